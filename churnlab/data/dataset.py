@@ -1,0 +1,67 @@
+"""A table with its schema: what segments, models and money are computed from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from churnlab.data.cells import is_missing, to_categories, to_numbers
+from churnlab.data.copies import find_copies
+from churnlab.data.outcome import to_labels
+from churnlab.data.reading import Table
+from churnlab.data.roles import suggest_columns
+from churnlab.data.schema import Column, Role, Schema
+from churnlab.errors import InputError
+from churnlab.record import Array
+
+
+@dataclass(frozen=True)
+class Dataset:
+    table: Table
+    schema: Schema
+
+    @property
+    def rows(self) -> int:
+        return len(self.table.cells)
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """The columns that models and segments may use. Never the outcome."""
+        return typed(self.table, self.schema.features)
+
+    @cached_property
+    def labels(self) -> Array:
+        outcome = self.schema.required_outcome()
+        return to_labels(self.table.cells[outcome.column], outcome.positive)
+
+    @cached_property
+    def ids(self) -> pd.Series | None:
+        if self.schema.id_column is None:
+            return None
+        cells = self.table.cells[self.schema.id_column]
+        return cells.mask(is_missing(cells))
+
+    def customers(self) -> Array:
+        """One number for each customer; copies share theirs. Leaving a column out of the models does not change it."""
+        own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column}
+        columns = [c for c in suggest_columns(self.table) if c.role in (Role.NUMBER, Role.CATEGORY)]
+        return find_copies(typed(self.table, [column for column in columns if column.name not in own]), self.ids)
+
+
+def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
+    """Numbers as floats and the rest as categories, with NaN for what is missing."""
+    return pd.DataFrame({column.name: typed_column(table, column) for column in columns}, index=table.cells.index)
+
+
+def typed_column(table: Table, column: Column) -> pd.Series:
+    cells = table.cells[column.name]
+    return to_numbers(cells, table.decimal) if column.role is Role.NUMBER else to_categories(cells, column.codes)
+
+
+def check_usable(schema: Schema) -> None:
+    if not schema.features:
+        raise InputError(
+            "No column describes the customers: there are only IDs, dates, constants, free text, the outcome or "
+            "columns that give it away. Add columns such as tenure, spend or contract, or change a column's role."
+        )

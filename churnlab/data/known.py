@@ -1,0 +1,89 @@
+"""Files that are recognised by their columns, and what is known about them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from churnlab.data import tic
+from churnlab.data.sample import SAMPLE_NAME
+from churnlab.data.schema import Outcome, name_key
+
+# Cell2Cell's churners were oversampled. This is the monthly rate in the part of Duke's file that was not.
+_CELL2CELL_RATE = 0.0196
+
+
+@dataclass(frozen=True)
+class KnownFile:
+    name: str
+    signature: tuple[str, ...]
+    outcome: Outcome
+    monthly_value: str | None = None
+    tenure: str | None = None
+    yearly_bands: tuple[str, ...] = ()
+    band_amounts: tuple[float, ...] = ()
+    currency: str = "$"
+    true_monthly_rate: float | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    codes: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    excluded: Mapping[str, str] = field(default_factory=dict)
+
+
+_CHURN = Outcome(column="Churn", positive="Yes", kind="loss")
+
+KNOWN_FILES = (
+    KnownFile(
+        "Telco",
+        ("tenure", "MonthlyCharges", "TotalCharges", "Contract", "InternetService", "PaperlessBilling"),
+        _CHURN,
+        monthly_value="MonthlyCharges",
+        tenure="tenure",
+    ),
+    KnownFile(
+        "Cell2Cell",
+        ("MonthlyRevenue", "MonthsInService", "CurrentEquipmentDays", "RetentionCalls", "PrizmCode"),
+        _CHURN,
+        monthly_value="MonthlyRevenue",
+        true_monthly_rate=_CELL2CELL_RATE,
+        labels={
+            "PercChangeMinutes": "Change in minutes",
+            "PercChangeRevenues": "Change in revenue",
+            "AgeHH1": "Age of first adult",
+            "AgeHH2": "Age of second adult",
+            "ChildrenInHH": "Children at home",
+            "UniqueSubs": "Subscriptions",
+            "ActiveSubs": "Active subscriptions",
+            "CurrentEquipmentDays": "Handset age in days",
+            "PeakCallsInOut": "Peak calls",
+            "OffPeakCallsInOut": "Off-peak calls",
+        },
+    ),
+    KnownFile(
+        "Cell2Cell (Duke)",
+        ("revenue", "mou", "recchrge", "eqpdays", "retcalls"),
+        Outcome(column="churn", positive="1", kind="loss"),
+        monthly_value="revenue",
+        true_monthly_rate=_CELL2CELL_RATE,
+        excluded={"calibrat": "Marks the oversampled rows, so it gives the outcome away"},
+    ),
+    KnownFile(
+        "TIC",
+        ("MOSTYPE", "MOSHOOFD", "MKOOPKLA", *tic.PREMIUM_COLUMNS),
+        Outcome(column="CARAVAN", positive="1", kind="gain"),
+        yearly_bands=tic.PREMIUM_COLUMNS,
+        band_amounts=tic.PREMIUM_MIDPOINTS,
+        currency="ƒ",
+        labels=tic.LABELS,
+        codes=tic.CODES,
+    ),
+    KnownFile(
+        SAMPLE_NAME,
+        ("Simulated customer", "Monthly bill", "Months as customer"),
+        _CHURN,
+        monthly_value="Monthly bill",
+        tenure="Months as customer",
+    ),
+)
+
+
+def recognise(names: Iterable[str]) -> KnownFile | None:
+    keys = {name_key(name) for name in names}
+    return next((known for known in KNOWN_FILES if keys >= {name_key(name) for name in known.signature}), None)

@@ -1,0 +1,52 @@
+"""Read a new file the way a model's training file was read, and find the customers that both hold."""
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import is_missing, value_keys
+from churnlab.data.dataset import Dataset
+from churnlab.data.reading import Table
+from churnlab.data.roles import number_share
+from churnlab.data.schema import Role, Schema, name_key
+from churnlab.errors import InputError
+from churnlab.record import Array
+from churnlab.text import listed
+
+NEW_CUSTOMER = -1
+
+
+def conform(table: Table, schema: Schema) -> Dataset:
+    """Columns may be reordered, recased or extra. The outcome and the IDs may be absent."""
+    spelled = {name_key(name): name for name in table.cells}
+    found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
+    if missing := [column.name for column in schema.features if found[column.name] is None]:
+        raise InputError(f"The file lacks {listed(missing, most=100)}, which the model needs. Add them and try again.")
+    cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
+    table = Table(cells, table.decimal, table.notes)
+    numbers = [column.name for column in schema.with_role(Role.NUMBER) if (~is_missing(cells[column.name])).sum() > 2]
+    if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
+        raise InputError(f"The model learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
+    present = tuple(column for column in schema.columns if column.name in cells)
+    return Dataset(table, Schema(columns=present, id_column=schema.id_column if schema.id_column in cells else None))
+
+
+def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:
+    """For each new row, the old row in `among` with its ID, or else with its values; NEW_CUSTOMER for neither."""
+    rows = _look_up(_fingerprints(new), _fingerprints(old)[among])
+    if new.ids is None or old.ids is None:
+        return rows
+    by_id = _look_up(new.ids, old.ids[among].dropna())
+    return np.where(by_id == NEW_CUSTOMER, rows, by_id)
+
+
+def _look_up(keys: pd.Series, known: pd.Series) -> Array:
+    known = known.drop_duplicates()
+    # A key that is not found gets position -1, which is the entry appended here.
+    return np.append(known.index.to_numpy(), NEW_CUSTOMER)[pd.Index(known).get_indexer(keys)]
+
+
+def _fingerprints(dataset: Dataset) -> pd.Series:
+    def comparable(values: pd.Series) -> pd.Series:
+        return values if pd.api.types.is_float_dtype(values) else value_keys(values.astype("str").fillna(""))
+
+    return pd.util.hash_pandas_object(dataset.features.apply(comparable), index=False)

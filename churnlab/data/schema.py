@@ -1,0 +1,120 @@
+"""What each column is for, and what the outcome means."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from churnlab.errors import InputError
+from churnlab.record import Record
+from churnlab.text import listed
+
+
+class Role(StrEnum):
+    ID = "id"
+    TARGET = "target"
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    EXCLUDED = "excluded"
+
+
+class Column(Record):
+    """`name` is the file's, `label` is the pages', and `codes` gives readable names to coded values."""
+
+    name: str
+    label: str
+    role: Role
+    reason: str
+    codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+OutcomeKind = Literal["loss", "gain"]
+
+
+class Words(Record):
+    """How pages speak of an outcome."""
+
+    rate: str
+    people: str
+    verb: str
+    positive: str
+    negative: str
+    chance: str
+    likeliest: str
+    stake: str
+    remaining: str
+    already: str
+
+
+_WORDS = {
+    "loss": Words(
+        rate="churn rate",
+        people="churners",
+        verb="leave",
+        positive="Left",
+        negative="Stayed",
+        chance="risk of leaving",
+        likeliest="riskiest",
+        stake="at risk",
+        remaining="can still be kept",
+        already="already left",
+    ),
+    "gain": Words(
+        rate="purchase rate",
+        people="buyers",
+        verb="buy",
+        positive="Bought",
+        negative="Did not buy",
+        chance="chance of buying",
+        likeliest="likeliest",
+        stake="to win",
+        remaining="can still be won",
+        already="already bought",
+    ),
+}
+
+
+class Outcome(Record):
+    column: str
+    positive: str
+    kind: OutcomeKind
+
+    @property
+    def words(self) -> Words:
+        return _WORDS[self.kind]
+
+
+class Schema(Record):
+    columns: tuple[Column, ...]
+    outcome: Outcome | None = None
+    id_column: str | None = None
+
+    @property
+    def features(self) -> tuple[Column, ...]:
+        return self.with_role(Role.NUMBER, Role.CATEGORY)
+
+    def with_role(self, *roles: Role) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role in roles)
+
+    def column(self, name: str) -> Column:
+        """Find a column by its name in the file, in any case."""
+        exact = [column for column in self.columns if column.name == name]
+        found = exact or [column for column in self.columns if name_key(column.name) == name_key(name)]
+        if not found:
+            known = listed((column.name for column in self.columns), most=25)
+            raise InputError(f"There is no column {listed([name])}. Choose one of {known}.")
+        return found[0]
+
+    def with_column(self, changed: Column) -> Self:
+        return self.replace(columns=tuple(changed if c.name == changed.name else c for c in self.columns))
+
+    def required_outcome(self) -> Outcome:
+        if self.outcome is None:
+            raise InputError(
+                "No outcome is chosen. Name the column that says who left or bought, on the Data page or with --target."
+            )
+        return self.outcome
+
+
+def name_key(name: str) -> str:
+    """Column names that differ only in case, spaces or underscores are the same name."""
+    return "".join(name.casefold().replace("_", " ").split())

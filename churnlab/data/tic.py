@@ -1,0 +1,112 @@
+"""Readable names for the codes of the CoIL Challenge 2000 insurance file (TIC), and its stand-in for money."""
+
+import pandas as pd
+
+_AREA = {
+    "MGODRK": "Catholics",
+    "MGODPR": "Protestants",
+    "MGODOV": "Other faiths",
+    "MGODGE": "Non-religious people",
+    "MRELGE": "Married couples",
+    "MRELSA": "Unmarried couples",
+    "MRELOV": "Other relationships",
+    "MFALLEEN": "Singles",
+    "MFGEKIND": "Childless households",
+    "MFWEKIND": "Households with children",
+    "MOPLHOOG": "Higher education",
+    "MOPLMIDD": "Middle education",
+    "MOPLLAAG": "Basic education",
+    "MBERHOOG": "Top jobs",
+    "MBERZELF": "Entrepreneurs",
+    "MBERBOER": "Farmers",
+    "MBERMIDD": "Middle managers",
+    "MBERARBG": "Skilled workers",
+    "MBERARBO": "Unskilled workers",
+    **{f"MSK{grade}": f"Social class {grade}" for grade in ("A", "B1", "B2", "C", "D")},
+    "MHHUUR": "Renters",
+    "MHKOOP": "Home owners",
+    "MAUT1": "One-car households",
+    "MAUT2": "Two-car households",
+    "MAUT0": "Carless households",
+    "MZFONDS": "Public health cover",
+    "MZPART": "Private health cover",
+    "MINKM30": "Incomes under 30K",
+    "MINK3045": "Incomes of 30–45K",
+    "MINK4575": "Incomes of 45–75K",
+    "MINK7512": "Incomes of 75–122K",
+    "MINK123M": "Incomes over 123K",
+}
+
+_POLICIES = {
+    "WAPART": "Private liability",
+    "WABEDR": "Business liability",
+    "WALAND": "Farm liability",
+    "PERSAUT": "Car",
+    "BESAUT": "Van",
+    "MOTSCO": "Motorcycle",
+    "VRAAUT": "Lorry",
+    "AANHANG": "Trailer",
+    "TRACTOR": "Tractor",
+    "WERKT": "Farm machine",
+    "BROM": "Moped",
+    "LEVEN": "Life",
+    "PERSONG": "Personal accident",
+    "GEZONG": "Family accident",
+    "WAOREG": "Disability",
+    "BRAND": "Fire",
+    "ZEILPL": "Surfboard",
+    "PLEZIER": "Boat",
+    "FIETS": "Bicycle",
+    "INBOED": "Contents",
+    "BYSTAND": "Social security",
+}
+
+# In the file's order.
+LABELS = {
+    "MOSTYPE": "Customer subtype",
+    "MAANTHUI": "Number of houses",
+    "MGEMOMV": "Household size",
+    "MGEMLEEF": "Age band",
+    "MOSHOOFD": "Customer type",
+    **{code: f"{label} in area" for code, label in _AREA.items()},
+    "MINKGEM": "Income band",
+    "MKOOPKLA": "Purchasing power",
+    **{f"P{code}": f"{label} premium band" for code, label in _POLICIES.items()},
+    **{f"A{code}": f"{label} policies" for code, label in _POLICIES.items()},
+    "CARAVAN": "Caravan policy",
+}
+
+_TYPES = (
+    "Successful hedonists; Driven growers; Average families; Career loners; Living well; Cruising seniors; "
+    "Retired and religious; Families with grown-ups; Conservative families; Farmers"
+)
+_SUBTYPES = (
+    "High income, expensive child; Important provincials; High-status seniors; Affluent seniors in flats; "
+    "Mixed seniors (5); Career and childcare; Double income, no children; Middle-class families; Modern families; "
+    "Stable families; Family starters; Affluent young families; Young all-American families; Junior cosmopolitans; "
+    "Senior cosmopolitans; Students in flats; New graduates in the city; Single youth; Suburban youth; "
+    "Ethnically diverse; Young urban poor; Mixed flat dwellers; Young and rising; Young, little education; "
+    "Young seniors in the city; Elderly home owners; Seniors in flats; Elderly in residences; Seniors without a yard; "
+    "Religious elderly singles; Low-income Catholics; Mixed seniors (32); Large lower-class families; "
+    "Large families, working child; Village families; Couples with teenagers; Mixed small-town dwellers; "
+    "Traditional families; Large religious families; Large family farms; Mixed rural"
+)
+CODES = {
+    column: {str(code): name for code, name in enumerate(names.split("; "), start=1)}
+    for column, names in (("MOSHOOFD", _TYPES), ("MOSTYPE", _SUBTYPES))
+}
+
+PREMIUM_COLUMNS = tuple(f"P{code}" for code in _POLICIES)
+# Guilders, for bands 0 to 9. The last band is open, so it counts at its lower end.
+PREMIUM_MIDPOINTS = (0.0, 25.0, 74.5, 149.5, 349.5, 749.5, 2999.5, 7499.5, 14999.5, 20000.0)
+
+
+def names_for(rows: pd.DataFrame) -> list[str] | None:
+    """The column names, if these rows are TIC as first published: codes only, with or without the outcome."""
+    if rows.shape[1] not in (len(LABELS), len(LABELS) - 1):
+        return None
+    head = rows.head(50)
+    coded = all(
+        head.iloc[:, position].isin(CODES[name]).all() for position, name in enumerate(LABELS) if name in CODES
+    ) and bool(head.iloc[:, 5:].stack().str.fullmatch("[0-9]|1[0-2]").all())
+    return list(LABELS)[: rows.shape[1]] if coded else None

@@ -1,0 +1,32 @@
+"""Errors whose message is written for the analyst: it names the cause and the repair."""
+
+
+class ChurnlabError(Exception):
+    """Shown as it is, with no traceback."""
+
+
+class InputError(ChurnlabError):
+    """A file or a setting cannot be used."""
+
+
+class WorkspaceError(ChurnlabError):
+    """Stored work cannot be found, read or written."""
+
+
+class StoppedError(ChurnlabError):
+    """The work was stopped before it had anything to keep."""
+
+    def __init__(self) -> None:
+        super().__init__("Stopped before there was a result to keep.")
+
+
+def explain(error: BaseException) -> str:
+    """Word any error for a page, a job record or the terminal."""
+    if isinstance(error, ChurnlabError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or use a file with fewer rows or columns."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
+    cause = str(error).strip().partition("\n")[0] or type(error).__name__
+    return f"Something unexpected went wrong ({cause}). Your stored work is unchanged."

@@ -1,0 +1,75 @@
+"""The line between running work and whoever watches it: status goes out, a stop request comes in."""
+
+import threading
+import time
+from typing import Any, Self
+
+import psutil
+
+from churnlab.errors import StoppedError
+from churnlab.record import Record
+
+
+class LearningCurve(Record):
+    """Log loss after each step of one fit."""
+
+    model: str
+    step: str
+    training: tuple[float, ...]
+    validation: tuple[float, ...]
+
+
+class Status(Record):
+    stage: str = "Starting"
+    fraction: float = 0.0
+    seconds_left: float | None = None
+    losses: tuple[float, ...] = ()
+    best_losses: tuple[float, ...] = ()
+    curve: LearningCurve | None = None
+    saving: bool = False
+
+
+class Progress:
+    """Work writes to it from any thread; a watcher reads `status()` at its own pace."""
+
+    def __init__(self, already_elapsed: float = 0.0) -> None:
+        self._start = time.monotonic() - already_elapsed
+        self._stop = threading.Event()
+        self._lock = threading.Lock()
+        self._status = Status()
+        self._end: float | None = None
+
+    @classmethod
+    def since_process_start(cls) -> Self:
+        """Count start-up and imports too, so that a time budget covers all of the user's wait."""
+        return cls(max(0.0, time.time() - psutil.Process().create_time()))
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    @property
+    def stop_requested(self) -> bool:
+        return self._stop.is_set()
+
+    def request_stop(self) -> None:
+        self._stop.set()
+
+    def raise_if_stopped(self) -> None:
+        if self.stop_requested:
+            raise StoppedError
+
+    def update(self, **changes: Any) -> None:
+        with self._lock:
+            self._status = self._status.model_copy(update=changes)
+
+    def expect(self, seconds_left: float) -> None:
+        """Say how long the rest should take. The fraction and the time left then move with the clock."""
+        self._end = self.elapsed + max(seconds_left, 0.0)
+
+    def status(self) -> Status:
+        if self._end is not None:
+            elapsed = self.elapsed
+            fraction = max(self._status.fraction, min(0.99, elapsed / self._end))
+            self.update(fraction=fraction, seconds_left=max(0.0, self._end - elapsed))
+        return self._status

@@ -1,0 +1,1 @@
+"""Search spaces and the optimizers that explore them."""

@@ -1,0 +1,69 @@
+"""Numbers and names as an analyst writes them."""
+
+import re
+from collections.abc import Collection, Iterable
+
+_WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+
+
+def percent(share: float) -> str:
+    """One decimal, and two for the small rates where the second matters."""
+    return f"{share:.2%}" if 0 < abs(share) < 0.02 else f"{share:.1%}"
+
+
+def number(value: float) -> str:
+    """About three significant digits, with thousands separators and no exponent for everyday sizes."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def money(amount: float, currency: str) -> str:
+    """A short amount, such as $1.24M or CHF 8,400."""
+    prefix = f"{currency} " if len(currency) > 1 and currency[-1].isalpha() else currency
+    for size, suffix, start in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "K", 1e5)):
+        if abs(amount) >= start * 0.9995:
+            return f"{prefix}{amount / size:,.{0 if suffix == 'K' else 2}f}{suffix}"
+    return f"{prefix}{amount:,.{2 if 0 < abs(amount) < 100 else 0}f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    """Quote and join names for a message."""
+    names = [f"“{shorten(item, 40)}”" for item in items]
+    if len(names) > most:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def readable(name: str) -> str:
+    """Turn MonthlyCharges or monthly_charges into "Monthly charges". Abbreviations keep their capitals."""
+    label = " ".join(word.lower() if word.istitle() else word for word in _WORD_EDGE.sub(" ", name).split())
+    return upper_first(label) or name
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def lower_first(text: str) -> str:
+    """Fit a label into the middle of a sentence, unless it starts with an abbreviation."""
+    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """Number a name until it is free: Auto, Auto 2, Auto 3."""
+    candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)

@@ -1,0 +1,1 @@
+"""Lifetime value, and customers grouped by value and risk."""

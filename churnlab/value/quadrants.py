@@ -1,0 +1,121 @@
+"""Customers grouped by lifetime value and risk: four quadrants, or three risk bands where all are worth the same."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnlab.record import Array
+from churnlab.value.assumptions import Assumptions
+from churnlab.value.lifetime import Retention
+
+
+@dataclass(frozen=True)
+class Group:
+    """`rank` is the same for a group in every file, and fixes its colour."""
+
+    rank: int
+    name: str
+    position: str
+    action: str
+
+
+_LOSS_QUADRANTS = (
+    Group(0, "Rescue", "High value, high risk", "Call them first, with a personal offer."),
+    Group(1, "Nurture", "High value, low risk", "Thank and serve them well. No discount is needed."),
+    Group(2, "Nudge", "Low value, high risk", "Reach them cheaply, by e-mail or in the app."),
+    Group(3, "Maintain", "Low value, low risk", "Spend nothing on retention. Look for upgrades."),
+)
+_GAIN_QUADRANTS = (
+    Group(0, "Pursue", "High value, likely to buy", "Call them first, with a personal offer."),
+    Group(1, "Nurture", "High value, unlikely to buy", "Keep them close, and do not push this offer."),
+    Group(2, "Nudge", "Low value, likely to buy", "Reach them cheaply, by e-mail or by post."),
+    Group(3, "Maintain", "Low value, unlikely to buy", "Leave them out of this campaign."),
+)
+_LOSS_BANDS = (
+    Group(0, "Rescue", "Very high risk", _LOSS_QUADRANTS[0].action),
+    Group(2, "Nudge", "Raised risk", _LOSS_QUADRANTS[2].action),
+    Group(3, "Maintain", "Low risk", _LOSS_QUADRANTS[3].action),
+)
+_GAIN_BANDS = (
+    Group(0, "Pursue", "Most likely to buy", _GAIN_QUADRANTS[0].action),
+    Group(2, "Nudge", "Fairly likely to buy", _GAIN_QUADRANTS[2].action),
+    Group(3, "Maintain", "Unlikely to buy", _GAIN_QUADRANTS[3].action),
+)
+
+
+@dataclass(frozen=True)
+class GroupTotals:
+    """`customers`, `value` and `stake` count those who can still be kept or won; `already` counts the others."""
+
+    group: Group
+    customers: int
+    value: float
+    stake: float
+    already: int
+    already_value: float
+
+
+@dataclass(frozen=True)
+class ValueMap:
+    """`customers` has a row for each customer, indexed by file row: value, probability, stake, already and group."""
+
+    customers: pd.DataFrame
+    totals: tuple[GroupTotals, ...]
+    value_cutoff: float | None
+    risk_cutoffs: tuple[float, ...]
+
+    @property
+    def remaining(self) -> pd.DataFrame:
+        return self.customers[~self.customers["already"]]
+
+    @property
+    def stake(self) -> float:
+        return float(self.customers["stake"].sum())
+
+
+@dataclass(frozen=True)
+class Valuation:
+    """A value map with everything that it assumes."""
+
+    map: ValueMap
+    assumptions: Assumptions
+    retention: Retention
+    multiple: float
+    file_rate: float
+    without_amount: int
+    repeated_rows: int
+
+
+def map_value(
+    value: pd.Series, probability: Array, already: Array, percentile: int, risk_cutoff: float, loss: bool
+) -> ValueMap:
+    """High value lies above the percentile of the remaining customers; high risk starts at its cut-off."""
+    customers = pd.DataFrame({"value": value, "probability": probability, "already": already})
+    # Nothing is at stake where the outcome has already happened.
+    customers["stake"] = np.where(already, 0.0, value * probability)
+    low_risk = probability < risk_cutoff
+    groups: tuple[Group, ...]
+    cutoffs: tuple[float, ...]
+    value_cutoff = _value_cutoff(value[~already].to_numpy(), percentile)
+    if value_cutoff is None:
+        twice_the_odds = 2 * risk_cutoff / (1 + risk_cutoff)
+        groups, cutoffs = _LOSS_BANDS if loss else _GAIN_BANDS, (risk_cutoff, twice_the_odds)
+        customers["group"] = np.select([low_risk, probability < twice_the_odds], [3, 2], 0)
+    else:
+        groups, cutoffs = _LOSS_QUADRANTS if loss else _GAIN_QUADRANTS, (risk_cutoff,)
+        customers["group"] = 2 * (value <= value_cutoff) + low_risk
+    return ValueMap(customers, tuple(_totals(customers, group) for group in groups), value_cutoff, cutoffs)
+
+
+def _value_cutoff(values: Array, percentile: int) -> float | None:
+    lower = values[values < values.max(initial=0)]
+    # With a few price levels the percentile can be the top one, and nobody would lie above it.
+    return min(float(np.percentile(values, percentile)), float(lower.max())) if len(lower) else None
+
+
+def _totals(customers: pd.DataFrame, group: Group) -> GroupTotals:
+    members = customers[customers["group"] == group.rank]
+    gone, remaining = members[members["already"]], members[~members["already"]]
+    value, stake = float(remaining["value"].sum()), float(remaining["stake"].sum())
+    return GroupTotals(group, len(remaining), value, stake, len(gone), float(gone["value"].sum()))
