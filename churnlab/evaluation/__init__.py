@@ -1,0 +1,1 @@
+"""Splits, metrics, curves, intervals and the Pareto front."""

@@ -1,0 +1,1 @@
+"""Classifiers, their catalogue, and how they are fitted, tuned and blended."""

@@ -1,0 +1,134 @@
+"""Fit a candidate once for each fold, side by side, and give up at once when asked."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from churnlab.evaluation.splits import FOLDS
+from churnlab.models.base import Classifier, OnStep
+from churnlab.models.catalogue import LEARNERS, Candidate
+from churnlab.models.ensemble import Member
+from churnlab.models.features import Features, SegmentRecipe
+from churnlab.progress import LearningCurve
+from churnlab.record import Array, floats
+
+T = TypeVar("T")
+# Asked many times a second, with the seconds that this piece of work has taken so far.
+GiveUp = Callable[[float], bool]
+
+
+class Abandoned(Exception):
+    """The work was given up, for a stop request or for lack of time."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A candidate fitted without each fold in turn. `held_out` scores each row by the fit that left it out."""
+
+    candidate: Candidate
+    classifiers: tuple[Classifier, ...]
+    steps: int | None
+    held_out: Array
+    curve: LearningCurve | None
+    seconds: float
+
+
+class CrossFitter:
+    """Knows only the rows that it is given. Each fold's encoder is fitted once, and shared by all candidates."""
+
+    def __init__(
+        self, frame: pd.DataFrame, labels: Array, fold: Array, segments: SegmentRecipe | None, seed: int
+    ) -> None:
+        self.labels, self.fold, self.seed = labels, fold, seed
+        self.features = each_fold(lambda k: Features.fit(frame[fold != k], segments, seed))
+        self.matrices = each_fold(lambda k: self.features[k].transform(frame))
+
+    def validate(self, candidate: Candidate, give_up: GiveUp, on_curve: Callable[[LearningCurve], None]) -> Fit:
+        """Fit with early stopping. `on_curve` follows the first fold as it learns."""
+        started, learner = time.monotonic(), LEARNERS[candidate.learner]
+        losses: list[tuple[float, float]] = []
+
+        def curve() -> LearningCurve:
+            training, validation = np.array(losses).T
+            step = learner.step or "Step"
+            return LearningCurve(
+                model=learner.label, step=step, training=floats(training), validation=floats(validation)
+            )
+
+        def follow(latest: tuple[float, float] | None) -> None:
+            if latest is not None:
+                losses.append(latest)
+                if len(losses) % (1 + len(losses) // 20) == 0:
+                    on_curve(curve())
+
+        classifiers = self._fit(candidate, None, give_up, follow)
+        steps = _settle(classifiers)
+        held_out = np.empty(len(self.labels))
+        for k, probability in enumerate(each_fold(lambda k: classifiers[k].predict_proba(self.held_out_rows(k))[:, 1])):
+            held_out[self.fold == k] = probability
+        return Fit(candidate, classifiers, steps, held_out, curve() if losses else None, time.monotonic() - started)
+
+    def refit(self, member: Member, give_up: GiveUp) -> tuple[Classifier, ...]:
+        """Fit with everything already chosen, so that the fold left out has no say."""
+        return self._fit(member.candidate, member.steps, give_up, None)
+
+    def held_out_rows(self, k: int) -> Array:
+        return np.asarray(self.matrices[k][self.fold == k])
+
+    def _fit(
+        self, candidate: Candidate, steps: int | None, give_up: GiveUp, follow: OnStep | None
+    ) -> tuple[Classifier, ...]:
+        cancelled = threading.Event()
+        settings = candidate.settings | ({} if steps is None else {"steps": steps})
+
+        def fit_without(k: int) -> Classifier:
+            def on_step(losses: tuple[float, float] | None) -> None:
+                if cancelled.is_set():
+                    raise Abandoned
+                if follow is not None and k == 0:
+                    follow(losses)
+
+            learn = self.fold != k
+            validation = None if follow is None else (self.held_out_rows(k), self.labels[~learn])
+            classifier = LEARNERS[candidate.learner].build(settings, self.seed * FOLDS + k)
+            return classifier.fit(self.matrices[k][learn], self.labels[learn], validation, on_step)
+
+        try:
+            return each_fold(fit_without, give_up)
+        finally:
+            cancelled.set()
+
+
+def each_fold(work: Callable[[int], T], give_up: GiveUp = lambda seconds: False) -> tuple[T, ...]:
+    """Run on threads while this one watches, so that it can leave even when a fit cannot be interrupted."""
+    started = time.monotonic()
+    pool = ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1))
+    try:
+        futures = [pool.submit(work, k) for k in range(FOLDS)]
+        while True:
+            done, pending = wait(futures, timeout=0.05, return_when=FIRST_EXCEPTION)
+            results = {future: future.result() for future in done}
+            if not pending:
+                return tuple(results[future] for future in futures)
+            if give_up(time.monotonic() - started):
+                raise Abandoned
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _settle(classifiers: tuple[Classifier, ...]) -> int | None:
+    """Give all folds one length. A fold that kept its own best would flatter its own held-out rows."""
+    bests = [classifier.best_steps_ for classifier in classifiers if classifier.best_steps_ is not None]
+    if not bests:
+        return None
+    steps = round(float(np.median(bests)))
+    for classifier in classifiers:
+        classifier.keep_steps(steps)
+    return steps

@@ -1,0 +1,43 @@
+"""Which columns a model relies on: the loss of AUC on held-out rows when one column is shuffled."""
+
+import numpy as np
+
+from churnlab.data.breakdown import rank_auc
+from churnlab.models.crossfit import CrossFitter, each_fold
+from churnlab.models.tuning import Blend
+from churnlab.record import Record
+
+# Rows times columns for each fold, which bounds the time that a large or wide file takes.
+_CELLS = 40_000
+
+
+class Driver(Record):
+    """`column` is None for the customer's segment."""
+
+    column: str | None
+    auc_lost: float
+
+
+def find_drivers(blend: Blend, fitter: CrossFitter) -> tuple[Driver, ...]:
+    """Most important first."""
+    lost = np.mean(each_fold(lambda k: _auc_lost(blend, fitter, k)), axis=0)
+    columns = list(fitter.features[0].spans())
+    return tuple(Driver(column=columns[i], auc_lost=lost[i]) for i in np.argsort(-lost, kind="stable"))
+
+
+def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> list[float]:
+    rng, spans = np.random.default_rng(k), fitter.features[k].spans()
+    everyone, labels = fitter.held_out_rows(k), fitter.labels[fitter.fold == k]
+    # AUC ignores the base rate, so the sample can spend half its rows on the rarer class.
+    each = max(100, _CELLS // len(spans) // 2)
+    rows = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:each] for label in (0, 1)])
+    matrix, donors = everyone[rows], everyone[rng.choice(len(everyone), len(rows), replace=False)]
+
+    def auc_with(span: slice) -> float:
+        shuffled = matrix.copy()
+        shuffled[:, span] = donors[:, span]
+        parts = [weight * fit.classifiers[k].predict_proba(shuffled)[:, 1] for fit, weight in blend]
+        return rank_auc(labels[rows], np.sum(parts, axis=0))
+
+    intact = auc_with(slice(0))
+    return [intact - auc_with(span) for span in spans.values()]

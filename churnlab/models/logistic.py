@@ -1,0 +1,58 @@
+"""Logistic regression, on the columns as they are or with a bendable line for each number."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from churnlab.models.base import Classifier, OnStep, State, Validation, tamed
+from churnlab.record import Array
+
+
+class LogisticClassifier(Classifier):
+    """Logistic regression with an L2 penalty.
+
+    Parameters
+    ----------
+    penalty : float
+        The strength of the penalty: scikit-learn's 1 / C.
+    pieces : int
+        Above 1, each column with more than four values also gets this many ramps between its quantiles, which add up
+        to a piecewise linear curve.
+    """
+
+    def __init__(self, penalty: float = 10.0, pieces: int = 1) -> None:
+        self.penalty = penalty
+        self.pieces = pieces
+
+    def state(self) -> State:
+        return {"ramps": self.ramps_, "weights": self.weights_, "intercept": self.intercept_}
+
+    def _restore(self, state: Any) -> None:
+        self.ramps_, self.weights_, self.intercept_ = state["ramps"], state["weights"], state["intercept"]
+
+    def _fit(self, X: Array, y: Array, validation: Validation, on_step: OnStep) -> None:
+        self.ramps_ = self._find_ramps(X)
+        design = self._design(X)
+        # Centred columns converge in a fraction of the iterations.
+        centre = design.mean(axis=0)
+        fitted = LogisticRegression(C=1 / self.penalty, max_iter=1000).fit(design - centre, y)
+        self.weights_ = fitted.coef_[0].astype(float)
+        self.intercept_ = fitted.intercept_ - centre @ self.weights_
+
+    def _log_odds(self, X: Array) -> Array:
+        return np.asarray(self._design(X) @ self.weights_ + self.intercept_)
+
+    def _find_ramps(self, X: Array) -> Array:
+        """One row for each ramp: its column, and where it starts and ends."""
+        ramps: list[tuple[float, float, float]] = []
+        for index, values in enumerate(X.T if self.pieces > 1 else ()):
+            if len(np.unique(values)) > 4:
+                knots = np.unique(np.quantile(values, np.linspace(0, 1, self.pieces + 1)))
+                ramps += [(index, start, end) for start, end in pairwise(knots)]
+        return np.array(ramps, dtype=np.float32).reshape(-1, 3)
+
+    def _design(self, X: Array) -> Array:
+        column, start, end = self.ramps_.T
+        return np.hstack([tamed(X), ((X[:, column.astype(int)] - start) / (end - start)).clip(0, 1)])

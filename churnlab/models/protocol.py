@@ -1,0 +1,168 @@
+"""The evaluation protocol. Every model goes through `train`, and nothing else hands rows to a model.
+
+1. Search, blend, calibration, threshold and drivers get the development rows only.
+2. The fits from the search score the test rows, once.
+3. The winning settings are fitted again over all labelled rows, fold by fold, to score customers.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from churnlab.data.dataset import Dataset
+from churnlab.errors import StoppedError
+from churnlab.evaluation.assessment import Assessment, Scored, assess
+from churnlab.evaluation.calibration import Calibration
+from churnlab.evaluation.splits import FOLDS, NO_FOLD, Split
+from churnlab.models.catalogue import BASELINE, LEARNERS, ModelEntry
+from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
+from churnlab.models.drivers import Driver, find_drivers
+from churnlab.models.ensemble import Ensemble, FoldModel, Member
+from churnlab.models.features import SegmentRecipe
+from churnlab.models.tuning import Blend, Limits, Trial, Tuner, blended
+from churnlab.progress import LearningCurve, Progress
+from churnlab.record import Array, Record
+from churnlab.search.optimizers import Optimizer
+
+
+class ModelReport(Record):
+    """Everything about one model that pages show. `refitted` says whether step 3 was done."""
+
+    key: str
+    label: str
+    members: tuple[Member, ...]
+    assessment: Assessment
+    drivers: tuple[Driver, ...]
+    curve: LearningCurve | None
+    seconds: float
+    refitted: bool = False
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """`predictions` has a row for each customer: the cross-fitted `probability`, and `test_probability` or NaN."""
+
+    report: ModelReport
+    ensemble: Ensemble
+    predictions: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Training:
+    """The model that was asked for comes first. The others were met on the way, and are kept for comparison."""
+
+    models: tuple[TrainedModel, ...]
+    trials: tuple[Trial, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    entry: ModelEntry
+    optimizer: Optimizer
+    seed: int = 0
+    segments: SegmentRecipe | None = None
+    budget: float = math.inf
+    trials: int | None = None
+
+
+class _Finalist(NamedTuple):
+    key: str
+    label: str
+    blend: Blend
+    seconds: float
+
+
+def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Training:
+    # Folds run side by side, so each library keeps to one thread.
+    with threadpool_limits(1):
+        progress.update(stage="Preparing the columns")
+        fitter = _fitter(dataset, split, split.development, plan)
+        tuner = Tuner(plan.entry, fitter, Limits(plan.budget - _overhead(fitter), plan.trials), progress)
+        baseline = None if BASELINE in plan.entry.portfolio else _baseline(fitter, progress)
+        tuner.run(plan.optimizer)
+        progress.update(stage="Testing", saving=True)
+        progress.expect(tuner.finishing_seconds + _overhead(fitter))
+        with ThreadPoolExecutor(2) as pool:
+            finalists = _finalists(plan.entry, tuner, baseline)
+            main, *others = pool.map(lambda finalist: _judge(finalist, fitter, dataset, split), finalists)
+        progress.update(stage="Scoring every customer")
+        return Training((_refit(main, dataset, split, plan, progress), *others), tuple(tuner.trials))
+
+
+def _fitter(dataset: Dataset, split: Split, rows: Array, plan: Plan) -> CrossFitter:
+    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], plan.segments, plan.seed)
+
+
+def _overhead(fitter: CrossFitter) -> float:
+    """Seconds to set aside for bootstraps, scoring and storing, which grow with the table."""
+    return 2.0 + 6e-7 * fitter.matrices[0].size
+
+
+def _baseline(fitter: CrossFitter, progress: Progress) -> Fit:
+    try:
+        return fitter.validate(BASELINE, lambda seconds: progress.stop_requested, lambda curve: None)
+    except Abandoned:
+        raise StoppedError from None
+
+
+def _finalists(entry: ModelEntry, tuner: Tuner, baseline: Fit | None) -> list[_Finalist]:
+    finalists = [_Finalist(entry.name, entry.label, tuner.best, sum(trial.seconds for trial in tuner.trials))]
+    for name, fit in ({BASELINE.learner: baseline} | tuner.best_by_learner).items():
+        if fit is not None and name != entry.name:
+            seconds = sum(trial.seconds for trial in tuner.trials if trial.candidate.learner == name) or fit.seconds
+            finalists.append(_Finalist(name, LEARNERS[name].label, ((fit, 1.0),), seconds))
+    return finalists
+
+
+def _judge(finalist: _Finalist, fitter: CrossFitter, dataset: Dataset, split: Split) -> TrainedModel:
+    key, label, blend, seconds = finalist
+    members = tuple(Member(candidate=fit.candidate, steps=fit.steps, weight=weight) for fit, weight in blend)
+    folds = tuple(FoldModel(fitter.features[k], tuple(fit.classifiers[k] for fit, _ in blend)) for k in range(FOLDS))
+    ensemble = Ensemble(members, folds, Calibration.fit(fitter.labels, blended(blend)))
+    # In-sample figures only show overfitting, for which a sample of a large file is enough.
+    seen = np.flatnonzero(split.development)
+    seen = np.union1d(seen[:: 1 + len(seen) // 10_000], [seen[fitter.labels.argmax()], seen[fitter.labels.argmin()]])
+    training, test = (
+        Scored(dataset.labels[rows], ensemble.predict(dataset.features.iloc[rows], np.full(len(rows), NO_FOLD)))
+        for rows in (seen, np.flatnonzero(split.test))
+    )
+    validation = Scored(fitter.labels, ensemble.calibration.apply(blended(blend)))
+    report = ModelReport(
+        key=key,
+        label=label,
+        members=members,
+        assessment=assess(training, validation, test, split.customer[split.test]),
+        drivers=find_drivers(blend, fitter),
+        curve=next((fit.curve for fit, _ in blend if fit.curve), None),
+        seconds=seconds,
+    )
+    predictions = pd.DataFrame({"probability": np.nan, "test_probability": np.nan}, index=dataset.features.index)
+    predictions.loc[split.test, "test_probability"] = test.probability
+    predictions.loc[split.development, "probability"] = validation.probability
+    rest = ~split.development
+    predictions.loc[rest, "probability"] = ensemble.predict(dataset.features[rest], split.fold[rest])
+    return TrainedModel(report, ensemble, predictions)
+
+
+def _refit(model: TrainedModel, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> TrainedModel:
+    """On a stop, or with no time left, the search's own fits stay. They too never saw the customers that they score."""
+
+    def give_up(seconds: float) -> bool:
+        return progress.stop_requested or progress.elapsed > plan.budget - 2.0
+
+    if give_up(0):
+        return model
+    fitter = _fitter(dataset, split, split.labelled, plan)
+    try:
+        fits = [fitter.refit(member, give_up) for member in model.ensemble.members]
+    except Abandoned:
+        return model
+    folds = tuple(FoldModel(fitter.features[k], tuple(fit[k] for fit in fits)) for k in range(FOLDS))
+    ensemble = replace(model.ensemble, folds=folds)
+    predictions = model.predictions.assign(probability=ensemble.predict(dataset.features, split.fold))
+    return TrainedModel(model.report.replace(refitted=True), ensemble, predictions)

@@ -1,0 +1,136 @@
+"""Try candidates until the trials, the time or the gains run out.
+
+The seed alone fixes the sequence of candidates. The clock and a stop request only decide where it is cut, so any run
+can be repeated from its number of trials.
+"""
+
+import math
+from dataclasses import dataclass
+
+from churnlab.errors import StoppedError
+from churnlab.evaluation.metrics import log_loss, score
+from churnlab.models.blend import choose_blend
+from churnlab.models.catalogue import LEARNERS, Candidate, ModelEntry
+from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
+from churnlab.progress import Progress
+from churnlab.record import Array, Record
+from churnlab.search.optimizers import Optimizer
+from churnlab.search.space import Settings
+
+# A search with no trial count ends after this many candidates in a row that gain less than this share of the loss.
+_PATIENCE = 20
+_REAL_GAIN = 3e-4
+# Cross-fitting, drivers and scoring of a member, as a multiple of the time that its trial took.
+_FINISHING_COST = 1.4
+
+Blend = tuple[tuple[Fit, float], ...]
+
+
+class Trial(Record):
+    """One finished candidate, measured on validation rows. Accuracy is at a threshold of 50%."""
+
+    candidate: Candidate
+    steps: int | None
+    log_loss: float
+    roc_auc: float
+    accuracy: float
+    seconds: float
+    best_log_loss: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`deadline` is on the clock of the run's Progress, and includes the time to finish the best model."""
+
+    deadline: float = math.inf
+    trials: int | None = None
+
+
+def blended(blend: Blend) -> Array:
+    return sum((weight * fit.held_out for fit, weight in blend[1:]), blend[0][1] * blend[0][0].held_out)
+
+
+class Tuner:
+    """After `run`, `best` is the winning blend and `best_by_learner` the best single fit of each learner."""
+
+    def __init__(self, entry: ModelEntry, fitter: CrossFitter, limits: Limits, progress: Progress) -> None:
+        self._entry, self._fitter, self._limits, self._progress = entry, fitter, limits, progress
+        self._pool: list[Fit] = []
+        self._last_gain = (0, math.inf)
+        self.trials: list[Trial] = []
+        self.best: Blend = ()
+        self.best_by_learner: dict[str, Fit] = {}
+
+    def run(self, optimizer: Optimizer) -> None:
+        from churnlab.search.minimise import minimise
+
+        def objective(settings: Settings) -> float | None:
+            return self._try(Candidate(learner=self._entry.tuned.name, settings=settings))
+
+        if all(self._try(candidate) is not None for candidate in self._entry.portfolio):
+            minimise(self._entry.tuned.space, objective, optimizer, self._fitter.seed)
+        if not self.trials:
+            raise StoppedError
+
+    @property
+    def finishing_seconds(self) -> float:
+        return _FINISHING_COST * sum(fit.seconds for fit, _ in self.best)
+
+    def _try(self, candidate: Candidate) -> float | None:
+        if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
+            return earlier[0].log_loss
+        if self._is_done() or self._must_give_up(0):
+            return None
+        self._announce(candidate)
+        try:
+            fit = self._fitter.validate(candidate, self._must_give_up, lambda curve: self._progress.update(curve=curve))
+        except Abandoned:
+            return None
+        self._choose(fit)
+        return self._record(fit)
+
+    def _is_done(self) -> bool:
+        if self._limits.trials is not None:
+            return len(self.trials) >= self._limits.trials
+        return len(self.trials) - self._last_gain[0] >= _PATIENCE
+
+    def _must_give_up(self, seconds: float) -> bool:
+        # Should this candidate win, it must be finished too: beside the blend, or in place of the best so far.
+        own, others = _FINISHING_COST * seconds, self.finishing_seconds
+        needed = own + others if self._entry.blends else max(own, others)
+        # The first candidate ignores the clock: a late model is better than none.
+        late = bool(self.trials) and self._progress.elapsed + needed > self._limits.deadline
+        return late or self._progress.stop_requested
+
+    def _announce(self, candidate: Candidate) -> None:
+        self._progress.update(stage=f"Candidate {len(self.trials) + 1}: {LEARNERS[candidate.learner].label}")
+        left = self._limits.deadline - self._progress.elapsed
+        if self._limits.trials is not None and self.trials:
+            pace = sum(trial.seconds for trial in self.trials) / len(self.trials)
+            left = min(left, pace * (self._limits.trials - len(self.trials)) + self.finishing_seconds)
+        if math.isfinite(left):
+            self._progress.expect(left)
+
+    def _loss(self, blend: Blend) -> float:
+        return log_loss(self._fitter.labels, blended(blend)) if blend else math.inf
+
+    def _choose(self, fit: Fit) -> None:
+        rival = self.best_by_learner.get(fit.candidate.learner, fit)
+        self.best_by_learner[fit.candidate.learner] = min(rival, fit, key=lambda one: self._loss(((one, 1.0),)))
+        challenger: Blend = ((fit, 1.0),)
+        if self._entry.blends:
+            self._pool.append(fit)
+            weights = choose_blend(self._fitter.labels, [member.held_out for member in self._pool])
+            challenger = tuple((self._pool[index], weight) for index, weight in weights.items())
+        self.best = min(self.best, challenger, key=self._loss)
+
+    def _record(self, fit: Fit) -> float:
+        scores, best = score(self._fitter.labels, fit.held_out, 0.5), self._loss(self.best)
+        measured = {name: scores[name] for name in ("log_loss", "roc_auc", "accuracy")}
+        trial = Trial(candidate=fit.candidate, steps=fit.steps, seconds=fit.seconds, best_log_loss=best, **measured)
+        self.trials.append(trial)
+        if best < self._last_gain[1] * (1 - _REAL_GAIN):
+            self._last_gain = (len(self.trials), best)
+        losses, best_losses = zip(*((trial.log_loss, trial.best_log_loss) for trial in self.trials), strict=True)
+        self._progress.update(losses=losses, best_losses=best_losses)
+        return trial.log_loss

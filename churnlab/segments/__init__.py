@@ -1,0 +1,1 @@
+"""Clusterers, their quality and the profiles of their segments."""

@@ -1,0 +1,133 @@
+"""Describe each segment in the file's own units, and name it after what sets it apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import value_key
+from churnlab.data.encoding import MOST_LEVELS
+from churnlab.data.schema import Column, Role
+from churnlab.record import Array, Record
+from churnlab.text import lower_first, number, upper_first
+
+_TRAITS = 5
+_WORTH_NAMING = 0.2
+_SAME_THING = 0.8
+
+
+class Trait(Record):
+    """One segment against everyone: the mean of a number or, with a `level`, the share who have that value."""
+
+    column: str
+    label: str
+    level: str | None
+    inside: float
+    overall: float
+    effect: float
+
+    @property
+    def subject(self) -> str:
+        return self.label if self.level in (None, "Yes") else f"{self.label}: {self.level}"
+
+    def in_units(self, value: float) -> str:
+        return number(value) if self.level is None else f"{value:.0%}"
+
+    @property
+    def phrase(self) -> str:
+        label = lower_first(self.label)
+        if self.level is None:
+            return f"{'high' if self.effect > 0 else 'low'} {label}"
+        if self.level == "Yes":
+            return label if self.effect > 0 else f"no {label}"
+        if self.level == "No":
+            return f"no {label}"
+        return f"{self.level} {label}" if self.level[0].isalpha() else f"{label} {self.level}"
+
+
+class Profile(Record):
+    """`traits` holds every compared trait in the same order for all segments; `top` points at this one's own."""
+
+    name: str
+    size: int
+    outcome_rate: float | None
+    traits: tuple[Trait, ...]
+    top: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Measure:
+    column: Column
+    level: str | None
+    values: Array
+
+
+class Profiler:
+    """Prepares the columns once, for the segmentations at every k."""
+
+    def __init__(self, frame: pd.DataFrame, columns: Sequence[Column], labels: Array | None) -> None:
+        self._measures = [measure for column in columns for measure in _measures(column, frame[column.name])]
+        matrix = np.column_stack([measure.values for measure in self._measures])
+        self._values = pd.DataFrame(matrix)
+        self._overall = self._values.mean().to_numpy(float)
+        self._spread = self._values.std(ddof=0).replace(0, np.inf).to_numpy(float)
+        self._outcomes = None if labels is None else pd.Series(labels).where(labels >= 0)
+
+    def describe(self, segment: Array) -> tuple[Profile, ...]:
+        means = self._values.groupby(segment).mean().to_numpy(float)
+        means = np.where(np.isnan(means), self._overall, means)
+        effects = (means - self._overall) / self._spread
+        tops = [self._top(effect) for effect in effects]
+        compared = list(dict.fromkeys(index for top in tops for index in top))
+        profiles: list[Profile] = []
+        for index, top in enumerate(tops):
+            traits = tuple(self._trait(i, means[index, i], effects[index, i]) for i in compared)
+            own = tuple(compared.index(i) for i in top)
+            name = _name([traits[i] for i in own], taken=[profile.name for profile in profiles])
+            members = segment == index
+            rate = np.nan if self._outcomes is None else self._outcomes[members].mean()
+            known_rate = None if np.isnan(rate) else rate
+            profiles.append(Profile(name=name, size=members.sum(), outcome_rate=known_rate, traits=traits, top=own))
+        return tuple(profiles)
+
+    def _trait(self, index: int, inside: float, effect: float) -> Trait:
+        column, level, overall = self._measures[index].column, self._measures[index].level, self._overall[index]
+        return Trait(column=column.name, label=column.label, level=level, inside=inside, overall=overall, effect=effect)
+
+    def _top(self, effect: Array) -> list[int]:
+        # A segment is named for the category that it has, not for those that it lacks.
+        two_sided = np.array([measure.level in (None, "Yes") for measure in self._measures])
+        strength = np.where(two_sided, np.abs(effect), effect).round(4)
+        chosen: list[int] = []
+        for index in np.argsort(-strength, kind="stable")[:60]:
+            if len(chosen) < _TRAITS and not any(self._says_the_same(index, earlier) for earlier in chosen):
+                chosen.append(int(index))
+        return chosen
+
+    def _says_the_same(self, first: int, second: int) -> bool:
+        if self._measures[first].column == self._measures[second].column:
+            return True
+        pair = self._values.iloc[:: 1 + len(self._values) // 5000, [first, second]]
+        return bool(abs(pair.corr().iloc[0, 1]) > _SAME_THING)
+
+
+def _measures(column: Column, values: pd.Series) -> list[_Measure]:
+    if values.isna().all():
+        return []
+    if column.role is Role.NUMBER:
+        flag = values.dropna().isin((0, 1)).all()
+        return [_Measure(column, "Yes" if flag else None, values.to_numpy(np.float32))]
+    levels = {str(level): value_key(level) for level in values.value_counts().index[:MOST_LEVELS]}
+    if set(levels.values()) in ({"yes", "no"}, {"true", "false"}):
+        yes = [level for level, key in levels.items() if key in ("yes", "true")]
+        return [_Measure(column, "Yes", values.isin(yes).to_numpy(np.float32))]
+    # Beside Yes and a third value, No would only mirror Yes.
+    telling = [level for level in levels if level != "No" or "Yes" not in levels]
+    return [_Measure(column, level, (values == level).to_numpy(np.float32)) for level in telling]
+
+
+def _name(traits: list[Trait], taken: list[str]) -> str:
+    phrases = [trait.phrase for trait in traits if abs(trait.effect) >= _WORTH_NAMING] or ["close to the average"]
+    names = [upper_first(", ".join(phrases[:count])) for count in range(2, _TRAITS + 1)]
+    return next((name for name in names if name not in taken), names[0])
