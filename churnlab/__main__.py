@@ -1,0 +1,3 @@
+from churnlab.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The background: a supervising thread and its worker process."""

@@ -1,0 +1,72 @@
+"""The process that carries out one job: python -m churnlab.jobs.worker WORKSPACE JOB SUPERVISOR_PID."""
+
+import os
+import signal
+import sqlite3
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from churnlab.errors import StoppedError, explain
+from churnlab.progress import Progress
+from churnlab.workflows.runs import carry_out
+from churnlab.workspace.queue import JobQueue
+from churnlab.workspace.records import Job
+from churnlab.workspace.store import Workspace
+
+_BEAT = 0.3
+
+
+def work(workspace: Workspace, job: Job, progress: Progress) -> None:
+    try:
+        run = carry_out(workspace, job.request, progress)
+    except StoppedError:
+        workspace.jobs.end(job.id, "stopped")
+    except Exception as error:
+        traceback.print_exc()
+        workspace.jobs.end(job.id, "failed", message=explain(error))
+    else:
+        workspace.jobs.report(job.id, progress.status())
+        workspace.jobs.end(job.id, "stopped" if run.stopped else "finished", run=run.id)
+
+
+def _keep_in_touch(jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process) -> None:
+    """Publish progress, pass on a stop request, and end the process when its job or its supervisor is gone."""
+    while _alive(supervisor):
+        # A busy or full database costs one beat, not the run.
+        with suppress(sqlite3.Error):
+            job = jobs.get(job_id)
+            if job is None or not job.active:
+                break
+            if job.stop_requested:
+                progress.request_stop()
+            jobs.report(job_id, progress.status())
+        time.sleep(_BEAT)
+    os._exit(1)
+
+
+def _alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def main(folder: str, job_id: str, supervisor_pid: str) -> None:
+    # Ctrl+C in the terminal is meant for the server. This process leaves when it sees the server gone.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    supervisor, progress = psutil.Process(int(supervisor_pid)), Progress.since_process_start()
+    workspace = Workspace(Path(folder))
+    if job := workspace.jobs.get(int(job_id)):
+        threading.Thread(
+            target=_keep_in_touch, args=(workspace.jobs, job.id, progress, supervisor), daemon=True
+        ).start()
+        work(workspace, job, progress)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""From a request to a stored run. Pages, command line and worker all come through here."""

@@ -1,0 +1,83 @@
+"""Put money on a model's probabilities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import to_numbers
+from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import UNLABELLED
+from churnlab.errors import InputError
+from churnlab.record import Array
+from churnlab.text import unused
+from churnlab.value.assumptions import Assumptions
+from churnlab.value.lifetime import Retention, amounts, at_true_rate, churn_retention, lifetime_multiple
+from churnlab.value.quadrants import Valuation, map_value
+from churnlab.workflows.scoring import identities
+
+
+def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptions) -> Valuation:
+    """A customer with several rows counts once, by the last. An empty or negative amount counts as zero."""
+    source = assumptions.source
+    if source is None:
+        raise InputError("Say what a customer is worth: choose a column that holds money, or give one amount for all.")
+    labelled = dataset.labels != UNLABELLED
+    file_rate, loss = float(dataset.labels[labelled].mean()), dataset.schema.required_outcome().kind == "loss"
+    rows = _latest_rows(dataset)
+    retention = _retention(dataset, rows[labelled[rows]], assumptions) if loss else Retention(1.0, "assumed")
+    multiple = lifetime_multiple(source, assumptions, retention.monthly)
+    amount = amounts(source, _numbers(dataset, source.columns))[rows]
+    if not (amount > 0).any():
+        raise InputError("The chosen column holds no amount above zero. Choose another, or give one amount for all.")
+    value_map = map_value(
+        pd.Series(np.nan_to_num(amount).clip(0) * multiple, index=rows),
+        at_true_rate(probability[rows], file_rate, assumptions.true_rate),
+        dataset.labels[rows] == 1,
+        assumptions.value_percentile,
+        assumptions.risk_cutoff or assumptions.true_rate or file_rate,
+        loss,
+    )
+    without_amount = int((~(amount >= 0)).sum())
+    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, dataset.rows - len(rows))
+
+
+def customer_list(dataset: Dataset, valuation: Valuation, rows: pd.Index) -> pd.DataFrame:
+    """These customers with their figures and the file's own columns, the largest stake first."""
+    words, measure = dataset.schema.required_outcome().words, valuation.assumptions.measure
+    chosen = valuation.map.customers.loc[rows].sort_values(["stake", "value"], ascending=False)
+    figures = pd.DataFrame(
+        {
+            "Group": chosen["group"].map({totals.group.rank: totals.group.name for totals in valuation.map.totals}),
+            "Status": np.where(chosen["already"], words.already.capitalize(), words.remaining.capitalize()),
+            "Probability": chosen["probability"].round(4),
+            f"Lifetime {measure}": chosen["value"].round(2),
+            f"{measure.capitalize()} {words.stake}": chosen["stake"].round(2),
+        }
+    )
+    return with_file_columns(dataset, figures)
+
+
+def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
+    """Put IDs before figures that are indexed by file row, and the other columns, as typed, behind them."""
+    ids = identities(dataset, "Row").loc[figures.index]
+    rest = dataset.table.cells.loc[figures.index].drop(columns=ids.columns, errors="ignore")
+    taken = [*figures.columns, *ids.columns]
+    ids = ids.rename(columns=lambda name: unused(name, figures.columns))
+    return pd.concat([ids, figures, rest.rename(columns=lambda name: unused(name, taken))], axis=1)
+
+
+def _latest_rows(dataset: Dataset) -> Array:
+    if dataset.ids is None:
+        return np.arange(dataset.rows)
+    return np.flatnonzero(dataset.ids.isna() | ~dataset.ids.duplicated(keep="last"))
+
+
+def _retention(dataset: Dataset, rows: Array, assumptions: Assumptions) -> Retention:
+    tenure = _numbers(dataset, [assumptions.tenure_column])[rows, 0] if assumptions.tenure_column else None
+    return churn_retention(dataset.labels[rows], tenure, assumptions)
+
+
+def _numbers(dataset: Dataset, names: Sequence[str]) -> Array:
+    columns = [to_numbers(dataset.table.cells[name], dataset.table.decimal) for name in names]
+    return np.array(columns, dtype=float).reshape(len(names), dataset.rows).T

@@ -1,0 +1,1 @@
+"""The stored format. Nothing else reads or writes the workspace folder."""

@@ -1,0 +1,48 @@
+"""The stored models of one dataset and outcome, side by side."""
+
+from dataclasses import dataclass
+
+from churnlab.evaluation.ranking import Standing, rank
+from churnlab.models.catalogue import BASELINE
+from churnlab.models.protocol import ModelReport
+from churnlab.text import unused
+from churnlab.workspace.records import Run, StoredDataset, TrainRun
+from churnlab.workspace.store import split_key
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    run: TrainRun
+    report: ModelReport
+    standing: Standing
+
+    @property
+    def id(self) -> str:
+        return f"{self.run.id}/{self.report.key}"
+
+    @property
+    def arrival(self) -> int:
+        """Its place in time, which later models do not change."""
+        return self.standing.index
+
+
+def comparable(stored: StoredDataset, runs: list[Run]) -> list[TrainRun]:
+    """The runs that predict the dataset's current outcome on one split."""
+    key = split_key(stored.roles) if stored.roles.outcome else None
+    return [run for run in runs if isinstance(run, TrainRun) and run.split == key]
+
+
+def leaderboard(runs: list[TrainRun]) -> list[Entry]:
+    """Best first. A model that a run met on its way is listed unless an identical one came before."""
+    found: dict[str, tuple[TrainRun, ModelReport]] = {}
+    for run in runs:
+        found[unused(run.name, found)] = (run, run.models[0])
+        for report in run.models[1:]:
+            same = [other for _, other in found.values() if other.assessment == report.assessment]
+            if not any(other.key == report.key for other in same):
+                plain = report.key == BASELINE.learner and report.label not in {*found, *(other.name for other in runs)}
+                found[unused(report.label if plain else f"{report.label} (from {run.name})", found)] = (run, report)
+    names, models = list(found), list(found.values())
+    standings = rank([report.assessment for _, report in models])
+    return [Entry(names[s.index], *models[s.index], standing=s) for s in standings]

@@ -1,0 +1,77 @@
+"""Job records, in SQLite, where every tab, the supervisor and the worker can see them."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from churnlab.progress import Status
+from churnlab.workspace.records import Job, JobState, Request, now
+
+_TABLE = """
+CREATE TABLE IF NOT EXISTS jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    request TEXT NOT NULL,
+    created TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'queued',
+    stop_requested INTEGER NOT NULL DEFAULT 0,
+    status TEXT NOT NULL DEFAULT '{}',
+    run TEXT,
+    message TEXT
+)"""
+
+
+class JobQueue:
+    """Each change of state is one conditional statement, so two processes cannot both make it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "jobs.sqlite"
+        self.log_path = folder / "worker.log"
+
+    def lock(self) -> FileLock:
+        """Held for as long as a job runs. The system releases it when its holder dies."""
+        return FileLock(self._path.with_name("jobs.lock"), blocking=False)
+
+    def submit(self, request: Request) -> Job:
+        values = (request.model_dump_json(), now().isoformat())
+        return self._jobs("INSERT INTO jobs (request, created) VALUES (?, ?) RETURNING *", *values)[0]
+
+    def get(self, job_id: int) -> Job | None:
+        return next(iter(self._jobs("SELECT * FROM jobs WHERE id = ?", job_id)), None)
+
+    def active(self) -> list[Job]:
+        return self._jobs("SELECT * FROM jobs WHERE state IN ('queued', 'running') ORDER BY id")
+
+    def recent(self, dataset_id: str, most: int = 20) -> list[Job]:
+        query = "SELECT * FROM jobs WHERE json_extract(request, '$.dataset') = ? ORDER BY id DESC LIMIT ?"
+        return self._jobs(query, dataset_id, most)
+
+    def start_next(self) -> Job | None:
+        first = "SELECT min(id) FROM jobs WHERE state = 'queued'"
+        return next(iter(self._jobs(f"UPDATE jobs SET state = 'running' WHERE id = ({first}) RETURNING *")), None)
+
+    def report(self, job_id: int, status: Status) -> None:
+        self._jobs("UPDATE jobs SET status = ? WHERE id = ? AND state = 'running'", status.model_dump_json(), job_id)
+
+    def request_stop(self, job_id: int) -> None:
+        state = "CASE state WHEN 'queued' THEN 'stopped' ELSE state END"
+        self._jobs(f"UPDATE jobs SET stop_requested = 1, state = {state} WHERE id = ?", job_id)
+
+    def end(self, job_id: int, state: JobState, run: str | None = None, message: str | None = None) -> None:
+        """Has no effect on a job that has already ended."""
+        query = "UPDATE jobs SET state = ?, run = ?, message = ? WHERE id = ? AND state = 'running'"
+        self._jobs(query, state, run, message, job_id)
+
+    def forget(self, dataset_id: str) -> None:
+        """A worker whose job is gone leaves at once."""
+        self._jobs("DELETE FROM jobs WHERE json_extract(request, '$.dataset') = ?", dataset_id)
+
+    def _jobs(self, statement: str, *values: Any) -> list[Job]:
+        with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.execute(_TABLE)
+            rows = [dict(row) for row in connection.execute(statement, values)]
+        return [Job(**row | {name: json.loads(row[name]) for name in ("request", "status")}) for row in rows]

@@ -1,0 +1,117 @@
+"""The records that a workspace keeps. Their field names, and those of the records in them, are the stored format."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from churnlab.data.cells import DecimalMark
+from churnlab.data.schema import Schema
+from churnlab.models.catalogue import AUTO
+from churnlab.models.features import SegmentRecipe
+from churnlab.models.protocol import ModelReport
+from churnlab.models.tuning import Trial
+from churnlab.progress import Status
+from churnlab.record import Record
+from churnlab.search.optimizers import DEFAULT_OPTIMIZER
+from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K
+from churnlab.segments.sweep import Sweep
+from churnlab.value.assumptions import Assumptions
+
+DEFAULT_BUDGET = 60.0
+LARGEST_SEED = 10**8
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class StoredDataset(Record):
+    """`id` is the hash of the table. `roles` and `assumptions` are the analyst's current choices."""
+
+    id: str
+    name: str
+    created: datetime
+    rows: int
+    decimal: DecimalMark
+    notes: tuple[str, ...]
+    recognised_as: str | None
+    roles: Schema
+    assumptions: Assumptions
+
+
+class _Request(Record):
+    """A request carries its own roles, so that later changes to the dataset's do not alter a run."""
+
+    dataset: str
+    roles: Schema
+    seed: int = Field(0, ge=0, le=LARGEST_SEED)
+
+
+class SegmentRequest(_Request):
+    kind: Literal["segment"] = "segment"
+    method: str = DEFAULT_METHOD
+    smallest_k: int = Field(2, ge=2, le=LARGEST_K)
+    largest_k: int = Field(9, ge=2, le=LARGEST_K)
+
+
+class TrainRequest(_Request):
+    """With neither `budget` nor `trials`, the budget is DEFAULT_BUDGET. With `trials` alone there is no clock."""
+
+    kind: Literal["train"] = "train"
+    model: str = AUTO.name
+    optimizer: str = DEFAULT_OPTIMIZER
+    budget: float | None = Field(None, gt=0)
+    trials: int | None = Field(None, ge=1)
+    segments: SegmentRecipe | None = None
+
+
+Request = Annotated[SegmentRequest | TrainRequest, Field(discriminator="kind")]
+
+
+class _Run(Record):
+    id: str
+    name: str
+    created: datetime
+    seconds: float
+    stopped: bool
+    versions: dict[str, str]
+
+
+class SegmentRun(_Run):
+    """`k` is the analyst's choice among the solutions, and starts as the suggestion."""
+
+    kind: Literal["segment"] = "segment"
+    request: SegmentRequest
+    sweep: Sweep
+    k: int
+
+
+class TrainRun(_Run):
+    """The first of `models` is the one that was asked for."""
+
+    kind: Literal["train"] = "train"
+    request: TrainRequest
+    split: str
+    models: tuple[ModelReport, ...]
+    trials: tuple[Trial, ...]
+
+
+Run = Annotated[SegmentRun | TrainRun, Field(discriminator="kind")]
+
+JobState = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
+
+
+class Job(Record):
+    id: int
+    request: Request
+    created: datetime
+    state: JobState
+    stop_requested: bool
+    status: Status
+    run: str | None
+    message: str | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")

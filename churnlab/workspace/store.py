@@ -1,0 +1,237 @@
+"""The workspace folder. docs/workspace.md describes its format."""
+
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from zipfile import BadZipFile
+
+import pandas as pd
+import platformdirs
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from churnlab.data.reading import Table
+from churnlab.data.schema import Schema
+from churnlab.errors import InputError, WorkspaceError
+from churnlab.evaluation.splits import Split
+from churnlab.models.ensemble import Ensemble
+from churnlab.models.protocol import TrainedModel
+from churnlab.segments.sweep import SweepTables
+from churnlab.text import listed
+from churnlab.workspace.files import Scratch
+from churnlab.workspace.fitted import read_ensemble, write_ensemble
+from churnlab.workspace.queue import JobQueue
+from churnlab.workspace.records import Run, SegmentRun, StoredDataset, TrainRun
+
+FORMAT_VERSION = 1
+
+T = TypeVar("T")
+_RUN: TypeAdapter[Run] = TypeAdapter(Run)
+
+
+def table_id(table: Table) -> str:
+    """A hash of the names and cells, which is the same however the file was encoded or separated."""
+    digest = hashlib.sha256(table.decimal.encode())
+    for name, cells in table.cells.items():
+        digest.update("\0".join([name, *cells.tolist(), "\0"]).encode())
+    return digest.hexdigest()[:16]
+
+
+def split_key(schema: Schema) -> str:
+    """Runs share a split, and can be compared, when they have the same outcome and customer ID."""
+    outcome = schema.required_outcome()
+    return hashlib.sha256(json.dumps([outcome.column, outcome.positive, schema.id_column]).encode()).hexdigest()[:12]
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(4)
+
+
+class Workspace:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Open `folder`, else CHURNLAB_HOME, else the user's data folder, and create it if need be."""
+        chosen = folder or os.environ.get("CHURNLAB_HOME") or platformdirs.user_data_dir("churnlab", appauthor=False)
+        self.folder = Path(chosen).expanduser().resolve()
+        self.jobs = JobQueue(self.folder)
+        self._scratch = Scratch(self.folder / "scratch")
+        self._check_format()
+
+    # Datasets
+
+    def datasets(self) -> list[StoredDataset]:
+        """Newest first."""
+        found = _readable(self.dataset, (self.folder / "datasets").glob("*/dataset.json"))
+        return sorted(found, key=lambda dataset: dataset.created, reverse=True)
+
+    def has_dataset(self, dataset_id: str) -> bool:
+        return self._dataset_folder(dataset_id).is_dir()
+
+    def dataset(self, dataset_id: str) -> StoredDataset:
+        with _opening(self._dataset_folder(dataset_id) / "dataset.json") as path:
+            return StoredDataset.model_validate_json(path.read_bytes())
+
+    def table(self, dataset_id: str) -> Table:
+        stored = self.dataset(dataset_id)
+        return Table(_read_parquet(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
+
+    def add_dataset(self, stored: StoredDataset, table: Table) -> StoredDataset:
+        """A table that is already stored stays as it is."""
+        with self._lock():
+            if not self.has_dataset(stored.id):
+                with self._scratch.aside(self._dataset_folder(stored.id)) as draft:
+                    draft.mkdir()
+                    table.cells.to_parquet(draft / "table.parquet", index=False)
+                    (draft / "dataset.json").write_text(stored.model_dump_json(indent=1), encoding="utf-8")
+        return self.dataset(stored.id)
+
+    def update_dataset(self, dataset_id: str, **changes: Any) -> StoredDataset:
+        with self._lock():
+            changed = self.dataset(dataset_id).replace(**_checked(changes))
+            self._scratch.write_text(
+                self._dataset_folder(dataset_id) / "dataset.json", changed.model_dump_json(indent=1)
+            )
+        return changed
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        """Its runs and jobs go with it."""
+        with self._lock():
+            self.jobs.forget(dataset_id)
+            self._scratch.remove(self._dataset_folder(self.dataset(dataset_id).id))
+
+    # Splits
+
+    def split(self, dataset_id: str, key: str) -> Split:
+        table = _read_parquet(self._split_path(dataset_id, key))
+        return Split(*(table[name].to_numpy() for name in ("customer", "fold", "test")))
+
+    def shared_split(self, dataset_id: str, key: str, make: Callable[[], Split]) -> Split:
+        """The stored split. The first run to ask makes it."""
+        if not (path := self._split_path(dataset_id, key)).exists():
+            table = pd.DataFrame(vars(make()))
+            with self._scratch.aside(path) as draft:
+                table.to_parquet(draft, index=False)
+        return self.split(dataset_id, key)
+
+    # Runs
+
+    def runs(self, dataset_id: str = "*") -> list[Run]:
+        """Oldest first."""
+        found = _readable(self.run, self.folder.glob(f"datasets/{dataset_id}/runs/*/run.json"))
+        return sorted(found, key=lambda run: run.created)
+
+    def run(self, run_id: str) -> Run:
+        with _opening(self._run_folder(run_id) / "run.json") as path:
+            return _RUN.validate_json(path.read_bytes())
+
+    def damaged(self) -> list[Path]:
+        """Folders of datasets and runs whose record does not open. The lists above leave these out."""
+        opened = {dataset.id for dataset in self.datasets()} | {run.id for run in self.runs()}
+        folders = [*self.folder.glob("datasets/*/"), *self.folder.glob("datasets/*/runs/*/")]
+        return [folder for folder in folders if folder.name not in opened]
+
+    def add_segment_run(self, run: SegmentRun, tables: SweepTables) -> None:
+        with self._new_run(run) as draft:
+            tables.members.to_parquet(draft / "members.parquet", index=False)
+            tables.sample.to_parquet(draft / "sample.parquet", index=False)
+
+    def add_train_run(self, run: TrainRun, models: Sequence[TrainedModel]) -> None:
+        with self._new_run(run) as draft:
+            for model in models:
+                (folder := draft / model.report.key).mkdir()
+                model.predictions.to_parquet(folder / "predictions.parquet", index=False)
+                write_ensemble(folder, model.ensemble)
+
+    def update_run(self, run_id: str, **changes: Any) -> None:
+        with self._lock():
+            changed = self.run(run_id).replace(**_checked(changes))
+            self._scratch.write_text(self._run_folder(run_id) / "run.json", changed.model_dump_json())
+
+    def delete_run(self, run_id: str) -> None:
+        with self._lock():
+            self._scratch.remove(self._run_folder(run_id))
+
+    def sweep_tables(self, run_id: str) -> SweepTables:
+        folder = self._run_folder(run_id)
+        return SweepTables(_read_parquet(folder / "members.parquet"), _read_parquet(folder / "sample.parquet"))
+
+    def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
+        return _read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
+
+    def ensemble(self, run_id: str, model_key: str) -> Ensemble:
+        with _opening(self._run_folder(run_id) / model_key) as folder:
+            return read_ensemble(folder)
+
+    @contextmanager
+    def _new_run(self, run: Run) -> Iterator[Path]:
+        runs = self._dataset_folder(self.dataset(run.request.dataset).id) / "runs"
+        runs.mkdir(exist_ok=True)
+        with self._scratch.aside(runs / run.id) as draft:
+            draft.mkdir()
+            (draft / "run.json").write_text(run.model_dump_json(), encoding="utf-8")
+            yield draft
+
+    def _dataset_folder(self, dataset_id: str) -> Path:
+        return self.folder / "datasets" / dataset_id
+
+    def _split_path(self, dataset_id: str, key: str) -> Path:
+        return self._dataset_folder(dataset_id) / f"split-{key}.parquet"
+
+    def _run_folder(self, run_id: str) -> Path:
+        if run_id.isalnum() and (found := next(self.folder.glob(f"datasets/*/runs/{run_id}"), None)):
+            return found
+        raise WorkspaceError(f"There is no run {listed([run_id])}. It may have been deleted; churnlab runs lists them.")
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / "write.lock", timeout=60)
+
+    def _check_format(self) -> None:
+        marker = self.folder / "workspace.json"
+        if not marker.exists():
+            # It holds customer data, so other accounts on this computer stay out.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.folder / "datasets").mkdir(exist_ok=True)
+            self._scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
+        with _opening(marker):
+            version = int(json.loads(marker.read_bytes())["format"])
+        if version > FORMAT_VERSION:
+            raise WorkspaceError(
+                f"The workspace in {self.folder} was written by a newer churnlab (format {version}). "
+                "Upgrade churnlab, or set CHURNLAB_HOME to another folder."
+            )
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except FileNotFoundError:
+        raise WorkspaceError(f"{path} is missing. It may have been deleted: add the file or train again.") from None
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise WorkspaceError(f"{path} is damaged. Restore it from a backup, or delete it and start again.") from error
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    with _opening(path):
+        return pd.read_parquet(path)
+
+
+def _readable(read: Callable[[str], T], records: Iterator[Path]) -> list[T]:
+    """One damaged or vanishing record must not hide the others."""
+    found = []
+    for path in records:
+        with suppress(WorkspaceError):
+            found.append(read(path.parent.name))
+    return found
+
+
+def _checked(changes: dict[str, Any]) -> dict[str, Any]:
+    if "name" not in changes:
+        return changes
+    if not (name := " ".join(changes["name"].split())):
+        raise InputError("A name cannot be empty. Type at least one character.")
+    return changes | {"name": name}
