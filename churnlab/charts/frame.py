@@ -1,0 +1,82 @@
+"""What every chart has: a title that states the finding, a line that names the source, and its table."""
+
+import html
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnlab.charts.style import LAYOUT, MUTED, TEMPLATE
+from churnlab.text import shorten
+
+# Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
+_TITLE_WIDTH, _SOURCE_WIDTH = 60, 88
+LEGEND_BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
+SHARE_AXIS = {"tickformat": ".0%", "range": [-0.01, 1.01]}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    figure: go.Figure
+    table: pd.DataFrame
+
+
+def plain(text: str, width: int | None = None, lines: int = 2) -> str:
+    """Users' text, safe from Plotly's markup, and wrapped if given a width."""
+    parts = textwrap.wrap(text, width, max_lines=lines, placeholder="…") if width else [text]
+    if parts == ["…"] or (width and len(text.split()) == 1):
+        parts = [shorten(text, width or len(text))]
+    return "<br>".join(html.escape(part, quote=False) for part in parts)
+
+
+def named_rows(labels: Iterable[str], width: int = 28, lines: int = 2) -> dict[str, Any]:
+    """An axis for positions 0, 1, 2… from the top. Unlike a category axis, it keeps look-alike labels apart."""
+    names = [plain(label, width, lines) for label in labels]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names}
+    return {**ticks, "range": [len(names) - 0.4, -0.6], "showgrid": False}
+
+
+def bar_axis(title: str, end: float, **ticks: Any) -> dict[str, Any]:
+    """The value axis under `bars`. Grid lines would run through their labels."""
+    return {"title": title, "range": [0, end], "showgrid": False, "showline": True, **ticks}
+
+
+def bars(values: Iterable[float], texts: Iterable[str], colours: Any) -> go.Bar:
+    """Horizontal bars for `named_rows`, each labelled at its end."""
+    x = list(values)
+    labels = {"text": [plain(text) for text in texts], "textposition": "outside", "cliponaxis": False}
+    return go.Bar(x=x, y=list(range(len(x))), orientation="h", marker_color=colours, hoverinfo="text", **labels)
+
+
+def compose(
+    name: str,
+    title: str,
+    source: str,
+    traces: Iterable[Any],
+    table: pd.DataFrame,
+    height: int = 430,
+    span: float = 1.0,
+    **layout: Any,
+) -> Chart:
+    """`span` is the chart's width in half pages."""
+    heading, small = plain(title, int(_TITLE_WIDTH * span), 3), plain(source, int(_SOURCE_WIDTH * span), 3)
+    top = 62 + 21 * heading.count("<br>") + 15 * small.count("<br>")
+    # Plotly anchors a title of several lines by its first baseline, and a single line by its top.
+    place = {"x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
+    title_layout = {
+        **place,
+        "text": f"<b>{heading}</b>",
+        "pad": {"l": 6, "t": 20 if "<br>" in heading else 8},
+        "font": {"size": 16},
+        "subtitle": {"text": small, "font": {"size": 11.5, "color": MUTED}},
+    }
+    margin = {"t": top + 8, "l": 16, "r": 20, "b": 16}
+    frame = {**LAYOUT, "template": TEMPLATE, "title": title_layout, "height": height, "margin": margin}
+    return Chart(
+        name, title, go.Figure(list(traces), {**frame, "showlegend": False, "dragmode": False, **layout}), table
+    )

@@ -1,0 +1,176 @@
+"""Charts of a segmentation."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnlab.charts.frame import LEGEND_BELOW, Chart, bar_axis, bars, compose, named_rows, plain
+from churnlab.charts.style import BLUE, GUIDE, INK, MUTED, RED, SEGMENTS, tint
+from churnlab.data.schema import Outcome
+from churnlab.segments.sweep import WEAK_SILHOUETTE, Solution, Sweep, SweepTables
+from churnlab.text import percent, upper_first
+
+_MOST_TRAITS = 14
+
+
+def elbow(sweep: Sweep, k: int, source: str) -> Chart:
+    table = pd.DataFrame([(1, 1.0)] + [(s.k, s.spread) for s in sweep.solutions], columns=["Segments", "Spread left"])
+    explained = percent(1 - sweep.solution(sweep.elbow_k).spread)
+    title = f"The elbow is at {sweep.elbow_k} segments, which explain {explained} of the differences between customers"
+    axis = {"title": "Spread left within segments (share of total)", "tickformat": ".0%"}
+    return compose("elbow", title, source, _by_k(table, k, ".1%"), table, xaxis=_k_axis(), yaxis=axis)
+
+
+def silhouette_by_k(sweep: Sweep, k: int, source: str) -> Chart:
+    table = pd.DataFrame([(s.k, s.silhouette) for s in sweep.solutions], columns=["Segments", "Silhouette"])
+    best = max(sweep.solutions, key=lambda solution: solution.silhouette)
+    title = f"Customers separate best into {best.k} segments, with a silhouette of {best.silhouette:.2f}"
+    if (suggested := sweep.solution(sweep.suggested_k)) is not best:
+        title = f"The suggested {suggested.k} segments have a silhouette of {suggested.silhouette:.3f}"
+        title += f", against {best.silhouette:.3f} at best"
+    limits = [min(0, table["Silhouette"].min() * 1.2), max(best.silhouette, WEAK_SILHOUETTE) * 1.25]
+    axis = {"title": "Mean silhouette (1 is perfectly apart)", "range": limits}
+    chart = compose("silhouette-by-k", title, source, _by_k(table, k, ".3f"), table, xaxis=_k_axis(), yaxis=axis)
+    chart.figure.add_hline(WEAK_SILHOUETTE, line=GUIDE, annotation={"text": "Weak below here", "font_color": MUTED})
+    return chart
+
+
+def silhouette_by_segment(solution: Solution, tables: SweepTables, source: str) -> Chart:
+    sample = _sample(solution, tables)
+    traces, middles, start, gap = [], {}, 0.0, len(sample) * 0.03
+    for index, values in sample.groupby("segment")["silhouette"]:
+        outline = np.quantile(values, np.linspace(1, 0, 120))
+        y = start + np.linspace(0, len(values), 120)
+        style = {"fillcolor": SEGMENTS[index], "line": {"width": 0}, "mode": "lines", "hoverinfo": "skip"}
+        traces.append(go.Scatter(x=[0, *outline, 0], y=[y[0], *y, y[-1]], fill="toself", **style))
+        middles[f"{Solution.letter(index)} ({values.mean():.2f})"] = y.mean()
+        start += len(values) + gap
+    means = sample.groupby("segment")["silhouette"].agg(["size", "mean"])
+    table = pd.DataFrame(
+        {
+            "Segment": np.array(solution.titles)[means.index],
+            "Customers measured": means["size"],
+            "Silhouette": means["mean"],
+        }
+    )
+    misplaced = percent((sample["silhouette"] < 0).mean())
+    clearest = Solution.letter(means["mean"].idxmax())
+    title = f"Segment {clearest} is the most distinct; {misplaced} of all customers lie closer to another segment"
+    rows = {"title": "Segment (mean silhouette)", "tickvals": list(middles.values()), "ticktext": list(middles)}
+    chart = compose(
+        "silhouette-by-segment",
+        title,
+        source,
+        traces,
+        table,
+        xaxis={"title": "Silhouette of each customer (dotted: the mean)"},
+        yaxis={**rows, "autorange": "reversed", "showgrid": False},
+    )
+    chart.figure.add_vline(solution.silhouette, line=GUIDE)
+    return chart
+
+
+def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: str) -> Chart:
+    sample, titles = _sample(solution, tables), solution.titles
+    traces = [
+        go.Scatter(
+            x=points["x"].round(3),
+            y=points["y"].round(3),
+            mode="markers",
+            name=plain(titles[index], 60 if solution.k <= 4 else 34, lines=1),
+            marker={"color": SEGMENTS[index], "size": 4.5, "opacity": 0.6},
+            hoverinfo="skip",
+        )
+        for index, points in sample.groupby("segment")
+    ]
+    first, second = sweep.map_variance
+    return compose(
+        "segment-map",
+        f"Similar customers lie close together; this flat view keeps {first + second:.0%} of their differences",
+        source,
+        traces,
+        pd.DataFrame({"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}),
+        height=480,
+        showlegend=True,
+        legend=LEGEND_BELOW,
+        xaxis={"title": f"Main direction of difference ({first:.0%})", "showticklabels": False},
+        yaxis={"title": f"Second direction ({second:.0%})", "showticklabels": False},
+    )
+
+
+def segment_outcomes(solution: Solution, outcome: Outcome | None, source: str) -> Chart:
+    """The outcome rate of each segment or, without an outcome, its size."""
+    table = pd.DataFrame({"Segment": solution.titles, "Customers": [profile.size for profile in solution.profiles]})
+    if outcome is None:
+        measure, values = "Share of customers", table["Customers"] / table["Customers"].sum()
+        title = f"The largest segment holds {percent(values.max())} of customers"
+    else:
+        measure, values = (
+            upper_first(outcome.words.rate),
+            pd.Series([p.outcome_rate for p in solution.profiles], dtype=float),
+        )
+        low, high = (
+            f"{percent(values[i])} in segment {Solution.letter(i)}" for i in (values.idxmin(), values.idxmax())
+        )
+        title = f"The {outcome.words.rate} runs from {low} to {high}"
+    return compose(
+        "segment-outcomes",
+        title,
+        source,
+        [bars(values, ["" if np.isnan(value) else percent(value) for value in values], SEGMENTS[: solution.k])],
+        table.assign(**{measure: values}),
+        height=480,
+        bargap=0.45,
+        xaxis=bar_axis(measure, values.max() * 1.22, tickformat=".1~%"),
+        yaxis=named_rows(solution.titles, 26 if solution.k <= 4 else 32, lines=3 if solution.k <= 6 else 2),
+    )
+
+
+def profile_grid(solution: Solution, source: str) -> Chart:
+    profiles = solution.profiles
+    # Every segment's first trait, then every segment's second, until the grid is full.
+    by_rank = [p.top[rank] for rank in range(5) for p in profiles if rank < len(p.top)]
+    shown = list(dict.fromkeys(by_rank))[:_MOST_TRAITS]
+    subjects = [profiles[0].traits[i].subject for i in shown]
+    values = [[p.traits[i].inside for p in profiles] + [profiles[0].traits[i].overall] for i in shown]
+    texts = [[profiles[0].traits[i].in_units(value) for value in row] for i, row in zip(shown, values, strict=True)]
+    effects = np.array([[p.traits[i].effect for p in profiles] + [0] for i in shown])
+    scale = [[0, tint(BLUE, 0.55)], [0.5, "#F6F8FA"], [1, tint(RED, 0.6)]]
+    cells = {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 13, "color": INK}, "hoverinfo": "skip"}
+    grid = go.Heatmap(z=effects, zmin=-1.5, zmax=1.5, colorscale=scale, showscale=False, xgap=3, ygap=3, **cells)
+    names = [*solution.titles, "All customers"]
+    ticks = [plain(name, max(8, 120 // len(names)), 4) for name in names]
+    row, column = np.unravel_index(np.abs(effects).argmax(), effects.shape)
+    inside = f"{texts[row][column]} in segment {Solution.letter(int(column))}"
+    return compose(
+        "segment-profiles",
+        f"The sharpest difference is “{subjects[row]}”: {inside}, against {texts[row][-1]} overall",
+        f"{source} · means and shares; orange is above average, blue below",
+        [grid],
+        pd.DataFrame(values, index=pd.Index(subjects, name="Trait"), columns=names).reset_index(),
+        height=170 + 31 * len(shown),
+        span=2,
+        xaxis={"tickvals": list(range(len(names))), "ticktext": ticks, "tickangle": 0, "showgrid": False},
+        yaxis=named_rows(subjects, 44),
+    )
+
+
+def _sample(solution: Solution, tables: SweepTables) -> pd.DataFrame:
+    segment = tables.members[f"segment_{solution.k}"].to_numpy()[tables.sample["row"]]
+    return tables.sample[["x", "y"]].assign(segment=segment, silhouette=tables.sample[f"silhouette_{solution.k}"])
+
+
+def _k_axis() -> dict[str, object]:
+    return {"title": "Number of segments (ringed: the one shown)", "dtick": 1, "showgrid": False}
+
+
+def _by_k(table: pd.DataFrame, k: int, value_format: str) -> list[go.Scatter]:
+    x, y = table.iloc[:, 0], table.iloc[:, 1]
+    hover = f"%{{x}} segments: %{{y:{value_format}}}<extra></extra>"
+    ring = {"size": 20, "symbol": "circle-open", "color": RED, "line": {"width": 2.5}}
+    return [
+        go.Scatter(
+            x=x, y=y, mode="lines+markers", line={"color": BLUE, "width": 2.5}, marker_size=8, hovertemplate=hover
+        ),
+        go.Scatter(x=[k], y=y[x == k], mode="markers", marker=ring, hoverinfo="skip"),
+    ]

@@ -1,0 +1,62 @@
+"""One palette and one template. The colours are Okabe and Ito's, extended with Paul Tol's, for colour-blind readers."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from churnlab.data.schema import Outcome
+from churnlab.workspace.board import Entry
+
+INK, MUTED, GRID, PALE = "#1C2733", "#5B6B7B", "#E8EDF2", "#8FA3B5"
+BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0B63A5", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
+_MORE = ("#332288", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#117733", "#555555")
+
+SEGMENTS = (BLUE, ORANGE, GREEN, PINK, SKY, *_MORE)
+GROUPS = (RED, BLUE, ORANGE, PALE)
+LEARNERS = {"auto": BLUE, "logistic": MUTED, "xgboost": ORANGE, "spline": GREEN, "ann": PINK}
+
+# A system font, because the PNG download cannot see the page's web fonts.
+_FONT = "Helvetica Neue, Arial, sans-serif"
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": PALE,
+    "zeroline": False,
+    "fixedrange": True,
+    "ticks": "",
+    "ticklabelstandoff": 5,
+    "tickfont": {"color": MUTED},
+    "title": {"font": {"size": 13, "color": MUTED}, "standoff": 10},
+}
+TEMPLATE = go.layout.Template(
+    layout={
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "hoverlabel": {"bgcolor": "white", "font": {"family": _FONT, "color": INK}},
+        "legend": {"font": {"size": 12}, "bgcolor": "rgba(255,255,255,0.85)", "itemsizing": "constant"},
+        "colorway": SEGMENTS,
+    }
+)
+# Streamlit overwrites these unless the figure itself sets them.
+LAYOUT = {"font": {"family": _FONT, "size": 13, "color": INK}, "paper_bgcolor": "white", "plot_bgcolor": "white"}
+GUIDE = {"color": MUTED, "width": 1.2, "dash": "dot"}
+
+
+def outcome_colour(outcome: Outcome) -> str:
+    return RED if outcome.kind == "loss" else GREEN
+
+
+def model_colours(entries: Sequence[Entry]) -> dict[str, str]:
+    """By entry ID. The first model of each kind gets that kind's colour; later ones take the spare colours."""
+    spare, own, colours = (SKY, *_MORE), dict(LEARNERS), {}
+    used = 0
+    for entry in sorted(entries, key=lambda entry: entry.arrival):
+        colours[entry.id] = own.pop(entry.report.key, spare[used % len(spare)])
+        used += colours[entry.id] in spare
+    return colours
+
+
+def tint(colour: str, strength: float) -> str:
+    """The colour mixed with white."""
+    channels = (round(255 - (255 - int(colour[i : i + 2], 16)) * strength) for i in (1, 3, 5))
+    return "#" + "".join(f"{channel:02X}" for channel in channels)

@@ -1,0 +1,145 @@
+"""Customers by lifetime value and risk, and the money in each group."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.special import logit
+
+from churnlab.charts.frame import Chart, bar_axis, bars, compose, named_rows, plain
+from churnlab.charts.style import GROUPS, GUIDE, tint
+from churnlab.data.schema import Outcome
+from churnlab.text import counted, money, percent, upper_first
+from churnlab.value.quadrants import GroupTotals, Valuation
+
+MOST_POINTS = 3000
+_RISK_TICKS = np.array([0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99])
+
+
+def totals_table(valuation: Valuation, outcome: Outcome) -> pd.DataFrame:
+    words, measure = outcome.words, valuation.assumptions.measure
+    rows = [(t.group.name, t.group.position, t.customers, t.value, t.stake, t.already) for t in valuation.map.totals]
+    amounts = [f"Lifetime {measure}", f"{upper_first(measure)} {words.stake}"]
+    return pd.DataFrame(
+        rows, columns=["Group", "Position", upper_first(words.remaining), *amounts, upper_first(words.already)]
+    ).round(2)
+
+
+def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
+    """Needs a value cut-off. Risk is on a log-odds axis, which keeps the cut-off near the middle at any base rate."""
+    value_map, words, assumptions = valuation.map, outcome.words, valuation.assumptions
+    everyone = value_map.remaining
+    shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
+    x_cut, y_cut = float(logit(value_map.risk_cutoffs[0])), value_map.value_cutoff or 0.0
+    odds = logit(shown["probability"])
+    reach = max(x_cut - odds.quantile(0.001), odds.quantile(0.999) - x_cut, 0.1) * 1.03
+    left, right = min(odds.quantile(0.001), x_cut - 0.6 * reach), max(odds.quantile(0.999), x_cut + 0.6 * reach)
+    ceiling = max(shown["value"].quantile(0.99), y_cut * 1.25) or shown["value"].max()
+    # Bands above and below the points hold the labels.
+    x_range, y_range = (left - 0.03 * reach, right + 0.03 * reach), (-0.32 * ceiling, 1.32 * ceiling)
+    points = shown.assign(x=odds.clip(left, right).round(3), y=shown["value"].clip(upper=ceiling).round(2))
+    traces = [
+        go.Scatter(
+            x=part["x"],
+            y=part["y"],
+            mode="markers",
+            marker={"color": GROUPS[rank], "size": 4.5, "opacity": 0.55},
+            hoverinfo="skip",
+        )
+        for rank, part in points.groupby("group")
+    ]
+    ticks = _spaced(_RISK_TICKS, (right - left) / 14)
+    sampled = f", {len(shown):,} drawn" if len(shown) < len(everyone) else ""
+    chart = compose(
+        "quadrants",
+        _finding(valuation, outcome),
+        f"{source}{sampled} · extremes at the edge",
+        traces,
+        totals_table(valuation, outcome),
+        height=490,
+        span=1.15,
+        shapes=[_field(totals, (x_cut, y_cut), x_range, y_range) for totals in value_map.totals],
+        annotations=[_corner(totals, valuation, outcome) for totals in value_map.totals],
+        xaxis={
+            "title": f"{upper_first(words.chance)}, on an odds scale (cut-off {percent(value_map.risk_cutoffs[0])})",
+            "range": x_range,
+            "tickvals": logit(ticks),
+            "ticktext": [f"{tick * 100:g}%" for tick in ticks],
+            "showgrid": False,
+        },
+        yaxis={
+            "title": plain(f"Lifetime {assumptions.measure} (cut-off {money(y_cut, assumptions.currency)})"),
+            "range": y_range,
+            **_money_ticks(ceiling, assumptions.currency),
+            "showgrid": False,
+        },
+    )
+    chart.figure.add_vline(x_cut, line=GUIDE).add_hline(y_cut, line=GUIDE)
+    return chart
+
+
+def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
+    totals, assumptions = valuation.map.totals, valuation.assumptions
+    amounts = [group.stake for group in totals]
+    texts = [f"{money(t.stake, assumptions.currency)} · {counted(t.customers, 'customer')}" for t in totals]
+    axis = f"{upper_first(assumptions.measure)} {outcome.words.stake}"
+    top = max(totals, key=lambda group: group.stake)
+    part, whole = (money(amount, assumptions.currency) for amount in (top.stake, valuation.map.stake))
+    return compose(
+        "money-by-group",
+        f"Of {whole} {outcome.words.stake}, {part} lies with {counted(top.customers, 'customer')} in “{top.group.name}”",
+        source,
+        [bars(amounts, texts, [GROUPS[t.group.rank] for t in totals])],
+        totals_table(valuation, outcome),
+        height=380,
+        span=1.15,
+        bargap=0.4,
+        xaxis=bar_axis(axis, max(amounts) * 1.65, **_money_ticks(max(amounts), assumptions.currency)),
+        yaxis=named_rows((t.group.position for t in totals), 30),
+    )
+
+
+def _finding(valuation: Valuation, outcome: Outcome) -> str:
+    top, value_map = max(valuation.map.totals, key=lambda totals: totals.stake), valuation.map
+    customers, stake = top.customers / len(value_map.remaining), top.stake / (value_map.stake or 1)
+    amount = f"{valuation.assumptions.measure} {outcome.words.stake}"
+    return f"“{top.group.name}” holds {customers:.0%} of the customers and {stake:.0%} of the {amount}"
+
+
+def _sides(totals: GroupTotals) -> tuple[bool, bool]:
+    """Whether a quadrant is on the right, and at the top."""
+    return totals.group.rank % 2 == 0, totals.group.rank < 2
+
+
+def _field(
+    totals: GroupTotals, cut: tuple[float, float], x: tuple[float, float], y: tuple[float, float]
+) -> dict[str, Any]:
+    right, top = _sides(totals)
+    corners = {"x0": cut[0], "x1": x[right], "y0": cut[1], "y1": y[top]}
+    fill = tint(GROUPS[totals.group.rank], 0.09)
+    return {"type": "rect", "fillcolor": fill, "line": {"width": 0}, "layer": "below", **corners}
+
+
+def _corner(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> dict[str, Any]:
+    right, top = _sides(totals)
+    amount, side = plain(money(totals.stake, valuation.assumptions.currency)), "right" if right else "left"
+    text = f"<b>{totals.group.name}</b><br>{counted(totals.customers, 'customer')}<br>{amount} {outcome.words.stake}"
+    place = {"x": int(right), "y": int(top), "xref": "paper", "yref": "paper", "yanchor": "top" if top else "bottom"}
+    return {**place, "text": text, "xanchor": side, "align": side, "showarrow": False, "borderpad": 7}
+
+
+def _spaced(ticks: Any, gap: float) -> Any:
+    kept = [ticks[0]]
+    for tick in ticks[1:]:
+        if logit(tick) - logit(kept[-1]) >= gap:
+            kept.append(tick)
+    return np.array(kept)
+
+
+def _money_ticks(top: float, currency: str) -> dict[str, Any]:
+    """Round amounts from zero to `top`, and none in the padding beyond."""
+    size = 10 ** np.floor(np.log10(top or 1))
+    step = next(size * factor for factor in (0.2, 0.5, 1, 2) if top / (size * factor) <= 6)
+    values = np.arange(0, top * 1.05 + step / 100, step)
+    return {"tickvals": values, "ticktext": [plain(money(value, currency)) for value in values]}

@@ -1,0 +1,124 @@
+"""Choosing a stored model, and the leaderboard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts import comparison
+from churnlab.charts.comparison import Contender
+from churnlab.charts.style import model_colours
+from churnlab.data.schema import Outcome
+from churnlab.evaluation.metrics import METRICS
+from churnlab.text import counted, duration
+from churnlab.ui import jobs, parts, shell, stored
+from churnlab.workspace.board import Entry, comparable, leaderboard
+from churnlab.workspace.records import StoredDataset, TrainRun
+
+_VERDICTS = {"recommended": "Recommended", "tied": "Tied", "behind": "Behind", "ahead": "Ahead on test"}
+_MOST_CHARTED = 10
+
+
+@dataclass(frozen=True)
+class Board:
+    """The dataset's models, best first, and the one that the analyst is looking at."""
+
+    dataset: StoredDataset
+    outcome: Outcome
+    entries: Sequence[Entry]
+    chosen: Entry
+
+    def colour(self, entry: Entry) -> str:
+        return model_colours(self.entries)[entry.id]
+
+    def contender(self, entry: Entry) -> Contender:
+        return Contender(entry.name, self.colour(entry), entry.report.assessment, stored.test_rows(entry))
+
+    def source(self, model: bool = True, test: bool = True) -> str:
+        """The small line under a chart's title."""
+        tested = len(stored.test_rows(self.chosen).labels)
+        labelled = int((stored.dataset_of(self.chosen.run).labels >= 0).sum())
+        rows = f"{tested:,} test rows" if test else f"{labelled - tested:,} development rows, cross-validated"
+        return " · ".join([self.dataset.name, *[self.chosen.name] * model, rows])
+
+
+def open_board(dataset: StoredDataset, toolbar: Any) -> Board:
+    """Ends the page if there is no model yet."""
+    outcome, all_runs = shell.required_outcome(dataset), stored.workspace().runs(dataset.id)
+    runs = comparable(dataset, all_runs)
+    if others := [run for run in all_runs if isinstance(run, TrainRun) and run not in runs]:
+        columns = ", ".join(sorted({run.request.roles.required_outcome().column for run in others}))
+        st.caption(
+            parts.md(
+                f"Not shown: {counted(len(others), 'run')} with another outcome or ID column (outcome: {columns}). "
+                "Choose that on the Data page to see them."
+            )
+        )
+    if not runs:
+        jobs.wait_or_explain(dataset, "train", "Your model is")
+        parts.next_step("No model has been trained yet", "Training takes a minute at most.", "train", "Go to Train")
+    entries = leaderboard(runs)
+    return Board(dataset, outcome, entries, _pick(dataset, entries, toolbar))
+
+
+def _pick(dataset: StoredDataset, entries: list[Entry], toolbar: Any) -> Entry:
+    """The recommended model, until the analyst picks another or follows a link to a run."""
+    by_id, key = {entry.id: entry for entry in entries}, f"model-{dataset.id}"
+    linked = st.query_params.pop("run", None)
+    for entry in entries:
+        if entry.run.id == linked and entry.report is entry.run.models[0]:
+            st.session_state[key] = entry.id
+    chosen = by_id.get(st.session_state.get(key, ""), entries[0])
+    names = {entry.id: entry.name + " · recommended" * (entry is entries[0]) for entry in entries}
+    setting = parts.saved("model-box", chosen.id, lambda picked: st.session_state.update({key: picked}))
+    look = {"label_visibility": "collapsed", "icon": ":material/model_training:", "width": 330}
+    toolbar.selectbox("Model", names, format_func=names.get, **look, **setting)
+    return chosen
+
+
+def warn_if_nothing_found(entry: Entry) -> bool:
+    judged = entry.report.assessment
+    if not judged.beats_chance:
+        low, high = judged.intervals["roc_auc"]
+        parts.headline(
+            f"Nothing was found: {entry.name} cannot be told apart from guessing",
+            f"Its test AUC is {judged.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}) and its validation "
+            f"AUC {judged.validation['roc_auc']:.3f}; guessing gets 0.5. Do not act on these scores. Check the outcome "
+            "column, or add more customers or more telling columns.",
+        )
+    return not judged.beats_chance
+
+
+def show_leaderboard(board: Board) -> None:
+    left, right = st.columns([1.25, 1])
+    with left:
+        helps = {"Test AUC": METRICS["roc_auc"].help, "Validation loss": METRICS["log_loss"].help}
+        config = {name: st.column_config.TextColumn(help=text) for name, text in helps.items()}
+        table = pd.DataFrame([_row(entry) for entry in board.entries])
+        st.dataframe(table, hide_index=True, column_config=config, alt="The models, best first")
+        st.caption(
+            "The order and the recommendation come from validation loss on the development rows; the test rows only "
+            "report. “Tied” means that the 95% interval of a model's AUC difference from the recommended one, on the "
+            "same resampled customers, includes zero."
+        )
+    with right:
+        leader, tied = board.entries[0], sum(entry.standing.verdict == "tied" for entry in board.entries)
+        title = f"{leader.name} is recommended" + (f", and is tied with {counted(tied, 'other model')}" if tied else "")
+        if not leader.report.assessment.beats_chance:
+            title = f"Even the best model, {leader.name}, may be guessing"
+        contenders = [board.contender(entry) for entry in board.entries[:_MOST_CHARTED]]
+        parts.show(comparison.auc_intervals(contenders, title, board.source(model=False)))
+
+
+def _row(entry: Entry) -> dict[str, str]:
+    judged = entry.report.assessment
+    low, high = judged.intervals["roc_auc"]
+    return {
+        "Model": entry.name,
+        "Verdict": _VERDICTS[entry.standing.verdict] if judged.beats_chance else "Nothing found",
+        "Test AUC": f"{judged.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})",
+        "Validation loss": f"{judged.validation['log_loss']:.4f}",
+        "Time": duration(entry.report.seconds),
+    }

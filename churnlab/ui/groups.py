@@ -1,0 +1,71 @@
+"""The Value page's groups: a card for each, and the customers behind it."""
+
+import streamlit as st
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Outcome
+from churnlab.text import counted, money, upper_first
+from churnlab.ui import parts, shell
+from churnlab.value.quadrants import GroupTotals, Valuation
+from churnlab.workflows.valuation import customer_list
+
+_COLOURS = ("red", "blue", "orange", "gray")
+_MOST_ROWS = 1000
+
+
+def cards(dataset: Dataset, valuation: Valuation, outcome: Outcome, dataset_name: str) -> None:
+    totals = valuation.map.totals
+    # Quadrants lie as in the chart: high value above, high risk on the right.
+    rows = [(totals[1], totals[0]), (totals[3], totals[2])] if len(totals) == 4 else [totals[:2], totals[2:]]
+    for row in rows:
+        for column, group in zip(st.columns(2), row, strict=False):
+            with column.container(border=True, height="stretch", gap="xsmall", key=f"group-{group.group.rank}"):
+                _card(group, valuation, outcome)
+                if st.button("See the customers", key=f"open-{group.group.rank}", icon=":material/list:"):
+                    _customers(dataset, valuation, group, outcome, dataset_name)
+
+
+def _card(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> None:
+    group, words = totals.group, outcome.words
+    st.markdown(f":{_COLOURS[group.rank]}-badge[**{group.name}**]  \n:small[:gray[{group.position}]]")
+    label = upper_first(f"{valuation.assumptions.measure} {words.stake}")
+    st.metric(label, parts.md(money(totals.stake, valuation.assumptions.currency)))
+    st.markdown(f"**{totals.customers:,}** {words.remaining}  \n:gray[{totals.already:,} {words.already}]")
+    st.markdown(f":small[{group.action}]")
+    st.space("stretch")
+
+
+@st.dialog("Customers", width="large")
+def _customers(
+    dataset: Dataset, valuation: Valuation, totals: GroupTotals, outcome: Outcome, dataset_name: str
+) -> None:
+    with parts.guard():
+        words, customers = outcome.words, valuation.map.customers
+        st.markdown(f"**{totals.group.name}** · {totals.group.position}")
+        labels = {
+            False: f"{upper_first(words.remaining)} ({totals.customers:,})",
+            True: f"{upper_first(words.already)} ({totals.already:,})",
+        }
+        already = st.segmented_control(
+            "Show", labels, default=False, required=True, format_func=labels.__getitem__, label_visibility="collapsed"
+        )
+        rows = customers.index[(customers["group"] == totals.group.rank) & (customers["already"] == already)]
+        first = customers.loc[rows].nlargest(_MOST_ROWS, ["stake", "value"]).index
+        shown = customer_list(dataset, valuation, first).drop(columns=["Group", "Status"])
+        amounts = shown.select_dtypes("float").columns
+        config = {
+            name: st.column_config.NumberColumn(format="percent" if name == "Probability" else "%,.0f")
+            for name in amounts
+        }
+        file_labels = {column.name: column.label for column in dataset.schema.columns}
+        shown = shown.rename(columns=shell.distinct_names({name: file_labels.get(name, name) for name in shown}))
+        st.dataframe(shown, hide_index=True, column_config=config, alt="The customers in this group")
+        if len(rows) > _MOST_ROWS:
+            st.caption(f"The first {_MOST_ROWS:,} are shown. The download holds them all.")
+        name = f"{dataset_name} {totals.group.name} {words.already if already else ''}"
+        parts.download(
+            f"Download {counted(len(rows), 'customer')}",
+            lambda: customer_list(dataset, valuation, rows),
+            name,
+            type="primary",
+        )

@@ -1,0 +1,136 @@
+"""Background work on the pages: a line on every page, and the full panel on Train."""
+
+import math
+from functools import partial
+
+import streamlit as st
+
+from churnlab.charts import tuning
+from churnlab.text import duration
+from churnlab.ui import parts
+from churnlab.ui.stored import workspace
+from churnlab.workflows.runs import title
+from churnlab.workspace.records import Job, Request, StoredDataset
+
+_STATES = {
+    "queued": ("Waiting", "gray"),
+    "running": ("Running", "blue"),
+    "finished": ("Finished", "green"),
+    "stopped": ("Stopped", "orange"),
+    "failed": ("Failed", "red"),
+    "interrupted": ("Interrupted", "red"),
+}
+
+
+def submit(*requests: Request) -> None:
+    """A request that is already waiting or running is not queued again, so a double click does no harm."""
+    queue = workspace().jobs
+    under_way = [job.request for job in queue.active() if not job.stop_requested]
+    for request in requests:
+        if request not in under_way:
+            queue.submit(request)
+
+
+def status_line() -> None:
+    _status_line([job.id for job in workspace().jobs.active()])
+
+
+@st.fragment(run_every=1)
+def _status_line(known: list[int]) -> None:
+    with parts.guard():
+        active = workspace().jobs.active()
+        if [job.id for job in active] != known:
+            # A job has ended, or another tab has started one: the page may have something new to show.
+            st.rerun()
+        if active:
+            waiting = f" · {len(active) - 1} waiting" if len(active) > 1 else ""
+            text = f"{title(active[0].request)}: {_time_left(active[0])}{waiting}"
+            st.progress(active[0].status.fraction, parts.md(text))
+
+
+def wait_or_explain(stored: StoredDataset, kind: str, awaited: str) -> None:
+    """For a page with nothing to show yet: end it if its job is under way, or say why the last one left nothing."""
+    jobs = [job for job in workspace().jobs.recent(stored.id) if job.request.kind == kind]
+    if any(job.active for job in jobs):
+        detail = "This page fills in by itself. You can look around, or close the tab: the work goes on."
+        parts.next_step(f"{awaited} on the way", detail, "train", "Watch the progress")
+    if jobs and jobs[0].message:
+        st.error(parts.md(f"{title(jobs[0].request)}: {jobs[0].message}"), icon=":material/error:")
+
+
+def panel(stored: StoredDataset) -> None:
+    jobs = workspace().jobs.recent(stored.id, most=8)
+    with st.container():
+        if workspace().jobs.active():
+            _live()
+    if ended := [job for job in jobs if not job.active]:
+        st.subheader("Earlier jobs", anchor=False)
+        names = {run.id: run.name for run in workspace().runs(stored.id)}
+        with st.container(border=True):
+            for job in ended:
+                _history_row(job, names)
+
+
+@st.fragment(run_every=1)
+def _live() -> None:
+    with parts.guard():
+        names = {dataset.id: dataset.name for dataset in workspace().datasets()}
+        active = workspace().jobs.active()
+        with st.container(border=bool(active)):
+            for job in active:
+                _active_row(job, f"{title(job.request)} on {names.get(job.request.dataset, 'a deleted dataset')}")
+        if active:
+            _curves(
+                active[0], f"{names.get(active[0].request.dataset)} · {title(active[0].request)} · development rows"
+            )
+
+
+def _active_row(job: Job, name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key=f"job-{job.id}"):
+        _badge(job)
+        detail = f"{job.status.stage} · {_time_left(job)}" if job.state == "running" else "starts after the one before"
+        st.progress(job.status.fraction, f"**{parts.md(name)}** · {parts.md(detail)}")
+        stop = parts.action(partial(workspace().jobs.request_stop, job.id))
+        label, icon = "Stop" if job.state == "running" else "Cancel", ":material/stop_circle:"
+        st.button(label, key=f"stop-{job.id}", icon=icon, on_click=stop, disabled=job.stop_requested, width=110)
+
+
+def _curves(job: Job, source: str) -> None:
+    status, (left, right) = job.status, st.columns(2)
+    if status.losses:
+        with left:
+            parts.show(tuning.convergence(status.losses, status.best_losses, source))
+    if status.curve:
+        with right:
+            parts.show(tuning.learning(status.curve, source))
+
+
+def _history_row(job: Job, run_names: dict[str, str]) -> None:
+    if job.run in run_names:
+        detail = "The best result so far was kept." if job.state == "stopped" else ""
+    else:
+        detail = job.message or ("Its run was deleted." if job.run else "Stopped before there was a result to keep.")
+    with st.container(horizontal=True, vertical_alignment="center", key=f"job-{job.id}"):
+        _badge(job)
+        name = run_names.get(job.run or "", title(job.request))
+        when = f"{job.created.astimezone():%d %b, %H:%M}"
+        st.markdown(f"**{parts.md(name)}** &ensp; :gray[{when}] &ensp; {parts.md(detail)}", width="stretch")
+        if job.run in run_names:
+            page = "results" if job.request.kind == "train" else "segments"
+            st.page_link(
+                f"pages/{page}.py", label="Open", query_params={"run": job.run}, icon=":material/arrow_forward:"
+            )
+
+
+def _badge(job: Job) -> None:
+    label, colour = _STATES[job.state]
+    st.markdown(f":{colour}-badge[{label}]", width=90)
+
+
+def _time_left(job: Job) -> str:
+    if job.stop_requested:
+        return "stopping"
+    if job.status.seconds_left is None:
+        return "starting"
+    left = math.ceil(job.status.seconds_left)
+    return f"up to {duration(left) if left >= 10 else f'{left} s'} left" if left else "finishing"

@@ -1,0 +1,185 @@
+"""The Value page's settings, which are saved with the dataset, and its assumptions in words."""
+
+from typing import Any
+
+import streamlit as st
+
+from churnlab.data.schema import Outcome, Role
+from churnlab.text import counted, lower_first, percent
+from churnlab.ui import parts, shell
+from churnlab.ui.stored import workspace
+from churnlab.value.assumptions import Period, ValueSource
+from churnlab.value.quadrants import Valuation
+from churnlab.workflows.datasets import default_assumptions
+from churnlab.workspace.records import StoredDataset
+
+_PERIODS: dict[Period, str] = {"monthly": "A month", "yearly": "A year", "lifetime": "The whole lifetime"}
+_CONSTANT, _BANDS = "constant", "bands"
+
+
+def _save(dataset: StoredDataset, **changes: Any) -> None:
+    workspace().update_dataset(dataset.id, assumptions=workspace().dataset(dataset.id).assumptions.replace(**changes))
+
+
+def _field(dataset: StoredDataset, name: str) -> dict[str, Any]:
+    return parts.saved(name, getattr(dataset.assumptions, name), lambda value: _save(dataset, **{name: value}))
+
+
+def _share(dataset: StoredDataset, name: str, otherwise: float | None = None) -> dict[str, Any]:
+    """A field that is stored as a share and typed as a percentage."""
+    share = getattr(dataset.assumptions, name)
+    share = otherwise if share is None else share
+
+    def save(typed: float | None) -> None:
+        _save(dataset, **{name: None if typed is None else typed / 100})
+
+    return parts.saved(name, None if share is None else share * 100, save)
+
+
+def _number_columns(dataset: StoredDataset) -> dict[str, str]:
+    return shell.distinct_names({c.name: c.label for c in dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)})
+
+
+def source_form(dataset: StoredDataset) -> None:
+    current, usual = dataset.assumptions.source, default_assumptions(dataset.roles).source
+    options = {_CONSTANT: "The same amount for everyone"}
+    if usual and usual.band_amounts:
+        options[_BANDS] = "The sum of the premium bands"
+    options |= {f"column:{name}": label for name, label in _number_columns(dataset).items()}
+    picked = current and (
+        _BANDS if current.band_amounts else f"column:{current.columns[0]}" if current.columns else _CONSTANT
+    )
+    with st.form(f"source-{dataset.id}", border=False):
+        first, second, third, fourth = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
+        index = list(options).index(picked) if picked in options else None
+        choice = first.selectbox("A customer's value comes from", list(options), index, options.__getitem__)
+        constant = second.number_input(
+            "Amount, if the same for everyone", 0.01, 1e12, current.constant if current else None
+        )
+        period = third.selectbox(
+            "It covers", list(_PERIODS), list(_PERIODS).index(current.period) if current else 0, _PERIODS.__getitem__
+        )
+        if not fourth.form_submit_button("Use this value", type="primary"):
+            return
+    if choice == _BANDS and usual:
+        source = usual.replace(period=period)
+    elif choice not in (None, _CONSTANT):
+        source = ValueSource(columns=(str(choice).removeprefix("column:"),), period=period)
+    elif constant:
+        source = ValueSource(constant=constant, period=period)
+    else:
+        st.error("Choose a column that holds money, or type one amount for everyone.", icon=":material/error:")
+        return
+    _save(dataset, source=source)
+    st.rerun()
+
+
+def settings(dataset: StoredDataset, outcome: Outcome) -> None:
+    source_form(dataset)
+    columns = iter([*st.columns(3), *st.columns(3)])
+    next(columns).number_input(
+        "Margin in %",
+        0.1,
+        100.0,
+        None,
+        5.0,
+        "%.1f",
+        placeholder="None: amounts are revenue",
+        **_share(dataset, "margin"),
+    )
+    next(columns).text_input("Currency", max_chars=5, placeholder="Such as € or CHF", **_field(dataset, "currency"))
+    next(columns).number_input("Horizon in months", 1, 600, **_field(dataset, "horizon_months"))
+    next(columns).number_input(
+        "Discount rate in % a month", 0.0, 100.0, step=0.1, **_share(dataset, "monthly_discount")
+    )
+    if outcome.kind == "loss":
+        labels = _number_columns(dataset)
+        setting = _field(dataset, "tenure_column")
+        next(columns).selectbox(
+            "Months as a customer are in", labels, None, labels.__getitem__, placeholder="No such column", **setting
+        )
+        help_text = "The period over which the file counts who left. It sets retention when tenure does not."
+        next(columns).number_input(
+            "Months that the outcome covers", 0.1, 600.0, step=1.0, help=help_text, **_field(dataset, "window_months")
+        )
+
+
+def cutoffs(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
+    rate, words = dataset.assumptions.true_rate or valuation.file_rate, outcome.words
+    first, second = st.columns(2, gap="large")
+    if valuation.map.value_cutoff is not None:
+        first.slider("High value starts at this percentile", 1, 99, **_field(dataset, "value_percentile"))
+    # The slider reaches a few times the base rate, so that it can be set finely where the outcome is rare.
+    top = min(99.0, float(round(max(rate * 500, (dataset.assumptions.risk_cutoff or 0) * 100) + 1)))
+    label, help_text = f"A high {words.chance} starts at", f"By default the base rate, {percent(rate)}."
+    second.slider(label, 0.01, top, step=0.01, format="%.2f%%", help=help_text, **_share(dataset, "risk_cutoff", rate))
+
+
+def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
+    words = outcome.words
+    st.number_input(
+        f"Is {percent(valuation.file_rate)} your real {words.rate}? If not, type the real one in %",
+        0.01,
+        99.0,
+        None,
+        0.5,
+        placeholder="Yes, it is real",
+        help=f"Files often hold extra {words.people} on purpose, which would inflate every amount.",
+        **_share(dataset, "true_rate"),
+    )
+
+
+def assumptions_in_words(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> list[str]:
+    given, words = valuation.assumptions, outcome.words
+    lines = [_lifetime(dataset, valuation)]
+    if given.source and given.source.period != "lifetime":
+        lines.append(_retention(dataset, valuation))
+    lines.append(
+        f"{given.measure.capitalize()} {words.stake} is lifetime {given.measure} times the {words.chance}, for "
+        f"those who {words.remaining}. It is not what a campaign would bring in."
+    )
+    if given.true_rate:
+        lines.append(
+            f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "
+            f"shifted to the true rate, {percent(given.true_rate)}; counts are the file's own."
+        )
+    if valuation.without_amount:
+        lines.append(f"An empty or negative amount counts as zero ({counted(valuation.without_amount, 'customer')}).")
+    if valuation.repeated_rows:
+        lines.append(
+            f"A customer with several rows counts once, by the last "
+            f"({counted(valuation.repeated_rows, 'row')} set aside)."
+        )
+    return lines
+
+
+def _lifetime(dataset: StoredDataset, valuation: Valuation) -> str:
+    given, source = valuation.assumptions, valuation.assumptions.source or ValueSource()
+    if source.band_amounts:
+        amount = "the sum of the midpoints of a customer's premium bands, a stand-in as the file has no amounts"
+    else:
+        amount = (
+            lower_first(dataset.roles.column(source.columns[0]).label) if source.columns else "the amount that you gave"
+        )
+    terms = [f"a margin of {percent(given.margin)}"] if given.margin else []
+    if source.period != "lifetime":
+        terms.append(
+            f"{source.period} amounts for {given.horizon_months} months, "
+            f"discounted by {percent(given.monthly_discount)} a month"
+        )
+    return f"Lifetime {given.measure} is {valuation.multiple:.2f} times {amount}" + (
+        f": {', on '.join(terms)}." if terms else "."
+    )
+
+
+def _retention(dataset: StoredDataset, valuation: Valuation) -> str:
+    given, retention = valuation.assumptions, valuation.retention
+    if retention.basis == "assumed":
+        return "The file does not say who leaves, so everyone is assumed to stay until the horizon."
+    if retention.basis == "tenure":
+        tenure = dataset.roles.column(str(given.tenure_column)).label
+        reason = f"one minus leavers per customer-month, counted from “{tenure}”"
+    else:
+        months = "1 month" if given.window_months == 1 else f"{given.window_months:g} months"
+        reason = f"from a churn rate of {percent(given.true_rate or valuation.file_rate)} over {months}"
+    return f"Each month {retention.monthly:.2%} of customers stay: {reason}."

@@ -1,0 +1,135 @@
+"""Small pieces that every page uses."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts.frame import Chart
+from churnlab.data.export import to_csv
+from churnlab.errors import ChurnlabError, explain
+from churnlab.ui.stored import workspace
+from churnlab.workspace.records import Run
+
+_LOG = logging.getLogger(__name__)
+_PENDING_ERROR = "pending_error"
+_JOINER = "\u2060"
+
+
+def md(text: str) -> str:
+    """Users' text, safe from Markdown."""
+    # Streamlit finds emoji, icons, links and arrows after escapes are gone. An invisible joiner breaks those up.
+    joined = re.sub(r"(:(?=\S)|@|www(?=\.)|[-<>](?=[-=>]))", rf"\1{_JOINER}", " ".join(text.split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def _worded(error: Exception) -> str:
+    if not isinstance(error, ChurnlabError):
+        _LOG.error("Unexpected error", exc_info=error)
+    return explain(error)
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Show an error as a message, never as a traceback."""
+    try:
+        yield
+    except Exception as error:
+        st.error(md(_worded(error)), icon=":material/error:")
+
+
+def action(work: Callable[[], object]) -> Callable[[], None]:
+    """A widget callback whose error is shown on the page that follows."""
+
+    def guarded() -> None:
+        try:
+            work()
+        except Exception as error:
+            st.session_state[_PENDING_ERROR] = _worded(error)
+
+    return guarded
+
+
+def show_pending_error() -> None:
+    # The slot is always there, so that the elements below keep their place and their state.
+    slot = st.empty()
+    if message := st.session_state.pop(_PENDING_ERROR, None):
+        slot.error(md(message), icon=":material/error:")
+
+
+def saved(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
+    """Widget arguments for a setting that lives in the workspace: it shows `value`, and a change is saved at once."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": action(lambda: save(st.session_state[key]))}
+
+
+def headline(answer: str, detail: str | None = None) -> None:
+    with st.container(gap=None):
+        st.header(md(answer), anchor=False)
+        if detail:
+            st.markdown(f":gray[{md(detail)}]")
+
+
+def figures(*items: tuple[str, str, str]) -> None:
+    """A row of key figures, each as label, value and help."""
+    for column, (label, value, help_text) in zip(st.columns(len(items)), items, strict=True):
+        column.metric(md(label), md(value), help=md(help_text), border=True)
+
+
+def show(chart: Chart, key: str | None = None) -> None:
+    """The camera button above a chart saves it as a sharp PNG; the link below saves its table."""
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"format": "png", "scale": 3, "filename": chart.name, "width": None, "height": None},
+    }
+    key = key or chart.name
+    with st.container(border=True, gap=None):
+        st.plotly_chart(chart.figure, theme=None, config=config, key=key, alt=chart.title)
+        with st.container(horizontal_alignment="right"):
+            download("Table", lambda: chart.table, chart.name, key=f"{key}-table", type="tertiary")
+
+
+def side_by_side(*charts: Chart) -> None:
+    for column, chart in zip(st.columns(2), charts, strict=False):
+        with column:
+            show(chart)
+
+
+def download(label: str, table: Callable[[], pd.DataFrame], name: str, **options: Any) -> None:
+    """The file is made only when the button is pressed."""
+    file_name = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:80] + ".csv"
+    icon = ":material/download:"
+    st.download_button(label, lambda: to_csv(table()), file_name, "text/csv", icon=icon, on_click="ignore", **options)
+
+
+def next_step(answer: str, detail: str, page: str, label: str) -> NoReturn:
+    """End an empty page with what to do next."""
+    headline(answer, detail)
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+    st.stop()
+
+
+def manage(
+    noun: str, item_id: str, name: str, rename: Callable[[str], object], delete: Callable[[], object], warning: str
+) -> None:
+    """Rename or delete a dataset or a run."""
+    with st.popover("Rename or delete", icon=":material/edit:", key=f"manage-{item_id}"):
+        st.text_input(f"Name of this {noun}", max_chars=60, width=320, **saved(f"name-{item_id}", name, rename))
+        sure = st.checkbox(warning, key=f"sure-{item_id}")
+        st.button(f"Delete this {noun}", icon=":material/delete:", disabled=not sure, on_click=action(delete))
+
+
+def manage_run(run: Run) -> None:
+    manage(
+        "run",
+        run.id,
+        run.name,
+        rename=lambda name: workspace().update_run(run.id, name=name),
+        delete=lambda: workspace().delete_run(run.id),
+        warning=md(f"Everything from “{run.name}” goes, for good"),
+    )

@@ -1,0 +1,22 @@
+"""The outcome rate by a column of the analyst's choice, on the Data and Results pages."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from churnlab.charts.data import outcome_rates
+from churnlab.data.breakdown import outcome_by
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Column
+from churnlab.ui import parts, shell
+
+
+def by_column(dataset: Dataset, columns: Sequence[Column], first: str, dataset_name: str) -> None:
+    outcome = dataset.schema.required_outcome()
+    labels = shell.distinct_names({column.name: column.label for column in columns})
+    name = st.selectbox(
+        f"{outcome.words.rate.capitalize()} by", list(labels), list(labels).index(first), labels.__getitem__
+    )
+    groups = outcome_by(dataset.features[name], dataset.labels)
+    source = f"{dataset_name} · all {groups['customers'].sum():,} rows with a known outcome"
+    parts.show(outcome_rates(groups, labels[name], outcome, source))

@@ -1,0 +1,170 @@
+"""The tabs of the Results page."""
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts import comparison, performance, style, tuning
+from churnlab.evaluation.metrics import METRICS, Confusion, per_class
+from churnlab.models.catalogue import LEARNERS
+from churnlab.models.ensemble import Member
+from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.text import counted, duration, percent
+from churnlab.ui import parts, rates, stored
+from churnlab.ui.board import Board
+
+_PARETO_VIEWS = {
+    "Accuracy against loss": ("accuracy", "log_loss"),
+    "AUC against time": ("seconds", "roc_auc"),
+    "Loss against time": ("seconds", "log_loss"),
+}
+_MOST_CURVES = 6
+
+
+def formatted(name: str, value: float) -> str:
+    return percent(value) if METRICS[name].is_share else f"{value:.3f}"
+
+
+def confusion(board: Board) -> None:
+    rows, words, chosen = stored.test_rows(board.chosen), board.outcome.words, board.chosen.report.assessment.threshold
+    left, right = st.columns(2)
+    with right:
+        label = f"Flag a customer from this {words.chance} (threshold)"
+        key = f"threshold-{board.chosen.id}"
+        threshold = round(
+            st.slider(label, 0.1, 99.9, chosen * 100, 0.1, "%.1f%%", key, persist_state="session") / 100, 3
+        )
+        st.caption(
+            f"The default, {percent(chosen)}, gave the best F1 on the development rows. "
+            f"Lower it to find more {words.people}, with more false alarms."
+        )
+        counts = Confusion.of(rows.labels, rows.probability, threshold)
+        scores = counts.scores()
+        for names in (("accuracy", "majority_accuracy"), ("balanced_accuracy", "specificity", "mcc")):
+            parts.figures(*((METRICS[n].label, formatted(n, scores[n]), METRICS[n].help) for n in names))
+        classes = zip((words.positive, words.negative, "Average", "Weighted average"), per_class(counts), strict=True)
+        cells = [
+            (name, percent(c.precision), percent(c.recall), f"{c.f1:.3f}", f"{c.customers:,}") for name, c in classes
+        ]
+        config = {
+            METRICS[n].label: st.column_config.TextColumn(help=METRICS[n].help) for n in ("precision", "recall", "f1")
+        }
+        table = pd.DataFrame(cells, columns=["Class", *config, "Customers"])
+        st.dataframe(table, hide_index=True, column_config=config, row_height=28, alt="Metrics for each class")
+    with left:
+        parts.show(performance.confusion_matrix(counts, threshold, board.outcome, board.source()))
+
+
+def curves(board: Board) -> None:
+    others = {entry.name: entry for entry in board.entries if entry is not board.chosen}
+    charts = st.container()
+    picked = st.multiselect("Compare with", others, list(others)[: _MOST_CURVES - 1], max_selections=_MOST_CURVES)
+    models = [board.contender(entry) for entry in (board.chosen, *(others[name] for name in picked))]
+    with charts:
+        source = board.source(model=False)
+        parts.side_by_side(
+            comparison.roc(models, board.outcome, source), comparison.precision_recall(models, board.outcome, source)
+        )
+
+
+def lift(board: Board) -> None:
+    arguments = (stored.test_rows(board.chosen), board.outcome, board.colour(board.chosen), board.source())
+    parts.side_by_side(performance.lift(*arguments), performance.calibration(*arguments))
+
+
+def drivers(board: Board) -> None:
+    found, dataset = board.chosen.report.drivers, stored.dataset_of(board.chosen.run)
+    left, right = st.columns(2)
+    with left:
+        parts.show(performance.drivers(found, dataset.schema, board.colour(board.chosen), board.source(test=False)))
+    with right:
+        columns = [dataset.schema.column(driver.column) for driver in found if driver.column]
+        rates.by_column(dataset, columns, columns[0].name, board.dataset.name)
+    st.caption("These are associations, not causes. Columns that say the same thing share their importance.")
+
+
+def pareto(board: Board) -> None:
+    left, right = st.columns([4, 1])
+    over = right.radio("Compare", ["Models", "This run's candidates"], key="pareto-over", persist_state="session")
+    view = right.radio("Axes", _PARETO_VIEWS, key="pareto-axes", persist_state="session")
+    right.caption("A ringed point is on the front: nothing else beats it on one axis without losing on the other.")
+    if over == "Models":
+        points, noun = _model_points(board), "model"
+    else:
+        points, noun = _trial_points(board), "candidate"
+    source = board.source(model=False, test=False) + (
+        f" · run “{board.chosen.run.name}”" if noun == "candidate" else ""
+    )
+    with left:
+        parts.show(comparison.pareto(pd.DataFrame(points), *_PARETO_VIEWS[view], noun, source))
+
+
+def _model_points(board: Board) -> list[dict[str, object]]:
+    return [
+        {
+            **entry.report.assessment.validation,
+            "accuracy": entry.report.assessment.plain_accuracy,
+            "seconds": entry.report.seconds,
+            "name": entry.name,
+            "series": entry.name,
+            "colour": board.colour(entry),
+        }
+        for entry in board.entries
+    ]
+
+
+def _trial_points(board: Board) -> list[dict[str, object]]:
+    return [
+        {
+            **trial.model_dump(include=set(comparison.PARETO_AXES)),
+            "name": f"Candidate {number}",
+            "series": LEARNERS[trial.candidate.learner].label,
+            "colour": style.LEARNERS[trial.candidate.learner],
+        }
+        for number, trial in enumerate(board.chosen.run.trials, start=1)
+    ]
+
+
+def metrics(board: Board) -> None:
+    judged = board.chosen.report.assessment
+    rows = [
+        (
+            metric.label,
+            *(formatted(name, scores[name]) for scores in (judged.training, judged.validation, judged.test)),
+            " to ".join(formatted(name, end) for end in judged.intervals[name]),
+            metric.help,
+        )
+        for name, metric in METRICS.items()
+    ]
+    table = pd.DataFrame(
+        rows, columns=["Metric", "Training", "Validation", "Test", "Test, 95% interval", "What it means"]
+    )
+    st.table(table, hide_index=True, border="horizontal", alt="Every metric on training, validation and test rows")
+    st.caption(
+        f"Flags use the default threshold, {percent(judged.threshold)}. Training rows were seen while learning, so a "
+        "score far above the test's means that the model has memorised them. Report the test figures."
+    )
+    parts.download("Table", lambda: table, "metrics", type="tertiary")
+
+
+def search(board: Board) -> None:
+    run, report = board.chosen.run, board.chosen.report
+    source = board.source(test=False)
+    losses, best = [t.log_loss for t in run.trials], [t.best_log_loss for t in run.trials]
+    charts = [tuning.convergence(losses, best, f"{board.source(model=False, test=False)} · run “{run.name}”")]
+    parts.side_by_side(*charts, *([tuning.learning(report.curve, source)] if report.curve else []))
+    table = pd.DataFrame(map(_member_row, report.members), columns=["Part of this model", "Weight", "Settings"])
+    st.table(table, hide_index=True, border="horizontal", alt="What the model is made of")
+    ending = "was stopped after" if run.stopped else "took"
+    learned = "all labelled rows" if report.refitted else "the development rows"
+    st.caption(
+        f"{OPTIMIZERS[run.request.optimizer].label}, seed {run.request.seed}. The run {ending} "
+        f"{duration(run.seconds)} and {counted(len(run.trials), 'candidate')}. Each customer is scored by a fit on "
+        f"{learned} that left that customer out."
+    )
+
+
+def _member_row(member: Member) -> tuple[str, str, str]:
+    learner = LEARNERS[member.candidate.learner]
+    settings = [f"{axis.label.lower()} {member.candidate.settings[axis.name]}" for axis in learner.space]
+    steps = [counted(member.steps, learner.step.lower())] if member.steps and learner.step else []
+    return learner.label, f"{member.weight:.0%}", ", ".join(steps + settings)

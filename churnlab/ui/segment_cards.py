@@ -1,0 +1,73 @@
+"""The Segments page's words: its answer, a card for each segment, and the form for a new search."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts.style import SEGMENTS
+from churnlab.data.schema import Outcome
+from churnlab.segments.catalogue import LARGEST_K
+from churnlab.segments.sweep import CLEAR_SILHOUETTE, Solution
+from churnlab.text import percent
+from churnlab.ui import jobs, parts, stored
+from churnlab.workflows.valuation import with_file_columns
+from churnlab.workspace.records import SegmentRequest, SegmentRun, StoredDataset
+
+
+def search_form(dataset: StoredDataset) -> None:
+    smallest, largest = st.slider("Numbers of segments to try", 2, LARGEST_K, (2, 9), width=320)
+    request = SegmentRequest(dataset=dataset.id, roles=dataset.roles, smallest_k=smallest, largest_k=largest)
+    st.button("Find segments", type="primary", on_click=parts.action(lambda: jobs.submit(request)))
+
+
+def answer(run: SegmentRun) -> None:
+    solution, outcome = run.sweep.solution(run.k), run.request.roles.outcome
+    text = f"Your customers fall into {run.k} segments"
+    if outcome is not None:
+        rates = [profile.outcome_rate or 0.0 for profile in solution.profiles]
+        top = Solution.letter(int(np.argmax(rates)))
+        text += f"; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}"
+    suggested = run.sweep.suggested_k
+    advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
+    parts.headline(text, f"{_structure(solution)} {advice} The outcome was not used to find them.")
+
+
+def _structure(solution: Solution) -> str:
+    silhouette = solution.silhouette
+    if solution.weak:
+        return (
+            f"The structure is weak (silhouette {silhouette:.2f}): read these as handy slices, not as natural groups."
+        )
+    if silhouette < CLEAR_SILHOUETTE:
+        return f"The structure is modest (silhouette {silhouette:.2f}): the segments shade into each other."
+    return f"The segments are clearly apart (silhouette {silhouette:.2f})."
+
+
+def cards(solution: Solution, outcome: Outcome | None) -> None:
+    total, per_row = (
+        sum(profile.size for profile in solution.profiles),
+        4 if solution.k % 4 == 0 else min(solution.k, 3),
+    )
+    columns = [column for _ in range(0, solution.k, per_row) for column in st.columns(per_row)]
+    for column, colour, title, profile in zip(columns, SEGMENTS, solution.titles, solution.profiles, strict=False):
+        facts = f"**{profile.size:,}** customers ({profile.size / total:.0%})"
+        if outcome is not None and profile.outcome_rate is not None:
+            facts += f" · {outcome.words.rate} **{percent(profile.outcome_rate)}**"
+        traits = [profile.traits[index] for index in profile.top[:3]]
+        lines = [
+            f"{parts.md(t.subject)} **{t.in_units(t.inside)}** :gray[(all: {t.in_units(t.overall)})]" for t in traits
+        ]
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            st.markdown(f'##### :color[●]{{foreground="{colour}"}} {parts.md(title)}', anchors=False)
+            st.markdown(facts)
+            st.markdown("  \n".join(f":small[{line}]" for line in lines))
+
+
+def download(run: SegmentRun, dataset_name: str) -> None:
+    dataset, members = stored.dataset(run.request.dataset, run.request.roles), stored.sweep_tables(run.id).members
+
+    def table() -> pd.DataFrame:
+        titles = np.array(run.sweep.solution(run.k).titles)
+        return with_file_columns(dataset, pd.DataFrame({"Segment": titles[members[f"segment_{run.k}"]]}))
+
+    parts.download("Download each customer's segment", table, f"{dataset_name} segments")

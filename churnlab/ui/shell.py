@@ -1,0 +1,97 @@
+"""What surrounds every page: navigation, the choice of dataset, and the line about background work."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from churnlab.data.schema import Outcome
+from churnlab.text import unused
+from churnlab.ui import jobs, parts
+from churnlab.ui.stored import workspace
+from churnlab.workspace.records import StoredDataset
+
+_PAGES = {
+    "data": "table_view",
+    "segments": "bubble_chart",
+    "train": "model_training",
+    "results": "leaderboard",
+    "value": "payments",
+}
+_ROUTED, _DATASET = "routed", "dataset"
+
+
+def _navigation() -> Any:
+    pages = [
+        st.Page(f"pages/{name}.py", title=name.capitalize(), icon=f":material/{icon}:") for name, icon in _PAGES.items()
+    ]
+    st.session_state[_ROUTED] = True
+    return st.navigation(pages, position="top")
+
+
+def run(assets: Path) -> None:
+    page = _navigation()
+    st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
+    st.logo(assets / "logo.svg", size="large")
+    with parts.guard():
+        page.run()
+
+
+def enter() -> tuple[StoredDataset | None, Any]:
+    """Every page's first call. Returns the current dataset, and the toolbar for the page's own controls."""
+    if not st.session_state.get(_ROUTED):
+        # On a server's first visit, Streamlit runs a file in pages/ without app.py if its address is asked for.
+        _navigation()
+        st.rerun()
+    left, right = st.columns([2.1, 1], vertical_alignment="center")
+    toolbar = left.container(horizontal=True, vertical_alignment="center")
+    stored = _pick_dataset(toolbar)
+    with right:
+        jobs.status_line()
+    parts.show_pending_error()
+    return stored, toolbar
+
+
+def enter_with_dataset() -> tuple[StoredDataset, Any]:
+    stored, toolbar = enter()
+    if stored is None:
+        parts.next_step(
+            "Start with a customer file", "Upload yours, or try the simulated sample.", "data", "Go to Data"
+        )
+    return stored, toolbar
+
+
+def required_outcome(stored: StoredDataset) -> Outcome:
+    if stored.roles.outcome is None:
+        parts.next_step("Choose the outcome first", "Say which column tells who left or bought.", "data", "Go to Data")
+    return stored.roles.outcome
+
+
+def select_dataset(dataset_id: str) -> None:
+    st.session_state[_DATASET] = dataset_id
+
+
+def distinct_names(names: dict[str, str]) -> dict[str, str]:
+    """A select box tells its options apart by their labels."""
+    distinct: dict[str, str] = {}
+    for key, name in names.items():
+        distinct[key] = unused(name, distinct.values())
+    return distinct
+
+
+def _pick_dataset(toolbar: Any) -> StoredDataset | None:
+    """The choice is kept in the address, so that it survives a reload."""
+    datasets = {dataset.id: dataset for dataset in workspace().datasets()}
+    if not datasets:
+        return None
+    wanted = (st.session_state.get(_DATASET), st.query_params.get(_DATASET), *datasets)
+    current = next(dataset_id for dataset_id in wanted if dataset_id in datasets)
+    select_dataset(current)
+    if st.query_params.get(_DATASET) != current:
+        st.query_params[_DATASET] = current
+    names = distinct_names({key: dataset.name for key, dataset in datasets.items()})
+    look = {"label_visibility": "collapsed", "icon": ":material/database:", "width": 230}
+    toolbar.selectbox(
+        "Dataset", names, format_func=names.get, **look, **parts.saved("dataset-box", current, select_dataset)
+    )
+    return datasets[current]

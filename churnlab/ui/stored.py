@@ -1,0 +1,67 @@
+"""The workspace as pages see it: opened once, with its large tables cached."""
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.data.breakdown import most_telling
+from churnlab.data.dataset import Dataset
+from churnlab.data.reading import Table
+from churnlab.data.schema import Schema
+from churnlab.evaluation.assessment import Scored
+from churnlab.jobs.supervisor import Supervisor
+from churnlab.segments.sweep import SweepTables
+from churnlab.workspace.board import Entry
+from churnlab.workspace.records import TrainRun
+from churnlab.workspace.store import Workspace
+
+
+@st.cache_resource(show_spinner=False, on_release=lambda opened: opened[1].close())
+def _open() -> tuple[Workspace, Supervisor]:
+    """Jobs belong to the server and not to a session, so they outlive reloads and closed tabs."""
+    opened = Workspace()
+    supervisor = Supervisor(opened)
+    supervisor.start()
+    return opened, supervisor
+
+
+def workspace() -> Workspace:
+    return _open()[0]
+
+
+# A table and a run's files never change under their ID, so nothing below can go stale.
+
+
+@st.cache_resource(show_spinner=False, max_entries=3)
+def _table(dataset_id: str) -> Table:
+    return workspace().table(dataset_id)
+
+
+@st.cache_resource(show_spinner=False, max_entries=4, hash_funcs={Schema: Schema.model_dump_json})
+def dataset(dataset_id: str, schema: Schema) -> Dataset:
+    return Dataset(_table(dataset_id), schema)
+
+
+@st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
+def most_telling_column(dataset_id: str, schema: Schema) -> str:
+    opened = dataset(dataset_id, schema)
+    return most_telling(opened.features, opened.labels)
+
+
+@st.cache_resource(show_spinner=False, max_entries=4)
+def sweep_tables(run_id: str) -> SweepTables:
+    return workspace().sweep_tables(run_id)
+
+
+@st.cache_resource(show_spinner=False, max_entries=20)
+def predictions(run_id: str, model_key: str) -> pd.DataFrame:
+    return workspace().predictions(run_id, model_key)
+
+
+def dataset_of(run: TrainRun) -> Dataset:
+    return dataset(run.request.dataset, run.request.roles)
+
+
+def test_rows(entry: Entry) -> Scored:
+    probability = predictions(entry.run.id, entry.report.key)["test_probability"]
+    tested = probability.notna().to_numpy()
+    return Scored(dataset_of(entry.run).labels[tested], probability.to_numpy()[tested])
