@@ -16,9 +16,19 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def _sign(currency: str) -> str:
+    return f"{currency} " if len(currency) > 1 and currency[-1].isalpha() else currency
+
+
+def round_money(amount: float, currency: str) -> str:
+    """A round amount on an axis, such as $50K or $1.5M."""
+    size, suffix = next((s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if amount >= s[0]), (1, ""))
+    return f"{_sign(currency)}{amount / size:g}{suffix}"
+
+
 def money(amount: float, currency: str) -> str:
     """A short amount, such as $1.24M or CHF 8,400."""
-    prefix = f"{currency} " if len(currency) > 1 and currency[-1].isalpha() else currency
+    prefix = _sign(currency)
     for size, suffix, start in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "K", 1e5)):
         if abs(amount) >= start * 0.9995:
             return f"{prefix}{amount / size:,.{0 if suffix == 'K' else 2}f}{suffix}"
@@ -52,6 +62,10 @@ def readable(name: str) -> str:
     """Turn MonthlyCharges or monthly_charges into "Monthly charges". Abbreviations keep their capitals."""
     label = " ".join(word.lower() if word.istitle() else word for word in _WORD_EDGE.sub(" ", name).split())
     return upper_first(label) or name
+
+
+def with_unit(label: str, unit: str) -> str:
+    return f"{label} ({unit})" if unit else label
 
 
 def upper_first(text: str) -> str:

@@ -64,5 +64,5 @@ right.markdown(
     "**A customer's silhouette** is near 1 deep inside a segment, 0 on a border, and negative where another segment "
     "fits better. A mean of 0.25 or less is weak, and one over 0.5 is clear.\n\n"
     "**The suggested number** has the best mean silhouette without a segment of under 1% of customers. Where several "
-    "are about as good, it is the one nearest the elbow."
+    "are about as good, or all are weak, it is the one nearest the elbow."
 )

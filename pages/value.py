@@ -32,6 +32,8 @@ detail = f"They are worth {amount(remaining['value'].sum(), currency)} in all."
 detail += f" {len(already):,} others have {words.already}, and are counted apart."
 if current.assumptions.true_rate:
     detail += f" Amounts use the true {words.rate} of {current.assumptions.true_rate:.2%}."
+if current.assumptions.source and current.assumptions.source.band_amounts:
+    detail += " The file has no amounts, so today's premiums stand in for value."
 stake = amount(value_map.stake, currency)
 parts.headline(
     f"{stake} of {measure} is {words.stake} among the {len(remaining):,} customers who {words.remaining}", detail

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.frame import LEGEND_BELOW, SHARE_AXIS, Chart, compose, named_rows, plain
+from churnlab.charts.frame import LEGEND_BELOW, SHARE_AXIS, Chart, compose, named_rows, padded, plain
 from churnlab.charts.style import GUIDE, INK
 from churnlab.data.schema import Outcome
 from churnlab.evaluation import curves
@@ -58,8 +58,8 @@ def auc_intervals(models: Sequence[Contender], title: str, source: str) -> Chart
         pd.DataFrame(rows, columns=["Model", "Test AUC", "Lower bound", "Upper bound"]),
         height=max(340, 150 + 44 * len(models)),
         span=0.85,
-        xaxis={"title": "Test AUC, with its 95% interval"},
-        yaxis=named_rows((model.name for model in models), 20),
+        xaxis={"title": "Test AUC, with its 95% interval", "range": padded((v for row in rows for v in row[1:]), 0.01)},
+        yaxis=named_rows((model.name for model in models), 18),
     )
 
 
@@ -120,12 +120,14 @@ def pareto(points: pd.DataFrame, x: str, y: str, noun: str, source: str) -> Char
         [noun.capitalize(), across.title, up.title, "On the front"], axis=1
     )
     legend: dict[str, Any] = {"showlegend": True, "legend": {"itemsizing": "trace"}}
-    axes: dict[str, Any] = {"xaxis": _pareto_axis(across), "yaxis": _pareto_axis(up)}
+    axes: dict[str, Any] = {"xaxis": _pareto_axis(across, points[x]), "yaxis": _pareto_axis(up, points[y])}
     return compose("pareto", title, source, traces, table, height=450, span=1.6, **legend, **axes)
 
 
-def _pareto_axis(axis: ParetoAxis) -> dict[str, Any]:
-    scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if axis.log else {}
+def _pareto_axis(axis: ParetoAxis, values: pd.Series) -> dict[str, Any]:
+    scale: dict[str, Any] = {"range": padded(values, 0.008)}
+    if axis.log:
+        scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete", "range": padded(np.log10(values), 0.8)}
     return {"title": axis.title, "tickformat": axis.ticks, "showline": True, **scale}
 
 

@@ -41,6 +41,13 @@ def named_rows(labels: Iterable[str], width: int = 28, lines: int = 2) -> dict[s
     return {**ticks, "range": [len(names) - 0.4, -0.6], "showgrid": False}
 
 
+def padded(values: Iterable[float], least_span: float) -> list[float]:
+    """An axis range around the values, never so narrow that rounding noise looks like a difference."""
+    low, high = min(values := list(values)), max(values)
+    half = max(high - low, least_span) * 0.58
+    return [(low + high) / 2 - half, (low + high) / 2 + half]
+
+
 def bar_axis(title: str, end: float, **ticks: Any) -> dict[str, Any]:
     """The value axis under `bars`. Grid lines would run through their labels."""
     return {"title": title, "range": [0, end], "showgrid": False, "showline": True, **ticks}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.frame import LEGEND_BELOW, Chart, compose
+from churnlab.charts.frame import LEGEND_BELOW, Chart, compose, padded
 from churnlab.charts.style import BLUE, PALE
 from churnlab.progress import LearningCurve
 from churnlab.text import counted
@@ -34,17 +34,17 @@ def convergence(losses: Sequence[float], best_losses: Sequence[float], source: s
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={"title": "Candidate", "range": [0.5, max(count, 5) + 0.5], "tickformat": "d", "showgrid": False},
-        yaxis={"title": "Validation log loss", "hoverformat": ".4f"},
+        yaxis={"title": "Validation log loss", "range": padded([*losses, *best_losses], 0.004), "hoverformat": ".4f"},
     )
 
 
 def learning(curve: LearningCurve, source: str) -> Chart:
     steps = np.arange(1, len(curve.training) + 1)
     table = pd.DataFrame({curve.step: steps, "Training rows": curve.training, "Validation rows": curve.validation})
-    losses = f"{curve.validation[-1]:.3f} on unseen rows, {curve.training[-1]:.3f} on training rows"
+    losses = f"{curve.validation[-1]:.3f} on unseen rows, {curve.training[-1]:.3f} in training"
     return compose(
         "learning-curve",
-        f"{curve.model}: a loss of {losses}",
+        f"{curve.model}: loss {losses}",
         f"{source} · first fold",
         [
             go.Scatter(x=steps, y=table[name], mode="lines", name=name, line={"color": colour, "width": 2.5})

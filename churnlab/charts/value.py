@@ -10,7 +10,7 @@ from scipy.special import logit
 from churnlab.charts.frame import Chart, bar_axis, bars, compose, named_rows, plain
 from churnlab.charts.style import GROUPS, GUIDE, tint
 from churnlab.data.schema import Outcome
-from churnlab.text import counted, money, percent, upper_first
+from churnlab.text import counted, money, percent, round_money, upper_first
 from churnlab.value.quadrants import GroupTotals, Valuation
 
 MOST_POINTS = 3000
@@ -88,7 +88,7 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
     part, whole = (money(amount, assumptions.currency) for amount in (top.stake, valuation.map.stake))
     return compose(
         "money-by-group",
-        f"Of {whole} {outcome.words.stake}, {part} lies with {counted(top.customers, 'customer')} in “{top.group.name}”",
+        f"Of {whole} {outcome.words.stake}, {part} is in “{top.group.name}”, with {top.customers:,} customers",
         source,
         [bars(amounts, texts, [GROUPS[t.group.rank] for t in totals])],
         totals_table(valuation, outcome),
@@ -142,4 +142,4 @@ def _money_ticks(top: float, currency: str) -> dict[str, Any]:
     size = 10 ** np.floor(np.log10(top or 1))
     step = next(size * factor for factor in (0.2, 0.5, 1, 2) if top / (size * factor) <= 6)
     values = np.arange(0, top * 1.05 + step / 100, step)
-    return {"tickvals": values, "ticktext": [plain(money(value, currency)) for value in values]}
+    return {"tickvals": values, "ticktext": [plain(round_money(value, currency)) for value in values]}

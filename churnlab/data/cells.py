@@ -19,7 +19,7 @@ MISSING_WORDS = frozenset(
 )
 
 _CURRENCY = r"(?:[$€£¥₹ƒ₩₽₺]|R\$|US\$|USD|EUR|GBP|CHF|kr\.?|zł)"
-_DECORATION = rf"{_CURRENCY}|%$|^'|[\s{chr(0xA0)}{chr(0x202F)}]"
+_DECORATION = rf"{_CURRENCY}|%$|^'|\s"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -39,7 +39,7 @@ def _distinct(cells: pd.Series) -> tuple[Array, pd.Series]:
 
 def _bare(values: pd.Series) -> pd.Series:
     """Drop currency and percent signs and spaces, and spell negatives with a leading hyphen."""
-    bare = values.str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
+    bare = values.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^([^-]+)-$", r"-\1", regex=True)
 
 

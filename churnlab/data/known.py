@@ -23,6 +23,7 @@ class KnownFile:
     currency: str = "$"
     true_monthly_rate: float | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
     codes: Mapping[str, dict[str, str]] = field(default_factory=dict)
     excluded: Mapping[str, str] = field(default_factory=dict)
 
@@ -36,6 +37,7 @@ KNOWN_FILES = (
         _CHURN,
         monthly_value="MonthlyCharges",
         tenure="tenure",
+        units={"tenure": "months", "MonthlyCharges": "$", "TotalCharges": "$"},
     ),
     KnownFile(
         "Cell2Cell",
@@ -72,6 +74,7 @@ KNOWN_FILES = (
         band_amounts=tic.PREMIUM_MIDPOINTS,
         currency="ƒ",
         labels=tic.LABELS,
+        units=tic.UNITS,
         codes=tic.CODES,
     ),
     KnownFile(

@@ -12,7 +12,7 @@ import charset_normalizer
 import pandas as pd
 
 from churnlab.data import tic
-from churnlab.data.cells import DecimalMark, decimal_evidence, to_numbers
+from churnlab.data.cells import DecimalMark, decimal_evidence, is_missing, to_numbers
 from churnlab.errors import InputError
 from churnlab.text import counted, listed, unused
 
@@ -51,7 +51,7 @@ def _read(content: bytes) -> Table:
     text = "" if decoded is None else str(decoded)
     if decoded is None or "\0" in text or text.startswith("%PDF"):
         raise InputError(
-            "is not a text table: it may be a picture, a workbook or an archive. "
+            "holds bytes that are not text: it may be a picture, a workbook, an archive or a damaged export. "
             "Open your customer table in a spreadsheet and save it as CSV UTF-8."
         )
     if not text.strip():
@@ -59,7 +59,9 @@ def _read(content: bytes) -> Table:
     separator = max(_SEPARATORS, key=lambda candidate: _fit(_head(text, candidate)))
     rows = _parse(text, separator)
     cells, notes = _body(rows)
-    return Table(cells, _decimal_mark(cells, separator), notes)
+    if (cells.iloc[:, -1] == "").any():
+        _check_complete(text, separator, set(cells.index))
+    return Table(cells.reset_index(drop=True), _decimal_mark(cells, separator), notes)
 
 
 def _head(text: str, separator: str) -> list[list[str]]:
@@ -95,6 +97,18 @@ def _parse(text: str, separator: str) -> pd.DataFrame:
     return rows.fillna("").apply(lambda cells: cells.str.strip())
 
 
+def _check_complete(text: str, separator: str, customers: set[int]) -> None:
+    """pandas pads a short row at its end, though the lost cell may have stood anywhere."""
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    widths = {index: len(row) for index, row in enumerate(rows) if index in customers}
+    full = max(widths.values())
+    if short := [index for index, width in widths.items() if width < full]:
+        raise InputError(
+            f"has {widths[short[0]]} cells in row {short[0] + 1:,}, where other rows have {full}, so values may have "
+            "slipped into the wrong columns. Check that row in a spreadsheet, and save the file again."
+        )
+
+
 def _too_long(line: int) -> InputError:
     return InputError(
         f"has more cells in row {line:,} than there are column names. A value there probably holds the separator: "
@@ -113,15 +127,15 @@ def _body(rows: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     names, body = _header(rows.iloc[titles:])
     while len(body) and _is_footer(body.iloc[-1]):
         body = body.iloc[:-1]
-    body = body[(body != names).any(axis=1)]
+    body = body[(body != names).any(axis=1)].iloc[int(_starts_with_units(body)) :]
     if body.empty:
         raise InputError("has column names but no customers. Export it again, with its rows.")
     overflow = body.iloc[:, -1] != ""
     if not names[-1] and 0 < overflow.mean() < 0.5:
         raise _too_long(overflow.idxmax() + 1)
     skipped = len(rows) - len(body) - (names == rows.iloc[titles].tolist())
-    notes = (f"{counted(skipped, 'row')} with a title, a total or repeated column names: skipped.",) if skipped else ()
-    return body.set_axis(_unique(names), axis=1).reset_index(drop=True), notes
+    notes = (f"{counted(skipped, 'row')} with a title, units, a total or repeated column names: skipped.",) if skipped else ()
+    return body.set_axis(_unique(names), axis=1), notes
 
 
 def _header(rows: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
@@ -129,8 +143,8 @@ def _header(rows: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
     if names := tic.names_for(rows):
         return names, rows
     numbers = to_numbers(first, ".").dropna()
-    # Numbered columns count upwards. A customer's figures do not.
-    numbered = numbers.is_monotonic_increasing and numbers.is_unique and (numbers % 1 == 0).all()
+    # Columns may be named by years or numbered, but their names do not come back as their values.
+    numbered = numbers.is_unique and (numbers % 1 == 0).all()
     repeated = sum((rows.iloc[1:_HEAD_ROWS, i] == cell).sum() > 1 for i, cell in enumerate(first) if cell)
     if len(numbers) and (not numbered or repeated > 1):
         raise InputError(
@@ -140,9 +154,21 @@ def _header(rows: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
     return first.tolist(), rows.iloc[1:]
 
 
+def _starts_with_units(body: pd.DataFrame) -> bool:
+    """Whether the first row has words, and no number, above the columns of numbers."""
+    head = body.head(_HEAD_ROWS)
+    numbers = to_numbers(head.stack(), ".").unstack().notna()
+    numeric = numbers.iloc[1:].mean() > 0.9
+    if not numeric.any() or numbers.iloc[0][numeric].any():
+        return False
+    # A customer can have every number missing, but then has something to show in another column.
+    return not is_missing(head.iloc[0][numeric]).all() or bool(is_missing(head.iloc[0]).all())
+
+
 def _is_footer(row: pd.Series) -> bool:
     values = row[row != ""].tolist()
-    sentence = len(values) == 1 and len(row) > 2 and " " in values[0]
+    # A lone code could be a customer of whom nothing is known. A lone sentence or rule could not.
+    sentence = len(values) == 1 and len(row) > 2 and (" " in values[0] or not re.search(r"\w", values[0]))
     return sentence or bool(_TOTALS.fullmatch(values[0]))
 
 

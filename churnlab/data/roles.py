@@ -22,6 +22,8 @@ _DATE = (
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}"
     rf"|{_MONTH} \d\d?,? \d{{4}})([ t,]+\d\d?:\d\d.*)?"
 )
+_DATE_NAME = r"\b(date|joined|since|created|signup|signed|started|registered|birth)\b"
+_SERIAL_DAYS = (7_000, 60_000)
 _SPLIT_WORDS = {"train", "training", "test", "testing", "valid", "validation", "holdout"}
 NUMBER_SHARE = 0.95
 
@@ -38,7 +40,7 @@ def suggest_column(table: Table, name: str, known: KnownFile | None) -> Column:
     if known and (codes := _look_up(known.codes, name)):
         return Column(name=name, label=label, role=Role.CATEGORY, reason="Codes, shown by name", codes=codes)
     role, reason = _role(table, name)
-    return Column(name=name, label=label, role=role, reason=reason)
+    return Column(name=name, label=label, role=role, reason=reason, unit=(known and _look_up(known.units, name)) or "")
 
 
 def customer_id(columns: tuple[Column, ...]) -> str | None:
@@ -71,6 +73,8 @@ def _role(table: Table, name: str) -> tuple[Role, str]:
         return Role.EXCLUDED, "Marks training and test rows, and says nothing about the customer"
     numbers = to_numbers(filled, table.decimal)
     numeric = numbers.notna().mean() >= NUMBER_SHARE
+    if numeric and re.search(_DATE_NAME, readable(name).lower()) and numbers.dropna().between(*_SERIAL_DAYS).all():
+        return Role.DATE, "Dates saved as a spreadsheet's day numbers, which models do not use"
     if reason := _id_reason(name, filled, len(distinct) / len(cells), numbers if numeric else None):
         return Role.ID, reason
     if numeric:

@@ -18,12 +18,13 @@ class Role(StrEnum):
 
 
 class Column(Record):
-    """`name` is the file's, `label` is the pages', and `codes` gives readable names to coded values."""
+    """`name` is the file's, `label` and `unit` are the pages', and `codes` gives readable names to coded values."""
 
     name: str
     label: str
     role: Role
     reason: str
+    unit: str = ""
     codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
@@ -67,7 +68,7 @@ _WORDS = {
         chance="chance of buying",
         likeliest="likeliest",
         stake="to win",
-        remaining="can still be won",
+        remaining="have yet to buy",
         already="already bought",
     ),
 }

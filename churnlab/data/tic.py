@@ -71,7 +71,7 @@ LABELS = {
     **{code: f"{label} in area" for code, label in _AREA.items()},
     "MINKGEM": "Income band",
     "MKOOPKLA": "Purchasing power",
-    **{f"P{code}": f"{label} premium band" for code, label in _POLICIES.items()},
+    **{f"P{code}": f"{label} premium" for code, label in _POLICIES.items()},
     **{f"A{code}": f"{label} policies" for code, label in _POLICIES.items()},
     "CARAVAN": "Caravan policy",
 }
@@ -97,6 +97,7 @@ CODES = {
 }
 
 PREMIUM_COLUMNS = tuple(f"P{code}" for code in _POLICIES)
+UNITS = dict.fromkeys([*_AREA, *PREMIUM_COLUMNS, "MINKGEM"], "scale 0–9")
 # Guilders, for bands 0 to 9. The last band is open, so it counts at its lower end.
 PREMIUM_MIDPOINTS = (0.0, 25.0, 74.5, 149.5, 349.5, 749.5, 2999.5, 7499.5, 14999.5, 20000.0)
 

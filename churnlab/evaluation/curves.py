@@ -16,8 +16,8 @@ def roc(rows: Scored) -> pd.DataFrame:
 
 def precision_recall(rows: Scored) -> pd.DataFrame:
     precision, recall, _ = precision_recall_curve(rows.labels, rows.probability, drop_intermediate=True)
-    # The last point, where nobody is flagged, is a convention and not a measurement.
-    return _thinned(pd.DataFrame({"x": recall[-2::-1], "y": precision[-2::-1]}))
+    # Before the first hit, precision is a convention and not a measurement.
+    return _thinned(pd.DataFrame({"x": recall, "y": precision})[recall > 0].iloc[::-1])
 
 
 def gains(rows: Scored) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from churnlab.search.space import Settings
 _PATIENCE = 20
 _REAL_GAIN = 3e-4
 # Cross-fitting, drivers and scoring of a member, as a multiple of the time that its trial took.
-_FINISHING_COST = 1.4
+_FINISHING_COST = 1.0
 
 Blend = tuple[tuple[Fit, float], ...]
 

@@ -10,7 +10,7 @@ from churnlab.data.cells import value_key
 from churnlab.data.encoding import MOST_LEVELS
 from churnlab.data.schema import Column, Role
 from churnlab.record import Array, Record
-from churnlab.text import lower_first, number, upper_first
+from churnlab.text import lower_first, number, upper_first, with_unit
 
 _TRAITS = 5
 _WORTH_NAMING = 0.2
@@ -22,6 +22,7 @@ class Trait(Record):
 
     column: str
     label: str
+    unit: str
     level: str | None
     inside: float
     overall: float
@@ -29,7 +30,7 @@ class Trait(Record):
 
     @property
     def subject(self) -> str:
-        return self.label if self.level in (None, "Yes") else f"{self.label}: {self.level}"
+        return with_unit(self.label, self.unit) if self.level in (None, "Yes") else f"{self.label}: {self.level}"
 
     def in_units(self, value: float) -> str:
         return number(value) if self.level is None else f"{value:.0%}"
@@ -93,7 +94,8 @@ class Profiler:
 
     def _trait(self, index: int, inside: float, effect: float) -> Trait:
         column, level, overall = self._measures[index].column, self._measures[index].level, self._overall[index]
-        return Trait(column=column.name, label=column.label, level=level, inside=inside, overall=overall, effect=effect)
+        names = {"column": column.name, "label": column.label, "unit": column.unit}
+        return Trait(**names, level=level, inside=inside, overall=overall, effect=effect)
 
     def _top(self, effect: Array) -> list[int]:
         # A segment is named for the category that it has, not for those that it lacks.

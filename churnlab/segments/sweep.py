@@ -113,11 +113,14 @@ def elbow(solutions: Sequence[Solution]) -> int:
 
 
 def suggest_k(solutions: Sequence[Solution], elbow_k: int) -> int:
-    """The best silhouette without a tiny segment. Among near-equals, the k nearest the elbow."""
+    """The best silhouette without a tiny segment, and among near-equals the k nearest the elbow.
+
+    Where every silhouette is weak, it only rewards the fewest segments, so the elbow decides alone.
+    """
     rows = sum(profile.size for profile in solutions[0].profiles)
     usable = [s for s in solutions if s.profiles[-1].size >= _TINY_SHARE * rows] or list(solutions)
-    best = max(solution.silhouette for solution in usable)
-    close = [solution for solution in usable if solution.silhouette >= best - _AS_GOOD]
+    best = max(usable, key=lambda solution: solution.silhouette)
+    close = [solution for solution in usable if solution.silhouette >= best.silhouette - _AS_GOOD or best.weak]
     return min(close, key=lambda solution: (abs(solution.k - elbow_k), -solution.silhouette)).k
 
 

@@ -101,7 +101,7 @@ def show_leaderboard(board: Board) -> None:
         st.caption(
             "The order and the recommendation come from validation loss on the development rows; the test rows only "
             "report. “Tied” means that the 95% interval of a model's AUC difference from the recommended one, on the "
-            "same resampled customers, includes zero."
+            "same resampled customers, includes zero; “Behind” and “Ahead on test” mean that it does not."
         )
     with right:
         leader, tied = board.entries[0], sum(entry.standing.verdict == "tied" for entry in board.entries)

@@ -71,7 +71,8 @@ def panel(stored: StoredDataset) -> None:
                 _history_row(job, names)
 
 
-@st.fragment(run_every=1)
+# Drawing the charts takes processor time from the job, so they refresh less often than the line above them.
+@st.fragment(run_every=2)
 def _live() -> None:
     with parts.guard():
         names = {dataset.id: dataset.name for dataset in workspace().datasets()}

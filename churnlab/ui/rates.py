@@ -19,4 +19,4 @@ def by_column(dataset: Dataset, columns: Sequence[Column], first: str, dataset_n
     )
     groups = outcome_by(dataset.features[name], dataset.labels)
     source = f"{dataset_name} · all {groups['customers'].sum():,} rows with a known outcome"
-    parts.show(outcome_rates(groups, labels[name], outcome, source))
+    parts.show(outcome_rates(groups, dataset.schema.column(name), outcome, source))
