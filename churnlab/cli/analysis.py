@@ -1,5 +1,6 @@
 """Commands that read customer files: inspect, segment, train and score."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -91,6 +92,12 @@ def inspect(source: _Source, as_json: bool) -> None:
     return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in columns])
 
 
+def _seconds(context: click.Context, parameter: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise click.BadParameter("give a number of seconds above zero.")
+    return seconds
+
+
 def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
     ends = re.fullmatch(r"(\d+)(?:-(\d+))?", text)
     low, high = (int(ends[1]), int(ends[2] or ends[1])) if ends else (0, 0)
@@ -134,7 +141,7 @@ def segment(source: _Source, method: str, ks: tuple[int, int], seed: int, as_jso
 @click.option("--model", type=click.Choice(list(MODELS)), default=AUTO.name, show_default=True)
 @click.option("--optimizer", type=click.Choice(list(OPTIMIZERS)), default=DEFAULT_OPTIMIZER, show_default=True)
 @click.option(
-    "--budget", type=click.FloatRange(1, 1e7), metavar="SECONDS", help="For the whole command. By default 60."
+    "--budget", type=float, callback=_seconds, metavar="SECONDS", help="For the whole command. By default 60."
 )
 @click.option("--trials", type=click.IntRange(1), help="How many candidates to try. Alone, it lifts the budget.")
 @click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")

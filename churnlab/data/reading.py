@@ -134,7 +134,11 @@ def _body(rows: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     if not names[-1] and 0 < overflow.mean() < 0.5:
         raise _too_long(overflow.idxmax() + 1)
     skipped = len(rows) - len(body) - (names == rows.iloc[titles].tolist())
-    notes = (f"{counted(skipped, 'row')} with a title, units, a total or repeated column names: skipped.",) if skipped else ()
+    notes = (
+        (f"{counted(skipped, 'row')} with a title, units, a total or repeated column names: skipped.",)
+        if skipped
+        else ()
+    )
     return body.set_axis(_unique(names), axis=1), notes
 
 

@@ -25,12 +25,12 @@ def _navigation() -> Any:
     pages = [
         st.Page(f"pages/{name}.py", title=name.capitalize(), icon=f":material/{icon}:") for name, icon in _PAGES.items()
     ]
-    st.session_state[_ROUTED] = True
     return st.navigation(pages, position="top")
 
 
 def run(assets: Path) -> None:
     page = _navigation()
+    st.session_state[_ROUTED] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
     with parts.guard():
@@ -39,7 +39,7 @@ def run(assets: Path) -> None:
 
 def enter() -> tuple[StoredDataset | None, Any]:
     """Every page's first call. Returns the current dataset, and the toolbar for the page's own controls."""
-    if not st.session_state.get(_ROUTED):
+    if not st.session_state.pop(_ROUTED, False):
         # On a server's first visit, Streamlit runs a file in pages/ without app.py if its address is asked for.
         _navigation()
         st.rerun()

@@ -1,0 +1,126 @@
+"""A real dashboard server, and a browser tab that uses it as an analyst would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.support import ROOT, eventually
+
+STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
+CHURNLAB_APP = [sys.executable, "-m", "churnlab", "app"]
+PATIENCE = 150_000
+expect.set_options(timeout=PATIENCE)
+
+
+def find_chromium():
+    names = [os.environ.get("CHURNLAB_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=find_chromium())
+
+
+class Server:
+    """Started from `folder`, with the workspace in CHURNLAB_HOME."""
+
+    def __init__(self, folder, command=STREAMLIT_RUN):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url, self.log = f"http://127.0.0.1:{self.port}", Path(folder) / f"server-{self.port}.log"
+        options = [f"--server.port={self.port}", "--server.headless=true"]
+        with self.log.open("wb") as log:
+            self.process = psutil.Popen([*command, *options], cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+        eventually(lambda: self.process.poll() is not None or self.addresses())
+
+    def addresses(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return {c.laddr.ip for c in self.process.net_connections() if c.status == psutil.CONN_LISTEN}
+
+    def has_loaded(self, library):
+        return any(library in mapped.path for mapped in self.process.memory_maps())
+
+    def kill(self):
+        if self.process.poll() is None:
+            self.process.kill()
+            self.process.wait()
+
+
+class Tab:
+    def __init__(self, browser, url, width=1440, height=900):
+        self.page, self.requested = browser.new_page(viewport={"width": width, "height": height}), []
+        self.page.set_default_timeout(PATIENCE)
+        self.page.on("request", lambda request: self.requested.append(request.url))
+        self.page.on("websocket", lambda connection: self.requested.append(connection.url))
+        self.page.goto(url)
+        self.page.locator("h1, h2").first.wait_for()
+
+    def settle(self):
+        self.page.wait_for_timeout(250)
+        self.page.locator('[data-test-script-state="notRunning"]').wait_for()
+
+    def go(self, name):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=name, visible=True).first.click()
+        expect(self.page).to_have_title(f"{name} · churnlab")
+        self.settle()
+
+    def view(self, name):
+        self.page.get_by_role("tab", name=name).click()
+        self.settle()
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+        self.settle()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
+    def upload(self, path):
+        self.page.locator("input[type=file]").set_input_files(path)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def figure(self, key):
+        """The traces and layout that Plotly has drawn in the page."""
+        plot = self.page.locator(f".st-key-{key} .js-plotly-plot")
+        plot.locator(".gtitle").wait_for()
+        return plot.evaluate(
+            """plot => ({
+                title: plot.querySelector('.gtitle').textContent,
+                notes: (plot.layout.annotations || []).map(note => note.text),
+                traces: plot._fullData.map(t => ({name: t.name, x: Array.from(t.x || []), y: Array.from(t.y || [])})),
+            })"""
+        )
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            button.click()
+        return started.value.path()
+
+    def errors(self):
+        return self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]").all_inner_texts()
+
+    def clipped(self):
+        """Chart text that runs over its chart's edge."""
+        return self.page.evaluate(
+            """() => [...document.querySelectorAll('.js-plotly-plot .main-svg text')].filter(text => {
+                const inner = text.getBoundingClientRect(), outer = text.closest('.main-svg').getBoundingClientRect();
+                return inner.width && (inner.left < outer.left - 1 || inner.right > outer.right + 1
+                    || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1);
+            }).map(text => text.textContent)"""
+        )
+
+    def foreign_requests(self, server):
+        own = (f"{server.url}/", f"ws://127.0.0.1:{server.port}/", "data:", f"blob:{server.url}/")
+        assert any(url.startswith("ws:") for url in self.requested)
+        return [url for url in self.requested if not url.startswith(own)]

@@ -1,0 +1,135 @@
+"""From upload to quadrants on the real files. Each drawn figure is checked against one worked out here."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix, roc_auc_score
+
+from tests.browser.dashboard import Tab
+from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
+
+FILES = {
+    "Telco": (TELCO, 7043, 1869, "Churn", "Yes", 0.82),
+    "Cell2Cell": (CELL2CELL, 51047, 14711, "Churn", "Yes", 0.61),
+    "TIC": (TIC, 5822, 348, "CARAVAN", 1, 0.68),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_upload_analyse_and_read(name, browser, serve, workspace):
+    file, rows, positives, column, positive, least_auc = FILES[name]
+    path, server = real_file(file), serve()
+    truth = pd.read_csv(path)[column] == positive
+    tab = Tab(browser, server.url)
+    tab.upload(path)
+    tab.sees(f"{positives:,} of {rows:,} customers")
+    tab.sees(f"Recognised as {name}")
+    tab.press("Analyse")
+    tab.sees("Your customers fall into")
+    check_segments(tab, workspace.runs()[0], rows)
+
+    tab.go("Results")
+    eventually(lambda: not workspace.jobs.active())
+    tab.sees("test customers whom")
+    run = workspace.runs()[1]
+    tab.choose("Model", re.compile("^Auto"))
+    tested = workspace.predictions(run.id, "auto")["test_probability"].dropna()
+    assert len(tested) == pytest.approx(rows / 5, rel=0.01)
+    assert least_auc < roc_auc_score(truth[tested.index], tested) < 0.9
+    check_confusion(tab, truth[tested.index], tested, run.models[0].assessment.threshold)
+    check_roc(tab, roc_auc_score(truth[tested.index], tested), len(run.models))
+    check_pareto(tab, run)
+    for view, chart in [("Lift", "calibration"), ("Drivers", "drivers"), ("Tuning", "convergence")]:
+        tab.view(view)
+        assert tab.figure(chart)["traces"][-1]["x"]
+        assert tab.errors() == tab.clipped() == []
+    tab.view("All metrics")
+    tab.sees("Balanced accuracy")
+
+    tab.go("Value")
+    check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
+    assert tab.foreign_requests(server) == []
+    assert server.addresses() == {"127.0.0.1"}
+    assert server.has_loaded("pyarrow")
+    assert not server.has_loaded("tensorflow")
+
+
+def check_segments(tab, run, rows):
+    elbow, silhouette = (tab.figure(key)["traces"][0] for key in ("elbow", "silhouette-by-k"))
+    assert (elbow["x"], silhouette["x"]) == (list(range(1, 10)), list(range(2, 10)))
+    assert elbow["y"][0] == 1
+    assert (np.diff(elbow["y"]) < 0).all()
+    assert silhouette["y"] == pytest.approx([solution.silhouette for solution in run.sweep.solutions])
+    assert [len(tab.figure(key)["traces"]) for key in ("segment-map", "silhouette-by-segment")] == [run.k] * 2
+    table = pd.read_csv(tab.download(tab.page.locator(".st-key-segment-outcomes-table button").first))
+    assert table["Customers"].sum() == rows
+    assert tab.errors() == tab.clipped() == []
+
+
+def check_confusion(tab, truth, probability, threshold):
+    def drawn():
+        return [int(re.sub(r"\D", "", note)) for note in tab.figure("confusion-matrix")["notes"][::2]]
+
+    def expected(at):
+        return confusion_matrix(truth, probability >= at, labels=[True, False]).ravel().tolist()
+
+    tab.view("Confusion matrix")
+    assert drawn() == expected(threshold)
+    for _ in range(20):
+        tab.page.get_by_role("slider").press("ArrowRight")
+    assert expected(round(threshold + 0.02, 3)) != expected(threshold)
+    eventually(lambda: drawn() == expected(round(threshold + 0.02, 3)))
+
+
+def check_roc(tab, auc, models):
+    tab.view("ROC")
+    traces = tab.figure("roc")["traces"]
+    assert len(traces) == models + 1
+    assert traces[-1]["name"] == f"Auto ({auc:.3f})"
+    assert np.trapezoid(traces[-1]["y"], traces[-1]["x"]) == pytest.approx(auc, abs=0.002)
+    assert tab.errors() == tab.clipped() == []
+
+
+def check_pareto(tab, run):
+    def check_front(count, x_sign, y_sign):
+        front, *others = (list(zip(t["x"], t["y"], strict=True)) for t in tab.figure("pareto")["traces"])
+        points = [point for series in others for point in series]
+        costs = np.array(points) * [x_sign, y_sign]
+        unbeaten = [
+            p for p, c in zip(points, costs, strict=True) if not any((o <= c).all() and (o < c).any() for o in costs)
+        ]
+        assert (len(points), sorted(front)) == (count, sorted(unbeaten))
+
+    tab.view("Pareto front")
+    check_front(len(run.models), -1, 1)
+    tab.page.get_by_text("AUC against time").click()
+    tab.page.get_by_text("This run's candidates").click()
+    eventually(lambda: re.search("andidate.*time", tab.figure("pareto")["title"]))
+    check_front(len(run.trials), 1, -1)
+
+
+def check_quadrants(tab, remaining, already, rate):
+    notes = tab.figure("quadrants")["notes"]
+    counts = {n.split("</b>")[0][3:]: int(re.search(r"([\d,]+) customer", n)[1].replace(",", "")) for n in notes}
+    assert (len(counts), sum(counts.values())) == (4, remaining)
+    assert tab.errors() == tab.clipped() == []
+    everyone = pd.read_csv(
+        tab.download(tab.page.get_by_role("button", name="Download all customers")), low_memory=False
+    )
+    still_here, stake = (
+        everyone[~everyone["Status"].str.startswith("Already")],
+        everyone.filter(regex="^Revenue ").iloc[:, 0],
+    )
+    assert len(everyone) - len(still_here) == already
+    assert still_here["Group"].value_counts().to_dict() == counts
+    assert 0.7 * rate < still_here["Probability"].mean() < 1.1 * rate
+    assert stake.sum() == pytest.approx((still_here["Probability"] * still_here["Lifetime revenue"]).sum(), rel=1e-3)
+    assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(stake.sum(), rel=1e-4)
+    tab.page.locator(".st-key-open-0 button").first.click()
+    urgent = pd.read_csv(
+        tab.download(tab.page.get_by_role("dialog").get_by_role("button", name=re.compile(r"Download \d")))
+    )
+    assert len(urgent) == next(iter(counts.values()))
+    assert urgent["Probability"].min() >= round(rate, 4)

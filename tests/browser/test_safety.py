@@ -1,0 +1,95 @@
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from churnlab.progress import Progress
+from churnlab.workflows.runs import segment
+from churnlab.workspace.records import SegmentRequest
+from tests.browser.dashboard import CHURNLAB_APP, STREAMLIT_RUN, Tab
+from tests.support import PNG, eventually, store, train
+
+
+def handshake(server, host):
+    lines = [
+        "GET /_stcore/stream HTTP/1.1",
+        f"Host: {host}:{server.port}",
+        "Connection: Upgrade",
+        "Upgrade: websocket",
+        "Sec-WebSocket-Version: 13",
+        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==",
+    ]
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall("\r\n".join([*lines, "", ""]).encode())
+        return int(connection.recv(100).split()[1])
+
+
+@pytest.mark.parametrize("command", [STREAMLIT_RUN, CHURNLAB_APP], ids=["streamlit run", "churnlab app"])
+def test_private_from_any_folder(command, browser, serve, tmp_path):
+    (tmp_path / ".streamlit").mkdir()
+    another_project = '[server]\naddress = "127.0.0.2"\n[browser]\ngatherUsageStats = true\n'
+    (tmp_path / ".streamlit/config.toml").write_text(another_project)
+    server = serve(command)
+    assert server.addresses() == {"127.0.0.1"}
+    assert [handshake(server, host) for host in ("localhost", "rebound.example")] == [101, 403]
+    tab = Tab(browser, server.url)
+    tab.press("Try the simulated sample")
+    tab.sees("These customers are simulated")
+    assert tab.foreign_requests(server) == []
+
+
+def test_the_users_own_address_is_obeyed(serve):
+    assert serve([*CHURNLAB_APP, "--address", "localhost"]).addresses() <= {"127.0.0.1", "::1"}
+    assert serve([*CHURNLAB_APP, "--address", "127.0.0.2"]).addresses() == {"127.0.0.2"}
+
+
+def test_a_bad_upload_is_explained_and_roles_can_be_changed(browser, serve, workspace, customers, tmp_path):
+    stored = store(workspace, customers)
+    (tmp_path / "photo.png").write_bytes(PNG)
+    tab = Tab(browser, serve().url)
+    tab.upload(tmp_path / "photo.png")
+    tab.sees("it may be a picture")
+    assert workspace.datasets() == [stored]
+
+    tab.settle()
+    grid = tab.page.get_by_test_id("stDataFrame").first
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    tab.page.mouse.click(box["x"] + 30, box["y"] + 80)
+    for key in ("ArrowRight", "Enter"):
+        tab.page.wait_for_timeout(500)
+        tab.page.keyboard.press(key)
+    tab.page.get_by_role("option", name="Left out").click()
+    eventually(lambda: workspace.datasets()[0].roles.column("Contract").role == "excluded")
+    tab.sees("1 column left out")
+
+
+def test_users_text_stays_text_and_fits_a_small_screen(browser, serve, workspace, customers):
+    name = "**x** :red[y] <b>z</b> $5 and $6 :smile: a->b www.a.example ![i](http://127.0.0.1:9/i)"
+    contract = customers.pop("Contract").replace({"Monthly": "<script>x</script> =1+1 %{x}"})
+    stored = store(workspace, customers.assign(**{name: contract}))
+    workspace.update_dataset(stored.id, name=name[:60], assumptions=stored.assumptions.replace(currency="<i>"))
+    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=7), Progress())
+    workspace.update_run(train(workspace, stored).id, name=name)
+    server = serve()
+    tab = Tab(browser, server.url, width=1280, height=720)
+    visits = [
+        (tab.go, "Segments", "segment-profiles"),
+        (tab.go, "Value", "quadrants"),
+        (tab.go, "Results", "leaderboard"),
+    ]
+    visits += [(tab.view, "ROC", "roc"), (tab.view, "Pareto", "pareto"), (tab.view, "Drivers", "outcome-rate")]
+    for move, place, chart in visits:
+        move(place)
+        tab.figure(chart)
+        assert "<b>z</b>" in tab.page.locator(f".st-key-{chart}").text_content()
+        assert tab.errors() == tab.clipped() == []
+    sentence = tab.page.get_by_text("test customers whom")
+    assert f"whom {name} never saw" in sentence.inner_text().replace("\u2060", "")
+    expect(sentence.locator("*")).to_have_count(0)
+    assert tab.foreign_requests(server) == []
+    plot = tab.page.locator(".st-key-drivers")
+    plot.hover()
+    picture = tab.download(plot.locator(".modebar-btn").first).read_bytes()
+    assert picture.startswith(b"\x89PNG")
+    assert int.from_bytes(picture[16:20]) > 1400

@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from churnlab.cli.main import main
+from tests.support import PNG
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, customers):
+    monkeypatch.chdir(tmp_path)
+    customers.to_csv("c.csv", index=False)
+    customers.drop(columns="Churn").to_csv("open.csv", index=False)
+    Path("picture.csv").write_bytes(PNG)
+
+
+def run(line):
+    return CliRunner().invoke(main, line.split())
+
+
+def as_json(line):
+    result = run(f"{line} --json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_inspect_stores_nothing(customers, home):
+    found = as_json("inspect c.csv c.csv --exclude region")
+    assert (found["rows"], found["target"], found["positives"]) == (
+        2400,
+        "Churn",
+        2 * (customers["Churn"] == "Yes").sum(),
+    )
+    assert {"name": "Region", "role": "excluded", "reason": "Your choice"} in found["columns"]
+    assert as_json("inspect open.csv")["target"] is None
+    assert not home.exists()
+
+
+def test_segment_train_score_and_list(customers):
+    segments = as_json("segment c.csv --k 2-4")
+    assert (segments["k"], sum(segments["sizes"])) == (3, 1200)
+    trained = as_json(f"train c.csv --model xgboost --optimizer random --trials 3 --segments {segments['run']}")
+    assert trained["trials"] == 3
+    assert trained["metrics"]["roc_auc"] > 0.75
+    assert as_json(f"score {trained['run']} open.csv --out out.csv")["rows"] == 1200
+    assert pd.read_csv("out.csv")["Customer ID"].equals(customers["Customer ID"])
+    assert [found["run"] for found in as_json("runs")["runs"]] == [segments["run"], trained["run"]]
+    assert "XGBoost with segments" in run("runs").stdout
+    for line, cause in [
+        (f"score {segments['run']} c.csv --out o.csv", "holds segments"),
+        (f"score {trained['run']} c.csv --out ./c.csv", "overwrite"),
+        (f"score {trained['run']} c.csv --out nowhere/o.csv", "nowhere"),
+    ]:
+        assert (run(line).exit_code, cause in run(line).stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("inspect c.csv", "1,200 rows"),
+        ("segment open.csv --k 3", "3 segments"),
+        ("train c.csv --model logistic --trials 1", "95% interval"),
+        ("models", "xgboost"),
+    ],
+)
+def test_plain_output(line, shown):
+    assert shown in run(line).stdout
+
+
+def test_models_lists_the_ranges():
+    assert {model["name"]: model["ranges"] for model in as_json("models")["models"]}["xgboost"]["depth"] == "1 to 8"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train picture.csv", "picture"),
+        ("train missing.csv", "does not exist"),
+        ("train open.csv", "--target"),
+        ("train c.csv --target nope", "no column “nope”"),
+        ("train c.csv --positive Maybe", "never holds “Maybe”"),
+        ("train c.csv --exclude Churn", "outcome"),
+        ("train c.csv --model magic", "magic"),
+        ("train c.csv --budget nan", "--budget"),
+        ("segment c.csv --k 9-2", "rising range"),
+        ("score nothing c.csv --out o.csv", "no run “nothing”"),
+    ],
+)
+def test_mistakes_exit_with_2_and_store_nothing(line, cause, workspace):
+    result = run(line)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+    assert workspace.datasets() == []

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.errors import InputError
+from churnlab.evaluation.assessment import Scored, assess
+from churnlab.evaluation.intervals import bootstrap, interval
+from churnlab.evaluation.ranking import pareto_front, rank
+from churnlab.evaluation.splits import FOLDS, NO_FOLD, make_split
+
+
+def test_the_split_is_stratified_and_keeps_copies_together():
+    rng = np.random.default_rng(0)
+    customer = np.concatenate([np.arange(3000), rng.integers(0, 300, 900)])
+    labels = np.where(customer % 50 == 1, -1, customer % 10 == 0)
+    split = make_split(labels, customer)
+    rate = labels[labels >= 0].mean()
+    assert split.test.sum() / split.labelled.sum() == pytest.approx(0.2, abs=0.01)
+    for part in [split.test, *(split.development & (split.fold == k) for k in range(FOLDS))]:
+        assert labels[part].mean() == pytest.approx(rate, abs=0.01)
+    assert pd.DataFrame(vars(split)).groupby("customer").nunique().max().max() == 1
+    assert ((split.fold == NO_FOLD) == (labels == -1)).all()
+    assert (make_split(labels, customer).test == split.test).all()
+
+
+def test_too_few_distinct_customers():
+    with pytest.raises(InputError, match="repeated rows"):
+        make_split(np.arange(400) % 4 // 3, np.arange(400) % 4)
+
+
+def test_copies_do_not_narrow_an_interval():
+    rng = np.random.default_rng(0)
+    y, p, customer = rng.integers(0, 2, 200), rng.random(200), np.arange(200)
+    once = interval(bootstrap(y, p, 0.5, customer)["roc_auc"])
+    assert interval(bootstrap(np.tile(y, 6), np.tile(p, 6), 0.5, np.tile(customer, 6))["roc_auc"]) == pytest.approx(
+        once
+    )
+    # Mann and Whitney's standard error for two classes of 100.
+    assert once[1] - once[0] == pytest.approx(2 * 1.96 * np.sqrt(201 / (12 * 100 * 100)), rel=0.15)
+
+
+def test_validation_sets_the_order_and_the_test_sets_the_ties():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 1500)
+
+    def scored(strength):
+        return Scored(y, 1 / (1 + np.exp(-strength * (strength * (y - 0.5) + rng.normal(size=len(y))))))
+
+    leader, good = scored(1.5), scored(1.0)
+    pairs = [(scored(0.3), scored(0.3)), (leader, good), (good, good), (scored(0.6), scored(2.0))]
+    standings = rank([assess(validation, validation, test, np.arange(len(y))) for validation, test in pairs])
+    assert [(s.index, s.verdict) for s in standings] == [(1, "recommended"), (2, "tied"), (3, "ahead"), (0, "behind")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_pareto_front_equals_brute_force(seed):
+    costs = np.random.default_rng(seed).integers(0, 6, (1 + seed * 2, 2)).astype(float)
+    beaten = [any((other <= point).all() and (other < point).any() for other in costs) for point in costs]
+    assert (~pareto_front(costs)).tolist() == beaten

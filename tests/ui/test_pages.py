@@ -1,0 +1,106 @@
+"""The pages' logic, without a browser."""
+
+import numpy as np
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+from churnlab.progress import Progress
+from churnlab.workflows.runs import segment
+from churnlab.workspace.records import SegmentRequest
+from tests.support import ROOT, shuffled, store, train
+
+PAGES = ["data", "segments", "train", "results", "value"]
+
+
+@pytest.fixture(autouse=True)
+def fresh_server():
+    yield
+    st.cache_resource.clear()
+
+
+def visit(page):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run()
+    return sound(app.switch_page(f"pages/{page}.py").run())
+
+
+def sound(app):
+    assert [element.value for element in (*app.exception, *app.error)] == []
+    return app
+
+
+def headline(app):
+    return app.header[0].value.replace("\\", "")
+
+
+def widget(widgets, label):
+    return next(found for found in widgets if found.label.startswith(label))
+
+
+@pytest.mark.parametrize("page", PAGES[1:])
+def test_an_empty_workspace_points_to_data(page):
+    assert headline(visit(page)) == "Start with a customer file"
+
+
+def test_the_sample_needs_no_file(workspace):
+    app = sound(widget(visit("data").button, "Try the simulated sample").click().run())
+    assert "of 5,000 customers have left" in headline(app)
+    assert workspace.datasets()[0].name == "Simulated sample"
+    assert [headline(visit(page)) for page in ("segments", "value")] == [
+        "No segments yet",
+        "No model has been trained yet",
+    ]
+
+
+def test_an_unknown_outcome_is_asked_for_step_by_step(workspace, customers):
+    left = customers.pop("Churn") == "Yes"
+    store(workspace, customers.assign(State=np.where(left, "Closed", "Open")))
+    assert headline(visit("train")) == "Choose the outcome first"
+    app = sound(widget(visit("data").selectbox, "Outcome column").select("State").run())
+    assert workspace.datasets()[0].roles.outcome is None
+    app = sound(widget(app.selectbox, "Value that marks").select("Closed").run())
+    app = sound(widget(app.selectbox, "For the business").select("loss").run())
+    assert headline(app) == f"{left.sum()} of 1,200 customers have left"
+
+
+@pytest.mark.parametrize("page", ["results", "value"])
+def test_shuffled_labels_say_that_nothing_was_found(workspace, customers, page):
+    train(workspace, store(workspace, shuffled(customers)), "xgboost", trials=3)
+    assert headline(visit(page)).startswith("Nothing was found")
+
+
+def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
+    train(workspace, store(workspace, customers.rename(columns={"Monthly bill": "Fee"})))
+    app = visit("value")
+    assert headline(app) == "What is a customer worth?"
+    widget(app.selectbox, "A customer's value").select("constant")
+    widget(app.number_input, "Amount").set_value(50)
+    app = sound(widget(app.button, "Use this value").click().run())
+    assert len(app.metric) == 3
+    widget(app.selectbox, "A customer's value").select("column:Fee")
+    app = sound(widget(app.button, "Use this value").click().run())
+    assert len(app.metric) == 4
+    widget(app.number_input, "Margin").set_value(25).run()
+    widget(app.text_input, "Currency").set_value("€").run()
+    widget(app.slider, "High value").set_value(50).run()
+    assert headline(visit("value")).startswith("€")
+    assert "of profit is at risk" in headline(visit("value"))
+    assert workspace.datasets()[0].assumptions.value_percentile == 50
+
+
+def test_segments_keep_the_chosen_k_and_can_be_renamed_and_deleted(workspace, customers):
+    stored = store(workspace, customers)
+    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=12), Progress())
+    app = sound(visit("segments").segmented_control[0].set_value(12).run())
+    app = sound(app.text_input[0].set_value("Twelve").run())
+    assert (workspace.runs()[0].k, workspace.runs()[0].name) == (12, "Twelve")
+    app = widget(app.checkbox[0].check().run().button, "Delete").click().run()
+    assert headline(sound(app)) == "No segments yet"
+
+
+def test_a_damaged_file_gives_a_message(workspace, customers):
+    train(workspace, store(workspace, customers))
+    next(workspace.folder.rglob("predictions.parquet")).write_text("no")
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/results.py").run()
+    assert not app.exception
+    assert "is damaged" in app.error[0].value

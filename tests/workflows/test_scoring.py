@@ -1,0 +1,41 @@
+import pytest
+
+from churnlab.errors import InputError
+from churnlab.workflows.scoring import score
+from tests.support import store, table_of, train
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_known_customers_get_their_cross_fitted_probability(workspace, customers, with_ids):
+    frame = customers if with_ids else customers.drop(columns="Customer ID")
+    run = train(workspace, store(workspace, frame), "xgboost")
+    backwards = frame.iloc[::-1, ::-1].drop(columns="Churn").rename(columns=str.upper).assign(Extra=1)
+    scores = score(workspace, run.id, table_of(backwards))
+    assert list(scores) == ["Customer ID" if with_ids else "row", "probability"]
+    stored = workspace.predictions(run.id, "xgboost")["probability"]
+    assert scores["probability"].tolist() == pytest.approx(stored[::-1].tolist())
+
+
+def test_a_returning_id_keeps_its_fold_and_a_new_one_gets_all_folds(workspace, customers):
+    run = train(workspace, store(workspace, customers))
+    later = customers.head(20).assign(**{"Monthly bill": customers["Monthly bill"].head(20) + 1e-6})
+    stored = workspace.predictions(run.id, "logistic")["probability"].head(20).to_numpy()
+    assert score(workspace, run.id, table_of(later))["probability"].to_numpy() == pytest.approx(stored, abs=1e-6)
+    strangers = later.assign(**{"Customer ID": [f"N{n}" for n in range(20)]})
+    assert 1e-3 < abs(score(workspace, run.id, table_of(strangers))["probability"] - stored).max() < 0.15
+
+
+def test_gaps_and_unseen_values_score_the_same_alone_as_in_a_batch(workspace, customers):
+    run = train(workspace, store(workspace, customers), "xgboost")
+    odd = customers.head(30).assign(Payment="Crypto", Lines="", **{"Customer ID": [f"N{n}" for n in range(30)]})
+    together, alone = (score(workspace, run.id, table_of(rows))["probability"] for rows in (odd, odd.head(1)))
+    assert together.between(0, 1).all()
+    assert alone[0] == pytest.approx(together[0])
+
+
+def test_unusable_files_name_every_column_at_fault(workspace, customers):
+    run = train(workspace, store(workspace, customers))
+    with pytest.raises(InputError, match="“Contract” and “Lines”"):
+        score(workspace, run.id, table_of(customers.drop(columns=["Lines", "Contract"])))
+    with pytest.raises(InputError, match="“Lines” as numbers"):
+        score(workspace, run.id, table_of(customers.assign(Lines="many")))

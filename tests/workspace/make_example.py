@@ -1,0 +1,50 @@
+"""Write the example workspace of the current format, from simulated customers. An existing example is never replaced.
+
+python tests/workspace/make_example.py
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from churnlab.data.reading import read_table
+from churnlab.data.sample import simulate_customers
+from churnlab.jobs.worker import work
+from churnlab.progress import Progress
+from churnlab.workflows.datasets import add_file
+from churnlab.workflows.runs import segment_recipe
+from churnlab.workflows.scoring import score
+from churnlab.workspace.records import SegmentRequest, TrainRequest
+from churnlab.workspace.store import FORMAT_VERSION, Workspace
+
+
+def build(folder):
+    workspace, customers = Workspace(folder / "workspace"), simulate_customers(400)
+    customers["Data use in GB"] = customers["Data use in GB"].mask(customers.index % 9 == 0)
+    stored = add_file(workspace, customers.head(360).to_csv(index=False).encode(), "simulated.csv")
+    workspace.update_dataset(
+        stored.id, name="Renamed", assumptions=stored.assumptions.replace(margin=0.4, true_rate=0.05)
+    )
+
+    def carry_out(request):
+        workspace.jobs.submit(request)
+        work(workspace, job := workspace.jobs.start_next(), Progress())
+        return workspace.run(workspace.jobs.get(job.id).run)
+
+    common = {"dataset": stored.id, "roles": stored.roles}
+    segments = carry_out(SegmentRequest(**common, largest_k=4))
+    run = carry_out(TrainRequest(**common, trials=5, segments=segment_recipe(segments, stored.roles)))
+    customers.tail(60).to_csv(folder / "later.csv", index=False)
+    later = read_table((folder / "later.csv").read_bytes(), "later.csv")
+    for model in run.models:
+        score(workspace, run.id, later, model.key).to_csv(folder / f"scores-{model.key}.csv", index=False)
+
+
+if __name__ == "__main__":
+    target = Path(__file__).parent / "examples" / f"format-{FORMAT_VERSION}"
+    if target.with_suffix(".zip").exists():
+        sys.exit(f"{target}.zip exists. Raise FORMAT_VERSION and add a migration instead.")
+    with tempfile.TemporaryDirectory() as scratch:
+        build(Path(scratch))
+        shutil.make_archive(str(target), "zip", scratch)

@@ -1,0 +1,47 @@
+"""The example workspace of every format version opens whole, and its models give the scores that they gave."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from churnlab.data.reading import read_table
+from churnlab.workflows.scoring import score
+from churnlab.workspace.store import FORMAT_VERSION, Workspace
+from tests.support import train
+
+EXAMPLES = Path(__file__).parent / "examples"
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def example(request, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{request.param}.zip", tmp_path)
+    return Workspace(tmp_path / "workspace")
+
+
+def test_everything_opens(example):
+    (stored,), (segments, run) = example.datasets(), example.runs()
+    assert (stored.name, stored.assumptions.margin, len(example.table(stored.id).cells)) == ("Renamed", 0.4, 360)
+    sizes = example.sweep_tables(segments.id).members[f"segment_{segments.k}"].value_counts().sort_index()
+    assert sizes.tolist() == [profile.size for profile in segments.sweep.solution(segments.k).profiles]
+    assert [len(example.predictions(run.id, model.key)) for model in run.models] == [360] * 5
+    assert [(job.state, job.run) for job in example.jobs.recent(stored.id)] == [
+        ("finished", r.id) for r in (run, segments)
+    ]
+    assert example.damaged() == []
+    assert train(example, stored).split == run.split
+
+
+def test_models_score_as_they_did(example, tmp_path):
+    run, later = example.runs()[1], read_table((tmp_path / "later.csv").read_bytes(), "later.csv")
+    for model in run.models:
+        expected = pd.read_csv(tmp_path / f"scores-{model.key}.csv")
+        pd.testing.assert_frame_equal(score(example, run.id, later, model.key), expected, atol=1e-6)
+
+
+def test_the_format_holds_no_pickle_and_no_class_name(example):
+    files = [path for path in example.folder.rglob("*") if path.is_file()]
+    assert {path.suffix for path in files} <= {".json", ".parquet", ".npz", ".ubj", ".sqlite", ".lock"}
+    assert not any("churnlab." in json.dumps(json.loads(p.read_bytes())) for p in files if p.suffix == ".json")

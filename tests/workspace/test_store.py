@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from churnlab.errors import InputError, WorkspaceError
+from churnlab.workflows.datasets import add_file
+from churnlab.workspace import store as store_module
+from churnlab.workspace.board import comparable, leaderboard
+from churnlab.workspace.store import Workspace
+from tests.support import PNG, csv_bytes, request_for, store, train
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
+
+
+def test_a_table_is_stored_once_however_it_was_saved(workspace, customers):
+    stored = workspace.update_dataset(store(workspace, customers).id, name="  March  export ")
+    again = add_file(workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv")
+    assert workspace.datasets() == [stored] == [again]
+    assert stored.name == "March export"
+
+
+def test_rename_and_delete(workspace, customers):
+    stored = store(workspace, customers)
+    first, second = train(workspace, stored), train(workspace, stored)
+    workspace.jobs.submit(request_for(stored))
+    workspace.update_run(first.id, name="Kept")
+    with pytest.raises(InputError, match="cannot be empty"):
+        workspace.update_run(first.id, name=" ")
+    workspace.delete_run(second.id)
+    assert workspace.runs() == [first.replace(name="Kept")]
+    workspace.delete_dataset(stored.id)
+    assert {path.name for path in contents(workspace.folder)} == {"workspace.json", "jobs.sqlite"}
+    assert b"Monthly bill" not in (workspace.folder / "jobs.sqlite").read_bytes()
+
+
+def test_bad_input_and_a_failed_write_leave_stored_work_as_it_was(workspace, customers, monkeypatch):
+    stored = store(workspace, customers)
+    train(workspace, stored)
+    before = contents(workspace.folder)
+    spoiled = [customers.head(0), customers.head(9), customers.assign(Churn="No"), customers[["Customer ID", "Churn"]]]
+    for content in [b"", PNG, *map(csv_bytes, spoiled)]:
+        with pytest.raises(InputError):
+            add_file(workspace, content, "bad.csv")
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(store_module, "write_ensemble", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        train(workspace, stored)
+    assert contents(workspace.folder) == before
+
+
+def test_a_damaged_run_is_named_and_hides_no_other(workspace, customers):
+    stored = store(workspace, customers)
+    good, bad = train(workspace, stored), train(workspace, stored)
+    next(workspace.folder.rglob(f"{bad.id}/run.json")).write_text("{")
+    assert workspace.runs() == [good]
+    assert [folder.name for folder in workspace.damaged()] == [bad.id]
+    with pytest.raises(WorkspaceError, match="damaged"):
+        workspace.run(bad.id)
+
+
+def test_a_newer_format_is_refused_untouched(workspace):
+    (workspace.folder / "workspace.json").write_text(json.dumps({"format": 99}))
+    before = contents(workspace.folder)
+    with pytest.raises(WorkspaceError, match="newer churnlab"):
+        Workspace()
+    assert contents(workspace.folder) == before
+
+
+@pytest.mark.parametrize("run_id", ["..", "*", "", "nothing"])
+def test_a_run_id_is_not_a_path(workspace, customers, run_id):
+    train(workspace, store(workspace, customers))
+    with pytest.raises(WorkspaceError, match="There is no run"):
+        workspace.delete_run(run_id)
+
+
+def test_logistic_regression_is_on_the_board_once_and_always(workspace, customers):
+    stored = store(workspace, customers)
+    first, _ = train(workspace, stored, "xgboost"), train(workspace, stored, "spline")
+
+    def names():
+        return {entry.name for entry in leaderboard(comparable(stored, workspace.runs()))}
+
+    assert names() == {"XGBoost", "Spline regression", "Logistic regression"}
+    workspace.delete_run(first.id)
+    assert names() == {"Spline regression", "Logistic regression"}
