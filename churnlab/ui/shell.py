@@ -11,20 +11,13 @@ from churnlab.ui import jobs, parts
 from churnlab.ui.stored import workspace
 from churnlab.workspace.records import StoredDataset
 
-_PAGES = {
-    "data": "table_view",
-    "segments": "bubble_chart",
-    "train": "model_training",
-    "results": "leaderboard",
-    "value": "payments",
-}
+_PAGES = ("data", "segments", "train", "results", "value")
 _ROUTED, _DATASET = "routed", "dataset"
 
 
 def _navigation() -> Any:
-    pages = [
-        st.Page(f"pages/{name}.py", title=name.capitalize(), icon=f":material/{icon}:") for name, icon in _PAGES.items()
-    ]
+    # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
+    pages = [st.Page(f"pages/{name}.py", title=name.capitalize()) for name in _PAGES]
     return st.navigation(pages, position="top")
 
 

@@ -92,15 +92,17 @@ class Tab:
 
     def figure(self, key):
         """The traces and layout that Plotly has drawn in the page."""
-        plot = self.page.locator(f".st-key-{key} .js-plotly-plot")
-        plot.locator(".gtitle").wait_for()
-        return plot.evaluate(
-            """plot => ({
-                title: plot.querySelector('.gtitle').textContent,
-                notes: (plot.layout.annotations || []).map(note => note.text),
-                traces: plot._fullData.map(t => ({name: t.name, x: Array.from(t.x || []), y: Array.from(t.y || [])})),
-            })"""
-        )
+        return self.page.wait_for_function(
+            """key => {
+                const plot = document.querySelector(`.st-key-${key} .js-plotly-plot`);
+                return plot?.querySelector('.gtitle') && plot._fullData && {
+                    title: plot.querySelector('.gtitle').textContent,
+                    notes: (plot.layout.annotations || []).map(note => note.text),
+                    traces: plot._fullData.map(t => ({name: t.name, x: [...t.x || []], y: [...t.y || []]})),
+                };
+            }""",
+            arg=key,
+        ).json_value()
 
     def download(self, button):
         with self.page.expect_download() as started:

@@ -124,7 +124,9 @@ def check_quadrants(tab, remaining, already, rate):
     )
     assert len(everyone) - len(still_here) == already
     assert still_here["Group"].value_counts().to_dict() == counts
-    assert 0.7 * rate < still_here["Probability"].mean() < 1.1 * rate
+    # A real population is nearly all stayers where the file is oversampled, and the whole file where it is not.
+    population = still_here if rate < already / (already + remaining) else everyone
+    assert population["Probability"].mean() == pytest.approx(rate, rel=0.1)
     assert stake.sum() == pytest.approx((still_here["Probability"] * still_here["Lifetime revenue"]).sum(), rel=1e-3)
     assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(stake.sum(), rel=1e-4)
     tab.page.locator(".st-key-open-0 button").first.click()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import streamlit as st
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from churnlab.progress import Progress
@@ -14,7 +15,9 @@ PAGES = ["data", "segments", "train", "results", "value"]
 
 
 @pytest.fixture(autouse=True)
-def fresh_server():
+def fresh_server(monkeypatch):
+    # AppTest makes every run a server's first. The browser tests cover that case.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     yield
     st.cache_resource.clear()
 
