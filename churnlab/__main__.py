@@ -1,3 +1,3 @@
-from churnlab.cli.main import main
+from churnlab.cli.main import run
 
-main()
+run()

@@ -2,9 +2,7 @@
 
 import threading
 import time
-from typing import Any, Self
-
-import psutil
+from typing import Any
 
 from churnlab.errors import StoppedError
 from churnlab.record import Record
@@ -32,17 +30,13 @@ class Status(Record):
 class Progress:
     """Work writes to it from any thread; a watcher reads `status()` at its own pace."""
 
-    def __init__(self, already_elapsed: float = 0.0) -> None:
-        self._start = time.monotonic() - already_elapsed
+    def __init__(self, started: float | None = None) -> None:
+        """`started` is the time.monotonic() at which the user's wait began, if that was earlier than now."""
+        self._start = time.monotonic() if started is None else started
         self._stop = threading.Event()
         self._lock = threading.Lock()
         self._status = Status()
         self._end: float | None = None
-
-    @classmethod
-    def since_process_start(cls) -> Self:
-        """Count start-up and imports too, so that a time budget covers all of the user's wait."""
-        return cls(max(0.0, time.time() - psutil.Process().create_time()))
 
     @property
     def elapsed(self) -> float:

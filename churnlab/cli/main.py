@@ -1,11 +1,13 @@
 """The `churnlab` command."""
 
+import os
 import sys
+import threading
 from typing import Any
 
 import click
 
-from churnlab import __version__
+from churnlab import STARTED, __version__
 from churnlab.cli.analysis import inspect, score, segment, train
 from churnlab.cli.app import app
 from churnlab.cli.listing import models, runs
@@ -32,3 +34,15 @@ def main() -> None:
 
     Runs are stored in the workspace (CHURNLAB_HOME, else your user-data folder), where the dashboard shows them.
     """
+
+
+def run() -> None:
+    """The program's entry point."""
+    try:
+        main(prog_name="churnlab", obj=STARTED)
+    except SystemExit as done:
+        # Python would wait for a fit that was given up, such as one still loading TensorFlow, and overrun the budget.
+        if any(thread is not threading.main_thread() and not thread.daemon for thread in threading.enumerate()):
+            sys.stdout.flush()
+            os._exit(done.code if isinstance(done.code, int) else 0)
+        raise

@@ -37,7 +37,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 @contextmanager
 def watched() -> Iterator[Progress]:
     """Show a bar, or a line for each stage in a log. Ctrl+C stops and keeps the best so far; a second one aborts."""
-    progress, done = Progress.since_process_start(), threading.Event()
+    progress, done = Progress(started=click.get_current_context().obj), threading.Event()
 
     def stop(*_: Any) -> None:
         progress.request_stop()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from churnlab import STARTED
 from churnlab.errors import StoppedError, explain
 from churnlab.progress import Progress
 from churnlab.workflows.runs import carry_out
@@ -59,7 +60,7 @@ def _alive(process: psutil.Process) -> bool:
 def main(folder: str, job_id: str, supervisor_pid: str) -> None:
     # Ctrl+C in the terminal is meant for the server. This process leaves when it sees the server gone.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    supervisor, progress = psutil.Process(int(supervisor_pid)), Progress.since_process_start()
+    supervisor, progress = psutil.Process(int(supervisor_pid)), Progress(STARTED)
     workspace = Workspace(Path(folder))
     if job := workspace.jobs.get(int(job_id)):
         threading.Thread(

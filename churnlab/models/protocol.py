@@ -100,7 +100,7 @@ def _fitter(dataset: Dataset, split: Split, rows: Array, plan: Plan) -> CrossFit
 
 def _overhead(fitter: CrossFitter) -> float:
     """Seconds to set aside for bootstraps, scoring and storing, which grow with the table."""
-    return 2.0 + 6e-7 * fitter.matrices[0].size
+    return 2.0 + 4e-7 * fitter.matrices[0].size
 
 
 def _baseline(fitter: CrossFitter, progress: Progress) -> Fit:

@@ -98,6 +98,9 @@ class Tuner:
         # Should this candidate win, it must be finished too: beside the blend, or in place of the best so far.
         own, others = _FINISHING_COST * seconds, self.finishing_seconds
         needed = own + others if self._entry.blends else max(own, others)
+        if len(self.trials) == 1:
+            # A second opinion gains more than the final refit, which is skipped if this leaves no time for it.
+            needed = 0
         # The first candidate ignores the clock: a late model is better than none.
         late = bool(self.trials) and self._progress.elapsed + needed > self._limits.deadline
         return late or self._progress.stop_requested

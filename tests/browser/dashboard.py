@@ -59,6 +59,8 @@ class Tab:
         self.page.set_default_timeout(PATIENCE)
         self.page.on("request", lambda request: self.requested.append(request.url))
         self.page.on("websocket", lambda connection: self.requested.append(connection.url))
+        # Shown with a failing test, as a crash in the browser only leaves a blank page.
+        self.page.on("pageerror", lambda error: print("Error in the browser:", error.stack))
         self.page.goto(url)
         self.page.locator("h1, h2").first.wait_for()
 
