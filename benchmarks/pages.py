@@ -23,13 +23,13 @@ from tests.support import eventually
 DRAWN = {
     "Data": ".st-key-outcome-rate .gtitle",
     "Segments": ".st-key-silhouette-by-segment .gtitle",
-    "Train": "h3:text('Earlier jobs')",
+    "Train": "h3:has-text('Earlier jobs')",
     "Results": ".st-key-leaderboard .gtitle",
     "Value": ".st-key-money-by-group .gtitle",
 }
 
 
-def page_seconds(tab: Any, rounds: int = 5) -> dict[str, float]:
+def page_seconds(tab: Any, rounds: int = 3) -> dict[str, float]:
     """The median time from a click in the menu to the finished page."""
     seconds: dict[str, list[float]] = {name: [] for name in DRAWN}
     for name in [*DRAWN] * rounds:
@@ -37,7 +37,9 @@ def page_seconds(tab: Any, rounds: int = 5) -> dict[str, float]:
         started = time.monotonic()
         link.dispatch_event("click")
         while not tab.page.locator(DRAWN[name]).count():
-            time.sleep(0.02)
+            if time.monotonic() - started > 30:
+                raise TimeoutError(f"{name} did not appear.")
+            time.sleep(0.05)
         seconds[name].append(time.monotonic() - started)
         tab.settle()
     return {name: statistics.median(values) for name, values in seconds.items()}

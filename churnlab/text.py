@@ -38,6 +38,8 @@ def money(amount: float, currency: str) -> str:
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:,.0f} hours"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
 

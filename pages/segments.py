@@ -51,7 +51,7 @@ source = f"{method} · all {rows:,} customers"
 sampled = source if shown == rows else f"{method} · a sample of {shown:,} of {rows:,} customers"
 
 parts.side_by_side(
-    charts.segment_outcomes(solution, outcome, source), charts.segment_map(run.sweep, solution, tables, sampled)
+    charts.segment_outcomes(solution, outcome, source), charts.segment_map(run.sweep, solution, tables, source)
 )
 parts.show(charts.profile_grid(solution, source))
 st.subheader("How many segments, and how distinct?", anchor=False)

@@ -14,6 +14,8 @@ from churnlab.text import shorten
 
 # Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
 _TITLE_WIDTH, _SOURCE_WIDTH = 60, 88
+# More points make a scatter plot slower to draw, and no clearer.
+MOST_POINTS = 2000
 LEGEND_BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
 SHARE_AXIS = {"tickformat": ".0%", "range": [-0.01, 1.01]}
 

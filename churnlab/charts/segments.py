@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.frame import LEGEND_BELOW, Chart, bar_axis, bars, compose, named_rows, plain
+from churnlab.charts.frame import LEGEND_BELOW, MOST_POINTS, Chart, bar_axis, bars, compose, named_rows, plain
 from churnlab.charts.style import BLUE, GUIDE, INK, MUTED, RED, SEGMENTS, tint
 from churnlab.data.schema import Outcome
 from churnlab.segments.sweep import WEAK_SILHOUETTE, Solution, Sweep, SweepTables
@@ -72,6 +72,7 @@ def silhouette_by_segment(solution: Solution, tables: SweepTables, source: str) 
 
 def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: str) -> Chart:
     sample, titles = _sample(solution, tables), solution.titles
+    sample = sample.sample(min(MOST_POINTS, len(sample)), random_state=0)
     traces = [
         go.Scatter(
             x=points["x"].round(3),
@@ -87,7 +88,7 @@ def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: s
     return compose(
         "segment-map",
         f"Similar customers lie close together; this flat view keeps {first + second:.0%} of their differences",
-        source,
+        source + f", {len(sample):,} drawn" * (len(sample) < len(tables.members)),
         traces,
         pd.DataFrame({"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}),
         height=480,

@@ -7,13 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import logit
 
-from churnlab.charts.frame import Chart, bar_axis, bars, compose, named_rows, plain
+from churnlab.charts.frame import MOST_POINTS, Chart, bar_axis, bars, compose, named_rows, plain
 from churnlab.charts.style import GROUPS, GUIDE, tint
 from churnlab.data.schema import Outcome
 from churnlab.text import counted, money, percent, round_money, upper_first
 from churnlab.value.quadrants import GroupTotals, Valuation
 
-MOST_POINTS = 3000
 _RISK_TICKS = np.array([0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99])
 
 

@@ -88,7 +88,8 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
         progress.update(stage="Testing", saving=True)
         progress.expect(tuner.finishing_seconds + _overhead(fitter))
         with ThreadPoolExecutor(2) as pool:
-            finalists = _finalists(plan.entry, tuner, baseline)
+            # The baseline comes second. Who has pressed Stop should not wait for the other comparisons.
+            finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]
             main, *others = pool.map(lambda finalist: _judge(finalist, fitter, dataset, split), finalists)
         progress.update(stage="Scoring every customer")
         return Training((_refit(main, dataset, split, plan, progress), *others), tuple(tuner.trials))
