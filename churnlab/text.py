@@ -37,7 +37,7 @@ def money(amount: float, currency: str) -> str:
 
 def duration(seconds: float) -> str:
     if seconds < 10:
-        return f"{seconds:.1f} s"
+        return f"{max(seconds, 0.1):.1f} s"
     if seconds >= 2 * 3600:
         return f"{seconds / 3600:,.0f} hours"
     minutes, rest = divmod(round(seconds), 60)
@@ -83,3 +83,11 @@ def unused(name: str, taken: Collection[str]) -> str:
     """Number a name until it is free: Auto, Auto 2, Auto 3."""
     candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
     return next(candidate for candidate in candidates if candidate not in taken)
+
+
+def distinct_names(names: dict[str, str]) -> dict[str, str]:
+    """Number the labels that repeat, as a select box or a table tells its entries apart by them."""
+    distinct: dict[str, str] = {}
+    for key, name in names.items():
+        distinct[key] = unused(name, distinct.values())
+    return distinct

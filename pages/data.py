@@ -62,9 +62,11 @@ with left:
         notes.append(f"The outcome is {listed([outcome.positive])} in {listed([schema.column(outcome.column).label])}.")
         if labelled < current.rows:
             notes.append(f"{counted(current.rows - labelled, 'row')} without an outcome: scored, but never trained on.")
-        parts.headline(
-            f"{positives:,} of {labelled:,} customers have {outcome.words.positive.lower()}", " ".join(notes)
-        )
+        answer = f"{positives:,} of {labelled:,} customers have {outcome.words.positive.lower()}"
+        if dataset.distinct_ids < current.rows:
+            answer = f"{positives:,} of {labelled:,} rows have the outcome"
+            notes.append(f"The rows belong to {dataset.distinct_ids:,} customers; rates and test figures count rows.")
+        parts.headline(answer, " ".join(notes))
         with st.container(horizontal=True, vertical_alignment="center"):
             analyse = st.button("Analyse", type="primary", icon=":material/play_arrow:", width=150)
             st.caption("Finds segments and trains a model, in about a minute.")
@@ -79,7 +81,7 @@ if outcome is None:
     intake.outcome_form(current, dataset.table)
 else:
     parts.figures(
-        ("Customers", f"{current.rows:,}", "The rows of the file."),
+        ("Customers", f"{dataset.distinct_ids:,}", "The rows of the file. Rows that share an ID count once."),
         (upper_first(outcome.words.people), f"{positives:,}", "The rows that have the outcome."),
         (upper_first(outcome.words.rate), percent(positives / labelled), "Among the rows with a known outcome."),
         ("Columns used", f"{len(schema.features):,} of {len(schema.columns) - 1:,}", "Besides the outcome."),

@@ -28,7 +28,8 @@ with toolbar:
     parts.manage_run(entry.run)
 
 if not warn_if_nothing_found(entry):
-    detail = f"Measured on {len(rows.labels):,} test customers whom {entry.name} never saw."
+    detail = f"Measured on {len(rows.labels):,} test customers whom {entry.name} never saw"
+    detail += f", {rows.labels.sum():,} of them {words.people}."
     if current.assumptions.true_rate:
         detail += f" Figures here are at the file's {words.rate}; Value uses the true one."
     parts.headline(top_tenth(rows, board.outcome), detail)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from churnlab.charts import segments as charts
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.text import distinct_names
 from churnlab.ui import jobs, parts, segment_cards, shell, stored
 from churnlab.workspace.records import SegmentRun
 
@@ -25,7 +26,7 @@ if (linked := st.query_params.pop("run", None)) in runs:
 run = runs.get(st.session_state.get(choice, newest), runs[newest])
 with toolbar:
     if len(runs) > 1:
-        names = shell.distinct_names({key: other.name for key, other in runs.items()})
+        names = distinct_names({key: other.name for key, other in runs.items()})
         setting = parts.saved("segmentation-box", run.id, lambda picked: st.session_state.update({choice: picked}))
         st.selectbox(
             "Segmentation", names, format_func=names.__getitem__, label_visibility="collapsed", width=170, **setting
@@ -34,7 +35,7 @@ with toolbar:
         segment_cards.search_form(current)
     parts.manage_run(run)
 
-segment_cards.answer(run)
+segment_cards.answer(run, current)
 solution, tables, outcome = run.sweep.solution(run.k), stored.sweep_tables(run.id), run.request.roles.outcome
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("Number of segments", width="content")

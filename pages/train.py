@@ -6,6 +6,7 @@ import streamlit as st
 from churnlab.data.dataset import check_usable
 from churnlab.models.catalogue import MODELS
 from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.text import distinct_names
 from churnlab.ui import jobs, parts, shell, stored
 from churnlab.workflows.runs import segment_recipe
 from churnlab.workspace.records import DEFAULT_BUDGET, LARGEST_SEED, SegmentRun, TrainRequest
@@ -41,7 +42,7 @@ with st.container(border=True, gap="xsmall"):
             key="budget",
             persist_state="session",
         )
-        labels = shell.distinct_names({"": "Not used"} | {run.id: f"{run.name} ({run.k})" for run in found.values()})
+        labels = distinct_names({"": "Not used"} | {run.id: f"{run.name} ({run.k})" for run in found.values()})
         segments = st.selectbox(
             "Segments as a column",
             list(labels),

@@ -86,8 +86,13 @@ def inspect(source: _Source, as_json: bool) -> None:
     if as_json:
         described = [{"name": column.name, "role": column.role, "reason": column.reason} for column in columns]
         about = {"target": outcome and outcome.column, "positive": outcome and outcome.positive, "positives": positives}
+        about["kind"] = outcome and outcome.kind
         return print_json({"rows": dataset.rows, **about, "columns": described, "notes": dataset.table.notes})
-    found = f"{outcome.column} is {outcome.positive} in {positives:,}" if outcome else "name the outcome with --target"
+    found = (
+        f"{outcome.column} is {outcome.positive}, a {outcome.kind}, in {positives:,}"
+        if outcome
+        else "name the outcome with --target"
+    )
     click.echo("\n".join([f"{counted(dataset.rows, 'row')}; {found}.", *dataset.table.notes]))
     return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in columns])
 
@@ -164,7 +169,7 @@ def train(source: _Source, segments: str | None, as_json: bool, **settings: Any)
         return print_json({"run": run.id, **figures, **about})
     click.echo(f"Run {run.id}: {counted(len(run.trials), 'candidate')} in {duration(run.seconds)}.")
     if not judged.beats_chance:
-        click.echo("Nothing was found: this model does no better than guessing.")
+        click.echo("Nothing was found: this model cannot be told apart from guessing.")
     rows = [
         (model.label, model.assessment.test["roc_auc"], *model.assessment.intervals["roc_auc"]) for model in run.models
     ]

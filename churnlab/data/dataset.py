@@ -42,6 +42,11 @@ class Dataset:
         cells = self.table.cells[self.schema.id_column]
         return cells.mask(is_missing(cells))
 
+    @cached_property
+    def distinct_ids(self) -> int:
+        """A row without an ID counts as a customer of its own."""
+        return self.rows if self.ids is None else int(self.ids.nunique() + self.ids.isna().sum())
+
     def customers(self) -> Array:
         """One number for each customer; copies share theirs. Leaving a column out of the models does not change it."""
         own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column}

@@ -20,6 +20,8 @@ FEWEST_PER_CLASS = 10
 
 _LOSS = r"churn(ed|er)?|exit(ed)?|attrit(ion|ed)|cancel(l?ed|lation)?|left|lost|lapsed|terminated"
 _GAIN = r"response|responded|converted|conversion|purchased?|bought"
+_STAYING = r"active|retained|renewed|stayed"
+_GOOD = rf"\b({_GAIN}|{_STAYING}|buy(er)?|visit(ed)?|click(ed)?|upgraded?|subscribed|accepted|won)\b"
 _NEUTRAL = r"target|label|outcome|class|y"
 _OUTCOME_NAME = rf"((is|has|did) )?(customer )?({_LOSS}|{_GAIN}|{_NEUTRAL})( (flag|label|value|status|yn))?\??"
 _YES = re.compile(rf"yes|y|true\.?|t|1|ja|oui|s[ií]|wahr|vrai|({_LOSS})( customer)?")
@@ -39,15 +41,15 @@ def suggest_target(table: Table) -> str | None:
             return found[0]
     named = [name for name in table.cells if re.fullmatch(_OUTCOME_NAME, readable(name).lower())]
     named = [name for name in named if len(outcome_values(table.cells[name])) <= MOST_VALUES]
-    losses = [name for name in named if re.search(_LOSS, name.lower())]
-    return losses[0] if losses else named[0] if len(named) == 1 else None
+    churn = [name for name in named if "churn" in name.lower()]
+    return churn[0] if churn else named[0] if len(named) == 1 else None
 
 
-def suggest_positive(values: list[str]) -> str | None:
+def suggest_positive(column: str, values: list[str]) -> str | None:
     """Only where the values leave no doubt: one of them says yes, and there is one other or the others say no."""
     yes = [value for value in values if _YES.fullmatch(value_key(value))]
     others = [value_key(value) for value in values if value not in yes]
-    if len(yes) != 1:
+    if len(yes) != 1 or _names_staying(column):
         return None
     # Beside 2, a 1 may as well mean no.
     plain_pair = len(others) == 1 and value_key(yes[0]) != "1"
@@ -55,11 +57,18 @@ def suggest_positive(values: list[str]) -> str | None:
 
 
 def suggest_kind(column: str, positive: str) -> OutcomeKind:
-    name = readable(column).lower()
-    says_no = bool(_NO.fullmatch(value_key(positive)))
-    if re.search(_LOSS, value_key(positive)) or re.fullmatch(_NEUTRAL, name):
+    """A gain only where the value, or else the column's name, says that something good happened."""
+    name, value = readable(column).lower(), value_key(positive)
+    if _NO.fullmatch(value):
+        return "gain" if re.search(_LOSS, name) else "loss"
+    if re.search(rf"{_LOSS}|\b(no|not|non)\b", value):
         return "loss"
-    return "loss" if bool(re.search(_LOSS, name)) != says_no else "gain"
+    return "gain" if re.search(_GOOD, value) or (re.search(_GOOD, name) and not re.search(_LOSS, name)) else "loss"
+
+
+def _names_staying(column: str) -> bool:
+    """In a column such as Active, the yes is not the outcome that an analyst of churn is after."""
+    return bool(re.search(rf"\b({_STAYING})\b", readable(column).lower()))
 
 
 def define_outcome(table: Table, column: str, positive: str | None = None, kind: OutcomeKind | None = None) -> Outcome:
@@ -71,11 +80,11 @@ def define_outcome(table: Table, column: str, positive: str | None = None, kind:
     if len(values) == 1:
         raise InputError(
             f"Every outcome in {name} is {listed(values)}. A model needs customers with and without the outcome: "
-            "export both kinds, each with its value, or choose another column."
+            "export both kinds. An empty cell counts as not known, so type No where it means no."
         )
     if len(values) > MOST_VALUES:
         raise InputError(f"{name} has {len(values):,} different values. Choose a column that holds a yes or a no.")
-    positive = suggest_positive(values) if positive is None else positive
+    positive = suggest_positive(column, values) if positive is None else positive
     if positive is None:
         raise InputError(
             f"{name} holds {listed(values)}. Say which one is the outcome, on the Data page or with --positive."
@@ -83,6 +92,12 @@ def define_outcome(table: Table, column: str, positive: str | None = None, kind:
     matches = [value for value in values if value_key(value) == value_key(positive)]
     if not matches:
         raise InputError(f"{name} never holds {listed([positive])}. Choose one of {listed(values)}.")
+    known = recognise(table.cells.columns)
+    if known and (name_key(column), value_key(positive)) == (
+        name_key(known.outcome.column),
+        value_key(known.outcome.positive),
+    ):
+        kind = kind or known.outcome.kind
     return Outcome(column=column, positive=matches[0], kind=kind or suggest_kind(column, matches[0]))
 
 

@@ -14,9 +14,10 @@ from churnlab.text import counted, listed, readable
 
 T = TypeVar("T")
 
-_PERSON = r"(customer|cust|client|user|account|member|subscriber)"
-_CUSTOMER_ID = re.compile(rf"id|{_PERSON} ?(id|no|nr|num|number|key|code|ref)?\.?")
-_ANY_ID = re.compile(r"(.* )?(id|uuid|guid|key|index)|row ?(number|no)?|unnamed: 0|(phone|mobile)( ?(number|no))?")
+_PERSON = r"(customer|cust|client|user|account|member|subscriber|subscription|company|org|tenant|household)"
+_CUSTOMER_ID = re.compile(rf"{_PERSON} ?(id|no|nr|num|number|key|code|ref)?\.?")
+_ROW_ID = re.compile(r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1")
+_OTHER_ID = re.compile(r"(.* )?(id|uuid|guid|key)|(phone|mobile)( ?(number|no))?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}"
@@ -45,8 +46,8 @@ def suggest_column(table: Table, name: str, known: KnownFile | None) -> Column:
 
 def customer_id(columns: tuple[Column, ...]) -> str | None:
     """Of the ID columns, the one that names the customer rather than the row."""
-    ids = [column.name for column in columns if column.role is Role.ID]
-    return max(ids, key=lambda name: bool(_CUSTOMER_ID.fullmatch(readable(name).lower())), default=None)
+    ids = {column.name: readable(column.name).lower() for column in columns if column.role is Role.ID}
+    return min(ids, key=lambda n: (not _CUSTOMER_ID.fullmatch(ids[n]), bool(_ROW_ID.fullmatch(ids[n]))), default=None)
 
 
 def number_share(table: Table, name: str) -> float:
@@ -90,8 +91,10 @@ def _id_reason(name: str, filled: pd.Series, distinct_share: float, numbers: pd.
         return None
     if _CUSTOMER_ID.fullmatch(words) and (distinct_share > 0.9 or filled.nunique() > 50):
         return "Its name says that it identifies the customer"
-    if distinct_share > 0.9 and _ANY_ID.fullmatch(words):
-        return "Its name says that it is an ID, and rows have their own"
+    # A customer may have a row for each of many months. An ID that repeats still more names a shop or a plan.
+    repeats_like_a_customer = distinct_share >= 1 / 25 and filled.nunique() > 50
+    if (distinct_share > 0.9 or repeats_like_a_customer) and (_OTHER_ID.fullmatch(words) or _ROW_ID.fullmatch(words)):
+        return "Its name says that it is an ID"
     if len(filled) < 20 or distinct_share < 0.95:
         return None
     if numbers is None:

@@ -3,9 +3,11 @@
 from enum import StrEnum
 from typing import Literal, Self
 
+import pandas as pd
+
 from churnlab.errors import InputError
 from churnlab.record import Record
-from churnlab.text import listed
+from churnlab.text import distinct_names, listed
 
 
 class Role(StrEnum):
@@ -107,6 +109,12 @@ class Schema(Record):
 
     def with_column(self, changed: Column) -> Self:
         return self.replace(columns=tuple(changed if c.name == changed.name else c for c in self.columns))
+
+    def readable(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table that has some of the file's columns, with their labels for names and their codes spelled out."""
+        labels = {column.name: column.label for column in self.columns}
+        named = table.replace({column.name: column.codes for column in self.columns if column.codes})
+        return named.rename(columns=distinct_names({name: labels.get(name, name) for name in table}))
 
     def required_outcome(self) -> Outcome:
         if self.outcome is None:

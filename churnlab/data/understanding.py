@@ -31,7 +31,7 @@ def understand(
         return schema
     if target is None and positive is None:
         values = outcome_values(table.cells[column])
-        if len(values) != 1 and suggest_positive(values) is None:
+        if len(values) != 1 and suggest_positive(column, values) is None:
             return schema
     return _with_outcome(table, schema, define_outcome(table, column, positive, kind))
 
@@ -52,6 +52,9 @@ def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
     if role is Role.NUMBER and number_share(table, column.name) < 0.5:
         raise InputError(f"{listed([column.label])} holds mostly text, so it cannot be a number. Make it a category.")
     changed = schema.with_column(column.replace(role=role, reason=CHOSEN))
+    # An ID that is left out still tells which rows are one customer.
+    if schema.id_column and changed.column(schema.id_column).role is Role.EXCLUDED and role is not Role.ID:
+        return changed
     return changed.replace(id_column=customer_id(changed.columns))
 
 

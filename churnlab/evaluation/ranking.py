@@ -1,6 +1,6 @@
 """Which model leads, which are tied with it, and which are on the Pareto front."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,9 +22,9 @@ class Standing:
     difference: Interval
 
 
-def rank(assessments: Sequence[Assessment]) -> list[Standing]:
-    """Best first, by validation log loss. Test rows only say who is tied, and never change the order."""
-    order = sorted(range(len(assessments)), key=lambda i: assessments[i].validation["log_loss"])
+def rank(assessments: Sequence[Assessment], barred: Collection[int] = ()) -> list[Standing]:
+    """Best first by validation log loss, with the `barred` positions last. Test rows only say who is tied."""
+    order = sorted(range(len(assessments)), key=lambda i: (i in barred, assessments[i].validation["log_loss"]))
     standings = []
     for index in order:
         low, high = interval(np.subtract(assessments[index].auc_draws, assessments[order[0]].auc_draws))

@@ -15,15 +15,12 @@ _TEST_ONE_IN = 5
 
 @dataclass(frozen=True)
 class Split:
-    """One entry for each row. Every labelled row has a fold, test rows too; an unlabelled row has NO_FOLD."""
+    """One entry for each row. All rows of a customer have one fold, which is NO_FOLD if none of them is labelled."""
 
     customer: Array
     fold: Array
+    labelled: Array
     test: Array
-
-    @property
-    def labelled(self) -> Array:
-        return np.asarray(self.fold != NO_FOLD)
 
     @property
     def development(self) -> Array:
@@ -39,8 +36,8 @@ def make_split(labels: Array, customer: Array) -> Split:
     turn = np.empty(len(rows), dtype=int)
     turn[order] = np.arange(len(rows))
     # 4 and 5 have no common factor, so the test rows spread evenly over the folds.
-    fold = np.where(labelled, turn[customer] % FOLDS, NO_FOLD)
-    split = Split(customer, fold, labelled & (turn[customer] % _TEST_ONE_IN == 2))
+    fold = np.where(rows[customer] > 0, turn[customer] % FOLDS, NO_FOLD)
+    split = Split(customer, fold, labelled, labelled & (turn[customer] % _TEST_ONE_IN == 2))
     parts = [split.test] + [split.development & (fold == k) for k in range(FOLDS)]
     if any(len(np.unique(labels[part])) < 2 for part in parts):
         raise InputError(

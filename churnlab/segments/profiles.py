@@ -10,10 +10,12 @@ from churnlab.data.cells import value_key
 from churnlab.data.encoding import MOST_LEVELS
 from churnlab.data.schema import Column, Role
 from churnlab.record import Array, Record
-from churnlab.text import lower_first, number, upper_first, with_unit
+from churnlab.text import lower_first, upper_first, with_unit
 
 _TRAITS = 5
 _WORTH_NAMING = 0.2
+# A name states a category outright only if this share of the segment has it.
+_MOST = 2 / 3
 _SAME_THING = 0.8
 
 
@@ -33,18 +35,21 @@ class Trait(Record):
         return with_unit(self.label, self.unit) if self.level in (None, "Yes") else f"{self.label}: {self.level}"
 
     def in_units(self, value: float) -> str:
-        return number(value) if self.level is None else f"{value:.0%}"
+        """All segments' values of one trait get the same decimals."""
+        if self.level is not None:
+            return f"{value:.0%}"
+        size = int(np.floor(np.log10(abs(self.overall) or 1)))
+        return f"{value:,.{np.clip(1 - size + (size == 1), 0, 4)}f}"
 
     @property
     def phrase(self) -> str:
         label = lower_first(self.label)
         if self.level is None:
             return f"{'high' if self.effect > 0 else 'low'} {label}"
-        if self.level == "Yes":
-            return label if self.effect > 0 else f"no {label}"
-        if self.level == "No":
-            return f"no {label}"
-        return f"{self.level} {label}" if self.level[0].isalpha() else f"{label} {self.level}"
+        often = "often " * ((self.inside if self.effect > 0 else 1 - self.inside) < _MOST)
+        if self.level in ("Yes", "No"):
+            return f"{often}{label}" if self.level == "Yes" and self.effect > 0 else f"{often}no {label}"
+        return f"{often}{self.level} {label}" if self.level[0].isalpha() else f"{often}{label} {self.level}"
 
 
 class Profile(Record):

@@ -12,7 +12,7 @@ from churnlab.charts.comparison import Contender
 from churnlab.charts.style import model_colours
 from churnlab.data.schema import Outcome
 from churnlab.evaluation.metrics import METRICS
-from churnlab.text import counted, duration
+from churnlab.text import counted, duration, listed
 from churnlab.ui import jobs, parts, shell, stored
 from churnlab.workspace.board import Entry, comparable, leaderboard
 from churnlab.workspace.records import StoredDataset, TrainRun
@@ -59,8 +59,11 @@ def open_board(dataset: StoredDataset, toolbar: Any) -> Board:
     if not runs:
         jobs.wait_or_explain(dataset, "train", "Your model is")
         parts.next_step("No model has been trained yet", "Training takes a minute at most.", "train", "Go to Train")
-    entries = leaderboard(runs)
-    return Board(dataset, outcome, entries, _pick(dataset, entries, toolbar))
+    entries = leaderboard(dataset, runs)
+    chosen, notice = _pick(dataset, entries, toolbar), st.empty()
+    if chosen.left_out:
+        notice.warning(parts.md(f"{chosen.name} uses {listed(chosen.left_out)}, now left out on Data. Train again."))
+    return Board(dataset, outcome, entries, chosen)
 
 
 def _pick(dataset: StoredDataset, entries: list[Entry], toolbar: Any) -> Entry:
@@ -71,7 +74,9 @@ def _pick(dataset: StoredDataset, entries: list[Entry], toolbar: Any) -> Entry:
         if entry.run.id == linked and entry.report is entry.run.models[0]:
             st.session_state[key] = entry.id
     chosen = by_id.get(st.session_state.get(key, ""), entries[0])
-    names = {entry.id: entry.name + " · recommended" * (entry is entries[0]) for entry in entries}
+    names = {
+        entry.id: entry.name + " · recommended" * (entry is entries[0] and not entry.left_out) for entry in entries
+    }
     setting = parts.saved("model-box", chosen.id, lambda picked: st.session_state.update({key: picked}))
     look = {"label_visibility": "collapsed", "icon": ":material/model_training:", "width": 330}
     toolbar.selectbox("Model", names, format_func=names.get, **look, **setting)
@@ -115,9 +120,10 @@ def show_leaderboard(board: Board) -> None:
 def _row(entry: Entry) -> dict[str, str]:
     judged = entry.report.assessment
     low, high = judged.intervals["roc_auc"]
+    verdict = _VERDICTS[entry.standing.verdict] if judged.beats_chance else "Nothing found"
     return {
         "Model": entry.name,
-        "Verdict": _VERDICTS[entry.standing.verdict] if judged.beats_chance else "Nothing found",
+        "Verdict": "Uses a left-out column" if entry.left_out else verdict,
         "Test AUC": f"{judged.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})",
         "Validation loss": f"{judged.validation['log_loss']:.4f}",
         "Time": duration(entry.report.seconds),

@@ -5,7 +5,7 @@ import streamlit as st
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Outcome
 from churnlab.text import counted, money, upper_first
-from churnlab.ui import parts, shell
+from churnlab.ui import parts
 from churnlab.value.quadrants import GroupTotals, Valuation
 from churnlab.workflows.valuation import customer_list
 
@@ -52,13 +52,9 @@ def _customers(
         rows = customers.index[(customers["group"] == totals.group.rank) & (customers["already"] == already)]
         first = customers.loc[rows].nlargest(_MOST_ROWS, ["stake", "value"]).index
         shown = customer_list(dataset, valuation, first).drop(columns=["Group", "Status"])
-        amounts = shown.select_dtypes("float").columns
-        config = {
-            name: st.column_config.NumberColumn(format="percent" if name == "Probability" else "%,.0f")
-            for name in amounts
-        }
-        file_labels = {column.name: column.label for column in dataset.schema.columns}
-        shown = shown.rename(columns=shell.distinct_names({name: file_labels.get(name, name) for name in shown}))
+        formats = dict.fromkeys(shown.select_dtypes("float"), "%,.0f") | {"Probability": "%.1f%%"}
+        config = {name: st.column_config.NumberColumn(format=pattern) for name, pattern in formats.items()}
+        shown = dataset.schema.readable(shown.assign(Probability=shown["Probability"] * 100))
         st.dataframe(shown, hide_index=True, column_config=config, alt="The customers in this group")
         if len(rows) > _MOST_ROWS:
             st.caption(f"The first {_MOST_ROWS:,} are shown. The download holds them all.")

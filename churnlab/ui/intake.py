@@ -11,6 +11,7 @@ from churnlab.data.reading import Table
 from churnlab.data.sample import SAMPLE_NAME, sample_csv
 from churnlab.data.schema import OutcomeKind, Role
 from churnlab.data.understanding import change_outcome, change_role
+from churnlab.text import distinct_names
 from churnlab.ui import parts, shell
 from churnlab.ui.stored import workspace
 from churnlab.workflows.datasets import add_file, set_roles
@@ -54,7 +55,7 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
     def choose(column: str, positive: str | None = None, kind: OutcomeKind | None = None) -> None:
         values = outcome_values(table.cells[column])
         st.session_state.pop(pending, None)
-        if positive is None and 1 < len(values) <= MOST_VALUES and suggest_positive(values) is None:
+        if positive is None and 1 < len(values) <= MOST_VALUES and suggest_positive(column, values) is None:
             st.session_state[pending] = column
         else:
             chosen = define_outcome(table, column, positive, kind)
@@ -62,7 +63,7 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
 
     column = st.session_state.get(pending, outcome.column if outcome else suggested if suggested in names else None)
     current = outcome if outcome and outcome.column == column else None
-    labels = shell.distinct_names({name: stored.roles.column(name).label for name in names})
+    labels = distinct_names({name: stored.roles.column(name).label for name in names})
     first, second, third = st.columns(3)
     first.selectbox("Outcome column", names, None, labels.__getitem__, **parts.saved("outcome-column", column, choose))
     if column is not None:
@@ -101,7 +102,5 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
 
 
 def preview(dataset: Dataset) -> None:
-    labels = shell.distinct_names({column.name: column.label for column in dataset.schema.columns})
-    head = dataset.table.cells.head(100)
-    named = head.replace({column.name: column.codes for column in dataset.schema.columns if column.codes})
-    st.dataframe(named.rename(columns=labels), hide_index=True, height=250, alt="The first rows of the file")
+    head = dataset.schema.readable(dataset.table.cells.head(100))
+    st.dataframe(head, hide_index=True, height=250, alt="The first rows of the file")

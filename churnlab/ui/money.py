@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from churnlab.data.schema import Outcome, Role
-from churnlab.text import counted, lower_first, percent
-from churnlab.ui import parts, shell
+from churnlab.text import counted, distinct_names, lower_first, percent
+from churnlab.ui import parts
 from churnlab.ui.stored import workspace
 from churnlab.value.assumptions import Period, ValueSource
 from churnlab.value.quadrants import Valuation
@@ -37,7 +37,7 @@ def _share(dataset: StoredDataset, name: str, otherwise: float | None = None) ->
 
 
 def _number_columns(dataset: StoredDataset) -> dict[str, str]:
-    return shell.distinct_names({c.name: c.label for c in dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)})
+    return distinct_names({c.name: c.label for c in dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)})
 
 
 def source_form(dataset: StoredDataset) -> None:

@@ -8,12 +8,13 @@ from churnlab.charts.data import outcome_rates
 from churnlab.data.breakdown import outcome_by
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Column
-from churnlab.ui import parts, shell
+from churnlab.text import distinct_names
+from churnlab.ui import parts
 
 
 def by_column(dataset: Dataset, columns: Sequence[Column], first: str, dataset_name: str) -> None:
     outcome = dataset.schema.required_outcome()
-    labels = shell.distinct_names({column.name: column.label for column in columns})
+    labels = distinct_names({column.name: column.label for column in columns})
     name = st.selectbox(
         f"{outcome.words.rate.capitalize()} by", list(labels), list(labels).index(first), labels.__getitem__
     )

@@ -20,7 +20,7 @@ def search_form(dataset: StoredDataset) -> None:
     st.button("Find segments", type="primary", on_click=parts.action(lambda: jobs.submit(request)))
 
 
-def answer(run: SegmentRun) -> None:
+def answer(run: SegmentRun, dataset: StoredDataset) -> None:
     solution, outcome = run.sweep.solution(run.k), run.request.roles.outcome
     text = f"Your customers fall into {run.k} segments"
     if outcome is not None:
@@ -29,7 +29,16 @@ def answer(run: SegmentRun) -> None:
         text += f"; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}"
     suggested = run.sweep.suggested_k
     advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
-    parts.headline(text, f"{_structure(solution)} {advice} The outcome was not used to find them.")
+    parts.headline(text, f"{_structure(solution)} {advice} {_blindness(run, dataset)}")
+
+
+def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
+    outcome = dataset.roles.outcome
+    if outcome is None:
+        return ""
+    if outcome.column in [column.name for column in run.request.roles.features]:
+        return "They were found before the outcome was chosen, and use it: search again."
+    return "The outcome was not used to find them."
 
 
 def _structure(solution: Solution) -> str:
@@ -46,7 +55,7 @@ def _structure(solution: Solution) -> str:
 def cards(solution: Solution, outcome: Outcome | None) -> None:
     total, per_row = (
         sum(profile.size for profile in solution.profiles),
-        4 if solution.k % 4 == 0 else min(solution.k, 3),
+        4 if solution.k == 4 else min(solution.k, 3),
     )
     columns = [column for _ in range(0, solution.k, per_row) for column in st.columns(per_row)]
     for column, colour, title, profile in zip(columns, SEGMENTS, solution.titles, solution.profiles, strict=False):
@@ -55,7 +64,8 @@ def cards(solution: Solution, outcome: Outcome | None) -> None:
             facts += f" · {outcome.words.rate} **{percent(profile.outcome_rate)}**"
         traits = [profile.traits[index] for index in profile.top[:3]]
         lines = [
-            f"{parts.md(t.subject)} **{t.in_units(t.inside)}** :gray[(all: {t.in_units(t.overall)})]" for t in traits
+            f"{parts.md(t.subject)} **{t.in_units(t.inside)}** :gray[(all:&nbsp;{t.in_units(t.overall)})]"
+            for t in traits
         ]
         with column.container(border=True, height="stretch", gap="xsmall"):
             st.markdown(f'##### :color[●]{{foreground="{colour}"}} {parts.md(title)}', anchors=False)

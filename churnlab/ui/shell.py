@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from churnlab.data.schema import Outcome
-from churnlab.text import unused
+from churnlab.text import distinct_names
 from churnlab.ui import jobs, parts
 from churnlab.ui.stored import workspace
 from churnlab.workspace.records import StoredDataset
@@ -62,14 +62,6 @@ def required_outcome(stored: StoredDataset) -> Outcome:
 
 def select_dataset(dataset_id: str) -> None:
     st.session_state[_DATASET] = dataset_id
-
-
-def distinct_names(names: dict[str, str]) -> dict[str, str]:
-    """A select box tells its options apart by their labels."""
-    distinct: dict[str, str] = {}
-    for key, name in names.items():
-        distinct[key] = unused(name, distinct.values())
-    return distinct
 
 
 def _pick_dataset(toolbar: Any) -> StoredDataset | None:

@@ -39,5 +39,5 @@ def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None
 
 def identities(dataset: Dataset, fallback: str) -> pd.DataFrame:
     """The ID columns as typed or, without any, the row's number from 1 under the name `fallback`."""
-    ids = [column.name for column in dataset.schema.with_role(Role.ID)]
+    ids = [c.name for c in dataset.schema.columns if c.role is Role.ID or c.name == dataset.schema.id_column]
     return dataset.table.cells[ids] if ids else pd.DataFrame({fallback: np.arange(1, dataset.rows + 1)})

@@ -12,10 +12,13 @@ from churnlab.workspace.store import split_key
 
 @dataclass(frozen=True)
 class Entry:
+    """`left_out` names the columns that the model uses although the dataset now leaves them out."""
+
     name: str
     run: TrainRun
     report: ModelReport
     standing: Standing
+    left_out: tuple[str, ...]
 
     @property
     def id(self) -> str:
@@ -33,7 +36,7 @@ def comparable(stored: StoredDataset, runs: list[Run]) -> list[TrainRun]:
     return [run for run in runs if isinstance(run, TrainRun) and run.split == key]
 
 
-def leaderboard(runs: list[TrainRun]) -> list[Entry]:
+def leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Entry]:
     """Best first. A model that a run met on its way is listed unless an identical one came before."""
     found: dict[str, tuple[TrainRun, ModelReport]] = {}
     for run in runs:
@@ -44,5 +47,8 @@ def leaderboard(runs: list[TrainRun]) -> list[Entry]:
                 plain = report.key == BASELINE.learner and report.label not in {*found, *(other.name for other in runs)}
                 found[unused(report.label if plain else f"{report.label} (from {run.name})", found)] = (run, report)
     names, models = list(found), list(found.values())
-    standings = rank([report.assessment for _, report in models])
-    return [Entry(names[s.index], *models[s.index], standing=s) for s in standings]
+    # A column is often left out because it leaks, and a model that still uses it would win for that very reason.
+    used = {column.name for column in stored.roles.features}
+    left_out = [tuple(c.label for c in run.request.roles.features if c.name not in used) for run, _ in models]
+    standings = rank([report.assessment for _, report in models], [i for i, labels in enumerate(left_out) if labels])
+    return [Entry(names[s.index], *models[s.index], s, left_out[s.index]) for s in standings]

@@ -107,7 +107,7 @@ class Workspace:
 
     def split(self, dataset_id: str, key: str) -> Split:
         table = _read_parquet(self._split_path(dataset_id, key))
-        return Split(*(table[name].to_numpy() for name in ("customer", "fold", "test")))
+        return Split(*(table[name].to_numpy() for name in ("customer", "fold", "labelled", "test")))
 
     def shared_split(self, dataset_id: str, key: str, make: Callable[[], Split]) -> Split:
         """The stored split. The first run to ask makes it."""

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.data.dataset import check_usable
-from churnlab.data.outcome import define_outcome
+from churnlab.data.dataset import Dataset, check_usable
+from churnlab.data.outcome import define_outcome, suggest_kind
 from churnlab.data.schema import Role
 from churnlab.data.understanding import change_outcome, change_role
 from churnlab.errors import InputError
@@ -110,3 +110,35 @@ def test_copies_are_found_by_id_and_by_values(customers):
 def test_rows_that_agree_by_chance_are_not_copies(customers):
     number = dataset_of(customers[["Contract", "Payment", "Region", "Churn"]]).customers()
     assert len(set(number)) == len(customers)
+
+
+@pytest.mark.parametrize("name", ["Customer ID", "company_id", "entity_id"])
+def test_a_repeating_id_joins_its_rows_even_when_left_out(customers, name):
+    frame = customers.drop(columns="Customer ID").assign(id=range(1200), **{name: np.arange(1200) // 6})
+    dataset = dataset_of(frame)
+    left_out = Dataset(dataset.table, change_role(dataset.table, dataset.schema, name, Role.EXCLUDED))
+    assert len(set(dataset.customers())) == len(set(left_out.customers())) == 200
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "kind"),
+    [
+        ("Status", "Inactive", "loss"),
+        ("Status", "Not renewed", "loss"),
+        ("Unsubscribed", "1", "loss"),
+        ("Kündigung", "ja", "loss"),
+        ("Retained", "0", "loss"),
+        ("Retained", "1", "gain"),
+        ("Churn", "No", "gain"),
+        ("Result", "Won", "gain"),
+    ],
+)
+def test_loss_or_gain(column, value, kind):
+    assert suggest_kind(column, value) == kind
+
+
+def test_rival_outcomes_and_a_column_of_stayers_are_asked_about(customers):
+    frame = customers.rename(columns={"Churn": "Exited"}).assign(Cancellation=["Yes", "No"] * 600, Active=[0, 1] * 600)
+    assert dataset_of(frame).schema.outcome is None
+    with pytest.raises(InputError, match="Say which one"):
+        dataset_of(frame, target="Active")

@@ -23,6 +23,13 @@ def test_the_split_is_stratified_and_keeps_copies_together():
     assert (make_split(labels, customer).test == split.test).all()
 
 
+def test_an_unlabelled_row_of_a_known_customer_keeps_their_fold():
+    labels = np.concatenate([np.arange(100) % 2, np.full(101, -1)])
+    split = make_split(labels, np.concatenate([np.arange(100), np.arange(101)]))
+    assert split.fold[100:].tolist() == [*split.fold[:100], NO_FOLD]
+    assert not (split.test | split.development)[100:].any()
+
+
 def test_too_few_distinct_customers():
     with pytest.raises(InputError, match="repeated rows"):
         make_split(np.arange(400) % 4 // 3, np.arange(400) % 4)

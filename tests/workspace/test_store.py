@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from churnlab.data.schema import Role
+from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.workflows.datasets import add_file
 from churnlab.workspace import store as store_module
@@ -83,8 +85,18 @@ def test_logistic_regression_is_on_the_board_once_and_always(workspace, customer
     first, _ = train(workspace, stored, "xgboost"), train(workspace, stored, "spline")
 
     def names():
-        return {entry.name for entry in leaderboard(comparable(stored, workspace.runs()))}
+        return {entry.name for entry in leaderboard(stored, comparable(stored, workspace.runs()))}
 
     assert names() == {"XGBoost", "Spline regression", "Logistic regression"}
     workspace.delete_run(first.id)
     assert names() == {"Spline regression", "Logistic regression"}
+
+
+def test_a_model_that_uses_a_left_out_column_is_not_recommended(workspace, customers):
+    stored = store(workspace, customers)
+    tainted = train(workspace, stored)
+    roles = change_role(workspace.table(stored.id), stored.roles, "Support calls", Role.EXCLUDED)
+    clean = train(workspace, stored := workspace.update_dataset(stored.id, roles=roles))
+    assert tainted.trials[0].log_loss < clean.trials[0].log_loss
+    board = leaderboard(stored, comparable(stored, workspace.runs()))
+    assert [(entry.run, entry.left_out) for entry in board] == [(clean, ()), (tainted, ("Support calls",))]
