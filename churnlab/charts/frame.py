@@ -30,7 +30,7 @@ class Chart:
 
 def plain(text: str, width: int | None = None, lines: int = 2) -> str:
     """Users' text, safe from Plotly's markup, and wrapped if given a width."""
-    parts = textwrap.wrap(text, width, max_lines=lines, placeholder="…") if width else [text]
+    parts = textwrap.wrap(text, width, max_lines=lines, placeholder="…", break_on_hyphens=False) if width else [text]
     if parts == ["…"] or (width and len(text.split()) == 1):
         parts = [shorten(text, width or len(text))]
     return "<br>".join(html.escape(part, quote=False) for part in parts)

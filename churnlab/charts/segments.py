@@ -78,7 +78,7 @@ def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: s
             x=points["x"].round(3),
             y=points["y"].round(3),
             mode="markers",
-            name=plain(titles[index], 60 if solution.k <= 4 else 34, lines=1),
+            name=plain(titles[index], 80 if solution.k <= 4 else 34, lines=1),
             marker={"color": SEGMENTS[index], "size": 4.5, "opacity": 0.6},
             hoverinfo="skip",
         )
@@ -91,7 +91,7 @@ def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: s
         source + f", {len(sample):,} drawn" * (len(sample) < len(tables.members)),
         traces,
         pd.DataFrame({"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}),
-        height=480,
+        height=420 if solution.k <= 4 else 490,
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={"title": f"Main direction of difference ({first:.0%})", "showticklabels": False},
@@ -120,10 +120,10 @@ def segment_outcomes(solution: Solution, outcome: Outcome | None, source: str) -
         source,
         [bars(values, ["" if np.isnan(value) else percent(value) for value in values], SEGMENTS[: solution.k])],
         table.assign(**{measure: values}),
-        height=480,
+        height=420 if solution.k <= 4 else 490,
         bargap=0.45,
         xaxis=bar_axis(measure, values.max() * 1.22, tickformat=".1~%"),
-        yaxis=named_rows(solution.titles, 26 if solution.k <= 4 else 32, lines=3 if solution.k <= 6 else 2),
+        yaxis=named_rows(solution.titles, 32, lines=3 if solution.k <= 6 else 2),
     )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from churnlab.data.cells import is_missing, to_categories, to_numbers
+from churnlab.data.cells import is_missing, to_categories, to_numbers, value_keys
 from churnlab.data.copies import find_copies
 from churnlab.data.outcome import to_labels
 from churnlab.data.reading import Table
@@ -61,7 +61,9 @@ def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
 
 def typed_column(table: Table, column: Column) -> pd.Series:
     cells = table.cells[column.name]
-    return to_numbers(cells, table.decimal) if column.role is Role.NUMBER else to_categories(cells, column.codes)
+    if column.role is not Role.NUMBER:
+        return to_categories(cells, column.codes)
+    return to_numbers(value_keys(cells).replace(column.codes) if column.codes else cells, table.decimal)
 
 
 def check_usable(schema: Schema) -> None:

@@ -25,6 +25,7 @@ class KnownFile:
     labels: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     codes: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    zero_is_unknown: tuple[str, ...] = ()
     excluded: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -45,6 +46,7 @@ KNOWN_FILES = (
         _CHURN,
         monthly_value="MonthlyRevenue",
         true_monthly_rate=_CELL2CELL_RATE,
+        zero_is_unknown=("AgeHH1", "AgeHH2", "IncomeGroup"),
         labels={
             "PercChangeMinutes": "Change in minutes",
             "PercChangeRevenues": "Change in revenue",
@@ -64,6 +66,7 @@ KNOWN_FILES = (
         Outcome(column="churn", positive="1", kind="loss"),
         monthly_value="revenue",
         true_monthly_rate=_CELL2CELL_RATE,
+        zero_is_unknown=("age1", "age2", "income"),
         excluded={"calibrat": "Marks the oversampled rows, so it gives the outcome away"},
     ),
     KnownFile(

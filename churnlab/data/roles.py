@@ -41,6 +41,8 @@ def suggest_column(table: Table, name: str, known: KnownFile | None) -> Column:
     if known and (codes := _look_up(known.codes, name)):
         return Column(name=name, label=label, role=Role.CATEGORY, reason="Codes, shown by name", codes=codes)
     role, reason = _role(table, name)
+    if known and role is Role.NUMBER and name_key(name) in map(name_key, known.zero_is_unknown):
+        return Column(name=name, label=label, role=role, reason=f"{reason}; 0 means not known", codes={"0": ""})
     return Column(name=name, label=label, role=role, reason=reason, unit=(known and _look_up(known.units, name)) or "")
 
 

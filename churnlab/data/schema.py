@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class Column(Record):
-    """`name` is the file's, `label` and `unit` are the pages', and `codes` gives readable names to coded values."""
+    """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for."""
 
     name: str
     label: str

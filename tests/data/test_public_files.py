@@ -44,6 +44,10 @@ def test_telco_total_charges_is_a_number_with_eleven_gaps():
     assert (charges.dtype, charges.isna().sum()) == (float, 11)
 
 
+def test_cell2cell_has_no_adults_aged_zero():
+    assert load(CELL2CELL).features["AgeHH1"].min() == 18
+
+
 def test_tic_has_readable_names():
     dataset = load(TIC)
     assert dataset.schema.column("PPERSAUT").label == "Car premium"
