@@ -53,6 +53,7 @@ KNOWN_FILES = (
             "AgeHH1": "Age of first adult",
             "AgeHH2": "Age of second adult",
             "ChildrenInHH": "Children at home",
+            "MaritalStatus": "Married",
             "UniqueSubs": "Subscriptions",
             "ActiveSubs": "Active subscriptions",
             "CurrentEquipmentDays": "Handset age in days",

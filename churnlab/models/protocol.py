@@ -86,7 +86,7 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
         baseline = None if BASELINE in plan.entry.portfolio else _baseline(fitter, progress)
         tuner.run(plan.optimizer)
         progress.update(stage="Testing", saving=True)
-        progress.expect(tuner.finishing_seconds + _overhead(fitter))
+        progress.expect(_overhead(fitter) + (0 if progress.stop_requested else tuner.finishing_seconds))
         with ThreadPoolExecutor(2) as pool:
             # The baseline comes second. Who has pressed Stop should not wait for the other comparisons.
             finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]

@@ -47,8 +47,10 @@ class Trait(Record):
         if self.level is None:
             return f"{'high' if self.effect > 0 else 'low'} {label}"
         often = "often " * ((self.inside if self.effect > 0 else 1 - self.inside) < _MOST)
-        if self.level in ("Yes", "No"):
-            return f"{often}{label}" if self.level == "Yes" and self.effect > 0 else f"{often}no {label}"
+        if self.level == "Yes":
+            return f"{label}: {often}{'yes' if self.effect > 0 else 'no'}"
+        if self.level == "No":
+            return f"{often}no {label}"
         return f"{often}{self.level} {label}" if self.level[0].isalpha() else f"{often}{label} {self.level}"
 
 
