@@ -37,7 +37,9 @@ class LogisticClassifier(Classifier):
         design = self._design(X)
         # Centred columns converge in a fraction of the iterations.
         centre = design.mean(axis=0)
-        fitted = LogisticRegression(C=1 / self.penalty, max_iter=1000).fit(design - centre, y)
+        # Lighter rows are a heavier penalty. The penalty's own parameter is C in scikit-learn 1.9, and alpha after it.
+        weight = np.full(len(y), 1 / self.penalty)
+        fitted = LogisticRegression(max_iter=1000).fit(design - centre, y, sample_weight=weight)
         self.weights_ = fitted.coef_[0].astype(float)
         self.intercept_ = fitted.intercept_ - centre @ self.weights_
 

@@ -47,6 +47,12 @@ def test_scikit_learns_estimator_checks(name):
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
 
 
+def test_the_penalty_is_that_of_ridge_logistic_regression():
+    classifier = LEARNERS["logistic"].build({"penalty": 50}).fit(X, Y)
+    gradient = X.T @ (classifier.predict_proba(X)[:, 1] - Y) + 50 * classifier.weights_
+    assert abs(gradient).max() < 0.5 < abs(50 * classifier.weights_).max()
+
+
 def test_the_networks_numpy_scores_are_those_of_keras():
     from churnlab.neural.feedforward import feedforward
 
