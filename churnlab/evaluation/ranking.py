@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from churnlab.evaluation.assessment import Assessment
-from churnlab.evaluation.intervals import Interval, interval
+from churnlab.evaluation.intervals import interval
 from churnlab.record import Array
 
 Verdict = Literal["recommended", "tied", "behind", "ahead"]
@@ -15,11 +15,8 @@ Verdict = Literal["recommended", "tied", "behind", "ahead"]
 
 @dataclass(frozen=True)
 class Standing:
-    """`difference` is the interval of this model's test AUC minus the leader's."""
-
     index: int
     verdict: Verdict
-    difference: Interval
 
 
 def rank(assessments: Sequence[Assessment], barred: Collection[int] = ()) -> list[Standing]:
@@ -29,7 +26,7 @@ def rank(assessments: Sequence[Assessment], barred: Collection[int] = ()) -> lis
     for index in order:
         low, high = interval(np.subtract(assessments[index].auc_draws, assessments[order[0]].auc_draws))
         verdict: Verdict = "ahead" if low > 0 else "behind" if high < 0 else "tied"
-        standings.append(Standing(index, "recommended" if index == order[0] else verdict, (low, high)))
+        standings.append(Standing(index, "recommended" if index == order[0] else verdict))
     return standings
 
 

@@ -7,6 +7,8 @@ can be repeated from its number of trials.
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from churnlab.errors import StoppedError
 from churnlab.evaluation.metrics import log_loss, score
 from churnlab.models.blend import choose_blend
@@ -20,8 +22,6 @@ from churnlab.search.space import Settings
 # A search with no trial count ends after this many candidates in a row that gain less than this share of the loss.
 _PATIENCE = 20
 _REAL_GAIN = 3e-4
-# Cross-fitting, drivers and scoring of a member, as a multiple of the time that its trial took.
-_FINISHING_COST = 1.0
 
 Blend = tuple[tuple[Fit, float], ...]
 
@@ -47,7 +47,7 @@ class Limits:
 
 
 def blended(blend: Blend) -> Array:
-    return sum((weight * fit.held_out for fit, weight in blend[1:]), blend[0][1] * blend[0][0].held_out)
+    return np.sum([weight * fit.held_out for fit, weight in blend], axis=0)
 
 
 class Tuner:
@@ -74,7 +74,8 @@ class Tuner:
 
     @property
     def finishing_seconds(self) -> float:
-        return _FINISHING_COST * sum(fit.seconds for fit, _ in self.best)
+        """Refitting and scoring a member take about as long as its trial did."""
+        return sum(fit.seconds for fit, _ in self.best)
 
     def _try(self, candidate: Candidate) -> float | None:
         if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
@@ -96,8 +97,7 @@ class Tuner:
 
     def _must_give_up(self, seconds: float) -> bool:
         # Should this candidate win, it must be finished too: beside the blend, or in place of the best so far.
-        own, others = _FINISHING_COST * seconds, self.finishing_seconds
-        needed = own + others if self._entry.blends else max(own, others)
+        needed = seconds + self.finishing_seconds if self._entry.blends else max(seconds, self.finishing_seconds)
         if len(self.trials) == 1:
             # A second opinion gains more than the final refit, which is skipped if this leaves no time for it.
             needed = 0
