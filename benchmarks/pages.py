@@ -13,7 +13,9 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from churnlab.workflows.datasets import add_file
+from churnlab.data.files.grid import File
+from churnlab.data.origin import Reading
+from churnlab.workflows.datasets import add_files
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
@@ -48,7 +50,7 @@ def page_seconds(tab: Any, rounds: int = 3) -> dict[str, float]:
 def main(file: Path, folder: str) -> None:
     os.environ["CHURNLAB_HOME"] = f"{folder}/workspace"
     workspace, server = Workspace(), Server(folder)
-    stored = add_file(workspace, file.read_bytes(), file.name)
+    stored = add_files(workspace, [File(file.name, file)], Reading())
     request = TrainRequest(dataset=stored.id, roles=stored.roles, trials=3)
     try:
         with sync_playwright() as playwright:

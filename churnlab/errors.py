@@ -9,6 +9,14 @@ class InputError(ChurnlabError):
     """A file or a setting cannot be used."""
 
 
+class Question(InputError):
+    """A file can be read in several ways. `choices` has the values that `setting` can take, each with its label."""
+
+    def __init__(self, message: str, setting: str, choices: dict[str, str]) -> None:
+        super().__init__(message)
+        self.setting, self.choices = setting, choices
+
+
 class WorkspaceError(ChurnlabError):
     """Stored work cannot be found, read or written."""
 

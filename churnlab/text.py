@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from datetime import date
 
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 
@@ -42,6 +43,10 @@ def duration(seconds: float) -> str:
         return f"{seconds / 3600:,.0f} hours"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
+
+
+def day_name(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -88,6 +93,8 @@ def unused(name: str, taken: Collection[str]) -> str:
 def distinct_names(names: dict[str, str]) -> dict[str, str]:
     """Number the labels that repeat, as a select box or a table tells its entries apart by them."""
     distinct: dict[str, str] = {}
+    taken: set[str] = set()
     for key, name in names.items():
-        distinct[key] = unused(name, distinct.values())
+        distinct[key] = unused(name, taken)
+        taken.add(distinct[key])
     return distinct

@@ -32,6 +32,8 @@ if not warn_if_nothing_found(entry):
     detail += f", {rows.labels.sum():,} of them {words.people}."
     if current.assumptions.true_rate:
         detail += f" Figures here are at the file's {words.rate}; Value uses the true one."
+    if note := stored.test_note(entry.run):
+        detail += f" {note}"
     parts.headline(top_tenth(rows, board.outcome), detail)
 
 low, high = judged.intervals["roc_auc"]

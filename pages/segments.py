@@ -46,7 +46,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     segment_cards.download(run, current.name)
 segment_cards.cards(solution, outcome)
 
-rows, shown = len(tables.members), len(tables.sample)
+rows, shown = sum(profile.size for profile in solution.profiles), len(tables.sample)
 method = f"{current.name} · {SEGMENT_METHODS[run.request.method].label}"
 source = f"{method} · all {rows:,} customers"
 sampled = source if shown == rows else f"{method} · a sample of {shown:,} of {rows:,} customers"

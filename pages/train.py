@@ -15,9 +15,10 @@ current, _ = shell.enter_with_dataset()
 outcome = shell.required_outcome(current)
 found = {run.id: run for run in stored.workspace().runs(current.id) if isinstance(run, SegmentRun)}
 
+tested = "The latest period" if current.roles.period and not current.roles.built_from else "A fifth of the customers"
 parts.headline(
     f"Train a model of who will {outcome.words.verb}",
-    "A fifth of the customers is set aside for the test. The work runs in the background, also if you close this tab.",
+    f"{tested} is set aside for the test. The work runs in the background, also if you close this tab.",
 )
 with st.container(border=True, gap="xsmall"):
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -15,21 +15,28 @@ entry, outcome, words = board.chosen, board.outcome, board.outcome.words
 
 if warn_if_nothing_found(entry):
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_forward:")
-    st.stop()
+    if not st.toggle("Show the groups anyway, as an illustration"):
+        st.stop()
 
 dataset = stored.dataset(current.id, current.roles)
 probability = stored.predictions(entry.run.id, entry.report.key)["probability"].to_numpy()
 try:
     valuation = value_customers(dataset, probability, current.assumptions)
 except InputError as question:
-    parts.headline("What is a customer worth?", str(question))
+    unpriced = current.roles.built_from == "instacart" and current.assumptions.source is None
+    parts.headline(
+        "What is a customer worth?", "The files have no prices. Give a typical one." if unpriced else str(question)
+    )
     money.source_form(current)
     st.stop()
 
 value_map, currency, measure = valuation.map, current.assumptions.currency, current.assumptions.measure
 remaining, already = value_map.remaining, value_map.customers[value_map.customers["already"]]
 detail = f"They are worth {amount(remaining['value'].sum(), currency)} in all."
-detail += f" {len(already):,} others have {words.already}, and are counted apart."
+if current.roles.built_from == "purchases":
+    detail += f" {len(already):,} others have been silent for {current.roles.outcome_days:.0f} days, and count as left."
+elif len(already):
+    detail += f" {len(already):,} others have {words.already}, and are counted apart."
 if current.assumptions.true_rate:
     detail += f" Amounts use the true {words.rate} of {current.assumptions.true_rate:.2%}."
 if current.assumptions.source and current.assumptions.source.band_amounts:
@@ -40,6 +47,7 @@ parts.headline(
 )
 
 source = f"{current.name} · {entry.name}, cross-fitted · {len(remaining):,} customers"
+source += "" if entry.report.assessment.beats_chance else " · no better than guessing"
 left, right = st.columns([1.35, 1])
 with left:
     if value_map.value_cutoff is None:

@@ -1,18 +1,23 @@
 """Helpers that several test files share."""
 
 import os
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.reading import read_table
+from churnlab.data.files.grid import File
+from churnlab.data.intake import read_upload
+from churnlab.data.origin import Reading
 from churnlab.data.understanding import understand
 from churnlab.progress import Progress
 from churnlab.workflows import runs
-from churnlab.workflows.datasets import add_file
+from churnlab.workflows.datasets import add_files
 from churnlab.workspace.records import TrainRequest
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +25,10 @@ DATA = Path(os.environ.get("CHURNLAB_TEST_DATA", ROOT.parent / "shared/data")).r
 TELCO = "telco/WA_Fn-UseC_-Telco-Customer-Churn.csv"
 CELL2CELL = "cell2cell/cell2celltrain.csv"
 TIC = "tic/tic_2000_train_data.csv"
+WATSON = "watson/WA_Fn-UseC_-Marketing-Customer-Value-Analysis.csv"
+RETAIL = "online_retail/online_retail.csv.gz"
+CATALOGUE = [f"instacart/{name}.csv" for name in ("products", "aisles", "departments")]
+INSTACART = [f"instacart/64_users/{name}.csv" for name in ("orders", "order_products__prior", "order_products__train")]
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(600)
 
 
@@ -38,8 +47,32 @@ def csv_bytes(frame, **options):
     return frame.to_csv(index=False, **options).encode()
 
 
-def table_of(frame):
-    return read_table(csv_bytes(frame), "customers.csv")
+@contextmanager
+def on_disk(contents):
+    """Files from a mapping of names to bytes, frames or paths."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = []
+        for number, (name, content) in enumerate(contents.items()):
+            path = content if isinstance(content, Path) else Path(folder) / str(number)
+            if path is not content:
+                path.write_bytes(content if isinstance(content, bytes) else csv_bytes(content))
+            files.append(File(name, path))
+        yield files
+
+
+def upload_of(contents, **settings):
+    with on_disk(contents if isinstance(contents, dict) else {"customers.csv": contents}) as files:
+        return read_upload(files, Reading(**settings))
+
+
+def read(contents, **settings):
+    """The dataset that these files give."""
+    upload = upload_of(contents, **settings)
+    return Dataset(upload.table, upload.schema or understand(upload.table))
+
+
+def table_of(contents, **settings):
+    return upload_of(contents, **settings).table
 
 
 def dataset_of(frame, **options):
@@ -47,8 +80,39 @@ def dataset_of(frame, **options):
     return Dataset(table, understand(table, **options))
 
 
-def store(workspace, frame, name="customers.csv"):
-    return add_file(workspace, csv_bytes(frame), name)
+def store(workspace, content, name="customers.csv", **settings):
+    with on_disk(content if isinstance(content, dict) else {name: content}) as files:
+        return add_files(workspace, files, Reading(**settings))
+
+
+def purchase_log(customers=400, seed=0):
+    """A simulated year of purchases, in which each customer has a pace and may stop for good."""
+    rng = np.random.default_rng(seed)
+    start, pace = rng.integers(0, 200, customers), rng.uniform(5, 40, customers)
+    stop = np.minimum(start + rng.exponential(300, customers), 365)
+    who = np.repeat(np.arange(customers), 1 + rng.poisson((stop - start) / pace))
+    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.uniform(start[who], stop[who]).astype(int), "D")
+    amount = rng.gamma(2, 10 + who % 50).round(2) * np.where(rng.random(len(who)) < 0.03, -1, 1)
+    log = pd.DataFrame({"Customer": [f"{n:05}" for n in who], "Date": day, "Amount": amount})
+    return log.sort_values("Date", kind="stable", ignore_index=True)
+
+
+def monthly_rows(customers=600, seed=0):
+    """A simulated row for each customer and month of a year, until the customer leaves."""
+    rng = np.random.default_rng(seed)
+    who, month = np.divmod(np.arange(customers * 12), 12)
+    complaints = rng.poisson(rng.gamma(1, 1, customers)[who])
+    leaves = rng.random(len(who)) < 0.02 + 0.03 * complaints
+    frame = pd.DataFrame(
+        {
+            "Customer ID": who + 1000,
+            "Month": pd.to_datetime({"year": 2024, "month": month + 1, "day": 1}),
+            "Monthly bill": rng.uniform(20, 90, customers).round(2)[who],
+            "Complaints": complaints,
+            "Churn": leaves.astype(int),
+        }
+    )
+    return frame[frame.groupby("Customer ID")["Churn"].cumsum() == frame["Churn"]].sample(frac=1, random_state=0)
 
 
 def request_for(stored, **settings):

@@ -1,14 +1,16 @@
-"""The outcome rate along one column."""
+"""What is in a dataset: one column's spread and outcome rate, empty cells, and what is particular to logs."""
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from churnlab.charts.frame import Chart, bar_axis, bars, compose, named_rows, plain
-from churnlab.charts.style import outcome_colour, tint
+from churnlab.charts.style import BLUE, GUIDE, PALE, RED, outcome_colour, tint
 from churnlab.data.schema import Column, Outcome
-from churnlab.text import lower_first, percent, upper_first, with_unit
+from churnlab.text import counted, lower_first, number, percent, upper_first, with_unit
 
 _FEWEST_DRAWN = 10
+_MOST_BARS, _TOP_AISLES = 12, 30
 
 
 def outcome_rates(groups: pd.DataFrame, column: Column, outcome: Outcome, source: str) -> Chart:
@@ -36,4 +38,103 @@ def outcome_rates(groups: pd.DataFrame, column: Column, outcome: Outcome, source
             **named_rows(groups["group"], 24 if len(groups) < 8 else 32, 2 if len(groups) < 8 else 1),
             "title": plain(with_unit(column.label, column.unit), 40, 1),
         },
+    )
+
+
+def spread(groups: pd.DataFrame, values: pd.Series, column: Column, source: str) -> Chart:
+    """`groups` is the `distribution` of `values`."""
+    shares, label = groups["customers"] / groups["customers"].sum(), lower_first(column.label)
+    if values.isna().all():
+        title = f"{column.label} is empty for every customer"
+    elif pd.api.types.is_float_dtype(values) and values.nunique() > 2:
+        low, middle, high = map(number, values.quantile([0.25, 0.5, 0.75]))
+        title = f"The median of {label} is {middle}" + f"; the middle half lies from {low} to {high}" * (low != high)
+    else:
+        counts = values.value_counts()
+        commonest = number(counts.index[0]) if pd.api.types.is_float_dtype(values) else counts.index[0]
+        title = f"For {percent(counts.iloc[0] / len(values))} of customers, {label} is “{commonest}”"
+    colours = [BLUE] * (len(groups) - values.hasnans) + [PALE] * values.hasnans
+    texts = [f"{count:,} ({share:.0%})" for count, share in zip(groups["customers"], shares, strict=True)]
+    return compose(
+        "distribution",
+        title,
+        source,
+        [bars(groups["customers"], texts, colours)],
+        groups.set_axis([column.label, "Customers"], axis=1),
+        height=380,
+        xaxis=bar_axis("Customers", groups["customers"].max() * 1.35, tickformat=",d", nticks=6),
+        yaxis={
+            **named_rows(groups["group"], 24 if len(groups) < 8 else 32, 2 if len(groups) < 8 else 1),
+            "title": plain(with_unit(column.label, column.unit), 40, 1),
+        },
+    )
+
+
+def empty_cells(shares: pd.Series, columns: int, rows: int, source: str) -> Chart:
+    """`shares` has the share of empty cells under each column's label, the largest first."""
+    drawn = shares.head(_MOST_BARS)
+    have = "has" if len(shares) == 1 else "have"
+    title = f"{len(shares):,} of the {counted(columns, 'column')} in use {have} empty cells"
+    source += f" · the {_MOST_BARS} emptiest are drawn" * (len(shares) > _MOST_BARS)
+    return compose(
+        "empty-cells",
+        title,
+        source,
+        [bars(drawn, [f"{percent(share)} ({share * rows:,.0f})" for share in drawn], PALE)],
+        pd.DataFrame({"Column": shares.index, "Share empty": shares.to_numpy()}),
+        height=170 + 21 * max(len(drawn), 2),
+        xaxis=bar_axis(
+            "Share of customers", max(drawn.max(), 0.05) * 1.35, tickformat=".0%", tickvals=_ticks(drawn.max())
+        ),
+        yaxis=named_rows(drawn.index, 28, 1),
+    )
+
+
+def _ticks(share: float) -> list[float]:
+    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25) if share <= 5 * step)
+    return [tick for tick in np.arange(6) * step if tick <= 1]
+
+
+def top_aisles(items: dict[str, int], source: str) -> Chart:
+    """`items` counts the items of every aisle, the most first."""
+    counts = pd.Series(items).rename(upper_first)
+    top = counts.head(_TOP_AISLES) / counts.sum()
+    first = " and ".join(name.lower() for name in top.index[:2])
+    bar = go.Bar(y=top.to_numpy(), marker_color=BLUE, text=[percent(share) for share in top], textposition="outside")
+    return compose(
+        "top-aisles",
+        f"{upper_first(first)} are {top.head(2).sum():.0%} of items, and the top {len(top)} aisles {top.sum():.0%}",
+        f"{source} · {counts.sum():,} items in {counted(len(counts), 'aisle')}",
+        [bar.update(cliponaxis=False, hoverinfo="text", textfont_size=11)],
+        pd.DataFrame({"Aisle": top.index, "Items": counts.head(_TOP_AISLES).to_numpy(), "Share": top.to_numpy()}),
+        height=470,
+        span=2,
+        xaxis={
+            "tickvals": list(range(len(top))),
+            "ticktext": [plain(name, 30, 1) for name in top.index],
+            "tickangle": -45,
+        },
+        yaxis=bar_axis("Share of items", top.max() * 1.12, tickformat=".0%"),
+    )
+
+
+def purchase_gaps(gaps: dict[int, int], window: int, source: str) -> Chart:
+    """`gaps` counts the gaps of each length in days, the shortest first."""
+    counts = pd.Series(gaps)
+    within = counts.cumsum() / counts.sum()
+    share = counts[counts.index <= window].sum() / counts.sum()
+    line = go.Scatter(
+        x=[0, *within.index], y=[0, *within], mode="lines", line={"color": BLUE, "width": 2.5, "shape": "hv"}
+    )
+    mark = go.Scatter(x=[window], y=[share], mode="markers+text", marker={"color": RED, "size": 10})
+    return compose(
+        "purchase-gaps",
+        f"{share:.0%} of repeat purchases come within {window} days; a longer silence counts as churn",
+        f"{source} · {counted(counts.sum(), 'gap')} between one customer's purchase days",
+        [line, mark.update(text=[f" Window: {window} days"], textposition="bottom right")],
+        pd.DataFrame({"Days": counts.index, "Gaps": counts.to_numpy(), "Share so far": within.to_numpy()}),
+        height=340,
+        xaxis={"title": "Days since the previous purchase", "range": [0, max(2 * window, (within >= 0.95).idxmax())]},
+        yaxis={"title": "Share of repeat purchases", "tickformat": ".0%", "range": [0, 1.02]},
+        shapes=[{"type": "line", "x0": window, "x1": window, "y0": 0, "y1": share, "line": GUIDE}],
     )

@@ -2,99 +2,61 @@
 
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from churnlab.cli.source import Source, reading_options, source_options
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
-from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.export import to_csv
-from churnlab.data.reading import Table, read_table, stack
-from churnlab.data.roles import NUMBER_SHARE, number_share
-from churnlab.data.schema import OutcomeKind, Role
-from churnlab.data.understanding import change_role, understand
+from churnlab.data.files.grid import File
+from churnlab.data.origin import Origin, Reading
+from churnlab.data.summary import about_rows
 from churnlab.errors import InputError
 from churnlab.models.catalogue import AUTO, MODELS
 from churnlab.search.optimizers import DEFAULT_OPTIMIZER, OPTIMIZERS
 from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS
 from churnlab.text import counted, duration, listed, percent
 from churnlab.workflows import runs, scoring
-from churnlab.workflows.datasets import add_table
+from churnlab.workflows.datasets import add_upload
 from churnlab.workspace.records import LARGEST_SEED, SegmentRequest, SegmentRun, TrainRequest
 from churnlab.workspace.store import Workspace
 
-_files = click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 _seed = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), default=0, help="Fixes every random choice.")
 
 
-@dataclass(frozen=True)
-class _Source:
-    """The files and the options that say how to read them."""
-
-    files: tuple[Path, ...]
-    target: str | None
-    positive: str | None
-    kind: OutcomeKind | None
-    exclude: tuple[str, ...]
-    include: tuple[str, ...]
-
-    def read(self) -> Dataset:
-        table = _read(self.files)
-        schema = understand(table, self.target, self.positive, self.kind)
-        for name in self.exclude:
-            schema = change_role(table, schema, name, Role.EXCLUDED)
-        for name in self.include:
-            numeric = number_share(table, schema.column(name).name) >= NUMBER_SHARE
-            schema = change_role(table, schema, name, Role.NUMBER if numeric else Role.CATEGORY)
-        check_usable(schema)
-        return Dataset(table, schema)
-
-    def store(self, workspace: Workspace, dataset: Dataset) -> str:
-        return add_table(workspace, dataset.table, dataset.schema, self.files[0].name).id
-
-
-def _source(command: Callable[..., None]) -> Callable[..., None]:
-    @_files
-    @click.option("--target", metavar="COLUMN", help="The outcome column.")
-    @click.option("--positive", metavar="VALUE", help="The value in it that is the outcome.")
-    @click.option("--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase.")
-    @click.option("--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more.")
-    @click.option("--include", metavar="COLUMN", multiple=True, help="Use a column that was left out.")
-    @wraps(command)
-    def with_source(**options: Any) -> None:
-        command(_Source(**{name: options.pop(name) for name in _Source.__annotations__}), **options)
-
-    return with_source
-
-
-def _read(files: tuple[Path, ...]) -> Table:
-    return stack([read_table(file.read_bytes(), file.name) for file in files])
-
-
 @click.command()
-@_source
+@source_options
 @json_option
-def inspect(source: _Source, as_json: bool) -> None:
-    """Show how a file is understood. Nothing is stored."""
-    dataset = source.read()
-    outcome, columns = dataset.schema.outcome, dataset.schema.columns
+def inspect(source: Source, as_json: bool) -> None:
+    """Show how files are understood. Nothing is stored."""
+    upload, dataset = source.read()
+    schema, outcome = dataset.schema, dataset.schema.outcome
     positives = int((dataset.labels == 1).sum()) if outcome else None
+    # A table built from a log holds each customer twice. The rows that models learn from are the ones to count.
+    rows = int((dataset.labels >= 0).sum()) if schema.built_from and outcome else dataset.rows
+    notes = [*dataset.table.notes, *about_rows(dataset), *filter(None, [schema.no_outcome] * (outcome is None))]
     if as_json:
-        described = [{"name": column.name, "role": column.role, "reason": column.reason} for column in columns]
-        about = {"target": outcome and outcome.column, "positive": outcome and outcome.positive, "positives": positives}
-        about["kind"] = outcome and outcome.kind
-        return print_json({"rows": dataset.rows, **about, "columns": described, "notes": dataset.table.notes})
-    found = (
-        f"{outcome.column} is {outcome.positive}, a {outcome.kind}, in {positives:,}"
-        if outcome
-        else "name the outcome with --target"
-    )
-    click.echo("\n".join([f"{counted(dataset.rows, 'row')}; {found}.", *dataset.table.notes]))
-    return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in columns])
+        described = [column.model_dump(include={"name", "role", "reason"}) for column in schema.columns]
+        about: dict[str, Any] = {
+            "target": outcome and outcome.column,
+            "positive": outcome and outcome.positive,
+            "positives": positives,
+        }
+        about |= {"kind": outcome and outcome.kind, "customers": dataset.distinct_ids}
+        about["leaks"] = [column.name for column in schema.columns if column.leak]
+        return print_json({"rows": rows, **about, "columns": described, "notes": notes, **_about_files(upload.origin)})
+    found = f"{outcome.column} is {outcome.positive}, a {outcome.kind}, in {positives:,}" if outcome else "no outcome"
+    files = [f"{file.name}: {file.description}." for file in upload.origin.files]
+    click.echo("\n".join([f"{counted(rows, 'row')}; {found}.", *files, *notes]))
+    return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in schema.columns])
+
+
+def _about_files(origin: Origin) -> dict[str, Any]:
+    files = [file.model_dump(exclude={"sheets"}) for file in origin.files]
+    chosen = origin.purchases.used.model_dump(mode="json", include={"cutoff", "window"}) if origin.purchases else {}
+    return {"files": files, "log": origin.counts | chosen or None}
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, seconds: float | None) -> float | None:
@@ -112,17 +74,17 @@ def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> t
 
 
 @click.command()
-@_source
+@source_options
 @click.option("--method", type=click.Choice(list(SEGMENT_METHODS)), default=DEFAULT_METHOD, show_default=True)
 @click.option("--k", "ks", default="2-9", show_default=True, callback=_k_range, help="The numbers of segments to try.")
 @_seed
 @json_option
-def segment(source: _Source, method: str, ks: tuple[int, int], seed: int, as_json: bool) -> None:
+def segment(source: Source, method: str, ks: tuple[int, int], seed: int, as_json: bool) -> None:
     """Find segments, and store the run."""
     workspace = Workspace()
     with watched() as progress:
-        dataset = source.read()
-        stored = source.store(workspace, dataset)
+        upload, dataset = source.read()
+        stored = add_upload(workspace, upload, dataset.schema, source.files).id
         request = SegmentRequest(
             dataset=stored, roles=dataset.schema, method=method, smallest_k=ks[0], largest_k=ks[1], seed=seed
         )
@@ -142,7 +104,7 @@ def segment(source: _Source, method: str, ks: tuple[int, int], seed: int, as_jso
 
 
 @click.command()
-@_source
+@source_options
 @click.option("--model", type=click.Choice(list(MODELS)), default=AUTO.name, show_default=True)
 @click.option("--optimizer", type=click.Choice(list(OPTIMIZERS)), default=DEFAULT_OPTIMIZER, show_default=True)
 @click.option(
@@ -152,14 +114,14 @@ def segment(source: _Source, method: str, ks: tuple[int, int], seed: int, as_jso
 @click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")
 @_seed
 @json_option
-def train(source: _Source, segments: str | None, as_json: bool, **settings: Any) -> None:
+def train(source: Source, segments: str | None, as_json: bool, **settings: Any) -> None:
     """Tune and test a model, and store the run."""
     workspace = Workspace()
     with watched() as progress:
-        dataset = source.read()
+        upload, dataset = source.read()
         dataset.schema.required_outcome()
         recipe = runs.segment_recipe(_segment_run(workspace, segments), dataset.schema) if segments else None
-        stored = source.store(workspace, dataset)
+        stored = add_upload(workspace, upload, dataset.schema, source.files).id
         request = TrainRequest(dataset=stored, roles=dataset.schema, segments=recipe, **settings)
         run = runs.train(workspace, request, progress)
     judged = run.models[0].assessment
@@ -187,17 +149,18 @@ def _segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
 
 @click.command()
 @click.argument("run")
-@_files
+@reading_options
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file to write.")
 @click.option("--model", help="Score with one of the run's comparison models, such as logistic.")
 @json_option
-def score(run: str, files: tuple[Path, ...], out: Path, model: str | None, as_json: bool) -> None:
+def score(run: str, files: list[File], reading: Reading, out: Path, model: str | None, as_json: bool) -> None:
     """Write each customer's probability of the outcome."""
-    if out.exists() and any(out.samefile(file) for file in files):
+    if out.exists() and any(out.samefile(file.path) for file in files):
         raise InputError(f"--out would overwrite {listed([out.name])}, the customer file. Give another name.")
     with watched() as progress:
         progress.update(stage="Scoring")
-        scores = scoring.score(Workspace(), run, _read(files), model)
+        workspace = Workspace()
+        scores = scoring.score(workspace, run, scoring.read_for_scoring(workspace, run, files, reading), model)
         progress.raise_if_stopped()
     out.write_bytes(to_csv(scores))
     if as_json:

@@ -11,7 +11,8 @@ from churnlab import STARTED, __version__
 from churnlab.cli.analysis import inspect, score, segment, train
 from churnlab.cli.app import app
 from churnlab.cli.listing import models, runs
-from churnlab.errors import ChurnlabError, explain
+from churnlab.cli.source import how_to_answer
+from churnlab.errors import ChurnlabError, Question, explain
 
 
 class _Commands(click.Group):
@@ -23,7 +24,9 @@ class _Commands(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
-            click.echo(f"Error: {explain(error)}", err=True)
+            click.echo(
+                f"Error: {explain(error)}{how_to_answer(error) if isinstance(error, Question) else ''}", err=True
+            )
             sys.exit(2 if isinstance(error, ChurnlabError | OSError) else 1)
 
 

@@ -24,6 +24,26 @@ def outcome_by(values: pd.Series, labels: Array) -> pd.DataFrame:
     return table if numeric else table.sort_values("rate", ascending=False, ignore_index=True)
 
 
+def distribution(values: pd.Series) -> pd.DataFrame:
+    """Columns `group` and `customers`: a number in round, equal steps, or a category's commonest values."""
+    if not pd.api.types.is_float_dtype(values):
+        counts = _common(values).value_counts()
+    elif values.nunique() <= _MOST_GROUPS:
+        counts = _ranges(values).value_counts(sort=False)
+    else:
+        counts = _steps(values.dropna().to_numpy())
+    table = pd.DataFrame({"group": counts.index.astype("str"), "customers": counts.to_numpy()})
+    if values.hasnans:
+        table.loc[len(table)] = [unused("Empty", table["group"].tolist()), int(values.isna().sum())]
+    return table
+
+
+def missing_shares(features: pd.DataFrame, rows: Array) -> pd.Series:
+    """The share of empty cells in these rows, for each column that has any, the largest first."""
+    shares = features.isna().iloc[rows].mean()
+    return shares[shares > 0].sort_values(ascending=False, kind="stable")
+
+
 def most_telling(features: pd.DataFrame, labels: Array) -> str:
     """The column that says most about the outcome by itself, judged on a sample."""
     rows = np.flatnonzero(labels != UNLABELLED)[:: 1 + len(labels) // 10_000]
@@ -40,12 +60,12 @@ def auc_alone(values: pd.Series, labels: Array) -> float:
         # Both sides, so that a value shared by many rows, such as 0, has a level to itself.
         levels = sum(np.searchsorted(edges, values, side) for side in ("left", "right"))
     half = np.random.default_rng(0).random(len(labels)) < 0.5
-    scores = np.empty(len(labels))
-    for learn in (half, ~half):
-        rows = np.bincount(levels[learn], minlength=levels.max() + 1)
-        positives = np.bincount(levels[learn], labels[learn], minlength=levels.max() + 1)
-        scores[~learn] = ((positives + labels.mean()) / (rows + 1))[levels[~learn]]
-    return rank_auc(labels, scores)
+    cell, cells = 2 * levels + half, 2 * levels.max() + 2
+    rows, positives = np.bincount(cell, minlength=cells), np.bincount(cell, labels, minlength=cells)
+    scores = ((positives + labels.mean()) / (rows + 1)).reshape(-1, 2)[:, ::-1].ravel()
+    rank = np.unique(scores, return_inverse=True)[1]
+    ones, zeros = np.bincount(rank, positives), np.bincount(rank, rows - positives)
+    return float((ones * (zeros.cumsum() - zeros / 2)).sum() / (ones.sum() * zeros.sum()))
 
 
 def rank_auc(labels: Array, scores: Array) -> float:
@@ -61,6 +81,20 @@ def _ranges(values: pd.Series) -> pd.Series:
     for key, (low, high) in values.groupby(bins).agg(["min", "max"]).iterrows():
         names[key] = unused(number(low) if low == high else f"{number(low)} to {number(high)}", names.values())
     return bins.map(names).astype(pd.CategoricalDtype(list(names.values())))
+
+
+def _steps(numbers: Array) -> pd.Series:
+    """The ends are open, so that a few extreme values do not squeeze the rest into one step."""
+    low, high = np.quantile(numbers, [0.01, 0.97])
+    rough = ((high - low) or np.ptp(numbers)) / _MOST_GROUPS
+    whole, size = bool((numbers % 1 == 0).all()), 10 ** np.floor(np.log10(rough))
+    step = max(next(size * factor for factor in (1, 2, 5, 10) if size * factor >= rough), float(whole))
+    edges = np.arange(np.floor(low / step), np.floor(high / step) + 2) * step + 0.0
+    starts, ends = ([f"{edge:,.10g}" for edge in side] for side in (edges, edges[1:] - whole))
+    inner = [a if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=False)]
+    names = [f"Under {starts[0]}", *inner, f"{starts[-1]} or more"]
+    counts = pd.Series(np.bincount(np.searchsorted(edges, numbers, "right"), minlength=len(names)), index=names)
+    return counts.iloc[int(counts.iloc[0] == 0) : len(counts) - int(counts.iloc[-1] == 0)]
 
 
 def _common(values: pd.Series) -> pd.Series:

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnlab.record import Array
 
@@ -16,68 +19,106 @@ DecimalMark = Literal[".", ","]
 MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "(null)", "\\n", "nil", "none", "unknown", "missing", "(blank)"}
     | {"?", ".", "-", "--", "–", "—", "inf", "-inf", "#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
+    | {"nat", "#na", "#null!", "#nv", "k.a.", "n/d", "not available", "not applicable", "not known", "undefined"}
 )
+_MISSING = pa.array(sorted(MISSING_WORDS), pa.large_string())
 
-_CURRENCY = r"(?:[$€£¥₹ƒ₩₽₺]|R\$|US\$|USD|EUR|GBP|CHF|kr\.?|zł)"
+_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|TRY|RUB|AED|SGD|HKD"
+_CURRENCY = rf"(?:(?:US|CA|AU|NZ|HK|MX|R|A|C|S)\$|\p{{Sc}}|ƒ|円|元|{_CODES}|kr\.?|Rs\.?|zł|Kč)"
 _DECORATION = rf"{_CURRENCY}|%$|^'|\s"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}'’]\d{{2,3}})*[{thousands}'’]\d{{3}})"
-    return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?".replace(r"\d", "[0-9]")
+    return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
 
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
-_PLAIN = r"-?[0-9]+(?:\.[0-9]+)?"
+_PLAIN = r"-?\d+(?:\.\d+)?"
 _WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 
 
-def _distinct(cells: pd.Series) -> tuple[Array, pd.Series]:
-    codes, values = pd.factorize(cells)
-    return codes, pd.Series(values, dtype="str")
+def matches(text: pa.Array, pattern: str) -> Array:
+    """Whether each whole value fits the pattern, in any case."""
+    return np.asarray(pc.match_substring_regex(text, f"^(?:{pattern})$", ignore_case=True))
 
 
-def _bare(values: pd.Series) -> pd.Series:
-    """Drop currency and percent signs and spaces, and spell negatives with a leading hyphen."""
-    bare = values.str.normalize("NFKC").str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
-    return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^([^-]+)-$", r"-\1", regex=True)
+class Values:
+    """A column's distinct values. The arrays here have an entry for each; `codes` leads from rows to them.
+
+    This works on Arrow arrays, as the fixed cost of a pandas call adds up over thousands of columns.
+    """
+
+    def __init__(self, cells: pd.Series | pa.Array | Sequence[str]) -> None:
+        array = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells)
+        array = array.cast(pa.large_string())
+        encoded = pc.dictionary_encode(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+        self.text: pa.Array = encoded.dictionary
+        self.codes: Array = encoded.indices.to_numpy()
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.text))
+
+    @cached_property
+    def missing(self) -> Array:
+        return np.asarray(pc.is_in(pc.utf8_lower(self.text), _MISSING))
+
+    def rows(self, chosen: Array) -> int:
+        return int(self.counts[chosen].sum())
+
+    def share(self, chosen: Array) -> float:
+        """Of the rows that are not missing."""
+        return self.rows(chosen & ~self.missing) / max(self.rows(~self.missing), 1)
+
+    def listing(self, chosen: Array, most: int | None = None) -> list[str]:
+        return list(self.text.filter(chosen)[:most].to_pylist())
+
+    def numbers(self, decimal: DecimalMark) -> Array:
+        """NaN for what is no number. `decimal` settles a value like 1,234 where its column does not."""
+        plain = matches(self.text, _PLAIN)
+        if decimal == "." and (plain | self.missing).all():
+            numbers = _floats(self.text, plain)
+        else:
+            bare, point, comma = self._readings
+            votes = point.sum() - comma.sum()
+            as_comma = comma if votes < 0 or (votes == 0 and decimal == ",") else comma & ~point
+            swapped = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
+            numbers = _floats(
+                pc.replace_substring_regex(pc.if_else(as_comma, swapped, bare), "[,'’+]", ""), point | comma
+            )
+        return np.where(np.abs(numbers) < 1e30, numbers, np.nan)
+
+    def decimal_evidence(self) -> tuple[int, list[str]]:
+        """Votes for a decimal point minus votes for a comma, and one value, like 1,234, that could be either."""
+        marked = matches(self.text, r".*[.,]\d.*")
+        if not marked.any():
+            return 0, []
+        _, point, comma = self._readings
+        if (point | comma).sum() < len(self.text) / 2:
+            return 0, []
+        return int(point.sum() - comma.sum()), self.listing(point & comma & marked, 1)
+
+    @cached_property
+    def _readings(self) -> tuple[pa.Array, Array, Array]:
+        """The values without signs and spaces, and which of them are numbers with a decimal point or comma."""
+        bare = pc.replace_substring_regex(pc.utf8_normalize(self.text, "NFKC"), _DECORATION, "")
+        bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([^-]+)-$|^[−–](.+)$", r"-\1\2\3")
+        return bare, matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
 
 
-def decimal_evidence(cells: pd.Series) -> tuple[int, list[str]]:
-    """Votes for a decimal point minus votes for a comma, and one value, like 1,234, that could be either."""
-    values = _distinct(cells)[1]
-    if not values.str.contains("[.,]").any():
-        return 0, []
-    bare = _bare(values)
-    point, comma = bare.str.fullmatch(_WITH_POINT), bare.str.fullmatch(_WITH_COMMA)
-    if (point | comma).sum() < len(values) / 2:
-        return 0, []
-    return int(point.sum() - comma.sum()), values[point & comma & bare.str.contains("[.,]")].head(1).tolist()
+def _floats(text: pa.Array, where: Array) -> Array:
+    return np.asarray(pc.if_else(where, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 def to_numbers(cells: pd.Series, decimal: DecimalMark) -> pd.Series:
-    """Cells that are no number become NaN. `decimal` settles a value like 1,234 where its column does not."""
-    codes, values = _distinct(cells)
-    plain = values.str.fullmatch(_PLAIN)
-    if decimal == "." and (plain | (values == "")).all():
-        numbers = values.where(plain).astype("float64").to_numpy()
-    else:
-        numbers = _decorated_numbers(_bare(values), decimal)
-    return pd.Series(np.where(np.abs(numbers) < 1e30, numbers, np.nan)[codes], index=cells.index)
-
-
-def _decorated_numbers(bare: pd.Series, decimal: DecimalMark) -> Array:
-    point, comma = bare.str.fullmatch(_WITH_POINT), bare.str.fullmatch(_WITH_COMMA)
-    votes = point.sum() - comma.sum()
-    as_comma = comma if votes < 0 or (votes == 0 and decimal == ",") else comma & ~point
-    swapped = bare.str.replace(".", "").str.replace(",", ".")
-    plain = bare.where(~as_comma, swapped).str.replace("[,'’]", "", regex=True)
-    return np.asarray(plain.where(point | comma).astype("float64"))
+    values = Values(cells)
+    return pd.Series(values.numbers(decimal)[values.codes], index=cells.index)
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
-    codes, values = _distinct(cells)
-    return pd.Series(values.str.lower().isin(MISSING_WORDS).to_numpy()[codes], index=cells.index)
+    values = Values(cells)
+    return pd.Series(values.missing[values.codes], index=cells.index)
 
 
 def value_key(value: str) -> str:
@@ -88,16 +129,17 @@ def value_key(value: str) -> str:
 
 
 def value_keys(cells: pd.Series) -> pd.Series:
-    codes, values = _distinct(cells)
-    return pd.Series(pd.array([value_key(value) for value in values.tolist()], dtype="str")[codes], index=cells.index)
+    values = Values(cells)
+    keys = pd.array([value_key(value) for value in values.text.to_pylist()], dtype="str")
+    return pd.Series(keys[values.codes], index=cells.index)
 
 
 def to_categories(cells: pd.Series, codes: Mapping[str, str] | None = None) -> pd.Series:
     """Merge the spellings of a value under its commonest one, or under its readable name in `codes`."""
-    positions, values = _distinct(cells)
-    keys = value_keys(values)
-    commonest_first = np.argsort(-np.bincount(positions, minlength=len(values)), kind="stable")
-    spelling = values.iloc[commonest_first].groupby(keys).transform("first").sort_index()
-    if codes:
-        spelling = keys.map(codes).fillna(spelling).astype("str")
-    return pd.Series(pd.Categorical(spelling.where(spelling != ""))[positions], index=cells.index)
+    values, spelling = Values(cells), dict(codes or {})
+    texts = values.text.to_pylist()
+    keys = [value_key(text) for text in texts]
+    for position in np.argsort(-values.counts, kind="stable"):
+        spelling.setdefault(keys[position], texts[position])
+    distinct = pd.Categorical(pd.array([spelling[key] or None for key in keys], dtype="str"))
+    return pd.Series(distinct[values.codes], index=cells.index)

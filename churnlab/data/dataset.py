@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import is_missing, to_categories, to_numbers, value_keys
 from churnlab.data.copies import find_copies
 from churnlab.data.outcome import to_labels
-from churnlab.data.reading import Table
+from churnlab.data.periods import period_ranks
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Column, Role, Schema
+from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
+
+# In a table built from a log: whether the customer has already been silent for a whole window.
+LAPSED = "Lapsed"
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Dataset:
     @cached_property
     def labels(self) -> Array:
         outcome = self.schema.required_outcome()
-        return to_labels(self.table.cells[outcome.column], outcome.positive)
+        return to_labels(self.table.cells[outcome.column], outcome)
 
     @cached_property
     def ids(self) -> pd.Series | None:
@@ -47,9 +52,36 @@ class Dataset:
         """A row without an ID counts as a customer of its own."""
         return self.rows if self.ids is None else int(self.ids.nunique() + self.ids.isna().sum())
 
+    @cached_property
+    def periods(self) -> Array | None:
+        return period_ranks(self.table, self.schema.period) if self.schema.period else None
+
+    @cached_property
+    def latest_rows(self) -> Array:
+        """One row for each ID: that of its latest period, or else its last."""
+        if self.ids is None:
+            return np.arange(self.rows)
+        ids = self.ids if self.periods is None else self.ids.iloc[np.argsort(self.periods, kind="stable")]
+        return np.sort(ids.index[ids.isna() | ~ids.duplicated(keep="last")].to_numpy())
+
+    @property
+    def current_rows(self) -> Array:
+        """The customers as they are now, without the rows that only tell their past."""
+        return self.latest_rows if self.schema.period else np.arange(self.rows)
+
+    @property
+    def already(self) -> Array:
+        """The rows whose outcome has happened, so that nothing is at stake."""
+        if self.schema.built_from == "purchases":
+            return np.asarray(self.table.cells[LAPSED] == "Yes")
+        return np.asarray(self.labels == 1)
+
+    @cached_property
     def customers(self) -> Array:
         """One number for each customer; copies share theirs. Leaving a column out of the models does not change it."""
-        own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column}
+        if self.schema.built_from and self.ids is not None:
+            return np.asarray(pd.factorize(self.ids)[0])
+        own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column, *self.schema.period}
         columns = [c for c in suggest_columns(self.table) if c.role in (Role.NUMBER, Role.CATEGORY)]
         return find_copies(typed(self.table, [column for column in columns if column.name not in own]), self.ids)
 

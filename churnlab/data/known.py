@@ -26,7 +26,6 @@ class KnownFile:
     units: Mapping[str, str] = field(default_factory=dict)
     codes: Mapping[str, dict[str, str]] = field(default_factory=dict)
     zero_is_unknown: tuple[str, ...] = ()
-    excluded: Mapping[str, str] = field(default_factory=dict)
 
 
 _CHURN = Outcome(column="Churn", positive="Yes", kind="loss")
@@ -68,7 +67,6 @@ KNOWN_FILES = (
         monthly_value="revenue",
         true_monthly_rate=_CELL2CELL_RATE,
         zero_is_unknown=("age1", "age2", "income"),
-        excluded={"calibrat": "Marks the oversampled rows, so it gives the outcome away"},
     ),
     KnownFile(
         "TIC",

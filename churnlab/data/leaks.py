@@ -1,40 +1,146 @@
 """Find single columns that give the outcome away, as ones written after the fact do."""
 
 import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from churnlab.data.breakdown import auc_alone
 from churnlab.record import Array
-from churnlab.text import counted, readable
+from churnlab.text import listed, number, percent, readable
 
-_PERFECT_AUC = 0.98
-_SUSPECT_AUC = 0.8
+_PERFECT_AUC, _STRONG_AUC, _SUSPECT_AUC, _TELLING_AUC = 0.98, 0.9, 0.8, 0.6
 _AFTER_THE_FACT = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
+_VERDICT = re.compile(r"score|reason|categor|prob|risk|likel")
+# Being tied in can really rule leaving out.
+_BINDING = re.compile(r"contract|term\b|commit|lock|plan\b|tenure")
 _FEW_LEVELS = 12
+_FEWEST_ROWS = 30
+_CHANCE = 1e-9
 
 
-def leak_reason(name: str, values: pd.Series, labels: Array) -> str | None:
+class Finding(NamedTuple):
+    """With `leak` None, the column stays, and `reason` is a remark."""
+
+    leak: Literal["sure", "doubtful"] | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Levels:
+    """A column's values in order, with the rows and the outcomes at each. Empty cells are counted apart."""
+
+    values: Array
+    rows: Array
+    positives: Array
+    empty_rows: int
+    empty_positives: int
+    numeric: bool
+
+    @classmethod
+    def of(cls, values: pd.Series, labels: Array) -> "_Levels":
+        codes, distinct = pd.factorize(values, sort=True)
+        rows, positives = np.bincount(codes + 1), np.bincount(codes + 1, labels).astype(int)
+        numeric = pd.api.types.is_float_dtype(values)
+        return cls(np.asarray(distinct), rows[1:], positives[1:], rows[0], positives[0], numeric)
+
+    @property
+    def outcomes(self) -> int:
+        return int(self.positives.sum() + self.empty_positives)
+
+    @property
+    def rate(self) -> float:
+        return float(self.outcomes / (self.rows.sum() + self.empty_rows))
+
+    def name(self, level: int) -> str:
+        return number(self.values[level]) if self.numeric else listed([str(self.values[level])])
+
+    def beyond_luck(self, rows: int, outcome: bool) -> bool:
+        return bool(rows >= _FEWEST_ROWS and (self.rate if outcome else 1 - self.rate) ** rows < _CHANCE)
+
+
+def examine(name: str, values: pd.Series, labels: Array) -> Finding | None:
     """Say, with the evidence, why this column should be left out. `labels` are 0 or 1."""
-    auc = auc_alone(values, labels)
+    words, levels, auc = readable(name).lower(), _Levels.of(values, labels), auc_alone(values, labels)
+    if evidence := through_empty_cells(values.isna().to_numpy(), labels) or _sharp_ends(levels):
+        return _sure(evidence)
     if auc >= _PERFECT_AUC:
-        return f"Gives the outcome away: alone, it sorts customers almost perfectly (AUC {auc:.2f})"
-    if auc >= _SUSPECT_AUC and _AFTER_THE_FACT.search(readable(name).lower()):
-        return f"Gives the outcome away: it is named after it, and alone it reaches an AUC of {auc:.2f}"
-    if rows := _pure_pocket(values, labels):
-        return f"Gives the outcome away: it picks out {counted(rows, 'customer')} who all have it"
+        return _sure(f"alone, it sorts customers almost perfectly (AUC {auc:.2f})")
+    if _AFTER_THE_FACT.search(words) and auc >= (_TELLING_AUC if _VERDICT.search(words) else _SUSPECT_AUC):
+        return _sure(f"it is named after it, and alone it reaches an AUC of {auc:.2f}")
+    if pocket := _pocket(levels, outcome=True):
+        return _sure(pocket[1]) if pocket[0] >= 0.2 * levels.outcomes else _doubtful(pocket[1])
+    if not _BINDING.search(words) and (pocket := _pocket(levels, outcome=False)):
+        return _doubtful(pocket[1])
+    if auc >= _STRONG_AUC:
+        return Finding(None, f"very telling alone (AUC {auc:.2f}), so check that it was known before the outcome")
     return None
 
 
-def _pure_pocket(values: pd.Series, labels: Array) -> int:
-    """Rows in values that always come with the outcome, where these are too many to be luck."""
-    # Level 0 is the empty cells.
-    levels = pd.factorize(values)[0] + 1
-    if levels.max() > _FEW_LEVELS:
-        levels = np.where(levels == 0, 0, 1 + (levels == np.bincount(levels)[1:].argmax() + 1))
-    rows, positives = np.bincount(levels), np.bincount(levels, labels)
-    pure = (rows == positives) & (rows >= 30) & (labels.mean() ** rows < 1e-9)
-    # An honest driver, such as a count of complaints, can end in a pure value too. It gets there through mixed ones.
-    gradual = ((positives > 0) & (positives < rows))[1:].sum() > 1 and not pure[0]
-    return 0 if gradual or rows[pure].sum() < 0.05 * labels.sum() else int(rows[pure].sum())
+def through_empty_cells(empty: Array, labels: Array) -> str | None:
+    """A reason or a date of leaving is filled in for leavers, give or take a few slips."""
+    for where, rows in (("filled in", ~empty), ("empty", empty)):
+        count, positives = int(rows.sum()), int(labels[rows].sum())
+        nearly_all = positives >= max(0.95 * count, 0.2 * labels.sum()) and labels.mean() < 0.6
+        if nearly_all and count >= 10 and labels.mean() ** count < _CHANCE:
+            these = "all" if positives == count else f"{positives:,} of the"
+            others = percent(labels[~rows].mean()) if labels[~rows].any() else "none"
+            return f"{these} {count:,} rows where it is {where} have the outcome, and {others} of the others"
+    return None
+
+
+def _sure(evidence: str) -> Finding:
+    return Finding("sure", f"Gives the outcome away: {evidence}")
+
+
+def _doubtful(evidence: str) -> Finding:
+    return Finding("doubtful", f"May have been recorded after the outcome: {evidence}")
+
+
+def _sharp_ends(levels: _Levels) -> str | None:
+    """A score that was set with the outcome in view has an end that holds nothing else, and that starts abruptly.
+
+    An honest driver, such as a count of complaints, can end in pure values too. It gets there through nearly pure ones.
+    """
+    if not levels.numeric or len(levels.values) < 3:
+        return None
+    for order, far, near in ((slice(None, None, -1), "more", "less"), (slice(None), "less", "more")):
+        index, rows, positives = np.arange(len(levels.rows))[order], levels.rows[order], levels.positives[order]
+        top, bottom = int((positives < rows).argmax()), int((positives[::-1] > 0).argmax())
+        sure, safe = int(rows[:top].sum()), int(rows[len(rows) - bottom :].sum())
+        if not levels.beyond_luck(sure, outcome=True):
+            continue
+        beside = slice(top, top + 1 + np.searchsorted(rows[top:].cumsum(), max(50, sure / 4)))
+        abrupt = positives[beside].sum() <= 0.6 * rows[beside].sum()
+        share, both_ends = sure / positives.sum(), bool(safe >= 0.2 * (rows - positives).sum())
+        if abrupt and share >= (0.2 if both_ends else 0.5) and sure >= 0.05 * levels.outcomes:
+            evidence = f"all {sure:,} rows with {levels.name(index[top - 1])} or {far} have the outcome"
+            rest = f", and none of the {safe:,} with {levels.name(index[-bottom])} or {near}"
+            return evidence + rest * both_ends
+    return None
+
+
+def _pocket(levels: _Levels, outcome: bool) -> tuple[int, str] | None:
+    """Rows that all have the outcome, or all lack it, and that a flag, a default value or empty cells set apart."""
+    if not len(levels.rows):
+        return None
+    usual, filled, positives = int(levels.rows.argmax()), levels.rows.sum(), levels.positives.sum()
+    unusual = levels.name(1 - usual) if len(levels.rows) == 2 else f"not {levels.name(usual)}"
+    pockets = {
+        "empty": (levels.empty_rows, levels.empty_positives),
+        "filled in": (filled, positives),
+        unusual: (filled - levels.rows[usual], positives - levels.positives[usual]),
+    }
+    mixed = int(((levels.positives > 0) & (levels.positives < levels.rows)).sum())
+    few = len(levels.rows) <= (_FEW_LEVELS if outcome else 2)
+    if (few and mixed <= 1) or (outcome and not levels.numeric):
+        pockets |= {
+            levels.name(i): (levels.rows[i], levels.positives[i]) for i in np.argsort(-levels.rows)[:_FEW_LEVELS]
+        }
+    pure = [(int(rows), where) for where, (rows, ones) in pockets.items() if ones == rows * outcome]
+    rows, where = max(pure, default=(0, ""))
+    if not levels.beyond_luck(rows, outcome):
+        return None
+    return rows, f"{'all' if outcome else 'none of the'} {rows:,} rows where it is {where} have the outcome"

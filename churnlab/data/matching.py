@@ -5,9 +5,9 @@ import pandas as pd
 
 from churnlab.data.cells import is_missing, value_keys
 from churnlab.data.dataset import Dataset
-from churnlab.data.reading import Table
 from churnlab.data.roles import number_share
 from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed
@@ -19,9 +19,11 @@ def conform(table: Table, schema: Schema) -> Dataset:
     """Columns may be reordered, recased or extra. The outcome and the IDs may be absent."""
     spelled = {name_key(name): name for name in table.cells}
     found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
-    if missing := [column.name for column in schema.features if found[column.name] is None]:
+    if missing := [column.name for column in schema.for_models if found[column.name] is None]:
         raise InputError(f"The file lacks {listed(missing, most=100)}, which the model needs. Add them and try again.")
     cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
+    # An aisle that nobody bought from has no column.
+    cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
     table = Table(cells, table.decimal, table.notes)
     numbers = [column.name for column in schema.with_role(Role.NUMBER) if (~is_missing(cells[column.name])).sum() > 2]
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:

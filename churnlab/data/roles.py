@@ -4,110 +4,165 @@ import re
 from collections.abc import Mapping
 from typing import TypeVar
 
-import pandas as pd
+import numpy as np
+import pyarrow.compute as pc
 
-from churnlab.data.cells import is_missing, to_categories, to_numbers
+from churnlab.data.cells import DecimalMark, Values, matches, value_key
+from churnlab.data.dates import holds_dates
+from churnlab.data.encoding import MOST_LEVELS
 from churnlab.data.known import KnownFile, recognise
-from churnlab.data.reading import Table
 from churnlab.data.schema import Column, Role, name_key
+from churnlab.data.table import Table
+from churnlab.record import Array
 from churnlab.text import counted, listed, readable
 
 T = TypeVar("T")
 
-_PERSON = r"(customer|cust|client|user|account|member|subscriber|subscription|company|org|tenant|household)"
-_CUSTOMER_ID = re.compile(rf"{_PERSON} ?(id|no|nr|num|number|key|code|ref)?\.?")
-_ROW_ID = re.compile(r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1")
-_OTHER_ID = re.compile(r"(.* )?(id|uuid|guid|key)|(phone|mobile)( ?(number|no))?")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})([ t,]+\d\d?:\d\d.*)?"
+_PERSON = (
+    r"(customer|cust|client|user|account|member|subscriber|subscription|company|org|tenant|household|buyer|shopper"
+    r"|donor|player|kunden?|cliente|klant)"
 )
-_DATE_NAME = r"\b(date|joined|since|created|signup|signed|started|registered|birth)\b"
-_SERIAL_DAYS = (7_000, 60_000)
-_SPLIT_WORDS = {"train", "training", "test", "testing", "valid", "validation", "holdout"}
-NUMBER_SHARE = 0.95
+CUSTOMER_ID = re.compile(rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno")
+_ROW_ID = re.compile(r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1|index level 0")
+_OTHER_ID = re.compile(r"(.* )?(id|uuid|guid|key)")
+_PHONE_NAME = re.compile(r"(.* )?(phone|mobile|telephone|tel|cell|fax|msisdn)( ?(number|no|nr))?\.?")
+_PHONE = r"\+\d[\d ()./-]{7,}|(\(\d{2,5}\) ?|\d{2,5}[-. ])?\d{3}[-]\d{4}|0\d{1,4}[ /-]\d[\d -]{5,}"
+_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_PERSON_NAME = re.compile(rf"(({_PERSON}|first|last|full|given|family|middle|contact|sur|fore|vor|nach) ?)?name")
+_PLACE_CODE = re.compile(r"(.* )?(zip|zip ?code|post(al)? ?code|plz|area code|cep)")
+_SPLIT_NAME = re.compile(
+    r"calibrat\w*|hold ?out|split|k? ?fold|partition|eval set|(is )?(train(ing)?|test)( set| flag)?"
+)
+_SPLIT_WORDS = r"train(ing)?|test(ing)?|val|valid(ation)?|hold-?out|calibration"
+_NUMBER_SHARE = 0.9
+# Beyond this many values, a column is judged by an even sample of them.
+_JUDGED = 2000
 
 
 def suggest_columns(table: Table) -> tuple[Column, ...]:
     known = recognise(table.cells.columns)
-    return tuple(suggest_column(table, name, known) for name in table.cells)
-
-
-def suggest_column(table: Table, name: str, known: KnownFile | None) -> Column:
-    label = (known and _look_up(known.labels, name)) or readable(name)
-    if known and (reason := _look_up(known.excluded, name)):
-        return Column(name=name, label=label, role=Role.EXCLUDED, reason=reason)
-    if known and (codes := _look_up(known.codes, name)):
-        return Column(name=name, label=label, role=Role.CATEGORY, reason="Codes, shown by name", codes=codes)
-    role, reason = _role(table, name)
-    if known and role is Role.NUMBER and name_key(name) in map(name_key, known.zero_is_unknown):
-        return Column(name=name, label=label, role=role, reason=f"{reason}; 0 means not known", codes={"0": ""})
-    return Column(name=name, label=label, role=role, reason=reason, unit=(known and _look_up(known.units, name)) or "")
+    return tuple(_suggest(name, Values(cells), table.decimal, known) for name, cells in table.cells.items())
 
 
 def customer_id(columns: tuple[Column, ...]) -> str | None:
     """Of the ID columns, the one that names the customer rather than the row."""
     ids = {column.name: readable(column.name).lower() for column in columns if column.role is Role.ID}
-    return min(ids, key=lambda n: (not _CUSTOMER_ID.fullmatch(ids[n]), bool(_ROW_ID.fullmatch(ids[n]))), default=None)
+    return min(ids, key=lambda n: (not CUSTOMER_ID.fullmatch(ids[n]), bool(_ROW_ID.fullmatch(ids[n]))), default=None)
 
 
 def number_share(table: Table, name: str) -> float:
     """The share of the column's filled cells that are numbers."""
-    filled = (~is_missing(table.cells[name])).sum()
-    return float(to_numbers(table.cells[name], table.decimal).count() / filled) if filled else 0.0
+    values = Values(table.cells[name])
+    return values.share(~np.isnan(values.numbers(table.decimal)))
+
+
+def usable_role(table: Table, name: str) -> Role:
+    """The role of a column that the analyst puts back."""
+    values = Values(table.cells[name])
+    return Role.NUMBER if _is_numeric(values, values.numbers(table.decimal)) else Role.CATEGORY
+
+
+def _suggest(name: str, values: Values, decimal: DecimalMark, known: KnownFile | None) -> Column:
+    label = (known and _look_up(known.labels, name)) or readable(name)
+    if known and (codes := _look_up(known.codes, name)):
+        return Column(name=name, label=label, role=Role.CATEGORY, reason="Codes, shown by name", codes=codes)
+    role, reason = _role(readable(name).lower(), values, decimal)
+    if known and role is Role.NUMBER and name_key(name) in map(name_key, known.zero_is_unknown):
+        return Column(name=name, label=label, role=role, reason=f"{reason}; 0 means not known", codes={"0": ""})
+    return Column(name=name, label=label, role=role, reason=reason, unit=(known and _look_up(known.units, name)) or "")
 
 
 def _look_up(facts: Mapping[str, T], name: str) -> T | None:
     return next((fact for key, fact in facts.items() if name_key(key) == name_key(name)), None)
 
 
-def _role(table: Table, name: str) -> tuple[Role, str]:
-    cells = table.cells[name]
-    filled = cells[~is_missing(cells)]
-    if filled.empty:
+def _role(words: str, values: Values, decimal: DecimalMark) -> tuple[Role, str]:
+    distinct = int((~values.missing).sum())
+    if distinct == 0:
         return Role.EXCLUDED, "Empty in every row"
-    distinct = filled.drop_duplicates().str.lower().drop_duplicates()
-    if len(distinct) == 1 and len(filled) == len(cells):
+    if len(values.text) <= 3 and len({value_key(text) for text in values.text.to_pylist()}) == 1:
         return Role.EXCLUDED, "The same value in every row"
-    if distinct.head(1000).str.fullmatch(_DATE).mean() > 0.9:
+    if 1 < distinct <= 10 and (_SPLIT_NAME.fullmatch(words) or _fits(values, _SPLIT_WORDS, 1)):
+        return Role.EXCLUDED, "Marks the sample that a row was drawn for, which can give the outcome away"
+    if not CUSTOMER_ID.fullmatch(words) and holds_dates(words, values):
         return Role.DATE, "Dates, which models do not use"
-    if len(distinct) > 1 and distinct.isin(_SPLIT_WORDS).all():
-        return Role.EXCLUDED, "Marks training and test rows, and says nothing about the customer"
-    numbers = to_numbers(filled, table.decimal)
-    numeric = numbers.notna().mean() >= NUMBER_SHARE
-    if numeric and re.search(_DATE_NAME, readable(name).lower()) and numbers.dropna().between(*_SERIAL_DAYS).all():
-        return Role.DATE, "Dates saved as a spreadsheet's day numbers, which models do not use"
-    if reason := _id_reason(name, filled, len(distinct) / len(cells), numbers if numeric else None):
-        return Role.ID, reason
-    if numeric:
-        return Role.NUMBER, _number_reason(len(cells) - len(filled), filled[numbers.isna()])
-    if len(distinct) > max(50, len(filled) / 2):
-        return Role.EXCLUDED, "Names or free text: most rows have a value of their own"
-    return Role.CATEGORY, counted(to_categories(cells).nunique(), "different value")
+    numbers = values.numbers(decimal)
+    numeric = _is_numeric(values, numbers)
+    if personal := _personal(words, values, numbers[~np.isnan(numbers)] if numeric else None):
+        return personal
+    code = _PLACE_CODE.fullmatch(words) or (numeric and _fits(values, r"0\d{3,}", 0.2) and _fits(values, r"\d{4,}"))
+    if numeric and not code:
+        return Role.NUMBER, _number_reason(values, numbers)
+    return _category(values)
 
 
-def _id_reason(name: str, filled: pd.Series, distinct_share: float, numbers: pd.Series | None) -> str | None:
-    words = readable(name).lower()
-    if numbers is not None and (numbers.dropna() % 1 != 0).any():
+def _fits(values: Values, pattern: str, least_share: float = 0.9) -> bool:
+    judged = np.flatnonzero(~values.missing)[:: 1 + len(values.text) // _JUDGED]
+    return bool(np.average(matches(values.text.take(judged), pattern), weights=values.counts[judged]) >= least_share)
+
+
+def _is_numeric(values: Values, numbers: Array) -> bool:
+    found = ~np.isnan(numbers)
+    strays = ~found & ~values.missing
+    if not strays.any():
+        return bool(found.any())
+    # In 0, 1, 2, 3+ the last is an answer, not a slip.
+    if found.sum() <= 12 and matches(values.text.filter(strays), r"[<>≤≥]=? ?\d+|\d+ ?(\+|or more)").all():
+        return False
+    # Hundreds of amounts beside one word, such as "not billed", are still amounts.
+    return values.share(found) >= _NUMBER_SHARE or (found.sum() >= 30 and strays.sum() <= 3)
+
+
+def _personal(words: str, values: Values, numbers: Array | None) -> tuple[Role, str] | None:
+    """IDs, and the other things that tell people apart without describing them."""
+    if numbers is not None and (numbers % 1 != 0).any() and not CUSTOMER_ID.fullmatch(words):
         return None
-    if _CUSTOMER_ID.fullmatch(words) and (distinct_share > 0.9 or filled.nunique() > 50):
-        return "Its name says that it identifies the customer"
+    filled, distinct = values.rows(~values.missing), int((~values.missing).sum())
+    share = distinct / len(values.codes)
+    if CUSTOMER_ID.fullmatch(words) and (share > 0.9 or distinct > 50):
+        return Role.ID, "Its name says that it identifies the customer"
     # A customer may have a row for each of many months. An ID that repeats still more names a shop or a plan.
-    repeats_like_a_customer = distinct_share >= 1 / 25 and filled.nunique() > 50
-    if (distinct_share > 0.9 or repeats_like_a_customer) and (_OTHER_ID.fullmatch(words) or _ROW_ID.fullmatch(words)):
-        return "Its name says that it is an ID"
-    if len(filled) < 20 or distinct_share < 0.95:
+    repeats_like_a_customer = share >= 1 / 40 and distinct > 50
+    if (share > 0.9 or repeats_like_a_customer) and (_OTHER_ID.fullmatch(words) or _ROW_ID.fullmatch(words)):
+        return Role.ID, "Its name says that it is an ID"
+    if distinct < 20:
+        return None
+    if _PERSON_NAME.fullmatch(words):
+        return Role.EXCLUDED, "Names, which say nothing about what a customer will do"
+    named_phone = _PHONE_NAME.fullmatch(words) and _fits(values, r"[\d ()+./x-]{7,}")
+    if named_phone or _fits(values, _PHONE):
+        return (Role.ID if repeats_like_a_customer or share > 0.9 else Role.EXCLUDED), "Phone numbers"
+    if numbers is None and _fits(values, _EMAIL):
+        return (Role.ID if repeats_like_a_customer or share > 0.9 else Role.EXCLUDED), "E-mail addresses"
+    if share < 0.95:
         return None
     if numbers is None:
-        return None if filled.str.contains(" ").mean() > 0.5 else "A different code in nearly every row"
-    return "Counts the rows" if numbers.max() - numbers.min() < 1.5 * len(numbers) else None
+        return None if _fits(values, ".* .*", 0.5) else (Role.ID, "A different code in nearly every row")
+    if np.ptp(numbers) < 1.5 * filled:
+        return Role.ID, "Counts the rows"
+    lengths = pc.min_max(pc.binary_length(values.text.filter(~values.missing))).as_py()
+    if lengths["min"] == lengths["max"] and (lengths["min"] >= 8 or _fits(values, r"0\d{3,}", 0.01)):
+        return Role.ID, "A different code of the same length in nearly every row"
+    return None
 
 
-def _number_reason(empty: int, strays: pd.Series) -> str:
-    parts = ["Numbers"]
-    if empty:
+def _category(values: Values) -> tuple[Role, str]:
+    counts = np.sort(values.counts[~values.missing])[::-1]
+    if len(counts) > max(50, counts.sum() / 2):
+        wordy = _fits(values, r"(\S+\s+){3,}\S+", 0.5)
+        return Role.EXCLUDED, f"{'Free text' if wordy else 'Names or codes'}: most rows have a value of their own"
+    different = counted(len({value_key(text) for text in values.text.to_pylist()} - {""}), "different value")
+    if counts[:MOST_LEVELS].sum() < 0.1 * counts.sum():
+        return Role.EXCLUDED, f"{different}, none of them common enough to learn from"
+    return Role.CATEGORY, different + f"; models tell the {MOST_LEVELS} commonest apart" * (len(counts) > MOST_LEVELS)
+
+
+def _number_reason(values: Values, numbers: Array) -> str:
+    parts, strays = ["Numbers"], np.isnan(numbers) & ~values.missing
+    if empty := values.rows(values.missing):
         parts.append(f"{counted(empty, 'cell')} empty or unknown")
-    if len(strays):
-        parts.append(f"{counted(len(strays), 'cell')} such as {listed(strays.head(1))} read as empty")
+    if strays.any():
+        parts.append(
+            f"{counted(values.rows(strays), 'cell')} such as {listed(values.listing(strays, 1))} read as empty"
+        )
     return "; ".join(parts)

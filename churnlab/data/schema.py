@@ -20,7 +20,10 @@ class Role(StrEnum):
 
 
 class Column(Record):
-    """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for."""
+    """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for.
+
+    `leak` marks a column that was left out for giving the outcome away: surely, or until the analyst says otherwise.
+    """
 
     name: str
     label: str
@@ -28,6 +31,8 @@ class Column(Record):
     reason: str
     unit: str = ""
     codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    leak: Literal["sure", "doubtful"] | None = None
+    only_for: Literal["models", "segments"] | None = None
 
 
 OutcomeKind = Literal["loss", "gain"]
@@ -73,27 +78,64 @@ _WORDS = {
         remaining="have yet to buy",
         already="already bought",
     ),
+    "pause": Words(
+        rate="pause rate",
+        people="pausing customers",
+        verb="pause",
+        positive="Paused",
+        negative="Ordered sooner",
+        chance="risk of a pause",
+        likeliest="riskiest",
+        stake="at risk",
+        remaining="can still be kept",
+        already="already paused",
+    ),
 }
+ANY_DATE = "a date"
 
 
 class Outcome(Record):
+    """`positive` may be ANY_DATE. With `empty_is_no`, the column is filled in only for those who have the outcome.
+
+    A `pause` is a loss after which the customer came back.
+    """
+
     column: str
     positive: str
     kind: OutcomeKind
+    empty_is_no: bool = False
+    pause: bool = False
 
     @property
     def words(self) -> Words:
-        return _WORDS[self.kind]
+        return _WORDS["pause" if self.pause else self.kind]
 
 
 class Schema(Record):
+    """Where a customer has a row for each period, the columns in `period` put them in order, the coarsest first.
+
+    `outcome_days` is the time that one row's outcome covers, and `no_outcome` says why there is none.
+    """
+
     columns: tuple[Column, ...]
     outcome: Outcome | None = None
     id_column: str | None = None
+    period: tuple[str, ...] = ()
+    outcome_days: float | None = None
+    built_from: Literal["purchases", "instacart"] | None = None
+    no_outcome: str | None = None
 
     @property
     def features(self) -> tuple[Column, ...]:
         return self.with_role(Role.NUMBER, Role.CATEGORY)
+
+    @property
+    def for_models(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.features if column.only_for != "segments") or self.features
+
+    @property
+    def for_segments(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.features if column.only_for != "models") or self.features
 
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)
@@ -118,9 +160,8 @@ class Schema(Record):
 
     def required_outcome(self) -> Outcome:
         if self.outcome is None:
-            raise InputError(
-                "No outcome is chosen. Name the column that says who left or bought, on the Data page or with --target."
-            )
+            how = "" if self.built_from else " Choose the outcome on the Data page, or with --target and --positive."
+            raise InputError(f"No outcome is chosen. {self.no_outcome or ''}".strip() + how)
         return self.outcome
 
 

@@ -1,7 +1,5 @@
 """Readable names for the codes of the CoIL Challenge 2000 insurance file (TIC), and its stand-in for money."""
 
-import pandas as pd
-
 _AREA = {
     "MGODRK": "Catholics",
     "MGODPR": "Protestants",
@@ -102,12 +100,11 @@ UNITS = dict.fromkeys([*_AREA, *PREMIUM_COLUMNS, "MINKGEM"], "0–9")
 PREMIUM_MIDPOINTS = (0.0, 25.0, 74.5, 149.5, 349.5, 749.5, 2999.5, 7499.5, 14999.5, 20000.0)
 
 
-def names_for(rows: pd.DataFrame) -> list[str] | None:
+def names_for(rows: list[list[str]]) -> list[str] | None:
     """The column names, if these rows are TIC as first published: codes only, with or without the outcome."""
-    if rows.shape[1] not in (len(LABELS), len(LABELS) - 1):
+    names = list(LABELS)[: len(rows[0])]
+    if len(rows[0]) not in (len(LABELS), len(LABELS) - 1):
         return None
-    head = rows.head(50)
-    coded = all(
-        head.iloc[:, position].isin(CODES[name]).all() for position, name in enumerate(LABELS) if name in CODES
-    ) and bool(head.iloc[:, 5:].stack().str.fullmatch("[0-9]|1[0-2]").all())
-    return list(LABELS)[: rows.shape[1]] if coded else None
+    small = {str(number) for number in range(13)}
+    coded = all(cell in CODES.get(name, small) for row in rows for name, cell in zip(names, row, strict=False))
+    return names if coded else None

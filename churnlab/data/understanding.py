@@ -1,20 +1,15 @@
 """Build a table's schema, and apply the analyst's changes to it."""
 
+from churnlab.data.cells import is_missing
 from churnlab.data.dataset import typed_column
-from churnlab.data.leaks import leak_reason
-from churnlab.data.outcome import (
-    UNLABELLED,
-    check_learnable,
-    define_outcome,
-    outcome_values,
-    suggest_positive,
-    suggest_target,
-    to_labels,
-)
-from churnlab.data.reading import Table
-from churnlab.data.roles import customer_id, number_share, suggest_columns
-from churnlab.data.schema import Outcome, OutcomeKind, Role, Schema
+from churnlab.data.leaks import examine, through_empty_cells
+from churnlab.data.outcome import UNLABELLED, check_learnable, define_outcome, doubt_about, suggest_target, to_labels
+from churnlab.data.periods import find_period
+from churnlab.data.roles import customer_id, number_share, suggest_columns, usable_role
+from churnlab.data.schema import Column, Outcome, OutcomeKind, Role, Schema
+from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.record import Array
 from churnlab.text import listed
 
 CHOSEN = "Your choice"
@@ -25,46 +20,82 @@ def understand(
 ) -> Schema:
     """Suggest roles, and the outcome unless it is given. Where the outcome is in doubt it is left open."""
     columns = suggest_columns(table)
-    schema = Schema(columns=columns, id_column=customer_id(columns))
+    schema = _with_period(table, Schema(columns=columns, id_column=customer_id(columns)))
     column = schema.column(target).name if target is not None else suggest_target(table)
     if column is None:
-        return schema
-    if target is None and positive is None:
-        values = outcome_values(table.cells[column])
-        if len(values) != 1 and suggest_positive(column, values) is None:
-            return schema
+        return schema.replace(no_outcome="No column is plainly the one that says who left or bought.")
+    if target is None and positive is None and (doubt := doubt_about(column, table.cells[column])):
+        return schema.replace(no_outcome=doubt)
     return _with_outcome(table, schema, define_outcome(table, column, positive, kind))
 
 
 def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Suggest roles afresh for another outcome, and keep those that the analyst chose."""
-    changed = understand(table, outcome.column, outcome.positive, outcome.kind)
-    for column in schema.columns:
-        if column.reason == CHOSEN and column.name != outcome.column:
-            changed = change_role(table, changed, column.name, column.role)
-    return changed
+    return with_choices(table, understand(table, outcome.column, outcome.positive, outcome.kind), schema)
+
+
+def with_choices(table: Table, schema: Schema, earlier: Schema) -> Schema:
+    """Carry the analyst's own roles over to a new schema."""
+    open_to_change = {column.name for column in schema.columns if column.role is not Role.TARGET}
+    for column in earlier.columns:
+        if column.reason == CHOSEN and column.name in open_to_change:
+            schema = change_role(table, schema, column.name, column.role)
+    return schema
 
 
 def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
     column = schema.column(name)
     if Role.TARGET in (role, column.role):
         raise InputError(f"The outcome is not set through roles. Choose another outcome to change {listed([name])}.")
-    if role is Role.NUMBER and number_share(table, column.name) < 0.5:
+    if role is Role.NUMBER and number_share(table, column.name) < 0.5 and column.role is not Role.NUMBER:
         raise InputError(f"{listed([column.label])} holds mostly text, so it cannot be a number. Make it a category.")
-    changed = schema.with_column(column.replace(role=role, reason=CHOSEN))
+    changed = schema.with_column(column.replace(role=role, reason=CHOSEN, leak=None))
     # An ID that is left out still tells which rows are one customer.
     if schema.id_column and changed.column(schema.id_column).role is Role.EXCLUDED and role is not Role.ID:
         return changed
     return changed.replace(id_column=customer_id(changed.columns))
 
 
+def put_back(table: Table, schema: Schema, name: str) -> Schema:
+    return change_role(table, schema, name, usable_role(table, schema.column(name).name))
+
+
+def _with_period(table: Table, schema: Schema) -> Schema:
+    if not (found := find_period(table, schema)):
+        return schema
+    for name in found[0]:
+        reason = "The period of each row: models are tested on the latest"
+        schema = schema.with_column(schema.column(name).replace(role=Role.DATE, reason=reason))
+    return schema.replace(period=found[0], outcome_days=found[1])
+
+
 def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
-    labels = to_labels(table.cells[outcome.column], outcome.positive)
+    labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
-    target = schema.column(outcome.column)
-    schema = schema.with_column(target.replace(role=Role.TARGET, reason=f"{listed([outcome.positive])} is the outcome"))
-    labelled = labels != UNLABELLED
-    for column in schema.features:
-        if reason := leak_reason(column.name, typed_column(table, column)[labelled], labels[labelled]):
-            schema = schema.with_column(column.replace(role=Role.EXCLUDED, reason=reason))
-    return schema.replace(outcome=outcome)
+    reason = f"{listed([outcome.positive])} is the outcome" + "; an empty cell means no" * outcome.empty_is_no
+    columns = tuple(
+        column.replace(role=Role.TARGET, reason=reason)
+        if column.name == outcome.column
+        else _checked(table, column, labels)
+        for column in schema.columns
+    )
+    return schema.replace(columns=columns, outcome=outcome)
+
+
+def _checked(table: Table, column: Column, labels: Array) -> Column:
+    known = labels != UNLABELLED
+    if column.role is Role.DATE:
+        evidence = through_empty_cells(is_missing(table.cells[column.name]).to_numpy()[known], labels[known])
+        return (
+            column.replace(role=Role.EXCLUDED, reason=f"Gives the outcome away: {evidence}", leak="sure")
+            if evidence
+            else column
+        )
+    if column.role not in (Role.NUMBER, Role.CATEGORY):
+        return column
+    finding = examine(column.name, typed_column(table, column)[known], labels[known])
+    if finding is None:
+        return column
+    if finding.leak is None:
+        return column.replace(reason=f"{column.reason}; {finding.reason}")
+    return column.replace(role=Role.EXCLUDED, reason=finding.reason, leak=finding.leak)

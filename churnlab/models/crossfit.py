@@ -15,7 +15,7 @@ from churnlab.evaluation.splits import FOLDS
 from churnlab.models.base import Classifier, OnStep
 from churnlab.models.catalogue import LEARNERS, Candidate
 from churnlab.models.ensemble import Member
-from churnlab.models.features import Features, SegmentRecipe
+from churnlab.models.features import Features
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, floats
 
@@ -44,10 +44,15 @@ class CrossFitter:
     """Knows only the rows that it is given. Each fold's encoder is fitted once, and shared by all candidates."""
 
     def __init__(
-        self, frame: pd.DataFrame, labels: Array, fold: Array, segments: SegmentRecipe | None, seed: int
+        self,
+        frame: pd.DataFrame,
+        labels: Array,
+        fold: Array,
+        fit_features: Callable[[pd.DataFrame], Features],
+        seed: int,
     ) -> None:
         self.labels, self.fold, self.seed = labels, fold, seed
-        self.features = each_fold(lambda k: Features.fit(frame[fold != k], segments, seed))
+        self.features = each_fold(lambda k: fit_features(frame[fold != k]))
         self.matrices = each_fold(lambda k: self.features[k].transform(frame))
 
     def validate(self, candidate: Candidate, give_up: GiveUp, on_curve: Callable[[LearningCurve], None]) -> Fit:

@@ -40,8 +40,10 @@ class Features(Record):
     segmenter: Segmenter | None = None
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, segments: SegmentRecipe | None, seed: int) -> Self:
-        return cls(encoder=Encoder.fit(frame), segmenter=Segmenter.fit(frame, segments, seed) if segments else None)
+    def fit(cls, frame: pd.DataFrame, columns: list[str], segments: SegmentRecipe | None, seed: int) -> Self:
+        return cls(
+            encoder=Encoder.fit(frame[columns]), segmenter=Segmenter.fit(frame, segments, seed) if segments else None
+        )
 
     def spans(self) -> dict[str | None, slice]:
         """Where each source column lies in the matrix. The segment has no name in the file, so its key is None."""

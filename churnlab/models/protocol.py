@@ -8,6 +8,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from churnlab.models.catalogue import BASELINE, LEARNERS, ModelEntry
 from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
 from churnlab.models.drivers import Driver, find_drivers
 from churnlab.models.ensemble import Ensemble, FoldModel, Member
-from churnlab.models.features import SegmentRecipe
+from churnlab.models.features import Features, SegmentRecipe
 from churnlab.models.tuning import Blend, Limits, Trial, Tuner, blended
 from churnlab.progress import LearningCurve, Progress
 from churnlab.record import Array, Record
@@ -96,7 +97,9 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
 
 
 def _fitter(dataset: Dataset, split: Split, rows: Array, plan: Plan) -> CrossFitter:
-    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], plan.segments, plan.seed)
+    columns = [column.name for column in dataset.schema.for_models]
+    fit = partial(Features.fit, columns=columns, segments=plan.segments, seed=plan.seed)
+    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], fit, plan.seed)
 
 
 def _overhead(fitter: CrossFitter) -> float:
@@ -129,8 +132,8 @@ def _judge(finalist: _Finalist, fitter: CrossFitter, dataset: Dataset, split: Sp
     seen = np.flatnonzero(split.development)
     seen = np.union1d(seen[:: 1 + len(seen) // 10_000], [seen[fitter.labels.argmax()], seen[fitter.labels.argmin()]])
     training, test = (
-        Scored(dataset.labels[rows], ensemble.predict(dataset.features.iloc[rows], np.full(len(rows), NO_FOLD)))
-        for rows in (seen, np.flatnonzero(split.test))
+        Scored(dataset.labels[rows], ensemble.predict(dataset.features.iloc[rows], fold))
+        for rows, fold in ((seen, np.full(len(seen), NO_FOLD)), (np.flatnonzero(split.test), split.test_folds))
     )
     validation = Scored(fitter.labels, ensemble.calibration.apply(blended(blend)))
     report = ModelReport(

@@ -82,8 +82,9 @@ class Profiler:
         self._spread = self._values.std(ddof=0).replace(0, np.inf).to_numpy(float)
         self._outcomes = None if labels is None else pd.Series(labels).where(labels >= 0)
 
-    def describe(self, segment: Array) -> tuple[Profile, ...]:
-        means = self._values.groupby(segment).mean().to_numpy(float)
+    def describe(self, segment: Array, current: Array) -> tuple[Profile, ...]:
+        """`segment` and the labels have an entry for every row. The frame holds the rows numbered in `current`."""
+        means = self._values.groupby(segment[current]).mean().to_numpy(float)
         means = np.where(np.isnan(means), self._overall, means)
         effects = (means - self._overall) / self._spread
         tops = [self._top(effect) for effect in effects]
@@ -96,7 +97,9 @@ class Profiler:
             members = segment == index
             rate = np.nan if self._outcomes is None else self._outcomes[members].mean()
             known_rate = None if np.isnan(rate) else rate
-            profiles.append(Profile(name=name, size=members.sum(), outcome_rate=known_rate, traits=traits, top=own))
+            profiles.append(
+                Profile(name=name, size=members[current].sum(), outcome_rate=known_rate, traits=traits, top=own)
+            )
         return tuple(profiles)
 
     def _trait(self, index: int, inside: float, effect: float) -> Trait:

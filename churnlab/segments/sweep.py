@@ -71,28 +71,33 @@ class SweepTables:
 def sweep(
     dataset: Dataset, method: SegmentMethod, ks: Sequence[int], seed: int, progress: Progress
 ) -> tuple[Sweep, SweepTables]:
-    """A stop request keeps the values of k that are finished."""
+    """A stop request keeps the values of k that are finished.
+
+    Segments are found among the customers as they are now. Rows of their past are then placed in those segments.
+    """
     progress.update(stage="Preparing the columns")
-    points = embed(Encoder.fit(dataset.features), dataset.features)
-    shuffled = np.random.default_rng(seed).permutation(len(points))
+    columns, current = dataset.schema.for_segments, dataset.current_rows
+    frame = dataset.features[[column.name for column in columns]]
+    now = frame if len(current) == len(frame) else frame.iloc[current]
+    points = embed(Encoder.fit(now), frame)
+    shuffled = current[np.random.default_rng(seed).permutation(len(current))]
     learn, shown = points[shuffled[:_FIT_ROWS]], np.sort(shuffled[:SAMPLE_ROWS])
     ks = _possible(ks, learn)
     distances = pairwise_distances(points[shown])
     # The outcome only describes the finished segments. It takes no part in finding them.
-    profiler = Profiler(dataset.features, dataset.schema.features, dataset.labels if dataset.schema.outcome else None)
+    profiler = Profiler(now, columns, dataset.labels if dataset.schema.outcome else None)
     sample, map_variance = _map(points[shown], shown)
     members, solutions, started = pd.DataFrame(), [], progress.elapsed
     for done, k in enumerate(ks, start=1):
         if progress.stop_requested:
             break
         progress.update(stage=f"Trying {k} segments")
-        segment = _largest_first(method.build(k, seed).fit(learn).predict(points))
+        segment = _largest_first(method.build(k, seed).fit(learn).predict(points), current)
         silhouettes = silhouette_samples(distances, segment[shown], metric="precomputed")
         members[f"segment_{k}"], sample[f"silhouette_{k}"] = segment, silhouettes
-        profiles = profiler.describe(segment)
-        solutions.append(
-            Solution(k=k, spread=_spread(points, segment), silhouette=silhouettes.mean(), profiles=profiles)
-        )
+        profiles = profiler.describe(segment, current)
+        spread = _spread(points[current], segment[current])
+        solutions.append(Solution(k=k, spread=spread, silhouette=silhouettes.mean(), profiles=profiles))
         progress.expect((progress.elapsed - started) / done * (len(ks) - done) * 1.3)
     if not solutions:
         progress.raise_if_stopped()
@@ -141,8 +146,10 @@ def _map(points: Array, rows: Array) -> tuple[pd.DataFrame, tuple[float, ...]]:
     return pd.DataFrame({"row": rows, "x": x, "y": y}), floats(pca.explained_variance_ratio_)
 
 
-def _largest_first(segment: Array) -> Array:
-    return np.argsort(np.argsort(-np.bincount(segment), kind="stable"))[segment].astype(np.int8)
+def _largest_first(segment: Array, counted: Array) -> Array:
+    return np.argsort(np.argsort(-np.bincount(segment[counted], minlength=segment.max() + 1), kind="stable"))[
+        segment
+    ].astype(np.int8)
 
 
 def _spread(points: Array, segment: Array) -> float:

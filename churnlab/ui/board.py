@@ -38,9 +38,12 @@ class Board:
 
     def source(self, model: bool = True, test: bool = True) -> str:
         """The small line under a chart's title."""
-        tested = len(stored.test_rows(self.chosen).labels)
-        labelled = int((stored.dataset_of(self.chosen.run).labels >= 0).sum())
-        rows = f"{tested:,} test rows" if test else f"{labelled - tested:,} development rows, cross-validated"
+        split = stored.split(self.dataset.id, self.chosen.run.split)
+        rows = (
+            f"{split.test.sum():,} test rows"
+            if test
+            else f"{split.development.sum():,} development rows, cross-validated"
+        )
         return " · ".join([self.dataset.name, *[self.chosen.name] * model, rows])
 
 
@@ -111,6 +114,8 @@ def show_leaderboard(board: Board) -> None:
     with right:
         leader, tied = board.entries[0], sum(entry.standing.verdict == "tied" for entry in board.entries)
         title = f"{leader.name} is recommended" + (f", and is tied with {counted(tied, 'other model')}" if tied else "")
+        if leader.left_out:
+            title = "Every model uses a column that is now left out"
         if not leader.report.assessment.beats_chance:
             title = f"Even the best model, {leader.name}, may be guessing"
         contenders = [board.contender(entry) for entry in board.entries[:_MOST_CHARTED]]

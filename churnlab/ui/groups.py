@@ -30,7 +30,8 @@ def _card(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> None:
     st.markdown(f":{_COLOURS[group.rank]}-badge[**{group.name}**]  \n:small[:gray[{group.position}]]")
     label = upper_first(f"{valuation.assumptions.measure} {words.stake}")
     st.metric(label, parts.md(money(totals.stake, valuation.assumptions.currency)))
-    st.markdown(f"**{totals.customers:,}** {words.remaining}  \n:gray[{totals.already:,} {words.already}]")
+    already = "" if outcome.pause else f"  \n:gray[{totals.already:,} {words.already}]"
+    st.markdown(f"**{totals.customers:,}** {words.remaining}{already}")
     st.markdown(f":small[{group.action}]")
     st.space("stretch")
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from churnlab.data.logs.instacart import ITEMS_A_MONTH, ORDERS_A_MONTH
 from churnlab.data.schema import Outcome, Role
 from churnlab.text import counted, distinct_names, lower_first, percent
 from churnlab.ui import parts
@@ -40,22 +41,30 @@ def _number_columns(dataset: StoredDataset) -> dict[str, str]:
     return distinct_names({c.name: c.label for c in dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)})
 
 
+def _key(source: ValueSource) -> str:
+    if source.band_amounts or not source.columns:
+        return _BANDS if source.band_amounts else _CONSTANT
+    return f"{'count' if source.price else 'column'}:{source.columns[0]}"
+
+
 def source_form(dataset: StoredDataset) -> None:
     current, usual = dataset.assumptions.source, default_assumptions(dataset.roles).source
     options = {_CONSTANT: "The same amount for everyone"}
     if usual and usual.band_amounts:
         options[_BANDS] = "The sum of the premium bands"
-    options |= {f"column:{name}": label for name, label in _number_columns(dataset).items()}
-    picked = current and (
-        _BANDS if current.band_amounts else f"column:{current.columns[0]}" if current.columns else _CONSTANT
-    )
+    if dataset.roles.built_from == "instacart":
+        counts = [name for name in (ITEMS_A_MONTH, ORDERS_A_MONTH) if name in _number_columns(dataset)]
+        options = {f"count:{name}": f"{name}, times the price of one" for name in counts} | options
+    else:
+        options |= {f"column:{name}": label for name, label in _number_columns(dataset).items()}
+    priced = next((key for key in options if key.startswith("count:")), None)
+    picked = _key(current) if current else priced
     with st.form(f"source-{dataset.id}", border=False):
         first, second, third, fourth = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
         index = list(options).index(picked) if picked in options else None
         choice = first.selectbox("A customer's value comes from", list(options), index, options.__getitem__)
-        constant = second.number_input(
-            "Amount, if the same for everyone", 0.01, 1e12, current.constant if current else None
-        )
+        label = "Price of one, or amount for everyone" if priced else "Amount, if the same for everyone"
+        constant = second.number_input(label, 0.01, 1e12, (current.constant or current.price) if current else None)
         period = third.selectbox(
             "It covers", list(_PERIODS), list(_PERIODS).index(current.period) if current else 0, _PERIODS.__getitem__
         )
@@ -63,12 +72,15 @@ def source_form(dataset: StoredDataset) -> None:
             return
     if choice == _BANDS and usual:
         source = usual.replace(period=period)
-    elif choice not in (None, _CONSTANT):
+    elif str(choice).startswith("column:"):
         source = ValueSource(columns=(str(choice).removeprefix("column:"),), period=period)
+    elif str(choice).startswith("count:") and constant:
+        source = ValueSource(columns=(str(choice).removeprefix("count:"),), price=constant)
     elif constant:
         source = ValueSource(constant=constant, period=period)
     else:
-        st.error("Choose a column that holds money, or type one amount for everyone.", icon=":material/error:")
+        advice = "Type a price." if priced else "Choose a column that holds money, or type one amount for everyone."
+        st.error(advice, icon=":material/error:")
         return
     _save(dataset, source=source)
     st.rerun()
@@ -92,7 +104,7 @@ def settings(dataset: StoredDataset, outcome: Outcome) -> None:
     next(columns).number_input(
         "Discount rate in % a month", 0.0, 100.0, step=0.1, **_share(dataset, "monthly_discount")
     )
-    if outcome.kind == "loss":
+    if outcome.kind == "loss" and not dataset.roles.period:
         labels = _number_columns(dataset)
         setting = _field(dataset, "tenure_column")
         next(columns).selectbox(
@@ -138,6 +150,10 @@ def assumptions_in_words(dataset: StoredDataset, valuation: Valuation, outcome: 
         f"{given.measure.capitalize()} {words.stake} is lifetime {given.measure} times the {words.chance}, for "
         f"those who {words.remaining}. It is not what a campaign would bring in."
     )
+    if outcome.pause:
+        lines.append(
+            "A pause is valued as if the customer had left. These all came back, so read it as an upper bound."
+        )
     if given.true_rate:
         lines.append(
             f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "
@@ -147,7 +163,7 @@ def assumptions_in_words(dataset: StoredDataset, valuation: Valuation, outcome: 
         lines.append(f"An empty or negative amount counts as zero ({counted(valuation.without_amount, 'customer')}).")
     if valuation.repeated_rows:
         lines.append(
-            f"A customer with several rows counts once, by the last "
+            f"A customer with several rows counts once, by the latest "
             f"({counted(valuation.repeated_rows, 'row')} set aside)."
         )
     return lines
@@ -161,6 +177,7 @@ def _lifetime(dataset: StoredDataset, valuation: Valuation) -> str:
         amount = (
             lower_first(dataset.roles.column(source.columns[0]).label) if source.columns else "the amount that you gave"
         )
+    amount += f" at {source.price:,.2f} each" if source.price else ""
     terms = [f"a margin of {percent(given.margin)}"] if given.margin else []
     if source.period != "lifetime":
         terms.append(

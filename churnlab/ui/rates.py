@@ -12,12 +12,13 @@ from churnlab.text import distinct_names
 from churnlab.ui import parts
 
 
-def by_column(dataset: Dataset, columns: Sequence[Column], first: str, dataset_name: str) -> None:
-    outcome = dataset.schema.required_outcome()
+def pick_column(label: str, columns: Sequence[Column], first: str) -> str:
     labels = distinct_names({column.name: column.label for column in columns})
-    name = st.selectbox(
-        f"{outcome.words.rate.capitalize()} by", list(labels), list(labels).index(first), labels.__getitem__
-    )
+    return st.selectbox(label, list(labels), list(labels).index(first), labels.__getitem__)
+
+
+def by_column(dataset: Dataset, name: str, dataset_name: str) -> None:
+    outcome = dataset.schema.required_outcome()
     groups = outcome_by(dataset.features[name], dataset.labels)
     source = f"{dataset_name} · all {groups['customers'].sum():,} rows with a known outcome"
     parts.show(outcome_rates(groups, dataset.schema.column(name), outcome, source))

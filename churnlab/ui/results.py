@@ -78,7 +78,8 @@ def drivers(board: Board) -> None:
         parts.show(performance.drivers(found, dataset.schema, board.colour(board.chosen), board.source(test=False)))
     with right:
         columns = [dataset.schema.column(driver.column) for driver in found if driver.column]
-        rates.by_column(dataset, columns, columns[0].name, board.dataset.name)
+        name = rates.pick_column(f"{board.outcome.words.rate.capitalize()} by", columns, columns[0].name)
+        rates.by_column(dataset, name, board.dataset.name)
     st.caption("These are associations, not causes. Columns that say the same thing share their importance.")
 
 

@@ -38,6 +38,8 @@ def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
         return ""
     if outcome.column in [column.name for column in run.request.roles.features]:
         return "They were found before the outcome was chosen, and use it: search again."
+    if run.request.roles.period:
+        return "Sizes are today's; rates are those of customers who were in a segment before."
     return "The outcome was not used to find them."
 
 
@@ -78,6 +80,7 @@ def download(run: SegmentRun, dataset_name: str) -> None:
 
     def table() -> pd.DataFrame:
         titles = np.array(run.sweep.solution(run.k).titles)
-        return with_file_columns(dataset, pd.DataFrame({"Segment": titles[members[f"segment_{run.k}"]]}))
+        everyone = pd.DataFrame({"Segment": titles[members[f"segment_{run.k}"]]})
+        return with_file_columns(dataset, everyone.iloc[dataset.current_rows])
 
     parts.download("Download each customer's segment", table, f"{dataset_name} segments")

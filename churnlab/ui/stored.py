@@ -3,13 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from churnlab.data.breakdown import most_telling
+from churnlab.data.breakdown import missing_shares, most_telling
 from churnlab.data.dataset import Dataset
-from churnlab.data.reading import Table
 from churnlab.data.schema import Schema
+from churnlab.data.summary import about_copies, about_periods, about_rows
+from churnlab.data.table import Table
 from churnlab.evaluation.assessment import Scored
+from churnlab.evaluation.splits import Split
 from churnlab.jobs.supervisor import Supervisor
 from churnlab.segments.sweep import SweepTables
+from churnlab.text import lower_first
 from churnlab.workspace.board import Entry
 from churnlab.workspace.records import TrainRun
 from churnlab.workspace.store import Workspace
@@ -44,7 +47,32 @@ def dataset(dataset_id: str, schema: Schema) -> Dataset:
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
 def most_telling_column(dataset_id: str, schema: Schema) -> str:
     opened = dataset(dataset_id, schema)
-    return most_telling(opened.features, opened.labels)
+    return most_telling(opened.features[[column.name for column in schema.for_models]], opened.labels)
+
+
+@st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
+def row_notes(dataset_id: str, schema: Schema) -> list[str]:
+    return about_rows(dataset(dataset_id, schema))
+
+
+@st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
+def missing(dataset_id: str, schema: Schema) -> pd.Series:
+    opened = dataset(dataset_id, schema)
+    return missing_shares(opened.features, opened.current_rows)
+
+
+@st.cache_resource(show_spinner=False, max_entries=4)
+def split(dataset_id: str, key: str) -> Split:
+    return workspace().split(dataset_id, key)
+
+
+@st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRun: lambda run: run.id})
+def test_note(run: TrainRun) -> str | None:
+    """What makes this test stricter than a random fifth of the rows, where that matters."""
+    opened, customer = dataset_of(run), split(run.request.dataset, run.split).customer
+    if opened.schema.built_from:
+        return f"The outcome: {lower_first(opened.schema.column(opened.schema.required_outcome().column).reason)}."
+    return about_periods(opened) or (about_copies(opened, customer) if customer.max() < 0.95 * len(customer) else None)
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)

@@ -12,12 +12,14 @@ Period = Literal["monthly", "yearly", "lifetime"]
 class ValueSource(Record):
     """Where a customer's amount comes from: the sum of some columns, or a constant.
 
-    With `band_amounts`, the columns hold band numbers from 0, and each band stands for that amount.
+    With `band_amounts`, the columns hold band numbers from 0, and each band stands for that amount. With `price`,
+    they hold a count, such as items a month.
     """
 
     columns: tuple[str, ...] = ()
     band_amounts: tuple[float, ...] = ()
     constant: float | None = Field(None, gt=0)
+    price: float | None = Field(None, gt=0)
     period: Period = "monthly"
 
 

@@ -35,7 +35,7 @@ def amounts(source: ValueSource, columns: Array) -> Array:
         return np.full(len(columns), source.constant)
     if source.band_amounts:
         columns = np.interp(columns, np.arange(len(source.band_amounts)), source.band_amounts)
-    return np.where(np.isnan(columns).all(axis=1), np.nan, np.nansum(columns, axis=1))
+    return np.where(np.isnan(columns).all(axis=1), np.nan, np.nansum(columns, axis=1)) * (source.price or 1.0)
 
 
 def lifetime_multiple(source: ValueSource, assumptions: Assumptions, retention: float) -> float:

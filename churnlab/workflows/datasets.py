@@ -1,14 +1,20 @@
-"""Store a table as a dataset, and open it again."""
+"""Store uploaded files as a dataset, and open it again."""
 
 import re
-from pathlib import PurePath
+from collections.abc import Sequence
+from contextlib import suppress
 
 from churnlab.data.dataset import Dataset, check_usable
+from churnlab.data.files.grid import File
+from churnlab.data.intake import Upload, read_upload
 from churnlab.data.known import KnownFile, recognise
-from churnlab.data.reading import Table, read_table
+from churnlab.data.origin import Reading
+from churnlab.data.periods import MONTH_DAYS
+from churnlab.data.sample import SAMPLE_NAME, sample_csv
 from churnlab.data.schema import Role, Schema, name_key
-from churnlab.data.understanding import understand
-from churnlab.text import readable, unused
+from churnlab.data.understanding import understand, with_choices
+from churnlab.errors import InputError
+from churnlab.text import readable, unused, upper_first
 from churnlab.value.assumptions import Assumptions, Period, ValueSource
 from churnlab.workspace.records import Request, StoredDataset, now
 from churnlab.workspace.store import Workspace, table_id
@@ -22,29 +28,74 @@ _VALUE_NAMES: dict[Period, str] = {
 _TENURE_NAMES = r"tenure \(?(in )?months\)?|months (in service|as customer|on book)"
 
 
-def add_file(workspace: Workspace, content: bytes, file_name: str) -> StoredDataset:
-    table = read_table(content, file_name)
-    return add_table(workspace, table, understand(table), file_name)
+def add_files(workspace: Workspace, files: Sequence[File], reading: Reading) -> StoredDataset:
+    with workspace.scratch.place() as scratch:
+        upload = read_upload(files, reading, scratch=scratch)
+    return add_upload(workspace, upload, upload.schema or understand(upload.table), files)
 
 
-def add_table(workspace: Workspace, table: Table, schema: Schema, file_name: str) -> StoredDataset:
+def add_sample(workspace: Workspace) -> StoredDataset:
+    with workspace.scratch.place() as folder:
+        (folder / "sample").write_bytes(sample_csv())
+        return add_files(workspace, [File(f"{SAMPLE_NAME}.csv", folder / "sample")], Reading())
+
+
+def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequence[File]) -> StoredDataset:
     """A table that is already stored keeps its name and the analyst's choices."""
     check_usable(schema)
-    known = recognise(table.cells.columns)
-    name = known.name if known else " ".join(PurePath(file_name).stem.replace("_", " ").split()) or "Customers"
+    table, known = upload.table, recognise(upload.table.cells.columns)
+    recognised = "Instacart" if schema.built_from == "instacart" else known.name if known else None
     stored = StoredDataset(
         id=table_id(table),
-        name=unused(name, [dataset.name for dataset in workspace.datasets()]),
+        name=unused(recognised or _plain_name(files[0].name), [dataset.name for dataset in workspace.datasets()]),
         created=now(),
         rows=len(table.cells),
         decimal=table.decimal,
         notes=table.notes,
-        recognised_as=known.name if known else None,
+        recognised_as=recognised,
         roles=schema,
         assumptions=default_assumptions(schema),
+        origin=upload.origin,
     )
-    stored = workspace.add_dataset(stored, table)
+    stored = workspace.add_dataset(stored, table, files)
     return set_roles(workspace, stored, schema) if schema.outcome and not stored.roles.outcome else stored
+
+
+def read_again(workspace: Workspace, earlier: StoredDataset, files: Sequence[File], reading: Reading) -> StoredDataset:
+    """The new table takes over the analyst's choices, and replaces the earlier one unless work rests on that."""
+    known = {dataset.id for dataset in workspace.datasets()}
+    stored = add_files(workspace, files, reading)
+    if stored.id == earlier.id and earlier.origin:
+        return workspace.update_dataset(stored.id, origin=earlier.origin.replace(reading=reading))
+    if stored.id in known:
+        return stored
+    if {column.name for column in earlier.roles.columns} <= {column.name for column in stored.roles.columns}:
+        stored = _with_choices_of(workspace, stored, earlier)
+    if workspace.runs(earlier.id) or workspace.jobs.recent(earlier.id):
+        return stored
+    workspace.delete_dataset(earlier.id)
+    return workspace.update_dataset(stored.id, name=earlier.name)
+
+
+def _with_choices_of(workspace: Workspace, stored: StoredDataset, earlier: StoredDataset) -> StoredDataset:
+    table, schema, outcome = workspace.table(stored.id), stored.roles, earlier.roles.outcome
+    # Read in another way, the table may no longer hold a chosen value, or numbers where they were.
+    with suppress(InputError):
+        if outcome and outcome != schema.outcome and not schema.built_from:
+            schema = understand(table, outcome.column, outcome.positive, outcome.kind)
+        schema = with_choices(table, schema, earlier.roles)
+    assumptions = earlier.assumptions.replace(source=earlier.assumptions.source or stored.assumptions.source)
+    if schema.outcome_days or schema.outcome != outcome:
+        fresh = default_assumptions(schema)
+        assumptions = assumptions.replace(
+            window_months=fresh.window_months, true_rate=fresh.true_rate, risk_cutoff=None
+        )
+    return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
+
+
+def _plain_name(file_name: str) -> str:
+    stem = re.sub(r"(\.[A-Za-z]\w{0,6}){1,2}$", "", file_name)
+    return upper_first(" ".join(stem.replace("_", " ").split())) or "Customers"
 
 
 def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
@@ -71,7 +122,10 @@ def default_assumptions(schema: Schema) -> Assumptions:
         if re.fullmatch(pattern, words)
     )
     tenures = (name for words, name in names.items() if re.fullmatch(_TENURE_NAMES, words))
-    return Assumptions(source=next(sources, None), tenure_column=next(tenures, None))
+    assumptions = Assumptions(source=next(sources, None), tenure_column=next(tenures, None))
+    if schema.outcome_days:
+        return assumptions.replace(window_months=max(round(schema.outcome_days / MONTH_DAYS, 1), 0.1))
+    return assumptions
 
 
 def _known_assumptions(known: KnownFile, schema: Schema) -> Assumptions:

@@ -64,7 +64,9 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
     plan = protocol.Plan(entry, optimizer, request.seed, request.segments, budget, request.trials)
     progress.update(stage="Setting test rows aside")
     dataset, key = open_dataset(workspace, request), split_key(request.roles)
-    split = workspace.shared_split(request.dataset, key, lambda: make_split(dataset.labels, dataset.customers()))
+    split = workspace.shared_split(
+        request.dataset, key, lambda: make_split(dataset.labels, dataset.customers, dataset.periods)
+    )
     training = protocol.train(dataset, split, plan, progress)
     progress.update(stage="Saving")
     reports = tuple(model.report for model in training.models)
@@ -77,7 +79,7 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
 def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
     """The run's method and k, on those of its columns that the model may see."""
     allowed = {column.name for column in roles.features}
-    columns = tuple(column.name for column in run.request.roles.features if column.name in allowed)
+    columns = tuple(column.name for column in run.request.roles.for_segments if column.name in allowed)
     if not columns:
         raise InputError(f"None of the columns behind {listed([run.name])} is in use here. Find segments again.")
     return SegmentRecipe(method=run.request.method, k=run.k, columns=columns)

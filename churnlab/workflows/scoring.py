@@ -1,12 +1,17 @@
 """Score a file with a stored model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.files.grid import File
+from churnlab.data.intake import read_upload
 from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows
-from churnlab.data.reading import Table
+from churnlab.data.origin import Reading
 from churnlab.data.schema import Role
+from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import NO_FOLD
 from churnlab.text import listed, unused
@@ -15,12 +20,32 @@ from churnlab.workflows.datasets import open_dataset
 from churnlab.workspace.records import TrainRun
 from churnlab.workspace.store import Workspace
 
+_LOG_SETTINGS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
 
-def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None = None) -> pd.DataFrame:
-    """One row for each input row, in order. A customer from training is scored by the fit that never saw them."""
+
+def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], reading: Reading) -> Table:
+    """Read new files as the model's own were read. A log gives its customers as of its last day."""
+    request = _train_run(workspace, run_id).request
+    origin, outcome = workspace.dataset(request.dataset).origin, request.roles.required_outcome()
+    if origin and origin.purchases:
+        learned = origin.purchases.used.model_dump(include=_LOG_SETTINGS)
+        reading = reading.replace(**learned | reading.model_dump(exclude_none=True))
+    elif not request.roles.built_from:
+        reading = reading.replace(rows="customers")
+    with workspace.scratch.place() as scratch:
+        return read_upload(files, reading, outcome.column, scratch, learn=False).table
+
+
+def _train_run(workspace: Workspace, run_id: str) -> TrainRun:
     run = workspace.run(run_id)
     if not isinstance(run, TrainRun):
         raise InputError(f"{listed([run.name])} holds segments, not a model. Give the run of a trained model.")
+    return run
+
+
+def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None = None) -> pd.DataFrame:
+    """One row for each input row, in order. A customer from training is scored by the fit that never saw them."""
+    run = _train_run(workspace, run_id)
     keys = [model.key for model in run.models]
     if model_key not in (None, *keys):
         raise InputError(f"This run has no model {listed([str(model_key)])}. Choose one of {listed(keys)}.")

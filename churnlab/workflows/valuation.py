@@ -24,8 +24,8 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
         raise InputError("Say what a customer is worth: choose a column that holds money, or give one amount for all.")
     labelled = dataset.labels != UNLABELLED
     file_rate, loss = float(dataset.labels[labelled].mean()), dataset.schema.required_outcome().kind == "loss"
-    rows = _latest_rows(dataset)
-    retention = _retention(dataset, rows[labelled[rows]], assumptions) if loss else Retention(1.0, "assumed")
+    rows = dataset.latest_rows
+    retention = _retention(dataset, assumptions) if loss else Retention(1.0, "assumed")
     multiple = lifetime_multiple(source, assumptions, retention.monthly)
     amount = amounts(source, _numbers(dataset, source.columns))[rows]
     if not (amount > 0).any():
@@ -33,13 +33,14 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
     value_map = map_value(
         pd.Series(np.nan_to_num(amount).clip(0) * multiple, index=rows),
         at_true_rate(probability[rows], file_rate, assumptions.true_rate),
-        dataset.labels[rows] == 1,
+        dataset.already[rows],
         assumptions.value_percentile,
         assumptions.risk_cutoff or assumptions.true_rate or file_rate,
         loss,
     )
     without_amount = int((~(amount >= 0)).sum())
-    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, dataset.rows - len(rows))
+    repeated = 0 if dataset.schema.built_from else dataset.rows - len(rows)
+    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, repeated)
 
 
 def customer_list(dataset: Dataset, valuation: Valuation, rows: pd.Index) -> pd.DataFrame:
@@ -67,14 +68,12 @@ def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([ids, figures, rest.rename(columns=lambda name: unused(name, taken))], axis=1)
 
 
-def _latest_rows(dataset: Dataset) -> Array:
-    if dataset.ids is None:
-        return np.arange(dataset.rows)
-    return np.flatnonzero(dataset.ids.isna() | ~dataset.ids.duplicated(keep="last"))
-
-
-def _retention(dataset: Dataset, rows: Array, assumptions: Assumptions) -> Retention:
-    tenure = _numbers(dataset, [assumptions.tenure_column])[rows, 0] if assumptions.tenure_column else None
+def _retention(dataset: Dataset, assumptions: Assumptions) -> Retention:
+    # With a row for each period, the share of rows with the outcome is the rate for one period.
+    rows = np.arange(dataset.rows) if dataset.schema.period else dataset.latest_rows
+    rows, tenure = rows[dataset.labels[rows] != UNLABELLED], None
+    if assumptions.tenure_column and not dataset.schema.period:
+        tenure = _numbers(dataset, [assumptions.tenure_column])[rows, 0]
     return churn_retention(dataset.labels[rows], tenure, assumptions)
 
 

@@ -24,23 +24,29 @@ class Scratch:
     @contextmanager
     def aside(self, target: Path) -> Iterator[Path]:
         """Yield a path at which to build a file or a folder. It becomes `target` if the block succeeds."""
-        with self._place() as draft:
-            yield draft
+        with self.place() as folder:
+            yield (draft := folder / "draft")
             for path in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
             draft.replace(target)
 
-    def remove(self, target: Path) -> None:
-        with self._place() as grave:
-            target.replace(grave)
-
-    @contextmanager
-    def _place(self) -> Iterator[Path]:
+    def new_place(self) -> Path:
+        """An empty folder, which is removed after a day at the latest."""
         place = self._folder / f"{int(time.time())}-{uuid.uuid4().hex}"
         place.mkdir(parents=True)
+        return place
+
+    def remove(self, target: Path) -> None:
+        with self.place() as folder:
+            target.replace(folder / "removed")
+
+    @contextmanager
+    def place(self) -> Iterator[Path]:
+        """An empty folder for as long as the block lasts."""
+        place = self.new_place()
         try:
-            yield place / "item"
+            yield place
         finally:
             # A killed process leaves its drafts behind, and they may hold customer data.
             cutoff = str(int(time.time()) - _ABANDONED_AFTER)

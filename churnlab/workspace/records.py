@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from churnlab.data.cells import DecimalMark
+from churnlab.data.origin import Origin
 from churnlab.data.schema import Schema
 from churnlab.models.catalogue import AUTO
 from churnlab.models.features import SegmentRecipe
@@ -27,7 +28,10 @@ def now() -> datetime:
 
 
 class StoredDataset(Record):
-    """`id` is the hash of the table. `roles` and `assumptions` are the analyst's current choices."""
+    """`id` is the hash of the table. `roles` and `assumptions` are the analyst's current choices.
+
+    With an `origin`, the uploaded files are stored too.
+    """
 
     id: str
     name: str
@@ -38,6 +42,7 @@ class StoredDataset(Record):
     recognised_as: str | None
     roles: Schema
     assumptions: Assumptions
+    origin: Origin | None = None
 
 
 class _Request(Record):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,11 +13,14 @@ from zipfile import BadZipFile
 
 import pandas as pd
 import platformdirs
+import pyarrow as pa
+import pyarrow.compute as pc
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from churnlab.data.reading import Table
+from churnlab.data.files.grid import File
 from churnlab.data.schema import Schema
+from churnlab.data.table import Table
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.evaluation.splits import Split
 from churnlab.models.ensemble import Ensemble
@@ -28,7 +32,7 @@ from churnlab.workspace.fitted import read_ensemble, write_ensemble
 from churnlab.workspace.queue import JobQueue
 from churnlab.workspace.records import Run, SegmentRun, StoredDataset, TrainRun
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 T = TypeVar("T")
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)
@@ -38,14 +42,18 @@ def table_id(table: Table) -> str:
     """A hash of the names and cells, which is the same however the file was encoded or separated."""
     digest = hashlib.sha256(table.decimal.encode())
     for name, cells in table.cells.items():
-        digest.update("\0".join([name, *cells.tolist(), "\0"]).encode())
+        text = pa.chunked_array(pa.array(cells)).cast(pa.large_string()).combine_chunks()
+        joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(text)], text), pa.scalar("\0", text.type))
+        for part in (f"{name}\0".encode(), joined[0].as_buffer(), b"\0\0"):
+            digest.update(part)
     return digest.hexdigest()[:16]
 
 
 def split_key(schema: Schema) -> str:
-    """Runs share a split, and can be compared, when they have the same outcome and customer ID."""
+    """Runs share a split, and can be compared, when they have the same outcome, customer ID and period."""
     outcome = schema.required_outcome()
-    return hashlib.sha256(json.dumps([outcome.column, outcome.positive, schema.id_column]).encode()).hexdigest()[:12]
+    basis = [outcome.column, outcome.positive, schema.id_column, *schema.period]
+    return hashlib.sha256(json.dumps(basis).encode()).hexdigest()[:12]
 
 
 def new_run_id() -> str:
@@ -58,7 +66,7 @@ class Workspace:
         chosen = folder or os.environ.get("CHURNLAB_HOME") or platformdirs.user_data_dir("churnlab", appauthor=False)
         self.folder = Path(chosen).expanduser().resolve()
         self.jobs = JobQueue(self.folder)
-        self._scratch = Scratch(self.folder / "scratch")
+        self.scratch = Scratch(self.folder / "scratch")
         self._check_format()
 
     # Datasets
@@ -79,20 +87,32 @@ class Workspace:
         stored = self.dataset(dataset_id)
         return Table(_read_parquet(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
 
-    def add_dataset(self, stored: StoredDataset, table: Table) -> StoredDataset:
-        """A table that is already stored stays as it is."""
+    def add_dataset(self, stored: StoredDataset, table: Table, files: Sequence[File]) -> StoredDataset:
+        """A table that is already stored stays as it is, and gets its files if it has none."""
+        folder = self._dataset_folder(stored.id)
         with self._lock():
             if not self.has_dataset(stored.id):
-                with self._scratch.aside(self._dataset_folder(stored.id)) as draft:
+                with self.scratch.aside(folder) as draft:
                     draft.mkdir()
                     table.cells.to_parquet(draft / "table.parquet", index=False)
+                    _copy(files, draft / "uploads")
                     (draft / "dataset.json").write_text(stored.model_dump_json(indent=1), encoding="utf-8")
+            elif (earlier := self.dataset(stored.id)).origin is None:
+                _copy(files, folder / "uploads")
+                self.scratch.write_text(
+                    folder / "dataset.json", earlier.replace(origin=stored.origin).model_dump_json(indent=1)
+                )
         return self.dataset(stored.id)
+
+    def uploads(self, dataset_id: str) -> list[File]:
+        """The files as they were uploaded."""
+        origin, folder = self.dataset(dataset_id).origin, self._dataset_folder(dataset_id) / "uploads"
+        return [File(name, folder / str(number)) for number, name in enumerate(origin.uploads if origin else ())]
 
     def update_dataset(self, dataset_id: str, **changes: Any) -> StoredDataset:
         with self._lock():
             changed = self.dataset(dataset_id).replace(**_checked(changes))
-            self._scratch.write_text(
+            self.scratch.write_text(
                 self._dataset_folder(dataset_id) / "dataset.json", changed.model_dump_json(indent=1)
             )
         return changed
@@ -101,7 +121,7 @@ class Workspace:
         """Its runs and jobs go with it."""
         with self._lock():
             self.jobs.forget(dataset_id)
-            self._scratch.remove(self._dataset_folder(self.dataset(dataset_id).id))
+            self.scratch.remove(self._dataset_folder(self.dataset(dataset_id).id))
 
     # Splits
 
@@ -113,7 +133,7 @@ class Workspace:
         """The stored split. The first run to ask makes it."""
         if not (path := self._split_path(dataset_id, key)).exists():
             table = pd.DataFrame(vars(make()))
-            with self._scratch.aside(path) as draft:
+            with self.scratch.aside(path) as draft:
                 table.to_parquet(draft, index=False)
         return self.split(dataset_id, key)
 
@@ -149,11 +169,11 @@ class Workspace:
     def update_run(self, run_id: str, **changes: Any) -> None:
         with self._lock():
             changed = self.run(run_id).replace(**_checked(changes))
-            self._scratch.write_text(self._run_folder(run_id) / "run.json", changed.model_dump_json())
+            self.scratch.write_text(self._run_folder(run_id) / "run.json", changed.model_dump_json())
 
     def delete_run(self, run_id: str) -> None:
         with self._lock():
-            self._scratch.remove(self._run_folder(run_id))
+            self.scratch.remove(self._run_folder(run_id))
 
     def sweep_tables(self, run_id: str) -> SweepTables:
         folder = self._run_folder(run_id)
@@ -170,7 +190,7 @@ class Workspace:
     def _new_run(self, run: Run) -> Iterator[Path]:
         runs = self._dataset_folder(self.dataset(run.request.dataset).id) / "runs"
         runs.mkdir(exist_ok=True)
-        with self._scratch.aside(runs / run.id) as draft:
+        with self.scratch.aside(runs / run.id) as draft:
             draft.mkdir()
             (draft / "run.json").write_text(run.model_dump_json(), encoding="utf-8")
             yield draft
@@ -195,7 +215,7 @@ class Workspace:
             # It holds customer data, so other accounts on this computer stay out.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.folder / "datasets").mkdir(exist_ok=True)
-            self._scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
+            self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
         with _opening(marker):
             version = int(json.loads(marker.read_bytes())["format"])
         if version > FORMAT_VERSION:
@@ -203,6 +223,17 @@ class Workspace:
                 f"The workspace in {self.folder} was written by a newer churnlab (format {version}). "
                 "Upgrade churnlab, or set CHURNLAB_HOME to another folder."
             )
+        if version < FORMAT_VERSION:
+            # Format 2 only adds fields, with defaults. The mark keeps older releases from taking them for damage.
+            # Where it cannot be written, nothing else can be.
+            with suppress(OSError):
+                self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
+
+
+def _copy(files: Sequence[File], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for number, file in enumerate(files):
+        shutil.copyfile(file.path, folder / str(number))
 
 
 @contextmanager

@@ -1,59 +1,76 @@
-"""The counts are those published with the files."""
+import json
 
-import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 
-from churnlab.data.dataset import Dataset
-from churnlab.data.reading import read_table
-from churnlab.data.schema import Role
-from churnlab.data.understanding import understand
-from tests.support import CELL2CELL, TELCO, TIC, real_file
-
-WATSON = "watson/WA_Fn-UseC_-Marketing-Customer-Value-Analysis.csv"
-LEAKS = ["Churn Category", "Churn Reason", "Customer Satisfaction"]
+from churnlab.cli.main import main
+from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
+from tests.support import CATALOGUE, CELL2CELL, DATA, INSTACART, TELCO, TIC, read, real_file, upload_of
 
 
-def load(name):
-    table = read_table(real_file(name).read_bytes(), name)
-    return Dataset(table, understand(table))
+@pytest.mark.parametrize("name", KNOWN)
+def test_inspect_gives_the_known_answers(name):
+    known = KNOWN[name]
+    options = [f"--cutoff={RETAIL_CUTOFF}", f"--window={RETAIL_WINDOW}"] * (name == "Online Retail")
+    done = CliRunner().invoke(main, ["inspect", *map(str, map(real_file, known.files)), *options, "--json"])
+    found = json.loads(done.stdout)
+    answers = ("rows", "target", "positives", "kind")
+    assert [found[key] for key in answers] == [getattr(known, key) for key in answers]
+    excluded = [column["name"] for column in found["columns"] if column["role"] == "excluded"]
+    assert found["leaks"] == [name for name in excluded if name in known.leaks] == known.leaks
+    assert known.left_out in (None, [name for name in excluded if name not in known.leaks])
+    assert [words for words in known.says if words not in " ".join(found["notes"])] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "rows", "target", "positives", "kind", "left_out"),
-    [
-        (TELCO, 7043, "Churn", 1869, "loss", []),
-        ("telco/telco_churn_data.csv", 7043, "Churn Value", 1869, "loss", LEAKS),
-        (CELL2CELL, 51047, "Churn", 14711, "loss", []),
-        (TIC, 5822, "CARAVAN", 348, "gain", []),
-        ("tic/ticdata2000.txt", 5822, "CARAVAN", 348, "gain", []),
-        ("tic/caravan-insurance-challenge.csv", 9822, "CARAVAN", 586, "gain", ["ORIGIN"]),
-        ("bigml/bigml_59c28831336c6604c800002a.csv", 3333, "churn", 483, "loss", []),
-        (WATSON, 9134, "Response", 1308, "gain", []),
-    ],
-)
-def test_known_answers(name, rows, target, positives, kind, left_out):
-    dataset = load(name)
-    outcome = dataset.schema.outcome
-    assert (dataset.rows, outcome.column, (dataset.labels == 1).sum(), outcome.kind) == (rows, target, positives, kind)
-    assert [column.name for column in dataset.schema.with_role(Role.EXCLUDED)] == left_out
-    assert dataset.table.notes == ()
+def test_no_file_is_without_a_known_answer():
+    real_file(TELCO)
+    present = {path.relative_to(DATA).as_posix() for path in DATA.glob("*/**/*") if path.is_file()}
+    assert present == {file for known in KNOWN.values() for file in known.files}
 
 
 def test_telco_total_charges_is_a_number_with_eleven_gaps():
-    charges = load(TELCO).features["TotalCharges"]
+    charges = read(real_file(TELCO)).features["TotalCharges"]
     assert (charges.dtype, charges.isna().sum()) == (float, 11)
 
 
-def test_cell2cell_has_no_adults_aged_zero():
-    assert load(CELL2CELL).features["AgeHH1"].min() == 18
+def test_none_is_a_real_offer():
+    offer = read(real_file("telco/telco_churn_data.csv")).features["Offer"]
+    assert (offer.hasnans, offer.mode()[0]) == (False, "None")
 
 
-def test_tic_has_readable_names():
-    dataset = load(TIC)
+def test_cell2cell_with_its_holdout():
+    holdout = pd.read_csv(real_file(CELL2CELL), nrows=500).assign(Churn="", CustomerID=range(500))
+    dataset = read({"train": real_file(CELL2CELL), "holdout": holdout})
+    assert [(dataset.labels == label).sum() for label in (1, -1)] == [14711, 500]
+    features = dataset.features.head(51047)
+    assert (features["AgeHH1"].min(), features["HandsetPrice"].dtype, features["ServiceArea"].nunique()) == (
+        18,
+        float,
+        747,
+    )
+
+
+def test_tic_is_the_same_with_and_without_a_header_and_has_readable_names():
+    dataset = read(real_file(TIC))
+    pd.testing.assert_frame_equal(read(real_file("tic/ticdata2000.txt")).table.cells, dataset.table.cells)
     assert dataset.schema.column("PPERSAUT").label == "Car premium"
     assert dataset.features["MOSHOOFD"][0] == "Families with grown-ups"
 
 
-def test_watsons_responders_are_218_customers():
-    dataset = load(WATSON)
-    assert len(np.unique(dataset.customers()[dataset.labels == 1])) == 218
+def test_bigmls_phone_number_is_the_id():
+    assert read(real_file(KNOWN["BigML"].files[0])).schema.id_column == "phone number"
+
+
+def test_instacarts_aisles_are_counted_as_pandas_counts_them():
+    paths = {name: real_file(name) for name in (*INSTACART, *CATALOGUE)}
+    _, prior, train, products, aisles, _ = map(pd.read_csv, paths.values())
+    expected = pd.concat([prior, train]).merge(products).merge(aisles)["aisle"].value_counts()
+    found = upload_of(paths).origin.aisles
+    assert (found, list(found.values())) == (expected.to_dict(), expected.tolist())
+
+
+def test_cdnows_churners_are_counted_as_pandas_counts_them():
+    for name, header in (("CDNOW", 1), ("CDNOW sample", 0)):
+        log = pd.read_csv(real_file(KNOWN[name].files[0]), sep=r"\s+", header=None, skiprows=header)
+        assert (log.groupby(0)[2 - header].max() < 19980102).sum() == KNOWN[name].positives

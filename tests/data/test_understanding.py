@@ -21,6 +21,18 @@ def test_roles(customers):
         "Seen": (pd.date_range("2020-01-01", periods=rows).strftime("%d/%m/%Y"), Role.DATE),
         "Start date": (rng.integers(44000, 46000, rows), Role.DATE),
         "Income": (rng.choice(10**6, rows, replace=False), Role.NUMBER),
+        "Surname": (rng.choice([f"Smith{n}" for n in range(300)], rows), Role.EXCLUDED),
+        "Contact": ([f"+44 20 {n * 7919 % 10**4:04} {n:04}" for n in range(rows)], Role.ID),
+        "Mobile": (rng.choice(10**9, rows, replace=False) + 6 * 10**9, Role.ID),
+        "Mail": ([f"a{n // 2}@example.com" for n in range(rows)], Role.ID),
+        "Comment": ([f"Called about bill number {n}" if n % 3 else "" for n in range(rows)], Role.EXCLUDED),
+        "Town": ([f"Town {n}" for n in rng.zipf(1.5, rows) % 200], Role.CATEGORY),
+        "Post code": (rng.integers(1000, 1030, rows), Role.CATEGORY),
+        "Branch": (rng.choice(["0012", "0450", "7001"], rows), Role.CATEGORY),
+        "Holdout": (rng.integers(0, 2, rows), Role.EXCLUDED),
+        "Children": (rng.choice(["0", "1", "2", "3+"], rows, p=[0.5, 0.3, 0.17, 0.03]), Role.CATEGORY),
+        "Billed": (np.where(rng.random(rows) < 0.3, "not yet", rng.gamma(2, 30, rows).round(2)), Role.NUMBER),
+        "Continent": (rng.choice(["NA", "EU"], rows), Role.CATEGORY),
         "Price": (rng.choice(["30", "150", "Unknown"], rows), Role.NUMBER),
     }
     schema = dataset_of(customers.assign(**{name: values for name, (values, _) in expected.items()})).schema
@@ -36,6 +48,9 @@ def test_roles(customers):
         ("churn", "1", "-1", "loss"),
         ("is_churned", "TRUE", "FALSE", "loss"),
         ("Attrition_Flag", "Attrited Customer", "Existing Customer", "loss"),
+        ("Churn (Y/N)", "Y", "N", "loss"),
+        ("Lifecycle", "Cancelled", "Active", "loss"),
+        ("Churn", "Churn", "No churn", "loss"),
         ("Response", "Yes", "No", "gain"),
     ],
 )
@@ -72,20 +87,8 @@ def test_unknown_outcomes_are_not_negatives(customers):
 )
 def test_unusable_tables(customers, spoil, cause):
     with pytest.raises(InputError, match=cause):
-        check_usable(dataset_of(spoil(customers)).schema)
-
-
-def test_leaks_go_and_honest_drivers_stay(customers):
-    rng, left = np.random.default_rng(0), (customers["Churn"] == "Yes").to_numpy()
-    leaks = {
-        "a": np.where(left, "gone", "here"),
-        "b": np.where(left, rng.integers(1, 99, len(left)).astype(str), ""),
-        "c": np.where(left & (rng.random(len(left)) < 0.4), "Price", ""),
-        "Churn score": left * 2.0 + rng.normal(size=len(left)),
-    }
-    honest = {"Activity": left * 2.0 + rng.normal(size=len(left)), "Complaints": rng.integers(0, np.where(left, 5, 4))}
-    schema = dataset_of(customers.assign(**leaks, **honest)).schema
-    assert [column.name for column in schema.with_role(Role.EXCLUDED)] == list(leaks)
+        check_usable(schema := dataset_of(spoil(customers)).schema)
+        schema.required_outcome()
 
 
 def test_chosen_roles_survive_another_outcome(customers):
@@ -102,13 +105,13 @@ def test_copies_are_found_by_id_and_by_values(customers):
         **{"Customer ID": customers["Customer ID"][0], "Monthly bill": 1.23, "Data use in GB": 0.1}
     )
     new_id = customers.iloc[[2]].assign(**{"Customer ID": "SIM-999999", "Region": "Moon"})
-    number = dataset_of(pd.concat([customers, same_id, new_id])).customers()
+    number = dataset_of(pd.concat([customers, same_id, new_id])).customers
     assert (number[-2], number[-1]) == (number[0], number[2])
     assert len(set(number)) == len(customers)
 
 
 def test_rows_that_agree_by_chance_are_not_copies(customers):
-    number = dataset_of(customers[["Contract", "Payment", "Region", "Churn"]]).customers()
+    number = dataset_of(customers[["Contract", "Payment", "Region", "Churn"]]).customers
     assert len(set(number)) == len(customers)
 
 
@@ -117,7 +120,7 @@ def test_a_repeating_id_joins_its_rows_even_when_left_out(customers, name):
     frame = customers.drop(columns="Customer ID").assign(id=range(1200), **{name: np.arange(1200) // 6})
     dataset = dataset_of(frame)
     left_out = Dataset(dataset.table, change_role(dataset.table, dataset.schema, name, Role.EXCLUDED))
-    assert len(set(dataset.customers())) == len(set(left_out.customers())) == 200
+    assert len(set(dataset.customers)) == len(set(left_out.customers)) == 200
 
 
 @pytest.mark.parametrize(
@@ -142,3 +145,47 @@ def test_rival_outcomes_and_a_column_of_stayers_are_asked_about(customers):
     assert dataset_of(frame).schema.outcome is None
     with pytest.raises(InputError, match="Say which one"):
         dataset_of(frame, target="Active")
+
+
+def test_stray_symbols_are_counted_and_shown(customers):
+    bill = customers["Monthly bill"].astype(str)
+    bill[:3] = ["12*", "~40", "n/a"]
+    column = dataset_of(customers.assign(**{"Monthly bill": bill})).schema.column("Monthly bill")
+    assert column.reason == "Numbers; 1 cell empty or unknown; 2 cells such as “12*” read as empty"
+
+
+@pytest.mark.parametrize(("third", "found"), [("Joined", True), ("Suspended", False)])
+def test_a_status_with_three_values(customers, third, found):
+    left = customers.pop("Churn") == "Yes"
+    frame = customers.assign(Status=np.where(left, "Churned", np.where(customers.index % 9, "Stayed", third)))
+    schema = dataset_of(frame).schema
+    assert (schema.outcome is not None, "Say which one" in (schema.no_outcome or "")) == (found, not found)
+    assert (dataset_of(frame, positive=None if found else "churned").labels == left).all()
+
+
+@pytest.mark.parametrize("otherwise", ["", "NULL", "No", "9999-12-31"])
+def test_a_cancellation_date(customers, otherwise):
+    left = customers.pop("Churn") == "Yes"
+    dates = pd.date_range("2023-01-01", periods=len(left)).strftime("%m/%d/%Y")
+    dataset = dataset_of(customers.assign(cancelled_at=np.where(left, dates, otherwise)))
+    assert (dataset.schema.outcome.kind, dataset.labels.tolist()) == ("loss", left.tolist())
+    # A contract can end for other reasons, so this one is not assumed.
+    frame = customers.assign(EndDate=np.where(left, dates, otherwise))
+    assert dataset_of(frame).schema.outcome is None
+    assert (dataset_of(frame, target="EndDate").labels == left).all()
+
+
+def test_a_lone_yes_is_asked_about(customers):
+    frame = customers.replace({"Churn": {"No": ""}})
+    assert "if an empty cell means no" in dataset_of(frame).schema.no_outcome
+    assert (dataset_of(frame, positive="Yes").labels == (customers["Churn"] == "Yes")).all()
+
+
+@pytest.mark.parametrize("name", ["Retained", "Is active", "Not churned"])
+def test_the_positive_class_is_never_flipped(customers, name):
+    stays = customers.pop("Churn") == "No"
+    frame = customers.assign(**{name: stays.astype(int)})
+    assert dataset_of(frame).schema.outcome is None
+    assert (dataset_of(frame, target=name, positive="1").labels == stays).all()
+    # Nor where leavers are the majority.
+    assert (dataset_of(customers.assign(Churn=stays.astype(int))).labels == stays).all()

@@ -19,7 +19,7 @@ from tests.support import dataset_of, shuffled
 
 def split_of(frame):
     dataset = dataset_of(frame)
-    return make_split(dataset.labels, dataset.customers())
+    return make_split(dataset.labels, dataset.customers)
 
 
 def run(frame, model, split=None, progress=None, **options):

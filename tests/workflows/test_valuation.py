@@ -4,13 +4,13 @@ import pytest
 
 from churnlab.data.dataset import Dataset
 from churnlab.errors import InputError
-from churnlab.workflows.datasets import add_file, default_assumptions
+from churnlab.workflows.datasets import default_assumptions
 from churnlab.workflows.valuation import customer_list, value_customers
-from tests.support import CELL2CELL, TELCO, TIC, dataset_of, real_file, train
+from tests.support import CELL2CELL, TELCO, TIC, dataset_of, real_file, store, train
 
 
 def valued(workspace, name):
-    stored = add_file(workspace, real_file(name).read_bytes(), name)
+    stored = store(workspace, real_file(name), name)
     probability = workspace.predictions(train(workspace, stored).id, "logistic")["probability"].to_numpy()
     return value_customers(Dataset(workspace.table(stored.id), stored.roles), probability, stored.assumptions)
 

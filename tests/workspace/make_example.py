@@ -1,6 +1,6 @@
 """Write the example workspace of the current format, from simulated customers. An existing example is never replaced.
 
-python tests/workspace/make_example.py
+python -m tests.workspace.make_example
 """
 
 import shutil
@@ -8,21 +8,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from churnlab.data.reading import read_table
+from benchmarks import simulated_instacart
 from churnlab.data.sample import simulate_customers
 from churnlab.jobs.worker import work
 from churnlab.progress import Progress
-from churnlab.workflows.datasets import add_file
+from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.runs import segment_recipe
 from churnlab.workflows.scoring import score
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
+from tests.support import purchase_log, store, table_of, train
 
 
 def build(folder):
     workspace, customers = Workspace(folder / "workspace"), simulate_customers(400)
     customers["Data use in GB"] = customers["Data use in GB"].mask(customers.index % 9 == 0)
-    stored = add_file(workspace, customers.head(360).to_csv(index=False).encode(), "simulated.csv")
+    stored = store(workspace, customers.head(360), "simulated.csv")
     workspace.update_dataset(
         stored.id, name="Renamed", assumptions=stored.assumptions.replace(margin=0.4, true_rate=0.05)
     )
@@ -36,9 +37,17 @@ def build(folder):
     segments = carry_out(SegmentRequest(**common, largest_k=4))
     run = carry_out(TrainRequest(**common, trials=5, segments=segment_recipe(segments, stored.roles)))
     customers.tail(60).to_csv(folder / "later.csv", index=False)
-    later = read_table((folder / "later.csv").read_bytes(), "later.csv")
+    later = table_of(folder / "later.csv")
     for model in run.models:
         score(workspace, run.id, later, model.key).to_csv(folder / f"scores-{model.key}.csv", index=False)
+    logs = Workspace(folder / "logs")
+    train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
+    orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
+    instacart = store(logs, orders)
+    priced = ValueSource(columns=("Items a month",), price=3)
+    logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
+    for path in orders.values():
+        path.unlink()
 
 
 if __name__ == "__main__":

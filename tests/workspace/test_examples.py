@@ -7,10 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from churnlab.data.reading import read_table
 from churnlab.workflows.scoring import score
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import train
+from tests.support import table_of, train
 
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -35,7 +34,7 @@ def test_everything_opens(example):
 
 
 def test_models_score_as_they_did(example, tmp_path):
-    run, later = example.runs()[1], read_table((tmp_path / "later.csv").read_bytes(), "later.csv")
+    run, later = example.runs()[1], table_of(tmp_path / "later.csv")
     for model in run.models:
         expected = pd.read_csv(tmp_path / f"scores-{model.key}.csv")
         pd.testing.assert_frame_equal(score(example, run.id, later, model.key), expected, atol=1e-6)

@@ -5,7 +5,6 @@ import pytest
 from churnlab.data.schema import Role
 from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, WorkspaceError
-from churnlab.workflows.datasets import add_file
 from churnlab.workspace import store as store_module
 from churnlab.workspace.board import comparable, leaderboard
 from churnlab.workspace.store import Workspace
@@ -18,7 +17,7 @@ def contents(folder):
 
 def test_a_table_is_stored_once_however_it_was_saved(workspace, customers):
     stored = workspace.update_dataset(store(workspace, customers).id, name="  March  export ")
-    again = add_file(workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv")
+    again = store(workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv")
     assert workspace.datasets() == [stored] == [again]
     assert stored.name == "March export"
 
@@ -41,10 +40,10 @@ def test_bad_input_and_a_failed_write_leave_stored_work_as_it_was(workspace, cus
     stored = store(workspace, customers)
     train(workspace, stored)
     before = contents(workspace.folder)
-    spoiled = [customers.head(0), customers.head(9), customers.assign(Churn="No"), customers[["Customer ID", "Churn"]]]
+    spoiled = [customers.head(0), customers.head(9), customers[["Customer ID", "Churn"]]]
     for content in [b"", PNG, *map(csv_bytes, spoiled)]:
         with pytest.raises(InputError):
-            add_file(workspace, content, "bad.csv")
+            store(workspace, content, "bad.csv")
 
     def full_disk(*_):
         raise OSError(28, "No space left on device")

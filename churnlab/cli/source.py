@@ -1,0 +1,109 @@
+"""The options that say how files are read, and what their columns are for."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from churnlab.data.dataset import Dataset, check_usable
+from churnlab.data.files.grid import File
+from churnlab.data.intake import Upload, read_upload
+from churnlab.data.origin import SEPARATORS, Reading
+from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
+from churnlab.data.understanding import change_role, put_back, understand
+from churnlab.errors import InputError, Question
+from churnlab.text import listed
+
+Command = Callable[..., None]
+
+
+def reading_options(command: Command) -> Command:
+    """Gives the command `files` and `reading`."""
+
+    @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    @click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252.")
+    @click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Of text files.")
+    @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark in text files.")
+    @click.option("--sheet", metavar="NAME", help="Of a workbook. * stacks the sheets with the same columns.")
+    @click.option("--rows", type=click.Choice(["customers", "purchases"]), help="What the rows of the file are.")
+    @click.option("--customer", metavar="COLUMN", help="In a log: the customer.")
+    @click.option("--date", "date_column", metavar="COLUMN", help="In a log: the date.")
+    @click.option("--amount", metavar="COLUMN", help='In a log: the money, or "" for none.')
+    @click.option("--quantity", metavar="COLUMN", help='In a log: the number of items, or "" for none.')
+    @click.option("--per-item/--per-line", default=None, help="In a log: whether the amount is the price of one item.")
+    @click.option(
+        "--dates", type=click.Choice(["day", "month", "year"]), help="In a log: what comes first in 01/02/03."
+    )
+    @click.option("--cutoff", type=click.DateTime(["%Y-%m-%d"]), help="In a log: the first day of the window.")
+    @click.option("--window", type=click.IntRange(1, 3650), metavar="DAYS", help="In a log: the silence that is churn.")
+    @wraps(command)
+    def with_reading(files: tuple[Path, ...], **options: Any) -> None:
+        reading = Reading(**{name: options.pop(name) for name in Reading.model_fields})
+        command(files=[File(path.name, path) for path in files], reading=reading, **options)
+
+    return with_reading
+
+
+def how_to_answer(question: Question) -> str:
+    option = "--" + question.setting.removesuffix("_column")
+    return "\nAnswer with:" + "".join(
+        f"\n  {option} {shlex.quote(key)}  ({label})" for key, label in question.choices.items()
+    )
+
+
+@dataclass(frozen=True)
+class Source:
+    files: list[File]
+    reading: Reading
+    target: str | None
+    positive: str | None
+    kind: OutcomeKind | None
+    exclude: tuple[str, ...]
+    include: tuple[str, ...]
+
+    def read(self) -> tuple[Upload, Dataset]:
+        upload = read_upload(self.files, self.reading, self.target)
+        table = upload.table
+        schema = (
+            self._as_built(upload.schema) if upload.schema else understand(table, self.target, self.positive, self.kind)
+        )
+        for name in self.exclude:
+            schema = change_role(table, schema, name, Role.EXCLUDED)
+        for name in self.include:
+            schema = put_back(table, schema, name)
+        check_usable(schema)
+        return upload, Dataset(table, schema)
+
+    def _as_built(self, schema: Schema) -> Schema:
+        own = schema.outcome
+        asked = zip(
+            (self.target, self.positive, self.kind),
+            (own.column, own.positive, own.kind) if own else ("",) * 3,
+            strict=True,
+        )
+        if odd := [given for given, ours in asked if given is not None and name_key(given) != name_key(ours)]:
+            raise InputError(
+                f"The outcome of a log is worked out from its purchases, so {listed(odd)} does not apply. "
+                "To read the file as a table of customers, add --rows customers."
+            )
+        return schema
+
+
+def source_options(command: Command) -> Command:
+    """Gives the command a Source."""
+
+    @reading_options
+    @click.option("--target", metavar="COLUMN", help="The outcome column.")
+    @click.option("--positive", metavar="VALUE", help="The value in it that is the outcome.")
+    @click.option("--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase.")
+    @click.option("--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more.")
+    @click.option("--include", metavar="COLUMN", multiple=True, help="Use a column that was left out.")
+    @wraps(command)
+    def with_source(**options: Any) -> None:
+        command(Source(**{name: options.pop(name) for name in Source.__annotations__}), **options)
+
+    return with_source

@@ -1,0 +1,1 @@
+"""From uploaded files to tables of text: archives, formats, layout, and several files as one."""

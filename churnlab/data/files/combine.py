@@ -1,0 +1,147 @@
+"""Make one customer table of several: parts to stack, outcomes in a file of their own, or columns to join by ID."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from churnlab.data.cells import DecimalMark, Values, is_missing
+from churnlab.data.known import recognise
+from churnlab.data.outcome import MOST_VALUES, NOT_KNOWN, outcome_values, suggest_target
+from churnlab.data.roles import customer_id, suggest_columns
+from churnlab.data.schema import name_key
+from churnlab.data.table import Table
+from churnlab.errors import InputError
+from churnlab.text import counted, listed, unused
+
+
+@dataclass(frozen=True)
+class Part:
+    """`named` is False for a column of outcomes without a heading."""
+
+    name: str
+    table: Table
+    named: bool = True
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        return self.table.cells
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {name_key(name): name for name in self.cells}
+
+    def with_cells(self, cells: pd.DataFrame, *notes: str) -> "Part":
+        return replace(self, table=replace(self.table, cells=cells, notes=self.table.notes + notes))
+
+
+def combine(parts: Sequence[Part], target: str | None) -> Table:
+    if len(parts) == 1:
+        return parts[0].table
+    decimal = _one_decimal_mark(parts)
+    tables = [part for part in parts if part.cells.shape[1] > 1]
+    for labels in (part for part in parts if part.cells.shape[1] == 1):
+        tables = _with_labels(tables, labels)
+    # The widest comes first, so that others are added to it. Parts of one width keep their order.
+    groups: list[list[Part]] = []
+    for part in sorted(tables, key=lambda part: -part.cells.shape[1]):
+        if group := next((group for group in groups if _continues(group[0], part, target)), None):
+            group.append(part)
+        else:
+            groups.append([part])
+    order = [id(part) for part in tables]
+    whole, *others = (_stack(sorted(group, key=lambda part: order.index(id(part)))) for group in groups)
+    for other in others:
+        whole = _join(whole, other)
+    return replace(whole.table, decimal=decimal)
+
+
+def _one_decimal_mark(parts: Sequence[Part]) -> DecimalMark:
+    with_comma = [part for part in parts if part.table.decimal == ","]
+    for part in (part for part in parts if with_comma and part.table.decimal == "."):
+        if any(Values(cells.head(1000)).decimal_evidence() != (0, []) for _, cells in part.cells.items()):
+            raise InputError(
+                f"{listed([with_comma[0].name])} has decimal commas and {listed([part.name])} has decimal points. "
+                "Save both in the same way."
+            )
+    return "," if with_comma else "."
+
+
+def _with_labels(tables: list[Part], labels: Part) -> list[Part]:
+    """A single column belongs, by row order, to the one table of its length that has no outcome."""
+    rows, outcomes = len(labels.cells), [suggest_target(part.table) for part in tables]
+    same_length = [i for i, part in enumerate(tables) if len(part.cells) == rows]
+    fitting = [i for i in same_length if outcomes[i] is None or not outcome_values(tables[i].cells[outcomes[i]])]
+    if len(fitting) != 1:
+        lengths = ", ".join(f"{listed([part.name])} has {len(part.cells):,}" for part in tables)
+        raise InputError(
+            f"{listed([labels.name])} has {counted(rows, 'outcome')}, to be matched by row order, so exactly one table "
+            f"without outcomes must have as many rows ({lengths}). Upload one pair, or put the outcomes in the table."
+        )
+    part, known = tables[fitting[0]], recognise(tables[fitting[0]].cells.columns)
+    heading = labels.cells.columns[0] if labels.named else known.outcome.column if known else "Outcome"
+    name = outcomes[fitting[0]] or next(filter(None, outcomes), None) or unused(heading, part.cells.columns)
+    note = f"The outcomes in {listed([labels.name])} were matched to {listed([part.name])} by row order."
+    joined = part.with_cells(part.cells.assign(**{name: labels.cells.iloc[:, 0]}), *labels.table.notes, note)
+    return [joined if other is part else other for other in tables]
+
+
+def _continues(first: Part, part: Part, target: str | None) -> bool:
+    """Whether `part` has the same columns, or all but the outcome."""
+    lacking = first.keys.keys() - part.keys.keys()
+    if part.keys.keys() - first.keys.keys() or len(lacking) > 1:
+        return False
+    if not lacking:
+        return True
+    column, outcome = first.keys[lacking.pop()], target or suggest_target(first.table)
+    if outcome is None:
+        return len(outcome_values(first.cells[column])) <= MOST_VALUES
+    return name_key(column) == name_key(outcome)
+
+
+def _stack(parts: list[Part]) -> Part:
+    widest = max(parts, key=lambda part: part.cells.shape[1])
+    frames = []
+    notes = [note for part in parts for note in part.table.notes]
+    for part in parts:
+        spelled = {} if set(part.cells) <= set(widest.cells) else {n: widest.keys[name_key(n)] for n in part.cells}
+        cells = part.cells.rename(columns=spelled)
+        for name in widest.cells.columns.difference(cells.columns):
+            # Where the outcome is a date or a lone Yes, an empty cell would say no.
+            cells = cells.assign(**{name: NOT_KNOWN if is_missing(widest.cells[name]).any() else ""})
+            notes.append(f"{listed([part.name])} has no {listed([name])}, so its rows are scored and not trained on.")
+        frames.append(cells[widest.cells.columns])
+    if len(frames) > 1:
+        notes.append(f"The rows of {listed(part.name for part in parts)} were put in one table.")
+    return Part(widest.name, Table(pd.concat(frames, ignore_index=True), widest.table.decimal, tuple(notes)))
+
+
+def _join(whole: Part, other: Part) -> Part:
+    """Add the columns of `other` to the rows of `whole` that have the same ID."""
+    key = customer_id(suggest_columns(whole.table))
+    theirs = other.keys.get(name_key(key)) if key else None
+    found = other.cells[theirs].isin(whole.cells[key]) if theirs else pd.Series([False])
+    if key is None or found.mean() < 0.5:
+        odd = [(whole.keys | other.keys)[name] for name in sorted(whole.keys.keys() ^ other.keys.keys())]
+        raise InputError(
+            f"{listed([whole.name, other.name])} have neither the same columns nor the same customer IDs: only one of "
+            f"them has {listed(odd)}. Upload them one at a time, or make their columns agree."
+        )
+    if not other.cells[theirs].is_unique:
+        raise InputError(
+            f"{listed([other.name])} has several rows for one {listed([key])}, so it cannot be joined to "
+            f"{listed([whole.name])}. Upload them one at a time."
+        )
+    added = other.cells.set_index(theirs).reindex(whole.cells[key]).reset_index(drop=True).fillna("")
+    cells = whole.cells.copy(deep=False)
+    for name in added:
+        own = whole.keys.get(name_key(name))
+        if own and ((cells[own] == added[name]) | (cells[own] == "") | (added[name] == "")).all():
+            cells[own] = cells[own].mask(cells[own] == "", added[name])
+        else:
+            cells[unused(own or name, cells.columns)] = added[name]
+    lacking = int((~whole.cells[key].isin(other.cells[theirs])).sum())
+    note = f"{listed([other.name])} was joined by {listed([key])}."
+    note += f" It has nothing for {counted(lacking, 'row')}." * bool(lacking)
+    note += f" {int((~found).sum()):,} of its IDs are not in {listed([whole.name])}." * (not found.all())
+    return whole.with_cells(cells, *other.table.notes, note)

@@ -1,0 +1,147 @@
+"""One table in an upload, whatever its format. It is read whole, or in batches if it is a log."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnlab.data.cells import DecimalMark, Values
+from churnlab.data.files import limits
+from churnlab.data.files.archives import ZIP, signature
+from churnlab.data.files.grid import File, Grid, naming
+from churnlab.data.files.layout import Layout, find_layout
+from churnlab.data.files.parquet import ParquetGrid
+from churnlab.data.files.text import UNCLOSED_QUOTE, TextGrid
+from churnlab.data.files.tidy import customers_only, is_remark
+from churnlab.data.files.workbook import open_sheets
+from churnlab.data.origin import SEPARATORS, Reading
+from churnlab.data.table import Table
+from churnlab.errors import InputError, Question
+from churnlab.text import counted, listed
+
+_OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
+_SAMPLE_ROWS = 50_000
+_MOST_REMARKS = 1000
+_DECIMAL_ROWS = 5000
+
+
+def open_sources(file: File, reading: Reading, scratch: Path) -> list["Source"]:
+    with naming(file.name):
+        start = signature(file.path)
+        if start.startswith((ZIP, _OLD_EXCEL)):
+            return [Source(grid, find_layout(grid.head), reading) for grid in open_sheets(file, reading)]
+        if start.startswith(_PARQUET):
+            parquet = ParquetGrid(file)
+            limits.check_columns(len(parquet.head[0]))
+            return [Source(parquet, Layout(1, tuple(parquet.head[0])), reading)]
+        text = TextGrid(file, reading, scratch)
+        return [Source(text, find_layout(text.head), reading)]
+
+
+class Source:
+    def __init__(self, grid: Grid, layout: Layout, reading: Reading) -> None:
+        self._grid, self._layout, self._reading, self._remarks = grid, layout, reading, 0
+        self.about, self.names, self.named, self.notes = grid.about, layout.names, layout.named, grid.notes
+        self.head = grid.head[layout.start :]
+
+    def batches(self, names: Sequence[str]) -> Iterator[list[pa.Array]]:
+        """These columns as they are in the file, with any empty rows and totals."""
+        self._remarks, position = 0, {name: position for position, name in enumerate(self.names)}
+        with naming(self.about.name):
+            yield from self._grid.batches(self._layout.start, len(position), [position[n] for n in names], self._odd)
+
+    @cached_property
+    def sample(self) -> dict[str, Values]:
+        """The first rows of each column."""
+        batch = next(self.batches(self.names), [pa.array([], pa.string())] * len(self.names))
+        trimmed = (pc.utf8_trim_whitespace(cells[:_SAMPLE_ROWS]) for cells in batch)
+        return dict(zip(self.names, map(Values, trimmed), strict=True))
+
+    def most_rows(self) -> int:
+        return self._grid.most_rows()
+
+    def table(self) -> Table:
+        with naming(self.about.name):
+            parts = [
+                pa.RecordBatch.from_arrays([cleaned(cells) for cells in batch], self.names)
+                for batch in self.batches(self.names)
+            ]
+            whole = pa.Table.from_batches(parts, pa.schema(dict.fromkeys(self.names, pa.large_string())))
+            self._check_cells(whole)
+            body, dropped = customers_only(whole, self._layout.given)
+            if not len(body):
+                raise InputError("has column names but no customers. Export it again, with its rows.")
+            kept = [
+                name for name, given in zip(self.names, self._layout.given, strict=True) if given or _any(body[name])
+            ]
+            decimal = self.decimal({name: Values(body[name][:_DECIMAL_ROWS]) for name in kept})
+        notes = self.notes
+        if skipped := self._layout.skipped + self._remarks + dropped:
+            notes += (f"{counted(skipped, 'row')} with a title, units, a total or repeated column names: skipped.",)
+        return Table(body.select(kept).to_pandas(), decimal, notes)
+
+    def decimal(self, columns: dict[str, Values]) -> DecimalMark:
+        """The mark that these columns speak for. In a workbook or Parquet file, numbers are not typed text."""
+        if self._reading.decimal_mark or self.about.format != "text":
+            return (self.about.format == "text" and self._reading.decimal_mark) or "."
+        evidence = {name: values.decimal_evidence() for name, values in columns.items()}
+        votes = sum(votes for votes, _ in evidence.values())
+        unclear = [(name, examples[0]) for name, (_, examples) in evidence.items() if examples]
+        if votes == 0 and unclear and self.about.separator != "comma":
+            name, example = unclear[0]
+            readings = {mark: Values([example]).numbers(mark)[0] for mark in (".", ",")}
+            raise Question(
+                f"{listed([self.about.name])} has {listed([example])} in {listed([name])}, and nothing shows whether "
+                "that mark is for thousands or for decimals. Which is the decimal mark?",
+                "decimal",
+                {"point": f"A point: it is {readings['.']:g}", "comma": f"A comma: it is {readings[',']:g}"},
+            )
+        return "," if votes < 0 else "."
+
+    def _odd(self, number: int, cells: list[str]) -> None:
+        """A short row could be padded at its end, but the lost cell may have stood anywhere."""
+        if not any(cell.strip() for cell in cells):
+            return
+        if is_remark(cells) and self._remarks < _MOST_REMARKS:
+            self._remarks += 1
+        elif len(cells) > len(self.names):
+            raise _too_long(number)
+        else:
+            raise InputError(
+                f"has {counted(len(cells), 'cell')} in row {number:,}, where the table has {len(self.names):,}, "
+                "so values may have slipped into the wrong columns. Check that row in a spreadsheet, and save again."
+            )
+
+    def _check_cells(self, table: pa.Table) -> None:
+        if self.about.format != "text":
+            return
+        for position, cells in enumerate(table.columns):
+            if position >= (self._layout.named_width or len(self.names)) and _any(cells):
+                raise _too_long(self._layout.start + 1 + pc.index(pc.not_equal(cells, ""), True).as_py())
+            # A stray quotation mark makes one cell of the rows that follow, up to the next one.
+            if self.about.separator and (pc.max(pc.binary_length(cells)).as_py() or 0) > len(self.names):
+                broken = cells.filter(pc.match_substring(cells, "\n"))
+                marks = pc.count_substring(broken, SEPARATORS[self.about.separator])
+                if self.about.separator != "space" and (pc.max(marks).as_py() or 0) >= max(len(self.names) - 1, 4):
+                    raise InputError(UNCLOSED_QUOTE)
+
+
+def cleaned(cells: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(cells)
+    # Exports write ="007" so that a spreadsheet keeps the zeros.
+    if pc.any(pc.starts_with(trimmed, '="')).as_py():
+        trimmed = pc.replace_substring_regex(trimmed, '^="([^"]*)"$', r"\1")
+    return trimmed.cast(pa.large_string())
+
+
+def _any(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.max(pc.binary_length(cells)).as_py())
+
+
+def _too_long(number: int) -> InputError:
+    return InputError(
+        f"has more cells in row {number:,} than there are column names. A value there probably holds the separator: "
+        "put it in quotation marks, or save the file again from a spreadsheet."
+    )

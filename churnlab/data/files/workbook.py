@@ -1,0 +1,93 @@
+"""The sheets of Excel and OpenDocument workbooks, read by calamine."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from churnlab.data.files.grid import HEAD_ROWS, File, Grid, NotATable, OnOddRow
+from churnlab.data.files.layout import find_layout
+from churnlab.data.origin import ALL_SHEETS, FileRead, Reading
+from churnlab.errors import InputError, Question
+from churnlab.text import listed
+
+_BATCH_CELLS = 500_000
+
+
+class SheetGrid(Grid):
+    def __init__(self, file_name: str, sheet: CalamineSheet, choices: Sequence[str]) -> None:
+        self._sheet = sheet
+        self.head = [[_text(cell).strip() for cell in row] for row in sheet.to_python(nrows=HEAD_ROWS)]
+        self.about = FileRead(name=file_name, format="workbook", sheet=sheet.name, sheets=tuple(choices))
+
+    def most_rows(self) -> int:
+        return self._sheet.height
+
+    def batches(self, start: int, width: int, columns: Sequence[int], on_odd: OnOddRow) -> Iterator[list[pa.Array]]:
+        # Unlike `head`, these rows start at the top of the sheet.
+        rows = islice(self._sheet.iter_rows(), start + (self._sheet.start or (0, 0))[0], None)
+        while batch := list(islice(rows, 1 + _BATCH_CELLS // width)):
+            yield [pa.array([_text(row[position]) for row in batch], pa.string()) for position in columns]
+
+
+def open_sheets(file: File, reading: Reading) -> list[SheetGrid]:
+    """The chosen sheet, else the largest visible table. Sheets with the same columns raise a question."""
+    sheets, hidden = _load(file)
+    grids = {sheet.name: SheetGrid(file.name, sheet, [other.name for other in sheets]) for sheet in sheets}
+    if reading.sheet in grids:
+        return [grids[reading.sheet]]
+    if reading.sheet not in (None, ALL_SHEETS):
+        raise Question(f"has no sheet {listed([str(reading.sheet)])}.", "sheet", {name: name for name in grids})
+    visible = [sheet for sheet in sheets if sheet.name not in hidden] or sheets
+    largest = grids[max(visible, key=lambda sheet: _filled_cells(grids[sheet.name])).name]
+    alike = [sheet.name for sheet in visible if _columns(grids[sheet.name]) == _columns(largest)]
+    if len(alike) > 1 and reading.sheet is None:
+        choices = {name: name for name in alike} | {ALL_SHEETS: "All of them, one below the other"}
+        raise Question(f"has the same columns on the sheets {listed(alike)}. Which is to be read?", "sheet", choices)
+    if others := [name for name in grids if name not in alike]:
+        largest.notes = (f"The table on the sheet {listed(alike)} is the largest, so {listed(others)} went unread.",)
+    return [grids[name] for name in alike]
+
+
+def _load(file: File) -> tuple[list[CalamineSheet], set[str]]:
+    try:
+        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            listing = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            sheets = [book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in listing]
+    except PasswordError:
+        raise InputError("is protected by a password. Save a copy without one.") from None
+    except CalamineError as error:
+        if "limit" in str(error):
+            raise InputError(
+                "has a sheet that spans more than 100 million cells, which is the most that is read. "
+                "Delete stray cells far from the table, or save it as CSV."
+            ) from None
+        raise NotATable(
+            "is not a workbook that opens: it may be damaged, locked or another kind of document."
+        ) from None
+    if not (filled := [sheet for sheet in sheets if sheet.height]):
+        raise InputError("is empty: none of its sheets holds a value.")
+    return filled, {sheet.name for sheet in listing if sheet.visible != SheetVisibleEnum.Visible}
+
+
+def _filled_cells(grid: SheetGrid) -> float:
+    return sum(bool(cell) for row in grid.head for cell in row) / len(grid.head) * grid.most_rows()
+
+
+def _columns(grid: SheetGrid) -> set[str]:
+    return set(find_layout(grid.head).given) - {""} if any(map(any, grid.head)) else set()
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        # Spreadsheets show 15 digits, so that 0.1 + 0.2 is 0.3.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+    return str(cell)

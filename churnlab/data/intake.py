@@ -1,0 +1,110 @@
+"""From whatever was uploaded to one table of customers, or to one question."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from churnlab.data.files import limits
+from churnlab.data.files.archives import Unpacker
+from churnlab.data.files.combine import Part, combine
+from churnlab.data.files.grid import File, NotATable, naming
+from churnlab.data.files.source import Source, open_sources
+from churnlab.data.logs import instacart, purchases
+from churnlab.data.logs.built import Built
+from churnlab.data.logs.columns import find_log_columns
+from churnlab.data.logs.instacart_tables import find_tables
+from churnlab.data.origin import Origin, Reading
+from churnlab.data.outcome import MOST_VALUES
+from churnlab.data.schema import Schema
+from churnlab.data.table import Table
+from churnlab.errors import InputError
+from churnlab.text import listed
+
+# A contest's example of an entry looks like a file of outcomes, and holds made-up ones.
+_EXAMPLE_ENTRY = re.compile(r"sample.?submission", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A table that was built from a log comes with its `schema`."""
+
+    table: Table
+    origin: Origin
+    schema: Schema | None = None
+
+
+def read_upload(
+    files: Sequence[File], reading: Reading, target: str | None = None, scratch: Path | None = None, learn: bool = True
+) -> Upload:
+    """Without `learn`, a log gives only its customers as of its last day. Drafts go in `scratch`, and are removed."""
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        sources, notes = _open(Unpacker(folder).unpack(files), reading, folder)
+        uploads = tuple(file.name for file in files)
+        origin = Origin(uploads=uploads, reading=reading, files=tuple(source.about for source in sources))
+        if built := _from_log(sources, reading, target, folder, learn):
+            notes += [note for source in sources for note in source.notes]
+            table = replace(built.table, notes=(*built.table.notes, *notes))
+            return Upload(table, origin.replace(**built.facts), built.schema)
+        table = combine(_parts(sources), target)
+        return Upload(replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+
+
+def _open(files: Sequence[File], reading: Reading, scratch: Path) -> tuple[list[Source], list[str]]:
+    sources, passed_over = [], {}
+    for file in files:
+        try:
+            if len(files) > 1 and _EXAMPLE_ENTRY.search(file.name):
+                raise NotATable(f"{listed([file.name])} is an example of a contest entry.")
+            sources += [_checked(source, alone=len(files) == 1) for source in open_sources(file, reading, scratch)]
+        except NotATable as error:
+            passed_over[file.name] = error
+    if not any(len(source.names) > 1 for source in sources):
+        raise next(
+            iter(passed_over.values()), _one_column(sources[0]) if sources else InputError("The archive is empty.")
+        )
+    return sources, [f"Not a table of customers, and not used: {listed(passed_over)}."] * bool(passed_over)
+
+
+def _checked(source: Source, alone: bool) -> Source:
+    """Beside a table, a single column may hold its outcomes. Otherwise it is prose, such as a code book."""
+    if len(source.names) == 1:
+        distinct = {row[0] for row in source.head if row}
+        if alone or len(distinct) > min(MOST_VALUES, len(source.head) / 2):
+            raise _one_column(source)
+    return source
+
+
+def _one_column(source: Source) -> NotATable:
+    return NotATable(
+        f"{listed([source.about.name])} has only one column. If it holds outcomes, upload it together with its "
+        "customers. If it is a table, save it with commas, semicolons or tabs between the columns."
+    )
+
+
+def _from_log(sources: list[Source], reading: Reading, target: str | None, scratch: Path, learn: bool) -> Built | None:
+    if reading.rows == "customers":
+        return None
+    if tables := find_tables(sources):
+        return instacart.build(tables, scratch, learn)
+    if columns := find_log_columns(sources, reading, target):
+        return purchases.build(sources, columns, scratch, learn)
+    return None
+
+
+def _parts(sources: Sequence[Source]) -> list[Part]:
+    rows: Counter[int] = Counter()
+    for source in sources:
+        with naming(source.about.name):
+            if not source.named and len(source.names) > 1:
+                raise InputError(
+                    f"has no column names: its first row holds values such as {listed(source.head[0][:3])}. "
+                    "Add a first row that names each column."
+                )
+            # Files of one width are stacked, so their rows add up.
+            rows[len(source.names)] += source.most_rows()
+            limits.check_table(rows[len(source.names)], len(source.names))
+    return [Part(source.about.name, source.table(), source.named) for source in sources]

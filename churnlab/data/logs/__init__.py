@@ -1,0 +1,1 @@
+"""From logs of purchases or orders to a table of customers, on DuckDB."""

@@ -1,0 +1,74 @@
+"""A customer table that was worked out from a log: rows of the past to learn from, and rows of today to score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from churnlab.data.outcome import check_learnable, to_labels
+from churnlab.data.schema import Column, Outcome, Role, Schema
+from churnlab.data.table import Table
+from churnlab.errors import InputError
+from churnlab.record import Array
+
+AS_OF = "As of"
+
+
+class Feature(NamedTuple):
+    """A number for each customer: its name, the SQL that works it out, and what it means."""
+
+    name: str
+    sql: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Built:
+    """`facts` are fields of the upload's Origin."""
+
+    table: Table
+    schema: Schema
+    facts: dict[str, Any]
+
+
+def select(features: Sequence[Feature]) -> str:
+    """Rounding makes the table the same in whatever order sums were taken."""
+    return ", ".join(f'round(({feature.sql})::DOUBLE, 2) AS "{feature.name}"' for feature in features)
+
+
+def as_text(numbers: pa.ChunkedArray) -> pd.Series:
+    """Each distinct number is spelled once, and kept once."""
+    codes, distinct = pd.factorize(numbers.to_numpy() + 0.0)
+    return coded(codes + 1, ["", *(f"{number:.2f}".rstrip("0").removesuffix(".") for number in distinct.tolist())])
+
+
+def coded(codes: Array, spellings: Sequence[str]) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(spellings, dtype="str"), validate=False))
+
+
+def column(name: str, role: Role, reason: str, **more: Any) -> Column:
+    return Column(name=name, label=more.pop("label", name), role=role, reason=reason, **more)
+
+
+def with_outcome(table: Table, schema: Schema, outcome: Outcome, advice: str) -> Schema:
+    """Too few outcomes leave a table that can still be segmented."""
+    labels = to_labels(table.cells[outcome.column], outcome)
+    try:
+        check_learnable(labels, outcome)
+    except InputError:
+        counts = f"{np.sum(labels == 1):,} of {np.sum(labels >= 0):,} customers"
+        return schema.replace(
+            no_outcome=f"{counts} have the outcome, which is too few of one kind to test a model. {advice}"
+        )
+    return schema.replace(outcome=outcome)
+
+
+def built_schema(columns: Sequence[Column], source: Literal["purchases", "instacart"], days: float | None) -> Schema:
+    """The first column is the ID."""
+    period = tuple(column.name for column in columns if column.name == AS_OF)
+    return Schema(
+        columns=tuple(columns), id_column=columns[0].name, period=period, outcome_days=days, built_from=source
+    )

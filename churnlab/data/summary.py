@@ -1,0 +1,57 @@
+"""What a sceptical reader should know about a dataset's rows, in plain words."""
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import UNLABELLED
+from churnlab.data.periods import latest_period
+from churnlab.record import Array
+from churnlab.text import counted, listed
+
+_COMPARED_ROWS = 2000
+
+
+def about_rows(dataset: Dataset) -> list[str]:
+    if dataset.schema.built_from:
+        return []
+    unlabelled = int((dataset.labels == UNLABELLED).sum()) if dataset.schema.outcome else 0
+    notes = [f"{counted(unlabelled, 'row')} without an outcome: scored, but never trained on."] * bool(unlabelled)
+    return notes + list(filter(None, [about_periods(dataset) or about_copies(dataset, dataset.customers)]))
+
+
+def about_periods(dataset: Dataset) -> str | None:
+    ranks = dataset.periods
+    if ranks is None or dataset.schema.built_from:
+        return None
+    note = f"The rows follow {counted(dataset.distinct_ids, 'customer')} through {ranks.max() + 1:,} periods."
+    if dataset.schema.outcome is None:
+        return note
+    latest = latest_period(dataset.labels, ranks)
+    name = " ".join(dataset.table.cells[list(dataset.schema.period)].iloc[int((ranks == latest).argmax())])
+    which = "the latest" if latest == ranks.max() else "the latest with both outcomes"
+    return f"{note} Models learn from earlier periods of other customers, and are tested on {which}, {listed([name])}."
+
+
+def about_copies(dataset: Dataset, customer: Array) -> str | None:
+    """`customer` has a number for each row, which copies share."""
+    copied = np.bincount(customer)[customer] > 1
+    if dataset.schema.period or not copied.any():
+        return None
+    originals = counted(len(np.unique(customer[copied])), "customer")
+    note = f"{copied.sum():,} rows repeat one another, and count as {originals}"
+    rows = np.flatnonzero(copied)
+    rows = rows[np.argsort(customer[rows], kind="stable")][:_COMPARED_ROWS]
+    same_customer = np.diff(customer[rows]) == 0
+    cells = dataset.table.cells.iloc[rows]
+    differs = [c.label for c in dataset.schema.columns if np.diff(pd.factorize(cells[c.name])[0])[same_customer].any()]
+    if repeats := int(dataset.table.cells[copied].duplicated().sum()):
+        note += f"; {repeats:,} are exact repeats of an earlier row"
+    elif 0 < len(differs) <= 6 and len(rows) == copied.sum():
+        note += f": they differ only in {listed(differs)}"
+    if dataset.schema.outcome and copied[dataset.labels == 1].mean() > 0.5:
+        people = len(np.unique(customer[dataset.labels == 1]))
+        note += (
+            f". The {(dataset.labels == 1).sum():,} {dataset.schema.outcome.words.people} are only {people:,} people"
+        )
+    return f"{note}. Such copies stay on one side of the test, or a model would score high by recognising them."

@@ -1,0 +1,139 @@
+"""The Data page's controls: choosing the outcome, changing roles, and putting back what was left out."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import (
+    MOST_VALUES,
+    could_be_outcome,
+    define_outcome,
+    outcome_values,
+    suggest_positive,
+    suggest_target,
+)
+from churnlab.data.schema import Column, OutcomeKind, Role
+from churnlab.data.table import Table
+from churnlab.data.understanding import change_outcome, change_role, put_back
+from churnlab.text import counted, distinct_names, listed, upper_first
+from churnlab.ui import parts
+from churnlab.ui.stored import workspace
+from churnlab.workflows.datasets import set_roles
+from churnlab.workspace.records import StoredDataset
+
+_ROLES = {Role.NUMBER: "Number", Role.CATEGORY: "Category", Role.ID: "ID", Role.DATE: "Date", Role.EXCLUDED: "Left out"}
+_MOST_LEAKS = 10
+_KINDS = {"loss": "A loss, such as leaving", "gain": "A gain, such as buying"}
+
+
+@st.cache_data(show_spinner=False, max_entries=20)
+def _outcome_choices(dataset_id: str, _table: Table) -> tuple[list[str], str | None]:
+    return [name for name, cells in _table.cells.items() if could_be_outcome(cells)], suggest_target(_table)
+
+
+def outcome_form(stored: StoredDataset, table: Table) -> None:
+    """A choice is saved as soon as it is complete. Until then the open question is the widget's own state."""
+    outcome, pending = stored.roles.outcome, f"pending-outcome-{stored.id}"
+    names, suggested = _outcome_choices(stored.id, table)
+
+    def choose(column: str, positive: str | None = None, kind: OutcomeKind | None = None) -> None:
+        values = outcome_values(table.cells[column])
+        st.session_state.pop(pending, None)
+        if positive is None and 0 < len(values) <= MOST_VALUES and suggest_positive(column, values) is None:
+            st.session_state[pending] = column
+        else:
+            chosen = define_outcome(table, column, positive, kind)
+            set_roles(workspace(), stored, change_outcome(table, stored.roles, chosen))
+
+    column = st.session_state.get(pending, outcome.column if outcome else suggested if suggested in names else None)
+    current = outcome if outcome and outcome.column == column else None
+    labels = distinct_names({column.name: column.label for column in stored.roles.columns})
+    first, second, third = st.columns(3)
+    first.selectbox("Outcome column", names, None, labels.__getitem__, **parts.saved("outcome-column", column, choose))
+    if column is not None:
+        setting = parts.saved("outcome-value", current and current.positive, partial(choose, column))
+        second.selectbox("Value that marks the outcome", outcome_values(table.cells[column]), None, **setting)
+    if current is not None:
+        setting = parts.saved("outcome-kind", current.kind, partial(choose, current.column, current.positive))
+        third.selectbox("For the business, that is", _KINDS, format_func=_KINDS.__getitem__, **setting)
+
+
+def left_out(stored: StoredDataset, table: Table) -> None:
+    """Leaks with their evidence, one question about the doubtful ones, and then the rest."""
+    excluded = stored.roles.with_role(Role.EXCLUDED)
+    sure, doubtful, others = ([c for c in excluded if c.leak == leak] for leak in ("sure", "doubtful", None))
+
+    def decide(columns: list[Column], use: bool) -> None:
+        schema = stored.roles
+        for column in columns:
+            if use:
+                schema = put_back(table, schema, column.name)
+            else:
+                schema = schema.with_column(
+                    column.replace(leak="sure", reason=f"You say that it came later. {column.reason}")
+                )
+        set_roles(workspace(), stored, schema)
+
+    if doubtful:
+        with st.container(border=True, key="doubt"):
+            were, them = ("Were", "them") if len(doubtful) > 1 else ("Was", "it")
+            question = f"{were} {listed(column.label for column in doubtful)} known before the outcome?"
+            st.markdown(
+                f"**{parts.md(question)}** :gray[Until you say so, models do without {them}.]\n{_reasons(doubtful)}"
+            )
+            with st.container(horizontal=True):
+                st.button(f"No, leave {them} out", on_click=parts.action(partial(decide, doubtful, False)))
+                st.button(f"Yes, use {them}", on_click=parts.action(partial(decide, doubtful, True)))
+    if sure:
+        with st.container(border=True, gap="xsmall", key="leaks"):
+            st.markdown(f"**{counted(len(sure), 'column')} left out for giving the outcome away**")
+            for position, column in enumerate(sure[:_MOST_LEAKS]):
+                text, button = st.columns([9, 1], vertical_alignment="center")
+                evidence = upper_first(column.reason.removeprefix("Gives the outcome away: "))
+                text.markdown(f"**{parts.md(column.label)}**. {parts.md(evidence)}.")
+                back = parts.action(partial(decide, [column], True))
+                button.button("Put back", f"back-{position}", on_click=back, type="tertiary", icon=":material/undo:")
+            if len(sure) > _MOST_LEAKS:
+                st.caption("The others are in the table of columns.")
+    if others:
+        title = counted(len(others), "other column" if sure or doubtful else "column")
+        with st.expander(f"{title} left out", expanded=len(others) <= 3):
+            st.markdown(_reasons(others))
+
+
+def _reasons(columns: list[Column]) -> str:
+    return "\n".join(f"- **{parts.md(column.label)}**. {parts.md(column.reason)}." for column in columns)
+
+
+def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
+    # What is not used comes first, as that is what the analyst must check.
+    columns = [column for column in stored.roles.columns if column.role is not Role.TARGET]
+    columns.sort(key=lambda column: column.role in (Role.NUMBER, Role.CATEGORY))
+    key = f"roles-{stored.id}-{st.session_state.setdefault('role_edits', 0)}"
+
+    def save() -> None:
+        st.session_state["role_edits"] += 1
+        schema, roles = stored.roles, {label: role for role, label in _ROLES.items()}
+        for row, change in st.session_state[key]["edited_rows"].items():
+            schema = change_role(dataset.table, schema, columns[int(row)].name, roles[change["Role"]])
+        set_roles(workspace(), stored, schema)
+
+    st.data_editor(
+        pd.DataFrame([(c.label, _ROLES[c.role], c.reason) for c in columns], columns=["Column", "Role", "Why"]),
+        column_config={
+            "Role": st.column_config.SelectboxColumn(options=list(_ROLES.values()), required=True, width=100)
+        },
+        disabled=["Column", "Why"],
+        hide_index=True,
+        height=min(448, 38 + 35 * len(columns)),
+        key=key,
+        on_change=parts.action(save),
+        alt="Each column's role, and the reason for it",
+    )
+
+
+def preview(dataset: Dataset) -> None:
+    head = dataset.schema.readable(dataset.table.cells.head(100).astype("str"))
+    st.dataframe(head, hide_index=True, height=250, alt="The first rows of the file")

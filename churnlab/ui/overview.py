@@ -1,0 +1,124 @@
+"""The Data page's account of a dataset: its answer, what was read, and what is in its columns."""
+
+import streamlit as st
+
+from churnlab.charts import data as charts
+from churnlab.data.breakdown import distribution
+from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import UNLABELLED
+from churnlab.data.sample import SAMPLE_NAME
+from churnlab.data.schema import Outcome
+from churnlab.text import counted, listed, lower_first, percent, upper_first
+from churnlab.ui import parts, rates, reading_form, stored, upload
+from churnlab.workspace.records import StoredDataset
+
+
+def answer(current: StoredDataset, dataset: Dataset) -> None:
+    schema, outcome = dataset.schema, dataset.schema.outcome
+    known = f"Recognised as {current.recognised_as}." if current.recognised_as else ""
+    known = "These customers are simulated." if current.recognised_as == SAMPLE_NAME else known
+    if outcome is None:
+        question = "Which column says who left or bought?"
+        title = (
+            f"These {dataset.distinct_ids:,} rows can be segmented, but have no outcome"
+            if schema.built_from
+            else question
+        )
+        size = "" if schema.built_from else f"The file has {counted(current.rows, 'row')}."
+        return parts.headline(title, f"{known} {size} {schema.no_outcome or ''}")
+    positives, labelled = _counts(dataset)
+    target = schema.column(outcome.column)
+    if schema.built_from:
+        days = f"{schema.outcome_days:.0f} days"
+        did = f"took {days} or more over their last order" if outcome.pause else f"bought nothing for {days}"
+        return parts.headline(
+            f"{positives:,} of {labelled:,} customers {did}", f"{known} The outcome: {lower_first(target.reason)}."
+        )
+    title = f"{positives:,} of {labelled:,} customers have {outcome.words.positive.lower()}"
+    if dataset.distinct_ids < current.rows:
+        title = f"{positives:,} of {labelled:,} rows have the outcome"
+        known += f" The rows belong to {dataset.distinct_ids:,} customers; rates and test figures count rows."
+    blanks = " An empty cell there means no." * outcome.empty_is_no
+    return parts.headline(
+        title, f"{known} The outcome is {listed([outcome.positive])} in {listed([target.label])}.{blanks}"
+    )
+
+
+def figures(dataset: Dataset, outcome: Outcome) -> None:
+    schema, (positives, labelled) = dataset.schema, _counts(dataset)
+    counted_as = (
+        "Everyone who is scored." if schema.built_from else "The rows of the file. Rows that share an ID count once."
+    )
+    parts.figures(
+        ("Customers", f"{dataset.distinct_ids:,}", counted_as),
+        (upper_first(outcome.words.people), f"{positives:,}", "The rows that have the outcome."),
+        (upper_first(outcome.words.rate), percent(positives / labelled), "Among the rows with a known outcome."),
+        ("Columns used", f"{len(schema.features):,} of {len(schema.columns) - 1:,}", "Besides the outcome."),
+    )
+
+
+def what_was_read(current: StoredDataset) -> None:
+    origin = current.origin
+    lines = [f"{listed([file.name])}: {file.description}." for file in origin.files] if origin else []
+    lines += ["Numbers have a decimal comma."] * (current.decimal == ",")
+    lines += [*current.notes, *stored.row_notes(current.id, current.roles)]
+    lines += [
+        f"In {listed([c.label])}: {c.reason.rpartition('; ')[2]}."
+        for c in current.roles.features
+        if "read as empty" in c.reason
+    ][:5]
+    if not lines:
+        return
+    with st.container(border=True, key="what-was-read"):
+        st.markdown("**What was read**\n" + "\n".join(f"- {parts.md(line)}" for line in lines))
+        if origin is None or current.recognised_as == SAMPLE_NAME:
+            return
+        with st.expander("Read it another way, or add files to it", type="compact"):
+            if changed := reading_form.file_form(current.id, origin.reading, origin):
+                upload.reread(current, changed)
+            upload.uploader("Files that belong with these, such as outcomes, a test file or a catalogue", current)
+
+
+def log(current: StoredDataset) -> None:
+    origin = current.origin
+    if origin and origin.aisles:
+        parts.show(charts.top_aisles(origin.aisles, current.name))
+    if origin and (purchases := origin.purchases):
+        left, right = st.columns(2)
+        with left.container(border=True, height="stretch"):
+            if changed := reading_form.log_form(current.id, origin.reading, purchases):
+                upload.reread(current, changed)
+        if purchases.gaps and purchases.used.window:
+            with right:
+                parts.show(charts.purchase_gaps(purchases.gaps, purchases.used.window, current.name))
+
+
+def empty_cells(current: StoredDataset, dataset: Dataset) -> None:
+    shares, rows = stored.missing(current.id, current.roles), len(dataset.current_rows)
+    if shares.empty:
+        st.markdown("No column in use has an empty cell.")
+        return
+    labelled = shares.rename({column.name: column.label for column in current.roles.columns})
+    parts.show(
+        charts.empty_cells(labelled, len(current.roles.features), rows, f"{current.name} · {counted(rows, 'row')}")
+    )
+    st.caption("No row is dropped for that. Models get a typical value, and are told that the cell was empty.")
+
+
+def one_column(current: StoredDataset, dataset: Dataset) -> None:
+    schema = dataset.schema
+    first = stored.most_telling_column(current.id, schema) if schema.outcome else schema.features[0].name
+    with st.columns(2)[0]:
+        name = rates.pick_column("Look at one column", schema.features, first)
+    values = dataset.features[name].iloc[dataset.current_rows]
+    source = f"{current.name} · all {len(values):,} {'customers, as they are now' if schema.period else 'rows'}"
+    left, right = st.columns(2)
+    with left:
+        parts.show(charts.spread(distribution(values), values, schema.column(name), source))
+    if schema.outcome:
+        with right:
+            rates.by_column(dataset, name, current.name)
+
+
+def _counts(dataset: Dataset) -> tuple[int, int]:
+    return int((dataset.labels == 1).sum()), int((dataset.labels != UNLABELLED).sum())

@@ -1,0 +1,125 @@
+"""Taking in files, and asking the one question that reading them may raise."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from churnlab.data.files.grid import File, NotATable
+from churnlab.data.origin import Reading
+from churnlab.errors import InputError, Question
+from churnlab.ui import parts, reading_form, shell
+from churnlab.ui.stored import workspace
+from churnlab.workflows.datasets import add_files, add_sample, read_again
+from churnlab.workspace.records import StoredDataset
+
+_WAITING = "waiting-upload"
+_MOST_BUTTONS = 4
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """Files that are not stored yet. New ones wait in `folder`; `earlier` is the dataset that is being read again."""
+
+    files: tuple[File, ...]
+    reading: Reading
+    folder: Path | None = None
+    earlier: str | None = None
+    problem: InputError | None = None
+
+
+def uploader(label: str, add_to: StoredDataset | None = None) -> None:
+    # A new key empties the widget once its files are taken in.
+    key = f"upload-{add_to is None}-{st.session_state.setdefault('uploads', 0)}"
+    if uploaded := st.file_uploader(label, accept_multiple_files=True, key=key):
+        st.session_state["uploads"] += 1
+        parts.action(partial(_receive, uploaded, add_to))()
+        st.rerun()
+
+
+def sample_button() -> None:
+    add = parts.action(lambda: shell.select_dataset(add_sample(workspace()).id))
+    st.button("Try the simulated sample", icon=":material/science:", on_click=add)
+
+
+def reread(stored: StoredDataset, reading: Reading) -> None:
+    parts.action(partial(_try, _Attempt(tuple(workspace().uploads(stored.id)), reading, earlier=stored.id)))()
+    st.rerun()
+
+
+def open_question() -> None:
+    """A question takes the whole page. After an error, the files wait in case a setting mends it."""
+    attempt: _Attempt | None = st.session_state.get(_WAITING)
+    if attempt is None:
+        return
+    if isinstance(question := attempt.problem, Question):
+        parts.headline("One question about your file", str(question))
+        changed = _answer(question, attempt.reading)
+    else:
+        st.error(parts.md(str(attempt.problem)), icon=":material/error:")
+        changed = None
+    with st.container(horizontal=True):
+        st.button("Cancel this upload", on_click=_discard, type="tertiary", icon=":material/close:")
+        with st.popover("Read it another way", type="tertiary"):
+            changed = changed or reading_form.file_form("waiting", attempt.reading, None)
+    if changed:
+        parts.action(partial(_try, replace(attempt, reading=changed)))()
+        st.rerun()
+    if isinstance(question, Question):
+        st.stop()
+
+
+def _answer(question: Question, reading: Reading) -> Reading | None:
+    if len(question.choices) > _MOST_BUTTONS:
+        key = f"answer-{question.setting}-{len(question.choices)}"
+        answer = st.selectbox("Your answer", question.choices, None, question.choices.__getitem__, key, width=400)
+    else:
+        row = st.container(horizontal=True)
+        pressed = [value for value, label in question.choices.items() if row.button(parts.md(label), f"answer-{value}")]
+        answer = next(iter(pressed), None)
+    return None if answer is None else reading.replace(**{question.setting: answer})
+
+
+def _receive(uploaded: Sequence[UploadedFile], add_to: StoredDataset | None) -> None:
+    _discard()
+    folder = workspace().scratch.new_place()
+    files = [File(file.name, folder / str(number)) for number, file in enumerate(uploaded)]
+    for file, content in zip(files, uploaded, strict=True):
+        file.path.write_bytes(content.getvalue())
+    if add_to and add_to.origin:
+        _try(_Attempt((*workspace().uploads(add_to.id), *files), add_to.origin.reading, folder, add_to.id))
+    else:
+        _try(_Attempt(tuple(files), Reading(), folder))
+
+
+def _try(attempt: _Attempt) -> None:
+    if (waiting := st.session_state.pop(_WAITING, None)) and waiting.folder != attempt.folder:
+        _remove(waiting)
+    try:
+        with st.spinner("Reading", show_time=True):
+            if attempt.earlier:
+                stored = read_again(workspace(), workspace().dataset(attempt.earlier), attempt.files, attempt.reading)
+            else:
+                stored = add_files(workspace(), attempt.files, attempt.reading)
+        shell.select_dataset(stored.id)
+    except InputError as problem:
+        if not isinstance(problem, Question) and (attempt.earlier or isinstance(problem, NotATable)):
+            raise
+        st.session_state[_WAITING] = replace(attempt, problem=problem.with_traceback(None))
+    finally:
+        if _WAITING not in st.session_state:
+            _remove(attempt)
+
+
+def _discard() -> None:
+    if waiting := st.session_state.pop(_WAITING, None):
+        _remove(waiting)
+
+
+def _remove(attempt: _Attempt) -> None:
+    if attempt.folder:
+        shutil.rmtree(attempt.folder, ignore_errors=True)

@@ -1,0 +1,105 @@
+import gzip
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+
+from churnlab.data.files import limits
+from churnlab.errors import InputError, Question
+from tests.data.forms import rows_of, workbook, zipped
+from tests.support import ROOT, csv_bytes, need, read, table_of, upload_of
+
+
+def test_the_largest_visible_sheet_is_read_and_another_can_be_chosen(customers):
+    sheets = {"Notes": [["a", "b"], ["c", "d"]], "Data": rows_of(customers.head(99)), "Old": rows_of(customers)}
+    content = workbook(sheets, hidden=["Old"])
+    upload = upload_of(content)
+    assert (upload.origin.files[0].sheet, len(upload.table.cells)) == ("Data", 99)
+    assert "“Notes” and “Old” went unread" in upload.table.notes[0]
+    assert len(table_of(content, sheet="Old").cells) == 1200
+    with pytest.raises(Question, match="no sheet “Typo”"):
+        table_of(content, sheet="Typo")
+
+
+def test_sheets_with_the_same_columns_are_one_question(customers):
+    content = workbook({"2023": rows_of(customers.head(70)), "2024": rows_of(customers.tail(80))})
+    with pytest.raises(Question) as asked:
+        table_of(content)
+    assert [len(table_of(content, sheet=answer).cells) for answer in asked.value.choices] == [70, 80, 150]
+
+
+def test_a_table_away_from_the_corner_with_typed_cells():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["ID", "Share", "Left"], ["007", 0.1 + 0.2, True], [123456789012, 1e-3, False]]):
+            sheet.write_row(4 + number, 2, row)
+    expected = {"ID": ["007", "123456789012"], "Share": ["0.3", "0.001"], "Left": ["True", "False"]}
+    assert table_of(content.getvalue()).cells.to_dict("list") == expected
+
+
+def test_parquet_keeps_long_ids_and_names_what_it_cannot_read():
+    frame = pd.DataFrame(
+        {"ID": [123456789012.0, np.nan], "Plan": pd.Categorical(["a", None]), "x": 1, "Tags": [[1], []]}
+    )
+    table = table_of(frame.to_parquet())
+    assert table.cells.to_dict("list") == {"ID": ["123456789012", ""], "Plan": ["a", ""], "x": ["1", "1"]}
+    assert "“Tags”" in table.notes[0]
+
+
+def test_a_contest_archive(customers):
+    train, test = customers.head(900), customers.tail(300)
+    members = {
+        "../../train.csv.zip": zipped({"train.csv": csv_bytes(train)}),
+        "test.csv.gz": gzip.compress(csv_bytes(test.drop(columns="Churn"))),
+        "sample_submission.csv": csv_bytes(test[["Customer ID"]].assign(Churn="No")),
+        "README.txt": b"These are our customers.\nHave fun, and good luck.\nThe end\nof it\nall",
+    }
+    dataset = read(zipped(members))
+    assert (dataset.rows, (dataset.labels == -1).sum()) == (1200, 300)
+    assert "“README.txt” and “sample_submission.csv”" in dataset.table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda frame: zipped({"a.csv": csv_bytes(frame)})[:-40], "damaged"),
+        (lambda frame: gzip.compress(csv_bytes(frame), mtime=0)[:900], "cut short"),
+        (lambda frame: workbook({"a": rows_of(frame)})[:900], "damaged"),
+        (lambda frame: frame.to_parquet()[:900], "Parquet file that is damaged"),
+        (lambda frame: workbook({"a": []}), "is empty"),
+        (lambda frame: zipped({"folder/": b""}), "is empty"),
+        (lambda frame: zipped({"[Content_Types].xml": b"<a/>", "word/document.xml": b"<a/>"}), "kind of document"),
+        (lambda frame: b"\xd0\xcf\x11\xe0" + bytes(600), "not a workbook"),
+        (lambda frame: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"a,b")))), "within archives"),
+        (lambda frame: zipped({f"{n}.csv": b"a,b" for n in range(201)}), "more than 200 files"),
+    ],
+)
+def test_a_broken_container_names_its_cause(customers, spoil, cause):
+    with pytest.raises(InputError, match=cause):
+        table_of(spoil(customers.head(200)))
+
+
+def test_an_archive_that_understates_its_size_is_stopped(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BYTES", 2**23)
+    # The size that a gzip file states is that of its last part.
+    with pytest.raises(InputError, match="past 8 MB"):
+        table_of(gzip.compress(bytes(2**20)) * 9 + gzip.compress(b"a"))
+
+
+def test_thousands_of_columns_are_read():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (80, 2000))).add_prefix("v")
+    assert read(frame.assign(Churn=[0, 1] * 40)).features.shape == (80, 2000)
+
+
+def test_refusals_hold_under_a_memory_cap():
+    need(sys.platform == "linux", "the memory cap is a Linux one")
+    command = [sys.executable, "-m", "benchmarks.refusals"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    rows = [line for line in done.stdout.splitlines() if line.startswith("|")][2:]
+    assert (done.returncode, len(rows)) == (0, 6), done.stdout + done.stderr
+    assert all("| refused |" in row for row in rows)

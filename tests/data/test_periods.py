@@ -1,0 +1,70 @@
+"""Tables with a row for each customer and month."""
+
+import numpy as np
+import pytest
+
+from churnlab.data.summary import about_rows
+from churnlab.evaluation.splits import make_split
+from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.valuation import value_customers
+from tests.support import dataset_of, monthly_rows, store, train
+
+
+def split_of(dataset):
+    return make_split(dataset.labels, dataset.customers, dataset.periods)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%Y-%m", "%Y%m", "%b %Y", "%b-%y", "%m/%Y", "%B", "%m"]
+)
+def test_the_latest_month_is_the_test(spelling):
+    frame = monthly_rows()
+    dataset = dataset_of(frame.assign(Month=frame["Month"].dt.strftime(spelling)))
+    split = split_of(dataset)
+    assert split.test.tolist() == (frame["Month"] == "2024-12-01").tolist()
+    assert split.development.tolist() == (frame["Month"] < "2024-12-01").tolist()
+    assert ("Month" not in dataset.features, round(dataset.schema.outcome_days / 30)) == (True, 1)
+
+
+def test_a_year_and_a_month_and_billing_days():
+    frame = monthly_rows()
+    shifted = frame["Month"] + np.timedelta64(190, "D")
+    apart = frame.assign(Year=shifted.dt.year, Month=shifted.dt.month)
+    billed = frame.drop(columns="Month").assign(
+        Billed=frame["Month"] + frame["Customer ID"] % 28 * np.timedelta64(1, "D")
+    )
+    for variant in (apart, billed):
+        assert split_of(dataset_of(variant)).test.tolist() == (frame["Month"] == "2024-12-01").tolist()
+
+
+def test_an_open_month_is_neither_learned_nor_tested():
+    frame = monthly_rows()
+    december = frame["Month"] == "2024-12-01"
+    dataset = dataset_of(frame.assign(Churn=frame["Churn"].mask(december, 0)))
+    split = split_of(dataset)
+    assert (split.test.tolist(), split.labelled.tolist()) == (
+        (frame["Month"] == "2024-11-01").tolist(),
+        (~december).tolist(),
+    )
+    assert "the latest with both outcomes, “2024-11-01”" in about_rows(dataset)[0]
+
+
+def test_a_customer_is_not_recognised_from_earlier_months(workspace):
+    """Each customer has one random outcome in every month, and a bill of their own that gives them away."""
+    frame = monthly_rows(1000)
+    frame["Churn"] = np.random.default_rng(0).integers(0, 2, 1000)[frame["Customer ID"] - 1000]
+    run = train(workspace, store(workspace, frame), "xgboost")
+    assert run.models[0].assessment.test["roc_auc"] == pytest.approx(0.5, abs=0.07)
+    split, ensemble = workspace.split(run.request.dataset, run.split), workspace.ensemble(run.id, "logistic")
+    own_fold = ensemble.predict(open_dataset(workspace, run.request).features[split.test], split.fold[split.test])
+    tested = workspace.predictions(run.id, "logistic")["test_probability"].dropna()
+    assert tested.to_numpy() == pytest.approx(own_fold)
+    assert len({*zip(split.customer, split.fold, strict=True)}) == 1000
+
+
+def test_value_counts_a_customer_once_by_the_latest_month(workspace):
+    frame = monthly_rows().reset_index(drop=True)
+    stored = store(workspace, frame)
+    valuation = value_customers(dataset_of(frame), np.full(len(frame), 0.1), stored.assumptions)
+    assert sorted(valuation.map.customers.index) == sorted(frame.groupby("Customer ID")["Month"].idxmax())
+    assert valuation.retention.monthly == pytest.approx(1 - frame["Churn"].mean())
