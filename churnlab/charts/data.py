@@ -21,7 +21,7 @@ def outcome_rates(groups: pd.DataFrame, column: Column, outcome: Outcome, source
     # A rate among a handful of customers is noise: it is in the table, but not drawn, and never in the title.
     groups = groups[groups["customers"] >= min(_FEWEST_DRAWN, largest)]
     source += f" · groups under {_FEWEST_DRAWN} not drawn" * (len(groups) < len(table))
-    trusted = groups[groups["customers"] >= min(max(30, largest / 20), largest)]
+    trusted = groups[groups["customers"] >= min(max(30, largest / 20), largest / 2)]
     top = trusted.loc[trusted["rate"].idxmax()]
     where = f"where {lower_first(column.label)} is “{top['group']}”"
     title = f"The {rate} is {percent(top['rate'])} {where}, against {percent(overall)} overall"
@@ -48,7 +48,7 @@ def spread(groups: pd.DataFrame, values: pd.Series, column: Column, source: str)
         title = f"{column.label} is empty for every customer"
     elif pd.api.types.is_float_dtype(values) and values.nunique() > 2:
         low, middle, high = map(number, values.quantile([0.25, 0.5, 0.75]))
-        title = f"The median of {label} is {middle}" + f"; the middle half lies from {low} to {high}" * (low != high)
+        title = f"{column.label}: the median is {middle}" + f", the middle half {low} to {high}" * (low != high)
     else:
         counts = values.value_counts()
         commonest = number(counts.index[0]) if pd.api.types.is_float_dtype(values) else counts.index[0]
@@ -100,7 +100,7 @@ def top_aisles(items: dict[str, int], source: str) -> Chart:
     counts = pd.Series(items).rename(upper_first)
     top = counts.head(_TOP_AISLES) / counts.sum()
     first = " and ".join(name.lower() for name in top.index[:2])
-    bar = go.Bar(y=top.to_numpy(), marker_color=BLUE, text=[percent(share) for share in top], textposition="outside")
+    bar = go.Bar(y=top.to_numpy(), marker_color=BLUE, text=[f"{share:.1%}" for share in top], textposition="outside")
     return compose(
         "top-aisles",
         f"{upper_first(first)} are {top.head(2).sum():.0%} of items, and the top {len(top)} aisles {top.sum():.0%}",

@@ -99,7 +99,7 @@ def left_out(stored: StoredDataset, table: Table) -> None:
                 st.caption("The others are in the table of columns.")
     if others:
         title = counted(len(others), "other column" if sure or doubtful else "column")
-        with st.expander(f"{title} left out", expanded=len(others) <= 3):
+        with st.expander(f"{title} left out", expanded=len(others) <= 3 and not stored.roles.built_from):
             st.markdown(_reasons(others))
 
 

@@ -30,7 +30,7 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
     target = schema.column(outcome.column)
     if schema.built_from:
         days = f"{schema.outcome_days:.0f} days"
-        did = f"took {days} or more over their last order" if outcome.pause else f"bought nothing for {days}"
+        did = f"waited {days} or more before their last order" if outcome.pause else f"bought nothing for {days}"
         return parts.headline(
             f"{positives:,} of {labelled:,} customers {did}", f"{known} The outcome: {lower_first(target.reason)}."
         )
@@ -46,11 +46,14 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
 
 def figures(dataset: Dataset, outcome: Outcome) -> None:
     schema, (positives, labelled) = dataset.schema, _counts(dataset)
-    counted_as = (
-        "Everyone who is scored." if schema.built_from else "The rows of the file. Rows that share an ID count once."
-    )
+    sizes = [("Customers", f"{dataset.distinct_ids:,}", "The rows of the file. Rows that share an ID count once.")]
+    if schema.built_from:
+        sizes = [
+            ("Customers to score", f"{dataset.distinct_ids:,}", "Everyone, as they are at the end of the files."),
+            ("Customers to learn from", f"{labelled:,}", "Those with an earlier state whose outcome is known."),
+        ]
     parts.figures(
-        ("Customers", f"{dataset.distinct_ids:,}", counted_as),
+        *sizes,
         (upper_first(outcome.words.people), f"{positives:,}", "The rows that have the outcome."),
         (upper_first(outcome.words.rate), percent(positives / labelled), "Among the rows with a known outcome."),
         ("Columns used", f"{len(schema.features):,} of {len(schema.columns) - 1:,}", "Besides the outcome."),
@@ -59,7 +62,10 @@ def figures(dataset: Dataset, outcome: Outcome) -> None:
 
 def what_was_read(current: StoredDataset) -> None:
     origin = current.origin
-    lines = [f"{listed([file.name])}: {file.description}." for file in origin.files] if origin else []
+    alike: dict[str, list[str]] = {}
+    for file in origin.files if origin else ():
+        alike.setdefault(file.description, []).append(file.name)
+    lines = [f"{listed(names)}: {description}." for description, names in alike.items()]
     lines += ["Numbers have a decimal comma."] * (current.decimal == ",")
     lines += [*current.notes, *stored.row_notes(current.id, current.roles)]
     lines += [

@@ -26,7 +26,7 @@ from churnlab.text import listed
 if TYPE_CHECKING:
     from _csv import Reader
 
-_SAMPLE_BYTES = 2**26
+_SAMPLE_BYTES = 2**24
 _HEAD_CHARACTERS = 2**21
 _LONGEST_ROW = 2**23
 _NO_SEPARATOR = "\x1f"

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from churnlab.data.files import limits
-from churnlab.data.files.grid import naming
 from churnlab.data.files.source import Source
 from churnlab.data.logs.built import coded, column
 from churnlab.data.logs.engine import Database, load
@@ -28,16 +26,14 @@ class Shares:
     notes: tuple[str, ...] = ()
 
 
-def shares(db: Database, tables: Tables, people: int, past: Array) -> Shares:
-    """Rows for the people in `past`, without their latest order, and then for all. Needs the table `places`."""
+def shares(tables: Tables, shelves: pd.DataFrame, counts: Array, past: Array) -> Shares:
+    """Rows for the people in `past`, without their latest order, and then for all. `counts` is a Tally's."""
     if not tables.lines or not tables.products:
         lacking = "products.csv" if tables.lines else "the order_products files and products.csv"
         return Shares(notes=(f"Add {lacking} for segments by aisle and department.",))
-    shelves = _load_shelves(db, tables)
-    with naming(tables.products[0].about.name):
-        limits.check_table(people, len(shelves))
-    earlier, latest = _count(db, len(shelves), people)
-    totals = [earlier.sum(axis=0)[past], earlier.sum(axis=0) + latest.sum(axis=0)]
+    (earlier, latest), people = counts, counts.shape[2]
+    before = earlier.sum(axis=0)
+    totals = [before[past], before + latest.sum(axis=0)]
     by_shelf = pd.Series(earlier.sum(axis=1) + latest.sum(axis=1))
     popular = by_shelf.groupby(shelves["aisle"]).sum().sort_values(ascending=False, kind="stable")
     known = int((totals[1] > 0).sum())
@@ -59,20 +55,24 @@ def shares(db: Database, tables: Tables, people: int, past: Array) -> Shares:
     return Shares(cells, columns, popular[popular > 0].to_dict())
 
 
-def _load_shelves(db: Database, tables: Tables) -> pd.DataFrame:
-    """Number the pairs of aisle and department, and make the table `shelved`, which gives each product's pair."""
+def load_shelves(db: Database, tables: Tables) -> tuple[pd.DataFrame, pd.Series]:
+    """A shelf is a pair of aisle and department. Returns the shelves by number, and each product's number."""
     _load(db, "products", tables.products, ("product_id", "aisle_id", "department_id"))
     _load(db, "aisles", tables.aisles, ("aisle_id", "aisle"))
     _load(db, "departments", tables.departments, ("department_id", "department"))
     db.execute("""CREATE TABLE shelved AS
-        SELECT try_cast(product_id AS INT) AS product_id, aisle, department,
+        SELECT try_cast(product_id AS BIGINT) AS product_id, aisle, department,
             (dense_rank() OVER (ORDER BY aisle, department) - 1)::INT AS shelf
         FROM (
             SELECT product_id, coalesce(aisle, 'number ' || aisle_id) AS aisle,
                 coalesce(department, 'number ' || department_id) AS department
             FROM products LEFT JOIN aisles USING (aisle_id) LEFT JOIN departments USING (department_id)
         )""")
-    return db.execute("SELECT DISTINCT shelf, aisle, department FROM shelved ORDER BY shelf").df()
+    shelves = db.execute("SELECT DISTINCT shelf, aisle, department FROM shelved ORDER BY shelf").df()
+    products = db.execute(
+        "SELECT DISTINCT ON (product_id) product_id, shelf FROM shelved WHERE product_id IS NOT NULL"
+    ).df()
+    return shelves, products.set_index("product_id")["shelf"]
 
 
 def _load(db: Database, table: str, sources: list[Source], names: tuple[str, ...]) -> None:
@@ -83,13 +83,3 @@ def _load(db: Database, table: str, sources: list[Source], names: tuple[str, ...
             f"INSERT OR IGNORE INTO {table} SELECT DISTINCT ON ({names[0]}) {trimmed} FROM batch WHERE {names[0]} != ''"
         )
         load(db, source, own_names(source, *names), insert)
-
-
-def _count(db: Database, shelves: int, people: int) -> Array:
-    """Items by shelf and person, for earlier orders and for the latest. A dense count is smaller than a GROUP BY."""
-    counts = np.zeros(2 * shelves * people, dtype=np.int32)
-    query = """SELECT (person::BIGINT * 2 + latest::INT) * $shelves + shelf
-        FROM lines JOIN places USING (order_id) JOIN shelved USING (product_id)"""
-    for batch in db.sql(query, params={"shelves": shelves}).to_arrow_reader(2**20):
-        np.add.at(counts, batch.column(0).to_numpy(), np.int32(1))
-    return np.ascontiguousarray(counts.reshape(people, 2, shelves).transpose(1, 2, 0))

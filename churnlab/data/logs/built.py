@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -46,7 +47,12 @@ def as_text(numbers: pa.ChunkedArray) -> pd.Series:
 
 
 def coded(codes: Array, spellings: Sequence[str]) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(spellings, dtype="str"), validate=False))
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=_kind(tuple(spellings)), validate=False))
+
+
+@lru_cache(maxsize=1)
+def _kind(spellings: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(spellings, dtype="str"))
 
 
 def column(name: str, role: Role, reason: str, **more: Any) -> Column:

@@ -12,6 +12,7 @@ from churnlab.data.files.source import Source
 
 Database = duckdb.DuckDBPyConnection
 Batch = dict[str, pa.Array]
+Parse = Callable[[Batch], Batch]
 MEMORY = "700MB"
 # Each thread needs its own buffers out of that memory.
 _THREADS = 2
@@ -35,21 +36,24 @@ def database(scratch: Path) -> Iterator[Database]:
             raise MemoryError from None
 
 
-def load(
-    db: Database, source: Source, columns: Mapping[str, str], insert: str, parse: Callable[[Batch], Batch] = dict
-) -> None:
-    """Run `insert` on each `batch` of the source. `columns` maps our names to the file's, which never enter SQL."""
+def stream(source: Source, columns: Mapping[str, str], parse: Parse = dict) -> Iterator[pa.Table]:
+    """Batches under our names for the file's columns. The next one is parsed while this one is in use."""
     wanted = list(dict.fromkeys(columns.values()))
     batches = (
         pa.table(parse({ours: arrays[wanted.index(theirs)] for ours, theirs in columns.items()}))
         for arrays in source.batches(wanted)
     )
-    # The next batch is parsed while this one is inserted.
     with ThreadPoolExecutor(1) as ahead:
         coming = ahead.submit(next, batches, None)
         while (batch := coming.result()) is not None:
             coming = ahead.submit(next, batches, None)
-            db.register("batch", batch).execute(insert).unregister("batch")
+            yield batch
+
+
+def load(db: Database, source: Source, columns: Mapping[str, str], insert: str, parse: Parse = dict) -> None:
+    """Run `insert` on each `batch`. The file's own names never enter SQL."""
+    for batch in stream(source, columns, parse):
+        db.register("batch", batch).execute(insert).unregister("batch")
 
 
 def row(db: Database, query: str, *parameters: object) -> tuple[int, ...]:

@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from churnlab.data.logs import aisles
 from churnlab.data.logs.built import AS_OF, Built, Feature, as_text, built_schema, coded, column, select, with_outcome
-from churnlab.data.logs.engine import Database, database, row
-from churnlab.data.logs.instacart_tables import Tables, load_tables
+from churnlab.data.logs.engine import Database, database, load, row
+from churnlab.data.logs.instacart_tables import Tables, load_orders, own_names, parse
+from churnlab.data.logs.tally import Tally, count_lines
 from churnlab.data.schema import Column, Outcome, Role
 from churnlab.data.table import Table
-from churnlab.text import counted, percent
+from churnlab.errors import InputError
+from churnlab.text import counted, listed, percent
 
 # The files give no gap above this, so it is the longest silence that they can show.
 PAUSE_DAYS = 30
@@ -51,44 +53,62 @@ _ONE_BASKET = (
 
 def build(tables: Tables, scratch: Path, learn: bool) -> Built:
     with database(scratch) as db:
-        counts, notes = load_tables(db, tables)
-        return _customers(db, tables, counts, notes, learn) if tables.orders else _baskets(db, tables, counts, notes)
+        return _customers(db, tables, learn) if tables.orders else _baskets(db, tables)
 
 
-def _baskets(db: Database, tables: Tables, counts: dict[str, int], notes: list[str]) -> Built:
-    db.execute("""CREATE TABLE places AS
-        SELECT order_id, row_number() OVER (ORDER BY order_id) - 1 AS person, false AS latest FROM baskets""")
-    found = db.sql(f"SELECT order_id::TEXT, {select(_ONE_BASKET)} FROM baskets ORDER BY order_id").to_arrow_table()
-    shares = aisles.shares(db, tables, len(found), np.empty(0, int))
+def _baskets(db: Database, tables: Tables) -> Built:
+    db.execute("CREATE TABLE seen (order_id BIGINT)")
+    for source in tables.lines:
+        load(db, source, own_names(source, "order_id"), "INSERT INTO seen SELECT DISTINCT order_id FROM batch", parse)
+    orders = db.sql("""SELECT order_id, row_number() OVER (ORDER BY order_id) - 1 AS person, false AS latest
+        FROM (SELECT DISTINCT order_id FROM seen WHERE order_id IS NOT NULL) ORDER BY order_id""").to_arrow_table()
+    shelves, tally = _with_lines(db, tables, orders)
+    found = db.sql(f"SELECT order_id::TEXT, {select(_ONE_BASKET)} FROM places ORDER BY person").to_arrow_table()
+    shares = aisles.shares(tables, shelves, tally.counts, np.empty(0, int))
     cells = {"order_id": found.column(0).to_pandas(), **_numbers(found, _ONE_BASKET), **shares.cells}
     columns = [column("order_id", Role.ID, "The basket", label="Order"), *_columns(_ONE_BASKET, None), *shares.columns]
-    about = f"Instacart: {counted(counts['lines'], 'line')} in {counted(len(found), 'basket')}. Each basket is a row."
+    about = f"Instacart: {counted(tally.lines, 'line')} in {counted(len(found), 'basket')}. Each basket is a row."
     schema = built_schema(columns, "instacart", None).replace(
         no_outcome="Without orders.csv, nothing says whose basket is whose, or when they ordered next."
     )
-    table = Table(pd.DataFrame(cells, copy=False), notes=(about, *notes, *shares.notes))
-    return Built(table, schema, {"counts": counts | {"baskets": len(found)}, "aisles": shares.popular})
+    table = Table(pd.DataFrame(cells, copy=False), notes=(about, *_unused(tables, tally, 0), *shares.notes))
+    return Built(table, schema, {"counts": {"lines": tally.lines, "baskets": len(found)}, "aisles": shares.popular})
 
 
-def _customers(db: Database, tables: Tables, counts: dict[str, int], notes: list[str], learn: bool) -> Built:
+def _with_lines(db: Database, tables: Tables, orders: pa.Table) -> tuple[pd.DataFrame, Tally]:
+    """Count the lines, and make the table `places`: the orders with their `items` and those `reordered`."""
+    if not len(orders):
+        raise InputError("These files have Instacart's column names, but no order that can be read. Export them again.")
+    shelves, shelf_of = aisles.load_shelves(db, tables)
+    tally = count_lines(tables.lines, orders, shelf_of, len(shelves))
+    for name, counts in (("items", tally.items), ("reordered", tally.reordered)):
+        orders = orders.append_column(name, pa.array(counts, mask=tally.items == 0))
+    db.register("places", orders)
+    return shelves, tally
+
+
+def _customers(db: Database, tables: Tables, learn: bool) -> Built:
+    order_count, unread = load_orders(db, tables)
     db.execute(f"""CREATE TABLE people AS
         SELECT customer, (row_number() OVER (ORDER BY min(rowid)) - 1)::INT AS person, max(number) AS orders,
             count(*) = max(number) AND min(number) = 1 AND sum(number) = max(number) * (max(number) + 1) / 2
                 AND count_if(gap IS NULL AND number > 1) = 0 AS whole,
             arg_max(gap, number) >= {PAUSE_DAYS} AS paused
         FROM orders GROUP BY customer""")
-    db.execute("""CREATE TABLE places AS
-        SELECT order_id, person, number = orders AS latest, (orders - number + 1)::INT AS back,
-            gap, weekday, hour, items, reordered
-        FROM orders JOIN people USING (customer) LEFT JOIN baskets USING (order_id)""")
+    orders = db.sql("""SELECT order_id, person, number = orders AS latest, orders - number + 1 AS back,
+        gap, weekday, hour FROM orders JOIN people USING (customer)""").to_arrow_table()
+    db.execute("DROP TABLE orders")
+    shelves, tally = _with_lines(db, tables, orders)
+    counts = {"orders": order_count, "lines": tally.lines}
     customers, broken, single = row(
         db, "SELECT count(*), count_if(NOT whole), count_if(whole AND orders = 1) FROM people"
     )
     sound = learn and broken <= _MOST_BROKEN * customers
     features = _HISTORY + _BASKETS * bool(tables.lines)
     past, now = _histories(db, features, sound)
+    db.close()
     found = pa.concat_tables([past, now])
-    shares = aisles.shares(db, tables, customers, past["person"].to_numpy())
+    shares = aisles.shares(tables, shelves, tally.counts, past["person"].to_numpy())
     key, is_now = tables.customer, np.arange(len(found)) >= len(past)
     cells = {
         key: found["customer"].to_pandas(),
@@ -104,7 +124,7 @@ def _customers(db: Database, tables: Tables, counts: dict[str, int], notes: list
     ]
     about = [_about(counts, customers, tables), *_about_histories(len(past), customers, broken, single, sound)]
     frame = pd.DataFrame(cells | _numbers(found, features) | shares.cells, copy=False)
-    table = Table(frame, notes=(*about, *notes, *shares.notes))
+    table = Table(frame, notes=(*about, *_unused(tables, tally, unread), *shares.notes))
     schema = built_schema(columns, "instacart", PAUSE_DAYS)
     if sound:
         outcome = Outcome(column=PAUSED, positive="Yes", kind="loss", pause=True)
@@ -134,6 +154,14 @@ def _numbers(found: pa.Table, features: Sequence[Feature]) -> dict[str, pd.Serie
 
 def _columns(features: Sequence[Feature], only_for: str | None) -> list[Column]:
     return [column(feature.name, Role.NUMBER, feature.meaning, only_for=only_for) for feature in features]
+
+
+def _unused(tables: Tables, tally: Tally, unread: int) -> list[str]:
+    notes = [f"Not used, as a copy or not Instacart's: {listed(s.about.name for s in tables.others)}."] * bool(
+        tables.others
+    )
+    notes += [f"{counted(unread, 'order')} without a readable ID or number: not used."] * bool(unread)
+    return notes + [f"{counted(tally.strays, 'line')} of no known order: not used."] * bool(tally.strays)
 
 
 def _about(counts: dict[str, int], customers: int, tables: Tables) -> str:

@@ -1,13 +1,18 @@
-"""Know Instacart's tables by their columns, whatever the files are called, and load the orders and their lines."""
+"""Know Instacart's tables by their columns, whatever the files are called, and load the orders."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from churnlab.data.files.source import Source
-from churnlab.data.logs.engine import Database, load, row
+import numpy as np
+import pyarrow as pa
+
+from churnlab.data.cells import Values
+from churnlab.data.files.source import Source, cleaned
+from churnlab.data.logs.engine import Batch, Database, load, row
 from churnlab.data.schema import name_key
 from churnlab.errors import InputError
-from churnlab.text import counted, listed
+from churnlab.text import listed
 
 _SIGNATURES = {
     "orders": ("order_id", "user_id", "order_number", "days_since_prior"),
@@ -16,11 +21,19 @@ _SIGNATURES = {
     "aisles": ("aisle_id", "aisle"),
     "departments": ("department_id", "department"),
 }
+_SHORTER = {
+    "user_id": "customer",
+    "order_number": "number",
+    "days_since_prior": "gap",
+    "order_dow": "weekday",
+    "order_hour_of_day": "hour",
+}
+_TYPES = {"number": pa.int32(), "gap": pa.float32(), **dict.fromkeys(("weekday", "hour", "reordered"), pa.int8())}
 
 
 @dataclass(frozen=True)
 class Tables:
-    """A file in which several tables were merged is listed under each."""
+    """A file in which several tables were merged is listed under each. `others` go unused."""
 
     orders: list[Source]
     lines: list[Source]
@@ -46,7 +59,8 @@ def find_tables(sources: Sequence[Source]) -> Tables | None:
         for kind, names in _SIGNATURES.items()
     }
     # Any shop's order lines have an order and a product.
-    found["lines"] = [s for s in found["lines"] if own_names(s, "add_to_cart_order", "reordered") or found["orders"]]
+    lines = [s for s in found["lines"] if own_names(s, "add_to_cart_order", "reordered") or found["orders"]]
+    found["lines"] = _each_once(lines)
     if not any(found.values()):
         return None
     if not found["orders"] and not found["lines"]:
@@ -57,66 +71,46 @@ def find_tables(sources: Sequence[Source]) -> Tables | None:
     return Tables(**found, others=[source for source in sources if not any(source in kind for kind in found.values())])
 
 
-def load_tables(db: Database, tables: Tables) -> tuple[dict[str, int], list[str]]:
-    """Make `orders`, `lines` and `baskets`. Returns what was counted, and notes."""
-    notes = [f"Not Instacart's, and not used: {listed(s.about.name for s in tables.others)}."] * bool(tables.others)
-    db.execute(
-        "CREATE TABLE orders (order_id BIGINT, customer TEXT, number INT, gap FLOAT, weekday TINYINT, hour TINYINT)"
-    )
-    db.execute("CREATE TABLE lines (order_id BIGINT, product_id INT, reordered TINYINT)")
+def load_orders(db: Database, tables: Tables) -> tuple[int, int]:
+    """Make the table `orders`, with each order once. Returns their number, and that of the unreadable rows."""
+    db.execute("""CREATE TABLE orders (
+        order_id BIGINT, customer TEXT, number INT, gap FLOAT, weekday TINYINT, hour TINYINT)""")
     for source in tables.orders:
-        columns = own_names(source, *_SIGNATURES["orders"], "order_dow", "order_hour_of_day")
-        weekday, hour = (
-            _whole(name, "TINYINT") if name in columns else "NULL" for name in ("order_dow", "order_hour_of_day")
-        )
-        gap = "try_cast(replace(days_since_prior, ',', '.') AS FLOAT)"
-        figures = (
-            f"{_whole('order_id', 'BIGINT')}, trim(user_id), {_whole('order_number', 'INT')}, nullif({gap}, 'nan')"
-        )
-        load(
-            db,
-            source,
-            columns,
-            f"INSERT INTO orders SELECT {figures}, {weekday}, {hour} FROM batch WHERE user_id != ''",
-        )
-    for source in _each_once(tables.lines, notes):
-        columns = own_names(source, *_SIGNATURES["lines"], "reordered")
-        reordered = _whole("reordered", "TINYINT") if "reordered" in columns else "NULL"
-        figures = f"{_whole('order_id', 'BIGINT')}, {_whole('product_id', 'INT')}, {reordered}"
-        load(db, source, columns, f"INSERT INTO lines SELECT {figures} FROM batch WHERE order_id != ''")
-    db.execute("""CREATE TABLE baskets AS
-        SELECT order_id, count(*)::INT AS items, sum(reordered)::INT AS reordered FROM lines GROUP BY order_id""")
-    unread = row(db, "DELETE FROM orders WHERE order_id IS NULL OR number IS NULL")[0]
-    unread += row(db, "SELECT sum(items) FROM baskets WHERE order_id IS NULL")[0]
-    db.execute("DELETE FROM baskets WHERE order_id IS NULL")
-    notes += [f"{counted(unread, 'row')} without a readable order ID or number: not used."] * bool(unread)
-    orders, lines = _distinct_orders(db), row(db, "SELECT sum(items) FROM baskets")[0]
-    if not (orders if tables.orders else lines):
-        raise InputError("These files have Instacart's column names, but no order that can be read. Export them again.")
-    if tables.orders and (stray := row(db, "SELECT sum(items) FROM baskets ANTI JOIN orders USING (order_id)")[0]):
-        notes.append(f"{counted(stray, 'line')} of orders that are not among the orders: not used.")
-    return {"orders": orders, "lines": lines}, notes
-
-
-def _whole(name: str, kind: str) -> str:
-    return f"try_cast({name} AS {kind})"
-
-
-def _each_once(sources: list[Source], notes: list[str]) -> list[Source]:
-    """The same lines, as in a file beside its own zip, would double every basket."""
-    first: dict[tuple[object, ...], Source] = {}
-    for source in sources:
-        columns = [source.sample[name] for name in own_names(source, *_SIGNATURES["lines"]).values()]
-        start = tuple(tuple(values.listing(~values.missing, 50)) for values in columns)
-        if first.setdefault(start, source) is not source:
-            notes.append(
-                f"{listed([source.about.name])} starts as {listed([first[start].about.name])} does, so it was not used."
-            )
-    return list(first.values())
-
-
-def _distinct_orders(db: Database) -> int:
+        columns = {_SHORTER.get(ours, ours): name for ours, name in own_names(source, "order_id", *_SHORTER).items()}
+        load(db, source, columns, "INSERT INTO orders BY NAME FROM batch WHERE customer != ''", parse)
+    (unread,) = row(db, "DELETE FROM orders WHERE order_id IS NULL OR number IS NULL")
     rows, orders = row(db, "SELECT count(*), count(DISTINCT order_id) FROM orders")
     if orders < rows:
         db.execute("DELETE FROM orders WHERE rowid NOT IN (SELECT min(rowid) FROM orders GROUP BY order_id)")
-    return orders
+    return orders, unread
+
+
+def parse(batch: Batch) -> Batch:
+    return {
+        name: cleaned(cells) if name == "customer" else _numbers(cells, _TYPES.get(name, pa.int64()))
+        for name, cells in batch.items()
+    }
+
+
+def _numbers(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Millions of plain whole numbers are cast at once. Any other spelling is parsed, and the unreadable is empty."""
+    if pa.types.is_integer(kind):
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(kind)
+    values = Values(cells)
+    numbers = values.numbers(".")
+    return (
+        pa.array(numbers, mask=~(np.abs(numbers) < 2.0 ** (kind.bit_width - 1)))
+        .cast(kind, safe=False)
+        .take(values.codes)
+    )
+
+
+def _each_once(sources: list[Source]) -> list[Source]:
+    """The same lines, as in a file beside its own zip, would double every basket."""
+    first: dict[tuple[str, ...], Source] = {}
+    for source in sources:
+        positions = [source.names.index(name) for name in own_names(source, *_SIGNATURES["lines"]).values()]
+        start = [row[position] for row in source.head if len(row) > max(positions) for position in positions]
+        first.setdefault(tuple(filter(None, start))[:60], source)
+    return list(first.values())
