@@ -151,9 +151,7 @@ def assumptions_in_words(dataset: StoredDataset, valuation: Valuation, outcome: 
         f"those who {words.remaining}. It is not what a campaign would bring in."
     )
     if outcome.pause:
-        lines.append(
-            "A pause is valued as if the customer had left. These all came back, so read it as an upper bound."
-        )
+        lines.append("A pause is valued as if the customer had left, though in these files everyone came back.")
     if given.true_rate:
         lines.append(
             f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "
