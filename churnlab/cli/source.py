@@ -27,7 +27,9 @@ def reading_options(command: Command) -> Command:
     @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
     @click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252.")
     @click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Of text files.")
-    @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark in text files.")
+    @click.option(
+        "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either."
+    )
     @click.option("--sheet", metavar="NAME", help="Of a workbook. * stacks the sheets with the same columns.")
     @click.option("--rows", type=click.Choice(["customers", "purchases"]), help="What the rows of the file are.")
     @click.option("--customer", metavar="COLUMN", help="In a log: the customer.")
@@ -60,7 +62,7 @@ class Source:
     files: list[File]
     reading: Reading
     target: str | None
-    positive: str | None
+    positive: tuple[str, ...]
     kind: OutcomeKind | None
     exclude: tuple[str, ...]
     include: tuple[str, ...]
@@ -68,8 +70,11 @@ class Source:
     def read(self) -> tuple[Upload, Dataset]:
         upload = read_upload(self.files, self.reading, self.target)
         table = upload.table
+        positive = next(iter(self.positive), None)
         schema = (
-            self._as_built(upload.schema) if upload.schema else understand(table, self.target, self.positive, self.kind)
+            self._as_built(upload.schema)
+            if upload.schema
+            else understand(table, self.target, positive, self.kind, self.positive[1:] or None)
         )
         for name in self.exclude:
             schema = change_role(table, schema, name, Role.EXCLUDED)
@@ -81,7 +86,7 @@ class Source:
     def _as_built(self, schema: Schema) -> Schema:
         own = schema.outcome
         asked = zip(
-            (self.target, self.positive, self.kind),
+            (self.target, next(iter(self.positive), None), self.kind),
             (own.column, own.positive, own.kind) if own else ("",) * 3,
             strict=True,
         )
@@ -98,7 +103,9 @@ def source_options(command: Command) -> Command:
 
     @reading_options
     @click.option("--target", metavar="COLUMN", help="The outcome column.")
-    @click.option("--positive", metavar="VALUE", help="The value in it that is the outcome.")
+    @click.option(
+        "--positive", metavar="VALUE", multiple=True, help="The value in it that is the outcome. Repeat for more."
+    )
     @click.option("--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase.")
     @click.option("--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more.")
     @click.option("--include", metavar="COLUMN", multiple=True, help="Use a column that was left out.")

@@ -121,6 +121,16 @@ def is_missing(cells: pd.Series) -> pd.Series:
     return pd.Series(values.missing[values.codes], index=cells.index)
 
 
+def id_keys(text: pa.Array) -> pa.Array:
+    """For comparing IDs: 12345.0 is how some programs save 12345, and the case of an e-mail address means nothing."""
+    whole = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
+    return pc.if_else(pc.match_substring(whole, "@"), pc.utf8_lower(whole), whole)
+
+
+def comparable_ids(cells: pd.Series) -> pd.Series:
+    return pd.Series(id_keys(pa.array(cells.astype("str"))), index=cells.index, dtype="str")
+
+
 def value_key(value: str) -> str:
     """Yes and YES are one value, and so are 1 and 1.0."""
     key = " ".join(unicodedata.normalize("NFC", value).lower().split())

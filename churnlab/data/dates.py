@@ -30,7 +30,8 @@ _MONTHS = (
     "dec|dez|déc|dic",
 )
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-zà-ÿ]*\.?"
-_TIME = r"(?i)(?:t|[ ,]+(?:at )?)\d\d?:\d\d.*$"
+_TIME = r"(?:t|[ ,]+(?:at )?)\d\d?:\d\d.*$|([a-z]\d{4}):\d\d:.*$|(\d) \d\d\.\d\d\.\d\d.*$"
+_YEAR_AFTER_TIME = r"^([a-z]+ +\d\d?) \d\d?:\d\d.* (\d{4})$"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-zà-ÿ]*,? "
 _YEAR = r"(?:19|20)\d\d"
 _NUMERIC = r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d\d|\d{4})"
@@ -39,12 +40,13 @@ _SPELLED = "|".join(
         r"\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?",
         _NUMERIC,
         rf"\d\d?(?:st|nd|rd|th|\.)?[-/ ]?(?:de )?{_MONTH}[-/ ,]*(?:de )?(?:\d\d|\d{{4}})",
-        rf"{_MONTH}[- ]\d\d?(?:st|nd|rd|th)?[-, ]+\d{{4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
+        rf"{_MONTH}[- ]+\d\d?(?:st|nd|rd|th)?[-, ]+\d{{4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?",
         rf"{_YEAR}[-/](?:0?[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_YEAR}|{_MONTH}[- ](?:\d\d|\d{{4}})",
         rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:\.0)?",
     ]
 )
 _DATE_NAME = re.compile(r"\b(date|datum|fecha|joined|since|created|signup|signed|started|registered|birth|timestamp)\b")
+MEASURE = re.compile(r"\b(spend|spent|revenue|amount|income|salary|balance|value|total|sales|price|days|bytes|count)\b")
 _SERIAL_DAYS, _UNIX_SECONDS = (7_000, 60_000), (3e8, 4.2e9)
 _ORDERED: dict[DateOrder, tuple[str, ...]] = {
     "day": ("%d %m %Y", "%d %m %y"),
@@ -55,14 +57,15 @@ _PLAIN_FORMATS = ("%Y %m %d", "%d M%m %Y", "%d M%m %y", "M%m %d %Y", "%Y M%m %d"
 
 
 def without_time(text: pa.Array) -> pa.Array:
-    days = pc.replace_substring_regex(pc.utf8_lower(text), _TIME, "")
-    return pc.replace_substring_regex(days, _WEEKDAY, "")
+    days = pc.replace_substring_regex(pc.utf8_lower(text), _WEEKDAY, "")
+    return pc.replace_substring_regex(pc.replace_substring_regex(days, _YEAR_AFTER_TIME, r"\1 \2"), _TIME, r"\1\2")
 
 
 def holds_dates(name: str, values: Values, least_share: float = 0.9) -> bool:
     """Whether the cells are spelled like dates, or are day numbers or Unix times under a date's name."""
     text, counts = values.text.filter(~values.missing)[:500], values.counts[~values.missing][:500]
-    if _DATE_NAME.search(readable(name).lower()) and len(text):
+    words = readable(name).lower()
+    if _DATE_NAME.search(words) and not MEASURE.search(words) and len(text):
         return bool(np.average(~np.isnat(to_days(text, "day")) | _spelled(text), weights=counts) > least_share)
     # Most columns are settled here, without the long patterns.
     if matches(text, r"-?\d{1,7}(?:\.\d+)?|\D*\d?\D*").all():

@@ -15,6 +15,7 @@ from churnlab.data.files.source import Source, open_sources
 from churnlab.data.logs import instacart, purchases
 from churnlab.data.logs.built import Built
 from churnlab.data.logs.columns import find_log_columns
+from churnlab.data.logs.detect import is_log
 from churnlab.data.logs.instacart_tables import find_tables
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import MOST_VALUES
@@ -24,7 +25,7 @@ from churnlab.errors import InputError
 from churnlab.text import listed
 
 # A contest's example of an entry looks like a file of outcomes, and holds made-up ones.
-_EXAMPLE_ENTRY = re.compile(r"sample.?submission", re.IGNORECASE)
+_EXAMPLE_ENTRY = re.compile("submission", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ def _from_log(sources: list[Source], reading: Reading, target: str | None, scrat
         return None
     if tables := find_tables(sources):
         return instacart.build(tables, scratch, learn)
-    if columns := find_log_columns(sources, reading, target):
-        return purchases.build(sources, columns, scratch, learn)
+    if is_log(sources, reading, target):
+        return purchases.build(sources, find_log_columns(sources, reading), scratch, learn)
     return None
 
 

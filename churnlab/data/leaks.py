@@ -14,10 +14,12 @@ from churnlab.text import listed, number, percent, readable
 _PERFECT_AUC, _STRONG_AUC, _SUSPECT_AUC, _TELLING_AUC = 0.98, 0.9, 0.8, 0.6
 _AFTER_THE_FACT = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
 _VERDICT = re.compile(r"score|reason|categor|prob|risk|likel")
-# Being tied in can really rule leaving out.
-_BINDING = re.compile(r"contract|term\b|commit|lock|plan\b|tenure")
+# Being tied in can really rule leaving out, and a complaint can really announce it.
+_HONEST = re.compile(r"contract|term\b|commit|lock|plan\b|tenure|complain")
+_ABOUT_THE_END = re.compile(rf"status|state|reason|\bend|clos|active|current|{_AFTER_THE_FACT.pattern}")
 _FEW_LEVELS = 12
 _FEWEST_ROWS = 30
+_ROWS_PER_SLIP = 50
 _CHANCE = 1e-9
 
 
@@ -70,10 +72,11 @@ def examine(name: str, values: pd.Series, labels: Array) -> Finding | None:
         return _sure(f"alone, it sorts customers almost perfectly (AUC {auc:.2f})")
     if _AFTER_THE_FACT.search(words) and auc >= (_TELLING_AUC if _VERDICT.search(words) else _SUSPECT_AUC):
         return _sure(f"it is named after it, and alone it reaches an AUC of {auc:.2f}")
-    if pocket := _pocket(levels, outcome=True):
-        return _sure(pocket[1]) if pocket[0] >= 0.2 * levels.outcomes else _doubtful(pocket[1])
-    if not _BINDING.search(words) and (pocket := _pocket(levels, outcome=False)):
-        return _doubtful(pocket[1])
+    with_it, without_it = _pocket(levels, outcome=True), _pocket(levels, outcome=False)
+    if pocket := with_it or without_it:
+        if _HONEST.search(words) and not _ABOUT_THE_END.search(words):
+            return Finding(None, f"{pocket[1]}, so check that it was known before")
+        return _sure(pocket[1]) if with_it and pocket[0] >= 0.2 * levels.outcomes else _doubtful(pocket[1])
     if auc >= _STRONG_AUC:
         return Finding(None, f"very telling alone (AUC {auc:.2f}), so check that it was known before the outcome")
     return None
@@ -85,9 +88,8 @@ def through_empty_cells(empty: Array, labels: Array) -> str | None:
         count, positives = int(rows.sum()), int(labels[rows].sum())
         nearly_all = positives >= max(0.95 * count, 0.2 * labels.sum()) and labels.mean() < 0.6
         if nearly_all and count >= 10 and labels.mean() ** count < _CHANCE:
-            these = "all" if positives == count else f"{positives:,} of the"
             others = percent(labels[~rows].mean()) if labels[~rows].any() else "none"
-            return f"{these} {count:,} rows where it is {where} have the outcome, and {others} of the others"
+            return f"{_these(positives, count)} rows where it is {where} have the outcome, and {others} of the others"
     return None
 
 
@@ -99,6 +101,16 @@ def _doubtful(evidence: str) -> Finding:
     return Finding("doubtful", f"May have been recorded after the outcome: {evidence}")
 
 
+def _these(hits: int, rows: int, outcome: bool = True) -> str:
+    exact = "all" if outcome else "none of the"
+    return f"{exact} {rows:,}" if hits == rows else f"{hits if outcome else rows - hits:,} of the {rows:,}"
+
+
+def _pure_start(rows: Array, hits: Array) -> int:
+    """How many levels at the start hold nothing but hits, give or take a slip."""
+    return int(np.argmax(np.cumsum([0, *(hits - _ROWS_PER_SLIP * (rows - hits))])))
+
+
 def _sharp_ends(levels: _Levels) -> str | None:
     """A score that was set with the outcome in view has an end that holds nothing else, and that starts abruptly.
 
@@ -108,17 +120,18 @@ def _sharp_ends(levels: _Levels) -> str | None:
         return None
     for order, far, near in ((slice(None, None, -1), "more", "less"), (slice(None), "less", "more")):
         index, rows, positives = np.arange(len(levels.rows))[order], levels.rows[order], levels.positives[order]
-        top, bottom = int((positives < rows).argmax()), int((positives[::-1] > 0).argmax())
+        top, bottom = _pure_start(rows, positives), _pure_start(rows[::-1], (rows - positives)[::-1])
         sure, safe = int(rows[:top].sum()), int(rows[len(rows) - bottom :].sum())
-        if not levels.beyond_luck(sure, outcome=True):
+        if not levels.beyond_luck(sure, outcome=True) or top == len(rows):
             continue
         beside = slice(top, top + 1 + np.searchsorted(rows[top:].cumsum(), max(50, sure / 4)))
         abrupt = positives[beside].sum() <= 0.6 * rows[beside].sum()
         share, both_ends = sure / positives.sum(), bool(safe >= 0.2 * (rows - positives).sum())
         if abrupt and share >= (0.2 if both_ends else 0.5) and sure >= 0.05 * levels.outcomes:
-            evidence = f"all {sure:,} rows with {levels.name(index[top - 1])} or {far} have the outcome"
-            rest = f", and none of the {safe:,} with {levels.name(index[-bottom])} or {near}"
-            return evidence + rest * both_ends
+            high = f"{_these(positives[:top].sum(), sure)} rows with {levels.name(index[top - 1])} or {far}"
+            stayers = safe - positives[len(rows) - bottom :].sum()
+            low = f"{_these(stayers, safe, outcome=False)} with {levels.name(index[-bottom])}"
+            return f"{high} have the outcome" + f", and {low} or {near}" * both_ends
     return None
 
 
@@ -136,11 +149,13 @@ def _pocket(levels: _Levels, outcome: bool) -> tuple[int, str] | None:
     mixed = int(((levels.positives > 0) & (levels.positives < levels.rows)).sum())
     few = len(levels.rows) <= (_FEW_LEVELS if outcome else 2)
     if (few and mixed <= 1) or (outcome and not levels.numeric):
-        pockets |= {
-            levels.name(i): (levels.rows[i], levels.positives[i]) for i in np.argsort(-levels.rows)[:_FEW_LEVELS]
-        }
-    pure = [(int(rows), where) for where, (rows, ones) in pockets.items() if ones == rows * outcome]
-    rows, where = max(pure, default=(0, ""))
-    if not levels.beyond_luck(rows, outcome):
+        largest = np.argsort(-levels.rows)[:_FEW_LEVELS]
+        pockets |= {levels.name(i): (levels.rows[i], levels.positives[i]) for i in largest}
+    # A few slips are forgiven only where they stand out from the file's own rate.
+    forgiven = 0.03 if outcome and levels.rate < 0.6 else 0
+    hits = {where: (int(ones if outcome else rows - ones), int(rows)) for where, (rows, ones) in pockets.items()}
+    pure = [(hit, rows, where) for where, (hit, rows) in hits.items() if rows - hit <= forgiven * rows]
+    hit, rows, where = max(pure, default=(0, 0, ""))
+    if not levels.beyond_luck(hit, outcome):
         return None
-    return rows, f"{'all' if outcome else 'none of the'} {rows:,} rows where it is {where} have the outcome"
+    return hit, f"{_these(hit, rows, outcome)} rows where it is {where} have the outcome"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import is_missing, value_keys
+from churnlab.data.cells import comparable_ids, is_missing, value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.roles import number_share
 from churnlab.data.schema import Role, Schema, name_key
@@ -37,7 +37,7 @@ def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:
     rows = _look_up(_fingerprints(new), _fingerprints(old)[among])
     if new.ids is None or old.ids is None:
         return rows
-    by_id = _look_up(new.ids, old.ids[among].dropna())
+    by_id = _look_up(comparable_ids(new.ids), comparable_ids(old.ids[among].dropna()))
     return np.where(by_id == NEW_CUSTOMER, rows, by_id)
 
 

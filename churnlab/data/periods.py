@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from churnlab.data.cells import Values
+from churnlab.data.cells import Values, matches
 from churnlab.data.dates import possible_orders, to_days
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import Role, Schema
@@ -15,7 +15,14 @@ from churnlab.record import Array
 from churnlab.text import readable
 
 MONTH_DAYS = 365.25 / 12
-_PREFIX = r"((billing|bill|report|reporting|snapshot|calendar|fiscal|data|observation|activity|year) ?)?"
+_PREFIX = r"((?!.*\b(tenure|age|per|a|last|next|this|first|birth|of|in)\b)\w+ ?)?"
+# Ways to write a month that are no date elsewhere, and the same month with its year first.
+_MONTH_SPELLINGS = (
+    (r"^(0?[1-9]|1[0-2])[-/.](\d\d)$", r"20\2-\1"),
+    (r"^(\d\d)[- ]([A-Za-z]{3,})$", r"20\1 \2"),
+    (r"^(0[1-9]|1[0-2])(20\d\d)$", r"\2-\1"),
+    (r"^(20\d\d)[Mm.]?(0[1-9]|1[0-2])$", r"\1-\2"),
+)
 _UNITS = {
     "month|monat|mes|mois|period|yyyymm|snapshot": MONTH_DAYS,
     "week": 7.0,
@@ -40,9 +47,14 @@ def find_period(table: Table, schema: Schema) -> tuple[tuple[str, ...], float] |
     for names in [*candidates, *((name,) for name in dict.fromkeys([*units, *dated]))]:
         rank = period_ranks(table, names)
         pairs = len(np.unique(customer.astype(np.int64) * (rank.max() + 2) + rank))
-        if rank.min() >= 0 and 1 <= rank.max() < len(rank) / 20 and pairs >= 0.97 * len(rank):
+        if (
+            np.mean(rank < 0) < 0.02
+            and 1 <= rank.max() < len(rank) / 20
+            and pairs >= 0.97 * len(rank)
+            and _follows_a_calendar(customer, rank)
+        ):
             steps = np.diff(np.unique(_times(Values(table.cells[names[-1]]))))
-            return names, float(np.median(steps)) if names[-1] in dated else units[names[-1]]
+            return names, float(np.nanmedian(steps)) if names[-1] in dated else units[names[-1]]
     return None
 
 
@@ -64,6 +76,12 @@ def latest_period(labels: Array, ranks: Array) -> int:
     return int(usable[-1] if len(usable) else len(rows) - 1)
 
 
+def _follows_a_calendar(customer: Array, rank: Array) -> bool:
+    """Whether a customer's rows are mostly in periods that follow one another, unlike a few duplicates' dates."""
+    order = np.lexsort((rank, customer))
+    return bool((np.diff(rank[order])[np.diff(customer[order]) == 0] == 1).mean() > 0.5)
+
+
 def _unit(name: str) -> float | None:
     words = readable(name).lower()
     found = (days for unit, days in _UNITS.items() if re.fullmatch(rf"{_PREFIX}({unit})( (id|no|number|key))?", words))
@@ -72,7 +90,11 @@ def _unit(name: str) -> float | None:
 
 def _times(values: Values) -> Array:
     """A number for each value that grows with time: days for dates, else the number or the month that it names."""
-    readings = [to_days(values.text, order) for order in possible_orders(values.text) or ["day"]]
+    text = values.text
+    for pattern, year_first in _MONTH_SPELLINGS:
+        if values.share(matches(text, pattern)) == 1:
+            text = pc.replace_substring_regex(text, pattern, year_first)
+    readings = [to_days(text, order) for order in possible_orders(text) or ["day"]]
     days = [np.where(np.isnat(found), np.nan, found.astype(float)) for found in readings]
     if values.share(~np.isnan(days[0])) > 0.9:
         # 01/02 and 01/03 are two months rather than two days.

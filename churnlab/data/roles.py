@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from churnlab.data.cells import DecimalMark, Values, matches, value_key
-from churnlab.data.dates import holds_dates
+from churnlab.data.dates import MEASURE, holds_dates
 from churnlab.data.encoding import MOST_LEVELS
 from churnlab.data.known import KnownFile, recognise
 from churnlab.data.schema import Column, Role, name_key
@@ -19,10 +19,13 @@ from churnlab.text import counted, listed, readable
 T = TypeVar("T")
 
 _PERSON = (
-    r"(customer|cust|client|user|account|member|subscriber|subscription|company|org|tenant|household|buyer|shopper"
+    r"(customer|cust|client|user|account|member|subscriber|company|org|tenant|household|buyer|shopper"
     r"|donor|player|kunden?|cliente|klant)"
 )
-CUSTOMER_ID = re.compile(rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno")
+CUSTOMER_ID = re.compile(
+    rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno"
+    r"|(subscription|employee|policy|patient|student) ?(id|no|number)"
+)
 _ROW_ID = re.compile(r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1|index level 0")
 _OTHER_ID = re.compile(r"(.* )?(id|uuid|guid|key)")
 _PHONE_NAME = re.compile(r"(.* )?(phone|mobile|telephone|tel|cell|fax|msisdn)( ?(number|no|nr))?\.?")
@@ -48,6 +51,11 @@ def customer_id(columns: tuple[Column, ...]) -> str | None:
     """Of the ID columns, the one that names the customer rather than the row."""
     ids = {column.name: readable(column.name).lower() for column in columns if column.role is Role.ID}
     return min(ids, key=lambda n: (not CUSTOMER_ID.fullmatch(ids[n]), bool(_ROW_ID.fullmatch(ids[n]))), default=None)
+
+
+def counts_rows(name: str) -> bool:
+    """Whether an ID of this name only numbers the rows of its own file."""
+    return name_key(name) != "id" and bool(_ROW_ID.fullmatch(readable(name).lower()))
 
 
 def number_share(table: Table, name: str) -> float:
@@ -125,6 +133,8 @@ def _personal(words: str, values: Values, numbers: Array | None) -> tuple[Role, 
     repeats_like_a_customer = share >= 1 / 40 and distinct > 50
     if (share > 0.9 or repeats_like_a_customer) and (_OTHER_ID.fullmatch(words) or _ROW_ID.fullmatch(words)):
         return Role.ID, "Its name says that it is an ID"
+    if repeats_like_a_customer and share < 0.5 and re.fullmatch("(account|company|organi[sz]ation) name", words):
+        return Role.ID, "Names the customer, who has several rows"
     if distinct < 20:
         return None
     if _PERSON_NAME.fullmatch(words):
@@ -140,6 +150,8 @@ def _personal(words: str, values: Values, numbers: Array | None) -> tuple[Role, 
         return None if _fits(values, ".* .*", 0.5) else (Role.ID, "A different code in nearly every row")
     if np.ptp(numbers) < 1.5 * filled:
         return Role.ID, "Counts the rows"
+    if MEASURE.search(words):
+        return None
     lengths = pc.min_max(pc.binary_length(values.text.filter(~values.missing))).as_py()
     if lengths["min"] == lengths["max"] and (lengths["min"] >= 8 or _fits(values, r"0\d{3,}", 0.01)):
         return Role.ID, "A different code of the same length in nearly every row"

@@ -97,18 +97,23 @@ ANY_DATE = "a date"
 class Outcome(Record):
     """`positive` may be ANY_DATE. With `empty_is_no`, the column is filled in only for those who have the outcome.
 
-    A `pause` is a loss after which the customer came back.
+    `also` has other values that mark the outcome. A `pause` is a loss after which the customer came back.
     """
 
     column: str
     positive: str
     kind: OutcomeKind
+    also: tuple[str, ...] = ()
     empty_is_no: bool = False
     pause: bool = False
 
     @property
     def words(self) -> Words:
         return _WORDS["pause" if self.pause else self.kind]
+
+    @property
+    def quoted(self) -> str:
+        return " or ".join(listed([value]) for value in (self.positive, *self.also))
 
 
 class Schema(Record):

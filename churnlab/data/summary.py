@@ -27,6 +27,8 @@ def about_periods(dataset: Dataset) -> str | None:
     note = f"The rows follow {counted(dataset.distinct_ids, 'customer')} through {ranks.max() + 1:,} periods."
     if dataset.schema.outcome is None:
         return note
+    if dataset.schema.outcome_days is None:
+        note += " The outcome is marked in many rows of each leaver, so it says who leaves at some time, not when."
     latest = latest_period(dataset.labels, ranks)
     name = " ".join(dataset.table.cells[list(dataset.schema.period)].iloc[int((ranks == latest).argmax())])
     which = "the latest" if latest == ranks.max() else "the latest with both outcomes"

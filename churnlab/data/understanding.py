@@ -1,13 +1,16 @@
 """Build a table's schema, and apply the analyst's changes to it."""
 
+from collections.abc import Sequence
+
 from churnlab.data.cells import is_missing
 from churnlab.data.dataset import typed_column
 from churnlab.data.leaks import examine, through_empty_cells
-from churnlab.data.outcome import UNLABELLED, check_learnable, define_outcome, doubt_about, suggest_target, to_labels
+from churnlab.data.outcome import UNLABELLED, check_learnable, define_outcome, doubt_about, to_labels
 from churnlab.data.periods import find_period
 from churnlab.data.roles import customer_id, number_share, suggest_columns, usable_role
 from churnlab.data.schema import Column, Outcome, OutcomeKind, Role, Schema
 from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed
@@ -16,7 +19,11 @@ CHOSEN = "Your choice"
 
 
 def understand(
-    table: Table, target: str | None = None, positive: str | None = None, kind: OutcomeKind | None = None
+    table: Table,
+    target: str | None = None,
+    positive: str | None = None,
+    kind: OutcomeKind | None = None,
+    also: Sequence[str] | None = None,
 ) -> Schema:
     """Suggest roles, and the outcome unless it is given. Where the outcome is in doubt it is left open."""
     columns = suggest_columns(table)
@@ -26,12 +33,12 @@ def understand(
         return schema.replace(no_outcome="No column is plainly the one that says who left or bought.")
     if target is None and positive is None and (doubt := doubt_about(column, table.cells[column])):
         return schema.replace(no_outcome=doubt)
-    return _with_outcome(table, schema, define_outcome(table, column, positive, kind))
+    return _with_outcome(table, schema, define_outcome(table, column, positive, kind, also))
 
 
 def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Suggest roles afresh for another outcome, and keep those that the analyst chose."""
-    return with_choices(table, understand(table, outcome.column, outcome.positive, outcome.kind), schema)
+    return with_choices(table, understand(table, outcome.column, outcome.positive, outcome.kind, outcome.also), schema)
 
 
 def with_choices(table: Table, schema: Schema, earlier: Schema) -> Schema:
@@ -72,14 +79,21 @@ def _with_period(table: Table, schema: Schema) -> Schema:
 def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
-    reason = f"{listed([outcome.positive])} is the outcome" + "; an empty cell means no" * outcome.empty_is_no
+    reason = f"{outcome.quoted} is the outcome" + "; an empty cell means no" * outcome.empty_is_no
     columns = tuple(
         column.replace(role=Role.TARGET, reason=reason)
         if column.name == outcome.column
         else _checked(table, column, labels)
         for column in schema.columns
     )
-    return schema.replace(columns=columns, outcome=outcome)
+    schema = schema.replace(columns=columns, outcome=outcome)
+    return schema.replace(outcome_days=None) if schema.period and _marks_every_period(table, schema, labels) else schema
+
+
+def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:
+    """Whether leavers have the outcome in many of their rows, so that its rate is not that of one period."""
+    leavers = table.cells[str(schema.id_column)][labels == 1]
+    return bool(len(leavers) > 2 * leavers.nunique())
 
 
 def _checked(table: Table, column: Column, labels: Array) -> Column:

@@ -1,5 +1,6 @@
 """The Data page's controls: choosing the outcome, changing roles, and putting back what was left out."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -12,10 +13,10 @@ from churnlab.data.outcome import (
     define_outcome,
     outcome_values,
     suggest_positive,
-    suggest_target,
 )
 from churnlab.data.schema import Column, OutcomeKind, Role
 from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
 from churnlab.data.understanding import change_outcome, change_role, put_back
 from churnlab.text import counted, distinct_names, listed, upper_first
 from churnlab.ui import parts
@@ -38,13 +39,15 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
     outcome, pending = stored.roles.outcome, f"pending-outcome-{stored.id}"
     names, suggested = _outcome_choices(stored.id, table)
 
-    def choose(column: str, positive: str | None = None, kind: OutcomeKind | None = None) -> None:
+    def choose(
+        column: str, positive: str | None = None, kind: OutcomeKind | None = None, also: Sequence[str] | None = None
+    ) -> None:
         values = outcome_values(table.cells[column])
         st.session_state.pop(pending, None)
         if positive is None and 0 < len(values) <= MOST_VALUES and suggest_positive(column, values) is None:
             st.session_state[pending] = column
         else:
-            chosen = define_outcome(table, column, positive, kind)
+            chosen = define_outcome(table, column, positive, kind, also)
             set_roles(workspace(), stored, change_outcome(table, stored.roles, chosen))
 
     column = st.session_state.get(pending, outcome.column if outcome else suggested if suggested in names else None)
@@ -56,8 +59,15 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
         setting = parts.saved("outcome-value", current and current.positive, partial(choose, column))
         second.selectbox("Value that marks the outcome", outcome_values(table.cells[column]), None, **setting)
     if current is not None:
-        setting = parts.saved("outcome-kind", current.kind, partial(choose, current.column, current.positive))
+        setting = parts.saved(
+            "outcome-kind", current.kind, partial(choose, current.column, current.positive, also=current.also)
+        )
         third.selectbox("For the business, that is", _KINDS, format_func=_KINDS.__getitem__, **setting)
+        if len(others := [v for v in outcome_values(table.cells[current.column]) if v != current.positive]) > 1:
+            setting = parts.saved(
+                "outcome-also", list(current.also), partial(choose, current.column, current.positive, current.kind)
+            )
+            second.multiselect("Other values that mark it", others, placeholder="None", **setting)
 
 
 def left_out(stored: StoredDataset, table: Table) -> None:

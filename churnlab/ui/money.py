@@ -104,7 +104,7 @@ def settings(dataset: StoredDataset, outcome: Outcome) -> None:
     next(columns).number_input(
         "Discount rate in % a month", 0.0, 100.0, step=0.1, **_share(dataset, "monthly_discount")
     )
-    if outcome.kind == "loss" and not dataset.roles.period:
+    if outcome.kind == "loss" and not dataset.roles.outcome_days:
         labels = _number_columns(dataset)
         setting = _field(dataset, "tenure_column")
         next(columns).selectbox(

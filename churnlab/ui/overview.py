@@ -39,9 +39,7 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
         title = f"{positives:,} of {labelled:,} rows have the outcome"
         known += f" The rows belong to {dataset.distinct_ids:,} customers; rates and test figures count rows."
     blanks = " An empty cell there means no." * outcome.empty_is_no
-    return parts.headline(
-        title, f"{known} The outcome is {listed([outcome.positive])} in {listed([target.label])}.{blanks}"
-    )
+    return parts.headline(title, f"{known} The outcome is {outcome.quoted} in {listed([target.label])}.{blanks}")
 
 
 def figures(dataset: Dataset, outcome: Outcome) -> None:

@@ -20,6 +20,7 @@ def file_form(key: str, reading: Reading, origin: Origin | None) -> Reading | No
     if not files or any(file.format == "text" for file in files):
         fields["encoding"] = ("Encoding", ENCODINGS)
         fields["separator"] = ("Separator", {name: name.capitalize() for name in SEPARATORS})
+    if not files or any(file.format != "parquet" for file in files):
         fields["decimal"] = ("Decimal mark", _DECIMALS)
     if len(sheets := {sheet: sheet for file in files for sheet in file.sheets}) > 1:
         fields["sheet"] = ("Sheet", sheets | {ALL_SHEETS: "All with the same columns"})

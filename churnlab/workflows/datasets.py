@@ -82,7 +82,7 @@ def _with_choices_of(workspace: Workspace, stored: StoredDataset, earlier: Store
     # Read in another way, the table may no longer hold a chosen value, or numbers where they were.
     with suppress(InputError):
         if outcome and outcome != schema.outcome and not schema.built_from:
-            schema = understand(table, outcome.column, outcome.positive, outcome.kind)
+            schema = understand(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
         schema = with_choices(table, schema, earlier.roles)
     assumptions = earlier.assumptions.replace(source=earlier.assumptions.source or stored.assumptions.source)
     if schema.outcome_days or schema.outcome != outcome:

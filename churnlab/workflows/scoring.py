@@ -9,12 +9,12 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
 from churnlab.data.intake import read_upload
 from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows
-from churnlab.data.origin import Reading
+from churnlab.data.origin import Purchases, Reading
 from churnlab.data.schema import Role
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import NO_FOLD
-from churnlab.text import listed, unused
+from churnlab.text import counted, listed, unused
 from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workspace.records import TrainRun
@@ -33,7 +33,20 @@ def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], r
     elif not request.roles.built_from:
         reading = reading.replace(rows="customers")
     with workspace.scratch.place() as scratch:
-        return read_upload(files, reading, outcome.column, scratch, learn=False).table
+        upload = read_upload(files, reading, outcome.column, scratch, learn=False)
+    if origin and origin.purchases and upload.origin.purchases:
+        _check_history(upload.origin.purchases, origin.purchases)
+    return upload.table
+
+
+def _check_history(new: Purchases, old: Purchases) -> None:
+    """In a log that starts late, every customer looks new."""
+    days, learned = (new.last_day - new.first_day).days + 1, ((old.used.cutoff or old.last_day) - old.first_day).days
+    if days < 0.75 * learned:
+        raise InputError(
+            f"This log covers {counted(days, 'day')}, and the model learned from {learned:,} days of each customer's "
+            "history, so its scores would be wrong. Give the earlier log too, or export at least as many days."
+        )
 
 
 def _train_run(workspace: Workspace, run_id: str) -> TrainRun:

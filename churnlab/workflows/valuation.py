@@ -70,9 +70,9 @@ def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
 
 def _retention(dataset: Dataset, assumptions: Assumptions) -> Retention:
     # With a row for each period, the share of rows with the outcome is the rate for one period.
-    rows = np.arange(dataset.rows) if dataset.schema.period else dataset.latest_rows
+    rows = np.arange(dataset.rows) if dataset.schema.outcome_days else dataset.latest_rows
     rows, tenure = rows[dataset.labels[rows] != UNLABELLED], None
-    if assumptions.tenure_column and not dataset.schema.period:
+    if assumptions.tenure_column and not dataset.schema.outcome_days:
         tenure = _numbers(dataset, [assumptions.tenure_column])[rows, 0]
     return churn_retention(dataset.labels[rows], tenure, assumptions)
 

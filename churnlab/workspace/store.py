@@ -52,7 +52,7 @@ def table_id(table: Table) -> str:
 def split_key(schema: Schema) -> str:
     """Runs share a split, and can be compared, when they have the same outcome, customer ID and period."""
     outcome = schema.required_outcome()
-    basis = [outcome.column, outcome.positive, schema.id_column, *schema.period]
+    basis = [outcome.column, outcome.positive, schema.id_column, *schema.period, *outcome.also]
     return hashlib.sha256(json.dumps(basis).encode()).hexdigest()[:12]
 
 

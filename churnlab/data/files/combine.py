@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import DecimalMark, Values, is_missing
+from churnlab.data.cells import DecimalMark, Values, comparable_ids, is_missing
 from churnlab.data.known import recognise
-from churnlab.data.outcome import MOST_VALUES, NOT_KNOWN, outcome_values, suggest_target
-from churnlab.data.roles import customer_id, suggest_columns
+from churnlab.data.outcome import MOST_VALUES, NOT_KNOWN, outcome_values
+from churnlab.data.roles import counts_rows, customer_id, suggest_columns
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
 from churnlab.errors import InputError
 from churnlab.text import counted, listed, unused
 
@@ -107,8 +109,7 @@ def _stack(parts: list[Part]) -> Part:
         spelled = {} if set(part.cells) <= set(widest.cells) else {n: widest.keys[name_key(n)] for n in part.cells}
         cells = part.cells.rename(columns=spelled)
         for name in widest.cells.columns.difference(cells.columns):
-            # Where the outcome is a date or a lone Yes, an empty cell would say no.
-            cells = cells.assign(**{name: NOT_KNOWN if is_missing(widest.cells[name]).any() else ""})
+            cells = cells.assign(**{name: _unknown(widest.cells[name])})
             notes.append(f"{listed([part.name])} has no {listed([name])}, so its rows are scored and not trained on.")
         frames.append(cells[widest.cells.columns])
     if len(frames) > 1:
@@ -119,29 +120,45 @@ def _stack(parts: list[Part]) -> Part:
 def _join(whole: Part, other: Part) -> Part:
     """Add the columns of `other` to the rows of `whole` that have the same ID."""
     key = customer_id(suggest_columns(whole.table))
-    theirs = other.keys.get(name_key(key)) if key else None
-    found = other.cells[theirs].isin(whole.cells[key]) if theirs else pd.Series([False])
-    if key is None or found.mean() < 0.5:
-        odd = [(whole.keys | other.keys)[name] for name in sorted(whole.keys.keys() ^ other.keys.keys())]
-        raise InputError(
-            f"{listed([whole.name, other.name])} have neither the same columns nor the same customer IDs: only one of "
-            f"them has {listed(odd)}. Upload them one at a time, or make their columns agree."
-        )
-    if not other.cells[theirs].is_unique:
+    if key is None or name_key(key) not in other.keys or counts_rows(key):
+        raise _unrelated(whole, other)
+    ours, theirs = comparable_ids(whole.cells[key]), comparable_ids(other.cells[other.keys[name_key(key)]])
+    found, absent = theirs.isin(ours), ~ours.isin(theirs)
+    if found.mean() < 0.5:
+        raise _unrelated(whole, other)
+    if not theirs.is_unique:
         raise InputError(
             f"{listed([other.name])} has several rows for one {listed([key])}, so it cannot be joined to "
             f"{listed([whole.name])}. Upload them one at a time."
         )
-    added = other.cells.set_index(theirs).reindex(whole.cells[key]).reset_index(drop=True).fillna("")
-    cells = whole.cells.copy(deep=False)
-    for name in added:
-        own = whole.keys.get(name_key(name))
-        if own and ((cells[own] == added[name]) | (cells[own] == "") | (added[name] == "")).all():
-            cells[own] = cells[own].mask(cells[own] == "", added[name])
+    added = other.cells.drop(columns=other.keys[name_key(key)]).set_axis(theirs).reindex(ours).set_axis(ours.index)
+    if (outcome := suggest_target(other.table)) and name_key(outcome) not in whole.keys:
+        added = added.fillna({outcome: _unknown(other.cells[outcome])})
+    cells, agreeing = whole.cells.copy(deep=False), []
+    for name, values in added.fillna("").items():
+        if own := whole.keys.get(name_key(name)):
+            agreeing.append(((cells[own] == values) | (cells[own] == "") | (values == "")).mean())
+        if own and agreeing[-1] == 1:
+            cells[own] = cells[own].mask(cells[own] == "", values)
         else:
-            cells[unused(own or name, cells.columns)] = added[name]
-    lacking = int((~whole.cells[key].isin(other.cells[theirs])).sum())
+            cells[unused(own or name, cells.columns)] = values
+    # Two files may each number their own customers from 1.
+    if len(agreeing) > 1 and np.median(agreeing) < 0.8:
+        raise _unrelated(whole, other)
     note = f"{listed([other.name])} was joined by {listed([key])}."
-    note += f" It has nothing for {counted(lacking, 'row')}." * bool(lacking)
-    note += f" {int((~found).sum()):,} of its IDs are not in {listed([whole.name])}." * (not found.all())
+    note += f" It has nothing for {counted(absent.sum(), 'row')}." * bool(absent.any())
+    note += f" {(~found).sum():,} of its IDs are not in {listed([whole.name])}." * (not found.all())
     return whole.with_cells(cells, *other.table.notes, note)
+
+
+def _unknown(outcomes: pd.Series) -> str:
+    """What to write for an outcome that is not known. Beside dates or a lone Yes, an empty cell would say no."""
+    return NOT_KNOWN if is_missing(outcomes).any() else ""
+
+
+def _unrelated(whole: Part, other: Part) -> InputError:
+    odd = [(whole.keys | other.keys)[name] for name in sorted(whole.keys.keys() ^ other.keys.keys())]
+    return InputError(
+        f"{listed([whole.name, other.name])} have neither the same columns nor the same customers: only one of "
+        f"them has {listed(odd)}. Upload them one at a time, or make their columns agree."
+    )

@@ -53,7 +53,11 @@ def find_layout(head: list[list[str]]) -> Layout:
     # In a narrow table, a title such as "Exported on, 1 May" fills most of a row.
     for number in numbers[1:3]:
         stamp = filled[first] <= 2 and any(re.search(r":$|^\d+\W", cell) for cell in rows[first])
-        if (filled[number] > filled[first] or stamp) and _only_names([rows[n] for n in rows if n >= number], width):
+        # A row of group names repeats some, and a report's heading has a date.
+        heading = filled[number] >= filled[first] and _is_heading(rows[first]) and not _is_heading(rows[number])
+        if (filled[number] > filled[first] or stamp or heading) and _only_names(
+            [rows[n] for n in rows if n >= number], width
+        ):
             first = number
     table = [row for number, row in rows.items() if number >= first]
     titles = len(rows) - len(table)
@@ -65,6 +69,11 @@ def find_layout(head: list[list[str]]) -> Layout:
     units = _starts_with_units(table[1:], width)
     start = list(rows)[titles + units] + 1
     return Layout(start, tuple(_fitted(table[0], width)), titles + units, len(table[0]))
+
+
+def _is_heading(row: list[str]) -> bool:
+    cells = list(filter(None, row))
+    return len(set(cells)) < len(cells) or any(re.fullmatch(r"\d+[-/.]\d+[-/.]\d+.*", cell) for cell in cells)
 
 
 def _fitted(row: list[str], width: int) -> list[str]:

@@ -1,5 +1,6 @@
 """One table in an upload, whatever its format. It is read whole, or in batches if it is a log."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -83,13 +84,22 @@ class Source:
         return Table(body.select(kept).to_pandas(), decimal, notes)
 
     def decimal(self, columns: dict[str, Values]) -> DecimalMark:
-        """The mark that these columns speak for. In a workbook or Parquet file, numbers are not typed text."""
-        if self._reading.decimal_mark or self.about.format != "text":
-            return (self.about.format == "text" and self._reading.decimal_mark) or "."
+        """The mark that these columns speak for. In a Parquet file, numbers are not typed text."""
+        if self.about.format == "parquet":
+            return "."
+        if self._reading.decimal_mark:
+            return self._reading.decimal_mark
         evidence = {name: values.decimal_evidence() for name, values in columns.items()}
         votes = sum(votes for votes, _ in evidence.values())
         unclear = [(name, examples[0]) for name, (_, examples) in evidence.items() if examples]
-        if votes == 0 and unclear and self.about.separator != "comma":
+        if self.about.separator == "comma":
+            # Commas between cells go with decimal points, but no price has three decimals.
+            unclear = [
+                (name, example)
+                for name, example in unclear
+                if re.search(r"\.\d{3}\s*[^\d\s%)-]|[^\d\s(+-]\s*-?\d+\.", example)
+            ]
+        if votes == 0 and unclear:
             name, example = unclear[0]
             readings = {mark: Values([example]).numbers(mark)[0] for mark in (".", ",")}
             raise Question(

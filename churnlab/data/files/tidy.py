@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from churnlab.data.cells import Values, matches
 
 _TOTAL = r"(grand |sub-? ?)?totals?:?|sum(me)?:?|gesamt(summe|ergebnis)?:?|totaal:?|totale:?|total général:?"
+_SUMMARY = rf"{_TOTAL}|.+ (sub)?total:?|(sub)?total (for |of |\().+|(average|avg|mean|median|count):?"
 _JUDGED_COLUMNS = 40
 
 
@@ -28,7 +29,7 @@ def customers_only(table: pa.Table, names: Sequence[str]) -> tuple[pa.Table, int
         filled += np.asarray(pc.binary_length(cells)) > 0
         if repeats.any():
             repeats &= np.asarray(pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name))
-    subtotals = matches(table.column(0), _TOTAL) & (filled < np.median(filled) if len(table) else False)
+    subtotals = matches(table.column(0), _SUMMARY) & (filled < np.median(filled) if len(table) else False)
     keep = (filled > 0) & ~repeats & ~subtotals
     table = table if keep.all() else table.filter(keep)
     while len(table) and table.num_columns > 1 and _ends_with_footer(table):

@@ -89,5 +89,7 @@ def _columns(grid: SheetGrid) -> set[str]:
 def _text(cell: object) -> str:
     if isinstance(cell, float):
         # Spreadsheets show 15 digits, so that 0.1 + 0.2 is 0.3.
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+        text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+        # A fourth decimal keeps a true 1.234 apart from text in which that means a thousand and more.
+        return f"{text}0" if text[-4:-3] == "." and 1 <= abs(cell) < 1000 else text
     return str(cell)

@@ -1,89 +1,52 @@
-"""Tell a log of purchases from a table of customers, and find its customer, date, amount and quantity."""
+"""Find a log's customer, date, amount and quantity."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from churnlab.data.cells import Values
+from churnlab.data.cells import Values, matches
 from churnlab.data.dates import holds_dates, without_time
 from churnlab.data.files.source import Source
 from churnlab.data.origin import NO_COLUMN, Reading
-from churnlab.data.outcome import suggest_target
 from churnlab.data.roles import CUSTOMER_ID
 from churnlab.data.schema import name_key
-from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.text import listed, readable
 
-_SALE = r"\b(invoice|order|purchase|transaction|trans|txn|sale|payment|booking|donation)"
+SALE = r"\b(invoice|order|purchase|transaction|trans|txn|sale|payment|booking|donation)"
 _TOTAL = r"\b(amount|amt|total|revenue|sales|value|spend|spent|paid|gmv|betrag|umsatz|montant|importe)\b"
 _PRICE = r"(price|preis|prix|precio)\b"
 _ASIDE = r"\b(tax|vat|discount|shipping|freight|refund|cost|profit|fee)\b"
+_QUALIFIED = r"\b(incl|excl|inc|ex|with|without|before|after)\w*\b"
+OTHER_DAY = r"\b(first|last|birth|sign ?up|joined|start|since|registered|ship|deliver|due|cancel|refund|update)"
 _QUANTITY = r"\b(quantity|qty|units|items|menge|anzahl|number of \w+)\b"
-# A wider table without telling names is taken to describe customers.
-_NARROW = 8
 
 
-def find_log_columns(sources: Sequence[Source], reading: Reading, target: str | None) -> Reading | None:
-    """`reading` with the log's columns filled in, or None if these are not logs."""
-    told = reading.rows == "purchases" or any([reading.customer, reading.date_column, reading.cutoff, reading.window])
-    if not told and (target is not None or not any(_looks_like_a_log(source) for source in sources)):
-        return None
+def find_log_columns(sources: Sequence[Source], reading: Reading) -> Reading:
+    """`reading` with the log's columns filled in."""
     source, keys = sources[0], [set(map(name_key, other.names)) for other in sources]
     if any(other != keys[0] for other in keys):
         raise InputError(
             f"{listed(other.about.name for other in sources)} include a log of purchases, but their columns differ. "
             "Upload the log by itself, or with files that continue it."
         )
-    day = _chosen(source, reading.date_column, "date_column", "the date of the purchase", _dates(source))
-    customer = _chosen(source, reading.customer, "customer", "the customer", _customers(source, day))
-    numeric = [name for name in _numbers(source) if name not in (day, customer)]
-    quantities = _called(numeric, _QUANTITY)[:1] or [NO_COLUMN]
+    day = _chosen(source, reading.date_column, "date_column", "the date of the purchase", date_columns(source))
+    customer = _chosen(source, reading.customer, "customer", "the customer", customer_columns(source, day))
+    numeric = [name for name in number_columns(source) if name not in (day, customer)]
+    quantities = called(numeric, _QUANTITY)[:1] or [NO_COLUMN]
     quantity = _chosen(source, reading.quantity, "quantity", "the quantity", quantities)
-    amounts = _amounts(source, [name for name in numeric if name != quantity]) or [NO_COLUMN]
+    others = [name for name in numeric if name != quantity]
+    amounts = amount_columns(source, others) or [
+        NO_COLUMN,
+        *(name for name in others if _fractional(source.sample[name])),
+    ]
     amount = _chosen(source, reading.amount, "amount", "the amount", amounts)
-    per_item = bool(_called([amount], _PRICE) and not _called([amount], _TOTAL))
+    per_item = bool(called([amount], r"\bunit\b") or (called([amount], _PRICE) and not called([amount], _TOTAL)))
     per_item = bool(quantity and amount) and (per_item if reading.per_item is None else reading.per_item)
     found = {"customer": customer, "date_column": day, "quantity": quantity, "amount": amount, "per_item": per_item}
     return reading.replace(rows="purchases", **found)
-
-
-def _looks_like_a_log(source: Source) -> bool:
-    """Customers come back on other days, there is money or little else, and no column holds an outcome."""
-    narrow = len(source.names) <= _NARROW
-    if not (narrow or _named_customers(source)) or not (days := _dates(source)):
-        return False
-    customers = _customers(source, days[0])
-    if not customers or not (len(source.names) <= 3 or _amounts(source, _numbers(source))):
-        return False
-    head = pd.DataFrame({name: values.text.take(values.codes).to_pandas() for name, values in source.sample.items()})
-    if suggest_target(
-        Table(head.loc[:, [not _called([name], "status|cancel") or "churn" in name.lower() for name in head]])
-    ):
-        return False
-    # A table of months has a few dates, each shared by most customers.
-    monthly = len(pc.unique(without_time(source.sample[days[0]].text))) <= 40 and not _called(days[:1], _SALE)
-    return (narrow or not monthly) and _comes_back(source, customers[0]) and not (monthly and _has_flag(source))
-
-
-def _has_flag(source: Source) -> bool:
-    return any((~values.missing).sum() == 2 for values in source.sample.values())
-
-
-def _comes_back(source: Source, customer: str) -> bool:
-    """Whether a tenth of the lines are of a customer who was seen before. A log sorted by date may show it late."""
-    seen, lines = np.empty(0, np.uint64), 0
-    for (cells,) in source.batches([customer]):
-        values = Values(cells)
-        seen = np.union1d(seen, pd.util.hash_array(values.text.filter(~values.missing).to_numpy(zero_copy_only=False)))
-        lines += values.rows(~values.missing)
-        if len(seen) < 0.9 * lines or lines > 3_000_000:
-            break
-    return len(seen) < 0.9 * lines
 
 
 def _chosen(source: Source, given: str | None, setting: str, meaning: str, candidates: list[str]) -> str:
@@ -103,21 +66,22 @@ def _chosen(source: Source, given: str | None, setting: str, meaning: str, candi
 
 
 def _choices(source: Source, names: Sequence[str]) -> dict[str, str]:
-    examples = {name: source.sample[name].listing(~source.sample[name].missing, 1) for name in names}
-    return {name: f"{name}, such as {listed(found)}" if found else name for name, found in examples.items()}
+    examples = {name: name and source.sample[name].listing(~source.sample[name].missing, 1) for name in names}
+    return {name: f"{name}, such as {listed(found)}" if found else name or "None" for name, found in examples.items()}
 
 
-def _called(names: Sequence[str], pattern: str) -> list[str]:
+def called(names: Sequence[str], pattern: str) -> list[str]:
     return [name for name in names if re.search(pattern, readable(name).lower())]
 
 
-def _dates(source: Source) -> list[str]:
+def date_columns(source: Source) -> list[str]:
     dated = [name for name, values in source.sample.items() if holds_dates(name, values, 0.8)]
-    dated = [name for name in dated if name not in _named_customers(source)]
-    return _called(dated, _SALE) or dated
+    dated = [name for name in dated if name not in named_customers(source)]
+    own = [name for name in dated if not called([name], OTHER_DAY)] or dated
+    return called(own, SALE) or own
 
 
-def _numbers(source: Source) -> list[str]:
+def number_columns(source: Source) -> list[str]:
     return [name for name, values in source.sample.items() if values.share(~np.isnan(values.numbers("."))) > 0.8]
 
 
@@ -125,23 +89,28 @@ def _fractional(values: Values) -> bool:
     return bool((np.nan_to_num(values.numbers(".")) % 1 != 0).any())
 
 
-def _amounts(source: Source, numeric: list[str]) -> list[str]:
-    own = [name for name in numeric if name not in _called(numeric, _ASIDE)]
-    totals = [name for name in _called(own, _TOTAL) if name not in _called(own, _QUANTITY)]
-    return totals or _called(own, _PRICE) or [name for name in own if _fractional(source.sample[name])]
+def amount_columns(source: Source, numeric: list[str]) -> list[str]:
+    own = [name for name in numeric if not called([name], _ASIDE) or called([name], _QUALIFIED)]
+    totals = [name for name in called(own, _TOTAL) if name not in called(own, _QUANTITY)]
+    # Where we know none of the names, the column with decimals is the money.
+    unnamed = [] if named_customers(source) else [name for name in own if _fractional(source.sample[name])]
+    return totals or called(own, _PRICE) or called(numeric, r"\bcost\b") or unnamed
 
 
-def _named_customers(source: Source) -> list[str]:
+def named_customers(source: Source) -> list[str]:
     named = [name for name in source.names if CUSTOMER_ID.fullmatch(readable(name).lower())]
-    return _called(named, "unique") or named or _called(source.names, r"^(customer |client )?(e-? ?mail|name)$")[:1]
+    mail, name = (
+        called(source.names, rf"^(customer |client )?{word}$")[:1] for word in ("e-? ?mail( address)?", "name")
+    )
+    return called(named, "unique") or named or mail or name
 
 
-def _customers(source: Source, day: str) -> list[str]:
+def customer_columns(source: Source, day: str) -> list[str]:
     """By name, or else the columns of codes that come back on other days, as an invoice's number does not."""
-    if not (found := _named_customers(source)):
+    if not (found := named_customers(source)):
         days = Values(without_time(pa.array(source.sample[day].text))).codes[source.sample[day].codes]
         found = [name for name, values in source.sample.items() if name != day and _returning(values, days)]
-        found = [name for name in found if name not in _called(found, f"{_TOTAL}|{_PRICE}|{_QUANTITY}")]
+        found = [name for name in found if name not in called(found, f"{_TOTAL}|{_PRICE}|{_QUANTITY}")]
         # A quantity or a shop has far fewer values.
         most = max((len(source.sample[name].text) for name in found), default=0)
         found = [name for name in found if len(source.sample[name].text) > most / 5]
@@ -151,4 +120,6 @@ def _customers(source: Source, day: str) -> list[str]:
 
 def _returning(values: Values, days: np.ndarray) -> bool:
     visits = len(np.unique(values.codes.astype(np.int64) * (days.max() + 1) + days))
-    return len(values.text) >= 20 and visits > 1.1 * len(values.text) and not _fractional(values)
+    # Whole numbers with few values are ages or counts.
+    fewest = 120 if matches(values.text, r"[1-9]\d?\d?|0|").all() else 20
+    return len(values.text) >= fewest and visits > 1.1 * len(values.text) and not _fractional(values)

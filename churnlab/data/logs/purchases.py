@@ -129,7 +129,7 @@ def _customers(db: Database, features: Sequence[Feature], end: date, window: int
         ), returning_customers AS (
             SELECT DISTINCT customer FROM days WHERE bought AND day >= $end AND day < $end + $window
         )
-        SELECT customer, ($end - 1)::VARCHAR AS "{AS_OF}",
+        SELECT arg_min(typed, line) AS id, ($end - 1)::VARCHAR AS "{AS_OF}",
             if($labelled, if(customer IN (FROM returning_customers), 'No', 'Yes'), '') AS "{CHURNED}",
             if(min(ago) FILTER (bought) > $window, 'Yes', 'No') AS "{LAPSED}", {select(features)}
         FROM before GROUP BY customer HAVING bool_or(bought) ORDER BY min(line)"""

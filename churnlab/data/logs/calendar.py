@@ -1,0 +1,76 @@
+"""Settle how a log spells its dates, from all of them."""
+
+import numpy as np
+import pyarrow as pa
+
+from churnlab.data.dates import DateOrder, possible_orders, to_days
+from churnlab.data.logs.engine import Database
+from churnlab.data.origin import Reading
+from churnlab.errors import InputError, Question
+from churnlab.record import Array
+from churnlab.text import counted, day_name, listed
+
+_ORDERS = {"day": "Day first", "month": "Month first", "year": "Year first"}
+
+
+def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]:
+    """Make the table `calendar`, with the day of each spelling. The whole log settles whether days come first."""
+    found = db.sql("SELECT spelled, count(*) AS n FROM lines GROUP BY spelled ORDER BY min(rowid)").to_arrow_table()
+    spelled, counts = found["spelled"].combine_chunks(), found["n"].to_numpy()
+    name = listed([str(reading.date_column)])
+    order = reading.dates or _order(spelled, name)
+    days = to_days(spelled, order)
+    unread = np.isnat(days)
+    # Dates without a year, or with a short one in the wrong place, come out decades ahead.
+    ahead = days > np.datetime64("today") + np.timedelta64(3 * 365, "D")
+    unread |= ahead & (counts[ahead].sum() >= 0.05 * counts.sum())
+    examples = listed(spelled.filter(unread)[:2].to_pylist())
+    if counts[unread].sum() >= max(0.05 * counts.sum(), min(3, counts.sum())):
+        how = f" with the {order} first" if reading.dates else ""
+        raise InputError(
+            f"{counted(counts[unread].sum(), 'line')} in {name}, such as {examples}, "
+            f"cannot be read as dates{how}. Save dates like 2024-12-31."
+        )
+    notes = [f"{counted(counts[unread].sum(), 'line')} with no readable date, such as {examples}: not used."] * bool(
+        unread.any()
+    )
+    late = _far_too_late(days, counts * ~unread)
+    if late.any():
+        notes.append(
+            f"{counted(counts[late].sum(), 'line')} dated long after all others, "
+            f"such as {day_name(days[late][0].item())}: not used."
+        )
+    db.register("calendar", pa.table({"spelled": spelled, "day": days}).filter(~unread & ~late))
+    return order, notes
+
+
+def _order(spelled: pa.Array, name: str) -> DateOrder:
+    orders = possible_orders(spelled)
+    if not orders:
+        raise InputError(
+            f"{name} has some dates with the day first and some with the month first, as when a spreadsheet has "
+            "converted part of them. Export it again, with dates like 2024-12-31."
+        )
+    if len(orders) > 1:
+        read = {order: to_days(spelled, order) for order in orders}
+        first, second = read[orders[0]], read[orders[1]]
+        at = int(np.argmax((first != second) & ~np.isnat(first) & ~np.isnat(second)))
+        choices = {
+            str(order): f"{_ORDERS[order]}: it is {day_name(days[at].item())}"
+            for order, days in read.items()
+            if not np.isnat(days[at])
+        }
+        raise Question(
+            f"{name} has dates such as {listed([spelled[at].as_py()])}. What comes first in them?", "dates", choices
+        )
+    return orders[0]
+
+
+def _far_too_late(days: Array, counts: Array) -> Array:
+    """One mistyped year would move the end of the log, and make every customer look gone."""
+    known = counts > 0
+    numbers, weights = days[known].astype(float), counts[known]
+    early, late = np.quantile(numbers, [0.01, 0.99], weights=weights, method="inverted_cdf")
+    after = np.unique(numbers[numbers >= late])
+    leaps = after[1:][np.diff(after) > max(60, (late - early) / 10)]
+    return np.asarray(known & (days.astype(float) >= leaps.min(initial=np.inf)))

@@ -1,0 +1,74 @@
+"""Tell a log of purchases from a table of customers, or ask."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from churnlab.data.cells import Values
+from churnlab.data.dates import without_time
+from churnlab.data.files.source import Source
+from churnlab.data.logs.columns import (
+    OTHER_DAY,
+    SALE,
+    amount_columns,
+    called,
+    customer_columns,
+    date_columns,
+    named_customers,
+    number_columns,
+)
+from churnlab.data.origin import Reading
+from churnlab.data.table import Table
+from churnlab.data.targets import is_status, suggest_target
+from churnlab.errors import Question
+from churnlab.text import listed
+
+# A wider table without telling names is taken to describe customers.
+_NARROW = 8
+_ANSWERS = {"purchases": "Purchases: work out who stopped buying", "customers": "Customers: a column says who left"}
+
+
+def is_log(sources: Sequence[Source], reading: Reading, target: str | None) -> bool:
+    if reading.rows == "purchases" or any([reading.customer, reading.date_column, reading.cutoff, reading.window]):
+        return True
+    return target is None and any(map(_looks_like_a_log, sources))
+
+
+def _looks_like_a_log(source: Source) -> bool:
+    """Customers come back on other days, there is money or little else, and no column holds an outcome."""
+    narrow = len(source.names) <= _NARROW
+    if not (narrow or named_customers(source)) or not (days := date_columns(source)):
+        return False
+    if not (customers := customer_columns(source, days[0])) or called(days[:1], OTHER_DAY):
+        return False
+    head = pd.DataFrame({name: values.text.take(values.codes).to_pandas() for name, values in source.sample.items()})
+    outcome, of_sales = suggest_target(Table(head)), bool(called(days[:1], SALE))
+    if outcome and (called([outcome], "churn|exit|attrit") or (is_status(head[outcome]) and not of_sales)):
+        return False
+    # A table of months has a few dates, each shared by most customers.
+    monthly = len(pc.unique(without_time(source.sample[days[0]].text))) <= 40 and not of_sales
+    if (monthly and (outcome or not narrow or _has_flag(source))) or not _comes_back(source, customers[0]):
+        return False
+    if outcome or not (of_sales or len(source.names) <= 3 or amount_columns(source, number_columns(source))):
+        doubt = f", but {listed([outcome])} could be an outcome" if outcome else ", but no column is plainly an amount"
+        seen = f"{listed([source.about.name])} has several dated rows for one {listed(customers[:1])}{doubt}."
+        raise Question(f"{seen} What are its rows?", "rows", _ANSWERS)
+    return True
+
+
+def _has_flag(source: Source) -> bool:
+    return any((~values.missing).sum() == 2 for values in source.sample.values())
+
+
+def _comes_back(source: Source, customer: str) -> bool:
+    """Whether a tenth of the lines are of a customer who was seen before. A log sorted by date may show it late."""
+    seen, lines = np.empty(0, np.uint64), 0
+    for (cells,) in source.batches([customer]):
+        values = Values(cells)
+        seen = np.union1d(seen, pd.util.hash_array(values.text.filter(~values.missing).to_numpy(zero_copy_only=False)))
+        lines += values.rows(~values.missing)
+        if len(seen) < 0.9 * lines or lines > 3_000_000:
+            break
+    return len(seen) < 0.9 * lines

@@ -1,0 +1,23 @@
+"""The words in which files name outcomes, as patterns for lower-case text."""
+
+import re
+
+from churnlab.text import readable
+
+LOSS = (
+    r"churn(ed|er)?|exit(ed)?|attrit(ion|ed)|cancel(l?ed|l?ation)?|left|leaver?|lost|lapsed|terminat(ed|ion)"
+    r"|unsubscribed|defected|gekündigt|kündigung|abgewandert|résilié"
+)
+GAIN = r"response|responded|converted|conversion|purchased?|bought"
+FIRST_STEP = r"visit(ed)?|click(ed)?|open(ed)?"
+STAYING = r"active|retained|renewed|stay(ed)?"
+STILL_HERE = re.compile(rf"({STAYING}|existing|current|joined|new|aktiv)( customer)?|(not?|non)[ _-]?({LOSS})")
+GOOD = rf"\b({GAIN}|{STAYING}|buy(er)?|visit(ed)?|click(ed)?|upgraded?|subscribed|accepted|won)\b"
+NEUTRAL = r"target|label|outcome|class|y"
+PLAIN_YES = re.compile(r"yes|y|true\.?|t|\+?1|ja|oui|s[ií]|sim|wahr|vrai|да|是|はい")
+YES = re.compile(rf"{PLAIN_YES.pattern}|({LOSS})( customer)?")
+NO = re.compile(r"no|n|false\.?|f|0|-1|nein|nee|non|não|falsch|faux|нет|否|いいえ")
+
+
+def plain_words(name: str) -> str:
+    return " ".join(re.sub(r"\W+", " ", readable(name).lower()).split())
