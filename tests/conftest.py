@@ -4,6 +4,14 @@ from churnlab.data.sample import simulate_customers
 from churnlab.workspace.store import Workspace
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that start servers or run against a budget take turns in one process. The rest share the other."""
+    for item in items:
+        if item.nodeid.startswith(("tests/browser", "tests/jobs", "tests/test_accuracy")):
+            item.add_marker(pytest.mark.xdist_group("one-at-a-time"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test touches the user's own workspace."""

@@ -46,7 +46,9 @@ _SPELLED = "|".join(
     ]
 )
 _DATE_NAME = re.compile(r"\b(date|datum|fecha|joined|since|created|signup|signed|started|registered|birth|timestamp)\b")
-MEASURE = re.compile(r"\b(spend|spent|revenue|amount|income|salary|balance|value|total|sales|price|days|bytes|count)\b")
+MEASURE = re.compile(
+    r"\b(spend|spent|revenue|amount|income|salary|balance|value|total|sales|price|days|diff|bytes|count)\b"
+)
 _SERIAL_DAYS, _UNIX_SECONDS = (7_000, 60_000), (3e8, 4.2e9)
 _ORDERED: dict[DateOrder, tuple[str, ...]] = {
     "day": ("%d %m %Y", "%d %m %y"),

@@ -149,9 +149,7 @@ def _is_dated(values: Values) -> bool:
     if len(values.text) < 2 or not matches(values.text[:20], r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*").any():
         return False
     dated = is_date(values)
-    return bool(
-        dated.any() and 0 < (~dated).sum() <= min(4, 3 * dated.sum()) and values.rows(~dated) >= FEWEST_PER_CLASS
-    )
+    return bool(dated.any() and 0 < (~dated).sum() <= min(4, 3 * dated.sum()))
 
 
 def _names_staying(column: str) -> bool:

@@ -36,7 +36,10 @@ def find_period(table: Table, schema: Schema) -> tuple[tuple[str, ...], float] |
     """The columns that tell one customer's rows apart in time, and the days that a period lasts."""
     if schema.id_column is None:
         return None
-    customer = Values(table.cells[schema.id_column]).codes
+    ids = Values(table.cells[schema.id_column])
+    customer = np.unique(
+        np.where(ids.missing[ids.codes], -1 - np.arange(len(ids.codes)), ids.codes), return_inverse=True
+    )[1]
     if customer.max() + 1 > len(customer) / 1.3:
         return None
     target = schema.outcome and schema.outcome.column

@@ -22,12 +22,11 @@ _PERSON = (
     r"(customer|cust|client|user|account|member|subscriber|company|org|tenant|household|buyer|shopper"
     r"|donor|player|kunden?|cliente|klant)"
 )
-CUSTOMER_ID = re.compile(
-    rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno"
-    r"|(subscription|employee|policy|patient|student) ?(id|no|number)"
-)
+CUSTOMER_ID = re.compile(rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno")
 _ROW_ID = re.compile(r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1|index level 0")
-_OTHER_ID = re.compile(r"(.* )?(id|uuid|guid|key)")
+_OTHER_ID = re.compile(
+    r"(.* )?(id|uuid|guid|key)|(subscription|employee|policy|contract|patient|student) ?(id|no|number)"
+)
 _PHONE_NAME = re.compile(r"(.* )?(phone|mobile|telephone|tel|cell|fax|msisdn)( ?(number|no|nr))?\.?")
 _PHONE = r"\+\d[\d ()./-]{7,}|(\(\d{2,5}\) ?|\d{2,5}[-. ])?\d{3}[-]\d{4}|0\d{1,4}[ /-]\d[\d -]{5,}"
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"

@@ -19,9 +19,12 @@ from churnlab.data.vocabulary import (
 )
 
 _SUFFIX = (
-    r"flag|flg|label|value|status|indicator|ind|yn|y n|yes no|1 0|0 1|next month|(in |within )?\d+ ?(d|m|days|months)"
+    r"churn|flag|flg|label|value|status|indicator|ind|yn|y n|yes no"
+    r"|1 0|0 1|next month|(in |within )?\d+ ?(d|m|days|months)"
 )
-_LOSS_DATE = rf"(account |subscription )?({LOSS}|closed?|closure|deactivat(ed|ion)) (date|at|on|dt)|date (of )?({LOSS})"
+_LOSS_DATE = (
+    rf"(account |subscription )?({LOSS}|closed?|closure|deactivat(ed|ion)) (date|at|on|dt)|date ?(of )?({LOSS})"
+)
 
 
 def suggest_target(table: Table) -> str | None:

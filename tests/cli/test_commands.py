@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from churnlab.cli.main import main
-from tests.support import PNG
+from tests.support import PNG, purchase_log
 
 
 @pytest.fixture(autouse=True)
@@ -94,3 +94,14 @@ def test_mistakes_exit_with_2_and_store_nothing(line, cause, workspace):
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
     assert workspace.datasets() == []
+
+
+def test_a_question_names_the_options_that_answer_it():
+    log = purchase_log()
+    log[log["Date"].dt.day <= 12].to_csv("log.csv", index=False, date_format="%d/%m/%Y")
+    asked = run("inspect log.csv")
+    assert (asked.exit_code, "--dates day" in asked.stderr, "--dates month" in asked.stderr) == (2, True, True)
+    trained = as_json("train log.csv --dates day --window 60 --model logistic --trials 1")
+    scored = as_json(f"score {trained['run']} log.csv --dates day --out scores.csv")
+    assert scored["rows"] == as_json("inspect log.csv --dates day")["customers"]
+    assert "--rows customers" in run("inspect log.csv --dates day --window 60 --target Amount").stderr

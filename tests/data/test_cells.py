@@ -27,6 +27,7 @@ def test_spellings_of_one_category_merge_and_only_blanks_are_missing():
 def test_dates_as_people_write_them():
     spelled = ["2024-03-05 23:59:59+02:00", "2024/3/5", "20240305", "5.3.24", "05/03/2024 8:15 PM", "5 March 2024"]
     spelled += ["05-MAR-24", "05Mar2024", "March 5th, 2024", "Tue, 5 Mar 2024", "5. März 2024", "5 de marzo de 2024"]
+    spelled += ["Tue Mar 05 10:00:00 UTC 2024", "05MAR2024:10:00:00", "05-Mar-24 10.00.00.000000 AM"]
     spelled += ["2024年3月5日", "45356", "45356.75", "1709640000", "1709640000000"]
     assert dict(zip(spelled, to_days(pa.array(spelled), "day").astype(str), strict=True)) == dict.fromkeys(
         spelled, "2024-03-05"

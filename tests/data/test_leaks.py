@@ -19,6 +19,7 @@ def test_leaks_go_and_honest_drivers_stay(customers, seed):
         "filled": np.where(left, rng.integers(1, 99, rows).astype(str), ""),
         "filled for some": np.where(left & (chance < 0.4), "Price", ""),
         "filled with slips": np.where(chance < np.where(left, 0.6, 0.002), "Price", ""),
+        "closed with slips": np.where(chance < np.where(left, 0.8, 0.003), "Closed", "Open"),
         "wiped": np.where(left & (chance < 0.7), "", rng.integers(1, 99, rows).astype(str)),
         "with a default": np.where(
             left & (chance < 0.5), rng.choice(list("abcdefghijklmnopq"), rows), "does not apply"

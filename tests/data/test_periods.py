@@ -15,7 +15,22 @@ def split_of(dataset):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%Y-%m", "%Y%m", "%b %Y", "%b-%y", "%m/%Y", "%B", "%m"]
+    "spelling",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%Y-%m",
+        "%Y%m",
+        "%b %Y",
+        "%b-%y",
+        "%m/%Y",
+        "%B",
+        "%m",
+        "%m/%y",
+        "%y-%b",
+        "%YM%m",
+    ],
 )
 def test_the_latest_month_is_the_test(spelling):
     frame = monthly_rows()

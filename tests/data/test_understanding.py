@@ -189,3 +189,12 @@ def test_the_positive_class_is_never_flipped(customers, name):
     assert (dataset_of(frame, target=name, positive="1").labels == stays).all()
     # Nor where leavers are the majority.
     assert (dataset_of(customers.assign(Churn=stays.astype(int))).labels == stays).all()
+
+
+def test_several_values_can_mark_the_outcome(customers):
+    left, first = customers["Churn"] == "Yes", customers.index < 600
+    mixed = customers.assign(Churn=np.where(first, customers["Churn"], left.astype(int).astype(str)))
+    assert (dataset_of(mixed).labels == left).all()
+    status = customers.assign(Churn=np.where(left, np.where(first, "Cancelled", "Expired"), "Active"))
+    assert (dataset_of(status, positive="Cancelled").labels == left & first).all()
+    assert (dataset_of(status, positive="Cancelled", also=["expired"]).labels == left).all()

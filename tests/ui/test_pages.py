@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from churnlab.progress import Progress
 from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
-from tests.support import ROOT, shuffled, store, train
+from tests.support import ROOT, monthly_rows, purchase_log, shuffled, store, train
 
 PAGES = ["data", "segments", "train", "results", "value"]
 
@@ -99,6 +99,37 @@ def test_segments_keep_the_chosen_k_and_can_be_renamed_and_deleted(workspace, cu
     assert (workspace.runs()[0].k, workspace.runs()[0].name) == (12, "Twelve")
     app = widget(app.checkbox[0].check().run().button, "Delete").click().run()
     assert headline(sound(app)) == "No segments yet"
+
+
+def test_leaks_can_be_put_back_and_doubts_answered(workspace, customers):
+    left = customers["Churn"] == "Yes"
+    store(workspace, customers.assign(Why=np.where(left, "Price", ""), Upsold=~left & (customers.index < 150)))
+    app = sound(widget(visit("data").button, "No, leave it out").click().run())
+    assert [column.leak for column in workspace.datasets()[0].roles.columns[-2:]] == ["sure", "sure"]
+    sound(widget(app.button, "Put back").click().run())
+    assert [column.role for column in workspace.datasets()[0].roles.columns[-2:]] == ["category", "excluded"]
+
+
+def test_more_values_can_mark_the_outcome(workspace, customers):
+    left = customers.pop("Churn") == "Yes"
+    store(
+        workspace, customers.assign(Status=np.where(left, np.where(left.index % 2, "Cancelled", "Expired"), "Active"))
+    )
+    app = sound(widget(visit("data").selectbox, "Value that marks").select("Cancelled").run())
+    app = sound(widget(app.multiselect, "Other values").select("Expired").run())
+    assert headline(app) == f"{left.sum()} of 1,200 customers have left"
+
+
+@pytest.mark.parametrize("frame", [purchase_log, monthly_rows])
+def test_every_page_counts_customers_once_where_they_have_several_rows(workspace, frame):
+    stored = store(workspace, frame())
+    customers = workspace.table(stored.id).cells[stored.roles.id_column].nunique()
+    run = segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress())
+    train(workspace, stored)
+    assert sum(profile.size for profile in run.sweep.solution(2).profiles) == customers
+    data, _, _, _, value = map(visit, PAGES)
+    assert data.metric[0].value == str(customers)
+    assert "of revenue is at risk" in headline(value)
 
 
 def test_a_damaged_file_gives_a_message(workspace, customers):

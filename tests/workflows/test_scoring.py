@@ -1,8 +1,9 @@
 import pytest
 
+from churnlab.data.origin import Reading
 from churnlab.errors import InputError
-from churnlab.workflows.scoring import score
-from tests.support import store, table_of, train
+from churnlab.workflows.scoring import read_for_scoring, score
+from tests.support import on_disk, purchase_log, store, table_of, train
 
 
 @pytest.mark.parametrize("with_ids", [True, False])
@@ -39,3 +40,19 @@ def test_unusable_files_name_every_column_at_fault(workspace, customers):
         score(workspace, run.id, table_of(customers.drop(columns=["Lines", "Contract"])))
     with pytest.raises(InputError, match="“Lines” as numbers"):
         score(workspace, run.id, table_of(customers.assign(Lines="many")))
+
+
+def test_a_later_log_gives_each_customer_once_by_a_fit_that_never_saw_them(workspace):
+    log = purchase_log()
+    run = train(workspace, store(workspace, log))
+
+    def scores(lines):
+        with on_disk({"later.csv": lines}) as files:
+            return score(workspace, run.id, read_for_scoring(workspace, run.id, files, Reading()))
+
+    found = scores(log)
+    assert sorted(found["Customer"]) == sorted(log[log["Amount"] > 0]["Customer"].unique())
+    stored = workspace.predictions(run.id, "logistic")["probability"].tail(len(found))
+    assert found["probability"].tolist() == pytest.approx(stored.tolist())
+    with pytest.raises(InputError, match="Give the earlier log too"):
+        scores(log[log["Date"] >= "2024-12-01"])

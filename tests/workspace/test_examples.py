@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from churnlab.workflows.scoring import score
+from churnlab.data.origin import Reading
+from churnlab.workflows.scoring import read_for_scoring, score
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import table_of, train
+from tests.support import store, table_of, train
 
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -33,6 +34,25 @@ def test_everything_opens(example):
     assert train(example, stored).split == run.split
 
 
+def test_the_format_is_marked_and_an_old_table_is_known_again(example):
+    assert json.loads((example.folder / "workspace.json").read_text()) == {"format": FORMAT_VERSION}
+    (stored,) = example.datasets()
+    again = store(example, example.table(stored.id).cells)
+    assert again.replace(origin=stored.origin) == stored
+    assert table_of(example.uploads(stored.id)[0].path).cells.equals(example.table(stored.id).cells)
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_logs_open_and_can_be_read_again(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    logs = Workspace(tmp_path / "logs")
+    (instacart, log), (run,) = logs.datasets(), logs.runs()
+    assert (instacart.assumptions.source.price, log.origin.purchases.used.window, logs.damaged()) == (3, 60, [])
+    today = read_for_scoring(logs, run.id, logs.uploads(log.id), Reading())
+    stored = logs.predictions(run.id, "logistic")["probability"].tail(len(today.cells))
+    assert score(logs, run.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+
+
 def test_models_score_as_they_did(example, tmp_path):
     run, later = example.runs()[1], table_of(tmp_path / "later.csv")
     for model in run.models:
@@ -42,5 +62,5 @@ def test_models_score_as_they_did(example, tmp_path):
 
 def test_the_format_holds_no_pickle_and_no_class_name(example):
     files = [path for path in example.folder.rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} <= {".json", ".parquet", ".npz", ".ubj", ".sqlite", ".lock"}
+    assert {path.suffix for path in files} <= {".json", ".parquet", ".npz", ".ubj", ".sqlite", ".lock", ""}
     assert not any("churnlab." in json.dumps(json.loads(p.read_bytes())) for p in files if p.suffix == ".json")

@@ -2,13 +2,15 @@ import json
 
 import pytest
 
+from churnlab.data.origin import Reading
 from churnlab.data.schema import Role
 from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, WorkspaceError
+from churnlab.workflows.datasets import read_again
 from churnlab.workspace import store as store_module
 from churnlab.workspace.board import comparable, leaderboard
 from churnlab.workspace.store import Workspace
-from tests.support import PNG, csv_bytes, request_for, store, train
+from tests.support import PNG, csv_bytes, purchase_log, request_for, store, train
 
 
 def contents(folder):
@@ -20,6 +22,23 @@ def test_a_table_is_stored_once_however_it_was_saved(workspace, customers):
     again = store(workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv")
     assert workspace.datasets() == [stored] == [again]
     assert stored.name == "March export"
+
+
+def test_reading_again_keeps_choices_and_loses_no_run(workspace):
+    first = store(workspace, purchase_log())
+    roles = change_role(workspace.table(first.id), first.roles, "Returns", Role.EXCLUDED)
+    first = workspace.update_dataset(
+        first.id, name="Shop", roles=roles, assumptions=first.assumptions.replace(margin=0.3)
+    )
+    second = read_again(workspace, first, workspace.uploads(first.id), Reading(window=61))
+    assert workspace.datasets() == [second]
+    assert (second.name, second.assumptions.margin, second.assumptions.window_months) == ("Shop", 0.3, 2)
+    assert second.roles.column("Returns").role is Role.EXCLUDED
+    run = train(workspace, second)
+    with pytest.raises(InputError):
+        read_again(workspace, second, workspace.uploads(second.id), Reading(window=999))
+    third = read_again(workspace, second, workspace.uploads(second.id), Reading(window=90))
+    assert (workspace.datasets(), workspace.runs()) == ([third, second], [run])
 
 
 def test_rename_and_delete(workspace, customers):

@@ -110,7 +110,7 @@ def _stack(parts: list[Part]) -> Part:
         cells = part.cells.rename(columns=spelled)
         for name in widest.cells.columns.difference(cells.columns):
             cells = cells.assign(**{name: _unknown(widest.cells[name])})
-            notes.append(f"{listed([part.name])} has no {listed([name])}, so its rows are scored and not trained on.")
+            notes.append(f"{listed([part.name])} has no {listed([name])}, so that was left open in its rows.")
         frames.append(cells[widest.cells.columns])
     if len(frames) > 1:
         notes.append(f"The rows of {listed(part.name for part in parts)} were put in one table.")

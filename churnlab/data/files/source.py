@@ -1,6 +1,5 @@
 """One table in an upload, whatever its format. It is read whole, or in batches if it is a log."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from churnlab.data.cells import DecimalMark, Values
 from churnlab.data.files import limits
 from churnlab.data.files.archives import ZIP, signature
+from churnlab.data.files.decimal import find_decimal_mark
 from churnlab.data.files.grid import File, Grid, naming
 from churnlab.data.files.layout import Layout, find_layout
 from churnlab.data.files.parquet import ParquetGrid
@@ -19,8 +19,8 @@ from churnlab.data.files.tidy import customers_only, is_remark
 from churnlab.data.files.workbook import open_sheets
 from churnlab.data.origin import SEPARATORS, Reading
 from churnlab.data.table import Table
-from churnlab.errors import InputError, Question
-from churnlab.text import counted, listed
+from churnlab.errors import InputError
+from churnlab.text import counted
 
 _OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
 _SAMPLE_ROWS = 50_000
@@ -84,31 +84,11 @@ class Source:
         return Table(body.select(kept).to_pandas(), decimal, notes)
 
     def decimal(self, columns: dict[str, Values]) -> DecimalMark:
-        """The mark that these columns speak for. In a Parquet file, numbers are not typed text."""
+        """In a Parquet file, numbers are not typed text."""
         if self.about.format == "parquet":
             return "."
-        if self._reading.decimal_mark:
-            return self._reading.decimal_mark
-        evidence = {name: values.decimal_evidence() for name, values in columns.items()}
-        votes = sum(votes for votes, _ in evidence.values())
-        unclear = [(name, examples[0]) for name, (_, examples) in evidence.items() if examples]
-        if self.about.separator == "comma":
-            # Commas between cells go with decimal points, but no price has three decimals.
-            unclear = [
-                (name, example)
-                for name, example in unclear
-                if re.search(r"\.\d{3}\s*[^\d\s%)-]|[^\d\s(+-]\s*-?\d+\.", example)
-            ]
-        if votes == 0 and unclear:
-            name, example = unclear[0]
-            readings = {mark: Values([example]).numbers(mark)[0] for mark in (".", ",")}
-            raise Question(
-                f"{listed([self.about.name])} has {listed([example])} in {listed([name])}, and nothing shows whether "
-                "that mark is for thousands or for decimals. Which is the decimal mark?",
-                "decimal",
-                {"point": f"A point: it is {readings['.']:g}", "comma": f"A comma: it is {readings[',']:g}"},
-            )
-        return "," if votes < 0 else "."
+        with naming(self.about.name):
+            return self._reading.decimal_mark or find_decimal_mark(columns, self.about.separator == "comma")
 
     def _odd(self, number: int, cells: list[str]) -> None:
         """A short row could be padded at its end, but the lost cell may have stood anywhere."""

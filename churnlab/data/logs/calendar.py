@@ -18,6 +18,8 @@ def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]
     found = db.sql("SELECT spelled, count(*) AS n FROM lines GROUP BY spelled ORDER BY min(rowid)").to_arrow_table()
     spelled, counts = found["spelled"].combine_chunks(), found["n"].to_numpy()
     name = listed([str(reading.date_column)])
+    if not len(spelled):
+        raise InputError("The log has column names but no lines. Export it again, with its rows.")
     order = reading.dates or _order(spelled, name)
     days = to_days(spelled, order)
     unread = np.isnat(days)
@@ -40,6 +42,7 @@ def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]
             f"{counted(counts[late].sum(), 'line')} dated long after all others, "
             f"such as {day_name(days[late][0].item())}: not used."
         )
+    notes += _hole(days[~unread & ~late], counts[~unread & ~late].sum())
     db.register("calendar", pa.table({"spelled": spelled, "day": days}).filter(~unread & ~late))
     return order, notes
 
@@ -64,6 +67,16 @@ def _order(spelled: pa.Array, name: str) -> DateOrder:
             f"{name} has dates such as {listed([spelled[at].as_py()])}. What comes first in them?", "dates", choices
         )
     return orders[0]
+
+
+def _hole(days: Array, lines: int) -> list[str]:
+    """A month that was not exported looks like customers falling silent."""
+    days = np.unique(days)
+    steps = np.diff(days).astype(int)
+    if not len(steps) or steps.max() < max(21, 10 * np.median(steps)) or lines < 3 * len(days):
+        return []
+    start, end = (day_name(day.item()) for day in days[steps.argmax() :][:2])
+    return [f"There is no line between {start} and {end}. If a part is missing, add it: churn would be overstated."]
 
 
 def _far_too_late(days: Array, counts: Array) -> Array:

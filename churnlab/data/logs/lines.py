@@ -48,6 +48,11 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
             count_if(amount < 0 AND coalesce(quantity, 0) >= 0),
             count_if(customer IS NOT NULL AND ({money}) IS NULL) FROM lines SEMI JOIN calendar USING (spelled)""",
     )
+    if taken_back + refunds > count / 2:
+        raise InputError(
+            f"{listed([sources[0].about.name])} has a negative amount or quantity in most lines, which would make them "
+            "returns. If they are payments, turn the signs round."
+        )
     findings = {
         "without a customer: not used": anonymous,
         "with a negative quantity: returns, not purchases": taken_back,
@@ -63,7 +68,7 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
             sum(if(sale, money, 0))::DECIMAL(38, 4) AS spent, sum(if(back, money, 0))::DECIMAL(38, 4) AS refunded
         FROM (
             SELECT customer, typed, day, lines.rowid AS line, quantity,
-                coalesce(try_cast(abs({money}) AS DECIMAL(18, 4)), 0) AS money,
+                coalesce(try_cast(if(again, 0, abs({money})) AS DECIMAL(18, 4)), 0) AS money,
                 coalesce(amount < 0 OR quantity < 0, false) AS back, NOT back AND quantity IS DISTINCT FROM 0 AS sale
             FROM lines JOIN calendar USING (spelled) WHERE customer IS NOT NULL
         ) GROUP BY customer, day;
@@ -71,8 +76,8 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
     first_day, last_day = db.execute("SELECT min(day), max(day) FROM days WHERE bought").fetchall()[0]
     if first_day is None:
         raise InputError(
-            f"{listed([sources[0].about.name])} has no line with a customer, a date and an amount that is not "
-            "negative. Check which columns were chosen for them."
+            f"{listed([sources[0].about.name])} has no line with a customer, a date and a purchase. "
+            "Check which columns were chosen for them."
         )
     notes = [f"{counted(lines, 'line')} {finding}." for finding, lines in findings.items() if lines]
     about = _columns_used(reading, [name for name in sources[0].names if name not in used.values()])
@@ -83,7 +88,7 @@ def _insert(db: Database, sources: Sequence[Source], reading: Reading) -> dict[s
     """Make the table `lines`. Returns the file's columns that were read, under our names."""
     db.execute("""CREATE TABLE lines (
         customer TEXT, typed TEXT, spelled TEXT, amount DOUBLE, quantity DOUBLE,
-        unpaid BOOL, invoice TEXT, part INT)""")
+        unpaid BOOL, again BOOL, invoice TEXT, part INT)""")
     chosen = {"customer": reading.customer, "spelled": reading.date_column, "amount": reading.amount}
     chosen |= {"quantity": reading.quantity, "unpaid": _status(sources[0]), "invoice": _invoice(sources[0], reading)}
     used = {ours: theirs for ours, theirs in chosen.items() if theirs}
@@ -130,7 +135,7 @@ def _repair(db: Database, used: dict[str, str], parts: int) -> dict[str, int]:
                 QUALIFY part > min(part) OVER (PARTITION BY customer, spelled, amount, quantity))"""
     if "invoice" in used:
         repairs["repeating the total of their order: counted once"] = """
-            UPDATE lines SET amount = 0 WHERE rowid IN (
+            UPDATE lines SET again = true WHERE rowid IN (
                 SELECT rowid FROM lines WHERE invoice != ''
                 QUALIFY rowid > min(rowid) OVER (PARTITION BY invoice, customer, spelled, amount))"""
     return {repair: row(db, statement)[0] for repair, statement in repairs.items()}

@@ -54,6 +54,10 @@ def test_outcomes_and_columns_by_id(customers):
         (lambda frame: frame[["Churn"]].head(599), "599 outcomes"),
         (lambda frame: frame.tail(600).drop(columns="Region"), "only one of them has “Region”"),
         (lambda frame: frame.head(300).iloc[[*range(300)] * 2, :2], "several rows for one"),
+        (
+            lambda frame: frame.tail(600).assign(**{"Customer ID": frame["Customer ID"].head(600).values}, X=1),
+            "nor the same customers",
+        ),
         (lambda frame: csv_bytes(frame.tail(600), sep=";", decimal=","), "decimal commas"),
     ],
 )

@@ -14,12 +14,13 @@ from tests.data.forms import rows_of, workbook, zipped
 from tests.support import ROOT, csv_bytes, need, read, table_of, upload_of
 
 
-def test_the_largest_visible_sheet_is_read_and_another_can_be_chosen(customers):
+def test_the_sheet_of_customers_is_read_and_another_can_be_chosen(customers):
     sheets = {"Notes": [["a", "b"], ["c", "d"]], "Data": rows_of(customers.head(99)), "Old": rows_of(customers)}
+    sheets["Tickets"] = rows_of(customers.drop(columns="Churn"))
     content = workbook(sheets, hidden=["Old"])
     upload = upload_of(content)
     assert (upload.origin.files[0].sheet, len(upload.table.cells)) == ("Data", 99)
-    assert "“Notes” and “Old” went unread" in upload.table.notes[0]
+    assert "“Notes”, “Old” and “Tickets” went unread" in upload.table.notes[0]
     assert len(table_of(content, sheet="Old").cells) == 1200
     with pytest.raises(Question, match="no sheet “Typo”"):
         table_of(content, sheet="Typo")
@@ -40,6 +41,12 @@ def test_a_table_away_from_the_corner_with_typed_cells():
             sheet.write_row(4 + number, 2, row)
     expected = {"ID": ["007", "123456789012"], "Share": ["0.3", "0.001"], "Left": ["True", "False"]}
     assert table_of(content.getvalue()).cells.to_dict("list") == expected
+
+
+def test_numbers_typed_as_text_in_a_workbook():
+    typed = workbook({"a": [["ID", "Minutes", "Fee"], ["x", "2.337", "9,50"], ["y", "950", "12,25"]]})
+    true = workbook({"a": [["ID", "Minutes", "Fee"], ["x", 2.337, "9,50"], ["y", 950, "12,25"]]})
+    assert [read(content).features["Minutes"][0] for content in (typed, true)] == [2337, 2.337]
 
 
 def test_parquet_keeps_long_ids_and_names_what_it_cannot_read():

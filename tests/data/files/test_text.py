@@ -30,6 +30,8 @@ FORMS = {
     "all quoted": csv_bytes(CLEAN, quoting=csv.QUOTE_ALL),
     "currency": csv_bytes(CLEAN.assign(Spend=CLEAN["Spend"].map("${:,.2f}".format))),
     "titles": f"Customer export\nMade by, the CRM\n\n{TEXT}".encode(),
+    "group names": f"Who,Who,Use,Use,Result\n{TEXT}".encode(),
+    "an average": f"{TEXT}Average,,11250.1,19.5,\n".encode(),
     "units": f"{HEADER}\n,,EUR,count,\n{BODY}".encode(),
     "dashes for units": f"{HEADER}\n,,-,-,\n{BODY}".encode(),
     "totals and a footer": f"{TEXT},,,,\nTotal,,450005,780,\nEnd of report\n".encode(),
@@ -72,6 +74,8 @@ def test_skipped_rows_are_reported():
         (f"{TEXT}9,Lyon,2,No\n".encode(), "4 cells in row 42"),
         (TEXT.replace(",7,No", ',7,"No').encode(), "quotation mark"),
         (b'[{"a": 1, "b": 2},\n{"a": 1, "b": 2}]', "not a table"),
+        ("a,b\n950 €,x\n2.337 €,y\n".encode(), "“2.337 €” in “a”"),
+        (b"a;b\n950;1.5\n720;2.5\n800;1\n2.337;1\n4.100;2\n", "“2.337” in “a”"),
         (b"a;b\n1,234;x\n5,678;y\n", "“1,234” in “a”"),
     ],
 )

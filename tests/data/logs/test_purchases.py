@@ -163,6 +163,43 @@ def test_tables_of_customers_are_not_taken_for_logs():
     assert read(log, rows="customers").rows == len(log)
 
 
+def test_a_doubtful_kind_of_row_is_asked_about():
+    log = purchase_log()
+    flagged = log.assign(Cancelled=np.where(log.index % 30, "No", "Yes"))
+    with pytest.raises(Question, match="What are its rows") as asked:
+        read(flagged)
+    assert [read(flagged, rows=answer).schema.outcome.column for answer in asked.value.choices] == [
+        "Churned",
+        "Cancelled",
+    ]
+    subscriptions = log.assign(Status=np.where(log.index % 4, "active", "canceled"))
+    assert read(subscriptions).schema.outcome.column == "Status"
+
+
+def test_nothing_is_counted_twice_or_unpaid():
+    log = purchase_log()
+    early, late = log[log["Date"] < "2024-09-01"], log[log["Date"] >= "2024-06-01"]
+    lines = log.assign(**{"Order ID": log.index}).rename(columns={"Amount": "Order total"}).loc[log.index.repeat(2)]
+    failed = pd.concat([log.assign(Status="paid"), log.assign(Status="Failed", Customer="00001").head(200)])
+    floats = {"a": early, "b": late.assign(Customer=late["Customer"] + ".0")}
+    for files in ({"a": early, "b": late}, lines, failed, floats):
+        pd.testing.assert_frame_equal(read(files).features, read(log).features)
+
+
+def test_the_purchases_own_date_and_amount_are_taken():
+    log = purchase_log()
+    first = log.groupby("Customer")["Date"].transform("min")
+    crowded = log.rename(columns={"Amount": "Total incl. VAT"}).assign(**{"First purchase date": first, "Weight": 0.5})
+    pd.testing.assert_frame_equal(read(crowded).features, read(log).features)
+
+
+def test_a_hole_is_named_and_a_log_of_debits_refused():
+    log = purchase_log()
+    assert "no line between 30 April 2024 and 1 June" in upload_of(log[log["Date"].dt.month != 5]).table.notes[-1]
+    with pytest.raises(InputError, match="turn the signs round"):
+        read(log.assign(Amount=-log["Amount"]))
+
+
 def test_a_log_larger_than_memory_spills_to_disk(monkeypatch):
     monkeypatch.setattr(engine, "MEMORY", "90MB")
     rng, lines = np.random.default_rng(0), 2_500_000

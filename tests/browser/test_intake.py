@@ -1,0 +1,138 @@
+"""Files as analysts bring them, through the Data page."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.dashboard import Tab
+from tests.data.forms import Form, rows_of, workbook
+from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
+from tests.support import RETAIL, WATSON, eventually, real_file
+
+
+def take_in(tab, workspace, files):
+    before = len(workspace.datasets())
+    tab.upload(files)
+    eventually(lambda: len(workspace.datasets()) > before)
+    expect(tab.page).to_have_url(re.compile(workspace.datasets()[0].id))
+    tab.settle()
+
+
+def set_the_retail_cutoff(tab):
+    tab.sees("A log of 541,909 lines")
+    for part, digits in zip(("year", "month", "day"), RETAIL_CUTOFF.split("-"), strict=True):
+        tab.page.get_by_role("spinbutton", name=re.compile(f"^{part}")).press_sequentially(digits)
+    tab.page.get_by_role("spinbutton", name="Days without a purchase").fill(str(RETAIL_WINDOW))
+    tab.press("Work out again")
+    tab.sees("1,453 of 3,317 customers")
+
+
+def test_every_public_file_gives_its_known_answers(browser, serve, workspace):
+    tab = Tab(browser, serve().url, width=1280, height=720)
+    for name, known in KNOWN.items():
+        print(name)
+        take_in(tab, workspace, list(map(real_file, known.files)))
+        if name == "Online Retail":
+            set_the_retail_cutoff(tab)
+        tab.sees(f"{known.positives:,} of {known.rows:,} customers" if known.target else f"These {known.rows:,} rows")
+        tab.figure("distribution")
+        tab.settle()
+        page = tab.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+        assert [words for words in known.says if words not in page] == []
+        shown = tab.page.locator(".st-key-leaks, .st-key-doubt").locator("strong").all_inner_texts()
+        assert [label.lower() for label in shown[1:]] == [leak.lower() for leak in known.leaks]
+        assert tab.errors() == tab.clipped() == []
+        if name == "Instacart":
+            assert len(tab.figure("top-aisles")["traces"][0]["y"]) == 30
+        # Some files hold the same table as the next.
+        workspace.delete_dataset(workspace.datasets()[0].id)
+        tab.go("Train")
+        tab.go("Data")
+
+
+def analyse(tab, workspace):
+    tab.press("Analyse")
+    tab.sees("Your customers fall into")
+    assert tab.figure("segment-map")["traces"]
+    assert tab.errors() == tab.clipped() == []
+    tab.go("Results")
+    eventually(lambda: not workspace.jobs.active())
+    tab.figure("leaderboard")
+    tab.settle()
+    return float(tab.page.get_by_test_id("stMetricValue").first.inner_text().replace("\u2060", ""))
+
+
+def customers_in_quadrants(tab):
+    notes = tab.figure("quadrants")["notes"]
+    assert (len(notes), tab.errors(), tab.clipped()) == (4, [], [])
+    return sum(int(re.search(r"([\d,]+) customer", note)[1].replace(",", "")) for note in notes)
+
+
+def test_online_retail_from_upload_to_quadrants(browser, serve, workspace):
+    server = serve()
+    tab = Tab(browser, server.url)
+    take_in(tab, workspace, real_file(RETAIL))
+    set_the_retail_cutoff(tab)
+    assert 0.68 < analyse(tab, workspace) < 0.82
+    tab.go("Value")
+    log = pd.read_csv(real_file(RETAIL))
+    recent = log[(log["Quantity"] > 0) & (log["InvoiceDate"] >= "2011-09-11")]
+    assert customers_in_quadrants(tab) == recent["CustomerID"].nunique()
+    assert tab.foreign_requests(server) == []
+
+
+@pytest.mark.parametrize(("name", "customers"), [("Instacart", 64), ("Instacart orders", 3106)])
+def test_instacart_from_upload_to_quadrants(name, customers, browser, serve, workspace):
+    tab = Tab(browser, serve().url)
+    take_in(tab, workspace, list(map(real_file, KNOWN[name].files)))
+    auc = analyse(tab, workspace)
+    tab.go("Value")
+    if customers == 64:
+        assert "aisle" in " ".join(workspace.runs()[0].sweep.solution(3).titles)
+        tab.sees("Nothing was found")
+        tab.page.get_by_text("Show the groups anyway").click()
+    else:
+        assert 0.68 < auc < 0.82
+    tab.page.get_by_role("spinbutton", name="Price of one").fill("4")
+    tab.press("Use this value")
+    assert customers_in_quadrants(tab) == customers
+
+
+def test_watsons_score_is_modest_and_the_page_says_why(browser, serve, workspace):
+    tab = Tab(browser, serve().url)
+    take_in(tab, workspace, real_file(WATSON))
+    assert 0.6 < analyse(tab, workspace) < 0.8
+    tab.sees("The 1,308 buyers are only 218 people")
+
+
+def test_a_question_a_changed_setting_and_a_file_added_later(browser, serve, workspace, customers, tmp_path):
+    cities = customers.drop(columns="Churn").assign(Region=["Łódź", "Kraków"] * 600)
+    contents = {
+        "years.xlsx": workbook({"2023": rows_of(customers.head(200)), "2024": rows_of(customers.tail(300))}),
+        "polish.csv": Form(";", "cp1250").save(cities),
+        "labels.txt": customers["Churn"].to_csv(index=False, header=False).encode(),
+    }
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    tab = Tab(browser, serve().url)
+    tab.upload(tmp_path / "years.xlsx")
+    tab.sees("One question about your file")
+    assert workspace.datasets() == []
+    tab.press("2024")
+    tab.sees("of 300 customers")
+    tab.sees("sheet “2024”")
+
+    take_in(tab, workspace, tmp_path / "polish.csv")
+    tab.sees("separated by semicolons")
+    tab.page.get_by_text("Read it another way").click()
+    tab.choose("Encoding", "Central European")
+    tab.press("Read again")
+    eventually(lambda: workspace.datasets()[0].origin.reading.encoding == "cp1250")
+    tab.sees("Central European (Windows-1250), separated")
+    tab.settle()
+    tab.page.locator(".st-key-what-was-read input[type=file]").set_input_files(tmp_path / "labels.txt")
+    tab.sees(f"{(customers['Churn'] == 'Yes').sum()} of 1,200 customers")
+    assert workspace.table(workspace.datasets()[0].id).cells["Region"][0] == "Łódź"
+    assert (len(workspace.datasets()), list((workspace.folder / "scratch").iterdir())) == (2, [])
