@@ -51,9 +51,14 @@ class Values:
 
     def __init__(self, cells: pd.Series | pa.Array | Sequence[str]) -> None:
         array = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells)
-        array = array.cast(pa.large_string())
-        encoded = pc.dictionary_encode(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
-        self.text: pa.Array = encoded.dictionary
+        if pa.types.is_dictionary(array.type):
+            encoded = pc.dictionary_encode(array.indices)
+            text = array.dictionary.take(encoded.dictionary).cast(pa.large_string())
+        else:
+            array = array.cast(pa.large_string())
+            encoded = pc.dictionary_encode(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
+            text = encoded.dictionary
+        self.text: pa.Array = text
         self.codes: Array = encoded.indices.to_numpy()
 
     @cached_property

@@ -88,7 +88,7 @@ class Dataset:
 
 def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
     """Numbers as floats and the rest as categories, with NaN for what is missing."""
-    return pd.DataFrame({column.name: typed_column(table, column) for column in columns}, index=table.cells.index)
+    return pd.DataFrame({column.name: typed_column(table, column) for column in columns}, table.cells.index, copy=False)
 
 
 def typed_column(table: Table, column: Column) -> pd.Series:

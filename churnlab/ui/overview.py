@@ -44,6 +44,7 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
 
 def figures(dataset: Dataset, outcome: Outcome) -> None:
     schema, (positives, labelled) = dataset.schema, _counts(dataset)
+    by_period = bool(schema.outcome_days and not schema.built_from)
     sizes = [("Customers", f"{dataset.distinct_ids:,}", "The rows of the file. Rows that share an ID count once.")]
     if schema.built_from:
         sizes = [
@@ -53,7 +54,11 @@ def figures(dataset: Dataset, outcome: Outcome) -> None:
     parts.figures(
         *sizes,
         (upper_first(outcome.words.people), f"{positives:,}", "The rows that have the outcome."),
-        (upper_first(outcome.words.rate), percent(positives / labelled), "Among the rows with a known outcome."),
+        (
+            upper_first(outcome.words.rate) + " a period" * by_period,
+            percent(positives / labelled),
+            "Among the rows with a known outcome.",
+        ),
         ("Columns used", f"{len(schema.features):,} of {len(schema.columns) - 1:,}", "Besides the outcome."),
     )
 

@@ -42,8 +42,11 @@ def uploader(label: str, add_to: StoredDataset | None = None) -> None:
 
 
 def sample_button() -> None:
-    add = parts.action(lambda: shell.select_dataset(add_sample(workspace()).id))
-    st.button("Try the simulated sample", icon=":material/science:", on_click=add)
+    def add() -> None:
+        _discard()
+        shell.select_dataset(add_sample(workspace()).id)
+
+    st.button("Try the simulated sample", icon=":material/science:", on_click=parts.action(add))
 
 
 def reread(stored: StoredDataset, reading: Reading) -> None:

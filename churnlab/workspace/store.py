@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -42,6 +43,10 @@ def table_id(table: Table) -> str:
     """A hash of the names and cells, which is the same however the file was encoded or separated."""
     digest = hashlib.sha256(table.decimal.encode())
     for name, cells in table.cells.items():
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            # The columns of a table built from a log keep each spelling once.
+            digest.update(cells.cat.codes.to_numpy().tobytes())
+            cells = cells.cat.categories
         text = pa.chunked_array(pa.array(cells)).cast(pa.large_string()).combine_chunks()
         joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(text)], text), pa.scalar("\0", text.type))
         for part in (f"{name}\0".encode(), joined[0].as_buffer(), b"\0\0"):
@@ -94,8 +99,10 @@ class Workspace:
             if not self.has_dataset(stored.id):
                 with self.scratch.aside(folder) as draft:
                     draft.mkdir()
-                    table.cells.to_parquet(draft / "table.parquet", index=False)
-                    _copy(files, draft / "uploads")
+                    with ThreadPoolExecutor(1) as meanwhile:
+                        copying = meanwhile.submit(_copy, files, draft / "uploads")
+                        table.cells.to_parquet(draft / "table.parquet", index=False, write_statistics=False)
+                        copying.result()
                     (draft / "dataset.json").write_text(stored.model_dump_json(indent=1), encoding="utf-8")
             elif (earlier := self.dataset(stored.id)).origin is None:
                 _copy(files, folder / "uploads")

@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.dataset import LAPSED
+from churnlab.data.files import limits
+from churnlab.data.files.grid import naming
 from churnlab.data.files.source import Source
 from churnlab.data.logs.built import AS_OF, Built, Feature, as_text, built_schema, column, select, with_outcome
-from churnlab.data.logs.engine import Database, database
+from churnlab.data.logs.engine import Database, database, row
 from churnlab.data.logs.lines import load_lines
 from churnlab.data.origin import Purchases, Reading
 from churnlab.data.schema import Column, Outcome, Role
@@ -71,6 +73,8 @@ def build(sources: Sequence[Source], reading: Reading, scratch: Path, learn: boo
     features = _TIMING + _MONEY * bool(reading.amount) + _ITEMS * bool(reading.quantity)
     with database(scratch) as db:
         lines = load_lines(db, sources, reading)
+        with naming(sources[0].about.name):
+            limits.check_table(row(db, "SELECT count(DISTINCT customer) FROM days")[0], len(features))
         end = lines.last_day + timedelta(1)
         gaps = _gaps(db, reading.cutoff or end)
         window = reading.window or _suggest_window(gaps, lines.first_day, end, reading.cutoff)
