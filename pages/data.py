@@ -50,7 +50,11 @@ with left:
     with st.container(horizontal=True, vertical_alignment="center"):
         settled = outcome or schema.built_from
         analyse = st.button(
-            "Analyse", type="primary" if settled else "secondary", icon=":material/play_arrow:", width=150
+            "Analyse",
+            f"analyse-{dataset_id}",
+            type="primary" if settled else "secondary",
+            icon=":material/play_arrow:",
+            width=150,
         )
         st.caption("Finds segments and trains a model, in about a minute." if outcome else "Finds segments only.")
     if analyse:

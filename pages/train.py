@@ -51,7 +51,7 @@ with st.container(border=True, gap="xsmall"):
             disabled=not found,
             help="The segments are found again from training rows alone, so the test stays fair.",
         )
-        start = st.button("Train", type="primary", icon=":material/play_arrow:", width=130)
+        start = st.button("Train", f"train-{current.id}", type="primary", icon=":material/play_arrow:", width=130)
     st.caption(MODELS[model].summary)
     with st.expander("Expert settings", type="compact"):
         left, right = st.columns(2)

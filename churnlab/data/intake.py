@@ -24,8 +24,8 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import listed
 
-# A contest's example of an entry looks like a file of outcomes, and holds made-up ones.
-_EXAMPLE_ENTRY = re.compile("submission", re.IGNORECASE)
+# These can look like tables. A contest's example of an entry even holds made-up outcomes.
+_COMPANION = re.compile(r"submission|read.?me|licen[cs]e\b|dictionary|code.?book|\.md$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,12 @@ def _open(files: Sequence[File], reading: Reading, scratch: Path) -> tuple[list[
     sources, passed_over = [], {}
     for file in files:
         try:
-            if len(files) > 1 and _EXAMPLE_ENTRY.search(file.name):
-                raise NotATable(f"{listed([file.name])} is an example of a contest entry.")
-            sources += [_checked(source, alone=len(files) == 1) for source in open_sources(file, reading, scratch)]
+            if len(files) > 1 and (_COMPANION.search(file.name) or not file.path.stat().st_size):
+                raise NotATable(f"{listed([file.name])} is not a table of customers.")
+            sources += [
+                _checked(source, alone=len(files) == 1)
+                for source in open_sources(file, reading, scratch, len(files) == 1)
+            ]
         except NotATable as error:
             passed_over[file.name] = error
     if not any(len(source.names) > 1 for source in sources):

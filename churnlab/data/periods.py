@@ -22,6 +22,8 @@ _MONTH_SPELLINGS = (
     (r"^(\d\d)[- ]([A-Za-z]{3,})$", r"20\1 \2"),
     (r"^(0[1-9]|1[0-2])(20\d\d)$", r"\2-\1"),
     (r"^(20\d\d)[Mm.]?(0[1-9]|1[0-2])$", r"\1-\2"),
+    (r"^(20\d\d)[Mm](\d\d?)$", r"\1-\2"),
+    (r"^([A-Za-z]{3,}) ?['’](\d\d)$", r"20\2 \1"),
 )
 _UNITS = {
     "month|monat|mes|mois|period|yyyymm|snapshot": MONTH_DAYS,

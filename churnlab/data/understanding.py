@@ -1,6 +1,7 @@
 """Build a table's schema, and apply the analyst's changes to it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from churnlab.data.cells import is_missing
 from churnlab.data.dataset import typed_column
@@ -42,11 +43,11 @@ def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
 
 
 def with_choices(table: Table, schema: Schema, earlier: Schema) -> Schema:
-    """Carry the analyst's own roles over to a new schema."""
-    open_to_change = {column.name for column in schema.columns if column.role is not Role.TARGET}
+    """Carry the analyst's own roles over to a new schema, where they still can be."""
     for column in earlier.columns:
-        if column.reason == CHOSEN and column.name in open_to_change:
-            schema = change_role(table, schema, column.name, column.role)
+        if column.reason == CHOSEN:
+            with suppress(InputError):
+                schema = change_role(table, schema, column.name, column.role)
     return schema
 
 
@@ -56,7 +57,11 @@ def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
         raise InputError(f"The outcome is not set through roles. Choose another outcome to change {listed([name])}.")
     if role is Role.NUMBER and number_share(table, column.name) < 0.5 and column.role is not Role.NUMBER:
         raise InputError(f"{listed([column.label])} holds mostly text, so it cannot be a number. Make it a category.")
+    if schema.built_from and column.name in (schema.id_column, *schema.period):
+        raise InputError(f"{listed([column.label])} holds this table together, so its role cannot be changed.")
     changed = schema.with_column(column.replace(role=role, reason=CHOSEN, leak=None))
+    if schema.built_from:
+        return changed
     # An ID that is left out still tells which rows are one customer.
     if schema.id_column and changed.column(schema.id_column).role is Role.EXCLUDED and role is not Role.ID:
         return changed

@@ -34,6 +34,11 @@ def _outcome_choices(dataset_id: str, _table: Table) -> tuple[list[str], str | N
     return [name for name, cells in _table.cells.items() if could_be_outcome(cells)], suggest_target(_table)
 
 
+def _latest(stored: StoredDataset) -> StoredDataset:
+    """Another tab may have changed the dataset since this page was drawn."""
+    return workspace().dataset(stored.id)
+
+
 def outcome_form(stored: StoredDataset, table: Table) -> None:
     """A choice is saved as soon as it is complete. Until then the open question is the widget's own state."""
     outcome, pending = stored.roles.outcome, f"pending-outcome-{stored.id}"
@@ -48,7 +53,7 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
             st.session_state[pending] = column
         else:
             chosen = define_outcome(table, column, positive, kind, also)
-            set_roles(workspace(), stored, change_outcome(table, stored.roles, chosen))
+            set_roles(workspace(), _latest(stored), change_outcome(table, _latest(stored).roles, chosen))
 
     column = st.session_state.get(pending, outcome.column if outcome else suggested if suggested in names else None)
     current = outcome if outcome and outcome.column == column else None
@@ -76,15 +81,15 @@ def left_out(stored: StoredDataset, table: Table) -> None:
     sure, doubtful, others = ([c for c in excluded if c.leak == leak] for leak in ("sure", "doubtful", None))
 
     def decide(columns: list[Column], use: bool) -> None:
-        schema = stored.roles
+        schema = _latest(stored).roles
         for column in columns:
             if use:
                 schema = put_back(table, schema, column.name)
-            else:
+            elif schema.column(column.name) == column:
                 schema = schema.with_column(
                     column.replace(leak="sure", reason=f"You say that it came later. {column.reason}")
                 )
-        set_roles(workspace(), stored, schema)
+        set_roles(workspace(), _latest(stored), schema)
 
     if doubtful:
         with st.container(border=True, key="doubt"):
@@ -125,10 +130,10 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
 
     def save() -> None:
         st.session_state["role_edits"] += 1
-        schema, roles = stored.roles, {label: role for role, label in _ROLES.items()}
+        schema, roles = _latest(stored).roles, {label: role for role, label in _ROLES.items()}
         for row, change in st.session_state[key]["edited_rows"].items():
             schema = change_role(dataset.table, schema, columns[int(row)].name, roles[change["Role"]])
-        set_roles(workspace(), stored, schema)
+        set_roles(workspace(), _latest(stored), schema)
 
     st.data_editor(
         pd.DataFrame([(c.label, _ROLES[c.role], c.reason) for c in columns], columns=["Column", "Role", "Why"]),

@@ -86,6 +86,15 @@ def what_was_read(current: StoredDataset) -> None:
             if changed := reading_form.file_form(current.id, origin.reading, origin):
                 upload.reread(current, changed)
             upload.uploader("Files that belong with these, such as outcomes, a test file or a catalogue", current)
+            row = st.container(horizontal=True)
+            for number, name in enumerate(origin.uploads if len(origin.uploads) > 1 else ()):
+                if row.button(
+                    parts.md(f"Take out {name}"),
+                    f"without-{current.id}-{number}",
+                    type="tertiary",
+                    icon=":material/close:",
+                ):
+                    upload.reread(current, origin.reading, number)
 
 
 def log(current: StoredDataset) -> None:

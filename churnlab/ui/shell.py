@@ -55,6 +55,10 @@ def enter_with_dataset() -> tuple[StoredDataset, Any]:
 
 
 def required_outcome(stored: StoredDataset) -> Outcome:
+    if stored.roles.outcome is None and stored.roles.built_from:
+        parts.next_step(
+            "These files give no outcome to learn", str(stored.roles.no_outcome), "segments", "Go to Segments"
+        )
     if stored.roles.outcome is None:
         parts.next_step("Choose the outcome first", "Say which column tells who left or bought.", "data", "Go to Data")
     return stored.roles.outcome

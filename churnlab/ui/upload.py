@@ -49,8 +49,9 @@ def sample_button() -> None:
     st.button("Try the simulated sample", icon=":material/science:", on_click=parts.action(add))
 
 
-def reread(stored: StoredDataset, reading: Reading) -> None:
-    parts.action(partial(_try, _Attempt(tuple(workspace().uploads(stored.id)), reading, earlier=stored.id)))()
+def reread(stored: StoredDataset, reading: Reading, without: int | None = None) -> None:
+    files = tuple(file for number, file in enumerate(workspace().uploads(stored.id)) if number != without)
+    parts.action(partial(_try, _Attempt(files, reading, earlier=stored.id)))()
     st.rerun()
 
 

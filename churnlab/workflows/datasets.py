@@ -12,6 +12,7 @@ from churnlab.data.origin import Reading
 from churnlab.data.periods import MONTH_DAYS
 from churnlab.data.sample import SAMPLE_NAME, sample_csv
 from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.table import Table
 from churnlab.data.understanding import understand, with_choices
 from churnlab.errors import InputError
 from churnlab.text import readable, unused, upper_first
@@ -29,9 +30,13 @@ _TENURE_NAMES = r"tenure \(?(in )?months\)?|months (in service|as customer|on bo
 
 
 def add_files(workspace: Workspace, files: Sequence[File], reading: Reading) -> StoredDataset:
+    return add_upload(workspace, *_read(workspace, files, reading), files)
+
+
+def _read(workspace: Workspace, files: Sequence[File], reading: Reading) -> tuple[Upload, Schema]:
     with workspace.scratch.place() as scratch:
         upload = read_upload(files, reading, scratch=scratch)
-    return add_upload(workspace, upload, upload.schema or understand(upload.table), files)
+    return upload, upload.schema or understand(upload.table)
 
 
 def add_sample(workspace: Workspace) -> StoredDataset:
@@ -64,33 +69,36 @@ def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequ
 def read_again(workspace: Workspace, earlier: StoredDataset, files: Sequence[File], reading: Reading) -> StoredDataset:
     """The new table takes over the analyst's choices, and replaces the earlier one unless work rests on that."""
     known = {dataset.id for dataset in workspace.datasets()}
-    stored = add_files(workspace, files, reading)
-    if stored.id == earlier.id and earlier.origin:
-        return workspace.update_dataset(stored.id, origin=earlier.origin.replace(reading=reading))
+    upload, schema = _read(workspace, files, reading)
+    stored = add_upload(workspace, upload, schema, files)
+    if stored.id == earlier.id:
+        # Files that change nothing yet, such as a catalogue, may be needed with the next one.
+        return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
     if stored.id in known:
         return stored
-    if {column.name for column in earlier.roles.columns} <= {column.name for column in stored.roles.columns}:
-        stored = _with_choices_of(workspace, stored, earlier)
+    stored = _with_choices_of(workspace, stored, upload.table, earlier)
     if workspace.runs(earlier.id) or workspace.jobs.recent(earlier.id):
         return stored
     workspace.delete_dataset(earlier.id)
     return workspace.update_dataset(stored.id, name=earlier.name)
 
 
-def _with_choices_of(workspace: Workspace, stored: StoredDataset, earlier: StoredDataset) -> StoredDataset:
-    table, schema, outcome = workspace.table(stored.id), stored.roles, earlier.roles.outcome
-    # Read in another way, the table may no longer hold a chosen value, or numbers where they were.
-    with suppress(InputError):
-        if outcome and outcome != schema.outcome and not schema.built_from:
+def _with_choices_of(
+    workspace: Workspace, stored: StoredDataset, table: Table, earlier: StoredDataset
+) -> StoredDataset:
+    """Read in another way, a table may no longer hold a chosen column or value. The other choices stay."""
+    schema, outcome, kept = stored.roles, earlier.roles.outcome, earlier.assumptions
+    if outcome and outcome != schema.outcome and not (schema.built_from or earlier.roles.built_from):
+        with suppress(InputError):
             schema = understand(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
-        schema = with_choices(table, schema, earlier.roles)
-    assumptions = earlier.assumptions.replace(source=earlier.assumptions.source or stored.assumptions.source)
-    if schema.outcome_days or schema.outcome != outcome:
-        fresh = default_assumptions(schema)
-        assumptions = assumptions.replace(
-            window_months=fresh.window_months, true_rate=fresh.true_rate, risk_cutoff=None
-        )
-    return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
+    schema, fresh = with_choices(table, schema, earlier.roles), default_assumptions(schema)
+    if kept.source is None or not set(kept.source.columns) <= set(table.cells):
+        kept = kept.replace(source=fresh.source, currency=kept.currency or fresh.currency)
+    if kept.tenure_column not in table.cells:
+        kept = kept.replace(tenure_column=fresh.tenure_column)
+    if schema.outcome_days != earlier.roles.outcome_days or schema.outcome != outcome:
+        kept = kept.replace(window_months=fresh.window_months, true_rate=fresh.true_rate, risk_cutoff=None)
+    return workspace.update_dataset(stored.id, roles=schema, assumptions=kept)
 
 
 def _plain_name(file_name: str) -> str:

@@ -20,6 +20,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from churnlab.data.files.grid import File
+from churnlab.data.origin import Origin
 from churnlab.data.schema import Schema
 from churnlab.data.table import Table
 from churnlab.errors import InputError, WorkspaceError
@@ -104,12 +105,19 @@ class Workspace:
                         table.cells.to_parquet(draft / "table.parquet", index=False, write_statistics=False)
                         copying.result()
                     (draft / "dataset.json").write_text(stored.model_dump_json(indent=1), encoding="utf-8")
-            elif (earlier := self.dataset(stored.id)).origin is None:
-                _copy(files, folder / "uploads")
-                self.scratch.write_text(
-                    folder / "dataset.json", earlier.replace(origin=stored.origin).model_dump_json(indent=1)
-                )
-        return self.dataset(stored.id)
+        kept = self.dataset(stored.id)
+        return kept if kept.origin else self.set_uploads(stored.id, files, stored.origin, kept.notes)
+
+    def set_uploads(
+        self, dataset_id: str, files: Sequence[File], origin: Origin | None, notes: tuple[str, ...]
+    ) -> StoredDataset:
+        """Other files, or another reading of them, that give the same table."""
+        folder = self._dataset_folder(dataset_id) / "uploads"
+        with self.scratch.aside(folder) as draft:
+            _copy(files, draft)
+            if folder.exists():
+                self.scratch.remove(folder)
+        return self.update_dataset(dataset_id, origin=origin, notes=notes)
 
     def uploads(self, dataset_id: str) -> list[File]:
         """The files as they were uploaded."""
@@ -238,7 +246,7 @@ class Workspace:
 
 
 def _copy(files: Sequence[File], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir()
     for number, file in enumerate(files):
         shutil.copyfile(file.path, folder / str(number))
 

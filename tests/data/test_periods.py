@@ -30,6 +30,7 @@ def split_of(dataset):
         "%m/%y",
         "%y-%b",
         "%YM%m",
+        "%b '%y",
     ],
 )
 def test_the_latest_month_is_the_test(spelling):

@@ -110,6 +110,24 @@ def test_leaks_can_be_put_back_and_doubts_answered(workspace, customers):
     assert [column.role for column in workspace.datasets()[0].roles.columns[-2:]] == ["category", "excluded"]
 
 
+def test_a_page_drawn_earlier_does_not_undo_or_misdirect(workspace, customers):
+    stored = store(workspace, customers.assign(Why=np.where(customers["Churn"] == "Yes", "Price", "")))
+    earlier = visit("data")
+    widget(visit("data").selectbox, "For the business").select("gain").run()
+    sound(widget(earlier.button, "Put back").click().run())
+    assert workspace.datasets()[0].roles.outcome.kind == "gain"
+    workspace.delete_dataset(stored.id)
+    other = store(workspace, customers.head(500))
+    widget(earlier.button, "Analyse").click().run()
+    assert workspace.jobs.recent(other.id) == []
+
+
+def test_a_file_can_be_taken_out(workspace, customers):
+    store(workspace, {"a.csv": customers, "b.csv": customers})
+    sound(widget(visit("data").button, "Take out b").click().run())
+    assert [stored.rows for stored in workspace.datasets()] == [1200]
+
+
 def test_more_values_can_mark_the_outcome(workspace, customers):
     left = customers.pop("Churn") == "Yes"
     store(

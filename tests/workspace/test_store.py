@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
 from churnlab.data.schema import Role
 from churnlab.data.understanding import change_role
@@ -39,6 +40,16 @@ def test_reading_again_keeps_choices_and_loses_no_run(workspace):
         read_again(workspace, second, workspace.uploads(second.id), Reading(window=999))
     third = read_again(workspace, second, workspace.uploads(second.id), Reading(window=90))
     assert (workspace.datasets(), workspace.runs()) == ([third, second], [run])
+
+
+def test_reading_again_keeps_idle_files_and_outlives_a_lost_column(workspace, tmp_path):
+    first = store(workspace, purchase_log())
+    first = workspace.update_dataset(first.id, assumptions=first.assumptions.replace(margin=0.4))
+    (tmp_path / "notes").write_text("Read me")
+    same = read_again(workspace, first, [*workspace.uploads(first.id), File("README", tmp_path / "notes")], Reading())
+    assert (same.id, workspace.uploads(first.id)[1].path.read_text()) == (first.id, "Read me")
+    without_money = read_again(workspace, same, workspace.uploads(same.id), Reading(amount=""))
+    assert (without_money.assumptions.margin, without_money.assumptions.source) == (0.4, None)
 
 
 def test_rename_and_delete(workspace, customers):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
@@ -25,19 +27,30 @@ class ParquetGrid(Grid):
             self._rows, fields = opened.metadata.num_rows, opened.schema_arrow
             groups = map(opened.metadata.row_group, range(opened.num_row_groups))
             limits.check_bytes(sum(group.total_byte_size for group in groups))
-        self._names = [field.name for field in fields if _is_plain(field.type)]
-        if others := [name for name in fields.names if name not in self._names]:
+            stored_index = (fields.pandas_metadata or {}).get("index_columns", [])
+        self._plain = [position for position, field in enumerate(fields) if _is_plain(field.type)]
+        if others := [field.name for field in fields if not _is_plain(field.type)]:
             self.notes = (f"Lists or raw bytes cannot be read, so {listed(others)} went unread.",)
-        self.head = [[name.strip() for name in self._names]]
+        self._fields = fields.names
+        # pandas saves an index of consecutive IDs as a description, not as a column.
+        self._ranges = [index for index in stored_index if isinstance(index, dict) and index["name"]]
+        names = [*(fields.names[position] for position in self._plain), *(str(index["name"]) for index in self._ranges)]
+        self.head = [[name.strip() for name in names]]
 
     def most_rows(self) -> int:
         return int(self._rows)
 
     def batches(self, start: int, width: int, columns: Sequence[int], on_odd: OnOddRow) -> Iterator[list[pa.Array]]:
-        names = [self._names[position] for position in columns]
+        saved = [self._plain[position] for position in columns if position < len(self._plain)]
+        # Arrow picks columns by name, so with repeated names all are read.
+        unique, done = len(set(self._fields)) == len(self._fields), 0
         with self._open() as opened:
-            for batch in opened.iter_batches(1 + _BATCH_CELLS // width, columns=names):
-                yield [_text(batch.column(name)) for name in names]
+            wanted = [self._fields[position] for position in saved] if unique else None
+            for batch in opened.iter_batches(1 + _BATCH_CELLS // width, columns=wanted):
+                found = iter(batch.column(self._fields[position] if unique else position) for position in saved)
+                rows, done = np.arange(done, done + len(batch)), done + len(batch)
+                ranges = [pa.array(index["start"] + index["step"] * rows) for index in self._ranges]
+                yield [_text(next(found) if at < len(self._plain) else ranges[at - len(self._plain)]) for at in columns]
 
     @contextmanager
     def _open(self) -> Iterator[parquet.ParquetFile]:
@@ -49,10 +62,22 @@ class ParquetGrid(Grid):
 
 
 def _is_plain(kind: pa.DataType) -> bool:
-    return not (pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType))
+    return not (pa.types.is_nested(kind) or "binary" in str(kind))
 
 
 def _text(values: pa.Array) -> pa.Array:
+    kind = values.type
+    if isinstance(kind, pa.BaseExtensionType):
+        # UUIDs know their own spelling, and pandas knows that of its periods.
+        objects = values.to_pylist() if kind == pa.uuid() else values.to_pandas()
+        return pa.array(["" if pd.isna(value) else str(value) for value in objects], pa.string())
+    if pa.types.is_duration(kind):
+        values = pa.array(values.to_pandas() / pd.Timedelta(days=1))
+    elif pa.types.is_decimal(kind) and kind.scale:
+        # By way of text, which gives the nearest float.
+        values = values.cast(pa.string()).cast(pa.float64())
+    elif pa.types.is_float16(kind):
+        values = values.cast(pa.float32())
     if not pa.types.is_floating(values.type):
         return values.cast(pa.string()).fill_null("")
     # An ID column with gaps is saved as floats, and a long one must not get an exponent.

@@ -28,11 +28,11 @@ _MOST_REMARKS = 1000
 _DECIMAL_ROWS = 5000
 
 
-def open_sources(file: File, reading: Reading, scratch: Path) -> list["Source"]:
+def open_sources(file: File, reading: Reading, scratch: Path, alone: bool) -> list["Source"]:
     with naming(file.name):
         start = signature(file.path)
         if start.startswith((ZIP, _OLD_EXCEL)):
-            return [Source(grid, find_layout(grid.head), reading) for grid in open_sheets(file, reading)]
+            return [Source(grid, find_layout(grid.head), reading) for grid in open_sheets(file, reading, alone)]
         if start.startswith(_PARQUET):
             parquet = ParquetGrid(file)
             limits.check_columns(len(parquet.head[0]))

@@ -18,6 +18,7 @@ from churnlab.data.files.grid import HEAD_ROWS, File, Grid, NotATable, OnOddRow
 from churnlab.data.files.layout import find_layout
 from churnlab.data.origin import ALL_SHEETS, FileRead, Reading
 from churnlab.data.outcome import FEWEST_ROWS
+from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.data.targets import suggest_target
 from churnlab.errors import InputError, Question
@@ -42,21 +43,22 @@ class SheetGrid(Grid):
             yield [pa.array([_text(row[position]) for row in batch], pa.string()) for position in columns]
 
 
-def open_sheets(file: File, reading: Reading) -> list[SheetGrid]:
+def open_sheets(file: File, reading: Reading, alone: bool) -> list[SheetGrid]:
     """The chosen sheet, else the largest visible table, if possible with an outcome. Sheets alike raise a question."""
     sheets, hidden = _load(file)
     grids = {sheet.name: SheetGrid(file.name, sheet, [other.name for other in sheets]) for sheet in sheets}
     if reading.sheet in grids:
         return [grids[reading.sheet]]
-    if reading.sheet not in (None, ALL_SHEETS):
+    # Among several files, the chosen sheet may be another workbook's.
+    if alone and reading.sheet not in (None, ALL_SHEETS):
         raise Question(f"has no sheet {listed([str(reading.sheet)])}.", "sheet", {name: name for name in grids})
     # A sheet may span cells that hold only spaces or empty formulas.
     sheets = [sheet for sheet in sheets if any(map(any, grids[sheet.name].head))] or sheets[:1]
     visible = [sheet for sheet in sheets if sheet.name not in hidden] or sheets
-    with_outcome = [sheet for sheet in visible if sheet.height > FEWEST_ROWS and _has_outcome(grids[sheet.name])]
+    with_outcome = [sheet for sheet in visible if sheet.height > FEWEST_ROWS and _outcome(grids[sheet.name])]
     largest = grids[max(with_outcome or visible, key=lambda sheet: _filled_cells(grids[sheet.name])).name]
-    alike = [sheet.name for sheet in visible if _columns(grids[sheet.name]) == _columns(largest)]
-    if len(alike) > 1 and reading.sheet is None:
+    alike = [sheet.name for sheet in visible if _continues(grids[sheet.name], largest)]
+    if len(alike) > 1 and reading.sheet != ALL_SHEETS:
         choices = {name: name for name in alike} | {ALL_SHEETS: "All of them, one below the other"}
         raise Question(f"has the same columns on the sheets {listed(alike)}. Which is to be read?", "sheet", choices)
     if others := [name for name in grids if name not in alike]:
@@ -85,17 +87,19 @@ def _load(file: File) -> tuple[list[CalamineSheet], set[str]]:
     return filled, {sheet.name for sheet in listing if sheet.visible != SheetVisibleEnum.Visible}
 
 
-def _has_outcome(grid: SheetGrid) -> bool:
+def _outcome(grid: SheetGrid) -> str | None:
     layout = find_layout(grid.head)
-    return suggest_target(Table(pd.DataFrame(grid.head[layout.start :], columns=layout.names, dtype="str"))) is not None
+    return suggest_target(Table(pd.DataFrame(grid.head[layout.start :], columns=layout.names, dtype="str")))
 
 
 def _filled_cells(grid: SheetGrid) -> float:
     return sum(bool(cell) for row in grid.head for cell in row) / len(grid.head) * grid.most_rows()
 
 
-def _columns(grid: SheetGrid) -> set[str]:
-    return set(find_layout(grid.head).given) - {""}
+def _continues(grid: SheetGrid, main: SheetGrid) -> bool:
+    """Whether it has the same columns, or all but the outcome."""
+    own, wanted = ({name_key(name) for name in find_layout(sheet.head).given if name} for sheet in (grid, main))
+    return own == wanted or (own < wanted and wanted - own == {name_key(_outcome(main) or "")})
 
 
 def _text(cell: object) -> str:

@@ -34,6 +34,8 @@ def find_log_columns(sources: Sequence[Source], reading: Reading) -> Reading:
         )
     day = _chosen(source, reading.date_column, "date_column", "the date of the purchase", date_columns(source))
     customer = _chosen(source, reading.customer, "customer", "the customer", customer_columns(source, day))
+    if customer == day or (reading.customer and len(source.sample[customer].text) == 1):
+        raise InputError(f"{listed([customer])} does not tell customers apart. Choose the column that holds their IDs.")
     numeric = [name for name in number_columns(source) if name not in (day, customer)]
     quantities = called(numeric, _QUANTITY)[:1] or [NO_COLUMN]
     quantity = _chosen(source, reading.quantity, "quantity", "the quantity", quantities)

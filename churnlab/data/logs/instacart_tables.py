@@ -107,10 +107,12 @@ def _numbers(cells: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _each_once(sources: list[Source]) -> list[Source]:
-    """The same lines, as in a file beside its own zip, would double every basket."""
+    """The same lines, as in a file beside its own zip, would double every basket. The longest file stays."""
     first: dict[tuple[str, ...], Source] = {}
     for source in sources:
         positions = [source.names.index(name) for name in own_names(source, *_SIGNATURES["lines"]).values()]
         start = [row[position] for row in source.head if len(row) > max(positions) for position in positions]
-        first.setdefault(tuple(filter(None, start))[:60], source)
+        earlier = first.setdefault(key := tuple(filter(None, start))[:60], source)
+        if earlier is not source and source.most_rows() > earlier.most_rows():
+            first[key] = source
     return list(first.values())

@@ -39,7 +39,8 @@ class Lines:
 
 
 def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lines:
-    used = _insert(db, sources, reading)
+    totals = _repeats_totals(sources[0], reading)
+    used = _insert(db, sources, reading, totals)
     order, strays = load_calendar(db, reading)
     money = "amount * abs(quantity)" if reading.per_item else "amount"
     count, anonymous, taken_back, refunds, unpriced = row(
@@ -58,7 +59,7 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
         "with a negative quantity: returns, not purchases": taken_back,
         "with a negative amount: returns, not purchases": refunds,
         "without a readable amount: counted as 0": unpriced * bool(reading.amount),
-        **_repair(db, used, len(sources)),
+        **_repair(db, used, len(sources), totals),
     }
     # Decimals add up to the same total in any order.
     db.execute(f"""
@@ -84,13 +85,18 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
     return Lines(count, anonymous, taken_back + refunds, first_day, last_day, order, (about, *notes, *strays))
 
 
-def _insert(db: Database, sources: Sequence[Source], reading: Reading) -> dict[str, str]:
+def _insert(db: Database, sources: Sequence[Source], reading: Reading, totals: bool) -> dict[str, str]:
     """Make the table `lines`. Returns the file's columns that were read, under our names."""
     db.execute("""CREATE TABLE lines (
         customer TEXT, typed TEXT, spelled TEXT, amount DOUBLE, quantity DOUBLE,
         unpaid BOOL, again BOOL, invoice TEXT, part INT)""")
+    invoice = next(iter(called(sources[0].names, _ORDER_NUMBER)), None)
     chosen = {"customer": reading.customer, "spelled": reading.date_column, "amount": reading.amount}
-    chosen |= {"quantity": reading.quantity, "unpaid": _status(sources[0]), "invoice": _invoice(sources[0], reading)}
+    chosen |= {
+        "quantity": reading.quantity,
+        "unpaid": _status(sources[0]),
+        "invoice": invoice if totals or len(sources) > 1 else None,
+    }
     used = {ours: theirs for ours, theirs in chosen.items() if theirs}
     for part, source in enumerate(sources):
         own = {name_key(name): name for name in source.names}
@@ -111,17 +117,17 @@ def _status(source: Source) -> str | None:
     )
 
 
-def _invoice(source: Source, reading: Reading) -> str | None:
-    """The order's number, where each of an order's lines repeats the total of the whole order."""
+def _repeats_totals(source: Source, reading: Reading) -> bool:
+    """Whether each of an order's lines repeats the total of the whole order."""
     numbers = called(source.names, _ORDER_NUMBER)
     if not numbers or not reading.amount or reading.per_item or not called([reading.amount], "total"):
-        return None
+        return False
     amounts = pd.Series(source.sample[reading.amount].codes).groupby(source.sample[numbers[0]].codes)
     several = amounts.nunique()[amounts.size() > 1]
-    return numbers[0] if len(several) >= 20 and (several == 1).mean() > 0.95 else None
+    return bool(len(several) >= 20 and (several == 1).mean() > 0.95)
 
 
-def _repair(db: Database, used: dict[str, str], parts: int) -> dict[str, int]:
+def _repair(db: Database, used: dict[str, str], parts: int, totals: bool) -> dict[str, int]:
     """Take out what would be counted twice, or was never paid. Returns each repair with its number of lines."""
     repairs = {}
     if "unpaid" in used:
@@ -132,8 +138,8 @@ def _repair(db: Database, used: dict[str, str], parts: int) -> dict[str, int]:
         repairs["that an earlier file or sheet also has: not used again"] = """
             DELETE FROM lines WHERE rowid IN (
                 SELECT rowid FROM lines WHERE customer IS NOT NULL
-                QUALIFY part > min(part) OVER (PARTITION BY customer, spelled, amount, quantity))"""
-    if "invoice" in used:
+                QUALIFY part > min(part) OVER (PARTITION BY customer, spelled, amount, quantity, invoice))"""
+    if totals:
         repairs["repeating the total of their order: counted once"] = """
             UPDATE lines SET again = true WHERE rowid IN (
                 SELECT rowid FROM lines WHERE invoice != ''

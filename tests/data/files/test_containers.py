@@ -2,11 +2,15 @@ import gzip
 import io
 import subprocess
 import sys
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
+from pyarrow import parquet
 
 from churnlab.data.files import limits
 from churnlab.errors import InputError, Question
@@ -16,7 +20,7 @@ from tests.support import ROOT, csv_bytes, need, read, table_of, upload_of
 
 def test_the_sheet_of_customers_is_read_and_another_can_be_chosen(customers):
     sheets = {"Notes": [["a", "b"], ["c", "d"]], "Data": rows_of(customers.head(99)), "Old": rows_of(customers)}
-    sheets["Tickets"] = rows_of(customers.drop(columns="Churn"))
+    sheets["Tickets"] = rows_of(customers.drop(columns="Churn").add_prefix("Ticket "))
     content = workbook(sheets, hidden=["Old"])
     upload = upload_of(content)
     assert (upload.origin.files[0].sheet, len(upload.table.cells)) == ("Data", 99)
@@ -58,17 +62,44 @@ def test_parquet_keeps_long_ids_and_names_what_it_cannot_read():
     assert "“Tags”" in table.notes[0]
 
 
+def test_parquets_rarer_types_and_a_pandas_index():
+    columns = [
+        pa.array([Decimal(0), Decimal("1.1")], pa.decimal128(38, 9)),
+        pa.array(np.array([0.5, 2], np.float16)),
+        pa.array(pd.to_timedelta([36, 48], "h")),
+        pa.array([bytes(16), None], pa.uuid()),
+    ]
+    content = io.BytesIO()
+    parquet.write_table(pa.Table.from_arrays(columns, ["a", "a", "b", "c"]), content)
+    expected = {"a": ["0", "1.1"], "a 2": ["0.5", "2"], "b": ["1.5", "2"], "c": [str(UUID(int=0)), ""]}
+    assert table_of(content.getvalue()).cells.to_dict("list") == expected
+    indexed = pd.DataFrame({"Month": pd.period_range("2024-01", periods=2, freq="M")}, pd.RangeIndex(7, 9, name="ID"))
+    assert table_of(indexed.to_parquet()).cells.to_dict("list") == {"Month": ["2024-01", "2024-02"], "ID": ["7", "8"]}
+
+
+def test_a_test_sheet_and_a_second_workbook(customers):
+    test = customers.iloc[200:260].drop(columns="Churn").rename(columns=str.upper)
+    files = {
+        "a": workbook({"train": rows_of(customers.head(200)), "test": rows_of(test)}),
+        "b": workbook({"x": rows_of(customers.tail(70))}),
+    }
+    with pytest.raises(Question, match="“train” and “test”"):
+        read(files)
+    assert [read(files, sheet=sheet).rows for sheet in ("train", "*")] == [270, 330]
+
+
 def test_a_contest_archive(customers):
     train, test = customers.head(900), customers.tail(300)
     members = {
         "../../train.csv.zip": zipped({"train.csv": csv_bytes(train)}),
         "test.csv.gz": gzip.compress(csv_bytes(test.drop(columns="Churn"))),
         "sample_submission.csv": csv_bytes(test[["Customer ID"]].assign(Churn="No")),
-        "README.txt": b"These are our customers.\nHave fun, and good luck.\nThe end\nof it\nall",
+        "README.txt": b"Customer export, May 2024\nQuestions, extension 12",
+        "_SUCCESS": b"",
     }
     dataset = read(zipped(members))
     assert (dataset.rows, (dataset.labels == -1).sum()) == (1200, 300)
-    assert "“README.txt” and “sample_submission.csv”" in dataset.table.notes[0]
+    assert "“README.txt”, “_SUCCESS” and “sample_submission.csv”" in dataset.table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from churnlab.data.logs import engine
+from churnlab.data.schema import Role
+from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, Question
 from tests.data.forms import Form
 from tests.support import csv_bytes, monthly_rows, purchase_log, read, upload_of
@@ -147,6 +149,7 @@ def test_doubts_are_questions():
         ({"cutoff": date(2024, 12, 1), "window": 60}, "choose a cut-off from 8 January 2024 to 1 November"),
         ({"cutoff": date(2020, 1, 1)}, "purchases before the cut-off"),
         ({"window": 400}, "shorter one"),
+        ({"customer": "Date"}, "does not tell customers apart"),
         ({"customer": "Who"}, "no column “Who”"),
         ({"date_column": "Amount"}, "cannot be read as dates"),
     ],
@@ -184,6 +187,19 @@ def test_nothing_is_counted_twice_or_unpaid():
     floats = {"a": early, "b": late.assign(Customer=late["Customer"] + ".0")}
     for files in ({"a": early, "b": late}, lines, failed, floats):
         pd.testing.assert_frame_equal(read(files).features, read(log).features)
+
+
+def test_two_orders_of_one_day_and_price_are_two():
+    web = purchase_log().assign(Amount=9.5, **{"Order ID": lambda log: log.index})
+    shop = web.head(300).assign(**{"Order ID": range(-300, 0)})
+    dataset = read({"web": web, "shop": shop})
+    assert dataset.features["Total spend"][dataset.current_rows].sum() == 9.5 * (len(web) + 300)
+
+
+def test_a_built_table_keeps_its_customers_apart():
+    dataset = read(purchase_log())
+    with pytest.raises(InputError, match="holds this table together"):
+        change_role(dataset.table, dataset.schema, "Customer", Role.CATEGORY)
 
 
 def test_the_purchases_own_date_and_amount_are_taken():
