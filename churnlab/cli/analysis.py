@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from churnlab.cli.source import Source, reading_options, source_options
+from churnlab.cli.options import Given, given_options, reading_options
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
 from churnlab.data.export import to_csv
 from churnlab.data.files.grid import File
@@ -27,11 +27,11 @@ _seed = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), default=0, 
 
 
 @click.command()
-@source_options
+@given_options
 @json_option
-def inspect(source: Source, as_json: bool) -> None:
+def inspect(given: Given, as_json: bool) -> None:
     """Show how files are understood. Nothing is stored."""
-    upload, dataset = source.read()
+    upload, dataset = given.read()
     schema, outcome = dataset.schema, dataset.schema.outcome
     positives = int((dataset.labels == 1).sum()) if outcome else None
     # A table built from a log holds each customer twice. The rows that models learn from are the ones to count.
@@ -74,17 +74,17 @@ def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> t
 
 
 @click.command()
-@source_options
+@given_options
 @click.option("--method", type=click.Choice(list(SEGMENT_METHODS)), default=DEFAULT_METHOD, show_default=True)
 @click.option("--k", "ks", default="2-9", show_default=True, callback=_k_range, help="The numbers of segments to try.")
 @_seed
 @json_option
-def segment(source: Source, method: str, ks: tuple[int, int], seed: int, as_json: bool) -> None:
+def segment(given: Given, method: str, ks: tuple[int, int], seed: int, as_json: bool) -> None:
     """Find segments, and store the run."""
     workspace = Workspace()
     with watched() as progress:
-        upload, dataset = source.read()
-        stored = add_upload(workspace, upload, dataset.schema, source.files).id
+        upload, dataset = given.read()
+        stored = add_upload(workspace, upload, dataset.schema, given.files).id
         request = SegmentRequest(
             dataset=stored, roles=dataset.schema, method=method, smallest_k=ks[0], largest_k=ks[1], seed=seed
         )
@@ -104,7 +104,7 @@ def segment(source: Source, method: str, ks: tuple[int, int], seed: int, as_json
 
 
 @click.command()
-@source_options
+@given_options
 @click.option("--model", type=click.Choice(list(MODELS)), default=AUTO.name, show_default=True)
 @click.option("--optimizer", type=click.Choice(list(OPTIMIZERS)), default=DEFAULT_OPTIMIZER, show_default=True)
 @click.option(
@@ -114,14 +114,14 @@ def segment(source: Source, method: str, ks: tuple[int, int], seed: int, as_json
 @click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")
 @_seed
 @json_option
-def train(source: Source, segments: str | None, as_json: bool, **settings: Any) -> None:
+def train(given: Given, segments: str | None, as_json: bool, **settings: Any) -> None:
     """Tune and test a model, and store the run."""
     workspace = Workspace()
     with watched() as progress:
-        upload, dataset = source.read()
+        upload, dataset = given.read()
         dataset.schema.required_outcome()
         recipe = runs.segment_recipe(_segment_run(workspace, segments), dataset.schema) if segments else None
-        stored = add_upload(workspace, upload, dataset.schema, source.files).id
+        stored = add_upload(workspace, upload, dataset.schema, given.files).id
         request = TrainRequest(dataset=stored, roles=dataset.schema, segments=recipe, **settings)
         run = runs.train(workspace, request, progress)
     judged = run.models[0].assessment

@@ -11,7 +11,7 @@ from churnlab import STARTED, __version__
 from churnlab.cli.analysis import inspect, score, segment, train
 from churnlab.cli.app import app
 from churnlab.cli.listing import models, runs
-from churnlab.cli.source import how_to_answer
+from churnlab.cli.options import how_to_answer
 from churnlab.errors import ChurnlabError, Question, explain
 
 

@@ -16,12 +16,13 @@ from churnlab.record import Array
 DecimalMark = Literal[".", ","]
 
 # In a category column only a blank is missing: there, "None" and "NA" can be real values.
+# These words also decide which outcomes are unknown, which stored splits rest on. New ones go in _RARER_WORDS.
 MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "(null)", "\\n", "nil", "none", "unknown", "missing", "(blank)"}
     | {"?", ".", "-", "--", "–", "—", "inf", "-inf", "#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
-    | {"nat", "#na", "#null!", "#nv", "k.a.", "n/d", "not available", "not applicable", "not known", "undefined"}
 )
-_MISSING = pa.array(sorted(MISSING_WORDS), pa.large_string())
+_RARER_WORDS = {"nat", "#na", "#null!", "#nv", "k.a.", "n/d", "not available", "not applicable", "undefined"}
+_MISSING = pa.array(sorted(MISSING_WORDS | _RARER_WORDS), pa.large_string())
 
 _CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|TRY|RUB|AED|SGD|HKD"
 _CURRENCY = rf"(?:(?:US|CA|AU|NZ|HK|MX|R|A|C|S)\$|\p{{Sc}}|ƒ|円|元|{_CODES}|kr\.?|Rs\.?|zł|Kč)"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import Values, matches, to_categories, value_key
+from churnlab.data.cells import MISSING_WORDS, Values, matches, to_categories, value_key
 from churnlab.data.dates import is_date
 from churnlab.data.known import recognise
 from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind, name_key
@@ -27,7 +27,7 @@ from churnlab.record import Array
 from churnlab.text import counted, listed, readable
 
 UNLABELLED = -1
-NOT_KNOWN = "not known"
+NOT_KNOWN = "unknown"
 MOST_VALUES = 10
 FEWEST_ROWS = 50
 FEWEST_PER_CLASS = 10
@@ -130,7 +130,7 @@ def to_labels(cells: pd.Series, outcome: Outcome) -> Array:
     else:
         keys = {value_key(value) for value in (outcome.positive, *outcome.also)}
         positive = np.array([value_key(text) in keys for text in values.text.to_pylist()])
-    unknown = matches(values.text, f"{NOT_KNOWN}|unknown") if outcome.empty_is_no else _unlabelled(values)
+    unknown = matches(values.text, NOT_KNOWN) if outcome.empty_is_no else _unlabelled(values)
     return np.asarray(np.where(unknown, UNLABELLED, positive).astype(np.int8)[values.codes])
 
 
@@ -159,4 +159,4 @@ def _names_staying(column: str) -> bool:
 
 def _unlabelled(values: Values) -> Array:
     # "None" is an answer here, as in a column of cancellation types.
-    return np.asarray(values.missing & ~matches(values.text, "none"))
+    return matches(values.text, "|".join(map(re.escape, MISSING_WORDS - {"none"})))

@@ -44,8 +44,7 @@ def find_period(table: Table, schema: Schema) -> tuple[tuple[str, ...], float] |
     )[1]
     if customer.max() + 1 > len(customer) / 1.3:
         return None
-    target = schema.outcome and schema.outcome.column
-    units = {column.name: days for column in schema.columns if (days := _unit(column.name)) and column.name != target}
+    units = {column.name: days for column in schema.columns if (days := _unit(column.name))}
     years = [name for name, days in units.items() if days > 300]
     dated = [column.name for column in schema.with_role(Role.DATE)]
     candidates = [(year, name) for year in years for name in units if name not in (year, *dated)]

@@ -147,9 +147,8 @@ def _map(points: Array, rows: Array) -> tuple[pd.DataFrame, tuple[float, ...]]:
 
 
 def _largest_first(segment: Array, counted: Array) -> Array:
-    return np.argsort(np.argsort(-np.bincount(segment[counted], minlength=segment.max() + 1), kind="stable"))[
-        segment
-    ].astype(np.int8)
+    sizes = np.bincount(segment[counted], minlength=segment.max() + 1)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[segment].astype(np.int8)
 
 
 def _spread(points: Array, segment: Array) -> float:

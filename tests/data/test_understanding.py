@@ -75,6 +75,8 @@ def test_a_doubtful_outcome_is_asked_for(customers, values):
 def test_unknown_outcomes_are_not_negatives(customers):
     customers.loc[:9, "Churn"], customers.loc[10:14, "Churn"] = "", "NA"
     assert (dataset_of(customers).labels == -1).sum() == 15
+    customers.loc[15:19, "Churn"] = "Not applicable"
+    assert (dataset_of(customers, positive="Yes").labels == -1).sum() == 15
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,9 @@ def how_to_answer(question: Question) -> str:
 
 
 @dataclass(frozen=True)
-class Source:
+class Given:
+    """The files and options on the command line."""
+
     files: list[File]
     reading: Reading
     target: str | None
@@ -90,7 +92,7 @@ class Source:
             (own.column, own.positive, own.kind) if own else ("",) * 3,
             strict=True,
         )
-        if odd := [given for given, ours in asked if given is not None and name_key(given) != name_key(ours)]:
+        if odd := [word for word, ours in asked if word is not None and name_key(word) != name_key(ours)]:
             raise InputError(
                 f"The outcome of a log is worked out from its purchases, so {listed(odd)} does not apply. "
                 "To read the file as a table of customers, add --rows customers."
@@ -98,8 +100,8 @@ class Source:
         return schema
 
 
-def source_options(command: Command) -> Command:
-    """Gives the command a Source."""
+def given_options(command: Command) -> Command:
+    """Gives the command a Given."""
 
     @reading_options
     @click.option("--target", metavar="COLUMN", help="The outcome column.")
@@ -110,7 +112,7 @@ def source_options(command: Command) -> Command:
     @click.option("--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more.")
     @click.option("--include", metavar="COLUMN", multiple=True, help="Use a column that was left out.")
     @wraps(command)
-    def with_source(**options: Any) -> None:
-        command(Source(**{name: options.pop(name) for name in Source.__annotations__}), **options)
+    def with_given(**options: Any) -> None:
+        command(Given(**{name: options.pop(name) for name in Given.__annotations__}), **options)
 
-    return with_source
+    return with_given
