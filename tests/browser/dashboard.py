@@ -27,6 +27,13 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=find_chromium())
 
 
+def end_the_search_early(workspace, candidates=3):
+    """A whole default search takes up to a minute. Telco's journey and the accuracy tests run it to its end."""
+    eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
+    for job in workspace.jobs.active():
+        workspace.jobs.request_stop(job.id)
+
+
 class Server:
     """Started from `folder`, with the workspace in CHURNLAB_HOME."""
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import Tab
+from tests.browser.dashboard import Tab, end_the_search_early
 from tests.data.forms import Form, rows_of, workbook
 from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
 from tests.support import RETAIL, WATSON, eventually, real_file
@@ -55,6 +55,7 @@ def test_every_public_file_gives_its_known_answers(browser, serve, workspace):
 def analyse(tab, workspace):
     tab.press("Analyse")
     tab.sees("Your customers fall into")
+    end_the_search_early(workspace)
     assert tab.figure("segment-map")["traces"]
     assert tab.errors() == tab.clipped() == []
     tab.go("Results")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from tests.browser.dashboard import Tab
+from tests.browser.dashboard import Tab, end_the_search_early
 from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
 
 FILES = {
@@ -28,6 +28,8 @@ def test_upload_analyse_and_read(name, browser, serve, workspace):
     tab.sees(f"Recognised as {name}")
     tab.press("Analyse")
     tab.sees("Your customers fall into")
+    if name != "Telco":
+        end_the_search_early(workspace)
     check_segments(tab, workspace.runs()[0], rows)
 
     tab.go("Results")
