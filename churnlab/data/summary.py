@@ -6,8 +6,9 @@ import pandas as pd
 from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import latest_period
+from churnlab.data.schema import Schema
 from churnlab.record import Array
-from churnlab.text import counted, listed
+from churnlab.text import counted, listed, lower_first
 
 _COMPARED_ROWS = 2000
 
@@ -20,9 +21,13 @@ def about_rows(dataset: Dataset) -> list[str]:
     return notes + list(filter(None, [about_periods(dataset) or about_copies(dataset, dataset.customers)]))
 
 
+def about_built_outcome(schema: Schema) -> str:
+    return f"The outcome: {lower_first(schema.column(schema.required_outcome().column).reason)}."
+
+
 def about_periods(dataset: Dataset) -> str | None:
     ranks = dataset.periods
-    if ranks is None or dataset.schema.built_from:
+    if ranks is None:
         return None
     note = f"The rows follow {counted(dataset.distinct_ids, 'customer')} through {ranks.max() + 1:,} periods."
     if dataset.schema.outcome is None:
@@ -38,18 +43,13 @@ def about_periods(dataset: Dataset) -> str | None:
 def about_copies(dataset: Dataset, customer: Array) -> str | None:
     """`customer` has a number for each row, which copies share."""
     copied = np.bincount(customer)[customer] > 1
-    if dataset.schema.period or not copied.any():
+    if not copied.any():
         return None
     originals = counted(len(np.unique(customer[copied])), "customer")
     note = f"{copied.sum():,} rows repeat one another, and count as {originals}"
-    rows = np.flatnonzero(copied)
-    rows = rows[np.argsort(customer[rows], kind="stable")][:_COMPARED_ROWS]
-    same_customer = np.diff(customer[rows]) == 0
-    cells = dataset.table.cells.iloc[rows]
-    differs = [c.label for c in dataset.schema.columns if np.diff(pd.factorize(cells[c.name])[0])[same_customer].any()]
     if repeats := int(dataset.table.cells[copied].duplicated().sum()):
         note += f"; {repeats:,} are exact repeats of an earlier row"
-    elif 0 < len(differs) <= 6 and len(rows) == copied.sum():
+    elif copied.sum() <= _COMPARED_ROWS and 0 < len(differs := _differing(dataset, customer, copied)) <= 6:
         note += f": they differ only in {listed(differs)}"
     if dataset.schema.outcome and copied[dataset.labels == 1].mean() > 0.5:
         people = len(np.unique(customer[dataset.labels == 1]))
@@ -57,3 +57,11 @@ def about_copies(dataset: Dataset, customer: Array) -> str | None:
             f". The {(dataset.labels == 1).sum():,} {dataset.schema.outcome.words.people} are only {people:,} people"
         )
     return f"{note}. Such copies stay on one side of the test, or a model would score high by recognising them."
+
+
+def _differing(dataset: Dataset, customer: Array, copied: Array) -> list[str]:
+    """The labels of the columns in which copies of one customer differ."""
+    rows = np.flatnonzero(copied)
+    rows = rows[np.argsort(customer[rows], kind="stable")]
+    same_customer, cells = np.diff(customer[rows]) == 0, dataset.table.cells.iloc[rows]
+    return [c.label for c in dataset.schema.columns if np.diff(pd.factorize(cells[c.name])[0])[same_customer].any()]

@@ -52,23 +52,25 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
         if positive is None and 0 < len(values) <= MOST_VALUES and suggest_positive(column, values) is None:
             st.session_state[pending] = column
         else:
-            chosen = define_outcome(table, column, positive, kind, also)
-            set_roles(workspace(), _latest(stored), change_outcome(table, _latest(stored).roles, chosen))
+            chosen, latest = define_outcome(table, column, positive, kind, also), _latest(stored)
+            set_roles(workspace(), latest, change_outcome(table, latest.roles, chosen))
 
     column = st.session_state.get(pending, outcome.column if outcome else suggested if suggested in names else None)
     current = outcome if outcome and outcome.column == column else None
     labels = distinct_names({column.name: column.label for column in stored.roles.columns})
     first, second, third = st.columns(3)
     first.selectbox("Outcome column", names, None, labels.__getitem__, **parts.saved("outcome-column", column, choose))
-    if column is not None:
-        setting = parts.saved("outcome-value", current and current.positive, partial(choose, column))
-        second.selectbox("Value that marks the outcome", outcome_values(table.cells[column]), None, **setting)
+    if column is None:
+        return
+    offered = outcome_values(table.cells[column])
+    setting = parts.saved("outcome-value", current and current.positive, partial(choose, column))
+    second.selectbox("Value that marks the outcome", offered, None, **setting)
     if current is not None:
         setting = parts.saved(
             "outcome-kind", current.kind, partial(choose, current.column, current.positive, also=current.also)
         )
         third.selectbox("For the business, that is", _KINDS, format_func=_KINDS.__getitem__, **setting)
-        if len(others := [v for v in outcome_values(table.cells[current.column]) if v != current.positive]) > 1:
+        if len(others := [value for value in offered if value != current.positive]) > 1:
             setting = parts.saved(
                 "outcome-also", list(current.also), partial(choose, current.column, current.positive, current.kind)
             )
@@ -81,7 +83,8 @@ def left_out(stored: StoredDataset, table: Table) -> None:
     sure, doubtful, others = ([c for c in excluded if c.leak == leak] for leak in ("sure", "doubtful", None))
 
     def decide(columns: list[Column], use: bool) -> None:
-        schema = _latest(stored).roles
+        latest = _latest(stored)
+        schema = latest.roles
         for column in columns:
             if use:
                 schema = put_back(table, schema, column.name)
@@ -89,7 +92,7 @@ def left_out(stored: StoredDataset, table: Table) -> None:
                 schema = schema.with_column(
                     column.replace(leak="sure", reason=f"You say that it came later. {column.reason}")
                 )
-        set_roles(workspace(), _latest(stored), schema)
+        set_roles(workspace(), latest, schema)
 
     if doubtful:
         with st.container(border=True, key="doubt"):
@@ -130,10 +133,11 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
 
     def save() -> None:
         st.session_state["role_edits"] += 1
-        schema, roles = _latest(stored).roles, {label: role for role, label in _ROLES.items()}
+        latest = _latest(stored)
+        schema, roles = latest.roles, {label: role for role, label in _ROLES.items()}
         for row, change in st.session_state[key]["edited_rows"].items():
             schema = change_role(dataset.table, schema, columns[int(row)].name, roles[change["Role"]])
-        set_roles(workspace(), _latest(stored), schema)
+        set_roles(workspace(), latest, schema)
 
     st.data_editor(
         pd.DataFrame([(c.label, _ROLES[c.role], c.reason) for c in columns], columns=["Column", "Role", "Why"]),

@@ -8,7 +8,8 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.sample import SAMPLE_NAME
 from churnlab.data.schema import Outcome
-from churnlab.text import counted, listed, lower_first, percent, upper_first
+from churnlab.data.summary import about_built_outcome
+from churnlab.text import counted, listed, percent, upper_first
 from churnlab.ui import parts, rates, reading_form, stored, upload
 from churnlab.workspace.records import StoredDataset
 
@@ -32,7 +33,7 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
         days = f"{schema.outcome_days:.0f} days"
         did = f"waited {days} or more before their last order" if outcome.pause else f"bought nothing for {days}"
         return parts.headline(
-            f"{positives:,} of {labelled:,} customers {did}", f"{known} The outcome: {lower_first(target.reason)}."
+            f"{positives:,} of {labelled:,} customers {did}", f"{known} {about_built_outcome(schema)}"
         )
     title = f"{positives:,} of {labelled:,} customers have {outcome.words.positive.lower()}"
     if dataset.distinct_ids < current.rows:

@@ -6,13 +6,12 @@ import streamlit as st
 from churnlab.data.breakdown import missing_shares, most_telling
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Schema
-from churnlab.data.summary import about_copies, about_periods, about_rows
+from churnlab.data.summary import about_built_outcome, about_copies, about_periods, about_rows
 from churnlab.data.table import Table
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
 from churnlab.jobs.supervisor import Supervisor
 from churnlab.segments.sweep import SweepTables
-from churnlab.text import lower_first
 from churnlab.workspace.board import Entry
 from churnlab.workspace.records import TrainRun
 from churnlab.workspace.store import Workspace
@@ -71,7 +70,7 @@ def test_note(run: TrainRun) -> str | None:
     """What makes this test stricter than a random fifth of the rows, where that matters."""
     opened, customer = dataset_of(run), split(run.request.dataset, run.split).customer
     if opened.schema.built_from:
-        return f"The outcome: {lower_first(opened.schema.column(opened.schema.required_outcome().column).reason)}."
+        return about_built_outcome(opened.schema)
     return about_periods(opened) or (about_copies(opened, customer) if customer.max() < 0.95 * len(customer) else None)
 
 

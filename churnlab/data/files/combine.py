@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ class Part:
     def cells(self) -> pd.DataFrame:
         return self.table.cells
 
-    @property
+    @cached_property
     def keys(self) -> dict[str, str]:
         return {name_key(name): name for name in self.cells}
 

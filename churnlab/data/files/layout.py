@@ -12,7 +12,7 @@ from churnlab.data.dates import holds_dates
 from churnlab.data.files.limits import check_columns
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import unused
+from churnlab.text import distinct_names
 
 # Enough to tell names from values, however wide the table.
 _JUDGED_COLUMNS = 300
@@ -34,10 +34,8 @@ class Layout:
 
     @property
     def names(self) -> list[str]:
-        unique: dict[str, None] = {}
-        for position, name in enumerate(self.given, start=1):
-            unique[unused(" ".join(name.split()) or f"Column {position}", unique)] = None
-        return list(unique)
+        numbered = {f"Column {position}": " ".join(name.split()) for position, name in enumerate(self.given, start=1)}
+        return list(distinct_names({key: name or key for key, name in numbered.items()}).values())
 
 
 def find_layout(head: list[list[str]]) -> Layout:

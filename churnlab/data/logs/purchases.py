@@ -16,6 +16,7 @@ from churnlab.data.logs.built import AS_OF, Built, Feature, as_text, built_schem
 from churnlab.data.logs.engine import Database, database, row
 from churnlab.data.logs.lines import load_lines
 from churnlab.data.origin import Purchases, Reading
+from churnlab.data.periods import MONTH_DAYS
 from churnlab.data.schema import Column, Outcome, Role
 from churnlab.data.table import Table
 from churnlab.errors import InputError
@@ -50,7 +51,7 @@ _MONEY = (
     Feature("Total spend", "sum(spent - refunded)", "Less returns"),
     Feature(
         "Spend a month",
-        "sum(spent - refunded) * 30.4375 / greatest(max(ago) FILTER (bought), 90)",
+        f"sum(spent - refunded) * {MONTH_DAYS} / greatest(max(ago) FILTER (bought), 90)",
         "Since the first purchase, over 90 days at least",
     ),
     Feature("Average purchase", "avg(spent) FILTER (bought)", "Spend on a day with a purchase"),
