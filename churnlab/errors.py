@@ -36,5 +36,8 @@ def explain(error: BaseException) -> str:
         return "The computer ran out of memory. Close other programs, or use a file with fewer rows or columns."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    cause = str(error).strip().partition("\n")[0] or type(error).__name__
-    return f"Something unexpected went wrong ({cause}). Your stored work is unchanged."
+    return f"Something unexpected went wrong ({cause(error)}). Your stored work is unchanged."
+
+
+def cause(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,7 +1,5 @@
 """How good is it, and which is best?"""
 
-import streamlit as st
-
 from churnlab.charts.performance import top_tenth
 from churnlab.evaluation.curves import lift
 from churnlab.evaluation.metrics import METRICS
@@ -58,7 +56,4 @@ parts.figures(
     ),
 )
 
-for tab, draw in zip(st.tabs(list(TABS), key="view", on_change="rerun"), TABS.values(), strict=True):
-    if tab.open:
-        with tab:
-            draw(board)
+parts.tabs(TABS | ({"Chosen columns": results.columns} if entry.run.selections else {}), "view", board)

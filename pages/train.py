@@ -5,6 +5,7 @@ import streamlit as st
 
 from churnlab.data.dataset import check_usable
 from churnlab.models.catalogue import MODELS
+from churnlab.models.selection import SelectionRecipe
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.text import distinct_names
 from churnlab.ui import jobs, parts, shell, stored
@@ -53,6 +54,12 @@ with st.container(border=True, gap="xsmall"):
         )
         start = st.button("Train", f"train-{current.id}", type="primary", icon=":material/play_arrow:", width=130)
     st.caption(MODELS[model].summary)
+    choose = st.toggle(
+        "Keep only the columns that earn their place",
+        help="Archimedes feature selection, in up to half of the budget. Simpler, and often a bit less accurate.",
+        key="select-columns",
+        persist_state="session",
+    )
     with st.expander("Expert settings", type="compact"):
         left, right = st.columns(2)
         trials = left.number_input(
@@ -65,7 +72,14 @@ with st.container(border=True, gap="xsmall"):
 if start:
     check_usable(current.roles)
     recipe = segment_recipe(found[segments], current.roles) if segments else None
-    settings = {"model": model, "optimizer": optimizer, "budget": budget, "trials": trials, "seed": seed}
+    settings: dict[str, object] = {
+        "model": model,
+        "optimizer": optimizer,
+        "budget": budget,
+        "trials": trials,
+        "seed": seed,
+    }
+    settings["selection"] = SelectionRecipe() if choose else None
     jobs.submit(
         TrainRequest.model_validate({"dataset": current.id, "roles": current.roles, "segments": recipe, **settings})
     )

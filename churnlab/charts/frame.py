@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.style import LAYOUT, MUTED, TEMPLATE
+from churnlab.charts.style import INK, LAYOUT, MUTED, TEMPLATE
 from churnlab.text import shorten
 
 # Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
@@ -41,6 +41,18 @@ def named_rows(labels: Iterable[str], width: int = 28, lines: int = 2) -> dict[s
     names = [plain(label, width, lines) for label in labels]
     ticks = {"tickvals": list(range(len(names))), "ticktext": names}
     return {**ticks, "range": [len(names) - 0.4, -0.6], "showgrid": False}
+
+
+def named_columns(labels: list[str]) -> dict[str, Any]:
+    """The axis under a page-wide grid of `cells`."""
+    names = [plain(label, max(8, 120 // len(labels)), 4) for label in labels]
+    return {"tickvals": list(range(len(names))), "ticktext": names, "tickangle": 0, "showgrid": False}
+
+
+def cells(values: Any, texts: list[list[str]], colours: Any, low: float, high: float) -> go.Heatmap:
+    """A grid for `named_rows` and `named_columns`, with a text in each cell."""
+    labels = {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 13, "color": INK}, "hoverinfo": "skip"}
+    return go.Heatmap(z=values, zmin=low, zmax=high, colorscale=colours, showscale=False, xgap=3, ygap=3, **labels)
 
 
 def padded(values: Iterable[float], least_span: float) -> list[float]:

@@ -4,10 +4,21 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.frame import LEGEND_BELOW, MOST_POINTS, Chart, bar_axis, bars, compose, named_rows, plain
-from churnlab.charts.style import BLUE, GUIDE, INK, MUTED, RED, SEGMENTS, tint
+from churnlab.charts.frame import (
+    LEGEND_BELOW,
+    MOST_POINTS,
+    Chart,
+    bar_axis,
+    bars,
+    cells,
+    compose,
+    named_columns,
+    named_rows,
+    plain,
+)
+from churnlab.charts.style import BLANK, BLUE, GUIDE, MUTED, RED, SEGMENTS, tint
 from churnlab.data.schema import Outcome
-from churnlab.segments.sweep import WEAK_SILHOUETTE, Solution, Sweep, SweepTables
+from churnlab.segments.solutions import WEAK_SILHOUETTE, Solution, Sweep, SweepTables
 from churnlab.text import percent, upper_first
 
 _MOST_TRAITS = 14
@@ -101,7 +112,7 @@ def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: s
 
 def segment_outcomes(solution: Solution, outcome: Outcome | None, source: str) -> Chart:
     """The outcome rate of each segment or, without an outcome, its size."""
-    table = pd.DataFrame({"Segment": solution.titles, "Customers": [profile.size for profile in solution.profiles]})
+    table = pd.DataFrame({"Segment": solution.titles, "Customers": solution.sizes})
     if outcome is None:
         measure, values = "Share of customers", table["Customers"] / table["Customers"].sum()
         title = f"The largest segment holds {percent(values.max())} of customers"
@@ -136,22 +147,19 @@ def profile_grid(solution: Solution, source: str) -> Chart:
     values = [[p.traits[i].inside for p in profiles] + [profiles[0].traits[i].overall] for i in shown]
     texts = [[profiles[0].traits[i].in_units(value) for value in row] for i, row in zip(shown, values, strict=True)]
     effects = np.array([[p.traits[i].effect for p in profiles] + [0] for i in shown])
-    scale = [[0, tint(BLUE, 0.55)], [0.5, "#F6F8FA"], [1, tint(RED, 0.6)]]
-    cells = {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 13, "color": INK}, "hoverinfo": "skip"}
-    grid = go.Heatmap(z=effects, zmin=-1.5, zmax=1.5, colorscale=scale, showscale=False, xgap=3, ygap=3, **cells)
+    scale = [[0, tint(BLUE, 0.55)], [0.5, BLANK], [1, tint(RED, 0.6)]]
     names = [*solution.titles, "All customers"]
-    ticks = [plain(name, max(8, 120 // len(names)), 4) for name in names]
     row, column = np.unravel_index(np.abs(effects).argmax(), effects.shape)
     inside = f"{texts[row][column]} in segment {Solution.letter(int(column))}"
     return compose(
         "segment-profiles",
         f"The sharpest difference is “{subjects[row]}”: {inside}, against {texts[row][-1]} overall",
         f"{source} · means and shares; orange is above average, blue below",
-        [grid],
+        [cells(effects, texts, scale, -1.5, 1.5)],
         pd.DataFrame(values, index=pd.Index(subjects, name="Trait"), columns=names).reset_index(),
         height=170 + 31 * len(shown),
         span=2,
-        xaxis={"tickvals": list(range(len(names))), "ticktext": ticks, "tickangle": 0, "showgrid": False},
+        xaxis=named_columns(names),
         yaxis=named_rows(subjects, 44),
     )
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from churnlab.data.schema import Outcome
+from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.board import Entry
 
-INK, MUTED, GRID, PALE = "#1C2733", "#5B6B7B", "#E8EDF2", "#8FA3B5"
+INK, MUTED, GRID, PALE, BLANK = "#1C2733", "#5B6B7B", "#E8EDF2", "#8FA3B5", "#F6F8FA"
 BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0B63A5", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"
 _MORE = ("#332288", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#117733", "#555555")
 
 SEGMENTS = (BLUE, ORANGE, GREEN, PINK, SKY, *_MORE)
+METHODS = dict(zip(SEGMENT_METHODS, (INK, *SEGMENTS), strict=False))
+SHADES = ((0, BLANK), (1, SKY))
 GROUPS = (RED, BLUE, ORANGE, PALE)
 LEARNERS = {"auto": BLUE, "logistic": MUTED, "xgboost": ORANGE, "spline": GREEN, "ann": PINK}
 

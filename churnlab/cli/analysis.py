@@ -1,29 +1,26 @@
-"""Commands that read customer files: inspect, segment, train and score."""
+"""Commands that read customer files: inspect, train and score."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
-from churnlab.cli.options import Given, given_options, reading_options
+from churnlab.cli.options import Given, check_output, given_options, out_option, reading_options, seed_option
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
 from churnlab.data.export import to_csv
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.summary import about_rows
-from churnlab.errors import InputError
 from churnlab.models.catalogue import AUTO, MODELS
+from churnlab.models.selection import SUBSETS, SelectionRecipe, times_kept
 from churnlab.search.optimizers import DEFAULT_OPTIMIZER, OPTIMIZERS
-from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS
-from churnlab.text import counted, duration, listed, percent
+from churnlab.text import counted, duration, listed
 from churnlab.workflows import runs, scoring
 from churnlab.workflows.datasets import add_upload
-from churnlab.workspace.records import LARGEST_SEED, SegmentRequest, SegmentRun, TrainRequest
+from churnlab.workflows.segments import segment_run
+from churnlab.workspace.records import TrainRequest
 from churnlab.workspace.store import Workspace
-
-_seed = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), default=0, help="Fixes every random choice.")
 
 
 @click.command()
@@ -65,44 +62,6 @@ def _seconds(context: click.Context, parameter: click.Parameter, seconds: float 
     return seconds
 
 
-def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
-    ends = re.fullmatch(r"(\d+)(?:-(\d+))?", text)
-    low, high = (int(ends[1]), int(ends[2] or ends[1])) if ends else (0, 0)
-    if not 2 <= low <= high <= LARGEST_K:
-        raise click.BadParameter(f"give a number or a rising range between 2 and {LARGEST_K}, such as 4 or 2-9.")
-    return low, high
-
-
-@click.command()
-@given_options
-@click.option("--method", type=click.Choice(list(SEGMENT_METHODS)), default=DEFAULT_METHOD, show_default=True)
-@click.option("--k", "ks", default="2-9", show_default=True, callback=_k_range, help="The numbers of segments to try.")
-@_seed
-@json_option
-def segment(given: Given, method: str, ks: tuple[int, int], seed: int, as_json: bool) -> None:
-    """Find segments, and store the run."""
-    workspace = Workspace()
-    with watched() as progress:
-        upload, dataset = given.read()
-        stored = add_upload(workspace, upload, dataset.schema, given.files).id
-        request = SegmentRequest(
-            dataset=stored, roles=dataset.schema, method=method, smallest_k=ks[0], largest_k=ks[1], seed=seed
-        )
-        run = runs.segment(workspace, request, progress)
-    solution = run.sweep.solution(run.k)
-    sizes, names = [p.size for p in solution.profiles], [p.name for p in solution.profiles]
-    if as_json:
-        return print_json(
-            {"run": run.id, "k": run.k, "silhouette": solution.silhouette, "sizes": sizes, "names": names}
-        )
-    weak = " The structure is weak." if solution.weak else ""
-    click.echo(f"Run {run.id}: {run.k} segments, silhouette {solution.silhouette:.2f}.{weak}")
-    rates = ["" if p.outcome_rate is None else percent(p.outcome_rate) for p in solution.profiles]
-    return print_table(
-        ["Segment", "Customers", "Outcome rate"], zip(names, map("{:,}".format, sizes), rates, strict=True)
-    )
-
-
 @click.command()
 @given_options
 @click.option("--model", type=click.Choice(list(MODELS)), default=AUTO.name, show_default=True)
@@ -112,24 +71,34 @@ def segment(given: Given, method: str, ks: tuple[int, int], seed: int, as_json: 
 )
 @click.option("--trials", type=click.IntRange(1), help="How many candidates to try. Alone, it lifts the budget.")
 @click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")
-@_seed
+@click.option("--select-columns", is_flag=True, help="Keep only the columns that earn their place.")
+@click.option("--subsets", type=click.IntRange(1), help=f"How many sets of columns to try. By default {SUBSETS}.")
+@seed_option
 @json_option
-def train(given: Given, segments: str | None, as_json: bool, **settings: Any) -> None:
+def train(
+    given: Given, segments: str | None, select_columns: bool, subsets: int | None, as_json: bool, **settings: Any
+) -> None:
     """Tune and test a model, and store the run."""
     workspace = Workspace()
     with watched() as progress:
         upload, dataset = given.read()
         dataset.schema.required_outcome()
-        recipe = runs.segment_recipe(_segment_run(workspace, segments), dataset.schema) if segments else None
+        recipe = runs.segment_recipe(segment_run(workspace, segments), dataset.schema) if segments else None
         stored = add_upload(workspace, upload, dataset.schema, given.files).id
-        request = TrainRequest(dataset=stored, roles=dataset.schema, segments=recipe, **settings)
+        selection = SelectionRecipe(subsets=subsets or SUBSETS) if select_columns or subsets else None
+        request = TrainRequest(dataset=stored, roles=dataset.schema, segments=recipe, selection=selection, **settings)
         run = runs.train(workspace, request, progress)
-    judged = run.models[0].assessment
+    judged, kept = run.models[0].assessment, times_kept(run.selections)
+    if run.failures:
+        click.echo(f"Warning: {counted(len(run.failures), 'candidate')} failed: {run.failures[0].message}", err=True)
     if as_json:
         figures = {"metrics": judged.test, "intervals": judged.intervals, "threshold": judged.threshold}
         about = {"beats_chance": judged.beats_chance, "trials": len(run.trials), "seconds": run.seconds}
-        return print_json({"run": run.id, **figures, **about})
+        chosen = {"kept": kept, "subsets": len(run.selections[0].tried)} if kept else {"kept": None, "subsets": None}
+        return print_json({"run": run.id, **figures, **about, "failed": len(run.failures), **chosen})
     click.echo(f"Run {run.id}: {counted(len(run.trials), 'candidate')} in {duration(run.seconds)}.")
+    if kept:
+        click.echo(f"Kept by at least one of the {len(run.selections)} fits: {listed(kept, most=30)}.")
     if not judged.beats_chance:
         click.echo("Nothing was found: this model cannot be told apart from guessing.")
     rows = [
@@ -140,23 +109,15 @@ def train(given: Given, segments: str | None, as_json: bool, **settings: Any) ->
     )
 
 
-def _segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
-    run = workspace.run(run_id)
-    if not isinstance(run, SegmentRun):
-        raise InputError(f"{listed([run.name])} is a model. --segments takes a run of churnlab segment.")
-    return run
-
-
 @click.command()
 @click.argument("run")
 @reading_options
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file to write.")
+@out_option
 @click.option("--model", help="Score with one of the run's comparison models, such as logistic.")
 @json_option
 def score(run: str, files: list[File], reading: Reading, out: Path, model: str | None, as_json: bool) -> None:
     """Write each customer's probability of the outcome."""
-    if out.exists() and any(out.samefile(file.path) for file in files):
-        raise InputError(f"--out would overwrite {listed([out.name])}, the customer file. Give another name.")
+    check_output(out, files)
     with watched() as progress:
         progress.update(stage="Scoring")
         workspace = Workspace()

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from churnlab import STARTED, __version__
-from churnlab.cli.analysis import inspect, score, segment, train
+from churnlab.cli.analysis import inspect, score, train
 from churnlab.cli.app import app
 from churnlab.cli.listing import models, runs
 from churnlab.cli.options import how_to_answer
+from churnlab.cli.segments import assign, segment
 from churnlab.errors import ChurnlabError, Question, explain
 
 
@@ -30,7 +31,7 @@ class _Commands(click.Group):
             sys.exit(2 if isinstance(error, ChurnlabError | OSError) else 1)
 
 
-@click.group(cls=_Commands, commands=[app, inspect, segment, train, score, runs, models])
+@click.group(cls=_Commands, commands=[app, inspect, segment, assign, train, score, runs, models])
 @click.version_option(__version__, prog_name="churnlab")
 def main() -> None:
     """Customer segments, churn models and the money at risk.

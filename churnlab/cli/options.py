@@ -17,8 +17,18 @@ from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
 from churnlab.data.understanding import change_role, put_back, understand
 from churnlab.errors import InputError, Question
 from churnlab.text import listed
+from churnlab.workspace.records import LARGEST_SEED
 
 Command = Callable[..., None]
+seed_option = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), default=0, help="Fixes every random choice.")
+out_option = click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file to write."
+)
+
+
+def check_output(out: Path, files: list[File]) -> None:
+    if out.exists() and any(out.samefile(file.path) for file in files):
+        raise InputError(f"--out would overwrite {listed([out.name])}, the customer file. Give another name.")
 
 
 def reading_options(command: Command) -> Command:

@@ -47,17 +47,14 @@ class CategoryCode(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
-        keys, positions = _keys(values)
-        counts = pd.Series(np.bincount(positions, minlength=len(keys))).groupby(keys).sum()
-        common = counts[counts >= 3].sort_values(ascending=False, kind="stable").head(MOST_LEVELS)
-        return cls(name=name, levels=tuple(common.index) or ("",))
+        return cls(name=name, levels=common_levels(values, least=3))
 
     @property
     def width(self) -> int:
         return len(self.levels)
 
     def write(self, values: pd.Series, out: Array) -> None:
-        keys, positions = _keys(values)
+        keys, positions = category_keys(values)
         level = pd.Index(self.levels).get_indexer(keys)[positions]
         out[level >= 0, level[level >= 0]] = 1
 
@@ -82,7 +79,14 @@ class Encoder(Record):
         return matrix
 
 
-def _keys(values: pd.Series) -> tuple[Array, Array]:
+def common_levels(values: pd.Series, least: int) -> tuple[str, ...]:
+    """The keys of the commonest categories, among those in at least so many rows."""
+    keys, positions = category_keys(values)
+    counts = pd.Series(np.bincount(positions, minlength=len(keys))).groupby(keys).sum()
+    return tuple(counts[counts >= least].sort_values(ascending=False, kind="stable").head(MOST_LEVELS).index) or ("",)
+
+
+def category_keys(values: pd.Series) -> tuple[Array, Array]:
     """The key of each category, after "" for a blank, and each row's position among them."""
     keys = np.array(["", *map(value_key, values.cat.categories.tolist())], dtype=object)
     return keys, values.cat.codes.to_numpy().astype(np.intp) + 1

@@ -1,12 +1,14 @@
 """Read a new file the way a model's training file was read, and find the customers that both hold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import comparable_ids, is_missing, value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.roles import number_share
-from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
@@ -15,19 +17,22 @@ from churnlab.text import listed
 NEW_CUSTOMER = -1
 
 
-def conform(table: Table, schema: Schema) -> Dataset:
-    """Columns may be reordered, recased or extra. The outcome and the IDs may be absent."""
+def conform(table: Table, schema: Schema, needed: Sequence[Column]) -> Dataset:
+    """Columns may be reordered, recased or extra. All but the `needed` ones may be absent."""
     spelled = {name_key(name): name for name in table.cells}
     found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
-    if missing := [column.name for column in schema.for_models if found[column.name] is None]:
-        raise InputError(f"The file lacks {listed(missing, most=100)}, which the model needs. Add them and try again.")
+    absent = {column.name: column.only_for == "segments" for column in needed if found[column.name] is None}
+    if missing := [name for name, is_share in absent.items() if not is_share]:
+        raise InputError(f"The file lacks {listed(missing, most=100)}, which this run needs. Add them and try again.")
+    if absent and not any(found[column.name] for column in schema.features if column.only_for == "segments"):
+        raise InputError("These segments rest on what customers bought. Add the order_products files and products.csv.")
     cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
     # An aisle that nobody bought from has no column.
     cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
     table = Table(cells, table.decimal, table.notes)
-    numbers = [column.name for column in schema.with_role(Role.NUMBER) if (~is_missing(cells[column.name])).sum() > 2]
+    numbers = {c.name: None for c in needed if c.role is Role.NUMBER and (~is_missing(cells[c.name])).sum() > 2}
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
-        raise InputError(f"The model learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
+        raise InputError(f"This run learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
     present = tuple(column for column in schema.columns if column.name in cells)
     return Dataset(table, Schema(columns=present, id_column=schema.id_column if schema.id_column in cells else None))
 

@@ -48,11 +48,11 @@ class CrossFitter:
         frame: pd.DataFrame,
         labels: Array,
         fold: Array,
-        fit_features: Callable[[pd.DataFrame], Features],
+        fit_features: Callable[[int, pd.DataFrame], Features],
         seed: int,
     ) -> None:
         self.labels, self.fold, self.seed = labels, fold, seed
-        self.features = each_fold(lambda k: fit_features(frame[fold != k]))
+        self.features = each_fold(lambda k: fit_features(k, frame[fold != k]))
         self.matrices = each_fold(lambda k: self.features[k].transform(frame))
 
     def validate(self, candidate: Candidate, give_up: GiveUp, on_curve: Callable[[LearningCurve], None]) -> Fit:

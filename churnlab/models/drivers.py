@@ -20,12 +20,13 @@ class Driver(Record):
 
 def find_drivers(blend: Blend, fitter: CrossFitter) -> tuple[Driver, ...]:
     """Most important first."""
-    lost = np.mean(each_fold(lambda k: _auc_lost(blend, fitter, k)), axis=0)
-    columns = list(fitter.features[0].spans())
-    return tuple(Driver(column=columns[i], auc_lost=lost[i]) for i in np.argsort(-lost, kind="stable"))
+    folds = each_fold(lambda k: _auc_lost(blend, fitter, k))
+    # A fold that did not keep a column loses nothing without it.
+    lost = {column: np.mean([fold.get(column, 0.0) for fold in folds]) for fold in folds for column in fold}
+    return tuple(Driver(column=column, auc_lost=lost[column]) for column in sorted(lost, key=lambda c: -lost[c]))
 
 
-def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> list[float]:
+def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> dict[str | None, float]:
     rng, spans = np.random.default_rng(k), fitter.features[k].spans()
     everyone, labels = fitter.held_out_rows(k), fitter.labels[fitter.fold == k]
     # AUC ignores the base rate, so the sample can spend half its rows on the rarer class.
@@ -40,4 +41,4 @@ def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> list[float]:
         return rank_auc(labels[rows], np.sum(parts, axis=0))
 
     intact = auc_with(slice(0))
-    return [intact - auc_with(span) for span in spans.values()]
+    return {column: intact - auc_with(span) for column, span in spans.items()}

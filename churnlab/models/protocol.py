@@ -1,6 +1,6 @@
 """The evaluation protocol. Every model goes through `train`, and nothing else hands rows to a model.
 
-1. Search, blend, calibration, threshold and drivers get the development rows only.
+1. Segments, the choice of columns, search, blend, calibration, threshold and drivers get the development rows only.
 2. The fits from the search score the test rows, once.
 3. The winning settings are fitted again over all labelled rows, fold by fold, to score customers.
 """
@@ -8,7 +8,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +23,13 @@ from churnlab.models.catalogue import BASELINE, LEARNERS, ModelEntry
 from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
 from churnlab.models.drivers import Driver, find_drivers
 from churnlab.models.ensemble import Ensemble, FoldModel, Member
-from churnlab.models.features import Features, SegmentRecipe
-from churnlab.models.tuning import Blend, Limits, Trial, Tuner, blended
+from churnlab.models.inputs import Inputs, fold_segmenters, fold_selections
+from churnlab.models.selection import Selection, SelectionRecipe
+from churnlab.models.tuning import Blend, Failure, Limits, Trial, Tuner, blended
 from churnlab.progress import LearningCurve, Progress
 from churnlab.record import Array, Record
 from churnlab.search.optimizers import Optimizer
+from churnlab.segments.segmenter import SegmentRecipe
 
 
 class ModelReport(Record):
@@ -59,6 +60,8 @@ class Training:
 
     models: tuple[TrainedModel, ...]
     trials: tuple[Trial, ...]
+    failures: tuple[Failure, ...]
+    selections: tuple[Selection, ...]
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class Plan:
     optimizer: Optimizer
     seed: int = 0
     segments: SegmentRecipe | None = None
+    selection: SelectionRecipe | None = None
     budget: float = math.inf
     trials: int | None = None
 
@@ -81,8 +85,9 @@ class _Finalist(NamedTuple):
 def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Training:
     # Folds run side by side, so each library keeps to one thread.
     with threadpool_limits(1):
+        inputs = _inputs(dataset, split, plan, progress)
         progress.update(stage="Preparing the columns")
-        fitter = _fitter(dataset, split, split.development, plan)
+        fitter = _fitter(dataset, split, split.development, inputs, plan.seed)
         tuner = Tuner(plan.entry, fitter, Limits(plan.budget - _overhead(fitter), plan.trials), progress)
         baseline = None if BASELINE in plan.entry.portfolio else _baseline(fitter, progress)
         tuner.run(plan.optimizer)
@@ -93,13 +98,26 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
             finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]
             main, *others = pool.map(lambda finalist: _judge(finalist, fitter, dataset, split), finalists)
         progress.update(stage="Scoring every customer")
-        return Training((_refit(main, dataset, split, plan, progress), *others), tuple(tuner.trials))
+        models = (_refit(main, dataset, split, inputs, plan, progress), *others)
+        return Training(models, tuple(tuner.trials), tuple(tuner.failures), inputs.selections)
 
 
-def _fitter(dataset: Dataset, split: Split, rows: Array, plan: Plan) -> CrossFitter:
-    columns = [column.name for column in dataset.schema.for_models]
-    fit = partial(Features.fit, columns=columns, segments=plan.segments, seed=plan.seed)
-    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], fit, plan.seed)
+def _inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
+    inputs, rows = Inputs(tuple(column.name for column in dataset.schema.for_models)), split.development
+    if (plan.segments or plan.selection) and math.isfinite(plan.budget):
+        progress.expect(plan.budget - progress.elapsed)
+    if plan.segments:
+        found = fold_segmenters(dataset.features[rows], split.fold[rows], plan.segments, plan.seed, progress)
+        inputs = replace(inputs, segmenters=found)
+    if plan.selection:
+        development = (dataset.features.loc[rows, list(inputs.columns)], dataset.labels[rows], split.fold[rows])
+        seconds = plan.budget - progress.elapsed
+        inputs = replace(inputs, selections=fold_selections(*development, plan.selection, plan.seed, seconds, progress))
+    return inputs
+
+
+def _fitter(dataset: Dataset, split: Split, rows: Array, inputs: Inputs, seed: int) -> CrossFitter:
+    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], inputs.features, seed)
 
 
 def _overhead(fitter: CrossFitter) -> float:
@@ -153,7 +171,9 @@ def _judge(finalist: _Finalist, fitter: CrossFitter, dataset: Dataset, split: Sp
     return TrainedModel(report, ensemble, predictions)
 
 
-def _refit(model: TrainedModel, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> TrainedModel:
+def _refit(
+    model: TrainedModel, dataset: Dataset, split: Split, inputs: Inputs, plan: Plan, progress: Progress
+) -> TrainedModel:
     """On a stop, or with no time left, the search's own fits stay. They too never saw the customers that they score."""
 
     def give_up(seconds: float) -> bool:
@@ -161,7 +181,7 @@ def _refit(model: TrainedModel, dataset: Dataset, split: Split, plan: Plan, prog
 
     if give_up(0):
         return model
-    fitter = _fitter(dataset, split, split.labelled, plan)
+    fitter = _fitter(dataset, split, split.labelled, inputs, plan.seed)
     try:
         fits = [fitter.refit(member, give_up) for member in model.ensemble.members]
     except Abandoned:

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnlab.errors import StoppedError
+from churnlab.errors import StoppedError, cause
 from churnlab.evaluation.metrics import log_loss, score
 from churnlab.models.blend import choose_blend
 from churnlab.models.catalogue import LEARNERS, Candidate, ModelEntry
 from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
 from churnlab.progress import Progress
 from churnlab.record import Array, Record
+from churnlab.search.minimise import attempt, minimise
 from churnlab.search.optimizers import Optimizer
-from churnlab.search.space import Settings
+from churnlab.search.space import Settings, settings_domain
 
 # A search with no trial count ends after this many candidates in a row that gain less than this share of the loss.
 _PATIENCE = 20
@@ -36,6 +37,13 @@ class Trial(Record):
     accuracy: float
     seconds: float
     best_log_loss: float
+
+
+class Failure(Record):
+    """A candidate that could not be fitted, and why."""
+
+    candidate: Candidate
+    message: str
 
 
 @dataclass(frozen=True)
@@ -57,20 +65,27 @@ class Tuner:
         self._entry, self._fitter, self._limits, self._progress = entry, fitter, limits, progress
         self._pool: list[Fit] = []
         self._last_gain = (0, math.inf)
+        self._errors: list[Exception] = []
         self.trials: list[Trial] = []
+        self.failures: list[Failure] = []
         self.best: Blend = ()
         self.best_by_learner: dict[str, Fit] = {}
 
     def run(self, optimizer: Optimizer) -> None:
-        from churnlab.search.minimise import minimise
+        """A candidate that fails is noted in `failures`. Its error ends the run only if no candidate works."""
+        tuned = self._entry.tuned
 
         def objective(settings: Settings) -> float | None:
-            return self._try(Candidate(learner=self._entry.tuned.name, settings=settings))
+            return self._try(Candidate(learner=tuned.name, settings=settings))
 
-        if all(self._try(candidate) is not None for candidate in self._entry.portfolio):
-            minimise(self._entry.tuned.space, objective, optimizer, self._fitter.seed)
+        if all(attempt(self._try, candidate) for candidate in self._entry.portfolio):
+            try:
+                minimise(settings_domain(tuned.space), objective, optimizer, self._fitter.seed)
+            except Exception as error:
+                if error not in self._errors:
+                    raise
         if not self.trials:
-            raise StoppedError
+            raise self._errors[0] if self._errors and not self._progress.stop_requested else StoppedError
 
     @property
     def finishing_seconds(self) -> float:
@@ -80,6 +95,8 @@ class Tuner:
     def _try(self, candidate: Candidate) -> float | None:
         if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
             return earlier[0].log_loss
+        if any(failure.candidate == candidate for failure in self.failures):
+            return math.nan
         if self._is_done() or self._must_give_up(0):
             return None
         self._announce(candidate)
@@ -87,6 +104,10 @@ class Tuner:
             fit = self._fitter.validate(candidate, self._must_give_up, lambda curve: self._progress.update(curve=curve))
         except Abandoned:
             return None
+        except Exception as error:
+            self._errors.append(error)
+            self.failures.append(Failure(candidate=candidate, message=cause(error)))
+            raise
         self._choose(fit)
         return self._record(fit)
 

@@ -1,67 +1,152 @@
-"""The one search interface: minimise a loss over a space with any optimizer."""
+"""The one search interface: minimise a loss over a domain with any optimizer.
+
+An optimizer's schedule needs a known length, but a search may be cut at any time. So it runs in rounds, each twice as
+long as the one before and started from the best so far. The seed then fixes the sequence, whatever the limits.
+"""
 
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from niapy.problems import Problem
-from niapy.task import Task
 
 from churnlab.record import Array
 from churnlab.search.optimizers import Optimizer
-from churnlab.search.space import Setting, Settings, Space, decode, default_position
+from churnlab.search.space import FAILED_LOSS, Domain
 
-# Returns the candidate's loss, or None to end the search.
-Objective = Callable[[Settings], float | None]
+C = TypeVar("C")
+# Returns the candidate's loss, which is not negative, or None to end the search.
+Objective = Callable[[C], float | None]
+# The built-in `map`, or that of an executor, which evaluates a generation in parallel.
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
-FAILED_LOSS = 1e9
-MOST_REPEATS = 300
+FIRST_ROUND = 48
+_MOST_FAILURES_IN_A_ROW = 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The clock is read between candidates, so the first one is always finished."""
+
+    trials: int | None = None
+    seconds: float = math.inf
+    stop_requested: Callable[[], bool] = lambda: False
+    rounds: float = math.inf
+
+
+@dataclass(frozen=True)
+class Tried(Generic[C]):
+    candidate: C
+    loss: float
+    error: Exception | None = None
 
 
 class _Ended(Exception):
-    """Leaves NiaPy's loops from inside an evaluation."""
+    """Leaves the optimizer from inside a generation."""
 
 
-class _Memoised(Problem):
-    def __init__(self, space: Space, objective: Objective) -> None:
-        super().__init__(dimension=len(space), lower=0.0, upper=1.0)
-        self.space = space
-        self.objective = objective
-        self.losses: dict[tuple[Setting, ...], float] = {}
-        self.repeats = 0
-
-    def _evaluate(self, x: Array) -> float:
-        settings = decode(self.space, x)
-        key = tuple(settings.values())
-        self.repeats = self.repeats + 1 if key in self.losses else 0
-        if self.repeats > MOST_REPEATS:
-            raise _Ended
-        if key not in self.losses:
-            loss = self.objective(settings)
-            if loss is None:
-                raise _Ended
-            self.losses[key] = loss if math.isfinite(loss) else FAILED_LOSS
-        return self.losses[key]
+def attempt(objective: Objective[C], candidate: C) -> Tried[C] | None:
+    """A candidate that fails costs FAILED_LOSS, and keeps its error."""
+    try:
+        loss = objective(candidate)
+    except Exception as error:
+        return Tried(candidate, FAILED_LOSS, error)
+    return None if loss is None else Tried(candidate, loss if math.isfinite(loss) else FAILED_LOSS)
 
 
-def minimise(space: Space, objective: Objective, optimizer: Optimizer, seed: int) -> None:
-    """Try candidates, the defaults first, until the objective returns None or nothing new is proposed."""
+def minimise(
+    domain: Domain[C],
+    objective: Objective[C],
+    optimizer: Optimizer,
+    seed: int,
+    limits: Limits | None = None,
+    report: Callable[[Tried[C]], None] = lambda tried: None,
+    mapper: Mapper = map,
+    first_round: int = FIRST_ROUND,
+) -> Tried[C] | None:
+    """Return the best candidate, or None if the search ended before the first.
 
-    def populate(task: Any, population_size: int, rng: np.random.Generator, **_: Any) -> tuple[Array, Array]:
-        population = rng.random((population_size, len(space)))
-        population[0] = default_position(space)
-        return population, np.array([task.eval(point) for point in population])
+    It ends at a limit, or when a whole round proposes nothing new. `report` hears of each new candidate, in order. If
+    every candidate fails, the first one's error is raised.
+    """
+    # Importing NiaPy takes a second, which those who only read results should not pay.
+    from churnlab.search.algorithms.swarm import GenerationTask
 
-    algorithm = optimizer.build(seed=seed, initialization_function=populate)
-    task = Task(_Memoised(space, objective))
-    # Not `algorithm.run`, which swallows every exception outside the main thread.
+    limits = limits or Limits()
+    ledger = _Ledger(domain, objective, limits, report, mapper)
+    rng, starts, rounds, known = np.random.default_rng(seed), domain.starts, 0, -1
     with suppress(_Ended):
-        population, losses, state = algorithm.init_population(task)
-        best, best_loss = algorithm.get_best(population, losses)
-        while True:
-            population, losses, best, best_loss, state = algorithm.run_iteration(
-                task, population, losses, best, best_loss, **state
-            )
-            task.next_iter()
+        while len(ledger.losses) > known and rounds < limits.rounds:
+            known = len(ledger.losses)
+            task = GenerationTask(starts.shape[1], ledger.evaluate, first_round * 2**rounds)
+            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task)
+            starts, rounds = _to_unit(best[None]), rounds + 1
+    if ledger.best and ledger.best.error:
+        raise ledger.best.error
+    return ledger.best
+
+
+def _run_round(algorithm: Any, task: Any) -> Array:
+    # Not `algorithm.run`, which swallows every exception outside the main thread.
+    points, losses, _ = algorithm.init_population(task)
+    best, best_loss = algorithm.get_best(points, losses)
+    while not (task.stopping_condition() or algorithm.converged(points)):
+        points, losses, best, best_loss, _ = algorithm.run_iteration(task, points, losses, best, best_loss)
+        task.next_iter()
+    return np.asarray(best)
+
+
+def _to_box(positions: Array) -> Array:
+    return 2 * positions - 1
+
+
+def _to_unit(points: Array) -> Array:
+    return (points + 1) / 2
+
+
+class _Ledger(Generic[C]):
+    """Remembers what each candidate cost, and ends the search at its limits."""
+
+    def __init__(
+        self,
+        domain: Domain[C],
+        objective: Objective[C],
+        limits: Limits,
+        report: Callable[[Tried[C]], None],
+        mapper: Mapper,
+    ) -> None:
+        self._domain, self._limits, self._report, self._map = domain, limits, report, mapper
+        self._attempt = partial(attempt, objective)
+        self._deadline, self._failures = time.monotonic() + limits.seconds, 0
+        self.losses: dict[Hashable, float] = {}
+        self.best: Tried[C] | None = None
+
+    def evaluate(self, points: Array) -> tuple[Array, Array]:
+        self._check_limits()
+        positions = _to_unit(points)
+        if self._domain.refine:
+            positions = np.array(list(self._map(self._domain.refine, positions)))
+        candidates = [self._domain.decode(position) for position in positions]
+        keys = [self._domain.key(candidate) for candidate in candidates]
+        new = {key: candidate for key, candidate in zip(keys, candidates, strict=True) if key not in self.losses}
+        room = None if self._limits.trials is None else self._limits.trials - len(self.losses)
+        for key, tried in zip(new, self._map(self._attempt, list(new.values())[:room]), strict=False):
+            self._record(key, tried)
+            self._check_limits()
+        return _to_box(positions), np.array([self.losses[key] for key in keys])
+
+    def _record(self, key: Hashable, tried: Tried[C] | None) -> None:
+        if tried is None:
+            raise _Ended
+        self.losses[key], self._failures = tried.loss, self._failures + 1 if tried.error else 0
+        self.best = min(self.best or tried, tried, key=lambda one: (one.error is not None, one.loss))
+        self._report(tried)
+
+    def _check_limits(self) -> None:
+        spent = len(self.losses) == self._limits.trials or (self.losses and time.monotonic() > self._deadline)
+        if spent or self._failures == _MOST_FAILURES_IN_A_ROW or self._limits.stop_requested():
+            raise _Ended

@@ -1,40 +1,74 @@
 """The catalogue of optimizers. Each is a NiaPy algorithm, imported on use because NiaPy loads pyplot."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
 class Optimizer:
+    """`parameters` suit a budget of tens or hundreds of candidates. The algorithms' own defaults are the papers'."""
+
     name: str
     label: str
     summary: str
-    build: Callable[..., Any]
+    algorithm: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
 
+    def build(self, **common: Any) -> Any:
+        return resolve_name(f"churnlab.search.algorithms.{self.algorithm}")(**self.parameters, **common)
 
-def _swarm(**common: Any) -> Any:
-    from niapy.algorithms.basic import ParticleSwarmAlgorithm
-    from niapy.util.repair import limit
-
-    # A small swarm with little inertia, as a budget buys tens of candidates, not thousands. NiaPy's own velocity
-    # limits are too wide for the unit cube, and its default repair mishandles negative ones.
-    return ParticleSwarmAlgorithm(
-        population_size=8, w=0.5, c1=1.5, c2=1.5, min_velocity=-0.4, max_velocity=0.4, repair=limit, **common
-    )
-
-
-def _random(**common: Any) -> Any:
-    from churnlab.search.random_search import RandomSearch
-
-    return RandomSearch(population_size=1, **common)
+    def using(self, **parameters: Any) -> Self:
+        return replace(self, parameters={**self.parameters, **parameters})
 
 
 OPTIMIZERS = {
     optimizer.name: optimizer
     for optimizer in (
-        Optimizer("pso", "Particle swarm", "Eight candidates move towards the best settings found so far.", _swarm),
-        Optimizer("random", "Random search", "Each candidate is drawn at random.", _random),
+        Optimizer(
+            "pso",
+            "Particle swarm",
+            "Candidates fly towards the best settings found so far, and slow down.",
+            "particle_swarm:ParticleSwarm",
+            {"population_size": 8},
+        ),
+        Optimizer(
+            "archimedes",
+            "Archimedes",
+            "Candidates first jostle each other, and then circle the best one.",
+            "archimedes:Archimedes",
+            {"population_size": 10},
+        ),
+        Optimizer(
+            "teo",
+            "Thermal exchange",
+            "Good and poor candidates pair up, and cool towards each other.",
+            "thermal_exchange:ThermalExchange",
+            {"population_size": 8},
+        ),
+        Optimizer(
+            "butterfly",
+            "Butterfly",
+            "Candidates take uneven steps towards the best one, and keep those that help.",
+            "butterfly:Butterfly",
+            {"population_size": 10},
+        ),
+        Optimizer(
+            "cuckoo",
+            "Cuckoo",
+            "Good candidates lay eggs nearby, and all migrate towards the best group.",
+            "cuckoo:Cuckoo",
+            {"population_size": 6, "most_cuckoos": 4, "eggs": (1, 3), "radius": 1.0},
+        ),
+        Optimizer(
+            "gwo",
+            "Grey wolf",
+            "Candidates close in on the three best found so far.",
+            "grey_wolf:GreyWolf",
+            {"population_size": 8},
+        ),
+        Optimizer("random", "Random search", "Each candidate is drawn at random.", "random_search:RandomSearch"),
     )
 }
 DEFAULT_OPTIMIZER = "pso"

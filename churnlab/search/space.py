@@ -1,13 +1,20 @@
 """Parameter ranges. Optimizers move in the unit cube, and each range maps its axis to a value."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
 
 from churnlab.record import Array
 
+C = TypeVar("C")
 Setting = int | float | str
 Settings = dict[str, Setting]
+# What a candidate costs if it fails, or if its loss is not a number.
+FAILED_LOSS = 1e9
 
 
 @dataclass(frozen=True)
@@ -77,3 +84,21 @@ def default_position(space: Space) -> list[float]:
 
 def defaults(space: Space) -> Settings:
     return decode(space, default_position(space))
+
+
+@dataclass(frozen=True)
+class Domain(Generic[C]):
+    """What is searched. `starts` has a row for each position that is tried first.
+
+    `decode` turns a position into a candidate, and candidates with the same `key` are evaluated once. `refine` may
+    improve a position before that, and the optimizer goes on from the improved one.
+    """
+
+    starts: Array
+    decode: Callable[[Array], C]
+    key: Callable[[C], Hashable]
+    refine: Callable[[Array], Array] | None = None
+
+
+def settings_domain(space: Space) -> Domain[Settings]:
+    return Domain(np.array([default_position(space)]), partial(decode, space), lambda found: tuple(found.values()))

@@ -55,9 +55,13 @@ class Trait(Record):
 
 
 class Profile(Record):
-    """`traits` holds every compared trait in the same order for all segments; `top` points at this one's own."""
+    """`traits` holds every compared trait in the same order for all segments; `top` points at this one's own.
+
+    `name` is the suggested name, and `given_name` the analyst's.
+    """
 
     name: str
+    given_name: str | None = None
     size: int
     outcome_rate: float | None
     traits: tuple[Trait, ...]
@@ -76,15 +80,14 @@ class Profiler:
 
     def __init__(self, frame: pd.DataFrame, columns: Sequence[Column], labels: Array | None) -> None:
         self._measures = [measure for column in columns for measure in _measures(column, frame[column.name])]
-        matrix = np.column_stack([measure.values for measure in self._measures])
-        self._values = pd.DataFrame(matrix)
-        self._overall = self._values.mean().to_numpy(float)
-        self._spread = self._values.std(ddof=0).replace(0, np.inf).to_numpy(float)
+        self._overall = np.array([np.nanmean(measure.values, dtype=float) for measure in self._measures])
+        self._spread = np.array([np.nanstd(measure.values, dtype=float) or np.inf for measure in self._measures])
         self._outcomes = None if labels is None else pd.Series(labels).where(labels >= 0)
 
     def describe(self, segment: Array, current: Array) -> tuple[Profile, ...]:
         """`segment` and the labels have an entry for every row. The frame holds the rows numbered in `current`."""
-        means = self._values.groupby(segment[current]).mean().to_numpy(float)
+        groups = pd.Categorical(segment[current])
+        means = np.column_stack([pd.Series(m.values).groupby(groups).mean() for m in self._measures]).astype(float)
         means = np.where(np.isnan(means), self._overall, means)
         effects = (means - self._overall) / self._spread
         tops = [self._top(effect) for effect in effects]
@@ -120,7 +123,8 @@ class Profiler:
     def _says_the_same(self, first: int, second: int) -> bool:
         if self._measures[first].column == self._measures[second].column:
             return True
-        pair = self._values.iloc[:: 1 + len(self._values) // 5000, [first, second]]
+        step = 1 + len(self._measures[first].values) // 5000
+        pair = pd.DataFrame({index: self._measures[index].values[::step] for index in (first, second)})
         return bool(abs(pair.corr().iloc[0, 1]) > _SAME_THING)
 
 
@@ -133,10 +137,10 @@ def _measures(column: Column, values: pd.Series) -> list[_Measure]:
     levels = {str(level): value_key(level) for level in values.value_counts().index[:MOST_LEVELS]}
     if set(levels.values()) in ({"yes", "no"}, {"true", "false"}):
         yes = [level for level, key in levels.items() if key in ("yes", "true")]
-        return [_Measure(column, "Yes", values.isin(yes).to_numpy(np.float32))]
+        return [_Measure(column, "Yes", values.isin(yes).to_numpy())]
     # Beside Yes and a third value, No would only mirror Yes.
     telling = [level for level in levels if level != "No" or "Yes" not in levels]
-    return [_Measure(column, level, (values == level).to_numpy(np.float32)) for level in telling]
+    return [_Measure(column, level, (values == level).to_numpy()) for level in telling]
 
 
 def _name(traits: list[Trait], taken: list[str]) -> str:

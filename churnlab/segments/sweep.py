@@ -1,158 +1,146 @@
 """Segment a dataset at each k of a range, measure the results, and suggest one."""
 
-from collections.abc import Sequence
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
-from sklearn.metrics import pairwise_distances, silhouette_samples
+from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.encoding import Encoder
-from churnlab.errors import InputError
+from churnlab.data.schema import Column
+from churnlab.errors import InputError, StoppedError
 from churnlab.progress import Progress
-from churnlab.record import Array, Record, floats
-from churnlab.segments.catalogue import SegmentMethod
-from churnlab.segments.profiles import Profile, Profiler
-from churnlab.segments.space import embed
+from churnlab.record import Array
+from churnlab.segments.catalogue import Preset, SegmentMethod
+from churnlab.segments.clusterers.base import TINY_SHARE
+from churnlab.segments.measuring import Yardstick
+from churnlab.segments.rule import Rule
+from churnlab.segments.segmenter import FIT_ROWS, Segmenter, pieces
+from churnlab.segments.solutions import Segmentation, Sweep, SweepTables, elbow, suggest_k
+from churnlab.segments.space import Embedding
 
-# Up to this mean silhouette, Kaufman and Rousseeuw's scale finds no substantial structure.
-WEAK_SILHOUETTE = 0.25
-CLEAR_SILHOUETTE = 0.5
-# Silhouettes are quadratic in rows, so they and the map use a sample.
-SAMPLE_ROWS = 4000
-_FIT_ROWS = 100_000
-_TINY_SHARE = 0.01
-_AS_GOOD = 0.02
-
-
-class Solution(Record):
-    """The segmentation at one k. Segments are numbered from the largest down."""
-
-    k: int
-    spread: float
-    silhouette: float
-    profiles: tuple[Profile, ...]
-
-    @staticmethod
-    def letter(index: int) -> str:
-        return chr(ord("A") + index)
-
-    @property
-    def weak(self) -> bool:
-        return round(self.silhouette, 2) <= WEAK_SILHOUETTE
-
-    @property
-    def titles(self) -> list[str]:
-        return [f"{self.letter(index)} · {profile.name}" for index, profile in enumerate(self.profiles)]
-
-
-class Sweep(Record):
-    """`spread` of a solution is its within-segment sum of squares, as a share of the total."""
-
-    solutions: tuple[Solution, ...]
-    suggested_k: int
-    elbow_k: int
-    map_variance: tuple[float, ...]
-
-    def solution(self, k: int) -> Solution:
-        return next(solution for solution in self.solutions if solution.k == k)
+_RESAMPLES, _RESAMPLE_ROWS = 3, 10_000
+# Each fit holds its own copy of the rows.
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
-class SweepTables:
-    """`members` has a column `segment_K` for each k. `sample` has `row`, `x`, `y` and `silhouette_K` for each k."""
+class SweepPlan:
+    method: SegmentMethod
+    columns: Sequence[Column]
+    ks: Sequence[int]
+    seed: int = 0
+    preset: Preset = "quick"
 
-    members: pd.DataFrame
-    sample: pd.DataFrame
+
+class _Fit(NamedTuple):
+    rule: Rule
+    stability: float
+    seconds: float
 
 
-def sweep(
-    dataset: Dataset, method: SegmentMethod, ks: Sequence[int], seed: int, progress: Progress
-) -> tuple[Sweep, SweepTables]:
+def sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> Segmentation:
     """A stop request keeps the values of k that are finished.
 
     Segments are found among the customers as they are now. Rows of their past are then placed in those segments.
     """
     progress.update(stage="Preparing the columns")
-    columns, current = dataset.schema.for_segments, dataset.current_rows
-    frame = dataset.features[[column.name for column in columns]]
-    now = frame if len(current) == len(frame) else frame.iloc[current]
-    points = embed(Encoder.fit(now), frame)
-    shuffled = current[np.random.default_rng(seed).permutation(len(current))]
-    learn, shown = points[shuffled[:_FIT_ROWS]], np.sort(shuffled[:SAMPLE_ROWS])
-    ks = _possible(ks, learn)
-    distances = pairwise_distances(points[shown])
-    # The outcome only describes the finished segments. It takes no part in finding them.
-    profiler = Profiler(now, columns, dataset.labels if dataset.schema.outcome else None)
-    sample, map_variance = _map(points[shown], shown)
-    members, solutions, started = pd.DataFrame(), [], progress.elapsed
-    for done, k in enumerate(ks, start=1):
-        if progress.stop_requested:
-            break
-        progress.update(stage=f"Trying {k} segments")
-        segment = _largest_first(method.build(k, seed).fit(learn).predict(points), current)
-        silhouettes = silhouette_samples(distances, segment[shown], metric="precomputed")
-        members[f"segment_{k}"], sample[f"silhouette_{k}"] = segment, silhouettes
-        profiles = profiler.describe(segment, current)
-        spread = _spread(points[current], segment[current])
-        solutions.append(Solution(k=k, spread=spread, silhouette=silhouettes.mean(), profiles=profiles))
-        progress.expect((progress.elapsed - started) / done * (len(ks) - done) * 1.3)
-    if not solutions:
+    yardstick = Yardstick(dataset, plan.columns)
+    ks = _possible(plan.ks, yardstick)
+    embedding = Embedding.fit(yardstick.now, by_spelling=True) if plan.method.reads_spelling else yardstick.common
+    fits = _fit_all(ks, plan, embedding, yardstick, progress)
+    progress.update(stage="Placing every customer", saving=True)
+    members, segmenters = _place(fits, embedding, yardstick.frame, dataset.current_rows)
+    if not members:
         progress.raise_if_stopped()
+        raise _too_alike(ks[0])
+    progress.update(stage="Describing the segments")
+    (sample, map_variance), solutions = yardstick.map(), []
+    for k, spread in yardstick.spreads(members).items():
+        solution, columns = yardstick.measure(segmenters[k], members[k], spread, fits[k].stability, fits[k].seconds)
+        solutions.append(solution)
+        sample = sample.assign(**columns)
     elbow_k = elbow(solutions)
-    summary = Sweep(
-        solutions=tuple(solutions),
-        suggested_k=suggest_k(solutions, elbow_k),
-        elbow_k=elbow_k,
-        map_variance=map_variance,
-    )
-    return summary, SweepTables(members, sample)
+    suggested = suggest_k(solutions, elbow_k, TINY_SHARE * len(yardstick.now))
+    summary = Sweep(solutions=solutions, suggested_k=suggested, elbow_k=elbow_k, map_variance=map_variance)
+    return Segmentation(summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters)
 
 
-def elbow(solutions: Sequence[Solution]) -> int:
-    """The k that lies farthest below the straight line from one segment to the most segments."""
-    ks, spreads = np.array([(solution.k, solution.spread) for solution in solutions]).T
-    return int(ks[np.argmax(np.interp(ks, [1, ks[-1]], [1, spreads[-1]]) - spreads)])
+def _fit_all(
+    ks: list[int], plan: SweepPlan, embedding: Embedding, yardstick: Yardstick, progress: Progress
+) -> dict[int, _Fit]:
+    rows = np.random.default_rng(plan.seed).permutation(len(yardstick.now))[:FIT_ROWS]
+    points = embedding.embed(yardstick.now.iloc[rows]).astype(float)
+    shown, fits, started = embedding.embed(yardstick.frame.iloc[yardstick.shown]), {}, progress.elapsed
+
+    def fit(k: int, seed: int, points: Array) -> Rule:
+        progress.raise_if_stopped()
+        clusterer = plan.method.build(k, seed, plan.preset)
+        return clusterer.fit(points, columns=embedding.axes(), on_step=progress.raise_if_stopped).rule_
+
+    def try_k(k: int) -> None:
+        with suppress(StoppedError):
+            fits[k] = _fit_and_refit(partial(fit, k), plan.seed, points, shown)
+            progress.update(stage=f"Tried {len(fits)} of {len(ks)} numbers of segments")
+            progress.expect((progress.elapsed - started) / len(fits) * (len(ks) - len(fits)) * 1.3 + started)
+
+    progress.update(stage=f"Trying {ks[0]} segments")
+    threads = min(_MOST_THREADS, os.cpu_count() or 1)
+    # OpenMP's limit belongs to a thread, so each of the pool's sets its own.
+    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
+        list(pool.map(try_k, ks))
+    return dict(sorted(fits.items()))
 
 
-def suggest_k(solutions: Sequence[Solution], elbow_k: int) -> int:
-    """The best silhouette without a tiny segment, and among near-equals the k nearest the elbow.
+def _fit_and_refit(fit: Callable[[int, Array], Rule], own_seed: int, points: Array, shown: Array) -> _Fit:
+    """Stability is the mean adjusted Rand index against fits on bootstrap resamples, each with another seed."""
+    others = []
+    for seed in range(own_seed + 1, own_seed + 1 + _RESAMPLES):
+        resample = np.random.default_rng(seed).choice(points, min(len(points), _RESAMPLE_ROWS))
+        others.append(fit(seed, resample).assign(shown))
+    # Last, so that its time does not include loading libraries.
+    started = time.perf_counter()
+    rule = fit(own_seed, points)
+    seconds, segment = time.perf_counter() - started, rule.assign(shown)
+    return _Fit(rule, float(np.mean([adjusted_rand_score(segment, other) for other in others])), seconds)
 
-    Where every silhouette is weak, it only rewards the fewest segments, so the elbow decides alone.
-    """
-    rows = sum(profile.size for profile in solutions[0].profiles)
-    usable = [s for s in solutions if s.profiles[-1].size >= _TINY_SHARE * rows] or list(solutions)
-    best = max(usable, key=lambda solution: solution.silhouette)
-    close = [solution for solution in usable if solution.silhouette >= best.silhouette - _AS_GOOD or best.weak]
-    return min(close, key=lambda solution: (abs(solution.k - elbow_k), -solution.silhouette)).k
+
+def _place(
+    fits: dict[int, _Fit], embedding: Embedding, frame: pd.DataFrame, current: Array
+) -> tuple[dict[int, Array], dict[int, Segmenter]]:
+    """Every row's segment at each k, numbered from the largest down. A k with an empty segment is left out."""
+    placed: dict[int, list[Array]] = {k: [] for k in fits}
+    for piece in pieces(frame):
+        points = embedding.embed(piece).astype(float)
+        for k, fit in fits.items():
+            placed[k].append(fit.rule.assign(points).astype(np.int8))
+    members, segmenters = {}, {}
+    for k, fit in fits.items():
+        segment = np.concatenate(placed[k])
+        if (sizes := np.bincount(segment[current], minlength=k)).all():
+            order = np.argsort(-sizes, kind="stable")
+            members[k] = np.argsort(order).astype(np.int8)[segment]
+            segmenters[k] = Segmenter.of(embedding, fit.rule.take(order))
+    return members, segmenters
 
 
-def _possible(ks: Sequence[int], points: Array) -> list[int]:
-    most = min(len(np.unique(points[:SAMPLE_ROWS], axis=0)), len(points) // 10)
+def _possible(ks: Sequence[int], yardstick: Yardstick) -> list[int]:
+    most = min(len(np.unique(yardstick.points, axis=0)), len(yardstick.now) // 10)
     if most < ks[0]:
-        raise InputError(
-            f"These customers are too few, or too much alike, for {ks[0]} segments. Export at least {10 * ks[0]} "
-            "customers, with columns in which they differ, or ask for fewer segments."
-        )
+        raise _too_alike(ks[0])
     return [k for k in ks if k <= most]
 
 
-def _map(points: Array, rows: Array) -> tuple[pd.DataFrame, tuple[float, ...]]:
-    # A column of zeros gives a file with one number its second axis.
-    pca = PCA(2, random_state=0)
-    x, y = pca.fit_transform(np.pad(points, ((0, 0), (0, 1)))).T
-    return pd.DataFrame({"row": rows, "x": x, "y": y}), floats(pca.explained_variance_ratio_)
-
-
-def _largest_first(segment: Array, counted: Array) -> Array:
-    sizes = np.bincount(segment[counted], minlength=segment.max() + 1)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[segment].astype(np.int8)
-
-
-def _spread(points: Array, segment: Array) -> float:
-    def squares(rows: Array) -> float:
-        return float(rows.var(axis=0, dtype=float).sum() * len(rows))
-
-    return sum(squares(points[segment == number]) for number in np.unique(segment)) / squares(points)
+def _too_alike(k: int) -> InputError:
+    return InputError(
+        f"These customers are too few, or too much alike, for {k} segments. Segment at least {10 * k} "
+        "customers, on columns in which they differ, or ask for fewer segments."
+    )

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -92,6 +92,14 @@ def show(chart: Chart, key: str | None = None) -> None:
         st.plotly_chart(chart.figure, theme=None, config=config, key=key, alt=chart.title)
         with st.container(horizontal_alignment="right"):
             download("Table", lambda: chart.table, chart.name, key=f"{key}-table", type="tertiary")
+
+
+def tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
+    """Only the open tab is drawn."""
+    for tab, draw in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw(*arguments)
 
 
 def side_by_side(*charts: Chart) -> None:

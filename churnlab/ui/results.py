@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from churnlab.charts import comparison, performance, style, tuning
+from churnlab.charts import comparison, performance, selection, style, tuning
 from churnlab.evaluation.metrics import METRICS, Confusion, per_class
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.ensemble import Member
@@ -77,10 +77,27 @@ def drivers(board: Board) -> None:
     with left:
         parts.show(performance.drivers(found, dataset.schema, board.colour(board.chosen), board.source(test=False)))
     with right:
-        columns = [dataset.schema.column(driver.column) for driver in found if driver.column]
-        name = rates.pick_column(f"{board.outcome.words.rate.capitalize()} by", columns, columns[0].name)
+        used = [dataset.schema.column(driver.column) for driver in found if driver.column]
+        name = rates.pick_column(f"{board.outcome.words.rate.capitalize()} by", used, used[0].name)
         rates.by_column(dataset, name, board.dataset.name)
     st.caption("These are associations, not causes. Columns that say the same thing share their importance.")
+
+
+def columns(board: Board) -> None:
+    run, charts = board.chosen.run, st.container()
+    fits = range(1, len(run.selections) + 1)
+    fit = st.segmented_control("The search of which fit?", fits, default=1, required=True)
+    st.caption(
+        "A model is four fits, and each chose its columns from its own training rows, so the test stays fair. "
+        "Archimedes search weighs error against the share of columns, nine to one. The AUC on the right guided that "
+        "search and is optimistic; the model's own is at the top of the page."
+    )
+    source = f"{board.dataset.name} · {run.name} · development rows"
+    with charts:
+        parts.side_by_side(
+            selection.kept(run.selections, run.request.roles, source),
+            selection.front(run.selections[fit - 1], f"{source} · fit {fit} of {len(fits)}"),
+        )
 
 
 def pareto(board: Board) -> None:
@@ -162,6 +179,10 @@ def search(board: Board) -> None:
         f"{duration(run.seconds)} and {counted(len(run.trials), 'candidate')}. Each customer is scored by a fit on "
         f"{learned} that left that customer out."
     )
+    if run.failures:
+        first = run.failures[0]
+        count, label = counted(len(run.failures), "candidate"), LEARNERS[first.candidate.learner].label
+        st.warning(parts.md(f"{count} failed, and the search went on. The first was {label}: {first.message}"))
 
 
 def _member_row(member: Member) -> tuple[str, str, str]:

@@ -11,7 +11,7 @@ from churnlab.data.table import Table
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
 from churnlab.jobs.supervisor import Supervisor
-from churnlab.segments.sweep import SweepTables
+from churnlab.segments.solutions import SweepTables
 from churnlab.workspace.board import Entry
 from churnlab.workspace.records import TrainRun
 from churnlab.workspace.store import Workspace

@@ -62,7 +62,7 @@ def open_question() -> None:
         return
     if isinstance(question := attempt.problem, Question):
         parts.headline("One question about your file", str(question))
-        changed = _answer(question, attempt.reading)
+        changed = answer(question, attempt.reading)
     else:
         st.error(parts.md(str(attempt.problem)), icon=":material/error:")
         changed = None
@@ -77,23 +77,28 @@ def open_question() -> None:
         st.stop()
 
 
-def _answer(question: Question, reading: Reading) -> Reading | None:
+def answer(question: Question, reading: Reading) -> Reading | None:
     if len(question.choices) > _MOST_BUTTONS:
         key = f"answer-{question.setting}-{len(question.choices)}"
-        answer = st.selectbox("Your answer", question.choices, None, question.choices.__getitem__, key, width=400)
+        given = st.selectbox("Your answer", question.choices, None, question.choices.__getitem__, key, width=400)
     else:
         row = st.container(horizontal=True)
         pressed = [value for value, label in question.choices.items() if row.button(parts.md(label), f"answer-{value}")]
-        answer = next(iter(pressed), None)
-    return None if answer is None else reading.replace(**{question.setting: answer})
+        given = next(iter(pressed), None)
+    return None if given is None else reading.replace(**{question.setting: given})
+
+
+def saved(uploaded: Sequence[UploadedFile], folder: Path) -> list[File]:
+    files = [File(file.name, folder / str(number)) for number, file in enumerate(uploaded)]
+    for file, content in zip(files, uploaded, strict=True):
+        file.path.write_bytes(content.getvalue())
+    return files
 
 
 def _receive(uploaded: Sequence[UploadedFile], add_to: StoredDataset | None) -> None:
     _discard()
     folder = workspace().scratch.new_place()
-    files = [File(file.name, folder / str(number)) for number, file in enumerate(uploaded)]
-    for file, content in zip(files, uploaded, strict=True):
-        file.path.write_bytes(content.getvalue())
+    files = saved(uploaded, folder)
     if add_to and add_to.origin:
         _try(_Attempt((*workspace().uploads(add_to.id), *files), add_to.origin.reading, folder, add_to.id))
     else:

@@ -1,22 +1,23 @@
 """Carry out a request, and store its run."""
 
 import math
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
 from churnlab import __version__
 from churnlab.data.dataset import check_usable
-from churnlab.data.schema import Schema
+from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import make_split
 from churnlab.models import protocol
 from churnlab.models.catalogue import find_model
-from churnlab.models.features import SegmentRecipe
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.sweep import sweep
-from churnlab.text import listed, unused
+from churnlab.segments.segmenter import SegmentRecipe
+from churnlab.segments.sweep import SweepPlan, sweep
+from churnlab.text import counted, listed, lower_first, unused
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workspace.records import (
     DEFAULT_BUDGET,
@@ -42,18 +43,21 @@ def carry_out(workspace: Workspace, request: Request, progress: Progress) -> Run
 def title(request: Request) -> str:
     """What a request's job and run are called."""
     if isinstance(request, SegmentRequest):
-        return "Segments"
-    return find_model(request.model).label + (" with segments" if request.segments else "")
+        columns = f" on {counted(len(request.columns), 'column')}" if request.columns else ""
+        return f"{request.method_label} segments{columns}"
+    extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(request.selection)
+    return find_model(request.model).label + (f" with {' and '.join(extras)}" if extras else "")
 
 
 def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -> SegmentRun:
     check_usable(request.roles)
     ks = range(request.smallest_k, request.largest_k + 1)
-    dataset = open_dataset(workspace, request)
-    result, tables = sweep(dataset, SEGMENT_METHODS[request.method], ks, request.seed, progress)
-    progress.update(stage="Saving", saving=True)
-    run = SegmentRun(request=request, sweep=result, k=result.suggested_k, **_about(workspace, request, progress))
-    workspace.add_segment_run(run, tables)
+    plan = SweepPlan(SEGMENT_METHODS[request.method], request.used_columns, ks, request.seed, request.preset)
+    found = sweep(open_dataset(workspace, request), plan, progress)
+    progress.update(stage="Saving")
+    about = _about(workspace, request, progress)
+    run = SegmentRun(request=request, sweep=found.sweep, k=found.sweep.suggested_k, **about)
+    workspace.add_segment_run(run, found)
     return run
 
 
@@ -61,7 +65,7 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
     check_usable(request.roles)
     budget = request.budget or (math.inf if request.trials else DEFAULT_BUDGET)
     entry, optimizer = find_model(request.model), OPTIMIZERS[request.optimizer]
-    plan = protocol.Plan(entry, optimizer, request.seed, request.segments, budget, request.trials)
+    plan = protocol.Plan(entry, optimizer, request.seed, request.segments, request.selection, budget, request.trials)
     progress.update(stage="Setting test rows aside")
     dataset, key = open_dataset(workspace, request), split_key(request.roles)
     split = workspace.shared_split(
@@ -70,19 +74,29 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
     training = protocol.train(dataset, split, plan, progress)
     progress.update(stage="Saving")
     reports = tuple(model.report for model in training.models)
-    about = _about(workspace, request, progress)
-    run = TrainRun(request=request, split=key, models=reports, trials=training.trials, **about)
+    search = {"trials": training.trials, "failures": training.failures, "selections": training.selections}
+    run = TrainRun(request=request, split=key, models=reports, **search, **_about(workspace, request, progress))
     workspace.add_train_run(run, training.models)
     return run
+
+
+def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
+    """The named columns, as the file spells them and in its order."""
+    wanted = [roles.column(name) for name in names]
+    if unusable := [column for column in wanted if column not in roles.features]:
+        first = unusable[0]
+        repair = "Add --include for it too." if first.role is Role.EXCLUDED else "Choose numbers and categories."
+        raise InputError(f"Segments cannot use {listed([first.name])} ({lower_first(first.reason)}). {repair}")
+    return tuple(column.name for column in roles.features if column in wanted)
 
 
 def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
     """The run's method and k, on those of its columns that the model may see."""
     allowed = {column.name for column in roles.features}
-    columns = tuple(column.name for column in run.request.roles.for_segments if column.name in allowed)
+    columns = tuple(column.name for column in run.request.used_columns if column.name in allowed)
     if not columns:
         raise InputError(f"None of the columns behind {listed([run.name])} is in use here. Find segments again.")
-    return SegmentRecipe(method=run.request.method, k=run.k, columns=columns)
+    return SegmentRecipe(method=run.request.method, k=run.k, columns=columns, preset=run.request.preset)
 
 
 def _about(workspace: Workspace, request: Request, progress: Progress) -> dict[str, Any]:

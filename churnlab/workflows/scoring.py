@@ -24,16 +24,16 @@ _LOG_SETTINGS = {"rows", "customer", "date_column", "amount", "quantity", "per_i
 
 
 def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], reading: Reading) -> Table:
-    """Read new files as the model's own were read. A log gives its customers as of its last day."""
-    request = _train_run(workspace, run_id).request
-    origin, outcome = workspace.dataset(request.dataset).origin, request.roles.required_outcome()
+    """Read new files as the run's own were read. A log gives its customers as of its last day."""
+    request = workspace.run(run_id).request
+    origin, outcome = workspace.dataset(request.dataset).origin, request.roles.outcome
     if origin and origin.purchases:
         learned = origin.purchases.used.model_dump(include=_LOG_SETTINGS)
         reading = reading.replace(**learned | reading.model_dump(exclude_none=True))
     elif not request.roles.built_from:
         reading = reading.replace(rows="customers")
     with workspace.scratch.place() as scratch:
-        upload = read_upload(files, reading, outcome.column, scratch, learn=False)
+        upload = read_upload(files, reading, outcome.column if outcome else None, scratch, learn=False)
     if origin and origin.purchases and upload.origin.purchases:
         _check_history(upload.origin.purchases, origin.purchases)
     return upload.table
@@ -44,8 +44,8 @@ def _check_history(new: Purchases, old: Purchases) -> None:
     days, learned = (new.last_day - new.first_day).days + 1, ((old.used.cutoff or old.last_day) - old.first_day).days
     if days < 0.75 * learned:
         raise InputError(
-            f"This log covers {counted(days, 'day')}, and the model learned from {learned:,} days of each customer's "
-            "history, so its scores would be wrong. Give the earlier log too, or export at least as many days."
+            f"This log covers {counted(days, 'day')}, and the run learned from {learned:,} days of each customer's "
+            "history, so its results would be wrong. Give the earlier log too, or export at least as many days."
         )
 
 
@@ -62,7 +62,9 @@ def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None
     keys = [model.key for model in run.models]
     if model_key not in (None, *keys):
         raise InputError(f"This run has no model {listed([str(model_key)])}. Choose one of {listed(keys)}.")
-    new, old = conform(table, run.request.roles), open_dataset(workspace, run.request)
+    roles, recipe = run.request.roles, run.request.segments
+    needed = [*roles.for_models, *map(roles.column, recipe.columns if recipe else ())]
+    new, old = conform(table, roles, needed), open_dataset(workspace, run.request)
     split = workspace.split(run.request.dataset, run.split)
     earlier = earlier_rows(new, old, among=split.labelled)
     fold = np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])

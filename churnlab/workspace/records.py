@@ -7,16 +7,17 @@ from pydantic import Field
 
 from churnlab.data.cells import DecimalMark
 from churnlab.data.origin import Origin
-from churnlab.data.schema import Schema
+from churnlab.data.schema import Column, Schema
 from churnlab.models.catalogue import AUTO
-from churnlab.models.features import SegmentRecipe
 from churnlab.models.protocol import ModelReport
-from churnlab.models.tuning import Trial
+from churnlab.models.selection import Selection, SelectionRecipe
+from churnlab.models.tuning import Failure, Trial
 from churnlab.progress import Status
 from churnlab.record import Record
 from churnlab.search.optimizers import DEFAULT_OPTIMIZER
-from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K
-from churnlab.segments.sweep import Sweep
+from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS, Preset
+from churnlab.segments.segmenter import SegmentRecipe
+from churnlab.segments.solutions import Sweep
 from churnlab.value.assumptions import Assumptions
 
 DEFAULT_BUDGET = 60.0
@@ -54,10 +55,24 @@ class _Request(Record):
 
 
 class SegmentRequest(_Request):
+    """Without `columns`, it is all those that suit segments. A run `for_comparison` was not asked for by name."""
+
     kind: Literal["segment"] = "segment"
     method: str = DEFAULT_METHOD
     smallest_k: int = Field(2, ge=2, le=LARGEST_K)
     largest_k: int = Field(9, ge=2, le=LARGEST_K)
+    columns: tuple[str, ...] | None = Field(None, min_length=1)
+    preset: Preset = "quick"
+    for_comparison: bool = False
+
+    @property
+    def method_label(self) -> str:
+        method = SEGMENT_METHODS[self.method]
+        return method.label + " (as published)" * bool(self.preset == "paper" and method.paper)
+
+    @property
+    def used_columns(self) -> tuple[Column, ...]:
+        return tuple(map(self.roles.column, self.columns)) if self.columns else self.roles.for_segments
 
 
 class TrainRequest(_Request):
@@ -69,6 +84,7 @@ class TrainRequest(_Request):
     budget: float | None = Field(None, gt=0)
     trials: int | None = Field(None, ge=1)
     segments: SegmentRecipe | None = None
+    selection: SelectionRecipe | None = None
 
 
 Request = Annotated[SegmentRequest | TrainRequest, Field(discriminator="kind")]
@@ -93,13 +109,15 @@ class SegmentRun(_Run):
 
 
 class TrainRun(_Run):
-    """The first of `models` is the one that was asked for."""
+    """The first of `models` is the one that was asked for. `selections` is empty, or has one for each fold."""
 
     kind: Literal["train"] = "train"
     request: TrainRequest
     split: str
     models: tuple[ModelReport, ...]
     trials: tuple[Trial, ...]
+    failures: tuple[Failure, ...] = ()
+    selections: tuple[Selection, ...] = ()
 
 
 Run = Annotated[SegmentRun | TrainRun, Field(discriminator="kind")]

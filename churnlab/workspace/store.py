@@ -27,14 +27,15 @@ from churnlab.errors import InputError, WorkspaceError
 from churnlab.evaluation.splits import Split
 from churnlab.models.ensemble import Ensemble
 from churnlab.models.protocol import TrainedModel
-from churnlab.segments.sweep import SweepTables
+from churnlab.segments.segmenter import Segmenter
+from churnlab.segments.solutions import Segmentation, SweepTables
 from churnlab.text import listed
 from churnlab.workspace.files import Scratch
 from churnlab.workspace.fitted import read_ensemble, write_ensemble
 from churnlab.workspace.queue import JobQueue
 from churnlab.workspace.records import Run, SegmentRun, StoredDataset, TrainRun
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 T = TypeVar("T")
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)
@@ -169,10 +170,12 @@ class Workspace:
         folders = [*self.folder.glob("datasets/*/"), *self.folder.glob("datasets/*/runs/*/")]
         return [folder for folder in folders if folder.name not in opened]
 
-    def add_segment_run(self, run: SegmentRun, tables: SweepTables) -> None:
+    def add_segment_run(self, run: SegmentRun, found: Segmentation) -> None:
         with self._new_run(run) as draft:
-            tables.members.to_parquet(draft / "members.parquet", index=False)
-            tables.sample.to_parquet(draft / "sample.parquet", index=False)
+            found.tables.members.to_parquet(draft / "members.parquet", index=False)
+            found.tables.sample.to_parquet(draft / "sample.parquet", index=False)
+            for k, segmenter in found.segmenters.items():
+                (draft / f"segmenter-{k}.json").write_text(segmenter.model_dump_json(), encoding="utf-8")
 
     def add_train_run(self, run: TrainRun, models: Sequence[TrainedModel]) -> None:
         with self._new_run(run) as draft:
@@ -182,9 +185,10 @@ class Workspace:
                 write_ensemble(folder, model.ensemble)
 
     def update_run(self, run_id: str, **changes: Any) -> None:
-        with self._lock():
-            changed = self.run(run_id).replace(**_checked(changes))
-            self.scratch.write_text(self._run_folder(run_id) / "run.json", changed.model_dump_json())
+        self._change_run(run_id, lambda run: run.replace(**_checked(changes)))
+
+    def rename_segment(self, run_id: str, k: int, index: int, name: str) -> None:
+        self._change_run(run_id, lambda run: run.replace(sweep=run.sweep.renamed(k, index, name)))
 
     def delete_run(self, run_id: str) -> None:
         with self._lock():
@@ -194,12 +198,20 @@ class Workspace:
         folder = self._run_folder(run_id)
         return SweepTables(_read_parquet(folder / "members.parquet"), _read_parquet(folder / "sample.parquet"))
 
+    def segmenter(self, run_id: str, k: int) -> Segmenter:
+        with _opening(self._run_folder(run_id) / f"segmenter-{k}.json") as path:
+            return Segmenter.model_validate_json(path.read_bytes())
+
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
         return _read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
 
     def ensemble(self, run_id: str, model_key: str) -> Ensemble:
         with _opening(self._run_folder(run_id) / model_key) as folder:
             return read_ensemble(folder)
+
+    def _change_run(self, run_id: str, change: Callable[[Any], Run]) -> None:
+        with self._lock():
+            self.scratch.write_text(self._run_folder(run_id) / "run.json", change(self.run(run_id)).model_dump_json())
 
     @contextmanager
     def _new_run(self, run: Run) -> Iterator[Path]:
@@ -239,8 +251,8 @@ class Workspace:
                 "Upgrade churnlab, or set CHURNLAB_HOME to another folder."
             )
         if version < FORMAT_VERSION:
-            # Format 2 only adds fields, with defaults. The mark keeps older releases from taking them for damage.
-            # Where it cannot be written, nothing else can be.
+            # Later formats only add files, and fields with defaults. The mark keeps older releases from taking them
+            # for damage. Where it cannot be written, nothing else can be.
             with suppress(OSError):
                 self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
 

@@ -39,6 +39,29 @@ def test_inspect_stores_nothing(customers, home):
     assert not home.exists()
 
 
+def test_segment_on_chosen_columns_and_assign(customers):
+    found = as_json("segment c.csv --method csvw --k 2-3 --column lines --column contract --column Payment")
+    assert found["columns"] == list(found["weights"][0]) == ["Contract", "Lines", "Payment"]
+    assert (found["indices"]["silhouette"], found["measured_on"]) == (found["silhouette"], 1200)
+    assert as_json(f"assign {found['run']} open.csv --out out.csv")["k"] == found["k"]
+    assert pd.read_csv("out.csv")["segment"].value_counts().sort_index().tolist() == found["sizes"]
+    assert "Davies-Bouldin" in run("segment c.csv --method pfcm --k 3").stdout
+    for line, cause in [
+        (f"assign {found['run']} c.csv --out c.csv", "overwrite"),
+        (f"assign {found['run']} c.csv --out o.csv --k 7", "Choose one of 2, 3"),
+        ("segment c.csv --column Height", "no column “Height”"),
+        ("segment c.csv --column Lines --exclude Lines", "--include"),
+    ]:
+        assert (run(line).exit_code, cause in run(line).stderr) == (2, True)
+
+
+def test_train_on_chosen_columns():
+    trained = as_json("train c.csv --model logistic --optimizer teo --trials 2 --subsets 20")
+    assert (trained["subsets"], trained["kept"]["Contract"], "Region" in trained["kept"]) == (20, 4, False)
+    assert as_json(f"score {trained['run']} open.csv --out out.csv")["rows"] == 1200
+    assert "is a model" in run(f"assign {trained['run']} c.csv --out o.csv").stderr
+
+
 def test_segment_train_score_and_list(customers):
     segments = as_json("segment c.csv --k 2-4")
     assert (segments["k"], sum(segments["sizes"])) == (3, 1200)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -8,12 +9,15 @@ from churnlab.data.sample import simulate_customers
 from churnlab.errors import StoppedError
 from churnlab.evaluation.ranking import rank
 from churnlab.evaluation.splits import make_split
+from churnlab.models.boosted import BoostedClassifier
 from churnlab.models.catalogue import MODELS
-from churnlab.models.features import SegmentRecipe
 from churnlab.models.logistic import LogisticClassifier
+from churnlab.models.network import NetworkClassifier
 from churnlab.models.protocol import Plan, train
+from churnlab.models.selection import SelectionRecipe
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.segments.segmenter import SegmentRecipe
 from tests.support import dataset_of, shuffled
 
 
@@ -131,7 +135,50 @@ def test_a_stop_before_any_result(customers):
         run(customers, "auto", progress=progress)
 
 
-def test_a_failing_fit_reaches_the_caller(customers):
-    broken = replace(MODELS["xgboost"], portfolio=(MODELS["xgboost"].tuned.candidate(depth=-1),))
-    with pytest.raises(ValueError, match="max_depth"):
-        train(dataset_of(customers), split_of(customers), Plan(broken, OPTIMIZERS["pso"]), Progress())
+def test_a_failing_candidate_is_noted_and_only_all_failing_ends_the_run(customers, monkeypatch):
+    failing = MODELS["xgboost"].tuned.candidate(depth=-1)
+    plan = Plan(replace(MODELS["xgboost"], portfolio=(failing,)), OPTIMIZERS["pso"], trials=2)
+    training = train(dataset_of(customers), split_of(customers), plan, Progress())
+    assert (len(training.trials), [failure.candidate for failure in training.failures]) == (2, [failing])
+    assert "max_depth" in training.failures[0].message
+    monkeypatch.setattr(BoostedClassifier, "_fit", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run(customers, "xgboost")
+    monkeypatch.setattr(NetworkClassifier, "_fit", lambda *_: 1 / 0)
+    assert {trial.candidate.learner for trial in run(customers, "auto").trials} == {"logistic", "spline"}
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_any_optimizer_tunes_a_model(customers, name):
+    plan = Plan(MODELS["spline"], OPTIMIZERS[name], trials=14)
+    trials = train(dataset_of(customers), split_of(customers), plan, Progress()).trials
+    assert len({trial.candidate.model_dump_json() for trial in trials}) == 14
+    assert pytest.approx(trials[-1].best_log_loss) == min(trial.log_loss for trial in trials) < trials[0].log_loss
+
+
+def test_a_fold_has_no_say_in_the_columns_and_segments_of_the_fit_that_scores_it(customers):
+    split, altered = split_of(customers), customers.copy()
+    unseen = split.test | (split.fold == 0)
+    altered.loc[unseen, "Lines"] = np.where(customers["Churn"][unseen] == "Yes", 3, 2)
+    recipe = SegmentRecipe(method="hfc", k=3, columns=("Monthly bill", "Payment", "Lines"))
+    options = {"trials": 1, "segments": recipe, "selection": SelectionRecipe(subsets=30)}
+    before, after = (run(frame, "logistic", split, **options) for frame in (customers, altered))
+    assert [one == other for one, other in zip(before.selections, after.selections, strict=True)] == [1, 0, 0, 0]
+    folds = [training.models[0].ensemble.folds for training in (before, after)]
+    assert [a.features.segmenter == b.features.segmenter for a, b in zip(*folds, strict=True)] == [1, 0, 0, 0]
+    assert [tuple(fold.features.encoder.spans()) for fold in folds[0]] == [s.kept for s in before.selections]
+    assert all("Contract" in s.kept and "Region" not in s.kept for s in before.selections)
+
+
+def test_choosing_among_noise_columns_does_not_flatter_the_validation():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(500, 80))).add_prefix("v").assign(Churn=rng.choice(["Yes", "No"], 500))
+    training = run(frame, "logistic", trials=1, selection=SelectionRecipe(subsets=30))
+    assert max(tried.roc_auc for tried in training.selections[0].tried) > 0.6
+    assert training.models[0].report.assessment.validation["roc_auc"] < 0.57
+
+
+def test_a_choice_of_columns_that_the_clock_cuts_short_can_be_repeated(customers):
+    cut = run(customers, "logistic", trials=1, budget=0.0, selection=SelectionRecipe())
+    assert [len(selection.tried) for selection in cut.selections] == [1] * 4
+    assert cut.selections == run(customers, "logistic", trials=1, selection=SelectionRecipe(subsets=1)).selections

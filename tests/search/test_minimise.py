@@ -1,14 +1,28 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from churnlab.models.catalogue import LEARNERS
-from churnlab.search.minimise import minimise
-from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.search.space import Choice, Range, defaults
+from churnlab.search import minimise as module
+from churnlab.search.minimise import Limits, minimise
+from churnlab.search.optimizers import OPTIMIZERS, Optimizer
+from churnlab.search.space import FAILED_LOSS, Choice, Domain, Range, defaults, settings_domain
 
 BOX = tuple(Range(f"x{i}", "", -5, 5, -4) for i in range(5))
+MIXED = (
+    Range("real", "", -1, 1, 0),
+    Range("log", "", 1e-4, 1, 0.1, log=True),
+    Range("whole", "", 1, 9, 5, whole=True),
+    Choice("kind", "", ("a", "b", "c"), "a"),
+)
+SHIFT = np.resize([3, -2, 1.5, -3.5], 10)
+FUNCTIONS = {
+    "sphere": lambda x: np.square(x - 3).sum(),
+    "ellipsoid": lambda x: np.square(x - SHIFT) @ np.logspace(0, 2, 10),
+    "rastrigin": lambda x: (np.square(x - SHIFT) + 10 - 10 * np.cos(2 * np.pi * (x - SHIFT))).sum(),
+}
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS.values(), ids=OPTIMIZERS)
 
 
@@ -16,44 +30,113 @@ def shifted_sphere(settings):
     return sum((value - 3) ** 2 for value in settings.values())
 
 
-def search(optimizer, seed=0, trials=120, space=BOX, loss=shifted_sphere):
+def search(optimizer, seed=0, limits=None, space=BOX, loss=shifted_sphere, **options):
+    """Everything that was reported."""
     tried = []
-
-    def objective(settings):
-        if len(tried) == trials:
-            return None
-        tried.append(settings)
-        return loss(settings)
-
-    minimise(space, objective, optimizer, seed)
+    best = minimise(settings_domain(space), loss, optimizer, seed, limits or Limits(120), tried.append, **options)
+    assert best.loss == min(one.loss for one in tried)
     return tried
 
 
-def test_the_swarm_beats_random_search_on_a_shifted_function():
-    def median_best(name):
-        return np.median([min(map(shifted_sphere, search(OPTIMIZERS[name], seed))) for seed in range(15)])
+def best_losses(optimizer, function):
+    domain = Domain(np.empty((0, 10)), lambda position: 10 * position - 5, tuple)
+    return np.array([minimise(domain, function, optimizer, seed, Limits(720)).loss for seed in range(15)])
 
-    assert median_best("pso") < median_best("random") / 3
+
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+@pytest.mark.parametrize("name", [name for name in OPTIMIZERS if name != "random"])
+def test_each_optimizer_beats_random_search_on_shifted_functions(name, function):
+    own, random = (best_losses(OPTIMIZERS[which], function) for which in (name, "random"))
+    assert np.median(own) < 0.75 * np.median(random)
+    assert (own < random).sum() >= 12
+
+
+@pytest.mark.parametrize("name", ["teo", "butterfly"])
+def test_the_published_forms_are_held_back_by_their_pull_to_the_origin(name):
+    repaired, published = OPTIMIZERS[name], OPTIMIZERS[name].using(published=True)
+    assert 5 * np.median(best_losses(repaired, FUNCTIONS["sphere"])) < np.median(
+        best_losses(published, FUNCTIONS["sphere"])
+    )
 
 
 @every_optimizer
-def test_the_seed_fixes_the_sequence_and_the_defaults_come_first(optimizer):
-    tried = search(optimizer, trials=30)
-    assert tried[0] == defaults(BOX)
-    assert tried == search(optimizer, trials=50)[:30] != search(optimizer, seed=1, trials=30)
+def test_real_log_whole_and_categorical_ranges(optimizer):
+    def loss(s):
+        return abs(s["real"] - 0.5) + abs(np.log10(s["log"]) + 3) + abs(s["whole"] - 2) + 2 * (s["kind"] != "c")
+
+    best = min(search(optimizer, limits=Limits(500), space=MIXED, loss=loss), key=lambda tried: tried.loss)
+    assert (best.candidate["whole"], best.candidate["kind"]) == (2, "c")
+    assert best.loss < 0.7
+
+
+@every_optimizer
+def test_the_seed_fixes_the_sequence_whatever_the_limit_and_the_defaults_come_first(optimizer):
+    tried = search(optimizer, limits=Limits(71))
+    assert (len(tried), tried[0].candidate) == (71, defaults(BOX))
+    assert tried == search(optimizer)[:71] != search(optimizer, seed=1)[:71]
 
 
 @every_optimizer
 def test_a_small_space_ends_with_no_candidate_paid_for_twice(optimizer):
-    space = (Choice("c", "", ("a", "b"), "a"), Range("n", "", 1, 2, 1, whole=True))
-    tried = search(optimizer, space=space, loss=lambda settings: float("nan"))
-    assert 1 < len(tried) == len({tuple(settings.values()) for settings in tried}) <= 4
+    space, paid = (Choice("c", "", ("a", "b"), "a"), Range("n", "", 1, 2, 1, whole=True)), []
+    tried = search(optimizer, limits=Limits(), space=space, loss=lambda s: paid.append(tuple(s.values())) or np.nan)
+    assert 1 < len(paid) == len(set(paid)) <= 4
+    assert {one.loss for one in tried} == {FAILED_LOSS}
+
+
+@every_optimizer
+def test_the_clock_and_a_stop_request_end_it(optimizer, monkeypatch):
+    paid = []
+
+    def loss(settings):
+        paid.append(settings)
+        return shifted_sphere(settings)
+
+    assert len(search(optimizer, limits=Limits(stop_requested=lambda: len(paid) >= 13), loss=loss)) == len(paid) == 13
+    monkeypatch.setattr(module, "time", type("Clock", (), {"monotonic": lambda: len(paid)}))
+    assert len(search(optimizer, limits=Limits(seconds=20.5), loss=loss)) == len(paid) - 13 == 21
+
+
+@every_optimizer
+def test_failing_candidates_are_survived(optimizer):
+    def loss(settings):
+        return 1 / 0 if settings["x0"] < -2 else shifted_sphere(settings)
+
+    tried = search(optimizer, loss=loss)
+    assert (len(tried), type(tried[0].error)) == (120, ZeroDivisionError)
+    assert min(one.loss for one in tried) < 20
+
+
+@every_optimizer
+def test_a_generation_runs_in_parallel_with_the_same_result(optimizer):
+    meeting, first = threading.Barrier(2, timeout=60), iter(range(2))
+
+    def loss(settings):
+        if next(first, None) is not None:
+            meeting.wait()
+        return shifted_sphere(settings)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert search(optimizer, loss=loss, mapper=pool.map) == search(optimizer)
 
 
 @every_optimizer
 def test_an_error_on_a_background_thread_is_not_swallowed(optimizer):
     with ThreadPoolExecutor() as pool, pytest.raises(ZeroDivisionError):
-        pool.submit(search, optimizer, loss=lambda settings: 1 / 0).result()
+        pool.submit(search, optimizer, limits=Limits(), loss=lambda settings: 1 / 0).result()
+
+
+def test_an_error_of_the_optimizer_itself_is_not_swallowed():
+    broken = Optimizer("", "", "", "particle_swarm:ParticleSwarm", {"inertia": ()})
+    with ThreadPoolExecutor() as pool, pytest.raises(ValueError, match="same length"):
+        pool.submit(search, broken).result()
+
+
+def test_the_optimizer_goes_on_from_refined_positions():
+    seen = []
+    domain = Domain(np.array([[0.9]]), lambda position: position[0], float, lambda p: seen.append(p[0]) or p * 0 + 0.25)
+    best = minimise(domain, lambda x: x, OPTIMIZERS["butterfly"], 0, Limits(rounds=1))
+    assert (best.candidate, seen[0], set(seen[10:])) == (0.25, pytest.approx(0.9), {0.25})
 
 
 def test_ranges_reach_their_bounds_and_defaults():

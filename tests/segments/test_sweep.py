@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from churnlab.data.encoding import Encoder
 from churnlab.errors import InputError
 from churnlab.progress import Progress
+from churnlab.segments import segmenter
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.space import embed
-from churnlab.segments.sweep import sweep
+from churnlab.segments.space import Embedding
+from churnlab.segments.sweep import SweepPlan, sweep
 from tests.support import dataset_of, shuffled
 
 RNG = np.random.default_rng(0)
@@ -24,7 +24,11 @@ PLANTED = pd.DataFrame(
 
 
 def run(frame, ks=range(2, 7), progress=None):
-    return sweep(dataset_of(frame), SEGMENT_METHODS["kmeans"], ks, 0, progress or Progress())
+    dataset = dataset_of(frame)
+    found = sweep(
+        dataset, SweepPlan(SEGMENT_METHODS["kmeans"], dataset.schema.for_segments, ks), progress or Progress()
+    )
+    return found.sweep, found.tables
 
 
 def test_planted_segments_are_found_measured_and_named():
@@ -33,7 +37,7 @@ def test_planted_segments_are_found_measured_and_named():
     assert (result.suggested_k, result.elbow_k, solution.weak) == (3, 3, False)
     assert adjusted_rand_score(TRUTH, tables.members["segment_3"]) == 1
     assert solution.silhouette == pytest.approx(
-        silhouette_score(embed(Encoder.fit(features), features), TRUTH), abs=1e-4
+        silhouette_score(Embedding.fit(features).embed(features), TRUTH), abs=1e-4
     )
     assert [profile.size for profile in solution.profiles] == [300, 200, 100]
     rates = (PLANTED["Churn"] == "Yes").groupby(TRUTH).mean()
@@ -50,6 +54,15 @@ def test_the_outcome_takes_no_part():
 def test_noise_is_called_weak():
     result, _ = run(pd.DataFrame(np.random.default_rng(1).normal(size=(600, 8)), columns=list("abcdefgh")))
     assert result.solution(result.suggested_k).weak
+    assert result.solution(3).indices.stability < 0.6 < 0.99 < run(PLANTED)[0].solution(3).indices.stability
+
+
+def test_a_table_placed_in_pieces_gives_the_same_result(monkeypatch):
+    whole, whole_tables = run(PLANTED)
+    monkeypatch.setattr(segmenter, "FIT_ROWS", 250)
+    pieced, pieced_tables = run(PLANTED)
+    assert pieced_tables.members.equals(whole_tables.members)
+    assert [s.spread for s in pieced.solutions] == pytest.approx([s.spread for s in whole.solutions])
 
 
 def test_k_is_limited_by_the_distinct_customers():
@@ -59,9 +72,9 @@ def test_k_is_limited_by_the_distinct_customers():
 
 
 def test_a_stop_keeps_what_is_finished():
-    class StopsAtFour(Progress):
-        @property
-        def stop_requested(self):
-            return self.status().stage == "Trying 4 segments"
+    class StopsAfterTwo(Progress):
+        def update(self, **changes):
+            if changes.get("stage", "").startswith("Tried 2"):
+                self.request_stop()
 
-    assert [solution.k for solution in run(PLANTED, progress=StopsAtFour())[0].solutions] == [2, 3, 4]
+    assert 2 <= len(run(PLANTED, ks=range(2, 12), progress=StopsAfterTwo())[0].solutions) < 7

@@ -1,12 +1,18 @@
 """The pages' logic, without a browser."""
 
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import streamlit as st
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from churnlab.jobs.worker import work
+from churnlab.models.boosted import BoostedClassifier
 from churnlab.progress import Progress
+from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
 from tests.support import ROOT, monthly_rows, purchase_log, shuffled, store, train
@@ -156,3 +162,33 @@ def test_a_damaged_file_gives_a_message(workspace, customers):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/results.py").run()
     assert not app.exception
     assert "is damaged" in app.error[0].value
+
+
+def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace, customers, monkeypatch):
+    stored = store(workspace, customers)
+    request = SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3)
+    segment(workspace, request, Progress())
+    monkeypatch.setattr(Cuckoo, "move", lambda *_: 1 / 0)
+    workspace.jobs.submit(request.replace(method="csvw"))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(work, workspace, workspace.jobs.start_next(), Progress()).result()
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/segments.py").run()
+    assert "Cuckoo weighting segments" in app.error[0].value
+    assert "division by zero" in app.error[0].value
+
+
+def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatch):
+    monkeypatch.setattr(BoostedClassifier, "_fit", lambda *_: 1 / 0)
+    train(workspace, store(workspace, customers), "auto", trials=2)
+    app = visit("results")
+    app.session_state["view"] = "Tuning"
+    assert "1 candidate failed" in sound(app.run()).warning[0].value
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_segments_from_an_earlier_format_show_and_can_be_renamed_and_compared(tmp_path, version):
+    shutil.unpack_archive(ROOT / f"tests/workspace/examples/format-{version}.zip", tmp_path)
+    app = sound(widget(visit("segments").text_input, "Segment A").input("Newcomers").run())
+    assert any("Newcomers" in text.value for text in app.markdown)
+    app.session_state["segments-view"] = "Compare methods"
+    assert widget(sound(app.run()).button, "Run ").label == "Run 8 more methods"

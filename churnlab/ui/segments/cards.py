@@ -1,23 +1,17 @@
-"""The Segments page's words: its answer, a card for each segment, and the form for a new search."""
+"""The Segments page's words: its answer, and a card and a name for each segment."""
+
+from functools import partial
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from churnlab.charts.style import SEGMENTS
 from churnlab.data.schema import Outcome
-from churnlab.segments.catalogue import LARGEST_K
-from churnlab.segments.sweep import CLEAR_SILHOUETTE, Solution
+from churnlab.segments.solutions import CLEAR_SILHOUETTE, Solution
 from churnlab.text import percent
-from churnlab.ui import jobs, parts, stored
-from churnlab.workflows.valuation import with_file_columns
-from churnlab.workspace.records import SegmentRequest, SegmentRun, StoredDataset
-
-
-def search_form(dataset: StoredDataset) -> None:
-    smallest, largest = st.slider("Numbers of segments to try", 2, LARGEST_K, (2, 9), width=320)
-    request = SegmentRequest(dataset=dataset.id, roles=dataset.roles, smallest_k=smallest, largest_k=largest)
-    st.button("Find segments", type="primary", on_click=parts.action(lambda: jobs.submit(request)))
+from churnlab.ui import parts, stored
+from churnlab.workflows.segments import customer_segments
+from churnlab.workspace.records import SegmentRun, StoredDataset
 
 
 def answer(run: SegmentRun, dataset: StoredDataset) -> None:
@@ -36,7 +30,7 @@ def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
     outcome = dataset.roles.outcome
     if outcome is None:
         return ""
-    if outcome.column in [column.name for column in run.request.roles.features]:
+    if outcome.column in [column.name for column in run.request.used_columns]:
         return "They were found before the outcome was chosen, and use it: search again."
     if run.request.roles.period:
         return "Sizes are today's; rates are those of customers who were in a segment before."
@@ -56,7 +50,7 @@ def _structure(solution: Solution) -> str:
 
 def cards(solution: Solution, outcome: Outcome | None) -> None:
     total, per_row = (
-        sum(profile.size for profile in solution.profiles),
+        sum(solution.sizes),
         4 if solution.k == 4 else min(solution.k, 3),
     )
     columns = [column for _ in range(0, solution.k, per_row) for column in st.columns(per_row)]
@@ -75,12 +69,17 @@ def cards(solution: Solution, outcome: Outcome | None) -> None:
             st.markdown("  \n".join(f":small[{line}]" for line in lines))
 
 
+def rename(run: SegmentRun) -> None:
+    with st.popover("Rename segments", icon=":material/label:", key="rename-segments"):
+        for index, profile in enumerate(run.sweep.solution(run.k).profiles):
+            save = partial(stored.workspace().rename_segment, run.id, run.k, index)
+            setting = parts.saved(f"segment-name-{run.id}-{run.k}-{index}", profile.given_name or "", save)
+            st.text_input(
+                f"Segment {Solution.letter(index)}", max_chars=60, placeholder=profile.name, width=420, **setting
+            )
+
+
 def download(run: SegmentRun, dataset_name: str) -> None:
-    dataset, members = stored.dataset(run.request.dataset, run.request.roles), stored.sweep_tables(run.id).members
-
-    def table() -> pd.DataFrame:
-        titles = np.array(run.sweep.solution(run.k).titles)
-        everyone = pd.DataFrame({"Segment": titles[members[f"segment_{run.k}"]]})
-        return with_file_columns(dataset, everyone.iloc[dataset.current_rows])
-
+    dataset = stored.dataset(run.request.dataset, run.request.roles)
+    table = partial(customer_segments, stored.workspace(), run, dataset)
     parts.download("Download each customer's segment", table, f"{dataset_name} segments")

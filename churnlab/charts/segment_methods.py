@@ -1,0 +1,89 @@
+"""Segment methods side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnlab.charts.frame import LEGEND_BELOW, Chart, cells, compose, named_columns, named_rows, plain
+from churnlab.charts.style import METHODS, SHADES
+from churnlab.segments.indices import INDICES
+from churnlab.workspace.records import SegmentRun
+
+
+def index_table(runs: Sequence[SegmentRun], k: int, source: str) -> Chart:
+    labels = [run.request.method_label for run in runs]
+    scores = pd.DataFrame([run.sweep.solution(k).scores for run in runs], labels, dtype=float).dropna(axis=1, how="all")
+    shown = scores.round({name: INDICES[name].digits for name in scores})
+    best = shown == [shown[name].max() if INDICES[name].higher_is_better else shown[name].min() for name in shown]
+    texts = [
+        [INDICES[name].text(None if np.isnan(v) else v) for name, v in row.items()] for _, row in scores.iterrows()
+    ]
+    sweep = runs[0].sweep
+    sampled = sweep.measured < sweep.customers
+    names = [INDICES[name].label + " (sampled)" * (sampled and INDICES[name].sampled) for name in scores]
+    heads = [
+        f"{name}\N{NO-BREAK SPACE}{'↑' if INDICES[key].higher_is_better else '↓'}"
+        for name, key in zip(names, scores, strict=True)
+    ]
+    source += f" · sampled: {sweep.measured:,} of {sweep.customers:,} customers" if sampled else ""
+    return compose(
+        "method-comparison",
+        _verdict(shown["silhouette"], k),
+        source + " · shaded: the best, in the arrow's direction" * (len(runs) > 1),
+        [cells((best & (len(runs) > 1)).to_numpy(float), texts, SHADES, 0, 1.4)],
+        scores.set_axis(names, axis=1).rename_axis("Method").reset_index(),
+        height=150 + 36 * len(runs),
+        span=2,
+        xaxis=named_columns(heads),
+        yaxis=named_rows(labels, 36),
+    )
+
+
+def _verdict(silhouettes: pd.Series, k: int) -> str:
+    best, *others = silhouettes.sort_values(ascending=False, kind="stable").index
+    found = f"At {k} segments, {best} has a silhouette of {silhouettes[best]:.3f}"
+    if not others:
+        return found
+    # Another sample of customers moves a silhouette by about this much.
+    close = sum(silhouettes[best] - silhouettes[other] <= 0.005 for other in others)
+    return f"{found}, the best" + (
+        f"; {close} of the other {len(others)} methods {'is' if close == 1 else 'are'} as good" if close else ""
+    )
+
+
+def by_k(runs: Sequence[SegmentRun], name: str, source: str) -> Chart:
+    """One of the indices in which higher is better, for each method and number of segments."""
+    index = INDICES[name]
+    rows = [(run.request.method_label, s.k, s.scores[name]) for run in runs for s in run.sweep.solutions]
+    table = pd.DataFrame(rows, columns=["Method", "Segments", index.label]).dropna()
+    styles = {run.request.method_label: run.request for run in runs}
+    traces = [
+        go.Scatter(
+            x=line["Segments"],
+            y=line[index.label],
+            name=plain(method),
+            mode="lines+markers",
+            line={
+                "color": METHODS[styles[method].method],
+                "width": 2,
+                "dash": "dot" if styles[method].preset == "paper" else "solid",
+            },
+        )
+        for method, line in table.groupby("Method", sort=False)
+    ]
+    # Only the numbers of segments that every method tried are fair to average over.
+    means = table.pivot_table(index.label, "Segments", "Method").dropna().mean()
+    return compose(
+        f"methods-{name}",
+        f"{means.idxmax()} has the highest mean {index.label.lower()}, {index.text(means.max())}",
+        source,
+        traces,
+        table,
+        height=460,
+        showlegend=True,
+        legend=LEGEND_BELOW,
+        xaxis={"title": "Number of segments", "dtick": 1, "showgrid": False},
+        yaxis={"title": index.label, "hoverformat": ".3f"},
+    )

@@ -1,0 +1,65 @@
+"""What each fold's classifiers are given. Columns are chosen, and segments found, without that fold's rows."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from churnlab.data.encoding import Encoder
+from churnlab.errors import StoppedError
+from churnlab.evaluation.splits import FOLDS
+from churnlab.models.crossfit import each_fold
+from churnlab.models.features import Features
+from churnlab.models.selection import Selection, SelectionRecipe, select_columns
+from churnlab.progress import Progress
+from churnlab.record import Array
+from churnlab.search.minimise import Limits
+from churnlab.segments.segmenter import Segmenter, SegmentRecipe, fit_segmenter
+
+_SELECTION_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`selections` and `segmenters` are empty, or have an entry for each fold."""
+
+    columns: tuple[str, ...]
+    selections: tuple[Selection, ...] = ()
+    segmenters: tuple[Segmenter, ...] = ()
+
+    def features(self, k: int, frame: pd.DataFrame) -> Features:
+        encoder = Encoder.fit(frame[list(self.selections[k].kept if self.selections else self.columns)])
+        return Features(encoder=encoder, segmenter=self.segmenters[k] if self.segmenters else None)
+
+
+def fold_segmenters(
+    frame: pd.DataFrame, fold: Array, recipe: SegmentRecipe, seed: int, progress: Progress
+) -> tuple[Segmenter, ...]:
+    progress.update(stage="Finding segments in the training rows")
+    return each_fold(lambda k: fit_segmenter(frame[fold != k], recipe, seed, progress.raise_if_stopped))
+
+
+def fold_selections(
+    frame: pd.DataFrame,
+    labels: Array,
+    fold: Array,
+    recipe: SelectionRecipe,
+    seed: int,
+    budget: float,
+    progress: Progress,
+) -> tuple[Selection, ...]:
+    """The clock may cut the first fold's search. The others try as many subsets, so that the run can be repeated."""
+
+    def report(k: int, count: int) -> None:
+        progress.update(stage=f"Choosing columns for fit {k + 1} of {FOLDS}: subset {count - count % 25 + 1}")
+
+    limits = Limits(recipe.subsets, budget * _SELECTION_SHARE / FOLDS, lambda: progress.stop_requested)
+    selections = []
+    for k in range(FOLDS):
+        learn = fold != k
+        found = select_columns(frame[learn], labels[learn], fold[learn], recipe, seed, limits, partial(report, k))
+        if found is None or progress.stop_requested:
+            raise StoppedError
+        selections.append(found)
+        limits = Limits(len(found.tried), stop_requested=limits.stop_requested)
+    return tuple(selections)

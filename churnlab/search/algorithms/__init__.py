@@ -1,0 +1,1 @@
+"""The optimizers, as NiaPy algorithms. Importing one loads NiaPy, and with it pyplot."""

@@ -1,0 +1,121 @@
+"""Fuzzy c-means, and its possibilistic form by Pal, Pal, Keller and Bezdek (2005)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.special import expit
+
+from churnlab.record import Array
+from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
+from churnlab.segments.rule import Rule, fuzzy_memberships, squared_distances
+
+# From squared distances and a fuzzifier to each point's pull on each centre.
+Pull = Callable[[Array, float], Array]
+
+_ROWS = 20_000
+# With many columns the usual fuzzifier, 2, draws all centres onto the overall mean. The first that does not is used.
+_FUZZIFIERS = (2.0, 1.5, 1.3, 1.2, 1.12, 1.07, 1.04, 1.02)
+_ROUNDS, _STEPS = 20, 10
+_TOLERANCE = 1e-8
+
+
+def membership_pull(squared: Array, fuzzifier: float) -> Array:
+    return np.asarray(fuzzy_memberships(squared, fuzzifier) ** fuzzifier)
+
+
+def pulled_centres(points: Array, pull: Array) -> Array:
+    pull = pull + 1e-100
+    return np.asarray(pull.T @ points / pull.sum(axis=0)[:, None])
+
+
+def fit_fuzzy(
+    points: Array, start: Array, fuzzifier: float | None, on_step: Callable[[], None], pull: Pull = membership_pull
+) -> Rule:
+    """Alternate memberships and centres. Without a fuzzifier, take the largest that keeps the centres apart."""
+    options, tolerance = (fuzzifier,) if fuzzifier else _FUZZIFIERS, _TOLERANCE * points.var(axis=0).sum()
+    for option in options:
+        centres, merged = start, False
+        for _ in range(_ROUNDS):
+            on_step()
+            for _ in range(_STEPS):
+                before, centres = centres, pulled_centres(points, pull(squared_distances(points, centres), option))
+            merged = option != options[-1] and _merging(points, centres)
+            if merged or np.square(centres - before).sum(axis=1).max() <= tolerance:
+                break
+        if not merged:
+            break
+    return Rule(centres=centres.tolist(), fuzzifier=option)
+
+
+def _merging(points: Array, centres: Array) -> bool:
+    """Whether two centres are less than half as far apart as the points that are nearest to them."""
+    nearest = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
+    return bool((pdist(centres) < 0.5 * pdist(pulled_centres(points, nearest))).any())
+
+
+class FuzzyCMeans(Clusterer):
+    """Every point belongs partly to every cluster. Started from k-means.
+
+    Parameters
+    ----------
+    n_clusters, random_state : int
+    fuzzifier : float, optional
+        Above 1; the larger, the more evenly a point is shared. By default 2, or less where 2 merges centres.
+    """
+
+    def __init__(self, n_clusters: int = 3, fuzzifier: float | None = None, random_state: int = 0) -> None:
+        self.n_clusters = n_clusters
+        self.fuzzifier = fuzzifier
+        self.random_state = random_state
+
+    def _fit(self, fitting: Fitting) -> Rule:
+        points = fitting.sample(_ROWS)
+        return self._converge(points, self._start(points), self.fuzzifier, fitting)
+
+    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
+        return self._converge(fitting.sample(_ROWS), np.array(rule.centres), self.fuzzifier, fitting)
+
+    def _start(self, points: Array) -> Array:
+        return k_means_centres(points[:5000], self.n_clusters, 10, self.random_state)
+
+    def _converge(self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting) -> Rule:
+        return fit_fuzzy(points, start, fuzzifier, fitting.on_step)
+
+
+class PossibilisticFuzzyCMeans(FuzzyCMeans):
+    """Fuzzy c-means in which typical points pull harder on a centre than outliers.
+
+    Parameters
+    ----------
+    n_clusters, fuzzifier, random_state
+        As for FuzzyCMeans. The fuzzifier is both m and eta.
+    membership_weight, typicality_weight : float
+        The a and b of a point's pull, a * membership ** m + b * typicality ** eta.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        fuzzifier: float | None = None,
+        membership_weight: float = 1.0,
+        typicality_weight: float = 1.0,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(n_clusters, fuzzifier, random_state)
+        self.membership_weight = membership_weight
+        self.typicality_weight = typicality_weight
+
+    def _converge(self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting) -> Rule:
+        plain = fit_fuzzy(points, start, fuzzifier, fitting.on_step)
+        centres, a, b = np.array(plain.centres), self.membership_weight, self.typicality_weight
+        distances = squared_distances(points, centres)
+        # Gamma: each cluster's mean squared distance under plain fuzzy c-means.
+        reach = np.average(distances, 0, membership_pull(distances, plain.fuzzifier or 2) + 1e-100) + 1e-100
+
+        def pull(squared: Array, m: float) -> Array:
+            # Pal's K is 1 at m = 2, and falls with m: with many columns, points near the mean are typical of all.
+            typicality = expit(-np.log(b * squared / (reach * m / 2) + 1e-300) / (m - 1))
+            return np.asarray(a * membership_pull(squared, m) + b * typicality**m)
+
+        return fit_fuzzy(points, centres, fuzzifier, fitting.on_step, pull)

@@ -1,0 +1,41 @@
+"""Hierarchical fuzzy clustering, section 3.1 of the dbn-hbl-boa-drnn paper."""
+
+import numpy as np
+from scipy.cluster.hierarchy import complete, cut_tree
+
+from churnlab.record import Array
+from churnlab.segments.clusterers.base import k_means_centres, least_size
+from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, pulled_centres
+from churnlab.segments.rule import squared_distances
+
+
+class HierarchicalFuzzy(FuzzyCMeans):
+    """Complete linkage finds the clusters, and fuzzy c-means settles their centres and memberships.
+
+    Parameters
+    ----------
+    n_clusters, fuzzifier, random_state
+        As for FuzzyCMeans.
+    leaves : int
+        Linkage is quadratic, so it joins at most this many small k-means groups, and not the points themselves.
+    """
+
+    def __init__(
+        self, n_clusters: int = 3, fuzzifier: float | None = None, leaves: int = 100, random_state: int = 0
+    ) -> None:
+        super().__init__(n_clusters, fuzzifier, random_state)
+        self.leaves = leaves
+
+    def _start(self, points: Array) -> Array:
+        k, leaves = self.n_clusters, np.unique(points[: 50 * self.leaves], axis=0)
+        if len(leaves) <= k:
+            return leaves[np.arange(k) % len(leaves)]
+        if len(leaves) > max(self.leaves, k):
+            leaves = k_means_centres(points[:: 1 + len(points) // 5000], max(self.leaves, k), 1, self.random_state)
+        counts = np.bincount(squared_distances(points, leaves).argmin(axis=1), minlength=len(leaves))
+        # Complete linkage splits off outliers first, so the cut goes down until k branches are large enough.
+        cuts = cut_tree(complete(leaves)).T[::-1][k - 1 :]
+        kth_sizes = np.array([np.sort(np.bincount(cut, counts))[-k] for cut in cuts])
+        branch = cuts[np.minimum(kth_sizes, 3 * least_size(len(points), k)).argmax()]
+        largest = np.argsort(-np.bincount(branch, counts), kind="stable")[:k]
+        return pulled_centres(leaves, (branch[:, None] == largest) * counts[:, None])

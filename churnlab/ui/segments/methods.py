@@ -1,0 +1,44 @@
+"""The Segments page's comparison of methods."""
+
+import streamlit as st
+
+from churnlab.charts import segment_methods as charts
+from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.indices import INDICES
+from churnlab.text import counted
+from churnlab.ui import jobs, parts, stored
+from churnlab.workflows.runs import title
+from churnlab.workflows.segments import rivals
+from churnlab.workspace.records import SegmentRun, StoredDataset
+
+
+def show(run: SegmentRun, dataset: StoredDataset) -> None:
+    runs = rivals(run, [other for other in stored.workspace().runs(dataset.id) if isinstance(other, SegmentRun)])
+    measured = [other for other in runs if other.sweep.solution(run.k).indices]
+    _offer_the_rest(run, [name for name in SEGMENT_METHODS if name not in {r.request.method for r in measured}])
+    source = f"{dataset.name} · all measured on the same {counted(len(run.request.used_columns), 'column')}"
+    parts.show(charts.index_table(runs, run.k, source))
+    if len(measured) > 1:
+        sweep = run.sweep
+        source += f" · a sample of {sweep.measured:,} customers" * (sweep.measured < sweep.customers)
+        parts.side_by_side(charts.by_k(measured, "silhouette", source), charts.by_k(measured, "stability", source))
+    st.caption(
+        "  \n".join(f"**{index.label}.** {index.help}" for index in INDICES.values())
+        + "\n\nDistances are those between the standardised columns, whatever a method uses itself. k-means works in "
+        "that very space, so it is hard to beat there. Rand, Dice and F need an outcome, which no method sees."
+    )
+
+
+def _offer_the_rest(run: SegmentRun, missing: list[str]) -> None:
+    requests = [run.request.replace(method=name, preset="quick", for_comparison=True) for name in missing]
+    recent = stored.workspace().jobs.recent(run.request.dataset)
+    latest = [next((job for job in recent if job.request == request), None) for request in requests]
+    for job in latest:
+        if job and job.message:
+            st.error(parts.md(f"{title(job.request)}: {job.message}"), icon=":material/error:")
+    if requests:
+        waiting = all(job and job.active for job in latest)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = parts.action(lambda: jobs.submit(*requests))
+            st.button(f"Run {counted(len(requests), 'more method')}", type="primary", on_click=start, disabled=waiting)
+            st.caption("They run in the background on the same columns, and appear here one by one.")

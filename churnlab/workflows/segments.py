@@ -1,0 +1,70 @@
+"""Use stored segments: list each customer's, assign a new file, and line up methods for comparison."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.matching import conform
+from churnlab.data.table import Table
+from churnlab.errors import InputError
+from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.segmenter import Segmenter
+from churnlab.segments.solutions import Solution
+from churnlab.text import listed, unused
+from churnlab.workflows.scoring import identities
+from churnlab.workflows.valuation import with_file_columns
+from churnlab.workspace.records import SegmentRun
+from churnlab.workspace.store import Workspace
+
+
+def segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
+    run = workspace.run(run_id)
+    if not isinstance(run, SegmentRun):
+        raise InputError(f"{listed([run.name])} is a model. Give a run of churnlab segment.")
+    return run
+
+
+def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:
+    """The run's own customers with their segment, their memberships if it is fuzzy, and the file's columns."""
+    solution, rows = run.sweep.solution(run.k), dataset.current_rows
+    segment = workspace.sweep_tables(run.id).members[f"segment_{run.k}"].to_numpy()[rows]
+    figures = pd.DataFrame({"Segment": np.array(solution.titles)[segment]}, index=rows)
+    if solution.fuzzifier:
+        shares = _segmenter(workspace, run, solution).shares(dataset.features.iloc[rows])
+        figures[[f"Membership of {Solution.letter(index)}" for index in range(run.k)]] = shares.astype(float).round(4)
+    return with_file_columns(dataset, figures)
+
+
+def assign(workspace: Workspace, run: SegmentRun, table: Table, k: int | None = None) -> pd.DataFrame:
+    """One row for each input row, in order, at the run's chosen k unless given another."""
+    if k not in (None, *run.sweep.ks):
+        raise InputError(f"This run has no {k} segments. Choose one of {', '.join(map(str, run.sweep.ks))}.")
+    solution = run.sweep.solution(k or run.k)
+    segmenter, new = _segmenter(workspace, run, solution), conform(table, run.request.roles, run.request.used_columns)
+    shares, letters = segmenter.shares(new.features), np.array([Solution.letter(i) for i in range(solution.k)])
+    segment = shares.argmax(axis=1)
+    found = {"segment": letters[segment], "segment_name": np.array(solution.names)[segment]}
+    if solution.fuzzifier:
+        found |= {f"membership_{letter}": shares[:, i].astype(float).round(4) for i, letter in enumerate(letters)}
+    return identities(new, "row").rename(columns=lambda name: unused(name, found)).assign(**found)
+
+
+def rivals(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:
+    """The runs that are measured in the same space at `run`'s k: itself, and the newest of each other method."""
+
+    def space(one: SegmentRun) -> object:
+        roles = one.request.roles
+        return {(c.name, c.role) for c in one.request.used_columns}, roles.outcome, roles.period, roles.id_column
+
+    alike = [other for other in runs if space(other) == space(run) and run.k in other.sweep.ks]
+    ordered = [*sorted(alike, key=lambda other: other.created), run]
+    newest = {(other.request.method, other.request.preset): other for other in ordered}
+    return sorted(newest.values(), key=lambda other: list(SEGMENT_METHODS).index(other.request.method))
+
+
+def _segmenter(workspace: Workspace, run: SegmentRun, solution: Solution) -> Segmenter:
+    if solution.indices is None:
+        raise InputError(f"{listed([run.name])} was stored without its centres. Find segments again to assign a file.")
+    return workspace.segmenter(run.id, solution.k)

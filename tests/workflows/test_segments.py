@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from churnlab.data.origin import Reading
+from churnlab.errors import InputError
+from churnlab.progress import Progress
+from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.workflows import runs
+from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.scoring import read_for_scoring, score
+from churnlab.workflows.segments import assign, customer_segments, rivals
+from churnlab.workspace.records import SegmentRequest
+from tests.support import (
+    CATALOGUE,
+    CELL2CELL,
+    INSTACART,
+    TELCO,
+    TIC,
+    on_disk,
+    purchase_log,
+    real_file,
+    store,
+    table_of,
+    train,
+)
+
+FILES = {"Telco": [TELCO], "TIC": [TIC], "Cell2Cell": [CELL2CELL], "Instacart": [*INSTACART, *CATALOGUE]}
+
+
+def find(workspace, stored, k=3, **settings):
+    request = SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=k, largest_k=k, **settings)
+    return runs.segment(workspace, request, Progress())
+
+
+def store_public(workspace, name):
+    return store(workspace, {path.name: path for path in map(real_file, FILES[name])})
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_no_method_leaves_a_tiny_segment_in_the_public_files(workspace, name, monkeypatch):
+    monkeypatch.setattr("churnlab.segments.sweep._RESAMPLES", 1)
+    stored = store_public(workspace, name)
+    for method in SEGMENT_METHODS:
+        sizes = find(workspace, stored, 5, method=method).sweep.solution(5).sizes
+        assert (len(sizes), min(sizes) >= max(4, sum(sizes) / 100)) == (5, True), (method, sizes)
+
+
+@pytest.mark.parametrize("method", ["kmeans", "csvw", "hfc", "dbn-hbl"])
+def test_segments_are_renamed_listed_assigned_and_used_by_a_model(workspace, customers, method):
+    stored = store(workspace, customers)
+    run = find(workspace, stored, method=method, columns=("Contract", "Months as customer", "Monthly bill"))
+    workspace.rename_segment(run.id, 3, 1, "  Big   spenders ")
+    run, fuzzy = workspace.run(run.id), method in ("hfc", "dbn-hbl")
+    listed = customer_segments(workspace, run, open_dataset(workspace, run.request))
+    assert listed["Segment"].value_counts()["B · Big spenders"] == run.sweep.solution(3).sizes[1]
+    assert listed.filter(like="Membership").sum(axis=1).to_numpy() == pytest.approx(float(fuzzy), abs=1e-3)
+
+    later = customers[["Monthly bill", "Customer ID", "Contract", "Months as customer"]][::-7].rename(columns=str.upper)
+    assigned = assign(workspace, run, table_of(later))
+    assert assigned["Customer ID"].tolist() == later["CUSTOMER ID"].tolist()
+    assert (assigned["segment"] + " · " + assigned["segment_name"]).tolist() == listed["Segment"][::-7].tolist()
+    assert ("membership_C" in assigned) == fuzzy
+    with pytest.raises(InputError, match="lacks “Contract”,"):
+        assign(workspace, run, table_of(later.drop(columns="CONTRACT")))
+
+    model = train(workspace, stored, segments=runs.segment_recipe(run, stored.roles))
+    features = workspace.ensemble(model.id, "logistic").folds[0].features
+    given = features.transform(open_dataset(workspace, run.request).features)[:, features.spans()[None]]
+    assert adjusted_rand_score(given.argmax(axis=1), listed["Segment"]) > 0.7
+    assert np.isin(given, (0, 1)).all() != fuzzy
+    scores = score(workspace, model.id, table_of(customers))["probability"]
+    assert scores.tolist() == pytest.approx(workspace.predictions(model.id, "logistic")["probability"], abs=1e-6)
+
+    workspace.rename_segment(run.id, 3, 1, " ")
+    assert workspace.run(run.id).sweep.solution(3).names[1] == run.sweep.solution(3).profiles[1].name
+
+
+def test_only_the_chosen_columns_count(workspace, customers):
+    stored = store(workspace, customers)
+    run = find(workspace, stored, 4, columns=runs.segment_columns(stored.roles, ["region"]))
+    assert adjusted_rand_score(customers["Region"], workspace.sweep_tables(run.id).members["segment_4"]) == 1
+    for name in ("Churn", "Customer ID"):
+        with pytest.raises(InputError, match=f"cannot use “{name}”"):
+            runs.segment_columns(stored.roles, [name])
+
+
+def test_hfc_puts_misspelt_text_together(workspace):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=600)
+    jobs = np.array(["teacher", "software engineer", "nurse practitioner"])[truth]
+    typed = [job[:at] + job[at + 1 :] for job, at in zip(jobs, rng.integers(7, size=600), strict=True)]
+    stored = store(workspace, pd.DataFrame({"Job": typed, "Lines": rng.random(600) < 0.1}))
+
+    def agreement(method):
+        members = workspace.sweep_tables(find(workspace, stored, method=method).id).members
+        return adjusted_rand_score(truth, members["segment_3"])
+
+    assert agreement("hfc") >= 0.9 > 0.3 > agreement("fcm")
+
+
+def test_only_runs_in_the_same_space_are_compared(workspace, customers):
+    stored = store(workspace, customers.head(300))
+    options = [{}, {"method": "fcm"}, {"method": "fcm", "seed": 1}, {"seed": 1}, {"method": "hfc", "k": 4}]
+    found = [find(workspace, stored, **option) for option in (*options, {"method": "pfcm", "columns": ("Lines",)})]
+    assert rivals(found[0], found) == [found[0], found[2]]
+
+
+def test_a_log_is_assigned_as_of_its_last_day(workspace):
+    stored = store(workspace, purchase_log())
+    run = find(workspace, stored)
+    assigned = assign(workspace, run, read_for_scoring(workspace, run.id, workspace.uploads(stored.id), Reading()))
+    assert assigned["segment"].value_counts().sort_index().tolist() == run.sweep.solution(3).sizes
+
+
+def test_instacarts_top_aisles(workspace):
+    stored = store_public(workspace, "Instacart")
+    run = find(workspace, stored, method="csvw")
+    members = customer_segments(workspace, run, open_dataset(workspace, run.request))
+    first = members[members["Segment"].str.startswith("A")].iloc[:, 0].astype(int)
+    orders, prior, last, products, aisles, _ = (pd.read_csv(real_file(name)) for name in FILES["Instacart"])
+    lines = pd.concat([prior, last]).merge(orders).merge(products).merge(aisles)
+    expected = (100 * pd.crosstab(lines["user_id"], lines["aisle"], normalize="index").loc[first].mean()).nlargest(10)
+    top = run.sweep.solution(3).aisles[0]
+    assert {aisle.name.lower(): aisle.inside for aisle in top} == pytest.approx(expected.to_dict(), abs=0.06)
+
+    with on_disk({"orders.csv": real_file(INSTACART[0])}) as files, pytest.raises(InputError, match="order_products"):
+        assign(workspace, run, read_for_scoring(workspace, run.id, files, Reading()))
