@@ -30,7 +30,7 @@ with toolbar:
         names = distinct_names({key: other.name for key, other in runs.items()})
         setting = parts.saved("segmentation-box", run.id, lambda picked: st.session_state.update({choice: picked}))
         st.selectbox(
-            "Segmentation", names, format_func=names.__getitem__, label_visibility="collapsed", width=260, **setting
+            "Segmentation", names, format_func=names.__getitem__, label_visibility="collapsed", width=220, **setting
         )
     search.popover(current)
     parts.manage_run(run)

@@ -23,12 +23,12 @@ def weights(solution: Solution, labels: list[str], source: str) -> Chart:
         f"{Solution.letter(int(segment))}, with {percent(shares.max())}"
     )
     part = f"the {len(shown)} heaviest of {len(labels)} columns · " * (len(shown) < len(labels))
-    texts = [[f"{share:.1%}" for share in shares[row]] for row in shown]
+    texts = [[percent(share) for share in shares[row]] for row in shown]
     return compose(
         "segment-weights",
         title,
         f"{source} · {part}a column weighs more where a segment's customers are alike in it; an even share is "
-        f"{1 / len(labels):.1%}",
+        f"{percent(1 / len(labels))}",
         [cells(shares[shown], texts, SHADES, 0, shares.max())],
         pd.DataFrame(shares, index=pd.Index(labels, name="Column"), columns=solution.titles).reset_index(),
         height=190 + 31 * len(shown),

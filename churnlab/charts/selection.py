@@ -27,7 +27,7 @@ def kept(selections: Sequence[Selection], schema: Schema, source: str) -> Chart:
     size = f"{low}" if low == high else f"{low} to {high}"
     return compose(
         "kept-columns",
-        f"Each fit kept {size} of {counted(len(offered), 'column')}; all {fits} agree on {always or 'none'}",
+        f"Each fit kept {size} of {counted(len(offered), 'column')}; all fits agree on {always or 'none'} of them",
         source + f" · {len(times) - len(labels)} more in the table" * (len(times) > len(labels)),
         [
             bars(
@@ -53,7 +53,9 @@ def front(selection: Selection, source: str) -> Chart:
     best = line.iloc[-1]
     title = f"With {counted(chosen['Columns'], 'column')} the AUC is {chosen['AUC']:.3f}"
     title += (
-        f"; the highest, {best['AUC']:.3f}, takes {best['Columns']}" if best["AUC"] > chosen["AUC"] else ", the highest"
+        f"; the highest, {best['AUC']:.3f}, takes {best['Columns']} columns"
+        if best["AUC"] > chosen["AUC"]
+        else ", the highest"
     )
     hover = {"hovertemplate": "%{x} columns: %{y:.3f}<extra></extra>"}
     ring = {"size": 20, "symbol": "circle-open", "color": RED, "line": {"width": 2.5}}

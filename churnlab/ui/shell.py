@@ -36,7 +36,7 @@ def enter() -> tuple[StoredDataset | None, Any]:
         # On a server's first visit, Streamlit runs a file in pages/ without app.py if its address is asked for.
         _navigation()
         st.rerun()
-    left, right = st.columns([2.1, 1], vertical_alignment="center")
+    left, right = st.columns([2.6, 1], vertical_alignment="center")
     toolbar = left.container(horizontal=True, vertical_alignment="center")
     stored = _pick_dataset(toolbar)
     with right:

@@ -14,7 +14,7 @@ from churnlab.models import protocol
 from churnlab.models.catalogue import find_model
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.catalogue import DEFAULT_METHOD, SEGMENT_METHODS
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.sweep import SweepPlan, sweep
 from churnlab.text import counted, listed, lower_first, unused
@@ -44,7 +44,7 @@ def title(request: Request) -> str:
     """What a request's job and run are called."""
     if isinstance(request, SegmentRequest):
         columns = f" on {counted(len(request.columns), 'column')}" if request.columns else ""
-        return f"{request.method_label} segments{columns}"
+        return ("Segments" if request.method == DEFAULT_METHOD else request.method_label) + columns
     extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(request.selection)
     return find_model(request.model).label + (f" with {' and '.join(extras)}" if extras else "")
 

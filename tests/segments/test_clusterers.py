@@ -118,14 +118,16 @@ def test_csvw_finds_subspaces_where_k_means_fails(seed):
 @pytest.mark.parametrize("name", ["csvw", "gwo-weighted", "pso-weighted"])
 def test_the_search_improves_on_its_starts(name):
     X = np.random.default_rng(0).lognormal(size=(400, 10)).clip(0, 5)
-    searched = SEGMENT_METHODS[name].build(5, 0)
-    assert searched.fit(X).cost_ < searched.set_params(trials=10).fit(X).cost_
+    methods = [SEGMENT_METHODS[name].build(5, seed) for seed in range(6)]
+    gains = [method.fit(X).cost_ / method.set_params(trials=8).fit(X).cost_ for method in methods]
+    assert max(gains) <= 1
+    assert np.mean(gains) < 0.99
 
 
 def test_csvws_equations_by_hand():
     # Both columns have variance 5. Each cluster has variance 1 in the first, and 0 or 8 in the second.
     X = np.array([[-3, 1], [-1, 1], [1, -1 - 8**0.5], [3, -1 + 8**0.5]])
-    land = Landscape(X, np.arange(2), beta=2, h=1, floor=0.1)
+    land = Landscape(X, np.arange(2), beta=2, h=(1,), floor=0.1)
     start = Habitat(np.ones((2, 2)), np.array([[-2.0, 1], [2, -1]]))
     spread = np.array([[0.3, 0.1], [0.3, 1.7]])
     assert land.cost(start) == pytest.approx(spread.mean())
@@ -134,6 +136,14 @@ def test_csvws_equations_by_hand():
     assert land.cost(after) == pytest.approx(((2 * proposed) ** 2 * spread).mean())
     # Weights in proportion to 1 / spread are the best for beta = 2, so equation 4 must leave them alone.
     assert land.improved(start._replace(weights=1 / spread), 1).weights == pytest.approx(1 / spread)
+
+
+def test_weights_follow_small_differences_too():
+    rng = np.random.default_rng(0)
+    side = rng.integers(2, size=(2000, 1))
+    X = rng.normal(size=(2000, 60)) + 0.9 * side * (np.arange(60) < 30)
+    weights = np.array(SubspaceClustering(2).fit(X / X.std(axis=0)).rule_.weights)
+    assert weights[:, :30].mean() > 1.1 * weights[:, 30:].mean()
 
 
 def test_a_column_that_hardly_varies_earns_no_weight_and_a_category_gets_one():

@@ -173,7 +173,7 @@ def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace,
     with ThreadPoolExecutor() as pool:
         pool.submit(work, workspace, workspace.jobs.start_next(), Progress()).result()
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/segments.py").run()
-    assert "Cuckoo weighting segments" in app.error[0].value
+    assert "Cuckoo weighting" in app.error[0].value
     assert "division by zero" in app.error[0].value
 
 

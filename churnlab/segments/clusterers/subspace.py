@@ -33,7 +33,7 @@ class Landscape:
     columns that hardly vary anywhere, and a column that is constant in a cluster would make that cluster free.
     """
 
-    def __init__(self, points: Array, columns: Array, beta: float, h: float, floor: float) -> None:
+    def __init__(self, points: Array, columns: Array, beta: float, h: tuple[float, ...], floor: float) -> None:
         self._points, self._squares, self._beta, self._h, self._floor = points, points**2, beta, h, floor
         self._columns, self._to_columns = columns, np.eye(columns.max() + 1)[columns]
         variance = points.var(axis=0) @ self._to_columns
@@ -44,7 +44,7 @@ class Landscape:
     def powered(self, weights: Array) -> Array:
         """Equal weights give 1, so that the power does not shrink them to nothing."""
         weights = weights + 1e-12
-        return np.asarray((weights / weights.mean(axis=1, keepdims=True)) ** self._beta)
+        return np.asarray((weights / weights.mean(axis=-1, keepdims=True)) ** self._beta)
 
     def rule(self, habitat: Habitat) -> Rule:
         (scales, offsets), powered = self._scales(habitat.weights), self.powered(habitat.weights)
@@ -68,9 +68,9 @@ class Landscape:
         counts = members.sum(axis=1, keepdims=True)
         means, squares = (members @ part / counts.clip(1) for part in (self._points, self._squares))
         spread = (squares - means**2) @ self._to_columns / self._scale + self._padding
-        proposed = softmax(-spread / self._h, axis=1)
-        gain = ((self.powered(habitat.weights) - self.powered(proposed)) * spread).sum(axis=1, keepdims=True)
-        weights = np.where((gain > 0) & (counts >= 1), proposed, habitat.weights)
+        options = np.array([habitat.weights, *(softmax(-spread / h, axis=1) for h in self._h)])
+        best = (self.powered(options) * spread).sum(axis=2).argmin(axis=0)
+        weights = np.where(counts >= 1, options[best, np.arange(len(best))], habitat.weights)
         return Habitat(weights, np.where(counts >= 1, means, habitat.centres))
 
     def position(self, habitat: Habitat) -> Array:
@@ -102,8 +102,8 @@ class SubspaceClustering(Clusterer):
         The most candidates.
     beta : float
         The power to which the weights are raised.
-    h : float
-        Equation 4's temperature: the lower, the more it favours a cluster's tightest columns.
+    h : tuple of float
+        Equation 4's temperatures, each of which is tried. The lower, the more it favours the tightest columns.
     floor : float
         Added to a cluster's variance in each column, as a share of everyone's.
 
@@ -121,7 +121,7 @@ class SubspaceClustering(Clusterer):
         optimizer: Optimizer | None = None,
         trials: int = 300,
         beta: float = 8.0,
-        h: float = 3.0,
+        h: tuple[float, ...] = (2.5, 4.0, 7.0),
         floor: float = 0.1,
         random_state: int = 0,
     ) -> None:

@@ -1,0 +1,57 @@
+"""What ten times the customers cost each segment method, from the file to the stored run.
+
+python -m benchmarks.segment_scaling
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import in_own_process
+from churnlab.data.files.grid import File
+from churnlab.data.origin import Reading
+from churnlab.data.sample import simulate_customers
+from churnlab.progress import Progress
+from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.workflows.datasets import add_files
+from churnlab.workflows.runs import segment
+from churnlab.workspace.records import SegmentRequest
+from churnlab.workspace.store import Workspace
+
+SIZES = (10_000, 100_000, 1_000_000)
+
+
+def wide_customers(rows: int) -> pd.DataFrame:
+    """The simulated sample with as many columns as Cell2Cell: 30 more numbers, and 17 more categories."""
+    rng = np.random.default_rng(0)
+    numbers = {f"Amount {n}": rng.lognormal(3, 0.6, rows).round(1) for n in range(30)}
+    categories = {f"Option {n}": rng.choice(["Bronze", "Silver", "Gold", "None"], rows) for n in range(17)}
+    return simulate_customers(rows).assign(**numbers, **categories)
+
+
+def segment_file(method: str, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        workspace = Workspace(Path(home))
+        stored = add_files(workspace, [File(path.name, path)], Reading())
+        segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, method=method), Progress())
+
+
+def main() -> None:
+    sizes = " | ".join(f"{rows:,} rows" for rows in SIZES)
+    print(f"| Method | {sizes} | Worst ratio | Peak memory |\n{'|---' * (len(SIZES) + 3)}|")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder) / f"{rows}.csv" for rows in SIZES]
+        for rows, path in zip(SIZES, paths, strict=True):
+            wide_customers(rows).to_csv(path, index=False)
+        for method in SEGMENT_METHODS:
+            costs = [in_own_process(partial(segment_file, method), path) for path in paths]
+            seconds = np.array([cost.seconds for cost in costs])
+            times, ratio = " | ".join(f"{value:.0f} s" for value in seconds), (seconds[1:] / seconds[:-1]).max()
+            print(f"| `{method}` | {times} | {ratio:.1f}× | {costs[-1].peak_bytes / 1e9:.1f} GB |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
