@@ -45,7 +45,7 @@ def strongest_membership(solution: Solution, tables: SweepTables, source: str) -
     colours = [BLUE if edge >= 0.5 else PALE for edge in table["Membership from"]]
     return compose(
         "strongest-membership",
-        f"{percent((strongest >= 0.5).mean())} of customers belong mostly to one segment; the rest are shared",
+        f"{percent((strongest >= 0.5).mean())} of customers belong mostly to one segment",
         f"{source} · fuzzifier {solution.fuzzifier:g}",
         [go.Bar(x=edges[:-1] + 0.025, y=table["Share of customers"], marker_color=colours, hoverinfo="y")],
         table,
@@ -58,9 +58,10 @@ def strongest_membership(solution: Solution, tables: SweepTables, source: str) -
 def shared_membership(solution: Solution, source: str) -> Chart:
     means, letters = np.array(solution.memberships), [Solution.letter(index) for index in range(solution.k)]
     own, other = np.unravel_index((means - 2 * np.eye(solution.k)).argmax(), means.shape)
+    title = f"The softest border: segment {letters[own]}'s customers belong {means[own, other]:.0%} to {letters[other]}"
     return compose(
         "shared-membership",
-        f"The softest border: segment {letters[own]}'s customers belong {means[own, other]:.0%} to {letters[other]}",
+        title if means[own, other] >= 0.005 else "The segments share next to no customers",
         source,
         [cells(means, [[f"{mean:.0%}" for mean in row] for row in means], SHADES, 0, 1)],
         pd.DataFrame(means, index=pd.Index(solution.titles, name="Segment"), columns=letters).reset_index(),

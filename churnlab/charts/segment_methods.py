@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from churnlab.charts.frame import LEGEND_BELOW, Chart, cells, compose, named_columns, named_rows, plain
 from churnlab.charts.style import METHODS, SHADES
 from churnlab.segments.indices import INDICES
+from churnlab.text import counted
 from churnlab.workspace.records import SegmentRun
 
 
@@ -48,9 +49,7 @@ def _verdict(silhouettes: pd.Series, k: int) -> str:
         return found
     # Another sample of customers moves a silhouette by about this much.
     close = sum(silhouettes[best] - silhouettes[other] <= 0.005 for other in others)
-    return f"{found}, the best" + (
-        f"; {close} of the other {len(others)} methods {'is' if close == 1 else 'are'} as good" if close else ""
-    )
+    return f"{found}, the best" + f", and is tied with {counted(close, 'other method')}" * (close > 0)
 
 
 def by_k(runs: Sequence[SegmentRun], name: str, source: str) -> Chart:

@@ -28,6 +28,8 @@ def elbow(sweep: Sweep, k: int, source: str) -> Chart:
     table = pd.DataFrame([(1, 1.0)] + [(s.k, s.spread) for s in sweep.solutions], columns=["Segments", "Spread left"])
     explained = percent(1 - sweep.solution(sweep.elbow_k).spread)
     title = f"The elbow is at {sweep.elbow_k} segments, which explain {explained} of the differences between customers"
+    if len(sweep.ks) == 1:
+        title = f"{k} segments, the only number tried, explain {explained} of the differences between customers"
     axis = {"title": "Spread left within segments (share of total)", "tickformat": ".0%"}
     return compose("elbow", title, source, _by_k(table, k, ".1%"), table, xaxis=_k_axis(), yaxis=axis)
 
@@ -39,6 +41,8 @@ def silhouette_by_k(sweep: Sweep, k: int, source: str) -> Chart:
     if (suggested := sweep.solution(sweep.suggested_k)) is not best:
         title = f"The suggested {suggested.k} segments have a silhouette of {suggested.silhouette:.3f}"
         title += f", against {best.silhouette:.3f} at best"
+    if len(sweep.ks) == 1:
+        title = f"{k} segments, the only number tried, have a silhouette of {best.silhouette:.2f}"
     limits = [min(0, table["Silhouette"].min() * 1.2), max(best.silhouette, WEAK_SILHOUETTE) * 1.25]
     axis = {"title": "Mean silhouette (1 is perfectly apart)", "range": limits}
     chart = compose("silhouette-by-k", title, source, _by_k(table, k, ".3f"), table, xaxis=_k_axis(), yaxis=axis)

@@ -15,7 +15,7 @@ from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHO
 from churnlab.segments.indices import INDICES
 from churnlab.text import counted, percent
 from churnlab.workflows import runs, segments
-from churnlab.workflows.datasets import add_upload
+from churnlab.workflows.datasets import add_upload, open_dataset
 from churnlab.workflows.scoring import read_for_scoring
 from churnlab.workspace.records import SegmentRequest, SegmentRun
 from churnlab.workspace.store import Workspace
@@ -63,6 +63,8 @@ def _print(run: SegmentRun) -> None:
     solution, sweep = run.sweep.solution(run.k), run.sweep
     weak = " The structure is weak." if solution.weak else ""
     click.echo(f"Run {run.id}: {run.k} segments, silhouette {solution.silhouette:.2f}.{weak}")
+    if caveats := sweep.caveats(run.k):
+        click.echo(caveats)
     rates = ["" if p.outcome_rate is None else percent(p.outcome_rate) for p in solution.profiles]
     sizes = map("{:,}".format, solution.sizes)
     print_table(["Segment", "Customers", "Outcome rate"], zip(solution.names, sizes, rates, strict=True))
@@ -88,9 +90,10 @@ def assign(run: str, files: list[File], reading: Reading, out: Path, k: int | No
         progress.update(stage="Assigning")
         workspace = Workspace()
         found = segments.segment_run(workspace, run)
-        assigned = segments.assign(workspace, found, read_for_scoring(workspace, run, files, reading), k)
+        table = read_for_scoring(workspace, run, files, reading)
+        assigned = segments.assign(workspace, found, open_dataset(workspace, found.request), table, k)
         progress.raise_if_stopped()
     out.write_bytes(to_csv(assigned))
     if as_json:
         return print_json({"run": run, "k": k or found.k, "rows": len(assigned), "out": str(out)})
-    return click.echo(f"Assigned {counted(len(assigned), 'customer')} into {out}.")
+    return click.echo(f"Assigned {counted(assigned['segment'].count(), 'customer')} into {out}.")

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import comparable_ids, is_missing, value_keys
+from churnlab.data.cells import comparable_ids, is_missing, value_key, value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.roles import number_share
 from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table
+from churnlab.data.vocabulary import NO, PLAIN_YES
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed
@@ -17,24 +18,45 @@ from churnlab.text import listed
 NEW_CUSTOMER = -1
 
 
-def conform(table: Table, schema: Schema, needed: Sequence[Column]) -> Dataset:
+def conform(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
     """Columns may be reordered, recased or extra. All but the `needed` ones may be absent."""
-    spelled = {name_key(name): name for name in table.cells}
+    schema, spelled = old.schema, {name_key(name): name for name in table.cells}
     found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
-    absent = {column.name: column.only_for == "segments" for column in needed if found[column.name] is None}
-    if missing := [name for name, is_share in absent.items() if not is_share]:
-        raise InputError(f"The file lacks {listed(missing, most=100)}, which this run needs. Add them and try again.")
-    if absent and not any(found[column.name] for column in schema.features if column.only_for == "segments"):
-        raise InputError("These segments rest on what customers bought. Add the order_products files and products.csv.")
     cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
+    _check_present(cells, schema, needed)
     # An aisle that nobody bought from has no column.
     cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
     table = Table(cells, table.decimal, table.notes)
     numbers = {c.name: None for c in needed if c.role is Role.NUMBER and (~is_missing(cells[c.name])).sum() > 2}
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
         raise InputError(f"This run learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
-    present = tuple(column for column in schema.columns if column.name in cells)
-    return Dataset(table, Schema(columns=present, id_column=schema.id_column if schema.id_column in cells else None))
+    present = tuple(_respelled(column, cells[column.name], old) for column in schema.columns if column.name in cells)
+    period = schema.period if set(schema.period) <= set(cells) else ()
+    id_column = schema.id_column if schema.id_column in cells else None
+    return Dataset(table, Schema(columns=present, id_column=id_column, period=period))
+
+
+def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
+    absent = {column.name: column.only_for == "segments" for column in needed if column.name not in cells}
+    if missing := [name for name, is_share in absent.items() if not is_share]:
+        raise InputError(f"The file lacks {listed(missing, most=100)}, which this run needs. Export the file again.")
+    if absent and not any(column.name in cells for column in schema.features if column.only_for == "segments"):
+        raise InputError("These segments rest on what customers bought. Add the order_products files and products.csv.")
+
+
+def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
+    """Where the first file said Yes and No, another export may say Y and N, True and False, or 1 and 0."""
+    if column.role is not Role.CATEGORY or column.codes:
+        return column
+    known = {value_key(value): value for value in old.features[column.name].cat.categories}
+    answers = [[known[key] for key in known if key.isalpha() and words.fullmatch(key)] for words in (PLAIN_YES, NO)]
+    if not all(answers):
+        return column
+    unknown, yes, no = set(value_keys(cells).unique()) - set(known), answers[0][0], answers[1][0]
+    codes = {key: yes for key in unknown if PLAIN_YES.fullmatch(key)} | {
+        key: no for key in unknown if NO.fullmatch(key)
+    }
+    return column.replace(codes=codes)
 
 
 def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:

@@ -99,7 +99,7 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
             main, *others = pool.map(lambda finalist: _judge(finalist, fitter, dataset, split), finalists)
         progress.update(stage="Scoring every customer")
         models = (_refit(main, dataset, split, inputs, plan, progress), *others)
-        return Training(models, tuple(tuner.trials), tuple(tuner.failures), inputs.selections)
+        return Training(models, tuple(tuner.trials), tuner.failures, inputs.selections)
 
 
 def _inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:

@@ -23,6 +23,8 @@ from churnlab.search.space import Settings, settings_domain
 # A search with no trial count ends after this many candidates in a row that gain less than this share of the loss.
 _PATIENCE = 20
 _REAL_GAIN = 3e-4
+# Failures do not count as trials, so they need a limit of their own.
+_MOST_FAILURES = 100
 
 Blend = tuple[tuple[Fit, float], ...]
 
@@ -65,9 +67,8 @@ class Tuner:
         self._entry, self._fitter, self._limits, self._progress = entry, fitter, limits, progress
         self._pool: list[Fit] = []
         self._last_gain = (0, math.inf)
-        self._errors: list[Exception] = []
+        self._errors: list[tuple[Candidate, Exception]] = []
         self.trials: list[Trial] = []
-        self.failures: list[Failure] = []
         self.best: Blend = ()
         self.best_by_learner: dict[str, Fit] = {}
 
@@ -82,10 +83,14 @@ class Tuner:
             try:
                 minimise(settings_domain(tuned.space), objective, optimizer, self._fitter.seed)
             except Exception as error:
-                if error not in self._errors:
+                if all(error is not known for _, known in self._errors):
                     raise
         if not self.trials:
-            raise self._errors[0] if self._errors and not self._progress.stop_requested else StoppedError
+            raise self._errors[0][1] if self._errors and not self._progress.stop_requested else StoppedError
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(Failure(candidate=candidate, message=cause(error)) for candidate, error in self._errors)
 
     @property
     def finishing_seconds(self) -> float:
@@ -95,23 +100,29 @@ class Tuner:
     def _try(self, candidate: Candidate) -> float | None:
         if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
             return earlier[0].log_loss
-        if any(failure.candidate == candidate for failure in self.failures):
-            return math.nan
+        if errors := [error for failed, error in self._errors if failed == candidate]:
+            raise errors[0]
         if self._is_done() or self._must_give_up(0):
             return None
-        self._announce(candidate)
         try:
-            fit = self._fitter.validate(candidate, self._must_give_up, lambda curve: self._progress.update(curve=curve))
+            return self._fit(candidate)
         except Abandoned:
             return None
         except Exception as error:
-            self._errors.append(error)
-            self.failures.append(Failure(candidate=candidate, message=cause(error)))
+            self._errors.append((candidate, error))
             raise
+
+    def _fit(self, candidate: Candidate) -> float:
+        self._announce(candidate)
+        fit = self._fitter.validate(candidate, self._must_give_up, lambda curve: self._progress.update(curve=curve))
+        if not np.isfinite(fit.held_out).all():
+            raise ArithmeticError("its scores are not numbers")
         self._choose(fit)
         return self._record(fit)
 
     def _is_done(self) -> bool:
+        if len(self._errors) >= _MOST_FAILURES:
+            return True
         if self._limits.trials is not None:
             return len(self.trials) >= self._limits.trials
         return len(self.trials) - self._last_gain[0] >= _PATIENCE

@@ -1,7 +1,8 @@
 """The one search interface: minimise a loss over a domain with any optimizer.
 
-An optimizer's schedule needs a known length, but a search may be cut at any time. So it runs in rounds, each twice as
-long as the one before and started from the best so far. The seed then fixes the sequence, whatever the limits.
+An optimizer's schedule needs a known length, but a search may be cut at any time. So it runs in rounds, each started
+from the best so far, and twice as long as the last that ran to its end. The seed then fixes the sequence, whatever
+the limits.
 """
 
 import math
@@ -25,7 +26,8 @@ Objective = Callable[[C], float | None]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 FIRST_ROUND = 48
-_MOST_FAILURES_IN_A_ROW = 20
+# A search is given up if this many candidates fail before one works, and a round after this many repeats in a row.
+_MOST_FAILURES, _MOST_REPEATS = 20, 200
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,14 @@ class _Ended(Exception):
 
 
 def attempt(objective: Objective[C], candidate: C) -> Tried[C] | None:
-    """A candidate that fails costs FAILED_LOSS, and keeps its error."""
+    """A candidate that fails, or whose loss is not a number, costs FAILED_LOSS and keeps its error."""
     try:
         loss = objective(candidate)
+        if loss is not None and not math.isfinite(loss):
+            raise ArithmeticError("its loss is not a number")
     except Exception as error:
         return Tried(candidate, FAILED_LOSS, error)
-    return None if loss is None else Tried(candidate, loss if math.isfinite(loss) else FAILED_LOSS)
+    return None if loss is None else Tried(candidate, loss)
 
 
 def minimise(
@@ -78,23 +82,25 @@ def minimise(
 
     limits = limits or Limits()
     ledger = _Ledger(domain, objective, limits, report, mapper)
-    rng, starts, rounds, known = np.random.default_rng(seed), domain.starts, 0, -1
+    rng, starts = np.random.default_rng(seed), domain.starts
+    rounds, length, known = 0, first_round, -1
     with suppress(_Ended):
         while len(ledger.losses) > known and rounds < limits.rounds:
-            known = len(ledger.losses)
-            task = GenerationTask(starts.shape[1], ledger.evaluate, first_round * 2**rounds)
-            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task)
+            known, ledger.repeats = len(ledger.losses), 0
+            task = GenerationTask(starts.shape[1], ledger.evaluate, length)
+            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger)
             starts, rounds = _to_unit(best[None]), rounds + 1
+            length *= 2 if task.stopping_condition() else 1
     if ledger.best and ledger.best.error:
         raise ledger.best.error
     return ledger.best
 
 
-def _run_round(algorithm: Any, task: Any) -> Array:
+def _run_round(algorithm: Any, task: Any, ledger: "_Ledger[Any]") -> Array:
     # Not `algorithm.run`, which swallows every exception outside the main thread.
     points, losses, _ = algorithm.init_population(task)
     best, best_loss = algorithm.get_best(points, losses)
-    while not (task.stopping_condition() or algorithm.converged(points)):
+    while not (task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= _MOST_REPEATS):
         points, losses, best, best_loss, _ = algorithm.run_iteration(task, points, losses, best, best_loss)
         task.next_iter()
     return np.asarray(best)
@@ -121,7 +127,7 @@ class _Ledger(Generic[C]):
     ) -> None:
         self._domain, self._limits, self._report, self._map = domain, limits, report, mapper
         self._attempt = partial(attempt, objective)
-        self._deadline, self._failures = time.monotonic() + limits.seconds, 0
+        self._deadline, self.repeats = time.monotonic() + limits.seconds, 0
         self.losses: dict[Hashable, float] = {}
         self.best: Tried[C] | None = None
 
@@ -133,6 +139,7 @@ class _Ledger(Generic[C]):
         candidates = [self._domain.decode(position) for position in positions]
         keys = [self._domain.key(candidate) for candidate in candidates]
         new = {key: candidate for key, candidate in zip(keys, candidates, strict=True) if key not in self.losses}
+        self.repeats = 0 if new else self.repeats + len(keys)
         room = None if self._limits.trials is None else self._limits.trials - len(self.losses)
         for key, tried in zip(new, self._map(self._attempt, list(new.values())[:room]), strict=False):
             self._record(key, tried)
@@ -142,11 +149,12 @@ class _Ledger(Generic[C]):
     def _record(self, key: Hashable, tried: Tried[C] | None) -> None:
         if tried is None:
             raise _Ended
-        self.losses[key], self._failures = tried.loss, self._failures + 1 if tried.error else 0
+        self.losses[key] = tried.loss
         self.best = min(self.best or tried, tried, key=lambda one: (one.error is not None, one.loss))
         self._report(tried)
 
     def _check_limits(self) -> None:
         spent = len(self.losses) == self._limits.trials or (self.losses and time.monotonic() > self._deadline)
-        if spent or self._failures == _MOST_FAILURES_IN_A_ROW or self._limits.stop_requested():
+        hopeless = self.best and self.best.error and len(self.losses) >= _MOST_FAILURES
+        if spent or hopeless or self._limits.stop_requested():
             raise _Ended

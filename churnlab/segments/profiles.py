@@ -87,9 +87,12 @@ class Profiler:
     def describe(self, segment: Array, current: Array) -> tuple[Profile, ...]:
         """`segment` and the labels have an entry for every row. The frame holds the rows numbered in `current`."""
         groups = pd.Categorical(segment[current])
-        means = np.column_stack([pd.Series(m.values).groupby(groups).mean() for m in self._measures]).astype(float)
+        grouped = [pd.Series(measure.values).groupby(groups) for measure in self._measures]
+        means = np.column_stack([values.mean() for values in grouped]).astype(float)
+        # A column that few of a segment's customers have filled in should not name it.
+        filled = np.column_stack([values.count() for values in grouped]) / np.bincount(segment[current])[:, None]
         means = np.where(np.isnan(means), self._overall, means)
-        effects = (means - self._overall) / self._spread
+        effects = (means - self._overall) / self._spread * filled
         tops = [self._top(effect) for effect in effects]
         compared = list(dict.fromkeys(index for top in tops for index in top))
         profiles: list[Profile] = []

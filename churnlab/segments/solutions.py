@@ -9,6 +9,7 @@ import pandas as pd
 
 from churnlab.record import Record
 from churnlab.segments.aisles import Aisle
+from churnlab.segments.clusterers.base import TINY_SHARE
 from churnlab.segments.indices import INDICES, Indices
 from churnlab.segments.profiles import Profile
 from churnlab.segments.rule import Rows
@@ -52,6 +53,10 @@ class Solution(Record):
         return [profile.size for profile in self.profiles]
 
     @property
+    def has_tiny(self) -> bool:
+        return min(self.sizes) < TINY_SHARE * sum(self.sizes)
+
+    @property
     def names(self) -> list[str]:
         return [profile.given_name or profile.name for profile in self.profiles]
 
@@ -66,12 +71,16 @@ class Solution(Record):
 
 
 class Sweep(Record):
-    """`spread` of a solution is its within-segment sum of squares, as a share of the total."""
+    """`spread` of a solution is its within-segment sum of squares, as a share of the total.
+
+    `empty_share` is the share of empty cells in the columns segmented on.
+    """
 
     solutions: tuple[Solution, ...]
     suggested_k: int
     elbow_k: int
     map_variance: tuple[float, ...]
+    empty_share: float = 0.0
 
     @property
     def ks(self) -> list[int]:
@@ -88,6 +97,14 @@ class Sweep(Record):
 
     def solution(self, k: int) -> Solution:
         return next(solution for solution in self.solutions if solution.k == k)
+
+    def caveats(self, k: int) -> str:
+        tiny = self.solution(k).has_tiny
+        gaps = (
+            f"{self.empty_share:.0%} of the cells used are empty and count as typical, which flatters the silhouette."
+        )
+        alike = f"Segment {Solution.letter(k - 1)} holds under 1% of customers, as the rest are too alike to split."
+        return " ".join([gaps] * (self.empty_share > 0.3) + [alike] * tiny)
 
     def renamed(self, k: int, index: int, name: str) -> Self:
         """An empty name brings back the suggested one."""
@@ -120,12 +137,12 @@ def elbow(solutions: Sequence[Solution]) -> int:
     return int(ks[np.argmax(np.interp(ks, [1, ks[-1]], [1, spreads[-1]]) - spreads)])
 
 
-def suggest_k(solutions: Sequence[Solution], elbow_k: int, least_size: float) -> int:
+def suggest_k(solutions: Sequence[Solution], elbow_k: int) -> int:
     """The best silhouette without a tiny segment, and among near-equals the k nearest the elbow.
 
     Where every silhouette is weak, it only rewards the fewest segments, so the elbow decides alone.
     """
-    usable = [solution for solution in solutions if min(solution.sizes) >= least_size] or list(solutions)
+    usable = [solution for solution in solutions if not solution.has_tiny] or list(solutions)
     best = max(usable, key=lambda solution: solution.silhouette)
     close = [solution for solution in usable if solution.silhouette >= best.silhouette - _AS_GOOD or best.weak]
     return min(close, key=lambda solution: (abs(solution.k - elbow_k), -solution.silhouette)).k

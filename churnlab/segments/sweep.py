@@ -20,7 +20,6 @@ from churnlab.errors import InputError, StoppedError
 from churnlab.progress import Progress
 from churnlab.record import Array
 from churnlab.segments.catalogue import Preset, SegmentMethod
-from churnlab.segments.clusterers.base import TINY_SHARE
 from churnlab.segments.measuring import Yardstick
 from churnlab.segments.rule import Rule
 from churnlab.segments.segmenter import FIT_ROWS, Segmenter, pieces
@@ -69,8 +68,13 @@ def sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> Segmentation
         solutions.append(solution)
         sample = sample.assign(**columns)
     elbow_k = elbow(solutions)
-    suggested = suggest_k(solutions, elbow_k, TINY_SHARE * len(yardstick.now))
-    summary = Sweep(solutions=solutions, suggested_k=suggested, elbow_k=elbow_k, map_variance=map_variance)
+    summary = Sweep(
+        solutions=solutions,
+        suggested_k=suggest_k(solutions, elbow_k),
+        elbow_k=elbow_k,
+        map_variance=map_variance,
+        empty_share=yardstick.now.isna().mean(axis=None),
+    )
     return Segmentation(summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters)
 
 

@@ -14,7 +14,7 @@ from churnlab.data.schema import Role
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import NO_FOLD
-from churnlab.text import counted, listed, unused
+from churnlab.text import counted, day_name, listed, unused
 from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workspace.records import TrainRun
@@ -36,6 +36,8 @@ def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], r
         upload = read_upload(files, reading, outcome.column if outcome else None, scratch, learn=False)
     if origin and origin.purchases and upload.origin.purchases:
         _check_history(upload.origin.purchases, origin.purchases)
+        if request.kind == "segment":
+            _check_end(upload.origin.purchases, origin.purchases)
     return upload.table
 
 
@@ -46,6 +48,15 @@ def _check_history(new: Purchases, old: Purchases) -> None:
         raise InputError(
             f"This log covers {counted(days, 'day')}, and the run learned from {learned:,} days of each customer's "
             "history, so its results would be wrong. Give the earlier log too, or export at least as many days."
+        )
+
+
+def _check_end(new: Purchases, old: Purchases) -> None:
+    """A log's last day is taken as today, so an extract of lapsed customers would make them look active."""
+    if new.last_day < old.last_day:
+        raise InputError(
+            f"This log ends on {day_name(new.last_day)}, before the one that the segments come from "
+            f"({day_name(old.last_day)}), so customers would look more recent than they are. Give the whole log."
         )
 
 
@@ -64,7 +75,8 @@ def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None
         raise InputError(f"This run has no model {listed([str(model_key)])}. Choose one of {listed(keys)}.")
     roles, recipe = run.request.roles, run.request.segments
     needed = [*roles.for_models, *map(roles.column, recipe.columns if recipe else ())]
-    new, old = conform(table, roles, needed), open_dataset(workspace, run.request)
+    old = open_dataset(workspace, run.request)
+    new = conform(table, old, needed)
     split = workspace.split(run.request.dataset, run.split)
     earlier = earlier_rows(new, old, among=split.labelled)
     fold = np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])

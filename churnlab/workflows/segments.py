@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from churnlab.data.changes import check_comparable
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform
 from churnlab.data.table import Table
@@ -37,18 +38,24 @@ def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -
     return with_file_columns(dataset, figures)
 
 
-def assign(workspace: Workspace, run: SegmentRun, table: Table, k: int | None = None) -> pd.DataFrame:
-    """One row for each input row, in order, at the run's chosen k unless given another."""
+def assign(workspace: Workspace, run: SegmentRun, old: Dataset, table: Table, k: int | None = None) -> pd.DataFrame:
+    """One row for each customer, in input order, at the run's chosen k unless given another.
+
+    Of a customer's periods the latest counts. A customer with nothing in any column that is used gets no segment.
+    """
     if k not in (None, *run.sweep.ks):
         raise InputError(f"This run has no {k} segments. Choose one of {', '.join(map(str, run.sweep.ks))}.")
-    solution = run.sweep.solution(k or run.k)
-    segmenter, new = _segmenter(workspace, run, solution), conform(table, run.request.roles, run.request.used_columns)
-    shares, letters = segmenter.shares(new.features), np.array([Solution.letter(i) for i in range(solution.k)])
+    solution, columns = run.sweep.solution(k or run.k), run.request.used_columns
+    segmenter, new = _segmenter(workspace, run, solution), conform(table, old, columns)
+    check_comparable(new, old, columns)
+    frame = new.features[segmenter.columns].iloc[new.current_rows]
+    shares, letters = segmenter.shares(frame), np.array([Solution.letter(i) for i in range(solution.k)])
     segment = shares.argmax(axis=1)
-    found = {"segment": letters[segment], "segment_name": np.array(solution.names)[segment]}
+    found = pd.DataFrame({"segment": letters[segment], "segment_name": np.array(solution.names)[segment]}, frame.index)
     if solution.fuzzifier:
-        found |= {f"membership_{letter}": shares[:, i].astype(float).round(4) for i, letter in enumerate(letters)}
-    return identities(new, "row").rename(columns=lambda name: unused(name, found)).assign(**found)
+        found[[f"membership_{letter}" for letter in letters]] = shares.astype(float).round(4)
+    ids = identities(new, "row").loc[frame.index].rename(columns=lambda name: unused(name, found.columns))
+    return ids.join(found[frame.notna().any(axis=1)]).reset_index(drop=True)
 
 
 def rivals(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:

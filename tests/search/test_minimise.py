@@ -1,9 +1,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from benchmarks.stages import FUNCTIONS, best_losses
 from churnlab.models.catalogue import LEARNERS
 from churnlab.search import minimise as module
 from churnlab.search.minimise import Limits, minimise
@@ -17,12 +19,6 @@ MIXED = (
     Range("whole", "", 1, 9, 5, whole=True),
     Choice("kind", "", ("a", "b", "c"), "a"),
 )
-SHIFT = np.resize([3, -2, 1.5, -3.5], 10)
-FUNCTIONS = {
-    "sphere": lambda x: np.square(x - 3).sum(),
-    "ellipsoid": lambda x: np.square(x - SHIFT) @ np.logspace(0, 2, 10),
-    "rastrigin": lambda x: (np.square(x - SHIFT) + 10 - 10 * np.cos(2 * np.pi * (x - SHIFT))).sum(),
-}
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS.values(), ids=OPTIMIZERS)
 
 
@@ -38,11 +34,6 @@ def search(optimizer, seed=0, limits=None, space=BOX, loss=shifted_sphere, **opt
     return tried
 
 
-def best_losses(optimizer, function):
-    domain = Domain(np.empty((0, 10)), lambda position: 10 * position - 5, tuple)
-    return np.array([minimise(domain, function, optimizer, seed, Limits(720)).loss for seed in range(15)])
-
-
 @pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 @pytest.mark.parametrize("name", [name for name in OPTIMIZERS if name != "random"])
 def test_each_optimizer_beats_random_search_on_shifted_functions(name, function):
@@ -54,8 +45,8 @@ def test_each_optimizer_beats_random_search_on_shifted_functions(name, function)
 @pytest.mark.parametrize("name", ["teo", "butterfly"])
 def test_the_published_forms_are_held_back_by_their_pull_to_the_origin(name):
     repaired, published = OPTIMIZERS[name], OPTIMIZERS[name].using(published=True)
-    assert 5 * np.median(best_losses(repaired, FUNCTIONS["sphere"])) < np.median(
-        best_losses(published, FUNCTIONS["sphere"])
+    assert 5 * np.median(best_losses(repaired, FUNCTIONS["Sphere"])) < np.median(
+        best_losses(published, FUNCTIONS["Sphere"])
     )
 
 
@@ -79,9 +70,23 @@ def test_the_seed_fixes_the_sequence_whatever_the_limit_and_the_defaults_come_fi
 @every_optimizer
 def test_a_small_space_ends_with_no_candidate_paid_for_twice(optimizer):
     space, paid = (Choice("c", "", ("a", "b"), "a"), Range("n", "", 1, 2, 1, whole=True)), []
-    tried = search(optimizer, limits=Limits(), space=space, loss=lambda s: paid.append(tuple(s.values())) or np.nan)
+    search(optimizer, limits=Limits(), space=space, loss=lambda s: paid.append(tuple(s.values())) or 1.0)
     assert 1 < len(paid) == len(set(paid)) <= 4
-    assert {one.loss for one in tried} == {FAILED_LOSS}
+
+
+@every_optimizer
+def test_a_grid_that_is_nearly_used_up_does_not_keep_the_search_spinning(optimizer):
+    grid, proposed = settings_domain(tuple(Range(name, "", 0, 5, 0, whole=True) for name in "abc")), []
+    counting = replace(grid, key=lambda settings: proposed.append(1) or grid.key(settings))
+    assert minimise(counting, shifted_sphere, optimizer, 0).loss == 0
+    assert len(proposed) < 20_000
+
+
+def test_a_loss_that_is_not_a_number_is_a_failure():
+    tried = search(OPTIMIZERS["random"], loss=lambda settings: 1.0 if settings["x0"] < -3.9 else np.nan)
+    assert (len(tried), {one.loss for one in tried}) == (120, {1.0, FAILED_LOSS})
+    with pytest.raises(ArithmeticError, match="not a number"):
+        search(OPTIMIZERS["random"], loss=lambda settings: np.nan)
 
 
 @every_optimizer

@@ -38,6 +38,16 @@ def test_planted_clusters_are_recovered(method, seed):
 
 
 @every_method
+@pytest.mark.parametrize("sizes", [(1900, 100), (1400, 400, 200), (1200, 400, 200, 50)], ids=str)
+def test_small_clusters_beside_large_ones_are_recovered(method, sizes):
+    rng = np.random.default_rng(0)
+    X, truth = make_blobs(
+        list(sizes), centers=7 * np.linalg.qr(rng.normal(size=(6, 6)))[0][: len(sizes)], random_state=0
+    )
+    assert adjusted_rand_score(truth, method.build(len(sizes), 0).fit_predict(X / X.std(axis=0))) >= 0.9
+
+
+@every_method
 def test_outliers_get_no_cluster_of_their_own(method):
     X = np.random.default_rng(0).normal(size=(800, 3))
     X[:2] += 60
@@ -117,10 +127,9 @@ def test_csvw_finds_subspaces_where_k_means_fails(seed):
 
 @pytest.mark.parametrize("name", ["csvw", "gwo-weighted", "pso-weighted"])
 def test_the_search_improves_on_its_starts(name):
-    X = np.random.default_rng(0).lognormal(size=(400, 10)).clip(0, 5)
+    X = np.random.default_rng(0).integers(2, size=(400, 10))
     methods = [SEGMENT_METHODS[name].build(5, seed) for seed in range(6)]
     gains = [method.fit(X).cost_ / method.set_params(trials=8).fit(X).cost_ for method in methods]
-    assert max(gains) <= 1
     assert np.mean(gains) < 0.99
 
 

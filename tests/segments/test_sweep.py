@@ -78,3 +78,12 @@ def test_a_stop_keeps_what_is_finished():
                 self.request_stop()
 
     assert 2 <= len(run(PLANTED, ks=range(2, 12), progress=StopsAfterTwo())[0].solutions) < 7
+
+
+def test_gaps_and_an_unavoidable_tiny_segment_are_pointed_out():
+    assert run(PLANTED)[0].caveats(3) == ""
+    result, _ = run(PLANTED.assign(**{name: PLANTED[name].where(PLANTED.index % 5 == 0) for name in ("Spend", "Age")}))
+    assert result.caveats(2).startswith("53% of the cells")
+    assert result.solution(2).names[1].startswith("Gold plan")
+    alike = pd.DataFrame({"Spend": [5.5] * 397 + [90.5] * 3, "Age": [30] * 397 + [60] * 3})
+    assert "Segment B holds under 1%" in run(alike)[0].caveats(2)

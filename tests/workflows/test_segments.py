@@ -18,6 +18,7 @@ from tests.support import (
     INSTACART,
     TELCO,
     TIC,
+    monthly_rows,
     on_disk,
     purchase_log,
     real_file,
@@ -32,6 +33,10 @@ FILES = {"Telco": [TELCO], "TIC": [TIC], "Cell2Cell": [CELL2CELL], "Instacart": 
 def find(workspace, stored, k=3, **settings):
     request = SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=k, largest_k=k, **settings)
     return runs.segment(workspace, request, Progress())
+
+
+def assigned_to(workspace, run, table):
+    return assign(workspace, run, open_dataset(workspace, run.request), table)
 
 
 def store_public(workspace, name):
@@ -58,12 +63,12 @@ def test_segments_are_renamed_listed_assigned_and_used_by_a_model(workspace, cus
     assert listed.filter(like="Membership").sum(axis=1).to_numpy() == pytest.approx(float(fuzzy), abs=1e-3)
 
     later = customers[["Monthly bill", "Customer ID", "Contract", "Months as customer"]][::-7].rename(columns=str.upper)
-    assigned = assign(workspace, run, table_of(later))
+    assigned = assigned_to(workspace, run, table_of(later))
     assert assigned["Customer ID"].tolist() == later["CUSTOMER ID"].tolist()
     assert (assigned["segment"] + " · " + assigned["segment_name"]).tolist() == listed["Segment"][::-7].tolist()
     assert ("membership_C" in assigned) == fuzzy
     with pytest.raises(InputError, match="lacks “Contract”,"):
-        assign(workspace, run, table_of(later.drop(columns="CONTRACT")))
+        assigned_to(workspace, run, table_of(later.drop(columns="CONTRACT")))
 
     model = train(workspace, stored, segments=runs.segment_recipe(run, stored.roles))
     features = workspace.ensemble(model.id, "logistic").folds[0].features
@@ -116,8 +121,45 @@ def test_only_runs_in_the_same_space_are_compared(workspace, customers):
 def test_a_log_is_assigned_as_of_its_last_day(workspace):
     stored = store(workspace, purchase_log())
     run = find(workspace, stored)
-    assigned = assign(workspace, run, read_for_scoring(workspace, run.id, workspace.uploads(stored.id), Reading()))
+    assigned = assigned_to(workspace, run, read_for_scoring(workspace, run.id, workspace.uploads(stored.id), Reading()))
     assert assigned["segment"].value_counts().sort_index().tolist() == run.sweep.solution(3).sizes
+    log = purchase_log()
+    lapsed = log[log.groupby("Customer")["Date"].transform("max") < "2024-11-01"]
+    with on_disk({"lapsed.csv": lapsed}) as files, pytest.raises(InputError, match="more recent than they are"):
+        read_for_scoring(workspace, run.id, files, Reading())
+
+
+def test_monthly_rows_are_assigned_once_for_each_customer(workspace):
+    run = find(workspace, stored := store(workspace, monthly_rows()))
+    assigned = assigned_to(workspace, run, workspace.table(stored.id))
+    assert assigned["segment"].value_counts().sort_index().tolist() == run.sweep.solution(3).sizes
+
+
+@pytest.mark.parametrize("words", [("Y", "N"), ("TRUE", "FALSE"), (1, 0)])
+def test_yes_and_no_may_be_spelled_another_way(workspace, customers, words):
+    def with_answers(yes, no):
+        return customers.assign(Contract=np.where(customers["Contract"] == "Monthly", yes, no))
+
+    stored = store(workspace, with_answers("Yes", "No"))
+    run, model = find(workspace, stored, columns=("Contract", "Lines")), train(workspace, stored)
+    first, other = table_of(with_answers("Yes", "No")), table_of(with_answers(*words))
+    assert assigned_to(workspace, run, other).equals(assigned_to(workspace, run, first))
+    assert score(workspace, model.id, other).equals(score(workspace, model.id, first))
+
+
+def test_a_column_that_changed_its_meaning_is_refused_and_an_unusual_file_is_not(workspace, customers):
+    run = find(workspace, store(workspace, customers))
+    changed = customers.assign(Lines=None, Payment=customers["Payment"].str[:2])
+    changed[["Monthly bill", "Data use in GB"]] *= [100, 0.001]
+    with pytest.raises(
+        InputError, match=r"bill” seems.*GB” seems.*“Lines” is empty; “Payment” has values such as “Ca”"
+    ):
+        assigned_to(workspace, run, table_of(changed))
+    for extreme in (customers.nlargest(30, "Data use in GB"), customers.nsmallest(30, "Months as customer")):
+        assert assigned_to(workspace, run, table_of(extreme))["segment"].count() == 30
+    blank = customers.head(20).astype(object)
+    blank.iloc[3, 1:] = None
+    assert assigned_to(workspace, run, table_of(blank))["segment"].isna().tolist() == [n == 3 for n in range(20)]
 
 
 def test_instacarts_top_aisles(workspace):
@@ -132,4 +174,4 @@ def test_instacarts_top_aisles(workspace):
     assert {aisle.name.lower(): aisle.inside for aisle in top} == pytest.approx(expected.to_dict(), abs=0.06)
 
     with on_disk({"orders.csv": real_file(INSTACART[0])}) as files, pytest.raises(InputError, match="order_products"):
-        assign(workspace, run, read_for_scoring(workspace, run.id, files, Reading()))
+        assigned_to(workspace, run, read_for_scoring(workspace, run.id, files, Reading()))

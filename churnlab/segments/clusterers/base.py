@@ -1,6 +1,7 @@
 """What every clusterer shares: it learns a Rule, and leaves no cluster too small to act on."""
 
 import math
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,6 +19,8 @@ from churnlab.segments.rule import Rule
 
 TINY_SHARE = 0.01
 _RESTARTS = 3
+# A start needs neither distinct centres nor convergence, as the method goes on from it.
+warnings.filterwarnings("ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init")
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
 
 def least_size(rows: int, k: int) -> int:
-    """A hundredth of the rows, and in a small file a handful."""
-    return max(math.ceil(TINY_SHARE * rows), min(5, rows // (3 * k)))
+    """A hundredth of the rows, with a margin in case they are a sample, and in a small file a handful."""
+    return max(math.ceil(1.1 * TINY_SHARE * rows), min(5, rows // (3 * k)))
 
 
 def k_means_centres(points: Array, k: int, starts: int, seed: int) -> Array:

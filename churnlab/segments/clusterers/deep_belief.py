@@ -5,12 +5,15 @@ import numpy as np
 from churnlab.neural.belief import FineTuner, Rates
 from churnlab.neural.boltzmann import Schedule, pretrain
 from churnlab.record import Array
-from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
+from churnlab.segments.clusterers.base import Clusterer, Fitting
 from churnlab.segments.clusterers.fuzzy import fit_fuzzy, membership_pull, pulled_centres
+from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
 from churnlab.segments.rule import Layer, Rule, squared_distances
 
 # A machine with real-valued units of variance 1 only notices directions in which the data varies more than that.
 _WIDEST_SPREAD = 4.0
+# Pretrained codes hide a small, distant cluster, so the first memberships are held until the codes have adapted.
+_SETTLING_EPOCHS = 3
 
 
 class DeepBeliefClustering(Clusterer):
@@ -64,24 +67,25 @@ class DeepBeliefClustering(Clusterer):
         schedule = Schedule(self.epochs, self.patience, self.batch_size, fitting.rng, fitting.on_step)
         inputs, rates = (points - mean) * gain, Rates(self.learning_rate, self.hebbian_rate, self.balance)
         tuner = FineTuner(pretrain(inputs, self.layers, self.learning_rate, schedule), inputs, rates)
-        centres = self._fine_tune(tuner, schedule)
+        first = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state).fit(points, on_step=fitting.on_step)
+        centres = self._fine_tune(tuner, first, points, schedule)
         (weights, bias), *upper = tuner.layers()
         layers = [Layer.of(gain * weights, bias - gain * mean @ weights), *(Layer.of(*layer) for layer in upper)]
         return self._converged(Rule(centres=centres, layers=layers), points, fitting)
 
-    def _fine_tune(self, tuner: FineTuner, schedule: Schedule) -> Array:
-        """The paper's Algorithm 1. Returns the centres."""
-        codes = tuner.codes()
-        start = k_means_centres(codes, self.n_clusters, 10, self.random_state)
-        first = fit_fuzzy(codes, start, None, schedule.on_step)
-        centres = np.array(first.centres)
+    def _fine_tune(self, tuner: FineTuner, first: HierarchicalFuzzy, points: Array, schedule: Schedule) -> Array:
+        """The paper's Algorithm 1, from the memberships of `first`. Returns the centres."""
+        fuzzifier = first.rule_.fuzzifier or 2
+        pull = first.memberships(points) ** fuzzifier
+        centres = pulled_centres(tuner.codes(), pull)
 
         def epoch(number: int) -> float:
-            nonlocal codes, centres
-            pull = membership_pull(squared_distances(codes, centres), first.fuzzifier or 2)
-            loss = tuner.epoch(centres, pull, schedule.batches(len(codes)))
+            nonlocal pull, centres
+            loss = tuner.epoch(centres, pull, schedule.batches(len(points)))
             codes = tuner.codes()
             centres = pulled_centres(codes, pull)
+            if number >= _SETTLING_EPOCHS:
+                pull = membership_pull(squared_distances(codes, centres), fuzzifier)
             return loss
 
         schedule.run(epoch)

@@ -14,8 +14,9 @@ from churnlab.segments.rule import Rule, fuzzy_memberships, squared_distances
 Pull = Callable[[Array, float], Array]
 
 _ROWS = 20_000
-# With many columns the usual fuzzifier, 2, draws all centres onto the overall mean. The first that does not is used.
+# The usual fuzzifier, 2, draws a small cluster's centre into a large one and, with many columns, all centres together.
 _FUZZIFIERS = (2.0, 1.5, 1.3, 1.2, 1.12, 1.07, 1.04, 1.02)
+_LOOSER = 1.02
 _ROUNDS, _STEPS = 20, 10
 _TOLERANCE = 1e-8
 
@@ -32,26 +33,29 @@ def pulled_centres(points: Array, pull: Array) -> Array:
 def fit_fuzzy(
     points: Array, start: Array, fuzzifier: float | None, on_step: Callable[[], None], pull: Pull = membership_pull
 ) -> Rule:
-    """Alternate memberships and centres. Without a fuzzifier, take the largest that keeps the centres apart."""
+    """Alternate memberships and centres. Without a fuzzifier, take the largest that does not spoil the start."""
     options, tolerance = (fuzzifier,) if fuzzifier else _FUZZIFIERS, _TOLERANCE * points.var(axis=0).sum()
+    most_scatter = _LOOSER * _hard_clusters(points, start)[1]
     for option in options:
-        centres, merged = start, False
+        centres = start
         for _ in range(_ROUNDS):
             on_step()
             for _ in range(_STEPS):
                 before, centres = centres, pulled_centres(points, pull(squared_distances(points, centres), option))
-            merged = option != options[-1] and _merging(points, centres)
-            if merged or np.square(centres - before).sum(axis=1).max() <= tolerance:
+            means, scatter = _hard_clusters(points, centres)
+            spoilt = option != options[-1] and (scatter > most_scatter or (pdist(centres) < pdist(means) / 2).any())
+            if spoilt or np.square(centres - before).sum(axis=1).max() <= tolerance:
                 break
-        if not merged:
+        if not spoilt:
             break
     return Rule(centres=centres.tolist(), fuzzifier=option)
 
 
-def _merging(points: Array, centres: Array) -> bool:
-    """Whether two centres are less than half as far apart as the points that are nearest to them."""
+def _hard_clusters(points: Array, centres: Array) -> tuple[Array, float]:
+    """The mean of the points that are nearest to each centre, and their squared distances from it."""
     nearest = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
-    return bool((pdist(centres) < 0.5 * pdist(pulled_centres(points, nearest))).any())
+    means = pulled_centres(points, nearest)
+    return means, float((nearest * squared_distances(points, means)).sum())
 
 
 class FuzzyCMeans(Clusterer):
@@ -61,7 +65,7 @@ class FuzzyCMeans(Clusterer):
     ----------
     n_clusters, random_state : int
     fuzzifier : float, optional
-        Above 1; the larger, the more evenly a point is shared. By default 2, or less where 2 merges centres.
+        Above 1; the larger, the more evenly a point is shared. By default 2, or less where 2 spoils the clusters.
     """
 
     def __init__(self, n_clusters: int = 3, fuzzifier: float | None = None, random_state: int = 0) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import complete, cut_tree
 
 from churnlab.record import Array
-from churnlab.segments.clusterers.base import k_means_centres, least_size
+from churnlab.segments.clusterers.base import k_means_centres
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, pulled_centres
 from churnlab.segments.rule import squared_distances
 
@@ -33,9 +33,11 @@ class HierarchicalFuzzy(FuzzyCMeans):
         if len(leaves) > max(self.leaves, k):
             leaves = k_means_centres(points[:: 1 + len(points) // 5000], max(self.leaves, k), 1, self.random_state)
         counts = np.bincount(squared_distances(points, leaves).argmin(axis=1), minlength=len(leaves))
-        # Complete linkage splits off outliers first, so the cut goes down until k branches are large enough.
-        cuts = cut_tree(complete(leaves)).T[::-1][k - 1 :]
-        kth_sizes = np.array([np.sort(np.bincount(cut, counts))[-k] for cut in cuts])
-        branch = cuts[np.minimum(kth_sizes, 3 * least_size(len(points), k)).argmax()]
-        largest = np.argsort(-np.bincount(branch, counts), kind="stable")[:k]
-        return pulled_centres(leaves, (branch[:, None] == largest) * counts[:, None])
+
+        def centres(branch: Array) -> Array:
+            largest = np.argsort(-np.bincount(branch, counts), kind="stable")[:k]
+            return pulled_centres(leaves, (branch[:, None] == largest) * counts[:, None])
+
+        # Complete linkage splits off outliers first. So every cut is tried, each with its k largest branches.
+        options = map(centres, cut_tree(complete(leaves)).T[::-1][k - 1 :])
+        return min(options, key=lambda option: counts @ squared_distances(leaves, option).min(axis=1))

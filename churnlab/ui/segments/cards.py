@@ -23,7 +23,8 @@ def answer(run: SegmentRun, dataset: StoredDataset) -> None:
         text += f"; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}"
     suggested = run.sweep.suggested_k
     advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
-    parts.headline(text, f"{_structure(solution)} {advice} {_blindness(run, dataset)}")
+    advice *= len(run.sweep.ks) > 1
+    parts.headline(text, f"{_structure(solution)} {advice} {_blindness(run, dataset)} {run.sweep.caveats(run.k)}")
 
 
 def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
@@ -59,8 +60,9 @@ def cards(solution: Solution, outcome: Outcome | None) -> None:
         if outcome is not None and profile.outcome_rate is not None:
             facts += f" · {outcome.words.rate} **{percent(profile.outcome_rate)}**"
         traits = [profile.traits[index] for index in profile.top[:3]]
+        # The marks around the subject keep right-to-left text from reordering the numbers after it.
         lines = [
-            f"{parts.md(t.subject)} **{t.in_units(t.inside)}** :gray[(all:&nbsp;{t.in_units(t.overall)})]"
+            f"\u2068{parts.md(t.subject)}\u2069 **{t.in_units(t.inside)}** :gray[(all:&nbsp;{t.in_units(t.overall)})]"
             for t in traits
         ]
         with column.container(border=True, height="stretch", gap="xsmall"):

@@ -33,11 +33,15 @@ def show(run: SegmentRun, dataset: StoredDataset) -> None:
             st.session_state[key] = changed
             st.rerun()
         return
-    assigned, solution = assign(stored.workspace(), run, table), run.sweep.solution(run.k)
+    old = stored.dataset(run.request.dataset, run.request.roles)
+    assigned, solution = assign(stored.workspace(), run, old, table), run.sweep.solution(run.k)
     counts = np.array([(assigned["segment"] == Solution.letter(index)).sum() for index in range(run.k)])
-    customers = counted(len(assigned), "customer")
+    customers = counted(counts.sum(), "customer")
     parts.download(f"Download the segments of {customers}", lambda: assigned, "new segments", type="primary")
-    parts.show(new_shares(solution, counts, f"{uploaded[0].name} · {customers} · {run.name}"))
+    if blank := len(assigned) - counts.sum():
+        st.caption(f"Without a segment, as every column that is used is empty: {counted(blank, 'row')}.")
+    if counts.any():
+        parts.show(new_shares(solution, counts, f"{uploaded[0].name} · {customers} · {run.name}"))
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)
