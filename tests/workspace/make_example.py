@@ -11,10 +11,13 @@ from pathlib import Path
 from benchmarks import simulated_instacart
 from churnlab.data.sample import simulate_customers
 from churnlab.jobs.worker import work
+from churnlab.models.selection import SelectionRecipe
 from churnlab.progress import Progress
 from churnlab.value.assumptions import ValueSource
-from churnlab.workflows.runs import segment_recipe
+from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.runs import segment, segment_recipe
 from churnlab.workflows.scoring import score
+from churnlab.workflows.segments import assign
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
 from tests.support import purchase_log, store, table_of, train
@@ -40,6 +43,16 @@ def build(folder):
     later = table_of(folder / "later.csv")
     for model in run.models:
         score(workspace, run.id, later, model.key).to_csv(folder / f"scores-{model.key}.csv", index=False)
+    methods = Workspace(folder / "methods")
+    again = store(methods, customers.head(360), "simulated.csv")
+    for method in ("csvw", "dbn-hbl", "hfc"):
+        request = SegmentRequest(dataset=again.id, roles=again.roles, method=method, smallest_k=3, largest_k=3)
+        found = segment(methods, request.replace(columns=("Contract", "Monthly bill", "Lines")), Progress())
+        methods.rename_segment(found.id, 3, 0, "Renamed")
+        assigned = assign(methods, methods.run(found.id), open_dataset(methods, request), later)
+        assigned.to_csv(folder / f"assigned-{method}.csv", index=False)
+    lean = train(methods, again, segments=segment_recipe(found, again.roles), selection=SelectionRecipe(subsets=12))
+    score(methods, lean.id, later).to_csv(folder / "scores-chosen-columns.csv", index=False)
     logs = Workspace(folder / "logs")
     train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
     orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}

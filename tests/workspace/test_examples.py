@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from churnlab.data.origin import Reading
+from churnlab.workflows.datasets import open_dataset
 from churnlab.workflows.scoring import read_for_scoring, score
+from churnlab.workflows.segments import assign
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
 from tests.support import store, table_of, train
 
@@ -51,6 +53,20 @@ def test_logs_open_and_can_be_read_again(version, tmp_path):
     today = read_for_scoring(logs, run.id, logs.uploads(log.id), Reading())
     stored = logs.predictions(run.id, "logistic")["probability"].tail(len(today.cells))
     assert score(logs, run.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+
+
+@pytest.mark.parametrize("version", range(3, FORMAT_VERSION + 1))
+def test_every_kind_of_segmenter_assigns_as_it_did(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    methods, later = Workspace(tmp_path / "methods"), table_of(tmp_path / "later.csv")
+    *found, lean = methods.runs()
+    assert ([run.request.method for run in found], len(lean.selections)) == (["csvw", "dbn-hbl", "hfc"], 4)
+    for run in found:
+        expected = pd.read_csv(tmp_path / f"assigned-{run.request.method}.csv")
+        assigned = assign(methods, run, open_dataset(methods, run.request), later)
+        pd.testing.assert_frame_equal(assigned, expected, atol=2e-4)
+    expected = pd.read_csv(tmp_path / "scores-chosen-columns.csv")
+    pd.testing.assert_frame_equal(score(methods, lean.id, later), expected, atol=1e-6)
 
 
 def test_models_score_as_they_did(example, tmp_path):
