@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -84,17 +85,20 @@ def _fit_all(
     rows = np.random.default_rng(plan.seed).permutation(len(yardstick.now))[:FIT_ROWS]
     points = embedding.embed(yardstick.now.iloc[rows]).astype(float)
     shown, fits, started = embedding.embed(yardstick.frame.iloc[yardstick.shown]), {}, progress.elapsed
+    finished, total = count(1), len(ks) * (1 + _RESAMPLES)
 
     def fit(k: int, seed: int, points: Array) -> Rule:
         progress.raise_if_stopped()
         clusterer = plan.method.build(k, seed, plan.preset)
-        return clusterer.fit(points, columns=embedding.axes(), on_step=progress.raise_if_stopped).rule_
+        clusterer.fit(points, columns=embedding.axes(), on_step=progress.raise_if_stopped)
+        done = next(finished)
+        progress.expect((progress.elapsed - started) / done * (total - done) * 1.3 + started)
+        return clusterer.rule_
 
     def try_k(k: int) -> None:
         with suppress(StoppedError):
             fits[k] = _fit_and_refit(partial(fit, k), plan.seed, points, shown)
             progress.update(stage=f"Tried {len(fits)} of {len(ks)} numbers of segments")
-            progress.expect((progress.elapsed - started) / len(fits) * (len(ks) - len(fits)) * 1.3 + started)
 
     progress.update(stage=f"Trying {ks[0]} segments")
     threads = min(_MOST_THREADS, os.cpu_count() or 1)
