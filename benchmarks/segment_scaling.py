@@ -1,8 +1,9 @@
 """What ten times the customers cost each segment method, from the file to the stored run.
 
-python -m benchmarks.segment_scaling
+python -m benchmarks.segment_scaling [METHOD ...]
 """
 
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -39,14 +40,14 @@ def segment_file(method: str, path: Path) -> None:
         segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, method=method), Progress())
 
 
-def main() -> None:
+def main(methods: list[str]) -> None:
     sizes = " | ".join(f"{rows:,} rows" for rows in SIZES)
     print(f"| Method | {sizes} | Worst ratio | Peak memory |\n{'|---' * (len(SIZES) + 3)}|")
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{rows}.csv" for rows in SIZES]
         for rows, path in zip(SIZES, paths, strict=True):
             wide_customers(rows).to_csv(path, index=False)
-        for method in SEGMENT_METHODS:
+        for method in methods:
             costs = [in_own_process(partial(segment_file, method), path) for path in paths]
             seconds = np.array([cost.seconds for cost in costs])
             times, ratio = " | ".join(f"{value:.0f} s" for value in seconds), (seconds[1:] / seconds[:-1]).max()
@@ -54,4 +55,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(SEGMENT_METHODS))
