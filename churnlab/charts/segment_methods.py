@@ -49,7 +49,7 @@ def _verdict(silhouettes: pd.Series, k: int) -> str:
         return found
     # Another sample of customers moves a silhouette by about this much.
     close = sum(silhouettes[best] - silhouettes[other] <= 0.005 for other in others)
-    return f"{found}, the best" + f", and is tied with {counted(close, 'other method')}" * (close > 0)
+    return f"{found}, the best" + f", and is tied with {counted(close, 'other method')}" * bool(close)
 
 
 def by_k(runs: Sequence[SegmentRun], name: str, source: str) -> Chart:

@@ -103,7 +103,7 @@ def segment_map(sweep: Sweep, solution: Solution, tables: SweepTables, source: s
     return compose(
         "segment-map",
         f"Similar customers lie close together; this flat view keeps {first + second:.0%} of their differences",
-        source + f", {len(sample):,} drawn" * (len(sample) < len(tables.members)),
+        source + f", {len(sample):,} drawn" * (len(sample) < sweep.customers),
         traces,
         pd.DataFrame({"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}),
         height=420 if solution.k <= 4 else 490,
@@ -128,7 +128,8 @@ def segment_outcomes(solution: Solution, outcome: Outcome | None, source: str) -
         low, high = (
             f"{percent(values[i])} in segment {Solution.letter(i)}" for i in (values.idxmin(), values.idxmax())
         )
-        title = f"The {outcome.words.rate} runs from {low} to {high}"
+        spread = f"runs from {low} to {high}" if low != high else f"is {percent(values.max())} in every segment"
+        title = f"The {outcome.words.rate} {spread}"
     return compose(
         "segment-outcomes",
         title,

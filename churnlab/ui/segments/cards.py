@@ -20,7 +20,8 @@ def answer(run: SegmentRun, dataset: StoredDataset) -> None:
     if outcome is not None:
         rates = [profile.outcome_rate or 0.0 for profile in solution.profiles]
         top = Solution.letter(int(np.argmax(rates)))
-        text += f"; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}"
+        who = f"segment {top} has the highest" if max(rates) > min(rates) else "all have the same"
+        text += f"; {who} {outcome.words.rate}, {percent(max(rates))}"
     suggested = run.sweep.suggested_k
     advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
     advice *= len(run.sweep.ks) > 1
