@@ -19,8 +19,9 @@ from sklearn.metrics import roc_auc_score
 EVERY_FOURTH = {
     "Telco": ("telco/WA_Fn-UseC_-Telco-Customer-Churn.csv", "Churn", "Yes"),
     "Cell2Cell": ("cell2cell/cell2celltrain.csv", "Churn", "Yes"),
+    "Santander": ("santander/santander_sample_5000.csv.gz", "target", "1"),
 }
-NAMES = (*EVERY_FOURTH, "TIC")
+NAMES = ("Telco", "Cell2Cell", "TIC")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ def write_split(name: str, data: Path, folder: Path) -> pd.Series:
     if name == "TIC":
         train, test = (pd.read_csv(data / f"tic/tic_2000_{part}_data.csv") for part in ("train", "eval"))
         truth = pd.read_csv(data / "tic/tic_2000_target_data.csv")["Target"]
+    elif name == "BigML":
+        train, test = (pd.read_csv(data / f"bigml/churn-bigml-{part}.csv") for part in (80, 20))
+        truth = test.pop("Churn")
     else:
         file, column, positive = EVERY_FOURTH[name]
         table = pd.read_csv(data / file, dtype=str, keep_default_na=False)
@@ -46,7 +50,7 @@ def write_split(name: str, data: Path, folder: Path) -> pd.Series:
     return truth
 
 
-def measure(name: str, data: Path, folder: Path) -> Measured:
+def measure(name: str, data: Path, folder: Path, model: str = "auto") -> Measured:
     def churnlab(*arguments: str) -> bytes:
         environment = {**os.environ, "CHURNLAB_HOME": str(folder / "workspace")}
         command = [sys.executable, "-m", "churnlab", *arguments]
@@ -57,7 +61,7 @@ def measure(name: str, data: Path, folder: Path) -> Measured:
         return float(roc_auc_score(truth, pd.read_csv(folder / "scores.csv")["probability"]))
 
     truth, started = write_split(name, data, folder), time.monotonic()
-    result = json.loads(churnlab("train", "train.csv", "--json"))
+    result = json.loads(churnlab("train", "train.csv", "--model", model, "--json"))
     seconds = time.monotonic() - started
     return Measured(auc(), auc("--model", "logistic"), result["trials"], seconds)
 

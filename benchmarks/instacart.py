@@ -68,6 +68,9 @@ def _history(orders: pd.DataFrame) -> pd.DataFrame:
         "Items in last order": by["items"].last(),
         "Percent reordered": 100 * by["reordered"].sum() / by["items"].sum(),
     }
+    last = orders.assign(back=by.cumcount(ascending=False) + 1).query("back <= 8").set_index(["user_id", "back"])
+    for (measure, back), values in last[["gap", "items"]].astype(float).unstack().items():
+        figures[f"{measure.capitalize()}, order {back} back"] = values
     return pd.DataFrame(figures)
 
 

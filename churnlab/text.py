@@ -45,6 +45,12 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
 
 
+def roughly(seconds: float) -> str:
+    """An estimate, without false precision."""
+    size, unit = next(step for step in ((86_400, "day"), (3600, "hour"), (0, "minute")) if seconds >= 1.5 * step[0])
+    return f"about {counted(max(1, round(float(f'{seconds / (size or 60):.1g}'))), unit)}"
+
+
 def day_name(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 

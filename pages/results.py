@@ -1,11 +1,13 @@
 """How good is it, and which is best?"""
 
+from collections.abc import Callable
+
 from churnlab.charts.performance import top_tenth
 from churnlab.evaluation.curves import lift
 from churnlab.evaluation.metrics import METRICS
 from churnlab.text import percent
-from churnlab.ui import parts, results, shell, stored
-from churnlab.ui.board import open_board, show_leaderboard, warn_if_nothing_found
+from churnlab.ui import findings, parts, results, shell, stored
+from churnlab.ui.board import Board, open_board, show_leaderboard, warn_if_nothing_found
 
 TABS = {
     "Leaderboard": show_leaderboard,
@@ -56,4 +58,7 @@ parts.figures(
     ),
 )
 
-parts.tabs(TABS | ({"Chosen columns": results.columns} if entry.run.selections else {}), "view", board)
+own: dict[str, Callable[[Board], None]] = {"Stages": findings.show} if findings.applies(entry) else {}
+if entry.run.selections and (entry.run.request.selection or own):
+    own["Chosen columns"] = results.columns
+parts.tabs(TABS | own, "view", board)

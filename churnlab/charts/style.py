@@ -19,7 +19,7 @@ GROUPS = (RED, BLUE, ORANGE, PALE)
 LEARNERS = {"auto": BLUE, "logistic": MUTED, "xgboost": ORANGE, "spline": GREEN, "ann": PINK}
 
 # A system font, because the PNG download cannot see the page's web fonts.
-_FONT = "Helvetica Neue, Arial, sans-serif"
+FONT = "Helvetica Neue, Arial, sans-serif"
 _AXIS = {
     "automargin": True,
     "gridcolor": GRID,
@@ -35,13 +35,13 @@ TEMPLATE = go.layout.Template(
     layout={
         "xaxis": _AXIS,
         "yaxis": _AXIS,
-        "hoverlabel": {"bgcolor": "white", "font": {"family": _FONT, "color": INK}},
+        "hoverlabel": {"bgcolor": "white", "font": {"family": FONT, "color": INK}},
         "legend": {"font": {"size": 12}, "bgcolor": "rgba(255,255,255,0.85)", "itemsizing": "constant"},
         "colorway": SEGMENTS,
     }
 )
 # Streamlit overwrites these unless the figure itself sets them.
-LAYOUT = {"font": {"family": _FONT, "size": 13, "color": INK}, "paper_bgcolor": "white", "plot_bgcolor": "white"}
+LAYOUT = {"font": {"family": FONT, "size": 13, "color": INK}, "paper_bgcolor": "white", "plot_bgcolor": "white"}
 GUIDE = {"color": MUTED, "width": 1.2, "dash": "dot"}
 
 

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from churnlab.charts.frame import LEGEND_BELOW, Chart, compose, padded
 from churnlab.charts.style import BLUE, PALE
+from churnlab.models.tuning import Trial
 from churnlab.progress import LearningCurve
 from churnlab.text import counted
 
@@ -38,6 +39,12 @@ def convergence(losses: Sequence[float], best_losses: Sequence[float], source: s
     )
 
 
+def search(trials: Sequence[Trial], source: str) -> Chart:
+    dropped = sum(trial.dropped for trial in trials)
+    note = f" · {dropped} dropped early, with their loss estimated" * bool(dropped)
+    return convergence([t.log_loss for t in trials], [t.best_log_loss for t in trials], source + note)
+
+
 def learning(curve: LearningCurve, source: str) -> Chart:
     steps = np.arange(1, len(curve.training) + 1)
     table = pd.DataFrame({curve.step: steps, "Training rows": curve.training, "Validation rows": curve.validation})
@@ -54,6 +61,6 @@ def learning(curve: LearningCurve, source: str) -> Chart:
         height=_HEIGHT,
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis={"title": f"{curve.step}s", "showgrid": False},
+        xaxis={"title": f"{curve.step}s", "showgrid": False, "dtick": 1 if len(steps) < 10 else None},
         yaxis={"title": "Log loss", "hoverformat": ".4f"},
     )

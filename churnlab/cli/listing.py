@@ -53,7 +53,9 @@ def models(as_json: bool) -> None:
             for kind, entries in catalogues.items()
         }
         for described in listing["models"]:
-            described["ranges"] = {axis.name: axis.describe() for axis in MODELS[described["name"]].tuned.space}
+            entry = MODELS[described["name"]]
+            described["ranges"] = {axis.name: axis.describe() for axis in entry.tuned.space}
+            described |= {"baselines": entry.baselines, "presets": ["quick", *["paper"] * bool(entry.paper)]}
         return print_json(listing)
     options = zip(("--model", "--optimizer", "--method"), catalogues.values(), strict=True)
     rows = [(option, entry.name, entry.summary) for option, entries in options for entry in entries.values()]

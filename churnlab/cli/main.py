@@ -8,11 +8,12 @@ from typing import Any
 import click
 
 from churnlab import STARTED, __version__
-from churnlab.cli.analysis import inspect, score, train
+from churnlab.cli.analysis import inspect, score
 from churnlab.cli.app import app
 from churnlab.cli.listing import models, runs
 from churnlab.cli.options import how_to_answer
 from churnlab.cli.segments import assign, segment
+from churnlab.cli.training import train
 from churnlab.errors import ChurnlabError, Question, explain
 
 

@@ -35,9 +35,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def watched() -> Iterator[Progress]:
-    """Show a bar, or a line for each stage in a log. Ctrl+C stops and keeps the best so far; a second one aborts."""
-    progress, done = Progress(started=click.get_current_context().obj), threading.Event()
+def watched(from_start: bool = True) -> Iterator[Progress]:
+    """Show a bar, or a line for each stage in a log. Ctrl+C stops and keeps the best so far; a second one aborts.
+
+    The clock runs from the start of the command, or else from now.
+    """
+    progress, done = Progress(click.get_current_context().obj if from_start else None), threading.Event()
 
     def stop(*_: Any) -> None:
         progress.request_stop()

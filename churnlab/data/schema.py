@@ -23,6 +23,7 @@ class Column(Record):
     """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for.
 
     `leak` marks a column that was left out for giving the outcome away: surely, or until the analyst says otherwise.
+    A column that describes the order so many `back` is only for the networks that read a sequence.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Column(Record):
     codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     leak: Literal["sure", "doubtful"] | None = None
     only_for: Literal["models", "segments"] | None = None
+    back: int | None = None
 
 
 OutcomeKind = Literal["loss", "gain"]
@@ -132,7 +134,17 @@ class Schema(Record):
 
     @property
     def features(self) -> tuple[Column, ...]:
-        return self.with_role(Role.NUMBER, Role.CATEGORY)
+        return tuple(column for column in self.with_role(Role.NUMBER, Role.CATEGORY) if column.back is None)
+
+    @property
+    def order_columns(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.with_role(Role.NUMBER) if column.back)
+
+    @property
+    def order_names(self) -> tuple[tuple[str, ...], ...]:
+        """Each order's columns, the oldest first, if any is in use."""
+        backs = sorted({column.back for column in self.columns if column.back and self.order_columns}, reverse=True)
+        return tuple(tuple(column.name for column in self.columns if column.back == back) for back in backs)
 
     @property
     def for_models(self) -> tuple[Column, ...]:

@@ -10,12 +10,16 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from churnlab.evaluation.splits import FOLDS
-from churnlab.models.base import Classifier, OnStep
-from churnlab.models.catalogue import LEARNERS, Candidate
+from churnlab.models.balance import Balance, balanced, evened
+from churnlab.models.catalogue import LEARNERS
+from churnlab.models.classifiers.base import Classifier, OnStep
 from churnlab.models.ensemble import Member
+from churnlab.models.entry import Candidate
 from churnlab.models.features import Features
+from churnlab.models.race import Race
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, floats
 
@@ -50,15 +54,26 @@ class CrossFitter:
         fold: Array,
         fit_features: Callable[[int, pd.DataFrame], Features],
         seed: int,
+        balance: Balance | None = None,
     ) -> None:
-        self.labels, self.fold, self.seed = labels, fold, seed
+        self.labels, self.fold, self.seed, self._balance = labels, fold, seed, balance
         self.features = each_fold(lambda k: fit_features(k, frame[fold != k]))
         self.matrices = each_fold(lambda k: self.features[k].transform(frame))
 
-    def validate(self, candidate: Candidate, give_up: GiveUp, on_curve: Callable[[LearningCurve], None]) -> Fit:
-        """Fit with early stopping. `on_curve` follows the first fold as it learns."""
+    def validate(
+        self,
+        candidate: Candidate,
+        give_up: GiveUp,
+        on_curve: Callable[[LearningCurve], None],
+        leader: Fit | None = None,
+    ) -> Fit:
+        """Fit with early stopping. `on_curve` follows the first fold as it learns.
+
+        Raises Hopeless if the candidate falls far behind the `leader`.
+        """
         started, learner = time.monotonic(), LEARNERS[candidate.learner]
         losses: list[tuple[float, float]] = []
+        race = Race(leader.classifiers) if leader else None
 
         def curve() -> LearningCurve:
             training, validation = np.array(losses).T
@@ -72,8 +87,10 @@ class CrossFitter:
                 losses.append(latest)
                 if len(losses) % (1 + len(losses) // 20) == 0:
                     on_curve(curve())
+                if race:
+                    race.after_epoch([validation for _, validation in losses])
 
-        classifiers = self._fit(candidate, None, give_up, follow)
+        classifiers = self._fit(candidate, None, give_up, follow, race)
         steps = _settle(classifiers)
         held_out = np.empty(len(self.labels))
         for k, probability in enumerate(each_fold(lambda k: classifiers[k].predict_proba(self.held_out_rows(k))[:, 1])):
@@ -82,16 +99,23 @@ class CrossFitter:
 
     def refit(self, member: Member, give_up: GiveUp) -> tuple[Classifier, ...]:
         """Fit with everything already chosen, so that the fold left out has no say."""
-        return self._fit(member.candidate, member.steps, give_up, None)
+        return self._fit(member.candidate, member.steps, give_up, None, None)
 
     def held_out_rows(self, k: int) -> Array:
         return np.asarray(self.matrices[k][self.fold == k])
 
     def _fit(
-        self, candidate: Candidate, steps: int | None, give_up: GiveUp, follow: OnStep | None
+        self,
+        candidate: Candidate,
+        steps: int | None,
+        give_up: GiveUp,
+        follow: OnStep | None,
+        race: Race | None,
     ) -> tuple[Classifier, ...]:
         cancelled = threading.Event()
         settings = candidate.settings | ({} if steps is None else {"steps": steps})
+        if orders := self.features[0].orders:
+            settings |= {"orders": len(orders.columns), "order_width": orders.width}
 
         def fit_without(k: int) -> Classifier:
             def on_step(losses: tuple[float, float] | None) -> None:
@@ -100,15 +124,25 @@ class CrossFitter:
                 if follow is not None and k == 0:
                     follow(losses)
 
-            learn = self.fold != k
-            validation = None if follow is None else (self.held_out_rows(k), self.labels[~learn])
-            classifier = LEARNERS[candidate.learner].build(settings, self.seed * FOLDS + k)
-            return classifier.fit(self.matrices[k][learn], self.labels[learn], validation, on_step)
+            learn, seed = self.fold != k, self.seed * FOLDS + k
+            rows = balanced(self.matrices[k][learn], self.labels[learn], self._balance, seed)
+            classifier = LEARNERS[candidate.learner].build(settings, seed)
+            classifier.fit(rows.X, rows.y, None if follow is None else self._validation(k), on_step, rows.counts)
+            if self._balance:
+                classifier.shift = float(logit(self.labels[learn].mean())) - rows.log_odds
+            if race:
+                race.after_fold(k, classifier)
+            return classifier
 
         try:
             return each_fold(fit_without, give_up)
         finally:
             cancelled.set()
+
+    def _validation(self, k: int) -> tuple[Array, Array]:
+        rows = np.flatnonzero(self.fold == k)
+        rows = rows[evened(self.labels[rows])] if self._balance else rows
+        return self.matrices[k][rows], self.labels[rows]
 
 
 def each_fold(work: Callable[[int], T], give_up: GiveUp = lambda seconds: False) -> tuple[T, ...]:
@@ -134,6 +168,5 @@ def _settle(classifiers: tuple[Classifier, ...]) -> int | None:
     if not bests:
         return None
     steps = round(float(np.median(bests)))
-    for classifier in classifiers:
-        classifier.keep_steps(steps)
+    each_fold(lambda k: classifiers[k].keep_steps(steps))
     return steps

@@ -7,8 +7,8 @@ import pandas as pd
 
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import NO_FOLD
-from churnlab.models.base import Classifier
-from churnlab.models.catalogue import Candidate
+from churnlab.models.classifiers.base import Classifier
+from churnlab.models.entry import Candidate
 from churnlab.models.features import Features
 from churnlab.record import Array, Record
 

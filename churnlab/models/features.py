@@ -1,4 +1,6 @@
-"""The matrix that one fold's classifiers see: encoded columns and, if asked, the customer's segment."""
+"""The matrix that one fold's classifiers see."""
+
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -6,19 +8,84 @@ import pandas as pd
 from churnlab.data.encoding import Encoder
 from churnlab.record import Array, Record
 from churnlab.segments.segmenter import Segmenter
+from churnlab.value.assumptions import ValueSource
+from churnlab.value.lifetime import amounts
+
+
+class OrderCode(Record):
+    """A customer's last orders, the oldest first: each one's measures on a common scale, and whether there was one."""
+
+    columns: tuple[tuple[str, ...], ...]
+    centres: tuple[float, ...]
+    scales: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, columns: tuple[tuple[str, ...], ...]) -> Self:
+        measures = pd.DataFrame(_logarithms(frame, columns).reshape(-1, len(columns[0])))
+        return cls(columns=columns, centres=measures.mean().fillna(0), scales=measures.std().fillna(0).replace(0, 1))
+
+    @property
+    def width(self) -> int:
+        return len(self.centres) + 1
+
+    def transform(self, frame: pd.DataFrame) -> Array:
+        scaled = (_logarithms(frame, self.columns) - self.centres) / self.scales
+        return np.dstack([np.nan_to_num(scaled), ~np.isnan(scaled).all(axis=2)]).reshape(len(frame), -1)
+
+
+def _logarithms(frame: pd.DataFrame, columns: tuple[tuple[str, ...], ...]) -> Array:
+    """By row, order and measure. A column that the analyst has left out is empty."""
+    values = frame.reindex(columns=[name for order in columns for name in order]).to_numpy(float)
+    return np.asarray(np.log1p(values.clip(0)).reshape(len(frame), len(columns), -1))
+
+
+class ValueCode(Record):
+    """What ranks customers by value: the `source`'s amount, times `tenure` if that names a column.
+
+    Without a source, it is the cvlv paper's stand-in: the mean of a row's `numbers`, times their standard deviation.
+    """
+
+    source: ValueSource | None = None
+    tenure: str | None = None
+    numbers: tuple[str, ...] = ()
+
+    def transform(self, frame: pd.DataFrame) -> Array:
+        if self.source is None:
+            numbers = frame[list(self.numbers)].astype(float)
+            value = numbers.mean(axis=1) * numbers.std(axis=1, ddof=0)
+        else:
+            value = amounts(self.source, frame[list(self.source.columns)].to_numpy(float))
+        return np.nan_to_num(np.asarray(value * (frame[self.tenure] if self.tenure else 1))).clip(-1e30, 1e30)[:, None]
 
 
 class Features(Record):
+    """In this order: encoded columns, the analyst's segments, a system's own `clusters`, `orders`, and `value`."""
+
     encoder: Encoder
     segmenter: Segmenter | None = None
+    clusters: tuple[Segmenter, ...] = ()
+    orders: OrderCode | None = None
+    value: ValueCode | None = None
 
     def spans(self) -> dict[str | None, slice]:
-        """Where each source column lies in the matrix. The segment has no name in the file, so its key is None."""
+        """Where each source column lies in the matrix. Segments have no name in the file, so their key is None."""
         spans: dict[str | None, slice] = dict(self.encoder.spans().items())
-        if self.segmenter is not None:
-            spans[None] = slice(-len(self.segmenter.centres), None)
+        start = sum(code.width for code in self.encoder.codes)
+        end = start + sum(len(segmenter.centres) for segmenter in self._segmenters)
+        if end > start:
+            spans[None] = slice(start, end)
+        if self.orders:
+            for position, order in enumerate(self.orders.columns):
+                places = enumerate(order, start=end + position * self.orders.width)
+                spans |= {name: slice(place, place + 1) for place, name in places}
         return spans
 
     def transform(self, frame: pd.DataFrame) -> Array:
+        parts = [segmenter.shares(frame) for segmenter in self._segmenters]
+        parts += [code.transform(frame) for code in (self.orders, self.value) if code]
         matrix = self.encoder.transform(frame)
-        return matrix if self.segmenter is None else np.hstack([matrix, self.segmenter.shares(frame)])
+        return np.hstack([matrix, *parts], dtype=np.float32) if parts else matrix
+
+    @property
+    def _segmenters(self) -> tuple[Segmenter, ...]:
+        return (self.segmenter, *self.clusters) if self.segmenter else self.clusters

@@ -6,36 +6,55 @@ from functools import partial
 import pandas as pd
 
 from churnlab.data.encoding import Encoder
+from churnlab.data.schema import Role, Schema
 from churnlab.errors import StoppedError
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.crossfit import each_fold
-from churnlab.models.features import Features
+from churnlab.models.features import Features, OrderCode, ValueCode
 from churnlab.models.selection import Selection, SelectionRecipe, select_columns
 from churnlab.progress import Progress
 from churnlab.record import Array
 from churnlab.search.minimise import Limits
+from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter, SegmentRecipe, fit_segmenter
+from churnlab.value.assumptions import ValueSource
 
 _SELECTION_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """`selections` and `segmenters` are empty, or have an entry for each fold."""
+    """`selections`, `segmenters` and each of `clusters` are empty, or have an entry for each fold."""
 
     columns: tuple[str, ...]
     selections: tuple[Selection, ...] = ()
     segmenters: tuple[Segmenter, ...] = ()
+    clusters: tuple[tuple[Segmenter, ...], ...] = ()
+    orders: tuple[tuple[str, ...], ...] = ()
+    value: ValueCode | None = None
 
     def features(self, k: int, frame: pd.DataFrame) -> Features:
-        encoder = Encoder.fit(frame[list(self.selections[k].kept if self.selections else self.columns)])
-        return Features(encoder=encoder, segmenter=self.segmenters[k] if self.segmenters else None)
+        return Features(
+            encoder=Encoder.fit(frame[list(self.selections[k].kept if self.selections else self.columns)]),
+            segmenter=self.segmenters[k] if self.segmenters else None,
+            clusters=[folds[k] for folds in self.clusters],
+            orders=OrderCode.fit(frame, self.orders) if self.orders else None,
+            value=self.value,
+        )
+
+
+def value_code(schema: Schema, source: ValueSource | None, tenure: str | None) -> ValueCode:
+    """Routing may only read columns that models may: a left-out one could give the outcome away."""
+    numbers = [column.name for column in schema.for_models if column.role is Role.NUMBER]
+    if source and source.columns and set(source.columns) <= set(numbers):
+        return ValueCode(source=source, tenure=tenure if tenure in numbers and source.period != "lifetime" else None)
+    return ValueCode(numbers=numbers)
 
 
 def fold_segmenters(
     frame: pd.DataFrame, fold: Array, recipe: SegmentRecipe, seed: int, progress: Progress
 ) -> tuple[Segmenter, ...]:
-    progress.update(stage="Finding segments in the training rows")
+    progress.update(stage=f"Finding segments in the training rows: {SEGMENT_METHODS[recipe.method].label}")
     return each_fold(lambda k: fit_segmenter(frame[fold != k], recipe, seed, progress.raise_if_stopped))
 
 

@@ -19,17 +19,22 @@ from churnlab.errors import StoppedError
 from churnlab.evaluation.assessment import Assessment, Scored, assess
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import FOLDS, NO_FOLD, Split
-from churnlab.models.catalogue import BASELINE, LEARNERS, ModelEntry
-from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
+from churnlab.models.balance import Balance
+from churnlab.models.catalogue import BASELINE, LEARNERS
+from churnlab.models.crossfit import Abandoned, CrossFitter
 from churnlab.models.drivers import Driver, find_drivers
 from churnlab.models.ensemble import Ensemble, FoldModel, Member
-from churnlab.models.inputs import Inputs, fold_segmenters, fold_selections
+from churnlab.models.entry import ModelEntry
+from churnlab.models.findings import Findings, find
+from churnlab.models.inputs import Inputs, fold_segmenters, fold_selections, value_code
 from churnlab.models.selection import Selection, SelectionRecipe
 from churnlab.models.tuning import Blend, Failure, Limits, Trial, Tuner, blended
+from churnlab.neural.architectures import CLUSTERS
 from churnlab.progress import LearningCurve, Progress
 from churnlab.record import Array, Record
 from churnlab.search.optimizers import Optimizer
 from churnlab.segments.segmenter import SegmentRecipe
+from churnlab.value.assumptions import ValueSource
 
 
 class ModelReport(Record):
@@ -43,6 +48,7 @@ class ModelReport(Record):
     curve: LearningCurve | None
     seconds: float
     refitted: bool = False
+    findings: Findings = Findings()
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,10 @@ class Plan:
     selection: SelectionRecipe | None = None
     budget: float = math.inf
     trials: int | None = None
+    balance: Balance | None = None
+    read_orders: bool = True
+    value: ValueSource | None = None
+    tenure: str | None = None
 
 
 class _Finalist(NamedTuple):
@@ -80,44 +90,73 @@ class _Finalist(NamedTuple):
     label: str
     blend: Blend
     seconds: float
+    fitter: CrossFitter
 
 
 def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Training:
     # Folds run side by side, so each library keeps to one thread.
     with threadpool_limits(1):
-        inputs = _inputs(dataset, split, plan, progress)
+        asked = _asked_inputs(dataset, split, plan, progress)
+        inputs = _system_inputs(asked, dataset, split, plan, progress)
         progress.update(stage="Preparing the columns")
-        fitter = _fitter(dataset, split, split.development, inputs, plan.seed)
+        fitter = _fitter(dataset, split, split.development, inputs, plan)
         tuner = Tuner(plan.entry, fitter, Limits(plan.budget - _overhead(fitter), plan.trials), progress)
-        baseline = None if BASELINE in plan.entry.portfolio else _baseline(fitter, progress)
+        plain, baseline = fitter, None
+        if inputs != asked or plan.balance:
+            # The baseline shows what a system's own stages, and balancing, are worth. So it does without them.
+            plain = _fitter(dataset, split, split.development, asked, replace(plan, balance=None))
+        if BASELINE not in plan.entry.portfolio or plain is not fitter:
+            baseline = _baseline(plain, progress)
         tuner.run(plan.optimizer)
         progress.update(stage="Testing", saving=True)
         progress.expect(_overhead(fitter) + (0 if progress.stop_requested else tuner.finishing_seconds))
         with ThreadPoolExecutor(2) as pool:
             # The baseline comes second. Who has pressed Stop should not wait for the other comparisons.
-            finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]
-            main, *others = pool.map(lambda finalist: _judge(finalist, fitter, dataset, split), finalists)
+            finalists = _finalists(plan.entry, tuner, fitter, baseline)[: 2 if progress.stop_requested else None]
+            main, *others = pool.map(lambda finalist: _judge(finalist, dataset, split), finalists)
+        if baseline and not plan.entry.blends:
+            fits, frame = (tuner.best[0][0], baseline.blend[0][0]), dataset.features[split.development]
+            findings = find(*fits, fitter, plan.entry.clusters, frame, dataset.schema)
+            main = replace(main, report=main.report.replace(findings=findings))
         progress.update(stage="Scoring every customer")
         models = (_refit(main, dataset, split, inputs, plan, progress), *others)
         return Training(models, tuple(tuner.trials), tuner.failures, inputs.selections)
 
 
-def _inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
+def _asked_inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
     inputs, rows = Inputs(tuple(column.name for column in dataset.schema.for_models)), split.development
-    if (plan.segments or plan.selection) and math.isfinite(plan.budget):
+    if math.isfinite(plan.budget):
         progress.expect(plan.budget - progress.elapsed)
     if plan.segments:
         found = fold_segmenters(dataset.features[rows], split.fold[rows], plan.segments, plan.seed, progress)
         inputs = replace(inputs, segmenters=found)
-    if plan.selection:
-        development = (dataset.features.loc[rows, list(inputs.columns)], dataset.labels[rows], split.fold[rows])
-        seconds = plan.budget - progress.elapsed
-        inputs = replace(inputs, selections=fold_selections(*development, plan.selection, plan.seed, seconds, progress))
-    return inputs
+    return _chosen(inputs, dataset, split, plan, progress)
 
 
-def _fitter(dataset: Dataset, split: Split, rows: Array, inputs: Inputs, seed: int) -> CrossFitter:
-    return CrossFitter(dataset.features[rows], dataset.labels[rows], split.fold[rows], inputs.features, seed)
+def _system_inputs(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
+    entry, rows, schema = plan.entry, split.development, dataset.schema
+    if not plan.selection:
+        inputs = _chosen(inputs, dataset, split, replace(plan, selection=entry.selection), progress)
+    for method in entry.clusters:
+        recipe = SegmentRecipe(method=method, k=CLUSTERS, columns=inputs.columns, preset=entry.cluster_preset)
+        found = fold_segmenters(dataset.features[rows], split.fold[rows], recipe, plan.seed, progress)
+        inputs = replace(inputs, clusters=(*inputs.clusters, found))
+    if entry.tuned.reads_value:
+        inputs = replace(inputs, value=value_code(schema, plan.value, plan.tenure if entry.past_value else None))
+    return replace(inputs, orders=schema.order_names) if entry.tuned.reads_orders and plan.read_orders else inputs
+
+
+def _chosen(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
+    if plan.selection is None:
+        return inputs
+    rows, seconds = split.development, plan.budget - progress.elapsed
+    development = (dataset.features.loc[rows, list(inputs.columns)], dataset.labels[rows], split.fold[rows])
+    return replace(inputs, selections=fold_selections(*development, plan.selection, plan.seed, seconds, progress))
+
+
+def _fitter(dataset: Dataset, split: Split, rows: Array, inputs: Inputs, plan: Plan) -> CrossFitter:
+    frame, labels = dataset.features[rows], dataset.labels[rows]
+    return CrossFitter(frame, labels, split.fold[rows], inputs.features, plan.seed, plan.balance)
 
 
 def _overhead(fitter: CrossFitter) -> float:
@@ -125,24 +164,28 @@ def _overhead(fitter: CrossFitter) -> float:
     return 2.0 + 4e-7 * fitter.matrices[0].size
 
 
-def _baseline(fitter: CrossFitter, progress: Progress) -> Fit:
+def _baseline(fitter: CrossFitter, progress: Progress) -> _Finalist:
     try:
-        return fitter.validate(BASELINE, lambda seconds: progress.stop_requested, lambda curve: None)
+        fit = fitter.validate(BASELINE, lambda seconds: progress.stop_requested, lambda curve: None)
     except Abandoned:
         raise StoppedError from None
+    return _Finalist(BASELINE.learner, LEARNERS[BASELINE.learner].label, ((fit, 1.0),), fit.seconds, fitter)
 
 
-def _finalists(entry: ModelEntry, tuner: Tuner, baseline: Fit | None) -> list[_Finalist]:
-    finalists = [_Finalist(entry.name, entry.label, tuner.best, sum(trial.seconds for trial in tuner.trials))]
-    for name, fit in ({BASELINE.learner: baseline} | tuner.best_by_learner).items():
-        if fit is not None and name != entry.name:
-            seconds = sum(trial.seconds for trial in tuner.trials if trial.candidate.learner == name) or fit.seconds
-            finalists.append(_Finalist(name, LEARNERS[name].label, ((fit, 1.0),), seconds))
-    return finalists
+def _finalists(entry: ModelEntry, tuner: Tuner, fitter: CrossFitter, baseline: _Finalist | None) -> list[_Finalist]:
+    finalists = {
+        entry.name: _Finalist(entry.name, entry.label, tuner.best, sum(t.seconds for t in tuner.trials), fitter)
+    }
+    if baseline:
+        finalists.setdefault(baseline.key, baseline)
+    for name, fit in tuner.best_by_learner.items():
+        seconds = sum(trial.seconds for trial in tuner.trials if trial.candidate.learner == name)
+        finalists.setdefault(name, _Finalist(name, LEARNERS[name].label, ((fit, 1.0),), seconds, fitter))
+    return list(finalists.values())
 
 
-def _judge(finalist: _Finalist, fitter: CrossFitter, dataset: Dataset, split: Split) -> TrainedModel:
-    key, label, blend, seconds = finalist
+def _judge(finalist: _Finalist, dataset: Dataset, split: Split) -> TrainedModel:
+    key, label, blend, seconds, fitter = finalist
     members = tuple(Member(candidate=fit.candidate, steps=fit.steps, weight=weight) for fit, weight in blend)
     folds = tuple(FoldModel(fitter.features[k], tuple(fit.classifiers[k] for fit, _ in blend)) for k in range(FOLDS))
     ensemble = Ensemble(members, folds, Calibration.fit(fitter.labels, blended(blend)))
@@ -181,7 +224,7 @@ def _refit(
 
     if give_up(0):
         return model
-    fitter = _fitter(dataset, split, split.labelled, inputs, plan.seed)
+    fitter = _fitter(dataset, split, split.labelled, inputs, plan)
     try:
         fits = [fitter.refit(member, give_up) for member in model.ensemble.members]
     except Abandoned:

@@ -35,7 +35,7 @@ class SelectionRecipe(Record):
     """
 
     subsets: int = Field(SUBSETS, ge=1)
-    alpha: float = Field(0.9, gt=0, le=1)
+    alpha: float = Field(0.9, gt=0, lt=1)
     error: Literal["ranked", "classified"] = "ranked"
     informed: bool = True
 

@@ -5,18 +5,22 @@ can be repeated from its number of trials.
 """
 
 import math
+import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from churnlab.errors import StoppedError, cause
 from churnlab.evaluation.metrics import log_loss, score
 from churnlab.models.blend import choose_blend
-from churnlab.models.catalogue import LEARNERS, Candidate, ModelEntry
+from churnlab.models.catalogue import LEARNERS
 from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
+from churnlab.models.entry import EPOCH, Candidate, ModelEntry
+from churnlab.models.race import Hopeless
 from churnlab.progress import Progress
 from churnlab.record import Array, Record
-from churnlab.search.minimise import attempt, minimise
+from churnlab.search import minimise as search
 from churnlab.search.optimizers import Optimizer
 from churnlab.search.space import Settings, settings_domain
 
@@ -30,15 +34,23 @@ Blend = tuple[tuple[Fit, float], ...]
 
 
 class Trial(Record):
-    """One finished candidate, measured on validation rows. Accuracy is at a threshold of 50%."""
+    """One finished candidate, measured on validation rows. Accuracy is at a threshold of 50%.
+
+    One that was dropped early has neither AUC nor accuracy. Its loss is the leader's, times the ratio between the two
+    at that point.
+    """
 
     candidate: Candidate
     steps: int | None
     log_loss: float
-    roc_auc: float
-    accuracy: float
+    roc_auc: float | None
+    accuracy: float | None
     seconds: float
     best_log_loss: float
+
+    @property
+    def dropped(self) -> bool:
+        return self.roc_auc is None
 
 
 class Failure(Record):
@@ -75,13 +87,10 @@ class Tuner:
     def run(self, optimizer: Optimizer) -> None:
         """A candidate that fails is noted in `failures`. Its error ends the run only if no candidate works."""
         tuned = self._entry.tuned
-
-        def objective(settings: Settings) -> float | None:
-            return self._try(Candidate(learner=tuned.name, settings=settings))
-
-        if all(attempt(self._try, candidate) for candidate in self._entry.portfolio):
+        first = self._entry.portfolio if tuned.space else (tuned.candidate(),)
+        if all(search.attempt(self._try, candidate) for candidate in first) and tuned.space:
             try:
-                minimise(settings_domain(tuned.space), objective, optimizer, self._fitter.seed)
+                self._search(optimizer)
             except Exception as error:
                 if all(error is not known for _, known in self._errors):
                     raise
@@ -96,6 +105,19 @@ class Tuner:
     def finishing_seconds(self) -> float:
         """Refitting and scoring a member take about as long as its trial did."""
         return sum(fit.seconds for fit, _ in self.best)
+
+    def _search(self, optimizer: Optimizer) -> None:
+        tuned, limits, length = self._entry.tuned, search.Limits(), search.FIRST_ROUND
+
+        def objective(settings: Settings) -> float | None:
+            return self._try(tuned.candidate(**settings))
+
+        if swarm := self._entry.swarm:
+            optimizer, limits = optimizer.using(population_size=swarm.agents), search.Limits(rounds=1)
+            length = swarm.agents * (1 + swarm.iterations)
+        search.minimise(
+            settings_domain(tuned.space), objective, optimizer, self._fitter.seed, limits, first_round=length
+        )
 
     def _try(self, candidate: Candidate) -> float | None:
         if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
@@ -114,18 +136,27 @@ class Tuner:
 
     def _fit(self, candidate: Candidate) -> float:
         self._announce(candidate)
-        fit = self._fitter.validate(candidate, self._must_give_up, lambda curve: self._progress.update(curve=curve))
+        # A blend can gain from a member that is poor alone.
+        races = self.best and not self._entry.blends and self._entry.tuned.step == EPOCH
+        started, leader = time.monotonic(), self.best[0][0] if races else None
+        try:
+            fit = self._fitter.validate(candidate, self._must_give_up, lambda c: self._progress.update(curve=c), leader)
+        except Hopeless as behind:
+            figures = {"log_loss": behind.ratio * self._loss(self.best), "roc_auc": None, "accuracy": None}
+            return self._record(candidate, None, time.monotonic() - started, figures)
         if not np.isfinite(fit.held_out).all():
             raise ArithmeticError("its scores are not numbers")
         self._choose(fit)
-        return self._record(fit)
+        scores = score(self._fitter.labels, fit.held_out, 0.5)
+        figures = {name: scores[name] for name in ("log_loss", "roc_auc", "accuracy")}
+        return self._record(candidate, fit.steps, fit.seconds, figures)
 
     def _is_done(self) -> bool:
         if len(self._errors) >= _MOST_FAILURES:
             return True
         if self._limits.trials is not None:
             return len(self.trials) >= self._limits.trials
-        return len(self.trials) - self._last_gain[0] >= _PATIENCE
+        return not self._entry.swarm and len(self.trials) - self._last_gain[0] >= _PATIENCE
 
     def _must_give_up(self, seconds: float) -> bool:
         # Should this candidate win, it must be finished too: beside the blend, or in place of the best so far.
@@ -138,11 +169,13 @@ class Tuner:
         return late or self._progress.stop_requested
 
     def _announce(self, candidate: Candidate) -> None:
-        self._progress.update(stage=f"Candidate {len(self.trials) + 1}: {LEARNERS[candidate.learner].label}")
+        kind = f": {LEARNERS[candidate.learner].label}" if self._entry.blends else ""
+        self._progress.update(stage=f"Candidate {len(self.trials) + 1}{kind}")
         left = self._limits.deadline - self._progress.elapsed
-        if self._limits.trials is not None and self.trials:
+        planned = self._limits.trials or (self._entry.swarm and self._entry.expected_candidates)
+        if planned and self.trials:
             pace = sum(trial.seconds for trial in self.trials) / len(self.trials)
-            left = min(left, pace * (self._limits.trials - len(self.trials)) + self.finishing_seconds)
+            left = min(left, pace * max(planned - len(self.trials), 1) + self.finishing_seconds)
         if math.isfinite(left):
             self._progress.expect(left)
 
@@ -159,10 +192,9 @@ class Tuner:
             challenger = tuple((self._pool[index], weight) for index, weight in weights.items())
         self.best = min(self.best, challenger, key=self._loss)
 
-    def _record(self, fit: Fit) -> float:
-        scores, best = score(self._fitter.labels, fit.held_out, 0.5), self._loss(self.best)
-        measured = {name: scores[name] for name in ("log_loss", "roc_auc", "accuracy")}
-        trial = Trial(candidate=fit.candidate, steps=fit.steps, seconds=fit.seconds, best_log_loss=best, **measured)
+    def _record(self, candidate: Candidate, steps: int | None, seconds: float, figures: dict[str, Any]) -> float:
+        best = self._loss(self.best)
+        trial = Trial(candidate=candidate, steps=steps, seconds=seconds, best_log_loss=best, **figures)
         self.trials.append(trial)
         if best < self._last_gain[1] * (1 - _REAL_GAIN):
             self._last_gain = (len(self.trials), best)

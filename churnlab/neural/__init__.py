@@ -1,4 +1,4 @@
-"""Keras networks and their training loop. Importing this package loads TensorFlow."""
+"""Networks and their training loop. Only the modules that train load TensorFlow."""
 
 import os
 
@@ -9,3 +9,5 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # Folds already run side by side, and with one thread a sum has the same order in every run.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")
+# Otherwise TensorFlow takes all of a GPU's memory at once.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

@@ -88,7 +88,9 @@ def minimise(
         while len(ledger.losses) > known and rounds < limits.rounds:
             known, ledger.repeats = len(ledger.losses), 0
             task = GenerationTask(starts.shape[1], ledger.evaluate, length)
-            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger)
+            # Only where another round may follow is it worth leaving one that repeats itself.
+            patience = _MOST_REPEATS if rounds + 1 < limits.rounds else math.inf
+            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger, patience)
             starts, rounds = _to_unit(best[None]), rounds + 1
             length *= 2 if task.stopping_condition() else 1
     if ledger.best and ledger.best.error:
@@ -96,11 +98,11 @@ def minimise(
     return ledger.best
 
 
-def _run_round(algorithm: Any, task: Any, ledger: "_Ledger[Any]") -> Array:
+def _run_round(algorithm: Any, task: Any, ledger: "_Ledger[Any]", patience: float) -> Array:
     # Not `algorithm.run`, which swallows every exception outside the main thread.
     points, losses, _ = algorithm.init_population(task)
     best, best_loss = algorithm.get_best(points, losses)
-    while not (task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= _MOST_REPEATS):
+    while not (task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= patience):
         points, losses, best, best_loss, _ = algorithm.run_iteration(task, points, losses, best, best_loss)
         task.next_iter()
     return np.asarray(best)

@@ -15,6 +15,11 @@ Setting = int | float | str
 Settings = dict[str, Setting]
 # What a candidate costs if it fails, or if its loss is not a number.
 FAILED_LOSS = 1e9
+_SPELLED = {name.lower(): name for name in ("ReLU", "SELU", "L1", "L2", "Adam", "RMSProp", "Adagrad")}
+
+
+def worded(value: Setting) -> str:
+    return _SPELLED.get(value, value) if isinstance(value, str) else np.format_float_positional(value, trim="-")
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Range:
         return (self._warp(self.default) - low) / (high - low)
 
     def describe(self) -> str:
-        return f"{self.low:g} to {self.high:g}" + (", log scale" if self.log else "")
+        return f"{worded(self.low)} to {worded(self.high)}" + (", log scale" if self.log else "")
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class Choice:
         return (self.options.index(self.default) + 0.5) / len(self.options)
 
     def describe(self) -> str:
-        return ", ".join(map(str, self.options))
+        return ", ".join(map(worded, self.options))
 
 
 Space = tuple[Range | Choice, ...]

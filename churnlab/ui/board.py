@@ -61,7 +61,7 @@ def open_board(dataset: StoredDataset, toolbar: Any) -> Board:
         )
     if not runs:
         jobs.wait_or_explain(dataset, "train", "Your model is")
-        parts.next_step("No model has been trained yet", "Training takes a minute at most.", "train", "Go to Train")
+        parts.next_step("No model has been trained yet", "Auto takes a minute at most.", "train", "Go to Train")
     entries = leaderboard(dataset, runs)
     chosen, notice = _pick(dataset, entries, toolbar), st.empty()
     if chosen.left_out:

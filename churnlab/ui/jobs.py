@@ -12,6 +12,7 @@ from churnlab.ui.stored import workspace
 from churnlab.workflows.runs import title
 from churnlab.workspace.records import Job, Request, StoredDataset
 
+_UNFOLDED = 2
 _STATES = {
     "queued": ("Waiting", "gray"),
     "running": ("Running", "blue"),
@@ -58,11 +59,14 @@ def wait_or_explain(stored: StoredDataset, kind: str, awaited: str) -> None:
         st.error(parts.md(f"{title(jobs[0].request)}: {jobs[0].message}"), icon=":material/error:")
 
 
-def panel(stored: StoredDataset) -> None:
-    jobs = workspace().jobs.recent(stored.id, most=8)
+def under_way() -> None:
     with st.container():
         if workspace().jobs.active():
             _live()
+
+
+def history(stored: StoredDataset) -> None:
+    jobs = workspace().jobs.recent(stored.id, most=12)
     if ended := [job for job in jobs if not job.active]:
         st.subheader("Earlier jobs", anchor=False)
         names = {run.id: run.name for run in workspace().runs(stored.id)}
@@ -78,15 +82,30 @@ def _live() -> None:
         names = {dataset.id: dataset.name for dataset in workspace().datasets()}
         active = workspace().jobs.active()
         with st.container(border=bool(active)):
-            for job in active:
-                _active_row(job, f"{title(job.request)} on {names.get(job.request.dataset, 'a deleted dataset')}")
+            folded = len(active) > _UNFOLDED + 1
+            for job in active[: 1 if folded else None]:
+                _active_row(job, names)
+            if folded:
+                _waiting(active[1:], names)
         if active:
             _curves(
                 active[0], f"{names.get(active[0].request.dataset)} · {title(active[0].request)} · development rows"
             )
 
 
-def _active_row(job: Job, name: str) -> None:
+def _waiting(waiting: list[Job], datasets: dict[str, str]) -> None:
+    def cancel() -> None:
+        for job in waiting:
+            workspace().jobs.request_stop(job.id)
+
+    with st.expander(f"{len(waiting)} more are waiting", type="compact"):
+        st.button("Cancel them all", on_click=parts.action(cancel))
+        for job in waiting:
+            _active_row(job, datasets)
+
+
+def _active_row(job: Job, datasets: dict[str, str]) -> None:
+    name = f"{title(job.request)} on {datasets.get(job.request.dataset, 'a deleted dataset')}"
     with st.container(horizontal=True, vertical_alignment="center", key=f"job-{job.id}"):
         _badge(job)
         detail = f"{job.status.stage} · {_time_left(job)}" if job.state == "running" else "starts after the one before"

@@ -7,7 +7,9 @@ from churnlab.charts import comparison, performance, selection, style, tuning
 from churnlab.evaluation.metrics import METRICS, Confusion, per_class
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.ensemble import Member
+from churnlab.models.selection import SelectionRecipe
 from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.search.space import worded
 from churnlab.text import counted, duration, percent
 from churnlab.ui import parts, rates, stored
 from churnlab.ui.board import Board
@@ -86,11 +88,12 @@ def drivers(board: Board) -> None:
 def columns(board: Board) -> None:
     run, charts = board.chosen.run, st.container()
     fits = range(1, len(run.selections) + 1)
+    recipe = run.request.selection or run.request.entry.selection or SelectionRecipe()
     fit = st.segmented_control("The search of which fit?", fits, default=1, required=True)
     st.caption(
         "A model is four fits, and each chose its columns from its own training rows, so the test stays fair. "
-        "Archimedes search weighs error against the share of columns, nine to one. The AUC on the right guided that "
-        "search and is optimistic; the model's own is at the top of the page."
+        f"Archimedes search weighs error against the share of columns, {recipe.alpha / (1 - recipe.alpha):.0f} to 1. "
+        "The AUC on the right guided that search and is optimistic; the model's own is at the top of the page."
     )
     source = f"{board.dataset.name} · {run.name} · development rows"
     with charts:
@@ -136,9 +139,10 @@ def _trial_points(board: Board) -> list[dict[str, object]]:
             **trial.model_dump(include=set(comparison.PARETO_AXES)),
             "name": f"Candidate {number}",
             "series": LEARNERS[trial.candidate.learner].label,
-            "colour": style.LEARNERS[trial.candidate.learner],
+            "colour": style.LEARNERS.get(trial.candidate.learner, board.colour(board.chosen)),
         }
         for number, trial in enumerate(board.chosen.run.trials, start=1)
+        if not trial.dropped
     ]
 
 
@@ -167,15 +171,16 @@ def metrics(board: Board) -> None:
 def search(board: Board) -> None:
     run, report = board.chosen.run, board.chosen.report
     source = board.source(test=False)
-    losses, best = [t.log_loss for t in run.trials], [t.best_log_loss for t in run.trials]
-    charts = [tuning.convergence(losses, best, f"{board.source(model=False, test=False)} · run “{run.name}”")]
+    charts = [tuning.search(run.trials, f"{board.source(model=False, test=False)} · run “{run.name}”")]
     parts.side_by_side(*charts, *([tuning.learning(report.curve, source)] if report.curve else []))
     table = pd.DataFrame(map(_member_row, report.members), columns=["Part of this model", "Weight", "Settings"])
     st.table(table, hide_index=True, border="horizontal", alt="What the model is made of")
+    entry = run.request.entry
     ending = "was stopped after" if run.stopped else "took"
     learned = "all labelled rows" if report.refitted else "the development rows"
+    searched = OPTIMIZERS[entry.optimizer].label if entry.tuned.space else "No search"
     st.caption(
-        f"{OPTIMIZERS[run.request.optimizer].label}, seed {run.request.seed}. The run {ending} "
+        f"{searched}, seed {run.request.seed}. The run {ending} "
         f"{duration(run.seconds)} and {counted(len(run.trials), 'candidate')}. Each customer is scored by a fit on "
         f"{learned} that left that customer out."
     )
@@ -187,6 +192,6 @@ def search(board: Board) -> None:
 
 def _member_row(member: Member) -> tuple[str, str, str]:
     learner = LEARNERS[member.candidate.learner]
-    settings = [f"{axis.label.lower()} {member.candidate.settings[axis.name]}" for axis in learner.space]
+    settings = [f"{axis.label.lower()} {worded(member.candidate.settings[axis.name])}" for axis in learner.space]
     steps = [counted(member.steps, learner.step.lower())] if member.steps and learner.step else []
     return learner.label, f"{member.weight:.0%}", ", ".join(steps + settings)

@@ -12,8 +12,9 @@ from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
 from churnlab.jobs.supervisor import Supervisor
 from churnlab.segments.solutions import SweepTables
+from churnlab.workflows import runs
 from churnlab.workspace.board import Entry
-from churnlab.workspace.records import TrainRun
+from churnlab.workspace.records import TrainRequest, TrainRun
 from churnlab.workspace.store import Workspace
 
 
@@ -57,7 +58,7 @@ def row_notes(dataset_id: str, schema: Schema) -> list[str]:
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
 def missing(dataset_id: str, schema: Schema) -> pd.Series:
     opened = dataset(dataset_id, schema)
-    return missing_shares(opened.features, opened.current_rows)
+    return missing_shares(opened.features[[column.name for column in schema.features]], opened.current_rows)
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)
@@ -82,6 +83,11 @@ def sweep_tables(run_id: str) -> SweepTables:
 @st.cache_resource(show_spinner=False, max_entries=20)
 def predictions(run_id: str, model_key: str) -> pd.DataFrame:
     return workspace().predictions(run_id, model_key)
+
+
+@st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRequest: TrainRequest.model_dump_json})
+def expected_seconds(request: TrainRequest) -> float:
+    return runs.expected_seconds(workspace(), request)
 
 
 def dataset_of(run: TrainRun) -> Dataset:

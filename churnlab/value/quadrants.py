@@ -94,22 +94,31 @@ def map_value(
     customers = pd.DataFrame({"value": value, "probability": probability, "already": already})
     # Nothing is at stake where the outcome has already happened.
     customers["stake"] = np.where(already, 0.0, value * probability)
-    low_risk = probability < risk_cutoff
     groups: tuple[Group, ...]
     cutoffs: tuple[float, ...]
-    value_cutoff = _value_cutoff(value[~already].to_numpy(), percentile)
-    if value_cutoff is None:
+    high_value = value_cutoff(value[~already].to_numpy(), percentile)
+    if high_value is None:
         twice_the_odds = 2 * risk_cutoff / (1 + risk_cutoff)
         groups, cutoffs = _LOSS_BANDS if loss else _GAIN_BANDS, (risk_cutoff, twice_the_odds)
-        customers["group"] = np.select([low_risk, probability < twice_the_odds], [3, 2], 0)
+        customers["group"] = np.select([probability < risk_cutoff, probability < twice_the_odds], [3, 2], 0)
     else:
-        groups, cutoffs = _LOSS_QUADRANTS if loss else _GAIN_QUADRANTS, (risk_cutoff,)
-        customers["group"] = 2 * (value <= value_cutoff) + low_risk
-    return ValueMap(customers, tuple(_totals(customers, group) for group in groups), value_cutoff, cutoffs)
+        groups, cutoffs = quadrants(loss), (risk_cutoff,)
+        customers["group"] = quadrant(value.to_numpy(), probability, high_value, risk_cutoff)
+    return ValueMap(customers, tuple(_totals(customers, group) for group in groups), high_value, cutoffs)
 
 
-def _value_cutoff(values: Array, percentile: int) -> float | None:
-    lower = values[values < values.max(initial=0)]
+def quadrants(loss: bool) -> tuple[Group, ...]:
+    return _LOSS_QUADRANTS if loss else _GAIN_QUADRANTS
+
+
+def quadrant(value: Array, probability: Array, high_value: float, high_risk: float) -> Array:
+    """Each customer's position in `quadrants`."""
+    return np.asarray(2 * (value <= high_value) + (probability < high_risk))
+
+
+def value_cutoff(values: Array, percentile: int) -> float | None:
+    """None if all are worth the same."""
+    lower = values[values < values.max(initial=-np.inf)]
     # With a few price levels the percentile can be the top one, and nobody would lie above it.
     return min(float(np.percentile(values, percentile)), float(lower.max())) if len(lower) else None
 

@@ -10,8 +10,11 @@ from churnlab.data.dataset import check_usable
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import make_split
-from churnlab.models import protocol
+from churnlab.models import estimate, protocol
+from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import find_model
+from churnlab.models.entry import EPOCH
+from churnlab.models.systems import SYSTEMS
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import DEFAULT_METHOD, SEGMENT_METHODS
@@ -20,18 +23,19 @@ from churnlab.segments.sweep import SweepPlan, sweep
 from churnlab.text import counted, listed, lower_first, unused
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workspace.records import (
-    DEFAULT_BUDGET,
     Request,
     Run,
     SegmentRequest,
     SegmentRun,
+    StoredDataset,
     TrainRequest,
     TrainRun,
     now,
 )
 from churnlab.workspace.store import Workspace, new_run_id, split_key
 
-_LIBRARIES = ("numpy", "pandas", "scikit-learn", "xgboost", "tensorflow", "keras", "niapy")
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "xgboost", "tensorflow", "niapy", "imbalanced-learn")
+_PLANNED = ("seed", "segments", "selection", "trials", "balance", "read_orders", "value", "tenure")
 
 
 def carry_out(workspace: Workspace, request: Request, progress: Progress) -> Run:
@@ -46,7 +50,27 @@ def title(request: Request) -> str:
         columns = f" on {counted(len(request.columns), 'column')}" if request.columns else ""
         return ("Segments" if request.method == DEFAULT_METHOD else request.method_label) + columns
     extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(request.selection)
-    return find_model(request.model).label + (f" with {' and '.join(extras)}" if extras else "")
+    extras += [lower_first(BALANCES[request.balance])] if request.balance else []
+    published = " (as published)" * (request.preset == "paper")
+    return find_model(request.model).label + published + (f" with {' and '.join(extras)}" if extras else "")
+
+
+def train_requests(stored: StoredDataset, model: str, with_baselines: bool, **settings: Any) -> list[TrainRequest]:
+    """The model's request, and then those of its paper's baselines."""
+    entry, money = find_model(model), stored.assumptions
+    if settings.get("preset") == "paper" and entry.paper is None:
+        raise InputError(f"{entry.label} has no published settings. Those that do are {listed(SYSTEMS)}.")
+    if with_baselines and not entry.baselines:
+        raise InputError(f"{entry.label} has no baselines of its own. Those that do are {listed(SYSTEMS)}.")
+    if settings.get("epochs") and entry.tuned.step != EPOCH:
+        raise InputError(f"{entry.label} has no epochs to set. Leave that out, or choose a network.")
+    if settings.get("time_steps") is not None and "time_steps" not in entry.tuned.fixed:
+        raise InputError(f"{entry.label} reads no time steps. Leave that out, or choose a recurrent network.")
+    common = {"dataset": stored.id, "roles": stored.roles, **settings}
+    value = {"value": money.source, "tenure": money.tenure_column} if entry.tuned.reads_value else {}
+    others = [{"model": name} | ({} if find_model(name).paper else {"preset": "quick"}) for name in entry.baselines]
+    owns: list[dict[str, Any]] = [{"model": model} | value, *others * with_baselines]
+    return [TrainRequest.model_validate(common | own) for own in owns]
 
 
 def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -> SegmentRun:
@@ -63,14 +87,17 @@ def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -
 
 def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> TrainRun:
     check_usable(request.roles)
-    budget = request.budget or (math.inf if request.trials else DEFAULT_BUDGET)
-    entry, optimizer = find_model(request.model), OPTIMIZERS[request.optimizer]
-    plan = protocol.Plan(entry, optimizer, request.seed, request.segments, request.selection, budget, request.trials)
+    entry = request.entry
+    budget = request.budget or (math.inf if request.trials else entry.budget)
+    shared = {name: getattr(request, name) for name in _PLANNED}
+    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], budget=budget, **shared)
     progress.update(stage="Setting test rows aside")
     dataset, key = open_dataset(workspace, request), split_key(request.roles)
     split = workspace.shared_split(
         request.dataset, key, lambda: make_split(dataset.labels, dataset.customers, dataset.periods)
     )
+    if request.preset == "paper" and math.isinf(budget):
+        progress.expect(estimate.expected_seconds(entry, dataset))
     training = protocol.train(dataset, split, plan, progress)
     progress.update(stage="Saving")
     reports = tuple(model.report for model in training.models)
@@ -78,6 +105,14 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
     run = TrainRun(request=request, split=key, models=reports, **search, **_about(workspace, request, progress))
     workspace.add_train_run(run, training.models)
     return run
+
+
+def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
+    """The budget, or what the published settings should take if that is less."""
+    budget = request.budget or request.entry.budget
+    if request.preset == "quick":
+        return budget
+    return min(budget, estimate.expected_seconds(request.entry, open_dataset(workspace, request)))
 
 
 def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:

@@ -74,13 +74,15 @@ def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None
     if model_key not in (None, *keys):
         raise InputError(f"This run has no model {listed([str(model_key)])}. Choose one of {listed(keys)}.")
     roles, recipe = run.request.roles, run.request.segments
+    ensemble = workspace.ensemble(run.id, model_key or keys[0])
     needed = [*roles.for_models, *map(roles.column, recipe.columns if recipe else ())]
+    needed += roles.order_columns if ensemble.folds[0].features.orders else ()
     old = open_dataset(workspace, run.request)
     new = conform(table, old, needed)
     split = workspace.split(run.request.dataset, run.split)
     earlier = earlier_rows(new, old, among=split.labelled)
     fold = np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])
-    probability = workspace.ensemble(run.id, model_key or keys[0]).predict(new.features, fold)
+    probability = ensemble.predict(new.features, fold)
     scores = {"probability": probability}
     stored = workspace.dataset(run.request.dataset)
     if stored.assumptions.true_rate and stored.roles.outcome == run.request.roles.outcome:

@@ -45,7 +45,7 @@ def leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Entry]:
             same = [other for _, other in found.values() if other.assessment == report.assessment]
             if not any(other.key == report.key for other in same):
                 plain = report.key == BASELINE.learner and report.label not in {*found, *(other.name for other in runs)}
-                origin = " (chosen columns)" if run.selections else "" if plain else f" (from {run.name})"
+                origin = " (chosen columns)" if run.request.selection else "" if plain else f" (from {run.name})"
                 found[unused(report.label + origin, found)] = (run, report)
     names, models = list(found), list(found.values())
     # A column is often left out because it leaks, and a model that still uses it would win for that very reason.

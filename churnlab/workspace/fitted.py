@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from churnlab.evaluation.calibration import Calibration
-from churnlab.models.base import Classifier, State
 from churnlab.models.catalogue import LEARNERS
+from churnlab.models.classifiers.base import Classifier, State
 from churnlab.models.ensemble import Ensemble, FoldModel, Member
 from churnlab.models.features import Features
 from churnlab.record import Record

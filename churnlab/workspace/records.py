@@ -1,5 +1,6 @@
 """The records that a workspace keeps. Their field names, and those of the records in them, are the stored format."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -8,19 +9,19 @@ from pydantic import Field
 from churnlab.data.cells import DecimalMark
 from churnlab.data.origin import Origin
 from churnlab.data.schema import Column, Schema
-from churnlab.models.catalogue import AUTO
+from churnlab.models.balance import Balance
+from churnlab.models.catalogue import AUTO, find_model
+from churnlab.models.entry import EPOCH, ModelEntry
 from churnlab.models.protocol import ModelReport
 from churnlab.models.selection import Selection, SelectionRecipe
 from churnlab.models.tuning import Failure, Trial
 from churnlab.progress import Status
 from churnlab.record import Record
-from churnlab.search.optimizers import DEFAULT_OPTIMIZER
 from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS, Preset
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.solutions import Sweep
-from churnlab.value.assumptions import Assumptions
+from churnlab.value.assumptions import Assumptions, ValueSource
 
-DEFAULT_BUDGET = 60.0
 LARGEST_SEED = 10**8
 
 
@@ -76,15 +77,35 @@ class SegmentRequest(_Request):
 
 
 class TrainRequest(_Request):
-    """With neither `budget` nor `trials`, the budget is DEFAULT_BUDGET. With `trials` alone there is no clock."""
+    """With neither `budget` nor `trials`, the budget is the model's own. With `trials` alone there is no clock.
+
+    `epochs` and `time_steps` replace a network's own. `value` and `tenure` are for a model that routes by value.
+    """
 
     kind: Literal["train"] = "train"
     model: str = AUTO.name
-    optimizer: str = DEFAULT_OPTIMIZER
+    optimizer: str | None = None
     budget: float | None = Field(None, gt=0)
     trials: int | None = Field(None, ge=1)
     segments: SegmentRecipe | None = None
     selection: SelectionRecipe | None = None
+    preset: Preset = "quick"
+    balance: Balance | None = None
+    epochs: int | None = Field(None, ge=1)
+    time_steps: int | None = Field(None, ge=0)
+    read_orders: bool = True
+    value: ValueSource | None = None
+    tenure: str | None = None
+
+    @property
+    def entry(self) -> ModelEntry:
+        """The catalogue's entry, with this request's changes."""
+        entry = find_model(self.model)
+        entry = entry.paper if self.preset == "paper" and entry.paper else entry
+        changes = {"steps": self.epochs} if self.epochs and entry.tuned.step == EPOCH else {}
+        if self.time_steps is not None and "time_steps" in entry.tuned.fixed:
+            changes["time_steps"] = self.time_steps
+        return replace(entry, tuned=entry.tuned.fixing(None, **changes), optimizer=self.optimizer or entry.optimizer)
 
 
 Request = Annotated[SegmentRequest | TrainRequest, Field(discriminator="kind")]

@@ -35,7 +35,7 @@ from churnlab.workspace.fitted import read_ensemble, write_ensemble
 from churnlab.workspace.queue import JobQueue
 from churnlab.workspace.records import Run, SegmentRun, StoredDataset, TrainRun
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 T = TypeVar("T")
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)

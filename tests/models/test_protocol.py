@@ -9,10 +9,10 @@ from churnlab.data.sample import simulate_customers
 from churnlab.errors import StoppedError
 from churnlab.evaluation.ranking import rank
 from churnlab.evaluation.splits import make_split
-from churnlab.models.boosted import BoostedClassifier
 from churnlab.models.catalogue import MODELS
-from churnlab.models.logistic import LogisticClassifier
-from churnlab.models.network import NetworkClassifier
+from churnlab.models.classifiers.boosted import BoostedClassifier
+from churnlab.models.classifiers.logistic import LogisticClassifier
+from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.models.protocol import Plan, train
 from churnlab.models.selection import SelectionRecipe
 from churnlab.progress import Progress
@@ -73,8 +73,8 @@ def test_shuffled_labels_give_chance(seed):
 
 @pytest.mark.parametrize("budget", [np.inf, 0.0], ids=["refitted", "out of time"])
 def test_no_customer_is_scored_by_a_fit_that_saw_them(customers, monkeypatch, budget):
-    def memorise(self, X, y, validation, on_step):
-        self.seen = {row.tobytes() for row in X}
+    def memorise(self, rows, validation, on_step):
+        self.seen = {row.tobytes() for row in rows.X}
 
     monkeypatch.setattr(LogisticClassifier, "_fit", memorise)
     monkeypatch.setattr(

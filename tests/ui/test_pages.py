@@ -10,7 +10,7 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from churnlab.jobs.worker import work
-from churnlab.models.boosted import BoostedClassifier
+from churnlab.models.classifiers.boosted import BoostedClassifier
 from churnlab.progress import Progress
 from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.runs import segment

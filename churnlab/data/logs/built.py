@@ -14,16 +14,19 @@ from churnlab.data.schema import Column, Outcome, Role, Schema
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
+from churnlab.text import readable
 
 AS_OF = "As of"
+_ORDERS_READ = 8
 
 
 class Feature(NamedTuple):
-    """A number for each customer: its name, the SQL that works it out, and what it means."""
+    """A number for each customer: its name, the SQL that works it out, what it means, and which order it is of."""
 
     name: str
     sql: str
     meaning: str
+    back: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,20 @@ class Built:
     table: Table
     schema: Schema
     facts: dict[str, Any]
+
+
+def last_orders(noun: str, **measures: str) -> tuple[Feature, ...]:
+    """The sequence that recurrent networks read. `measures` has SQL by name, and `back` is 1 for the latest order."""
+    return tuple(
+        Feature(
+            f"{readable(name)}, {noun} {back} back",
+            f"max(if(back = {back}, {sql}, NULL))",
+            f"Of the last {_ORDERS_READ} {noun}s, which only recurrent networks read",
+            back,
+        )
+        for back in range(1, _ORDERS_READ + 1)
+        for name, sql in measures.items()
+    )
 
 
 def select(features: Sequence[Feature]) -> str:

@@ -8,7 +8,18 @@ import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.logs import aisles
-from churnlab.data.logs.built import AS_OF, Built, Feature, as_text, built_schema, coded, column, select, with_outcome
+from churnlab.data.logs.built import (
+    AS_OF,
+    Built,
+    Feature,
+    as_text,
+    built_schema,
+    coded,
+    column,
+    last_orders,
+    select,
+    with_outcome,
+)
 from churnlab.data.logs.engine import Database, database, load, row
 from churnlab.data.logs.instacart_tables import Tables, load_orders, own_names, parse
 from churnlab.data.logs.tally import Tally, count_lines
@@ -105,6 +116,7 @@ def _customers(db: Database, tables: Tables, learn: bool) -> Built:
     )
     sound = learn and broken <= _MOST_BROKEN * customers
     features = _HISTORY + _BASKETS * bool(tables.lines)
+    features += last_orders("order", gap="gap", **({"items": "items"} if tables.lines else {}))
     past, now = _histories(db, features, sound)
     db.close()
     found = pa.concat_tables([past, now])
@@ -153,7 +165,7 @@ def _numbers(found: pa.Table, features: Sequence[Feature]) -> dict[str, pd.Serie
 
 
 def _columns(features: Sequence[Feature], only_for: str | None) -> list[Column]:
-    return [column(feature.name, Role.NUMBER, feature.meaning, only_for=only_for) for feature in features]
+    return [column(f.name, Role.NUMBER, f.meaning, only_for=only_for, back=f.back) for f in features]
 
 
 def _unused(tables: Tables, tally: Tally, unread: int) -> list[str]:

@@ -12,7 +12,17 @@ from churnlab.data.dataset import LAPSED
 from churnlab.data.files import limits
 from churnlab.data.files.grid import naming
 from churnlab.data.files.source import Source
-from churnlab.data.logs.built import AS_OF, Built, Feature, as_text, built_schema, column, select, with_outcome
+from churnlab.data.logs.built import (
+    AS_OF,
+    Built,
+    Feature,
+    as_text,
+    built_schema,
+    column,
+    last_orders,
+    select,
+    with_outcome,
+)
 from churnlab.data.logs.engine import Database, database, row
 from churnlab.data.logs.lines import load_lines
 from churnlab.data.origin import Purchases, Reading
@@ -72,6 +82,8 @@ _ITEMS = (Feature("Items per purchase", "avg(items) FILTER (bought)", "On averag
 
 def build(sources: Sequence[Source], reading: Reading, scratch: Path, learn: bool) -> Built:
     features = _TIMING + _MONEY * bool(reading.amount) + _ITEMS * bool(reading.quantity)
+    size = {"spend": "spent"} if reading.amount else {"items": "items"} if reading.quantity else {}
+    features += last_orders("purchase", days_ago="ago", **size)
     with database(scratch) as db:
         lines = load_lines(db, sources, reading)
         with naming(sources[0].about.name):
@@ -120,8 +132,8 @@ def build(sources: Sequence[Source], reading: Reading, scratch: Path, learn: boo
 
 def _described(feature: Feature, cells: pd.Series) -> Column:
     if cells.nunique() == 1:
-        return column(feature.name, Role.EXCLUDED, "The same value in every row")
-    return column(feature.name, Role.NUMBER, feature.meaning)
+        return column(feature.name, Role.EXCLUDED, "The same value in every row", back=feature.back)
+    return column(feature.name, Role.NUMBER, feature.meaning, back=feature.back)
 
 
 def _customers(db: Database, features: Sequence[Feature], end: date, window: int, labelled: bool) -> pa.Table:
@@ -129,7 +141,8 @@ def _customers(db: Database, features: Sequence[Feature], end: date, window: int
     query = f"""
         WITH before AS (
             SELECT *, $end - day AS ago,
-                if(bought, day - lag(day) OVER (PARTITION BY customer, bought ORDER BY day), NULL) AS gap
+                if(bought, day - lag(day) OVER (PARTITION BY customer, bought ORDER BY day), NULL) AS gap,
+                if(bought, row_number() OVER (PARTITION BY customer, bought ORDER BY day DESC), NULL) AS back
             FROM days WHERE day < $end
         ), returning_customers AS (
             SELECT DISTINCT customer FROM days WHERE bought AND day >= $end AND day < $end + $window

@@ -45,8 +45,11 @@ def test_one_customer_by_hand():
             "Change in spend": 65,
             "Returns": 1,
             "Percent returned": 20,
+            **{f"Days ago, purchase {n} back": ago for n, ago in enumerate([10, 89, 274, *[np.nan] * 5], start=1)},
+            **{f"Spend, purchase {n} back": spent for n, spent in enumerate([40, 25, 10, *[np.nan] * 5], start=1)},
         },
         abs=0.005,
+        nan_ok=True,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from churnlab.models.base import Classifier, OnStep, State, Validation, tamed
+from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation, tamed
 from churnlab.record import Array
 
 
@@ -26,20 +26,20 @@ class LogisticClassifier(Classifier):
         self.penalty = penalty
         self.pieces = pieces
 
-    def state(self) -> State:
+    def _state(self) -> State:
         return {"ramps": self.ramps_, "weights": self.weights_, "intercept": self.intercept_}
 
     def _restore(self, state: Any) -> None:
         self.ramps_, self.weights_, self.intercept_ = state["ramps"], state["weights"], state["intercept"]
 
-    def _fit(self, X: Array, y: Array, validation: Validation, on_step: OnStep) -> None:
-        self.ramps_ = self._find_ramps(X)
-        design = self._design(X)
+    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+        self.ramps_ = self._find_ramps(rows.X)
+        design = self._design(rows.X)
         # Centred columns converge in a fraction of the iterations.
         centre = design.mean(axis=0)
         # Lighter rows are a heavier penalty. The penalty's own parameter is C in scikit-learn 1.9, and alpha after it.
-        weight = np.full(len(y), 1 / self.penalty)
-        fitted = LogisticRegression(max_iter=1000).fit(design - centre, y, sample_weight=weight)
+        weight = rows.counts / self.penalty
+        fitted = LogisticRegression(max_iter=1000).fit(design - centre, rows.y, sample_weight=weight)
         self.weights_ = fitted.coef_[0].astype(float)
         self.intercept_ = fitted.intercept_ - centre @ self.weights_
 

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,28 +19,60 @@ OnStep = Callable[[tuple[float, float] | None], None]
 Validation = tuple[Array, Array] | None
 
 
+class Rows(NamedTuple):
+    """What a classifier learns from. `y` is 0 or 1, and each row `counts` so many times, 1 on average."""
+
+    X: Array
+    y: Array
+    counts: Array
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(self.X[rows], self.y[rows], self.counts[rows])
+
+    def sample(self, most: int, seed: int) -> "Rows":
+        """Every so many rows of each class, so that both are in it."""
+        order = np.lexsort((np.random.default_rng(seed).random(len(self.y)), self.y))
+        return self.take(order[np.linspace(0, len(order) - 1, min(most, len(order))).astype(int)])
+
+    @property
+    def rate(self) -> float:
+        return float(np.average(self.y, weights=self.counts))
+
+    @property
+    def log_odds(self) -> float:
+        return float(logit(self.rate))
+
+
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier on a numeric matrix without gaps.
 
     One that learns in steps (trees, epochs) has a parameter `steps`. Given validation rows, it stops when they no
-    longer improve, and notes the best count in `best_steps_`; `keep_steps` then rolls it back.
+    longer improve, and notes the best count in `best_steps_`; `keep_steps` then rolls it back. One that learns in
+    epochs also lists each one's validation loss in `losses_`.
+
+    `shift` is added to every log-odds. It undoes a change of the outcome's rate in the rows that were learned from.
     """
 
     best_steps_: int | None
+    losses_: list[float]
+    shift = 0.0
 
-    def fit(self, X: Any, y: Any, validation: Validation = None, on_step: OnStep | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, validation: Validation = None, on_step: OnStep | None = None, counts: Array | None = None
+    ) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise ValueError(f"Only binary classification is supported. y has {len(self.classes_)} class(es).")
         self.best_steps_ = None
-        self._fit(X, labels, validation, on_step or (lambda losses: None))
+        rows = Rows(X, labels, np.ones(len(X)) if counts is None else counts)
+        self._fit(rows, validation, on_step or (lambda losses: None))
         return self
 
     def decision_function(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self._log_odds(validate_data(self, X, dtype=np.float32, reset=False)).astype(float)
+        return self._log_odds(validate_data(self, X, dtype=np.float32, reset=False)).astype(float) + self.shift
 
     def predict_proba(self, X: Any) -> Array:
         probability = expit(self.decision_function(X))
@@ -53,10 +85,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def keep_steps(self, steps: int) -> None:
         raise TypeError(f"{type(self).__name__} does not learn in steps.")
 
+    def state(self) -> State:
+        return self._state() | ({"shift": np.array(self.shift)} if self.shift else {})
+
     def restore(self, state: State) -> Self:
         """Become the fit whose `state()` this is."""
         self.classes_ = np.array([0, 1])
-        self._restore(state)
+        self.shift = float(np.asarray(state.get("shift", 0.0)))
+        self._restore({name: learned for name, learned in state.items() if name != "shift"})
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -65,13 +101,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def state(self) -> State: ...
+    def _state(self) -> State: ...
 
     @abstractmethod
     def _restore(self, state: Any) -> None: ...
 
     @abstractmethod
-    def _fit(self, X: Array, y: Array, validation: Validation, on_step: OnStep) -> None: ...
+    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None: ...
 
     @abstractmethod
     def _log_odds(self, X: Array) -> Array: ...

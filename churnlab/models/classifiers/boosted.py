@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from churnlab.models.base import Classifier, OnStep, State, Validation
+from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation
 from churnlab.record import Array
 
 _BINS = 128
@@ -60,14 +60,14 @@ class BoostedClassifier(Classifier):
     def keep_steps(self, steps: int) -> None:
         self.booster_ = self.booster_[: min(steps, self.booster_.num_boosted_rounds())]
 
-    def state(self) -> State:
+    def _state(self) -> State:
         return {"trees.ubj": bytes(self.booster_.save_raw("ubj"))}
 
     def _restore(self, state: Any) -> None:
         self.booster_ = xgboost.Booster(model_file=bytearray(state["trees.ubj"]))
 
-    def _fit(self, X: Array, y: Array, validation: Validation, on_step: OnStep) -> None:
-        training = xgboost.QuantileDMatrix(X, y, max_bin=_BINS, nthread=1)
+    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+        training = xgboost.QuantileDMatrix(rows.X, rows.y, weight=rows.counts, max_bin=_BINS, nthread=1)
         watched = []
         if validation is not None:
             held_out = xgboost.QuantileDMatrix(*validation, ref=training, max_bin=_BINS, nthread=1)

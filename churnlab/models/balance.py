@@ -1,0 +1,41 @@
+"""Ways to give the rarer outcome more say. They only ever see the rows that one fit learns from."""
+
+from typing import Literal
+
+import numpy as np
+
+from churnlab.models.classifiers.base import Rows
+from churnlab.record import Array
+
+Balance = Literal["weights", "oversample", "undersample", "smote"]
+BALANCES: dict[Balance, str] = {
+    "weights": "Class weights",
+    "oversample": "Oversampling",
+    "undersample": "Undersampling",
+    "smote": "SMOTE",
+}
+
+
+def balanced(X: Array, y: Array, balance: Balance | None, seed: int) -> Rows:
+    """With a `balance`, both outcomes count the same."""
+    if balance == "weights":
+        return Rows(X, y, len(y) / 2 / np.bincount(y)[y])
+    if balance is not None:
+        from imblearn.over_sampling import SMOTE, RandomOverSampler
+        from imblearn.under_sampling import RandomUnderSampler
+
+        samplers = {
+            "oversample": RandomOverSampler(),
+            "undersample": RandomUnderSampler(),
+            "smote": SMOTE(k_neighbors=min(5, int(np.bincount(y).min()) - 1)),
+        }
+        X, y = samplers[balance].set_params(random_state=seed).fit_resample(X, y)
+    return Rows(X, y, np.ones(len(y)))
+
+
+def evened(y: Array) -> Array:
+    """Positions that hold every row, and the rarer outcome's as often as makes the two equal.
+
+    A fit on balanced rows must be validated at the same rate, or early stopping would mistake it for a poor one.
+    """
+    return np.concatenate([np.resize(np.flatnonzero(y == label), np.bincount(y).max()) for label in (0, 1)])

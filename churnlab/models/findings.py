@@ -1,0 +1,104 @@
+"""What is particular to a system, for the Results page. All of it comes from the development rows."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.breakdown import rank_auc
+from churnlab.data.schema import Schema
+from churnlab.evaluation.splits import FOLDS
+from churnlab.models.classifiers.network import NetworkClassifier
+from churnlab.models.classifiers.refined import RefinedNetwork, Refinement
+from churnlab.models.classifiers.routed import EXPERTS, RoutedClassifier
+from churnlab.models.crossfit import CrossFitter, Fit
+from churnlab.models.features import ValueCode
+from churnlab.record import Array, Record, floats
+from churnlab.segments.profiles import Profile, Profiler
+from churnlab.segments.segmenter import Segmenter
+
+_PROFILED_ROWS, _TIMED_ROWS = 20_000, 2000
+
+
+class Clusters(Record):
+    """The segments that one method found for the first fold."""
+
+    method: str
+    profiles: tuple[Profile, ...]
+
+
+class Route(Record):
+    """One quadrant, measured on rows that its model never saw. `baseline_auc` is plain logistic regression's there.
+
+    The times are seconds on one core: to train the model for all folds, and to score a million customers.
+    """
+
+    model: str
+    customers: int
+    positives: int
+    roc_auc: float | None
+    baseline_auc: float | None
+    training_seconds: float
+    scoring_seconds: float
+
+
+class Findings(Record):
+    """`refinements` has an entry for each fold, and `routes` for each quadrant. `orders` is how many were read."""
+
+    clusters: tuple[Clusters, ...] = ()
+    refinements: tuple[Refinement, ...] = ()
+    rebuilding_errors: tuple[float, ...] = ()
+    routes: tuple[Route, ...] = ()
+    value: ValueCode | None = None
+    orders: int = 0
+
+
+def find(
+    fit: Fit, baseline: Fit, fitter: CrossFitter, methods: tuple[str, ...], frame: pd.DataFrame, schema: Schema
+) -> Findings:
+    """`frame` has the fitter's rows, and `methods` names those behind its clusters."""
+    first, features = fit.classifiers[0], fitter.features[0]
+    routed = [classifier for classifier in fit.classifiers if isinstance(classifier, RoutedClassifier)]
+    found = zip(methods, features.clusters, strict=True)
+    return Findings(
+        clusters=[Clusters(method=name, profiles=_profiles(one, frame, fitter.labels, schema)) for name, one in found],
+        refinements=[one.refinement_ for one in fit.classifiers if isinstance(one, RefinedNetwork)],
+        rebuilding_errors=floats(first.rebuilding_errors_) if isinstance(first, NetworkClassifier) else (),
+        routes=_routes(routed, fitter, fit.held_out, baseline.held_out) if routed else (),
+        value=features.value,
+        orders=len(features.orders.columns) if features.orders else 0,
+    )
+
+
+def _profiles(segmenter: Segmenter, frame: pd.DataFrame, labels: Array, schema: Schema) -> tuple[Profile, ...]:
+    rows = np.random.default_rng(0).permutation(len(frame))[:_PROFILED_ROWS]
+    frame, columns = frame.iloc[rows], [schema.column(name) for name in segmenter.columns]
+    segment = np.unique(segmenter.shares(frame).argmax(axis=1), return_inverse=True)[1]
+    return Profiler(frame, columns, labels[rows]).describe(segment, np.arange(len(rows)))
+
+
+def _routes(folds: list[RoutedClassifier], fitter: CrossFitter, scores: Array, baseline: Array) -> list[Route]:
+    group = np.empty(len(fitter.labels), int)
+    for k in range(FOLDS):
+        group[fitter.fold == k] = folds[k].quadrants(fitter.held_out_rows(k))
+    timed, scoring = np.resize(np.arange(len(group)), _TIMED_ROWS), {}
+    for name, expert in folds[0].experts().items():
+        started = time.perf_counter()
+        expert.decision_function(fitter.matrices[0][timed, :-1])
+        scoring[name] = (time.perf_counter() - started) * 1e6 / _TIMED_ROWS
+
+    def auc(rows: Array, probability: Array) -> float | None:
+        return rank_auc(fitter.labels[rows], probability[rows]) if len(set(fitter.labels[rows])) == 2 else None
+
+    return [
+        Route(
+            model=name,
+            customers=(group == q).sum(),
+            positives=fitter.labels[group == q].sum(),
+            roc_auc=auc(group == q, scores),
+            baseline_auc=auc(group == q, baseline),
+            training_seconds=sum(fold.seconds_[name] for fold in folds),
+            scoring_seconds=scoring[name],
+        )
+        for q, name in enumerate(EXPERTS)
+    ]

@@ -1,0 +1,108 @@
+"""One suite for every entry of the catalogue, from a file to a stored run and back."""
+
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from churnlab.evaluation.splits import NO_FOLD, make_split
+from churnlab.models import protocol
+from churnlab.models.catalogue import MODELS
+from churnlab.models.selection import SelectionRecipe
+from churnlab.progress import Progress
+from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.workflows.scoring import score
+from churnlab.workspace.fitted import write_ensemble
+from churnlab.workspace.store import Workspace
+from tests.support import dataset_of, store, table_of, train
+
+pytestmark = pytest.mark.xdist_group("catalogue")
+
+
+def planted(rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)).round(3), columns=["Calls", "Usage", "Noise"])
+    frame = frame.assign(Plan=rng.choice(["Basic", "Plus", "Max"], rows), Spend=rng.uniform(10, 90, rows).round(2))
+    risk = expit(2 * frame["Calls"] - frame["Usage"] + 2 * (frame["Plan"] == "Basic") - 1.5)
+    return frame.assign(Churn=np.where(rng.random(rows) < risk, "Yes", "No")), risk
+
+
+KNOWN, (NEW, TRUE_RISK) = planted(500, 0)[0], planted(600, 1)
+# A category that is new, and gaps in columns that had none.
+ODD = NEW.head(3).assign(Plan=["Unheard of", "", "Max"], Calls=[0.5, np.nan, np.nan], Spend=[20, 30, np.nan])
+LATER = pd.concat([NEW, ODD], ignore_index=True)
+
+
+def trained(name):
+    dataset, entry = dataset_of(KNOWN), MODELS[name]
+    selection = SelectionRecipe(subsets=15, alpha=0.99) if entry.selection else None
+    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], 3, selection=selection, trials=2)
+    return protocol.train(dataset, make_split(dataset.labels, dataset.customers), plan, Progress())
+
+
+first_training = cache(trained)
+
+
+def scores_of(training, frame):
+    return training.models[0].ensemble.predict(frame, np.full(len(frame), NO_FOLD))
+
+
+@pytest.fixture(scope="module")
+def later():
+    return dataset_of(LATER).features
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_learns_repeats_and_scores_any_row(name, later):
+    training, again = first_training(name), trained(name)
+    scores, left = scores_of(training, later), NEW["Churn"] == "Yes"
+    assert training.failures == ()
+    assert roc_auc_score(left, scores[: len(NEW)]) > roc_auc_score(left, TRUE_RISK) - 0.08
+    assert (scores == scores_of(again, later)).all()
+    assert [t.replace(seconds=0) for t in training.trials] == [t.replace(seconds=0) for t in again.trials]
+    assert ((scores > 0) & (scores < 1)).all()
+    for row in (0, len(NEW), len(LATER) - 1):
+        assert scores_of(training, later.iloc[[row]]) == pytest.approx(scores[row], abs=1e-7)
+
+
+SCORE_ALL = """
+import sys, pathlib, numpy, pandas
+from churnlab.workspace.fitted import read_ensemble
+frame = pandas.read_parquet("later.parquet")
+for folder in pathlib.Path().glob("*/"):
+    numpy.save(folder / "scores.npy", read_ensemble(folder).predict(frame, numpy.full(len(frame), -1)))
+assert "tensorflow" not in sys.modules
+"""
+
+
+def test_a_new_process_gives_the_same_scores(later, tmp_path):
+    later.to_parquet(tmp_path / "later.parquet")
+    for name in MODELS:
+        (tmp_path / name).mkdir()
+        write_ensemble(tmp_path / name, first_training(name).models[0].ensemble)
+    assert {path.suffix for path in tmp_path.rglob("*.*")} == {".parquet", ".json", ".npz", ".ubj"}
+    subprocess.run([sys.executable, "-c", SCORE_ALL], cwd=tmp_path, check=True)
+    for name in MODELS:
+        expected = scores_of(first_training(name), later)
+        assert np.load(tmp_path / name / "scores.npy") == pytest.approx(expected, abs=1e-9), name
+
+
+@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.paper and entry.stages])
+def test_published_settings_run_and_are_stored(name, workspace):
+    stored, selection = (
+        store(workspace, KNOWN.head(200)),
+        SelectionRecipe(subsets=5) if MODELS[name].selection else None,
+    )
+    entry = MODELS[name].paper
+    with pytest.MonkeyPatch.context() as patch:
+        # The published segment methods take minutes, and have tests of their own.
+        patch.setitem(vars(entry), "cluster_preset", "quick")
+        run = train(workspace, stored, name, preset="paper", epochs=2, selection=selection)
+    (member,) = Workspace().run(run.id).models[0].members
+    assert member.candidate == entry.tuned.candidate(steps=2) != MODELS[name].tuned.candidate(steps=2)
+    assert score(workspace, run.id, table_of(ODD))["probability"].between(0, 1).all()
