@@ -7,11 +7,16 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
+
+import pandas as pd
 
 from benchmarks import simulated_instacart
 from churnlab.data.sample import simulate_customers
 from churnlab.jobs.worker import work
+from churnlab.models.catalogue import MODELS
 from churnlab.models.selection import SelectionRecipe
+from churnlab.neural.network import Network
 from churnlab.progress import Progress
 from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.datasets import open_dataset
@@ -55,12 +60,26 @@ def build(folder):
     score(methods, lean.id, later).to_csv(folder / "scores-chosen-columns.csv", index=False)
     logs = Workspace(folder / "logs")
     train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
+    every_kind_of_model(folder, customers.head(200), later)
     orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
     instacart = store(logs, orders)
     priced = ValueSource(columns=("Items a month",), price=3)
     logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
     for path in orders.values():
         path.unlink()
+
+
+def every_kind_of_model(folder, customers, later):
+    workspace, new = Workspace(folder / "models"), Network.new
+    stored, log = store(workspace, customers), store(workspace, purchase_log(150), "simulated log.csv", window=60)
+    kinds = {(e.tuned.estimator, e.tuned.fixed.get("architecture")): name for name, e in reversed(MODELS.items())}
+    # Narrow layers keep the example small.
+    with mock.patch.object(Network, "new", lambda blueprint, layout, units, *rest: new(blueprint, layout, 4, *rest)):
+        runs = [train(workspace, stored, name, epochs=3) for name in kinds.values()]
+        runs.append(train(workspace, stored, "sgd", balance="smote"))
+        train(workspace, log, "cvlv", epochs=3, value=log.assumptions.source)
+    scores = {run.id: score(workspace, run.id, later)["probability"] for run in runs}
+    pd.DataFrame(scores).to_csv(folder / "scores-models.csv", index=False)
 
 
 if __name__ == "__main__":

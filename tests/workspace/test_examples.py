@@ -69,6 +69,19 @@ def test_every_kind_of_segmenter_assigns_as_it_did(version, tmp_path):
     pd.testing.assert_frame_equal(score(methods, lean.id, later), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("version", range(4, FORMAT_VERSION + 1))
+def test_every_kind_of_model_scores_as_it_did(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    models, later = Workspace(tmp_path / "models"), table_of(tmp_path / "later.csv")
+    (*runs, on_log), expected = models.runs(), pd.read_csv(tmp_path / "scores-models.csv")
+    assert (len(runs), on_log.models[0].findings.orders, models.damaged()) == (expected.shape[1], 8, [])
+    for run in runs:
+        assert score(models, run.id, later)["probability"].tolist() == pytest.approx(list(expected[run.id]), abs=1e-6)
+    today = read_for_scoring(models, on_log.id, models.uploads(on_log.request.dataset), Reading())
+    stored = models.predictions(on_log.id, "cvlv")["probability"].tail(len(today.cells))
+    assert score(models, on_log.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+
+
 def test_models_score_as_they_did(example, tmp_path):
     run, later = example.runs()[1], table_of(tmp_path / "later.csv")
     for model in run.models:
