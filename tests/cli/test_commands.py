@@ -55,6 +55,17 @@ def test_segment_on_chosen_columns_and_assign(customers):
         assert (run(line).exit_code, cause in run(line).stderr) == (2, True)
 
 
+def test_a_system_with_its_baselines_and_an_estimate(workspace):
+    quick, paper = (as_json(f"train c.csv --model pso-composite --estimate {more}") for more in ("", "--preset paper"))
+    assert (quick["expected_seconds"], paper["expected_seconds"] > 15, workspace.runs()) == (120, True, [])
+    trained = as_json("train c.csv --model aoafs-hdlcp --with-baselines --trials 1 --subsets 3 --epochs 2")
+    assert [other["model"] for other in trained["baselines"]] == ["logistic", "tree", "svm", "sgd", "rmsprop"]
+    assert [one.models[0].members[0].steps for one in workspace.runs()] == [2, None, None, None, 2, 2]
+    for option in ("--preset paper", "--with-baselines", "--epochs 2", "--time-steps 0"):
+        refused = run(f"train c.csv --model xgboost {option}")
+        assert (refused.exit_code, "Error: XGBoost" in refused.stderr) == (2, True)
+
+
 def test_train_on_chosen_columns():
     trained = as_json("train c.csv --model logistic --optimizer teo --trials 2 --subsets 20")
     assert (trained["subsets"], trained["kept"]["Contract"], "Region" in trained["kept"]) == (20, 4, False)
