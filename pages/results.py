@@ -59,6 +59,6 @@ parts.figures(
 )
 
 own: dict[str, Callable[[Board], None]] = {"Stages": findings.show} if findings.applies(entry) else {}
-if entry.run.selections and (entry.run.request.selection or own):
+if entry.run.selections and (entry.run.request.added_selection or own):
     own["Chosen columns"] = results.columns
 parts.tabs(TABS | own, "view", board)

@@ -1,10 +1,9 @@
 """Ways to give the rarer outcome more say. They only ever see the rows that one fit learns from."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from churnlab.models.classifiers.base import Rows
 from churnlab.record import Array
 
 Balance = Literal["weights", "oversample", "undersample", "smote"]
@@ -16,11 +15,14 @@ BALANCES: dict[Balance, str] = {
 }
 
 
-def balanced(X: Array, y: Array, balance: Balance | None, seed: int) -> Rows:
-    """With a `balance`, both outcomes count the same."""
-    if balance == "weights":
-        return Rows(X, y, len(y) / 2 / np.bincount(y)[y])
-    if balance is not None:
+class Balancing(NamedTuple):
+    method: Balance
+    seed: int
+
+    def apply(self, X: Array, y: Array) -> tuple[Array, Array, Array]:
+        """Rows, their outcomes and what each counts for, so that both outcomes count the same."""
+        if self.method == "weights":
+            return X, y, len(y) / 2 / np.bincount(y)[y]
         from imblearn.over_sampling import SMOTE, RandomOverSampler
         from imblearn.under_sampling import RandomUnderSampler
 
@@ -29,8 +31,8 @@ def balanced(X: Array, y: Array, balance: Balance | None, seed: int) -> Rows:
             "undersample": RandomUnderSampler(),
             "smote": SMOTE(k_neighbors=min(5, int(np.bincount(y).min()) - 1)),
         }
-        X, y = samplers[balance].set_params(random_state=seed).fit_resample(X, y)
-    return Rows(X, y, np.ones(len(y)))
+        X, y = samplers[self.method].set_params(random_state=self.seed).fit_resample(X, y)
+        return X, y, np.ones(len(y))
 
 
 def evened(y: Array) -> Array:

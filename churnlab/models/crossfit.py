@@ -10,10 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from churnlab.evaluation.splits import FOLDS
-from churnlab.models.balance import Balance, balanced, evened
+from churnlab.models.balance import Balance, Balancing, evened
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.base import Classifier, OnStep
 from churnlab.models.ensemble import Member
@@ -125,11 +124,10 @@ class CrossFitter:
                     follow(losses)
 
             learn, seed = self.fold != k, self.seed * FOLDS + k
-            rows = balanced(self.matrices[k][learn], self.labels[learn], self._balance, seed)
+            validation = None if follow is None else self._validation(k)
+            balancing = Balancing(self._balance, seed) if self._balance else None
             classifier = LEARNERS[candidate.learner].build(settings, seed)
-            classifier.fit(rows.X, rows.y, None if follow is None else self._validation(k), on_step, rows.counts)
-            if self._balance:
-                classifier.shift = float(logit(self.labels[learn].mean())) - rows.log_odds
+            classifier.fit(self.matrices[k][learn], self.labels[learn], validation, on_step, balancing=balancing)
             if race:
                 race.after_fold(k, classifier)
             return classifier

@@ -18,12 +18,13 @@ class Driver(Record):
     auc_lost: float
 
 
-def find_drivers(blend: Blend, fitter: CrossFitter) -> tuple[Driver, ...]:
-    """Most important first."""
+def find_drivers(blend: Blend, fitter: CrossFitter, in_use: set[str]) -> tuple[Driver, ...]:
+    """Most important first. An order's column that is not in use keeps an empty place in the matrix."""
     folds = each_fold(lambda k: _auc_lost(blend, fitter, k))
     # A fold that did not keep a column loses nothing without it.
     lost = {column: np.mean([fold.get(column, 0.0) for fold in folds]) for fold in folds for column in fold}
-    return tuple(Driver(column=column, auc_lost=lost[column]) for column in sorted(lost, key=lambda c: -lost[c]))
+    ranked = sorted((column for column in lost if column is None or column in in_use), key=lambda c: -lost[c])
+    return tuple(Driver(column=column, auc_lost=lost[column]) for column in ranked)
 
 
 def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> dict[str | None, float]:
@@ -34,11 +35,11 @@ def _auc_lost(blend: Blend, fitter: CrossFitter, k: int) -> dict[str | None, flo
     rows = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:each] for label in (0, 1)])
     matrix, donors = everyone[rows], everyone[rng.choice(len(everyone), len(rows), replace=False)]
 
-    def auc_with(span: slice) -> float:
+    def auc_with(span: list[int]) -> float:
         shuffled = matrix.copy()
         shuffled[:, span] = donors[:, span]
         parts = [weight * fit.classifiers[k].predict_proba(shuffled)[:, 1] for fit, weight in blend]
         return rank_auc(labels[rows], np.sum(parts, axis=0))
 
-    intact = auc_with(slice(0))
+    intact = auc_with([])
     return {column: intact - auc_with(span) for column, span in spans.items()}

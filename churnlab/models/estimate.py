@@ -29,13 +29,13 @@ _CLUSTER_COSTS = {"csvw": (100, 1.65, 2000), "dbn-hbl": (18, 0.1, 20_000), "hfc"
 _SELECTION_COST = 40.0
 
 
-def expected_seconds(entry: ModelEntry, dataset: Dataset) -> float:
+def expected_seconds(entry: ModelEntry, dataset: Dataset, trials: int | None = None) -> float:
     rows = int((dataset.labels >= 0).sum() * 0.8 * (FOLDS - 1) / FOLDS)
     sample = dataset.features[[column.name for column in dataset.schema.for_models]].iloc[:: 1 + rows // 5000]
     width = sum(code.width for code in Encoder.fit(sample).codes)
     with threadpool_limits(1):
         # The final refit is worth one more fit.
-        fits = 1 + max(1, entry.expected_candidates * _RACED_SHARE)
+        fits = 1 + max(1, min(entry.expected_candidates, trials or np.inf) * _RACED_SHARE)
         fold = fits * _fit_seconds(entry, rows, width, len(dataset.schema.order_names))
         for per_row, per_cell, most in map(_CLUSTER_COSTS.__getitem__, entry.clusters):
             fold += _product_seconds() * min(rows, most) * (per_row + per_cell * width)

@@ -67,17 +67,20 @@ class Features(Record):
     orders: OrderCode | None = None
     value: ValueCode | None = None
 
-    def spans(self) -> dict[str | None, slice]:
+    def spans(self) -> dict[str | None, list[int]]:
         """Where each source column lies in the matrix. Segments have no name in the file, so their key is None."""
-        spans: dict[str | None, slice] = dict(self.encoder.spans().items())
+        spans: dict[str | None, list[int]] = {
+            name: list(range(span.start, span.stop)) for name, span in self.encoder.spans().items()
+        }
         start = sum(code.width for code in self.encoder.codes)
         end = start + sum(len(segmenter.centres) for segmenter in self._segmenters)
         if end > start:
-            spans[None] = slice(start, end)
+            spans[None] = list(range(start, end))
         if self.orders:
             for position, order in enumerate(self.orders.columns):
-                places = enumerate(order, start=end + position * self.orders.width)
-                spans |= {name: slice(place, place + 1) for place, name in places}
+                spans |= {name: [place] for place, name in enumerate(order, start=end + position * self.orders.width)}
+        if self.value and self.value.source and len(self.value.source.columns) == 1:
+            spans.setdefault(self.value.source.columns[0], []).append(-1)
         return spans
 
     def transform(self, frame: pd.DataFrame) -> Array:

@@ -135,8 +135,7 @@ def _asked_inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress
 
 def _system_inputs(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
     entry, rows, schema = plan.entry, split.development, dataset.schema
-    if not plan.selection:
-        inputs = _chosen(inputs, dataset, split, replace(plan, selection=entry.selection), progress)
+    inputs = _chosen(inputs, dataset, split, replace(plan, selection=entry.selection), progress)
     for method in entry.clusters:
         recipe = SegmentRecipe(method=method, k=CLUSTERS, columns=inputs.columns, preset=entry.cluster_preset)
         found = fold_segmenters(dataset.features[rows], split.fold[rows], recipe, plan.seed, progress)
@@ -202,7 +201,7 @@ def _judge(finalist: _Finalist, dataset: Dataset, split: Split) -> TrainedModel:
         label=label,
         members=members,
         assessment=assess(training, validation, test, split.customer[split.test]),
-        drivers=find_drivers(blend, fitter),
+        drivers=find_drivers(blend, fitter, set(dataset.features)),
         curve=next((fit.curve for fit, _ in blend if fit.curve), None),
         seconds=seconds,
     )

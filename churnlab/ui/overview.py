@@ -60,7 +60,11 @@ def figures(dataset: Dataset, outcome: Outcome) -> None:
             percent(positives / labelled),
             "Among the rows with a known outcome.",
         ),
-        ("Columns used", f"{len(schema.features):,} of {len(schema.columns) - 1:,}", "Besides the outcome."),
+        (
+            "Columns used",
+            f"{len(schema.features + schema.order_columns):,} of {len(schema.columns) - 1:,}",
+            "Besides the outcome.",
+        ),
     )
 
 

@@ -88,7 +88,7 @@ def drivers(board: Board) -> None:
 def columns(board: Board) -> None:
     run, charts = board.chosen.run, st.container()
     fits = range(1, len(run.selections) + 1)
-    recipe = run.request.selection or run.request.entry.selection or SelectionRecipe()
+    recipe = run.request.entry.selection or run.request.selection or SelectionRecipe()
     fit = st.segmented_control("The search of which fit?", fits, default=1, required=True)
     st.caption(
         "A model is four fits, and each chose its columns from its own training rows, so the test stays fair. "
@@ -192,6 +192,7 @@ def search(board: Board) -> None:
 
 def _member_row(member: Member) -> tuple[str, str, str]:
     learner = LEARNERS[member.candidate.learner]
-    settings = [f"{axis.label.lower()} {worded(member.candidate.settings[axis.name])}" for axis in learner.space]
+    chosen = member.candidate.settings
+    settings = [f"{axis.label.lower()} {worded(chosen[axis.name])}" for axis in learner.space if axis.name in chosen]
     steps = [counted(member.steps, learner.step.lower())] if member.steps and learner.step else []
     return learner.label, f"{member.weight:.0%}", ", ".join(steps + settings)

@@ -35,7 +35,7 @@ from churnlab.workspace.records import (
 from churnlab.workspace.store import Workspace, new_run_id, split_key
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "xgboost", "tensorflow", "niapy", "imbalanced-learn")
-_PLANNED = ("seed", "segments", "selection", "trials", "balance", "read_orders", "value", "tenure")
+_PLANNED = ("seed", "segments", "trials", "balance", "read_orders", "value", "tenure")
 
 
 def carry_out(workspace: Workspace, request: Request, progress: Progress) -> Run:
@@ -49,7 +49,7 @@ def title(request: Request) -> str:
     if isinstance(request, SegmentRequest):
         columns = f" on {counted(len(request.columns), 'column')}" if request.columns else ""
         return ("Segments" if request.method == DEFAULT_METHOD else request.method_label) + columns
-    extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(request.selection)
+    extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(request.added_selection)
     extras += [lower_first(BALANCES[request.balance])] if request.balance else []
     published = " (as published)" * (request.preset == "paper")
     return find_model(request.model).label + published + (f" with {' and '.join(extras)}" if extras else "")
@@ -90,14 +90,14 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
     entry = request.entry
     budget = request.budget or (math.inf if request.trials else entry.budget)
     shared = {name: getattr(request, name) for name in _PLANNED}
-    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], budget=budget, **shared)
+    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], selection=request.added_selection, budget=budget, **shared)
     progress.update(stage="Setting test rows aside")
     dataset, key = open_dataset(workspace, request), split_key(request.roles)
     split = workspace.shared_split(
         request.dataset, key, lambda: make_split(dataset.labels, dataset.customers, dataset.periods)
     )
     if request.preset == "paper" and math.isinf(budget):
-        progress.expect(estimate.expected_seconds(entry, dataset))
+        progress.expect(estimate.expected_seconds(entry, dataset, request.trials))
     training = protocol.train(dataset, split, plan, progress)
     progress.update(stage="Saving")
     reports = tuple(model.report for model in training.models)
@@ -110,9 +110,11 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
 def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     """The budget, or what the published settings should take if that is less."""
     budget = request.budget or request.entry.budget
-    if request.preset == "quick":
-        return budget
-    return min(budget, estimate.expected_seconds(request.entry, open_dataset(workspace, request)))
+    if request.preset == "paper":
+        return min(budget, estimate.expected_seconds(request.entry, open_dataset(workspace, request), request.trials))
+    if request.trials and not request.budget:
+        raise InputError("A number of trials lifts the time limit, so there is no estimate. Give a budget too.")
+    return budget
 
 
 def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
@@ -120,7 +122,7 @@ def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
     wanted = [roles.column(name) for name in names]
     if unusable := [column for column in wanted if column not in roles.features]:
         first = unusable[0]
-        repair = "Add --include for it too." if first.role is Role.EXCLUDED else "Choose numbers and categories."
+        repair = "Add --include for it too." if first.role is Role.EXCLUDED else "Choose from the other columns."
         raise InputError(f"Segments cannot use {listed([first.name])} ({lower_first(first.reason)}). {repair}")
     return tuple(column.name for column in roles.features if column in wanted)
 

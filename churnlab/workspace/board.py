@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from churnlab.data.schema import Column
 from churnlab.evaluation.ranking import Standing, rank
 from churnlab.models.catalogue import BASELINE
 from churnlab.models.protocol import ModelReport
@@ -45,11 +46,15 @@ def leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Entry]:
             same = [other for _, other in found.values() if other.assessment == report.assessment]
             if not any(other.key == report.key for other in same):
                 plain = report.key == BASELINE.learner and report.label not in {*found, *(other.name for other in runs)}
-                origin = " (chosen columns)" if run.request.selection else "" if plain else f" (from {run.name})"
+                origin = " (chosen columns)" if run.request.added_selection else "" if plain else f" (from {run.name})"
                 found[unused(report.label + origin, found)] = (run, report)
     names, models = list(found), list(found.values())
     # A column is often left out because it leaks, and a model that still uses it would win for that very reason.
-    used = {column.name for column in stored.roles.features}
-    left_out = [tuple(c.label for c in run.request.roles.features if c.name not in used) for run, _ in models]
+    used = {column.name for column in stored.roles.features + stored.roles.order_columns}
+    left_out = [tuple(column.label for column in _read_by(*model) if column.name not in used) for model in models]
     standings = rank([report.assessment for _, report in models], [i for i, labels in enumerate(left_out) if labels])
     return [Entry(names[s.index], *models[s.index], s, left_out[s.index]) for s in standings]
+
+
+def _read_by(run: TrainRun, report: ModelReport) -> tuple[Column, ...]:
+    return run.request.roles.features + (run.request.roles.order_columns if report.findings.orders else ())

@@ -98,6 +98,11 @@ class TrainRequest(_Request):
     tenure: str | None = None
 
     @property
+    def added_selection(self) -> SelectionRecipe | None:
+        """A system that chooses its own columns keeps its way, and takes only the number of subsets."""
+        return None if self.entry.selection else self.selection
+
+    @property
     def entry(self) -> ModelEntry:
         """The catalogue's entry, with this request's changes."""
         entry = find_model(self.model)
@@ -105,6 +110,8 @@ class TrainRequest(_Request):
         changes = {"steps": self.epochs} if self.epochs and entry.tuned.step == EPOCH else {}
         if self.time_steps is not None and "time_steps" in entry.tuned.fixed:
             changes["time_steps"] = self.time_steps
+        if self.selection and entry.selection:
+            entry = replace(entry, selection=entry.selection.replace(subsets=self.selection.subsets))
         return replace(entry, tuned=entry.tuned.fixing(None, **changes), optimizer=self.optimizer or entry.optimizer)
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -40,8 +41,8 @@ LATER = pd.concat([NEW, ODD], ignore_index=True)
 
 def trained(name):
     dataset, entry = dataset_of(KNOWN), MODELS[name]
-    selection = SelectionRecipe(subsets=15, alpha=0.99) if entry.selection else None
-    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], 3, selection=selection, trials=2)
+    entry = replace(entry, selection=entry.selection and entry.selection.replace(subsets=15))
+    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], 3, trials=2)
     return protocol.train(dataset, make_split(dataset.labels, dataset.customers), plan, Progress())
 
 
@@ -105,4 +106,5 @@ def test_published_settings_run_and_are_stored(name, workspace):
         run = train(workspace, stored, name, preset="paper", epochs=2, selection=selection)
     (member,) = Workspace().run(run.id).models[0].members
     assert member.candidate == entry.tuned.candidate(steps=2) != MODELS[name].tuned.candidate(steps=2)
+    assert run.request.entry.selection == (entry.selection and entry.selection.replace(subsets=5))
     assert score(workspace, run.id, table_of(ODD))["probability"].between(0, 1).all()

@@ -7,12 +7,17 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from churnlab.data.schema import Role
+from churnlab.data.understanding import change_role
 from churnlab.evaluation.metrics import log_loss
 from churnlab.evaluation.splits import make_split
 from churnlab.models import protocol
+from churnlab.models.balance import Balancing
 from churnlab.models.catalogue import LEARNERS, MODELS
 from churnlab.models.classifiers.base import Rows
+from churnlab.models.classifiers.boosted import BoostedClassifier
 from churnlab.models.classifiers.network import NetworkClassifier
+from churnlab.models.classifiers.refined import RefinedNetwork
 from churnlab.models.entry import Swarm
 from churnlab.neural.layers import Layers
 from churnlab.progress import Progress
@@ -22,6 +27,7 @@ from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workflows.runs import train_requests
 from churnlab.workflows.scoring import score
+from churnlab.workspace.board import leaderboard
 from tests.support import dataset_of, store, train
 
 pytestmark = pytest.mark.xdist_group("catalogue")
@@ -185,6 +191,17 @@ def test_balancing_stays_in_the_training_rows_and_keeps_calibration(balance, mon
     assert restored.decision_function(X[:5, :3]) == pytest.approx(fold.decision_function(X[:5, :3]))
 
 
+@pytest.mark.parametrize("name", ["boa-drnn", "cvlv"])
+def test_inner_hold_outs_are_made_before_resampling(name, monkeypatch):
+    seen, original = [], BoostedClassifier._fit
+    monkeypatch.setattr(BoostedClassifier, "_fit", lambda s, rows, *a: seen.append(rows) or original(s, rows, *a))
+    monkeypatch.setattr(RefinedNetwork, "_refine", lambda s: seen.append(s._rows[1]))
+    fitted = built(name, steps=6).fit(X, Y, balancing=Balancing("oversample", 0))
+    assert seen and all(len(np.unique(rows.X, axis=0)) == len(rows.X) for rows in seen)
+    assert fitted.shift < -0.5
+    assert fitted.predict_proba(X)[:, 1].mean() == pytest.approx(Y.mean(), abs=0.04)
+
+
 def test_balanced_noise_stays_noise():
     rng = np.random.default_rng(2)
     frame = pd.DataFrame(rng.normal(size=(3000, 5))).add_prefix("v").assign(Churn=rng.choice(2, 3000, p=[0.9, 0.1]))
@@ -215,5 +232,8 @@ def test_recurrent_networks_read_the_real_orders(workspace):
     column = features.transform(known.features[known.labels >= 0])[:, features.spans()["Spend, purchase 4 back"]]
     assert np.corrcoef(column[:, 0], np.log1p(spend[known.ids[known.labels >= 0].astype(int), 4]))[0, 1] > 0.9999
     assert not any("back" in driver.column for driver in reading.models[1].drivers)
+    roles = change_role(workspace.table(stored.id), stored.roles, "Spend, purchase 4 back", Role.EXCLUDED)
+    board = leaderboard(stored.replace(roles=roles), [reading, blind])
+    assert [entry.report for entry in board if entry.left_out] == [reading.models[0]]
     today = score(workspace, reading.id, workspace.table(stored.id))["probability"]
     assert today.tolist() == pytest.approx(workspace.predictions(reading.id, "gru")["probability"].tolist())

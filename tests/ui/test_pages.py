@@ -10,6 +10,7 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from churnlab.jobs.worker import work
+from churnlab.models.catalogue import MODELS
 from churnlab.models.classifiers.boosted import BoostedClassifier
 from churnlab.progress import Progress
 from churnlab.search.algorithms.cuckoo import Cuckoo
@@ -175,6 +176,22 @@ def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace,
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/segments.py").run()
     assert "Cuckoo weighting" in app.error[0].value
     assert "division by zero" in app.error[0].value
+
+
+def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypatch):
+    monkeypatch.setitem(vars(MODELS["deep-inferrer"].paper), "cluster_preset", "quick")
+    stored = store(workspace, purchase_log().groupby("Customer").tail(5), window=60)
+    run = train(workspace, stored, "deep-inferrer", preset="paper", epochs=2)
+    drivers = {driver.column for driver in run.models[0].drivers}
+    assert ("Spend, purchase 5 back" in drivers, "Spend, purchase 6 back" in drivers) == (True, False)
+    app = visit("results")
+    box = widget(app.selectbox, "Model")
+    sound(box.select_index([option.startswith("Deep") for option in box.options].index(True)).run())
+    views = [tab.label for tab in app.tabs]
+    assert "Stages" in views
+    for view in views:
+        app.session_state["view"] = view
+        sound(app.run())
 
 
 def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatch):

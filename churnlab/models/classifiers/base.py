@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from churnlab.models.balance import Balancing
 from churnlab.record import Array
 
 # What a fit has learned: arrays, or a file in its library's own format. Never a pickle.
@@ -28,6 +29,9 @@ class Rows(NamedTuple):
 
     def take(self, rows: Array) -> "Rows":
         return Rows(self.X[rows], self.y[rows], self.counts[rows])
+
+    def balanced(self, balancing: Balancing | None) -> "Rows":
+        return Rows(*balancing.apply(self.X, self.y)) if balancing else self
 
     def sample(self, most: int, seed: int) -> "Rows":
         """Every so many rows of each class, so that both are in it."""
@@ -50,15 +54,23 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     longer improve, and notes the best count in `best_steps_`; `keep_steps` then rolls it back. One that learns in
     epochs also lists each one's validation loss in `losses_`.
 
-    `shift` is added to every log-odds. It undoes a change of the outcome's rate in the rows that were learned from.
+    With a `balancing`, it learns from balanced rows, and `shift` puts every log-odds back to the true rate. One that
+    `holds_rows_out` itself balances afterwards, as copies of a row must not land on both sides.
     """
 
     best_steps_: int | None
     losses_: list[float]
     shift = 0.0
+    holds_rows_out = False
 
     def fit(
-        self, X: Any, y: Any, validation: Validation = None, on_step: OnStep | None = None, counts: Array | None = None
+        self,
+        X: Any,
+        y: Any,
+        validation: Validation = None,
+        on_step: OnStep | None = None,
+        counts: Array | None = None,
+        balancing: Balancing | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(y)
@@ -67,7 +79,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"Only binary classification is supported. y has {len(self.classes_)} class(es).")
         self.best_steps_ = None
         rows = Rows(X, labels, np.ones(len(X)) if counts is None else counts)
-        self._fit(rows, validation, on_step or (lambda losses: None))
+        self._balancing = balancing
+        self._fit(rows if self.holds_rows_out else rows.balanced(balancing), validation, on_step or (lambda _: None))
+        if balancing:
+            self.shift = rows.log_odds
         return self
 
     def decision_function(self, X: Any) -> Array:

@@ -40,6 +40,7 @@ class RefinedNetwork(NetworkClassifier):
     """
 
     flights: int = 240
+    holds_rows_out = True
 
     def keep_steps(self, steps: int) -> None:
         super().keep_steps(steps)
@@ -48,8 +49,9 @@ class RefinedNetwork(NetworkClassifier):
     def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
         order = np.lexsort((np.random.default_rng(self.random_state).random(len(rows.y)), rows.y))
         aside = order[1::_SET_ASIDE_ONE_IN]
-        learn = rows.take(np.setdiff1d(order, aside))
-        self._rows: tuple[Rows, ...] = (learn.sample(_SEARCH_ROWS, self.random_state), rows.take(aside))
+        learn = rows.take(np.setdiff1d(order, aside)).balanced(self._balancing)
+        check = rows.take(aside).balanced(self._balancing and self._balancing._replace(method="weights"))
+        self._rows: tuple[Rows, ...] = (learn.sample(_SEARCH_ROWS, self.random_state), check)
         super()._fit(learn, validation, on_step)
         if validation is None:
             self._refine()

@@ -62,6 +62,7 @@ class RoutedClassifier(EpochClassifier[Networks]):
     clip: float = 1.0
     averaging: int = 1
     random_state: int = 0
+    holds_rows_out = True
 
     def quadrants(self, X: Array) -> Array:
         return quadrant(X[:, -1], self.router_.predict_proba(X[:, :-1])[:, 1], *self.cutoffs_)
@@ -74,7 +75,10 @@ class RoutedClassifier(EpochClassifier[Networks]):
 
     def epochs(self, rows: Rows, watched: Array | None, on_step: OnStep) -> Iterator[tuple[Networks, float, Array]]:
         self.seconds_ = dict.fromkeys(EXPERTS, 0.0)
-        group, rows = self._route(rows, on_step), rows._replace(X=rows.X[:, :-1])
+        # The quadrant travels as two columns, so that resampled rows have one too.
+        sides = np.column_stack(np.divmod(self._route(rows, on_step), 2))
+        rows = rows._replace(X=np.hstack([rows.X[:, :-1], sides], dtype=np.float32)).balanced(self._balancing)
+        group, rows = rows.X[:, -2:].round() @ [2, 1], rows._replace(X=rows.X[:, :-2])
         started, (low, own) = time.perf_counter(), (group >= 2, self._focused(rows, group >= 2))
         self.logistic_ = LogisticClassifier(self.penalty).fit(own.X, own.y, counts=own.counts)
         self.seconds_["logistic"] = time.perf_counter() - started
