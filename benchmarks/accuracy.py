@@ -50,18 +50,18 @@ def write_split(name: str, data: Path, folder: Path) -> pd.Series:
     return truth
 
 
-def measure(name: str, data: Path, folder: Path, model: str = "auto") -> Measured:
+def measure(name: str, data: Path, folder: Path, *options: str) -> Measured:
     def churnlab(*arguments: str) -> bytes:
         environment = {**os.environ, "CHURNLAB_HOME": str(folder / "workspace")}
         command = [sys.executable, "-m", "churnlab", *arguments]
         return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True).stdout
 
-    def auc(*options: str) -> float:
-        churnlab("score", result["run"], "test.csv", "--out", "scores.csv", *options)
+    def auc(*which: str) -> float:
+        churnlab("score", result["run"], "test.csv", "--out", "scores.csv", *which)
         return float(roc_auc_score(truth, pd.read_csv(folder / "scores.csv")["probability"]))
 
     truth, started = write_split(name, data, folder), time.monotonic()
-    result = json.loads(churnlab("train", "train.csv", "--model", model, "--json"))
+    result = json.loads(churnlab("train", "train.csv", *options, "--json"))
     seconds = time.monotonic() - started
     return Measured(auc(), auc("--model", "logistic"), result["trials"], seconds)
 

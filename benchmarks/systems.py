@@ -1,6 +1,6 @@
 """Test AUC of the five systems, logistic regression and XGBoost, with defaults, on the fixed splits.
 
-python -m benchmarks.systems DATA_FOLDER [MODEL...]
+python -m benchmarks.systems DATA_FOLDER [MODEL ...]
 """
 
 import sys
@@ -15,7 +15,7 @@ FILES = ("Telco", "Cell2Cell", "BigML", "TIC", "Santander")
 
 def cell(name: str, model: str, data: Path) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        measured = measure(name, data, Path(scratch), model)
+        measured = measure(name, data, Path(scratch), "--model", model)
     return f"{measured.auc:.3f} ({measured.seconds:.0f} s)"
 
 

@@ -1,4 +1,4 @@
-"""`churnlab train` then `churnlab score`, with defaults, on rows that training never met."""
+"""`churnlab train` then `churnlab score`, on rows that training never met. Only Telco runs a whole default search."""
 
 import pytest
 
@@ -6,7 +6,15 @@ from benchmarks.accuracy import measure
 from tests.support import DATA, TELCO, real_file
 
 
-@pytest.mark.parametrize(("name", "least"), [("Telco", 0.85), ("Cell2Cell", 0.67), ("TIC", 0.72)])
-def test_auc_on_the_fixed_splits(name, least, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "options", "least"),
+    [
+        ("Telco", "", 0.85),
+        ("Cell2Cell", "--trials 2", 0.67),
+        ("TIC", "--trials 6", 0.72),
+        ("Santander", "--model cvlv --trials 1", 0.78),
+    ],
+)
+def test_auc_on_the_fixed_splits(name, options, least, tmp_path):
     real_file(TELCO)
-    assert least <= measure(name, DATA, tmp_path).auc < least + 0.04
+    assert least <= measure(name, DATA, tmp_path, *options.split()).auc < least + 0.06

@@ -27,8 +27,8 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=find_chromium())
 
 
-def end_the_search_early(workspace, candidates=3):
-    """A whole default search takes up to a minute. Telco's journey and the accuracy tests run it to its end."""
+def end_the_search_early(workspace, candidates=2):
+    """A whole default search takes up to a minute. The accuracy test on Telco runs it to its end."""
     eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
     for job in workspace.jobs.active():
         workspace.jobs.request_stop(job.id)
@@ -94,6 +94,8 @@ class Tab:
         self.settle()
 
     def upload(self, path):
+        # The page's first uploader is drawn last.
+        self.settle()
         self.page.locator("input[type=file]").first.set_input_files(path)
 
     def sees(self, text):

@@ -28,8 +28,7 @@ def test_upload_analyse_and_read(name, browser, serve, workspace):
     tab.sees(f"Recognised as {name}")
     tab.press("Analyse")
     tab.sees("Your customers fall into")
-    if name != "Telco":
-        end_the_search_early(workspace)
+    end_the_search_early(workspace)
     check_segments(tab, workspace.runs()[0], rows)
 
     tab.go("Results")

@@ -22,7 +22,8 @@ def find_segments(tab, method, most):
 
 
 def test_methods_are_compared_and_segments_put_to_use(browser, serve, workspace, tmp_path):
-    path, server = real_file(TELCO), serve()
+    path, server = tmp_path / "telco.csv", serve()
+    pd.read_csv(real_file(TELCO)).head(800).to_csv(path, index=False)
     tab = Tab(browser, server.url, 1280, 720)
     tab.upload(path)
     tab.sees("Recognised as Telco")
@@ -61,7 +62,7 @@ def test_methods_are_compared_and_segments_put_to_use(browser, serve, workspace,
     expect(tab.page.get_by_role("button", name="more method")).to_have_count(0)
     table = pd.read_csv(tab.download(tab.page.locator(".st-key-method-comparison-table button").first))
     stored = {other.request.method_label: other.sweep.solution(run.k).silhouette for other in workspace.runs()}
-    assert dict(zip(table["Method"], table["Silhouette (sampled)"], strict=True)) == pytest.approx(stored)
+    assert dict(zip(table["Method"], table["Silhouette"], strict=True)) == pytest.approx(stored)
     assert tab.errors() == tab.clipped() == []
 
     tab.go("Train")
@@ -69,6 +70,8 @@ def test_methods_are_compared_and_segments_put_to_use(browser, serve, workspace,
     tab.choose("Tuning", "Archimedes")
     tab.choose("Segments as a column", "Deep belief")
     tab.page.get_by_text("Keep only the columns").click()
+    tab.page.get_by_label("Time budget in seconds", exact=True).fill("20")
+    tab.page.keyboard.press("Enter")
     tab.settle()
     tab.press("Train")
     end_the_search_early(workspace)

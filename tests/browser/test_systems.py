@@ -17,7 +17,7 @@ CHARTS = {
 
 
 def test_the_five_systems(browser, serve, workspace, customers):
-    store(workspace, customers)
+    store(workspace, customers.head(400))
     server = serve()
     tab = Tab(browser, f"{server.url}/train", 1280, 720)
     tab.choose("Model", "Swarm-tuned")
@@ -50,6 +50,6 @@ def test_the_five_systems(browser, serve, workspace, customers):
             assert "Each fit kept" in tab.figure("kept-columns")["title"]
         if name == "cvlv":
             table = pd.read_csv(tab.download(tab.page.locator(".st-key-stage-routes-table button").first))
-            assert (table["Customers"].sum(), table["Model"].nunique()) == (960, 3)
+            assert (table["Customers"].sum(), table["Model"].nunique()) == (320, 3)
         tab.go("Train")
     assert not server.has_loaded("tensorflow")

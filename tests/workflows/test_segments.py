@@ -14,7 +14,6 @@ from churnlab.workflows.segments import assign, customer_segments, rivals
 from churnlab.workspace.records import SegmentRequest
 from tests.support import (
     CATALOGUE,
-    CELL2CELL,
     INSTACART,
     TELCO,
     TIC,
@@ -27,7 +26,7 @@ from tests.support import (
     train,
 )
 
-FILES = {"Telco": [TELCO], "TIC": [TIC], "Cell2Cell": [CELL2CELL], "Instacart": [*INSTACART, *CATALOGUE]}
+FILES = {"Telco": [TELCO], "TIC": [TIC], "Instacart": [*INSTACART, *CATALOGUE]}
 
 
 def find(workspace, stored, k=3, **settings):

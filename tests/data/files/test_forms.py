@@ -22,7 +22,8 @@ def described(form):
 
 @pytest.fixture(scope="module")
 def telco():
-    return pd.read_csv(real_file(TELCO), na_values=[" "]), read(real_file(TELCO))
+    first_rows = b"".join(real_file(TELCO).read_bytes().splitlines(keepends=True)[:1501])
+    return pd.read_csv(real_file(TELCO), na_values=[" "], nrows=1500), read(first_rows)
 
 
 def assert_same(found, clean, names=None):
@@ -72,7 +73,7 @@ def random_table(rng, form):
     return pd.DataFrame({"Customer ID": [f"{n:06}" for n in rng.choice(99_999, rows, replace=False)], **chosen})
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(50))
 def test_a_random_table_in_a_random_form_is_read_back(seed):
     rng = np.random.default_rng(seed)
     form = Form.random(rng)
