@@ -96,7 +96,7 @@ def keras_epochs(data: Path, settings: Settings) -> list[float]:
     steps = int(settings["time_steps"]) or x.shape[1]
     x = np.pad(x, ((0, 0), (0, -x.shape[1] % steps))).reshape(len(x), steps, -1)
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    fitted(x[split.development], y[split.development], settings, 6, int(settings["batch_size"]), [clock])
+    fitted(x[split.development], y[split.development], settings, 4, int(settings["batch_size"]), [clock])
     return list(np.diff(ends))
 
 
@@ -104,7 +104,7 @@ def our_epochs(data: Path, settings: Settings) -> list[float]:
     import churnlab.neural.training  # noqa: F401 (as for Keras, loading is not timed)
 
     (x, y, split), ends = _matrix(data), [time.perf_counter()]
-    classifier = PSO_COMPOSITE.tuned.build(settings | {"steps": 6})
+    classifier = PSO_COMPOSITE.tuned.build(settings | {"steps": 4})
     classifier.fit(x[split.development], y[split.development], None, lambda _: ends.append(time.perf_counter()))
     return list(np.diff(ends))
 
@@ -147,7 +147,8 @@ def main(data: Path) -> None:
         )
         print(f"| {steps or 'One for each column'}, {batch} | {figures} |", flush=True)
 
-    sizes = np.array(apart(ours, data, PSO_COMPOSITE, 200).memory) / 1e6
+    brief = replace(PSO_COMPOSITE, tuned=PSO_COMPOSITE.tuned.fixing(None, steps=2))
+    sizes = np.array(apart(ours, data, brief, 200).memory) / 1e6
     print("MB after candidates", {n: round(sizes[n - 1]) for n in (10, 20, 50, 100, 150, 200)})
 
 

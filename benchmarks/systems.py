@@ -1,28 +1,38 @@
-"""Test AUC of the five systems, logistic regression and XGBoost, with defaults, on the fixed splits.
+"""Test AUC of the five systems with defaults, on Telco and on a file from each one's paper, on the fixed splits.
 
-python -m benchmarks.systems DATA_FOLDER [MODEL ...]
+python -m benchmarks.systems DATA_FOLDER
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.accuracy import measure
+from benchmarks.accuracy import Measured, measure
 from churnlab.models.systems import SYSTEMS
 
-FILES = ("Telco", "Cell2Cell", "BigML", "TIC", "Santander")
+FILES = {
+    "Telco": tuple(SYSTEMS),
+    "Cell2Cell": ("pso-composite",),
+    "BigML": ("aoafs-hdlcp",),
+    "TIC": ("deep-inferrer",),
+    "Santander": ("cvlv",),
+}
 
 
-def cell(name: str, model: str, data: Path) -> str:
+def measured(name: str, model: str, data: Path) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
-        measured = measure(name, data, Path(scratch), "--model", model)
-    return f"{measured.auc:.3f} ({measured.seconds:.0f} s)"
+        return measure(name, data, Path(scratch), "--model", model)
+
+
+def main(data: Path) -> None:
+    print(f"| File | System | Test AUC | Logistic regression | XGBoost | Candidates | Seconds |\n{'|---' * 7}|")
+    for name, systems in FILES.items():
+        trees = measured(name, "xgboost", data)
+        for system in systems:
+            own = measured(name, system, data)
+            aucs = " | ".join(f"{auc:.3f}" for auc in (own.auc, own.baseline_auc, trees.auc))
+            print(f"| {name} | `{system}` | {aucs} | {own.trials} | {own.seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    print(f"| Model | {' | '.join(FILES)} |\n{'|---' * (1 + len(FILES))}|")
-    for model in sys.argv[2:] or [*SYSTEMS, "logistic", "xgboost"]:
-        print(
-            f"| `{model}` | {' | '.join(cell(name, model, Path(sys.argv[1]).resolve()) for name in FILES)} |",
-            flush=True,
-        )
+    main(Path(sys.argv[1]).resolve())

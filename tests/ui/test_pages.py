@@ -185,9 +185,8 @@ def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypa
     drivers = {driver.column for driver in run.models[0].drivers}
     assert ("Spend, purchase 5 back" in drivers, "Spend, purchase 6 back" in drivers) == (True, False)
     app = visit("results")
-    box = widget(app.selectbox, "Model")
-    sound(box.select_index([option.startswith("Deep") for option in box.options].index(True)).run())
-    views = [tab.label for tab in app.tabs]
+    app.query_params["run"] = run.id
+    views = [tab.label for tab in sound(app.run()).tabs]
     assert "Stages" in views
     for view in views:
         app.session_state["view"] = view
