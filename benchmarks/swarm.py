@@ -149,7 +149,7 @@ def main(data: Path) -> None:
 
     brief = replace(PSO_COMPOSITE, tuned=PSO_COMPOSITE.tuned.fixing(None, steps=2))
     sizes = np.array(apart(ours, data, brief, 200).memory) / 1e6
-    print("MB after candidates", {n: round(sizes[n - 1]) for n in (10, 20, 50, 100, 150, 200)})
+    print("Median MB over each 25 candidates:", [round(np.median(part)) for part in np.split(sizes, 8)])
 
 
 if __name__ == "__main__":

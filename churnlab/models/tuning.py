@@ -6,6 +6,7 @@ can be repeated from its number of trials.
 
 import math
 import time
+import traceback
 from dataclasses import dataclass
 from typing import Any
 
@@ -142,6 +143,8 @@ class Tuner:
         try:
             fit = self._fitter.validate(candidate, self._must_give_up, lambda c: self._progress.update(curve=c), leader)
         except Hopeless as behind:
+            # Its frames hold the folds' rows in a cycle, which Python would collect only hundreds of candidates later.
+            traceback.clear_frames(behind.__traceback__)
             figures = {"log_loss": behind.ratio * self._loss(self.best), "roc_auc": None, "accuracy": None}
             return self._record(candidate, None, time.monotonic() - started, figures)
         if not np.isfinite(fit.held_out).all():
