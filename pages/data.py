@@ -6,7 +6,7 @@ from churnlab.data.dataset import check_usable
 from churnlab.ui import columns, jobs, overview, parts, shell, stored, upload
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 
-current, toolbar = shell.enter()
+current, toolbar = shell.enter(timer=False)
 workspace = stored.workspace()
 
 if damaged := workspace.damaged():

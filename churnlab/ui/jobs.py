@@ -32,6 +32,12 @@ def submit(*requests: Request) -> None:
             queue.submit(request)
 
 
+def status_link() -> None:
+    if active := workspace().jobs.active():
+        label = parts.md(f"{title(active[0].request)}: see the progress")
+        st.page_link("pages/train.py", label=label, icon=":material/hourglass_top:")
+
+
 def status_line() -> None:
     _status_line([job.id for job in workspace().jobs.active()])
 

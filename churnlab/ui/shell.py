@@ -30,8 +30,12 @@ def run(assets: Path) -> None:
         page.run()
 
 
-def enter() -> tuple[StoredDataset | None, Any]:
-    """Every page's first call. Returns the current dataset, and the toolbar for the page's own controls."""
+def enter(timer: bool = True) -> tuple[StoredDataset | None, Any]:
+    """Every page's first call. Returns the current dataset, and the toolbar for the page's own controls.
+
+    A page that calls `st.switch_page` must do without the `timer`. A tick that is on its way during the switch still
+    names the old page, at which Streamlit's front end clears the new one and crashes.
+    """
     if not st.session_state.pop(_ROUTED, False):
         # On a server's first visit, Streamlit runs a file in pages/ without app.py if its address is asked for.
         _navigation()
@@ -40,7 +44,7 @@ def enter() -> tuple[StoredDataset | None, Any]:
     toolbar = left.container(horizontal=True, vertical_alignment="center")
     stored = _pick_dataset(toolbar)
     with right:
-        jobs.status_line()
+        (jobs.status_line if timer else jobs.status_link)()
     parts.show_pending_error()
     return stored, toolbar
 

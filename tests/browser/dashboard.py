@@ -63,13 +63,23 @@ class Server:
 class Tab:
     def __init__(self, browser, url, width=1440, height=900):
         self.page, self.requested = browser.new_page(viewport={"width": width, "height": height}), []
+        self.sent = []
         self.page.set_default_timeout(PATIENCE)
         self.page.on("request", lambda request: self.requested.append(request.url))
-        self.page.on("websocket", lambda connection: self.requested.append(connection.url))
+        self.page.on("websocket", self._connected)
         # Shown with a failing test, as a crash in the browser only leaves a blank page.
         self.page.on("pageerror", lambda error: print("Error in the browser:", error.stack))
         self.page.goto(url)
         self.page.locator("h1, h2").first.wait_for()
+
+    def _connected(self, connection):
+        self.requested.append(connection.url)
+        connection.on("framesent", lambda message: self.sent.append(message))
+
+    def messages_sent_in(self, seconds):
+        before = len(self.sent)
+        self.page.wait_for_timeout(seconds * 1000)
+        return len(self.sent) - before
 
     def settle(self):
         self.page.wait_for_timeout(250)

@@ -28,7 +28,12 @@ def test_a_job_outlives_its_tab_and_stops_with_its_best_model(browser, serve, wo
     first.page.get_by_role("button", name="Train").click()
     job = searching(workspace)
     first.go("Data")
+    first.sees("Neural network: see the progress")
+    # Analyse leaves this page from the server's side, and a timer's tick at that moment would blank the window.
+    assert first.messages_sent_in(2.5) == 0
+    first.go("Segments")
     first.sees("Neural network: up to")
+    assert eventually(lambda: first.messages_sent_in(1))
     first.page.reload()
     first.sees("Neural network: up to")
     first.page.close()
