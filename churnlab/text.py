@@ -12,6 +12,11 @@ def percent(share: float) -> str:
     return f"{share:.2%}" if 0 < abs(share) < 0.02 else f"{share:.1%}"
 
 
+def points(difference: float) -> str:
+    """A difference of two shares in percentage points, with its sign."""
+    return f"{difference * 100:+.{2 if abs(difference) < 0.01 else 1}f}".replace("-", "−")
+
+
 def number(value: float) -> str:
     """About three significant digits, with thousands separators and no exponent for everyday sizes."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
@@ -23,17 +28,17 @@ def _sign(currency: str) -> str:
 
 def round_money(amount: float, currency: str) -> str:
     """A round amount on an axis, such as $50K or $1.5M."""
-    size, suffix = next((s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if amount >= s[0]), (1, ""))
-    return f"{_sign(currency)}{amount / size:g}{suffix}"
+    size, suffix = next((s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(amount) >= s[0]), (1, ""))
+    return f"{'−' * int(amount < 0)}{_sign(currency)}{abs(amount) / size:g}{suffix}"
 
 
 def money(amount: float, currency: str) -> str:
     """A short amount, such as $1.24M or CHF 8,400."""
-    prefix = _sign(currency)
+    prefix, amount = "−" * int(amount <= -0.005) + _sign(currency), abs(amount)
     for size, suffix, start in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "K", 1e5)):
-        if abs(amount) >= start * 0.9995:
+        if amount >= start * 0.9995:
             return f"{prefix}{amount / size:,.{0 if suffix == 'K' else 2}f}{suffix}"
-    return f"{prefix}{amount:,.{2 if 0 < abs(amount) < 100 else 0}f}"
+    return f"{prefix}{amount:,.{2 if 0 < amount < 100 else 0}f}"
 
 
 def duration(seconds: float) -> str:
@@ -59,9 +64,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Iterable[str], most: int = 8) -> str:
+def listed(items: Iterable[str], most: int = 8, width: int = 40) -> str:
     """Quote and join names for a message."""
-    names = [f"“{shorten(item, 40)}”" for item in items]
+    names = [f"“{shorten(item, width)}”" for item in items]
     if len(names) > most:
         names[most:] = [f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
@@ -69,6 +74,11 @@ def listed(items: Iterable[str], most: int = 8) -> str:
 
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def printable(text: str) -> str:
+    """Without the control characters that XML cannot hold."""
+    return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
 
 
 def readable(name: str) -> str:

@@ -38,7 +38,7 @@ with toolbar:
         current.name,
         rename=lambda name: workspace.update_dataset(dataset_id, name=name),
         delete=lambda: workspace.delete_dataset(dataset_id),
-        warning="Its segments and models go with it, for good",
+        warning="Its segments, models, campaigns, control groups and do-not-contact lists go with it, for good",
     )
     upload.sample_button()
 

@@ -17,7 +17,9 @@ from churnlab.data.origin import Reading
 from churnlab.data.understanding import understand
 from churnlab.progress import Progress
 from churnlab.workflows import runs
+from churnlab.workflows.customers import open_model
 from churnlab.workflows.datasets import add_files
+from churnlab.workflows.scoring import score_table
 from churnlab.workspace.records import TrainRequest
 
 ROOT = Path(__file__).parents[1]
@@ -121,6 +123,10 @@ def request_for(stored, **settings):
 
 def train(workspace, stored, model="logistic", trials=1, **settings):
     return runs.train(workspace, request_for(stored, model=model, trials=trials, **settings), Progress())
+
+
+def score(workspace, run_id, table, model=None):
+    return score_table(open_model(workspace, run_id, model).later(table))
 
 
 def shuffled(frame, column="Churn", seed=0):

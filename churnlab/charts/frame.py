@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from churnlab.charts.style import INK, LAYOUT, MUTED, TEMPLATE
-from churnlab.text import shorten
+from churnlab.text import round_money, shorten
 
 # Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
 _TITLE_WIDTH, _SOURCE_WIDTH = 60, 88
@@ -24,6 +25,7 @@ SHARE_AXIS = {"tickformat": ".0%", "range": [-0.01, 1.01]}
 class Chart:
     name: str
     title: str
+    source: str
     figure: go.Figure
     table: pd.DataFrame
 
@@ -67,6 +69,23 @@ def bar_axis(title: str, end: float, **ticks: Any) -> dict[str, Any]:
     return {"title": title, "range": [0, end], "showgrid": False, "showline": True, **ticks}
 
 
+def signed_axis(title: str, values: Iterable[float], room: float = 0.3, **ticks: Any) -> dict[str, Any]:
+    """The axis under `bars` that may point either way, with `room` for their labels."""
+    low, high = min(values := [0.0, *values]), max(values)
+    pad = ((high - low) or 1) * room * (1.4 if low < 0 < high else 1)
+    zero = {"zeroline": True, "zerolinecolor": MUTED, "zerolinewidth": 1}
+    return {**bar_axis(title, 0, **ticks), "range": [low - pad * (low < 0), high + pad * (high > 0 or not low)], **zero}
+
+
+def money_ticks(top: float, currency: str, bottom: float = 0.0) -> dict[str, Any]:
+    """Round amounts from `bottom` to `top`, and none in the padding beyond."""
+    span = (top - bottom) or 1
+    size = 10 ** np.floor(np.log10(span))
+    step = next(size * factor for factor in (0.2, 0.5, 1, 2) if span / (size * factor) <= 6)
+    values = np.arange(np.ceil(bottom / step), (top + span * 0.05) / step + 0.01) * step
+    return {"tickvals": values, "ticktext": [plain(round_money(value, currency)) for value in values]}
+
+
 def bars(values: Iterable[float], texts: Iterable[str], colours: Any) -> go.Bar:
     """Horizontal bars for `named_rows`, each labelled at its end."""
     x = list(values)
@@ -98,6 +117,5 @@ def compose(
     }
     margin = {"t": top + 8, "l": 16, "r": 20, "b": 16}
     frame = {**LAYOUT, "template": TEMPLATE, "title": title_layout, "height": height, "margin": margin}
-    return Chart(
-        name, title, go.Figure(list(traces), {**frame, "showlegend": False, "dragmode": False, **layout}), table
-    )
+    figure = go.Figure(list(traces), {**frame, "showlegend": False, "dragmode": False, **layout})
+    return Chart(name, title, source, figure, table)

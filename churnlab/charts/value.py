@@ -7,10 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import logit
 
-from churnlab.charts.frame import MOST_POINTS, Chart, bar_axis, bars, compose, named_rows, plain
+from churnlab.charts.frame import MOST_POINTS, Chart, bar_axis, bars, compose, money_ticks, named_rows, plain
 from churnlab.charts.style import GROUPS, GUIDE, tint
 from churnlab.data.schema import Outcome
-from churnlab.text import counted, money, percent, round_money, upper_first
+from churnlab.text import counted, money, percent, upper_first
 from churnlab.value.quadrants import GroupTotals, Valuation
 
 _RISK_TICKS = np.array([0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99])
@@ -70,7 +70,7 @@ def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
         yaxis={
             "title": plain(f"Lifetime {assumptions.measure} (cut-off {money(y_cut, assumptions.currency)})"),
             "range": y_range,
-            **_money_ticks(ceiling, assumptions.currency),
+            **money_ticks(ceiling, assumptions.currency),
             "showgrid": False,
         },
     )
@@ -94,7 +94,7 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
         height=380,
         span=1.15,
         bargap=0.4,
-        xaxis=bar_axis(axis, max(amounts) * 1.65, **_money_ticks(max(amounts), assumptions.currency)),
+        xaxis=bar_axis(axis, max(amounts) * 1.65, **money_ticks(max(amounts), assumptions.currency)),
         yaxis=named_rows((t.group.position for t in totals), 30),
     )
 
@@ -134,11 +134,3 @@ def _spaced(ticks: Any, gap: float) -> Any:
         if logit(tick) - logit(kept[-1]) >= gap:
             kept.append(tick)
     return np.array(kept)
-
-
-def _money_ticks(top: float, currency: str) -> dict[str, Any]:
-    """Round amounts from zero to `top`, and none in the padding beyond."""
-    size = 10 ** np.floor(np.log10(top or 1))
-    step = next(size * factor for factor in (0.2, 0.5, 1, 2) if top / (size * factor) <= 6)
-    values = np.arange(0, top * 1.05 + step / 100, step)
-    return {"tickvals": values, "ticktext": [plain(round_money(value, currency)) for value in values]}

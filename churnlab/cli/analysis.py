@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from churnlab.cli.options import Given, check_output, given_options, out_option, reading_options
+from churnlab.cli.options import (
+    Given,
+    accept_changes_option,
+    check_output,
+    given_options,
+    model_option,
+    out_option,
+    reading_options,
+)
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
 from churnlab.data.export import to_csv
 from churnlab.data.files.grid import File
@@ -13,6 +21,7 @@ from churnlab.data.origin import Origin, Reading
 from churnlab.data.summary import about_rows
 from churnlab.text import counted
 from churnlab.workflows import scoring
+from churnlab.workflows.customers import open_model
 from churnlab.workspace.store import Workspace
 
 
@@ -53,17 +62,26 @@ def _about_files(origin: Origin) -> dict[str, Any]:
 @click.argument("run")
 @reading_options
 @out_option
-@click.option("--model", help="Score with one of the run's comparison models, such as logistic.")
+@model_option
+@accept_changes_option
 @json_option
-def score(run: str, files: list[File], reading: Reading, out: Path, model: str | None, as_json: bool) -> None:
+def score(
+    run: str, files: list[File], reading: Reading, out: Path, model: str | None, accept_changes: bool, as_json: bool
+) -> None:
     """Write each customer's probability of the outcome."""
-    check_output(out, files)
+    check_output([out], files)
     with watched() as progress:
         progress.update(stage="Scoring")
         workspace = Workspace()
-        scores = scoring.score(workspace, run, scoring.read_for_scoring(workspace, run, files, reading), model)
+        customers = open_model(workspace, run, model).later(scoring.read_for_scoring(workspace, run, files, reading))
+        if not accept_changes:
+            customers.refuse_broken()
+        scores, changed = scoring.score_table(customers), [one for one in customers.drifts if one.state != "steady"]
         progress.raise_if_stopped()
     out.write_bytes(to_csv(scores))
+    for drift in changed:
+        click.echo(f"Warning: {drift.sentence}", err=True)
     if as_json:
-        return print_json({"run": run, "rows": len(scores), "out": str(out)})
+        drifts = [{"column": one.column.name, "index": one.index, "change": one.change} for one in changed]
+        return print_json({"run": run, "rows": len(scores), "out": str(out), "drift": drifts})
     return click.echo(f"Scored {counted(len(scores), 'customer')} into {out}.")

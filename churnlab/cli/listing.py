@@ -8,25 +8,30 @@ from churnlab.cli.terminal import json_option, print_json, print_table
 from churnlab.models.catalogue import MODELS
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.workspace.records import Run, SegmentRun
+from churnlab.workspace.records import Campaign, Run, SegmentRun
 from churnlab.workspace.store import Workspace
 
 
 @click.command()
 @json_option
 def runs(as_json: bool) -> None:
-    """List the stored runs, oldest first."""
+    """List the stored runs and campaigns, oldest first."""
     workspace = Workspace()
     for folder in workspace.damaged():
         click.echo(f"Warning: {folder} is damaged, and is not listed.", err=True)
     datasets = {dataset.id: dataset.name for dataset in workspace.datasets()}
     found = [(run, datasets[run.request.dataset]) for run in workspace.runs() if run.request.dataset in datasets]
+    made = [(one, datasets[one.dataset]) for one in workspace.campaigns.readable() if one.dataset in datasets]
     if as_json:
-        return print_json({"runs": [_describe(run, dataset) for run, dataset in found]})
-    if not found:
+        campaigns = [_describe_campaign(*one) for one in made]
+        return print_json({"runs": [_describe(run, dataset) for run, dataset in found], "campaigns": campaigns})
+    if not found and not made:
         return click.echo("No runs yet. Start with: churnlab train FILE")
-    rows = [(r.id, r.name, dataset, f"{r.created.astimezone():%Y-%m-%d %H:%M}", _result(r)) for r, dataset in found]
-    return print_table(["Run", "Name", "Dataset", "Created", "Result"], rows)
+    rows = [
+        (r.id, r.name, dataset, f"{r.created.astimezone():%Y-%m-%d %H:%M}", _result(r))
+        for r, dataset in [*found, *made]
+    ]
+    return print_table(["Run or campaign", "Name", "Dataset", "Created", "Result"], rows)
 
 
 def _describe(run: Run, dataset: str) -> dict[str, Any]:
@@ -36,7 +41,17 @@ def _describe(run: Run, dataset: str) -> dict[str, Any]:
     return {**about, "model": run.request.model, "metrics": run.models[0].assessment.test, "trials": len(run.trials)}
 
 
-def _result(run: Run) -> str:
+def _describe_campaign(made: Campaign, dataset: str) -> dict[str, Any]:
+    about = {"campaign": made.id, "name": made.name, "dataset": dataset, "created": made.created.isoformat()}
+    counts = made.proposal.forecast.model_dump(include={"contacts", "controls"})
+    return {**about, **counts, "released": made.released, "verdict": made.readout and made.readout.effect.verdict}
+
+
+def _result(run: Run | Campaign) -> str:
+    if isinstance(run, Campaign):
+        return (
+            run.readout.effect.verdict.capitalize() if run.readout else f"{run.proposal.forecast.contacts:,} contacts"
+        )
     if isinstance(run, SegmentRun):
         return f"{run.k} segments"
     return f"Test AUC {run.models[0].assessment.test['roc_auc']:.3f}"

@@ -10,8 +10,10 @@ import click
 from churnlab import STARTED, __version__
 from churnlab.cli.analysis import inspect, score
 from churnlab.cli.app import app
+from churnlab.cli.campaigns import campaign
 from churnlab.cli.listing import models, runs
 from churnlab.cli.options import how_to_answer
+from churnlab.cli.reporting import readout, report
 from churnlab.cli.segments import assign, segment
 from churnlab.cli.training import train
 from churnlab.errors import ChurnlabError, Question, explain
@@ -32,7 +34,9 @@ class _Commands(click.Group):
             sys.exit(2 if isinstance(error, ChurnlabError | OSError) else 1)
 
 
-@click.group(cls=_Commands, commands=[app, inspect, segment, assign, train, score, runs, models])
+@click.group(
+    cls=_Commands, commands=[app, inspect, segment, assign, train, score, campaign, readout, report, runs, models]
+)
 @click.version_option(__version__, prog_name="churnlab")
 def main() -> None:
     """Customer segments, churn models and the money at risk.

@@ -1,7 +1,8 @@
 """The options that say how files are read, and what their columns are for."""
 
+import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -16,25 +17,52 @@ from churnlab.data.origin import SEPARATORS, Reading
 from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
 from churnlab.data.understanding import change_role, put_back, understand
 from churnlab.errors import InputError, Question
+from churnlab.retention.plan import MOST_MONEY
 from churnlab.text import listed
 from churnlab.workspace.records import LARGEST_SEED
 
 Command = Callable[..., None]
 seed_option = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), default=0, help="Fixes every random choice.")
-out_option = click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The CSV file to write."
+output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
+out_option = click.option("--out", required=True, type=output_path, help="The CSV file to write.")
+model_option = click.option("--model", help="Use one of the run's comparison models, such as logistic.")
+accept_changes_option = click.option(
+    "--accept-changes", is_flag=True, help="Go on though a column seems emptied, recoded or in another unit."
 )
 
 
-def check_output(out: Path, files: list[File]) -> None:
-    if out.exists() and any(out.samefile(file.path) for file in files):
-        raise InputError(f"--out would overwrite {listed([out.name])}, the customer file. Give another name.")
+class Amount(click.FloatRange):
+    name = "number"
+
+    def __init__(self, most: float = MOST_MONEY, above_zero: bool = False) -> None:
+        super().__init__(0, most, min_open=above_zero)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("give a number.", param, ctx)
+        return number
 
 
-def reading_options(command: Command) -> Command:
+def check_output(outs: Sequence[Path | None], files: Sequence[File]) -> None:
+    """Before any work is done or stored."""
+    given = [out for out in outs if out]
+    if len({out.resolve() for out in given}) < len(given):
+        raise InputError("Two of the files to write have the same name. Give each its own.")
+    for out in given:
+        if out.exists() and any(out.samefile(file.path) for file in files):
+            raise InputError(f"This would overwrite {listed([out.name])}, which it reads. Give another name.")
+        if not out.parent.is_dir():
+            raise InputError(f"There is no folder {out.parent} to write {listed([out.name])} in.")
+
+
+def optional_files(command: Command) -> Command:
+    return reading_options(command, required=False)
+
+
+def reading_options(command: Command, required: bool = True) -> Command:
     """Gives the command `files` and `reading`."""
 
-    @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+    @click.argument("files", nargs=-1, required=required, type=click.Path(exists=True, dir_okay=False, path_type=Path))
     @click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252.")
     @click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Of text files.")
     @click.option(

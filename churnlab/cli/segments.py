@@ -85,7 +85,7 @@ def _print(run: SegmentRun) -> None:
 @json_option
 def assign(run: str, files: list[File], reading: Reading, out: Path, k: int | None, as_json: bool) -> None:
     """Put the customers of a new file into a run's segments."""
-    check_output(out, files)
+    check_output([out], files)
     with watched() as progress:
         progress.update(stage="Assigning")
         workspace = Workspace()

@@ -14,14 +14,20 @@ _MOST_GROUPS = 10
 def outcome_by(values: pd.Series, labels: Array) -> pd.DataFrame:
     """Columns `group`, `customers` and `rate`, for the labelled rows. Numbers go in order, categories by rate."""
     values, labels = values[labels != UNLABELLED], labels[labels != UNLABELLED]
-    numeric = pd.api.types.is_float_dtype(values)
-    groups = _ranges(values) if numeric else _common(values)
-    if groups.hasnans:
-        blank = unused("Empty", groups.cat.categories)
-        groups = groups.cat.add_categories(blank).fillna(blank)
-    table = pd.Series(labels, index=values.index).groupby(groups, observed=True).agg(customers="size", rate="mean")
-    table = table.rename_axis("group").reset_index().astype({"group": "str"})
-    return table if numeric else table.sort_values("rate", ascending=False, ignore_index=True)
+    return mean_by(values, labels, "rate")
+
+
+def mean_by(values: pd.Series, measure: Array, name: str) -> pd.DataFrame:
+    table = pd.Series(measure, index=values.index).groupby(grouped(values), observed=True).agg(["size", "mean"])
+    table = table.reset_index().set_axis(["group", "customers", name], axis=1).astype({"group": "str"})
+    return table if pd.api.types.is_float_dtype(values) else table.sort_values(name, ascending=False, ignore_index=True)
+
+
+def grouped(values: pd.Series) -> pd.Series:
+    """A few ranges of a number, or a category's commonest values, and "Empty"."""
+    groups = _ranges(values) if pd.api.types.is_float_dtype(values) else _common(values)
+    blank = unused("Empty", groups.cat.categories)
+    return groups.cat.add_categories(blank).fillna(blank) if groups.hasnans else groups
 
 
 def distribution(values: pd.Series) -> pd.DataFrame:

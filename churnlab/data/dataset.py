@@ -33,7 +33,7 @@ class Dataset:
     @cached_property
     def features(self) -> pd.DataFrame:
         """The columns that models and segments may use. Never the outcome."""
-        return typed(self.table, self.schema.features + self.schema.order_columns)
+        return typed(self.table, self.schema.in_use)
 
     @cached_property
     def labels(self) -> Array:

@@ -1,9 +1,16 @@
-"""Tables as CSV files that are safe to open in a spreadsheet."""
+"""Tables as CSV and Excel files that are safe to open in a spreadsheet."""
+
+from io import BytesIO
+from typing import Any
 
 import pandas as pd
+import xlsxwriter
+
+from churnlab.errors import InputError
 
 _FORMULA = r"[=+\-@\t\r]"
-_PLAIN_NUMBER = r"[+-]?[0-9]+([.,][0-9]+)?"
+_PLAIN_NUMBER = r"[+-]?[0-9]+([.,][0-9]+)*%?"
+_EXCEL_ROWS = 2**20
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -12,6 +19,31 @@ def to_csv(table: pd.DataFrame) -> bytes:
     text = str(safe.to_csv(index=False, header=_as_text(table.columns.to_series()).tolist(), lineterminator="\n"))
     # Excel needs the byte-order mark to read accents, and scripts trip over it, so plain ASCII goes without.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def to_excel(table: pd.DataFrame) -> bytes:
+    """Each cell is written as a number or as text, and never as a formula or a link."""
+    if len(table) >= _EXCEL_ROWS:
+        raise InputError(f"Excel holds {_EXCEL_ROWS - 1:,} rows, and this table has {len(table):,}. Choose CSV.")
+    with xlsxwriter.Workbook(content := BytesIO(), {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        for column, (name, values) in enumerate(table.items()):
+            _write(sheet, 0, column, str(name), bold)
+            for row, value in values.reset_index(drop=True).dropna().items():
+                _write(sheet, row + 1, column, value)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit(400)
+    return content.getvalue()
+
+
+def _write(sheet: Any, row: int, column: int, value: Any, *look: Any) -> None:
+    if not isinstance(value, str):
+        sheet.write_number(row, column, value)
+    elif value.startswith("<r>"):
+        # XlsxWriter would take this for its own markup, and store it unescaped.
+        sheet.write_rich_string(row, column, *value.partition("r"), *look)
+    elif value:
+        sheet.write_string(row, column, value, *look)
 
 
 def _as_text(values: pd.Series) -> pd.Series:

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import Part, combine
 from churnlab.data.files.grid import File, NotATable, naming
-from churnlab.data.files.source import Source, open_sources
+from churnlab.data.files.source import Source, cleaned, open_sources
 from churnlab.data.logs import instacart, purchases
 from churnlab.data.logs.built import Built
 from churnlab.data.logs.columns import find_log_columns
@@ -52,6 +54,20 @@ def read_upload(
             return Upload(table, origin.replace(**built.facts), built.schema)
         table = combine(_parts(sources), target)
         return Upload(replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+
+
+def read_listing(files: Sequence[File], reading: Reading, scratch: Path) -> Table:
+    """A table of customers, or a bare list of them. The first entry of a list may have been taken for its name."""
+    unpacked = Unpacker(scratch).unpack(files)
+    sources = [source for file in unpacked for source in open_sources(file, reading, scratch, len(unpacked) == 1)]
+    if not sources:
+        raise InputError("The archive is empty.")
+    if any(len(source.names) > 1 for source in sources):
+        return combine(_parts(sources), None)
+    entries = [cell for source in sources for batch in source.batches(source.names) for cell in cleaned(batch[0])]
+    later_names = [source.names[0] for source in sources[1:]]
+    listing = [*filter(None, (entry.as_py() for entry in entries)), *later_names]
+    return Table(pd.DataFrame({sources[0].names[0]: listing}, dtype="str"))
 
 
 def _open(files: Sequence[File], reading: Reading, scratch: Path) -> tuple[list[Source], list[str]]:

@@ -7,33 +7,36 @@ import pandas as pd
 
 from churnlab.data.cells import comparable_ids, is_missing, value_key, value_keys
 from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import outcome_values, to_labels
 from churnlab.data.roles import number_share
-from churnlab.data.schema import Column, Role, Schema, name_key
+from churnlab.data.schema import ANY_DATE, Column, Outcome, Role, Schema, name_key
 from churnlab.data.table import Table
-from churnlab.data.vocabulary import NO, PLAIN_YES
+from churnlab.data.vocabulary import NO, PLAIN_YES, YES
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import listed
+from churnlab.text import listed, readable
 
 NEW_CUSTOMER = -1
 
 
 def conform(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
-    """Columns may be reordered, recased or extra. All but the `needed` ones may be absent."""
+    """Columns may be reordered, recased or extra. All but the `needed` ones may be absent. The outcome is not read."""
     schema, spelled = old.schema, {name_key(name): name for name in table.cells}
     found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
     cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
     _check_present(cells, schema, needed)
     # An aisle that nobody bought from has no column.
     cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
-    table = Table(cells, table.decimal, table.notes)
+    extra = [name for name in table.cells if name not in (*found, *found.values())]
+    table = Table(cells.join(table.cells[extra]), table.decimal, table.notes)
     numbers = {c.name: None for c in needed if c.role is Role.NUMBER and (~is_missing(cells[c.name])).sum() > 2}
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
         raise InputError(f"This run learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
     present = tuple(_respelled(column, cells[column.name], old) for column in schema.columns if column.name in cells)
+    present += tuple(Column(name=name, label=readable(name), role=Role.EXCLUDED, reason="New") for name in extra)
     period = schema.period if set(schema.period) <= set(cells) else ()
     id_column = schema.id_column if schema.id_column in cells else None
-    return Dataset(table, Schema(columns=present, id_column=id_column, period=period))
+    return Dataset(table, Schema(columns=present, id_column=id_column, period=period, built_from=schema.built_from))
 
 
 def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
@@ -59,12 +62,48 @@ def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
     return column.replace(codes=codes)
 
 
+def later_labels(cells: pd.Series, outcome: Outcome, earlier: pd.Series) -> Array | None:
+    """A later file's outcomes, however it spells yes and no. None if it has values that `earlier` does not explain."""
+    if outcome.positive == ANY_DATE:
+        return to_labels(cells, outcome)
+    now, known = ({value_key(value) for value in outcome_values(values)} for values in (cells, earlier))
+    unknown, positive = now - known, value_key(outcome.positive)
+    yes, no = {key for key in unknown if YES.fullmatch(key)}, {key for key in unknown if NO.fullmatch(key)}
+    if NO.fullmatch(positive):
+        yes, no = no, {key for key in yes if PLAIN_YES.fullmatch(key)}
+    elif not YES.fullmatch(positive) and unknown:
+        return None
+    if unknown - yes - no:
+        return None
+    return to_labels(cells, outcome.replace(also=(*outcome.also, *yes)))
+
+
+def previous_rows(new: Dataset, old: Dataset) -> Array:
+    """For each new row, the latest old row with its ID, or NEW_CUSTOMER."""
+    if new.ids is None or old.ids is None:
+        return np.full(new.rows, NEW_CUSTOMER)
+    return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
+
+
+def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
+    """The index in `known` of each ID. Where that finds more and confuses none, case and leading zeros are ignored."""
+    exact = [comparable_ids(side) for side in (ids, known)]
+    loose = [loose_ids(side) for side in exact]
+    distinct = all(one.nunique() == other.nunique() for one, other in zip(exact, loose, strict=True))
+    return _look_up(*(loose if distinct else exact))
+
+
+def loose_ids(ids: pd.Series) -> pd.Series:
+    """IDs as they may come back from a spreadsheet or a keyboard."""
+    return comparable_ids(ids).str.lower().str.replace(r"^'?0*(.)", r"\1", regex=True)
+
+
 def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:
     """For each new row, the old row in `among` with its ID, or else with its values; NEW_CUSTOMER for neither."""
     rows = _look_up(_fingerprints(new), _fingerprints(old)[among])
     if new.ids is None or old.ids is None:
         return rows
-    by_id = _look_up(comparable_ids(new.ids), comparable_ids(old.ids[among].dropna()))
+    by_id = look_up_ids(new.ids, old.ids[among].dropna())
     return np.where(by_id == NEW_CUSTOMER, rows, by_id)
 
 

@@ -141,6 +141,10 @@ class Schema(Record):
         return tuple(column for column in self.with_role(Role.NUMBER) if column.back)
 
     @property
+    def in_use(self) -> tuple[Column, ...]:
+        return self.features + self.order_columns
+
+    @property
     def order_names(self) -> tuple[tuple[str, ...], ...]:
         """Each order's columns, the oldest first, if any is in use."""
         backs = sorted({column.back for column in self.columns if column.back and self.order_columns}, reverse=True)
@@ -157,14 +161,16 @@ class Schema(Record):
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)
 
-    def column(self, name: str) -> Column:
-        """Find a column by its name in the file, in any case."""
+    def find(self, name: str) -> Column | None:
+        """A column by its name in the file, in any case."""
         exact = [column for column in self.columns if column.name == name]
-        found = exact or [column for column in self.columns if name_key(column.name) == name_key(name)]
-        if not found:
+        return next(iter(exact or (column for column in self.columns if name_key(column.name) == name_key(name))), None)
+
+    def column(self, name: str) -> Column:
+        if (found := self.find(name)) is None:
             known = listed((column.name for column in self.columns), most=25)
             raise InputError(f"There is no column {listed([name])}. Choose one of {known}.")
-        return found[0]
+        return found
 
     def with_column(self, changed: Column) -> Self:
         return self.replace(columns=tuple(changed if c.name == changed.name else c for c in self.columns))

@@ -11,14 +11,22 @@ from churnlab.charts import comparison
 from churnlab.charts.comparison import Contender
 from churnlab.charts.style import model_colours
 from churnlab.data.schema import Outcome
+from churnlab.errors import InputError
 from churnlab.evaluation.metrics import METRICS
-from churnlab.text import counted, duration, listed
+from churnlab.text import counted, duration, listed, money
 from churnlab.ui import jobs, parts, shell, stored
+from churnlab.workflows.planning import best_profit, terms_for
+from churnlab.workflows.valuation import value_scored
 from churnlab.workspace.board import Entry, comparable, leaderboard
 from churnlab.workspace.records import StoredDataset, TrainRun
 
 _VERDICTS = {"recommended": "Recommended", "tied": "Tied", "behind": "Behind", "ahead": "Ahead on test"}
 _MOST_CHARTED = 10
+_PROFIT = "Max. profit"
+_PROFIT_HELP = (
+    "Expected maximum profit for each customer in the file: what contacting down the ranking earns on the test "
+    "rows, if you stop at the best point. It uses the Campaign page's costs, over acceptance rates around 30%."
+)
 
 
 @dataclass(frozen=True)
@@ -100,11 +108,17 @@ def warn_if_nothing_found(entry: Entry) -> bool:
 
 
 def show_leaderboard(board: Board) -> None:
-    left, right = st.columns([1.25, 1])
+    left, right = st.columns([1.45, 1])
     with left:
-        helps = {"Test AUC": METRICS["roc_auc"].help, "Validation loss": METRICS["log_loss"].help}
+        helps = {
+            "Test AUC": METRICS["roc_auc"].help,
+            "Validation loss": METRICS["log_loss"].help,
+            _PROFIT: _PROFIT_HELP,
+        }
         config = {name: st.column_config.TextColumn(help=text) for name, text in helps.items()}
         table = pd.DataFrame([_row(entry) for entry in board.entries])
+        if profits := _best_profits(board):
+            table.insert(3, _PROFIT, profits)
         st.dataframe(table, hide_index=True, column_config=config, alt="The models, best first")
         st.caption(
             "The order and the recommendation come from validation loss on the development rows; the test rows only "
@@ -120,6 +134,17 @@ def show_leaderboard(board: Board) -> None:
             title = f"Even the best model, {leader.name}, may be guessing"
         contenders = [board.contender(entry) for entry in board.entries[:_MOST_CHARTED]]
         parts.show(comparison.auc_intervals(contenders, title, board.source(model=False)))
+
+
+def _best_profits(board: Board) -> list[str]:
+    """Empty until it is known what a customer is worth."""
+    model, given = stored.model(board.chosen), board.dataset.assumptions
+    try:
+        valuation = value_scored(model.own, given)
+    except InputError:
+        return []
+    terms = terms_for(valuation, board.dataset.brief, model.loss)
+    return [money(best_profit(valuation, terms, stored.test_rows(entry)), given.currency) for entry in board.entries]
 
 
 def _row(entry: Entry) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The Value page's settings, which are saved with the dataset, and its assumptions in words."""
+"""The settings behind a customer's value, which are saved with the dataset."""
 
 from typing import Any
 
@@ -6,12 +6,15 @@ import streamlit as st
 
 from churnlab.data.logs.instacart import ITEMS_A_MONTH, ORDERS_A_MONTH
 from churnlab.data.schema import Outcome, Role
-from churnlab.text import counted, distinct_names, lower_first, percent
+from churnlab.errors import InputError
+from churnlab.text import distinct_names, percent
 from churnlab.ui import parts
 from churnlab.ui.stored import workspace
 from churnlab.value.assumptions import Period, ValueSource
 from churnlab.value.quadrants import Valuation
+from churnlab.workflows.customers import Customers
 from churnlab.workflows.datasets import default_assumptions
+from churnlab.workflows.valuation import value_scored
 from churnlab.workspace.records import StoredDataset
 
 _PERIODS: dict[Period, str] = {"monthly": "A month", "yearly": "A year", "lifetime": "The whole lifetime"}
@@ -45,6 +48,19 @@ def _key(source: ValueSource) -> str:
     if source.band_amounts or not source.columns:
         return _BANDS if source.band_amounts else _CONSTANT
     return f"{'count' if source.price else 'column'}:{source.columns[0]}"
+
+
+def valuation_or_ask(customers: Customers) -> Valuation:
+    """Ends the page with the question if it is not known what a customer is worth."""
+    dataset = customers.model.stored
+    try:
+        return value_scored(customers, dataset.assumptions)
+    except InputError as question:
+        unpriced = dataset.roles.built_from == "instacart" and dataset.assumptions.source is None
+        detail = "The files have no prices. Give a typical one." if unpriced else str(question)
+        parts.headline("What is a customer worth?", detail)
+        source_form(dataset)
+        st.stop()
 
 
 def source_form(dataset: StoredDataset) -> None:
@@ -139,62 +155,3 @@ def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Ou
         help=f"Files often hold extra {words.people} on purpose, which would inflate every amount.",
         **_share(dataset, "true_rate"),
     )
-
-
-def assumptions_in_words(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> list[str]:
-    given, words = valuation.assumptions, outcome.words
-    lines = [_lifetime(dataset, valuation)]
-    if given.source and given.source.period != "lifetime":
-        lines.append(_retention(dataset, valuation))
-    lines.append(
-        f"{given.measure.capitalize()} {words.stake} is lifetime {given.measure} times the {words.chance}, for "
-        f"those who {words.remaining}. It is not what a campaign would bring in."
-    )
-    if outcome.pause:
-        lines.append("A pause is valued as if the customer had left, though in these files everyone came back.")
-    if given.true_rate:
-        lines.append(
-            f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "
-            f"shifted to the true rate, {percent(given.true_rate)}; counts are the file's own."
-        )
-    if valuation.without_amount:
-        lines.append(f"An empty or negative amount counts as zero ({counted(valuation.without_amount, 'customer')}).")
-    if valuation.repeated_rows:
-        lines.append(
-            f"A customer with several rows counts once, by the latest "
-            f"({counted(valuation.repeated_rows, 'row')} set aside)."
-        )
-    return lines
-
-
-def _lifetime(dataset: StoredDataset, valuation: Valuation) -> str:
-    given, source = valuation.assumptions, valuation.assumptions.source or ValueSource()
-    if source.band_amounts:
-        amount = "the sum of the midpoints of a customer's premium bands, a stand-in as the file has no amounts"
-    else:
-        amount = (
-            lower_first(dataset.roles.column(source.columns[0]).label) if source.columns else "the amount that you gave"
-        )
-    amount += f" at {source.price:,.2f} each" if source.price else ""
-    terms = [f"a margin of {percent(given.margin)}"] if given.margin else []
-    if source.period != "lifetime":
-        terms.append(
-            f"{source.period} amounts for {given.horizon_months} months, "
-            f"discounted by {percent(given.monthly_discount)} a month"
-        )
-    return f"Lifetime {given.measure} is {valuation.multiple:.2f} times {amount}" + (
-        f": {', on '.join(terms)}." if terms else "."
-    )
-
-
-def _retention(dataset: StoredDataset, valuation: Valuation) -> str:
-    given, retention = valuation.assumptions, valuation.retention
-    if retention.basis == "assumed":
-        return "The file does not say who leaves, so everyone is assumed to stay until the horizon."
-    if retention.basis == "tenure":
-        tenure = dataset.roles.column(str(given.tenure_column)).label
-        reason = f"one minus leavers per customer-month, counted from “{tenure}”"
-    else:
-        months = "1 month" if given.window_months == 1 else f"{given.window_months:g} months"
-        reason = f"from a churn rate of {percent(given.true_rate or valuation.file_rate)} over {months}"
-    return f"Each month {retention.monthly:.2%} of customers stay: {reason}."

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from churnlab.charts.frame import Chart
-from churnlab.data.export import to_csv
+from churnlab.data.export import to_csv, to_excel
 from churnlab.errors import ChurnlabError, explain
 from churnlab.ui.stored import workspace
 from churnlab.workspace.records import Run
@@ -80,6 +80,19 @@ def figures(*items: tuple[str, str, str]) -> None:
         column.metric(md(label), md(value), help=md(help_text), border=True)
 
 
+def figures_with_notes(items: Sequence[tuple[str, str, str]], across: bool = True) -> None:
+    """Key figures whose third line belongs on a screenshot too."""
+    places = st.columns(len(items)) if across else [st.container()] * len(items)
+    for place, (label, value, note) in zip(places, items, strict=True):
+        with place.container(border=True, gap=None, height="stretch" if across else "content"):
+            st.metric(md(label), md(value))
+            st.caption(md(note))
+
+
+def bullets(lines: Iterable[str]) -> None:
+    st.markdown("\n".join(f"- {md(line)}" for line in lines))
+
+
 def show(chart: Chart, key: str | None = None) -> None:
     """The camera button above a chart saves it as a sharp PNG; the link below saves its table."""
     config = {
@@ -108,11 +121,14 @@ def side_by_side(*charts: Chart) -> None:
             show(chart)
 
 
-def download(label: str, table: Callable[[], pd.DataFrame], name: str, **options: Any) -> None:
+def download(label: str, table: Callable[[], pd.DataFrame], name: str, excel: bool = False, **options: Any) -> None:
+    download_file(label, lambda: (to_excel if excel else to_csv)(table()), name, "xlsx" if excel else "csv", **options)
+
+
+def download_file(label: str, content: Callable[[], bytes], name: str, suffix: str, **options: Any) -> None:
     """The file is made only when the button is pressed."""
-    file_name = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:80] + ".csv"
-    icon = ":material/download:"
-    st.download_button(label, lambda: to_csv(table()), file_name, "text/csv", icon=icon, on_click="ignore", **options)
+    file_name = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:80] + f".{suffix}"
+    st.download_button(label, content, file_name, icon=":material/download:", on_click="ignore", **options)
 
 
 def next_step(answer: str, detail: str, page: str, label: str) -> NoReturn:

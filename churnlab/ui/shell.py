@@ -6,18 +6,18 @@ from typing import Any
 import streamlit as st
 
 from churnlab.data.schema import Outcome
-from churnlab.text import distinct_names
+from churnlab.text import distinct_names, readable
 from churnlab.ui import jobs, parts
 from churnlab.ui.stored import workspace
 from churnlab.workspace.records import StoredDataset
 
-_PAGES = ("data", "segments", "train", "results", "value")
+_PAGES = ("data", "segments", "train", "results", "value", "campaign", "new_data", "report")
 _ROUTED, _DATASET = "routed", "dataset"
 
 
 def _navigation() -> Any:
     # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
-    pages = [st.Page(f"pages/{name}.py", title=name.capitalize()) for name in _PAGES]
+    pages = [st.Page(f"pages/{name}.py", title=readable(name)) for name in _PAGES]
     return st.navigation(pages, position="top")
 
 
@@ -51,11 +51,15 @@ def enter(timer: bool = True) -> tuple[StoredDataset | None, Any]:
 
 def enter_with_dataset() -> tuple[StoredDataset, Any]:
     stored, toolbar = enter()
+    return required_dataset(stored), toolbar
+
+
+def required_dataset(stored: StoredDataset | None) -> StoredDataset:
     if stored is None:
         parts.next_step(
             "Start with a customer file", "Upload yours, or try the simulated sample.", "data", "Go to Data"
         )
-    return stored, toolbar
+    return stored
 
 
 def required_outcome(stored: StoredDataset) -> Outcome:

@@ -12,9 +12,10 @@ from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
 from churnlab.jobs.supervisor import Supervisor
 from churnlab.segments.solutions import SweepTables
-from churnlab.workflows import runs
+from churnlab.workflows import campaigns, explaining, later, runs
+from churnlab.workflows.customers import Customers, Model, open_model
 from churnlab.workspace.board import Entry
-from churnlab.workspace.records import TrainRequest, TrainRun
+from churnlab.workspace.records import Campaign, TrainRequest, TrainRun
 from churnlab.workspace.store import Workspace
 
 
@@ -88,6 +89,52 @@ def predictions(run_id: str, model_key: str) -> pd.DataFrame:
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRequest: TrainRequest.model_dump_json})
 def expected_seconds(request: TrainRequest) -> float:
     return runs.expected_seconds(workspace(), request)
+
+
+def model(entry: Entry) -> Model:
+    return _model(entry.run.id, entry.report.key, workspace().dataset(entry.run.request.dataset).roles)
+
+
+@st.cache_resource(show_spinner=False, max_entries=4, hash_funcs={Schema: Schema.model_dump_json})
+def _model(run_id: str, key: str, current_roles: Schema) -> Model:
+    return open_model(workspace(), run_id, key, dataset)
+
+
+def _model_key(opened: Model) -> tuple[str, ...]:
+    return opened.run.id, opened.report.key, opened.outcome.kind
+
+
+def customers(opened: Model, table: str) -> Customers:
+    """Those of the file with this hash: the dataset, or a later one."""
+    if table == opened.own.table:
+        return opened.own
+    return _later(opened, table, workspace().later_files.get(table, opened.own.table).name)
+
+
+@st.cache_resource(show_spinner="Scoring", max_entries=2, hash_funcs={Model: _model_key})
+def _later(opened: Model, table: str, name: str) -> Customers:
+    return opened.later(workspace().later_table(opened.own.table, table), name)
+
+
+@st.cache_resource(
+    show_spinner="Testing", max_entries=4, hash_funcs={Customers: lambda c: (_model_key(c.model), c.table)}
+)
+def held_up(scored: Customers) -> later.HeldUp | None:
+    return later.held_up(scored)
+
+
+@st.cache_data(
+    show_spinner="Finding what moves the score",
+    max_entries=8,
+    hash_funcs={Model: lambda opened: (_model_key(opened), opened.assumptions.true_rate)},
+)
+def driver_effects(opened: Model) -> dict[str, pd.DataFrame]:
+    return explaining.driver_effects(opened)
+
+
+@st.cache_resource(show_spinner=False, max_entries=2, hash_funcs={Campaign: lambda campaign: campaign.id})
+def source_of(campaign: Campaign) -> Dataset:
+    return campaigns.source_of(workspace(), campaign)
 
 
 def dataset_of(run: TrainRun) -> Dataset:

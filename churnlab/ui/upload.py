@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -17,6 +18,7 @@ from churnlab.ui.stored import workspace
 from churnlab.workflows.datasets import add_files, add_sample, read_again
 from churnlab.workspace.records import StoredDataset
 
+R = TypeVar("R", bound=Reading)
 _WAITING = "waiting-upload"
 _MOST_BUTTONS = 4
 
@@ -77,13 +79,17 @@ def open_question() -> None:
         st.stop()
 
 
-def answer(question: Question, reading: Reading) -> Reading | None:
+def answer(question: Question, reading: R) -> R | None:
     if len(question.choices) > _MOST_BUTTONS:
         key = f"answer-{question.setting}-{len(question.choices)}"
         given = st.selectbox("Your answer", question.choices, None, question.choices.__getitem__, key, width=400)
     else:
         row = st.container(horizontal=True)
-        pressed = [value for value, label in question.choices.items() if row.button(parts.md(label), f"answer-{value}")]
+        pressed = [
+            value
+            for value, label in question.choices.items()
+            if row.button(parts.md(label), f"answer-{question.setting}-{value}")
+        ]
         given = next(iter(pressed), None)
     return None if given is None else reading.replace(**{question.setting: given})
 

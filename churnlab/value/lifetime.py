@@ -53,3 +53,9 @@ def at_true_rate(probability: Array, file_rate: float, true_rate: float | None) 
     if true_rate is None:
         return probability
     return np.asarray(expit(logit(probability) + logit(true_rate) - logit(file_rate)))
+
+
+def true_weights(labels: Array, file_rate: float, true_rate: float | None) -> Array:
+    """How much each row of an oversampled file counts in the real population."""
+    real = true_rate or file_rate
+    return np.where(labels == 1, real / file_rate, (1 - real) / (1 - file_rate))

@@ -70,6 +70,10 @@ class ValueMap:
         return self.customers[~self.customers["already"]]
 
     @property
+    def group_names(self) -> pd.Series:
+        return self.customers["group"].map({totals.group.rank: totals.group.name for totals in self.totals})
+
+    @property
     def stake(self) -> float:
         return float(self.customers["stake"].sum())
 
@@ -91,12 +95,18 @@ def map_value(
     value: pd.Series, probability: Array, already: Array, percentile: int, risk_cutoff: float, loss: bool
 ) -> ValueMap:
     """High value lies above the percentile of the remaining customers; high risk starts at its cut-off."""
+    high_value = value_cutoff(value[~already].to_numpy(), percentile)
+    return map_at(value, probability, already, high_value, risk_cutoff, loss)
+
+
+def map_at(
+    value: pd.Series, probability: Array, already: Array, high_value: float | None, risk_cutoff: float, loss: bool
+) -> ValueMap:
     customers = pd.DataFrame({"value": value, "probability": probability, "already": already})
     # Nothing is at stake where the outcome has already happened.
     customers["stake"] = np.where(already, 0.0, value * probability)
     groups: tuple[Group, ...]
     cutoffs: tuple[float, ...]
-    high_value = value_cutoff(value[~already].to_numpy(), percentile)
     if high_value is None:
         twice_the_odds = 2 * risk_cutoff / (1 + risk_cutoff)
         groups, cutoffs = _LOSS_BANDS if loss else _GAIN_BANDS, (risk_cutoff, twice_the_odds)

@@ -77,7 +77,8 @@ def read_again(workspace: Workspace, earlier: StoredDataset, files: Sequence[Fil
     if stored.id in known:
         return stored
     stored = _with_choices_of(workspace, stored, upload.table, earlier)
-    if workspace.runs(earlier.id) or workspace.jobs.recent(earlier.id):
+    shelves = (workspace.campaigns, workspace.do_not_contact, workspace.later_files)
+    if workspace.runs(earlier.id) or workspace.jobs.recent(earlier.id) or any(s.all(earlier.id) for s in shelves):
         return stored
     workspace.delete_dataset(earlier.id)
     return workspace.update_dataset(stored.id, name=earlier.name)
@@ -98,7 +99,7 @@ def _with_choices_of(
         kept = kept.replace(tenure_column=fresh.tenure_column)
     if schema.outcome_days != earlier.roles.outcome_days or schema.outcome != outcome:
         kept = kept.replace(window_months=fresh.window_months, true_rate=fresh.true_rate, risk_cutoff=None)
-    return workspace.update_dataset(stored.id, roles=schema, assumptions=kept)
+    return workspace.update_dataset(stored.id, roles=schema, assumptions=kept, brief=earlier.brief.replace(filters=()))
 
 
 def _plain_name(file_name: str) -> str:

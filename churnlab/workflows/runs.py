@@ -32,7 +32,7 @@ from churnlab.workspace.records import (
     TrainRun,
     now,
 )
-from churnlab.workspace.store import Workspace, new_run_id, split_key
+from churnlab.workspace.store import Workspace, new_id, split_key
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "xgboost", "tensorflow", "niapy", "imbalanced-learn")
 _PLANNED = ("seed", "segments", "trials", "balance", "read_orders", "value", "tenure")
@@ -88,7 +88,7 @@ def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -
 def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> TrainRun:
     check_usable(request.roles)
     entry = request.entry
-    budget = request.budget or (math.inf if request.trials else entry.budget)
+    budget = request.seconds_allowed
     shared = {name: getattr(request, name) for name in _PLANNED}
     plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], selection=request.added_selection, budget=budget, **shared)
     progress.update(stage="Setting test rows aside")
@@ -109,10 +109,10 @@ def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> Tr
 
 def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     """The budget, or what the published settings should take if that is less."""
-    budget = request.budget or request.entry.budget
+    budget = request.seconds_allowed
     if request.preset == "paper":
         return min(budget, estimate.expected_seconds(request.entry, open_dataset(workspace, request), request.trials))
-    if request.trials and not request.budget:
+    if math.isinf(budget):
         raise InputError("A number of trials lifts the time limit, so there is no estimate. Give a budget too.")
     return budget
 
@@ -138,7 +138,7 @@ def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
 
 def _about(workspace: Workspace, request: Request, progress: Progress) -> dict[str, Any]:
     return {
-        "id": new_run_id(),
+        "id": new_id(),
         "name": unused(title(request), [run.name for run in workspace.runs(request.dataset)]),
         "created": now(),
         "seconds": progress.elapsed,

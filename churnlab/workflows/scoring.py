@@ -8,16 +8,13 @@ import pandas as pd
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
 from churnlab.data.intake import read_upload
-from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows
 from churnlab.data.origin import Purchases, Reading
 from churnlab.data.schema import Role
 from churnlab.data.table import Table
 from churnlab.errors import InputError
-from churnlab.evaluation.splits import NO_FOLD
-from churnlab.text import counted, day_name, listed, unused
+from churnlab.text import counted, day_name, unused
 from churnlab.value.lifetime import at_true_rate
-from churnlab.workflows.datasets import open_dataset
-from churnlab.workspace.records import TrainRun
+from churnlab.workflows.customers import Customers
 from churnlab.workspace.store import Workspace
 
 _LOG_SETTINGS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
@@ -28,8 +25,7 @@ def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], r
     request = workspace.run(run_id).request
     origin, outcome = workspace.dataset(request.dataset).origin, request.roles.outcome
     if origin and origin.purchases:
-        learned = origin.purchases.used.model_dump(include=_LOG_SETTINGS)
-        reading = reading.replace(**learned | reading.model_dump(exclude_none=True))
+        reading = log_reading(origin.purchases, reading)
     elif not request.roles.built_from:
         reading = reading.replace(rows="customers")
     with workspace.scratch.place() as scratch:
@@ -39,6 +35,11 @@ def read_for_scoring(workspace: Workspace, run_id: str, files: Sequence[File], r
         if request.kind == "segment":
             _check_end(upload.origin.purchases, origin.purchases)
     return upload.table
+
+
+def log_reading(earlier: Purchases, reading: Reading) -> Reading:
+    """The earlier log's columns and window, unless `reading` has others."""
+    return reading.replace(**earlier.used.model_dump(include=_LOG_SETTINGS) | reading.model_dump(exclude_none=True))
 
 
 def _check_history(new: Purchases, old: Purchases) -> None:
@@ -60,35 +61,12 @@ def _check_end(new: Purchases, old: Purchases) -> None:
         )
 
 
-def _train_run(workspace: Workspace, run_id: str) -> TrainRun:
-    run = workspace.run(run_id)
-    if not isinstance(run, TrainRun):
-        raise InputError(f"{listed([run.name])} holds segments, not a model. Give the run of a trained model.")
-    return run
-
-
-def score(workspace: Workspace, run_id: str, table: Table, model_key: str | None = None) -> pd.DataFrame:
-    """One row for each input row, in order. A customer from training is scored by the fit that never saw them."""
-    run = _train_run(workspace, run_id)
-    keys = [model.key for model in run.models]
-    if model_key not in (None, *keys):
-        raise InputError(f"This run has no model {listed([str(model_key)])}. Choose one of {listed(keys)}.")
-    roles, recipe = run.request.roles, run.request.segments
-    ensemble = workspace.ensemble(run.id, model_key or keys[0])
-    needed = [*roles.for_models, *map(roles.column, recipe.columns if recipe else ())]
-    needed += roles.order_columns if ensemble.folds[0].features.orders else ()
-    old = open_dataset(workspace, run.request)
-    new = conform(table, old, needed)
-    split = workspace.split(run.request.dataset, run.split)
-    earlier = earlier_rows(new, old, among=split.labelled)
-    fold = np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])
-    probability = ensemble.predict(new.features, fold)
-    scores = {"probability": probability}
-    stored = workspace.dataset(run.request.dataset)
-    if stored.assumptions.true_rate and stored.roles.outcome == run.request.roles.outcome:
-        file_rate = old.labels[split.labelled].mean()
-        scores["probability_at_true_rate"] = at_true_rate(probability, file_rate, stored.assumptions.true_rate)
-    return identities(new, "row").rename(columns=lambda name: unused(name, scores)).assign(**scores)
+def score_table(customers: Customers) -> pd.DataFrame:
+    """One row for each input row, in order."""
+    scores = {"probability": customers.probability}
+    if true_rate := customers.model.assumptions.true_rate:
+        scores["probability_at_true_rate"] = at_true_rate(customers.probability, customers.model.file_rate, true_rate)
+    return identities(customers.dataset, "row").rename(columns=lambda name: unused(name, scores)).assign(**scores)
 
 
 def identities(dataset: Dataset, fallback: str) -> pd.DataFrame:

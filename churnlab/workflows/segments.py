@@ -1,15 +1,16 @@
 """Use stored segments: list each customer's, assign a new file, and line up methods for comparison."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.changes import check_comparable
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform
 from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.retention.drift import find_drift, refuse_broken
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Solution
@@ -47,7 +48,7 @@ def assign(workspace: Workspace, run: SegmentRun, old: Dataset, table: Table, k:
         raise InputError(f"This run has no {k} segments. Choose one of {', '.join(map(str, run.sweep.ks))}.")
     solution, columns = run.sweep.solution(k or run.k), run.request.used_columns
     segmenter, new = _segmenter(workspace, run, solution), conform(table, old, columns)
-    check_comparable(new, old, columns)
+    refuse_broken(find_drift(new, old, columns))
     frame = new.features[segmenter.columns].iloc[new.current_rows]
     shares, letters = segmenter.shares(frame), np.array([Solution.letter(i) for i in range(solution.k)])
     segment = shares.argmax(axis=1)
@@ -56,6 +57,25 @@ def assign(workspace: Workspace, run: SegmentRun, old: Dataset, table: Table, k:
         found[[f"membership_{letter}" for letter in letters]] = shares.astype(float).round(4)
     ids = identities(new, "row").loc[frame.index].rename(columns=lambda name: unused(name, found.columns))
     return ids.join(found[frame.notna().any(axis=1)]).reset_index(drop=True)
+
+
+def current_segments(workspace: Workspace, dataset_id: str) -> SegmentRun | None:
+    """The newest search that was asked for by name."""
+    runs = [run for run in workspace.runs(dataset_id) if isinstance(run, SegmentRun)]
+    return min(reversed(runs), key=lambda run: run.request.for_comparison, default=None)
+
+
+def segment_titles(workspace: Workspace, run: SegmentRun | None, old: Dataset, later: Table | None) -> pd.Series:
+    """The segment of each row of the dataset, or of a later file. It is "" where none can be given."""
+    if run is not None:
+        solution = run.sweep.solution(run.k)
+        if later is None:
+            return pd.Series(np.array(solution.titles)[workspace.sweep_tables(run.id).members[f"segment_{run.k}"]])
+        with suppress(InputError):
+            new = conform(later, Dataset(old.table, run.request.roles), run.request.used_columns)
+            shares = _segmenter(workspace, run, solution).shares(new.features)
+            return pd.Series(np.array(solution.titles)[shares.argmax(axis=1)])
+    return pd.Series("", index=(later or old.table).cells.index)
 
 
 def rivals(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:

@@ -1,6 +1,7 @@
 """Put money on a model's probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import unused
-from churnlab.value.assumptions import Assumptions
+from churnlab.text import listed, unused
+from churnlab.value.assumptions import Assumptions, ValueSource
 from churnlab.value.lifetime import Retention, amounts, at_true_rate, churn_retention, lifetime_multiple
-from churnlab.value.quadrants import Valuation, map_value
+from churnlab.value.quadrants import Valuation, ValueMap, map_at, map_value
+from churnlab.workflows.customers import Customers
 from churnlab.workflows.scoring import identities
 
 
@@ -27,7 +29,7 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
     rows = dataset.latest_rows
     retention = _retention(dataset, assumptions) if loss else Retention(1.0, "assumed")
     multiple = lifetime_multiple(source, assumptions, retention.monthly)
-    amount = amounts(source, _numbers(dataset, source.columns))[rows]
+    amount = _amounts(dataset, source)[rows]
     if not (amount > 0).any():
         raise InputError("The chosen column holds no amount above zero. Choose another, or give one amount for all.")
     value_map = map_value(
@@ -43,13 +45,39 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
     return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, repeated)
 
 
+def value_scored(customers: Customers, assumptions: Assumptions) -> Valuation:
+    """A later file keeps the first one's retention and cut-offs, so that a move between groups is the customer's."""
+    model = customers.model
+    first = value_customers(model.dataset, model.own.probability, assumptions)
+    if not customers.is_later:
+        return first
+    rows = customers.dataset.latest_rows
+    value_map = map_like(first, customers.dataset, rows, customers.probability, customers.already, model.loss)
+    return replace(first, map=value_map)
+
+
+def map_like(
+    first: Valuation, dataset: Dataset, rows: Array, probability: Array, already: Array, loss: bool
+) -> ValueMap:
+    amount = _amounts(dataset, first.assumptions.source or ValueSource())[rows]
+    value = pd.Series(np.nan_to_num(amount).clip(0) * first.multiple, index=rows)
+    true = at_true_rate(probability[rows], first.file_rate, first.assumptions.true_rate)
+    return map_at(value, true, already[rows], first.map.value_cutoff, first.map.risk_cutoffs[0], loss)
+
+
+def _amounts(dataset: Dataset, source: ValueSource) -> Array:
+    if absent := [name for name in source.columns if name not in dataset.table.cells]:
+        raise InputError(f"The file lacks {listed(absent)}, which says what a customer is worth. Export it again.")
+    return amounts(source, _numbers(dataset, source.columns))
+
+
 def customer_list(dataset: Dataset, valuation: Valuation, rows: pd.Index) -> pd.DataFrame:
     """These customers with their figures and the file's own columns, the largest stake first."""
     words, measure = dataset.schema.required_outcome().words, valuation.assumptions.measure
     chosen = valuation.map.customers.loc[rows].sort_values(["stake", "value"], ascending=False)
     figures = pd.DataFrame(
         {
-            "Group": chosen["group"].map({totals.group.rank: totals.group.name for totals in valuation.map.totals}),
+            "Group": valuation.map.group_names.loc[chosen.index],
             "Status": np.where(chosen["already"], words.already.capitalize(), words.remaining.capitalize()),
             "Probability": chosen["probability"].round(4),
             f"Lifetime {measure}": chosen["value"].round(2),
@@ -63,6 +91,11 @@ def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
     """Put IDs before figures that are indexed by file row, and the other columns, as typed, behind them."""
     ids = identities(dataset, "Row").loc[figures.index]
     rest = dataset.table.cells.loc[figures.index].drop(columns=ids.columns, errors="ignore")
+    return side_by_side(ids, figures, rest)
+
+
+def side_by_side(ids: pd.DataFrame, figures: pd.DataFrame, rest: pd.DataFrame) -> pd.DataFrame:
+    """A column of the file's that has the name of one of the figures gets a number."""
     taken = [*figures.columns, *ids.columns]
     ids = ids.rename(columns=lambda name: unused(name, figures.columns))
     return pd.concat([ids, figures, rest.rename(columns=lambda name: unused(name, taken))], axis=1)

@@ -50,11 +50,11 @@ def leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Entry]:
                 found[unused(report.label + origin, found)] = (run, report)
     names, models = list(found), list(found.values())
     # A column is often left out because it leaks, and a model that still uses it would win for that very reason.
-    used = {column.name for column in stored.roles.features + stored.roles.order_columns}
+    used = {column.name for column in stored.roles.in_use}
     left_out = [tuple(column.label for column in _read_by(*model) if column.name not in used) for model in models]
     standings = rank([report.assessment for _, report in models], [i for i, labels in enumerate(left_out) if labels])
     return [Entry(names[s.index], *models[s.index], s, left_out[s.index]) for s in standings]
 
 
 def _read_by(run: TrainRun, report: ModelReport) -> tuple[Column, ...]:
-    return run.request.roles.features + (run.request.roles.order_columns if report.findings.orders else ())
+    return run.request.roles.in_use if report.findings.orders else run.request.roles.features

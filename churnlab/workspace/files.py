@@ -4,10 +4,18 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
 
+import pandas as pd
+
+from churnlab.errors import WorkspaceError
+
+K = TypeVar("K")
+T = TypeVar("T")
 _ABANDONED_AFTER = 24 * 3600
 
 
@@ -52,3 +60,27 @@ class Scratch:
             cutoff = str(int(time.time()) - _ABANDONED_AFTER)
             for stale in [place, *(other for other in self._folder.iterdir() if other.name < cutoff)]:
                 shutil.rmtree(stale, ignore_errors=True)
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except FileNotFoundError:
+        raise WorkspaceError(f"{path} is missing. It may have been deleted: add the file or train again.") from None
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise WorkspaceError(f"{path} is damaged. Restore it from a backup, or delete it and start again.") from error
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    with opening(path):
+        return pd.read_parquet(path)
+
+
+def readable(read: Callable[[K], T], keys: Iterable[K]) -> list[T]:
+    """One damaged or vanishing record must not hide the others."""
+    found = []
+    for key in keys:
+        with suppress(WorkspaceError):
+            found.append(read(key))
+    return found

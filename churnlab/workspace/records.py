@@ -1,14 +1,16 @@
 """The records that a workspace keeps. Their field names, and those of the records in them, are the stored format."""
 
+import math
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import Annotated, Literal
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from churnlab.data.cells import DecimalMark
 from churnlab.data.origin import Origin
 from churnlab.data.schema import Column, Schema
+from churnlab.errors import InputError
 from churnlab.models.balance import Balance
 from churnlab.models.catalogue import AUTO, find_model
 from churnlab.models.entry import EPOCH, ModelEntry
@@ -17,10 +19,14 @@ from churnlab.models.selection import Selection, SelectionRecipe
 from churnlab.models.tuning import Failure, Trial
 from churnlab.progress import Status
 from churnlab.record import Record
+from churnlab.retention.backtest import Backtest
+from churnlab.retention.effect import Effect
+from churnlab.retention.plan import Brief, Forecast
 from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS, Preset
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.solutions import Sweep
 from churnlab.value.assumptions import Assumptions, ValueSource
+from churnlab.value.profit import Terms
 
 LARGEST_SEED = 10**8
 
@@ -29,8 +35,17 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def checked(changes: dict[str, Any]) -> dict[str, Any]:
+    """Changes to a record, with a new name tidied."""
+    if "name" not in changes:
+        return changes
+    if not (name := " ".join(changes["name"].split())):
+        raise InputError("A name cannot be empty. Type at least one character.")
+    return changes | {"name": name}
+
+
 class StoredDataset(Record):
-    """`id` is the hash of the table. `roles` and `assumptions` are the analyst's current choices.
+    """`id` is the hash of the table. `roles`, `assumptions` and `brief` are the analyst's current choices.
 
     With an `origin`, the uploaded files are stored too.
     """
@@ -45,6 +60,7 @@ class StoredDataset(Record):
     roles: Schema
     assumptions: Assumptions
     origin: Origin | None = None
+    brief: Brief = Brief()
 
 
 class _Request(Record):
@@ -98,6 +114,10 @@ class TrainRequest(_Request):
     tenure: str | None = None
 
     @property
+    def seconds_allowed(self) -> float:
+        return self.budget or (math.inf if self.trials else self.entry.budget)
+
+    @property
     def added_selection(self) -> SelectionRecipe | None:
         """A system that chooses its own columns keeps its way, and takes only the number of subsets."""
         return None if self.entry.selection else self.selection
@@ -149,6 +169,76 @@ class TrainRun(_Run):
 
 
 Run = Annotated[SegmentRun | TrainRun, Field(discriminator="kind")]
+
+
+class Item(Record):
+    """Something that is kept beside a dataset, together with a table."""
+
+    id: str
+    dataset: str
+    name: str
+    created: datetime
+
+
+class LaterFile(Item):
+    """Such as next month's export. `id` is the hash of the table."""
+
+    decimal: DecimalMark
+    notes: tuple[str, ...]
+
+
+class DoNotContact(Item):
+    """Its table has each `key` with the `column` of the customer file that holds such keys, or "" for row numbers.
+
+    It was checked against the customer file with the hash `table`, of which it `matched` so many customers.
+    """
+
+    table: str
+    matched: int
+
+
+Missing = Literal["yes", "no", "unknown"]
+
+
+class Readout(Record):
+    """`absent` customers were not in the `file`, and `missing` is the analyst's word on their having the outcome."""
+
+    file: str
+    created: datetime
+    effect: Effect
+    absent: int = 0
+    missing: Missing | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Proposal(Record):
+    """A plan's figures, and all that they rest on. `table` is the hash of the dataset, or of a later file.
+
+    `left_off` counts the customers who are not eligible, by reason. `as_of` is the last day of a log.
+    """
+
+    run: str
+    model: str
+    model_name: str
+    table: str
+    file_name: str
+    roles: Schema
+    assumptions: Assumptions
+    brief: Brief
+    terms: Terms
+    forecast: Forecast
+    backtest: Backtest | None
+    left_off: dict[str, int]
+    as_of: date | None
+
+
+class Campaign(Item):
+    """Its table has a row for each contact and control. Controls stay off other lists until they are `released`."""
+
+    proposal: Proposal
+    readout: Readout | None = None
+    released: bool = False
+
 
 JobState = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
 

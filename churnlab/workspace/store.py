@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
-from zipfile import BadZipFile
+from typing import Any
 
 import pandas as pd
 import platformdirs
@@ -23,21 +22,30 @@ from churnlab.data.files.grid import File
 from churnlab.data.origin import Origin
 from churnlab.data.schema import Schema
 from churnlab.data.table import Table
-from churnlab.errors import InputError, WorkspaceError
+from churnlab.errors import WorkspaceError
 from churnlab.evaluation.splits import Split
 from churnlab.models.ensemble import Ensemble
 from churnlab.models.protocol import TrainedModel
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Segmentation, SweepTables
 from churnlab.text import listed
-from churnlab.workspace.files import Scratch
+from churnlab.workspace.files import Scratch, opening, read_parquet, readable
 from churnlab.workspace.fitted import read_ensemble, write_ensemble
 from churnlab.workspace.queue import JobQueue
-from churnlab.workspace.records import Run, SegmentRun, StoredDataset, TrainRun
+from churnlab.workspace.records import (
+    Campaign,
+    DoNotContact,
+    LaterFile,
+    Run,
+    SegmentRun,
+    StoredDataset,
+    TrainRun,
+    checked,
+)
+from churnlab.workspace.shelf import Shelf
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
-T = TypeVar("T")
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)
 
 
@@ -63,7 +71,7 @@ def split_key(schema: Schema) -> str:
     return hashlib.sha256(json.dumps(basis).encode()).hexdigest()[:12]
 
 
-def new_run_id() -> str:
+def new_id() -> str:
     return secrets.token_hex(4)
 
 
@@ -74,30 +82,37 @@ class Workspace:
         self.folder = Path(chosen).expanduser().resolve()
         self.jobs = JobQueue(self.folder)
         self.scratch = Scratch(self.folder / "scratch")
+        self.later_files = Shelf(self.folder, "later", LaterFile, self.scratch)
+        self.do_not_contact = Shelf(self.folder, "do-not-contact", DoNotContact, self.scratch)
+        self.campaigns = Shelf(self.folder, "campaigns", Campaign, self.scratch)
         self._check_format()
 
     # Datasets
 
     def datasets(self) -> list[StoredDataset]:
         """Newest first."""
-        found = _readable(self.dataset, (self.folder / "datasets").glob("*/dataset.json"))
+        found = readable(self.dataset, (folder.name for folder in self.folder.glob("datasets/*/")))
         return sorted(found, key=lambda dataset: dataset.created, reverse=True)
 
     def has_dataset(self, dataset_id: str) -> bool:
         return self._dataset_folder(dataset_id).is_dir()
 
     def dataset(self, dataset_id: str) -> StoredDataset:
-        with _opening(self._dataset_folder(dataset_id) / "dataset.json") as path:
+        with opening(self._dataset_folder(dataset_id) / "dataset.json") as path:
             return StoredDataset.model_validate_json(path.read_bytes())
 
     def table(self, dataset_id: str) -> Table:
         stored = self.dataset(dataset_id)
-        return Table(_read_parquet(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
+        return Table(read_parquet(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
+
+    def later_table(self, dataset_id: str, table_id: str) -> Table:
+        later = self.later_files.get(table_id, dataset_id)
+        return Table(self.later_files.table(later), later.decimal, later.notes)
 
     def add_dataset(self, stored: StoredDataset, table: Table, files: Sequence[File]) -> StoredDataset:
         """A table that is already stored stays as it is, and gets its files if it has none."""
         folder = self._dataset_folder(stored.id)
-        with self._lock():
+        with self.lock():
             if not self.has_dataset(stored.id):
                 with self.scratch.aside(folder) as draft:
                     draft.mkdir()
@@ -126,23 +141,23 @@ class Workspace:
         return [File(name, folder / str(number)) for number, name in enumerate(origin.uploads if origin else ())]
 
     def update_dataset(self, dataset_id: str, **changes: Any) -> StoredDataset:
-        with self._lock():
-            changed = self.dataset(dataset_id).replace(**_checked(changes))
+        with self.lock():
+            changed = self.dataset(dataset_id).replace(**checked(changes))
             self.scratch.write_text(
                 self._dataset_folder(dataset_id) / "dataset.json", changed.model_dump_json(indent=1)
             )
         return changed
 
     def delete_dataset(self, dataset_id: str) -> None:
-        """Its runs and jobs go with it."""
-        with self._lock():
+        """Its runs, jobs, campaigns and later files go with it."""
+        with self.lock():
             self.jobs.forget(dataset_id)
             self.scratch.remove(self._dataset_folder(self.dataset(dataset_id).id))
 
     # Splits
 
     def split(self, dataset_id: str, key: str) -> Split:
-        table = _read_parquet(self._split_path(dataset_id, key))
+        table = read_parquet(self._split_path(dataset_id, key))
         return Split(*(table[name].to_numpy() for name in ("customer", "fold", "labelled", "test")))
 
     def shared_split(self, dataset_id: str, key: str, make: Callable[[], Split]) -> Split:
@@ -157,17 +172,19 @@ class Workspace:
 
     def runs(self, dataset_id: str = "*") -> list[Run]:
         """Oldest first."""
-        found = _readable(self.run, self.folder.glob(f"datasets/{dataset_id}/runs/*/run.json"))
+        found = readable(self.run, (folder.name for folder in self.folder.glob(f"datasets/{dataset_id}/runs/*/")))
         return sorted(found, key=lambda run: run.created)
 
     def run(self, run_id: str) -> Run:
-        with _opening(self._run_folder(run_id) / "run.json") as path:
+        with opening(self._run_folder(run_id) / "run.json") as path:
             return _RUN.validate_json(path.read_bytes())
 
     def damaged(self) -> list[Path]:
-        """Folders of datasets and runs whose record does not open. The lists above leave these out."""
+        """Folders whose record does not open. The lists above leave these out."""
         opened = {dataset.id for dataset in self.datasets()} | {run.id for run in self.runs()}
         folders = [*self.folder.glob("datasets/*/"), *self.folder.glob("datasets/*/runs/*/")]
+        for shelf in (self.later_files, self.do_not_contact, self.campaigns):
+            opened, folders = opened | {item.id for item in shelf.readable()}, folders + shelf.folders()
         return [folder for folder in folders if folder.name not in opened]
 
     def add_segment_run(self, run: SegmentRun, found: Segmentation) -> None:
@@ -185,32 +202,32 @@ class Workspace:
                 write_ensemble(folder, model.ensemble)
 
     def update_run(self, run_id: str, **changes: Any) -> None:
-        self._change_run(run_id, lambda run: run.replace(**_checked(changes)))
+        self._change_run(run_id, lambda run: run.replace(**checked(changes)))
 
     def rename_segment(self, run_id: str, k: int, index: int, name: str) -> None:
         self._change_run(run_id, lambda run: run.replace(sweep=run.sweep.renamed(k, index, name)))
 
     def delete_run(self, run_id: str) -> None:
-        with self._lock():
+        with self.lock():
             self.scratch.remove(self._run_folder(run_id))
 
     def sweep_tables(self, run_id: str) -> SweepTables:
         folder = self._run_folder(run_id)
-        return SweepTables(_read_parquet(folder / "members.parquet"), _read_parquet(folder / "sample.parquet"))
+        return SweepTables(read_parquet(folder / "members.parquet"), read_parquet(folder / "sample.parquet"))
 
     def segmenter(self, run_id: str, k: int) -> Segmenter:
-        with _opening(self._run_folder(run_id) / f"segmenter-{k}.json") as path:
+        with opening(self._run_folder(run_id) / f"segmenter-{k}.json") as path:
             return Segmenter.model_validate_json(path.read_bytes())
 
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
-        return _read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
+        return read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
 
     def ensemble(self, run_id: str, model_key: str) -> Ensemble:
-        with _opening(self._run_folder(run_id) / model_key) as folder:
+        with opening(self._run_folder(run_id) / model_key) as folder:
             return read_ensemble(folder)
 
     def _change_run(self, run_id: str, change: Callable[[Any], Run]) -> None:
-        with self._lock():
+        with self.lock():
             self.scratch.write_text(self._run_folder(run_id) / "run.json", change(self.run(run_id)).model_dump_json())
 
     @contextmanager
@@ -233,7 +250,7 @@ class Workspace:
             return found
         raise WorkspaceError(f"There is no run {listed([run_id])}. It may have been deleted; churnlab runs lists them.")
 
-    def _lock(self) -> FileLock:
+    def lock(self) -> FileLock:
         return FileLock(self.folder / "write.lock", timeout=60)
 
     def _check_format(self) -> None:
@@ -243,7 +260,7 @@ class Workspace:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (self.folder / "datasets").mkdir(exist_ok=True)
             self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
-        with _opening(marker):
+        with opening(marker):
             version = int(json.loads(marker.read_bytes())["format"])
         if version > FORMAT_VERSION:
             raise WorkspaceError(
@@ -261,35 +278,3 @@ def _copy(files: Sequence[File], folder: Path) -> None:
     folder.mkdir()
     for number, file in enumerate(files):
         shutil.copyfile(file.path, folder / str(number))
-
-
-@contextmanager
-def _opening(path: Path) -> Iterator[Path]:
-    try:
-        yield path
-    except FileNotFoundError:
-        raise WorkspaceError(f"{path} is missing. It may have been deleted: add the file or train again.") from None
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise WorkspaceError(f"{path} is damaged. Restore it from a backup, or delete it and start again.") from error
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    with _opening(path):
-        return pd.read_parquet(path)
-
-
-def _readable(read: Callable[[str], T], records: Iterator[Path]) -> list[T]:
-    """One damaged or vanishing record must not hide the others."""
-    found = []
-    for path in records:
-        with suppress(WorkspaceError):
-            found.append(read(path.parent.name))
-    return found
-
-
-def _checked(changes: dict[str, Any]) -> dict[str, Any]:
-    if "name" not in changes:
-        return changes
-    if not (name := " ".join(changes["name"].split())):
-        raise InputError("A name cannot be empty. Type at least one character.")
-    return changes | {"name": name}

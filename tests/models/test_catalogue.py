@@ -17,10 +17,9 @@ from churnlab.models.catalogue import MODELS
 from churnlab.models.selection import SelectionRecipe
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.workflows.scoring import score
 from churnlab.workspace.fitted import write_ensemble
 from churnlab.workspace.store import Workspace
-from tests.support import dataset_of, store, table_of, train
+from tests.support import dataset_of, score, store, table_of, train
 
 pytestmark = pytest.mark.xdist_group("catalogue")
 

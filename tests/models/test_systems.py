@@ -26,9 +26,8 @@ from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workflows.runs import train_requests
-from churnlab.workflows.scoring import score
 from churnlab.workspace.board import leaderboard
-from tests.support import dataset_of, store, train
+from tests.support import dataset_of, score, store, train
 
 pytestmark = pytest.mark.xdist_group("catalogue")
 RNG = np.random.default_rng(0)

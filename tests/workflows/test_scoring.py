@@ -2,8 +2,8 @@ import pytest
 
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
-from churnlab.workflows.scoring import read_for_scoring, score
-from tests.support import on_disk, purchase_log, store, table_of, train
+from churnlab.workflows.scoring import read_for_scoring
+from tests.support import on_disk, purchase_log, score, store, table_of, train
 
 
 @pytest.mark.parametrize("with_ids", [True, False])

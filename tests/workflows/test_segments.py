@@ -9,7 +9,7 @@ from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows import runs
 from churnlab.workflows.datasets import open_dataset
-from churnlab.workflows.scoring import read_for_scoring, score
+from churnlab.workflows.scoring import read_for_scoring
 from churnlab.workflows.segments import assign, customer_segments, rivals
 from churnlab.workspace.records import SegmentRequest
 from tests.support import (
@@ -21,6 +21,7 @@ from tests.support import (
     on_disk,
     purchase_log,
     real_file,
+    score,
     store,
     table_of,
     train,

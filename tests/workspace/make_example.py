@@ -21,11 +21,10 @@ from churnlab.progress import Progress
 from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workflows.runs import segment, segment_recipe
-from churnlab.workflows.scoring import score
 from churnlab.workflows.segments import assign
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import purchase_log, store, table_of, train
+from tests.support import purchase_log, score, store, table_of, train
 
 
 def build(folder):

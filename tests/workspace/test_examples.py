@@ -9,10 +9,10 @@ import pytest
 
 from churnlab.data.origin import Reading
 from churnlab.workflows.datasets import open_dataset
-from churnlab.workflows.scoring import read_for_scoring, score
+from churnlab.workflows.scoring import read_for_scoring
 from churnlab.workflows.segments import assign
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import store, table_of, train
+from tests.support import score, store, table_of, train
 
 EXAMPLES = Path(__file__).parent / "examples"
 

@@ -50,7 +50,8 @@ def find_layout(head: list[list[str]]) -> Layout:
     first = numbers[0]
     # In a narrow table, a title such as "Exported on, 1 May" fills most of a row.
     for number in numbers[1:3]:
-        stamp = filled[first] <= 2 and any(re.search(r":$|^\d+\W", cell) for cell in rows[first])
+        # In a list of IDs, 7590-VHVEG is no date.
+        stamp = filled[first] <= 2 and any(re.search(r":$|^\d+\W" if width > 1 else ":$", c) for c in rows[first])
         # A row of group names repeats some, and a report's heading has a date.
         heading = filled[number] >= filled[first] and _is_heading(rows[first]) and not _is_heading(rows[number])
         if (filled[number] > filled[first] or stamp or heading) and _only_names(
@@ -64,7 +65,7 @@ def find_layout(head: list[list[str]]) -> Layout:
     if _starts_with_values(table, width):
         return Layout(first, ("",) * width, titles)
     width = max(width, max(position for position, name in enumerate(table[0], start=1) if name))
-    units = _starts_with_units(table[1:], width)
+    units = width > 1 and _starts_with_units(table[1:], width)
     start = list(rows)[titles + units] + 1
     return Layout(start, tuple(_fitted(table[0], width)), titles + units, len(table[0]))
 

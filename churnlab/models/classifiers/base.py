@@ -97,6 +97,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(int)])
 
+    def contributions(self, X: Array, typical: Array) -> tuple[Array, Array] | None:
+        """A starting log-odds, and what each cell adds to it, where the model has these exactly."""
+        return None
+
     def keep_steps(self, steps: int) -> None:
         raise TypeError(f"{type(self).__name__} does not learn in steps.")
 

@@ -60,6 +60,11 @@ class BoostedClassifier(Classifier):
     def keep_steps(self, steps: int) -> None:
         self.booster_ = self.booster_[: min(steps, self.booster_.num_boosted_rounds())]
 
+    def contributions(self, X: Array, typical: Array) -> tuple[Array, Array]:
+        """TreeSHAP, which starts from the training rows' average."""
+        parts = self.booster_.predict(xgboost.DMatrix(X), pred_contribs=True).astype(float)
+        return parts[:, -1] + self.shift, parts[:, :-1]
+
     def _state(self) -> State:
         return {"trees.ubj": bytes(self.booster_.save_raw("ubj"))}
 

@@ -26,6 +26,12 @@ class LogisticClassifier(Classifier):
         self.penalty = penalty
         self.pieces = pieces
 
+    def contributions(self, X: Array, typical: Array) -> tuple[Array, Array]:
+        centre, width = self._design(typical).mean(axis=0, dtype=float), X.shape[1]
+        parts = (self._design(X) - centre) * self.weights_
+        np.add.at(parts.T, self.ramps_[:, 0].astype(int), parts.T[width:].copy())
+        return centre @ self.weights_ + self.intercept_ + self.shift, parts[:, :width]
+
     def _state(self) -> State:
         return {"ramps": self.ramps_, "weights": self.weights_, "intercept": self.intercept_}
 

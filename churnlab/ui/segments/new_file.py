@@ -9,10 +9,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from churnlab.charts.segment_details import new_shares
 from churnlab.data.origin import Reading
 from churnlab.data.table import Table
-from churnlab.errors import Question
 from churnlab.segments.solutions import Solution
 from churnlab.text import counted
-from churnlab.ui import parts, stored, upload
+from churnlab.ui import asking, parts, stored
 from churnlab.workflows.scoring import read_for_scoring
 from churnlab.workflows.segments import assign
 from churnlab.workspace.records import SegmentRun, StoredDataset
@@ -23,15 +22,11 @@ def show(run: SegmentRun, dataset: StoredDataset) -> None:
     uploaded = st.file_uploader(label, accept_multiple_files=True, key=f"assign-{dataset.id}")
     if not uploaded:
         return
-    key = "assign-reading-" + "".join(file.file_id for file in uploaded)
-    reading = st.session_state.get(key, Reading())
-    try:
-        table = _read(run.id, key, reading.model_dump_json(), uploaded)
-    except Question as question:
-        st.markdown(parts.md(str(question)))
-        if changed := upload.answer(question, reading):
-            st.session_state[key] = changed
-            st.rerun()
+    key = asking.key_of(uploaded)
+    table = asking.answered(
+        uploaded, Reading(), lambda reading: _read(run.id, key, reading.model_dump_json(), uploaded)
+    )
+    if table is None:
         return
     old = stored.dataset(run.request.dataset, run.request.roles)
     assigned, solution = assign(stored.workspace(), run, old, table), run.sweep.solution(run.k)
@@ -46,6 +41,5 @@ def show(run: SegmentRun, dataset: StoredDataset) -> None:
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)
 def _read(run_id: str, files_key: str, reading: str, _uploaded: Sequence[UploadedFile]) -> Table:
-    with stored.workspace().scratch.place() as folder:
-        files = upload.saved(_uploaded, folder)
+    with asking.on_disk(_uploaded) as files:
         return read_for_scoring(stored.workspace(), run_id, files, Reading.model_validate_json(reading))

@@ -1,0 +1,109 @@
+"""A campaign's profit curve, its backtest, and its readout."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnlab.charts.frame import Chart, bar_axis, bars, compose, money_ticks, named_rows, plain, signed_axis
+from churnlab.charts.style import BLUE, INK, MUTED, PALE, tint
+from churnlab.data.schema import Words
+from churnlab.retention.backtest import PER, Backtest
+from churnlab.retention.effect import Effect
+from churnlab.retention.plan import Forecast
+from churnlab.text import counted, money, percent, upper_first
+
+
+def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
+    table = pd.DataFrame({"Contacts": forecast.curve_contacts, "Expected profit": forecast.curve})
+    best = table.loc[table["Expected profit"].idxmax()]
+    title = f"Profit would peak at {money(best.iloc[1], currency)}, with about {best.iloc[0]:,.0f} contacts"
+    if forecast.contacts + forecast.controls == forecast.paying:
+        title = f"Profit peaks at {counted(forecast.contacts, 'contact')}: any more would lose money"
+        title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"
+    top, bottom = max(best.iloc[1], forecast.profit), min(forecast.curve)
+    # A deep loss at the far end would flatten the part that matters.
+    bottom = max(bottom, -top) if top > 0 else bottom
+    line = {"mode": "lines", "line": {"color": BLUE, "width": 2.5}, "fill": "tozeroy", "fillcolor": tint(BLUE, 0.08)}
+    point = {"x": [forecast.contacts], "y": [forecast.profit], "cliponaxis": False, "hoverinfo": "skip"}
+    note = f"<b>This plan</b><br>{counted(forecast.contacts, 'contact')}<br>{plain(money(forecast.profit, currency))}"
+    left = forecast.contacts < 0.7 * forecast.curve_contacts[-1]
+    place = {"xanchor": "left" if left else "right", "ax": 18 if left else -18, "ay": 52, "align": "left"}
+    return compose(
+        "profit-curve",
+        title if forecast.paying else "No contact would pay for itself",
+        source,
+        [
+            go.Scatter(
+                x=table["Contacts"], y=forecast.curve, hovertemplate="%{x:,.0f}: %{y:,.0f}<extra></extra>", **line
+            ),
+            go.Scatter(mode="markers", marker={"color": INK, "size": 11}, **point),
+        ],
+        table,
+        height=400,
+        annotations=[{"x": forecast.contacts, "y": forecast.profit, "text": note, "arrowcolor": PALE, **place}]
+        * bool(forecast.contacts),
+        xaxis={"title": "Customers contacted, the most profitable first", "tickformat": ",", "showgrid": False},
+        yaxis={
+            "title": "Expected profit",
+            "range": [bottom - 0.04 * (top - bottom), top + 0.08 * ((top - bottom) or 1)],
+            "zeroline": True,
+            "zerolinecolor": MUTED,
+            **money_ticks(top, currency, bottom),
+        },
+    )
+
+
+def backtest(tested: Backtest, words: Words, currency: str, source: str) -> Chart:
+    names = {
+        "plan": "By expected profit (this plan)",
+        "risk": f"By {words.chance} alone",
+        "random": "At random",
+        "everyone": "Everyone, whatever the budget",
+    }
+    rows = [(names[one.rule], one.profit, one.margin, one.contacts) for one in tested.earned]
+    table = pd.DataFrame(rows, columns=["Rule", "Profit", "Give or take (95%)", "Contacts"]).round(2)
+    plan, _, random, _ = (money(one.profit, currency) for one in tested.earned)
+    texts = [f"{money(one.profit, currency)} ± {money(one.margin, currency)}" for one in tested.earned]
+    labels = [f"{name}: {contacts:,.0f} contacts" for name, _, _, contacts in rows]
+    ticks = money_ticks(max(table["Profit"].max(), 0), currency, min(table["Profit"].min(), 0))
+    return compose(
+        "backtest",
+        f"On test customers, this plan's rule earns {plan} per {PER:,}, against {random} at random",
+        f"{source} · {tested.rows:,} test rows: real outcomes, assumed acceptance · ± is the 95% interval",
+        [bars(table["Profit"], texts, [BLUE, PALE, PALE, PALE])],
+        table,
+        height=400,
+        bargap=0.45,
+        xaxis=signed_axis(f"Profit for each {PER:,} customers", table["Profit"], 0.75, **ticks),
+        yaxis=named_rows(labels, 21, 3),
+    )
+
+
+def arms(effect: Effect, words: Words, names: tuple[str, str], source: str) -> Chart:
+    both, rate = (effect.contacts, effect.controls), upper_first(words.rate)
+    rows = [
+        (name, arm.rate.value, arm.rate.low, arm.rate.high, arm.customers, arm.events)
+        for name, arm in zip(names, both, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["Arm", rate, "95% low", "95% high", "Customers", words.positive])
+    reach = np.abs(table[["95% high", "95% low"]].sub(table[rate], axis=0)).T.to_numpy()
+    trace = bars(table[rate], ["", ""], [BLUE, PALE])
+    trace.update(error_x={"array": reach[0], "arrayminus": reach[1], "color": INK, "thickness": 1.2, "width": 6})
+    place = {"xanchor": "left", "xshift": 8, "showarrow": False}
+    notes = [
+        {"x": arm.rate.high, "y": y, "text": f"<b>{percent(arm.rate.value)}</b><br>of {arm.customers:,}", **place}
+        for y, arm in enumerate(both)
+    ]
+    one, other = (percent(arm.rate.value) for arm in both)
+    return compose(
+        "readout",
+        f"The {words.rate} is {one} among those contacted, and {other} in the control group",
+        f"{source} · lines: 95% intervals",
+        [trace],
+        table,
+        height=300,
+        bargap=0.45,
+        annotations=notes,
+        xaxis=bar_axis(rate, table["95% high"].max() * 1.25, tickformat=".1~%"),
+        yaxis=named_rows(names, 20),
+    )

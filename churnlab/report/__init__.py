@@ -1,0 +1,1 @@
+"""What the analyst hands on: the summary, the HTML file and the deck."""

@@ -1,0 +1,148 @@
+"""A plan and a readout in the words of the Campaign page, the command line and the report."""
+
+from collections.abc import Callable
+
+from churnlab.data.schema import Words
+from churnlab.retention.effect import Effect, Estimate
+from churnlab.text import counted, money, percent, points
+from churnlab.workspace.records import Proposal, Readout
+
+# A label, a value, and a line of help.
+Figure = tuple[str, str, str]
+
+
+def answer(proposal: Proposal) -> str:
+    forecast, currency = proposal.forecast, proposal.assumptions.currency
+    if forecast.contacts:
+        cost, profit = (money(amount, currency) for amount in (forecast.cost, forecast.profit))
+        return f"Contact {counted(forecast.contacts, 'customer')} for at most {cost}, and expect {profit} of profit"
+    if not forecast.eligible:
+        return "Contact nobody: no customer is eligible"
+    if forecast.paying:
+        return f"Contact nobody: the budget is less than one contact, {money(proposal.terms.reserved(1), currency)}"
+    return "Contact nobody: on these terms, no contact would pay for itself"
+
+
+def detail(proposal: Proposal) -> str:
+    forecast = proposal.forecast
+    text = f"Of {counted(forecast.eligible, 'eligible customer')}, {forecast.paying:,} would pay for a contact"
+    text += (
+        ", and the budget does not reach them all." if forecast.contacts + forecast.controls < forecast.paying else "."
+    )
+    if proposal.left_off:
+        text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
+    return text
+
+
+def figures(proposal: Proposal) -> list[Figure]:
+    forecast, loss = proposal.forecast, proposal.terms.loss
+    even = "None" if forecast.break_even is None else percent(forecast.break_even)
+    profit = money(forecast.profit, proposal.assumptions.currency)
+    return [
+        ("Expected profit", profit, "Lifetime value kept or won, less the offers and the contacts."),
+        (
+            f"Customers {'kept' if loss else 'won'}",
+            f"{forecast.moved:,.0f}",
+            "Expected, and only through the campaign.",
+        ),
+        (
+            "Break-even acceptance",
+            even,
+            f"Below this, the plan loses money. It assumes {proposal.terms.acceptance:.0%}.",
+        ),
+        ("Control group", f"{forecast.controls:,}", "Chosen like the contacts, and left alone to measure the effect."),
+    ]
+
+
+def power(proposal: Proposal) -> str:
+    forecast, rate = proposal.forecast, proposal.roles.required_outcome().words.rate
+    if forecast.detectable is None:
+        return "There is no control group, so the effect cannot be measured."
+    detectable, expected = (points(size).lstrip("+") for size in (forecast.detectable, forecast.effect))
+    text = (
+        f"{counted(forecast.contacts, 'contact')} against {counted(forecast.controls, 'control')} can detect a change "
+        f"of {detectable} points in the {rate}, four times in five. The plan expects {expected}"
+    )
+    if forecast.effect >= forecast.detectable:
+        return f"{text}."
+    return f"{text}, so the readout may well be “too early to tell”. More customers or more controls would help."
+
+
+def assumptions(proposal: Proposal) -> list[str]:
+    terms, brief, given = proposal.terms, proposal.brief, proposal.assumptions
+    contact, offer, share = (
+        *(money(cost, given.currency) for cost in (terms.contact_cost, terms.offer_cost)),
+        terms.acceptance,
+    )
+    guessed = [name for name, cost in (("contact", brief.contact_cost), ("offer", brief.offer_cost)) if cost is None]
+    if terms.loss:
+        effect = f"{share * 100:g}% of those who would leave accept and stay, and the offer drives nobody away."
+    else:
+        effect = f"The offer brings {share * 100:g} extra buyers for each 100 who would buy anyway. Only they count."
+    lines = [
+        f"{effect} This is assumed until a readout measures it.",
+        f"A contact costs {contact}, and the offer {offer}. Those who would {'stay' if terms.loss else 'buy'} anyway "
+        "take the offer too, and the budget sets it aside for everyone."
+        + f" The cost of the {' and the '.join(guessed)} is a starting guess."
+        * bool(guessed),
+    ]
+    if given.margin is None:
+        lines.append("No margin is given, so all revenue counts as profit, which overstates it.")
+    if given.true_rate:
+        lines.append(f"Probabilities are shifted to the true rate of {percent(given.true_rate)}.")
+    if brief.filters:
+        labels = {column.name: column.label for column in proposal.roles.columns}
+        rules = (one.worded(labels.get(one.column, one.column)) for one in brief.filters)
+        lines.append(f"Eligible only where: {'; '.join(rules)}.")
+    if proposal.roles.id_column is None:
+        lines.append(
+            "The file has no customer ID. Customers go by their row, and controls stay off this file's lists only."
+        )
+    return lines
+
+
+def verdict(effect: Effect, currency: str) -> str:
+    moved, verb = abs(effect.moved.value), "kept" if effect.loss else "won"
+    if effect.verdict == "too early to tell":
+        why = "outcomes are still coming in" if effect.unfinished else "the difference could be chance"
+        return f"Too early to tell: {why}"
+    if effect.verdict == "backfired":
+        return f"It backfired: the campaign lost about {counted(round(moved), 'customer')}"
+    text = f"It worked: the campaign {verb} about {counted(round(moved), 'customer')}"
+    if effect.profit is None or effect.profit.low <= 0 <= effect.profit.high:
+        return text + ", though whether it paid is not yet clear" * bool(effect.profit)
+    amount = money(abs(effect.profit.value), currency)
+    return f"{text}, {'for a profit' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
+
+
+def readout_detail(readout: Readout, words: Words) -> str:
+    effect = readout.effect
+    change, low, high = (f"{end * 100:+.2f}".replace("-", "−") for end in dict(effect.difference).values())
+    lines = [
+        f"The {words.rate} differs by {change} points from the control group's (95% interval {low} to {high}).",
+        "Everyone counts in the arm that they were given.",
+    ]
+    if readout.absent:
+        taken = {"yes": f"taken as “{words.positive}”", "no": f"taken as “{words.negative}”"}
+        lines.append(f"Not in the file: {readout.absent:,}, {taken.get(str(readout.missing), 'taken as not known')}.")
+    if effect.contacts.unknown or effect.controls.unknown:
+        lines.append(
+            f"No outcome is known for {counted(effect.contacts.unknown, 'contact')} and "
+            f"{counted(effect.controls.unknown, 'control')}. They are set aside, which misleads if they differ."
+        )
+    return " ".join([*lines, *readout.notes])
+
+
+def readout_figures(effect: Effect, words: Words, currency: str) -> list[Figure]:
+    """Each figure's line is its interval."""
+
+    def figure(label: str, estimate: Estimate, worded: Callable[[float], str]) -> Figure:
+        return label, worded(estimate.value), f"95% interval: {worded(estimate.low)} to {worded(estimate.high)}"
+
+    found = [
+        figure(f"Change in the {words.rate}, in points", effect.difference, points),
+        figure(
+            f"Customers {'kept' if effect.loss else 'won'}", effect.moved, lambda n: f"{round(n):,}".replace("-", "−")
+        ),
+    ]
+    return found + ([figure("Profit", effect.profit, lambda n: money(n, currency))] if effect.profit else [])

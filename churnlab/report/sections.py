@@ -1,0 +1,133 @@
+"""The report's sections: each is a page's chart, the same as a slide can hold it, and a few lines beside it."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from churnlab.charts import campaign, performance, reasons, segments, value
+from churnlab.charts.frame import MOST_POINTS, Chart
+from churnlab.charts.style import BLUE, GROUPS, INK, PALE, SEGMENTS, outcome_colour
+from churnlab.data.schema import Outcome
+from churnlab.evaluation.assessment import Scored
+from churnlab.report import campaign_words
+from churnlab.report.content import Plot, Section, Series
+from churnlab.retention.backtest import PER, Backtest
+from churnlab.text import counted, money, percent, upper_first
+from churnlab.value.quadrants import GroupTotals, Valuation
+from churnlab.workflows.customers import Model
+from churnlab.workspace.records import Proposal, Readout, SegmentRun
+
+_SHARE = "0.0%"
+
+
+def _money(currency: str) -> str:
+    sign = "".join(f"\\{character}" for character in currency + " " * (len(currency) > 1))
+    return f"{sign}#,##0;\\−{sign}#,##0"
+
+
+def _bars(chart: Chart, column: str, colours: Sequence[str], value_format: str, title: str | None = None) -> Plot:
+    series = Series(column, chart.table[[chart.table.columns[0], column]], colours)
+    return Plot("bars", [series], "", title or column, value_format)
+
+
+def _called(totals: GroupTotals) -> str:
+    return f"{totals.group.name} ({totals.group.position.lower()})"
+
+
+def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+    everyone, given = valuation.map.remaining, valuation.assumptions
+    shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
+    shown = shown.assign(
+        value=shown["value"].clip(upper=max(shown["value"].quantile(0.99), 1.25 * (valuation.map.value_cutoff or 0)))
+    )
+    series = [
+        Series(
+            t.group.name,
+            shown.loc[shown["group"] == t.group.rank, ["probability", "value"]].round(4),
+            [GROUPS[t.group.rank]],
+        )
+        for t in valuation.map.totals
+    ]
+    titles = upper_first(outcome.words.chance), f"Lifetime {given.measure}"
+    notes = [f"{_called(t)}: {t.group.action}" for t in valuation.map.totals]
+    plot = Plot("points", series, *titles, _money(given.currency), "0%")
+    return Section("Value and risk", value.quadrants(valuation, outcome, source), plot, notes)
+
+
+def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+    chart, totals, currency = (
+        value.stakes(valuation, outcome, source),
+        valuation.map.totals,
+        valuation.assumptions.currency,
+    )
+    plot = _bars(chart, chart.table.columns[4], [GROUPS[t.group.rank] for t in totals], _money(currency))
+    notes = [f"{_called(t)}: {counted(t.customers, 'customer')}, worth {money(t.value, currency)}." for t in totals]
+    return Section("Where the money is", chart, plot, notes)
+
+
+def why(model: Model, effects: Mapping[str, pd.DataFrame], source: str) -> Section:
+    chart, words = reasons.strongest(effects, model.dataset.schema, model.outcome, source), model.outcome.words
+    plot = _bars(
+        chart, "Points added", [outcome_colour(model.outcome)], "+0.0#;\\−0.0#", f"Points added to the {words.chance}"
+    )
+    notes = [
+        f"Each bar is what the model adds to a typical customer's {words.chance}, on average.",
+        "These are associations, not causes: changing one need not change what a customer does.",
+    ]
+    return Section("Why", chart, plot, notes)
+
+
+def segment_rates(run: SegmentRun, source: str) -> Section:
+    solution = run.sweep.solution(run.k)
+    chart = segments.segment_outcomes(solution, run.request.roles.outcome, source)
+    notes = [f"{solution.letter(index)}: {counted(size, 'customer')}." for index, size in enumerate(solution.sizes)]
+    notes += ["The structure is weak: these are handy slices, not natural groups."] * solution.weak
+    return Section("Segments", chart, _bars(chart, chart.table.columns[-1], SEGMENTS[: run.k], _SHARE), notes)
+
+
+def profit_curve(proposal: Proposal, source: str) -> Section:
+    forecast, currency = proposal.forecast, proposal.assumptions.currency
+    chart = campaign.profit_curve(forecast, currency, source)
+    shown = chart.table[chart.table["Expected profit"] >= chart.figure.layout.yaxis.range[0]]
+    point = pd.DataFrame([(forecast.contacts, round(forecast.profit, 2))])
+    series = [Series("Expected profit", shown, [BLUE]), Series("This plan", point, [INK])]
+    plot = Plot("line", series, "Customers contacted, the most profitable first", "Expected profit", _money(currency))
+    notes = [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
+    return Section("The plan", chart, plot, notes + [campaign_words.power(proposal)] * bool(forecast.contacts))
+
+
+def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
+    currency = proposal.assumptions.currency
+    chart = campaign.backtest(tested, proposal.roles.required_outcome().words, currency, source)
+    plan, *_, everyone = tested.earned
+    notes = [
+        f"The first three rules each contact {plan.contacts:,.0f} of {PER:,} customers whom the model never saw.",
+        f"The plan's figure is uncertain by {money(plan.margin, currency)}, and that for everyone by "
+        f"{money(everyone.margin, currency)} (95% intervals).",
+        "Their outcomes are real. How many accept the offer is assumed.",
+    ]
+    plot = _bars(chart, "Profit", [BLUE, PALE, PALE, PALE], _money(currency), f"Profit for each {PER:,} customers")
+    return Section("The plan against simpler rules", chart, plot, notes)
+
+
+def result(proposal: Proposal, readout: Readout, source: str) -> Section:
+    words, currency = proposal.roles.required_outcome().words, proposal.assumptions.currency
+    chart = campaign.arms(readout.effect, words, ("Contacted", "Control group"), source)
+    figures = campaign_words.readout_figures(readout.effect, words, currency)[1:]
+    notes = [f"{campaign_words.verdict(readout.effect, currency)}.", campaign_words.readout_detail(readout, words)]
+    notes += [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
+    return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes)
+
+
+def accuracy(model: Model, tested: Scored, source: str) -> Section:
+    chart, judged = performance.lift(tested, model.outcome, BLUE, source), model.report.assessment
+    low, high = judged.intervals["roc_auc"]
+    notes = [
+        f"Measured on {len(tested.labels):,} customers whom the model never saw. Their {model.outcome.words.rate} is "
+        f"{percent(tested.labels.mean())}.",
+        f"The AUC is {judged.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). Guessing gets 0.5, and a "
+        "perfect ranking 1.",
+    ]
+    layout, series = chart.figure.layout, Series("Lift", chart.table[["Tenth", "Lift"]], [BLUE])
+    plot = Plot("columns", [series], layout.xaxis.title.text, layout.yaxis.title.text, "0.0\\×")
+    return Section("How good the model is", chart, plot, notes)

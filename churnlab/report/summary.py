@@ -1,0 +1,142 @@
+"""Put a report together from a model and what is stored beside it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from churnlab.charts.performance import top_tenth
+from churnlab.errors import InputError
+from churnlab.report import campaign_words, sections, value_words
+from churnlab.report.campaign_words import Figure
+from churnlab.report.content import Report, Section
+from churnlab.text import listed, lower_first, money, percent, upper_first
+from churnlab.workflows.customers import Model
+from churnlab.workflows.explaining import driver_effects
+from churnlab.workflows.planning import Audience, audience_of, plan
+from churnlab.workflows.segments import current_segments
+from churnlab.workspace.records import Campaign, Proposal, now
+
+_Effects = Callable[[Model], Mapping[str, pd.DataFrame]]
+
+
+@dataclass
+class _Part:
+    headline: str = ""
+    figures: list[Figure] = field(default_factory=list)
+    findings: dict[str, str] = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)
+    assumptions: dict[str, Sequence[str]] = field(default_factory=dict)
+
+
+def campaigns_of(model: Model) -> list[Campaign]:
+    """Those for its outcome, the newest first."""
+    stored = model.workspace.campaigns.all(model.run.request.dataset)
+    return [campaign for campaign in reversed(stored) if campaign.proposal.roles.outcome == model.outcome]
+
+
+def build_report(model: Model, campaign: Campaign | None, effects: _Effects = driver_effects) -> Report:
+    """Without a campaign, it has the plan as it stands on the Campaign page. `effects` may use a cache."""
+    parts = [*_findings(model, campaign, effects), _trust(model)]
+    found = [section for part in parts for section in part.sections]
+    return Report(
+        title=model.stored.name,
+        day=now().astimezone().date(),
+        headline=next(part.headline for part in parts if part.headline),
+        figures=[figure for part in parts for figure in part.figures][:4],
+        findings={topic: text for part in parts for topic, text in part.findings.items()},
+        sections=found,
+        assumptions={topic: lines for part in parts for topic, lines in part.assumptions.items()},
+    )
+
+
+def _findings(model: Model, campaign: Campaign | None, effects: _Effects) -> list[_Part]:
+    if not model.report.assessment.beats_chance:
+        advice = {"What to do": "Do not act on these scores. Add more customers, or more telling columns."}
+        return [_Part("Nothing was found: the model cannot be told apart from guessing", findings=advice)]
+    why = _why(model, effects(model))
+    try:
+        audience = audience_of(model.own, model.assumptions)
+    except InputError:
+        return [why, _Part(findings={"Money": "No value for a customer has been given, so there are no amounts."})]
+    proposal = campaign.proposal if campaign else plan(audience, model.stored.brief).proposal
+    return [_value(audience), why, _campaign(proposal, campaign)]
+
+
+def _value(audience: Audience) -> _Part:
+    model, valuation = audience.customers.model, audience.valuation
+    outcome, given, value_map = model.outcome, valuation.assumptions, valuation.map
+    source = f"{model.stored.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
+    stakes = sections.stakes(valuation, outcome, source)
+    grid = [sections.quadrants(valuation, outcome, source)] if value_map.value_cutoff is not None else []
+    top, chance = max(value_map.totals, key=lambda totals: totals.stake), outcome.words.chance
+    stake, where = money(value_map.stake, given.currency), money(top.stake, given.currency)
+    who = f"{top.customers:,} customers ({top.group.position.lower()})"
+    return _Part(
+        value_words.answer(valuation, outcome),
+        [
+            (
+                upper_first(f"{given.measure} {outcome.words.stake}"),
+                stake,
+                f"Lifetime {given.measure} times the {chance}.",
+            )
+        ],
+        {"Where": f"{where} of it lies with {who}. {top.group.action}"},
+        [stakes, *grid],
+        {"A customer's value": value_words.assumptions(model.stored, valuation, outcome)},
+    )
+
+
+def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
+    rows = next(iter(effects.values()))["customers"].sum()
+    why = sections.why(model, effects, f"{model.stored.name} · {model.name} · a sample of {rows:,} customers")
+    signs = listed(why.chart.table.iloc[:3, 0], width=70)
+    part = _Part(
+        findings={"Why": f"The strongest signs are {signs}. They are associations, not causes."}, sections=[why]
+    )
+    if run := current_segments(model.workspace, model.run.request.dataset):
+        part.sections.append(sections.segment_rates(run, f"{model.stored.name} · {run.name}"))
+    return part
+
+
+def _campaign(proposal: Proposal, campaign: Campaign | None) -> _Part:
+    forecast, terms, currency = proposal.forecast, proposal.terms, proposal.assumptions.currency
+    source = f"{proposal.file_name} · {proposal.model_name} · {campaign.name if campaign else 'a plan, not yet a list'}"
+    part = _Part(
+        sections=[sections.profit_curve(proposal, source)],
+        assumptions={"The campaign": campaign_words.assumptions(proposal)},
+    )
+    text = f"{campaign_words.answer(proposal)}."
+    if forecast.contacts:
+        part.figures = [
+            ("Customers to contact", f"{forecast.contacts:,}", f"For at most {money(forecast.cost, currency)}."),
+            campaign_words.figures(proposal)[0],
+        ]
+        text += (
+            f" That assumes {terms.acceptance:.0%} acceptance, and breaks even at {percent(forecast.break_even or 0)}."
+        )
+        text += " The costs are starting guesses." * (None in (proposal.brief.contact_cost, proposal.brief.offer_cost))
+        text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)
+        part.sections += [sections.backtest(proposal, proposal.backtest, source)] if proposal.backtest else []
+    part.findings = {"The plan": text}
+    if campaign and (readout := campaign.readout):
+        measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)
+        part.figures.append(("Measured profit", *measured[-1][1:]))
+        part.findings["The result"] = f"{campaign_words.verdict(readout.effect, currency)}."
+        part.sections.append(sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}"))
+    return part
+
+
+def _trust(model: Model) -> _Part:
+    tested, words, judged = model.tested, model.outcome.words, model.report.assessment
+    accuracy = sections.accuracy(
+        model, tested, f"{model.stored.name} · {model.name} · {len(tested.labels):,} test rows"
+    )
+    rate = model.assumptions.true_rate or model.file_rate
+    figures = [
+        (upper_first(words.rate), percent(rate), "The true rate." if model.assumptions.true_rate else "In the file."),
+        ("AUC", f"{judged.test['roc_auc']:.3f}", "Guessing gets 0.5, and a perfect ranking 1."),
+    ]
+    found = top_tenth(tested, model.outcome)
+    sure = f"Among {len(tested.labels):,} customers whom the model never saw, {lower_first(found)}."
+    return _Part(found, figures, {"How sure": sure} if judged.beats_chance else {}, [accuracy])

@@ -1,0 +1,58 @@
+"""What a plan's rule would have earned on the test rows, whose outcomes are known, beside three simpler rules."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from churnlab.record import Array, Record
+from churnlab.retention.effect import Z_95
+from churnlab.value.profit import Terms
+
+PER = 1000
+Rule = Literal["plan", "risk", "random", "everyone"]
+
+
+class Earned(Record):
+    """For each PER customers. `margin` is half the width of the profit's 95% interval."""
+
+    rule: Rule
+    contacts: float
+    profit: float
+    margin: float
+
+
+class Backtest(Record):
+    rows: int
+    earned: tuple[Earned, ...]
+
+
+def backtest(tested: pd.DataFrame, terms: Terms, most_share: float) -> Backtest:
+    """`tested` has `probability`, `value`, `happened` and `weight`. The budget reaches `most_share` of them."""
+    probability, value, happened, weight = (
+        tested[n].to_numpy() for n in ("probability", "value", "happened", "weight")
+    )
+    weight = weight / weight.sum()
+    expected, realised = terms.profit(probability, value), terms.profit(probability, value, happened)
+    share = min(most_share, weight[expected > 0].sum())
+    contacted: dict[Rule, Array] = {
+        "plan": _first(expected, weight, share),
+        "risk": _first(probability, weight, share),
+        "random": np.full(len(weight), share),
+        "everyone": np.ones(len(weight)),
+    }
+
+    def earned(rule: Rule) -> Earned:
+        each = contacted[rule] * realised
+        mean = weight @ each
+        margin = Z_95 * np.linalg.norm(weight * (each - mean))
+        return Earned(rule=rule, contacts=PER * weight @ contacted[rule], profit=PER * mean, margin=PER * margin)
+
+    return Backtest(rows=len(tested), earned=tuple(map(earned, contacted)))
+
+
+def _first(score: Array, weight: Array, share: float) -> Array:
+    """How much of each row lies within the top `share`."""
+    order, inside = np.argsort(-score, kind="stable"), np.empty(len(score))
+    inside[order] = (1 - (weight[order].cumsum() - share) / weight[order]).clip(0, 1)
+    return inside

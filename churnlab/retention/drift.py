@@ -1,0 +1,155 @@
+"""How each column of a new file differs from the file that a run learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2_contingency
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.encoding import category_keys
+from churnlab.data.schema import Column, Role
+from churnlab.errors import InputError
+from churnlab.record import Array
+from churnlab.text import listed, number, percent
+
+# In fewer rows, blanks and strange values can be chance.
+_ENOUGH_ROWS = 10
+# An alarm needs a population stability index this large, and a difference that chance gives in one file of so many.
+NOTABLE, _ONE_FILE_IN = 0.05, 1000
+# Growth, a price rise or a longer log can double a column. From this factor on, the same shape means another unit.
+_UNIT_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class Drift:
+    """`index` is the population stability index. A `broken` column no longer means what it did."""
+
+    column: Column
+    index: float
+    state: Literal["steady", "shifted", "broken"]
+    change: str
+
+    @property
+    def severity(self) -> tuple[int, float]:
+        return ("steady", "shifted", "broken").index(self.state), self.index
+
+    @property
+    def sentence(self) -> str:
+        return f"{listed([self.column.label])} {self.change}."
+
+
+def find_drift(new: Dataset, old: Dataset, columns: Sequence[Column]) -> list[Drift]:
+    """A later export may hold everyone, or only those who remain, so the nearer of the two counts."""
+    everyone = old.current_rows
+    references = [everyone, *([everyone[~old.already[everyone]]] if old.schema.outcome else [])]
+    found = []
+    for column in columns:
+        now, before = new.features[column.name].iloc[new.current_rows], old.features[column.name]
+        each = [_drift(column, now, before.iloc[rows], _ONE_FILE_IN * len(columns)) for rows in references if len(rows)]
+        drift = min(each, key=lambda one: one.severity)
+        if broken := _fault(column, now, before):
+            drift = Drift(column, drift.index, "broken", broken)
+        found.append(drift)
+    return found
+
+
+def refuse_broken(drifts: Sequence[Drift], otherwise: str = "") -> None:
+    if problems := [f"{listed([one.column.name])} {one.change}" for one in drifts if one.state == "broken"]:
+        repair = f"Export the file like the first one{otherwise}."
+        raise InputError(f"The result would be wrong: {'; '.join(problems)}. {repair}")
+
+
+def _drift(column: Column, new: pd.Series, old: pd.Series, one_in: int) -> Drift:
+    index, chance = _distance(new, old)
+    if index < NOTABLE or chance > 1 / one_in:
+        return Drift(column, index, "steady", "has not clearly changed")
+    return Drift(column, index, "shifted", _described(column, new, old))
+
+
+def _distance(new: pd.Series, old: pd.Series) -> tuple[float, float]:
+    """The stability index, and the chance of such a difference between two samples of one population."""
+    counts = _counts(new, old).to_numpy().T
+    # The test needs five expected customers in each group, so rarer ones are pooled.
+    rare = counts.sum(axis=0) * min(len(new), len(old)) / counts.sum() < 5
+    counts = np.column_stack([counts[:, ~rare], counts[:, rare].sum(axis=1)])
+    counts = counts[:, counts.sum(axis=0) * min(len(new), len(old)) / counts.sum() >= 2]
+    if counts.shape[1] < 2 or not counts.sum(axis=1).all():
+        return 0.0, 1.0
+    now, before = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+    return float(((now - before) * np.log(now / before)).sum()), float(chi2_contingency(counts).pvalue)
+
+
+def _counts(new: pd.Series, old: pd.Series) -> pd.DataFrame:
+    """Customers by category, or by tenth of the old numbers. Blanks are a group of their own."""
+    edges = np.array([])
+    if pd.api.types.is_float_dtype(old) and old.notna().any():
+        edges = np.unique(np.nanquantile(old, np.linspace(0, 1, 11), method="nearest"))
+
+    def groups(values: pd.Series) -> Array:
+        if not pd.api.types.is_float_dtype(values):
+            keys, positions = category_keys(values)
+            return np.asarray(keys[positions])
+        # The lowest and highest old values belong inside, so that only what lies beyond them is new.
+        return np.where(values.isna(), -1, np.searchsorted(edges, values) + (values.to_numpy() >= edges[:1].sum()))
+
+    return pd.DataFrame(
+        {"new": pd.Series(groups(new)).value_counts(), "old": pd.Series(groups(old)).value_counts()}
+    ).fillna(0)
+
+
+def _described(column: Column, new: pd.Series, old: pd.Series) -> str:
+    if abs(new.isna().mean() - old.isna().mean()) > 0.05:
+        return f"is empty for {percent(new.isna().mean())} of customers, and was for {percent(old.isna().mean())}"
+    if column.role is Role.NUMBER:
+        if (factor := _factor(new, old)) and not 1 / 1.4 < factor < 1.4:
+            return f"is {number(factor)} times what it was, which may be another unit"
+        return f"averages {number(new.mean())}, and averaged {number(old.mean())}"
+    shares = _counts(new, old) / [len(new), len(old)]
+    key = (shares["new"] - shares["old"]).idxmax()
+    keys, (now, before) = category_keys(new)[0], shares.loc[key]
+    value = listed([str(new.cat.categories[list(keys).index(key) - 1])]) if key else "empty"
+    return f"is {value} for {percent(now)} of customers, " + (
+        f"and was for {percent(before)}" if before else "a new value"
+    )
+
+
+def _fault(column: Column, new: pd.Series, old: pd.Series) -> str | None:
+    if len(new) >= _ENOUGH_ROWS and new.isna().all() and old.notna().mean() > 0.5:
+        return "is empty"
+    new, old = new.dropna(), old.dropna()
+    if min(len(new), len(old)) < _ENOUGH_ROWS or column.only_for == "segments":
+        return None
+    return _unit_change(new.abs(), old.abs()) if column.role is Role.NUMBER else _recoding(new, old)
+
+
+def _factor(new: pd.Series, old: pd.Series) -> float | None:
+    """The factor between two columns of the same shape."""
+    new, old = new[new > 0], old[old > 0]
+    if min(len(new), len(old)) < 3 * _ENOUGH_ROWS or new.nunique() <= 5:
+        return None
+    ratios = new.quantile([0.25, 0.5, 0.75, 0.9]) / old.quantile([0.25, 0.5, 0.75, 0.9])
+    # The looser bound allows for a file without its leavers, and for the noise in a small one.
+    return float(ratios.median()) if ratios.max() / ratios.min() < 1.8 else None
+
+
+def _unit_change(new: pd.Series, old: pd.Series) -> str | None:
+    new, old = new[new > 0], old[old > 0]
+    # A file may hold only the largest or smallest customers. It then has another shape, within the earlier range.
+    beyond = new.median() > max(old.max(), 20 * old.median()) or new.median() < min(old.min(), old.median() / 20)
+    outside = (~new.between(old.min(), old.max())).mean() > 0.02
+    scaled = outside and (factor := _factor(new, old)) and not 1 / _UNIT_FACTOR < factor < _UNIT_FACTOR
+    if (beyond or scaled) and new.nunique() > 5:
+        return f"seems to be in another unit, as it is typically {number(new.median())} and was {number(old.median())}"
+    return None
+
+
+def _recoding(new: pd.Series, old: pd.Series) -> str | None:
+    """One new value for everyone is a new category, such as a tariff that all have moved to."""
+    keys, positions = category_keys(new)
+    if new.nunique() < 2 or pd.Series(keys).isin(category_keys(old)[0]).to_numpy()[positions].mean() >= 0.1:
+        return None
+    now, before = (listed(map(str, values.value_counts().index[:2])) for values in (new, old))
+    return f"has values such as {now} where there were {before}"

@@ -1,0 +1,77 @@
+"""Who may be contacted: the analyst's filters, and the columns in which customers have said no."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import is_missing, value_key, value_keys
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Column, Role
+from churnlab.data.vocabulary import NO, PLAIN_YES, plain_words
+from churnlab.errors import InputError
+from churnlab.record import Array, Record
+from churnlab.text import listed
+
+_CHANNEL = r"(contact|mail|e ?mail|call|phone|sms|text|market|solicit|disturb)(s|ed|ing|ings)?"
+# mailflag is the name in Duke's Cell2Cell.
+_REFUSAL = re.compile(
+    rf"(?<!ad)opt(ed|s)? ?out|unsub|\b(do ?not|don ?t|no) ?{_CHANNEL}( flag| list)?$|\b(dnc|dnd|mailflag)\b|suppress"
+    r"|\bblack ?list|werbesperre|werbewiderspruch"
+)
+_CONSENT = re.compile(
+    rf"(?<!ad)opt(ed|s)? ?in\b|consent|contactable|\b(ok to|may|can|allow|accepts?) {_CHANNEL}|{_CHANNEL} "
+    r"(permission|allowed)|einwilligung"
+)
+_AGREED = re.compile(r"opt(ed)?[ _-]?in|subscribed|granted|given|allowed|agreed|accepted|active")
+# In a column of any name, such as "Marketing status".
+_REFUSED = r"opt(ed)?[ _-]?out|unsubscribed|do not (contact|mail|e-?mail|call)"
+
+
+class Filter(Record):
+    """Keeps the customers whose column has one of the `values`, or lies from `low` to `high`."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+    def keeps(self, cells: pd.Series) -> Array:
+        kept, numeric = np.ones(len(cells), dtype=bool), pd.api.types.is_float_dtype(cells)
+        if self.values:
+            kept &= value_keys(cells.astype("str").fillna("")).isin(list(map(value_key, self.values))).to_numpy()
+        if (self.low, self.high) == (None, None):
+            return kept
+        if not numeric:
+            raise InputError(f"{listed([self.column])} does not hold numbers. Filter it by its values.")
+        low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+        return np.asarray(kept & cells.between(low, high).to_numpy())
+
+    def worded(self, label: str) -> str:
+        ends = [
+            f"{word} {end:,.10g}" for word, end in (("at least", self.low), ("at most", self.high)) if end is not None
+        ]
+        values = [" or ".join(listed([value]) for value in self.values)] * bool(self.values)
+        return f"{label} is {' and '.join(values + ends) or 'anything'}"
+
+
+def opt_outs(dataset: Dataset) -> dict[str, Array]:
+    """For each column that records consent or its refusal, the rows that must not be contacted."""
+    columns = (column for column in dataset.schema.columns if column.role not in (Role.ID, Role.TARGET))
+    found = {column.name: _refusals(column, dataset) for column in columns}
+    return {name: rows for name, rows in found.items() if rows is not None}
+
+
+def _refusals(column: Column, dataset: Dataset) -> Array | None:
+    """A mark of any kind, such as a date, is a refusal. Consent must be given: a blank is none."""
+    name, cells = plain_words(column.name), dataset.table.cells[column.name]
+    refusal = _REFUSAL.search(name) or (_CONSENT.search(name) and re.search(r"\b(no|withdrawn|revoked)\b", name))
+    if not refusal and not _CONSENT.search(name):
+        few = [] if column.role is Role.NUMBER else cells.unique()
+        words = [value for value in few if re.fullmatch(_REFUSED, value_key(value))] if len(few) <= 20 else []
+        return np.asarray(cells.isin(words)) if words else None
+    keys, blank = value_keys(cells), is_missing(cells)
+    agreed = keys.str.fullmatch(_AGREED.pattern)
+    if refusal:
+        return np.asarray(~(blank | agreed | keys.str.fullmatch(NO.pattern)))
+    return np.asarray(~(agreed | keys.str.fullmatch(rf"{PLAIN_YES.pattern}|x|.*\d\d.*\d\d.*")))

@@ -1,0 +1,94 @@
+"""Why a model gives a customer their score: each column's share of the way from a typical customer's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from lightshap import explain_any
+from scipy.special import expit
+
+from churnlab.evaluation.splits import NO_FOLD
+from churnlab.models.classifiers.base import Classifier
+from churnlab.models.ensemble import Ensemble, FoldModel
+from churnlab.record import Array
+
+# The segments that a model is given, and whatever else it derives from several columns at once.
+DERIVED = ""
+# lightshap samples orders of four columns or more, and goes through all orders of fewer.
+_FEWEST_SAMPLED = 4
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """For each customer, `start` and the row of `parts` add up to the probability. `parts` has the file's columns."""
+
+    start: Array
+    parts: pd.DataFrame
+
+    @property
+    def total(self) -> Array:
+        return np.asarray(self.start + self.parts.to_numpy().sum(axis=1))
+
+    def through(self, curve: Callable[[Array], Array]) -> "Contributions":
+        """After a rising function, which stretches all of a customer's parts alike."""
+        near = np.abs(self.total - self.start) < 1e-7
+        end = np.where(near, self.start + 1e-7, self.total)
+        stretch = (curve(end) - curve(self.start)) / (end - self.start)
+        return Contributions(curve(self.start), self.parts.mul(stretch, axis=0))
+
+
+def contributions(ensemble: Ensemble, frame: pd.DataFrame, fold: Array, typical: pd.DataFrame) -> Contributions:
+    """Of the very fits that `Ensemble.predict` uses for these rows. `typical` is a sample of the training customers."""
+    names = list(dict.fromkeys([*(name for fit in ensemble.folds for name in fit.features.spans() if name), DERIVED]))
+    start, parts = np.zeros(len(frame)), np.zeros((len(frame), len(names)))
+    for k, fit in enumerate(ensemble.folds):
+        if (rows := (fold == k) | (fold == NO_FOLD)).any():
+            matrix, background = fit.features.transform(frame[rows]), fit.features.transform(typical)
+            owner, share = _owners(fit, names, matrix.shape[1]), np.where(fold[rows] == k, 1, 1 / len(ensemble.folds))
+            for member, classifier in zip(ensemble.members, fit.classifiers, strict=True):
+                own = _log_odds(classifier, matrix, background, owner, len(names)).through(expit)
+                start[rows] += member.weight * share * own.start
+                parts[rows] += member.weight * share[:, None] * own.parts.to_numpy()
+    return Contributions(start, pd.DataFrame(parts, frame.index, names)).through(ensemble.calibration.apply)
+
+
+def _owners(fit: FoldModel, names: list[str], width: int) -> Array:
+    """For each column of the matrix, the position in `names` of the one that it comes from."""
+    owner = np.full(width, names.index(DERIVED))
+    for name, span in fit.features.spans().items():
+        owner[span] = names.index(name or DERIVED)
+    return owner
+
+
+def _log_odds(classifier: Classifier, matrix: Array, background: Array, owner: Array, count: int) -> Contributions:
+    parts = np.zeros((count, len(matrix)))
+    if exact := classifier.contributions(matrix, background):
+        start, by_column = exact
+        np.add.at(parts, owner, by_column.T)
+    else:
+        used, position = np.unique(owner, return_inverse=True)
+        start, parts[used] = _shapley(classifier, matrix, background.mean(axis=0), position)
+    return Contributions(np.broadcast_to(start, len(matrix)).astype(float), pd.DataFrame(parts.T))
+
+
+def _shapley(classifier: Classifier, matrix: Array, average: Array, owner: Array) -> tuple[Array, Array]:
+    """Each customer is one output of a single game, so that all are explained by the same few orders of columns."""
+
+    def scores(coalitions: Array) -> Array:
+        return np.array([classifier.decision_function(np.where(own[owner], matrix, average)) for own in coalitions])
+
+    columns = owner.max() + 1
+    # lightshap needs two players. One without a column gets nothing.
+    players = max(columns, 2)
+    found = explain_any(
+        scores,
+        np.ones((1, players)),
+        np.zeros((1, players)),
+        method="permutation",
+        how="sampling" if players >= _FEWEST_SAMPLED else "exact",
+        tol=np.finfo(np.float32).max,
+        random_state=0,
+        verbose=False,
+    )
+    return np.ravel(found.baseline), np.reshape(found.shap_values, (players, len(matrix)))[:columns]

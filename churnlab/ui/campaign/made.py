@@ -1,0 +1,105 @@
+"""Stored campaigns: their lists, and their readouts."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from churnlab.charts.campaign import arms
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Role, Words
+from churnlab.report import campaign_words
+from churnlab.text import counted, day_name, distinct_names
+from churnlab.ui import asking, parts, stored
+from churnlab.workflows import campaigns
+from churnlab.workflows.answers import Answers
+from churnlab.workflows.readouts import read_out, release
+from churnlab.workspace.records import Campaign, Readout, StoredDataset
+
+_SHOWN = 200
+
+
+def show(current: StoredDataset, toolbar: Any) -> None:
+    workspace = stored.workspace()
+    found = {campaign.id: campaign for campaign in reversed(workspace.campaigns.readable(current.id))}
+    if not found:
+        parts.headline("No list has been made yet", "Set a budget under Plan, and press “Make the list”.")
+        return
+    names = distinct_names({key: campaign.name for key, campaign in found.items()})
+    look: dict[str, Any] = {"label_visibility": "collapsed", "icon": ":material/campaign:", "width": 280}
+    campaign = found[
+        toolbar.selectbox("Campaign", names, format_func=names.get, key=f"campaign-{next(iter(found))}", **look)
+    ]
+    with toolbar:
+        parts.manage(
+            "campaign",
+            campaign.id,
+            campaign.name,
+            rename=lambda name: workspace.campaigns.update(campaign, name=name),
+            delete=lambda: workspace.campaigns.delete(campaign),
+            warning="Its list and control group go for good, and it can no longer be read out",
+        )
+    _outcome(campaign)
+    source = stored.source_of(campaign)
+    st.subheader("The list", anchor=False)
+    downloads(campaign, source, preview=True)
+
+
+def _outcome(campaign: Campaign) -> None:
+    proposal, workspace = campaign.proposal, stored.workspace()
+    words, forecast = proposal.roles.required_outcome().words, proposal.forecast
+    if campaign.readout:
+        source = f"{campaign.name} · outcomes from {campaign.readout.file}"
+        readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
+    else:
+        made = f"Drawn from {proposal.file_name} on {day_name(campaign.created.astimezone().date())}."
+        waiting = " are waiting for their outcomes" if forecast.controls else ""
+        parts.headline(
+            f"{counted(forecast.contacts, 'contact')} and {counted(forecast.controls, 'control')}{waiting}",
+            f"{made} {campaign_words.power(proposal)}",
+        )
+    if not forecast.controls:
+        return
+    what = "the purchase log, up to today" if proposal.as_of else f"a later file that says who {words.positive.lower()}"
+    label = f"To {'read it out again' if campaign.readout else 'see whether it worked'}, upload {what}"
+    asking.receive(label, f"readout-{campaign.id}", Answers(), partial(read_out, workspace, campaign))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if campaign.released:
+            st.caption("The control group is released, and may be on later lists.")
+        else:
+            st.caption("The control group stays off later lists until a readout is clear.", width="content")
+            with st.popover("Release it now", type="tertiary"):
+                st.markdown("Once its customers are contacted, the effect of this campaign can no longer be measured.")
+                st.button("Release the control group", on_click=parts.action(partial(release, workspace, campaign)))
+
+
+def readout(found: Readout, words: Words, currency: str, names: tuple[str, str], source: str) -> None:
+    parts.headline(campaign_words.verdict(found.effect, currency), campaign_words.readout_detail(found, words))
+    left, right = st.columns([1.25, 1])
+    with left:
+        parts.show(arms(found.effect, words, names, source))
+    with right:
+        parts.figures_with_notes(campaign_words.readout_figures(found.effect, words, currency), across=False)
+
+
+def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> None:
+    workspace = stored.workspace()
+    labels = distinct_names({c.name: c.label for c in source.schema.columns if c.role is not Role.ID and not c.back})
+    with st.container(border=True):
+        row = st.container(horizontal=True, vertical_alignment="center")
+        buttons = row.container(horizontal=True, width="content")
+        look: dict[str, Any] = {"placeholder": "Add columns of the file to the list", "label_visibility": "collapsed"}
+        columns = row.multiselect("More columns", labels, None, labels.__getitem__, f"columns-{campaign.id}", **look)
+        table = partial(campaigns.campaign_list, workspace, campaign, source, columns)
+        with buttons:
+            parts.download("Download the list", table, campaign.name, type="primary")
+            parts.download("As Excel", table, campaign.name, excel=True)
+            if campaign.proposal.forecast.controls:
+                held = partial(table, controls=True)
+                parts.download("Control group: do not contact", held, f"{campaign.name} controls", type="tertiary")
+        if gone := len(campaigns.withdrawn(workspace, campaign, source)):
+            st.caption(f"Since put on a do-not-contact list, and no longer in this one: {counted(gone, 'contact')}.")
+        if preview:
+            shown = table().head(_SHOWN)
+            formats = {"Probability": st.column_config.NumberColumn(format="percent")}
+            st.dataframe(shown, hide_index=True, column_config=formats, alt="The first contacts on the list")

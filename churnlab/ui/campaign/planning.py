@@ -1,0 +1,83 @@
+"""The Plan tab: whom to contact on these terms, and the button that makes the list."""
+
+from typing import Any
+
+import streamlit as st
+
+from churnlab.charts import campaign as charts
+from churnlab.report import campaign_words, value_words
+from churnlab.retention.plan import Brief
+from churnlab.text import counted
+from churnlab.ui import later, money, parts, stored
+from churnlab.ui.board import open_board, warn_if_nothing_found
+from churnlab.ui.campaign import brief, made
+from churnlab.workflows import campaigns
+from churnlab.workflows.planning import Audience, Plan, segments_of, terms_for
+from churnlab.workspace.records import Campaign, Proposal, StoredDataset
+
+
+def show(current: StoredDataset, toolbar: Any) -> None:
+    board = open_board(current, toolbar)
+    if warn_if_nothing_found(board.chosen):
+        st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_forward:")
+        return
+    model = stored.model(board.chosen)
+    customers = stored.customers(model, later.pick_file(model, toolbar, with_first=True) or current.id)
+    if not later.trusted(customers):
+        return
+    audience = Audience(customers, money.valuation_or_ask(customers), segments_of(customers))
+    top, (*fields, button), body = (
+        st.container(),
+        st.columns([1] * 5 + [0.85], vertical_alignment="bottom"),
+        st.container(),
+    )
+    brief.amounts(current, terms_for(audience.valuation, Brief(), model.loss), fields)
+    # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
+    with st.expander("Who is eligible: filters, opt-outs and do-not-contact lists", icon=":material/filter_alt:"):
+        left, right = st.columns(2, gap="large")
+        with left:
+            brief.filters(current, audience)
+        with right:
+            brief.refusals(current, audience)
+    with st.expander("What a customer is worth: value, margin, currency and horizon", icon=":material/tune:"):
+        money.true_rate_question(current, audience.valuation, model.outcome)
+        money.settings(current, model.outcome)
+    with top:
+        planned, campaign = campaigns.plan_or_campaign(audience, current.brief)
+        proposal = campaign.proposal if campaign else planned.proposal
+        parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
+    with body:
+        _the_list(planned, campaign, button)
+        _figures(proposal)
+        st.subheader("What this profit assumes", anchor=False)
+        worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
+        parts.bullets([*campaign_words.assumptions(proposal), worth])
+        if len(planned.lapsed):
+            label = f"Download the {counted(len(planned.lapsed), 'lapsed customer')}, for a win-back of their own"
+            parts.download(label, lambda: campaigns.lapsed_list(planned), f"{current.name} lapsed")
+
+
+def _the_list(planned: Plan, campaign: Campaign | None, place: Any) -> None:
+    help_text = "Draws the control group, finds each contact's reasons, and stores the campaign."
+    ready = campaign is None and planned.proposal.forecast.contacts > 0
+    if place.button("Make the list", type="primary", disabled=not ready, help=help_text, width="stretch"):
+        bar = st.progress(0.0, text := "Finding each contact's reasons")
+        campaigns.make_campaign(planned, lambda done: bar.progress(done, text))
+        st.rerun()
+    if campaign:
+        made.downloads(campaign, planned.audience.customers.dataset)
+
+
+def _figures(proposal: Proposal) -> None:
+    forecast, currency = proposal.forecast, proposal.assumptions.currency
+    if forecast.contacts:
+        parts.figures(*campaign_words.figures(proposal))
+        st.caption(parts.md(campaign_words.power(proposal)))
+    if forecast.eligible:
+        source, words = f"{proposal.file_name} · {proposal.model_name}", proposal.roles.required_outcome().words
+        tested = (
+            [charts.backtest(proposal.backtest, words, currency, source)]
+            if proposal.backtest and forecast.contacts
+            else []
+        )
+        parts.side_by_side(charts.profit_curve(forecast, currency, source), *tested)

@@ -1,0 +1,163 @@
+"""The New data page's parts, and the choice of a file that the Campaign page shares with it."""
+
+from typing import Any
+
+import streamlit as st
+
+from churnlab.charts import later as charts
+from churnlab.charts import performance
+from churnlab.charts.style import BLUE
+from churnlab.data.files.grid import File
+from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.origin import Reading
+from churnlab.errors import InputError
+from churnlab.text import counted, listed, percent
+from churnlab.ui import asking, parts, rates, stored
+from churnlab.value.lifetime import at_true_rate
+from churnlab.workflows import later
+from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.valuation import value_scored
+
+
+def _choose(dataset_id: str, table: str) -> None:
+    st.session_state[f"file-{dataset_id}"] = table
+
+
+def uploader(label: str, model: Model) -> None:
+    def store(files: list[File], reading: Reading) -> None:
+        customers = later.read_later(model, files, reading)
+        if not customers.is_later:
+            raise InputError("This is the file that the model learned from. Its scores are on the Value page.")
+        later.keep(customers)
+        _choose(model.run.request.dataset, customers.table)
+
+    asking.receive(label, f"later-{model.run.request.dataset}", Reading(), store)
+
+
+def pick_file(model: Model, toolbar: Any, with_first: bool) -> str | None:
+    """The hash of the newest file, until the analyst picks another."""
+    dataset = model.run.request.dataset
+    names = {file.id: file.name for file in reversed(model.workspace.later_files.readable(dataset))}
+    names |= {dataset: "The first file"} if with_first else {}
+    chosen = next((key for key in (st.session_state.get(f"file-{dataset}"), *names) if key in names), None)
+    if len(names) > 1:
+        look = {"label_visibility": "collapsed", "icon": ":material/calendar_month:", "width": 200}
+        setting = parts.saved("file-box", chosen, lambda table: _choose(dataset, table))
+        toolbar.selectbox("File", names, format_func=names.get, **look, **setting)
+    return chosen
+
+
+def trusted(customers: Customers) -> bool:
+    """Scores from a column that no longer means what it did are held back until the analyst vouches for it."""
+    broken = [drift.sentence for drift in customers.drifts if drift.state == "broken"]
+    if not broken:
+        return True
+    st.warning(
+        parts.md(f"{' '.join(broken)} Unless that is real, the scores are wrong: export the file like the first.")
+    )
+    key = f"accepted-{customers.table}"
+    return st.checkbox("These changes are real: use the scores", key=key, persist_state="session")
+
+
+def answer(customers: Customers) -> None:
+    changed = [drift for drift in customers.drifts if drift.state != "steady"]
+    count = counted(len(customers.dataset.latest_rows), "customer")
+    labels = listed((drift.column.label for drift in changed), most=3)
+    if any(drift.state == "broken" for drift in changed):
+        parts.headline("This file cannot be compared with the first as it is", f"{customers.name} has {count}.")
+    elif changed:
+        advice = "The scores allow for that, but if it lasts, train again on newer outcomes."
+        parts.headline(
+            f"Scored {count}; {labels} {'has' if len(changed) == 1 else 'have'} changed",
+            f"{changed[0].sentence} {advice}",
+        )
+    else:
+        detail = f"None of the {len(customers.drifts)} columns that the model reads has clearly changed."
+        parts.headline(f"Scored {count}, who look like those of the first file", detail)
+
+
+def figures(customers: Customers) -> None:
+    model, words = customers.model, customers.model.outcome.words
+
+    def mean(scored: Customers) -> str:
+        rows = scored.dataset.latest_rows[~scored.already[scored.dataset.latest_rows]]
+        probability = at_true_rate(scored.probability[rows], model.file_rate, model.assumptions.true_rate)
+        return percent(probability.mean()) if len(rows) else "None"
+
+    rows = customers.dataset.latest_rows
+    gone = ~model.dataset.already[model.dataset.latest_rows]
+    absent = len(set(model.dataset.latest_rows[gone]) - set(customers.previous))
+    matched = [
+        (
+            "New customers",
+            f"{(customers.previous[rows] == NEW_CUSTOMER).sum():,}",
+            "Their ID is not in the first file.",
+        ),
+        ("No longer in the file", f"{absent:,}", f"Of those who {words.remaining} in the first file."),
+    ]
+    about = f"Of those who {words.remaining}."
+    parts.figures(
+        (f"Average {words.chance}", mean(customers), about),
+        ("In the first file", mean(model.own), about),
+        *(matched if _has_ids(customers) else []),
+    )
+
+
+def _has_ids(customers: Customers) -> bool:
+    return customers.dataset.ids is not None and customers.model.dataset.ids is not None
+
+
+def _source(customers: Customers) -> str:
+    return f"{customers.name} against {customers.model.stored.name} · {len(customers.dataset.latest_rows):,} customers"
+
+
+def changes(customers: Customers) -> None:
+    drifts, old, new = (
+        {drift.column.name: drift for drift in customers.drifts},
+        customers.model.dataset,
+        customers.dataset,
+    )
+    left, right = st.columns(2)
+    with left:
+        parts.show(charts.drift(customers.drifts, _source(customers)))
+    with right:
+        name = rates.pick_column("Look at one column", [drift.column for drift in customers.drifts], next(iter(drifts)))
+        before, after = (dataset.features[name].iloc[dataset.current_rows] for dataset in (old, new))
+        parts.show(charts.then_and_now(drifts[name], before, after, _source(customers)))
+
+
+def moves(customers: Customers) -> None:
+    model = customers.model
+    if not _has_ids(customers):
+        st.info("Both files need a customer ID to show who has moved.")
+        return
+    if model.assumptions.source is None:
+        st.page_link("pages/value.py", label="First say what a customer is worth", icon=":material/arrow_forward:")
+        return
+    before, after = (value_scored(scored, model.assumptions) for scored in (model.own, customers))
+    found = later.moves(customers, before, after)
+    parts.show(charts.moves(found, [totals.group.name for totals in before.map.totals], _source(customers)))
+    parts.download("Download those who moved", lambda: later.movers(customers, found), f"{customers.name} movers")
+
+
+def held_up(customers: Customers) -> None:
+    model, found = customers.model, stored.held_up(customers)
+    if found is None:
+        how = (
+            "Upload the longer log on the Data page to test and train on it." if model.dataset.schema.built_from else ""
+        )
+        st.info(parts.md(f"This needs ten customers or more of each kind in {listed([model.outcome.column])}. {how}"))
+        return
+    judged, (low, high), words = model.report.assessment, found.interval, model.outcome.words
+    verdict = "The model has weakened" if high < judged.intervals["roc_auc"][0] else "No clear loss of accuracy"
+    st.markdown(
+        f"**{verdict}**: its AUC here is {found.auc:.3f} (95% interval {low:.3f} to {high:.3f}), against "
+        f"{judged.test['roc_auc']:.3f} on the test rows. It expected a {words.rate} of "
+        f"{percent(found.rows.probability.mean())}, and the file has {percent(found.rows.labels.mean())}."
+    )
+    if found.repeated > 0.1:
+        st.caption(
+            f"The first file already had {found.repeated:.0%} of these {words.people}, so this is no fresh test."
+        )
+    arguments = (found.rows, model.outcome, BLUE, f"{customers.name} · {model.name} · {len(found.rows.labels):,} rows")
+    parts.side_by_side(performance.lift(*arguments), performance.calibration(*arguments))

@@ -1,0 +1,94 @@
+"""The Value page's tabs on reasons: for the whole file, and for one customer with a what-if."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts import reasons as charts
+from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.schema import Role
+from churnlab.retention.reasons import DERIVED
+from churnlab.text import distinct_names, listed, percent, points, with_unit
+from churnlab.ui import parts, rates, stored
+from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.explaining import explain, facts, what_if
+from churnlab.workflows.holds import keys
+
+_NOT_CAUSES = "These are associations, not causes: changing a column need not change what a customer does."
+_SUGGESTED, _OFFERED = 50, 4
+
+
+def whole_file(model: Model) -> None:
+    effects, schema, outcome = stored.driver_effects(model), model.dataset.schema, model.outcome
+    rows = next(iter(effects.values()))["customers"].sum()
+    source = f"{model.stored.name} · {model.name} · averages over a sample of {rows:,} customers"
+    chart = charts.strongest(effects, schema, outcome, source)
+    parts.headline(chart.title, f"Each bar is what the model adds to a typical customer's score. {_NOT_CAUSES}")
+    left, right = st.columns(2)
+    with left:
+        parts.show(chart)
+    with right:
+        name = rates.pick_column(
+            "How one column moves the score", list(map(schema.column, effects)), next(iter(effects))
+        )
+        parts.show(charts.one_column(effects[name], schema.column(name), outcome, source))
+
+
+def one_customer(model: Model) -> None:
+    customers, dataset, true_rate = model.own, model.dataset, model.assumptions.true_rate
+    top, (left, right) = st.container(), st.columns([1.2, 1], gap="large")
+    with right:
+        row, who = _pick(customers)
+    if row == NEW_CUSTOMER:
+        with top:
+            parts.headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
+        return
+    found = explain(customers, np.array([row]), true_rate)
+    own = found.parts.iloc[0].loc[lambda parts: parts != 0]
+    said = pd.Series({name: facts(dataset, name, np.array([row]))[0] for name in own.index}, dtype="str")
+    raising = said[own[own > 0].nlargest(3).index]
+    detail = f"What raises it most: {listed(raising, width=80)}." if len(raising) else "Nothing raises it."
+    with top:
+        already = f" This customer has {model.outcome.words.already}." * bool(customers.already[row])
+        parts.headline(f"The {model.outcome.words.chance} is {percent(found.total[0])} for {who}", detail + already)
+    with left:
+        source = f"{model.stored.name} · {model.name}, cross-fitted · {who}"
+        parts.show(charts.one_customer(list(said), own, found.start[0], model.outcome, source))
+    with right:
+        _what_if(customers, row, own.drop(DERIVED, errors="ignore"), found.total[0])
+
+
+def _pick(customers: Customers) -> tuple[int, str]:
+    dataset, words = customers.dataset, customers.model.outcome.words
+    ids, rows = keys(dataset, dataset.schema.id_column).iloc[dataset.latest_rows], dataset.latest_rows
+    first = pd.Series(customers.probability[rows] - customers.already[rows], rows).nlargest(_SUGGESTED).index
+    noun = "customer" if dataset.schema.id_column else "row"
+    label = f"Pick one of the {words.likeliest}, or type any {'ID' if dataset.schema.id_column else 'row number'}"
+    typed = st.selectbox(label, ids[first].tolist(), accept_new_options=True)
+    return int(look_up_ids(pd.Series([typed.strip()], dtype="str"), ids)[0]), f"{noun} {typed}"
+
+
+def _what_if(customers: Customers, row: int, own: pd.Series, score: float) -> None:
+    dataset, model = customers.dataset, customers.model
+    labels = distinct_names({column.name: with_unit(column.label, column.unit) for column in model.columns})
+    offered = [name for name in own.nlargest(_OFFERED).index if name in labels]
+    with st.container(border=True):
+        names = st.multiselect("What if these were different?", labels, offered, labels.__getitem__)
+        changes: dict[str, float | str | None] = {}
+        places = [place for _ in range(0, len(names), 2) for place in st.columns(2)]
+        for place, name in zip(places, names, strict=False):
+            values, label, key = dataset.features[name], parts.md(labels[name]), f"if-{model.run.id}-{row}-{name}"
+            known = pd.notna(values[row])
+            if dataset.schema.column(name).role is Role.NUMBER:
+                # The model knows nothing of values beyond those that it learned from.
+                low, high = (float(values.min()), float(values.max())) if values.notna().any() else (None, None)
+                start = float(values[row]) if known else None
+                changes[name] = place.number_input(label, low, high, start, 1.0, "%g", key)
+            else:
+                options = values.cat.categories.tolist()
+                changes[name] = place.selectbox(label, options, options.index(values[row]) if known else None, key=key)
+        changed = what_if(customers, row, changes, model.assumptions.true_rate)
+        delta = f"{points(changed - score).replace('−', '-')} points" if abs(changed - score) > 5e-5 else None
+        label = f"The model would put the {model.outcome.words.chance} at"
+        st.metric(label, percent(changed), delta, "inverse" if model.loss else "normal")
+        st.caption(_NOT_CAUSES)

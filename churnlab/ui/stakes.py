@@ -1,0 +1,43 @@
+"""The Value page's first tab: the money at stake, by group."""
+
+import streamlit as st
+
+from churnlab.charts import value as charts
+from churnlab.report import value_words
+from churnlab.ui import groups, money, parts
+from churnlab.workflows.customers import Model
+from churnlab.workflows.valuation import customer_list
+
+
+def show(model: Model) -> None:
+    current, dataset, outcome = model.stored, model.dataset, model.outcome
+    valuation = money.valuation_or_ask(model.own)
+    value_map = valuation.map
+    parts.headline(value_words.answer(valuation, outcome), value_words.detail(current, valuation, outcome))
+    source = f"{current.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
+    source += "" if model.report.assessment.beats_chance else " · no better than guessing"
+    left, right = st.columns([1.35, 1])
+    with left:
+        if value_map.value_cutoff is None:
+            parts.show(charts.stakes(valuation, outcome, source))
+            st.caption("Every customer is worth the same, so they are grouped by probability alone.")
+        else:
+            parts.show(charts.quadrants(valuation, outcome, source))
+        money.cutoffs(current, valuation, outcome)
+    with right:
+        groups.cards(dataset, valuation, outcome, current.name)
+
+    left, right = st.columns([1.35, 1])
+    with right:
+        st.subheader("What these amounts assume", anchor=False)
+        money.true_rate_question(current, valuation, outcome)
+        parts.bullets(value_words.assumptions(current, valuation, outcome))
+        everyone = value_map.customers.index
+        parts.download(
+            "Download all customers", lambda: customer_list(dataset, valuation, everyone), f"{current.name} value"
+        )
+    if value_map.value_cutoff is not None:
+        with left:
+            parts.show(charts.stakes(valuation, outcome, source))
+    with st.expander("Change the value, margin, currency or horizon", icon=":material/tune:"):
+        money.settings(current, outcome)

@@ -1,0 +1,81 @@
+"""What contacting a customer earns and costs, and the most that a ranking can be expected to earn."""
+
+from decimal import Decimal
+
+import numpy as np
+from pydantic import Field
+from scipy.stats import beta
+from sklearn.isotonic import IsotonicRegression
+
+from churnlab.record import Array, Record
+
+# Verbraken, Verbeke and Baesens (2013): the acceptance rate is uncertain around 30%, and a customer worth 200 gets an
+# offer of 10 through a contact that costs 1.
+_ACCEPTANCE = (6, 14)
+USUAL_ACCEPTANCE, _USUAL_OFFER, _USUAL_CONTACT = 0.3, 10 / 200, 1 / 200
+
+
+class Terms(Record):
+    """For a `loss`, `acceptance` is the share of would-be leavers who are kept.
+
+    For a gain, it is the extra buyers as a share of those who would buy anyway or, where these are the majority, of
+    those who would not.
+    """
+
+    contact_cost: float = Field(ge=0)
+    offer_cost: float = Field(ge=0)
+    acceptance: float = Field(ge=0, le=1)
+    loss: bool
+
+    def reserved(self, contacts: int) -> float:
+        """The most that so many contacts can cost."""
+        return float(contacts * self._each)
+
+    def affordable(self, budget: float | None) -> int | None:
+        """None for any number."""
+        return int(Decimal(str(budget)) / self._each) if budget is not None and self._each else None
+
+    def swayable(self, probability: Array, happened: Array | None = None) -> Array:
+        """The chance that an accepted offer changes the outcome. Given what `happened`, whether it would have."""
+        outcome = probability if happened is None else happened
+        return outcome if self.loss else np.where(probability <= 0.5, outcome, 1 - outcome)
+
+    def cost(self, outcome: Array) -> Array:
+        """Those who would stay, or buy, anyway take the offer too."""
+        return np.asarray((1 - outcome if self.loss else outcome) * self.offer_cost + self.contact_cost)
+
+    def profit(self, probability: Array, value: Array, happened: Array | None = None) -> Array:
+        """Of contacting each customer, against leaving them alone."""
+        won = self.acceptance * self.swayable(probability, happened) * (value - self.offer_cost)
+        return np.asarray(won - self.cost(probability if happened is None else happened))
+
+    def break_even(self, probability: Array, value: Array) -> float | None:
+        """The acceptance rate at which contacting all of these earns nothing. None if no rate would cover the cost."""
+        most, cost = (self.swayable(probability) * (value - self.offer_cost)).sum(), self.cost(probability).sum()
+        return float(cost / most) if most > 0 and most >= cost else None
+
+    @property
+    def _each(self) -> Decimal:
+        # In binary fractions, three contacts at 0.1 would overrun a budget of 0.3.
+        return Decimal(str(self.contact_cost)) + Decimal(str(self.offer_cost))
+
+
+def usual_costs(values: Array) -> tuple[float, float]:
+    """Round starting guesses for the cost of a contact and of the offer, in proportion to the median value."""
+    typical = float(np.median(values[values > 0])) if (values > 0).any() else 0.0
+    contact, offer = (round(float(f"{typical * share:.1g}"), 2) for share in (_USUAL_CONTACT, _USUAL_OFFER))
+    return contact, offer
+
+
+def expected_maximum_profit(
+    labels: Array, scores: Array, value: float, terms: Terms, weights: Array | None = None
+) -> tuple[float, float]:
+    """The profit for each customer at the best threshold, and the share contacted, over all acceptance rates."""
+    # The steps of an isotonic fit are the edges of the ROC curve's hull. Each pays from some acceptance rate on.
+    rate = IsotonicRegression().fit_transform(scores, labels, sample_weight=weights)
+    most, cost = terms.swayable(rate) * (value - terms.offer_cost), terms.cost(rate)
+    pays_from = np.divide(cost, most, out=np.ones(len(rate)), where=most > 0)
+    a, b = _ACCEPTANCE
+    contacted = beta.sf(pays_from, a, b)
+    profit = most * a / (a + b) * beta.sf(pays_from, a + 1, b) - cost * contacted
+    return float(np.average(profit, weights=weights)), float(np.average(contacted, weights=weights))

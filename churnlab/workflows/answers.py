@@ -1,0 +1,78 @@
+"""What a readout has to ask about a file, and the analyst's answers."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from churnlab.data.cells import value_key, value_keys
+from churnlab.data.files.grid import File
+from churnlab.data.intake import read_listing
+from churnlab.data.origin import NO_COLUMN, Reading
+from churnlab.data.outcome import could_be_outcome, outcome_values, to_labels
+from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind, name_key
+from churnlab.data.table import Table
+from churnlab.errors import InputError, Question
+from churnlab.record import Array
+from churnlab.text import listed
+from churnlab.workspace.records import Missing
+from churnlab.workspace.store import Workspace
+
+
+class Answers(Reading):
+    """`target` is NO_COLUMN where being in the file is the outcome. `arm`, `treated` and `control` describe a test."""
+
+    id_column: str | None = None
+    target: str | None = None
+    positive: str | None = None
+    kind: OutcomeKind | None = None
+    missing: Missing | None = None
+    arm: str | None = None
+    treated: str | None = None
+    control: str | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{name: getattr(self, name) for name in Reading.model_fields})
+
+
+def read_outcomes(workspace: Workspace, files: Sequence[File], answers: Answers) -> Table:
+    with workspace.scratch.place() as scratch:
+        return read_listing(files, answers, scratch)
+
+
+def find(table: Table, name: str) -> str | None:
+    return next((own for own in (name, *table.cells) if own in table.cells and name_key(own) == name_key(name)), None)
+
+
+def named(table: Table, name: str) -> str:
+    if (found := find(table, name)) is None:
+        raise InputError(f"There is no column {listed([name])}. Choose one of {listed(table.cells, most=25)}.")
+    return found
+
+
+def few_valued(table: Table, but: Collection[str | None]) -> dict[str, str]:
+    """The columns that could hold an outcome or an arm, as choices."""
+    usable = (name for name, cells in table.cells.items() if could_be_outcome(cells) or cells.nunique() == 1)
+    return {name: name for name in usable if name not in but}
+
+
+def ask_labels(cells: pd.Series, answers: Answers, meaning: str) -> Array:
+    """A column that holds one value is filled in only for those who have the outcome."""
+    values = outcome_values(cells)
+    if not values:
+        raise InputError(f"{listed([str(cells.name)])} is empty in every row. Give a file that has the outcomes.")
+    positive = ANY_DATE if values == [ANY_DATE] else answers.positive
+    if positive is None:
+        choices = {value: value for value in values} | ({NO_COLUMN: "None does"} if len(values) == 1 else {})
+        raise Question(f"Which value of {listed([str(cells.name)])} {meaning}?", "positive", choices)
+    if positive not in (ANY_DATE, NO_COLUMN) and not (value_keys(cells) == value_key(positive)).any():
+        raise InputError(
+            f"{listed([str(cells.name)])} never holds {listed([positive])}. Choose one of {listed(values)}."
+        )
+    only = len(values) == 1 and positive != NO_COLUMN
+    return to_labels(cells, Outcome(column=str(cells.name), positive=positive, kind="loss", empty_is_no=only))
+
+
+def check_arms(labels: Array, control: Array) -> None:
+    if not ((labels[control] >= 0).any() and (labels[~control] >= 0).any()):
+        raise InputError("The file has no outcome for the contacts, or none for the controls. It must cover both.")

@@ -1,0 +1,105 @@
+"""Fix a plan as a campaign, and hand out its lists."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from churnlab.data.cells import to_numbers
+from churnlab.data.dataset import Dataset
+from churnlab.data.matching import conform
+from churnlab.data.schema import Role
+from churnlab.errors import InputError
+from churnlab.retention.plan import Brief
+from churnlab.text import unused
+from churnlab.workflows import holds, later
+from churnlab.workflows.explaining import REASONS, OnProgress, top_reasons
+from churnlab.workflows.planning import Audience, Plan, plan
+from churnlab.workflows.scoring import identities
+from churnlab.workflows.valuation import side_by_side
+from churnlab.workspace.records import Campaign, now
+from churnlab.workspace.store import Workspace, new_id
+
+
+def plan_or_campaign(audience: Audience, brief: Brief) -> tuple[Plan, Campaign | None]:
+    """Asking again for what an open campaign was made from gives that campaign, and no second control group."""
+    customers = audience.customers
+    model = customers.model
+    asked = (model.run.id, model.report.key, customers.table, audience.valuation.assumptions, brief)
+    for campaign in model.workspace.campaigns.all(model.run.request.dataset):
+        made = campaign.proposal
+        if not campaign.released and (made.run, made.model, made.table, made.assumptions, made.brief) == asked:
+            return plan(audience, brief, but=campaign), campaign
+    return plan(audience, brief), None
+
+
+def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) -> Campaign:
+    """Work out the contacts' reasons, and store them with their control group."""
+    audience, chosen = planned.audience, planned.chosen
+    customers, workspace = audience.customers, audience.customers.model.workspace
+    members = chosen[["control", "probability", "value", "profit"]].assign(
+        row=chosen.index,
+        key=holds.keys(customers.dataset, customers.dataset.schema.id_column).loc[chosen.index],
+        group=audience.valuation.map.group_names.loc[chosen.index].astype("str"),
+        segment=audience.segments.loc[chosen.index],
+    )
+    members = members.join(top_reasons(customers, chosen.index[~chosen["control"]].to_numpy(), on_progress))
+    later.keep(customers)
+    dataset = customers.model.run.request.dataset
+    with workspace.lock():
+        if {one.id for one in workspace.campaigns.all()} - {one.id for one in planned.campaigns}:
+            raise InputError("Another list was made in the meantime, and its control group must stay off. Try again.")
+        name = unused(f"Campaign of {now().astimezone():%d %b %Y}", [c.name for c in workspace.campaigns.all(dataset)])
+        campaign = Campaign(id=new_id(), dataset=dataset, name=name, created=now(), proposal=planned.proposal)
+        return workspace.campaigns.add(campaign, members)
+
+
+def source_of(workspace: Workspace, campaign: Campaign) -> Dataset:
+    """The file that it was drawn from. Its model need not be there any more."""
+    first = Dataset(workspace.table(campaign.dataset), campaign.proposal.roles)
+    if campaign.proposal.table == campaign.dataset:
+        return first
+    return conform(workspace.later_table(campaign.dataset, campaign.proposal.table), first, ())
+
+
+def withdrawn(workspace: Workspace, campaign: Campaign, source: Dataset) -> pd.Index:
+    """The rows of contacts who have since been put on a do-not-contact list."""
+    members = workspace.campaigns.table(campaign)
+    barred = holds.on_lists(workspace, campaign.dataset, campaign.proposal.table, source)
+    return pd.Index(members["row"][~members["control"] & barred[members["row"]]])
+
+
+def campaign_list(
+    workspace: Workspace, campaign: Campaign, source: Dataset, columns: Sequence[str] = (), controls: bool = False
+) -> pd.DataFrame:
+    """The contacts, best first, or else the controls. `columns` are more of the file's."""
+    members = workspace.campaigns.table(campaign).set_index("row")
+    members = members[members["control"] == controls].drop(withdrawn(workspace, campaign, source), errors="ignore")
+    figures = {
+        "Probability": members["probability"].round(4),
+        f"Lifetime {campaign.proposal.assumptions.measure}": members["value"].round(2),
+        "Expected profit": members["profit"].round(2),
+        "Group": members["group"],
+        "Segment": members["segment"],
+    }
+    reasons = {f"Reason {n}": members[f"reason_{n}"] for n in range(1, REASONS + 1) if not controls}
+    return _with_columns(source, pd.DataFrame(figures | reasons), columns)
+
+
+def lapsed_list(planned: Plan, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """A log's customers who have been silent for a whole window and may be contacted, the most valuable first."""
+    valuation = planned.audience.valuation
+    value = valuation.map.customers["value"].loc[planned.lapsed].sort_values(ascending=False, kind="stable")
+    figures = pd.DataFrame({f"Lifetime {valuation.assumptions.measure}": value.round(2)})
+    return _with_columns(planned.audience.customers.dataset, figures, ["Days since last purchase", *columns])
+
+
+def _with_columns(source: Dataset, figures: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    ids = identities(source, holds.ROW).loc[figures.index]
+    picked = {column.name: column for column in map(source.schema.column, names) if column.name not in ids}
+    cells = source.table.cells.loc[figures.index, list(picked)].astype("str")
+    for name, column in picked.items():
+        if column.role is Role.NUMBER:
+            cells[name] = to_numbers(source.table.cells[name], source.table.decimal).convert_dtypes()
+        elif column.codes:
+            cells[name] = cells[name].replace(column.codes)
+    return side_by_side(ids, figures, cells).reset_index(drop=True)

@@ -1,0 +1,132 @@
+"""Read out any randomised test, from a file that has each customer's arm and outcome."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import is_missing, to_categories, value_key, value_keys
+from churnlab.data.outcome import doubt_about, outcome_values, suggest_kind, suggest_positive
+from churnlab.data.roles import customer_id, suggest_columns
+from churnlab.data.schema import Outcome
+from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
+from churnlab.data.vocabulary import NO, PLAIN_YES, plain_words
+from churnlab.errors import InputError, Question
+from churnlab.retention.effect import compare, with_profit
+from churnlab.text import counted, listed
+from churnlab.value.profit import Terms
+from churnlab.workflows.answers import Answers, ask_labels, check_arms, few_valued, named
+from churnlab.workspace.records import Readout, now
+
+_HELD_BACK = r"(is |in )?(control|hold ?out)( group| flag)?"
+_ARM = rf"{_HELD_BACK}|(is )?(treat(ment|ed)?|contacted|arm|variant|(test|campaign|treatment) (group|arm))( flag)?"
+_CONTROL = re.compile(r"(control|hold[ _-]?out)( group)?|untreated|none|not? \w.*")
+
+
+class Prices(NamedTuple):
+    """What a customer kept or won is worth, and what a contact and an offer cost. No value, no profit."""
+
+    value: float = 0
+    contact_cost: float = 0
+    offer_cost: float = 0
+
+
+class Experiment(NamedTuple):
+    readout: Readout
+    outcome: Outcome
+    arm: str
+    treated: str
+    control: str
+
+
+def read_experiment(table: Table, name: str, answers: Answers, prices: Prices) -> Experiment:
+    arm = named(table, answers.arm) if answers.arm else _arm_column(table)
+    arms = to_categories(table.cells[arm])
+    treated, control = _sides(arm, list(arms.value_counts().index), answers)
+    outcome = _outcome(table, arm, answers)
+    labels = ask_labels(table.cells[outcome.column], answers.replace(positive=outcome.positive), "")
+    rows, notes = _customers(table, pd.DataFrame({"arm": arms, "label": labels}))
+    if blank := int(rows["arm"].isna().sum()):
+        notes.append(f"{counted(blank, 'row')} without an arm: set aside.")
+    rows = rows[rows["arm"].isin([treated, control])]
+    labels, held = rows["label"].to_numpy(), (rows["arm"] == control).to_numpy()
+    check_arms(labels, held)
+    effect = compare(labels, held, outcome.kind == "loss")
+    if prices.value:
+        terms = Terms(contact_cost=prices.contact_cost, offer_cost=prices.offer_cost, acceptance=0, loss=effect.loss)
+        effect = with_profit(effect, labels, held, np.full(len(rows), prices.value), terms)
+    notes.append("This holds only if customers were put in their arms at random.")
+    return Experiment(
+        Readout(file=name, created=now(), effect=effect, notes=tuple(notes)), outcome, arm, treated, control
+    )
+
+
+def _arm_column(table: Table) -> str:
+    choices = few_valued(table, ())
+    by_name = [name for name in choices if re.fullmatch(_ARM, plain_words(name))]
+    by_value = [name for name in choices if value_keys(table.cells[name]).isin(["control", "holdout"]).any()]
+    if len(found := by_name or by_value) == 1:
+        return found[0]
+    if not choices:
+        raise InputError("No column has just a few values, so none can say who was contacted. Add one.")
+    raise Question("Which column says who was contacted?", "arm", choices)
+
+
+def _sides(column: str, values: Sequence[str], answers: Answers) -> tuple[str, str]:
+    spelled = {value_key(value): value for value in values}
+    if len(values) < 2:
+        raise InputError(f"{listed([column])} holds only {listed(values)}. A test needs contacts and controls.")
+    if absent := [given for given in (answers.treated, answers.control) if given and value_key(given) not in spelled]:
+        raise InputError(f"{listed([column])} never holds {listed(absent)}. Choose one of {listed(values)}.")
+    treated, control = (spelled[value_key(given)] if given else None for given in (answers.treated, answers.control))
+    if control is None:
+        answer = PLAIN_YES if re.fullmatch(_HELD_BACK, plain_words(column)) else NO
+        rest = [value for value in values if value != treated]
+        likely = [
+            v for v in rest if answer.fullmatch(value_key(v)) or (answer is NO and _CONTROL.fullmatch(value_key(v)))
+        ]
+        control = _one_of(likely if len(likely) == 1 else rest, "control", "Which of these is the control group?")
+    treated = treated or _one_of([v for v in values if v != control], "treated", "Which group is to be read out?")
+    if treated == control:
+        raise InputError(f"{listed([control])} cannot be both the contacts and the controls.")
+    return treated, control
+
+
+def _one_of(values: Sequence[str], setting: str, question: str) -> str:
+    if len(values) > 1:
+        raise Question(question, setting, {value: value for value in values})
+    return values[0]
+
+
+def _outcome(table: Table, arm: str, answers: Answers) -> Outcome:
+    others = Table(table.cells.drop(columns=arm), table.decimal)
+    column = named(others, answers.target) if answers.target else suggest_target(others)
+    if column is None:
+        if not (choices := few_valued(others, ())):
+            raise InputError("No column holds a yes or a no, so none can be the outcome. Add one.")
+        raise Question("Which column holds the outcome?", "target", choices)
+    cells, positive = table.cells[column], answers.positive
+    if positive is None and (doubt := doubt_about(column, cells)):
+        if not (values := outcome_values(cells)):
+            raise InputError(doubt)
+        raise Question(f"Which value of {listed([column])} is the outcome?", "positive", {v: v for v in values})
+    positive = positive or str(suggest_positive(column, outcome_values(cells)))
+    return Outcome(column=column, positive=positive, kind=answers.kind or suggest_kind(column, positive))
+
+
+def _customers(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A customer with several rows counts once, and has the outcome if any row has."""
+    column = customer_id(suggest_columns(table))
+    ids = table.cells[column].mask(is_missing(table.cells[column])) if column else None
+    if ids is None or not ids.dropna().duplicated().any():
+        return rows, []
+    each = rows.groupby(ids.fillna(pd.Series(rows.index).map("\0{}".format)))
+    if (both := each["arm"].nunique() > 1).any():
+        raise InputError(
+            f"{counted(both.sum(), 'customer')}, such as {listed(both.index[both][:1])}, are in more than one arm. "
+            "Give each the arm that was drawn for them."
+        )
+    return each.agg({"arm": "first", "label": "max"}), ["A customer with several rows counts once."]

@@ -1,0 +1,89 @@
+"""Customers' reasons in the file's words, how each column moves the score, and what a change would do to it."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.breakdown import mean_by
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Column, Role
+from churnlab.record import Array
+from churnlab.retention.reasons import DERIVED, Contributions, contributions
+from churnlab.value.lifetime import at_true_rate
+from churnlab.workflows.customers import Customers, Model
+
+REASONS = 3
+OnProgress = Callable[[float], object]
+_TYPICAL_ROWS, _AT_ONCE, _SAMPLE_ROWS = 500, 500, 600
+# A column that adds less than this share of the score is no reason.
+_LEAST_SHARE = 0.005
+
+
+def explain(customers: Customers, rows: Array, true_rate: float | None) -> Contributions:
+    """Indexed by file row."""
+    model, frame = customers.model, customers.dataset.features
+    typical = model.dataset.features.iloc[_spread(np.flatnonzero(model.split.development), _TYPICAL_ROWS)]
+    found = contributions(model.ensemble, frame.iloc[rows], customers.fold[rows], typical)
+    unnamed = [name for name in found.parts if name not in frame]
+    parts = found.parts.drop(columns=unnamed).assign(**{DERIVED: found.parts[unnamed].sum(axis=1)})
+    return Contributions(found.start, parts).through(lambda p: at_true_rate(p, model.file_rate, true_rate))
+
+
+def top_reasons(customers: Customers, rows: Array, on_progress: OnProgress = lambda done: None) -> pd.DataFrame:
+    """For each row, the columns that raise its score most. Where fewer do, the rest are ""."""
+    found = np.full((len(rows), REASONS), "", dtype=object)
+    for first in range(0, len(rows), _AT_ONCE):
+        on_progress(first / len(rows))
+        batch = rows[first : first + _AT_ONCE]
+        parts = explain(customers, batch, None).parts
+        texts = np.column_stack([facts(customers.dataset, name, batch) for name in parts])
+        texts[parts.to_numpy() < _LEAST_SHARE * customers.probability[batch, None]] = ""
+        best = np.argsort(-parts.to_numpy(), axis=1, kind="stable")[:, :REASONS]
+        found[first : first + _AT_ONCE, : best.shape[1]] = np.take_along_axis(texts, best, axis=1)
+    return pd.DataFrame(found, index=rows, columns=[f"reason_{n + 1}" for n in range(REASONS)], dtype="str")
+
+
+def facts(dataset: Dataset, name: str, rows: Array) -> Array:
+    """Such as "Tenure: 2 months"."""
+    if name == DERIVED:
+        return np.full(len(rows), "Segment, and other columns together", dtype=object)
+    column, values = dataset.schema.column(name), dataset.features[name].iloc[rows]
+    typed = dataset.table.cells[name].iloc[rows] if column.role is Role.NUMBER else values
+    said = [
+        _with_unit(text, column) if known else "not known" for text, known in zip(typed, values.notna(), strict=True)
+    ]
+    return np.array([f"{column.label}: {text}" for text in said], dtype=object)
+
+
+def _with_unit(text: str, column: Column) -> str:
+    if column.role is not Role.NUMBER or column.unit in text:
+        return text
+    if column.unit == "$":
+        return f"${text}"
+    return f"{text} {column.unit.removesuffix('s') if text == '1' else column.unit}"
+
+
+def driver_effects(model: Model) -> dict[str, pd.DataFrame]:
+    """For each column, the strongest first: its `group`s of values, their `customers` and their mean `effect`."""
+    rows = _spread(model.dataset.current_rows, _SAMPLE_ROWS)
+    parts = explain(model.own, rows, model.assumptions.true_rate).parts.drop(columns=DERIVED)
+    values, strongest = model.dataset.features.iloc[rows], parts.abs().mean().nlargest(parts.shape[1]).index
+    return {name: mean_by(values[name], parts[name].to_numpy(), "effect") for name in strongest}
+
+
+def what_if(
+    customers: Customers, row: int, changes: Mapping[str, float | str | None], true_rate: float | None
+) -> float:
+    frame = customers.dataset.features.iloc[[row]].copy()
+    for name, value in changes.items():
+        numeric = pd.api.types.is_float_dtype(frame[name])
+        frame[name] = pd.Series([value], frame.index, float if numeric else "str").astype(
+            float if numeric else "category"
+        )
+    probability = customers.model.ensemble.predict(frame, customers.fold[[row]])
+    return float(at_true_rate(probability, customers.model.file_rate, true_rate)[0])
+
+
+def _spread(rows: Array, most: int) -> Array:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])

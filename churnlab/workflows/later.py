@@ -1,0 +1,96 @@
+"""Keep a later file beside its dataset, and set it against the first: who has moved, and how the model held up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.breakdown import rank_auc
+from churnlab.data.files.grid import File
+from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.origin import Reading
+from churnlab.data.outcome import FEWEST_PER_CLASS, UNLABELLED
+from churnlab.errors import InputError
+from churnlab.evaluation.assessment import Scored
+from churnlab.evaluation.intervals import Interval, bootstrap, interval
+from churnlab.text import listed, unused, upper_first
+from churnlab.value.quadrants import Valuation
+from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.scoring import read_for_scoring
+from churnlab.workflows.valuation import with_file_columns
+from churnlab.workspace.records import LaterFile, now
+from churnlab.workspace.store import Workspace
+
+NEW = "New"
+
+
+def read_later(model: Model, files: Sequence[File], reading: Reading) -> Customers:
+    """The training file itself, given again, is no later one."""
+    customers = model.later(read_for_scoring(model.workspace, model.run.id, files, reading), files[0].name)
+    return model.own if customers.table == model.own.table else customers
+
+
+def keep(customers: Customers) -> None:
+    """Store a later file, unless it is stored."""
+    workspace, dataset, table = customers.model.workspace, customers.model.run.request.dataset, customers.source
+    with workspace.lock():
+        kept = workspace.later_files.all(dataset)
+        if customers.is_later and customers.table not in [later.id for later in kept]:
+            name = unused(customers.name, [later.name for later in kept])
+            about = {"decimal": table.decimal, "notes": table.notes}
+            later = LaterFile(id=customers.table, dataset=dataset, name=name, created=now(), **about)
+            workspace.later_files.add(later, table.cells)
+
+
+def forget(workspace: Workspace, later: LaterFile) -> None:
+    with workspace.lock():
+        if users := [one.name for one in workspace.campaigns.all(later.dataset) if one.proposal.table == later.id]:
+            raise InputError(f"{listed(users)} was drawn from this file. Delete that on the Campaign page first.")
+        workspace.later_files.delete(later)
+
+
+def moves(customers: Customers, before: Valuation, after: Valuation) -> pd.DataFrame:
+    """By row of the later file: the group `before` and `after`, and the probability at both times."""
+    gone = upper_first(customers.model.outcome.words.already)
+    then, today = (v.map.group_names.mask(v.map.customers["already"], gone) for v in (before, after))
+    previous = customers.previous[today.index]
+    return pd.DataFrame(
+        {
+            "before": np.where(previous == NEW_CUSTOMER, NEW, then.reindex(previous)),
+            "after": today,
+            "probability_before": before.map.customers["probability"].reindex(previous).to_numpy(),
+            "probability": after.map.customers["probability"],
+        }
+    )
+
+
+def movers(customers: Customers, found: pd.DataFrame) -> pd.DataFrame:
+    """Those who have changed group, the largest rise in probability first."""
+    moved = found[(found["before"] != found["after"]) & (found["before"] != NEW)]
+    moved = moved.loc[(moved["probability_before"] - moved["probability"]).sort_values(kind="stable").index]
+    names = ["Group before", "Group now", "Probability before", "Probability now"]
+    return with_file_columns(customers.dataset, moved.round(4).set_axis(names, axis=1))
+
+
+@dataclass(frozen=True)
+class HeldUp:
+    """`repeated` is the share of these outcomes that the training file already had."""
+
+    rows: Scored
+    auc: float
+    interval: Interval
+    repeated: float
+
+
+def held_up(customers: Customers) -> HeldUp | None:
+    """None without enough outcomes of both kinds."""
+    known = customers.labels != UNLABELLED
+    labels, probability = customers.labels[known], customers.probability[known]
+    if np.bincount(labels, minlength=2).min() < FEWEST_PER_CLASS:
+        return None
+    ids = customers.dataset.ids
+    customer = np.arange(len(labels)) if ids is None else pd.factorize(ids[known], use_na_sentinel=False)[0]
+    draws = bootstrap(labels, probability, 0.5, customer)["roc_auc"]
+    repeated = customers.carried_over(customers.model.dataset.already)[customers.labels == 1].mean()
+    return HeldUp(Scored(labels, probability), rank_auc(labels, probability), interval(draws), repeated)

@@ -1,0 +1,169 @@
+"""From scored customers and a brief to a plan: who is eligible, who is chosen, and how that rule did on test rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.dataset import LAPSED, Dataset, typed_column
+from churnlab.data.roles import usable_role
+from churnlab.data.schema import Role, name_key
+from churnlab.errors import InputError
+from churnlab.evaluation.assessment import Scored
+from churnlab.record import Array
+from churnlab.retention.backtest import Backtest, backtest
+from churnlab.retention.eligibility import Filter
+from churnlab.retention.plan import Brief, Choice
+from churnlab.text import listed
+from churnlab.value.assumptions import Assumptions
+from churnlab.value.lifetime import true_weights
+from churnlab.value.profit import Terms, expected_maximum_profit
+from churnlab.value.quadrants import Valuation, ValueMap
+from churnlab.workflows import holds
+from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.segments import current_segments, segment_titles
+from churnlab.workflows.valuation import map_like, value_scored
+from churnlab.workspace.records import Campaign, Proposal
+
+GROUP, SEGMENT = "Group", "Segment"
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Scored customers with their value, and each row's segment."""
+
+    customers: Customers
+    valuation: Valuation
+    segments: pd.Series
+
+    def cells(self, name: str) -> pd.Series:
+        """What a filter on this name looks at, for each customer."""
+        return _cells(name, self.customers.dataset, self.valuation.map, self.segments)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`chosen` and `lapsed` are indexed by file row. `campaigns` are those that there were when it was made."""
+
+    audience: Audience
+    proposal: Proposal
+    chosen: pd.DataFrame
+    lapsed: pd.Index
+    campaigns: list[Campaign]
+
+
+def audience_of(customers: Customers, assumptions: Assumptions) -> Audience:
+    return Audience(customers, value_scored(customers, assumptions), segments_of(customers))
+
+
+def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
+    """The controls of every open campaign stay off it, `but` those of one that is being planned again."""
+    customers, model, everyone = audience.customers, audience.customers.model, audience.valuation.map.customers
+    if not model.report.assessment.beats_chance:
+        raise InputError(f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact.")
+    campaigns = [campaign for campaign in model.workspace.campaigns.all() if campaign != but]
+    barred = {reason: rows[everyone.index] for reason, rows in _barred(customers, brief, but).items()}
+    barred["outside the filter"] = ~_passes(brief.filters, len(everyone), audience.cells)
+    eligible, left_off = np.ones(len(everyone), dtype=bool), {}
+    for reason, rows in barred.items():
+        left_off[reason] = int((eligible & rows).sum())
+        eligible &= ~rows
+    done, *others = barred.values()
+    lapsed = done & ~np.any(others, axis=0) & (model.dataset.schema.built_from == "purchases")
+    terms = terms_for(audience.valuation, brief, model.loss)
+    # Another seed for each campaign keeps the same customers from being held back every time.
+    seed = sum(campaign.dataset == model.run.request.dataset for campaign in campaigns)
+    choice = Choice.among(everyone[eligible], brief, terms, seed)
+    affordable = terms.affordable(brief.budget)
+    reach = 1.0 if affordable is None else affordable / (1 - brief.control_share) / max(eligible.sum(), 1)
+    proposal = Proposal(
+        run=model.run.id,
+        model=model.report.key,
+        model_name=model.name,
+        table=customers.table,
+        file_name=customers.name,
+        roles=model.dataset.schema.replace(id_column=customers.dataset.schema.id_column),
+        assumptions=audience.valuation.assumptions,
+        brief=brief,
+        terms=terms,
+        forecast=choice.forecast,
+        backtest=_backtest(audience, brief, terms, reach),
+        left_off={reason: count for reason, count in left_off.items() if count},
+        as_of=customers.as_of,
+    )
+    return Plan(audience, proposal, choice.chosen, everyone.index[lapsed], campaigns)
+
+
+def terms_for(valuation: Valuation, brief: Brief, loss: bool) -> Terms:
+    return brief.terms(valuation.map.remaining["value"].to_numpy(), loss)
+
+
+def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
+    """The expected maximum profit for each customer, with the average customer's value."""
+    weights = true_weights(tested.labels, valuation.file_rate, valuation.assumptions.true_rate)
+    value = float(valuation.map.customers["value"].mean())
+    return expected_maximum_profit(tested.labels, tested.probability, value, terms, weights)[0]
+
+
+def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[str, Array]:
+    """The rows that cannot be on a list, by reason. Those who have the outcome come first."""
+    model, dataset = customers.model, customers.dataset
+    if model.dataset.schema.id_column and not dataset.schema.id_column:
+        name = listed([model.dataset.schema.id_column])
+        raise InputError(f"The file lacks {name}, so a list could not say who is meant. Export it again.")
+    done = "lapsed" if dataset.schema.built_from == "purchases" else model.outcome.words.already
+    refusals = {name: rows for name, rows in holds.opted_out(customers).items() if name not in brief.not_opt_outs}
+    return {
+        done: holds.in_any_row(dataset, customers.already),
+        "without an ID": np.zeros(dataset.rows, dtype=bool) if dataset.ids is None else dataset.ids.isna().to_numpy(),
+        **{f"opted out in {listed([name])}": rows for name, rows in refusals.items()},
+        "on a do-not-contact list": holds.on_lists(
+            model.workspace, model.run.request.dataset, customers.table, dataset
+        ),
+        "in an open control group": holds.in_control_groups(customers, but),
+    }
+
+
+def segments_of(customers: Customers) -> pd.Series:
+    model = customers.model
+    run = current_segments(model.workspace, model.run.request.dataset)
+    return segment_titles(model.workspace, run, model.dataset, customers.source if customers.is_later else None)
+
+
+def _cells(name: str, dataset: Dataset, value_map: ValueMap, segments: pd.Series) -> pd.Series:
+    rows = value_map.customers.index
+    if dataset.schema.find(name) is None and name_key(name) in map(name_key, (GROUP, SEGMENT)):
+        return value_map.group_names if name_key(name) == name_key(GROUP) else segments.loc[rows].str[:1]
+    column = dataset.schema.column(name)
+    if column.role not in (Role.NUMBER, Role.CATEGORY):
+        column = column.replace(role=usable_role(dataset.table, column.name))
+    return typed_column(dataset.table, column).loc[rows]
+
+
+def _passes(filters: Sequence[Filter], rows: int, cells: Callable[[str], pd.Series]) -> Array:
+    return np.asarray(np.all([np.ones(rows, dtype=bool), *(one.keeps(cells(one.column)) for one in filters)], axis=0))
+
+
+def _backtest(audience: Audience, brief: Brief, terms: Terms, reach: float) -> Backtest | None:
+    """Test rows are taken as they were before their outcome, under those filters that they can be put through."""
+    model, valuation = audience.customers.model, audience.valuation
+    dataset, rows = model.dataset, _test_rows(model)
+    probability, nobody = model.predictions["test_probability"].to_numpy(), np.zeros(dataset.rows, dtype=bool)
+    tested = map_like(valuation, dataset, rows, probability, nobody, model.loss)
+    segments = segments_of(model.own) if audience.customers.is_later else audience.segments
+    later_only = {
+        name_key(c.name) for c in audience.customers.dataset.schema.columns if not dataset.schema.find(c.name)
+    }
+    filters = [one for one in brief.filters if name_key(one.column) not in later_only]
+    kept = _passes(filters, len(rows), lambda name: _cells(name, dataset, tested, segments))
+    labels = dataset.labels[rows]
+    weight = true_weights(labels, valuation.file_rate, valuation.assumptions.true_rate)
+    table = tested.customers.assign(happened=labels, weight=weight)[kept]
+    return backtest(table, terms, reach) if table["happened"].nunique() == 2 else None
+
+
+def _test_rows(model: Model) -> Array:
+    """Without those of a log who had already lapsed, as no plan contacts them."""
+    lapsed = model.dataset.table.cells[LAPSED] == "Yes" if model.dataset.schema.built_from == "purchases" else False
+    return np.flatnonzero(model.split.test & ~np.asarray(lapsed))

@@ -1,0 +1,12 @@
+"""Whom do I contact, and did it work?"""
+
+from churnlab.ui import parts, shell
+from churnlab.ui.campaign import experiment, made, planning
+
+current, toolbar = shell.enter()
+views = {
+    "Plan": lambda: planning.show(shell.required_dataset(current), toolbar),
+    "Lists and readouts": lambda: made.show(shell.required_dataset(current), toolbar),
+    "Read out any test": experiment.show,
+}
+parts.tabs(views, "campaign-view")

@@ -1,0 +1,37 @@
+"""What do I show my boss?"""
+
+import streamlit as st
+
+from churnlab.report.deck import to_pptx
+from churnlab.report.html import to_html
+from churnlab.report.summary import build_report, campaigns_of
+from churnlab.text import distinct_names
+from churnlab.ui import parts, shell, stored
+from churnlab.ui.board import open_board
+
+current, toolbar = shell.enter_with_dataset()
+model = stored.model(open_board(current, toolbar).chosen)
+campaigns = {campaign.id: campaign for campaign in campaigns_of(model)}
+chosen = None
+if campaigns:
+    names = distinct_names({key: campaign.name for key, campaign in campaigns.items()} | {"": "The plan as it stands"})
+    chosen = toolbar.selectbox("Campaign", names, format_func=names.get, label_visibility="collapsed", width=230)
+report = build_report(model, campaigns.get(chosen or ""), stored.driver_effects)
+
+left, right = st.columns([2.2, 1], vertical_alignment="center")
+with left:
+    parts.headline(report.headline)
+with right, st.container(horizontal=True, horizontal_alignment="right"):
+    name = f"{current.name} report"
+    parts.download_file("PowerPoint", lambda: to_pptx(report), name, "pptx", type="primary")
+    parts.download_file("Web page", lambda: to_html(report), name, "html")
+
+parts.figures_with_notes(report.figures)
+left, right = st.columns([1, 1.3], gap="large")
+with left:
+    for topic, text in report.findings.items():
+        st.markdown(f"**{topic}**  \n{parts.md(text)}")
+with right:
+    parts.show(report.sections[0].chart)
+topics = ", ".join(section.topic for section in report.sections)
+st.caption(f"Both files open with this summary, and name no customer. They go on with: {topics}.")
