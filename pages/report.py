@@ -15,7 +15,7 @@ campaigns = {campaign.id: campaign for campaign in campaigns_of(model)}
 chosen = None
 if campaigns:
     names = distinct_names({key: campaign.name for key, campaign in campaigns.items()} | {"": "The plan as it stands"})
-    chosen = toolbar.selectbox("Campaign", names, format_func=names.get, label_visibility="collapsed", width=230)
+    chosen = toolbar.selectbox("Campaign", names, format_func=names.get, label_visibility="collapsed", width=205)
 report = build_report(model, campaigns.get(chosen or ""), stored.driver_effects)
 
 left, right = st.columns([2.2, 1], vertical_alignment="center")

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from churnlab.ui import parts, reasons, shell, stakes, stored
+from churnlab.ui import reasons, shell, stakes, stored
 from churnlab.ui.board import open_board, warn_if_nothing_found
 
-TABS = {"Money": stakes.show, "Why": reasons.whole_file, "One customer": reasons.one_customer}
+VIEWS = {"Money": stakes.show, "Why": reasons.whole_file, "Customer": reasons.one_customer}
 
 current, toolbar = shell.enter_with_dataset()
 board = open_board(current, toolbar)
@@ -15,4 +15,6 @@ if warn_if_nothing_found(board.chosen):
     if not st.toggle("Show the groups anyway, as an illustration"):
         st.stop()
 
-parts.tabs(TABS, "value-view", stored.model(board.chosen))
+# In the toolbar, as a row of tabs would push the quadrants off a small screen.
+view = toolbar.segmented_control("View", VIEWS, default="Money", required=True, label_visibility="collapsed")
+VIEWS[view](stored.model(board.chosen))

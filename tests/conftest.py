@@ -2,6 +2,7 @@ import pytest
 
 from churnlab.data.sample import simulate_customers
 from churnlab.workspace.store import Workspace
+from tests.support import opened
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,6 +23,11 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def workspace(home):
     return Workspace()
+
+
+@pytest.fixture
+def model(workspace, customers):
+    return opened(workspace, customers)
 
 
 @pytest.fixture

@@ -16,9 +16,12 @@ from churnlab.data.intake import read_upload
 from churnlab.data.origin import Reading
 from churnlab.data.understanding import understand
 from churnlab.progress import Progress
+from churnlab.retention.plan import Brief
 from churnlab.workflows import runs
 from churnlab.workflows.customers import open_model
 from churnlab.workflows.datasets import add_files
+from churnlab.workflows.later import read_later
+from churnlab.workflows.planning import audience_of, plan
 from churnlab.workflows.scoring import score_table
 from churnlab.workspace.records import TrainRequest
 
@@ -31,6 +34,7 @@ WATSON = "watson/WA_Fn-UseC_-Marketing-Customer-Value-Analysis.csv"
 RETAIL = "online_retail/online_retail.csv.gz"
 CATALOGUE = [f"instacart/{name}.csv" for name in ("products", "aisles", "departments")]
 INSTACART = [f"instacart/64_users/{name}.csv" for name in ("orders", "order_products__prior", "order_products__train")]
+HOSTILE = ["=1+1", "<script>alert(1)</script>", "**x**", "$5 and $6", ":red[x]"]
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(600)
 
 
@@ -99,6 +103,21 @@ def purchase_log(customers=400, seed=0):
     return log.sort_values("Date", kind="stable", ignore_index=True)
 
 
+def hostile(customers):
+    """Markup in the names and values of the strongest columns, and negative numbers in another."""
+    formula, script, bold, dollars, red = HOSTILE
+    changed = customers.replace({"Monthly": formula, "One year": script, "Two years": "{=1+1}", "Invoice": dollars})
+    changed["Customer ID"] = ["<r>&</r>", *(f"={number}+1" for number in range(1, len(changed)))]
+    names = {
+        "Contract": formula,
+        "Support calls": script,
+        "Payment": bold,
+        "Days since last use": red,
+        "Lines": dollars,
+    }
+    return changed.rename(columns=names).assign(Balance=-(np.arange(len(changed)) % 50) - 1000.5)
+
+
 def monthly_rows(customers=600, seed=0):
     """A simulated row for each customer and month of a year, until the customer leaves."""
     rng = np.random.default_rng(seed)
@@ -127,6 +146,19 @@ def train(workspace, stored, model="logistic", trials=1, **settings):
 
 def score(workspace, run_id, table, model=None):
     return score_table(open_model(workspace, run_id, model).later(table))
+
+
+def opened(workspace, frame, model="logistic", **settings):
+    return open_model(workspace, train(workspace, store(workspace, frame, **settings), model).id)
+
+
+def later_of(model, frame):
+    with on_disk({"later.csv": frame}) as files:
+        return read_later(model, files, Reading())
+
+
+def planned(customers, **brief):
+    return plan(audience_of(customers, customers.model.assumptions), Brief(**brief))
 
 
 def shuffled(frame, column="Churn", seed=0):

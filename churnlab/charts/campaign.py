@@ -16,7 +16,7 @@ from churnlab.text import counted, money, percent, upper_first
 def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
     table = pd.DataFrame({"Contacts": forecast.curve_contacts, "Expected profit": forecast.curve})
     best = table.loc[table["Expected profit"].idxmax()]
-    title = f"Profit would peak at {money(best.iloc[1], currency)}, with about {best.iloc[0]:,.0f} contacts"
+    title = f"The budget ends before the peak in profit, at about {float(f'{best.iloc[0]:.2g}'):,.0f} contacts"
     if forecast.contacts + forecast.controls == forecast.paying:
         title = f"Profit peaks at {counted(forecast.contacts, 'contact')}: any more would lose money"
         title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"
@@ -64,18 +64,19 @@ def backtest(tested: Backtest, words: Words, currency: str, source: str) -> Char
     table = pd.DataFrame(rows, columns=["Rule", "Profit", "Give or take (95%)", "Contacts"]).round(2)
     plan, _, random, _ = (money(one.profit, currency) for one in tested.earned)
     texts = [f"{money(one.profit, currency)} ± {money(one.margin, currency)}" for one in tested.earned]
-    labels = [f"{name}: {contacts:,.0f} contacts" for name, _, _, contacts in rows]
-    ticks = money_ticks(max(table["Profit"].max(), 0), currency, min(table["Profit"].min(), 0))
+    basis = f"{tested.rows:,} test rows, {tested.earned[0].contacts / PER:.1%} contacted"
     return compose(
         "backtest",
         f"On test customers, this plan's rule earns {plan} per {PER:,}, against {random} at random",
-        f"{source} · {tested.rows:,} test rows: real outcomes, assumed acceptance · ± is the 95% interval",
+        f"{source} · {basis} · acceptance is assumed",
         [bars(table["Profit"], texts, [BLUE, PALE, PALE, PALE])],
         table,
         height=400,
         bargap=0.45,
-        xaxis=signed_axis(f"Profit for each {PER:,} customers", table["Profit"], 0.75, **ticks),
-        yaxis=named_rows(labels, 21, 3),
+        xaxis=signed_axis(
+            f"Profit for each {PER:,} customers, ± its 95% interval", table["Profit"], 0.75, showticklabels=False
+        ),
+        yaxis=named_rows(table["Rule"], 21),
     )
 
 
@@ -97,7 +98,7 @@ def arms(effect: Effect, words: Words, names: tuple[str, str], source: str) -> C
     one, other = (percent(arm.rate.value) for arm in both)
     return compose(
         "readout",
-        f"The {words.rate} is {one} among those contacted, and {other} in the control group",
+        f"{upper_first(effect.verdict)}: the {words.rate} is {one} if contacted, and {other} if not",
         f"{source} · lines: 95% intervals",
         [trace],
         table,

@@ -25,7 +25,6 @@ SHARE_AXIS = {"tickformat": ".0%", "range": [-0.01, 1.01]}
 class Chart:
     name: str
     title: str
-    source: str
     figure: go.Figure
     table: pd.DataFrame
 
@@ -118,4 +117,4 @@ def compose(
     margin = {"t": top + 8, "l": 16, "r": 20, "b": 16}
     frame = {**LAYOUT, "template": TEMPLATE, "title": title_layout, "height": height, "margin": margin}
     figure = go.Figure(list(traces), {**frame, "showlegend": False, "dragmode": False, **layout})
-    return Chart(name, title, source, figure, table)
+    return Chart(name, title, figure, table)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from churnlab.charts.frame import Chart, bar_axis, bars, cells, compose, named_columns, named_rows, plain
-from churnlab.charts.style import BLUE, GUIDE, ORANGE, PALE, RED, SHADES
+from churnlab.charts.style import BLUE, ORANGE, PALE, RED, SHADES
 from churnlab.data.breakdown import grouped
 from churnlab.retention.drift import NOTABLE, Drift
 from churnlab.text import counted, listed, percent, with_unit
@@ -20,20 +20,17 @@ def drift(drifts: Sequence[Drift], source: str) -> Chart:
     table = pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"])
     shown, changed = drifts[:_MOST_BARS], [one.column.label for one in drifts if one.state != "steady"]
     verb = "has" if len(changed) == 1 else "have"
-    # A changed unit gives an index far beyond all others, which would leave them invisible.
-    values = [min(one.index, 1.0) for one in shown]
+    values = [one.index for one in shown]
     texts = [f"{one.index:.2f}" + f" · {_LOOKS[one.state][0].lower()}" * (one.state != "steady") for one in shown]
-    chart = compose(
+    return compose(
         "drift",
         f"{listed(changed, most=2)} {verb} changed" if changed else "No column has clearly changed",
-        f"{source} · dotted: where a change starts to matter",
+        f"{source} · under {NOTABLE} is no change",
         [bars(values, texts, [_LOOKS[one.state][1] for one in shown])],
         table,
-        xaxis=bar_axis("Size of the change (population stability index)", max(*values, 2 * NOTABLE) * 1.7),
+        xaxis=bar_axis("Size of the change (population stability index)", max(*values, 4 * NOTABLE) * 1.7),
         yaxis=named_rows((one.column.label for one in shown), 30, 1),
     )
-    chart.figure.add_vline(NOTABLE, line=GUIDE, layer="below")
-    return chart
 
 
 def then_and_now(found: Drift, before: pd.Series, after: pd.Series, source: str) -> Chart:

@@ -50,23 +50,21 @@ def readout(
     workspace, prices = Workspace(), Prices(*(options.pop(name) for name in Prices._fields))
     answers = Answers(**dict(reading), **options)
     if campaign is None:
-        table = read_outcomes(workspace, files, answers)
-        found, outcome, _, treated, control = read_experiment(table, files[0].name, answers, prices)
-        about, currency = {"target": outcome.column, "treated_arm": treated, "control_arm": control}, ""
+        test = read_experiment(read_outcomes(workspace, files, answers), files[0].name, answers, prices)
+        found, words, currency = test.readout, test.words, ""
+        about = {"target": test.outcome.column, "treated_arm": test.treated, "control_arm": test.control}
     else:
         if any(prices) or answers.arm or answers.treated or answers.control or answers.kind:
             raise InputError("A campaign has its own arms, outcome and amounts. Leave those options out.")
         stored = workspace.campaigns.get(campaign)
-        found, outcome = read_out(workspace, stored, files, answers), stored.proposal.roles.required_outcome()
+        found, words = read_out(workspace, stored, files, answers), stored.proposal.roles.required_outcome().words
         if final:
             release(workspace, stored)
         about, currency = {"campaign": stored.id}, stored.proposal.assumptions.currency
     if as_json:
         return print_json(about | _figures(found))
-    click.echo(
-        f"{campaign_words.verdict(found.effect, currency)}.\n{campaign_words.readout_detail(found, outcome.words)}"
-    )
-    return print_table(["Figure", "Value", ""], campaign_words.readout_figures(found.effect, outcome.words, currency))
+    click.echo(f"{campaign_words.verdict(found.effect, currency)}.\n{campaign_words.readout_detail(found, words)}")
+    return print_table(["Figure", "Value", ""], campaign_words.readout_figures(found.effect, words, currency))
 
 
 def _figures(found: Readout) -> dict[str, Any]:

@@ -130,12 +130,12 @@ def _asked_inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress
     if plan.segments:
         found = fold_segmenters(dataset.features[rows], split.fold[rows], plan.segments, plan.seed, progress)
         inputs = replace(inputs, segmenters=found)
-    return _chosen(inputs, dataset, split, plan, progress)
+    return _chosen(inputs, plan.selection, dataset, split, plan, progress)
 
 
 def _system_inputs(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
     entry, rows, schema = plan.entry, split.development, dataset.schema
-    inputs = _chosen(inputs, dataset, split, replace(plan, selection=entry.selection), progress)
+    inputs = _chosen(inputs, entry.selection, dataset, split, plan, progress)
     for method in entry.clusters:
         recipe = SegmentRecipe(method=method, k=CLUSTERS, columns=inputs.columns, preset=entry.cluster_preset)
         found = fold_segmenters(dataset.features[rows], split.fold[rows], recipe, plan.seed, progress)
@@ -145,12 +145,14 @@ def _system_inputs(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, p
     return replace(inputs, orders=schema.order_names) if entry.tuned.reads_orders and plan.read_orders else inputs
 
 
-def _chosen(inputs: Inputs, dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
-    if plan.selection is None:
+def _chosen(
+    inputs: Inputs, recipe: SelectionRecipe | None, dataset: Dataset, split: Split, plan: Plan, progress: Progress
+) -> Inputs:
+    if recipe is None:
         return inputs
     rows, seconds = split.development, plan.budget - progress.elapsed
     development = (dataset.features.loc[rows, list(inputs.columns)], dataset.labels[rows], split.fold[rows])
-    return replace(inputs, selections=fold_selections(*development, plan.selection, plan.seed, seconds, progress))
+    return replace(inputs, selections=fold_selections(*development, recipe, plan.seed, seconds, progress))
 
 
 def _fitter(dataset: Dataset, split: Split, rows: Array, inputs: Inputs, plan: Plan) -> CrossFitter:

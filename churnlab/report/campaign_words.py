@@ -25,7 +25,7 @@ def answer(proposal: Proposal) -> str:
 
 def detail(proposal: Proposal) -> str:
     forecast = proposal.forecast
-    text = f"Of {counted(forecast.eligible, 'eligible customer')}, {forecast.paying:,} would pay for a contact"
+    text = f"Profit is expected from {forecast.paying:,} of {counted(forecast.eligible, 'eligible customer')}"
     text += (
         ", and the budget does not reach them all." if forecast.contacts + forecast.controls < forecast.paying else "."
     )
@@ -83,7 +83,7 @@ def assumptions(proposal: Proposal) -> list[str]:
         f"{effect} This is assumed until a readout measures it.",
         f"A contact costs {contact}, and the offer {offer}. Those who would {'stay' if terms.loss else 'buy'} anyway "
         "take the offer too, and the budget sets it aside for everyone."
-        + f" The cost of the {' and the '.join(guessed)} is a starting guess."
+        + f" For the {' and the '.join(guessed)}, that is a starting guess."
         * bool(guessed),
     ]
     if given.margin is None:
@@ -106,7 +106,7 @@ def verdict(effect: Effect, currency: str) -> str:
     if effect.verdict == "too early to tell":
         why = "outcomes are still coming in" if effect.unfinished else "the difference could be chance"
         return f"Too early to tell: {why}"
-    if effect.verdict == "backfired":
+    if effect.verdict == "it backfired":
         return f"It backfired: the campaign lost about {counted(round(moved), 'customer')}"
     text = f"It worked: the campaign {verb} about {counted(round(moved), 'customer')}"
     if effect.profit is None or effect.profit.low <= 0 <= effect.profit.high:

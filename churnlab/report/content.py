@@ -38,6 +38,7 @@ class Section:
     chart: Chart
     plot: Plot
     notes: Sequence[str]
+    source: str
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pptx.util import Inches, Pt
 
 from churnlab.charts.style import BLANK, BLUE, INK, MUTED
 from churnlab.report.content import Report, Section
-from churnlab.report.slide_charts import add_chart, colour
+from churnlab.report.slide_charts import FONT, add_chart, colour
 from churnlab.text import day_name, printable, shorten
 
 _WIDTH, _HEIGHT, _MARGIN = 13.333, 7.5, 0.6
@@ -30,6 +30,10 @@ class _Line(NamedTuple):
 def to_pptx(report: Report) -> bytes:
     deck = Presentation()
     deck.slide_width, deck.slide_height = Inches(_WIDTH), Inches(_HEIGHT)
+    for page in (deck.slide_master, *deck.slide_layouts):
+        # The template is 10 inches wide, and slides that the analyst adds would sit to the left.
+        for place in (place for place in page.placeholders if place.element.spPr.xfrm is not None):
+            place.left, place.width = (int(length * _WIDTH / 10) for length in (place.left, place.width))
     about = deck.core_properties
     about.title, about.author, about.last_modified_by, about.comments = printable(report.title)[:255], "", "", ""
     _summary(deck, report)
@@ -64,7 +68,7 @@ def _section(deck: Any, section: Section) -> None:
     add_chart(slide.shapes, section.plot, _box(_MARGIN, 1.6, 8.3, 5.2)).name = section.topic
     size = 15 if len(section.notes) + sum(map(len, section.notes)) / 36 < 19 else 13
     _write(slide.shapes.add_textbox(*_box(9.2, 1.8, 3.55, 5)), [_Line(note, size) for note in section.notes])
-    source = _Line(shorten(section.chart.source, 170), 10, MUTED)
+    source = _Line(shorten(section.source, 170), 10, MUTED)
     _write(slide.shapes.add_textbox(*_box(_MARGIN, 6.95, _INNER, 0.3)), [source])
 
 
@@ -90,4 +94,4 @@ def _write(shape: Any, lines: Iterable[_Line], padding: float = 0) -> None:
         paragraph.alignment, paragraph.space_after = PP_ALIGN.LEFT, Pt(line.after)
         run = paragraph.add_run()
         run.text, font = printable(line.text), run.font
-        font.size, font.bold, font.color.rgb = Pt(line.size), line.bold, colour(line.colour)
+        font.name, font.size, font.bold, font.color.rgb = FONT, Pt(line.size), line.bold, colour(line.colour)

@@ -37,44 +37,40 @@ def _called(totals: GroupTotals) -> str:
 def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     everyone, given = valuation.map.remaining, valuation.assumptions
     shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
-    shown = shown.assign(
-        value=shown["value"].clip(upper=max(shown["value"].quantile(0.99), 1.25 * (valuation.map.value_cutoff or 0)))
-    )
-    series = [
-        Series(
-            t.group.name,
-            shown.loc[shown["group"] == t.group.rank, ["probability", "value"]].round(4),
-            [GROUPS[t.group.rank]],
-        )
-        for t in valuation.map.totals
-    ]
+    ceiling = max(shown["value"].quantile(0.99), 1.25 * (valuation.map.value_cutoff or 0))
+    points = pd.concat([shown["probability"].round(4), shown["value"].clip(upper=ceiling or None).round(2)], axis=1)
+    groups = (totals.group for totals in valuation.map.totals)
+    series = [Series(group.name, points[shown["group"] == group.rank], [GROUPS[group.rank]]) for group in groups]
     titles = upper_first(outcome.words.chance), f"Lifetime {given.measure}"
     notes = [f"{_called(t)}: {t.group.action}" for t in valuation.map.totals]
     plot = Plot("points", series, *titles, _money(given.currency), "0%")
-    return Section("Value and risk", value.quadrants(valuation, outcome, source), plot, notes)
+    return Section(
+        "Value and risk",
+        value.quadrants(valuation, outcome, source),
+        plot,
+        notes,
+        f"{source}, {len(shown):,} drawn · extremes at the edge",
+    )
 
 
 def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Section:
-    chart, totals, currency = (
-        value.stakes(valuation, outcome, source),
-        valuation.map.totals,
-        valuation.assumptions.currency,
-    )
+    chart = value.stakes(valuation, outcome, source)
+    totals, currency = valuation.map.totals, valuation.assumptions.currency
     plot = _bars(chart, chart.table.columns[4], [GROUPS[t.group.rank] for t in totals], _money(currency))
     notes = [f"{_called(t)}: {counted(t.customers, 'customer')}, worth {money(t.value, currency)}." for t in totals]
-    return Section("Where the money is", chart, plot, notes)
+    return Section("Where the money is", chart, plot, notes, source)
 
 
 def why(model: Model, effects: Mapping[str, pd.DataFrame], source: str) -> Section:
     chart, words = reasons.strongest(effects, model.dataset.schema, model.outcome, source), model.outcome.words
     plot = _bars(
-        chart, "Points added", [outcome_colour(model.outcome)], "+0.0#;\\−0.0#", f"Points added to the {words.chance}"
+        chart, "Points added", [outcome_colour(model.outcome)], "+0.0;\\−0.0", f"Points added to the {words.chance}"
     )
     notes = [
         f"Each bar is what the model adds to a typical customer's {words.chance}, on average.",
         "These are associations, not causes: changing one need not change what a customer does.",
     ]
-    return Section("Why", chart, plot, notes)
+    return Section("Why", chart, plot, notes, source)
 
 
 def segment_rates(run: SegmentRun, source: str) -> Section:
@@ -82,7 +78,7 @@ def segment_rates(run: SegmentRun, source: str) -> Section:
     chart = segments.segment_outcomes(solution, run.request.roles.outcome, source)
     notes = [f"{solution.letter(index)}: {counted(size, 'customer')}." for index, size in enumerate(solution.sizes)]
     notes += ["The structure is weak: these are handy slices, not natural groups."] * solution.weak
-    return Section("Segments", chart, _bars(chart, chart.table.columns[-1], SEGMENTS[: run.k], _SHARE), notes)
+    return Section("Segments", chart, _bars(chart, chart.table.columns[-1], SEGMENTS[: run.k], _SHARE), notes, source)
 
 
 def profit_curve(proposal: Proposal, source: str) -> Section:
@@ -93,7 +89,7 @@ def profit_curve(proposal: Proposal, source: str) -> Section:
     series = [Series("Expected profit", shown, [BLUE]), Series("This plan", point, [INK])]
     plot = Plot("line", series, "Customers contacted, the most profitable first", "Expected profit", _money(currency))
     notes = [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
-    return Section("The plan", chart, plot, notes + [campaign_words.power(proposal)] * bool(forecast.contacts))
+    return Section("The plan", chart, plot, notes + [campaign_words.power(proposal)] * bool(forecast.contacts), source)
 
 
 def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
@@ -101,22 +97,22 @@ def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
     chart = campaign.backtest(tested, proposal.roles.required_outcome().words, currency, source)
     plan, *_, everyone = tested.earned
     notes = [
-        f"The first three rules each contact {plan.contacts:,.0f} of {PER:,} customers whom the model never saw.",
+        f"The first three rules each contact {plan.contacts / PER:.1%} of {tested.rows:,} test customers.",
         f"The plan's figure is uncertain by {money(plan.margin, currency)}, and that for everyone by "
         f"{money(everyone.margin, currency)} (95% intervals).",
         "Their outcomes are real. How many accept the offer is assumed.",
     ]
     plot = _bars(chart, "Profit", [BLUE, PALE, PALE, PALE], _money(currency), f"Profit for each {PER:,} customers")
-    return Section("The plan against simpler rules", chart, plot, notes)
+    return Section("The plan against simpler rules", chart, plot, notes, source)
 
 
 def result(proposal: Proposal, readout: Readout, source: str) -> Section:
     words, currency = proposal.roles.required_outcome().words, proposal.assumptions.currency
     chart = campaign.arms(readout.effect, words, ("Contacted", "Control group"), source)
     figures = campaign_words.readout_figures(readout.effect, words, currency)[1:]
-    notes = [f"{campaign_words.verdict(readout.effect, currency)}.", campaign_words.readout_detail(readout, words)]
-    notes += [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
-    return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes)
+    notes = [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
+    notes.append(campaign_words.readout_detail(readout, words))
+    return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes, source)
 
 
 def accuracy(model: Model, tested: Scored, source: str) -> Section:
@@ -130,4 +126,4 @@ def accuracy(model: Model, tested: Scored, source: str) -> Section:
     ]
     layout, series = chart.figure.layout, Series("Lift", chart.table[["Tenth", "Lift"]], [BLUE])
     plot = Plot("columns", [series], layout.xaxis.title.text, layout.yaxis.title.text, "0.0\\×")
-    return Section("How good the model is", chart, plot, notes)
+    return Section("How good the model is", chart, plot, notes, source)

@@ -21,6 +21,8 @@ from churnlab.data.export import to_excel
 from churnlab.report.content import Plot
 from churnlab.text import printable, shorten
 
+FONT = "Arial"
+
 
 def colour(code: str) -> RGBColor:
     return RGBColor.from_string(code.removeprefix("#"))
@@ -30,15 +32,19 @@ def add_chart(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> Any:
     frame = _bars(shapes, plot, box) if plot.kind in ("bars", "columns") else _points(shapes, plot, box)
     chart = frame.chart
     chart.has_title, chart.font.size, chart.font.color.rgb = False, Pt(13), colour(INK)
+    chart.font.name = FONT
     for axis, title in ((chart.category_axis, plot.x_title), (chart.value_axis, plot.y_title)):
         axis.format.line.color.rgb, axis.major_tick_mark = colour(PALE), XL_TICK_MARK.NONE
         axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
         if title:
             axis.axis_title.text_frame.text = title
             font = axis.axis_title.text_frame.paragraphs[0].runs[0].font
-            font.size, font.bold, font.color.rgb = Pt(12), False, colour(MUTED)
+            font.name, font.size, font.bold, font.color.rgb = FONT, Pt(12), False, colour(MUTED)
     chart.value_axis.tick_labels.number_format = plot.value_format
     chart.value_axis.major_gridlines.format.line.color.rgb = colour(GRID)
+    if plot.kind == "bars":
+        # Each bar has its number, and long amounts on the axis would be tilted.
+        chart.value_axis.has_major_gridlines, chart.value_axis.tick_label_position = False, XL_TICK_LABEL_POSITION.NONE
     return frame
 
 
@@ -72,7 +78,9 @@ def _bars(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> Any:
 
 
 def _points(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> Any:
-    data, filled = XyChartData(), [series for series in plot.series if len(series.table)]
+    # LibreOffice loses a series that comes before a longer one.
+    filled = sorted((series for series in plot.series if len(series.table)), key=lambda series: -len(series.table))
+    data = XyChartData()
     for series in filled:
         added = data.add_series(series.name)
         for x, y in series.table.to_numpy(float).tolist():

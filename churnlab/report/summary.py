@@ -121,7 +121,8 @@ def _campaign(proposal: Proposal, campaign: Campaign | None) -> _Part:
     part.findings = {"The plan": text}
     if campaign and (readout := campaign.readout):
         measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)
-        part.figures.append(("Measured profit", *measured[-1][1:]))
+        early = readout.effect.verdict == "too early to tell"
+        part.figures.append(("Measured profit", "Not yet clear" if early else measured[-1][1], measured[-1][2]))
         part.findings["The result"] = f"{campaign_words.verdict(readout.effect, currency)}."
         part.sections.append(sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}"))
     return part

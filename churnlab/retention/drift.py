@@ -12,7 +12,6 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
 from churnlab.data.schema import Column, Role
 from churnlab.errors import InputError
-from churnlab.record import Array
 from churnlab.text import listed, number, percent
 
 # In fewer rows, blanks and strange values can be chance.
@@ -84,20 +83,14 @@ def _distance(new: pd.Series, old: pd.Series) -> tuple[float, float]:
 
 def _counts(new: pd.Series, old: pd.Series) -> pd.DataFrame:
     """Customers by category, or by tenth of the old numbers. Blanks are a group of their own."""
-    edges = np.array([])
-    if pd.api.types.is_float_dtype(old) and old.notna().any():
-        edges = np.unique(np.nanquantile(old, np.linspace(0, 1, 11), method="nearest"))
-
-    def groups(values: pd.Series) -> Array:
-        if not pd.api.types.is_float_dtype(values):
-            keys, positions = category_keys(values)
-            return np.asarray(keys[positions])
-        # The lowest and highest old values belong inside, so that only what lies beyond them is new.
-        return np.where(values.isna(), -1, np.searchsorted(edges, values) + (values.to_numpy() >= edges[:1].sum()))
-
-    return pd.DataFrame(
-        {"new": pd.Series(groups(new)).value_counts(), "old": pd.Series(groups(old)).value_counts()}
-    ).fillna(0)
+    if pd.api.types.is_float_dtype(old):
+        known = old.dropna().to_numpy()
+        edges = np.unique(known)
+        edges = edges if len(edges) <= 10 else np.unique(np.quantile(known, np.arange(1, 10) / 10, method="nearest"))
+        groups = [np.where(values.isna(), -1, np.searchsorted(edges, values)) for values in (new, old)]
+    else:
+        groups = [keys[positions] for keys, positions in map(category_keys, (new, old))]
+    return pd.concat([pd.Series(group).value_counts() for group in groups], axis=1, keys=["new", "old"]).fillna(0)
 
 
 def _described(column: Column, new: pd.Series, old: pd.Series) -> str:

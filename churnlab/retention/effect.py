@@ -55,10 +55,10 @@ class Effect(Record):
         return self.difference.times(self.contacts.customers * (-1 if self.loss else 1))
 
     @property
-    def verdict(self) -> Literal["worked", "backfired", "too early to tell"]:
+    def verdict(self) -> Literal["it worked", "it backfired", "too early to tell"]:
         if self.unfinished or self.moved.low <= 0 <= self.moved.high:
             return "too early to tell"
-        return "worked" if self.moved.value > 0 else "backfired"
+        return "it worked" if self.moved.value > 0 else "it backfired"
 
 
 def compare(labels: Array, control: Array, loss: bool) -> Effect:

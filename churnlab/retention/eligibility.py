@@ -36,14 +36,20 @@ class Filter(Record):
     low: float | None = None
     high: float | None = None
 
+    def check(self, cells: pd.Series) -> None:
+        """A slip in a value would quietly leave customers out."""
+        name, held = listed([self.column]), cells.dropna().drop_duplicates().astype("str")
+        if absent := [value for value in self.values if value_key(value) not in set(map(value_key, held))]:
+            raise InputError(f"{name} never holds {listed(absent)}. Filter by one of {listed(held)}.")
+        if (self.low, self.high) != (None, None) and not pd.api.types.is_float_dtype(cells):
+            raise InputError(f"{name} does not hold numbers. Filter it by its values.")
+
     def keeps(self, cells: pd.Series) -> Array:
-        kept, numeric = np.ones(len(cells), dtype=bool), pd.api.types.is_float_dtype(cells)
+        kept = np.ones(len(cells), dtype=bool)
         if self.values:
             kept &= value_keys(cells.astype("str").fillna("")).isin(list(map(value_key, self.values))).to_numpy()
         if (self.low, self.high) == (None, None):
             return kept
-        if not numeric:
-            raise InputError(f"{listed([self.column])} does not hold numbers. Filter it by its values.")
         low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
         return np.asarray(kept & cells.between(low, high).to_numpy())
 

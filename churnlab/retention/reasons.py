@@ -87,7 +87,8 @@ def _shapley(classifier: Classifier, matrix: Array, average: Array, owner: Array
         np.zeros((1, players)),
         method="permutation",
         how="sampling" if players >= _FEWEST_SAMPLED else "exact",
-        tol=np.finfo(np.float32).max,
+        # Stop after two orders, each forwards and backwards. The parts add up however few there are.
+        tol=1e9,
         random_state=0,
         verbose=False,
     )

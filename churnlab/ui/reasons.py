@@ -1,4 +1,4 @@
-"""The Value page's tabs on reasons: for the whole file, and for one customer with a what-if."""
+"""The Value page's views of reasons: for the whole file, and for one customer with a what-if."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The Value page's first tab: the money at stake, by group."""
+"""The Value page's first view: the money at stake, by group."""
 
 import streamlit as st
 

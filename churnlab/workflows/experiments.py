@@ -10,7 +10,7 @@ import pandas as pd
 from churnlab.data.cells import is_missing, to_categories, value_key, value_keys
 from churnlab.data.outcome import doubt_about, outcome_values, suggest_kind, suggest_positive
 from churnlab.data.roles import customer_id, suggest_columns
-from churnlab.data.schema import Outcome
+from churnlab.data.schema import Outcome, Words
 from churnlab.data.table import Table
 from churnlab.data.targets import suggest_target
 from churnlab.data.vocabulary import NO, PLAIN_YES, plain_words
@@ -40,6 +40,11 @@ class Experiment(NamedTuple):
     arm: str
     treated: str
     control: str
+
+    @property
+    def words(self) -> Words:
+        """The outcome may be a visit or a click, so it goes by its column's name."""
+        return self.outcome.words.replace(rate=f"{listed([self.outcome.column])} rate", positive="With the outcome")
 
 
 def read_experiment(table: Table, name: str, answers: Answers, prices: Prices) -> Experiment:

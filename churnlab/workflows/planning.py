@@ -64,6 +64,8 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         raise InputError(f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact.")
     campaigns = [campaign for campaign in model.workspace.campaigns.all() if campaign != but]
     barred = {reason: rows[everyone.index] for reason, rows in _barred(customers, brief, but).items()}
+    for one in brief.filters:
+        one.check(audience.cells(one.column))
     barred["outside the filter"] = ~_passes(brief.filters, len(everyone), audience.cells)
     eligible, left_off = np.ones(len(everyone), dtype=bool), {}
     for reason, rows in barred.items():

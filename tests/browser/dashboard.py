@@ -130,6 +130,9 @@ class Tab:
             button.click()
         return started.value.path()
 
+    def count_clicks(self):
+        self.page.evaluate("window.clicks = 0; addEventListener('mousedown', () => window.clicks++, true)")
+
     def errors(self):
         return self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]").all_inner_texts()
 

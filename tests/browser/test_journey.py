@@ -1,5 +1,9 @@
-"""From upload to quadrants on the real files. Each drawn figure is checked against one worked out here."""
+"""From upload to quadrants, and for Telco on to a list and its readout, on the real files.
 
+Each drawn figure is checked against one worked out here.
+"""
+
+import io
 import re
 
 import numpy as np
@@ -18,17 +22,23 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_upload_analyse_and_read(name, browser, serve, workspace):
+def test_upload_analyse_and_read(name, browser, serve, workspace, tmp_path):
     file, rows, positives, column, positive, least_auc = FILES[name]
     path, server = real_file(file), serve()
     truth = pd.read_csv(path)[column] == positive
     tab = Tab(browser, server.url)
-    tab.upload(path)
+    tab.count_clicks()
+    with tab.page.expect_file_chooser() as dialog:
+        tab.press("Upload")
+    dialog.value.set_files(path)
     tab.sees(f"{positives:,} of {rows:,} customers")
     tab.sees(f"Recognised as {name}")
     tab.press("Analyse")
     tab.sees("Your customers fall into")
     end_the_search_early(workspace)
+    if name == "Telco":
+        contacts = list_within_a_budget(tab, workspace, path)
+        tab.go("Segments")
     check_segments(tab, workspace.runs()[0], rows)
 
     tab.go("Results")
@@ -51,10 +61,52 @@ def test_upload_analyse_and_read(name, browser, serve, workspace):
 
     tab.go("Value")
     check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
+    if name == "Telco":
+        next_month(tab, path, contacts, tmp_path / "february.csv")
     assert tab.foreign_requests(server) == []
     assert server.addresses() == {"127.0.0.1"}
     assert server.has_loaded("pyarrow")
     assert not server.has_loaded("tensorflow")
+
+
+def list_within_a_budget(tab, workspace, path):
+    tab.go("Campaign")
+    budget = tab.page.get_by_label("Budget", exact=True)
+    budget.click()
+    budget.press_sequentially("20000")
+    tab.press("Make the list")
+    button = tab.page.get_by_role("button", name="Download the list")
+    content = tab.download(button).read_bytes()
+    # Two more pick the file in the system's dialog.
+    assert tab.page.evaluate("window.clicks") + 2 == 8
+    contacts, (campaign,) = pd.read_csv(io.BytesIO(content)), workspace.campaigns.all()
+    assert len(contacts) == 20_000 // campaign.proposal.terms.reserved(1)
+    assert set(pd.read_csv(path).merge(contacts)["Churn"]) == {"No"}
+    assert contacts[["Group", "Segment", "Reason 1", "Reason 2", "Reason 3"]].notna().all(axis=None)
+    assert tab.figure("profit-curve")["traces"][1]["y"] == pytest.approx([contacts["Expected profit"].sum()], abs=2)
+    assert tab.errors() == tab.clipped() == []
+    assert tab.download(button).read_bytes() == content
+    return contacts["customerID"]
+
+
+def next_month(tab, path, contacts, later):
+    """Prices have risen. All contacts have stayed, and every second other customer has vanished from the file."""
+    stayers = pd.read_csv(path).query("Churn == 'No'")
+    stayers = stayers[stayers["customerID"].isin(contacts) | (stayers.index % 2 == 0)]
+    stayers.assign(MonthlyCharges=stayers["MonthlyCharges"] * 1.2).to_csv(later, index=False)
+    tab.go("New data")
+    tab.upload(later)
+    assert "“Monthly charges” has changed" in tab.figure("drift")["title"]
+    assert len(pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the scores")))) == len(stayers)
+    assert tab.errors() == tab.clipped() == []
+    tab.go("Campaign")
+    tab.sees("in an open control group")
+    tab.view("Lists and readouts")
+    tab.upload(later)
+    tab.press("Yes: left")
+    tab.sees("It worked: the campaign kept")
+    assert tab.figure("readout")["traces"][0]["x"] == pytest.approx([0, 0.5], abs=0.2)
+    assert tab.errors() == tab.clipped() == []
 
 
 def check_segments(tab, run, rows):

@@ -1,13 +1,17 @@
+import shutil
 import socket
 
 import pytest
 from playwright.sync_api import expect
 
 from churnlab.progress import Progress
+from churnlab.retention.eligibility import Filter
+from churnlab.retention.plan import Brief
+from churnlab.workflows.later import keep
 from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
 from tests.browser.dashboard import CHURNLAB_APP, STREAMLIT_RUN, Tab
-from tests.support import PNG, eventually, store, train
+from tests.support import HOSTILE, PNG, eventually, hostile, later_of, opened, store, train
 
 
 def handshake(server, host):
@@ -93,3 +97,39 @@ def test_users_text_stays_text_and_fits_a_small_screen(browser, serve, workspace
     picture = tab.download(plot.locator(".modebar-btn").first).read_bytes()
     assert picture.startswith(b"\x89PNG")
     assert int.from_bytes(picture[16:20]) > 1400
+
+
+def test_users_text_stays_text_in_reasons_drift_and_the_report(browser, serve, workspace, customers, tmp_path):
+    frame, (formula, script, *_) = hostile(customers), HOSTILE
+    model, name = opened(workspace, frame), " ".join(HOSTILE)
+    workspace.update_dataset(
+        model.stored.id, name=name, brief=Brief(filters=[Filter(column=formula, values=[script, formula])])
+    )
+    keep(later_of(model, frame.assign(**{script: frame[script] + 1})))
+    tab, alerts = Tab(browser, f"{serve().url}/value", width=1280, height=720), []
+    tab.page.on("dialog", lambda dialog: alerts.append(dialog.dismiss()))
+
+    def shows(chart, *texts):
+        tab.figure(chart)
+        tab.settle()
+        page = tab.page.get_by_test_id("stMain").text_content().replace("\u2060", "")
+        assert [text for text in texts if text not in page] == tab.errors() == tab.clipped() == []
+
+    tab.page.get_by_role("radio", name="Why").click()
+    shows("strongest-reasons", "=1+1: =1+1", "**x**: $5 and $6", ":red[x]: ")
+    tab.page.get_by_role("radio", name="Customer").click()
+    shows("customer-reasons", f"{script}: ", "for customer =")
+    tab.go("New data")
+    shows("drift", f"“{script}” has changed")
+    tab.go("Campaign")
+    shows("profit-curve", f"=1+1 is “{script}” or “=1+1”")
+    tab.go("Report")
+    shutil.copy(tab.download(tab.page.get_by_role("button", name="Web page")), report := tmp_path / "report.html")
+
+    tab.requested.clear()
+    tab.page.context.set_offline(True)
+    tab.page.goto(report.as_uri())
+    expect(tab.page.locator(".gtitle")).to_have_count(tab.page.locator(".chart").count())
+    assert tab.page.locator("h2").first.inner_text().startswith(name)
+    assert "**x**: $5 and $6" in tab.page.locator(".chart").nth(2).text_content()
+    assert (tab.requested, alerts, tab.clipped()) == ([report.as_uri()], [], [])

@@ -18,7 +18,7 @@ from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
 from tests.support import ROOT, monthly_rows, purchase_log, shuffled, store, train
 
-PAGES = ["data", "segments", "train", "results", "value"]
+PAGES = ["data", "segments", "train", "results", "value", "campaign", "new_data", "report"]
 
 
 @pytest.fixture(autouse=True)

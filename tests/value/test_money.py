@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import beta
 
 from churnlab.value.assumptions import Assumptions, ValueSource
-from churnlab.value.lifetime import amounts, at_true_rate, churn_retention, lifetime_multiple
+from churnlab.value.lifetime import amounts, at_true_rate, churn_retention, lifetime_multiple, true_weights
+from churnlab.value.profit import Terms, expected_maximum_profit
 from churnlab.value.quadrants import map_value
 
 
@@ -30,6 +32,36 @@ def test_retention_by_hand():
 
 def test_the_true_rate_scales_the_odds():
     assert at_true_rate(np.array([0.5, 0.75]), 0.5, 0.1) == pytest.approx([0.1, 0.25])
+
+
+def test_expected_maximum_profit_gives_the_published_example():
+    terms = Terms(contact_cost=1, offer_cost=10, acceptance=0.3, loss=True)
+    labels, scores = np.array([0, 1] * 4), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 0.8, 0.9])
+    assert expected_maximum_profit(labels, scores, 200, terms) == pytest.approx((23.87559, 0.87437), abs=1e-5)
+
+
+def test_expected_maximum_profit_equals_a_search_over_thresholds():
+    rng, terms = np.random.default_rng(0), Terms(contact_cost=3, offer_cost=25, acceptance=0.3, loss=True)
+    scores = rng.random(300).round(1)
+    labels = (rng.random(300) < scores).astype(int)
+    weights = true_weights(labels, labels.mean(), 0.2)
+    flagged = (scores >= np.append(np.unique(scores), 2)[:, None]) * weights / weights.sum()
+    rates = beta(6, 14).ppf((np.arange(4000) + 0.5) / 4000)[:, None]
+    profits = (rates * (200 - 25) - 3) * (flagged @ labels) - 28 * (flagged @ (1 - labels))
+    assert np.average(labels, weights=weights) == pytest.approx(0.2)
+    found = expected_maximum_profit(labels, scores, 200, terms, weights)[0]
+    assert found == pytest.approx(profits.max(axis=1).mean(), rel=1e-3)
+
+
+def test_one_contacts_profit_by_hand():
+    loss = Terms(contact_cost=1, offer_cost=10, acceptance=0.3, loss=True)
+    probability, value = np.array([0.2, 0.9]), np.array([210.0, 110])
+    assert loss.profit(probability, value) == pytest.approx([12 - 8 - 1, 27 - 1 - 1])
+    # Those who buy anyway only cost the offer, and at 90% few are left to win.
+    assert loss.replace(loss=False).profit(probability, value) == pytest.approx([12 - 2 - 1, 3 - 9 - 1])
+    even = loss.replace(acceptance=loss.break_even(probability, value))
+    assert even.profit(probability, value).sum() == pytest.approx(0)
+    assert loss.break_even(probability, value / 10) is None
 
 
 def test_bands_stand_for_amounts():

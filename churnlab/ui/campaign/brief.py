@@ -10,7 +10,7 @@ from churnlab.data.origin import Reading
 from churnlab.data.schema import Role
 from churnlab.retention.eligibility import Filter
 from churnlab.retention.plan import MOST_MONEY
-from churnlab.text import counted, distinct_names, money, with_unit
+from churnlab.text import counted, distinct_names, money
 from churnlab.ui import asking, parts
 from churnlab.ui.stored import workspace
 from churnlab.value.profit import Terms
@@ -30,7 +30,6 @@ def amounts(dataset: StoredDataset, guessed: Terms, places: list[Any]) -> None:
 
     def amount(place: Any, name: str, label: str, placeholder: str, help_text: str) -> None:
         setting = parts.saved(name, getattr(dataset.brief, name), lambda value: _save(dataset, **{name: value}))
-        label = parts.md(with_unit(label, currency))
         place.number_input(
             label, 0.0, MOST_MONEY, None, 1.0, "%.2f", placeholder=placeholder, help=help_text, **setting
         )

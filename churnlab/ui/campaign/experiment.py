@@ -42,7 +42,7 @@ def show() -> None:
             return
         outcome = found.outcome
         source = f"{name} · outcome: {listed([outcome.column])} is {outcome.quoted}"
-        readout(found.readout, outcome.words, "", (found.treated, found.control), source)
+        readout(found.readout, found.words, "", (found.treated, found.control), source)
 
     def choose(target: str) -> None:
         st.session_state[key] = answers.replace(target=target, positive=None)

@@ -101,5 +101,7 @@ def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> Non
             st.caption(f"Since put on a do-not-contact list, and no longer in this one: {counted(gone, 'contact')}.")
         if preview:
             shown = table().head(_SHOWN)
-            formats = {"Probability": st.column_config.NumberColumn(format="percent")}
-            st.dataframe(shown, hide_index=True, column_config=formats, alt="The first contacts on the list")
+            formats = dict.fromkeys(shown.select_dtypes("float").columns[:3], "%,.0f") | {"Probability": "%.1f%%"}
+            config = {name: st.column_config.NumberColumn(format=pattern) for name, pattern in formats.items()}
+            shown["Probability"] *= 100
+            st.dataframe(shown, hide_index=True, column_config=config, alt="The first contacts on the list")

@@ -26,35 +26,32 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     if not later.trusted(customers):
         return
     audience = Audience(customers, money.valuation_or_ask(customers), segments_of(customers))
-    top, (*fields, button), body = (
-        st.container(),
-        st.columns([1] * 5 + [0.85], vertical_alignment="bottom"),
-        st.container(),
-    )
+    top = st.container()
+    *fields, button = st.columns([1] * 5 + [0.85], vertical_alignment="bottom")
     brief.amounts(current, terms_for(audience.valuation, Brief(), model.loss), fields)
     # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
-    with st.expander("Who is eligible: filters, opt-outs and do-not-contact lists", icon=":material/filter_alt:"):
+    folded = st.container(gap=None)
+    with folded.expander("Who is eligible: filters, opt-outs and do-not-contact lists", type="compact"):
         left, right = st.columns(2, gap="large")
         with left:
             brief.filters(current, audience)
         with right:
             brief.refusals(current, audience)
-    with st.expander("What a customer is worth: value, margin, currency and horizon", icon=":material/tune:"):
+    with folded.expander("What a customer is worth: value, margin, currency and horizon", type="compact"):
         money.true_rate_question(current, audience.valuation, model.outcome)
         money.settings(current, model.outcome)
     with top:
         planned, campaign = campaigns.plan_or_campaign(audience, current.brief)
         proposal = campaign.proposal if campaign else planned.proposal
         parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
-    with body:
-        _the_list(planned, campaign, button)
-        _figures(proposal)
-        st.subheader("What this profit assumes", anchor=False)
-        worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
-        parts.bullets([*campaign_words.assumptions(proposal), worth])
-        if len(planned.lapsed):
-            label = f"Download the {counted(len(planned.lapsed), 'lapsed customer')}, for a win-back of their own"
-            parts.download(label, lambda: campaigns.lapsed_list(planned), f"{current.name} lapsed")
+    _the_list(planned, campaign, button)
+    _figures(proposal)
+    st.subheader("What this profit assumes", anchor=False)
+    worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
+    parts.bullets([*campaign_words.assumptions(proposal), worth])
+    if len(planned.lapsed):
+        label = f"Download the {counted(len(planned.lapsed), 'lapsed customer')}, for a win-back of their own"
+        parts.download(label, lambda: campaigns.lapsed_list(planned), f"{current.name} lapsed")
 
 
 def _the_list(planned: Plan, campaign: Campaign | None, place: Any) -> None:

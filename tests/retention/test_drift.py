@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.matching import conform
+from churnlab.data.sample import simulate_customers
+from churnlab.data.table import Table
+from churnlab.retention.drift import find_drift
+from tests.support import TELCO, TIC, dataset_of, read, real_file, table_of
+
+
+def alarms(table, old):
+    columns = old.schema.for_models
+    found = find_drift(conform(table, old, columns), old, columns)
+    return {drift.column.name: f"{drift.state}: {drift.change}" for drift in found if drift.state != "steady"}
+
+
+@pytest.fixture(scope="module")
+def first():
+    return dataset_of(simulate_customers(4000))
+
+
+@pytest.mark.parametrize("rows", [3, 15, 60, 400, 5000])
+def test_the_same_population_raises_no_alarm(first, rows):
+    assert [alarms(table_of(simulate_customers(rows, seed)), first) for seed in range(1, 6)] == [{}] * 5
+
+
+@pytest.mark.parametrize("name", [TELCO, TIC])
+def test_nor_does_the_other_half_of_a_real_file_with_or_without_its_leavers(name):
+    whole = read(real_file(name))
+    half = np.random.default_rng(0).random(whole.rows) < 0.5
+    one, other, remaining = (
+        Table(whole.table.cells[rows].reset_index(drop=True)) for rows in (half, ~half, ~half & (whole.labels == 0))
+    )
+    assert alarms(other, Dataset(one, whole.schema)) == alarms(remaining, Dataset(one, whole.schema)) == {}
+
+
+@pytest.mark.parametrize(
+    ("column", "change", "finding"),
+    [
+        ("Monthly bill", lambda values: values * 1.2, "shifted: averages"),
+        ("Monthly bill", lambda values: values * 100, "broken: seems to be in another unit"),
+        ("Months as customer", lambda values: values / 12, "broken: seems to be in another unit"),
+        ("Days since last use", lambda values: values / 7, "broken: seems to be in another unit"),
+        ("Data use in GB", lambda values: values * 2.2, "shifted: is 2.* times what it was, which may be another unit"),
+        ("Support calls", lambda values: values + 1, "shifted: averages"),
+        ("Lines", lambda values: values.mask(values.index % 4 == 0), "shifted: is empty for 25.0%"),
+        (
+            "Payment",
+            lambda values: values.mask(values.index % 10 == 0, "Crypto"),
+            "shifted: is “Crypto” for 10.0%.*new",
+        ),
+        ("Contract", lambda values: values.mask(values.index % 3 == 0, "Two years"), "shifted: is “Two years”"),
+        ("Region", lambda values: values.str[0], "broken: has values such as"),
+    ],
+)
+def test_a_planted_shift_is_named(first, column, change, finding):
+    later = simulate_customers(2000, 1)
+    found = alarms(table_of(later.assign(**{column: change(later[column])})), first)
+    assert list(found) == [column]
+    assert pd.Series(found).str.match(finding).all(), found

@@ -1,0 +1,209 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from churnlab.data.origin import Reading
+from churnlab.data.sample import simulate_customers
+from churnlab.errors import InputError, WorkspaceError
+from churnlab.retention.eligibility import Filter, opt_outs
+from churnlab.retention.plan import Brief
+from churnlab.workflows import later
+from churnlab.workflows.campaigns import campaign_list, lapsed_list, make_campaign, plan_or_campaign, source_of
+from churnlab.workflows.holds import add_do_not_contact
+from churnlab.workflows.planning import audience_of
+from churnlab.workflows.readouts import release
+from churnlab.workflows.scoring import score_table
+from churnlab.workflows.valuation import value_scored
+from tests.support import (
+    dataset_of,
+    later_of,
+    on_disk,
+    opened,
+    planned,
+    purchase_log,
+    real_file,
+    shuffled,
+)
+
+FREE = {"contact_cost": 0, "offer_cost": 0}
+
+
+def chosen_ids(customers, **brief):
+    return set(customers.dataset.ids[planned(customers, **FREE | brief).chosen.index])
+
+
+def lists(workspace, campaign, columns=()):
+    source = source_of(workspace, campaign)
+    return [campaign_list(workspace, campaign, source, columns, controls) for controls in (False, True)]
+
+
+def block(customers, content):
+    with on_disk({"blocked.csv": content}) as files:
+        return add_do_not_contact(customers, files, Reading())
+
+
+def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, model, customers):
+    audience, brief = audience_of(model.own, model.assumptions), Brief(budget=1000, contact_cost=2, offer_cost=8)
+    campaign = make_campaign(plan_or_campaign(audience, brief)[0])
+    assert plan_or_campaign(audience, brief)[1] == campaign
+    contacts, controls = lists(workspace, campaign, ["region", "Lines"])
+    assert (len(contacts), len(controls), campaign.proposal.forecast.cost) == (100, 25, 1000)
+    assert set(contacts["Customer ID"]).isdisjoint(controls["Customer ID"])
+    truth = customers.set_index("Customer ID").loc[contacts["Customer ID"]]
+    assert (set(truth["Churn"]), list(truth["Lines"])) == ({"No"}, list(contacts["Lines"]))
+    p, value = contacts["Probability"], contacts["Lifetime revenue"]
+    assert list(contacts["Expected profit"]) == pytest.approx(list(p * 0.3 * (value - 8) - (1 - p) * 8 - 2), abs=0.1)
+    assert contacts["Expected profit"].is_monotonic_decreasing
+    workspace.delete_run(model.run.id)
+    assert lists(workspace, campaign, ["region", "Lines"])[0].equals(contacts)
+
+
+def test_controls_stay_off_later_lists_even_of_another_dataset_until_released(workspace, model, customers):
+    waiting = planned(model.own, budget=500)
+    campaign = make_campaign(planned(model.own, budget=4000))
+    held, stayers = (
+        set(lists(workspace, campaign)[1]["Customer ID"]),
+        set(customers.query("Churn == 'No'")["Customer ID"]),
+    )
+    with pytest.raises(InputError, match="in the meantime"):
+        make_campaign(waiting)
+    recased = customers.rename(columns={"Customer ID": "customer_id"}).assign(Lines=customers["Lines"] + 1)
+    everywhere = [model.own, later_of(model, recased.iloc[::-1]), opened(workspace, recased).own]
+    assert len(held) > 5
+    assert [chosen_ids(scored) for scored in everywhere] == [stayers - held] * 3
+    release(workspace, campaign)
+    assert [chosen_ids(scored) for scored in everywhere] == [stayers] * 3
+    next(workspace.folder.glob("datasets/*/campaigns/*/record.json")).write_text("{")
+    with pytest.raises(WorkspaceError, match="damaged"):
+        planned(model.own)
+    assert [folder.name for folder in workspace.damaged()] == [campaign.id]
+
+
+def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(workspace, customers):
+    refused = customers.index % 5 == 0
+    frame = customers.assign(**{"Opt-out date": np.where(refused, "2024-05-01", "")})
+    model, allowed = opened(workspace, frame), set(frame[~refused].query("Churn == 'No'")["Customer ID"])
+    respelled = frame.assign(Churn=(frame["Churn"] == "Yes").astype(int))
+    files = [frame.drop(columns=["Churn", "Opt-out date"]), respelled, pd.concat([frame, customers.assign(Churn="No")])]
+    assert [chosen_ids(scored) for scored in (model.own, *(later_of(model, file) for file in files))] == [allowed] * 4
+    assert len(chosen_ids(model.own, not_opt_outs=["Opt-out date"])) == (frame["Churn"] == "No").sum()
+    with pytest.raises(InputError, match="“Churn” holds “Gone”"):
+        planned(later_of(model, frame.assign(Churn="Gone")))
+    with pytest.raises(InputError, match="lacks “Customer ID”"):
+        planned(later_of(model, frame.drop(columns="Customer ID")))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "refused"),
+    [
+        ("OptOutMailings", ["Yes", "No", ""], [True, False, False]),
+        ("do_not_call", ["1", "0", "x"], [True, False, True]),
+        ("Email opt-in", ["TRUE", "false", ""], [False, True, True]),
+        ("Consent withdrawn", ["", "2024-01-05", "no"], [False, True, False]),
+        ("Newsletter", ["Subscribed", "Unsubscribed", ""], [False, True, False]),
+        ("No calls last month", ["1", "0", "1"], None),
+        ("Adopt in year", ["1", "0", "1"], None),
+    ],
+)
+def test_columns_that_record_consent(customers, name, cells, refused):
+    found = opt_outs(dataset_of(customers.head(300).assign(**{name: cells * 100})))
+    assert {key: rows[:3].tolist() for key, rows in found.items()} == ({name: refused} if refused else {})
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda ids: "\n".join(ids).encode(),
+        lambda ids: "\r\n".join(["Do not contact", "", *(f" {one.lower()}" for one in ids)]).encode("utf-16"),
+        lambda ids: pd.DataFrame({"Why": "Asked", "Number": ids}),
+        lambda ids: pd.DataFrame({"Address": [f"{one}@EXAMPLE.org" for one in ids]}),
+    ],
+)
+def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspace, customers, form):
+    ids = [f"{1000 + number}-AB" for number in customers.index]
+    frame = customers.assign(**{"Customer ID": ids, "Mail": [f"{one}@example.org" for one in ids]})
+    model = opened(workspace, frame)
+    campaign = make_campaign(planned(model.own, budget=3000, control_share=0))
+    before = lists(workspace, campaign)[0]["Customer ID"].tolist()
+    assert block(model.own, form(before[:6])).matched == 6
+    assert lists(workspace, campaign)[0]["Customer ID"].tolist() == before[6:]
+    assert set(frame.query("Churn == 'No'")["Customer ID"]) - chosen_ids(model.own) == set(before[:6])
+    with pytest.raises(InputError, match="names none of these customers"):
+        block(model.own, b"A-1\nA-2\n")
+
+
+def test_filters_and_a_model_that_guesses(workspace, model, customers):
+    rules = [Filter(column="region", values=["north", "East"]), Filter(column="Lines", low=2, high=3)]
+    expected = customers.query("Churn == 'No' and Region in ['North', 'East'] and 2 <= Lines <= 3")
+    assert chosen_ids(model.own, filters=rules) == set(expected["Customer ID"])
+    urgent = planned(model.own, **FREE, filters=[Filter(column="Group", values=["Rescue"])])
+    assert len(urgent.chosen) == urgent.audience.valuation.map.totals[0].customers
+    with pytest.raises(InputError, match="guessing"):
+        planned(opened(workspace, shuffled(customers)).own)
+
+
+def test_a_logs_lapsed_customers_are_listed_apart(workspace):
+    log = purchase_log()
+    model = opened(workspace, log, window=60)
+    last = log[log["Amount"] > 0].groupby("Customer")["Date"].max()
+    silent = set(last.index[last <= log["Date"].max() - pd.Timedelta(days=60)])
+    assert set(lapsed_list(planned(model.own))["Customer"]) == silent
+    assert chosen_ids(model.own) <= set(last.index) - silent
+
+
+@pytest.mark.parametrize("kind", ["loss", "gain"])
+def test_expected_profit_is_what_simulated_customers_bring(workspace, kind):
+    column = {"Churn": "Churn" if kind == "loss" else "Purchased", "Simulated customer": "Customer ID"}
+    model = opened(workspace, simulate_customers(12_000).rename(columns=column), "xgboost")
+    today = simulate_customers(60_000, seed=1).rename(columns=column).assign(**{"Customer ID": range(60_000)})
+    anyway = today.pop(column["Churn"]).to_numpy() == "Yes"
+    plan = planned(later_of(model, today), budget=600_000, contact_cost=5, offer_cost=45)
+    contacts, rng = plan.chosen[~plan.chosen["control"]], np.random.default_rng(0)
+    would, p = anyway[contacts.index], contacts["probability"].to_numpy()
+    if kind == "loss":
+        swayed, paid_anyway = would & (rng.random(len(p)) < 0.3), ~would
+    else:
+        swayed, paid_anyway = ~would & (rng.random(len(p)) < 0.3 * np.minimum(p / (1 - p), 1)), would
+    realised = (contacts["value"][swayed] - 45).sum() - 45 * paid_anyway.sum() - 5 * len(contacts)
+    assert (model.outcome.kind, plan.proposal.forecast.profit) == (kind, pytest.approx(realised, rel=0.07))
+
+
+def test_dukes_balanced_rows_give_the_true_rate_on_its_others(workspace):
+    duke = pd.read_csv(real_file("cell2cell/cell2cell_duke.csv.gz"))
+    model = opened(workspace, duke.query("calibrat == 1"))
+    others = later_of(model, duke.query("calibrat == 0"))
+    assert (model.file_rate, model.assumptions.true_rate) == (0.5, 0.0196)
+    assert score_table(others)["probability_at_true_rate"].mean() == pytest.approx(0.0196, rel=0.25)
+    assert planned(others).proposal.left_off["opted out in “mailflag”"] == len(
+        duke.query("~(calibrat == 1 or churn == 1) and mailflag == 1")
+    )
+
+
+def test_new_outcomes_show_how_the_model_held_up(model, customers):
+    fresh = simulate_customers(1500, seed=1).assign(**{"Customer ID": range(1500)})
+    scored = later_of(model, fresh)
+    found, low = later.held_up(scored), model.report.assessment.intervals["roc_auc"][0]
+    assert found.auc == pytest.approx(roc_auc_score(fresh["Churn"], scored.probability))
+    assert later.held_up(later_of(model, shuffled(fresh))).interval[1] < low < found.interval[1]
+    assert (found.repeated, later.held_up(later_of(model, customers.iloc[::-1])).repeated) == (0, 1)
+    assert later.held_up(later_of(model, fresh.drop(columns="Churn"))) is None
+
+
+def test_only_customers_who_changed_move_between_groups(workspace, model, customers):
+    before = value_scored(model.own, model.assumptions)
+    calm = before.map.remaining.query("group == 1").index[:7]
+    changed = customers.copy()
+    changed.loc[calm, ["Support calls", "Days since last use", "Contract"]] = [9, 60, "Monthly"]
+    scored = later_of(model, pd.concat([changed.iloc[::-1], customers.head(3).assign(**{"Customer ID": list("abc")})]))
+    found = later.moves(scored, before, value_scored(scored, model.assumptions))
+    movers = later.movers(scored, found)
+    assert set(movers["Customer ID"]) == set(customers["Customer ID"][calm])
+    assert (set(movers["Group before"]), set(movers["Group now"]), (found["before"] == "New").sum()) == (
+        {"Nurture"},
+        {"Rescue"},
+        3,
+    )
+    make_campaign(planned(scored, budget=500))
+    with pytest.raises(InputError, match="was drawn from this file"):
+        later.forget(workspace, *workspace.later_files.all())

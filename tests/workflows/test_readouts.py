@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.errors import InputError, Question
+from churnlab.workflows.answers import Answers, read_outcomes
+from churnlab.workflows.campaigns import make_campaign
+from churnlab.workflows.experiments import Prices, read_experiment
+from churnlab.workflows.readouts import read_out
+from tests.support import on_disk, opened, planned, purchase_log, real_file
+
+
+def started(workspace, model):
+    campaign = make_campaign(planned(model.own, budget=200, contact_cost=1, offer_cost=0, control_share=0.5))
+    members = workspace.campaigns.table(campaign)
+    return campaign, members["key"][~members["control"]].tolist(), members["key"][members["control"]].tolist()
+
+
+def readout(workspace, campaign, content, **answers):
+    with on_disk({"outcomes.csv": content}) as files:
+        return read_out(workspace, campaign, files, Answers(**answers))
+
+
+def counts(found):
+    return [(arm.events, arm.customers, arm.unknown) for arm in (found.effect.contacts, found.effect.controls)]
+
+
+def test_the_same_outcomes_in_every_form(workspace, model, customers):
+    campaign, contacts, controls = started(workspace, model)
+    leavers, ids = contacts[:20] + controls[:60], customers["Customer ID"]
+    table = pd.DataFrame({"customer_id": ids, "CHURN": ids.isin(leavers), "Was called": ids.isin(controls)})
+    forms = [
+        (table, {}),
+        (pd.concat([table, table.assign(CHURN=False)]), {}),
+        (table[~table["CHURN"]], {"missing": "yes"}),
+        (table.set_axis(["Who", "Status", "x"], axis=1), {"target": "status", "positive": "true"}),
+        ("\n".join(leavers).encode(), {"missing": "no"}),
+        (customers[~ids.isin(leavers)].drop(columns="Churn"), {"target": "", "missing": "yes"}),
+    ]
+    for content, answers in forms:
+        if answers:
+            with pytest.raises(Question):
+                readout(workspace, campaign, content)
+        found = readout(workspace, campaign, content, **answers)
+        assert counts(found) == [(20, 200, 0), (60, 200, 0)]
+    assert (found.effect.moved.value, found.effect.verdict, found.absent) == (pytest.approx(40), "it worked", 80)
+    assert workspace.campaigns.get(campaign.id) == campaign.replace(readout=found, released=True)
+
+
+def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(workspace, model):
+    campaign, contacts, controls = started(workspace, model)
+    table = pd.DataFrame({"Customer ID": contacts[5:] + controls[2:], "Churn": ["", "Yes", "No"] * 131})
+    with pytest.raises(Question, match=r"7 of the campaign's 400 customers are not in this file. Did they leave\?"):
+        readout(workspace, campaign, table)
+    found = readout(workspace, campaign, table, missing="unknown")
+    assert (counts(found), found.effect.verdict) == ([(65, 130, 70), (66, 132, 68)], "too early to tell")
+    assert not workspace.campaigns.get(campaign.id).released
+    with pytest.raises(InputError, match="None of the campaign's customers"):
+        readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
+    with pytest.raises(InputError, match="must cover both"):
+        readout(workspace, campaign, table.head(100), missing="unknown")
+
+
+def test_without_ids_customers_go_by_their_row(workspace, customers):
+    frame = customers.drop(columns="Customer ID")
+    campaign, contacts, controls = started(workspace, opened(workspace, frame))
+    rows = np.arange(1, len(frame) + 1)
+    later = frame.assign(Churn=np.isin(rows.astype(str), contacts[:3] + controls[:9]))
+    for content in (later, later[["Churn"]], later.assign(Row=rows).iloc[::-1]):
+        assert counts(readout(workspace, campaign, content)) == [(3, 200, 0), (9, 200, 0)]
+    with pytest.raises(InputError, match="have no IDs"):
+        readout(workspace, campaign, later.head(900))
+
+
+def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(workspace):
+    log = purchase_log(800)
+    first = log[log["Date"] < "2024-10-01"]
+    model = opened(workspace, first, window=60)
+    campaign, contacts, controls = started(workspace, model)
+    bought = set(log[(log["Date"] >= "2024-10-01") & (log["Amount"] > 0)]["Customer"])
+    expected = [(len(set(arm) - bought), len(arm), 0) for arm in (contacts, controls)]
+    assert counts(readout(workspace, campaign, log)) == expected
+    assert counts(readout(workspace, campaign, log[log["Date"] >= "2024-10-01"], missing="yes")) == expected
+    assert readout(workspace, campaign, log[log["Date"] < "2024-10-20"]).effect.unfinished
+    with pytest.raises(InputError, match="goes on after 30 September 2024"):
+        readout(workspace, campaign, first)
+
+
+def experiment(workspace, content, prices=(), **answers):
+    with on_disk({"test.csv": content}) as files:
+        return read_experiment(read_outcomes(workspace, files, Answers()), "test", Answers(**answers), Prices(*prices))
+
+
+def test_hillstrom_gives_its_known_answer(workspace):
+    path = real_file("hillstrom/hillstrom.csv")
+    with pytest.raises(Question, match="Which group"):
+        experiment(workspace, path, arm="segment")
+    found = experiment(workspace, path, arm="segment", treated="mens e-mail")
+    assert (found.outcome.column, found.control, found.readout.effect.verdict) == ("visit", "No E-Mail", "it worked")
+    assert [round(end * 100, 2) for _, end in found.readout.effect.difference] == [7.66, 7.00, 8.32]
+
+
+@pytest.mark.parametrize(
+    ("name", "contacted", "held"), [("treatment", 1, 0), ("Holdout", "No", "Yes"), ("Cell", "Offer", "Control")]
+)
+def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
+    table = pd.DataFrame({name: [contacted] * 200 + [held] * 100, "Churn": [1] * 20 + [0] * 180 + [1] * 30 + [0] * 70})
+    effect = experiment(workspace, table, prices=(100, 1, 5)).readout.effect
+    assert (effect.moved.value, effect.profit.value) == pytest.approx((40, 40 * 100 - 180 * 5 - 200))
+    with pytest.raises(InputError, match="more than one arm"):
+        experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))
