@@ -55,8 +55,10 @@ def trusted(customers: Customers) -> bool:
     st.warning(
         parts.md(f"{' '.join(broken)} Unless that is real, the scores are wrong: export the file like the first.")
     )
-    key = f"accepted-{customers.table}"
-    return st.checkbox("These changes are real: use the scores", key=key, persist_state="session")
+    shelf = stored.workspace().later_files
+    file = shelf.get(customers.table, customers.model.own.table)
+    setting = parts.saved("accepted", file.accepted, lambda accepted: shelf.update(file, accepted=accepted))
+    return st.checkbox("These changes are real: use the scores", **setting)
 
 
 def answer(customers: Customers) -> None:

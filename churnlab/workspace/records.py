@@ -181,10 +181,14 @@ class Item(Record):
 
 
 class LaterFile(Item):
-    """Such as next month's export. `id` is the hash of the table."""
+    """Such as next month's export. `id` is the hash of the table.
+
+    With `accepted`, the analyst has said that columns which look broken have really changed.
+    """
 
     decimal: DecimalMark
     notes: tuple[str, ...]
+    accepted: bool = False
 
 
 class DoNotContact(Item):

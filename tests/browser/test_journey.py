@@ -29,7 +29,7 @@ def test_upload_analyse_and_read(name, browser, serve, workspace, tmp_path):
     tab = Tab(browser, server.url)
     tab.count_clicks()
     with tab.page.expect_file_chooser() as dialog:
-        tab.press("Upload")
+        tab.page.get_by_test_id("stFileUploaderDropzone").locator("button").click()
     dialog.value.set_files(path)
     tab.sees(f"{positives:,} of {rows:,} customers")
     tab.sees(f"Recognised as {name}")
@@ -62,6 +62,7 @@ def test_upload_analyse_and_read(name, browser, serve, workspace, tmp_path):
     tab.go("Value")
     check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
     if name == "Telco":
+        tab.page.keyboard.press("Escape")
         next_month(tab, path, contacts, tmp_path / "february.csv")
     assert tab.foreign_requests(server) == []
     assert server.addresses() == {"127.0.0.1"}

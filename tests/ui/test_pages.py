@@ -5,9 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import streamlit as st
-from streamlit.runtime.pages_manager import PagesManager
-from streamlit.testing.v1 import AppTest
 
 from churnlab.jobs.worker import work
 from churnlab.models.catalogue import MODELS
@@ -17,34 +14,9 @@ from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
 from tests.support import ROOT, monthly_rows, purchase_log, shuffled, store, train
+from tests.ui.pages import headline, open_page, sound, visit, widget
 
 PAGES = ["data", "segments", "train", "results", "value", "campaign", "new_data", "report"]
-
-
-@pytest.fixture(autouse=True)
-def fresh_server(monkeypatch):
-    # AppTest makes every run a server's first. The browser tests cover that case.
-    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
-    yield
-    st.cache_resource.clear()
-
-
-def visit(page):
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run()
-    return sound(app.switch_page(f"pages/{page}.py").run())
-
-
-def sound(app):
-    assert [element.value for element in (*app.exception, *app.error)] == []
-    return app
-
-
-def headline(app):
-    return app.header[0].value.replace("\\", "")
-
-
-def widget(widgets, label):
-    return next(found for found in widgets if found.label.startswith(label))
 
 
 @pytest.mark.parametrize("page", PAGES[1:])
@@ -73,10 +45,10 @@ def test_an_unknown_outcome_is_asked_for_step_by_step(workspace, customers):
     assert headline(app) == f"{left.sum()} of 1,200 customers have left"
 
 
-@pytest.mark.parametrize("page", ["results", "value"])
-def test_shuffled_labels_say_that_nothing_was_found(workspace, customers, page):
+def test_shuffled_labels_say_that_nothing_was_found(workspace, customers):
     train(workspace, store(workspace, shuffled(customers)), "xgboost", trials=3)
-    assert headline(visit(page)).startswith("Nothing was found")
+    for page in ("results", "value", "campaign", "report"):
+        assert headline(visit(page)).startswith("Nothing was found")
 
 
 def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
@@ -152,7 +124,7 @@ def test_every_page_counts_customers_once_where_they_have_several_rows(workspace
     run = segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress())
     train(workspace, stored)
     assert sum(profile.size for profile in run.sweep.solution(2).profiles) == customers
-    data, _, _, _, value = map(visit, PAGES)
+    data, _, _, _, value, *_ = map(visit, PAGES)
     assert data.metric[0].value == str(customers)
     assert "of revenue is at risk" in headline(value)
 
@@ -160,7 +132,7 @@ def test_every_page_counts_customers_once_where_they_have_several_rows(workspace
 def test_a_damaged_file_gives_a_message(workspace, customers):
     train(workspace, store(workspace, customers))
     next(workspace.folder.rglob("predictions.parquet")).write_text("no")
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/results.py").run()
+    app = open_page("results")
     assert not app.exception
     assert "is damaged" in app.error[0].value
 
@@ -173,7 +145,7 @@ def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace,
     workspace.jobs.submit(request.replace(method="csvw"))
     with ThreadPoolExecutor() as pool:
         pool.submit(work, workspace, workspace.jobs.start_next(), Progress()).result()
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=60).run().switch_page("pages/segments.py").run()
+    app = open_page("segments")
     assert "Cuckoo weighting" in app.error[0].value
     assert "division by zero" in app.error[0].value
 
