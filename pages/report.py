@@ -6,7 +6,7 @@ from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
 from churnlab.report.summary import build_report, campaigns_of
 from churnlab.text import distinct_names
-from churnlab.ui import parts, shell, stored
+from churnlab.ui import later, parts, shell, stored
 from churnlab.ui.board import open_board
 
 current, toolbar = shell.enter_with_dataset()
@@ -16,7 +16,9 @@ chosen = None
 if campaigns:
     names = distinct_names({key: campaign.name for key, campaign in campaigns.items()} | {"": "The plan as it stands"})
     chosen = toolbar.selectbox("Campaign", names, format_func=names.get, label_visibility="collapsed", width=205)
-report = build_report(model, campaigns.get(chosen or ""), stored.driver_effects)
+campaign = campaigns.get(chosen or "")
+table = campaign.proposal.table if campaign else later.pick_file(model, toolbar, with_first=True)
+report = build_report(stored.customers(model, table or current.id), campaign, stored.driver_effects)
 
 left, right = st.columns([2.2, 1], vertical_alignment="center")
 with left:

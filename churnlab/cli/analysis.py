@@ -19,9 +19,10 @@ from churnlab.data.export import to_csv
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.summary import about_rows
+from churnlab.retention.drift import Drift
 from churnlab.text import counted
 from churnlab.workflows import scoring
-from churnlab.workflows.customers import open_model
+from churnlab.workflows.customers import Customers, open_model
 from churnlab.workspace.store import Workspace
 
 
@@ -74,14 +75,20 @@ def score(
         progress.update(stage="Scoring")
         workspace = Workspace()
         customers = open_model(workspace, run, model).later(scoring.read_for_scoring(workspace, run, files, reading))
-        if not accept_changes:
-            customers.refuse_broken()
-        scores, changed = scoring.score_table(customers), [one for one in customers.drifts if one.state != "steady"]
+        changed, scores = check_drift(customers, accept_changes), scoring.score_table(customers)
         progress.raise_if_stopped()
     out.write_bytes(to_csv(scores))
-    for drift in changed:
-        click.echo(f"Warning: {drift.sentence}", err=True)
     if as_json:
         drifts = [{"column": one.column.name, "index": one.index, "change": one.change} for one in changed]
         return print_json({"run": run, "rows": len(scores), "out": str(out), "drift": drifts})
     return click.echo(f"Scored {counted(len(scores), 'customer')} into {out}.")
+
+
+def check_drift(customers: Customers, accept_changes: bool) -> list[Drift]:
+    """Refuse columns that are no longer comparable, and name those that have changed."""
+    if not accept_changes:
+        customers.refuse_broken()
+    changed = [drift for drift in customers.drifts if drift.state != "steady"]
+    for drift in changed:
+        click.echo(f"Warning: {drift.sentence}", err=True)
+    return changed

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 
+from churnlab.cli.analysis import check_drift
 from churnlab.cli.options import (
     Amount,
     accept_changes_option,
@@ -21,16 +24,17 @@ from churnlab.data.export import to_csv, to_excel
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
+from churnlab.progress import Progress
 from churnlab.report import campaign_words
 from churnlab.retention.eligibility import Filter
 from churnlab.retention.plan import Brief
-from churnlab.text import listed
+from churnlab.text import counted, listed
 from churnlab.value.assumptions import Assumptions, ValueSource
 from churnlab.workflows import campaigns, holds
 from churnlab.workflows.customers import Model, open_model
 from churnlab.workflows.later import read_later
-from churnlab.workflows.planning import audience_of
-from churnlab.workspace.records import Campaign
+from churnlab.workflows.planning import Audience, audience_of
+from churnlab.workspace.records import Campaign, Proposal
 from churnlab.workspace.store import Workspace
 
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -59,48 +63,59 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--column", "columns", metavar="COLUMN", multiple=True, help="Add one of the file's. Repeat for more.")
 @click.option("--controls-out", type=output_path, help="Also write the control group.")
 @click.option("--lapsed-out", type=output_path, help="Also write a log's lapsed customers.")
+@click.option("--dry-run", is_flag=True, help="Give the figures, and make no list and no control group.")
 @accept_changes_option
 @model_option
 @json_option
 def campaign(run: str, files: list[File], reading: Reading, as_json: bool, **options: Any) -> None:
     """Choose whom to contact among the run's customers, or those in FILES, and hold a control group back."""
     blocked = [File(path.name, path) for path in options["do_not_contact"]]
-    outs = [options[name] for name in ("out", "controls_out", "lapsed_out")]
+    out, controls_out, lapsed_out = outs = [options[name] for name in ("out", "controls_out", "lapsed_out")]
     check_output(outs, [*files, *blocked])
     with watched() as progress:
         progress.update(stage="Choosing customers")
-        workspace, columns = Workspace(), options["columns"]
-        model = open_model(workspace, run, options["model"])
-        customers = read_later(model, files, reading) if files else model.own
-        if not options["accept_changes"]:
-            customers.refuse_broken()
-        schema = customers.dataset.schema
-        columns, ignored = ([schema.column(name).name for name in options[key]] for key in ("columns", "not_opt_outs"))
+        audience = _audience(open_model(Workspace(), run, options["model"]), files, reading, options)
+        dataset, workspace = audience.customers.dataset, audience.customers.model.workspace
+        if lapsed_out and dataset.schema.built_from != "purchases":
+            raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
+        columns, ignored = (
+            [dataset.schema.column(n).name for n in options[key]] for key in ("columns", "not_opt_outs")
+        )
         asked = {name: options[name] for name in Brief.model_fields if name in options}
         brief = Brief(**asked | {"filters": _filters(options["where"]), "not_opt_outs": ignored})
-        audience = audience_of(customers, _assumptions(model, options))
         for file in blocked:
-            holds.add_do_not_contact(customers, [file], Reading())
+            listing = holds.add_do_not_contact(audience.customers, [file], Reading(sheet=reading.sheet))
+            click.echo(f"{listing.summary}.", err=True)
         planned, made = campaigns.plan_or_campaign(audience, brief)
-
-        def on_progress(done: float) -> None:
-            progress.raise_if_stopped()
-            progress.update(stage="Finding each contact's reasons", fraction=done)
-
-        made = made or campaigns.make_campaign(planned, on_progress)
-    contacts, controls = (
-        campaigns.campaign_list(workspace, made, customers.dataset, columns, held) for held in (False, True)
+        if options["dry_run"]:
+            return _tell(planned.proposal, None, None, None, as_json)
+        if made is None and planned.proposal.forecast.contacts:
+            made = campaigns.make_campaign(planned, partial(_follow, progress))
+    table = (
+        partial(campaigns.campaign_list, workspace, made, dataset) if made else partial(campaigns.empty_list, planned)
     )
-    for out, table in zip(outs[:2], (contacts, controls), strict=True):
-        _write(out, table)
-    if outs[2]:
-        _write(outs[2], campaigns.lapsed_list(planned, columns))
-    return print_json(_figures(made, contacts, outs[0])) if as_json else _print(made, contacts, outs[0])
+    _write(out, contacts := table(columns, False))
+    if controls_out:
+        _write(controls_out, table(columns, True))
+    if lapsed_out:
+        _write(lapsed_out, campaigns.lapsed_list(planned, columns))
+    return _tell(made.proposal if made else planned.proposal, made, contacts, out, as_json)
 
 
-def _write(out: Path | None, table: pd.DataFrame) -> None:
-    if out:
-        out.write_bytes((to_excel if out.suffix.lower() == ".xlsx" else to_csv)(table))
+def _audience(model: Model, files: list[File], reading: Reading, options: dict[str, Any]) -> Audience:
+    model = replace(model, given=_assumptions(model, options))
+    customers = read_later(model, files, reading) if files else model.own
+    check_drift(customers, options["accept_changes"])
+    return audience_of(customers, model.assumptions)
+
+
+def _follow(progress: Progress, done: float) -> None:
+    progress.raise_if_stopped()
+    progress.update(stage="Finding each contact's reasons", fraction=done)
+
+
+def _write(out: Path, table: pd.DataFrame) -> None:
+    out.write_bytes((to_excel if out.suffix.lower() == ".xlsx" else to_csv)(table))
 
 
 def _assumptions(model: Model, options: dict[str, Any]) -> Assumptions:
@@ -134,29 +149,30 @@ def _filters(rules: Iterable[str]) -> list[Filter]:
     return list(found.values())
 
 
-def _figures(made: Campaign, contacts: pd.DataFrame, out: Path) -> dict[str, Any]:
-    proposal, forecast = made.proposal, made.proposal.forecast
-    whole = len(contacts) == forecast.contacts
-    return {
-        "campaign": made.id,
-        "contacts": len(contacts),
+def _tell(
+    proposal: Proposal, made: Campaign | None, written: pd.DataFrame | None, out: Path | None, as_json: bool
+) -> None:
+    forecast = proposal.forecast
+    contacts, profit = forecast.contacts, forecast.profit
+    if written is not None and len(written) < contacts:
+        # Some have since been put on a do-not-contact list.
+        contacts, profit = len(written), float(written["Expected profit"].sum())
+    if not as_json:
+        lines = [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
+        lines += [campaign_words.power(proposal)] * bool(contacts) + campaign_words.assumptions(proposal)
+        lines += [f"Campaign {made.id}: wrote {counted(contacts, 'contact')} to {out}."] if made else []
+        return click.echo("\n".join(lines))
+    figures = {
+        "campaign": made.id if made else None,
+        "contacts": contacts,
         "controls": forecast.controls,
-        "cost": proposal.terms.reserved(len(contacts)),
-        "expected_profit": forecast.profit if whole else float(contacts["Expected profit"].sum()),
+        "cost": proposal.terms.reserved(contacts),
+        "expected_profit": profit,
         "eligible": forecast.eligible,
         "left_off": proposal.left_off,
         "terms": proposal.terms.model_dump(exclude={"loss"}),
         "break_even_acceptance": forecast.break_even,
         "detectable_effect": forecast.detectable,
         "backtest": proposal.backtest and [one.model_dump() for one in proposal.backtest.earned],
-        "out": str(out),
     }
-
-
-def _print(made: Campaign, contacts: pd.DataFrame, out: Path) -> None:
-    proposal = made.proposal
-    lines = [f"Campaign {made.id}. {campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
-    lines += [campaign_words.power(proposal)] * bool(proposal.forecast.contacts)
-    click.echo(
-        "\n".join([*lines, *campaign_words.assumptions(proposal), f"Wrote {len(contacts):,} contacts to {out}."])
-    )
+    return print_json(figures | {"out": str(out) if out else None})

@@ -18,6 +18,7 @@ from churnlab.text import listed
 from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.customers import open_model
 from churnlab.workflows.experiments import Prices, read_experiment
+from churnlab.workflows.later import open_file
 from churnlab.workflows.readouts import read_out, release
 from churnlab.workspace.records import Readout
 from churnlab.workspace.store import Workspace
@@ -33,6 +34,9 @@ _FORMATS = {".html": to_html, ".pptx": to_pptx}
 @click.option("--positive", metavar="VALUE", help="The value in it that is the outcome.")
 @click.option(
     "--missing", type=click.Choice(["yes", "no", "unknown"]), help="Whether absent customers had the outcome."
+)
+@click.option(
+    "--empty", type=click.Choice(["no", "unknown"]), help="What an empty outcome means, if all others are yes."
 )
 @click.option("--final", is_flag=True, help="Release the control group, even if it is too early to tell.")
 @click.option("--arm", metavar="COLUMN", help="Without a campaign: says who was contacted.")
@@ -98,7 +102,9 @@ def report(run: str, out: Path, campaign: str | None, model: str | None, as_json
         fitting = [one for one in campaigns_of(opened) if campaign in (None, one.id)]
         if campaign and not fitting:
             raise InputError(f"This run's dataset has no campaign {listed([campaign])}. churnlab runs lists them.")
-        built = build_report(opened, next(iter(fitting), None))
+        built = build_report(
+            open_file(opened, fitting[0].proposal.table if fitting else None), next(iter(fitting), None)
+        )
         progress.raise_if_stopped()
     out.write_bytes(_FORMATS[out.suffix.lower()](built))
     if as_json:

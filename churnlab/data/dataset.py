@@ -35,6 +35,10 @@ class Dataset:
         """The columns that models and segments may use. Never the outcome."""
         return typed(self.table, self.schema.in_use)
 
+    def values(self, column: Column) -> pd.Series:
+        """Also of a column that is not in use."""
+        return self.features[column.name] if column.name in self.features else typed_column(self.table, column)
+
     @cached_property
     def labels(self) -> Array:
         outcome = self.schema.required_outcome()

@@ -79,10 +79,18 @@ def later_labels(cells: pd.Series, outcome: Outcome, earlier: pd.Series) -> Arra
 
 
 def previous_rows(new: Dataset, old: Dataset) -> Array:
-    """For each new row, the latest old row with its ID, or NEW_CUSTOMER."""
-    if new.ids is None or old.ids is None:
-        return np.full(new.rows, NEW_CUSTOMER)
-    return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
+    """For each new row, the latest old row with its ID, or NEW_CUSTOMER.
+
+    Without IDs, a file whose rows are nearly all in the old one has the same people. Of old rows that are alike, one
+    with the outcome is taken, unless the order is the same.
+    """
+    if new.ids is not None and old.ids is not None:
+        return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
+    now, before = _fingerprints(new), _fingerprints(old)
+    if now.equals(before):
+        return np.arange(new.rows)
+    rows = _look_up(now, before.iloc[np.argsort(~old.already, kind="stable")])
+    return rows if np.mean(rows != NEW_CUSTOMER) > 0.9 else np.full(new.rows, NEW_CUSTOMER)
 
 
 def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:

@@ -31,6 +31,8 @@ def detail(proposal: Proposal) -> str:
     )
     if proposal.left_off:
         text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
+    if proposal.overlap:
+        text += f" {proposal.overlap:,} of the chosen are on an earlier list that is still open: delete it if unused."
     return text
 
 
@@ -58,6 +60,8 @@ def power(proposal: Proposal) -> str:
     forecast, rate = proposal.forecast, proposal.roles.required_outcome().words.rate
     if forecast.detectable is None:
         return "There is no control group, so the effect cannot be measured."
+    if forecast.detectable > 0.5:
+        return "The groups are too small to detect any likely effect."
     detectable, expected = (points(size).lstrip("+") for size in (forecast.detectable, forecast.effect))
     text = (
         f"{counted(forecast.contacts, 'contact')} against {counted(forecast.controls, 'control')} can detect a change "

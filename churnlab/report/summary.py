@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from churnlab.charts.performance import top_tenth
-from churnlab.errors import InputError
 from churnlab.report import campaign_words, sections, value_words
 from churnlab.report.campaign_words import Figure
 from churnlab.report.content import Report, Section
 from churnlab.text import listed, lower_first, money, percent, upper_first
-from churnlab.workflows.customers import Model
+from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import driver_effects
+from churnlab.workflows.later import check_trusted
 from churnlab.workflows.planning import Audience, audience_of, plan
 from churnlab.workflows.segments import current_segments
 from churnlab.workspace.records import Campaign, Proposal, now
@@ -35,9 +35,10 @@ def campaigns_of(model: Model) -> list[Campaign]:
     return [campaign for campaign in reversed(stored) if campaign.proposal.roles.outcome == model.outcome]
 
 
-def build_report(model: Model, campaign: Campaign | None, effects: _Effects = driver_effects) -> Report:
-    """Without a campaign, it has the plan as it stands on the Campaign page. `effects` may use a cache."""
-    parts = [*_findings(model, campaign, effects), _trust(model)]
+def build_report(customers: Customers, campaign: Campaign | None, effects: _Effects = driver_effects) -> Report:
+    """A campaign must be of these customers. Without one, it has the plan as it stands. `effects` may use a cache."""
+    model = customers.model
+    parts = [*_findings(customers, campaign, effects), _trust(model)]
     found = [section for part in parts for section in part.sections]
     return Report(
         title=model.stored.name,
@@ -50,15 +51,17 @@ def build_report(model: Model, campaign: Campaign | None, effects: _Effects = dr
     )
 
 
-def _findings(model: Model, campaign: Campaign | None, effects: _Effects) -> list[_Part]:
+def _findings(customers: Customers, campaign: Campaign | None, effects: _Effects) -> list[_Part]:
+    model = customers.model
     if not model.report.assessment.beats_chance:
         advice = {"What to do": "Do not act on these scores. Add more customers, or more telling columns."}
         return [_Part("Nothing was found: the model cannot be told apart from guessing", findings=advice)]
-    why = _why(model, effects(model))
-    try:
-        audience = audience_of(model.own, model.assumptions)
-    except InputError:
+    why, assumptions = _why(model, effects(model)), campaign.proposal.assumptions if campaign else model.assumptions
+    if assumptions.source is None:
         return [why, _Part(findings={"Money": "No value for a customer has been given, so there are no amounts."})]
+    if campaign is None:
+        check_trusted(customers)
+    audience = audience_of(customers, assumptions)
     proposal = campaign.proposal if campaign else plan(audience, model.stored.brief).proposal
     return [_value(audience), why, _campaign(proposal, campaign)]
 
@@ -66,7 +69,7 @@ def _findings(model: Model, campaign: Campaign | None, effects: _Effects) -> lis
 def _value(audience: Audience) -> _Part:
     model, valuation = audience.customers.model, audience.valuation
     outcome, given, value_map = model.outcome, valuation.assumptions, valuation.map
-    source = f"{model.stored.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
+    source = f"{audience.customers.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
     stakes = sections.stakes(valuation, outcome, source)
     grid = [sections.quadrants(valuation, outcome, source)] if value_map.value_cutoff is not None else []
     top, chance = max(value_map.totals, key=lambda totals: totals.stake), outcome.words.chance

@@ -10,8 +10,11 @@ from scipy.stats import chi2_contingency
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
+from churnlab.data.logs.purchases import grows_with_the_log
+from churnlab.data.matching import NEW_CUSTOMER, previous_rows
 from churnlab.data.schema import Column, Role
 from churnlab.errors import InputError
+from churnlab.record import Array
 from churnlab.text import listed, number, percent
 
 # In fewer rows, blanks and strange values can be chance.
@@ -42,15 +45,22 @@ class Drift:
 
 def find_drift(new: Dataset, old: Dataset, columns: Sequence[Column]) -> list[Drift]:
     """A later export may hold everyone, or only those who remain, so the nearer of the two counts."""
-    everyone = old.current_rows
+    rows, everyone, log = new.current_rows, old.current_rows, old.schema.built_from == "purchases"
     references = [everyone, *([everyone[~old.already[everyone]]] if old.schema.outcome else [])]
+    if log:
+        # The lapsed pile up as a log grows.
+        rows, references = rows[~new.already[rows]], [everyone[~old.already[everyone]]]
+    by_id = new.ids is not None and old.ids is not None and not old.schema.built_from
+    previous = previous_rows(new, old)[rows] if by_id else np.full(len(rows), NEW_CUSTOMER)
     found = []
     for column in columns:
-        now, before = new.features[column.name].iloc[new.current_rows], old.features[column.name]
-        each = [_drift(column, now, before.iloc[rows], _ONE_FILE_IN * len(columns)) for rows in references if len(rows)]
-        drift = min(each, key=lambda one: one.severity)
-        if broken := _fault(column, now, before):
-            drift = Drift(column, drift.index, "broken", broken)
+        now, before = new.values(column).iloc[rows], old.values(column)
+        drift = Drift(column, 0.0, "steady", "grows with the log, and is not compared")
+        if not (log and grows_with_the_log(column)):
+            each = (_drift(column, now, before.iloc[part], _ONE_FILE_IN * len(columns)) for part in references)
+            drift = min(each, key=lambda one: one.severity)
+            if broken := _fault(column, now, before) or _own_change(now, before, previous):
+                drift = Drift(column, drift.index, "broken", broken)
         found.append(drift)
     return found
 
@@ -70,6 +80,8 @@ def _drift(column: Column, new: pd.Series, old: pd.Series, one_in: int) -> Drift
 
 def _distance(new: pd.Series, old: pd.Series) -> tuple[float, float]:
     """The stability index, and the chance of such a difference between two samples of one population."""
+    if not (len(new) and len(old)):
+        return 0.0, 1.0
     counts = _counts(new, old).to_numpy().T
     # The test needs five expected customers in each group, so rarer ones are pooled.
     rare = counts.sum(axis=0) * min(len(new), len(old)) / counts.sum() < 5
@@ -99,6 +111,8 @@ def _described(column: Column, new: pd.Series, old: pd.Series) -> str:
     if column.role is Role.NUMBER:
         if (factor := _factor(new, old)) and not 1 / 1.4 < factor < 1.4:
             return f"is {number(factor)} times what it was, which may be another unit"
+        if abs(new.mean() - old.mean()) < 0.05 * old.std():
+            return "is spread differently"
         return f"averages {number(new.mean())}, and averaged {number(old.mean())}"
     shares = _counts(new, old) / [len(new), len(old)]
     key = (shares["new"] - shares["old"]).idxmax()
@@ -136,7 +150,20 @@ def _unit_change(new: pd.Series, old: pd.Series) -> str | None:
     scaled = outside and (factor := _factor(new, old)) and not 1 / _UNIT_FACTOR < factor < _UNIT_FACTOR
     if (beyond or scaled) and new.nunique() > 5:
         return f"seems to be in another unit, as it is typically {number(new.median())} and was {number(old.median())}"
+    if (far := new > 10 * old.max()).sum() >= max(5, len(new) / 100):
+        return f"seems to mix two units, as {percent(far.mean())} of its values are over ten times the earlier largest"
     return None
+
+
+def _own_change(new: pd.Series, old: pd.Series, previous: Array) -> str | None:
+    """Customers who are in both files show a change of unit that stays within the earlier range."""
+    if not pd.api.types.is_float_dtype(new):
+        return None
+    ratios = new.to_numpy() / old.where(old > 0).to_numpy()[previous]
+    ratios = ratios[(previous != NEW_CUSTOMER) & (ratios > 0)]
+    if len(ratios) < 3 * _ENOUGH_ROWS or 1 / _UNIT_FACTOR < np.median(ratios) < _UNIT_FACTOR:
+        return None
+    return f"seems to be in another unit, as the same customers have {number(np.median(ratios))} times what they had"
 
 
 def _recoding(new: pd.Series, old: pd.Series) -> str | None:

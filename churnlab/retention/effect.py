@@ -71,8 +71,13 @@ def compare(labels: Array, control: Array, loss: bool) -> Effect:
     return Effect(contacts=contacts, controls=controls, loss=loss, difference=Estimate(value=value, low=low, high=high))
 
 
-def with_profit(effect: Effect, labels: Array, control: Array, value: Array, terms: Terms) -> Effect:
-    """The value kept or won, less every contact, and the offer for each contact who stayed or bought."""
+def with_profit(
+    effect: Effect, labels: Array, control: Array, value: Array, terms: Terms, risk: Array | None = None
+) -> Effect:
+    """The value kept or won, less every contact, and the offer for each contact who stayed or bought.
+
+    `risk` is each customer's probability, where that is known.
+    """
     known = labels >= 0
     good, control, value = labels[known] != effect.loss, control[known], value[known]
     # Without the centring, an arm that happened to hold richer customers would look like an effect.
@@ -81,7 +86,10 @@ def with_profit(effect: Effect, labels: Array, control: Array, value: Array, ter
     profit = contacts * (treated.mean() - held.mean()) - terms.contact_cost * (contacts + effect.contacts.unknown)
     margin = Z_95 * contacts * np.sqrt(treated.var() / len(treated) + held.var() / len(held))
     # A handful of events understates the spread, so the interval is never narrower than that of the count implies.
-    moved, typical = effect.moved, np.sqrt(np.mean(value**2))
+    moved, typical = (
+        effect.moved,
+        np.sqrt(np.average(value**2, weights=None if risk is None else (risk * (1 - risk))[known])),
+    )
     low, high = (max(margin, typical * abs(end - moved.value)) for end in (moved.low, moved.high))
     return effect.replace(profit=Estimate(value=profit, low=profit - low, high=profit + high))
 

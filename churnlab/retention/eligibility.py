@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import is_missing, value_key, value_keys
+from churnlab.data.cells import MISSING_WORDS, value_key, value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Column, Role
 from churnlab.data.vocabulary import NO, PLAIN_YES, plain_words
@@ -13,19 +13,21 @@ from churnlab.errors import InputError
 from churnlab.record import Array, Record
 from churnlab.text import listed
 
-_CHANNEL = r"(contact|mail|e ?mail|call|phone|sms|text|market|solicit|disturb)(s|ed|ing|ings)?"
+_CHANNEL = r"(contact|mail|e ?mail|call|phone|sms|text|market|solicit|disturb|newsletter)(s|ed|ing|ings)?"
+_OPTED = r"(?<!ad)opt(ed|s)? ?"
 # mailflag is the name in Duke's Cell2Cell.
 _REFUSAL = re.compile(
-    rf"(?<!ad)opt(ed|s)? ?out|unsub|\b(do ?not|don ?t|no) ?{_CHANNEL}( flag| list)?$|\b(dnc|dnd|mailflag)\b|suppress"
-    r"|\bblack ?list|werbesperre|werbewiderspruch"
+    rf"{_OPTED}out|unsub|\b(do ?not|don ?t) ?{_CHANNEL}|\bno ?{_CHANNEL}( flag| list)?$|\b(dnc|dnd|mailflag)\b"
+    r"|suppress|\bblack ?list|werbesperre|werbewiderspruch"
 )
 _CONSENT = re.compile(
-    rf"(?<!ad)opt(ed|s)? ?in\b|consent|contactable|\b(ok to|may|can|allow|accepts?) {_CHANNEL}|{_CHANNEL} "
-    r"(permission|allowed)|einwilligung"
+    rf"{_OPTED}in\b|consent|contactable|\b(ok to|may|can|allow|accepts?) {_CHANNEL}|einwilligung"
+    rf"|{_CHANNEL} (permission|allowed|subscribed)"
 )
-_AGREED = re.compile(r"opt(ed)?[ _-]?in|subscribed|granted|given|allowed|agreed|accepted|active")
-# In a column of any name, such as "Marketing status".
-_REFUSED = r"opt(ed)?[ _-]?out|unsubscribed|do not (contact|mail|e-?mail|call)"
+_NEGATION = re.compile(r"\b(no|not|non|un|never|without)\b|declin|refus|withdr|revok|den(y|ied)|reject")
+# Values that say by themselves what the customer wants. The first kind counts in a column of any name.
+_SAID_NO = rf"{_OPTED}out|unsubscribed|do not {_CHANNEL}"
+_SAID_YES = rf"{_OPTED}in|subscribed|granted|given|allowed|agreed|accepted|consented"
 
 
 class Filter(Record):
@@ -69,15 +71,24 @@ def opt_outs(dataset: Dataset) -> dict[str, Array]:
 
 
 def _refusals(column: Column, dataset: Dataset) -> Array | None:
-    """A mark of any kind, such as a date, is a refusal. Consent must be given: a blank is none."""
     name, cells = plain_words(column.name), dataset.table.cells[column.name]
-    refusal = _REFUSAL.search(name) or (_CONSENT.search(name) and re.search(r"\b(no|withdrawn|revoked)\b", name))
-    if not refusal and not _CONSENT.search(name):
-        few = [] if column.role is Role.NUMBER else cells.unique()
-        words = [value for value in few if re.fullmatch(_REFUSED, value_key(value))] if len(few) <= 20 else []
-        return np.asarray(cells.isin(words)) if words else None
-    keys, blank = value_keys(cells), is_missing(cells)
-    agreed = keys.str.fullmatch(_AGREED.pattern)
-    if refusal:
-        return np.asarray(~(blank | agreed | keys.str.fullmatch(NO.pattern)))
-    return np.asarray(~(agreed | keys.str.fullmatch(rf"{PLAIN_YES.pattern}|x|.*\d\d.*\d\d.*")))
+    if found := _REFUSAL.search(name) or _CONSENT.search(name):
+        negated = bool(_NEGATION.search(f"{name[: found.start()]} {name[found.end() :]}"))
+        yes_refuses = (found.re is _REFUSAL) != negated
+        return np.asarray(cells.isin([value for value in cells.unique() if _refuses(value, yes_refuses)]))
+    few = [] if column.role is Role.NUMBER else cells.unique()
+    words = [value for value in few if re.fullmatch(_SAID_NO, plain_words(value))] if len(few) <= 20 else []
+    return np.asarray(cells.isin(words)) if words else None
+
+
+def _refuses(value: str, yes_refuses: bool) -> bool:
+    """Any mark, such as a date, is a refusal. Consent must be plain: a blank or an unknown word is none."""
+    key, words = value_key(value), plain_words(value)
+    negated = bool(_NEGATION.search(words))
+    if re.search(_SAID_NO, words):
+        return words.startswith("do not") or not negated
+    if re.search(_SAID_YES, words):
+        return negated
+    if key in MISSING_WORDS or NO.fullmatch(key) or key in ("inactive", "off", "never"):
+        return not yes_refuses
+    return yes_refuses or negated or not re.fullmatch(rf"{PLAIN_YES.pattern}|x|on|active|.*\d\d.*\d\d.*", key)

@@ -30,8 +30,8 @@ class Brief(Record):
     filters: tuple[Filter, ...] = ()
     not_opt_outs: tuple[str, ...] = ()
 
-    def terms(self, values: Array, loss: bool) -> Terms:
-        contact, offer = usual_costs(values)
+    def terms(self, typical_value: float, loss: bool) -> Terms:
+        contact, offer = usual_costs(typical_value)
         return Terms(
             contact_cost=contact if self.contact_cost is None else self.contact_cost,
             offer_cost=offer if self.offer_cost is None else self.offer_cost,

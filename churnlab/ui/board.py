@@ -15,7 +15,7 @@ from churnlab.errors import InputError
 from churnlab.evaluation.metrics import METRICS
 from churnlab.text import counted, duration, listed, money
 from churnlab.ui import jobs, parts, shell, stored
-from churnlab.workflows.planning import best_profit, terms_for
+from churnlab.workflows.planning import best_profit
 from churnlab.workflows.valuation import value_scored
 from churnlab.workspace.board import Entry, comparable, leaderboard
 from churnlab.workspace.records import StoredDataset, TrainRun
@@ -143,7 +143,7 @@ def _best_profits(board: Board) -> list[str]:
         valuation = value_scored(model.own, given)
     except InputError:
         return []
-    terms = terms_for(valuation, board.dataset.brief, model.loss)
+    terms = board.dataset.brief.terms(valuation.typical, model.loss)
     return [money(best_profit(valuation, terms, stored.test_rows(entry)), given.currency) for entry in board.entries]
 
 

@@ -74,7 +74,7 @@ def answer(customers: Customers) -> None:
             f"{changed[0].sentence} {advice}",
         )
     else:
-        detail = f"None of the {len(customers.drifts)} columns that the model reads has clearly changed."
+        detail = f"None of the {len(customers.drifts)} columns in use has clearly changed."
         parts.headline(f"Scored {count}, who look like those of the first file", detail)
 
 
@@ -124,7 +124,7 @@ def changes(customers: Customers) -> None:
         parts.show(charts.drift(customers.drifts, _source(customers)))
     with right:
         name = rates.pick_column("Look at one column", [drift.column for drift in customers.drifts], next(iter(drifts)))
-        before, after = (dataset.features[name].iloc[dataset.current_rows] for dataset in (old, new))
+        before, after = (dataset.values(drifts[name].column).iloc[dataset.current_rows] for dataset in (old, new))
         parts.show(charts.then_and_now(drifts[name], before, after, _source(customers)))
 
 

@@ -108,12 +108,14 @@ def customers(opened: Model, table: str) -> Customers:
     """Those of the file with this hash: the dataset, or a later one."""
     if table == opened.own.table:
         return opened.own
-    return _later(opened, table, workspace().later_files.get(table, opened.own.table).name)
+    return _later(
+        opened, table, workspace().later_files.get(table, opened.own.table).name, str(opened.assumptions.source)
+    )
 
 
 @st.cache_resource(show_spinner="Scoring", max_entries=2, hash_funcs={Model: _model_key})
-def _later(opened: Model, table: str, name: str) -> Customers:
-    return opened.later(workspace().later_table(opened.own.table, table), name)
+def _later(opened: Model, table: str, name: str, value_source: str) -> Customers:
+    return later.open_file(opened, table)
 
 
 @st.cache_resource(

@@ -60,9 +60,8 @@ class Terms(Record):
         return Decimal(str(self.contact_cost)) + Decimal(str(self.offer_cost))
 
 
-def usual_costs(values: Array) -> tuple[float, float]:
-    """Round starting guesses for the cost of a contact and of the offer, in proportion to the median value."""
-    typical = float(np.median(values[values > 0])) if (values > 0).any() else 0.0
+def usual_costs(typical: float) -> tuple[float, float]:
+    """Round starting guesses for the cost of a contact and of the offer, in proportion to a typical value."""
     contact, offer = (round(float(f"{typical * share:.1g}"), 2) for share in (_USUAL_CONTACT, _USUAL_OFFER))
     return contact, offer
 

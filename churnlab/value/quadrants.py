@@ -80,7 +80,7 @@ class ValueMap:
 
 @dataclass(frozen=True)
 class Valuation:
-    """A value map with everything that it assumes."""
+    """A value map with everything that it assumes. `typical` is the median value in the training file."""
 
     map: ValueMap
     assumptions: Assumptions
@@ -89,6 +89,7 @@ class Valuation:
     file_rate: float
     without_amount: int
     repeated_rows: int
+    typical: float
 
 
 def map_value(

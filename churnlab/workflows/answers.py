@@ -1,6 +1,7 @@
 """What a readout has to ask about a file, and the analyst's answers."""
 
 from collections.abc import Collection, Sequence
+from typing import Literal
 
 import pandas as pd
 
@@ -26,6 +27,7 @@ class Answers(Reading):
     positive: str | None = None
     kind: OutcomeKind | None = None
     missing: Missing | None = None
+    empty: Literal["no", "unknown"] | None = None
     arm: str | None = None
     treated: str | None = None
     control: str | None = None

@@ -16,7 +16,7 @@ from churnlab.workflows.explaining import REASONS, OnProgress, top_reasons
 from churnlab.workflows.planning import Audience, Plan, plan
 from churnlab.workflows.scoring import identities
 from churnlab.workflows.valuation import side_by_side
-from churnlab.workspace.records import Campaign, now
+from churnlab.workspace.records import Campaign, Proposal, now
 from churnlab.workspace.store import Workspace, new_id
 
 
@@ -34,16 +34,10 @@ def plan_or_campaign(audience: Audience, brief: Brief) -> tuple[Plan, Campaign |
 
 def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) -> Campaign:
     """Work out the contacts' reasons, and store them with their control group."""
-    audience, chosen = planned.audience, planned.chosen
-    customers, workspace = audience.customers, audience.customers.model.workspace
-    members = chosen[["control", "probability", "value", "profit"]].assign(
-        row=chosen.index,
-        key=holds.keys(customers.dataset, customers.dataset.schema.id_column).loc[chosen.index],
-        group=audience.valuation.map.group_names.loc[chosen.index].astype("str"),
-        segment=audience.segments.loc[chosen.index],
-    )
-    members = members.join(top_reasons(customers, chosen.index[~chosen["control"]].to_numpy(), on_progress))
-    later.keep(customers)
+    customers, members = planned.audience.customers, _members(planned, on_progress)
+    workspace = customers.model.workspace
+    # Nobody gets this far with a file whose changes have not been accepted.
+    later.keep(customers, accepted=True)
     dataset = customers.model.run.request.dataset
     with workspace.lock():
         if {one.id for one in workspace.campaigns.all()} - {one.id for one in planned.campaigns}:
@@ -51,6 +45,17 @@ def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) ->
         name = unused(f"Campaign of {now().astimezone():%d %b %Y}", [c.name for c in workspace.campaigns.all(dataset)])
         campaign = Campaign(id=new_id(), dataset=dataset, name=name, created=now(), proposal=planned.proposal)
         return workspace.campaigns.add(campaign, members)
+
+
+def _members(planned: Plan, on_progress: OnProgress) -> pd.DataFrame:
+    audience, chosen, customers = planned.audience, planned.chosen, planned.audience.customers
+    members = chosen[["control", "probability", "value", "profit"]].assign(
+        row=chosen.index,
+        key=holds.keys(customers.dataset, customers.dataset.schema.id_column).loc[chosen.index],
+        group=audience.valuation.map.group_names.loc[chosen.index].astype("str"),
+        segment=audience.segments.loc[chosen.index],
+    )
+    return members.join(top_reasons(customers, chosen.index[~chosen["control"]].to_numpy(), on_progress))
 
 
 def source_of(workspace: Workspace, campaign: Campaign) -> Dataset:
@@ -74,9 +79,21 @@ def campaign_list(
     """The contacts, best first, or else the controls. `columns` are more of the file's."""
     members = workspace.campaigns.table(campaign).set_index("row")
     members = members[members["control"] == controls].drop(withdrawn(workspace, campaign, source), errors="ignore")
+    return _listed(members, campaign.proposal, source, columns, controls)
+
+
+def empty_list(planned: Plan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
+    """The columns of a plan that contacts nobody, for which no campaign is stored."""
+    members = _members(planned, lambda done: None)
+    return _listed(members, planned.proposal, planned.audience.customers.dataset, columns, controls)
+
+
+def _listed(
+    members: pd.DataFrame, proposal: Proposal, source: Dataset, columns: Sequence[str], controls: bool
+) -> pd.DataFrame:
     figures = {
         "Probability": members["probability"].round(4),
-        f"Lifetime {campaign.proposal.assumptions.measure}": members["value"].round(2),
+        f"Lifetime {proposal.assumptions.measure}": members["value"].round(2),
         "Expected profit": members["profit"].round(2),
         "Group": members["group"],
         "Segment": members["segment"],

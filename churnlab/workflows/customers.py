@@ -1,19 +1,23 @@
 """A stored model opened for use, and the customers that it has scored: its own, or those of a later file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from churnlab.data.cells import value_key
 from churnlab.data.dataset import LAPSED, Dataset
 from churnlab.data.logs.built import AS_OF
 from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows, later_labels, previous_rows
-from churnlab.data.outcome import UNLABELLED, outcome_values
-from churnlab.data.schema import Column, Outcome, Schema
+from churnlab.data.outcome import UNLABELLED, outcome_values, suggest_kind, suggest_positive
+from churnlab.data.schema import Column, Outcome, Role, Schema
 from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
+from churnlab.data.vocabulary import YES
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import NO_FOLD, Split
@@ -30,12 +34,17 @@ from churnlab.workspace.store import Workspace, split_key, table_id
 
 @dataclass(frozen=True)
 class Model:
-    """`name` and `assumptions` are read afresh, as the analyst may change them while the model stays open."""
+    """`name` and `assumptions` are read afresh, as the analyst may change them while the model stays open.
+
+    `given` assumptions stand in for the dataset's. `remembered` has what was worked out from stored files, by hash.
+    """
 
     workspace: Workspace
     run: TrainRun
     report: ModelReport
     dataset: Dataset
+    given: Assumptions | None = None
+    remembered: dict[str, Any] = field(default_factory=dict)
 
     @property
     def stored(self) -> StoredDataset:
@@ -57,8 +66,8 @@ class Model:
     def assumptions(self) -> Assumptions:
         """A true rate and a risk cut-off belong to the dataset's current outcome, which may not be this model's."""
         stored = self.stored
-        if stored.roles.outcome == self.outcome:
-            return stored.assumptions
+        if self.given or stored.roles.outcome == self.outcome:
+            return self.given or stored.assumptions
         return stored.assumptions.replace(
             true_rate=default_assumptions(self.dataset.schema).true_rate, risk_cutoff=None
         )
@@ -98,6 +107,23 @@ class Model:
         probability = self.predictions["probability"].to_numpy()
         return Customers(self, self.dataset, probability, self.split.fold, self.run.request.dataset, self.dataset.table)
 
+    def labels_in(self, new: Dataset) -> Array:
+        """A later file's outcomes. Its column may have another name, if that plainly means the same."""
+        outcome, earlier, cells = self.outcome, self.dataset.table.cells, new.table.cells
+        name = (
+            outcome.column
+            if outcome.column in cells
+            else _renamed(outcome, cells.drop(columns=earlier.columns, errors="ignore"))
+        )
+        if name is None or (cells[name] == "").all():
+            return np.full(new.rows, UNLABELLED)
+        if (labels := later_labels(cells[name], outcome, earlier[outcome.column])) is None:
+            raise InputError(
+                f"{listed([name])} holds {listed(outcome_values(cells[name]))}, where the first file has "
+                f"{listed(outcome_values(earlier[outcome.column]))}. Export it like that, or not at all."
+            )
+        return labels
+
     def later(self, table: Table, name: str = "A later file") -> "Customers":
         """A customer from training is scored by the fit that never saw them."""
         new = conform(table, self.dataset, self.columns)
@@ -135,8 +161,14 @@ class Customers:
 
     @cached_property
     def drifts(self) -> list[Drift]:
-        """The worst first."""
-        found = find_drift(self.dataset, self.model.dataset, self.model.columns) if self.is_later else []
+        """Of the columns behind scores and amounts, the worst first."""
+        model, source = self.model, self.model.assumptions.source
+        read = {column.name for column in model.columns}
+        worth = [
+            name for name in (source.columns if source else ()) if name in self.dataset.table.cells and name not in read
+        ]
+        columns = [*model.columns, *(model.dataset.schema.column(name).replace(role=Role.NUMBER) for name in worth)]
+        found = find_drift(self.dataset, model.dataset, columns) if self.is_later else []
         return sorted(found, key=lambda drift: drift.severity, reverse=True)
 
     def refuse_broken(self) -> None:
@@ -153,17 +185,7 @@ class Customers:
 
     @cached_property
     def labels(self) -> Array:
-        outcome, old = self.model.outcome, self.model.dataset
-        if not self.is_later:
-            return old.labels
-        if (cells := self.dataset.table.cells.get(outcome.column)) is None or (cells == "").all():
-            return np.full(self.dataset.rows, UNLABELLED)
-        if (labels := later_labels(cells, outcome, old.table.cells[outcome.column])) is None:
-            raise InputError(
-                f"{listed([outcome.column])} holds {listed(outcome_values(cells))}, where the first file has "
-                f"{listed(outcome_values(old.table.cells[outcome.column]))}. Export it like that, or not at all."
-            )
-        return labels
+        return self.model.labels_in(self.dataset) if self.is_later else self.model.dataset.labels
 
     @cached_property
     def already(self) -> Array:
@@ -173,6 +195,12 @@ class Customers:
         if self.dataset.schema.built_from:
             return np.asarray(self.dataset.table.cells.get(LAPSED, pd.Series("No", range(self.dataset.rows))) == "Yes")
         return np.where(self.labels == UNLABELLED, self.carried_over(self.model.dataset.already), self.labels == 1)
+
+
+def _renamed(outcome: Outcome, extra: pd.DataFrame) -> str | None:
+    name = suggest_target(Table(extra)) if extra.shape[1] and YES.fullmatch(value_key(outcome.positive)) else None
+    positive = suggest_positive(name, outcome_values(extra[name])) if name else None
+    return name if name and positive and suggest_kind(name, positive) == outcome.kind else None
 
 
 def open_model(

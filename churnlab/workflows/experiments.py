@@ -13,7 +13,7 @@ from churnlab.data.roles import customer_id, suggest_columns
 from churnlab.data.schema import Outcome, Words
 from churnlab.data.table import Table
 from churnlab.data.targets import suggest_target
-from churnlab.data.vocabulary import NO, PLAIN_YES, plain_words
+from churnlab.data.vocabulary import GOOD, LOSS, NO, PLAIN_YES, plain_words
 from churnlab.errors import InputError, Question
 from churnlab.retention.effect import compare, with_profit
 from churnlab.text import counted, listed
@@ -119,6 +119,9 @@ def _outcome(table: Table, arm: str, answers: Answers) -> Outcome:
             raise InputError(doubt)
         raise Question(f"Which value of {listed([column])} is the outcome?", "positive", {v: v for v in values})
     positive = positive or str(suggest_positive(column, outcome_values(cells)))
+    if answers.kind is None and not re.search(rf"{LOSS}|{GOOD}", f"{plain_words(column)} {value_key(positive)}"):
+        question = f"Is it good or bad for the business when {listed([column])} is {listed([positive])}?"
+        raise Question(question, "kind", {"gain": "Good", "loss": "Bad"})
     return Outcome(column=column, positive=positive, kind=answers.kind or suggest_kind(column, positive))
 
 

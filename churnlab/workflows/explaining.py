@@ -61,6 +61,8 @@ def _with_unit(text: str, column: Column) -> str:
         return text
     if column.unit == "$":
         return f"${text}"
+    if not column.unit.isalpha():
+        return f"{text} ({column.unit})"
     return f"{text} {column.unit.removesuffix('s') if text == '1' else column.unit}"
 
 

@@ -1,4 +1,4 @@
-"""Who must stay off a list: those who have said no, those on a do-not-contact list, and open control groups."""
+"""Who must stay off a list: those on a do-not-contact list, and open control groups."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,6 @@ from churnlab.data.origin import Reading
 from churnlab.data.schema import Role, name_key
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.retention.eligibility import opt_outs
 from churnlab.text import listed, unused
 from churnlab.workflows.customers import Customers
 from churnlab.workspace.records import Campaign, DoNotContact, now
@@ -30,42 +29,27 @@ def keys(dataset: Dataset, column: str | None) -> pd.Series:
     return dataset.table.cells[column].astype("str")
 
 
-def opted_out(customers: Customers) -> dict[str, Array]:
-    """By column. What a later file does not say, the training file does."""
-    found = opt_outs(customers.dataset)
-    if customers.is_later:
-        earlier = opt_outs(customers.model.dataset)
-        absent = [name for name in earlier if name not in customers.dataset.table.cells]
-        found |= {name: customers.carried_over(earlier[name]) for name in absent}
-    return {name: in_any_row(customers.dataset, rows) for name, rows in found.items()}
-
-
-def in_any_row(dataset: Dataset, rows: Array) -> Array:
-    """What one of a customer's rows says holds for all, unless they are periods, of which the latest is right."""
-    if dataset.ids is None or dataset.schema.period or len(dataset.latest_rows) == dataset.rows:
-        return rows
-    return np.asarray(rows | dataset.ids.isin(dataset.ids[rows].dropna()))
-
-
 def on_lists(workspace: Workspace, dataset_id: str, table: str, dataset: Dataset) -> Array:
     """The rows on a do-not-contact list. One that was given for another dataset counts where the columns agree."""
     found = np.zeros(dataset.rows, dtype=bool)
     for listing in workspace.do_not_contact.all():
         entries = workspace.do_not_contact.table(listing).groupby("column")["key"]
         each = [_held(dataset, str(column), held, listing.table == table) for column, held in entries]
-        if listing.dataset == dataset_id and all(rows is None for rows in each):
-            raise _lacking(list(entries.groups), listing.name)
+        columns = list(filter(None, entries.groups))
+        if listing.dataset == dataset_id and columns and all(rows is None for rows in each):
+            raise _lacking(columns, listing.name)
         found |= np.any([found, *(rows for rows in each if rows is not None)], axis=0)
     return found
 
 
-def in_control_groups(customers: Customers, but: Campaign | None = None) -> Array:
+def in_open_campaigns(customers: Customers, controls: bool, but: Campaign | None) -> Array:
+    """The rows of their controls, or else of their contacts."""
     workspace, found = customers.model.workspace, np.zeros(customers.dataset.rows, dtype=bool)
     for campaign in workspace.campaigns.all():
         if not campaign.released and campaign != but and campaign.proposal.forecast.controls:
             members, column = workspace.campaigns.table(campaign), campaign.proposal.roles.id_column or BY_ROW
             same_file = campaign.proposal.table == customers.table
-            rows = _held(customers.dataset, column, members["key"][members["control"]], same_file)
+            rows = _held(customers.dataset, column, members["key"][members["control"] == controls], same_file)
             if rows is None and column and campaign.dataset == customers.model.run.request.dataset:
                 raise _lacking([column], campaign.name)
             found |= False if rows is None else rows
@@ -73,15 +57,18 @@ def in_control_groups(customers: Customers, but: Campaign | None = None) -> Arra
 
 
 def _held(dataset: Dataset, column: str, held: pd.Series, same_file: bool) -> Array | None:
-    """None if the file has nothing to know them by."""
-    own = dataset.schema.find(column) if column else None
-    if own is None and (column or not same_file):
-        return None
-    return np.asarray(loose_ids(keys(dataset, own.name if own else None)).isin(loose_ids(held)))
+    """None if the file has nothing to know them by. An ID column of another name counts if it has most of them."""
+    held, named = loose_ids(held), dataset.schema.find(column) if column else None
+    if named or (same_file and not column):
+        return np.asarray(loose_ids(keys(dataset, named.name if named else None)).isin(held))
+    if column and dataset.schema.id_column:
+        own = loose_ids(keys(dataset, dataset.schema.id_column))
+        return np.asarray(own.isin(held)) if held.isin(own).mean() > 0.5 else None
+    return None
 
 
 def _lacking(columns: list[str], holder: str) -> InputError:
-    what = listed(filter(None, columns)) or "customer IDs"
+    what = listed(columns)
     return InputError(
         f"This file lacks {what}, so the customers of {listed([holder])} cannot be kept off the list. Export it again."
     )
@@ -101,19 +88,18 @@ def add_do_not_contact(customers: Customers, files: Sequence[File], reading: Rea
             f"It needs a column {listed([dataset.schema.id_column or ROW])} with entries such as {example}."
         )
     entries = pd.concat(pd.DataFrame({"column": column, "key": held.unique()}) for column, held in found.items())
+    entries = entries.reset_index(drop=True)
     matched = np.any([loose_ids(keys(dataset, column)).isin(held) for column, held in found.items()], axis=0)
     dataset_id = customers.model.run.request.dataset
     with workspace.lock():
-        kept = workspace.do_not_contact.all(dataset_id)
+        kept = (shelf := workspace.do_not_contact).all(dataset_id)
         for other in kept:
-            if other.table == customers.table and workspace.do_not_contact.table(other).equals(
-                entries.reset_index(drop=True)
-            ):
+            if other.table == customers.table and shelf.table(other).equals(entries):
                 return other
         name = unused(files[0].name, [other.name for other in kept])
-        about = {"table": customers.table, "matched": int(matched[dataset.latest_rows].sum())}
+        about = {"table": customers.table, "rows": len(cells), "matched": int(matched[dataset.latest_rows].sum())}
         listing = DoNotContact(id=new_id(), dataset=dataset_id, name=name, created=now(), **about)
-        return workspace.do_not_contact.add(listing, entries)
+        return shelf.add(listing, entries)
 
 
 def _identifying(dataset: Dataset) -> list[str]:
@@ -133,15 +119,12 @@ def _is_address(cells: pd.Series) -> bool:
 
 
 def _entries(dataset: Dataset, column: str, given: dict[str, pd.Series]) -> pd.Series | None:
-    """The list's column of the same name, or else the one that names the most customers."""
+    """The list's column of the same name, or else the one that names the most customers. It must name some."""
     own = loose_ids(keys(dataset, column))
-    hits = {name: held[held.isin(own)].nunique() for name, held in given.items()}
-    named = [name for name in given if name_key(name) == name_key(column or ROW)]
+    hits = {name: count for name, held in given.items() if (count := held[held.isin(own)].nunique())}
+    named = [name for name in hits if name_key(name) == name_key(column or ROW)]
     # Small numbers in any column would pass for row numbers.
-    others = (
-        [name for name in given if hits[name]] if column or (len(given) == 1 and not dataset.schema.id_column) else []
-    )
-    if column != (dataset.schema.id_column or BY_ROW) and own.str.fullmatch(r"\d{1,6}").all():
-        others = []
-    best = max(named or others, key=hits.__getitem__, default=None)
+    is_main, small = column == (dataset.schema.id_column or BY_ROW), own.str.fullmatch(r"\d{1,6}").all()
+    guessable = not small or (is_main and (bool(column) or len(given) == 1))
+    best = max(named or (hits if guessable else ()), key=hits.__getitem__, default=None)
     return None if best is None else given[best]

@@ -31,14 +31,30 @@ def read_later(model: Model, files: Sequence[File], reading: Reading) -> Custome
     return model.own if customers.table == model.own.table else customers
 
 
-def keep(customers: Customers) -> None:
+def open_file(model: Model, table: str | None) -> Customers:
+    """The customers of the stored file with this hash, or else of the newest."""
+    files = [file for file in model.workspace.later_files.all(model.own.table) if table in (None, file.id)]
+    if not files:
+        return model.own
+    return model.later(model.workspace.later_table(model.own.table, files[-1].id), files[-1].name)
+
+
+def check_trusted(customers: Customers) -> None:
+    if (
+        customers.is_later
+        and not customers.model.workspace.later_files.get(customers.table, customers.model.own.table).accepted
+    ):
+        customers.refuse_broken()
+
+
+def keep(customers: Customers, accepted: bool = False) -> None:
     """Store a later file, unless it is stored."""
     workspace, dataset, table = customers.model.workspace, customers.model.run.request.dataset, customers.source
     with workspace.lock():
         kept = workspace.later_files.all(dataset)
         if customers.is_later and customers.table not in [later.id for later in kept]:
             name = unused(customers.name, [later.name for later in kept])
-            about = {"decimal": table.decimal, "notes": table.notes}
+            about = {"decimal": table.decimal, "notes": table.notes, "accepted": accepted}
             later = LaterFile(id=customers.table, dataset=dataset, name=name, created=now(), **about)
             workspace.later_files.add(later, table.cells)
 

@@ -22,6 +22,7 @@ from churnlab.value.profit import Terms, expected_maximum_profit
 from churnlab.value.quadrants import Valuation, ValueMap
 from churnlab.workflows import holds
 from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.history import History
 from churnlab.workflows.segments import current_segments, segment_titles
 from churnlab.workflows.valuation import map_like, value_scored
 from churnlab.workspace.records import Campaign, Proposal
@@ -73,7 +74,7 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         eligible &= ~rows
     done, *others = barred.values()
     lapsed = done & ~np.any(others, axis=0) & (model.dataset.schema.built_from == "purchases")
-    terms = terms_for(audience.valuation, brief, model.loss)
+    terms = brief.terms(audience.valuation.typical, model.loss)
     # Another seed for each campaign keeps the same customers from being held back every time.
     seed = sum(campaign.dataset == model.run.request.dataset for campaign in campaigns)
     choice = Choice.among(everyone[eligible], brief, terms, seed)
@@ -92,13 +93,10 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         forecast=choice.forecast,
         backtest=_backtest(audience, brief, terms, reach),
         left_off={reason: count for reason, count in left_off.items() if count},
+        overlap=holds.in_open_campaigns(customers, False, but)[choice.chosen.index].sum(),
         as_of=customers.as_of,
     )
     return Plan(audience, proposal, choice.chosen, everyone.index[lapsed], campaigns)
-
-
-def terms_for(valuation: Valuation, brief: Brief, loss: bool) -> Terms:
-    return brief.terms(valuation.map.remaining["value"].to_numpy(), loss)
 
 
 def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
@@ -110,20 +108,20 @@ def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
 
 def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[str, Array]:
     """The rows that cannot be on a list, by reason. Those who have the outcome come first."""
-    model, dataset = customers.model, customers.dataset
+    model, dataset, history = customers.model, customers.dataset, History(customers)
     if model.dataset.schema.id_column and not dataset.schema.id_column:
         name = listed([model.dataset.schema.id_column])
         raise InputError(f"The file lacks {name}, so a list could not say who is meant. Export it again.")
     done = "lapsed" if dataset.schema.built_from == "purchases" else model.outcome.words.already
-    refusals = {name: rows for name, rows in holds.opted_out(customers).items() if name not in brief.not_opt_outs}
+    refusals = {name: rows for name, rows in history.opted_out().items() if name not in brief.not_opt_outs}
     return {
-        done: holds.in_any_row(dataset, customers.already),
+        done: history.already(),
         "without an ID": np.zeros(dataset.rows, dtype=bool) if dataset.ids is None else dataset.ids.isna().to_numpy(),
         **{f"opted out in {listed([name])}": rows for name, rows in refusals.items()},
         "on a do-not-contact list": holds.on_lists(
             model.workspace, model.run.request.dataset, customers.table, dataset
         ),
-        "in an open control group": holds.in_control_groups(customers, but),
+        "in an open control group": holds.in_open_campaigns(customers, True, but),
     }
 
 

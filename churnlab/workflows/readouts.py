@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import to_numbers
+from churnlab.data.cells import to_numbers, value_keys
+from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
 from churnlab.data.intake import read_upload
 from churnlab.data.matching import NEW_CUSTOMER, later_labels, look_up_ids, loose_ids
 from churnlab.data.origin import NO_COLUMN, Purchases
 from churnlab.data.outcome import UNLABELLED
-from churnlab.data.schema import Words, name_key
+from churnlab.data.periods import period_ranks
+from churnlab.data.schema import Outcome, Words, name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
@@ -24,18 +26,22 @@ from churnlab.workflows.campaigns import source_of
 from churnlab.workflows.holds import ROW
 from churnlab.workflows.scoring import log_reading
 from churnlab.workspace.records import Campaign, Readout, now
-from churnlab.workspace.store import Workspace
+from churnlab.workspace.store import Workspace, table_id
 
 _BY_ORDER = "The customers have no IDs, so rows were matched by their order."
 
 
 class _Seen(NamedTuple):
-    """The IDs in a later file, with their outcomes unless being in the file is all that it says."""
+    """The IDs in a later file, with their outcomes unless being in the file is all that it says.
+
+    In a `sparse` file, only those who did something have a row.
+    """
 
     ids: pd.Series
     labels: Array | None
     notes: tuple[str, ...] = ()
     unfinished: bool = False
+    sparse: bool = False
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
@@ -48,14 +54,21 @@ def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], an
         seen = _from_log(workspace, origin.purchases, proposal.as_of, files, answers)
     else:
         seen = _from_table(workspace, campaign, members["key"], files, answers)
-    labels, absent = _outcomes(campaign, members["key"], seen, answers)
-    control = members["control"].to_numpy()
+    labels, absent = _outcomes(campaign, members, seen, answers)
+    control, value, risk = (members[name].to_numpy() for name in ("control", "value", "probability"))
     check_arms(labels, control)
     effect = compare(labels, control, proposal.terms.loss).replace(unfinished=seen.unfinished)
-    effect = with_profit(effect, labels, control, members["value"].to_numpy(), proposal.terms)
-    about = {"absent": absent, "missing": answers.missing if absent else None, "notes": seen.notes}
-    readout = Readout(file=files[0].name, created=now(), effect=effect, **about)
-    workspace.campaigns.update(campaign, readout=readout)
+    readout = Readout(
+        file=files[0].name,
+        created=now(),
+        effect=with_profit(effect, labels, control, value, proposal.terms, risk),
+        absent=absent,
+        missing=answers.missing if absent else None,
+        notes=seen.notes,
+        had_outcome=members["key"][labels == 1].tolist(),
+    )
+    with workspace.lock():
+        workspace.campaigns.update(campaign, readouts=(*workspace.campaigns.get(campaign.id).readouts, readout))
     if effect.verdict != "too early to tell":
         release(workspace, campaign)
     return readout
@@ -66,51 +79,98 @@ def release(workspace: Workspace, campaign: Campaign) -> None:
     workspace.campaigns.update(campaign, released=True)
 
 
-def _outcomes(campaign: Campaign, keys: pd.Series, seen: _Seen, answers: Answers) -> tuple[Array, int]:
+def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: _Seen, answers: Answers) -> tuple[Array, int]:
     """Each member's label, and how many were not in the file. Of a customer's several rows, any outcome counts."""
-    marks = pd.Series(0 if seen.labels is None else seen.labels, index=seen.ids.index)
-    ids = seen.ids.reset_index(drop=True)
-    position = look_up_ids(keys, ids)
+    ids, control = seen.ids.reset_index(drop=True), members["control"].to_numpy()
+    position = look_up_ids(members["key"], ids)
     absent, words = position == NEW_CUSTOMER, campaign.proposal.roles.required_outcome().words
-    if absent.all() and seen.labels is not None:
-        raise InputError(f"None of the campaign's customers, such as {listed(keys.head(2))}, is in this file.")
+    if absent.all():
+        raise InputError(f"None of the campaign's customers, such as {listed(members['key'][:2])}, is in this file.")
+    if (
+        seen.labels is not None
+        and (seen.labels == 0).any()
+        and not seen.sparse
+        and (absent[control].all() or absent[~control].all())
+    ):
+        raise InputError("The file has none of the contacts, or none of the controls. It must cover both.")
     if answers.missing is None and (absent.any() or seen.labels is None):
         choices = {"yes": f"Yes: {words.positive.lower()}", "no": f"No: {words.negative.lower()}"}
         choices |= {} if seen.labels is None else {"unknown": "Not known: set them aside"}
-        count = f"{absent.sum():,} of the campaign's {len(keys):,} customers"
-        raise Question(f"{count} are not in this file. Did they {words.verb}?", "missing", choices)
-    if seen.labels is None and answers.missing == "unknown":
-        raise InputError("This file has no outcomes, so say whether those who are not in it had the outcome.")
+        contacts, controls = (f"{absent[arm].sum():,} of the {arm.sum():,}" for arm in (~control, control))
+        question = f"{contacts} contacts and {controls} controls are not in this file. Did they {words.verb}?"
+        raise Question(question, "missing", choices)
     missing = {"yes": 1, "no": 0}.get(str(answers.missing), UNLABELLED)
-    present = (
-        1 - missing if seen.labels is None else marks.groupby(ids.to_numpy()).transform("max").to_numpy()[position]
-    )
-    return np.where(absent, missing, present), int(absent.sum())
+    if seen.labels is not None:
+        present = pd.Series(seen.labels).groupby(ids.to_numpy()).transform("max").to_numpy()[position]
+        return np.where(absent, missing, present), int(absent.sum())
+    if missing == UNLABELLED:
+        raise InputError("This file has no outcomes, so say whether those who are not in it had the outcome.")
+    return np.where(absent, missing, 1 - missing), int(absent.sum())
 
 
 def _from_table(
     workspace: Workspace, campaign: Campaign, keys: pd.Series, files: Sequence[File], answers: Answers
 ) -> _Seen:
-    table = read_outcomes(workspace, files, answers)
-    roles, earlier = campaign.proposal.roles, workspace.table(campaign.dataset).cells
+    table, source, roles = (
+        read_outcomes(workspace, files, answers),
+        source_of(workspace, campaign),
+        campaign.proposal.roles,
+    )
     outcome = roles.required_outcome()
-    notes: tuple[str, ...] = ()
-    if id_column := _id_column(table, roles.id_column, keys, answers):
-        ids = table.cells[id_column].astype("str")
-    elif len(table.cells) == len(source_of(workspace, campaign).table.cells):
-        ids, notes = pd.Series(np.arange(1, len(table.cells) + 1)).astype("str"), (_BY_ORDER,)
-    else:
-        raise InputError(f"The customers have no IDs. Keep the list's column “{ROW}”, or all the first file's rows.")
+    if table_id(table) in (campaign.dataset, campaign.proposal.table):
+        raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")
+    if roles.built_from == "instacart" and find(table, "order_number"):
+        raise InputError(f"These orders have no dates. Give a table of customers with {listed([outcome.column])}.")
+    id_column = _id_column(table, roles.id_column, keys, answers)
+    ids, notes = (
+        (table.cells[id_column].astype("str"), ()) if id_column else (_by_order(table, source, outcome), (_BY_ORDER,))
+    )
     column = answers.target if answers.target is not None else find(table, outcome.column)
     if column is None:
         column = _ask_column(few_valued(table, [id_column]), outcome.words)
     if column == NO_COLUMN:
         return _Seen(pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes)
-    cells = table.cells[named(table, column)]
-    meaning = f"means that a customer {outcome.words.positive.lower()}"
-    same = answers.positive is None and name_key(column) == name_key(outcome.column)
-    labels = later_labels(cells, outcome, earlier[outcome.column]) if same else None
-    return _Seen(ids, ask_labels(cells, answers, meaning) if labels is None else labels, notes)
+    cells, labels = table.cells[named(table, column)], None
+    if answers.positive is None and name_key(column) == name_key(outcome.column):
+        labels = later_labels(cells, outcome, workspace.table(campaign.dataset).cells[outcome.column])
+    if labels is None:
+        labels = ask_labels(cells, answers, f"means that a customer {outcome.words.positive.lower()}")
+    elif not (labels == 0).any() and (labels == UNLABELLED).any():
+        labels = _with_blanks(labels, column, answers)
+    rows = _since(table, source, labels)
+    return _Seen(ids[rows], labels[rows], notes)
+
+
+def _with_blanks(labels: Array, column: str, answers: Answers) -> Array:
+    if answers.empty is None:
+        question = f"{listed([column])} is empty wherever it does not hold the outcome. What does an empty cell mean?"
+        raise Question(question, "empty", {"no": "No outcome", "unknown": "Not known yet"})
+    if answers.empty == "unknown":
+        raise InputError("Then the file says of nobody that they did not have the outcome. Give one that does.")
+    return np.maximum(labels, 0)
+
+
+def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
+    """Row numbers, if the file has the rows of the one that the list came from."""
+    shared = {name: own for name in source.table.cells if name != outcome.column and (own := find(table, name))}
+    if len(table.cells) == source.rows:
+        alike = [value_keys(table.cells[own]) == value_keys(source.table.cells[name]) for name, own in shared.items()]
+        if not alike or np.mean(np.mean(alike, axis=0) > 0.9) > 0.5:
+            return pd.Series(np.arange(1, source.rows + 1)).astype("str")
+    raise InputError(
+        f"The customers have no IDs. Keep the list's column “{ROW}”, or all the first file's rows in order."
+    )
+
+
+def _since(table: Table, source: Dataset, labels: Array) -> Array:
+    """With a row for each period: the outcomes since the list, and the newest period for who is still there."""
+    names = tuple(filter(None, (find(table, name) for name in source.schema.period)))
+    if source.periods is None or source.schema.built_from or len(names) < len(source.schema.period):
+        return np.ones(len(labels), dtype=bool)
+    past = source.table.cells.loc[source.periods < source.periods.max(), list(source.schema.period)]
+    old = pd.MultiIndex.from_frame(table.cells[list(names)]).isin(pd.MultiIndex.from_frame(past))
+    ranks = period_ranks(table, names)
+    return np.asarray(~old & ((labels == 1) | (ranks == ranks.max())))
 
 
 def _ask_column(choices: dict[str, str], words: Words) -> str:
@@ -143,7 +203,11 @@ def _from_log(workspace: Workspace, earlier: Purchases, start: date, files: Sequ
     if log is None or log.last_day <= start:
         raise InputError(f"Give a purchase log that goes on after {day_name(start)}, the day that the list is of.")
     days, window = (log.last_day - start).days, earlier.used.window or 0
+    if (log.first_day - start).days > max(4, window / 10):
+        raise InputError(
+            f"This log starts on {day_name(log.first_day)}. It must have every day after {day_name(start)}."
+        )
     silent = to_numbers(cells["Days since last purchase"], ".") > days
     notes = [f"A customer counts as left who bought nothing in the {counted(days, 'day')} after {day_name(start)}."]
     notes += [f"The outcome takes {window} days to show."] * (days < window)
-    return _Seen(cells.iloc[:, 0].astype("str"), silent.to_numpy(int), tuple(notes), unfinished=days < window)
+    return _Seen(cells.iloc[:, 0].astype("str"), silent.to_numpy(int), tuple(notes), days < window, sparse=True)

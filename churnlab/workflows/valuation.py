@@ -40,9 +40,10 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
         assumptions.risk_cutoff or assumptions.true_rate or file_rate,
         loss,
     )
+    typical = float(np.median(amount[amount > 0])) * multiple
     without_amount = int((~(amount >= 0)).sum())
     repeated = 0 if dataset.schema.built_from else dataset.rows - len(rows)
-    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, repeated)
+    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, repeated, typical)
 
 
 def value_scored(customers: Customers, assumptions: Assumptions) -> Valuation:

@@ -25,6 +25,7 @@ from churnlab.retention.plan import Brief, Forecast
 from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS, Preset
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.solutions import Sweep
+from churnlab.text import counted
 from churnlab.value.assumptions import Assumptions, ValueSource
 from churnlab.value.profit import Terms
 
@@ -194,11 +195,16 @@ class LaterFile(Item):
 class DoNotContact(Item):
     """Its table has each `key` with the `column` of the customer file that holds such keys, or "" for row numbers.
 
-    It was checked against the customer file with the hash `table`, of which it `matched` so many customers.
+    It was checked against the customer file with the hash `table`, of which its `rows` `matched` so many.
     """
 
     table: str
+    rows: int
     matched: int
+
+    @property
+    def summary(self) -> str:
+        return f"{self.name} has {counted(self.rows, 'row')}, and names {self.matched:,} of these customers"
 
 
 Missing = Literal["yes", "no", "unknown"]
@@ -213,12 +219,14 @@ class Readout(Record):
     absent: int = 0
     missing: Missing | None = None
     notes: tuple[str, ...] = ()
+    had_outcome: tuple[str, ...] = ()
 
 
 class Proposal(Record):
     """A plan's figures, and all that they rest on. `table` is the hash of the dataset, or of a later file.
 
-    `left_off` counts the customers who are not eligible, by reason. `as_of` is the last day of a log.
+    `left_off` counts the customers who are not eligible, by reason. `overlap` counts the chosen who are contacts of
+    an open campaign. `as_of` is the last day of a log.
     """
 
     run: str
@@ -233,6 +241,7 @@ class Proposal(Record):
     forecast: Forecast
     backtest: Backtest | None
     left_off: dict[str, int]
+    overlap: int
     as_of: date | None
 
 
@@ -240,8 +249,12 @@ class Campaign(Item):
     """Its table has a row for each contact and control. Controls stay off other lists until they are `released`."""
 
     proposal: Proposal
-    readout: Readout | None = None
+    readouts: tuple[Readout, ...] = ()
     released: bool = False
+
+    @property
+    def readout(self) -> Readout | None:
+        return self.readouts[-1] if self.readouts else None
 
 
 JobState = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]

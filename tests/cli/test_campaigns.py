@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from churnlab.cli.main import main
+from tests.support import opened
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,7 @@ def as_json(line):
 def test_from_a_list_to_its_readout_and_report(model, customers):
     line = f"campaign {model.run.id} --spend 2000 --contact-cost 1 --offer-cost 9 --where 'Lines<=3' --column Lines"
     made = as_json(f"{line} --out list.csv --controls-out held.xlsx")
-    contacts, controls = pd.read_csv("list.csv"), pd.read_excel("held.xlsx", engine="calamine")
+    contacts, controls = pd.read_csv("list.csv"), pd.read_excel("held.xlsx", engine="openpyxl")
     assert (made["contacts"], made["controls"], made["cost"]) == (len(contacts), len(controls), 2000) == (200, 50, 2000)
     assert made["expected_profit"] == pytest.approx(contacts["Expected profit"].sum(), abs=1)
     assert contacts["Lines"].max() == 3
@@ -67,10 +68,19 @@ def test_mistakes_are_named_and_store_nothing(workspace, model):
         (f"{start} a.csv --where Region=Nroth", "never holds “Nroth”"),
         (f"{start} a.csv --column Nope", "no column “Nope”"),
         (f"{start} a.csv --value Lines", "--period"),
+        (f"{start} a.csv --lapsed-out b.csv", "Only a purchase log"),
         (f"report {model.run.id} --out a.pdf", ".html or .pptx"),
         (f"report {model.run.id} --out a.html --campaign 1", "no campaign"),
     ]:
         result = run(line)
         assert (result.exit_code, cause in result.stderr) == (2, True), (line, result.stderr)
-    assert workspace.campaigns.all() == []
+    assert as_json(f"{start} a.csv --dry-run")["contacts"] > 0
     assert as_json(f"{start} nobody.csv --value 5 --offer-cost 10")["contacts"] == len(pd.read_csv("nobody.csv")) == 0
+    assert (workspace.campaigns.all(), Path("a.csv").exists()) == ([], False)
+
+
+def test_a_report_has_the_value_that_its_campaign_was_given(workspace, customers):
+    run = opened(workspace, customers.rename(columns={"Monthly bill": "Balance"})).run.id
+    made = as_json(f"campaign {run} --value 500 --out list.csv")
+    as_json(f"report {run} --out report.html")
+    assert f"Contact {made['contacts']} customers" in Path("report.html").read_text(encoding="utf-8")

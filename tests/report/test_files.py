@@ -41,7 +41,7 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert {cell.value for cell in cells} >= {*HOSTILE, "{=1+1}", "<r>&</r>", -1000.5}
 
-    report = build_report(model, campaign)
+    report = build_report(model.own, campaign)
     deck = Presentation(BytesIO(to_pptx(report)))
     charts = charts_of(deck)
     assert " ".join(HOSTILE) in text_of(deck)
@@ -53,12 +53,12 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
 
 def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(workspace, model):
     plan = planned(model.own)
-    deck = Presentation(BytesIO(to_pptx(build_report(model, None))))
+    deck = Presentation(BytesIO(to_pptx(build_report(model.own, None))))
     charts, totals = charts_of(deck), plan.audience.valuation.map.totals
     bars = charts["Where the money is"]
     drawn = dict(zip(bars.plots[0].categories, bars.series[0].values, strict=True))
     assert drawn == pytest.approx({one.group.name: one.stake for one in totals}, abs=0.01)
-    sheet = pd.read_excel(BytesIO(bars.part.chart_workbook.xlsx_part.blob), index_col=0, engine="calamine")
+    sheet = pd.read_excel(BytesIO(bars.part.chart_workbook.xlsx_part.blob), index_col=0, engine="openpyxl")
     assert sheet.iloc[:, 0].to_dict() == pytest.approx(drawn)
     assert {s.name: len(s.values) for s in charts["Value and risk"].series} == {
         t.group.name: t.customers for t in totals
@@ -68,8 +68,8 @@ def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(workspace
 
 
 def test_a_report_claims_no_more_than_there_is(workspace, customers):
-    unpriced = build_report(opened(workspace, customers.rename(columns={"Monthly bill": "Balance"})), None)
-    guessing = build_report(opened(workspace, shuffled(customers)), None)
+    unpriced = build_report(opened(workspace, customers.rename(columns={"Monthly bill": "Balance"})).own, None)
+    guessing = build_report(opened(workspace, shuffled(customers)).own, None)
     assert ([s.topic for s in unpriced.sections], unpriced.assumptions) == (["Why", "How good the model is"], {})
     assert (guessing.headline[:17], list(guessing.findings)) == ("Nothing was found", ["What to do"])
     for report in (unpriced, guessing):

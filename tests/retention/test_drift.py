@@ -5,9 +5,23 @@ import pytest
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform
 from churnlab.data.sample import simulate_customers
+from churnlab.data.schema import Role
 from churnlab.data.table import Table
+from churnlab.data.understanding import change_role
 from churnlab.retention.drift import find_drift
-from tests.support import TELCO, TIC, dataset_of, read, real_file, table_of
+from churnlab.workflows.customers import open_model
+from tests.support import (
+    TELCO,
+    TIC,
+    dataset_of,
+    later_of,
+    opened,
+    read,
+    real_file,
+    store,
+    table_of,
+    train,
+)
 
 
 def alarms(table, old):
@@ -18,7 +32,7 @@ def alarms(table, old):
 
 @pytest.fixture(scope="module")
 def first():
-    return dataset_of(simulate_customers(4000))
+    return dataset_of(simulate_customers(4000).drop(columns="Simulated customer"))
 
 
 @pytest.mark.parametrize("rows", [3, 15, 60, 400, 5000])
@@ -44,6 +58,7 @@ def test_nor_does_the_other_half_of_a_real_file_with_or_without_its_leavers(name
         ("Months as customer", lambda values: values / 12, "broken: seems to be in another unit"),
         ("Days since last use", lambda values: values / 7, "broken: seems to be in another unit"),
         ("Data use in GB", lambda values: values * 2.2, "shifted: is 2.* times what it was, which may be another unit"),
+        ("Monthly bill", lambda values: values.mask(values.index % 30 == 0, values * 100), "broken: seems to mix"),
         ("Support calls", lambda values: values + 1, "shifted: averages"),
         ("Lines", lambda values: values.mask(values.index % 4 == 0), "shifted: is empty for 25.0%"),
         (
@@ -60,3 +75,26 @@ def test_a_planted_shift_is_named(first, column, change, finding):
     found = alarms(table_of(later.assign(**{column: change(later[column])})), first)
     assert list(found) == [column]
     assert pd.Series(found).str.match(finding).all(), found
+
+
+def test_the_same_customers_show_a_unit_within_the_old_range_and_one_that_only_money_reads(workspace, customers):
+    stored = store(workspace, customers)
+    roles = change_role(workspace.table(stored.id), stored.roles, "Monthly bill", Role.EXCLUDED)
+    model = open_model(workspace, train(workspace, stored.replace(roles=roles)).id)
+    changes = {
+        "Months as customer": np.ceil(customers["Months as customer"] / 12),
+        "Monthly bill": customers["Monthly bill"] * 100,
+    }
+    drifts = later_of(model, customers.assign(**changes)).drifts
+    assert {drift.column.name for drift in drifts if drift.state == "broken"} == set(changes)
+
+
+def test_a_log_that_has_only_grown_raises_no_alarm(workspace):
+    rng, lines = np.random.default_rng(0), 20_000
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 400, lines), "D")
+    log = pd.DataFrame(
+        {"Customer": rng.integers(0, 2500, lines), "Date": days, "Amount": rng.gamma(2, 20, lines).round(2)}
+    )
+    model = opened(workspace, log[log["Date"] < "2024-11-01"], window=60)
+    assert {drift.state for drift in later_of(model, log).drifts} == {"steady"}
+    assert later_of(model, log.assign(Amount=log["Amount"] * 100)).drifts[0].state == "broken"

@@ -31,7 +31,7 @@ def test_intervals_cover_a_simulated_truth_95_times_in_100(contacts, controls, r
     for _ in range(1000):
         control = rng.permutation(count) < controls
         labels = (rng.random(count) < probability + change * ~control).astype(int)
-        found = with_profit(compare(labels, control, loss), labels, control, value, terms)
+        found = with_profit(compare(labels, control, loss), labels, control, value, terms, probability)
         truths = ((found.difference, change.mean()), (found.profit, profit))
         covered.append([estimate.low <= truth <= estimate.high for estimate, truth in truths])
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.025)

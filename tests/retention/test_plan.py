@@ -11,7 +11,7 @@ from churnlab.value.profit import Terms
 
 def choose(customers, seed=0, loss=True, **settings):
     brief = Brief(**settings)
-    return Choice.among(customers, brief, brief.terms(customers["value"].to_numpy(), loss), seed)
+    return Choice.among(customers, brief, brief.terms(100, loss), seed)
 
 
 def simulated(rng, count):

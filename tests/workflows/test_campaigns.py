@@ -69,8 +69,9 @@ def test_controls_stay_off_later_lists_even_of_another_dataset_until_released(wo
     with pytest.raises(InputError, match="in the meantime"):
         make_campaign(waiting)
     recased = customers.rename(columns={"Customer ID": "customer_id"}).assign(Lines=customers["Lines"] + 1)
-    everywhere = [model.own, later_of(model, recased.iloc[::-1]), opened(workspace, recased).own]
-    assert len(held) > 5
+    renamed = opened(workspace, recased.rename(columns={"customer_id": "Account number"}))
+    everywhere = [model.own, later_of(model, recased.iloc[::-1]), renamed.own]
+    assert (len(held) > 5, planned(model.own).proposal.overlap) == (True, campaign.proposal.forecast.contacts)
     assert [chosen_ids(scored) for scored in everywhere] == [stayers - held] * 3
     release(workspace, campaign)
     assert [chosen_ids(scored) for scored in everywhere] == [stayers] * 3
@@ -85,8 +86,14 @@ def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(work
     frame = customers.assign(**{"Opt-out date": np.where(refused, "2024-05-01", "")})
     model, allowed = opened(workspace, frame), set(frame[~refused].query("Churn == 'No'")["Customer ID"])
     respelled = frame.assign(Churn=(frame["Churn"] == "Yes").astype(int))
-    files = [frame.drop(columns=["Churn", "Opt-out date"]), respelled, pd.concat([frame, customers.assign(Churn="No")])]
-    assert [chosen_ids(scored) for scored in (model.own, *(later_of(model, file) for file in files))] == [allowed] * 4
+    renamed = frame.rename(columns={"Churn": "Churned"}).assign(**{"Opt-out date": ""})
+    files = [
+        renamed,
+        frame.drop(columns=["Churn", "Opt-out date"]),
+        respelled,
+        pd.concat([frame, customers.assign(Churn="No")]),
+    ]
+    assert [chosen_ids(scored) for scored in (model.own, *(later_of(model, file) for file in files))] == [allowed] * 5
     assert len(chosen_ids(model.own, not_opt_outs=["Opt-out date"])) == (frame["Churn"] == "No").sum()
     with pytest.raises(InputError, match="“Churn” holds “Gone”"):
         planned(later_of(model, frame.assign(Churn="Gone")))
@@ -102,6 +109,13 @@ def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(work
         ("Email opt-in", ["TRUE", "false", ""], [False, True, True]),
         ("Consent withdrawn", ["", "2024-01-05", "no"], [False, True, False]),
         ("Newsletter", ["Subscribed", "Unsubscribed", ""], [False, True, False]),
+        ("Not contactable", ["Yes", "No", ""], [True, False, False]),
+        ("Uncontactable", ["1", "0", ""], [True, False, False]),
+        ("DoNotCall__c", ["true", "false", ""], [True, False, False]),
+        ("DNC status", ["Active", "Inactive", ""], [True, False, False]),
+        ("Opt out", ["Opted out", "Not opted out", "Opted in"], [True, False, False]),
+        ("Marketing consent", ["Withdrawn 2024-03-01", "2024-03-01", "Pending"], [True, False, True]),
+        ("Email subscribed", ["Y", "N", "Not subscribed"], [False, True, True]),
         ("No calls last month", ["1", "0", "1"], None),
         ("Adopt in year", ["1", "0", "1"], None),
     ],
@@ -130,7 +144,22 @@ def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspac
     assert lists(workspace, campaign)[0]["Customer ID"].tolist() == before[6:]
     assert set(frame.query("Churn == 'No'")["Customer ID"]) - chosen_ids(model.own) == set(before[:6])
     with pytest.raises(InputError, match="names none of these customers"):
-        block(model.own, b"A-1\nA-2\n")
+        block(model.own, b"Customer ID\nA-1\nA-2\n")
+
+
+def test_the_newest_word_on_a_customer_counts(workspace, model, customers):
+    a, b, c = stayers = customers.query("Churn == 'No'")["Customer ID"].head(3).tolist()
+    ids, plain = customers["Customer ID"], customers.drop(columns="Churn")
+    later.keep(later_of(model, plain.assign(Churned=ids.isin([a, c]) | (customers["Churn"] == "Yes"), OptOut=ids == b)))
+    assert chosen_ids(model.own) & set(stayers) == chosen_ids(later_of(model, plain)) & set(stayers) == set()
+    won_back = later_of(model, plain.assign(Churn=np.where(ids == c, "No", "")))
+    assert chosen_ids(won_back) & set(stayers) == {c}
+
+
+def test_without_ids_the_same_people_are_known_by_their_values(workspace, customers):
+    frame = customers.drop(columns="Customer ID")
+    scored = later_of(opened(workspace, frame), frame.drop(columns="Churn").iloc[::-1])
+    assert set(frame["Churn"].to_numpy()[::-1][planned(scored, **FREE).chosen.index]) == {"No"}
 
 
 def test_filters_and_a_model_that_guesses(workspace, model, customers):

@@ -7,7 +7,7 @@ from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.campaigns import make_campaign
 from churnlab.workflows.experiments import Prices, read_experiment
 from churnlab.workflows.readouts import read_out
-from tests.support import on_disk, opened, planned, purchase_log, real_file
+from tests.support import monthly_rows, on_disk, opened, planned, purchase_log, real_file
 
 
 def started(workspace, model):
@@ -34,6 +34,7 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
         (pd.concat([table, table.assign(CHURN=False)]), {}),
         (table[~table["CHURN"]], {"missing": "yes"}),
         (table.set_axis(["Who", "Status", "x"], axis=1), {"target": "status", "positive": "true"}),
+        (table.assign(CHURN=np.where(table["CHURN"], "Yes", "")), {"empty": "no"}),
         ("\n".join(leavers).encode(), {"missing": "no"}),
         (customers[~ids.isin(leavers)].drop(columns="Churn"), {"target": "", "missing": "yes"}),
     ]
@@ -44,13 +45,17 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
         found = readout(workspace, campaign, content, **answers)
         assert counts(found) == [(20, 200, 0), (60, 200, 0)]
     assert (found.effect.moved.value, found.effect.verdict, found.absent) == (pytest.approx(40), "it worked", 80)
-    assert workspace.campaigns.get(campaign.id) == campaign.replace(readout=found, released=True)
+    with pytest.raises(InputError, match="from before the campaign"):
+        readout(workspace, campaign, customers)
+    kept = workspace.campaigns.get(campaign.id)
+    assert (len(kept.readouts), kept.readout, kept.released) == (len(forms), found, True)
+    assert set(ids[planned(model.own, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(leavers)
 
 
 def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(workspace, model):
     campaign, contacts, controls = started(workspace, model)
     table = pd.DataFrame({"Customer ID": contacts[5:] + controls[2:], "Churn": ["", "Yes", "No"] * 131})
-    with pytest.raises(Question, match=r"7 of the campaign's 400 customers are not in this file. Did they leave\?"):
+    with pytest.raises(Question, match=r"5 of the 200 contacts and 2 of the 200 controls are not.*Did they leave\?"):
         readout(workspace, campaign, table)
     found = readout(workspace, campaign, table, missing="unknown")
     assert (counts(found), found.effect.verdict) == ([(65, 130, 70), (66, 132, 68)], "too early to tell")
@@ -58,7 +63,7 @@ def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_contro
     with pytest.raises(InputError, match="None of the campaign's customers"):
         readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
     with pytest.raises(InputError, match="must cover both"):
-        readout(workspace, campaign, table.head(100), missing="unknown")
+        readout(workspace, campaign, table.head(100), missing="no")
 
 
 def test_without_ids_customers_go_by_their_row(workspace, customers):
@@ -68,8 +73,20 @@ def test_without_ids_customers_go_by_their_row(workspace, customers):
     later = frame.assign(Churn=np.isin(rows.astype(str), contacts[:3] + controls[:9]))
     for content in (later, later[["Churn"]], later.assign(Row=rows).iloc[::-1]):
         assert counts(readout(workspace, campaign, content)) == [(3, 200, 0), (9, 200, 0)]
-    with pytest.raises(InputError, match="have no IDs"):
-        readout(workspace, campaign, later.head(900))
+    for content in (later.head(900), later.sort_values("Monthly bill")):
+        with pytest.raises(InputError, match="have no IDs"):
+            readout(workspace, campaign, content)
+
+
+def test_with_a_row_for_each_month_those_who_vanish_are_asked_about(workspace):
+    rows = monthly_rows(1500)
+    campaign, contacts, controls = started(workspace, opened(workspace, rows[rows["Month"] < "2024-09-01"]))
+    left = set(rows.query("Churn == 1")["Customer ID"].astype(str))
+    expected = [(len(left & set(arm)), 200, 0) for arm in (contacts, controls)]
+    assert counts(readout(workspace, campaign, rows)) == expected
+    with pytest.raises(Question):
+        readout(workspace, campaign, rows.query("Churn == 0"))
+    assert counts(readout(workspace, campaign, rows.query("Churn == 0"), missing="yes")) == expected
 
 
 def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(workspace):
@@ -84,6 +101,8 @@ def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(wor
     assert readout(workspace, campaign, log[log["Date"] < "2024-10-20"]).effect.unfinished
     with pytest.raises(InputError, match="goes on after 30 September 2024"):
         readout(workspace, campaign, first)
+    with pytest.raises(InputError, match="every day after 30 September 2024"):
+        readout(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")
 
 
 def experiment(workspace, content, prices=(), **answers):
@@ -107,5 +126,7 @@ def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
     table = pd.DataFrame({name: [contacted] * 200 + [held] * 100, "Churn": [1] * 20 + [0] * 180 + [1] * 30 + [0] * 70})
     effect = experiment(workspace, table, prices=(100, 1, 5)).readout.effect
     assert (effect.moved.value, effect.profit.value) == pytest.approx((40, 40 * 100 - 180 * 5 - 200))
+    with pytest.raises(Question, match="good or bad"):
+        experiment(workspace, table.rename(columns={"Churn": "redeemed"}), target="redeemed")
     with pytest.raises(InputError, match="more than one arm"):
         experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))

@@ -12,19 +12,27 @@ from unittest import mock
 import pandas as pd
 
 from benchmarks import simulated_instacart
+from churnlab.data.export import to_csv
+from churnlab.data.origin import Reading
 from churnlab.data.sample import simulate_customers
 from churnlab.jobs.worker import work
 from churnlab.models.catalogue import MODELS
 from churnlab.models.selection import SelectionRecipe
 from churnlab.neural.network import Network
 from churnlab.progress import Progress
+from churnlab.retention.eligibility import Filter
+from churnlab.retention.plan import Brief
 from churnlab.value.assumptions import ValueSource
+from churnlab.workflows.answers import Answers
+from churnlab.workflows.campaigns import campaign_list, make_campaign
 from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.holds import add_do_not_contact
+from churnlab.workflows.readouts import read_out
 from churnlab.workflows.runs import segment, segment_recipe
 from churnlab.workflows.segments import assign
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import purchase_log, score, store, table_of, train
+from tests.support import later_of, on_disk, opened, planned, purchase_log, score, shuffled, store, table_of, train
 
 
 def build(folder):
@@ -60,12 +68,26 @@ def build(folder):
     logs = Workspace(folder / "logs")
     train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
     every_kind_of_model(folder, customers.head(200), later)
+    a_campaign(folder, customers)
     orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
     instacart = store(logs, orders)
     priced = ValueSource(columns=("Items a month",), price=3)
     logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
     for path in orders.values():
         path.unlink()
+
+
+def a_campaign(folder, customers):
+    workspace, ids = Workspace(folder / "campaigns"), customers["Simulated customer"]
+    model, brief = opened(workspace, customers), Brief(budget=4000, filters=[Filter(column="Lines", high=3)])
+    workspace.update_dataset(model.stored.id, brief=brief)
+    scored = later_of(model, customers.drop(columns="Churn").iloc[::-1])
+    with on_disk({"blocked.csv": ids.head(40).to_frame()}) as files:
+        add_do_not_contact(scored, files, Reading())
+    campaign = make_campaign(planned(scored, **dict(brief)))
+    with on_disk({"outcomes.csv": shuffled(customers)}) as files:
+        read_out(workspace, campaign, files, Answers())
+    (folder / "list.csv").write_bytes(to_csv(campaign_list(workspace, campaign, scored.dataset, ["Lines"])))
 
 
 def every_kind_of_model(folder, customers, later):

@@ -7,12 +7,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from churnlab.data.export import to_csv
 from churnlab.data.origin import Reading
+from churnlab.workflows.campaigns import campaign_list, source_of
+from churnlab.workflows.customers import open_model
 from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.later import open_file
 from churnlab.workflows.scoring import read_for_scoring
 from churnlab.workflows.segments import assign
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
-from tests.support import score, store, table_of, train
+from tests.support import planned, score, store, table_of, train
 
 EXAMPLES = Path(__file__).parent / "examples"
 
@@ -80,6 +84,23 @@ def test_every_kind_of_model_scores_as_it_did(version, tmp_path):
     today = read_for_scoring(models, on_log.id, models.uploads(on_log.request.dataset), Reading())
     stored = models.predictions(on_log.id, "cvlv")["probability"].tail(len(today.cells))
     assert score(models, on_log.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+
+
+@pytest.mark.parametrize("version", range(5, FORMAT_VERSION + 1))
+def test_a_campaign_gives_its_list_and_still_holds_its_controls(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    workspace = Workspace(tmp_path / "campaigns")
+    (campaign,), (stored,) = workspace.campaigns.all(), workspace.datasets()
+    listed = campaign_list(workspace, campaign, source_of(workspace, campaign), ["Lines"])
+    assert to_csv(listed) == (tmp_path / "list.csv").read_bytes()
+    assert (campaign.readout.effect.verdict, stored.brief, workspace.damaged()) == (
+        "too early to tell",
+        campaign.proposal.brief,
+        [],
+    )
+    again = planned(open_file(open_model(workspace, campaign.proposal.run), None))
+    assert again.proposal.left_off["on a do-not-contact list"] == campaign.proposal.left_off["on a do-not-contact list"]
+    assert again.chosen.index.intersection(workspace.campaigns.table(campaign).query("control")["row"]).empty
 
 
 def test_models_score_as_they_did(example, tmp_path):

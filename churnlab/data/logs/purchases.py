@@ -1,5 +1,6 @@
 """Any log of customer, date and amount: features from before a cut-off, and churn from the window after it."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
@@ -128,6 +129,11 @@ def build(sources: Sequence[Source], reading: Reading, scratch: Path, learn: boo
     )
     counts = {"lines": lines.count, "customers": now, "without_customer": lines.anonymous, "returns": lines.returns}
     return Built(table, schema, {"purchases": log, "counts": counts})
+
+
+def grows_with_the_log(column: Column) -> bool:
+    """All but the figures of a fixed period or of one purchase change with a log's length, whatever customers do."""
+    return not re.search(r" in [39]0 days|(Average|Last|per) purchase$", column.name)
 
 
 def _described(feature: Feature, cells: pd.Series) -> Column:

@@ -15,6 +15,7 @@ from churnlab.ui import asking, parts
 from churnlab.ui.stored import workspace
 from churnlab.value.profit import Terms
 from churnlab.workflows import holds
+from churnlab.workflows.history import History
 from churnlab.workflows.planning import GROUP, SEGMENT, Audience
 from churnlab.workspace.records import StoredDataset
 
@@ -94,7 +95,7 @@ def _one_filter(dataset: StoredDataset, one: Filter, label: str, cells: pd.Serie
 
 def refusals(dataset: StoredDataset, audience: Audience) -> None:
     customers = audience.customers
-    found, ignored = holds.opted_out(customers), dataset.brief.not_opt_outs
+    found, ignored = History(customers).opted_out(), dataset.brief.not_opt_outs
     for name, rows in found.items():
 
         def save(obeyed: bool, name: str = name) -> None:
@@ -104,7 +105,7 @@ def refusals(dataset: StoredDataset, audience: Audience) -> None:
         st.checkbox(parts.md(label), **parts.saved(f"obey-{name}", name not in ignored, save))
     for listing in workspace().do_not_contact.readable(dataset.id):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(parts.md(f"{listing.name}: {counted(listing.matched, 'customer')}"), width="stretch")
+            st.markdown(parts.md(listing.summary), width="stretch")
             with st.popover("Remove", type="tertiary", key=f"remove-{listing.id}"):
                 remove = parts.action(partial(workspace().do_not_contact.delete, listing))
                 st.button("Let these customers be contacted again", f"sure-{listing.id}", on_click=remove)

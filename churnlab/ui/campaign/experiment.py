@@ -45,7 +45,7 @@ def show() -> None:
         readout(found.readout, found.words, "", (found.treated, found.control), source)
 
     def choose(target: str) -> None:
-        st.session_state[key] = answers.replace(target=target, positive=None)
+        st.session_state[key] = answers.replace(target=target, positive=None, kind=None)
 
     columns = list(few_valued(table(answers), [found.arm]) | {outcome.column: ""})
     first.selectbox("Outcome", columns, **parts.saved("experiment-outcome", outcome.column, choose))

@@ -51,6 +51,9 @@ def _outcome(campaign: Campaign) -> None:
     if campaign.readout:
         source = f"{campaign.name} · outcomes from {campaign.readout.file}"
         readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
+        for earlier in campaign.readouts[:-1]:
+            verdict = campaign_words.verdict(earlier.effect, proposal.assumptions.currency)
+            st.caption(parts.md(f"Earlier, from {earlier.file}: {verdict}."))
     else:
         made = f"Drawn from {proposal.file_name} on {day_name(campaign.created.astimezone().date())}."
         waiting = " are waiting for their outcomes" if forecast.controls else ""

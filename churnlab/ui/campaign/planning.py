@@ -12,7 +12,7 @@ from churnlab.ui import later, money, parts, stored
 from churnlab.ui.board import open_board, warn_if_nothing_found
 from churnlab.ui.campaign import brief, made
 from churnlab.workflows import campaigns
-from churnlab.workflows.planning import Audience, Plan, segments_of, terms_for
+from churnlab.workflows.planning import Audience, Plan, segments_of
 from churnlab.workspace.records import Campaign, Proposal, StoredDataset
 
 
@@ -28,7 +28,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     audience = Audience(customers, money.valuation_or_ask(customers), segments_of(customers))
     top = st.container()
     *fields, button = st.columns([1] * 5 + [0.85], vertical_alignment="bottom")
-    brief.amounts(current, terms_for(audience.valuation, Brief(), model.loss), fields)
+    brief.amounts(current, Brief().terms(audience.valuation.typical, model.loss), fields)
     # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
     folded = st.container(gap=None)
     with folded.expander("Who is eligible: filters, opt-outs and do-not-contact lists", type="compact"):
