@@ -1,3 +1,8 @@
+import os
+
+# Two test processes already fill two cores, where idle threads of the numeric libraries would only spin.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 import pytest
 
 from churnlab.data.sample import simulate_customers

@@ -1,15 +1,24 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.dashboard import STREAMLIT_RUN, Server, find_chromium, launch
-from tests.support import need
+from churnlab.workspace.store import Workspace
+from tests.browser.dashboard import STREAMLIT_RUN, Server, Tab, find_chromium, launch
+from tests.support import eventually, need
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="module")
+def chromium():
     need(find_chromium(), "no Chromium on PATH or in CHURNLAB_CHROMIUM")
     with sync_playwright() as playwright:
         yield launch(playwright)
+
+
+@pytest.fixture
+def browser(chromium):
+    earlier = list(chromium.contexts)
+    yield chromium
+    for context in set(chromium.contexts) - set(earlier):
+        context.close()
 
 
 @pytest.fixture
@@ -24,3 +33,29 @@ def serve(tmp_path):
     for server in servers:
         server.kill()
         assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def opened_dashboard(chromium, tmp_path_factory):
+    """Starting a server and loading its page take a quarter of a minute, so a file's tests share them."""
+    folder = tmp_path_factory.mktemp("dashboard")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CHURNLAB_HOME", str(folder / "workspace"))
+        server, workspace = Server(folder), Workspace()
+    yield Tab(chromium, server.url), server, workspace
+    server.kill()
+
+
+@pytest.fixture
+def dashboard(opened_dashboard):
+    """A tab on the Data page, with its server and its empty workspace."""
+    tab, server, workspace = opened_dashboard
+    yield opened_dashboard
+    tab.page.keyboard.press("Escape")
+    for dataset in workspace.datasets():
+        workspace.delete_dataset(dataset.id)
+    eventually(lambda: not server.process.children())
+    tab.resize(1440, 900)
+    tab.go("Train")
+    tab.go("Data")
+    assert "Traceback" not in server.log.read_text()

@@ -81,6 +81,9 @@ class Tab:
         self.page.wait_for_timeout(seconds * 1000)
         return len(self.sent) - before
 
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+
     def settle(self):
         self.page.wait_for_timeout(250)
         self.page.locator('[data-test-script-state="notRunning"]').wait_for()
@@ -131,7 +134,7 @@ class Tab:
         return started.value.path()
 
     def count_clicks(self):
-        self.page.evaluate("window.clicks = 0; addEventListener('mousedown', () => window.clicks++, true)")
+        self.page.evaluate("if (!('clicks' in window)) addEventListener('mousedown', () => clicks++, true); clicks = 0")
 
     def errors(self):
         return self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]").all_inner_texts()

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import Tab, end_the_search_early
+from tests.browser.dashboard import end_the_search_early
 from tests.data.forms import Form, rows_of, workbook
 from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
 from tests.support import RETAIL, WATSON, eventually, real_file
@@ -29,8 +29,9 @@ def set_the_retail_cutoff(tab):
     tab.sees("1,453 of 3,317 customers")
 
 
-def test_every_public_file_gives_its_known_answers(browser, serve, workspace):
-    tab = Tab(browser, serve().url, width=1280, height=720)
+def test_every_public_file_gives_its_known_answers(dashboard):
+    tab, _, workspace = dashboard
+    tab.resize(1280, 720)
     for name, known in KNOWN.items():
         print(name)
         take_in(tab, workspace, list(map(real_file, known.files)))
@@ -71,9 +72,8 @@ def customers_in_quadrants(tab):
     return sum(int(re.search(r"([\d,]+) customer", note)[1].replace(",", "")) for note in notes)
 
 
-def test_online_retail_from_upload_to_quadrants(browser, serve, workspace):
-    server = serve()
-    tab = Tab(browser, server.url)
+def test_online_retail_from_upload_to_quadrants(dashboard):
+    tab, server, workspace = dashboard
     take_in(tab, workspace, real_file(RETAIL))
     set_the_retail_cutoff(tab)
     assert 0.68 < analyse(tab, workspace) < 0.82
@@ -85,8 +85,8 @@ def test_online_retail_from_upload_to_quadrants(browser, serve, workspace):
 
 
 @pytest.mark.parametrize(("name", "customers"), [("Instacart", 64), ("Instacart orders", 3106)])
-def test_instacart_from_upload_to_quadrants(name, customers, browser, serve, workspace):
-    tab = Tab(browser, serve().url)
+def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
+    tab, _, workspace = dashboard
     take_in(tab, workspace, list(map(real_file, KNOWN[name].files)))
     auc = analyse(tab, workspace)
     tab.go("Value")
@@ -101,14 +101,14 @@ def test_instacart_from_upload_to_quadrants(name, customers, browser, serve, wor
     assert customers_in_quadrants(tab) == customers
 
 
-def test_watsons_score_is_modest_and_the_page_says_why(browser, serve, workspace):
-    tab = Tab(browser, serve().url)
+def test_watsons_score_is_modest_and_the_page_says_why(dashboard):
+    tab, _, workspace = dashboard
     take_in(tab, workspace, real_file(WATSON))
     assert 0.6 < analyse(tab, workspace) < 0.8
     tab.sees("The 1,308 buyers are only 218 people")
 
 
-def test_a_question_a_changed_setting_and_a_file_added_later(browser, serve, workspace, customers, tmp_path):
+def test_a_question_a_changed_setting_and_a_file_added_later(dashboard, customers, tmp_path):
     cities = customers.drop(columns="Churn").assign(Region=["Łódź", "Kraków"] * 600)
     contents = {
         "years.xlsx": workbook({"2023": rows_of(customers.head(200)), "2024": rows_of(customers.tail(300))}),
@@ -117,7 +117,7 @@ def test_a_question_a_changed_setting_and_a_file_added_later(browser, serve, wor
     }
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
-    tab = Tab(browser, serve().url)
+    tab, _, workspace = dashboard
     tab.upload(tmp_path / "years.xlsx")
     tab.sees("One question about your file")
     assert workspace.datasets() == []

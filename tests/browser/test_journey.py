@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from tests.browser.dashboard import Tab, end_the_search_early
+from tests.browser.dashboard import end_the_search_early
 from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
 
 FILES = {
@@ -22,11 +22,11 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_upload_analyse_and_read(name, browser, serve, workspace, tmp_path):
+def test_upload_analyse_and_read(name, dashboard, tmp_path):
     file, rows, positives, column, positive, least_auc = FILES[name]
-    path, server = real_file(file), serve()
+    path = real_file(file)
     truth = pd.read_csv(path)[column] == positive
-    tab = Tab(browser, server.url)
+    tab, server, workspace = dashboard
     tab.count_clicks()
     with tab.page.expect_file_chooser() as dialog:
         tab.page.get_by_test_id("stFileUploaderDropzone").locator("button").click()

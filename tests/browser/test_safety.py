@@ -47,10 +47,10 @@ def test_the_users_own_address_is_obeyed(serve):
     assert serve([*CHURNLAB_APP, "--address", "127.0.0.2"]).addresses() == {"127.0.0.2"}
 
 
-def test_a_bad_upload_is_explained_and_roles_can_be_changed(browser, serve, workspace, customers, tmp_path):
+def test_a_bad_upload_is_explained_and_roles_can_be_changed(dashboard, customers, tmp_path):
+    tab, _, workspace = dashboard
     stored = store(workspace, customers)
     (tmp_path / "photo.png").write_bytes(PNG)
-    tab = Tab(browser, serve().url)
     tab.upload(tmp_path / "photo.png")
     tab.sees("it may be a picture")
     assert workspace.datasets() == [stored]
@@ -68,15 +68,15 @@ def test_a_bad_upload_is_explained_and_roles_can_be_changed(browser, serve, work
     tab.sees("1 column left out")
 
 
-def test_users_text_stays_text_and_fits_a_small_screen(browser, serve, workspace, customers):
+def test_users_text_stays_text_and_fits_a_small_screen(dashboard, customers):
+    tab, server, workspace = dashboard
     name = "**x** :red[y] <b>z</b> $5 and $6 :smile: a->b www.a.example ![i](http://127.0.0.1:9/i)"
     contract = customers.pop("Contract").replace({"Monthly": "<script>x</script> =1+1 %{x}"})
     stored = store(workspace, customers.assign(**{name: contract}))
     workspace.update_dataset(stored.id, name=name[:60], assumptions=stored.assumptions.replace(currency="<i>"))
     segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=7), Progress())
     workspace.update_run(train(workspace, stored).id, name=name)
-    server = serve()
-    tab = Tab(browser, server.url, width=1280, height=720)
+    tab.resize(1280, 720)
     visits = [
         (tab.go, "Segments", "segment-profiles"),
         (tab.go, "Value", "quadrants"),
@@ -99,15 +99,16 @@ def test_users_text_stays_text_and_fits_a_small_screen(browser, serve, workspace
     assert int.from_bytes(picture[16:20]) > 1400
 
 
-def test_users_text_stays_text_in_reasons_drift_and_the_report(browser, serve, workspace, customers, tmp_path):
+def test_users_text_stays_text_in_reasons_drift_and_the_report(dashboard, browser, customers, tmp_path):
+    tab, _, workspace = dashboard
     frame, (formula, script, *_) = hostile(customers), HOSTILE
     model, name = opened(workspace, frame), " ".join(HOSTILE)
     workspace.update_dataset(
         model.stored.id, name=name, brief=Brief(filters=[Filter(column=formula, values=[script, formula])])
     )
     keep(later_of(model, frame.assign(**{script: frame[script] + 1})))
-    tab, alerts = Tab(browser, f"{serve().url}/value", width=1280, height=720), []
-    tab.page.on("dialog", lambda dialog: alerts.append(dialog.dismiss()))
+    tab.resize(1280, 720)
+    tab.go("Value")
 
     def shows(chart, *texts):
         tab.figure(chart)
@@ -126,10 +127,8 @@ def test_users_text_stays_text_in_reasons_drift_and_the_report(browser, serve, w
     tab.go("Report")
     shutil.copy(tab.download(tab.page.get_by_role("button", name="Web page")), report := tmp_path / "report.html")
 
-    tab.requested.clear()
-    tab.page.context.set_offline(True)
-    tab.page.goto(report.as_uri())
+    tab = Tab(browser, report.as_uri())
     expect(tab.page.locator(".gtitle")).to_have_count(tab.page.locator(".chart").count())
     assert tab.page.locator("h2").first.inner_text().startswith(name)
     assert "**x**: $5 and $6" in tab.page.locator(".chart").nth(2).text_content()
-    assert (tab.requested, alerts, tab.clipped()) == ([report.as_uri()], [], [])
+    assert (tab.requested, tab.page.locator("script").count(), tab.clipped()) == ([report.as_uri()], 2, [])

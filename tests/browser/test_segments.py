@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from tests.browser.dashboard import Tab, end_the_search_early
+from tests.browser.dashboard import end_the_search_early
 from tests.support import CATALOGUE, INSTACART, TELCO, eventually, real_file
 
 NAME = "<b>=*Loyal*</b>"
@@ -21,10 +21,11 @@ def find_segments(tab, method, most):
     tab.sees("Your customers fall into")
 
 
-def test_methods_are_compared_and_segments_put_to_use(browser, serve, workspace, tmp_path):
-    path, server = tmp_path / "telco.csv", serve()
+def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path):
+    path = tmp_path / "telco.csv"
     pd.read_csv(real_file(TELCO)).head(800).to_csv(path, index=False)
-    tab = Tab(browser, server.url, 1280, 720)
+    tab, server, workspace = dashboard
+    tab.resize(1280, 720)
     tab.upload(path)
     tab.sees("Recognised as Telco")
     tab.go("Segments")
@@ -86,8 +87,8 @@ def test_methods_are_compared_and_segments_put_to_use(browser, serve, workspace,
     assert not server.has_loaded("tensorflow")
 
 
-def test_csvw_shows_weights_and_aisles(browser, serve, workspace):
-    tab = Tab(browser, serve().url)
+def test_csvw_shows_weights_and_aisles(dashboard):
+    tab, _, workspace = dashboard
     tab.upload([real_file(name) for name in (*INSTACART, *CATALOGUE)])
     tab.sees("Analyse")
     find_segments(tab, "Cuckoo weighting", 3)
