@@ -51,7 +51,6 @@ def dashboard(opened_dashboard):
     """A tab on the Data page, with its server and its empty workspace."""
     tab, server, workspace = opened_dashboard
     yield opened_dashboard
-    tab.page.keyboard.press("Escape")
     for dataset in workspace.datasets():
         workspace.delete_dataset(dataset.id)
     eventually(lambda: not server.process.children())

@@ -47,10 +47,11 @@ def test_every_public_file_gives_its_known_answers(dashboard):
         assert tab.errors() == tab.clipped() == []
         if name == "Instacart":
             assert len(tab.figure("top-aisles")["traces"][0]["y"]) == 30
-        # Some files hold the same table as the next.
-        workspace.delete_dataset(workspace.datasets()[0].id)
-        tab.go("Train")
-        tab.go("Data")
+        # The next file holds the same table.
+        if name in ("Cell2Cell", "TIC", "TIC labels"):
+            workspace.delete_dataset(workspace.datasets()[0].id)
+            tab.go("Train")
+            tab.go("Data")
 
 
 def analyse(tab, workspace):

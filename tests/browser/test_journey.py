@@ -62,7 +62,6 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     tab.go("Value")
     check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
     if name == "Telco":
-        tab.page.keyboard.press("Escape")
         next_month(tab, path, contacts, tmp_path / "february.csv")
     assert tab.foreign_requests(server) == []
     assert server.addresses() == {"127.0.0.1"}
@@ -189,3 +188,4 @@ def check_quadrants(tab, remaining, already, rate):
     )
     assert len(urgent) == next(iter(counts.values()))
     assert urgent["Probability"].min() >= round(rate, 4)
+    tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()

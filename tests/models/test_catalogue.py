@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from churnlab.evaluation.splits import NO_FOLD, make_split
 from churnlab.models import protocol
 from churnlab.models.catalogue import MODELS
+from churnlab.models.entry import EPOCH
 from churnlab.models.selection import SelectionRecipe
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
@@ -41,7 +42,9 @@ LATER = pd.concat([NEW, ODD], ignore_index=True)
 def trained(name):
     dataset, entry = dataset_of(KNOWN), MODELS[name]
     entry = replace(entry, selection=entry.selection and entry.selection.replace(subsets=15))
-    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], 3, trials=2)
+    # A second candidate comes from the search, which networks share with the quicker learners.
+    trials = 1 if entry.tuned.step == EPOCH and name != "ann" else 2
+    plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], 3, trials=trials)
     return protocol.train(dataset, make_split(dataset.labels, dataset.customers), plan, Progress())
 
 

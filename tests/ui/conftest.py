@@ -1,5 +1,6 @@
 import pytest
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.pages_manager import PagesManager
 
 
@@ -7,5 +8,7 @@ from streamlit.runtime.pages_manager import PagesManager
 def fresh_server(monkeypatch):
     # AppTest makes every run a server's first. The browser tests cover that case.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # Each AppTest would read every installed package's metadata, to find components that no page uses.
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
     yield
     st.cache_resource.clear()
