@@ -28,6 +28,8 @@ DRAWN = {
     "Train": "h3:has-text('Earlier jobs')",
     "Results": ".st-key-leaderboard .gtitle",
     "Value": ".st-key-money-by-group .gtitle",
+    "Campaign": ".st-key-backtest .gtitle",
+    "Report": "button:has-text('PowerPoint')",
 }
 
 

@@ -16,7 +16,7 @@ from churnlab.text import counted, money, percent, upper_first
 def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
     table = pd.DataFrame({"Contacts": forecast.curve_contacts, "Expected profit": forecast.curve})
     best = table.loc[table["Expected profit"].idxmax()]
-    title = f"The budget ends before the peak in profit, at about {float(f'{best.iloc[0]:.2g}'):,.0f} contacts"
+    title = f"Beyond the budget, profit would rise up to about {float(f'{best.iloc[0]:.2g}'):,.0f} contacts"
     if forecast.contacts + forecast.controls == forecast.paying:
         title = f"Profit peaks at {counted(forecast.contacts, 'contact')}: any more would lose money"
         title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"

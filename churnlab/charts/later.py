@@ -45,6 +45,7 @@ def then_and_now(found: Drift, before: pd.Series, after: pd.Series, source: str)
         f"{source} · blue: the later file; grey: the first",
         [bars(later, map(percent, later), BLUE), bars(first, map(percent, first), PALE)],
         shares.rename_axis(index="Value", columns=None).reset_index(),
+        height=max(430, 130 + 42 * len(shares)),
         bargap=0.25,
         xaxis=bar_axis("Share of customers", shares.max().max() * 1.2, tickformat=".0%"),
         yaxis={

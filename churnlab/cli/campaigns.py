@@ -43,7 +43,7 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("run")
 @optional_files
-@click.option("--out", required=True, type=output_path, help="The contacts, as .csv or .xlsx.")
+@click.option("--out", type=output_path, help="The contacts, as .csv or .xlsx.")
 @click.option("--spend", "budget", type=Amount(), help="The budget. Without one, everyone who pays is chosen.")
 @click.option("--contact-cost", type=Amount(), help="By default, a guess from a typical customer's value.")
 @click.option("--offer-cost", type=Amount(), help="By default, a guess from a typical customer's value.")
@@ -71,6 +71,8 @@ def campaign(run: str, files: list[File], reading: Reading, as_json: bool, **opt
     """Choose whom to contact among the run's customers, or those in FILES, and hold a control group back."""
     blocked = [File(path.name, path) for path in options["do_not_contact"]]
     out, controls_out, lapsed_out = outs = [options[name] for name in ("out", "controls_out", "lapsed_out")]
+    if out is None and not options["dry_run"]:
+        raise click.UsageError("Give --out, the file to write the list to, or --dry-run.")
     check_output(outs, [*files, *blocked])
     with watched() as progress:
         progress.update(stage="Choosing customers")

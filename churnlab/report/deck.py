@@ -76,7 +76,7 @@ def _slide(deck: Any, topic: str, title: str) -> Any:
     slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
     heading = slide.shapes.title
     heading.left, heading.top, heading.width, heading.height = _box(_MARGIN, 0.68, _INNER, 0.9)
-    _write(heading, [_Line(shorten(title, 150), 26 if len(title) < 80 else 23, bold=True, after=0)])
+    _write(heading, [_Line(shorten(title, 150), 23, bold=True, after=0)])
     _write(slide.shapes.add_textbox(*_box(_MARGIN, 0.38, _INNER, 0.3)), [_Line(topic, 13, BLUE, bold=True)])
     return slide
 

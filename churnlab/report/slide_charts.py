@@ -53,7 +53,7 @@ def _bars(shapes: Any, plot: Plot, box: tuple[int, int, int, int]) -> Any:
     # PowerPoint stacks lying bars from the bottom.
     step = -1 if lying else 1
     labels, values = (series.table.iloc[::step, position] for position in (0, 1))
-    labels = [shorten(printable(str(label)), 70) for label in labels]
+    labels = [shorten(printable(str(label)), 110) for label in labels]
     data = CategoryChartData()
     data.categories = labels
     data.add_series(series.name, [None if pd.isna(value) else float(value) for value in values])

@@ -75,15 +75,11 @@ def _value(audience: Audience) -> _Part:
     top, chance = max(value_map.totals, key=lambda totals: totals.stake), outcome.words.chance
     stake, where = money(value_map.stake, given.currency), money(top.stake, given.currency)
     who = f"{top.customers:,} customers ({top.group.position.lower()})"
+    basis = f"Lifetime {given.measure} times the {chance}."
+    basis += " Premiums stand in for value." * bool(given.source and given.source.band_amounts)
     return _Part(
         value_words.answer(valuation, outcome),
-        [
-            (
-                upper_first(f"{given.measure} {outcome.words.stake}"),
-                stake,
-                f"Lifetime {given.measure} times the {chance}.",
-            )
-        ],
+        [(upper_first(f"{given.measure} {outcome.words.stake}"), stake, basis)],
         {"Where": f"{where} of it lies with {who}. {top.group.action}"},
         [stakes, *grid],
         {"A customer's value": value_words.assumptions(model.stored, valuation, outcome)},
@@ -109,14 +105,14 @@ def _campaign(proposal: Proposal, campaign: Campaign | None) -> _Part:
         sections=[sections.profit_curve(proposal, source)],
         assumptions={"The campaign": campaign_words.assumptions(proposal)},
     )
-    text = f"{campaign_words.answer(proposal)}."
+    text, response = f"{campaign_words.answer(proposal)}.", "acceptance" if terms.loss else "extra buyers"
     if forecast.contacts:
         part.figures = [
             ("Customers to contact", f"{forecast.contacts:,}", f"For at most {money(forecast.cost, currency)}."),
             campaign_words.figures(proposal)[0],
         ]
         text += (
-            f" That assumes {terms.acceptance:.0%} acceptance, and breaks even at {percent(forecast.break_even or 0)}."
+            f" That assumes {terms.acceptance:.0%} {response}, and breaks even at {percent(forecast.break_even or 0)}."
         )
         text += " The costs are starting guesses." * (None in (proposal.brief.contact_cost, proposal.brief.offer_cost))
         text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)

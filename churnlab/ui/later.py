@@ -68,7 +68,7 @@ def answer(customers: Customers) -> None:
     if any(drift.state == "broken" for drift in changed):
         parts.headline("This file cannot be compared with the first as it is", f"{customers.name} has {count}.")
     elif changed:
-        advice = "The scores allow for that, but if it lasts, train again on newer outcomes."
+        advice = "Scores are less sure for customers unlike the first ones. If it lasts, train again."
         parts.headline(
             f"Scored {count}; {labels} {'has' if len(changed) == 1 else 'have'} changed",
             f"{changed[0].sentence} {advice}",
