@@ -39,7 +39,7 @@ with left:
 customers = stored.customers(model, table)
 with top:
     if not warn_if_nothing_found(board.chosen):
-        later.answer(customers)
+        later.answer(customers, file.accepted)
     usable = later.trusted(customers)
 if not usable:
     later.changes(customers)

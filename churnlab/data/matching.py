@@ -7,11 +7,10 @@ import pandas as pd
 
 from churnlab.data.cells import comparable_ids, is_missing, value_key, value_keys
 from churnlab.data.dataset import Dataset
-from churnlab.data.outcome import outcome_values, to_labels
 from churnlab.data.roles import number_share
-from churnlab.data.schema import ANY_DATE, Column, Outcome, Role, Schema, name_key
+from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table
-from churnlab.data.vocabulary import NO, PLAIN_YES, YES
+from churnlab.data.vocabulary import NO, PLAIN_YES
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed, readable
@@ -60,22 +59,6 @@ def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
         key: no for key in unknown if NO.fullmatch(key)
     }
     return column.replace(codes=codes)
-
-
-def later_labels(cells: pd.Series, outcome: Outcome, earlier: pd.Series) -> Array | None:
-    """A later file's outcomes, however it spells yes and no. None if it has values that `earlier` does not explain."""
-    if outcome.positive == ANY_DATE:
-        return to_labels(cells, outcome)
-    now, known = ({value_key(value) for value in outcome_values(values)} for values in (cells, earlier))
-    unknown, positive = now - known, value_key(outcome.positive)
-    yes, no = {key for key in unknown if YES.fullmatch(key)}, {key for key in unknown if NO.fullmatch(key)}
-    if NO.fullmatch(positive):
-        yes, no = no, {key for key in yes if PLAIN_YES.fullmatch(key)}
-    elif not YES.fullmatch(positive) and unknown:
-        return None
-    if unknown - yes - no:
-        return None
-    return to_labels(cells, outcome.replace(also=(*outcome.also, *yes)))
 
 
 def previous_rows(new: Dataset, old: Dataset) -> Array:

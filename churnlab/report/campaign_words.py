@@ -33,7 +33,12 @@ def detail(proposal: Proposal) -> str:
         text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
     if proposal.overlap:
         text += f" {proposal.overlap:,} of the chosen are on an earlier list that is still open: delete it if unused."
-    return text
+    return text + doubt(proposal)
+
+
+def doubt(proposal: Proposal) -> str:
+    tested = proposal.backtest.earned[0] if proposal.backtest and proposal.forecast.contacts else None
+    return " Beware: on test customers, this rule lost money." if tested and tested.profit + tested.margin < 0 else ""
 
 
 def figures(proposal: Proposal) -> list[Figure]:

@@ -42,7 +42,7 @@ def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     groups = (totals.group for totals in valuation.map.totals)
     series = [Series(group.name, points[shown["group"] == group.rank], [GROUPS[group.rank]]) for group in groups]
     titles = upper_first(outcome.words.chance), f"Lifetime {given.measure}"
-    notes = [f"{_called(t)}: {t.group.action}" for t in valuation.map.totals]
+    notes = [f"{_called(t)}: {money(t.stake, given.currency)} {outcome.words.stake}." for t in valuation.map.totals]
     plot = Plot("points", series, *titles, _money(given.currency), "0%")
     return Section(
         "Value and risk",

@@ -62,8 +62,8 @@ def _findings(customers: Customers, campaign: Campaign | None, effects: _Effects
     if campaign is None:
         check_trusted(customers)
     audience = audience_of(customers, assumptions)
-    proposal = campaign.proposal if campaign else plan(audience, model.stored.brief).proposal
-    return [_value(audience), why, _campaign(proposal, campaign)]
+    proposal = campaign.proposal if campaign else plan(audience, model.stored.brief.tidied).proposal
+    return [_value(audience), why, _campaign(proposal, campaign, model.stored.name)]
 
 
 def _value(audience: Audience) -> _Part:
@@ -80,7 +80,7 @@ def _value(audience: Audience) -> _Part:
     return _Part(
         value_words.answer(valuation, outcome),
         [(upper_first(f"{given.measure} {outcome.words.stake}"), stake, basis)],
-        {"Where": f"{where} of it lies with {who}. {top.group.action}"},
+        {"Where": f"{where} of it lies with {who}."},
         [stakes, *grid],
         {"A customer's value": value_words.assumptions(model.stored, valuation, outcome)},
     )
@@ -98,11 +98,11 @@ def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
     return part
 
 
-def _campaign(proposal: Proposal, campaign: Campaign | None) -> _Part:
+def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) -> _Part:
     forecast, terms, currency = proposal.forecast, proposal.terms, proposal.assumptions.currency
     source = f"{proposal.file_name} · {proposal.model_name} · {campaign.name if campaign else 'a plan, not yet a list'}"
     part = _Part(
-        sections=[sections.profit_curve(proposal, source)],
+        sections=[sections.profit_curve(proposal, source)] if forecast.eligible else [],
         assumptions={"The campaign": campaign_words.assumptions(proposal)},
     )
     text, response = f"{campaign_words.answer(proposal)}.", "acceptance" if terms.loss else "extra buyers"
@@ -114,9 +114,11 @@ def _campaign(proposal: Proposal, campaign: Campaign | None) -> _Part:
         text += (
             f" That assumes {terms.acceptance:.0%} {response}, and breaks even at {percent(forecast.break_even or 0)}."
         )
+        text += campaign_words.doubt(proposal)
+        tested = f"{first_file} · {proposal.model_name}"
         text += " The costs are starting guesses." * (None in (proposal.brief.contact_cost, proposal.brief.offer_cost))
         text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)
-        part.sections += [sections.backtest(proposal, proposal.backtest, source)] if proposal.backtest else []
+        part.sections += [sections.backtest(proposal, proposal.backtest, tested)] if proposal.backtest else []
     part.findings = {"The plan": text}
     if campaign and (readout := campaign.readout):
         measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)

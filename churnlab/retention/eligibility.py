@@ -28,6 +28,7 @@ _NEGATION = re.compile(r"\b(no|not|non|un|never|without)\b|declin|refus|withdr|r
 # Values that say by themselves what the customer wants. The first kind counts in a column of any name.
 _SAID_NO = rf"{_OPTED}out|unsubscribed|do not {_CHANNEL}"
 _SAID_YES = rf"{_OPTED}in|subscribed|granted|given|allowed|agreed|accepted|consented"
+_DATE = r"\d+[-/. ](\d+|[^\W\d]{3,9})[-/. ]\d+([ t][\d:.+z -]*)?|\d{8}"
 
 
 class Filter(Record):
@@ -60,7 +61,7 @@ class Filter(Record):
             f"{word} {end:,.10g}" for word, end in (("at least", self.low), ("at most", self.high)) if end is not None
         ]
         values = [" or ".join(listed([value]) for value in self.values)] * bool(self.values)
-        return f"{label} is {' and '.join(values + ends) or 'anything'}"
+        return f"{label} is {' and '.join(values + ends)}"
 
 
 def opt_outs(dataset: Dataset) -> dict[str, Array]:
@@ -84,11 +85,10 @@ def _refusals(column: Column, dataset: Dataset) -> Array | None:
 def _refuses(value: str, yes_refuses: bool) -> bool:
     """Any mark, such as a date, is a refusal. Consent must be plain: a blank or an unknown word is none."""
     key, words = value_key(value), plain_words(value)
-    negated = bool(_NEGATION.search(words))
-    if re.search(_SAID_NO, words):
-        return words.startswith("do not") or not negated
-    if re.search(_SAID_YES, words):
-        return negated
+    if re.fullmatch(rf"{_SAID_YES}|not ({_SAID_NO})", words):
+        return False
+    if re.search(_SAID_NO, words) or (re.search(_SAID_YES, words) and _NEGATION.search(words)):
+        return True
     if key in MISSING_WORDS or NO.fullmatch(key) or key in ("inactive", "off", "never"):
         return not yes_refuses
-    return yes_refuses or negated or not re.fullmatch(rf"{PLAIN_YES.pattern}|x|on|active|.*\d\d.*\d\d.*", key)
+    return yes_refuses or not re.fullmatch(rf"{PLAIN_YES.pattern}|x|on|ok|active|agree|confirmed|{_DATE}", key)

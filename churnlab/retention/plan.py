@@ -30,6 +30,11 @@ class Brief(Record):
     filters: tuple[Filter, ...] = ()
     not_opt_outs: tuple[str, ...] = ()
 
+    @property
+    def tidied(self) -> Self:
+        """Without the filters that have a column and no condition yet."""
+        return self.replace(filters=[one for one in self.filters if one != Filter(column=one.column)])
+
     def terms(self, typical_value: float, loss: bool) -> Terms:
         contact, offer = usual_costs(typical_value)
         return Terms(

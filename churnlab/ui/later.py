@@ -28,6 +28,7 @@ def uploader(label: str, model: Model) -> None:
         customers = later.read_later(model, files, reading)
         if not customers.is_later:
             raise InputError("This is the file that the model learned from. Its scores are on the Value page.")
+        customers.check_outcomes()
         later.keep(customers)
         _choose(model.run.request.dataset, customers.table)
 
@@ -61,11 +62,11 @@ def trusted(customers: Customers) -> bool:
     return st.checkbox("These changes are real: use the scores", **setting)
 
 
-def answer(customers: Customers) -> None:
+def answer(customers: Customers, accepted: bool) -> None:
     changed = [drift for drift in customers.drifts if drift.state != "steady"]
     count = counted(len(customers.dataset.latest_rows), "customer")
     labels = listed((drift.column.label for drift in changed), most=3)
-    if any(drift.state == "broken" for drift in changed):
+    if not accepted and any(drift.state == "broken" for drift in changed):
         parts.headline("This file cannot be compared with the first as it is", f"{customers.name} has {count}.")
     elif changed:
         advice = "Scores are less sure for customers unlike the first ones. If it lasts, train again."
@@ -75,7 +76,7 @@ def answer(customers: Customers) -> None:
         )
     else:
         detail = f"None of the {len(customers.drifts)} columns in use has clearly changed."
-        parts.headline(f"Scored {count}, who look like those of the first file", detail)
+        parts.headline(f"Scored {count}; the file looks like the first", detail)
 
 
 def figures(customers: Customers) -> None:

@@ -53,6 +53,7 @@ def _key(source: ValueSource) -> str:
 def valuation_or_ask(customers: Customers) -> Valuation:
     """Ends the page with the question if it is not known what a customer is worth."""
     dataset = customers.model.stored
+    customers.check_outcomes()
     try:
         return value_scored(customers, dataset.assumptions)
     except InputError as question:

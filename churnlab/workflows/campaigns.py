@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import to_numbers
@@ -13,6 +14,7 @@ from churnlab.retention.plan import Brief
 from churnlab.text import unused
 from churnlab.workflows import holds, later
 from churnlab.workflows.explaining import REASONS, OnProgress, top_reasons
+from churnlab.workflows.history import History
 from churnlab.workflows.planning import Audience, Plan, plan
 from churnlab.workflows.scoring import identities
 from churnlab.workflows.valuation import side_by_side
@@ -22,7 +24,7 @@ from churnlab.workspace.store import Workspace, new_id
 
 def plan_or_campaign(audience: Audience, brief: Brief) -> tuple[Plan, Campaign | None]:
     """Asking again for what an open campaign was made from gives that campaign, and no second control group."""
-    customers = audience.customers
+    customers, brief = audience.customers, brief.tidied
     model = customers.model
     asked = (model.run.id, model.report.key, customers.table, audience.valuation.assumptions, brief)
     for campaign in model.workspace.campaigns.all(model.run.request.dataset):
@@ -42,7 +44,8 @@ def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) ->
     with workspace.lock():
         if {one.id for one in workspace.campaigns.all()} - {one.id for one in planned.campaigns}:
             raise InputError("Another list was made in the meantime, and its control group must stay off. Try again.")
-        name = unused(f"Campaign of {now().astimezone():%d %b %Y}", [c.name for c in workspace.campaigns.all(dataset)])
+        earlier = [other.name for other in workspace.campaigns.all(dataset)]
+        name = unused(f"Campaign {len(earlier) + 1}, {now().astimezone():%d %b %Y}", earlier)
         campaign = Campaign(id=new_id(), dataset=dataset, name=name, created=now(), proposal=planned.proposal)
         return workspace.campaigns.add(campaign, members)
 
@@ -67,9 +70,13 @@ def source_of(workspace: Workspace, campaign: Campaign) -> Dataset:
 
 
 def withdrawn(workspace: Workspace, campaign: Campaign, source: Dataset) -> pd.Index:
-    """The rows of contacts who have since been put on a do-not-contact list."""
+    """The rows of contacts who have since opted out, or been put on a do-not-contact list."""
     members = workspace.campaigns.table(campaign)
     barred = holds.on_lists(workspace, campaign.dataset, campaign.proposal.table, source)
+    refusals = History(workspace, campaign.dataset, campaign.proposal.roles, source).opted_out()
+    barred |= np.any(
+        [barred, *(refusals[name] for name in refusals if name not in campaign.proposal.brief.not_opt_outs)], axis=0
+    )
     return pd.Index(members["row"][~members["control"] & barred[members["row"]]])
 
 

@@ -1,23 +1,20 @@
 """A stored model opened for use, and the customers that it has scored: its own, or those of a later file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import value_key
 from churnlab.data.dataset import LAPSED, Dataset
+from churnlab.data.later_outcomes import labels_in
 from churnlab.data.logs.built import AS_OF
-from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows, later_labels, previous_rows
-from churnlab.data.outcome import UNLABELLED, outcome_values, suggest_kind, suggest_positive
+from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows, previous_rows
+from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import Column, Outcome, Role, Schema
 from churnlab.data.table import Table
-from churnlab.data.targets import suggest_target
-from churnlab.data.vocabulary import YES
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import NO_FOLD, Split
@@ -28,6 +25,7 @@ from churnlab.retention.drift import Drift, find_drift, refuse_broken
 from churnlab.text import listed
 from churnlab.value.assumptions import Assumptions
 from churnlab.workflows.datasets import default_assumptions
+from churnlab.workflows.history import History
 from churnlab.workspace.records import StoredDataset, TrainRun
 from churnlab.workspace.store import Workspace, split_key, table_id
 
@@ -36,7 +34,7 @@ from churnlab.workspace.store import Workspace, split_key, table_id
 class Model:
     """`name` and `assumptions` are read afresh, as the analyst may change them while the model stays open.
 
-    `given` assumptions stand in for the dataset's. `remembered` has what was worked out from stored files, by hash.
+    `given` assumptions stand in for the dataset's.
     """
 
     workspace: Workspace
@@ -44,7 +42,6 @@ class Model:
     report: ModelReport
     dataset: Dataset
     given: Assumptions | None = None
-    remembered: dict[str, Any] = field(default_factory=dict)
 
     @property
     def stored(self) -> StoredDataset:
@@ -107,23 +104,6 @@ class Model:
         probability = self.predictions["probability"].to_numpy()
         return Customers(self, self.dataset, probability, self.split.fold, self.run.request.dataset, self.dataset.table)
 
-    def labels_in(self, new: Dataset) -> Array:
-        """A later file's outcomes. Its column may have another name, if that plainly means the same."""
-        outcome, earlier, cells = self.outcome, self.dataset.table.cells, new.table.cells
-        name = (
-            outcome.column
-            if outcome.column in cells
-            else _renamed(outcome, cells.drop(columns=earlier.columns, errors="ignore"))
-        )
-        if name is None or (cells[name] == "").all():
-            return np.full(new.rows, UNLABELLED)
-        if (labels := later_labels(cells[name], outcome, earlier[outcome.column])) is None:
-            raise InputError(
-                f"{listed([name])} holds {listed(outcome_values(cells[name]))}, where the first file has "
-                f"{listed(outcome_values(earlier[outcome.column]))}. Export it like that, or not at all."
-            )
-        return labels
-
     def later(self, table: Table, name: str = "A later file") -> "Customers":
         """A customer from training is scored by the fit that never saw them."""
         new = conform(table, self.dataset, self.columns)
@@ -171,6 +151,14 @@ class Customers:
         found = find_drift(self.dataset, model.dataset, columns) if self.is_later else []
         return sorted(found, key=lambda drift: drift.severity, reverse=True)
 
+    @property
+    def history(self) -> History:
+        return History(self.model.workspace, self.model.own.table, self.model.dataset.schema, self.dataset)
+
+    def check_outcomes(self) -> None:
+        """Raise if the file words them in a way that cannot be read."""
+        self.labels  # noqa: B018
+
     def refuse_broken(self) -> None:
         refuse_broken(self.drifts, ", or accept the changes if they are real")
 
@@ -185,7 +173,7 @@ class Customers:
 
     @cached_property
     def labels(self) -> Array:
-        return self.model.labels_in(self.dataset) if self.is_later else self.model.dataset.labels
+        return labels_in(self.dataset, self.model.dataset) if self.is_later else self.model.dataset.labels
 
     @cached_property
     def already(self) -> Array:
@@ -195,12 +183,6 @@ class Customers:
         if self.dataset.schema.built_from:
             return np.asarray(self.dataset.table.cells.get(LAPSED, pd.Series("No", range(self.dataset.rows))) == "Yes")
         return np.where(self.labels == UNLABELLED, self.carried_over(self.model.dataset.already), self.labels == 1)
-
-
-def _renamed(outcome: Outcome, extra: pd.DataFrame) -> str | None:
-    name = suggest_target(Table(extra)) if extra.shape[1] and YES.fullmatch(value_key(outcome.positive)) else None
-    positive = suggest_positive(name, outcome_values(extra[name])) if name else None
-    return name if name and positive and suggest_kind(name, positive) == outcome.kind else None
 
 
 def open_model(

@@ -68,7 +68,10 @@ def _with_unit(text: str, column: Column) -> str:
 
 def driver_effects(model: Model) -> dict[str, pd.DataFrame]:
     """For each column, the strongest first: its `group`s of values, their `customers` and their mean `effect`."""
-    rows = _spread(model.dataset.current_rows, _SAMPLE_ROWS)
+    rows = model.dataset.current_rows
+    # A log's lapsed customers would drown the rest, and nothing is at stake with them.
+    active = rows[~model.dataset.already[rows]] if model.dataset.schema.built_from else rows
+    rows = _spread(active if len(active) else rows, _SAMPLE_ROWS)
     parts = explain(model.own, rows, model.assumptions.true_rate).parts.drop(columns=DERIVED)
     values, strongest = model.dataset.features.iloc[rows], parts.abs().mean().nlargest(parts.shape[1]).index
     return {name: mean_by(values[name], parts[name].to_numpy(), "effect") for name in strongest}

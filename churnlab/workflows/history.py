@@ -1,102 +1,89 @@
-"""Who has had the outcome, or has said no, according to the newest file or readout that says."""
+"""Who has had the outcome, or has said no, according to any file or readout that is stored with a dataset.
 
-from collections.abc import Callable
+No file takes back what another has said, as nothing tells a customer who was won back from an old export.
+"""
+
 from contextlib import suppress
-from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import is_missing
 from churnlab.data.dataset import Dataset
+from churnlab.data.later_outcomes import labels_in
 from churnlab.data.matching import NEW_CUSTOMER, conform, look_up_ids
-from churnlab.data.outcome import UNLABELLED
-from churnlab.data.schema import name_key
+from churnlab.data.schema import Schema, name_key
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.retention.eligibility import opt_outs
-from churnlab.workflows.customers import Customers, Model
-from churnlab.workspace.records import now
+from churnlab.workspace.store import Workspace
 
 
-class _Word(NamedTuple):
-    """What one source says of each of its `ids`: 1, 0, or UNLABELLED for nothing. `refusals` are by column."""
+class _Named(NamedTuple):
+    """The IDs that one source names: those with the outcome, and by column those who have said no."""
 
-    ids: pd.Series | None
-    outcome: Array
-    refusals: dict[str, Array]
+    had_outcome: pd.Series
+    refused: dict[str, pd.Series]
 
 
 class History:
-    def __init__(self, customers: Customers) -> None:
-        self._customers, model = customers, customers.model
-        self._own = _word(customers.dataset, customers.labels)
-        self._words = [word for _, word in sorted(self._sources(model), key=lambda source: source[0])]
+    """For the rows of `dataset`, which is the stored dataset or a later file. `roles` are the stored dataset's."""
 
-    def already(self) -> Array:
-        """In a log, only the log itself says who is silent today."""
-        found = _in_any_row(self._customers.dataset, self._customers.already)
-        return found if self._customers.dataset.schema.built_from else found | self._newest(lambda word: word.outcome)
+    def __init__(self, workspace: Workspace, dataset_id: str, roles: Schema, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._named: list[_Named] = []
+        if dataset.ids is None or roles.id_column is None:
+            return
+        others = [dataset_id, *(file.id for file in workspace.later_files.all(dataset_id))]
+        self._named = [_stored(workspace.folder, dataset_id, table, roles.model_dump_json()) for table in others]
+        for campaign in workspace.campaigns.all(dataset_id):
+            same = campaign.proposal.roles.outcome == roles.outcome
+            for readout in campaign.readouts:
+                refused = {name: pd.Series(ids, dtype="str") for name, ids in readout.refused.items()}
+                self._named.append(_Named(pd.Series(readout.had_outcome * same, dtype="str"), refused))
+
+    def already(self, own: Array) -> Array:
+        """Those of the file's `own`, and the others. In a log, only the log itself says who is silent today."""
+        others = [] if self._dataset.schema.built_from else [named.had_outcome for named in self._named]
+        return _in_any_row(self._dataset, own) | self._among(others)
 
     def opted_out(self) -> dict[str, Array]:
-        """By column. One that this file lacks or leaves empty is taken from the others."""
-        found = {}
-        for name in {name_key(name): name for word in self._words for name in word.refusals}.values():
-
-            def said(word: _Word, key: str = name_key(name)) -> Array | None:
-                return next((rows for own, rows in word.refusals.items() if name_key(own) == key), None)
-
-            here = said(self._own)
-            found[name] = self._newest(said) | (False if here is None else here == 1)
+        """By column."""
+        found = {name: _in_any_row(self._dataset, rows) for name, rows in opt_outs(self._dataset).items()}
+        for name, ids in (pair for named in self._named for pair in named.refused.items()):
+            name = next((own for own in found if name_key(own) == name_key(name)), name)
+            found[name] = self._among([ids]) | found.get(name, False)
         return found
 
-    def _sources(self, model: Model) -> list[tuple[datetime, _Word]]:
-        workspace, first, table = model.workspace, model.stored, self._customers.table
-        files = {file.id: file.created for file in workspace.later_files.all(first.id)}
-        times = {first.id: first.created} | files | ({} if table in (first.id, *files) else {table: now()})
-        sources = [(time, self._own if key == table else _stored(model, key)) for key, time in times.items()]
-        for campaign in workspace.campaigns.all(first.id):
-            roles = campaign.proposal.roles
-            if campaign.readout and roles.outcome == model.outcome and roles.id_column:
-                had = pd.Series(campaign.readout.had_outcome, dtype="str")
-                sources.append((campaign.readout.created, _Word(had, np.ones(len(had), dtype=int), {})))
-        return sources
-
-    def _newest(self, said: Callable[[_Word], Array | None]) -> Array:
-        ids, state = self._customers.dataset.ids, np.zeros(self._customers.dataset.rows, dtype=int)
-        for word in self._words:
-            if (marks := said(word)) is None or not len(marks):
-                continue
-            if word is not self._own:
-                if ids is None or word.ids is None:
-                    continue
-                rows = look_up_ids(ids, word.ids)
-                marks = np.where(rows == NEW_CUSTOMER, UNLABELLED, marks[rows])
-            state = np.where(marks == UNLABELLED, state, marks)
-        return np.asarray(state == 1)
+    def _among(self, lists: list[pd.Series]) -> Array:
+        ids = self._dataset.ids
+        if ids is None or not any(map(len, lists)):
+            return np.zeros(self._dataset.rows, dtype=bool)
+        return np.asarray(look_up_ids(ids, pd.concat(lists, ignore_index=True)) != NEW_CUSTOMER)
 
 
-def _stored(model: Model, table: str) -> _Word:
-    if table not in model.remembered:
-        dataset, labels = model.dataset, model.dataset.labels
-        if table != model.own.table:
-            dataset = conform(model.workspace.later_table(model.own.table, table), model.dataset, ())
-            labels = np.full(dataset.rows, UNLABELLED)
-            with suppress(InputError):
-                labels = model.labels_in(dataset)
-        model.remembered[table] = _word(dataset, labels)
-    word: _Word = model.remembered[table]
-    return word
+# A table never changes under its hash.
+@lru_cache(maxsize=32)
+def _stored(folder: Path, dataset_id: str, table: str, roles: str) -> _Named:
+    workspace = Workspace(folder)
+    first = Dataset(workspace.table(dataset_id), Schema.model_validate_json(roles))
+    dataset, had = first, first.labels == 1
+    if table != dataset_id:
+        dataset = conform(workspace.later_table(dataset_id, table), first, ())
+        had = np.zeros(dataset.rows, dtype=bool)
+        # The file may have been stored for a model of another outcome.
+        with suppress(InputError):
+            had = labels_in(dataset, first) == 1
 
+    def named(rows: Array) -> pd.Series:
+        if dataset.ids is None:
+            return pd.Series(dtype="str")
+        latest = dataset.latest_rows
+        return dataset.ids.iloc[latest[_in_any_row(dataset, rows)[latest]]].dropna().astype("str")
 
-def _word(dataset: Dataset, labels: Array) -> _Word:
-    def marks(yes: Array, known: Array) -> Array:
-        return np.where(_in_any_row(dataset, yes), 1, np.where(known, 0, UNLABELLED))
-
-    refusals = {name: marks(rows, ~is_missing(dataset.table.cells[name])) for name, rows in opt_outs(dataset).items()}
-    ids = None if dataset.ids is None else dataset.ids.iloc[dataset.latest_rows].dropna()
-    return _Word(ids, marks(labels == 1, labels != UNLABELLED), refusals)
+    return _Named(named(had), {name: named(rows) for name, rows in opt_outs(dataset).items()})
 
 
 def _in_any_row(dataset: Dataset, rows: Array) -> Array:

@@ -46,11 +46,11 @@ def in_open_campaigns(customers: Customers, controls: bool, but: Campaign | None
     """The rows of their controls, or else of their contacts."""
     workspace, found = customers.model.workspace, np.zeros(customers.dataset.rows, dtype=bool)
     for campaign in workspace.campaigns.all():
-        if not campaign.released and campaign != but and campaign.proposal.forecast.controls:
+        if not campaign.released and campaign != but and (campaign.proposal.forecast.controls or not controls):
             members, column = workspace.campaigns.table(campaign), campaign.proposal.roles.id_column or BY_ROW
             same_file = campaign.proposal.table == customers.table
             rows = _held(customers.dataset, column, members["key"][members["control"] == controls], same_file)
-            if rows is None and column and campaign.dataset == customers.model.run.request.dataset:
+            if rows is None and controls and column and campaign.dataset == customers.model.run.request.dataset:
                 raise _lacking([column], campaign.name)
             found |= False if rows is None else rows
     return found
@@ -97,7 +97,7 @@ def add_do_not_contact(customers: Customers, files: Sequence[File], reading: Rea
             if other.table == customers.table and shelf.table(other).equals(entries):
                 return other
         name = unused(files[0].name, [other.name for other in kept])
-        about = {"table": customers.table, "rows": len(cells), "matched": int(matched[dataset.latest_rows].sum())}
+        about = {"table": customers.table, "matched": int(matched[dataset.latest_rows].sum()), "rows": len(cells)}
         listing = DoNotContact(id=new_id(), dataset=dataset_id, name=name, created=now(), **about)
         return shelf.add(listing, entries)
 
@@ -119,12 +119,12 @@ def _is_address(cells: pd.Series) -> bool:
 
 
 def _entries(dataset: Dataset, column: str, given: dict[str, pd.Series]) -> pd.Series | None:
-    """The list's column of the same name, or else the one that names the most customers. It must name some."""
+    """The list's columns that name any customer."""
     own = loose_ids(keys(dataset, column))
     hits = {name: count for name, held in given.items() if (count := held[held.isin(own)].nunique())}
     named = [name for name in hits if name_key(name) == name_key(column or ROW)]
-    # Small numbers in any column would pass for row numbers.
+    # Small numbers in any column would pass for IDs: then only the one of the same name counts, or the best.
     is_main, small = column == (dataset.schema.id_column or BY_ROW), own.str.fullmatch(r"\d{1,6}").all()
-    guessable = not small or (is_main and (bool(column) or len(given) == 1))
-    best = max(named or (hits if guessable else ()), key=hits.__getitem__, default=None)
-    return None if best is None else given[best]
+    best = sorted(hits, key=hits.__getitem__)[-1:] if is_main and (column or len(given) == 1) else []
+    fitting = (named or best) if small else list(hits)
+    return pd.concat(given[name] for name in fitting) if fitting else None

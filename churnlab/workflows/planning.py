@@ -22,7 +22,6 @@ from churnlab.value.profit import Terms, expected_maximum_profit
 from churnlab.value.quadrants import Valuation, ValueMap
 from churnlab.workflows import holds
 from churnlab.workflows.customers import Customers, Model
-from churnlab.workflows.history import History
 from churnlab.workflows.segments import current_segments, segment_titles
 from churnlab.workflows.valuation import map_like, value_scored
 from churnlab.workspace.records import Campaign, Proposal
@@ -108,14 +107,14 @@ def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
 
 def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[str, Array]:
     """The rows that cannot be on a list, by reason. Those who have the outcome come first."""
-    model, dataset, history = customers.model, customers.dataset, History(customers)
+    model, dataset, history = customers.model, customers.dataset, customers.history
     if model.dataset.schema.id_column and not dataset.schema.id_column:
         name = listed([model.dataset.schema.id_column])
         raise InputError(f"The file lacks {name}, so a list could not say who is meant. Export it again.")
     done = "lapsed" if dataset.schema.built_from == "purchases" else model.outcome.words.already
     refusals = {name: rows for name, rows in history.opted_out().items() if name not in brief.not_opt_outs}
     return {
-        done: history.already(),
+        done: history.already(customers.already),
         "without an ID": np.zeros(dataset.rows, dtype=bool) if dataset.ids is None else dataset.ids.isna().to_numpy(),
         **{f"opted out in {listed([name])}": rows for name, rows in refusals.items()},
         "on a do-not-contact list": holds.on_lists(

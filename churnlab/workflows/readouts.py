@@ -11,15 +11,18 @@ from churnlab.data.cells import to_numbers, value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
 from churnlab.data.intake import read_upload
-from churnlab.data.matching import NEW_CUSTOMER, later_labels, look_up_ids, loose_ids
+from churnlab.data.later_outcomes import later_labels
+from churnlab.data.matching import NEW_CUSTOMER, look_up_ids, loose_ids
 from churnlab.data.origin import NO_COLUMN, Purchases
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import period_ranks
-from churnlab.data.schema import Outcome, Words, name_key
+from churnlab.data.roles import suggest_columns
+from churnlab.data.schema import Outcome, Schema, Words, name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.retention.effect import compare, with_profit
+from churnlab.retention.eligibility import opt_outs
 from churnlab.text import counted, day_name, listed
 from churnlab.workflows.answers import Answers, ask_labels, check_arms, few_valued, find, named, read_outcomes
 from churnlab.workflows.campaigns import source_of
@@ -42,6 +45,7 @@ class _Seen(NamedTuple):
     notes: tuple[str, ...] = ()
     unfinished: bool = False
     sparse: bool = False
+    refused: dict[str, list[str]] = {}  # noqa: RUF012 (never changed)
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
@@ -65,13 +69,23 @@ def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], an
         absent=absent,
         missing=answers.missing if absent else None,
         notes=seen.notes,
-        had_outcome=members["key"][labels == 1].tolist(),
+        had_outcome=sorted(
+            {*members["key"][labels == 1], *([] if seen.labels is None else seen.ids[seen.labels == 1])}
+        ),
+        refused=seen.refused,
     )
     with workspace.lock():
         workspace.campaigns.update(campaign, readouts=(*workspace.campaigns.get(campaign.id).readouts, readout))
     if effect.verdict != "too early to tell":
         release(workspace, campaign)
     return readout
+
+
+def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
+    """Take back the latest. The controls are held again, unless an earlier one was clear."""
+    earlier = campaign.readouts[:-1]
+    clear = any(readout.effect.verdict != "too early to tell" for readout in earlier)
+    workspace.campaigns.update(campaign, readouts=earlier, released=clear)
 
 
 def release(workspace: Workspace, campaign: Campaign) -> None:
@@ -86,12 +100,9 @@ def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: _Seen, answers: A
     absent, words = position == NEW_CUSTOMER, campaign.proposal.roles.required_outcome().words
     if absent.all():
         raise InputError(f"None of the campaign's customers, such as {listed(members['key'][:2])}, is in this file.")
-    if (
-        seen.labels is not None
-        and (seen.labels == 0).any()
-        and not seen.sparse
-        and (absent[control].all() or absent[~control].all())
-    ):
+    # In a list of leavers or buyers an arm can be missing, but hardly while the other is there in full.
+    covers_all = seen.labels is not None and (seen.labels == 0).any() and not seen.sparse
+    if any(absent[arm].all() and (covers_all or absent[~arm].mean() < 0.1) for arm in (control, ~control)):
         raise InputError("The file has none of the contacts, or none of the controls. It must cover both.")
     if answers.missing is None and (absent.any() or seen.labels is None):
         choices = {"yes": f"Yes: {words.positive.lower()}", "no": f"No: {words.negative.lower()}"}
@@ -128,8 +139,12 @@ def _from_table(
     column = answers.target if answers.target is not None else find(table, outcome.column)
     if column is None:
         column = _ask_column(few_valued(table, [id_column]), outcome.words)
+    refusals = opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
+    refused = {name: ids[rows].tolist() for name, rows in refusals.items() if name != column}
     if column == NO_COLUMN:
-        return _Seen(pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes)
+        return _Seen(
+            pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes, refused=refused
+        )
     cells, labels = table.cells[named(table, column)], None
     if answers.positive is None and name_key(column) == name_key(outcome.column):
         labels = later_labels(cells, outcome, workspace.table(campaign.dataset).cells[outcome.column])
@@ -138,7 +153,7 @@ def _from_table(
     elif not (labels == 0).any() and (labels == UNLABELLED).any():
         labels = _with_blanks(labels, column, answers)
     rows = _since(table, source, labels)
-    return _Seen(ids[rows], labels[rows], notes)
+    return _Seen(ids[rows], labels[rows], notes, refused=refused)
 
 
 def _with_blanks(labels: Array, column: str, answers: Answers) -> Array:

@@ -25,7 +25,6 @@ from churnlab.retention.plan import Brief, Forecast
 from churnlab.segments.catalogue import DEFAULT_METHOD, LARGEST_K, SEGMENT_METHODS, Preset
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.solutions import Sweep
-from churnlab.text import counted
 from churnlab.value.assumptions import Assumptions, ValueSource
 from churnlab.value.profit import Terms
 
@@ -204,14 +203,19 @@ class DoNotContact(Item):
 
     @property
     def summary(self) -> str:
-        return f"{self.name} has {counted(self.rows, 'row')}, and names {self.matched:,} of these customers"
+        return f"{self.name} names {self.matched:,} of these customers" + f", in its {self.rows:,} rows" * (
+            self.rows > self.matched
+        )
 
 
 Missing = Literal["yes", "no", "unknown"]
 
 
 class Readout(Record):
-    """`absent` customers were not in the `file`, and `missing` is the analyst's word on their having the outcome."""
+    """`absent` customers were not in the `file`, and `missing` is the analyst's word on their having the outcome.
+
+    `had_outcome` and, by column, `refused` have the IDs of anyone in it who must stay off later lists.
+    """
 
     file: str
     created: datetime
@@ -220,6 +224,7 @@ class Readout(Record):
     missing: Missing | None = None
     notes: tuple[str, ...] = ()
     had_outcome: tuple[str, ...] = ()
+    refused: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
 class Proposal(Record):

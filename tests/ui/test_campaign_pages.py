@@ -1,10 +1,11 @@
+from churnlab.workflows.campaigns import make_campaign
 from churnlab.workflows.later import keep
-from tests.support import later_of, opened
+from tests.support import later_of, opened, planned
 from tests.ui.pages import headline, sound, visit, widget
 
 
 def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
-    opened(workspace, customers.assign(OptOut=customers.index % 2))
+    model = opened(workspace, customers.assign(OptOut=customers.index % 2))
     app = visit("campaign")
     for label, value in (("Budget", 500), ("Cost of a contact", 2), ("Cost of the offer", 8)):
         widget(app.number_input, label).set_value(value).run()
@@ -21,6 +22,9 @@ def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
     )
     app.session_state["campaign-view"] = "Lists and readouts"
     assert headline(sound(app.run())) == "50 contacts and 12 controls are waiting for their outcomes"
+    make_campaign(planned(model.own, budget=1000))
+    widget(app.run().selectbox, "Campaign").select(campaign.id).run()
+    assert headline(sound(widget(app.text_input, "Name of").set_value("Spring").run().run())).startswith("50 contacts")
 
 
 def test_a_file_in_another_unit_gives_no_scores_or_plan_until_vouched_for(model, customers):

@@ -116,6 +116,8 @@ def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(work
         ("Opt out", ["Opted out", "Not opted out", "Opted in"], [True, False, False]),
         ("Marketing consent", ["Withdrawn 2024-03-01", "2024-03-01", "Pending"], [True, False, True]),
         ("Email subscribed", ["Y", "N", "Not subscribed"], [False, True, True]),
+        ("Consent", ["Agreed", "Disagreed", "Opt-in pending"], [False, True, True]),
+        ("Consent", ["5 May 2024", "Expired 2023-05-01", "OK"], [False, True, False]),
         ("No calls last month", ["1", "0", "1"], None),
         ("Adopt in year", ["1", "0", "1"], None),
     ],
@@ -131,6 +133,7 @@ def test_columns_that_record_consent(customers, name, cells, refused):
         lambda ids: "\n".join(ids).encode(),
         lambda ids: "\r\n".join(["Do not contact", "", *(f" {one.lower()}" for one in ids)]).encode("utf-16"),
         lambda ids: pd.DataFrame({"Why": "Asked", "Number": ids}),
+        lambda ids: pd.DataFrame({"Own": ids[:3], "Partner's": ids[3:]}),
         lambda ids: pd.DataFrame({"Address": [f"{one}@EXAMPLE.org" for one in ids]}),
     ],
 )
@@ -147,13 +150,16 @@ def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspac
         block(model.own, b"Customer ID\nA-1\nA-2\n")
 
 
-def test_the_newest_word_on_a_customer_counts(workspace, model, customers):
-    a, b, c = stayers = customers.query("Churn == 'No'")["Customer ID"].head(3).tolist()
+def test_what_any_stored_file_says_holds_until_it_is_deleted(workspace, model, customers):
+    campaign = make_campaign(planned(model.own, budget=3000, control_share=0))
+    left, refused, *others = lists(workspace, campaign)[0]["Customer ID"]
     ids, plain = customers["Customer ID"], customers.drop(columns="Churn")
-    later.keep(later_of(model, plain.assign(Churned=ids.isin([a, c]) | (customers["Churn"] == "Yes"), OptOut=ids == b)))
-    assert chosen_ids(model.own) & set(stayers) == chosen_ids(later_of(model, plain)) & set(stayers) == set()
-    won_back = later_of(model, plain.assign(Churn=np.where(ids == c, "No", "")))
-    assert chosen_ids(won_back) & set(stayers) == {c}
+    later.keep(later_of(model, plain.assign(Churned=ids == left, OptOut=ids == refused)))
+    everywhere = [model.own, later_of(model, plain), later_of(model, customers.assign(OptOut="No"))]
+    assert [chosen_ids(scored) & {left, refused, others[0]} for scored in everywhere] == [{others[0]}] * 3
+    assert lists(workspace, campaign)[0]["Customer ID"].tolist() == [left, *others]
+    later.forget(workspace, *workspace.later_files.all())
+    assert chosen_ids(model.own) > {left, refused}
 
 
 def test_without_ids_the_same_people_are_known_by_their_values(workspace, customers):

@@ -6,7 +6,7 @@ from churnlab.errors import InputError, Question
 from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.campaigns import make_campaign
 from churnlab.workflows.experiments import Prices, read_experiment
-from churnlab.workflows.readouts import read_out
+from churnlab.workflows.readouts import read_out, remove_readout
 from tests.support import monthly_rows, on_disk, opened, planned, purchase_log, real_file
 
 
@@ -50,6 +50,23 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
     kept = workspace.campaigns.get(campaign.id)
     assert (len(kept.readouts), kept.readout, kept.released) == (len(forms), found, True)
     assert set(ids[planned(model.own, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(leavers)
+
+
+def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(workspace, model, customers):
+    campaign, contacts, controls = started(workspace, model)
+    with pytest.raises(InputError, match="must cover both"):
+        readout(workspace, campaign, "\n".join(contacts).encode(), missing="yes")
+    ids = customers["Customer ID"]
+
+    def chosen():
+        return set(ids[planned(model.own, contact_cost=0, offer_cost=0).chosen.index])
+
+    before = chosen()
+    left, refused = sorted(before - set(contacts))[:2]
+    readout(workspace, campaign, customers.assign(Churn=ids.isin([left, *controls[:50]]), Unsubscribed=ids == refused))
+    assert chosen() == (before | set(controls[50:])) - {left, refused}
+    remove_readout(workspace, workspace.campaigns.get(campaign.id))
+    assert (chosen(), workspace.campaigns.get(campaign.id)) == (before, campaign)
 
 
 def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(workspace, model):

@@ -15,7 +15,6 @@ from churnlab.ui import asking, parts
 from churnlab.ui.stored import workspace
 from churnlab.value.profit import Terms
 from churnlab.workflows import holds
-from churnlab.workflows.history import History
 from churnlab.workflows.planning import GROUP, SEGMENT, Audience
 from churnlab.workspace.records import StoredDataset
 
@@ -95,7 +94,7 @@ def _one_filter(dataset: StoredDataset, one: Filter, label: str, cells: pd.Serie
 
 def refusals(dataset: StoredDataset, audience: Audience) -> None:
     customers = audience.customers
-    found, ignored = History(customers).opted_out(), dataset.brief.not_opt_outs
+    found, ignored = customers.history.opted_out(), dataset.brief.not_opt_outs
     for name, rows in found.items():
 
         def save(obeyed: bool, name: str = name) -> None:

@@ -13,7 +13,7 @@ from churnlab.text import counted, day_name, distinct_names
 from churnlab.ui import asking, parts, stored
 from churnlab.workflows import campaigns
 from churnlab.workflows.answers import Answers
-from churnlab.workflows.readouts import read_out, release
+from churnlab.workflows.readouts import read_out, release, remove_readout
 from churnlab.workspace.records import Campaign, Readout, StoredDataset
 
 _SHOWN = 200
@@ -27,9 +27,11 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         return
     names = distinct_names({key: campaign.name for key, campaign in found.items()})
     look: dict[str, Any] = {"label_visibility": "collapsed", "icon": ":material/campaign:", "width": 280}
-    campaign = found[
-        toolbar.selectbox("Campaign", names, format_func=names.get, key=f"campaign-{next(iter(found))}", **look)
-    ]
+    # The choice is tied to the newest campaign, so that a new one shows at once.
+    newest = next(iter(found))
+    campaign = found.get(st.session_state.get(choice := f"campaign-{newest}", newest), found[newest])
+    setting = parts.saved("campaign-box", campaign.id, lambda picked: st.session_state.update({choice: picked}))
+    toolbar.selectbox("Campaign", names, format_func=names.get, **look, **setting)
     with toolbar:
         parts.manage(
             "campaign",
@@ -51,6 +53,9 @@ def _outcome(campaign: Campaign) -> None:
     if campaign.readout:
         source = f"{campaign.name} · outcomes from {campaign.readout.file}"
         readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
+        with st.popover("Remove this readout", type="tertiary"):
+            st.markdown("For one made from the wrong file or a wrong answer. The control group is then held again.")
+            st.button("Remove it", on_click=parts.action(partial(remove_readout, workspace, campaign)))
         for earlier in campaign.readouts[:-1]:
             verdict = campaign_words.verdict(earlier.effect, proposal.assumptions.currency)
             st.caption(parts.md(f"Earlier, from {earlier.file}: {verdict}."))
@@ -101,7 +106,7 @@ def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> Non
                 held = partial(table, controls=True)
                 parts.download("Control group: do not contact", held, f"{campaign.name} controls", type="tertiary")
         if gone := len(campaigns.withdrawn(workspace, campaign, source)):
-            st.caption(f"Since put on a do-not-contact list, and no longer in this one: {counted(gone, 'contact')}.")
+            st.caption(f"Since opted out or barred, and no longer in the download: {counted(gone, 'contact')}.")
         if preview:
             shown = table().head(_SHOWN)
             formats = dict.fromkeys(shown.select_dtypes("float").columns[:3], "%,.0f") | {"Probability": "%.1f%%"}

@@ -45,7 +45,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         proposal = campaign.proposal if campaign else planned.proposal
         parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
     _the_list(planned, campaign, button)
-    _figures(proposal)
+    _figures(proposal, current.name)
     st.subheader("What this profit assumes", anchor=False)
     worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
     parts.bullets([*campaign_words.assumptions(proposal), worth])
@@ -65,7 +65,7 @@ def _the_list(planned: Plan, campaign: Campaign | None, place: Any) -> None:
         made.downloads(campaign, planned.audience.customers.dataset)
 
 
-def _figures(proposal: Proposal) -> None:
+def _figures(proposal: Proposal, first_file: str) -> None:
     forecast, currency = proposal.forecast, proposal.assumptions.currency
     if forecast.contacts:
         parts.figures(*campaign_words.figures(proposal))
@@ -73,7 +73,7 @@ def _figures(proposal: Proposal) -> None:
     if forecast.eligible:
         source, words = f"{proposal.file_name} · {proposal.model_name}", proposal.roles.required_outcome().words
         tested = (
-            [charts.backtest(proposal.backtest, words, currency, source)]
+            [charts.backtest(proposal.backtest, words, currency, f"{first_file} · {proposal.model_name}")]
             if proposal.backtest and forecast.contacts
             else []
         )

@@ -1,0 +1,52 @@
+"""The outcomes in a later file, which may name and spell them differently from the first."""
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.cells import value_key
+from churnlab.data.dataset import Dataset
+from churnlab.data.outcome import UNLABELLED, outcome_values, suggest_kind, suggest_positive, to_labels
+from churnlab.data.schema import ANY_DATE, Outcome
+from churnlab.data.table import Table
+from churnlab.data.targets import suggest_target
+from churnlab.data.vocabulary import NO, PLAIN_YES, YES
+from churnlab.errors import InputError
+from churnlab.record import Array
+from churnlab.text import listed
+
+
+def labels_in(new: Dataset, old: Dataset) -> Array:
+    """The column may have another name, if that plainly means the same."""
+    outcome, earlier, cells = old.schema.required_outcome(), old.table.cells, new.table.cells
+    extra = cells.drop(columns=earlier.columns, errors="ignore")
+    name = outcome.column if outcome.column in cells else _renamed(outcome, extra)
+    if name is None or (cells[name] == "").all():
+        return np.full(new.rows, UNLABELLED)
+    if (labels := later_labels(cells[name], outcome, earlier[outcome.column])) is None:
+        raise InputError(
+            f"{listed([name])} holds {listed(outcome_values(cells[name]))}, where the first file has "
+            f"{listed(outcome_values(earlier[outcome.column]))}. Export it like that, or not at all."
+        )
+    return labels
+
+
+def later_labels(cells: pd.Series, outcome: Outcome, earlier: pd.Series) -> Array | None:
+    """A later file's outcomes, however it spells yes and no. None if it has values that `earlier` does not explain."""
+    if outcome.positive == ANY_DATE:
+        return to_labels(cells, outcome)
+    now, known = ({value_key(value) for value in outcome_values(values)} for values in (cells, earlier))
+    unknown, positive = now - known, value_key(outcome.positive)
+    yes, no = {key for key in unknown if YES.fullmatch(key)}, {key for key in unknown if NO.fullmatch(key)}
+    if NO.fullmatch(positive):
+        yes, no = no, {key for key in yes if PLAIN_YES.fullmatch(key)}
+    elif not YES.fullmatch(positive) and unknown:
+        return None
+    if unknown - yes - no:
+        return None
+    return to_labels(cells, outcome.replace(also=(*outcome.also, *yes)))
+
+
+def _renamed(outcome: Outcome, extra: pd.DataFrame) -> str | None:
+    name = suggest_target(Table(extra)) if extra.shape[1] and YES.fullmatch(value_key(outcome.positive)) else None
+    positive = suggest_positive(name, outcome_values(extra[name])) if name else None
+    return name if name and positive and suggest_kind(name, positive) == outcome.kind else None
