@@ -79,10 +79,8 @@ def power(proposal: Proposal) -> str:
 
 def assumptions(proposal: Proposal) -> list[str]:
     terms, brief, given = proposal.terms, proposal.brief, proposal.assumptions
-    contact, offer, share = (
-        *(money(cost, given.currency) for cost in (terms.contact_cost, terms.offer_cost)),
-        terms.acceptance,
-    )
+    contact, offer = (money(cost, given.currency) for cost in (terms.contact_cost, terms.offer_cost))
+    share = terms.acceptance
     guessed = [name for name, cost in (("contact", brief.contact_cost), ("offer", brief.offer_cost)) if cost is None]
     if terms.loss:
         effect = f"{share * 100:g}% of those who would leave accept and stay, and the offer drives nobody away."
@@ -91,10 +89,10 @@ def assumptions(proposal: Proposal) -> list[str]:
     lines = [
         f"{effect} This is assumed until a readout measures it.",
         f"A contact costs {contact}, and the offer {offer}. Those who would {'stay' if terms.loss else 'buy'} anyway "
-        "take the offer too, and the budget sets it aside for everyone."
-        + f" For the {' and the '.join(guessed)}, that is a starting guess."
-        * bool(guessed),
+        "take the offer too, and the budget sets it aside for everyone.",
     ]
+    if guessed:
+        lines[-1] += f" For the {' and the '.join(guessed)}, that is a starting guess."
     if given.margin is None:
         lines.append("No margin is given, so all revenue counts as profit, which overstates it.")
     if given.true_rate:

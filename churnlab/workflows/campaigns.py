@@ -123,7 +123,7 @@ def _with_columns(source: Dataset, figures: pd.DataFrame, names: Sequence[str]) 
     cells = source.table.cells.loc[figures.index, list(picked)].astype("str")
     for name, column in picked.items():
         if column.role is Role.NUMBER:
-            cells[name] = to_numbers(source.table.cells[name], source.table.decimal).convert_dtypes()
+            cells[name] = to_numbers(source.table.cells[name], source.table.decimal).convert_dtypes().loc[figures.index]
         elif column.codes:
             cells[name] = cells[name].replace(column.codes)
     return side_by_side(ids, figures, cells).reset_index(drop=True)

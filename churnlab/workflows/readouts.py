@@ -1,51 +1,21 @@
 """Read out a stored campaign from a later file."""
 
 from collections.abc import Sequence
-from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import to_numbers, value_keys
-from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
-from churnlab.data.intake import read_upload
-from churnlab.data.later_outcomes import later_labels
-from churnlab.data.matching import NEW_CUSTOMER, look_up_ids, loose_ids
-from churnlab.data.origin import NO_COLUMN, Purchases
+from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.outcome import UNLABELLED
-from churnlab.data.periods import period_ranks
-from churnlab.data.roles import suggest_columns
-from churnlab.data.schema import Outcome, Schema, Words, name_key
-from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.retention.effect import compare, with_profit
-from churnlab.retention.eligibility import opt_outs
-from churnlab.text import counted, day_name, listed
-from churnlab.workflows.answers import Answers, ask_labels, check_arms, few_valued, find, named, read_outcomes
-from churnlab.workflows.campaigns import source_of
-from churnlab.workflows.holds import ROW
-from churnlab.workflows.scoring import log_reading
+from churnlab.text import listed
+from churnlab.workflows.answers import Answers, check_arms
+from churnlab.workflows.outcome_files import Seen, read_seen
 from churnlab.workspace.records import Campaign, Readout, now
-from churnlab.workspace.store import Workspace, table_id
-
-_BY_ORDER = "The customers have no IDs, so rows were matched by their order."
-
-
-class _Seen(NamedTuple):
-    """The IDs in a later file, with their outcomes unless being in the file is all that it says.
-
-    In a `sparse` file, only those who did something have a row.
-    """
-
-    ids: pd.Series
-    labels: Array | None
-    notes: tuple[str, ...] = ()
-    unfinished: bool = False
-    sparse: bool = False
-    refused: dict[str, list[str]] = {}  # noqa: RUF012 (never changed)
+from churnlab.workspace.store import Workspace
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
@@ -53,11 +23,7 @@ def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], an
     proposal, members = campaign.proposal, workspace.campaigns.table(campaign)
     if not proposal.forecast.controls:
         raise InputError(f"{listed([campaign.name])} has no control group, so its effect cannot be measured.")
-    origin = workspace.dataset(campaign.dataset).origin
-    if origin and origin.purchases and proposal.as_of and answers.rows != "customers":
-        seen = _from_log(workspace, origin.purchases, proposal.as_of, files, answers)
-    else:
-        seen = _from_table(workspace, campaign, members["key"], files, answers)
+    seen = read_seen(workspace, campaign, members["key"], files, answers)
     labels, absent = _outcomes(campaign, members, seen, answers)
     control, value, risk = (members[name].to_numpy() for name in ("control", "value", "probability"))
     check_arms(labels, control)
@@ -93,7 +59,7 @@ def release(workspace: Workspace, campaign: Campaign) -> None:
     workspace.campaigns.update(campaign, released=True)
 
 
-def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: _Seen, answers: Answers) -> tuple[Array, int]:
+def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: Seen, answers: Answers) -> tuple[Array, int]:
     """Each member's label, and how many were not in the file. Of a customer's several rows, any outcome counts."""
     ids, control = seen.ids.reset_index(drop=True), members["control"].to_numpy()
     position = look_up_ids(members["key"], ids)
@@ -117,112 +83,3 @@ def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: _Seen, answers: A
     if missing == UNLABELLED:
         raise InputError("This file has no outcomes, so say whether those who are not in it had the outcome.")
     return np.where(absent, missing, 1 - missing), int(absent.sum())
-
-
-def _from_table(
-    workspace: Workspace, campaign: Campaign, keys: pd.Series, files: Sequence[File], answers: Answers
-) -> _Seen:
-    table, source, roles = (
-        read_outcomes(workspace, files, answers),
-        source_of(workspace, campaign),
-        campaign.proposal.roles,
-    )
-    outcome = roles.required_outcome()
-    if table_id(table) in (campaign.dataset, campaign.proposal.table):
-        raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")
-    if roles.built_from == "instacart" and find(table, "order_number"):
-        raise InputError(f"These orders have no dates. Give a table of customers with {listed([outcome.column])}.")
-    id_column = _id_column(table, roles.id_column, keys, answers)
-    ids, notes = (
-        (table.cells[id_column].astype("str"), ()) if id_column else (_by_order(table, source, outcome), (_BY_ORDER,))
-    )
-    column = answers.target if answers.target is not None else find(table, outcome.column)
-    if column is None:
-        column = _ask_column(few_valued(table, [id_column]), outcome.words)
-    refusals = opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
-    refused = {name: ids[rows].tolist() for name, rows in refusals.items() if name != column}
-    if column == NO_COLUMN:
-        return _Seen(
-            pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes, refused=refused
-        )
-    cells, labels = table.cells[named(table, column)], None
-    if answers.positive is None and name_key(column) == name_key(outcome.column):
-        labels = later_labels(cells, outcome, workspace.table(campaign.dataset).cells[outcome.column])
-    if labels is None:
-        labels = ask_labels(cells, answers, f"means that a customer {outcome.words.positive.lower()}")
-    elif not (labels == 0).any() and (labels == UNLABELLED).any():
-        labels = _with_blanks(labels, column, answers)
-    rows = _since(table, source, labels)
-    return _Seen(ids[rows], labels[rows], notes, refused=refused)
-
-
-def _with_blanks(labels: Array, column: str, answers: Answers) -> Array:
-    if answers.empty is None:
-        question = f"{listed([column])} is empty wherever it does not hold the outcome. What does an empty cell mean?"
-        raise Question(question, "empty", {"no": "No outcome", "unknown": "Not known yet"})
-    if answers.empty == "unknown":
-        raise InputError("Then the file says of nobody that they did not have the outcome. Give one that does.")
-    return np.maximum(labels, 0)
-
-
-def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
-    """Row numbers, if the file has the rows of the one that the list came from."""
-    shared = {name: own for name in source.table.cells if name != outcome.column and (own := find(table, name))}
-    if len(table.cells) == source.rows:
-        alike = [value_keys(table.cells[own]) == value_keys(source.table.cells[name]) for name, own in shared.items()]
-        if not alike or np.mean(np.mean(alike, axis=0) > 0.9) > 0.5:
-            return pd.Series(np.arange(1, source.rows + 1)).astype("str")
-    raise InputError(
-        f"The customers have no IDs. Keep the list's column “{ROW}”, or all the first file's rows in order."
-    )
-
-
-def _since(table: Table, source: Dataset, labels: Array) -> Array:
-    """With a row for each period: the outcomes since the list, and the newest period for who is still there."""
-    names = tuple(filter(None, (find(table, name) for name in source.schema.period)))
-    if source.periods is None or source.schema.built_from or len(names) < len(source.schema.period):
-        return np.ones(len(labels), dtype=bool)
-    past = source.table.cells.loc[source.periods < source.periods.max(), list(source.schema.period)]
-    old = pd.MultiIndex.from_frame(table.cells[list(names)]).isin(pd.MultiIndex.from_frame(past))
-    ranks = period_ranks(table, names)
-    return np.asarray(~old & ((labels == 1) | (ranks == ranks.max())))
-
-
-def _ask_column(choices: dict[str, str], words: Words) -> str:
-    if not choices:
-        return NO_COLUMN
-    nothing = {NO_COLUMN: "None: it only counts who is in the file"}
-    raise Question(f"Which column says who {words.positive.lower()}?", "target", choices | nothing)
-
-
-def _id_column(table: Table, name: str | None, keys: pd.Series, answers: Answers) -> str | None:
-    if answers.id_column:
-        return named(table, answers.id_column)
-    if (found := find(table, name or ROW)) or name is None:
-        return found
-    if table.cells.shape[1] == 1:
-        return str(table.cells.columns[0])
-    fitting = [own for own, cells in table.cells.items() if loose_ids(keys).isin(loose_ids(cells)).any()]
-    if not fitting:
-        raise InputError(f"The file has no column {listed([name])}, and no other holds IDs such as {listed(keys[:1])}.")
-    if len(fitting) > 1:
-        raise Question("Which column holds the customer's ID?", "id_column", {own: own for own in fitting})
-    return str(fitting[0])
-
-
-def _from_log(workspace: Workspace, earlier: Purchases, start: date, files: Sequence[File], answers: Answers) -> _Seen:
-    """The outcome is that a customer has bought nothing since the list was drawn."""
-    with workspace.scratch.place() as scratch:
-        upload = read_upload(files, log_reading(earlier, answers.reading), scratch=scratch, learn=False)
-    cells, log = upload.table.cells, upload.origin.purchases
-    if log is None or log.last_day <= start:
-        raise InputError(f"Give a purchase log that goes on after {day_name(start)}, the day that the list is of.")
-    days, window = (log.last_day - start).days, earlier.used.window or 0
-    if (log.first_day - start).days > max(4, window / 10):
-        raise InputError(
-            f"This log starts on {day_name(log.first_day)}. It must have every day after {day_name(start)}."
-        )
-    silent = to_numbers(cells["Days since last purchase"], ".") > days
-    notes = [f"A customer counts as left who bought nothing in the {counted(days, 'day')} after {day_name(start)}."]
-    notes += [f"The outcome takes {window} days to show."] * (days < window)
-    return _Seen(cells.iloc[:, 0].astype("str"), silent.to_numpy(int), tuple(notes), days < window, sparse=True)

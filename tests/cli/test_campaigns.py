@@ -75,7 +75,11 @@ def test_mistakes_are_named_and_store_nothing(workspace, model):
         result = run(line)
         assert (result.exit_code, cause in result.stderr) == (2, True), (line, result.stderr)
     assert as_json(f"campaign {model.run.id} --dry-run")["contacts"] > 0
-    assert as_json(f"{start} nobody.csv --value 5 --offer-cost 10")["contacts"] == len(pd.read_csv("nobody.csv")) == 0
+    assert (
+        as_json(f"{start} nobody.csv --value 5 --offer-cost 10 --column Lines")["contacts"]
+        == len(pd.read_csv("nobody.csv"))
+        == 0
+    )
     assert (workspace.campaigns.all(), Path("a.csv").exists()) == ([], False)
 
 
