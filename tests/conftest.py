@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Two test processes already fill two cores, where idle threads of the numeric libraries would only spin.
@@ -8,6 +9,12 @@ import pytest
 from churnlab.data.sample import simulate_customers
 from churnlab.workspace.store import Workspace
 from tests.support import opened
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries' millions of objects, which it would walk again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -8,7 +8,7 @@ from tests.support import DATA, TELCO, real_file
 
 @pytest.mark.parametrize(
     ("name", "options", "least"),
-    [("Telco", "", 0.85), ("Cell2Cell", "--trials 2", 0.67), ("TIC", "--trials 3", 0.72)],
+    [("Telco", "", 0.85), ("TIC", "--trials 3", 0.72)],
 )
 def test_auc_on_the_fixed_splits(name, options, least, tmp_path):
     real_file(TELCO)

@@ -11,6 +11,9 @@ from tests.data.forms import Form, rows_of, workbook
 from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
 from tests.support import RETAIL, WATSON, eventually, real_file
 
+# These files reach the browser in a longer test, or as one of a pair.
+ELSEWHERE = {"Telco", "Cell2Cell", "TIC", "Watson", "Online Retail", "Instacart orders", "BigML 80", "BigML 20"}
+
 
 def take_in(tab, workspace, files):
     before = len(workspace.datasets())
@@ -33,10 +36,10 @@ def test_every_public_file_gives_its_known_answers(dashboard):
     tab, _, workspace = dashboard
     tab.resize(1280, 720)
     for name, known in KNOWN.items():
+        if name in ELSEWHERE:
+            continue
         print(name)
         take_in(tab, workspace, list(map(real_file, known.files)))
-        if name == "Online Retail":
-            set_the_retail_cutoff(tab)
         tab.sees(f"{known.positives:,} of {known.rows:,} customers" if known.target else f"These {known.rows:,} rows")
         tab.figure("distribution")
         tab.settle()
@@ -48,7 +51,7 @@ def test_every_public_file_gives_its_known_answers(dashboard):
         if name == "Instacart":
             assert len(tab.figure("top-aisles")["traces"][0]["y"]) == 30
         # The next file holds the same table.
-        if name in ("Cell2Cell", "TIC", "TIC labels"):
+        if name == "TIC labels":
             workspace.delete_dataset(workspace.datasets()[0].id)
             tab.go("Train")
             tab.go("Data")

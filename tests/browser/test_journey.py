@@ -16,7 +16,7 @@ from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
 
 FILES = {
     "Telco": (TELCO, 7043, 1869, "Churn", "Yes", 0.82),
-    "Cell2Cell": (CELL2CELL, 51047, 14711, "Churn", "Yes", 0.61),
+    "Cell2Cell": (CELL2CELL, 51047, 14711, "Churn", "Yes", 0.65),
     "TIC": (TIC, 5822, 348, "CARAVAN", 1, 0.68),
 }
 
@@ -161,6 +161,10 @@ def check_pareto(tab, run):
     tab.page.get_by_text("This run's candidates").click()
     eventually(lambda: re.search("andidate.*time", tab.figure("pareto")["title"]))
     check_front(len(run.trials), 1, -1)
+    # The tab remembers these, and the next test shares it.
+    for label in ("Accuracy against loss", "Models"):
+        tab.page.get_by_text(label, exact=True).click()
+        tab.settle()
 
 
 def check_quadrants(tab, remaining, already, rate):

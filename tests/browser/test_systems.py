@@ -17,7 +17,10 @@ CHARTS = {
 
 
 def test_the_five_systems(browser, serve, workspace, customers):
-    store(workspace, customers.head(400))
+    store(
+        workspace,
+        customers.head(400).drop(columns=["Data use in GB", "Lines", "Region", "Payment", "Days since last use"]),
+    )
     server = serve()
     tab = Tab(browser, f"{server.url}/train", 1280, 720)
     tab.choose("Model", "Swarm-tuned")

@@ -61,16 +61,25 @@ def later():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_learns_repeats_and_scores_any_row(name, later):
-    training, again = first_training(name), trained(name)
+def test_learns_and_scores_any_row(name, later):
+    training = first_training(name)
     scores, left = scores_of(training, later), NEW["Churn"] == "Yes"
     assert training.failures == ()
     assert roc_auc_score(left, scores[: len(NEW)]) > roc_auc_score(left, TRUE_RISK) - 0.08
-    assert (scores == scores_of(again, later)).all()
-    assert [t.replace(seconds=0) for t in training.trials] == [t.replace(seconds=0) for t in again.trials]
     assert ((scores > 0) & (scores < 1)).all()
     for row in (0, len(NEW), len(LATER) - 1):
         assert scores_of(training, later.iloc[[row]]) == pytest.approx(scores[row], abs=1e-7)
+
+
+# Entries that differ only in their settings run the same code.
+KINDS = {(e.tuned.estimator, e.tuned.fixed.get("architecture"), e.clusters): name for name, e in MODELS.items()}
+
+
+@pytest.mark.parametrize("name", KINDS.values())
+def test_a_seed_repeats_a_run(name, later):
+    training, again = first_training(name), trained(name)
+    assert (scores_of(training, later) == scores_of(again, later)).all()
+    assert [t.replace(seconds=0) for t in training.trials] == [t.replace(seconds=0) for t in again.trials]
 
 
 SCORE_ALL = """

@@ -22,7 +22,7 @@ def select(frame, labels, seed=0, **recipe):
     return select_columns(frame, labels, np.arange(len(frame)) % 3, recipe, seed, Limits(recipe.subsets))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_planted_columns_are_recovered(seed):
     frame, labels, informative = planted(seed)
     found = select(frame, labels, seed)

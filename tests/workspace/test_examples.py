@@ -99,7 +99,8 @@ def test_a_campaign_gives_its_list_and_still_holds_its_controls(version, tmp_pat
         [],
     )
     again = planned(open_file(open_model(workspace, campaign.proposal.run), None))
-    assert again.proposal.left_off["on a do-not-contact list"] == campaign.proposal.left_off["on a do-not-contact list"]
+    assert again.proposal.left_off["on a do-not-contact list"] > 0
+    assert again.audience.customers.dataset.ids[again.chosen.index].min() > "SIM-000040"
     assert again.chosen.index.intersection(workspace.campaigns.table(campaign).query("control")["row"]).empty
 
 

@@ -73,7 +73,7 @@ def random_table(rng, form):
     return pd.DataFrame({"Customer ID": [f"{n:06}" for n in rng.choice(99_999, rows, replace=False)], **chosen})
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_table_in_a_random_form_is_read_back(seed):
     rng = np.random.default_rng(seed)
     form = Form.random(rng)

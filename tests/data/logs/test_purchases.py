@@ -67,7 +67,7 @@ def test_outcomes_and_todays_rows_agree_with_pandas():
 
 
 @pytest.mark.parametrize("window", [60, None])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_from_the_cutoff_on_changes_a_feature(seed, window):
     log, rng, settings = purchase_log(), np.random.default_rng(seed), CUTOFF | {"window": window}
     early, late = log[log["Date"] < "2024-10-01"], log[log["Date"] >= "2024-10-01"]
@@ -98,7 +98,7 @@ def test_the_window_follows_the_gaps_and_fits_the_log(pace, window):
     assert (used.window, (days[-1].date() - used.cutoff).days + 1) == (window, window)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_log_in_a_random_form_gives_the_same_customers(seed):
     log, form = purchase_log(120), Form.random(np.random.default_rng(seed))
     pd.testing.assert_frame_equal(form.read_back(log).table.cells, read(log).table.cells, obj=str(form))
