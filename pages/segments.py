@@ -5,6 +5,7 @@ import streamlit as st
 from churnlab.text import distinct_names
 from churnlab.ui import jobs, parts, shell, stored
 from churnlab.ui.segments import cards, methods, new_file, profiles, search
+from churnlab.workflows.segments import current_segments
 from churnlab.workspace.records import SegmentRun
 
 TABS = {"Profiles": profiles.show, "Compare methods": methods.show, "Assign a new file": new_file.show}
@@ -13,18 +14,17 @@ current, toolbar = shell.enter_with_dataset()
 workspace = stored.workspace()
 runs = {run.id: run for run in reversed(workspace.runs(current.id)) if isinstance(run, SegmentRun)}
 
-if not runs:
+if (newest := current_segments(runs.values())) is None:
     jobs.wait_or_explain(current, "segment", "Your segments are")
     parts.headline("No segments yet", "Segments are groups of similar customers. Finding them takes a few seconds.")
     search.form(current)
     st.stop()
 
 # The choice is tied to the newest search, so that it shows as soon as it is done. A comparison leaves it alone.
-newest = min(runs, key=lambda key: runs[key].request.for_comparison)
-choice = f"segmentation-{newest}"
+choice = f"segmentation-{newest.id}"
 if (linked := st.query_params.pop("run", None)) in runs:
     st.session_state[choice] = linked
-run = runs.get(st.session_state.get(choice, newest), runs[newest])
+run = runs.get(st.session_state.get(choice, newest.id), newest)
 with toolbar:
     if len(runs) > 1:
         names = distinct_names({key: other.name for key, other in runs.items()})

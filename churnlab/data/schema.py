@@ -1,5 +1,6 @@
 """What each column is for, and what the outcome means."""
 
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -163,14 +164,12 @@ class Schema(Record):
 
     def find(self, name: str) -> Column | None:
         """A column by its name in the file, in any case."""
-        exact = [column for column in self.columns if column.name == name]
-        return next(iter(exact or (column for column in self.columns if name_key(column.name) == name_key(name))), None)
+        found = find_name((column.name for column in self.columns), name)
+        return next((column for column in self.columns if column.name == found), None)
 
     def column(self, name: str) -> Column:
-        if (found := self.find(name)) is None:
-            known = listed((column.name for column in self.columns), most=25)
-            raise InputError(f"There is no column {listed([name])}. Choose one of {known}.")
-        return found
+        found = required_name([column.name for column in self.columns], name)
+        return next(column for column in self.columns if column.name == found)
 
     def with_column(self, changed: Column) -> Self:
         return self.replace(columns=tuple(changed if c.name == changed.name else c for c in self.columns))
@@ -191,3 +190,16 @@ class Schema(Record):
 def name_key(name: str) -> str:
     """Column names that differ only in case, spaces or underscores are the same name."""
     return "".join(name.casefold().replace("_", " ").split())
+
+
+def find_name(names: Iterable[str], name: str) -> str | None:
+    """The column's name as `names` spell it. The exact spelling comes first."""
+    if name in (names := list(names)):
+        return name
+    return next((own for own in names if name_key(own) == name_key(name)), None)
+
+
+def required_name(names: Collection[str], name: str) -> str:
+    if (found := find_name(names, name)) is None:
+        raise InputError(f"There is no column {listed([name])}. Choose one of {listed(names, most=25)}.")
+    return found

@@ -93,7 +93,7 @@ def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
     part = _Part(
         findings={"Why": f"The strongest signs are {signs}. They are associations, not causes."}, sections=[why]
     )
-    if run := current_segments(model.workspace, model.run.request.dataset):
+    if run := current_segments(model.workspace.runs(model.run.request.dataset)):
         part.sections.append(sections.segment_rates(run, f"{model.stored.name} · {run.name}"))
     return part
 

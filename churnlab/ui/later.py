@@ -88,8 +88,8 @@ def figures(customers: Customers) -> None:
         return percent(probability.mean()) if len(rows) else "None"
 
     rows = customers.dataset.latest_rows
-    gone = ~model.dataset.already[model.dataset.latest_rows]
-    absent = len(set(model.dataset.latest_rows[gone]) - set(customers.previous))
+    remaining = ~model.dataset.already[model.dataset.latest_rows]
+    absent = len(set(model.dataset.latest_rows[remaining]) - set(customers.previous))
     matched = [
         (
             "New customers",

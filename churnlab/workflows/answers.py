@@ -10,7 +10,7 @@ from churnlab.data.files.grid import File
 from churnlab.data.intake import read_listing
 from churnlab.data.origin import NO_COLUMN, Reading
 from churnlab.data.outcome import could_be_outcome, outcome_values, to_labels
-from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind, name_key
+from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind
 from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
@@ -40,16 +40,6 @@ class Answers(Reading):
 def read_outcomes(workspace: Workspace, files: Sequence[File], answers: Answers) -> Table:
     with workspace.scratch.place() as scratch:
         return read_listing(files, answers, scratch)
-
-
-def find(table: Table, name: str) -> str | None:
-    return next((own for own in (name, *table.cells) if own in table.cells and name_key(own) == name_key(name)), None)
-
-
-def named(table: Table, name: str) -> str:
-    if (found := find(table, name)) is None:
-        raise InputError(f"There is no column {listed([name])}. Choose one of {listed(table.cells, most=25)}.")
-    return found
 
 
 def few_valued(table: Table, but: Collection[str | None]) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import to_numbers
@@ -74,9 +73,8 @@ def withdrawn(workspace: Workspace, campaign: Campaign, source: Dataset) -> pd.I
     members = workspace.campaigns.table(campaign)
     barred = holds.on_lists(workspace, campaign.dataset, campaign.proposal.table, source)
     refusals = History(workspace, campaign.dataset, campaign.proposal.roles, source).opted_out()
-    barred |= np.any(
-        [barred, *(refusals[name] for name in refusals if name not in campaign.proposal.brief.not_opt_outs)], axis=0
-    )
+    for name in refusals.keys() - campaign.proposal.brief.not_opt_outs:
+        barred |= refusals[name]
     return pd.Index(members["row"][~members["control"] & barred[members["row"]]])
 
 

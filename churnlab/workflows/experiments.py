@@ -10,7 +10,7 @@ import pandas as pd
 from churnlab.data.cells import is_missing, to_categories, value_key, value_keys
 from churnlab.data.outcome import doubt_about, outcome_values, suggest_kind, suggest_positive
 from churnlab.data.roles import customer_id, suggest_columns
-from churnlab.data.schema import Outcome, Words
+from churnlab.data.schema import Outcome, Words, required_name
 from churnlab.data.table import Table
 from churnlab.data.targets import suggest_target
 from churnlab.data.vocabulary import GOOD, LOSS, NO, PLAIN_YES, plain_words
@@ -18,7 +18,7 @@ from churnlab.errors import InputError, Question
 from churnlab.retention.effect import compare, with_profit
 from churnlab.text import counted, listed
 from churnlab.value.profit import Terms
-from churnlab.workflows.answers import Answers, ask_labels, check_arms, few_valued, named
+from churnlab.workflows.answers import Answers, ask_labels, check_arms, few_valued
 from churnlab.workspace.records import Readout, now
 
 _HELD_BACK = r"(is |in )?(control|hold ?out)( group| flag)?"
@@ -48,7 +48,7 @@ class Experiment(NamedTuple):
 
 
 def read_experiment(table: Table, name: str, answers: Answers, prices: Prices) -> Experiment:
-    arm = named(table, answers.arm) if answers.arm else _arm_column(table)
+    arm = required_name(table.cells, answers.arm) if answers.arm else _arm_column(table)
     arms = to_categories(table.cells[arm])
     treated, control = _sides(arm, list(arms.value_counts().index), answers)
     outcome = _outcome(table, arm, answers)
@@ -108,7 +108,7 @@ def _one_of(values: Sequence[str], setting: str, question: str) -> str:
 
 def _outcome(table: Table, arm: str, answers: Answers) -> Outcome:
     others = Table(table.cells.drop(columns=arm), table.decimal)
-    column = named(others, answers.target) if answers.target else suggest_target(others)
+    column = required_name(others.cells, answers.target) if answers.target else suggest_target(others)
     if column is None:
         if not (choices := few_valued(others, ())):
             raise InputError("No column holds a yes or a no, so none can be the outcome. Add one.")

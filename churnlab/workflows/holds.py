@@ -38,7 +38,8 @@ def on_lists(workspace: Workspace, dataset_id: str, table: str, dataset: Dataset
         columns = list(filter(None, entries.groups))
         if listing.dataset == dataset_id and columns and all(rows is None for rows in each):
             raise _lacking(columns, listing.name)
-        found |= np.any([found, *(rows for rows in each if rows is not None)], axis=0)
+        for rows in each:
+            found |= False if rows is None else rows
     return found
 
 

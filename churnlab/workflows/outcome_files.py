@@ -17,13 +17,13 @@ from churnlab.data.origin import NO_COLUMN, Purchases
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import period_ranks
 from churnlab.data.roles import suggest_columns
-from churnlab.data.schema import Outcome, Schema, Words, name_key
+from churnlab.data.schema import Outcome, Schema, Words, find_name, name_key, required_name
 from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.retention.eligibility import opt_outs
 from churnlab.text import counted, day_name, listed
-from churnlab.workflows.answers import Answers, ask_labels, few_valued, find, named, read_outcomes
+from churnlab.workflows.answers import Answers, ask_labels, few_valued, read_outcomes
 from churnlab.workflows.campaigns import source_of
 from churnlab.workflows.holds import ROW
 from churnlab.workflows.scoring import log_reading
@@ -64,13 +64,13 @@ def _from_table(
     source, outcome = source_of(workspace, campaign), roles.required_outcome()
     if table_id(table) in (campaign.dataset, campaign.proposal.table):
         raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")
-    if roles.built_from == "instacart" and find(table, "order_number"):
+    if roles.built_from == "instacart" and find_name(table.cells, "order_number"):
         raise InputError(f"These orders have no dates. Give a table of customers with {listed([outcome.column])}.")
     id_column = _id_column(table, roles.id_column, keys, answers)
     ids, notes = (
         (table.cells[id_column].astype("str"), ()) if id_column else (_by_order(table, source, outcome), (_BY_ORDER,))
     )
-    column = answers.target if answers.target is not None else find(table, outcome.column)
+    column = answers.target if answers.target is not None else find_name(table.cells, outcome.column)
     if column is None:
         column = _ask_column(few_valued(table, [id_column]), outcome.words)
     refusals = opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
@@ -79,7 +79,7 @@ def _from_table(
         return Seen(
             pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes, refused=refused
         )
-    cells, labels = table.cells[named(table, column)], None
+    cells, labels = table.cells[required_name(table.cells, column)], None
     if answers.positive is None and name_key(column) == name_key(outcome.column):
         labels = later_labels(cells, outcome, workspace.table(campaign.dataset).cells[outcome.column])
     if labels is None:
@@ -101,7 +101,9 @@ def _with_blanks(labels: Array, column: str, answers: Answers) -> Array:
 
 def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
     """Row numbers, if the file has the rows of the one that the list came from."""
-    shared = {name: own for name in source.table.cells if name != outcome.column and (own := find(table, name))}
+    shared = {
+        name: own for name in source.table.cells if name != outcome.column and (own := find_name(table.cells, name))
+    }
     if len(table.cells) == source.rows:
         alike = [value_keys(table.cells[own]) == value_keys(source.table.cells[name]) for name, own in shared.items()]
         if not alike or np.mean(np.mean(alike, axis=0) > 0.9) > 0.5:
@@ -113,7 +115,7 @@ def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
 
 def _since(table: Table, source: Dataset, labels: Array) -> Array:
     """With a row for each period: the outcomes since the list, and the newest period for who is still there."""
-    names = tuple(filter(None, (find(table, name) for name in source.schema.period)))
+    names = tuple(filter(None, (find_name(table.cells, name) for name in source.schema.period)))
     if source.periods is None or source.schema.built_from or len(names) < len(source.schema.period):
         return np.ones(len(labels), dtype=bool)
     past = source.table.cells.loc[source.periods < source.periods.max(), list(source.schema.period)]
@@ -131,8 +133,8 @@ def _ask_column(choices: dict[str, str], words: Words) -> str:
 
 def _id_column(table: Table, name: str | None, keys: pd.Series, answers: Answers) -> str | None:
     if answers.id_column:
-        return named(table, answers.id_column)
-    if (found := find(table, name or ROW)) or name is None:
+        return required_name(table.cells, answers.id_column)
+    if (found := find_name(table.cells, name or ROW)) or name is None:
         return found
     if table.cells.shape[1] == 1:
         return str(table.cells.columns[0])

@@ -64,9 +64,10 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         raise InputError(f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact.")
     campaigns = [campaign for campaign in model.workspace.campaigns.all() if campaign != but]
     barred = {reason: rows[everyone.index] for reason, rows in _barred(customers, brief, but).items()}
+    cells = {one.column: audience.cells(one.column) for one in brief.filters}
     for one in brief.filters:
-        one.check(audience.cells(one.column))
-    barred["outside the filter"] = ~_passes(brief.filters, len(everyone), audience.cells)
+        one.check(cells[one.column])
+    barred["outside the filter"] = ~_passes(brief.filters, len(everyone), cells.__getitem__)
     eligible, left_off = np.ones(len(everyone), dtype=bool), {}
     for reason, rows in barred.items():
         left_off[reason] = int((eligible & rows).sum())
@@ -126,7 +127,7 @@ def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[st
 
 def segments_of(customers: Customers) -> pd.Series:
     model = customers.model
-    run = current_segments(model.workspace, model.run.request.dataset)
+    run = current_segments(model.workspace.runs(model.run.request.dataset))
     return segment_titles(model.workspace, run, model.dataset, customers.source if customers.is_later else None)
 
 

@@ -1,6 +1,6 @@
 """Use stored segments: list each customer's, assign a new file, and line up methods for comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -17,7 +17,7 @@ from churnlab.segments.solutions import Solution
 from churnlab.text import listed, unused
 from churnlab.workflows.scoring import identities
 from churnlab.workflows.valuation import with_file_columns
-from churnlab.workspace.records import SegmentRun
+from churnlab.workspace.records import Run, SegmentRun
 from churnlab.workspace.store import Workspace
 
 
@@ -59,10 +59,10 @@ def assign(workspace: Workspace, run: SegmentRun, old: Dataset, table: Table, k:
     return ids.join(found[frame.notna().any(axis=1)]).reset_index(drop=True)
 
 
-def current_segments(workspace: Workspace, dataset_id: str) -> SegmentRun | None:
+def current_segments(runs: Iterable[Run]) -> SegmentRun | None:
     """The newest search that was asked for by name."""
-    runs = [run for run in workspace.runs(dataset_id) if isinstance(run, SegmentRun)]
-    return min(reversed(runs), key=lambda run: run.request.for_comparison, default=None)
+    searches = sorted((run for run in runs if isinstance(run, SegmentRun)), key=lambda run: run.created)
+    return min(reversed(searches), key=lambda run: run.request.for_comparison, default=None)
 
 
 def segment_titles(workspace: Workspace, run: SegmentRun | None, old: Dataset, later: Table | None) -> pd.Series:
