@@ -9,12 +9,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.measure import in_own_process
+from benchmarks.million import wide_customers
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
-from churnlab.data.sample import simulate_customers
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets import add_files
@@ -23,14 +22,6 @@ from churnlab.workspace.records import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 SIZES = (10_000, 100_000, 1_000_000)
-
-
-def wide_customers(rows: int) -> pd.DataFrame:
-    """The simulated sample with as many columns as Cell2Cell: 30 more numbers, and 17 more categories."""
-    rng = np.random.default_rng(0)
-    numbers = {f"Amount {n}": rng.lognormal(3, 0.6, rows).round(1) for n in range(30)}
-    categories = {f"Option {n}": rng.choice(["Bronze", "Silver", "Gold", "None"], rows) for n in range(17)}
-    return simulate_customers(rows).assign(**numbers, **categories)
 
 
 def segment_file(method: str, path: Path) -> None:

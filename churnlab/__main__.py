@@ -1,3 +1,17 @@
-from churnlab.cli.main import run
+"""The program's entry point."""
 
-run()
+import gc
+
+
+def main() -> None:
+    # The libraries make millions of lasting objects. Sparing the collector those saves a second of every command.
+    gc.disable()
+    from churnlab.cli.main import run
+
+    gc.freeze()
+    gc.enable()
+    run()
+
+
+if __name__ == "__main__":
+    main()

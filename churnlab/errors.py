@@ -21,6 +21,10 @@ class WorkspaceError(ChurnlabError):
     """Stored work cannot be found, read or written."""
 
 
+class ClusterError(ChurnlabError):
+    """The cluster cannot be reached or used."""
+
+
 class StoppedError(ChurnlabError):
     """The work was stopped before it had anything to keep."""
 

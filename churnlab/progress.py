@@ -23,6 +23,7 @@ class Status(Record):
     seconds_left: float | None = None
     losses: tuple[float, ...] = ()
     best_losses: tuple[float, ...] = ()
+    best_auc: float | None = None
     curve: LearningCurve | None = None
     saving: bool = False
 

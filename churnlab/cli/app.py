@@ -5,6 +5,9 @@ from pathlib import Path
 
 import click
 
+from churnlab.cli.options import cluster_option
+from churnlab.models.cluster import SETTING
+
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -16,8 +19,11 @@ _PACKAGE = Path(__file__).parents[1]
     help="Listen here instead of on 127.0.0.1. There is no login: whoever can reach it sees your customers.",
 )
 @click.option("--headless", is_flag=True, help="Do not open a browser.")
+@cluster_option
 @click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
-def app(port: int | None, address: str | None, headless: bool, streamlit_options: tuple[str, ...]) -> None:
+def app(
+    port: int | None, address: str | None, headless: bool, cluster: str | None, streamlit_options: tuple[str, ...]
+) -> None:
     """Start the dashboard. Further options go to `streamlit run`."""
     from streamlit.web import cli
 
@@ -28,4 +34,6 @@ def app(port: int | None, address: str | None, headless: bool, streamlit_options
         options.append(f"--server.address={address}")
         if address not in ("127.0.0.1", "localhost"):
             os.environ.setdefault("STREAMLIT_SERVER_ALLOWED_HOSTS", "*")
+    if cluster:
+        os.environ[SETTING] = cluster
     cli.main(["run", str(script), *options, *streamlit_options], prog_name="streamlit")

@@ -46,7 +46,6 @@ def main() -> None:
 
 
 def run() -> None:
-    """The program's entry point."""
     try:
         main(prog_name="churnlab", obj=STARTED)
     except SystemExit as done:

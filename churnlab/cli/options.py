@@ -17,6 +17,7 @@ from churnlab.data.origin import SEPARATORS, Reading
 from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
 from churnlab.data.understanding import change_role, put_back, understand
 from churnlab.errors import InputError, Question
+from churnlab.models.cluster import SETTING
 from churnlab.retention.plan import MOST_MONEY
 from churnlab.text import listed
 from churnlab.workspace.records import LARGEST_SEED
@@ -26,6 +27,9 @@ seed_option = click.option("--seed", type=click.IntRange(0, LARGEST_SEED), defau
 output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 out_option = click.option("--out", required=True, type=output_path, help="The CSV file to write.")
 model_option = click.option("--model", help="Use one of the run's comparison models, such as logistic.")
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", envvar=SETTING, help="Send the training rows to this Dask scheduler's workers."
+)
 accept_changes_option = click.option(
     "--accept-changes", is_flag=True, help="Go on though a column seems emptied, recoded or in another unit."
 )

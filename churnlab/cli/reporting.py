@@ -11,9 +11,6 @@ from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
 from churnlab.report import campaign_words
-from churnlab.report.deck import to_pptx
-from churnlab.report.html import to_html
-from churnlab.report.summary import build_report, campaigns_of
 from churnlab.text import listed
 from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.customers import open_model
@@ -22,8 +19,6 @@ from churnlab.workflows.later import open_file
 from churnlab.workflows.readouts import read_out, release
 from churnlab.workspace.records import Readout
 from churnlab.workspace.store import Workspace
-
-_FORMATS = {".html": to_html, ".pptx": to_pptx}
 
 
 @click.command()
@@ -93,7 +88,13 @@ def _figures(found: Readout) -> dict[str, Any]:
 @json_option
 def report(run: str, out: Path, campaign: str | None, model: str | None, as_json: bool) -> None:
     """Write a summary for a director, with the charts behind it."""
-    if out.suffix.lower() not in _FORMATS:
+    # Charts and slides would slow the start of every other command.
+    from churnlab.report.deck import to_pptx
+    from churnlab.report.html import to_html
+    from churnlab.report.summary import build_report, campaigns_of
+
+    formats = {".html": to_html, ".pptx": to_pptx}
+    if out.suffix.lower() not in formats:
         raise InputError(f"{listed([out.name])} must end in .html or .pptx.")
     check_output([out], [])
     with watched() as progress:
@@ -106,7 +107,7 @@ def report(run: str, out: Path, campaign: str | None, model: str | None, as_json
             open_file(opened, fitting[0].proposal.table if fitting else None), next(iter(fitting), None)
         )
         progress.raise_if_stopped()
-    out.write_bytes(_FORMATS[out.suffix.lower()](built))
+    out.write_bytes(formats[out.suffix.lower()](built))
     if as_json:
         return print_json({"run": run, "campaign": fitting[0].id if fitting else None, "out": str(out)})
     return click.echo(f"Wrote {out}: {built.headline}.")

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from churnlab.cli.options import Given, given_options, seed_option
+from churnlab.cli.options import Given, cluster_option, given_options, seed_option
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
 from churnlab.errors import StoppedError
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import AUTO, MODELS
+from churnlab.models.cluster import connected
 from churnlab.models.selection import SUBSETS, SelectionRecipe, times_kept
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.text import counted, duration, listed, roughly
@@ -46,11 +47,13 @@ def _seconds(context: click.Context, parameter: click.Parameter, seconds: float 
 @click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")
 @click.option("--select-columns", is_flag=True, help="Keep only the columns that earn their place.")
 @click.option("--subsets", type=click.IntRange(1), help=f"How many sets of columns to try. By default {SUBSETS}.")
+@cluster_option
 @seed_option
 @json_option
-def train(given: Given, estimate: bool, as_json: bool, **options: Any) -> None:
+def train(given: Given, estimate: bool, cluster: str | None, as_json: bool, **options: Any) -> None:
     """Tune and test a model, and store the run."""
     workspace, done = Workspace(), []
+    workers = click.get_current_context().with_resource(connected(None if estimate else cluster))
     with watched() as progress:
         requests = _requests(workspace, given, **options)
         if estimate or requests[0].preset == "paper":
@@ -58,13 +61,13 @@ def train(given: Given, estimate: bool, as_json: bool, **options: Any) -> None:
             click.echo(f"This should take {roughly(seconds)}.", err=not estimate or as_json)
         if estimate:
             return print_json({"expected_seconds": seconds}) if as_json else None
-        done.append(runs.train(workspace, requests[0], progress))
+        done.append(runs.train(workspace, requests[0], progress, workers))
     for request in requests[1:]:
         if done[-1].stopped:
             break
         try:
             with watched(from_start=False) as progress:
-                done.append(runs.train(workspace, request, progress))
+                done.append(runs.train(workspace, request, progress, workers))
         except StoppedError:
             break
     for run in (run for run in done if run.failures):

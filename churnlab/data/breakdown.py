@@ -9,6 +9,7 @@ from churnlab.record import Array
 from churnlab.text import number, unused
 
 _MOST_GROUPS = 10
+_JUDGED_ROWS = 250_000
 
 
 def outcome_by(values: pd.Series, labels: Array) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def distribution(values: pd.Series) -> pd.DataFrame:
 
 def missing_shares(features: pd.DataFrame, rows: Array) -> pd.Series:
     """The share of empty cells in these rows, for each column that has any, the largest first."""
-    shares = features.isna().iloc[rows].mean()
+    shares = pd.Series({name: values.isna().to_numpy()[rows].mean() for name, values in features.items()}, dtype=float)
     return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
 
@@ -58,6 +59,8 @@ def most_telling(features: pd.DataFrame, labels: Array) -> str:
 
 def auc_alone(values: pd.Series, labels: Array) -> float:
     """Each half of the rows is scored by the other half's outcome rates, so that rare values cannot memorise."""
+    step = 1 + len(labels) // _JUDGED_ROWS
+    values, labels = values.iloc[::step], labels[::step]
     if not 0 < labels.mean() < 1:
         return 0.5
     levels, distinct = pd.factorize(values, use_na_sentinel=False)
@@ -81,12 +84,15 @@ def rank_auc(labels: Array, scores: Array) -> float:
 
 
 def _ranges(values: pd.Series) -> pd.Series:
-    few = values.nunique() <= _MOST_GROUPS
-    bins = values.rank(method="dense") if few else np.floor((values.rank(method="min") - 1) / values.count() * 6)
-    names: dict[float, str] = {}
-    for key, (low, high) in values.groupby(bins).agg(["min", "max"]).iterrows():
-        names[key] = unused(number(low) if low == high else f"{number(low)} to {number(high)}", names.values())
-    return bins.map(names).astype(pd.CategoricalDtype(list(names.values())))
+    position, distinct = pd.factorize(values.to_numpy(), sort=True)
+    counts = np.bincount(position[position >= 0], minlength=len(distinct))
+    few = len(distinct) <= _MOST_GROUPS
+    sixth = np.arange(len(distinct)) if few else np.floor((counts.cumsum() - counts) / counts.sum() * 6)
+    _, first, group = np.unique(sixth, return_index=True, return_inverse=True)
+    names: list[str] = []
+    for part in np.split(distinct, first)[1:]:
+        names.append(unused(number(part[0]) if len(part) == 1 else f"{number(part[0])} to {number(part[-1])}", names))
+    return pd.Series(pd.Categorical.from_codes(np.append(group, -1)[position], names), values.index)
 
 
 def _steps(numbers: Array) -> pd.Series:
@@ -106,5 +112,6 @@ def _steps(numbers: Array) -> pd.Series:
 def _common(values: pd.Series) -> pd.Series:
     if values.nunique() <= _MOST_GROUPS:
         return values
-    common = values.isin(values.value_counts().index[: _MOST_GROUPS - 1]) | values.isna()
-    return values.astype("str").where(common, "All others").astype("category")
+    names = values.cat.categories.to_series()
+    merged = pd.Categorical(names.where(names.isin(values.value_counts().index[: _MOST_GROUPS - 1]), "All others"))
+    return pd.Series(merged.take(values.cat.codes.to_numpy(), allow_fill=True), values.index)

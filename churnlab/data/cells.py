@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -35,7 +35,6 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
-_PLAIN = r"-?\d+(?:\.\d+)?"
 _WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 
 
@@ -82,10 +81,7 @@ class Values:
 
     def numbers(self, decimal: DecimalMark) -> Array:
         """NaN for what is no number. `decimal` settles a value like 1,234 where its column does not."""
-        plain = matches(self.text, _PLAIN)
-        if decimal == "." and (plain | self.missing).all():
-            numbers = _floats(self.text, plain)
-        else:
+        if (numbers := self._plain if decimal == "." else None) is None:
             bare, point, comma = self._readings
             votes = point.sum() - comma.sum()
             as_comma = comma if votes < 0 or (votes == 0 and decimal == ",") else comma & ~point
@@ -106,10 +102,20 @@ class Values:
         return int(point.sum() - comma.sum()), self.listing(point & comma & marked, 1)
 
     @cached_property
+    def _plain(self) -> Array | None:
+        """The numbers, if all are written as a program would write them."""
+        try:
+            return _floats(self.text, ~self.missing)
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
     def _readings(self) -> tuple[pa.Array, Array, Array]:
         """The values without signs and spaces, and which of them are numbers with a decimal point or comma."""
-        bare = pc.replace_substring_regex(pc.utf8_normalize(self.text, "NFKC"), _DECORATION, "")
-        bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([^-]+)-$|^[−–](.+)$", r"-\1\2\3")
+        bare = self.text
+        if self._plain is None:
+            bare = pc.replace_substring_regex(pc.utf8_normalize(bare, "NFKC"), _DECORATION, "")
+            bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^([^-]+)-$|^[−–](.+)$", r"-\1\2\3")
         return bare, matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
 
 
@@ -137,6 +143,7 @@ def comparable_ids(cells: pd.Series) -> pd.Series:
     return pd.Series(id_keys(pa.array(cells.astype("str"))), index=cells.index, dtype="str")
 
 
+@lru_cache(maxsize=20_000)
 def value_key(value: str) -> str:
     """Yes and YES are one value, and so are 1 and 1.0."""
     key = " ".join(unicodedata.normalize("NFC", value).lower().split())

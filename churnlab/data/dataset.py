@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import is_missing, to_categories, to_numbers, value_keys
-from churnlab.data.copies import find_copies
+from churnlab.data.copies import find_copies, value_codes
 from churnlab.data.outcome import to_labels
 from churnlab.data.periods import period_ranks
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Column, Role, Schema
-from churnlab.data.table import Table
+from churnlab.data.table import Memo, Table, each_column
 from churnlab.errors import InputError
 from churnlab.record import Array
 
@@ -25,6 +25,10 @@ LAPSED = "Lapsed"
 class Dataset:
     table: Table
     schema: Schema
+
+    @cached_property
+    def memo(self) -> Memo:
+        return Memo()
 
     @property
     def rows(self) -> int:
@@ -48,7 +52,7 @@ class Dataset:
     def ids(self) -> pd.Series | None:
         if self.schema.id_column is None:
             return None
-        cells = self.table.cells[self.schema.id_column]
+        cells = self.table.cells[self.schema.id_column].astype("str")
         return cells.mask(is_missing(cells))
 
     @cached_property
@@ -63,7 +67,7 @@ class Dataset:
     @cached_property
     def latest_rows(self) -> Array:
         """One row for each ID: that of its latest period, or else its last."""
-        if self.ids is None:
+        if self.ids is None or self.distinct_ids == self.rows:
             return np.arange(self.rows)
         ids = self.ids if self.periods is None else self.ids.iloc[np.argsort(self.periods, kind="stable")]
         return np.sort(ids.index[ids.isna() | ~ids.duplicated(keep="last")].to_numpy())
@@ -87,12 +91,15 @@ class Dataset:
             return np.asarray(pd.factorize(self.ids)[0])
         own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column, *self.schema.period}
         columns = [c for c in suggest_columns(self.table) if c.role in (Role.NUMBER, Role.CATEGORY)]
-        return find_copies(typed(self.table, [column for column in columns if column.name not in own]), self.ids)
+        compared = [column for column in columns if column.name not in own]
+        codes = each_column(lambda column: value_codes(typed_column(self.table, column)), compared, self.rows)
+        return find_copies(codes, self.rows, self.ids)
 
 
 def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
     """Numbers as floats and the rest as categories, with NaN for what is missing."""
-    return pd.DataFrame({column.name: typed_column(table, column) for column in columns}, table.cells.index, copy=False)
+    values = each_column(partial(typed_column, table), columns, len(table.cells))
+    return pd.DataFrame({c.name: v for c, v in zip(columns, values, strict=True)}, table.cells.index, copy=False)
 
 
 def typed_column(table: Table, column: Column) -> pd.Series:

@@ -1,5 +1,6 @@
 """From typed columns to a matrix. A fitted encoder is plain data, and travels with its model."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -22,21 +23,25 @@ class NumberCode(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
-        known = values.dropna().to_numpy() if values.notna().any() else np.zeros(1)
+        numbers = values.to_numpy()
+        gaps = np.isnan(numbers)
+        known = np.zeros(1) if gaps.all() else numbers[~gaps]
         low, high = known.min(), known.max()
         # A flag stays 0 or 1: standardised, a rare one would outweigh every other column.
-        flag = np.isin(known, (low, high)).all()
+        flag = ((known == low) | (known == high)).all()
         centre, scale = (low, high - low) if flag else (known.mean(), known.std())
-        return cls(name=name, fill=np.median(known), centre=centre, scale=scale or 1.0, marks_missing=values.hasnans)
+        return cls(name=name, fill=np.median(known), centre=centre, scale=scale or 1.0, marks_missing=gaps.any())
 
     @property
     def width(self) -> int:
         return 1 + self.marks_missing
 
     def write(self, values: pd.Series, out: Array) -> None:
-        out[:, 0] = ((values.fillna(self.fill).to_numpy() - self.centre) / self.scale).clip(-1e6, 1e6)
+        numbers = values.to_numpy()
+        gaps = np.isnan(numbers)
+        out[:, 0] = ((np.where(gaps, self.fill, numbers) - self.centre) / self.scale).clip(-1e6, 1e6)
         if self.marks_missing:
-            out[:, 1] = values.isna().to_numpy()
+            out[:, 1] = gaps
 
 
 class CategoryCode(Record):
@@ -55,8 +60,7 @@ class CategoryCode(Record):
 
     def write(self, values: pd.Series, out: Array) -> None:
         keys, positions = category_keys(values)
-        level = pd.Index(self.levels).get_indexer(keys)[positions]
-        out[level >= 0, level[level >= 0]] = 1
+        out[:] = places(keys, self.levels)[positions, None] == np.arange(self.width)
 
 
 class Encoder(Record):
@@ -67,26 +71,39 @@ class Encoder(Record):
         kinds = {True: NumberCode.fit, False: CategoryCode.fit}
         return cls(codes=tuple(kinds[pd.api.types.is_float_dtype(v)](name, v) for name, v in frame.items()))
 
+    @property
+    def width(self) -> int:
+        return sum(code.width for code in self.codes)
+
     def spans(self) -> dict[str, slice]:
         """Where each source column lies in the matrix."""
         ends = np.cumsum([code.width for code in self.codes]).tolist()
         return {code.name: slice(end - code.width, end) for code, end in zip(self.codes, ends, strict=True)}
 
     def transform(self, frame: pd.DataFrame) -> Array:
-        matrix = np.zeros((len(frame), sum(code.width for code in self.codes)), dtype=np.float32)
+        # Columns are written fastest, and rows read fastest, where they lie in one piece.
+        matrix = np.zeros((len(frame), self.width), dtype=np.float32, order="F")
         for code, span in zip(self.codes, self.spans().values(), strict=True):
             code.write(frame[code.name], matrix[:, span])
-        return matrix
+        return np.ascontiguousarray(matrix)
 
 
 def common_levels(values: pd.Series, least: int) -> tuple[str, ...]:
     """The keys of the commonest categories, among those in at least so many rows."""
     keys, positions = category_keys(values)
-    counts = pd.Series(np.bincount(positions, minlength=len(keys))).groupby(keys).sum()
-    return tuple(counts[counts >= least].sort_values(ascending=False, kind="stable").head(MOST_LEVELS).index) or ("",)
+    levels, level = np.unique(keys, return_inverse=True)
+    counts = np.bincount(level[positions])
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    return tuple(levels[commonest[counts[commonest] >= least]]) or ("",)
+
+
+def places(keys: Array, levels: Sequence[str]) -> Array:
+    """Each key's position among the levels, or -1."""
+    place = {level: position for position, level in enumerate(levels)}
+    return np.array([place.get(key, -1) for key in keys])
 
 
 def category_keys(values: pd.Series) -> tuple[Array, Array]:
     """The key of each category, after "" for a blank, and each row's position among them."""
-    keys = np.array(["", *map(value_key, values.cat.categories.tolist())], dtype=object)
-    return keys, values.cat.codes.to_numpy().astype(np.intp) + 1
+    keys = np.array(["", *map(value_key, values.array.categories.tolist())], dtype=object)
+    return keys, values.array.codes.astype(np.intp) + 1

@@ -1,5 +1,6 @@
 """Tables as CSV and Excel files that are safe to open in a spreadsheet."""
 
+import codecs
 from io import BytesIO
 from typing import Any
 
@@ -11,14 +12,19 @@ from churnlab.errors import InputError
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]?[0-9]+([.,][0-9]+)*%?"
 _EXCEL_ROWS = 2**20
+_ROWS_AT_ONCE = 50_000
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers."""
-    safe = table.apply(lambda values: values if pd.api.types.is_numeric_dtype(values) else _as_text(values))
-    text = str(safe.to_csv(index=False, header=_as_text(table.columns.to_series()).tolist(), lineterminator="\n"))
+    content, header = BytesIO(), _as_text(table.columns.to_series()).tolist()
+    for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+        part = table.iloc[first : first + _ROWS_AT_ONCE]
+        safe = part.apply(lambda values: values if pd.api.types.is_numeric_dtype(values) else _as_text(values))
+        safe.to_csv(content, index=False, header=first == 0 and header, lineterminator="\n")
     # Excel needs the byte-order mark to read accents, and scripts trip over it, so plain ASCII goes without.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    text = content.getvalue()
+    return text if text.isascii() else codecs.BOM_UTF8 + text
 
 
 def to_excel(table: pd.DataFrame) -> bytes:
@@ -48,4 +54,6 @@ def _write(sheet: Any, row: int, column: int, value: Any, *look: Any) -> None:
 
 def _as_text(values: pd.Series) -> pd.Series:
     text = values.astype("str").fillna("")
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text)
+    if not (risky := text.str.match(_FORMULA)).any():
+        return text
+    return text.mask(risky & ~text.str.fullmatch(_PLAIN_NUMBER), "'" + text)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
@@ -22,7 +23,7 @@ from churnlab.data.logs.instacart_tables import find_tables
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import MOST_VALUES
 from churnlab.data.schema import Schema
-from churnlab.data.table import Table
+from churnlab.data.table import Table, compacted, each_column
 from churnlab.errors import InputError
 from churnlab.text import listed
 
@@ -50,10 +51,15 @@ def read_upload(
         origin = Origin(uploads=uploads, reading=reading, files=tuple(source.about for source in sources))
         if built := _from_log(sources, reading, target, folder, learn):
             notes += [note for source in sources for note in source.notes]
-            table = replace(built.table, notes=(*built.table.notes, *notes))
+            table = replace(built.table, notes=(*built.table.notes, *notes), from_log=True)
             return Upload(table, origin.replace(**built.facts), built.schema)
         table = combine(_parts(sources), target)
-        return Upload(replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+        return Upload(replace(_compact(table), notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+
+
+def _compact(table: Table) -> Table:
+    columns = each_column(lambda name: compacted(pa.array(table.cells[name])), table.cells, len(table.cells))
+    return replace(table, cells=pd.DataFrame(dict(zip(table.cells, columns, strict=True)), copy=False))
 
 
 def read_listing(files: Sequence[File], reading: Reading, scratch: Path) -> Table:

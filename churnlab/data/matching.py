@@ -1,12 +1,16 @@
 """Read a new file the way a model's training file was read, and find the customers that both hold."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnlab.data.cells import comparable_ids, is_missing, value_key, value_keys
 from churnlab.data.dataset import Dataset
+from churnlab.data.encoding import category_keys
 from churnlab.data.roles import number_share
 from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table
@@ -80,7 +84,8 @@ def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
     """The index in `known` of each ID. Where that finds more and confuses none, case and leading zeros are ignored."""
     exact = [comparable_ids(side) for side in (ids, known)]
     loose = [loose_ids(side) for side in exact]
-    distinct = all(one.nunique() == other.nunique() for one, other in zip(exact, loose, strict=True))
+    pairs = zip(exact, loose, strict=True)
+    distinct = all(one.equals(other) or other.is_unique or other.nunique() == one.nunique() for one, other in pairs)
     return _look_up(*(loose if distinct else exact))
 
 
@@ -99,13 +104,21 @@ def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:
 
 
 def _look_up(keys: pd.Series, known: pd.Series) -> Array:
-    known = known.drop_duplicates()
+    wanted = pa.array(keys)
+    first = pc.index_in(wanted, pa.array(known).cast(wanted.type), skip_nulls=True).fill_null(-1)
     # A key that is not found gets position -1, which is the entry appended here.
-    return np.append(known.index.to_numpy(), NEW_CUSTOMER)[pd.Index(known).get_indexer(keys)]
+    return np.append(known.index.to_numpy(), NEW_CUSTOMER)[first.to_numpy()]
 
 
 def _fingerprints(dataset: Dataset) -> pd.Series:
-    def comparable(values: pd.Series) -> pd.Series:
-        return values if pd.api.types.is_float_dtype(values) else value_keys(values.astype("str").fillna(""))
+    def comparable(values: pd.Series) -> Any:
+        if pd.api.types.is_float_dtype(values):
+            return values
+        keys, positions = category_keys(values)
+        return pd.Categorical(keys)[positions]
 
-    return pd.util.hash_pandas_object(dataset.features.apply(comparable), index=False)
+    def hashed() -> pd.Series:
+        columns = {name: comparable(values) for name, values in dataset.features.items()}
+        return pd.util.hash_pandas_object(pd.DataFrame(columns, copy=False), index=False)
+
+    return dataset.memo("fingerprints", hashed)

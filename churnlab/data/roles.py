@@ -12,7 +12,7 @@ from churnlab.data.dates import MEASURE, holds_dates
 from churnlab.data.encoding import MOST_LEVELS
 from churnlab.data.known import KnownFile, recognise
 from churnlab.data.schema import Column, Role, name_key
-from churnlab.data.table import Table
+from churnlab.data.table import Table, each_column
 from churnlab.record import Array
 from churnlab.text import counted, listed, readable
 
@@ -42,8 +42,11 @@ _JUDGED = 2000
 
 
 def suggest_columns(table: Table) -> tuple[Column, ...]:
+    def suggest(name: str) -> Column:
+        return _suggest(name, Values(table.cells[name]), table.decimal, known)
+
     known = recognise(table.cells.columns)
-    return tuple(_suggest(name, Values(cells), table.decimal, known) for name, cells in table.cells.items())
+    return table.memo("roles", lambda: tuple(each_column(suggest, table.cells, len(table.cells))))
 
 
 def customer_id(columns: tuple[Column, ...]) -> str | None:

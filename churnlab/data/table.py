@@ -1,16 +1,57 @@
 """A file's cells, exactly as typed."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
 from churnlab.data.cells import DecimalMark
+
+C = TypeVar("C")
+T = TypeVar("T")
+# On shorter columns, threads would mostly wait for each other.
+_ROWS_FOR_THREADS = 20_000
+
+
+class Memo:
+    """Keeps what has been worked out about something that never changes."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Any] = {}
+
+    def __call__(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = work_out()
+        return self._known[key]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Every cell is text, and an empty cell is "". `notes` say what was skipped, joined or repaired."""
+    """Every cell is text, and an empty cell is "". `notes` say what was skipped, joined or repaired.
+
+    A column may be categorical, to keep each spelling once.
+    """
 
     cells: pd.DataFrame
     decimal: DecimalMark = "."
     notes: tuple[str, ...] = ()
+    from_log: bool = False
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+
+
+def compacted(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
+    """Categorical if values repeat, which takes a fraction of the memory and of the time to read."""
+    encoded = pa.chunked_array(cells.dictionary_encode()).unify_dictionaries().combine_chunks()
+    return (encoded if len(encoded.dictionary) <= len(encoded) / 2 else cells.cast(pa.large_string())).to_pandas()
+
+
+def each_column(work: Callable[[C], T], columns: Iterable[C], rows: int) -> list[T]:
+    """In order. Long columns are worked on side by side."""
+    if rows < _ROWS_FOR_THREADS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, columns))

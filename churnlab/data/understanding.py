@@ -10,7 +10,7 @@ from churnlab.data.outcome import UNLABELLED, check_learnable, define_outcome, d
 from churnlab.data.periods import find_period
 from churnlab.data.roles import customer_id, number_share, suggest_columns, usable_role
 from churnlab.data.schema import Column, Outcome, OutcomeKind, Role, Schema
-from churnlab.data.table import Table
+from churnlab.data.table import Table, each_column
 from churnlab.data.targets import suggest_target
 from churnlab.errors import InputError
 from churnlab.record import Array
@@ -85,13 +85,12 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
     reason = f"{outcome.quoted} is the outcome" + "; an empty cell means no" * outcome.empty_is_no
-    columns = tuple(
-        column.replace(role=Role.TARGET, reason=reason)
-        if column.name == outcome.column
-        else _checked(table, column, labels)
-        for column in schema.columns
-    )
-    schema = schema.replace(columns=columns, outcome=outcome)
+
+    def judged(column: Column) -> Column:
+        is_target = column.name == outcome.column
+        return column.replace(role=Role.TARGET, reason=reason) if is_target else _checked(table, column, labels)
+
+    schema = schema.replace(columns=each_column(judged, schema.columns, len(labels)), outcome=outcome)
     return schema.replace(outcome_days=None) if schema.period and _marks_every_period(table, schema, labels) else schema
 
 

@@ -9,6 +9,7 @@ from churnlab.record import Array
 
 DRAWS = 500
 _AT_ONCE = 20
+_MOST_ROWS, _BANDS = 20_000, 2000
 
 Interval = tuple[float, float]
 
@@ -20,19 +21,40 @@ def resamples(labels: Array, customer: Array) -> Iterator[Array]:
     position = np.unique(customer, return_inverse=True)[1]
     count = position.max() + 1
     kept: list[Array] = []
+    positive = labels == 1
     for _ in range(DRAWS // _AT_ONCE):
         while len(kept) < _AT_ONCE:
             weights = np.bincount(rng.randint(count, size=count, dtype=np.int64), minlength=count)[position]
-            if 0 < weights @ labels < weights.sum():
+            if 0 < np.count_nonzero(positive & (weights > 0)) < np.count_nonzero(weights):
                 kept.append(weights)
         yield np.array(kept, dtype=float)
         kept.clear()
 
 
-def bootstrap(labels: Array, probability: Array, threshold: float, customer: Array) -> dict[str, Array]:
-    """Every metric on each resample."""
-    batches = [weighted_scores(labels, probability, threshold, weights) for weights in resamples(labels, customer)]
+def bootstrap(
+    labels: Array, probability: Array, threshold: float, customer: Array, paired: bool = True
+) -> dict[str, Array]:
+    """Every metric on each resample. Draws that are never `paired` with others can be made far faster."""
+    drawn = resamples(labels, customer)
+    if len(labels) > _MOST_ROWS:
+        group, labels, probability = _grouped(labels, probability, threshold)
+        if paired or np.bincount(customer).max() > 1:
+            drawn = (np.array([np.bincount(group, row) for row in weights]) for weights in drawn)
+        else:
+            drawn = iter([np.random.default_rng(0).multinomial(len(group), np.bincount(group) / len(group), DRAWS)])
+    batches = [weighted_scores(labels, probability, threshold, weights) for weights in drawn]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in METRICS}
+
+
+def _grouped(labels: Array, probability: Array, threshold: float) -> tuple[Array, Array, Array]:
+    """Rows with one outcome and nearly one score stand together: each row's group, and each group's label and score."""
+    edges = np.union1d(np.quantile(probability, np.linspace(0, 1, _BANDS)), threshold)
+    band = np.unique(np.searchsorted(edges, probability, side="right"), return_inverse=True)[1]
+    keys, group = np.unique(2 * band + labels, return_inverse=True)
+    lowest = np.full(band.max() + 1, np.inf)
+    np.minimum.at(lowest, band, probability)
+    # Rounding must not take a band's mean below the threshold.
+    return group, keys % 2, np.maximum(np.bincount(band, probability) / np.bincount(band), lowest)[keys // 2]
 
 
 def interval(draws: Array | Sequence[float]) -> Interval:

@@ -2,7 +2,7 @@
 
 from churnlab.errors import InputError
 from churnlab.models.entry import ModelEntry
-from churnlab.models.learners import CLASSICAL, LOGISTIC, NETWORK, SPLINE, XGBOOST
+from churnlab.models.learners import BAYES, CATBOOST, CLASSICAL, LIGHTGBM, LOGISTIC, NETWORK, SPLINE, XGBOOST
 from churnlab.models.networks import BASELINE_NETWORKS, PPFCM_ANN
 from churnlab.models.systems import PLAIN_INFERRER, SYSTEMS
 from churnlab.text import listed
@@ -11,22 +11,28 @@ BASELINE = LOGISTIC.candidate()
 AUTO = ModelEntry(
     "auto",
     "Auto",
-    "Tries regressions, boosted trees and a network, tunes the trees, and blends whatever helps.",
-    tuned=XGBOOST,
+    "Tries regressions, boosted trees and a network, tunes the trees while that pays, and blends whatever helps.",
+    tuned=LIGHTGBM,
     # The most useful for their time come first, so that a short budget or a large file still gets those.
+    # benchmarks/portfolio.py measures what each one adds.
     portfolio=(
         BASELINE,
-        XGBOOST.candidate(),
+        LIGHTGBM.candidate(),
+        BAYES.candidate(),
+        LIGHTGBM.candidate(leaves=31, learning_rate=0.05, leaf_size=8, column_share=0.7, split_share=0.5, penalty=5),
         SPLINE.candidate(),
-        XGBOOST.candidate(depth=6, learning_rate=0.06, column_share=0.6),
+        LIGHTGBM.candidate(cuts="random", leaves=6, learning_rate=0.12, leaf_size=20, column_share=0.3, penalty=30),
+        CATBOOST.candidate(),
+        LIGHTGBM.candidate(cuts="random", leaves=24, learning_rate=0.08, leaf_size=3, column_share=0.7, penalty=3),
+        XGBOOST.candidate(),
         NETWORK.candidate(),
-        XGBOOST.candidate(depth=2, learning_rate=0.1),
     ),
     blends=True,
+    rates=True,
 )
-EVERYDAY = (AUTO, *map(ModelEntry.of, (LOGISTIC, SPLINE, XGBOOST, NETWORK)))
+EVERYDAY = (AUTO, *(ModelEntry.of(one, rates=True) for one in (LOGISTIC, SPLINE, LIGHTGBM, XGBOOST, CATBOOST, NETWORK)))
 _BASELINES = (
-    *map(ModelEntry.of, CLASSICAL + BASELINE_NETWORKS),
+    *map(ModelEntry.of, (*CLASSICAL, BAYES, *BASELINE_NETWORKS)),
     ModelEntry.of(PPFCM_ANN, clusters=("pfcm",)),
     PLAIN_INFERRER,
 )

@@ -1,39 +1,31 @@
 """Fit a candidate once for each fold, side by side, and give up at once when asked."""
 
-import os
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from churnlab.evaluation.splits import FOLDS
-from churnlab.models.balance import Balance, Balancing, evened
+from churnlab.models.balance import Balance
 from churnlab.models.catalogue import LEARNERS
-from churnlab.models.classifiers.base import Classifier, OnStep
-from churnlab.models.ensemble import Member
-from churnlab.models.entry import Candidate
+from churnlab.models.classifiers.base import Classifier
+from churnlab.models.cluster import Cluster, Share
+from churnlab.models.entry import Candidate, Learner
 from churnlab.models.features import Features
+from churnlab.models.fitting import FoldFit, Method, until_left
+from churnlab.models.folds import SIDE_BY_SIDE, FitFeatures, FoldRows, GiveUp, Source, each_fold
 from churnlab.models.race import Race
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, floats
 
-T = TypeVar("T")
-# Asked many times a second, with the seconds that this piece of work has taken so far.
-GiveUp = Callable[[float], bool]
 
-
-class Abandoned(Exception):
-    """The work was given up, for a stop request or for lack of time."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
-    """A candidate fitted without each fold in turn. `held_out` scores each row by the fit that left it out."""
+    """A candidate fitted without each fold in turn. `held_out` scores each row by the fit that left it out.
+
+    `seconds` is what the folds take side by side on this computer, and `scoring_seconds` the part spent on `held_out`.
+    """
 
     candidate: Candidate
     classifiers: tuple[Classifier, ...]
@@ -41,23 +33,52 @@ class Fit:
     held_out: Array
     curve: LearningCurve | None
     seconds: float
+    scoring_seconds: float
+
+
+Blend = tuple[tuple[Fit, float], ...]
+
+
+def blended(blend: Blend) -> Array:
+    return np.sum([weight * fit.held_out for fit, weight in blend], axis=0)
 
 
 class CrossFitter:
-    """Knows only the rows that it is given. Each fold's encoder is fitted once, and shared by all candidates."""
+    """Uses only the source's rows. Each fold's matrices are made once, and shared by all candidates.
+
+    `rows` are the positions in the table of those that validate, and `labels` and `fold` are theirs.
+    """
 
     def __init__(
         self,
-        frame: pd.DataFrame,
-        labels: Array,
-        fold: Array,
-        fit_features: Callable[[int, pd.DataFrame], Features],
+        source: Source,
+        fit_features: FitFeatures,
         seed: int,
         balance: Balance | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
-        self.labels, self.fold, self.seed, self._balance = labels, fold, seed, balance
-        self.features = each_fold(lambda k: fit_features(k, frame[fold != k]))
-        self.matrices = each_fold(lambda k: self.features[k].transform(frame))
+        started, self.row_limit = time.monotonic(), source.row_limit()
+        self.rows = source.validation(self.row_limit * FOLDS // (FOLDS - 1))
+        self.labels, self.fold = source.labels[self.rows], source.fold[self.rows]
+
+        def prepare(k: int) -> tuple[Features, FoldRows]:
+            features, learning = source.learning(k, self.row_limit, fit_features)
+            own = self.rows[self.fold == k]
+            return features, FoldRows(learning, features.transform(source.frame.iloc[own]), source.labels[own])
+
+        self.features, self.folds = zip(*each_fold(prepare), strict=True)
+        self.method = Method(seed, balance, Method.shape_of(self.features[0]))
+        self.preparing_seconds = time.monotonic() - started
+        self._share = Share(cluster, self.method, self.folds) if cluster else None
+
+    def foresee(self, candidates: Iterable[Candidate]) -> None:
+        """These will be asked for next, so a cluster can start on them all."""
+        if self._share:
+            self._share.start(candidates)
+
+    def leave_cluster(self) -> None:
+        """Dask drops the rows and the fits that nobody refers to any more."""
+        self._share = None
 
     def validate(
         self,
@@ -70,94 +91,70 @@ class CrossFitter:
 
         Raises Hopeless if the candidate falls far behind the `leader`.
         """
-        started, learner = time.monotonic(), LEARNERS[candidate.learner]
-        losses: list[tuple[float, float]] = []
-        race = Race(leader.classifiers) if leader else None
+        watch = _Watch(LEARNERS[candidate.learner], on_curve, Race(leader.classifiers) if leader else None)
+        if self._share:
+            fits = self._share.finish(candidate, give_up)
+            watch.replay(fits)
+        else:
+            fits = self._fit_here(candidate, give_up, watch)
+        classifiers = tuple(fit.classifier for fit in fits)
+        steps, held_out = _settle(classifiers), np.empty(len(self.labels))
 
-        def curve() -> LearningCurve:
-            training, validation = np.array(losses).T
-            step = learner.step or "Step"
-            return LearningCurve(
-                model=learner.label, step=step, training=floats(training), validation=floats(validation)
-            )
+        def score(k: int) -> float:
+            started = time.perf_counter()
+            held_out[self.fold == k] = classifiers[k].predict_proba(self.folds[k].held_out)[:, 1]
+            return time.perf_counter() - started
 
-        def follow(latest: tuple[float, float] | None) -> None:
-            if latest is not None:
-                losses.append(latest)
-                if len(losses) % (1 + len(losses) // 20) == 0:
-                    on_curve(curve())
-                if race:
-                    race.after_epoch([validation for _, validation in losses])
+        # The quickest fold was least disturbed.
+        scoring = min(each_fold(score)) * FOLDS / SIDE_BY_SIDE
+        seconds = sum(fit.seconds for fit in fits) / SIDE_BY_SIDE + scoring
+        return Fit(candidate, classifiers, steps, held_out, watch.curve(), seconds, scoring)
 
-        classifiers = self._fit(candidate, None, give_up, follow, race)
-        steps = _settle(classifiers)
-        held_out = np.empty(len(self.labels))
-        for k, probability in enumerate(each_fold(lambda k: classifiers[k].predict_proba(self.held_out_rows(k))[:, 1])):
-            held_out[self.fold == k] = probability
-        return Fit(candidate, classifiers, steps, held_out, curve() if losses else None, time.monotonic() - started)
-
-    def refit(self, member: Member, give_up: GiveUp) -> tuple[Classifier, ...]:
-        """Fit with everything already chosen, so that the fold left out has no say."""
-        return self._fit(member.candidate, member.steps, give_up, None, None)
-
-    def held_out_rows(self, k: int) -> Array:
-        return np.asarray(self.matrices[k][self.fold == k])
-
-    def _fit(
-        self,
-        candidate: Candidate,
-        steps: int | None,
-        give_up: GiveUp,
-        follow: OnStep | None,
-        race: Race | None,
-    ) -> tuple[Classifier, ...]:
-        cancelled = threading.Event()
-        settings = candidate.settings | ({} if steps is None else {"steps": steps})
-        if orders := self.features[0].orders:
-            settings |= {"orders": len(orders.columns), "order_width": orders.width}
-
-        def fit_without(k: int) -> Classifier:
+    def _fit_here(self, candidate: Candidate, give_up: GiveUp, watch: "_Watch") -> tuple[FoldFit, ...]:
+        def fit_without(k: int) -> FoldFit:
             def on_step(losses: tuple[float, float] | None) -> None:
-                if cancelled.is_set():
-                    raise Abandoned
-                if follow is not None and k == 0:
-                    follow(losses)
+                check()
+                if losses and k == 0:
+                    watch.after_step(losses)
 
-            learn, seed = self.fold != k, self.seed * FOLDS + k
-            validation = None if follow is None else self._validation(k)
-            balancing = Balancing(self._balance, seed) if self._balance else None
-            classifier = LEARNERS[candidate.learner].build(settings, seed)
-            classifier.fit(self.matrices[k][learn], self.labels[learn], validation, on_step, balancing=balancing)
-            if race:
-                race.after_fold(k, classifier)
-            return classifier
+            return watch.after_fold(k, self.method.validate(candidate, k, self.folds[k], on_step))
 
-        try:
+        with until_left() as check:
             return each_fold(fit_without, give_up)
-        finally:
-            cancelled.set()
-
-    def _validation(self, k: int) -> tuple[Array, Array]:
-        rows = np.flatnonzero(self.fold == k)
-        rows = rows[evened(self.labels[rows])] if self._balance else rows
-        return self.matrices[k][rows], self.labels[rows]
 
 
-def each_fold(work: Callable[[int], T], give_up: GiveUp = lambda seconds: False) -> tuple[T, ...]:
-    """Run on threads while this one watches, so that it can leave even when a fit cannot be interrupted."""
-    started = time.monotonic()
-    pool = ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1))
-    try:
-        futures = [pool.submit(work, k) for k in range(FOLDS)]
-        while True:
-            done, pending = wait(futures, timeout=0.05, return_when=FIRST_EXCEPTION)
-            results = {future: future.result() for future in done}
-            if not pending:
-                return tuple(results[future] for future in futures)
-            if give_up(time.monotonic() - started):
-                raise Abandoned
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+class _Watch:
+    """Draws the first fold's curve, and holds the race."""
+
+    def __init__(self, learner: Learner, on_curve: Callable[[LearningCurve], None], race: Race | None) -> None:
+        self._learner, self._on_curve, self._race = learner, on_curve, race
+        self._losses: list[tuple[float, float]] = []
+
+    def after_step(self, losses: tuple[float, float]) -> None:
+        self._losses.append(losses)
+        if len(self._losses) % (1 + len(self._losses) // 20) == 0 and (curve := self.curve()):
+            self._on_curve(curve)
+        if self._race:
+            self._race.after_epoch([validation for _, validation in self._losses])
+
+    def after_fold(self, k: int, fit: FoldFit) -> FoldFit:
+        if self._race:
+            self._race.after_fold(k, fit.classifier)
+        return fit
+
+    def replay(self, fits: tuple[FoldFit, ...]) -> None:
+        """Finished fits get the verdict that they would have got on the way."""
+        for losses in fits[0].losses:
+            self.after_step(losses)
+        for k, fit in enumerate(fits):
+            self.after_fold(k, fit)
+
+    def curve(self) -> LearningCurve | None:
+        if not self._losses:
+            return None
+        training, validation = map(floats, np.array(self._losses).T)
+        step = self._learner.step or "Step"
+        return LearningCurve(model=self._learner.label, step=step, training=training, validation=validation)
 
 
 def _settle(classifiers: tuple[Classifier, ...]) -> int | None:

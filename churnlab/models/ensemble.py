@@ -1,5 +1,7 @@
 """A finished model: for each fold, a blend of classifiers that never saw that fold's customers."""
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +12,10 @@ from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.classifiers.base import Classifier
 from churnlab.models.entry import Candidate
 from churnlab.models.features import Features
+from churnlab.models.folds import SIDE_BY_SIDE
 from churnlab.record import Array, Record
+
+_CELLS_AT_ONCE = 2_000_000
 
 
 class Member(Record):
@@ -37,11 +42,23 @@ class Ensemble:
 
     def predict(self, frame: pd.DataFrame, fold: Array) -> Array:
         """A row with a fold is scored by the one fit that left that fold out; a row with NO_FOLD by all of them."""
-        total = np.zeros(len(frame))
-        for k, model in enumerate(self.folds):
-            rows = (fold == k) | (fold == NO_FOLD)
-            if rows.any():
-                matrix = model.features.transform(frame[rows])
-                for member, classifier in zip(self.members, model.classifiers, strict=True):
-                    total[rows] += member.weight * classifier.predict_proba(matrix)[:, 1]
-        return self.calibration.apply(total / np.where(fold == NO_FOLD, len(self.folds), 1))
+        scores = member_scores(self.folds, frame, np.arange(len(frame)), fold)
+        return self.calibration.apply(np.array([member.weight for member in self.members]) @ scores)
+
+
+def member_scores(folds: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, fold: Array) -> Array:
+    """Each classifier's probabilities for these `rows` of the frame. `fold` has an entry for each of them."""
+
+    def score(model: FoldModel, batch: Array) -> Array:
+        matrix = model.features.transform(frame.iloc[rows[batch]])
+        return np.array([classifier.predict_proba(matrix)[:, 1] for classifier in model.classifiers])
+
+    work = []
+    for k, model in enumerate(folds):
+        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), 1 + _CELLS_AT_ONCE // model.features.encoder.width
+        work += [(model, own[first : first + size]) for first in range(0, len(own), size)]
+    total = np.zeros((len(folds[0].classifiers), len(rows)))
+    with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+        for (_, batch), scores in zip(work, pool.map(lambda piece: score(*piece), work), strict=True):
+            total[:, batch] += scores
+    return np.asarray(total / np.where(fold == NO_FOLD, len(folds), 1))

@@ -78,8 +78,9 @@ class ModelEntry:
     """What the analyst picks: the `portfolio` is tried in order, then the optimizer searches over `tuned`.
 
     Before that, columns may be chosen by a `selection`, and the segment methods in `clusters` add their memberships.
-    With `past_value`, a customer's value is the revenue so far. A published system has `stages` and `baselines`, and
-    `paper` is the entry with the published settings.
+    With `rates`, a category with many values is also given as its outcome rate. With `past_value`, a customer's value
+    is the revenue so far. A published system has `stages` and `baselines`, and `paper` is the entry with the published
+    settings.
     """
 
     name: str
@@ -88,6 +89,7 @@ class ModelEntry:
     tuned: Learner
     portfolio: tuple[Candidate, ...] = ()
     blends: bool = False
+    rates: bool = False
     optimizer: str = DEFAULT_OPTIMIZER
     swarm: Swarm | None = None
     budget: float = DEFAULT_BUDGET

@@ -4,7 +4,6 @@ One batch is timed through the network in NumPy, which measures both the network
 factors were measured on Telco and TIC. Early stopping makes the result uncertain by a factor of two or three.
 """
 
-import os
 import timeit
 from functools import cache
 
@@ -18,6 +17,7 @@ from churnlab.models.classifiers.base import Rows
 from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.models.classifiers.routed import RoutedClassifier
 from churnlab.models.entry import ModelEntry
+from churnlab.models.folds import MOST_ROWS, SIDE_BY_SIDE
 
 _START_SECONDS = 15.0
 # Training on a batch, against scoring it in NumPy; and what each batch and step costs beyond that.
@@ -31,8 +31,9 @@ _SELECTION_COST = 40.0
 
 def expected_seconds(entry: ModelEntry, dataset: Dataset, trials: int | None = None) -> float:
     rows = int((dataset.labels >= 0).sum() * 0.8 * (FOLDS - 1) / FOLDS)
+    rows = min(rows, MOST_ROWS)
     sample = dataset.features[[column.name for column in dataset.schema.for_models]].iloc[:: 1 + rows // 5000]
-    width = sum(code.width for code in Encoder.fit(sample).codes)
+    width = Encoder.fit(sample).width
     with threadpool_limits(1):
         # The final refit is worth one more fit.
         fits = 1 + max(1, min(entry.expected_candidates, trials or np.inf) * _RACED_SHARE)
@@ -40,7 +41,7 @@ def expected_seconds(entry: ModelEntry, dataset: Dataset, trials: int | None = N
         for per_row, per_cell, most in map(_CLUSTER_COSTS.__getitem__, entry.clusters):
             fold += _product_seconds() * min(rows, most) * (per_row + per_cell * width)
         fold += _product_seconds() * _SELECTION_COST * (entry.selection.subsets if entry.selection else 0)
-    return _START_SECONDS + fold * FOLDS / min(FOLDS, os.cpu_count() or 1)
+    return _START_SECONDS + fold * FOLDS / SIDE_BY_SIDE
 
 
 def _fit_seconds(entry: ModelEntry, rows: int, width: int, orders: int) -> float:

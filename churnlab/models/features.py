@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.encoding import Encoder
+from churnlab.models.rates import RateCode
 from churnlab.record import Array, Record
 from churnlab.segments.segmenter import Segmenter
 from churnlab.value.assumptions import ValueSource
@@ -59,9 +60,10 @@ class ValueCode(Record):
 
 
 class Features(Record):
-    """In this order: encoded columns, the analyst's segments, a system's own `clusters`, `orders`, and `value`."""
+    """In this order: encoded columns, `rates`, the analyst's segments, a system's `clusters`, `orders`, `value`."""
 
     encoder: Encoder
+    rates: tuple[RateCode, ...] = ()
     segmenter: Segmenter | None = None
     clusters: tuple[Segmenter, ...] = ()
     orders: OrderCode | None = None
@@ -72,7 +74,9 @@ class Features(Record):
         spans: dict[str | None, list[int]] = {
             name: list(range(span.start, span.stop)) for name, span in self.encoder.spans().items()
         }
-        start = sum(code.width for code in self.encoder.codes)
+        for place, code in enumerate(self.rates, start=self.encoder.width):
+            spans[code.name].append(place)
+        start = self.encoder.width + len(self.rates)
         end = start + sum(len(segmenter.centres) for segmenter in self._segmenters)
         if end > start:
             spans[None] = list(range(start, end))
@@ -84,10 +88,20 @@ class Features(Record):
         return spans
 
     def transform(self, frame: pd.DataFrame) -> Array:
-        parts = [segmenter.shares(frame) for segmenter in self._segmenters]
+        parts = [code.transform(frame[code.name])[:, None] for code in self.rates]
+        parts += [segmenter.shares(frame) for segmenter in self._segmenters]
         parts += [code.transform(frame) for code in (self.orders, self.value) if code]
         matrix = self.encoder.transform(frame)
         return np.hstack([matrix, *parts], dtype=np.float32) if parts else matrix
+
+    def for_learning(self, frame: pd.DataFrame, labels: Array, fold: Array) -> Array:
+        """A row's rates come from the other folds' rows, as they would otherwise give away its own outcome."""
+        matrix = self.transform(frame)
+        for place, code in enumerate(self.rates, start=self.encoder.width):
+            for k in np.unique(fold):
+                values, own = frame[code.name], fold == k
+                matrix[own, place] = RateCode.fit(code.name, values[~own], labels[~own]).transform(values[own])
+        return matrix
 
     @property
     def _segmenters(self) -> tuple[Segmenter, ...]:

@@ -80,11 +80,12 @@ def _profiles(segmenter: Segmenter, frame: pd.DataFrame, labels: Array, schema: 
 def _routes(folds: list[RoutedClassifier], fitter: CrossFitter, scores: Array, baseline: Array) -> list[Route]:
     group = np.empty(len(fitter.labels), int)
     for k in range(FOLDS):
-        group[fitter.fold == k] = folds[k].quadrants(fitter.held_out_rows(k))
-    timed, scoring = np.resize(np.arange(len(group)), _TIMED_ROWS), {}
+        group[fitter.fold == k] = folds[k].quadrants(fitter.folds[k].held_out)
+    matrix, scoring = fitter.folds[0].learning.X, {}
+    timed = matrix[np.arange(_TIMED_ROWS) % len(matrix), :-1]
     for name, expert in folds[0].experts().items():
         started = time.perf_counter()
-        expert.decision_function(fitter.matrices[0][timed, :-1])
+        expert.decision_function(timed)
         scoring[name] = (time.perf_counter() - started) * 1e6 / _TIMED_ROWS
 
     def auc(rows: Array, probability: Array) -> float | None:

@@ -9,8 +9,9 @@ from churnlab.data.encoding import Encoder
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import StoppedError
 from churnlab.evaluation.splits import FOLDS
-from churnlab.models.crossfit import each_fold
 from churnlab.models.features import Features, OrderCode, ValueCode
+from churnlab.models.folds import each_fold
+from churnlab.models.rates import fit_rates
 from churnlab.models.selection import Selection, SelectionRecipe, select_columns
 from churnlab.progress import Progress
 from churnlab.record import Array
@@ -32,10 +33,13 @@ class Inputs:
     clusters: tuple[tuple[Segmenter, ...], ...] = ()
     orders: tuple[tuple[str, ...], ...] = ()
     value: ValueCode | None = None
+    rates: bool = False
 
-    def features(self, k: int, frame: pd.DataFrame) -> Features:
+    def features(self, k: int, frame: pd.DataFrame, labels: Array) -> Features:
+        kept = frame[list(self.selections[k].kept if self.selections else self.columns)]
         return Features(
-            encoder=Encoder.fit(frame[list(self.selections[k].kept if self.selections else self.columns)]),
+            encoder=Encoder.fit(kept),
+            rates=fit_rates(kept, labels) if self.rates else (),
             segmenter=self.segmenters[k] if self.segmenters else None,
             clusters=[folds[k] for folds in self.clusters],
             orders=OrderCode.fit(frame, self.orders) if self.orders else None,

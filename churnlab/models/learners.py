@@ -20,7 +20,7 @@ SPLINE = Learner(
 XGBOOST = Learner(
     "xgboost",
     "XGBoost",
-    "Many small decision trees, each correcting the ones before. Usually the best single model.",
+    "Many small decision trees, each correcting the ones before.",
     "boosted:BoostedClassifier",
     (
         Range("depth", "Tree depth", 1, 8, 4, whole=True),
@@ -31,6 +31,42 @@ XGBOOST = Learner(
         Range("penalty", "Penalty", 0.3, 100, 5, log=True),
     ),
     step="Tree",
+)
+LIGHTGBM = Learner(
+    "lightgbm",
+    "LightGBM",
+    "Boosted trees that grow where they gain most. Quick, and usually the best single model.",
+    "leafwise:LeafwiseClassifier",
+    (
+        Range("leaves", "Leaves", 3, 64, 12, log=True, whole=True),
+        Range("learning_rate", "Learning rate", 0.025, 0.15, 0.06, log=True),
+        Range("leaf_size", "Smallest leaf", 2, 200, 30, log=True, whole=True),
+        Range("column_share", "Share of columns", 0.15, 1, 0.4),
+        Range("split_share", "Share of those at each cut", 0.3, 1, 1),
+        Range("penalty", "Penalty", 0.5, 200, 10, log=True),
+        Choice("cuts", "Cuts", ("best", "random"), "best"),
+    ),
+    step="Tree",
+)
+CATBOOST = Learner(
+    "catboost",
+    "CatBoost",
+    "Boosted trees that ask one question at each level. Slower, and strong on small files.",
+    "symmetric:SymmetricClassifier",
+    (
+        Range("depth", "Tree depth", 2, 8, 5, whole=True),
+        Range("learning_rate", "Learning rate", 0.03, 0.2, 0.08, log=True),
+        Range("column_share", "Share of columns", 0.15, 1, 0.4),
+        Range("penalty", "Penalty", 0.5, 100, 3, log=True),
+    ),
+    step="Tree",
+)
+BAYES = Learner(
+    "naive-bayes",
+    "Naive Bayes",
+    "Adds up what each column says by itself. Good where many columns each say a little.",
+    "bayes:BayesClassifier",
+    (Range("smoothing", "Smoothing", 0.3, 4, 1.5, log=True), Range("prior", "Prior", 1, 300, 10, log=True)),
 )
 NETWORK = Learner(
     "ann",

@@ -7,31 +7,36 @@ can be repeated from its number of trials.
 import math
 import time
 import traceback
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from churnlab.errors import StoppedError, cause
+from churnlab.data.breakdown import rank_auc
+from churnlab.errors import ClusterError, StoppedError, cause
 from churnlab.evaluation.metrics import log_loss, score
 from churnlab.models.blend import choose_blend
 from churnlab.models.catalogue import LEARNERS
-from churnlab.models.crossfit import Abandoned, CrossFitter, Fit
+from churnlab.models.crossfit import Blend, CrossFitter, Fit, blended
 from churnlab.models.entry import EPOCH, Candidate, ModelEntry
+from churnlab.models.finishing import GRACE, Finishing
+from churnlab.models.folds import Abandoned
 from churnlab.models.race import Hopeless
 from churnlab.progress import Progress
-from churnlab.record import Array, Record
+from churnlab.record import Record
 from churnlab.search import minimise as search
 from churnlab.search.optimizers import Optimizer
 from churnlab.search.space import Settings, settings_domain
 
 # A search with no trial count ends after this many candidates in a row that gain less than this share of the loss.
-_PATIENCE = 20
+# A blend has already tried its portfolio, and needs fewer.
+_PATIENCE, _BLEND_PATIENCE = 20, 10
 _REAL_GAIN = 3e-4
 # Failures do not count as trials, so they need a limit of their own.
 _MOST_FAILURES = 100
-
-Blend = tuple[tuple[Fit, float], ...]
+# TensorFlow takes seconds to load, and cannot be interrupted.
+_LOADING_SECONDS = 8.0
 
 
 class Trial(Record):
@@ -69,17 +74,16 @@ class Limits:
     trials: int | None = None
 
 
-def blended(blend: Blend) -> Array:
-    return np.sum([weight * fit.held_out for fit, weight in blend], axis=0)
-
-
 class Tuner:
     """After `run`, `best` is the winning blend and `best_by_learner` the best single fit of each learner."""
 
-    def __init__(self, entry: ModelEntry, fitter: CrossFitter, limits: Limits, progress: Progress) -> None:
+    def __init__(
+        self, entry: ModelEntry, fitter: CrossFitter, limits: Limits, finishing: Finishing, progress: Progress
+    ) -> None:
         self._entry, self._fitter, self._limits, self._progress = entry, fitter, limits, progress
+        self._finishing = finishing
         self._pool: list[Fit] = []
-        self._last_gain = (0, math.inf)
+        self._last_gain, self._will_refit = (0, math.inf), False
         self._errors: list[tuple[Candidate, Exception]] = []
         self.trials: list[Trial] = []
         self.best: Blend = ()
@@ -89,6 +93,7 @@ class Tuner:
         """A candidate that fails is noted in `failures`. Its error ends the run only if no candidate works."""
         tuned = self._entry.tuned
         first = self._entry.portfolio if tuned.space else (tuned.candidate(),)
+        self._foresee(first)
         if all(search.attempt(self._try, candidate) for candidate in first) and tuned.space:
             try:
                 self._search(optimizer)
@@ -104,8 +109,11 @@ class Tuner:
 
     @property
     def finishing_seconds(self) -> float:
-        """Refitting and scoring a member take about as long as its trial did."""
-        return sum(fit.seconds for fit, _ in self.best)
+        return self._testing_seconds + self._will_refit * self._finishing.refitting(self.best)
+
+    @property
+    def _testing_seconds(self) -> float:
+        return self._finishing.testing({*self.best_by_learner.values(), *(fit for fit, _ in self.best)})
 
     def _search(self, optimizer: Optimizer) -> None:
         tuned, limits, length = self._entry.tuned, search.Limits(), search.FIRST_ROUND
@@ -113,19 +121,27 @@ class Tuner:
         def objective(settings: Settings) -> float | None:
             return self._try(tuned.candidate(**settings))
 
+        def each(attempt: Callable[[Settings], Any], generation: Iterable[Settings]) -> Iterable[Any]:
+            self._foresee([tuned.candidate(**settings) for settings in generation])
+            return map(attempt, generation)
+
         if swarm := self._entry.swarm:
             optimizer, limits = optimizer.using(population_size=swarm.agents), search.Limits(rounds=1)
             length = swarm.agents * (1 + swarm.iterations)
-        search.minimise(
-            settings_domain(tuned.space), objective, optimizer, self._fitter.seed, limits, first_round=length
-        )
+        domain, seed = settings_domain(tuned.space), self._fitter.method.seed
+        search.minimise(domain, objective, optimizer, seed, limits, mapper=each, first_round=length)
+
+    def _foresee(self, candidates: Iterable[Candidate]) -> None:
+        known = [trial.candidate for trial in self.trials]
+        room = None if self._limits.trials is None else self._limits.trials - len(known)
+        self._fitter.foresee([candidate for candidate in candidates if candidate not in known][:room])
 
     def _try(self, candidate: Candidate) -> float | None:
         if earlier := [trial for trial in self.trials if trial.candidate == candidate]:
             return earlier[0].log_loss
         if errors := [error for failed, error in self._errors if failed == candidate]:
             raise errors[0]
-        if self._is_done() or self._must_give_up(0):
+        if self._is_done() or self._must_give_up(self._least_seconds(candidate)):
             return None
         try:
             return self._fit(candidate)
@@ -155,21 +171,27 @@ class Tuner:
         return self._record(candidate, fit.steps, fit.seconds, figures)
 
     def _is_done(self) -> bool:
-        if len(self._errors) >= _MOST_FAILURES:
+        if len(self._errors) >= _MOST_FAILURES or any(isinstance(error, ClusterError) for _, error in self._errors):
             return True
         if self._limits.trials is not None:
             return len(self.trials) >= self._limits.trials
-        return not self._entry.swarm and len(self.trials) - self._last_gain[0] >= _PATIENCE
+        idle = len(self.trials) - max(self._last_gain[0], len(self._entry.portfolio))
+        return not self._entry.swarm and idle >= (_BLEND_PATIENCE if self._entry.blends else _PATIENCE)
+
+    def _least_seconds(self, candidate: Candidate) -> float:
+        return _LOADING_SECONDS * (self._entry.blends and LEARNERS[candidate.learner].step == EPOCH)
 
     def _must_give_up(self, seconds: float) -> bool:
-        # Should this candidate win, it must be finished too: beside the blend, or in place of the best so far.
-        needed = seconds + self.finishing_seconds if self._entry.blends else max(seconds, self.finishing_seconds)
-        if len(self.trials) == 1:
-            # A second opinion gains more than the final refit, which is skipped if this leaves no time for it.
-            needed = 0
-        # The first candidate ignores the clock: a late model is better than none.
-        late = bool(self.trials) and self._progress.elapsed + needed > self._limits.deadline
-        return late or self._progress.stop_requested
+        """Whether a candidate that has learned for so long could no longer be finished, should it win."""
+        if not self.trials:
+            # The first candidate ignores the clock: a late model is better than none.
+            return self._progress.stop_requested
+        # A second opinion gains more than the final refit, which is skipped if this leaves no time for it.
+        refits = self._will_refit and len(self.trials) > 1
+        present = self.finishing_seconds if refits else self._testing_seconds
+        own = self._finishing.newcomer(seconds, refits)
+        needed = present + own if self._entry.blends else max(present, self._finishing.testing([]) + own)
+        return self._progress.elapsed + needed > self._limits.deadline or self._progress.stop_requested
 
     def _announce(self, candidate: Candidate) -> None:
         kind = f": {LEARNERS[candidate.learner].label}" if self._entry.blends else ""
@@ -194,6 +216,9 @@ class Tuner:
             weights = choose_blend(self._fitter.labels, [member.held_out for member in self._pool])
             challenger = tuple((self._pool[index], weight) for index, weight in weights.items())
         self.best = min(self.best, challenger, key=self._loss)
+        # Time is kept for the refit only while there is enough for it.
+        needed = self._testing_seconds + self._finishing.refitting(self.best)
+        self._will_refit = self._progress.elapsed + needed <= self._limits.deadline * GRACE
 
     def _record(self, candidate: Candidate, steps: int | None, seconds: float, figures: dict[str, Any]) -> float:
         best = self._loss(self.best)
@@ -202,5 +227,6 @@ class Tuner:
         if best < self._last_gain[1] * (1 - _REAL_GAIN):
             self._last_gain = (len(self.trials), best)
         losses, best_losses = zip(*((trial.log_loss, trial.best_log_loss) for trial in self.trials), strict=True)
-        self._progress.update(losses=losses, best_losses=best_losses)
+        auc = rank_auc(self._fitter.labels, blended(self.best))
+        self._progress.update(losses=losses, best_losses=best_losses, best_auc=auc)
         return trial.log_loss

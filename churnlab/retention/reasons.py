@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from lightshap import explain_any
 from scipy.special import expit
 
 from churnlab.evaluation.splits import NO_FOLD
@@ -74,6 +73,9 @@ def _log_odds(classifier: Classifier, matrix: Array, background: Array, owner: A
 
 def _shapley(classifier: Classifier, matrix: Array, average: Array, owner: Array) -> tuple[Array, Array]:
     """Each customer is one output of a single game, so that all are explained by the same few orders of columns."""
+
+    # It brings Matplotlib, which would slow the start of every command.
+    from lightshap import explain_any
 
     def scores(coalitions: Array) -> Array:
         return np.array([classifier.decision_function(np.where(own[owner], matrix, average)) for own in coalitions])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from churnlab.charts import later as charts
@@ -89,7 +90,7 @@ def figures(customers: Customers) -> None:
 
     rows = customers.dataset.latest_rows
     remaining = ~model.dataset.already[model.dataset.latest_rows]
-    absent = len(set(model.dataset.latest_rows[remaining]) - set(customers.previous))
+    absent = np.isin(model.dataset.latest_rows[remaining], customers.previous, invert=True).sum()
     matched = [
         (
             "New customers",

@@ -115,7 +115,9 @@ def customers(opened: Model, table: str) -> Customers:
 
 @st.cache_resource(show_spinner="Scoring", max_entries=2, hash_funcs={Model: _model_key})
 def _later(opened: Model, table: str, name: str, value_source: str) -> Customers:
-    return later.open_file(opened, table)
+    found = later.open_file(opened, table)
+    found.prepare()
+    return found
 
 
 @st.cache_resource(
@@ -136,7 +138,7 @@ def driver_effects(opened: Model) -> dict[str, pd.DataFrame]:
 
 @st.cache_resource(show_spinner=False, max_entries=2, hash_funcs={Campaign: lambda campaign: campaign.id})
 def source_of(campaign: Campaign) -> Dataset:
-    return campaigns.source_of(workspace(), campaign)
+    return campaigns.source_of(workspace(), campaign, dataset(campaign.dataset, campaign.proposal.roles))
 
 
 def dataset_of(run: TrainRun) -> Dataset:

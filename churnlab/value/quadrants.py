@@ -1,6 +1,7 @@
 """Customers grouped by lifetime value and risk: four quadrants, or three risk bands where all are worth the same."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -65,13 +66,14 @@ class ValueMap:
     value_cutoff: float | None
     risk_cutoffs: tuple[float, ...]
 
-    @property
+    @cached_property
     def remaining(self) -> pd.DataFrame:
         return self.customers[~self.customers["already"]]
 
     @property
     def group_names(self) -> pd.Series:
-        return self.customers["group"].map({totals.group.rank: totals.group.name for totals in self.totals})
+        names = pd.Series({totals.group.rank: totals.group.name for totals in self.totals}, dtype="str")
+        return names.reindex(self.customers["group"]).set_axis(self.customers.index)
 
     @property
     def stake(self) -> float:
@@ -135,7 +137,9 @@ def value_cutoff(values: Array, percentile: int) -> float | None:
 
 
 def _totals(customers: pd.DataFrame, group: Group) -> GroupTotals:
-    members = customers[customers["group"] == group.rank]
-    gone, remaining = members[members["already"]], members[~members["already"]]
-    value, stake = float(remaining["value"].sum()), float(remaining["stake"].sum())
-    return GroupTotals(group, len(remaining), value, stake, len(gone), float(gone["value"].sum()))
+    value, stake, already = (customers[name].to_numpy() for name in ("value", "stake", "already"))
+    members = customers["group"].to_numpy() == group.rank
+    left, gone = np.flatnonzero(members & ~already), value[members & already]
+    return GroupTotals(
+        group, len(left), float(value[left].sum()), float(stake[left].sum()), len(gone), float(gone.sum())
+    )

@@ -60,9 +60,9 @@ def _members(planned: Plan, on_progress: OnProgress) -> pd.DataFrame:
     return members.join(top_reasons(customers, chosen.index[~chosen["control"]].to_numpy(), on_progress))
 
 
-def source_of(workspace: Workspace, campaign: Campaign) -> Dataset:
-    """The file that it was drawn from. Its model need not be there any more."""
-    first = Dataset(workspace.table(campaign.dataset), campaign.proposal.roles)
+def source_of(workspace: Workspace, campaign: Campaign, first: Dataset | None = None) -> Dataset:
+    """The file that it was drawn from. Its model need not be there any more. `first` is its dataset, if open."""
+    first = first or Dataset(workspace.table(campaign.dataset), campaign.proposal.roles)
     if campaign.proposal.table == campaign.dataset:
         return first
     return conform(workspace.later_table(campaign.dataset, campaign.proposal.table), first, ())
@@ -72,7 +72,8 @@ def withdrawn(workspace: Workspace, campaign: Campaign, source: Dataset) -> pd.I
     """The rows of contacts who have since opted out, or been put on a do-not-contact list."""
     members = workspace.campaigns.table(campaign)
     barred = holds.on_lists(workspace, campaign.dataset, campaign.proposal.table, source)
-    refusals = History(workspace, campaign.dataset, campaign.proposal.roles, source).opted_out()
+    history = History(workspace, campaign.dataset, campaign.proposal.roles, source, campaign.proposal.table)
+    refusals = history.opted_out()
     for name in refusals.keys() - campaign.proposal.brief.not_opt_outs:
         barred |= refusals[name]
     return pd.Index(members["row"][~members["control"] & barred[members["row"]]])

@@ -19,7 +19,7 @@ from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import NO_FOLD, Split
 from churnlab.models.ensemble import Ensemble
-from churnlab.models.protocol import ModelReport
+from churnlab.models.judging import ModelReport
 from churnlab.record import Array
 from churnlab.retention.drift import Drift, find_drift, refuse_broken
 from churnlab.text import listed
@@ -101,28 +101,37 @@ class Model:
 
     @cached_property
     def own(self) -> "Customers":
-        probability = self.predictions["probability"].to_numpy()
-        return Customers(self, self.dataset, probability, self.split.fold, self.run.request.dataset, self.dataset.table)
+        return Customers(self, self.dataset, self.run.request.dataset, self.dataset.table)
 
-    def later(self, table: Table, name: str = "A later file") -> "Customers":
-        """A customer from training is scored by the fit that never saw them."""
-        new = conform(table, self.dataset, self.columns)
-        earlier = earlier_rows(new, self.dataset, among=self.split.labelled)
-        fold = np.where(earlier == NEW_CUSTOMER, NO_FOLD, self.split.fold[earlier])
-        return Customers(self, new, self.ensemble.predict(new.features, fold), fold, table_id(table), table, name)
+    def later(self, table: Table, name: str = "A later file", stored_as: str | None = None) -> "Customers":
+        return Customers(self, conform(table, self.dataset, self.columns), stored_as or table_id(table), table, name)
 
 
 @dataclass(frozen=True)
 class Customers:
-    """Each row's probability at the training file's rate, and the fold that gave it. `table` hashes `source`."""
+    """`table` is the hash of `source`."""
 
     model: Model
     dataset: Dataset
-    probability: Array
-    fold: Array
     table: str
     source: Table
     file_name: str | None = None
+
+    @cached_property
+    def fold(self) -> Array:
+        """A customer from training is scored by the fit that never saw them."""
+        split = self.model.split
+        if not self.is_later:
+            return split.fold
+        earlier = earlier_rows(self.dataset, self.model.dataset, among=split.labelled)
+        return np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])
+
+    @cached_property
+    def probability(self) -> Array:
+        """At the training file's rate."""
+        if self.is_later:
+            return self.model.ensemble.predict(self.dataset.features, self.fold)
+        return np.asarray(self.model.predictions["probability"])
 
     @property
     def is_later(self) -> bool:
@@ -153,7 +162,11 @@ class Customers:
 
     @property
     def history(self) -> History:
-        return History(self.model.workspace, self.model.own.table, self.model.dataset.schema, self.dataset)
+        return History(self.model.workspace, self.model.own.table, self.model.dataset.schema, self.dataset, self.table)
+
+    def prepare(self) -> None:
+        """Do now, in one wait, what pages would otherwise stop for one after another."""
+        _ = self.probability, self.drifts, self.previous, self.history, self.model.own.history
 
     def check_outcomes(self) -> None:
         """Raise if the file words them in a way that cannot be read."""

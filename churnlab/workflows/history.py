@@ -3,8 +3,9 @@
 No file takes back what another has said, as nothing tells a customer who was won back from an old export.
 """
 
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from churnlab.data.schema import Schema, name_key
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.retention.eligibility import opt_outs
+from churnlab.workspace.records import Readout
 from churnlab.workspace.store import Workspace
 
 
@@ -28,45 +30,66 @@ class _Named(NamedTuple):
     refused: dict[str, pd.Series]
 
 
-class History:
-    """For the rows of `dataset`, which is the stored dataset or a later file. `roles` are the stored dataset's."""
+class _Marked(NamedTuple):
+    """The same, as a yes or no for each row of a file."""
 
-    def __init__(self, workspace: Workspace, dataset_id: str, roles: Schema, dataset: Dataset) -> None:
+    had_outcome: Array
+    refused: dict[str, Array]
+
+
+class History:
+    """For the rows of `dataset`, the stored dataset or a later file with the hash `table`. `roles` are the first's."""
+
+    def __init__(self, workspace: Workspace, dataset_id: str, roles: Schema, dataset: Dataset, table: str) -> None:
         self._dataset = dataset
-        self._named: list[_Named] = []
+        self._named: list[_Marked] = []
         if dataset.ids is None or roles.id_column is None:
             return
-        others = [dataset_id, *(file.id for file in workspace.later_files.all(dataset_id))]
-        self._named = [_stored(workspace.folder, dataset_id, table, roles.model_dump_json()) for table in others]
+        about = (workspace.folder, dataset_id, roles.model_dump_json())
+        for other in [dataset_id, *(file.id for file in workspace.later_files.all(dataset_id))]:
+            if other != table:
+                self._add((*about, other), partial(_stored, *about, other))
         for campaign in workspace.campaigns.all(dataset_id):
             same = campaign.proposal.roles.outcome == roles.outcome
             for readout in campaign.readouts:
-                refused = {name: pd.Series(ids, dtype="str") for name, ids in readout.refused.items()}
-                self._named.append(_Named(pd.Series(readout.had_outcome * same, dtype="str"), refused))
+                self._add((campaign.id, readout.created, same), partial(_read_out, readout, same))
 
     def already(self, own: Array) -> Array:
         """Those of the file's `own`, and the others. In a log, only the log itself says who is silent today."""
         others = [] if self._dataset.schema.built_from else [named.had_outcome for named in self._named]
-        return _in_any_row(self._dataset, own) | self._among(others)
+        return np.asarray(np.any([_in_any_row(self._dataset, own), *others], axis=0))
 
     def opted_out(self) -> dict[str, Array]:
         """By column."""
-        found = {name: _in_any_row(self._dataset, rows) for name, rows in opt_outs(self._dataset).items()}
-        for name, ids in (pair for named in self._named for pair in named.refused.items()):
+        own = self._dataset.memo("opt-outs", lambda: opt_outs(self._dataset))
+        found = {name: _in_any_row(self._dataset, rows) for name, rows in own.items()}
+        for name, rows in (pair for named in self._named for pair in named.refused.items()):
             name = next((own for own in found if name_key(own) == name_key(name)), name)
-            found[name] = self._among([ids]) | found.get(name, False)
+            found[name] = rows | found.get(name, False)
         return found
 
-    def _among(self, lists: list[pd.Series]) -> Array:
+    def _add(self, key: Hashable, source: Callable[[], _Named]) -> None:
+        def marked() -> _Marked:
+            had_outcome, refused = source()
+            return _Marked(self._among(had_outcome), {name: self._among(ids) for name, ids in refused.items()})
+
+        self._named.append(self._dataset.memo(key, marked))
+
+    def _among(self, listed: pd.Series) -> Array:
         ids = self._dataset.ids
-        if ids is None or not any(map(len, lists)):
+        if ids is None or listed.empty:
             return np.zeros(self._dataset.rows, dtype=bool)
-        return np.asarray(look_up_ids(ids, pd.concat(lists, ignore_index=True)) != NEW_CUSTOMER)
+        return np.asarray(look_up_ids(ids, listed.reset_index(drop=True)) != NEW_CUSTOMER)
+
+
+def _read_out(readout: Readout, same_outcome: bool) -> _Named:
+    refused = {name: pd.Series(ids, dtype="str") for name, ids in readout.refused.items()}
+    return _Named(pd.Series(readout.had_outcome * same_outcome, dtype="str"), refused)
 
 
 # A table never changes under its hash.
 @lru_cache(maxsize=32)
-def _stored(folder: Path, dataset_id: str, table: str, roles: str) -> _Named:
+def _stored(folder: Path, dataset_id: str, roles: str, table: str) -> _Named:
     workspace = Workspace(folder)
     first = Dataset(workspace.table(dataset_id), Schema.model_validate_json(roles))
     dataset, had = first, first.labels == 1

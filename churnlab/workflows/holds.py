@@ -1,9 +1,12 @@
 """Who must stay off a list: those on a do-not-contact list, and open control groups."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
@@ -31,40 +34,56 @@ def keys(dataset: Dataset, column: str | None) -> pd.Series:
 
 def on_lists(workspace: Workspace, dataset_id: str, table: str, dataset: Dataset) -> Array:
     """The rows on a do-not-contact list. One that was given for another dataset counts where the columns agree."""
-    found = np.zeros(dataset.rows, dtype=bool)
-    for listing in workspace.do_not_contact.all():
+
+    def listed_rows(listing: DoNotContact) -> Array | bool:
         entries = workspace.do_not_contact.table(listing).groupby("column")["key"]
         each = [_held(dataset, str(column), held, listing.table == table) for column, held in entries]
         columns = list(filter(None, entries.groups))
         if listing.dataset == dataset_id and columns and all(rows is None for rows in each):
             raise _lacking(columns, listing.name)
-        for rows in each:
-            found |= False if rows is None else rows
+        return np.any([rows for rows in each if rows is not None], axis=0)
+
+    found = np.zeros(dataset.rows, dtype=bool)
+    for listing in workspace.do_not_contact.all():
+        found |= dataset.memo(("listed", listing.id), partial(listed_rows, listing))
     return found
 
 
 def in_open_campaigns(customers: Customers, controls: bool, but: Campaign | None) -> Array:
     """The rows of their controls, or else of their contacts."""
     workspace, found = customers.model.workspace, np.zeros(customers.dataset.rows, dtype=bool)
+
+    def member_rows(campaign: Campaign) -> Array | bool:
+        members, column = workspace.campaigns.table(campaign), campaign.proposal.roles.id_column or BY_ROW
+        same_file = campaign.proposal.table == customers.table
+        rows = _held(customers.dataset, column, members["key"][members["control"] == controls], same_file)
+        if rows is None and controls and column and campaign.dataset == customers.model.run.request.dataset:
+            raise _lacking([column], campaign.name)
+        return False if rows is None else rows
+
     for campaign in workspace.campaigns.all():
         if not campaign.released and campaign != but and (campaign.proposal.forecast.controls or not controls):
-            members, column = workspace.campaigns.table(campaign), campaign.proposal.roles.id_column or BY_ROW
-            same_file = campaign.proposal.table == customers.table
-            rows = _held(customers.dataset, column, members["key"][members["control"] == controls], same_file)
-            if rows is None and controls and column and campaign.dataset == customers.model.run.request.dataset:
-                raise _lacking([column], campaign.name)
-            found |= False if rows is None else rows
+            found |= customers.dataset.memo(("members", campaign.id, controls), partial(member_rows, campaign))
     return found
+
+
+def _loose_keys(dataset: Dataset, column: str | None) -> pd.Series:
+    return dataset.table.memo(("loose", column or BY_ROW), lambda: loose_ids(keys(dataset, column)))
+
+
+def _among(own: pd.Series, held: pd.Series) -> Array:
+    """pandas would turn every held key into a Python object first."""
+    return np.asarray(pc.is_in(pa.array(own), pa.array(held)))
 
 
 def _held(dataset: Dataset, column: str, held: pd.Series, same_file: bool) -> Array | None:
     """None if the file has nothing to know them by. An ID column of another name counts if it has most of them."""
     held, named = loose_ids(held), dataset.schema.find(column) if column else None
     if named or (same_file and not column):
-        return np.asarray(loose_ids(keys(dataset, named.name if named else None)).isin(held))
+        return _among(_loose_keys(dataset, named.name if named else None), held)
     if column and dataset.schema.id_column:
-        own = loose_ids(keys(dataset, dataset.schema.id_column))
-        return np.asarray(own.isin(held)) if held.isin(own).mean() > 0.5 else None
+        own = _loose_keys(dataset, dataset.schema.id_column)
+        return _among(own, held) if len(held) and _among(held, own).mean() > 0.5 else None
     return None
 
 
@@ -90,7 +109,7 @@ def add_do_not_contact(customers: Customers, files: Sequence[File], reading: Rea
         )
     entries = pd.concat(pd.DataFrame({"column": column, "key": held.unique()}) for column, held in found.items())
     entries = entries.reset_index(drop=True)
-    matched = np.any([loose_ids(keys(dataset, column)).isin(held) for column, held in found.items()], axis=0)
+    matched = np.any([_among(_loose_keys(dataset, column), held) for column, held in found.items()], axis=0)
     dataset_id = customers.model.run.request.dataset
     with workspace.lock():
         kept = (shelf := workspace.do_not_contact).all(dataset_id)
@@ -121,8 +140,8 @@ def _is_address(cells: pd.Series) -> bool:
 
 def _entries(dataset: Dataset, column: str, given: dict[str, pd.Series]) -> pd.Series | None:
     """The list's columns that name any customer."""
-    own = loose_ids(keys(dataset, column))
-    hits = {name: count for name, held in given.items() if (count := held[held.isin(own)].nunique())}
+    own = _loose_keys(dataset, column)
+    hits = {name: count for name, held in given.items() if (count := held[_among(held, own)].nunique())}
     named = [name for name in hits if name_key(name) == name_key(column or ROW)]
     # Small numbers in any column would pass for IDs: then only the one of the same name counts, or the best.
     is_main, small = column == (dataset.schema.id_column or BY_ROW), own.str.fullmatch(r"\d{1,6}").all()

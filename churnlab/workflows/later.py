@@ -36,7 +36,7 @@ def open_file(model: Model, table: str | None) -> Customers:
     files = [file for file in model.workspace.later_files.all(model.own.table) if table in (None, file.id)]
     if not files:
         return model.own
-    return model.later(model.workspace.later_table(model.own.table, files[-1].id), files[-1].name)
+    return model.later(model.workspace.later_table(model.own.table, files[-1].id), files[-1].name, files[-1].id)
 
 
 def check_trusted(customers: Customers) -> None:
@@ -73,7 +73,7 @@ def moves(customers: Customers, before: Valuation, after: Valuation) -> pd.DataF
     previous = customers.previous[today.index]
     return pd.DataFrame(
         {
-            "before": np.where(previous == NEW_CUSTOMER, NEW, then.reindex(previous)),
+            "before": then.reindex(previous).set_axis(today.index).mask(previous == NEW_CUSTOMER, NEW),
             "after": today,
             "probability_before": before.map.customers["probability"].reindex(previous).to_numpy(),
             "probability": after.map.customers["probability"],
@@ -107,6 +107,6 @@ def held_up(customers: Customers) -> HeldUp | None:
         return None
     ids = customers.dataset.ids
     customer = np.arange(len(labels)) if ids is None else pd.factorize(ids[known], use_na_sentinel=False)[0]
-    draws = bootstrap(labels, probability, 0.5, customer)["roc_auc"]
+    draws = bootstrap(labels, probability, 0.5, customer, paired=False)["roc_auc"]
     repeated = customers.carried_over(customers.model.dataset.already)[customers.labels == 1].mean()
     return HeldUp(Scored(labels, probability), rank_auc(labels, probability), interval(draws), repeated)

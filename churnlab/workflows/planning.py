@@ -128,7 +128,8 @@ def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[st
 def segments_of(customers: Customers) -> pd.Series:
     model = customers.model
     run = current_segments(model.workspace.runs(model.run.request.dataset))
-    return segment_titles(model.workspace, run, model.dataset, customers.source if customers.is_later else None)
+    key, later = run and (run.id, *run.sweep.solution(run.k).titles), customers.source if customers.is_later else None
+    return customers.dataset.memo(("segments", key), lambda: segment_titles(model.workspace, run, model.dataset, later))
 
 
 def _cells(name: str, dataset: Dataset, value_map: ValueMap, segments: pd.Series) -> pd.Series:

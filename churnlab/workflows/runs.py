@@ -13,6 +13,7 @@ from churnlab.evaluation.splits import make_split
 from churnlab.models import estimate, protocol
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import find_model
+from churnlab.models.cluster import Cluster, configured_address, connected
 from churnlab.models.entry import EPOCH
 from churnlab.models.systems import SYSTEMS
 from churnlab.progress import Progress
@@ -34,14 +35,26 @@ from churnlab.workspace.records import (
 )
 from churnlab.workspace.store import Workspace, new_id, split_key
 
-_LIBRARIES = ("numpy", "pandas", "scikit-learn", "xgboost", "tensorflow", "niapy", "imbalanced-learn")
+_LIBRARIES = (
+    "numpy",
+    "pandas",
+    "scikit-learn",
+    "xgboost",
+    "lightgbm",
+    "catboost",
+    "tensorflow",
+    "niapy",
+    "imbalanced-learn",
+)
 _PLANNED = ("seed", "segments", "trials", "balance", "read_orders", "value", "tenure")
 
 
 def carry_out(workspace: Workspace, request: Request, progress: Progress) -> Run:
+    """A background job, which trains on the cluster that the dashboard was started with."""
     if isinstance(request, SegmentRequest):
         return segment(workspace, request, progress)
-    return train(workspace, request, progress)
+    with connected(configured_address()) as cluster:
+        return train(workspace, request, progress, cluster)
 
 
 def title(request: Request) -> str:
@@ -85,11 +98,11 @@ def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -
     return run
 
 
-def train(workspace: Workspace, request: TrainRequest, progress: Progress) -> TrainRun:
+def train(workspace: Workspace, request: TrainRequest, progress: Progress, cluster: Cluster | None = None) -> TrainRun:
     check_usable(request.roles)
     entry = request.entry
     budget = request.seconds_allowed
-    shared = {name: getattr(request, name) for name in _PLANNED}
+    shared: dict[str, Any] = {name: getattr(request, name) for name in _PLANNED} | {"cluster": cluster}
     plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], selection=request.added_selection, budget=budget, **shared)
     progress.update(stage="Setting test rows aside")
     dataset, key = open_dataset(workspace, request), split_key(request.roles)

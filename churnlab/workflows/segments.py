@@ -10,6 +10,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform
 from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.record import Array
 from churnlab.retention.drift import find_drift, refuse_broken
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter
@@ -32,7 +33,7 @@ def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -
     """The run's own customers with their segment, their memberships if it is fuzzy, and the file's columns."""
     solution, rows = run.sweep.solution(run.k), dataset.current_rows
     segment = workspace.sweep_tables(run.id).members[f"segment_{run.k}"].to_numpy()[rows]
-    figures = pd.DataFrame({"Segment": np.array(solution.titles)[segment]}, index=rows)
+    figures = pd.DataFrame({"Segment": _titles(solution, segment).set_axis(rows)})
     if solution.fuzzifier:
         shares = _segmenter(workspace, run, solution).shares(dataset.features.iloc[rows])
         figures[[f"Membership of {Solution.letter(index)}" for index in range(run.k)]] = shares.astype(float).round(4)
@@ -70,12 +71,16 @@ def segment_titles(workspace: Workspace, run: SegmentRun | None, old: Dataset, l
     if run is not None:
         solution = run.sweep.solution(run.k)
         if later is None:
-            return pd.Series(np.array(solution.titles)[workspace.sweep_tables(run.id).members[f"segment_{run.k}"]])
+            return _titles(solution, workspace.sweep_tables(run.id).members[f"segment_{run.k}"].to_numpy())
         with suppress(InputError):
             new = conform(later, Dataset(old.table, run.request.roles), run.request.used_columns)
             shares = _segmenter(workspace, run, solution).shares(new.features)
-            return pd.Series(np.array(solution.titles)[shares.argmax(axis=1)])
+            return _titles(solution, shares.argmax(axis=1))
     return pd.Series("", index=(later or old.table).cells.index)
+
+
+def _titles(solution: Solution, segment: Array) -> pd.Series:
+    return pd.Series(pd.array(solution.titles, dtype="str").take(segment))
 
 
 def rivals(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from churnlab.data.schema import Column
 from churnlab.evaluation.ranking import Standing, rank
 from churnlab.models.catalogue import BASELINE
-from churnlab.models.protocol import ModelReport
+from churnlab.models.judging import ModelReport
 from churnlab.text import unused
 from churnlab.workspace.records import Run, StoredDataset, TrainRun
 from churnlab.workspace.store import split_key

@@ -11,7 +11,9 @@ from typing import TypeVar
 from zipfile import BadZipFile
 
 import pandas as pd
+import pyarrow.parquet as pq
 
+from churnlab.data.table import compacted, each_column
 from churnlab.errors import WorkspaceError
 
 K = TypeVar("K")
@@ -75,6 +77,15 @@ def opening(path: Path) -> Iterator[Path]:
 def read_parquet(path: Path) -> pd.DataFrame:
     with opening(path):
         return pd.read_parquet(path)
+
+
+def read_cells(path: Path) -> pd.DataFrame:
+    """A table of text, compacted."""
+    with opening(path):
+        about = pq.read_metadata(path)
+        table = pq.read_table(path, read_dictionary=about.schema.names)
+        columns = each_column(compacted, table.columns, about.num_rows)
+        return pd.DataFrame(dict(zip(table.column_names, columns, strict=True)), copy=False)
 
 
 def readable(read: Callable[[K], T], keys: Iterable[K]) -> list[T]:

@@ -14,7 +14,7 @@ from churnlab.errors import InputError
 from churnlab.models.balance import Balance
 from churnlab.models.catalogue import AUTO, find_model
 from churnlab.models.entry import EPOCH, ModelEntry
-from churnlab.models.protocol import ModelReport
+from churnlab.models.judging import ModelReport
 from churnlab.models.selection import Selection, SelectionRecipe
 from churnlab.models.tuning import Failure, Trial
 from churnlab.progress import Status

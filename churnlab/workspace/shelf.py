@@ -1,5 +1,6 @@
 """Things of one kind that are kept beside datasets, each as a record and a table."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -36,8 +37,8 @@ class Shelf(Generic[T]):
             f"There is no {listed([item_id])} among the stored {self._name}. It may have been deleted."
         )
 
-    def table(self, item: T) -> pd.DataFrame:
-        return read_parquet(self._folder(item) / "table.parquet")
+    def table(self, item: T, read: Callable[[Path], pd.DataFrame] = read_parquet) -> pd.DataFrame:
+        return read(self._folder(item) / "table.parquet")
 
     def add(self, item: T, table: pd.DataFrame) -> T:
         self._folder(item).parent.mkdir(exist_ok=True)

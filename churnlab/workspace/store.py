@@ -25,11 +25,11 @@ from churnlab.data.table import Table
 from churnlab.errors import WorkspaceError
 from churnlab.evaluation.splits import Split
 from churnlab.models.ensemble import Ensemble
-from churnlab.models.protocol import TrainedModel
+from churnlab.models.judging import TrainedModel
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Segmentation, SweepTables
 from churnlab.text import listed
-from churnlab.workspace.files import Scratch, opening, read_parquet, readable
+from churnlab.workspace.files import Scratch, opening, read_cells, read_parquet, readable
 from churnlab.workspace.fitted import read_ensemble, write_ensemble
 from churnlab.workspace.queue import JobQueue
 from churnlab.workspace.records import (
@@ -50,11 +50,10 @@ _RUN: TypeAdapter[Run] = TypeAdapter(Run)
 
 
 def table_id(table: Table) -> str:
-    """A hash of the names and cells, which is the same however the file was encoded or separated."""
+    """Of a table that was just read: a hash of names and cells, the same however it was encoded or separated."""
     digest = hashlib.sha256(table.decimal.encode())
     for name, cells in table.cells.items():
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            # The columns of a table built from a log keep each spelling once.
+        if table.from_log and isinstance(cells.dtype, pd.CategoricalDtype):
             digest.update(cells.cat.codes.to_numpy().tobytes())
             cells = cells.cat.categories
         text = pa.chunked_array(pa.array(cells)).cast(pa.large_string()).combine_chunks()
@@ -103,11 +102,11 @@ class Workspace:
 
     def table(self, dataset_id: str) -> Table:
         stored = self.dataset(dataset_id)
-        return Table(read_parquet(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
+        return Table(read_cells(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
 
     def later_table(self, dataset_id: str, table_id: str) -> Table:
         later = self.later_files.get(table_id, dataset_id)
-        return Table(self.later_files.table(later), later.decimal, later.notes)
+        return Table(self.later_files.table(later, read_cells), later.decimal, later.notes)
 
     def add_dataset(self, stored: StoredDataset, table: Table, files: Sequence[File]) -> StoredDataset:
         """A table that is already stored stays as it is, and gets its files if it has none."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.support import ROOT, eventually
 
@@ -63,7 +64,7 @@ class Server:
 class Tab:
     def __init__(self, browser, url, width=1440, height=900):
         self.page, self.requested = browser.new_page(viewport={"width": width, "height": height}), []
-        self.sent = []
+        self.sent, self.received, self.runs_finished = [], 0, 0
         self.page.set_default_timeout(PATIENCE)
         self.page.on("request", lambda request: self.requested.append(request.url))
         self.page.on("websocket", self._connected)
@@ -75,6 +76,13 @@ class Tab:
     def _connected(self, connection):
         self.requested.append(connection.url)
         connection.on("framesent", lambda message: self.sent.append(message))
+        connection.on("framereceived", self._received)
+
+    def _received(self, message):
+        self.received += len(message)
+        # A fragment's timer ends with another status.
+        if len(message) < 200 and (parsed := ForwardMsg.FromString(message)).HasField("script_finished"):
+            self.runs_finished += parsed.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
 
     def messages_sent_in(self, seconds):
         before = len(self.sent)

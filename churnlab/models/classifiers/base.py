@@ -135,3 +135,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 def tamed(X: Array) -> Array:
     """Limit standardised inputs, so that one mistyped cell cannot swing a weighted sum."""
     return X.clip(-5, 5)
+
+
+def paced(learning_rate: float, rows: int) -> float:
+    """Above 6,000 rows, trees learn faster with the root of the rows, so that a large table needs no more of them."""
+    return float(min(learning_rate * np.clip(np.sqrt(rows / 6000), 1, 3), max(learning_rate, 0.25)))
+
+
+def patience(learning_rate: float) -> int:
+    """How many trees in a row may gain nothing."""
+    return int(np.clip(2.4 / learning_rate, 15, 60))

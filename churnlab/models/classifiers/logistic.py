@@ -9,6 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation, tamed
 from churnlab.record import Array
 
+# Beyond this, more rows cost memory and hardly move the weights.
+_MOST_CELLS = 40_000_000
+
 
 class LogisticClassifier(Classifier):
     """Logistic regression with an L2 penalty.
@@ -40,12 +43,15 @@ class LogisticClassifier(Classifier):
 
     def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
         self.ramps_ = self._find_ramps(rows.X)
+        most = _MOST_CELLS // (rows.X.shape[1] + len(self.ramps_))
+        rows = rows.sample(most, 0) if len(rows.y) > most else rows
         design = self._design(rows.X)
         # Centred columns converge in a fraction of the iterations.
         centre = design.mean(axis=0)
+        design -= centre
         # Lighter rows are a heavier penalty. The penalty's own parameter is C in scikit-learn 1.9, and alpha after it.
         weight = rows.counts / self.penalty
-        fitted = LogisticRegression(max_iter=1000).fit(design - centre, rows.y, sample_weight=weight)
+        fitted = LogisticRegression(max_iter=1000).fit(design, rows.y, sample_weight=weight)
         self.weights_ = fitted.coef_[0].astype(float)
         self.intercept_ = fitted.intercept_ - centre @ self.weights_
 
@@ -63,4 +69,7 @@ class LogisticClassifier(Classifier):
 
     def _design(self, X: Array) -> Array:
         column, start, end = self.ramps_.T
-        return np.hstack([tamed(X), ((X[:, column.astype(int)] - start) / (end - start)).clip(0, 1)])
+        ramps = X[:, column.astype(int)]
+        ramps -= start
+        ramps /= end - start
+        return np.hstack([tamed(X), ramps.clip(0, 1, out=ramps)])

@@ -1,0 +1,73 @@
+"""How long the work after a search will take, from what this table has cost on this computer so far."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+from churnlab.evaluation.splits import FOLDS, Split
+from churnlab.models.crossfit import Blend, CrossFitter, Fit
+from churnlab.models.drivers import shuffled_rows
+from churnlab.models.folds import SIDE_BY_SIDE
+from churnlab.models.judging import SEEN_ROWS
+from churnlab.models.refit import MORE_ROWS
+
+# A refit that was planned to fit the budget may run this far past it, rather than be thrown away.
+GRACE = 1.06
+# Seconds on one core: to store a run, and for one model's figures, with more for each row and each test row.
+_STORING, _MODEL, _ROW, _TEST_ROW = 0.4, 0.08, 4e-7, 2e-5
+# Boosted trees score a row in about a tenth of the time that they take to learn from it.
+_SCORING_SHARE = 0.1 / (FOLDS - 1)
+
+
+@dataclass(frozen=True)
+class Finishing:
+    """Rows are counted in multiples of the validation rows, whose cost every fit has measured."""
+
+    preparing_seconds: float
+    model_seconds: float
+    tested: float
+    shuffled: float
+    everyone: float
+    growth: float
+
+    @classmethod
+    def of(cls, fitter: CrossFitter, split: Split) -> Self:
+        rows, test, validated = len(split.fold), int(split.test.sum()), len(fitter.rows)
+        unlabelled = rows - int(split.labelled.sum())
+        scored = FOLDS * (test + unlabelled + min(validated, SEEN_ROWS)) + rows - validated
+        return cls(
+            preparing_seconds=fitter.preparing_seconds,
+            model_seconds=(_MODEL + _ROW * rows + _TEST_ROW * min(test, 20_000 + test / 2)) / SIDE_BY_SIDE,
+            tested=scored / validated,
+            shuffled=shuffled_rows(fitter) / validated,
+            everyone=(rows + (FOLDS - 1) * unlabelled) / validated,
+            growth=min((rows - unlabelled) / validated, MORE_ROWS),
+        )
+
+    def testing(self, fits: Collection[Fit]) -> float:
+        """To test a blend of these fits and each alone, and to store them."""
+        scoring = (self.tested + self.shuffled) * sum(fit.scoring_seconds for fit in fits)
+        return _STORING + (1 + len(fits)) * self.model_seconds + self.tested * self._encoding_seconds + scoring
+
+    def refitting(self, blend: Blend) -> float:
+        learning = self.preparing_seconds + sum(_learning_seconds(fit) for fit, _ in blend)
+        return self.growth * learning + self.rescoring(blend)
+
+    def rescoring(self, blend: Blend) -> float:
+        """What is left once the blend has been fitted again."""
+        return self.everyone * (self._encoding_seconds + sum(fit.scoring_seconds for fit, _ in blend))
+
+    def newcomer(self, seconds: float, refitted: bool) -> float:
+        """What a candidate that has learned for so long would add."""
+        return seconds * (_SCORING_SHARE * (self.tested + self.shuffled) + refitted * 0.8 * self.growth)
+
+    @property
+    def _encoding_seconds(self) -> float:
+        """Preparing encodes each row once for every fold, and takes as long again to fit the encoders."""
+        return self.preparing_seconds / (2 * FOLDS)
+
+
+def _learning_seconds(fit: Fit) -> float:
+    """Without the steps that early stopping threw away."""
+    kept = min(1.0, fit.steps / len(fit.curve.validation)) if fit.steps and fit.curve else 1.0
+    return kept * (fit.seconds - fit.scoring_seconds)
