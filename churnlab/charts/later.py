@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from churnlab.charts.frame import Chart, bar_axis, bars, cells, compose, named_columns, named_rows, plain
 from churnlab.charts.style import BLUE, ORANGE, PALE, RED, SHADES
@@ -34,10 +36,11 @@ def drift(drifts: Sequence[Drift], source: str) -> Chart:
 
 
 def then_and_now(found: Drift, before: pd.Series, after: pd.Series, source: str) -> Chart:
-    both = pd.concat([before, after], keys=["First file", "Later file"])
-    groups = grouped(both if pd.api.types.is_float_dtype(both) else both.astype("str").astype("category"))
-    shares = pd.crosstab(groups.to_numpy(), groups.index.get_level_values(0), normalize="columns")
-    shares = shares.reindex([group for group in groups.cat.categories if group in shares.index])
+    numeric = pd.api.types.is_float_dtype(before)
+    groups = grouped(pd.Series(np.append(before, after) if numeric else union_categoricals([before, after], True)))
+    sides = {"First file": groups.iloc[: len(before)], "Later file": groups.iloc[len(before) :]}
+    shares = pd.DataFrame({name: side.value_counts(normalize=True, sort=False) for name, side in sides.items()})
+    shares = shares[shares.any(axis=1)].rename(index=str)
     later, first = shares["Later file"], shares["First file"]
     return compose(
         "then-and-now",
@@ -57,7 +60,7 @@ def then_and_now(found: Drift, before: pd.Series, after: pd.Series, source: str)
 
 def moves(found: pd.DataFrame, groups: Sequence[str], source: str) -> Chart:
     """`found` has each customer's group `before` and `after`. `groups` start with the most urgent."""
-    counts = pd.crosstab(found["before"], found["after"])
+    counts = found.groupby(["before", "after"]).size().unstack(fill_value=0)
     rows, columns = (list(dict.fromkeys([*groups, *side])) for side in (counts.index, counts.columns))
     counts = counts.reindex(index=rows, columns=columns, fill_value=0)
     into, out = (side[list(groups[1:])].sum() for side in (counts[groups[0]], counts.loc[groups[0]]))

@@ -7,6 +7,7 @@ import click
 
 from churnlab.cli.options import Given, cluster_option, given_options, seed_option
 from churnlab.cli.terminal import json_option, print_json, print_table, watched
+from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import AUTO, MODELS
@@ -55,19 +56,19 @@ def train(given: Given, estimate: bool, cluster: str | None, as_json: bool, **op
     workspace, done = Workspace(), []
     workers = click.get_current_context().with_resource(connected(None if estimate else cluster))
     with watched() as progress:
-        requests = _requests(workspace, given, **options)
+        dataset, requests = _requests(workspace, given, **options)
         if estimate or requests[0].preset == "paper":
             seconds = sum(runs.expected_seconds(workspace, request) for request in requests)
             click.echo(f"This should take {roughly(seconds)}.", err=not estimate or as_json)
         if estimate:
             return print_json({"expected_seconds": seconds}) if as_json else None
-        done.append(runs.train(workspace, requests[0], progress, workers))
+        done.append(runs.train(workspace, requests[0], progress, workers, dataset))
     for request in requests[1:]:
         if done[-1].stopped:
             break
         try:
             with watched(from_start=False) as progress:
-                done.append(runs.train(workspace, request, progress, workers))
+                done.append(runs.train(workspace, request, progress, workers, dataset))
         except StoppedError:
             break
     for run in (run for run in done if run.failures):
@@ -79,13 +80,13 @@ def train(given: Given, estimate: bool, cluster: str | None, as_json: bool, **op
 
 def _requests(
     workspace: Workspace, given: Given, segments: str | None, select_columns: bool, subsets: int | None, **settings: Any
-) -> list[TrainRequest]:
+) -> tuple[Dataset, list[TrainRequest]]:
     upload, dataset = given.read()
     dataset.schema.required_outcome()
     recipe = runs.segment_recipe(segment_run(workspace, segments), dataset.schema) if segments else None
     stored = add_upload(workspace, upload, dataset.schema, given.files).replace(roles=dataset.schema)
     selection = SelectionRecipe(subsets=subsets or SUBSETS) if select_columns or subsets else None
-    return runs.train_requests(stored, segments=recipe, selection=selection, **settings)
+    return dataset, runs.train_requests(stored, segments=recipe, selection=selection, **settings)
 
 
 def _figures(run: TrainRun) -> dict[str, Any]:

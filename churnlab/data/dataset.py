@@ -89,7 +89,10 @@ class Dataset:
         """One number for each customer; copies share theirs. Leaving a column out of the models does not change it."""
         if self.schema.built_from and self.ids is not None:
             return np.asarray(pd.factorize(self.ids)[0])
-        own = {self.schema.id_column, self.schema.outcome and self.schema.outcome.column, *self.schema.period}
+        own = {self.schema.id_column, self.schema.outcome.column if self.schema.outcome else None, *self.schema.period}
+        return self.table.memo("customers", partial(self._find_customers, own), (own, self.schema.id_column))
+
+    def _find_customers(self, own: set[str | None]) -> Array:
         columns = [c for c in suggest_columns(self.table) if c.role in (Role.NUMBER, Role.CATEGORY)]
         compared = [column for column in columns if column.name not in own]
         codes = each_column(lambda column: value_codes(typed_column(self.table, column)), compared, self.rows)
@@ -103,10 +106,14 @@ def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
 
 
 def typed_column(table: Table, column: Column) -> pd.Series:
-    cells = table.cells[column.name]
-    if column.role is not Role.NUMBER:
-        return to_categories(cells, column.codes)
-    return to_numbers(value_keys(cells).replace(column.codes) if column.codes else cells, table.decimal)
+    def read() -> pd.Series:
+        cells = table.cells[column.name]
+        if column.role is not Role.NUMBER:
+            return to_categories(cells, column.codes)
+        return to_numbers(value_keys(cells).replace(column.codes) if column.codes else cells, table.decimal)
+
+    # A copy that shares its data, so that no caller can change what the next one gets.
+    return table.memo(("typed", column.name), read, (column.role is Role.NUMBER, column.codes)).copy(deep=False)
 
 
 def check_usable(schema: Schema) -> None:

@@ -4,6 +4,7 @@ import codecs
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
 
@@ -12,7 +13,7 @@ from churnlab.errors import InputError
 _FORMULA = r"[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]?[0-9]+([.,][0-9]+)*%?"
 _EXCEL_ROWS = 2**20
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 200_000
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -53,6 +54,9 @@ def _write(sheet: Any, row: int, column: int, value: Any, *look: Any) -> None:
 
 
 def _as_text(values: pd.Series) -> pd.Series:
+    if isinstance(values.dtype, pd.CategoricalDtype) and len(values.cat.categories) < len(values):
+        spellings = np.append(_as_text(values.cat.categories.to_series()).to_numpy(object), "")
+        return pd.Series(spellings[values.cat.codes], values.index, object)
     text = values.astype("str").fillna("")
     if not (risky := text.str.match(_FORMULA)).any():
         return text

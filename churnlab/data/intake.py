@@ -53,8 +53,9 @@ def read_upload(
             notes += [note for source in sources for note in source.notes]
             table = replace(built.table, notes=(*built.table.notes, *notes), from_log=True)
             return Upload(table, origin.replace(**built.facts), built.schema)
-        table = combine(_parts(sources), target)
-        return Upload(replace(_compact(table), notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+        table = _compact(combine(_parts(sources), target))
+        pa.default_memory_pool().release_unused()
+        return Upload(replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
 
 
 def _compact(table: Table) -> Table:

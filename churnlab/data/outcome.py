@@ -148,6 +148,8 @@ def _is_dated(values: Values) -> bool:
     """Whether some rows have a date, and the others a blank or a word in its place."""
     if len(values.text) < 2 or not matches(values.text[:20], r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*").any():
         return False
+    if len(values.text) > 100 and not is_date(Values(values.text[:100])).any():
+        return False
     dated = is_date(values)
     return bool(dated.any() and 0 < (~dated).sum() <= min(4, 3 * dated.sum()))
 

@@ -21,12 +21,14 @@ class Memo:
     """Keeps what has been worked out about something that never changes."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Any] = {}
+        self._known: dict[Hashable, tuple[object, Any]] = {}
 
-    def __call__(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        if key not in self._known:
-            self._known[key] = work_out()
-        return self._known[key]
+    def __call__(self, key: Hashable, work_out: Callable[[], T], given: object = None) -> T:
+        """A key keeps one answer, that for what was last `given`."""
+        known = self._known.get(key)
+        if known is None or known[0] != given:
+            known = self._known[key] = (given, work_out())
+        return known[1]
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Table:
 
 def compacted(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     """Categorical if values repeat, which takes a fraction of the memory and of the time to read."""
-    encoded = pa.chunked_array(cells.dictionary_encode()).unify_dictionaries().combine_chunks()
+    encoded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
     return (encoded if len(encoded.dictionary) <= len(encoded) / 2 else cells.cast(pa.large_string())).to_pandas()
 
 

@@ -1,6 +1,7 @@
 """Judge one model: choices on validation predictions, reported figures on test predictions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,12 @@ from churnlab.record import Array, Record, floats
 class Scored:
     labels: Array
     probability: Array
+
+    @cached_property
+    def ties(self) -> tuple[Array, Array, Array]:
+        """Each distinct probability in rising order, with its rows and its outcomes."""
+        distinct, position = np.unique(self.probability, return_inverse=True)
+        return distinct, np.bincount(position), np.bincount(position, self.labels)
 
 
 class Assessment(Record):

@@ -23,10 +23,9 @@ def precision_recall(rows: Scored) -> pd.DataFrame:
 def gains(rows: Scored) -> pd.DataFrame:
     """For each whole percent `x` of customers, highest probability first, the share `y` of the outcomes among them."""
     # Customers with equal scores share their outcomes evenly, so that the file's order cannot flatter the curve.
-    ties = pd.Series(rows.labels, dtype=float).groupby(-rows.probability).agg(["size", "sum"])
-    reached = np.vstack([[0, 0], (ties.cumsum() / ties.sum()).to_numpy()])
+    customers, outcomes = (np.append(0, counts[::-1].cumsum()) / counts.sum() for counts in rows.ties[1:])
     shares = np.arange(101) / 100
-    return pd.DataFrame({"x": shares, "y": np.interp(shares, reached[:, 0], reached[:, 1])})
+    return pd.DataFrame({"x": shares, "y": np.interp(shares, customers, outcomes)})
 
 
 def lift(rows: Scored) -> pd.Series:
@@ -36,9 +35,10 @@ def lift(rows: Scored) -> pd.Series:
 
 def reliability(rows: Scored) -> pd.DataFrame:
     """Predicted against observed rate in ten bins of about equal count."""
-    frame = pd.DataFrame({"predicted": rows.probability, "observed": rows.labels})
-    bins = (frame["predicted"].rank(method="min") - 1) * 10 // len(frame)
-    return frame.groupby(bins).mean().assign(customers=bins.value_counts()).reset_index(drop=True)
+    probability, counts, outcomes = rows.ties
+    sums = pd.DataFrame({"predicted": probability * counts, "observed": outcomes, "customers": counts})
+    sums = sums.groupby((counts.cumsum() - counts) * 10 // counts.sum()).sum().reset_index(drop=True)
+    return sums.assign(**sums[["predicted", "observed"]].div(sums["customers"], axis=0))
 
 
 def _thinned(points: pd.DataFrame) -> pd.DataFrame:

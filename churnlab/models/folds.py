@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.encoding import MOST_LEVELS
+from churnlab.data.sampling import some_of
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.base import Rows
 from churnlab.models.features import Features
@@ -50,7 +51,7 @@ class Source:
     rows: Array
 
     def row_limit(self) -> int:
-        sample = self.frame.iloc[evenly(self.rows, _FEWEST_ROWS)]
+        sample = self.frame.iloc[some_of(self.rows, _FEWEST_ROWS)]
         width = sum(min(v.nunique(), MOST_LEVELS) if v.dtype == "category" else 1 for _, v in sample.items())
         return min(MOST_ROWS, max(_MOST_CELLS // max(width, 1), _FEWEST_ROWS))
 
@@ -58,24 +59,19 @@ class Source:
         """Positions, with the outcome at its own rate in every fold."""
         cell = 2 * self.fold[self.rows] + self.labels[self.rows]
         parts = [self.rows[cell == index] for index in range(2 * FOLDS)]
-        return np.sort(np.concatenate([evenly(part, 1 + len(part) * most // len(self.rows)) for part in parts]))
+        return np.sort(np.concatenate([some_of(part, 1 + len(part) * most // len(self.rows)) for part in parts]))
 
     def learning(self, k: int, most: int, fit_features: FitFeatures) -> tuple[Features, Rows]:
         """From outside the fold. A sample spends up to half on the rarer outcome, and weights restore the rate."""
         outside = self.rows[self.fold[self.rows] != k]
         rare, common = sorted((outside[self.labels[outside] == label] for label in (0, 1)), key=len)
-        few = evenly(rare, most // 2, k)
-        many = evenly(common, most - len(few), k)
+        few = some_of(rare, most // 2, k)
+        many = some_of(common, most - len(few), k)
         rows = np.union1d(few, many)
         frame, labels = self.frame.iloc[rows], self.labels[rows]
         counts = np.where(np.isin(rows, few), len(rare) / len(few), len(common) / len(many))
         features = fit_features(k, frame, labels)
         return features, Rows(features.for_learning(frame, labels, self.fold[rows]), labels, counts / counts.mean())
-
-
-def evenly(rows: Array, most: int, seed: int = 0) -> Array:
-    """A random sample, in order."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).permutation(rows)[:most])
 
 
 def each_fold(work: Callable[[int], T], give_up: GiveUp = lambda seconds: False) -> tuple[T, ...]:

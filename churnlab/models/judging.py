@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.sampling import some_of
 from churnlab.evaluation.assessment import Assessment, Scored, assess
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import FOLDS, NO_FOLD, Split
@@ -16,7 +17,7 @@ from churnlab.models.crossfit import Blend, CrossFitter, Fit, blended
 from churnlab.models.drivers import Driver, find_drivers
 from churnlab.models.ensemble import Ensemble, FoldModel, Member, member_scores
 from churnlab.models.findings import Findings
-from churnlab.models.folds import SIDE_BY_SIDE, evenly
+from churnlab.models.folds import SIDE_BY_SIDE
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, Record
 
@@ -71,7 +72,7 @@ def judge(finalists: Sequence[Finalist], fitter: CrossFitter, dataset: Dataset, 
     """A fit that is part of several finalists scores the table once."""
     blends = list(dict.fromkeys(finalist.blend for finalist in finalists))
     fits = list(dict.fromkeys(fit for blend in blends for fit, _ in blend))
-    seen = np.union1d(evenly(fitter.rows, SEEN_ROWS), fitter.rows[[fitter.labels.argmax(), fitter.labels.argmin()]])
+    seen = np.union1d(some_of(fitter.rows, SEEN_ROWS), fitter.rows[[fitter.labels.argmax(), fitter.labels.argmin()]])
     scores = dict(zip(fits, _scores(fits, fitter, dataset.features, split, seen), strict=True))
     drivers = find_drivers(blends, fitter, set(dataset.features))
 

@@ -12,12 +12,14 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
 from churnlab.data.logs.purchases import grows_with_the_log
 from churnlab.data.matching import NEW_CUSTOMER, previous_rows
+from churnlab.data.sampling import some_of
 from churnlab.data.schema import Column, Role
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed, number, percent
 
 # In fewer rows, blanks and strange values can be chance.
+_MOST_ROWS = 100_000
 _ENOUGH_ROWS = 10
 # An alarm needs a population stability index this large, and a difference that chance gives in one file of so many.
 NOTABLE, _ONE_FILE_IN = 0.05, 1000
@@ -50,16 +52,17 @@ def find_drift(new: Dataset, old: Dataset, columns: Sequence[Column]) -> list[Dr
     if log:
         # The lapsed pile up as a log grows.
         rows, references = rows[~new.already[rows]], [everyone[~old.already[everyone]]]
+    rows, references = some_of(rows, _MOST_ROWS), [some_of(part, _MOST_ROWS) for part in references]
     by_id = new.ids is not None and old.ids is not None and not old.schema.built_from
     previous = previous_rows(new, old)[rows] if by_id else np.full(len(rows), NEW_CUSTOMER)
-    found = []
+    found, earlier = [], some_of(np.arange(old.rows), _MOST_ROWS)
     for column in columns:
         now, before = new.values(column).iloc[rows], old.values(column)
         drift = Drift(column, 0.0, "steady", "grows with the log, and is not compared")
         if not (log and grows_with_the_log(column)):
             each = (_drift(column, now, before.iloc[part], _ONE_FILE_IN * len(columns)) for part in references)
             drift = min(each, key=lambda one: one.severity)
-            if broken := _fault(column, now, before) or _own_change(now, before, previous):
+            if broken := _fault(column, now, before.iloc[earlier]) or _own_change(now, before, previous):
                 drift = Drift(column, drift.index, "broken", broken)
         found.append(drift)
     return found

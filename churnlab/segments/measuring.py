@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import davies_bouldin_score, pairwise_distances, silhouette_samples
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.sampling import some_of
 from churnlab.data.schema import Column
 from churnlab.record import Array, floats
 from churnlab.segments.aisles import aisle_shares, top_aisles
@@ -28,7 +29,7 @@ class Yardstick:
         self._current, self.frame = dataset.current_rows, dataset.features[[column.name for column in columns]]
         self.now = self.frame if len(self._current) == len(self.frame) else self.frame.iloc[self._current]
         self.common = Embedding.fit(self.now)
-        self.shown = np.sort(np.random.default_rng(0).permutation(self._current)[:SAMPLE_ROWS])
+        self.shown = some_of(self._current, SAMPLE_ROWS)
         self.points = self.common.embed(self.frame.iloc[self.shown])
         self._distances = pairwise_distances(self.points)
         # The outcome only describes the finished segments. It takes no part in finding them.

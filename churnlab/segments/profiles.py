@@ -86,12 +86,12 @@ class Profiler:
 
     def describe(self, segment: Array, current: Array) -> tuple[Profile, ...]:
         """`segment` and the labels have an entry for every row. The frame holds the rows numbered in `current`."""
-        groups = pd.Categorical(segment[current])
-        grouped = [pd.Series(measure.values).groupby(groups) for measure in self._measures]
-        means = np.column_stack([values.mean() for values in grouped]).astype(float)
+        groups = segment[current].astype(np.intp)
+        sizes = np.bincount(groups)
+        sums, counts = np.transpose([_totals(measure.values, groups, sizes) for measure in self._measures], (1, 2, 0))
         # A column that few of a segment's customers have filled in should not name it.
-        filled = np.column_stack([values.count() for values in grouped]) / np.bincount(segment[current])[:, None]
-        means = np.where(np.isnan(means), self._overall, means)
+        filled = counts / sizes[:, None]
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), self._overall)
         effects = (means - self._overall) / self._spread * filled
         tops = [self._top(effect) for effect in effects]
         compared = list(dict.fromkeys(index for top in tops for index in top))
@@ -129,6 +129,14 @@ class Profiler:
         step = 1 + len(self._measures[first].values) // 5000
         pair = pd.DataFrame({index: self._measures[index].values[::step] for index in (first, second)})
         return bool(abs(pair.corr().iloc[0, 1]) > _SAME_THING)
+
+
+def _totals(values: Array, groups: Array, sizes: Array) -> tuple[Array, Array]:
+    """For each group, the sum of the values and how many are not empty."""
+    if values.dtype == bool:
+        return np.bincount(groups[values], minlength=len(sizes)), sizes
+    gaps = np.isnan(values)
+    return np.bincount(groups, np.where(gaps, 0, values)), sizes - np.bincount(groups[gaps], minlength=len(sizes))
 
 
 def _measures(column: Column, values: pd.Series) -> list[_Measure]:

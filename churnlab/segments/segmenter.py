@@ -11,8 +11,8 @@ from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.segments.rule import Rule
 from churnlab.segments.space import Embedding
 
-# Clusterers learn from at most this many rows, and larger tables are placed in pieces of this size.
-FIT_ROWS = 100_000
+# Clusterers learn from at most this many rows. Customers are placed a piece at a time.
+FIT_ROWS, _PIECE = 100_000, 20_000
 
 
 class SegmentRecipe(Record):
@@ -45,4 +45,4 @@ def fit_segmenter(frame: pd.DataFrame, recipe: SegmentRecipe, seed: int, on_step
 
 
 def pieces(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (frame.iloc[start : start + FIT_ROWS] for start in range(0, len(frame), FIT_ROWS))
+    return (frame.iloc[start : start + _PIECE] for start in range(0, len(frame), _PIECE))

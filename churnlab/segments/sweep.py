@@ -74,7 +74,7 @@ def sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> Segmentation
         suggested_k=suggest_k(solutions, elbow_k),
         elbow_k=elbow_k,
         map_variance=map_variance,
-        empty_share=yardstick.now.isna().mean(axis=None),
+        empty_share=np.mean([values.isna().mean() for _, values in yardstick.now.items()]),
     )
     return Segmentation(summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters)
 

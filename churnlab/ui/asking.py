@@ -54,4 +54,5 @@ def receive(label: str, key: str, start: R, store: Callable[[list[File], R], obj
     uploaded = st.file_uploader(label, accept_multiple_files=True, key=f"{key}-{turn}")
     if uploaded and answered(uploaded, start, work) is True:
         st.session_state[f"{key}-turn"] += 1
+        upload.release(uploaded)
         st.rerun()

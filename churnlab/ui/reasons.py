@@ -60,12 +60,15 @@ def one_customer(model: Model) -> None:
 
 def _pick(customers: Customers) -> tuple[int, str]:
     dataset, words = customers.dataset, customers.model.outcome.words
-    ids, rows = keys(dataset, dataset.schema.id_column).iloc[dataset.latest_rows], dataset.latest_rows
+    rows = dataset.latest_rows
+    ids = dataset.memo("keys", lambda: keys(dataset, dataset.schema.id_column).iloc[rows])
     first = pd.Series(customers.probability[rows] - customers.already[rows], rows).nlargest(_SUGGESTED).index
     noun = "customer" if dataset.schema.id_column else "row"
     label = f"Pick one of the {words.likeliest}, or type any {'ID' if dataset.schema.id_column else 'row number'}"
     typed = st.selectbox(label, ids[first].tolist(), accept_new_options=True)
-    return int(look_up_ids(pd.Series([typed.strip()], dtype="str"), ids)[0]), f"{noun} {typed}"
+    exact = ids.index[ids == typed]
+    row = exact[0] if len(exact) else look_up_ids(pd.Series([typed.strip()], dtype="str"), ids)[0]
+    return int(row), f"{noun} {typed}"
 
 
 def _what_if(customers: Customers, row: int, own: pd.Series, score: float) -> None:

@@ -14,6 +14,7 @@ from churnlab.jobs.supervisor import Supervisor
 from churnlab.segments.solutions import SweepTables
 from churnlab.workflows import campaigns, explaining, later, runs
 from churnlab.workflows.customers import Customers, Model, open_model
+from churnlab.workflows.planning import prepare
 from churnlab.workspace.board import Entry
 from churnlab.workspace.records import Campaign, TrainRequest, TrainRun
 from churnlab.workspace.store import Workspace
@@ -81,11 +82,6 @@ def sweep_tables(run_id: str) -> SweepTables:
     return workspace().sweep_tables(run_id)
 
 
-@st.cache_resource(show_spinner=False, max_entries=20)
-def predictions(run_id: str, model_key: str) -> pd.DataFrame:
-    return workspace().predictions(run_id, model_key)
-
-
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRequest: TrainRequest.model_dump_json})
 def expected_seconds(request: TrainRequest) -> float:
     return runs.expected_seconds(workspace(), request)
@@ -116,7 +112,7 @@ def customers(opened: Model, table: str) -> Customers:
 @st.cache_resource(show_spinner="Scoring", max_entries=2, hash_funcs={Model: _model_key})
 def _later(opened: Model, table: str, name: str, value_source: str) -> Customers:
     found = later.open_file(opened, table)
-    found.prepare()
+    prepare(found)
     return found
 
 
@@ -145,7 +141,8 @@ def dataset_of(run: TrainRun) -> Dataset:
     return dataset(run.request.dataset, run.request.roles)
 
 
+@st.cache_resource(show_spinner=False, max_entries=40, hash_funcs={Entry: lambda entry: entry.id})
 def test_rows(entry: Entry) -> Scored:
-    probability = predictions(entry.run.id, entry.report.key)["test_probability"]
+    probability = workspace().predictions(entry.run.id, entry.report.key)["test_probability"]
     tested = probability.notna().to_numpy()
     return Scored(dataset_of(entry.run).labels[tested], probability.to_numpy()[tested])

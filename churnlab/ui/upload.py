@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from churnlab.data.files.grid import File, NotATable
@@ -101,10 +103,19 @@ def saved(uploaded: Sequence[UploadedFile], folder: Path) -> list[File]:
     return files
 
 
+def release(uploaded: Sequence[UploadedFile]) -> None:
+    """Streamlit would keep these files in memory for as long as the tab is open."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in uploaded:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
 def _receive(uploaded: Sequence[UploadedFile], add_to: StoredDataset | None) -> None:
     _discard()
     folder = workspace().scratch.new_place()
     files = saved(uploaded, folder)
+    release(uploaded)
     if add_to and add_to.origin:
         _try(_Attempt((*workspace().uploads(add_to.id), *files), add_to.origin.reading, folder, add_to.id))
     else:

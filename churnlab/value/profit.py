@@ -71,7 +71,10 @@ def expected_maximum_profit(
 ) -> tuple[float, float]:
     """The profit for each customer at the best threshold, and the share contacted, over all acceptance rates."""
     # The steps of an isotonic fit are the edges of the ROC curve's hull. Each pays from some acceptance rate on.
-    rate = IsotonicRegression().fit_transform(scores, labels, sample_weight=weights)
+    rate, step = np.unique(
+        IsotonicRegression().fit_transform(scores, labels, sample_weight=weights), return_inverse=True
+    )
+    weights = np.bincount(step, weights)
     most, cost = terms.swayable(rate) * (value - terms.offer_cost), terms.cost(rate)
     pays_from = np.divide(cost, most, out=np.ones(len(rate)), where=most > 0)
     a, b = _ACCEPTANCE

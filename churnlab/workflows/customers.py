@@ -1,7 +1,7 @@
 """A stored model opened for use, and the customers that it has scored: its own, or those of a later file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from churnlab.data.logs.built import AS_OF
 from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows, previous_rows
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import Column, Outcome, Role, Schema
-from churnlab.data.table import Table
+from churnlab.data.table import Memo, Table
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import NO_FOLD, Split
@@ -116,6 +116,7 @@ class Customers:
     table: str
     source: Table
     file_name: str | None = None
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @cached_property
     def fold(self) -> Array:
@@ -163,10 +164,6 @@ class Customers:
     @property
     def history(self) -> History:
         return History(self.model.workspace, self.model.own.table, self.model.dataset.schema, self.dataset, self.table)
-
-    def prepare(self) -> None:
-        """Do now, in one wait, what pages would otherwise stop for one after another."""
-        _ = self.probability, self.drifts, self.previous, self.history, self.model.own.history
 
     def check_outcomes(self) -> None:
         """Raise if the file words them in a way that cannot be read."""

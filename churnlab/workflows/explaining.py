@@ -1,13 +1,16 @@
 """Customers' reasons in the file's words, how each column moves the score, and what a change would do to it."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 
 from churnlab.data.breakdown import mean_by
 from churnlab.data.dataset import Dataset
+from churnlab.data.sampling import some_of
 from churnlab.data.schema import Column, Role
+from churnlab.models.folds import SIDE_BY_SIDE
 from churnlab.record import Array
 from churnlab.retention.reasons import DERIVED, Contributions, contributions
 from churnlab.value.lifetime import at_true_rate
@@ -23,7 +26,7 @@ _LEAST_SHARE = 0.005
 def explain(customers: Customers, rows: Array, true_rate: float | None) -> Contributions:
     """Indexed by file row."""
     model, frame = customers.model, customers.dataset.features
-    typical = model.dataset.features.iloc[_spread(np.flatnonzero(model.split.development), _TYPICAL_ROWS)]
+    typical = model.dataset.features.iloc[some_of(np.flatnonzero(model.split.development), _TYPICAL_ROWS)]
     found = contributions(model.ensemble, frame.iloc[rows], customers.fold[rows], typical)
     unnamed = [name for name in found.parts if name not in frame]
     parts = found.parts.drop(columns=unnamed).assign(**{DERIVED: found.parts[unnamed].sum(axis=1)})
@@ -33,14 +36,22 @@ def explain(customers: Customers, rows: Array, true_rate: float | None) -> Contr
 def top_reasons(customers: Customers, rows: Array, on_progress: OnProgress = lambda done: None) -> pd.DataFrame:
     """For each row, the columns that raise its score most. Where fewer do, the rest are ""."""
     found = np.full((len(rows), REASONS), "", dtype=object)
-    for first in range(0, len(rows), _AT_ONCE):
-        on_progress(first / len(rows))
+
+    def fill(first: int) -> None:
         batch = rows[first : first + _AT_ONCE]
         parts = explain(customers, batch, None).parts
         texts = np.column_stack([facts(customers.dataset, name, batch) for name in parts])
         texts[parts.to_numpy() < _LEAST_SHARE * customers.probability[batch, None]] = ""
         best = np.argsort(-parts.to_numpy(), axis=1, kind="stable")[:, :REASONS]
         found[first : first + _AT_ONCE, : best.shape[1]] = np.take_along_axis(texts, best, axis=1)
+
+    starts, pool = range(0, len(rows), _AT_ONCE), ThreadPoolExecutor(SIDE_BY_SIDE)
+    try:
+        for first, batch in [(first, pool.submit(fill, first)) for first in starts]:
+            on_progress(first / len(rows))
+            batch.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
     return pd.DataFrame(found, index=rows, columns=[f"reason_{n + 1}" for n in range(REASONS)], dtype="str")
 
 
@@ -71,7 +82,7 @@ def driver_effects(model: Model) -> dict[str, pd.DataFrame]:
     rows = model.dataset.current_rows
     # A log's lapsed customers would drown the rest, and nothing is at stake with them.
     active = rows[~model.dataset.already[rows]] if model.dataset.schema.built_from else rows
-    rows = _spread(active if len(active) else rows, _SAMPLE_ROWS)
+    rows = some_of(active if len(active) else rows, _SAMPLE_ROWS)
     parts = explain(model.own, rows, model.assumptions.true_rate).parts.drop(columns=DERIVED)
     values, strongest = model.dataset.features.iloc[rows], parts.abs().mean().nlargest(parts.shape[1]).index
     return {name: mean_by(values[name], parts[name].to_numpy(), "effect") for name in strongest}
@@ -88,7 +99,3 @@ def what_if(
         )
     probability = customers.model.ensemble.predict(frame, customers.fold[[row]])
     return float(at_true_rate(probability, customers.model.file_rate, true_rate)[0])
-
-
-def _spread(rows: Array, most: int) -> Array:
-    return np.sort(np.random.default_rng(0).permutation(rows)[:most])

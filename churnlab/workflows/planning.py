@@ -1,6 +1,7 @@
 """From scored customers and a brief to a plan: who is eligible, who is chosen, and how that rule did on test rows."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -125,11 +126,20 @@ def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[st
     }
 
 
+def prepare(customers: Customers) -> None:
+    """Do for a later file, in one wait, what pages would otherwise stop for one after another."""
+    _ = customers.probability, customers.drifts, customers.previous, segments_of(customers)
+    # What is wrong with the file is said where it matters.
+    with suppress(InputError):
+        for scored in (customers, customers.model.own):
+            _barred(scored, Brief(), None)
+
+
 def segments_of(customers: Customers) -> pd.Series:
     model = customers.model
     run = current_segments(model.workspace.runs(model.run.request.dataset))
     key, later = run and (run.id, *run.sweep.solution(run.k).titles), customers.source if customers.is_later else None
-    return customers.dataset.memo(("segments", key), lambda: segment_titles(model.workspace, run, model.dataset, later))
+    return customers.memo("segments", lambda: segment_titles(model.workspace, run, model.dataset, later), key)
 
 
 def _cells(name: str, dataset: Dataset, value_map: ValueMap, segments: pd.Series) -> pd.Series:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from churnlab import __version__
-from churnlab.data.dataset import check_usable
+from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import make_split
@@ -98,14 +98,21 @@ def segment(workspace: Workspace, request: SegmentRequest, progress: Progress) -
     return run
 
 
-def train(workspace: Workspace, request: TrainRequest, progress: Progress, cluster: Cluster | None = None) -> TrainRun:
+def train(
+    workspace: Workspace,
+    request: TrainRequest,
+    progress: Progress,
+    cluster: Cluster | None = None,
+    opened: Dataset | None = None,
+) -> TrainRun:
+    """`opened` is the request's dataset, if the caller has it at hand."""
     check_usable(request.roles)
     entry = request.entry
     budget = request.seconds_allowed
     shared: dict[str, Any] = {name: getattr(request, name) for name in _PLANNED} | {"cluster": cluster}
     plan = protocol.Plan(entry, OPTIMIZERS[entry.optimizer], selection=request.added_selection, budget=budget, **shared)
     progress.update(stage="Setting test rows aside")
-    dataset, key = open_dataset(workspace, request), split_key(request.roles)
+    dataset, key = opened or open_dataset(workspace, request), split_key(request.roles)
     split = workspace.shared_split(
         request.dataset, key, lambda: make_split(dataset.labels, dataset.customers, dataset.periods)
     )

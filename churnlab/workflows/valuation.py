@@ -48,11 +48,14 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
 
 def value_scored(customers: Customers, assumptions: Assumptions) -> Valuation:
     """A later file keeps the first one's retention and cut-offs, so that a move between groups is the customer's."""
+    return customers.memo("valuation", lambda: _valued(customers, assumptions), assumptions)
+
+
+def _valued(customers: Customers, assumptions: Assumptions) -> Valuation:
     model = customers.model
-    first = value_customers(model.dataset, model.own.probability, assumptions)
     if not customers.is_later:
-        return first
-    rows = customers.dataset.latest_rows
+        return value_customers(model.dataset, customers.probability, assumptions)
+    first, rows = value_scored(model.own, assumptions), customers.dataset.latest_rows
     value_map = map_like(first, customers.dataset, rows, customers.probability, customers.already, model.loss)
     return replace(first, map=value_map)
 

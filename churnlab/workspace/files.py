@@ -81,11 +81,15 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def read_cells(path: Path) -> pd.DataFrame:
     """A table of text, compacted."""
+
+    def column(name: str) -> pd.Series:
+        with pq.ParquetFile(path, metadata=about, read_dictionary=[name]) as file:
+            return compacted(file.read([name], use_threads=False).column(0))
+
     with opening(path):
         about = pq.read_metadata(path)
-        table = pq.read_table(path, read_dictionary=about.schema.names)
-        columns = each_column(compacted, table.columns, about.num_rows)
-        return pd.DataFrame(dict(zip(table.column_names, columns, strict=True)), copy=False)
+        names = about.schema.names
+        return pd.DataFrame(dict(zip(names, each_column(column, names, about.num_rows), strict=True)), copy=False)
 
 
 def readable(read: Callable[[K], T], keys: Iterable[K]) -> list[T]:
