@@ -3,6 +3,7 @@
 import streamlit as st
 
 from churnlab.data.dataset import check_usable
+from churnlab.models.cluster import configured_address
 from churnlab.ui import columns, jobs, overview, parts, shell, stored, upload
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 
@@ -23,7 +24,8 @@ if current is None:
         st.title("Who is about to leave, and what will it cost?", anchor=False)
         st.markdown(
             "Bring a table of customers with a column that says who left or bought, or a log of their purchases. In a "
-            "minute you have segments, a tested model and the money at risk. Your data stays on this computer."
+            "minute you have segments, a tested model and the money at risk. "
+            + ("Models train on your cluster." if configured_address() else "Your data stays on this computer.")
         )
         upload.uploader("CSV, Excel, Parquet or zip. Drop files that belong together at once.")
         upload.sample_button()

@@ -17,6 +17,7 @@ METHODS = dict(zip(SEGMENT_METHODS, (INK, *SEGMENTS), strict=False))
 SHADES = ((0, BLANK), (1, SKY))
 GROUPS = (RED, BLUE, ORANGE, PALE)
 LEARNERS = {"auto": BLUE, "logistic": MUTED, "xgboost": ORANGE, "spline": GREEN, "ann": PINK}
+LEARNERS |= {"lightgbm": SKY, "catboost": _MORE[0], "naive-bayes": _MORE[2]}
 
 # A system font, because the PNG download cannot see the page's web fonts.
 FONT = "Helvetica Neue, Arial, sans-serif"
@@ -51,7 +52,7 @@ def outcome_colour(outcome: Outcome) -> str:
 
 def model_colours(entries: Sequence[Entry]) -> dict[str, str]:
     """By entry ID. The first model of each kind gets that kind's colour; later ones take the spare colours."""
-    spare, own, colours = (SKY, *_MORE), dict(LEARNERS), {}
+    spare, own, colours = [colour for colour in _MORE if colour not in LEARNERS.values()], dict(LEARNERS), {}
     used = 0
     for entry in sorted(entries, key=lambda entry: entry.arrival):
         colours[entry.id] = own.pop(entry.report.key, spare[used % len(spare)])

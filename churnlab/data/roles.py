@@ -168,7 +168,7 @@ def _category(values: Values) -> tuple[Role, str]:
     different = counted(len({value_key(text) for text in values.text.to_pylist()} - {""}), "different value")
     if counts[:MOST_LEVELS].sum() < 0.1 * counts.sum():
         return Role.EXCLUDED, f"{different}, none of them common enough to learn from"
-    return Role.CATEGORY, different + f"; models tell the {MOST_LEVELS} commonest apart" * (len(counts) > MOST_LEVELS)
+    return Role.CATEGORY, different + f"; the {MOST_LEVELS} commonest get a column each" * (len(counts) > MOST_LEVELS)
 
 
 def _number_reason(values: Values, numbers: Array) -> str:

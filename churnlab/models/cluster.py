@@ -39,11 +39,14 @@ class Cluster:
             self.client.wait_for_workers(1, timeout=_FIRST_WORKER)
         except TimeoutError:
             raise self.error(f"has no workers. Start one with: dask worker {self.address}") from None
-        ours = [version(name) for name in _MUST_MATCH]
-        for name, own in zip(_MUST_MATCH, ours, strict=True):
+        for name, own in _own_versions().items():
             theirs = self.client.run(version, name, on_error="return")
             if odd := [worker for worker, found in theirs.items() if found != own]:
                 raise self.error(f"cannot be used: {listed(odd)} needs {name} {own}, as on this computer.")
+
+
+def _own_versions() -> dict[str, str]:
+    return {name: version(name) for name in _MUST_MATCH}
 
 
 def configured_address() -> str | None:

@@ -76,6 +76,10 @@ class CrossFitter:
         if self._share:
             self._share.start(candidates)
 
+    def forget_rows(self) -> None:
+        """Make room, once nothing more will be validated or judged."""
+        self.folds = ()
+
     def leave_cluster(self) -> None:
         """Dask drops the rows and the fits that nobody refers to any more."""
         self._share = None

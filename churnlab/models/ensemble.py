@@ -15,8 +15,6 @@ from churnlab.models.features import Features
 from churnlab.models.folds import SIDE_BY_SIDE
 from churnlab.record import Array, Record
 
-_CELLS_AT_ONCE = 2_000_000
-
 
 class Member(Record):
     """A candidate's share of a blend, with the number of trees or epochs that validation chose."""
@@ -55,7 +53,7 @@ def member_scores(folds: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, 
 
     work = []
     for k, model in enumerate(folds):
-        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), 1 + _CELLS_AT_ONCE // model.features.encoder.width
+        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), model.features.rows_at_once
         work += [(model, own[first : first + size]) for first in range(0, len(own), size)]
     total = np.zeros((len(folds[0].classifiers), len(rows)))
     with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:

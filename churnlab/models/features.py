@@ -12,6 +12,8 @@ from churnlab.segments.segmenter import Segmenter
 from churnlab.value.assumptions import ValueSource
 from churnlab.value.lifetime import amounts
 
+_CELLS_AT_ONCE = 2_000_000
+
 
 class OrderCode(Record):
     """A customer's last orders, the oldest first: each one's measures on a common scale, and whether there was one."""
@@ -87,7 +89,21 @@ class Features(Record):
             spans.setdefault(self.value.source.columns[0], []).append(-1)
         return spans
 
+    @property
+    def rows_at_once(self) -> int:
+        return 1 + _CELLS_AT_ONCE // self.encoder.width
+
     def transform(self, frame: pd.DataFrame) -> Array:
+        """A piece at a time, so that a long table is never in memory twice."""
+        size = self.rows_at_once
+        matrix = self._transform(frame.iloc[:size])
+        if len(frame) > size:
+            matrix = np.pad(matrix, ((0, len(frame) - size), (0, 0)))
+            for first in range(size, len(frame), size):
+                matrix[first : first + size] = self._transform(frame.iloc[first : first + size])
+        return matrix
+
+    def _transform(self, frame: pd.DataFrame) -> Array:
         parts = [code.transform(frame[code.name])[:, None] for code in self.rates]
         parts += [segmenter.shares(frame) for segmenter in self._segmenters]
         parts += [code.transform(frame) for code in (self.orders, self.value) if code]

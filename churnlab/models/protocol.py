@@ -69,11 +69,11 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
         progress.update(stage="Preparing the columns")
         development = _source(dataset, split, split.development)
         fitter = plain = CrossFitter(development, inputs.features, plan.seed, plan.balance, plan.cluster)
-        if inputs != asked or plan.balance:
+        baseline, altered = None, inputs != asked or plan.balance
+        if plan.entry.name != BASELINE.learner and (altered or BASELINE not in plan.entry.portfolio):
             # The baseline shows what a system's own stages, and balancing, are worth. So it does without them.
-            plain = CrossFitter(development, asked.features, plan.seed)
-        own_baseline = BASELINE not in plan.entry.portfolio or plain is not fitter
-        baseline = _baseline(plain, progress) if own_baseline else None
+            plain = CrossFitter(development, asked.features, plan.seed) if altered else fitter
+            baseline = _baseline(plain, progress)
         finishing = Finishing.of(fitter, split)
         deadline = plan.budget - (finishing.testing([baseline.blend[0][0]]) if baseline else 0)
         tuner = Tuner(plan.entry, fitter, Limits(deadline, plan.trials), finishing, progress)
@@ -83,13 +83,14 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
         progress.expect(tuner.finishing_seconds)
         # The baseline comes second. Who has pressed Stop should not wait for the other comparisons.
         finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]
-        apart = [finalists.pop(1)] if plain is not fitter and baseline in finalists else []
+        apart = [finalists.pop(1)] if plain is not fitter else []
         main, *others = judge(finalists, fitter, dataset, split)
         others = (judge(apart, plain, dataset, split) if apart else []) + others
         if baseline and not plan.entry.blends:
             fits, frame = (tuner.best[0][0], baseline.blend[0][0]), dataset.features.iloc[fitter.rows]
             findings = find(*fits, fitter, plan.entry.clusters, frame, dataset.schema)
             main = replace(main, report=main.report.replace(findings=findings))
+        fitter.forget_rows()
         if progress.elapsed + finishing.refitting(tuner.best) < plan.budget * GRACE:
             progress.update(stage="Learning from every customer")
             last = plan.budget * GRACE - finishing.rescoring(tuner.best)

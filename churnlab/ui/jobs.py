@@ -60,9 +60,24 @@ def wait_or_explain(stored: StoredDataset, kind: str, awaited: str) -> None:
     jobs = [job for job in workspace().jobs.recent(stored.id) if job.request.kind == kind]
     if any(job.active for job in jobs):
         detail = "This page fills in by itself. You can look around, or close the tab: the work goes on."
-        parts.next_step(f"{awaited} on the way", detail, "train", "Watch the progress")
+        parts.headline(f"{awaited} on the way", detail)
+        if kind == "train":
+            _take_early(stored.id)
+        st.page_link("pages/train.py", label="Watch the progress", icon=":material/arrow_forward:")
+        st.stop()
     if jobs and jobs[0].message:
         st.error(parts.md(f"{title(jobs[0].request)}: {jobs[0].message}"), icon=":material/error:")
+
+
+@st.fragment(run_every=1)
+def _take_early(dataset_id: str) -> None:
+    with parts.guard():
+        for job in workspace().jobs.active():
+            if job.request.dataset == dataset_id and job.status.best_auc is not None and not job.status.saving:
+                stop = parts.action(partial(workspace().jobs.request_stop, job.id))
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.button("Use the best so far", on_click=stop, disabled=job.stop_requested, type="primary")
+                    st.caption(f"Its AUC on validation rows is {job.status.best_auc:.3f}. The search ends there.")
 
 
 def under_way() -> None:
@@ -115,6 +130,7 @@ def _active_row(job: Job, datasets: dict[str, str]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key=f"job-{job.id}"):
         _badge(job)
         detail = f"{job.status.stage} · {_time_left(job)}" if job.state == "running" else "starts after the one before"
+        detail += f" · validation AUC so far {job.status.best_auc:.3f}" if job.status.best_auc is not None else ""
         st.progress(job.status.fraction, f"**{parts.md(name)}** · {parts.md(detail)}")
         stop = parts.action(partial(workspace().jobs.request_stop, job.id))
         label, icon = "Stop" if job.state == "running" else "Cancel", ":material/stop_circle:"

@@ -145,7 +145,7 @@ def moves(customers: Customers) -> None:
 
 
 def held_up(customers: Customers) -> None:
-    model, found = customers.model, stored.held_up(customers)
+    model, found = customers.model, later.held_up(customers)
     if found is None:
         how = (
             "Upload the longer log on the Data page to test and train on it." if model.dataset.schema.built_from else ""

@@ -178,11 +178,14 @@ def search(board: Board) -> None:
     entry = run.request.entry
     ending = "was stopped after" if run.stopped else "took"
     learned = "all labelled rows" if report.refitted else "the development rows"
+    if report.sampled:
+        learned = "up to three times as many" if report.refitted else "such a sample"
+    sampled = f"Each fit of the search learned from a sample of {report.sampled:,} rows. " if report.sampled else ""
     searched = OPTIMIZERS[entry.optimizer].label if entry.tuned.space else "No search"
     st.caption(
         f"{searched}, seed {run.request.seed}. The run {ending} "
-        f"{duration(run.seconds)} and {counted(len(run.trials), 'candidate')}. Each customer is scored by a fit on "
-        f"{learned} that left that customer out."
+        f"{duration(run.seconds)} and {counted(len(run.trials), 'candidate')}. {sampled}"
+        f"Each customer is scored by a fit on {learned}, with that customer left out."
     )
     if run.failures:
         first = run.failures[0]

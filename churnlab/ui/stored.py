@@ -116,13 +116,6 @@ def _later(opened: Model, table: str, name: str, value_source: str) -> Customers
     return found
 
 
-@st.cache_resource(
-    show_spinner="Testing", max_entries=4, hash_funcs={Customers: lambda c: (_model_key(c.model), c.table)}
-)
-def held_up(scored: Customers) -> later.HeldUp | None:
-    return later.held_up(scored)
-
-
 @st.cache_data(
     show_spinner="Finding what moves the score",
     max_entries=8,

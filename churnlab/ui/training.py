@@ -9,12 +9,13 @@ from churnlab.charts import stages
 from churnlab.data.dataset import check_usable
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import EVERYDAY, MODELS
+from churnlab.models.cluster import configured_address
 from churnlab.models.entry import EPOCH, ModelEntry
 from churnlab.models.selection import SelectionRecipe
 from churnlab.models.systems import SYSTEMS
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.text import counted, distinct_names, duration, roughly
-from churnlab.ui import jobs, stored
+from churnlab.ui import jobs, parts, stored
 from churnlab.workflows.runs import segment_recipe, train_requests
 from churnlab.workspace.records import LARGEST_SEED, SegmentRun, StoredDataset
 
@@ -54,6 +55,8 @@ def form(current: StoredDataset) -> None:
             segments = _segments(current)
             start = st.button("Train", f"train-{current.id}", type="primary", icon=":material/play_arrow:", width=130)
         about.caption(entry.summary)
+        if address := configured_address():
+            about.caption(parts.md(f"Searches run on the cluster at {address}, which is sent the training rows."))
         if preset is not entry:
             seconds = stored.expected_seconds(train_requests(current, entry.name, False, **settings)[0])
             about.info(f"With the published settings this takes {roughly(seconds)} here.", icon=":material/schedule:")

@@ -101,6 +101,10 @@ class HeldUp:
 
 def held_up(customers: Customers) -> HeldUp | None:
     """None without enough outcomes of both kinds."""
+    return customers.memo("held up", lambda: _held_up(customers))
+
+
+def _held_up(customers: Customers) -> HeldUp | None:
     known = customers.labels != UNLABELLED
     labels, probability = customers.labels[known], customers.probability[known]
     if np.bincount(labels, minlength=2).min() < FEWEST_PER_CLASS:

@@ -23,6 +23,7 @@ from churnlab.value.profit import Terms, expected_maximum_profit
 from churnlab.value.quadrants import Valuation, ValueMap
 from churnlab.workflows import holds
 from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.later import held_up
 from churnlab.workflows.segments import current_segments, segment_titles
 from churnlab.workflows.valuation import map_like, value_scored
 from churnlab.workspace.records import Campaign, Proposal
@@ -133,6 +134,7 @@ def prepare(customers: Customers) -> None:
     with suppress(InputError):
         for scored in (customers, customers.model.own):
             _barred(scored, Brief(), None)
+        held_up(customers)
 
 
 def segments_of(customers: Customers) -> pd.Series:

@@ -44,7 +44,7 @@ from churnlab.workspace.records import (
 )
 from churnlab.workspace.shelf import Shelf
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from churnlab.data import export
 from churnlab.data.cells import to_categories, to_numbers
 from churnlab.data.dates import possible_orders, to_days
 
@@ -48,3 +49,11 @@ def test_dates_as_people_write_them():
 )
 def test_the_order_of_day_and_month_is_never_guessed(spelled, orders):
     assert possible_orders(pa.array(spelled)) == orders
+
+
+def test_a_csv_written_in_pieces_is_the_same(monkeypatch):
+    plan = pd.Series(["=1+1", "Café", None, "=1+1", "a,b", "a,b", "a,b"], dtype="category")
+    table = pd.DataFrame({"Plan": plan, "Amount": [-1.5, 2, None, 4, 5, 6, 7]})
+    monkeypatch.setattr(export, "_ROWS_AT_ONCE", 5)
+    lines = ["Plan,Amount", "'=1+1,-1.5", "Café,2.0", ",", "'=1+1,4.0", '"a,b",5.0', '"a,b",6.0', '"a,b",7.0', ""]
+    assert export.to_csv(table) == "\n".join(lines).encode("utf-8-sig")

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from churnlab.errors import InputError
+from churnlab.evaluation import intervals
 from churnlab.evaluation.assessment import Scored, assess
 from churnlab.evaluation.intervals import bootstrap, interval
 from churnlab.evaluation.ranking import pareto_front, rank
@@ -64,3 +65,15 @@ def test_the_pareto_front_equals_brute_force(seed):
     costs = np.random.default_rng(seed).integers(0, 6, (1 + seed * 2, 2)).astype(float)
     beaten = [any((other <= point).all() and (other < point).any() for other in costs) for point in costs]
     assert (~pareto_front(costs)).tolist() == beaten
+
+
+def test_a_large_test_gets_the_same_intervals_from_bands_of_scores(monkeypatch):
+    rng = np.random.default_rng(0)
+    probability = rng.beta(2, 5, 6000).round(4)
+    arguments = ((rng.random(6000) < probability).astype(int), probability, 0.3, np.arange(6000))
+    exact = bootstrap(*arguments)
+    monkeypatch.setattr(intervals, "_MOST_ROWS", 1000)
+    banded, quick = bootstrap(*arguments), bootstrap(*arguments, paired=False)
+    for name in ("roc_auc", "f1", "log_loss"):
+        assert banded[name] == pytest.approx(exact[name], abs=1e-4)
+        assert intervals.interval(quick[name]) == pytest.approx(intervals.interval(exact[name]), abs=0.004)

@@ -97,7 +97,7 @@ def test_a_new_process_gives_the_same_scores(later, tmp_path):
     for name in MODELS:
         (tmp_path / name).mkdir()
         write_ensemble(tmp_path / name, first_training(name).models[0].ensemble)
-    assert {path.suffix for path in tmp_path.rglob("*.*")} == {".parquet", ".json", ".npz", ".ubj"}
+    assert {path.suffix for path in tmp_path.rglob("*.*")} == {".parquet", ".json", ".npz", ".ubj", ".txt", ".cbm"}
     subprocess.run([sys.executable, "-c", SCORE_ALL], cwd=tmp_path, check=True)
     for name in MODELS:
         expected = scores_of(first_training(name), later)

@@ -48,15 +48,18 @@ def choices(training):
 
 
 def test_altering_the_test_rows_changes_no_choice(customers):
-    split = split_of(customers)
-    altered = customers.copy()
+    customers["Town"] = [f"Town {n % 30}" for n in customers.index]
+    split, altered = split_of(customers), customers.copy()
     altered.loc[split.test, "Churn"] = np.where(customers["Churn"][split.test] == "Yes", "No", "Yes")
     altered.loc[split.test, "Monthly bill"] *= 40
     altered.loc[split.test, "Payment"] = "Cheque"
     recipe = SegmentRecipe(method="kmeans", k=3, columns=("Monthly bill", "Payment", "Lines"))
-    before, after = (run(frame, "auto", split, trials=9, segments=recipe) for frame in (customers, altered))
+    before, after = (run(frame, "auto", split, trials=12, segments=recipe) for frame in (customers, altered))
     assert choices(before) == choices(after)
-    assert [model.report.key for model in before.models] == ["auto", "logistic", "xgboost", "spline", "ann"]
+    assert [model.report.key for model in before.models] == [
+        "auto",
+        *dict.fromkeys(c.learner for c in MODELS["auto"].portfolio),
+    ]
     assert None in [driver.column for driver in before.models[0].report.drivers]
     aucs = [training.models[0].report.assessment.test["roc_auc"] for training in (before, after)]
     assert aucs[0] > 0.75 > 0.5 > aucs[1]
@@ -145,7 +148,9 @@ def test_a_failing_candidate_is_noted_and_only_all_failing_ends_the_run(customer
     with pytest.raises(ZeroDivisionError):
         run(customers, "xgboost")
     monkeypatch.setattr(NetworkClassifier, "_fit", lambda *_: 1 / 0)
-    assert {trial.candidate.learner for trial in run(customers, "auto").trials} == {"logistic", "spline"}
+    training = run(customers, "auto", trials=9)
+    assert [failure.candidate.learner for failure in training.failures] == ["xgboost", "ann"]
+    assert len(training.trials) == 9
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)

@@ -8,12 +8,12 @@ import pytest
 
 from churnlab.jobs.worker import work
 from churnlab.models.catalogue import MODELS
-from churnlab.models.classifiers.boosted import BoostedClassifier
-from churnlab.progress import Progress
+from churnlab.models.classifiers.leafwise import LeafwiseClassifier
+from churnlab.progress import Progress, Status
 from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.runs import segment
 from churnlab.workspace.records import SegmentRequest
-from tests.support import ROOT, monthly_rows, purchase_log, shuffled, store, train
+from tests.support import ROOT, monthly_rows, purchase_log, request_for, shuffled, store, train
 from tests.ui.pages import headline, open_page, sound, visit, widget
 
 PAGES = ["data", "segments", "train", "results", "value", "campaign", "new_data", "report"]
@@ -166,7 +166,7 @@ def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypa
 
 
 def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatch):
-    monkeypatch.setattr(BoostedClassifier, "_fit", lambda *_: 1 / 0)
+    monkeypatch.setattr(LeafwiseClassifier, "_fit", lambda *_: 1 / 0)
     train(workspace, store(workspace, customers), "auto", trials=2)
     app = visit("results")
     app.session_state["view"] = "Tuning"
@@ -180,3 +180,24 @@ def test_segments_from_an_earlier_format_show_and_can_be_renamed_and_compared(tm
     assert any("Newcomers" in text.value for text in app.markdown)
     app.session_state["segments-view"] = "Compare methods"
     assert widget(sound(app.run()).button, "Run ").label == "Run 8 more methods"
+
+
+def test_a_model_can_be_taken_before_its_search_ends(workspace, customers):
+    stored = store(workspace, customers)
+    with workspace.jobs.lock():
+        workspace.jobs.submit(request_for(stored))
+        job = workspace.jobs.start_next()
+        assert "Use the best so far" not in [button.label for button in visit("results").button]
+        workspace.jobs.report(job.id, Status(best_auc=0.8123))
+        app = visit("results")
+        assert "0.812" in app.caption[0].value
+        widget(app.button, "Use the best so far").click().run()
+        assert workspace.jobs.get(job.id).stop_requested
+
+
+def test_pages_say_when_rows_go_to_a_cluster(workspace, customers, monkeypatch):
+    assert "stays on this computer" in visit("data").markdown[0].value
+    monkeypatch.setenv("CHURNLAB_CLUSTER", "tcp://127.0.0.1:1")
+    assert "stays on this computer" not in visit("data").markdown[0].value
+    store(workspace, customers)
+    assert any("run on the cluster at tcp" in caption.value for caption in visit("train").caption)

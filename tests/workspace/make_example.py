@@ -69,12 +69,20 @@ def build(folder):
     train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
     every_kind_of_model(folder, customers.head(200), later)
     a_campaign(folder, customers)
+    many_values(folder, customers)
     orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
     instacart = store(logs, orders)
     priced = ValueSource(columns=("Items a month",), price=3)
     logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
     for path in orders.values():
         path.unlink()
+
+
+def many_values(folder, customers):
+    workspace, towns = Workspace(folder / "rates"), customers.assign(Town=[f"Town {n % 17}" for n in customers.index])
+    run = train(workspace, store(workspace, towns.head(360)))
+    towns.tail(60).to_csv(folder / "towns.csv", index=False)
+    score(workspace, run.id, table_of(folder / "towns.csv")).to_csv(folder / "scores-rates.csv", index=False)
 
 
 def a_campaign(folder, customers):

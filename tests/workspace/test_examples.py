@@ -104,6 +104,15 @@ def test_a_campaign_gives_its_list_and_still_holds_its_controls(version, tmp_pat
     assert again.chosen.index.intersection(workspace.campaigns.table(campaign).query("control")["row"]).empty
 
 
+@pytest.mark.parametrize("version", range(6, FORMAT_VERSION + 1))
+def test_outcome_rates_score_as_they_did(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    workspace, expected = Workspace(tmp_path / "rates"), pd.read_csv(tmp_path / "scores-rates.csv")
+    (run,) = workspace.runs()
+    assert [code.name for code in workspace.ensemble(run.id, "logistic").folds[0].features.rates] == ["Town"]
+    pd.testing.assert_frame_equal(score(workspace, run.id, table_of(tmp_path / "towns.csv")), expected, atol=1e-6)
+
+
 def test_models_score_as_they_did(example, tmp_path):
     run, later = example.runs()[1], table_of(tmp_path / "later.csv")
     for model in run.models:
@@ -113,5 +122,5 @@ def test_models_score_as_they_did(example, tmp_path):
 
 def test_the_format_holds_no_pickle_and_no_class_name(example):
     files = [path for path in example.folder.rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} <= {".json", ".parquet", ".npz", ".ubj", ".sqlite", ".lock", ""}
+    assert {path.suffix for path in files} <= {".json", ".parquet", ".npz", ".ubj", ".txt", ".sqlite", ".lock", ""}
     assert not any("churnlab." in json.dumps(json.loads(p.read_bytes())) for p in files if p.suffix == ".json")

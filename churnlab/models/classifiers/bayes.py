@@ -50,10 +50,10 @@ class BayesClassifier(Classifier):
         tally = tally.reshape(-1, _PARTS, 2, _BINS)
         whole, unseen = tally.sum(axis=1), np.empty((len(part), 1))
         for p in range(_PARTS):
-            effects = self._effects(whole - tally[:, p], rows.rate)
+            effects = self._effects(whole - tally[:, p])
             unseen[part == p, 0] = _looked_up(effects, bins[part == p]).sum(axis=1, dtype=float)
         line = LogisticRegression().fit(unseen, rows.y, sample_weight=rows.counts)
-        self.effects_ = (line.coef_.item() * self._effects(whole, rows.rate)).astype(np.float32)
+        self.effects_ = (line.coef_.item() * self._effects(whole)).astype(np.float32)
         self.intercept_ = line.intercept_
 
     def _log_odds(self, X: Array) -> Array:
@@ -65,8 +65,9 @@ class BayesClassifier(Classifier):
             bins += edge < X
         return bins
 
-    def _effects(self, tally: Array, rate: float) -> Array:
+    def _effects(self, tally: Array) -> Array:
         """From counts by column, outcome and bin."""
+        rate = (tally[0, 1].sum() + 0.5) / (tally[0].sum() + 1)
         ordered = np.isfinite(self.edges_).sum(axis=0)[:, None, None] >= _FEW_BINS
         tally = np.where(ordered, gaussian_filter1d(tally, self.smoothing, mode="nearest"), tally)
         return np.asarray(logit((tally[:, 1] + self.prior * rate) / (tally.sum(axis=1) + self.prior)) - logit(rate))

@@ -10,7 +10,7 @@ from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Va
 from churnlab.record import Array
 
 # Beyond this, more rows cost memory and hardly move the weights.
-_MOST_CELLS = 40_000_000
+_MOST_CELLS = 16_000_000
 
 
 class LogisticClassifier(Classifier):

@@ -1,0 +1,154 @@
+"""Searches on a real Dask scheduler with two worker processes, all on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from distributed import Client
+
+from churnlab.cli.main import main
+from churnlab.errors import ClusterError
+from churnlab.evaluation.splits import make_split
+from churnlab.models import cluster as clusters
+from churnlab.models.catalogue import MODELS
+from churnlab.models.cluster import connected
+from churnlab.models.fitting import Method
+from churnlab.models.protocol import Plan, train
+from churnlab.progress import Progress
+from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.workflows.runs import carry_out
+from tests.support import ROOT, dataset_of, eventually, request_for, store
+
+pytestmark = pytest.mark.xdist_group("cluster")
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# Without the network, which a test of its own covers.
+AUTO = replace(MODELS["auto"], portfolio=MODELS["auto"].portfolio[:-1])
+
+
+@contextmanager
+def dask(*arguments):
+    command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+class Farm(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.workers, about = folder, [], folder / "scheduler.json"
+        self.scheduler = self.enter_context(dask("scheduler", "--port", "0", "--scheduler-file", about))
+        eventually(lambda: about.exists() and about.read_text().endswith("}"))
+        self.address = json.loads(about.read_text())["address"]
+        self.client = self.enter_context(Client(self.address, set_as_default=False))
+
+    def staff(self, count):
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        options = ["--no-nanny", "--nthreads", "1", "--local-directory", self.folder]
+        self.workers += [
+            self.enter_context(dask("worker", self.address, *options)) for _ in range(len(self.workers), count)
+        ]
+        eventually(lambda: len(self.client.nthreads()) >= count)
+
+
+@pytest.fixture(scope="module")
+def farm(tmp_path_factory):
+    with Farm(tmp_path_factory.mktemp("dask")) as started:
+        yield started
+
+
+class After(Progress):
+    """Does something once, when so many candidates are done."""
+
+    def __init__(self, trials, act):
+        super().__init__()
+        self.trials, self.act = trials, act
+
+    def update(self, **changes):
+        super().update(**changes)
+        if len(changes.get("losses", ())) == self.trials:
+            self.act()
+
+
+def search(frame, entry, trials, address=None, progress=None):
+    dataset = dataset_of(frame)
+    with connected(address) as cluster:
+        plan = Plan(entry, OPTIMIZERS["pso"], seed=3, trials=trials, cluster=cluster)
+        return train(dataset, make_split(dataset.labels, dataset.customers), plan, progress or Progress())
+
+
+def result(training):
+    reports = [model.report.replace(seconds=0) for model in training.models]
+    scores = [model.predictions["probability"].tolist() for model in training.models]
+    return [trial.replace(seconds=0) for trial in training.trials], training.failures, reports, scores
+
+
+def test_a_cluster_without_workers_or_with_other_libraries(farm, monkeypatch):
+    monkeypatch.setattr(clusters, "_FIRST_WORKER", 0.2)
+    with pytest.raises(ClusterError, match="has no workers"), connected(farm.address):
+        pass
+    farm.staff(2)
+    monkeypatch.setattr(clusters, "_own_versions", lambda: {"numpy": "0.1"})
+    with pytest.raises(ClusterError, match=r"needs numpy 0\.1"), connected(farm.address):
+        pass
+
+
+def test_the_result_is_that_of_one_machine_also_when_a_worker_is_killed(farm, customers, monkeypatch):
+    farm.staff(2)
+    here = result(search(customers, AUTO, 16))
+    monkeypatch.setattr(Method, "validate", lambda *_: 1 / 0)
+    assert result(search(customers, AUTO, 16, farm.address)) == here
+    fits = farm.client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert min(fits.values()) > 4
+    sent = farm.client.run_on_scheduler(lambda dask_scheduler: {one[0] for one in dask_scheduler.transition_log})
+    assert sum(key.startswith("_rows") for key in sent) == 4
+    assert result(search(customers, AUTO, 16, farm.address, After(8, farm.workers[0].kill))) == here
+    assert (farm.workers[0].wait(), len(farm.client.nthreads())) == (-9, 1)
+    eventually(lambda: not any(farm.client.has_what().values()))
+
+
+def test_networks_are_dropped_as_on_one_machine(farm, customers):
+    farm.staff(1)
+    here = search(customers, MODELS["ann"], 4)
+    assert {trial.dropped for trial in here.trials} == {True, False}
+    assert result(search(customers, MODELS["ann"], 4, farm.address)) == result(here)
+
+
+def test_the_setting_and_the_option_choose_the_cluster(farm, customers, workspace, monkeypatch, tmp_path):
+    farm.staff(1)
+    monkeypatch.setattr(Method, "validate", lambda *_: 1 / 0)
+    request = request_for(store(workspace, customers), trials=1)
+    monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", farm.address)
+    with pytest.raises(ZeroDivisionError):
+        carry_out(workspace, request, Progress())
+    customers.to_csv(path := tmp_path / "customers.csv", index=False)
+    assert CliRunner().invoke(main, ["train", str(path), "--trials", "1", "--cluster", farm.address]).exit_code == 0
+    monkeypatch.setenv("CHURNLAB_CLUSTER", farm.address)
+    assert len(carry_out(workspace, request, Progress()).trials) == 1
+
+
+def test_a_lost_scheduler_ends_the_search_with_its_best(farm, customers):
+    farm.staff(1)
+    training = search(customers, AUTO, 30, farm.address, After(2, farm.scheduler.kill))
+    assert 2 <= len(training.trials) < 30
+    assert [failure.message for failure in training.failures] == [f"The cluster at {farm.address} no longer answers."]
+    assert training.models[0].report.assessment.beats_chance
+
+
+@pytest.mark.parametrize("address", ["tcp://127.0.0.1:{port}", "nonsense://"])
+def test_an_unreachable_scheduler_is_named_before_anything_is_read(address, workspace, tmp_path):
+    (path := tmp_path / "empty.csv").touch()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = address.format(port=closed.getsockname()[1])
+        done = CliRunner().invoke(main, ["train", str(path), "--cluster", address])
+    assert done.exit_code == 2
+    assert done.stderr.startswith(f"Error: The cluster at {address} cannot be reached")
+    assert done.stderr.count("\n") == 1
