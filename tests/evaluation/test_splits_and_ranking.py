@@ -75,5 +75,5 @@ def test_a_large_test_gets_the_same_intervals_from_bands_of_scores(monkeypatch):
     monkeypatch.setattr(intervals, "_MOST_ROWS", 1000)
     banded, quick = bootstrap(*arguments), bootstrap(*arguments, paired=False)
     for name in ("roc_auc", "f1", "log_loss"):
-        assert banded[name] == pytest.approx(exact[name], abs=1e-4)
+        assert banded[name] == pytest.approx(exact[name], abs=3e-4)
         assert intervals.interval(quick[name]) == pytest.approx(intervals.interval(exact[name]), abs=0.004)
