@@ -3,7 +3,7 @@
 import streamlit as st
 
 from churnlab.data.dataset import check_usable
-from churnlab.models.cluster import configured_address
+from churnlab.models.scheduler import configured_address
 from churnlab.ui import columns, jobs, overview, parts, shell, stored, upload
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from churnlab.cli.options import cluster_option
-from churnlab.models.cluster import SETTING
+from churnlab.models.scheduler import SETTING
 
 _PACKAGE = Path(__file__).parents[1]
 

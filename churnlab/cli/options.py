@@ -17,7 +17,7 @@ from churnlab.data.origin import SEPARATORS, Reading
 from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
 from churnlab.data.understanding import change_role, put_back, understand
 from churnlab.errors import InputError, Question
-from churnlab.models.cluster import SETTING
+from churnlab.models.scheduler import SETTING
 from churnlab.retention.plan import MOST_MONEY
 from churnlab.text import listed
 from churnlab.workspace.records import LARGEST_SEED

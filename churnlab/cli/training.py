@@ -11,7 +11,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import AUTO, MODELS
-from churnlab.models.cluster import connected
+from churnlab.models.scheduler import connected
 from churnlab.models.selection import SUBSETS, SelectionRecipe, times_kept
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.text import counted, duration, listed, roughly

@@ -48,7 +48,9 @@ def bootstrap(
 
 def _grouped(labels: Array, probability: Array, threshold: float) -> tuple[Array, Array, Array]:
     """Rows with one outcome and nearly one score stand together: each row's group, and each group's label and score."""
-    edges = np.union1d(np.quantile(probability, np.linspace(0, 1, _BANDS)), threshold)
+    # Each outcome has bands of its own, or a rare one would drown in the top band.
+    steps = [np.quantile(probability[labels == label], np.linspace(0, 1, _BANDS)) for label in (0, 1)]
+    edges = np.union1d(steps, threshold)
     band = np.unique(np.searchsorted(edges, probability, side="right"), return_inverse=True)[1]
     keys, group = np.unique(2 * band + labels, return_inverse=True)
     lowest = np.full(band.max() + 1, np.inf)

@@ -1,90 +1,28 @@
-"""Run a search's candidates and folds on a Dask cluster. Dask is an optional extra, imported on first use."""
+"""Run a search's candidates and folds on a cluster's workers."""
 
-import logging
-import os
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from collections.abc import Iterable, Sequence
+from concurrent.futures import CancelledError, wait
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from churnlab.errors import ClusterError, cause
+from churnlab.errors import ClusterError
 from churnlab.models.entry import Candidate
 from churnlab.models.fitting import FoldFit, Method
 from churnlab.models.folds import Abandoned, FoldRows, GiveUp
-from churnlab.text import listed
+from churnlab.models.scheduler import Cluster, aside
 
-SETTING = "CHURNLAB_CLUSTER"
-# Seconds to wait for the scheduler, for its first worker, and for another after the last has gone.
-_CONNECTING, _FIRST_WORKER, NEXT_WORKER = 4, 5, 30
-# Fits travel back as pickles, and another version could also learn something else.
-_MUST_MATCH = ("churnlab", "numpy", "scikit-learn", "xgboost", "lightgbm", "catboost", "tensorflow")
-_REPAIR = "Check the address and that dask scheduler runs there, or train without a cluster."
-
-
-class Cluster:
-    """A scheduler that answers, and whose workers have this computer's libraries."""
-
-    def __init__(self, address: str, client: Any) -> None:
-        self.address, self.client = address, client
-
-    def error(self, what: str) -> ClusterError:
-        return ClusterError(f"The cluster at {self.address} {what}")
-
-    def check_workers(self) -> None:
-        try:
-            self.client.wait_for_workers(1, timeout=_FIRST_WORKER)
-        except TimeoutError:
-            raise self.error(f"has no workers. Start one with: dask worker {self.address}") from None
-        for name, own in _own_versions().items():
-            theirs = self.client.run(version, name, on_error="return")
-            if odd := [worker for worker, found in theirs.items() if found != own]:
-                raise self.error(f"cannot be used: {listed(odd)} needs {name} {own}, as on this computer.")
-
-
-def _own_versions() -> dict[str, str]:
-    return {name: version(name) for name in _MUST_MATCH}
-
-
-def configured_address() -> str | None:
-    return os.environ.get(SETTING, "").strip() or None
-
-
-@contextmanager
-def connected(address: str | None) -> Iterator[Cluster | None]:
-    """Without an address there is no cluster, whatever Dask's own settings name."""
-    if not address:
-        yield None
-        return
-    try:
-        import dask
-        from distributed import Client
-    except ImportError:
-        raise ClusterError('A cluster needs Dask. In churnlab\'s folder, run: pip install ".[cluster]"') from None
-    # Dask logs tracebacks for troubles that are reported here in words.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        try:
-            client = Client(address, timeout=_CONNECTING, set_as_default=False)
-        except Exception as error:
-            raise ClusterError(f"The cluster at {address} cannot be reached ({cause(error)}). {_REPAIR}") from None
-        try:
-            cluster = Cluster(address, client)
-            cluster.check_workers()
-            yield cluster
-        finally:
-            with suppress(OSError):
-                client.close()
+# Seconds without a sign of any worker after which a search ends, and after which that is worth a warning.
+_SILENCE, _HICCUP = 30, 4
 
 
 class Share:
     """One search's rows on the cluster, and its fits under way."""
 
     def __init__(self, cluster: Cluster, method: Method, folds: Sequence[FoldRows]) -> None:
-        self._cluster, self._method, self._submitted = cluster, method, 0
+        self._cluster, self._method, self._submitted, self._heard = cluster, method, 0, 0.0
         # Scattered data dies with its workers. As a task, it stays with the scheduler, which can hand it out again.
         self._folds = [cluster.client.submit(_rows, rows, pure=False) for rows in folds]
         self._under_way: dict[str, list[Any]] = {}
@@ -103,34 +41,39 @@ class Share:
     def finish(self, candidate: Candidate, give_up: GiveUp) -> tuple[FoldFit, ...]:
         """Wait for the candidate's fits. One whose worker dies is done again by another."""
         self.start([candidate])
-        futures = self._under_way.pop(candidate.model_dump_json(), [])
+        futures, left = self._under_way.pop(candidate.model_dump_json(), []), threading.Event()
+        started = self._heard = time.monotonic()
+        fits = aside(lambda: self._collect(futures, left))
         try:
-            self._wait(futures, give_up)
-            return tuple(future.result() for future in futures)
+            while not wait([fits], 0.02).done:
+                now = time.monotonic()
+                ended = give_up(now - started)
+                if now - self._heard > (_HICCUP if ended else _SILENCE):
+                    raise self._lost()
+                if ended:
+                    raise Abandoned
+            return fits.result()
         except (OSError, CancelledError):
             raise self._lost() from None
+        finally:
+            left.set()
 
-    def _wait(self, futures: list[Any], give_up: GiveUp) -> None:
-        started = staffed = time.monotonic()
-        while self._is_connected:
+    def _collect(self, futures: list[Any], left: threading.Event) -> tuple[FoldFit, ...]:
+        while self._is_connected and not left.is_set():
             if all(future.done() for future in futures):
-                return
-            now = time.monotonic()
-            if give_up(now - started):
-                raise Abandoned
-            if now - staffed > 1 and self._cluster.client.nthreads():
-                staffed = now
-            if now - staffed > NEXT_WORKER:
-                raise self._cluster.error("has lost all its workers.")
+                return tuple(future.result() for future in futures)
+            if time.monotonic() - self._heard > 1 and self._cluster.client.nthreads():
+                self._heard = time.monotonic()
             time.sleep(0.02)
-        raise self._lost()
+        raise CancelledError
 
     @property
     def _is_connected(self) -> bool:
         return self._cluster.client.status == "running" and not any(rows.cancelled() for rows in self._folds)
 
     def _lost(self) -> ClusterError:
-        return self._cluster.error("no longer answers.")
+        address = self._cluster.address
+        return ClusterError(f"The cluster at {address} has lost its scheduler or all workers, so the search ended.")
 
 
 def _rows(rows: FoldRows) -> FoldRows:

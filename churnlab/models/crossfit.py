@@ -10,12 +10,13 @@ from churnlab.evaluation.splits import FOLDS
 from churnlab.models.balance import Balance
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.base import Classifier
-from churnlab.models.cluster import Cluster, Share
+from churnlab.models.cluster import Share
 from churnlab.models.entry import Candidate, Learner
 from churnlab.models.features import Features
 from churnlab.models.fitting import FoldFit, Method, until_left
 from churnlab.models.folds import SIDE_BY_SIDE, FitFeatures, FoldRows, GiveUp, Source, each_fold
 from churnlab.models.race import Race
+from churnlab.models.scheduler import Cluster
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, floats
 
@@ -67,6 +68,7 @@ class CrossFitter:
             return features, FoldRows(learning, features.transform(source.frame.iloc[own]), source.labels[own])
 
         self.features, self.folds = zip(*each_fold(prepare), strict=True)
+        self.learning_rows = len(self.folds[0].learning.y)
         self.method = Method(seed, balance, Method.shape_of(self.features[0]))
         self.preparing_seconds = time.monotonic() - started
         self._share = Share(cluster, self.method, self.folds) if cluster else None

@@ -41,7 +41,7 @@ class Finishing:
             tested=scored / validated,
             shuffled=shuffled_rows(fitter) / validated,
             everyone=(rows + (FOLDS - 1) * unlabelled) / validated,
-            growth=min((rows - unlabelled) / validated, MORE_ROWS),
+            growth=min((split.labelled & (split.fold != 0)).sum() / fitter.learning_rows, MORE_ROWS),
         )
 
     def testing(self, fits: Collection[Fit]) -> float:

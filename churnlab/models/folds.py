@@ -26,6 +26,7 @@ FitFeatures = Callable[[int, pd.DataFrame, Array], Features]
 SIDE_BY_SIDE = min(FOLDS, os.cpu_count() or 1)
 # What one fit of a search may learn from. The limits ignore the budget, so that a seed still fixes the result.
 MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 120_000, 10_000, 25_000_000
+_ENOUGH_RARE = 2000
 
 
 class Abandoned(Exception):
@@ -56,7 +57,9 @@ class Source:
         return min(MOST_ROWS, max(_MOST_CELLS // max(width, 1), _FEWEST_ROWS))
 
     def validation(self, most: int) -> Array:
-        """Positions, with the outcome at its own rate in every fold."""
+        """Positions, with the outcome at its own rate in every fold. A rare one gets up to three times as many."""
+        rarer = np.bincount(self.labels[self.rows]).min()
+        most = int(np.clip(_ENOUGH_RARE * len(self.rows) / rarer, most, 3 * most))
         cell = 2 * self.fold[self.rows] + self.labels[self.rows]
         parts = [self.rows[cell == index] for index in range(2 * FOLDS)]
         return np.sort(np.concatenate([some_of(part, 1 + len(part) * most // len(self.rows)) for part in parts]))

@@ -88,7 +88,7 @@ def judge(finalists: Sequence[Finalist], fitter: CrossFitter, dataset: Dataset, 
             split.customer[split.test],
         )
         curve = next((fit.curve for fit, _ in blend if fit.curve), None)
-        sampled = len(fitter.folds[0].learning.y) if len(fitter.rows) < split.development.sum() else None
+        sampled = fitter.learning_rows if fitter.learning_rows < (split.development & (split.fold != 0)).sum() else None
         about = {"drivers": own_drivers, "curve": curve, "sampled": sampled}
         report = ModelReport(key="", label="", seconds=0, members=members, assessment=assessment, **about)
         predictions = pd.DataFrame({"probability": own.everyone, "test_probability": np.nan}, dataset.features.index)

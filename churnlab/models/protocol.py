@@ -16,7 +16,6 @@ from churnlab.errors import StoppedError
 from churnlab.evaluation.splits import Split
 from churnlab.models.balance import Balance
 from churnlab.models.catalogue import BASELINE, LEARNERS
-from churnlab.models.cluster import Cluster
 from churnlab.models.crossfit import CrossFitter
 from churnlab.models.entry import ModelEntry
 from churnlab.models.findings import find
@@ -25,6 +24,7 @@ from churnlab.models.folds import Abandoned, Source
 from churnlab.models.inputs import Inputs, fold_segmenters, fold_selections, value_code
 from churnlab.models.judging import Finalist, TrainedModel, judge
 from churnlab.models.refit import refit
+from churnlab.models.scheduler import Cluster
 from churnlab.models.selection import Selection, SelectionRecipe
 from churnlab.models.tuning import Failure, Limits, Trial, Tuner
 from churnlab.neural.architectures import CLUSTERS

@@ -19,8 +19,9 @@ from churnlab.record import Array
 from churnlab.text import listed, number, percent
 
 # In fewer rows, blanks and strange values can be chance.
-_MOST_ROWS = 100_000
 _ENOUGH_ROWS = 10
+# More rows would not show another change that matters.
+_MOST_ROWS = 100_000
 # An alarm needs a population stability index this large, and a difference that chance gives in one file of so many.
 NOTABLE, _ONE_FILE_IN = 0.05, 1000
 # Growth, a price rise or a longer log can double a column. From this factor on, the same shape means another unit.

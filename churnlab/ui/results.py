@@ -190,7 +190,7 @@ def search(board: Board) -> None:
     if run.failures:
         first = run.failures[0]
         count, label = counted(len(run.failures), "candidate"), LEARNERS[first.candidate.learner].label
-        st.warning(parts.md(f"{count} failed, and the search went on. The first was {label}: {first.message}"))
+        st.warning(parts.md(f"{count} failed. The first was {label}: {first.message}"))
 
 
 def _member_row(member: Member) -> tuple[str, str, str]:

@@ -9,8 +9,8 @@ from churnlab.charts import stages
 from churnlab.data.dataset import check_usable
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import EVERYDAY, MODELS
-from churnlab.models.cluster import configured_address
 from churnlab.models.entry import EPOCH, ModelEntry
+from churnlab.models.scheduler import configured_address
 from churnlab.models.selection import SelectionRecipe
 from churnlab.models.systems import SYSTEMS
 from churnlab.search.optimizers import OPTIMIZERS

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from churnlab.data.cells import comparable_ids
 from churnlab.data.dataset import Dataset
 from churnlab.data.later_outcomes import labels_in
 from churnlab.data.matching import NEW_CUSTOMER, conform, look_up_ids
@@ -111,6 +112,10 @@ def _stored(folder: Path, dataset_id: str, roles: str, table: str) -> _Named:
 
 def _in_any_row(dataset: Dataset, rows: Array) -> Array:
     """What one of a customer's rows says holds for all, unless they are periods, of which the latest is right."""
-    if dataset.ids is None or dataset.schema.period or len(dataset.latest_rows) == dataset.rows:
+    if (ids := dataset.ids) is None:
         return rows
-    return np.asarray(rows | dataset.ids.isin(dataset.ids[rows].dropna()))
+    # A row without an ID gets -1, and so the spare place at the end.
+    customer = dataset.memo("comparable IDs", lambda: pd.factorize(comparable_ids(ids))[0])
+    telling, marked = dataset.current_rows[rows[dataset.current_rows]], np.zeros(dataset.rows + 1, dtype=bool)
+    marked[customer[telling]] = True
+    return np.asarray(rows | (marked[customer] & (customer >= 0)))

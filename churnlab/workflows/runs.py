@@ -13,8 +13,8 @@ from churnlab.evaluation.splits import make_split
 from churnlab.models import estimate, protocol
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import find_model
-from churnlab.models.cluster import Cluster, configured_address, connected
 from churnlab.models.entry import EPOCH
+from churnlab.models.scheduler import Cluster, configured_address, connected
 from churnlab.models.systems import SYSTEMS
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS

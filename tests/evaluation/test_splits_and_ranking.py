@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score
 
 from churnlab.errors import InputError
 from churnlab.evaluation import intervals
@@ -65,6 +66,13 @@ def test_the_pareto_front_equals_brute_force(seed):
     costs = np.random.default_rng(seed).integers(0, 6, (1 + seed * 2, 2)).astype(float)
     beaten = [any((other <= point).all() and (other < point).any() for other in costs) for point in costs]
     assert (~pareto_front(costs)).tolist() == beaten
+
+
+def test_bands_of_scores_keep_a_rare_outcome_apart():
+    labels = (np.arange(25_000) < 15).astype(int)
+    probability = 1 / (1 + np.exp(7 - 4.5 * labels - np.random.default_rng(0).normal(size=25_000)))
+    low, high = intervals.interval(bootstrap(labels, probability, 0.5, np.arange(25_000), False)["average_precision"])
+    assert low < average_precision_score(labels, probability) < high
 
 
 def test_a_large_test_gets_the_same_intervals_from_bands_of_scores(monkeypatch):

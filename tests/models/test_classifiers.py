@@ -51,6 +51,12 @@ def test_naive_bayes_counts_a_repeated_column_once():
     assert thrice.predict_proba(X[:, [0, 0, 0]]) == pytest.approx(once.predict_proba(X[:, :1]), abs=0.005)
 
 
+@pytest.mark.parametrize("usual", [0, 1])
+def test_naive_bayes_sees_a_rare_flag(usual):
+    flag = np.where(X[:, :1] > 1.7, 1 - usual, usual)
+    assert LEARNERS["naive-bayes"].build({}).fit(flag, Y).predict([[usual], [1 - usual]]).tolist() == [0, 1]
+
+
 def test_naive_bayes_adds_up_many_weak_columns():
     rng = np.random.default_rng(0)
     y = (rng.random(8000) < 0.1).astype(int)

@@ -1,6 +1,7 @@
 """Searches on a real Dask scheduler with two worker processes, all on loopback."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -14,11 +15,12 @@ from distributed import Client
 from churnlab.cli.main import main
 from churnlab.errors import ClusterError
 from churnlab.evaluation.splits import make_split
-from churnlab.models import cluster as clusters
+from churnlab.models import cluster as sharing
+from churnlab.models import scheduler
 from churnlab.models.catalogue import MODELS
-from churnlab.models.cluster import connected
 from churnlab.models.fitting import Method
 from churnlab.models.protocol import Plan, train
+from churnlab.models.scheduler import connected
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.workflows.runs import carry_out
@@ -91,11 +93,11 @@ def result(training):
 
 
 def test_a_cluster_without_workers_or_with_other_libraries(farm, monkeypatch):
-    monkeypatch.setattr(clusters, "_FIRST_WORKER", 0.2)
+    monkeypatch.setattr(scheduler, "_FIRST_WORKER", 0.2)
     with pytest.raises(ClusterError, match="has no workers"), connected(farm.address):
         pass
     farm.staff(2)
-    monkeypatch.setattr(clusters, "_own_versions", lambda: {"numpy": "0.1"})
+    monkeypatch.setattr(scheduler, "_own_versions", lambda: {"numpy": "0.1"})
     with pytest.raises(ClusterError, match=r"needs numpy 0\.1"), connected(farm.address):
         pass
 
@@ -134,21 +136,35 @@ def test_the_setting_and_the_option_choose_the_cluster(farm, customers, workspac
     assert len(carry_out(workspace, request, Progress()).trials) == 1
 
 
-def test_a_lost_scheduler_ends_the_search_with_its_best(farm, customers):
+@pytest.mark.parametrize("trouble", [signal.SIGSTOP, signal.SIGKILL], ids=["frozen", "dead"])
+def test_a_lost_scheduler_ends_the_search_with_its_best(farm, customers, monkeypatch, trouble):
+    def lose():
+        monkeypatch.setattr(sharing, "_SILENCE", 2)
+        farm.scheduler.send_signal(trouble)
+
     farm.staff(1)
-    training = search(customers, AUTO, 30, farm.address, After(2, farm.scheduler.kill))
+    try:
+        training = search(customers, AUTO, 30, farm.address, After(2, lose))
+    finally:
+        farm.scheduler.send_signal(signal.SIGCONT)
     assert 2 <= len(training.trials) < 30
-    assert [failure.message for failure in training.failures] == [f"The cluster at {farm.address} no longer answers."]
+    assert ["has lost its scheduler" in failure.message for failure in training.failures] == [True]
     assert training.models[0].report.assessment.beats_chance
 
 
-@pytest.mark.parametrize("address", ["tcp://127.0.0.1:{port}", "nonsense://"])
-def test_an_unreachable_scheduler_is_named_before_anything_is_read(address, workspace, tmp_path):
+@pytest.mark.parametrize(
+    ("protocol", "listens", "says"),
+    [("tcp", False, "cannot be reached"), ("tcp", True, "(no answer)"), ("tls", False, "needs a key")],
+)
+def test_an_unreachable_scheduler_is_named_before_anything_is_read(protocol, listens, says, tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduler, "_CONNECTING", 0.5)
     (path := tmp_path / "empty.csv").touch()
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = address.format(port=closed.getsockname()[1])
-        done = CliRunner().invoke(main, ["train", str(path), "--cluster", address])
-    assert done.exit_code == 2
-    assert done.stderr.startswith(f"Error: The cluster at {address} cannot be reached")
-    assert done.stderr.count("\n") == 1
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        if listens:
+            own.listen()
+        done = CliRunner().invoke(
+            main, ["train", str(path), "--cluster", f"{protocol}://127.0.0.1:{own.getsockname()[1]}"]
+        )
+    assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
+    assert says in done.stderr

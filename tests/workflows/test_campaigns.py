@@ -242,3 +242,13 @@ def test_only_customers_who_changed_move_between_groups(workspace, model, custom
     make_campaign(planned(scored, budget=500))
     with pytest.raises(InputError, match="was drawn from this file"):
         later.forget(workspace, *workspace.later_files.all())
+
+
+@pytest.mark.parametrize("column", ["Opt out", "Churn"])
+def test_what_one_spelling_of_an_address_says_holds_for_the_other(workspace, customers, column):
+    frame = customers.assign(**{"Customer ID": [f"user{n}@example.com" for n in customers.index], "Opt out": "No"})
+    frame.loc[:199, column] = "Yes"
+    frame.loc[200:399, ["Customer ID", "Churn"]] = [[f"User{n}@example.com", "No"] for n in range(200)]
+    frame.loc[1100:, "Opt out"] = "Yes"
+    chosen = planned(opened(workspace, frame).own, **FREE).chosen
+    assert chosen.index.min() >= 400

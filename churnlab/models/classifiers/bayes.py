@@ -77,6 +77,8 @@ def _edges(X: Array) -> Array:
     """Each column's distinct quantiles, followed by infinities."""
     ordered = np.sort(X[:: 1 + len(X) // 10_000], axis=0)
     edges = ordered[np.arange(1, _BINS) * len(ordered) // _BINS]
+    # Nothing lies above the largest value, so an edge there would part nobody.
+    edges = np.minimum(edges, np.where(ordered < ordered[-1], ordered, ordered[0]).max(axis=0))
     edges[1:][edges[1:] == edges[:-1]] = np.inf
     return np.sort(edges, axis=0)
 

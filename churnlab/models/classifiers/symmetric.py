@@ -8,6 +8,7 @@ from typing import Any
 import catboost
 import numpy as np
 
+from churnlab.errors import InputError
 from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation, paced, patience
 from churnlab.record import Array
 
@@ -67,6 +68,8 @@ class SymmetricClassifier(Classifier):
         self.booster_ = catboost.CatBoost().load_model(blob=state["trees.cbm"])
 
     def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+        if (rows.X[0] == rows.X).all():
+            raise InputError("These customers hardly differ, so CatBoost has nothing to learn from. Add columns.")
         report, options = _Report(on_step), self._options(len(rows.y))
         self.booster_ = catboost.CatBoost(options)
         waiting = None if validation is None else patience(options["learning_rate"])
