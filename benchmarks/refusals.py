@@ -4,13 +4,13 @@ python -m benchmarks.refusals
 """
 
 import gzip
+import multiprocessing
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -54,26 +54,29 @@ def oversized(folder: Path) -> Iterator[tuple[str, Path, str]]:
     yield "A workbook with a cell in its last corner", path, "100 million cells"
 
 
-def read_capped(path: Path) -> None:
-    """Print the seconds taken, and the refusal."""
-    cap = memory("VmData") + HEADROOM
-    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-    started = time.perf_counter()
+def refusal(path: Path) -> str:
     try:
         read_upload([File(path.name, path)], Reading())
     except InputError as error:
-        print(f"{time.perf_counter() - started:.1f}", error)
+        return str(error)
+    return "It was read."
+
+
+def cap_memory() -> None:
+    cap = memory("VmData") + HEADROOM
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 
 
 def main() -> None:
     print("| File | Result | Seconds |\n|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
+    capped = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), cap_memory)
+    with tempfile.TemporaryDirectory() as folder, capped:
+        capped.submit(int).result()
         for title, path, words in oversized(Path(folder)):
-            command = [sys.executable, "-m", "benchmarks.refusals", str(path)]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            result = "refused" if words in done.stdout else f"NOT REFUSED: {done.stdout} {done.stderr[-300:]}"
-            print(f"| {title} | {result} | {done.stdout.partition(' ')[0]} |", flush=True)
+            started, said = time.perf_counter(), capped.submit(refusal, path).result()
+            result = "refused" if words in said else f"NOT REFUSED: {said}"
+            print(f"| {title} | {result} | {time.perf_counter() - started:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    read_capped(Path(sys.argv[1])) if sys.argv[1:] else main()
+    main()

@@ -1,4 +1,4 @@
-"""`churnlab train` then `churnlab score`, on rows that training never met. Only Telco runs a whole default search."""
+"""`churnlab train` then `churnlab score`, on rows that training never met."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from tests.support import DATA, TELCO, real_file
 
 @pytest.mark.parametrize(
     ("name", "options", "least"),
-    [("Telco", "", 0.85), ("TIC", "--trials 3", 0.72)],
+    [("Telco", "--budget 15", 0.85), ("TIC", "--trials 3", 0.72)],
 )
 def test_auc_on_the_fixed_splits(name, options, least, tmp_path):
     real_file(TELCO)

@@ -29,7 +29,7 @@ def launch(playwright):
 
 
 def end_the_search_early(workspace, candidates=2):
-    """A whole default search takes up to a minute. The accuracy test on Telco runs it to its end."""
+    """A whole default search takes up to a minute."""
     eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
     for job in workspace.jobs.active():
         workspace.jobs.request_stop(job.id)

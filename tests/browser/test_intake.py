@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 from tests.browser.dashboard import end_the_search_early
 from tests.data.forms import Form, rows_of, workbook
 from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
-from tests.support import RETAIL, WATSON, eventually, real_file
+from tests.support import RETAIL, WATSON, eventually, real_file, train
 
-# These files reach the browser in a longer test, or as one of a pair.
-ELSEWHERE = {"Telco", "Cell2Cell", "TIC", "Watson", "Online Retail", "Instacart orders", "BigML 80", "BigML 20"}
+# One of each kind of answer. Others reach the browser in a longer test, and `inspect` is tested on them all.
+SHOWN = ("Telco workbook", "TIC labels", "BigML pair", "KDD", "Instacart", "Instacart broken", "CDNOW sample")
 
 
 def take_in(tab, workspace, files):
@@ -32,13 +32,12 @@ def set_the_retail_cutoff(tab):
     tab.sees("1,453 of 3,317 customers")
 
 
-def test_every_public_file_gives_its_known_answers(dashboard):
+def test_public_files_give_their_known_answers(dashboard):
     tab, _, workspace = dashboard
     tab.resize(1280, 720)
-    for name, known in KNOWN.items():
-        if name in ELSEWHERE:
-            continue
+    for name in SHOWN:
         print(name)
+        known = KNOWN[name]
         take_in(tab, workspace, list(map(real_file, known.files)))
         tab.sees(f"{known.positives:,} of {known.rows:,} customers" if known.target else f"These {known.rows:,} rows")
         tab.figure("distribution")
@@ -50,11 +49,6 @@ def test_every_public_file_gives_its_known_answers(dashboard):
         assert tab.errors() == tab.clipped() == []
         if name == "Instacart":
             assert len(tab.figure("top-aisles")["traces"][0]["y"]) == 30
-        # The next file holds the same table.
-        if name == "TIC labels":
-            workspace.delete_dataset(workspace.datasets()[0].id)
-            tab.go("Train")
-            tab.go("Data")
 
 
 def analyse(tab, workspace):
@@ -108,7 +102,10 @@ def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
 def test_watsons_score_is_modest_and_the_page_says_why(dashboard):
     tab, _, workspace = dashboard
     take_in(tab, workspace, real_file(WATSON))
-    assert 0.6 < analyse(tab, workspace) < 0.8
+    run = train(workspace, workspace.datasets()[0], "auto", trials=2)
+    assert 0.6 < run.models[0].assessment.test["roc_auc"] < 0.8
+    tab.go("Results")
+    tab.sees("test customers whom")
     tab.sees("The 1,308 buyers are only 218 people")
 
 

@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.workflows.runs import segment
 from tests.browser.dashboard import end_the_search_early
 from tests.support import CATALOGUE, INSTACART, TELCO, eventually, real_file
 
@@ -56,8 +58,11 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path):
     assert assigned["segment"].tolist() == listed["Segment"].tail(500).str[0].tolist()
     assert assigned["membership_A"].tolist() == pytest.approx(listed["Membership of A"].tail(500).tolist())
 
+    # Each job starts a process, so most are spared that.
+    for method in set(SEGMENT_METHODS) - {"hfc", "kmeans", "dbn-hbl"}:
+        segment(workspace, run.request.replace(method=method, for_comparison=True), Progress())
     tab.view("Compare methods")
-    tab.press("Run 7 more methods")
+    tab.press("Run 2 more methods")
     eventually(lambda: len(workspace.runs()) == len(SEGMENT_METHODS), 400)
     eventually(lambda: len(tab.figure("methods-silhouette")["traces"]) == len(SEGMENT_METHODS))
     expect(tab.page.get_by_role("button", name="more method")).to_have_count(0)

@@ -71,8 +71,8 @@ def test_learns_and_scores_any_row(name, later):
         assert scores_of(training, later.iloc[[row]]) == pytest.approx(scores[row], abs=1e-7)
 
 
-# Entries that differ only in their settings run the same code.
-KINDS = {(e.tuned.estimator, e.tuned.fixed.get("architecture"), e.clusters): name for name, e in MODELS.items()}
+# Entries that differ only in their settings or layers draw their random numbers in the same code.
+KINDS = {(e.tuned.estimator, e.clusters, bool(e.selection)): name for name, e in MODELS.items()}
 
 
 @pytest.mark.parametrize("name", KINDS.values())

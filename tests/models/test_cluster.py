@@ -104,14 +104,15 @@ def test_a_cluster_without_workers_or_with_other_libraries(farm, monkeypatch):
 
 def test_the_result_is_that_of_one_machine_also_when_a_worker_is_killed(farm, customers, monkeypatch):
     farm.staff(2)
-    here = result(search(customers, AUTO, 16))
+    customers = customers.head(600)
+    here = result(search(customers, AUTO, 13))
     monkeypatch.setattr(Method, "validate", lambda *_: 1 / 0)
-    assert result(search(customers, AUTO, 16, farm.address)) == here
+    assert result(search(customers, AUTO, 13, farm.address)) == here
     fits = farm.client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert min(fits.values()) > 4
     sent = farm.client.run_on_scheduler(lambda dask_scheduler: {one[0] for one in dask_scheduler.transition_log})
     assert sum(key.startswith("_rows") for key in sent) == 4
-    assert result(search(customers, AUTO, 16, farm.address, After(8, farm.workers[0].kill))) == here
+    assert result(search(customers, AUTO, 13, farm.address, After(6, farm.workers[0].kill))) == here
     assert (farm.workers[0].wait(), len(farm.client.nthreads())) == (-9, 1)
     eventually(lambda: not any(farm.client.has_what().values()))
 

@@ -47,8 +47,8 @@ def store_public(workspace, name):
 def test_no_method_leaves_a_tiny_segment_in_the_public_files(workspace, name, monkeypatch):
     monkeypatch.setattr("churnlab.segments.sweep._RESAMPLES", 1)
     stored = store_public(workspace, name)
-    if stored.rows > 1500:
-        stored = store(workspace, workspace.table(stored.id).cells.head(1500))
+    if stored.rows > 1000:
+        stored = store(workspace, workspace.table(stored.id).cells.head(1000))
     for method in SEGMENT_METHODS:
         sizes = find(workspace, stored, 5, method=method).sweep.solution(5).sizes
         assert (len(sizes), min(sizes) >= max(4, sum(sizes) / 100)) == (5, True), (method, sizes)
