@@ -57,9 +57,10 @@ class Finishing:
         """What is left once the blend has been fitted again."""
         return self.everyone * (self._encoding_seconds + sum(fit.scoring_seconds for fit, _ in blend))
 
-    def newcomer(self, seconds: float, refitted: bool) -> float:
-        """What a candidate that has learned for so long would add."""
-        return seconds * (_SCORING_SHARE * (self.tested + self.shuffled) + refitted * 0.8 * self.growth)
+    def newcomer(self, seconds: float, refitted: bool, like: Fit | None) -> float:
+        """What a candidate that has learned for so long would add, if it is `like` an earlier fit or else trees."""
+        share = like.scoring_seconds / like.seconds if like else _SCORING_SHARE
+        return seconds * (share * (self.tested + self.shuffled) + refitted * 0.8 * self.growth)
 
     @property
     def _encoding_seconds(self) -> float:

@@ -67,42 +67,38 @@ def train(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Tra
         asked = _asked_inputs(dataset, split, plan, progress)
         inputs = _system_inputs(asked, dataset, split, plan, progress)
         progress.update(stage="Preparing the columns")
-        development = _source(dataset, split, split.development)
+        development, entry = _source(dataset, split, split.development), plan.entry
         fitter = plain = CrossFitter(development, inputs.features, plan.seed, plan.balance, plan.cluster)
         baseline, altered = None, inputs != asked or plan.balance
-        if plan.entry.name != BASELINE.learner and (altered or BASELINE not in plan.entry.portfolio):
+        if entry.name != BASELINE.learner and (altered or BASELINE not in entry.portfolio):
             # The baseline shows what a system's own stages, and balancing, are worth. So it does without them.
             plain = CrossFitter(development, asked.features, plan.seed) if altered else fitter
             baseline = _baseline(plain, progress)
         finishing = Finishing.of(fitter, split)
         deadline = plan.budget - (finishing.testing([baseline.blend[0][0]]) if baseline else 0)
-        tuner = Tuner(plan.entry, fitter, Limits(deadline, plan.trials), finishing, progress)
+        tuner = Tuner(entry, fitter, Limits(deadline, plan.trials), finishing, progress)
         tuner.run(plan.optimizer)
         fitter.leave_cluster()
         progress.update(stage="Testing", saving=True)
         progress.expect(tuner.finishing_seconds)
         # The baseline comes second. Who has pressed Stop should not wait for the other comparisons.
-        finalists = _finalists(plan.entry, tuner, baseline)[: 2 if progress.stop_requested else None]
-        apart = [finalists.pop(1)] if plain is not fitter else []
-        main, *others = judge(finalists, fitter, dataset, split)
-        others = (judge(apart, plain, dataset, split) if apart else []) + others
-        if baseline and not plan.entry.blends:
+        finalists = _finalists(entry, tuner, baseline)[: 2 if progress.stop_requested else None]
+        main, *others = _tested(finalists, fitter, plain, dataset, split)
+        if baseline and not entry.blends:
             fits, frame = (tuner.best[0][0], baseline.blend[0][0]), dataset.features.iloc[fitter.rows]
-            findings = find(*fits, fitter, plan.entry.clusters, frame, dataset.schema)
+            findings = find(*fits, fitter, entry.clusters, frame, dataset.schema)
             main = replace(main, report=main.report.replace(findings=findings))
         fitter.forget_rows()
-        if progress.elapsed + finishing.refitting(tuner.best) < plan.budget * GRACE:
-            progress.update(stage="Learning from every customer")
+        # The estimate may include loading TensorFlow, so the refit is tried unless it is hopeless.
+        if progress.elapsed + finishing.refitting(tuner.best) / 2 < plan.budget * GRACE:
             last = plan.budget * GRACE - finishing.rescoring(tuner.best)
             main = _refitted(main, _source(dataset, split, split.labelled), inputs, fitter, last, progress)
         return Training((main, *others), tuple(tuner.trials), tuner.failures, inputs.selections)
 
 
 def _asked_inputs(dataset: Dataset, split: Split, plan: Plan, progress: Progress) -> Inputs:
-    inputs, rows = (
-        Inputs(tuple(column.name for column in dataset.schema.for_models), rates=plan.entry.rates),
-        split.development,
-    )
+    inputs = Inputs(tuple(column.name for column in dataset.schema.for_models), rates=plan.entry.rates)
+    rows = split.development
     if math.isfinite(plan.budget):
         progress.expect(plan.budget - progress.elapsed)
     if plan.segments:
@@ -155,6 +151,17 @@ def _finalists(entry: ModelEntry, tuner: Tuner, baseline: Finalist | None) -> li
     return list(finalists.values())
 
 
+def _tested(
+    finalists: list[Finalist], fitter: CrossFitter, plain: CrossFitter, dataset: Dataset, split: Split
+) -> list[TrainedModel]:
+    """The second is the baseline, which was fitted by `plain`."""
+    if plain is fitter:
+        return judge(finalists, fitter, dataset, split)
+    first, baseline, *rest = finalists
+    main, *others = judge([first, *rest], fitter, dataset, split)
+    return [main, *judge([baseline], plain, dataset, split), *others]
+
+
 def _refitted(
     model: TrainedModel, source: Source, inputs: Inputs, fitter: CrossFitter, deadline: float, progress: Progress
 ) -> TrainedModel:
@@ -165,6 +172,7 @@ def _refitted(
 
     if give_up(0):
         return model
+    progress.update(stage="Learning from every customer")
     try:
         ensemble = refit(model.ensemble, source, inputs.features, fitter, give_up)
     except Abandoned:

@@ -189,7 +189,7 @@ class Tuner:
         # A second opinion gains more than the final refit, which is skipped if this leaves no time for it.
         refits = self._will_refit and len(self.trials) > 1
         present = self.finishing_seconds if refits else self._testing_seconds
-        own = self._finishing.newcomer(seconds, refits)
+        own = self._finishing.newcomer(seconds, refits, None if self._entry.blends else self.best[0][0])
         needed = present + own if self._entry.blends else max(present, self._finishing.testing([]) + own)
         return self._progress.elapsed + needed > self._limits.deadline or self._progress.stop_requested
 
