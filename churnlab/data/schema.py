@@ -177,7 +177,8 @@ class Schema(Record):
     def readable(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table that has some of the file's columns, with their labels for names and their codes spelled out."""
         labels = {column.name: column.label for column in self.columns}
-        named = table.replace({column.name: column.codes for column in self.columns if column.codes})
+        text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+        named = text.replace({column.name: column.codes for column in self.columns if column.codes})
         return named.rename(columns=distinct_names({name: labels.get(name, name) for name in table}))
 
     def required_outcome(self) -> Outcome:

@@ -154,5 +154,5 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
 
 
 def preview(dataset: Dataset) -> None:
-    head = dataset.schema.readable(dataset.table.cells.head(100).astype("str"))
+    head = dataset.schema.readable(dataset.table.cells.head(100))
     st.dataframe(head, hide_index=True, height=250, alt="The first rows of the file")
