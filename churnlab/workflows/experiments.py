@@ -128,7 +128,7 @@ def _outcome(table: Table, arm: str, answers: Answers) -> Outcome:
 def _customers(table: Table, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A customer with several rows counts once, and has the outcome if any row has."""
     column = customer_id(suggest_columns(table))
-    ids = table.cells[column].mask(is_missing(table.cells[column])) if column else None
+    ids = table.cells[column].astype("str").mask(is_missing(table.cells[column])) if column else None
     if ids is None or not ids.dropna().duplicated().any():
         return rows, []
     each = rows.groupby(ids.fillna(pd.Series(rows.index).map("\0{}".format)))
