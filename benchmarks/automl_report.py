@@ -74,7 +74,7 @@ def chart(scores: pd.DataFrame) -> go.Figure:
                 f"<b>{system}</b>, {budget} s budget<br>{auc:.4f}"
                 for budget, auc in own[["budget", "auc"]].itertuples(index=False)
             ],
-            textposition="top center" if system == "Auto" else "bottom center",
+            textposition="bottom center" if system == "AutoGluon" else "top center",
             textfont={"color": _COLOURS[system], "size": 12},
             line={"color": _COLOURS[system], "width": 2.5},
             marker={"size": 10},

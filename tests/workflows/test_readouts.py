@@ -147,3 +147,5 @@ def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
         experiment(workspace, table.rename(columns={"Churn": "redeemed"}), target="redeemed")
     with pytest.raises(InputError, match="more than one arm"):
         experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))
+    repeated = table.assign(CustomerID=["", *(f"C{n // 4}" for n in range(1, 300))])
+    assert experiment(workspace, repeated).readout.notes == ("A customer with several rows counts once.",)
