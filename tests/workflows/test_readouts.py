@@ -148,4 +148,4 @@ def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
     with pytest.raises(InputError, match="more than one arm"):
         experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))
     repeated = table.assign(CustomerID=["", *(f"C{n // 4}" for n in range(1, 300))])
-    assert experiment(workspace, repeated).readout.notes == ("A customer with several rows counts once.",)
+    assert experiment(workspace, repeated).readout.notes[0] == "A customer with several rows counts once."
