@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 import pandas as pd
 import pyarrow.parquet as pq
 
-from churnlab.data.table import compacted, each_column
+from churnlab.data.table import compacted
 from churnlab.errors import WorkspaceError
 
 K = TypeVar("K")
@@ -81,15 +81,10 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def read_cells(path: Path) -> pd.DataFrame:
     """A table of text, compacted."""
-
-    def column(name: str) -> pd.Series:
-        with pq.ParquetFile(path, metadata=about, read_dictionary=[name]) as file:
-            return compacted(file.read([name], use_threads=False).column(0))
-
-    with opening(path):
-        about = pq.read_metadata(path)
-        names = about.schema.names
-        return pd.DataFrame(dict(zip(names, each_column(column, names, about.num_rows), strict=True)), copy=False)
+    with opening(path), pq.ParquetFile(path, read_dictionary=pq.read_schema(path).names) as file:
+        # One at a time, which leaves far less memory behind.
+        columns = {name: compacted(file.read([name], use_threads=False).column(0)) for name in file.schema.names}
+    return pd.DataFrame(columns, copy=False)
 
 
 def readable(read: Callable[[K], T], keys: Iterable[K]) -> list[T]:
