@@ -16,8 +16,16 @@ SEGMENTS = (BLUE, ORANGE, GREEN, PINK, SKY, *_MORE)
 METHODS = dict(zip(SEGMENT_METHODS, (INK, *SEGMENTS), strict=False))
 SHADES = ((0, BLANK), (1, SKY))
 GROUPS = (RED, BLUE, ORANGE, PALE)
-LEARNERS = {"auto": BLUE, "logistic": MUTED, "xgboost": ORANGE, "spline": GREEN, "ann": PINK}
-LEARNERS |= {"lightgbm": SKY, "catboost": _MORE[0], "naive-bayes": _MORE[2]}
+LEARNERS = {
+    "auto": BLUE,
+    "logistic": MUTED,
+    "xgboost": ORANGE,
+    "spline": GREEN,
+    "ann": PINK,
+    "lightgbm": SKY,
+    "catboost": _MORE[0],
+    "naive-bayes": _MORE[2],
+}
 
 # A system font, because the PNG download cannot see the page's web fonts.
 FONT = "Helvetica Neue, Arial, sans-serif"

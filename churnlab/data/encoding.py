@@ -90,11 +90,17 @@ class Encoder(Record):
 
 def common_levels(values: pd.Series, least: int) -> tuple[str, ...]:
     """The keys of the commonest categories, among those in at least so many rows."""
-    keys, positions = category_keys(values)
-    levels, level = np.unique(keys, return_inverse=True)
-    counts = np.bincount(level[positions])
+    levels, level = row_levels(values)
+    counts = np.bincount(level)
     commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
     return tuple(levels[commonest[counts[commonest] >= least]]) or ("",)
+
+
+def row_levels(values: pd.Series) -> tuple[Array, Array]:
+    """The distinct keys in order, and each row's position among them."""
+    keys, positions = category_keys(values)
+    levels, level = np.unique(keys, return_inverse=True)
+    return levels, level[positions]
 
 
 def places(keys: Array, levels: Sequence[str]) -> Array:

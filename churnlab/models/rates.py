@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from churnlab.data.encoding import category_keys, places
+from churnlab.data.encoding import category_keys, places, row_levels
 from churnlab.record import Array, Record, floats
 
 # With fewer values, a 0/1 column for each is enough.
@@ -24,9 +24,8 @@ class RateCode(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series, labels: Array) -> Self:
-        keys, positions = category_keys(values)
-        levels, level = np.unique(keys, return_inverse=True)
-        rows, hits, rate = np.bincount(level[positions]), np.bincount(level[positions], labels), labels.mean()
+        levels, level = row_levels(values)
+        rows, hits, rate = np.bincount(level), np.bincount(level, labels), labels.mean()
         kept = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), _MOST_LEVELS)]
         effects = logit((hits[kept] + _PRIOR * rate) / (rows[kept] + _PRIOR)) - logit(rate)
         return cls(name=name, levels=tuple(levels[kept]), effects=floats(effects, 4))
