@@ -50,5 +50,6 @@ def test_changes_are_accepted_for_one_file_and_only_when_it_has_some(workspace, 
         api.score(model.run.id, in_cents)
     api.campaign(model.run.id, in_cents, spend=50_000, accept_changes=True)
     assert len(api.score(model.run.id, in_cents)) == len(customers)
+    workspace.campaigns.delete(*workspace.campaigns.all())
     api.campaign(model.run.id, customers.iloc[::-1], spend=500)
     assert [file.accepted for file in workspace.later_files.all()] == [True, False]

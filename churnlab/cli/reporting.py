@@ -33,7 +33,7 @@ from churnlab.workspace.store import Workspace
 @click.option(
     "--empty", type=click.Choice(["no", "unknown"]), help="What an empty outcome means, if all others are yes."
 )
-@click.option("--final", is_flag=True, help="Release the control group, even if it is too early to tell.")
+@click.option("--final", is_flag=True, help="Release its customers for later lists, even if it is too early to tell.")
 @click.option("--arm", metavar="COLUMN", help="Without a campaign: says who was contacted.")
 @click.option("--treated", metavar="VALUE", help="Without a campaign: the arm that was contacted.")
 @click.option("--control", metavar="VALUE", help="Without a campaign: the arm that was left alone.")

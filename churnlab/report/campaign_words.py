@@ -32,7 +32,7 @@ def detail(proposal: Proposal) -> str:
     if proposal.left_off:
         text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
     if proposal.overlap:
-        text += f" {proposal.overlap:,} of the chosen are on an earlier list that is still open: delete it if unused."
+        text += f" {proposal.overlap:,} of the chosen are also on an earlier list."
     return text + doubt(proposal)
 
 

@@ -42,7 +42,7 @@ def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) ->
     dataset = customers.model.dataset_id
     with workspace.lock():
         if {one.id for one in workspace.campaigns.all()} - {one.id for one in planned.campaigns}:
-            raise InputError("Another list was made in the meantime, and its control group must stay off. Try again.")
+            raise InputError("Another list was made in the meantime, and its customers must stay off. Try again.")
         earlier = [other.name for other in workspace.campaigns.all(dataset)]
         name = unused(f"Campaign {len(earlier) + 1}, {now().astimezone():%d %b %Y}", earlier)
         campaign = Campaign(id=new_id(), dataset=dataset, name=name, created=now(), proposal=planned.proposal)

@@ -1,5 +1,6 @@
-"""Who must stay off a list: those on a do-not-contact list, and open control groups."""
+"""Who must stay off a list: those on a do-not-contact list, and both arms of an open campaign."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -43,7 +44,7 @@ def on_lists(workspace: Workspace, dataset_id: str, table: str, dataset: Dataset
     return found
 
 
-def in_open_campaigns(customers: Customers, controls: bool, but: Campaign | None) -> Array:
+def in_campaigns(customers: Customers, campaigns: Iterable[Campaign], controls: bool) -> Array:
     """The rows of their controls, or else of their contacts."""
     workspace, found = customers.model.workspace, np.zeros(customers.dataset.rows, dtype=bool)
 
@@ -55,9 +56,8 @@ def in_open_campaigns(customers: Customers, controls: bool, but: Campaign | None
             raise _lacking([column], campaign.name)
         return False if rows is None else rows
 
-    for campaign in workspace.campaigns.all():
-        if not campaign.released and campaign != but and (campaign.proposal.forecast.controls or not controls):
-            found |= customers.dataset.memo(("members", campaign.id, controls), partial(member_rows, campaign))
+    for campaign in campaigns:
+        found |= customers.dataset.memo(("members", campaign.id, controls), partial(member_rows, campaign))
     return found
 
 

@@ -60,12 +60,12 @@ def audience_of(customers: Customers, assumptions: Assumptions) -> Audience:
 
 
 def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
-    """The controls of every open campaign stay off it, `but` those of one that is being planned again."""
+    """The customers of every open campaign stay off it, `but` those of one that is being planned again."""
     customers, model, everyone = audience.customers, audience.customers.model, audience.valuation.map.customers
     if not model.report.assessment.beats_chance:
         raise InputError(f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact.")
     campaigns = [campaign for campaign in model.workspace.campaigns.all() if campaign != but]
-    barred = {reason: rows[everyone.index] for reason, rows in _barred(customers, brief, but).items()}
+    barred = {reason: rows[everyone.index] for reason, rows in _barred(customers, brief, campaigns).items()}
     cells = {one.column: audience.cells(one.column) for one in brief.filters}
     for one in brief.filters:
         one.check(cells[one.column])
@@ -82,6 +82,7 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
     choice = Choice.among(everyone[eligible], brief, terms, seed)
     affordable = terms.affordable(brief.budget)
     reach = 1.0 if affordable is None else affordable / (1 - brief.control_share) / max(eligible.sum(), 1)
+    unmeasured = [campaign for campaign in campaigns if not campaign.proposal.forecast.controls]
     proposal = Proposal(
         run=model.run.id,
         model=model.report.key,
@@ -95,7 +96,7 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         forecast=choice.forecast,
         backtest=_backtest(audience, brief, terms, reach),
         left_off={reason: count for reason, count in left_off.items() if count},
-        overlap=holds.in_open_campaigns(customers, False, but)[choice.chosen.index].sum(),
+        overlap=holds.in_campaigns(customers, unmeasured, controls=False)[choice.chosen.index].sum(),
         as_of=customers.as_of,
     )
     return Plan(audience, proposal, choice.chosen, everyone.index[lapsed], campaigns)
@@ -108,7 +109,7 @@ def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
     return expected_maximum_profit(tested.labels, tested.probability, value, terms, weights)[0]
 
 
-def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[str, Array]:
+def _barred(customers: Customers, brief: Brief, campaigns: Sequence[Campaign]) -> dict[str, Array]:
     """The rows that cannot be on a list, by reason. Those who have the outcome come first."""
     model, dataset, history = customers.model, customers.dataset, customers.history
     if model.dataset.schema.id_column and not dataset.schema.id_column:
@@ -116,12 +117,15 @@ def _barred(customers: Customers, brief: Brief, but: Campaign | None) -> dict[st
         raise InputError(f"The file lacks {name}, so a list could not say who is meant. Export it again.")
     done = "lapsed" if dataset.schema.built_from == "purchases" else model.outcome.words.already
     refusals = {name: rows for name, rows in history.opted_out().items() if name not in brief.not_opt_outs}
+    measured = [campaign for campaign in campaigns if campaign.open]
     return {
         done: history.already(customers.already),
         "without an ID": np.zeros(dataset.rows, dtype=bool) if dataset.ids is None else dataset.ids.isna().to_numpy(),
         **{f"opted out in {listed([name])}": rows for name, rows in refusals.items()},
         "on a do-not-contact list": holds.on_lists(model.workspace, model.dataset_id, customers.table, dataset),
-        "in an open control group": holds.in_open_campaigns(customers, True, but),
+        "in an open control group": holds.in_campaigns(customers, measured, controls=True),
+        # A second offer would count towards the first one's readout.
+        "on the list of an open campaign": holds.in_campaigns(customers, measured, controls=False),
     }
 
 
@@ -131,7 +135,7 @@ def prepare(customers: Customers) -> None:
     # What is wrong with the file is said where it matters.
     with suppress(InputError):
         for scored in (customers, customers.model.own):
-            _barred(scored, Brief(), None)
+            _barred(scored, Brief(), customers.model.workspace.campaigns.all())
         held_up(customers)
 
 

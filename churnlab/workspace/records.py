@@ -262,8 +262,8 @@ class Readout(Record):
 class Proposal(Record):
     """A plan's figures, and all that they rest on. `table` is the hash of the dataset, or of a later file.
 
-    `left_off` counts the customers who are not eligible, by reason. `overlap` counts the chosen who are contacts of
-    an open campaign. `as_of` is the last day of a log.
+    `left_off` counts the customers who are not eligible, by reason. `overlap` counts the chosen who are on an
+    earlier list. `as_of` is the last day of a log.
     """
 
     run: str
@@ -283,11 +283,16 @@ class Proposal(Record):
 
 
 class Campaign(Item):
-    """Its table has a row for each contact and control. Controls stay off other lists until they are `released`."""
+    """Its table has a row for each contact and control. They stay off other lists until they are `released`."""
 
     proposal: Proposal
     readouts: tuple[Readout, ...] = ()
     released: bool = False
+
+    @property
+    def open(self) -> bool:
+        """Whether its effect is still being measured."""
+        return bool(self.proposal.forecast.controls) and not self.released
 
     @property
     def readout(self) -> Readout | None:

@@ -27,6 +27,15 @@ def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
     assert headline(sound(widget(app.text_input, "Name of").set_value("Spring").run().run())).startswith("50 contacts")
 
 
+def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, model):
+    free = headline(visit("campaign"))
+    make_campaign(planned(model.own, budget=1000))
+    app = visit("campaign")
+    assert headline(app) != free
+    assert headline(sound(widget(app.button, "Delete it, and free").click().run())) == free
+    assert workspace.campaigns.all() == []
+
+
 def test_a_file_in_another_unit_gives_no_scores_or_plan_until_vouched_for(model, customers):
     keep(later_of(model, customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})))
     assert visit("campaign").metric.len == 0

@@ -59,19 +59,17 @@ def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, 
     assert lists(workspace, campaign, ["region", "Lines"])[0].equals(contacts)
 
 
-def test_controls_stay_off_later_lists_even_of_another_dataset_until_released(workspace, model, customers):
+def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(workspace, model, customers):
     waiting = planned(model.own, budget=500)
     campaign = make_campaign(planned(model.own, budget=4000))
-    held, stayers = (
-        set(lists(workspace, campaign)[1]["Customer ID"]),
-        set(customers.query("Churn == 'No'")["Customer ID"]),
-    )
+    contacts, controls = (set(arm["Customer ID"]) for arm in lists(workspace, campaign))
+    held, stayers = contacts | controls, set(customers.query("Churn == 'No'")["Customer ID"])
     with pytest.raises(InputError, match="in the meantime"):
         make_campaign(waiting)
     recased = customers.rename(columns={"Customer ID": "customer_id"}).assign(Lines=customers["Lines"] + 1)
     renamed = opened(workspace, recased.rename(columns={"customer_id": "Account number"}))
     everywhere = [model.own, later_of(model, recased.iloc[::-1]), renamed.own]
-    assert (len(held) > 5, planned(model.own).proposal.overlap) == (True, campaign.proposal.forecast.contacts)
+    assert list(planned(model.own).proposal.left_off.values())[1:] == [len(controls), len(contacts)]
     assert [chosen_ids(scored) for scored in everywhere] == [stayers - held] * 3
     release(workspace, campaign)
     assert [chosen_ids(scored) for scored in everywhere] == [stayers] * 3
@@ -79,6 +77,11 @@ def test_controls_stay_off_later_lists_even_of_another_dataset_until_released(wo
     with pytest.raises(WorkspaceError, match="damaged"):
         planned(model.own)
     assert [folder.name for folder in workspace.damaged()] == [campaign.id]
+
+
+def test_a_list_without_controls_holds_nobody_and_its_contacts_are_counted(model):
+    contacts = make_campaign(planned(model.own, budget=4000, control_share=0)).proposal.forecast.contacts
+    assert planned(model.own).proposal.overlap == contacts > 0
 
 
 def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(workspace, customers):

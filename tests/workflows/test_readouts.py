@@ -63,9 +63,9 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(workspa
         return set(ids[planned(model.own, contact_cost=0, offer_cost=0).chosen.index])
 
     before = chosen()
-    left, refused = sorted(before - set(contacts))[:2]
+    left, refused = sorted(before)[:2]
     readout(workspace, campaign, customers.assign(Churn=ids.isin([left, *controls[:50]]), Unsubscribed=ids == refused))
-    assert chosen() == (before | set(controls[50:])) - {left, refused}
+    assert chosen() == (before | {*contacts, *controls[50:]}) - {left, refused}
     remove_readout(workspace, workspace.campaigns.get(campaign.id))
     assert (chosen(), workspace.campaigns.get(campaign.id)) == (before, campaign)
 

@@ -56,7 +56,7 @@ def _outcome(campaign: Campaign) -> None:
         source = f"{campaign.name} · outcomes from {campaign.readout.file}"
         readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
         with st.popover("Remove this readout", type="tertiary"):
-            st.markdown("For one made from the wrong file or a wrong answer. The control group is then held again.")
+            st.markdown("For one made from the wrong file or a wrong answer. Its customers are then held again.")
             st.button("Remove it", on_click=parts.action(partial(remove_readout, workspace, campaign)))
         for earlier in campaign.readouts[:-1]:
             verdict = campaign_words.verdict(earlier.effect, proposal.assumptions.currency)
@@ -75,12 +75,12 @@ def _outcome(campaign: Campaign) -> None:
     asking.receive(label, f"readout-{campaign.id}", Answers(), partial(read_out, workspace, campaign))
     with st.container(horizontal=True, vertical_alignment="center"):
         if campaign.released:
-            st.caption("The control group is released, and may be on later lists.")
+            st.caption("Its contacts and controls are released, and may be on later lists.")
         else:
-            st.caption("The control group stays off later lists until a readout is clear.", width="content")
-            with st.popover("Release it now", type="tertiary"):
-                st.markdown("Once its customers are contacted, the effect of this campaign can no longer be measured.")
-                st.button("Release the control group", on_click=parts.action(partial(release, workspace, campaign)))
+            st.caption("Its contacts and controls stay off later lists until a readout is clear.", width="content")
+            with st.popover("Release them now", type="tertiary"):
+                st.markdown("Once another campaign reaches them, the effect of this one can no longer be measured.")
+                st.button("Release them", on_click=parts.action(partial(release, workspace, campaign)))
 
 
 def readout(found: Readout, words: Words, currency: str, names: tuple[str, str], source: str) -> None:

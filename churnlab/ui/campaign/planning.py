@@ -1,5 +1,6 @@
 """The Plan tab: whom to contact on these terms, and the button that makes the list."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -44,6 +45,8 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         planned, campaign = campaigns.plan_or_campaign(audience, current.brief)
         proposal = campaign.proposal if campaign else planned.proposal
         parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
+        if campaign is None:
+            _still_open([one for one in planned.campaigns if one.open and one.dataset == current.id])
     _the_list(planned, campaign, button)
     _figures(proposal, current.name)
     st.subheader("What this profit assumes", anchor=False)
@@ -52,6 +55,17 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     if len(planned.lapsed):
         label = f"Download the {counted(len(planned.lapsed), 'lapsed customer')}, for a win-back of their own"
         parts.download(label, lambda: campaigns.lapsed_list(planned), f"{current.name} lapsed")
+
+
+def _still_open(earlier: list[Campaign]) -> None:
+    """A list that was only a try must not keep the best customers off the next one."""
+    for one in earlier:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(parts.md(f"“{one.name}” is open, so its customers stay off this plan."), width="content")
+            with st.popover("It was never sent", type="tertiary", key=f"unsent-{one.id}"):
+                st.markdown("Its list and control group go for good, and it can no longer be read out.")
+                delete = parts.action(partial(stored.workspace().campaigns.delete, one))
+                st.button("Delete it, and free its customers", f"free-{one.id}", on_click=delete)
 
 
 def _the_list(planned: Plan, campaign: Campaign | None, place: Any) -> None:
