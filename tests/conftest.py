@@ -9,6 +9,7 @@ import pytest
 
 from churnlab.data.sample import simulate_customers
 from churnlab.research.design import SIZES
+from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.store import Workspace
 from tests.support import TINY, opened
 
@@ -45,7 +46,16 @@ def model(workspace, customers):
 
 
 @pytest.fixture
-def tiny(monkeypatch):
+def brief_segments(monkeypatch):
+    """The searching segment methods stop early. How well they do is for tests/segments to say."""
+    for name, method in SEGMENT_METHODS.items():
+        brief = {"epochs": 2, "layers": (16, 8)} if name == "dbn-hbl" else {"trials": 20}
+        if brief.keys() <= method.build(2, 0).get_params().keys():
+            monkeypatch.setitem(SEGMENT_METHODS, name, replace(method, settings={**method.settings, **brief}))
+
+
+@pytest.fixture
+def tiny(monkeypatch, brief_segments):
     """A paper's experiment, quick or full, has every kind of step at the least size."""
     monkeypatch.setitem(SIZES, "quick", TINY)
     monkeypatch.setitem(SIZES, "full", replace(TINY, published=True))

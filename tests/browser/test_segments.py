@@ -23,7 +23,7 @@ def find_segments(tab, method, most):
     tab.sees("Your customers fall into")
 
 
-def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path):
+def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief_segments):
     path = tmp_path / "telco.csv"
     pd.read_csv(real_file(TELCO)).head(800).to_csv(path, index=False)
     tab, server, workspace = dashboard

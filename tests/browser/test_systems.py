@@ -34,7 +34,7 @@ def watch_and_stop(tab, workspace, card, entry):
     return run
 
 
-def test_the_five_systems(browser, serve, workspace, customers):
+def test_the_five_systems(browser, serve, workspace, customers, brief_segments):
     stored = store(
         workspace,
         customers.head(400).drop(columns=["Data use in GB", "Lines", "Region", "Payment", "Days since last use"]),
