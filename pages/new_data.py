@@ -5,7 +5,7 @@ import streamlit as st
 from churnlab.ui import later, parts, shell, stored
 from churnlab.ui.board import open_board, warn_if_nothing_found
 from churnlab.workflows.later import forget
-from churnlab.workflows.scoring import score_table
+from churnlab.workflows.scoring import ranked_scores
 
 TABS = {"What changed": later.changes, "Who moved": later.moves, "How the model held up": later.held_up}
 
@@ -46,7 +46,7 @@ if not usable:
     st.stop()
 
 with actions:
-    parts.download("Download the scores", lambda: score_table(customers), f"{file.name} scores", type="primary")
+    parts.download("Download the scores", lambda: ranked_scores(customers), f"{file.name} scores", type="primary")
     st.page_link("pages/campaign.py", label="Plan a campaign", icon=":material/arrow_forward:")
 later.figures(customers)
 parts.tabs(TABS, "later-view", customers)

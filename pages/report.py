@@ -28,6 +28,9 @@ with right, st.container(horizontal=True, horizontal_alignment="right"):
     parts.download_file("PowerPoint", lambda: to_pptx(report), name, "pptx", type="primary")
     parts.download_file("Web page", lambda: to_html(report), name, "html")
 
+if campaign and campaign.proposal.assumptions.replace(currency=model.assumptions.currency) != model.assumptions:
+    frozen = f"The amounts are those that “{campaign.name}” was planned with. The settings on Value have changed since"
+    st.info(parts.md(f"{frozen}: for those, choose “The plan as it stands” above."), icon=":material/history:")
 parts.figures_with_notes(report.figures)
 left, right = st.columns([1, 1.3], gap="large")
 with left:

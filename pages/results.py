@@ -38,7 +38,6 @@ if not warn_if_nothing_found(entry):
 
 low, high = judged.intervals["roc_auc"]
 at_threshold = f"At the default threshold of {percent(judged.threshold)}."
-accuracy = f"{percent(judged.test['accuracy'])} vs {percent(judged.test['majority_accuracy'])}"
 parts.figures(
     ("AUC", f"{judged.test['roc_auc']:.3f}", f"{METRICS['roc_auc'].help} The 95% interval is {low:.3f} to {high:.3f}."),
     (
@@ -52,9 +51,9 @@ parts.figures(
         f"{METRICS['recall'].help} {at_threshold}",
     ),
     (
-        "Accuracy vs guessing the majority",
-        accuracy,
-        f"{at_threshold} Where the outcome is rare, flagging nobody is the most accurate, and finds no {words.people}.",
+        "Flags that are right (precision)",
+        percent(judged.test["precision"]),
+        f"{METRICS['precision'].help} {at_threshold} Accuracy is under Confusion matrix.",
     ),
 )
 

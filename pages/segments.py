@@ -44,6 +44,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.segmented_control("Number of segments", run.sweep.ks, required=True, label_visibility="collapsed", **setting)
     st.space("stretch")
     cards.rename(run)
-    cards.download(run, current.name)
+    cards.downloads(run, current)
 
 parts.tabs(TABS, "segments-view", run, current)

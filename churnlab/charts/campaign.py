@@ -16,7 +16,8 @@ from churnlab.text import counted, money, percent, upper_first
 def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
     table = pd.DataFrame({"Contacts": forecast.curve_contacts, "Expected profit": forecast.curve})
     best = table.loc[table["Expected profit"].idxmax()]
-    title = f"Beyond the budget, profit would rise up to about {float(f'{best.iloc[0]:.2g}'):,.0f} contacts"
+    expected, peak = money(forecast.profit, currency), float(f"{best.iloc[0]:.2g}")
+    title = f"This plan expects {expected}; a larger budget would pay up to about {peak:,.0f} contacts"
     if forecast.contacts + forecast.controls == forecast.paying:
         title = f"Profit peaks at {counted(forecast.contacts, 'contact')}: any more would lose money"
         title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"
@@ -71,10 +72,10 @@ def backtest(tested: Backtest, words: Words, currency: str, source: str) -> Char
     table = pd.DataFrame(rows, columns=["Rule", "Profit", "Give or take (95%)", "Contacts"]).round(2)
     plan, _, random, _ = (money(one.profit, currency) for one in tested.earned)
     texts = [f"{money(one.profit, currency)} ± {money(one.margin, currency)}" for one in tested.earned]
-    basis = f"{tested.rows:,} test rows, {tested.earned[0].contacts / PER:.1%} contacted"
+    basis = f"{tested.rows:,} test rows, {tested.earned[0].contacts / PER:.1%} chosen"
     return compose(
         "backtest",
-        f"On test customers, this plan's rule earns {plan} per {PER:,}, against {random} at random",
+        f"In the test, this plan's rule earns {plan} per {PER:,} customers, against {random} at random",
         f"{source} · {basis} · acceptance is assumed",
         [bars(table["Profit"], texts, [BLUE, PALE, PALE, PALE])],
         table,

@@ -73,11 +73,11 @@ def spread(groups: pd.DataFrame, values: pd.Series, column: Column, source: str)
     )
 
 
-def empty_cells(shares: pd.Series, columns: int, rows: int, source: str) -> Chart:
+def empty_cells(shares: pd.Series, rows: int, source: str) -> Chart:
     """`shares` has the share of empty cells under each column's label, the largest first."""
     drawn = shares.head(_MOST_BARS)
     have = "has" if len(shares) == 1 else "have"
-    title = f"{len(shares):,} of the {counted(columns, 'column')} in use {have} empty cells"
+    title = f"{counted(len(shares), 'column')} in use {have} empty cells"
     source += f" · the {_MOST_BARS} emptiest are drawn" * (len(shares) > _MOST_BARS)
     return compose(
         "empty-cells",

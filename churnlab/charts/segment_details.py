@@ -1,16 +1,41 @@
-"""Charts that only some segmentations have: weights, memberships, aisles, and a new file's shares."""
+"""Charts that only some segmentations have, and those of one segment or of a new file."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.frame import LEGEND_BELOW, Chart, bar_axis, bars, cells, compose, named_columns, named_rows
+from churnlab.charts.frame import (
+    LEGEND_BELOW,
+    Chart,
+    bar_axis,
+    bars,
+    cells,
+    compose,
+    named_columns,
+    named_rows,
+    signed_axis,
+)
 from churnlab.charts.style import BLUE, INK, PALE, SEGMENTS, SHADES
 from churnlab.record import Array
 from churnlab.segments.solutions import Solution, SweepTables
 from churnlab.text import lower_first, percent
 
 _MOST_COLUMNS = 14
+
+
+def traits(solution: Solution, index: int, source: str) -> Chart:
+    profile = solution.profiles[index]
+    rows = [(profile.traits[own].worded, round(profile.traits[own].effect, 2)) for own in profile.top]
+    table = pd.DataFrame(rows, columns=["Trait", axis := "Difference from the average customer"])
+    return compose(
+        "segment-traits",
+        solution.titles[index],
+        source,
+        [bars(table[axis], [f"{effect:+.1f}" for effect in table[axis]], SEGMENTS[index])],
+        table,
+        xaxis=signed_axis(axis, table[axis]),
+        yaxis=named_rows(table["Trait"], 36),
+    )
 
 
 def weights(solution: Solution, labels: list[str], source: str) -> Chart:

@@ -46,7 +46,9 @@ def silhouette_by_k(sweep: Sweep, k: int, source: str) -> Chart:
     limits = [min(0, table["Silhouette"].min() * 1.2), max(best.silhouette, WEAK_SILHOUETTE) * 1.25]
     axis = {"title": "Mean silhouette (1 is perfectly apart)", "range": limits}
     chart = compose("silhouette-by-k", title, source, _by_k(table, k, ".3f"), table, xaxis=_k_axis(), yaxis=axis)
-    chart.figure.add_hline(WEAK_SILHOUETTE, line=GUIDE, annotation={"text": "Weak below here", "font_color": MUTED})
+    chart.figure.add_hline(
+        WEAK_SILHOUETTE, line=GUIDE, annotation={"text": "Weak up to about here", "font_color": MUTED}
+    )
     return chart
 
 

@@ -95,7 +95,7 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
         span=1.15,
         bargap=0.4,
         xaxis=bar_axis(axis, max(amounts) * 1.65, **money_ticks(max(amounts), assumptions.currency)),
-        yaxis=named_rows((t.group.position for t in totals), 30),
+        yaxis=named_rows((t.group.title for t in totals), 22),
     )
 
 

@@ -44,6 +44,13 @@ def matches(text: pa.Array, pattern: str) -> Array:
     return np.asarray(pc.match_substring_regex(text, f"^(?:{pattern})$", ignore_case=True))
 
 
+def currency_in(cells: pd.Series) -> str:
+    """The sign or code that the first cells have beside their numbers, if they have just one."""
+    found = pc.extract_regex(pa.array(cells.head(1000).astype("str")), rf"(?P<sign>{_CURRENCY})").drop_null()
+    signs = pc.unique(pc.struct_field(found, "sign")).to_pylist()
+    return str(signs[0]) if len(signs) == 1 else ""
+
+
 class Values:
     """A column's distinct values. The arrays here have an entry for each; `codes` leads from rows to them.
 

@@ -91,7 +91,7 @@ def read_listing(files: Sequence[File], reading: Reading, scratch: Path) -> Tabl
     if not sources:
         raise InputError("The archive is empty.")
     if any(len(source.names) > 1 for source in sources):
-        return combine(_parts(sources), None)
+        return combine(_parts(sources), None, lose_none=True)
     entries = [cell for source in sources for batch in source.batches(source.names) for cell in cleaned(batch[0])]
     later_names = [source.names[0] for source in sources[1:]]
     listing = [*filter(None, (entry.as_py() for entry in entries)), *later_names]

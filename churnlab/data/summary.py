@@ -45,8 +45,7 @@ def about_copies(dataset: Dataset, customer: Array) -> str | None:
     copied = np.bincount(customer)[customer] > 1
     if not copied.any():
         return None
-    originals = counted(len(np.unique(customer[copied])), "customer")
-    note = f"{copied.sum():,} rows repeat one another, and count as {originals}"
+    note = f"{copied.sum():,} rows look alike, in {counted(len(np.unique(customer[copied])), 'group')}"
     if repeats := int(dataset.table.cells[copied].duplicated().sum()):
         note += f"; {repeats:,} are exact repeats of an earlier row"
     elif copied.sum() <= _COMPARED_ROWS and 0 < len(differs := _differing(dataset, customer, copied)) <= 6:
@@ -56,7 +55,7 @@ def about_copies(dataset: Dataset, customer: Array) -> str | None:
         note += (
             f". The {(dataset.labels == 1).sum():,} {dataset.schema.outcome.words.people} are only {people:,} people"
         )
-    return f"{note}. Such copies stay on one side of the test, or a model would score high by recognising them."
+    return f"{note}. None is removed. A group stays on one side of the test, or a model could recognise its rows."
 
 
 def _differing(dataset: Dataset, customer: Array, copied: Array) -> list[str]:

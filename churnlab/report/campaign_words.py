@@ -32,13 +32,28 @@ def detail(proposal: Proposal) -> str:
     if proposal.left_off:
         text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
     if proposal.overlap:
-        text += f" {proposal.overlap:,} of the chosen are also on an earlier list."
+        text += f" Also on an earlier list: {counted(proposal.overlap, 'contact')}."
     return text + doubt(proposal)
 
 
 def doubt(proposal: Proposal) -> str:
-    tested = proposal.backtest.earned[0] if proposal.backtest and proposal.forecast.contacts else None
-    return " Beware: on test customers, this rule lost money." if tested and tested.profit + tested.margin < 0 else ""
+    """What nobody should hear the profit without."""
+    if not proposal.forecast.contacts:
+        return ""
+    source, text = proposal.assumptions.source, ""
+    text += " Today's premiums stand in for what a sale is worth." * bool(source and source.band_amounts)
+    text += " A pause is valued as if the customer had left." * proposal.roles.required_outcome().pause
+    if proposal.backtest is None or not proposal.backtest.telling:
+        return f"{text} Too few test customers would be chosen to test this plan."
+    tested = proposal.backtest.earned[0]
+    if tested.profit + tested.margin < 0:
+        return f"{text} Beware: on test customers, this rule lost money."
+    return text + " On test customers, this rule's profit cannot be told from zero." * (tested.profit < tested.margin)
+
+
+def response(proposal: Proposal) -> str:
+    """What the assumed share is called."""
+    return "acceptance" if proposal.terms.loss else "extra buyers"
 
 
 def figures(proposal: Proposal) -> list[Figure]:
@@ -53,7 +68,7 @@ def figures(proposal: Proposal) -> list[Figure]:
             "Expected, and only through the campaign.",
         ),
         (
-            "Break-even acceptance",
+            f"Break-even {response(proposal)}",
             even,
             f"Below this, the plan loses money. It assumes {proposal.terms.acceptance:.0%}.",
         ),
@@ -70,11 +85,11 @@ def power(proposal: Proposal) -> str:
     detectable, expected = (points(size).lstrip("+") for size in (forecast.detectable, forecast.effect))
     text = (
         f"{counted(forecast.contacts, 'contact')} against {counted(forecast.controls, 'control')} can detect a change "
-        f"of {detectable} points in the {rate}, four times in five. The plan expects {expected}"
+        f"of {detectable} points in the {rate}, and the plan expects {expected}."
     )
     if forecast.effect >= forecast.detectable:
-        return f"{text}."
-    return f"{text}, so the readout may well be “too early to tell”. More customers or more controls would help."
+        return f"The test is large enough: {text}"
+    return f"The readout may well be “too early to tell”: {text} More customers or more controls would help."
 
 
 def assumptions(proposal: Proposal) -> list[str]:
@@ -87,7 +102,7 @@ def assumptions(proposal: Proposal) -> list[str]:
     else:
         effect = f"The offer brings {share * 100:g} extra buyers for each 100 who would buy anyway. Only they count."
     lines = [
-        f"{effect} This is assumed until a readout measures it.",
+        f"{effect} This is an assumption, which a readout can check.",
         f"A contact costs {contact}, and the offer {offer}. Those who would {'stay' if terms.loss else 'buy'} anyway "
         "take the offer too, and the budget sets it aside for everyone.",
     ]
@@ -116,7 +131,7 @@ def verdict(effect: Effect, currency: str) -> str:
     if effect.verdict == "it backfired":
         return f"It backfired: the campaign lost about {counted(round(moved), 'customer')}"
     text = f"It worked: the campaign {verb} about {counted(round(moved), 'customer')}"
-    if effect.profit is None or effect.profit.low <= 0 <= effect.profit.high:
+    if effect.profit is None or not effect.profit.clear:
         return text + ", though whether it paid is not yet clear" * bool(effect.profit)
     amount = money(abs(effect.profit.value), currency)
     return f"{text}, {'for a profit' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
@@ -124,10 +139,10 @@ def verdict(effect: Effect, currency: str) -> str:
 
 def readout_detail(readout: Readout, words: Words) -> str:
     effect = readout.effect
-    change, low, high = (f"{end * 100:+.2f}".replace("-", "−") for end in dict(effect.difference).values())
+    change, low, high = map(points, dict(effect.difference).values())
     lines = [
         f"The {words.rate} differs by {change} points from the control group's (95% interval {low} to {high}).",
-        "Everyone counts in the arm that they were given.",
+        "Everyone counts in the group that they were put in, whether reached or not.",
     ]
     if readout.absent:
         taken = {"yes": f"taken as “{words.positive}”", "no": f"taken as “{words.negative}”"}
@@ -152,4 +167,19 @@ def readout_figures(effect: Effect, words: Words, currency: str) -> list[Figure]
             f"Customers {'kept' if effect.loss else 'won'}", effect.moved, lambda n: f"{round(n):,}".replace("-", "−")
         ),
     ]
-    return found + ([figure("Profit", effect.profit, lambda n: money(n, currency))] if effect.profit else [])
+    if effect.profit is None:
+        return found
+    label, amount, interval = figure("Measured profit", effect.profit, lambda n: money(n, currency))
+    # A few valuable customers can tip the estimate far to either side, and it would be quoted without its interval.
+    return [*found, (label, amount if effect.profit.clear and not effect.unfinished else "Not yet clear", interval)]
+
+
+def against_plan(proposal: Proposal, effect: Effect) -> str:
+    forecast, currency, verb = proposal.forecast, proposal.assumptions.currency, "kept" if effect.loss else "won"
+    text = (
+        f"The plan expected {counted(round(forecast.moved), 'customer')} {verb} and {money(forecast.profit, currency)} "
+        f"of profit, for at most {money(forecast.cost, currency)}, at {proposal.terms.acceptance:.0%} "
+        f"{response(proposal)}."
+    )
+    share = proposal.measured_acceptance(effect)
+    return text if share is None else f"{text} The result matches {share:.0%}."

@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from churnlab.charts import campaign, performance, reasons, segments, value
+from churnlab.charts import campaign, performance, reasons, segment_details, segments, value
 from churnlab.charts.frame import MOST_POINTS, Chart
 from churnlab.charts.style import BLUE, GROUPS, INK, PALE, SEGMENTS, outcome_colour
 from churnlab.data.schema import Outcome
 from churnlab.evaluation.assessment import Scored
-from churnlab.report import campaign_words
+from churnlab.report import campaign_words, segment_words
 from churnlab.report.content import Plot, Section, Series
 from churnlab.retention.backtest import PER, Backtest
+from churnlab.segments.solutions import Solution
 from churnlab.text import counted, money, percent, upper_first
-from churnlab.value.quadrants import GroupTotals, Valuation
+from churnlab.value.quadrants import Valuation
 from churnlab.workflows.customers import Model
 from churnlab.workspace.records import Proposal, Readout, SegmentRun
 
@@ -30,10 +31,6 @@ def _bars(chart: Chart, column: str, colours: Sequence[str], value_format: str, 
     return Plot("bars", [series], "", title or column, value_format)
 
 
-def _called(totals: GroupTotals) -> str:
-    return f"{totals.group.name} ({totals.group.position.lower()})"
-
-
 def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     everyone, given = valuation.map.remaining, valuation.assumptions
     shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
@@ -42,7 +39,10 @@ def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     groups = (totals.group for totals in valuation.map.totals)
     series = [Series(group.name, points[shown["group"] == group.rank], [GROUPS[group.rank]]) for group in groups]
     titles = upper_first(outcome.words.chance), f"Lifetime {given.measure}"
-    notes = [f"{_called(t)}: {money(t.stake, given.currency)} {outcome.words.stake}." for t in valuation.map.totals]
+    notes = [
+        f"{t.group.title}: {counted(t.customers, 'customer')}, worth {money(t.value, given.currency)}."
+        for t in valuation.map.totals
+    ]
     plot = Plot("points", series, *titles, _money(given.currency), "0%")
     return Section(
         "Value and risk",
@@ -57,7 +57,7 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     chart = value.stakes(valuation, outcome, source)
     totals, currency = valuation.map.totals, valuation.assumptions.currency
     plot = _bars(chart, chart.table.columns[4], [GROUPS[t.group.rank] for t in totals], _money(currency))
-    notes = [f"{_called(t)}: {counted(t.customers, 'customer')}, worth {money(t.value, currency)}." for t in totals]
+    notes = [f"{t.group.title}: {counted(t.customers, 'customer')}. {t.group.action}" for t in totals]
     return Section("Where the money is", chart, plot, notes, source)
 
 
@@ -73,12 +73,24 @@ def why(model: Model, effects: Mapping[str, pd.DataFrame], source: str) -> Secti
     return Section("Why", chart, plot, notes, source)
 
 
-def segment_rates(run: SegmentRun, source: str) -> Section:
-    solution = run.sweep.solution(run.k)
+def segment_rates(run: SegmentRun, solution: Solution, source: str) -> Section:
     chart = segments.segment_outcomes(solution, run.request.roles.outcome, source)
-    notes = [f"{solution.letter(index)}: {counted(size, 'customer')}." for index, size in enumerate(solution.sizes)]
+    notes = [
+        f"{solution.letter(index)}: {counted(profile.size, 'customer')}. {segment_words.traits(profile, 8 // run.k)}"
+        for index, profile in enumerate(solution.profiles)
+    ]
+    if run.request.roles.outcome and not run.sweep.solution(run.k).rates_differ:
+        notes.append("The differences between these rates may be chance.")
     notes += ["The structure is weak: these are handy slices, not natural groups."] * solution.weak
     return Section("Segments", chart, _bars(chart, chart.table.columns[-1], SEGMENTS[: run.k], _SHARE), notes, source)
+
+
+def one_segment(run: SegmentRun, solution: Solution, index: int, source: str) -> Section:
+    chart = segment_details.traits(solution, index, source)
+    notes = [f"{segment_words.facts(solution, index, run.request.roles.outcome)}."]
+    notes.append("A bar's length is the difference from the average customer, in standard deviations.")
+    plot = _bars(chart, chart.table.columns[-1], [SEGMENTS[index]], "+0.0;\\−0.0")
+    return Section(f"Segment {solution.letter(index)}", chart, plot, notes, source)
 
 
 def profit_curve(proposal: Proposal, source: str) -> Section:
@@ -97,7 +109,7 @@ def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
     chart = campaign.backtest(tested, proposal.roles.required_outcome().words, currency, source)
     plan, *_, everyone = tested.earned
     notes = [
-        f"The first three rules each contact {plan.contacts / PER:.1%} of {tested.rows:,} test customers.",
+        f"Three rules each choose {plan.contacts / PER:.1%} of {tested.rows:,} test customers, controls included.",
         f"The plan's figure is uncertain by {money(plan.margin, currency)}, and that for everyone by "
         f"{money(everyone.margin, currency)} (95% intervals).",
         "Their outcomes are real. How many accept the offer is assumed.",
@@ -111,7 +123,7 @@ def result(proposal: Proposal, readout: Readout, source: str) -> Section:
     chart = campaign.arms(readout.effect, words, ("Contacted", "Control group"), source)
     figures = campaign_words.readout_figures(readout.effect, words, currency)[1:]
     notes = [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
-    notes.append(campaign_words.readout_detail(readout, words))
+    notes += [campaign_words.against_plan(proposal, readout.effect), campaign_words.readout_detail(readout, words)]
     return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes, source)
 
 

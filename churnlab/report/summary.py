@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from churnlab.charts.performance import top_tenth
-from churnlab.report import campaign_words, sections, value_words
+from churnlab.report import campaign_words, sections, segment_words, value_words
 from churnlab.report.campaign_words import Figure
 from churnlab.report.content import Report, Section
 from churnlab.text import listed, lower_first, money, percent, upper_first
@@ -14,8 +14,8 @@ from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import driver_effects
 from churnlab.workflows.later import check_trusted
 from churnlab.workflows.planning import Audience, audience_of, plan
-from churnlab.workflows.segments import current_segments
-from churnlab.workspace.records import Campaign, Proposal, now
+from churnlab.workflows.segments import current_segments, shown_solution
+from churnlab.workspace.records import Campaign, Proposal, Readout, SegmentRun, StoredDataset, now
 
 _Effects = Callable[[Model], Mapping[str, pd.DataFrame]]
 
@@ -38,10 +38,34 @@ def campaigns_of(model: Model) -> list[Campaign]:
 def build_report(customers: Customers, campaign: Campaign | None, effects: _Effects = driver_effects) -> Report:
     """A campaign must be of these customers. Without one, it has the plan as it stands. `effects` may use a cache."""
     model = customers.model
-    parts = [*_findings(customers, campaign, effects), _trust(model)]
+    if campaign and not (given := campaign.proposal.assumptions).currency:
+        # A sign that was typed later changes no amount.
+        named = given.replace(currency=model.assumptions.currency)
+        campaign = campaign.replace(proposal=campaign.proposal.replace(assumptions=named))
+    result = [_result(campaign, campaign.readout)] if campaign and campaign.readout else []
+    return _report(model.stored.name, [*result, *_findings(customers, campaign, effects), _trust(model)])
+
+
+def segments_report(run: SegmentRun, stored: StoredDataset) -> Report:
+    """The segments alone, with a section for each."""
+    solution, source = shown_solution(run, stored), f"{stored.name} · {run.name}"
+    figures = [
+        ("Segments", str(run.k), run.request.method_label),
+        ("Customers", f"{run.sweep.customers:,}", f"In {stored.name}."),
+        ("Silhouette", f"{solution.silhouette:.2f}", "0.25 or less is weak, and over 0.5 is clear."),
+    ]
+    # Many segments leave room for one line each.
+    facts = [f". {segment_words.facts(solution, i, run.request.roles.outcome)}." * (run.k <= 6) for i in range(run.k)]
+    findings = {f"Segment {solution.letter(i)}": name + facts[i] for i, name in enumerate(solution.names)}
+    each = [sections.one_segment(run, solution, index, source) for index in range(run.k)]
+    rates = sections.segment_rates(run, solution, source)
+    return _report(stored.name, [_Part(segment_words.answer(run, solution), figures, findings, [rates, *each])])
+
+
+def _report(title: str, parts: list[_Part]) -> Report:
     found = [section for part in parts for section in part.sections]
     return Report(
-        title=model.stored.name,
+        title=title,
         day=now().astimezone().date(),
         headline=next(part.headline for part in parts if part.headline),
         figures=[figure for part in parts for figure in part.figures][:4],
@@ -55,21 +79,23 @@ def _findings(customers: Customers, campaign: Campaign | None, effects: _Effects
     model = customers.model
     if not model.report.assessment.beats_chance:
         advice = {"What to do": "Do not act on these scores. Add more customers, or more telling columns."}
-        return [_Part("Nothing was found: the model cannot be told apart from guessing", findings=advice)]
+        nothing = _Part("Nothing was found: the model cannot be told apart from guessing", findings=advice)
+        return [nothing, _segments(model)]
     why, assumptions = _why(model, effects(model)), campaign.proposal.assumptions if campaign else model.assumptions
     if assumptions.source is None:
-        return [why, _Part(findings={"Money": "No value for a customer has been given, so there are no amounts."})]
+        unpriced = _Part(findings={"Money": "No value for a customer has been given, so there are no amounts."})
+        return [why, _segments(model), unpriced]
     if campaign is None:
         check_trusted(customers)
     audience = audience_of(customers, assumptions)
     proposal = campaign.proposal if campaign else plan(audience, model.stored.brief.tidied).proposal
-    return [_value(audience), why, _campaign(proposal, campaign, model.stored.name)]
+    return [_value(audience), why, _segments(model), _campaign(proposal, campaign, model.stored.name)]
 
 
 def _value(audience: Audience) -> _Part:
     model, valuation = audience.customers.model, audience.valuation
     outcome, given, value_map = model.outcome, valuation.assumptions, valuation.map
-    source = f"{audience.customers.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
+    source = f"{audience.customers.name} · {model.name}, each scored unseen · {len(value_map.remaining):,} customers"
     stakes = sections.stakes(valuation, outcome, source)
     grid = [sections.quadrants(valuation, outcome, source)] if value_map.value_cutoff is not None else []
     top, chance = max(value_map.totals, key=lambda totals: totals.stake), outcome.words.chance
@@ -80,7 +106,7 @@ def _value(audience: Audience) -> _Part:
     return _Part(
         value_words.answer(valuation, outcome),
         [(upper_first(f"{given.measure} {outcome.words.stake}"), stake, basis)],
-        {"Where": f"{where} of it lies with {who}."},
+        {"Where": f"Of {stake} {outcome.words.stake} in {audience.customers.name}, {where} lies with {who}."},
         [stakes, *grid],
         {"A customer's value": value_words.assumptions(model.stored, valuation, outcome)},
     )
@@ -89,13 +115,18 @@ def _value(audience: Audience) -> _Part:
 def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
     rows = next(iter(effects.values()))["customers"].sum()
     why = sections.why(model, effects, f"{model.stored.name} · {model.name} · a sample of {rows:,} customers")
-    signs = listed(why.chart.table.iloc[:3, 0], width=70)
-    part = _Part(
-        findings={"Why": f"The strongest signs are {signs}. They are associations, not causes."}, sections=[why]
-    )
-    if run := current_segments(model.workspace.runs(model.dataset_id)):
-        part.sections.append(sections.segment_rates(run, f"{model.stored.name} · {run.name}"))
-    return part
+    added = why.chart.table["Points added"]
+    # Far behind the first, a sign may be chance.
+    signs = why.chart.table.iloc[: max(1, (added.head(3) >= added.max() / 4).sum()), 0]
+    named = f"{'signs are' if len(signs) > 1 else 'sign is'} {listed(signs, width=70)}"
+    return _Part(findings={"Why": f"The strongest {named}. Signs are associations, not causes."}, sections=[why])
+
+
+def _segments(model: Model) -> _Part:
+    if (run := current_segments(model.workspace.runs(model.dataset_id))) is None:
+        return _Part()
+    source = f"{model.stored.name} · {run.name} · all {run.sweep.customers:,} customers of that file"
+    return _Part(sections=[sections.segment_rates(run, shown_solution(run, model.stored), source)])
 
 
 def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) -> _Part:
@@ -105,7 +136,7 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
         sections=[sections.profit_curve(proposal, source)] if forecast.eligible else [],
         assumptions={"The campaign": campaign_words.assumptions(proposal)},
     )
-    text, response = f"{campaign_words.answer(proposal)}.", "acceptance" if terms.loss else "extra buyers"
+    text, response = f"{campaign_words.answer(proposal)}.", campaign_words.response(proposal)
     if forecast.contacts:
         part.figures = [
             ("Customers to contact", f"{forecast.contacts:,}", f"For at most {money(forecast.cost, currency)}."),
@@ -118,15 +149,22 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
         tested = f"{first_file} · {proposal.model_name}"
         text += " The costs are starting guesses." * (None in (proposal.brief.contact_cost, proposal.brief.offer_cost))
         text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)
-        part.sections += [sections.backtest(proposal, proposal.backtest, tested)] if proposal.backtest else []
+        if proposal.backtest and proposal.backtest.telling:
+            part.sections.append(sections.backtest(proposal, proposal.backtest, tested))
     part.findings = {"The plan": text}
-    if campaign and (readout := campaign.readout):
-        measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)
-        early = not readout.effect.clear
-        part.figures.append(("Measured profit", "Not yet clear" if early else measured[-1][1], measured[-1][2]))
-        part.findings["The result"] = f"{campaign_words.verdict(readout.effect, currency)}."
-        part.sections.append(sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}"))
     return part
+
+
+def _result(campaign: Campaign, readout: Readout) -> _Part:
+    proposal, currency = campaign.proposal, campaign.proposal.assumptions.currency
+    _, *measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)
+    contacted = ("Customers on the list", f"{proposal.forecast.contacts:,}", campaign.name)
+    return _Part(
+        campaign_words.verdict(readout.effect, currency),
+        [contacted, *measured, campaign_words.figures(proposal)[0]],
+        {"The result": campaign_words.against_plan(proposal, readout.effect)},
+        [sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}")],
+    )
 
 
 def _trust(model: Model) -> _Part:
@@ -135,8 +173,9 @@ def _trust(model: Model) -> _Part:
         model, tested, f"{model.stored.name} · {model.name} · {len(tested.labels):,} test rows"
     )
     rate = model.assumptions.true_rate or model.dataset.rate
+    basis = "The true rate." if model.assumptions.true_rate else f"In {model.stored.name}."
     figures = [
-        (upper_first(words.rate), percent(rate), "The true rate." if model.assumptions.true_rate else "In the file."),
+        (upper_first(words.rate), percent(rate), basis),
         ("AUC", f"{judged.test['roc_auc']:.3f}", "Guessing gets 0.5, and a perfect ranking 1."),
     ]
     found = top_tenth(tested, model.outcome)

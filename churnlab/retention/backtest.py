@@ -10,6 +10,8 @@ from churnlab.retention.effect import Z_95
 from churnlab.value.profit import Terms
 
 PER = 1000
+# With fewer chosen, one customer decides the result, and its interval is far too narrow.
+_FEWEST_CHOSEN = 30
 Rule = Literal["plan", "risk", "random", "everyone"]
 
 
@@ -25,6 +27,10 @@ class Earned(Record):
 class Backtest(Record):
     rows: int
     earned: tuple[Earned, ...]
+
+    @property
+    def telling(self) -> bool:
+        return self.rows * self.earned[0].contacts / PER >= _FEWEST_CHOSEN
 
 
 def backtest(tested: pd.DataFrame, terms: Terms, most_share: float) -> Backtest:

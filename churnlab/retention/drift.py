@@ -1,7 +1,7 @@
 """How each column of a new file differs from the file that a run learned from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.stats import chi2_contingency
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
+from churnlab.data.logs.instacart import DAYS, ORDERS
 from churnlab.data.logs.purchases import grows_with_the_log
 from churnlab.data.matching import NEW_CUSTOMER, previous_rows
 from churnlab.data.sampling import some_of
@@ -27,15 +28,21 @@ NOTABLE, _ONE_FILE_IN = 0.05, 1000
 # Growth, a price rise or a longer log can double a column. From this factor on, the same shape means another unit.
 _UNIT_FACTOR = 3
 
+State = Literal["steady", "shifted", "broken"]
+
 
 @dataclass(frozen=True)
 class Drift:
-    """`index` is the population stability index. A `broken` column no longer means what it did."""
+    """`index` is the population stability index. A `broken` column no longer means what it did.
+
+    `rows` are those that were compared, in the old file and in the new one.
+    """
 
     column: Column
     index: float
-    state: Literal["steady", "shifted", "broken"]
+    state: State
     change: str
+    rows: tuple[Array, Array] = field(compare=False)
 
     @property
     def severity(self) -> tuple[int, float]:
@@ -59,12 +66,14 @@ def find_drift(new: Dataset, old: Dataset, columns: Sequence[Column]) -> list[Dr
     found, earlier = [], some_of(np.arange(old.rows), _MOST_ROWS)
     for column in columns:
         now, before = new.values(column).iloc[rows], old.values(column)
-        drift = Drift(column, 0.0, "steady", "grows with the log, and is not compared")
-        if not (log and grows_with_the_log(column)):
-            each = (_drift(column, now, before.iloc[part], _ONE_FILE_IN * len(columns)) for part in references)
+        drift = Drift(column, 0.0, "steady", "grows with the log, and is not compared", (references[0], rows))
+        counting_up = old.schema.built_from == "instacart" and column.name in (ORDERS, DAYS)
+        if not (counting_up or (log and grows_with_the_log(column))):
+            one_in = _ONE_FILE_IN * len(columns)
+            each = (Drift(column, *_shift(column, now, before.iloc[part], one_in), (part, rows)) for part in references)
             drift = min(each, key=lambda one: one.severity)
             if broken := _fault(column, now, before.iloc[earlier]) or _own_change(now, before, previous):
-                drift = Drift(column, drift.index, "broken", broken)
+                drift = replace(drift, state="broken", change=broken)
         found.append(drift)
     return found
 
@@ -75,11 +84,11 @@ def refuse_broken(drifts: Sequence[Drift], otherwise: str = "") -> None:
         raise InputError(f"The result would be wrong: {'; '.join(problems)}. {repair}")
 
 
-def _drift(column: Column, new: pd.Series, old: pd.Series, one_in: int) -> Drift:
+def _shift(column: Column, new: pd.Series, old: pd.Series, one_in: int) -> tuple[float, State, str]:
     index, chance = _distance(new, old)
     if index < NOTABLE or chance > 1 / one_in:
-        return Drift(column, index, "steady", "has not clearly changed")
-    return Drift(column, index, "shifted", _described(column, new, old))
+        return index, "steady", "has not clearly changed"
+    return index, "shifted", _described(column, new, old)
 
 
 def _distance(new: pd.Series, old: pd.Series) -> tuple[float, float]:

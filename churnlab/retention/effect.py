@@ -17,6 +17,10 @@ class Estimate(Record):
     low: float
     high: float
 
+    @property
+    def clear(self) -> bool:
+        return not self.low <= 0 <= self.high
+
     def times(self, factor: float) -> Self:
         low, high = sorted((self.low * factor, self.high * factor))
         return type(self)(value=self.value * factor, low=low, high=high)
@@ -56,7 +60,7 @@ class Effect(Record):
 
     @property
     def clear(self) -> bool:
-        return not self.unfinished and not self.moved.low <= 0 <= self.moved.high
+        return not self.unfinished and self.moved.clear
 
     @property
     def verdict(self) -> Literal["it worked", "it backfired", "too early to tell"]:

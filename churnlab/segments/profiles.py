@@ -42,6 +42,10 @@ class Trait(Record):
         return f"{value:,.{np.clip(1 - size + (size == 1), 0, 4)}f}"
 
     @property
+    def worded(self) -> str:
+        return f"{self.subject} {self.in_units(self.inside)} (all: {self.in_units(self.overall)})"
+
+    @property
     def phrase(self) -> str:
         label = lower_first(self.label)
         if self.level is None:

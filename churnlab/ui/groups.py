@@ -52,7 +52,7 @@ def _customers(
         )
         rows = customers.index[(customers["group"] == totals.group.rank) & (customers["already"] == already)]
         first = customers.loc[rows].nlargest(_MOST_ROWS, ["stake", "value"]).index
-        shown = customer_list(dataset, valuation, first).drop(columns=["Group", "Status"])
+        shown = customer_list(dataset, valuation, words, first).drop(columns=["Group", "Status"])
         formats = dict.fromkeys(shown.select_dtypes("float"), "%,.0f") | {"Probability": "%.1f%%"}
         config = {name: st.column_config.NumberColumn(format=pattern) for name, pattern in formats.items()}
         shown = dataset.schema.readable(shown.assign(Probability=shown["Probability"] * 100))
@@ -62,7 +62,7 @@ def _customers(
         name = f"{dataset_name} {totals.group.name} {words.already if already else ''}"
         parts.download(
             f"Download {counted(len(rows), 'customer')}",
-            lambda: customer_list(dataset, valuation, rows),
+            lambda: customer_list(dataset, valuation, words, rows),
             name,
             type="primary",
         )

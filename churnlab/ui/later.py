@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from churnlab.charts import later as charts
@@ -89,8 +88,7 @@ def figures(customers: Customers) -> None:
         return percent(probability.mean()) if len(rows) else "None"
 
     rows = customers.dataset.latest_rows
-    remaining = ~model.dataset.already[model.dataset.latest_rows]
-    absent = np.isin(model.dataset.latest_rows[remaining], customers.previous, invert=True).sum()
+    absent = later.gone(customers).sum()
     matched = [
         (
             "New customers",
@@ -126,8 +124,11 @@ def changes(customers: Customers) -> None:
         parts.show(charts.drift(customers.drifts, _source(customers)))
     with right:
         name = rates.pick_column("Look at one column", [drift.column for drift in customers.drifts], next(iter(drifts)))
-        before, after = (dataset.values(drifts[name].column).iloc[dataset.current_rows] for dataset in (old, new))
-        parts.show(charts.then_and_now(drifts[name], before, after, _source(customers)))
+        drift, words = drifts[name], customers.model.outcome.words
+        before, after = (one.values(drift.column).iloc[rows] for one, rows in zip((old, new), drift.rows, strict=True))
+        remaining = old.already[old.current_rows].any() and not old.already[drift.rows[0]].any()
+        source = _source(customers) + f" · without those who had {words.already} by the first" * bool(remaining)
+        parts.show(charts.then_and_now(drift, before, after, source))
 
 
 def moves(customers: Customers) -> None:
@@ -146,22 +147,39 @@ def moves(customers: Customers) -> None:
 
 def held_up(customers: Customers) -> None:
     model, found = customers.model, later.held_up(customers)
+    source, words = f"{customers.name} · {model.name}", model.outcome.words
     if found is None:
-        how = (
-            "Upload the longer log on the Data page to test and train on it." if model.dataset.schema.built_from else ""
-        )
-        st.info(parts.md(f"This needs ten customers or more of each kind in {listed([model.outcome.column])}. {how}"))
+        _without_outcomes(customers, source)
         return
-    judged, (low, high), words = model.report.assessment, found.interval, model.outcome.words
-    verdict = "The model has weakened" if high < judged.intervals["roc_auc"][0] else "No clear loss of accuracy"
     st.markdown(
-        f"**{verdict}**: its AUC here is {found.auc:.3f} (95% interval {low:.3f} to {high:.3f}), against "
-        f"{judged.test['roc_auc']:.3f} on the test rows. It expected a {words.rate} of "
-        f"{percent(found.rows.probability.mean())}, and the file has {percent(found.rows.labels.mean())}."
+        f"{_verdict(model, found)} It expected a {words.rate} of {percent(found.rows.probability.mean())}, and the "
+        f"file has {percent(found.rows.labels.mean())}."
     )
     if found.repeated > 0.1:
         st.caption(
             f"The first file already had {found.repeated:.0%} of these {words.people}, so this is no fresh test."
         )
-    arguments = (found.rows, model.outcome, BLUE, f"{customers.name} · {model.name} · {len(found.rows.labels):,} rows")
+    arguments = (found.rows, model.outcome, BLUE, f"{source} · {len(found.rows.labels):,} rows")
     parts.side_by_side(performance.lift(*arguments), performance.calibration(*arguments))
+
+
+def _without_outcomes(customers: Customers, source: str) -> None:
+    model, found = customers.model, later.held_up_by_absence(customers)
+    if model.dataset.schema.built_from:
+        st.info("The newest outcomes are not known yet. Upload the longer log on Data to test and train on it.")
+    elif found is None:
+        needed = f"ten customers or more of each kind in {listed([model.outcome.column])}"
+        st.info(parts.md(f"This needs {needed}. Upload the file again with them, or together with a file of outcomes."))
+    elif st.toggle(f"The {found.rows.labels.sum():,} customers who are no longer in the file have left"):
+        st.markdown(f"{_verdict(model, found)} This tests the scores that they had in the first file.")
+        about = f"{source} · {len(found.rows.labels):,} customers of the first file"
+        parts.side_by_side(performance.lift(found.rows, model.outcome, BLUE, about))
+
+
+def _verdict(model: Model, found: later.HeldUp) -> str:
+    judged, (low, high) = model.report.assessment, found.interval
+    verdict = "The model has weakened" if high < judged.intervals["roc_auc"][0] else "No clear loss of accuracy"
+    return (
+        f"**{verdict}**: its AUC here is {found.auc:.3f} (95% interval {low:.3f} to {high:.3f}), against "
+        f"{judged.test['roc_auc']:.3f} on the test rows."
+    )

@@ -8,12 +8,11 @@ from churnlab.data.logs.instacart import ITEMS_A_MONTH, ORDERS_A_MONTH
 from churnlab.data.schema import Outcome, Role
 from churnlab.errors import InputError
 from churnlab.text import distinct_names, percent
-from churnlab.ui import parts
-from churnlab.ui.stored import workspace
+from churnlab.ui import parts, stored
 from churnlab.value.assumptions import Period, ValueSource
 from churnlab.value.quadrants import Valuation
 from churnlab.workflows.customers import Customers
-from churnlab.workflows.money_defaults import default_assumptions
+from churnlab.workflows.money_defaults import currency_of, default_assumptions
 from churnlab.workflows.valuation import value_scored
 from churnlab.workspace.records import StoredDataset
 
@@ -22,14 +21,15 @@ _CONSTANT, _BANDS = "constant", "bands"
 
 
 def _save(dataset: StoredDataset, **changes: Any) -> None:
-    workspace().update_dataset(dataset.id, assumptions=workspace().dataset(dataset.id).assumptions.replace(**changes))
+    workspace = stored.workspace()
+    workspace.update_dataset(dataset.id, assumptions=workspace.dataset(dataset.id).assumptions.replace(**changes))
 
 
 def _field(dataset: StoredDataset, name: str) -> dict[str, Any]:
     return parts.saved(name, getattr(dataset.assumptions, name), lambda value: _save(dataset, **{name: value}))
 
 
-def _share(dataset: StoredDataset, name: str, otherwise: float | None = None) -> dict[str, Any]:
+def _share(dataset: StoredDataset, name: str, otherwise: float | None = None, key: str = "") -> dict[str, Any]:
     """A field that is stored as a share and typed as a percentage."""
     share = getattr(dataset.assumptions, name)
     share = otherwise if share is None else share
@@ -37,7 +37,7 @@ def _share(dataset: StoredDataset, name: str, otherwise: float | None = None) ->
     def save(typed: float | None) -> None:
         _save(dataset, **{name: None if typed is None else typed / 100})
 
-    return parts.saved(name, None if share is None else share * 100, save)
+    return parts.saved(name + key, None if share is None else share * 100, save)
 
 
 def _number_columns(dataset: StoredDataset) -> dict[str, str]:
@@ -76,30 +76,37 @@ def source_form(dataset: StoredDataset) -> None:
         options |= {f"column:{name}": label for name, label in _number_columns(dataset).items()}
     priced = next((key for key in options if key.startswith("count:")), None)
     picked = _key(current) if current else priced
-    with st.form(f"source-{dataset.id}", border=False):
-        first, second, third, fourth = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
-        index = list(options).index(picked) if picked in options else None
-        choice = first.selectbox("A customer's value comes from", list(options), index, options.__getitem__)
-        label = "Price of one, or amount for everyone" if priced else "Amount, if the same for everyone"
-        constant = second.number_input(label, 0.01, 1e12, (current.constant or current.price) if current else None)
-        period = third.selectbox(
-            "It covers", list(_PERIODS), list(_PERIODS).index(current.period) if current else 0, _PERIODS.__getitem__
-        )
-        if not fourth.form_submit_button("Use this value", type="primary"):
+    index = list(options).index(picked) if picked in options else None
+    # Outside the form, so that only the fields which this choice needs are offered.
+    label = "A customer's value comes from"
+    choice = st.selectbox(label, list(options), index, options.__getitem__, width=420) or _CONSTANT
+    kind, _, column = choice.partition(":")
+    same = current if current and _key(current) == choice else ValueSource(period="monthly" if column else "lifetime")
+    with st.form(f"source-{dataset.id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        amount, period, currency = None, same.period, dataset.assumptions.currency
+        if kind in (_CONSTANT, "count"):
+            label = "Price of one" if column else "Amount for each customer"
+            amount = st.number_input(label, 0.01, 1e12, same.constant or same.price, width=200)
+        if kind != "count":
+            period = st.selectbox("It covers", _PERIODS, list(_PERIODS).index(period), _PERIODS.__getitem__, width=200)
+        if current is None:
+            currency = st.text_input("Currency", currency, 5, placeholder="Such as € or CHF", width=200)
+        if not st.form_submit_button("Use this value", type="primary"):
             return
-    if choice == _BANDS and usual:
+    if kind == _BANDS and usual:
         source = usual.replace(period=period)
-    elif str(choice).startswith("column:"):
-        source = ValueSource(columns=(str(choice).removeprefix("column:"),), period=period)
-    elif str(choice).startswith("count:") and constant:
-        source = ValueSource(columns=(str(choice).removeprefix("count:"),), price=constant)
-    elif constant:
-        source = ValueSource(constant=constant, period=period)
+    elif kind == "column":
+        source = ValueSource(columns=(column,), period=period)
+    elif amount:
+        source = ValueSource(columns=(column,), price=amount) if column else ValueSource(constant=amount, period=period)
     else:
-        advice = "Type a price." if priced else "Choose a column that holds money, or type one amount for everyone."
-        st.error(advice, icon=":material/error:")
+        st.error("Type a price." if column else "Type an amount, or choose a column.", icon=":material/error:")
         return
-    _save(dataset, source=source)
+    _save(
+        dataset,
+        source=source,
+        currency=currency or currency_of(source, stored.dataset(dataset.id, dataset.roles).table),
+    )
     st.rerun()
 
 
@@ -127,10 +134,6 @@ def settings(dataset: StoredDataset, outcome: Outcome) -> None:
         next(columns).selectbox(
             "Months as a customer are in", labels, None, labels.__getitem__, placeholder="No such column", **setting
         )
-        help_text = "The period over which the file counts who left. It sets retention when tenure does not."
-        next(columns).number_input(
-            "Months that the outcome covers", 0.1, 600.0, step=1.0, help=help_text, **_field(dataset, "window_months")
-        )
 
 
 def cutoffs(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
@@ -141,13 +144,15 @@ def cutoffs(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> N
     # The slider reaches a few times the base rate, so that it can be set finely where the outcome is rare.
     top = min(99.0, float(round(max(rate * 500, (dataset.assumptions.risk_cutoff or 0) * 100) + 1)))
     label, help_text = f"A high {words.chance} starts at", f"By default the base rate, {percent(rate)}."
-    second.slider(label, 0.01, top, step=0.01, format="%.2f%%", help=help_text, **_share(dataset, "risk_cutoff", rate))
+    # A slider whose range changes reports a move that nobody made, so each range has a slider of its own.
+    setting = _share(dataset, "risk_cutoff", rate, key=f"-{dataset.id}-{rate}-{top}")
+    second.slider(label, 0.01, top, step=0.01, format="%.2f%%", help=help_text, **setting)
 
 
 def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
-    words = outcome.words
-    st.number_input(
-        f"Is {percent(valuation.file_rate)} your real {words.rate}? If not, type the real one in %",
+    words, (first, second) = outcome.words, st.columns([2, 1], vertical_alignment="bottom")
+    first.number_input(
+        f"Is {percent(valuation.file_rate)} your real {words.rate}? If not, type it in %",
         0.01,
         99.0,
         None,
@@ -156,3 +161,8 @@ def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Ou
         help=f"Files often hold extra {words.people} on purpose, which would inflate every amount.",
         **_share(dataset, "true_rate"),
     )
+    if outcome.kind == "loss" and not dataset.roles.outcome_days:
+        help_text = "The period that the rate and each customer's risk cover. It sets retention when tenure does not."
+        second.number_input(
+            "Over so many months", 0.1, 600.0, step=1.0, format="%g", help=help_text, **_field(dataset, "window_months")
+        )

@@ -122,9 +122,7 @@ def empty_cells(current: StoredDataset, dataset: Dataset) -> None:
         st.markdown("No column in use has an empty cell.")
         return
     labelled = shares.rename({column.name: column.label for column in current.roles.columns})
-    parts.show(
-        charts.empty_cells(labelled, len(current.roles.features), rows, f"{current.name} · {counted(rows, 'row')}")
-    )
+    parts.show(charts.empty_cells(labelled, rows, f"{current.name} · {counted(rows, 'row')}"))
     st.caption("No row is dropped for that. Models get a typical value, and are told that the cell was empty.")
 
 

@@ -52,7 +52,7 @@ def one_customer(model: Model) -> None:
         already = f" This customer has {model.outcome.words.already}." * bool(customers.already[row])
         parts.headline(f"The {model.outcome.words.chance} is {percent(found.total[0])} for {who}", detail + already)
     with left:
-        source = f"{model.stored.name} · {model.name}, cross-fitted · {who}"
+        source = f"{model.stored.name} · {model.name}, each scored unseen · {who}"
         parts.show(charts.one_customer(list(said), own, found.start[0], model.outcome, source))
     with right:
         _what_if(customers, row, own.drop(DERIVED, errors="ignore"), found.total[0])

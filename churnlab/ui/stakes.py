@@ -4,17 +4,24 @@ import streamlit as st
 
 from churnlab.charts import value as charts
 from churnlab.report import value_words
-from churnlab.ui import groups, money, parts
+from churnlab.ui import groups, later, money, parts, stored
 from churnlab.workflows.customers import Model
 from churnlab.workflows.lists import customer_list
 
 
 def show(model: Model) -> None:
-    current, dataset, outcome = model.stored, model.dataset, model.outcome
-    valuation = money.valuation_or_ask(model.own)
+    # The toolbar is full, so the choice of a file stands beside the headline.
+    row = st.container(horizontal=True, vertical_alignment="center")
+    top = row.container()
+    customers = stored.customers(model, later.pick_file(model, row, with_first=True) or model.dataset_id)
+    if not later.trusted(customers):
+        return
+    current, dataset, outcome = model.stored, customers.dataset, model.outcome
+    valuation = money.valuation_or_ask(customers)
     value_map = valuation.map
-    parts.headline(value_words.answer(valuation, outcome), value_words.detail(current, valuation, outcome))
-    source = f"{current.name} · {model.name}, cross-fitted · {len(value_map.remaining):,} customers"
+    with top:
+        parts.headline(value_words.answer(valuation, outcome), value_words.detail(current, valuation, outcome))
+    source = f"{customers.name} · {model.name}, each scored unseen · {len(value_map.remaining):,} customers"
     source += "" if model.report.assessment.beats_chance else " · no better than guessing"
     left, right = st.columns([1.35, 1])
     with left:
@@ -25,7 +32,7 @@ def show(model: Model) -> None:
             parts.show(charts.quadrants(valuation, outcome, source))
         money.cutoffs(current, valuation, outcome)
     with right:
-        groups.cards(dataset, valuation, outcome, current.name)
+        groups.cards(dataset, valuation, outcome, customers.name)
 
     left, right = st.columns([1.35, 1])
     with right:
@@ -34,7 +41,9 @@ def show(model: Model) -> None:
         parts.bullets(value_words.assumptions(current, valuation, outcome))
         everyone = value_map.customers.index
         parts.download(
-            "Download all customers", lambda: customer_list(dataset, valuation, everyone), f"{current.name} value"
+            "Download all customers",
+            lambda: customer_list(dataset, valuation, outcome.words, everyone),
+            f"{customers.name} value",
         )
     if value_map.value_cutoff is not None:
         with left:

@@ -20,17 +20,21 @@ class Group:
     position: str
     action: str
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.position.lower()})"
+
 
 _LOSS_QUADRANTS = (
-    Group(0, "Rescue", "High value, high risk", "Call them first, with a personal offer."),
-    Group(1, "Nurture", "High value, low risk", "Thank and serve them well. No discount is needed."),
-    Group(2, "Nudge", "Low value, high risk", "Reach them cheaply, by e-mail or in the app."),
+    Group(0, "Rescue", "High value, high risk", "Call them first, where an offer pays."),
+    Group(1, "Nurture", "High value, low risk", "Thank and serve them well. Few need an offer."),
+    Group(2, "Nudge", "Low value, high risk", "Most repay only a cheap contact, such as e-mail."),
     Group(3, "Maintain", "Low value, low risk", "Spend nothing on retention. Look for upgrades."),
 )
 _GAIN_QUADRANTS = (
-    Group(0, "Pursue", "High value, likely to buy", "Call them first, with a personal offer."),
-    Group(1, "Nurture", "High value, unlikely to buy", "Keep them close, and do not push this offer."),
-    Group(2, "Nudge", "Low value, likely to buy", "Reach them cheaply, by e-mail or by post."),
+    Group(0, "Pursue", "High value, likely to buy", "Call them first, where an offer pays."),
+    Group(1, "Nurture", "High value, unlikely to buy", "Keep them close. Few will take this offer."),
+    Group(2, "Nudge", "Low value, likely to buy", "Most repay only a cheap contact, such as a letter."),
     Group(3, "Maintain", "Low value, unlikely to buy", "Leave them out of this campaign."),
 )
 _LOSS_BANDS = (
@@ -97,7 +101,12 @@ def map_value(
     value: pd.Series, probability: Array, already: Array, percentile: int, risk_cutoff: float, loss: bool
 ) -> ValueMap:
     """High value lies above the percentile of the remaining customers; high risk starts at its cut-off."""
-    high_value = value_cutoff(value[~already].to_numpy(), percentile)
+    values = value[~already].to_numpy()
+    high_value = value_cutoff(values, percentile)
+    # Many can pay the very price at the cut-off. They go to the side that comes nearer to the percentile.
+    if high_value is not None and (lower := values[values < high_value]).size:
+        low_with, low_without = 100 * np.mean(values <= high_value), 100 * len(lower) / len(values)
+        high_value = float(lower.max()) if percentile - low_without + 1 < low_with - percentile else high_value
     return map_at(value, probability, already, high_value, risk_cutoff, loss)
 
 

@@ -15,7 +15,7 @@ from churnlab.data.table import Table
 from churnlab.data.understanding import understand, with_choices
 from churnlab.errors import InputError
 from churnlab.text import unused, upper_first
-from churnlab.workflows.money_defaults import default_assumptions
+from churnlab.workflows.money_defaults import currency_of, default_assumptions
 from churnlab.workspace.records import Request, StoredDataset, now
 from churnlab.workspace.store import Workspace, table_id
 
@@ -41,6 +41,7 @@ def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequ
     check_usable(schema)
     table, known = upload.table, recognise(upload.table.cells.columns)
     recognised = "Instacart" if schema.built_from == "instacart" else known.name if known else None
+    usual = default_assumptions(schema)
     stored = StoredDataset(
         id=table_id(table),
         name=unused(recognised or _plain_name(files[0].name), [dataset.name for dataset in workspace.datasets()]),
@@ -50,7 +51,7 @@ def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequ
         notes=table.notes,
         recognised_as=recognised,
         roles=schema,
-        assumptions=default_assumptions(schema),
+        assumptions=usual.replace(currency=usual.currency or currency_of(usual.source, table)),
         origin=upload.origin,
     )
     stored = workspace.add_dataset(stored, table, files)

@@ -1,7 +1,7 @@
 """Keep a later file beside its dataset, and set it against the first: who has moved, and how the model held up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from churnlab.data.outcome import FEWEST_PER_CLASS, UNLABELLED
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.intervals import Interval, bootstrap, interval
+from churnlab.record import Array
 from churnlab.text import listed, unused, upper_first
+from churnlab.value.lifetime import at_true_rate
 from churnlab.value.quadrants import Valuation
 from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.lists import with_file_columns
@@ -101,21 +103,50 @@ class HeldUp:
     rows: Scored
     auc: float
     interval: Interval
-    repeated: float
+    repeated: float = 0.0
 
 
 def held_up(customers: Customers) -> HeldUp | None:
     """None without enough outcomes of both kinds."""
-    return customers.memo("held up", lambda: _held_up(customers))
+    return customers.memo("held up", lambda: _held_up(customers), customers.model.assumptions.true_rate)
+
+
+def gone(customers: Customers) -> pd.Series:
+    """By row of the first file, for those who had not had the outcome: whether this file lacks them."""
+    first = customers.model.dataset
+    rows = first.latest_rows[~first.already[first.latest_rows]]
+    return pd.Series(np.isin(rows, customers.previous, invert=True), rows)
+
+
+def held_up_by_absence(customers: Customers) -> HeldUp | None:
+    """If an export holds only today's customers, those who are missing from it have left."""
+    model = customers.model
+    if not model.loss or customers.dataset.ids is None or model.dataset.ids is None:
+        return None
+
+    def tested() -> HeldUp | None:
+        left = gone(customers)
+        return _tested(left.to_numpy(int), model.own.probability[left.index], np.arange(len(left)))
+
+    return customers.memo("held up by absence", tested)
 
 
 def _held_up(customers: Customers) -> HeldUp | None:
-    known = customers.labels != UNLABELLED
+    model, known, ids = customers.model, customers.labels != UNLABELLED, customers.dataset.ids
     labels, probability = customers.labels[known], customers.probability[known]
+    file_rate, true_rate = model.dataset.rate, model.assumptions.true_rate
+    # A later file may be oversampled like the first, or be the real population.
+    if true_rate and known.any() and abs(labels.mean() - true_rate) < abs(labels.mean() - file_rate):
+        probability = at_true_rate(probability, file_rate, true_rate)
+    customer = np.arange(len(labels)) if ids is None else pd.factorize(ids[known], use_na_sentinel=False)[0]
+    found = _tested(labels, probability, customer)
+    return found and replace(
+        found, repeated=customers.carried_over(model.dataset.already)[customers.labels == 1].mean()
+    )
+
+
+def _tested(labels: Array, probability: Array, customer: Array) -> HeldUp | None:
     if np.bincount(labels, minlength=2).min() < FEWEST_PER_CLASS:
         return None
-    ids = customers.dataset.ids
-    customer = np.arange(len(labels)) if ids is None else pd.factorize(ids[known], use_na_sentinel=False)[0]
     draws = bootstrap(labels, probability, 0.5, customer, paired=False)["roc_auc"]
-    repeated = customers.carried_over(customers.model.dataset.already)[customers.labels == 1].mean()
-    return HeldUp(Scored(labels, probability), rank_auc(labels, probability), interval(draws), repeated)
+    return HeldUp(Scored(labels, probability), rank_auc(labels, probability), interval(draws))

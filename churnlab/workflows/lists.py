@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.schema import Role
+from churnlab.data.schema import Role, Words
 from churnlab.text import unused
 from churnlab.value.quadrants import Valuation
 
@@ -18,9 +18,9 @@ def identities(dataset: Dataset, fallback: str = ROW) -> pd.DataFrame:
     return dataset.table.cells[ids] if ids else pd.DataFrame({fallback: np.arange(1, dataset.rows + 1)})
 
 
-def customer_list(dataset: Dataset, valuation: Valuation, rows: pd.Index) -> pd.DataFrame:
+def customer_list(dataset: Dataset, valuation: Valuation, words: Words, rows: pd.Index) -> pd.DataFrame:
     """These customers with their figures and the file's own columns, the largest stake first."""
-    words, measure = dataset.schema.required_outcome().words, valuation.assumptions.measure
+    measure = valuation.assumptions.measure
     chosen = valuation.map.customers.loc[rows].sort_values(["stake", "value"], ascending=False)
     figures = pd.DataFrame(
         {

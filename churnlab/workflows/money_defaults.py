@@ -2,9 +2,11 @@
 
 import re
 
+from churnlab.data.cells import currency_in
 from churnlab.data.known import KnownFile, recognise
 from churnlab.data.periods import MONTH_DAYS
 from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.table import Table
 from churnlab.text import readable
 from churnlab.value.assumptions import Assumptions, Period, ValueSource
 
@@ -33,6 +35,10 @@ def default_assumptions(schema: Schema) -> Assumptions:
     if schema.outcome_days:
         return assumptions.replace(window_months=max(round(schema.outcome_days / MONTH_DAYS, 1), 0.1))
     return assumptions
+
+
+def currency_of(source: ValueSource | None, table: Table) -> str:
+    return currency_in(table.cells[source.columns[0]]) if source and source.columns else ""
 
 
 def _known_assumptions(known: KnownFile, schema: Schema) -> Assumptions:

@@ -13,6 +13,7 @@ from churnlab.data.files.grid import File
 from churnlab.data.intake import read_upload
 from churnlab.data.later_outcomes import later_labels
 from churnlab.data.logs.built import RECENCY
+from churnlab.data.logs.instacart import ORDERS, PAUSE_DAYS
 from churnlab.data.matching import loose_ids
 from churnlab.data.origin import NO_COLUMN, Purchases
 from churnlab.data.outcome import UNLABELLED
@@ -66,7 +67,7 @@ def _from_table(
     if table_id(table) in (campaign.dataset, campaign.proposal.table):
         raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")
     if roles.built_from == "instacart" and find_name(table.cells, "order_number"):
-        raise InputError(f"These orders have no dates. Give a table of customers with {listed([outcome.column])}.")
+        return _from_orders(table, source, keys, answers)
     id_column = _id_column(table, roles.id_column, keys, answers)
     ids, notes = (
         (table.cells[id_column].astype("str"), ()) if id_column else (_by_order(table, source, outcome), (_BY_ORDER,))
@@ -129,7 +130,7 @@ def _ask_column(choices: dict[str, str], words: Words) -> str:
     if not choices:
         return NO_COLUMN
     nothing = {NO_COLUMN: "None: it only counts who is in the file"}
-    raise Question(f"Which column says who {words.positive.lower()}?", "target", choices | nothing)
+    raise Question(f"Which column says who {words.positive.lower()}?", "target", nothing | choices)
 
 
 def _id_column(table: Table, name: str | None, keys: pd.Series, answers: Answers) -> str | None:
@@ -163,3 +164,23 @@ def _from_log(workspace: Workspace, earlier: Purchases, start: date, files: Sequ
     notes = [f"A customer counts as left who bought nothing in the {counted(days, 'day')} after {day_name(start)}."]
     notes += [f"The outcome takes {window} days to show."] * (days < window)
     return Seen(cells.iloc[:, 0].astype("str"), silent.to_numpy(int), tuple(notes), days < window, sparse=True)
+
+
+def _from_orders(table: Table, source: Dataset, keys: pd.Series, answers: Answers) -> Seen:
+    """Instacart's outcome is the gap before each customer's first order since the list."""
+    gap = find_name(table.cells, "days_since_prior_order") or required_name(table.cells, "days_since_prior")
+    ids = loose_ids(table.cells[required_name(table.cells, "user_id")].astype("str"))
+    number, days = (
+        to_numbers(table.cells[n], table.decimal) for n in (required_name(table.cells, "order_number"), gap)
+    )
+    listed_with = source.table.cells.iloc[source.latest_rows]
+    had = to_numbers(listed_with[ORDERS], ".").set_axis(loose_ids(listed_with.iloc[:, 0].astype("str")))
+    since, members = number - ids.map(had.groupby(level=0).max()), loose_ids(keys)
+    next_gap = members.map(days[since == 1].groupby(ids).max())
+    if not (since > 0).any() or (next_gap.isna() & members.isin(ids[since > 0])).any():
+        raise InputError("Give a file that has every order since the list was made.")
+    if next_gap.isna().any() and answers.missing != "yes":
+        question = f"{next_gap.isna().sum():,} of the campaign's customers have not ordered since. Have they paused?"
+        raise Question(question, "missing", {"yes": f"Yes: the file ends {PAUSE_DAYS} days or more after the list"})
+    note = f"A customer counts as paused whose next order took {PAUSE_DAYS} days or more, or has not come."
+    return Seen(keys, (~(next_gap < PAUSE_DAYS)).to_numpy(int), (note,))

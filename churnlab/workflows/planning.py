@@ -82,7 +82,7 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
     choice = Choice.among(everyone[eligible], brief, terms, seed)
     affordable = terms.affordable(brief.budget)
     reach = 1.0 if affordable is None else affordable / (1 - brief.control_share) / max(eligible.sum(), 1)
-    unmeasured = [campaign for campaign in campaigns if not campaign.proposal.forecast.controls]
+    contacts = choice.chosen.index[~choice.chosen["control"]]
     proposal = Proposal(
         run=model.run.id,
         model=model.report.key,
@@ -96,7 +96,7 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         forecast=choice.forecast,
         backtest=_backtest(audience, brief, terms, reach),
         left_off={reason: count for reason, count in left_off.items() if count},
-        overlap=holds.in_campaigns(customers, unmeasured, controls=False)[choice.chosen.index].sum(),
+        overlap=holds.in_campaigns(customers, campaigns, controls=False)[contacts].sum(),
         as_of=customers.as_of,
     )
     return Plan(audience, proposal, choice.chosen, everyone.index[lapsed], campaigns)

@@ -16,8 +16,9 @@ from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Solution
 from churnlab.text import listed, unused
+from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows.lists import identities, with_file_columns
-from churnlab.workspace.records import Run, SegmentRun
+from churnlab.workspace.records import Run, SegmentRun, StoredDataset
 from churnlab.workspace.store import Workspace
 
 
@@ -26,6 +27,22 @@ def segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
     if not isinstance(run, SegmentRun):
         raise InputError(f"{listed([run.name])} is a model. Give a run of churnlab segment.")
     return run
+
+
+def true_rate_of(run: SegmentRun, stored: StoredDataset) -> float | None:
+    """It belongs to the dataset's current outcome."""
+    return stored.assumptions.true_rate if run.request.roles.outcome == stored.roles.outcome else None
+
+
+def shown_solution(run: SegmentRun, stored: StoredDataset) -> Solution:
+    """The chosen one. Where the file is oversampled, it has the rates of the real population."""
+    solution, true_rate = run.sweep.solution(run.k), true_rate_of(run, stored)
+    rates = np.ma.masked_invalid(np.array([profile.outcome_rate for profile in solution.profiles], dtype=float))
+    if true_rate is None or not 0 < (file_rate := np.ma.average(rates, weights=solution.sizes)) < 1:
+        return solution
+    shifted = at_true_rate(rates, file_rate, true_rate)
+    pairs = zip(solution.profiles, shifted, strict=True)
+    return solution.replace(profiles=[p.replace(outcome_rate=p.outcome_rate and rate) for p, rate in pairs])
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from churnlab.data.cells import to_numbers
 from churnlab.data.dataset import Dataset
+from churnlab.data.logs.instacart import DAYS
 from churnlab.data.outcome import UNLABELLED
 from churnlab.errors import InputError
 from churnlab.record import Array
@@ -70,7 +71,11 @@ def map_like(
 def _amounts(dataset: Dataset, source: ValueSource) -> Array:
     if absent := [name for name in source.columns if name not in dataset.table.cells]:
         raise InputError(f"The file lacks {listed(absent)}, which says what a customer is worth. Export it again.")
-    return amounts(source, _numbers(dataset, source.columns))
+    found = amounts(source, _numbers(dataset, source.columns))
+    if source.price and dataset.schema.built_from == "instacart":
+        # Two orders in three days are not ten a month. A first month counts what was really ordered.
+        return np.asarray(found * _numbers(dataset, [DAYS])[:, 0].clip(1, 30) / 30)
+    return found
 
 
 def _retention(dataset: Dataset, assumptions: Assumptions) -> Retention:

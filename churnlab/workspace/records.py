@@ -262,7 +262,7 @@ class Readout(Record):
 class Proposal(Record):
     """A plan's figures, and all that they rest on. `table` is the hash of the dataset, or of a later file.
 
-    `left_off` counts the customers who are not eligible, by reason. `overlap` counts the chosen who are on an
+    `left_off` counts the customers who are not eligible, by reason. `overlap` counts the contacts who are on an
     earlier list. `as_of` is the last day of a log.
     """
 
@@ -280,6 +280,12 @@ class Proposal(Record):
     left_off: dict[str, int]
     overlap: int
     as_of: date | None
+
+    def measured_acceptance(self, effect: Effect) -> float | None:
+        """The acceptance at which the plan would have expected this effect. None unless it clearly worked."""
+        if effect.verdict != "it worked" or not self.forecast.effect:
+            return None
+        return round(min(1.0, self.terms.acceptance * abs(effect.difference.value) / self.forecast.effect), 2)
 
 
 class Campaign(Item):

@@ -62,6 +62,7 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     tab.go("Value")
     check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
     if name == "Telco":
+        try_a_true_rate(tab, workspace)
         next_month(tab, path, contacts, tmp_path / "february.csv")
     assert tab.foreign_requests(server) == []
     assert server.addresses() == {"127.0.0.1"}
@@ -87,6 +88,17 @@ def list_within_a_budget(tab, workspace, path):
     assert tab.errors() == tab.clipped() == []
     assert tab.download(button).read_bytes() == content
     return contacts["customerID"]
+
+
+def try_a_true_rate(tab, workspace):
+    """It moves the range of the cut-off's slider, which must not count as a choice."""
+    box = tab.page.get_by_role("spinbutton", name="your real")
+    for typed, cutoff in (("2", "2.0%"), ("", "26.5%")):
+        box.fill(typed)
+        box.press("Enter")
+        tab.sees(f"(cut-off {cutoff})")
+        tab.settle()
+    assert workspace.datasets()[0].assumptions.risk_cutoff is None
 
 
 def next_month(tab, path, contacts, later):

@@ -2,17 +2,23 @@
 
 from io import BytesIO
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from pptx import Presentation
 
 from churnlab.data.export import to_csv, to_excel
+from churnlab.progress import Progress
+from churnlab.report import campaign_words
 from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
-from churnlab.report.summary import build_report
+from churnlab.report.summary import build_report, segments_report
 from churnlab.workflows.campaigns import campaign_list, make_campaign
-from tests.support import HOSTILE, hostile, opened, planned, shuffled
+from churnlab.workflows.runs import segment
+from churnlab.workspace.records import SegmentRequest
+from tests.support import HOSTILE, hostile, opened, planned, shuffled, store
+from tests.workflows.readouts import readout, started
 
 
 def cells_of(content):
@@ -75,3 +81,43 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
     for report in (unpriced, guessing):
         assert report.headline in text_of(Presentation(BytesIO(to_pptx(report))))
         assert report.headline.encode() in to_html(report)
+
+
+def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_loss(workspace, model, customers):
+    campaign, contacts, controls = started(workspace, model)
+    workspace.update_dataset(model.dataset_id, assumptions=model.assumptions.replace(currency="€"))
+
+    def report_after(leavers):
+        readout(workspace, campaign, customers.assign(Churn=customers["Customer ID"].isin(leavers)))
+        report = build_report(model.own, workspace.campaigns.get(campaign.id))
+        return report, {label: value for label, value, _ in report.figures}["Measured profit"]
+
+    report, profit = report_after(contacts[::10] + controls[::10])
+    assert (report.headline[:9], profit, report.sections[0].topic) == ("Too early", "Not yet clear", "Did it work?")
+    report, profit = report_after(contacts[:5] + controls[:45])
+    assert (report.headline[:9], profit[0]) == ("It worked", "€")
+    assert f"matches {0.3 * 40 / campaign.proposal.forecast.moved:.0%}" in report.findings["The result"]
+
+
+def test_a_plan_for_a_handful_is_not_backtested(model):
+    proposal = planned(model.own, budget=10, contact_cost=1, offer_cost=0).proposal
+    assert "Too few test customers" in campaign_words.detail(proposal)
+    assert "Too few" not in campaign_words.detail(planned(model.own, contact_cost=1, offer_cost=0).proposal)
+
+
+def test_segments_have_slides_of_their_own_at_the_true_rate(workspace, customers):
+    def found(frame):
+        stored = store(workspace, frame)
+        return stored, segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=3, largest_k=3), Progress())
+
+    stored, run = found(customers)
+    stored = stored.replace(assumptions=stored.assumptions.replace(true_rate=0.02))
+    deck, solution = Presentation(BytesIO(to_pptx(segments_report(run, stored)))), run.sweep.solution(3)
+    charts, second = charts_of(deck), solution.profiles[1]
+    assert list(charts) == ["Segments", "Segment A", "Segment B", "Segment C"]
+    rates = charts["Segments"].series[0].values[::-1]
+    assert np.average(rates, weights=solution.sizes) == pytest.approx(0.02, rel=0.15)
+    assert charts["Segment B"].series[0].values[-1] == round(second.traits[second.top[0]].effect, 2)
+    assert "has the highest churn rate" in text_of(deck)
+    stored, run = found(shuffled(customers))
+    assert segments_report(run, stored).headline.endswith("cannot be told apart")

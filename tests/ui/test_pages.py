@@ -59,7 +59,8 @@ def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
     widget(app.number_input, "Amount").set_value(50)
     app = sound(widget(app.button, "Use this value").click().run())
     assert len(app.metric) == 3
-    widget(app.selectbox, "A customer's value").select("column:Fee")
+    widget(app.selectbox, "A customer's value").select("column:Fee").run()
+    assert not any(field.label.startswith("Amount") for field in app.number_input)
     app = sound(widget(app.button, "Use this value").click().run())
     assert len(app.metric) == 4
     widget(app.number_input, "Margin").set_value(25).run()

@@ -81,6 +81,13 @@ def test_quadrants_by_hand():
     ]
 
 
+@pytest.mark.parametrize(("percentile", "high"), [(70, 35), (85, 10), (95, 10)])
+def test_those_at_the_cut_off_go_to_the_nearer_side(percentile, high):
+    fees = pd.Series([30.0] * 65 + [55.0] * 25 + [65.0] * 10)
+    totals = map_value(fees, np.full(100, 0.5), np.zeros(100, bool), percentile, 0.3, loss=True).totals
+    assert totals[0].customers == high
+
+
 @pytest.mark.parametrize(("levels", "groups"), [(1, 3), (2, 4), (500, 4)])
 def test_groups_add_up_to_the_totals(levels, groups):
     rng = np.random.default_rng(levels)

@@ -13,7 +13,7 @@ from churnlab.workflows.campaigns import campaign_list, lapsed_list, make_campai
 from churnlab.workflows.do_not_contact import add_do_not_contact
 from churnlab.workflows.planning import audience_of
 from churnlab.workflows.readouts import release
-from churnlab.workflows.scoring import score_table
+from churnlab.workflows.scoring import ranked_scores, score_table
 from churnlab.workflows.valuation import value_scored
 from tests.support import (
     dataset_of,
@@ -81,7 +81,7 @@ def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(w
 
 def test_a_list_without_controls_holds_nobody_and_its_contacts_are_counted(model):
     contacts = make_campaign(planned(model.own, budget=4000, control_share=0)).proposal.forecast.contacts
-    assert planned(model.own).proposal.overlap == contacts > 0
+    assert planned(model.own, control_share=0).proposal.overlap == contacts > 0
 
 
 def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(workspace, customers):
@@ -226,6 +226,28 @@ def test_new_outcomes_show_how_the_model_held_up(model, customers):
     assert later.held_up(later_of(model, shuffled(fresh))).interval[1] < low < found.interval[1]
     assert (found.repeated, later.held_up(later_of(model, customers.iloc[::-1])).repeated) == (0, 1)
     assert later.held_up(later_of(model, fresh.drop(columns="Churn"))) is None
+
+
+def test_a_real_population_is_held_against_the_true_rate_and_absence_can_be_the_outcome(workspace, model, customers):
+    workspace.update_dataset(model.dataset_id, assumptions=model.assumptions.replace(true_rate=0.03))
+    fresh = simulate_customers(3000, seed=1).assign(**{"Customer ID": range(3000)})
+    real = fresh[(fresh["Churn"] == "No") | (fresh.index % 10 == 0)]
+    for frame in (fresh, real):
+        rows = later.held_up(later_of(model, frame)).rows
+        assert rows.probability.mean() == pytest.approx(rows.labels.mean(), rel=0.3)
+    assert ranked_scores(later_of(model, real))["Probability"].mean() == pytest.approx(0.03, rel=0.3)
+    stayers = customers.assign(score=model.own.probability).query("Churn == 'No'").sort_values("score")
+    export = later_of(model, stayers.iloc[:-40].drop(columns=["Churn", "score"]))
+    assert (later.held_up_by_absence(export).auc, later.gone(export).sum()) == (1, 40)
+    # The chart of a column sets like against like.
+    contract = next(drift for drift in export.drifts if drift.column.name == "Contract")
+    assert set(contract.rows[0]) == set(stayers.index)
+
+
+def test_outcomes_in_a_file_of_their_own_may_have_any_heading(model, customers):
+    files = {"a.csv": customers.drop(columns="Churn"), "b.csv": customers[["Churn"]].set_axis(["Result"], axis=1)}
+    with on_disk(files) as both:
+        assert (later.read_later(model, both, Reading()).labels == model.dataset.labels).all()
 
 
 def test_only_customers_who_changed_move_between_groups(workspace, model, customers):

@@ -4,25 +4,10 @@ import pytest
 
 from churnlab.errors import InputError, Question
 from churnlab.workflows.answers import Answers, read_outcomes
-from churnlab.workflows.campaigns import make_campaign
 from churnlab.workflows.randomised import Prices, read_test
 from churnlab.workflows.readouts import read_out, remove_readout
 from tests.support import monthly_rows, on_disk, opened, planned, purchase_log, real_file
-
-
-def started(workspace, model):
-    campaign = make_campaign(planned(model.own, budget=200, contact_cost=1, offer_cost=0, control_share=0.5))
-    members = workspace.campaigns.table(campaign)
-    return campaign, members["key"][~members["control"]].tolist(), members["key"][members["control"]].tolist()
-
-
-def readout(workspace, campaign, content, **answers):
-    with on_disk({"outcomes.csv": content}) as files:
-        return read_out(workspace, campaign, files, Answers(**answers))
-
-
-def counts(found):
-    return [(arm.events, arm.customers, arm.unknown) for arm in (found.effect.contacts, found.effect.controls)]
+from tests.workflows.readouts import counts, readout, started
 
 
 def test_the_same_outcomes_in_every_form(workspace, model, customers):
@@ -82,6 +67,14 @@ def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_contro
         readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
     with pytest.raises(InputError, match="must cover both"):
         readout(workspace, campaign, table.head(100), missing="no")
+
+
+def test_a_second_file_may_not_lose_the_leavers(workspace, model, customers):
+    campaign, contacts, _ = started(workspace, model)
+    outcomes = customers[["Customer ID"]].assign(Churn=customers["Customer ID"].isin(contacts[:20]))
+    files = {"export.csv": customers[~outcomes["Churn"]].drop(columns="Churn"), "outcomes.csv": outcomes}
+    with on_disk(files) as both, pytest.raises(InputError, match=r"has 20 IDs that “export\.csv” lacks"):
+        read_out(workspace, campaign, both, Answers(missing="unknown"))
 
 
 def test_without_ids_customers_go_by_their_row(workspace, customers):

@@ -36,6 +36,12 @@ def test_tic_sums_its_premium_bands(workspace):
     assert valued(workspace, TIC).map.customers["value"][0] == pytest.approx((2999.5 + 749.5) * 31.1723 / 12, rel=1e-5)
 
 
+@pytest.mark.parametrize(("written", "sign"), [("{} €", "€"), ("CHF {}", "CHF"), ("{}", "")])
+def test_the_currency_is_the_one_in_the_cells(workspace, customers, written, sign):
+    billed = customers.assign(**{"Monthly bill": customers["Monthly bill"].map(written.format)})
+    assert store(workspace, billed).assumptions.currency == sign
+
+
 def test_no_money_is_invented(customers):
     dataset = dataset_of(customers.rename(columns={"Monthly bill": "Balance"}))
     with pytest.raises(InputError, match="what a customer is worth"):
@@ -46,7 +52,7 @@ def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
     dataset = dataset_of(pd.concat([customers, customers.head(5)]).rename(columns={"Region": "Status"}))
     valuation = value_customers(dataset, np.linspace(0.01, 0.9, dataset.rows), default_assumptions(dataset.schema))
     assert (len(valuation.map.customers), valuation.repeated_rows) == (len(customers), 5)
-    listed = customer_list(dataset, valuation, valuation.map.remaining.index)
+    listed = customer_list(dataset, valuation, dataset.schema.outcome.words, valuation.map.remaining.index)
     assert listed.columns.is_unique
     assert listed["Revenue at risk"].is_monotonic_decreasing
     assert set(listed["Customer ID"]) == set(customers["Customer ID"][customers["Churn"] == "No"])

@@ -38,13 +38,14 @@ class Part:
         return replace(self, table=replace(self.table, cells=cells, notes=self.table.notes + notes))
 
 
-def combine(parts: Sequence[Part], target: str | None) -> Table:
+def combine(parts: Sequence[Part], target: str | None, lose_none: bool = False) -> Table:
+    """The widest table says who the customers are. With `lose_none`, another one may not have more."""
     if len(parts) == 1:
         return parts[0].table
     decimal = _one_decimal_mark(parts)
     tables = [part for part in parts if part.cells.shape[1] > 1]
     for labels in (part for part in parts if part.cells.shape[1] == 1):
-        tables = _with_labels(tables, labels)
+        tables = _with_labels(tables, labels, target)
     # The widest comes first, so that others are added to it. Parts of one width keep their order.
     groups: list[list[Part]] = []
     for part in sorted(tables, key=lambda part: -part.cells.shape[1]):
@@ -55,7 +56,7 @@ def combine(parts: Sequence[Part], target: str | None) -> Table:
     order = [id(part) for part in tables]
     whole, *others = (_stack(sorted(group, key=lambda part: order.index(id(part)))) for group in groups)
     for other in others:
-        whole = _join(whole, other)
+        whole = _join(whole, other, lose_none)
     return replace(whole.table, decimal=decimal)
 
 
@@ -70,7 +71,7 @@ def _one_decimal_mark(parts: Sequence[Part]) -> DecimalMark:
     return "," if with_comma else "."
 
 
-def _with_labels(tables: list[Part], labels: Part) -> list[Part]:
+def _with_labels(tables: list[Part], labels: Part, target: str | None) -> list[Part]:
     """A single column belongs, by row order, to the one table of its length that has no outcome."""
     rows, outcomes = len(labels.cells), [suggest_target(part.table) for part in tables]
     same_length = [i for i, part in enumerate(tables) if len(part.cells) == rows]
@@ -82,7 +83,7 @@ def _with_labels(tables: list[Part], labels: Part) -> list[Part]:
             f"without outcomes must have as many rows ({lengths}). Upload one pair, or put the outcomes in the table."
         )
     part, known = tables[fitting[0]], recognise(tables[fitting[0]].cells.columns)
-    heading = labels.cells.columns[0] if labels.named else known.outcome.column if known else "Outcome"
+    heading = target or (labels.cells.columns[0] if labels.named else known.outcome.column if known else "Outcome")
     name = outcomes[fitting[0]] or next(filter(None, outcomes), None) or unused(heading, part.cells.columns)
     note = f"The outcomes in {listed([labels.name])} were matched to {listed([part.name])} by row order."
     joined = part.with_cells(part.cells.assign(**{name: labels.cells.iloc[:, 0]}), *labels.table.notes, note)
@@ -118,7 +119,7 @@ def _stack(parts: list[Part]) -> Part:
     return Part(widest.name, Table(pd.concat(frames, ignore_index=True), widest.table.decimal, tuple(notes)))
 
 
-def _join(whole: Part, other: Part) -> Part:
+def _join(whole: Part, other: Part, lose_none: bool) -> Part:
     """Add the columns of `other` to the rows of `whole` that have the same ID."""
     key = customer_id(suggest_columns(whole.table))
     if key is None or name_key(key) not in other.keys or counts_rows(key):
@@ -127,6 +128,11 @@ def _join(whole: Part, other: Part) -> Part:
     found, absent = theirs.isin(ours), ~ours.isin(theirs)
     if found.mean() < 0.5:
         raise _unrelated(whole, other)
+    if lose_none and not found.all():
+        raise InputError(
+            f"{listed([other.name])} has {counted((~found).sum(), 'ID')} that {listed([whole.name])} lacks, which "
+            "would be lost. Remove one of the two files."
+        )
     if not theirs.is_unique:
         raise InputError(
             f"{listed([other.name])} has several rows for one {listed([key])}, so it cannot be joined to "

@@ -31,15 +31,15 @@ from churnlab.text import counted, listed, percent
 # The files give no gap above this, so it is the longest silence that they can show.
 PAUSE_DAYS = 30
 PAUSED = "Paused"
-ORDERS_A_MONTH, ITEMS_A_MONTH = "Orders a month", "Items a month"
+ORDERS, DAYS, ORDERS_A_MONTH, ITEMS_A_MONTH = "Orders", "Days as a customer", "Orders a month", "Items a month"
 # In a file that was cut by order, a history that looks whole may just have lost its end.
-_MOST_BROKEN = 0.1
+MOST_BROKEN = 0.1
 
 _PACE = "30 / if(avg(gap) < 1, 1, avg(gap))"
 # `back` is 1 for the latest order that counts.
 _HISTORY = (
-    Feature("Orders", "count(*)", "So far"),
-    Feature("Days as a customer", "coalesce(sum(gap), 0)", f"A gap counts for {PAUSE_DAYS} days at most"),
+    Feature(ORDERS, "count(*)", "So far"),
+    Feature(DAYS, "coalesce(sum(gap), 0)", f"A gap counts for {PAUSE_DAYS} days at most"),
     Feature(ORDERS_A_MONTH, _PACE, "From the average gap"),
     Feature("Days between orders", "avg(gap)", "On average"),
     Feature("Last gap in days", "max(if(back = 1, gap, NULL))", "Before the latest order"),
@@ -114,7 +114,7 @@ def _customers(db: Database, tables: Tables, learn: bool) -> Built:
     customers, broken, single = row(
         db, "SELECT count(*), count_if(NOT whole), count_if(whole AND orders = 1) FROM people"
     )
-    sound = learn and broken <= _MOST_BROKEN * customers
+    sound = learn and broken <= MOST_BROKEN * customers
     features = _HISTORY + _BASKETS * bool(tables.lines)
     features += last_orders("order", gap="gap", **({"items": "items"} if tables.lines else {}))
     past, now = _histories(db, features, sound)

@@ -21,7 +21,7 @@ from churnlab.workspace.records import StoredDataset
 _MOST_VALUES = 1000
 
 
-def _save(dataset: StoredDataset, **changes: Any) -> None:
+def save(dataset: StoredDataset, **changes: Any) -> None:
     workspace().update_dataset(dataset.id, brief=workspace().dataset(dataset.id).brief.replace(**changes))
 
 
@@ -29,14 +29,14 @@ def amounts(dataset: StoredDataset, guessed: Terms, places: list[Any]) -> None:
     currency = dataset.assumptions.currency
 
     def amount(place: Any, name: str, label: str, placeholder: str, help_text: str) -> None:
-        setting = parts.saved(name, getattr(dataset.brief, name), lambda value: _save(dataset, **{name: value}))
+        setting = parts.saved(name, getattr(dataset.brief, name), lambda value: save(dataset, **{name: value}))
         place.number_input(
             label, 0.0, MOST_MONEY, None, 1.0, "%.2f", placeholder=placeholder, help=help_text, **setting
         )
 
     def share(place: Any, name: str, label: str, most: float, help_text: str) -> None:
         setting = parts.saved(
-            name, getattr(dataset.brief, name) * 100, lambda value: _save(dataset, **{name: value / 100})
+            name, getattr(dataset.brief, name) * 100, lambda value: save(dataset, **{name: value / 100})
         )
         place.number_input(f"{label} (%)", 0.0, most, step=5.0, format="%g", help=help_text, **setting)
 
@@ -67,7 +67,7 @@ def filters(dataset: StoredDataset, audience: Audience) -> None:
     labels = distinct_names(labels)
 
     def choose(names: list[str]) -> None:
-        _save(dataset, filters=[current.get(name, Filter(column=name)) for name in names])
+        save(dataset, filters=[current.get(name, Filter(column=name)) for name in names])
 
     setting = parts.saved("filter-columns", list(current), choose)
     st.multiselect("Only customers with a certain", labels, None, labels.__getitem__, placeholder="Everyone", **setting)
@@ -78,11 +78,11 @@ def filters(dataset: StoredDataset, audience: Audience) -> None:
 
 def _one_filter(dataset: StoredDataset, one: Filter, label: str, cells: pd.Series) -> None:
     def field(name: str, shown: Any) -> dict[str, Any]:
-        def save(value: Any) -> None:
+        def change(value: Any) -> None:
             kept = workspace().dataset(dataset.id).brief.filters
-            _save(dataset, filters=[f.replace(**{name: value}) if f.column == one.column else f for f in kept])
+            save(dataset, filters=[f.replace(**{name: value}) if f.column == one.column else f for f in kept])
 
-        return parts.saved(f"filter-{name}-{one.column}", shown, save)
+        return parts.saved(f"filter-{name}-{one.column}", shown, change)
 
     if pd.api.types.is_float_dtype(cells):
         for place, end, word in zip(st.columns(2), ("low", "high"), ("at least", "at most"), strict=True):
@@ -97,11 +97,11 @@ def refusals(dataset: StoredDataset, audience: Audience) -> None:
     found, ignored = customers.history.opted_out(), dataset.brief.not_opt_outs
     for name, rows in found.items():
 
-        def save(obeyed: bool, name: str = name) -> None:
-            _save(dataset, not_opt_outs=[other for other in ignored if other != name] + [name] * (not obeyed))
+        def obey(obeyed: bool, name: str = name) -> None:
+            save(dataset, not_opt_outs=[other for other in ignored if other != name] + [name] * (not obeyed))
 
         label = f"“{name}” records who has said no ({counted(rows[customers.dataset.latest_rows].sum(), 'customer')})"
-        st.checkbox(parts.md(label), **parts.saved(f"obey-{name}", name not in ignored, save))
+        st.checkbox(parts.md(label), **parts.saved(f"obey-{name}", name not in ignored, obey))
     for listing in workspace().do_not_contact.readable(dataset.id):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(parts.md(listing.summary), width="stretch")

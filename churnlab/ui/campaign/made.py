@@ -12,6 +12,7 @@ from churnlab.data.schema import Role, Words
 from churnlab.report import campaign_words
 from churnlab.text import counted, day_name, distinct_names
 from churnlab.ui import asking, parts, stored
+from churnlab.ui.campaign import brief
 from churnlab.workflows import campaigns
 from churnlab.workflows.answers import Answers
 from churnlab.workflows.readouts import read_out, release, remove_readout
@@ -55,6 +56,7 @@ def _outcome(campaign: Campaign) -> None:
     if campaign.readout:
         source = f"{campaign.name} · outcomes from {campaign.readout.file}"
         readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
+        _against_plan(campaign, campaign.readout)
         with st.popover("Remove this readout", type="tertiary"):
             st.markdown("For one made from the wrong file or a wrong answer. Its customers are then held again.")
             st.button("Remove it", on_click=parts.action(partial(remove_readout, workspace, campaign)))
@@ -81,6 +83,14 @@ def _outcome(campaign: Campaign) -> None:
             with st.popover("Release them now", type="tertiary"):
                 st.markdown("Once another campaign reaches them, the effect of this one can no longer be measured.")
                 st.button("Release them", on_click=parts.action(partial(release, workspace, campaign)))
+
+
+def _against_plan(campaign: Campaign, found: Readout) -> None:
+    share, dataset = campaign.proposal.measured_acceptance(found.effect), stored.workspace().dataset(campaign.dataset)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(parts.md(campaign_words.against_plan(campaign.proposal, found.effect)), width="content")
+        if share is not None and share != dataset.brief.acceptance:
+            st.button(f"Plan with {share:.0%}", on_click=parts.action(partial(brief.save, dataset, acceptance=share)))
 
 
 def readout(found: Readout, words: Words, currency: str, names: tuple[str, str], source: str) -> None:

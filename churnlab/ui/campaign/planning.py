@@ -30,6 +30,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     top = st.container()
     *fields, button = st.columns([1] * 5 + [0.85], vertical_alignment="bottom")
     brief.amounts(current, Brief().terms(audience.valuation.typical, model.loss), fields)
+    made_list = st.container()
     # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
     folded = st.container(gap=None)
     with folded.expander("Who is eligible: filters, opt-outs and do-not-contact lists", type="compact"):
@@ -47,7 +48,8 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
         if campaign is None:
             _still_open([one for one in planned.campaigns if one.open and one.dataset == current.id])
-    _the_list(planned, campaign, button)
+    with made_list:
+        _the_list(planned, campaign, button)
     _figures(proposal, current.name)
     st.subheader("What this profit assumes", anchor=False)
     worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
@@ -62,6 +64,9 @@ def _still_open(earlier: list[Campaign]) -> None:
     for one in earlier:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(parts.md(f"“{one.name}” is open, so its customers stay off this plan."), width="content")
+            if one.readout:
+                st.caption("Release them under Lists and readouts.")
+                continue
             with st.popover("It was never sent", type="tertiary", key=f"unsent-{one.id}"):
                 st.markdown("Its list and control group go for good, and it can no longer be read out.")
                 delete = parts.action(partial(stored.workspace().campaigns.delete, one))
@@ -88,7 +93,7 @@ def _figures(proposal: Proposal, first_file: str) -> None:
         source, words = f"{proposal.file_name} · {proposal.model_name}", proposal.roles.required_outcome().words
         tested = (
             [charts.backtest(proposal.backtest, words, currency, f"{first_file} · {proposal.model_name}")]
-            if proposal.backtest and forecast.contacts
+            if proposal.backtest and proposal.backtest.telling and forecast.contacts
             else []
         )
         parts.side_by_side(charts.profit_curve(forecast, currency, source), *tested)

@@ -2,30 +2,29 @@
 
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from churnlab.charts.style import SEGMENTS
 from churnlab.data.schema import Outcome
+from churnlab.report import segment_words
+from churnlab.report.deck import to_pptx
+from churnlab.report.summary import segments_report
 from churnlab.segments.solutions import CLEAR_SILHOUETTE, Solution
 from churnlab.text import percent
 from churnlab.ui import parts, stored
-from churnlab.workflows.segments import customer_segments
+from churnlab.workflows.segments import customer_segments, shown_solution, true_rate_of
 from churnlab.workspace.records import SegmentRun, StoredDataset
 
 
 def answer(run: SegmentRun, dataset: StoredDataset) -> None:
-    solution, outcome = run.sweep.solution(run.k), run.request.roles.outcome
-    text = f"Your customers fall into {run.k} segments"
-    if outcome is not None:
-        rates = [profile.outcome_rate or 0.0 for profile in solution.profiles]
-        top = Solution.letter(int(np.argmax(rates)))
-        who = f"segment {top} has the highest" if max(rates) > min(rates) else "all have the same"
-        text += f"; {who} {outcome.words.rate}, {percent(max(rates))}"
+    solution = shown_solution(run, dataset)
     suggested = run.sweep.suggested_k
     advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
     advice *= len(run.sweep.ks) > 1
-    parts.headline(text, f"{_structure(solution)} {advice} {_blindness(run, dataset)} {run.sweep.caveats(run.k)}")
+    if true_rate := true_rate_of(run, dataset):
+        advice += f" Rates are shifted to the true overall rate of {percent(true_rate)}."
+    detail = f"{_structure(solution)} {advice} {_blindness(run, dataset)} {run.sweep.caveats(run.k)}"
+    parts.headline(segment_words.answer(run, solution), detail)
 
 
 def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
@@ -35,7 +34,7 @@ def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
     if outcome.column in [column.name for column in run.request.used_columns]:
         return "They were found before the outcome was chosen, and use it: search again."
     if run.request.roles.period:
-        return "Sizes are today's; rates are those of customers who were in a segment before."
+        return "Today's outcomes are not known yet, so a rate is that of earlier customers of the same kind."
     return "The outcome was not used to find them."
 
 
@@ -82,7 +81,8 @@ def rename(run: SegmentRun) -> None:
             )
 
 
-def download(run: SegmentRun, dataset_name: str) -> None:
+def downloads(run: SegmentRun, current: StoredDataset) -> None:
     dataset = stored.dataset(run.request.dataset, run.request.roles)
     table = partial(customer_segments, stored.workspace(), run, dataset)
-    parts.download("Download each customer's segment", table, f"{dataset_name} segments")
+    parts.download("Download each customer's segment", table, name := f"{current.name} segments")
+    parts.download_file("Slides", lambda: to_pptx(segments_report(run, current)), name, "pptx")
