@@ -127,7 +127,7 @@ def changes(customers: Customers) -> None:
         drift, words = drifts[name], customers.model.outcome.words
         before, after = (one.values(drift.column).iloc[rows] for one, rows in zip((old, new), drift.rows, strict=True))
         remaining = old.already[old.current_rows].any() and not old.already[drift.rows[0]].any()
-        source = _source(customers) + f" · without those who had {words.already} by the first" * bool(remaining)
+        source = _source(customers) + f" · the first without those who had {words.already}" * bool(remaining)
         parts.show(charts.then_and_now(drift, before, after, source))
 
 

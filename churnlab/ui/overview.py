@@ -39,6 +39,8 @@ def answer(current: StoredDataset, dataset: Dataset) -> None:
     if dataset.distinct_ids < current.rows:
         title = f"{positives:,} of {labelled:,} rows have the outcome"
         known += f" The rows belong to {dataset.distinct_ids:,} customers; rates and test figures count rows."
+    if true_rate := current.assumptions.true_rate:
+        known += f" Its real {outcome.words.rate} is taken to be {percent(true_rate)}, which you can change on Value."
     blanks = " An empty cell there means no." * outcome.empty_is_no
     return parts.headline(title, f"{known} The outcome is {outcome.quoted} in {listed([target.label])}.{blanks}")
 

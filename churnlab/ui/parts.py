@@ -22,8 +22,9 @@ _JOINER = "\u2060"
 
 def md(text: str) -> str:
     """Users' text, safe from Markdown."""
+    line = re.sub(r"[^\S\xa0]+", " ", text).strip()
     # Streamlit finds emoji, icons, links and arrows after escapes are gone. An invisible joiner breaks those up.
-    joined = re.sub(r"(:(?=\S)|@|www(?=\.)|[-<>](?=[-=>]))", rf"\1{_JOINER}", " ".join(text.split()))
+    joined = re.sub(r"(:(?=\S)|@|www(?=\.)|[-<>](?=[-=>]))", rf"\1{_JOINER}", line)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 

@@ -108,7 +108,9 @@ def test_a_plan_for_a_handful_is_not_backtested(model):
 def test_segments_have_slides_of_their_own_at_the_true_rate(workspace, customers):
     def found(frame):
         stored = store(workspace, frame)
-        return stored, segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=3, largest_k=3), Progress())
+        return stored, segment(
+            workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=3, largest_k=3), Progress()
+        )
 
     stored, run = found(customers)
     stored = stored.replace(assumptions=stored.assumptions.replace(true_rate=0.02))

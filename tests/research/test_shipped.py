@@ -18,6 +18,7 @@ def test_each_of_a_papers_files_has_a_whole_run(paper):
     runs = research.shipped(paper.name)
     assert [one.experiment.file for one in runs] == [file.name for file in paper.files]
     for one in runs:
+        assert one.request.size == "full"
         assert len(verdicts(one.experiment)) == len(one.experiment.contrasts)
         assert (one.stopped, [result for result in one.experiment.results if result.failure]) == (False, [])
         for pair in (pair for contrast in one.experiment.contrasts for pair in contrast.pairs):
@@ -43,7 +44,7 @@ def test_auto_has_every_stage_that_helped_it():
 def test_a_shipped_cell_comes_out_again(model, tolerance, workspace):
     shipped, file = research.shipped("pso-composite")[0], real_file(TELCO)
     assert shipped.files == {file.name: hashlib.sha256(file.read_bytes()).hexdigest()}
-    request = research.request_for(store(workspace, file), "pso-composite", shipped.request.size == "full")
+    request = research.request_for(store(workspace, file), "pso-composite", True)
     number = next(line.number for line in shipped.experiment.shown("scores") if line.cell.model == model)
     stored, again = research.rerun(workspace, request, number, Progress())
     for name in ("roc_auc", "log_loss"):

@@ -12,7 +12,7 @@ from churnlab.text import counted
 from churnlab.ui import later, money, parts, stored
 from churnlab.ui.board import open_board, warn_if_nothing_found
 from churnlab.ui.campaign import brief, made
-from churnlab.workflows import campaigns
+from churnlab.workflows import campaigns, holds
 from churnlab.workflows.planning import Audience, Plan, segments_of
 from churnlab.workspace.records import Campaign, Proposal, StoredDataset
 
@@ -47,7 +47,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         proposal = campaign.proposal if campaign else planned.proposal
         parts.headline(campaign_words.answer(proposal), campaign_words.detail(proposal))
         if campaign is None:
-            _still_open([one for one in planned.campaigns if one.open and one.dataset == current.id])
+            _still_open(planned)
     with made_list:
         _the_list(planned, campaign, button)
     _figures(proposal, current.name)
@@ -59,9 +59,11 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         parts.download(label, lambda: campaigns.lapsed_list(planned), f"{current.name} lapsed")
 
 
-def _still_open(earlier: list[Campaign]) -> None:
+def _still_open(planned: Plan) -> None:
     """A list that was only a try must not keep the best customers off the next one."""
-    for one in earlier:
+    customers = planned.audience.customers
+    earlier = [one for one in planned.campaigns if one.open and one.dataset == customers.model.dataset_id]
+    for one in (one for one in earlier if holds.in_campaigns(customers, [one], controls=False).any()):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(parts.md(f"“{one.name}” is open, so its customers stay off this plan."), width="content")
             if one.readout:

@@ -101,4 +101,4 @@ def _tested(statistic: float, p_value: float) -> str:
 
 
 def _span(metric: str, interval: Interval) -> str:
-    return " to ".join(figure(metric, end) for end in interval)
+    return "\xa0to\xa0".join(figure(metric, end) for end in interval)
