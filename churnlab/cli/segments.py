@@ -68,7 +68,7 @@ def _print(run: SegmentRun) -> None:
         click.echo(caveats)
     rates = ["" if p.outcome_rate is None else percent(p.outcome_rate) for p in solution.profiles]
     sizes = map("{:,}".format, solution.sizes)
-    print_table(["Segment", "Customers", "Outcome rate"], zip(solution.names, sizes, rates, strict=True))
+    print_table(["Segment", "Customers", "Outcome rate in the file"], zip(solution.names, sizes, rates, strict=True))
     sample = f"a sample of {sweep.measured:,}" if sweep.measured < sweep.customers else "all"
     measured = [(INDICES[name], value) for name, value in solution.scores.items() if value is not None]
     click.echo()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from churnlab.data.schema import Words
 from churnlab.retention.effect import Effect, Estimate
 from churnlab.text import counted, money, percent, points
+from churnlab.workflows.planning import ON_OPEN_LIST
 from churnlab.workspace.records import Proposal, Readout
 
 # A label, a value, and a line of help.
@@ -20,6 +21,8 @@ def answer(proposal: Proposal) -> str:
         return "Contact nobody: no customer is eligible"
     if forecast.paying:
         return f"Contact nobody: the budget is less than one contact, {money(proposal.terms.reserved(1), currency)}"
+    if ON_OPEN_LIST in proposal.left_off:
+        return "Contact nobody more: beyond the open campaign, no contact would pay for itself"
     return "Contact nobody: on these terms, no contact would pay for itself"
 
 
@@ -182,4 +185,4 @@ def against_plan(proposal: Proposal, effect: Effect) -> str:
         f"{response(proposal)}."
     )
     share = proposal.measured_acceptance(effect)
-    return text if share is None else f"{text} The result matches {share:.0%}."
+    return text if share is None else f"{text} The result matches {share:.0%}{' or more' * (share == 1)}."

@@ -12,11 +12,11 @@ from churnlab.evaluation.assessment import Scored
 from churnlab.report import campaign_words, segment_words
 from churnlab.report.content import Plot, Section, Series
 from churnlab.retention.backtest import PER, Backtest
-from churnlab.segments.solutions import Solution
 from churnlab.text import counted, money, percent, upper_first
 from churnlab.value.quadrants import Valuation
 from churnlab.workflows.customers import Model
-from churnlab.workspace.records import Proposal, Readout, SegmentRun
+from churnlab.workflows.segments import Segments
+from churnlab.workspace.records import Proposal, Readout
 
 _SHARE = "0.0%"
 
@@ -73,24 +73,25 @@ def why(model: Model, effects: Mapping[str, pd.DataFrame], source: str) -> Secti
     return Section("Why", chart, plot, notes, source)
 
 
-def segment_rates(run: SegmentRun, solution: Solution, source: str) -> Section:
+def segment_rates(found: Segments, source: str) -> Section:
+    run, solution = found.run, found.solution
     chart = segments.segment_outcomes(solution, run.request.roles.outcome, source)
     notes = [
         f"{solution.letter(index)}: {counted(profile.size, 'customer')}. {segment_words.traits(profile, 8 // run.k)}"
         for index, profile in enumerate(solution.profiles)
     ]
-    if run.request.roles.outcome and not run.sweep.solution(run.k).rates_differ:
+    if run.request.roles.outcome and not found.rates_differ:
         notes.append("The differences between these rates may be chance.")
     notes += ["The structure is weak: these are handy slices, not natural groups."] * solution.weak
     return Section("Segments", chart, _bars(chart, chart.table.columns[-1], SEGMENTS[: run.k], _SHARE), notes, source)
 
 
-def one_segment(run: SegmentRun, solution: Solution, index: int, source: str) -> Section:
-    chart = segment_details.traits(solution, index, source)
-    notes = [f"{segment_words.facts(solution, index, run.request.roles.outcome)}."]
+def one_segment(found: Segments, index: int, source: str) -> Section:
+    chart = segment_details.traits(found.solution, index, source)
+    notes = [f"{segment_words.facts(found, index)}."]
     notes.append("A bar's length is the difference from the average customer, in standard deviations.")
     plot = _bars(chart, chart.table.columns[-1], [SEGMENTS[index]], "+0.0;\\−0.0")
-    return Section(f"Segment {solution.letter(index)}", chart, plot, notes, source)
+    return Section(f"Segment {found.solution.letter(index)}", chart, plot, notes, source)
 
 
 def profit_curve(proposal: Proposal, source: str) -> Section:

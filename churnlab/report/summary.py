@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from churnlab.charts.performance import top_tenth
+from churnlab.data.dataset import Dataset
 from churnlab.report import campaign_words, sections, segment_words, value_words
 from churnlab.report.campaign_words import Figure
 from churnlab.report.content import Report, Section
-from churnlab.text import listed, lower_first, money, percent, upper_first
+from churnlab.text import counted, listed, lower_first, money, percent, upper_first
+from churnlab.workflows.campaigns import plan_or_campaign
 from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import driver_effects
 from churnlab.workflows.later import check_trusted
-from churnlab.workflows.planning import Audience, audience_of, plan
-from churnlab.workflows.segments import current_segments, shown_solution
-from churnlab.workspace.records import Campaign, Proposal, Readout, SegmentRun, StoredDataset, now
+from churnlab.workflows.planning import ON_OPEN_LIST, Audience, audience_of
+from churnlab.workflows.segments import Segments, current_segments, shown
+from churnlab.workspace.records import Campaign, Proposal, Readout, now
 
 _Effects = Callable[[Model], Mapping[str, pd.DataFrame]]
 
@@ -46,20 +48,20 @@ def build_report(customers: Customers, campaign: Campaign | None, effects: _Effe
     return _report(model.stored.name, [*result, *_findings(customers, campaign, effects), _trust(model)])
 
 
-def segments_report(run: SegmentRun, stored: StoredDataset) -> Report:
-    """The segments alone, with a section for each."""
-    solution, source = shown_solution(run, stored), f"{stored.name} · {run.name}"
+def segments_report(found: Segments, name: str) -> Report:
+    """The segments alone, with a section for each. `name` is the dataset's."""
+    run, solution, source = found.run, found.solution, f"{name} · {found.run.name}"
     figures = [
         ("Segments", str(run.k), run.request.method_label),
-        ("Customers", f"{run.sweep.customers:,}", f"In {stored.name}."),
+        ("Customers", f"{run.sweep.customers:,}", f"In {name}."),
         ("Silhouette", f"{solution.silhouette:.2f}", "0.25 or less is weak, and over 0.5 is clear."),
     ]
     # Many segments leave room for one line each.
-    facts = [f". {segment_words.facts(solution, i, run.request.roles.outcome)}." * (run.k <= 6) for i in range(run.k)]
-    findings = {f"Segment {solution.letter(i)}": name + facts[i] for i, name in enumerate(solution.names)}
-    each = [sections.one_segment(run, solution, index, source) for index in range(run.k)]
-    rates = sections.segment_rates(run, solution, source)
-    return _report(stored.name, [_Part(segment_words.answer(run, solution), figures, findings, [rates, *each])])
+    facts = [f". {segment_words.facts(found, i)}." * (run.k <= 6) for i in range(run.k)]
+    findings = {f"Segment {solution.letter(i)}": own + facts[i] for i, own in enumerate(solution.names)}
+    each = [sections.one_segment(found, index, source) for index in range(run.k)]
+    rates = sections.segment_rates(found, source)
+    return _report(name, [_Part(segment_words.answer(found), figures, findings, [rates, *each])])
 
 
 def _report(title: str, parts: list[_Part]) -> Report:
@@ -88,7 +90,7 @@ def _findings(customers: Customers, campaign: Campaign | None, effects: _Effects
     if campaign is None:
         check_trusted(customers)
     audience = audience_of(customers, assumptions)
-    proposal = campaign.proposal if campaign else plan(audience, model.stored.brief.tidied).proposal
+    proposal = campaign.proposal if campaign else plan_or_campaign(audience, model.stored.brief)[0].proposal
     return [_value(audience), why, _segments(model), _campaign(proposal, campaign, model.stored.name)]
 
 
@@ -126,7 +128,9 @@ def _segments(model: Model) -> _Part:
     if (run := current_segments(model.workspace.runs(model.dataset_id))) is None:
         return _Part()
     source = f"{model.stored.name} · {run.name} · all {run.sweep.customers:,} customers of that file"
-    return _Part(sections=[sections.segment_rates(run, shown_solution(run, model.stored), source)])
+    dataset = Dataset(model.dataset.table, run.request.roles)
+    found = shown(run, model.stored, dataset, model.workspace.sweep_tables(run.id))
+    return _Part(sections=[sections.segment_rates(found, source)])
 
 
 def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) -> _Part:
@@ -151,6 +155,8 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
         text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)
         if proposal.backtest and proposal.backtest.telling:
             part.sections.append(sections.backtest(proposal, proposal.backtest, tested))
+    if held := proposal.left_off.get(ON_OPEN_LIST):
+        text += f" It leaves out {counted(held, 'contact')} of an open campaign."
     part.findings = {"The plan": text}
     return part
 

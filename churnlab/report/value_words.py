@@ -38,6 +38,8 @@ def assumptions(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) 
     )
     if outcome.pause:
         lines.append("A pause is valued as if the customer had left, though in these files everyone came back.")
+    if given.source and given.source.price:
+        lines.append("For a customer of under 30 days, only the days so far count towards a month's orders.")
     if given.true_rate:
         lines.append(
             f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "

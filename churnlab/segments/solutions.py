@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from churnlab.record import Record
 from churnlab.segments.aisles import Aisle
@@ -52,13 +51,6 @@ class Solution(Record):
     @property
     def sizes(self) -> list[int]:
         return [profile.size for profile in self.profiles]
-
-    @property
-    def rates_differ(self) -> bool:
-        """By a chi-squared test at 5%."""
-        known = [(p.size * p.outcome_rate, p.size) for p in self.profiles if p.outcome_rate is not None]
-        counts = np.array([(had, size - had) for had, size in known if size]).reshape(-1, 2)
-        return bool(counts.sum(axis=0).all() and chi2_contingency(counts).pvalue < 0.05)
 
     @property
     def has_tiny(self) -> bool:

@@ -48,6 +48,13 @@ def pick_file(model: Model, toolbar: Any, with_first: bool) -> str | None:
     return chosen
 
 
+def picked_beside_headline(model: Model) -> tuple[Customers, Any]:
+    """For a page whose toolbar is full. Also returns the place for its headline."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    top = row.container()
+    return stored.customers(model, pick_file(model, row, with_first=True) or model.dataset_id), top
+
+
 def trusted(customers: Customers) -> bool:
     """Scores from a column that no longer means what it did are held back until the analyst vouches for it."""
     broken = [drift.sentence for drift in customers.drifts if drift.state == "broken"]

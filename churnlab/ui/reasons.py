@@ -9,7 +9,7 @@ from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.schema import Role
 from churnlab.retention.reasons import DERIVED
 from churnlab.text import distinct_names, listed, percent, points, with_unit
-from churnlab.ui import parts, rates, stored
+from churnlab.ui import later, parts, rates, stored
 from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import explain, facts, what_if
 from churnlab.workflows.holds import keys
@@ -35,8 +35,11 @@ def whole_file(model: Model) -> None:
 
 
 def one_customer(model: Model) -> None:
-    customers, dataset, true_rate = model.own, model.dataset, model.assumptions.true_rate
-    top, (left, right) = st.container(), st.columns([1.2, 1], gap="large")
+    customers, top = later.picked_beside_headline(model)
+    if not later.trusted(customers):
+        return
+    dataset, true_rate = customers.dataset, model.assumptions.true_rate
+    left, right = st.columns([1.2, 1], gap="large")
     with right:
         row, who = _pick(customers)
     if row == NEW_CUSTOMER:
@@ -52,7 +55,7 @@ def one_customer(model: Model) -> None:
         already = f" This customer has {model.outcome.words.already}." * bool(customers.already[row])
         parts.headline(f"The {model.outcome.words.chance} is {percent(found.total[0])} for {who}", detail + already)
     with left:
-        source = f"{model.stored.name} · {model.name}, each scored unseen · {who}"
+        source = f"{customers.name} · {model.name}, scored unseen · {who}"
         parts.show(charts.one_customer(list(said), own, found.start[0], model.outcome, source))
     with right:
         _what_if(customers, row, own.drop(DERIVED, errors="ignore"), found.total[0])
@@ -80,7 +83,11 @@ def _what_if(customers: Customers, row: int, own: pd.Series, score: float) -> No
         changes: dict[str, float | str | None] = {}
         places = [place for _ in range(0, len(names), 2) for place in st.columns(2)]
         for place, name in zip(places, names, strict=False):
-            values, label, key = dataset.features[name], parts.md(labels[name]), f"if-{model.run.id}-{row}-{name}"
+            values, label, key = (
+                dataset.features[name],
+                parts.md(labels[name]),
+                f"if-{model.run.id}-{customers.table}-{row}-{name}",
+            )
             known = pd.notna(values[row])
             if dataset.schema.column(name).role is Role.NUMBER:
                 # The model knows nothing of values beyond those that it learned from.

@@ -4,16 +4,13 @@ import streamlit as st
 
 from churnlab.charts import value as charts
 from churnlab.report import value_words
-from churnlab.ui import groups, later, money, parts, stored
+from churnlab.ui import groups, later, money, parts
 from churnlab.workflows.customers import Model
 from churnlab.workflows.lists import customer_list
 
 
 def show(model: Model) -> None:
-    # The toolbar is full, so the choice of a file stands beside the headline.
-    row = st.container(horizontal=True, vertical_alignment="center")
-    top = row.container()
-    customers = stored.customers(model, later.pick_file(model, row, with_first=True) or model.dataset_id)
+    customers, top = later.picked_beside_headline(model)
     if not later.trusted(customers):
         return
     current, dataset, outcome = model.stored, customers.dataset, model.outcome

@@ -17,8 +17,9 @@ from churnlab.segments.solutions import SweepTables
 from churnlab.workflows import campaigns, explaining, later, research, runs
 from churnlab.workflows.customers import Customers, Model, open_model
 from churnlab.workflows.planning import prepare
+from churnlab.workflows.segments import Segments, shown
 from churnlab.workspace.board import Entry
-from churnlab.workspace.records import Campaign, Replication, TrainRequest, TrainRun
+from churnlab.workspace.records import Campaign, Replication, SegmentRun, StoredDataset, TrainRequest, TrainRun
 from churnlab.workspace.store import Workspace
 
 
@@ -86,6 +87,10 @@ def test_note(run: TrainRun) -> str | None:
 @st.cache_resource(show_spinner=False, max_entries=4)
 def sweep_tables(run_id: str) -> SweepTables:
     return workspace().sweep_tables(run_id)
+
+
+def segments(run: SegmentRun, current: StoredDataset) -> Segments:
+    return shown(run, current, dataset(run.request.dataset, run.request.roles), sweep_tables(run.id))
 
 
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRequest: TrainRequest.model_dump_json})

@@ -100,7 +100,7 @@ class Valuation:
 def map_value(
     value: pd.Series, probability: Array, already: Array, percentile: int, risk_cutoff: float, loss: bool
 ) -> ValueMap:
-    """High value lies above the percentile of the remaining customers; high risk starts at its cut-off."""
+    """High value lies above about the percentile of the remaining customers; high risk starts at its cut-off."""
     values = value[~already].to_numpy()
     high_value = value_cutoff(values, percentile)
     # Many can pay the very price at the cut-off. They go to the side that comes nearer to the percentile.

@@ -179,8 +179,11 @@ def _from_orders(table: Table, source: Dataset, keys: pd.Series, answers: Answer
     next_gap = members.map(days[since == 1].groupby(ids).max())
     if not (since > 0).any() or (next_gap.isna() & members.isin(ids[since > 0])).any():
         raise InputError("Give a file that has every order since the list was made.")
-    if next_gap.isna().any() and answers.missing != "yes":
+    if next_gap.isna().any() and answers.missing in ("no", "unknown"):
+        raise InputError(f"It is too early to tell. Read out again from a file that covers {PAUSE_DAYS} days or more.")
+    if next_gap.isna().any() and answers.missing is None:
         question = f"{next_gap.isna().sum():,} of the campaign's customers have not ordered since. Have they paused?"
-        raise Question(question, "missing", {"yes": f"Yes: the file ends {PAUSE_DAYS} days or more after the list"})
+        long_enough = f"Yes: the file ends {PAUSE_DAYS} days or more after the list"
+        raise Question(question, "missing", {"yes": long_enough, "unknown": "Not known yet: it ends sooner"})
     note = f"A customer counts as paused whose next order took {PAUSE_DAYS} days or more, or has not come."
     return Seen(keys, (~(next_gap < PAUSE_DAYS)).to_numpy(int), (note,))

@@ -29,6 +29,7 @@ from churnlab.workflows.valuation import map_like, value_scored
 from churnlab.workspace.records import Campaign, Proposal
 
 GROUP, SEGMENT = "Group", "Segment"
+ON_OPEN_LIST = "on the list of an open campaign"
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _barred(customers: Customers, brief: Brief, campaigns: Sequence[Campaign]) -
         "on a do-not-contact list": holds.on_lists(model.workspace, model.dataset_id, customers.table, dataset),
         "in an open control group": holds.in_campaigns(customers, measured, controls=True),
         # A second offer would count towards the first one's readout.
-        "on the list of an open campaign": holds.in_campaigns(customers, measured, controls=False),
+        ON_OPEN_LIST: holds.in_campaigns(customers, measured, controls=False),
     }
 
 

@@ -19,7 +19,7 @@ from churnlab.workspace.store import Workspace
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
-    """Customers count in the arm that they were given, contacted or not. A clear verdict releases the controls."""
+    """Customers count in the arm that they were given, contacted or not. A clear verdict releases them all."""
     proposal, members = campaign.proposal, workspace.campaigns.table(campaign)
     if not proposal.forecast.controls:
         raise InputError(f"{listed([campaign.name])} has no control group, so its effect cannot be measured.")
@@ -52,7 +52,7 @@ def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], an
 
 
 def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
-    """Take back the latest that `campaign` has. The controls are held again, unless another one was clear."""
+    """Take back the latest that `campaign` has. Its customers are held again, unless another one was clear."""
 
     def without_it(latest: Campaign) -> Campaign:
         others = tuple(readout for readout in latest.readouts if readout != campaign.readout)
@@ -62,7 +62,7 @@ def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
 
 
 def release(workspace: Workspace, campaign: Campaign) -> None:
-    """Let its control group onto later lists."""
+    """Let its contacts and controls onto later lists."""
     workspace.campaigns.update(campaign, released=True)
 
 

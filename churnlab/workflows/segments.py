@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2_contingency
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform
@@ -14,7 +16,7 @@ from churnlab.record import Array
 from churnlab.retention.drift import find_drift, refuse_broken
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter
-from churnlab.segments.solutions import Solution
+from churnlab.segments.solutions import Solution, SweepTables
 from churnlab.text import listed, unused
 from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows.lists import identities, with_file_columns
@@ -29,20 +31,32 @@ def segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
     return run
 
 
-def true_rate_of(run: SegmentRun, stored: StoredDataset) -> float | None:
-    """It belongs to the dataset's current outcome."""
-    return stored.assumptions.true_rate if run.request.roles.outcome == stored.roles.outcome else None
+@dataclass(frozen=True)
+class Segments:
+    """A run's chosen solution, for a reader. With a `true_rate`, its rates are those of the real population."""
+
+    run: SegmentRun
+    solution: Solution
+    true_rate: float | None = None
+    rates_differ: bool = False
 
 
-def shown_solution(run: SegmentRun, stored: StoredDataset) -> Solution:
-    """The chosen one. Where the file is oversampled, it has the rates of the real population."""
-    solution, true_rate = run.sweep.solution(run.k), true_rate_of(run, stored)
-    rates = np.ma.masked_invalid(np.array([profile.outcome_rate for profile in solution.profiles], dtype=float))
-    if true_rate is None or not 0 < (file_rate := np.ma.average(rates, weights=solution.sizes)) < 1:
-        return solution
-    shifted = at_true_rate(rates, file_rate, true_rate)
-    pairs = zip(solution.profiles, shifted, strict=True)
-    return solution.replace(profiles=[p.replace(outcome_rate=p.outcome_rate and rate) for p, rate in pairs])
+def shown(run: SegmentRun, stored: StoredDataset, dataset: Dataset, tables: SweepTables) -> Segments:
+    """`dataset` has the run's roles. Rates differ if a chi-squared test says so at 5%."""
+    solution, outcome = run.sweep.solution(run.k), run.request.roles.outcome
+    if outcome is None:
+        return Segments(run, solution)
+    known = dataset.labels >= 0
+    cells = 2 * tables.members[f"segment_{run.k}"].to_numpy(np.intp)[known] + dataset.labels[known]
+    counts = np.bincount(cells, minlength=2 * run.k).reshape(-1, 2)
+    differ = bool(counts.sum(axis=0).all() and chi2_contingency(counts[counts.any(axis=1)]).pvalue < 0.05)
+    # A true rate belongs to the dataset's current outcome.
+    true_rate = stored.assumptions.true_rate if outcome == stored.roles.outcome else None
+    rates = (
+        p.outcome_rate and at_true_rate(np.array(p.outcome_rate), dataset.rate, true_rate) for p in solution.profiles
+    )
+    profiles = [p.replace(outcome_rate=rate) for p, rate in zip(solution.profiles, rates, strict=True)]
+    return Segments(run, solution.replace(profiles=profiles), true_rate, differ)
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:

@@ -40,9 +40,12 @@ def value_customers(dataset: Dataset, probability: Array, assumptions: Assumptio
         loss,
     )
     typical = float(np.median(amount[amount > 0])) * multiple
-    without_amount = int((~(amount >= 0)).sum())
-    repeated = 0 if dataset.schema.built_from else dataset.rows - len(rows)
-    return Valuation(value_map, assumptions, retention, multiple, file_rate, without_amount, repeated, typical)
+    return Valuation(value_map, assumptions, retention, multiple, file_rate, *_set_aside(dataset, amount), typical)
+
+
+def _set_aside(dataset: Dataset, amount: Array) -> tuple[int, int]:
+    """How many customers have no amount, and how many rows are a customer's earlier ones."""
+    return int((~(amount >= 0)).sum()), 0 if dataset.schema.built_from else dataset.rows - len(amount)
 
 
 def value_scored(customers: Customers, assumptions: Assumptions) -> Valuation:
@@ -56,7 +59,10 @@ def _valued(customers: Customers, assumptions: Assumptions) -> Valuation:
         return value_customers(model.dataset, customers.probability, assumptions)
     first, rows = value_scored(model.own, assumptions), customers.dataset.latest_rows
     value_map = map_like(first, customers.dataset, rows, customers.probability, customers.already, model.loss)
-    return replace(first, map=value_map)
+    without, repeated = _set_aside(
+        customers.dataset, _amounts(customers.dataset, assumptions.source or ValueSource())[rows]
+    )
+    return replace(first, map=value_map, without_amount=without, repeated_rows=repeated)
 
 
 def map_like(
@@ -73,7 +79,7 @@ def _amounts(dataset: Dataset, source: ValueSource) -> Array:
         raise InputError(f"The file lacks {listed(absent)}, which says what a customer is worth. Export it again.")
     found = amounts(source, _numbers(dataset, source.columns))
     if source.price and dataset.schema.built_from == "instacart":
-        # Two orders in three days are not ten a month. A first month counts what was really ordered.
+        # Two orders in three days are not ten a month. A first month counts only for its days so far.
         return np.asarray(found * _numbers(dataset, [DAYS])[:, 0].clip(1, 30) / 30)
     return found
 

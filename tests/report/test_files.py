@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from pptx import Presentation
 
+from churnlab.data.dataset import Dataset
 from churnlab.data.export import to_csv, to_excel
 from churnlab.progress import Progress
 from churnlab.report import campaign_words
@@ -16,6 +17,7 @@ from churnlab.report.html import to_html
 from churnlab.report.summary import build_report, segments_report
 from churnlab.workflows.campaigns import campaign_list, make_campaign
 from churnlab.workflows.runs import segment
+from churnlab.workflows.segments import shown
 from churnlab.workspace.records import SegmentRequest
 from tests.support import HOSTILE, hostile, opened, planned, shuffled, store
 from tests.workflows.readouts import readout, started
@@ -106,20 +108,31 @@ def test_a_plan_for_a_handful_is_not_backtested(model):
 
 
 def test_segments_have_slides_of_their_own_at_the_true_rate(workspace, customers):
-    def found(frame):
+    def found(frame, k):
         stored = store(workspace, frame)
-        return stored, segment(
-            workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=3, largest_k=3), Progress()
+        run = segment(
+            workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=k, largest_k=k), Progress()
         )
+        stored = stored.replace(assumptions=stored.assumptions.replace(true_rate=0.02))
+        segments = shown(run, stored, Dataset(workspace.table(stored.id), stored.roles), workspace.sweep_tables(run.id))
+        return segments_report(segments, stored.name), run.sweep.solution(k)
 
-    stored, run = found(customers)
-    stored = stored.replace(assumptions=stored.assumptions.replace(true_rate=0.02))
-    deck, solution = Presentation(BytesIO(to_pptx(segments_report(run, stored)))), run.sweep.solution(3)
+    report, solution = found(customers, 3)
+    deck = Presentation(BytesIO(to_pptx(report)))
     charts, second = charts_of(deck), solution.profiles[1]
     assert list(charts) == ["Segments", "Segment A", "Segment B", "Segment C"]
     rates = charts["Segments"].series[0].values[::-1]
     assert np.average(rates, weights=solution.sizes) == pytest.approx(0.02, rel=0.15)
     assert charts["Segment B"].series[0].values[-1] == round(second.traits[second.top[0]].effect, 2)
     assert "has the highest churn rate" in text_of(deck)
-    stored, run = found(shuffled(customers))
-    assert segments_report(run, stored).headline.endswith("cannot be told apart")
+    # Only those with a known outcome count towards the test.
+    noise = shuffled(customers)
+    noise.loc[250:, "Churn"] = ""
+    assert found(noise, 6)[0].headline.endswith("cannot be told apart")
+
+
+def test_the_plan_as_it_stands_is_still_the_list_that_was_made_from_it(model):
+    before = build_report(model.own, None).findings["The plan"]
+    make_campaign(planned(model.own))
+    assert build_report(model.own, None).findings["The plan"] == before
+    assert campaign_words.answer(planned(model.own, acceptance=0.2).proposal).startswith("Contact nobody more")

@@ -58,6 +58,8 @@ def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, order
     since = pd.concat([month, one_more(month, 30)])
     with pytest.raises(Question, match="15 of the campaign's customers have not ordered since"):
         readout(workspace, campaign, since)
+    with pytest.raises(InputError, match="too early"):
+        readout(workspace, campaign, since, missing="unknown")
     for file in (since, pd.concat([orders, since])):
         found = readout(workspace, campaign, file, missing="yes")
         assert counts(found) == [(5, len(contacts), 0), (40, len(controls), 0)]

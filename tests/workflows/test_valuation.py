@@ -6,8 +6,8 @@ from churnlab.data.dataset import Dataset
 from churnlab.errors import InputError
 from churnlab.workflows.lists import customer_list
 from churnlab.workflows.money_defaults import default_assumptions
-from churnlab.workflows.valuation import value_customers
-from tests.support import CELL2CELL, TELCO, TIC, dataset_of, real_file, store, train
+from churnlab.workflows.valuation import value_customers, value_scored
+from tests.support import CELL2CELL, TELCO, TIC, dataset_of, later_of, real_file, store, train
 
 
 def valued(workspace, name):
@@ -40,6 +40,11 @@ def test_tic_sums_its_premium_bands(workspace):
 def test_the_currency_is_the_one_in_the_cells(workspace, customers, written, sign):
     billed = customers.assign(**{"Monthly bill": customers["Monthly bill"].map(written.format)})
     assert store(workspace, billed).assumptions.currency == sign
+
+
+def test_a_later_file_has_its_own_count_of_empty_amounts(model, customers):
+    later = later_of(model, customers.assign(**{"Monthly bill": customers["Monthly bill"].mask(customers.index < 7)}))
+    assert [value_scored(one, model.assumptions).without_amount for one in (model.own, later)] == [0, 7]
 
 
 def test_no_money_is_invented(customers):

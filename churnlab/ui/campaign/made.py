@@ -89,7 +89,7 @@ def _against_plan(campaign: Campaign, found: Readout) -> None:
     share, dataset = campaign.proposal.measured_acceptance(found.effect), stored.workspace().dataset(campaign.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(parts.md(campaign_words.against_plan(campaign.proposal, found.effect)), width="content")
-        if share is not None and share != dataset.brief.acceptance:
+        if share and share != dataset.brief.acceptance:
             st.button(f"Plan with {share:.0%}", on_click=parts.action(partial(brief.save, dataset, acceptance=share)))
 
 

@@ -61,11 +61,13 @@ def show(current: StoredDataset, toolbar: Any) -> None:
 
 def _still_open(planned: Plan) -> None:
     """A list that was only a try must not keep the best customers off the next one."""
-    customers = planned.audience.customers
-    earlier = [one for one in planned.campaigns if one.open and one.dataset == customers.model.dataset_id]
-    for one in (one for one in earlier if holds.in_campaigns(customers, [one], controls=False).any()):
+    customers, names = planned.audience.customers, {one.id: one.name for one in stored.workspace().datasets()}
+    for one in planned.campaigns:
+        if not (one.open and holds.in_campaigns(customers, [one], controls=False).any()):
+            continue
+        name = f"“{one.name}”" + f" of {names.get(one.dataset)}" * (one.dataset != customers.model.dataset_id)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(parts.md(f"“{one.name}” is open, so its customers stay off this plan."), width="content")
+            st.markdown(parts.md(f"{name} is open, so its customers stay off this plan."), width="content")
             if one.readout:
                 st.caption("Release them under Lists and readouts.")
                 continue

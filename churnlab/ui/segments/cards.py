@@ -12,19 +12,19 @@ from churnlab.report.summary import segments_report
 from churnlab.segments.solutions import CLEAR_SILHOUETTE, Solution
 from churnlab.text import percent
 from churnlab.ui import parts, stored
-from churnlab.workflows.segments import customer_segments, shown_solution, true_rate_of
+from churnlab.workflows.segments import customer_segments
 from churnlab.workspace.records import SegmentRun, StoredDataset
 
 
 def answer(run: SegmentRun, dataset: StoredDataset) -> None:
-    solution = shown_solution(run, dataset)
+    found = stored.segments(run, dataset)
     suggested = run.sweep.suggested_k
     advice = f"{suggested} is the suggested number." if suggested == run.k else f"The suggested number is {suggested}."
     advice *= len(run.sweep.ks) > 1
-    if true_rate := true_rate_of(run, dataset):
-        advice += f" Rates are shifted to the true overall rate of {percent(true_rate)}."
-    detail = f"{_structure(solution)} {advice} {_blindness(run, dataset)} {run.sweep.caveats(run.k)}"
-    parts.headline(segment_words.answer(run, solution), detail)
+    if found.true_rate:
+        advice += f" Rates are shifted to the true overall rate of {percent(found.true_rate)}."
+    detail = f"{_structure(found.solution)} {advice} {_blindness(run, dataset)} {run.sweep.caveats(run.k)}"
+    parts.headline(segment_words.answer(found), detail)
 
 
 def _blindness(run: SegmentRun, dataset: StoredDataset) -> str:
@@ -85,4 +85,5 @@ def downloads(run: SegmentRun, current: StoredDataset) -> None:
     dataset = stored.dataset(run.request.dataset, run.request.roles)
     table = partial(customer_segments, stored.workspace(), run, dataset)
     parts.download("Download each customer's segment", table, name := f"{current.name} segments")
-    parts.download_file("Slides", lambda: to_pptx(segments_report(run, current)), name, "pptx")
+    found = stored.segments(run, current)
+    parts.download_file("Slides", lambda: to_pptx(segments_report(found, current.name)), name, "pptx")

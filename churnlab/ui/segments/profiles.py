@@ -6,12 +6,15 @@ from churnlab.charts import segment_details as details
 from churnlab.charts import segments as charts
 from churnlab.ui import parts, stored
 from churnlab.ui.segments import cards
-from churnlab.workflows.segments import shown_solution
 from churnlab.workspace.records import SegmentRun, StoredDataset
 
 
 def show(run: SegmentRun, dataset: StoredDataset) -> None:
-    solution, tables, outcome = shown_solution(run, dataset), stored.sweep_tables(run.id), run.request.roles.outcome
+    solution, tables, outcome = (
+        stored.segments(run, dataset).solution,
+        stored.sweep_tables(run.id),
+        run.request.roles.outcome,
+    )
     cards.cards(solution, outcome)
     rows, shown = run.sweep.customers, run.sweep.measured
     method = f"{dataset.name} · {run.request.method_label}"
