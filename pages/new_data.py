@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from churnlab.ui import later, parts, shell, stored
+from churnlab.ui import held_up, later, parts, shell, stored
 from churnlab.ui.board import open_board, warn_if_nothing_found
 from churnlab.workflows.later import forget
 from churnlab.workflows.scoring import ranked_scores
 
-TABS = {"What changed": later.changes, "Who moved": later.moves, "How the model held up": later.held_up}
+TABS = {"What changed": later.changes, "Who moved": later.moves, "How the model held up": held_up.show}
 
 current, toolbar = shell.enter_with_dataset()
 board = open_board(current, toolbar)

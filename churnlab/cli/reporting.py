@@ -10,7 +10,7 @@ from churnlab.cli.terminal import json_option, print_json, print_table, watched
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
-from churnlab.report import campaign_words
+from churnlab.report import readout_words
 from churnlab.text import listed
 from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.customers import open_model
@@ -62,8 +62,8 @@ def readout(
         about, currency = {"campaign": stored.id}, stored.proposal.assumptions.currency
     if as_json:
         return print_json(about | _figures(found))
-    click.echo(f"{campaign_words.verdict(found.effect, currency)}.\n{campaign_words.readout_detail(found, words)}")
-    return print_table(["Figure", "Value", ""], campaign_words.readout_figures(found.effect, words, currency))
+    click.echo(f"{readout_words.verdict(found.effect, currency)}.\n{readout_words.detail(found, words)}")
+    return print_table(["Figure", "Value", ""], readout_words.figures(found.effect, words, currency))
 
 
 def _figures(found: Readout) -> dict[str, Any]:

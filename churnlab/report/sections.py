@@ -9,7 +9,7 @@ from churnlab.charts.frame import MOST_POINTS, Chart
 from churnlab.charts.style import BLUE, GROUPS, INK, PALE, SEGMENTS, outcome_colour
 from churnlab.data.schema import Outcome
 from churnlab.evaluation.assessment import Scored
-from churnlab.report import campaign_words, segment_words
+from churnlab.report import campaign_words, readout_words, segment_words
 from churnlab.report.content import Plot, Section, Series
 from churnlab.retention.backtest import PER, Backtest
 from churnlab.text import counted, money, percent, upper_first
@@ -122,9 +122,9 @@ def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
 def result(proposal: Proposal, readout: Readout, source: str) -> Section:
     words, currency = proposal.roles.required_outcome().words, proposal.assumptions.currency
     chart = campaign.arms(readout.effect, words, ("Contacted", "Control group"), source)
-    figures = campaign_words.readout_figures(readout.effect, words, currency)[1:]
+    figures = readout_words.figures(readout.effect, words, currency)[1:]
     notes = [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
-    notes += [campaign_words.against_plan(proposal, readout.effect), campaign_words.readout_detail(readout, words)]
+    notes += [readout_words.against_plan(proposal, readout.effect), readout_words.detail(readout, words)]
     return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes, source)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from churnlab.charts.performance import top_tenth
 from churnlab.data.dataset import Dataset
-from churnlab.report import campaign_words, sections, segment_words, value_words
+from churnlab.report import campaign_words, readout_words, sections, segment_words, value_words
 from churnlab.report.campaign_words import Figure
 from churnlab.report.content import Report, Section
 from churnlab.text import counted, listed, lower_first, money, percent, upper_first
@@ -163,12 +163,12 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
 
 def _result(campaign: Campaign, readout: Readout) -> _Part:
     proposal, currency = campaign.proposal, campaign.proposal.assumptions.currency
-    _, *measured = campaign_words.readout_figures(readout.effect, proposal.roles.required_outcome().words, currency)
+    _, *measured = readout_words.figures(readout.effect, proposal.roles.required_outcome().words, currency)
     contacted = ("Customers on the list", f"{proposal.forecast.contacts:,}", campaign.name)
     return _Part(
-        campaign_words.verdict(readout.effect, currency),
+        readout_words.verdict(readout.effect, currency),
         [contacted, *measured, campaign_words.figures(proposal)[0]],
-        {"The result": campaign_words.against_plan(proposal, readout.effect)},
+        {"The result": readout_words.against_plan(proposal, readout.effect)},
         [sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}")],
     )
 

@@ -5,8 +5,6 @@ from typing import Any
 import streamlit as st
 
 from churnlab.charts import later as charts
-from churnlab.charts import performance
-from churnlab.charts.style import BLUE
 from churnlab.data.files.grid import File
 from churnlab.data.matching import NEW_CUSTOMER
 from churnlab.data.origin import Reading
@@ -150,43 +148,3 @@ def moves(customers: Customers) -> None:
     found = later.moves(customers, before, after)
     parts.show(charts.moves(found, [totals.group.name for totals in before.map.totals], _source(customers)))
     parts.download("Download those who moved", lambda: later.movers(customers, found), f"{customers.name} movers")
-
-
-def held_up(customers: Customers) -> None:
-    model, found = customers.model, later.held_up(customers)
-    source, words = f"{customers.name} · {model.name}", model.outcome.words
-    if found is None:
-        _without_outcomes(customers, source)
-        return
-    st.markdown(
-        f"{_verdict(model, found)} It expected a {words.rate} of {percent(found.rows.probability.mean())}, and the "
-        f"file has {percent(found.rows.labels.mean())}."
-    )
-    if found.repeated > 0.1:
-        st.caption(
-            f"The first file already had {found.repeated:.0%} of these {words.people}, so this is no fresh test."
-        )
-    arguments = (found.rows, model.outcome, BLUE, f"{source} · {len(found.rows.labels):,} rows")
-    parts.side_by_side(performance.lift(*arguments), performance.calibration(*arguments))
-
-
-def _without_outcomes(customers: Customers, source: str) -> None:
-    model, found = customers.model, later.held_up_by_absence(customers)
-    if model.dataset.schema.built_from:
-        st.info("The newest outcomes are not known yet. Upload the longer log on Data to test and train on it.")
-    elif found is None:
-        needed = f"ten customers or more of each kind in {listed([model.outcome.column])}"
-        st.info(parts.md(f"This needs {needed}. Upload the file again with them, or together with a file of outcomes."))
-    elif st.toggle(f"The {found.rows.labels.sum():,} customers who are no longer in the file have left"):
-        st.markdown(f"{_verdict(model, found)} This tests the scores that they had in the first file.")
-        about = f"{source} · {len(found.rows.labels):,} customers of the first file"
-        parts.side_by_side(performance.lift(found.rows, model.outcome, BLUE, about))
-
-
-def _verdict(model: Model, found: later.HeldUp) -> str:
-    judged, (low, high) = model.report.assessment, found.interval
-    verdict = "The model has weakened" if high < judged.intervals["roc_auc"][0] else "No clear loss of accuracy"
-    return (
-        f"**{verdict}**: its AUC here is {found.auc:.3f} (95% interval {low:.3f} to {high:.3f}), against "
-        f"{judged.test['roc_auc']:.3f} on the test rows."
-    )

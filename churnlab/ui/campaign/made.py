@@ -9,7 +9,7 @@ from churnlab.charts.campaign import arms
 from churnlab.data.dataset import Dataset
 from churnlab.data.export import EXCEL_ROWS
 from churnlab.data.schema import Role, Words
-from churnlab.report import campaign_words
+from churnlab.report import campaign_words, readout_words
 from churnlab.text import counted, day_name, distinct_names
 from churnlab.ui import asking, parts, stored
 from churnlab.ui.campaign import brief
@@ -61,7 +61,7 @@ def _outcome(campaign: Campaign) -> None:
             st.markdown("For one made from the wrong file or a wrong answer. Its customers are then held again.")
             st.button("Remove it", on_click=parts.action(partial(remove_readout, workspace, campaign)))
         for earlier in campaign.readouts[:-1]:
-            verdict = campaign_words.verdict(earlier.effect, proposal.assumptions.currency)
+            verdict = readout_words.verdict(earlier.effect, proposal.assumptions.currency)
             st.caption(parts.md(f"Earlier, from {earlier.file}: {verdict}."))
     else:
         made = f"Drawn from {proposal.file_name} on {day_name(campaign.created.astimezone().date())}."
@@ -73,6 +73,7 @@ def _outcome(campaign: Campaign) -> None:
     if not forecast.controls:
         return
     what = "the purchase log, up to today" if proposal.as_of else f"a later file that says who {words.positive.lower()}"
+    what = "the orders since the list was made" if proposal.roles.built_from == "instacart" else what
     label = f"To {'read it out again' if campaign.readout else 'see whether it worked'}, upload {what}"
     asking.receive(label, f"readout-{campaign.id}", Answers(), partial(read_out, workspace, campaign))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -88,18 +89,18 @@ def _outcome(campaign: Campaign) -> None:
 def _against_plan(campaign: Campaign, found: Readout) -> None:
     share, dataset = campaign.proposal.measured_acceptance(found.effect), stored.workspace().dataset(campaign.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(parts.md(campaign_words.against_plan(campaign.proposal, found.effect)), width="content")
+        st.markdown(parts.md(readout_words.against_plan(campaign.proposal, found.effect)), width="content")
         if share and share != dataset.brief.acceptance:
             st.button(f"Plan with {share:.0%}", on_click=parts.action(partial(brief.save, dataset, acceptance=share)))
 
 
 def readout(found: Readout, words: Words, currency: str, names: tuple[str, str], source: str) -> None:
-    parts.headline(campaign_words.verdict(found.effect, currency), campaign_words.readout_detail(found, words))
+    parts.headline(readout_words.verdict(found.effect, currency), readout_words.detail(found, words))
     left, right = st.columns([1.25, 1])
     with left:
         parts.show(arms(found.effect, words, names, source))
     with right:
-        parts.figures_with_notes(campaign_words.readout_figures(found.effect, words, currency), across=False)
+        parts.figures_with_notes(readout_words.figures(found.effect, words, currency), across=False)
 
 
 def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> None:

@@ -1,0 +1,71 @@
+"""A readout in the words of the Campaign page, the command line and the report."""
+
+from collections.abc import Callable
+
+from churnlab.data.schema import Words
+from churnlab.report.campaign_words import Figure, response
+from churnlab.retention.effect import Effect, Estimate
+from churnlab.text import counted, money, points
+from churnlab.workspace.records import Proposal, Readout
+
+
+def verdict(effect: Effect, currency: str) -> str:
+    moved, verb = abs(effect.moved.value), "kept" if effect.loss else "won"
+    if not effect.clear:
+        why = "outcomes are still coming in" if effect.unfinished else "the difference could be chance"
+        return f"Too early to tell: {why}"
+    if effect.verdict == "it backfired":
+        return f"It backfired: the campaign lost about {counted(round(moved), 'customer')}"
+    text = f"It worked: the campaign {verb} about {counted(round(moved), 'customer')}"
+    if effect.profit is None or not effect.profit.clear:
+        return text + ", though whether it paid is not yet clear" * bool(effect.profit)
+    amount = money(abs(effect.profit.value), currency)
+    return f"{text}, {'for a profit' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
+
+
+def detail(readout: Readout, words: Words) -> str:
+    effect = readout.effect
+    change, low, high = map(points, dict(effect.difference).values())
+    lines = [
+        f"The {words.rate} differs by {change} points from the control group's (95% interval {low} to {high}).",
+        "Everyone counts in the group that they were put in, whether reached or not.",
+    ]
+    if readout.absent:
+        taken = {"yes": f"taken as “{words.positive}”", "no": f"taken as “{words.negative}”"}
+        lines.append(f"Not in the file: {readout.absent:,}, {taken.get(str(readout.missing), 'taken as not known')}.")
+    if effect.contacts.unknown or effect.controls.unknown:
+        lines.append(
+            f"No outcome is known for {counted(effect.contacts.unknown, 'contact')} and "
+            f"{counted(effect.controls.unknown, 'control')}. They are set aside, which misleads if they differ."
+        )
+    return " ".join([*lines, *readout.notes])
+
+
+def figures(effect: Effect, words: Words, currency: str) -> list[Figure]:
+    """Each figure's line is its interval."""
+
+    def figure(label: str, estimate: Estimate, worded: Callable[[float], str]) -> Figure:
+        return label, worded(estimate.value), f"95% interval: {worded(estimate.low)} to {worded(estimate.high)}"
+
+    found = [
+        figure(f"Change in the {words.rate}, in points", effect.difference, points),
+        figure(
+            f"Customers {'kept' if effect.loss else 'won'}", effect.moved, lambda n: f"{round(n):,}".replace("-", "−")
+        ),
+    ]
+    if effect.profit is None:
+        return found
+    label, amount, interval = figure("Measured profit", effect.profit, lambda n: money(n, currency))
+    # A few valuable customers can tip the estimate far to either side, and it would be quoted without its interval.
+    return [*found, (label, amount if effect.profit.clear and not effect.unfinished else "Not yet clear", interval)]
+
+
+def against_plan(proposal: Proposal, effect: Effect) -> str:
+    forecast, currency, verb = proposal.forecast, proposal.assumptions.currency, "kept" if effect.loss else "won"
+    text = (
+        f"The plan expected {counted(round(forecast.moved), 'customer')} {verb} and {money(forecast.profit, currency)} "
+        f"of profit, for at most {money(forecast.cost, currency)}, at {proposal.terms.acceptance:.0%} "
+        f"{response(proposal)}."
+    )
+    share = proposal.measured_acceptance(effect)
+    return text if share is None else f"{text} The result matches {share:.0%}{' or more' * (share == 1)}."
