@@ -1,6 +1,5 @@
 """A plan in the words of the Campaign page, the command line and the report."""
 
-
 from churnlab.text import counted, money, percent, points
 from churnlab.workflows.planning import ON_OPEN_LIST
 from churnlab.workspace.records import Proposal

@@ -1,6 +1,5 @@
 """The New data page's last tab: how the model did on later outcomes."""
 
-
 import streamlit as st
 
 from churnlab.charts import performance

@@ -178,7 +178,7 @@ def _from_orders(table: Table, source: Dataset, keys: pd.Series, answers: Answer
     since, members = number - ids.map(had.groupby(level=0).max()), loose_ids(keys)
     next_gap = members.map(days[since == 1].groupby(ids).max())
     if not (since > 0).any() or (next_gap.isna() & members.isin(ids[since > 0])).any():
-        raise InputError("Give a file that has every order since the list was made.")
+        raise InputError("Give a file that has every order since the list was made, each with its days since the last.")
     if next_gap.isna().any() and answers.missing in ("no", "unknown"):
         raise InputError(f"It is too early to tell. Read out again from a file that covers {PAUSE_DAYS} days or more.")
     if next_gap.isna().any() and answers.missing is None:

@@ -36,6 +36,7 @@ def test_a_months_orders_continue_the_first_file(model, orders):
     month = one_more(orders, 7).iloc[::2]
     alone, whole = later_of(model, month), later_of(model, pd.concat([orders, month]))
     assert (alone.dataset.rows, list(alone.probability)) == (900, list(whole.probability))
+    assert list(later_of(model, month.astype({"user_id": float})).probability) == list(whole.probability)
     assert all("not compared" in d.change for d in whole.drifts if d.column.name in ("Orders", "Days as a customer"))
     with pytest.raises(InputError, match="orders missing"):
         later_of(model, one_more(month, 7))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from churnlab.data.cells import Values
+from churnlab.data.cells import Values, id_keys
 from churnlab.data.files.source import Source, cleaned
 from churnlab.data.logs.engine import Batch, Database, load, row
 from churnlab.data.schema import name_key
@@ -92,7 +92,7 @@ def load_orders(db: Database, tables: Tables) -> tuple[int, int]:
 
 def parse(batch: Batch) -> Batch:
     return {
-        name: cleaned(cells) if name == "customer" else _numbers(cells, _TYPES.get(name, pa.int64()))
+        name: id_keys(cleaned(cells)) if name == "customer" else _numbers(cells, _TYPES.get(name, pa.int64()))
         for name, cells in batch.items()
     }
 
