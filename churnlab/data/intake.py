@@ -20,7 +20,7 @@ from churnlab.data.logs import instacart, purchases
 from churnlab.data.logs.built import Built
 from churnlab.data.logs.columns import find_log_columns
 from churnlab.data.logs.detect import is_log
-from churnlab.data.logs.instacart_tables import find_tables, is_instacarts
+from churnlab.data.logs.instacart_tables import find_tables, is_instacarts, without_baskets
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import MOST_VALUES
 from churnlab.data.schema import Schema
@@ -90,6 +90,7 @@ def read_listing(files: Sequence[File], reading: Reading, scratch: Path) -> Tabl
     sources = [source for file in unpacked for source in open_sources(file, reading, scratch, len(unpacked) == 1)]
     if not sources:
         raise InputError("The archive is empty.")
+    sources = without_baskets(sources)
     if any(len(source.names) > 1 for source in sources):
         return combine(_parts(sources), None, lose_none=True)
     entries = [cell for source in sources for batch in source.batches(source.names) for cell in cleaned(batch[0])]

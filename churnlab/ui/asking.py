@@ -27,9 +27,9 @@ def on_disk(uploaded: Sequence[UploadedFile]) -> Iterator[list[File]]:
         yield upload.saved(uploaded, folder)
 
 
-def answered(uploaded: Sequence[UploadedFile], start: R, work: Callable[[R], T]) -> T | None:
-    """None while a question or an error is on the page."""
-    answers = st.session_state.get(key_of(uploaded), start)
+def answered(key: str, start: R, work: Callable[[R], T]) -> T | None:
+    """None while a question or an error is on the page. The answers are kept under `key`."""
+    answers = st.session_state.get(key, start)
     with parts.guard():
         try:
             return work(answers)
@@ -37,7 +37,7 @@ def answered(uploaded: Sequence[UploadedFile], start: R, work: Callable[[R], T])
             with st.container(border=True):
                 st.markdown(f"**{parts.md(str(question))}**")
                 if changed := upload.answer(question, answers):
-                    st.session_state[key_of(uploaded)] = changed
+                    st.session_state[key] = changed
                     st.rerun()
     return None
 
@@ -52,7 +52,25 @@ def receive(label: str, key: str, start: R, store: Callable[[list[File], R], obj
 
     turn = st.session_state.setdefault(f"{key}-turn", 0)
     uploaded = st.file_uploader(label, accept_multiple_files=True, key=f"{key}-{turn}")
-    if uploaded and answered(uploaded, start, work) is True:
+    if uploaded and answered(key_of(uploaded), start, work) is True:
         st.session_state[f"{key}-turn"] += 1
         upload.release(uploaded)
+        st.rerun()
+
+
+def offer(label: str, key: str, names: dict[str, str], start: R, store: Callable[[str, R], object]) -> None:
+    """Like `receive`, for one of the files that are stored already."""
+
+    def work(answers: R) -> bool:
+        with st.spinner("Reading", show_time=True):
+            store(str(picked), answers)
+        return True
+
+    def forget() -> None:
+        st.session_state.pop(f"{key}-answers", None)
+
+    turn = st.session_state.setdefault(f"{key}-turn", 0)
+    picked = st.pills(label, names, format_func=lambda one: parts.md(names[one]), key=f"{key}-{turn}", on_change=forget)
+    if picked and answered(f"{key}-answers", start, work) is True:
+        st.session_state[f"{key}-turn"] += 1
         st.rerun()

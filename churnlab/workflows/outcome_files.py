@@ -56,13 +56,11 @@ def read_seen(
     origin, as_of = workspace.dataset(campaign.dataset).origin, campaign.proposal.as_of
     if origin and origin.purchases and as_of and answers.rows != "customers":
         return _from_log(workspace, origin.purchases, as_of, files, answers)
-    return _from_table(workspace, campaign, keys, files, answers)
+    return seen_in(workspace, campaign, keys, read_outcomes(workspace, files, answers), answers)
 
 
-def _from_table(
-    workspace: Workspace, campaign: Campaign, keys: pd.Series, files: Sequence[File], answers: Answers
-) -> Seen:
-    table, roles = read_outcomes(workspace, files, answers), campaign.proposal.roles
+def seen_in(workspace: Workspace, campaign: Campaign, keys: pd.Series, table: Table, answers: Answers) -> Seen:
+    roles = campaign.proposal.roles
     source, outcome = source_of(workspace, campaign), roles.required_outcome()
     if table_id(table) in (campaign.dataset, campaign.proposal.table):
         raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")

@@ -1,6 +1,6 @@
 """Read out a stored campaign from a later file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,45 @@ from churnlab.record import Array
 from churnlab.retention.effect import compare, with_profit
 from churnlab.text import listed
 from churnlab.workflows.answers import Answers, check_arms
-from churnlab.workflows.outcome_files import Seen, read_seen
+from churnlab.workflows.outcome_files import Seen, read_seen, seen_in
 from churnlab.workspace.records import Campaign, Readout, now
 from churnlab.workspace.store import Workspace
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
+    def see(keys: pd.Series) -> Seen:
+        return read_seen(workspace, campaign, keys, files, answers)
+
+    return _read_out(workspace, campaign, files[0].name, see, answers)
+
+
+def stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
+    """The names of the later files that can read it out, by hash. Of a log, only the table built from it is stored."""
+    files = [] if campaign.proposal.roles.built_from else workspace.later_files.readable(campaign.dataset)
+    return {file.id: file.name for file in files if file.created > campaign.created}
+
+
+def read_out_stored(workspace: Workspace, campaign: Campaign, table: str, answers: Answers) -> Readout:
+    def see(keys: pd.Series) -> Seen:
+        return seen_in(workspace, campaign, keys, workspace.later_table(campaign.dataset, table), answers)
+
+    return _read_out(workspace, campaign, workspace.later_files.get(table, campaign.dataset).name, see, answers)
+
+
+def _read_out(
+    workspace: Workspace, campaign: Campaign, name: str, see: Callable[[pd.Series], Seen], answers: Answers
+) -> Readout:
     """Customers count in the arm that they were given, contacted or not. A clear verdict releases them all."""
     proposal, members = campaign.proposal, workspace.campaigns.table(campaign)
     if not proposal.forecast.controls:
         raise InputError(f"{listed([campaign.name])} has no control group, so its effect cannot be measured.")
-    seen = read_seen(workspace, campaign, members["key"], files, answers)
+    seen = see(members["key"])
     labels, absent = _outcomes(campaign, members, seen, answers)
     control, value, risk = (members[name].to_numpy() for name in ("control", "value", "probability"))
     check_arms(labels, control)
     effect = compare(labels, control, proposal.terms.loss).replace(unfinished=seen.unfinished)
     readout = Readout(
-        file=files[0].name,
+        file=name,
         created=now(),
         effect=with_profit(effect, labels, control, value, proposal.terms, risk),
         absent=absent,

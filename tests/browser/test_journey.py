@@ -114,10 +114,13 @@ def next_month(tab, path, contacts, later):
     tab.go("Campaign")
     tab.sees("in an open control group")
     tab.view("Lists and readouts")
-    tab.upload(later)
+    tab.page.get_by_role("radio", name=later.name).click()
     tab.press("Yes: left")
     tab.sees("It worked: the campaign kept")
     assert tab.figure("readout")["traces"][0]["x"] == pytest.approx([0, 0.5], abs=0.2)
+    tab.upload(later)
+    tab.press("No: stayed")
+    tab.sees(f"Earlier, from {later.name}: It worked")
     assert tab.errors() == tab.clipped() == []
 
 

@@ -13,7 +13,7 @@ def started(workspace, model):
 
 
 def readout(workspace, campaign, content, **answers):
-    with on_disk({"outcomes.csv": content}) as files:
+    with on_disk(content if isinstance(content, dict) else {"outcomes.csv": content}) as files:
         return read_out(workspace, campaign, files, Answers(**answers))
 
 

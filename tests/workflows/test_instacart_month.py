@@ -61,7 +61,8 @@ def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, order
         readout(workspace, campaign, since)
     with pytest.raises(InputError, match="too early"):
         readout(workspace, campaign, since, missing="unknown")
-    for file in (since, pd.concat([orders, since])):
+    lines = since[["order_id"]].assign(product_id=1, add_to_cart_order=1, reordered=0)
+    for file in (since, pd.concat([orders, since]), {"order_products.csv": lines, "orders.csv": since}):
         found = readout(workspace, campaign, file, missing="yes")
         assert counts(found) == [(5, len(contacts), 0), (40, len(controls), 0)]
     for file in (orders, one_more(month, 7)):

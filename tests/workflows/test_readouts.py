@@ -4,9 +4,10 @@ import pytest
 
 from churnlab.errors import InputError, Question
 from churnlab.workflows.answers import Answers, read_outcomes
+from churnlab.workflows.later import keep
 from churnlab.workflows.randomised import Prices, read_test
-from churnlab.workflows.readouts import read_out, remove_readout
-from tests.support import monthly_rows, on_disk, opened, planned, purchase_log, real_file
+from churnlab.workflows.readouts import read_out, read_out_stored, remove_readout, stored_since
+from tests.support import later_of, monthly_rows, on_disk, opened, planned, purchase_log, real_file
 from tests.workflows.readouts import counts, readout, started
 
 
@@ -36,6 +37,24 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
     # Two forms give the very readout before them, which is not stored again.
     assert (len(kept.readouts), kept.readout, kept.released) == (len(forms) - 2, found, True)
     assert set(ids[planned(model.own, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(leavers)
+
+
+@pytest.mark.parametrize("form", ["outcomes", "stayers", "no IDs"])
+def test_a_stored_file_reads_out_as_its_upload_does(form, workspace, customers):
+    frame = customers.drop(columns="Customer ID") if form == "no IDs" else customers
+    model = opened(workspace, frame)
+    keep(later_of(model, frame.assign(Lines=frame["Lines"] + 1)))
+    campaign, contacts, controls = started(workspace, model)
+    keys = frame.get("Customer ID", pd.Series(frame.index + 1).astype(str))
+    left = keys.isin(contacts[:20] + controls[:60])
+    month, answers = frame.assign(Churn=np.where(left, "Yes", "No"), Unsubscribed=keys == contacts[-1]), {}
+    if form == "stayers":
+        month, answers = month[~left].drop(columns="Churn"), {"target": "", "missing": "yes"}
+    keep(later_of(model, month))
+    ((table, name),) = stored_since(workspace, campaign).items()
+    found = read_out_stored(workspace, campaign, table, Answers(**answers))
+    assert (counts(found), found.refused) == ([(20, 200, 0), (60, 200, 0)], {"Unsubscribed": (contacts[-1],)})
+    assert found == readout(workspace, campaign, month, **answers).replace(file=name, created=found.created)
 
 
 def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(workspace, model, customers):

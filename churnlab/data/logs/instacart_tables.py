@@ -61,6 +61,12 @@ def is_instacarts(source: Source) -> bool:
     return any(_has(source, names) for names in _SIGNATURES.values())
 
 
+def without_baskets(sources: list[Source]) -> list[Source]:
+    """Beside the orders, the lines and the catalogue name no further customer."""
+    orders = [source for source in sources if _has(source, _SIGNATURES["orders"])]
+    return [source for source in sources if not orders or source in orders or not is_instacarts(source)]
+
+
 def find_tables(sources: Sequence[Source]) -> Tables | None:
     found = {kind: [source for source in sources if _has(source, names)] for kind, names in _SIGNATURES.items()}
     # Any shop's order lines have an order and a product.

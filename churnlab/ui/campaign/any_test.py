@@ -37,7 +37,7 @@ def show() -> None:
     answers: Answers = st.session_state.get(key, Answers())
     st.button("Choose the arms again", on_click=lambda: st.session_state.pop(key, None), type="tertiary")
     with top:
-        found = asking.answered(uploaded, answers, lambda given: read_test(table(given), name, given, prices))
+        found = asking.answered(key, answers, lambda given: read_test(table(given), name, given, prices))
         if found is None:
             return
         outcome = found.outcome

@@ -15,7 +15,7 @@ from churnlab.ui import asking, parts, stored
 from churnlab.ui.campaign import brief
 from churnlab.workflows import campaigns
 from churnlab.workflows.answers import Answers
-from churnlab.workflows.readouts import read_out, release, remove_readout
+from churnlab.workflows.readouts import read_out, read_out_stored, release, remove_readout, stored_since
 from churnlab.workspace.records import Campaign, Readout, StoredDataset
 
 _SHOWN = 200
@@ -76,6 +76,9 @@ def _outcome(campaign: Campaign) -> None:
     what = "the orders since the list was made" if proposal.roles.built_from == "instacart" else what
     label = f"To {'read it out again' if campaign.readout else 'see whether it worked'}, upload {what}"
     asking.receive(label, f"readout-{campaign.id}", Answers(), partial(read_out, workspace, campaign))
+    if names := stored_since(workspace, campaign):
+        from_stored = partial(read_out_stored, workspace, campaign)
+        asking.offer("Or use a file from New data", f"readout-stored-{campaign.id}", names, Answers(), from_stored)
     with st.container(horizontal=True, vertical_alignment="center"):
         if campaign.released:
             st.caption("Its contacts and controls are released, and may be on later lists.")

@@ -23,9 +23,7 @@ def show(run: SegmentRun, dataset: StoredDataset) -> None:
     if not uploaded:
         return
     key = asking.key_of(uploaded)
-    table = asking.answered(
-        uploaded, Reading(), lambda reading: _read(run.id, key, reading.model_dump_json(), uploaded)
-    )
+    table = asking.answered(key, Reading(), lambda reading: _read(run.id, key, reading.model_dump_json(), uploaded))
     if table is None:
         return
     old = stored.dataset(run.request.dataset, run.request.roles)
