@@ -1,5 +1,6 @@
 """Customers' reasons in the file's words, how each column moves the score, and what a change would do to it."""
 
+import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -71,7 +72,7 @@ def _with_unit(text: str, column: Column) -> str:
     if column.role is not Role.NUMBER or column.unit in text:
         return text
     if column.unit == "$":
-        return f"${text}"
+        return "$" + re.sub(r"([.,]\d)$", r"\g<1>0", text)
     if not column.unit.isalpha():
         return f"{text} ({column.unit})"
     return f"{text} {column.unit.removesuffix('s') if text == '1' else column.unit}"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logit
 
@@ -7,8 +8,8 @@ from churnlab.retention import reasons
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows.customers import open_model
-from churnlab.workflows.explaining import driver_effects, explain, top_reasons, what_if
-from tests.support import later_of, purchase_log, store, train
+from churnlab.workflows.explaining import driver_effects, explain, facts, top_reasons, what_if
+from tests.support import TELCO, later_of, opened, purchase_log, real_file, store, train
 
 RECIPES = {
     "logistic": {"balance": "undersample"},
@@ -28,6 +29,12 @@ def test_contributions_add_up_to_the_score(workspace, customers, name):
         score = at_true_rate(scored.probability[:40], model.dataset.rate, 0.03)
         assert found.start + found.parts.sum(axis=1).to_numpy() == pytest.approx(score, abs=1e-6)
         assert (np.ptp(found.start), found.start.mean()) == pytest.approx((0, 0.025), abs=0.02)
+
+
+def test_facts_have_their_units(workspace):
+    dataset, rows = opened(workspace, pd.read_csv(real_file(TELCO), nrows=600)).dataset, np.array([0, 3])
+    assert list(facts(dataset, "MonthlyCharges", rows)) == ["Monthly charges: $29.85", "Monthly charges: $42.30"]
+    assert list(facts(dataset, "tenure", rows)) == ["Tenure: 1 month", "Tenure: 45 months"]
 
 
 def test_a_network_that_reads_orders_is_explained_too(workspace):
