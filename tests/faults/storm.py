@@ -29,7 +29,23 @@ class Storm:
         self.folder, self.browser, self.random = folder, browser, random.Random(0)
         furnish(workspace := Workspace())
         self.workspace, self.kept, self.hit = workspace, {}, Counter()
+        stored = workspace.datasets()[0]
+        segments = SegmentRequest(dataset=stored.id, roles=stored.roles)
         self.start()
+        self.work = [(one, self.length(one)) for one in (segments, request_for(stored, model="xgboost", trials=12))]
+
+    def begun(self, job):
+        jobs = self.workspace.jobs
+        eventually(lambda: (latest := jobs.get(job.id)).status.seconds_left is not None or not latest.active)
+
+    def length(self, request):
+        """The seconds that an undisturbed job works, so that kills fall within them on a computer of any speed."""
+        self.begun(self.workspace.jobs.submit(request))
+        start = time.monotonic()
+        eventually(lambda: not self.workspace.jobs.active())
+        seconds = time.monotonic() - start
+        eventually(lambda: not self.workers())
+        return seconds
 
     def start(self):
         self.server = Server(self.folder)
@@ -50,13 +66,12 @@ class Storm:
 
     def kill(self, the_server):
         """Three in four fall while the job works or saves, and the rest while it starts."""
-        stored, jobs = self.workspace.datasets()[0], self.workspace.jobs
-        segments = SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=4)
-        job = jobs.submit(self.random.choice([segments, request_for(stored, model="xgboost", trials=2)]))
+        (request, seconds), jobs = self.random.choice(self.work), self.workspace.jobs
+        job = jobs.submit(request)
         (worker,) = eventually(self.workers)
         if self.random.random() < 0.75:
-            eventually(lambda: (latest := jobs.get(job.id)).status.seconds_left is not None or not latest.active)
-        time.sleep(self.random.uniform(0, 0.6))
+            self.begun(job)
+        time.sleep(self.random.uniform(0, seconds))
         stage = jobs.get(job.id).status.stage
         with suppress(psutil.NoSuchProcess):
             (self.server if the_server else worker).kill()
