@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -45,32 +46,39 @@ def answered(key: str, start: R, work: Callable[[R], T]) -> T | None:
 def receive(label: str, key: str, start: R, store: Callable[[list[File], R], object]) -> None:
     """An uploader that empties itself once its files are stored."""
 
-    def work(answers: R) -> bool:
-        with st.spinner("Reading", show_time=True), on_disk(uploaded) as files:
+    def from_disk(answers: R) -> None:
+        with on_disk(uploaded) as files:
             store(files, answers)
-        return True
 
-    turn = st.session_state.setdefault(f"{key}-turn", 0)
-    uploaded = st.file_uploader(label, accept_multiple_files=True, key=f"{key}-{turn}")
-    if uploaded and answered(key_of(uploaded), start, work) is True:
-        st.session_state[f"{key}-turn"] += 1
+    uploaded = st.file_uploader(label, accept_multiple_files=True, key=_this_turn(key))
+    if uploaded and _stored(key, key_of(uploaded), start, from_disk):
         upload.release(uploaded)
         st.rerun()
 
 
 def offer(label: str, key: str, names: dict[str, str], start: R, store: Callable[[str, R], object]) -> None:
     """Like `receive`, for one of the files that are stored already."""
+    answers_key = f"{key}-answers"
+
+    def forget() -> None:
+        st.session_state.pop(answers_key, None)
+
+    picked = st.pills(label, names, format_func=lambda one: parts.md(names[one]), key=_this_turn(key), on_change=forget)
+    if picked and _stored(key, answers_key, start, partial(store, picked)):
+        st.rerun()
+
+
+def _this_turn(key: str) -> str:
+    return f"{key}-{st.session_state.setdefault(f'{key}-turn', 0)}"
+
+
+def _stored(key: str, answers_key: str, start: R, store: Callable[[R], object]) -> bool:
+    """Whether `store` went through. The widget then gets its next turn, in which it is empty."""
 
     def work(answers: R) -> bool:
         with st.spinner("Reading", show_time=True):
-            store(str(picked), answers)
+            store(answers)
+        st.session_state[f"{key}-turn"] += 1
         return True
 
-    def forget() -> None:
-        st.session_state.pop(f"{key}-answers", None)
-
-    turn = st.session_state.setdefault(f"{key}-turn", 0)
-    picked = st.pills(label, names, format_func=lambda one: parts.md(names[one]), key=f"{key}-{turn}", on_change=forget)
-    if picked and answered(f"{key}-answers", start, work) is True:
-        st.session_state[f"{key}-turn"] += 1
-        st.rerun()
+    return answered(answers_key, start, work) is True
