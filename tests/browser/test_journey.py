@@ -118,6 +118,7 @@ def next_month(tab, path, contacts, later):
     tab.press("Yes: left")
     tab.sees("It worked: the campaign kept")
     assert tab.figure("readout")["traces"][0]["x"] == pytest.approx([0, 0.5], abs=0.2)
+    assert tab.errors() == tab.clipped() == []
     tab.upload(later)
     tab.press("No: stayed")
     tab.sees(f"Earlier, from {later.name}: It worked")
