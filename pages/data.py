@@ -19,12 +19,13 @@ if current is None:
         st.space("large")
         st.title("Who is about to leave, and what will it cost?", anchor=False)
         st.markdown(
-            "Bring a table of customers with a column that says who left or bought, or a log of their purchases. In a "
-            "minute you have segments, a tested model and the money at risk. "
+            "Bring a table of customers with a column that says who left or bought, their subscriptions with start and "
+            "end dates, or a log of invoices or purchases. In a minute you have segments, a tested model and the "
+            "money at risk. "
             + ("Models train on your cluster." if configured_address() else "Your data stays on this computer.")
         )
         upload.uploader("CSV, Excel, Parquet or zip. Drop files that belong together at once.")
-        upload.sample_button()
+        upload.sample_buttons()
     st.stop()
 
 dataset_id, schema, outcome = current.id, current.roles, current.roles.outcome
@@ -38,7 +39,7 @@ with toolbar:
         delete=lambda: workspace.delete_dataset(dataset_id),
         warning="Its segments, models, campaigns, control groups and do-not-contact lists go with it, for good",
     )
-    upload.sample_button()
+    upload.sample_buttons()
 
 left, right = st.columns([2.1, 1], gap="large")
 with right:
@@ -46,7 +47,7 @@ with right:
 with left:
     overview.answer(current, dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        settled = outcome or schema.built_from
+        settled = outcome or dataset.source.built
         analyse = st.button(
             "Analyse",
             f"analyse-{dataset_id}",
@@ -62,8 +63,8 @@ with left:
         st.switch_page("pages/segments.py")
 
 if outcome:
-    overview.figures(dataset, outcome)
-if not schema.built_from:
+    overview.figures(current, dataset)
+if not dataset.source.built:
     with st.expander("Change the outcome") if outcome else st.container():
         columns.outcome_form(current, dataset.table)
 overview.what_was_read(current)

@@ -15,7 +15,7 @@ model, workspace = stored.model(board.chosen), stored.workspace()
 table = later.pick_file(model, toolbar, with_first=False)
 
 if table is None:
-    what = "The whole log, up to today" if current.roles.built_from else "The same columns, in any order"
+    what = model.dataset.source.later_file
     parts.headline("Score next month's file", f"{what}. You get each customer's score, and see what has changed.")
     later.uploader("It is stored with this dataset, and campaigns can be drawn from it.", model)
     st.stop()

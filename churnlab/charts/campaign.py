@@ -11,21 +11,25 @@ from churnlab.retention.backtest import PER, Backtest
 from churnlab.retention.effect import Effect
 from churnlab.retention.plan import Forecast
 from churnlab.text import counted, money, percent, upper_first
+from churnlab.value.assumptions import Assumptions
 
 
-def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
-    table = pd.DataFrame({"Contacts": forecast.curve_contacts, "Expected profit": forecast.curve})
-    best = table.loc[table["Expected profit"].idxmax()]
+def profit_curve(forecast: Forecast, assumptions: Assumptions, source: str) -> Chart:
+    currency = assumptions.currency
+    label = f"Expected {assumptions.earnings}"
+    table = pd.DataFrame({"Contacts": forecast.curve_contacts, label: forecast.curve})
+    best = table.loc[table[label].idxmax()]
     expected, peak = money(forecast.profit, currency), float(f"{best.iloc[0]:.2g}")
     title = f"This plan expects {expected}; a larger budget would pay up to about {peak:,.0f} contacts"
     if forecast.contacts + forecast.controls == forecast.paying:
-        title = f"Profit peaks at {counted(forecast.contacts, 'contact')}: any more would lose money"
+        contacts = counted(forecast.contacts, "contact")
+        title = f"{upper_first(assumptions.earnings)} peaks at {contacts}: any more would lose money"
         title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"
     top, bottom = max(best.iloc[1], forecast.profit), min(forecast.curve)
     # A deep loss at the far end would flatten the part that matters.
     bottom = max(bottom, -top) if top > 0 else bottom
     # The axis ends where the curve has left the chart, or a short list would be a spike at its edge.
-    end = min(table["Contacts"][table["Expected profit"] < bottom], default=forecast.curve_contacts[-1])
+    end = min(table["Contacts"][table[label] < bottom], default=forecast.curve_contacts[-1])
     line = {"mode": "lines", "line": {"color": BLUE, "width": 2.5}, "fill": "tozeroy", "fillcolor": tint(BLUE, 0.08)}
     point = {"x": [forecast.contacts], "y": [forecast.profit], "cliponaxis": False, "hoverinfo": "skip"}
     note = f"<b>This plan</b><br>{counted(forecast.contacts, 'contact')}<br>{plain(money(forecast.profit, currency))}"
@@ -46,13 +50,13 @@ def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
         annotations=[{"x": forecast.contacts, "y": forecast.profit, "text": note, "arrowcolor": PALE, **place}]
         * bool(forecast.contacts),
         xaxis={
-            "title": "Customers contacted, the most profitable first",
+            "title": "Customers contacted, the most rewarding first",
             "tickformat": ",",
             "showgrid": False,
             "range": [0, 1.02 * end or 1],
         },
         yaxis={
-            "title": "Expected profit",
+            "title": label,
             "range": [bottom - 0.04 * (top - bottom), top + 0.08 * ((top - bottom) or 1)],
             "zeroline": True,
             "zerolinecolor": MUTED,
@@ -61,15 +65,17 @@ def profit_curve(forecast: Forecast, currency: str, source: str) -> Chart:
     )
 
 
-def backtest(tested: Backtest, words: Words, currency: str, source: str) -> Chart:
+def backtest(tested: Backtest, words: Words, assumptions: Assumptions, source: str) -> Chart:
+    currency = assumptions.currency
+    earnings = upper_first(assumptions.earnings)
     names = {
-        "plan": "By expected profit (this plan)",
+        "plan": f"By expected {assumptions.earnings} (this plan)",
         "risk": f"By {words.chance} alone",
         "random": "At random",
         "everyone": "Everyone, whatever the budget",
     }
     rows = [(names[one.rule], one.profit, one.margin, one.contacts) for one in tested.earned]
-    table = pd.DataFrame(rows, columns=["Rule", "Profit", "Give or take (95%)", "Contacts"]).round(2)
+    table = pd.DataFrame(rows, columns=["Rule", earnings, "Give or take (95%)", "Contacts"]).round(2)
     plan, _, random, _ = (money(one.profit, currency) for one in tested.earned)
     texts = [f"{money(one.profit, currency)} ± {money(one.margin, currency)}" for one in tested.earned]
     basis = f"{tested.rows:,} test rows, {tested.earned[0].contacts / PER:.1%} chosen"
@@ -77,12 +83,12 @@ def backtest(tested: Backtest, words: Words, currency: str, source: str) -> Char
         "backtest",
         f"In the test, this plan's rule earns {plan} per {PER:,} customers, against {random} at random",
         f"{source} · {basis} · acceptance is assumed",
-        [bars(table["Profit"], texts, [BLUE, PALE, PALE, PALE])],
+        [bars(table[earnings], texts, [BLUE, PALE, PALE, PALE])],
         table,
         height=400,
         bargap=0.45,
         xaxis=signed_axis(
-            f"Profit for each {PER:,} customers, ± its 95% interval", table["Profit"], 0.75, showticklabels=False
+            f"{earnings} for each {PER:,} customers, ± its 95% interval", table[earnings], 0.75, showticklabels=False
         ),
         yaxis=named_rows(table["Rule"], 21),
     )

@@ -13,10 +13,9 @@ _FEWEST_DRAWN = 10
 _MOST_BARS, _TOP_AISLES = 12, 30
 
 
-def outcome_rates(groups: pd.DataFrame, column: Column, outcome: Outcome, source: str) -> Chart:
-    """`groups` is the result of `outcome_by`."""
+def outcome_rates(groups: pd.DataFrame, overall: float, column: Column, outcome: Outcome, source: str) -> Chart:
+    """`groups` is the result of `outcome_by`, and `overall` the rate of them all."""
     rate, colour = outcome.words.rate, outcome_colour(outcome)
-    overall = np.average(groups["rate"], weights=groups["customers"])
     table, largest = groups.set_axis([column.label, "Customers", upper_first(rate)], axis=1), groups["customers"].max()
     # A rate among a handful of customers is noise: it is in the table, but not drawn, and never in the title.
     groups = groups[groups["customers"] >= min(_FEWEST_DRAWN, largest)]

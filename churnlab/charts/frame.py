@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from churnlab.charts.style import INK, LAYOUT, MUTED, TEMPLATE
 from churnlab.text import round_money, wrapped
+from churnlab.window import Window
 
 # Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
 _TITLE_WIDTH, _SOURCE_WIDTH = 60, 88
@@ -31,6 +32,11 @@ class Chart:
 def plain(text: str, width: int | None = None, lines: int = 2) -> str:
     """Users' text, safe from Plotly's markup, and wrapped if given a width."""
     return "<br>".join(html.escape(part, quote=False) for part in (wrapped(text, width, lines) if width else [text]))
+
+
+def within(window: Window | None) -> str:
+    """The end of a chart's source line, which names the period that its rates and risks cover."""
+    return f" · over {window.length}" if window else ""
 
 
 def named_rows(labels: Iterable[str], width: int = 28, lines: int = 2) -> dict[str, Any]:

@@ -11,33 +11,45 @@ from churnlab.charts.frame import MOST_POINTS, Chart, bar_axis, bars, compose, m
 from churnlab.charts.style import GROUPS, GUIDE, tint
 from churnlab.data.schema import Outcome
 from churnlab.text import counted, money, percent, upper_first
-from churnlab.value.quadrants import GroupTotals, Valuation
+from churnlab.value.quadrants import GroupTotals
+from churnlab.value.valuation import Valuation
 
 _RISK_TICKS = np.array([0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99])
 
 
 def totals_table(valuation: Valuation, outcome: Outcome) -> pd.DataFrame:
-    words, measure = outcome.words, valuation.assumptions.measure
+    words = outcome.words
     rows = [(t.group.name, t.group.position, t.customers, t.value, t.stake, t.already) for t in valuation.map.totals]
-    amounts = [f"Lifetime {measure}", f"{upper_first(measure)} {words.stake}"]
+    amounts = [valuation.value_label, stake_label(valuation, outcome)]
     return pd.DataFrame(
         rows, columns=["Group", "Position", upper_first(words.remaining), *amounts, upper_first(words.already)]
     ).round(2)
 
 
+def stake_label(valuation: Valuation, outcome: Outcome) -> str:
+    return upper_first(f"{valuation.stake_name} {outcome.words.stake}")
+
+
+def chance_label(valuation: Valuation, outcome: Outcome) -> str:
+    """The probability with its window, such as "Risk of leaving in the next 90 days"."""
+    chance = upper_first(outcome.words.chance)
+    return f"{chance} {valuation.window.ahead}" if valuation.window else chance
+
+
 def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
     """Needs a value cut-off. Risk is on a log-odds axis, which keeps the cut-off near the middle at any base rate."""
-    value_map, words, assumptions = valuation.map, outcome.words, valuation.assumptions
+    value_map = valuation.map
+    assumptions = valuation.assumptions
     everyone = value_map.remaining
     shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
     x_cut, y_cut = float(logit(value_map.risk_cutoffs[0])), value_map.value_cutoff or 0.0
     odds = logit(shown["probability"])
     reach = max(x_cut - odds.quantile(0.001), odds.quantile(0.999) - x_cut, 0.1) * 1.03
     left, right = min(odds.quantile(0.001), x_cut - 0.6 * reach), max(odds.quantile(0.999), x_cut + 0.6 * reach)
-    ceiling = max(shown["value"].quantile(0.99), y_cut * 1.25) or shown["value"].max()
+    ceiling = max(shown["potential"].quantile(0.99), y_cut * 1.25) or shown["potential"].max()
     # Bands above and below the points hold the labels.
     x_range, y_range = (left - 0.03 * reach, right + 0.03 * reach), (-0.32 * ceiling, 1.32 * ceiling)
-    points = shown.assign(x=odds.clip(left, right).round(3), y=shown["value"].clip(upper=ceiling).round(2))
+    points = shown.assign(x=odds.clip(left, right).round(3), y=shown["potential"].clip(upper=ceiling).round(2))
     traces = [
         go.Scatter(
             x=part["x"],
@@ -61,14 +73,14 @@ def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
         shapes=[_field(totals, (x_cut, y_cut), x_range, y_range) for totals in value_map.totals],
         annotations=[_corner(totals, valuation, outcome) for totals in value_map.totals],
         xaxis={
-            "title": f"{upper_first(words.chance)}, on an odds scale (cut-off {percent(value_map.risk_cutoffs[0])})",
+            "title": f"{chance_label(valuation, outcome)} (odds scale, cut-off {percent(value_map.risk_cutoffs[0])})",
             "range": x_range,
             "tickvals": logit(ticks),
             "ticktext": [f"{tick * 100:g}%" for tick in ticks],
             "showgrid": False,
         },
         yaxis={
-            "title": plain(f"Lifetime {assumptions.measure} (cut-off {money(y_cut, assumptions.currency)})"),
+            "title": plain(f"{valuation.potential_label} (cut-off {money(y_cut, assumptions.currency)})"),
             "range": y_range,
             **money_ticks(ceiling, assumptions.currency),
             "showgrid": False,
@@ -82,12 +94,15 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
     totals, assumptions = valuation.map.totals, valuation.assumptions
     amounts = [group.stake for group in totals]
     texts = [f"{money(t.stake, assumptions.currency)} · {counted(t.customers, 'customer')}" for t in totals]
-    axis = f"{upper_first(assumptions.measure)} {outcome.words.stake}"
+    axis = stake_label(valuation, outcome)
+    if valuation.window:
+        axis += f" {valuation.window.ahead}"
     top = max(totals, key=lambda group: group.stake)
     part, whole = (money(amount, assumptions.currency) for amount in (top.stake, valuation.map.stake))
+    at_stake = f"{whole}{_a_month(valuation)} {outcome.words.stake}"
     return compose(
         "money-by-group",
-        f"Of {whole} {outcome.words.stake}, {part} is in “{top.group.name}”, with {top.customers:,} customers",
+        f"Of {at_stake}, {part} is in “{top.group.name}”, with {top.customers:,} customers",
         source,
         [bars(amounts, texts, [GROUPS[t.group.rank] for t in totals])],
         totals_table(valuation, outcome),
@@ -102,8 +117,12 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
 def _finding(valuation: Valuation, outcome: Outcome) -> str:
     top, value_map = max(valuation.map.totals, key=lambda totals: totals.stake), valuation.map
     customers, stake = top.customers / len(value_map.remaining), top.stake / (value_map.stake or 1)
-    amount = f"{valuation.assumptions.measure} {outcome.words.stake}"
+    amount = f"{valuation.stake_name} {outcome.words.stake}"
     return f"“{top.group.name}” holds {customers:.0%} of the customers and {stake:.0%} of the {amount}"
+
+
+def _a_month(valuation: Valuation) -> str:
+    return " a month" if valuation.monthly else ""
 
 
 def _sides(totals: GroupTotals) -> tuple[bool, bool]:
@@ -123,7 +142,8 @@ def _field(
 def _corner(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> dict[str, Any]:
     right, top = _sides(totals)
     amount, side = plain(money(totals.stake, valuation.assumptions.currency)), "right" if right else "left"
-    text = f"<b>{totals.group.name}</b><br>{counted(totals.customers, 'customer')}<br>{amount} {outcome.words.stake}"
+    amount += f"{_a_month(valuation)} {outcome.words.stake}"
+    text = f"<b>{totals.group.name}</b><br>{counted(totals.customers, 'customer')}<br>{amount}"
     place = {"x": int(right), "y": int(top), "xref": "paper", "yref": "paper", "yanchor": "top" if top else "bottom"}
     return {**place, "text": text, "xanchor": side, "align": side, "showarrow": False, "borderpad": 7}
 

@@ -1,5 +1,6 @@
 """Commands that read customer files: inspect and score."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from churnlab.cli.options import (
     model_option,
     out_option,
     reading_options,
+    spend_days_option,
 )
-from churnlab.cli.terminal import json_option, print_json, print_table, watched
+from churnlab.cli.terminal import json_option, print_json, print_table, time_keys, watched
 from churnlab.data.export import to_csv
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Origin, Reading
@@ -34,30 +36,49 @@ def inspect(given: Given, as_json: bool) -> None:
     """Show how files are understood. Nothing is stored."""
     upload, dataset = given.read()
     schema, outcome = dataset.schema, dataset.schema.outcome
-    positives = int((dataset.labels == 1).sum()) if outcome else None
-    # A table built from a log holds each customer twice. The rows that models learn from are the ones to count.
-    rows = int((dataset.labels >= 0).sum()) if schema.built_from and outcome else dataset.rows
-    notes = [*dataset.table.notes, *about_rows(dataset), *filter(None, [schema.no_outcome] * (outcome is None))]
+    count = dataset.source.outcome_count(dataset, upload.origin) if outcome else None
+    rows = count.customers if count else len(dataset.current_rows)
+    notes = [*dataset.table.notes, *about_rows(dataset)]
+    if outcome is None and schema.no_outcome:
+        notes.append(schema.no_outcome)
+    window = given.window(schema)
     if as_json:
-        described = [column.model_dump(include={"name", "role", "reason"}) for column in schema.columns]
-        about: dict[str, Any] = {
-            "target": outcome and outcome.column,
-            "positive": outcome and outcome.positive,
-            "positives": positives,
-        }
-        about |= {"kind": outcome and outcome.kind, "customers": dataset.distinct_ids}
-        about["leaks"] = [column.name for column in schema.columns if column.leak]
-        return print_json({"rows": rows, **about, "columns": described, "notes": notes, **_about_files(upload.origin)})
-    found = f"{outcome.column} is {outcome.positive}, a {outcome.kind}, in {positives:,}" if outcome else "no outcome"
-    files = [f"{file.name}: {file.description}." for file in upload.origin.files]
-    click.echo("\n".join([f"{counted(rows, 'row')}; {found}.", *files, *notes]))
-    return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in schema.columns])
+        return print_json(
+            {
+                "rows": rows,
+                "target": count and count.column,
+                "positive": count and count.value,
+                "positives": count and count.positives,
+                "kind": outcome and outcome.kind,
+                "customers": dataset.distinct_ids,
+                "rate": dataset.rate if outcome else None,
+                **time_keys(window, dataset.as_of),
+                "leaks": [column.name for column in schema.columns if column.leak],
+                "columns": [column.model_dump(include={"name", "role", "reason"}) for column in schema.shown],
+                "notes": notes,
+                **_about_files(upload.origin),
+            }
+        )
+    found = "no outcome"
+    if count and outcome:
+        found = f"{count.column} is {count.value}, a {outcome.kind}, in {count.positives:,}"
+    lines = [f"{counted(rows, 'row')}; {found}."]
+    if outcome and dataset.source.built:
+        lines.append(f"{dataset.source.headline(dataset)[0]}.")
+    lines += [f"{file.name}: {file.description}." for file in upload.origin.files]
+    click.echo("\n".join([*lines, *notes]))
+    return print_table(["Column", "Role", "Reason"], [(c.name, c.role.value, c.reason) for c in schema.shown])
 
 
 def _about_files(origin: Origin) -> dict[str, Any]:
     files = [file.model_dump(exclude={"sheets"}) for file in origin.files]
     chosen = origin.purchases.used.model_dump(mode="json", include={"cutoff", "window"}) if origin.purchases else {}
-    return {"files": files, "log": origin.counts | chosen or None}
+    subscriptions = None
+    if found := origin.subscriptions:
+        dates = {"start": found.used.start_column, "end": found.used.end_column}
+        subscriptions = origin.counts | dates | {"monthly_rate": found.monthly_rate}
+    is_log = origin.tenure is None and not (found and found.used.start_column)
+    return {"files": files, "log": (is_log and origin.counts | chosen) or None, "subscriptions": subscriptions}
 
 
 @click.command()
@@ -65,24 +86,29 @@ def _about_files(origin: Origin) -> dict[str, Any]:
 @reading_options
 @out_option
 @model_option
+@spend_days_option
 @accept_changes_option
 @json_option
-def score(
-    run: str, files: list[File], reading: Reading, out: Path, model: str | None, accept_changes: bool, as_json: bool
-) -> None:
-    """Write each customer's probability of the outcome."""
+def score(run: str, files: list[File], reading: Reading, out: Path, as_json: bool, **options: Any) -> None:
+    """Write each customer's probability of the outcome, their value and their status."""
     check_output([out], files)
     with watched() as progress:
         progress.update(stage="Scoring")
         workspace = Workspace()
-        customers = open_model(workspace, run, model).later(scoring.read_for_scoring(workspace, run, files, reading))
-        changed, scores = check_drift(customers, accept_changes), scoring.score_table(customers)
+        model = open_model(workspace, run, options["model"])
+        if options["spend_days"]:
+            model = replace(model, given=model.assumptions.replace(spend_days=options["spend_days"]))
+        customers = model.later(scoring.read_for_scoring(workspace, run, files, reading))
+        changed = check_drift(customers, options["accept_changes"])
+        scores = scoring.score_table(customers)
         progress.raise_if_stopped()
     out.write_bytes(to_csv(scores))
     if as_json:
         drifts = [{"column": one.column.name, "index": one.index, "change": one.change} for one in changed]
-        return print_json({"run": run, "rows": len(scores), "out": str(out), "drift": drifts})
-    return click.echo(f"Scored {counted(len(scores), 'customer')} into {out}.")
+        time = time_keys(model.window, customers.dataset.as_of)
+        return print_json({"run": run, "rows": len(scores), "out": str(out), **time, "drift": drifts})
+    covered = f" Each probability is for {model.window.ahead.removeprefix('in ')}." if model.window else ""
+    return click.echo(f"Scored {counted(len(scores), 'customer')} into {out}.{covered}")
 
 
 def check_drift(customers: Customers, accept_changes: bool) -> list[Drift]:

@@ -15,17 +15,20 @@ from churnlab.cli.options import (
     Amount,
     accept_changes_option,
     check_output,
+    left_within_option,
     model_option,
     optional_files,
     output_path,
+    spend_days_option,
 )
-from churnlab.cli.terminal import json_option, print_json, watched
+from churnlab.cli.terminal import json_option, print_json, time_keys, watched
 from churnlab.data.export import to_csv, to_excel
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
+from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.progress import Progress
-from churnlab.report import campaign_words
+from churnlab.report import campaign_words, value_words
 from churnlab.retention.eligibility import Filter
 from churnlab.retention.plan import Brief
 from churnlab.text import counted, listed
@@ -34,6 +37,7 @@ from churnlab.workflows import campaigns
 from churnlab.workflows.customers import Model, open_model
 from churnlab.workflows.do_not_contact import add_do_not_contact
 from churnlab.workflows.later import read_later
+from churnlab.workflows.left_within import answered
 from churnlab.workflows.planning import Audience, audience_of
 from churnlab.workspace.records import Campaign, Proposal
 from churnlab.workspace.store import Workspace
@@ -49,6 +53,7 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--contact-cost", type=Amount(), help="By default, a guess from a typical customer's value.")
 @click.option("--offer-cost", type=Amount(), help="By default, a guess from a typical customer's value.")
 @click.option("--acceptance", type=Amount(1), default=Brief().acceptance, help="The share who accept, such as 0.3.")
+@click.option("--kept-months", type=click.IntRange(1, 120), help="How long an accepted offer holds. By default 3.")
 @click.option("--control-share", type=Amount(0.5), default=Brief().control_share, help="Held back, such as 0.2.")
 @click.option("--value", metavar="AMOUNT|COLUMN", help="What a customer is worth. By default, as on the Value page.")
 @click.option("--period", type=click.Choice(["monthly", "yearly", "lifetime"]), help="That --value covers.")
@@ -65,6 +70,8 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--controls-out", type=output_path, help="Also write the control group.")
 @click.option("--lapsed-out", type=output_path, help="Also write a log's lapsed customers.")
 @click.option("--dry-run", is_flag=True, help="Give the figures, and make no list. --do-not-contact is still kept.")
+@left_within_option
+@spend_days_option
 @accept_changes_option
 @model_option
 @json_option
@@ -77,9 +84,9 @@ def campaign(run: str, files: list[File], reading: Reading, as_json: bool, **opt
     check_output(outs, [*files, *blocked])
     with watched() as progress:
         progress.update(stage="Choosing customers")
-        audience = _audience(open_model(Workspace(), run, options["model"]), files, reading, options)
+        audience = _audience(open_model(Workspace(), run, options["model"]), files, reading, options, progress)
         dataset, workspace = audience.customers.dataset, audience.customers.model.workspace
-        if lapsed_out and dataset.schema.built_from != "purchases":
+        if lapsed_out and dataset.source.inactive != Status.LAPSED.label:
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
         columns, ignored = (
             [dataset.schema.column(n).name for n in options[key]] for key in ("columns", "not_opt_outs")
@@ -91,7 +98,7 @@ def campaign(run: str, files: list[File], reading: Reading, as_json: bool, **opt
             click.echo(f"{listing.summary}.", err=True)
         planned, made = campaigns.plan_or_campaign(audience, brief)
         if options["dry_run"]:
-            return _tell(planned.proposal, None, None, None, as_json)
+            return _tell(planned.proposal, audience, None, None, None, as_json)
         if made is None and planned.proposal.forecast.contacts:
             made = campaigns.make_campaign(planned, partial(_follow, progress))
     table = (
@@ -102,10 +109,13 @@ def campaign(run: str, files: list[File], reading: Reading, as_json: bool, **opt
         _write(controls_out, table(columns, True))
     if lapsed_out:
         _write(lapsed_out, campaigns.lapsed_list(planned, columns))
-    return _tell(made.proposal if made else planned.proposal, made, contacts, out, as_json)
+    return _tell(made.proposal if made else planned.proposal, audience, made, contacts, out, as_json)
 
 
-def _audience(model: Model, files: list[File], reading: Reading, options: dict[str, Any]) -> Audience:
+def _audience(
+    model: Model, files: list[File], reading: Reading, options: dict[str, Any], progress: Progress
+) -> Audience:
+    model = answered(model, options["left_within"], reading, progress)
     model = replace(model, given=_assumptions(model, options))
     customers = read_later(model, files, reading) if files else model.own
     check_drift(customers, options["accept_changes"])
@@ -122,7 +132,8 @@ def _write(out: Path, table: pd.DataFrame) -> None:
 
 
 def _assumptions(model: Model, options: dict[str, Any]) -> Assumptions:
-    given = model.assumptions.replace(**{name: options[name] for name in ("margin", "true_rate") if options[name]})
+    names = ("margin", "true_rate", "kept_months", "spend_days")
+    given = model.assumptions.replace(**{name: options[name] for name in names if options[name]})
     value, period = options["value"], options["period"]
     if value is None:
         if given.source is None:
@@ -153,7 +164,12 @@ def _filters(rules: Iterable[str]) -> list[Filter]:
 
 
 def _tell(
-    proposal: Proposal, made: Campaign | None, written: pd.DataFrame | None, out: Path | None, as_json: bool
+    proposal: Proposal,
+    audience: Audience,
+    made: Campaign | None,
+    written: pd.DataFrame | None,
+    out: Path | None,
+    as_json: bool,
 ) -> None:
     forecast = proposal.forecast
     contacts, profit = forecast.contacts, forecast.profit
@@ -161,7 +177,8 @@ def _tell(
         # Some have since been put on a do-not-contact list.
         contacts, profit = len(written), float(written["Expected profit"].sum())
     if not as_json:
-        lines = [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
+        lines = [f"{value_words.answer(audience.valuation, audience.customers.model.outcome)}."]
+        lines += [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
         lines += [campaign_words.power(proposal)] * bool(contacts) + campaign_words.assumptions(proposal)
         lines += [f"Campaign {made.id}: wrote {counted(contacts, 'contact')} to {out}."] if made else []
         return click.echo("\n".join(lines))
@@ -173,7 +190,8 @@ def _tell(
         "expected_profit": profit,
         "eligible": forecast.eligible,
         "left_off": proposal.left_off,
-        "terms": proposal.terms.model_dump(exclude={"loss"}),
+        "terms": proposal.terms.model_dump(exclude={"loss"}) | {"kept_months": proposal.kept_months},
+        **time_keys(proposal.window, proposal.as_of),
         "break_even_acceptance": forecast.break_even,
         "detectable_effect": forecast.detectable,
         "backtest": proposal.backtest and [one.model_dump() for one in proposal.backtest.earned],

@@ -5,18 +5,20 @@ import os
 import shlex
 import subprocess
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from churnlab.data.files.grid import File
-from churnlab.data.origin import SEPARATORS, Reading
+from churnlab.data.origin import SEPARATORS, Reading, TenureUnit
 from churnlab.errors import InputError, Question
 from churnlab.models.scheduler import SETTING
 from churnlab.retention.plan import MOST_MONEY
 from churnlab.text import listed
+from churnlab.value.assumptions import EVER
 from churnlab.workflows.given import Given
 from churnlab.workspace.records import LARGEST_SEED
 
@@ -57,6 +59,34 @@ def check_output(outs: Sequence[Path | None], files: Sequence[File]) -> None:
             raise InputError(f"There is no folder {out.parent} to write {listed([out.name])} in.")
 
 
+class Months(click.ParamType):
+    """A number of months, or “ever”."""
+
+    name = "months|ever"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).lower() == EVER:
+            return EVER
+        with suppress(ValueError):
+            if 0 < float(value) <= 600:
+                return float(value)
+        return self.fail("give a number of months, such as 3, or ever.", param, ctx)
+
+
+left_within_option = click.option(
+    "--left-within", type=Months(), help="The months in which a table's leavers left, or ever for at any time."
+)
+spend_days_option = click.option(
+    "--spend-days", type=click.IntRange(1, 3650), metavar="DAYS", help="In a shop: the days that a value covers."
+)
+
+
+def tenure_options(command: Command) -> Command:
+    unit = click.option("--tenure-unit", type=click.Choice(get_args(TenureUnit)), help="What that column counts.")
+    column = click.option("--tenure", metavar="COLUMN", help="With --left-within ever: the time as a customer.")
+    return column(unit(command))
+
+
 def optional_files(command: Command) -> Command:
     return reading_options(command, required=False)
 
@@ -71,17 +101,23 @@ def reading_options(command: Command, required: bool = True) -> Command:
         "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,234 could be either."
     )
     @click.option("--sheet", metavar="NAME", help="Of a workbook. * stacks the sheets with the same columns.")
-    @click.option("--rows", type=click.Choice(["customers", "purchases"]), help="What the rows of the file are.")
-    @click.option("--customer", metavar="COLUMN", help="In a log: the customer.")
+    @click.option(
+        "--rows",
+        type=click.Choice(["customers", "subscriptions", "invoices", "purchases"]),
+        help="What the rows of the file are.",
+    )
+    @click.option("--customer", metavar="COLUMN", help="In a log or in subscriptions: the customer.")
     @click.option("--date", "date_column", metavar="COLUMN", help="In a log: the date.")
     @click.option("--amount", metavar="COLUMN", help='In a log: the money, or "" for none.')
     @click.option("--quantity", metavar="COLUMN", help='In a log: the number of items, or "" for none.')
     @click.option("--per-item/--per-line", default=None, help="In a log: whether the amount is the price of one item.")
-    @click.option(
-        "--dates", type=click.Choice(["day", "month", "year"]), help="In a log: what comes first in 01/02/03."
-    )
+    @click.option("--dates", type=click.Choice(["day", "month", "year"]), help="What comes first in 01/02/03.")
     @click.option("--cutoff", type=click.DateTime(["%Y-%m-%d"]), help="In a log: the first day of the window.")
-    @click.option("--window", type=click.IntRange(1, 3650), metavar="DAYS", help="In a log: the silence that is churn.")
+    @click.option("--window", type=click.IntRange(1, 3650), metavar="DAYS", help="The days that a risk covers.")
+    @click.option("--start", "start_column", metavar="COLUMN", help="In subscriptions: the day on which each began.")
+    @click.option("--end", "end_column", metavar="COLUMN", help='In subscriptions: the day of leaving, or "" for none.')
+    @click.option("--as-of", type=click.DateTime(["%Y-%m-%d"]), help="The day of the export. Later dates are ignored.")
+    @tenure_options
     @wraps(command)
     def with_reading(files: tuple[Path, ...], **options: Any) -> None:
         reading = Reading(**{name: options.pop(name) for name in Reading.model_fields})
@@ -91,7 +127,7 @@ def reading_options(command: Command, required: bool = True) -> Command:
 
 
 def how_to_answer(question: Question) -> str:
-    option = "--" + question.setting.removesuffix("_column")
+    option = "--" + question.setting.removesuffix("_column").replace("_", "-")
     typed = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "\nAnswer with:" + "".join(
         f"\n  {typed([option, key])}  ({label})" for key, label in question.choices.items()
@@ -109,6 +145,7 @@ def given_options(command: Command) -> Command:
     @click.option("--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase.")
     @click.option("--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more.")
     @click.option("--include", metavar="COLUMN", multiple=True, help="Use a column that was left out.")
+    @left_within_option
     @wraps(command)
     def with_given(**options: Any) -> None:
         command(Given(**{name: options.pop(name) for name in Given.__annotations__}), **options)

@@ -5,8 +5,16 @@ from typing import Any
 
 import click
 
-from churnlab.cli.options import Amount, check_output, model_option, output_path, reading_options
-from churnlab.cli.terminal import json_option, print_json, print_table, watched
+from churnlab.cli.options import (
+    Amount,
+    check_output,
+    left_within_option,
+    model_option,
+    output_path,
+    reading_options,
+    tenure_options,
+)
+from churnlab.cli.terminal import json_option, print_json, print_table, time_keys, watched
 from churnlab.data.files.grid import File
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
@@ -15,6 +23,7 @@ from churnlab.text import listed
 from churnlab.workflows.answers import Answers, read_outcomes
 from churnlab.workflows.customers import open_model
 from churnlab.workflows.later import open_file
+from churnlab.workflows.left_within import answered
 from churnlab.workflows.randomised import Prices, read_test
 from churnlab.workflows.readouts import read_out, release
 from churnlab.workspace.records import Readout
@@ -50,7 +59,10 @@ def readout(
     answers = Answers(**dict(reading), **options)
     if campaign is None:
         test = read_test(read_outcomes(workspace, files, answers), files[0].name, answers, prices)
-        found, words, currency = test.readout, test.words, ""
+        found = test.readout
+        words = test.words
+        currency = ""
+        earnings = "profit"
         about = {"target": test.outcome.column, "treated_arm": test.treated, "control_arm": test.control}
     else:
         if any(prices) or answers.arm or answers.treated or answers.control or answers.kind:
@@ -59,11 +71,13 @@ def readout(
         found, words = read_out(workspace, stored, files, answers), stored.proposal.roles.required_outcome().words
         if final:
             release(workspace, stored)
-        about, currency = {"campaign": stored.id}, stored.proposal.assumptions.currency
+        about = {"campaign": stored.id}
+        currency = stored.proposal.assumptions.currency
+        earnings = stored.proposal.assumptions.earnings
     if as_json:
         return print_json(about | _figures(found))
-    click.echo(f"{readout_words.verdict(found.effect, currency)}.\n{readout_words.detail(found, words)}")
-    return print_table(["Figure", "Value", ""], readout_words.figures(found.effect, words, currency))
+    click.echo(f"{readout_words.verdict(found.effect, currency, earnings)}.\n{readout_words.detail(found, words)}")
+    return print_table(["Figure", "Value", ""], readout_words.figures(found.effect, words, currency, earnings))
 
 
 def _figures(found: Readout) -> dict[str, Any]:
@@ -84,9 +98,11 @@ def _figures(found: Readout) -> dict[str, Any]:
 @click.argument("run")
 @click.option("--out", required=True, type=output_path, help="An .html file or a .pptx deck.")
 @click.option("--campaign", metavar="ID", help="By default the newest, or else the plan on the Campaign page.")
+@left_within_option
+@tenure_options
 @model_option
 @json_option
-def report(run: str, out: Path, campaign: str | None, model: str | None, as_json: bool) -> None:
+def report(run: str, out: Path, campaign: str | None, model: str | None, as_json: bool, **options: Any) -> None:
     """Write a summary for a director, with the charts behind it."""
     # Charts and slides would slow the start of every other command.
     from churnlab.report.deck import to_pptx
@@ -99,7 +115,8 @@ def report(run: str, out: Path, campaign: str | None, model: str | None, as_json
     check_output([out], [])
     with watched() as progress:
         progress.update(stage="Writing the report")
-        opened = open_model(Workspace(), run, model)
+        tenure = Reading(tenure=options["tenure"], tenure_unit=options["tenure_unit"])
+        opened = answered(open_model(Workspace(), run, model), options["left_within"], tenure, progress)
         fitting = [one for one in campaigns_of(opened) if campaign in (None, one.id)]
         if campaign and not fitting:
             raise InputError(f"This run's dataset has no campaign {listed([campaign])}. churnlab runs lists them.")
@@ -109,5 +126,6 @@ def report(run: str, out: Path, campaign: str | None, model: str | None, as_json
         progress.raise_if_stopped()
     out.write_bytes(formats[out.suffix.lower()](built))
     if as_json:
-        return print_json({"run": run, "campaign": fitting[0].id if fitting else None, "out": str(out)})
+        written = {"run": run, "campaign": fitting[0].id if fitting else None, "out": str(out)}
+        return print_json(written | time_keys(opened.window, opened.dataset.as_of))
     return click.echo(f"Wrote {out}: {built.headline}.")

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import click
@@ -14,6 +15,7 @@ from rich.table import Table
 
 from churnlab.progress import Progress, Status
 from churnlab.text import duration
+from churnlab.window import Window
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -72,3 +74,8 @@ def _display(progress: Progress, done: threading.Event) -> None:
 
 def _describe(status: Status) -> str:
     return status.stage + (f", up to {duration(status.seconds_left)} left" if status.seconds_left else "")
+
+
+def time_keys(window: Window | None, as_of: date | None) -> dict[str, Any]:
+    """The JSON keys that say what period a probability covers, and from which day."""
+    return {"window_days": window.whole_days if window else None, "as_of": as_of.isoformat() if as_of else None}

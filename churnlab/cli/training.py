@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from churnlab.cli.options import cluster_option, given_options, seed_option
-from churnlab.cli.terminal import json_option, print_json, print_table, watched
+from churnlab.cli.terminal import json_option, print_json, print_table, time_keys, watched
 from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
 from churnlab.models.balance import BALANCES
@@ -18,6 +18,7 @@ from churnlab.text import counted, duration, listed, roughly
 from churnlab.workflows import runs
 from churnlab.workflows.given import Given
 from churnlab.workflows.segments import segment_run
+from churnlab.workflows.windows import window_of
 from churnlab.workspace.records import TrainRequest, TrainRun
 from churnlab.workspace.store import Workspace
 
@@ -74,7 +75,10 @@ def train(given: Given, estimate: bool, cluster: str | None, as_json: bool, **op
     for run in (run for run in done if run.failures):
         click.echo(f"Warning: {counted(len(run.failures), 'candidate')} failed: {run.failures[0].message}", err=True)
     if as_json:
-        return print_json(_figures(done[0]) | {"baselines": [_figures(run) for run in done[1:]]})
+        window = window_of(dataset.schema, workspace.dataset(requests[0].dataset).assumptions)
+        return print_json(
+            _figures(done[0]) | time_keys(window, dataset.as_of) | {"baselines": [_figures(run) for run in done[1:]]}
+        )
     return _print(done)
 
 

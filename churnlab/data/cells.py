@@ -162,6 +162,11 @@ def comparable_ids(cells: pd.Series) -> pd.Series:
     return pd.Series(id_keys(pa.array(cells.astype("str"))), index=cells.index, dtype="str")
 
 
+def loose_ids(ids: pd.Series) -> pd.Series:
+    """IDs as they may come back from a spreadsheet or a keyboard."""
+    return comparable_ids(ids).str.lower().str.replace(r"^'?0*(.)", r"\1", regex=True)
+
+
 @lru_cache(maxsize=20_000)
 def value_key(value: str) -> str:
     """Yes and YES are one value, and so are 1 and 1.0."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,16 +10,16 @@ import pandas as pd
 
 from churnlab.data.cells import is_missing, to_categories, to_numbers, value_keys
 from churnlab.data.copies import find_copies, value_codes
-from churnlab.data.outcome import UNLABELLED, to_labels
+from churnlab.data.date_features import days_before
+from churnlab.data.outcome import outcome_values, to_labels
 from churnlab.data.periods import period_ranks
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Column, Role, Schema
+from churnlab.data.sources import DataSource, data_source
+from churnlab.data.status import Status
 from churnlab.data.table import Memo, Table, each_column
 from churnlab.errors import InputError
 from churnlab.record import Array
-
-# In a table built from a log: whether the customer has already been silent for a whole window.
-LAPSED = "Lapsed"
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,22 @@ class Dataset:
         return Memo()
 
     @property
+    def source(self) -> DataSource:
+        return data_source(self.schema)
+
+    @property
+    def as_of(self) -> date | None:
+        """The day that the customers are described on, if the file has dates."""
+        return self.source.as_of(self)
+
+    @property
     def rows(self) -> int:
         return len(self.table.cells)
 
     @cached_property
     def features(self) -> pd.DataFrame:
         """The columns that models and segments may use. Never the outcome."""
-        return typed(self.table, self.schema.in_use)
+        return typed(self.table, self.schema.in_use, self.schema.as_of)
 
     def take(self, rows: Array) -> "Dataset":
         """As if the file had only these rows."""
@@ -45,7 +55,13 @@ class Dataset:
 
     def values(self, column: Column) -> pd.Series:
         """Also of a column that is not in use."""
-        return self.features[column.name] if column.name in self.features else typed_column(self.table, column)
+        if column.name in self.features:
+            return self.features[column.name]
+        return typed_column(self.table, column, self.schema.as_of)
+
+    def numbers(self, name: str) -> Array:
+        """A column as numbers, whatever its role."""
+        return np.asarray(self.table.memo(("numbers", name), lambda: self._read_numbers(name)))
 
     @cached_property
     def labels(self) -> Array:
@@ -53,9 +69,17 @@ class Dataset:
         return to_labels(self.table.cells[outcome.column], outcome)
 
     @cached_property
+    def outcome_values(self) -> list[str]:
+        return outcome_values(self.table.cells[self.schema.required_outcome().column])
+
+    @cached_property
+    def rated_rows(self) -> Array:
+        """The rows behind every rate that is quoted. With dates, they are those of the latest whole window."""
+        return self.source.rated_rows(self)
+
+    @cached_property
     def rate(self) -> float:
-        """Of the outcome, among the rows where it is known."""
-        return float(self.labels[self.labels != UNLABELLED].mean())
+        return float(self.labels[self.rated_rows].mean())
 
     @cached_property
     def ids(self) -> pd.Series | None:
@@ -67,7 +91,7 @@ class Dataset:
     @cached_property
     def distinct_ids(self) -> int:
         """A row without an ID counts as a customer of its own."""
-        return self.rows if self.ids is None else int(self.ids.nunique() + self.ids.isna().sum())
+        return len(self.latest_rows)
 
     @cached_property
     def periods(self) -> Array | None:
@@ -75,36 +99,41 @@ class Dataset:
 
     @cached_property
     def latest_rows(self) -> Array:
-        """One row for each ID: that of its latest period, or else its last."""
-        if self.ids is None or self.distinct_ids == self.rows:
-            return np.arange(self.rows)
-        ids = self.ids if self.periods is None else self.ids.iloc[np.argsort(self.periods, kind="stable")]
-        return np.sort(ids.index[ids.isna() | ~ids.duplicated(keep="last")].to_numpy())
+        """One row for each customer: the one that describes them today."""
+        return self.source.latest_rows(self)
 
     @property
     def current_rows(self) -> Array:
         """The customers as they are now, without the rows that only tell their past."""
-        return self.latest_rows if self.schema.period else np.arange(self.rows)
+        return self.source.current_rows(self)
+
+    @property
+    def active_rows(self) -> Array:
+        return np.asarray(self.latest_rows[~self.already[self.latest_rows]])
+
+    @cached_property
+    def statuses(self) -> Array:
+        """Each row's Status."""
+        return self.source.statuses(self)
 
     @property
     def already(self) -> Array:
-        """The rows whose outcome has happened, so that nothing is at stake."""
-        return self.lapsed if self.schema.built_from == "purchases" else np.asarray(self.labels == 1)
-
-    @property
-    def lapsed(self) -> Array:
-        """Only a purchase log has such rows."""
-        if self.schema.built_from == "purchases":
-            return np.asarray(self.table.cells[LAPSED] == "Yes")
-        return np.zeros(self.rows, dtype=bool)
+        """For each row, whether the customer is not active, so that nothing is at stake in the window."""
+        return np.asarray(self.statuses != Status.ACTIVE)
 
     @cached_property
     def customers(self) -> Array:
-        """One number for each customer; copies share theirs. Leaving a column out of the models does not change it."""
-        if self.schema.built_from and self.ids is not None:
-            return np.asarray(pd.factorize(self.ids)[0])
+        """One number for each customer. Leaving a column out of the models does not change it."""
+        return self.source.customers(self)
+
+    @property
+    def copies(self) -> Array:
+        """A number for each row, which rows with one ID, or with the same values, share."""
         own = {self.schema.id_column, self.schema.outcome.column if self.schema.outcome else None, *self.schema.period}
         return self.table.memo("customers", partial(self._find_customers, own), (own, self.schema.id_column))
+
+    def _read_numbers(self, name: str) -> Array:
+        return np.asarray(to_numbers(self.table.cells[name], self.table.decimal).to_numpy())
 
     def _find_customers(self, own: set[str | None]) -> Array:
         columns = [c for c in suggest_columns(self.table) if c.role in (Role.NUMBER, Role.CATEGORY)]
@@ -113,13 +142,16 @@ class Dataset:
         return find_copies(codes, self.rows, self.ids)
 
 
-def typed(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
+def typed(table: Table, columns: Sequence[Column], as_of: date | None = None) -> pd.DataFrame:
     """Numbers as floats and the rest as categories, with NaN for what is missing."""
-    values = each_column(partial(typed_column, table), columns, len(table.cells))
+    values = each_column(partial(typed_column, table, as_of=as_of), columns, len(table.cells))
     return pd.DataFrame({c.name: v for c, v in zip(columns, values, strict=True)}, table.cells.index, copy=False)
 
 
-def typed_column(table: Table, column: Column) -> pd.Series:
+def typed_column(table: Table, column: Column, as_of: date | None = None) -> pd.Series:
+    if column.dates and column.role is Role.NUMBER:
+        return days_before(table, column, as_of)
+
     def read() -> pd.Series:
         cells = table.cells[column.name]
         if column.role is not Role.NUMBER:

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from churnlab.data.dataset import Dataset
 from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import Part, combine
@@ -19,11 +21,16 @@ from churnlab.data.files.source import Source, cleaned, open_sources
 from churnlab.data.logs import instacart, purchases
 from churnlab.data.logs.built import Built
 from churnlab.data.logs.columns import find_log_columns
-from churnlab.data.logs.detect import is_log
+from churnlab.data.logs.detect import is_log, suggests_a_log
+from churnlab.data.logs.engine import database
 from churnlab.data.logs.instacart_tables import find_tables, is_instacarts, without_baskets
+from churnlab.data.logs.lines import load_lines
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import MOST_VALUES
 from churnlab.data.schema import Schema
+from churnlab.data.snapshots import invoices, subscriptions, tenure
+from churnlab.data.snapshots.columns import find_date_columns
+from churnlab.data.snapshots.layout import with_free_names
 from churnlab.data.table import Table, compacted, each_column
 from churnlab.errors import InputError
 from churnlab.text import listed
@@ -34,7 +41,7 @@ _COMPANION = re.compile(r"submission|read.?me|licen[cs]e\b|dictionary|code.?book
 
 @dataclass(frozen=True)
 class Upload:
-    """A table that was built from a log comes with its `schema`."""
+    """A table that was built from a log or from dates comes with its `schema`."""
 
     table: Table
     origin: Origin
@@ -42,21 +49,48 @@ class Upload:
 
 
 def read_upload(
-    files: Sequence[File], reading: Reading, target: str | None = None, scratch: Path | None = None, learn: bool = True
+    files: Sequence[File],
+    reading: Reading,
+    target: str | None = None,
+    scratch: Path | None = None,
+    learn: bool = True,
+    earliest_as_of: date | None = None,
 ) -> Upload:
-    """Without `learn`, a log gives only its customers as of its last day. Drafts go in `scratch`, and are removed."""
+    """Read files as one table. Drafts go in `scratch`, and are removed.
+
+    Without `learn`, a source with dates gives only its customers as of its last day. For subscriptions, that day is no
+    earlier than `earliest_as_of`.
+    """
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         sources, notes = _open(Unpacker(folder).unpack(files), reading, folder)
         uploads = tuple(file.name for file in files)
         origin = Origin(uploads=uploads, reading=reading, files=tuple(source.about for source in sources))
-        if built := _from_log(sources, reading, target, folder, learn):
-            notes += [note for source in sources for note in source.notes]
-            table = replace(built.table, notes=(*built.table.notes, *notes), from_log=True)
-            return Upload(table, origin.replace(**built.facts), built.schema)
-        table = _compact(combine(_parts(sources), target))
-        pa.default_memory_pool().release_unused()
-        return Upload(replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes]))), origin)
+        built = _from_log(sources, reading, target, folder, learn)
+        if built is None:
+            table = _compact(combine(_parts(sources), target))
+            pa.default_memory_pool().release_unused()
+            table = replace(table, notes=tuple(dict.fromkeys([*notes, *table.notes])), as_of=reading.as_of)
+            file = with_free_names(table)
+            if found := find_date_columns(file, reading, target, learn):
+                return _upload(subscriptions.build(file, found, reading, learn, earliest_as_of), origin)
+            if not suggests_a_log(reading):
+                return Upload(table, origin)
+            built = _log(sources, reading, folder, learn)
+        notes += [note for source in sources for note in source.notes]
+        return _upload(built, origin, notes)
+
+
+def _upload(built: Built, origin: Origin, notes: Sequence[str] = ()) -> Upload:
+    table = replace(built.table, notes=(*built.table.notes, *notes), from_log=True)
+    return Upload(table, origin.replace(**built.facts), built.schema)
+
+
+def by_tenure(upload: Upload, schema: Schema, reading: Reading) -> Upload:
+    """A table whose flag, the outcome of `schema`, means “has left at some time”, as snapshots of its customers."""
+    if with_free_names(upload.table) is not upload.table:
+        raise InputError("This table has columns that churnlab added. Upload the export that it was made from.")
+    return _upload(tenure.build(Dataset(upload.table, schema), reading), upload.origin.replace(reading=reading))
 
 
 def group_files(
@@ -135,13 +169,23 @@ def _one_column(source: Source) -> NotATable:
 
 
 def _from_log(sources: list[Source], reading: Reading, target: str | None, scratch: Path, learn: bool) -> Built | None:
-    if reading.rows == "customers":
+    if reading.rows in ("customers", "subscriptions"):
         return None
     if tables := find_tables(sources):
         return instacart.build(tables, scratch, learn)
-    if is_log(sources, reading, target):
-        return purchases.build(sources, find_log_columns(sources, reading), scratch, learn)
-    return None
+    return _log(sources, reading, scratch, learn) if is_log(sources, reading, target) else None
+
+
+def _log(sources: list[Source], reading: Reading, scratch: Path, learn: bool) -> Built:
+    """Payments at regular intervals are subscriptions, unless the analyst has said that they are purchases."""
+    used = find_log_columns(sources, reading)
+    id_name = str(used.customer) if sources[0].named else "Customer"
+    with database(scratch) as db:
+        lines = load_lines(db, sources, used)
+        undecided = reading.rows is None and reading.cutoff is None
+        regular = reading.rows == "invoices" or (undecided and invoices.are_invoices(db))
+        build = invoices.build if regular else purchases.build
+        return build(db, lines, used, id_name, tuple(sources[0].names), learn)
 
 
 def _parts(sources: Sequence[Source]) -> list[Part]:

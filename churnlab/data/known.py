@@ -89,6 +89,23 @@ KNOWN_FILES = (
 )
 
 
+# How many months the flag covers, in the files whose documentation says so. IBM has three versions of Telco.
+_WINDOWS = (
+    (KNOWN_FILES[0].signature, 3),
+    (("Tenure Months", "Monthly Charges", "Internet Service", "Paperless Billing", "Churn Label"), 3),
+    (("Tenure in Months", "Monthly Charge", "Internet Service", "Paperless Billing", "Referred a Friend"), 3),
+    (KNOWN_FILES[1].signature, 1),
+    (KNOWN_FILES[2].signature, 1),
+    (KNOWN_FILES[4].signature, 3),
+)
+
+
+def known_window(names: Iterable[str]) -> int | None:
+    """The months that a recognised file's churn flag covers."""
+    keys = {name_key(name) for name in names}
+    return next((months for signature, months in _WINDOWS if keys >= set(map(name_key, signature))), None)
+
+
 def recognise(names: Iterable[str]) -> KnownFile | None:
     keys = {name_key(name) for name in names}
     return next((known for known in KNOWN_FILES if keys >= {name_key(name) for name in known.signature}), None)

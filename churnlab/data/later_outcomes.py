@@ -1,10 +1,12 @@
 """The outcomes in a later file, which may name and spell them differently from the first."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from churnlab.data.cells import value_key
-from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED, outcome_values, suggest_kind, suggest_positive, to_labels
 from churnlab.data.schema import ANY_DATE, Outcome
 from churnlab.data.table import Table
@@ -14,27 +16,31 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed
 
+if TYPE_CHECKING:
+    from churnlab.data.dataset import Dataset
 
-def labels_in(new: Dataset, old: Dataset) -> Array:
+
+def labels_in(new: "Dataset", old: "Dataset") -> Array:
     """The column may have another name, if that plainly means the same."""
     outcome, earlier, cells = old.schema.required_outcome(), old.table.cells, new.table.cells
     extra = cells.drop(columns=earlier.columns, errors="ignore")
     name = outcome.column if outcome.column in cells else _renamed(outcome, extra)
     if name is None or (cells[name] == "").all():
         return np.full(new.rows, UNLABELLED)
-    if (labels := later_labels(cells[name], outcome, earlier[outcome.column])) is None:
+    if (labels := later_labels(cells[name], outcome, old.outcome_values)) is None:
         raise InputError(
             f"{listed([name])} holds {listed(outcome_values(cells[name]))}, where the first file has "
-            f"{listed(outcome_values(earlier[outcome.column]))}. Export it like that, or not at all."
+            f"{listed(old.outcome_values)}. Export it like that, or not at all."
         )
     return labels
 
 
-def later_labels(cells: pd.Series, outcome: Outcome, earlier: pd.Series) -> Array | None:
+def later_labels(cells: pd.Series, outcome: Outcome, earlier: Sequence[str]) -> Array | None:
     """A later file's outcomes, however it spells yes and no. None if it has values that `earlier` does not explain."""
     if outcome.positive == ANY_DATE:
         return to_labels(cells, outcome)
-    now, known = ({value_key(value) for value in outcome_values(values)} for values in (cells, earlier))
+    now = {value_key(value) for value in outcome_values(cells)}
+    known = {value_key(value) for value in earlier}
     unknown, positive = now - known, value_key(outcome.positive)
     yes, no = {key for key in unknown if YES.fullmatch(key)}, {key for key in unknown if NO.fullmatch(key)}
     if NO.fullmatch(positive):

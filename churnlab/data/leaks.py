@@ -11,7 +11,10 @@ from churnlab.data.breakdown import auc_alone
 from churnlab.record import Array
 from churnlab.text import listed, number, percent, readable
 
-_PERFECT_AUC, _STRONG_AUC, _SUSPECT_AUC, _TELLING_AUC = 0.98, 0.9, 0.8, 0.6
+_PERFECT_AUC = 0.98
+STRONG_AUC = 0.9
+_SUSPECT_AUC = 0.8
+_TELLING_AUC = 0.6
 _AFTER_THE_FACT = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
 _VERDICT = re.compile(r"score|reason|categor|prob|risk|likel")
 # Being tied in can really rule leaving out, and a complaint can really announce it.
@@ -77,7 +80,7 @@ def examine(name: str, values: pd.Series, labels: Array) -> Finding | None:
         if _HONEST.search(words) and not _ABOUT_THE_END.search(words):
             return Finding(None, f"{pocket[1]}, so check that it was known before")
         return _sure(pocket[1]) if with_it and pocket[0] >= 0.2 * levels.outcomes else _doubtful(pocket[1])
-    if auc >= _STRONG_AUC:
+    if auc >= STRONG_AUC:
         return Finding(None, f"very telling alone (AUC {auc:.2f}), so check that it was known before the outcome")
     return None
 

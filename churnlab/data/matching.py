@@ -1,6 +1,7 @@
 """Read a new file the way a model's training file was read, and find the customers that both hold."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnlab.data.cells import comparable_ids, is_missing, value_key, value_keys
+from churnlab.data.cells import comparable_ids, is_missing, loose_ids, value_key, value_keys
 from churnlab.data.dataset import Dataset
+from churnlab.data.date_features import latest_date
 from churnlab.data.encoding import category_keys
 from churnlab.data.roles import number_share
 from churnlab.data.schema import Column, Role, Schema, name_key
@@ -31,15 +33,25 @@ def conform(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
     # An aisle that nobody bought from has no column.
     cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
     extra = [name for name in table.cells if name not in (*found, *found.values())]
-    table = Table(cells.join(table.cells[extra]), table.decimal, table.notes)
-    numbers = {c.name: None for c in needed if c.role is Role.NUMBER and (~is_missing(cells[c.name])).sum() > 2}
+    table = Table(cells.join(table.cells[extra]), table.decimal, table.notes, as_of=table.as_of)
+    numeric = [column.name for column in needed if column.role is Role.NUMBER and not column.dates]
+    numbers = [name for name in numeric if (~is_missing(cells[name])).sum() > 2]
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
         raise InputError(f"This run learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
     present = tuple(_respelled(column, cells[column.name], old) for column in schema.columns if column.name in cells)
     present += tuple(Column(name=name, label=readable(name), role=Role.EXCLUDED, reason="New") for name in extra)
     period = schema.period if set(schema.period) <= set(cells) else ()
     id_column = schema.id_column if schema.id_column in cells else None
-    return Dataset(table, Schema(columns=present, id_column=id_column, period=period, built_from=schema.built_from))
+    own = {"columns": present, "id_column": id_column, "period": period, "as_of": _as_of(table, schema)}
+    return Dataset(table, Schema(built_from=schema.built_from, outcome_days=schema.outcome_days, **own))
+
+
+def _as_of(table: Table, first: Schema) -> date | None:
+    """A few customers do not show the day of their export, so it is taken to be no earlier than the first file's."""
+    if table.as_of or first.as_of is None:
+        return table.as_of
+    latest = latest_date(table, [column for column in first.columns if column.dates and column.name in table.cells])
+    return max(first.as_of, latest or first.as_of)
 
 
 def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
@@ -73,10 +85,11 @@ def previous_rows(new: Dataset, old: Dataset) -> Array:
     """
     if new.ids is not None and old.ids is not None:
         return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
-    now, before = _fingerprints(new), _fingerprints(old)
+    now = _fingerprints(new)
+    before = _fingerprints(old).iloc[old.current_rows]
     if now.equals(before):
         return np.arange(new.rows)
-    rows = _look_up(now, before.iloc[np.argsort(~old.already, kind="stable")])
+    rows = _look_up(now, before.iloc[np.argsort(~old.already[old.current_rows], kind="stable")])
     return rows if np.mean(rows != NEW_CUSTOMER) > 0.9 else np.full(new.rows, NEW_CUSTOMER)
 
 
@@ -87,11 +100,6 @@ def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
     pairs = zip(exact, loose, strict=True)
     distinct = all(one.equals(other) or other.is_unique or other.nunique() == one.nunique() for one, other in pairs)
     return _look_up(*(loose if distinct else exact))
-
-
-def loose_ids(ids: pd.Series) -> pd.Series:
-    """IDs as they may come back from a spreadsheet or a keyboard."""
-    return comparable_ids(ids).str.lower().str.replace(r"^'?0*(.)", r"\1", regex=True)
 
 
 def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from churnlab.data.cells import DecimalMark
 from churnlab.data.dates import DateOrder
+from churnlab.data.schema import Outcome
 from churnlab.record import Record
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
@@ -34,15 +35,20 @@ ENCODINGS = {
 ALL_SHEETS = "*"
 NO_COLUMN = ""
 
+TenureUnit = Literal["days", "weeks", "months", "years"]
+
 
 class Reading(Record):
-    """The analyst's settings. What is None is found from the files. From `customer` on, they concern a log."""
+    """The analyst's settings. What is None is found from the files. From `customer` on, they concern time.
+
+    A `tenure` column says that the table's flag means “has left at some time”.
+    """
 
     encoding: str | None = None
     separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None
     sheet: str | None = None
     decimal: Literal["point", "comma"] | None = None
-    rows: Literal["customers", "purchases"] | None = None
+    rows: Literal["customers", "purchases", "subscriptions", "invoices"] | None = None
     customer: str | None = None
     date_column: str | None = None
     amount: str | None = None
@@ -51,6 +57,11 @@ class Reading(Record):
     dates: DateOrder | None = None
     cutoff: date | None = None
     window: int | None = Field(None, ge=1, le=3650)
+    start_column: str | None = None
+    end_column: str | None = None
+    as_of: date | None = None
+    tenure: str | None = None
+    tenure_unit: TenureUnit | None = None
 
     @property
     def decimal_mark(self) -> DecimalMark | None:
@@ -85,8 +96,35 @@ class Purchases(Record):
     gaps: dict[int, int]
 
 
+class Subscriptions(Record):
+    """What a file of subscriptions or invoices holds. `used` has every setting filled in."""
+
+    used: Reading
+    columns: tuple[str, ...]
+    monthly_rate: float | None
+
+
+class TenureTable(Record):
+    """A table whose `flag` means “has left at some time”. With `rounded_down`, its tenure counts whole units only."""
+
+    used: Reading
+    flag: Outcome
+    flag_values: tuple[str, ...]
+    rounded_down: bool
+
+
+class Timeline(Record):
+    """The first and the last day of the outcomes that are `learned` from, and of those that are `tested` on."""
+
+    first_day: date
+    learned: tuple[date, date]
+    tested: tuple[date, date] | None
+    as_of: date
+    window: int
+
+
 class Origin(Record):
-    """`uploads` names the files as they came, and `files` the tables in them. `counts` and the rest concern logs."""
+    """`uploads` names the files as they came, and `files` the tables in them. `counts` and the rest concern time."""
 
     uploads: tuple[str, ...]
     reading: Reading
@@ -94,3 +132,6 @@ class Origin(Record):
     counts: dict[str, int] = {}  # noqa: RUF012 (pydantic copies defaults)
     purchases: Purchases | None = None
     aisles: dict[str, int] = {}  # noqa: RUF012
+    subscriptions: Subscriptions | None = None
+    tenure: TenureTable | None = None
+    timeline: Timeline | None = None

@@ -13,8 +13,8 @@ from churnlab.data.schema import Role, Schema
 from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import readable
+from churnlab.window import MONTH_DAYS
 
-MONTH_DAYS = 365.25 / 12
 _PREFIX = r"((?!.*\b(tenure|age|per|a|last|next|this|first|birth|of|in)\b)\w+ ?)?"
 # Ways to write a month that are no date elsewhere, and the same month with its year first.
 _MONTH_SPELLINGS = (

@@ -95,7 +95,7 @@ def _role(words: str, values: Values, decimal: DecimalMark) -> tuple[Role, str]:
     if 1 < distinct <= 10 and (_SPLIT_NAME.fullmatch(words) or _fits(values, _SPLIT_WORDS, 1)):
         return Role.EXCLUDED, "Marks the sample that a row was drawn for, which can give the outcome away"
     if not CUSTOMER_ID.fullmatch(words) and holds_dates(words, values):
-        return Role.DATE, "Dates, which models do not use"
+        return Role.DATE, "Dates"
     numbers = values.numbers(decimal)
     numeric = _is_numeric(values, numbers)
     if personal := _personal(words, values, numbers[~np.isnan(numbers)] if numeric else None):

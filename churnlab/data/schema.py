@@ -1,14 +1,16 @@
 """What each column is for, and what the outcome means."""
 
 from collections.abc import Collection, Iterable
+from datetime import date
 from enum import StrEnum
 from typing import Literal, Self
 
 import pandas as pd
 
+from churnlab.data.dates import DateOrder
 from churnlab.errors import InputError
 from churnlab.record import Record
-from churnlab.text import distinct_names, listed
+from churnlab.text import distinct_names, listed, readable
 
 
 class Role(StrEnum):
@@ -20,11 +22,19 @@ class Role(StrEnum):
     EXCLUDED = "excluded"
 
 
+SourceKind = Literal["purchases", "instacart", "subscriptions", "invoices", "tenure"]
+# In a table of snapshots, the column with each row's day.
+SNAPSHOT_DAY = "Snapshot day"
+
+
 class Column(Record):
     """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for.
 
     `leak` marks a column that was left out for giving the outcome away: surely, or until the analyst says otherwise.
     A column that describes the order so many `back` is only for the networks that read a sequence.
+
+    A column with `dates`, in that order, is read as the days since each or, if it `counts_down`, until each. The role
+    of a `fixed` column cannot be changed. An `internal` one is churnlab's own bookkeeping, and is never shown.
     """
 
     name: str
@@ -36,6 +46,10 @@ class Column(Record):
     leak: Literal["sure", "doubtful"] | None = None
     only_for: Literal["models", "segments"] | None = None
     back: int | None = None
+    dates: DateOrder | None = None
+    counts_down: bool = False
+    fixed: bool = False
+    internal: bool = False
 
 
 OutcomeKind = Literal["loss", "gain"]
@@ -123,6 +137,9 @@ class Schema(Record):
     """Where a customer has a row for each period, the columns in `period` put them in order, the coarsest first.
 
     `outcome_days` is the time that one row's outcome covers, and `no_outcome` says why there is none.
+
+    `as_of` is the day that the customers are described on. With `tests_latest`, the latest period is the test, and the
+    outcomes of the `embargo` periods before it reach into it, so that no search may learn from them.
     """
 
     columns: tuple[Column, ...]
@@ -130,8 +147,16 @@ class Schema(Record):
     id_column: str | None = None
     period: tuple[str, ...] = ()
     outcome_days: float | None = None
-    built_from: Literal["purchases", "instacart"] | None = None
+    built_from: SourceKind | None = None
     no_outcome: str | None = None
+    as_of: date | None = None
+    tests_latest: bool = True
+    embargo: int = 0
+
+    @property
+    def shown(self) -> tuple[Column, ...]:
+        """The columns that pages and downloads show."""
+        return tuple(column for column in self.columns if not column.internal)
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -176,7 +201,7 @@ class Schema(Record):
 
     def readable(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table that has some of the file's columns, with their labels for names and their codes spelled out."""
-        labels = {column.name: column.label for column in self.columns}
+        labels = {column.name: readable(column.name) if column.dates else column.label for column in self.columns}
         text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
         named = text.replace({column.name: column.codes for column in self.columns if column.codes})
         return named.rename(columns=distinct_names({name: labels.get(name, name) for name in table}))

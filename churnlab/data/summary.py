@@ -14,7 +14,7 @@ _COMPARED_ROWS = 2000
 
 
 def about_rows(dataset: Dataset) -> list[str]:
-    if dataset.schema.built_from:
+    if dataset.source.built:
         return []
     unlabelled = int((dataset.labels == UNLABELLED).sum()) if dataset.schema.outcome else 0
     notes = [f"{counted(unlabelled, 'row')} without an outcome: scored, but never trained on."] * bool(unlabelled)

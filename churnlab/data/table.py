@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -35,13 +36,14 @@ class Memo:
 class Table:
     """Every cell is text, and an empty cell is "". `notes` say what was skipped, joined or repaired.
 
-    A column may be categorical, to keep each spelling once.
+    A column may be categorical, to keep each spelling once. `as_of` is the day of the export, where it is known.
     """
 
     cells: pd.DataFrame
     decimal: DecimalMark = "."
     notes: tuple[str, ...] = ()
     from_log: bool = False
+    as_of: date | None = None
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
 

@@ -1,22 +1,32 @@
 """Build a table's schema, and apply the analyst's changes to it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from churnlab.data.cells import is_missing
-from churnlab.data.dataset import typed_column
+import numpy as np
+
+from churnlab.data.breakdown import auc_alone
+from churnlab.data.cells import Values, is_missing
+from churnlab.data.dataset import typed, typed_column
+from churnlab.data.date_features import as_feature, latest_date, leaking_partner
+from churnlab.data.dates import holds_dates
 from churnlab.data.leaks import examine, through_empty_cells
 from churnlab.data.outcome import UNLABELLED, check_learnable, define_outcome, doubt_about, to_labels
 from churnlab.data.periods import find_period
 from churnlab.data.roles import customer_id, number_share, suggest_columns, usable_role
+from churnlab.data.sampling import some_of
 from churnlab.data.schema import Column, Outcome, OutcomeKind, Role, Schema
 from churnlab.data.table import Table, each_column
 from churnlab.data.targets import suggest_target
+from churnlab.data.vocabulary import CHANGING_DATE, END_DATE, plain_words
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import listed
+from churnlab.text import listed, readable
 
 CHOSEN = "Your choice"
+_JUDGED_ROWS = 50_000
+_TELLING_DATE = 0.6
 
 
 def understand(
@@ -29,6 +39,8 @@ def understand(
     """Suggest roles, and the outcome unless it is given. Where the outcome is in doubt it is left open."""
     columns = suggest_columns(table)
     schema = _with_period(table, Schema(columns=columns, id_column=customer_id(columns)))
+    if dates := schema.with_role(Role.DATE):
+        schema = schema.replace(as_of=table.as_of or latest_date(table, dates))
     column = schema.column(target).name if target is not None else suggest_target(table)
     if column is None:
         return schema.replace(no_outcome="No column is plainly the one that says who left or bought.")
@@ -55,7 +67,11 @@ def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
     column = schema.column(name)
     if Role.TARGET in (role, column.role):
         raise InputError(f"The outcome is not set through roles. Choose another outcome to change {listed([name])}.")
-    if role is Role.NUMBER and number_share(table, column.name) < 0.5 and column.role is not Role.NUMBER:
+    if column.fixed or column.internal:
+        raise InputError(f"The snapshots are worked out from {listed([column.label])}, so its role cannot be changed.")
+    if _holds_dates(table, column):
+        column = as_feature(table, column) if role is Role.NUMBER else column.replace(label=readable(column.name))
+    elif role is Role.NUMBER and number_share(table, column.name) < 0.5 and column.role is not Role.NUMBER:
         raise InputError(f"{listed([column.label])} holds mostly text, so it cannot be a number. Make it a category.")
     if schema.built_from and column.name in (schema.id_column, *schema.period):
         raise InputError(f"{listed([column.label])} holds this table together, so its role cannot be changed.")
@@ -69,7 +85,13 @@ def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
 
 
 def put_back(table: Table, schema: Schema, name: str) -> Schema:
-    return change_role(table, schema, name, usable_role(table, schema.column(name).name))
+    column = schema.column(name)
+    role = Role.NUMBER if _holds_dates(table, column) else usable_role(table, column.name)
+    return change_role(table, schema, name, role)
+
+
+def _holds_dates(table: Table, column: Column) -> bool:
+    return holds_dates(column.name, Values(table.cells[column.name]))
 
 
 def _with_period(table: Table, schema: Schema) -> Schema:
@@ -91,7 +113,33 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
         return column.replace(role=Role.TARGET, reason=reason) if is_target else _checked(table, column, labels)
 
     schema = schema.replace(columns=each_column(judged, schema.columns, len(labels)), outcome=outcome)
+    if not schema.period:
+        for column in schema.with_role(Role.DATE):
+            schema = schema.with_column(_date_feature(table, schema, column, labels))
     return schema.replace(outcome_days=None) if schema.period and _marks_every_period(table, schema, labels) else schema
+
+
+def _date_feature(table: Table, schema: Schema, column: Column, labels: Array) -> Column:
+    """The dates as days before the as-of day, unless they give the outcome away, alone or with another column."""
+    feature = as_feature(table, column).replace(only_for="models")
+    rows = some_of(np.flatnonzero(labels != UNLABELLED), _JUDGED_ROWS)
+    days = typed_column(table, feature, schema.as_of).iloc[rows]
+    known = labels[rows]
+    if days.nunique() < 2:
+        return column
+    left_out = column.replace(role=Role.EXCLUDED, only_for="models")
+    finding = examine(column.name, days, known)
+    if finding and finding.leak:
+        return left_out.replace(reason=finding.reason, leak=finding.leak)
+    auc = auc_alone(days, known)
+    if re.search(f"{CHANGING_DATE}|{END_DATE}", plain_words(column.name)) and auc > _TELLING_DATE:
+        reason = f"May have been recorded after the outcome: such a date stops when one leaves (AUC {auc:.2f} alone)"
+        return left_out.replace(reason=reason, leak="doubtful")
+    numbers = typed(table, schema.with_role(Role.NUMBER), schema.as_of).iloc[rows]
+    if partner := leaking_partner(days.to_numpy(), numbers, known):
+        evidence = f"beside {listed([schema.column(partner).label])}, it shows who has stopped"
+        return left_out.replace(reason=f"Gives the outcome away: {evidence}", leak="sure")
+    return feature
 
 
 def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:

@@ -13,6 +13,13 @@ FIRST_STEP = r"visit(ed)?|click(ed)?|open(ed)?"
 STAYING = r"active|retained|renewed|stay(ed)?"
 STILL_HERE = re.compile(rf"({STAYING}|existing|current|joined|new|aktiv)( customer)?|(not?|non)[ _-]?({LOSS})")
 GOOD = rf"\b({GAIN}|{STAYING}|buy(er)?|visit(ed)?|click(ed)?|upgraded?|subscribed|accepted|won)\b"
+MONEY = r"(charges?|revenue|bill|spend|fees?|premium|price|value|payment|amount)"
+# In the name of a column of dates: that it is an ending, and that it is overwritten as time goes on.
+END_DATE = (
+    r"\b(cancel|churn|end(ed|s|e|date)?\b|terminat|clos|left\b|exit|deactivat|unsubscrib|stop|until|expir|to$"
+    r"|(ge)?kündig|austritt|résil|fin\b|fim\b|baja)"
+)
+CHANGING_DATE = r"\b(last|latest|updated?|modified|next|current|renew|recent)"
 NEUTRAL = r"target|label|outcome|class|y"
 PLAIN_YES = re.compile(r"yes|y|true\.?|t|\+?1|ja|oui|s[ií]|sim|wahr|vrai|да|是|はい")
 YES = re.compile(rf"{PLAIN_YES.pattern}|({LOSS})( customer)?")

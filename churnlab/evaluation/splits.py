@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import latest_period
 from churnlab.errors import InputError
@@ -17,16 +18,25 @@ TEST_ONE_IN, TEST_PART = 5, 2
 
 @dataclass(frozen=True)
 class Split:
-    """One entry for each row. All rows of a customer have one fold, which is NO_FOLD if none of them is labelled."""
+    """One entry for each row. All rows of a customer have one fold, which is NO_FOLD if none of them is labelled.
+
+    The outcome of an `embargoed` row reaches into the test window, so only the final refit may learn from it.
+    """
 
     customer: Array
     fold: Array
     labelled: Array
     test: Array
+    embargoed: Array | bool = False
 
     @property
     def development(self) -> Array:
-        return np.asarray(self.labelled & ~self.test)
+        return np.asarray(self.labelled & ~self.test & np.logical_not(self.embargoed))
+
+    @property
+    def by_time(self) -> bool:
+        """Whether the test is a later period of the same customers, and not other customers."""
+        return bool((self.test_folds != NO_FOLD).any())
 
     @property
     def test_folds(self) -> Array:
@@ -35,12 +45,23 @@ class Split:
         return np.where(met, self.fold[self.test], NO_FOLD)
 
 
-def make_split(labels: Array, customer: Array, periods: Array | None = None) -> Split:
-    """With `periods`, the latest is the test and the earlier ones are for development, where they can be."""
+def split_of(dataset: Dataset) -> Split:
+    """The split that all runs on a dataset share."""
+    periods = dataset.periods if dataset.schema.tests_latest else None
+    return make_split(dataset.labels, dataset.customers, periods, dataset.schema.embargo)
+
+
+def make_split(labels: Array, customer: Array, periods: Array | None = None, embargo: int = 0) -> Split:
+    """With `periods`, the latest is the test and the earlier ones are for development, where they can be.
+
+    The `embargo` periods just before the test are in neither part.
+    """
     if periods is not None:
         latest = latest_period(labels, periods)
         known = np.where((periods >= 0) & (periods <= latest), labels, UNLABELLED)
-        split = replace(_deal(known, customer), test=(periods == latest) & (known != UNLABELLED))
+        test = (periods == latest) & (known != UNLABELLED)
+        embargoed = (periods >= latest - embargo) & (periods < latest) & (known != UNLABELLED)
+        split = replace(_deal(known, customer), test=test, embargoed=embargoed)
         if _is_usable(split, labels):
             return split
         labels = np.where(periods == latest, labels, UNLABELLED)

@@ -21,7 +21,10 @@ _SCORING_SHARE = 0.1 / (FOLDS - 1)
 
 @dataclass(frozen=True)
 class Finishing:
-    """Rows are counted in multiples of the validation rows, whose cost every fit has measured."""
+    """Rows are counted in multiples of the validation rows, whose cost every fit has measured.
+
+    With `refits_all`, every model is fitted again without fail, so that counts as part of testing it.
+    """
 
     preparing_seconds: float
     model_seconds: float
@@ -29,6 +32,7 @@ class Finishing:
     shuffled: float
     everyone: float
     growth: float
+    refits_all: bool
 
     @classmethod
     def of(cls, fitter: CrossFitter, split: Split) -> Self:
@@ -42,25 +46,38 @@ class Finishing:
             shuffled=shuffled_rows(fitter) / validated,
             everyone=(rows + (FOLDS - 1) * unlabelled) / validated,
             growth=min((split.labelled & (split.fold != 0)).sum() / fitter.learning_rows, MORE_ROWS),
+            refits_all=split.by_time,
         )
 
     def testing(self, fits: Collection[Fit]) -> float:
         """To test a blend of these fits and each alone, and to store them."""
         scoring = (self.tested + self.shuffled) * sum(fit.scoring_seconds for fit in fits)
-        return _STORING + (1 + len(fits)) * self.model_seconds + self.tested * self._encoding_seconds + scoring
+        seconds = _STORING + (1 + len(fits)) * self.model_seconds + self.tested * self._encoding_seconds + scoring
+        return seconds + self._refitting(fits) if self.refits_all else seconds
 
     def refitting(self, blend: Blend) -> float:
-        learning = self.preparing_seconds + sum(_learning_seconds(fit) for fit, _ in blend)
-        return self.growth * learning + self.rescoring(blend)
+        """For the refit that is made if there is time."""
+        return 0.0 if self.refits_all else self._refitting([fit for fit, _ in blend])
 
     def rescoring(self, blend: Blend) -> float:
         """What is left once the blend has been fitted again."""
-        return self.everyone * (self._encoding_seconds + sum(fit.scoring_seconds for fit, _ in blend))
+        return self._rescoring([fit for fit, _ in blend])
 
     def newcomer(self, seconds: float, refitted: bool, like: Fit | None) -> float:
         """What a candidate that has learned for so long would add, if it is `like` an earlier fit or else trees."""
         share = like.scoring_seconds / like.seconds if like else _SCORING_SHARE
-        return seconds * (share * (self.tested + self.shuffled) + refitted * 0.8 * self.growth)
+        scored = self.tested + self.shuffled
+        if self.refits_all:
+            scored += self.everyone
+        learning = 0.8 * self.growth if refitted or self.refits_all else 0.0
+        return seconds * (share * scored + learning)
+
+    def _refitting(self, fits: Collection[Fit]) -> float:
+        learning = self.preparing_seconds + sum(map(_learning_seconds, fits))
+        return self.growth * learning + self._rescoring(fits)
+
+    def _rescoring(self, fits: Collection[Fit]) -> float:
+        return self.everyone * (self._encoding_seconds + sum(fit.scoring_seconds for fit in fits))
 
     @property
     def _encoding_seconds(self) -> float:

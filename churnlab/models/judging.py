@@ -13,6 +13,7 @@ from churnlab.data.sampling import some_of
 from churnlab.evaluation.assessment import Assessment, Scored, assess
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import FOLDS, NO_FOLD, Split
+from churnlab.models.carry_over import CarryOver
 from churnlab.models.crossfit import Blend, CrossFitter, Fit, blended
 from churnlab.models.drivers import Driver, find_drivers
 from churnlab.models.ensemble import Ensemble, FoldModel, Member, member_scores
@@ -29,7 +30,7 @@ class ModelReport(Record):
     """Everything about one model that pages show.
 
     `refitted` says whether it was fitted again over all labelled rows. `sampled` is the number of rows that each
-    development fit learned from, if that was a sample.
+    development fit learned from, if that was a sample. `carry_over` joins it to the run's hazard model.
     """
 
     key: str
@@ -42,6 +43,7 @@ class ModelReport(Record):
     refitted: bool = False
     sampled: int | None = None
     findings: Findings = Findings()
+    carry_over: CarryOver | None = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 1. Segments, the choice of columns, search, blend, calibration, threshold and drivers get the development rows only.
 2. The fits from the search score the test rows, once.
 3. The winning settings are fitted again over all labelled rows, fold by fold, to score customers.
+4. For snapshots, a hazard model adds the months after the window. It has no say in any test figure.
 """
 
 import math
@@ -16,12 +17,14 @@ from churnlab.errors import StoppedError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
 from churnlab.models.balance import Balance
+from churnlab.models.carry_over import CarryOver
 from churnlab.models.catalogue import BASELINE, LEARNERS
 from churnlab.models.crossfit import CrossFitter, Fit, blended
 from churnlab.models.entry import ModelEntry
 from churnlab.models.findings import find
 from churnlab.models.finishing import GRACE, Finishing
 from churnlab.models.folds import Abandoned, Source
+from churnlab.models.hazard import HazardModel
 from churnlab.models.inputs import Inputs, fold_segmenters, fold_selections, value_code
 from churnlab.models.judging import Finalist, TrainedModel, calibrated, judge
 from churnlab.models.refit import refit
@@ -34,6 +37,7 @@ from churnlab.record import Array
 from churnlab.search.optimizers import Optimizer
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.assumptions import ValueSource
+from churnlab.window import Window
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Training:
     trials: tuple[Trial, ...]
     failures: tuple[Failure, ...]
     selections: tuple[Selection, ...]
+    hazard: HazardModel | None
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
     # Folds run side by side, so each library keeps to one thread.
     with threadpool_limits(1):
         asked = _asked_inputs(dataset, split, plan, progress)
+        hazard = _hazard_model(dataset, progress)
         inputs = _system_inputs(asked, dataset, split, plan, progress)
         progress.update(stage="Preparing the columns")
         development, entry = _source(dataset, split, split.development), plan.entry
@@ -100,11 +106,18 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
             findings = find(*fits, fitter, entry.clusters, frame, dataset.schema)
             main = replace(main, report=main.report.replace(findings=findings))
         fitter.forget_rows()
+        labelled = _source(dataset, split, split.labelled)
+        models = [main, *others]
+        if finishing.refits_all:
+            progress.update(stage="Learning from the latest window too")
+            models = _all_refitted(models, labelled, inputs, fitter, asked, plain)
         # The estimate may include loading TensorFlow, so the refit is tried unless it is hopeless.
-        if progress.elapsed + finishing.refitting(tuner.best) / 2 < plan.budget * GRACE:
+        elif progress.elapsed + finishing.refitting(tuner.best) / 2 < plan.budget * GRACE:
             last = plan.budget * GRACE - finishing.rescoring(tuner.best)
-            main = _refitted(main, _source(dataset, split, split.labelled), inputs, fitter, last, progress)
-        return Training((main, *others), tuple(tuner.trials), tuner.failures, inputs.selections)
+            models[0] = _refitted(main, labelled, inputs, fitter, last, progress)
+        if hazard:
+            models = [_with_carry_over(model, hazard, dataset) for model in models]
+        return Training(tuple(models), tuple(tuner.trials), tuner.failures, inputs.selections, hazard)
 
 
 def prepare(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -> Inputs:
@@ -204,8 +217,37 @@ def _refitted(
         return model
     progress.update(stage="Learning from every customer")
     try:
-        ensemble = refit(model.ensemble, source, inputs.features, fitter, give_up)
+        return refit([model], source, inputs.features, fitter, give_up)[0]
     except Abandoned:
         return model
-    predictions = model.predictions.assign(probability=ensemble.predict(source.frame, source.fold))
-    return TrainedModel(model.report.replace(refitted=True), ensemble, predictions)
+
+
+def _all_refitted(
+    models: list[TrainedModel], source: Source, inputs: Inputs, fitter: CrossFitter, asked: Inputs, plain: CrossFitter
+) -> list[TrainedModel]:
+    """Whatever the clock or a stop says: a fit without the latest window would not know the newest channel or plan.
+
+    The second model is the baseline, which was fitted by `plain` on the `asked` inputs.
+    """
+
+    def never(seconds: float) -> bool:
+        return False
+
+    if plain is fitter:
+        return refit(models, source, inputs.features, fitter, never)
+    first, baseline, *rest = models
+    main, *others = refit([first, *rest], source, inputs.features, fitter, never)
+    return [main, *refit([baseline], source, asked.features, plain, never), *others]
+
+
+def _hazard_model(dataset: Dataset, progress: Progress) -> HazardModel | None:
+    if dataset.source.projection != "hazard":
+        return None
+    progress.update(stage="Learning how risk changes with tenure")
+    return HazardModel.fit(dataset)
+
+
+def _with_carry_over(model: TrainedModel, hazard: HazardModel, dataset: Dataset) -> TrainedModel:
+    window = Window(dataset.schema.outcome_days or 0)
+    carry_over = CarryOver.fit(hazard, dataset, model.predictions["probability"].to_numpy(), window)
+    return replace(model, report=model.report.replace(carry_over=carry_over))

@@ -1,29 +1,47 @@
 """The last step of the protocol: the chosen settings, fitted over all labelled rows without each fold in turn."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from churnlab.models.crossfit import CrossFitter
-from churnlab.models.ensemble import Ensemble, FoldModel, Member
+from churnlab.models.ensemble import FoldModel, Member, member_scores
 from churnlab.models.entry import Candidate
 from churnlab.models.fitting import until_left
 from churnlab.models.folds import FitFeatures, GiveUp, Source, each_fold
+from churnlab.models.judging import TrainedModel
 
 # This is done once, and only a few folds are in memory at a time, so it may use more of a large table than a search.
 MORE_ROWS = 3
 
 
 def refit(
-    ensemble: Ensemble, source: Source, fit_features: FitFeatures, like: CrossFitter, give_up: GiveUp
-) -> Ensemble:
-    """Everything is already chosen, so the fold left out has no say."""
+    models: Sequence[TrainedModel], source: Source, fit_features: FitFeatures, like: CrossFitter, give_up: GiveUp
+) -> list[TrainedModel]:
+    """Everything is already chosen, so the fold left out has no say. A member of several models is fitted once."""
+    candidates: list[Candidate] = []
+    for member in (member for model in models for member in model.ensemble.members):
+        if _fixed(member) not in candidates:
+            candidates.append(_fixed(member))
 
     def fit_without(k: int) -> FoldModel:
         features, rows = source.learning(k, MORE_ROWS * like.row_limit, fit_features)
-        return FoldModel(features, tuple(like.method.fit(_fixed(member), k, rows, check) for member in members))
+        return FoldModel(features, tuple(like.method.fit(candidate, k, rows, check) for candidate in candidates))
 
-    members = ensemble.members
     with until_left() as check:
-        return replace(ensemble, folds=each_fold(fit_without, give_up))
+        folds = each_fold(fit_without, give_up)
+    scores = member_scores(folds, source.frame, np.arange(len(source.frame)), source.fold)
+
+    def refitted(model: TrainedModel) -> TrainedModel:
+        members = model.ensemble.members
+        places = [candidates.index(_fixed(member)) for member in members]
+        own = tuple(FoldModel(fold.features, tuple(fold.classifiers[place] for place in places)) for fold in folds)
+        blended = np.array([member.weight for member in members]) @ scores[places]
+        predictions = model.predictions.assign(probability=model.ensemble.calibration.apply(blended))
+        return TrainedModel(model.report.replace(refitted=True), replace(model.ensemble, folds=own), predictions)
+
+    return list(map(refitted, models))
 
 
 def _fixed(member: Member) -> Candidate:

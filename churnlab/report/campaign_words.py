@@ -12,7 +12,8 @@ def answer(proposal: Proposal) -> str:
     forecast, currency = proposal.forecast, proposal.assumptions.currency
     if forecast.contacts:
         cost, profit = (money(amount, currency) for amount in (forecast.cost, forecast.profit))
-        return f"Contact {counted(forecast.contacts, 'customer')} for at most {cost}, and expect {profit} of profit"
+        earnings = f"{profit} of {proposal.assumptions.earnings}"
+        return f"Contact {counted(forecast.contacts, 'customer')} for at most {cost}, and expect {earnings}"
     if not forecast.eligible:
         return "Contact nobody: no customer is eligible"
     if forecast.paying:
@@ -24,7 +25,7 @@ def answer(proposal: Proposal) -> str:
 
 def detail(proposal: Proposal) -> str:
     forecast = proposal.forecast
-    text = f"Profit is expected from {forecast.paying:,} of {counted(forecast.eligible, 'eligible customer')}"
+    text = f"A contact should pay for {forecast.paying:,} of {counted(forecast.eligible, 'eligible customer')}"
     text += (
         ", and the budget does not reach them all." if forecast.contacts + forecast.controls < forecast.paying else "."
     )
@@ -41,13 +42,16 @@ def doubt(proposal: Proposal) -> str:
         return ""
     source, text = proposal.assumptions.source, ""
     text += " Today's premiums stand in for what a sale is worth." * bool(source and source.band_amounts)
-    text += " A pause is valued as if the customer had left." * proposal.roles.required_outcome().pause
+    if proposal.roles.required_outcome().pause and proposal.window is None:
+        text += " A pause is valued as if the customer had left."
     if proposal.backtest is None or not proposal.backtest.telling:
         return f"{text} Too few test customers would be chosen to test this plan."
     tested = proposal.backtest.earned[0]
     if tested.profit + tested.margin < 0:
         return f"{text} Beware: on test customers, this rule lost money."
-    return text + " On test customers, this rule's profit cannot be told from zero." * (tested.profit < tested.margin)
+    if tested.profit < tested.margin:
+        return f"{text} On test customers, what this rule earned cannot be told from zero."
+    return text
 
 
 def response(proposal: Proposal) -> str:
@@ -60,7 +64,7 @@ def figures(proposal: Proposal) -> list[Figure]:
     even = "None" if forecast.break_even is None else percent(forecast.break_even)
     profit = money(forecast.profit, proposal.assumptions.currency)
     return [
-        ("Expected profit", profit, "Lifetime value kept or won, less the offers and the contacts."),
+        (f"Expected {proposal.assumptions.earnings}", profit, f"{_value_won(proposal)}, less offers and contacts."),
         (
             f"Customers {'kept' if loss else 'won'}",
             f"{forecast.moved:,.0f}",
@@ -75,8 +79,18 @@ def figures(proposal: Proposal) -> list[Figure]:
     ]
 
 
+def _value_won(proposal: Proposal) -> str:
+    if proposal.kept_months:
+        return f"The value kept over {proposal.assumptions.horizon_months} months"
+    if proposal.spend_days:
+        return f"The spend kept over {proposal.spend_days} days"
+    return "The value kept or won"
+
+
 def power(proposal: Proposal) -> str:
     forecast, rate = proposal.forecast, proposal.roles.required_outcome().words.rate
+    if proposal.window:
+        rate += f" over {proposal.window.length}"
     if forecast.detectable is None:
         return "There is no control group, so the effect cannot be measured."
     if forecast.detectable > 0.5:
@@ -96,7 +110,13 @@ def assumptions(proposal: Proposal) -> list[str]:
     contact, offer = (money(cost, given.currency) for cost in (terms.contact_cost, terms.offer_cost))
     share = terms.acceptance
     guessed = [name for name, cost in (("contact", brief.contact_cost), ("offer", brief.offer_cost)) if cost is None]
-    if terms.loss:
+    if proposal.kept_months:
+        months = counted(proposal.kept_months, "month")
+        effect = (
+            f"{share * 100:g}% of those who would leave within {months} accept. They then stay that long, and go on at "
+            "their own risk. The offer drives nobody away."
+        )
+    elif terms.loss:
         effect = f"{share * 100:g}% of those who would leave accept and stay, and the offer drives nobody away."
     else:
         effect = f"The offer brings {share * 100:g} extra buyers for each 100 who would buy anyway. Only they count."
@@ -108,7 +128,7 @@ def assumptions(proposal: Proposal) -> list[str]:
     if guessed:
         lines[-1] += f" For the {' and the '.join(guessed)}, that is a starting guess."
     if given.margin is None:
-        lines.append("No margin is given, so all revenue counts as profit, which overstates it.")
+        lines.append("No margin is given, so amounts are revenue less the campaign's costs. The profit is smaller.")
     if given.true_rate:
         lines.append(f"Probabilities are shifted to the true rate of {percent(given.true_rate)}.")
     if brief.filters:

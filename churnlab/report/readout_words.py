@@ -9,7 +9,8 @@ from churnlab.text import counted, money, points
 from churnlab.workspace.records import Proposal, Readout
 
 
-def verdict(effect: Effect, currency: str) -> str:
+def verdict(effect: Effect, currency: str, earnings: str = "profit") -> str:
+    """`earnings` is what the amount is called."""
     moved, verb = abs(effect.moved.value), "kept" if effect.loss else "won"
     if not effect.clear:
         why = "outcomes are still coming in" if effect.unfinished else "the difference could be chance"
@@ -20,7 +21,7 @@ def verdict(effect: Effect, currency: str) -> str:
     if effect.profit is None or not effect.profit.clear:
         return text + ", though whether it paid is not yet clear" * bool(effect.profit)
     amount = money(abs(effect.profit.value), currency)
-    return f"{text}, {'for a profit' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
+    return f"{text}, {f'for a {earnings}' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
 
 
 def detail(readout: Readout, words: Words) -> str:
@@ -41,7 +42,7 @@ def detail(readout: Readout, words: Words) -> str:
     return " ".join([*lines, *readout.notes])
 
 
-def figures(effect: Effect, words: Words, currency: str) -> list[Figure]:
+def figures(effect: Effect, words: Words, currency: str, earnings: str = "profit") -> list[Figure]:
     """Each figure's line is its interval."""
 
     def figure(label: str, estimate: Estimate, worded: Callable[[float], str]) -> Figure:
@@ -55,7 +56,7 @@ def figures(effect: Effect, words: Words, currency: str) -> list[Figure]:
     ]
     if effect.profit is None:
         return found
-    label, amount, interval = figure("Measured profit", effect.profit, lambda n: money(n, currency))
+    label, amount, interval = figure(f"Measured {earnings}", effect.profit, lambda n: money(n, currency))
     # A few valuable customers can tip the estimate far to either side, and it would be quoted without its interval.
     return [*found, (label, amount if effect.profit.clear and not effect.unfinished else "Not yet clear", interval)]
 
@@ -64,8 +65,8 @@ def against_plan(proposal: Proposal, effect: Effect) -> str:
     forecast, currency, verb = proposal.forecast, proposal.assumptions.currency, "kept" if effect.loss else "won"
     text = (
         f"The plan expected {counted(round(forecast.moved), 'customer')} {verb} and {money(forecast.profit, currency)} "
-        f"of profit, for at most {money(forecast.cost, currency)}, at {proposal.terms.acceptance:.0%} "
-        f"{response(proposal)}."
+        f"of {proposal.assumptions.earnings}, for at most {money(forecast.cost, currency)}, at "
+        f"{proposal.terms.acceptance:.0%} {response(proposal)}."
     )
     share = proposal.measured_acceptance(effect)
     return text if share is None else f"{text} The result matches {share:.0%}{' or more' * (share == 1)}."

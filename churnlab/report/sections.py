@@ -12,8 +12,8 @@ from churnlab.evaluation.assessment import Scored
 from churnlab.report import campaign_words, readout_words, segment_words
 from churnlab.report.content import Plot, Section, Series
 from churnlab.retention.backtest import PER, Backtest
-from churnlab.text import counted, money, percent, upper_first
-from churnlab.value.quadrants import Valuation
+from churnlab.text import counted, money
+from churnlab.value.valuation import Valuation
 from churnlab.workflows.customers import Model
 from churnlab.workflows.segments import Segments
 from churnlab.workspace.records import Proposal, Readout
@@ -34,11 +34,11 @@ def _bars(chart: Chart, column: str, colours: Sequence[str], value_format: str, 
 def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
     everyone, given = valuation.map.remaining, valuation.assumptions
     shown = everyone.sample(min(MOST_POINTS, len(everyone)), random_state=0)
-    ceiling = max(shown["value"].quantile(0.99), 1.25 * (valuation.map.value_cutoff or 0))
-    points = pd.concat([shown["probability"].round(4), shown["value"].clip(upper=ceiling or None).round(2)], axis=1)
+    ceiling = max(shown["potential"].quantile(0.99), 1.25 * (valuation.map.value_cutoff or 0))
+    points = pd.concat([shown["probability"].round(4), shown["potential"].clip(upper=ceiling or None).round(2)], axis=1)
     groups = (totals.group for totals in valuation.map.totals)
     series = [Series(group.name, points[shown["group"] == group.rank], [GROUPS[group.rank]]) for group in groups]
-    titles = upper_first(outcome.words.chance), f"Lifetime {given.measure}"
+    titles = value.chance_label(valuation, outcome), valuation.potential_label
     notes = [
         f"{t.group.title}: {counted(t.customers, 'customer')}, worth {money(t.value, given.currency)}."
         for t in valuation.map.totals
@@ -96,18 +96,19 @@ def one_segment(found: Segments, index: int, source: str) -> Section:
 
 def profit_curve(proposal: Proposal, source: str) -> Section:
     forecast, currency = proposal.forecast, proposal.assumptions.currency
-    chart = campaign.profit_curve(forecast, currency, source)
-    shown = chart.table[chart.table["Expected profit"] >= chart.figure.layout.yaxis.range[0]]
+    chart = campaign.profit_curve(forecast, proposal.assumptions, source)
+    label = chart.table.columns[1]
+    shown = chart.table[chart.table[label] >= chart.figure.layout.yaxis.range[0]]
     point = pd.DataFrame([(forecast.contacts, round(forecast.profit, 2))])
-    series = [Series("Expected profit", shown, [BLUE]), Series("This plan", point, [INK])]
-    plot = Plot("line", series, "Customers contacted, the most profitable first", "Expected profit", _money(currency))
+    series = [Series(label, shown, [BLUE]), Series("This plan", point, [INK])]
+    plot = Plot("line", series, chart.figure.layout.xaxis.title.text, label, _money(currency))
     notes = [f"{campaign_words.answer(proposal)}.", campaign_words.detail(proposal)]
     return Section("The plan", chart, plot, notes + [campaign_words.power(proposal)] * bool(forecast.contacts), source)
 
 
 def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
     currency = proposal.assumptions.currency
-    chart = campaign.backtest(tested, proposal.roles.required_outcome().words, currency, source)
+    chart = campaign.backtest(tested, proposal.roles.required_outcome().words, proposal.assumptions, source)
     plan, *_, everyone = tested.earned
     notes = [
         f"Three rules each choose {plan.contacts / PER:.1%} of {tested.rows:,} test customers, controls included.",
@@ -115,14 +116,15 @@ def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
         f"{money(everyone.margin, currency)} (95% intervals).",
         "Their outcomes are real. How many accept the offer is assumed.",
     ]
-    plot = _bars(chart, "Profit", [BLUE, PALE, PALE, PALE], _money(currency), f"Profit for each {PER:,} customers")
+    earnings = chart.table.columns[1]
+    plot = _bars(chart, earnings, [BLUE, PALE, PALE, PALE], _money(currency), f"{earnings} for each {PER:,} customers")
     return Section("The plan against simpler rules", chart, plot, notes, source)
 
 
 def result(proposal: Proposal, readout: Readout, source: str) -> Section:
     words, currency = proposal.roles.required_outcome().words, proposal.assumptions.currency
     chart = campaign.arms(readout.effect, words, ("Contacted", "Control group"), source)
-    figures = readout_words.figures(readout.effect, words, currency)[1:]
+    figures = readout_words.figures(readout.effect, words, currency, proposal.assumptions.earnings)[1:]
     notes = [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
     notes += [readout_words.against_plan(proposal, readout.effect), readout_words.detail(readout, words)]
     return Section("Did it work?", chart, _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE), notes, source)
@@ -132,8 +134,8 @@ def accuracy(model: Model, tested: Scored, source: str) -> Section:
     chart, judged = performance.lift(tested, model.outcome, BLUE, source), model.report.assessment
     low, high = judged.intervals["roc_auc"]
     notes = [
-        f"Measured on {len(tested.labels):,} customers whom the model never saw. Their {model.outcome.words.rate} is "
-        f"{percent(tested.labels.mean())}.",
+        f"Measured on {len(tested.labels):,} customers whom the model never saw, {tested.labels.sum():,} of them "
+        f"{model.outcome.words.people}.",
         f"The AUC is {judged.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). Guessing gets 0.5, and a "
         "perfect ranking 1.",
     ]

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from churnlab.charts.frame import within
 from churnlab.charts.performance import top_tenth
+from churnlab.charts.value import chance_label, stake_label
 from churnlab.data.dataset import Dataset
 from churnlab.report import campaign_words, readout_words, sections, segment_words, value_words
 from churnlab.report.campaign_words import Figure
@@ -16,7 +18,9 @@ from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import driver_effects
 from churnlab.workflows.later import check_trusted
 from churnlab.workflows.planning import ON_OPEN_LIST, Audience, audience_of
+from churnlab.workflows.projection import RateNeeded
 from churnlab.workflows.segments import Segments, current_segments, shown
+from churnlab.workflows.windows import WindowQuestion
 from churnlab.workspace.records import Campaign, Proposal, Readout, now
 
 _Effects = Callable[[Model], Mapping[str, pd.DataFrame]]
@@ -89,7 +93,16 @@ def _findings(customers: Customers, campaign: Campaign | None, effects: _Effects
         return [why, _segments(model), unpriced]
     if campaign is None:
         check_trusted(customers)
-    audience = audience_of(customers, assumptions)
+    try:
+        audience = audience_of(
+            customers, assumptions.replace(left_within=assumptions.left_within or model.assumptions.left_within)
+        )
+    except (WindowQuestion, RateNeeded):
+        waiting = _Part(
+            findings={"Money": "It has not been said when the file's leavers left, so there are no amounts."}
+        )
+        stored = [_campaign(campaign.proposal, campaign, model.stored.name)] if campaign else []
+        return [why, _segments(model), waiting, *stored]
     proposal = campaign.proposal if campaign else plan_or_campaign(audience, model.stored.brief)[0].proposal
     return [_value(audience), why, _segments(model), _campaign(proposal, campaign, model.stored.name)]
 
@@ -100,15 +113,23 @@ def _value(audience: Audience) -> _Part:
     source = f"{audience.customers.name} · {model.name}, each scored unseen · {len(value_map.remaining):,} customers"
     stakes = sections.stakes(valuation, outcome, source)
     grid = [sections.quadrants(valuation, outcome, source)] if value_map.value_cutoff is not None else []
-    top, chance = max(value_map.totals, key=lambda totals: totals.stake), outcome.words.chance
-    stake, where = money(value_map.stake, given.currency), money(top.stake, given.currency)
+    top = max(value_map.totals, key=lambda totals: totals.stake)
+    stake = money(value_map.stake, given.currency)
+    where = money(top.stake, given.currency)
     who = f"{top.customers:,} customers ({top.group.position.lower()})"
-    basis = f"Lifetime {given.measure} times the {chance}."
-    basis += " Premiums stand in for value." * bool(given.source and given.source.band_amounts)
+    amount = upper_first(valuation.stake_name) if valuation.monthly else valuation.value_label
+    basis = f"{amount} times the {lower_first(chance_label(valuation, outcome))}."
+    if given.source and given.source.band_amounts:
+        basis += " Premiums stand in for value."
+    figures = [(stake_label(valuation, outcome), stake, basis)]
+    if valuation.basis != "gain":
+        expected = upper_first(value_words.expected_to(valuation, outcome))
+        figures.insert(0, (f"Expected {outcome.words.people}", f"{value_map.expected:,.0f}", f"{expected}."))
+    at_stake = f"{stake}{' a month' if valuation.monthly else ''} {outcome.words.stake}"
     return _Part(
         value_words.answer(valuation, outcome),
-        [(upper_first(f"{given.measure} {outcome.words.stake}"), stake, basis)],
-        {"Where": f"Of {stake} {outcome.words.stake} in {audience.customers.name}, {where} lies with {who}."},
+        figures,
+        {"Where": f"Of {at_stake} in {audience.customers.name}, {where} lies with {who}."},
         [stakes, *grid],
         {"A customer's value": value_words.assumptions(model.stored, valuation, outcome)},
     )
@@ -116,7 +137,9 @@ def _value(audience: Audience) -> _Part:
 
 def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
     rows = next(iter(effects.values()))["customers"].sum()
-    why = sections.why(model, effects, f"{model.stored.name} · {model.name} · a sample of {rows:,} customers")
+    why = sections.why(
+        model, effects, f"{model.stored.name} · {model.name} · a sample of {rows:,} customers{within(model.window)}"
+    )
     added = why.chart.table["Points added"]
     # Far behind the first, a sign may be chance.
     signs = why.chart.table.iloc[: max(1, (added.head(3) >= added.max() / 4).sum()), 0]
@@ -127,7 +150,9 @@ def _why(model: Model, effects: Mapping[str, pd.DataFrame]) -> _Part:
 def _segments(model: Model) -> _Part:
     if (run := current_segments(model.workspace.runs(model.dataset_id))) is None:
         return _Part()
-    source = f"{model.stored.name} · {run.name} · all {run.sweep.customers:,} customers of that file"
+    source = (
+        f"{model.stored.name} · {run.name} · all {run.sweep.customers:,} customers of that file{within(model.window)}"
+    )
     dataset = Dataset(model.dataset.table, run.request.roles)
     found = shown(run, model.stored, dataset, model.workspace.sweep_tables(run.id))
     return _Part(sections=[sections.segment_rates(found, source)])
@@ -152,7 +177,8 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
         text += campaign_words.doubt(proposal)
         tested = f"{first_file} · {proposal.model_name}"
         text += " The costs are starting guesses." * (None in (proposal.brief.contact_cost, proposal.brief.offer_cost))
-        text += " Revenue is counted as profit." * (proposal.assumptions.margin is None)
+        if proposal.assumptions.margin is None:
+            text += " No margin is given, so the profit is smaller."
         if proposal.backtest and proposal.backtest.telling:
             part.sections.append(sections.backtest(proposal, proposal.backtest, tested))
     if held := proposal.left_off.get(ON_OPEN_LIST):
@@ -163,10 +189,11 @@ def _campaign(proposal: Proposal, campaign: Campaign | None, first_file: str) ->
 
 def _result(campaign: Campaign, readout: Readout) -> _Part:
     proposal, currency = campaign.proposal, campaign.proposal.assumptions.currency
-    _, *measured = readout_words.figures(readout.effect, proposal.roles.required_outcome().words, currency)
+    earnings = proposal.assumptions.earnings
+    _, *measured = readout_words.figures(readout.effect, proposal.roles.required_outcome().words, currency, earnings)
     contacted = ("Customers on the list", f"{proposal.forecast.contacts:,}", campaign.name)
     return _Part(
-        readout_words.verdict(readout.effect, currency),
+        readout_words.verdict(readout.effect, currency, earnings),
         [contacted, *measured, campaign_words.figures(proposal)[0]],
         {"The result": readout_words.against_plan(proposal, readout.effect)},
         [sections.result(proposal, readout, f"{campaign.name} · outcomes from {readout.file}")],
@@ -176,12 +203,12 @@ def _result(campaign: Campaign, readout: Readout) -> _Part:
 def _trust(model: Model) -> _Part:
     tested, words, judged = model.tested, model.outcome.words, model.report.assessment
     accuracy = sections.accuracy(
-        model, tested, f"{model.stored.name} · {model.name} · {len(tested.labels):,} test rows"
+        model, tested, f"{model.stored.name} · {model.name} · {len(tested.labels):,} test rows{within(model.window)}"
     )
     rate = model.assumptions.true_rate or model.dataset.rate
     basis = "The true rate." if model.assumptions.true_rate else f"In {model.stored.name}."
     figures = [
-        (upper_first(words.rate), percent(rate), basis),
+        (upper_first(words.rate) + (f" in {model.window.length}" if model.window else ""), percent(rate), basis),
         ("AUC", f"{judged.test['roc_auc']:.3f}", "Guessing gets 0.5, and a perfect ranking 1."),
     ]
     found = top_tenth(tested, model.outcome)

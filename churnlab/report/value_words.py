@@ -1,49 +1,77 @@
 """What is at stake, and what that figure assumes, in the words of the Value page and the report."""
 
 from churnlab.data.schema import Outcome
-from churnlab.text import counted, lower_first, money, percent
-from churnlab.value.assumptions import ValueSource
-from churnlab.value.quadrants import Valuation
+from churnlab.data.status import Status
+from churnlab.text import counted, lower_first, money, percent, upper_first
+from churnlab.value.assumptions import EVER, ValueSource
+from churnlab.value.spend import SpendModel
+from churnlab.value.valuation import Valuation
 from churnlab.workspace.records import StoredDataset
 
 
 def answer(valuation: Valuation, outcome: Outcome) -> str:
-    given, words = valuation.assumptions, outcome.words
-    stake, remaining = money(valuation.map.stake, given.currency), len(valuation.map.remaining)
-    return f"{stake} of {given.measure} is {words.stake} among the {remaining:,} customers who {words.remaining}"
+    """For a loss, this is what can be checked when the window ends."""
+    given = valuation.assumptions
+    words = outcome.words
+    stake = money(valuation.map.stake, given.currency)
+    remaining = len(valuation.map.remaining)
+    if valuation.basis == "gain":
+        return f"{stake} of {given.measure} is {words.stake} among the {remaining:,} customers who {words.remaining}"
+    expected = (
+        f"{valuation.map.expected:,.0f} of {remaining:,} customers are expected to {expected_to(valuation, outcome)}"
+    )
+    if not valuation.monthly:
+        return f"{expected}; they are worth {stake}"
+    if given.margin:
+        return f"{expected}; they bring {stake} of profit a month"
+    return f"{expected}; they {'spend' if valuation.basis in ('spend', 'pause') else 'pay'} {stake} a month"
 
 
-def detail(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> str:
-    given, words, already = valuation.assumptions, outcome.words, valuation.map.customers["already"].sum()
-    text = f"They are worth {money(valuation.map.remaining['value'].sum(), given.currency)} in all."
-    if dataset.roles.built_from == "purchases":
-        text += f" {already:,} others have been silent for {dataset.roles.outcome_days:.0f} days, and count as left."
-    elif already:
-        text += f" {already:,} others have {words.already}, and are counted apart."
+def expected_to(valuation: Valuation, outcome: Outcome) -> str:
+    """The outcome with its window, such as "leave in the next 90 days"."""
+    verb = "buy nothing" if valuation.basis == "spend" else outcome.words.verb
+    return f"{verb} {valuation.window.ahead if valuation.window else 'in a period like the file’s'}"
+
+
+def detail(valuation: Valuation, outcome: Outcome) -> str:
+    given = valuation.assumptions
+    remaining = valuation.map.remaining
+    total = money(remaining["value"].sum(), given.currency)
+    everyone = f"All {len(remaining):,}"
+    if valuation.basis == "spend":
+        sentences = [f"{everyone} should bring {total} of {given.measure} in {valuation.spend_days} days."]
+    elif valuation.basis == "given":
+        sentences = [f"{everyone} are worth {total}."]
+    else:
+        sentences = [f"{everyone} are worth {total} of {given.measure} over {given.horizon_months} months."]
+    if valuation.basis == "hazard" and valuation.window and valuation.window.months < 11:
+        sentences.append(f"Within a year, {remaining['year_risk'].sum():,.0f} are expected to leave.")
+    sentences += _others(valuation, outcome)
     if given.true_rate:
-        text += f" Amounts use the true {words.rate} of {given.true_rate:.2%}."
+        sentences.append(f"Amounts use the true {outcome.words.rate} of {percent(given.true_rate)}.")
     if given.source and given.source.band_amounts:
-        text += " The file has no amounts, so today's premiums stand in for value."
-    return text
+        sentences.append("The file has no amounts, so today's premiums stand in for value.")
+    return " ".join(sentences)
 
 
 def assumptions(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> list[str]:
-    given, words = valuation.assumptions, outcome.words
-    lines = [_lifetime(dataset, valuation)]
-    if given.source and given.source.period != "lifetime":
-        lines.append(_retention(dataset, valuation))
+    """The first line says what a customer's value is."""
+    given = valuation.assumptions
+    words = outcome.words
+    lines = [_value(dataset, valuation), *_after_the_window(valuation)]
+    amount = f"what a customer {'pays' if given.margin is None else 'brings'} a month"
     lines.append(
-        f"{given.measure.capitalize()} {words.stake} is lifetime {given.measure} times the {words.chance}, for "
-        f"those who {words.remaining}. It is not what a campaign would bring in."
+        f"{upper_first(valuation.stake_name)} {words.stake} is {amount if valuation.monthly else 'their value'} times "
+        f"the {words.chance}, for those who {words.remaining}. It is not what a campaign would bring in."
     )
-    if outcome.pause:
-        lines.append("A pause is valued as if the customer had left, though in these files everyone came back.")
     if given.source and given.source.price:
         lines.append("For a customer of under 30 days, only the days so far count towards a month's orders.")
-    if given.true_rate:
+    if given.true_rate and given.left_within == EVER:
+        lines.append("The file ranks customers, and the monthly rate that you gave sets the level of their risk.")
+    elif given.true_rate:
         lines.append(
-            f"The file's {words.rate} is {percent(valuation.file_rate)}. Probabilities and money here are "
-            f"shifted to the true rate, {percent(given.true_rate)}; counts are the file's own."
+            f"The file holds another share of {words.people} than your business does. Probabilities and money here are "
+            "shifted to the true rate; counts of customers are the file's own."
         )
     if valuation.without_amount:
         lines.append(f"An empty or negative amount counts as zero ({counted(valuation.without_amount, 'customer')}).")
@@ -55,34 +83,75 @@ def assumptions(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) 
     return lines
 
 
-def _lifetime(dataset: StoredDataset, valuation: Valuation) -> str:
-    given, source = valuation.assumptions, valuation.assumptions.source or ValueSource()
+def spend_backtest(model: SpendModel, currency: str) -> str:
+    tested = model.backtest
+    if tested is None or tested.spent <= 0:
+        return "The forecast has no backtest. Upload the log again, or a longer one, to get one."
+    text = (
+        f"Backtest: without the log's last {tested.days} days, the model forecast {money(tested.forecast, currency)} "
+        f"for them from {counted(tested.customers, 'customer')}, who spent {money(tested.spent, currency)}."
+    )
+    if abs(model.correction - 1) < 0.005:
+        return text
+    changed = "raised" if model.correction > 1 else "lowered"
+    return f"{text} Today's forecast is {changed} by {abs(model.correction - 1):.0%} for that."
+
+
+def _others(valuation: Valuation, outcome: Outcome) -> list[str]:
+    """A sentence for each kind of customer who is not active."""
+    customers = valuation.map.customers
+    sentences = []
+    for status, members in customers[customers["already"]].groupby("status"):
+        if status == Status.LAPSED:
+            worth = money(members["value"].sum(), valuation.assumptions.currency)
+            sentences.append(f"{len(members):,} others have lapsed, and are still worth {worth}.")
+        elif status == Status.NOT_STARTED:
+            sentences.append(f"{len(members):,} have not started.")
+        else:
+            sentences.append(f"{len(members):,} others have {outcome.words.already}, and are counted apart.")
+    return sentences
+
+
+def _value(dataset: StoredDataset, valuation: Valuation) -> str:
+    given = valuation.assumptions
+    source = given.source or ValueSource()
+    margin = f", at a margin of {percent(given.margin)}" if given.margin else ""
+    if valuation.basis == "spend":
+        return (
+            f"A customer's value is their expected spend in the next {valuation.spend_days} days{margin}, from how "
+            "often, how lately and how much they have bought (Pareto/NBD and Gamma-Gamma). It knows no seasons."
+        )
+    amount = "the amount that you gave"
     if source.band_amounts:
-        amount = "the sum of the midpoints of a customer's premium bands, a stand-in as the file has no amounts"
-    else:
-        amount = (
-            lower_first(dataset.roles.column(source.columns[0]).label) if source.columns else "the amount that you gave"
-        )
-    amount += f" at {source.price:,.2f} each" if source.price else ""
-    terms = [f"a margin of {percent(given.margin)}"] if given.margin else []
-    if source.period != "lifetime":
-        terms.append(
-            f"{source.period} amounts for {given.horizon_months} months, "
-            f"discounted by {percent(given.monthly_discount)} a month"
-        )
-    return f"Lifetime {given.measure} is {valuation.multiple:.2f} times {amount}" + (
-        f": {', on '.join(terms)}." if terms else "."
+        amount = "the sum of the midpoints of a customer's premium bands (a stand-in, as the file has no amounts)"
+    elif source.columns:
+        amount = f"“{dataset.roles.column(source.columns[0]).label}”"
+    if source.price:
+        amount += f" at {source.price:,.2f} each"
+    label = lower_first(valuation.value_label)
+    if source.period == "lifetime":
+        return f"A customer's {label} is {amount}{margin}."
+    staying = ", times the chance that they are still there" if valuation.basis in ("own rate", "hazard") else ""
+    return (
+        f"A customer's {label} (CLV) is {amount}, a {source.period} amount{margin}, for each of {given.horizon_months} "
+        f"months{staying}, discounted by {percent(given.monthly_discount)} a month."
     )
 
 
-def _retention(dataset: StoredDataset, valuation: Valuation) -> str:
-    given, retention = valuation.assumptions, valuation.retention
-    if retention.basis == "assumed":
-        return "The file does not say who leaves, so everyone is assumed to stay until the horizon."
-    if retention.basis == "tenure":
-        tenure = dataset.roles.column(str(given.tenure_column)).label
-        reason = f"one minus leavers per customer-month, counted from “{tenure}”"
-    else:
-        months = "1 month" if given.window_months == 1 else f"{given.window_months:g} months"
-        reason = f"from a churn rate of {percent(given.true_rate or valuation.file_rate)} over {months}"
-    return f"Each month {retention.monthly:.2%} of customers stay: {reason}."
+def _after_the_window(valuation: Valuation) -> list[str]:
+    source = valuation.assumptions.source or ValueSource()
+    length = valuation.window.length if valuation.window else ""
+    if valuation.basis == "own rate":
+        return [f"Each customer's risk over {length} is taken to go on. That is cautious, as high risks often pass."]
+    if valuation.basis == "hazard":
+        return [
+            f"After the first {length}, each customer's risk follows a hazard model, which has learned how risk "
+            "changes with tenure and at renewals."
+        ]
+    if valuation.basis == "pause":
+        return ["Everyone in these files came back, so a pause costs one month of orders."]
+    if valuation.spend_model:
+        return [spend_backtest(valuation.spend_model, valuation.assumptions.currency)]
+    if valuation.basis == "gain" and source.period != "lifetime":
+        return ["The file does not say who leaves, so everyone is assumed to stay until the horizon."]
+    return []

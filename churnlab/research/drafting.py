@@ -14,7 +14,7 @@ _MANY_COPIES = 0.2
 def draft(paper: Paper, dataset: Dataset, size: Size) -> Experiment:
     schema = dataset.schema
     paper.check(schema)
-    file = INSTACART.name if schema.built_from == "instacart" else public_file(dataset.table.cells.columns)
+    file = INSTACART.name if dataset.source.name == INSTACART.name else public_file(dataset.table.cells.columns)
     file = file if file in [own.name for own in paper.files] else None
     has_outcome = schema.outcome is not None
     designer = Designer(size, file, has_outcome, has_outcome and _has_copies(dataset), len(schema.for_models))

@@ -13,7 +13,7 @@ from churnlab.value.profit import USUAL_ACCEPTANCE, USUAL_VALUE, Terms, usual_co
 # The papers flag a customer from here on. The Results page chooses its threshold, so its figures differ.
 THRESHOLD = 0.5
 CLUSTER_INDICES = ("silhouette", "davies_bouldin", "dunn", "rand", "dice", "f_measure")
-_CONTACT, _OFFER = usual_costs(USUAL_VALUE)
+_CONTACT, _OFFER = usual_costs(USUAL_VALUE, monthly=False)
 _MORE = (
     Metric("other_precision", "Precision, other class", "Of those left alone, the share without the outcome.", True),
     Metric("other_f1", "F1, other class", "F1 for the customers without the outcome."),

@@ -6,7 +6,7 @@ import numpy as np
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
-from churnlab.evaluation.splits import Split, evenly, make_split, part_split, turns
+from churnlab.evaluation.splits import Split, evenly, part_split, split_of, turns
 from churnlab.models.balance import evened
 from churnlab.record import Array
 from churnlab.research.cells import Holdout
@@ -35,7 +35,7 @@ def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> Sample:
     rows = dataset.current_rows if for_segments else np.flatnonzero(labels != UNLABELLED)
     # Where the latest period is the test, segments have no other rows to use.
     if holdout.development and dataset.schema.outcome and not (for_segments and dataset.schema.period):
-        rows = rows[~make_split(labels, dataset.customers, dataset.periods).test[rows]]
+        rows = rows[~split_of(dataset).test[rows]]
     if holdout.customers:
         turn = turns(labels[rows], _renumbered(dataset.customers[rows]))
         rows = rows[np.isin(turn, evenly(np.unique(turn), holdout.customers))]

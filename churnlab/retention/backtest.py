@@ -34,12 +34,16 @@ class Backtest(Record):
 
 
 def backtest(tested: pd.DataFrame, terms: Terms, most_share: float) -> Backtest:
-    """`tested` has `probability`, `value`, `happened` and `weight`. The budget reaches `most_share` of them."""
-    probability, value, happened, weight = (
-        tested[n].to_numpy() for n in ("probability", "value", "happened", "weight")
-    )
-    weight = weight / weight.sum()
-    expected, realised = terms.profit(probability, value), terms.profit(probability, value, happened)
+    """`tested` has `probability`, `offer_risk`, `worth`, `weight`, and what `happened` in the window.
+
+    The budget reaches `most_share` of them. An outcome counts for more where an offer holds for longer than the window.
+    """
+    probability = tested["probability"].to_numpy()
+    risk = tested["offer_risk"].to_numpy()
+    worth = tested["worth"].to_numpy()
+    weight = tested["weight"].to_numpy() / tested["weight"].sum()
+    expected = terms.profit(risk, worth)
+    realised = terms.profit(risk, worth, tested["happened"].to_numpy() * risk / probability)
     share = min(most_share, weight[expected > 0].sum())
     contacted: dict[Rule, Array] = {
         "plan": _first(expected, weight, share),

@@ -10,8 +10,6 @@ from scipy.stats import chi2_contingency
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
-from churnlab.data.logs.instacart import DAYS, ORDERS
-from churnlab.data.logs.purchases import grows_with_the_log
 from churnlab.data.matching import NEW_CUSTOMER, previous_rows
 from churnlab.data.sampling import some_of
 from churnlab.data.schema import Column, Role
@@ -54,21 +52,20 @@ class Drift:
 
 
 def find_drift(new: Dataset, old: Dataset, columns: Sequence[Column]) -> list[Drift]:
-    """A later export may hold everyone, or only those who remain, so the nearer of the two counts."""
-    rows, everyone, log = new.current_rows, old.current_rows, old.schema.built_from == "purchases"
-    references = [everyone, *([everyone[~old.already[everyone]]] if old.schema.outcome else [])]
-    if log:
-        # The lapsed pile up as a log grows.
-        rows, references = rows[~new.already[rows]], [everyone[~old.already[everyone]]]
+    """Where the first file has several sets of rows to compare with, the nearest counts."""
+    source = old.source
+    rows = source.compared_rows(new)[0]
+    references = source.compared_rows(old)
     rows, references = some_of(rows, _MOST_ROWS), [some_of(part, _MOST_ROWS) for part in references]
-    by_id = new.ids is not None and old.ids is not None and not old.schema.built_from
+    by_id = new.ids is not None and old.ids is not None and not source.built
     previous = previous_rows(new, old)[rows] if by_id else np.full(len(rows), NEW_CUSTOMER)
     found, earlier = [], some_of(np.arange(old.rows), _MOST_ROWS)
     for column in columns:
         now, before = new.values(column).iloc[rows], old.values(column)
-        drift = Drift(column, 0.0, "steady", "grows with the log, and is not compared", (references[0], rows))
-        counting_up = old.schema.built_from == "instacart" and column.name in (ORDERS, DAYS)
-        if not (counting_up or (log and grows_with_the_log(column))):
+        drift = Drift(column, 0.0, "steady", "changes with time, and is not compared", (references[0], rows))
+        if column.dates and now.isna().all() and len(now) >= _ENOUGH_ROWS and before.notna().mean() > 0.5:
+            drift = replace(drift, state="broken", change="is empty, or holds no dates")
+        elif not (column.dates or source.changes_by_itself(column)):
             one_in = _ONE_FILE_IN * len(columns)
             each = (Drift(column, *_shift(column, now, before.iloc[part], one_in), (part, rows)) for part in references)
             drift = min(each, key=lambda one: one.severity)

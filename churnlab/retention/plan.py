@@ -10,7 +10,7 @@ from pydantic import Field
 from churnlab.record import Array, Record, floats
 from churnlab.retention.effect import detectable_effect
 from churnlab.retention.eligibility import Filter
-from churnlab.value.profit import USUAL_ACCEPTANCE, Terms, usual_costs
+from churnlab.value.profit import USUAL_ACCEPTANCE, Terms
 
 MOST_MONEY = 1e12
 _CURVE_POINTS = 200
@@ -35,8 +35,8 @@ class Brief(Record):
         """Without the filters that have a column and no condition yet."""
         return self.replace(filters=[one for one in self.filters if one != Filter(column=one.column)])
 
-    def terms(self, typical_value: float, loss: bool) -> Terms:
-        contact, offer = usual_costs(typical_value)
+    def terms(self, usual_costs: tuple[float, float], loss: bool) -> Terms:
+        contact, offer = usual_costs
         return Terms(
             contact_cost=contact if self.contact_cost is None else self.contact_cost,
             offer_cost=offer if self.offer_cost is None else self.offer_cost,
@@ -87,14 +87,16 @@ class Choice:
 
     @classmethod
     def among(cls, eligible: pd.DataFrame, brief: Brief, terms: Terms, seed: int) -> Self:
-        """`eligible` has each customer's `probability` and `value`."""
-        profit = terms.profit(eligible["probability"].to_numpy(), eligible["value"].to_numpy())
+        """`eligible` has each customer's `probability` in the window, `offer_risk` and `worth`."""
+        profit = terms.profit(eligible["offer_risk"].to_numpy(), eligible["worth"].to_numpy())
         chosen = eligible.assign(profit=profit).iloc[rank(profit, terms.affordable(brief.budget), brief.control_share)]
         controls = int(_controls(len(chosen), brief.control_share))
         chosen["control"] = np.random.default_rng(seed).permutation(len(chosen)) < controls
         contacts = chosen[~chosen["control"]]
-        probability, value = contacts["probability"].to_numpy(), contacts["value"].to_numpy()
-        moved = float(terms.acceptance * terms.swayable(probability).sum())
+        risk = contacts["offer_risk"].to_numpy()
+        moved = float(terms.acceptance * terms.swayable(risk).sum())
+        # A readout sees only those who would have gone within the window.
+        seen = terms.acceptance * terms.swayable(np.minimum(risk, contacts["probability"].to_numpy())).sum()
         steps = np.unique(np.r_[np.linspace(0, len(profit), _CURVE_POINTS).astype(int), len(chosen)])
         running, contacted = np.r_[0, np.sort(profit)[::-1].cumsum()], 1 - brief.control_share
         forecast = Forecast(
@@ -105,8 +107,8 @@ class Choice:
             cost=terms.reserved(len(contacts)),
             profit=contacts["profit"].sum(),
             moved=moved,
-            break_even=terms.break_even(probability, value),
-            effect=moved / max(len(contacts), 1),
+            break_even=terms.break_even(risk, contacts["worth"].to_numpy()),
+            effect=seen / max(len(contacts), 1),
             detectable=detectable_effect(chosen["probability"].mean(), len(contacts), controls) if controls else None,
             curve_contacts=floats(steps * contacted, 1),
             curve=floats(running[steps] * contacted, 2),

@@ -9,23 +9,26 @@ import streamlit as st
 
 from churnlab.charts import comparison
 from churnlab.charts.comparison import Contender
+from churnlab.charts.frame import within
 from churnlab.charts.style import model_colours
 from churnlab.data.schema import Outcome
 from churnlab.errors import InputError
 from churnlab.evaluation.metrics import METRICS
 from churnlab.text import counted, duration, listed, money
 from churnlab.ui import jobs, parts, shell, stored
+from churnlab.window import Window
 from churnlab.workflows.planning import best_profit
 from churnlab.workflows.valuation import value_scored
+from churnlab.workflows.windows import window_of
 from churnlab.workspace.board import Entry, comparable, leaderboard
 from churnlab.workspace.records import StoredDataset, TrainRun
 
 _VERDICTS = {"recommended": "Recommended", "tied": "Tied", "behind": "Behind", "ahead": "Ahead on test"}
 _MOST_CHARTED = 10
-_PROFIT = "Max. profit"
 _PROFIT_HELP = (
     "Expected maximum profit for each customer in the file: what contacting down the ranking earns on the test "
-    "rows, if you stop at the best point. It uses the Campaign page's costs, over acceptance rates around 30%."
+    "rows, if you stop at the best point. It uses the Campaign page's costs, over acceptance rates around 30%. "
+    "Without a margin, it is revenue less those costs."
 )
 
 
@@ -37,6 +40,10 @@ class Board:
     outcome: Outcome
     entries: Sequence[Entry]
     chosen: Entry
+
+    @property
+    def window(self) -> Window | None:
+        return window_of(self.chosen.run.request.roles, self.dataset.assumptions)
 
     def colour(self, entry: Entry) -> str:
         return model_colours(self.entries)[entry.id]
@@ -52,7 +59,7 @@ class Board:
             if test
             else f"{split.development.sum():,} development rows, cross-validated"
         )
-        return " · ".join([self.dataset.name, *[self.chosen.name] * model, rows])
+        return " · ".join([self.dataset.name, *[self.chosen.name] * model, rows]) + within(self.window)
 
 
 def open_board(dataset: StoredDataset, toolbar: Any) -> Board:
@@ -109,17 +116,18 @@ def warn_if_nothing_found(entry: Entry) -> bool:
 
 
 def show_leaderboard(board: Board) -> None:
+    profit_label = "Max. profit" if board.dataset.assumptions.margin else "Max. gain"
     left, right = st.columns([1.45, 1])
     with left:
         helps = {
             "Test AUC": METRICS["roc_auc"].help,
             "Validation loss": METRICS["log_loss"].help,
-            _PROFIT: _PROFIT_HELP,
+            profit_label: _PROFIT_HELP,
         }
         config = {name: st.column_config.TextColumn(help=text) for name, text in helps.items()}
         table = pd.DataFrame([_row(entry) for entry in board.entries])
         if profits := _best_profits(board):
-            table.insert(3, _PROFIT, profits)
+            table.insert(3, profit_label, profits)
         st.dataframe(table, hide_index=True, column_config=config, alt="The models, best first")
         st.caption(
             "The order and the recommendation come from validation loss on the development rows; the test rows only "
@@ -144,7 +152,7 @@ def _best_profits(board: Board) -> list[str]:
         valuation = value_scored(model.own, given)
     except InputError:
         return []
-    terms = board.dataset.brief.terms(valuation.typical, model.loss)
+    terms = board.dataset.brief.terms(valuation.usual_costs, model.loss)
     return [money(best_profit(valuation, terms, stored.test_rows(entry)), given.currency) for entry in board.entries]
 
 

@@ -15,6 +15,7 @@ from churnlab.data.outcome import (
     suggest_positive,
 )
 from churnlab.data.schema import Column, OutcomeKind, Role
+from churnlab.data.sources import data_source
 from churnlab.data.table import Table
 from churnlab.data.targets import suggest_target
 from churnlab.data.understanding import change_outcome, change_role, put_back
@@ -79,7 +80,7 @@ def outcome_form(stored: StoredDataset, table: Table) -> None:
 
 def left_out(stored: StoredDataset, table: Table) -> None:
     """Leaks with their evidence, one question about the doubtful ones, and then the rest."""
-    excluded = stored.roles.with_role(Role.EXCLUDED)
+    excluded = [column for column in stored.roles.with_role(Role.EXCLUDED) if not column.internal]
     sure, doubtful, others = ([c for c in excluded if c.leak == leak] for leak in ("sure", "doubtful", None))
 
     def decide(columns: list[Column], use: bool) -> None:
@@ -117,7 +118,7 @@ def left_out(stored: StoredDataset, table: Table) -> None:
                 st.caption("The others are in the table of columns.")
     if others:
         title = counted(len(others), "other column" if sure or doubtful else "column")
-        with st.expander(f"{title} left out", expanded=len(others) <= 3 and not stored.roles.built_from):
+        with st.expander(f"{title} left out", expanded=len(others) <= 3 and not data_source(stored.roles).built):
             st.markdown(_reasons(others))
 
 
@@ -127,7 +128,7 @@ def _reasons(columns: list[Column]) -> str:
 
 def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
     # What is not used comes first, as that is what the analyst must check.
-    columns = [column for column in stored.roles.columns if column.role is not Role.TARGET]
+    columns = [column for column in stored.roles.shown if column.role is not Role.TARGET]
     columns.sort(key=lambda column: column.role in (Role.NUMBER, Role.CATEGORY))
     key = f"roles-{stored.id}-{st.session_state.setdefault('role_edits', 0)}"
 
@@ -154,5 +155,5 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
 
 
 def preview(dataset: Dataset) -> None:
-    head = dataset.schema.readable(dataset.table.cells.head(100))
+    head = dataset.schema.readable(dataset.table.cells.head(100)[[column.name for column in dataset.schema.shown]])
     st.dataframe(head, hide_index=True, height=250, alt="The first rows of the file")

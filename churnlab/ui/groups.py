@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from churnlab.charts.value import stake_label
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Outcome
 from churnlab.text import counted, money, upper_first
 from churnlab.ui import parts
-from churnlab.value.quadrants import GroupTotals, Valuation
+from churnlab.value.quadrants import GroupTotals
+from churnlab.value.valuation import Valuation
 from churnlab.workflows.lists import customer_list
 
 _COLOURS = ("red", "blue", "orange", "gray")
@@ -28,12 +30,18 @@ def cards(dataset: Dataset, valuation: Valuation, outcome: Outcome, dataset_name
 def _card(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> None:
     group, words = totals.group, outcome.words
     st.markdown(f":{_COLOURS[group.rank]}-badge[**{group.name}**]  \n:small[:gray[{group.position}]]")
-    label = upper_first(f"{valuation.assumptions.measure} {words.stake}")
-    st.metric(label, parts.md(money(totals.stake, valuation.assumptions.currency)))
-    already = "" if outcome.pause else f"  \n:gray[{totals.already:,} {words.already}]"
+    st.metric(stake_label(valuation, outcome), parts.md(money(totals.stake, valuation.assumptions.currency)))
+    already = f"  \n:gray[{totals.already:,} {gone}]" if (gone := _gone(valuation, outcome)) else ""
     st.markdown(f"**{totals.customers:,}** {words.remaining}{already}")
     st.markdown(f":small[{group.action}]")
     st.space("stretch")
+
+
+def _gone(valuation: Valuation, outcome: Outcome) -> str | None:
+    """What a group's customers who are not active are called. None if such customers belong to no group."""
+    if outcome.pause or valuation.basis == "hazard":
+        return None
+    return "lapsed" if valuation.basis == "spend" else outcome.words.already
 
 
 @st.dialog("Customers", width="large")
@@ -43,10 +51,9 @@ def _customers(
     with parts.guard():
         words, customers = outcome.words, valuation.map.customers
         st.markdown(f"**{totals.group.name}** · {totals.group.position}")
-        labels = {
-            False: f"{upper_first(words.remaining)} ({totals.customers:,})",
-            True: f"{upper_first(words.already)} ({totals.already:,})",
-        }
+        labels = {False: f"{upper_first(words.remaining)} ({totals.customers:,})"}
+        if gone := _gone(valuation, outcome):
+            labels[True] = f"{upper_first(gone)} ({totals.already:,})"
         already = st.segmented_control(
             "Show", labels, default=False, required=True, format_func=labels.__getitem__, label_visibility="collapsed"
         )
@@ -59,7 +66,7 @@ def _customers(
         st.dataframe(shown, hide_index=True, column_config=config, alt="The customers in this group")
         if len(rows) > _MOST_ROWS:
             st.caption(f"The first {_MOST_ROWS:,} are shown. The download holds them all.")
-        name = f"{dataset_name} {totals.group.name} {words.already if already else ''}"
+        name = f"{dataset_name} {totals.group.name} {gone if already else ''}"
         parts.download(
             f"Download {counted(len(rows), 'customer')}",
             lambda: customer_list(dataset, valuation, words, rows),

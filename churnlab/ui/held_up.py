@@ -3,6 +3,7 @@
 import streamlit as st
 
 from churnlab.charts import performance
+from churnlab.charts.frame import within
 from churnlab.charts.style import BLUE
 from churnlab.text import listed, percent
 from churnlab.ui import parts
@@ -12,7 +13,7 @@ from churnlab.workflows.customers import Customers, Model
 
 def show(customers: Customers) -> None:
     model, found = customers.model, later.held_up(customers)
-    source, words = f"{customers.name} · {model.name}", model.outcome.words
+    source, words = f"{customers.name} · {model.name}{within(model.window)}", model.outcome.words
     if found is None:
         _without_outcomes(customers, source)
         return
@@ -30,8 +31,8 @@ def show(customers: Customers) -> None:
 
 def _without_outcomes(customers: Customers, source: str) -> None:
     model, found = customers.model, later.held_up_by_absence(customers)
-    if model.dataset.schema.built_from:
-        st.info("The newest outcomes are not known yet. Upload the longer log on Data to test and train on it.")
+    if model.dataset.source.built:
+        st.info("This file cannot test the first one's scores yet. Upload it on Data to test and train on it.")
     elif found is None:
         needed = f"ten customers or more of each kind in {listed([model.outcome.column])}"
         st.info(parts.md(f"This needs {needed}. Upload the file again with them, or together with a file of outcomes."))

@@ -14,7 +14,9 @@ from churnlab.ui import asking, parts, rates, stored
 from churnlab.value.lifetime import at_true_rate
 from churnlab.workflows import later
 from churnlab.workflows.customers import Customers, Model
+from churnlab.workflows.projection import RateNeeded
 from churnlab.workflows.valuation import value_scored
+from churnlab.workflows.windows import WindowQuestion
 
 
 def _choose(dataset_id: str, table: str) -> None:
@@ -36,7 +38,7 @@ def uploader(label: str, model: Model) -> None:
 def pick_file(model: Model, toolbar: Any, with_first: bool) -> str | None:
     """The hash of the newest file, until the analyst picks another."""
     dataset = model.dataset_id
-    names = {file.id: file.name for file in reversed(model.workspace.later_files.readable(dataset))}
+    names = {file.id: file.name for file in reversed(later.by_age(model.workspace.later_files.readable(dataset)))}
     names |= {dataset: "The first file"} if with_first else {}
     chosen = next((key for key in (st.session_state.get(f"file-{dataset}"), *names) if key in names), None)
     if len(names) > 1:
@@ -103,8 +105,9 @@ def figures(customers: Customers) -> None:
         ("No longer in the file", f"{absent:,}", f"Of those who {words.remaining} in the first file."),
     ]
     about = f"Of those who {words.remaining}."
+    ahead = f" {model.window.ahead}" if model.window else ""
     parts.figures(
-        (f"Average {words.chance}", mean(customers), about),
+        (f"Average {words.chance}{ahead}", mean(customers), about),
         ("In the first file", mean(model.own), about),
         *(matched if _has_ids(customers) else []),
     )
@@ -144,7 +147,11 @@ def moves(customers: Customers) -> None:
     if model.assumptions.source is None:
         st.page_link("pages/value.py", label="First say what a customer is worth", icon=":material/arrow_forward:")
         return
-    before, after = (value_scored(scored, model.assumptions) for scored in (model.own, customers))
+    try:
+        before, after = (value_scored(scored, model.assumptions) for scored in (model.own, customers))
+    except (WindowQuestion, RateNeeded):
+        st.page_link("pages/value.py", label="First say when these customers left", icon=":material/arrow_forward:")
+        return
     found = later.moves(customers, before, after)
     parts.show(charts.moves(found, [totals.group.name for totals in before.map.totals], _source(customers)))
     parts.download("Download those who moved", lambda: later.movers(customers, found), f"{customers.name} movers")

@@ -4,16 +4,18 @@ from typing import Any
 
 import streamlit as st
 
-from churnlab.data.logs.instacart import ITEMS_A_MONTH, ORDERS_A_MONTH
 from churnlab.data.schema import Outcome, Role
+from churnlab.data.sources import data_source
 from churnlab.errors import InputError
 from churnlab.text import distinct_names, percent
-from churnlab.ui import parts, stored
+from churnlab.ui import left_within, parts, stored
 from churnlab.value.assumptions import Period, ValueSource
-from churnlab.value.quadrants import Valuation
+from churnlab.value.valuation import Valuation
 from churnlab.workflows.customers import Customers
 from churnlab.workflows.money_defaults import currency_of, default_assumptions
+from churnlab.workflows.projection import RateNeeded
 from churnlab.workflows.valuation import value_scored
+from churnlab.workflows.windows import WindowQuestion, takes_answer
 from churnlab.workspace.records import StoredDataset
 
 _PERIODS: dict[Period, str] = {"monthly": "A month", "yearly": "A year", "lifetime": "The whole lifetime"}
@@ -41,7 +43,10 @@ def _share(dataset: StoredDataset, name: str, otherwise: float | None = None, ke
 
 
 def _number_columns(dataset: StoredDataset) -> dict[str, str]:
-    return distinct_names({c.name: c.label for c in dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)})
+    columns = dataset.roles.with_role(Role.NUMBER, Role.EXCLUDED)
+    return distinct_names(
+        {column.name: column.label for column in columns if not (column.dates or column.fixed or column.internal)}
+    )
 
 
 def _key(source: ValueSource) -> str:
@@ -51,13 +56,17 @@ def _key(source: ValueSource) -> str:
 
 
 def valuation_or_ask(customers: Customers) -> Valuation:
-    """Ends the page with the question if it is not known what a customer is worth."""
+    """Ends the page with the question if it is not known what a customer is worth, or over what time."""
     dataset = customers.model.stored
     customers.check_outcomes()
     try:
         return value_scored(customers, dataset.assumptions)
+    except WindowQuestion:
+        left_within.ask(dataset)
+    except RateNeeded:
+        left_within.ask_for_pace(customers.model)
     except InputError as question:
-        unpriced = dataset.roles.built_from == "instacart" and dataset.assumptions.source is None
+        unpriced = data_source(dataset.roles).priced_columns and dataset.assumptions.source is None
         detail = "The files have no prices. Give a typical one." if unpriced else str(question)
         parts.headline("What is a customer worth?", detail)
         source_form(dataset)
@@ -69,8 +78,8 @@ def source_form(dataset: StoredDataset) -> None:
     options = {_CONSTANT: "The same amount for everyone"}
     if usual and usual.band_amounts:
         options[_BANDS] = "The sum of the premium bands"
-    if dataset.roles.built_from == "instacart":
-        counts = [name for name in (ITEMS_A_MONTH, ORDERS_A_MONTH) if name in _number_columns(dataset)]
+    if priced_columns := data_source(dataset.roles).priced_columns:
+        counts = [name for name in priced_columns if name in _number_columns(dataset)]
         options = {f"count:{name}": f"{name}, times the price of one" for name in counts} | options
     else:
         options |= {f"column:{name}": label for name, label in _number_columns(dataset).items()}
@@ -110,7 +119,7 @@ def source_form(dataset: StoredDataset) -> None:
     st.rerun()
 
 
-def settings(dataset: StoredDataset, outcome: Outcome) -> None:
+def settings(dataset: StoredDataset, valuation: Valuation) -> None:
     source_form(dataset)
     columns = iter([*st.columns(3), *st.columns(3)])
     next(columns).number_input(
@@ -124,11 +133,14 @@ def settings(dataset: StoredDataset, outcome: Outcome) -> None:
         **_share(dataset, "margin"),
     )
     next(columns).text_input("Currency", max_chars=5, placeholder="Such as € or CHF", **_field(dataset, "currency"))
+    if valuation.basis == "spend":
+        next(columns).number_input("Expected spend over so many days", 1, 3650, **_field(dataset, "spend_days"))
+        return
     next(columns).number_input("Horizon in months", 1, 600, **_field(dataset, "horizon_months"))
     next(columns).number_input(
         "Discount rate in % a month", 0.0, 100.0, step=0.1, **_share(dataset, "monthly_discount")
     )
-    if outcome.kind == "loss" and not dataset.roles.outcome_days:
+    if takes_answer(dataset.roles):
         labels = _number_columns(dataset)
         setting = _field(dataset, "tenure_column")
         next(columns).selectbox(
@@ -150,9 +162,13 @@ def cutoffs(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> N
 
 
 def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
-    words, (first, second) = outcome.words, st.columns([2, 1], vertical_alignment="bottom")
+    words, (first, second) = outcome.words, st.columns([1.5, 1], vertical_alignment="bottom")
+    over = f" over {valuation.window.length}" if valuation.window else ""
+    label = f"Is {percent(valuation.file_rate)} your real {words.rate}{over}? If not, type it in %"
+    if valuation.assumptions.true_rate:
+        label = f"Your real {words.rate}{over}, in %"
     first.number_input(
-        f"Is {percent(valuation.file_rate)} your real {words.rate}? If not, type it in %",
+        label,
         0.01,
         99.0,
         None,
@@ -161,8 +177,11 @@ def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Ou
         help=f"Files often hold extra {words.people} on purpose, which would inflate every amount.",
         **_share(dataset, "true_rate"),
     )
-    if outcome.kind == "loss" and not dataset.roles.outcome_days:
-        help_text = "The period that the rate and each customer's risk cover. It sets retention when tenure does not."
-        second.number_input(
-            "Over so many months", 0.1, 600.0, step=1.0, format="%g", help=help_text, **_field(dataset, "window_months")
-        )
+    if takes_answer(dataset.roles):
+        with second:
+            left_within.setting(dataset, valuation.window)
+
+
+def kept_months(dataset: StoredDataset, place: Any) -> None:
+    help_text = "How long an accepted offer keeps a customer: 12 for one that comes with a year's contract."
+    place.number_input("Months it holds", 1, 120, help=help_text, **_field(dataset, "kept_months"))

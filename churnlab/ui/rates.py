@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import streamlit as st
 
 from churnlab.charts.data import outcome_rates
+from churnlab.charts.frame import within
 from churnlab.data.breakdown import outcome_by
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Column
 from churnlab.text import distinct_names
 from churnlab.ui import parts
+from churnlab.value.lifetime import at_true_rate
+from churnlab.workflows.windows import window_of
+from churnlab.workspace.records import StoredDataset
 
 
 def pick_column(label: str, columns: Sequence[Column], first: str) -> str:
@@ -17,8 +21,12 @@ def pick_column(label: str, columns: Sequence[Column], first: str) -> str:
     return st.selectbox(label, list(labels), list(labels).index(first), labels.__getitem__)
 
 
-def by_column(dataset: Dataset, name: str, dataset_name: str) -> None:
-    outcome = dataset.schema.required_outcome()
-    groups = outcome_by(dataset.features[name], dataset.labels)
-    source = f"{dataset_name} · all {groups['customers'].sum():,} rows with a known outcome"
-    parts.show(outcome_rates(groups, dataset.schema.column(name), outcome, source))
+def by_column(dataset: Dataset, name: str, stored: StoredDataset, true_rate: float | None = None) -> None:
+    rows = dataset.rated_rows
+    groups = outcome_by(dataset.features[name].iloc[rows], dataset.labels[rows])
+    groups["rate"] = at_true_rate(groups["rate"].to_numpy(), dataset.rate, true_rate)
+    latest = dataset.source.dated and dataset.schema.tests_latest
+    which = "active at the start of the latest window" if latest else "rows with a known outcome"
+    source = f"{stored.name} · {len(rows):,} {which}{within(window_of(dataset.schema, stored.assumptions))}"
+    column = dataset.schema.column(name)
+    parts.show(outcome_rates(groups, true_rate or dataset.rate, column, dataset.schema.required_outcome(), source))

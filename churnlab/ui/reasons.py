@@ -5,10 +5,12 @@ import pandas as pd
 import streamlit as st
 
 from churnlab.charts import reasons as charts
+from churnlab.charts.frame import within
 from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.schema import Role
+from churnlab.data.status import Status
 from churnlab.retention.reasons import DERIVED
-from churnlab.text import distinct_names, listed, percent, points, with_unit
+from churnlab.text import distinct_names, listed, percent, points, upper_first, with_unit
 from churnlab.ui import later, parts, rates, stored
 from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.explaining import explain, facts, what_if
@@ -21,7 +23,7 @@ _SUGGESTED, _OFFERED = 50, 4
 def whole_file(model: Model) -> None:
     effects, schema, outcome = stored.driver_effects(model), model.dataset.schema, model.outcome
     rows = next(iter(effects.values()))["customers"].sum()
-    source = f"{model.stored.name} · {model.name} · averages over a sample of {rows:,} customers"
+    source = f"{model.stored.name} · {model.name} · averages over a sample of {rows:,} customers{within(model.window)}"
     chart = charts.strongest(effects, schema, outcome, source)
     parts.headline(chart.title, f"Each bar is what the model adds to a typical customer's score. {_NOT_CAUSES}")
     left, right = st.columns(2)
@@ -46,6 +48,11 @@ def one_customer(model: Model) -> None:
         with top:
             parts.headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
         return
+    status = Status(customers.statuses[row])
+    if customers.unscored[row] or status is Status.LAPSED:
+        with top:
+            parts.headline(f"{upper_first(who)} has {status.label}", "Only active customers have reasons for a risk.")
+        return
     found = explain(customers, np.array([row]), true_rate)
     own = found.parts.iloc[0].loc[lambda parts: parts != 0]
     said = pd.Series({name: facts(dataset, name, np.array([row]))[0] for name in own.index}, dtype="str")
@@ -53,9 +60,10 @@ def one_customer(model: Model) -> None:
     detail = f"What raises it most: {listed(raising, width=80)}." if len(raising) else "Nothing raises it."
     with top:
         already = f" This customer has {model.outcome.words.already}." * bool(customers.already[row])
-        parts.headline(f"The {model.outcome.words.chance} is {percent(found.total[0])} for {who}", detail + already)
+        chance = model.outcome.words.chance + (f" {model.window.ahead}" if model.window else "")
+        parts.headline(f"The {chance} is {percent(found.total[0])} for {who}", detail + already)
     with left:
-        source = f"{customers.name} · {model.name}, scored unseen · {who}"
+        source = f"{customers.name} · {model.name}, scored unseen · {who}{within(model.window)}"
         parts.show(charts.one_customer(list(said), own, found.start[0], model.outcome, source))
     with right:
         _what_if(customers, row, own.drop(DERIVED, errors="ignore"), found.total[0])

@@ -81,7 +81,7 @@ def drivers(board: Board) -> None:
     with right:
         used = [dataset.schema.column(driver.column) for driver in found if driver.column]
         name = rates.pick_column(f"{board.outcome.words.rate.capitalize()} by", used, used[0].name)
-        rates.by_column(dataset, name, board.dataset.name)
+        rates.by_column(dataset, name, board.dataset)
     st.caption("These are associations, not causes. Columns that say the same thing share their importance.")
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from churnlab import DASHBOARD
 from churnlab.data.schema import Outcome
+from churnlab.data.sources import data_source
 from churnlab.text import distinct_names, readable
 from churnlab.ui import jobs, parts
 from churnlab.ui.stored import workspace
@@ -68,7 +69,7 @@ def required_dataset(stored: StoredDataset | None) -> StoredDataset:
 
 
 def required_outcome(stored: StoredDataset) -> Outcome:
-    if stored.roles.outcome is None and stored.roles.built_from:
+    if stored.roles.outcome is None and data_source(stored.roles).built:
         parts.next_step(
             "These files give no outcome to learn", str(stored.roles.no_outcome), "segments", "Go to Segments"
         )

@@ -17,7 +17,7 @@ def show(model: Model) -> None:
     valuation = money.valuation_or_ask(customers)
     value_map = valuation.map
     with top:
-        parts.headline(value_words.answer(valuation, outcome), value_words.detail(current, valuation, outcome))
+        parts.headline(value_words.answer(valuation, outcome), value_words.detail(valuation, outcome))
     source = f"{customers.name} · {model.name}, each scored unseen · {len(value_map.remaining):,} customers"
     source += "" if model.report.assessment.beats_chance else " · no better than guessing"
     left, right = st.columns([1.35, 1])
@@ -46,4 +46,4 @@ def show(model: Model) -> None:
         with left:
             parts.show(charts.stakes(valuation, outcome, source))
     with st.expander("Change the value, margin, currency or horizon", icon=":material/tune:"):
-        money.settings(current, outcome)
+        money.settings(current, valuation)

@@ -79,7 +79,7 @@ def split(dataset_id: str, key: str) -> Split:
 def test_note(run: TrainRun) -> str | None:
     """What makes this test stricter than a random fifth of the rows, where that matters."""
     opened, customer = dataset_of(run), split(run.request.dataset, run.split).customer
-    if opened.schema.built_from:
+    if opened.source.built:
         return about_built_outcome(opened.schema)
     return about_periods(opened) or (about_copies(opened, customer) if customer.max() < 0.95 * len(customer) else None)
 

@@ -14,6 +14,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from churnlab.data.files.grid import File, NotATable
 from churnlab.data.origin import Reading
+from churnlab.data.sample import DATED_SAMPLE_NAME, SAMPLE_NAME
 from churnlab.errors import InputError, Question
 from churnlab.ui import parts, reading_form, shell
 from churnlab.ui.stored import workspace
@@ -45,12 +46,16 @@ def uploader(label: str, add_to: StoredDataset | None = None) -> None:
         st.rerun()
 
 
-def sample_button() -> None:
-    def add() -> None:
+def sample_buttons() -> None:
+    def add(name: str) -> None:
         _discard()
-        shell.select_dataset(add_sample(workspace()).id)
+        shell.select_dataset(add_sample(workspace(), name).id)
 
-    st.button("Try the simulated sample", icon=":material/science:", on_click=parts.action(add))
+    labels = {SAMPLE_NAME: "Try the simulated sample", DATED_SAMPLE_NAME: "Try one with dates"}
+    icons = {SAMPLE_NAME: ":material/science:", DATED_SAMPLE_NAME: ":material/calendar_month:"}
+    row = st.container(horizontal=True, width="content")
+    for name, label in labels.items():
+        row.button(label, icon=icons[name], on_click=parts.action(partial(add, name)))
 
 
 def reread(stored: StoredDataset, reading: Reading, without: int | None = None) -> None:

@@ -13,7 +13,10 @@ from churnlab.record import Array, Record
 # offer of 10 through a contact that costs 1.
 _ACCEPTANCE = (6, 14)
 USUAL_VALUE = 200
-USUAL_ACCEPTANCE, _USUAL_OFFER, _USUAL_CONTACT = 0.3, 10 / USUAL_VALUE, 1 / USUAL_VALUE
+USUAL_ACCEPTANCE = 0.3
+# The guesses for a contact and an offer, as shares of a value for the lifetime and of an amount a month.
+_LIFETIME_SHARES = (1 / USUAL_VALUE, 10 / USUAL_VALUE)
+_MONTHLY_SHARES = (0.02, 0.2)
 
 
 class Terms(Record):
@@ -61,21 +64,28 @@ class Terms(Record):
         return Decimal(str(self.contact_cost)) + Decimal(str(self.offer_cost))
 
 
-def usual_costs(typical: float) -> tuple[float, float]:
-    """Round starting guesses for the cost of a contact and of the offer, in proportion to a typical value."""
-    contact, offer = (round(float(f"{typical * share:.1g}"), 2) for share in (_USUAL_CONTACT, _USUAL_OFFER))
+def usual_costs(typical: float, monthly: bool) -> tuple[float, float]:
+    """Starting guesses for the cost of a contact and of the offer, from a typical amount a month or typical value."""
+    if monthly:
+        contact, offer = (round(typical * share, 2) for share in _MONTHLY_SHARES)
+    else:
+        contact, offer = (round(float(f"{typical * share:.1g}"), 2) for share in _LIFETIME_SHARES)
     return contact, offer
 
 
 def expected_maximum_profit(
-    labels: Array, scores: Array, value: float, terms: Terms, weights: Array | None = None
+    labels: Array, scores: Array, value: float, terms: Terms, weights: Array | None = None, stretch: float = 1.0
 ) -> tuple[float, float]:
-    """The profit for each customer at the best threshold, and the share contacted, over all acceptance rates."""
+    """The profit for each customer at the best threshold, and the share contacted, over all acceptance rates.
+
+    `stretch` is the risk in the months for which an offer holds, as a multiple of that in the window.
+    """
     # The steps of an isotonic fit are the edges of the ROC curve's hull. Each pays from some acceptance rate on.
     rate, step = np.unique(
         IsotonicRegression().fit_transform(scores, labels, sample_weight=weights), return_inverse=True
     )
     weights = np.bincount(step, weights)
+    rate = np.minimum(rate * stretch, 1)
     most, cost = terms.swayable(rate) * (value - terms.offer_cost), terms.cost(rate)
     pays_from = np.divide(cost, most, out=np.ones(len(rate)), where=most > 0)
     a, b = _ACCEPTANCE

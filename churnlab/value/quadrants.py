@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from churnlab.record import Array
-from churnlab.value.assumptions import Assumptions
-from churnlab.value.lifetime import Retention
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,10 @@ class GroupTotals:
 
 @dataclass(frozen=True)
 class ValueMap:
-    """`customers` has a row for each customer, indexed by file row: value, probability, stake, already and group."""
+    """`customers` has a row for each customer, indexed by file row: their Outlook, status, already and group.
+
+    The cut-off for value is one of `potential`, as a lifetime value falls with risk and would empty the top right.
+    """
 
     customers: pd.DataFrame
     totals: tuple[GroupTotals, ...]
@@ -82,50 +83,41 @@ class ValueMap:
     def stake(self) -> float:
         return float(self.customers["stake"].sum())
 
-
-@dataclass(frozen=True)
-class Valuation:
-    """A value map with everything that it assumes. `typical` is the median value in the training file."""
-
-    map: ValueMap
-    assumptions: Assumptions
-    retention: Retention
-    multiple: float
-    file_rate: float
-    without_amount: int
-    repeated_rows: int
-    typical: float
+    @property
+    def expected(self) -> float:
+        """How many of the remaining customers are expected to have the outcome within the window."""
+        return float(self.remaining["probability"].sum())
 
 
-def map_value(
-    value: pd.Series, probability: Array, already: Array, percentile: int, risk_cutoff: float, loss: bool
-) -> ValueMap:
+def map_value(customers: pd.DataFrame, percentile: int, risk_cutoff: float, loss: bool) -> ValueMap:
     """High value lies above about the percentile of the remaining customers; high risk starts at its cut-off."""
-    values = value[~already].to_numpy()
+    values = customers["potential"].to_numpy()[~customers["already"].to_numpy()]
     high_value = value_cutoff(values, percentile)
     # Many can pay the very price at the cut-off. They go to the side that comes nearer to the percentile.
     if high_value is not None and (lower := values[values < high_value]).size:
-        low_with, low_without = 100 * np.mean(values <= high_value), 100 * len(lower) / len(values)
+        low_with = 100 * np.mean(values <= high_value)
+        low_without = 100 * len(lower) / len(values)
         high_value = float(lower.max()) if percentile - low_without + 1 < low_with - percentile else high_value
-    return map_at(value, probability, already, high_value, risk_cutoff, loss)
+    return map_at(customers, high_value, risk_cutoff, loss)
 
 
-def map_at(
-    value: pd.Series, probability: Array, already: Array, high_value: float | None, risk_cutoff: float, loss: bool
-) -> ValueMap:
-    customers = pd.DataFrame({"value": value, "probability": probability, "already": already})
-    # Nothing is at stake where the outcome has already happened.
-    customers["stake"] = np.where(already, 0.0, value * probability)
+def map_at(customers: pd.DataFrame, high_value: float | None, risk_cutoff: float, loss: bool) -> ValueMap:
+    """`customers` has each one's `probability`, `potential`, `value`, `stake`, and whether they are `already` gone."""
+    probability = customers["probability"].to_numpy()
     groups: tuple[Group, ...]
     cutoffs: tuple[float, ...]
     if high_value is None:
         twice_the_odds = 2 * risk_cutoff / (1 + risk_cutoff)
-        groups, cutoffs = _LOSS_BANDS if loss else _GAIN_BANDS, (risk_cutoff, twice_the_odds)
-        customers["group"] = np.select([probability < risk_cutoff, probability < twice_the_odds], [3, 2], 0)
+        groups = _LOSS_BANDS if loss else _GAIN_BANDS
+        cutoffs = (risk_cutoff, twice_the_odds)
+        group = np.select([probability < risk_cutoff, probability < twice_the_odds], [3, 2], 0)
     else:
-        groups, cutoffs = quadrants(loss), (risk_cutoff,)
-        customers["group"] = quadrant(value.to_numpy(), probability, high_value, risk_cutoff)
-    return ValueMap(customers, tuple(_totals(customers, group) for group in groups), high_value, cutoffs)
+        groups = quadrants(loss)
+        cutoffs = (risk_cutoff,)
+        group = quadrant(customers["potential"].to_numpy(), probability, high_value, risk_cutoff)
+    # Nothing is at stake where the outcome has already happened.
+    customers = customers.assign(group=group, stake=customers["stake"].mask(customers["already"], 0.0))
+    return ValueMap(customers, tuple(_totals(customers, one) for one in groups), high_value, cutoffs)
 
 
 def quadrants(loss: bool) -> tuple[Group, ...]:

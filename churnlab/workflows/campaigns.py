@@ -12,10 +12,11 @@ from churnlab.data.schema import Role
 from churnlab.errors import InputError
 from churnlab.retention.plan import Brief
 from churnlab.text import unused
+from churnlab.value.valuation import value_label
 from churnlab.workflows import holds, later
 from churnlab.workflows.explaining import REASONS, OnProgress, top_reasons
 from churnlab.workflows.history import History
-from churnlab.workflows.lists import identities, side_by_side
+from churnlab.workflows.lists import identities, side_by_side, with_window
 from churnlab.workflows.planning import Audience, Plan, plan
 from churnlab.workspace.records import Campaign, Proposal, now
 from churnlab.workspace.store import Workspace, new_id
@@ -51,7 +52,7 @@ def make_campaign(planned: Plan, on_progress: OnProgress = lambda done: None) ->
 
 def _members(planned: Plan, on_progress: OnProgress) -> pd.DataFrame:
     audience, chosen, customers = planned.audience, planned.chosen, planned.audience.customers
-    members = chosen[["control", "probability", "value", "profit"]].assign(
+    members = chosen[["control", "probability", "value", "worth", "profit"]].assign(
         row=chosen.index,
         key=holds.keys(customers.dataset, customers.dataset.schema.id_column).loc[chosen.index],
         group=audience.valuation.map.group_names.loc[chosen.index].astype("str"),
@@ -99,20 +100,20 @@ def _listed(
 ) -> pd.DataFrame:
     figures = {
         "Probability": members["probability"].round(4),
-        f"Lifetime {proposal.assumptions.measure}": members["value"].round(2),
+        value_label(proposal.assumptions, proposal.spend_days): members["value"].round(2),
         "Expected profit": members["profit"].round(2),
         "Group": members["group"],
         "Segment": members["segment"],
     }
     reasons = {f"Reason {n}": members[f"reason_{n}"] for n in range(1, REASONS + 1) if not controls}
-    return _with_columns(source, pd.DataFrame(figures | reasons), columns)
+    return _with_columns(source, with_window(pd.DataFrame(figures | reasons), proposal.window), columns)
 
 
 def lapsed_list(planned: Plan, columns: Sequence[str] = ()) -> pd.DataFrame:
     """A log's customers who have been silent for a whole window and may be contacted, the most valuable first."""
     valuation = planned.audience.valuation
     value = valuation.map.customers["value"].loc[planned.lapsed].sort_values(ascending=False, kind="stable")
-    figures = pd.DataFrame({f"Lifetime {valuation.assumptions.measure}": value.round(2)})
+    figures = pd.DataFrame({valuation.value_label: value.round(2)})
     return _with_columns(planned.audience.customers.dataset, figures, [RECENCY, *columns])
 
 
@@ -121,7 +122,7 @@ def _with_columns(source: Dataset, figures: pd.DataFrame, names: Sequence[str]) 
     picked = {column.name: column for column in map(source.schema.column, names) if column.name not in ids}
     cells = source.table.cells.loc[figures.index, list(picked)].astype("str")
     for name, column in picked.items():
-        if column.role is Role.NUMBER:
+        if column.role is Role.NUMBER and not column.dates:
             cells[name] = to_numbers(source.table.cells[name], source.table.decimal).convert_dtypes().loc[figures.index]
         elif column.codes:
             cells[name] = cells[name].replace(column.codes)

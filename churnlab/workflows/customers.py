@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -10,22 +9,25 @@ import pandas as pd
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.later_outcomes import labels_in
-from churnlab.data.logs.built import AS_OF
 from churnlab.data.matching import NEW_CUSTOMER, conform, earlier_rows, previous_rows
-from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import Column, Outcome, Role, Schema
+from churnlab.data.status import Status
 from churnlab.data.table import Memo, Table
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import NO_FOLD, Split
 from churnlab.models.ensemble import Ensemble
+from churnlab.models.hazard import HazardModel
 from churnlab.models.judging import ModelReport
 from churnlab.record import Array
 from churnlab.retention.drift import Drift, find_drift, refuse_broken
 from churnlab.text import listed
 from churnlab.value.assumptions import Assumptions
+from churnlab.window import Window
 from churnlab.workflows.history import History
-from churnlab.workflows.money_defaults import default_assumptions
+from churnlab.workflows.money_defaults import for_another_outcome
+from churnlab.workflows.projection import Projector, chance_of_silence
+from churnlab.workflows.windows import window_of
 from churnlab.workspace.records import StoredDataset, TrainRun
 from churnlab.workspace.store import Workspace, split_key, table_id
 
@@ -65,13 +67,23 @@ class Model:
 
     @property
     def assumptions(self) -> Assumptions:
-        """A true rate and a risk cut-off belong to the dataset's current outcome, which may not be this model's."""
+        """A window, a true rate and a risk cut-off belong to the dataset's current outcome, which may be another."""
         stored = self.stored
         if self.given or stored.roles.outcome == self.outcome:
             return self.given or stored.assumptions
-        return stored.assumptions.replace(
-            true_rate=default_assumptions(self.dataset.schema).true_rate, risk_cutoff=None
-        )
+        return for_another_outcome(stored.assumptions, self.dataset.schema)
+
+    @property
+    def window(self) -> Window | None:
+        """The period that its probabilities cover, if that is known."""
+        return window_of(self.dataset.schema, self.assumptions)
+
+    @cached_property
+    def hazard(self) -> HazardModel | None:
+        return self.workspace.hazard_model(self.run.id) if self.report.carry_over else None
+
+    def projector(self, assumptions: Assumptions) -> Projector:
+        return Projector(self.dataset, assumptions, self.hazard, self.report.carry_over)
 
     @cached_property
     def split(self) -> Split:
@@ -124,15 +136,25 @@ class Customers:
         split = self.model.split
         if not self.is_later:
             return split.fold
-        earlier = earlier_rows(self.dataset, self.model.dataset, among=split.labelled)
+        first = self.model.dataset
+        known = split.labelled
+        if first.source.built:
+            known = np.isin(np.arange(first.rows), first.latest_rows)
+        earlier = earlier_rows(self.dataset, first, among=known)
         return np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])
 
     @cached_property
     def probability(self) -> Array:
         """At the training file's rate."""
         if self.is_later:
-            return self.model.ensemble.predict(self.dataset.features, self.fold)
-        return np.asarray(self.model.predictions["probability"])
+            probability = self.model.ensemble.predict(self.dataset.features, self.fold)
+        else:
+            probability = self.model.predictions["probability"].to_numpy(copy=True)
+        lapsed = np.flatnonzero(self.dataset.statuses == Status.LAPSED)
+        # Runs from before format 9 learned from lapsed customers too, and keep their probabilities.
+        if len(lapsed) and self.model.dataset.schema.as_of:
+            probability[lapsed] = chance_of_silence(self.model.dataset, self.dataset, lapsed)
+        return np.asarray(probability)
 
     @property
     def is_later(self) -> bool:
@@ -141,13 +163,6 @@ class Customers:
     @property
     def name(self) -> str:
         return self.file_name or self.model.stored.name
-
-    @property
-    def as_of(self) -> date | None:
-        """The last day of a purchase log."""
-        if self.dataset.schema.built_from != "purchases":
-            return None
-        return date.fromisoformat(self.dataset.table.cells[AS_OF].iloc[-1])
 
     @cached_property
     def drifts(self) -> list[Drift]:
@@ -186,13 +201,24 @@ class Customers:
         return labels_in(self.dataset, self.model.dataset) if self.is_later else self.model.dataset.labels
 
     @cached_property
-    def already(self) -> Array:
-        """Where a later file does not say whether a customer has the outcome, the training file does."""
+    def statuses(self) -> Array:
+        """Each row's Status. Where a later table does not say where a customer stands, the first one does."""
+        first = self.model.dataset
         if not self.is_later:
-            return self.dataset.already
-        if self.dataset.schema.built_from:
-            return self.dataset.lapsed
-        return np.where(self.labels == UNLABELLED, self.carried_over(self.model.dataset.already), self.labels == 1)
+            return first.statuses
+        own = first.source.statuses_in(self.dataset, first)
+        silent = ~first.source.states_outcome(self.dataset, first) & (self.previous != NEW_CUSTOMER)
+        return np.where(silent, first.statuses[self.previous], own)
+
+    @property
+    def already(self) -> Array:
+        """For each row, whether the customer is not active."""
+        return np.asarray(self.statuses != Status.ACTIVE)
+
+    @property
+    def unscored(self) -> Array:
+        """For each row, whether a probability would mean nothing: with snapshots, only active customers have one."""
+        return np.asarray(self.already & (self.dataset.source.projection == "hazard"))
 
 
 def open_model(

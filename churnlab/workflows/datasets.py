@@ -6,16 +6,17 @@ from contextlib import suppress
 
 from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.files.grid import File
-from churnlab.data.intake import Upload, read_upload
+from churnlab.data.intake import Upload, by_tenure, read_upload
 from churnlab.data.known import recognise
 from churnlab.data.origin import Reading
-from churnlab.data.sample import SAMPLE_NAME, sample_csv
+from churnlab.data.sample import SAMPLE_NAME, SAMPLES
 from churnlab.data.schema import Schema
+from churnlab.data.sources import data_source
 from churnlab.data.table import Table
 from churnlab.data.understanding import understand, with_choices
 from churnlab.errors import InputError
 from churnlab.text import unused, upper_first
-from churnlab.workflows.money_defaults import currency_of, default_assumptions
+from churnlab.workflows.money_defaults import currency_of, default_assumptions, for_another_outcome
 from churnlab.workspace.records import Request, StoredDataset, now
 from churnlab.workspace.store import Workspace, table_id
 
@@ -24,27 +25,37 @@ def add_files(workspace: Workspace, files: Sequence[File], reading: Reading) -> 
     return add_upload(workspace, *_read(workspace, files, reading), files)
 
 
-def _read(workspace: Workspace, files: Sequence[File], reading: Reading) -> tuple[Upload, Schema]:
+def _read(
+    workspace: Workspace, files: Sequence[File], reading: Reading, earlier: StoredDataset | None = None
+) -> tuple[Upload, Schema]:
+    """A table that was read by tenure `earlier` is read so again, with the same flag."""
     with workspace.scratch.place() as scratch:
         upload = read_upload(files, reading, scratch=scratch)
+    if reading.tenure and earlier and earlier.origin and earlier.origin.tenure:
+        flag = earlier.origin.tenure.flag
+        upload = by_tenure(upload, understand(upload.table, flag.column, flag.positive, flag.kind, flag.also), reading)
     return upload, upload.schema or understand(upload.table)
 
 
-def add_sample(workspace: Workspace) -> StoredDataset:
+def add_sample(workspace: Workspace, name: str = SAMPLE_NAME) -> StoredDataset:
     with workspace.scratch.place() as folder:
-        (folder / "sample").write_bytes(sample_csv())
-        return add_files(workspace, [File(f"{SAMPLE_NAME}.csv", folder / "sample")], Reading())
+        SAMPLES[name]().to_csv(folder / "sample", index=False)
+        return add_files(workspace, [File(f"{name}.csv", folder / "sample")], Reading())
 
 
-def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequence[File]) -> StoredDataset:
+def add_upload(
+    workspace: Workspace, upload: Upload, schema: Schema, files: Sequence[File], name: str | None = None
+) -> StoredDataset:
     """A table that is already stored keeps its name and the analyst's choices."""
     check_usable(schema)
     table, known = upload.table, recognise(upload.table.cells.columns)
-    recognised = "Instacart" if schema.built_from == "instacart" else known.name if known else None
+    recognised = data_source(schema).name or (known.name if known else None)
     usual = default_assumptions(schema)
     stored = StoredDataset(
         id=table_id(table),
-        name=unused(recognised or _plain_name(files[0].name), [dataset.name for dataset in workspace.datasets()]),
+        name=unused(
+            name or recognised or _plain_name(files[0].name), [dataset.name for dataset in workspace.datasets()]
+        ),
         created=now(),
         rows=len(table.cells),
         decimal=table.decimal,
@@ -61,7 +72,7 @@ def add_upload(workspace: Workspace, upload: Upload, schema: Schema, files: Sequ
 def read_again(workspace: Workspace, earlier: StoredDataset, files: Sequence[File], reading: Reading) -> StoredDataset:
     """The new table takes over the analyst's choices, and replaces the earlier one unless work rests on that."""
     known = {dataset.id for dataset in workspace.datasets()}
-    upload, schema = _read(workspace, files, reading)
+    upload, schema = _read(workspace, files, reading, earlier)
     stored = add_upload(workspace, upload, schema, files)
     if stored.id == earlier.id:
         # Files that change nothing yet, such as a catalogue, may be needed with the next one.
@@ -82,7 +93,7 @@ def _with_choices_of(
 ) -> StoredDataset:
     """Read in another way, a table may no longer hold a chosen column or value. The other choices stay."""
     schema, outcome, kept = stored.roles, earlier.roles.outcome, earlier.assumptions
-    if outcome and outcome != schema.outcome and not (schema.built_from or earlier.roles.built_from):
+    if outcome and outcome != schema.outcome and not (data_source(schema).built or data_source(earlier.roles).built):
         with suppress(InputError):
             schema = understand(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
     schema, fresh = with_choices(table, schema, earlier.roles), default_assumptions(schema)
@@ -91,7 +102,7 @@ def _with_choices_of(
     if kept.tenure_column not in table.cells:
         kept = kept.replace(tenure_column=fresh.tenure_column)
     if schema.outcome_days != earlier.roles.outcome_days or schema.outcome != outcome:
-        kept = kept.replace(window_months=fresh.window_months, true_rate=fresh.true_rate, risk_cutoff=None)
+        kept = for_another_outcome(kept, schema)
     return workspace.update_dataset(stored.id, roles=schema, assumptions=kept, brief=earlier.brief.replace(filters=()))
 
 
@@ -101,10 +112,9 @@ def _plain_name(file_name: str) -> str:
 
 
 def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
-    """A true rate and a risk cut-off belong to one outcome, so another outcome starts without them."""
     assumptions = stored.assumptions
     if schema.outcome != stored.roles.outcome:
-        assumptions = assumptions.replace(true_rate=default_assumptions(schema).true_rate, risk_cutoff=None)
+        assumptions = for_another_outcome(assumptions, schema)
     return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
 
 

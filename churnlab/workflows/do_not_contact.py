@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from churnlab.data.cells import loose_ids
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
 from churnlab.data.intake import read_listing
-from churnlab.data.matching import loose_ids
 from churnlab.data.origin import Reading
 from churnlab.data.schema import Role, name_key
 from churnlab.errors import InputError

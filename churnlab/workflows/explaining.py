@@ -62,6 +62,8 @@ def facts(dataset: Dataset, name: str, rows: Array) -> Array:
         return np.full(len(rows), "Segment, and other columns together", dtype=object)
     column, values = dataset.schema.column(name), dataset.features[name].iloc[rows]
     typed = dataset.table.cells[name].iloc[rows] if column.role is Role.NUMBER else values
+    if column.dates:
+        typed = values.map("{:,.0f}".format)
     said = [
         _with_unit(text, column) if known else "not known" for text, known in zip(typed, values.notna(), strict=True)
     ]
@@ -81,8 +83,8 @@ def _with_unit(text: str, column: Column) -> str:
 def driver_effects(model: Model) -> dict[str, pd.DataFrame]:
     """For each column, the strongest first: its `group`s of values, their `customers` and their mean `effect`."""
     rows = model.dataset.current_rows
-    # A log's lapsed customers would drown the rest, and nothing is at stake with them.
-    active = rows[~model.dataset.already[rows]] if model.dataset.schema.built_from else rows
+    # Those who have lapsed or left would drown the rest, and nothing is at stake with them.
+    active = rows[~model.dataset.already[rows]] if model.dataset.source.built else rows
     rows = some_of(active if len(active) else rows, _SAMPLE_ROWS)
     parts = explain(model.own, rows, model.assumptions.true_rate).parts.drop(columns=DERIVED)
     values, strongest = model.dataset.features.iloc[rows], parts.abs().mean().nlargest(parts.shape[1]).index

@@ -4,13 +4,19 @@ from dataclasses import dataclass
 
 from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.files.grid import File
-from churnlab.data.intake import Upload, read_upload
+from churnlab.data.intake import Upload, by_tenure, read_upload
 from churnlab.data.origin import Reading
 from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
+from churnlab.data.sources import data_source
 from churnlab.data.understanding import change_role, put_back, understand
 from churnlab.errors import InputError
 from churnlab.text import listed
+from churnlab.value.assumptions import EVER, Assumptions, LeftWithin
+from churnlab.window import Window
 from churnlab.workflows.datasets import add_upload
+from churnlab.workflows.left_within import check_answerable, store_answer
+from churnlab.workflows.money_defaults import default_assumptions
+from churnlab.workflows.windows import takes_answer, tenure_column, window_of
 from churnlab.workspace.records import StoredDataset
 from churnlab.workspace.store import Workspace
 
@@ -26,13 +32,17 @@ class Given:
     kind: OutcomeKind | None = None
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
+    left_within: LeftWithin | None = None
 
     def read(self) -> tuple[Upload, Dataset]:
-        upload = read_upload(self.files, self.reading, self.target)
+        reading = self.reading
+        if self.left_within and reading.window and reading.rows is None:
+            reading = reading.replace(rows="customers")
+        upload = read_upload(self.files, reading.replace(tenure=None), self.target)
         table = upload.table
         positive = next(iter(self.positive), None)
         schema = (
-            self._as_built(upload.schema)
+            self._as_built(upload, upload.schema)
             if upload.schema
             else understand(table, self.target, positive, self.kind, self.positive[1:] or None)
         )
@@ -41,14 +51,34 @@ class Given:
         for name in self.include:
             schema = put_back(table, schema, name)
         check_usable(schema)
-        return upload, Dataset(table, schema)
+        # Dates already say when each customer left.
+        if self.left_within and not (self.left_within == EVER and data_source(schema).projection == "hazard"):
+            schema.required_outcome()
+            check_answerable(schema)
+        tenure = reading.tenure or tenure_column(schema, default_assumptions(schema))
+        if self.left_within == EVER and takes_answer(schema) and tenure:
+            upload = by_tenure(upload, schema, reading.replace(rows="customers", tenure=tenure))
+            schema = upload.schema or schema
+        return upload, Dataset(upload.table, schema)
+
+    def window(self, schema: Schema) -> Window | None:
+        """That of the dataset which `read` gave, by what was given alone."""
+        return window_of(schema, Assumptions(left_within=self.left_within))
 
     def store(self, workspace: Workspace, upload: Upload, dataset: Dataset) -> StoredDataset:
         """With the roles that were given, whichever the dashboard has for this table."""
-        return add_upload(workspace, upload, dataset.schema, self.files).replace(roles=dataset.schema)
+        stored = add_upload(workspace, upload, dataset.schema, self.files)
+        if self.left_within and takes_answer(dataset.schema) and stored.roles.outcome == dataset.schema.outcome:
+            stored = store_answer(workspace, stored.id, self.left_within)
+        return stored.replace(roles=dataset.schema)
 
-    def _as_built(self, schema: Schema) -> Schema:
+    def _as_built(self, upload: Upload, schema: Schema) -> Schema:
         own = schema.outcome
+        if own:
+            count = data_source(schema).outcome_count(Dataset(upload.table, schema), upload.origin)
+            own = own.replace(column=count.column, positive=count.value)
+        elif upload.origin.subscriptions:
+            return schema
         asked = zip(
             (self.target, next(iter(self.positive), None), self.kind),
             (own.column, own.positive, own.kind) if own else ("",) * 3,
@@ -56,7 +86,7 @@ class Given:
         )
         if odd := [word for word, ours in asked if word is not None and name_key(word) != name_key(ours)]:
             raise InputError(
-                f"The outcome of a log is worked out from its purchases, so {listed(odd)} does not apply. "
+                f"This file's outcome is worked out from its dates, so {listed(odd)} does not apply. "
                 "To read the file as a table of customers, add --rows customers."
             )
         return schema

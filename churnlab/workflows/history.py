@@ -1,10 +1,12 @@
 """Who has had the outcome, or has said no, according to any file or readout that is stored with a dataset.
 
 No file takes back what another has said, as nothing tells a customer who was won back from an old export.
+Only a file with dates can, as it is known to be the newer one.
 """
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from datetime import date
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -13,9 +15,9 @@ import pandas as pd
 
 from churnlab.data.cells import comparable_ids
 from churnlab.data.dataset import Dataset
-from churnlab.data.later_outcomes import labels_in
 from churnlab.data.matching import NEW_CUSTOMER, conform, look_up_ids
 from churnlab.data.schema import Schema, name_key
+from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.retention.eligibility import opt_outs
@@ -28,6 +30,7 @@ class _Named(NamedTuple):
 
     had_outcome: pd.Series
     refused: dict[str, pd.Series]
+    as_of: date | None = None
 
 
 class _Marked(NamedTuple):
@@ -56,7 +59,7 @@ class History:
 
     def already(self, own: Array) -> Array:
         """Those of the file's `own`, and the others. In a log, only the log itself says who is silent today."""
-        others = [] if self._dataset.schema.built_from else [named.had_outcome for named in self._named]
+        others = [named.had_outcome for named in self._named] if self._dataset.source.outcome_is_final else []
         return np.asarray(np.any([_in_any_row(self._dataset, own), *others], axis=0))
 
     def opted_out(self) -> dict[str, Array]:
@@ -70,7 +73,10 @@ class History:
 
     def _add(self, key: Hashable, source: Callable[[], _Named]) -> None:
         def marked() -> _Marked:
-            had_outcome, refused = source()
+            had_outcome, refused, as_of = source()
+            own_day = self._dataset.as_of
+            if self._dataset.source.dated and as_of and own_day and as_of <= own_day:
+                had_outcome = had_outcome.head(0)
             return _Marked(self._among(had_outcome), {name: self._among(ids) for name, ids in refused.items()})
 
         self._named.append(self._dataset.memo(key, marked))
@@ -91,13 +97,14 @@ def _read_out(readout: Readout, same_outcome: bool) -> _Named:
 @lru_cache(maxsize=32)
 def _stored(workspace: Workspace, dataset_id: str, roles: str, table: str) -> _Named:
     first = Dataset(workspace.table(dataset_id), Schema.model_validate_json(roles))
-    dataset, had = first, first.labels == 1
+    dataset = first
+    statuses = first.statuses
     if table != dataset_id:
         dataset = conform(workspace.later_table(dataset_id, table), first, ())
-        had = np.zeros(dataset.rows, dtype=bool)
+        statuses = np.full(dataset.rows, Status.ACTIVE)
         # The file may have been stored for a model of another outcome.
         with suppress(InputError):
-            had = labels_in(dataset, first) == 1
+            statuses = first.source.statuses_in(dataset, first)
 
     def named(rows: Array) -> pd.Series:
         if dataset.ids is None:
@@ -105,7 +112,8 @@ def _stored(workspace: Workspace, dataset_id: str, roles: str, table: str) -> _N
         latest = dataset.latest_rows
         return dataset.ids.iloc[latest[_in_any_row(dataset, rows)[latest]]].dropna().astype("str")
 
-    return _Named(named(had), {name: named(rows) for name, rows in opt_outs(dataset).items()})
+    refused = {name: named(rows) for name, rows in opt_outs(dataset).items()}
+    return _Named(named(np.isin(statuses, (Status.LEFT, Status.BOUGHT))), refused, dataset.as_of)
 
 
 def _in_any_row(dataset: Dataset, rows: Array) -> Array:

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from churnlab.data.cells import loose_ids
 from churnlab.data.dataset import Dataset
-from churnlab.data.matching import loose_ids
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import listed

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from churnlab.evaluation.intervals import Interval, bootstrap, interval
 from churnlab.record import Array
 from churnlab.text import listed, unused, upper_first
 from churnlab.value.lifetime import at_true_rate
-from churnlab.value.quadrants import Valuation
+from churnlab.value.valuation import Valuation
 from churnlab.workflows.customers import Customers, Model
 from churnlab.workflows.lists import with_file_columns
 from churnlab.workflows.scoring import read_for_scoring
@@ -35,10 +36,17 @@ def read_later(model: Model, files: Sequence[File], reading: Reading) -> Custome
 
 def open_file(model: Model, table: str | None) -> Customers:
     """The customers of the stored file with this hash, or else of the newest."""
-    files = [file for file in model.workspace.later_files.all(model.dataset_id) if table in (None, file.id)]
+    files = [file for file in by_age(model.workspace.later_files.all(model.dataset_id)) if table in (None, file.id)]
     if not files:
         return model.own
     return model.later(model.workspace.later_table(model.dataset_id, files[-1].id), files[-1].name, files[-1].id)
+
+
+def by_age(files: Sequence[LaterFile]) -> list[LaterFile]:
+    """The oldest first: by their own days where all have one, and else as they were uploaded."""
+    if all(file.as_of for file in files):
+        return sorted(files, key=lambda file: file.as_of or date.min)
+    return list(files)
 
 
 def check_trusted(customers: Customers) -> None:
@@ -56,7 +64,7 @@ def keep(customers: Customers, accepted: bool = False) -> None:
             workspace.later_files.update(stored[0], accepted=True)
         elif customers.is_later and not stored:
             name = unused(customers.name, [later.name for later in workspace.later_files.all(dataset)])
-            about = {"decimal": table.decimal, "notes": table.notes, "accepted": accepted}
+            about = {"decimal": table.decimal, "notes": table.notes, "accepted": accepted, "as_of": table.as_of}
             later = LaterFile(id=customers.table, dataset=dataset, name=name, created=now(), **about)
             workspace.later_files.add(later, table.cells)
 
@@ -131,7 +139,22 @@ def held_up_by_absence(customers: Customers) -> HeldUp | None:
     return customers.memo("held up by absence", tested)
 
 
+def _held_up_since(customers: Customers) -> HeldUp | None:
+    """Where a later file has dates, it shows who left in the window that the first file's scores were for."""
+    model = customers.model
+    first = model.dataset
+    if first.as_of is None or model.window is None or customers.dataset.ids is None:
+        return None
+    left = first.source.left_since(customers.dataset, first.as_of, model.window.days)
+    if left is None:
+        return None
+    rows = np.flatnonzero(customers.carried_over(~first.already))
+    return _tested(left[rows].astype(int), model.own.probability[customers.previous[rows]], np.arange(len(rows)))
+
+
 def _held_up(customers: Customers) -> HeldUp | None:
+    if customers.model.dataset.source.dated:
+        return _held_up_since(customers)
     model, known, ids = customers.model, customers.labels != UNLABELLED, customers.dataset.ids
     labels, probability = customers.labels[known], customers.probability[known]
     file_rate, true_rate = model.dataset.rate, model.assumptions.true_rate

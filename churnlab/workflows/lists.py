@@ -5,8 +5,10 @@ import pandas as pd
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Role, Words
-from churnlab.text import unused
-from churnlab.value.quadrants import Valuation
+from churnlab.data.status import Status
+from churnlab.text import unused, upper_first
+from churnlab.value.valuation import Valuation
+from churnlab.window import Window
 
 # Heads the row numbers of a file without IDs.
 ROW = "Row"
@@ -20,24 +22,37 @@ def identities(dataset: Dataset, fallback: str = ROW) -> pd.DataFrame:
 
 def customer_list(dataset: Dataset, valuation: Valuation, words: Words, rows: pd.Index) -> pd.DataFrame:
     """These customers with their figures and the file's own columns, the largest stake first."""
-    measure = valuation.assumptions.measure
     chosen = valuation.map.customers.loc[rows].sort_values(["stake", "value"], ascending=False)
+    statuses = {status.value: upper_first(status.label) for status in Status}
+    statuses[Status.ACTIVE] = upper_first(words.remaining)
+    statuses[Status.LEFT] = statuses[Status.BOUGHT] = upper_first(words.already)
+    unscored = chosen["already"] & (valuation.basis == "hazard")
     figures = pd.DataFrame(
         {
-            "Group": valuation.map.group_names.loc[chosen.index],
-            "Status": np.where(chosen["already"], words.already.capitalize(), words.remaining.capitalize()),
-            "Probability": chosen["probability"].round(4),
-            f"Lifetime {measure}": chosen["value"].round(2),
-            f"{measure.capitalize()} {words.stake}": chosen["stake"].round(2),
+            "Group": valuation.map.group_names.loc[chosen.index].mask(unscored),
+            "Status": chosen["status"].map(statuses).astype("str"),
+            "Probability": chosen["probability"].round(4).mask(unscored),
+            valuation.value_label: chosen["value"].round(2),
+            upper_first(f"{valuation.stake_name} {words.stake}"): chosen["stake"].round(2),
         }
     )
-    return with_file_columns(dataset, figures)
+    return with_file_columns(dataset, with_window(figures, valuation.window))
+
+
+def with_window(figures: pd.DataFrame, window: Window | None) -> pd.DataFrame:
+    """The figures, with the period that their probability covers beside it."""
+    if window is None:
+        return figures
+    named = figures.copy(deep=False)
+    named.insert(named.columns.get_loc("Probability") + 1, "Window in days", window.whole_days)
+    return named
 
 
 def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
     """Put IDs before figures that are indexed by file row, and the other columns, as typed, behind them."""
     ids = identities(dataset).loc[figures.index]
-    rest = dataset.table.cells.loc[figures.index].drop(columns=ids.columns, errors="ignore")
+    hidden = [column.name for column in dataset.schema.columns if column.internal]
+    rest = dataset.table.cells.drop(columns=[*ids.columns, *hidden], errors="ignore").loc[figures.index]
     return side_by_side(ids, figures, rest)
 
 

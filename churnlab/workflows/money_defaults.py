@@ -4,16 +4,16 @@ import re
 
 from churnlab.data.cells import currency_in
 from churnlab.data.known import KnownFile, recognise
-from churnlab.data.periods import MONTH_DAYS
 from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.sources import data_source
 from churnlab.data.table import Table
+from churnlab.data.vocabulary import MONEY
 from churnlab.text import readable
 from churnlab.value.assumptions import Assumptions, Period, ValueSource
 
-_MONEY = r"(charges?|revenue|bill|spend|fees?|premium|price|value|payment|amount)"
 _VALUE_NAMES: dict[Period, str] = {
-    "monthly": rf"((avg|average) )?monthly {_MONEY}|{_MONEY} (per|a) month|mrr",
-    "yearly": rf"((avg|average) )?(annual|yearly) {_MONEY}|{_MONEY} (per|a) year|arr",
+    "monthly": rf"((avg|average) )?monthly {MONEY}|{MONEY} (per|a) month|mrr( amount)?",
+    "yearly": rf"((avg|average) )?(annual|yearly) {MONEY}|{MONEY} (per|a) year|arr( amount)?",
     "lifetime": r"(customer )?lifetime value|clv|cltv|ltv",
 }
 _TENURE_NAMES = r"tenure \(?(in )?months\)?|months (in service|as customer|on book)"
@@ -21,6 +21,9 @@ _TENURE_NAMES = r"tenure \(?(in )?months\)?|months (in service|as customer|on bo
 
 def default_assumptions(schema: Schema) -> Assumptions:
     """A known file's facts, or a column whose name says both that it is money and for what period. Never a guess."""
+    own_amount = data_source(schema).amount_column
+    if own_amount and schema.find(own_amount):
+        return Assumptions(source=ValueSource(columns=(own_amount,)))
     if known := recognise(column.name for column in schema.columns):
         return _known_assumptions(known, schema)
     names = {readable(column.name).lower(): column.name for column in schema.with_role(Role.NUMBER)}
@@ -31,10 +34,12 @@ def default_assumptions(schema: Schema) -> Assumptions:
         if re.fullmatch(pattern, words)
     )
     tenures = (name for words, name in names.items() if re.fullmatch(_TENURE_NAMES, words))
-    assumptions = Assumptions(source=next(sources, None), tenure_column=next(tenures, None))
-    if schema.outcome_days:
-        return assumptions.replace(window_months=max(round(schema.outcome_days / MONTH_DAYS, 1), 0.1))
-    return assumptions
+    return Assumptions(source=next(sources, None), tenure_column=next(tenures, None))
+
+
+def for_another_outcome(assumptions: Assumptions, schema: Schema) -> Assumptions:
+    """A window, a true rate and a risk cut-off belong to one outcome, so that of `schema` starts without them."""
+    return assumptions.replace(left_within=None, true_rate=default_assumptions(schema).true_rate, risk_cutoff=None)
 
 
 def currency_of(source: ValueSource | None, table: Table) -> str:
@@ -53,5 +58,5 @@ def _known_assumptions(known: KnownFile, schema: Schema) -> Assumptions:
     outcome = schema.outcome
     usual = outcome and outcome.kind == "loss" and name_key(outcome.column) == name_key(known.outcome.column)
     if known.true_monthly_rate and usual:
-        return assumptions.replace(true_rate=known.true_monthly_rate, window_months=1)
+        return assumptions.replace(true_rate=known.true_monthly_rate)
     return assumptions

@@ -1,71 +1,64 @@
 """What a table, a list or a purchase log from after a campaign says of its customers."""
 
 from collections.abc import Sequence
-from datetime import date
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import to_numbers, value_keys
+from churnlab.data.cells import value_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.grid import File
-from churnlab.data.intake import read_upload
 from churnlab.data.later_outcomes import later_labels
-from churnlab.data.logs.built import RECENCY
-from churnlab.data.logs.instacart import ORDERS, PAUSE_DAYS
 from churnlab.data.matching import loose_ids
-from churnlab.data.origin import NO_COLUMN, Purchases
+from churnlab.data.origin import NO_COLUMN
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import period_ranks
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Outcome, Schema, Words, find_name, name_key, required_name
+from churnlab.data.sources import data_source
+from churnlab.data.sources.base import ObservedOutcomes
 from churnlab.data.table import Table
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.retention.eligibility import opt_outs
-from churnlab.text import counted, day_name, listed
+from churnlab.text import listed
 from churnlab.workflows.answers import Answers, ask_labels, few_valued, read_outcomes
 from churnlab.workflows.campaigns import source_of
 from churnlab.workflows.lists import ROW
-from churnlab.workflows.scoring import log_reading
+from churnlab.workflows.scoring import later_files
 from churnlab.workspace.records import Campaign
 from churnlab.workspace.store import Workspace, table_id
 
 _BY_ORDER = "The customers have no IDs, so rows were matched by their order."
 
 
-class Seen(NamedTuple):
-    """The IDs in a later file, with their outcomes unless being in the file is all that it says.
-
-    In a `sparse` file, only those who did something have a row.
-    """
-
-    ids: pd.Series
-    labels: Array | None
-    notes: tuple[str, ...] = ()
-    unfinished: bool = False
-    sparse: bool = False
-    refused: dict[str, list[str]] = {}  # noqa: RUF012 (never changed)
-
-
 def read_seen(
     workspace: Workspace, campaign: Campaign, keys: pd.Series, files: Sequence[File], answers: Answers
-) -> Seen:
+) -> ObservedOutcomes:
     """`keys` are the IDs of the campaign's customers, by which the file's ID column can be known."""
-    origin, as_of = workspace.dataset(campaign.dataset).origin, campaign.proposal.as_of
-    if origin and origin.purchases and as_of and answers.rows != "customers":
-        return _from_log(workspace, origin.purchases, as_of, files, answers)
+    proposal = campaign.proposal
+    with later_files(workspace, campaign.dataset, proposal.roles, files, answers.reading) as later:
+        if observed := data_source(proposal.roles).outcomes_since(later, proposal.as_of):
+            if observed.table is None:
+                return observed
+            return replace(observed, refused=refusals_in(observed.table, observed.ids))
     return seen_in(workspace, campaign, keys, read_outcomes(workspace, files, answers), answers)
 
 
-def seen_in(workspace: Workspace, campaign: Campaign, keys: pd.Series, table: Table, answers: Answers) -> Seen:
+def seen_in(
+    workspace: Workspace, campaign: Campaign, keys: pd.Series, table: Table, answers: Answers
+) -> ObservedOutcomes:
     roles = campaign.proposal.roles
-    source, outcome = source_of(workspace, campaign), roles.required_outcome()
+    first = Dataset(workspace.table(campaign.dataset), roles)
+    source = source_of(workspace, campaign, first)
+    outcome, earlier_values = first.source.flag(first, workspace.dataset(campaign.dataset).origin)
     if table_id(table) in (campaign.dataset, campaign.proposal.table):
         raise InputError("This file is from before the campaign, so it cannot show its effect. Give a later one.")
-    if roles.built_from == "instacart" and find_name(table.cells, "order_number"):
-        return _from_orders(table, source, keys, answers)
+    if observed := source.source.outcomes_in(table, source, keys, answers.missing):
+        return observed
+    if source.source.keeps_rows and source.source.built:
+        source = source.take(source.latest_rows)
     id_column = _id_column(table, roles.id_column, keys, answers)
     ids, notes = (
         (table.cells[id_column].astype("str"), ()) if id_column else (_by_order(table, source, outcome), (_BY_ORDER,))
@@ -73,21 +66,25 @@ def seen_in(workspace: Workspace, campaign: Campaign, keys: pd.Series, table: Ta
     column = answers.target if answers.target is not None else find_name(table.cells, outcome.column)
     if column is None:
         column = _ask_column(few_valued(table, [id_column]), outcome.words)
-    refusals = opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
-    refused = {name: ids[rows].tolist() for name, rows in refusals.items() if name != column}
+    refused = refusals_in(table, ids, but=column)
     if column == NO_COLUMN:
-        return Seen(
-            pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True), None, notes, refused=refused
-        )
+        everyone = pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True)
+        return ObservedOutcomes(everyone, None, notes, refused=refused)
     cells, labels = table.cells[required_name(table.cells, column)], None
     if answers.positive is None and name_key(column) == name_key(outcome.column):
-        labels = later_labels(cells, outcome, workspace.table(campaign.dataset).cells[outcome.column])
+        labels = later_labels(cells, outcome, earlier_values)
     if labels is None:
         labels = ask_labels(cells, answers, f"means that a customer {outcome.words.positive.lower()}")
     elif not (labels == 0).any() and (labels == UNLABELLED).any():
         labels = _with_blanks(labels, column, answers)
     rows = _since(table, source, labels)
-    return Seen(ids[rows], labels[rows], notes, refused=refused)
+    return ObservedOutcomes(ids[rows], labels[rows], notes, refused=refused)
+
+
+def refusals_in(table: Table, ids: pd.Series, but: str | None = None) -> dict[str, list[str]]:
+    """By column, the IDs of those who have opted out."""
+    refusals = opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
+    return {name: ids[rows].tolist() for name, rows in refusals.items() if name != but}
 
 
 def _with_blanks(labels: Array, column: str, answers: Answers) -> Array:
@@ -116,7 +113,7 @@ def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
 def _since(table: Table, source: Dataset, labels: Array) -> Array:
     """With a row for each period: the outcomes since the list, and the newest period for who is still there."""
     names = tuple(filter(None, (find_name(table.cells, name) for name in source.schema.period)))
-    if source.periods is None or source.schema.built_from or len(names) < len(source.schema.period):
+    if source.periods is None or source.source.built or len(names) < len(source.schema.period):
         return np.ones(len(labels), dtype=bool)
     past = source.table.cells.loc[source.periods < source.periods.max(), list(source.schema.period)]
     old = pd.MultiIndex.from_frame(table.cells[list(names)]).isin(pd.MultiIndex.from_frame(past))
@@ -144,44 +141,3 @@ def _id_column(table: Table, name: str | None, keys: pd.Series, answers: Answers
     if len(fitting) > 1:
         raise Question("Which column holds the customer's ID?", "id_column", {own: own for own in fitting})
     return str(fitting[0])
-
-
-def _from_log(workspace: Workspace, earlier: Purchases, start: date, files: Sequence[File], answers: Answers) -> Seen:
-    """The outcome is that a customer has bought nothing since the list was drawn."""
-    with workspace.scratch.place() as scratch:
-        upload = read_upload(files, log_reading(earlier, answers.reading), scratch=scratch, learn=False)
-    cells, log = upload.table.cells, upload.origin.purchases
-    if log is None or log.last_day <= start:
-        raise InputError(f"Give a purchase log that goes on after {day_name(start)}, the day that the list is of.")
-    days, window = (log.last_day - start).days, earlier.used.window or 0
-    if (log.first_day - start).days > max(4, window / 10):
-        raise InputError(
-            f"This log starts on {day_name(log.first_day)}. It must have every day after {day_name(start)}."
-        )
-    silent = to_numbers(cells[RECENCY], ".") > days
-    notes = [f"A customer counts as left who bought nothing in the {counted(days, 'day')} after {day_name(start)}."]
-    notes += [f"The outcome takes {window} days to show."] * (days < window)
-    return Seen(cells.iloc[:, 0].astype("str"), silent.to_numpy(int), tuple(notes), days < window, sparse=True)
-
-
-def _from_orders(table: Table, source: Dataset, keys: pd.Series, answers: Answers) -> Seen:
-    """Instacart's outcome is the gap before each customer's first order since the list."""
-    gap = find_name(table.cells, "days_since_prior_order") or required_name(table.cells, "days_since_prior")
-    ids = loose_ids(table.cells[required_name(table.cells, "user_id")].astype("str"))
-    number, days = (
-        to_numbers(table.cells[n], table.decimal) for n in (required_name(table.cells, "order_number"), gap)
-    )
-    listed_with = source.table.cells.iloc[source.latest_rows]
-    had = to_numbers(listed_with[ORDERS], ".").set_axis(loose_ids(listed_with.iloc[:, 0].astype("str")))
-    since, members = number - ids.map(had.groupby(level=0).max()), loose_ids(keys)
-    next_gap = members.map(days[since == 1].groupby(ids).max())
-    if not (since > 0).any() or (next_gap.isna() & members.isin(ids[since > 0])).any():
-        raise InputError("Give a file that has every order since the list was made, each with its days since the last.")
-    if next_gap.isna().any() and answers.missing in ("no", "unknown"):
-        raise InputError(f"It is too early to tell. Read out again from a file that covers {PAUSE_DAYS} days or more.")
-    if next_gap.isna().any() and answers.missing is None:
-        question = f"{next_gap.isna().sum():,} of the campaign's customers have not ordered since. Have they paused?"
-        long_enough = f"Yes: the file ends {PAUSE_DAYS} days or more after the list"
-        raise Question(question, "missing", {"yes": long_enough, "unknown": "Not known yet: it ends sooner"})
-    note = f"A customer counts as paused whose next order took {PAUSE_DAYS} days or more, or has not come."
-    return Seen(keys, (~(next_gap < PAUSE_DAYS)).to_numpy(int), (note,))

@@ -10,6 +10,7 @@ import pandas as pd
 from churnlab.data.dataset import Dataset, typed_column
 from churnlab.data.roles import usable_role
 from churnlab.data.schema import Role, name_key
+from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import Scored
 from churnlab.record import Array
@@ -20,7 +21,8 @@ from churnlab.text import listed
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.lifetime import true_weights
 from churnlab.value.profit import Terms, expected_maximum_profit
-from churnlab.value.quadrants import Valuation, ValueMap
+from churnlab.value.quadrants import ValueMap
+from churnlab.value.valuation import Valuation
 from churnlab.workflows import holds
 from churnlab.workflows.customers import Customers
 from churnlab.workflows.later import held_up
@@ -75,9 +77,10 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
     for reason, rows in barred.items():
         left_off[reason] = int((eligible & rows).sum())
         eligible &= ~rows
-    done, *others = barred.values()
-    lapsed = done & ~np.any(others, axis=0) & (model.dataset.schema.built_from == "purchases")
-    terms = brief.terms(audience.valuation.typical, model.loss)
+    other_reasons = [rows for reason, rows in barred.items() if reason != _inactive(customers)]
+    lapsed = (everyone["status"] == Status.LAPSED).to_numpy() & ~np.any(other_reasons, axis=0)
+    valuation = audience.valuation
+    terms = brief.terms(valuation.usual_costs, model.loss)
     # Another seed for each campaign keeps the same customers from being held back every time.
     seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
     choice = Choice.among(everyone[eligible], brief, terms, seed)
@@ -98,16 +101,27 @@ def plan(audience: Audience, brief: Brief, but: Campaign | None = None) -> Plan:
         backtest=_backtest(audience, brief, terms, reach),
         left_off={reason: count for reason, count in left_off.items() if count},
         overlap=holds.in_campaigns(customers, campaigns, controls=False)[contacts].sum(),
-        as_of=customers.as_of,
+        as_of=customers.dataset.as_of if customers.dataset.source.dated else None,
+        window_days=valuation.window.days if valuation.window else None,
+        spend_days=valuation.spend_days,
+        kept_months=valuation.assumptions.kept_months if valuation.basis in ("own rate", "hazard") else None,
     )
     return Plan(audience, proposal, choice.chosen, everyone.index[lapsed], campaigns)
 
 
 def best_profit(valuation: Valuation, terms: Terms, tested: Scored) -> float:
-    """The expected maximum profit for each customer, with the average customer's value."""
+    """The expected maximum profit for each customer, with what keeping the average leaver is worth."""
     weights = true_weights(tested.labels, valuation.file_rate, valuation.assumptions.true_rate)
-    value = float(valuation.map.customers["value"].mean())
-    return expected_maximum_profit(tested.labels, tested.probability, value, terms, weights)[0]
+    remaining = valuation.map.remaining
+    if remaining.empty:
+        return 0.0
+    worth = float(np.average(remaining["worth"], weights=remaining["offer_risk"]))
+    stretch = remaining["offer_risk"].sum() / remaining["probability"].sum()
+    return expected_maximum_profit(tested.labels, tested.probability, worth, terms, weights, stretch)[0]
+
+
+def _inactive(customers: Customers) -> str:
+    return customers.dataset.source.inactive or customers.model.outcome.words.already
 
 
 def _barred(customers: Customers, brief: Brief, campaigns: Sequence[Campaign]) -> dict[str, Array]:
@@ -116,11 +130,12 @@ def _barred(customers: Customers, brief: Brief, campaigns: Sequence[Campaign]) -
     if model.dataset.schema.id_column and not dataset.schema.id_column:
         name = listed([model.dataset.schema.id_column])
         raise InputError(f"The file lacks {name}, so a list could not say who is meant. Export it again.")
-    done = "lapsed" if dataset.schema.built_from == "purchases" else model.outcome.words.already
     refusals = {name: rows for name, rows in history.opted_out().items() if name not in brief.not_opt_outs}
     measured = [campaign for campaign in campaigns if campaign.open]
+    not_started = customers.statuses == Status.NOT_STARTED
     return {
-        done: history.already(customers.already),
+        _inactive(customers): history.already(customers.already & ~not_started),
+        "not started": not_started,
         "without an ID": np.zeros(dataset.rows, dtype=bool) if dataset.ids is None else dataset.ids.isna().to_numpy(),
         **{f"opted out in {listed([name])}": rows for name, rows in refusals.items()},
         "on a do-not-contact list": holds.on_lists(model.workspace, model.dataset_id, customers.table, dataset),
@@ -154,7 +169,7 @@ def _cells(name: str, dataset: Dataset, value_map: ValueMap, segments: pd.Series
     column = dataset.schema.column(name)
     if column.role not in (Role.NUMBER, Role.CATEGORY):
         column = column.replace(role=usable_role(dataset.table, column.name))
-    return typed_column(dataset.table, column).loc[rows]
+    return typed_column(dataset.table, column, dataset.schema.as_of).loc[rows]
 
 
 def _passes(filters: Sequence[Filter], rows: int, cells: Callable[[str], pd.Series]) -> Array:
@@ -164,10 +179,12 @@ def _passes(filters: Sequence[Filter], rows: int, cells: Callable[[str], pd.Seri
 def _backtest(audience: Audience, brief: Brief, terms: Terms, reach: float) -> Backtest | None:
     """Test rows are taken as they were before their outcome, under those filters that they can be put through."""
     model, valuation = audience.customers.model, audience.valuation
+    dataset = model.dataset
     # No plan contacts those of a log who had already lapsed.
-    dataset, rows = model.dataset, np.flatnonzero(model.split.test & ~model.dataset.lapsed)
-    probability, nobody = model.predictions["test_probability"].to_numpy(), np.zeros(dataset.rows, dtype=bool)
-    tested = map_like(valuation, dataset, rows, probability, nobody, model.loss)
+    rows = np.flatnonzero(model.split.test & (dataset.statuses != Status.LAPSED))
+    probability = model.predictions["test_probability"].to_numpy()
+    active = np.full(dataset.rows, Status.ACTIVE)
+    tested = map_like(valuation, model.projector(valuation.assumptions), dataset, rows, probability, active)
     segments = segments_of(model.own) if audience.customers.is_later else audience.segments
     later_only = {
         name_key(c.name) for c in audience.customers.dataset.schema.columns if not dataset.schema.find(c.name)

@@ -8,18 +8,20 @@ import pandas as pd
 from churnlab.data.files.grid import File
 from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.outcome import UNLABELLED
+from churnlab.data.sources import data_source
+from churnlab.data.sources.base import ObservedOutcomes
 from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.retention.effect import compare, with_profit
 from churnlab.text import listed
 from churnlab.workflows.answers import Answers, check_arms
-from churnlab.workflows.outcome_files import Seen, read_seen, seen_in
+from churnlab.workflows.outcome_files import read_seen, seen_in
 from churnlab.workspace.records import Campaign, Readout, now
 from churnlab.workspace.store import Workspace
 
 
 def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], answers: Answers) -> Readout:
-    def see(keys: pd.Series) -> Seen:
+    def see(keys: pd.Series) -> ObservedOutcomes:
         return read_seen(workspace, campaign, keys, files, answers)
 
     return _read_out(workspace, campaign, files[0].name, see, answers)
@@ -27,19 +29,19 @@ def read_out(workspace: Workspace, campaign: Campaign, files: Sequence[File], an
 
 def stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
     """The names of the later files that can read it out, by hash. Of a log, only the table built from it is stored."""
-    files = [] if campaign.proposal.roles.built_from else workspace.later_files.readable(campaign.dataset)
+    files = [] if data_source(campaign.proposal.roles).built else workspace.later_files.readable(campaign.dataset)
     return {file.id: file.name for file in files if file.created > campaign.created}
 
 
 def read_out_stored(workspace: Workspace, campaign: Campaign, table: str, answers: Answers) -> Readout:
-    def see(keys: pd.Series) -> Seen:
+    def see(keys: pd.Series) -> ObservedOutcomes:
         return seen_in(workspace, campaign, keys, workspace.later_table(campaign.dataset, table), answers)
 
     return _read_out(workspace, campaign, workspace.later_files.get(table, campaign.dataset).name, see, answers)
 
 
 def _read_out(
-    workspace: Workspace, campaign: Campaign, name: str, see: Callable[[pd.Series], Seen], answers: Answers
+    workspace: Workspace, campaign: Campaign, name: str, see: Callable[[pd.Series], ObservedOutcomes], answers: Answers
 ) -> Readout:
     """Customers count in the arm that they were given, contacted or not. A clear verdict releases them all."""
     proposal, members = campaign.proposal, workspace.campaigns.table(campaign)
@@ -47,7 +49,10 @@ def _read_out(
         raise InputError(f"{listed([campaign.name])} has no control group, so its effect cannot be measured.")
     seen = see(members["key"])
     labels, absent = _outcomes(campaign, members, seen, answers)
-    control, value, risk = (members[name].to_numpy() for name in ("control", "value", "probability"))
+    control = members["control"].to_numpy()
+    risk = members["probability"].to_numpy()
+    # Campaigns from before format 9 valued a kept customer at their lifetime value.
+    value = members["worth" if "worth" in members else "value"].to_numpy()
     check_arms(labels, control)
     effect = compare(labels, control, proposal.terms.loss).replace(unfinished=seen.unfinished)
     readout = Readout(
@@ -88,7 +93,7 @@ def release(workspace: Workspace, campaign: Campaign) -> None:
     workspace.campaigns.update(campaign, released=True)
 
 
-def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: Seen, answers: Answers) -> tuple[Array, int]:
+def _outcomes(campaign: Campaign, members: pd.DataFrame, seen: ObservedOutcomes, answers: Answers) -> tuple[Array, int]:
     """Each member's label, and how many were not in the file. Of a customer's several rows, any outcome counts."""
     ids, control = seen.ids.reset_index(drop=True), members["control"].to_numpy()
     position = look_up_ids(members["key"], ids)

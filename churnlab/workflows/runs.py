@@ -7,7 +7,7 @@ from typing import Any
 from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
-from churnlab.evaluation.splits import make_split
+from churnlab.evaluation.splits import split_of
 from churnlab.models import estimate, protocol
 from churnlab.models.balance import BALANCES
 from churnlab.models.catalogue import find_model
@@ -110,9 +110,7 @@ def train(
     )
     progress.update(stage="Setting test rows aside")
     dataset, key = opened or open_dataset(workspace, request), split_key(request.roles)
-    split = workspace.shared_split(
-        request.dataset, key, lambda: make_split(dataset.labels, dataset.customers, dataset.periods)
-    )
+    split = workspace.shared_split(request.dataset, key, lambda: split_of(dataset))
     if request.preset == "paper" and math.isinf(budget):
         progress.expect(estimate.expected_seconds(entry, dataset, request.trials))
     training = protocol.train(dataset, split, plan, progress)
@@ -120,7 +118,7 @@ def train(
     reports = tuple(model.report for model in training.models)
     search = {"trials": training.trials, "failures": training.failures, "selections": training.selections}
     run = TrainRun(request=request, split=key, models=reports, **search, **_about(workspace, request, progress))
-    workspace.add_train_run(run, training.models)
+    workspace.add_train_run(run, training.models, training.hazard)
     return run
 
 

@@ -29,6 +29,7 @@ from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.segments.solutions import Sweep
 from churnlab.value.assumptions import Assumptions, ValueSource
 from churnlab.value.profit import Terms
+from churnlab.window import Window
 
 LARGEST_SEED = 10**8
 
@@ -215,12 +216,13 @@ class Replication(Item):
 class LaterFile(Item):
     """Such as next month's export. `id` is the hash of the table.
 
-    With `accepted`, the analyst has said that columns which look broken have really changed.
+    With `accepted`, the analyst has said that columns which look broken have really changed. `as_of` is its day.
     """
 
     decimal: DecimalMark
     notes: tuple[str, ...]
     accepted: bool = False
+    as_of: date | None = None
 
 
 class DoNotContact(Item):
@@ -263,7 +265,8 @@ class Proposal(Record):
     """A plan's figures, and all that they rest on. `table` is the hash of the dataset, or of a later file.
 
     `left_off` counts the customers who are not eligible, by reason. `overlap` counts the contacts who are on an
-    earlier list. `as_of` is the last day of a log.
+    earlier list. `as_of` is the day of a file with dates. Probabilities cover `window_days`, a shop's values
+    `spend_days`, and an accepted offer holds for `kept_months` where amounts follow from survival curves.
     """
 
     run: str
@@ -280,6 +283,13 @@ class Proposal(Record):
     left_off: dict[str, int]
     overlap: int
     as_of: date | None
+    window_days: float | None = None
+    spend_days: int | None = None
+    kept_months: int | None = None
+
+    @property
+    def window(self) -> Window | None:
+        return Window(self.window_days) if self.window_days else None
 
     def measured_acceptance(self, effect: Effect) -> float | None:
         """The acceptance at which the plan would have expected this effect. None unless it clearly worked."""

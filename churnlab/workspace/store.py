@@ -24,6 +24,7 @@ from churnlab.data.table import Table
 from churnlab.errors import WorkspaceError
 from churnlab.evaluation.splits import Split
 from churnlab.models.ensemble import Ensemble
+from churnlab.models.hazard import HazardModel
 from churnlab.models.judging import TrainedModel
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Segmentation, SweepTables
@@ -45,7 +46,7 @@ from churnlab.workspace.records import (
 )
 from churnlab.workspace.shelf import Shelf
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 
 _RUN: TypeAdapter[Run] = TypeAdapter(Run)
 
@@ -109,11 +110,12 @@ class Workspace:
 
     def table(self, dataset_id: str) -> Table:
         stored = self.dataset(dataset_id)
-        return Table(read_cells(self._dataset_folder(dataset_id) / "table.parquet"), stored.decimal, stored.notes)
+        cells = read_cells(self._dataset_folder(dataset_id) / "table.parquet")
+        return Table(cells, stored.decimal, stored.notes, as_of=stored.roles.as_of)
 
     def later_table(self, dataset_id: str, table_id: str) -> Table:
         later = self.later_files.get(table_id, dataset_id)
-        return Table(self.later_files.table(later, read_cells), later.decimal, later.notes)
+        return Table(self.later_files.table(later, read_cells), later.decimal, later.notes, as_of=later.as_of)
 
     def add_dataset(self, stored: StoredDataset, table: Table, files: Sequence[File]) -> StoredDataset:
         """A table that is already stored stays as it is, and gets its files if it has none."""
@@ -164,7 +166,7 @@ class Workspace:
 
     def split(self, dataset_id: str, key: str) -> Split:
         table = read_parquet(self._split_path(dataset_id, key))
-        return Split(*(table[name].to_numpy() for name in ("customer", "fold", "labelled", "test")))
+        return Split(**{name: values.to_numpy() for name, values in table.items()})
 
     def shared_split(self, dataset_id: str, key: str, make: Callable[[], Split]) -> Split:
         """The stored split. The first run to ask makes it."""
@@ -206,8 +208,10 @@ class Workspace:
             for k, segmenter in found.segmenters.items():
                 (draft / f"segmenter-{k}.json").write_text(segmenter.model_dump_json(), encoding="utf-8")
 
-    def add_train_run(self, run: TrainRun, models: Sequence[TrainedModel]) -> None:
+    def add_train_run(self, run: TrainRun, models: Sequence[TrainedModel], hazard: HazardModel | None) -> None:
         with self._new_run(run) as draft:
+            if hazard:
+                (draft / "hazard.json").write_text(hazard.model_dump_json(), encoding="utf-8")
             for model in models:
                 (folder := draft / model.report.key).mkdir()
                 write_parquet(folder / "predictions.parquet", model.predictions)
@@ -233,6 +237,11 @@ class Workspace:
 
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
         return read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
+
+    def hazard_model(self, run_id: str) -> HazardModel:
+        """Only a run on snapshots has one."""
+        with opening(self._run_folder(run_id) / "hazard.json") as path:
+            return HazardModel.model_validate_json(path.read_bytes())
 
     def ensemble(self, run_id: str, model_key: str) -> Ensemble:
         # Anew, as a server may have been running for weeks.
@@ -289,7 +298,7 @@ class Workspace:
                 "Upgrade churnlab, or set CHURNLAB_HOME to another folder."
             )
         if version < FORMAT_VERSION:
-            # Later formats only add files, and fields with defaults. The mark keeps older releases from taking them
+            # Records are brought up to date as they are read. The mark keeps older releases from taking newer ones
             # for damage. Where it cannot be written, nothing else can be.
             with suppress(OSError, WorkspaceError):
                 self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))

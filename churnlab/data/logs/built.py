@@ -16,7 +16,10 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import readable
 
-AS_OF, RECENCY = "As of", "Days since last purchase"
+AS_OF = "As of"
+RECENCY = "Days since last purchase"
+# Whether the customer has already been silent for a whole window.
+LAPSED = "Lapsed"
 _ORDERS_READ = 8
 
 
@@ -57,9 +60,9 @@ def select(features: Sequence[Feature]) -> str:
     return ", ".join(f'round(({feature.sql})::DOUBLE, 2) AS "{feature.name}"' for feature in features)
 
 
-def as_text(numbers: pa.ChunkedArray) -> pd.Series:
+def as_text(numbers: pa.ChunkedArray | Array) -> pd.Series:
     """Each distinct number is spelled once, and kept once."""
-    codes, distinct = pd.factorize(numbers.to_numpy() + 0.0)
+    codes, distinct = pd.factorize(np.asarray(numbers).round(2) + 0.0)
     return coded(codes + 1, ["", *(f"{number:.2f}".rstrip("0").removesuffix(".") for number in distinct.tolist())])
 
 

@@ -1,5 +1,7 @@
 """Settle how a log spells its dates, from all of them."""
 
+from datetime import date
+
 import numpy as np
 import pyarrow as pa
 
@@ -20,7 +22,7 @@ def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]
     name = listed([str(reading.date_column)])
     if not len(spelled):
         raise InputError("The log has column names but no lines. Export it again, with its rows.")
-    order = reading.dates or _order(spelled, name)
+    order = reading.dates or date_order(spelled, name)
     days = to_days(spelled, order)
     unread = np.isnat(days)
     # Dates without a year, or with a short one in the wrong place, come out decades ahead.
@@ -36,7 +38,7 @@ def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]
     notes = [f"{counted(counts[unread].sum(), 'line')} with no readable date, such as {examples}: not used."] * bool(
         unread.any()
     )
-    late = _far_too_late(days, counts * ~unread)
+    late = far_too_late(days, counts * ~unread)
     if late.any():
         notes.append(
             f"{counted(counts[late].sum(), 'line')} dated long after all others, "
@@ -47,7 +49,8 @@ def load_calendar(db: Database, reading: Reading) -> tuple[DateOrder, list[str]]
     return order, notes
 
 
-def _order(spelled: pa.Array, name: str) -> DateOrder:
+def date_order(spelled: pa.Array, name: str) -> DateOrder:
+    """What comes first in these dates. Raises a Question where that is open. `name` is the subject of a message."""
     orders = possible_orders(spelled)
     if not orders:
         raise InputError(
@@ -79,7 +82,7 @@ def _hole(days: Array, lines: int) -> list[str]:
     return [f"There is no line between {start} and {end}. If a part is missing, add it: churn would be overstated."]
 
 
-def _far_too_late(days: Array, counts: Array) -> Array:
+def far_too_late(days: Array, counts: Array) -> Array:
     """One mistyped year would move the end of the log, and make every customer look gone."""
     known = counts > 0
     numbers, weights = days[known].astype(float), counts[known]
@@ -87,3 +90,12 @@ def _far_too_late(days: Array, counts: Array) -> Array:
     after = np.unique(numbers[numbers >= late])
     leaps = after[1:][np.diff(after) > max(60, (late - early) / 10)]
     return np.asarray(known & (days.astype(float) >= leaps.min(initial=np.inf)))
+
+
+def check_as_of(as_of: date, first_day: date, last_day: date) -> None:
+    """A day long after the records end would make it seem that nothing happened in between."""
+    if as_of < first_day or (as_of - last_day).days > 62:
+        raise InputError(
+            f"The file runs from {day_name(first_day)} to {day_name(last_day)}, so it cannot be read as of "
+            f"{day_name(as_of)}. Choose a day in that time, or the day of the export."
+        )

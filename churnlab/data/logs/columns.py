@@ -20,7 +20,7 @@ _TOTAL = r"\b(amount|amt|total|revenue|sales|value|spend|spent|paid|gmv|betrag|u
 _PRICE = r"(price|preis|prix|precio)\b"
 _ASIDE = r"\b(tax|vat|discount|shipping|freight|refund|cost|profit|fee)\b"
 _QUALIFIED = r"\b(incl|excl|inc|ex|with|without|before|after)\w*\b"
-OTHER_DAY = r"\b(first|last|birth|sign ?up|joined|start|since|registered|ship|deliver|due|cancel|refund|update)"
+OTHER_DAY = r"\b(first|last|birth|sign ?up|joined|start|begin|since|registered|ship|deliver|due|cancel|refund|update)"
 _QUANTITY = r"\b(quantity|qty|units|items|menge|anzahl|number of \w+)\b"
 
 

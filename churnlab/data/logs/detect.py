@@ -20,20 +20,39 @@ from churnlab.data.logs.columns import (
     number_columns,
 )
 from churnlab.data.origin import Reading
+from churnlab.data.outcome import outcome_values
+from churnlab.data.schema import ANY_DATE
 from churnlab.data.table import Table
 from churnlab.data.targets import is_status, suggest_target
+from churnlab.data.vocabulary import END_DATE
 from churnlab.errors import Question
 from churnlab.text import listed
 
 # A wider table without telling names is taken to describe customers.
 _NARROW = 8
-_ANSWERS = {"purchases": "Purchases: work out who stopped buying", "customers": "Customers: a column says who left"}
+_ANSWERS = {
+    "purchases": "Purchases: work out who stopped buying",
+    "customers": "Customers: a column says who left",
+    "subscriptions": "Subscriptions: each has a start and an end",
+}
 
 
 def is_log(sources: Sequence[Source], reading: Reading, target: str | None) -> bool:
-    if reading.rows == "purchases" or any([reading.customer, reading.date_column, reading.cutoff, reading.window]):
+    if reading.rows in ("purchases", "invoices") or reading.date_column or reading.cutoff:
         return True
-    return target is None and any(map(_looks_like_a_log, sources))
+    if reading.rows or reading.start_column or reading.end_column or target is not None:
+        return False
+    try:
+        return any(map(_looks_like_a_log, sources))
+    except Question:
+        if suggests_a_log(reading):
+            return False
+        raise
+
+
+def suggests_a_log(reading: Reading) -> bool:
+    """Whether it has settings that only a log can have, unless the file turns out to hold subscriptions."""
+    return reading.rows is None and bool(reading.customer or reading.window)
 
 
 def _looks_like_a_log(source: Source) -> bool:
@@ -41,11 +60,14 @@ def _looks_like_a_log(source: Source) -> bool:
     narrow = len(source.names) <= _NARROW
     if not (narrow or named_customers(source)) or not (days := date_columns(source)):
         return False
-    if not (customers := customer_columns(source, days[0])) or called(days[:1], OTHER_DAY):
+    if not (customers := customer_columns(source, days[0])) or called(days[:1], f"{OTHER_DAY}|{END_DATE}"):
         return False
     head = pd.DataFrame({name: values.text.take(values.codes).to_pandas() for name, values in source.sample.items()})
     outcome, of_sales = suggest_target(Table(head)), bool(called(days[:1], SALE))
     if outcome and (called([outcome], "churn|exit|attrit") or (is_status(head[outcome]) and not of_sales)):
+        return False
+    # A day on which a subscription was created is no purchase, where another says when it ended.
+    if not of_sales and outcome and outcome_values(head[outcome]) == [ANY_DATE]:
         return False
     # A table of months has a few dates, each shared by most customers.
     monthly = len(pc.unique(without_time(source.sample[days[0]].text))) <= 40 and not of_sales

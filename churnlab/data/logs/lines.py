@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 from churnlab.data.cells import DecimalMark, Values, id_keys, matches
 from churnlab.data.dates import DateOrder, without_time
 from churnlab.data.files.source import Source, cleaned
-from churnlab.data.logs.calendar import load_calendar
+from churnlab.data.logs.calendar import check_as_of, load_calendar
 from churnlab.data.logs.columns import called
 from churnlab.data.logs.engine import Batch, Database, load, row
 from churnlab.data.origin import Reading
 from churnlab.data.schema import name_key
 from churnlab.errors import InputError
-from churnlab.text import counted, listed
+from churnlab.text import counted, day_name, listed
 
 _NOBODY = "guest|anonymous|walk-?in"
 _NOT_PAID = r"fail(ed|ure)?|declined|denied|rejected|void(ed)?|cancell?ed|refunded|expired|unpaid"
@@ -34,6 +34,7 @@ class Lines:
     returns: int
     first_day: date
     last_day: date
+    as_of: date
     order: DateOrder
     notes: tuple[str, ...]
 
@@ -81,8 +82,15 @@ def load_lines(db: Database, sources: Sequence[Source], reading: Reading) -> Lin
             "Check which columns were chosen for them."
         )
     notes = [f"{counted(lines, 'line')} {finding}." for finding, lines in findings.items() if lines]
+    if reading.as_of:
+        check_as_of(reading.as_of, first_day, last_day)
+        db.execute("DELETE FROM days WHERE day > ?", [reading.as_of])
+        if reading.as_of < last_day:
+            notes.append(f"The lines after {day_name(reading.as_of)}, the as-of day that you chose: not used.")
+        last_day = min(last_day, reading.as_of)
     about = _columns_used(reading, [name for name in sources[0].names if name not in used.values()])
-    return Lines(count, anonymous, taken_back + refunds, first_day, last_day, order, (about, *notes, *strays))
+    as_of = reading.as_of or last_day
+    return Lines(count, anonymous, taken_back + refunds, first_day, last_day, as_of, order, (about, *notes, *strays))
 
 
 def _insert(db: Database, sources: Sequence[Source], reading: Reading, totals: bool) -> dict[str, str]:

@@ -1,20 +1,19 @@
-"""Any log of customer, date and amount: features from before a cut-off, and churn from the window after it."""
+"""Any log of customer, date and amount: features from before each cut-off, and churn from the window after it."""
 
-import re
+import math
 from collections.abc import Sequence
 from datetime import date, timedelta
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnlab.data.dataset import LAPSED
 from churnlab.data.files import limits
 from churnlab.data.files.grid import naming
-from churnlab.data.files.source import Source
 from churnlab.data.logs.built import (
     AS_OF,
+    LAPSED,
     RECENCY,
     Built,
     Feature,
@@ -25,16 +24,26 @@ from churnlab.data.logs.built import (
     select,
     with_outcome,
 )
-from churnlab.data.logs.engine import Database, database, row
-from churnlab.data.logs.lines import load_lines
-from churnlab.data.origin import Purchases, Reading
-from churnlab.data.periods import MONTH_DAYS
+from churnlab.data.logs.engine import Database, row
+from churnlab.data.logs.lines import Lines
+from churnlab.data.origin import Purchases, Reading, Timeline
+from churnlab.data.outcome import FEWEST_PER_CLASS
 from churnlab.data.schema import Column, Outcome, Role
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import counted, day_name, readable, unused
+from churnlab.window import MONTH_DAYS
 
 CHURNED = "Churned"
+SPEND_A_MONTH = "Spend a month"
+# What a forecast of spend rests on: the columns of today, and the same at the start of its backtest.
+SPEND_INPUTS = ("Purchases", "Days since first purchase", RECENCY, "Total spend")
+BACKTEST_INPUTS = tuple(f"{name} before the backtest" for name in SPEND_INPUTS)
+
+# Cut-offs lie a third of a window apart, so the windows of the two before the test reach into it.
+_CUTOFFS_A_WINDOW = 3
+_MOST_CUTOFFS = 9
+_MOST_PAST_ROWS = 300_000
 _ROUND_WINDOWS = (7, 14, 21, 30, 45, 60, 90, 120, 180, 270, 365)
 # The suggested window is the first round one that this share of the gaps between purchases fits into.
 _GAPS_WITHIN = 0.85
@@ -62,7 +71,7 @@ _TIMING = (
 _MONEY = (
     Feature("Total spend", "sum(spent - refunded)", "Less returns"),
     Feature(
-        "Spend a month",
+        SPEND_A_MONTH,
         f"sum(spent - refunded) * {MONTH_DAYS} / greatest(max(ago) FILTER (bought), 90)",
         "Since the first purchase, over 90 days at least",
     ),
@@ -82,59 +91,122 @@ _MONEY = (
 _ITEMS = (Feature("Items per purchase", "avg(items) FILTER (bought)", "On average"),)
 
 
-def build(sources: Sequence[Source], reading: Reading, scratch: Path, learn: bool) -> Built:
-    features = _TIMING + _MONEY * bool(reading.amount) + _ITEMS * bool(reading.quantity)
-    size = {"spend": "spent"} if reading.amount else {"items": "items"} if reading.quantity else {}
-    features += last_orders("purchase", days_ago="ago", **size)
-    with database(scratch) as db:
-        lines = load_lines(db, sources, reading)
-        with naming(sources[0].about.name):
-            limits.check_table(row(db, "SELECT count(DISTINCT customer) FROM days")[0], len(features))
-        end = lines.last_day + timedelta(1)
-        gaps = _gaps(db, reading.cutoff or end)
-        window = reading.window or _suggest_window(gaps, lines.first_day, end, reading.cutoff)
-        cutoff = reading.cutoff or end - timedelta(window)
-        if learn and (reading.cutoff or reading.window):
-            _check(cutoff, window, lines.first_day, lines.last_day)
-        parts = [_customers(db, features, cutoff, window, labelled=True)] if learn else []
-        parts.append(_customers(db, features, end, window, labelled=False))
-    found = pa.concat_tables(parts)
-    key = unused(str(reading.customer) if sources[0].named else "Customer", [*found.column_names[1:]])
+def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tuple[str, ...], learn: bool) -> Built:
+    """Rows of the customers who were active at each cut-off, and then of everyone today. `names` are the log's."""
+    features = _features(reading)
+    (customers,) = row(db, "SELECT count(DISTINCT customer) FROM days")
+    with naming("The log"):
+        limits.check_table(customers, len(features))
+    end = lines.as_of + timedelta(1)
+    gaps = _gaps(db, reading.cutoff or end)
+    window = reading.window or _suggest_window(gaps, lines.first_day, end, reading.cutoff)
+    cutoff = reading.cutoff or end - timedelta(window)
+    if learn and (reading.cutoff or reading.window):
+        _check(cutoff, window, lines.first_day, lines.as_of)
+    past = _past(db, features, cutoff, window, lines.first_day) if learn else {}
+    backtest = _before_backtest(min((end - lines.first_day).days // 3, 365))
+    today = _customers(db, (*features, *backtest), end, window, labelled=False)
+    found = pa.concat_tables([*past.values(), today], promote_options="default")
+    key = unused(id_name, found.column_names[1:])
     cells = pd.DataFrame(
         {
             name: as_text(values) if pa.types.is_floating(values.type) else values.to_pandas()
             for name, values in zip([key, *found.column_names[1:]], found.columns, strict=True)
         }
     )
-    past, now = len(found) - len(parts[-1]), len(parts[-1])
     notes = [
-        f"A log of {counted(lines.count, 'line')} and {counted(now, 'customer')}, from {day_name(lines.first_day)} to "
-        f"{day_name(lines.last_day)}. Every customer is scored as of its last day.",
-        f"Models learn from the {counted(past, 'customer')} who bought before {day_name(cutoff)}. Those who then "
-        f"bought nothing for {window} days count as churned.",
+        f"A log of {counted(lines.count, 'line')} and {counted(len(today), 'customer')}, from "
+        f"{day_name(lines.first_day)} to {day_name(lines.last_day)}. Every customer is scored as of "
+        f"{day_name(lines.as_of)}.",
+        f"Models learn from the customers who were active at {counted(len(past), 'cut-off')}, the latest on "
+        f"{day_name(cutoff)}. Those who then bought nothing for {window} days count as churned.",
         *lines.notes,
     ]
-    table = Table(cells, notes=tuple(notes))
+    table = Table(cells, notes=tuple(notes), as_of=lines.as_of)
     columns = [
         column(key, Role.ID, "The customer in the log", label=readable(key)),
         column(AS_OF, Role.DATE, "The last day that the row's figures cover"),
         column(CHURNED, Role.TARGET, f"No purchase in the {window} days from {day_name(cutoff)}"),
         column(LAPSED, Role.EXCLUDED, f"Silent for {window} days already: counted apart on Value"),
         *(_described(feature, cells[feature.name]) for feature in features),
+        *(column(feature.name, Role.EXCLUDED, feature.meaning, internal=True) for feature in backtest),
     ]
-    outcome = Outcome(column=CHURNED, positive="Yes", kind="loss")
-    schema = with_outcome(table, built_schema(columns, "purchases", window), outcome, "Try another cut-off or window.")
-    used = reading.replace(dates=lines.order, cutoff=cutoff, window=window)
-    log = Purchases(
-        used=used, columns=tuple(sources[0].names), first_day=lines.first_day, last_day=lines.last_day, gaps=gaps
+    embargo = sum(cutoff - timedelta(window) < day < cutoff for day in past)
+    tests_latest = len(past) > 1
+    schema = built_schema(columns, "purchases", window).replace(
+        as_of=lines.as_of, embargo=embargo, tests_latest=tests_latest
     )
-    counts = {"lines": lines.count, "customers": now, "without_customer": lines.anonymous, "returns": lines.returns}
-    return Built(table, schema, {"purchases": log, "counts": counts})
+    outcome = Outcome(column=CHURNED, positive="Yes", kind="loss")
+    used = reading.replace(dates=lines.order, cutoff=cutoff, window=window, as_of=lines.as_of)
+    facts: dict[str, Any] = {
+        "purchases": Purchases(used=used, columns=names, first_day=lines.first_day, last_day=lines.as_of, gaps=gaps),
+        "counts": {
+            "lines": lines.count,
+            "customers": len(today),
+            "without_customer": lines.anonymous,
+            "returns": lines.returns,
+        },
+    }
+    if past:
+        latest = (cutoff, cutoff + timedelta(window - 1))
+        facts["timeline"] = Timeline(
+            first_day=lines.first_day,
+            learned=(min(past), cutoff - timedelta(1)) if tests_latest else latest,
+            tested=latest if tests_latest else None,
+            as_of=lines.as_of,
+            window=window,
+        )
+    return Built(table, with_outcome(table, schema, outcome, "Try another cut-off or window."), facts)
 
 
-def grows_with_the_log(column: Column) -> bool:
-    """All but the figures of a fixed period or of one purchase change with a log's length, whatever customers do."""
-    return not re.search(r" in [39]0 days|(Average|Last|per) purchase$", column.name)
+def _features(reading: Reading) -> tuple[Feature, ...]:
+    features: tuple[Feature, ...] = _TIMING
+    size = {}
+    if reading.amount:
+        features += _MONEY
+        size = {"spend": "spent"}
+    if reading.quantity:
+        features += _ITEMS
+        size = size or {"items": "items"}
+    return features + last_orders("purchase", days_ago="ago", **size)
+
+
+def _before_backtest(days: int) -> tuple[Feature, ...]:
+    """The inputs of a forecast of spend, as they were so many days ago."""
+    before = f"FILTER (bought AND ago > {days})"
+    sql = (
+        f"count(*) {before}",
+        f"max(ago) {before} - {days}",
+        f"min(ago) {before} - {days}",
+        f"sum(spent - refunded) FILTER (ago > {days})",
+    )
+    return tuple(Feature(name, one, "Kept for the backtest") for name, one in zip(BACKTEST_INPUTS, sql, strict=True))
+
+
+def _past(
+    db: Database, features: Sequence[Feature], latest: date, window: int, first_day: date
+) -> dict[date, pa.Table]:
+    """The active customers at each cut-off, the oldest first.
+
+    The earlier cut-offs are of use only if a search can learn from them. Otherwise the latest one stands alone.
+    """
+    tested = _customers(db, features, latest, window, labelled=True)
+    steps = (math.ceil(window * step / _CUTOFFS_A_WINDOW) for step in range(_MOST_CUTOFFS - 1, 0, -1))
+    cutoffs = [
+        day for days in dict.fromkeys(steps) if ((day := latest - timedelta(days)) - first_day).days >= window / 3
+    ]
+    share = min(1.0, _MOST_PAST_ROWS / max(len(tested) * len(cutoffs), 1))
+    earlier = {day: _customers(db, features, day, window, labelled=True, share=share) for day in cutoffs}
+    development = [rows for day, rows in earlier.items() if (latest - day).days >= window]
+    if not development or not _has_both(pa.concat_tables(development)) or not _has_both(tested):
+        return {latest: tested}
+    return {day: rows for day, rows in earlier.items() if len(rows)} | {latest: tested}
+
+
+def _has_both(rows: pa.Table) -> bool:
+    """Whether enough different customers churn, and enough buy again."""
+    customers = rows.select(["id", CHURNED]).to_pandas().drop_duplicates()[CHURNED].value_counts()
+    return len(customers) == 2 and customers.min() >= 2 * FEWEST_PER_CLASS
 
 
 def _described(feature: Feature, cells: pd.Series) -> Column:
@@ -143,14 +215,21 @@ def _described(feature: Feature, cells: pd.Series) -> Column:
     return column(feature.name, Role.NUMBER, feature.meaning, back=feature.back)
 
 
-def _customers(db: Database, features: Sequence[Feature], end: date, window: int, labelled: bool) -> pa.Table:
-    """Everyone who bought before `end`, in the log's order. Only the outcome looks at `end` or later."""
+def _customers(
+    db: Database, features: Sequence[Feature], end: date, window: int, labelled: bool, share: float = 1.0
+) -> pa.Table:
+    """Those who bought before `end`, in the log's order. Only the outcome looks at `end` or later.
+
+    Rows that are `labelled` are of active customers only, or of a `share` of them.
+    """
     query = f"""
         WITH before AS (
             SELECT *, $end - day AS ago,
                 if(bought, day - lag(day) OVER (PARTITION BY customer, bought ORDER BY day), NULL) AS gap,
                 if(bought, row_number() OVER (PARTITION BY customer, bought ORDER BY day DESC), NULL) AS back
-            FROM days WHERE day < $end
+            FROM days WHERE day < $end AND (NOT $labelled OR customer IN (
+                SELECT customer FROM days WHERE bought AND day < $end AND day >= $end - $window
+                    AND ($share = 1 OR md5_number_lower(customer) % 1000 < 1000 * $share)))
         ), returning_customers AS (
             SELECT DISTINCT customer FROM days WHERE bought AND day >= $end AND day < $end + $window
         )
@@ -158,7 +237,7 @@ def _customers(db: Database, features: Sequence[Feature], end: date, window: int
             if($labelled, if(customer IN (FROM returning_customers), 'No', 'Yes'), '') AS "{CHURNED}",
             if(min(ago) FILTER (bought) > $window, 'Yes', 'No') AS "{LAPSED}", {select(features)}
         FROM before GROUP BY customer HAVING bool_or(bought) ORDER BY min(line)"""
-    return db.sql(query, params={"end": end, "window": window, "labelled": labelled}).to_arrow_table()
+    return db.sql(query, params={"end": end, "window": window, "labelled": labelled, "share": share}).to_arrow_table()
 
 
 def _gaps(db: Database, end: date) -> dict[int, int]:

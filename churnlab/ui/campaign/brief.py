@@ -63,7 +63,11 @@ def filters(dataset: StoredDataset, audience: Audience) -> None:
     schema, current = audience.customers.dataset.schema, {one.column: one for one in dataset.brief.filters}
     ours = [name for name in (GROUP, *[SEGMENT] * bool((audience.segments != "").any())) if not schema.find(name)]
     labels = {name: name for name in (*ours, *current)}
-    labels |= {c.name: c.label for c in schema.with_role(Role.NUMBER, Role.CATEGORY, Role.EXCLUDED) if not c.back}
+    labels |= {
+        c.name: c.label
+        for c in schema.with_role(Role.NUMBER, Role.CATEGORY, Role.EXCLUDED)
+        if not (c.back or c.internal)
+    }
     labels = distinct_names(labels)
 
     def choose(names: list[str]) -> None:

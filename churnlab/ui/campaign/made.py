@@ -9,6 +9,7 @@ from churnlab.charts.campaign import arms
 from churnlab.data.dataset import Dataset
 from churnlab.data.export import EXCEL_ROWS
 from churnlab.data.schema import Role, Words
+from churnlab.data.sources import data_source
 from churnlab.report import campaign_words, readout_words
 from churnlab.text import counted, day_name, distinct_names
 from churnlab.ui import asking, parts, stored
@@ -53,15 +54,17 @@ def show(current: StoredDataset, toolbar: Any) -> None:
 def _outcome(campaign: Campaign) -> None:
     proposal, workspace = campaign.proposal, stored.workspace()
     words, forecast = proposal.roles.required_outcome().words, proposal.forecast
+    currency = proposal.assumptions.currency
+    earnings = proposal.assumptions.earnings
     if campaign.readout:
         source = f"{campaign.name} · outcomes from {campaign.readout.file}"
-        readout(campaign.readout, words, proposal.assumptions.currency, ("Contacted", "Control group"), source)
+        readout(campaign.readout, words, currency, ("Contacted", "Control group"), source, earnings)
         _against_plan(campaign, campaign.readout)
         with st.popover("Remove this readout", type="tertiary"):
             st.markdown("For one made from the wrong file or a wrong answer. Its customers are then held again.")
             st.button("Remove it", on_click=parts.action(partial(remove_readout, workspace, campaign)))
         for earlier in campaign.readouts[:-1]:
-            verdict = readout_words.verdict(earlier.effect, proposal.assumptions.currency)
+            verdict = readout_words.verdict(earlier.effect, currency, earnings)
             st.caption(parts.md(f"Earlier, from {earlier.file}: {verdict}."))
     else:
         made = f"Drawn from {proposal.file_name} on {day_name(campaign.created.astimezone().date())}."
@@ -72,8 +75,7 @@ def _outcome(campaign: Campaign) -> None:
         )
     if not forecast.controls:
         return
-    what = "the purchase log, up to today" if proposal.as_of else f"a later file that says who {words.positive.lower()}"
-    what = "the orders since the list was made" if proposal.roles.built_from == "instacart" else what
+    what = data_source(proposal.roles).readout_file(proposal.roles.required_outcome())
     label = f"To {'read it out again' if campaign.readout else 'see whether it worked'}, upload {what}"
     asking.receive(label, f"readout-{campaign.id}", Answers(), partial(read_out, workspace, campaign))
     if names := stored_since(workspace, campaign):
@@ -97,18 +99,20 @@ def _against_plan(campaign: Campaign, found: Readout) -> None:
             st.button(f"Plan with {share:.0%}", on_click=parts.action(partial(brief.save, dataset, acceptance=share)))
 
 
-def readout(found: Readout, words: Words, currency: str, names: tuple[str, str], source: str) -> None:
-    parts.headline(readout_words.verdict(found.effect, currency), readout_words.detail(found, words))
+def readout(
+    found: Readout, words: Words, currency: str, names: tuple[str, str], source: str, earnings: str = "profit"
+) -> None:
+    parts.headline(readout_words.verdict(found.effect, currency, earnings), readout_words.detail(found, words))
     left, right = st.columns([1.25, 1])
     with left:
         parts.show(arms(found.effect, words, names, source))
     with right:
-        parts.figures_with_notes(readout_words.figures(found.effect, words, currency), across=False)
+        parts.figures_with_notes(readout_words.figures(found.effect, words, currency, earnings), across=False)
 
 
 def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> None:
     workspace = stored.workspace()
-    labels = distinct_names({c.name: c.label for c in source.schema.columns if c.role is not Role.ID and not c.back})
+    labels = distinct_names({c.name: c.label for c in source.schema.shown if c.role is not Role.ID and not c.back})
     with st.container(border=True):
         row = st.container(horizontal=True, vertical_alignment="center")
         buttons = row.container(horizontal=True, width="content")

@@ -28,8 +28,11 @@ def show(current: StoredDataset, toolbar: Any) -> None:
         return
     audience = Audience(customers, money.valuation_or_ask(customers), segments_of(customers))
     top = st.container()
-    *fields, button = st.columns([1] * 5 + [0.85], vertical_alignment="bottom")
-    brief.amounts(current, Brief().terms(audience.valuation.typical, model.loss), fields)
+    has_curves = audience.valuation.basis in ("own rate", "hazard")
+    *fields, button = st.columns([1] * (6 if has_curves else 5) + [0.95], vertical_alignment="bottom")
+    if has_curves:
+        money.kept_months(current, fields.pop(4))
+    brief.amounts(current, Brief().terms(audience.valuation.usual_costs, model.loss), fields)
     made_list = st.container()
     # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
     folded = st.container(gap=None)
@@ -41,7 +44,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
             brief.refusals(current, audience)
     with folded.expander("What a customer is worth: value, margin, currency and horizon", type="compact"):
         money.true_rate_question(current, audience.valuation, model.outcome)
-        money.settings(current, model.outcome)
+        money.settings(current, audience.valuation)
     with top:
         planned, campaign = campaigns.plan_or_campaign(audience, current.brief)
         proposal = campaign.proposal if campaign else planned.proposal
@@ -51,7 +54,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     with made_list:
         _the_list(planned, campaign, button)
     _figures(proposal, current.name)
-    st.subheader("What this profit assumes", anchor=False)
+    st.subheader("What this plan assumes", anchor=False)
     worth = value_words.assumptions(current, audience.valuation, model.outcome)[0]
     parts.bullets([*campaign_words.assumptions(proposal), worth])
     if len(planned.lapsed):
@@ -89,15 +92,16 @@ def _the_list(planned: Plan, campaign: Campaign | None, place: Any) -> None:
 
 
 def _figures(proposal: Proposal, first_file: str) -> None:
-    forecast, currency = proposal.forecast, proposal.assumptions.currency
+    forecast = proposal.forecast
+    assumptions = proposal.assumptions
     if forecast.contacts:
         parts.figures(*campaign_words.figures(proposal))
         st.caption(parts.md(campaign_words.power(proposal)))
     if forecast.eligible:
         source, words = f"{proposal.file_name} · {proposal.model_name}", proposal.roles.required_outcome().words
         tested = (
-            [charts.backtest(proposal.backtest, words, currency, f"{first_file} · {proposal.model_name}")]
+            [charts.backtest(proposal.backtest, words, assumptions, f"{first_file} · {proposal.model_name}")]
             if proposal.backtest and proposal.backtest.telling and forecast.contacts
             else []
         )
-        parts.side_by_side(charts.profit_curve(forecast, currency, source), *tested)
+        parts.side_by_side(charts.profit_curve(forecast, assumptions, source), *tested)

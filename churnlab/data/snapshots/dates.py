@@ -1,0 +1,130 @@
+"""Read each subscription's start and end, set aside those that cannot be right, and find the day of the export."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from churnlab.data.cells import Values, matches
+from churnlab.data.dates import DateOrder, to_days
+from churnlab.data.logs.calendar import date_order, far_too_late
+from churnlab.data.origin import Reading
+from churnlab.data.roles import suggest_columns
+from churnlab.data.schema import Role
+from churnlab.data.snapshots.columns import DateColumns
+from churnlab.data.snapshots.spells import OPEN, day_number
+from churnlab.data.table import Table
+from churnlab.data.vocabulary import plain_words
+from churnlab.errors import InputError
+from churnlab.record import Array
+from churnlab.text import counted, listed
+
+# Dates that systems write where there is none.
+_STAND_IN = r".*(9999|2999|2099|2100|3000|4712|1900|1899|1753|0000|0001).*|1970-01-01.*|0(\.0)?"
+_NEVER_STARTED = r"incomplete([ _-]expired)?|(never|not)[ _-](started|activated)|abandoned|draft"
+_MOST_UNUSABLE = 0.2
+_FEW_DAYS = 14
+
+
+@dataclass(frozen=True)
+class Dates:
+    """For each row: its `start` and `end`, whether they are `usable`, and whether it `says_left` all the same."""
+
+    start: Array
+    end: Array
+    usable: Array
+    says_left: Array
+    order: DateOrder
+    notes: tuple[str, ...]
+
+
+def read_dates(table: Table, columns: DateColumns, reading: Reading) -> Dates:
+    starts = Values(table.cells[columns.start])
+    ends = Values(table.cells[columns.end])
+    names = listed([columns.start, columns.end])
+    order = reading.dates or date_order(pa.concat_arrays([starts.text, ends.text]), f"The pair {names}")
+    start, unread_start = _days(starts, order)
+    end, unread_end = _days(ends, order)
+    never_started = _never_started(table) | ((start == OPEN) & (end == OPEN) & ~unread_start & ~unread_end)
+    faults = {
+        f"with a date in {listed([columns.start])} that cannot be read": unread_start,
+        f"with a date in {listed([columns.end])} that cannot be read": unread_end,
+        "with an end and no start": (start == OPEN) & (end < OPEN) & ~unread_start,
+        "with an end before the start": (start < OPEN) & (end < start),
+    }
+    notes = []
+    faulty = np.zeros(len(start), dtype=bool)
+    for fault, rows in faults.items():
+        rows = rows & ~never_started
+        if not rows.any():
+            continue
+        first = int(rows.argmax())
+        example = listed([table.cells[columns.start].iloc[first], table.cells[columns.end].iloc[first]])
+        found = f"{counted(int(rows.sum()), 'row')} {fault}, such as {example}"
+        if rows.mean() > _MOST_UNUSABLE:
+            raise InputError(f"The file has {found}. Check the start and end columns, and save dates like 2024-12-31.")
+        notes.append(f"{found}: not learned from, and given no risk.")
+        faulty |= rows
+    if never_started.any():
+        notes.append(f"{counted(int(never_started.sum()), 'subscription')} never started: neither stayers nor leavers.")
+    says_left = ((end < OPEN) | unread_end) & ~never_started
+    return Dates(start, end, ~faulty & ~never_started, says_left, order, tuple(notes))
+
+
+def find_as_of(start: Array, end: Array) -> int:
+    """The last day on which someone started or left, which stands in for the day of the export.
+
+    End dates beyond the last start are mostly ends of terms that lay ahead. They count only while people go on leaving
+    at the pace from before, as in a business that no longer takes customers.
+    """
+    today = day_number(date.today())
+    begun = start[start <= today] if np.mean(start <= today) > 0.8 else start
+    last_start = _last_day(begun)
+    ends = end[(end < OPEN) & (end <= max(today, last_start))]
+    later = ends[ends > last_start]
+    if not len(later):
+        return last_start
+    # Where every row has an end, they are ends of terms.
+    if np.mean(end == OPEN) <= 0.02:
+        return last_start
+    if _last_day(ends) <= last_start + _FEW_DAYS or _leaving_goes_on(ends, later, last_start):
+        return max(_last_day(ends), last_start)
+    # Where starts are rare, a few days without one mean nothing.
+    recent_starts = np.unique(begun[begun <= last_start])[-30:]
+    quiet_days = np.diff(recent_starts).max(initial=1) - 1
+    return int(later[later <= last_start + quiet_days].max(initial=last_start))
+
+
+def _leaving_goes_on(ends: Array, later: Array, last_start: int) -> bool:
+    if len(later) > 0.8 * len(ends):
+        return True
+    quarter_before = ((ends > last_start - 90) & (ends <= last_start)).sum()
+    # Notice periods fill the first month after an export, so the two that follow it are compared.
+    months_after = ((later > last_start + 30) & (later <= last_start + 90)).sum()
+    return bool(len(later) >= 10 and 0.4 <= 1.5 * months_after / max(quarter_before, 1) <= 1.5)
+
+
+def _last_day(days: Array) -> int:
+    """The last of these days, but for a few that lie long after all others, as a mistyped year does."""
+    distinct, counts = np.unique(days, return_counts=True)
+    return int(distinct[~far_too_late(distinct, counts)].max())
+
+
+def _days(values: Values, order: DateOrder) -> tuple[Array, Array]:
+    """Each row's day or OPEN, and whether it holds something like a date that cannot be read."""
+    days = to_days(values.text, order)
+    stand_in = matches(values.text, _STAND_IN) & (np.isnat(days) | (days == np.datetime64(0, "D")))
+    unread = np.isnat(days) & matches(values.text, r".*\d.*") & ~stand_in
+    numbers = np.where(np.isnat(days) | stand_in, OPEN, days.astype(np.int64))
+    return numbers[values.codes], unread[values.codes]
+
+
+def _never_started(table: Table) -> Array:
+    """The rows whose status says that the first payment never came."""
+    found = np.zeros(len(table.cells), dtype=bool)
+    for column in suggest_columns(table):
+        if column.role is Role.CATEGORY and plain_words(column.name).endswith(("status", "state")):
+            values = Values(table.cells[column.name])
+            found |= matches(values.text, _NEVER_STARTED)[values.codes]
+    return found

@@ -1,0 +1,132 @@
+"""A log of invoices at regular intervals, as the subscriptions that they imply."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.logs.built import Built, as_text, coded, column
+from churnlab.data.logs.engine import Database
+from churnlab.data.logs.lines import Lines
+from churnlab.data.origin import Reading, Subscriptions
+from churnlab.data.schema import Column, Role
+from churnlab.data.snapshots.calendar import Records, choose_calendar
+from churnlab.data.snapshots.intervals import INTERVAL_DAYS, INTERVAL_MONTHS, INTERVAL_NAMES, Invoices
+from churnlab.data.snapshots.layout import (
+    DAYS_SINCE_INVOICE,
+    MONTHLY_AMOUNT,
+    Snapshots,
+    snapshot_schema,
+    snapshot_table,
+    with_free_names,
+)
+from churnlab.data.snapshots.spells import Spells, day_number
+from churnlab.data.snapshots.taking import take_snapshots
+from churnlab.data.status import Status
+from churnlab.data.table import Table
+from churnlab.record import Array
+from churnlab.text import counted, day_name, joined, readable
+
+_INTERVAL = "Billing interval"
+_LAST_INVOICE = "Last invoice"
+_CHANGE = "Change in invoice"
+_NOT_YET_KNOWN = len(INTERVAL_NAMES)
+_JUDGED_CUSTOMERS = 20_000
+_ADVICE = "Export a longer log, or read its rows as purchases."
+_IN_ORDER = """
+    SELECT (dense_rank() OVER (ORDER BY first_line) - 1)::INT AS customer, day - DATE '1970-01-01' AS day,
+        spent::DOUBLE AS amount
+    FROM days JOIN (
+        SELECT customer, min(line) AS first_line FROM days WHERE bought GROUP BY customer ORDER BY first_line LIMIT ?
+    ) USING (customer) WHERE bought ORDER BY 1, 2"""
+
+
+def are_invoices(db: Database) -> bool:
+    """Whether the log's customers pay at regular intervals."""
+    return _load(db, _JUDGED_CUSTOMERS).are_regular
+
+
+def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tuple[str, ...], learn: bool) -> Built:
+    """A customer has left once an invoice is overdue by their own interval. `names` are the log's columns."""
+    query = "SELECT arg_min(typed, line) AS id FROM days WHERE bought GROUP BY customer ORDER BY min(line)"
+    ids = db.sql(query).to_arrow_table()["id"].to_pandas()
+    invoices = _load(db, len(ids))
+    as_of = day_number(lines.as_of)
+    interval = invoices.intervals(as_of)
+    grace = invoices.grace_days(interval)
+    paid_until = invoices.day + INTERVAL_DAYS[interval] + grace
+    spells = Spells(invoices.customer, invoices.day, paid_until, np.arange(len(interval))).known_on(as_of)
+    # Nobody can be seen to leave before their first interval in the log is over.
+    since = day_number(lines.first_day) + int(np.median(INTERVAL_DAYS[interval]).clip(max=31))
+    records = Records(spells, since, as_of, as_of, by_month=False, early_leavers_missing=False)
+    calendar = choose_calendar(records, reading.window)
+    unused_rows = np.zeros(len(ids), dtype=int)
+    taken = take_snapshots(calendar, as_of, unused_rows, unused_rows + Status.NOT_STARTED, learn)
+    snapshots = taken.snapshots
+    added = _features(invoices, interval, grace, snapshots, bool(reading.amount))
+    file = with_free_names(Table(pd.DataFrame({id_name: ids})))
+    id_name = str(file.cells.columns[0])
+    table = snapshot_table(file, replace(snapshots, row=snapshots.customer), taken.statuses, added, dated=True)
+    columns = [column(id_name, Role.ID, "The customer in the log", label=readable(id_name)), *_described(added)]
+    schema = snapshot_schema("invoices", columns, id_name, calendar.window, lines.as_of)
+    notes = [_about(lines, interval[taken.today.row], grace), *taken.notes(), *lines.notes]
+    used = reading.replace(rows="invoices", dates=lines.order, as_of=lines.as_of, window=calendar.window)
+    facts = taken.facts(as_of)
+    facts["counts"]["lines"] = lines.count
+    facts["subscriptions"] = Subscriptions(used=used, columns=names, monthly_rate=records.monthly_rate)
+    return Built(replace(table, notes=tuple(notes), as_of=lines.as_of), taken.with_outcome(schema, _ADVICE), facts)
+
+
+def _load(db: Database, customers: int) -> Invoices:
+    found = db.sql(_IN_ORDER, params=[customers]).to_arrow_table()
+    return Invoices(*(found[name].to_numpy() for name in ("customer", "day", "amount")))
+
+
+def _features(
+    invoices: Invoices, interval: Array, grace: int, snapshots: Snapshots, has_amounts: bool
+) -> dict[str, pd.Series]:
+    """What each snapshot knows from the invoices up to its day. Its `row` is the latest of them that still runs."""
+    latest = snapshots.row
+    has_earlier = (latest > 0) & (invoices.customer[latest - 1] == invoices.customer[latest])
+    silence = snapshots.day - invoices.day[latest]
+    # Only a second invoice, or its staying away, shows a first one's interval.
+    shown = np.where(has_earlier, invoices.gap_interval[latest - 1], -1)
+    outlasted = (silence > 31 + grace) & (INTERVAL_DAYS[interval[latest]] > 31)
+    shown = np.where(outlasted, interval[latest], shown)
+    added = {
+        _INTERVAL: coded(np.where(shown < 0, _NOT_YET_KNOWN, shown), [*INTERVAL_NAMES, "Not yet known"]),
+        DAYS_SINCE_INVOICE: as_text(silence.astype(float)),
+    }
+    if has_amounts:
+        amount = invoices.amount[latest]
+        added[_LAST_INVOICE] = as_text(amount)
+        added[_CHANGE] = as_text(np.where(has_earlier, amount - invoices.amount[latest - 1], 0))
+        added[MONTHLY_AMOUNT] = as_text(amount / INTERVAL_MONTHS[interval[latest]])
+    return added
+
+
+def _described(added: dict[str, pd.Series]) -> list[Column]:
+    meanings = {
+        _INTERVAL: (Role.CATEGORY, "From the gap between the last two invoices"),
+        DAYS_SINCE_INVOICE: (Role.NUMBER, "At the time of each snapshot"),
+        _LAST_INVOICE: (Role.NUMBER, "The amount of the latest invoice"),
+        _CHANGE: (Role.NUMBER, "The latest invoice less the one before"),
+        MONTHLY_AMOUNT: (Role.EXCLUDED, "The latest invoice over the months that it pays for: a customer's value"),
+    }
+    columns = []
+    for name, cells in added.items():
+        role, reason = meanings[name]
+        if cells.nunique() == 1 and role is not Role.EXCLUDED:
+            role, reason = Role.EXCLUDED, "The same value in every row"
+        columns.append(column(name, role, reason, only_for="models" if name == DAYS_SINCE_INVOICE else None))
+    return columns
+
+
+def _about(lines: Lines, interval: Array, grace: int) -> str:
+    payers = np.bincount(interval, minlength=len(INTERVAL_NAMES))
+    kinds = [f"{count:,} {name.lower()}" for name, count in zip(INTERVAL_NAMES, payers, strict=True) if count]
+    return (
+        f"{counted(lines.count, 'invoice')} at regular intervals, from {day_name(lines.first_day)} to "
+        f"{day_name(lines.last_day)}, are read as subscriptions: {joined(kinds)}. A customer has left once their next "
+        f"invoice is {counted(grace, 'day')} late."
+    )
