@@ -1,8 +1,8 @@
 """The hazard model: how likely a customer is to leave in each later month, given that they are still there.
 
 It is a Poisson regression on customer-months. The logarithm of the hazard is a curve over tenure, with a term for each
-month of the contract year, plus an effect of each column that may change with tenure, at renewals, and with the time
-since the snapshot. Gaussian priors keep it smooth where leavers are few.
+month of the contract year, plus an effect of each column that may change with tenure, at renewals, with the time
+since the snapshot, and with the other columns. Gaussian priors keep it smooth where leavers are few.
 """
 
 from typing import Self
@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 
 from churnlab.data.breakdown import auc_alone
 from churnlab.data.dataset import Dataset
-from churnlab.data.encoding import Encoder
+from churnlab.data.encoding import Encoder, NumberCode
 from churnlab.data.sampling import some_of
 from churnlab.data.snapshots.layout import DAYS_SEEN, SEEN_TO_LEAVE, TENURE
 from churnlab.models.customer_months import customer_months
@@ -27,20 +27,29 @@ _OWN_TERMS = 60
 # A month of tenure is well observed if it has so many customers.
 _WELL_OBSERVED = 40
 _MOST_COLUMNS = 20
+# The first so many encoded columns, which are the most telling, may change the effect of any other.
+_MOST_PAIRED = 24
 _JUDGED_ROWS = 20_000
 _LONGEST_FOLLOW_UP = 36
 _LARGEST_LOG_HAZARD = 3.0
+# A rise is measured over so many months, and fades over as many.
+_RISE_MONTHS = 24
 
 # The priors' standard deviations, in the order of `_curve_terms` and of `_effect_terms`.
 _YEAR_SPREAD = np.array([1.0, 0.6, *[0.15] * 10])
-_CURVE_SPREAD = np.concatenate([[30.0], np.full(len(_KNOTS) - 1, 0.4), _YEAR_SPREAD, np.full(_OWN_TERMS, 0.15), [0.3]])
-_EFFECT_SPREAD = np.concatenate([[0.4, 0.15, 0.08, 0.4, 0.2], 0.4 * _YEAR_SPREAD])
+_CURVE_SPREAD = np.concatenate(
+    [[30.0, 0.5], np.full(len(_KNOTS) - 1, 0.3), _YEAR_SPREAD, np.full(_OWN_TERMS, 0.15), [0.3]]
+)
+_EFFECT_SPREAD = np.concatenate([[0.6, 0.15, 0.08, 0.4, 0.2], 0.4 * _YEAR_SPREAD])
+_PAIR_SPREAD = 0.12
 
 
 class HazardModel(Record):
-    """`curve` weighs the terms of tenure. `effects` has, for each encoded column, the weights of its own terms.
+    """`curve` weighs the terms of tenure. `effects` has, for each encoded column, the weights of its own terms, and
+    then of its products with the first columns.
 
-    Beyond the `longest` well-observed month of tenure, the curve stays level and the contract year goes on.
+    Beyond the `longest` well-observed month of tenure, the contract year goes on. A falling curve stays level
+    there. One that rose by `rise` a month goes on rising, ever more slowly, as level would flatter a customer's value.
     """
 
     encoder: Encoder | None
@@ -48,6 +57,7 @@ class HazardModel(Record):
     curve: tuple[float, ...]
     effects: tuple[tuple[float, ...], ...]
     longest: int
+    rise: float
 
     @classmethod
     def fit(cls, dataset: Dataset) -> Self:
@@ -74,19 +84,23 @@ class HazardModel(Record):
             months.exposure * weight,
         )
         weights = {"curve": floats(curve), "effects": tuple(map(floats, effects))}
-        return cls(encoder=encoder, centres=floats(centres), longest=longest, **weights)
+        return cls(encoder=encoder, centres=floats(centres), longest=longest, rise=_rise(curve, longest), **weights)
 
     def cumulative(self, dataset: Dataset, rows: Array, months: int) -> Array:
         """The cumulative hazard of these rows at the end of each of the next months."""
         names = [code.name for code in self.encoder.codes] if self.encoder else []
         matrix = _encoded(self.encoder, dataset.features[names].iloc[rows]) - np.array(self.centres)
-        own = matrix @ np.array(self.effects).reshape(-1, len(_EFFECT_SPREAD))
+        paired = matrix[:, :_MOST_PAIRED]
+        weighted = matrix @ np.array(self.effects).reshape(-1, len(_EFFECT_SPREAD) + paired.shape[1])
+        own, pairs = np.hsplit(weighted, [len(_EFFECT_SPREAD)])
+        own[:, 0] += np.einsum("ij,ij->i", pairs, paired)
         first = _tenure_month(np.nan_to_num(dataset.numbers(TENURE)[rows], nan=self.longest), 1)
         ahead = np.arange(1, months + 1)
         log_hazard = np.empty((len(rows), months))
         for month, members in pd.Series(first).groupby(first).indices.items():
             tenure = month + ahead - 1
             shared = _curve_terms(tenure, ahead, self.longest) @ np.array(self.curve)
+            shared -= self.rise * _RISE_MONTHS * np.expm1(-(tenure - self.longest).clip(0) / _RISE_MONTHS)
             log_hazard[members] = shared + own[members] @ _effect_terms(tenure, ahead, self.longest).T
         return np.asarray(np.exp(log_hazard.clip(max=_LARGEST_LOG_HAZARD)).cumsum(axis=1))
 
@@ -99,10 +113,8 @@ def follow_up(dataset: Dataset) -> tuple[Array, Array, Array]:
 
 
 def _traits(dataset: Dataset) -> list[str]:
-    """The models' columns but for the clocks, which the model moves on itself. Of many, the most telling."""
+    """The models' columns but for the clocks, which the model moves on itself. The most telling come first."""
     names = [column.name for column in dataset.schema.for_models if not dataset.source.changes_by_itself(column)]
-    if len(names) <= _MOST_COLUMNS:
-        return names
     rows = some_of(np.flatnonzero(dataset.labels >= 0), _JUDGED_ROWS)
     names.sort(key=lambda name: -auc_alone(dataset.features[name].iloc[rows], dataset.labels[rows]))
     return names[:_MOST_COLUMNS]
@@ -117,8 +129,13 @@ def _changes(frame: pd.DataFrame, customer: Array) -> bool:
 
 
 def _encoded(encoder: Encoder | None, frame: pd.DataFrame) -> Array:
-    """Clipped, so that one extreme value cannot swing a hazard."""
-    return encoder.transform(frame).clip(-3, 3).astype(float) if encoder else np.zeros((len(frame), 0))
+    """A number is clipped, so that one extreme value cannot swing a hazard, and spread about as widely as a flag."""
+    if encoder is None:
+        return np.zeros((len(frame), 0))
+    matrix = encoder.transform(frame).astype(float)
+    numbers = [encoder.spans()[code.name].start for code in encoder.codes if isinstance(code, NumberCode)]
+    matrix[:, numbers] = matrix[:, numbers].clip(-3, 3) / 2
+    return np.asarray(matrix)
 
 
 def _tenure_month(tenure: Array, ahead: Array | int) -> Array:
@@ -130,11 +147,24 @@ def _longest_observed(tenure_month: Array) -> int:
     return int(np.flatnonzero(np.bincount(tenure_month) >= _WELL_OBSERVED).max(initial=1))
 
 
+def _rise(curve: Array, longest: int) -> float:
+    """How much the smooth part of the curve rose a month towards its end, or 0."""
+    earlier = max(longest - _RISE_MONTHS, longest // 2, 1)
+    terms = _smooth_terms(np.array([earlier, longest]))
+    then, now = terms @ curve[: terms.shape[1]]
+    return float(max(now - then, 0) / _RISE_MONTHS)
+
+
+def _smooth_terms(tenure: Array) -> Array:
+    slopes = ((tenure[:, None] - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
+    return np.column_stack([np.ones(len(tenure)), np.log(tenure / 12), slopes])
+
+
 def _curve_terms(tenure: Array, ahead: Array, longest: int) -> Array:
-    level = np.minimum(tenure, longest)[:, None]
-    slopes = ((level - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
     own_month = (tenure[:, None] == np.arange(1, _OWN_TERMS + 1)) & (tenure[:, None] <= longest)
-    return np.column_stack([np.ones(len(tenure)), slopes, _month_of_year(tenure), own_month, _fading(ahead)])
+    return np.column_stack(
+        [_smooth_terms(np.minimum(tenure, longest)), _month_of_year(tenure), own_month, _fading(ahead)]
+    )
 
 
 def _effect_terms(tenure: Array, ahead: Array, longest: int) -> Array:
@@ -159,12 +189,14 @@ def _solve(matrix: Array, clocks: Array, longest: int, endings: Array, exposure:
     distinct, clock = np.unique(clocks[:, 0] * (_LONGEST_FOLLOW_UP + 1) + clocks[:, 1], return_inverse=True)
     tenure, ahead = np.divmod(distinct, _LONGEST_FOLLOW_UP + 1)
     curve_terms = _curve_terms(tenure, ahead, longest)
-    effect_terms = _effect_terms(tenure, ahead, longest)[clock]
+    paired = matrix[:, :_MOST_PAIRED]
+    effect_terms = np.hstack([_effect_terms(tenure, ahead, longest)[clock], paired])
+    effect_spread = np.append(_EFFECT_SPREAD, np.full(paired.shape[1], _PAIR_SPREAD))
     average = np.log(max(endings.sum(), 0.5) / exposure.sum())
-    precision = np.concatenate([_CURVE_SPREAD, np.tile(_EFFECT_SPREAD, matrix.shape[1])]) ** -2
+    precision = np.concatenate([_CURVE_SPREAD, np.tile(effect_spread, matrix.shape[1])]) ** -2
 
     def unpacked(weights: Array) -> tuple[Array, Array]:
-        return weights[: len(_CURVE_SPREAD)], weights[len(_CURVE_SPREAD) :].reshape(-1, len(_EFFECT_SPREAD))
+        return weights[: len(_CURVE_SPREAD)], weights[len(_CURVE_SPREAD) :].reshape(-1, len(effect_spread))
 
     def summed(per_month: Array, curve: Array, columns: Array, effects: Array) -> Array:
         """For each weight, the sum of `per_month` times the term that it weighs."""
