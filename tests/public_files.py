@@ -75,14 +75,14 @@ KNOWN = {
     ),
     "Online Retail": Known(
         [RETAIL],
-        3317,
+        1923,
         "Churned",
-        1453,
+        613,
         left_out=["Lapsed"],
         says=("541,909 lines", "135,080 lines without a customer", "10,624 lines with a negative quantity"),
     ),
-    # With the suggested window of 180 days. The churners were counted with pandas.
-    "CDNOW": Known(["cdnow/CDNOW_master.txt"], 23570, "Churned", 18210, left_out=None, says=("69,659 lines",)),
-    "CDNOW sample": Known(["cdnow/CDNOW_sample.txt"], 2357, "Churned", 1843, left_out=None, says=("6,919 lines",)),
+    # With the suggested window of 180 days. The active customers and their churners were counted with pandas.
+    "CDNOW": Known(["cdnow/CDNOW_master.txt"], 6339, "Churned", 2924, left_out=None, says=("69,659 lines",)),
+    "CDNOW sample": Known(["cdnow/CDNOW_sample.txt"], 608, "Churned", 290, left_out=None, says=("6,919 lines",)),
 }
 RETAIL_CUTOFF, RETAIL_WINDOW = "2011-09-01", 90

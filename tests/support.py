@@ -22,8 +22,10 @@ from churnlab.workflows import runs
 from churnlab.workflows.customers import open_model
 from churnlab.workflows.datasets import add_files
 from churnlab.workflows.later import read_later
+from churnlab.workflows.left_within import store_answer
 from churnlab.workflows.planning import audience_of, plan
 from churnlab.workflows.scoring import score_table
+from churnlab.workflows.windows import takes_answer, window_of
 from churnlab.workspace.records import TrainRequest
 
 ROOT = Path(__file__).parents[1]
@@ -89,9 +91,13 @@ def dataset_of(frame, **options):
     return Dataset(table, understand(table, **options))
 
 
-def store(workspace, content, name="customers.csv", **settings):
+def store(workspace, content, name="customers.csv", left_within=3, **settings):
+    """A flag whose period is not known is said to cover a quarter, unless `left_within` is None."""
     with on_disk(content if isinstance(content, dict) else {name: content}) as files:
-        return add_files(workspace, files, Reading(**settings))
+        stored = add_files(workspace, files, Reading(**settings))
+    if left_within and takes_answer(stored.roles) and window_of(stored.roles, stored.assumptions) is None:
+        return store_answer(workspace, stored.id, left_within)
+    return stored
 
 
 def purchase_log(customers=400, seed=0):

@@ -190,7 +190,9 @@ def _solve(matrix: Array, clocks: Array, longest: int, endings: Array, exposure:
     tenure, ahead = np.divmod(distinct, _LONGEST_FOLLOW_UP + 1)
     curve_terms = _curve_terms(tenure, ahead, longest)
     paired = matrix[:, :_MOST_PAIRED]
-    effect_terms = np.hstack([_effect_terms(tenure, ahead, longest)[clock], paired])
+    # Single precision halves the time, and is far finer than the weights are known.
+    matrix = matrix.astype(np.float32)
+    effect_terms = np.hstack([_effect_terms(tenure, ahead, longest)[clock], paired], dtype=np.float32)
     effect_spread = np.append(_EFFECT_SPREAD, np.full(paired.shape[1], _PAIR_SPREAD))
     average = np.log(max(endings.sum(), 0.5) / exposure.sum())
     precision = np.concatenate([_CURVE_SPREAD, np.tile(effect_spread, matrix.shape[1])]) ** -2
@@ -201,7 +203,7 @@ def _solve(matrix: Array, clocks: Array, longest: int, endings: Array, exposure:
     def summed(per_month: Array, curve: Array, columns: Array, effects: Array) -> Array:
         """For each weight, the sum of `per_month` times the term that it weighs."""
         for_curve = np.bincount(clock, per_month, len(distinct)) @ curve
-        return np.concatenate([for_curve, (columns.T @ (effects * per_month[:, None])).ravel()])
+        return np.concatenate([for_curve, ((columns.T * per_month.astype(np.float32)) @ effects).ravel()])
 
     # Each weight is searched in units of its own uncertainty, which takes a fraction of the steps.
     information = summed(exposure * np.exp(average) + endings, curve_terms**2, matrix**2, effect_terms**2)
@@ -210,13 +212,14 @@ def _solve(matrix: Array, clocks: Array, longest: int, endings: Array, exposure:
     def loss(scaled: Array) -> tuple[float, Array]:
         weights = scaled * unit
         curve, effects = unpacked(weights)
-        log_hazard = average + (curve_terms @ curve)[clock] + np.einsum("ij,ij->i", matrix @ effects, effect_terms)
+        own = np.einsum("ij,ij->i", matrix @ effects.astype(np.float32), effect_terms)
+        log_hazard = average + (curve_terms @ curve)[clock] + own
         expected = exposure * np.exp(log_hazard.clip(max=20))
         value = expected.sum() - endings @ log_hazard + precision @ weights**2 / 2
         slope = summed(expected - endings, curve_terms, matrix, effect_terms) + precision * weights
         return float(value), slope * unit
 
-    found = minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options={"maxiter": 150, "gtol": 0.03})
+    found = minimize(loss, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options={"maxiter": 100, "gtol": 0.03})
     curve, effects = unpacked(found.x * unit)
     curve[0] += average
     return curve, effects

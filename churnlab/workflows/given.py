@@ -1,5 +1,6 @@
 """Read files whose roles are given along with them, and not chosen on the Data page."""
 
+from churnlab.data.logs.detect import suggests_a_log
 from dataclasses import dataclass
 
 from churnlab.data.dataset import Dataset, check_usable
@@ -36,7 +37,7 @@ class Given:
 
     def read(self) -> tuple[Upload, Dataset]:
         reading = self.reading
-        if self.left_within and reading.window and reading.rows is None:
+        if self.left_within and suggests_a_log(reading) and not (reading.start_column or reading.end_column):
             reading = reading.replace(rows="customers")
         upload = read_upload(self.files, reading.replace(tenure=None), self.target)
         table = upload.table

@@ -29,7 +29,7 @@ def set_the_retail_cutoff(tab):
         tab.page.get_by_role("spinbutton", name=re.compile(f"^{part}")).press_sequentially(digits)
     tab.page.get_by_role("spinbutton", name="Days without a purchase").fill(str(RETAIL_WINDOW))
     tab.press("Work out again")
-    tab.sees("1,453 of 3,317 customers")
+    tab.sees("613 of 1,923 active customers")
 
 
 def test_public_files_give_their_known_answers(dashboard):

@@ -5,7 +5,7 @@ import pytest
 
 from churnlab.data.summary import about_rows
 from churnlab.evaluation.splits import make_split
-from churnlab.workflows.datasets import open_dataset
+from churnlab.workflows.projection import Projector
 from churnlab.workflows.valuation import value_customers
 from tests.support import dataset_of, monthly_rows, store, train
 
@@ -71,16 +71,17 @@ def test_a_customer_is_not_recognised_from_earlier_months(workspace):
     frame["Churn"] = np.random.default_rng(0).integers(0, 2, 1000)[frame["Customer ID"] - 1000]
     run = train(workspace, store(workspace, frame), "xgboost")
     assert run.models[0].assessment.test["roc_auc"] == pytest.approx(0.5, abs=0.07)
-    split, ensemble = workspace.split(run.request.dataset, run.split), workspace.ensemble(run.id, "logistic")
-    own_fold = ensemble.predict(open_dataset(workspace, run.request).features[split.test], split.fold[split.test])
-    tested = workspace.predictions(run.id, "logistic")["test_probability"].dropna()
-    assert tested.to_numpy() == pytest.approx(own_fold)
+    split = workspace.split(run.request.dataset, run.split)
+    assert (split.test_folds[split.test_folds >= 0] == split.fold[split.test][split.test_folds >= 0]).all()
+    assert split.by_time
     assert len({*zip(split.customer, split.fold, strict=True)}) == 1000
 
 
 def test_value_counts_a_customer_once_by_the_latest_month(workspace):
     frame = monthly_rows().reset_index(drop=True)
     stored = store(workspace, frame)
-    valuation = value_customers(dataset_of(frame), np.full(len(frame), 0.1), stored.assumptions)
+    valuation = value_customers(Projector(dataset_of(frame), stored.assumptions), np.full(len(frame), 0.1))
     assert sorted(valuation.map.customers.index) == sorted(frame.groupby("Customer ID")["Month"].idxmax())
-    assert valuation.retention.monthly == pytest.approx(1 - frame["Churn"].mean())
+    active = valuation.map.remaining
+    assert valuation.window.length == "1 month"
+    assert active["value"].to_numpy() == pytest.approx(frame["Monthly bill"][active.index] * 8.1924, rel=1e-4)

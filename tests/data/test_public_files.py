@@ -73,4 +73,5 @@ def test_instacarts_aisles_are_counted_as_pandas_counts_them():
 def test_cdnows_churners_are_counted_as_pandas_counts_them():
     for name, header in (("CDNOW", 1), ("CDNOW sample", 0)):
         log = pd.read_csv(real_file(KNOWN[name].files[0]), sep=r"\s+", header=None, skiprows=header)
-        assert (log.groupby(0)[2 - header].max() < 19980102).sum() == KNOWN[name].positives
+        # Their last purchase lies in the 180 days before the cut-off.
+    assert log.groupby(0)[2 - header].max().between(19970706, 19980101).sum() == KNOWN[name].positives

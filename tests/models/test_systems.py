@@ -223,7 +223,7 @@ def test_recurrent_networks_read_the_real_orders(workspace):
     log = pd.DataFrame({"Customer": np.repeat(np.arange(700), 9), "Amount": spend.ravel()})
     log["Date"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.tile(np.arange(9) * 20, 700), "D")
     log = log[(log.index % 9 < 8) | np.repeat(spend[:, 4] > 50, 9)]
-    stored = store(workspace, log, cutoff="2024-06-01", window=9)
+    stored = store(workspace, log, cutoff="2024-05-21", window=20)
     reading, blind = (train(workspace, stored, "gru", read_orders=read) for read in (True, False))
     assert [run.models[0].findings.orders for run in (reading, blind)] == [8, 0]
     assert reading.models[0].assessment.test["roc_auc"] > 0.9 > 0.8 > blind.models[0].assessment.test["roc_auc"]
@@ -234,5 +234,6 @@ def test_recurrent_networks_read_the_real_orders(workspace):
     roles = change_role(workspace.table(stored.id), stored.roles, "Spend, purchase 4 back", Role.EXCLUDED)
     board = leaderboard(stored.replace(roles=roles), [reading, blind])
     assert [entry.report for entry in board if entry.left_out] == [reading.models[0]]
-    today = score(workspace, reading.id, workspace.table(stored.id))["probability"]
-    assert today.tolist() == pytest.approx(workspace.predictions(reading.id, "gru")["probability"].tolist())
+    today = score(workspace, reading.id, workspace.table(stored.id)).query("status == 'active'")["probability"]
+    stored_scores = workspace.predictions(reading.id, "gru")["probability"][today.index]
+    assert (len(today) > 100, today.tolist()) == (True, pytest.approx(stored_scores.tolist()))

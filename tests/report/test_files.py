@@ -92,13 +92,13 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
     def report_after(leavers):
         readout(workspace, campaign, customers.assign(Churn=customers["Customer ID"].isin(leavers)))
         report = build_report(model.own, workspace.campaigns.get(campaign.id))
-        return report, {label: value for label, value, _ in report.figures}["Measured profit"]
+        return report, {label: value for label, value, _ in report.figures}["Measured net revenue"]
 
     report, profit = report_after(contacts[::10] + controls[::10])
     assert (report.headline[:9], profit, report.sections[0].topic) == ("Too early", "Not yet clear", "Did it work?")
-    report, profit = report_after(contacts[:5] + controls[:45])
+    report, profit = report_after(contacts[:5] + controls[:25])
     assert (report.headline[:9], profit[0]) == ("It worked", "€")
-    assert f"matches {0.3 * 40 / campaign.proposal.forecast.moved:.0%}" in report.findings["The result"]
+    assert f"matches {0.3 * 20 / campaign.proposal.forecast.moved:.0%}" in report.findings["The result"]
 
 
 def test_a_plan_for_a_handful_is_not_backtested(model):

@@ -11,7 +11,8 @@ from churnlab.value.profit import Terms
 
 def choose(customers, seed=0, loss=True, **settings):
     brief = Brief(**settings)
-    return Choice.among(customers, brief, brief.terms(100, loss), seed)
+    eligible = customers.assign(offer_risk=customers["probability"], worth=customers["value"])
+    return Choice.among(eligible, brief, brief.terms((0.5, 5), loss), seed)
 
 
 def simulated(rng, count):
@@ -65,7 +66,8 @@ def test_every_rank_is_as_likely_to_be_held_back():
 
 
 def test_the_backtest_by_hand():
-    rows = {"probability": [0.9, 0.5, 0.3, 0.01], "value": [30, 410, 210, 110], "happened": [1, 1, 0, 0], "weight": 1}
+    rows = {"probability": [0.9, 0.5, 0.3, 0.01], "worth": [30, 410, 210, 110], "happened": [1, 1, 0, 0], "weight": 1}
+    rows["offer_risk"] = rows["probability"]
     terms = Terms(contact_cost=1, offer_cost=10, acceptance=0.5, loss=True)
     # Contacted, the four would have earned 9, 199, -11 and -11.
     earned = backtest(pd.DataFrame(rows), terms, most_share=0.25).earned
@@ -73,3 +75,10 @@ def test_the_backtest_by_hand():
         {"plan": 199, "risk": 9, "random": 186 / 4, "everyone": 186}
     )
     assert backtest(pd.DataFrame(rows), terms, most_share=1).earned[0].contacts == pytest.approx(750)
+
+
+def test_an_outcome_counts_for_the_months_that_an_offer_holds():
+    """One in ten left in the window, so two in ten would within the offer's longer time."""
+    rows = pd.DataFrame({"probability": 0.1, "offer_risk": 0.2, "worth": 210, "happened": [1] + [0] * 9, "weight": 1})
+    terms = Terms(contact_cost=1, offer_cost=10, acceptance=0.5, loss=True)
+    assert backtest(rows, terms, most_share=1).earned[-1].profit / 1000 == pytest.approx(0.2 * 100 - 0.8 * 10 - 1)

@@ -58,4 +58,4 @@ def test_a_what_if_moves_one_customers_score(model, customers):
 
 
 def test_the_leaderboard_has_expected_maximum_profit(model):
-    assert float(visit("results").dataframe[0].value["Max. profit"][0]) > 0
+    assert float(visit("results").dataframe[0].value["Max. gain"][0]) > 0

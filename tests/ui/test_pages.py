@@ -1,11 +1,13 @@
 """The pages' logic, without a browser."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from benchmarks.businesses import simulate
 from churnlab.jobs.worker import work
 from churnlab.models.catalogue import MODELS
 from churnlab.models.classifiers.leafwise import LeafwiseClassifier
@@ -66,8 +68,7 @@ def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
     widget(app.number_input, "Margin").set_value(25).run()
     widget(app.text_input, "Currency").set_value("€").run()
     widget(app.slider, "High value").set_value(50).run()
-    assert headline(visit("value")).startswith("€")
-    assert "of profit is at risk" in headline(visit("value"))
+    assert re.search(r"in the next 3 months; they bring €[\d,]+ of profit a month", headline(visit("value")))
     assert workspace.datasets()[0].assumptions.value_percentile == 50
 
 
@@ -126,8 +127,8 @@ def test_every_page_counts_customers_once_where_they_have_several_rows(workspace
     train(workspace, stored)
     assert sum(profile.size for profile in run.sweep.solution(2).profiles) == customers
     data, _, _, _, value, *_ = map(visit, PAGES)
-    assert data.metric[0].value == str(customers)
-    assert "of revenue is at risk" in headline(value)
+    assert sum(int(one.value) for one in data.metric if one.label.lower().endswith("customers")) == customers
+    assert re.search(r"are expected to .* in the next", headline(value))
 
 
 def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace, customers, monkeypatch):
@@ -194,3 +195,34 @@ def test_pages_say_when_rows_go_to_a_cluster(workspace, customers, monkeypatch):
     assert "stays on this computer" not in visit("data").markdown[0].value
     store(workspace, customers)
     assert any("run on the cluster at tcp" in caption.value for caption in visit("train").caption)
+
+
+def test_value_asks_once_when_the_leavers_left(workspace, customers):
+    train(workspace, store(workspace, customers, left_within=None))
+    for page in ("results", "report"):
+        visit(page)
+    app = visit("value")
+    assert headline(app).startswith("When did these customers leave")
+    sound(widget(app.button, "In the last month").click().run())
+    assert "expected to leave in the next month" in headline(visit("value"))
+    assert headline(visit("campaign")).startswith("Contact")
+
+
+def test_at_any_time_without_a_tenure_takes_a_monthly_rate(workspace, customers):
+    train(workspace, store(workspace, customers.drop(columns="Months as customer"), left_within=None))
+    app = sound(widget(visit("value").button, "At any time").click().run())
+    assert headline(app) == "How fast do customers leave?"
+    app = sound(widget(app.number_input, "Or type the share").set_value(2).run())
+    assert "expected to leave in the next month" in headline(app)
+
+
+@pytest.mark.parametrize("file", ["subscriptions", "invoices"])
+def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file):
+    business = simulate(1500)
+    stored = store(workspace, business.export if file == "subscriptions" else business.invoices())
+    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress())
+    train(workspace, stored)
+    data, _, _, _, value, *_ = map(visit, PAGES)
+    assert re.match(r"[\d,]+ of [\d,]+ active customers left in the latest 90 days", headline(data))
+    assert "expected to leave in the next 90 days" in headline(value)
+    assert not any("Snapshot" in str(table.value.columns) for table in data.dataframe)

@@ -3,31 +3,15 @@ import pandas as pd
 import pytest
 from scipy.stats import beta
 
-from churnlab.value.assumptions import Assumptions, ValueSource
-from churnlab.value.lifetime import amounts, at_true_rate, churn_retention, lifetime_multiple, true_weights
+from churnlab.value.assumptions import ValueSource
+from churnlab.value.lifetime import amounts, at_true_rate, true_weights
 from churnlab.value.profit import Terms, expected_maximum_profit
 from churnlab.value.quadrants import map_value
 
 
-@pytest.mark.parametrize(
-    ("period", "assumptions", "retention", "expected"),
-    [
-        ("monthly", Assumptions(), 1.0, 31.1723),
-        ("monthly", Assumptions(), 1 - 1869 / 227_990, 27.057),
-        ("yearly", Assumptions(), 1.0, 31.1723 / 12),
-        ("monthly", Assumptions(margin=0.5, horizon_months=2, monthly_discount=0), 0.5, 0.375),
-        ("lifetime", Assumptions(margin=0.3), 0.5, 0.3),
-    ],
-)
-def test_lifetime_multiple(period, assumptions, retention, expected):
-    assert lifetime_multiple(ValueSource(period=period), assumptions, retention) == pytest.approx(expected, rel=2e-5)
-
-
-def test_retention_by_hand():
-    left, tenure = np.array([1, 0, 0, 0]), np.array([10, 20, 20, np.nan])
-    assert churn_retention(left, tenure, Assumptions()).monthly == pytest.approx(1 - 1 / 50)
-    assert churn_retention(left, None, Assumptions(window_months=2)).monthly == pytest.approx(0.75**0.5)
-    assert churn_retention(left, tenure, Assumptions(true_rate=0.03, window_months=1)).monthly == pytest.approx(0.97)
+def mapped(value, probability, already, percentile):
+    amounts = {"value": value, "potential": value, "stake": value * probability}
+    return map_value(pd.DataFrame({**amounts, "probability": probability, "already": already}), percentile, 0.3, True)
 
 
 def test_the_true_rate_scales_the_odds():
@@ -71,7 +55,7 @@ def test_bands_stand_for_amounts():
 
 def test_quadrants_by_hand():
     value, probability = pd.Series([100.0, 100, 10, 10, 100]), np.array([0.5, 0.1, 0.3, 0.2, 0.9])
-    result = map_value(value, probability, np.array([False] * 4 + [True]), 50, 0.3, loss=True)
+    result = mapped(value, probability, np.array([False] * 4 + [True]), 50)
     found = [(t.group.position, t.customers, t.stake, t.already) for t in result.totals]
     assert found == [
         ("High value, high risk", 1, 50, 1),
@@ -84,7 +68,7 @@ def test_quadrants_by_hand():
 @pytest.mark.parametrize(("percentile", "high"), [(70, 35), (85, 10), (95, 10)])
 def test_those_at_the_cut_off_go_to_the_nearer_side(percentile, high):
     fees = pd.Series([30.0] * 65 + [55.0] * 25 + [65.0] * 10)
-    totals = map_value(fees, np.full(100, 0.5), np.zeros(100, bool), percentile, 0.3, loss=True).totals
+    totals = mapped(fees, np.full(100, 0.5), np.zeros(100, bool), percentile).totals
     assert totals[0].customers == high
 
 
@@ -92,7 +76,7 @@ def test_those_at_the_cut_off_go_to_the_nearer_side(percentile, high):
 def test_groups_add_up_to_the_totals(levels, groups):
     rng = np.random.default_rng(levels)
     value, probability, gone = pd.Series(rng.integers(1, levels + 1, 900) * 9.0), rng.random(900), rng.random(900) < 0.3
-    totals = map_value(value, probability, gone, 70, 0.3, loss=True).totals
+    totals = mapped(value, probability, gone, 70).totals
     assert len(totals) == groups
     assert all(t.customers for t in totals)
     assert (sum(t.customers for t in totals), sum(t.already for t in totals)) == ((~gone).sum(), gone.sum())

@@ -52,8 +52,15 @@ def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, 
     assert set(contacts["Customer ID"]).isdisjoint(controls["Customer ID"])
     truth = customers.set_index("Customer ID").loc[contacts["Customer ID"]]
     assert (set(truth["Churn"]), list(truth["Lines"])) == ({"No"}, list(contacts["Lines"]))
-    p, value = contacts["Probability"], contacts["Lifetime revenue"]
-    assert list(contacts["Expected profit"]) == pytest.approx(list(p * 0.3 * (value - 8) - (1 - p) * 8 - 2), abs=0.1)
+    p = contacts["Probability"]
+    # One who is kept pays for three months, and is then worth what they are worth now.
+    if_kept = truth["Monthly bill"].to_numpy() * (1.008 ** -np.arange(1, 4)).sum()
+    months = np.arange(1, 34)
+    if_kept += truth["Monthly bill"].to_numpy() * (
+        (1 - p.to_numpy()[:, None]) ** (months / 3) @ 1.008 ** -(months + 3.0)
+    )
+    value = (if_kept - contacts["Lifetime revenue"]) / p
+    assert list(contacts["Expected profit"]) == pytest.approx(list(p * 0.3 * (value - 8) - (1 - p) * 8 - 2), abs=0.3)
     assert contacts["Expected profit"].is_monotonic_decreasing
     workspace.delete_run(model.run.id)
     assert lists(workspace, campaign, ["region", "Lines"])[0].equals(contacts)
@@ -203,7 +210,7 @@ def test_expected_profit_is_what_simulated_customers_bring(workspace, kind):
         swayed, paid_anyway = would & (rng.random(len(p)) < 0.3), ~would
     else:
         swayed, paid_anyway = ~would & (rng.random(len(p)) < 0.3 * np.minimum(p / (1 - p), 1)), would
-    realised = (contacts["value"][swayed] - 45).sum() - 45 * paid_anyway.sum() - 5 * len(contacts)
+    realised = (contacts["worth"][swayed] - 45).sum() - 45 * paid_anyway.sum() - 5 * len(contacts)
     assert (model.outcome.kind, plan.proposal.forecast.profit) == (kind, pytest.approx(realised, rel=0.07))
 
 

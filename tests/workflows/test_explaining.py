@@ -40,7 +40,7 @@ def test_facts_have_their_units(workspace):
 def test_a_network_that_reads_orders_is_explained_too(workspace):
     stored = store(workspace, purchase_log(250), window=60)
     model = open_model(workspace, train(workspace, stored, "lstm", epochs=2).id)
-    rows = model.dataset.latest_rows[:20]
+    rows = model.dataset.active_rows[:20]
     found = explain(model.own, rows, None)
     assert found.total == pytest.approx(model.own.probability[rows], abs=1e-5)
     assert found.parts["Days ago, purchase 1 back"].abs().max() > 0

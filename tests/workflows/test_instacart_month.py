@@ -45,7 +45,7 @@ def test_a_months_orders_continue_the_first_file(model, orders):
 def test_a_first_month_is_worth_what_was_ordered(model):
     valuation, features = value_scored(model.own, model.assumptions), model.dataset.features
     young = features.iloc[model.dataset.latest_rows].query("`Days as a customer` < 30 and `Days between orders` >= 1")
-    monthly = valuation.map.customers["value"][young.index] / valuation.multiple / 40
+    monthly = valuation.map.customers["worth"][young.index] / 40
     assert len(young)
     assert monthly.tolist() == pytest.approx((young["Orders"] - 1).tolist(), rel=0.02)
 

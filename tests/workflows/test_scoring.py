@@ -2,6 +2,7 @@ import pytest
 
 from churnlab.data.origin import Reading
 from churnlab.errors import InputError
+from churnlab.workflows.customers import open_model
 from churnlab.workflows.scoring import read_for_scoring
 from tests.support import on_disk, purchase_log, score, store, table_of, train
 
@@ -12,7 +13,7 @@ def test_known_customers_get_their_cross_fitted_probability(workspace, customers
     run = train(workspace, store(workspace, frame), "xgboost")
     backwards = frame.iloc[::-1, ::-1].drop(columns="Churn").rename(columns=str.upper).assign(Extra=1)
     scores = score(workspace, run.id, table_of(backwards))
-    assert list(scores) == ["Customer ID" if with_ids else "row", "probability"]
+    assert list(scores) == ["Customer ID" if with_ids else "row", "probability", "window_days", "value", "status"]
     stored = workspace.predictions(run.id, "xgboost")["probability"]
     assert scores["probability"].tolist() == pytest.approx(stored[::-1].tolist())
 
@@ -52,7 +53,7 @@ def test_a_later_log_gives_each_customer_once_by_a_fit_that_never_saw_them(works
 
     found = scores(log)
     assert sorted(found["Customer"]) == sorted(log[log["Amount"] > 0]["Customer"].unique())
-    stored = workspace.predictions(run.id, "logistic")["probability"].tail(len(found))
+    stored = open_model(workspace, run.id).own.probability[-len(found) :]
     assert found["probability"].tolist() == pytest.approx(stored.tolist())
     with pytest.raises(InputError, match="Give the earlier log too"):
         scores(log[log["Date"] >= "2024-12-01"])

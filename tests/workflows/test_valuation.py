@@ -1,32 +1,55 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.data.dataset import Dataset
 from churnlab.errors import InputError
+from churnlab.value.assumptions import ValueSource
 from churnlab.workflows.lists import customer_list
 from churnlab.workflows.money_defaults import default_assumptions
+from churnlab.workflows.projection import Projector
 from churnlab.workflows.valuation import value_customers, value_scored
-from tests.support import CELL2CELL, TELCO, TIC, dataset_of, later_of, real_file, store, train
+from tests.support import CELL2CELL, TELCO, TIC, dataset_of, later_of, opened, planned, real_file, store
 
 
 def valued(workspace, name):
-    stored = store(workspace, real_file(name), name)
-    probability = workspace.predictions(train(workspace, stored).id, "logistic")["probability"].to_numpy()
-    return value_customers(Dataset(workspace.table(stored.id), stored.roles), probability, stored.assumptions)
+    """Each reaches quadrants and a list without a question."""
+    model = opened(workspace, real_file(name), left_within=None)
+    plan = planned(model.own)
+    assert plan.proposal.forecast.contacts > 100
+    assert all(group.customers for group in plan.audience.valuation.map.totals)
+    return plan.audience.valuation
 
 
 def test_telco(workspace):
     valuation = valued(workspace, TELCO)
-    expected = pd.read_csv(real_file(TELCO))["MonthlyCharges"] * 27.057
-    assert valuation.map.customers["value"].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-4)
-    assert len(valuation.map.remaining) == 7043 - 1869
+    active = valuation.map.remaining
+    months = np.arange(1, 37)
+    staying = (1 - active["probability"].to_numpy()[:, None]) ** (months / 3)
+    charges = pd.read_csv(real_file(TELCO))["MonthlyCharges"][active.index].to_numpy()
+    assert active["value"].to_numpy() == pytest.approx(charges * (staying @ 1.008 ** -months.astype(float)))
+    assert (len(active), valuation.window.length) == (7043 - 1869, "3 months")
+    assert valuation.usual_costs == pytest.approx(np.median(charges) * np.array([0.02, 0.2]), abs=0.006)
+
+
+@pytest.mark.parametrize("name", ["Telco_customer_churn.xlsx", "telco_churn_data.csv"])
+def test_the_other_telcos_need_no_question(workspace, name):
+    assert valued(workspace, f"telco/{name}").window.length == "3 months"
+
+
+def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
+    model = opened(workspace, real_file("instacart/3105_users/orders.csv"), left_within=None)
+    priced = model.assumptions.replace(source=ValueSource(columns=("Orders a month",), price=50))
+    plan = planned(replace(model, given=priced).own)
+    assert (plan.proposal.window_days, plan.proposal.forecast.contacts > 10) == (30, True)
+    assert plan.chosen["value"].to_numpy() == pytest.approx(31.1723 * plan.chosen["worth"], rel=1e-5)
 
 
 def test_cell2cell_uses_its_true_rate(workspace):
     valuation = valued(workspace, CELL2CELL)
     assert valuation.file_rate == pytest.approx(14711 / 51047)
-    assert valuation.retention.monthly == pytest.approx(1 - 0.0196)
+    assert valuation.window.length == "1 month"
     assert valuation.map.risk_cutoffs == (0.0196,)
     assert valuation.map.remaining["probability"].mean() == pytest.approx(0.0196, rel=0.05)
 
@@ -43,23 +66,29 @@ def test_the_currency_is_the_one_in_the_cells(workspace, customers, written, sig
 
 
 def test_a_later_file_has_its_own_count_of_empty_amounts(model, customers):
-    later = later_of(model, customers.assign(**{"Monthly bill": customers["Monthly bill"].mask(customers.index < 7)}))
+    active = customers.index[customers["Churn"] == "No"]
+    later = later_of(
+        model, customers.assign(**{"Monthly bill": customers["Monthly bill"].mask(customers.index.isin(active[:7]))})
+    )
     assert [value_scored(one, model.assumptions).without_amount for one in (model.own, later)] == [0, 7]
 
 
 def test_no_money_is_invented(customers):
     dataset = dataset_of(customers.rename(columns={"Monthly bill": "Balance"}))
     with pytest.raises(InputError, match="what a customer is worth"):
-        value_customers(dataset, np.full(dataset.rows, 0.2), default_assumptions(dataset.schema))
+        value_customers(Projector(dataset, default_assumptions(dataset.schema)), np.full(dataset.rows, 0.2))
 
 
 def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
     dataset = dataset_of(pd.concat([customers, customers.head(5)]).rename(columns={"Region": "Status"}))
-    valuation = value_customers(dataset, np.linspace(0.01, 0.9, dataset.rows), default_assumptions(dataset.schema))
+    valuation = value_customers(
+        Projector(dataset, default_assumptions(dataset.schema).replace(left_within=1)),
+        np.linspace(0.01, 0.9, dataset.rows),
+    )
     assert (len(valuation.map.customers), valuation.repeated_rows) == (len(customers), 5)
     listed = customer_list(dataset, valuation, dataset.schema.outcome.words, valuation.map.remaining.index)
     assert listed.columns.is_unique
-    assert listed["Revenue at risk"].is_monotonic_decreasing
+    assert listed["Monthly revenue at risk"].is_monotonic_decreasing
     assert set(listed["Customer ID"]) == set(customers["Customer ID"][customers["Churn"] == "No"])
     bills = listed["Monthly bill"].astype(float).to_numpy()
-    assert listed["Lifetime revenue"].to_numpy() == pytest.approx(bills * valuation.multiple, abs=0.01)
+    assert listed["Monthly revenue at risk"].to_numpy() == pytest.approx(bills * listed["Probability"], abs=0.02)

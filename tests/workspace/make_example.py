@@ -11,7 +11,7 @@ from unittest import mock
 
 import pandas as pd
 
-from benchmarks import simulated_instacart
+from benchmarks import businesses, simulated_instacart
 from churnlab.data.export import to_csv
 from churnlab.data.origin import Reading
 from churnlab.data.sample import simulate_customers
@@ -28,10 +28,13 @@ from churnlab.value.assumptions import ValueSource
 from churnlab.workflows import research
 from churnlab.workflows.answers import Answers
 from churnlab.workflows.campaigns import campaign_list, make_campaign
+from churnlab.workflows.customers import open_model
 from churnlab.workflows.datasets import open_dataset
 from churnlab.workflows.do_not_contact import add_do_not_contact
+from churnlab.workflows.left_within import add_by_tenure
 from churnlab.workflows.readouts import read_out
 from churnlab.workflows.runs import segment, segment_recipe
+from churnlab.workflows.scoring import score_table
 from churnlab.workflows.segments import assign
 from churnlab.workspace.records import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
@@ -86,12 +89,28 @@ def build(folder):
     a_campaign(folder, customers)
     many_values(folder, customers)
     experiments(folder, customers)
+    snapshots(folder)
     orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
     instacart = store(logs, orders)
     priced = ValueSource(columns=("Items a month",), price=3)
     logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
     for path in orders.values():
         path.unlink()
+
+
+def snapshots(folder):
+    """Subscriptions, invoices, and a table by tenure, each with the values that it gave."""
+    workspace = Workspace(folder / "snapshots")
+    business = businesses.simulate(500, "renewals")
+    table = store(workspace, business.tenure_table(), left_within=None)
+    datasets = [
+        store(workspace, business.export),
+        store(workspace, business.invoices()),
+        add_by_tenure(workspace, table, table.roles, Reading(tenure="tenure_months")),
+    ]
+    for stored in datasets:
+        model = open_model(workspace, train(workspace, stored).id)
+        score_table(model.own).to_csv(folder / f"values-{stored.roles.built_from}.csv", index=False)
 
 
 def many_values(folder, customers):

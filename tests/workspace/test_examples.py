@@ -28,6 +28,19 @@ def example(request, tmp_path):
     return Workspace(tmp_path / "workspace")
 
 
+def assert_same_scores(scores, expected):
+    """A later release may add columns, such as the value."""
+    pd.testing.assert_frame_equal(scores[expected.columns], expected, atol=1e-6)
+
+
+def assert_scores_as_stored(workspace, run, key, today):
+    """From format 9, a lapsed customer's probability is not the classifier's."""
+    scores = score(workspace, run.id, today)
+    stored = workspace.predictions(run.id, key)["probability"].tail(len(scores)).to_numpy()
+    compared = (scores["status"] == "active").to_numpy() | (run.request.roles.as_of is None)
+    assert scores["probability"][compared].tolist() == pytest.approx(stored[compared].tolist(), abs=1e-6)
+
+
 def test_everything_opens(example):
     (stored,), (segments, run) = example.datasets(), example.runs()
     assert (stored.name, stored.assumptions.margin, len(example.table(stored.id).cells)) == ("Renamed", 0.4, 360)
@@ -56,8 +69,7 @@ def test_logs_open_and_can_be_read_again(version, tmp_path):
     (instacart, log), (run,) = logs.datasets(), logs.runs()
     assert (instacart.assumptions.source.price, log.origin.purchases.used.window, logs.damaged()) == (3, 60, [])
     today = read_for_scoring(logs, run.id, logs.uploads(log.id), Reading())
-    stored = logs.predictions(run.id, "logistic")["probability"].tail(len(today.cells))
-    assert score(logs, run.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+    assert_scores_as_stored(logs, run, "logistic", today)
 
 
 @pytest.mark.parametrize("version", range(3, FORMAT_VERSION + 1))
@@ -71,7 +83,7 @@ def test_every_kind_of_segmenter_assigns_as_it_did(version, tmp_path):
         assigned = assign(methods, run, open_dataset(methods, run.request), later)
         pd.testing.assert_frame_equal(assigned, expected, atol=2e-4)
     expected = pd.read_csv(tmp_path / "scores-chosen-columns.csv")
-    pd.testing.assert_frame_equal(score(methods, lean.id, later), expected, atol=1e-6)
+    assert_same_scores(score(methods, lean.id, later), expected)
 
 
 @pytest.mark.parametrize("version", range(4, FORMAT_VERSION + 1))
@@ -83,8 +95,7 @@ def test_every_kind_of_model_scores_as_it_did(version, tmp_path):
     for run in runs:
         assert score(models, run.id, later)["probability"].tolist() == pytest.approx(list(expected[run.id]), abs=1e-6)
     today = read_for_scoring(models, on_log.id, models.uploads(on_log.request.dataset), Reading())
-    stored = models.predictions(on_log.id, "cvlv")["probability"].tail(len(today.cells))
-    assert score(models, on_log.id, today)["probability"].tolist() == pytest.approx(stored.tolist(), abs=1e-6)
+    assert_scores_as_stored(models, on_log, "cvlv", today)
 
 
 @pytest.mark.parametrize("version", range(5, FORMAT_VERSION + 1))
@@ -111,7 +122,7 @@ def test_outcome_rates_score_as_they_did(version, tmp_path):
     workspace, expected = Workspace(tmp_path / "rates"), pd.read_csv(tmp_path / "scores-rates.csv")
     (run,) = workspace.runs()
     assert [code.name for code in workspace.ensemble(run.id, "logistic").folds[0].features.rates] == ["Town"]
-    pd.testing.assert_frame_equal(score(workspace, run.id, table_of(tmp_path / "towns.csv")), expected, atol=1e-6)
+    assert_same_scores(score(workspace, run.id, table_of(tmp_path / "towns.csv")), expected)
 
 
 @pytest.mark.parametrize("version", range(7, FORMAT_VERSION + 1))
@@ -131,11 +142,40 @@ def test_checksums_still_find_a_changed_file(version, tmp_path):
     assert Workspace(tmp_path / "models").damaged() == [trees.parents[2]]
 
 
+@pytest.mark.parametrize("version", range(9, FORMAT_VERSION + 1))
+def test_hazard_models_give_the_values_that_they_gave(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    workspace = Workspace(tmp_path / "snapshots")
+    assert [run.request.roles.built_from for run in workspace.runs()] == ["subscriptions", "invoices", "tenure"]
+    for run in workspace.runs():
+        expected = pd.read_csv(tmp_path / f"values-{run.request.roles.built_from}.csv")
+        today = read_for_scoring(workspace, run.id, workspace.uploads(run.request.dataset), Reading())
+        assert expected["value"].sum() > 0
+        assert_same_scores(score(workspace, run.id, today), expected)
+
+
+@pytest.mark.parametrize(("typed", "months"), [(12.0, None), (6.0, 6.0)])
+def test_a_window_that_was_typed_is_kept_and_the_old_default_is_no_answer(typed, months, tmp_path):
+    shutil.unpack_archive(EXAMPLES / "format-8.zip", tmp_path)
+    (path,) = tmp_path.glob("workspace/datasets/*/dataset.json")
+    path.write_text(path.read_text().replace('"window_months": 12.0', f'"window_months": {typed}'))
+    assert Workspace(tmp_path / "workspace").datasets()[0].assumptions.left_within == months
+
+
+@pytest.mark.parametrize("version", range(2, 9))
+def test_an_old_log_gets_an_expected_spend(version, tmp_path):
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
+    logs = Workspace(tmp_path / "logs")
+    made = planned(open_model(logs, logs.runs()[0].id).own)
+    assert (made.audience.valuation.basis, made.proposal.window_days, made.proposal.as_of.year) == ("spend", 60, 2024)
+    assert made.audience.valuation.map.customers["value"].min() > 0
+
+
 def test_models_score_as_they_did(example, tmp_path):
     run, later = example.runs()[1], table_of(tmp_path / "later.csv")
     for model in run.models:
         expected = pd.read_csv(tmp_path / f"scores-{model.key}.csv")
-        pd.testing.assert_frame_equal(score(example, run.id, later, model.key), expected, atol=1e-6)
+        assert_same_scores(score(example, run.id, later, model.key), expected)
 
 
 def test_the_format_holds_no_pickle_and_no_class_name(example):

@@ -33,7 +33,7 @@ def test_reading_again_keeps_choices_and_loses_no_run(workspace):
     )
     second = read_again(workspace, first, workspace.uploads(first.id), Reading(window=61))
     assert workspace.datasets() == [second]
-    assert (second.name, second.assumptions.margin, second.assumptions.window_months) == ("Shop", 0.3, 2)
+    assert (second.name, second.assumptions.margin, second.roles.outcome_days) == ("Shop", 0.3, 61)
     assert second.roles.column("Returns").role is Role.EXCLUDED
     run = train(workspace, second)
     with pytest.raises(InputError):

@@ -33,7 +33,6 @@ _NARROW = 8
 _ANSWERS = {
     "purchases": "Purchases: work out who stopped buying",
     "customers": "Customers: a column says who left",
-    "subscriptions": "Subscriptions: each has a start and an end",
 }
 
 

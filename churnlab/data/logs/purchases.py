@@ -156,7 +156,8 @@ def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tup
             as_of=lines.as_of,
             window=window,
         )
-    return Built(table, with_outcome(table, schema, outcome, "Try another cut-off or window."), facts)
+    advice = "Only those who bought in the window before the cut-off count. Try another cut-off or window."
+    return Built(table, with_outcome(table, schema, outcome, advice), facts)
 
 
 def _features(reading: Reading) -> tuple[Feature, ...]:

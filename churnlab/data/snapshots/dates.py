@@ -13,12 +13,12 @@ from churnlab.data.origin import Reading
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Role
 from churnlab.data.snapshots.columns import DateColumns
-from churnlab.data.snapshots.spells import OPEN, day_number
+from churnlab.data.snapshots.spells import OPEN, day_number, to_date
 from churnlab.data.table import Table
 from churnlab.data.vocabulary import plain_words
-from churnlab.errors import InputError
+from churnlab.errors import InputError, Question
 from churnlab.record import Array
-from churnlab.text import counted, listed
+from churnlab.text import counted, day_name, listed
 
 # Dates that systems write where there is none.
 _STAND_IN = r".*(9999|2999|2099|2100|3000|4712|1900|1899|1753|0000|0001).*|1970-01-01.*|0(\.0)?"
@@ -72,11 +72,11 @@ def read_dates(table: Table, columns: DateColumns, reading: Reading) -> Dates:
     return Dates(start, end, ~faulty & ~never_started, says_left, order, tuple(notes))
 
 
-def find_as_of(start: Array, end: Array) -> int:
+def find_as_of(start: Array, end: Array, may_ask: bool) -> int:
     """The last day on which someone started or left, which stands in for the day of the export.
 
     End dates beyond the last start are mostly ends of terms that lay ahead. They count only while people go on leaving
-    at the pace from before, as in a business that no longer takes customers.
+    at the pace from before, as in a business that no longer takes customers. Raises a Question where that is in doubt.
     """
     today = day_number(date.today())
     begun = start[start <= today] if np.mean(start <= today) > 0.8 else start
@@ -88,21 +88,37 @@ def find_as_of(start: Array, end: Array) -> int:
     # Where every row has an end, they are ends of terms.
     if np.mean(end == OPEN) <= 0.02:
         return last_start
-    if _last_day(ends) <= last_start + _FEW_DAYS or _leaving_goes_on(ends, later, last_start):
-        return max(_last_day(ends), last_start)
+    last_end = max(_last_day(ends), last_start)
+    pace = _pace_after(ends, last_start)
+    runs_past_today = last_end > today - _FEW_DAYS and ((end > today) & (end <= today + 2 * _FEW_DAYS)).any()
+    if last_end <= last_start + _FEW_DAYS or len(later) > 0.8 * len(ends):
+        return last_end
+    if len(later) >= 10 and not runs_past_today:
+        if 0.6 <= pace <= 1.5:
+            return last_end
+        if 0.3 <= pace <= 2.5 and may_ask:
+            raise _which_day(to_date(last_start), to_date(last_end), len(later))
     # Where starts are rare, a few days without one mean nothing.
     recent_starts = np.unique(begun[begun <= last_start])[-30:]
     quiet_days = np.diff(recent_starts).max(initial=1) - 1
     return int(later[later <= last_start + quiet_days].max(initial=last_start))
 
 
-def _leaving_goes_on(ends: Array, later: Array, last_start: int) -> bool:
-    if len(later) > 0.8 * len(ends):
-        return True
+def _pace_after(ends: Array, last_start: int) -> float:
+    """How fast subscriptions end after the last start, as a multiple of how fast they did in the quarter before."""
     quarter_before = ((ends > last_start - 90) & (ends <= last_start)).sum()
     # Notice periods fill the first month after an export, so the two that follow it are compared.
-    months_after = ((later > last_start + 30) & (later <= last_start + 90)).sum()
-    return bool(len(later) >= 10 and 0.4 <= 1.5 * months_after / max(quarter_before, 1) <= 1.5)
+    months_after = ((ends > last_start + 30) & (ends <= last_start + 90)).sum()
+    return float(1.5 * months_after / max(quarter_before, 1))
+
+
+def _which_day(last_start: date, last_end: date, between: int) -> Question:
+    choices = {
+        last_start.isoformat(): f"About {day_name(last_start)}: those ends still lay ahead",
+        last_end.isoformat(): f"About {day_name(last_end)}: those customers have left",
+    }
+    seen = f"Nobody started after {day_name(last_start)}, and {counted(between, 'subscription')} end later."
+    return Question(f"{seen} When was the file exported?", "as_of", choices)
 
 
 def _last_day(days: Array) -> int:

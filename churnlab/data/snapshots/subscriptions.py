@@ -47,13 +47,14 @@ def build(file: Table, found: DateColumns, reading: Reading, learn: bool, earlie
     customer = _customer_numbers(file, id_column)
     rows = np.flatnonzero(dates.usable & ~_repeated_rows(file, customer))
     everything = Spells.in_order(customer[rows], dates.start[rows], dates.end[rows], rows)
-    exported = find_as_of(everything.start, everything.end)
+    exported = find_as_of(everything.start, everything.end, may_ask=reading.as_of is None)
     if earliest_as_of:
         exported = max(exported, day_number(earliest_as_of))
     as_of = exported
     if reading.as_of:
         if learn:
-            check_as_of(reading.as_of, to_date(everything.start.min()), to_date(exported))
+            last_day = max(exported, everything.end[everything.end < OPEN].max(initial=exported))
+            check_as_of(reading.as_of, to_date(everything.start.min()), to_date(min(last_day, max(exported, _today()))))
         as_of = day_number(reading.as_of)
     calendar = choose_calendar(find_records(everything.known_on(as_of), as_of), reading.window)
     taken = take_snapshots(calendar, as_of, *_without_spells(customer, dates), learn)
@@ -81,6 +82,10 @@ def build(file: Table, found: DateColumns, reading: Reading, learn: bool, earlie
         taken.with_outcome(schema, _ADVICE),
         {**taken.facts(as_of), "subscriptions": subscriptions},
     )
+
+
+def _today() -> int:
+    return day_number(date.today())
 
 
 def _id_column(columns: Sequence[Column], found: DateColumns) -> str | None:

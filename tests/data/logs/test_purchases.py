@@ -8,6 +8,7 @@ from churnlab.data.logs import engine
 from churnlab.data.schema import Role
 from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, Question
+from churnlab.evaluation.splits import split_of
 from tests.data.forms import Form
 from tests.support import csv_bytes, monthly_rows, purchase_log, read, upload_of
 
@@ -15,8 +16,8 @@ CUTOFF = {"cutoff": date(2024, 10, 1), "window": 60}
 
 
 def past(dataset):
-    known = dataset.labels >= 0
-    return dataset.features[known].set_index(dataset.ids[known]).sort_index()
+    """The features at the latest cut-off."""
+    return dataset.features.iloc[dataset.rated_rows].set_index(dataset.ids[dataset.rated_rows]).sort_index()
 
 
 def test_one_customer_by_hand():
@@ -56,9 +57,16 @@ def test_one_customer_by_hand():
 def test_outcomes_and_todays_rows_agree_with_pandas():
     log = purchase_log()
     dataset, bought = read(log, **CUTOFF), log[log["Amount"] > 0]
-    before = set(bought[bought["Date"] < "2024-10-01"]["Customer"])
-    returned = set(bought[bought["Date"].between("2024-10-01", "2024-11-29")]["Customer"])
-    assert (set(past(dataset).index), set(dataset.ids[dataset.labels == 1])) == (before, before - returned)
+    known = dataset.labels >= 0
+    last_days = pd.to_datetime(dataset.table.cells["As of"][known])
+    assert last_days.nunique() == 9
+    for last_day, ids in dataset.ids[known].groupby(last_days):
+        after = (bought["Date"] - last_day).dt.days
+        active = set(bought["Customer"][after.between(-59, 0)])
+        returned = set(bought["Customer"][after.between(1, 60)])
+        assert (set(ids), set(ids[dataset.labels[ids.index] == 1])) == (active, active - returned)
+    split = split_of(dataset)
+    assert last_days[split.test[known]].min() - last_days[split.development[known]].max() == pd.Timedelta(days=60)
     now = dataset.current_rows
     silence = (bought["Date"].max() - bought.groupby("Customer", sort=False)["Date"].max()).dt.days + 1
     assert dict(zip(dataset.ids[now], dataset.features["Days since last purchase"][now], strict=True)) == dict(silence)
