@@ -29,7 +29,8 @@ with toolbar:
 
 if not warn_if_nothing_found(entry):
     detail = f"Measured on {len(rows.labels):,} test customers whom {entry.name} never saw"
-    detail += f", {rows.labels.sum():,} of them {words.people}."
+    detail += f", {rows.labels.sum():,} of them {words.people}"
+    detail += f" within {board.window.length}." if board.window else "."
     if current.assumptions.true_rate:
         detail += f" Figures here are at the file's {words.rate}; Value uses the true one."
     if note := stored.test_note(entry.run):

@@ -23,7 +23,7 @@ def profit_curve(forecast: Forecast, assumptions: Assumptions, source: str) -> C
     title = f"This plan expects {expected}; a larger budget would pay up to about {peak:,.0f} contacts"
     if forecast.contacts + forecast.controls == forecast.paying:
         contacts = counted(forecast.contacts, "contact")
-        title = f"{upper_first(assumptions.earnings)} peaks at {contacts}: any more would lose money"
+        title = f"{upper_first(assumptions.earnings)} peaks at {contacts}; further ones would each lose money"
         title = title if forecast.paying < forecast.eligible else "Every eligible customer is worth contacting"
     top, bottom = max(best.iloc[1], forecast.profit), min(forecast.curve)
     # A deep loss at the far end would flatten the part that matters.
@@ -87,9 +87,7 @@ def backtest(tested: Backtest, words: Words, assumptions: Assumptions, source: s
         table,
         height=400,
         bargap=0.45,
-        xaxis=signed_axis(
-            f"{earnings} for each {PER:,} customers, ± its 95% interval", table[earnings], 0.75, showticklabels=False
-        ),
+        xaxis=signed_axis(f"{earnings} per {PER:,} customers (± 95%)", table[earnings], 0.75, showticklabels=False),
         yaxis=named_rows(table["Rule"], 21),
     )
 

@@ -50,7 +50,7 @@ def timeline(found: Timeline, source: str) -> Chart:
         height=340,
         shapes=[today],
         xaxis={"title": "Date", "type": "date"},
-        yaxis=named_rows(labels) | {"ticktext": labels},
+        yaxis=named_rows(labels) | {"ticktext": labels, "ticklabelstandoff": 12},
     )
 
 

@@ -32,7 +32,7 @@ def stake_label(valuation: Valuation, outcome: Outcome) -> str:
 
 def chance_label(valuation: Valuation, outcome: Outcome) -> str:
     """The probability with its window, such as "Risk of leaving in the next 90 days"."""
-    chance = upper_first(outcome.words.chance)
+    chance = "Risk of no purchase" if valuation.basis == "spend" else upper_first(outcome.words.chance)
     return f"{chance} {valuation.window.ahead}" if valuation.window else chance
 
 
@@ -109,7 +109,7 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
         height=380,
         span=1.15,
         bargap=0.4,
-        xaxis=bar_axis(axis, max(amounts) * 1.65, **money_ticks(max(amounts), assumptions.currency)),
+        xaxis=bar_axis(axis, max(amounts) * 1.9, **money_ticks(max(amounts), assumptions.currency)),
         yaxis=named_rows((t.group.title for t in totals), 22),
     )
 
@@ -117,8 +117,8 @@ def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
 def _finding(valuation: Valuation, outcome: Outcome) -> str:
     top, value_map = max(valuation.map.totals, key=lambda totals: totals.stake), valuation.map
     customers, stake = top.customers / len(value_map.remaining), top.stake / (value_map.stake or 1)
-    amount = f"{valuation.stake_name} {outcome.words.stake}"
-    return f"“{top.group.name}” holds {customers:.0%} of the customers and {stake:.0%} of the {amount}"
+    amount = f"{valuation.assumptions.measure} {outcome.words.stake}"
+    return f"“{top.group.name}” holds {customers:.0%} of customers and {stake:.0%} of the {amount}"
 
 
 def _a_month(valuation: Valuation) -> str:

@@ -6,7 +6,6 @@ import pandas as pd
 from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.periods import latest_period
-from churnlab.data.schema import Schema
 from churnlab.record import Array
 from churnlab.text import counted, listed, lower_first
 
@@ -21,8 +20,14 @@ def about_rows(dataset: Dataset) -> list[str]:
     return notes + list(filter(None, [about_periods(dataset) or about_copies(dataset, dataset.customers)]))
 
 
-def about_built_outcome(schema: Schema) -> str:
-    return f"The outcome: {lower_first(schema.column(schema.required_outcome().column).reason)}."
+def about_built_test(dataset: Dataset) -> str:
+    schema = dataset.schema
+    outcome = f"The outcome: {lower_first(schema.column(schema.required_outcome().column).reason)}."
+    if dataset.source.dated and schema.tests_latest and schema.as_of:
+        return f"{outcome} The test is the latest window, and the model learned only from the time before it."
+    if dataset.source.projection == "hazard":
+        return f"{outcome} A customer counts once for each of their snapshots."
+    return outcome
 
 
 def about_periods(dataset: Dataset) -> str | None:

@@ -16,7 +16,7 @@ def answer(found: Segments) -> str:
         return f"{text}, whose {outcome.words.rate}s cannot be told apart"
     rates = [profile.outcome_rate or 0.0 for profile in found.solution.profiles]
     top = Solution.letter(int(np.argmax(rates)))
-    return f"{text}; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}"
+    return f"{text}; segment {top} has the highest {outcome.words.rate}, {percent(max(rates))}{_in_window(found)}"
 
 
 def facts(found: Segments, index: int) -> str:
@@ -24,8 +24,12 @@ def facts(found: Segments, index: int) -> str:
     text = f"{profile.size:,} customers ({profile.size / sum(found.solution.sizes):.0%})"
     if outcome is None or profile.outcome_rate is None:
         return text
-    return f"{text}, with a {outcome.words.rate} of {percent(profile.outcome_rate)}"
+    return f"{text}, with a {outcome.words.rate} of {percent(profile.outcome_rate)}{_in_window(found)}"
 
 
 def traits(profile: Profile, most: int) -> str:
     return " ".join(f"{profile.traits[index].worded}." for index in profile.top[: min(most, 2)])
+
+
+def _in_window(found: Segments) -> str:
+    return f" in {found.window.length}" if found.window else ""

@@ -43,7 +43,7 @@ def setting(dataset: StoredDataset, window: Window | None) -> None:
         current = f"{window.months:g}"
         choices.setdefault(current, f"In the last {window.length}")
     saved = parts.saved("left-within", current, partial(_save, dataset))
-    st.selectbox("The file's leavers left", list(choices), None, choices.__getitem__, width=260, **saved)
+    st.selectbox("When the file's leavers left", list(choices), 0, choices.__getitem__, width=260, **saved)
 
 
 def ask_for_pace(model: Model) -> NoReturn:

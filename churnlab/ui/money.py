@@ -162,12 +162,12 @@ def cutoffs(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> N
 
 
 def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
-    words, (first, second) = outcome.words, st.columns([1.5, 1], vertical_alignment="bottom")
+    words = outcome.words
     over = f" over {valuation.window.length}" if valuation.window else ""
     label = f"Is {percent(valuation.file_rate)} your real {words.rate}{over}? If not, type it in %"
     if valuation.assumptions.true_rate:
         label = f"Your real {words.rate}{over}, in %"
-    first.number_input(
+    st.number_input(
         label,
         0.01,
         99.0,
@@ -178,8 +178,7 @@ def true_rate_question(dataset: StoredDataset, valuation: Valuation, outcome: Ou
         **_share(dataset, "true_rate"),
     )
     if takes_answer(dataset.roles):
-        with second:
-            left_within.setting(dataset, valuation.window)
+        left_within.setting(dataset, valuation.window)
 
 
 def kept_months(dataset: StoredDataset, place: Any) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 from churnlab.data.breakdown import missing_shares, most_telling
 from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Schema
-from churnlab.data.summary import about_built_outcome, about_copies, about_periods, about_rows
+from churnlab.data.summary import about_built_test, about_copies, about_periods, about_rows
 from churnlab.data.table import Table
 from churnlab.evaluation.assessment import Scored
 from churnlab.evaluation.splits import Split
@@ -80,7 +80,7 @@ def test_note(run: TrainRun) -> str | None:
     """What makes this test stricter than a random fifth of the rows, where that matters."""
     opened, customer = dataset_of(run), split(run.request.dataset, run.split).customer
     if opened.source.built:
-        return about_built_outcome(opened.schema)
+        return about_built_test(opened)
     return about_periods(opened) or (about_copies(opened, customer) if customer.max() < 0.95 * len(customer) else None)
 
 

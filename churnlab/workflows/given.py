@@ -1,11 +1,11 @@
 """Read files whose roles are given along with them, and not chosen on the Data page."""
 
-from churnlab.data.logs.detect import suggests_a_log
 from dataclasses import dataclass
 
 from churnlab.data.dataset import Dataset, check_usable
 from churnlab.data.files.grid import File
 from churnlab.data.intake import Upload, by_tenure, read_upload
+from churnlab.data.logs.detect import suggests_a_log
 from churnlab.data.origin import Reading
 from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
 from churnlab.data.sources import data_source

@@ -18,8 +18,11 @@ from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import Solution, SweepTables
 from churnlab.text import listed, unused
+from churnlab.value.assumptions import Assumptions
 from churnlab.value.lifetime import at_true_rate
+from churnlab.window import Window
 from churnlab.workflows.lists import identities, with_file_columns
+from churnlab.workflows.windows import window_of
 from churnlab.workspace.records import Run, SegmentRun, StoredDataset
 from churnlab.workspace.store import Workspace
 
@@ -33,12 +36,16 @@ def segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
 
 @dataclass(frozen=True)
 class Segments:
-    """A run's chosen solution, for a reader. With a `true_rate`, its rates are those of the real population."""
+    """A run's chosen solution, for a reader. With a `true_rate`, its rates are those of the real population.
+
+    They cover the `window`.
+    """
 
     run: SegmentRun
     solution: Solution
     true_rate: float | None = None
     rates_differ: bool = False
+    window: Window | None = None
 
 
 def shown(run: SegmentRun, stored: StoredDataset, dataset: Dataset, tables: SweepTables) -> Segments:
@@ -52,11 +59,12 @@ def shown(run: SegmentRun, stored: StoredDataset, dataset: Dataset, tables: Swee
     differ = bool(counts.sum(axis=0).all() and chi2_contingency(counts[counts.any(axis=1)]).pvalue < 0.05)
     # A true rate belongs to the dataset's current outcome.
     true_rate = stored.assumptions.true_rate if outcome == stored.roles.outcome else None
+    window = window_of(run.request.roles, stored.assumptions if outcome == stored.roles.outcome else Assumptions())
     rates = (
         p.outcome_rate and at_true_rate(np.array(p.outcome_rate), dataset.rate, true_rate) for p in solution.profiles
     )
     profiles = [p.replace(outcome_rate=rate) for p, rate in zip(solution.profiles, rates, strict=True)]
-    return Segments(run, solution.replace(profiles=profiles), true_rate, differ)
+    return Segments(run, solution.replace(profiles=profiles), true_rate, differ, window)
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:

@@ -29,7 +29,9 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     audience = Audience(customers, money.valuation_or_ask(customers), segments_of(customers))
     top = st.container()
     has_curves = audience.valuation.basis in ("own rate", "hazard")
-    *fields, button = st.columns([1] * (6 if has_curves else 5) + [0.95], vertical_alignment="bottom")
+    *fields, button = st.columns(
+        [1.1, 1.35, 1.35, 1, 0.85, 0.95, 1] if has_curves else [1] * 5 + [0.85], vertical_alignment="bottom"
+    )
     if has_curves:
         money.kept_months(current, fields.pop(4))
     brief.amounts(current, Brief().terms(audience.valuation.usual_costs, model.loss), fields)

@@ -4,17 +4,17 @@ import streamlit as st
 
 from churnlab.charts import segment_details as details
 from churnlab.charts import segments as charts
+from churnlab.charts.frame import within
 from churnlab.ui import parts, stored
 from churnlab.ui.segments import cards
 from churnlab.workspace.records import SegmentRun, StoredDataset
 
 
 def show(run: SegmentRun, dataset: StoredDataset) -> None:
-    solution, tables, outcome = (
-        stored.segments(run, dataset).solution,
-        stored.sweep_tables(run.id),
-        run.request.roles.outcome,
-    )
+    found = stored.segments(run, dataset)
+    solution = found.solution
+    tables = stored.sweep_tables(run.id)
+    outcome = run.request.roles.outcome
     cards.cards(solution, outcome)
     rows, shown = run.sweep.customers, run.sweep.measured
     method = f"{dataset.name} · {run.request.method_label}"
@@ -22,7 +22,8 @@ def show(run: SegmentRun, dataset: StoredDataset) -> None:
     sampled = source if shown == rows else f"{method} · a sample of {shown:,} of {rows:,} customers"
 
     parts.side_by_side(
-        charts.segment_outcomes(solution, outcome, source), charts.segment_map(run.sweep, solution, tables, source)
+        charts.segment_outcomes(solution, outcome, source + within(found.window)),
+        charts.segment_map(run.sweep, solution, tables, source),
     )
     parts.show(charts.profile_grid(solution, source))
     if solution.weights:

@@ -153,7 +153,9 @@ def test_a_closed_cohort_is_followed_to_its_last_ending_and_a_doubt_is_asked_abo
     export = simulate(6000, "steady").export
     cohort = export[export["start_date"] <= "2024-06-30"]
     assert (AS_OF.date() - read(cohort).as_of).days in range(4)
-    thinned = cohort.assign(cancel_date=cohort["cancel_date"].mask(cohort["cancel_date"].gt("2024-06-30") & (cohort.index % 2 == 0)))
+    thinned = cohort.assign(
+        cancel_date=cohort["cancel_date"].mask(cohort["cancel_date"].gt("2024-06-30") & (cohort.index % 2 == 0))
+    )
     with pytest.raises(Question, match="When was the file exported") as asked:
         read(thinned)
     assert [str(read(thinned, as_of=answer).as_of) for answer in asked.value.choices] == list(asked.value.choices)
