@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-__version__ = "0.9.0"
+__version__ = "0.10.0"
 # Taken before the slow imports, so that a program's time budget can cover them too.
 STARTED = time.monotonic()
 # Where app.py and assets/ lie: inside the package in a wheel, and one folder up in a clone.

@@ -21,7 +21,7 @@ from churnlab.data.files.grid import File
 from churnlab.data.origin import Origin, Reading
 from churnlab.data.summary import about_rows
 from churnlab.retention.drift import Drift
-from churnlab.text import counted
+from churnlab.text import counted, day_name
 from churnlab.workflows import scoring
 from churnlab.workflows.customers import Customers, open_model
 from churnlab.workflows.given import Given
@@ -108,7 +108,8 @@ def score(run: str, files: list[File], reading: Reading, out: Path, as_json: boo
         time = time_keys(model.window, customers.dataset.as_of)
         return print_json({"run": run, "rows": len(scores), "out": str(out), **time, "drift": drifts})
     covered = f" Each probability is for {model.window.ahead.removeprefix('in ')}." if model.window else ""
-    return click.echo(f"Scored {counted(len(scores), 'customer')} into {out}.{covered}")
+    as_of = f" as of {day_name(day)}" if (day := customers.dataset.as_of) else ""
+    return click.echo(f"Scored {counted(len(scores), 'customer')}{as_of} into {out}.{covered}")
 
 
 def check_drift(customers: Customers, accept_changes: bool) -> list[Drift]:

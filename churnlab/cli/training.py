@@ -15,6 +15,7 @@ from churnlab.models.scheduler import connected
 from churnlab.models.selection import SUBSETS, SelectionRecipe, times_kept
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.text import counted, duration, listed, roughly
+from churnlab.value.assumptions import EVER
 from churnlab.workflows import runs
 from churnlab.workflows.given import Given
 from churnlab.workflows.segments import segment_run
@@ -87,6 +88,8 @@ def _requests(
 ) -> tuple[Dataset, list[TrainRequest]]:
     upload, dataset = given.read()
     dataset.schema.required_outcome()
+    if given.left_within == EVER and not dataset.source.built:
+        click.echo("Warning: no tenure column was found, so the scores only rank. Name one with --tenure.", err=True)
     recipe = runs.segment_recipe(segment_run(workspace, segments), dataset.schema) if segments else None
     stored = given.store(workspace, upload, dataset)
     selection = SelectionRecipe(subsets=subsets or SUBSETS) if select_columns or subsets else None

@@ -17,7 +17,7 @@ MONEY = r"(charges?|revenue|bill|spend|fees?|premium|price|value|payment|amount)
 # In the name of a column of dates: that it is an ending, and that it is overwritten as time goes on.
 END_DATE = (
     r"\b(cancel|churn|end(ed|s|e|date)?\b|terminat|clos|left\b|exit|deactivat|unsubscrib|stop|until|expir|to$"
-    r"|(ge)?kündig|austritt|résil|fin\b|fim\b|baja)"
+    r"|(ge)?kündig|austritt|résil|fin\b|fim\b|baja)|ende\b"
 )
 CHANGING_DATE = r"\b(last|latest|updated?|modified|next|current|renew|recent)"
 NEUTRAL = r"target|label|outcome|class|y"

@@ -37,10 +37,10 @@ _RISE_MONTHS = 24
 
 # The priors' standard deviations, in the order of `_curve_terms` and of `_effect_terms`.
 _YEAR_SPREAD = np.array([1.0, 0.6, *[0.15] * 10])
-_CURVE_SPREAD = np.concatenate(
-    [[30.0, 0.5], np.full(len(_KNOTS) - 1, 0.3), _YEAR_SPREAD, np.full(_OWN_TERMS, 0.15), [0.3]]
-)
-_EFFECT_SPREAD = np.concatenate([[0.6, 0.15, 0.08, 0.4, 0.2], 0.4 * _YEAR_SPREAD])
+_CONTRACT_SPREAD = np.array([*_YEAR_SPREAD, 1.0, 1.5, 1.5, 0.5])
+_SMOOTH_SPREAD = np.array([30.0, 0.5, *[0.3] * (len(_KNOTS) - 1)])
+_CURVE_SPREAD = np.concatenate([_SMOOTH_SPREAD, _CONTRACT_SPREAD, np.full(_OWN_TERMS, 0.15), [0.3]])
+_EFFECT_SPREAD = np.concatenate([[0.6, 0.15, 0.08, 0.2], 0.3 * _CONTRACT_SPREAD])
 _PAIR_SPREAD = 0.12
 
 
@@ -163,20 +163,21 @@ def _smooth_terms(tenure: Array) -> Array:
 def _curve_terms(tenure: Array, ahead: Array, longest: int) -> Array:
     own_month = (tenure[:, None] == np.arange(1, _OWN_TERMS + 1)) & (tenure[:, None] <= longest)
     return np.column_stack(
-        [_smooth_terms(np.minimum(tenure, longest)), _month_of_year(tenure), own_month, _fading(ahead)]
+        [_smooth_terms(np.minimum(tenure, longest)), _contract_terms(tenure), own_month, _fading(ahead)]
     )
 
 
 def _effect_terms(tenure: Array, ahead: Array, longest: int) -> Array:
     level = np.minimum(tenure, longest)
     early = np.exp(-(level - 1) / 3)
-    second_year = tenure % 24 == 0
-    smooth = [np.ones(len(tenure)), early, np.log(level / 12), second_year, _fading(ahead)]
-    return np.column_stack([*smooth, _month_of_year(tenure)])
+    smooth = [np.ones(len(tenure)), early, np.log(level / 12), _fading(ahead)]
+    return np.column_stack([*smooth, _contract_terms(tenure)])
 
 
-def _month_of_year(tenure: Array) -> Array:
-    return np.asarray(tenure[:, None] % 12 == np.arange(12))
+def _contract_terms(tenure: Array) -> Array:
+    """Each month of the contract year, every second renewal, and being past a minimum term of one or two years."""
+    month_of_year = tenure[:, None] % 12 == np.arange(12)
+    return np.column_stack([month_of_year, tenure % 24 == 0, tenure >= 12, tenure > 12, tenure > 24])
 
 
 def _fading(ahead: Array) -> Array:

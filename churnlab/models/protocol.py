@@ -234,10 +234,10 @@ def _all_refitted(
         return False
 
     if plain is fitter:
-        return refit(models, source, inputs.features, fitter, never)
+        return refit(models, source, inputs.features, fitter, never, recalibrate=True)
     first, baseline, *rest = models
-    main, *others = refit([first, *rest], source, inputs.features, fitter, never)
-    return [main, *refit([baseline], source, asked.features, plain, never), *others]
+    main, *others = refit([first, *rest], source, inputs.features, fitter, never, recalibrate=True)
+    return [main, *refit([baseline], source, asked.features, plain, never, recalibrate=True), *others]
 
 
 def _hazard_model(dataset: Dataset, progress: Progress) -> HazardModel | None:

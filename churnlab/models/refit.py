@@ -1,5 +1,6 @@
 """The last step of the protocol: the chosen settings, fitted over all labelled rows without each fold in turn."""
 
+from churnlab.evaluation.calibration import Calibration
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,9 +18,12 @@ MORE_ROWS = 3
 
 
 def refit(
-    models: Sequence[TrainedModel], source: Source, fit_features: FitFeatures, like: CrossFitter, give_up: GiveUp
+    models: Sequence[TrainedModel], source: Source, fit_features: FitFeatures, like: CrossFitter, give_up: GiveUp, recalibrate: bool = False
 ) -> list[TrainedModel]:
-    """Everything is already chosen, so the fold left out has no say. A member of several models is fitted once."""
+    """Everything is already chosen, so the fold left out has no say. A member of several models is fitted once.
+
+    With `recalibrate`, the level of the probabilities is learned again too, as the rows now reach up to today.
+    """
     candidates: list[Candidate] = []
     for member in (member for model in models for member in model.ensemble.members):
         if _fixed(member) not in candidates:
@@ -38,8 +42,12 @@ def refit(
         places = [candidates.index(_fixed(member)) for member in members]
         own = tuple(FoldModel(fold.features, tuple(fold.classifiers[place] for place in places)) for fold in folds)
         blended = np.array([member.weight for member in members]) @ scores[places]
-        predictions = model.predictions.assign(probability=model.ensemble.calibration.apply(blended))
-        return TrainedModel(model.report.replace(refitted=True), replace(model.ensemble, folds=own), predictions)
+        calibration = model.ensemble.calibration
+        if recalibrate:
+            calibration = Calibration.fit(source.labels[source.rows], blended[source.rows])
+        predictions = model.predictions.assign(probability=calibration.apply(blended))
+        ensemble = replace(model.ensemble, folds=own, calibration=calibration)
+        return TrainedModel(model.report.replace(refitted=True), ensemble, predictions)
 
     return list(map(refitted, models))
 

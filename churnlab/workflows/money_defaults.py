@@ -27,6 +27,14 @@ def default_assumptions(schema: Schema) -> Assumptions:
     if known := recognise(column.name for column in schema.columns):
         return _known_assumptions(known, schema)
     names = {readable(column.name).lower(): column.name for column in schema.with_role(Role.NUMBER)}
+    if data_source(schema).projection == "hazard":
+        # An amount that is cleared on leaving is no use to a model, but still says what active customers pay.
+        cleared = (column for column in schema.columns if column.leak)
+        names |= {
+            words: c.name
+            for c in cleared
+            if not re.fullmatch(_VALUE_NAMES["lifetime"], words := readable(c.name).lower())
+        }
     sources = (
         ValueSource(columns=(name,), period=period)
         for period, pattern in _VALUE_NAMES.items()

@@ -194,4 +194,10 @@ def _backtest(audience: Audience, brief: Brief, terms: Terms, reach: float) -> B
     labels = dataset.labels[rows]
     weight = true_weights(labels, valuation.file_rate, valuation.assumptions.true_rate)
     table = tested.customers.assign(happened=labels, weight=weight)[kept]
+    source = valuation.assumptions.source
+    paying = table["worth"] > 0
+    if source and paying.any() and any(dataset.schema.column(name).leak for name in source.columns):
+        # The amount was cleared for those who left, so they count as the others at risk do on average.
+        usual = np.average(table["worth"][paying], weights=table["probability"][paying])
+        table["worth"] = table["worth"].where(paying, usual)
     return backtest(table, terms, reach) if table["happened"].nunique() == 2 else None

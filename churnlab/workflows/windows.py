@@ -14,6 +14,7 @@ _ANSWERS = {"1": "In the last month", "3": "In the last quarter", "12": "In the 
 _TENURE = re.compile(
     r"(customer |account )?tenure( in)?( (days|weeks|months?|years))?|(days|weeks|months|years)( of)? tenure"
     r"|(days|weeks|months|years) (in service|as (a )?(customer|member|subscriber)|on books?|subscribed|active)"
+    r"|(days|weeks|months|years) with (us|(the )?company)"
     r"|(subscription|membership|account) (length|duration|age)( in)?( (days|weeks|months|years))?"
 )
 

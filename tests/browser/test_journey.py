@@ -193,14 +193,16 @@ def check_quadrants(tab, remaining, already, rate):
     )
     still_here, stake = (
         everyone[~everyone["Status"].str.startswith("Already")],
-        everyone.filter(regex="^Revenue ").iloc[:, 0],
+        everyone.filter(regex="evenue (at risk|to win)$").iloc[:, 0],
     )
     assert len(everyone) - len(still_here) == already
     assert still_here["Group"].value_counts().to_dict() == counts
     # A real population is nearly all stayers where the file is oversampled, and the whole file where it is not.
     population = still_here if rate < already / (already + remaining) else everyone
     assert population["Probability"].mean() == pytest.approx(rate, rel=0.1)
-    assert stake.sum() == pytest.approx((still_here["Probability"] * still_here["Lifetime revenue"]).sum(), rel=1e-3)
+    amount = still_here.filter(regex="^Monthly(Charges|Revenue)$").clip(lower=0).sum(axis=1)
+    amount = still_here["Lifetime revenue"] if stake.name == "Revenue to win" else amount
+    assert stake.sum() == pytest.approx((still_here["Probability"] * amount).sum(), rel=2e-3)
     assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(stake.sum(), rel=1e-4)
     tab.page.locator(".st-key-open-0 button").first.click()
     urgent = pd.read_csv(

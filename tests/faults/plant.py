@@ -56,7 +56,7 @@ FAULTS = {
         "value/profit.py", "(1 - outcome if self.loss else outcome)", "(outcome if self.loss else 1 - outcome)", MONEY
     ),
     "money: the discount has the wrong sign": Fault(
-        "value/lifetime.py", "1 + assumptions.monthly_discount", "1 - assumptions.monthly_discount", MONEY
+        "value/curves.py", "1 + assumptions.monthly_discount", "1 - assumptions.monthly_discount", MONEY
     ),
     "money: the controls count towards the profit": Fault(
         "retention/plan.py", 'profit=contacts["profit"]', 'profit=chosen["profit"]', MONEY

@@ -159,3 +159,25 @@ def test_a_later_export_reads_a_campaign_out_and_tests_the_first_scores(workspac
         later.keep(newer)
         workspace.campaigns.delete(campaign)
         assert not set(model.dataset.ids[planned(replace(model).own).chosen.index]) & left
+
+
+def test_endings_at_the_ends_of_months(workspace):
+    business = simulate(shape="steady", seed=10)
+    export = business.export.assign(cancel_date=business.export["cancel_date"] + pd.offsets.MonthEnd(0))
+    assert_true_to(business, opened(workspace, export, "lightgbm"))
+
+
+def test_invoices_on_the_first_give_one_forecast_on_any_day_of_the_month(workspace):
+    business = simulate(4000, "steady")
+    invoices = business.invoices()
+    on_the_first = invoices.assign(invoice_date=invoices["invoice_date"].dt.to_period("M").dt.start_time)
+    models = [opened(workspace, on_the_first, "lightgbm", as_of=day) for day in ("2025-06-01", "2025-06-30")]
+    assert [valued(model).expected for model in models] == pytest.approx([business.leavers(90)] * 2, rel=0.15)
+
+
+def test_an_amount_that_is_cleared_on_leaving_still_gives_values_and_a_backtest(workspace):
+    export = simulate(4000, "steady").export
+    cleared = export.assign(mrr=export["mrr"].where(export["cancel_date"].isna(), 0))
+    found, clean = (planned(opened(workspace, frame).own).proposal for frame in (cleared, export))
+    assert found.forecast.profit == pytest.approx(clean.forecast.profit, rel=0.1)
+    assert found.backtest.earned[-1].profit == pytest.approx(clean.backtest.earned[-1].profit, rel=0.35)

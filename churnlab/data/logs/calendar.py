@@ -95,7 +95,8 @@ def far_too_late(days: Array, counts: Array) -> Array:
 def check_as_of(as_of: date, first_day: date, last_day: date) -> None:
     """A day long after the records end would make it seem that nothing happened in between."""
     if as_of < first_day or (as_of - last_day).days > 62:
+        edge = f"starts on {day_name(first_day)}" if as_of < first_day else f"cannot go beyond {day_name(last_day)}"
         raise InputError(
-            f"The file runs from {day_name(first_day)} to {day_name(last_day)}, so it cannot be read as of "
-            f"{day_name(as_of)}. Choose a day in that time, or the day of the export."
+            f"The file {edge}, so it cannot be read as of {day_name(as_of)}. Choose the day of the export, or an "
+            "earlier one that it covers."
         )

@@ -122,14 +122,16 @@ def find_records(spells: Spells, as_of: int) -> Records:
     ended = spells.end < OPEN
     until = as_of
     today = as_of
-    ends_on_first = _mostly_first_of_month(spells.end[ended])
-    by_month = ends_on_first or _mostly_first_of_month(spells.end[ended] + 1)
+    by_month = _mostly_first_of_month(spells.end[ended]) or _mostly_first_of_month(spells.end[ended] + 1)
     if by_month:
         until = int(_last_day(_month_of(spells.end[ended].max())))
-    if ends_on_first:
-        spells = replace(spells, end=np.where(ended, np.minimum(spells.end + _HALF_A_MONTH, until), OPEN))
+        middle = _last_day(_month_of(spells.end) - 1) + 1 + _HALF_A_MONTH
+        # A plan that is followed by another must still reach it.
+        followed = spells.end < spells.memberships.end[spells.membership]
+        spells = replace(spells, end=np.where(ended & ~followed, np.maximum(middle, spells.start), spells.end))
     if _mostly_first_of_month(spells.start):
-        spells = replace(spells, start=np.minimum(spells.start + _HALF_A_MONTH, spells.end))
+        first = spells.start == spells.memberships.start[spells.membership]
+        spells = replace(spells, start=np.minimum(spells.start + _HALF_A_MONTH * first, spells.end))
         if abs(as_of - until) <= 31:
             today = until
     first_ending = _first_recorded_ending(spells.memberships, until)
@@ -156,6 +158,9 @@ def _first_recorded_ending(members: Spells, until: int) -> int | None:
     ends = members.end[members.end < OPEN]
     if len(ends) < 2 * FEWEST_PER_CLASS:
         return None
+    # Nobody leaves during a minimum term, so a young business has no early leavers to miss.
+    shortest_stay = int(np.quantile(ends - members.start[members.end < OPEN], 0.02))
+    members = replace(members, start=np.minimum(members.start + shortest_stay, np.minimum(members.end, until)))
     first_month = _month_of(members.start.min())
     months = _month_of(max(until, members.start.max())) - first_month + 1
     left = np.bincount(_month_of(ends) - first_month, minlength=months)

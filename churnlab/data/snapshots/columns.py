@@ -1,7 +1,7 @@
 """Tell whether a table holds subscriptions, and find the columns with their start and their end."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from churnlab.errors import InputError, Question
 from churnlab.record import Array
 from churnlab.text import listed
 
-_START = r"\b(start|begin|beginn|activat|subscribed|from|since|inception|effective|d[ée]but|in[ií]cio|alta|eintritt)"
+_START = r"\b(start|begin|activat|subscribed|from|since|inception|effective|d[ée]but|in[ií]cio|alta|eintritt)|beginn\b"
 _SIGNUP = r"\b(sign|join|creat|regist|open|enrol|acqui)"
 _LEAVING = r"cancel|churn|left|terminat|kündig|résil"
 _NEITHER = r"birth|\bdob\b|geburt|trial"
@@ -45,13 +45,13 @@ def find_date_columns(table: Table, reading: Reading, target: str | None, learn:
     insisted = bool(reading.rows == "subscriptions" or reading.start_column or reading.end_column)
     if reading.rows == "customers" or reading.end_column == NO_COLUMN:
         return None
+    sample = Table(table.cells.iloc[:: 1 + len(table.cells) // _JUDGED_ROWS], table.decimal)
     if reading.start_column and reading.end_column:
         if not learn and not (
             find_name(table.cells, reading.start_column) and find_name(table.cells, reading.end_column)
         ):
             return None
-        return _given(table, reading.start_column, reading.end_column)
-    sample = Table(table.cells.iloc[:: 1 + len(table.cells) // _JUDGED_ROWS], table.decimal)
+        return _given(table, sample, reading.start_column, reading.end_column)
     days = _date_columns(table, sample)
     if target is not None and find_name(days, target) is None and not insisted:
         return None
@@ -70,11 +70,14 @@ def find_date_columns(table: Table, reading: Reading, target: str | None, learn:
     return DateColumns(start, end, flag if left is not None and _agreement(days[end], left) else None)
 
 
-def _given(table: Table, start: str, end: str) -> DateColumns:
+def _given(table: Table, sample: Table, start: str, end: str) -> DateColumns:
     found = DateColumns(required_name(table.cells, start), required_name(table.cells, end))
     if found.start == found.end:
         raise InputError(f"{listed([found.start])} cannot be both the start and the end. Choose another column.")
-    return found
+    days = _date_columns(table, sample)
+    flag, left = _flag(sample, days)
+    agrees = left is not None and found.end in days and _agreement(days[found.end], left)
+    return replace(found, flag=flag) if agrees else found
 
 
 def _date_columns(table: Table, sample: Table) -> dict[str, Array]:

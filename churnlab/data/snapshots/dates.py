@@ -10,6 +10,7 @@ from churnlab.data.cells import Values, matches
 from churnlab.data.dates import DateOrder, to_days
 from churnlab.data.logs.calendar import date_order, far_too_late
 from churnlab.data.origin import Reading
+from churnlab.data.outcome import define_outcome, to_labels
 from churnlab.data.roles import suggest_columns
 from churnlab.data.schema import Role
 from churnlab.data.snapshots.columns import DateColumns
@@ -46,12 +47,17 @@ def read_dates(table: Table, columns: DateColumns, reading: Reading) -> Dates:
     order = reading.dates or date_order(pa.concat_arrays([starts.text, ends.text]), f"The pair {names}")
     start, unread_start = _days(starts, order)
     end, unread_end = _days(ends, order)
+    end = _without_export_day(end)
+    flagged = np.zeros(len(end), dtype=bool)
+    if columns.flag:
+        flagged = to_labels(table.cells[columns.flag], define_outcome(table, columns.flag)) == 1
     never_started = _never_started(table) | ((start == OPEN) & (end == OPEN) & ~unread_start & ~unread_end)
     faults = {
         f"with a date in {listed([columns.start])} that cannot be read": unread_start,
         f"with a date in {listed([columns.end])} that cannot be read": unread_end,
         "with an end and no start": (start == OPEN) & (end < OPEN) & ~unread_start,
         "with an end before the start": (start < OPEN) & (end < start),
+        "marked as left, with no end date": flagged & (end == OPEN) & ~unread_end,
     }
     notes = []
     faulty = np.zeros(len(start), dtype=bool)
@@ -68,7 +74,7 @@ def read_dates(table: Table, columns: DateColumns, reading: Reading) -> Dates:
         faulty |= rows
     if never_started.any():
         notes.append(f"{counted(int(never_started.sum()), 'subscription')} never started: neither stayers nor leavers.")
-    says_left = ((end < OPEN) | unread_end) & ~never_started
+    says_left = ((end < OPEN) | unread_end | flagged) & ~never_started
     return Dates(start, end, ~faulty & ~never_started, says_left, order, tuple(notes))
 
 
@@ -134,6 +140,12 @@ def _days(values: Values, order: DateOrder) -> tuple[Array, Array]:
     unread = np.isnat(days) & matches(values.text, r".*\d.*") & ~stand_in
     numbers = np.where(np.isnat(days) | stand_in, OPEN, days.astype(np.int64))
     return numbers[values.codes], unread[values.codes]
+
+
+def _without_export_day(end: Array) -> Array:
+    """Some systems write the day of the export as the end of every subscription that still runs."""
+    last = end == end[end < OPEN].max(initial=0)
+    return np.where(last, OPEN, end) if np.mean(end == OPEN) <= 0.02 and last.mean() > 0.2 else end
 
 
 def _never_started(table: Table) -> Array:

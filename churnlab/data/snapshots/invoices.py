@@ -11,9 +11,10 @@ from churnlab.data.logs.lines import Lines
 from churnlab.data.origin import Reading, Subscriptions
 from churnlab.data.schema import Column, Role
 from churnlab.data.snapshots.calendar import Records, choose_calendar
-from churnlab.data.snapshots.intervals import INTERVAL_DAYS, INTERVAL_MONTHS, INTERVAL_NAMES, Invoices
+from churnlab.data.snapshots.intervals import INTERVAL_DAYS, INTERVAL_MONTHS, INTERVAL_NAMES, IRREGULAR, Invoices
 from churnlab.data.snapshots.layout import (
-    DAYS_SINCE_INVOICE,
+    DAYS_OVERDUE,
+    DAYS_TO_INVOICE,
     MONTHLY_AMOUNT,
     Snapshots,
     snapshot_schema,
@@ -53,17 +54,21 @@ def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tup
     invoices = _load(db, len(ids))
     as_of = day_number(lines.as_of)
     interval = invoices.intervals(as_of)
-    grace = invoices.grace_days(interval)
-    paid_until = invoices.day + INTERVAL_DAYS[interval] + grace
-    spells = Spells(invoices.customer, invoices.day, paid_until, np.arange(len(interval))).known_on(as_of)
+    due = invoices.due_days(interval)
+    grace = invoices.grace_days(due, as_of)
+    # The export may have been made before the last day's invoices were all out, unless nearly all of them are there.
+    due_today = due + grace == as_of
+    day_is_over = due_today.sum() >= 30 and np.mean(invoices.gap[due_today] > 0) > 0.8
+    gone_from = due + grace + (0 if day_is_over else 1)
+    spells = Spells(invoices.customer, invoices.day, gone_from, np.arange(len(interval))).known_on(as_of)
     # Nobody can be seen to leave before their first interval in the log is over.
-    since = day_number(lines.first_day) + int(np.median(INTERVAL_DAYS[interval]).clip(max=31))
+    since = day_number(lines.first_day) + int(np.median(INTERVAL_DAYS[interval]).clip(max=31)) + grace
     records = Records(spells, since, as_of, as_of, by_month=False, early_leavers_missing=False)
     calendar = choose_calendar(records, reading.window)
     unused_rows = np.zeros(len(ids), dtype=int)
     taken = take_snapshots(calendar, as_of, unused_rows, unused_rows + Status.NOT_STARTED, learn)
     snapshots = taken.snapshots
-    added = _features(invoices, interval, grace, snapshots, bool(reading.amount))
+    added = _features(invoices, interval, due, grace, snapshots, bool(reading.amount))
     file = with_free_names(Table(pd.DataFrame({id_name: ids})))
     id_name = str(file.cells.columns[0])
     table = snapshot_table(file, replace(snapshots, row=snapshots.customer), taken.statuses, added, dated=True)
@@ -79,23 +84,27 @@ def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tup
 
 def _load(db: Database, customers: int) -> Invoices:
     found = db.sql(_IN_ORDER, params=[customers]).to_arrow_table()
-    return Invoices(*(found[name].to_numpy() for name in ("customer", "day", "amount")))
+    return Invoices(*(found[name].to_numpy() for name in ("customer", "day", "amount"))).without_extras()
 
 
 def _features(
-    invoices: Invoices, interval: Array, grace: int, snapshots: Snapshots, has_amounts: bool
+    invoices: Invoices, interval: Array, due: Array, grace: int, snapshots: Snapshots, has_amounts: bool
 ) -> dict[str, pd.Series]:
     """What each snapshot knows from the invoices up to its day. Its `row` is the latest of them that still runs."""
     latest = snapshots.row
     has_earlier = (latest > 0) & (invoices.customer[latest - 1] == invoices.customer[latest])
     silence = snapshots.day - invoices.day[latest]
     # Only a second invoice, or its staying away, shows a first one's interval.
-    shown = np.where(has_earlier, invoices.gap_interval[latest - 1], -1)
-    outlasted = (silence > 31 + grace) & (INTERVAL_DAYS[interval[latest]] > 31)
+    shown = np.where(has_earlier, _last_regular(invoices)[latest - 1], IRREGULAR)
+    outlasted = (silence > 32 + grace) & (INTERVAL_DAYS[interval[latest]] > 31)
     shown = np.where(outlasted, interval[latest], shown)
+    days_to_due = due[latest] - snapshots.day
+    long_interval = (shown >= 0) & (INTERVAL_DAYS[shown] > 31)
     added = {
         _INTERVAL: coded(np.where(shown < 0, _NOT_YET_KNOWN, shown), [*INTERVAL_NAMES, "Not yet known"]),
-        DAYS_SINCE_INVOICE: as_text(silence.astype(float)),
+        # The day within a month would only tell one snapshot from another, where all are billed on the same day.
+        DAYS_TO_INVOICE: as_text(np.where(long_interval, days_to_due, np.nan)),
+        DAYS_OVERDUE: as_text(np.where(shown >= 0, -days_to_due, 0).clip(0).astype(float)),
     }
     if has_amounts:
         amount = invoices.amount[latest]
@@ -105,10 +114,17 @@ def _features(
     return added
 
 
+def _last_regular(invoices: Invoices) -> Array:
+    """The interval of each invoice's gap or, after a skipped or late one, of the customer's last regular gap."""
+    regular = pd.Series(invoices.gap_interval).mask(invoices.gap_interval == IRREGULAR)
+    return np.asarray(regular.groupby(invoices.customer).ffill().fillna(IRREGULAR).to_numpy(int))
+
+
 def _described(added: dict[str, pd.Series]) -> list[Column]:
     meanings = {
         _INTERVAL: (Role.CATEGORY, "From the gap between the last two invoices"),
-        DAYS_SINCE_INVOICE: (Role.NUMBER, "At the time of each snapshot"),
+        DAYS_TO_INVOICE: (Role.NUMBER, "For those who pay less often than monthly"),
+        DAYS_OVERDUE: (Role.NUMBER, "At the time of each snapshot"),
         _LAST_INVOICE: (Role.NUMBER, "The amount of the latest invoice"),
         _CHANGE: (Role.NUMBER, "The latest invoice less the one before"),
         MONTHLY_AMOUNT: (Role.EXCLUDED, "The latest invoice over the months that it pays for: a customer's value"),
@@ -118,7 +134,9 @@ def _described(added: dict[str, pd.Series]) -> list[Column]:
         role, reason = meanings[name]
         if cells.nunique() == 1 and role is not Role.EXCLUDED:
             role, reason = Role.EXCLUDED, "The same value in every row"
-        columns.append(column(name, role, reason, only_for="models" if name == DAYS_SINCE_INVOICE else None))
+        columns.append(
+            column(name, role, reason, only_for="models" if name in (DAYS_TO_INVOICE, DAYS_OVERDUE) else None)
+        )
     return columns
 
 
@@ -128,5 +146,5 @@ def _about(lines: Lines, interval: Array, grace: int) -> str:
     return (
         f"{counted(lines.count, 'invoice')} at regular intervals, from {day_name(lines.first_day)} to "
         f"{day_name(lines.last_day)}, are read as subscriptions: {joined(kinds)}. A customer has left once their next "
-        f"invoice is {counted(grace, 'day')} late."
+        f"invoice is {counted(grace + 1, 'day')} late."
     )

@@ -1,5 +1,6 @@
 """The table of snapshots: a row for each customer as they are today, and then the rows of their past."""
 
+from churnlab.data.snapshots.renewals import renewal_cycles
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date
@@ -17,9 +18,11 @@ from churnlab.record import Array
 from churnlab.text import counted, unused
 
 TENURE = "Months since start"
-ANNIVERSARY = "Months to anniversary"
+# By the months that a contract lasts.
+RENEWALS = {12: "Months to anniversary", 24: "Months to two-year anniversary"}
 MONTHLY_AMOUNT = "Monthly amount"
-DAYS_SINCE_INVOICE = "Days since last invoice"
+DAYS_TO_INVOICE = "Days to next invoice"
+DAYS_OVERDUE = "Days overdue"
 LEFT_IN_WINDOW = "Left in the window"
 STATUS = "Snapshot status"
 CUSTOMER = "Snapshot customer"
@@ -84,7 +87,7 @@ def snapshot_table(
     tenure = snapshots.tenure.round(1)
     built = {
         TENURE: as_text(tenure),
-        ANNIVERSARY: as_text(12 - tenure % 12),
+        **{name: as_text(months - tenure % months) for months, name in RENEWALS.items()},
         LEFT_IN_WINDOW: coded(snapshots.label - UNLABELLED, ["", "No", "Yes"]),
         STATUS: coded(status, ["", *(one.label for one in Status)]),
         CUSTOMER: pd.Series(snapshots.customer).astype("str"),
@@ -122,6 +125,15 @@ def snapshot_schema(
     )
 
 
+def with_renewals(schema: Schema, learned: Snapshots) -> Schema:
+    """The schema with the time to a renewal as a feature, if leaving peaks there in the snapshots that are learned."""
+    known = learned.label != UNLABELLED
+    for months in renewal_cycles(learned.tenure[known], learned.days_seen[known], learned.leaves[known]):
+        reason = f"More customers leave after each {months} months, as when contracts renew"
+        schema = schema.with_column(column(RENEWALS[months], Role.NUMBER, reason, only_for="models"))
+    return schema
+
+
 def with_leaving(schema: Schema, past: Snapshots, advice: str) -> Schema:
     """The schema with leaving as its outcome. Too few leavers leave a table that can still be segmented."""
     stayers = len(np.unique(past.customer[past.label == 0]))
@@ -135,15 +147,9 @@ def with_leaving(schema: Schema, past: Snapshots, advice: str) -> Schema:
 def _built_columns(window: int, dated: bool) -> list[Column]:
     columns = [
         column(TENURE, Role.NUMBER, "Worked out for each snapshot", label="Months as a customer"),
-        column(
-            ANNIVERSARY,
-            Role.NUMBER,
-            "Until the next full year as a customer, when many contracts renew",
-            only_for="models",
-        ),
         column(LEFT_IN_WINDOW, Role.TARGET, f"An active customer leaves within {window} days", internal=True),
     ]
-    bookkeeping = [STATUS, CUSTOMER, DAYS_SEEN, SEEN_TO_LEAVE]
+    bookkeeping = [*RENEWALS.values(), STATUS, CUSTOMER, DAYS_SEEN, SEEN_TO_LEAVE]
     if dated:
         bookkeeping.append(SNAPSHOT_DAY)
     return columns + [column(name, Role.EXCLUDED, "Kept for the snapshots", internal=True) for name in bookkeeping]

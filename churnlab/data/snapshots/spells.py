@@ -62,11 +62,16 @@ class Spells:
         """Each customer's unbroken spans, in which any of their spells ran. A change of plan breaks none."""
         if not len(self):
             return self
+        first = np.flatnonzero(np.diff(self.membership, prepend=-1))
+        return replace(self.take(first), end=np.maximum.reduceat(self.end, first))
+
+    @cached_property
+    def membership(self) -> Array:
+        """For each spell, the position of its span among the `memberships`."""
         reach = pd.Series(self.end).groupby(self.customer).cummax().to_numpy()
         # Many exports end a plan on the day before the next one starts.
         continues = (self.customer[1:] == self.customer[:-1]) & (self.start[1:] <= reach[:-1] + 1)
-        first = np.flatnonzero(np.append(True, ~continues))
-        return replace(self.take(first), end=np.maximum.reduceat(self.end, first))
+        return np.append(0, np.cumsum(~continues))[: len(self)]
 
     def describing(self, customers: Array, day: int) -> Array:
         """For each of these customers, the spell that describes them on a day by which they had started.

@@ -12,7 +12,7 @@ from churnlab.data.cells import comparable_ids, is_missing, to_numbers
 from churnlab.data.logs.built import Built, as_text, column
 from churnlab.data.logs.calendar import check_as_of
 from churnlab.data.origin import Reading, Subscriptions
-from churnlab.data.roles import customer_id, suggest_columns
+from churnlab.data.roles import CUSTOMER_ID, customer_id, suggest_columns
 from churnlab.data.schema import Column, Role, required_name
 from churnlab.data.snapshots.calendar import choose_calendar, find_records
 from churnlab.data.snapshots.columns import DateColumns
@@ -26,7 +26,7 @@ from churnlab.data.table import Table
 from churnlab.data.vocabulary import MONEY, plain_words
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import counted, day_name, listed
+from churnlab.text import counted, day_name, listed, readable
 from churnlab.window import MONTH_DAYS
 
 RUNNING = "Subscriptions running"
@@ -43,7 +43,7 @@ def build(file: Table, found: DateColumns, reading: Reading, learn: bool, earlie
     if not dates.usable.any():
         raise InputError(f"No row has a start date in {listed([found.start])}. Check which column was chosen for it.")
     columns = suggest_columns(file)
-    id_column = required_name(file.cells, reading.customer) if reading.customer else _id_column(columns, found)
+    id_column = required_name(file.cells, reading.customer) if reading.customer else _id_column(file, columns, found)
     customer = _customer_numbers(file, id_column)
     rows = np.flatnonzero(dates.usable & ~_repeated_rows(file, customer))
     everything = Spells.in_order(customer[rows], dates.start[rows], dates.end[rows], rows)
@@ -52,9 +52,9 @@ def build(file: Table, found: DateColumns, reading: Reading, learn: bool, earlie
         exported = max(exported, day_number(earliest_as_of))
     as_of = exported
     if reading.as_of:
-        if learn:
-            last_day = max(exported, everything.end[everything.end < OPEN].max(initial=exported))
-            check_as_of(reading.as_of, to_date(everything.start.min()), to_date(min(last_day, max(exported, _today()))))
+        last_end = everything.end[everything.end <= max(exported, _today())].max(initial=exported)
+        first_day = to_date(everything.start.min()) if learn else date.min
+        check_as_of(reading.as_of, first_day, to_date(last_end) if learn else max(to_date(last_end), date.today()))
         as_of = day_number(reading.as_of)
     calendar = choose_calendar(find_records(everything.known_on(as_of), as_of), reading.window)
     taken = take_snapshots(calendar, as_of, *_without_spells(customer, dates), learn)
@@ -88,8 +88,15 @@ def _today() -> int:
     return day_number(date.today())
 
 
-def _id_column(columns: Sequence[Column], found: DateColumns) -> str | None:
-    return customer_id(tuple(own for own in columns if own.name not in (found.start, found.end)))
+def _id_column(file: Table, columns: Sequence[Column], found: DateColumns) -> str | None:
+    """The column that is named as the customer's. Otherwise, one such as an e-mail address that joins subscriptions."""
+    ids = tuple(own for own in columns if own.role is Role.ID and own.name not in (found.start, found.end))
+    named = customer_id(ids)
+    if named is None or CUSTOMER_ID.fullmatch(readable(named).lower()):
+        return named
+    distinct = {own.name: file.cells[own.name].nunique() for own in ids if (file.cells[own.name] != "").mean() > 0.9}
+    repeating = [name for name, count in distinct.items() if len(file.cells) / 5 <= count < distinct.get(named, 0)]
+    return min(repeating, key=distinct.__getitem__, default=named)
 
 
 def _customer_numbers(file: Table, id_column: str | None) -> Array:

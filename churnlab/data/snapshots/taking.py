@@ -8,7 +8,7 @@ import numpy as np
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import Schema
 from churnlab.data.snapshots.calendar import Calendar, Records
-from churnlab.data.snapshots.layout import MOST_PAST_ROWS, MOST_TEST_ROWS, Snapshots, with_leaving
+from churnlab.data.snapshots.layout import MOST_PAST_ROWS, MOST_TEST_ROWS, Snapshots, with_leaving, with_renewals
 from churnlab.data.snapshots.spells import OPEN, to_date
 from churnlab.data.status import Status
 from churnlab.record import Array
@@ -35,6 +35,9 @@ class Taken:
     def with_outcome(self, schema: Schema, advice: str) -> Schema:
         """The schema with its outcome, and with the way in which it is tested."""
         tested = schema.replace(tests_latest=self.calendar.tests_latest, embargo=self.calendar.embargo)
+        learned_days = self.calendar.days[self.calendar.development]
+        if learned := [part for part in self.past if np.isin(part.day[:1], learned_days).any()]:
+            tested = with_renewals(tested, Snapshots.stacked(learned))
         return with_leaving(tested, self.snapshots, advice)
 
     def facts(self, as_of: int) -> dict[str, Any]:

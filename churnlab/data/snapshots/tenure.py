@@ -18,6 +18,7 @@ from churnlab.data.snapshots.layout import (
     snapshot_schema,
     snapshot_table,
     with_leaving,
+    with_renewals,
 )
 from churnlab.data.snapshots.tenure_today import MONTHS_IN, as_of_today, statuses_of
 from churnlab.data.table import Table
@@ -65,7 +66,7 @@ def build(dataset: Dataset, reading: Reading) -> Built:
     notes = [*file.notes, *_about(facts, len(labels) - len(known))]
     totals = {"customers": len(labels), "active": int((labels != 1).sum()), "left": int((labels == 1).sum())}
     facts_of_upload = {"tenure": facts, "counts": totals}
-    return Built(replace(table, notes=tuple(notes)), with_leaving(schema, past, _ADVICE), facts_of_upload)
+    return Built(replace(table, notes=tuple(notes)), with_leaving(with_renewals(schema, past), past, _ADVICE), facts_of_upload)
 
 
 def _unit(column: Column, counts: Array) -> TenureUnit:

@@ -15,10 +15,11 @@ from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import ANY_DATE, Column, Outcome, Schema
 from churnlab.data.snapshots.layout import (
-    ANNIVERSARY,
+    RENEWALS,
     CUSTOMER,
+    DAYS_OVERDUE,
     DAYS_SEEN,
-    DAYS_SINCE_INVOICE,
+    DAYS_TO_INVOICE,
     MONTHLY_AMOUNT,
     MOST_TEST_ROWS,
     STATUS,
@@ -57,7 +58,7 @@ class _SnapshotSource(DataSource):
         return np.select([(cells == status.label).to_numpy() for status in inactive], inactive, Status.ACTIVE)
 
     def changes_by_itself(self, column: Column) -> bool:
-        return column.name in (TENURE, ANNIVERSARY, DAYS_SINCE_INVOICE) or bool(column.dates)
+        return column.name in (TENURE, *RENEWALS.values(), DAYS_TO_INVOICE, DAYS_OVERDUE) or bool(column.dates)
 
     def compared_rows(self, dataset: "Dataset") -> list[Array]:
         return [dataset.active_rows]
@@ -145,7 +146,10 @@ class SubscriptionSource(_SnapshotSource):
         if upload.schema is None or table.as_of is None:
             return None
         if table.as_of <= since:
-            raise InputError(f"Give an export that goes on after {day_name(since)}, the day that the list is of.")
+            raise InputError(
+                f"Give an export that goes on after {day_name(since)}, the day that the list is of. It must hold those "
+                "who are still customers too, or else come with its own day in --as-of."
+            )
         days = (table.as_of - since).days
         window = reading.window or 0
         unfinished = days < window - 3
@@ -183,6 +187,8 @@ class SubscriptionSource(_SnapshotSource):
         """The first file's columns and window. The very same files keep their as-of day too."""
         assert later.first_origin and later.first_origin.subscriptions
         used = later.first_origin.subscriptions.used
+        if later.reading.window not in (None, used.window):
+            raise InputError(f"This run's window is {used.window} days. For another one, train again with --window.")
         settings = used.model_dump(include=_KEPT_SETTINGS) | later.reading.model_dump(exclude_none=True)
         pairs = zip(later.files, later.first_files, strict=False)
         if len(later.files) == len(later.first_files) and all(filecmp.cmp(a.path, b.path, False) for a, b in pairs):

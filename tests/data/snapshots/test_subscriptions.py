@@ -243,3 +243,33 @@ def test_club():
 def test_who_has_left_in_the_shared_cases(name, left, not_started):
     counts = upload_of(real_file(f"../cases/{name}.csv")).origin.counts
     assert (counts["left"], counts["not_started"]) == (left, not_started)
+
+
+def test_the_time_to_a_renewal_is_a_feature_only_where_leaving_peaks_there():
+    def renewal_columns(frame):
+        return [name for name in read(frame).features if "anniversary" in name]
+
+    assert renewal_columns(simulate(3000, "rising").export) == []
+    yearly = simulate(3000, "renewals").export
+    assert renewal_columns(yearly) == ["Months to anniversary"]
+    first_renewal = (yearly["cancel_date"] - yearly["start_date"]).dt.days == 365
+    two_years = yearly.assign(cancel_date=yearly["cancel_date"].mask(first_renewal))
+    assert renewal_columns(two_years) == ["Months to two-year anniversary"]
+
+
+def test_an_email_address_joins_the_subscriptions_of_one_customer(export):
+    rows = export.rename(columns={"customer_id": "email"}).assign(email=lambda frame: frame["email"] + "@example.com")
+    successors = rows.dropna().head(300).assign(start_date=lambda frame: frame["cancel_date"], cancel_date=pd.NaT)
+    both = pd.concat([rows, successors], ignore_index=True)
+    dataset = read(both.assign(subscription_id=both.index))
+    assert len(dataset.active_rows) == export["cancel_date"].isna().sum() + 300
+
+
+def test_a_leaver_without_a_date_has_left_and_the_export_day_is_no_ending(export):
+    left = export["cancel_date"].notna()
+    undated = export["cancel_date"].mask(export.index % 25 == 0)
+    dataset = read(export.assign(cancel_date=undated, status=np.where(left, "cancelled", "active")))
+    assert dataset.already[dataset.latest_rows].tolist() == left.tolist()
+    assert "marked as left, with no end date" in " ".join(dataset.table.notes)
+    stamped = read(export.assign(cancel_date=export["cancel_date"].fillna(AS_OF + pd.Timedelta(days=1))))
+    assert stamped.labels.tolist() == read(export).labels.tolist()
