@@ -1,11 +1,11 @@
 """The last step of the protocol: the chosen settings, fitted over all labelled rows without each fold in turn."""
 
-from churnlab.evaluation.calibration import Calibration
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from churnlab.evaluation.calibration import Calibration
 from churnlab.models.crossfit import CrossFitter
 from churnlab.models.ensemble import FoldModel, Member, member_scores
 from churnlab.models.entry import Candidate
@@ -18,7 +18,12 @@ MORE_ROWS = 3
 
 
 def refit(
-    models: Sequence[TrainedModel], source: Source, fit_features: FitFeatures, like: CrossFitter, give_up: GiveUp, recalibrate: bool = False
+    models: Sequence[TrainedModel],
+    source: Source,
+    fit_features: FitFeatures,
+    like: CrossFitter,
+    give_up: GiveUp,
+    recalibrate: bool = False,
 ) -> list[TrainedModel]:
     """Everything is already chosen, so the fold left out has no say. A member of several models is fitted once.
 

@@ -7,8 +7,8 @@ from tests.futures import BILLING
 from tests.support import eventually, real_file
 
 
-def test_a_billing_export_from_upload_to_list(server, open_tab, workspace):
-    tab = open_tab(server)
+def test_a_billing_export_from_upload_to_list(dashboard):
+    tab, _, workspace = dashboard
     tab.upload(real_file(BILLING / "subscriptions.csv"))
     tab.sees("active customers left in the latest 90 days")
     assert "tested on the latest 90 days" in tab.figure("timeline")["title"]

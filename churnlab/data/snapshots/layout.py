@@ -1,6 +1,5 @@
 """The table of snapshots: a row for each customer as they are today, and then the rows of their past."""
 
-from churnlab.data.snapshots.renewals import renewal_cycles
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date
@@ -12,12 +11,14 @@ import pandas as pd
 from churnlab.data.logs.built import as_text, coded, column
 from churnlab.data.outcome import FEWEST_PER_CLASS, UNLABELLED
 from churnlab.data.schema import SNAPSHOT_DAY, Column, Outcome, Role, Schema, SourceKind
+from churnlab.data.snapshots.renewals import renewal_cycles
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import counted, unused
 
 TENURE = "Months since start"
+YEARS = "Whole years since start"
 # By the months that a contract lasts.
 RENEWALS = {12: "Months to anniversary", 24: "Months to two-year anniversary"}
 MONTHLY_AMOUNT = "Monthly amount"
@@ -87,6 +88,7 @@ def snapshot_table(
     tenure = snapshots.tenure.round(1)
     built = {
         TENURE: as_text(tenure),
+        YEARS: as_text(tenure // 12),
         **{name: as_text(months - tenure % months) for months, name in RENEWALS.items()},
         LEFT_IN_WINDOW: coded(snapshots.label - UNLABELLED, ["", "No", "Yes"]),
         STATUS: coded(status, ["", *(one.label for one in Status)]),
@@ -131,6 +133,11 @@ def with_renewals(schema: Schema, learned: Snapshots) -> Schema:
     for months in renewal_cycles(learned.tenure[known], learned.days_seen[known], learned.leaves[known]):
         reason = f"More customers leave after each {months} months, as when contracts renew"
         schema = schema.with_column(column(RENEWALS[months], Role.NUMBER, reason, only_for="models"))
+        # Given the exact tenure, trees learn each renewal by itself, and miss one that nobody has reached before.
+        years = column(
+            YEARS, Role.NUMBER, "Worked out for each snapshot", label="Years as a customer", only_for="models"
+        )
+        schema = schema.with_column(years).with_column(schema.column(TENURE).replace(only_for="segments"))
     return schema
 
 
@@ -149,7 +156,7 @@ def _built_columns(window: int, dated: bool) -> list[Column]:
         column(TENURE, Role.NUMBER, "Worked out for each snapshot", label="Months as a customer"),
         column(LEFT_IN_WINDOW, Role.TARGET, f"An active customer leaves within {window} days", internal=True),
     ]
-    bookkeeping = [*RENEWALS.values(), STATUS, CUSTOMER, DAYS_SEEN, SEEN_TO_LEAVE]
+    bookkeeping = [YEARS, *RENEWALS.values(), STATUS, CUSTOMER, DAYS_SEEN, SEEN_TO_LEAVE]
     if dated:
         bookkeeping.append(SNAPSHOT_DAY)
     return columns + [column(name, Role.EXCLUDED, "Kept for the snapshots", internal=True) for name in bookkeeping]

@@ -66,7 +66,9 @@ def build(dataset: Dataset, reading: Reading) -> Built:
     notes = [*file.notes, *_about(facts, len(labels) - len(known))]
     totals = {"customers": len(labels), "active": int((labels != 1).sum()), "left": int((labels == 1).sum())}
     facts_of_upload = {"tenure": facts, "counts": totals}
-    return Built(replace(table, notes=tuple(notes)), with_leaving(with_renewals(schema, past), past, _ADVICE), facts_of_upload)
+    return Built(
+        replace(table, notes=tuple(notes)), with_leaving(with_renewals(schema, past), past, _ADVICE), facts_of_upload
+    )
 
 
 def _unit(column: Column, counts: Array) -> TenureUnit:

@@ -15,15 +15,16 @@ from churnlab.data.origin import Origin, Reading
 from churnlab.data.outcome import UNLABELLED
 from churnlab.data.schema import ANY_DATE, Column, Outcome, Schema
 from churnlab.data.snapshots.layout import (
-    RENEWALS,
     CUSTOMER,
     DAYS_OVERDUE,
     DAYS_SEEN,
     DAYS_TO_INVOICE,
     MONTHLY_AMOUNT,
     MOST_TEST_ROWS,
+    RENEWALS,
     STATUS,
     TENURE,
+    YEARS,
 )
 from churnlab.data.snapshots.tenure_today import todays_table
 from churnlab.data.sources.base import DataSource, KeyFigure, LaterFiles, ObservedOutcomes, OutcomeCount
@@ -58,7 +59,7 @@ class _SnapshotSource(DataSource):
         return np.select([(cells == status.label).to_numpy() for status in inactive], inactive, Status.ACTIVE)
 
     def changes_by_itself(self, column: Column) -> bool:
-        return column.name in (TENURE, *RENEWALS.values(), DAYS_TO_INVOICE, DAYS_OVERDUE) or bool(column.dates)
+        return column.name in (TENURE, YEARS, *RENEWALS.values(), DAYS_TO_INVOICE, DAYS_OVERDUE) or bool(column.dates)
 
     def compared_rows(self, dataset: "Dataset") -> list[Array]:
         return [dataset.active_rows]

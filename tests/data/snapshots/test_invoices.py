@@ -67,10 +67,18 @@ def test_a_habit_of_billing_adds_no_leavers(habit):
     invoices = simulate(3000, "steady").invoices()
     some = np.random.default_rng(0).random(len(invoices)) < (0.04 if habit == "skipped months" else 0.15)
     if habit == "skipped months":
-        yearly = invoices.groupby("customer_id")["invoice_date"].diff().dt.days.groupby(invoices["customer_id"]).transform("max") > 31
+        yearly = (
+            invoices.groupby("customer_id")["invoice_date"]
+            .diff()
+            .dt.days.groupby(invoices["customer_id"])
+            .transform("max")
+            > 31
+        )
         changed = invoices[~some | yearly]
     else:
-        extras = invoices[some].assign(invoice_date=lambda frame: frame["invoice_date"] + pd.Timedelta(days=9), amount=5)
+        extras = invoices[some].assign(
+            invoice_date=lambda frame: frame["invoice_date"] + pd.Timedelta(days=9), amount=5
+        )
         changed = pd.concat([invoices, extras[extras["invoice_date"] <= AS_OF]])
     found, clean = (upload_of(log).origin.subscriptions.monthly_rate for log in (changed, invoices))
     assert found == pytest.approx(clean, rel=0.12)
