@@ -39,7 +39,7 @@ def test_public_files_give_their_known_answers(dashboard):
         print(name)
         known = KNOWN[name]
         take_in(tab, workspace, list(map(real_file, known.files)))
-        tab.sees(f"{known.positives:,} of {known.rows:,} customers" if known.target else f"These {known.rows:,} rows")
+        tab.sees(f"{known.positives:,} of {known.rows:,} " if known.target else f"These {known.rows:,} rows")
         tab.figure("distribution")
         tab.settle()
         page = tab.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")

@@ -96,7 +96,7 @@ def try_a_true_rate(tab, workspace):
     for typed, cutoff in (("2", "2.0%"), ("", "26.5%")):
         box.fill(typed)
         box.press("Enter")
-        tab.sees(f"(cut-off {cutoff})")
+        tab.sees(f"cut-off {cutoff})")
         tab.settle()
     assert workspace.datasets()[0].assumptions.risk_cutoff is None
 

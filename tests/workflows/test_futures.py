@@ -169,10 +169,15 @@ def test_endings_at_the_ends_of_months(workspace):
 
 def test_invoices_on_the_first_give_one_forecast_on_any_day_of_the_month(workspace):
     business = simulate(4000, "steady")
-    invoices = business.invoices()
-    on_the_first = invoices.assign(invoice_date=invoices["invoice_date"].dt.to_period("M").dt.start_time)
+    export = business.export
+    first, last = (export[name].fillna(AS_OF).dt.to_period("M").array.asi8 for name in ("start_date", "cancel_date"))
+    months = [range(a, b + 1, 12 if yearly else 1) for a, b, yearly in zip(first, last, business.yearly, strict=True)]
+    rows = export.assign(month=months, amount=export["mrr"] * np.where(business.yearly, 12, 1)).explode("month")
+    on_the_first = rows[["customer_id", "amount"]].assign(
+        invoice_date=rows["month"].to_numpy(int).astype("datetime64[M]")
+    )
     models = [opened(workspace, on_the_first, "lightgbm", as_of=day) for day in ("2025-06-01", "2025-06-30")]
-    assert [valued(model).expected for model in models] == pytest.approx([business.leavers(90)] * 2, rel=0.15)
+    assert [valued(model).expected for model in models] == pytest.approx([business.leavers(90)] * 2, rel=0.1)
 
 
 def test_an_amount_that_is_cleared_on_leaving_still_gives_values_and_a_backtest(workspace):

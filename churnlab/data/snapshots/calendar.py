@@ -122,14 +122,14 @@ def find_records(spells: Spells, as_of: int) -> Records:
     ended = spells.end < OPEN
     until = as_of
     today = as_of
-    by_month = _mostly_first_of_month(spells.end[ended]) or _mostly_first_of_month(spells.end[ended] + 1)
+    by_month = mostly_first_of_month(spells.end[ended]) or mostly_first_of_month(spells.end[ended] + 1)
     if by_month:
         until = int(_last_day(_month_of(spells.end[ended].max())))
         middle = _last_day(_month_of(spells.end) - 1) + 1 + _HALF_A_MONTH
         # A plan that is followed by another must still reach it.
         followed = spells.end < spells.memberships.end[spells.membership]
         spells = replace(spells, end=np.where(ended & ~followed, np.maximum(middle, spells.start), spells.end))
-    if _mostly_first_of_month(spells.start):
+    if mostly_first_of_month(spells.start):
         first = spells.start == spells.memberships.start[spells.membership]
         spells = replace(spells, start=np.minimum(spells.start + _HALF_A_MONTH * first, spells.end))
         if abs(as_of - until) <= 31:
@@ -179,7 +179,7 @@ def _first_recorded_ending(members: Spells, until: int) -> int | None:
     return int(ends[_month_of(ends) >= month].min())
 
 
-def _mostly_first_of_month(days: Array) -> bool:
+def mostly_first_of_month(days: Array) -> bool:
     return len(days) >= FEWEST_PER_CLASS and bool(np.mean(_month_of(days) != _month_of(days - 1)) >= 0.9)
 
 

@@ -76,6 +76,7 @@ class Invoices:
         before = np.append(0, self.gap[:-1])
         smaller = (before > 0) & (self.amount < np.append(0, self.amount[:-1]))
         bridged = _fitting(before + self.gap).any(axis=0) & (self.gap > 0) & ~_fitting(before)[_MONTHLY]
+        bridged &= ~_fitting(self.gap)[_MONTHLY]
         trailing = (self.gap == 0) & (self.amount < 0.5 * np.append(0, self.amount[:-1])) & (before < 25)
         kept = ~(smaller & (bridged | trailing))
         return Invoices(self.customer[kept], self.day[kept], self.amount[kept])

@@ -10,7 +10,7 @@ from churnlab.data.logs.engine import Database
 from churnlab.data.logs.lines import Lines
 from churnlab.data.origin import Reading, Subscriptions
 from churnlab.data.schema import Column, Role
-from churnlab.data.snapshots.calendar import Records, choose_calendar
+from churnlab.data.snapshots.calendar import Records, choose_calendar, find_records, mostly_first_of_month
 from churnlab.data.snapshots.intervals import INTERVAL_DAYS, INTERVAL_MONTHS, INTERVAL_NAMES, IRREGULAR, Invoices
 from churnlab.data.snapshots.layout import (
     DAYS_OVERDUE,
@@ -56,19 +56,14 @@ def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tup
     interval = invoices.intervals(as_of)
     due = invoices.due_days(interval)
     grace = invoices.grace_days(due, as_of)
-    # The export may have been made before the last day's invoices were all out, unless nearly all of them are there.
-    due_today = due + grace == as_of
-    day_is_over = due_today.sum() >= 30 and np.mean(invoices.gap[due_today] > 0) > 0.8
-    gone_from = due + grace + (0 if day_is_over else 1)
-    spells = Spells(invoices.customer, invoices.day, gone_from, np.arange(len(interval))).known_on(as_of)
-    # Nobody can be seen to leave before their first interval in the log is over.
-    since = day_number(lines.first_day) + int(np.median(INTERVAL_DAYS[interval]).clip(max=31)) + grace
-    records = Records(spells, since, as_of, as_of, by_month=False, early_leavers_missing=False)
+    records = _records(invoices, interval, due + grace, grace, as_of)
     calendar = choose_calendar(records, reading.window)
     unused_rows = np.zeros(len(ids), dtype=int)
     taken = take_snapshots(calendar, as_of, unused_rows, unused_rows + Status.NOT_STARTED, learn)
     snapshots = taken.snapshots
-    added = _features(invoices, interval, due, grace, snapshots, bool(reading.amount))
+    # Where months are the unit, today's customers are described at the month's end, as the past ones are.
+    days = np.where(np.arange(len(snapshots.day)) < len(ids), records.today, snapshots.day)
+    added = _features(invoices, interval, due, grace, replace(snapshots, day=days), bool(reading.amount))
     file = with_free_names(Table(pd.DataFrame({id_name: ids})))
     id_name = str(file.cells.columns[0])
     table = snapshot_table(file, replace(snapshots, row=snapshots.customer), taken.statuses, added, dated=True)
@@ -85,6 +80,23 @@ def build(db: Database, lines: Lines, reading: Reading, id_name: str, names: tup
 def _load(db: Database, customers: int) -> Invoices:
     found = db.sql(_IN_ORDER, params=[customers]).to_arrow_table()
     return Invoices(*(found[name].to_numpy() for name in ("customer", "day", "amount"))).without_extras()
+
+
+def _records(invoices: Invoices, interval: Array, last_chance: Array, grace: int, as_of: int) -> Records:
+    """Each invoice as a spell that ends when the `last_chance` for the next one has passed."""
+    rows = np.arange(len(interval))
+    # Nobody can be seen to leave before their first interval in the log is over.
+    since = int(invoices.day.min() + np.median(INTERVAL_DAYS[interval]).clip(max=31)) + grace
+    if mostly_first_of_month(invoices.day):
+        ends = last_chance.astype("datetime64[D]").astype("datetime64[M]").astype("datetime64[D]").astype(int)
+        records = find_records(Spells(invoices.customer, invoices.day, ends, rows).known_on(as_of), as_of)
+        return replace(records, since=max(records.since, since - 1))
+    # The export may have been made before the last day's invoices were all out, unless nearly all of them are there.
+    due_today = last_chance == as_of
+    day_is_over = due_today.sum() >= 30 and np.mean(invoices.gap[due_today] > 0) > 0.8
+    ends = last_chance if day_is_over else last_chance + 1
+    spells = Spells(invoices.customer, invoices.day, ends, rows).known_on(as_of)
+    return Records(spells, since, as_of, as_of, by_month=False, early_leavers_missing=False)
 
 
 def _features(

@@ -135,7 +135,8 @@ class SubscriptionSource(_SnapshotSource):
 
     def outcomes_since(self, later: LaterFiles, since: date | None) -> ObservedOutcomes | None:
         """The outcome is that a customer has left by the later file's day."""
-        reading = self._reading(later)
+        # Even the first file itself shows what came after an as-of day that was chosen for it.
+        reading = self._reading(replace(later, first_files=()))
         if since is None or reading.customer is None or later.reading.rows == "customers":
             return None
         try:
@@ -220,7 +221,7 @@ class InvoiceSource(SubscriptionSource):
         """A yearly payer may have no invoice since the list, so the first log is read together with the later one."""
         if later.reading.rows == "customers":
             return None
-        both = replace(later, files=[*later.first_files, *later.files], first_files=())
+        both = replace(later, files=[*later.first_files, *later.files])
         return super().outcomes_since(both, since)
 
     def readout_file(self, outcome: Outcome) -> str:
