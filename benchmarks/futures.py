@@ -105,7 +105,7 @@ def shops(budget: float | None, seeds: Sequence[int]) -> None:
         error = np.sqrt(((forecast - spent) ** 2).mean())
         high = (value_map.remaining["probability"] >= value_map.risk_cutoffs[0]).mean()
         ratio = forecast.sum() / spent.sum()
-        print(f"| {name} | {shop.days} | {spent.sum():,.0f} | {ratio:.3f} | {error:,.1f} | {high:.0%} |", flush=True)
+        print(f"| {name} | {shop.days} | {spent.sum():,.0f} | {ratio:.3f} | {error:,.2f} | {high:.0%} |", flush=True)
 
 
 PARTS: dict[str, Callable[[float | None, Sequence[int]], None]] = {
@@ -119,7 +119,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--budget", type=float)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[4, 5, 6])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CHURNLAB_HOME"] = scratch

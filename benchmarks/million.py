@@ -21,6 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.pages import DRAWN
 from churnlab.data.sample import simulate_customers
+from churnlab.workflows.left_within import store_answer
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
 from tests.support import eventually
@@ -97,6 +98,7 @@ def journey(tab: Any, meter: Meter, first: Path, later: Path) -> None:
     with meter.step("Analyse: segments and Auto"):
         tab.press("Analyse")
         eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active(), _LONG)
+    store_answer(workspace, workspace.datasets()[0].id, 3)
     time.sleep(3)
     visit(tab, "Data")
     tour(tab, meter, "first visit")

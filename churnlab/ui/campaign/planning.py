@@ -30,7 +30,7 @@ def show(current: StoredDataset, toolbar: Any) -> None:
     top = st.container()
     has_curves = audience.valuation.basis in ("own rate", "hazard")
     *fields, button = st.columns(
-        [1.1, 1.35, 1.35, 1, 0.85, 0.95, 1] if has_curves else [1] * 5 + [0.85], vertical_alignment="bottom"
+        [1.65, 1.45, 1.45, 0.85, 0.75, 0.8, 1] if has_curves else [1] * 5 + [0.85], vertical_alignment="bottom"
     )
     if has_curves:
         money.kept_months(current, fields.pop(4))
