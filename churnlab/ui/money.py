@@ -1,5 +1,6 @@
 """The settings behind a customer's value, which are saved with the dataset."""
 
+import math
 from typing import Any
 
 import streamlit as st
@@ -37,7 +38,11 @@ def _share(dataset: StoredDataset, name: str, otherwise: float | None = None, ke
     share = otherwise if share is None else share
 
     def save(typed: float | None) -> None:
-        _save(dataset, **{name: None if typed is None else typed / 100})
+        # A slider that is drawn anew can report the default that it was given, which is no choice.
+        if typed is None or (otherwise is not None and math.isclose(typed / 100, otherwise)):
+            _save(dataset, **{name: None})
+        else:
+            _save(dataset, **{name: typed / 100})
 
     return parts.saved(name + key, None if share is None else share * 100, save)
 

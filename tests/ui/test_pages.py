@@ -226,3 +226,12 @@ def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file)
     assert re.match(r"[\d,]+ of [\d,]+ active customers left in the latest 90 days", headline(data))
     assert "expected to leave in the next 90 days" in headline(value)
     assert not any("Snapshot" in str(table.value.columns) for table in data.dataframe)
+
+
+def test_a_cut_off_at_the_default_is_no_choice(workspace, customers):
+    train(workspace, store(workspace, customers))
+    app = visit("value")
+    default = widget(app.slider, "A high risk").value
+    for typed, stored_share in ((40.0, 0.4), (default, None)):
+        app = sound(widget(app.slider, "A high risk").set_value(typed).run())
+        assert workspace.datasets()[0].assumptions.risk_cutoff == stored_share
