@@ -145,7 +145,8 @@ def _described(added: dict[str, pd.Series]) -> list[Column]:
     for name, cells in added.items():
         role, reason = meanings[name]
         if cells.nunique() == 1 and role is not Role.EXCLUDED:
-            role, reason = Role.EXCLUDED, "The same value in every row"
+            role = Role.EXCLUDED
+            reason = "The same value in every row"
         columns.append(
             column(name, role, reason, only_for="models" if name in (DAYS_TO_INVOICE, DAYS_OVERDUE) else None)
         )

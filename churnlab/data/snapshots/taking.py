@@ -1,6 +1,7 @@
 """Take the snapshots: every customer as they are today, and the active ones on each day of a calendar."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Taken:
     statuses: Array
     past: list[Snapshots]
 
-    @property
+    @cached_property
     def snapshots(self) -> Snapshots:
         return Snapshots.stacked([self.today, *self.past])
 
