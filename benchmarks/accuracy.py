@@ -26,7 +26,10 @@ class Trained:
 
     @classmethod
     def on(cls, file: Path, about: Public, folder: Path, *options: str) -> Self:
-        started, outcome = time.monotonic(), ("--target", about.target, "--positive", about.positive)
+        started, outcome = (
+            time.monotonic(),
+            ("--target", about.target, "--positive", about.positive),
+        )
         result = json.loads(_churnlab(folder, "train", str(file), *outcome, *options, "--json"))
         return cls(folder, result["run"], result["trials"], time.monotonic() - started)
 
@@ -43,15 +46,21 @@ class Measured:
     seconds: float
 
 
-def measure(name: str, data: Path, folder: Path, *options: str) -> Measured:
+def measure_accuracy(name: str, data: Path, folder: Path, *options: str) -> Measured:
     split = fixed_split(name, data)
     truth = split.write(folder)
     trained = Trained.on(folder / "train.csv", split.about, folder, *options)
-    own, baseline = (trained.scores(folder / "test.csv", *which) for which in ((), ("--model", "logistic")))
-    return Measured(roc_auc_score(truth, own), roc_auc_score(truth, baseline), trained.trials, trained.seconds)
+    own, baseline = (
+        trained.scores(folder / "test.csv", *which) for which in ((), ("--model", "logistic"))
+    )
+    return Measured(
+        roc_auc_score(truth, own), roc_auc_score(truth, baseline), trained.trials, trained.seconds
+    )
 
 
 def _churnlab(folder: Path, *arguments: str) -> bytes:
     environment = {**os.environ, "CHURNLAB_HOME": str(folder / "workspace"), "CHURNLAB_CLUSTER": ""}
     command = [sys.executable, "-m", "churnlab", *arguments]
-    return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True).stdout
+    return subprocess.run(
+        command, cwd=folder, env=environment, check=True, capture_output=True
+    ).stdout

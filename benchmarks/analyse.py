@@ -22,7 +22,9 @@ def seconds_in(checkout: Path) -> float:
         started = time.monotonic()
         for command in ("segment", "train"):
             arguments = [sys.executable, "-m", "churnlab", command, str(DATA / TELCO)]
-            subprocess.run(arguments, cwd=checkout, env=environment, check=True, capture_output=True)
+            subprocess.run(
+                arguments, cwd=checkout, env=environment, check=True, capture_output=True
+            )
         return time.monotonic() - started
 
 

@@ -19,7 +19,14 @@ from benchmarks import automl_report
 from benchmarks.accuracy import Trained
 from benchmarks.splits import FILES, Split, fixed_split
 
-ENTRANTS = [("Auto", 10), ("Auto", 24), ("Auto", 120), ("AutoGluon", 120), ("FLAML", 24), ("FLAML", 120)]
+ENTRANTS = [
+    ("Auto", 10),
+    ("Auto", 24),
+    ("Auto", 120),
+    ("AutoGluon", 120),
+    ("FLAML", 24),
+    ("FLAML", 120),
+]
 
 
 def compete(system: str, budget: int, split: Split, peers: Path, folder: Path) -> pd.DataFrame:
@@ -41,7 +48,9 @@ def compete(system: str, budget: int, split: Split, peers: Path, folder: Path) -
 def contests(data: Path, folds: bool) -> Iterator[tuple[str, int, Split]]:
     for name in FILES:
         fixed = fixed_split(name, data)
-        yield from ((name, fold, split) for fold, split in enumerate(fixed.folds() if folds else [fixed]))
+        yield from (
+            (name, fold, split) for fold, split in enumerate(fixed.folds() if folds else [fixed])
+        )
 
 
 def main(data: Path, peers: Path, out: Path, folds: bool) -> None:
@@ -50,12 +59,25 @@ def main(data: Path, peers: Path, out: Path, folds: bool) -> None:
     for name, fold, split in contests(data, folds):
         for system, budget in ENTRANTS:
             with tempfile.TemporaryDirectory() as scratch:
-                results.append(one := compete(system, budget, split, peers, Path(scratch)).assign(file=name, fold=fold))
+                results.append(
+                    one := compete(system, budget, split, peers, Path(scratch)).assign(
+                        file=name, fold=fold
+                    )
+                )
             auc, seconds = roc_auc_score(one["truth"], one["score"]), one["seconds"].iloc[0]
-            print(f"{name} {fold}, {system} {budget} s: {auc:.4f} in {seconds:.0f} s", file=sys.stderr, flush=True)
+            print(
+                f"{name} {fold}, {system} {budget} s: {auc:.4f} in {seconds:.0f} s",
+                file=sys.stderr,
+                flush=True,
+            )
             pd.concat(results).to_parquet(out / "scores.parquet")
     automl_report.main(out)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).absolute(), Path(sys.argv[3]), "--folds" in sys.argv)
+    main(
+        Path(sys.argv[1]).resolve(),
+        Path(sys.argv[2]).absolute(),
+        Path(sys.argv[3]),
+        "--folds" in sys.argv,
+    )

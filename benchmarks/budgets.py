@@ -24,13 +24,18 @@ def main(data: Path) -> None:
     print(f"| File | Budget | Share of it used | Candidates | Calibration error |\n{'|---' * 5}|")
     for name in ("Telco", "Cell2Cell", "TIC"):
         about = FILES[name]
-        truth = (pd.read_csv(data / about.file, dtype=str)[about.target] == about.positive).to_numpy()
+        truth = (
+            pd.read_csv(data / about.file, dtype=str)[about.target] == about.positive
+        ).to_numpy()
         for budget in (10, 30, 120):
             with tempfile.TemporaryDirectory() as scratch:
-                trained = Trained.on(data / about.file, about, Path(scratch), "--budget", str(budget))
+                trained = Trained.on(
+                    data / about.file, about, Path(scratch), "--budget", str(budget)
+                )
                 error = calibration_error(truth, trained.scores(data / about.file).to_numpy())
             print(
-                f"| {name} | {budget} s | {trained.seconds / budget:.2f} | {trained.trials} | {error:.4f} |", flush=True
+                f"| {name} | {budget} s | {trained.seconds / budget:.2f} | {trained.trials} | {error:.4f} |",
+                flush=True,
             )
 
 

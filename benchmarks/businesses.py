@@ -50,7 +50,9 @@ class Business:
         """Each customer's chance of still being there so many days after AS_OF, had they been active then."""
         cumulative = np.column_stack([np.zeros(2), self.shapes.cumsum(axis=1)])
         later = cumulative[self.yearly[:, None], self.age[:, None] + np.round(days).astype(int)]
-        return np.asarray(np.exp(-self.daily[:, None] * (later - cumulative[self.yearly, self.age][:, None])))
+        return np.asarray(
+            np.exp(-self.daily[:, None] * (later - cumulative[self.yearly, self.age][:, None]))
+        )
 
     def leavers(self, days: float) -> float:
         return float((1 - self.survival(np.array([days]))[self.active]).sum())
@@ -64,13 +66,19 @@ class Business:
         held = survival[:, months - 1 : months]
         if_kept = self.export["mrr"].to_numpy() * (np.minimum(survival / held, 1) @ DISCOUNT)
         risk = 1 - held[:, 0]
-        return np.asarray(acceptance * (if_kept - self.values()) - offer * (1 - risk + acceptance * risk) - contact)
+        return np.asarray(
+            acceptance * (if_kept - self.values())
+            - offer * (1 - risk + acceptance * risk)
+            - contact
+        )
 
     def tenure_table(self) -> pd.DataFrame:
         """The same customers without dates: the whole months that each has stayed, and a flag."""
         months = (np.minimum(self.lifetime, self.age) / MONTH).astype(int)
         flag = np.where(self.active, "No", "Yes")
-        return self.export.drop(columns=["start_date", "cancel_date"]).assign(tenure_months=months, churn=flag)
+        return self.export.drop(columns=["start_date", "cancel_date"]).assign(
+            tenure_months=months, churn=flag
+        )
 
     def invoices(self) -> pd.DataFrame:
         """An invoice at the start of each month or year, for as long as a customer stays."""
@@ -88,10 +96,16 @@ class Business:
         )
 
 
-def simulate(customers: int = 8000, shape: str = "falling", growth: str = "level", seed: int = 0) -> Business:
+def simulate_business(
+    customers: int = 8000, shape: str = "falling", growth: str = "level", seed: int = 0
+) -> Business:
     """Risk depends on the plan, the channel and a score, and more than doubles where two of those meet."""
     rng = np.random.default_rng(seed)
-    age = (GROWTH[growth](rng.random(customers)) * HISTORY_DAYS).astype(np.int64).clip(0, HISTORY_DAYS - 1)
+    age = (
+        (GROWTH[growth](rng.random(customers)) * HISTORY_DAYS)
+        .astype(np.int64)
+        .clip(0, HISTORY_DAYS - 1)
+    )
     plan = rng.choice(3, customers, p=[0.5, 0.35, 0.15])
     channel = rng.choice(3, customers)
     yearly = (rng.random(customers) < 0.35).astype(np.int64)

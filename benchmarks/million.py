@@ -20,8 +20,8 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.pages import DRAWN
-from churnlab.data.sample import simulate_customers
-from churnlab.workflows.left_within import store_answer
+from churnlab.data.simulated import simulate_customers
+from churnlab.workflows.scoring.left_within import store_left_within
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
 from tests.support import eventually
@@ -36,9 +36,16 @@ def wide_customers(rows: int, seed: int = 0) -> pd.DataFrame:
         amount = rng.lognormal(2 + n % 4, 0.8, rows).round(2)
         columns[f"Amount {n}"] = np.where(rng.random(rows) < 0.05 * (n % 3 == 0), np.nan, amount)
     columns |= {f"Count {n}": rng.poisson(1 + 4 * n, rows) for n in range(10)}
-    columns |= {f"Option {n}": rng.choice(["Bronze", "Silver", "Gold", "None"][: 2 + n % 3], rows) for n in range(14)}
+    columns |= {
+        f"Option {n}": rng.choice(["Bronze", "Silver", "Gold", "None"][: 2 + n % 3], rows)
+        for n in range(14)
+    }
     columns["Town"] = np.char.add("Town ", (rng.zipf(1.2, rows) % 500).astype(str))
-    return simulate_customers(rows, seed).rename(columns={"Simulated customer": "Customer ID"}).assign(**columns)
+    return (
+        simulate_customers(rows, seed)
+        .rename(columns={"Simulated customer": "Customer ID"})
+        .assign(**columns)
+    )
 
 
 class Meter:
@@ -98,7 +105,7 @@ def journey(tab: Any, meter: Meter, first: Path, later: Path) -> None:
     with meter.step("Analyse: segments and Auto"):
         tab.press("Analyse")
         eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active(), _LONG)
-    store_answer(workspace, workspace.datasets()[0].id, 3)
+    store_left_within(workspace, workspace.datasets()[0].id, 3)
     time.sleep(3)
     visit(tab, "Data")
     tour(tab, meter, "first visit")
@@ -110,7 +117,9 @@ def journey(tab: Any, meter: Meter, first: Path, later: Path) -> None:
     with meter.step("Make the list, with reasons"):
         tab.press("Make the list")
         page.get_by_role("button", name="Download the list").wait_for()
-    with meter.step(f"Download its {workspace.campaigns.all()[0].proposal.forecast.contacts:,} contacts"):
+    with meter.step(
+        f"Download its {workspace.campaigns.all()[0].proposal.forecast.contacts:,} contacts"
+    ):
         tab.download(page.get_by_role("button", name="Download the list"))
     visit(tab, "Value")
     with meter.step("Download all customers, with all columns"):
@@ -134,7 +143,9 @@ def scoring_seconds(run: str, path: Path) -> float:
 
 def main(rows: int, folder: Path) -> None:
     os.environ["CHURNLAB_HOME"] = str(folder / "workspace")
-    first, later, tenth = (folder / f"Simulated {name}.csv" for name in ("customers", "next month", "tenth"))
+    first, later, tenth = (
+        folder / f"Simulated {name}.csv" for name in ("customers", "next month", "tenth")
+    )
     for path, size, seed in ((first, rows, 0), (later, rows, 10), (tenth, rows // 10, 10)):
         if not path.exists():
             wide_customers(size, seed).to_csv(path, index=False)
@@ -149,7 +160,9 @@ def main(rows: int, folder: Path) -> None:
         server.kill()
     run = Workspace().runs()[1]
     few, many = (scoring_seconds(run.id, path) for path in (tenth, later))
-    print(f"churnlab score: {few:.1f} s for {rows // 10:,} rows, {many:.1f} s for {rows:,}: {many / few:.1f} times")
+    print(
+        f"churnlab score: {few:.1f} s for {rows // 10:,} rows, {many:.1f} s for {rows:,}: {many / few:.1f} times"
+    )
 
 
 if __name__ == "__main__":

@@ -12,13 +12,15 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.businesses import simulate
+from benchmarks.businesses import simulate_business
 
 
 def command(*arguments: str) -> tuple[dict[str, Any], float, float]:
     """A command's JSON, its seconds, and its peak memory in GB."""
     started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "churnlab", *arguments, "--json"], stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "churnlab", *arguments, "--json"], stdout=subprocess.PIPE
+    )
     assert process.stdout
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
@@ -30,18 +32,25 @@ def command(*arguments: str) -> tuple[dict[str, Any], float, float]:
 def to_list(name: str, path: Path, *options: str) -> float:
     """Prints a row of the table, and returns the seconds in all."""
     trained, training, training_peak = command("train", str(path), *options)
-    made, listing, listing_peak = command("campaign", trained["run"], "--spend", "200000", "--out", f"{path}.list.csv")
+    made, listing, listing_peak = command(
+        "campaign", trained["run"], "--spend", "200000", "--out", f"{path}.list.csv"
+    )
     peak = max(training_peak, listing_peak)
-    print(f"| {name} | {training:.0f} | {listing:.0f} | {made['contacts']:,} | {peak:.1f} |", flush=True)
+    print(
+        f"| {name} | {training:.0f} | {listing:.0f} | {made['contacts']:,} | {peak:.1f} |",
+        flush=True,
+    )
     return training + listing
 
 
 def main(rows: int, folder: Path) -> None:
-    business = simulate(rows)
+    business = simulate_business(rows)
     business.export.to_csv(folder / "subscriptions.csv", index=False)
     business.tenure_table().to_csv(folder / "table.csv", index=False)
     del business
-    print("| File | Seconds to a model | Seconds to the list | Contacts | Memory in GB |\n|---|---|---|---|---|")
+    print(
+        "| File | Seconds to a model | Seconds to the list | Contacts | Memory in GB |\n|---|---|---|---|---|"
+    )
     os.environ["CHURNLAB_HOME"] = str(folder / "plain")
     plain = to_list("A plain table", folder / "table.csv", "--left-within", "12")
     os.environ["CHURNLAB_HOME"] = str(folder / "dated")

@@ -13,10 +13,10 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from churnlab.data.files.grid import File
-from churnlab.data.origin import Reading
-from churnlab.workflows.datasets import add_files
-from churnlab.workspace.records import SegmentRequest, TrainRequest
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.origin import ReadOptions
+from churnlab.workflows.datasets.storing import add_files
+from churnlab.workspace.records.datasets import SegmentRequest, TrainRequest
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
 from tests.support import eventually
@@ -52,7 +52,7 @@ def page_seconds(tab: Any, rounds: int = 3) -> dict[str, float]:
 def main(file: Path, folder: str) -> None:
     os.environ["CHURNLAB_HOME"] = f"{folder}/workspace"
     workspace, server = Workspace(), Server(folder)
-    stored = add_files(workspace, [File(file.name, file)], Reading())
+    stored = add_files(workspace, [InputFile(file.name, file)], ReadOptions())
     request = TrainRequest(dataset=stored.id, roles=stored.roles, trials=3)
     try:
         with sync_playwright() as playwright:
@@ -71,7 +71,9 @@ def main(file: Path, folder: str) -> None:
         server.kill()
     print("| Page | Idle | During a search | Ratio |\n|---|---|---|---|")
     for name in DRAWN:
-        print(f"| {name} | {idle[name]:.2f} s | {busy[name]:.2f} s | {busy[name] / idle[name]:.1f} |")
+        print(
+            f"| {name} | {idle[name]:.2f} s | {busy[name]:.2f} s | {busy[name] / idle[name]:.1f} |"
+        )
     print(f"From Stop to the stored run: {stopping:.1f} s")
 
 

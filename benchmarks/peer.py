@@ -39,7 +39,10 @@ def flaml(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
 
 def main(system: str, seconds: str, target: str, positive: str) -> None:
     # Telco has a space for a missing number, which would otherwise turn a column of amounts into text.
-    rows, test = (pd.read_csv(f"{part}.csv", na_values=[" "], dtype={target: str}) for part in ("train", "test"))
+    rows, test = (
+        pd.read_csv(f"{part}.csv", na_values=[" "], dtype={target: str})
+        for part in ("train", "test")
+    )
     labels = (rows.pop(target) == positive).astype(int)
     scorer = {"AutoGluon": autogluon, "FLAML": flaml}[system](rows, labels, int(seconds))
     Path("trained-at.txt").write_text(str(time.time()))

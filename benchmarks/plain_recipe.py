@@ -9,11 +9,17 @@ from churnlab.record import Array
 from churnlab.search.space import Settings
 
 
-def fitted(x: Array, y: Array, settings: Settings, epochs: int, batch_size: int, callbacks: Any = ()) -> Any:
+def fitted(
+    x: Array, y: Array, settings: Settings, epochs: int, batch_size: int, callbacks: Any = ()
+) -> Any:
     """`x` has the axes row, step and channel."""
     layers, units, activation = keras.layers, settings["units"], settings["activation"]
     shares = REGULARISERS[str(settings["regulariser"])]
-    penalty = {"kernel_regularizer": keras.regularizers.L1L2(*(float(settings["strength"]) * s for s in shares))}
+    penalty = {
+        "kernel_regularizer": keras.regularizers.L1L2(
+            *(float(settings["strength"]) * s for s in shares)
+        )
+    }
     model = keras.Sequential(
         [
             keras.Input(x.shape[1:]),
@@ -26,7 +32,10 @@ def fitted(x: Array, y: Array, settings: Settings, epochs: int, batch_size: int,
             layers.Dense(1, "sigmoid", **penalty),
         ]
     )
-    optimizer = {"class_name": settings["method"], "config": {"learning_rate": settings["learning_rate"]}}
+    optimizer = {
+        "class_name": settings["method"],
+        "config": {"learning_rate": settings["learning_rate"]},
+    }
     model.compile(keras.optimizers.get(optimizer), "binary_crossentropy")
     model.fit(x, y, batch_size, epochs, verbose=0, callbacks=list(callbacks))
     return model

@@ -20,9 +20,9 @@ from pyarrow import parquet
 
 from benchmarks.measure import memory
 from churnlab.data.files import limits
-from churnlab.data.files.grid import File
+from churnlab.data.files.formats.base import InputFile
 from churnlab.data.intake import read_upload
-from churnlab.data.origin import Reading
+from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 
 # On top of what the imports take. Each of the files would need far more.
@@ -32,20 +32,26 @@ HEADROOM = 700 * 2**20
 def oversized(folder: Path) -> Iterator[tuple[str, Path, str]]:
     """Each file, and the words that its refusal must hold."""
     with (
-        zipfile.ZipFile(path := folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        zipfile.ZipFile(
+            path := folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+        ) as archive,
         archive.open("zeros.csv", "w", force_zip64=True) as member,
     ):
-        for _ in range(limits.MOST_BYTES // 2**24 + 1):
+        for _ in range(limits.MAX_BYTES // 2**24 + 1):
             member.write(bytes(2**24))
     yield "A zip that unpacks past the limit", path, "counted unpacked"
     (path := folder / "bomb.gz").write_bytes(gzip.compress(bytes(2**24)) * 640)
     yield "A gzip of 10 GB that states 16 MB", path, "counted unpacked"
-    (path := folder / "long.csv").write_bytes(b"a,b,c\n" + b"1,2,x\n" * (4 * limits.MOST_ROWS))
+    (path := folder / "long.csv").write_bytes(b"a,b,c\n" + b"1,2,x\n" * (4 * limits.MAX_ROWS))
     yield "20 million customers", path, "20,000,000 rows"
-    (path := folder / "wide.csv").write_text("\n".join([",".join(f"c{n}" for n in range(50_000))] * 200))
+    (path := folder / "wide.csv").write_text(
+        "\n".join([",".join(f"c{n}" for n in range(50_000))] * 200)
+    )
     yield "50,000 columns", path, "10,000 columns"
     zeros = pa.array(np.zeros(1_000_000, np.int8))
-    parquet.write_table(pa.table({f"c{n}": zeros for n in range(260)}), path := folder / "cells.parquet")
+    parquet.write_table(
+        pa.table({f"c{n}": zeros for n in range(260)}), path := folder / "cells.parquet"
+    )
     yield "Parquet with 260 million cells", path, "250,000,000 cells"
     with xlsxwriter.Workbook(path := folder / "far.xlsx") as book:
         sheet = book.add_worksheet()
@@ -56,7 +62,7 @@ def oversized(folder: Path) -> Iterator[tuple[str, Path, str]]:
 
 def refusal(path: Path) -> str:
     try:
-        read_upload([File(path.name, path)], Reading())
+        read_upload([InputFile(path.name, path)], ReadOptions())
     except InputError as error:
         return str(error)
     return "It was read."

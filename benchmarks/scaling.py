@@ -12,19 +12,19 @@ import pandas as pd
 
 from benchmarks.measure import in_own_process
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.grid import File
-from churnlab.data.origin import Reading
-from churnlab.data.sample import simulate_customers
-from churnlab.data.summary import about_rows
-from churnlab.workflows.datasets import add_files
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.origin import ReadOptions
+from churnlab.data.row_notes import describe_rows
+from churnlab.data.simulated import simulate_customers
+from churnlab.workflows.datasets.storing import add_files
 from churnlab.workspace.store import Workspace
 
 
 def take_in(path: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         workspace = Workspace(Path(home))
-        stored = add_files(workspace, [File(path.name, path)], Reading())
-        about_rows(Dataset(workspace.table(stored.id), stored.roles))
+        stored = add_files(workspace, [InputFile(path.name, path)], ReadOptions())
+        describe_rows(Dataset(workspace.table(stored.id), stored.roles))
 
 
 def compare(title: str, frames: list[pd.DataFrame], folder: Path) -> None:
@@ -35,7 +35,10 @@ def compare(title: str, frames: list[pd.DataFrame], folder: Path) -> None:
         seconds.append(statistics.median(cost.seconds for cost in costs))
         added.append(statistics.median(cost.peak_bytes - cost.idle_bytes for cost in costs) / 1e6)
     time = f"{seconds[0]:.1f} s to {seconds[1]:.1f} s | {seconds[1] / seconds[0]:.1f}×"
-    print(f"| {title} | {time} | {added[0]:,.0f} MB to {added[1]:,.0f} MB | {added[1] / added[0]:.1f}× |", flush=True)
+    print(
+        f"| {title} | {time} | {added[0]:,.0f} MB to {added[1]:,.0f} MB | {added[1] / added[0]:.1f}× |",
+        flush=True,
+    )
 
 
 def main() -> None:

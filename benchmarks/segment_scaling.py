@@ -12,13 +12,13 @@ import numpy as np
 
 from benchmarks.measure import in_own_process
 from benchmarks.million import wide_customers
-from churnlab.data.files.grid import File
-from churnlab.data.origin import Reading
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.workflows.datasets import add_files
-from churnlab.workflows.runs import segment
-from churnlab.workspace.records import SegmentRequest
+from churnlab.workflows.datasets.storing import add_files
+from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.datasets import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -27,8 +27,12 @@ SIZES = (10_000, 100_000, 1_000_000)
 def segment_file(method: str, path: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         workspace = Workspace(Path(home))
-        stored = add_files(workspace, [File(path.name, path)], Reading())
-        segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, method=method), Progress())
+        stored = add_files(workspace, [InputFile(path.name, path)], ReadOptions())
+        run_segmentation(
+            workspace,
+            SegmentRequest(dataset=stored.id, roles=stored.roles, method=method),
+            Progress(),
+        )
 
 
 def main(methods: list[str]) -> None:
@@ -41,8 +45,14 @@ def main(methods: list[str]) -> None:
         for method in methods:
             costs = [in_own_process(partial(segment_file, method), path) for path in paths]
             seconds = np.array([cost.seconds for cost in costs])
-            times, ratio = " | ".join(f"{value:.0f} s" for value in seconds), (seconds[1:] / seconds[:-1]).max()
-            print(f"| `{method}` | {times} | {ratio:.1f}× | {costs[-1].peak_bytes / 1e9:.1f} GB |", flush=True)
+            times, ratio = (
+                " | ".join(f"{value:.0f} s" for value in seconds),
+                (seconds[1:] / seconds[:-1]).max(),
+            )
+            print(
+                f"| `{method}` | {times} | {ratio:.1f}× | {costs[-1].peak_bytes / 1e9:.1f} GB |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

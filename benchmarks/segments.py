@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.indices import INDICES
-from churnlab.workflows.segments import segment_run
+from churnlab.segments.indices import QUALITY_INDICES
+from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workspace.store import Workspace
 
 # The number at which the methods are set side by side: the csvw paper's for Instacart.
@@ -29,16 +29,36 @@ FILES = {
 
 def row(method: str, files: list[Path]) -> list[str]:
     started = time.perf_counter()
-    command = [sys.executable, "-m", "churnlab", "segment", *map(str, files), "--method", method, "--json"]
+    command = [
+        sys.executable,
+        "-m",
+        "churnlab",
+        "segment",
+        *map(str, files),
+        "--method",
+        method,
+        "--json",
+    ]
     printed = subprocess.run(command, check=True, capture_output=True).stdout
-    seconds, sweep = time.perf_counter() - started, segment_run(Workspace(), json.loads(printed)["run"]).sweep
-    smallest = min(min(solution.sizes) for solution in sweep.solutions) / sweep.customers
-    scores = [INDICES[name].text(value) for name, value in sweep.solution(K).scores.items()]
+    seconds, sweep = (
+        time.perf_counter() - started,
+        open_segment_run(Workspace(), json.loads(printed)["run"]).sweep,
+    )
+    smallest = min(min(solution.sizes) for solution in sweep.solutions) / sweep.customer_count
+    scores = [
+        QUALITY_INDICES[name].format_value(value)
+        for name, value in sweep.solution(K).scores.items()
+    ]
     return [f"`{method}`", *scores, f"{smallest:.1%}", f"{seconds:.0f}"]
 
 
 def main(data: Path) -> None:
-    heads = ["Method", *(index.label for index in INDICES.values()), "Smallest segment", "Seconds, whole command"]
+    heads = [
+        "Method",
+        *(index.label for index in QUALITY_INDICES.values()),
+        "Smallest segment",
+        "Seconds, whole command",
+    ]
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     for name, files in FILES.items():
         print(f"| **{name}** |")

@@ -16,7 +16,9 @@ def write(folder: Path, customers: int = FULL_SIZE, products: int = 49_688) -> l
     user = np.repeat(np.arange(customers), counts)
     number = np.arange(len(user)) - np.repeat(counts.cumsum() - counts, counts) + 1
     gap = np.minimum(rng.exponential(rng.uniform(4, 30, customers)[user]), 30).round()
-    part = np.where(number < counts[user], "prior", np.where(rng.random(len(user)) < 0.64, "train", "test"))
+    part = np.where(
+        number < counts[user], "prior", np.where(rng.random(len(user)) < 0.64, "train", "test")
+    )
     order_id = rng.permutation(len(user)) + 1
     aisle = rng.choice(_AISLES, products, p=rng.dirichlet(np.full(_AISLES, 2.0))) + 1
     tables = {
@@ -35,7 +37,10 @@ def write(folder: Path, customers: int = FULL_SIZE, products: int = 49_688) -> l
             "aisle_id": aisle,
             "department_id": aisle % _DEPARTMENTS + 1,
         },
-        "aisles": {"aisle_id": np.arange(_AISLES) + 1, "aisle": [f"aisle {n + 1}" for n in range(_AISLES)]},
+        "aisles": {
+            "aisle_id": np.arange(_AISLES) + 1,
+            "aisle": [f"aisle {n + 1}" for n in range(_AISLES)],
+        },
         "departments": {
             "department_id": np.arange(_DEPARTMENTS) + 1,
             "department": [f"department {n + 1}" for n in range(_DEPARTMENTS)],
@@ -49,10 +54,15 @@ def write(folder: Path, customers: int = FULL_SIZE, products: int = 49_688) -> l
         line = np.repeat(rows, items)
         tables[f"order_products__{name}"] = {
             "order_id": order_id[line],
-            "product_id": (user[line] * 7919 + rng.geometric(1 / 22, len(line)) * 613) % products + 1,
-            "add_to_cart_order": np.arange(len(line)) - np.repeat(items.cumsum() - items, items) + 1,
+            "product_id": (user[line] * 7919 + rng.geometric(1 / 22, len(line)) * 613) % products
+            + 1,
+            "add_to_cart_order": np.arange(len(line))
+            - np.repeat(items.cumsum() - items, items)
+            + 1,
             "reordered": ((number[line] > 1) & (rng.random(len(line)) < 0.63)).astype(np.int8),
         }
     for name, columns in tables.items():
-        csv.write_csv(pa.table(columns), folder / f"{name}.csv", csv.WriteOptions(quoting_style="none"))
+        csv.write_csv(
+            pa.table(columns), folder / f"{name}.csv", csv.WriteOptions(quoting_style="none")
+        )
     return [folder / f"{name}.csv" for name in tables]

@@ -20,7 +20,9 @@ FILES = {
     "Cell2Cell": Public("cell2cell/cell2celltrain.csv", "Churn", "Yes", ("CustomerID",)),
     "TIC": Public("tic/tic_2000_train_data.csv", "CARAVAN", "1"),
     "BigML": Public("bigml/churn-bigml-80.csv", "Churn", "True"),
-    "KDD": Public("kdd2009/orange_small_balanced_7344.csv", "churn", "1", ("appetency", "upselling")),
+    "KDD": Public(
+        "kdd2009/orange_small_balanced_7344.csv", "churn", "1", ("appetency", "upselling")
+    ),
     "Santander": Public("santander/santander_sample_5000.csv.gz", "target", "1"),
 }
 
@@ -48,13 +50,17 @@ def fixed_split(name: str, data: Path) -> Split:
     """TIC and BigML come with theirs. In the others, data rows 3, 7, 11 and so on, counted from 0, are test rows."""
 
     def read(file: str) -> pd.DataFrame:
-        return pd.read_csv(data / file, dtype=str, keep_default_na=False).drop(columns=list(about.dropped))
+        return pd.read_csv(data / file, dtype=str, keep_default_na=False).drop(
+            columns=list(about.dropped)
+        )
 
     about = FILES[name]
     table = read(about.file)
     if name == "TIC":
         outcomes = read("tic/tic_2000_target_data.csv")["Target"]
-        return Split(about, table, read("tic/tic_2000_eval_data.csv").assign(**{about.target: outcomes}))
+        return Split(
+            about, table, read("tic/tic_2000_eval_data.csv").assign(**{about.target: outcomes})
+        )
     if name == "BigML":
         return Split(about, table, read("bigml/churn-bigml-20.csv"))
     return Split(about, table[table.index % 4 != 3], table[table.index % 4 == 3])

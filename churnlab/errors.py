@@ -3,9 +3,7 @@
 import errno
 
 DISK_FULL = "The disk is full. Free some space and try again. Nothing that was stored is lost."
-READ_ONLY = (
-    "is read-only, in use by another program, or not yours. Close that program or ask for write access, and try again."
-)
+READ_ONLY = "is read-only, in use by another program, or not yours. Close that program or ask for write access, and try again."
 
 
 class ChurnlabError(Exception):
@@ -16,7 +14,7 @@ class InputError(ChurnlabError):
     """A file or a setting cannot be used."""
 
 
-class Question(InputError):
+class AmbiguousInputError(InputError):
     """A file can be read in several ways. `choices` has the values that `setting` can take, each with its label."""
 
     def __init__(self, message: str, setting: str, choices: dict[str, str]) -> None:
@@ -39,12 +37,12 @@ class StoppedError(ChurnlabError):
         super().__init__("Stopped before there was a result to keep.")
 
 
-def expected(error: BaseException) -> bool:
+def is_expected_error(error: BaseException) -> bool:
     """Whether its cause lies outside churnlab, so that a traceback would help nobody."""
     return isinstance(error, ChurnlabError | OSError)
 
 
-def explain(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Word any error for a page, a job record or the terminal."""
     if isinstance(error, ChurnlabError):
         return str(error)
@@ -56,8 +54,10 @@ def explain(error: BaseException) -> str:
         return f"{error.filename or 'A file'} {READ_ONLY}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return f"Something unexpected went wrong ({cause(error)}). Your stored work is unchanged."
+    return (
+        f"Something unexpected went wrong ({first_line_of(error)}). Your stored work is unchanged."
+    )
 
 
-def cause(error: BaseException) -> str:
+def first_line_of(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__

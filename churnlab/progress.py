@@ -17,7 +17,7 @@ class LearningCurve(Record):
     validation: tuple[float, ...]
 
 
-class Status(Record):
+class ProgressStatus(Record):
     stage: str = "Starting"
     fraction: float = 0.0
     seconds_left: float | None = None
@@ -36,7 +36,7 @@ class Progress:
         self._start = time.monotonic() if started is None else started
         self._stop = threading.Event()
         self._lock = threading.Lock()
-        self._status = Status()
+        self._status = ProgressStatus()
         self._end: float | None = None
 
     @property
@@ -50,7 +50,7 @@ class Progress:
     def request_stop(self) -> None:
         self._stop.set()
 
-    def for_a_step(self) -> "Progress":
+    def for_subtask(self) -> "Progress":
         """With a clock and a status of its own, which nobody watches. It hears of a stop request."""
         step = Progress()
         step._stop = self._stop
@@ -64,11 +64,11 @@ class Progress:
         with self._lock:
             self._status = self._status.model_copy(update=changes)
 
-    def expect(self, seconds_left: float) -> None:
+    def expect_remaining(self, seconds_left: float) -> None:
         """Say how long the rest should take. The fraction and the time left then move with the clock."""
         self._end = self.elapsed + max(seconds_left, 0.0)
 
-    def status(self) -> Status:
+    def status(self) -> ProgressStatus:
         if self._end is not None:
             elapsed = self.elapsed
             fraction = max(self._status.fraction, min(0.99, elapsed / self._end))

@@ -9,17 +9,17 @@ _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 _FILLER = "\uffff"
 
 
-def percent(share: float) -> str:
+def format_percent(share: float) -> str:
     """One decimal, and two for the small rates where the second matters."""
     return f"{share:.2%}" if 0 < abs(share) < 0.02 else f"{share:.1%}"
 
 
-def points(difference: float) -> str:
+def format_points(difference: float) -> str:
     """A difference of two shares in percentage points, with its sign."""
     return f"{difference * 100:+.{2 if abs(difference) < 0.01 else 1}f}".replace("-", "−")
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     """About three significant digits, with thousands separators and no exponent for everyday sizes."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
@@ -28,13 +28,15 @@ def _sign(currency: str) -> str:
     return f"{currency} " if len(currency) > 1 and currency[-1].isalpha() else currency
 
 
-def round_money(amount: float, currency: str) -> str:
+def format_axis_money(amount: float, currency: str) -> str:
     """A round amount on an axis, such as $50K or $1.5M."""
-    size, suffix = next((s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(amount) >= s[0]), (1, ""))
+    size, suffix = next(
+        (s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(amount) >= s[0]), (1, "")
+    )
     return f"{'−' * int(amount < 0)}{_sign(currency)}{abs(amount) / size:g}{suffix}"
 
 
-def money(amount: float, currency: str) -> str:
+def format_money(amount: float, currency: str) -> str:
     """A short amount, such as $1.24M or CHF 8,400."""
     prefix, amount = "−" * int(amount <= -0.005) + _sign(currency), abs(amount)
     for size, suffix, start in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "K", 1e5)):
@@ -43,7 +45,7 @@ def money(amount: float, currency: str) -> str:
     return f"{prefix}{amount:,.{2 if 0 < amount < 100 else 0}f}"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     if seconds < 10:
         return f"{max(seconds, 0.1):.1f} s"
     if seconds >= 2 * 3600:
@@ -52,29 +54,33 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
 
 
-def roughly(seconds: float) -> str:
+def format_rough_duration(seconds: float) -> str:
     """An estimate, without false precision."""
-    size, unit = next(step for step in ((86_400, "day"), (3600, "hour"), (0, "minute")) if seconds >= 1.5 * step[0])
-    return f"about {counted(max(1, round(float(f'{seconds / (size or 60):.1g}'))), unit)}"
+    size, unit = next(
+        step
+        for step in ((86_400, "day"), (3600, "hour"), (0, "minute"))
+        if seconds >= 1.5 * step[0]
+    )
+    return f"about {format_count(max(1, round(float(f'{seconds / (size or 60):.1g}'))), unit)}"
 
 
-def day_name(day: date) -> str:
+def format_date(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def counted(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Iterable[str], most: int = 8, width: int = 40) -> str:
+def quote_names(items: Iterable[str], max_names: int = 8, width: int = 40) -> str:
     """Quote and join names for a message."""
     names = [f"“{shorten(item, width)}”" for item in items]
-    if len(names) > most:
-        names[most:] = [f"{len(names) - most:,} more"]
-    return joined(names)
+    if len(names) > max_names:
+        names[max_names:] = [f"{len(names) - max_names:,} more"]
+    return join_with_and(names)
 
 
-def joined(words: list[str]) -> str:
+def join_with_and(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -83,10 +89,14 @@ def shorten(text: str, width: int) -> str:
     if len(padded := _padded(text)) <= width:
         return text
     end = width // 3
-    return _bare(padded[: width - 1 - end]).rstrip() + "…" + _bare(padded[len(padded) - end :]).lstrip()
+    return (
+        _bare(padded[: width - 1 - end]).rstrip()
+        + "…"
+        + _bare(padded[len(padded) - end :]).lstrip()
+    )
 
 
-def wrapped(text: str, width: int, lines: int) -> list[str]:
+def wrap_label(text: str, width: int, lines: int) -> list[str]:
     """In at most so many `lines`, each as wide as `width` Latin letters."""
     if lines == 1 or (text.isascii() and len(text.split()) == 1):
         return [shorten(" ".join(text.split()), width)]
@@ -98,7 +108,9 @@ def wrapped(text: str, width: int, lines: int) -> list[str]:
 def _padded(text: str) -> str:
     """With fillers, so that its length is its width: twice for Chinese, and a little more for Greek or Cyrillic."""
     return re.sub(
-        r"[\u0370-\u052f]{5}|[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff01-\uff60]", rf"\g<0>{_FILLER}", text
+        r"[\u0370-\u052f]{5}|[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff01-\uff60]",
+        rf"\g<0>{_FILLER}",
+        text,
     )
 
 
@@ -106,14 +118,16 @@ def _bare(text: str) -> str:
     return text.replace(_FILLER, "")
 
 
-def printable(text: str) -> str:
+def xml_safe(text: str) -> str:
     """Without the control characters that XML cannot hold."""
     return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
 
 
-def readable(name: str) -> str:
+def readable_name(name: str) -> str:
     """Turn MonthlyCharges or monthly_charges into "Monthly charges". Abbreviations keep their capitals."""
-    label = " ".join(word.lower() if word.istitle() else word for word in _WORD_EDGE.sub(" ", name).split())
+    label = " ".join(
+        word.lower() if word.istitle() else word for word in _WORD_EDGE.sub(" ", name).split()
+    )
     return upper_first(label) or name
 
 
@@ -130,17 +144,17 @@ def lower_first(text: str) -> str:
     return text if text[1:2].isupper() else text[:1].lower() + text[1:]
 
 
-def unused(name: str, taken: Collection[str]) -> str:
+def unique_name(name: str, taken: Collection[str]) -> str:
     """Number a name until it is free: Auto, Auto 2, Auto 3."""
     candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def distinct_names(names: dict[str, str]) -> dict[str, str]:
+def unique_labels(names: dict[str, str]) -> dict[str, str]:
     """Number the labels that repeat, as a select box or a table tells its entries apart by them."""
     distinct: dict[str, str] = {}
     taken: set[str] = set()
     for key, name in names.items():
-        distinct[key] = unused(name, taken)
+        distinct[key] = unique_name(name, taken)
         taken.add(distinct[key])
     return distinct

@@ -25,7 +25,7 @@ class Window:
         return max(round(self.days), 1)
 
     @property
-    def length(self) -> str:
+    def length_text(self) -> str:
         """The window in words, such as "90 days", "3 months" or "1 month"."""
         months = round(self.months)
         if months and abs(self.months - months) < 1e-9:
@@ -33,6 +33,6 @@ class Window:
         return "1 day" if self.whole_days == 1 else f"{self.whole_days} days"
 
     @property
-    def ahead(self) -> str:
+    def ahead_text(self) -> str:
         """The window as the end of a sentence, such as "in the next 90 days"."""
-        return f"in the next {self.length.removeprefix('1 ')}"
+        return f"in the next {self.length_text.removeprefix('1 ')}"

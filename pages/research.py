@@ -1,9 +1,10 @@
 """Do the papers' claims hold?"""
 
-from churnlab.ui import jobs, parts, shell
-from churnlab.ui.research import choice, exhibits, summary
+from churnlab.ui import parts, shell
+from churnlab.ui.research import exhibit_tabs, replication_picker, summary
+from churnlab.ui.widgets import jobs
 
-views = choice.choose(shell.enter_without_dataset())
+views = replication_picker.choose(shell.enter_without_dataset())
 jobs.under_way("research")
 summary.show(views)
-parts.tabs(exhibits.tabs(views), "exhibit", views)
+parts.lazy_tabs(exhibit_tabs.tabs(views), "exhibit", views)

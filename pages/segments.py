@@ -2,23 +2,31 @@
 
 import streamlit as st
 
-from churnlab.text import distinct_names
-from churnlab.ui import jobs, parts, shell, stored
-from churnlab.ui.segments import cards, methods, new_file, profiles, search
-from churnlab.workflows.segments import current_segments
-from churnlab.workspace.records import SegmentRun
+from churnlab.text import unique_labels
+from churnlab.ui import cache, parts, shell
+from churnlab.ui.segments import assign_tab, cards, methods_tab, profiles_tab, search_form
+from churnlab.ui.widgets import jobs
+from churnlab.workflows.scoring.segments import current_segment_run
+from churnlab.workspace.records.datasets import SegmentRun
 
-TABS = {"Profiles": profiles.show, "Compare methods": methods.show, "Assign a new file": new_file.show}
+TABS = {
+    "Profiles": profiles_tab.show,
+    "Compare methods": methods_tab.show,
+    "Assign a new file": assign_tab.show,
+}
 
 current, toolbar = shell.enter_with_dataset()
-workspace = stored.workspace()
+workspace = cache.workspace()
 runs = {run.id: run for run in reversed(workspace.runs(current.id)) if isinstance(run, SegmentRun)}
 parts.warn_of_damage(current.id)
 
-if (newest := current_segments(runs.values())) is None:
+if (newest := current_segment_run(runs.values())) is None:
     jobs.wait_or_explain(current, "segment", "Your segments are")
-    parts.headline("No segments yet", "Segments are groups of similar customers. Finding them takes a few seconds.")
-    search.form(current)
+    parts.headline(
+        "No segments yet",
+        "Segments are groups of similar customers. Finding them takes a few seconds.",
+    )
+    search_form.form(current)
     st.stop()
 
 # The choice is tied to the newest search, so that it shows as soon as it is done. A comparison leaves it alone.
@@ -28,22 +36,31 @@ if (linked := st.query_params.pop("run", None)) in runs:
 run = runs.get(st.session_state.get(choice, newest.id), newest)
 with toolbar:
     if len(runs) > 1:
-        names = distinct_names({key: other.name for key, other in runs.items()})
-        setting = parts.saved("segmentation-box", run.id, lambda picked: st.session_state.update({choice: picked}))
-        st.selectbox(
-            "Segmentation", names, format_func=names.__getitem__, label_visibility="collapsed", width=220, **setting
+        names = unique_labels({key: other.name for key, other in runs.items()})
+        setting = parts.autosave(
+            "segmentation-box", run.id, lambda picked: st.session_state.update({choice: picked})
         )
-    search.popover(current)
-    parts.manage_run(run)
+        st.selectbox(
+            "Segmentation",
+            names,
+            format_func=names.__getitem__,
+            label_visibility="collapsed",
+            width=220,
+            **setting,
+        )
+    search_form.popover(current)
+    parts.rename_or_delete_run(run)
 
-search.last_failure(current)
+search_form.last_failure(current)
 cards.answer(run, current)
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown("Number of segments", width="content")
-    setting = parts.saved(f"k-{run.id}", run.k, lambda k: workspace.update_run(run.id, k=k))
-    st.segmented_control("Number of segments", run.sweep.ks, required=True, label_visibility="collapsed", **setting)
+    setting = parts.autosave(f"k-{run.id}", run.k, lambda k: workspace.update_run(run.id, k=k))
+    st.segmented_control(
+        "Number of segments", run.sweep.ks, required=True, label_visibility="collapsed", **setting
+    )
     st.space("stretch")
     cards.rename(run)
     cards.downloads(run, current)
 
-parts.tabs(TABS, "segments-view", run, current)
+parts.lazy_tabs(TABS, "segments-view", run, current)

@@ -2,13 +2,18 @@
 
 import streamlit as st
 
-from churnlab.ui import reasons, shell, stakes, stored
-from churnlab.ui.board import open_board, warn_if_nothing_found
+from churnlab.ui import cache, shell
+from churnlab.ui.value import customer_view, money_view
+from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
 
-VIEWS = {"Money": stakes.show, "Why": reasons.whole_file, "Customer": reasons.one_customer}
+VIEWS = {
+    "Money": money_view.show,
+    "Why": customer_view.whole_file,
+    "Customer": customer_view.one_customer,
+}
 
 current, toolbar = shell.enter_with_dataset()
-board = open_board(current, toolbar)
+board = pick_model(current, toolbar)
 
 if warn_if_nothing_found(board.chosen):
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_forward:")
@@ -16,5 +21,7 @@ if warn_if_nothing_found(board.chosen):
         st.stop()
 
 # In the toolbar, as a row of tabs would push the quadrants off a small screen.
-view = toolbar.segmented_control("View", VIEWS, default="Money", required=True, label_visibility="collapsed")
-VIEWS[view](stored.model(board.chosen))
+view = toolbar.segmented_control(
+    "View", VIEWS, default="Money", required=True, label_visibility="collapsed"
+)
+VIEWS[view](cache.model(board.chosen))

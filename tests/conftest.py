@@ -7,11 +7,11 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import pytest
 
-from churnlab.data.sample import simulate_customers
-from churnlab.research.design import SIZES
+from churnlab.data.simulated import simulate_customers
+from churnlab.research.design import EXPERIMENT_SIZES
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.store import Workspace
-from tests.support import TINY, opened
+from tests.support import TINY, trained_model
 
 
 def pytest_collection_finish():
@@ -42,7 +42,7 @@ def workspace(home):
 
 @pytest.fixture
 def model(workspace, customers):
-    return opened(workspace, customers)
+    return trained_model(workspace, customers)
 
 
 @pytest.fixture
@@ -51,14 +51,16 @@ def brief_segments(monkeypatch):
     for name, method in SEGMENT_METHODS.items():
         brief = {"epochs": 2, "layers": (16, 8)} if name == "dbn-hbl" else {"trials": 20}
         if brief.keys() <= method.build(2, 0).get_params().keys():
-            monkeypatch.setitem(SEGMENT_METHODS, name, replace(method, settings={**method.settings, **brief}))
+            monkeypatch.setitem(
+                SEGMENT_METHODS, name, replace(method, settings={**method.settings, **brief})
+            )
 
 
 @pytest.fixture
 def tiny(monkeypatch, brief_segments):
     """A paper's experiment, quick or full, has every kind of step at the least size."""
-    monkeypatch.setitem(SIZES, "quick", TINY)
-    monkeypatch.setitem(SIZES, "full", replace(TINY, published=True))
+    monkeypatch.setitem(EXPERIMENT_SIZES, "quick", TINY)
+    monkeypatch.setitem(EXPERIMENT_SIZES, "full", replace(TINY, published=True))
 
 
 @pytest.fixture

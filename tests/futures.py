@@ -19,7 +19,9 @@ class Shop(NamedTuple):
 
 SHOPS = {
     "CDNOW": Shop("cdnow/CDNOW_master.txt", "1997-10-01", 270),
-    "Complete Journey": Shop("../more-data/retail/complete_journey/transactions.parquet", "2017-10-01", 90),
+    "Complete Journey": Shop(
+        "../more-data/retail/complete_journey/transactions.parquet", "2017-10-01", 90
+    ),
     "Online Retail": Shop("online_retail/online_retail.csv.gz", "2011-06-10", 180),
 }
 
@@ -43,7 +45,11 @@ def _log(path):
         columns = lines["household_id"], lines["transaction_timestamp"], lines["sales_value"]
     else:
         lines = pd.read_csv(path).dropna(subset="CustomerID")
-        columns = lines["CustomerID"], lines["InvoiceDate"], (lines["Quantity"] * lines["UnitPrice"]).round(2)
+        columns = (
+            lines["CustomerID"],
+            lines["InvoiceDate"],
+            (lines["Quantity"] * lines["UnitPrice"]).round(2),
+        )
     customer, day, amount = columns
     day = pd.to_datetime(day).dt.tz_localize(None).dt.normalize()
     return pd.DataFrame({"customer": customer.astype(int), "date": day, "amount": amount})

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.grid import File
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import read_upload
-from churnlab.data.origin import Reading
-from churnlab.data.understanding import understand
+from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
-from churnlab.research.design import Size
-from churnlab.retention.plan import Brief
-from churnlab.workflows import runs
-from churnlab.workflows.customers import open_model
-from churnlab.workflows.datasets import add_files
-from churnlab.workflows.later import read_later
-from churnlab.workflows.left_within import store_answer
-from churnlab.workflows.planning import audience_of, plan
-from churnlab.workflows.scoring import score_table
-from churnlab.workflows.windows import takes_answer, window_of
-from churnlab.workspace.records import TrainRequest
+from churnlab.research.design import ExperimentSize
+from churnlab.value.outcome_window import needs_left_within, window_of
+from churnlab.workflows.campaigns.audience import build_audience, plan_campaign
+from churnlab.workflows.datasets.storing import add_files
+from churnlab.workflows.scoring.customers import open_model
+from churnlab.workflows.scoring.later_files import read_later_customers
+from churnlab.workflows.scoring.left_within import store_left_within
+from churnlab.workflows.scoring.scores import score_table
+from churnlab.workflows.training import runs
+from churnlab.workspace.records.datasets import TrainRequest
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CHURNLAB_TEST_DATA", ROOT.parent / "shared/data")).resolve()
@@ -37,20 +37,23 @@ WATSON = "watson/WA_Fn-UseC_-Marketing-Customer-Value-Analysis.csv"
 BIGML = "bigml/bigml_59c28831336c6604c800002a.csv"
 RETAIL = "online_retail/online_retail.csv.gz"
 CATALOGUE = [f"instacart/{name}.csv" for name in ("products", "aisles", "departments")]
-INSTACART = [f"instacart/64_users/{name}.csv" for name in ("orders", "order_products__prior", "order_products__train")]
-HOSTILE = ["=1+1", "<script>alert(1)</script>", "**x**", "$5 and $6", ":red[x]"]
-TINY = Size(500, 400, 200, 2, 1, 2, 1, 4, 2, 2, 2, (2, 3), (0.5, 1), False)
+INSTACART = [
+    f"instacart/64_users/{name}.csv"
+    for name in ("orders", "order_products__prior", "order_products__train")
+]
+MARKUP = ["=1+1", "<script>alert(1)</script>", "**x**", "$5 and $6", ":red[x]"]
+TINY = ExperimentSize(500, 400, 200, 2, 1, 2, 1, 4, 2, 2, 2, (2, 3), (0.5, 1), False)
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(600)
 
 
-def need(available, reason):
+def require(available, reason):
     """Skip on a developer's machine. In CI nothing may skip."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def real_file(name):
-    need((DATA / name).exists(), f"the public data is not in {DATA}")
+    require((DATA / name).exists(), f"the public data is not in {DATA}")
     return DATA / name
 
 
@@ -67,19 +70,19 @@ def on_disk(contents):
             path = content if isinstance(content, Path) else Path(folder) / str(number)
             if path is not content:
                 path.write_bytes(content if isinstance(content, bytes) else csv_bytes(content))
-            files.append(File(name, path))
+            files.append(InputFile(name, path))
         yield files
 
 
 def upload_of(contents, **settings):
     with on_disk(contents if isinstance(contents, dict) else {"customers.csv": contents}) as files:
-        return read_upload(files, Reading(**settings))
+        return read_upload(files, ReadOptions(**settings))
 
 
-def read(contents, **settings):
+def read_dataset(contents, **settings):
     """The dataset that these files give."""
     upload = upload_of(contents, **settings)
-    return Dataset(upload.table, upload.schema or understand(upload.table))
+    return Dataset(upload.table, upload.schema or infer_schema(upload.table))
 
 
 def table_of(contents, **settings):
@@ -88,15 +91,19 @@ def table_of(contents, **settings):
 
 def dataset_of(frame, **options):
     table = table_of(frame)
-    return Dataset(table, understand(table, **options))
+    return Dataset(table, infer_schema(table, **options))
 
 
-def store(workspace, content, name="customers.csv", left_within=3, **settings):
+def store_dataset(workspace, content, name="customers.csv", left_within=3, **settings):
     """A flag whose period is not known is said to cover a quarter, unless `left_within` is None."""
     with on_disk(content if isinstance(content, dict) else {name: content}) as files:
-        stored = add_files(workspace, files, Reading(**settings))
-    if left_within and takes_answer(stored.roles) and window_of(stored.roles, stored.assumptions) is None:
-        return store_answer(workspace, stored.id, left_within)
+        stored = add_files(workspace, files, ReadOptions(**settings))
+    if (
+        left_within
+        and needs_left_within(stored.roles)
+        and window_of(stored.roles, stored.assumptions) is None
+    ):
+        return store_left_within(workspace, stored.id, left_within)
     return stored
 
 
@@ -106,16 +113,20 @@ def purchase_log(customers=400, seed=0):
     start, pace = rng.integers(0, 200, customers), rng.uniform(5, 40, customers)
     stop = np.minimum(start + rng.exponential(300, customers), 365)
     who = np.repeat(np.arange(customers), 1 + rng.poisson((stop - start) / pace))
-    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.uniform(start[who], stop[who]).astype(int), "D")
+    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+        rng.uniform(start[who], stop[who]).astype(int), "D"
+    )
     amount = rng.gamma(2, 10 + who % 50).round(2) * np.where(rng.random(len(who)) < 0.03, -1, 1)
     log = pd.DataFrame({"Customer": [f"{n:05}" for n in who], "Date": day, "Amount": amount})
     return log.sort_values("Date", kind="stable", ignore_index=True)
 
 
-def hostile(customers):
+def with_markup(customers):
     """Markup in the names and values of the strongest columns, and negative numbers in another."""
-    formula, script, bold, dollars, red = HOSTILE
-    changed = customers.replace({"Monthly": formula, "One year": script, "Two years": "{=1+1}", "Invoice": dollars})
+    formula, script, bold, dollars, red = MARKUP
+    changed = customers.replace(
+        {"Monthly": formula, "One year": script, "Two years": "{=1+1}", "Invoice": dollars}
+    )
     changed["Customer ID"] = ["<r>&</r>", *(f"={number}+1" for number in range(1, len(changed)))]
     names = {
         "Contract": formula,
@@ -142,35 +153,43 @@ def monthly_rows(customers=600, seed=0):
             "Churn": leaves.astype(int),
         }
     )
-    return frame[frame.groupby("Customer ID")["Churn"].cumsum() == frame["Churn"]].sample(frac=1, random_state=0)
+    return frame[frame.groupby("Customer ID")["Churn"].cumsum() == frame["Churn"]].sample(
+        frac=1, random_state=0
+    )
 
 
-def request_for(stored, **settings):
+def train_request_for(stored, **settings):
     return TrainRequest(dataset=stored.id, roles=stored.roles, **settings)
 
 
-def train(workspace, stored, model="logistic", trials=1, **settings):
-    return runs.train(workspace, request_for(stored, model=model, trials=trials, **settings), Progress())
+def train_run(workspace, stored, model="logistic", trials=1, **settings):
+    return runs.run_training(
+        workspace, train_request_for(stored, model=model, trials=trials, **settings), Progress()
+    )
 
 
-def score(workspace, run_id, table, model=None):
-    return score_table(open_model(workspace, run_id, model).later(table))
+def score_with_run(workspace, run_id, table, model=None):
+    return score_table(open_model(workspace, run_id, model).later_customers(table))
 
 
-def opened(workspace, frame, model="logistic", **settings):
-    return open_model(workspace, train(workspace, store(workspace, frame, **settings), model).id)
+def trained_model(workspace, frame, model="logistic", **settings):
+    return open_model(
+        workspace, train_run(workspace, store_dataset(workspace, frame, **settings), model).id
+    )
 
 
-def later_of(model, frame):
+def later_customers(model, frame):
     with on_disk({"later.csv": frame}) as files:
-        return read_later(model, files, Reading())
+        return read_later_customers(model, files, ReadOptions())
 
 
-def planned(customers, **brief):
-    return plan(audience_of(customers, customers.model.assumptions), Brief(**brief))
+def plan_for(customers, **brief):
+    return plan_campaign(
+        build_audience(customers, customers.model.assumptions), CampaignSettings(**brief)
+    )
 
 
-def shuffled(frame, column="Churn", seed=0):
+def with_shuffled_column(frame, column="Churn", seed=0):
     return frame.assign(**{column: np.random.default_rng(seed).permutation(frame[column])})
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.accuracy import measure
+from benchmarks.accuracy import measure_accuracy
 from tests.support import DATA, TELCO, real_file
 
 
@@ -12,4 +12,4 @@ from tests.support import DATA, TELCO, real_file
 )
 def test_auc_on_the_fixed_splits(name, options, least, tmp_path):
     real_file(TELCO)
-    assert least <= measure(name, DATA, tmp_path, *options.split()).auc < least + 0.04
+    assert least <= measure_accuracy(name, DATA, tmp_path, *options.split()).auc < least + 0.04

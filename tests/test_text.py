@@ -1,28 +1,38 @@
 import pytest
 from rich.cells import cell_len
 
-from churnlab.text import duration, listed, money, percent, readable, round_money, shorten, unused, wrapped
+from churnlab.text import (
+    format_axis_money,
+    format_duration,
+    format_money,
+    format_percent,
+    quote_names,
+    readable_name,
+    shorten,
+    unique_name,
+    wrap_label,
+)
 
 
 @pytest.mark.parametrize(
     ("shown", "expected"),
     [
-        (money(1_786_000, "$"), "$1.79M"),
-        (money(999_900, "$"), "$1.00M"),
-        (money(8400.4, "CHF"), "CHF 8,400"),
-        (money(12.5, ""), "12.50"),
-        (round_money(50_000, "€"), "€50K"),
-        (percent(0.0196), "1.96%"),
-        (percent(0.2654), "26.5%"),
-        (duration(60), "1 min"),
-        (duration(605), "10 min 5 s"),
-        (duration(30), "30 s"),
-        (readable("MonthlyCharges"), "Monthly charges"),
-        (readable("customerID"), "Customer ID"),
-        (readable("days_since_order"), "Days since order"),
-        (listed("abc"), "“a”, “b” and “c”"),
-        (listed("abcd", most=2), "“a”, “b” and 2 more"),
-        (unused("Auto", ["Auto", "Auto 2"]), "Auto 3"),
+        (format_money(1_786_000, "$"), "$1.79M"),
+        (format_money(999_900, "$"), "$1.00M"),
+        (format_money(8400.4, "CHF"), "CHF 8,400"),
+        (format_money(12.5, ""), "12.50"),
+        (format_axis_money(50_000, "€"), "€50K"),
+        (format_percent(0.0196), "1.96%"),
+        (format_percent(0.2654), "26.5%"),
+        (format_duration(60), "1 min"),
+        (format_duration(605), "10 min 5 s"),
+        (format_duration(30), "30 s"),
+        (readable_name("MonthlyCharges"), "Monthly charges"),
+        (readable_name("customerID"), "Customer ID"),
+        (readable_name("days_since_order"), "Days since order"),
+        (quote_names("abc"), "“a”, “b” and “c”"),
+        (quote_names("abcd", max_names=2), "“a”, “b” and 2 more"),
+        (unique_name("Auto", ["Auto", "Auto 2"]), "Auto 3"),
     ],
 )
 def test_wording(shown, expected):
@@ -35,7 +45,7 @@ def test_long_names_keep_the_end_that_tells_them_apart():
         "Enterprise unlimited fibre bundle with television",
         "法人向けプレミアム無制限データ通信プラン特別割引" * 2,
     ):
-        labels = [wrapped(f"{stem} {number}", 20, 2) for number in range(40)]
+        labels = [wrap_label(f"{stem} {number}", 20, 2) for number in range(40)]
         assert (len(set(map(tuple, labels))), max(map(len, labels))) == (40, 2)
         assert max(cell_len(line) for label in labels for line in label) <= 20
-    assert (wrapped("", 20, 2), wrapped("a\nb", 20, 1)) == ([], ["a b"])
+    assert (wrap_label("", 20, 2), wrap_label("a\nb", 20, 1)) == ([], ["a b"])

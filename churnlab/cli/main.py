@@ -9,16 +9,16 @@ from typing import Any
 import click
 
 from churnlab import STARTED, __version__
-from churnlab.cli.analysis import inspect, score
-from churnlab.cli.app import app
-from churnlab.cli.campaigns import campaign
-from churnlab.cli.listing import models, runs
+from churnlab.cli.commands.app import app
+from churnlab.cli.commands.campaign import campaign
+from churnlab.cli.commands.listing import models, runs
+from churnlab.cli.commands.replicate import replicate
+from churnlab.cli.commands.report import readout, report
+from churnlab.cli.commands.score import inspect, score
+from churnlab.cli.commands.segments import assign, segment
+from churnlab.cli.commands.train import train
 from churnlab.cli.options import how_to_answer
-from churnlab.cli.reporting import readout, report
-from churnlab.cli.research import replicate
-from churnlab.cli.segments import assign, segment
-from churnlab.cli.training import train
-from churnlab.errors import Question, expected, explain
+from churnlab.errors import AmbiguousInputError, describe_error, is_expected_error
 
 
 class _Commands(click.Group):
@@ -31,14 +31,28 @@ class _Commands(click.Group):
             raise
         except Exception as error:
             click.echo(
-                f"Error: {explain(error)}{how_to_answer(error) if isinstance(error, Question) else ''}", err=True
+                f"Error: {describe_error(error)}{how_to_answer(error) if isinstance(error, AmbiguousInputError) else ''}",
+                err=True,
             )
-            sys.exit(2 if expected(error) else 1)
+            sys.exit(2 if is_expected_error(error) else 1)
 
 
 @click.group(
     cls=_Commands,
-    commands=[app, inspect, segment, assign, train, score, campaign, readout, report, replicate, runs, models],
+    commands=[
+        app,
+        inspect,
+        segment,
+        assign,
+        train,
+        score,
+        campaign,
+        readout,
+        report,
+        replicate,
+        runs,
+        models,
+    ],
 )
 @click.version_option(__version__, prog_name="churnlab")
 def main() -> None:
@@ -56,7 +70,10 @@ def run() -> None:
         main(prog_name="churnlab", obj=STARTED, windows_expand_args=False)
     except SystemExit as done:
         # Python would wait for a fit that was given up, such as one still loading TensorFlow, and overrun the budget.
-        if any(thread is not threading.main_thread() and not thread.daemon for thread in threading.enumerate()):
+        if any(
+            thread is not threading.main_thread() and not thread.daemon
+            for thread in threading.enumerate()
+        ):
             sys.stdout.flush()
             os._exit(done.code if isinstance(done.code, int) else 0)
         raise

@@ -13,8 +13,8 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
-from churnlab.progress import Progress, Status
-from churnlab.text import duration
+from churnlab.progress import Progress, ProgressStatus
+from churnlab.text import format_duration
 from churnlab.window import Window
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -37,12 +37,15 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def watched(from_start: bool = True) -> Iterator[Progress]:
+def show_progress(from_start: bool = True) -> Iterator[Progress]:
     """Show a bar, or a line for each stage in a log. Ctrl+C stops and keeps the best so far; a second one aborts.
 
     The clock runs from the start of the command, or else from now.
     """
-    progress, done = Progress(click.get_current_context().obj if from_start else None), threading.Event()
+    progress, done = (
+        Progress(click.get_current_context().obj if from_start else None),
+        threading.Event(),
+    )
 
     def stop(*_: Any) -> None:
         progress.request_stop()
@@ -61,8 +64,14 @@ def watched(from_start: bool = True) -> Iterator[Progress]:
 
 def _display(progress: Progress, done: threading.Event) -> None:
     console, stage = Console(stderr=True), None
-    columns = (bars.BarColumn(), bars.TaskProgressColumn(), bars.TextColumn("{task.description}", markup=False))
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    columns = (
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+    )
+    with bars.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("", total=1)
         while not done.wait(0.1):
             status = progress.status()
@@ -72,10 +81,15 @@ def _display(progress: Progress, done: threading.Event) -> None:
                 stage = status.stage
 
 
-def _describe(status: Status) -> str:
-    return status.stage + (f", up to {duration(status.seconds_left)} left" if status.seconds_left else "")
+def _describe(status: ProgressStatus) -> str:
+    return status.stage + (
+        f", up to {format_duration(status.seconds_left)} left" if status.seconds_left else ""
+    )
 
 
-def time_keys(window: Window | None, as_of: date | None) -> dict[str, Any]:
+def window_json(window: Window | None, as_of: date | None) -> dict[str, Any]:
     """The JSON keys that say what period a probability covers, and from which day."""
-    return {"window_days": window.whole_days if window else None, "as_of": as_of.isoformat() if as_of else None}
+    return {
+        "window_days": window.whole_days if window else None,
+        "as_of": as_of.isoformat() if as_of else None,
+    }

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from churnlab.data.cells import value_key
+from churnlab.data.files.cells import value_key
 from churnlab.record import Array, Record
 
-MOST_LEVELS = 40
+MAX_LEVELS = 40
 
 
-class NumberCode(Record):
+class NumberEncoder(Record):
     """One standardised column, with a second that marks the gaps if there were any to learn from."""
 
     name: str
@@ -30,7 +30,13 @@ class NumberCode(Record):
         # A flag stays 0 or 1: standardised, a rare one would outweigh every other column.
         flag = ((known == low) | (known == high)).all()
         centre, scale = (low, high - low) if flag else (known.mean(), known.std())
-        return cls(name=name, fill=np.median(known), centre=centre, scale=scale or 1.0, marks_missing=gaps.any())
+        return cls(
+            name=name,
+            fill=np.median(known),
+            centre=centre,
+            scale=scale or 1.0,
+            marks_missing=gaps.any(),
+        )
 
     @property
     def width(self) -> int:
@@ -39,12 +45,14 @@ class NumberCode(Record):
     def write(self, values: pd.Series, out: Array) -> None:
         numbers = values.to_numpy()
         gaps = np.isnan(numbers)
-        out[:, 0] = ((np.where(gaps, self.fill, numbers) - self.centre) / self.scale).clip(-1e6, 1e6)
+        out[:, 0] = ((np.where(gaps, self.fill, numbers) - self.centre) / self.scale).clip(
+            -1e6, 1e6
+        )
         if self.marks_missing:
             out[:, 1] = gaps
 
 
-class CategoryCode(Record):
+class CategoryEncoder(Record):
     """One 0/1 column for each common value, where "" is a blank. A rare or unseen value is 0 in all of them."""
 
     name: str
@@ -52,7 +60,7 @@ class CategoryCode(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
-        return cls(name=name, levels=common_levels(values, least=3))
+        return cls(name=name, levels=common_levels(values, min_count=3))
 
     @property
     def width(self) -> int:
@@ -60,40 +68,45 @@ class CategoryCode(Record):
 
     def write(self, values: pd.Series, out: Array) -> None:
         keys, positions = category_keys(values)
-        out[:] = places(keys, self.levels)[positions, None] == np.arange(self.width)
+        out[:] = level_positions(keys, self.levels)[positions, None] == np.arange(self.width)
 
 
-class Encoder(Record):
-    codes: tuple[NumberCode | CategoryCode, ...]
+class TableEncoder(Record):
+    codes: tuple[NumberEncoder | CategoryEncoder, ...]
 
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> Self:
-        kinds = {True: NumberCode.fit, False: CategoryCode.fit}
-        return cls(codes=tuple(kinds[pd.api.types.is_float_dtype(v)](name, v) for name, v in frame.items()))
+        kinds = {True: NumberEncoder.fit, False: CategoryEncoder.fit}
+        return cls(
+            codes=tuple(kinds[pd.api.types.is_float_dtype(v)](name, v) for name, v in frame.items())
+        )
 
     @property
     def width(self) -> int:
         return sum(code.width for code in self.codes)
 
-    def spans(self) -> dict[str, slice]:
+    def column_slices(self) -> dict[str, slice]:
         """Where each source column lies in the matrix."""
         ends = np.cumsum([code.width for code in self.codes]).tolist()
-        return {code.name: slice(end - code.width, end) for code, end in zip(self.codes, ends, strict=True)}
+        return {
+            code.name: slice(end - code.width, end)
+            for code, end in zip(self.codes, ends, strict=True)
+        }
 
     def transform(self, frame: pd.DataFrame) -> Array:
         # Columns are written fastest, and rows read fastest, where they lie in one piece.
         matrix = np.zeros((len(frame), self.width), dtype=np.float32, order="F")
-        for code, span in zip(self.codes, self.spans().values(), strict=True):
+        for code, span in zip(self.codes, self.column_slices().values(), strict=True):
             code.write(frame[code.name], matrix[:, span])
         return np.ascontiguousarray(matrix)
 
 
-def common_levels(values: pd.Series, least: int) -> tuple[str, ...]:
+def common_levels(values: pd.Series, min_count: int) -> tuple[str, ...]:
     """The keys of the commonest categories, among those in at least so many rows."""
     levels, level = row_levels(values)
     counts = np.bincount(level)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    return tuple(levels[commonest[counts[commonest] >= least]]) or ("",)
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    return tuple(levels[commonest[counts[commonest] >= min_count]]) or ("",)
 
 
 def row_levels(values: pd.Series) -> tuple[Array, Array]:
@@ -103,7 +116,7 @@ def row_levels(values: pd.Series) -> tuple[Array, Array]:
     return levels, level[positions]
 
 
-def places(keys: Array, levels: Sequence[str]) -> Array:
+def level_positions(keys: Array, levels: Sequence[str]) -> Array:
     """Each key's position among the levels, or -1."""
     place = {level: position for position, level in enumerate(levels)}
     return np.array([place.get(key, -1) for key in keys])

@@ -9,57 +9,90 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnlab.data.cells import comparable_ids, is_missing, loose_ids, value_key, value_keys
 from churnlab.data.dataset import Dataset
-from churnlab.data.date_features import latest_date
 from churnlab.data.encoding import category_keys
-from churnlab.data.roles import number_share
+from churnlab.data.files.cells import comparable_ids, is_missing, loose_ids, value_key, value_keys
+from churnlab.data.inference.date_features import latest_date
+from churnlab.data.inference.roles import number_share
+from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS
 from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table
-from churnlab.data.vocabulary import NO, PLAIN_YES
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import listed, readable
+from churnlab.text import quote_names, readable_name
 
 NEW_CUSTOMER = -1
 
 
-def conform(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
+def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
     """Columns may be reordered, recased or extra. All but the `needed` ones may be absent. The outcome is not read."""
     schema, spelled = old.schema, {name_key(name): name for name in table.cells}
-    found = {c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name)) for c in schema.columns}
-    cells = pd.DataFrame({name: table.cells[source] for name, source in found.items() if source is not None})
+    found = {
+        c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name))
+        for c in schema.columns
+    }
+    cells = pd.DataFrame(
+        {name: table.cells[source] for name, source in found.items() if source is not None}
+    )
     _check_present(cells, schema, needed)
     # An aisle that nobody bought from has no column.
-    cells = cells.assign(**{column.name: "0" for column in schema.features if column.name not in cells})
+    cells = cells.assign(
+        **{column.name: "0" for column in schema.features if column.name not in cells}
+    )
     extra = [name for name in table.cells if name not in (*found, *found.values())]
     table = Table(cells.join(table.cells[extra]), table.decimal, table.notes, as_of=table.as_of)
     numeric = [column.name for column in needed if column.role is Role.NUMBER and not column.dates]
     numbers = [name for name in numeric if (~is_missing(cells[name])).sum() > 2]
     if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
-        raise InputError(f"This run learned {listed(wordy)} as numbers, but this file has text there. Export numbers.")
-    present = tuple(_respelled(column, cells[column.name], old) for column in schema.columns if column.name in cells)
-    present += tuple(Column(name=name, label=readable(name), role=Role.EXCLUDED, reason="New") for name in extra)
+        raise InputError(
+            f"This run learned {quote_names(wordy)} as numbers, but this file has text there. Export numbers."
+        )
+    present = tuple(
+        _respelled(column, cells[column.name], old)
+        for column in schema.columns
+        if column.name in cells
+    )
+    present += tuple(
+        Column(name=name, label=readable_name(name), role=Role.EXCLUDED, reason="New")
+        for name in extra
+    )
     period = schema.period if set(schema.period) <= set(cells) else ()
     id_column = schema.id_column if schema.id_column in cells else None
-    own = {"columns": present, "id_column": id_column, "period": period, "as_of": _as_of(table, schema)}
-    return Dataset(table, Schema(built_from=schema.built_from, outcome_days=schema.outcome_days, **own))
+    own = {
+        "columns": present,
+        "id_column": id_column,
+        "period": period,
+        "as_of": _as_of(table, schema),
+    }
+    return Dataset(
+        table, Schema(built_from=schema.built_from, outcome_days=schema.outcome_days, **own)
+    )
 
 
 def _as_of(table: Table, first: Schema) -> date | None:
     """A few customers do not show the day of their export, so it is taken to be no earlier than the first file's."""
     if table.as_of or first.as_of is None:
         return table.as_of
-    latest = latest_date(table, [column for column in first.columns if column.dates and column.name in table.cells])
+    latest = latest_date(
+        table, [column for column in first.columns if column.dates and column.name in table.cells]
+    )
     return max(first.as_of, latest or first.as_of)
 
 
 def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
-    absent = {column.name: column.only_for == "segments" for column in needed if column.name not in cells}
+    absent = {
+        column.name: column.only_for == "segments" for column in needed if column.name not in cells
+    }
     if missing := [name for name, is_share in absent.items() if not is_share]:
-        raise InputError(f"The file lacks {listed(missing, most=100)}, which this run needs. Export the file again.")
-    if absent and not any(column.name in cells for column in schema.features if column.only_for == "segments"):
-        raise InputError("These segments rest on what customers bought. Add the order_products files and products.csv.")
+        raise InputError(
+            f"The file lacks {quote_names(missing, max_names=100)}, which this run needs. Export the file again."
+        )
+    if absent and not any(
+        column.name in cells for column in schema.features if column.only_for == "segments"
+    ):
+        raise InputError(
+            "These segments rest on what customers bought. Add the order_products files and products.csv."
+        )
 
 
 def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
@@ -67,17 +100,20 @@ def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
     if column.role is not Role.CATEGORY or column.codes:
         return column
     known = {value_key(value): value for value in old.features[column.name].cat.categories}
-    answers = [[known[key] for key in known if key.isalpha() and words.fullmatch(key)] for words in (PLAIN_YES, NO)]
+    answers = [
+        [known[key] for key in known if key.isalpha() and words.fullmatch(key)]
+        for words in (PLAIN_YES_WORDS, NO_WORDS)
+    ]
     if not all(answers):
         return column
     unknown, yes, no = set(value_keys(cells).unique()) - set(known), answers[0][0], answers[1][0]
-    codes = {key: yes for key in unknown if PLAIN_YES.fullmatch(key)} | {
-        key: no for key in unknown if NO.fullmatch(key)
+    codes = {key: yes for key in unknown if PLAIN_YES_WORDS.fullmatch(key)} | {
+        key: no for key in unknown if NO_WORDS.fullmatch(key)
     }
     return column.replace(codes=codes)
 
 
-def previous_rows(new: Dataset, old: Dataset) -> Array:
+def match_customers(new: Dataset, old: Dataset) -> Array:
     """For each new row, the latest old row with its ID, or NEW_CUSTOMER.
 
     Without IDs, a file whose rows are nearly all in the old one has the same people. Of old rows that are alike, one
@@ -88,9 +124,9 @@ def previous_rows(new: Dataset, old: Dataset) -> Array:
     now = _fingerprints(new)
     before = _fingerprints(old).iloc[old.current_rows]
     if now.equals(before):
-        return np.arange(new.rows)
-    rows = _look_up(now, before.iloc[np.argsort(~old.already[old.current_rows], kind="stable")])
-    return rows if np.mean(rows != NEW_CUSTOMER) > 0.9 else np.full(new.rows, NEW_CUSTOMER)
+        return np.arange(new.row_count)
+    rows = _look_up(now, before.iloc[np.argsort(~old.is_inactive[old.current_rows], kind="stable")])
+    return rows if np.mean(rows != NEW_CUSTOMER) > 0.9 else np.full(new.row_count, NEW_CUSTOMER)
 
 
 def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
@@ -98,11 +134,14 @@ def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
     exact = [comparable_ids(side) for side in (ids, known)]
     loose = [loose_ids(side) for side in exact]
     pairs = zip(exact, loose, strict=True)
-    distinct = all(one.equals(other) or other.is_unique or other.nunique() == one.nunique() for one, other in pairs)
+    distinct = all(
+        one.equals(other) or other.is_unique or other.nunique() == one.nunique()
+        for one, other in pairs
+    )
     return _look_up(*(loose if distinct else exact))
 
 
-def earlier_rows(new: Dataset, old: Dataset, among: Array) -> Array:
+def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
     """For each new row, the old row in `among` with its ID, or else with its values; NEW_CUSTOMER for neither."""
     rows = _look_up(_fingerprints(new), _fingerprints(old)[among])
     if new.ids is None or old.ids is None:

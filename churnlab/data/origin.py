@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from churnlab.data.cells import DecimalMark
-from churnlab.data.dates import DateOrder
+from churnlab.data.files.cells import DecimalMark
+from churnlab.data.files.dates import DateOrder
 from churnlab.data.schema import Outcome
 from churnlab.record import Record
 
@@ -38,7 +38,7 @@ NO_COLUMN = ""
 TenureUnit = Literal["days", "weeks", "months", "years"]
 
 
-class Reading(Record):
+class ReadOptions(Record):
     """The analyst's settings. What is None is found from the files. From `customer` on, they concern time.
 
     A `tenure` column says that the table's flag means “has left at some time”.
@@ -68,7 +68,7 @@ class Reading(Record):
         return None if self.decimal is None else "." if self.decimal == "point" else ","
 
 
-class FileRead(Record):
+class FileInfo(Record):
     """One table in the upload. `sheets` lists the choices that its workbook offers."""
 
     name: str
@@ -86,28 +86,28 @@ class FileRead(Record):
         return f"workbook, sheet “{self.sheet}”" if self.format == "workbook" else "Parquet"
 
 
-class Purchases(Record):
+class PurchaseLogInfo(Record):
     """What a log holds. `used` has every setting filled in; `gaps` counts the gaps of each length in days."""
 
-    used: Reading
+    used: ReadOptions
     columns: tuple[str, ...]
     first_day: date
     last_day: date
     gaps: dict[int, int]
 
 
-class Subscriptions(Record):
+class SubscriptionInfo(Record):
     """What a file of subscriptions or invoices holds. `used` has every setting filled in."""
 
-    used: Reading
+    used: ReadOptions
     columns: tuple[str, ...]
     monthly_rate: float | None
 
 
-class TenureTable(Record):
+class TenureInfo(Record):
     """A table whose `flag` means “has left at some time”. With `rounded_down`, its tenure counts whole units only."""
 
-    used: Reading
+    used: ReadOptions
     flag: Outcome
     flag_values: tuple[str, ...]
     rounded_down: bool
@@ -127,11 +127,11 @@ class Origin(Record):
     """`uploads` names the files as they came, and `files` the tables in them. `counts` and the rest concern time."""
 
     uploads: tuple[str, ...]
-    reading: Reading
-    files: tuple[FileRead, ...]
+    reading: ReadOptions
+    files: tuple[FileInfo, ...]
     counts: dict[str, int] = {}  # noqa: RUF012 (pydantic copies defaults)
-    purchases: Purchases | None = None
+    purchases: PurchaseLogInfo | None = None
     aisles: dict[str, int] = {}  # noqa: RUF012
-    subscriptions: Subscriptions | None = None
-    tenure: TenureTable | None = None
+    subscriptions: SubscriptionInfo | None = None
+    tenure: TenureInfo | None = None
     timeline: Timeline | None = None

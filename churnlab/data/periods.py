@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from churnlab.data.cells import Values, matches
-from churnlab.data.dates import possible_orders, to_days
-from churnlab.data.outcome import UNLABELLED
+from churnlab.data.files.cells import DistinctValues, matches_pattern
+from churnlab.data.files.dates import possible_date_orders, to_days
+from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.schema import Role, Schema
 from churnlab.data.table import Table
 from churnlab.record import Array
-from churnlab.text import readable
+from churnlab.text import readable_name
 from churnlab.window import MONTH_DAYS
 
 _PREFIX = r"((?!.*\b(tenure|age|per|a|last|next|this|first|birth|of|in)\b)\w+ ?)?"
@@ -38,9 +38,10 @@ def find_period(table: Table, schema: Schema) -> tuple[tuple[str, ...], float] |
     """The columns that tell one customer's rows apart in time, and the days that a period lasts."""
     if schema.id_column is None:
         return None
-    ids = Values(table.cells[schema.id_column])
+    ids = DistinctValues(table.cells[schema.id_column])
     customer = np.unique(
-        np.where(ids.missing[ids.codes], -1 - np.arange(len(ids.codes)), ids.codes), return_inverse=True
+        np.where(ids.missing[ids.codes], -1 - np.arange(len(ids.codes)), ids.codes),
+        return_inverse=True,
     )[1]
     if customer.max() + 1 > len(customer) / 1.3:
         return None
@@ -57,7 +58,7 @@ def find_period(table: Table, schema: Schema) -> tuple[tuple[str, ...], float] |
             and pairs >= 0.97 * len(rank)
             and _follows_a_calendar(customer, rank)
         ):
-            steps = np.diff(np.unique(_times(Values(table.cells[names[-1]]))))
+            steps = np.diff(np.unique(_times(DistinctValues(table.cells[names[-1]]))))
             return names, float(np.nanmedian(steps)) if names[-1] in dated else units[names[-1]]
     return None
 
@@ -66,13 +67,13 @@ def period_ranks(table: Table, names: tuple[str, ...]) -> Array:
     """Each row's period, numbered from 0 in order of time, or -1."""
     ranks = np.zeros(len(table.cells), dtype=np.int64)
     for name in names:
-        values = Values(table.cells[name])
+        values = DistinctValues(table.cells[name])
         own = pd.factorize(_times(values), sort=True)[0][values.codes]
         ranks = np.where((own < 0) | (ranks < 0), -1, ranks * len(values.text) + own)
     return np.asarray(pd.factorize(np.where(ranks < 0, np.nan, ranks), sort=True)[0])
 
 
-def latest_period(labels: Array, ranks: Array) -> int:
+def latest_testable_period(labels: Array, ranks: Array) -> int:
     """The last period that has both outcomes. In an open month, nobody has left yet."""
     known = (labels != UNLABELLED) & (ranks >= 0)
     rows, positives = np.bincount(ranks[known]), np.bincount(ranks[known], labels[known])
@@ -87,20 +88,24 @@ def _follows_a_calendar(customer: Array, rank: Array) -> bool:
 
 
 def _unit(name: str) -> float | None:
-    words = readable(name).lower()
-    found = (days for unit, days in _UNITS.items() if re.fullmatch(rf"{_PREFIX}({unit})( (id|no|number|key))?", words))
+    words = readable_name(name).lower()
+    found = (
+        days
+        for unit, days in _UNITS.items()
+        if re.fullmatch(rf"{_PREFIX}({unit})( (id|no|number|key))?", words)
+    )
     return next(found, None)
 
 
-def _times(values: Values) -> Array:
+def _times(values: DistinctValues) -> Array:
     """A number for each value that grows with time: days for dates, else the number or the month that it names."""
     text = values.text
     for pattern, year_first in _MONTH_SPELLINGS:
-        if values.share(matches(text, pattern)) == 1:
+        if values.row_share(matches_pattern(text, pattern)) == 1:
             text = pc.replace_substring_regex(text, pattern, year_first)
-    readings = [to_days(text, order) for order in possible_orders(text) or ["day"]]
+    readings = [to_days(text, order) for order in possible_date_orders(text) or ["day"]]
     days = [np.where(np.isnat(found), np.nan, found.astype(float)) for found in readings]
-    if values.share(~np.isnan(days[0])) > 0.9:
+    if values.row_share(~np.isnan(days[0])) > 0.9:
         # 01/02 and 01/03 are two months rather than two days.
         widest = max(days, key=lambda found: np.nanmax(found) - np.nanmin(found))
         steps = np.diff(np.unique(widest[~np.isnan(widest)]))
@@ -114,5 +119,5 @@ def _times(values: Values) -> Array:
         return np.where(np.isnat(months), np.nan, months.astype(float))
     year_first = pc.replace_substring_regex(values.text, r"^\D*(\d\d?)\D+(\d{4})$", r"\2 \1")
     padded = pc.replace_substring_regex(year_first, r"^(\d{4})\D+(\d)$", r"\1 0\2")
-    digits = Values(pc.replace_substring_regex(padded, r"^[^\d-]+|\b[^\d.]+", ""))
+    digits = DistinctValues(pc.replace_substring_regex(padded, r"^[^\d-]+|\b[^\d.]+", ""))
     return np.asarray(digits.numbers(".")[digits.codes])

@@ -5,6 +5,10 @@ import numpy as np
 from churnlab.record import Array
 
 
-def some_of(rows: Array, most: int, seed: int = 0) -> Array:
+def subsample_rows(rows: Array, max_rows: int, seed: int = 0) -> Array:
     """A random sample of rising positions, in order."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+    return (
+        rows
+        if len(rows) <= max_rows
+        else np.sort(np.random.default_rng(seed).permutation(rows)[:max_rows])
+    )

@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 import pandas as pd
 
-from churnlab.data.dates import DateOrder
+from churnlab.data.files.dates import DateOrder
 from churnlab.errors import InputError
 from churnlab.record import Record
-from churnlab.text import distinct_names, listed, readable
+from churnlab.text import quote_names, readable_name, unique_labels
 
 
 class Role(StrEnum):
@@ -55,7 +55,7 @@ class Column(Record):
 OutcomeKind = Literal["loss", "gain"]
 
 
-class Words(Record):
+class OutcomeWords(Record):
     """How pages speak of an outcome."""
 
     rate: str
@@ -71,7 +71,7 @@ class Words(Record):
 
 
 _WORDS = {
-    "loss": Words(
+    "loss": OutcomeWords(
         rate="churn rate",
         people="churners",
         verb="leave",
@@ -83,7 +83,7 @@ _WORDS = {
         remaining="can still be kept",
         already="already left",
     ),
-    "gain": Words(
+    "gain": OutcomeWords(
         rate="purchase rate",
         people="buyers",
         verb="buy",
@@ -95,7 +95,7 @@ _WORDS = {
         remaining="have yet to buy",
         already="already bought",
     ),
-    "pause": Words(
+    "pause": OutcomeWords(
         rate="pause rate",
         people="pausing customers",
         verb="pause",
@@ -125,12 +125,12 @@ class Outcome(Record):
     pause: bool = False
 
     @property
-    def words(self) -> Words:
+    def words(self) -> OutcomeWords:
         return _WORDS["pause" if self.pause else self.kind]
 
     @property
-    def quoted(self) -> str:
-        return " or ".join(listed([value]) for value in (self.positive, *self.also))
+    def quoted_values(self) -> str:
+        return " or ".join(quote_names([value]) for value in (self.positive, *self.also))
 
 
 class Schema(Record):
@@ -154,40 +154,53 @@ class Schema(Record):
     embargo: int = 0
 
     @property
-    def shown(self) -> tuple[Column, ...]:
+    def shown_columns(self) -> tuple[Column, ...]:
         """The columns that pages and downloads show."""
         return tuple(column for column in self.columns if not column.internal)
 
     @property
     def features(self) -> tuple[Column, ...]:
-        return tuple(column for column in self.with_role(Role.NUMBER, Role.CATEGORY) if column.back is None)
+        return tuple(
+            column for column in self.with_role(Role.NUMBER, Role.CATEGORY) if column.back is None
+        )
 
     @property
     def order_columns(self) -> tuple[Column, ...]:
         return tuple(column for column in self.with_role(Role.NUMBER) if column.back)
 
     @property
-    def in_use(self) -> tuple[Column, ...]:
+    def columns_in_use(self) -> tuple[Column, ...]:
         return self.features + self.order_columns
 
     @property
-    def order_names(self) -> tuple[tuple[str, ...], ...]:
+    def order_column_names(self) -> tuple[tuple[str, ...], ...]:
         """Each order's columns, the oldest first, if any is in use."""
-        backs = sorted({column.back for column in self.columns if column.back and self.order_columns}, reverse=True)
-        return tuple(tuple(column.name for column in self.columns if column.back == back) for back in backs)
+        backs = sorted(
+            {column.back for column in self.columns if column.back and self.order_columns},
+            reverse=True,
+        )
+        return tuple(
+            tuple(column.name for column in self.columns if column.back == back) for back in backs
+        )
 
     @property
-    def for_models(self) -> tuple[Column, ...]:
-        return tuple(column for column in self.features if column.only_for != "segments") or self.features
+    def model_features(self) -> tuple[Column, ...]:
+        return (
+            tuple(column for column in self.features if column.only_for != "segments")
+            or self.features
+        )
 
     @property
-    def for_segments(self) -> tuple[Column, ...]:
-        return tuple(column for column in self.features if column.only_for != "models") or self.features
+    def segment_features(self) -> tuple[Column, ...]:
+        return (
+            tuple(column for column in self.features if column.only_for != "models")
+            or self.features
+        )
 
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)
 
-    def find(self, name: str) -> Column | None:
+    def find_column(self, name: str) -> Column | None:
         """A column by its name in the file, in any case."""
         found = find_name((column.name for column in self.columns), name)
         return next((column for column in self.columns if column.name == found), None)
@@ -197,18 +210,27 @@ class Schema(Record):
         return next(column for column in self.columns if column.name == found)
 
     def with_column(self, changed: Column) -> Self:
-        return self.replace(columns=tuple(changed if c.name == changed.name else c for c in self.columns))
+        return self.replace(
+            columns=tuple(changed if c.name == changed.name else c for c in self.columns)
+        )
 
-    def readable(self, table: pd.DataFrame) -> pd.DataFrame:
+    def make_readable(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table that has some of the file's columns, with their labels for names and their codes spelled out."""
-        labels = {column.name: readable(column.name) if column.dates else column.label for column in self.columns}
+        labels = {
+            column.name: readable_name(column.name) if column.dates else column.label
+            for column in self.columns
+        }
         text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
         named = text.replace({column.name: column.codes for column in self.columns if column.codes})
-        return named.rename(columns=distinct_names({name: labels.get(name, name) for name in table}))
+        return named.rename(columns=unique_labels({name: labels.get(name, name) for name in table}))
 
     def required_outcome(self) -> Outcome:
         if self.outcome is None:
-            how = "" if self.built_from else " Choose the outcome on the Data page, or with --target and --positive."
+            how = (
+                ""
+                if self.built_from
+                else " Choose the outcome on the Data page, or with --target and --positive."
+            )
             raise InputError(f"No outcome is chosen. {self.no_outcome or ''}".strip() + how)
         return self.outcome
 
@@ -227,5 +249,7 @@ def find_name(names: Iterable[str], name: str) -> str | None:
 
 def required_name(names: Collection[str], name: str) -> str:
     if (found := find_name(names, name)) is None:
-        raise InputError(f"There is no column {listed([name])}. Choose one of {listed(names, most=25)}.")
+        raise InputError(
+            f"There is no column {quote_names([name])}. Choose one of {quote_names(names, max_names=25)}."
+        )
     return found

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from churnlab.data.cells import DecimalMark
+from churnlab.data.files.cells import DecimalMark
 
 C = TypeVar("C")
 T = TypeVar("T")
@@ -24,11 +24,11 @@ class Memo:
     def __init__(self) -> None:
         self._known: dict[Hashable, tuple[object, Any]] = {}
 
-    def __call__(self, key: Hashable, work_out: Callable[[], T], given: object = None) -> T:
+    def __call__(self, key: Hashable, compute: Callable[[], T], depends_on: object = None) -> T:
         """A key keeps one answer, that for what was last `given`."""
         known = self._known.get(key)
-        if known is None or known[0] != given:
-            known = self._known[key] = (given, work_out())
+        if known is None or known[0] != depends_on:
+            known = self._known[key] = (depends_on, compute())
         return known[1]
 
 
@@ -42,18 +42,22 @@ class Table:
     cells: pd.DataFrame
     decimal: DecimalMark = "."
     notes: tuple[str, ...] = ()
-    from_log: bool = False
+    is_built: bool = False
     as_of: date | None = None
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
 
-def compacted(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
+def compact_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     """Categorical if values repeat, which takes a fraction of the memory and of the time to read."""
-    encoded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
-    return (encoded if len(encoded.dictionary) <= len(encoded) / 2 else cells.cast(pa.large_string())).to_pandas()
+    encoded = (
+        cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    ).dictionary_encode()
+    return (
+        encoded if len(encoded.dictionary) <= len(encoded) / 2 else cells.cast(pa.large_string())
+    ).to_pandas()
 
 
-def each_column(work: Callable[[C], T], columns: Iterable[C], rows: int) -> list[T]:
+def map_columns(work: Callable[[C], T], columns: Iterable[C], rows: int) -> list[T]:
     """In order. Long columns are worked on side by side."""
     if rows < _ROWS_FOR_THREADS:
         return list(map(work, columns))

@@ -6,7 +6,7 @@ import numpy as np
 
 from churnlab.record import Array
 
-Scores = dict[str, float]
+MetricValues = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -21,89 +21,153 @@ class Metric:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("roc_auc", "AUC", "How often a customer with the outcome outranks one without. Guessing gets 0.5."),
-        Metric("average_precision", "Average precision", "Precision, averaged over all thresholds."),
-        Metric("accuracy", "Accuracy", "The share of customers who are classified correctly.", True),
-        Metric("majority_accuracy", "Always guessing the majority", "The accuracy that needs no model.", True),
-        Metric("balanced_accuracy", "Balanced accuracy", "The mean of recall and specificity.", True),
-        Metric("precision", "Precision", "Of the flagged customers, the share who have the outcome.", True),
-        Metric("recall", "Recall", "Of the customers with the outcome, the share who are flagged.", True),
-        Metric("specificity", "Specificity", "Of the customers without the outcome, the share left alone.", True),
+        Metric(
+            "roc_auc",
+            "AUC",
+            "How often a customer with the outcome outranks one without. Guessing gets 0.5.",
+        ),
+        Metric(
+            "average_precision", "Average precision", "Precision, averaged over all thresholds."
+        ),
+        Metric(
+            "accuracy", "Accuracy", "The share of customers who are classified correctly.", True
+        ),
+        Metric(
+            "majority_accuracy",
+            "Always guessing the majority",
+            "The accuracy that needs no model.",
+            True,
+        ),
+        Metric(
+            "balanced_accuracy", "Balanced accuracy", "The mean of recall and specificity.", True
+        ),
+        Metric(
+            "precision",
+            "Precision",
+            "Of the flagged customers, the share who have the outcome.",
+            True,
+        ),
+        Metric(
+            "recall",
+            "Recall",
+            "Of the customers with the outcome, the share who are flagged.",
+            True,
+        ),
+        Metric(
+            "specificity",
+            "Specificity",
+            "Of the customers without the outcome, the share left alone.",
+            True,
+        ),
         Metric("f1", "F1", "Precision and recall in one figure, from 0 to 1."),
         Metric("mcc", "MCC", "The correlation of flags with outcomes. Guessing gets 0."),
-        Metric("log_loss", "Log loss", "The penalty for wrong probabilities. Lower is better.", False, False),
-        Metric("r2", "R²", "The share of the variation in outcomes that the probabilities explain."),
-        Metric("mse", "MSE", "The mean squared gap between probability and outcome. Lower is better.", False, False),
+        Metric(
+            "log_loss",
+            "Log loss",
+            "The penalty for wrong probabilities. Lower is better.",
+            False,
+            False,
+        ),
+        Metric(
+            "r2", "R²", "The share of the variation in outcomes that the probabilities explain."
+        ),
+        Metric(
+            "mse",
+            "MSE",
+            "The mean squared gap between probability and outcome. Lower is better.",
+            False,
+            False,
+        ),
         Metric("rmse", "RMSE", "The square root of MSE. Lower is better.", False, False),
     )
 }
 
 
 @dataclass(frozen=True)
-class Confusion:
-    caught: int
-    missed: int
-    false_alarms: int
-    cleared: int
+class ConfusionMatrix:
+    true_positives: int
+    false_negatives: int
+    false_positives: int
+    true_negatives: int
 
     @classmethod
-    def of(cls, labels: Array, probability: Array, threshold: float) -> "Confusion":
+    def from_predictions(
+        cls, labels: Array, probability: Array, threshold: float
+    ) -> "ConfusionMatrix":
         return cls(*_cells(labels, probability, threshold).sum(axis=0).tolist())
 
-    def scores(self) -> Scores:
-        counts = np.array([self.caught, self.missed, self.false_alarms, self.cleared], dtype=float)
+    def metrics(self) -> MetricValues:
+        counts = np.array(
+            [self.true_positives, self.false_negatives, self.false_positives, self.true_negatives],
+            dtype=float,
+        )
         return {name: float(value) for name, value in _from_counts(*counts).items()}
 
-    def flipped(self) -> "Confusion":
+    def flipped(self) -> "ConfusionMatrix":
         """The same result, seen from the other class."""
-        return Confusion(self.cleared, self.false_alarms, self.missed, self.caught)
+        return ConfusionMatrix(
+            self.true_negatives, self.false_positives, self.false_negatives, self.true_positives
+        )
 
 
 @dataclass(frozen=True)
-class ClassScores:
+class ClassMetrics:
     precision: float
     recall: float
     f1: float
     customers: int
 
 
-def per_class(confusion: Confusion) -> tuple[ClassScores, ClassScores, ClassScores, ClassScores]:
+def per_class_metrics(
+    confusion: ConfusionMatrix,
+) -> tuple[ClassMetrics, ClassMetrics, ClassMetrics, ClassMetrics]:
     """The outcome's class, the other class, their plain average, and their average weighted by size."""
     sides = (confusion, confusion.flipped())
-    values = np.array([[side.scores()[name] for name in ("precision", "recall", "f1")] for side in sides])
-    sizes = np.array([side.caught + side.missed for side in sides])
+    values = np.array(
+        [[side.metrics()[name] for name in ("precision", "recall", "f1")] for side in sides]
+    )
+    sizes = np.array([side.true_positives + side.false_negatives for side in sides])
 
-    def mixed(weights: Array, customers: int) -> ClassScores:
+    def mixed(weights: Array, customers: int) -> ClassMetrics:
         precision, recall, f1 = np.average(values, axis=0, weights=weights).tolist()
-        return ClassScores(precision, recall, f1, int(customers))
+        return ClassMetrics(precision, recall, f1, int(customers))
 
     first, second = np.eye(2)
     total = sizes.sum()
-    return mixed(first, sizes[0]), mixed(second, sizes[1]), mixed(first + second, total), mixed(sizes, total)
+    return (
+        mixed(first, sizes[0]),
+        mixed(second, sizes[1]),
+        mixed(first + second, total),
+        mixed(sizes, total),
+    )
 
 
 def row_losses(labels: Array, probability: Array) -> Array:
-    return np.asarray(-np.log(np.where(labels == 1, probability, 1 - probability).clip(1e-15), dtype=float))
+    return np.asarray(
+        -np.log(np.where(labels == 1, probability, 1 - probability).clip(1e-15), dtype=float)
+    )
 
 
 def log_loss(labels: Array, probability: Array) -> float:
     return float(row_losses(labels, probability).mean())
 
 
-def score(labels: Array, probability: Array, threshold: float) -> Scores:
-    weighted = weighted_scores(labels, probability, threshold, np.ones((1, len(labels))))
+def compute_metrics(labels: Array, probability: Array, threshold: float) -> MetricValues:
+    weighted = compute_weighted_metrics(labels, probability, threshold, np.ones((1, len(labels))))
     return {name: float(values[0]) for name, values in weighted.items()}
 
 
-def weighted_scores(labels: Array, probability: Array, threshold: float, weights: Array) -> dict[str, Array]:
+def compute_weighted_metrics(
+    labels: Array, probability: Array, threshold: float, sample_weights: Array
+) -> dict[str, Array]:
     """Every metric, once for each row of `weights`."""
-    total = weights.sum(axis=1)
-    rate = weights @ labels / total
-    mse = weights @ (labels - probability) ** 2 / total
+    total = sample_weights.sum(axis=1)
+    rate = sample_weights @ labels / total
+    mse = sample_weights @ (labels - probability) ** 2 / total
     scores = {
-        **_ranking(labels, probability, weights),
-        **_from_counts(*(weights @ _cells(labels, probability, threshold)).T),
-        "log_loss": weights @ row_losses(labels, probability) / total,
+        **_ranking(labels, probability, sample_weights),
+        **_from_counts(*(sample_weights @ _cells(labels, probability, threshold)).T),
+        "log_loss": sample_weights @ row_losses(labels, probability) / total,
         "r2": 1 - _ratio(mse, rate * (1 - rate)),
         "mse": mse,
         "rmse": np.sqrt(mse),
@@ -123,7 +187,9 @@ def best_threshold(labels: Array, probability: Array) -> float:
 
 def _cells(labels: Array, probability: Array, threshold: float) -> Array:
     flagged, positive = probability >= threshold, labels == 1
-    return np.column_stack([flagged & positive, ~flagged & positive, flagged & ~positive, ~flagged & ~positive])
+    return np.column_stack(
+        [flagged & positive, ~flagged & positive, flagged & ~positive, ~flagged & ~positive]
+    )
 
 
 def _from_counts(tp: Array, fn: Array, fp: Array, tn: Array) -> dict[str, Array]:
@@ -150,7 +216,9 @@ def _ranking(labels: Array, probability: Array, weights: Array) -> dict[str, Arr
     area = (np.diff(alarms, prepend=0) * (caught - newly_caught / 2)).sum(axis=1)
     return {
         "roc_auc": _ratio(area, caught[:, -1] * alarms[:, -1]),
-        "average_precision": _ratio((newly_caught * _ratio(caught, flagged)).sum(axis=1), caught[:, -1]),
+        "average_precision": _ratio(
+            (newly_caught * _ratio(caught, flagged)).sum(axis=1), caught[:, -1]
+        ),
     }
 
 

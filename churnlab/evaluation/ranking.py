@@ -7,26 +7,33 @@ from typing import Literal
 import numpy as np
 
 from churnlab.evaluation.assessment import Assessment
-from churnlab.evaluation.intervals import interval
+from churnlab.evaluation.intervals import percentile_interval
 from churnlab.record import Array
 
 Verdict = Literal["recommended", "tied", "behind", "ahead"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModelStanding:
     index: int
     verdict: Verdict
 
 
-def rank(assessments: Sequence[Assessment], barred: Collection[int] = ()) -> list[Standing]:
+def rank_models(
+    assessments: Sequence[Assessment], ranked_last: Collection[int] = ()
+) -> list[ModelStanding]:
     """Best first by validation log loss, with the `barred` positions last. Test rows only say who is tied."""
-    order = sorted(range(len(assessments)), key=lambda i: (i in barred, assessments[i].validation["log_loss"]))
+    order = sorted(
+        range(len(assessments)),
+        key=lambda i: (i in ranked_last, assessments[i].validation["log_loss"]),
+    )
     standings = []
     for index in order:
-        low, high = interval(np.subtract(assessments[index].auc_draws, assessments[order[0]].auc_draws))
+        low, high = percentile_interval(
+            np.subtract(assessments[index].auc_draws, assessments[order[0]].auc_draws)
+        )
         verdict: Verdict = "ahead" if low > 0 else "behind" if high < 0 else "tied"
-        standings.append(Standing(index, "recommended" if index == order[0] else verdict))
+        standings.append(ModelStanding(index, "recommended" if index == order[0] else verdict))
     return standings
 
 

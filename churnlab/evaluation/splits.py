@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.outcome import UNLABELLED
-from churnlab.data.periods import latest_period
+from churnlab.data.inference.outcome_values import UNLABELLED
+from churnlab.data.periods import latest_testable_period
 from churnlab.errors import InputError
 from churnlab.record import Array
 
@@ -34,7 +34,7 @@ class Split:
         return np.asarray(self.labelled & ~self.test & np.logical_not(self.embargoed))
 
     @property
-    def by_time(self) -> bool:
+    def is_by_time(self) -> bool:
         """Whether the test is a later period of the same customers, and not other customers."""
         return bool((self.test_folds != NO_FOLD).any())
 
@@ -45,19 +45,21 @@ class Split:
         return np.where(met, self.fold[self.test], NO_FOLD)
 
 
-def split_of(dataset: Dataset) -> Split:
+def split_dataset(dataset: Dataset) -> Split:
     """The split that all runs on a dataset share."""
-    periods = dataset.periods if dataset.schema.tests_latest else None
-    return make_split(dataset.labels, dataset.customers, periods, dataset.schema.embargo)
+    periods = dataset.period_ranks if dataset.schema.tests_latest else None
+    return make_split(dataset.labels, dataset.customer_codes, periods, dataset.schema.embargo)
 
 
-def make_split(labels: Array, customer: Array, periods: Array | None = None, embargo: int = 0) -> Split:
+def make_split(
+    labels: Array, customer: Array, periods: Array | None = None, embargo: int = 0
+) -> Split:
     """With `periods`, the latest is the test and the earlier ones are for development, where they can be.
 
     The `embargo` periods just before the test are in neither part.
     """
     if periods is not None:
-        latest = latest_period(labels, periods)
+        latest = latest_testable_period(labels, periods)
         known = np.where((periods >= 0) & (periods <= latest), labels, UNLABELLED)
         test = (periods == latest) & (known != UNLABELLED)
         embargoed = (periods >= latest - embargo) & (periods < latest) & (known != UNLABELLED)
@@ -65,10 +67,10 @@ def make_split(labels: Array, customer: Array, periods: Array | None = None, emb
         if _is_usable(split, labels):
             return split
         labels = np.where(periods == latest, labels, UNLABELLED)
-    return checked(_deal(labels, customer), labels)
+    return require_usable_split(_deal(labels, customer), labels)
 
 
-def checked(split: Split, labels: Array) -> Split:
+def require_usable_split(split: Split, labels: Array) -> Split:
     if not _is_usable(split, labels):
         raise InputError(
             "Once repeated rows are counted as one customer, too few customers with and without the outcome are left "
@@ -77,17 +79,19 @@ def checked(split: Split, labels: Array) -> Split:
     return split
 
 
-def part_split(labels: Array, customer: Array, parts: int, held: Sequence[int], share: float = 1.0) -> Split:
+def make_experiment_split(
+    labels: Array, customer: Array, parts: int, held: Sequence[int], share: float = 1.0
+) -> Split:
     """For experiments. Customers are dealt into `parts`: the `held` ones test, and a `share` of the others develop."""
-    turn = turns(labels, customer)
+    turn = stratified_positions(labels, customer)
     test, fold = np.isin(turn % parts, held), np.full(len(turn), NO_FOLD)
     others = np.unique(turn[~test])
-    learning = np.isin(turn, evenly(others, round(share * len(others))))
+    learning = np.isin(turn, evenly_spaced(others, round(share * len(others))))
     fold[learning] = np.unique(turn[learning], return_inverse=True)[1] % FOLDS
     return Split(customer, fold, test | learning, test)
 
 
-def turns(labels: Array, customer: Array) -> Array:
+def stratified_positions(labels: Array, customer: Array) -> Array:
     """Each row's customer's place in a shuffled line, with those who have the outcome first."""
     rows = np.bincount(customer, labels != UNLABELLED)
     rate = np.bincount(customer, labels == 1) / np.maximum(rows, 1)
@@ -95,14 +99,18 @@ def turns(labels: Array, customer: Array) -> Array:
     return np.asarray(np.argsort(order)[customer])
 
 
-def evenly(places: Array, most: int) -> Array:
+def evenly_spaced(places: Array, most: int) -> Array:
     """Spread over the whole line, so that they have its outcome rate."""
-    return places if len(places) <= most else places[np.linspace(0, len(places) - 1, most).round().astype(int)]
+    return (
+        places
+        if len(places) <= most
+        else places[np.linspace(0, len(places) - 1, most).round().astype(int)]
+    )
 
 
 def _deal(labels: Array, customer: Array) -> Split:
     """Deal whole customers out like cards, so that every part has the file's rate."""
-    labelled, turn = labels != UNLABELLED, turns(labels, customer)
+    labelled, turn = labels != UNLABELLED, stratified_positions(labels, customer)
     # 4 and 5 have no common factor, so the test rows spread evenly over the folds.
     fold = np.where(np.bincount(customer, labelled)[customer] > 0, turn % FOLDS, NO_FOLD)
     return Split(customer, fold, labelled, labelled & (turn % TEST_ONE_IN == TEST_PART))

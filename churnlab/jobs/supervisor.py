@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 from filelock import Timeout
 
-from churnlab.errors import WorkspaceError, expected, explain
-from churnlab.workspace.records import Job
+from churnlab.errors import WorkspaceError, describe_error, is_expected_error
+from churnlab.workspace.records.datasets import Job
 from churnlab.workspace.store import Workspace
 
 _TICK = 0.2
@@ -32,7 +32,7 @@ class Supervisor:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._jobs = workspace, workspace.jobs
-        self.trouble: str | None = None
+        self.queue_error: str | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="churnlab-supervisor", daemon=True)
 
@@ -51,28 +51,28 @@ class Supervisor:
             try:
                 if self._jobs.active():
                     self._take_turn()
-                self.trouble = None
+                self.queue_error = None
             except Exception as error:
                 # The thread must outlive a full disk or a locked database, or no later job would ever start.
-                if explain(error) != self.trouble and not expected(error):
+                if describe_error(error) != self.queue_error and not is_expected_error(error):
                     logging.getLogger(__name__).exception("The job queue could not be served")
-                self.trouble = explain(error)
+                self.queue_error = describe_error(error)
                 self._closed.wait(2)
 
     def _take_turn(self) -> None:
         with suppress(Timeout), self._jobs.lock():
             self._mark_interrupted()
-            self.trouble = None
+            self.queue_error = None
             if job := self._jobs.start_next():
                 try:
                     self._supervise(job)
                 except OSError as error:
-                    self._jobs.end(job.id, "failed", message=explain(error))
+                    self._jobs.end(job.id, "failed", message=describe_error(error))
 
     def _mark_interrupted(self) -> None:
         """The lock was free, so whoever started a job that still shows as running is dead."""
         for job in self._jobs.active():
-            self._jobs.end(job.id, "interrupted", message=self.trouble or INTERRUPTED)
+            self._jobs.end(job.id, "interrupted", message=self.queue_error or INTERRUPTED)
 
     def _supervise(self, job: Job) -> None:
         worker = self._launch(job)
@@ -110,9 +110,11 @@ class Supervisor:
         asked_at = None
         while worker.poll() is None and not self._closed.wait(_TICK):
             job = self._jobs.get(job_id)
-            if job is None or not job.active:
+            if job is None or not job.is_active:
                 return
             if job.stop_requested:
                 asked_at = asked_at or time.monotonic()
-                if time.monotonic() - asked_at > (_SAVING_GRACE if job.status.saving else _STOP_GRACE):
+                if time.monotonic() - asked_at > (
+                    _SAVING_GRACE if job.status.saving else _STOP_GRACE
+                ):
                     return

@@ -12,40 +12,42 @@ from pathlib import Path
 import psutil
 
 from churnlab import STARTED
-from churnlab.errors import StoppedError, WorkspaceError, explain
+from churnlab.errors import StoppedError, WorkspaceError, describe_error
 from churnlab.progress import Progress
-from churnlab.workflows.runs import carry_out
-from churnlab.workspace.queue import JobQueue
-from churnlab.workspace.records import Job
+from churnlab.workflows.training.runs import run_request
+from churnlab.workspace.job_queue import JobQueue
+from churnlab.workspace.records.datasets import Job
 from churnlab.workspace.store import Workspace
 
 _BEAT = 0.3
 
 
-def work(workspace: Workspace, job: Job, progress: Progress) -> None:
+def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
     try:
-        run = carry_out(workspace, job.request, progress)
+        run = run_request(workspace, job.request, progress)
     except StoppedError:
         workspace.jobs.end(job.id, "stopped")
     except Exception as error:
         traceback.print_exc()
-        workspace.jobs.end(job.id, "failed", message=explain(error))
+        workspace.jobs.end(job.id, "failed", message=describe_error(error))
     else:
-        workspace.jobs.report(job.id, progress.status())
+        workspace.jobs.report_status(job.id, progress.status())
         workspace.jobs.end(job.id, "stopped" if run.stopped else "finished", run=run.id)
 
 
-def _keep_in_touch(jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process) -> None:
+def _keep_in_touch(
+    jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process
+) -> None:
     """Publish progress, pass on a stop request, and end the process when its job or its supervisor is gone."""
     while _alive(supervisor):
         # A busy or full database costs one beat, not the run.
         with suppress(WorkspaceError):
             job = jobs.get(job_id)
-            if job is None or not job.active:
+            if job is None or not job.is_active:
                 break
             if job.stop_requested:
                 progress.request_stop()
-            jobs.report(job_id, progress.status())
+            jobs.report_status(job_id, progress.status())
         time.sleep(_BEAT)
     os._exit(1)
 
@@ -65,7 +67,7 @@ def main(folder: str, job_id: str, supervisor_pid: str) -> None:
         threading.Thread(
             target=_keep_in_touch, args=(workspace.jobs, job.id, progress, supervisor), daemon=True
         ).start()
-        work(workspace, job, progress)
+        run_job(workspace, job, progress)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.classifiers.base import Classifier
 from churnlab.models.entry import Candidate
-from churnlab.models.features import Features
-from churnlab.models.folds import SIDE_BY_SIDE
+from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.training.folds import PARALLEL_FOLDS
 from churnlab.record import Array, Record
 
 
-class Member(Record):
+class EnsembleMember(Record):
     """A candidate's share of a blend, with the number of trees or epochs that validation chose."""
 
     candidate: Candidate
@@ -28,13 +28,13 @@ class Member(Record):
 class FoldModel:
     """`classifiers` has one entry for each member of the ensemble."""
 
-    features: Features
+    pipeline: FeaturePipeline
     classifiers: tuple[Classifier, ...]
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    members: tuple[Member, ...]
+    members: tuple[EnsembleMember, ...]
     folds: tuple[FoldModel, ...]
     calibration: Calibration
 
@@ -44,19 +44,25 @@ class Ensemble:
         return self.calibration.apply(np.array([member.weight for member in self.members]) @ scores)
 
 
-def member_scores(folds: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, fold: Array) -> Array:
+def member_scores(
+    folds: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, fold: Array
+) -> Array:
     """Each classifier's probabilities for these `rows` of the frame. `fold` has an entry for each of them."""
 
     def score(model: FoldModel, batch: Array) -> Array:
-        matrix = model.features.transform(frame.iloc[rows[batch]])
-        return np.array([classifier.predict_proba(matrix)[:, 1] for classifier in model.classifiers])
+        matrix = model.pipeline.transform(frame.iloc[rows[batch]])
+        return np.array(
+            [classifier.predict_proba(matrix)[:, 1] for classifier in model.classifiers]
+        )
 
     work = []
     for k, model in enumerate(folds):
-        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), model.features.rows_at_once
+        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), model.pipeline.rows_at_once
         work += [(model, own[first : first + size]) for first in range(0, len(own), size)]
     total = np.zeros((len(folds[0].classifiers), len(rows)))
-    with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
-        for (_, batch), scores in zip(work, pool.map(lambda piece: score(*piece), work), strict=True):
+    with ThreadPoolExecutor(PARALLEL_FOLDS) as pool:
+        for (_, batch), scores in zip(
+            work, pool.map(lambda piece: score(*piece), work), strict=True
+        ):
             total[:, batch] += scores
     return np.asarray(total / np.where(fold == NO_FOLD, len(folds), 1))

@@ -7,10 +7,16 @@ from pkgutil import resolve_name
 from typing import NamedTuple, Self
 
 from churnlab.models.classifiers.base import Classifier
-from churnlab.models.selection import SelectionRecipe
+from churnlab.models.features.selection import SelectionRecipe
 from churnlab.record import Record
 from churnlab.search.optimizers import DEFAULT_OPTIMIZER
-from churnlab.search.space import Choice, Setting, Settings, Space, defaults
+from churnlab.search.space import (
+    CategoricalRange,
+    SearchSpace,
+    Settings,
+    SettingValue,
+    default_settings,
+)
 from churnlab.segments.catalogue import Preset
 
 DEFAULT_BUDGET = 60.0
@@ -36,27 +42,36 @@ class Learner:
     label: str
     summary: str
     estimator: str
-    space: Space
-    step: str | None = None
-    fixed: Mapping[str, Setting] = field(default_factory=dict)
+    space: SearchSpace
+    step_name: str | None = None
+    fixed_settings: Mapping[str, SettingValue] = field(default_factory=dict)
     reads_orders: bool = False
     reads_value: bool = False
 
     def build(self, settings: Settings, seed: int = 0) -> Classifier:
-        estimator: Classifier = resolve_name(f"churnlab.models.classifiers.{self.estimator}")(
-            **{**self.fixed, **settings}
+        estimator: Classifier = resolve_name(f"churnlab.models.{self.estimator}")(
+            **{**self.fixed_settings, **settings}
         )
         if "random_state" in estimator.get_params():
             estimator.set_params(random_state=seed)
         return estimator
 
-    def candidate(self, **changes: Setting) -> Candidate:
-        return Candidate(learner=self.name, settings={**self.fixed, **defaults(self.space), **changes})
+    def candidate(self, **changes: SettingValue) -> Candidate:
+        return Candidate(
+            learner=self.name,
+            settings={**self.fixed_settings, **default_settings(self.space), **changes},
+        )
 
-    def fixing(self, space: Space | None = None, **settings: Setting) -> Self:
+    def with_fixed_settings(
+        self, space: SearchSpace | None = None, **settings: SettingValue
+    ) -> Self:
         """With these settings fixed, and this space or else the rest of its own."""
         rest = tuple(axis for axis in self.space if axis.name not in settings)
-        return replace(self, space=rest if space is None else space, fixed={**self.fixed, **settings})
+        return replace(
+            self,
+            space=rest if space is None else space,
+            fixed_settings={**self.fixed_settings, **settings},
+        )
 
 
 class SwarmSize(NamedTuple):
@@ -66,7 +81,7 @@ class SwarmSize(NamedTuple):
     iterations: int
 
 
-class Stage(NamedTuple):
+class DiagramStage(NamedTuple):
     """A box in a system's diagram."""
 
     title: str
@@ -86,31 +101,34 @@ class ModelEntry:
     name: str
     label: str
     summary: str
-    tuned: Learner
+    learner: Learner
     portfolio: tuple[Candidate, ...] = ()
-    blends: bool = False
-    rates: bool = False
+    is_blend: bool = False
+    uses_target_encoding: bool = False
     optimizer: str = DEFAULT_OPTIMIZER
     swarm: SwarmSize | None = None
     budget: float = DEFAULT_BUDGET
     selection: SelectionRecipe | None = None
-    clusters: tuple[str, ...] = ()
+    segment_methods: tuple[str, ...] = ()
     segment_preset: Preset = "quick"
-    past_value: bool = False
-    stages: tuple[Stage, ...] = ()
+    uses_past_value: bool = False
+    stages: tuple[DiagramStage, ...] = ()
     baselines: tuple[str, ...] = ()
-    paper: "ModelEntry | None" = None
+    paper_preset: "ModelEntry | None" = None
 
     @property
     def expected_candidates(self) -> int:
         """With published settings. On a grid, a swarm closes in before it has been to half of the points."""
         if self.swarm is None:
             return 1
-        points = math.prod(len(axis.options) if isinstance(axis, Choice) else math.inf for axis in self.tuned.space)
+        points = math.prod(
+            len(axis.options) if isinstance(axis, CategoricalRange) else math.inf
+            for axis in self.learner.space
+        )
         return int(min(self.swarm.agents * (1 + self.swarm.iterations), points / 2))
 
-    def at(self, preset: Preset) -> "ModelEntry":
-        return self.paper if preset == "paper" and self.paper else self
+    def for_preset(self, preset: Preset) -> "ModelEntry":
+        return self.paper_preset if preset == "paper" and self.paper_preset else self
 
     @classmethod
     def of(cls, learner: Learner, **more: object) -> Self:
@@ -118,4 +136,6 @@ class ModelEntry:
 
     def published(self, **changes: object) -> Self:
         """With a `paper` preset that differs in these fields, and that no clock cuts short."""
-        return replace(self, paper=replace(self, budget=math.inf, segment_preset="paper", **changes))  # type: ignore[arg-type]
+        return replace(
+            self, paper_preset=replace(self, budget=math.inf, segment_preset="paper", **changes)
+        )  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from churnlab.neural.operations import Tensor
 Architecture = Callable[[Layers, Tensor], Tensor]
 
 # The number of clusters that a network's last inputs are memberships of, and of fuzzy rules.
-CLUSTERS = 4
+NETWORK_CLUSTERS = 4
 
 
 def feedforward(net: Layers, x: Tensor) -> Tensor:
@@ -34,7 +34,9 @@ def autoencoder(net: Layers, x: Tensor) -> Tensor:
     if net.rebuilding:
         # Sizes only count in a new network, and only there are they known.
         steps, channels = (x.shape[0], x.shape[2]) if net.units else (0, 0)
-        net.rebuilt = net.linear(net.windows(net.unflatten(net.dense(code, 8 * steps), x)), channels)
+        net.rebuilt = net.linear(
+            net.windows(net.unflatten(net.dense(code, 8 * steps), x)), channels
+        )
     return log_odds
 
 
@@ -91,23 +93,36 @@ def bilstm_cnn(net: Layers, x: Tensor) -> Tensor:
 
 
 def network_per_cluster(net: Layers, x: Tensor) -> Tensor:
-    memberships = net.ops.unstack(net.ops.transpose(net.ops.reshape(x[0][:, -CLUSTERS:], [-1, CLUSTERS])))
+    memberships = net.ops.unstack(
+        net.ops.transpose(net.ops.reshape(x[0][:, -NETWORK_CLUSTERS:], [-1, NETWORK_CLUSTERS]))
+    )
     return sum(membership * feedforward(net, x) for membership in memberships)
 
 
 def takagi_sugeno(net: Layers, x: Tensor) -> Tensor:
     """Each rule has a centre, which is the first weight, and a linear model. Rules fire by a Gaussian of distance."""
     x, ops = x[0], net.ops
-    centres = net.weight(lambda rng: np.zeros((x.shape[1], CLUSTERS)))
+    centres = net.weight(lambda rng: np.zeros((x.shape[1], NETWORK_CLUSTERS)))
     sharpness = net.weight(lambda rng: np.full(1, 0.5))
     firing = ops.softmax(sharpness**2 * (2 * x @ centres - ops.sum(centres**2, 0)), 1)
-    return ops.sum(firing * net.logits(x, CLUSTERS), 1)
+    return ops.sum(firing * net.logits(x, NETWORK_CLUSTERS), 1)
 
 
 ARCHITECTURES: dict[str, Architecture] = {
     architecture.__name__: architecture
     for architecture in (
-        *(feedforward, composite, autoencoder, deep_recurrent, inferrer, plain_inferrer, rnn, lstm, gru, lstm_gru),
+        *(
+            feedforward,
+            composite,
+            autoencoder,
+            deep_recurrent,
+            inferrer,
+            plain_inferrer,
+            rnn,
+            lstm,
+            gru,
+            lstm_gru,
+        ),
         *(cnn, cnn_lstm, bilstm_cnn, network_per_cluster, takagi_sugeno),
     )
 }

@@ -37,13 +37,17 @@ def activations(stack: Stack, points: tf.Tensor) -> list[tf.Tensor]:
     return layers
 
 
-def joint_loss(stack: Stack, layers: list[tf.Tensor], centres: tf.Tensor, pull: tf.Tensor, e: Any) -> tf.Tensor:
+def joint_loss(
+    stack: Stack, layers: list[tf.Tensor], centres: tf.Tensor, pull: tf.Tensor, e: Any
+) -> tf.Tensor:
     """The paper's equation 15 with memberships: e * reconstruction + (1 - e) / 2 * sum of pull * squared distance."""
     rebuilt = layers[-1]
     for depth in reversed(range(len(stack))):
         rebuilt = stack[depth].down(rebuilt, depth == 0)
     scatter = tf.reduce_sum(pull * tf.reduce_sum(tf.square(layers[-1][:, None] - centres), 2), 1)
-    return e * tf.reduce_mean(tf.square(layers[0] - rebuilt)) + (1 - e) / 2 * tf.reduce_mean(scatter)
+    return e * tf.reduce_mean(tf.square(layers[0] - rebuilt)) + (1 - e) / 2 * tf.reduce_mean(
+        scatter
+    )
 
 
 def oja(weights: tf.Tensor, inputs: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
@@ -63,13 +67,17 @@ class FineTuner:
 
     def layers(self) -> list[tuple[Array, Array]]:
         """The encoder's weights and biases."""
-        return [(machine.weights.numpy(), machine.hidden_bias.numpy()) for machine in self._state.stack]
+        return [
+            (machine.weights.numpy(), machine.hidden_bias.numpy()) for machine in self._state.stack
+        ]
 
     def epoch(self, centres: Array, pull: Array, batches: Array) -> float:
         """A gradient step and a Hebbian step for each batch. `pull` has each point's membership ** m."""
         targets = (tf.constant(part, tf.float32) for part in (centres, pull))
         start = self._state._replace(loss=tf.constant(0.0))
-        self._state = _compiled(len(start.stack))(start, self._points, *targets, batches, self._rates)
+        self._state = _compiled(len(start.stack))(
+            start, self._points, *targets, batches, self._rates
+        )
         return float(self._state.loss)
 
 
@@ -82,7 +90,12 @@ def _compiled(depth: int) -> Any:
 
 
 def _epoch(
-    start: _State, points: tf.Tensor, centres: tf.Tensor, pull: tf.Tensor, batches: tf.Tensor, rates: Rates
+    start: _State,
+    points: tf.Tensor,
+    centres: tf.Tensor,
+    pull: tf.Tensor,
+    batches: tf.Tensor,
+    rates: Rates,
 ) -> _State:
     def step(state: _State, rows: tf.Tensor) -> _State:
         with tf.GradientTape() as tape:
@@ -91,7 +104,9 @@ def _epoch(
             loss = joint_loss(state.stack, layers, centres, tf.gather(pull, rows), rates.balance)
         state = _adam(state, tape.gradient(loss, state.stack), rates.learning)
         stack = tuple(
-            machine._replace(weights=machine.weights + rates.hebbian * oja(machine.weights, below, above))
+            machine._replace(
+                weights=machine.weights + rates.hebbian * oja(machine.weights, below, above)
+            )
             for machine, below, above in zip(state.stack, layers, layers[1:], strict=False)
         )
         return state._replace(stack=stack, loss=state.loss + loss)
@@ -105,5 +120,7 @@ def _adam(state: _State, gradient: Stack, rate: tf.Tensor) -> _State:
     mean = each(lambda old, new: 0.9 * old + 0.1 * new, state.mean, gradient)
     square = each(lambda old, new: 0.999 * old + 0.001 * tf.square(new), state.square, gradient)
     size = rate * tf.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)
-    stack = each(lambda weight, m, v: weight - size * m / (tf.sqrt(v) + 1e-8), state.stack, mean, square)
+    stack = each(
+        lambda weight, m, v: weight - size * m / (tf.sqrt(v) + 1e-8), state.stack, mean, square
+    )
     return _State(stack, mean, square, steps, state.loss)

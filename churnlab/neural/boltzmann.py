@@ -47,7 +47,9 @@ class Schedule(NamedTuple):
         """A small table is gone through several times, so that an epoch has enough steps to learn from."""
         size = min(self.batch_size, rows)
         count = max(rows // size, _LEAST_BATCHES)
-        order = np.concatenate([self.rng.permutation(rows) for _ in range(1 + count * size // rows)])
+        order = np.concatenate(
+            [self.rng.permutation(rows) for _ in range(1 + count * size // rows)]
+        )
         return order[: count * size].reshape(count, size)
 
     def run(self, epoch: Callable[[int], float]) -> None:
@@ -77,7 +79,9 @@ def divergence(
     return change, tf.reduce_mean(tf.square(visible - dreamt))
 
 
-def pretrain(points: Array, widths: tuple[int, ...], rate: float, schedule: Schedule) -> tuple[Machine, ...]:
+def pretrain(
+    points: Array, widths: tuple[int, ...], rate: float, schedule: Schedule
+) -> tuple[Machine, ...]:
     """One machine after the other, each on the output of the one below. The first has real-valued visible units."""
     stack, visible = [], tf.constant(points, tf.float32)
     for depth, width in enumerate(widths):
@@ -86,7 +90,9 @@ def pretrain(points: Array, widths: tuple[int, ...], rate: float, schedule: Sche
     return tuple(stack)
 
 
-def _train(visible: tf.Tensor, width: int, real_valued: bool, rate: float, schedule: Schedule) -> Machine:
+def _train(
+    visible: tf.Tensor, width: int, real_valued: bool, rate: float, schedule: Schedule
+) -> Machine:
     rows, inputs = visible.shape
     weights = schedule.rng.normal(0, 1 / np.sqrt(max(inputs, width)), (inputs, width))
     machine = Machine(tf.constant(weights, tf.float32), tf.zeros(width), tf.zeros(inputs))
@@ -98,7 +104,9 @@ def _train(visible: tf.Tensor, width: int, real_valued: bool, rate: float, sched
         batches, seed = schedule.batches(rows), schedule.rng.integers(2**31)
         # Bounded visible units bear longer steps than real-valued ones.
         step = rate if real_valued else 10 * rate
-        machine, velocity, error = _epoch(machine, velocity, visible, batches, real_valued, step, momentum, seed)
+        machine, velocity, error = _epoch(
+            machine, velocity, visible, batches, real_valued, step, momentum, seed
+        )
         return float(error)
 
     schedule.run(epoch)
@@ -109,7 +117,10 @@ _State = tuple[Machine, Machine, tf.Tensor]
 _FLAG, _SEED = tf.TensorSpec([], tf.bool), tf.TensorSpec([], tf.int64)
 
 
-@tf.function(autograph=False, input_signature=[MACHINE, MACHINE, MATRIX, BATCHES, _FLAG, SCALAR, SCALAR, _SEED])
+@tf.function(
+    autograph=False,
+    input_signature=[MACHINE, MACHINE, MATRIX, BATCHES, _FLAG, SCALAR, SCALAR, _SEED],
+)
 def _epoch(
     machine: Machine,
     velocity: Machine,
@@ -122,10 +133,14 @@ def _epoch(
 ) -> _State:
     def step(state: _State, index: tf.Tensor) -> _State:
         (now, speed, total), rows = state, batches[index]
-        noise = tf.random.stateless_uniform([tf.size(rows), tf.size(now.hidden_bias)], tf.stack([seed, index]))
+        noise = tf.random.stateless_uniform(
+            [tf.size(rows), tf.size(now.hidden_bias)], tf.stack([seed, index])
+        )
         change, error = divergence(now, tf.gather(visible, rows), noise, real_valued)
         speed = each(lambda old, push: momentum * old + rate * push, speed, change)
         return each(tf.add, now, speed), speed, total + error
 
     indices = tf.range(tf.shape(batches, tf.int64)[0])
-    return tuple(tf.foldl(step, indices, (machine, velocity, tf.constant(0.0)), parallel_iterations=1))
+    return tuple(
+        tf.foldl(step, indices, (machine, velocity, tf.constant(0.0)), parallel_iterations=1)
+    )

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from churnlab.neural.architectures import ARCHITECTURES
 from churnlab.neural.layers import Layers
-from churnlab.neural.network import Blueprint, Network
+from churnlab.neural.network import ArchitectureSpec, Network
 from churnlab.neural.operations import Cell, Operations, State, Tensor
 
 # TensorFlow mistakes a trace for each architecture for needless retracing.
@@ -69,8 +69,12 @@ def _same_shapes(cell: Callable[..., State]) -> Callable[..., State]:
 
 
 class _TensorFlow(Operations):
-    tanh, sigmoid, relu, selu, softmax = map(staticmethod, (tf.tanh, tf.sigmoid, tf.nn.relu, tf.nn.selu, tf.nn.softmax))
-    maximum, concat, stack, unstack, split = map(staticmethod, (tf.maximum, tf.concat, tf.stack, tf.unstack, tf.split))
+    tanh, sigmoid, relu, selu, softmax = map(
+        staticmethod, (tf.tanh, tf.sigmoid, tf.nn.relu, tf.nn.selu, tf.nn.softmax)
+    )
+    maximum, concat, stack, unstack, split = map(
+        staticmethod, (tf.maximum, tf.concat, tf.stack, tf.unstack, tf.split)
+    )
     reshape, transpose, pad, shape = map(staticmethod, (tf.reshape, tf.transpose, tf.pad, tf.shape))
     sum = staticmethod(tf.reduce_sum)
 
@@ -81,7 +85,9 @@ class _TensorFlow(Operations):
         if self._rate is None:
             return x
         self._drawn += 1
-        chance = tf.random.stateless_uniform(tf.shape(x), tf.stack([self._seed, self._drawn]), alg="philox")
+        chance = tf.random.stateless_uniform(
+            tf.shape(x), tf.stack([self._seed, self._drawn]), alg="philox"
+        )
         return x * tf.where(chance >= self._rate, 1 / (1 - self._rate), 0.0)
 
     def scan(self, cell: Cell, first: Callable[[Tensor], State], sequence: Tensor) -> Tensor:
@@ -103,12 +109,18 @@ def scoring_graph(network: Network) -> Any:
         return _scoring_graph(*_key(network))
 
 
-def _key(network: Network) -> tuple[Blueprint, tuple[int, ...], int | None]:
+def _key(network: Network) -> tuple[ArchitectureSpec, tuple[int, ...], int | None]:
     steps = len(network.layout)
-    return network.blueprint, tuple(w.ndim for w in network.weights), steps if steps <= _UNROLLED else None
+    return (
+        network.blueprint,
+        tuple(w.ndim for w in network.weights),
+        steps if steps <= _UNROLLED else None,
+    )
 
 
-def _forward(blueprint: Blueprint, layers: Layers, x: Tensor, layout: Tensor) -> tuple[Tensor, Tensor]:
+def _forward(
+    blueprint: ArchitectureSpec, layers: Layers, x: Tensor, layout: Tensor
+) -> tuple[Tensor, Tensor]:
     sequence = tf.transpose(tf.gather(x, layout, axis=1), [1, 0, 2])
     return ARCHITECTURES[blueprint.architecture](layers, sequence), sequence
 
@@ -134,19 +146,29 @@ def _network_specs(ranks: tuple[int, ...], steps: int | None) -> list[Any]:
 
 
 @cache
-def _scoring_graph(blueprint: Blueprint, ranks: tuple[int, ...], steps: int | None) -> Any:
+def _scoring_graph(blueprint: ArchitectureSpec, ranks: tuple[int, ...], steps: int | None) -> Any:
     def score(x: Tensor, layout: Tensor, sizes: Tensor, shapes: Tensor, flat: Tensor) -> Tensor:
         weights = _unpack(flat, ranks, sizes, tf.unstack(shapes))
         return _forward(blueprint, Layers(_TensorFlow(), weights, *blueprint[1:]), x, layout)[0]
 
-    return tf.function(score, autograph=False).get_concrete_function(*_network_specs(ranks, steps), _spec(None))
+    return tf.function(score, autograph=False).get_concrete_function(
+        *_network_specs(ranks, steps), _spec(None)
+    )
 
 
 @cache
-def _epoch_graph(blueprint: Blueprint, ranks: tuple[int, ...], steps: int | None, rebuilding: bool) -> Any:
-    def run(network: list[Tensor], truth: list[Tensor], plan: list[Tensor], rates: Rates, start: Moving) -> Any:
+def _epoch_graph(
+    blueprint: ArchitectureSpec, ranks: tuple[int, ...], steps: int | None, rebuilding: bool
+) -> Any:
+    def run(
+        network: list[Tensor], truth: list[Tensor], plan: list[Tensor], rates: Rates, start: Moving
+    ) -> Any:
         x, layout, sizes, shapes = network
-        (labels, counts, is_kernel), (batches, seeds, step_sizes, blends), shapes = truth, plan, tf.unstack(shapes)
+        (labels, counts, is_kernel), (batches, seeds, step_sizes, blends), shapes = (
+            truth,
+            plan,
+            tf.unstack(shapes),
+        )
 
         def loss_of(flat: Tensor, rows: Tensor, seed: Tensor) -> Tensor:
             weights = _unpack(flat, ranks, sizes, shapes)
@@ -160,19 +182,33 @@ def _epoch_graph(blueprint: Blueprint, ranks: tuple[int, ...], steps: int | None
         def step(index: Tensor, now: Moving, total: Tensor) -> tuple[Tensor, Moving, Tensor]:
             loss = loss_of(now.weights, batches[index], seeds[index])
             (gradient,) = tf.gradients(loss, now.weights)
-            return index + 1, _update(now, gradient, is_kernel, rates, step_sizes[index], blends[index]), total + loss
+            return (
+                index + 1,
+                _update(now, gradient, is_kernel, rates, step_sizes[index], blends[index]),
+                total + loss,
+            )
 
         count = tf.shape(batches)[0]
-        _, end, total = tf.while_loop(lambda index, *_: index < count, step, (0, start, 0.0), parallel_iterations=1)
+        _, end, total = tf.while_loop(
+            lambda index, *_: index < count, step, (0, start, 0.0), parallel_iterations=1
+        )
         return end, total / tf.cast(count, tf.float32)
 
     vector = _spec(None)
     plan = [_spec(None, None, kind=tf.int32), _spec(None, kind=tf.int32), vector, vector]
-    specs = (_network_specs(ranks, steps), [vector] * 3, plan, Rates(*[_spec()] * 10), Moving(*[vector] * 4))
+    specs = (
+        _network_specs(ranks, steps),
+        [vector] * 3,
+        plan,
+        Rates(*[_spec()] * 10),
+        Moving(*[vector] * 4),
+    )
     return tf.function(run, autograph=False).get_concrete_function(*specs)
 
 
-def _update(now: Moving, gradient: Tensor, is_kernel: Tensor, rates: Rates, size: Tensor, blend: Tensor) -> Moving:
+def _update(
+    now: Moving, gradient: Tensor, is_kernel: Tensor, rates: Rates, size: Tensor, blend: Tensor
+) -> Moving:
     kernels = is_kernel * now.weights
     gradient = tf.reshape(gradient, [-1]) + rates.l1 * tf.sign(kernels) + 2 * rates.l2 * kernels
     squares = tf.square(gradient)

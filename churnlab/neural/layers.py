@@ -27,7 +27,12 @@ class Layers:
     units, start_odds = 0, 0.0
 
     def __init__(
-        self, ops: Operations, weights: Iterator[Tensor], depth: int, activation: str, rebuilding: bool = False
+        self,
+        ops: Operations,
+        weights: Iterator[Tensor],
+        depth: int,
+        activation: str,
+        rebuilding: bool = False,
     ) -> None:
         self.ops, self._weights, self.depth, self.rebuilding = ops, weights, depth, rebuilding
         self.activate, self.dropout = getattr(ops, activation), ops.dropout
@@ -65,7 +70,9 @@ class Layers:
 
     def rnn(self, x: Tensor, units: int) -> Tensor:
         inputs, loop, tanh = self.linear(x, units), self._loop(units, 1), self.ops.tanh
-        return self.ops.scan(lambda state, step: (tanh(step + state[0] @ loop),), lambda step: (tanh(step),), inputs)
+        return self.ops.scan(
+            lambda state, step: (tanh(step + state[0] @ loop),), lambda step: (tanh(step),), inputs
+        )
 
     def gru(self, x: Tensor, units: int) -> Tensor:
         inputs, loop, ops = self.linear(x, 3 * units), self._loop(units, 3), self.ops
@@ -118,7 +125,10 @@ class Layers:
         kernel, bias = self._output(x, [0, 1])
         member = self.ops.softmax(kernel, 1)
         significance = (1 + member - member[:, ::-1]) / 2
-        no, yes = (self.ops.sum(significance[:, j] * self.ops.tanh(x * kernel[:, j]), 1) + bias[j] for j in (0, 1))
+        no, yes = (
+            self.ops.sum(significance[:, j] * self.ops.tanh(x * kernel[:, j]), 1) + bias[j]
+            for j in (0, 1)
+        )
         return yes - no
 
     def _output(self, x: Tensor, for_outcome: list[int]) -> tuple[Tensor, Tensor]:
@@ -141,7 +151,9 @@ class Layers:
 class NewLayers(Layers):
     """A pass that makes each weight as it is asked for, and lists them in `weights`."""
 
-    def __init__(self, depth: int, activation: str, units: int, start_odds: float, seed: int) -> None:
+    def __init__(
+        self, depth: int, activation: str, units: int, start_odds: float, seed: int
+    ) -> None:
         super().__init__(Operations(), iter(()), depth, activation, rebuilding=True)
         self.units, self.start_odds, self._rng = units, start_odds, np.random.default_rng(seed)
         self.weights: list[Array] = []

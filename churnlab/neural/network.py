@@ -14,7 +14,7 @@ from churnlab.record import Array
 _PIECE = 4096
 
 
-class Blueprint(NamedTuple):
+class ArchitectureSpec(NamedTuple):
     """All that a compiled graph depends on, besides the number of steps."""
 
     architecture: str
@@ -26,14 +26,22 @@ class Blueprint(NamedTuple):
 class Network:
     """`layout` has a row for each step, with the columns that it reads. The column after the last is all zeros."""
 
-    blueprint: Blueprint
+    blueprint: ArchitectureSpec
     layout: Array
     weights: list[Array]
 
     @classmethod
-    def new(cls, blueprint: Blueprint, layout: Array, units: int, x: Array, start_odds: float, seed: int) -> Self:
+    def initialise(
+        cls,
+        blueprint: ArchitectureSpec,
+        layout: Array,
+        units: int,
+        x: Array,
+        base_log_odds: float,
+        seed: int,
+    ) -> Self:
         """Its weights are scaled to suit the rows `x`. Its scores start near `start_odds`, the base rate's."""
-        layers = NewLayers(blueprint.depth, blueprint.activation, units, start_odds, seed)
+        layers = NewLayers(blueprint.depth, blueprint.activation, units, base_log_odds, seed)
         ARCHITECTURES[blueprint.architecture](layers, _sequence(x, layout))
         return cls(blueprint, layout, layers.weights)
 
@@ -41,7 +49,7 @@ class Network:
         weights = [weight.astype(float) for weight in self.weights]
         return np.concatenate([self._pass(piece, weights)[0] for piece in self.pieces(x)])
 
-    def last_hidden(self, x: Array) -> Array:
+    def last_hidden_layer(self, x: Array) -> Array:
         """What the output layer reads."""
         return np.vstack([self._pass(piece, self.weights)[1].hidden for piece in self.pieces(x)])
 
@@ -52,7 +60,9 @@ class Network:
     def _pass(self, x: Array, weights: list[Array]) -> tuple[Tensor, Layers]:
         architecture, depth, activation = self.blueprint
         layers = Layers(Operations(), iter(weights), depth, activation)
-        return ARCHITECTURES[architecture](layers, _sequence(x, self.layout).astype(weights[0].dtype)), layers
+        return ARCHITECTURES[architecture](
+            layers, _sequence(x, self.layout).astype(weights[0].dtype)
+        ), layers
 
 
 def _sequence(x: Array, layout: Array) -> Array:
@@ -63,13 +73,15 @@ def with_zeros(x: Array) -> Array:
     return np.pad(x, ((0, 0), (0, 1)))
 
 
-def cut_into_steps(width: int, steps: int) -> Array:
+def equal_steps_layout(width: int, steps: int) -> Array:
     """A row's columns in so many steps of equal length or, with 0, one in each step."""
     steps = min(steps or width, width)
     return np.arange(steps * -(-width // steps)).clip(max=width).reshape(steps, -1)
 
 
-def order_by_order(width: int, orders: int, order_width: int) -> Array:
+def order_history_layout(width: int, orders: int, order_width: int) -> Array:
     """The last columns describe orders, the oldest first. Each step reads one order, and all the other columns."""
     others = width - orders * order_width
-    return np.hstack([np.tile(np.arange(others), (orders, 1)), np.arange(others, width).reshape(orders, -1)])
+    return np.hstack(
+        [np.tile(np.arange(others), (orders, 1)), np.arange(others, width).reshape(orders, -1)]
+    )

@@ -23,7 +23,7 @@ _METHODS = {
 
 
 @dataclass(frozen=True)
-class Schooling:
+class TrainingConfig:
     """How a network is trained. Penalties and weight decay spare the biases.
 
     The learning rate is multiplied by `rate_decay` after each epoch. Gradients longer than `clip` are shortened. With
@@ -42,43 +42,67 @@ class Schooling:
     averaging: bool = False
 
 
-def epochs(
-    network: Network, x: Array, y: Array | None, counts: Array, how: Schooling, seed: int
+def train_epochs(
+    network: Network,
+    x: Array,
+    y: Array | None,
+    sample_weight: Array,
+    config: TrainingConfig,
+    seed: int,
 ) -> Iterator[tuple[Network, float]]:
     """Train for as long as the caller iterates. Yields the network and its mean loss over the epoch's batches.
 
     The loss is log loss, in which each row `counts` so much or, without `y`, the squared error of reconstruction.
     """
     graph, rng = epoch_graph(network, y is None), np.random.default_rng(seed)
-    constants, first_v = _METHODS[how.method]
+    constants, first_v = _METHODS[config.method]
     is_kernel = _flat([np.full(weight.size, weight.ndim > 1) for weight in network.weights])
-    truth = [_floats(values) for values in (counts if y is None else y, counts, is_kernel)]
-    shrink = how.learning_rate * how.weight_decay
-    rates = Rates(*map(_floats, (*constants, how.l1, how.l2, shrink, how.clip, how.dropout)))
+    truth = [
+        _floats(values) for values in (sample_weight if y is None else y, sample_weight, is_kernel)
+    ]
+    shrink = config.learning_rate * config.weight_decay
+    rates = Rates(
+        *map(_floats, (*constants, config.l1, config.l2, shrink, config.clip, config.dropout))
+    )
     weights, given = _flat(network.weights), _described(network, x)
     moving = Moving(*map(_floats, (weights, 0 * weights, 0 * weights + first_v, weights)))
-    batches = max(len(x) // how.batch_size, 1)
+    batches = max(len(x) // config.batch_size, 1)
     for epoch in count():
         rows = rng.permutation(len(x))[: len(x) // batches * batches].reshape(batches, -1)
         step = epoch * batches + np.arange(1, batches + 1)
-        sizes = how.learning_rate * how.rate_decay**epoch * np.ones(batches)
-        if how.method == "adam":
+        sizes = config.learning_rate * config.rate_decay**epoch * np.ones(batches)
+        if config.method == "adam":
             sizes *= np.sqrt(1 - 0.999**step) / (1 - 0.9**step)
         blends = np.maximum(3 / (step + 2), 1 / batches)
-        plan = [_wholes(rows), _wholes(rng.integers(2**31, size=batches)), _floats(sizes), _floats(blends)]
+        plan = [
+            _wholes(rows),
+            _wholes(rng.integers(2**31, size=batches)),
+            _floats(sizes),
+            _floats(blends),
+        ]
         moving, loss = graph(given, truth, plan, rates, moving)
-        yield _with_weights(network, (moving.average if how.averaging else moving.weights).numpy()), float(loss)
+        yield (
+            _with_weights(
+                network, (moving.average if config.averaging else moving.weights).numpy()
+            ),
+            float(loss),
+        )
 
 
-def quick_log_odds(network: Network, x: Array) -> Array:
+def fast_log_odds(network: Network, x: Array) -> Array:
     """In single precision, for a check after each epoch."""
     graph, weights = scoring_graph(network), _floats(_flat(network.weights))
-    return np.concatenate([graph(*_described(network, piece), weights).numpy() for piece in network.pieces(x)])
+    return np.concatenate(
+        [graph(*_described(network, piece), weights).numpy() for piece in network.pieces(x)]
+    )
 
 
 def _described(network: Network, x: Array) -> list[Any]:
     shapes = [(len(weight), weight.size // len(weight)) for weight in network.weights]
-    return [_floats(with_zeros(x)), *map(_wholes, (network.layout, np.prod(shapes, axis=1), shapes))]
+    return [
+        _floats(with_zeros(x)),
+        *map(_wholes, (network.layout, np.prod(shapes, axis=1), shapes)),
+    ]
 
 
 def _flat(arrays: list[Array]) -> Array:
@@ -87,7 +111,10 @@ def _flat(arrays: list[Array]) -> Array:
 
 def _with_weights(network: Network, flat: Array) -> Network:
     parts = np.split(flat, np.cumsum([weight.size for weight in network.weights[:-1]]))
-    return replace(network, weights=[part.reshape(old.shape) for part, old in zip(parts, network.weights, strict=True)])
+    return replace(
+        network,
+        weights=[part.reshape(old.shape) for part, old in zip(parts, network.weights, strict=True)],
+    )
 
 
 def _floats(values: Any) -> Any:

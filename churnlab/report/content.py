@@ -7,12 +7,12 @@ from typing import Literal
 
 import pandas as pd
 
-from churnlab.charts.frame import Chart
-from churnlab.report.campaign_words import Figure
+from churnlab.charts.chart import Chart
+from churnlab.report.wording.campaign_words import KeyFigure
 
 
 @dataclass(frozen=True)
-class Series:
+class SlideSeries:
     """`table` has two columns: the labels or x, and the values."""
 
     name: str
@@ -21,11 +21,11 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Plot:
+class SlideChart:
     """A chart as a slide can hold it. Formats are Excel's. Bars take one series, with a colour for each or for all."""
 
     kind: Literal["bars", "columns", "line", "points"]
-    series: Sequence[Series]
+    series: Sequence[SlideSeries]
     x_title: str
     y_title: str
     value_format: str
@@ -36,7 +36,7 @@ class Plot:
 class Section:
     topic: str
     chart: Chart
-    plot: Plot
+    plot: SlideChart
     notes: Sequence[str]
     source: str
 
@@ -48,7 +48,7 @@ class Report:
     title: str
     day: date
     headline: str
-    figures: Sequence[Figure]
+    figures: Sequence[KeyFigure]
     findings: dict[str, str]
     sections: Sequence[Section]
     assumptions: dict[str, Sequence[str]]

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Literal
 
 from churnlab.evaluation.intervals import Interval
-from churnlab.evaluation.metrics import Scores
+from churnlab.evaluation.metrics import MetricValues
 from churnlab.evaluation.splits import TEST_ONE_IN, TEST_PART
 from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import ModelEntry
-from churnlab.models.selection import SelectionRecipe
+from churnlab.models.features.selection import SelectionRecipe
 from churnlab.progress import LearningCurve
 from churnlab.record import Record
 from churnlab.search.space import Settings
@@ -46,13 +46,15 @@ class Holdout(Record):
         return len(self.held) / self.parts
 
     @property
-    def words(self) -> str:
+    def label(self) -> str:
         return (
-            f"{self.parts} folds" if self.in_turn else f"{100 - 100 * self.test_share:.0f}:{100 * self.test_share:.0f}"
+            f"{self.parts} folds"
+            if self.in_turn
+            else f"{100 - 100 * self.test_share:.0f}:{100 * self.test_share:.0f}"
         )
 
 
-class Prediction(Record):
+class PredictionCell(Record):
     """A model of the catalogue, with these `clusters` and this `selection`, and some `settings` fixed.
 
     With `printed`, its optimizer takes the form that the paper prints. Without `trials`, its swarm runs to the end.
@@ -72,18 +74,21 @@ class Prediction(Record):
 
     @property
     def entry(self) -> ModelEntry:
-        entry = MODELS[self.model].at(self.preset)
+        entry = MODELS[self.model].for_preset(self.preset)
         stages = {"clusters": self.clusters, "segment_preset": "quick", "selection": self.selection}
-        tuned, optimizer = entry.tuned.fixing(None, **self.settings), self.optimizer or entry.optimizer
-        return replace(entry, tuned=tuned, optimizer=optimizer, **stages)  # type: ignore[arg-type]
+        tuned, optimizer = (
+            entry.learner.with_fixed_settings(None, **self.settings),
+            self.optimizer or entry.optimizer,
+        )
+        return replace(entry, learner=tuned, optimizer=optimizer, **stages)  # type: ignore[arg-type]
 
     @property
-    def fits(self) -> int:
+    def fit_count(self) -> int:
         """A guide to its cost."""
         return (self.trials or self.entry.expected_candidates) * len(self.holdout.tests)
 
 
-class Clustering(Record):
+class ClusteringCell(Record):
     """A segment method that learns from so many `rows`, which the seed draws. If no part is held, all rows measure."""
 
     method: str
@@ -95,11 +100,11 @@ class Clustering(Record):
     optimizer: str | None = None
 
     @property
-    def fits(self) -> int:
+    def fit_count(self) -> int:
         return 1
 
 
-Cell = Prediction | Clustering
+ExperimentCell = PredictionCell | ClusteringCell
 
 
 class Curve(Record):
@@ -113,9 +118,9 @@ class Measurement(Record):
     A cell that could not be measured has only its `failure`.
     """
 
-    scores: Scores = {}  # noqa: RUF012
+    scores: MetricValues = {}  # noqa: RUF012
     intervals: dict[str, Interval] = {}  # noqa: RUF012
-    validation: Scores = {}  # noqa: RUF012
+    validation: MetricValues = {}  # noqa: RUF012
     learned: int = 0
     tested: int = 0
     candidates: int = 0

@@ -3,14 +3,14 @@
 from typing import Literal, NamedTuple
 
 from churnlab.record import Record
-from churnlab.research.cells import Cell, Measurement
+from churnlab.research.cells import ExperimentCell, Measurement
 
 Exhibit = Literal["scores", "ratios", "customers", "clusters", "repeats", "misleading"]
 # One of the system's stages; our repair of the printed form; a stage given to Auto; the whole system against Auto.
 Topic = Literal["stage", "repair", "for auto", "against auto"]
 
 
-class Line(Record):
+class ExhibitLine(Record):
     """A cell, by its position, as part of an exhibit."""
 
     exhibit: Exhibit
@@ -28,11 +28,11 @@ class Contrast(Record):
     pairs: tuple[tuple[int, int], ...]
 
 
-class Shown(NamedTuple):
+class MeasuredLine(NamedTuple):
     label: str
-    number: int
-    cell: Cell
-    found: Measurement
+    cell_number: int
+    cell: ExperimentCell
+    measurement: Measurement
 
 
 class Experiment(Record):
@@ -43,8 +43,8 @@ class Experiment(Record):
 
     paper: str
     file: str | None
-    cells: tuple[Cell, ...]
-    lines: tuple[Line, ...]
+    cells: tuple[ExperimentCell, ...]
+    lines: tuple[ExhibitLine, ...]
     contrasts: tuple[Contrast, ...]
     notes: tuple[str, ...]
     results: tuple[Measurement, ...] = ()
@@ -55,8 +55,16 @@ class Experiment(Record):
 
     def result(self, number: int) -> Measurement | None:
         """None for a cell that has failed, or is still to come."""
-        return self.results[number] if number < len(self.results) and not self.results[number].failure else None
+        return (
+            self.results[number]
+            if number < len(self.results) and not self.results[number].failure
+            else None
+        )
 
-    def shown(self, *exhibits: Exhibit) -> list[Shown]:
+    def measured_lines(self, *exhibits: Exhibit) -> list[MeasuredLine]:
         lines = ((line, self.result(line.cell)) for line in self.lines if line.exhibit in exhibits)
-        return [Shown(line.label, line.cell, self.cells[line.cell], found) for line, found in lines if found]
+        return [
+            MeasuredLine(line.label, line.cell, self.cells[line.cell], found)
+            for line, found in lines
+            if found
+        ]

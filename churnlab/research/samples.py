@@ -5,9 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.outcome import UNLABELLED
-from churnlab.evaluation.splits import Split, evenly, part_split, split_of, turns
-from churnlab.models.balance import evened
+from churnlab.data.inference.outcome_values import UNLABELLED
+from churnlab.evaluation.splits import (
+    Split,
+    evenly_spaced,
+    make_experiment_split,
+    split_dataset,
+    stratified_positions,
+)
+from churnlab.models.classifiers.balancing import oversampled_positions
 from churnlab.record import Array
 from churnlab.research.cells import Holdout
 
@@ -21,7 +27,7 @@ class Sample(NamedTuple):
     customer: Array
 
     def split(self, holdout: Holdout, held: tuple[int, ...]) -> Split:
-        return part_split(self.labels, self.customer, holdout.parts, held, holdout.share)
+        return make_experiment_split(self.labels, self.customer, holdout.parts, held, holdout.share)
 
 
 def sample_of(dataset: Dataset, holdout: Holdout, for_segments: bool = False) -> Sample:
@@ -31,19 +37,23 @@ def sample_of(dataset: Dataset, holdout: Holdout, for_segments: bool = False) ->
 
 
 def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> Sample:
-    labels = dataset.labels if dataset.schema.outcome else np.zeros(dataset.rows, int)
+    labels = dataset.labels if dataset.schema.outcome else np.zeros(dataset.row_count, int)
     rows = dataset.current_rows if for_segments else np.flatnonzero(labels != UNLABELLED)
     # Where the latest period is the test, segments have no other rows to use.
-    if holdout.development and dataset.schema.outcome and not (for_segments and dataset.schema.period):
-        rows = rows[~split_of(dataset).test[rows]]
+    if (
+        holdout.development
+        and dataset.schema.outcome
+        and not (for_segments and dataset.schema.period)
+    ):
+        rows = rows[~split_dataset(dataset).test[rows]]
     if holdout.customers:
-        turn = turns(labels[rows], _renumbered(dataset.customers[rows]))
-        rows = rows[np.isin(turn, evenly(np.unique(turn), holdout.customers))]
+        turn = stratified_positions(labels[rows], _renumbered(dataset.customer_codes[rows]))
+        rows = rows[np.isin(turn, evenly_spaced(np.unique(turn), holdout.customers))]
     if holdout.flaw == "oversampled":
-        rows = rows[evened(labels[rows])]
+        rows = rows[oversampled_positions(labels[rows])]
     elif holdout.flaw == "doubled":
         rows = np.tile(rows, 2)
-    customer = np.arange(len(rows)) if holdout.flaw else _renumbered(dataset.customers[rows])
+    customer = np.arange(len(rows)) if holdout.flaw else _renumbered(dataset.customer_codes[rows])
     return Sample(dataset.take(rows), rows, labels[rows], customer)
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from churnlab.record import Array
 from churnlab.search.optimizers import Optimizer
-from churnlab.search.space import FAILED_LOSS, Domain
+from churnlab.search.space import FAILED_LOSS, SearchDomain
 
 C = TypeVar("C")
 # Returns the candidate's loss, which is not negative, or None to end the search.
@@ -31,7 +31,7 @@ _MOST_FAILURES, _MOST_REPEATS = 20, 200
 
 
 @dataclass(frozen=True)
-class Limits:
+class SearchLimits:
     """The clock is read between candidates, so the first one is always finished."""
 
     trials: int | None = None
@@ -41,7 +41,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Tried(Generic[C]):
+class EvaluatedCandidate(Generic[C]):
     candidate: C
     loss: float
     error: Exception | None = None
@@ -51,46 +51,48 @@ class _Ended(Exception):
     """Leaves the optimizer from inside a generation."""
 
 
-def attempt(objective: Objective[C], candidate: C) -> Tried[C] | None:
+def attempt(objective: Objective[C], candidate: C) -> EvaluatedCandidate[C] | None:
     """A candidate that fails, or whose loss is not a number, costs FAILED_LOSS and keeps its error."""
     try:
         loss = objective(candidate)
         if loss is not None and not math.isfinite(loss):
             raise ArithmeticError("its loss is not a number")
     except Exception as error:
-        return Tried(candidate, FAILED_LOSS, error)
-    return None if loss is None else Tried(candidate, loss)
+        return EvaluatedCandidate(candidate, FAILED_LOSS, error)
+    return None if loss is None else EvaluatedCandidate(candidate, loss)
 
 
 def minimise(
-    domain: Domain[C],
+    domain: SearchDomain[C],
     objective: Objective[C],
     optimizer: Optimizer,
     seed: int,
-    limits: Limits | None = None,
-    report: Callable[[Tried[C]], None] = lambda tried: None,
+    limits: SearchLimits | None = None,
+    on_candidate: Callable[[EvaluatedCandidate[C]], None] = lambda tried: None,
     mapper: Mapper = map,
-    first_round: int = FIRST_ROUND,
-) -> Tried[C] | None:
+    first_round_trials: int = FIRST_ROUND,
+) -> EvaluatedCandidate[C] | None:
     """Return the best candidate, or None if the search ended before the first.
 
     It ends at a limit, or when a whole round proposes nothing new. `report` hears of each new candidate, in order. If
     every candidate fails, the first one's error is raised.
     """
     # Importing NiaPy takes a second, which those who only read results should not pay.
-    from churnlab.search.algorithms.swarm import GenerationTask
+    from churnlab.search.algorithms.base import GenerationTask
 
-    limits = limits or Limits()
-    ledger = _Ledger(domain, objective, limits, report, mapper)
+    limits = limits or SearchLimits()
+    ledger = _Ledger(domain, objective, limits, on_candidate, mapper)
     rng, starts = np.random.default_rng(seed), domain.starts
-    rounds, length, known = 0, first_round, -1
+    rounds, length, known = 0, first_round_trials, -1
     with suppress(_Ended):
         while len(ledger.losses) > known and rounds < limits.rounds:
             known, ledger.repeats = len(ledger.losses), 0
             task = GenerationTask(starts.shape[1], ledger.evaluate, length)
             # Only where another round may follow is it worth leaving one that repeats itself.
             patience = _MOST_REPEATS if rounds + 1 < limits.rounds else math.inf
-            best = _run_round(optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger, patience)
+            best = _run_round(
+                optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger, patience
+            )
             starts, rounds = _to_unit(best[None]), rounds + 1
             length *= 2 if task.stopping_condition() else 1
     if ledger.best and ledger.best.error:
@@ -102,8 +104,12 @@ def _run_round(algorithm: Any, task: Any, ledger: "_Ledger[Any]", patience: floa
     # Not `algorithm.run`, which swallows every exception outside the main thread.
     points, losses, _ = algorithm.init_population(task)
     best, best_loss = algorithm.get_best(points, losses)
-    while not (task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= patience):
-        points, losses, best, best_loss, _ = algorithm.run_iteration(task, points, losses, best, best_loss)
+    while not (
+        task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= patience
+    ):
+        points, losses, best, best_loss, _ = algorithm.run_iteration(
+            task, points, losses, best, best_loss
+        )
         task.next_iter()
     return np.asarray(best)
 
@@ -121,17 +127,17 @@ class _Ledger(Generic[C]):
 
     def __init__(
         self,
-        domain: Domain[C],
+        domain: SearchDomain[C],
         objective: Objective[C],
-        limits: Limits,
-        report: Callable[[Tried[C]], None],
+        limits: SearchLimits,
+        report: Callable[[EvaluatedCandidate[C]], None],
         mapper: Mapper,
     ) -> None:
         self._domain, self._limits, self._report, self._map = domain, limits, report, mapper
         self._attempt = partial(attempt, objective)
         self._deadline, self.repeats = time.monotonic() + limits.seconds, 0
         self.losses: dict[Hashable, float] = {}
-        self.best: Tried[C] | None = None
+        self.best: EvaluatedCandidate[C] | None = None
 
     def evaluate(self, points: Array) -> tuple[Array, Array]:
         self._check_limits()
@@ -140,23 +146,33 @@ class _Ledger(Generic[C]):
             positions = np.array(list(self._map(self._domain.refine, positions)))
         candidates = [self._domain.decode(position) for position in positions]
         keys = [self._domain.key(candidate) for candidate in candidates]
-        new = {key: candidate for key, candidate in zip(keys, candidates, strict=True) if key not in self.losses}
+        new = {
+            key: candidate
+            for key, candidate in zip(keys, candidates, strict=True)
+            if key not in self.losses
+        }
         self.repeats = 0 if new else self.repeats + len(keys)
         room = None if self._limits.trials is None else self._limits.trials - len(self.losses)
-        for key, tried in zip(new, self._map(self._attempt, list(new.values())[:room]), strict=False):
+        for key, tried in zip(
+            new, self._map(self._attempt, list(new.values())[:room]), strict=False
+        ):
             self._record(key, tried)
             self._check_limits()
         return _to_box(positions), np.array([self.losses[key] for key in keys])
 
-    def _record(self, key: Hashable, tried: Tried[C] | None) -> None:
+    def _record(self, key: Hashable, tried: EvaluatedCandidate[C] | None) -> None:
         if tried is None:
             raise _Ended
         self.losses[key] = tried.loss
-        self.best = min(self.best or tried, tried, key=lambda one: (one.error is not None, one.loss))
+        self.best = min(
+            self.best or tried, tried, key=lambda one: (one.error is not None, one.loss)
+        )
         self._report(tried)
 
     def _check_limits(self) -> None:
-        spent = len(self.losses) == self._limits.trials or (self.losses and time.monotonic() > self._deadline)
+        spent = len(self.losses) == self._limits.trials or (
+            self.losses and time.monotonic() > self._deadline
+        )
         hopeless = self.best and self.best.error and len(self.losses) >= _MOST_FAILURES
         if spent or hopeless or self._limits.stop_requested():
             raise _Ended

@@ -17,9 +17,11 @@ class Optimizer:
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
     def build(self, **common: Any) -> Any:
-        return resolve_name(f"churnlab.search.algorithms.{self.algorithm}")(**self.parameters, **common)
+        return resolve_name(f"churnlab.search.algorithms.{self.algorithm}")(
+            **self.parameters, **common
+        )
 
-    def using(self, **parameters: Any) -> Self:
+    def with_parameters(self, **parameters: Any) -> Self:
         return replace(self, parameters={**self.parameters, **parameters})
 
 
@@ -68,7 +70,12 @@ OPTIMIZERS = {
             "grey_wolf:GreyWolf",
             {"population_size": 8},
         ),
-        Optimizer("random", "Random search", "Each candidate is drawn at random.", "random_search:RandomSearch"),
+        Optimizer(
+            "random",
+            "Random search",
+            "Each candidate is drawn at random.",
+            "random_search:RandomSearch",
+        ),
     )
 }
 DEFAULT_OPTIMIZER = "pso"

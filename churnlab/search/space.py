@@ -11,19 +11,25 @@ import numpy as np
 from churnlab.record import Array
 
 C = TypeVar("C")
-Setting = int | float | str
-Settings = dict[str, Setting]
+SettingValue = int | float | str
+Settings = dict[str, SettingValue]
 # What a candidate costs if it fails, or if its loss is not a number.
 FAILED_LOSS = 1e9
-_SPELLED = {name.lower(): name for name in ("ReLU", "SELU", "L1", "L2", "Adam", "RMSProp", "Adagrad")}
+_SPELLED = {
+    name.lower(): name for name in ("ReLU", "SELU", "L1", "L2", "Adam", "RMSProp", "Adagrad")
+}
 
 
-def worded(value: Setting) -> str:
-    return _SPELLED.get(value, value) if isinstance(value, str) else np.format_float_positional(value, trim="-")
+def format_setting(value: SettingValue) -> str:
+    return (
+        _SPELLED.get(value, value)
+        if isinstance(value, str)
+        else np.format_float_positional(value, trim="-")
+    )
 
 
 @dataclass(frozen=True)
-class Range:
+class NumericRange:
     """A real or whole number between two bounds."""
 
     name: str
@@ -32,67 +38,69 @@ class Range:
     high: float
     default: float
     log: bool = False
-    whole: bool = False
+    integer: bool = False
 
     def _ends(self) -> tuple[float, float]:
         # Half a step beyond each bound gives the outer whole numbers the same share as the inner ones.
-        pad = 0.5 if self.whole else 0.0
+        pad = 0.5 if self.integer else 0.0
         return self._warp(self.low - pad), self._warp(self.high + pad)
 
     def _warp(self, value: float) -> float:
         return math.log(value) if self.log else value
 
-    def value(self, position: float) -> Setting:
+    def value(self, position: float) -> SettingValue:
         low, high = self._ends()
         warped = low + position * (high - low)
         value = min(max(math.exp(warped) if self.log else warped, self.low), self.high)
         # Three digits: candidates that differ by less are the same candidate, and are not paid for twice.
-        return round(value) if self.whole else float(f"{value:.3g}")
+        return round(value) if self.integer else float(f"{value:.3g}")
 
     def default_position(self) -> float:
         low, high = self._ends()
         return (self._warp(self.default) - low) / (high - low)
 
     def describe(self) -> str:
-        return f"{worded(self.low)} to {worded(self.high)}" + (", log scale" if self.log else "")
+        return f"{format_setting(self.low)} to {format_setting(self.high)}" + (
+            ", log scale" if self.log else ""
+        )
 
 
 @dataclass(frozen=True)
-class Choice:
+class CategoricalRange:
     """One of a few options."""
 
     name: str
     label: str
-    options: tuple[Setting, ...]
-    default: Setting
+    options: tuple[SettingValue, ...]
+    default: SettingValue
 
-    def value(self, position: float) -> Setting:
+    def value(self, position: float) -> SettingValue:
         return self.options[min(int(position * len(self.options)), len(self.options) - 1)]
 
     def default_position(self) -> float:
         return (self.options.index(self.default) + 0.5) / len(self.options)
 
     def describe(self) -> str:
-        return ", ".join(map(worded, self.options))
+        return ", ".join(map(format_setting, self.options))
 
 
-Space = tuple[Range | Choice, ...]
+SearchSpace = tuple[NumericRange | CategoricalRange, ...]
 
 
-def decode(space: Space, position: Sequence[float] | Array) -> Settings:
+def decode(space: SearchSpace, position: Sequence[float] | Array) -> Settings:
     return {axis.name: axis.value(float(x)) for axis, x in zip(space, position, strict=True)}
 
 
-def default_position(space: Space) -> list[float]:
+def default_position(space: SearchSpace) -> list[float]:
     return [axis.default_position() for axis in space]
 
 
-def defaults(space: Space) -> Settings:
+def default_settings(space: SearchSpace) -> Settings:
     return decode(space, default_position(space))
 
 
 @dataclass(frozen=True)
-class Domain(Generic[C]):
+class SearchDomain(Generic[C]):
     """What is searched. `starts` has a row for each position that is tried first.
 
     `decode` turns a position into a candidate, and candidates with the same `key` are evaluated once. `refine` may
@@ -105,5 +113,9 @@ class Domain(Generic[C]):
     refine: Callable[[Array], Array] | None = None
 
 
-def settings_domain(space: Space) -> Domain[Settings]:
-    return Domain(np.array([default_position(space)]), partial(decode, space), lambda found: tuple(found.values()))
+def settings_domain(space: SearchSpace) -> SearchDomain[Settings]:
+    return SearchDomain(
+        np.array([default_position(space)]),
+        partial(decode, space),
+        lambda found: tuple(found.values()),
+    )

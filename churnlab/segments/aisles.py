@@ -19,7 +19,11 @@ class Aisle(Record):
 
 def aisle_shares(dataset: Dataset) -> pd.DataFrame:
     """For the current rows. It has no columns unless the files said what was bought."""
-    names = [column.name for column in dataset.schema.features if column.only_for and column.name.startswith(_PREFIX)]
+    names = [
+        column.name
+        for column in dataset.schema.features
+        if column.only_for and column.name.startswith(_PREFIX)
+    ]
     return dataset.features[names].iloc[dataset.current_rows]
 
 
@@ -29,7 +33,9 @@ def top_aisles(shares: pd.DataFrame, segment: Array) -> tuple[tuple[Aisle, ...],
     overall = shares.mean()
     return tuple(
         tuple(
-            Aisle(name=upper_first(name.removeprefix(_PREFIX)), inside=inside, overall=overall[name])
+            Aisle(
+                name=upper_first(name.removeprefix(_PREFIX)), inside=inside, overall=overall[name]
+            )
             for name, inside in means.dropna().nlargest(_TOP).items()
         )
         for _, means in shares.groupby(segment).mean().iterrows()

@@ -28,16 +28,23 @@ class SegmentMethod:
 
     def build(self, k: int, seed: int, preset: Preset = "quick") -> Clusterer:
         settings = {**self.settings, **(self.paper if preset == "paper" else {})}
-        return resolve_name(f"churnlab.segments.clusterers.{self.estimator}")(k, random_state=seed, **settings)
+        return resolve_name(f"churnlab.segments.clusterers.{self.estimator}")(
+            k, random_state=seed, **settings
+        )
 
 
-_PAPER_CUCKOO = OPTIMIZERS["cuckoo"].using(population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0)
+_PAPER_CUCKOO = OPTIMIZERS["cuckoo"].with_parameters(
+    population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
+)
 
 SEGMENT_METHODS = {
     method.name: method
     for method in (
         SegmentMethod(
-            "kmeans", "k-means", "Puts each customer with the nearest of k typical customers.", "kmeans:HardMeans"
+            "kmeans",
+            "k-means",
+            "Puts each customer with the nearest of k typical customers.",
+            "kmeans:HardMeans",
         ),
         SegmentMethod(
             "csvw",
@@ -59,10 +66,19 @@ SEGMENT_METHODS = {
             "Deep belief",
             "A neural network learns a short description of each customer, and fuzzy segments are found in that.",
             "deep_belief:DeepBeliefClustering",
-            paper={"layers": (500, 300, 100), "epochs": 200, "patience": 20, "learning_rate": 5e-4, "batch_size": 256},
+            paper={
+                "layers": (500, 300, 100),
+                "epochs": 200,
+                "patience": 20,
+                "learning_rate": 5e-4,
+                "batch_size": 256,
+            },
         ),
         SegmentMethod(
-            "fcm", "Fuzzy c-means", "Like k-means, but a customer can belong partly to several.", "fuzzy:FuzzyCMeans"
+            "fcm",
+            "Fuzzy c-means",
+            "Like k-means, but a customer can belong partly to several.",
+            "fuzzy:FuzzyCMeans",
         ),
         SegmentMethod(
             "pfcm",
@@ -86,5 +102,5 @@ SEGMENT_METHODS = {
         ),
     )
 }
-DEFAULT_METHOD = "kmeans"
-LARGEST_K = 12
+DEFAULT_SEGMENT_METHOD = "kmeans"
+MAX_SEGMENTS = 12

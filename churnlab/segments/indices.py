@@ -8,7 +8,7 @@ from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
 from churnlab.record import Array, Record
 
 
-class Indices(Record):
+class IndexValues(Record):
     """Dunn is None where no segment has any width. Rand, Dice and F are None without an outcome."""
 
     davies_bouldin: float
@@ -21,7 +21,7 @@ class Indices(Record):
 
 
 @dataclass(frozen=True)
-class Index:
+class QualityIndex:
     """A `sampled` index is measured on the sample of a large file."""
 
     label: str
@@ -30,28 +30,45 @@ class Index:
     higher_is_better: bool = True
     sampled: bool = False
 
-    def text(self, value: float | None) -> str:
+    def format_value(self, value: float | None) -> str:
         return "–" if value is None else f"{value:,.{self.digits}f}"
 
 
-INDICES = {
-    "silhouette": Index(
-        "Silhouette", "How much nearer a customer is to their own segment than to the next.", sampled=True
+QUALITY_INDICES = {
+    "silhouette": QualityIndex(
+        "Silhouette",
+        "How much nearer a customer is to their own segment than to the next.",
+        sampled=True,
     ),
-    "davies_bouldin": Index(
-        "Davies-Bouldin", "The segments' widths over the distance between them. Lower is better.", 2, False, True
+    "davies_bouldin": QualityIndex(
+        "Davies-Bouldin",
+        "The segments' widths over the distance between them. Lower is better.",
+        2,
+        False,
+        True,
     ),
-    "dunn": Index("Dunn", "The narrowest gap between two segments over the widest segment.", sampled=True),
-    "rand": Index("Rand", "The share of pairs of customers on which segments and outcome agree: together, or apart."),
-    "dice": Index("Dice", "How much the pairs that share a segment overlap with those that share an outcome."),
-    "f_measure": Index("F", "How well the best-fitting segment matches each outcome. Fewer segments score higher."),
-    "stability": Index(
+    "dunn": QualityIndex(
+        "Dunn", "The narrowest gap between two segments over the widest segment.", sampled=True
+    ),
+    "rand": QualityIndex(
+        "Rand",
+        "The share of pairs of customers on which segments and outcome agree: together, or apart.",
+    ),
+    "dice": QualityIndex(
+        "Dice", "How much the pairs that share a segment overlap with those that share an outcome."
+    ),
+    "f_measure": QualityIndex(
+        "F", "How well the best-fitting segment matches each outcome. Fewer segments score higher."
+    ),
+    "stability": QualityIndex(
         "Stability",
         "Agreement with segments found again in resampled customers: 1 is identical, 0 chance.",
         2,
         sampled=True,
     ),
-    "seconds": Index("Seconds", "The time to find these segments once, on one core.", 1, False),
+    "seconds": QualityIndex(
+        "Seconds", "The time to find these segments once, on one core.", 1, False
+    ),
 }
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from churnlab.record import Array, Record
+from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
-from churnlab.segments.rule import Rule
-from churnlab.segments.space import Embedding
+from churnlab.segments.embedding import Embedding
 
 # Clusterers learn from at most this many rows. Customers are placed a piece at a time.
 FIT_ROWS, _PIECE = 100_000, 20_000
@@ -24,27 +24,37 @@ class SegmentRecipe(Record):
     preset: Preset = "quick"
 
 
-class Segmenter(Rule, Embedding):
+class Segmenter(AssignmentRule, Embedding):
     """An embedding, and the rule that was learned in it."""
 
     @classmethod
-    def of(cls, embedding: Embedding, rule: Rule) -> Self:
+    def of(cls, embedding: Embedding, rule: AssignmentRule) -> Self:
         return cls(**dict(embedding), **dict(rule))
 
-    def shares(self, frame: pd.DataFrame) -> Array:
+    def customer_memberships(self, frame: pd.DataFrame) -> Array:
         """How much each customer belongs to each segment."""
-        return np.vstack([self.memberships(self.embed(piece)).astype(np.float32) for piece in pieces(frame)])
+        return np.vstack(
+            [self.memberships(self.embed(piece)).astype(np.float32) for piece in pieces(frame)]
+        )
 
 
 def fit_segmenter(
-    frame: pd.DataFrame, recipe: SegmentRecipe, seed: int, on_step: Callable[[], None], **changes: object
+    frame: pd.DataFrame,
+    recipe: SegmentRecipe,
+    seed: int,
+    on_step: Callable[[], None],
+    **changes: object,
 ) -> Segmenter:
     """`changes` are to the clusterer's parameters."""
     method, frame = SEGMENT_METHODS[recipe.method], frame[list(recipe.columns)]
     embedding = Embedding.fit(frame, method.reads_spelling)
-    points = embedding.embed(frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:FIT_ROWS]])
+    points = embedding.embed(
+        frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:FIT_ROWS]]
+    )
     clusterer = method.build(recipe.k, seed, recipe.preset).set_params(**changes)
-    return Segmenter.of(embedding, clusterer.fit(points, columns=embedding.axes(), on_step=on_step).rule_)
+    return Segmenter.of(
+        embedding, clusterer.fit(points, columns=embedding.axis_columns(), on_step=on_step).rule_
+    )
 
 
 def pieces(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:

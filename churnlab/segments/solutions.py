@@ -9,10 +9,10 @@ import pandas as pd
 
 from churnlab.record import Record
 from churnlab.segments.aisles import Aisle
+from churnlab.segments.assignment import Rows
 from churnlab.segments.clusterers.base import TINY_SHARE
-from churnlab.segments.indices import INDICES, Indices
-from churnlab.segments.profiles import Profile
-from churnlab.segments.rule import Rows
+from churnlab.segments.indices import QUALITY_INDICES, IndexValues
+from churnlab.segments.profiles import SegmentProfile
 from churnlab.segments.segmenter import Segmenter
 
 # Up to this mean silhouette, Kaufman and Rousseeuw's scale finds no substantial structure.
@@ -23,7 +23,7 @@ SAMPLE_ROWS = 4000
 _AS_GOOD = 0.02
 
 
-class Solution(Record):
+class SegmentSolution(Record):
     """The segmentation at one k. Segments are numbered from the largest down.
 
     Where the method has them, `weights` has a row for each segment with an entry for each column segmented on, and
@@ -33,8 +33,8 @@ class Solution(Record):
     k: int
     spread: float
     silhouette: float
-    profiles: tuple[Profile, ...]
-    indices: Indices | None = None
+    profiles: tuple[SegmentProfile, ...]
+    indices: IndexValues | None = None
     weights: Rows = ()
     memberships: Rows = ()
     fuzzifier: float | None = None
@@ -45,7 +45,7 @@ class Solution(Record):
         return chr(ord("A") + index)
 
     @property
-    def weak(self) -> bool:
+    def is_weak(self) -> bool:
         return round(self.silhouette, 2) <= WEAK_SILHOUETTE
 
     @property
@@ -53,7 +53,7 @@ class Solution(Record):
         return [profile.size for profile in self.profiles]
 
     @property
-    def has_tiny(self) -> bool:
+    def has_tiny_segment(self) -> bool:
         return min(self.sizes) < TINY_SHARE * sum(self.sizes)
 
     @property
@@ -67,16 +67,20 @@ class Solution(Record):
     @property
     def scores(self) -> dict[str, float | None]:
         """A value for each of INDICES."""
-        return dict.fromkeys(INDICES) | dict(self.indices or {}) | {"silhouette": self.silhouette}
+        return (
+            dict.fromkeys(QUALITY_INDICES)
+            | dict(self.indices or {})
+            | {"silhouette": self.silhouette}
+        )
 
 
-class Sweep(Record):
+class SweepSummary(Record):
     """`spread` of a solution is its within-segment sum of squares, as a share of the total.
 
     `empty_share` is the share of empty cells in the columns segmented on.
     """
 
-    solutions: tuple[Solution, ...]
+    solutions: tuple[SegmentSolution, ...]
     suggested_k: int
     elbow_k: int
     map_variance: tuple[float, ...]
@@ -87,30 +91,30 @@ class Sweep(Record):
         return [solution.k for solution in self.solutions]
 
     @property
-    def customers(self) -> int:
+    def customer_count(self) -> int:
         return sum(self.solutions[0].sizes)
 
     @property
-    def measured(self) -> int:
+    def sample_size(self) -> int:
         """How many of the customers the sampled indices use."""
-        return min(self.customers, SAMPLE_ROWS)
+        return min(self.customer_count, SAMPLE_ROWS)
 
-    def solution(self, k: int) -> Solution:
+    def solution(self, k: int) -> SegmentSolution:
         return next(solution for solution in self.solutions if solution.k == k)
 
     def caveats(self, k: int) -> str:
-        tiny = self.solution(k).has_tiny
-        gaps = (
-            f"{self.empty_share:.0%} of the cells used are empty and count as typical, which flatters the silhouette."
-        )
-        alike = f"Segment {Solution.letter(k - 1)} holds under 1% of customers, as the rest are too alike to split."
+        tiny = self.solution(k).has_tiny_segment
+        gaps = f"{self.empty_share:.0%} of the cells used are empty and count as typical, which flatters the silhouette."
+        alike = f"Segment {SegmentSolution.letter(k - 1)} holds under 1% of customers, as the rest are too alike to split."
         return " ".join([gaps] * (self.empty_share > 0.3) + [alike] * tiny)
 
-    def renamed(self, k: int, index: int, name: str) -> Self:
+    def with_segment_name(self, k: int, index: int, name: str) -> Self:
         """An empty name brings back the suggested one."""
         profiles = list(self.solution(k).profiles)
         profiles[index] = profiles[index].replace(given_name=" ".join(name.split()) or None)
-        return self.replace(solutions=[s.replace(profiles=profiles) if s.k == k else s for s in self.solutions])
+        return self.replace(
+            solutions=[s.replace(profiles=profiles) if s.k == k else s for s in self.solutions]
+        )
 
 
 @dataclass(frozen=True)
@@ -125,24 +129,30 @@ class SweepTables:
 
 
 @dataclass(frozen=True)
-class Segmentation:
-    sweep: Sweep
+class SweepResult:
+    sweep: SweepSummary
     tables: SweepTables
     segmenters: Mapping[int, Segmenter]
 
 
-def elbow(solutions: Sequence[Solution]) -> int:
+def elbow(solutions: Sequence[SegmentSolution]) -> int:
     """The k that lies farthest below the straight line from one segment to the most segments."""
     ks, spreads = np.array([(solution.k, solution.spread) for solution in solutions]).T
     return int(ks[np.argmax(np.interp(ks, [1, ks[-1]], [1, spreads[-1]]) - spreads)])
 
 
-def suggest_k(solutions: Sequence[Solution], elbow_k: int) -> int:
+def suggest_k(solutions: Sequence[SegmentSolution], elbow_k: int) -> int:
     """The best silhouette without a tiny segment, and among near-equals the k nearest the elbow.
 
     Where every silhouette is weak, it only rewards the fewest segments, so the elbow decides alone.
     """
-    usable = [solution for solution in solutions if not solution.has_tiny] or list(solutions)
+    usable = [solution for solution in solutions if not solution.has_tiny_segment] or list(
+        solutions
+    )
     best = max(usable, key=lambda solution: solution.silhouette)
-    close = [solution for solution in usable if solution.silhouette >= best.silhouette - _AS_GOOD or best.weak]
+    close = [
+        solution
+        for solution in usable
+        if solution.silhouette >= best.silhouette - _AS_GOOD or best.is_weak
+    ]
     return min(close, key=lambda solution: (abs(solution.k - elbow_k), -solution.silhouette)).k

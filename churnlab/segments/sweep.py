@@ -20,12 +20,12 @@ from churnlab.data.schema import Column
 from churnlab.errors import InputError, StoppedError
 from churnlab.progress import Progress
 from churnlab.record import Array
+from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.catalogue import Preset, SegmentMethod
-from churnlab.segments.measuring import Yardstick
-from churnlab.segments.rule import Rule
+from churnlab.segments.embedding import Embedding
+from churnlab.segments.evaluator import SegmentationEvaluator
 from churnlab.segments.segmenter import FIT_ROWS, Segmenter, pieces
-from churnlab.segments.solutions import Segmentation, Sweep, SweepTables, elbow, suggest_k
-from churnlab.segments.space import Embedding
+from churnlab.segments.solutions import SweepResult, SweepSummary, SweepTables, elbow, suggest_k
 
 _RESAMPLES, _RESAMPLE_ROWS = 3, 10_000
 # Each fit holds its own copy of the rows.
@@ -42,20 +42,24 @@ class SweepPlan:
 
 
 class _Fit(NamedTuple):
-    rule: Rule
+    rule: AssignmentRule
     stability: float
     seconds: float
 
 
-def sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> Segmentation:
+def run_sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepResult:
     """A stop request keeps the values of k that are finished.
 
     Segments are found among the customers as they are now. Rows of their past are then placed in those segments.
     """
     progress.update(stage="Preparing the columns")
-    yardstick = Yardstick(dataset, plan.columns)
+    yardstick = SegmentationEvaluator(dataset, plan.columns)
     ks = _possible(plan.ks, yardstick)
-    embedding = Embedding.fit(yardstick.now, by_spelling=True) if plan.method.reads_spelling else yardstick.common
+    embedding = (
+        Embedding.fit(yardstick.now, by_spelling=True)
+        if plan.method.reads_spelling
+        else yardstick.common
+    )
     fits = _fit_all(ks, plan, embedding, yardstick, progress)
     progress.update(stage="Placing every customer", saving=True)
     members, segmenters = _place(fits, embedding, yardstick.frame, dataset.current_rows)
@@ -65,34 +69,48 @@ def sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> Segmentation
     progress.update(stage="Describing the segments")
     (sample, map_variance), solutions = yardstick.map(), []
     for k, spread in yardstick.spreads(members).items():
-        solution, columns = yardstick.measure(segmenters[k], members[k], spread, fits[k].stability, fits[k].seconds)
+        solution, columns = yardstick.measure(
+            segmenters[k], members[k], spread, fits[k].stability, fits[k].seconds
+        )
         solutions.append(solution)
         sample = sample.assign(**columns)
     elbow_k = elbow(solutions)
-    summary = Sweep(
+    summary = SweepSummary(
         solutions=solutions,
         suggested_k=suggest_k(solutions, elbow_k),
         elbow_k=elbow_k,
         map_variance=map_variance,
         empty_share=np.mean([values.isna().mean() for _, values in yardstick.now.items()]),
     )
-    return Segmentation(summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters)
+    return SweepResult(
+        summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters
+    )
 
 
 def _fit_all(
-    ks: list[int], plan: SweepPlan, embedding: Embedding, yardstick: Yardstick, progress: Progress
+    ks: list[int],
+    plan: SweepPlan,
+    embedding: Embedding,
+    yardstick: SegmentationEvaluator,
+    progress: Progress,
 ) -> dict[int, _Fit]:
     rows = np.random.default_rng(plan.seed).permutation(len(yardstick.now))[:FIT_ROWS]
     points = embedding.embed(yardstick.now.iloc[rows]).astype(float)
-    shown, fits, started = embedding.embed(yardstick.frame.iloc[yardstick.shown]), {}, progress.elapsed
+    shown, fits, started = (
+        embedding.embed(yardstick.frame.iloc[yardstick.shown]),
+        {},
+        progress.elapsed,
+    )
     finished, total = count(1), len(ks) * (1 + _RESAMPLES)
 
-    def fit(k: int, seed: int, points: Array) -> Rule:
+    def fit(k: int, seed: int, points: Array) -> AssignmentRule:
         progress.raise_if_stopped()
         clusterer = plan.method.build(k, seed, plan.preset)
-        clusterer.fit(points, columns=embedding.axes(), on_step=progress.raise_if_stopped)
+        clusterer.fit(points, columns=embedding.axis_columns(), on_step=progress.raise_if_stopped)
         done = next(finished)
-        progress.expect((progress.elapsed - started) / done * (total - done) * 1.3 + started)
+        progress.expect_remaining(
+            (progress.elapsed - started) / done * (total - done) * 1.3 + started
+        )
         return clusterer.rule_
 
     def try_k(k: int) -> None:
@@ -103,7 +121,10 @@ def _fit_all(
     progress.update(stage=f"Trying {ks[0]} segments")
     threads = min(_MOST_THREADS, os.cpu_count() or 1)
     # OpenMP's limit belongs to a thread, so each of the pool's sets its own.
-    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
+    with (
+        threadpool_limits(1),
+        ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
+    ):
         tries = [pool.submit(try_k, k) for k in ks]
         try:
             for one in tries:
@@ -116,7 +137,9 @@ def _fit_all(
     return dict(sorted(fits.items()))
 
 
-def _fit_and_refit(fit: Callable[[int, Array], Rule], own_seed: int, points: Array, shown: Array) -> _Fit:
+def _fit_and_refit(
+    fit: Callable[[int, Array], AssignmentRule], own_seed: int, points: Array, shown: Array
+) -> _Fit:
     """Stability is the mean adjusted Rand index against fits on bootstrap resamples, each with another seed."""
     others = []
     for seed in range(own_seed + 1, own_seed + 1 + _RESAMPLES):
@@ -126,7 +149,9 @@ def _fit_and_refit(fit: Callable[[int, Array], Rule], own_seed: int, points: Arr
     started = time.perf_counter()
     rule = fit(own_seed, points)
     seconds, segment = time.perf_counter() - started, rule.assign(shown)
-    return _Fit(rule, float(np.mean([adjusted_rand_score(segment, other) for other in others])), seconds)
+    return _Fit(
+        rule, float(np.mean([adjusted_rand_score(segment, other) for other in others])), seconds
+    )
 
 
 def _place(
@@ -148,7 +173,7 @@ def _place(
     return members, segmenters
 
 
-def _possible(ks: Sequence[int], yardstick: Yardstick) -> list[int]:
+def _possible(ks: Sequence[int], yardstick: SegmentationEvaluator) -> list[int]:
     most = min(len(np.unique(yardstick.points, axis=0)), len(yardstick.now) // 10)
     if most < ks[0]:
         raise _too_alike(ks[0])

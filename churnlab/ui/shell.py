@@ -7,18 +7,29 @@ import streamlit as st
 from churnlab import DASHBOARD
 from churnlab.data.schema import Outcome
 from churnlab.data.sources import data_source
-from churnlab.text import distinct_names, readable
-from churnlab.ui import jobs, parts
-from churnlab.ui.stored import workspace
-from churnlab.workspace.records import StoredDataset
+from churnlab.text import readable_name, unique_labels
+from churnlab.ui import parts
+from churnlab.ui.cache import workspace
+from churnlab.ui.widgets import jobs
+from churnlab.workspace.records.datasets import StoredDataset
 
-_PAGES = ("data", "segments", "train", "results", "value", "campaign", "new_data", "report", "research")
+_PAGES = (
+    "data",
+    "segments",
+    "train",
+    "results",
+    "value",
+    "campaign",
+    "new_data",
+    "report",
+    "research",
+)
 _ROUTED, _DATASET = "routed", "dataset"
 
 
 def _navigation() -> Any:
     # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
-    pages = [st.Page(f"pages/{name}.py", title=readable(name)) for name in _PAGES]
+    pages = [st.Page(f"pages/{name}.py", title=readable_name(name)) for name in _PAGES]
     return st.navigation(pages, position="top")
 
 
@@ -27,7 +38,7 @@ def run() -> None:
     st.session_state[_ROUTED] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
-    with parts.guard():
+    with parts.error_boundary():
         page.run()
 
 
@@ -62,19 +73,30 @@ def enter_with_dataset() -> tuple[StoredDataset, Any]:
 
 def required_dataset(stored: StoredDataset | None) -> StoredDataset:
     if stored is None:
-        parts.next_step(
-            "Start with a customer file", "Upload yours, or try the simulated sample.", "data", "Go to Data"
+        parts.stop_with_next_step(
+            "Start with a customer file",
+            "Upload yours, or try the simulated sample.",
+            "data",
+            "Go to Data",
         )
     return stored
 
 
 def required_outcome(stored: StoredDataset) -> Outcome:
-    if stored.roles.outcome is None and data_source(stored.roles).built:
-        parts.next_step(
-            "These files give no outcome to learn", str(stored.roles.no_outcome), "segments", "Go to Segments"
+    if stored.roles.outcome is None and data_source(stored.roles).is_built:
+        parts.stop_with_next_step(
+            "These files give no outcome to learn",
+            str(stored.roles.no_outcome),
+            "segments",
+            "Go to Segments",
         )
     if stored.roles.outcome is None:
-        parts.next_step("Choose the outcome first", "Say which column tells who left or bought.", "data", "Go to Data")
+        parts.stop_with_next_step(
+            "Choose the outcome first",
+            "Say which column tells who left or bought.",
+            "data",
+            "Go to Data",
+        )
     return stored.roles.outcome
 
 
@@ -92,9 +114,13 @@ def pick_dataset(toolbar: Any) -> StoredDataset | None:
     select_dataset(current)
     if st.query_params.get(_DATASET) != current:
         st.query_params[_DATASET] = current
-    names = distinct_names({key: dataset.name for key, dataset in datasets.items()})
+    names = unique_labels({key: dataset.name for key, dataset in datasets.items()})
     look = {"label_visibility": "collapsed", "icon": ":material/database:", "width": 230}
     toolbar.selectbox(
-        "Dataset", names, format_func=names.get, **look, **parts.saved("dataset-box", current, select_dataset)
+        "Dataset",
+        names,
+        format_func=names.get,
+        **look,
+        **parts.autosave("dataset-box", current, select_dataset),
     )
     return datasets[current]

@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 
 from churnlab.record import Record
 
-Period = Literal["monthly", "yearly", "lifetime"]
+AmountPeriod = Literal["monthly", "yearly", "lifetime"]
 EVER: Final = "ever"
 # The months in which a table's leavers left, or EVER for at any time.
 LeftWithin = Annotated[float, Field(gt=0, le=600)] | Literal["ever"]
 
 
-class ValueSource(Record):
+class AmountSource(Record):
     """Where a customer's amount comes from: the sum of some columns, or a constant.
 
     With `band_amounts`, the columns hold band numbers from 0, and each band stands for that amount. With `price`,
@@ -23,13 +23,13 @@ class ValueSource(Record):
     band_amounts: tuple[float, ...] = ()
     constant: float | None = Field(None, gt=0)
     price: float | None = Field(None, gt=0)
-    period: Period = "monthly"
+    period: AmountPeriod = "monthly"
 
 
 class Assumptions(Record):
     """`kept_months` is how long an accepted offer keeps a customer. A shop's value is the spend in `spend_days`."""
 
-    source: ValueSource | None = None
+    source: AmountSource | None = None
     currency: str = ""
     margin: float | None = Field(None, gt=0, le=1)
     horizon_months: int = Field(36, ge=1, le=600)
@@ -53,10 +53,10 @@ class Assumptions(Record):
         return fields | {"left_within": None if months == 12 else months}
 
     @property
-    def measure(self) -> str:
+    def measure_name(self) -> str:
         return "revenue" if self.margin is None else "profit"
 
     @property
-    def earnings(self) -> str:
+    def earnings_name(self) -> str:
         """What a campaign's value kept, less its costs, is called. Without a margin it is no profit."""
         return "net revenue" if self.margin is None else "profit"

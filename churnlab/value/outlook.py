@@ -7,8 +7,8 @@ import pandas as pd
 
 from churnlab.record import Array
 from churnlab.value.assumptions import Assumptions
-from churnlab.value.curves import Multiples, discounts
-from churnlab.value.spend import ExpectedSpend
+from churnlab.value.expected_spend import ExpectedSpend
+from churnlab.value.lifetime_value import UnitValues, discount_factors
 
 
 @dataclass(frozen=True)
@@ -34,46 +34,62 @@ class Outlook:
     """
 
     probability: Array
-    stake: Array
+    value_at_risk: Array
     value: Array
     potential: Array
     worth: Array
     offer_risk: Array
     year_risk: Array
 
-    def table(self, rows: Array) -> pd.DataFrame:
-        return pd.DataFrame({field.name: getattr(self, field.name) for field in fields(self)}, index=rows)
+    def to_frame(self, rows: Array) -> pd.DataFrame:
+        return pd.DataFrame(
+            {field.name: getattr(self, field.name) for field in fields(self)}, index=rows
+        )
 
 
-def along_curves(probability: Array, monthly: Array, multiples: Multiples, assumptions: Assumptions) -> Outlook:
+def survival_outlook(
+    probability: Array, monthly: Array, multiples: UnitValues, assumptions: Assumptions
+) -> Outlook:
     """For customers who pay until they leave."""
     return Outlook(
         probability=probability,
-        stake=probability * monthly,
+        value_at_risk=probability * monthly,
         value=monthly * multiples.value,
-        potential=monthly * discounts(assumptions).sum(),
+        potential=monthly * discount_factors(assumptions).sum(),
         worth=monthly * multiples.worth,
         offer_risk=multiples.offer_risk,
         year_risk=multiples.year_risk,
     )
 
 
-def of_fixed_value(probability: Array, value: Array) -> Outlook:
+def fixed_value_outlook(probability: Array, value: Array) -> Outlook:
     """For a value that is won or lost whole: that of a gain, or a lifetime amount that the analyst gave."""
-    return Outlook(probability, probability * value, value, value, value, probability, _unknown(probability))
+    return Outlook(
+        probability, probability * value, value, value, value, probability, _unknown(probability)
+    )
 
 
-def of_pauses(probability: Array, monthly: Array, assumptions: Assumptions) -> Outlook:
+def pause_outlook(probability: Array, monthly: Array, assumptions: Assumptions) -> Outlook:
     """For customers who come back, so that a pause costs one month."""
-    value = monthly * discounts(assumptions).sum()
-    return Outlook(probability, probability * monthly, value, value, monthly, probability, _unknown(probability))
+    value = monthly * discount_factors(assumptions).sum()
+    return Outlook(
+        probability,
+        probability * monthly,
+        value,
+        value,
+        monthly,
+        probability,
+        _unknown(probability),
+    )
 
 
-def of_spend(probability: Array, monthly: Array, spend: ExpectedSpend, margin: float) -> Outlook:
+def spend_outlook(
+    probability: Array, monthly: Array, spend: ExpectedSpend, margin: float
+) -> Outlook:
     """For a shop's customers, who are worth less, but not nothing, after a window without a purchase."""
     return Outlook(
         probability=probability,
-        stake=probability * monthly,
+        value_at_risk=probability * monthly,
         value=margin * spend.total,
         potential=margin * spend.if_buying,
         worth=margin * (spend.if_buying - spend.if_silent),

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from churnlab.value.assumptions import Assumptions
+from churnlab.value.expected_spend import SpendModel
 from churnlab.value.quadrants import ValueMap
-from churnlab.value.spend import SpendModel
 from churnlab.window import Window
 
 # What the amounts follow from. "Given" is a lifetime amount of the analyst's, and "gain" a customer who stays.
-Basis = Literal["own rate", "hazard", "spend", "pause", "given", "gain"]
+ValueBasis = Literal["own rate", "hazard", "spend", "pause", "given", "gain"]
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,18 @@ class Valuation:
         For a shop, the model behind the expected spend.
     """
 
-    map: ValueMap
+    value_map: ValueMap
     assumptions: Assumptions
-    basis: Basis
+    basis: ValueBasis
     window: Window | None
     file_rate: float
     without_amount: int
     repeated_rows: int
-    usual_costs: tuple[float, float]
+    default_costs: tuple[float, float]
     spend_model: SpendModel | None = None
 
     @property
-    def monthly(self) -> bool:
+    def is_monthly(self) -> bool:
         """Whether the stakes are amounts a month."""
         return self.basis not in ("given", "gain")
 
@@ -48,9 +48,13 @@ class Valuation:
         return self.assumptions.spend_days if self.basis == "spend" else None
 
     @property
-    def stake_name(self) -> str:
+    def value_at_risk_name(self) -> str:
         """What a stake is an amount of, such as "monthly revenue"."""
-        return f"monthly {self.assumptions.measure}" if self.monthly else self.assumptions.measure
+        return (
+            f"monthly {self.assumptions.measure_name}"
+            if self.is_monthly
+            else self.assumptions.measure_name
+        )
 
     @property
     def value_label(self) -> str:
@@ -59,7 +63,7 @@ class Valuation:
     @property
     def potential_label(self) -> str:
         """The name of the quadrants' value axis."""
-        measure = self.assumptions.measure.capitalize()
+        measure = self.assumptions.measure_name.capitalize()
         if self.basis == "spend":
             return f"{measure} in {self.spend_days} days if they buy"
         if self.basis in ("own rate", "hazard"):
@@ -70,5 +74,5 @@ class Valuation:
 def value_label(assumptions: Assumptions, spend_days: int | None) -> str:
     """The name of a customer's value in tables and downloads."""
     if spend_days is None:
-        return f"Lifetime {assumptions.measure}"
-    return f"Expected {assumptions.measure} in {spend_days} days"
+        return f"Lifetime {assumptions.measure_name}"
+    return f"Expected {assumptions.measure_name} in {spend_days} days"

@@ -20,6 +20,8 @@ def verify(folder: Path) -> None:
     """Formats 1 to 7 have no checksums. There it finds only empty trees, at which XGBoost would end the process."""
     with opening(folder):
         sums = json.loads((folder / _NAME).read_bytes()) if (folder / _NAME).exists() else {}
-        changed = any(zlib.crc32((folder / name).read_bytes()) != written for name, written in sums.items())
+        changed = any(
+            zlib.crc32((folder / name).read_bytes()) != written for name, written in sums.items()
+        )
         if changed or any(path.stat().st_size == 0 for path in folder.glob("*/*/trees.*")):
             raise ValueError("A file has changed.")

@@ -3,12 +3,12 @@ from playwright.sync_api import sync_playwright
 
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import STREAMLIT_RUN, Server, Tab, find_chromium, launch
-from tests.support import eventually, need
+from tests.support import eventually, require
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    need(find_chromium(), "no Chromium on PATH or in CHURNLAB_CHROMIUM")
+    require(find_chromium(), "no Chromium on PATH or in CHURNLAB_CHROMIUM")
     with sync_playwright() as playwright:
         yield launch(playwright)
 

@@ -44,15 +44,22 @@ class Server:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        self.url, self.log = f"http://127.0.0.1:{self.port}", Path(folder) / f"server-{self.port}.log"
+        self.url, self.log = (
+            f"http://127.0.0.1:{self.port}",
+            Path(folder) / f"server-{self.port}.log",
+        )
         options = [f"--server.port={self.port}", "--server.headless=true"]
         with self.log.open("wb") as log:
-            self.process = psutil.Popen([*command, *options], cwd=folder, stdout=log, stderr=subprocess.STDOUT)
+            self.process = psutil.Popen(
+                [*command, *options], cwd=folder, stdout=log, stderr=subprocess.STDOUT
+            )
         eventually(lambda: self.process.poll() is not None or self.addresses())
 
     def addresses(self):
         assert self.process.poll() is None, self.log.read_text()
-        return {c.laddr.ip for c in self.process.net_connections() if c.status == psutil.CONN_LISTEN}
+        return {
+            c.laddr.ip for c in self.process.net_connections() if c.status == psutil.CONN_LISTEN
+        }
 
     def has_loaded(self, library):
         return any(library in mapped.path for mapped in self.process.memory_maps())
@@ -65,7 +72,10 @@ class Server:
 
 class Tab:
     def __init__(self, browser, url, width=1440, height=900):
-        self.page, self.requested = browser.new_page(viewport={"width": width, "height": height}), []
+        self.page, self.requested = (
+            browser.new_page(viewport={"width": width, "height": height}),
+            [],
+        )
         self.sent, self.received, self.runs_finished = [], 0, 0
         self.page.set_default_timeout(PATIENCE)
         self.page.on("request", lambda request: self.requested.append(request.url))
@@ -83,7 +93,9 @@ class Tab:
     def _received(self, message):
         self.received += len(message)
         # A fragment's timer ends with another status.
-        if len(message) < 200 and (parsed := ForwardMsg.FromString(message)).HasField("script_finished"):
+        if len(message) < 200 and (parsed := ForwardMsg.FromString(message)).HasField(
+            "script_finished"
+        ):
             self.runs_finished += parsed.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
 
     def messages_sent_in(self, seconds):
@@ -156,10 +168,14 @@ class Tab:
         return started.value.path()
 
     def count_clicks(self):
-        self.page.evaluate("if (!('clicks' in window)) addEventListener('mousedown', () => clicks++, true); clicks = 0")
+        self.page.evaluate(
+            "if (!('clicks' in window)) addEventListener('mousedown', () => clicks++, true); clicks = 0"
+        )
 
     def errors(self):
-        return self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]").all_inner_texts()
+        return self.page.locator(
+            "[data-testid=stException], [data-testid=stAlertContentError]"
+        ).all_inner_texts()
 
     def clipped(self):
         """Chart text that runs over its chart's edge."""

@@ -8,11 +8,19 @@ from playwright.sync_api import expect
 
 from tests.browser.dashboard import end_the_search_early
 from tests.data.forms import Form, rows_of, workbook
-from tests.public_files import KNOWN, RETAIL_CUTOFF, RETAIL_WINDOW
-from tests.support import RETAIL, WATSON, eventually, real_file, train
+from tests.public_files import PUBLIC_CASES, RETAIL_CUTOFF, RETAIL_WINDOW
+from tests.support import RETAIL, WATSON, eventually, real_file, train_run
 
 # One of each kind of answer. Others reach the browser in a longer test, and `inspect` is tested on them all.
-SHOWN = ("Telco workbook", "TIC labels", "BigML pair", "KDD", "Instacart", "Instacart broken", "CDNOW sample")
+SHOWN = (
+    "Telco workbook",
+    "TIC labels",
+    "BigML pair",
+    "KDD",
+    "Instacart",
+    "Instacart broken",
+    "CDNOW sample",
+)
 
 
 def take_in(tab, workspace, files):
@@ -37,9 +45,13 @@ def test_public_files_give_their_known_answers(dashboard):
     tab.resize(1280, 720)
     for name in SHOWN:
         print(name)
-        known = KNOWN[name]
+        known = PUBLIC_CASES[name]
         take_in(tab, workspace, list(map(real_file, known.files)))
-        tab.sees(f"{known.positives:,} of {known.rows:,} " if known.target else f"These {known.rows:,} rows")
+        tab.sees(
+            f"{known.positives:,} of {known.rows:,} "
+            if known.target
+            else f"These {known.rows:,} rows"
+        )
         tab.figure("distribution")
         tab.settle()
         page = tab.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
@@ -85,7 +97,7 @@ def test_online_retail_from_upload_to_quadrants(dashboard):
 @pytest.mark.parametrize(("name", "customers"), [("Instacart", 64), ("Instacart orders", 3106)])
 def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
     tab, _, workspace = dashboard
-    take_in(tab, workspace, list(map(real_file, KNOWN[name].files)))
+    take_in(tab, workspace, list(map(real_file, PUBLIC_CASES[name].files)))
     auc = analyse(tab, workspace)
     tab.go("Value")
     if customers == 64:
@@ -102,7 +114,7 @@ def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
 def test_watsons_score_is_modest_and_the_page_says_why(dashboard):
     tab, _, workspace = dashboard
     take_in(tab, workspace, real_file(WATSON))
-    run = train(workspace, workspace.datasets()[0], "auto", trials=2)
+    run = train_run(workspace, workspace.datasets()[0], "auto", trials=2)
     assert 0.6 < run.models[0].assessment.test["roc_auc"] < 0.8
     tab.go("Results")
     tab.sees("test customers whom")
@@ -112,7 +124,9 @@ def test_watsons_score_is_modest_and_the_page_says_why(dashboard):
 def test_a_question_a_changed_setting_and_a_file_added_later(dashboard, customers, tmp_path):
     cities = customers.drop(columns="Churn").assign(Region=["Łódź", "Kraków"] * 600)
     contents = {
-        "years.xlsx": workbook({"2023": rows_of(customers.head(200)), "2024": rows_of(customers.tail(300))}),
+        "years.xlsx": workbook(
+            {"2023": rows_of(customers.head(200)), "2024": rows_of(customers.tail(300))}
+        ),
         "polish.csv": Form(";", "cp1250").save(cities),
         "labels.txt": customers["Churn"].to_csv(index=False, header=False).encode(),
     }
@@ -134,7 +148,9 @@ def test_a_question_a_changed_setting_and_a_file_added_later(dashboard, customer
     eventually(lambda: workspace.datasets()[0].origin.reading.encoding == "cp1250")
     tab.sees("Central European (Windows-1250), separated")
     tab.settle()
-    tab.page.locator(".st-key-what-was-read input[type=file]").set_input_files(tmp_path / "labels.txt")
+    tab.page.locator(".st-key-what-was-read input[type=file]").set_input_files(
+        tmp_path / "labels.txt"
+    )
     tab.sees(f"{(customers['Churn'] == 'Yes').sum()} of 1,200 customers")
     assert workspace.table(workspace.datasets()[0].id).cells["Region"][0] == "Łódź"
     assert (len(workspace.datasets()), list((workspace.folder / "scratch").iterdir())) == (2, [])

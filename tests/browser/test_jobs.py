@@ -2,11 +2,13 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.browser.dashboard import Tab
-from tests.support import eventually, request_for, store, train
+from tests.support import eventually, store_dataset, train_request_for, train_run
 
 
 def searching(workspace):
-    return eventually(lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2])[0]
+    return eventually(
+        lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2]
+    )[0]
 
 
 def gone(process):
@@ -17,7 +19,7 @@ def gone(process):
 
 
 def test_a_job_outlives_its_tab_and_stops_with_its_best_model(browser, serve, workspace, customers):
-    store(workspace, customers)
+    store_dataset(workspace, customers)
     server = serve()
     # The server's first visitor comes straight to a page.
     first = Tab(browser, f"{server.url}/train")
@@ -52,9 +54,9 @@ def test_a_job_outlives_its_tab_and_stops_with_its_best_model(browser, serve, wo
 
 
 def test_a_killed_worker_and_a_killed_server(browser, serve, workspace, customers):
-    stored = store(workspace, customers)
-    finished = train(workspace, stored)
-    endless = request_for(stored, model="xgboost", optimizer="random", trials=100_000)
+    stored = store_dataset(workspace, customers)
+    finished = train_run(workspace, stored)
+    endless = train_request_for(stored, model="xgboost", optimizer="random", trials=100_000)
     server = serve()
     tab = Tab(browser, f"{server.url}/train")
 

@@ -60,7 +60,9 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     tab.sees("Balanced accuracy")
 
     tab.go("Value")
-    check_quadrants(tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows)
+    check_quadrants(
+        tab, rows - positives, positives, 0.0196 if name == "Cell2Cell" else positives / rows
+    )
     if name == "Telco":
         try_a_true_rate(tab, workspace)
         next_month(tab, path, contacts, tmp_path / "february.csv")
@@ -81,10 +83,12 @@ def list_within_a_budget(tab, workspace, path):
     # Two more pick the file in the system's dialog.
     assert tab.page.evaluate("window.clicks") + 2 == 8
     contacts, (campaign,) = pd.read_csv(io.BytesIO(content)), workspace.campaigns.all()
-    assert len(contacts) == 20_000 // campaign.proposal.terms.reserved(1)
+    assert len(contacts) == 20_000 // campaign.proposal.terms.max_cost(1)
     assert set(pd.read_csv(path).merge(contacts)["Churn"]) == {"No"}
     assert contacts[["Group", "Segment", "Reason 1", "Reason 2", "Reason 3"]].notna().all(axis=None)
-    assert tab.figure("profit-curve")["traces"][1]["y"] == pytest.approx([contacts["Expected profit"].sum()], abs=2)
+    assert tab.figure("profit-curve")["traces"][1]["y"] == pytest.approx(
+        [contacts["Expected profit"].sum()], abs=2
+    )
     assert tab.errors() == tab.clipped() == []
     assert tab.download(button).read_bytes() == content
     return contacts["customerID"]
@@ -109,7 +113,9 @@ def next_month(tab, path, contacts, later):
     tab.go("New data")
     tab.upload(later)
     assert "“Monthly charges” has changed" in tab.figure("drift")["title"]
-    assert len(pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the scores")))) == len(stayers)
+    assert len(
+        pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the scores")))
+    ) == len(stayers)
     assert tab.errors() == tab.clipped() == []
     tab.go("Campaign")
     tab.sees("in an open control group")
@@ -130,16 +136,24 @@ def check_segments(tab, run, rows):
     assert (elbow["x"], silhouette["x"]) == (list(range(1, 10)), list(range(2, 10)))
     assert elbow["y"][0] == 1
     assert (np.diff(elbow["y"]) < 0).all()
-    assert silhouette["y"] == pytest.approx([solution.silhouette for solution in run.sweep.solutions])
-    assert [len(tab.figure(key)["traces"]) for key in ("segment-map", "silhouette-by-segment")] == [run.k] * 2
-    table = pd.read_csv(tab.download(tab.page.locator(".st-key-segment-outcomes-table button").first))
+    assert silhouette["y"] == pytest.approx(
+        [solution.silhouette for solution in run.sweep.solutions]
+    )
+    assert [len(tab.figure(key)["traces"]) for key in ("segment-map", "silhouette-by-segment")] == [
+        run.k
+    ] * 2
+    table = pd.read_csv(
+        tab.download(tab.page.locator(".st-key-segment-outcomes-table button").first)
+    )
     assert table["Customers"].sum() == rows
     assert tab.errors() == tab.clipped() == []
 
 
 def check_confusion(tab, truth, probability, threshold):
     def drawn():
-        return [int(re.sub(r"\D", "", note)) for note in tab.figure("confusion-matrix")["notes"][::2]]
+        return [
+            int(re.sub(r"\D", "", note)) for note in tab.figure("confusion-matrix")["notes"][::2]
+        ]
 
     def expected(at):
         return confusion_matrix(truth, probability >= at, labels=[True, False]).ravel().tolist()
@@ -163,11 +177,15 @@ def check_roc(tab, auc, models):
 
 def check_pareto(tab, run):
     def check_front(count, x_sign, y_sign):
-        front, *others = (list(zip(t["x"], t["y"], strict=True)) for t in tab.figure("pareto")["traces"])
+        front, *others = (
+            list(zip(t["x"], t["y"], strict=True)) for t in tab.figure("pareto")["traces"]
+        )
         points = [point for series in others for point in series]
         costs = np.array(points) * [x_sign, y_sign]
         unbeaten = [
-            p for p, c in zip(points, costs, strict=True) if not any((o <= c).all() and (o < c).any() for o in costs)
+            p
+            for p, c in zip(points, costs, strict=True)
+            if not any((o <= c).all() and (o < c).any() for o in costs)
         ]
         assert (len(points), sorted(front)) == (count, sorted(unbeaten))
 
@@ -185,11 +203,15 @@ def check_pareto(tab, run):
 
 def check_quadrants(tab, remaining, already, rate):
     notes = tab.figure("quadrants")["notes"]
-    counts = {n.split("</b>")[0][3:]: int(re.search(r"([\d,]+) customer", n)[1].replace(",", "")) for n in notes}
+    counts = {
+        n.split("</b>")[0][3:]: int(re.search(r"([\d,]+) customer", n)[1].replace(",", ""))
+        for n in notes
+    }
     assert (len(counts), sum(counts.values())) == (4, remaining)
     assert tab.errors() == tab.clipped() == []
     everyone = pd.read_csv(
-        tab.download(tab.page.get_by_role("button", name="Download all customers")), low_memory=False
+        tab.download(tab.page.get_by_role("button", name="Download all customers")),
+        low_memory=False,
     )
     still_here, stake = (
         everyone[~everyone["Status"].str.startswith("Already")],
@@ -203,10 +225,14 @@ def check_quadrants(tab, remaining, already, rate):
     amount = still_here.filter(regex="^Monthly(Charges|Revenue)$").clip(lower=0).sum(axis=1)
     amount = still_here["Lifetime revenue"] if stake.name == "Revenue to win" else amount
     assert stake.sum() == pytest.approx((still_here["Probability"] * amount).sum(), rel=2e-3)
-    assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(stake.sum(), rel=1e-4)
+    assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(
+        stake.sum(), rel=1e-4
+    )
     tab.page.locator(".st-key-open-0 button").first.click()
     urgent = pd.read_csv(
-        tab.download(tab.page.get_by_role("dialog").get_by_role("button", name=re.compile(r"Download \d")))
+        tab.download(
+            tab.page.get_by_role("dialog").get_by_role("button", name=re.compile(r"Download \d"))
+        )
     )
     assert len(urgent) == next(iter(counts.values()))
     assert urgent["Probability"].min() >= round(rate, 4)

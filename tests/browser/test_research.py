@@ -1,11 +1,11 @@
 from churnlab.models.catalogue import MODELS
 from churnlab.research.papers import PAPERS
-from tests.support import eventually, store
+from tests.support import eventually, store_dataset
 
 
 def test_every_paper_is_drawn_whole_and_a_run_can_be_started_and_stopped(dashboard, customers):
     tab, _, workspace = dashboard
-    store(workspace, customers.drop(columns="Churn"))
+    store_dataset(workspace, customers.drop(columns="Churn"))
     tab.resize(1280, 720)
     tab.go("Research")
     for paper in sorted(PAPERS.values(), key=lambda paper: not paper.needs_outcome):

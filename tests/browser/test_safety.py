@@ -4,14 +4,23 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
+from churnlab.campaigns.filters import CustomerFilter
+from churnlab.campaigns.plan import CampaignSettings
 from churnlab.progress import Progress
-from churnlab.retention.eligibility import Filter
-from churnlab.retention.plan import Brief
-from churnlab.workflows.later import keep
-from churnlab.workflows.runs import segment
-from churnlab.workspace.records import SegmentRequest
+from churnlab.workflows.scoring.later_files import store_later_file
+from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.datasets import SegmentRequest
 from tests.browser.dashboard import CHURNLAB_APP, STREAMLIT_RUN, Tab
-from tests.support import HOSTILE, PNG, eventually, hostile, later_of, opened, store, train
+from tests.support import (
+    MARKUP,
+    PNG,
+    eventually,
+    later_customers,
+    store_dataset,
+    train_run,
+    trained_model,
+    with_markup,
+)
 
 
 def handshake(server, host, address="127.0.0.1"):
@@ -28,7 +37,9 @@ def handshake(server, host, address="127.0.0.1"):
         return int(connection.recv(100).split()[1])
 
 
-@pytest.mark.parametrize("command", [STREAMLIT_RUN, CHURNLAB_APP], ids=["streamlit run", "churnlab app"])
+@pytest.mark.parametrize(
+    "command", [STREAMLIT_RUN, CHURNLAB_APP], ids=["streamlit run", "churnlab app"]
+)
 def test_private_from_any_folder(command, browser, serve, tmp_path):
     (tmp_path / ".streamlit").mkdir()
     another_project = """
@@ -53,7 +64,9 @@ def test_private_from_any_folder(command, browser, serve, tmp_path):
 
 
 def test_the_users_own_address_is_obeyed(serve):
-    server = serve([*CHURNLAB_APP, "--address", "127.0.0.2", "--server.allowedHosts", "added.example"])
+    server = serve(
+        [*CHURNLAB_APP, "--address", "127.0.0.2", "--server.allowedHosts", "added.example"]
+    )
     assert server.addresses() == {"127.0.0.2"}
     hosts = ("127.0.0.2", socket.gethostname(), "added.example", "rebound.example")
     assert [handshake(server, host, "127.0.0.2") for host in hosts] == [101, 101, 101, 403]
@@ -61,7 +74,7 @@ def test_the_users_own_address_is_obeyed(serve):
 
 def test_a_bad_upload_is_explained_and_roles_can_be_changed(dashboard, customers, tmp_path):
     tab, _, workspace = dashboard
-    stored = store(workspace, customers)
+    stored = store_dataset(workspace, customers)
     (tmp_path / "photo.png").write_bytes(PNG)
     tab.upload(tmp_path / "photo.png")
     tab.sees("it may be a picture")
@@ -84,17 +97,25 @@ def test_users_text_stays_text_and_fits_a_small_screen(dashboard, customers):
     tab, server, workspace = dashboard
     name = "**x** :red[y] <b>z</b> $5 and $6 :smile: a->b www.a.example ![i](http://127.0.0.1:9/i)"
     contract = customers.pop("Contract").replace({"Monthly": "<script>x</script> =1+1 %{x}"})
-    stored = store(workspace, customers.assign(**{name: contract}))
-    workspace.update_dataset(stored.id, name=name[:60], assumptions=stored.assumptions.replace(currency="<i>"))
-    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=7), Progress())
-    workspace.update_run(train(workspace, stored).id, name=name)
+    stored = store_dataset(workspace, customers.assign(**{name: contract}))
+    workspace.update_dataset(
+        stored.id, name=name[:60], assumptions=stored.assumptions.replace(currency="<i>")
+    )
+    run_segmentation(
+        workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=7), Progress()
+    )
+    workspace.update_run(train_run(workspace, stored).id, name=name)
     tab.resize(1280, 720)
     visits = [
         (tab.go, "Segments", "segment-profiles"),
         (tab.go, "Value", "quadrants"),
         (tab.go, "Results", "leaderboard"),
     ]
-    visits += [(tab.view, "ROC", "roc"), (tab.view, "Pareto", "pareto"), (tab.view, "Drivers", "outcome-rate")]
+    visits += [
+        (tab.view, "ROC", "roc"),
+        (tab.view, "Pareto", "pareto"),
+        (tab.view, "Drivers", "outcome-rate"),
+    ]
     for move, place, chart in visits:
         move(place)
         tab.figure(chart)
@@ -111,14 +132,20 @@ def test_users_text_stays_text_and_fits_a_small_screen(dashboard, customers):
     assert int.from_bytes(picture[16:20]) > 1400
 
 
-def test_users_text_stays_text_in_reasons_drift_and_the_report(dashboard, browser, customers, tmp_path):
+def test_users_text_stays_text_in_reasons_drift_and_the_report(
+    dashboard, browser, customers, tmp_path
+):
     tab, _, workspace = dashboard
-    frame, (formula, script, *_) = hostile(customers), HOSTILE
-    model, name = opened(workspace, frame), " ".join(HOSTILE)
+    frame, (formula, script, *_) = with_markup(customers), MARKUP
+    model, name = trained_model(workspace, frame), " ".join(MARKUP)
     workspace.update_dataset(
-        model.stored.id, name=name, brief=Brief(filters=[Filter(column=formula, values=[script, formula])])
+        model.stored_dataset.id,
+        name=name,
+        campaign_settings=CampaignSettings(
+            filters=[CustomerFilter(column=formula, values=[script, formula])]
+        ),
     )
-    keep(later_of(model, frame.assign(**{script: frame[script] + 1})))
+    store_later_file(later_customers(model, frame.assign(**{script: frame[script] + 1})))
     tab.resize(1280, 720)
     tab.go("Value")
 
@@ -140,10 +167,17 @@ def test_users_text_stays_text_in_reasons_drift_and_the_report(dashboard, browse
     tab.go("Campaign")
     shows("profit-curve", f"=1+1 is “{script}” or “=1+1”")
     tab.go("Report")
-    shutil.copy(tab.download(tab.page.get_by_role("button", name="Web page")), report := tmp_path / "report.html")
+    shutil.copy(
+        tab.download(tab.page.get_by_role("button", name="Web page")),
+        report := tmp_path / "report.html",
+    )
 
     tab = Tab(browser, report.as_uri())
     expect(tab.page.locator(".gtitle")).to_have_count(tab.page.locator(".chart").count())
     assert tab.page.locator("h2").first.inner_text().startswith(name)
     assert "**x**: $5 and $6" in tab.page.locator(".chart").nth(2).text_content()
-    assert (tab.requested, tab.page.locator("script").count(), tab.clipped()) == ([report.as_uri()], 2, [])
+    assert (tab.requested, tab.page.locator("script").count(), tab.clipped()) == (
+        [report.as_uri()],
+        2,
+        [],
+    )

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.workflows.runs import segment
+from churnlab.workflows.training.runs import run_segmentation
 from tests.browser.dashboard import end_the_search_early
 from tests.support import CATALOGUE, INSTACART, TELCO, eventually, real_file
 
@@ -47,26 +47,41 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
     tab.page.keyboard.press("Escape")
     tab.settle()
     assert tab.errors() == tab.clipped() == []
-    listed = pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download each customer's segment")))
+    listed = pd.read_csv(
+        tab.download(tab.page.get_by_role("button", name="Download each customer's segment"))
+    )
     assert (listed["Segment"] == f"A · {NAME}").sum() == run.sweep.solution(run.k).sizes[0]
 
     tab.view("Assign a new file")
-    pd.read_csv(path).drop(columns="Churn").tail(500).to_csv(tmp_path / "later.csv", sep=";", index=False)
+    pd.read_csv(path).drop(columns="Churn").tail(500).to_csv(
+        tmp_path / "later.csv", sep=";", index=False
+    )
     tab.upload(tmp_path / "later.csv")
-    assigned = pd.read_csv(tab.download(tab.page.get_by_role("button", name="segments of 500 customers")))
+    assigned = pd.read_csv(
+        tab.download(tab.page.get_by_role("button", name="segments of 500 customers"))
+    )
     assert assigned["segment"].tolist() == listed["Segment"].tail(500).str[0].tolist()
-    assert assigned["membership_A"].tolist() == pytest.approx(listed["Membership of A"].tail(500).tolist())
+    assert assigned["membership_A"].tolist() == pytest.approx(
+        listed["Membership of A"].tail(500).tolist()
+    )
 
     # Each job starts a process, so most are spared that.
     for method in set(SEGMENT_METHODS) - {"hfc", "kmeans", "dbn-hbl"}:
-        segment(workspace, run.request.replace(method=method, for_comparison=True), Progress())
+        run_segmentation(
+            workspace, run.request.replace(method=method, for_comparison=True), Progress()
+        )
     tab.view("Compare methods")
     tab.press("Run 2 more methods")
     eventually(lambda: len(workspace.runs()) == len(SEGMENT_METHODS), 400)
     eventually(lambda: len(tab.figure("methods-silhouette")["traces"]) == len(SEGMENT_METHODS))
     expect(tab.page.get_by_role("button", name="more method")).to_have_count(0)
-    table = pd.read_csv(tab.download(tab.page.locator(".st-key-method-comparison-table button").first))
-    stored = {other.request.method_label: other.sweep.solution(run.k).silhouette for other in workspace.runs()}
+    table = pd.read_csv(
+        tab.download(tab.page.locator(".st-key-method-comparison-table button").first)
+    )
+    stored = {
+        other.request.method_label: other.sweep.solution(run.k).silhouette
+        for other in workspace.runs()
+    }
     assert dict(zip(table["Method"], table["Silhouette"], strict=True)) == pytest.approx(stored)
     assert tab.errors() == tab.clipped() == []
 
@@ -85,7 +100,9 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
     tried = workspace.runs()[-1].selections[0].tried
     points, front, _ = tab.figure("columns-front")["traces"]
     assert points["x"] == [one.columns for one in tried]
-    assert front["y"] == [max(one.roc_auc for one in tried if one.columns <= count) for count in front["x"]]
+    assert front["y"] == [
+        max(one.roc_auc for one in tried if one.columns <= count) for count in front["x"]
+    ]
     assert "of 19 columns" in tab.figure("kept-columns")["title"]
     assert tab.errors() == tab.clipped() == []
     assert not server.has_loaded("tensorflow")
@@ -97,7 +114,9 @@ def test_csvw_shows_weights_and_aisles(dashboard):
     tab.sees("Analyse")
     find_segments(tab, "Cuckoo weighting", 3)
     (run,) = workspace.runs()
-    table = pd.read_csv(tab.download(tab.page.locator(".st-key-segment-weights-table button").first), index_col=0)
+    table = pd.read_csv(
+        tab.download(tab.page.locator(".st-key-segment-weights-table button").first), index_col=0
+    )
     assert table.sum().tolist() == pytest.approx([1] * run.k, abs=1e-3)
     shares = [aisle.inside / 100 for aisle in run.sweep.solution(run.k).aisles[1]]
     assert (len(shares), tab.figure("aisles-b")["traces"][0]["x"]) == (10, pytest.approx(shares))

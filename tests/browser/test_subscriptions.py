@@ -14,13 +14,17 @@ def test_a_billing_export_from_upload_to_list(dashboard):
     assert "tested on the latest 90 days" in tab.figure("timeline")["title"]
     assert tab.errors() == tab.clipped() == []
     tab.press("Analyse")
-    (job,) = eventually(lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2])
+    (job,) = eventually(
+        lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2]
+    )
     workspace.jobs.request_stop(job.id)
     eventually(lambda: not workspace.jobs.active())
     tab.go("Value")
     tab.sees("of 7,129 customers are expected to leave in the next 90 days")
     leavers, paying = re.findall(r"[\d,]{3,}", tab.page.locator("h2").first.inner_text())[::2]
-    assert [int(one.replace(",", "")) for one in (leavers, paying)] == pytest.approx([462, 30_280], rel=0.1)
+    assert [int(one.replace(",", "")) for one in (leavers, paying)] == pytest.approx(
+        [462, 30_280], rel=0.1
+    )
     assert tab.errors() == tab.clipped() == []
     tab.go("Campaign")
     tab.press("Make the list")

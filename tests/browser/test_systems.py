@@ -5,9 +5,9 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from churnlab.models.systems import SYSTEMS
+from churnlab.models.published.systems import SYSTEMS
 from tests.browser.dashboard import Tab
-from tests.support import eventually, store, train
+from tests.support import eventually, store_dataset, train_run
 
 CHARTS = {
     "pso-composite": ["convergence"],
@@ -22,7 +22,11 @@ WATCHED = ("pso-composite", "cvlv")
 def watch_and_stop(tab, workspace, card, entry):
     card.get_by_role("button", name="baseline" if entry.name == "cvlv" else "Run").first.click()
     if entry.name == "cvlv":
-        eventually(lambda: [job.request.model for job in workspace.jobs.active()] == ["cvlv", *entry.baselines])
+        eventually(
+            lambda: (
+                [job.request.model for job in workspace.jobs.active()] == ["cvlv", *entry.baselines]
+            )
+        )
         tab.page.get_by_text("5 more are waiting").click()
         tab.press("Cancel them all")
     assert tab.figure("convergence")["traces"][0]["y"]
@@ -35,9 +39,11 @@ def watch_and_stop(tab, workspace, card, entry):
 
 
 def test_the_five_systems(browser, serve, workspace, customers, brief_segments):
-    stored = store(
+    stored = store_dataset(
         workspace,
-        customers.head(400).drop(columns=["Data use in GB", "Lines", "Region", "Payment", "Days since last use"]),
+        customers.head(400).drop(
+            columns=["Data use in GB", "Lines", "Region", "Payment", "Days since last use"]
+        ),
     )
     server = serve()
     tab = Tab(browser, f"{server.url}/train", 1280, 720)
@@ -51,7 +57,13 @@ def test_the_five_systems(browser, serve, workspace, customers, brief_segments):
             run = watch_and_stop(tab, workspace, card, entry)
             tab.page.locator(f'a[href*="run={run.id}"]').click()
         else:
-            train(workspace, stored, name, epochs=3, selection=entry.selection and entry.selection.replace(subsets=15))
+            train_run(
+                workspace,
+                stored,
+                name,
+                epochs=3,
+                selection=entry.selection and entry.selection.replace(subsets=15),
+            )
             tab.go("Results")
             tab.choose("Model", re.compile(f"^{re.escape(entry.label)}"))
         tab.sees(f"whom {entry.label} never saw")
@@ -63,7 +75,9 @@ def test_the_five_systems(browser, serve, workspace, customers, brief_segments):
             tab.view("Chosen columns")
             assert "Each fit kept" in tab.figure("kept-columns")["title"]
         if name == "cvlv":
-            table = pd.read_csv(tab.download(tab.page.locator(".st-key-stage-routes-table button").first))
+            table = pd.read_csv(
+                tab.download(tab.page.locator(".st-key-stage-routes-table button").first)
+            )
             assert (table["Customers"].sum(), table["Model"].nunique()) == (320, 3)
         tab.go("Train")
     assert not server.has_loaded("tensorflow")

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from churnlab.cli.main import main
-from tests.support import opened
+from tests.support import trained_model
 
 
 @pytest.fixture(autouse=True)
@@ -29,13 +29,19 @@ def test_from_a_list_to_its_readout_and_report(model, customers):
     line = f"campaign {model.run.id} --spend 2000 --contact-cost 1 --offer-cost 9 --where 'Lines<=3' --column Lines"
     made = as_json(f"{line} --out list.csv --controls-out held.xlsx")
     contacts, controls = pd.read_csv("list.csv"), pd.read_excel("held.xlsx", engine="openpyxl")
-    assert (made["contacts"], made["controls"], made["cost"]) == (len(contacts), len(controls), 2000) == (200, 50, 2000)
+    assert (
+        (made["contacts"], made["controls"], made["cost"])
+        == (len(contacts), len(controls), 2000)
+        == (200, 50, 2000)
+    )
     assert made["expected_profit"] == pytest.approx(contacts["Expected profit"].sum(), abs=1)
     assert contacts["Lines"].max() == 3
     assert made["campaign"] in run(f"{line} --out again.csv").stdout
     assert Path("again.csv").read_bytes() == Path("list.csv").read_bytes()
 
-    left = customers["Customer ID"].isin([*contacts["Customer ID"][:10], *controls["Customer ID"][:20]])
+    left = customers["Customer ID"].isin(
+        [*contacts["Customer ID"][:10], *controls["Customer ID"][:20]]
+    )
     customers[~left].assign(Churn="No").to_csv("later.csv", index=False)
     asked = run(f"readout later.csv --campaign {made['campaign']}")
     assert (asked.exit_code, "--missing yes" in asked.stderr) == (2, True)
@@ -43,14 +49,21 @@ def test_from_a_list_to_its_readout_and_report(model, customers):
     assert (found["effect"]["value"], found["verdict"]) == (pytest.approx(0.05 - 0.4), "it worked")
     assert as_json("runs")["campaigns"][0]["released"]
     assert as_json(f"report {model.run.id} --out report.html")["campaign"] == made["campaign"]
-    assert "It worked: the campaign kept about 70 customers" in Path("report.html").read_text(encoding="utf-8")
+    assert "It worked: the campaign kept about 70 customers" in Path("report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_changed_unit_stops_scores_and_lists_until_it_is_accepted(workspace, model, customers):
-    customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100}).to_csv("cents.csv", index=False)
+    customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100}).to_csv(
+        "cents.csv", index=False
+    )
     for command in ("score", "campaign"):
         refused = run(f"{command} {model.run.id} cents.csv --out out.csv")
-        assert (refused.exit_code, "“Monthly bill” seems to be in another unit" in refused.stderr) == (2, True)
+        assert (
+            refused.exit_code,
+            "“Monthly bill” seems to be in another unit" in refused.stderr,
+        ) == (2, True)
     assert (workspace.later_files.all(), Path("out.csv").exists()) == ([], False)
     drift = as_json(f"score {model.run.id} cents.csv --out out.csv --accept-changes")["drift"]
     assert [one["column"] for one in drift] == ["Monthly bill"]
@@ -84,7 +97,9 @@ def test_mistakes_are_named_and_store_nothing(workspace, model):
 
 
 def test_a_report_has_the_value_that_its_campaign_was_given(workspace, customers):
-    run = opened(workspace, customers.rename(columns={"Monthly bill": "Balance"})).run.id
+    run = trained_model(workspace, customers.rename(columns={"Monthly bill": "Balance"})).run.id
     made = as_json(f"campaign {run} --value 500 --out list.csv")
     as_json(f"report {run} --out report.html")
-    assert f"Contact {made['contacts']} customers" in Path("report.html").read_text(encoding="utf-8")
+    assert f"Contact {made['contacts']} customers" in Path("report.html").read_text(
+        encoding="utf-8"
+    )

@@ -40,7 +40,9 @@ def test_inspect_stores_nothing(customers, home):
 
 
 def test_segment_on_chosen_columns_and_assign(customers):
-    found = as_json("segment c.csv --method csvw --k 2-3 --column lines --column contract --column Payment")
+    found = as_json(
+        "segment c.csv --method csvw --k 2-3 --column lines --column contract --column Payment"
+    )
     assert found["columns"] == list(found["weights"][0]) == ["Contract", "Lines", "Payment"]
     assert (found["indices"]["silhouette"], found["measured_on"]) == (found["silhouette"], 1200)
     assert as_json(f"assign {found['run']} open.csv --out out.csv")["k"] == found["k"]
@@ -56,11 +58,33 @@ def test_segment_on_chosen_columns_and_assign(customers):
 
 
 def test_a_system_with_its_baselines_and_an_estimate(workspace):
-    quick, paper = (as_json(f"train c.csv --model pso-composite --estimate {more}") for more in ("", "--preset paper"))
-    assert (quick["expected_seconds"], paper["expected_seconds"] > 15, workspace.runs()) == (120, True, [])
-    trained = as_json("train c.csv --model aoafs-hdlcp --with-baselines --trials 1 --subsets 3 --epochs 2")
-    assert [other["model"] for other in trained["baselines"]] == ["logistic", "tree", "svm", "sgd", "rmsprop"]
-    assert [one.models[0].members[0].steps for one in workspace.runs()] == [2, None, None, None, 2, 2]
+    quick, paper = (
+        as_json(f"train c.csv --model pso-composite --estimate {more}")
+        for more in ("", "--preset paper")
+    )
+    assert (quick["expected_seconds"], paper["expected_seconds"] > 15, workspace.runs()) == (
+        120,
+        True,
+        [],
+    )
+    trained = as_json(
+        "train c.csv --model aoafs-hdlcp --with-baselines --trials 1 --subsets 3 --epochs 2"
+    )
+    assert [other["model"] for other in trained["baselines"]] == [
+        "logistic",
+        "tree",
+        "svm",
+        "sgd",
+        "rmsprop",
+    ]
+    assert [one.models[0].members[0].steps for one in workspace.runs()] == [
+        2,
+        None,
+        None,
+        None,
+        2,
+        2,
+    ]
     for option in ("--preset paper", "--with-baselines", "--epochs 2", "--time-steps 0"):
         refused = run(f"train c.csv --model xgboost {option}")
         assert (refused.exit_code, "Error: XGBoost" in refused.stderr) == (2, True)
@@ -68,7 +92,11 @@ def test_a_system_with_its_baselines_and_an_estimate(workspace):
 
 def test_train_on_chosen_columns():
     trained = as_json("train c.csv --model logistic --optimizer teo --trials 2 --subsets 20")
-    assert (trained["subsets"], trained["kept"]["Contract"], "Region" in trained["kept"]) == (20, 4, False)
+    assert (trained["subsets"], trained["kept"]["Contract"], "Region" in trained["kept"]) == (
+        20,
+        4,
+        False,
+    )
     assert as_json(f"score {trained['run']} open.csv --out out.csv")["rows"] == 1200
     assert "is a model" in run(f"assign {trained['run']} c.csv --out o.csv").stderr
 
@@ -76,7 +104,9 @@ def test_train_on_chosen_columns():
 def test_segment_train_score_and_list(customers):
     segments = as_json("segment c.csv --k 2-4")
     assert (segments["k"], sum(segments["sizes"])) == (3, 1200)
-    trained = as_json(f"train c.csv --model xgboost --optimizer random --trials 3 --segments {segments['run']}")
+    trained = as_json(
+        f"train c.csv --model xgboost --optimizer random --trials 3 --segments {segments['run']}"
+    )
     assert trained["trials"] == 3
     assert trained["metrics"]["roc_auc"] > 0.75
     assert as_json(f"score {trained['run']} open.csv --out out.csv")["rows"] == 1200
@@ -105,7 +135,9 @@ def test_plain_output(line, shown):
 
 
 def test_models_lists_the_ranges():
-    assert {model["name"]: model["ranges"] for model in as_json("models")["models"]}["xgboost"]["depth"] == "1 to 8"
+    assert {model["name"]: model["ranges"] for model in as_json("models")["models"]}["xgboost"][
+        "depth"
+    ] == "1 to 8"
 
 
 @pytest.mark.parametrize(
@@ -134,8 +166,14 @@ def test_a_question_names_the_options_that_answer_it():
     log = purchase_log()
     log[log["Date"].dt.day <= 12].to_csv("log.csv", index=False, date_format="%d/%m/%Y")
     asked = run("inspect log.csv")
-    assert (asked.exit_code, "--dates day" in asked.stderr, "--dates month" in asked.stderr) == (2, True, True)
+    assert (asked.exit_code, "--dates day" in asked.stderr, "--dates month" in asked.stderr) == (
+        2,
+        True,
+        True,
+    )
     trained = as_json("train log.csv --dates day --window 60 --model logistic --trials 1")
     scored = as_json(f"score {trained['run']} log.csv --dates day --out scores.csv")
     assert scored["rows"] == as_json("inspect log.csv --dates day")["customers"]
-    assert "--rows customers" in run("inspect log.csv --dates day --window 60 --target Amount").stderr
+    assert (
+        "--rows customers" in run("inspect log.csv --dates day --window 60 --target Amount").stderr
+    )

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from churnlab.errors import Question
-from tests.support import read
+from churnlab.errors import AmbiguousInputError
+from tests.support import read_dataset
 
 HABITS = {
     "separator": [",", ";", "\t", "|"],
@@ -21,7 +21,16 @@ HABITS = {
     "decimal": [".", ","],
     "thousands": ["", "other mark", " ", "\u00a0", "'"],
     "sign": ["{}", "${}", "{} €", "£{}", "CHF {}", "{}%"],
-    "date": ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%Y", "%B %d, %Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ"],
+    "date": [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%d-%b-%Y",
+        "%B %d, %Y",
+        "%Y%m%d",
+        "%Y-%m-%dT%H:%M:%SZ",
+    ],
     "missing": ["", " ", "NA", "N/A", "NULL", "NaN", "-", "?", "#N/A"],
     "titles": [False, True],
     "empty_rows": [False, True],
@@ -50,28 +59,40 @@ class Form:
 
     @classmethod
     def random(cls, rng):
-        form = cls(**{name: options[rng.integers(len(options))] for name, options in HABITS.items()})
+        form = cls(
+            **{name: options[rng.integers(len(options))] for name, options in HABITS.items()}
+        )
         # No program pairs a Windows code page with old Mac line ends, which are taken as a sign of Mac Roman.
-        return replace(form, line_end="\r\n") if (form.encoding, form.line_end) == ("cp1252", "\r") else form
+        return (
+            replace(form, line_end="\r\n")
+            if (form.encoding, form.line_end) == ("cp1252", "\r")
+            else form
+        )
 
     def read_back(self, frame):
         """Which code page a lone currency sign is in can be a question. Nothing else may be."""
         content = self.save(frame)
         try:
-            return read(content)
-        except Question as question:
+            return read_dataset(content)
+        except AmbiguousInputError as question:
             if (self.encoding, question.setting) != ("cp1252", "encoding"):
                 raise
-        return read(content, encoding="cp1252")
+        return read_dataset(content, encoding="cp1252")
 
     def save(self, frame):
         if self.container == "parquet":
             return frame.to_parquet(index=False)
         if self.container in ("workbook", "later sheet"):
-            notes = {"Read me": [["About this export"], ["Made by", "CRM"]]} if self.container == "later sheet" else {}
+            notes = (
+                {"Read me": [["About this export"], ["Made by", "CRM"]]}
+                if self.container == "later sheet"
+                else {}
+            )
             return workbook(notes | {"Customers": self._rows(frame, typed=True)})
         text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.separator, lineterminator=self.line_end, quoting=self.quoting)
+        writer = csv.writer(
+            text, delimiter=self.separator, lineterminator=self.line_end, quoting=self.quoting
+        )
         writer.writerows(self._rows(frame, typed=False))
         content = text.getvalue().encode(self.encoding, "replace")
         if self.container == "zip":
@@ -98,13 +119,17 @@ class Form:
         return [["", *row, ""] if self.margin and row else row for row in rows]
 
     def _amount(self, value):
-        mark = {".": ",", ",": "."}[self.decimal] if self.thousands == "other mark" else self.thousands
+        mark = (
+            {".": ",", ",": "."}[self.decimal] if self.thousands == "other mark" else self.thousands
+        )
         return self.sign.format(f"{value:,.2f}".translate({ord(","): mark, ord("."): self.decimal}))
 
 
 def workbook(sheets, hidden=()):
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}) as book:
+    with xlsxwriter.Workbook(
+        content, {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}
+    ) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):

@@ -5,9 +5,9 @@ from sklearn.metrics import average_precision_score
 
 from churnlab.errors import InputError
 from churnlab.evaluation import intervals
-from churnlab.evaluation.assessment import Scored, assess
-from churnlab.evaluation.intervals import bootstrap, interval
-from churnlab.evaluation.ranking import pareto_front, rank
+from churnlab.evaluation.assessment import ScoredRows, assess
+from churnlab.evaluation.intervals import bootstrap_metrics, percentile_interval
+from churnlab.evaluation.ranking import pareto_front, rank_models
 from churnlab.evaluation.splits import FOLDS, NO_FOLD, make_split
 
 
@@ -40,10 +40,10 @@ def test_too_few_distinct_customers():
 def test_copies_do_not_narrow_an_interval():
     rng = np.random.default_rng(0)
     y, p, customer = rng.integers(0, 2, 200), rng.random(200), np.arange(200)
-    once = interval(bootstrap(y, p, 0.5, customer)["roc_auc"])
-    assert interval(bootstrap(np.tile(y, 6), np.tile(p, 6), 0.5, np.tile(customer, 6))["roc_auc"]) == pytest.approx(
-        once
-    )
+    once = percentile_interval(bootstrap_metrics(y, p, 0.5, customer)["roc_auc"])
+    assert percentile_interval(
+        bootstrap_metrics(np.tile(y, 6), np.tile(p, 6), 0.5, np.tile(customer, 6))["roc_auc"]
+    ) == pytest.approx(once)
     # Mann and Whitney's standard error for two classes of 100.
     assert once[1] - once[0] == pytest.approx(2 * 1.96 * np.sqrt(201 / (12 * 100 * 100)), rel=0.15)
 
@@ -53,25 +53,38 @@ def test_validation_sets_the_order_and_the_test_sets_the_ties():
     y = rng.integers(0, 2, 1500)
 
     def scored(strength):
-        return Scored(y, 1 / (1 + np.exp(-strength * (strength * (y - 0.5) + rng.normal(size=len(y))))))
+        return ScoredRows(
+            y, 1 / (1 + np.exp(-strength * (strength * (y - 0.5) + rng.normal(size=len(y)))))
+        )
 
     leader, good = scored(1.5), scored(1.0)
     pairs = [(scored(0.3), scored(0.3)), (leader, good), (good, good), (scored(0.6), scored(2.0))]
-    standings = rank([assess(validation, validation, test, np.arange(len(y))) for validation, test in pairs])
-    assert [(s.index, s.verdict) for s in standings] == [(1, "recommended"), (2, "tied"), (3, "ahead"), (0, "behind")]
+    standings = rank_models(
+        [assess(validation, validation, test, np.arange(len(y))) for validation, test in pairs]
+    )
+    assert [(s.index, s.verdict) for s in standings] == [
+        (1, "recommended"),
+        (2, "tied"),
+        (3, "ahead"),
+        (0, "behind"),
+    ]
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_pareto_front_equals_brute_force(seed):
     costs = np.random.default_rng(seed).integers(0, 6, (1 + seed * 2, 2)).astype(float)
-    beaten = [any((other <= point).all() and (other < point).any() for other in costs) for point in costs]
+    beaten = [
+        any((other <= point).all() and (other < point).any() for other in costs) for point in costs
+    ]
     assert (~pareto_front(costs)).tolist() == beaten
 
 
 def test_bands_of_scores_keep_a_rare_outcome_apart():
     labels = (np.arange(25_000) < 15).astype(int)
     probability = 1 / (1 + np.exp(7 - 4.5 * labels - np.random.default_rng(0).normal(size=25_000)))
-    low, high = intervals.interval(bootstrap(labels, probability, 0.5, np.arange(25_000), False)["average_precision"])
+    low, high = intervals.percentile_interval(
+        bootstrap_metrics(labels, probability, 0.5, np.arange(25_000), False)["average_precision"]
+    )
     assert low < average_precision_score(labels, probability) < high
 
 
@@ -79,9 +92,11 @@ def test_a_large_test_gets_the_same_intervals_from_bands_of_scores(monkeypatch):
     rng = np.random.default_rng(0)
     probability = rng.beta(2, 5, 6000).round(4)
     arguments = ((rng.random(6000) < probability).astype(int), probability, 0.3, np.arange(6000))
-    exact = bootstrap(*arguments)
+    exact = bootstrap_metrics(*arguments)
     monkeypatch.setattr(intervals, "_MOST_ROWS", 1000)
-    banded, quick = bootstrap(*arguments), bootstrap(*arguments, paired=False)
+    banded, quick = bootstrap_metrics(*arguments), bootstrap_metrics(*arguments, paired=False)
     for name in ("roc_auc", "f1", "log_loss"):
         assert banded[name] == pytest.approx(exact[name], abs=3e-4)
-        assert intervals.interval(quick[name]) == pytest.approx(intervals.interval(exact[name]), abs=0.004)
+        assert intervals.percentile_interval(quick[name]) == pytest.approx(
+            intervals.percentile_interval(exact[name]), abs=0.004
+        )

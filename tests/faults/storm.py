@@ -17,26 +17,33 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from churnlab.jobs.supervisor import CRASHED, INTERRUPTED
-from churnlab.workspace.records import SegmentRequest
+from churnlab.workspace.records.datasets import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
-from tests.faults.furnished import CUSTOMERS, furnish, stored_work
-from tests.support import eventually, request_for
+from tests.faults.filled_workspace import CUSTOMERS, fill_workspace, stored_work
+from tests.support import eventually, train_request_for
 
 
 class Storm:
     def __init__(self, folder, browser):
         self.folder, self.browser, self.random = folder, browser, random.Random(0)
-        furnish(workspace := Workspace())
+        fill_workspace(workspace := Workspace())
         self.workspace, self.kept, self.hit = workspace, {}, Counter()
         stored = workspace.datasets()[0]
         segments = SegmentRequest(dataset=stored.id, roles=stored.roles)
         self.start()
-        self.work = [(one, self.length(one)) for one in (segments, request_for(stored, model="xgboost", trials=12))]
+        self.work = [
+            (one, self.length(one))
+            for one in (segments, train_request_for(stored, model="xgboost", trials=12))
+        ]
 
     def begun(self, job):
         jobs = self.workspace.jobs
-        eventually(lambda: (latest := jobs.get(job.id)).status.seconds_left is not None or not latest.active)
+        eventually(
+            lambda: (
+                (latest := jobs.get(job.id)).status.seconds_left is not None or not latest.is_active
+            )
+        )
 
     def length(self, request):
         """The seconds that an undisturbed job works, so that kills fall within them on a computer of any speed."""
@@ -53,13 +60,21 @@ class Storm:
 
     def workers(self):
         mine = {"churnlab.jobs.worker", str(self.workspace.folder)}
-        return [one for one in psutil.process_iter(["cmdline"]) if mine <= set(one.info["cmdline"] or ())]
+        return [
+            one
+            for one in psutil.process_iter(["cmdline"])
+            if mine <= set(one.info["cmdline"] or ())
+        ]
 
     def check(self, *tabs):
         """Nothing that was stored is lost or changed, but for the campaign settings in dataset.json."""
-        now = {path: digest for path, digest in stored_work(self.workspace).items() if path.name != "dataset.json"}
+        now = {
+            path: digest
+            for path, digest in stored_work(self.workspace).items()
+            if path.name != "dataset.json"
+        }
         assert self.kept.items() <= now.items()
-        assert Workspace().damaged() == []
+        assert Workspace().damaged_folders() == []
         assert "Traceback" not in self.server.log.read_text()
         assert [tab.page.get_by_test_id("stException").count() for tab in tabs] == [0] * len(tabs)
         self.kept = now
@@ -80,8 +95,10 @@ class Storm:
             self.check()
             self.tab.page.context.close()
             self.start()
-        ended = eventually(lambda: not (latest := jobs.get(job.id)).active and latest)
-        assert ended.state == "finished" or ended.message == (INTERRUPTED if the_server else CRASHED)
+        ended = eventually(lambda: not (latest := jobs.get(job.id)).is_active and latest)
+        assert ended.state == "finished" or ended.message == (
+            INTERRUPTED if the_server else CRASHED
+        )
         row = self.tab.page.locator(f".st-key-job-{job.id}")
         row.get_by_text(ended.message or "Finished").wait_for()
         self.check(self.tab)
@@ -91,10 +108,16 @@ class Storm:
         CUSTOMERS.to_csv(file := self.folder / "customers.csv", index=False)
         run, lists = self.workspace.runs()[0].id, len(self.workspace.campaigns.all())
         tabs = [Tab(self.browser, f"{self.server.url}/campaign") for _ in range(5)]
-        commands = [["train", file, "--trials", "3"], ["campaign", run, "--spend", "700", "--out", "list.csv"]]
+        commands = [
+            ["train", file, "--trials", "3"],
+            ["campaign", run, "--spend", "700", "--out", "list.csv"],
+        ]
         churnlab = [sys.executable, "-m", "churnlab"]
-        started = [subprocess.Popen([*churnlab, *one], cwd=self.folder, stderr=subprocess.PIPE) for one in commands]
-        self.workspace.jobs.submit(request_for(self.workspace.datasets()[0], trials=3))
+        started = [
+            subprocess.Popen([*churnlab, *one], cwd=self.folder, stderr=subprocess.PIPE)
+            for one in commands
+        ]
+        self.workspace.jobs.submit(train_request_for(self.workspace.datasets()[0], trials=3))
         for budget in ("800", "900", "1000"):
             tabs[0].page.get_by_label("Budget", exact=True).fill(budget)
             tabs[0].page.keyboard.press("Enter")
@@ -127,6 +150,8 @@ if __name__ == "__main__":
                 storm.kill(the_server=turn % 2 == 1)
             for (victim, state, stage), times in sorted(storm.hit.items()):
                 print(f"{times:3} × the {victim}, at “{stage}”: {state}", flush=True)
-            print(f"Five tabs and two commands made {storm.crowd()} lists. All {len(storm.kept)} files are whole.")
+            print(
+                f"Five tabs and two commands made {storm.crowd()} lists. All {len(storm.kept)} files are whole."
+            )
         finally:
             storm.server.kill()

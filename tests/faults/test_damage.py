@@ -5,16 +5,20 @@ import shutil
 import pytest
 
 from churnlab.errors import WorkspaceError
-from churnlab.workflows.customers import open_model
+from churnlab.workflows.scoring.customers import open_model
 from churnlab.workspace.store import Workspace
-from tests.faults.furnished import PAGES, stored_work
-from tests.support import planned, request_for
+from tests.faults.filled_workspace import PAGES, stored_work
+from tests.support import plan_for, train_request_for
 from tests.ui.pages import headline, open_page, visit
 
 
 def flipped(content):
     middle = len(content) // 2
-    return content[:middle] + bytes(byte ^ 0xFF for byte in content[middle : middle + 8]) + content[middle + 8 :]
+    return (
+        content[:middle]
+        + bytes(byte ^ 0xFF for byte in content[middle : middle + 8])
+        + content[middle + 8 :]
+    )
 
 
 DAMAGE = {
@@ -40,7 +44,7 @@ def test_damage_to_any_file_of_a_run_is_found_and_hides_no_other(workspace, dama
     for path in (path for path in files if (path.name, damage) != ("checksums.json", "removed")):
         content = path.read_bytes()
         DAMAGE[damage](path)
-        (folder,) = (reopened := Workspace()).damaged()
+        (folder,) = (reopened := Workspace()).damaged_folders()
         assert folder in path.parents
         assert reopened.runs() == [run for run in runs if run.id != folder.name]
         path.write_bytes(content)
@@ -74,12 +78,16 @@ def test_no_list_is_made_while_those_who_must_stay_off_are_unknown(workspace, da
     else:
         DAMAGE[damage](path)
     with pytest.raises(WorkspaceError, match=r"damaged|missing"):
-        planned(open_model(Workspace(), workspace.runs()[0].id).own)
+        plan_for(open_model(Workspace(), workspace.runs()[0].id).training_customers)
 
 
-@pytest.mark.parametrize("file", ["workspace.json", "jobs.sqlite", "datasets/*/table.parquet", "datasets/*/split-*"])
+@pytest.mark.parametrize(
+    "file", ["workspace.json", "jobs.sqlite", "datasets/*/table.parquet", "datasets/*/split-*"]
+)
 def test_other_damage_is_told_in_plain_words(workspace, file):
-    workspace.jobs.request_stop(workspace.jobs.submit(request_for(workspace.datasets()[0])).id)
+    workspace.jobs.request_stop(
+        workspace.jobs.submit(train_request_for(workspace.datasets()[0])).id
+    )
     (path := next(workspace.folder.glob(file))).write_bytes(b"Not what it was." * 300)
     assert f"{path.name} is damaged" in told("results")
 

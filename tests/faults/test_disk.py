@@ -10,18 +10,28 @@ from pathlib import Path
 
 import pytest
 
-from churnlab.data.origin import Reading
-from churnlab.errors import DISK_FULL, WorkspaceError, explain
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
+from churnlab.data.origin import ReadOptions
+from churnlab.errors import DISK_FULL, WorkspaceError, describe_error
 from churnlab.jobs.supervisor import Supervisor
-from churnlab.workflows.answers import Answers
-from churnlab.workflows.campaigns import make_campaign
-from churnlab.workflows.customers import open_model
-from churnlab.workflows.do_not_contact import add_do_not_contact
-from churnlab.workflows.readouts import read_out
-from churnlab.workspace.queue import JobQueue
+from churnlab.workflows.campaigns.contact_list import make_campaign
+from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.campaigns.readouts import read_out_campaign
+from churnlab.workflows.scoring.customers import open_model
+from churnlab.workspace.job_queue import JobQueue
 from churnlab.workspace.store import Workspace
-from tests.faults.furnished import CUSTOMERS, stored_work
-from tests.support import ROOT, eventually, need, on_disk, planned, request_for, shuffled, store, train
+from tests.faults.filled_workspace import CUSTOMERS, stored_work
+from tests.support import (
+    ROOT,
+    eventually,
+    on_disk,
+    plan_for,
+    require,
+    store_dataset,
+    train_request_for,
+    train_run,
+    with_shuffled_column,
+)
 from tests.ui.pages import visit, widget
 
 
@@ -31,19 +41,21 @@ def first_model(workspace):
 
 def block(workspace):
     with on_disk({"more.csv": CUSTOMERS.iloc[-9:, :1]}) as files:
-        add_do_not_contact(first_model(workspace).own, files, Reading())
+        add_do_not_contact(first_model(workspace).own, files, ReadOptions())
 
 
 def read_the_campaign_out(workspace):
-    with on_disk({"outcomes.csv": shuffled(CUSTOMERS)}) as files:
-        read_out(workspace, workspace.campaigns.all()[0], files, Answers())
+    with on_disk({"outcomes.csv": with_shuffled_column(CUSTOMERS)}) as files:
+        read_out_campaign(workspace, workspace.campaigns.all()[0], files, ReadoutAnswers())
 
 
 WORK = {
-    "upload": lambda workspace: store(workspace, CUSTOMERS.head(300)),
-    "train": lambda workspace: train(workspace, workspace.datasets()[0]),
+    "upload": lambda workspace: store_dataset(workspace, CUSTOMERS.head(300)),
+    "train": lambda workspace: train_run(workspace, workspace.datasets()[0]),
     "rename": lambda workspace: workspace.update_run(workspace.runs()[0].id, name="Renamed"),
-    "make a list": lambda workspace: make_campaign(planned(first_model(workspace).own, budget=500)),
+    "make a list": lambda workspace: make_campaign(
+        plan_for(first_model(workspace).own, budget=500)
+    ),
     "block": block,
     "read out": read_the_campaign_out,
 }
@@ -64,30 +76,37 @@ def test_a_full_disk_at_any_write_changes_nothing(workspace, work, monkeypatch):
             WORK[work](workspace)
             break
         except OSError as error:
-            assert explain(error) == DISK_FULL
-        assert (stored_work(workspace), list((workspace.folder / "scratch").iterdir())) == (before, [])
+            assert describe_error(error) == DISK_FULL
+        assert (stored_work(workspace), list((workspace.folder / "scratch").iterdir())) == (
+            before,
+            [],
+        )
         room += 1
     assert room > 0
     assert stored_work(workspace) != before
 
 
 @pytest.mark.parametrize("work", WORK)
-def test_a_death_at_any_write_leaves_the_old_state_or_the_new(workspace, work, monkeypatch, tmp_path):
+def test_a_death_at_any_write_leaves_the_old_state_or_the_new(
+    workspace, work, monkeypatch, tmp_path
+):
     """A copy that is taken in the middle of the work is what a killed process would leave."""
     before, copies = stored_work(workspace), []
     with monkeypatch.context() as patch:
         patch.setattr(
-            os, "fsync", lambda _: copies.append(shutil.copytree(workspace.folder, tmp_path / f"{len(copies)}"))
+            os,
+            "fsync",
+            lambda _: copies.append(shutil.copytree(workspace.folder, tmp_path / f"{len(copies)}")),
         )
         WORK[work](workspace)
     assert copies
     for left in map(Workspace, copies):
-        assert left.damaged() == []
+        assert left.damaged_folders() == []
         assert stored_work(left) in (before, stored_work(workspace))
 
 
 def test_old_drafts_go_when_the_workspace_opens(workspace):
-    recent, old = workspace.scratch.new_place(), workspace.folder / "scratch/1000000000-draft"
+    recent, old = workspace.scratch.new_folder(), workspace.folder / "scratch/1000000000-draft"
     old.mkdir()
     Workspace()
     assert (recent.exists(), old.exists()) == (True, False)
@@ -107,7 +126,7 @@ def test_a_rename_waits_for_a_reader_as_windows_demands(workspace, monkeypatch):
 
 
 def test_a_job_whose_end_cannot_be_recorded_is_explained_then_and_later(workspace, monkeypatch):
-    job = workspace.jobs.submit(request_for(workspace.datasets()[0]))
+    job = workspace.jobs.submit(train_request_for(workspace.datasets()[0]))
     workspace.jobs.start_next()
 
     def full(*_, **__):
@@ -117,7 +136,7 @@ def test_a_job_whose_end_cannot_be_recorded_is_explained_then_and_later(workspac
     with monkeypatch.context() as patch:
         patch.setattr(JobQueue, "end", full)
         supervisor.start()
-        assert eventually(lambda: supervisor.trouble) == DISK_FULL
+        assert eventually(lambda: supervisor.queue_error) == DISK_FULL
     assert eventually(lambda: workspace.jobs.get(job.id).message) == DISK_FULL
     supervisor.close()
 
@@ -148,10 +167,15 @@ print(widget(visit("data").button, "Analyse").click().run().error[0].value)
 def test_a_read_only_workspace_can_be_looked_at_and_says_why_it_saves_nothing(workspace):
     before, bound = stored_work(workspace), []
     if os.geteuid() == 0:
-        need(shutil.which("setpriv"), "root ignores permissions, and setpriv is not there to change that")
+        require(
+            shutil.which("setpriv"),
+            "root ignores permissions, and setpriv is not there to change that",
+        )
         bound = ["setpriv", "--bounding-set=-dac_override"]
     subprocess.run(["chmod", "-R", "a-w", workspace.folder], check=True)
-    done = subprocess.run([*bound, sys.executable, "-c", READ_ONLY_VISIT], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [*bound, sys.executable, "-c", READ_ONLY_VISIT], cwd=ROOT, capture_output=True, text=True
+    )
     subprocess.run(["chmod", "-R", "u+w", workspace.folder], check=True)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.stdout.count("Nothing was saved") == 2

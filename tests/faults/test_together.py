@@ -6,28 +6,33 @@ from functools import partial
 
 import pytest
 
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.progress import Progress
-from churnlab.workflows import runs
-from churnlab.workflows.answers import Answers
-from churnlab.workflows.campaigns import make_campaign
-from churnlab.workflows.customers import open_model
-from churnlab.workflows.readouts import read_out, remove_readout
+from churnlab.workflows.campaigns.contact_list import make_campaign
+from churnlab.workflows.campaigns.readouts import read_out_campaign, remove_readout
+from churnlab.workflows.scoring.customers import open_model
+from churnlab.workflows.training import runs
 from churnlab.workspace.store import Workspace
-from tests.faults.furnished import CUSTOMERS
-from tests.support import on_disk, planned, request_for, shuffled
+from tests.faults.filled_workspace import CUSTOMERS
+from tests.support import on_disk, plan_for, train_request_for, with_shuffled_column
 
 
 def read_out_from(campaign, seed):
-    with on_disk({f"{seed}.csv": shuffled(CUSTOMERS, seed=seed)}) as files:
-        read_out(Workspace(), campaign, files, Answers())
+    with on_disk({f"{seed}.csv": with_shuffled_column(CUSTOMERS, seed=seed)}) as files:
+        read_out_campaign(Workspace(), campaign, files, ReadoutAnswers())
 
 
 def test_lists_made_at_once_contact_none_of_each_others_controls(workspace):
     def make(budget):
         while True:
             with suppress(InputError):
-                return make_campaign(planned(open_model(Workspace(), workspace.runs()[0].id).own, budget=budget))
+                return make_campaign(
+                    plan_for(
+                        open_model(Workspace(), workspace.runs()[0].id).training_customers,
+                        budget=budget,
+                    )
+                )
 
     with ThreadPoolExecutor(5) as tabs:
         list(tabs.map(make, range(1000, 1500, 100)))
@@ -45,7 +50,10 @@ def test_renaming_in_one_tab_loses_no_readout_from_another(workspace):
         while not all(one.done() for one in readouts):
             workspace.campaigns.update(campaign, name="Renamed")
     latest = workspace.campaigns.get(campaign.id)
-    assert (latest.name, sorted(one.file for one in latest.readouts)) == ("Renamed", [f"{n}.csv" for n in range(4)])
+    assert (latest.name, sorted(one.file for one in latest.readouts)) == (
+        "Renamed",
+        [f"{n}.csv" for n in range(4)],
+    )
 
 
 def test_a_readout_is_stored_once_and_a_stale_tab_removes_only_the_one_that_it_shows(workspace):
@@ -59,9 +67,11 @@ def test_a_readout_is_stored_once_and_a_stale_tab_removes_only_the_one_that_it_s
 
 
 def test_a_page_can_tell_that_a_job_came_and_went(workspace):
-    before = workspace.jobs.outline()
-    workspace.jobs.request_stop(workspace.jobs.submit(request_for(workspace.datasets()[0])).id)
-    assert (workspace.jobs.active(), workspace.jobs.outline() == before) == ([], False)
+    before = workspace.jobs.fingerprint()
+    workspace.jobs.request_stop(
+        workspace.jobs.submit(train_request_for(workspace.datasets()[0])).id
+    )
+    assert (workspace.jobs.active(), workspace.jobs.fingerprint() == before) == ([], False)
 
 
 @pytest.mark.parametrize("stage", ["Setting test rows aside", "Saving"])
@@ -75,5 +85,7 @@ def test_a_command_whose_dataset_is_deleted_says_so_and_leaves_nothing(workspace
             super().update(**changes)
 
     with pytest.raises(WorkspaceError, match="has been deleted"):
-        runs.train(workspace, request_for(stored, model="logistic", trials=1), Deleting())
+        runs.run_training(
+            workspace, train_request_for(stored, model="logistic", trials=1), Deleting()
+        )
     assert [*workspace.folder.glob("datasets/*"), *workspace.folder.glob("scratch/*")] == []

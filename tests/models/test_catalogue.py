@@ -12,15 +12,15 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from churnlab.evaluation.splits import NO_FOLD, make_split
-from churnlab.models import protocol
 from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import EPOCH
-from churnlab.models.selection import SelectionRecipe
+from churnlab.models.features.selection import SelectionRecipe
+from churnlab.models.training import protocol
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.workspace.fitted import write_ensemble
+from churnlab.workspace.model_files import write_ensemble
 from churnlab.workspace.store import Workspace
-from tests.support import dataset_of, score, store, table_of, train
+from tests.support import dataset_of, score_with_run, store_dataset, table_of, train_run
 
 pytestmark = pytest.mark.xdist_group("catalogue")
 
@@ -28,14 +28,18 @@ pytestmark = pytest.mark.xdist_group("catalogue")
 def planted(rows, seed):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(rows, 3)).round(3), columns=["Calls", "Usage", "Noise"])
-    frame = frame.assign(Plan=rng.choice(["Basic", "Plus", "Max"], rows), Spend=rng.uniform(10, 90, rows).round(2))
+    frame = frame.assign(
+        Plan=rng.choice(["Basic", "Plus", "Max"], rows), Spend=rng.uniform(10, 90, rows).round(2)
+    )
     risk = expit(2 * frame["Calls"] - frame["Usage"] + 2 * (frame["Plan"] == "Basic") - 1.5)
     return frame.assign(Churn=np.where(rng.random(rows) < risk, "Yes", "No")), risk
 
 
 KNOWN, (NEW, TRUE_RISK) = planted(500, 0)[0], planted(600, 1)
 # A category that is new, and gaps in columns that had none.
-ODD = NEW.head(3).assign(Plan=["Unheard of", "", "Max"], Calls=[0.5, np.nan, np.nan], Spend=[20, 30, np.nan])
+ODD = NEW.head(3).assign(
+    Plan=["Unheard of", "", "Max"], Calls=[0.5, np.nan, np.nan], Spend=[20, 30, np.nan]
+)
 LATER = pd.concat([NEW, ODD], ignore_index=True)
 
 
@@ -43,7 +47,7 @@ def trained(name):
     dataset, entry = dataset_of(KNOWN), MODELS[name]
     entry = replace(entry, selection=entry.selection and entry.selection.replace(subsets=15))
     # A second candidate comes from the search, which networks share with the quicker learners.
-    trials = 1 if entry.tuned.step == EPOCH and name != "ann" else 2
+    trials = 1 if entry.learner.step_name == EPOCH and name != "ann" else 2
     plan = protocol.TrainPlan(entry, OPTIMIZERS[entry.optimizer], 3, trials=trials)
     return protocol.train(dataset, make_split(dataset.labels, dataset.customers), plan, Progress())
 
@@ -72,14 +76,18 @@ def test_learns_and_scores_any_row(name, later):
 
 
 # Entries that differ only in their settings or layers draw their random numbers in the same code.
-KINDS = {(e.tuned.estimator, e.clusters, bool(e.selection)): name for name, e in MODELS.items()}
+KINDS = {
+    (e.learner.estimator, e.segment_methods, bool(e.selection)): name for name, e in MODELS.items()
+}
 
 
 @pytest.mark.parametrize("name", KINDS.values())
 def test_a_seed_repeats_a_run(name, later):
     training, again = first_training(name), trained(name)
     assert (scores_of(training, later) == scores_of(again, later)).all()
-    assert [t.replace(seconds=0) for t in training.trials] == [t.replace(seconds=0) for t in again.trials]
+    assert [t.replace(seconds=0) for t in training.trials] == [
+        t.replace(seconds=0) for t in again.trials
+    ]
 
 
 SCORE_ALL = """
@@ -97,25 +105,38 @@ def test_a_new_process_gives_the_same_scores(later, tmp_path):
     for name in MODELS:
         (tmp_path / name).mkdir()
         write_ensemble(tmp_path / name, first_training(name).models[0].ensemble)
-    assert {path.suffix for path in tmp_path.rglob("*.*")} == {".parquet", ".json", ".npz", ".ubj", ".txt", ".cbm"}
+    assert {path.suffix for path in tmp_path.rglob("*.*")} == {
+        ".parquet",
+        ".json",
+        ".npz",
+        ".ubj",
+        ".txt",
+        ".cbm",
+    }
     subprocess.run([sys.executable, "-c", SCORE_ALL], cwd=tmp_path, check=True)
     for name in MODELS:
         expected = scores_of(first_training(name), later)
         assert np.load(tmp_path / name / "scores.npy") == pytest.approx(expected, abs=1e-9), name
 
 
-@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.paper and entry.stages])
+@pytest.mark.parametrize(
+    "name", [name for name, entry in MODELS.items() if entry.paper_preset and entry.stages]
+)
 def test_published_settings_run_and_are_stored(name, workspace):
     stored, selection = (
-        store(workspace, KNOWN.head(200)),
+        store_dataset(workspace, KNOWN.head(200)),
         SelectionRecipe(subsets=5) if MODELS[name].selection else None,
     )
-    entry = MODELS[name].paper
+    entry = MODELS[name].paper_preset
     with pytest.MonkeyPatch.context() as patch:
         # The published segment methods take minutes, and have tests of their own.
         patch.setitem(vars(entry), "segment_preset", "quick")
-        run = train(workspace, stored, name, preset="paper", epochs=2, selection=selection)
+        run = train_run(workspace, stored, name, preset="paper", epochs=2, selection=selection)
     (member,) = Workspace().run(run.id).models[0].members
-    assert member.candidate == entry.tuned.candidate(steps=2) != MODELS[name].tuned.candidate(steps=2)
+    assert (
+        member.candidate
+        == entry.learner.candidate(steps=2)
+        != MODELS[name].learner.candidate(steps=2)
+    )
     assert run.request.entry.selection == (entry.selection and entry.selection.replace(subsets=5))
-    assert score(workspace, run.id, table_of(ODD))["probability"].between(0, 1).all()
+    assert score_with_run(workspace, run.id, table_of(ODD))["probability"].between(0, 1).all()

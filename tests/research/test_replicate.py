@@ -4,14 +4,24 @@ import pytest
 from click.testing import CliRunner
 
 from churnlab.cli.main import main
-from churnlab.data.intake import group_files
-from churnlab.data.origin import Reading
+from churnlab.data.intake import group_files_by_dataset
+from churnlab.data.origin import ReadOptions
 from churnlab.errors import WorkspaceError
-from churnlab.jobs.worker import work
+from churnlab.jobs.worker import run_job
 from churnlab.progress import Progress
-from churnlab.research.paper import public_file
-from churnlab.workflows import research
-from tests.support import BIGML, CATALOGUE, INSTACART, TELCO, TIC, WATSON, on_disk, real_file, store
+from churnlab.research.paper import identify_public_file
+from churnlab.workflows.training import research
+from tests.support import (
+    BIGML,
+    CATALOGUE,
+    INSTACART,
+    TELCO,
+    TIC,
+    WATSON,
+    on_disk,
+    real_file,
+    store_dataset,
+)
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -44,19 +54,30 @@ def test_every_experiment_runs(paper, file, model, metric, published, workspace)
     row = next(row for row in found["rows"] if (row["model"], row["metric"]) == (model, metric))
     assert (row["published"], row["source"], row["sound"]) == (*published, True)
     assert row["interval"][0] <= row["measured"] <= row["interval"][1]
-    assert {"logistic", "xgboost", "auto"} <= {row["model"] for row in found["rows"] if row["exhibit"] == "scores"}
-    assert {(row["exhibit"], row["published"]) for row in found["rows"] if not row["sound"]} == {("misleading", None)}
+    assert {"logistic", "xgboost", "auto"} <= {
+        row["model"] for row in found["rows"] if row["exhibit"] == "scores"
+    }
+    assert {(row["exhibit"], row["published"]) for row in found["rows"] if not row["sound"]} == {
+        ("misleading", None)
+    }
     (kept,) = workspace.replications.all()
     assert len(found["stages"]) == len(kept.experiment.contrasts) > 4
     again = as_json(*command, "--cell", row["cell"])
     assert again["measured"] == again["stored"] == kept.experiment.results[row["cell"]].scores
     # Nothing of it can be acted on.
-    assert (workspace.runs(), run("score", kept.id, real_file(file), "--out", "x.csv").exit_code) == ([], 2)
+    assert (
+        workspace.runs(),
+        run("score", kept.id, real_file(file), "--out", "x.csv").exit_code,
+    ) == ([], 2)
 
 
-def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(workspace, customers, monkeypatch):
-    request = research.request_for(store(workspace, customers.drop(columns="Churn")), "csvw-deep-inferrer", False)
-    measure, measured, progress = research.measure, [], Progress()
+def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
+    workspace, customers, monkeypatch
+):
+    request = research.research_request(
+        store_dataset(workspace, customers.drop(columns="Churn")), "csvw-deep-inferrer", False
+    )
+    measure, measured, progress = research.measure_cell, [], Progress()
 
     def stopping_at_the_fourth(cell, *rest):
         measured.append(cell)
@@ -66,7 +87,7 @@ def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(workspac
 
     def job(progress):
         workspace.jobs.submit(request)
-        work(workspace, started := workspace.jobs.start_next(), progress)
+        run_job(workspace, started := workspace.jobs.start_next(), progress)
         return workspace.jobs.get(started.id).state, *workspace.replications.all()
 
     monkeypatch.setattr(research, "measure", stopping_at_the_fourth)
@@ -76,25 +97,38 @@ def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(workspac
     assert (state, measured[4:]) == ("finished", list(resumed.experiment.cells[3:]))
     workspace.replications.delete(resumed)
     _, unbroken = job(Progress())
-    assert [one.scores for one in unbroken.experiment.results] == [one.scores for one in resumed.experiment.results]
+    assert [one.scores for one in unbroken.experiment.results] == [
+        one.scores for one in resumed.experiment.results
+    ]
 
 
 def test_a_damaged_experiment_is_named_and_not_overwritten(workspace, customers):
-    request, stopped = research.request_for(store(workspace, customers), "cvlv", False), Progress()
+    request, stopped = (
+        research.research_request(store_dataset(workspace, customers), "cvlv", False),
+        Progress(),
+    )
     stopped.request_stop()
     research.replicate(workspace, request, stopped)
     (folder,) = workspace.replications.folders()
     (folder / "record.json").write_text("{")
     with pytest.raises(WorkspaceError, match="is damaged"):
         research.replicate(workspace, request, stopped)
-    assert (workspace.damaged(), (folder / "record.json").read_text()) == ([folder], "{")
+    assert (workspace.damaged_folders(), (folder / "record.json").read_text()) == ([folder], "{")
 
 
 def test_files_are_grouped_into_the_papers_datasets():
-    groups = [[*INSTACART, *CATALOGUE], ["tic/ticeval2000.txt", "tic/tictgts2000.txt"], [TELCO], [BIGML]]
+    groups = [
+        [*INSTACART, *CATALOGUE],
+        ["tic/ticeval2000.txt", "tic/tictgts2000.txt"],
+        [TELCO],
+        [BIGML],
+    ]
     order = [*INSTACART, *groups[1], TELCO, *CATALOGUE, BIGML]
     with on_disk({name: real_file(name) for name in order}) as files:
-        assert [[file.name for file in group] for group in group_files(files, Reading(), public_file)] == groups
+        assert [
+            [file.name for file in group]
+            for group in group_files_by_dataset(files, ReadOptions(), identify_public_file)
+        ] == groups
 
 
 @pytest.mark.parametrize(

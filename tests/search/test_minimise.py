@@ -8,16 +8,23 @@ import pytest
 from benchmarks.stages import FUNCTIONS, best_losses
 from churnlab.models.catalogue import LEARNERS
 from churnlab.search import minimise as module
-from churnlab.search.minimise import Limits, minimise
+from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
-from churnlab.search.space import FAILED_LOSS, Choice, Domain, Range, defaults, settings_domain
+from churnlab.search.space import (
+    FAILED_LOSS,
+    CategoricalRange,
+    NumericRange,
+    SearchDomain,
+    default_settings,
+    settings_domain,
+)
 
-BOX = tuple(Range(f"x{i}", "", -5, 5, -4) for i in range(5))
+BOX = tuple(NumericRange(f"x{i}", "", -5, 5, -4) for i in range(5))
 MIXED = (
-    Range("real", "", -1, 1, 0),
-    Range("log", "", 1e-4, 1, 0.1, log=True),
-    Range("whole", "", 1, 9, 5, whole=True),
-    Choice("kind", "", ("a", "b", "c"), "a"),
+    NumericRange("real", "", -1, 1, 0),
+    NumericRange("log", "", 1e-4, 1, 0.1, log=True),
+    NumericRange("whole", "", 1, 9, 5, integer=True),
+    CategoricalRange("kind", "", ("a", "b", "c"), "a"),
 )
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS.values(), ids=OPTIMIZERS)
 
@@ -29,7 +36,15 @@ def shifted_sphere(settings):
 def search(optimizer, seed=0, limits=None, space=BOX, loss=shifted_sphere, **options):
     """Everything that was reported."""
     tried = []
-    best = minimise(settings_domain(space), loss, optimizer, seed, limits or Limits(120), tried.append, **options)
+    best = minimise(
+        settings_domain(space),
+        loss,
+        optimizer,
+        seed,
+        limits or SearchLimits(120),
+        tried.append,
+        **options,
+    )
     assert best.loss == min(one.loss for one in tried)
     return tried
 
@@ -44,7 +59,7 @@ def test_each_optimizer_beats_random_search_on_shifted_functions(name, function)
 
 @pytest.mark.parametrize("name", ["teo", "butterfly"])
 def test_the_published_forms_are_held_back_by_their_pull_to_the_origin(name):
-    repaired, published = OPTIMIZERS[name], OPTIMIZERS[name].using(published=True)
+    repaired, published = OPTIMIZERS[name], OPTIMIZERS[name].with_parameters(published=True)
     assert 5 * np.median(best_losses(repaired, FUNCTIONS["Sphere"])) < np.median(
         best_losses(published, FUNCTIONS["Sphere"])
     )
@@ -53,37 +68,58 @@ def test_the_published_forms_are_held_back_by_their_pull_to_the_origin(name):
 @every_optimizer
 def test_real_log_whole_and_categorical_ranges(optimizer):
     def loss(s):
-        return abs(s["real"] - 0.5) + abs(np.log10(s["log"]) + 3) + abs(s["whole"] - 2) + 2 * (s["kind"] != "c")
+        return (
+            abs(s["real"] - 0.5)
+            + abs(np.log10(s["log"]) + 3)
+            + abs(s["whole"] - 2)
+            + 2 * (s["kind"] != "c")
+        )
 
-    best = min(search(optimizer, limits=Limits(500), space=MIXED, loss=loss), key=lambda tried: tried.loss)
+    best = min(
+        search(optimizer, limits=SearchLimits(500), space=MIXED, loss=loss),
+        key=lambda tried: tried.loss,
+    )
     assert (best.candidate["whole"], best.candidate["kind"]) == (2, "c")
     assert best.loss < 0.7
 
 
 @every_optimizer
 def test_the_seed_fixes_the_sequence_whatever_the_limit_and_the_defaults_come_first(optimizer):
-    tried = search(optimizer, limits=Limits(71))
-    assert (len(tried), tried[0].candidate) == (71, defaults(BOX))
+    tried = search(optimizer, limits=SearchLimits(71))
+    assert (len(tried), tried[0].candidate) == (71, default_settings(BOX))
     assert tried == search(optimizer)[:71] != search(optimizer, seed=1)[:71]
 
 
 @every_optimizer
 def test_a_small_space_ends_with_no_candidate_paid_for_twice(optimizer):
-    space, paid = (Choice("c", "", ("a", "b"), "a"), Range("n", "", 1, 2, 1, whole=True)), []
-    search(optimizer, limits=Limits(), space=space, loss=lambda s: paid.append(tuple(s.values())) or 1.0)
+    space, paid = (
+        (CategoricalRange("c", "", ("a", "b"), "a"), NumericRange("n", "", 1, 2, 1, integer=True)),
+        [],
+    )
+    search(
+        optimizer,
+        limits=SearchLimits(),
+        space=space,
+        loss=lambda s: paid.append(tuple(s.values())) or 1.0,
+    )
     assert 1 < len(paid) == len(set(paid)) <= 4
 
 
 @every_optimizer
 def test_a_grid_that_is_nearly_used_up_does_not_keep_the_search_spinning(optimizer):
-    grid, proposed = settings_domain(tuple(Range(name, "", 0, 5, 0, whole=True) for name in "abc")), []
+    grid, proposed = (
+        settings_domain(tuple(NumericRange(name, "", 0, 5, 0, integer=True) for name in "abc")),
+        [],
+    )
     counting = replace(grid, key=lambda settings: proposed.append(1) or grid.key(settings))
     assert minimise(counting, shifted_sphere, optimizer, 0).loss == 0
     assert len(proposed) < 20_000
 
 
 def test_a_loss_that_is_not_a_number_is_a_failure():
-    tried = search(OPTIMIZERS["random"], loss=lambda settings: 1.0 if settings["x0"] < -3.9 else np.nan)
+    tried = search(
+        OPTIMIZERS["random"], loss=lambda settings: 1.0 if settings["x0"] < -3.9 else np.nan
+    )
     assert (len(tried), {one.loss for one in tried}) == (120, {1.0, FAILED_LOSS})
     with pytest.raises(ArithmeticError, match="not a number"):
         search(OPTIMIZERS["random"], loss=lambda settings: np.nan)
@@ -97,9 +133,19 @@ def test_the_clock_and_a_stop_request_end_it(optimizer, monkeypatch):
         paid.append(settings)
         return shifted_sphere(settings)
 
-    assert len(search(optimizer, limits=Limits(stop_requested=lambda: len(paid) >= 13), loss=loss)) == len(paid) == 13
+    assert (
+        len(
+            search(
+                optimizer, limits=SearchLimits(stop_requested=lambda: len(paid) >= 13), loss=loss
+            )
+        )
+        == len(paid)
+        == 13
+    )
     monkeypatch.setattr(module, "time", type("Clock", (), {"monotonic": lambda: len(paid)}))
-    assert len(search(optimizer, limits=Limits(seconds=20.5), loss=loss)) == len(paid) - 13 == 21
+    assert (
+        len(search(optimizer, limits=SearchLimits(seconds=20.5), loss=loss)) == len(paid) - 13 == 21
+    )
 
 
 @every_optimizer
@@ -128,7 +174,7 @@ def test_a_generation_runs_in_parallel_with_the_same_result(optimizer):
 @every_optimizer
 def test_an_error_on_a_background_thread_is_not_swallowed(optimizer):
     with ThreadPoolExecutor() as pool, pytest.raises(ZeroDivisionError):
-        pool.submit(search, optimizer, limits=Limits(), loss=lambda settings: 1 / 0).result()
+        pool.submit(search, optimizer, limits=SearchLimits(), loss=lambda settings: 1 / 0).result()
 
 
 def test_an_error_of_the_optimizer_itself_is_not_swallowed():
@@ -139,13 +185,20 @@ def test_an_error_of_the_optimizer_itself_is_not_swallowed():
 
 def test_the_optimizer_goes_on_from_refined_positions():
     seen = []
-    domain = Domain(np.array([[0.9]]), lambda position: position[0], float, lambda p: seen.append(p[0]) or p * 0 + 0.25)
-    best = minimise(domain, lambda x: x, OPTIMIZERS["butterfly"], 0, Limits(rounds=1))
+    domain = SearchDomain(
+        np.array([[0.9]]),
+        lambda position: position[0],
+        float,
+        lambda p: seen.append(p[0]) or p * 0 + 0.25,
+    )
+    best = minimise(domain, lambda x: x, OPTIMIZERS["butterfly"], 0, SearchLimits(rounds=1))
     assert (best.candidate, seen[0], set(seen[10:])) == (0.25, pytest.approx(0.9), {0.25})
 
 
 def test_ranges_reach_their_bounds_and_defaults():
-    rate = Range("r", "", 0.001, 0.1, 0.01, log=True)
+    rate = NumericRange("r", "", 0.001, 0.1, 0.01, log=True)
     assert [rate.value(position) for position in (0, 0.5, 1)] == [0.001, 0.01, 0.1]
     for learner in LEARNERS.values():
-        assert defaults(learner.space) == {axis.name: axis.default for axis in learner.space}
+        assert default_settings(learner.space) == {
+            axis.name: axis.default for axis in learner.space
+        }

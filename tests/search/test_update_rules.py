@@ -8,12 +8,12 @@ from niapy.problems import Problem
 from niapy.task import Task
 
 from churnlab.search.algorithms.archimedes import Archimedes
+from churnlab.search.algorithms.base import Generation
 from churnlab.search.algorithms.butterfly import Butterfly
 from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.search.algorithms.grey_wolf import GreyWolf
 from churnlab.search.algorithms.particle_swarm import ParticleSwarm
 from churnlab.search.algorithms.random_search import RandomSearch
-from churnlab.search.algorithms.swarm import Generation
 from churnlab.search.algorithms.thermal_exchange import ThermalExchange
 
 
@@ -36,7 +36,9 @@ class Dice:
 def agents(points, losses, t=0.5):
     """On one axis from -10 to 10, in a search of ten iterations."""
     points, losses = np.array(points, float)[:, None], np.array(losses, float)
-    return Generation(points, losses, points[losses.argmin()], np.array([-10.0]), np.array([10.0]), t, 10)
+    return Generation(
+        points, losses, points[losses.argmin()], np.array([-10.0]), np.array([10.0]), t, 10
+    )
 
 
 def begun(algorithm, now, r=0.5, picks=()):
@@ -58,7 +60,10 @@ def settled(algorithm, now, points, losses):
 def test_particle_swarm(t, inertia):
     now = agents([1, 2, 9], [1, 2, 3], t)
     swarm = begun(ParticleSwarm(3), now, r=0.25)
-    swarm.velocity, swarm.own_best = np.array([[1.0], [-1.0], [-1.0]]), np.array([[1.0], [4.0], [9.0]])
+    swarm.velocity, swarm.own_best = (
+        np.array([[1.0], [-1.0], [-1.0]]),
+        np.array([[1.0], [4.0], [9.0]]),
+    )
     # The second: 2 + w * -1 + 2 * 0.25 * (4 - 2) + 2 * 0.25 * (1 - 2). The third is held to a fifth of the range.
     assert moved(swarm, now) == [1 + inertia, 2.5 - inertia, 9 - 4]
     settled(swarm, now, [5, 6, 7], [9, 0, 9])
@@ -84,7 +89,9 @@ def test_archimedes_collides_early():
     objects, d = archimedes(now, picks=[[1, 0], [1, 0]]), exp(0.75) - 0.25
     # The second object's density becomes 0.4 and its volume 0.3. The normalised accelerations are 1 and 0.1.
     assert moved(objects, now) == [1 + 2 * 0.5 * 1.0 * d * (3 - 1), 3 + 2 * 0.5 * 0.1 * d * (1 - 3)]
-    assert objects.acceleration.ravel().tolist() == pytest.approx([(0.4 + 0.3 * 4) / 0.1, (0.2 + 0.5 * 2) / 0.12])
+    assert objects.acceleration.ravel().tolist() == pytest.approx(
+        [(0.4 + 0.3 * 4) / 0.1, (0.2 + 0.5 * 2) / 0.12]
+    )
 
 
 @pytest.mark.parametrize(("r", "direction"), [(0.5, 1), (0.75, -1)])
@@ -99,7 +106,9 @@ def test_archimedes_as_published():
     objects = archimedes(now, published=True)
     objects.volume[1] = 0.3
     assert moved(objects, now) == [1 + 3 * 1.0 * d * (reach - 1), 1 + 3 * 0.1 * d * (reach - 3)]
-    assert objects.acceleration.ravel().tolist() == pytest.approx([1.2 / (0.2 + 0.5), 1.2 / (0.4 + 0.4)])
+    assert objects.acceleration.ravel().tolist() == pytest.approx(
+        [1.2 / (0.2 + 0.5), 1.2 / (0.4 + 0.4)]
+    )
 
 
 @pytest.mark.parametrize("algorithm", [Archimedes, Butterfly])
@@ -107,20 +116,27 @@ def test_only_moves_that_help_are_kept(algorithm):
     assert settled(algorithm(2), agents([1, 3], [1, 2]), [5, 6], [1.5, 1.5]) == [1, 6]
 
 
-@pytest.mark.parametrize(("published", "environments"), [(False, [1.25, 2, 1, 1]), (True, [0.5, 1.25, 0.25, 0.25])])
+@pytest.mark.parametrize(
+    ("published", "environments"), [(False, [1.25, 2, 1, 1]), (True, [0.5, 1.25, 0.25, 0.25])]
+)
 def test_thermal_exchange(published, environments):
     now = agents([5, 1, 9, 2], [4, 1, 8, 2])
     agents_ = begun(ThermalExchange(4, memory=1, published=published), now)
     # The remembered 1 replaces the 9, which gives 1, 1, 2, 5 with partners 2, 5, 1, 1. The shrink is 1 - 1.5 * 0.5.
     ranked, betas = [1, 1, 2, 5], [0.25, 0.25, 0.5, 1]
-    expected = [e + (x - e) * exp(-beta * 0.5) for x, e, beta in zip(ranked, environments, betas, strict=True)]
+    expected = [
+        e + (x - e) * exp(-beta * 0.5)
+        for x, e, beta in zip(ranked, environments, betas, strict=True)
+    ]
     assert moved(agents_, now) == expected
     settled(agents_, now, [7, 8], [3, 0.5])
     assert agents_.remembered[0].tolist() == [[8]]
 
 
 def test_thermal_exchange_redraws_one_axis():
-    now = Generation(np.ones((2, 3)), np.ones(2), np.ones(3), np.full(3, -10), np.full(3, 10), 0.5, 10)
+    now = Generation(
+        np.ones((2, 3)), np.ones(2), np.ones(3), np.full(3, -10), np.full(3, 10), 0.5, 10
+    )
     agents_ = begun(ThermalExchange(2, memory=1), now, r=0.25, picks=[[2, 0]])
     assert agents_.move(now).tolist() == [[1, 1, -5], [-5, 1, 1]]
 
@@ -164,7 +180,12 @@ def test_grey_wolf():
     now = agents([2, 4, -2, 8], [1, 2, 3, 4])
     wolves = begun(GreyWolf(4), now, r=0.75)
     # a = 1, A = 0.5 and C = 1.5. The wolf at 8 goes to the mean of 2 - 2.5, 4 - 1 and -2 - 5.5.
-    assert moved(wolves, now) == [(4 - 0.5 * 10) / 3, (4 - 0.5 * 10) / 3, (4 - 0.5 * 14) / 3, -5 / 3]
+    assert moved(wolves, now) == [
+        (4 - 0.5 * 10) / 3,
+        (4 - 0.5 * 10) / 3,
+        (4 - 0.5 * 14) / 3,
+        -5 / 3,
+    ]
     settled(wolves, now, [7], [0.5])
     assert wolves.leaders[0].ravel().tolist() == [7, 2, 4]
 
@@ -179,7 +200,9 @@ class ShiftedSphere(Problem):
         return np.square(x - 3).sum() if x[0] > -4 else np.nan
 
 
-@pytest.mark.parametrize("algorithm", [ParticleSwarm, Archimedes, ThermalExchange, Butterfly, Cuckoo, GreyWolf])
+@pytest.mark.parametrize(
+    "algorithm", [ParticleSwarm, Archimedes, ThermalExchange, Butterfly, Cuckoo, GreyWolf]
+)
 def test_with_their_own_defaults_on_a_niapy_task_they_beat_random_search(algorithm):
     def median_best(kind):
         tasks = [Task(ShiftedSphere(10, -5, 5), max_evals=2000) for _ in range(9)]

@@ -6,11 +6,11 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from churnlab.errors import StoppedError
+from churnlab.segments.assignment import AssignmentRule, fuzzy_memberships
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, PossibilisticFuzzyCMeans
 from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
 from churnlab.segments.clusterers.subspace import Habitat, Landscape, SubspaceClustering
-from churnlab.segments.rule import Rule, fuzzy_memberships
 
 every_method = pytest.mark.parametrize("method", SEGMENT_METHODS.values(), ids=SEGMENT_METHODS)
 # The checks fit about a hundred times.
@@ -20,9 +20,13 @@ BRIEF = {"trials": 20, "epochs": 3, "layers": (16, 8), "learning_rate": 0.01}
 @every_method
 def test_scikit_learns_estimator_checks(method):
     clusterer = method.build(3, 0)
-    clusterer.set_params(**{name: value for name, value in BRIEF.items() if name in clusterer.get_params()})
+    clusterer.set_params(
+        **{name: value for name, value in BRIEF.items() if name in clusterer.get_params()}
+    )
     results = check_estimator(clusterer, on_skip=None)
-    assert "check_clustering" in [result["check_name"] for result in results if result["status"] == "passed"]
+    assert "check_clustering" in [
+        result["check_name"] for result in results if result["status"] == "passed"
+    ]
 
 
 @every_method
@@ -31,7 +35,7 @@ def test_planted_clusters_are_recovered(method, seed):
     X, truth = make_blobs([300, 200, 100, 80], centers=7 * np.eye(4, 12), random_state=seed)
     clusterer = method.build(4, seed).fit(X[::2])
     assert adjusted_rand_score(truth, clusterer.predict(X)) >= 0.9
-    stored = Rule.model_validate_json(clusterer.rule_.model_dump_json())
+    stored = AssignmentRule.model_validate_json(clusterer.rule_.model_dump_json())
     assert stored.memberships(X) == pytest.approx(clusterer.memberships(X))
     assert stored.memberships(X).sum(axis=1) == pytest.approx(1)
     assert stored.memberships(X[:1]) == pytest.approx(stored.memberships(X)[:1])
@@ -42,9 +46,14 @@ def test_planted_clusters_are_recovered(method, seed):
 def test_small_clusters_beside_large_ones_are_recovered(method, sizes):
     rng = np.random.default_rng(0)
     X, truth = make_blobs(
-        list(sizes), centers=7 * np.linalg.qr(rng.normal(size=(6, 6)))[0][: len(sizes)], random_state=0
+        list(sizes),
+        centers=7 * np.linalg.qr(rng.normal(size=(6, 6)))[0][: len(sizes)],
+        random_state=0,
     )
-    assert adjusted_rand_score(truth, method.build(len(sizes), 0).fit_predict(X / X.std(axis=0))) >= 0.9
+    assert (
+        adjusted_rand_score(truth, method.build(len(sizes), 0).fit_predict(X / X.std(axis=0)))
+        >= 0.9
+    )
 
 
 @every_method
@@ -73,7 +82,9 @@ def test_memberships_by_hand():
 
 def textbook_pulls(X, centres):
     distances = np.array([[np.linalg.norm(x - centre) for centre in centres] for x in X])
-    return distances**2, np.array([[1 / sum((d / row) ** 2) for d in row] for row in distances]) ** 2
+    return distances**2, np.array(
+        [[1 / sum((d / row) ** 2) for d in row] for row in distances]
+    ) ** 2
 
 
 def test_the_fuzzy_methods_end_at_their_textbook_fixed_points():
@@ -85,7 +96,9 @@ def test_the_fuzzy_methods_end_at_their_textbook_fixed_points():
     gamma = (pull * squared).sum(axis=0) / pull.sum(axis=0)
     squared, pull = textbook_pulls(X, possibilistic.cluster_centers_)
     pull += (1 / (1 + squared / gamma)) ** 2
-    assert possibilistic.cluster_centers_ == pytest.approx(pull.T @ X / pull.sum(axis=0)[:, None], abs=1e-3)
+    assert possibilistic.cluster_centers_ == pytest.approx(
+        pull.T @ X / pull.sum(axis=0)[:, None], abs=1e-3
+    )
     assert possibilistic.cluster_centers_ != pytest.approx(plain.cluster_centers_, abs=0.01)
 
 
@@ -100,7 +113,9 @@ def test_the_fuzzifier_falls_where_2_would_merge_the_centres():
 def test_complete_linkage_seeds_the_centres():
     # Single linkage would cut the widest gap, after 8.9. Complete linkage joins 6 to 8.9 with 11, not with 0 to 4.
     X = np.array([0, 1, 2.1, 4, 6.05, 7.5, 8.9, 11, 11.1])[:, None]
-    assert sorted(HierarchicalFuzzy(2)._start(X).ravel()) == pytest.approx([X[:4].mean(), X[4:].mean()])
+    assert sorted(HierarchicalFuzzy(2)._start(X).ravel()) == pytest.approx(
+        [X[:4].mean(), X[4:].mean()]
+    )
 
 
 def planted_subspaces(seed, k=3, own=4, noise=30):
@@ -120,7 +135,9 @@ def test_csvw_finds_subspaces_where_k_means_fails(seed):
     assert adjusted_rand_score(truth, KMeans(3, n_init=10, random_state=seed).fit_predict(X)) < 0.4
     assert adjusted_rand_score(truth, found.labels_) >= 0.9
     for cluster in range(3):
-        weights = np.array(found.rule_.weights[np.bincount(found.labels_[truth == cluster]).argmax()])
+        weights = np.array(
+            found.rule_.weights[np.bincount(found.labels_[truth == cluster]).argmax()]
+        )
         assert set(np.argsort(-weights)[:4]) == set(range(4 * cluster, 4 * cluster + 4))
         assert np.sort(weights)[-4] > 4 * np.sort(weights)[-5]
 
@@ -140,7 +157,10 @@ def test_csvws_equations_by_hand():
     start = Habitat(np.ones((2, 2)), np.array([[-2.0, 1], [2, -1]]))
     spread = np.array([[0.3, 0.1], [0.3, 1.7]])
     assert land.cost(start) == pytest.approx(spread.mean())
-    after, proposed = land.improved(start, 1), np.exp(-spread) / np.exp(-spread).sum(axis=1, keepdims=True)
+    after, proposed = (
+        land.improved(start, 1),
+        np.exp(-spread) / np.exp(-spread).sum(axis=1, keepdims=True),
+    )
     assert after.weights == pytest.approx(proposed)
     assert land.cost(after) == pytest.approx(((2 * proposed) ** 2 * spread).mean())
     # Weights in proportion to 1 / spread are the best for beta = 2, so equation 4 must leave them alone.
@@ -158,7 +178,9 @@ def test_weights_follow_small_differences_too():
 def test_a_column_that_hardly_varies_earns_no_weight_and_a_category_gets_one():
     rng = np.random.default_rng(0)
     side = rng.integers(2, size=600)
-    X = np.column_stack([np.eye(2)[side], 2 * side + rng.normal(0, 0.1, 600), rng.random(600) < 0.01])
+    X = np.column_stack(
+        [np.eye(2)[side], 2 * side + rng.normal(0, 0.1, 600), rng.random(600) < 0.01]
+    )
     weights = np.array(SubspaceClustering(2).fit(X, columns=np.array([0, 0, 1, 2])).rule_.weights)
     assert weights.shape == (2, 3)
     assert (weights[:, 2] < 0.1).all()

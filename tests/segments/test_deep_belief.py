@@ -20,7 +20,9 @@ def test_contrastive_divergence_by_hand():
     change, error = divergence(MACHINE, tf.constant([[1.0, 2.0]]), tf.constant([[0.3]]), True)
     # The hidden unit is on with a chance of 0.62, and so is on. That rebuilds the input as (2.1, -0.8).
     hidden, echo = expit(0.5), expit(2 * 2.1 + 0.8 + 0.5)
-    assert change.weights.numpy().ravel() == pytest.approx([hidden - 2.1 * echo, 2 * hidden + 0.8 * echo])
+    assert change.weights.numpy().ravel() == pytest.approx(
+        [hidden - 2.1 * echo, 2 * hidden + 0.8 * echo]
+    )
     assert change.hidden_bias.numpy() == pytest.approx([hidden - echo])
     assert change.visible_bias.numpy() == pytest.approx([-1.1, 2.8])
     assert float(error) == pytest.approx((1.1**2 + 2.8**2) / 2)
@@ -34,14 +36,22 @@ def test_ojas_rule_by_hand():
 
 def test_the_joint_loss_by_hand():
     layers, z = activations((MACHINE,), tf.constant([[1.0, 2.0]])), expit(0.5)
-    loss = joint_loss((MACHINE,), layers, tf.constant([[0.0], [1.0]]), tf.constant([[0.04, 0.64]]), 0.25)
+    loss = joint_loss(
+        (MACHINE,), layers, tf.constant([[0.0], [1.0]]), tf.constant([[0.04, 0.64]]), 0.25
+    )
     rebuilding = ((2 * z + 0.1 - 1) ** 2 + (-z + 0.2 - 2) ** 2) / 2
-    assert float(loss) == pytest.approx(0.25 * rebuilding + 0.375 * (0.04 * z**2 + 0.64 * (z - 1) ** 2))
+    assert float(loss) == pytest.approx(
+        0.25 * rebuilding + 0.375 * (0.04 * z**2 + 0.64 * (z - 1) ** 2)
+    )
 
 
 def loss_of(stack, centres=None, e=1.0):
     centres = tf.zeros((1, 8)) if centres is None else tf.constant(centres, tf.float32)
-    return float(joint_loss(stack, activations(stack, tf.constant(X, tf.float32)), centres, tf.ones((len(X), 1)), e))
+    return float(
+        joint_loss(
+            stack, activations(stack, tf.constant(X, tf.float32)), centres, tf.ones((len(X), 1)), e
+        )
+    )
 
 
 def test_pretraining_and_each_half_of_the_loss_do_their_part():
@@ -51,7 +61,10 @@ def test_pretraining_and_each_half_of_the_loss_do_their_part():
     def spread_after(balance):
         tuner = FineTuner(stack, X, Rates(0.003, 0.0, balance))
         centre = tuner.codes().mean(axis=0, keepdims=True)
-        losses = [tuner.epoch(centre, np.ones((len(X), 1)), schedule(0).batches(len(X))) for _ in range(10)]
+        losses = [
+            tuner.epoch(centre, np.ones((len(X), 1)), schedule(0).batches(len(X)))
+            for _ in range(10)
+        ]
         assert losses[-1] < 0.95 * losses[0]
         return tuner.codes().var(axis=0).sum()
 
@@ -59,7 +72,9 @@ def test_pretraining_and_each_half_of_the_loss_do_their_part():
 
 
 def test_the_seed_fixes_the_network_and_the_hebbian_step_changes_it():
-    first, again, without = (DeepBeliefClustering(epochs=3, hebbian_rate=rate).fit(X).rule_ for rate in (0.01, 0.01, 0))
+    first, again, without = (
+        DeepBeliefClustering(epochs=3, hebbian_rate=rate).fit(X).rule_ for rate in (0.01, 0.01, 0)
+    )
     assert first == again
     assert first.layers != without.layers
     assert [len(layer.bias) for layer in first.layers] == [128, 96, 64]

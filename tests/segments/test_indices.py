@@ -11,10 +11,10 @@ from sklearn.metrics import rand_score
 
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.embedding import Embedding
 from churnlab.segments.indices import against_outcome
-from churnlab.segments.space import Embedding
-from churnlab.segments.spelling import Spelling
-from churnlab.segments.sweep import SweepPlan, sweep
+from churnlab.segments.levenshtein import Spelling
+from churnlab.segments.sweep import SweepPlan, run_sweep
 from tests.support import dataset_of
 
 
@@ -27,17 +27,28 @@ def by_definition(points, segment, outcome):
         b = min(distance[row, group].mean() for number, group in enumerate(groups) if number != own)
         silhouettes.append((b - a) / max(a, b))
     means = [points[group].mean(axis=0) for group in groups]
-    widths = [np.linalg.norm(points[group] - mean, axis=1).mean() for group, mean in zip(groups, means, strict=True)]
+    widths = [
+        np.linalg.norm(points[group] - mean, axis=1).mean()
+        for group, mean in zip(groups, means, strict=True)
+    ]
     numbers = range(len(groups))
     worst = [
-        max((widths[i] + widths[j]) / np.linalg.norm(means[i] - means[j]) for j in numbers if j != i) for i in numbers
+        max(
+            (widths[i] + widths[j]) / np.linalg.norm(means[i] - means[j]) for j in numbers if j != i
+        )
+        for i in numbers
     ]
     gap = min(distance[np.ix_(a, b)].min() for a, b in combinations(groups, 2))
     pairs = list(combinations(range(len(points)), 2))
-    same_segment, same_outcome = ({p for p in pairs if label[p[0]] == label[p[1]]} for label in (segment, outcome))
+    same_segment, same_outcome = (
+        {p for p in pairs if label[p[0]] == label[p[1]]} for label in (segment, outcome)
+    )
     f_measure = 0
     for value in (0, 1):
-        hits = [((outcome[g] == value).mean(), (outcome[g] == value).sum() / (outcome == value).sum()) for g in groups]
+        hits = [
+            ((outcome[g] == value).mean(), (outcome[g] == value).sum() / (outcome == value).sum())
+            for g in groups
+        ]
         f_measure += (outcome == value).mean() * max(2 * p * r / (p + r) for p, r in hits if p)
     return {
         "silhouette": np.mean(silhouettes),
@@ -52,7 +63,9 @@ def by_definition(points, segment, outcome):
 @pytest.mark.parametrize("name", ["kmeans", "csvw", "hfc", "dbn-hbl"])
 def test_every_method_is_measured_in_the_common_space(name, customers):
     dataset = dataset_of(customers.head(200))
-    found = sweep(dataset, SweepPlan(SEGMENT_METHODS[name], dataset.schema.for_segments, [4]), Progress())
+    found = run_sweep(
+        dataset, SweepPlan(SEGMENT_METHODS[name], dataset.schema.segment_features, [4]), Progress()
+    )
     points = Embedding.fit(dataset.features).embed(dataset.features).astype(float)
     segment, solution = found.tables.members["segment_4"].to_numpy(), found.sweep.solution(4)
     expected = by_definition(points, segment, dataset.labels)
@@ -63,7 +76,10 @@ def test_every_method_is_measured_in_the_common_space(name, customers):
 
 def test_the_irbook_example():
     """Manning, Raghavan and Schütze, Introduction to Information Retrieval, 16.3: Rand 0.68, and F on pairs 0.48."""
-    classes, clusters = np.array(list("xxxxxo" + "xooood" + "xxddd")), np.repeat([0, 1, 2], [6, 6, 5])
+    classes, clusters = (
+        np.array(list("xxxxxo" + "xooood" + "xxddd")),
+        np.repeat([0, 1, 2], [6, 6, 5]),
+    )
     found = against_outcome(classes, clusters)
     assert (found["rand"], found["dice"]) == pytest.approx((0.68, 0.48), abs=0.005)
 

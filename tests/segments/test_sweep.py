@@ -7,9 +7,9 @@ from churnlab.errors import InputError
 from churnlab.progress import Progress
 from churnlab.segments import segmenter
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.space import Embedding
-from churnlab.segments.sweep import SweepPlan, sweep
-from tests.support import dataset_of, shuffled
+from churnlab.segments.embedding import Embedding
+from churnlab.segments.sweep import SweepPlan, run_sweep
+from tests.support import dataset_of, with_shuffled_column
 
 RNG = np.random.default_rng(0)
 TRUTH = np.repeat([0, 1, 2], [300, 200, 100])
@@ -25,8 +25,10 @@ PLANTED = pd.DataFrame(
 
 def run(frame, ks=range(2, 7), progress=None):
     dataset = dataset_of(frame)
-    found = sweep(
-        dataset, SweepPlan(SEGMENT_METHODS["kmeans"], dataset.schema.for_segments, ks), progress or Progress()
+    found = run_sweep(
+        dataset,
+        SweepPlan(SEGMENT_METHODS["kmeans"], dataset.schema.segment_features, ks),
+        progress or Progress(),
     )
     return found.sweep, found.tables
 
@@ -34,7 +36,7 @@ def run(frame, ks=range(2, 7), progress=None):
 def test_planted_segments_are_found_measured_and_named():
     result, tables = run(PLANTED)
     solution, features = result.solution(3), dataset_of(PLANTED).features
-    assert (result.suggested_k, result.elbow_k, solution.weak) == (3, 3, False)
+    assert (result.suggested_k, result.elbow_k, solution.is_weak) == (3, 3, False)
     assert adjusted_rand_score(TRUTH, tables.members["segment_3"]) == 1
     assert solution.silhouette == pytest.approx(
         silhouette_score(Embedding.fit(features).embed(features), TRUTH), abs=1e-4
@@ -42,19 +44,30 @@ def test_planted_segments_are_found_measured_and_named():
     assert [profile.size for profile in solution.profiles] == [300, 200, 100]
     rates = (PLANTED["Churn"] == "Yes").groupby(TRUTH).mean()
     assert [profile.outcome_rate for profile in solution.profiles] == pytest.approx(rates.tolist())
-    assert [profile.name.split(",")[0] for profile in solution.profiles] == ["Low age", "High age", "Gold plan"]
+    assert [profile.name.split(",")[0] for profile in solution.profiles] == [
+        "Low age",
+        "High age",
+        "Gold plan",
+    ]
     age = next(trait for trait in solution.profiles[1].traits if trait.column == "Age")
     assert age.inside == pytest.approx(PLANTED["Age"][TRUTH == 1].mean())
 
 
 def test_the_outcome_takes_no_part():
-    assert run(PLANTED)[1].members.equals(run(shuffled(PLANTED))[1].members)
+    assert run(PLANTED)[1].members.equals(run(with_shuffled_column(PLANTED))[1].members)
 
 
 def test_noise_is_called_weak():
-    result, _ = run(pd.DataFrame(np.random.default_rng(1).normal(size=(600, 8)), columns=list("abcdefgh")))
-    assert result.solution(result.suggested_k).weak
-    assert result.solution(3).indices.stability < 0.6 < 0.99 < run(PLANTED)[0].solution(3).indices.stability
+    result, _ = run(
+        pd.DataFrame(np.random.default_rng(1).normal(size=(600, 8)), columns=list("abcdefgh"))
+    )
+    assert result.solution(result.suggested_k).is_weak
+    assert (
+        result.solution(3).indices.stability
+        < 0.6
+        < 0.99
+        < run(PLANTED)[0].solution(3).indices.stability
+    )
 
 
 def test_a_table_placed_in_pieces_gives_the_same_result(monkeypatch):
@@ -62,7 +75,9 @@ def test_a_table_placed_in_pieces_gives_the_same_result(monkeypatch):
     monkeypatch.setattr(segmenter, "FIT_ROWS", 250)
     pieced, pieced_tables = run(PLANTED)
     assert pieced_tables.members.equals(whole_tables.members)
-    assert [s.spread for s in pieced.solutions] == pytest.approx([s.spread for s in whole.solutions])
+    assert [s.spread for s in pieced.solutions] == pytest.approx(
+        [s.spread for s in whole.solutions]
+    )
 
 
 def test_k_is_limited_by_the_distinct_customers():
@@ -84,7 +99,11 @@ def test_a_stop_keeps_what_is_finished():
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
 def test_gaps_and_an_unavoidable_tiny_segment_are_pointed_out():
     assert run(PLANTED)[0].caveats(3) == ""
-    result, _ = run(PLANTED.assign(**{name: PLANTED[name].where(PLANTED.index % 5 == 0) for name in ("Spend", "Age")}))
+    result, _ = run(
+        PLANTED.assign(
+            **{name: PLANTED[name].where(PLANTED.index % 5 == 0) for name in ("Spend", "Age")}
+        )
+    )
     assert result.caveats(2).startswith("53% of the cells")
     assert result.solution(2).names[1].startswith("Gold plan")
     alike = pd.DataFrame({"Spend": [5.5] * 397 + [90.5] * 3, "Age": [30] * 397 + [60] * 3})

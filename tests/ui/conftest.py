@@ -9,6 +9,8 @@ def fresh_server(monkeypatch):
     # AppTest makes every run a server's first. The browser tests cover that case.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     # Each AppTest would read every installed package's metadata, to find components that no page uses.
-    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
+    monkeypatch.setattr(
+        BidiComponentManager, "discover_and_register_components", lambda *_, **__: None
+    )
     yield
     st.cache_resource.clear()

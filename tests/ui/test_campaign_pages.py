@@ -1,11 +1,11 @@
-from churnlab.workflows.campaigns import make_campaign
-from churnlab.workflows.later import keep
-from tests.support import later_of, opened, planned
+from churnlab.workflows.campaigns.contact_list import make_campaign
+from churnlab.workflows.scoring.later_files import store_later_file
+from tests.support import later_customers, plan_for, trained_model
 from tests.ui.pages import headline, sound, visit, widget
 
 
 def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
-    model = opened(workspace, customers.assign(OptOut=customers.index % 2))
+    model = trained_model(workspace, customers.assign(OptOut=customers.index % 2))
     app = visit("campaign")
     for label, value in (("Budget", 500), ("Cost of a contact", 2), ("Cost of the offer", 8)):
         widget(app.number_input, label).set_value(value).run()
@@ -17,19 +17,23 @@ def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
     (campaign,) = workspace.campaigns.all()
     chosen = customers.loc[workspace.campaigns.table(campaign)["row"]]
     assert (set(chosen["Region"]), set(chosen.index % 2)) == ({"North"}, {0})
-    assert headline(sound(widget(app.number_input, "Cost of the offer").set_value(1e6).run())).startswith(
-        "Contact nobody"
-    )
+    assert headline(
+        sound(widget(app.number_input, "Cost of the offer").set_value(1e6).run())
+    ).startswith("Contact nobody")
     app.session_state["campaign-view"] = "Lists and readouts"
-    assert headline(sound(app.run())) == "50 contacts and 12 controls are waiting for their outcomes"
-    make_campaign(planned(model.own, budget=1000))
+    assert (
+        headline(sound(app.run())) == "50 contacts and 12 controls are waiting for their outcomes"
+    )
+    make_campaign(plan_for(model.own, budget=1000))
     widget(app.run().selectbox, "Campaign").select(campaign.id).run()
-    assert headline(sound(widget(app.text_input, "Name of").set_value("Spring").run().run())).startswith("50 contacts")
+    assert headline(
+        sound(widget(app.text_input, "Name of").set_value("Spring").run().run())
+    ).startswith("50 contacts")
 
 
 def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, model):
     free = headline(visit("campaign"))
-    make_campaign(planned(model.own, budget=1000))
+    make_campaign(plan_for(model.own, budget=1000))
     app = visit("campaign")
     assert headline(app) != free
     assert headline(sound(widget(app.button, "Delete it, and free").click().run())) == free
@@ -37,7 +41,11 @@ def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, mod
 
 
 def test_a_file_in_another_unit_gives_no_scores_or_plan_until_vouched_for(model, customers):
-    keep(later_of(model, customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})))
+    store_later_file(
+        later_customers(
+            model, customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})
+        )
+    )
     assert visit("campaign").metric.len == 0
     app = visit("new_data")
     assert (app.metric.len, "another unit" in app.warning[0].value) == (0, True)

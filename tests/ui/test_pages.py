@@ -7,18 +7,36 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from benchmarks.businesses import simulate
-from churnlab.jobs.worker import work
+from benchmarks.businesses import simulate_business
+from churnlab.jobs.worker import run_job
 from churnlab.models.catalogue import MODELS
-from churnlab.models.classifiers.leafwise import LeafwiseClassifier
-from churnlab.progress import Progress, Status
+from churnlab.models.classifiers.lightgbm_classifier import LightGBMClassifier
+from churnlab.progress import Progress, ProgressStatus
 from churnlab.search.algorithms.cuckoo import Cuckoo
-from churnlab.workflows.runs import segment
-from churnlab.workspace.records import SegmentRequest
-from tests.support import ROOT, monthly_rows, purchase_log, request_for, shuffled, store, train
+from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.datasets import SegmentRequest
+from tests.support import (
+    ROOT,
+    monthly_rows,
+    purchase_log,
+    store_dataset,
+    train_request_for,
+    train_run,
+    with_shuffled_column,
+)
 from tests.ui.pages import headline, open_page, sound, visit, widget
 
-PAGES = ["data", "segments", "train", "results", "value", "campaign", "new_data", "report", "research"]
+PAGES = [
+    "data",
+    "segments",
+    "train",
+    "results",
+    "value",
+    "campaign",
+    "new_data",
+    "report",
+    "research",
+]
 
 
 @pytest.mark.parametrize("page", PAGES[1:-1])
@@ -38,7 +56,7 @@ def test_the_sample_needs_no_file(workspace):
 
 def test_an_unknown_outcome_is_asked_for_step_by_step(workspace, customers):
     left = customers.pop("Churn") == "Yes"
-    store(workspace, customers.assign(State=np.where(left, "Closed", "Open")))
+    store_dataset(workspace, customers.assign(State=np.where(left, "Closed", "Open")))
     assert headline(visit("train")) == "Choose the outcome first"
     app = sound(widget(visit("data").selectbox, "Outcome column").select("State").run())
     assert workspace.datasets()[0].roles.outcome is None
@@ -48,13 +66,17 @@ def test_an_unknown_outcome_is_asked_for_step_by_step(workspace, customers):
 
 
 def test_shuffled_labels_say_that_nothing_was_found(workspace, customers):
-    train(workspace, store(workspace, shuffled(customers)), "xgboost", trials=3)
+    train_run(
+        workspace, store_dataset(workspace, with_shuffled_column(customers)), "xgboost", trials=3
+    )
     for page in ("results", "value", "campaign", "report"):
         assert headline(visit(page)).startswith("Nothing was found")
 
 
 def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
-    train(workspace, store(workspace, customers.rename(columns={"Monthly bill": "Fee"})))
+    train_run(
+        workspace, store_dataset(workspace, customers.rename(columns={"Monthly bill": "Fee"}))
+    )
     app = visit("value")
     assert headline(app) == "What is a customer worth?"
     widget(app.selectbox, "A customer's value").select("constant")
@@ -68,13 +90,17 @@ def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
     widget(app.number_input, "Margin").set_value(25).run()
     widget(app.text_input, "Currency").set_value("€").run()
     widget(app.slider, "High value").set_value(50).run()
-    assert re.search(r"in the next 3 months; they bring €[\d,]+ of profit a month", headline(visit("value")))
+    assert re.search(
+        r"in the next 3 months; they bring €[\d,]+ of profit a month", headline(visit("value"))
+    )
     assert workspace.datasets()[0].assumptions.value_percentile == 50
 
 
 def test_segments_keep_the_chosen_k_and_can_be_renamed_and_deleted(workspace, customers):
-    stored = store(workspace, customers)
-    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=12), Progress())
+    stored = store_dataset(workspace, customers)
+    run_segmentation(
+        workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=12), Progress()
+    )
     app = sound(visit("segments").segmented_control[0].set_value(12).run())
     app = sound(app.text_input[0].set_value("Twelve").run())
     assert (workspace.runs()[0].k, workspace.runs()[0].name) == (12, "Twelve")
@@ -84,35 +110,49 @@ def test_segments_keep_the_chosen_k_and_can_be_renamed_and_deleted(workspace, cu
 
 def test_leaks_can_be_put_back_and_doubts_answered(workspace, customers):
     left = customers["Churn"] == "Yes"
-    store(workspace, customers.assign(Why=np.where(left, "Price", ""), Upsold=~left & (customers.index < 150)))
+    store_dataset(
+        workspace,
+        customers.assign(Why=np.where(left, "Price", ""), Upsold=~left & (customers.index < 150)),
+    )
     app = sound(widget(visit("data").button, "No, leave it out").click().run())
-    assert [column.leak for column in workspace.datasets()[0].roles.columns[-2:]] == ["sure", "sure"]
+    assert [column.leak for column in workspace.datasets()[0].roles.columns[-2:]] == [
+        "sure",
+        "sure",
+    ]
     sound(widget(app.button, "Put back").click().run())
-    assert [column.role for column in workspace.datasets()[0].roles.columns[-2:]] == ["category", "excluded"]
+    assert [column.role for column in workspace.datasets()[0].roles.columns[-2:]] == [
+        "category",
+        "excluded",
+    ]
 
 
 def test_a_page_drawn_earlier_does_not_undo_or_misdirect(workspace, customers):
-    stored = store(workspace, customers.assign(Why=np.where(customers["Churn"] == "Yes", "Price", "")))
+    stored = store_dataset(
+        workspace, customers.assign(Why=np.where(customers["Churn"] == "Yes", "Price", ""))
+    )
     earlier = visit("data")
     widget(visit("data").selectbox, "For the business").select("gain").run()
     sound(widget(earlier.button, "Put back").click().run())
     assert workspace.datasets()[0].roles.outcome.kind == "gain"
     workspace.delete_dataset(stored.id)
-    other = store(workspace, customers.head(500))
+    other = store_dataset(workspace, customers.head(500))
     widget(earlier.button, "Analyse").click().run()
     assert workspace.jobs.recent(other.id) == []
 
 
 def test_a_file_can_be_taken_out(workspace, customers):
-    store(workspace, {"a.csv": customers, "b.csv": customers})
+    store_dataset(workspace, {"a.csv": customers, "b.csv": customers})
     sound(widget(visit("data").button, "Take out b").click().run())
     assert [stored.rows for stored in workspace.datasets()] == [1200]
 
 
 def test_more_values_can_mark_the_outcome(workspace, customers):
     left = customers.pop("Churn") == "Yes"
-    store(
-        workspace, customers.assign(Status=np.where(left, np.where(left.index % 2, "Cancelled", "Expired"), "Active"))
+    store_dataset(
+        workspace,
+        customers.assign(
+            Status=np.where(left, np.where(left.index % 2, "Cancelled", "Expired"), "Active")
+        ),
     )
     app = sound(widget(visit("data").selectbox, "Value that marks").select("Cancelled").run())
     app = sound(widget(app.multiselect, "Other values").select("Expired").run())
@@ -121,35 +161,45 @@ def test_more_values_can_mark_the_outcome(workspace, customers):
 
 @pytest.mark.parametrize("frame", [purchase_log, monthly_rows])
 def test_every_page_counts_customers_once_where_they_have_several_rows(workspace, frame):
-    stored = store(workspace, frame())
+    stored = store_dataset(workspace, frame())
     customers = workspace.table(stored.id).cells[stored.roles.id_column].nunique()
-    run = segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress())
-    train(workspace, stored)
+    run = run_segmentation(
+        workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress()
+    )
+    train_run(workspace, stored)
     assert sum(profile.size for profile in run.sweep.solution(2).profiles) == customers
     data, _, _, _, value, *_ = map(visit, PAGES)
-    assert sum(int(one.value) for one in data.metric if one.label.lower().endswith("customers")) == customers
+    assert (
+        sum(int(one.value) for one in data.metric if one.label.lower().endswith("customers"))
+        == customers
+    )
     assert re.search(r"are expected to .* in the next", headline(value))
 
 
-def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(workspace, customers, monkeypatch):
-    stored = store(workspace, customers)
+def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(
+    workspace, customers, monkeypatch
+):
+    stored = store_dataset(workspace, customers)
     request = SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3)
-    segment(workspace, request, Progress())
+    run_segmentation(workspace, request, Progress())
     monkeypatch.setattr(Cuckoo, "move", lambda *_: 1 / 0)
     workspace.jobs.submit(request.replace(method="csvw"))
     with ThreadPoolExecutor() as pool:
-        pool.submit(work, workspace, workspace.jobs.start_next(), Progress()).result()
+        pool.submit(run_job, workspace, workspace.jobs.start_next(), Progress()).result()
     app = open_page("segments")
     assert "Cuckoo weighting" in app.error[0].value
     assert "division by zero" in app.error[0].value
 
 
 def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypatch):
-    monkeypatch.setitem(vars(MODELS["deep-inferrer"].paper), "segment_preset", "quick")
-    stored = store(workspace, purchase_log().groupby("Customer").tail(5), window=60)
-    run = train(workspace, stored, "deep-inferrer", preset="paper", epochs=2)
+    monkeypatch.setitem(vars(MODELS["deep-inferrer"].paper_preset), "segment_preset", "quick")
+    stored = store_dataset(workspace, purchase_log().groupby("Customer").tail(5), window=60)
+    run = train_run(workspace, stored, "deep-inferrer", preset="paper", epochs=2)
     drivers = {driver.column for driver in run.models[0].drivers}
-    assert ("Spend, purchase 5 back" in drivers, "Spend, purchase 6 back" in drivers) == (True, False)
+    assert ("Spend, purchase 5 back" in drivers, "Spend, purchase 6 back" in drivers) == (
+        True,
+        False,
+    )
     app = visit("results")
     app.query_params["run"] = run.id
     views = [tab.label for tab in sound(app.run()).tabs]
@@ -160,8 +210,8 @@ def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypa
 
 
 def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatch):
-    monkeypatch.setattr(LeafwiseClassifier, "_fit", lambda *_: 1 / 0)
-    train(workspace, store(workspace, customers), "auto", trials=2)
+    monkeypatch.setattr(LightGBMClassifier, "_fit", lambda *_: 1 / 0)
+    train_run(workspace, store_dataset(workspace, customers), "auto", trials=2)
     app = visit("results")
     app.session_state["view"] = "Tuning"
     assert "1 candidate failed" in sound(app.run()).warning[0].value
@@ -177,12 +227,12 @@ def test_segments_from_an_earlier_format_show_and_can_be_renamed_and_compared(tm
 
 
 def test_a_model_can_be_taken_before_its_search_ends(workspace, customers):
-    stored = store(workspace, customers)
+    stored = store_dataset(workspace, customers)
     with workspace.jobs.lock():
-        workspace.jobs.submit(request_for(stored))
+        workspace.jobs.submit(train_request_for(stored))
         job = workspace.jobs.start_next()
         assert "Use the best so far" not in [button.label for button in visit("results").button]
-        workspace.jobs.report(job.id, Status(best_auc=0.8123))
+        workspace.jobs.report(job.id, ProgressStatus(best_auc=0.8123))
         app = visit("results")
         assert "0.812" in app.caption[0].value
         widget(app.button, "Use the best so far").click().run()
@@ -193,12 +243,12 @@ def test_pages_say_when_rows_go_to_a_cluster(workspace, customers, monkeypatch):
     assert "stays on this computer" in visit("data").markdown[0].value
     monkeypatch.setenv("CHURNLAB_CLUSTER", "tcp://127.0.0.1:1")
     assert "stays on this computer" not in visit("data").markdown[0].value
-    store(workspace, customers)
+    store_dataset(workspace, customers)
     assert any("run on the cluster at tcp" in caption.value for caption in visit("train").caption)
 
 
 def test_value_asks_once_when_the_leavers_left(workspace, customers):
-    train(workspace, store(workspace, customers, left_within=None))
+    train_run(workspace, store_dataset(workspace, customers, left_within=None))
     for page in ("results", "report"):
         visit(page)
     app = visit("value")
@@ -209,7 +259,10 @@ def test_value_asks_once_when_the_leavers_left(workspace, customers):
 
 
 def test_at_any_time_without_a_tenure_takes_a_monthly_rate(workspace, customers):
-    train(workspace, store(workspace, customers.drop(columns="Months as customer"), left_within=None))
+    train_run(
+        workspace,
+        store_dataset(workspace, customers.drop(columns="Months as customer"), left_within=None),
+    )
     app = sound(widget(visit("value").button, "At any time").click().run())
     assert headline(app) == "How fast do customers leave?"
     app = sound(widget(app.number_input, "Or type the share").set_value(2).run())
@@ -218,10 +271,14 @@ def test_at_any_time_without_a_tenure_takes_a_monthly_rate(workspace, customers)
 
 @pytest.mark.parametrize("file", ["subscriptions", "invoices"])
 def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file):
-    business = simulate(1500)
-    stored = store(workspace, business.export if file == "subscriptions" else business.invoices())
-    segment(workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress())
-    train(workspace, stored)
+    business = simulate_business(1500)
+    stored = store_dataset(
+        workspace, business.export if file == "subscriptions" else business.invoices()
+    )
+    run_segmentation(
+        workspace, SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3), Progress()
+    )
+    train_run(workspace, stored)
     data, _, _, _, value, *_ = map(visit, PAGES)
     assert re.match(r"[\d,]+ of [\d,]+ active customers left in the latest 90 days", headline(data))
     assert "expected to leave in the next 90 days" in headline(value)
@@ -229,7 +286,7 @@ def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file)
 
 
 def test_a_cut_off_at_the_default_is_no_choice(workspace, customers):
-    train(workspace, store(workspace, customers))
+    train_run(workspace, store_dataset(workspace, customers))
     app = visit("value")
     default = widget(app.slider, "A high risk").value
     for typed, stored_share in ((40.0, 0.4), (default, None)):

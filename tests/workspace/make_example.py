@@ -12,87 +12,108 @@ from unittest import mock
 import pandas as pd
 
 from benchmarks import businesses, simulated_instacart
-from churnlab.data.export import to_csv
-from churnlab.data.origin import Reading
-from churnlab.data.sample import simulate_customers
-from churnlab.jobs.worker import work
+from churnlab.campaigns.filters import CustomerFilter
+from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
+from churnlab.data.files.export import to_csv
+from churnlab.data.origin import ReadOptions
+from churnlab.data.simulated import simulate_customers
+from churnlab.jobs.worker import run_job
 from churnlab.models.catalogue import MODELS
-from churnlab.models.selection import SelectionRecipe
+from churnlab.models.features.selection import SelectionRecipe
 from churnlab.neural.network import Network
 from churnlab.progress import Progress
-from churnlab.research.design import SIZES
-from churnlab.research.verdicts import verdicts
-from churnlab.retention.eligibility import Filter
-from churnlab.retention.plan import Brief
-from churnlab.value.assumptions import ValueSource
-from churnlab.workflows import research
-from churnlab.workflows.answers import Answers
-from churnlab.workflows.campaigns import campaign_list, make_campaign
-from churnlab.workflows.customers import open_model
-from churnlab.workflows.datasets import open_dataset
-from churnlab.workflows.do_not_contact import add_do_not_contact
-from churnlab.workflows.left_within import add_by_tenure
-from churnlab.workflows.readouts import read_out
-from churnlab.workflows.runs import segment, segment_recipe
-from churnlab.workflows.scoring import score_table
-from churnlab.workflows.segments import assign
-from churnlab.workspace.records import SegmentRequest, TrainRequest
+from churnlab.research.design import EXPERIMENT_SIZES
+from churnlab.research.verdicts import contrast_verdicts
+from churnlab.value.assumptions import AmountSource
+from churnlab.workflows.campaigns.contact_list import campaign_list, make_campaign
+from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.campaigns.readouts import read_out_campaign
+from churnlab.workflows.datasets.storing import open_dataset
+from churnlab.workflows.scoring.customers import open_model
+from churnlab.workflows.scoring.left_within import add_tenure_snapshots
+from churnlab.workflows.scoring.scores import score_table
+from churnlab.workflows.scoring.segments import assign_segments
+from churnlab.workflows.training import research
+from churnlab.workflows.training.runs import run_segmentation, segment_recipe
+from churnlab.workspace.records.datasets import SegmentRequest, TrainRequest
 from churnlab.workspace.store import FORMAT_VERSION, Workspace
 from tests.support import (
     TINY,
-    later_of,
+    later_customers,
     on_disk,
-    opened,
-    planned,
+    plan_for,
     purchase_log,
-    score,
-    shuffled,
-    store,
+    score_with_run,
+    store_dataset,
     table_of,
-    train,
+    train_run,
+    trained_model,
+    with_shuffled_column,
 )
 
 
 def build(folder):
     workspace, customers = Workspace(folder / "workspace"), simulate_customers(400)
     customers["Data use in GB"] = customers["Data use in GB"].mask(customers.index % 9 == 0)
-    stored = store(workspace, customers.head(360), "simulated.csv")
+    stored = store_dataset(workspace, customers.head(360), "simulated.csv")
     workspace.update_dataset(
-        stored.id, name="Renamed", assumptions=stored.assumptions.replace(margin=0.4, true_rate=0.05)
+        stored.id,
+        name="Renamed",
+        assumptions=stored.assumptions.replace(margin=0.4, true_rate=0.05),
     )
 
     def carry_out(request):
         workspace.jobs.submit(request)
-        work(workspace, job := workspace.jobs.start_next(), Progress())
+        run_job(workspace, job := workspace.jobs.start_next(), Progress())
         return workspace.run(workspace.jobs.get(job.id).run)
 
     common = {"dataset": stored.id, "roles": stored.roles}
     segments = carry_out(SegmentRequest(**common, largest_k=4))
-    run = carry_out(TrainRequest(**common, trials=5, segments=segment_recipe(segments, stored.roles)))
+    run = carry_out(
+        TrainRequest(**common, trials=5, segments=segment_recipe(segments, stored.roles))
+    )
     customers.tail(60).to_csv(folder / "later.csv", index=False)
     later = table_of(folder / "later.csv")
     for model in run.models:
-        score(workspace, run.id, later, model.key).to_csv(folder / f"scores-{model.key}.csv", index=False)
+        score_with_run(workspace, run.id, later, model.key).to_csv(
+            folder / f"scores-{model.key}.csv", index=False
+        )
     methods = Workspace(folder / "methods")
-    again = store(methods, customers.head(360), "simulated.csv")
+    again = store_dataset(methods, customers.head(360), "simulated.csv")
     for method in ("csvw", "dbn-hbl", "hfc"):
-        request = SegmentRequest(dataset=again.id, roles=again.roles, method=method, smallest_k=3, largest_k=3)
-        found = segment(methods, request.replace(columns=("Contract", "Monthly bill", "Lines")), Progress())
+        request = SegmentRequest(
+            dataset=again.id, roles=again.roles, method=method, smallest_k=3, largest_k=3
+        )
+        found = run_segmentation(
+            methods, request.replace(columns=("Contract", "Monthly bill", "Lines")), Progress()
+        )
         methods.rename_segment(found.id, 3, 0, "Renamed")
-        assigned = assign(methods, methods.run(found.id), open_dataset(methods, request), later)
+        assigned = assign_segments(
+            methods, methods.run(found.id), open_dataset(methods, request), later
+        )
         assigned.to_csv(folder / f"assigned-{method}.csv", index=False)
-    lean = train(methods, again, segments=segment_recipe(found, again.roles), selection=SelectionRecipe(subsets=12))
-    score(methods, lean.id, later).to_csv(folder / "scores-chosen-columns.csv", index=False)
+    lean = train_run(
+        methods,
+        again,
+        segments=segment_recipe(found, again.roles),
+        selection=SelectionRecipe(subsets=12),
+    )
+    score_with_run(methods, lean.id, later).to_csv(
+        folder / "scores-chosen-columns.csv", index=False
+    )
     logs = Workspace(folder / "logs")
-    train(logs, store(logs, purchase_log(150), "simulated log.csv", window=60))
+    train_run(logs, store_dataset(logs, purchase_log(150), "simulated log.csv", window=60))
     every_kind_of_model(folder, customers.head(200), later)
     a_campaign(folder, customers)
     many_values(folder, customers)
     experiments(folder, customers)
     snapshots(folder)
-    orders = {path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)}
-    instacart = store(logs, orders)
-    priced = ValueSource(columns=("Items a month",), price=3)
+    orders = {
+        path.name: path for path in simulated_instacart.write(folder, customers=5, products=40)
+    }
+    instacart = store_dataset(logs, orders)
+    priced = AmountSource(columns=("Items a month",), price=3)
     logs.update_dataset(instacart.id, assumptions=instacart.assumptions.replace(source=priced))
     for path in orders.values():
         path.unlink()
@@ -101,59 +122,81 @@ def build(folder):
 def snapshots(folder):
     """Subscriptions, invoices, and a table by tenure, each with the values that it gave."""
     workspace = Workspace(folder / "snapshots")
-    business = businesses.simulate(500, "renewals")
-    table = store(workspace, business.tenure_table(), left_within=None)
+    business = businesses.simulate_business(500, "renewals")
+    table = store_dataset(workspace, business.tenure_table(), left_within=None)
     datasets = [
-        store(workspace, business.export),
-        store(workspace, business.invoices()),
-        add_by_tenure(workspace, table, table.roles, Reading(tenure="tenure_months")),
+        store_dataset(workspace, business.export),
+        store_dataset(workspace, business.invoices()),
+        add_tenure_snapshots(workspace, table, table.roles, ReadOptions(tenure="tenure_months")),
     ]
     for stored in datasets:
-        model = open_model(workspace, train(workspace, stored).id)
-        score_table(model.own).to_csv(folder / f"values-{stored.roles.built_from}.csv", index=False)
+        model = open_model(workspace, train_run(workspace, stored).id)
+        score_table(model.training_customers).to_csv(
+            folder / f"values-{stored.roles.built_from}.csv", index=False
+        )
 
 
 def many_values(folder, customers):
-    workspace, towns = Workspace(folder / "rates"), customers.assign(Town=[f"Town {n % 17}" for n in customers.index])
-    run = train(workspace, store(workspace, towns.head(360)))
+    workspace, towns = (
+        Workspace(folder / "rates"),
+        customers.assign(Town=[f"Town {n % 17}" for n in customers.index]),
+    )
+    run = train_run(workspace, store_dataset(workspace, towns.head(360)))
     towns.tail(60).to_csv(folder / "towns.csv", index=False)
-    score(workspace, run.id, table_of(folder / "towns.csv")).to_csv(folder / "scores-rates.csv", index=False)
+    score_with_run(workspace, run.id, table_of(folder / "towns.csv")).to_csv(
+        folder / "scores-rates.csv", index=False
+    )
 
 
 def experiments(folder, customers):
     """One that is finished, with every kind of cell, and a job that waits for another."""
     workspace = Workspace(folder / "experiments")
-    stored = store(workspace, customers)
-    with mock.patch.dict(SIZES, quick=TINY):
-        done = research.replicate(workspace, research.request_for(stored, "csvw-deep-inferrer", False), Progress())
-    workspace.jobs.submit(research.request_for(stored, "cvlv", True))
-    gains = {verdict.contrast.label: verdict.gain for verdict in verdicts(done.experiment)}
+    stored = store_dataset(workspace, customers)
+    with mock.patch.dict(EXPERIMENT_SIZES, quick=TINY):
+        done = research.replicate(
+            workspace, research.research_request(stored, "csvw-deep-inferrer", False), Progress()
+        )
+    workspace.jobs.submit(research.research_request(stored, "cvlv", True))
+    gains = {verdict.contrast.label: verdict.gain for verdict in contrast_verdicts(done.experiment)}
     pd.Series(gains).to_json(folder / "gains.json")
 
 
 def a_campaign(folder, customers):
     workspace, ids = Workspace(folder / "campaigns"), customers["Simulated customer"]
-    model, brief = opened(workspace, customers), Brief(budget=4000, filters=[Filter(column="Lines", high=3)])
-    workspace.update_dataset(model.stored.id, brief=brief)
-    scored = later_of(model, customers.drop(columns="Churn").iloc[::-1])
+    model, brief = (
+        trained_model(workspace, customers),
+        CampaignSettings(budget=4000, filters=[CustomerFilter(column="Lines", high=3)]),
+    )
+    workspace.update_dataset(model.stored_dataset.id, campaign_settings=brief)
+    scored = later_customers(model, customers.drop(columns="Churn").iloc[::-1])
     with on_disk({"blocked.csv": ids.head(40).to_frame()}) as files:
-        add_do_not_contact(scored, files, Reading())
-    campaign = make_campaign(planned(scored, **dict(brief)))
-    with on_disk({"outcomes.csv": shuffled(customers)}) as files:
-        read_out(workspace, campaign, files, Answers())
-    (folder / "list.csv").write_bytes(to_csv(campaign_list(workspace, campaign, scored.dataset, ["Lines"])))
+        add_do_not_contact(scored, files, ReadOptions())
+    campaign = make_campaign(plan_for(scored, **dict(brief)))
+    with on_disk({"outcomes.csv": with_shuffled_column(customers)}) as files:
+        read_out_campaign(workspace, campaign, files, ReadoutAnswers())
+    (folder / "list.csv").write_bytes(
+        to_csv(campaign_list(workspace, campaign, scored.dataset, ["Lines"]))
+    )
 
 
 def every_kind_of_model(folder, customers, later):
-    workspace, new = Workspace(folder / "models"), Network.new
-    stored, log = store(workspace, customers), store(workspace, purchase_log(150), "simulated log.csv", window=60)
-    kinds = {(e.tuned.estimator, e.tuned.fixed.get("architecture")): name for name, e in reversed(MODELS.items())}
+    workspace, new = Workspace(folder / "models"), Network.initialise
+    stored, log = (
+        store_dataset(workspace, customers),
+        store_dataset(workspace, purchase_log(150), "simulated log.csv", window=60),
+    )
+    kinds = {
+        (e.learner.estimator, e.learner.fixed_settings.get("architecture")): name
+        for name, e in reversed(MODELS.items())
+    }
     # Narrow layers keep the example small.
-    with mock.patch.object(Network, "new", lambda blueprint, layout, units, *rest: new(blueprint, layout, 4, *rest)):
-        runs = [train(workspace, stored, name, epochs=3) for name in kinds.values()]
-        runs.append(train(workspace, stored, "sgd", balance="smote"))
-        train(workspace, log, "cvlv", epochs=3, value=log.assumptions.source)
-    scores = {run.id: score(workspace, run.id, later)["probability"] for run in runs}
+    with mock.patch.object(
+        Network, "new", lambda blueprint, layout, units, *rest: new(blueprint, layout, 4, *rest)
+    ):
+        runs = [train_run(workspace, stored, name, epochs=3) for name in kinds.values()]
+        runs.append(train_run(workspace, stored, "sgd", balance="smote"))
+        train_run(workspace, log, "cvlv", epochs=3, value=log.assumptions.source)
+    scores = {run.id: score_with_run(workspace, run.id, later)["probability"] for run in runs}
     pd.DataFrame(scores).to_csv(folder / "scores-models.csv", index=False)
 
 

@@ -2,63 +2,78 @@ import json
 
 import pytest
 
-from churnlab.data.files.grid import File
-from churnlab.data.origin import Reading
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.inference.infer_schema import change_role
+from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
-from churnlab.data.understanding import change_role
 from churnlab.errors import InputError, WorkspaceError
-from churnlab.workflows.datasets import read_again
+from churnlab.workflows.datasets.storing import reread_dataset
 from churnlab.workspace import store as store_module
-from churnlab.workspace.board import comparable, leaderboard
+from churnlab.workspace.leaderboard import build_leaderboard, comparable_runs
 from churnlab.workspace.store import Workspace
-from tests.support import PNG, csv_bytes, purchase_log, request_for, store, train
+from tests.support import PNG, csv_bytes, purchase_log, store_dataset, train_request_for, train_run
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}
+    return {
+        path: path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.suffix != ".lock"
+    }
 
 
 def test_a_table_is_stored_once_however_it_was_saved(workspace, customers):
-    stored = workspace.update_dataset(store(workspace, customers).id, name="  March  export ")
-    again = store(workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv")
+    stored = workspace.update_dataset(
+        store_dataset(workspace, customers).id, name="  March  export "
+    )
+    again = store_dataset(
+        workspace, csv_bytes(customers, sep=";", lineterminator="\r\n"), "other.csv"
+    )
     assert workspace.datasets() == [stored] == [again]
     assert stored.name == "March export"
 
 
 def test_reading_again_keeps_choices_and_loses_no_run(workspace):
-    first = store(workspace, purchase_log())
+    first = store_dataset(workspace, purchase_log())
     roles = change_role(workspace.table(first.id), first.roles, "Returns", Role.EXCLUDED)
     first = workspace.update_dataset(
         first.id, name="Shop", roles=roles, assumptions=first.assumptions.replace(margin=0.3)
     )
-    second = read_again(workspace, first, workspace.uploads(first.id), Reading(window=61))
+    second = reread_dataset(workspace, first, workspace.uploads(first.id), ReadOptions(window=61))
     assert workspace.datasets() == [second]
     assert (second.name, second.assumptions.margin, second.roles.outcome_days) == ("Shop", 0.3, 61)
     assert second.roles.column("Returns").role is Role.EXCLUDED
-    run = train(workspace, second)
+    run = train_run(workspace, second)
     with pytest.raises(InputError):
-        read_again(workspace, second, workspace.uploads(second.id), Reading(window=999))
-    third = read_again(workspace, second, workspace.uploads(second.id), Reading(window=90))
+        reread_dataset(workspace, second, workspace.uploads(second.id), ReadOptions(window=999))
+    third = reread_dataset(workspace, second, workspace.uploads(second.id), ReadOptions(window=90))
     assert (workspace.datasets(), workspace.runs()) == ([third, second], [run])
     next(workspace.folder.rglob("run.json")).write_text("{")
-    read_again(workspace, second, workspace.uploads(second.id), Reading(window=80))
-    assert [folder.name for folder in workspace.damaged()] == [run.id]
+    reread_dataset(workspace, second, workspace.uploads(second.id), ReadOptions(window=80))
+    assert [folder.name for folder in workspace.damaged_folders()] == [run.id]
 
 
 def test_reading_again_keeps_idle_files_and_outlives_a_lost_column(workspace, tmp_path):
-    first = store(workspace, purchase_log())
+    first = store_dataset(workspace, purchase_log())
     first = workspace.update_dataset(first.id, assumptions=first.assumptions.replace(margin=0.4))
     (tmp_path / "notes").write_text("Read me")
-    same = read_again(workspace, first, [*workspace.uploads(first.id), File("README", tmp_path / "notes")], Reading())
+    same = reread_dataset(
+        workspace,
+        first,
+        [*workspace.uploads(first.id), InputFile("README", tmp_path / "notes")],
+        ReadOptions(),
+    )
     assert (same.id, workspace.uploads(first.id)[1].path.read_text()) == (first.id, "Read me")
-    without_money = read_again(workspace, same, workspace.uploads(same.id), Reading(amount=""))
+    without_money = reread_dataset(
+        workspace, same, workspace.uploads(same.id), ReadOptions(amount="")
+    )
     assert (without_money.assumptions.margin, without_money.assumptions.source) == (0.4, None)
 
 
 def test_rename_and_delete(workspace, customers):
-    stored = store(workspace, customers)
-    first, second = train(workspace, stored), train(workspace, stored)
-    workspace.jobs.submit(request_for(stored))
+    stored = store_dataset(workspace, customers)
+    first, second = train_run(workspace, stored), train_run(workspace, stored)
+    workspace.jobs.submit(train_request_for(stored))
     workspace.update_run(first.id, name="Kept")
     with pytest.raises(InputError, match="cannot be empty"):
         workspace.update_run(first.id, name=" ")
@@ -69,30 +84,32 @@ def test_rename_and_delete(workspace, customers):
     assert b"Monthly bill" not in (workspace.folder / "jobs.sqlite").read_bytes()
 
 
-def test_bad_input_and_a_failed_write_leave_stored_work_as_it_was(workspace, customers, monkeypatch):
-    stored = store(workspace, customers)
-    train(workspace, stored)
+def test_bad_input_and_a_failed_write_leave_stored_work_as_it_was(
+    workspace, customers, monkeypatch
+):
+    stored = store_dataset(workspace, customers)
+    train_run(workspace, stored)
     before = contents(workspace.folder)
     spoiled = [customers.head(0), customers.head(9), customers[["Customer ID", "Churn"]]]
     for content in [b"", PNG, *map(csv_bytes, spoiled)]:
         with pytest.raises(InputError):
-            store(workspace, content, "bad.csv")
+            store_dataset(workspace, content, "bad.csv")
 
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(store_module, "write_ensemble", full_disk)
     with pytest.raises(OSError, match="No space"):
-        train(workspace, stored)
+        train_run(workspace, stored)
     assert contents(workspace.folder) == before
 
 
 def test_a_damaged_run_is_named_and_hides_no_other(workspace, customers):
-    stored = store(workspace, customers)
-    good, bad = train(workspace, stored), train(workspace, stored)
+    stored = store_dataset(workspace, customers)
+    good, bad = train_run(workspace, stored), train_run(workspace, stored)
     next(workspace.folder.rglob(f"{bad.id}/run.json")).write_text("{")
     assert workspace.runs() == [good]
-    assert [folder.name for folder in workspace.damaged()] == [bad.id]
+    assert [folder.name for folder in workspace.damaged_folders()] == [bad.id]
     with pytest.raises(WorkspaceError, match="damaged"):
         workspace.run(bad.id)
 
@@ -107,17 +124,20 @@ def test_a_newer_format_is_refused_untouched(workspace):
 
 @pytest.mark.parametrize("run_id", ["..", "*", "", "nothing"])
 def test_a_run_id_is_not_a_path(workspace, customers, run_id):
-    train(workspace, store(workspace, customers))
+    train_run(workspace, store_dataset(workspace, customers))
     with pytest.raises(WorkspaceError, match="There is no run"):
         workspace.delete_run(run_id)
 
 
 def test_logistic_regression_is_on_the_board_once_and_always(workspace, customers):
-    stored = store(workspace, customers)
-    first, _ = train(workspace, stored, "xgboost"), train(workspace, stored, "spline")
+    stored = store_dataset(workspace, customers)
+    first, _ = train_run(workspace, stored, "xgboost"), train_run(workspace, stored, "spline")
 
     def names():
-        return {entry.name for entry in leaderboard(stored, comparable(stored, workspace.runs()))}
+        return {
+            entry.name
+            for entry in build_leaderboard(stored, comparable_runs(stored, workspace.runs()))
+        }
 
     assert names() == {"XGBoost", "Spline regression", "Logistic regression"}
     workspace.delete_run(first.id)
@@ -125,10 +145,13 @@ def test_logistic_regression_is_on_the_board_once_and_always(workspace, customer
 
 
 def test_a_model_that_uses_a_left_out_column_is_not_recommended(workspace, customers):
-    stored = store(workspace, customers)
-    tainted = train(workspace, stored)
+    stored = store_dataset(workspace, customers)
+    tainted = train_run(workspace, stored)
     roles = change_role(workspace.table(stored.id), stored.roles, "Support calls", Role.EXCLUDED)
-    clean = train(workspace, stored := workspace.update_dataset(stored.id, roles=roles))
+    clean = train_run(workspace, stored := workspace.update_dataset(stored.id, roles=roles))
     assert tainted.trials[0].log_loss < clean.trials[0].log_loss
-    board = leaderboard(stored, comparable(stored, workspace.runs()))
-    assert [(entry.run, entry.left_out) for entry in board] == [(clean, ()), (tainted, ("Support calls",))]
+    board = build_leaderboard(stored, comparable_runs(stored, workspace.runs()))
+    assert [(entry.run, entry.excluded_columns) for entry in board] == [
+        (clean, ()),
+        (tainted, ("Support calls",)),
+    ]

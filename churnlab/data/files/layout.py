@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnlab.data import tic
-from churnlab.data.cells import Values
-from churnlab.data.dates import holds_dates
+from churnlab.data.files.cells import DistinctValues
+from churnlab.data.files.dates import holds_dates
 from churnlab.data.files.limits import check_columns
+from churnlab.data.inference import tic
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import distinct_names
+from churnlab.text import unique_labels
 
 # Enough to tell names from values, however wide the table.
 _JUDGED_COLUMNS = 300
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Values start at row `start`. `given` has the file's names, and is all "" without any. `skipped` counts rows."""
 
     start: int
@@ -34,11 +34,14 @@ class Layout:
 
     @property
     def names(self) -> list[str]:
-        numbered = {f"Column {position}": " ".join(name.split()) for position, name in enumerate(self.given, start=1)}
-        return list(distinct_names({key: name or key for key, name in numbered.items()}).values())
+        numbered = {
+            f"Column {position}": " ".join(name.split())
+            for position, name in enumerate(self.given, start=1)
+        }
+        return list(unique_labels({key: name or key for key, name in numbered.items()}).values())
 
 
-def find_layout(head: list[list[str]]) -> Layout:
+def find_layout(head: list[list[str]]) -> TableLayout:
     rows = {number: row for number, row in enumerate(head) if any(row)}
     if not rows:
         raise InputError("holds separators but no values. Export it again.")
@@ -46,14 +49,22 @@ def find_layout(head: list[list[str]]) -> Layout:
     check_columns(max(map(len, rows.values())))
     filled = {number: sum(map(bool, row)) for number, row in rows.items()}
     enough = 0.6 * min(width, max(filled.values()))
-    numbers = [number for number in rows if filled[number] > enough or rows[number] is head[-1]] or list(rows)
+    numbers = [
+        number for number in rows if filled[number] > enough or rows[number] is head[-1]
+    ] or list(rows)
     first = numbers[0]
     # In a narrow table, a title such as "Exported on, 1 May" fills most of a row.
     for number in numbers[1:3]:
         # In a list of IDs, 7590-VHVEG is no date.
-        stamp = filled[first] <= 2 and any(re.search(r":$|^\d+\W" if width > 1 else ":$", c) for c in rows[first])
+        stamp = filled[first] <= 2 and any(
+            re.search(r":$|^\d+\W" if width > 1 else ":$", c) for c in rows[first]
+        )
         # A row of group names repeats some, and a report's heading has a date.
-        heading = filled[number] >= filled[first] and _is_heading(rows[first]) and not _is_heading(rows[number])
+        heading = (
+            filled[number] >= filled[first]
+            and _is_heading(rows[first])
+            and not _is_heading(rows[number])
+        )
         if (filled[number] > filled[first] or stamp or heading) and _only_names(
             [rows[n] for n in rows if n >= number], width
         ):
@@ -61,18 +72,20 @@ def find_layout(head: list[list[str]]) -> Layout:
     table = [row for number, row in rows.items() if number >= first]
     titles = len(rows) - len(table)
     if names := tic.names_for(table):
-        return Layout(first, tuple(names), titles)
+        return TableLayout(first, tuple(names), titles)
     if _starts_with_values(table, width):
-        return Layout(first, ("",) * width, titles)
+        return TableLayout(first, ("",) * width, titles)
     width = max(width, max(position for position, name in enumerate(table[0], start=1) if name))
     units = width > 1 and _starts_with_units(table[1:], width)
     start = list(rows)[titles + units] + 1
-    return Layout(start, tuple(_fitted(table[0], width)), titles + units, len(table[0]))
+    return TableLayout(start, tuple(_fitted(table[0], width)), titles + units, len(table[0]))
 
 
 def _is_heading(row: list[str]) -> bool:
     cells = list(filter(None, row))
-    return len(set(cells)) < len(cells) or any(re.fullmatch(r"\d+[-/.]\d+[-/.]\d+.*", cell) for cell in cells)
+    return len(set(cells)) < len(cells) or any(
+        re.fullmatch(r"\d+[-/.]\d+[-/.]\d+.*", cell) for cell in cells
+    )
 
 
 def _fitted(row: list[str], width: int) -> list[str]:
@@ -82,7 +95,7 @@ def _fitted(row: list[str], width: int) -> list[str]:
 def _parsed(rows: list[list[str]], width: int) -> tuple[Array, Array, Array]:
     """The cells, their numbers and where they are missing, as matrices."""
     cells = [_fitted(row, min(width, _JUDGED_COLUMNS)) for row in rows]
-    values = Values([cell for row in cells for cell in row])
+    values = DistinctValues([cell for row in cells for cell in row])
     codes = values.codes.reshape(len(rows), -1)
     return np.array(cells, dtype=object), values.numbers(".")[codes], values.missing[codes]
 
@@ -90,7 +103,11 @@ def _parsed(rows: list[list[str]], width: int) -> tuple[Array, Array, Array]:
 def _only_names(rows: list[list[str]], width: int) -> bool:
     """Whether the first row has no number, and no value that comes back below it."""
     cells, numbers, _ = _parsed(rows, width)
-    return len(rows) > 2 and bool(np.isnan(numbers[0]).all()) and not ((cells[1:] == cells[0]) & (cells[0] != "")).any()
+    return (
+        len(rows) > 2
+        and bool(np.isnan(numbers[0]).all())
+        and not ((cells[1:] == cells[0]) & (cells[0] != "")).any()
+    )
 
 
 def _starts_with_values(rows: list[list[str]], width: int) -> bool:
@@ -99,7 +116,10 @@ def _starts_with_values(rows: list[list[str]], width: int) -> bool:
     first = numbers[0][~np.isnan(numbers[0])]
     if width == 1:
         return bool(repeated or len(first))
-    dated = (holds_dates("", Values(cells[:3, position].tolist())) for position in range(min(width, 12)))
+    dated = (
+        holds_dates("", DistinctValues(cells[:3, position].tolist()))
+        for position in range(min(width, 12))
+    )
     # Columns may be named by years or numbered, but their names do not come back as their values.
     numbered = len(set(first)) == len(first) and bool((first % 1 == 0).all())
     return any(dated) or (len(first) > 0 and (not numbered or repeated > 1))

@@ -5,10 +5,14 @@ Start with `base.py`, whose defaults are those of a plain table. `Dataset.source
 
 from churnlab.data.schema import Schema, SourceKind
 from churnlab.data.sources.base import DataSource
-from churnlab.data.sources.instacart import InstacartSource
-from churnlab.data.sources.purchases import PurchaseSource
-from churnlab.data.sources.subscriptions import InvoiceSource, SubscriptionSource, TenureSource
-from churnlab.data.sources.table import TableSource
+from churnlab.data.sources.instacart.source import InstacartSource
+from churnlab.data.sources.purchases.source import PurchaseSource
+from churnlab.data.sources.subscriptions.source import (
+    InvoiceSource,
+    SubscriptionSource,
+    TenureSource,
+)
+from churnlab.data.sources.table.source import TableSource
 
 _SOURCES: dict[SourceKind | None, DataSource] = {
     None: TableSource(),

@@ -10,37 +10,37 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from churnlab.models.balance import Balancing
+from churnlab.models.classifiers.balancing import Balancing
 from churnlab.record import Array
 
 # What a fit has learned: arrays, or a file in its library's own format. Never a pickle.
-State = dict[str, Array | bytes]
+ClassifierState = dict[str, Array | bytes]
 # Called after each step, with the training and validation log loss if there are validation rows. It may raise.
 OnStep = Callable[[tuple[float, float] | None], None]
 Validation = tuple[Array, Array] | None
 
 
-class Rows(NamedTuple):
+class TrainingRows(NamedTuple):
     """What a classifier learns from. `y` is 0 or 1, and each row `counts` so many times, 1 on average."""
 
     X: Array
     y: Array
-    counts: Array
+    sample_weight: Array
 
-    def take(self, rows: Array) -> "Rows":
-        return Rows(self.X[rows], self.y[rows], self.counts[rows])
+    def take(self, rows: Array) -> "TrainingRows":
+        return TrainingRows(self.X[rows], self.y[rows], self.sample_weight[rows])
 
-    def balanced(self, balancing: Balancing | None) -> "Rows":
-        return Rows(*balancing.apply(self.X, self.y)) if balancing else self
+    def balanced(self, balancing: Balancing | None) -> "TrainingRows":
+        return TrainingRows(*balancing.apply(self.X, self.y)) if balancing else self
 
-    def sample(self, most: int, seed: int) -> "Rows":
+    def sample(self, most: int, seed: int) -> "TrainingRows":
         """Every so many rows of each class, so that both are in it."""
         order = np.lexsort((np.random.default_rng(seed).random(len(self.y)), self.y))
         return self.take(order[np.linspace(0, len(order) - 1, min(most, len(order))).astype(int)])
 
     @property
     def rate(self) -> float:
-        return float(np.average(self.y, weights=self.counts))
+        return float(np.average(self.y, weights=self.sample_weight))
 
     @property
     def log_odds(self) -> float:
@@ -69,25 +69,34 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         y: Any,
         validation: Validation = None,
         on_step: OnStep | None = None,
-        counts: Array | None = None,
+        sample_weight: Array | None = None,
         balancing: Balancing | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
-            raise ValueError(f"Only binary classification is supported. y has {len(self.classes_)} class(es).")
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
+            )
         self.best_steps_ = None
-        rows = Rows(X, labels, np.ones(len(X)) if counts is None else counts)
+        rows = TrainingRows(X, labels, np.ones(len(X)) if sample_weight is None else sample_weight)
         self._balancing = balancing
-        self._fit(rows if self.holds_rows_out else rows.balanced(balancing), validation, on_step or (lambda _: None))
+        self._fit(
+            rows if self.holds_rows_out else rows.balanced(balancing),
+            validation,
+            on_step or (lambda _: None),
+        )
         if balancing:
             self.shift = rows.log_odds
         return self
 
     def decision_function(self, X: Any) -> Array:
         check_is_fitted(self)
-        return self._log_odds(validate_data(self, X, dtype=np.float32, reset=False)).astype(float) + self.shift
+        return (
+            self._log_odds(validate_data(self, X, dtype=np.float32, reset=False)).astype(float)
+            + self.shift
+        )
 
     def predict_proba(self, X: Any) -> Array:
         probability = expit(self.decision_function(X))
@@ -104,10 +113,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def keep_steps(self, steps: int) -> None:
         raise TypeError(f"{type(self).__name__} does not learn in steps.")
 
-    def state(self) -> State:
+    def state(self) -> ClassifierState:
         return self._state() | ({"shift": np.array(self.shift)} if self.shift else {})
 
-    def restore(self, state: State) -> Self:
+    def restore(self, state: ClassifierState) -> Self:
         """Become the fit whose `state()` this is."""
         self.classes_ = np.array([0, 1])
         self.shift = float(np.asarray(state.get("shift", 0.0)))
@@ -120,19 +129,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _state(self) -> State: ...
+    def _state(self) -> ClassifierState: ...
 
     @abstractmethod
     def _restore(self, state: Any) -> None: ...
 
     @abstractmethod
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None: ...
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None: ...
 
     @abstractmethod
     def _log_odds(self, X: Array) -> Array: ...
 
 
-def tamed(X: Array) -> Array:
+def clip_inputs(X: Array) -> Array:
     """Limit standardised inputs, so that one mistyped cell cannot swing a weighted sum."""
     return X.clip(-5, 5)
 

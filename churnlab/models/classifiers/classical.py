@@ -12,7 +12,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from churnlab.evaluation.calibration import Calibration
-from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation, tamed
+from churnlab.models.classifiers.base import (
+    Classifier,
+    ClassifierState,
+    OnStep,
+    TrainingRows,
+    Validation,
+    clip_inputs,
+)
 from churnlab.record import Array
 
 # Both take time with the square of the rows, so they learn from a sample.
@@ -23,7 +30,7 @@ _PIECE = 4000
 class _Arrays(Classifier):
     arrays_: dict[str, Array]
 
-    def _state(self) -> State:
+    def _state(self) -> ClassifierState:
         return dict(self.arrays_)
 
     def _restore(self, state: Any) -> None:
@@ -45,18 +52,28 @@ class NeighbourClassifier(_Arrays):
     neighbours: int = 50
     random_state: int = 0
 
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
         sample = rows.sample(_NEIGHBOUR_ROWS, self.random_state)
-        self.arrays_ = {"points": tamed(sample.X), "labels": sample.y, "counts": sample.counts}
+        self.arrays_ = {
+            "points": clip_inputs(sample.X),
+            "labels": sample.y,
+            "counts": sample.sample_weight,
+        }
 
     def _log_odds(self, X: Array) -> Array:
-        known = Rows(*(self.arrays_[name] for name in ("points", "labels", "counts")))
-        index = NearestNeighbors(n_neighbors=min(self.neighbours + 1, len(known.y)), algorithm="brute")
-        distances, nearest = index.fit(known.X.astype(float)).kneighbors(tamed(X).astype(float))
+        known = TrainingRows(*(self.arrays_[name] for name in ("points", "labels", "counts")))
+        index = NearestNeighbors(
+            n_neighbors=min(self.neighbours + 1, len(known.y)), algorithm="brute"
+        )
+        distances, nearest = index.fit(known.X.astype(float)).kneighbors(
+            clip_inputs(X).astype(float)
+        )
         # The constant keeps rounding from deciding among customers who are all the same.
         squared = distances**2 + 1e-3
-        votes = (1 - (squared / squared[:, -1:]) ** 8) * known.counts[nearest]
-        return np.asarray(logit(((votes * known.y[nearest]).sum(axis=1) + known.rate) / (votes.sum(axis=1) + 1)))
+        votes = (1 - (squared / squared[:, -1:]) ** 8) * known.sample_weight[nearest]
+        return np.asarray(
+            logit(((votes * known.y[nearest]).sum(axis=1) + known.rate) / (votes.sum(axis=1) + 1))
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -73,10 +90,17 @@ class TreeClassifier(_Arrays):
     leaf_size: int = 30
     random_state: int = 0
 
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
-        options = {"max_depth": self.depth, "min_samples_leaf": self.leaf_size, "random_state": self.random_state}
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
+        options = {
+            "max_depth": self.depth,
+            "min_samples_leaf": self.leaf_size,
+            "random_state": self.random_state,
+        }
         tree = DecisionTreeClassifier(criterion="log_loss", **options).fit(*rows).tree_
-        sizes, children = tree.weighted_n_node_samples, np.column_stack([tree.children_left, tree.children_right])
+        sizes, children = (
+            tree.weighted_n_node_samples,
+            np.column_stack([tree.children_left, tree.children_right]),
+        )
         self.arrays_ = {
             # A leaf leads to itself.
             "children": np.where(children < 0, np.arange(len(sizes))[:, None], children),
@@ -112,11 +136,14 @@ class SupportVectorClassifier(_Arrays):
     sharpness: float = 0.3
     random_state: int = 0
 
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
         X, y, _ = rows.sample(_MACHINE_ROWS, self.random_state)
-        X = tamed(X).astype(float)
+        X = clip_inputs(X).astype(float)
         gamma = self.sharpness / (X.var(axis=0).sum() or 1.0)
-        machine, kernel = SVC(C=self.cost, kernel="precomputed", class_weight="balanced"), rbf_kernel(X, gamma=gamma)
+        machine, kernel = (
+            SVC(C=self.cost, kernel="precomputed", class_weight="balanced"),
+            rbf_kernel(X, gamma=gamma),
+        )
         machine.fit(kernel, y)
         on_step(None)
         if np.bincount(y).min() >= 3:
@@ -127,12 +154,15 @@ class SupportVectorClassifier(_Arrays):
         self.arrays_ = {
             "points": X[machine.support_].astype(np.float32),
             "weights": line.slope * machine.dual_coef_[0],
-            "intercept": line.slope * machine.intercept_ + line.intercept + rows.log_odds - logit(y.mean()),
+            "intercept": line.slope * machine.intercept_
+            + line.intercept
+            + rows.log_odds
+            - logit(y.mean()),
             "gamma": np.array(gamma),
         }
 
     def _log_odds(self, X: Array) -> Array:
         points, gamma = self.arrays_["points"].astype(float), float(self.arrays_["gamma"])
-        pieces = np.array_split(tamed(X).astype(float), 1 + len(X) // _PIECE)
+        pieces = np.array_split(clip_inputs(X).astype(float), 1 + len(X) // _PIECE)
         sums = [rbf_kernel(piece, points, gamma) @ self.arrays_["weights"] for piece in pieces]
         return np.asarray(np.concatenate(sums) + self.arrays_["intercept"])

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from churnlab.evaluation.metrics import log_loss
-from churnlab.models.classifiers.base import Classifier, OnStep, Rows, Validation
+from churnlab.models.classifiers.base import Classifier, OnStep, TrainingRows, Validation
 from churnlab.record import Array
 
 Learned = TypeVar("Learned")
@@ -24,13 +24,15 @@ class EpochClassifier(Classifier, Generic[Learned]):
     _history: list[Learned]
 
     @abstractmethod
-    def epochs(self, rows: Rows, watched: Array | None, on_step: OnStep) -> Iterator[tuple[Learned, float, Array]]:
+    def epochs(
+        self, rows: TrainingRows, watched: Array | None, on_step: OnStep
+    ) -> Iterator[tuple[Learned, float, Array]]:
         """After each epoch: what is learned, the training loss, and the log-odds of the `watched` rows, if any."""
 
     def keep_steps(self, steps: int) -> None:
         self.learned_, self._history = self._history[:steps][-1], []
 
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
         self._history = []
         self.losses_ = losses = []
         trained = self.epochs(rows, None if validation is None else validation[0], on_step)

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from churnlab.models.classifiers.base import Classifier, OnStep, Rows, State, Validation, tamed
+from churnlab.models.classifiers.base import (
+    Classifier,
+    ClassifierState,
+    OnStep,
+    TrainingRows,
+    Validation,
+    clip_inputs,
+)
 from churnlab.record import Array
 
 # Beyond this, more rows cost memory and hardly move the weights.
@@ -35,13 +42,17 @@ class LogisticClassifier(Classifier):
         np.add.at(parts.T, self.ramps_[:, 0].astype(int), parts.T[width:].copy())
         return centre @ self.weights_ + self.intercept_ + self.shift, parts[:, :width]
 
-    def _state(self) -> State:
+    def _state(self) -> ClassifierState:
         return {"ramps": self.ramps_, "weights": self.weights_, "intercept": self.intercept_}
 
     def _restore(self, state: Any) -> None:
-        self.ramps_, self.weights_, self.intercept_ = state["ramps"], state["weights"], state["intercept"]
+        self.ramps_, self.weights_, self.intercept_ = (
+            state["ramps"],
+            state["weights"],
+            state["intercept"],
+        )
 
-    def _fit(self, rows: Rows, validation: Validation, on_step: OnStep) -> None:
+    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
         self.ramps_ = self._find_ramps(rows.X)
         most = _MOST_CELLS // (rows.X.shape[1] + len(self.ramps_))
         rows = rows.sample(most, 0) if len(rows.y) > most else rows
@@ -50,7 +61,7 @@ class LogisticClassifier(Classifier):
         centre = design.mean(axis=0)
         design -= centre
         # Lighter rows are a heavier penalty. The penalty's own parameter is C in scikit-learn 1.9, and alpha after it.
-        weight = rows.counts / self.penalty
+        weight = rows.sample_weight / self.penalty
         fitted = LogisticRegression(max_iter=1000).fit(design, rows.y, sample_weight=weight)
         self.weights_ = fitted.coef_[0].astype(float)
         self.intercept_ = fitted.intercept_ - centre @ self.weights_
@@ -72,4 +83,4 @@ class LogisticClassifier(Classifier):
         ramps = X[:, column.astype(int)]
         ramps -= start
         ramps /= end - start
-        return np.hstack([tamed(X), ramps.clip(0, 1, out=ramps)])
+        return np.hstack([clip_inputs(X), ramps.clip(0, 1, out=ramps)])

@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from churnlab.models.classifiers.base import OnStep, Rows, State, tamed
+from churnlab.models.classifiers.base import ClassifierState, OnStep, TrainingRows, clip_inputs
 from churnlab.models.classifiers.epochs import EpochClassifier
-from churnlab.neural.network import Blueprint, Network, cut_into_steps, order_by_order
+from churnlab.neural.network import (
+    ArchitectureSpec,
+    Network,
+    equal_steps_layout,
+    order_history_layout,
+)
 from churnlab.record import Array
 
 # The shares of a penalty's strength that go to absolute and to squared weights. A weight is about ten times its square.
@@ -69,49 +74,82 @@ class NetworkClassifier(EpochClassifier[Network]):
     averaging: int = 1
     random_state: int = 0
 
-    def new_network(self, rows: Rows) -> Network:
+    def new_network(self, rows: TrainingRows) -> Network:
         width = rows.X.shape[1]
         layout = (
-            order_by_order(width, self.orders, self.order_width)
+            order_history_layout(width, self.orders, self.order_width)
             if self.orders
-            else cut_into_steps(width, self.time_steps)
+            else equal_steps_layout(width, self.time_steps)
         )
-        sample = tamed(rows.X[:: 1 + len(rows.X) // 64])
-        return Network.new(self._blueprint(), layout, self.units, sample, rows.log_odds, self.random_state)
+        sample = clip_inputs(rows.X[:: 1 + len(rows.X) // 64])
+        return Network.initialise(
+            self._blueprint(), layout, self.units, sample, rows.log_odds, self.random_state
+        )
 
     def rows_per_batch(self, rows: int) -> int:
         return self.batch_size or int(np.clip(rows // _BATCHES, *_BATCH_SIZES))
 
-    def epochs(self, rows: Rows, watched: Array | None, on_step: OnStep) -> Iterator[tuple[Network, float, Array]]:
+    def epochs(
+        self, rows: TrainingRows, watched: Array | None, on_step: OnStep
+    ) -> Iterator[tuple[Network, float, Array]]:
         from churnlab.neural import training
 
         l1, l2 = (self.strength * share for share in REGULARISERS[self.regulariser])
-        how = training.Schooling(
-            *(self.method, self.learning_rate, self.rows_per_batch(len(rows.y)), self.rate_decay, l1, l2),
+        how = training.TrainingConfig(
+            *(
+                self.method,
+                self.learning_rate,
+                self.rows_per_batch(len(rows.y)),
+                self.rate_decay,
+                l1,
+                l2,
+            ),
             *(self.weight_decay, self.dropout, self.clip, bool(self.averaging)),
         )
-        network, X, seed, self.rebuilding_errors_ = self.new_network(rows), tamed(rows.X), self.random_state, []
+        network, X, seed, self.rebuilding_errors_ = (
+            self.new_network(rows),
+            clip_inputs(rows.X),
+            self.random_state,
+            [],
+        )
         # A penalty would only erase the classifier's layers, which reconstruction does not use.
         rebuilding = replace(how, l1=0, l2=0, weight_decay=0, dropout=0)
         for rebuilt, error in islice(
-            training.epochs(network, X, None, rows.counts, rebuilding, seed), self.pretraining
+            training.train_epochs(network, X, None, rows.sample_weight, rebuilding, seed),
+            self.pretraining,
         ):
             network = rebuilt
             self.rebuilding_errors_.append(error)
             on_step(None)
-        for trained, loss in training.epochs(network, X, rows.y, rows.counts, how, seed):
-            yield trained, loss, np.empty(0) if watched is None else training.quick_log_odds(trained, tamed(watched))
+        for trained, loss in training.train_epochs(
+            network, X, rows.y, rows.sample_weight, how, seed
+        ):
+            yield (
+                trained,
+                loss,
+                np.empty(0)
+                if watched is None
+                else training.fast_log_odds(trained, clip_inputs(watched)),
+            )
 
-    def _blueprint(self) -> Blueprint:
-        return Blueprint(self.architecture, self.layers, self.activation)
+    def _blueprint(self) -> ArchitectureSpec:
+        return ArchitectureSpec(self.architecture, self.layers, self.activation)
 
     def _log_odds(self, X: Array) -> Array:
-        return self.learned_.log_odds(tamed(X))
+        return self.learned_.log_odds(clip_inputs(X))
 
-    def _state(self) -> State:
-        arrays: State = {f"array_{index}": array for index, array in enumerate(self.learned_.weights)}
-        return arrays if self.architecture == "feedforward" else arrays | {"layout": self.learned_.layout}
+    def _state(self) -> ClassifierState:
+        arrays: ClassifierState = {
+            f"array_{index}": array for index, array in enumerate(self.learned_.weights)
+        }
+        return (
+            arrays
+            if self.architecture == "feedforward"
+            else arrays | {"layout": self.learned_.layout}
+        )
 
     def _restore(self, state: Any) -> None:
         weights = [state[f"array_{index}"] for index in range(len(state) - ("layout" in state))]
-        self.learned_ = Network(self._blueprint(), state.get("layout", cut_into_steps(len(weights[0]), 1)), weights)
+        self.learned_ = Network(
+            self._blueprint(), state.get("layout", equal_steps_layout(len(weights[0]), 1)), weights
+        )

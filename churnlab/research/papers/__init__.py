@@ -1,6 +1,12 @@
 """The papers. Each module has one's published figures, and the design of its experiment."""
 
-from churnlab.research.papers import aoafs_hdlcp, csvw_deep_inferrer, cvlv, dbn_hbl_boa_drnn, pso_composite
+from churnlab.research.papers import (
+    aoafs_hdlcp,
+    csvw_deep_inferrer,
+    cvlv,
+    dbn_hbl_boa_drnn,
+    pso_composite,
+)
 
 PAPERS = {
     module.PAPER.name: module.PAPER

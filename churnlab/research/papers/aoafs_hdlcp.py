@@ -1,7 +1,7 @@
 """Archimedes selection and an autoencoder, at four ratios of training to test rows."""
 
-from churnlab.research.design import Designer
-from churnlab.research.paper import BIGML, Paper, Printed
+from churnlab.research.design import ExperimentBuilder
+from churnlab.research.paper import BIGML, Paper, PublishedTable
 
 _SYSTEM = "aoafs-hdlcp"
 _MEANS = ("balanced_accuracy", "mean_precision", "mean_f1", "roc_auc")
@@ -24,25 +24,43 @@ _BASELINES = {
 _HELD = (2, 7, 0, 5)
 
 
-def _design(d: Designer) -> None:
+def _design(d: ExperimentBuilder) -> None:
     at = {
-        tenths: d.tuned(_SYSTEM).replace(holdout=d.holdout(parts=10, held=_HELD[:tenths]), curves=tenths == 3)
+        tenths: d.tuned(_SYSTEM).replace(
+            holdout=d.holdout(parts=10, held=_HELD[:tenths]), curves=tenths == 3
+        )
         for tenths in _RATIOS
     }
     d.scores(at[3], d.model(_SYSTEM, None, "paper").replace(holdout=at[3].holdout))
     for cell in at.values():
-        d.show("ratios", cell, cell.holdout.words)
+        d.show("ratios", cell, cell.holdout.label)
     d.misleading(_SYSTEM)
     plain, printed = d.model(_SYSTEM), d.model(_SYSTEM, preset="paper").selection
-    d.contrast("stage", "Chosen columns, against all", "choosing columns", plain, plain.replace(selection=None))
-    randomly = plain.replace(selection=plain.selection and plain.selection.replace(optimizer="random"))
-    d.contrast("stage", "Archimedes' choice of columns, against random search", "Archimedes", plain, randomly)
+    d.contrast(
+        "stage",
+        "Chosen columns, against all",
+        "choosing columns",
+        plain,
+        plain.replace(selection=None),
+    )
+    randomly = plain.replace(
+        selection=plain.selection and plain.selection.replace(optimizer="random")
+    )
+    d.contrast(
+        "stage",
+        "Archimedes' choice of columns, against random search",
+        "Archimedes",
+        plain,
+        randomly,
+    )
     label = "Selection repaired, against its printed form"
     d.contrast("repair", label, "the repaired selection", plain, plain.replace(selection=printed))
     untaught = d.model(_SYSTEM, pretraining=0)
     d.contrast("stage", "Pretraining the autoencoder, against none", "pretraining", plain, untaught)
     d.tuning(_SYSTEM, printed=True)
-    d.for_auto("Auto with chosen columns, against all", "choosing columns", selection=plain.selection)
+    d.for_auto(
+        "Auto with chosen columns, against all", "choosing columns", selection=plain.selection
+    )
 
 
 PAPER = Paper(
@@ -54,10 +72,12 @@ PAPER = Paper(
     _MEANS + _BY_CLASS,
     (
         *(
-            Printed(name, (BIGML,), _MEANS + _BY_CLASS, {_SYSTEM: row}, 100, test_share=tenths / 10)
+            PublishedTable(
+                name, (BIGML,), _MEANS + _BY_CLASS, {_SYSTEM: row}, 100, test_share=tenths / 10
+            )
             for tenths, (name, row) in _RATIOS.items()
         ),
-        Printed("Table 4", (BIGML,), _MEANS, _BASELINES, 100, quoted=tuple(_BASELINES)),
+        PublishedTable("Table 4", (BIGML,), _MEANS, _BASELINES, 100, quoted=tuple(_BASELINES)),
     ),
     _design,
     (

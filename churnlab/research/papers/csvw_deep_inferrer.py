@@ -1,7 +1,7 @@
 """Cuckoo-weighted clusters against four other methods, and a fuzzy against a plain soft-max."""
 
-from churnlab.research.design import Designer
-from churnlab.research.paper import INSTACART, TIC, Paper, Printed, RankTests
+from churnlab.research.design import ExperimentBuilder
+from churnlab.research.paper import INSTACART, TIC, Paper, PublishedRankTests, PublishedTable
 
 _SYSTEM, _PLAIN = "deep-inferrer", "plain-inferrer"
 _METHODS = ("csvw", "kmeans", "fcm", "gwo-weighted", "pso-weighted")
@@ -19,7 +19,7 @@ _TABLE_4 = {
 }
 
 
-def _design(d: Designer) -> None:
+def _design(d: ExperimentBuilder) -> None:
     if d.has_outcome:
         _classification(d)
     # The numbers that the paper settles on.
@@ -29,20 +29,44 @@ def _design(d: Designer) -> None:
         for method in _METHODS:
             d.show("repeats", d.clustering(method, k, seed=seed))
     cuckoo = d.clustering("csvw", k)
-    d.contrast("stage", "Weighted segments, against k-means", "weighting", cuckoo, d.clustering("kmeans", k))
+    d.contrast(
+        "stage",
+        "Weighted segments, against k-means",
+        "weighting",
+        cuckoo,
+        d.clustering("kmeans", k),
+    )
     label = "Cuckoo search for the weights, against random search"
     d.contrast("stage", label, "cuckoo search", cuckoo, cuckoo.replace(optimizer="random"))
 
 
-def _classification(d: Designer) -> None:
+def _classification(d: ExperimentBuilder) -> None:
     system = d.model(_SYSTEM)
-    d.scores(d.tuned(_SYSTEM).replace(curves=True), d.model(_SYSTEM, preset="paper"), trials=d.size.trials)
+    d.scores(
+        d.tuned(_SYSTEM).replace(curves=True),
+        d.model(_SYSTEM, preset="paper"),
+        trials=d.size.trials,
+    )
     d.misleading(_SYSTEM)
-    d.contrast("stage", "Fuzzy soft-max, against a plain one", "the fuzzy soft-max", system, d.model(_PLAIN))
-    d.contrast("stage", "Segments as columns, against none", "its segments", system, system.replace(clusters=()))
+    d.contrast(
+        "stage",
+        "Fuzzy soft-max, against a plain one",
+        "the fuzzy soft-max",
+        system,
+        d.model(_PLAIN),
+    )
+    d.contrast(
+        "stage",
+        "Segments as columns, against none",
+        "its segments",
+        system,
+        system.replace(clusters=()),
+    )
     d.by_column(system)
     d.tuning(_SYSTEM)
-    d.for_auto("Auto with these segments, against none", "cuckoo segments", clusters=system.clusters)
+    d.for_auto(
+        "Auto with these segments, against none", "cuckoo segments", clusters=system.clusters
+    )
 
 
 PAPER = Paper(
@@ -53,7 +77,7 @@ PAPER = Paper(
     "Intelligent & Fuzzy Systems. doi:10.3233/JIFS-230675",
     (TIC, INSTACART),
     _METRICS,
-    (Printed("Table 3", (TIC,), _METRICS, _TABLE_3),),
+    (PublishedTable("Table 3", (TIC,), _METRICS, _TABLE_3),),
     _design,
     (
         "The paper states neither its test rows nor its epochs. We test on a fifth of the customers.",
@@ -61,8 +85,10 @@ PAPER = Paper(
         "Each cuckoo search judges 300 candidates, where the paper's 100 generations have about 68,000.",
     ),
     needs_outcome=False,
-    rank_tests={
-        file: RankTests("Table 4", friedman, dict(zip(_METHODS[1:], wilcoxon, strict=True)))
+    published_rank_tests={
+        file: PublishedRankTests(
+            "Table 4", friedman, dict(zip(_METHODS[1:], wilcoxon, strict=True))
+        )
         for file, (friedman, wilcoxon) in _TABLE_4.items()
     },
 )

@@ -1,7 +1,7 @@
 """Five networks, and whether routing customers by value and risk earns more than one model for all."""
 
-from churnlab.research.design import Designer
-from churnlab.research.paper import SANTANDER, TELCO, Paper, Printed
+from churnlab.research.design import ExperimentBuilder
+from churnlab.research.paper import SANTANDER, TELCO, Paper, PublishedTable
 
 _SYSTEM = "cvlv"
 _NETWORKS = ("rnn-2", "ann-3", "ann-4", "ann-6", "rnn")
@@ -13,14 +13,27 @@ _FIGURES = {
 }
 
 
-def _design(d: Designer) -> None:
+def _design(d: ExperimentBuilder) -> None:
     holdout = d.holdout(parts=20, held=(2, 7, 12))
-    d.scores(d.tuned(_SYSTEM).replace(holdout=holdout), d.model(_SYSTEM, preset="paper").replace(holdout=holdout))
+    d.scores(
+        d.tuned(_SYSTEM).replace(holdout=holdout),
+        d.model(_SYSTEM, preset="paper").replace(holdout=holdout),
+    )
     d.misleading(_SYSTEM)
     routed = d.model(_SYSTEM)
-    for name, words in (("ann-3", "one network for all"), ("logistic", "logistic regression for all")):
+    for name, words in (
+        ("ann-3", "one network for all"),
+        ("logistic", "logistic regression for all"),
+    ):
         d.contrast("stage", f"Routing, against {words}", "routing", routed, d.model(name))
-        d.contrast("stage", f"Profit of routing, against {words}", "routing", routed, d.model(name), "profit")
+        d.contrast(
+            "stage",
+            f"Profit of routing, against {words}",
+            "routing",
+            routed,
+            d.model(name),
+            "profit",
+        )
     label = "Routing repaired, against the published settings"
     d.contrast("repair", label, "the repaired routing", routed, d.model(_SYSTEM, preset="paper"))
     d.tuning(_SYSTEM)
@@ -33,7 +46,12 @@ PAPER = Paper(
     (TELCO, SANTANDER),
     (*_FIGURES, "profit"),
     tuple(
-        Printed(name, (TELCO, SANTANDER), (metric,), {net: (one,) for net, one in zip(_NETWORKS, row, strict=True)})
+        PublishedTable(
+            name,
+            (TELCO, SANTANDER),
+            (metric,),
+            {net: (one,) for net, one in zip(_NETWORKS, row, strict=True)},
+        )
         for metric, (name, row) in _FIGURES.items()
     ),
     _design,

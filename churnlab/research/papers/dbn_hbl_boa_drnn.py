@@ -1,8 +1,8 @@
 """Deep belief clusters and a recurrent network: cluster indices, error by number of customers, and ten folds."""
 
-from churnlab.neural.architectures import CLUSTERS
-from churnlab.research.design import Designer
-from churnlab.research.paper import KDD, TELCO, WATSON, Paper, Printed
+from churnlab.neural.architectures import NETWORK_CLUSTERS
+from churnlab.research.design import ExperimentBuilder
+from churnlab.research.paper import KDD, TELCO, WATSON, Paper, PublishedTable
 
 _SYSTEM = "boa-drnn"
 _METRICS = ("accuracy", "recall", "specificity", "f1", "precision")
@@ -33,9 +33,18 @@ _TABLE_3 = {
     },
 }
 _TABLE_4 = {
-    KDD: {"fuzzy-network": (86.34, 84.76, 83.92, 85.24, 84.11), "ppfcm-ann": (94.56, 93.76, 93.86, 95.12, 93.52)},
-    TELCO: {"fuzzy-network": (86, 84.07, 83.17, 84.41, 83.73), "ppfcm-ann": (94.13, 93.12, 92.57, 94.53, 92.88)},
-    WATSON: {"fuzzy-network": (85.23, 83.92, 84.26, 83.89, 84.09), "ppfcm-ann": (90, 90.41, 91.75, 91.47, 91.24)},
+    KDD: {
+        "fuzzy-network": (86.34, 84.76, 83.92, 85.24, 84.11),
+        "ppfcm-ann": (94.56, 93.76, 93.86, 95.12, 93.52),
+    },
+    TELCO: {
+        "fuzzy-network": (86, 84.07, 83.17, 84.41, 83.73),
+        "ppfcm-ann": (94.13, 93.12, 92.57, 94.53, 92.88),
+    },
+    WATSON: {
+        "fuzzy-network": (85.23, 83.92, 84.26, 83.89, 84.09),
+        "ppfcm-ann": (90, 90.41, 91.75, 91.47, 91.24),
+    },
 }
 _MSE = {
     KDD: {"fuzzy-network": (0.075,), "ppfcm-ann": (0.0312,), _SYSTEM: (0.0124,)},
@@ -44,7 +53,7 @@ _MSE = {
 }
 
 
-def _design(d: Designer) -> None:
+def _design(d: ExperimentBuilder) -> None:
     system, folds = d.model(_SYSTEM), d.holdout(parts=d.size.folds, held=(0,), in_turn=True)
     d.scores(system.replace(holdout=folds), d.model(_SYSTEM, preset="paper"), trials=1)
     d.by_k("dbn-hbl", "hfc", "pfcm", "kmeans")
@@ -52,12 +61,18 @@ def _design(d: Designer) -> None:
         for share in d.size.shares:
             d.show("customers", d.model(name).replace(holdout=d.holdout(share=share)))
     d.misleading(_SYSTEM)
-    deep = d.clustering("dbn-hbl", CLUSTERS)
+    deep = d.clustering("dbn-hbl", NETWORK_CLUSTERS)
     label = "Deep belief segments, against hierarchical fuzzy ones"
-    d.contrast("stage", label, "the belief network", deep, d.clustering("hfc", CLUSTERS))
+    d.contrast("stage", label, "the belief network", deep, d.clustering("hfc", NETWORK_CLUSTERS))
     unhebbed = deep.replace(settings={"hebbian_rate": 0})
     d.contrast("stage", "The Hebbian step, against none", "the Hebbian step", deep, unhebbed)
-    d.contrast("stage", "Segments as columns, against none", "its segments", system, system.replace(clusters=()))
+    d.contrast(
+        "stage",
+        "Segments as columns, against none",
+        "its segments",
+        system,
+        system.replace(clusters=()),
+    )
     unrefined = d.model("drnn").replace(clusters=system.clusters)
     d.contrast("stage", "Butterfly's refinement, against none", "refinement", system, unrefined)
     d.tuning(_SYSTEM, printed=True)
@@ -72,9 +87,15 @@ PAPER = Paper(
     (TELCO, KDD, WATSON),
     (*_METRICS, "mse"),
     (
-        *(Printed("Table 3", (file,), _METRICS, rows, 100) for file, rows in _TABLE_3.items()),
-        *(Printed("Table 4", (file,), _METRICS, rows, 100) for file, rows in _TABLE_4.items()),
-        *(Printed("Table 4", (file,), ("mse",), rows) for file, rows in _MSE.items()),
+        *(
+            PublishedTable("Table 3", (file,), _METRICS, rows, 100)
+            for file, rows in _TABLE_3.items()
+        ),
+        *(
+            PublishedTable("Table 4", (file,), _METRICS, rows, 100)
+            for file, rows in _TABLE_4.items()
+        ),
+        *(PublishedTable("Table 4", (file,), ("mse",), rows) for file, rows in _MSE.items()),
     ),
     _design,
     (

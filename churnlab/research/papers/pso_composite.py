@@ -1,7 +1,7 @@
 """A swarm-tuned stack of networks, against nine baselines."""
 
-from churnlab.research.design import Designer
-from churnlab.research.paper import CELL2CELL, TELCO, Paper, Printed
+from churnlab.research.design import ExperimentBuilder
+from churnlab.research.paper import CELL2CELL, TELCO, Paper, PublishedTable
 from churnlab.search.space import Settings
 
 _SYSTEM = "pso-composite"
@@ -32,8 +32,10 @@ _TABLE_10 = {
 _CHOSEN: Settings = {"activation": "relu", "regulariser": "l2", "method": "adam"}
 
 
-def _design(d: Designer) -> None:
-    swarm = d.model(_SYSTEM, None, "paper", time_steps=2).replace(holdout=d.holdout(customers=TELCO.customers))
+def _design(d: ExperimentBuilder) -> None:
+    swarm = d.model(_SYSTEM, None, "paper", time_steps=2).replace(
+        holdout=d.holdout(customers=TELCO.customers)
+    )
     d.scores(d.tuned(_SYSTEM), swarm)
     d.misleading(_SYSTEM)
     d.tuning(_SYSTEM)
@@ -53,8 +55,8 @@ PAPER = Paper(
     (TELCO, CELL2CELL),
     _METRICS,
     (
-        Printed("Table 9", (CELL2CELL,), _METRICS, _IN_BOTH | _TABLE_9, quoted=_QUOTED),
-        Printed("Table 10", (TELCO,), _METRICS, _IN_BOTH | _TABLE_10, quoted=_QUOTED),
+        PublishedTable("Table 9", (CELL2CELL,), _METRICS, _IN_BOTH | _TABLE_9, quoted=_QUOTED),
+        PublishedTable("Table 10", (TELCO,), _METRICS, _IN_BOTH | _TABLE_10, quoted=_QUOTED),
     ),
     _design,
     (
@@ -64,7 +66,7 @@ PAPER = Paper(
         "A full run adds “published settings”: the paper's grid and swarm, on at most 7,043 customers, the number "
         "that its Table 2 gives for both files. It reads a row in two steps.",
     ),
-    settings={
+    published_settings={
         CELL2CELL.name: ("Table 5", _CHOSEN | {"units": 75, "learning_rate": 0.005}),
         TELCO.name: ("Table 6", _CHOSEN | {"units": 80, "learning_rate": 0.0045}),
     },

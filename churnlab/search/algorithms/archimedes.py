@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, improvements
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, improvements
 
 _C1, _C2, _C3, _C4 = 2.0, 6.0, 2.0, 0.5
 
 
-class Archimedes(Swarm):
+class Archimedes(PopulationAlgorithm):
     """Objects first collide with each other, and later circle the best one.
 
     Parameters
@@ -33,10 +33,15 @@ class Archimedes(Swarm):
         count, shape = len(now.points), now.points.shape
         transfer, decline = math.exp(now.t - 1), math.exp(1 - now.t) - now.t
         colliding, leader = transfer <= 0.5, int(now.losses.argmin())
-        self._accelerate(leader, self.integers(count, size=count) if colliding else np.full(count, leader))
+        self._accelerate(
+            leader, self.integers(count, size=count) if colliding else np.full(count, leader)
+        )
         step = self.random(shape) * self._normalised_acceleration() * decline
         if colliding:
-            return np.asarray(now.points + _C1 * step * (now.points[self.integers(count, size=count)] - now.points))
+            return np.asarray(
+                now.points
+                + _C1 * step * (now.points[self.integers(count, size=count)] - now.points)
+            )
         direction = np.where(2 * self.random((count, 1)) - _C4 <= 0.5, 1, -1)
         reach = _C3 * transfer if self.published else min(1.0, _C3 * transfer)
         return np.asarray(now.best + direction * _C2 * step * (reach * now.best - now.points))
@@ -46,8 +51,12 @@ class Archimedes(Swarm):
 
     def _accelerate(self, leader: int, others: Array) -> None:
         """Equations 2, 5 and 6."""
-        self.density = self.density + self.random(self.density.shape) * (self.density[leader] - self.density)
-        self.volume = self.volume + self.random(self.volume.shape) * (self.volume[leader] - self.volume)
+        self.density = self.density + self.random(self.density.shape) * (
+            self.density[leader] - self.density
+        )
+        self.volume = self.volume + self.random(self.volume.shape) * (
+            self.volume[leader] - self.volume
+        )
         force = self.density[others] + self.volume[others] * self.acceleration[others]
         mass = self.density + self.volume if self.published else self.density * self.volume
         # A mass below 1 multiplies the acceleration in every iteration, which would overflow in a long search.
@@ -55,4 +64,7 @@ class Archimedes(Swarm):
 
     def _normalised_acceleration(self) -> Array:
         """Equation 7."""
-        return np.asarray(0.9 * (self.acceleration - self.acceleration.min()) / (np.ptp(self.acceleration) or 1) + 0.1)
+        return np.asarray(
+            0.9 * (self.acceleration - self.acceleration.min()) / (np.ptp(self.acceleration) or 1)
+            + 0.1
+        )

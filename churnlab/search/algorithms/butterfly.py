@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, improvements
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, improvements
 
 
-class Butterfly(Swarm):
+class Butterfly(PopulationAlgorithm):
     """Butterflies fly towards the best one, or along the line between two others, as far as their fragrance says.
 
     Parameters
@@ -33,7 +33,12 @@ class Butterfly(Swarm):
         **common: Any,
     ) -> None:
         super().__init__(population_size, **common)
-        self.modality, self.exponent, self.switch, self.published = modality, exponent, switch, published
+        self.modality, self.exponent, self.switch, self.published = (
+            modality,
+            exponent,
+            switch,
+            published,
+        )
 
     def begin(self, now: Generation) -> None:
         self.c = self.modality or (0.01 if self.published else 1.0)
@@ -47,7 +52,9 @@ class Butterfly(Swarm):
         head, tail = np.where(to_best, now.best, first), np.where(to_best, now.points, second)
         if self.published:
             return np.asarray(now.points + (self.random((count, 1)) ** 2 * head - tail) * fragrance)
-        return np.asarray(now.points + self.random(now.points.shape) ** 2 * (head - tail) * fragrance)
+        return np.asarray(
+            now.points + self.random(now.points.shape) ** 2 * (head - tail) * fragrance
+        )
 
     def settle(self, now: Generation, points: Array, losses: Array) -> tuple[Array, Array]:
         return improvements(now, points, losses)

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, best_few
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, best_few
 
 _GROUPS = 3
 _SETTLED_VARIANCE = 1e-15
 
 
-class Cuckoo(Swarm):
+class Cuckoo(PopulationAlgorithm):
     """Cuckoos migrate towards the best group's best habitat, and lay eggs around where they land.
 
     Parameters
@@ -47,7 +47,9 @@ class Cuckoo(Swarm):
 
     def move(self, now: Generation) -> Array:
         """The cuckoos' new habitats, and then all the eggs."""
-        habitats = now.points + self.flight * self.random(now.points.shape) * (_goal(now) - now.points)
+        habitats = now.points + self.flight * self.random(now.points.shape) * (
+            _goal(now) - now.points
+        )
         habitats = habitats.clip(now.lower, now.upper)
         laid = self.integers(self.eggs[0], self.eggs[1] + 1, len(habitats))
         mother = np.repeat(np.arange(len(habitats)), laid)
@@ -63,7 +65,10 @@ class Cuckoo(Swarm):
 
     def converged(self, points: Array) -> bool:
         """Nearly all live in one habitat."""
-        return bool((np.square(points - np.median(points, axis=0)).mean(axis=1) < _SETTLED_VARIANCE).mean() >= 0.95)
+        return bool(
+            (np.square(points - np.median(points, axis=0)).mean(axis=1) < _SETTLED_VARIANCE).mean()
+            >= 0.95
+        )
 
 
 def _goal(now: Generation) -> Array:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, best_few
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, best_few
 
 _LEADERS = 3
 
 
-class GreyWolf(Swarm):
+class GreyWolf(PopulationAlgorithm):
     """Each wolf moves to the mean of three points around the three best so far, in a circle that narrows."""
 
     def __init__(self, population_size: int = 12, **common: Any) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, improvements
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, improvements
 
 
-class ParticleSwarm(Swarm):
+class ParticleSwarm(PopulationAlgorithm):
     """Particles are pulled towards their own best point and the swarm's, with an inertia that falls.
 
     Parameters
@@ -33,16 +33,27 @@ class ParticleSwarm(Swarm):
         **common: Any,
     ) -> None:
         super().__init__(population_size, **common)
-        self.inertia, self.own_pull, self.swarm_pull, self.top_speed = inertia, own_pull, swarm_pull, top_speed
+        self.inertia, self.own_pull, self.swarm_pull, self.top_speed = (
+            inertia,
+            own_pull,
+            swarm_pull,
+            top_speed,
+        )
 
     def begin(self, now: Generation) -> None:
-        self.velocity, self.own_best, self.own_losses = np.zeros_like(now.points), now.points, now.losses
+        self.velocity, self.own_best, self.own_losses = (
+            np.zeros_like(now.points),
+            now.points,
+            now.losses,
+        )
 
     def move(self, now: Generation) -> Array:
         own = self.own_pull * self.random(now.points.shape) * (self.own_best - now.points)
         social = self.swarm_pull * self.random(now.points.shape) * (now.best - now.points)
         limit = self.top_speed * (now.upper - now.lower)
-        self.velocity = (np.interp(now.t, (0, 1), self.inertia) * self.velocity + own + social).clip(-limit, limit)
+        self.velocity = (
+            np.interp(now.t, (0, 1), self.inertia) * self.velocity + own + social
+        ).clip(-limit, limit)
         moved = now.points + self.velocity
         # A particle bounces off a bound. One that kept pressing on it could hold the whole swarm there.
         self.velocity = np.where((moved < now.lower) | (moved > now.upper), -0.5, 1) * self.velocity

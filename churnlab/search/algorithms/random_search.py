@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm
 
 
-class RandomSearch(Swarm):
+class RandomSearch(PopulationAlgorithm):
     """Draws every generation anew."""
 
     def __init__(self, population_size: int = 8, **common: Any) -> None:

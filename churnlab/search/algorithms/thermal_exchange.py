@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.swarm import Generation, Swarm, best_few
+from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, best_few
 from churnlab.search.space import FAILED_LOSS
 
 
-class ThermalExchange(Swarm):
+class ThermalExchange(PopulationAlgorithm):
     """Each agent cools towards a partner from the other half of the ranking.
 
     Parameters
@@ -36,21 +36,31 @@ class ThermalExchange(Swarm):
         **common: Any,
     ) -> None:
         super().__init__(population_size, **common)
-        self.memory, self.c1, self.c2, self.redraw, self.published = memory, c1, c2, redraw, published
+        self.memory, self.c1, self.c2, self.redraw, self.published = (
+            memory,
+            c1,
+            c2,
+            redraw,
+            published,
+        )
 
     def begin(self, now: Generation) -> None:
         self.remembered = best_few(self.memory, (now.points, now.losses))
 
     def move(self, now: Generation) -> Array:
         count, axes = now.points.shape
-        points, losses = best_few(count, best_few(count - self.memory, (now.points, now.losses)), self.remembered)
+        points, losses = best_few(
+            count, best_few(count - self.memory, (now.points, now.losses)), self.remembered
+        )
         anchor = 0.0 if self.published else now.best
         shrink = 1 - (self.c1 + self.c2 * (1 - now.t)) * self.random(points.shape)
         environment = anchor + shrink * (np.roll(points, count // 2, axis=0) - anchor)
         # Measured against a failed agent, all others would look perfect and stand still.
         beta = (losses / (losses[losses < FAILED_LOSS].max(initial=0) or 1)).clip(0, 1)
         cooled = environment + (points - environment) * np.exp(-beta * now.t)[:, None]
-        chosen = (self.random((count, 1)) < self.redraw) & (self.integers(axes, size=(count, 1)) == np.arange(axes))
+        chosen = (self.random((count, 1)) < self.redraw) & (
+            self.integers(axes, size=(count, 1)) == np.arange(axes)
+        )
         return np.where(chosen, self.uniform(now.lower, now.upper, points.shape), cooled)
 
     def settle(self, now: Generation, points: Array, losses: Array) -> tuple[Array, Array]:

@@ -15,12 +15,14 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from churnlab.record import Array
-from churnlab.segments.rule import Rule
+from churnlab.segments.assignment import AssignmentRule
 
 TINY_SHARE = 0.01
 _RESTARTS = 3
 # A start needs neither distinct centres nor convergence, as the method goes on from it.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init")
+warnings.filterwarnings(
+    "ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init"
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,11 @@ class Fitting:
     on_step: Callable[[], None]
 
     def sample(self, rows: int) -> Array:
-        return self.points if len(self.points) <= rows else self.rng.choice(self.points, rows, replace=False)
+        return (
+            self.points
+            if len(self.points) <= rows
+            else self.rng.choice(self.points, rows, replace=False)
+        )
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
@@ -43,7 +49,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     random_state: int
 
     def fit(
-        self, X: Any, y: Any = None, columns: Array | None = None, on_step: Callable[[], None] = lambda: None
+        self,
+        X: Any,
+        y: Any = None,
+        columns: Array | None = None,
+        on_step: Callable[[], None] = lambda: None,
     ) -> Self:
         X = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=self.n_clusters)
         columns = np.arange(X.shape[1]) if columns is None else columns
@@ -66,13 +76,13 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
     @abstractmethod
-    def _fit(self, fitting: Fitting) -> Rule: ...
+    def _fit(self, fitting: Fitting) -> AssignmentRule: ...
 
     @abstractmethod
-    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
+    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
         """Converge again after a centre was moved."""
 
-    def _without_tiny(self, rule: Rule, fitting: Fitting) -> Rule:
+    def _without_tiny(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
         """Give a tiny cluster's centre to half of a large one. If the method keeps undoing that, the split stays."""
         least, tried = least_size(len(fitting.points), self.n_clusters), []
         for attempt in range(_RESTARTS + 2 * self.n_clusters):
@@ -80,7 +90,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             labels = rule.assign(fitting.points)
             sizes = np.bincount(labels, minlength=self.n_clusters)
             tried.append((sizes.min(), rule))
-            if sizes.min() >= least or not (split := _split(rule, fitting.points, labels, int(sizes.argmin()))):
+            if sizes.min() >= least or not (
+                split := _split(rule, fitting.points, labels, int(sizes.argmin()))
+            ):
                 break
             rule = self._resume(split, fitting) if attempt < _RESTARTS else split
         return max(tried, key=lambda one: one[0])[1]
@@ -93,13 +105,16 @@ def least_size(rows: int, k: int) -> int:
 
 def k_means_centres(points: Array, k: int, starts: int, seed: int) -> Array:
     return np.asarray(
-        KMeans(k, n_init=starts, random_state=seed).fit(points.astype(np.float32)).cluster_centers_, float
+        KMeans(k, n_init=starts, random_state=seed).fit(points.astype(np.float32)).cluster_centers_,
+        float,
     )
 
 
-def _split(rule: Rule, points: Array, labels: Array, freed: int) -> Rule | None:
+def _split(rule: AssignmentRule, points: Array, labels: Array, freed: int) -> AssignmentRule | None:
     codes = rule.codes(points)
-    halves = {int(label): _halves(codes[labels == label]) for label in np.unique(labels[labels != freed])}
+    halves = {
+        int(label): _halves(codes[labels == label]) for label in np.unique(labels[labels != freed])
+    }
     parent = max(halves, key=lambda label: min(map(len, halves[label])), default=None)
     if parent is None or not min(map(len, halves[parent])):
         return None
@@ -113,5 +128,8 @@ def _split(rule: Rule, points: Array, labels: Array, freed: int) -> Rule | None:
 def _halves(codes: Array) -> tuple[Array, Array]:
     """Cut across the direction in which the points differ most."""
     centred = codes - codes.mean(axis=0)
-    side = centred @ randomized_svd(centred[:: 1 + len(centred) // 2000], 1, random_state=0)[2][0] > 1e-12
+    side = (
+        centred @ randomized_svd(centred[:: 1 + len(centred) // 2000], 1, random_state=0)[2][0]
+        > 1e-12
+    )
     return codes[side], codes[~side]

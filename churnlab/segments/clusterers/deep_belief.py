@@ -5,10 +5,10 @@ import numpy as np
 from churnlab.neural.belief import FineTuner, Rates
 from churnlab.neural.boltzmann import Schedule, pretrain
 from churnlab.record import Array
+from churnlab.segments.assignment import AssignmentRule, Layer, squared_distances
 from churnlab.segments.clusterers.base import Clusterer, Fitting
 from churnlab.segments.clusterers.fuzzy import fit_fuzzy, membership_pull, pulled_centres
 from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
-from churnlab.segments.rule import Layer, Rule, squared_distances
 
 # A machine with real-valued units of variance 1 only notices directions in which the data varies more than that.
 _WIDEST_SPREAD = 4.0
@@ -60,20 +60,34 @@ class DeepBeliefClustering(Clusterer):
         self.rows = rows
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> Rule:
+    def _fit(self, fitting: Fitting) -> AssignmentRule:
         points = fitting.sample(self.rows)
         mean = points.mean(axis=0)
         gain = _WIDEST_SPREAD * np.sqrt(len(points)) / (np.linalg.norm(points - mean, 2) or 1)
-        schedule = Schedule(self.epochs, self.patience, self.batch_size, fitting.rng, fitting.on_step)
-        inputs, rates = (points - mean) * gain, Rates(self.learning_rate, self.hebbian_rate, self.balance)
-        tuner = FineTuner(pretrain(inputs, self.layers, self.learning_rate, schedule), inputs, rates)
-        first = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state).fit(points, on_step=fitting.on_step)
+        schedule = Schedule(
+            self.epochs, self.patience, self.batch_size, fitting.rng, fitting.on_step
+        )
+        inputs, rates = (
+            (points - mean) * gain,
+            Rates(self.learning_rate, self.hebbian_rate, self.balance),
+        )
+        tuner = FineTuner(
+            pretrain(inputs, self.layers, self.learning_rate, schedule), inputs, rates
+        )
+        first = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state).fit(
+            points, on_step=fitting.on_step
+        )
         centres = self._fine_tune(tuner, first, points, schedule)
         (weights, bias), *upper = tuner.layers()
-        layers = [Layer.of(gain * weights, bias - gain * mean @ weights), *(Layer.of(*layer) for layer in upper)]
-        return self._converged(Rule(centres=centres, layers=layers), points, fitting)
+        layers = [
+            Layer.of(gain * weights, bias - gain * mean @ weights),
+            *(Layer.of(*layer) for layer in upper),
+        ]
+        return self._converged(AssignmentRule(centres=centres, layers=layers), points, fitting)
 
-    def _fine_tune(self, tuner: FineTuner, first: HierarchicalFuzzy, points: Array, schedule: Schedule) -> Array:
+    def _fine_tune(
+        self, tuner: FineTuner, first: HierarchicalFuzzy, points: Array, schedule: Schedule
+    ) -> Array:
         """The paper's Algorithm 1, from the memberships of `first`. Returns the centres."""
         fuzzifier = first.rule_.fuzzifier or 2
         pull = first.memberships(points) ** fuzzifier
@@ -91,8 +105,10 @@ class DeepBeliefClustering(Clusterer):
         schedule.run(epoch)
         return centres
 
-    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
+    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
         return self._converged(rule, fitting.sample(self.rows), fitting)
 
-    def _converged(self, rule: Rule, points: Array, fitting: Fitting) -> Rule:
-        return fit_fuzzy(rule.codes(points), np.array(rule.centres), None, fitting.on_step).replace(layers=rule.layers)
+    def _converged(self, rule: AssignmentRule, points: Array, fitting: Fitting) -> AssignmentRule:
+        return fit_fuzzy(rule.codes(points), np.array(rule.centres), None, fitting.on_step).replace(
+            layers=rule.layers
+        )

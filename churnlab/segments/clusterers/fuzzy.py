@@ -7,8 +7,8 @@ from scipy.spatial.distance import pdist
 from scipy.special import expit
 
 from churnlab.record import Array
+from churnlab.segments.assignment import AssignmentRule, fuzzy_memberships, squared_distances
 from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
-from churnlab.segments.rule import Rule, fuzzy_memberships, squared_distances
 
 # From squared distances and a fuzzifier to each point's pull on each centre.
 Pull = Callable[[Array, float], Array]
@@ -31,24 +31,36 @@ def pulled_centres(points: Array, pull: Array) -> Array:
 
 
 def fit_fuzzy(
-    points: Array, start: Array, fuzzifier: float | None, on_step: Callable[[], None], pull: Pull = membership_pull
-) -> Rule:
+    points: Array,
+    start: Array,
+    fuzzifier: float | None,
+    on_step: Callable[[], None],
+    pull: Pull = membership_pull,
+) -> AssignmentRule:
     """Alternate memberships and centres. Without a fuzzifier, take the largest that does not spoil the start."""
-    options, tolerance = (fuzzifier,) if fuzzifier else _FUZZIFIERS, _TOLERANCE * points.var(axis=0).sum()
+    options, tolerance = (
+        (fuzzifier,) if fuzzifier else _FUZZIFIERS,
+        _TOLERANCE * points.var(axis=0).sum(),
+    )
     most_scatter = _LOOSER * _hard_clusters(points, start)[1]
     for option in options:
         centres = start
         for _ in range(_ROUNDS):
             on_step()
             for _ in range(_STEPS):
-                before, centres = centres, pulled_centres(points, pull(squared_distances(points, centres), option))
+                before, centres = (
+                    centres,
+                    pulled_centres(points, pull(squared_distances(points, centres), option)),
+                )
             means, scatter = _hard_clusters(points, centres)
-            spoilt = option != options[-1] and (scatter > most_scatter or (pdist(centres) < pdist(means) / 2).any())
+            spoilt = option != options[-1] and (
+                scatter > most_scatter or (pdist(centres) < pdist(means) / 2).any()
+            )
             if spoilt or np.square(centres - before).sum(axis=1).max() <= tolerance:
                 break
         if not spoilt:
             break
-    return Rule(centres=centres.tolist(), fuzzifier=option)
+    return AssignmentRule(centres=centres.tolist(), fuzzifier=option)
 
 
 def _hard_clusters(points: Array, centres: Array) -> tuple[Array, float]:
@@ -68,22 +80,28 @@ class FuzzyCMeans(Clusterer):
         Above 1; the larger, the more evenly a point is shared. By default 2, or less where 2 spoils the clusters.
     """
 
-    def __init__(self, n_clusters: int = 3, fuzzifier: float | None = None, random_state: int = 0) -> None:
+    def __init__(
+        self, n_clusters: int = 3, fuzzifier: float | None = None, random_state: int = 0
+    ) -> None:
         self.n_clusters = n_clusters
         self.fuzzifier = fuzzifier
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> Rule:
+    def _fit(self, fitting: Fitting) -> AssignmentRule:
         points = fitting.sample(_ROWS)
         return self._converge(points, self._start(points), self.fuzzifier, fitting)
 
-    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
-        return self._converge(fitting.sample(_ROWS), np.array(rule.centres), self.fuzzifier, fitting)
+    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
+        return self._converge(
+            fitting.sample(_ROWS), np.array(rule.centres), self.fuzzifier, fitting
+        )
 
     def _start(self, points: Array) -> Array:
         return k_means_centres(points[:5000], self.n_clusters, 10, self.random_state)
 
-    def _converge(self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting) -> Rule:
+    def _converge(
+        self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting
+    ) -> AssignmentRule:
         return fit_fuzzy(points, start, fuzzifier, fitting.on_step)
 
 
@@ -110,12 +128,17 @@ class PossibilisticFuzzyCMeans(FuzzyCMeans):
         self.membership_weight = membership_weight
         self.typicality_weight = typicality_weight
 
-    def _converge(self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting) -> Rule:
+    def _converge(
+        self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting
+    ) -> AssignmentRule:
         plain = fit_fuzzy(points, start, fuzzifier, fitting.on_step)
         centres, a, b = np.array(plain.centres), self.membership_weight, self.typicality_weight
         distances = squared_distances(points, centres)
         # Gamma: each cluster's mean squared distance under plain fuzzy c-means.
-        reach = np.average(distances, 0, membership_pull(distances, plain.fuzzifier or 2) + 1e-100) + 1e-100
+        reach = (
+            np.average(distances, 0, membership_pull(distances, plain.fuzzifier or 2) + 1e-100)
+            + 1e-100
+        )
 
         def pull(squared: Array, m: float) -> Array:
             # Pal's K is 1 at m = 2, and falls with m: with many columns, points near the mean are typical of all.

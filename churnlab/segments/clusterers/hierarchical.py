@@ -4,9 +4,9 @@ import numpy as np
 from scipy.cluster.hierarchy import complete, cut_tree
 
 from churnlab.record import Array
+from churnlab.segments.assignment import squared_distances
 from churnlab.segments.clusterers.base import k_means_centres
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, pulled_centres
-from churnlab.segments.rule import squared_distances
 
 
 class HierarchicalFuzzy(FuzzyCMeans):
@@ -21,7 +21,11 @@ class HierarchicalFuzzy(FuzzyCMeans):
     """
 
     def __init__(
-        self, n_clusters: int = 3, fuzzifier: float | None = None, leaves: int = 100, random_state: int = 0
+        self,
+        n_clusters: int = 3,
+        fuzzifier: float | None = None,
+        leaves: int = 100,
+        random_state: int = 0,
     ) -> None:
         super().__init__(n_clusters, fuzzifier, random_state)
         self.leaves = leaves
@@ -31,8 +35,12 @@ class HierarchicalFuzzy(FuzzyCMeans):
         if len(leaves) <= k:
             return leaves[np.arange(k) % len(leaves)]
         if len(leaves) > max(self.leaves, k):
-            leaves = k_means_centres(points[:: 1 + len(points) // 5000], max(self.leaves, k), 1, self.random_state)
-        counts = np.bincount(squared_distances(points, leaves).argmin(axis=1), minlength=len(leaves))
+            leaves = k_means_centres(
+                points[:: 1 + len(points) // 5000], max(self.leaves, k), 1, self.random_state
+            )
+        counts = np.bincount(
+            squared_distances(points, leaves).argmin(axis=1), minlength=len(leaves)
+        )
 
         def centres(branch: Array) -> Array:
             largest = np.argsort(-np.bincount(branch, counts), kind="stable")[:k]
@@ -40,4 +48,6 @@ class HierarchicalFuzzy(FuzzyCMeans):
 
         # Complete linkage splits off outliers first. So every cut is tried, each with its k largest branches.
         options = map(centres, cut_tree(complete(leaves)).T[::-1][k - 1 :])
-        return min(options, key=lambda option: counts @ squared_distances(leaves, option).min(axis=1))
+        return min(
+            options, key=lambda option: counts @ squared_distances(leaves, option).min(axis=1)
+        )

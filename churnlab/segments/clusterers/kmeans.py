@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
+from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
-from churnlab.segments.rule import Rule
 
 
 class HardMeans(Clusterer):
@@ -19,8 +19,14 @@ class HardMeans(Clusterer):
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> Rule:
-        return Rule(centres=k_means_centres(fitting.points, self.n_clusters, 4, self.random_state).tolist())
+    def _fit(self, fitting: Fitting) -> AssignmentRule:
+        return AssignmentRule(
+            centres=k_means_centres(fitting.points, self.n_clusters, 4, self.random_state).tolist()
+        )
 
-    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
-        return Rule(centres=KMeans(self.n_clusters, init=np.array(rule.centres)).fit(fitting.points).cluster_centers_)
+    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
+        return AssignmentRule(
+            centres=KMeans(self.n_clusters, init=np.array(rule.centres))
+            .fit(fitting.points)
+            .cluster_centers_
+        )

@@ -8,11 +8,11 @@ from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
 from churnlab.record import Array
-from churnlab.search.minimise import Limits, minimise
+from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
-from churnlab.search.space import Domain
+from churnlab.search.space import SearchDomain
+from churnlab.segments.assignment import AssignmentRule, weighted_distances
 from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres, least_size
-from churnlab.segments.rule import Rule, weighted_distances
 
 _SEARCH_ROWS, _SETTLING_ROWS = 2000, 20_000
 _STARTS, _MIXTURES = 10, 3
@@ -33,8 +33,16 @@ class Landscape:
     columns that hardly vary anywhere, and a column that is constant in a cluster would make that cluster free.
     """
 
-    def __init__(self, points: Array, columns: Array, beta: float, h: tuple[float, ...], floor: float) -> None:
-        self._points, self._squares, self._beta, self._h, self._floor = points, points**2, beta, h, floor
+    def __init__(
+        self, points: Array, columns: Array, beta: float, h: tuple[float, ...], floor: float
+    ) -> None:
+        self._points, self._squares, self._beta, self._h, self._floor = (
+            points,
+            points**2,
+            beta,
+            h,
+            floor,
+        )
         self._columns, self._to_columns = columns, np.eye(columns.max() + 1)[columns]
         variance = points.var(axis=0) @ self._to_columns
         self._scale = np.maximum(variance, variance.max() / 2 or 1)
@@ -46,21 +54,30 @@ class Landscape:
         weights = weights + 1e-12
         return np.asarray((weights / weights.mean(axis=-1, keepdims=True)) ** self._beta)
 
-    def rule(self, habitat: Habitat) -> Rule:
+    def rule(self, habitat: Habitat) -> AssignmentRule:
         (scales, offsets), powered = self._scales(habitat.weights), self.powered(habitat.weights)
         shares = powered / powered.sum(axis=1, keepdims=True)
-        return Rule(centres=habitat.centres, scales=scales, offsets=offsets, weights=shares)
+        return AssignmentRule(
+            centres=habitat.centres, scales=scales, offsets=offsets, weights=shares
+        )
 
     def cost(self, habitat: Habitat) -> float:
         """Equation 5, for each point and column. A habitat with a tiny cluster costs more than any sound one."""
         costs, (rows, k) = self._costs(habitat), (len(self._points), len(habitat.centres))
-        missing = (1 - np.bincount(costs.argmin(axis=1), minlength=k) / least_size(rows, k)).clip(0).sum()
-        return float(costs.min(axis=1).mean() / len(self._scale) + (1 + self._floor + missing) * (missing > 0))
+        missing = (
+            (1 - np.bincount(costs.argmin(axis=1), minlength=k) / least_size(rows, k)).clip(0).sum()
+        )
+        return float(
+            costs.min(axis=1).mean() / len(self._scale)
+            + (1 + self._floor + missing) * (missing > 0)
+        )
 
     def improved(self, habitat: Habitat, steps: int) -> Habitat:
         """Equations 2, 3 and 4, in turn."""
         for _ in range(steps):
-            habitat = self.fitted_to(np.eye(len(habitat.centres))[self._costs(habitat).argmin(axis=1)].T, habitat)
+            habitat = self.fitted_to(
+                np.eye(len(habitat.centres))[self._costs(habitat).argmin(axis=1)].T, habitat
+            )
         return habitat
 
     def fitted_to(self, members: Array, habitat: Habitat) -> Habitat:
@@ -78,7 +95,9 @@ class Landscape:
         return np.hstack([weights, (habitat.centres - self._low) / self._range]).ravel()
 
     def habitat(self, position: Array) -> Habitat:
-        weights, centres = np.hsplit(position.reshape(-1, len(self._scale) + len(self._low)), [len(self._scale)])
+        weights, centres = np.hsplit(
+            position.reshape(-1, len(self._scale) + len(self._low)), [len(self._scale)]
+        )
         return Habitat(weights, self._low + centres * self._range)
 
     def _scales(self, weights: Array) -> tuple[Array, Array]:
@@ -87,7 +106,9 @@ class Landscape:
 
     def _costs(self, habitat: Habitat) -> Array:
         scales, offsets = self._scales(habitat.weights)
-        return np.asarray(weighted_distances(self._points, self._squares, habitat.centres, scales) + offsets)
+        return np.asarray(
+            weighted_distances(self._points, self._squares, habitat.centres, scales) + offsets
+        )
 
 
 class SubspaceClustering(Clusterer):
@@ -133,16 +154,23 @@ class SubspaceClustering(Clusterer):
         self.floor = floor
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> Rule:
+    def _fit(self, fitting: Fitting) -> AssignmentRule:
         points = fitting.sample(_SEARCH_ROWS)
         land = self._landscape(points, fitting)
-        domain = Domain(
-            starts=np.array([land.position(start) for start in self._starts(points, land, fitting)]),
+        domain = SearchDomain(
+            starts=np.array(
+                [land.position(start) for start in self._starts(points, land, fitting)]
+            ),
             decode=land.habitat,
             key=lambda habitat: hashlib.sha1(np.hstack(habitat).round(9).tobytes()).digest(),
-            refine=lambda position: land.position(land.improved(land.habitat(position), _SEARCH_STEPS)),
+            refine=lambda position: land.position(
+                land.improved(land.habitat(position), _SEARCH_STEPS)
+            ),
         )
-        optimizer, limits = self.optimizer or OPTIMIZERS["cuckoo"], Limits(self.trials, rounds=1)
+        optimizer, limits = (
+            self.optimizer or OPTIMIZERS["cuckoo"],
+            SearchLimits(self.trials, rounds=1),
+        )
         best = minimise(
             domain,
             land.cost,
@@ -150,7 +178,7 @@ class SubspaceClustering(Clusterer):
             self.random_state,
             limits,
             lambda _: fitting.on_step(),
-            first_round=self.trials,
+            first_round_trials=self.trials,
         )
         assert best is not None
         self.cost_ = best.loss
@@ -167,16 +195,24 @@ class SubspaceClustering(Clusterer):
             fitting.on_step()
             floor = self.floor * points.var(axis=0).max() + 1e-9
             mixture = GaussianMixture(
-                k, covariance_type="diag", reg_covar=floor, init_params="random_from_data", random_state=seed
+                k,
+                covariance_type="diag",
+                reg_covar=floor,
+                init_params="random_from_data",
+                random_state=seed,
             )
-            starts.append(land.fitted_to(mixture.fit(points).predict_proba(points).T, Habitat(equal, mixture.means_)))
+            starts.append(
+                land.fitted_to(
+                    mixture.fit(points).predict_proba(points).T, Habitat(equal, mixture.means_)
+                )
+            )
         drawn = (fitting.rng.choice(points, k, replace=False) for _ in range(_STARTS - len(starts)))
         return [*starts, *(Habitat(equal, centres) for centres in drawn)]
 
-    def _resume(self, rule: Rule, fitting: Fitting) -> Rule:
+    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
         return self._settled(rule, fitting)
 
-    def _settled(self, rule: Rule, fitting: Fitting) -> Rule:
+    def _settled(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
         land = self._landscape(fitting.sample(_SETTLING_ROWS), fitting)
         found = Habitat(np.array(rule.weights) ** (1 / self.beta), np.array(rule.centres))
         return land.rule(min(found, land.improved(found, _SETTLING_STEPS), key=land.cost))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from churnlab.errors import InputError
-from tests.support import csv_bytes, read
+from tests.support import csv_bytes, read_dataset
 
 
 def truth(frame):
@@ -12,27 +12,34 @@ def truth(frame):
 
 def test_parts_stack_by_name_in_the_order_given(customers):
     second = customers.tail(300).iloc[:, ::-1].rename(columns=str.upper)
-    dataset = read({"a": customers.head(900), "b": second})
-    pd.testing.assert_frame_equal(dataset.features, read(customers).features)
+    dataset = read_dataset({"a": customers.head(900), "b": second})
+    pd.testing.assert_frame_equal(dataset.features, read_dataset(customers).features)
     assert "“a” and “b” were put in one table" in dataset.table.notes[0]
 
 
-@pytest.mark.parametrize("hide", [lambda test: test.drop(columns="Churn"), lambda test: test.assign(Churn="")])
+@pytest.mark.parametrize(
+    "hide", [lambda test: test.drop(columns="Churn"), lambda test: test.assign(Churn="")]
+)
 def test_a_test_file_is_unlabelled(customers, hide):
-    dataset = read({"test": hide(customers.tail(300)), "train": customers.head(900)})
+    dataset = read_dataset({"test": hide(customers.tail(300)), "train": customers.head(900)})
     assert dataset.labels.tolist() == [-1] * 300 + truth(customers.head(900))
 
 
 def test_a_test_file_has_not_stayed_because_it_lacks_cancellation_dates(customers):
     left = customers.pop("Churn") == "Yes"
     train = customers.assign(**{"Cancellation date": np.where(left, "2024-05-01", "")}).head(900)
-    assert read({"train": train, "test": customers.tail(300)}).labels.tolist() == [*left.head(900), *[-1] * 300]
+    assert read_dataset({"train": train, "test": customers.tail(300)}).labels.tolist() == [
+        *left.head(900),
+        *[-1] * 300,
+    ]
 
 
 @pytest.mark.parametrize("header", [True, False])
 def test_outcomes_by_row_order(customers, header):
     labels = csv_bytes(customers[["Churn"]], header=header)
-    assert read({"y": labels, "x": customers.drop(columns="Churn")}).labels.tolist() == truth(customers)
+    assert read_dataset(
+        {"y": labels, "x": customers.drop(columns="Churn")}
+    ).labels.tolist() == truth(customers)
 
 
 def test_outcomes_and_columns_by_id(customers):
@@ -42,9 +49,11 @@ def test_outcomes_and_columns_by_id(customers):
         "customers": customers.drop(columns=["Churn", "Region", "Contract"]),
         "more": shuffled[["Contract", "Customer ID", "Region", "Payment"]],
     }
-    dataset = read(files)
+    dataset = read_dataset(files)
     assert dataset.labels.tolist() == [-1, *truth(customers)[1:]]
-    pd.testing.assert_frame_equal(dataset.features, read(customers).features, check_like=True)
+    pd.testing.assert_frame_equal(
+        dataset.features, read_dataset(customers).features, check_like=True
+    )
     assert any("nothing for 1 row" in note for note in dataset.table.notes)
 
 
@@ -55,7 +64,9 @@ def test_outcomes_and_columns_by_id(customers):
         (lambda frame: frame.tail(600).drop(columns="Region"), "only one of them has “Region”"),
         (lambda frame: frame.head(300).iloc[[*range(300)] * 2, :2], "several rows for one"),
         (
-            lambda frame: frame.tail(600).assign(**{"Customer ID": frame["Customer ID"].head(600).values}, X=1),
+            lambda frame: frame.tail(600).assign(
+                **{"Customer ID": frame["Customer ID"].head(600).values}, X=1
+            ),
             "nor the same customers",
         ),
         (lambda frame: csv_bytes(frame.tail(600), sep=";", decimal=","), "decimal commas"),
@@ -63,4 +74,4 @@ def test_outcomes_and_columns_by_id(customers):
 )
 def test_files_that_do_not_fit_together(customers, other, cause):
     with pytest.raises(InputError, match=cause):
-        read({"a": customers.head(600), "b": other(customers)})
+        read_dataset({"a": customers.head(600), "b": other(customers)})

@@ -13,52 +13,76 @@ import xlsxwriter
 from pyarrow import parquet
 
 from churnlab.data.files import limits
-from churnlab.errors import InputError, Question
+from churnlab.errors import AmbiguousInputError, InputError
 from tests.data.forms import rows_of, workbook, zipped
-from tests.support import ROOT, csv_bytes, need, read, table_of, upload_of
+from tests.support import ROOT, csv_bytes, read_dataset, require, table_of, upload_of
 
 
 def test_the_sheet_of_customers_is_read_and_another_can_be_chosen(customers):
-    sheets = {"Notes": [["a", "b"], ["c", "d"]], "Data": rows_of(customers.head(99)), "Old": rows_of(customers)}
+    sheets = {
+        "Notes": [["a", "b"], ["c", "d"]],
+        "Data": rows_of(customers.head(99)),
+        "Old": rows_of(customers),
+    }
     sheets["Tickets"] = rows_of(customers.drop(columns="Churn").add_prefix("Ticket "))
     content = workbook(sheets, hidden=["Old"])
     upload = upload_of(content)
     assert (upload.origin.files[0].sheet, len(upload.table.cells)) == ("Data", 99)
     assert "“Notes”, “Old” and “Tickets” went unread" in upload.table.notes[0]
     assert len(table_of(content, sheet="Old").cells) == 1200
-    with pytest.raises(Question, match="no sheet “Typo”"):
+    with pytest.raises(AmbiguousInputError, match="no sheet “Typo”"):
         table_of(content, sheet="Typo")
 
 
 def test_sheets_with_the_same_columns_are_one_question(customers):
     content = workbook({"2023": rows_of(customers.head(70)), "2024": rows_of(customers.tail(80))})
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousInputError) as asked:
         table_of(content)
-    assert [len(table_of(content, sheet=answer).cells) for answer in asked.value.choices] == [70, 80, 150]
+    assert [len(table_of(content, sheet=answer).cells) for answer in asked.value.choices] == [
+        70,
+        80,
+        150,
+    ]
 
 
 def test_a_table_away_from_the_corner_with_typed_cells():
     content = io.BytesIO()
     with xlsxwriter.Workbook(content) as book:
         sheet = book.add_worksheet()
-        for number, row in enumerate([["ID", "Share", "Left"], ["007", 0.1 + 0.2, True], [123456789012, 1e-3, False]]):
+        for number, row in enumerate(
+            [["ID", "Share", "Left"], ["007", 0.1 + 0.2, True], [123456789012, 1e-3, False]]
+        ):
             sheet.write_row(4 + number, 2, row)
     expected = {"ID": ["007", "123456789012"], "Share": ["0.3", "0.001"], "Left": ["True", "False"]}
     assert table_of(content.getvalue()).cells.to_dict("list") == expected
 
 
 def test_numbers_typed_as_text_in_a_workbook():
-    typed = workbook({"a": [["ID", "Minutes", "Fee"], ["x", "2.337", "9,50"], ["y", "950", "12,25"]]})
+    typed = workbook(
+        {"a": [["ID", "Minutes", "Fee"], ["x", "2.337", "9,50"], ["y", "950", "12,25"]]}
+    )
     true = workbook({"a": [["ID", "Minutes", "Fee"], ["x", 2.337, "9,50"], ["y", 950, "12,25"]]})
-    assert [read(content).features["Minutes"][0] for content in (typed, true)] == [2337, 2.337]
+    assert [read_dataset(content).features["Minutes"][0] for content in (typed, true)] == [
+        2337,
+        2.337,
+    ]
 
 
 def test_parquet_keeps_long_ids_and_names_what_it_cannot_read():
     frame = pd.DataFrame(
-        {"ID": [123456789012.0, np.nan], "Plan": pd.Categorical(["a", None]), "x": 1, "Tags": [[1], []]}
+        {
+            "ID": [123456789012.0, np.nan],
+            "Plan": pd.Categorical(["a", None]),
+            "x": 1,
+            "Tags": [[1], []],
+        }
     )
     table = table_of(frame.to_parquet())
-    assert table.cells.to_dict("list") == {"ID": ["123456789012", ""], "Plan": ["a", ""], "x": ["1", "1"]}
+    assert table.cells.to_dict("list") == {
+        "ID": ["123456789012", ""],
+        "Plan": ["a", ""],
+        "x": ["1", "1"],
+    }
     assert "“Tags”" in table.notes[0]
 
 
@@ -71,10 +95,20 @@ def test_parquets_rarer_types_and_a_pandas_index():
     ]
     content = io.BytesIO()
     parquet.write_table(pa.Table.from_arrays(columns, ["a", "a", "b", "c"]), content)
-    expected = {"a": ["0", "1.1"], "a 2": ["0.5", "2"], "b": ["1.5", "2"], "c": [str(UUID(int=0)), ""]}
+    expected = {
+        "a": ["0", "1.1"],
+        "a 2": ["0.5", "2"],
+        "b": ["1.5", "2"],
+        "c": [str(UUID(int=0)), ""],
+    }
     assert table_of(content.getvalue()).cells.to_dict("list") == expected
-    indexed = pd.DataFrame({"Month": pd.period_range("2024-01", periods=2, freq="M")}, pd.RangeIndex(7, 9, name="ID"))
-    assert table_of(indexed.to_parquet()).cells.to_dict("list") == {"Month": ["2024-01", "2024-02"], "ID": ["7", "8"]}
+    indexed = pd.DataFrame(
+        {"Month": pd.period_range("2024-01", periods=2, freq="M")}, pd.RangeIndex(7, 9, name="ID")
+    )
+    assert table_of(indexed.to_parquet()).cells.to_dict("list") == {
+        "Month": ["2024-01", "2024-02"],
+        "ID": ["7", "8"],
+    }
 
 
 def test_a_test_sheet_and_a_second_workbook(customers):
@@ -83,9 +117,9 @@ def test_a_test_sheet_and_a_second_workbook(customers):
         "a": workbook({"train": rows_of(customers.head(200)), "test": rows_of(test)}),
         "b": workbook({"x": rows_of(customers.tail(70))}),
     }
-    with pytest.raises(Question, match="“train” and “test”"):
-        read(files)
-    assert [read(files, sheet=sheet).rows for sheet in ("train", "*")] == [270, 330]
+    with pytest.raises(AmbiguousInputError, match="“train” and “test”"):
+        read_dataset(files)
+    assert [read_dataset(files, sheet=sheet).rows for sheet in ("train", "*")] == [270, 330]
 
 
 def test_a_contest_archive(customers):
@@ -97,7 +131,7 @@ def test_a_contest_archive(customers):
         "README.txt": b"Customer export, May 2024\nQuestions, extension 12",
         "_SUCCESS": b"",
     }
-    dataset = read(zipped(members))
+    dataset = read_dataset(zipped(members))
     assert (dataset.rows, (dataset.labels == -1).sum()) == (1200, 300)
     assert "“README.txt”, “_SUCCESS” and “sample_submission.csv”" in dataset.table.notes[0]
 
@@ -111,9 +145,15 @@ def test_a_contest_archive(customers):
         (lambda frame: frame.to_parquet()[:900], "Parquet file that is damaged"),
         (lambda frame: workbook({"a": []}), "is empty"),
         (lambda frame: zipped({"folder/": b""}), "is empty"),
-        (lambda frame: zipped({"[Content_Types].xml": b"<a/>", "word/document.xml": b"<a/>"}), "kind of document"),
+        (
+            lambda frame: zipped({"[Content_Types].xml": b"<a/>", "word/document.xml": b"<a/>"}),
+            "kind of document",
+        ),
         (lambda frame: b"\xd0\xcf\x11\xe0" + bytes(600), "not a workbook"),
-        (lambda frame: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"a,b")))), "within archives"),
+        (
+            lambda frame: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"a,b")))),
+            "within archives",
+        ),
         (lambda frame: zipped({f"{n}.csv": b"a,b" for n in range(201)}), "more than 200 files"),
     ],
 )
@@ -131,11 +171,11 @@ def test_an_archive_that_understates_its_size_is_stopped(monkeypatch):
 
 def test_thousands_of_columns_are_read():
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (80, 2000))).add_prefix("v")
-    assert read(frame.assign(Churn=[0, 1] * 40)).features.shape == (80, 2000)
+    assert read_dataset(frame.assign(Churn=[0, 1] * 40)).features.shape == (80, 2000)
 
 
 def test_refusals_hold_under_a_memory_cap():
-    need(sys.platform == "linux", "the memory cap is a Linux one")
+    require(sys.platform == "linux", "the memory cap is a Linux one")
     command = [sys.executable, "-m", "benchmarks.refusals"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     rows = [line for line in done.stdout.splitlines() if line.startswith("|")][2:]

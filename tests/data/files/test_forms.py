@@ -5,38 +5,82 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from churnlab.data.dates import possible_orders, to_days
+from churnlab.data.files.dates import possible_date_orders, to_days
 from churnlab.data.schema import Role
 from tests.data.forms import HABITS, Form
-from tests.support import TELCO, read, real_file
+from tests.support import TELCO, read_dataset, real_file
 
-ONE_HABIT = [Form(**{name: option}) for name, options in HABITS.items() for option in options[1:] if name != "date"]
-GERMAN = Form(";", "cp1252", "\r\n", decimal=",", thousands="other mark", sign="{} €", titles=True, totals="Summe")
-NAMES = ["Umsatz (€)", "a.b.c", "[x]", "Größe", "Âge", "50% off", "Plan, new", 'say "hi"', "select *", "Счёт", "顧客"]
-WORDS = ["None", "NA", "Zürich", "Lyon, Sud", "a;b", 'the "best"', "l'été", "=1+1", "x|y", "Köln", "two\nlines"]
+ONE_HABIT = [
+    Form(**{name: option})
+    for name, options in HABITS.items()
+    for option in options[1:]
+    if name != "date"
+]
+GERMAN = Form(
+    ";",
+    "cp1252",
+    "\r\n",
+    decimal=",",
+    thousands="other mark",
+    sign="{} €",
+    titles=True,
+    totals="Summe",
+)
+NAMES = [
+    "Umsatz (€)",
+    "a.b.c",
+    "[x]",
+    "Größe",
+    "Âge",
+    "50% off",
+    "Plan, new",
+    'say "hi"',
+    "select *",
+    "Счёт",
+    "顧客",
+]
+WORDS = [
+    "None",
+    "NA",
+    "Zürich",
+    "Lyon, Sud",
+    "a;b",
+    'the "best"',
+    "l'été",
+    "=1+1",
+    "x|y",
+    "Köln",
+    "two\nlines",
+]
 
 
 def described(form):
-    return ", ".join(f"{name}={value!r}" for name, value in vars(form).items() if value != getattr(Form, name))
+    return ", ".join(
+        f"{name}={value!r}" for name, value in vars(form).items() if value != getattr(Form, name)
+    )
 
 
 @pytest.fixture(scope="module")
 def telco():
     first_rows = b"".join(real_file(TELCO).read_bytes().splitlines(keepends=True)[:1501])
-    return pd.read_csv(real_file(TELCO), na_values=[" "], nrows=1500), read(first_rows)
+    return pd.read_csv(real_file(TELCO), na_values=[" "], nrows=1500), read_dataset(first_rows)
 
 
 def assert_same(found, clean, names=None):
-    assert [column.role for column in found.schema.columns] == [column.role for column in clean.schema.columns]
+    assert [column.role for column in found.schema.columns] == [
+        column.role for column in clean.schema.columns
+    ]
     assert found.ids.tolist() == clean.ids.tolist()
     assert (found.labels == clean.labels).all()
-    pd.testing.assert_frame_equal(found.features, clean.features.set_axis(names or clean.features.columns, axis=1))
+    pd.testing.assert_frame_equal(
+        found.features, clean.features.set_axis(names or clean.features.columns, axis=1)
+    )
 
 
 @pytest.mark.parametrize("form", [*ONE_HABIT, GERMAN], ids=described)
 def test_telco_in_any_form_is_the_same_dataset(telco, form):
     frame, clean = telco
-    assert_same(read(form.save(frame)), clean)
+    assert_same(read_dataset(form.save(frame)), clean)
 
 
 def test_telco_with_repeated_blank_and_odd_names(telco):
@@ -44,14 +88,16 @@ def test_telco_with_repeated_blank_and_odd_names(telco):
     odd = [*NAMES, "", "Twice", "Twice"]
     names = ["customerID", *odd, *frame.columns[len(odd) + 1 :]]
     expected = [*NAMES, "Column 13", "Twice", "Twice 2", *clean.features.columns[len(odd) :]]
-    assert_same(read(Form().save(frame.set_axis(names, axis=1))), clean, expected)
+    assert_same(read_dataset(Form().save(frame.set_axis(names, axis=1))), clean, expected)
 
 
 @pytest.mark.parametrize("spelling", HABITS["date"])
 def test_telco_with_a_date_in_any_spelling(telco, spelling):
     frame, clean = telco
-    found = read(
-        Form(date=spelling).save(frame.assign(X=pd.Timestamp("2024-06-30") - pd.to_timedelta(frame.index, "D")))
+    found = read_dataset(
+        Form(date=spelling).save(
+            frame.assign(X=pd.Timestamp("2024-06-30") - pd.to_timedelta(frame.index, "D"))
+        )
     )
     assert found.features["X"].tolist() == frame.index.tolist()
     pd.testing.assert_frame_equal(found.features.drop(columns="X"), clean.features)
@@ -66,11 +112,17 @@ def random_table(rng, form):
         "gappy": lambda: pd.Series(rng.gamma(1, 50, rows).round(2)).mask(rng.random(rows) < 0.2),
         "count": lambda: pd.Series(rng.integers(0, 9, rows)),
         "word": lambda: pd.Series(rng.choice(WORDS[: len(WORDS) - (form.line_end == "\r")], rows)),
-        "day": lambda: pd.Series(pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")),
+        "day": lambda: pd.Series(
+            pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
+        ),
     }
     kinds = ["amount", "word", *rng.choice(list(columns), rng.integers(1, 6))]
-    chosen = {name: columns[kind]() for name, kind in zip(names, rng.permutation(kinds), strict=False)}
-    return pd.DataFrame({"Customer ID": [f"{n:06}" for n in rng.choice(99_999, rows, replace=False)], **chosen})
+    chosen = {
+        name: columns[kind]() for name, kind in zip(names, rng.permutation(kinds), strict=False)
+    }
+    return pd.DataFrame(
+        {"Customer ID": [f"{n:06}" for n in rng.choice(99_999, rows, replace=False)], **chosen}
+    )
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -85,6 +137,10 @@ def test_a_random_table_in_a_random_form_is_read_back(seed):
         if values.dtype.kind == "M":
             text = pa.array(found.table.cells[name].tolist())
             assert found.schema.column(name).role is Role.DATE
-            assert [(to_days(text, order) == values).all() for order in possible_orders(text)] == [True]
+            assert [
+                (to_days(text, order) == values).all() for order in possible_date_orders(text)
+            ] == [True]
         else:
-            np.testing.assert_array_equal(found.features[name].to_numpy(), values.to_numpy(), described(form))
+            np.testing.assert_array_equal(
+                found.features[name].to_numpy(), values.to_numpy(), described(form)
+            )

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.data.cells import to_numbers
-from churnlab.errors import InputError, Question
+from churnlab.data.files.cells import to_numbers
+from churnlab.errors import AmbiguousInputError, InputError
 from tests.support import PNG, csv_bytes, table_of, upload_of
 
 CLEAN = pd.DataFrame(
@@ -35,11 +35,17 @@ FORMS = {
     "units": f"{HEADER}\n,,EUR,count,\n{BODY}".encode(),
     "dashes for units": f"{HEADER}\n,,-,-,\n{BODY}".encode(),
     "totals and a footer": f"{TEXT},,,,\nTotal,,450005,780,\nEnd of report\n".encode(),
-    "spaces after separators": csv_bytes(CLEAN, sep="\t", quoting=csv.QUOTE_NONNUMERIC).replace(b"\t", b", "),
-    "aligned with spaces": csv_bytes(CLEAN, sep="\t", quoting=csv.QUOTE_NONNUMERIC).replace(b"\t", b"    "),
+    "spaces after separators": csv_bytes(CLEAN, sep="\t", quoting=csv.QUOTE_NONNUMERIC).replace(
+        b"\t", b", "
+    ),
+    "aligned with spaces": csv_bytes(CLEAN, sep="\t", quoting=csv.QUOTE_NONNUMERIC).replace(
+        b"\t", b"    "
+    ),
     "a separator hint": b"sep=;\n" + csv_bytes(CLEAN, sep=";"),
     "zeros kept by a formula": csv_bytes(CLEAN.assign(ID='="' + CLEAN["ID"] + '"')),
-    "subtotals and names again": TEXT.replace("\n0020,", f"\nSubtotal,,5,190,\n{HEADER}\n0020,").encode(),
+    "subtotals and names again": TEXT.replace(
+        "\n0020,", f"\nSubtotal,,5,190,\n{HEADER}\n0020,"
+    ).encode(),
     "trailing separators": TEXT.replace("\n", ",\n").encode(),
 }
 
@@ -91,7 +97,7 @@ def test_blank_repeated_and_year_names():
 
 def test_an_unclear_mark_is_one_question():
     content = b"a;b\n1,234;x\n5,678;y\n"
-    with pytest.raises(Question) as asked:
+    with pytest.raises(AmbiguousInputError) as asked:
         table_of(content)
     tables = [table_of(content, **{asked.value.setting: answer}) for answer in asked.value.choices]
     assert [to_numbers(table.cells["a"], table.decimal)[0] for table in tables] == [1234, 1.234]
@@ -100,12 +106,21 @@ def test_an_unclear_mark_is_one_question():
 def test_what_was_used_is_recorded_and_can_be_changed():
     content = "Город;Счёт,руб\nМосква;1,5\nКазань;2,5\n".encode("cp1251")
     upload = upload_of(content, encoding="cp1251", separator="semicolon")
-    assert upload.table.cells.to_dict("list") == {"Город": ["Москва", "Казань"], "Счёт,руб": ["1,5", "2,5"]}
-    assert upload.origin.files[0].description == "text in Cyrillic (Windows-1251), separated by semicolons"
-    assert upload_of(FORMS["Unicode text"]).origin.files[0].description == "text in UTF-16, separated by tabs"
+    assert upload.table.cells.to_dict("list") == {
+        "Город": ["Москва", "Казань"],
+        "Счёт,руб": ["1,5", "2,5"],
+    }
+    assert (
+        upload.origin.files[0].description
+        == "text in Cyrillic (Windows-1251), separated by semicolons"
+    )
+    assert (
+        upload_of(FORMS["Unicode text"]).origin.files[0].description
+        == "text in UTF-16, separated by tabs"
+    )
     assert upload_of(b"a,b\n1,x\n").origin.files[0].encoding == "utf-8"
     for wrong in ("utf-8", "klingon", "rot13"):
-        with pytest.raises(Question, match="encoding"):
+        with pytest.raises(AmbiguousInputError, match="encoding"):
             table_of(content, encoding=wrong)
 
 

@@ -1,0 +1,1 @@
+"""TEMP: say what lives here."""

@@ -1,0 +1,60 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.data.inference.infer_schema import put_column_back
+from churnlab.data.schema import Role
+from churnlab.workflows.scoring.explanations import describe_values
+from tests.support import dataset_of, later_customers, read_dataset, trained_model
+
+TODAY = pd.Timestamp("2025-03-31")
+
+
+@pytest.fixture
+def joined(customers):
+    """The tenure is only there as a date."""
+    days = (customers["Months as customer"] - customers["Months as customer"].min()) * 30
+    return customers.drop(columns="Months as customer").assign(
+        Joined=TODAY - pd.to_timedelta(days, "D")
+    )
+
+
+def test_a_date_is_the_days_before_the_as_of_day(joined):
+    days = (TODAY - joined["Joined"]).dt.days
+    dataset = read_dataset(joined)
+    assert (dataset.as_of, dataset.features["Joined"].tolist()) == (TODAY.date(), days.tolist())
+    assert (
+        read_dataset(joined, as_of=date(2025, 4, 10)).features["Joined"].tolist()
+        == (days + 10).tolist()
+    )
+    assert describe_values(dataset, "Joined", np.array([0]))[0] == f"Days since joined: {days[0]:,}"
+
+
+def test_a_few_old_customers_in_another_spelling_keep_their_scores(workspace, joined):
+    model = trained_model(workspace, joined)
+    oldest = joined.nsmallest(40, "Joined")
+    later = later_customers(model, oldest.assign(Joined=oldest["Joined"].dt.strftime("%d.%m.%Y")))
+    assert later.probability == pytest.approx(model.own.probability[oldest.index])
+
+
+def test_dates_that_give_the_outcome_away_are_left_out(customers):
+    rng = np.random.default_rng(0)
+    gone_for = np.where(customers["Churn"] == "Yes", rng.integers(0, 200, len(customers)), 0)
+    frame = customers.assign(
+        Joined=TODAY - pd.to_timedelta(customers["Months as customer"] * 30 + gone_for, "D"),
+        **{
+            "Last login": TODAY
+            - pd.to_timedelta(gone_for // 4 + rng.integers(0, 60, len(customers)), "D")
+        },
+    )
+    dataset = dataset_of(frame)
+    assert "beside “Months as customer”" in dataset.schema.column("Joined").reason
+    assert [dataset.schema.column(name).role for name in ("Joined", "Last login")] == [
+        Role.EXCLUDED
+    ] * 2
+    assert (
+        put_column_back(dataset.table, dataset.schema, "Last login").column("Last login").label
+        == "Days since last login"
+    )

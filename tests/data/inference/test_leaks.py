@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from churnlab.data.breakdown import single_column_auc, value_distribution
+from churnlab.data.inference.infer_schema import put_column_back
+from churnlab.data.inference.leaks import check_for_leak
+from churnlab.data.schema import Role
+from tests.support import dataset_of, real_file
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_leaks_go_and_honest_drivers_stay(customers, seed):
+    rng, left = np.random.default_rng(seed), (customers["Churn"] == "Yes").to_numpy()
+    rows, chance = len(left), rng.random(len(left))
+    sure = {
+        "twin": np.where(left, "gone", "here"),
+        "filled": np.where(left, rng.integers(1, 99, rows).astype(str), ""),
+        "filled for some": np.where(left & (chance < 0.4), "Price", ""),
+        "filled with slips": np.where(chance < np.where(left, 0.6, 0.002), "Price", ""),
+        "closed with slips": np.where(chance < np.where(left, 0.8, 0.003), "Closed", "Open"),
+        "wiped": np.where(left & (chance < 0.7), "", rng.integers(1, 99, rows).astype(str)),
+        "with a default": np.where(
+            left & (chance < 0.5), rng.choice(list("abcdefghijklmnopq"), rows), "does not apply"
+        ),
+        "set with hindsight": np.where(
+            left, rng.integers(65, 101, rows), rng.integers(5, 81, rows)
+        ),
+        "the definition": np.where(
+            left & (chance < 0.8), rng.integers(91, 400, rows), rng.integers(0, 91, rows)
+        ),
+        "day": np.where(left, "2024-05-01", ""),
+        "Churn score": left * 1.0 + rng.normal(size=rows),
+    }
+    doubtful = {"upsold": ~left & (chance < 0.15), "moved": left & (np.cumsum(left) <= 35)}
+    honest = {
+        "Activity": left * 2.3 + rng.normal(size=rows),
+        "Transactions": np.where(left, rng.normal(45, 14, rows), rng.normal(69, 23, rows)).round(),
+        "Complaints": rng.poisson(np.where(left, 3.5, 0.8)),
+        "Tenure": np.where(left, rng.integers(1, 24, rows), rng.integers(1, 72, rows)),
+        "Two-year contract": ~left & (chance < 0.3),
+        "Deal": np.where(~left & (chance < 0.3), "Long", rng.choice(["Short", "Medium"], rows)),
+    }
+    schema = dataset_of(customers.assign(**sure, **doubtful, **honest)).schema
+    expected = dict.fromkeys(sure, "sure") | dict.fromkeys(doubtful, "doubtful")
+    assert {column.name: column.leak for column in schema.with_role(Role.EXCLUDED)} == expected
+    assert "check that it was known" in schema.column("Activity").reason
+
+
+def test_a_column_that_sorts_almost_perfectly_goes_though_no_value_is_pure():
+    left = np.repeat([0, 1, 0, 1, 0, 1], [4930, 5, 50, 50, 20, 445])
+    found = check_for_leak("Level", pd.Series(np.repeat([1.0, 2.0, 3.0], [4935, 100, 465])), left)
+    assert (found.leak, "almost perfectly" in found.reason) == ("sure", True)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_score_with_hindsight_goes_whichever_way_it_points(sign):
+    rng = np.random.default_rng(0)
+    left = rng.random(3000) < 0.25
+    score = sign * np.where(left, rng.uniform(50, 100, 3000), rng.uniform(0, 80, 3000))
+    assert check_for_leak("Mood", pd.Series(score), left.astype(int)).leak == "sure"
+
+
+@pytest.mark.parametrize("rows", [200, 2000, 50_000])
+def test_smooth_drivers_of_any_strength_stay(rows):
+    rng = np.random.default_rng(rows)
+    for _ in range(60):
+        driver = rng.choice(
+            [rng.normal(size=rows), rng.exponential(size=rows), rng.poisson(1.5, rows)]
+        )
+        labels = (
+            rng.logistic(size=rows)
+            < rng.uniform(0.3, 2.2) * (driver - driver.mean()) - rng.uniform(0, 2)
+        ) * 1
+        finding = check_for_leak("x", pd.Series(driver, dtype=float), labels)
+        assert finding is None or finding.leak is None, finding
+
+
+def test_the_evidence_is_given_and_a_leak_can_be_put_back(customers):
+    left = customers["Churn"] == "Yes"
+    dataset = dataset_of(customers.assign(Why=np.where(left, "Price", "")))
+    assert (
+        f"all {left.sum()} rows where it is filled in have the outcome"
+        in dataset.schema.column("Why").reason
+    )
+    column = put_column_back(dataset.table, dataset.schema, "why").column("Why")
+    assert (column.role, column.leak) == (Role.CATEGORY, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "leaks"),
+    [
+        (
+            "telco/Telco_customer_churn.xlsx",
+            "Churn Label",
+            ["Churn Value", "Churn Score", "Churn Reason"],
+        ),
+        (
+            "telco/telco_churn_data.csv",
+            "Churn Value",
+            ["Churn Category", "Churn Reason", "Customer Satisfaction"],
+        ),
+    ],
+)
+def test_telcos_leaks_are_caught_under_meaningless_names(name, target, leaks):
+    cells = dataset_of(real_file(name)).table.cells
+    names = {name: f"v{number}" for number, name in enumerate(cells)}
+    schema = dataset_of(cells.rename(columns=names), target=names[target]).schema
+    assert [column.name for column in schema.columns if column.leak] == [
+        names[leak] for leak in leaks
+    ]
+
+
+def test_auc_alone_is_near_the_plain_auc_and_cannot_memorise():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 20_000)
+    values = pd.Series(labels + rng.normal(size=len(labels)))
+    assert single_column_auc(values, labels) == pytest.approx(
+        roc_auc_score(labels, values), abs=0.005
+    )
+    assert (
+        single_column_auc(pd.Series(rng.integers(0, 9000, len(labels)), dtype="category"), labels)
+        < 0.52
+    )
+
+
+def test_a_distribution_counts_every_row_in_round_steps():
+    table = value_distribution(pd.Series([*range(100), 5000, np.nan], dtype=float))
+    expected = {f"{n} to {n + 9}": 10 for n in range(0, 100, 10)} | {"100 or more": 1, "Empty": 1}
+    assert dict(zip(table["group"], table["customers"], strict=True)) == expected

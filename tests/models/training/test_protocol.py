@@ -1,0 +1,228 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from churnlab.data.simulated import simulate_customers
+from churnlab.errors import StoppedError
+from churnlab.evaluation.ranking import rank_models
+from churnlab.evaluation.splits import make_split
+from churnlab.models.catalogue import MODELS
+from churnlab.models.classifiers.logistic import LogisticClassifier
+from churnlab.models.classifiers.network import NetworkClassifier
+from churnlab.models.classifiers.xgboost_classifier import XGBoostClassifier
+from churnlab.models.features.selection import SelectionRecipe
+from churnlab.models.training.protocol import TrainPlan, train
+from churnlab.progress import Progress
+from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.segments.segmenter import SegmentRecipe
+from tests.support import dataset_of, with_shuffled_column
+
+
+def split_of(frame):
+    dataset = dataset_of(frame)
+    return make_split(dataset.labels, dataset.customers)
+
+
+def run(frame, model, split=None, progress=None, **options):
+    plan = TrainPlan(MODELS[model], OPTIMIZERS["pso"], **options)
+    return train(dataset_of(frame), split or split_of(frame), plan, progress or Progress())
+
+
+def choices(training):
+    """Everything that was tuned or chosen."""
+    models = [
+        (
+            m.report.members,
+            m.report.assessment.threshold,
+            m.report.assessment.validation,
+            m.report.drivers,
+            m.ensemble.calibration,
+        )
+        for m in training.models
+    ]
+    order = [
+        standing.index
+        for standing in rank_models([model.report.assessment for model in training.models])
+    ]
+    return models, order, [trial.replace(seconds=0) for trial in training.trials]
+
+
+def test_altering_the_test_rows_changes_no_choice(customers):
+    customers["Town"] = [f"Town {n % 30}" for n in customers.index]
+    split, altered = split_of(customers), customers.copy()
+    altered.loc[split.test, "Churn"] = np.where(
+        customers["Churn"][split.test] == "Yes", "No", "Yes"
+    )
+    altered.loc[split.test, "Monthly bill"] *= 40
+    altered.loc[split.test, "Payment"] = "Cheque"
+    recipe = SegmentRecipe(method="kmeans", k=3, columns=("Monthly bill", "Payment", "Lines"))
+    before, after = (
+        run(frame, "auto", split, trials=12, segments=recipe) for frame in (customers, altered)
+    )
+    assert choices(before) == choices(after)
+    assert [model.report.key for model in before.models] == [
+        "auto",
+        *dict.fromkeys(c.learner for c in MODELS["auto"].portfolio),
+    ]
+    assert None in [driver.column for driver in before.models[0].report.drivers]
+    aucs = [training.models[0].report.assessment.test["roc_auc"] for training in (before, after)]
+    assert aucs[0] > 0.75 > 0.5 > aucs[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_labels_give_chance(seed):
+    frame = with_shuffled_column(simulate_customers(3000), seed=seed)
+    model = run(frame, "xgboost", trials=4).models[0]
+    assert model.report.assessment.test["roc_auc"] == pytest.approx(0.5, abs=0.08)
+    assert not model.report.assessment.beats_chance
+    assert roc_auc_score(
+        frame["Churn"] == "Yes", model.predictions["probability"]
+    ) == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("budget", [np.inf, 0.0], ids=["refitted", "out of time"])
+def test_no_customer_is_scored_by_a_fit_that_saw_them(customers, monkeypatch, budget):
+    def memorise(self, rows, validation, on_step):
+        self.seen = {row.tobytes() for row in rows.X}
+
+    monkeypatch.setattr(LogisticClassifier, "_fit", memorise)
+    monkeypatch.setattr(
+        LogisticClassifier,
+        "_log_odds",
+        lambda self, X: np.array([r.tobytes() in self.seen for r in X]),
+    )
+    customers.loc[:19, "Churn"] = ""
+    model = run(customers, "logistic", trials=1, budget=budget).models[0]
+    judged = model.report.assessment
+    assert model.report.refitted == (budget > 0)
+    assert judged.training["log_loss"] != pytest.approx(judged.validation["log_loss"], abs=1e-4)
+    assert model.predictions["probability"].notna().all()
+    assert model.predictions.stack().dropna().round(12).nunique() == 1
+
+
+def test_reported_figures_drivers_and_calibration():
+    frame = simulate_customers(6000)
+    model, left = run(frame, "spline", trials=1).models[0], frame["Churn"] == "Yes"
+    tested = model.predictions["test_probability"].dropna()
+    assert model.report.assessment.test["roc_auc"] == pytest.approx(
+        roc_auc_score(left[tested.index], tested)
+    )
+    assert model.report.assessment.beats_chance
+    assert model.predictions["probability"].mean() == pytest.approx(left.mean(), abs=0.01)
+    lost = {driver.column: driver.auc_lost for driver in model.report.drivers}
+    assert min(lost["Contract"], lost["Support calls"]) > 0.02 > 0.005 > lost["Region"]
+
+
+class Interrupted(Progress):
+    """After three trials, the clock jumps past any budget or the analyst presses Stop."""
+
+    def __init__(self, by):
+        super().__init__()
+        self.by = by
+
+    @property
+    def elapsed(self):
+        return 10_000.0 if self.by == "clock" and len(self._status.losses) >= 3 else 0.0
+
+    @property
+    def stop_requested(self):
+        return self.by == "stop" and len(self._status.losses) >= 3
+
+
+@pytest.mark.parametrize("by", ["clock", "stop"])
+def test_a_search_that_is_cut_short_keeps_its_best_and_repeats_from_its_trials(customers, by):
+    cut = run(customers, "xgboost", progress=Interrupted(by), budget=1000)
+    assert len(cut.trials) == 3
+    assert (
+        cut.models[0].report.members[0].candidate
+        == min(cut.trials, key=lambda trial: trial.log_loss).candidate
+    )
+    assert choices(cut) == choices(run(customers, "xgboost", trials=3))
+
+
+def test_a_search_without_limits_ends_when_it_stops_gaining(customers):
+    assert 20 <= len(run(customers, "spline").trials) < 80
+
+
+def test_a_stop_before_any_result(customers):
+    progress = Progress()
+    progress.request_stop()
+    with pytest.raises(StoppedError):
+        run(customers, "auto", progress=progress)
+
+
+def test_a_failing_candidate_is_noted_and_only_all_failing_ends_the_run(customers, monkeypatch):
+    failing = MODELS["xgboost"].learner.candidate(depth=-1)
+    plan = TrainPlan(replace(MODELS["xgboost"], portfolio=(failing,)), OPTIMIZERS["pso"], trials=2)
+    training = train(dataset_of(customers), split_of(customers), plan, Progress())
+    assert (len(training.trials), [failure.candidate for failure in training.failures]) == (
+        2,
+        [failing],
+    )
+    assert "max_depth" in training.failures[0].message
+    monkeypatch.setattr(XGBoostClassifier, "_fit", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run(customers, "xgboost")
+    monkeypatch.setattr(NetworkClassifier, "_fit", lambda *_: 1 / 0)
+    training = run(customers, "auto", trials=9)
+    assert [failure.candidate.learner for failure in training.failures] == ["xgboost", "ann"]
+    assert len(training.trials) == 9
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_any_optimizer_tunes_a_model(customers, name):
+    plan = TrainPlan(MODELS["spline"], OPTIMIZERS[name], trials=14)
+    trials = train(dataset_of(customers), split_of(customers), plan, Progress()).trials
+    assert len({trial.candidate.model_dump_json() for trial in trials}) == 14
+    assert (
+        pytest.approx(trials[-1].best_log_loss)
+        == min(trial.log_loss for trial in trials)
+        < trials[0].log_loss
+    )
+
+
+def test_a_fold_has_no_say_in_the_columns_and_segments_of_the_fit_that_scores_it(customers):
+    split, altered = split_of(customers), customers.copy()
+    unseen = split.test | (split.fold == 0)
+    altered.loc[unseen, "Lines"] = np.where(customers["Churn"][unseen] == "Yes", 3, 2)
+    recipe = SegmentRecipe(method="hfc", k=3, columns=("Monthly bill", "Payment", "Lines"))
+    options = {"trials": 1, "segments": recipe, "selection": SelectionRecipe(subsets=30)}
+    before, after = (run(frame, "logistic", split, **options) for frame in (customers, altered))
+    assert [
+        one == other for one, other in zip(before.selections, after.selections, strict=True)
+    ] == [1, 0, 0, 0]
+    folds = [training.models[0].ensemble.folds for training in (before, after)]
+    assert [a.features.segmenter == b.features.segmenter for a, b in zip(*folds, strict=True)] == [
+        1,
+        0,
+        0,
+        0,
+    ]
+    assert [tuple(fold.features.encoder.spans()) for fold in folds[0]] == [
+        s.kept for s in before.selections
+    ]
+    assert all("Contract" in s.kept and "Region" not in s.kept for s in before.selections)
+
+
+def test_choosing_among_noise_columns_does_not_flatter_the_validation():
+    rng = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(rng.normal(size=(500, 80)))
+        .add_prefix("v")
+        .assign(Churn=rng.choice(["Yes", "No"], 500))
+    )
+    training = run(frame, "logistic", trials=1, selection=SelectionRecipe(subsets=30))
+    assert max(tried.roc_auc for tried in training.selections[0].tried) > 0.6
+    assert training.models[0].report.assessment.validation["roc_auc"] < 0.57
+
+
+def test_a_choice_of_columns_that_the_clock_cuts_short_can_be_repeated(customers):
+    cut = run(customers, "logistic", trials=1, budget=0.0, selection=SelectionRecipe())
+    assert [len(selection.tried) for selection in cut.selections] == [1] * 4
+    assert (
+        cut.selections
+        == run(customers, "logistic", trials=1, selection=SelectionRecipe(subsets=1)).selections
+    )

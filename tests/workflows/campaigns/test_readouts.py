@@ -1,0 +1,240 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.campaigns.readouts.answers import ReadoutAnswers, read_outcome_table
+from churnlab.errors import AmbiguousInputError, InputError
+from churnlab.workflows.campaigns.ab_tests import AbTestPrices, read_out_ab_test
+from churnlab.workflows.campaigns.readouts import (
+    files_stored_since,
+    read_out_campaign,
+    read_out_from_stored_file,
+    remove_readout,
+)
+from churnlab.workflows.scoring.later_files import store_later_file
+from tests.support import (
+    later_customers,
+    monthly_rows,
+    on_disk,
+    plan_for,
+    purchase_log,
+    real_file,
+    trained_model,
+)
+from tests.workflows.campaigns.readout_support import counts, readout, started
+
+
+def test_the_same_outcomes_in_every_form(workspace, model, customers):
+    campaign, contacts, controls = started(workspace, model)
+    leavers, ids = contacts[:20] + controls[:60], customers["Customer ID"]
+    table = pd.DataFrame(
+        {"customer_id": ids, "CHURN": ids.isin(leavers), "Was called": ids.isin(controls)}
+    )
+    forms = [
+        (table, {}),
+        (pd.concat([table, table.assign(CHURN=False)]), {}),
+        (table[~table["CHURN"]], {"missing": "yes"}),
+        (table.set_axis(["Who", "Status", "x"], axis=1), {"target": "status", "positive": "true"}),
+        (table.assign(CHURN=np.where(table["CHURN"], "Yes", "")), {"empty": "no"}),
+        ("\n".join(leavers).encode(), {"missing": "no"}),
+        (customers[~ids.isin(leavers)].drop(columns="Churn"), {"target": "", "missing": "yes"}),
+    ]
+    for content, answers in forms:
+        if answers:
+            with pytest.raises(AmbiguousInputError):
+                readout(workspace, campaign, content)
+        found = readout(workspace, campaign, content, **answers)
+        assert counts(found) == [(20, 200, 0), (60, 200, 0)]
+    assert (found.effect.moved.value, found.effect.verdict, found.absent) == (
+        pytest.approx(40),
+        "it worked",
+        80,
+    )
+    with pytest.raises(InputError, match="from before the campaign"):
+        readout(workspace, campaign, customers)
+    kept = workspace.campaigns.get(campaign.id)
+    # Two forms give the very readout before them, which is not stored again.
+    assert (len(kept.readouts), kept.readout, kept.released) == (len(forms) - 2, found, True)
+    assert set(ids[plan_for(model.own, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(
+        leavers
+    )
+
+
+@pytest.mark.parametrize("form", ["outcomes", "stayers", "no IDs"])
+def test_a_stored_file_reads_out_as_its_upload_does(form, workspace, customers):
+    frame = customers.drop(columns="Customer ID") if form == "no IDs" else customers
+    model = trained_model(workspace, frame)
+    store_later_file(later_customers(model, frame.assign(Lines=frame["Lines"] + 1)))
+    campaign, contacts, controls = started(workspace, model)
+    keys = frame.get("Customer ID", pd.Series(frame.index + 1).astype(str))
+    left = keys.isin(contacts[:20] + controls[:60])
+    month, answers = (
+        frame.assign(Churn=np.where(left, "Yes", "No"), Unsubscribed=keys == contacts[-1]),
+        {},
+    )
+    if form == "stayers":
+        month, answers = month[~left].drop(columns="Churn"), {"target": "", "missing": "yes"}
+    store_later_file(later_customers(model, month))
+    ((table, name),) = files_stored_since(workspace, campaign).items()
+    found = read_out_from_stored_file(workspace, campaign, table, ReadoutAnswers(**answers))
+    assert (counts(found), found.refused) == (
+        [(20, 200, 0), (60, 200, 0)],
+        {"Unsubscribed": (contacts[-1],)},
+    )
+    assert found == readout(workspace, campaign, month, **answers).replace(
+        file=name, created=found.created
+    )
+
+
+def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
+    workspace, model, customers
+):
+    campaign, contacts, controls = started(workspace, model)
+    with pytest.raises(InputError, match="must cover both"):
+        readout(workspace, campaign, "\n".join(contacts).encode(), missing="yes")
+    ids = customers["Customer ID"]
+
+    def chosen():
+        return set(ids[plan_for(model.own, contact_cost=0, offer_cost=0).chosen.index])
+
+    before = chosen()
+    left, refused = sorted(before)[:2]
+    readout(
+        workspace,
+        campaign,
+        customers.assign(Churn=ids.isin([left, *controls[:50]]), Unsubscribed=ids == refused),
+    )
+    assert chosen() == (before | {*contacts, *controls[50:]}) - {left, refused}
+    remove_readout(workspace, workspace.campaigns.get(campaign.id))
+    assert (chosen(), workspace.campaigns.get(campaign.id)) == (before, campaign)
+
+
+def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(
+    workspace, model
+):
+    campaign, contacts, controls = started(workspace, model)
+    table = pd.DataFrame(
+        {"Customer ID": contacts[5:] + controls[2:], "Churn": ["", "Yes", "No"] * 131}
+    )
+    with pytest.raises(
+        AmbiguousInputError,
+        match=r"5 of the 200 contacts and 2 of the 200 controls are not.*Did they leave\?",
+    ):
+        readout(workspace, campaign, table)
+    found = readout(workspace, campaign, table, missing="unknown")
+    assert (counts(found), found.effect.verdict) == (
+        [(65, 130, 70), (66, 132, 68)],
+        "too early to tell",
+    )
+    assert not workspace.campaigns.get(campaign.id).released
+    with pytest.raises(InputError, match="None of the campaign's customers"):
+        readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
+    with pytest.raises(InputError, match="must cover both"):
+        readout(workspace, campaign, table.head(100), missing="no")
+
+
+def test_a_second_file_may_not_lose_the_leavers(workspace, model, customers):
+    campaign, contacts, _ = started(workspace, model)
+    outcomes = customers[["Customer ID"]].assign(Churn=customers["Customer ID"].isin(contacts[:20]))
+    files = {
+        "export.csv": customers[~outcomes["Churn"]].drop(columns="Churn"),
+        "outcomes.csv": outcomes,
+    }
+    with (
+        on_disk(files) as both,
+        pytest.raises(InputError, match=r"has 20 IDs that “export\.csv” lacks"),
+    ):
+        read_out_campaign(workspace, campaign, both, ReadoutAnswers(missing="unknown"))
+
+
+def test_without_ids_customers_go_by_their_row(workspace, customers):
+    frame = customers.drop(columns="Customer ID")
+    campaign, contacts, controls = started(workspace, trained_model(workspace, frame))
+    rows = np.arange(1, len(frame) + 1)
+    later = frame.assign(Churn=np.isin(rows.astype(str), contacts[:3] + controls[:9]))
+    for content in (later, later[["Churn"]], later.assign(Row=rows).iloc[::-1]):
+        assert counts(readout(workspace, campaign, content)) == [(3, 200, 0), (9, 200, 0)]
+    for content in (later.head(900), later.sort_values("Monthly bill")):
+        with pytest.raises(InputError, match="have no IDs"):
+            readout(workspace, campaign, content)
+
+
+def test_with_a_row_for_each_month_those_who_vanish_are_asked_about(workspace):
+    rows = monthly_rows(1500)
+    campaign, contacts, controls = started(
+        workspace, trained_model(workspace, rows[rows["Month"] < "2024-09-01"])
+    )
+    left = set(rows.query("Churn == 1")["Customer ID"].astype(str))
+    expected = [(len(left & set(arm)), 200, 0) for arm in (contacts, controls)]
+    assert counts(readout(workspace, campaign, rows)) == expected
+    with pytest.raises(AmbiguousInputError):
+        readout(workspace, campaign, rows.query("Churn == 0"))
+    assert counts(readout(workspace, campaign, rows.query("Churn == 0"), missing="yes")) == expected
+
+
+def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(workspace):
+    log = purchase_log(800)
+    first = log[log["Date"] < "2024-10-01"]
+    model = trained_model(workspace, first, window=60)
+    campaign, contacts, controls = started(workspace, model)
+    bought = set(log[(log["Date"] >= "2024-10-01") & (log["Amount"] > 0)]["Customer"])
+    expected = [(len(set(arm) - bought), len(arm), 0) for arm in (contacts, controls)]
+    assert counts(readout(workspace, campaign, log)) == expected
+    assert (
+        counts(readout(workspace, campaign, log[log["Date"] >= "2024-10-01"], missing="yes"))
+        == expected
+    )
+    assert readout(workspace, campaign, log[log["Date"] < "2024-10-20"]).effect.unfinished
+    with pytest.raises(InputError, match="goes on after 30 September 2024"):
+        readout(workspace, campaign, first)
+    with pytest.raises(InputError, match="every day after 30 September 2024"):
+        readout(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")
+
+
+def experiment(workspace, content, prices=(), **answers):
+    with on_disk({"test.csv": content}) as files:
+        return read_out_ab_test(
+            read_outcome_table(workspace, files, ReadoutAnswers()),
+            "test",
+            ReadoutAnswers(**answers),
+            AbTestPrices(*prices),
+        )
+
+
+def test_hillstrom_gives_its_known_answer(workspace):
+    path = real_file("hillstrom/hillstrom.csv")
+    with pytest.raises(AmbiguousInputError, match="Which group"):
+        experiment(workspace, path, arm="segment")
+    found = experiment(workspace, path, arm="segment", treated="mens e-mail")
+    assert (found.outcome.column, found.control, found.readout.effect.verdict) == (
+        "visit",
+        "No E-Mail",
+        "it worked",
+    )
+    assert [round(end * 100, 2) for _, end in found.readout.effect.difference] == [7.66, 7.00, 8.32]
+
+
+@pytest.mark.parametrize(
+    ("name", "contacted", "held"),
+    [("treatment", 1, 0), ("Holdout", "No", "Yes"), ("Cell", "Offer", "Control")],
+)
+def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
+    table = pd.DataFrame(
+        {
+            name: [contacted] * 200 + [held] * 100,
+            "Churn": [1] * 20 + [0] * 180 + [1] * 30 + [0] * 70,
+        }
+    )
+    effect = experiment(workspace, table, prices=(100, 1, 5)).readout.effect
+    assert (effect.moved.value, effect.profit.value) == pytest.approx(
+        (40, 40 * 100 - 180 * 5 - 200)
+    )
+    with pytest.raises(AmbiguousInputError, match="good or bad"):
+        experiment(workspace, table.rename(columns={"Churn": "redeemed"}), target="redeemed")
+    with pytest.raises(InputError, match="more than one arm"):
+        experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))
+    repeated = table.assign(CustomerID=["", *(f"C{n // 4}" for n in range(1, 300))])
+    assert (
+        experiment(workspace, repeated).readout.notes[0]
+        == "A customer with several rows counts once."
+    )

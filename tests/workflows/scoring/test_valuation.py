@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnlab.campaigns.customer_tables import customer_list
+from churnlab.errors import InputError
+from churnlab.value.assumptions import AmountSource
+from churnlab.workflows.datasets.money_defaults import default_assumptions
+from churnlab.workflows.scoring.projection import ValueProjector
+from churnlab.workflows.scoring.valuation import value_scored_customers, value_training_customers
+from tests.support import (
+    CELL2CELL,
+    TELCO,
+    TIC,
+    dataset_of,
+    later_customers,
+    plan_for,
+    real_file,
+    store_dataset,
+    trained_model,
+)
+
+
+def valued(workspace, name):
+    """Each reaches quadrants and a list without a question."""
+    model = trained_model(workspace, real_file(name), left_within=None)
+    plan = plan_for(model.own)
+    assert plan.proposal.forecast.contacts > 100
+    assert all(group.customers for group in plan.audience.valuation.map.totals)
+    return plan.audience.valuation
+
+
+def test_telco(workspace):
+    valuation = valued(workspace, TELCO)
+    active = valuation.map.remaining
+    months = np.arange(1, 37)
+    staying = (1 - active["probability"].to_numpy()[:, None]) ** (months / 3)
+    charges = pd.read_csv(real_file(TELCO))["MonthlyCharges"][active.index].to_numpy()
+    assert active["value"].to_numpy() == pytest.approx(
+        charges * (staying @ 1.008 ** -months.astype(float))
+    )
+    assert (len(active), valuation.window.length) == (7043 - 1869, "3 months")
+    assert valuation.default_costs == pytest.approx(
+        np.median(charges) * np.array([0.02, 0.2]), abs=0.006
+    )
+
+
+@pytest.mark.parametrize("name", ["Telco_customer_churn.xlsx", "telco_churn_data.csv"])
+def test_the_other_telcos_need_no_question(workspace, name):
+    assert valued(workspace, f"telco/{name}").window.length == "3 months"
+
+
+def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
+    model = trained_model(workspace, real_file("instacart/3105_users/orders.csv"), left_within=None)
+    priced = model.assumptions.replace(source=AmountSource(columns=("Orders a month",), price=50))
+    plan = plan_for(replace(model, given=priced).own)
+    assert (plan.proposal.window_days, plan.proposal.forecast.contacts > 10) == (30, True)
+    assert plan.chosen["value"].to_numpy() == pytest.approx(
+        31.1723 * plan.chosen["worth"], rel=1e-5
+    )
+
+
+def test_cell2cell_uses_its_true_rate(workspace):
+    valuation = valued(workspace, CELL2CELL)
+    assert valuation.file_rate == pytest.approx(14711 / 51047)
+    assert valuation.window.length == "1 month"
+    assert valuation.map.risk_cutoffs == (0.0196,)
+    assert valuation.map.remaining["probability"].mean() == pytest.approx(0.0196, rel=0.05)
+
+
+def test_tic_sums_its_premium_bands(workspace):
+    # The first customer has a car premium in band 6 and a fire premium in band 5.
+    assert valued(workspace, TIC).map.customers["value"][0] == pytest.approx(
+        (2999.5 + 749.5) * 31.1723 / 12, rel=1e-5
+    )
+
+
+@pytest.mark.parametrize(("written", "sign"), [("{} €", "€"), ("CHF {}", "CHF"), ("{}", "")])
+def test_the_currency_is_the_one_in_the_cells(workspace, customers, written, sign):
+    billed = customers.assign(**{"Monthly bill": customers["Monthly bill"].map(written.format)})
+    assert store_dataset(workspace, billed).assumptions.currency == sign
+
+
+def test_a_later_file_has_its_own_count_of_empty_amounts(model, customers):
+    active = customers.index[customers["Churn"] == "No"]
+    later = later_customers(
+        model,
+        customers.assign(
+            **{"Monthly bill": customers["Monthly bill"].mask(customers.index.isin(active[:7]))}
+        ),
+    )
+    assert [
+        value_scored_customers(one, model.assumptions).without_amount for one in (model.own, later)
+    ] == [0, 7]
+
+
+def test_no_money_is_invented(customers):
+    dataset = dataset_of(customers.rename(columns={"Monthly bill": "Balance"}))
+    with pytest.raises(InputError, match="what a customer is worth"):
+        value_training_customers(
+            ValueProjector(dataset, default_assumptions(dataset.schema)), np.full(dataset.rows, 0.2)
+        )
+
+
+def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
+    dataset = dataset_of(
+        pd.concat([customers, customers.head(5)]).rename(columns={"Region": "Status"})
+    )
+    valuation = value_training_customers(
+        ValueProjector(dataset, default_assumptions(dataset.schema).replace(left_within=1)),
+        np.linspace(0.01, 0.9, dataset.rows),
+    )
+    assert (len(valuation.value_map.customers), valuation.repeated_rows) == (len(customers), 5)
+    listed = customer_list(
+        dataset, valuation, dataset.schema.outcome.words, valuation.value_map.active.index
+    )
+    assert listed.columns.is_unique
+    assert listed["Monthly revenue at risk"].is_monotonic_decreasing
+    assert set(listed["Customer ID"]) == set(customers["Customer ID"][customers["Churn"] == "No"])
+    bills = listed["Monthly bill"].astype(float).to_numpy()
+    assert listed["Monthly revenue at risk"].to_numpy() == pytest.approx(
+        bills * listed["Probability"], abs=0.02
+    )
