@@ -8,7 +8,7 @@ from tests.support import on_disk, plan_for
 
 def started(workspace, model):
     campaign = make_campaign(
-        plan_for(model.own, budget=200, contact_cost=1, offer_cost=0, control_share=0.5)
+        plan_for(model.training_customers, budget=200, contact_cost=1, offer_cost=0, control_share=0.5)
     )
     members = workspace.campaigns.table(campaign)
     return (

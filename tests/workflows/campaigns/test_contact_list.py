@@ -53,7 +53,7 @@ def block(customers, content):
 
 def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, model, customers):
     audience, brief = (
-        build_audience(model.own, model.assumptions),
+        build_audience(model.training_customers, model.assumptions),
         CampaignSettings(budget=1000, contact_cost=2, offer_cost=8),
     )
     campaign = make_campaign(plan_or_find_campaign(audience, brief)[0])
@@ -82,8 +82,8 @@ def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, 
 def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
     workspace, model, customers
 ):
-    waiting = plan_for(model.own, budget=500)
-    campaign = make_campaign(plan_for(model.own, budget=4000))
+    waiting = plan_for(model.training_customers, budget=500)
+    campaign = make_campaign(plan_for(model.training_customers, budget=4000))
     contacts, controls = (set(arm["Customer ID"]) for arm in lists(workspace, campaign))
     held, stayers = contacts | controls, set(customers.query("Churn == 'No'")["Customer ID"])
     with pytest.raises(InputError, match="in the meantime"):
@@ -92,8 +92,8 @@ def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
         Lines=customers["Lines"] + 1
     )
     renamed = trained_model(workspace, recased.rename(columns={"customer_id": "Account number"}))
-    everywhere = [model.own, later_customers(model, recased.iloc[::-1]), renamed.own]
-    assert list(plan_for(model.own).proposal.left_off.values())[1:] == [
+    everywhere = [model.training_customers, later_customers(model, recased.iloc[::-1]), renamed.training_customers]
+    assert list(plan_for(model.training_customers).proposal.left_off.values())[1:] == [
         len(controls),
         len(contacts),
     ]
@@ -102,15 +102,15 @@ def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
     assert [chosen_ids(scored) for scored in everywhere] == [stayers] * 3
     next(workspace.folder.glob("datasets/*/campaigns/*/record.json")).write_text("{")
     with pytest.raises(WorkspaceError, match="damaged"):
-        plan_for(model.own)
+        plan_for(model.training_customers)
     assert [folder.name for folder in workspace.damaged_folders()] == [campaign.id]
 
 
 def test_a_list_without_controls_holds_nobody_and_its_contacts_are_counted(model):
     contacts = make_campaign(
-        plan_for(model.own, budget=4000, control_share=0)
+        plan_for(model.training_customers, budget=4000, control_share=0)
     ).proposal.forecast.contacts
-    assert plan_for(model.own, control_share=0).proposal.overlap == contacts > 0
+    assert plan_for(model.training_customers, control_share=0).proposal.overlap == contacts > 0
 
 
 def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(workspace, customers):
@@ -130,10 +130,10 @@ def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(work
     ]
     assert [
         chosen_ids(scored)
-        for scored in (model.own, *(later_customers(model, file) for file in files))
+        for scored in (model.training_customers, *(later_customers(model, file) for file in files))
     ] == [allowed] * 5
     assert (
-        len(chosen_ids(model.own, not_opt_outs=["Opt-out date"])) == (frame["Churn"] == "No").sum()
+        len(chosen_ids(model.training_customers, not_opt_outs=["Opt-out date"])) == (frame["Churn"] == "No").sum()
     )
     with pytest.raises(InputError, match="“Churn” holds “Gone”"):
         plan_for(later_customers(model, frame.assign(Churn="Gone")))
@@ -189,26 +189,26 @@ def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspac
     ids = [f"{1000 + number}-AB" for number in customers.index]
     frame = customers.assign(**{"Customer ID": ids, "Mail": [f"{one}@example.org" for one in ids]})
     model = trained_model(workspace, frame)
-    campaign = make_campaign(plan_for(model.own, budget=3000, control_share=0))
+    campaign = make_campaign(plan_for(model.training_customers, budget=3000, control_share=0))
     before = lists(workspace, campaign)[0]["Customer ID"].tolist()
-    assert block(model.own, form(before[:6])).matched == 6
+    assert block(model.training_customers, form(before[:6])).matched == 6
     assert lists(workspace, campaign)[0]["Customer ID"].tolist() == before[6:]
-    assert set(frame.query("Churn == 'No'")["Customer ID"]) - chosen_ids(model.own) == set(
+    assert set(frame.query("Churn == 'No'")["Customer ID"]) - chosen_ids(model.training_customers) == set(
         before[:6]
     )
     with pytest.raises(InputError, match="names none of these customers"):
-        block(model.own, b"Customer ID\nA-1\nA-2\n")
+        block(model.training_customers, b"Customer ID\nA-1\nA-2\n")
 
 
 def test_what_any_stored_file_says_holds_until_it_is_deleted(workspace, model, customers):
-    campaign = make_campaign(plan_for(model.own, budget=3000, control_share=0))
+    campaign = make_campaign(plan_for(model.training_customers, budget=3000, control_share=0))
     left, refused, *others = lists(workspace, campaign)[0]["Customer ID"]
     ids, plain = customers["Customer ID"], customers.drop(columns="Churn")
     later_files.store_later_file(
         later_customers(model, plain.assign(Churned=ids == left, OptOut=ids == refused))
     )
     everywhere = [
-        model.own,
+        model.training_customers,
         later_customers(model, plain),
         later_customers(model, customers.assign(OptOut="No")),
     ]
@@ -217,7 +217,7 @@ def test_what_any_stored_file_says_holds_until_it_is_deleted(workspace, model, c
     ] * 3
     assert lists(workspace, campaign)[0]["Customer ID"].tolist() == [left, *others]
     later_files.delete_later_file(workspace, *workspace.later_files.all())
-    assert chosen_ids(model.own) > {left, refused}
+    assert chosen_ids(model.training_customers) > {left, refused}
 
 
 def test_without_ids_the_same_people_are_known_by_their_values(workspace, customers):
@@ -234,13 +234,13 @@ def test_filters_and_a_model_that_guesses(workspace, model, customers):
         CustomerFilter(column="Lines", low=2, high=3),
     ]
     expected = customers.query("Churn == 'No' and Region in ['North', 'East'] and 2 <= Lines <= 3")
-    assert chosen_ids(model.own, filters=rules) == set(expected["Customer ID"])
+    assert chosen_ids(model.training_customers, filters=rules) == set(expected["Customer ID"])
     urgent = plan_for(
-        model.own, **FREE, filters=[CustomerFilter(column="Group", values=["Rescue"])]
+        model.training_customers, **FREE, filters=[CustomerFilter(column="Group", values=["Rescue"])]
     )
-    assert len(urgent.chosen) == urgent.audience.valuation.map.totals[0].customers
+    assert len(urgent.chosen) == urgent.audience.valuation.value_map.totals[0].customers
     with pytest.raises(InputError, match="guessing"):
-        plan_for(trained_model(workspace, with_shuffled_column(customers)).own)
+        plan_for(trained_model(workspace, with_shuffled_column(customers)).training_customers)
 
 
 def test_a_logs_lapsed_customers_are_listed_apart(workspace):
@@ -248,8 +248,8 @@ def test_a_logs_lapsed_customers_are_listed_apart(workspace):
     model = trained_model(workspace, log, window=60)
     last = log[log["Amount"] > 0].groupby("Customer")["Date"].max()
     silent = set(last.index[last <= log["Date"].max() - pd.Timedelta(days=60)])
-    assert set(lapsed_list(plan_for(model.own))["Customer"]) == silent
-    assert chosen_ids(model.own) <= set(last.index) - silent
+    assert set(lapsed_list(plan_for(model.training_customers))["Customer"]) == silent
+    assert chosen_ids(model.training_customers) <= set(last.index) - silent
 
 
 @pytest.mark.parametrize("kind", ["loss", "gain"])
@@ -286,7 +286,7 @@ def test_dukes_balanced_rows_give_the_true_rate_on_its_others(workspace):
     duke = pd.read_csv(real_file("cell2cell/cell2cell_duke.csv.gz"))
     model = trained_model(workspace, duke.query("calibrat == 1"))
     others = later_customers(model, duke.query("calibrat == 0"))
-    assert (model.dataset.rate, model.assumptions.true_rate) == (0.5, 0.0196)
+    assert (model.dataset.outcome_rate, model.assumptions.true_rate) == (0.5, 0.0196)
     assert score_table(others)["probability_at_true_rate"].mean() == pytest.approx(0.0196, rel=0.25)
     assert plan_for(others).proposal.left_off["opted out in “mailflag”"] == len(
         duke.query("~(calibrat == 1 or churn == 1) and mailflag == 1")
@@ -332,7 +332,7 @@ def test_a_real_population_is_held_against_the_true_rate_and_absence_can_be_the_
         0.03, rel=0.3
     )
     stayers = (
-        customers.assign(score=model.own.probability).query("Churn == 'No'").sort_values("score")
+        customers.assign(score=model.training_customers.probability).query("Churn == 'No'").sort_values("score")
     )
     export = later_customers(model, stayers.iloc[:-40].drop(columns=["Churn", "score"]))
     assert (
@@ -341,7 +341,7 @@ def test_a_real_population_is_held_against_the_true_rate_and_absence_can_be_the_
     ) == (1, 40)
     # The chart of a column sets like against like.
     contract = next(drift for drift in export.drifts if drift.column.name == "Contract")
-    assert set(contract.rows[0]) == set(stayers.index)
+    assert set(contract.compared_rows[0]) == set(stayers.index)
 
 
 def test_outcomes_in_a_file_of_their_own_may_have_any_heading(model, customers):
@@ -357,7 +357,7 @@ def test_outcomes_in_a_file_of_their_own_may_have_any_heading(model, customers):
 
 
 def test_only_customers_who_changed_move_between_groups(workspace, model, customers):
-    before = value_scored_customers(model.own, model.assumptions)
+    before = value_scored_customers(model.training_customers, model.assumptions)
     calm = before.value_map.active.query("group == 1").index[:7]
     changed = customers.copy()
     changed.loc[calm, ["Support calls", "Days since last use", "Contract"]] = [9, 60, "Monthly"]
@@ -394,5 +394,5 @@ def test_what_one_spelling_of_an_address_says_holds_for_the_other(workspace, cus
         [f"User{n}@example.com", "No"] for n in range(200)
     ]
     frame.loc[1100:, "Opt out"] = "Yes"
-    chosen = plan_for(trained_model(workspace, frame).own, **FREE).chosen
+    chosen = plan_for(trained_model(workspace, frame).training_customers, **FREE).chosen
     assert chosen.index.min() >= 400

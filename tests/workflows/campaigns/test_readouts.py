@@ -45,7 +45,7 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
                 readout(workspace, campaign, content)
         found = readout(workspace, campaign, content, **answers)
         assert counts(found) == [(20, 200, 0), (60, 200, 0)]
-    assert (found.effect.moved.value, found.effect.verdict, found.absent) == (
+    assert (found.effect.incremental_customers.value, found.effect.verdict, found.absent) == (
         pytest.approx(40),
         "it worked",
         80,
@@ -54,8 +54,8 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
         readout(workspace, campaign, customers)
     kept = workspace.campaigns.get(campaign.id)
     # Two forms give the very readout before them, which is not stored again.
-    assert (len(kept.readouts), kept.readout, kept.released) == (len(forms) - 2, found, True)
-    assert set(ids[plan_for(model.own, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(
+    assert (len(kept.readouts), kept.latest_readout, kept.released) == (len(forms) - 2, found, True)
+    assert set(ids[plan_for(model.training_customers, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(
         leavers
     )
 
@@ -95,7 +95,7 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
     ids = customers["Customer ID"]
 
     def chosen():
-        return set(ids[plan_for(model.own, contact_cost=0, offer_cost=0).chosen.index])
+        return set(ids[plan_for(model.training_customers, contact_cost=0, offer_cost=0).chosen.index])
 
     before = chosen()
     left, refused = sorted(before)[:2]
@@ -226,7 +226,7 @@ def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
         }
     )
     effect = experiment(workspace, table, prices=(100, 1, 5)).readout.effect
-    assert (effect.moved.value, effect.profit.value) == pytest.approx(
+    assert (effect.incremental_customers.value, effect.profit.value) == pytest.approx(
         (40, 40 * 100 - 180 * 5 - 200)
     )
     with pytest.raises(AmbiguousInputError, match="good or bad"):

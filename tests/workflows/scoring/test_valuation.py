@@ -26,22 +26,22 @@ from tests.support import (
 def valued(workspace, name):
     """Each reaches quadrants and a list without a question."""
     model = trained_model(workspace, real_file(name), left_within=None)
-    plan = plan_for(model.own)
+    plan = plan_for(model.training_customers)
     assert plan.proposal.forecast.contacts > 100
-    assert all(group.customers for group in plan.audience.valuation.map.totals)
+    assert all(group.customers for group in plan.audience.valuation.value_map.totals)
     return plan.audience.valuation
 
 
 def test_telco(workspace):
     valuation = valued(workspace, TELCO)
-    active = valuation.map.remaining
+    active = valuation.value_map.active
     months = np.arange(1, 37)
     staying = (1 - active["probability"].to_numpy()[:, None]) ** (months / 3)
     charges = pd.read_csv(real_file(TELCO))["MonthlyCharges"][active.index].to_numpy()
     assert active["value"].to_numpy() == pytest.approx(
         charges * (staying @ 1.008 ** -months.astype(float))
     )
-    assert (len(active), valuation.window.length) == (7043 - 1869, "3 months")
+    assert (len(active), valuation.window.length_text) == (7043 - 1869, "3 months")
     assert valuation.default_costs == pytest.approx(
         np.median(charges) * np.array([0.02, 0.2]), abs=0.006
     )
@@ -49,13 +49,13 @@ def test_telco(workspace):
 
 @pytest.mark.parametrize("name", ["Telco_customer_churn.xlsx", "telco_churn_data.csv"])
 def test_the_other_telcos_need_no_question(workspace, name):
-    assert valued(workspace, f"telco/{name}").window.length == "3 months"
+    assert valued(workspace, f"telco/{name}").window.length_text == "3 months"
 
 
 def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
     model = trained_model(workspace, real_file("instacart/3105_users/orders.csv"), left_within=None)
     priced = model.assumptions.replace(source=AmountSource(columns=("Orders a month",), price=50))
-    plan = plan_for(replace(model, given=priced).own)
+    plan = plan_for(replace(model, assumptions_override=priced).training_customers)
     assert (plan.proposal.window_days, plan.proposal.forecast.contacts > 10) == (30, True)
     assert plan.chosen["value"].to_numpy() == pytest.approx(
         31.1723 * plan.chosen["worth"], rel=1e-5
@@ -65,14 +65,14 @@ def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
 def test_cell2cell_uses_its_true_rate(workspace):
     valuation = valued(workspace, CELL2CELL)
     assert valuation.file_rate == pytest.approx(14711 / 51047)
-    assert valuation.window.length == "1 month"
-    assert valuation.map.risk_cutoffs == (0.0196,)
-    assert valuation.map.remaining["probability"].mean() == pytest.approx(0.0196, rel=0.05)
+    assert valuation.window.length_text == "1 month"
+    assert valuation.value_map.risk_cutoffs == (0.0196,)
+    assert valuation.value_map.active["probability"].mean() == pytest.approx(0.0196, rel=0.05)
 
 
 def test_tic_sums_its_premium_bands(workspace):
     # The first customer has a car premium in band 6 and a fire premium in band 5.
-    assert valued(workspace, TIC).map.customers["value"][0] == pytest.approx(
+    assert valued(workspace, TIC).value_map.customers["value"][0] == pytest.approx(
         (2999.5 + 749.5) * 31.1723 / 12, rel=1e-5
     )
 
@@ -92,7 +92,7 @@ def test_a_later_file_has_its_own_count_of_empty_amounts(model, customers):
         ),
     )
     assert [
-        value_scored_customers(one, model.assumptions).without_amount for one in (model.own, later)
+        value_scored_customers(one, model.assumptions).without_amount for one in (model.training_customers, later)
     ] == [0, 7]
 
 
@@ -100,7 +100,7 @@ def test_no_money_is_invented(customers):
     dataset = dataset_of(customers.rename(columns={"Monthly bill": "Balance"}))
     with pytest.raises(InputError, match="what a customer is worth"):
         value_training_customers(
-            ValueProjector(dataset, default_assumptions(dataset.schema)), np.full(dataset.rows, 0.2)
+            ValueProjector(dataset, default_assumptions(dataset.schema)), np.full(dataset.row_count, 0.2)
         )
 
 
@@ -110,7 +110,7 @@ def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
     )
     valuation = value_training_customers(
         ValueProjector(dataset, default_assumptions(dataset.schema).replace(left_within=1)),
-        np.linspace(0.01, 0.9, dataset.rows),
+        np.linspace(0.01, 0.9, dataset.row_count),
     )
     assert (len(valuation.value_map.customers), valuation.repeated_rows) == (len(customers), 5)
     listed = customer_list(
