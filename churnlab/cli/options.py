@@ -218,7 +218,8 @@ def dataset_options(command: Command) -> Command:
     )
     @left_within_option
     @wraps(command)
-    def with_given(**options: Any) -> None:
+    def with_given(reading: ReadOptions, **options: Any) -> None:
+        options["read_options"] = reading
         command(
             DatasetSpec(**{name: options.pop(name) for name in DatasetSpec.__annotations__}),
             **options,

@@ -59,7 +59,7 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
         workspace, with_markup(customers).assign(Churn=["No", *customers["Churn"][1:]])
     )
     workspace.update_dataset(model.run.request.dataset, name=" ".join(MARKUP) + "\x07")
-    campaign = make_campaign(plan_for(model.own, contact_cost=0, offer_cost=0, control_share=0))
+    campaign = make_campaign(plan_for(model.training_customers, contact_cost=0, offer_cost=0, control_share=0))
     table = campaign_list(workspace, campaign, model.dataset, [*MARKUP, "Balance"])
 
     text = pd.read_csv(BytesIO(to_csv(table)), keep_default_na=False)
@@ -70,7 +70,7 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert {cell.value for cell in cells} >= {*MARKUP, "{=1+1}", "<r>&</r>", -1000.5}
 
-    report = build_report(model.own, campaign)
+    report = build_report(model.training_customers, campaign)
     deck = Presentation(BytesIO(to_pptx(report)))
     charts = charts_of(deck)
     assert " ".join(MARKUP) in text_of(deck)
@@ -84,12 +84,12 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
 
 
 def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(workspace, model):
-    plan = plan_for(model.own)
-    deck = Presentation(BytesIO(to_pptx(build_report(model.own, None))))
-    charts, totals = charts_of(deck), plan.audience.valuation.map.totals
+    plan = plan_for(model.training_customers)
+    deck = Presentation(BytesIO(to_pptx(build_report(model.training_customers, None))))
+    charts, totals = charts_of(deck), plan.audience.valuation.value_map.totals
     bars = charts["Where the money is"]
     drawn = dict(zip(bars.plots[0].categories, bars.series[0].values, strict=True))
-    assert drawn == pytest.approx({one.group.name: one.stake for one in totals}, abs=0.01)
+    assert drawn == pytest.approx({one.group.name: one.value_at_risk for one in totals}, abs=0.01)
     sheet = pd.read_excel(
         BytesIO(bars.part.chart_workbook.xlsx_part.blob), index_col=0, engine="openpyxl"
     )
@@ -105,9 +105,9 @@ def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(workspace
 
 def test_a_report_claims_no_more_than_there_is(workspace, customers):
     unpriced = build_report(
-        trained_model(workspace, customers.rename(columns={"Monthly bill": "Balance"})).own, None
+        trained_model(workspace, customers.rename(columns={"Monthly bill": "Balance"})).training_customers, None
     )
-    guessing = build_report(trained_model(workspace, with_shuffled_column(customers)).own, None)
+    guessing = build_report(trained_model(workspace, with_shuffled_column(customers)).training_customers, None)
     assert ([s.topic for s in unpriced.sections], unpriced.assumptions) == (
         ["Why", "How good the model is"],
         {},
@@ -129,7 +129,7 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
 
     def report_after(leavers):
         readout(workspace, campaign, customers.assign(Churn=customers["Customer ID"].isin(leavers)))
-        report = build_report(model.own, workspace.campaigns.get(campaign.id))
+        report = build_report(model.training_customers, workspace.campaigns.get(campaign.id))
         return report, {label: value for label, value, _ in report.figures}["Measured net revenue"]
 
     report, profit = report_after(contacts[::10] + controls[::10])
@@ -147,10 +147,10 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
 
 
 def test_a_plan_for_a_handful_is_not_backtested(model):
-    proposal = plan_for(model.own, budget=10, contact_cost=1, offer_cost=0).proposal
+    proposal = plan_for(model.training_customers, budget=10, contact_cost=1, offer_cost=0).proposal
     assert "Too few test customers" in campaign_words.detail(proposal)
     assert "Too few" not in campaign_words.detail(
-        plan_for(model.own, contact_cost=1, offer_cost=0).proposal
+        plan_for(model.training_customers, contact_cost=1, offer_cost=0).proposal
     )
 
 
@@ -186,9 +186,9 @@ def test_segments_have_slides_of_their_own_at_the_true_rate(workspace, customers
 
 
 def test_the_plan_as_it_stands_is_still_the_list_that_was_made_from_it(model):
-    before = build_report(model.own, None).findings["The plan"]
-    make_campaign(plan_for(model.own))
-    assert build_report(model.own, None).findings["The plan"] == before
-    assert campaign_words.headline(plan_for(model.own, acceptance=0.2).proposal).startswith(
+    before = build_report(model.training_customers, None).findings["The plan"]
+    make_campaign(plan_for(model.training_customers))
+    assert build_report(model.training_customers, None).findings["The plan"] == before
+    assert campaign_words.headline(plan_for(model.training_customers, acceptance=0.2).proposal).startswith(
         "Contact nobody more"
     )

@@ -79,7 +79,7 @@ def _requests(
     ]
     read = [(group, *group.read()) for group in groups]
     for _, _, dataset in read:
-        PAPERS[paper].check(dataset.schema)
+        PAPERS[paper].check_schema(dataset.schema)
     return [
         (research.research_request(group.store(workspace, upload, dataset), paper, full), dataset)
         for group, upload, dataset in read
