@@ -1,31 +1,76 @@
-"""A customer's amount, and probabilities at the true base rate."""
+"""Correct for oversampling: move probabilities from a sample's base rate to the true one.
+
+A model that learns from rows in which the outcome is more common than in the population is too
+high by one constant in log-odds. Removing that constant is known as prior correction.
+"""
 
 import numpy as np
 from scipy.special import expit, logit
 
 from churnlab.record import Array
-from churnlab.value.assumptions import AmountSource
+from churnlab.value.amounts import customer_amounts  # noqa: F401  TEMP
 
 
-def customer_amounts(source: AmountSource, columns: Array) -> Array:
-    """Each customer's amount for one period, from a matrix of the source's columns. NaN where it is not known."""
-    if source.constant is not None:
-        return np.full(len(columns), source.constant)
-    if source.band_amounts:
-        columns = np.interp(columns, np.arange(len(source.band_amounts)), source.band_amounts)
-    return np.where(np.isnan(columns).all(axis=1), np.nan, np.nansum(columns, axis=1)) * (
-        source.price or 1.0
-    )
+def shift_log_odds(log_odds: Array, from_rate: float, to_rate: float) -> Array:
+    """Move log-odds that were learned at one base rate to another base rate.
+
+    Parameters
+    ----------
+    log_odds
+        Each customer's log-odds of the outcome.
+    from_rate
+        The outcome's rate in the rows that were learned from. It is 0.5 for balanced rows.
+    to_rate
+        The outcome's rate in the population that the result is to describe.
+
+    Returns
+    -------
+    Array
+        The log-odds, all moved by the same amount.
+    """
+    return np.asarray(log_odds + logit(to_rate) - logit(from_rate))
 
 
 def shift_to_true_rate(probability: Array, file_rate: float, true_rate: float | None) -> Array:
-    """Undo oversampling, which adds the same amount to every customer's log-odds."""
+    """Turn probabilities from an oversampled file into those of the real population.
+
+    Parameters
+    ----------
+    probability
+        Each customer's chance of the outcome, as the model gives it.
+    file_rate
+        The outcome's rate in the training file.
+    true_rate
+        The outcome's rate in the real population, or None if the file is not oversampled.
+
+    Returns
+    -------
+    Array
+        The corrected probabilities, or `probability` itself if there is no true rate.
+    """
     if true_rate is None:
         return probability
-    return np.asarray(expit(logit(probability) + logit(true_rate) - logit(file_rate)))
+    return np.asarray(expit(shift_log_odds(logit(probability), file_rate, true_rate)))
 
 
 def true_rate_weights(labels: Array, file_rate: float, true_rate: float | None) -> Array:
-    """How much each row of an oversampled file counts in the real population."""
-    real = true_rate or file_rate
-    return np.where(labels == 1, real / file_rate, (1 - real) / (1 - file_rate))
+    """Return sample weights under which an oversampled file has the true rate of the outcome.
+
+    Parameters
+    ----------
+    labels
+        1 for each row that has the outcome, and 0 for the others.
+    file_rate
+        The outcome's rate in the file.
+    true_rate
+        The outcome's rate in the real population. With None, every weight is 1.
+
+    Returns
+    -------
+    Array
+        How much each row counts in the real population.
+    """
+    population_rate = true_rate or file_rate
+    positive_weight = population_rate / file_rate
+    negative_weight = (1 - population_rate) / (1 - file_rate)
+    return np.where(labels == 1, positive_weight, negative_weight)

@@ -93,7 +93,7 @@ class ValueMap:
 
     @property
     def value_at_risk(self) -> float:
-        return float(self.customers["stake"].sum())
+        return float(self.customers["value_at_risk"].sum())
 
     @property
     def expected_outcomes(self) -> float:
@@ -139,7 +139,7 @@ def value_map_at_cutoffs(
         )
     # Nothing is at stake where the outcome has already happened.
     customers = customers.assign(
-        group=group, stake=customers["stake"].mask(customers["already"], 0.0)
+        group=group, value_at_risk=customers["value_at_risk"].mask(customers["already"], 0.0)
     )
     return ValueMap(
         customers, tuple(_totals(customers, one) for one in groups), value_cutoff, cutoffs
@@ -165,7 +165,7 @@ def high_value_cutoff(values: Array, percentile: int) -> float | None:
 
 
 def _totals(customers: pd.DataFrame, group: ValueGroup) -> GroupTotals:
-    value, stake, already = (customers[name].to_numpy() for name in ("value", "stake", "already"))
+    value, stake, already = (customers[name].to_numpy() for name in ("value", "value_at_risk", "already"))
     members = customers["group"].to_numpy() == group.rank
     left, gone = np.flatnonzero(members & ~already), int((members & already).sum())
     return GroupTotals(group, len(left), float(value[left].sum()), float(stake[left].sum()), gone)

@@ -10,7 +10,7 @@ from churnlab.value.quadrants import value_map_by_percentile
 
 
 def mapped(value, probability, already, percentile):
-    amounts = {"value": value, "potential": value, "stake": value * probability}
+    amounts = {"value": value, "potential": value, "value_at_risk": value * probability}
     return value_map_by_percentile(
         pd.DataFrame({**amounts, "probability": probability, "already": already}),
         percentile,

@@ -92,7 +92,7 @@ def test_billing(workspace):
         workspace, real_file(BILLING / "subscriptions_with_totals.csv"), "lightgbm"
     )
     active = valued(model).remaining
-    totals = active[["probability", "stake", "year_risk"]].sum()
+    totals = active[["probability", "value_at_risk", "year_risk"]].sum()
     assert (len(active), totals.tolist()) == (7129, pytest.approx([462, 30_280, 1548], rel=0.1))
     assert active["value"].sum() == pytest.approx(19.28e6, rel=0.15)
     assert (
