@@ -1,4 +1,4 @@
-"""Helpers that several test files share."""
+"""What several test files share: the public files, simulated data, and short ways to a run."""
 
 import os
 import tempfile
@@ -30,6 +30,8 @@ from churnlab.workspace.records.datasets import TrainRequest
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CHURNLAB_TEST_DATA", ROOT.parent / "shared/data")).resolve()
+
+# Public files, relative to DATA.
 TELCO = "telco/WA_Fn-UseC_-Telco-Customer-Churn.csv"
 CELL2CELL = "cell2cell/cell2celltrain.csv"
 TIC = "tic/tic_2000_train_data.csv"
@@ -41,88 +43,190 @@ INSTACART = [
     f"instacart/64_users/{name}.csv"
     for name in ("orders", "order_products__prior", "order_products__train")
 ]
+
+# Text that a spreadsheet, a browser or Markdown would act on unless it is escaped.
 MARKUP = ["=1+1", "<script>alert(1)</script>", "**x**", "$5 and $6", ":red[x]"]
+# The smallest experiment that still has every kind of cell.
 TINY = ExperimentSize(500, 400, 200, 2, 1, 2, 1, 4, 2, 2, 2, (2, 3), (0.5, 1), False)
+# The start of a picture, for an upload that is no table.
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(600)
 
 
 def require(available, reason):
-    """Skip on a developer's machine. In CI nothing may skip."""
-    if not available:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Skip the test if something that it needs is not available. In CI, fail instead."""
+    if available:
+        return
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def eventually(condition, seconds=120):
+    """Wait until `condition()` is truthy, and return its value. The limit only catches a hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.1)
+    return value
+
+
+# Files
 
 
 def real_file(name):
+    """Return the path of a public file, or skip the test if it is missing."""
     require((DATA / name).exists(), f"the public data is not in {DATA}")
     return DATA / name
 
 
 def csv_bytes(frame, **options):
+    """Return a frame as a CSV file without its index. `options` go to `DataFrame.to_csv`."""
     return frame.to_csv(index=False, **options).encode()
 
 
 @contextmanager
 def on_disk(contents):
-    """Files from a mapping of names to bytes, frames or paths."""
+    """Yield an `InputFile` for each entry in a mapping from names to bytes, frames or paths."""
     with tempfile.TemporaryDirectory() as folder:
         files = []
         for number, (name, content) in enumerate(contents.items()):
-            path = content if isinstance(content, Path) else Path(folder) / str(number)
-            if path is not content:
+            if isinstance(content, Path):
+                path = content
+            else:
+                path = Path(folder) / str(number)
                 path.write_bytes(content if isinstance(content, bytes) else csv_bytes(content))
             files.append(InputFile(name, path))
         yield files
 
 
+def _by_file_name(contents, name="customers.csv"):
+    """Give the contents of a single file a name, so that `on_disk` takes them."""
+    return contents if isinstance(contents, dict) else {name: contents}
+
+
+# Reading, without a workspace
+
+
 def upload_of(contents, **settings):
-    with on_disk(contents if isinstance(contents, dict) else {"customers.csv": contents}) as files:
+    """Read one file's contents, or a mapping as for `on_disk`. `settings` are `ReadOptions`."""
+    with on_disk(_by_file_name(contents)) as files:
         return read_upload(files, ReadOptions(**settings))
 
 
+def table_of(contents, **settings):
+    """Return only the table of `upload_of`."""
+    return upload_of(contents, **settings).table
+
+
 def read_dataset(contents, **settings):
-    """The dataset that these files give."""
+    """Return the dataset that these files give. `settings` are `ReadOptions`."""
     upload = upload_of(contents, **settings)
     return Dataset(upload.table, upload.schema or infer_schema(upload.table))
 
 
-def table_of(contents, **settings):
-    return upload_of(contents, **settings).table
-
-
 def dataset_of(frame, **options):
+    """Return the dataset of a table of customers. `options` go to `infer_schema`."""
     table = table_of(frame)
     return Dataset(table, infer_schema(table, **options))
 
 
+# Working in a workspace
+
+
 def store_dataset(workspace, content, name="customers.csv", left_within=3, **settings):
-    """A flag whose period is not known is said to cover a quarter, unless `left_within` is None."""
-    with on_disk(content if isinstance(content, dict) else {name: content}) as files:
+    """Add files to the workspace, and return the stored dataset.
+
+    A churn flag whose window is not known is said to cover a quarter, unless `left_within` is None.
+    """
+    with on_disk(_by_file_name(content, name)) as files:
         stored = add_files(workspace, files, ReadOptions(**settings))
-    if (
-        left_within
-        and needs_left_within(stored.roles)
-        and window_of(stored.roles, stored.assumptions) is None
-    ):
-        return store_left_within(workspace, stored.id, left_within)
-    return stored
+    if not (left_within and needs_left_within(stored.roles)):
+        return stored
+    if window_of(stored.roles, stored.assumptions) is not None:
+        return stored
+    return store_left_within(workspace, stored.id, left_within)
+
+
+def train_request_for(stored, **settings):
+    """Return a request to train on a stored dataset with its current roles."""
+    return TrainRequest(dataset=stored.id, roles=stored.roles, **settings)
+
+
+def train_run(workspace, stored, model="logistic", trials=1, **settings):
+    """Train on a stored dataset, by default in the quickest way, and return the run."""
+    request = train_request_for(stored, model=model, trials=trials, **settings)
+    return runs.run_training(workspace, request, Progress())
+
+
+def trained_model(workspace, frame, model="logistic", **settings):
+    """Store a file, train on it and open the model. `settings` go to `store_dataset`."""
+    stored = store_dataset(workspace, frame, **settings)
+    run = train_run(workspace, stored, model)
+    return open_model(workspace, run.id)
+
+
+def score_with_run(workspace, run_id, table, model=None):
+    """Score a table with a run's own model, or with the one whose key is `model`."""
+    return score_table(open_model(workspace, run_id, model).later_customers(table))
+
+
+def later_customers(model, frame):
+    """Upload a frame as a later file of the model's dataset, and return its customers."""
+    with on_disk({"later.csv": frame}) as files:
+        return read_later_customers(model, files, ReadOptions())
+
+
+def plan_for(customers, **settings):
+    """Plan a campaign for scored customers. `settings` are `CampaignSettings`."""
+    audience = build_audience(customers, customers.model.assumptions)
+    return plan_campaign(audience, CampaignSettings(**settings))
+
+
+# Simulated data
 
 
 def purchase_log(customers=400, seed=0):
-    """A simulated year of purchases, in which each customer has a pace and may stop for good."""
+    """Simulate a year of purchases, in which each customer has a pace and may stop for good."""
     rng = np.random.default_rng(seed)
-    start, pace = rng.integers(0, 200, customers), rng.uniform(5, 40, customers)
-    stop = np.minimum(start + rng.exponential(300, customers), 365)
-    who = np.repeat(np.arange(customers), 1 + rng.poisson((stop - start) / pace))
-    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(
-        rng.uniform(start[who], stop[who]).astype(int), "D"
+    first_day = rng.integers(0, 200, customers)
+    days_between = rng.uniform(5, 40, customers)
+    last_day = np.minimum(first_day + rng.exponential(300, customers), 365)
+    purchase_counts = 1 + rng.poisson((last_day - first_day) / days_between)
+    buyer = np.repeat(np.arange(customers), purchase_counts)
+    day_number = rng.uniform(first_day[buyer], last_day[buyer]).astype(int)
+    amount = rng.gamma(2, 10 + buyer % 50).round(2)
+    is_return = rng.random(len(buyer)) < 0.03
+    log = pd.DataFrame(
+        {
+            "Customer": [f"{number:05}" for number in buyer],
+            "Date": pd.Timestamp("2024-01-01") + pd.to_timedelta(day_number, "D"),
+            "Amount": np.where(is_return, -amount, amount),
+        }
     )
-    amount = rng.gamma(2, 10 + who % 50).round(2) * np.where(rng.random(len(who)) < 0.03, -1, 1)
-    log = pd.DataFrame({"Customer": [f"{n:05}" for n in who], "Date": day, "Amount": amount})
     return log.sort_values("Date", kind="stable", ignore_index=True)
 
 
+def monthly_rows(customers=600, seed=0):
+    """Simulate a row for each customer and month of a year, until the customer leaves."""
+    rng = np.random.default_rng(seed)
+    customer, month = np.divmod(np.arange(customers * 12), 12)
+    complaints = rng.poisson(rng.gamma(1, 1, customers)[customer])
+    leaves = rng.random(len(customer)) < 0.02 + 0.03 * complaints
+    frame = pd.DataFrame(
+        {
+            "Customer ID": customer + 1000,
+            "Month": pd.to_datetime({"year": 2024, "month": month + 1, "day": 1}),
+            "Monthly bill": rng.uniform(20, 90, customers).round(2)[customer],
+            "Complaints": complaints,
+            "Churn": leaves.astype(int),
+        }
+    )
+    has_not_left_before = frame.groupby("Customer ID")["Churn"].cumsum() == frame["Churn"]
+    return frame[has_not_left_before].sample(frac=1, random_state=0)
+
+
 def with_markup(customers):
-    """Markup in the names and values of the strongest columns, and negative numbers in another."""
+    """Put markup into the names and values of the strongest columns, and add negative numbers."""
     formula, script, bold, dollars, red = MARKUP
     changed = customers.replace(
         {"Monthly": formula, "One year": script, "Two years": "{=1+1}", "Invoice": dollars}
@@ -138,65 +242,6 @@ def with_markup(customers):
     return changed.rename(columns=names).assign(Balance=-(np.arange(len(changed)) % 50) - 1000.5)
 
 
-def monthly_rows(customers=600, seed=0):
-    """A simulated row for each customer and month of a year, until the customer leaves."""
-    rng = np.random.default_rng(seed)
-    who, month = np.divmod(np.arange(customers * 12), 12)
-    complaints = rng.poisson(rng.gamma(1, 1, customers)[who])
-    leaves = rng.random(len(who)) < 0.02 + 0.03 * complaints
-    frame = pd.DataFrame(
-        {
-            "Customer ID": who + 1000,
-            "Month": pd.to_datetime({"year": 2024, "month": month + 1, "day": 1}),
-            "Monthly bill": rng.uniform(20, 90, customers).round(2)[who],
-            "Complaints": complaints,
-            "Churn": leaves.astype(int),
-        }
-    )
-    return frame[frame.groupby("Customer ID")["Churn"].cumsum() == frame["Churn"]].sample(
-        frac=1, random_state=0
-    )
-
-
-def train_request_for(stored, **settings):
-    return TrainRequest(dataset=stored.id, roles=stored.roles, **settings)
-
-
-def train_run(workspace, stored, model="logistic", trials=1, **settings):
-    return runs.run_training(
-        workspace, train_request_for(stored, model=model, trials=trials, **settings), Progress()
-    )
-
-
-def score_with_run(workspace, run_id, table, model=None):
-    return score_table(open_model(workspace, run_id, model).later_customers(table))
-
-
-def trained_model(workspace, frame, model="logistic", **settings):
-    return open_model(
-        workspace, train_run(workspace, store_dataset(workspace, frame, **settings), model).id
-    )
-
-
-def later_customers(model, frame):
-    with on_disk({"later.csv": frame}) as files:
-        return read_later_customers(model, files, ReadOptions())
-
-
-def plan_for(customers, **brief):
-    return plan_campaign(
-        build_audience(customers, customers.model.assumptions), CampaignSettings(**brief)
-    )
-
-
 def with_shuffled_column(frame, column="Churn", seed=0):
+    """Shuffle one column, so that it has nothing to do with the others."""
     return frame.assign(**{column: np.random.default_rng(seed).permutation(frame[column])})
-
-
-def eventually(condition, seconds=120):
-    """Wait for a truthy value. The limit only catches a hang."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.1)
-    return value

@@ -29,7 +29,7 @@ _SEVERAL = TypeAdapter(list[Replication])
 
 def research_request(stored: StoredDataset, paper: str, full: bool) -> ResearchRequest:
     check_has_features(stored.roles)
-    PAPERS[paper].check(stored.roles)
+    PAPERS[paper].check_schema(stored.roles)
     money = {"value": stored.assumptions.source, "tenure": stored.assumptions.tenure_column}
     return ResearchRequest(
         dataset=stored.id,
