@@ -46,10 +46,10 @@ AUTO = ModelEntry(
     is_blend=True,
     uses_target_encoding=True,
 )
-EVERYDAY_MODELS = (AUTO, *(ModelEntry.of(one, rates=True) for one in EVERYDAY_LEARNERS))
+EVERYDAY_MODELS = (AUTO, *(ModelEntry.of(one, uses_target_encoding=True) for one in EVERYDAY_LEARNERS))
 _BASELINES = (
     *map(ModelEntry.of, (*CLASSICAL, BAYES, *BASELINE_NETWORKS)),
-    ModelEntry.of(PPFCM_ANN, clusters=("pfcm",)),
+    ModelEntry.of(PPFCM_ANN, segment_methods=("pfcm",)),
     PLAIN_INFERRER,
 )
 MODELS = {entry.name: entry for entry in (*EVERYDAY_MODELS, *SYSTEMS.values(), *_BASELINES)}

@@ -64,7 +64,7 @@ PSO_COMPOSITE = ModelEntry.of(
         "xgboost",
     ),
 ).published(
-    tuned=_COMPOSITE.with_fixed_settings(_GRID, time_steps=0, averaging=0, steps=20),
+    learner=_COMPOSITE.with_fixed_settings(_GRID, time_steps=0, averaging=0, steps=20),
     swarm=SwarmSize(50, 100),
 )
 
@@ -90,7 +90,7 @@ AOAFS_HDLCP = ModelEntry.of(
     ),
     baselines=("logistic", "tree", "svm", "sgd", "rmsprop"),
 ).published(
-    tuned=_AUTOENCODER.with_fixed_settings(averaging=0),
+    learner=_AUTOENCODER.with_fixed_settings(averaging=0),
     selection=SelectionRecipe(error="classified", informed=False),
     swarm=SwarmSize(8, 5),
 )
@@ -106,7 +106,7 @@ BOA_DRNN = ModelEntry.of(
     _REFINED,
     optimizer="butterfly",
     budget=_BUDGET,
-    clusters=("hfc", "dbn-hbl"),
+    segment_methods=("hfc", "dbn-hbl"),
     stages=(
         DiagramStage("Fuzzy segments", "hierarchical and deep belief"),
         DiagramStage("Recurrent network", "two layers"),
@@ -115,7 +115,7 @@ BOA_DRNN = ModelEntry.of(
     baselines=("knn", "svm", "dnn", "cnn", "drnn", "fuzzy-network", "ppfcm-ann"),
 ).published(
     # The paper's Table 2, for Telco.
-    tuned=_REFINED.with_fixed_settings(
+    learner=_REFINED.with_fixed_settings(
         (),
         units=200,
         method="momentum",
@@ -136,9 +136,9 @@ def _inferrer(learner: Learner, **more: object) -> ModelEntry:
         "rate_decay": 0.95,
         "dropout": 0.3,
     }
-    entry = ModelEntry.of(learner, optimizer="cuckoo", budget=_BUDGET, clusters=("csvw",), **more)
+    entry = ModelEntry.of(learner, optimizer="cuckoo", budget=_BUDGET, segment_methods=("csvw",), **more)
     return entry.published(
-        tuned=learner.with_fixed_settings(
+        learner=learner.with_fixed_settings(
             (), **settings, time_steps=0, steps=60, patience=10, averaging=0
         )
     )
@@ -196,7 +196,7 @@ CVLV = ModelEntry.of(
     ),
     baselines=("ann-3", "ann-4", "ann-6", "rnn", "rnn-2"),
 ).published(
-    tuned=_ROUTED.with_fixed_settings(
+    learner=_ROUTED.with_fixed_settings(
         (),
         risk_cutoff=0.5,
         outside=0,
@@ -209,7 +209,7 @@ CVLV = ModelEntry.of(
         patience=15,
         averaging=0,
     ),
-    past_value=True,
+    uses_past_value=True,
 )
 
 SYSTEMS = {
