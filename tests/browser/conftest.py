@@ -1,3 +1,5 @@
+"""Fixtures that start Chromium and dashboard servers."""
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -37,11 +39,12 @@ def serve(tmp_path):
 
 @pytest.fixture(scope="module")
 def opened_dashboard(chromium, tmp_path_factory):
-    """Starting a server and loading its page take a quarter of a minute, so a file's tests share them."""
+    """A server and a tab that one file's tests share, as starting them takes about 15 seconds."""
     folder = tmp_path_factory.mktemp("dashboard")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CHURNLAB_HOME", str(folder / "workspace"))
-        server, workspace = Server(folder), Workspace()
+        server = Server(folder)
+        workspace = Workspace()
     yield Tab(chromium, server.url), server, workspace
     server.kill()
 

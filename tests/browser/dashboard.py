@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import TimeoutError as TooLate
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -17,8 +17,8 @@ from tests.support import ROOT, eventually
 
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
 CHURNLAB_APP = [sys.executable, "-m", "churnlab", "app"]
-PATIENCE = 150_000
-expect.set_options(timeout=PATIENCE)
+TIMEOUT_MS = 150_000
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def find_chromium():
@@ -31,23 +31,21 @@ def launch(playwright):
 
 
 def end_the_search_early(workspace, candidates=2):
-    """A whole default search takes up to a minute."""
+    """Stop the jobs once they have tried a few candidates, as a whole search takes a minute."""
     eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
     for job in workspace.jobs.active():
         workspace.jobs.request_stop(job.id)
 
 
 class Server:
-    """Started from `folder`, with the workspace in CHURNLAB_HOME."""
+    """A dashboard server that is started from `folder`, with the workspace in CHURNLAB_HOME."""
 
     def __init__(self, folder, command=STREAMLIT_RUN):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        self.url, self.log = (
-            f"http://127.0.0.1:{self.port}",
-            Path(folder) / f"server-{self.port}.log",
-        )
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = Path(folder) / f"server-{self.port}.log"
         options = [f"--server.port={self.port}", "--server.headless=true"]
         with self.log.open("wb") as log:
             self.process = psutil.Popen(
@@ -71,13 +69,15 @@ class Server:
 
 
 class Tab:
+    """A browser tab on the dashboard, which records the requests and messages that it makes."""
+
     def __init__(self, browser, url, width=1440, height=900):
-        self.page, self.requested = (
-            browser.new_page(viewport={"width": width, "height": height}),
-            [],
-        )
-        self.sent, self.received, self.runs_finished = [], 0, 0
-        self.page.set_default_timeout(PATIENCE)
+        self.page = browser.new_page(viewport={"width": width, "height": height})
+        self.requested = []
+        self.sent = []
+        self.received = 0
+        self.runs_finished = 0
+        self.page.set_default_timeout(TIMEOUT_MS)
         self.page.on("request", lambda request: self.requested.append(request.url))
         self.page.on("websocket", self._connected)
         # Shown with a failing test, as a crash in the browser only leaves a blank page.
@@ -124,7 +124,11 @@ class Tab:
         self.settle()
 
     def choose(self, label, option, typing=False):
-        """The list closes when the page scrolls or shifts under it, as while it is being drawn. So open it again."""
+        """Pick an option in a select box.
+
+        The list closes when the page shifts under it, as it does while it is being drawn, so this
+        opens the list again until the click lands.
+        """
         box = self.page.get_by_role("combobox", name=label)
 
         def chosen():
@@ -133,7 +137,7 @@ class Tab:
                 box.fill(option)
             elif box.get_attribute("aria-expanded") != "true":
                 box.click()
-            with suppress(TooLate):
+            with suppress(PlaywrightTimeoutError):
                 self.page.get_by_role("option", name=option).first.click(timeout=5000)
                 return True
 
@@ -156,7 +160,9 @@ class Tab:
                 return plot?.querySelector('.gtitle') && plot._fullData && {
                     title: plot.querySelector('.gtitle').textContent,
                     notes: (plot.layout.annotations || []).map(note => note.text),
-                    traces: plot._fullData.map(t => ({name: t.name, x: [...t.x || []], y: [...t.y || []]})),
+                    traces: plot._fullData.map(trace => ({
+                        name: trace.name, x: [...trace.x || []], y: [...trace.y || []],
+                    })),
                 };
             }""",
             arg=key,
@@ -169,7 +175,8 @@ class Tab:
 
     def count_clicks(self):
         self.page.evaluate(
-            "if (!('clicks' in window)) addEventListener('mousedown', () => clicks++, true); clicks = 0"
+            "if (!('clicks' in window)) addEventListener('mousedown', () => clicks++, true);"
+            "clicks = 0"
         )
 
     def errors(self):
@@ -180,8 +187,11 @@ class Tab:
     def clipped(self):
         """Chart text that runs over its chart's edge."""
         return self.page.evaluate(
-            """() => [...document.querySelectorAll('.js-plotly-plot .main-svg text')].filter(text => {
-                const inner = text.getBoundingClientRect(), outer = text.closest('.main-svg').getBoundingClientRect();
+            """() => [
+                ...document.querySelectorAll('.js-plotly-plot .main-svg text')
+            ].filter(text => {
+                const inner = text.getBoundingClientRect();
+                const outer = text.closest('.main-svg').getBoundingClientRect();
                 return inner.width && (inner.left < outer.left - 1 || inner.right > outer.right + 1
                     || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1);
             }).map(text => text.textContent)"""

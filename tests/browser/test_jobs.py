@@ -1,3 +1,5 @@
+"""Background jobs outlive their tab, can be stopped, and survive a killed worker or server."""
+
 import psutil
 from playwright.sync_api import expect
 
@@ -5,13 +7,13 @@ from tests.browser.dashboard import Tab
 from tests.support import eventually, store_dataset, train_request_for, train_run
 
 
-def searching(workspace):
+def wait_for_search(workspace):
     return eventually(
         lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2]
     )[0]
 
 
-def gone(process):
+def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -28,10 +30,11 @@ def test_a_job_outlives_its_tab_and_stops_with_its_best_model(browser, serve, wo
     first.page.get_by_text("Expert settings").click()
     first.page.get_by_label("Candidates to try", exact=True).fill("1000")
     first.page.get_by_role("button", name="Train").click()
-    job = searching(workspace)
+    job = wait_for_search(workspace)
     first.go("Data")
     first.sees("Neural network: see the progress")
-    # Analyse leaves this page from the server's side, and a timer's tick at that moment would blank the window.
+    # Analyse leaves this page from the server's side, and a timer's tick at that moment would
+    # blank the window.
     assert first.messages_sent_in(2.5) == 0
     first.go("Segments")
     first.sees("Neural network: up to")
@@ -61,15 +64,15 @@ def test_a_killed_worker_and_a_killed_server(browser, serve, workspace, customer
     tab = Tab(browser, f"{server.url}/train")
 
     workspace.jobs.submit(endless)
-    searching(workspace)
+    wait_for_search(workspace)
     server.process.children()[0].kill()
     tab.sees("Failed")
 
     workspace.jobs.submit(endless)
-    searching(workspace)
+    wait_for_search(workspace)
     (worker,) = server.process.children(recursive=True)
     server.process.kill()
-    eventually(lambda: gone(worker))
+    eventually(lambda: has_ended(worker))
     tab = Tab(browser, f"{serve().url}/train")
     tab.sees("Interrupted")
     expect(tab.page.get_by_text("Running")).to_have_count(0)

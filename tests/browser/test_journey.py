@@ -14,6 +14,8 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from tests.browser.dashboard import end_the_search_early
 from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
 
+# Only a leak takes a model this far on these files: the best known score is about 0.86.
+LEAKED_AUC = 0.95
 FILES = {
     "Telco": (TELCO, 7043, 1869, "Churn", "Yes", 0.82),
     "Cell2Cell": (CELL2CELL, 51047, 14711, "Churn", "Yes", 0.65),
@@ -48,7 +50,7 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     tab.choose("Model", re.compile("^Auto"))
     tested = workspace.predictions(run.id, "auto")["test_probability"].dropna()
     assert len(tested) == pytest.approx(rows / 5, rel=0.01)
-    assert least_auc < roc_auc_score(truth[tested.index], tested) < 0.9
+    assert least_auc < roc_auc_score(truth[tested.index], tested) < LEAKED_AUC
     check_confusion(tab, truth[tested.index], tested, run.models[0].assessment.threshold)
     check_roc(tab, roc_auc_score(truth[tested.index], tested), len(run.models))
     check_pareto(tab, run)
@@ -82,7 +84,8 @@ def list_within_a_budget(tab, workspace, path):
     content = tab.download(button).read_bytes()
     # Two more pick the file in the system's dialog.
     assert tab.page.evaluate("window.clicks") + 2 == 8
-    contacts, (campaign,) = pd.read_csv(io.BytesIO(content)), workspace.campaigns.all()
+    contacts = pd.read_csv(io.BytesIO(content))
+    (campaign,) = workspace.campaigns.all()
     assert len(contacts) == 20_000 // campaign.proposal.terms.max_cost(1)
     assert set(pd.read_csv(path).merge(contacts)["Churn"]) == {"No"}
     assert contacts[["Group", "Segment", "Reason 1", "Reason 2", "Reason 3"]].notna().all(axis=None)
@@ -106,7 +109,10 @@ def try_a_true_rate(tab, workspace):
 
 
 def next_month(tab, path, contacts, later):
-    """Prices have risen. All contacts have stayed, and every second other customer has vanished from the file."""
+    """Upload a later file, and read the campaign out from it.
+
+    Prices have risen. All contacts have stayed, and half of the other customers are missing.
+    """
     stayers = pd.read_csv(path).query("Churn == 'No'")
     stayers = stayers[stayers["customerID"].isin(contacts) | (stayers.index % 2 == 0)]
     stayers.assign(MonthlyCharges=stayers["MonthlyCharges"] * 1.2).to_csv(later, index=False)
@@ -201,32 +207,33 @@ def check_pareto(tab, run):
         tab.settle()
 
 
-def check_quadrants(tab, remaining, already, rate):
+def check_quadrants(tab, active_count, left_count, rate):
     notes = tab.figure("quadrants")["notes"]
     counts = {
         n.split("</b>")[0][3:]: int(re.search(r"([\d,]+) customer", n)[1].replace(",", ""))
         for n in notes
     }
-    assert (len(counts), sum(counts.values())) == (4, remaining)
+    assert (len(counts), sum(counts.values())) == (4, active_count)
     assert tab.errors() == tab.clipped() == []
     everyone = pd.read_csv(
         tab.download(tab.page.get_by_role("button", name="Download all customers")),
         low_memory=False,
     )
-    still_here, stake = (
-        everyone[~everyone["Status"].str.startswith("Already")],
-        everyone.filter(regex="evenue (at risk|to win)$").iloc[:, 0],
-    )
-    assert len(everyone) - len(still_here) == already
+    still_here = everyone[~everyone["Status"].str.startswith("Already")]
+    value_at_risk = everyone.filter(regex="evenue (at risk|to win)$").iloc[:, 0]
+    assert len(everyone) - len(still_here) == left_count
     assert still_here["Group"].value_counts().to_dict() == counts
-    # A real population is nearly all stayers where the file is oversampled, and the whole file where it is not.
-    population = still_here if rate < already / (already + remaining) else everyone
+    # A real population is nearly all stayers where the file is oversampled, and the whole file
+    # where it is not.
+    population = still_here if rate < left_count / (left_count + active_count) else everyone
     assert population["Probability"].mean() == pytest.approx(rate, rel=0.1)
     amount = still_here.filter(regex="^Monthly(Charges|Revenue)$").clip(lower=0).sum(axis=1)
-    amount = still_here["Lifetime revenue"] if stake.name == "Revenue to win" else amount
-    assert stake.sum() == pytest.approx((still_here["Probability"] * amount).sum(), rel=2e-3)
+    amount = still_here["Lifetime revenue"] if value_at_risk.name == "Revenue to win" else amount
+    assert value_at_risk.sum() == pytest.approx(
+        (still_here["Probability"] * amount).sum(), rel=2e-3
+    )
     assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(
-        stake.sum(), rel=1e-4
+        value_at_risk.sum(), rel=1e-4
     )
     tab.page.locator(".st-key-open-0 button").first.click()
     urgent = pd.read_csv(

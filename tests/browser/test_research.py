@@ -1,3 +1,5 @@
+"""The Research page draws every paper, and starts and stops a rerun."""
+
 from churnlab.models.catalogue import MODELS
 from churnlab.research.papers import PAPERS
 from tests.support import eventually, store_dataset
@@ -18,7 +20,9 @@ def test_every_paper_is_drawn_whole_and_a_run_can_be_started_and_stopped(dashboa
         assert (tab.errors(), tab.clipped()) == ([], [])
     tab.press("Run it on your data")
     tab.press("Start")
-    eventually(lambda: any(one.experiment.results for one in workspace.replications.readable()))
+    eventually(
+        lambda: any(rerun.experiment.results for rerun in workspace.replications.undamaged())
+    )
     tab.page.keyboard.press("Escape")
     tab.press("Stop")
     eventually(lambda: not workspace.jobs.active())

@@ -1,3 +1,5 @@
+"""The server stays private, bad uploads are explained, and users' text stays text."""
+
 import shutil
 import socket
 
@@ -136,8 +138,10 @@ def test_users_text_stays_text_in_reasons_drift_and_the_report(
     dashboard, browser, customers, tmp_path
 ):
     tab, _, workspace = dashboard
-    frame, (formula, script, *_) = with_markup(customers), MARKUP
-    model, name = trained_model(workspace, frame), " ".join(MARKUP)
+    frame = with_markup(customers)
+    formula, script = MARKUP[:2]
+    model = trained_model(workspace, frame)
+    name = " ".join(MARKUP)
     workspace.update_dataset(
         model.stored_dataset.id,
         name=name,
@@ -167,10 +171,8 @@ def test_users_text_stays_text_in_reasons_drift_and_the_report(
     tab.go("Campaign")
     shows("profit-curve", f"=1+1 is “{script}” or “=1+1”")
     tab.go("Report")
-    shutil.copy(
-        tab.download(tab.page.get_by_role("button", name="Web page")),
-        report := tmp_path / "report.html",
-    )
+    report = tmp_path / "report.html"
+    shutil.copy(tab.download(tab.page.get_by_role("button", name="Web page")), report)
 
     tab = Tab(browser, report.as_uri())
     expect(tab.page.locator(".gtitle")).to_have_count(tab.page.locator(".chart").count())

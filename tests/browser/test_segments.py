@@ -1,4 +1,4 @@
-"""Every method from the Segments page, then renaming, downloading, assigning, and a model on chosen columns."""
+"""The Segments page: every method, renaming, downloads, a new file, and segments in a model."""
 
 import pandas as pd
 import pytest
@@ -13,10 +13,10 @@ from tests.support import CATALOGUE, INSTACART, TELCO, eventually, real_file
 NAME = "<b>=*Loyal*</b>"
 
 
-def find_segments(tab, method, most):
+def find_segments(tab, method, largest_k):
     tab.go("Segments")
     tab.choose("Method", method)
-    for _ in range(9 - most):
+    for _ in range(9 - largest_k):
         tab.page.get_by_role("slider").last.press("ArrowLeft")
         tab.settle()
     tab.press("Find segments")
@@ -65,7 +65,7 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
         listed["Membership of A"].tail(500).tolist()
     )
 
-    # Each job starts a process, so most are spared that.
+    # Each job starts a process, so largest_k are spared that.
     for method in set(SEGMENT_METHODS) - {"hfc", "kmeans", "dbn-hbl"}:
         run_segmentation(
             workspace, run.request.replace(method=method, for_comparison=True), Progress()
@@ -99,9 +99,9 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
     tab.view("Chosen columns")
     tried = workspace.runs()[-1].selections[0].tried
     points, front, _ = tab.figure("columns-front")["traces"]
-    assert points["x"] == [one.columns for one in tried]
+    assert points["x"] == [subset.columns for subset in tried]
     assert front["y"] == [
-        max(one.roc_auc for one in tried if one.columns <= count) for count in front["x"]
+        max(subset.roc_auc for subset in tried if subset.columns <= count) for count in front["x"]
     ]
     assert "of 19 columns" in tab.figure("kept-columns")["title"]
     assert tab.errors() == tab.clipped() == []

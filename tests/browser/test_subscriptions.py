@@ -1,3 +1,5 @@
+"""A simulated billing export, from upload to a contact list, against its known future."""
+
 import re
 
 import pandas as pd
@@ -22,7 +24,7 @@ def test_a_billing_export_from_upload_to_list(dashboard):
     tab.go("Value")
     tab.sees("of 7,129 customers are expected to leave in the next 90 days")
     leavers, paying = re.findall(r"[\d,]{3,}", tab.page.locator("h2").first.inner_text())[::2]
-    assert [int(one.replace(",", "")) for one in (leavers, paying)] == pytest.approx(
+    assert [int(figure.replace(",", "")) for figure in (leavers, paying)] == pytest.approx(
         [462, 30_280], rel=0.1
     )
     assert tab.errors() == tab.clipped() == []

@@ -1,3 +1,5 @@
+"""The built wheel runs the command line and the dashboard away from the clone."""
+
 import json
 import site
 import subprocess
@@ -29,7 +31,8 @@ def test_the_wheel_works_from_another_folder(browser, serve, tmp_path, customers
         "--no-index",
         *(tmp_path / "dist").glob("*.whl"),
     )
-    # The dependencies are borrowed. The clone is not, as a borrowed folder's own .pth files are not read.
+    # The dependencies are borrowed. The clone is not, as a borrowed folder's own .pth files
+    # are not read.
     packages = tmp_path / run(
         python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"
     )
