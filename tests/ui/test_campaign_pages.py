@@ -24,7 +24,7 @@ def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
     assert (
         headline(sound(app.run())) == "50 contacts and 12 controls are waiting for their outcomes"
     )
-    make_campaign(plan_for(model.own, budget=1000))
+    make_campaign(plan_for(model.training_customers, budget=1000))
     widget(app.run().selectbox, "Campaign").select(campaign.id).run()
     assert headline(
         sound(widget(app.text_input, "Name of").set_value("Spring").run().run())
@@ -33,7 +33,7 @@ def test_a_brief_is_kept_and_one_list_is_made_from_it(workspace, customers):
 
 def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, model):
     free = headline(visit("campaign"))
-    make_campaign(plan_for(model.own, budget=1000))
+    make_campaign(plan_for(model.training_customers, budget=1000))
     app = visit("campaign")
     assert headline(app) != free
     assert headline(sound(widget(app.button, "Delete it, and free").click().run())) == free

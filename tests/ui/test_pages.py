@@ -232,7 +232,7 @@ def test_a_model_can_be_taken_before_its_search_ends(workspace, customers):
         workspace.jobs.submit(train_request_for(stored))
         job = workspace.jobs.start_next()
         assert "Use the best so far" not in [button.label for button in visit("results").button]
-        workspace.jobs.report(job.id, ProgressStatus(best_auc=0.8123))
+        workspace.jobs.report_status(job.id, ProgressStatus(best_auc=0.8123))
         app = visit("results")
         assert "0.812" in app.caption[0].value
         widget(app.button, "Use the best so far").click().run()

@@ -43,7 +43,7 @@ def test_a_users_run_stands_beside_the_shipped_one_and_a_job_is_offered(
         progress.request_stop()
         return found
 
-    monkeypatch.setattr(research, "measure", only_the_first)
+    monkeypatch.setattr(research, "measure_cell", only_the_first)
     monkeypatch.setattr("churnlab.jobs.supervisor.Supervisor._take_turn", lambda self: None)
     own = research.replicate(
         workspace, research.research_request(stored, "pso-composite", False), progress

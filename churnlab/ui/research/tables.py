@@ -82,7 +82,7 @@ def settings(experiment: Experiment) -> pd.DataFrame:
         for _, _, cell, found in experiment.measured_lines("scores")
         if isinstance(cell, PredictionCell) and cell.model == paper.system
     }
-    if printed := paper.settings.get(experiment.file or ""):
+    if printed := paper.published_settings.get(experiment.file or ""):
         chosen = {f"Published, {printed[0]}": printed[1]} | chosen
     return pd.DataFrame(
         {
