@@ -75,7 +75,11 @@ class PredictionCell(Record):
     @property
     def entry(self) -> ModelEntry:
         entry = MODELS[self.model].for_preset(self.preset)
-        stages = {"clusters": self.clusters, "segment_preset": "quick", "selection": self.selection}
+        stages = {
+            "segment_methods": self.clusters,
+            "segment_preset": "quick",
+            "selection": self.selection,
+        }
         tuned, optimizer = (
             entry.learner.with_fixed_settings(None, **self.settings),
             self.optimizer or entry.optimizer,

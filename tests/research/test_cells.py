@@ -37,7 +37,7 @@ def test_an_experiment_tests_a_model_as_training_does(customers):
         dataset_of(customers),
         protocol.TrainPlan(MODELS["xgboost"], OPTIMIZERS["pso"], trials=2),
     )
-    split = make_split(dataset.labels, dataset.customers)
+    split = make_split(dataset.labels, dataset.customer_codes)
     trained = (
         protocol.train(dataset, split, plan, Progress())
         .models[0]
@@ -55,7 +55,7 @@ def test_a_sound_split_keeps_copies_together_and_an_unsound_one_does_not(custome
 
     def on_both_sides(holdout):
         sample = sample_of(dataset, holdout)
-        split, who = sample.split(holdout, holdout.held), dataset.customers[sample.rows]
+        split, who = sample.split(holdout, holdout.held), dataset.customer_codes[sample.rows]
         return np.isin(who[split.test], who[split.development]).mean()
 
     assert on_both_sides(Holdout(customers=500, parts=10, held=(0, 5, 7))) == 0
@@ -82,7 +82,7 @@ def test_parts_have_the_files_rate_and_folds_test_everyone_once(customers):
 def test_a_contrast_never_meets_the_test_rows(customers):
     dataset = dataset_of(customers)
     test, designer = (
-        make_split(dataset.labels, dataset.customers).test,
+        make_split(dataset.labels, dataset.customer_codes).test,
         ExperimentBuilder(EXPERIMENT_SIZES["quick"], None, True, False, 10),
     )
     designer.contrast("stage", "", "", designer.model("xgboost"), designer.clustering("kmeans", 3))

@@ -90,7 +90,7 @@ def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
         run_job(workspace, started := workspace.jobs.start_next(), progress)
         return workspace.jobs.get(started.id).state, *workspace.replications.all()
 
-    monkeypatch.setattr(research, "measure", stopping_at_the_fourth)
+    monkeypatch.setattr(research, "measure_cell", stopping_at_the_fourth)
     state, partial = job(progress)
     assert (state, len(partial.experiment.results)) == ("stopped", 3)
     state, resumed = job(Progress())
