@@ -65,7 +65,7 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
         listed["Membership of A"].tail(500).tolist()
     )
 
-    # Each job starts a process, so largest_k are spared that.
+    # Each job starts a process, so most are spared that.
     for method in set(SEGMENT_METHODS) - {"hfc", "kmeans", "dbn-hbl"}:
         run_segmentation(
             workspace, run.request.replace(method=method, for_comparison=True), Progress()
