@@ -1,19 +1,39 @@
-"""What each column is for, and what the outcome means."""
+"""The schema of a table: what each column is for, and which one is the outcome.
+
+These records are stored in workspaces, so their field names are part of the stored format.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import date
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 
 from churnlab.data.files.dates import DateOrder
+from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind, OutcomeWords  # noqa: F401  TEMP
 from churnlab.errors import InputError
 from churnlab.record import Record
 from churnlab.text import quote_names, readable_name, unique_labels
 
+SourceKind = Literal["purchases", "instacart", "subscriptions", "invoices", "tenure"]
+LeakCertainty = Literal["sure", "doubtful"]
+
+# In a table of snapshots, this column holds the day of each row.
+SNAPSHOT_DAY = "Snapshot day"
+
+# The fields of a Column that hold, as data, what its `reason` says in words.
+COLUMN_FINDING_FIELDS = {
+    "chosen_by_user",
+    "unreadable_cells",
+    "unreadable_example",
+    "leak_evidence",
+}
+
 
 class Role(StrEnum):
+    """What a column is used for. Only numbers and categories are features."""
+
     ID = "id"
     TARGET = "target"
     NUMBER = "number"
@@ -22,19 +42,51 @@ class Role(StrEnum):
     EXCLUDED = "excluded"
 
 
-SourceKind = Literal["purchases", "instacart", "subscriptions", "invoices", "tenure"]
-# In a table of snapshots, the column with each row's day.
-SNAPSHOT_DAY = "Snapshot day"
-
-
 class Column(Record):
-    """`name` is the file's, `label` and `unit` are the pages', and `codes` says what coded values stand for.
+    """One column of a table: its role, the reason for that role, and how its cells are read.
 
-    `leak` marks a column that was left out for giving the outcome away: surely, or until the analyst says otherwise.
-    A column that describes the order so many `back` is only for the networks that read a sequence.
-
-    A column with `dates`, in that order, is read as the days since each or, if it `counts_down`, until each. The role
-    of a `fixed` column cannot be changed. An `internal` one is churnlab's own bookkeeping, and is never shown.
+    Attributes
+    ----------
+    name
+        The column's name in the file.
+    label
+        The name that pages show.
+    role
+        What the column is used for.
+    reason
+        Why it has that role, worded for the analyst. Code only ever shows this sentence. The
+        facts that code needs are in the other fields.
+    unit
+        The unit that pages show beside the label.
+    codes
+        What coded values stand for, by their ``value_key``. A value that stands for "" is missing.
+    leak
+        Set if the column was left out for giving the outcome away. A "doubtful" one stays out
+        until the analyst says whether it was known before the outcome.
+    only_for
+        Set if only models, or only segments, use the column by default.
+    back
+        Set if the column describes one earlier order: how many orders back that lies. Only the
+        networks that read a sequence use such a column.
+    dates
+        Set if the cells are dates, which as a feature are read as the days since each. The value
+        says whether the day, the month or the year comes first.
+    counts_down
+        Whether those dates are read as the days until each, as for the end of a term.
+    fixed
+        Whether the role cannot be changed, because snapshots are worked out from the column.
+    internal
+        Whether the column is churnlab's own bookkeeping, which is never shown.
+    chosen_by_user
+        Whether the analyst set the role. Such a role is kept when roles are suggested afresh.
+    unreadable_cells
+        In a column that was found to hold numbers, how many filled cells are not numbers and are
+        read as empty.
+    unreadable_example
+        The first of those cells, shortened for a message.
+    leak_evidence
+        For a column that was found to be a sure leak, the evidence without the verdict that
+        ``reason`` starts with.
     """
 
     name: str
@@ -43,103 +95,61 @@ class Column(Record):
     reason: str
     unit: str = ""
     codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
-    leak: Literal["sure", "doubtful"] | None = None
+    leak: LeakCertainty | None = None
     only_for: Literal["models", "segments"] | None = None
     back: int | None = None
     dates: DateOrder | None = None
     counts_down: bool = False
     fixed: bool = False
     internal: bool = False
+    chosen_by_user: bool = False
+    unreadable_cells: int = 0
+    unreadable_example: str = ""
+    leak_evidence: str = ""
 
+    def reassigned(self, role: Role, reason: str, **changes: Any) -> Self:
+        """Return a copy with a new role and reason, and without the findings behind the old ones.
 
-OutcomeKind = Literal["loss", "gain"]
-
-
-class OutcomeWords(Record):
-    """How pages speak of an outcome."""
-
-    rate: str
-    people: str
-    verb: str
-    positive: str
-    negative: str
-    chance: str
-    likeliest: str
-    stake: str
-    remaining: str
-    already: str
-
-
-_WORDS = {
-    "loss": OutcomeWords(
-        rate="churn rate",
-        people="churners",
-        verb="leave",
-        positive="Left",
-        negative="Stayed",
-        chance="risk of leaving",
-        likeliest="riskiest",
-        stake="at risk",
-        remaining="can still be kept",
-        already="already left",
-    ),
-    "gain": OutcomeWords(
-        rate="purchase rate",
-        people="buyers",
-        verb="buy",
-        positive="Bought",
-        negative="Did not buy",
-        chance="chance of buying",
-        likeliest="likeliest",
-        stake="to win",
-        remaining="have yet to buy",
-        already="already bought",
-    ),
-    "pause": OutcomeWords(
-        rate="pause rate",
-        people="pausing customers",
-        verb="pause",
-        positive="Paused",
-        negative="Ordered sooner",
-        chance="risk of a pause",
-        likeliest="riskiest",
-        stake="at risk",
-        remaining="can still be kept",
-        already="already paused",
-    ),
-}
-ANY_DATE = "a date"
-
-
-class Outcome(Record):
-    """`positive` may be ANY_DATE. With `empty_is_no`, the column is filled in only for those who have the outcome.
-
-    `also` has other values that mark the outcome. A `pause` is a loss after which the customer came back.
-    """
-
-    column: str
-    positive: str
-    kind: OutcomeKind
-    also: tuple[str, ...] = ()
-    empty_is_no: bool = False
-    pause: bool = False
-
-    @property
-    def words(self) -> OutcomeWords:
-        return _WORDS["pause" if self.pause else self.kind]
-
-    @property
-    def quoted_values(self) -> str:
-        return " or ".join(quote_names([value]) for value in (self.positive, *self.also))
+        Parameters
+        ----------
+        role, reason
+            The new role, and why the column has it.
+        **changes
+            Other fields to set, including the findings behind the new reason.
+        """
+        fields = type(self).model_fields
+        cleared = {name: fields[name].default for name in ("leak", *COLUMN_FINDING_FIELDS)}
+        return self.replace(role=role, reason=reason, **(cleared | changes))
 
 
 class Schema(Record):
-    """Where a customer has a row for each period, the columns in `period` put them in order, the coarsest first.
+    """The role of every column of a table, its outcome, and how its rows lie in time.
 
-    `outcome_days` is the time that one row's outcome covers, and `no_outcome` says why there is none.
-
-    `as_of` is the day that the customers are described on. With `tests_latest`, the latest period is the test, and the
-    outcomes of the `embargo` periods before it reach into it, so that no search may learn from them.
+    Attributes
+    ----------
+    columns
+        Every column, in the table's order.
+    outcome
+        The event that models predict, if one has been found or chosen.
+    id_column
+        The name of the column that identifies the customer.
+    period
+        Where a customer has a row for each period, the names of the columns that put those rows
+        in order, the coarsest first.
+    outcome_days
+        How many days one row's outcome covers, if that is known.
+    built_from
+        The kind of source that churnlab built the table from. None for an uploaded table of
+        customers. Only ``data.sources`` should need to tell the kinds apart.
+    no_outcome
+        Why there is no outcome, worded for the analyst.
+    as_of
+        The day on which the customers are described.
+    tests_latest
+        Whether the latest period is the test set.
+    embargo
+        How many periods before the latest have outcomes that reach into it, so that no search may
+        learn from them.
     """
 
     columns: tuple[Column, ...]
@@ -160,96 +170,115 @@ class Schema(Record):
 
     @property
     def features(self) -> tuple[Column, ...]:
-        return tuple(
-            column for column in self.with_role(Role.NUMBER, Role.CATEGORY) if column.back is None
-        )
+        """The numbers and categories that describe a customer, rather than one of their orders."""
+        columns = self.with_role(Role.NUMBER, Role.CATEGORY)
+        return tuple(column for column in columns if column.back is None)
 
     @property
     def order_columns(self) -> tuple[Column, ...]:
+        """The numbers that describe single earlier orders, which sequence networks read."""
         return tuple(column for column in self.with_role(Role.NUMBER) if column.back)
 
     @property
     def columns_in_use(self) -> tuple[Column, ...]:
+        """Every column that some model or segment method may read."""
         return self.features + self.order_columns
 
     @property
     def order_column_names(self) -> tuple[tuple[str, ...], ...]:
-        """Each order's columns, the oldest first, if any is in use."""
-        backs = sorted(
-            {column.back for column in self.columns if column.back and self.order_columns},
-            reverse=True,
-        )
+        """For each earlier order, oldest first, the names of its columns.
+
+        The result is empty if no such column is in use. Otherwise it also names those that are
+        left out, so that every order has the same columns.
+        """
+        if not self.order_columns:
+            return ()
+        steps_back = sorted({column.back for column in self.columns if column.back}, reverse=True)
         return tuple(
-            tuple(column.name for column in self.columns if column.back == back) for back in backs
+            tuple(column.name for column in self.columns if column.back == back)
+            for back in steps_back
         )
 
     @property
     def model_features(self) -> tuple[Column, ...]:
-        return (
-            tuple(column for column in self.features if column.only_for != "segments")
-            or self.features
-        )
+        """The features that models read: all but those for segments only, unless none is left."""
+        suitable = tuple(column for column in self.features if column.only_for != "segments")
+        return suitable or self.features
 
     @property
     def segment_features(self) -> tuple[Column, ...]:
-        return (
-            tuple(column for column in self.features if column.only_for != "models")
-            or self.features
-        )
+        """The features that segments use: all but those for models only, unless none is left."""
+        suitable = tuple(column for column in self.features if column.only_for != "models")
+        return suitable or self.features
 
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
+        """Return the columns that have one of these roles."""
         return tuple(column for column in self.columns if column.role in roles)
 
     def find_column(self, name: str) -> Column | None:
-        """A column by its name in the file, in any case."""
-        found = find_name((column.name for column in self.columns), name)
-        return next((column for column in self.columns if column.name == found), None)
+        """Return the column with this name, as `find_name` matches names, or None."""
+        exact_name = find_name((column.name for column in self.columns), name)
+        return next((column for column in self.columns if column.name == exact_name), None)
 
     def column(self, name: str) -> Column:
-        found = required_name([column.name for column in self.columns], name)
-        return next(column for column in self.columns if column.name == found)
+        """Return the column with this name, or raise an InputError that lists the choices."""
+        exact_name = required_name([column.name for column in self.columns], name)
+        return next(column for column in self.columns if column.name == exact_name)
 
     def with_column(self, changed: Column) -> Self:
-        return self.replace(
-            columns=tuple(changed if c.name == changed.name else c for c in self.columns)
-        )
+        """Return a copy in which `changed` replaces the column of the same name."""
+        columns = [changed if column.name == changed.name else column for column in self.columns]
+        return self.replace(columns=tuple(columns))
 
     def make_readable(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table that has some of the file's columns, with their labels for names and their codes spelled out."""
-        labels = {
-            column.name: readable_name(column.name) if column.dates else column.label
-            for column in self.columns
-        }
-        text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
-        named = text.replace({column.name: column.codes for column in self.columns if column.codes})
-        return named.rename(columns=unique_labels({name: labels.get(name, name) for name in table}))
+        """Prepare some of the file's columns for a reader: labels for names, and codes spelled out.
+
+        Columns that the schema does not know keep their names.
+        """
+        labels = {}
+        for column in self.columns:
+            # The cells are still dates, so a label such as "Days since joined" would be wrong.
+            labels[column.name] = readable_name(column.name) if column.dates else column.label
+        codes = {column.name: column.codes for column in self.columns if column.codes}
+
+        as_text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+        headings = unique_labels({name: labels.get(name, name) for name in table})
+        return as_text.replace(codes).rename(columns=headings)
 
     def required_outcome(self) -> Outcome:
-        if self.outcome is None:
-            how = (
-                ""
-                if self.built_from
-                else " Choose the outcome on the Data page, or with --target and --positive."
+        """Return the outcome, or raise an InputError that says why there is none."""
+        if self.outcome is not None:
+            return self.outcome
+        sentences = ["No outcome is chosen."]
+        if self.no_outcome:
+            sentences.append(self.no_outcome)
+        if not self.built_from:
+            sentences.append(
+                "Choose the outcome on the Data page, or with --target and --positive."
             )
-            raise InputError(f"No outcome is chosen. {self.no_outcome or ''}".strip() + how)
-        return self.outcome
+        raise InputError(" ".join(sentences))
 
 
 def name_key(name: str) -> str:
-    """Column names that differ only in case, spaces or underscores are the same name."""
+    """Return the form in which column names are compared: without case, spaces or underscores."""
     return "".join(name.casefold().replace("_", " ").split())
 
 
 def find_name(names: Iterable[str], name: str) -> str | None:
-    """The column's name as `names` spell it. The exact spelling comes first."""
-    if name in (names := list(names)):
+    """Return `name` as `names` spell it, or None. An exact match wins over one by `name_key`."""
+    candidates = list(names)
+    if name in candidates:
         return name
-    return next((own for own in names if name_key(own) == name_key(name)), None)
+    wanted = name_key(name)
+    return next((candidate for candidate in candidates if name_key(candidate) == wanted), None)
 
 
 def required_name(names: Collection[str], name: str) -> str:
-    if (found := find_name(names, name)) is None:
+    """Return `name` as `names` spell it, or raise an InputError that lists the choices."""
+    exact_name = find_name(names, name)
+    if exact_name is None:
         raise InputError(
-            f"There is no column {quote_names([name])}. Choose one of {quote_names(names, max_names=25)}."
+            f"There is no column {quote_names([name])}. "
+            f"Choose one of {quote_names(names, max_names=25)}."
         )
-    return found
+    return exact_name

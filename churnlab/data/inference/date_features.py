@@ -1,4 +1,4 @@
-"""A column of dates as a feature: the days from each date to the as-of day."""
+"""Use a column of dates as a feature: the days from each date to the as-of day."""
 
 import re
 from collections.abc import Sequence
@@ -17,75 +17,99 @@ from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import lower_first, readable_name
 
-_AHEAD = rf"{END_DATE_WORDS}|\b(next|renew|due)"
+# Dates under such a name, like the end of a term, can lie after the day of the export.
+_FUTURE_DATE_WORDS = rf"{END_DATE_WORDS}|\b(next|renew|due)"
+
+# A number keeps step with a date if, among at least so many stayers, they correlate so well.
+_MIN_STAYERS = 20
+_MIN_CORRELATION = 0.5
+# The two leak together if they beat the AUC of the better one alone by this much.
+_MIN_AUC_GAIN = 0.04
 
 
 def as_date_feature(table: Table, column: Column) -> Column:
-    """The column as a number of days. Where its dates could have the day or the month first, the day is taken."""
-    order = next(iter(possible_date_orders(DistinctValues(table.cells[column.name]).text)), "day")
-    return column.replace(
-        role=Role.NUMBER,
+    """Return a column of dates as a feature that counts the days since each.
+
+    Where the cells leave open whether the day or the month comes first, the day is taken.
+    """
+    orders = possible_date_orders(DistinctValues(table.cells[column.name]).text)
+    return column.reassigned(
+        Role.NUMBER,
+        "Dates, as the days before the as-of day",
         label=f"Days since {lower_first(readable_name(column.name))}",
-        reason="Dates, as the days before the as-of day",
-        dates=order,
+        dates=orders[0] if orders else "day",
     )
 
 
 def column_days(table: Table, column: Column) -> Array:
-    """Each row's date in days from 1970, or NaN. A later file may spell its dates in another order."""
+    """Return each row's date as days since 1970, or NaN. The table remembers the result."""
 
-    def read() -> Array:
+    def read_days() -> Array:
         values = DistinctValues(table.cells[column.name])
+        # A later file may spell its dates in another order than the one that was stored.
         orders = possible_date_orders(values.text) or [column.dates or "day"]
-        days = to_days(values.text, column.dates if column.dates in orders else orders[0])
+        order = column.dates if column.dates in orders else orders[0]
+        days = to_days(values.text, order)
         return np.where(np.isnat(days), np.nan, days.astype(float))[values.codes]
 
-    return table.memo(("days", column.name), read, column.dates)
+    return table.memo(("days", column.name), read_days, depends_on=column.dates)
 
 
 def days_before(table: Table, column: Column, as_of: date | None) -> pd.Series:
-    """The feature's values. A snapshot counts from its own day, and does not know a later date unless it is a term."""
+    """Return the values of a date feature: the days from each row's date to the as-of day.
+
+    In a table of snapshots, each row counts from its own day instead. A date after that day was
+    not known yet, and is NaN, unless the column counts down to the end of a term.
+    """
     days = column_days(table, column)
     if SNAPSHOT_DAY not in table.cells:
         today = as_of or latest_date(table, [column]) or date.today()
         return pd.Series(np.datetime64(today, "D").astype(float) - days, table.cells.index)
-    elapsed = column_days(table, column.replace(name=SNAPSHOT_DAY, dates="day")) - days
-    return pd.Series(
-        -elapsed if column.counts_down else np.where(elapsed >= 0, elapsed, np.nan),
-        table.cells.index,
-    )
+
+    snapshot_days = column_days(table, column.replace(name=SNAPSHOT_DAY, dates="day"))
+    elapsed = snapshot_days - days
+    if column.counts_down:
+        return pd.Series(-elapsed, table.cells.index)
+    return pd.Series(np.where(elapsed >= 0, elapsed, np.nan), table.cells.index)
 
 
 def latest_date(table: Table, columns: Sequence[Column]) -> date | None:
-    """The last past day in these columns, which stands in for the day of the export. Ends of terms lie after it."""
-    past = [column for column in columns if not re.search(_AHEAD, plain_words(column.name))]
+    """Return the last past day in these columns, which stands in for the day of the export."""
     today = np.datetime64("today", "D").astype(float)
-    found = [
-        days[days <= today].max(initial=-np.inf)
-        for days in (column_days(table, column) for column in past)
-    ]
-    latest = max(found, default=-np.inf)
-    return np.datetime64(int(latest), "D").item() if np.isfinite(latest) else None
+    latest = -np.inf
+    for column in columns:
+        if not re.search(_FUTURE_DATE_WORDS, plain_words(column.name)):
+            days = column_days(table, column)
+            latest = days[days <= today].max(initial=latest)
+    if not np.isfinite(latest):
+        return None
+    return np.datetime64(int(latest), "D").item()
 
 
-def leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> str | None:
-    """A column that, together with this date, gives the outcome away.
+def find_leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> str | None:
+    """Return the name of a number that, together with a date feature, gives the outcome away.
 
-    A tenure or a total stops growing when a customer leaves, while the days since they joined go on.
+    A tenure or a total stops growing when a customer leaves, while the days since they joined go
+    on. So leavers fall short of the line that relates the two among stayers.
     """
-    alone = single_column_auc(pd.Series(days), labels)
+    date_auc = single_column_auc(pd.Series(days), labels)
     for name, values in numbers.items():
-        stayers = (labels == 0) & values.notna().to_numpy() & ~np.isnan(days)
-        own = values.to_numpy()
-        if stayers.sum() < 20 or np.ptp(own[stayers]) == 0 or np.ptp(days[stayers]) == 0:
+        actual = values.to_numpy()
+        is_stayer = (labels == 0) & ~np.isnan(actual) & ~np.isnan(days)
+        if not _keep_step(days[is_stayer], actual[is_stayer]):
             continue
-        if abs(spearmanr(days[stayers], own[stayers]).statistic) < 0.5:
-            continue
-        expected = np.polyval(np.polyfit(days[stayers], own[stayers], 1), days)
-        together = max(
-            single_column_auc(pd.Series(gap), labels)
-            for gap in (own - expected, own / np.abs(expected).clip(1e-9))
-        )
-        if together > max(alone, single_column_auc(values, labels)) + 0.04:
+
+        expected = np.polyval(np.polyfit(days[is_stayer], actual[is_stayer], 1), days)
+        difference = actual - expected
+        ratio = actual / np.abs(expected).clip(1e-9)
+        joint_auc = max(single_column_auc(pd.Series(gap), labels) for gap in (difference, ratio))
+        if joint_auc > max(date_auc, single_column_auc(values, labels)) + _MIN_AUC_GAIN:
             return str(name)
     return None
+
+
+def _keep_step(days: Array, numbers: Array) -> bool:
+    """Return whether a number clearly rises or falls with the days."""
+    if len(days) < _MIN_STAYERS or np.ptp(numbers) == 0 or np.ptp(days) == 0:
+        return False
+    return bool(abs(spearmanr(days, numbers).statistic) >= _MIN_CORRELATION)

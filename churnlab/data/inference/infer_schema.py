@@ -1,17 +1,25 @@
-"""Build a table's schema, and apply the analyst's changes to it."""
+"""Infer the schema of an uploaded table: its roles, periods and outcome, and then its leaks."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
 from churnlab.data.breakdown import single_column_auc
-from churnlab.data.dataset import typed_column, typed_columns
-from churnlab.data.files.cells import DistinctValues, is_missing
-from churnlab.data.files.dates import holds_dates
-from churnlab.data.inference.date_features import as_date_feature, latest_date, leaking_partner
-from churnlab.data.inference.leaks import check_for_leak, empty_cell_evidence
+from churnlab.data.files.cells import is_missing
+from churnlab.data.files.typed_columns import typed_column, typed_columns
+from churnlab.data.inference import role_changes
+from churnlab.data.inference.date_features import (
+    as_date_feature,
+    find_leaking_partner,
+    latest_date,
+)
+from churnlab.data.inference.leaks import (
+    LeakFinding,
+    check_for_leak,
+    empty_cell_evidence,
+    exclude_as_leak,
+)
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import (
     UNLABELLED,
@@ -20,24 +28,22 @@ from churnlab.data.inference.outcome_values import (
     question_about_outcome,
     to_labels,
 )
-from churnlab.data.inference.roles import (
-    choose_id_column,
-    feature_role,
-    number_share,
-    suggest_columns,
-)
+from churnlab.data.inference.role_changes import change_role, keep_chosen_roles, put_column_back  # noqa: F401  TEMP  # fmt: skip
+from churnlab.data.inference.roles import choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
+from churnlab.data.outcome import Outcome, OutcomeKind
 from churnlab.data.periods import find_period
 from churnlab.data.sampling import subsample_rows
-from churnlab.data.schema import Column, Outcome, OutcomeKind, Role, Schema
+from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.table import Table, map_columns
-from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import quote_names, readable_name
+from churnlab.text import quote_names
 
-CHOSEN = "Your choice"
-_JUDGED_ROWS = 50_000
-_TELLING_DATE = 0.6
+CHOSEN = "Your choice"  # TEMP
+# A date is checked for leaks on at most this many rows.
+_MAX_CHECKED_ROWS = 50_000
+# A date that leaving could have changed is in doubt if it reaches more than this AUC alone.
+_TELLING_DATE_AUC = 0.6
 
 
 def infer_schema(
@@ -47,181 +53,140 @@ def infer_schema(
     kind: OutcomeKind | None = None,
     also: Sequence[str] | None = None,
 ) -> Schema:
-    """Suggest roles, and the outcome unless it is given. Where the outcome is in doubt it is left open."""
+    """Suggest every column's role, find the outcome, and leave out the columns that leak it.
+
+    Parameters
+    ----------
+    table
+        An uploaded table of customers.
+    target
+        The name of the outcome column. By default it is looked for.
+    positive, kind, also
+        The fields of the `Outcome`. By default they follow from the column's name and values.
+
+    Returns
+    -------
+    Schema
+        If nothing was given and the outcome is in doubt, the schema has none, and its
+        ``no_outcome`` says what the analyst must decide.
+
+    Raises
+    ------
+    InputError
+        If what was given does not fit the table, or the outcome has too few rows to learn from.
+    """
     columns = suggest_columns(table)
-    schema = _with_period(table, Schema(columns=columns, id_column=choose_id_column(columns)))
-    if dates := schema.with_role(Role.DATE):
-        schema = schema.replace(as_of=table.as_of or latest_date(table, dates))
-    column = schema.column(target).name if target is not None else suggest_target(table)
-    if column is None:
-        return schema.replace(
-            no_outcome="No column is plainly the one that says who left or bought."
-        )
-    if (
-        target is None
-        and positive is None
-        and (doubt := question_about_outcome(column, table.cells[column]))
-    ):
-        return schema.replace(no_outcome=doubt)
-    return _with_outcome(table, schema, define_outcome(table, column, positive, kind, also))
+    schema = Schema(columns=columns, id_column=choose_id_column(columns))
+    schema = _with_period(table, schema)
+    if date_columns := schema.with_role(Role.DATE):
+        schema = schema.replace(as_of=table.as_of or latest_date(table, date_columns))
+
+    outcome_column = suggest_target(table) if target is None else schema.column(target).name
+    if outcome_column is None:
+        no_outcome = "No column is plainly the one that says who left or bought."
+        return schema.replace(no_outcome=no_outcome)
+    if target is None and positive is None:
+        question = question_about_outcome(outcome_column, table.cells[outcome_column])
+        if question:
+            return schema.replace(no_outcome=question)
+    outcome = define_outcome(table, outcome_column, positive, kind, also)
+    return _with_outcome(table, schema, outcome)
 
 
 def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
-    """Suggest roles afresh for another outcome, and keep those that the analyst chose."""
-    return keep_chosen_roles(
-        table,
-        infer_schema(table, outcome.column, outcome.positive, outcome.kind, outcome.also),
-        schema,
-    )
-
-
-def keep_chosen_roles(table: Table, schema: Schema, earlier: Schema) -> Schema:
-    """Carry the analyst's own roles over to a new schema, where they still can be."""
-    for column in earlier.columns:
-        if column.reason == CHOSEN:
-            with suppress(InputError):
-                schema = change_role(table, schema, column.name, column.role)
-    return schema
-
-
-def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
-    column = schema.column(name)
-    if Role.TARGET in (role, column.role):
-        raise InputError(
-            f"The outcome is not set through roles. Choose another outcome to change {quote_names([name])}."
-        )
-    if column.fixed or column.internal:
-        raise InputError(
-            f"The snapshots are worked out from {quote_names([column.label])}, so its role cannot be changed."
-        )
-    if _holds_dates(table, column):
-        column = (
-            as_date_feature(table, column)
-            if role is Role.NUMBER
-            else column.replace(label=readable_name(column.name))
-        )
-    elif (
-        role is Role.NUMBER
-        and number_share(table, column.name) < 0.5
-        and column.role is not Role.NUMBER
-    ):
-        raise InputError(
-            f"{quote_names([column.label])} holds mostly text, so it cannot be a number. Make it a category."
-        )
-    if schema.built_from and column.name in (schema.id_column, *schema.period):
-        raise InputError(
-            f"{quote_names([column.label])} holds this table together, so its role cannot be changed."
-        )
-    changed = schema.with_column(column.replace(role=role, reason=CHOSEN, leak=None))
-    if schema.built_from:
-        return changed
-    # An ID that is left out still tells which rows are one customer.
-    if (
-        schema.id_column
-        and changed.column(schema.id_column).role is Role.EXCLUDED
-        and role is not Role.ID
-    ):
-        return changed
-    return changed.replace(id_column=choose_id_column(changed.columns))
-
-
-def put_column_back(table: Table, schema: Schema, name: str) -> Schema:
-    column = schema.column(name)
-    role = Role.NUMBER if _holds_dates(table, column) else feature_role(table, column.name)
-    return change_role(table, schema, name, role)
-
-
-def _holds_dates(table: Table, column: Column) -> bool:
-    return holds_dates(column.name, DistinctValues(table.cells[column.name]))
+    """Infer the schema afresh for another outcome, and keep the roles that the analyst chose."""
+    inferred = infer_schema(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
+    return role_changes.keep_chosen_roles(table, inferred, earlier=schema)
 
 
 def _with_period(table: Table, schema: Schema) -> Schema:
-    if not (found := find_period(table, schema)):
+    """Mark the period's columns, if each customer has a row for each period."""
+    period = find_period(table, schema)
+    if not period:
         return schema
-    for name in found[0]:
-        reason = "The period of each row: models are tested on the latest"
-        schema = schema.with_column(schema.column(name).replace(role=Role.DATE, reason=reason))
-    return schema.replace(period=found[0], outcome_days=found[1])
+    names, days = period
+    reason = "The period of each row: models are tested on the latest"
+    for name in names:
+        schema = schema.with_column(schema.column(name).reassigned(Role.DATE, reason))
+    return schema.replace(period=names, outcome_days=days)
 
 
 def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
+    """Set the outcome, check the other columns against it, and make features of the safe dates."""
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
-    reason = (
-        f"{outcome.quoted_values} is the outcome" + "; an empty cell means no" * outcome.empty_is_no
-    )
+    target_reason = f"{outcome.quoted_values} is the outcome"
+    if outcome.empty_is_no:
+        target_reason += "; an empty cell means no"
 
-    def judged(column: Column) -> Column:
-        is_target = column.name == outcome.column
-        return (
-            column.replace(role=Role.TARGET, reason=reason)
-            if is_target
-            else _checked(table, column, labels)
-        )
+    def review(column: Column) -> Column:
+        if column.name == outcome.column:
+            return column.reassigned(Role.TARGET, target_reason)
+        return _check_column(table, column, labels)
 
-    schema = schema.replace(
-        columns=map_columns(judged, schema.columns, len(labels)), outcome=outcome
-    )
+    columns = map_columns(review, schema.columns, len(labels))
+    schema = schema.replace(columns=columns, outcome=outcome)
+
     if not schema.period:
+        # One at a time, as each date is also checked beside the date features before it.
         for column in schema.with_role(Role.DATE):
-            schema = schema.with_column(_date_feature(table, schema, column, labels))
-    return (
-        schema.replace(outcome_days=None)
-        if schema.period and _marks_every_period(table, schema, labels)
-        else schema
-    )
+            schema = schema.with_column(_try_date_feature(table, schema, column, labels))
+    elif _marks_every_period(table, schema, labels):
+        schema = schema.replace(outcome_days=None)
+    return schema
 
 
-def _date_feature(table: Table, schema: Schema, column: Column, labels: Array) -> Column:
-    """The dates as days before the as-of day, unless they give the outcome away, alone or with another column."""
-    feature = as_date_feature(table, column).replace(only_for="models")
-    rows = subsample_rows(np.flatnonzero(labels != UNLABELLED), _JUDGED_ROWS)
-    days = typed_column(table, feature, schema.as_of).iloc[rows]
-    known = labels[rows]
-    if days.nunique() < 2:
-        return column
-    left_out = column.replace(role=Role.EXCLUDED, only_for="models")
-    finding = check_for_leak(column.name, days, known)
-    if finding and finding.leak:
-        return left_out.replace(reason=finding.reason, leak=finding.leak)
-    auc = single_column_auc(days, known)
-    if (
-        re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
-        and auc > _TELLING_DATE
-    ):
-        reason = f"May have been recorded after the outcome: such a date stops when one leaves (AUC {auc:.2f} alone)"
-        return left_out.replace(reason=reason, leak="doubtful")
-    numbers = typed_columns(table, schema.with_role(Role.NUMBER), schema.as_of).iloc[rows]
-    if partner := leaking_partner(days.to_numpy(), numbers, known):
-        evidence = f"beside {quote_names([schema.column(partner).label])}, it shows who has stopped"
-        return left_out.replace(reason=f"Gives the outcome away: {evidence}", leak="sure")
-    return feature
-
-
-def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:
-    """Whether leavers have the outcome in many of their rows, so that its rate is not that of one period."""
-    leavers = table.cells[str(schema.id_column)][labels == 1]
-    return bool(len(leavers) > 2 * leavers.nunique())
-
-
-def _checked(table: Table, column: Column, labels: Array) -> Column:
-    known = labels != UNLABELLED
+def _check_column(table: Table, column: Column, labels: Array) -> Column:
+    """Return the column left out if it leaks the outcome, or with a warning if it might."""
+    is_labelled = labels != UNLABELLED
     if column.role is Role.DATE:
-        evidence = empty_cell_evidence(
-            is_missing(table.cells[column.name]).to_numpy()[known], labels[known]
-        )
-        return (
-            column.replace(
-                role=Role.EXCLUDED, reason=f"Gives the outcome away: {evidence}", leak="sure"
-            )
-            if evidence
-            else column
-        )
+        is_empty = is_missing(table.cells[column.name]).to_numpy()
+        evidence = empty_cell_evidence(is_empty[is_labelled], labels[is_labelled])
+        return exclude_as_leak(column, LeakFinding("sure", evidence)) if evidence else column
     if column.role not in (Role.NUMBER, Role.CATEGORY):
         return column
-    finding = check_for_leak(column.name, typed_column(table, column)[known], labels[known])
+
+    values = typed_column(table, column)
+    finding = check_for_leak(column.name, values[is_labelled], labels[is_labelled])
     if finding is None:
         return column
     if finding.leak is None:
         return column.replace(reason=f"{column.reason}; {finding.reason}")
-    return column.replace(role=Role.EXCLUDED, reason=finding.reason, leak=finding.leak)
+    return exclude_as_leak(column, finding)
+
+
+def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Array) -> Column:
+    """Make a column of dates a feature for models, unless it is constant or leaks the outcome."""
+    feature = as_date_feature(table, column).replace(only_for="models")
+    rows = subsample_rows(np.flatnonzero(labels != UNLABELLED), _MAX_CHECKED_ROWS)
+    days = typed_column(table, feature, schema.as_of).iloc[rows]
+    if days.nunique() < 2:
+        return column
+
+    def leave_out(finding: LeakFinding) -> Column:
+        return exclude_as_leak(column, finding).replace(only_for="models")
+
+    finding = check_for_leak(column.name, days, labels[rows])
+    if finding and finding.leak:
+        return leave_out(finding)
+
+    auc = single_column_auc(days, labels[rows])
+    changes_later = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
+    if changes_later and auc > _TELLING_DATE_AUC:
+        evidence = f"such a date stops when one leaves (AUC {auc:.2f} alone)"
+        return leave_out(LeakFinding("doubtful", evidence))
+
+    numbers = typed_columns(table, schema.with_role(Role.NUMBER), schema.as_of).iloc[rows]
+    if partner := find_leaking_partner(days.to_numpy(), numbers, labels[rows]):
+        evidence = f"beside {quote_names([schema.column(partner).label])}, it shows who has stopped"
+        return leave_out(LeakFinding("sure", evidence))
+    return feature
+
+
+def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:
+    """Return whether leavers have the outcome in many of their rows, not only in the last.
+
+    The outcome's rate is then not the rate of one period.
+    """
+    leaver_ids = table.cells[str(schema.id_column)][labels == 1]
+    return bool(len(leaver_ids) > 2 * leaver_ids.nunique())

@@ -1,204 +1,332 @@
-"""Find single columns that give the outcome away, as ones written after the fact do."""
+"""Find target leakage: columns that give the outcome away, as those written after it do.
+
+`check_for_leak` tries each sign of a leak on one column. Here a row is "positive" if it has the
+outcome, and a "slip" is a row that breaks an otherwise perfect rule, as a typing error would.
+"""
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from churnlab.data.breakdown import single_column_auc
+from churnlab.data.schema import Column, LeakCertainty, Role
 from churnlab.record import Array
 from churnlab.text import format_number, format_percent, quote_names, readable_name
 
-_PERFECT_AUC = 0.98
-STRONG_AUC = 0.9
-_SUSPECT_AUC = 0.8
-_TELLING_AUC = 0.6
-_AFTER_THE_FACT = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
-_VERDICT = re.compile(r"score|reason|categor|prob|risk|likel")
+# By the AUC that a column reaches alone:
+_PERFECT_AUC = 0.98  # it is a leak, whatever its name.
+STRONG_AUC = 0.9  # it stays, with a warning.
+_SUSPECT_AUC = 0.8  # it is a leak if it is named after the outcome.
+_TELLING_AUC = 0.6  # it is a leak if it is named as a score or a reason of the outcome.
+
+_OUTCOME_NAME = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
+_VERDICT_NAME = re.compile(r"score|reason|categor|prob|risk|likel")
 # Being tied in can really rule leaving out, and a complaint can really announce it.
-_HONEST = re.compile(r"contract|term\b|commit|lock|plan\b|tenure|complain")
-_ABOUT_THE_END = re.compile(
-    rf"status|state|reason|\bend|clos|active|current|{_AFTER_THE_FACT.pattern}"
-)
+_HONEST_DRIVER_NAME = re.compile(r"contract|term\b|commit|lock|plan\b|tenure|complain")
+_ENDING_NAME = re.compile(rf"status|state|reason|\bend|clos|active|current|{_OUTCOME_NAME.pattern}")
+
 _FEW_LEVELS = 12
-_FEWEST_ROWS = 30
+# A group of rows with one outcome is no accident if it has so many rows, and is so unlikely.
+_MIN_PURE_ROWS = 30
+_MAX_CHANCE = 1e-9
 _ROWS_PER_SLIP = 50
-_CHANCE = 1e-9
+# Above this outcome rate, nearly all positive is too close to normal for slips to be forgiven.
+_HIGH_OUTCOME_RATE = 0.6
 
 
 class LeakFinding(NamedTuple):
-    """With `leak` None, the column stays, and `reason` is a remark."""
+    """What was found against a column.
 
-    leak: Literal["sure", "doubtful"] | None
-    reason: str
+    Attributes
+    ----------
+    leak
+        How certain the leak is. None means that the column may stay, with a warning.
+    evidence
+        The figures behind the finding, as a clause for the analyst.
+    """
+
+    leak: LeakCertainty | None
+    evidence: str
+
+    @property
+    def reason(self) -> str:
+        """The verdict with its evidence, or the warning."""
+        if self.leak == "sure":
+            return f"Gives the outcome away: {self.evidence}"
+        if self.leak == "doubtful":
+            return f"May have been recorded after the outcome: {self.evidence}"
+        return self.evidence
+
+
+def exclude_as_leak(column: Column, finding: LeakFinding) -> Column:
+    """Return the column left out, with a sure or doubtful finding as its reason."""
+    evidence = finding.evidence if finding.leak == "sure" else ""
+    return column.reassigned(
+        Role.EXCLUDED, finding.reason, leak=finding.leak, leak_evidence=evidence
+    )
+
+
+def check_for_leak(name: str, values: pd.Series, labels: Array) -> LeakFinding | None:
+    """Check whether one column gives the outcome away.
+
+    Parameters
+    ----------
+    name
+        The column's name in the file. A telling name lowers the evidence that is needed.
+    values
+        The column's typed values, in the labelled rows.
+    labels
+        The outcome of those rows, as 0 or 1.
+
+    Returns
+    -------
+    LeakFinding or None
+        None if nothing speaks against the column.
+    """
+    words = readable_name(name).lower()
+    levels = _LevelCounts.count(values, labels)
+    auc = single_column_auc(values, labels)
+
+    if evidence := empty_cell_evidence(values.isna().to_numpy(), labels):
+        return LeakFinding("sure", evidence)
+    if evidence := _pure_tail_evidence(levels):
+        return LeakFinding("sure", evidence)
+    if auc >= _PERFECT_AUC:
+        return LeakFinding("sure", f"alone, it sorts customers almost perfectly (AUC {auc:.2f})")
+    max_honest_auc = _TELLING_AUC if _VERDICT_NAME.search(words) else _SUSPECT_AUC
+    if _OUTCOME_NAME.search(words) and auc >= max_honest_auc:
+        evidence = f"it is named after it, and alone it reaches an AUC of {auc:.2f}"
+        return LeakFinding("sure", evidence)
+    if finding := _check_pure_groups(words, levels):
+        return finding
+    if auc >= STRONG_AUC:
+        warning = (
+            f"very telling alone (AUC {auc:.2f}), so check that it was known before the outcome"
+        )
+        return LeakFinding(None, warning)
+    return None
+
+
+def empty_cell_evidence(is_empty: Array, labels: Array) -> str | None:
+    """Return the evidence that a column is filled in, or empty, only in positive rows.
+
+    A reason or a date of leaving is filled in for leavers, give or take a few slips.
+    """
+    for state, in_group in (("filled in", ~is_empty), ("empty", is_empty)):
+        rows = int(in_group.sum())
+        positives = int(labels[in_group].sum())
+        is_nearly_pure = positives >= 0.95 * rows
+        covers_many_positives = positives >= 0.2 * labels.sum()
+        if not (is_nearly_pure and covers_many_positives and labels.mean() < _HIGH_OUTCOME_RATE):
+            continue
+        if rows >= 10 and labels.mean() ** rows < _MAX_CHANCE:
+            other_labels = labels[~in_group]
+            other_rate = format_percent(other_labels.mean()) if other_labels.any() else "none"
+            return (
+                f"{_count_phrase(positives, rows)} rows where it is {state} have the outcome, "
+                f"and {other_rate} of the others"
+            )
+    return None
 
 
 @dataclass(frozen=True)
-class _Levels:
-    """A column's values in order, with the rows and the outcomes at each. Empty cells are counted apart."""
+class _LevelCounts:
+    """A column's distinct values in order, with the rows and the positive rows at each.
+
+    Empty cells are counted apart, in `empty_rows` and `empty_positives`.
+    """
 
     values: Array
     rows: Array
     positives: Array
     empty_rows: int
     empty_positives: int
-    numeric: bool
+    is_numeric: bool
 
     @classmethod
-    def of(cls, values: pd.Series, labels: Array) -> "_Levels":
+    def count(cls, values: pd.Series, labels: Array) -> Self:
+        """Count the rows and the positives at each value of a typed column."""
         codes, distinct = pd.factorize(values, sort=True)
-        rows, positives = np.bincount(codes + 1), np.bincount(codes + 1, labels).astype(int)
-        numeric = pd.api.types.is_float_dtype(values)
-        return cls(np.asarray(distinct), rows[1:], positives[1:], rows[0], positives[0], numeric)
+        # An empty cell has the code -1, so it lands in the first bin.
+        rows = np.bincount(codes + 1)
+        positives = np.bincount(codes + 1, labels).astype(int)
+        return cls(
+            values=np.asarray(distinct),
+            rows=rows[1:],
+            positives=positives[1:],
+            empty_rows=rows[0],
+            empty_positives=positives[0],
+            is_numeric=pd.api.types.is_float_dtype(values),
+        )
 
     @property
-    def outcomes(self) -> int:
+    def total_positives(self) -> int:
+        """The number of positive rows, including those with an empty cell."""
         return int(self.positives.sum() + self.empty_positives)
 
     @property
-    def rate(self) -> float:
-        return float(self.outcomes / (self.rows.sum() + self.empty_rows))
+    def outcome_rate(self) -> float:
+        """The share of all rows that are positive."""
+        return float(self.total_positives / (self.rows.sum() + self.empty_rows))
 
-    def name(self, level: int) -> str:
-        return (
-            format_number(self.values[level])
-            if self.numeric
-            else quote_names([str(self.values[level])])
-        )
+    def quote(self, level: int) -> str:
+        """Return one of the values as a sentence would show it."""
+        value = self.values[level]
+        return format_number(value) if self.is_numeric else quote_names([str(value)])
 
-    def beyond_luck(self, rows: int, outcome: bool) -> bool:
-        return bool(
-            rows >= _FEWEST_ROWS and (self.rate if outcome else 1 - self.rate) ** rows < _CHANCE
-        )
-
-
-def check_for_leak(name: str, values: pd.Series, labels: Array) -> LeakFinding | None:
-    """Say, with the evidence, why this column should be left out. `labels` are 0 or 1."""
-    words, levels, auc = (
-        readable_name(name).lower(),
-        _Levels.of(values, labels),
-        single_column_auc(values, labels),
-    )
-    if evidence := empty_cell_evidence(values.isna().to_numpy(), labels) or _sharp_ends(levels):
-        return _sure(evidence)
-    if auc >= _PERFECT_AUC:
-        return _sure(f"alone, it sorts customers almost perfectly (AUC {auc:.2f})")
-    if _AFTER_THE_FACT.search(words) and auc >= (
-        _TELLING_AUC if _VERDICT.search(words) else _SUSPECT_AUC
-    ):
-        return _sure(f"it is named after it, and alone it reaches an AUC of {auc:.2f}")
-    with_it, without_it = _pocket(levels, outcome=True), _pocket(levels, outcome=False)
-    if pocket := with_it or without_it:
-        if _HONEST.search(words) and not _ABOUT_THE_END.search(words):
-            return LeakFinding(None, f"{pocket[1]}, so check that it was known before")
-        return (
-            _sure(pocket[1])
-            if with_it and pocket[0] >= 0.2 * levels.outcomes
-            else _doubtful(pocket[1])
-        )
-    if auc >= STRONG_AUC:
-        return LeakFinding(
-            None,
-            f"very telling alone (AUC {auc:.2f}), so check that it was known before the outcome",
-        )
-    return None
+    def is_beyond_chance(self, rows: int, positive: bool) -> bool:
+        """Return whether so many rows would hardly be all positive, or all negative, by luck."""
+        class_rate = self.outcome_rate if positive else 1 - self.outcome_rate
+        return bool(rows >= _MIN_PURE_ROWS and class_rate**rows < _MAX_CHANCE)
 
 
-def empty_cell_evidence(empty: Array, labels: Array) -> str | None:
-    """A reason or a date of leaving is filled in for leavers, give or take a few slips."""
-    for where, rows in (("filled in", ~empty), ("empty", empty)):
-        count, positives = int(rows.sum()), int(labels[rows].sum())
-        nearly_all = positives >= max(0.95 * count, 0.2 * labels.sum()) and labels.mean() < 0.6
-        if nearly_all and count >= 10 and labels.mean() ** count < _CHANCE:
-            others = format_percent(labels[~rows].mean()) if labels[~rows].any() else "none"
-            return f"{_these(positives, count)} rows where it is {where} have the outcome, and {others} of the others"
-    return None
+def _count_phrase(hits: int, rows: int, positive: bool = True) -> str:
+    """Say how many of some rows have the outcome: "all 80", "78 of the 80" or "none of the 80".
 
-
-def _sure(evidence: str) -> LeakFinding:
-    return LeakFinding("sure", f"Gives the outcome away: {evidence}")
-
-
-def _doubtful(evidence: str) -> LeakFinding:
-    return LeakFinding("doubtful", f"May have been recorded after the outcome: {evidence}")
-
-
-def _these(hits: int, rows: int, outcome: bool = True) -> str:
-    exact = "all" if outcome else "none of the"
-    return (
-        f"{exact} {rows:,}"
-        if hits == rows
-        else f"{hits if outcome else rows - hits:,} of the {rows:,}"
-    )
-
-
-def _pure_start(rows: Array, hits: Array) -> int:
-    """How many levels at the start hold nothing but hits, give or take a slip."""
-    return int(np.argmax(np.cumsum([0, *(hits - _ROWS_PER_SLIP * (rows - hits))])))
-
-
-def _sharp_ends(levels: _Levels) -> str | None:
-    """A score that was set with the outcome in view has an end that holds nothing else, and that starts abruptly.
-
-    An honest driver, such as a count of complaints, can end in pure values too. It gets there through nearly pure ones.
+    `hits` counts the positive rows or, without `positive`, the negative ones.
     """
-    if not levels.numeric or len(levels.values) < 3:
+    if hits == rows:
+        return f"all {rows:,}" if positive else f"none of the {rows:,}"
+    positives = hits if positive else rows - hits
+    return f"{positives:,} of the {rows:,}"
+
+
+def _pure_tail_evidence(levels: _LevelCounts) -> str | None:
+    """Return the evidence that a number's highest or lowest values are all positive.
+
+    A score that was set with the outcome in view has such a tail, and it starts abruptly. An
+    honest driver, such as a count of complaints, can end in pure values too, but it gets there
+    through nearly pure ones.
+    """
+    if not levels.is_numeric or len(levels.values) < 3:
         return None
-    for order, far, near in (
-        (slice(None, None, -1), "more", "less"),
-        (slice(None), "less", "more"),
-    ):
-        index, rows, positives = (
-            np.arange(len(levels.rows))[order],
-            levels.rows[order],
-            levels.positives[order],
-        )
-        top, bottom = (
-            _pure_start(rows, positives),
-            _pure_start(rows[::-1], (rows - positives)[::-1]),
-        )
-        sure, safe = int(rows[:top].sum()), int(rows[len(rows) - bottom :].sum())
-        if not levels.beyond_luck(sure, outcome=True) or top == len(rows):
-            continue
-        beside = slice(top, top + 1 + np.searchsorted(rows[top:].cumsum(), max(50, sure / 4)))
-        abrupt = positives[beside].sum() <= 0.6 * rows[beside].sum()
-        share, both_ends = sure / positives.sum(), bool(safe >= 0.2 * (rows - positives).sum())
-        if abrupt and share >= (0.2 if both_ends else 0.5) and sure >= 0.05 * levels.outcomes:
-            high = f"{_these(positives[:top].sum(), sure)} rows with {levels.name(index[top - 1])} or {far}"
-            stayers = safe - positives[len(rows) - bottom :].sum()
-            low = f"{_these(stayers, safe, outcome=False)} with {levels.name(index[-bottom])}"
-            return f"{high} have the outcome" + f", and {low} or {near}" * both_ends
-    return None
+    return _tail_evidence(levels, high=True) or _tail_evidence(levels, high=False)
 
 
-def _pocket(levels: _Levels, outcome: bool) -> tuple[int, str] | None:
-    """Rows that all have the outcome, or all lack it, and that a flag, a default value or empty cells set apart."""
+def _tail_evidence(levels: _LevelCounts, high: bool) -> str | None:
+    """Look for an abrupt positive tail among the `high` values, or else among the low ones."""
+    # The arrays below start at the end where the positive tail would be.
+    order = np.arange(len(levels.rows))
+    if high:
+        order = order[::-1]
+    rows = levels.rows[order]
+    positives = levels.positives[order]
+    negatives = rows - positives
+
+    tail_levels = _count_pure_levels(rows, positives)
+    tail_rows = int(rows[:tail_levels].sum())
+    if not levels.is_beyond_chance(tail_rows, positive=True) or tail_levels == len(rows):
+        return None
+
+    rows_to_compare = max(50, tail_rows / 4)
+    next_levels = 1 + np.searchsorted(rows[tail_levels:].cumsum(), rows_to_compare)
+    beside_tail = slice(tail_levels, tail_levels + next_levels)
+    is_abrupt = positives[beside_tail].sum() <= 0.6 * rows[beside_tail].sum()
+
+    # A negative tail at the other end is further evidence, so a smaller positive one will do.
+    negative_tail_levels = _count_pure_levels(rows[::-1], negatives[::-1])
+    negative_tail = slice(len(rows) - negative_tail_levels, None)
+    negative_tail_rows = int(rows[negative_tail].sum())
+    has_negative_tail = negative_tail_rows >= 0.2 * negatives.sum()
+    min_share = 0.2 if has_negative_tail else 0.5
+    is_large = (
+        tail_rows / positives.sum() >= min_share and tail_rows >= 0.05 * levels.total_positives
+    )
+    if not (is_abrupt and is_large):
+        return None
+
+    count = _count_phrase(positives[:tail_levels].sum(), tail_rows)
+    edge = levels.quote(order[tail_levels - 1])
+    evidence = f"{count} rows with {edge} or {'more' if high else 'less'} have the outcome"
+    if has_negative_tail:
+        count = _count_phrase(negatives[negative_tail].sum(), negative_tail_rows, positive=False)
+        edge = levels.quote(order[-negative_tail_levels])
+        evidence += f", and {count} with {edge} or {'less' if high else 'more'}"
+    return evidence
+
+
+def _count_pure_levels(rows: Array, hits: Array) -> int:
+    """Count the levels at the start that hold nothing but hits, give or take a slip."""
+    # Each hit earns a point, and each slip costs many. The run ends where the total peaks.
+    points = hits - _ROWS_PER_SLIP * (rows - hits)
+    return int(np.argmax(np.cumsum([0, *points])))
+
+
+class _PureGroup(NamedTuple):
+    """Rows that a column sets apart, and of which nearly all, the `hits`, are of one class.
+
+    Groups compare by their fields in this order, so the one with the most hits is the largest.
+    """
+
+    hits: int
+    rows: int
+    description: str
+
+
+def _check_pure_groups(words: str, levels: _LevelCounts) -> LeakFinding | None:
+    """Judge a column that sets apart rows which are all positive, or else all negative."""
+    positive_group = _largest_pure_group(levels, positive=True)
+    group = positive_group or _largest_pure_group(levels, positive=False)
+    if group is None:
+        return None
+
+    count = _count_phrase(group.hits, group.rows, positive=positive_group is not None)
+    evidence = f"{count} rows where it is {group.description} have the outcome"
+    if _HONEST_DRIVER_NAME.search(words) and not _ENDING_NAME.search(words):
+        return LeakFinding(None, f"{evidence}, so check that it was known before")
+    if positive_group and group.hits >= 0.2 * levels.total_positives:
+        return LeakFinding("sure", evidence)
+    return LeakFinding("doubtful", evidence)
+
+
+def _largest_pure_group(levels: _LevelCounts, positive: bool) -> _PureGroup | None:
+    """Find the largest group of one class, unless chance could explain it."""
     if not len(levels.rows):
         return None
-    usual, filled, positives = int(levels.rows.argmax()), levels.rows.sum(), levels.positives.sum()
-    unusual = levels.name(1 - usual) if len(levels.rows) == 2 else f"not {levels.name(usual)}"
-    pockets = {
-        "empty": (levels.empty_rows, levels.empty_positives),
-        "filled in": (filled, positives),
-        unusual: (filled - levels.rows[usual], positives - levels.positives[usual]),
-    }
-    mixed = int(((levels.positives > 0) & (levels.positives < levels.rows)).sum())
-    few = len(levels.rows) <= (_FEW_LEVELS if outcome else 2)
-    if (few and mixed <= 1) or (outcome and not levels.numeric):
-        largest = np.argsort(-levels.rows)[:_FEW_LEVELS]
-        pockets |= {levels.name(i): (levels.rows[i], levels.positives[i]) for i in largest}
-    # A few slips are forgiven only where they stand out from the file's own rate.
-    forgiven = 0.03 if outcome and levels.rate < 0.6 else 0
-    hits = {
-        where: (int(ones if outcome else rows - ones), int(rows))
-        for where, (rows, ones) in pockets.items()
-    }
-    pure = [
-        (hit, rows, where) for where, (hit, rows) in hits.items() if rows - hit <= forgiven * rows
-    ]
-    hit, rows, where = max(pure, default=(0, 0, ""))
-    if not levels.beyond_luck(hit, outcome):
+    # A few slips are forgiven only where the group stands out from the file's own rate.
+    forgiven_share = 0.03 if positive and levels.outcome_rate < _HIGH_OUTCOME_RATE else 0
+
+    pure_groups = []
+    for description, (rows, positives) in _candidate_groups(levels, positive).items():
+        hits = int(positives if positive else rows - positives)
+        if rows - hits <= forgiven_share * rows:
+            pure_groups.append(_PureGroup(hits, int(rows), description))
+
+    largest = max(pure_groups, default=None)
+    if largest is None or not levels.is_beyond_chance(largest.hits, positive):
         return None
-    return hit, f"{_these(hit, rows, outcome)} rows where it is {where} have the outcome"
+    return largest
+
+
+def _candidate_groups(levels: _LevelCounts, positive: bool) -> dict[str, tuple[int, int]]:
+    """Count the rows and the positives of each group that a leak could set apart.
+
+    Those are the empty cells, the filled ones, the cells that differ from a default value, and
+    single values where the column works like a flag. The keys describe the groups.
+    """
+    filled_rows = levels.rows.sum()
+    filled_positives = levels.positives.sum()
+    default = int(levels.rows.argmax())
+    if len(levels.rows) == 2:
+        not_default = levels.quote(1 - default)
+    else:
+        not_default = f"not {levels.quote(default)}"
+    groups = {
+        "empty": (levels.empty_rows, levels.empty_positives),
+        "filled in": (filled_rows, filled_positives),
+        not_default: (
+            filled_rows - levels.rows[default],
+            filled_positives - levels.positives[default],
+        ),
+    }
+
+    mixed_levels = int(((levels.positives > 0) & (levels.positives < levels.rows)).sum())
+    max_levels = _FEW_LEVELS if positive else 2
+    works_like_a_flag = len(levels.rows) <= max_levels and mixed_levels <= 1
+    if works_like_a_flag or (positive and not levels.is_numeric):
+        for level in np.argsort(-levels.rows)[:_FEW_LEVELS]:
+            groups[levels.quote(level)] = (levels.rows[level], levels.positives[level])
+    return groups

@@ -119,7 +119,7 @@ def test_a_test_sheet_and_a_second_workbook(customers):
     }
     with pytest.raises(AmbiguousInputError, match="“train” and “test”"):
         read_dataset(files)
-    assert [read_dataset(files, sheet=sheet).rows for sheet in ("train", "*")] == [270, 330]
+    assert [read_dataset(files, sheet=sheet).row_count for sheet in ("train", "*")] == [270, 330]
 
 
 def test_a_contest_archive(customers):
@@ -132,7 +132,7 @@ def test_a_contest_archive(customers):
         "_SUCCESS": b"",
     }
     dataset = read_dataset(zipped(members))
-    assert (dataset.rows, (dataset.labels == -1).sum()) == (1200, 300)
+    assert (dataset.row_count, (dataset.labels == -1).sum()) == (1200, 300)
     assert "“README.txt”, “_SUCCESS” and “sample_submission.csv”" in dataset.table.notes[0]
 
 
@@ -163,7 +163,7 @@ def test_a_broken_container_names_its_cause(customers, spoil, cause):
 
 
 def test_an_archive_that_understates_its_size_is_stopped(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_BYTES", 2**23)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2**23)
     # The size that a gzip file states is that of its last part.
     with pytest.raises(InputError, match="past 8 MB"):
         table_of(gzip.compress(bytes(2**20)) * 9 + gzip.compress(b"a"))

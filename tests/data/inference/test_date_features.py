@@ -36,7 +36,7 @@ def test_a_few_old_customers_in_another_spelling_keep_their_scores(workspace, jo
     model = trained_model(workspace, joined)
     oldest = joined.nsmallest(40, "Joined")
     later = later_customers(model, oldest.assign(Joined=oldest["Joined"].dt.strftime("%d.%m.%Y")))
-    assert later.probability == pytest.approx(model.own.probability[oldest.index])
+    assert later.probability == pytest.approx(model.training_customers.probability[oldest.index])
 
 
 def test_dates_that_give_the_outcome_away_are_left_out(customers):

@@ -128,13 +128,13 @@ def test_copies_are_found_by_id_and_by_values(customers):
         **{"Customer ID": customers["Customer ID"][0], "Monthly bill": 1.23, "Data use in GB": 0.1}
     )
     new_id = customers.iloc[[2]].assign(**{"Customer ID": "SIM-999999", "Region": "Moon"})
-    number = dataset_of(pd.concat([customers, same_id, new_id])).customers
+    number = dataset_of(pd.concat([customers, same_id, new_id])).customer_codes
     assert (number[-2], number[-1]) == (number[0], number[2])
     assert len(set(number)) == len(customers)
 
 
 def test_rows_that_agree_by_chance_are_not_copies(customers):
-    number = dataset_of(customers[["Contract", "Payment", "Region", "Churn"]]).customers
+    number = dataset_of(customers[["Contract", "Payment", "Region", "Churn"]]).customer_codes
     assert len(set(number)) == len(customers)
 
 
@@ -147,7 +147,7 @@ def test_a_repeating_id_joins_its_rows_even_when_left_out(customers, name):
     left_out = Dataset(
         dataset.table, change_role(dataset.table, dataset.schema, name, Role.EXCLUDED)
     )
-    assert len(set(dataset.customers)) == len(set(left_out.customer_codes)) == 200
+    assert len(set(dataset.customer_codes)) == len(set(left_out.customer_codes)) == 200
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""Bring a schema that an older release stored up to date, as it is read.
+
+Before format 10, a column's findings were stored only as words in its ``reason``. This module is
+the only code that reads those words. Its patterns describe what the old releases wrote, so they
+must not follow any change to today's wording.
+"""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from churnlab.data.schema import COLUMN_FINDING_FIELDS, Schema
+
+_CHOSEN_REASON = "Your choice"
+_SURE_LEAK_PREFIX = "Gives the outcome away: "
+_UNREADABLE_CELLS = re.compile(
+    r"Numbers.*?; (?P<count>[\d,]+) cells? such as “(?P<example>.*?)” read as empty", re.DOTALL
+)
+
+
+def _upgrade_schema(schema: Any) -> Any:
+    """Upgrade the columns of a schema that is still JSON data.
+
+    Anything else, such as a `Schema` or damaged data, is left for pydantic to accept or refuse.
+    """
+    if not isinstance(schema, dict) or not isinstance(schema.get("columns"), list):
+        return schema
+    return schema | {"columns": [_upgrade_column(column) for column in schema["columns"]]}
+
+
+def _upgrade_column(column: Any) -> Any:
+    """Add the findings that the reason states, unless the column already has fields for them."""
+    if not isinstance(column, dict) or COLUMN_FINDING_FIELDS & column.keys():
+        return column
+    reason = str(column.get("reason"))
+    if reason == _CHOSEN_REASON:
+        return column | {"chosen_by_user": True}
+    if reason.startswith(_SURE_LEAK_PREFIX):
+        return column | {"leak_evidence": reason.removeprefix(_SURE_LEAK_PREFIX)}
+    if match := _UNREADABLE_CELLS.match(reason):
+        count = int(match["count"].replace(",", ""))
+        return column | {"unreadable_cells": count, "unreadable_example": match["example"]}
+    return column
+
+
+# The type of every stored record's `roles` field.
+StoredSchema = Annotated[Schema, BeforeValidator(_upgrade_schema)]
