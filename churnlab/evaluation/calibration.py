@@ -8,40 +8,57 @@ from scipy.special import expit, logit
 
 from churnlab.record import Array, Record
 
-_EDGE = 1e-6
+# Probabilities stay this far from 0 and from 1, so that their log-odds are finite.
+_EPSILON = 1e-6
+# The slope stays positive, so that calibration never turns a ranking round.
+_SLOPE_BOUNDS = (0.05, 3.0)
 
 
 class Calibration(Record):
+    """The line that turns a model's raw log-odds into calibrated log-odds.
+
+    Attributes
+    ----------
+    slope, intercept
+        The calibrated log-odds are `slope * log_odds + intercept`. The slope is positive.
+    """
+
     slope: float
     intercept: float
 
     @classmethod
     def fit(cls, labels: Array, probability: Array) -> Self:
-        """The slope stays positive, so calibration never turns a ranking round."""
-        odds = _log_odds(probability)
+        """Find the line with the lowest log loss.
+
+        Parameters
+        ----------
+        labels
+            1 for each row that has the outcome, and 0 for the others.
+        probability
+            Each row's raw probability, from a fit that did not learn from that row.
+        """
+        log_odds = _finite_log_odds(probability)
         positives = labels.sum()
+        negatives = len(labels) - positives
         # Platt's softened targets keep a few perfectly sorted rows from yielding certainty.
-        target = np.where(
-            labels == 1, (positives + 1) / (positives + 2), 1 / (len(labels) - positives + 2)
-        )
+        target = np.where(labels == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
-        def loss(line: Array) -> tuple[float, Array]:
-            z = line[0] * odds + line[1]
-            error = expit(z) - target
-            return (np.logaddexp(0, z) - target * z).mean(), np.array(
-                [(error * odds).mean(), error.mean()]
-            )
+        def loss_and_gradient(line: Array) -> tuple[float, Array]:
+            slope, intercept = line
+            calibrated = slope * log_odds + intercept
+            loss = (np.logaddexp(0, calibrated) - target * calibrated).mean()
+            error = expit(calibrated) - target
+            return loss, np.array([(error * log_odds).mean(), error.mean()])
 
-        slope, intercept = minimize(
-            loss, [1.0, 0.0], jac=True, bounds=[(0.05, 3.0), (None, None)]
-        ).x
+        bounds = [_SLOPE_BOUNDS, (None, None)]
+        slope, intercept = minimize(loss_and_gradient, [1.0, 0.0], jac=True, bounds=bounds).x
         return cls(slope=slope, intercept=intercept)
 
     def apply(self, probability: Array) -> Array:
-        return np.asarray(
-            expit(self.slope * _log_odds(probability) + self.intercept).clip(_EDGE, 1 - _EDGE)
-        )
+        """Return the calibrated probabilities. None of them is exactly 0 or 1."""
+        calibrated = expit(self.slope * _finite_log_odds(probability) + self.intercept)
+        return np.asarray(calibrated.clip(_EPSILON, 1 - _EPSILON))
 
 
-def _log_odds(probability: Array) -> Array:
-    return np.asarray(logit(probability.astype(float).clip(_EDGE, 1 - _EDGE)))
+def _finite_log_odds(probability: Array) -> Array:
+    return np.asarray(logit(probability.astype(float).clip(_EPSILON, 1 - _EPSILON)))

@@ -1,80 +1,139 @@
-"""Bootstrap intervals. Every model on a split meets the same resamples, so their differences are paired."""
+"""Bootstrap intervals of the test metrics.
 
-from collections.abc import Iterator, Sequence
+Every model on a split meets the same resamples, so the differences between models are paired.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from churnlab.evaluation.metrics import METRICS, compute_weighted_metrics
 from churnlab.record import Array
 
-DRAWS = 500
-_AT_ONCE = 20
-_MOST_ROWS, _BANDS = 20_000, 2000
-
+# The lower and the upper end.
 Interval = tuple[float, float]
+
+_RESAMPLES = 500
+_RESAMPLES_PER_BATCH = 20
+# Above this many rows, rows are merged into bands of nearly equal probability, for speed.
+_MAX_UNBANDED_ROWS = 20_000
+_BANDS_PER_OUTCOME = 2000
+
+
+class _BandedRows(NamedTuple):
+    """Rows merged into groups that have one outcome and nearly one probability.
+
+    Attributes
+    ----------
+    group
+        The group of each row.
+    labels, probability
+        The outcome and the probability of each group.
+    """
+
+    group: Array
+    labels: Array
+    probability: Array
 
 
 def bootstrap_weights(labels: Array, customer: Array) -> Iterator[Array]:
-    """Row weights, a few resamples at a time. Copies are drawn together, and both classes are always present."""
-    # Stored draws are paired with later ones, and RandomState is the one stream that NumPy promises never to change.
+    """Yield the bootstrap's resamples as row weights, a batch at a time.
+
+    Parameters
+    ----------
+    labels
+        1 for each row that has the outcome, and 0 for the others. A resample that lacks one of the
+        two is drawn again.
+    customer
+        The customer of each row. A customer's rows are drawn together.
+
+    Yields
+    ------
+    Array
+        An array of shape (resamples, rows) that says how often each row was drawn.
+    """
+    # Stored draws are paired with later ones, and RandomState is the one stream that NumPy
+    # promises never to change.
     rng = np.random.RandomState(0)
-    position = np.unique(customer, return_inverse=True)[1]
-    count = position.max() + 1
-    kept: list[Array] = []
-    positive = labels == 1
-    for _ in range(DRAWS // _AT_ONCE):
-        while len(kept) < _AT_ONCE:
-            weights = np.bincount(rng.randint(count, size=count, dtype=np.int64), minlength=count)[
-                position
-            ]
-            if 0 < np.count_nonzero(positive & (weights > 0)) < np.count_nonzero(weights):
-                kept.append(weights)
-        yield np.array(kept, dtype=float)
-        kept.clear()
+    customer_position = np.unique(customer, return_inverse=True)[1]
+    customer_count = customer_position.max() + 1
+    is_positive = labels == 1
+    for _ in range(_RESAMPLES // _RESAMPLES_PER_BATCH):
+        batch: list[Array] = []
+        while len(batch) < _RESAMPLES_PER_BATCH:
+            drawn = rng.randint(customer_count, size=customer_count, dtype=np.int64)
+            weights = np.bincount(drawn, minlength=customer_count)[customer_position]
+            positives_drawn = np.count_nonzero(is_positive & (weights > 0))
+            if 0 < positives_drawn < np.count_nonzero(weights):
+                batch.append(weights)
+        yield np.array(batch, dtype=float)
 
 
 def bootstrap_metrics(
     labels: Array, probability: Array, threshold: float, customer: Array, paired: bool = True
 ) -> dict[str, Array]:
-    """Every metric on each resample. Draws that are never `paired` with others can be made far faster."""
-    drawn = bootstrap_weights(labels, customer)
-    if len(labels) > _MOST_ROWS:
-        group, labels, probability = _grouped(labels, probability, threshold)
+    """Return every metric on each of 500 bootstrap resamples.
+
+    Parameters
+    ----------
+    labels, probability, threshold
+        As for `metrics.compute_metrics`.
+    customer
+        The customer of each row. A customer's rows are drawn together.
+    paired
+        Whether the draws will be compared with another model's. If not, those of a large table
+        can be made far faster.
+
+    Returns
+    -------
+    dict
+        For each metric's name, an array with its value in each resample.
+    """
+    batches: Iterable[Array] = bootstrap_weights(labels, customer)
+    if len(labels) > _MAX_UNBANDED_ROWS:
+        group, labels, probability = _merge_into_bands(labels, probability, threshold)
         if paired or np.bincount(customer).max() > 1:
-            drawn = (np.array([np.bincount(group, row) for row in weights]) for weights in drawn)
+            batches = (_sum_by_group(weights, group) for weights in batches)
         else:
-            drawn = iter(
-                [
-                    np.random.default_rng(0).multinomial(
-                        len(group), np.bincount(group) / len(group), DRAWS
-                    )
-                ]
-            )
-    batches = [
-        compute_weighted_metrics(labels, probability, threshold, weights) for weights in drawn
+            batches = [_draw_group_weights(group)]
+    metrics_by_batch = [
+        compute_weighted_metrics(labels, probability, threshold, weights) for weights in batches
     ]
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in METRICS}
-
-
-def _grouped(labels: Array, probability: Array, threshold: float) -> tuple[Array, Array, Array]:
-    """Rows with one outcome and nearly one score stand together: each row's group, and each group's label and score."""
-    # Each outcome has bands of its own, or a rare one would drown in the top band.
-    steps = [
-        np.quantile(probability[labels == label], np.linspace(0, 1, _BANDS)) for label in (0, 1)
-    ]
-    edges = np.union1d(steps, threshold)
-    band = np.unique(np.searchsorted(edges, probability, side="right"), return_inverse=True)[1]
-    keys, group = np.unique(2 * band + labels, return_inverse=True)
-    lowest = np.full(band.max() + 1, np.inf)
-    np.minimum.at(lowest, band, probability)
-    # Rounding must not take a band's mean below the threshold.
-    return (
-        group,
-        keys % 2,
-        np.maximum(np.bincount(band, probability) / np.bincount(band), lowest)[keys // 2],
-    )
+    return {name: np.concatenate([batch[name] for batch in metrics_by_batch]) for name in METRICS}
 
 
 def percentile_interval(draws: Array | Sequence[float]) -> Interval:
+    """Return the interval that holds the middle 95% of the draws."""
     low, high = np.percentile(draws, [2.5, 97.5])
     return float(low), float(high)
+
+
+def _merge_into_bands(labels: Array, probability: Array, threshold: float) -> _BandedRows:
+    """Cut the probabilities into bands, and merge the rows of each band that have one outcome."""
+    # Each outcome has edges of its own, or a rare one would drown in the top band.
+    levels = np.linspace(0, 1, _BANDS_PER_OUTCOME)
+    quantiles = [np.quantile(probability[labels == label], levels) for label in (0, 1)]
+    edges = np.union1d(quantiles, threshold)
+    band = np.unique(np.searchsorted(edges, probability, side="right"), return_inverse=True)[1]
+
+    band_mean = np.bincount(band, probability) / np.bincount(band)
+    band_minimum = np.full(band.max() + 1, np.inf)
+    np.minimum.at(band_minimum, band, probability)
+    # Rounding must not take a band's mean below the threshold.
+    band_probability = np.maximum(band_mean, band_minimum)
+
+    group_keys, group = np.unique(2 * band + labels, return_inverse=True)
+    group_band, group_label = np.divmod(group_keys, 2)
+    return _BandedRows(group, group_label, band_probability[group_band])
+
+
+def _sum_by_group(row_weights: Array, group: Array) -> Array:
+    """Turn each resample's weights of rows into weights of groups."""
+    return np.array([np.bincount(group, weights) for weights in row_weights])
+
+
+def _draw_group_weights(group: Array) -> Array:
+    """Draw the groups' weights in all resamples directly. Each row must be its own customer."""
+    group_shares = np.bincount(group) / len(group)
+    return np.random.default_rng(0).multinomial(len(group), group_shares, _RESAMPLES)

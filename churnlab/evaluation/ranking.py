@@ -10,35 +10,81 @@ from churnlab.evaluation.assessment import Assessment
 from churnlab.evaluation.intervals import percentile_interval
 from churnlab.record import Array
 
-Verdict = Literal["recommended", "tied", "behind", "ahead"]
+RankVerdict = Literal["recommended", "tied", "behind", "ahead"]
 
 
 @dataclass(frozen=True)
 class ModelStanding:
+    """One model's place in a ranking.
+
+    Attributes
+    ----------
+    index
+        The model's position among the assessments that were ranked.
+    verdict
+        The leader is "recommended". Another model is "ahead" of it or "behind" it if the 95%
+        interval of their difference in test AUC excludes zero, and otherwise "tied".
+    """
+
     index: int
-    verdict: Verdict
+    verdict: RankVerdict
 
 
 def rank_models(
     assessments: Sequence[Assessment], ranked_last: Collection[int] = ()
 ) -> list[ModelStanding]:
-    """Best first by validation log loss, with the `barred` positions last. Test rows only say who is tied."""
-    order = sorted(
-        range(len(assessments)),
-        key=lambda i: (i in ranked_last, assessments[i].validation["log_loss"]),
-    )
-    standings = []
-    for index in order:
-        low, high = percentile_interval(
-            np.subtract(assessments[index].auc_draws, assessments[order[0]].auc_draws)
-        )
-        verdict: Verdict = "ahead" if low > 0 else "behind" if high < 0 else "tied"
-        standings.append(ModelStanding(index, "recommended" if index == order[0] else verdict))
+    """Order models by their validation log loss. The test rows only say which are tied.
+
+    Parameters
+    ----------
+    assessments
+        The models' figures. All must come from one split.
+    ranked_last
+        The positions of models that come after all others, whatever their loss.
+
+    Returns
+    -------
+    list of ModelStanding
+        One for each model, the best first.
+    """
+    if not assessments:
+        return []
+
+    def sort_key(index: int) -> tuple[bool, float]:
+        return index in ranked_last, assessments[index].validation["log_loss"]
+
+    leader, *others = sorted(range(len(assessments)), key=sort_key)
+    standings = [ModelStanding(leader, "recommended")]
+    for index in others:
+        verdict = _compare_with_leader(assessments[index], assessments[leader])
+        standings.append(ModelStanding(index, verdict))
     return standings
 
 
 def pareto_front(costs: Array) -> Array:
-    """Mark the rows of a two-column array that no other row beats on one cost while matching on the other."""
-    distinct, inverse = np.unique(costs, axis=0, return_inverse=True)
-    best_before = np.minimum.accumulate(np.append(np.inf, distinct[:-1, 1]))
-    return np.asarray((distinct[:, 1] < best_before)[inverse])
+    """Mark the rows that no other row beats on one cost while at least matching on the other.
+
+    Parameters
+    ----------
+    costs
+        An array of shape (rows, 2), in which lower is better.
+
+    Returns
+    -------
+    Array
+        True for each row on the front.
+    """
+    # Sorted by the first cost, a point is on the front if its second cost is the lowest so far.
+    points, point_of_row = np.unique(costs, axis=0, return_inverse=True)
+    second_cost = points[:, 1]
+    lowest_before = np.minimum.accumulate(np.append(np.inf, second_cost[:-1]))
+    return np.asarray((second_cost < lowest_before)[point_of_row])
+
+
+def _compare_with_leader(model: Assessment, leader: Assessment) -> RankVerdict:
+    low, high = percentile_interval(np.subtract(model.auc_draws, leader.auc_draws))
+    if low > 0:
+        return "ahead"
+    if high < 0:
+        return "behind"
+    return "tied"

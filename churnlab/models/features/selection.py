@@ -12,7 +12,7 @@ import xgboost
 from pydantic import Field
 from scipy.special import logit
 
-from churnlab.data.breakdown import rank_auc
+from churnlab.auc import roc_auc
 from churnlab.data.encoding import TableEncoder
 from churnlab.record import Array, Record
 from churnlab.search.minimise import EvaluatedCandidate, SearchLimits, minimise
@@ -93,7 +93,7 @@ class Judge:
         # The sample holds more of the rarer class than the file does.
         wrong = (margin + logit(self._weights[1] / self._weights.sum()) > 0) != self._labels
         classified = float(np.average(wrong, weights=self._weights[self._labels]))
-        return {"ranked": 1 - rank_auc(self._labels, margin), "classified": classified}
+        return {"ranked": 1 - roc_auc(self._labels, margin), "classified": classified}
 
 
 def select_columns(

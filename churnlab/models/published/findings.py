@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from churnlab.data.breakdown import rank_auc
+from churnlab.auc import roc_auc
 from churnlab.data.schema import Schema
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.network import NetworkClassifier
@@ -108,7 +108,7 @@ def _routes(
 
     def auc(rows: Array, probability: Array) -> float | None:
         return (
-            rank_auc(fitter.labels[rows], probability[rows])
+            roc_auc(fitter.labels[rows], probability[rows])
             if len(set(fitter.labels[rows])) == 2
             else None
         )

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from churnlab.data.breakdown import rank_auc
+from churnlab.auc import roc_auc
 from churnlab.errors import ClusterError, StoppedError, first_line_of
 from churnlab.evaluation.metrics import compute_metrics, log_loss
 from churnlab.models.catalogue import LEARNERS
@@ -280,6 +280,6 @@ class Tuner:
         losses, best_losses = zip(
             *((trial.log_loss, trial.best_log_loss) for trial in self.trials), strict=True
         )
-        auc = rank_auc(self._fitter.labels, blended(self.best))
+        auc = roc_auc(self._fitter.labels, blended(self.best))
         self._progress.update(losses=losses, best_losses=best_losses, best_auc=auc)
         return trial.log_loss
