@@ -1,10 +1,12 @@
-"""The program's entry point."""
+"""The entry point of the `churnlab` command and of `python -m churnlab`."""
 
 import gc
 
 
 def main() -> None:
-    # The libraries make millions of lasting objects. Sparing the collector those saves a second of every command.
+    """Import the command line and run it."""
+    # Importing the libraries makes millions of lasting objects. Keeping the garbage collector away
+    # from them saves a second of every command.
     gc.disable()
     from churnlab.cli.main import run
 

@@ -3,11 +3,22 @@
 import errno
 
 DISK_FULL = "The disk is full. Free some space and try again. Nothing that was stored is lost."
-READ_ONLY = "is read-only, in use by another program, or not yours. Close that program or ask for write access, and try again."
+# The end of a sentence that starts with a file or a folder.
+READ_ONLY = (
+    "is read-only, in use by another program, or not yours. "
+    "Close that program or ask for write access, and try again."
+)
+
+_OUT_OF_MEMORY = (
+    "The computer ran out of memory. "
+    "Close other programs, or use a file with fewer rows or columns."
+)
+_DISK_FULL_CODES = (errno.ENOSPC, errno.EDQUOT)
+_READ_ONLY_CODES = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class ChurnlabError(Exception):
-    """Shown as it is, with no traceback."""
+    """The base of churnlab's own errors. Their message is shown as it is, with no traceback."""
 
 
 class InputError(ChurnlabError):
@@ -15,11 +26,22 @@ class InputError(ChurnlabError):
 
 
 class AmbiguousInputError(InputError):
-    """A file can be read in several ways. `choices` has the values that `setting` can take, each with its label."""
+    """A file can be read in several ways, and the analyst has to choose one.
+
+    A page shows the message as a question. The command line names the option that answers it.
+
+    Attributes
+    ----------
+    setting : str
+        The name of the setting that answers the question.
+    choices : dict of str to str
+        The values that the setting can take, each with its label.
+    """
 
     def __init__(self, message: str, setting: str, choices: dict[str, str]) -> None:
         super().__init__(message)
-        self.setting, self.choices = setting, choices
+        self.setting = setting
+        self.choices = choices
 
 
 class WorkspaceError(ChurnlabError):
@@ -27,37 +49,41 @@ class WorkspaceError(ChurnlabError):
 
 
 class ClusterError(ChurnlabError):
-    """The cluster cannot be reached or used."""
+    """The Dask cluster cannot be reached or used."""
 
 
 class StoppedError(ChurnlabError):
-    """The work was stopped before it had anything to keep."""
+    """The analyst stopped the work before it had anything to keep."""
 
     def __init__(self) -> None:
         super().__init__("Stopped before there was a result to keep.")
 
 
 def is_expected_error(error: BaseException) -> bool:
-    """Whether its cause lies outside churnlab, so that a traceback would help nobody."""
+    """Return whether an error's cause lies outside the code, so that a traceback would not help."""
     return isinstance(error, ChurnlabError | OSError)
 
 
 def describe_error(error: BaseException) -> str:
-    """Word any error for a page, a job record or the terminal."""
+    """Word any error for a page, a job's record or the terminal."""
     if isinstance(error, ChurnlabError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Close other programs, or use a file with fewer rows or columns."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return DISK_FULL
-    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return f"{error.filename or 'A file'} {READ_ONLY}"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return (
-        f"Something unexpected went wrong ({first_line_of(error)}). Your stored work is unchanged."
-    )
+        return _OUT_OF_MEMORY
+    if isinstance(error, OSError):
+        if error.errno in _DISK_FULL_CODES:
+            return DISK_FULL
+        if error.errno in _READ_ONLY_CODES:
+            return f"{error.filename or 'A file'} {READ_ONLY}"
+        if error.strerror and error.filename:
+            return f"{error.strerror}: {error.filename}."
+        if error.strerror:
+            return f"{error.strerror}."
+    cause = first_line_of(error)
+    return f"Something unexpected went wrong ({cause}). Your stored work is unchanged."
 
 
 def first_line_of(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+    """Return the first line of an error's message, or the name of its class if it has none."""
+    first_line, _, _ = str(error).strip().partition("\n")
+    return first_line or type(error).__name__

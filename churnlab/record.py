@@ -10,7 +10,12 @@ Array = NDArray[Any]
 
 
 class Record(BaseModel):
-    """Field names of stored records are part of the workspace format, so an unknown field is an error, not dropped."""
+    """An immutable value whose fields are validated, and which can be written as JSON.
+
+    The field names of a record that reaches the workspace are part of the stored format. An unknown
+    field is therefore an error, and is not dropped. To rename such a field in the code, keep its
+    stored name with `Field(alias="stored_name")`: both names are read, and the alias is written.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -26,5 +31,5 @@ class Record(BaseModel):
 
 
 def rounded_floats(values: Any, digits: int = 6) -> tuple[float, ...]:
-    """Turn an array into a field that stays short in JSON."""
+    """Round an array and turn it into a tuple, for a record's field that stays short in JSON."""
     return tuple(np.round(np.asarray(values, dtype=float), digits).tolist())

@@ -1,160 +1,240 @@
-"""Numbers and names as an analyst writes them."""
+"""Numbers and names as an analyst writes them, for pages, charts, reports and messages."""
 
 import re
 import textwrap
 from collections.abc import Collection, Iterable
 from datetime import date
 
+_MINUS = "−"
+_MINUTE = 60
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
+
+# Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+# Text that takes one more Latin letter's room than its length says: five Greek or Cyrillic letters,
+# or one Chinese, Japanese or Korean character.
+_WIDE_TEXT = re.compile(
+    r"[\u0370-\u052f]{5}|[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff01-\uff60]"
+)
+# It stands for that extra room while a text is measured. Unicode reserves it as a non-character.
 _FILLER = "\uffff"
 
 
+# Numbers
+
+
 def format_percent(share: float) -> str:
-    """One decimal, and two for the small rates where the second matters."""
+    """Write a share as a percentage with one decimal, or with two below 2%, where they matter."""
     return f"{share:.2%}" if 0 < abs(share) < 0.02 else f"{share:.1%}"
 
 
 def format_points(difference: float) -> str:
-    """A difference of two shares in percentage points, with its sign."""
-    return f"{difference * 100:+.{2 if abs(difference) < 0.01 else 1}f}".replace("-", "−")
+    """Write a difference of two shares in percentage points, with its sign, such as "+3.2"."""
+    decimals = 2 if abs(difference) < 0.01 else 1
+    return f"{difference * 100:+.{decimals}f}".replace("-", _MINUS)
 
 
 def format_number(value: float) -> str:
-    """About three significant digits, with thousands separators and no exponent for everyday sizes."""
+    """Write a number with three significant digits, or from 100 on as a whole number."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def _sign(currency: str) -> str:
-    return f"{currency} " if len(currency) > 1 and currency[-1].isalpha() else currency
-
-
-def format_axis_money(amount: float, currency: str) -> str:
-    """A round amount on an axis, such as $50K or $1.5M."""
-    size, suffix = next(
-        (s for s in ((1e9, "B"), (1e6, "M"), (1e3, "K")) if abs(amount) >= s[0]), (1, "")
-    )
-    return f"{'−' * int(amount < 0)}{_sign(currency)}{abs(amount) / size:g}{suffix}"
+def format_count(count: int, noun: str) -> str:
+    """Write a count with its noun, such as "1 column" or "1,200 columns"."""
+    plural_ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{plural_ending}"
 
 
 def format_money(amount: float, currency: str) -> str:
-    """A short amount, such as $1.24M or CHF 8,400."""
-    prefix, amount = "−" * int(amount <= -0.005) + _sign(currency), abs(amount)
-    for size, suffix, start in ((1e9, "B", 1e9), (1e6, "M", 1e6), (1e3, "K", 1e5)):
-        if amount >= start * 0.9995:
-            return f"{prefix}{amount / size:,.{0 if suffix == 'K' else 2}f}{suffix}"
-    return f"{prefix}{amount:,.{2 if 0 < amount < 100 else 0}f}"
+    """Write an amount briefly, such as "$1.24M", "$310K", "CHF 8,400" or "€12.50"."""
+    # An amount that rounds to zero gets no minus sign.
+    sign = _MINUS if amount <= -0.005 else ""
+    prefix = sign + _currency_prefix(currency)
+    size = abs(amount)
+    # A unit starts a little early, so that 999,900 is "1.00M" and not "1,000K".
+    early = 0.9995
+    if size >= 1e9 * early:
+        return f"{prefix}{size / 1e9:,.2f}B"
+    if size >= 1e6 * early:
+        return f"{prefix}{size / 1e6:,.2f}M"
+    if size >= 1e5 * early:
+        return f"{prefix}{size / 1e3:,.0f}K"
+    decimals = 2 if 0 < size < 100 else 0
+    return f"{prefix}{size:,.{decimals}f}"
+
+
+def format_axis_money(amount: float, currency: str) -> str:
+    """Write a round amount for a tick on an axis, such as "$50K" or "$1.5M"."""
+    sign = _MINUS if amount < 0 else ""
+    prefix = sign + _currency_prefix(currency)
+    size = abs(amount)
+    for unit, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "K")):
+        if size >= unit:
+            return f"{prefix}{size / unit:g}{suffix}"
+    return f"{prefix}{size:g}"
+
+
+def _currency_prefix(currency: str) -> str:
+    """Put a space after a code such as "CHF", and none after a symbol such as "$"."""
+    is_code = len(currency) > 1 and currency[-1].isalpha()
+    return f"{currency} " if is_code else currency
+
+
+# Times
 
 
 def format_duration(seconds: float) -> str:
+    """Write a measured time, such as "0.4 s", "30 s", "10 min 5 s" or "3 hours"."""
     if seconds < 10:
         return f"{max(seconds, 0.1):.1f} s"
-    if seconds >= 2 * 3600:
-        return f"{seconds / 3600:,.0f} hours"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s".removeprefix("0 min ").removesuffix(" 0 s")
+    if seconds >= 2 * _HOUR:
+        return f"{seconds / _HOUR:,.0f} hours"
+    minutes, remaining_seconds = divmod(round(seconds), _MINUTE)
+    if not minutes:
+        return f"{remaining_seconds} s"
+    if not remaining_seconds:
+        return f"{minutes} min"
+    return f"{minutes} min {remaining_seconds} s"
 
 
 def format_rough_duration(seconds: float) -> str:
-    """An estimate, without false precision."""
-    size, unit = next(
-        step
-        for step in ((86_400, "day"), (3600, "hour"), (0, "minute"))
-        if seconds >= 1.5 * step[0]
-    )
-    return f"about {format_count(max(1, round(float(f'{seconds / (size or 60):.1g}'))), unit)}"
+    """Write an estimated time to one significant digit, such as "about 20 minutes"."""
+    if seconds >= 1.5 * _DAY:
+        return _about(seconds / _DAY, "day")
+    if seconds >= 1.5 * _HOUR:
+        return _about(seconds / _HOUR, "hour")
+    return _about(seconds / _MINUTE, "minute")
+
+
+def _about(count: float, unit: str) -> str:
+    rounded = round(float(f"{count:.1g}"))
+    return f"about {format_count(max(1, rounded), unit)}"
 
 
 def format_date(day: date) -> str:
+    """Write a day such as "3 March 2025"."""
     return f"{day.day} {day:%B %Y}"
 
 
-def format_count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+# Lists
 
 
 def quote_names(items: Iterable[str], max_names: int = 8, width: int = 40) -> str:
-    """Quote and join names for a message."""
-    names = [f"“{shorten(item, width)}”" for item in items]
-    if len(names) > max_names:
-        names[max_names:] = [f"{len(names) - max_names:,} more"]
-    return join_with_and(names)
+    """Quote names and join them for a message: “a”, “b” and 2 more.
+
+    Names beyond `max_names` are only counted, and each name is shortened to `width`.
+    """
+    quoted = [f"“{shorten(item, width)}”" for item in items]
+    if len(quoted) > max_names:
+        quoted = [*quoted[:max_names], f"{len(quoted) - max_names:,} more"]
+    return join_with_and(quoted)
 
 
 def join_with_and(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    """Join words as in a sentence: "a, b and c"."""
+    all_but_last = ", ".join(words[:-1])
+    last = words[-1] if words else ""
+    if all_but_last and last:
+        return f"{all_but_last} and {last}"
+    return all_but_last or last
+
+
+# Fitting text into a space
 
 
 def shorten(text: str, width: int) -> str:
-    """Leave out the middle, as it is often the end that tells two names apart."""
-    if len(padded := _padded(text)) <= width:
+    """Shorten a text to the width of so many Latin letters.
+
+    The middle is left out, because it is often the end that tells two names apart.
+    """
+    padded = _with_fillers(text)
+    if len(padded) <= width:
         return text
-    end = width // 3
-    return (
-        _bare(padded[: width - 1 - end]).rstrip()
-        + "…"
-        + _bare(padded[len(padded) - end :]).lstrip()
-    )
+    end_width = width // 3
+    start = _without_fillers(padded[: width - 1 - end_width])
+    end = _without_fillers(padded[len(padded) - end_width :])
+    return f"{start.rstrip()}…{end.lstrip()}"
 
 
 def wrap_label(text: str, width: int, lines: int) -> list[str]:
-    """In at most so many `lines`, each as wide as `width` Latin letters."""
-    if lines == 1 or (text.isascii() and len(text.split()) == 1):
-        return [shorten(" ".join(text.split()), width)]
-    shorter = (shorten(text, room) for room in range(width * lines, 0, -1))
-    tries = (textwrap.wrap(_padded(one), width, break_on_hyphens=False) for one in shorter)
-    return [_bare(line) for line in next(parts for parts in tries if len(parts) <= lines)]
+    """Break a label into at most so many `lines`, each as wide as `width` Latin letters.
+
+    The label is shortened until it fits. A single Latin word is never broken.
+    """
+    words = text.split()
+    if lines == 1 or (text.isascii() and len(words) == 1):
+        return [shorten(" ".join(words), width)]
+    wrapped: list[str] = []
+    for room in range(width * lines, 0, -1):
+        padded = _with_fillers(shorten(text, room))
+        wrapped = textwrap.wrap(padded, width, break_on_hyphens=False)
+        if len(wrapped) <= lines:
+            break
+    return [_without_fillers(line) for line in wrapped]
 
 
-def _padded(text: str) -> str:
-    """With fillers, so that its length is its width: twice for Chinese, and a little more for Greek or Cyrillic."""
-    return re.sub(
-        r"[\u0370-\u052f]{5}|[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff01-\uff60]",
-        rf"\g<0>{_FILLER}",
-        text,
-    )
+def _with_fillers(text: str) -> str:
+    """Add a filler after wide text, so that the result's length is its width on the screen."""
+    return _WIDE_TEXT.sub(rf"\g<0>{_FILLER}", text)
 
 
-def _bare(text: str) -> str:
+def _without_fillers(text: str) -> str:
     return text.replace(_FILLER, "")
 
 
 def xml_safe(text: str) -> str:
-    """Without the control characters that XML cannot hold."""
+    """Replace control characters, most of which XML cannot hold, with spaces."""
     return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
 
 
+# Names and labels
+
+
 def readable_name(name: str) -> str:
-    """Turn MonthlyCharges or monthly_charges into "Monthly charges". Abbreviations keep their capitals."""
-    label = " ".join(
-        word.lower() if word.istitle() else word for word in _WORD_EDGE.sub(" ", name).split()
-    )
+    """Turn "MonthlyCharges" or "monthly_charges" into "Monthly charges".
+
+    Abbreviations keep their capitals.
+    """
+    words = _WORD_EDGE.sub(" ", name).split()
+    label = " ".join(word.lower() if word.istitle() else word for word in words)
     return upper_first(label) or name
 
 
 def with_unit(label: str, unit: str) -> str:
+    """Add the unit to a label, if there is one: "Tenure (months)"."""
     return f"{label} ({unit})" if unit else label
 
 
 def upper_first(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, leave the other letters alone."""
     return text[:1].upper() + text[1:]
 
 
 def lower_first(text: str) -> str:
     """Fit a label into the middle of a sentence, unless it starts with an abbreviation."""
-    return text if text[1:2].isupper() else text[:1].lower() + text[1:]
+    starts_with_abbreviation = text[1:2].isupper()
+    return text if starts_with_abbreviation else text[:1].lower() + text[1:]
 
 
 def unique_name(name: str, taken: Collection[str]) -> str:
-    """Number a name until it is free: Auto, Auto 2, Auto 3."""
-    candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
-    return next(candidate for candidate in candidates if candidate not in taken)
+    """Number a name until it is not among the `taken` ones: "Auto", "Auto 2", "Auto 3"."""
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} {number}"
+    return candidate
 
 
 def unique_labels(names: dict[str, str]) -> dict[str, str]:
-    """Number the labels that repeat, as a select box or a table tells its entries apart by them."""
-    distinct: dict[str, str] = {}
+    """Number the repeated labels in a mapping from keys to labels.
+
+    A select box or a table tells its entries apart by their labels, so these have to differ.
+    """
+    labels: dict[str, str] = {}
     taken: set[str] = set()
     for key, name in names.items():
-        distinct[key] = unique_name(name, taken)
-        taken.add(distinct[key])
-    return distinct
+        labels[key] = unique_name(name, taken)
+        taken.add(labels[key])
+    return labels

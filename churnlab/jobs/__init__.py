@@ -1,1 +1,5 @@
-"""The background: a supervising thread and its worker process."""
+"""The dashboard's background jobs.
+
+A page puts a request into `workspace.jobs`. A thread of the server, in `supervisor`, starts one
+`worker` process for each job, and the two talk through the job's record. Start with `supervisor`.
+"""

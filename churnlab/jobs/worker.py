@@ -1,4 +1,7 @@
-"""The process that carries out one job: python -m churnlab.jobs.worker WORKSPACE JOB SUPERVISOR_PID."""
+"""The process that carries out one job. The supervisor starts it as
+
+python -m churnlab.jobs.worker WORKSPACE JOB SUPERVISOR_PID
+"""
 
 import os
 import signal
@@ -16,13 +19,17 @@ from churnlab.errors import StoppedError, WorkspaceError, describe_error
 from churnlab.progress import Progress
 from churnlab.workflows.training.runs import run_request
 from churnlab.workspace.job_queue import JobQueue
-from churnlab.workspace.records.datasets import Job
+from churnlab.workspace.records.jobs import Job
 from churnlab.workspace.store import Workspace
 
-_BEAT = 0.3
+_HEARTBEAT_SECONDS = 0.3
 
 
 def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
+    """Carry out a running job's request, and write into its record how it ended.
+
+    An error does not escape. Its message goes into the record, and its traceback into the log.
+    """
     try:
         run = run_request(workspace, job.request, progress)
     except StoppedError:
@@ -35,11 +42,12 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
         workspace.jobs.end(job.id, "stopped" if run.stopped else "finished", run=run.id)
 
 
-def _keep_in_touch(
-    jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process
-) -> None:
-    """Publish progress, pass on a stop request, and end the process when its job or its supervisor is gone."""
-    while _alive(supervisor):
+def _heartbeat(jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process) -> None:
+    """Publish the progress and pass on a stop request, again and again.
+
+    When the job or the supervisor's process is gone, this ends the whole worker process.
+    """
+    while _is_alive(supervisor):
         # A busy or full database costs one beat, not the run.
         with suppress(WorkspaceError):
             job = jobs.get(job_id)
@@ -48,26 +56,33 @@ def _keep_in_touch(
             if job.stop_requested:
                 progress.request_stop()
             jobs.report_status(job_id, progress.status())
-        time.sleep(_BEAT)
+        time.sleep(_HEARTBEAT_SECONDS)
+    # sys.exit would end only this thread.
     os._exit(1)
 
 
-def _alive(process: psutil.Process) -> bool:
-    with suppress(psutil.NoSuchProcess):
+def _is_alive(process: psutil.Process) -> bool:
+    try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+    except psutil.NoSuchProcess:
+        return False
 
 
 def main(folder: str, job_id: str, supervisor_pid: str) -> None:
-    # Ctrl+C in the terminal is meant for the server. This process leaves when it sees the server gone.
+    """Run the job with this ID in the workspace in `folder`, with a heartbeat beside it."""
+    # Ctrl+C in the terminal is meant for the server. This process leaves once the server is gone.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    supervisor, progress = psutil.Process(int(supervisor_pid)), Progress(STARTED)
+    supervisor = psutil.Process(int(supervisor_pid))
+    progress = Progress(STARTED)
     workspace = Workspace(Path(folder))
-    if job := workspace.jobs.get(int(job_id)):
-        threading.Thread(
-            target=_keep_in_touch, args=(workspace.jobs, job.id, progress, supervisor), daemon=True
-        ).start()
-        run_job(workspace, job, progress)
+    job = workspace.jobs.get(int(job_id))
+    if job is None:
+        return
+    heartbeat = threading.Thread(
+        target=_heartbeat, args=(workspace.jobs, job.id, progress, supervisor), daemon=True
+    )
+    heartbeat.start()
+    run_job(workspace, job, progress)
 
 
 if __name__ == "__main__":

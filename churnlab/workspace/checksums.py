@@ -1,27 +1,41 @@
-"""Whether a run's files are as they were written. Given damaged trees, their libraries may score wrongly or crash."""
+"""Check that a run's files are as they were written.
+
+The libraries that read stored trees trust them. Given a damaged file, they may score wrongly or
+end the process.
+"""
 
 import json
 import zlib
 from pathlib import Path
 
-from churnlab.workspace.files import opening
+from churnlab.workspace.files import reading
 
-_NAME = "checksums.json"
+_CHECKSUMS_FILE = "checksums.json"
 
 
 def write_checksums(folder: Path) -> None:
-    """Of the files that are there now."""
-    files = sorted(filter(Path.is_file, folder.rglob("*")))
-    sums = {path.relative_to(folder).as_posix(): zlib.crc32(path.read_bytes()) for path in files}
-    (folder / _NAME).write_text(json.dumps(sums), encoding="utf-8")
+    """Store the CRC-32 of every file that is now in a run's folder, at any depth."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    (folder / _CHECKSUMS_FILE).write_text(json.dumps(checksums), encoding="utf-8")
 
 
-def verify(folder: Path) -> None:
-    """Formats 1 to 7 have no checksums. There it finds only empty trees, at which XGBoost would end the process."""
-    with opening(folder):
-        sums = json.loads((folder / _NAME).read_bytes()) if (folder / _NAME).exists() else {}
-        changed = any(
-            zlib.crc32((folder / name).read_bytes()) != written for name, written in sums.items()
-        )
-        if changed or any(path.stat().st_size == 0 for path in folder.glob("*/*/trees.*")):
-            raise ValueError("A file has changed.")
+def verify_checksums(folder: Path) -> None:
+    """Raise `WorkspaceError` if a file in a run's folder is missing or has changed.
+
+    Formats 1 to 7 have no checksums. There, only an empty file of trees is found, at which XGBoost
+    would end the process.
+    """
+    checksums_file = folder / _CHECKSUMS_FILE
+    with reading(folder):
+        checksums = json.loads(checksums_file.read_bytes()) if checksums_file.exists() else {}
+        for name, written in checksums.items():
+            if _checksum(folder / name) != written:
+                raise ValueError(f"{name} has changed.")
+        for trees in folder.glob("*/*/trees.*"):
+            if trees.stat().st_size == 0:
+                raise ValueError(f"{trees.name} is empty.")
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())

@@ -1,4 +1,8 @@
-"""Write aside, then rename: a reader meets the old state or the new one, never a half-written one."""
+"""Safe writing and reading of the workspace's files.
+
+Everything is written in a scratch folder and then renamed into place. A reader therefore meets the
+old state or the new one, and never a half-written one.
+"""
 
 import os
 import shutil
@@ -16,25 +20,40 @@ from filelock import FileLock, Timeout
 from churnlab.data.table import compact_column
 from churnlab.errors import READ_ONLY, WorkspaceError
 
-K = TypeVar("K")
-T = TypeVar("T")
-# The workspace holds customer data, so other accounts on this computer stay out.
-PRIVATE = 0o700
-_ABANDONED_AFTER = 24 * 3600
-_RENAME_WAITS = (0.05, 0.2, 0.5, 1.5)
+Key = TypeVar("Key")
+Loaded = TypeVar("Loaded")
+
+# The workspace holds customer data, so other accounts on this computer stay out of its folders.
+OWNER_ONLY = 0o700
+
+_LOCK_TIMEOUT_SECONDS = 60
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+_RENAME_RETRY_SECONDS = (0.05, 0.2, 0.5, 1.5)
 
 
 class ScratchFolder:
-    """Every change to the workspace goes through its scratch folder, out of which a rename is atomic."""
+    """The folder through which every change to the workspace goes, and the workspace's write lock.
+
+    It lies inside the workspace, on the same disk, so that a rename out of it is atomic.
+
+    Parameters
+    ----------
+    workspace : Path
+        The workspace's folder.
+    """
 
     def __init__(self, workspace: Path) -> None:
-        self._workspace, self._folder = workspace, workspace / "scratch"
-        self._lock = FileLock(workspace / "write.lock", timeout=60)
+        self._workspace = workspace
+        self._folder = workspace / "scratch"
+        self._lock = FileLock(workspace / "write.lock", timeout=_LOCK_TIMEOUT_SECONDS)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Hold it from reading a record until it is written. A thread that has it may take it again."""
-        with self._writable():
+        """Hold the write lock, from reading a record until its changed form is written.
+
+        The lock holds across processes. A thread that has it may take it again.
+        """
+        with self._writing():
             try:
                 self._lock.acquire()
             except Timeout:
@@ -46,60 +65,64 @@ class ScratchFolder:
         finally:
             self._lock.release()
 
+    @contextmanager
+    def atomic_write(self, target: Path) -> Iterator[Path]:
+        """Yield a path at which to build a file or folder, which becomes `target` on success."""
+        with self.temporary_folder() as folder:
+            draft = folder / "draft"
+            yield draft
+            _flush_to_disk(draft)
+            self._rename(draft, target)
+
     def write_text(self, target: Path, text: str) -> None:
+        """Write or replace a text file atomically."""
         with self.atomic_write(target) as draft:
             draft.write_text(text, encoding="utf-8")
 
-    @contextmanager
-    def atomic_write(self, target: Path) -> Iterator[Path]:
-        """Yield a path at which to build a file or a folder. It becomes `target` if the block succeeds."""
-        with self.temporary_folder() as folder:
-            yield (draft := folder / "draft")
-            for path in [draft] if draft.is_file() else filter(Path.is_file, draft.rglob("*")):
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
-            self._rename(draft, target)
-
-    def new_folder(self) -> Path:
-        """An empty folder, which `sweep` removes once it is a day old."""
-        place = self._folder / f"{int(time.time())}-{uuid.uuid4().hex}"
-        with self._writable():
-            self._folder.mkdir(PRIVATE, exist_ok=True)
-            place.mkdir()
-        return place
-
     def remove(self, target: Path) -> None:
+        """Delete a file or a folder atomically, by moving it away first."""
         with self.temporary_folder() as folder:
             self._rename(target, folder / "removed")
 
     @contextmanager
     def temporary_folder(self) -> Iterator[Path]:
-        """An empty folder for as long as the block lasts."""
-        place = self.new_folder()
+        """Yield an empty folder that is deleted when the block ends."""
+        folder = self.new_folder()
         try:
-            yield place
+            yield folder
         finally:
-            shutil.rmtree(place, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
             self.remove_abandoned()
 
+    def new_folder(self) -> Path:
+        """Return a new, empty folder, which `remove_abandoned` deletes once it is a day old."""
+        folder = self._folder / f"{int(time.time())}-{uuid.uuid4().hex}"
+        with self._writing():
+            self._folder.mkdir(OWNER_ONLY, exist_ok=True)
+            folder.mkdir()
+        return folder
+
     def remove_abandoned(self) -> None:
-        """A killed process leaves its drafts behind, and they may hold customer data."""
-        cutoff = str(int(time.time()) - _ABANDONED_AFTER)
-        for stale in [place for place in self._folder.glob("*") if place.name < cutoff]:
-            shutil.rmtree(stale, ignore_errors=True)
+        """Delete the day-old drafts that killed processes left, as they may hold customer data."""
+        # A folder's name starts with the time at which it was made.
+        cutoff = str(int(time.time()) - _ABANDONED_AFTER_SECONDS)
+        abandoned = [folder for folder in self._folder.glob("*") if folder.name < cutoff]
+        for folder in abandoned:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _rename(self, path: Path, target: Path) -> None:
         # Windows refuses while anyone reads the file, be it another tab or a virus scanner.
-        for seconds in _RENAME_WAITS:
+        for seconds in _RENAME_RETRY_SECONDS:
             with suppress(PermissionError):
                 path.replace(target)
                 return
             time.sleep(seconds)
-        with self._writable():
+        with self._writing():
             path.replace(target)
 
     @contextmanager
-    def _writable(self) -> Iterator[None]:
+    def _writing(self) -> Iterator[None]:
+        """Turn a refusal to write into a `WorkspaceError` for the analyst."""
         try:
             yield
         except PermissionError:
@@ -108,8 +131,17 @@ class ScratchFolder:
             ) from None
 
 
+def _flush_to_disk(draft: Path) -> None:
+    """Wait until a file, or every file in a folder, has reached the disk."""
+    paths = [draft] if draft.is_file() else [path for path in draft.rglob("*") if path.is_file()]
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
 @contextmanager
-def opening(path: Path) -> Iterator[Path]:
+def reading(path: Path) -> Iterator[Path]:
+    """Yield `path`, and turn any failure to read or parse it into a `WorkspaceError`."""
     try:
         yield path
     except FileNotFoundError:
@@ -121,6 +153,7 @@ def opening(path: Path) -> Iterator[Path]:
             f"{path} may not be read. Ask for access, or close the program that holds it."
         ) from None
     except (MemoryError, ImportError):
+        # These are not the file's fault.
         raise
     except Exception as error:
         # Each library has its own kinds of error for a file that it cannot read.
@@ -129,35 +162,37 @@ def opening(path: Path) -> Iterator[Path]:
         ) from error
 
 
+def read_undamaged(read: Callable[[Key], Loaded], keys: Iterable[Key]) -> list[Loaded]:
+    """Call `read` for each key, and leave out what is damaged or has just been deleted.
+
+    This is for listings, where one bad record must not hide the others.
+    """
+    loaded = []
+    for key in keys:
+        with suppress(WorkspaceError):
+            loaded.append(read(key))
+    return loaded
+
+
 def write_parquet(path: Path, table: pd.DataFrame) -> None:
+    """Write a table without its index, and with checksums that `read_parquet` verifies."""
     table.to_parquet(path, index=False, write_statistics=False, write_page_checksum=True)
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
-    with opening(path):
+    """Read a table that `write_parquet` wrote, or raise `WorkspaceError` if it is damaged."""
+    with reading(path):
         return pd.read_parquet(path, page_checksum_verification=True)
 
 
 def read_cells(path: Path) -> pd.DataFrame:
-    """A table of text, compacted."""
-    with (
-        opening(path),
-        pq.ParquetFile(
-            path, read_dictionary=pq.read_schema(path).names, page_checksum_verification=True
-        ) as file,
-    ):
-        # One at a time, which leaves far less memory behind.
-        columns = {
-            name: compact_column(file.read([name], use_threads=False).column(0))
-            for name in file.schema.names
-        }
+    """Read a table of text cells, with each column in the form that takes the least memory."""
+    with reading(path):
+        names = pq.read_schema(path).names
+        with pq.ParquetFile(path, read_dictionary=names, page_checksum_verification=True) as file:
+            # Reading one column at a time leaves far less memory behind.
+            columns = {
+                name: compact_column(file.read([name], use_threads=False).column(0))
+                for name in file.schema.names
+            }
     return pd.DataFrame(columns, copy=False)
-
-
-def undamaged(read: Callable[[K], T], keys: Iterable[K]) -> list[T]:
-    """One damaged or vanishing record must not hide the others."""
-    found = []
-    for key in keys:
-        with suppress(WorkspaceError):
-            found.append(read(key))
-    return found

@@ -1,4 +1,4 @@
-"""Job records, in SQLite, where every tab, the supervisor and the worker can see them."""
+"""The job queue, kept in SQLite, where every tab, the supervisor and the worker can see it."""
 
 import json
 import sqlite3
@@ -11,9 +11,11 @@ from filelock import FileLock
 
 from churnlab.errors import DISK_FULL, READ_ONLY, WorkspaceError
 from churnlab.progress import ProgressStatus
-from churnlab.workspace.records.datasets import Job, JobState, Request, utc_now
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.jobs import Job, JobState
+from churnlab.workspace.records.requests import Request
 
-_TABLE = """
+_CREATE_TABLE = """
 CREATE TABLE IF NOT EXISTS jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     request TEXT NOT NULL,
@@ -24,105 +26,163 @@ CREATE TABLE IF NOT EXISTS jobs (
     run TEXT,
     message TEXT
 )"""
+_BUSY_TIMEOUT_SECONDS = 30
 
 
 class JobQueue:
-    """Each change of state is one conditional statement, so two processes cannot both make it."""
+    """The jobs of one workspace.
+
+    Each change of a job's state is one conditional statement, so two processes cannot both make it.
+
+    Parameters
+    ----------
+    folder : Path
+        The workspace's folder.
+
+    Attributes
+    ----------
+    log_path : Path
+        The file that takes what the latest worker printed.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "jobs.sqlite"
         self.log_path = folder / "worker.log"
 
     def lock(self) -> FileLock:
-        """Held for as long as a job runs. The system releases it when its holder dies."""
+        """Return the lock that a supervisor holds for as long as a job runs.
+
+        Taking it raises `filelock.Timeout` at once if it is held. The system releases it when its
+        holder dies.
+        """
         return FileLock(self._path.with_name("jobs.lock"), blocking=False)
 
-    def submit(self, request: Request) -> Job:
-        values = (request.model_dump_json(), utc_now().isoformat())
-        with self._connection() as connection:
-            job_id = connection.execute(
-                "INSERT INTO jobs (request, created) VALUES (?, ?)", values
-            ).lastrowid
-        return self._jobs("SELECT * FROM jobs WHERE id = ?", job_id)[0]
+    # Reading
 
     def get(self, job_id: int) -> Job | None:
-        return next(iter(self._jobs("SELECT * FROM jobs WHERE id = ?", job_id)), None)
+        """Return a job as it is now, or None if it was deleted with its dataset."""
+        jobs = self._select("WHERE id = ?", job_id)
+        return jobs[0] if jobs else None
 
     def active(self) -> list[Job]:
-        return self._jobs("SELECT * FROM jobs WHERE state IN ('queued', 'running') ORDER BY id")
-
-    def fingerprint(self) -> list[tuple[int, bool]]:
-        """It changes when a job is added or ends, also one that does both between two looks."""
-        query = "SELECT * FROM jobs WHERE state IN ('queued', 'running') OR id = (SELECT max(id) FROM jobs) ORDER BY id"
-        return [(job.id, job.is_active) for job in self._jobs(query)]
+        """Return the jobs that are queued or running, oldest first."""
+        return self._select("WHERE state IN ('queued', 'running') ORDER BY id")
 
     def recent(self, dataset_id: str, limit: int = 20) -> list[Job]:
-        query = "SELECT * FROM jobs WHERE json_extract(request, '$.dataset') = ? ORDER BY id DESC LIMIT ?"
-        return self._jobs(query, dataset_id, limit)
+        """Return a dataset's latest jobs in any state, newest first."""
+        return self._select(
+            "WHERE json_extract(request, '$.dataset') = ? ORDER BY id DESC LIMIT ?",
+            dataset_id,
+            limit,
+        )
+
+    def fingerprint(self) -> list[tuple[int, bool]]:
+        """Return a value that changes whenever a job is added or ends, for pages to poll.
+
+        It includes the newest job, so it also changes if a job came and went between two looks.
+        """
+        jobs = self._select(
+            "WHERE state IN ('queued', 'running') OR id = (SELECT max(id) FROM jobs) ORDER BY id"
+        )
+        return [(job.id, job.is_active) for job in jobs]
+
+    # Changing
+
+    def submit(self, request: Request) -> Job:
+        """Add a job to the end of the queue, and return it."""
+        values = (request.model_dump_json(), utc_now().isoformat())
+        with self._connection() as connection:
+            cursor = connection.execute("INSERT INTO jobs (request, created) VALUES (?, ?)", values)
+            job_id = cursor.lastrowid
+        return self._select("WHERE id = ?", job_id)[0]
 
     def start_next(self) -> Job | None:
-        """For the holder of the lock, when no job is running."""
-        self._jobs(
-            "UPDATE jobs SET state = 'running' WHERE id = (SELECT min(id) FROM jobs WHERE state = 'queued')"
+        """Mark the oldest queued job as running, and return it.
+
+        Only the holder of the lock may call this, and only while no job is running.
+        """
+        self._execute(
+            "UPDATE jobs SET state = 'running' "
+            "WHERE id = (SELECT min(id) FROM jobs WHERE state = 'queued')"
         )
-        return next(
-            iter(self._jobs("SELECT * FROM jobs WHERE state = 'running' ORDER BY id DESC LIMIT 1")),
-            None,
-        )
+        jobs = self._select("WHERE state = 'running' ORDER BY id DESC LIMIT 1")
+        return jobs[0] if jobs else None
 
     def report_status(self, job_id: int, status: ProgressStatus) -> None:
-        self._jobs(
+        """Store the progress of a running job."""
+        self._execute(
             "UPDATE jobs SET status = ? WHERE id = ? AND state = 'running'",
             status.model_dump_json(),
             job_id,
         )
 
     def request_stop(self, job_id: int) -> None:
-        state = "CASE state WHEN 'queued' THEN 'stopped' ELSE state END"
-        self._jobs(f"UPDATE jobs SET stop_requested = 1, state = {state} WHERE id = ?", job_id)
+        """Ask a running job's worker to stop. A job that is still queued is stopped at once."""
+        self._execute(
+            "UPDATE jobs SET stop_requested = 1, "
+            "state = CASE state WHEN 'queued' THEN 'stopped' ELSE state END WHERE id = ?",
+            job_id,
+        )
 
     def end(
         self, job_id: int, state: JobState, run: str | None = None, message: str | None = None
     ) -> None:
-        """Has no effect on a job that has already ended."""
-        query = "UPDATE jobs SET state = ?, run = ?, message = ? WHERE id = ? AND state = 'running'"
-        self._jobs(query, state, run, message, job_id)
+        """Record how a running job ended. This has no effect on a job in any other state."""
+        self._execute(
+            "UPDATE jobs SET state = ?, run = ?, message = ? WHERE id = ? AND state = 'running'",
+            state,
+            run,
+            message,
+            job_id,
+        )
 
     def delete_for_dataset(self, dataset_id: str) -> None:
-        """A worker whose job is gone leaves at once."""
-        self._jobs("DELETE FROM jobs WHERE json_extract(request, '$.dataset') = ?", dataset_id)
+        """Delete all jobs of a dataset. A worker whose job is gone exits at once."""
+        self._execute("DELETE FROM jobs WHERE json_extract(request, '$.dataset') = ?", dataset_id)
 
-    def _jobs(self, statement: str, *values: Any) -> list[Job]:
-        # Only `submit` makes the file, so that a read-only workspace opens without it.
+    # SQLite
+
+    def _select(self, clauses: str, *values: Any) -> list[Job]:
+        rows = self._execute(f"SELECT * FROM jobs {clauses}", *values)
+        for row in rows:
+            row["request"] = json.loads(row["request"])
+            row["status"] = json.loads(row["status"])
+        return [Job(**row) for row in rows]
+
+    def _execute(self, statement: str, *values: Any) -> list[dict[str, Any]]:
+        # Only `submit` makes the database's file, so that a read-only workspace opens without it.
         if not self._path.exists():
             return []
         with self._connection() as connection:
-            rows = [dict(row) for row in connection.execute(statement, values)]
-        return [
-            Job(**row | {name: json.loads(row[name]) for name in ("request", "status")})
-            for row in rows
-        ]
+            return [dict(row) for row in connection.execute(statement, values)]
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        """Yield a new connection, on which each statement is committed by itself."""
         try:
-            with closing(
-                sqlite3.connect(self._path, timeout=30, isolation_level=None)
-            ) as connection:
+            connection = sqlite3.connect(
+                self._path, timeout=_BUSY_TIMEOUT_SECONDS, isolation_level=None
+            )
+            with closing(connection):
                 connection.row_factory = sqlite3.Row
-                connection.execute(_TABLE)
+                connection.execute(_CREATE_TABLE)
                 yield connection
         except sqlite3.DatabaseError as error:
-            raise WorkspaceError(self._worded(error)) from error
+            raise WorkspaceError(self._describe(error)) from error
 
-    def _worded(self, error: sqlite3.DatabaseError) -> str:
+    def _describe(self, error: sqlite3.DatabaseError) -> str:
+        """Word a database error for the analyst."""
+        # The lowest byte of SQLite's extended code is its primary code.
         code = error.sqlite_errorcode & 0xFF
         if code == sqlite3.SQLITE_FULL:
             return DISK_FULL
         if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_BUSY):
             return f"Nothing was saved: the workspace in {self._path.parent} {READ_ONLY}"
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return f"{self._path} is damaged. Delete it: it holds the list of jobs, and none of their results."
+            return (
+                f"{self._path} is damaged. "
+                "Delete it: it holds the list of jobs, and none of their results."
+            )
         return (
             f"{self._path} cannot be used ({error}). Check that its disk is connected and not full."
         )

@@ -1,19 +1,36 @@
-"""The stored models of one dataset and outcome, side by side."""
+"""The leaderboard: the stored models of one dataset and outcome, ranked side by side."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from churnlab.data.schema import Column
+from churnlab.data.schema import Schema
 from churnlab.evaluation.ranking import ModelStanding, rank_models
 from churnlab.models.catalogue import BASELINE_CANDIDATE
 from churnlab.models.report import ModelReport
 from churnlab.text import unique_name
-from churnlab.workspace.records.datasets import Run, StoredDataset, TrainRun
-from churnlab.workspace.store import split_key
+from churnlab.workspace.identifiers import split_key
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import Run, TrainRun
 
 
 @dataclass(frozen=True)
 class LeaderboardEntry:
-    """`left_out` names the columns that the model uses although the dataset now leaves them out."""
+    """One model on the leaderboard.
+
+    Attributes
+    ----------
+    name : str
+        A name that no other entry has.
+    run : TrainRun
+        The run that trained the model.
+    report : ModelReport
+        The model's results, which are one of `run.models`.
+    standing : ModelStanding
+        How the model compares with the recommended one.
+    excluded_columns : tuple of str
+        The labels of the columns that the model uses although the dataset now leaves them out.
+    """
 
     name: str
     run: TrainRun
@@ -23,57 +40,88 @@ class LeaderboardEntry:
 
     @property
     def id(self) -> str:
+        """The run's ID and the model's key, which together identify the model in the workspace."""
         return f"{self.run.id}/{self.report.key}"
 
     @property
     def training_order(self) -> int:
-        """Its place in time, which later models do not change."""
+        """The model's position in the order of training, which later models do not change."""
         return self.standing.index
 
 
+class _ListedModel(NamedTuple):
+    name: str
+    run: TrainRun
+    report: ModelReport
+
+
 def comparable_runs(stored: StoredDataset, runs: list[Run]) -> list[TrainRun]:
-    """The runs that predict the dataset's current outcome on one split."""
-    key = split_key(stored.roles) if stored.roles.outcome else None
+    """Return the runs that predict the dataset's current outcome, and so share one split."""
+    if stored.roles.outcome is None:
+        return []
+    key = split_key(stored.roles)
     return [run for run in runs if isinstance(run, TrainRun) and run.split == key]
 
 
 def build_leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[LeaderboardEntry]:
-    """Best first. A model that a run met on its way is listed unless an identical one came before."""
-    found: dict[str, tuple[TrainRun, ModelReport]] = {}
+    """Rank the models of some runs.
+
+    Parameters
+    ----------
+    stored : StoredDataset
+        The runs' dataset, with its current roles.
+    runs : list of TrainRun
+        The result of `comparable_runs`, oldest first.
+
+    Returns
+    -------
+    list of LeaderboardEntry
+        The best model first. Models that use a column which is now left out come last: a column is
+        often left out because it leaks, and such a model would win for that very reason.
+    """
+    models = _list_models(runs)
+    excluded = [_excluded_columns(model, stored.roles) for model in models]
+    ranked_last = [position for position, labels in enumerate(excluded) if labels]
+    entries = []
+    for standing in rank_models([model.report.assessment for model in models], ranked_last):
+        name, run, report = models[standing.index]
+        entries.append(LeaderboardEntry(name, run, report, standing, excluded[standing.index]))
+    return entries
+
+
+def _list_models(runs: list[TrainRun]) -> list[_ListedModel]:
+    """List each run's own model, and the others that it trained unless they are repeats."""
+    run_names = {run.name for run in runs}
+    models: dict[str, _ListedModel] = {}
+
+    def add(name: str, run: TrainRun, report: ModelReport) -> None:
+        name = unique_name(name, models)
+        models[name] = _ListedModel(name, run, report)
+
     for run in runs:
-        found[unique_name(run.name, found)] = (run, run.models[0])
+        add(run.name, run, run.models[0])
         for report in run.models[1:]:
-            same = [other for _, other in found.values() if other.assessment == report.assessment]
-            if not any(other.key == report.key for other in same):
-                plain = report.key == BASELINE_CANDIDATE.learner and report.label not in {
-                    *found,
-                    *(other.name for other in runs),
-                }
-                origin = (
-                    " (chosen columns)"
-                    if run.request.added_selection
-                    else ""
-                    if plain
-                    else f" (from {run.name})"
-                )
-                found[unique_name(report.label + origin, found)] = (run, report)
-    names, models = list(found), list(found.values())
-    # A column is often left out because it leaks, and a model that still uses it would win for that very reason.
-    used = {column.name for column in stored.roles.columns_in_use}
-    left_out = [
-        tuple(column.label for column in _read_by(*model) if column.name not in used)
-        for model in models
-    ]
-    standings = rank_models(
-        [report.assessment for _, report in models],
-        [i for i, labels in enumerate(left_out) if labels],
-    )
-    return [
-        LeaderboardEntry(names[s.index], *models[s.index], s, left_out[s.index]) for s in standings
-    ]
+            if not any(_is_same_model(report, listed.report) for listed in models.values()):
+                add(_name_of_side_model(run, report, run_names | models.keys()), run, report)
+    return list(models.values())
 
 
-def _read_by(run: TrainRun, report: ModelReport) -> tuple[Column, ...]:
-    return (
-        run.request.roles.columns_in_use if report.findings.orders else run.request.roles.features
-    )
+def _is_same_model(report: ModelReport, other: ModelReport) -> bool:
+    return report.key == other.key and report.assessment == other.assessment
+
+
+def _name_of_side_model(run: TrainRun, report: ModelReport, taken: Collection[str]) -> str:
+    """Name a model that a run trained on the way to the one that was asked for."""
+    if run.request.added_selection:
+        return f"{report.label} (chosen columns)"
+    if report.key == BASELINE_CANDIDATE.learner and report.label not in taken:
+        return report.label
+    return f"{report.label} (from {run.name})"
+
+
+def _excluded_columns(model: _ListedModel, current_roles: Schema) -> tuple[str, ...]:
+    """Return the labels of the columns that a model reads and the dataset no longer uses."""
+    roles = model.run.request.roles
+    read_columns = roles.columns_in_use if model.report.findings.orders else roles.features
+    names_in_use = {column.name for column in current_roles.columns_in_use}
+    return tuple(column.label for column in read_columns if column.name not in names_in_use)

@@ -1,4 +1,8 @@
-"""A fitted model as files: JSON for settings and encoders, arrays or the library's own format for what it learned."""
+"""A fitted model as files, without pickle.
+
+model.json has the settings, the encoders and the calibration. What each classifier has learned lies
+in a folder of its own, as NumPy arrays or in its library's own format.
+"""
 
 from pathlib import Path
 
@@ -11,62 +15,75 @@ from churnlab.models.ensemble import Ensemble, EnsembleMember, FoldModel
 from churnlab.models.features.pipeline import FeaturePipeline
 from churnlab.record import Record
 
+_MODEL_FILE = "model.json"
+_ARRAYS_FILE = "arrays.npz"
 
-class _ModelFile(Record):
+
+class _ModelDescription(Record):
+    """The content of model.json. `features` has the feature pipeline of each fold."""
+
     members: tuple[EnsembleMember, ...]
     features: tuple[FeaturePipeline, ...]
     calibration: Calibration
 
 
 def write_ensemble(folder: Path, ensemble: Ensemble) -> None:
-    features = tuple(fold.pipeline for fold in ensemble.folds)
-    described = _ModelFile(
-        members=ensemble.members, features=features, calibration=ensemble.calibration
+    """Write a fitted model into an existing folder."""
+    description = _ModelDescription(
+        members=ensemble.members,
+        features=tuple(fold_model.pipeline for fold_model in ensemble.folds),
+        calibration=ensemble.calibration,
     )
-    (folder / "model.json").write_text(described.model_dump_json(), encoding="utf-8")
-    for k, fold in enumerate(ensemble.folds):
-        for index, classifier in enumerate(fold.classifiers):
-            _write_state(_state_folder(folder, k, index), classifier.state())
+    (folder / _MODEL_FILE).write_text(description.model_dump_json(), encoding="utf-8")
+    for fold, fold_model in enumerate(ensemble.folds):
+        for position, classifier in enumerate(fold_model.classifiers):
+            _write_state(_state_folder(folder, fold, position), classifier.state())
 
 
 def read_ensemble(folder: Path) -> Ensemble:
-    described = _ModelFile.model_validate_json((folder / "model.json").read_bytes())
-
-    def classifier(k: int, index: int, member: EnsembleMember) -> Classifier:
-        state = _read_state(_state_folder(folder, k, index))
-        return LEARNERS[member.candidate.learner].build(member.candidate.settings).restore(state)
-
-    folds = tuple(
-        FoldModel(
-            features,
-            tuple(classifier(k, index, member) for index, member in enumerate(described.members)),
+    """Read the fitted model that `write_ensemble` wrote into a folder."""
+    description = _ModelDescription.model_validate_json((folder / _MODEL_FILE).read_bytes())
+    fold_models = []
+    for fold, pipeline in enumerate(description.features):
+        classifiers = tuple(
+            _read_classifier(_state_folder(folder, fold, position), member)
+            for position, member in enumerate(description.members)
         )
-        for k, features in enumerate(described.features)
-    )
-    return Ensemble(described.members, folds, described.calibration)
+        fold_models.append(FoldModel(pipeline, classifiers))
+    return Ensemble(description.members, tuple(fold_models), description.calibration)
 
 
-def _state_folder(folder: Path, k: int, index: int) -> Path:
-    return folder / f"fold{k}-member{index}"
+def _state_folder(folder: Path, fold: int, position: int) -> Path:
+    return folder / f"fold{fold}-member{position}"
+
+
+def _read_classifier(folder: Path, member: EnsembleMember) -> Classifier:
+    """Build a classifier by its catalogue key, as no file names a class, and restore its state."""
+    state = _read_state(folder)
+    learner = LEARNERS[member.candidate.learner]
+    return learner.build(member.candidate.settings).restore(state)
 
 
 def _write_state(folder: Path, state: ClassifierState) -> None:
+    """Write each entry that is bytes as a file of its name, and all the arrays into one file."""
     folder.mkdir()
+    arrays = {}
     for name, learned in state.items():
         if isinstance(learned, bytes):
             (folder / name).write_bytes(learned)
-    if arrays := {
-        name: learned for name, learned in state.items() if not isinstance(learned, bytes)
-    }:
-        np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+        else:
+            arrays[name] = learned
+    if arrays:
+        np.savez(folder / _ARRAYS_FILE, allow_pickle=False, **arrays)
 
 
 def _read_state(folder: Path) -> ClassifierState:
     state: ClassifierState = {}
     for path in folder.iterdir():
-        if path.name == "arrays.npz":
+        if path.name == _ARRAYS_FILE:
             with np.load(path, allow_pickle=False) as arrays:
                 state.update(arrays)
+        # A file manager may have left a hidden file here.
         elif not path.name.startswith("."):
             state[path.name] = path.read_bytes()
     return state

@@ -1,4 +1,4 @@
-"""Things of one kind that are kept beside datasets, each as a record and perhaps a table."""
+"""Load and save the things of one kind that are kept beside datasets, such as campaigns."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,76 +8,117 @@ import pandas as pd
 
 from churnlab.errors import WorkspaceError
 from churnlab.text import quote_names
-from churnlab.workspace.files import ScratchFolder, opening, read_parquet, undamaged, write_parquet
-from churnlab.workspace.records.datasets import DatasetItem, checked
+from churnlab.workspace.files import (
+    ScratchFolder,
+    read_parquet,
+    read_undamaged,
+    reading,
+    write_parquet,
+)
+from churnlab.workspace.records.base import DatasetItem, with_tidy_name
 
-T = TypeVar("T", bound=DatasetItem)
+Item = TypeVar("Item", bound=DatasetItem)
+
+# In place of a dataset's ID, this stands for all datasets. IDs are used in glob patterns.
+ALL_DATASETS = "*"
+
+_RECORD_FILE = "record.json"
+_TABLE_FILE = "table.parquet"
 
 
-class Repository(Generic[T]):
-    def __init__(self, workspace: Path, name: str, kind: type[T], scratch: ScratchFolder) -> None:
-        self._datasets, self._name, self._kind, self._scratch = (
-            workspace / "datasets",
-            name,
-            kind,
-            scratch,
-        )
+class Repository(Generic[Item]):
+    """The stored items of one kind. Each is a folder with a record and perhaps a table.
 
-    def all(self, dataset_id: str = "*") -> list[T]:
-        """Oldest first. A damaged one is an error, as passing over it could put its customers on a list."""
-        return sorted(map(self._read, self.folders(dataset_id)), key=lambda item: item.created)
+    Parameters
+    ----------
+    workspace : Path
+        The workspace's folder.
+    name : str
+        The folder, inside each dataset's, that holds the items.
+    record_type : type
+        The class of the items' records.
+    scratch : ScratchFolder
+        The workspace's scratch folder, through which every change goes.
+    """
 
-    def undamaged(self, dataset_id: str = "*") -> list[T]:
-        """For listings, where a damaged one must not hide the others."""
-        return sorted(
-            undamaged(self._read, self.folders(dataset_id)), key=lambda item: item.created
-        )
+    def __init__(
+        self, workspace: Path, name: str, record_type: type[Item], scratch: ScratchFolder
+    ) -> None:
+        self._datasets_folder = workspace / "datasets"
+        self._name = name
+        self._record_type = record_type
+        self._scratch = scratch
 
-    def folders(self, dataset_id: str = "*") -> list[Path]:
-        return list(self._datasets.glob(f"{dataset_id}/{self._name}/*/"))
+    def all(self, dataset_id: str = ALL_DATASETS) -> list[Item]:
+        """Return a dataset's items, oldest first.
 
-    def get(self, item_id: str, dataset_id: str = "*") -> T:
-        folders = (
-            self._datasets.glob(f"{dataset_id}/{self._name}/{item_id}")
-            if item_id.isalnum()
-            else iter(())
-        )
-        if folder := next(folders, None):
-            return self._read(folder)
+        A damaged item raises `WorkspaceError`, because passing over it could put customers on a
+        list who must stay off it.
+        """
+        items = [self._read(folder) for folder in self.folders(dataset_id)]
+        return sorted(items, key=lambda item: item.created)
+
+    def undamaged(self, dataset_id: str = ALL_DATASETS) -> list[Item]:
+        """Return the items that can be read, oldest first. This is for listings only."""
+        items = read_undamaged(self._read, self.folders(dataset_id))
+        return sorted(items, key=lambda item: item.created)
+
+    def folders(self, dataset_id: str = ALL_DATASETS) -> list[Path]:
+        """Return the folder of each item, damaged or not. A folder's name is its item's ID."""
+        return list(self._datasets_folder.glob(f"{dataset_id}/{self._name}/*/"))
+
+    def get(self, item_id: str, dataset_id: str = ALL_DATASETS) -> Item:
+        """Return the item with this ID, or raise `WorkspaceError`."""
+        # The ID may have been typed, and must not act as a path or a pattern.
+        if item_id.isalnum():
+            for folder in self._datasets_folder.glob(f"{dataset_id}/{self._name}/{item_id}"):
+                return self._read(folder)
         raise WorkspaceError(
-            f"There is no {quote_names([item_id])} among the stored {self._name}. It may have been deleted."
+            f"There is no {quote_names([item_id])} among the stored {self._name}. "
+            "It may have been deleted."
         )
 
-    def table(self, item: T, read: Callable[[Path], pd.DataFrame] = read_parquet) -> pd.DataFrame:
-        return read(self._folder(item) / "table.parquet")
+    def table(
+        self, item: Item, read: Callable[[Path], pd.DataFrame] = read_parquet
+    ) -> pd.DataFrame:
+        """Return the table that was stored with an item. `read` opens its file."""
+        return read(self._folder(item) / _TABLE_FILE)
 
-    def add(self, item: T, table: pd.DataFrame | None = None) -> T:
-        self._folder(item).parent.mkdir(exist_ok=True)
-        with self._scratch.atomic_write(self._folder(item)) as draft:
+    def add(self, item: Item, table: pd.DataFrame | None = None) -> Item:
+        """Store a new item, with its table if it has one, and return the item."""
+        folder = self._folder(item)
+        folder.parent.mkdir(exist_ok=True)
+        with self._scratch.atomic_write(folder) as draft:
             draft.mkdir()
             if table is not None:
-                write_parquet(draft / "table.parquet", table)
-            (draft / "record.json").write_text(item.model_dump_json(), encoding="utf-8")
+                write_parquet(draft / _TABLE_FILE, table)
+            (draft / _RECORD_FILE).write_text(item.model_dump_json(), encoding="utf-8")
         return item
 
-    def update(self, item: T, **changes: object) -> T:
-        return self.change(item, lambda latest: latest.replace(**checked(changes)))
+    def update(self, item: Item, **changes: object) -> Item:
+        """Set some fields of an item's stored record, and return the changed record."""
+        return self.change(item, lambda latest: latest.replace(**with_tidy_name(changes)))
 
-    def change(self, item: T, how: Callable[[T], T]) -> T:
-        """`how` gets the item as it is stored now, which another tab or a command may have changed."""
+    def change(self, item: Item, edit: Callable[[Item], Item]) -> Item:
+        """Replace an item's record with the result of `edit`, and return that.
+
+        `edit` gets the record as it is stored now, which another tab or a command may have changed.
+        """
         with self._scratch.lock():
-            changed = how(self.get(item.id, item.dataset))
-            self._scratch.write_text(self._folder(item) / "record.json", changed.model_dump_json())
+            changed = edit(self.get(item.id, item.dataset))
+            self._scratch.write_text(self._folder(item) / _RECORD_FILE, changed.model_dump_json())
         return changed
 
-    def delete(self, item: T) -> None:
+    def delete(self, item: Item) -> None:
+        """Delete an item with its table, unless it is already gone."""
+        folder = self._folder(item)
         with self._scratch.lock():
-            if self._folder(item).exists():
-                self._scratch.remove(self._folder(item))
+            if folder.exists():
+                self._scratch.remove(folder)
 
-    def _folder(self, item: T) -> Path:
-        return self._datasets / item.dataset / self._name / item.id
+    def _folder(self, item: Item) -> Path:
+        return self._datasets_folder / item.dataset / self._name / item.id
 
-    def _read(self, folder: Path) -> T:
-        with opening(folder / "record.json") as path:
-            return self._kind.model_validate_json(path.read_bytes())
+    def _read(self, folder: Path) -> Item:
+        with reading(folder / _RECORD_FILE) as path:
+            return self._record_type.model_validate_json(path.read_bytes())

@@ -1,25 +1,19 @@
-"""The workspace folder. docs/workspace.md describes its format."""
+"""`Workspace`, through which everything is loaded and saved. docs/workspace.md shows its files."""
 
-import hashlib
-import json
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import platformdirs
-import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from churnlab.data.files.formats.base import InputFile
 from churnlab.data.origin import Origin
-from churnlab.data.schema import Schema
 from churnlab.data.table import Table
 from churnlab.errors import WorkspaceError
 from churnlab.evaluation.splits import Split
@@ -29,72 +23,63 @@ from churnlab.models.survival.hazard import HazardModel
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import SweepResult, SweepTables
 from churnlab.text import quote_names
-from churnlab.workspace.checksums import verify, write_checksums
+from churnlab.workspace import run_files
+from churnlab.workspace.checksums import verify_checksums, write_checksums
 from churnlab.workspace.files import (
-    PRIVATE,
     ScratchFolder,
-    opening,
     read_cells,
     read_parquet,
-    undamaged,
+    read_undamaged,
+    reading,
     write_parquet,
 )
-from churnlab.workspace.job_queue import JobQueue
-from churnlab.workspace.model_files import read_ensemble, write_ensemble
-from churnlab.workspace.records.datasets import (
-    Campaign,
-    DoNotContactList,
-    LaterFile,
-    Replication,
-    Run,
-    SegmentRun,
-    StoredDataset,
-    TrainRun,
-    checked,
+from churnlab.workspace.format_version import (
+    FORMAT_VERSION,  # noqa: F401  TEMP
+    prepare_folder,
 )
-from churnlab.workspace.repository import Repository
+from churnlab.workspace.identifiers import hash_table, new_id, split_key  # noqa: F401  TEMP
+from churnlab.workspace.job_queue import JobQueue
+from churnlab.workspace.model_files import read_ensemble
+from churnlab.workspace.records.base import with_tidy_name
+from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
+from churnlab.workspace.records.datasets import LaterFile, StoredDataset
+from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
+from churnlab.workspace.repository import ALL_DATASETS, Repository
 
-FORMAT_VERSION = 9
+_RUN_ADAPTER: TypeAdapter[Run] = TypeAdapter(Run)
 
-_RUN: TypeAdapter[Run] = TypeAdapter(Run)
-
-
-def hash_table(table: Table) -> str:
-    """Of a table that was just read: a hash of names and cells, the same however it was encoded or separated."""
-    digest = hashlib.sha256(table.decimal.encode())
-    for name, cells in table.cells.items():
-        if table.is_built and isinstance(cells.dtype, pd.CategoricalDtype):
-            digest.update(cells.cat.codes.to_numpy().tobytes())
-            cells = cells.cat.categories
-        text = pa.chunked_array(pa.array(cells)).cast(pa.large_string()).combine_chunks()
-        joined = pc.binary_join(
-            pa.LargeListArray.from_arrays([0, len(text)], text), pa.scalar("\0", text.type)
-        )
-        for part in (f"{name}\0".encode(), joined[0].as_buffer(), b"\0\0"):
-            digest.update(part)
-    return digest.hexdigest()[:16]
-
-
-def split_key(schema: Schema) -> str:
-    """Runs share a split, and can be compared, when they have the same outcome, customer ID and period."""
-    outcome = schema.required_outcome()
-    basis = [outcome.column, outcome.positive, schema.id_column, *schema.period, *outcome.also]
-    return hashlib.sha256(json.dumps(basis).encode()).hexdigest()[:12]
-
-
-def new_id() -> str:
-    return secrets.token_hex(4)
+# What a dataset's folder holds, beside its splits, runs and repositories.
+_DATASET_RECORD = "dataset.json"
+_DATASET_TABLE = "table.parquet"
+_UPLOADS = "uploads"
 
 
 class Workspace:
+    """The folder in which churnlab keeps datasets, runs, campaigns and jobs.
+
+    Several tabs, commands and workers may use one folder at once. No record is cached, so each
+    call gives what is stored now. What is missing or damaged raises `WorkspaceError`.
+
+    Parameters
+    ----------
+    folder : Path, optional
+        The folder to open, which is created if need be. The default is the one that CHURNLAB_HOME
+        names, or else the user's data folder.
+
+    Attributes
+    ----------
+    jobs : JobQueue
+        The dashboard's background jobs.
+    later_files, do_not_contact, campaigns, replications : Repository
+        The items of each kind that are kept beside datasets.
+    scratch : ScratchFolder
+        The place for temporary files.
+    lock : callable
+        `with workspace.lock():` keeps other writers out for the length of a block.
+    """
+
     def __init__(self, folder: Path | None = None) -> None:
-        """Open `folder`, else CHURNLAB_HOME, else the user's data folder, and create it if need be."""
-        chosen = (
-            folder
-            or os.environ.get("CHURNLAB_HOME")
-            or platformdirs.user_data_dir("churnlab", appauthor=False)
-        )
-        self.folder = Path(chosen).expanduser().resolve()
+        self.folder = Path(folder or _default_folder()).expanduser().resolve()
         self.jobs = JobQueue(self.folder)
         self.scratch = ScratchFolder(self.folder)
         self.lock = self.scratch.lock
@@ -104,59 +89,81 @@ class Workspace:
         )
         self.campaigns = Repository(self.folder, "campaigns", Campaign, self.scratch)
         self.replications = Repository(self.folder, "experiments", Replication, self.scratch)
-        self._verified: set[str] = set()
-        self._check_format()
+        self._verified_run_ids: set[str] = set()
+        prepare_folder(self.folder, self.scratch)
         self.scratch.remove_abandoned()
+
+    @property
+    def repositories(self) -> tuple[Repository[Any], ...]:
+        """The repository of every kind of item that is kept beside datasets."""
+        return (self.later_files, self.do_not_contact, self.campaigns, self.replications)
+
+    def damaged_folders(self, dataset_id: str = ALL_DATASETS) -> list[Path]:
+        """Return the folders of the datasets, runs and items that do not open."""
+        # The folders are listed first, or one that a job adds meanwhile would pass for damaged.
+        folders = [*self.folder.glob(f"datasets/{dataset_id}/"), *self._run_folders(dataset_id)]
+        opened_ids = {dataset.id for dataset in self.datasets()}
+        opened_ids |= {run.id for run in self.runs(dataset_id)}
+        for repository in self.repositories:
+            folders += repository.folders(dataset_id)
+            opened_ids |= {item.id for item in repository.undamaged(dataset_id)}
+        return [folder for folder in folders if folder.name not in opened_ids and folder.exists()]
 
     # Datasets
 
     def datasets(self) -> list[StoredDataset]:
-        """Newest first."""
-        found = undamaged(self.dataset, (folder.name for folder in self.folder.glob("datasets/*/")))
-        return sorted(found, key=lambda dataset: dataset.created, reverse=True)
+        """Return the undamaged datasets, newest first."""
+        ids = (folder.name for folder in self.folder.glob("datasets/*/"))
+        datasets = read_undamaged(self.dataset, ids)
+        return sorted(datasets, key=lambda dataset: dataset.created, reverse=True)
 
     def has_dataset(self, dataset_id: str) -> bool:
+        """Return whether the dataset is stored, be it damaged or not."""
         return self._dataset_folder(dataset_id).is_dir()
 
     def dataset(self, dataset_id: str) -> StoredDataset:
+        """Return a dataset's record, without reading its table."""
         if not self.has_dataset(dataset_id):
             raise WorkspaceError(
                 "This dataset has been deleted. Upload its file again to go on with it."
             )
-        with opening(self._dataset_folder(dataset_id) / "dataset.json") as path:
+        with reading(self._dataset_folder(dataset_id) / _DATASET_RECORD) as path:
             return StoredDataset.model_validate_json(path.read_bytes())
 
     def table(self, dataset_id: str) -> Table:
+        """Return a dataset's table of text cells."""
         stored = self.dataset(dataset_id)
-        cells = read_cells(self._dataset_folder(dataset_id) / "table.parquet")
+        cells = read_cells(self._dataset_folder(dataset_id) / _DATASET_TABLE)
         return Table(cells, stored.decimal, stored.notes, as_of=stored.roles.as_of)
 
     def later_table(self, dataset_id: str, table_hash: str) -> Table:
+        """Return the table of one of a dataset's later files."""
         later = self.later_files.get(table_hash, dataset_id)
-        return Table(
-            self.later_files.table(later, read_cells), later.decimal, later.notes, as_of=later.as_of
-        )
+        cells = self.later_files.table(later, read_cells)
+        return Table(cells, later.decimal, later.notes, as_of=later.as_of)
+
+    def uploads(self, dataset_id: str) -> list[InputFile]:
+        """Return a dataset's files as they were uploaded. A dataset from format 1 has none."""
+        origin = self.dataset(dataset_id).origin
+        names = origin.uploads if origin else ()
+        folder = self._dataset_folder(dataset_id) / _UPLOADS
+        return [InputFile(name, folder / str(number)) for number, name in enumerate(names)]
 
     def add_dataset(
         self, stored: StoredDataset, table: Table, files: Sequence[InputFile]
     ) -> StoredDataset:
-        """A table that is already stored stays as it is, and gets its files if it has none."""
-        folder = self._dataset_folder(stored.id)
+        """Store a dataset with its table and uploaded files, and return its record.
+
+        A dataset that is already stored stays as it is, except that it gets files if it has none.
+        """
         with self.lock():
             if not self.has_dataset(stored.id):
-                with self.scratch.atomic_write(folder) as draft:
-                    draft.mkdir()
-                    with ThreadPoolExecutor(1) as meanwhile:
-                        copying = meanwhile.submit(_copy, files, draft / "uploads")
-                        write_parquet(draft / "table.parquet", table.cells)
-                        copying.result()
-                    (draft / "dataset.json").write_text(
-                        stored.model_dump_json(indent=1), encoding="utf-8"
-                    )
+                with self.scratch.atomic_write(self._dataset_folder(stored.id)) as draft:
+                    _write_dataset(draft, stored, table, files)
         kept = self.dataset(stored.id)
-        return (
-            kept if kept.origin else self.set_uploads(stored.id, files, stored.origin, kept.notes)
-        )
+        if kept.origin:
+            return kept
+        return self.set_uploads(stored.id, files, stored.origin, kept.notes)
 
     def set_uploads(
         self,
@@ -165,48 +172,40 @@ class Workspace:
         origin: Origin | None,
         notes: tuple[str, ...],
     ) -> StoredDataset:
-        """Other files, or another reading of them, that give the same table."""
-        folder = self._dataset_folder(dataset_id) / "uploads"
+        """Replace a dataset's files, or the way they are read, where the table stays the same."""
+        folder = self._dataset_folder(dataset_id) / _UPLOADS
         with self.lock(), self.scratch.atomic_write(folder) as draft:
-            _copy(files, draft)
+            _copy_uploads(files, draft)
             if folder.exists():
                 self.scratch.remove(folder)
         return self.update_dataset(dataset_id, origin=origin, notes=notes)
 
-    def uploads(self, dataset_id: str) -> list[InputFile]:
-        """The files as they were uploaded."""
-        origin, folder = (
-            self.dataset(dataset_id).origin,
-            self._dataset_folder(dataset_id) / "uploads",
-        )
-        return [
-            InputFile(name, folder / str(number))
-            for number, name in enumerate(origin.uploads if origin else ())
-        ]
-
     def update_dataset(self, dataset_id: str, **changes: Any) -> StoredDataset:
+        """Set some fields of a dataset's record, and return the changed record."""
+        path = self._dataset_folder(dataset_id) / _DATASET_RECORD
         with self.lock():
-            changed = self.dataset(dataset_id).replace(**checked(changes))
-            self.scratch.write_text(
-                self._dataset_folder(dataset_id) / "dataset.json", changed.model_dump_json(indent=1)
-            )
+            changed = self.dataset(dataset_id).replace(**with_tidy_name(changes))
+            self.scratch.write_text(path, changed.model_dump_json(indent=1))
         return changed
 
     def delete_dataset(self, dataset_id: str) -> None:
-        """Its runs, jobs, campaigns, experiments and later files go with it."""
+        """Delete a dataset with its runs, jobs and all the items that are kept beside it."""
         with self.lock():
-            self.scratch.remove(self._dataset_folder(self.dataset(dataset_id).id))
+            stored = self.dataset(dataset_id)
+            self.scratch.remove(self._dataset_folder(stored.id))
             self.jobs.delete_for_dataset(dataset_id)
 
     # Splits
 
     def split(self, dataset_id: str, key: str) -> Split:
+        """Return the split into folds and test rows that is stored under a `split_key`."""
         table = read_parquet(self._split_path(dataset_id, key))
         return Split(**{name: values.to_numpy() for name, values in table.items()})
 
     def get_or_create_split(self, dataset_id: str, key: str, make: Callable[[], Split]) -> Split:
-        """The stored split. The first run to ask makes it."""
-        if not (path := self._split_path(dataset_id, key)).exists():
+        """Return a stored split. The first run to ask for it calls `make` and stores the result."""
+        path = self._split_path(dataset_id, key)
+        if not path.exists():
             table = pd.DataFrame(vars(make()))
             with self._adding_to(dataset_id), self.scratch.atomic_write(path) as draft:
                 write_parquet(draft, table)
@@ -214,120 +213,107 @@ class Workspace:
 
     # Runs
 
-    def runs(self, dataset_id: str = "*") -> list[Run]:
-        """Oldest first."""
-        found = undamaged(
-            self.run, (folder.name for folder in self.folder.glob(f"datasets/{dataset_id}/runs/*/"))
-        )
-        return sorted(found, key=lambda run: run.created)
+    def runs(self, dataset_id: str = ALL_DATASETS) -> list[Run]:
+        """Return a dataset's undamaged runs, oldest first."""
+        ids = (folder.name for folder in self._run_folders(dataset_id))
+        return sorted(read_undamaged(self.run, ids), key=lambda run: run.created)
 
     def run(self, run_id: str) -> Run:
+        """Return a run's record. The first call for a run also verifies its files' checksums."""
         folder = self._run_folder(run_id)
-        if run_id not in self._verified:
-            verify(folder)
-            self._verified.add(run_id)
-        with opening(folder / "run.json") as path:
-            return _RUN.validate_json(path.read_bytes())
+        if run_id not in self._verified_run_ids:
+            verify_checksums(folder)
+            self._verified_run_ids.add(run_id)
+        with reading(folder / run_files.RECORD) as path:
+            return _RUN_ADAPTER.validate_json(path.read_bytes())
 
-    def damaged_folders(self, dataset_id: str = "*") -> list[Path]:
-        """Folders that do not open. The lists above leave these out."""
-        # The folders come first, or one that a job adds meanwhile would pass for damaged.
-        folders = [
-            *self.folder.glob(f"datasets/{dataset_id}/"),
-            *self.folder.glob(f"datasets/{dataset_id}/runs/*/"),
-        ]
-        opened = {dataset.id for dataset in self.datasets()} | {
-            run.id for run in self.runs(dataset_id)
-        }
-        for shelf in (self.later_files, self.do_not_contact, self.campaigns, self.replications):
-            folders += shelf.folders(dataset_id)
-            opened |= {item.id for item in shelf.undamaged(dataset_id)}
-        return [folder for folder in folders if folder.name not in opened and folder.exists()]
-
-    def add_segment_run(self, run: SegmentRun, found: SweepResult) -> None:
+    def add_segment_run(self, run: SegmentRun, result: SweepResult) -> None:
+        """Store a segment run with its tables and segmenters."""
         with self._new_run(run) as draft:
-            write_parquet(draft / "members.parquet", found.tables.members)
-            write_parquet(draft / "sample.parquet", found.tables.sample)
-            for k, segmenter in found.segmenters.items():
-                (draft / f"segmenter-{k}.json").write_text(
-                    segmenter.model_dump_json(), encoding="utf-8"
-                )
+            run_files.write_segments(draft, result)
 
     def add_train_run(
         self, run: TrainRun, models: Sequence[TrainedModel], hazard: HazardModel | None
     ) -> None:
+        """Store a training run with its fitted models and their predictions."""
         with self._new_run(run) as draft:
-            if hazard:
-                (draft / "hazard.json").write_text(hazard.model_dump_json(), encoding="utf-8")
-            for model in models:
-                (folder := draft / model.report.key).mkdir()
-                write_parquet(folder / "predictions.parquet", model.predictions)
-                write_ensemble(folder, model.ensemble)
+            run_files.write_models(draft, models, hazard)
 
     def update_run(self, run_id: str, **changes: Any) -> None:
-        self._change_run(run_id, lambda run: run.replace(**checked(changes)))
+        """Set some fields of a run's record, such as its name or its chosen `k`."""
+        self._change_run(run_id, lambda run: run.replace(**with_tidy_name(changes)))
 
     def rename_segment(self, run_id: str, k: int, index: int, name: str) -> None:
+        """Rename one of a run's `k` segments. An empty name brings the automatic one back."""
         self._change_run(
             run_id, lambda run: run.replace(sweep=run.sweep.with_segment_name(k, index, name))
         )
 
     def delete_run(self, run_id: str) -> None:
+        """Delete a run with all its files, even if it is damaged."""
         with self.lock():
             self.scratch.remove(self._run_folder(run_id))
 
     def sweep_tables(self, run_id: str) -> SweepTables:
+        """Return a segment run's tables: each row's segments, and the sample for the map."""
         folder = self._run_folder(run_id)
-        return SweepTables(
-            read_parquet(folder / "members.parquet"), read_parquet(folder / "sample.parquet")
-        )
+        members = read_parquet(folder / run_files.MEMBERS)
+        sample = read_parquet(folder / run_files.SAMPLE)
+        return SweepTables(members, sample)
 
     def segmenter(self, run_id: str, k: int) -> Segmenter:
-        with opening(self._run_folder(run_id) / f"segmenter-{k}.json") as path:
+        """Return the segmenter that places a customer in one of a run's `k` segments."""
+        with reading(self._run_folder(run_id) / run_files.segmenter_file(k)) as path:
             return Segmenter.model_validate_json(path.read_bytes())
 
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
-        return read_parquet(self._run_folder(run_id) / model_key / "predictions.parquet")
+        """Return each row's cross-fitted `probability`, and each test row's `test_probability`."""
+        return read_parquet(self._run_folder(run_id) / model_key / run_files.PREDICTIONS)
 
     def hazard_model(self, run_id: str) -> HazardModel:
-        """Only a run on snapshots has one."""
-        with opening(self._run_folder(run_id) / "hazard.json") as path:
+        """Return a run's hazard model. Only a run on snapshots has one."""
+        with reading(self._run_folder(run_id) / run_files.HAZARD_MODEL) as path:
             return HazardModel.model_validate_json(path.read_bytes())
 
     def ensemble(self, run_id: str, model_key: str) -> Ensemble:
-        # Anew, as a server may have been running for weeks.
-        self._verified.discard(run_id)
-        with opening(self._run_folder(self.run(run_id).id) / model_key) as folder:
+        """Return one of a run's fitted models."""
+        # The checksums are verified anew, as a server may have been running for weeks.
+        self._verified_run_ids.discard(run_id)
+        run = self.run(run_id)
+        with reading(self._run_folder(run.id) / model_key) as folder:
             return read_ensemble(folder)
 
-    def _change_run(self, run_id: str, change: Callable[[Any], Run]) -> None:
+    def _change_run(self, run_id: str, edit: Callable[[Any], Run]) -> None:
         with self.lock():
-            self.scratch.write_text(
-                self._run_folder(run_id) / "run.json", change(self.run(run_id)).model_dump_json()
-            )
+            path = self._run_folder(run_id) / run_files.RECORD
+            self.scratch.write_text(path, edit(self.run(run_id)).model_dump_json())
 
     @contextmanager
     def _new_run(self, run: Run) -> Iterator[Path]:
-        runs = self._dataset_folder(run.request.dataset) / "runs"
-        with (
-            self._adding_to(run.request.dataset),
-            self.scratch.atomic_write(runs / run.id) as draft,
-        ):
-            runs.mkdir(exist_ok=True)
+        """Yield a folder for a run's files, which then becomes the stored run."""
+        dataset_id = run.request.dataset
+        folder = self._dataset_folder(dataset_id) / "runs" / run.id
+        with self._adding_to(dataset_id), self.scratch.atomic_write(folder) as draft:
+            folder.parent.mkdir(exist_ok=True)
             draft.mkdir()
             yield draft
             write_checksums(draft)
-            # It has no checksum, as renaming changes it.
-            (draft / "run.json").write_text(run.model_dump_json(), encoding="utf-8")
+            # The record comes last and has no checksum, because renaming the run changes it.
+            (draft / run_files.RECORD).write_text(run.model_dump_json(), encoding="utf-8")
 
     @contextmanager
     def _adding_to(self, dataset_id: str) -> Iterator[None]:
-        """It may be deleted while a command works on it. Waiting for the lock instead could cost a finished run."""
+        """Tell the analyst if a write fails because the dataset was deleted in the meantime.
+
+        Taking the lock instead could time out, and that would cost a finished run.
+        """
         try:
             yield
         except FileNotFoundError:
-            self.dataset(dataset_id)
+            self.dataset(dataset_id)  # This raises the better error if the dataset is gone.
             raise
+
+    # Paths
 
     def _dataset_folder(self, dataset_id: str) -> Path:
         return self.folder / "datasets" / dataset_id
@@ -335,36 +321,39 @@ class Workspace:
     def _split_path(self, dataset_id: str, key: str) -> Path:
         return self._dataset_folder(dataset_id) / f"split-{key}.parquet"
 
+    def _run_folders(self, dataset_id: str) -> Iterator[Path]:
+        return self.folder.glob(f"datasets/{dataset_id}/runs/*/")
+
     def _run_folder(self, run_id: str) -> Path:
-        if run_id.isalnum() and (
-            found := next(self.folder.glob(f"datasets/*/runs/{run_id}"), None)
-        ):
-            return found
+        # The ID may have been typed, and must not act as a path or a pattern.
+        if run_id.isalnum():
+            for folder in self.folder.glob(f"datasets/*/runs/{run_id}"):
+                return folder
         raise WorkspaceError(
-            f"There is no run {quote_names([run_id])}. It may have been deleted; churnlab runs lists them."
+            f"There is no run {quote_names([run_id])}. "
+            "It may have been deleted; churnlab runs lists them."
         )
 
-    def _check_format(self) -> None:
-        marker = self.folder / "workspace.json"
-        if not marker.exists():
-            self.folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-            (self.folder / "datasets").mkdir(PRIVATE, exist_ok=True)
-            self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
-        with opening(marker):
-            version = int(json.loads(marker.read_bytes())["format"])
-        if version > FORMAT_VERSION:
-            raise WorkspaceError(
-                f"The workspace in {self.folder} was written by a newer churnlab (format {version}). "
-                "Upgrade churnlab, or set CHURNLAB_HOME to another folder."
-            )
-        if version < FORMAT_VERSION:
-            # Records are brought up to date as they are read. The mark keeps older releases from taking newer ones
-            # for damage. Where it cannot be written, nothing else can be.
-            with suppress(OSError, WorkspaceError):
-                self.scratch.write_text(marker, json.dumps({"format": FORMAT_VERSION}))
+
+def _default_folder() -> str:
+    configured = os.environ.get("CHURNLAB_HOME")
+    return configured or platformdirs.user_data_dir("churnlab", appauthor=False)
 
 
-def _copy(files: Sequence[InputFile], folder: Path) -> None:
+def _write_dataset(
+    folder: Path, stored: StoredDataset, table: Table, files: Sequence[InputFile]
+) -> None:
+    """Make a new dataset's folder. To save time, the files are copied as the table is written."""
+    folder.mkdir()
+    with ThreadPoolExecutor(1) as pool:
+        copying = pool.submit(_copy_uploads, files, folder / _UPLOADS)
+        write_parquet(folder / _DATASET_TABLE, table.cells)
+        copying.result()
+    (folder / _DATASET_RECORD).write_text(stored.model_dump_json(indent=1), encoding="utf-8")
+
+
+def _copy_uploads(files: Sequence[InputFile], folder: Path) -> None:
+    """Copy files into a new folder under their numbers. The dataset's origin has their names."""
     folder.mkdir()
     for number, file in enumerate(files):
         shutil.copyfile(file.path, folder / str(number))

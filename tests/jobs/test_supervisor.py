@@ -66,7 +66,7 @@ def test_a_killed_worker_and_a_failing_job_are_reported(workspace, stored):
 
 
 def test_a_frozen_worker_is_killed_after_a_stop(workspace, stored, monkeypatch):
-    monkeypatch.setattr("churnlab.jobs.supervisor._STOP_GRACE", 0.5)
+    monkeypatch.setattr("churnlab.jobs.supervisor._STOP_GRACE_SECONDS", 0.5)
     job = endless(workspace, stored)
     workers()[0].suspend()
     workspace.jobs.request_stop(job.id)

@@ -8,7 +8,7 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.workflows.datasets.storing import reread_dataset
-from churnlab.workspace import store as store_module
+from churnlab.workspace import run_files
 from churnlab.workspace.leaderboard import build_leaderboard, comparable_runs
 from churnlab.workspace.store import Workspace
 from tests.support import PNG, csv_bytes, purchase_log, store_dataset, train_request_for, train_run
@@ -98,7 +98,7 @@ def test_bad_input_and_a_failed_write_leave_stored_work_as_it_was(
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(store_module, "write_ensemble", full_disk)
+    monkeypatch.setattr(run_files, "write_ensemble", full_disk)
     with pytest.raises(OSError, match="No space"):
         train_run(workspace, stored)
     assert contents(workspace.folder) == before

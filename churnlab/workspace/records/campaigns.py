@@ -1,0 +1,182 @@
+"""The records of campaigns, of their readouts, and of do-not-contact lists."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from churnlab.campaigns.backtest import Backtest
+from churnlab.campaigns.plan import CampaignForecast, CampaignSettings
+from churnlab.campaigns.readouts.effect import TreatmentEffect
+from churnlab.data.schema import Schema
+from churnlab.record import Record
+from churnlab.value.assumptions import Assumptions
+from churnlab.value.profit import OfferTerms
+from churnlab.window import Window
+from churnlab.workspace.records.base import DatasetItem
+
+# Whether the customers who are absent from a readout's file have had the outcome.
+AbsentOutcome = Literal["yes", "no", "unknown"]
+
+
+class DoNotContactList(DatasetItem):
+    """An uploaded list of customers who must stay off every contact list.
+
+    Its table has a row for each `key`, with the `column` of the customer file that holds such keys.
+    That column is "" for row numbers.
+
+    Attributes
+    ----------
+    table_hash : str
+        The hash of the customer file that the list was checked against. It is stored as "table".
+    rows : int
+        The number of rows in the uploaded list.
+    matched : int
+        The number of customers in that customer file whom the list names.
+    """
+
+    table_hash: str = Field(alias="table")
+    rows: int
+    matched: int
+
+    @property
+    def summary(self) -> str:
+        """A sentence, without its full stop, that says how many customers the list names."""
+        sentence = f"{self.name} names {self.matched:,} of these customers"
+        if self.rows > self.matched:
+            return f"{sentence}, in its {self.rows:,} rows"
+        return sentence
+
+
+class Readout(Record):
+    """What a campaign achieved, as measured from one later file.
+
+    Attributes
+    ----------
+    file : str
+        The name of the file that the outcomes were read from.
+    created : datetime
+        When the campaign was read out.
+    effect : TreatmentEffect
+        The comparison of the contacts with the controls.
+    absent : int
+        The number of the campaign's customers who were not in the file.
+    missing : AbsentOutcome or None
+        The analyst's answer to whether those absent customers have had the outcome.
+    notes : tuple of str
+        What the analyst is told about how the outcomes were read.
+    had_outcome : tuple of str
+        The IDs of the customers who have had the outcome. They stay off later lists.
+    refused : dict of str to tuple of str
+        For each opt-out column of the file, the IDs of those who have opted out. They too stay off
+        later lists.
+    """
+
+    file: str
+    created: datetime
+    effect: TreatmentEffect
+    absent: int = 0
+    missing: AbsentOutcome | None = None
+    notes: tuple[str, ...] = ()
+    had_outcome: tuple[str, ...] = ()
+    refused: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class Proposal(Record):
+    """A planned campaign's figures, and everything that they rest on.
+
+    Attributes
+    ----------
+    run, model, model_name : str
+        The ID of the run, and the key and name of its model, that scored the customers.
+    table_hash : str
+        The hash of the customers' table, which is the dataset's or a later file's. It is stored as
+        "table".
+    file_name : str
+        The name of that dataset or file.
+    roles : Schema
+        The model's outcome and roles, with that table's ID column.
+    assumptions : Assumptions
+        The assumptions about money.
+    settings : CampaignSettings
+        What the analyst asked for. It is stored as "brief".
+    terms : OfferTerms
+        The costs and the acceptance rate, with defaults filled in.
+    forecast : CampaignForecast
+        How many customers are chosen, and what that is expected to cost and earn.
+    backtest : Backtest or None
+        What the same rule would have earned on the test rows.
+    left_off : dict of str to int
+        The number of customers who are not eligible, by reason.
+    overlap : int
+        The number of contacts who are on an earlier list.
+    as_of : date or None
+        The day on which a file with dates describes its customers.
+    window_days : float or None
+        The window that the probabilities cover, if it is known.
+    spend_days : int or None
+        For a shop, the days of expected spend that a customer's value covers.
+    kept_months : int or None
+        How long an accepted offer keeps a customer, where amounts follow from survival curves.
+    """
+
+    run: str
+    model: str
+    model_name: str
+    table_hash: str = Field(alias="table")
+    file_name: str
+    roles: Schema
+    assumptions: Assumptions
+    settings: CampaignSettings = Field(alias="brief")
+    terms: OfferTerms
+    forecast: CampaignForecast
+    backtest: Backtest | None
+    left_off: dict[str, int]
+    overlap: int
+    as_of: date | None
+    window_days: float | None = None
+    spend_days: int | None = None
+    kept_months: int | None = None
+
+    @property
+    def window(self) -> Window | None:
+        """The window that the probabilities cover, if it is known."""
+        return Window(self.window_days) if self.window_days else None
+
+    def measured_acceptance(self, effect: TreatmentEffect) -> float | None:
+        """Return the acceptance rate at which the plan would have expected the measured effect.
+
+        The result is None unless the campaign clearly worked.
+        """
+        if effect.verdict != "it worked" or not self.forecast.effect:
+            return None
+        acceptance = self.terms.acceptance * abs(effect.difference.value) / self.forecast.effect
+        return round(min(1.0, acceptance), 2)
+
+
+class Campaign(DatasetItem):
+    """A contact list that was made. Its table has a row for each contact and each control.
+
+    Attributes
+    ----------
+    proposal : Proposal
+        The plan that the list was made from.
+    readouts : tuple of Readout
+        The measurements of its effect, oldest first.
+    released : bool
+        Whether the analyst has released its customers, so that other lists may take them again.
+    """
+
+    proposal: Proposal
+    readouts: tuple[Readout, ...] = ()
+    released: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        """Whether its effect is still being measured: it has controls, and is not released."""
+        return bool(self.proposal.forecast.controls) and not self.released
+
+    @property
+    def latest_readout(self) -> Readout | None:
+        """The newest of the readouts, if there is any."""
+        return self.readouts[-1] if self.readouts else None
