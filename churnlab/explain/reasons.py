@@ -1,6 +1,9 @@
-"""Why a model gives a customer their score: each column's share of the way from a typical customer's."""
+"""Why a model gives a customer their score, as Shapley values of the file's columns.
 
-from collections.abc import Callable
+A column's contribution is its share of the way from a typical customer's score to this customer's.
+"""
+
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,114 +15,164 @@ from churnlab.models.classifiers.base import Classifier
 from churnlab.models.ensemble import Ensemble, FoldModel
 from churnlab.record import Array
 
-# The segments that a model is given, and whatever else it derives from several columns at once.
+# In place of a column's name, this stands for the segments that a model is given, and for whatever
+# else it derives from several columns at once.
 DERIVED_FEATURES = ""
-# lightshap samples orders of four columns or more, and goes through all orders of fewer.
-_FEWEST_SAMPLED = 4
+
+# lightshap samples permutations of four columns or more, and tries all permutations of fewer.
+_MIN_COLUMNS_TO_SAMPLE = 4
+# Where a score equals the base value, a function's slope is measured over this step.
+_SLOPE_STEP = 1e-7
 
 
 @dataclass(frozen=True)
 class Contributions:
-    """For each customer, `start` and the row of `parts` add up to the probability. `parts` has the file's columns."""
+    """Customers' scores, each split into a base value and the contributions of the columns.
+
+    Attributes
+    ----------
+    base_value : ndarray
+        For each customer, the score of a typical customer under the same fit.
+    by_column : DataFrame
+        What each column adds to the base value, with a row for each customer.
+    """
 
     base_value: Array
     by_column: pd.DataFrame
 
     @property
     def total(self) -> Array:
+        """Each customer's score, which is the base value plus all contributions."""
         return np.asarray(self.base_value + self.by_column.to_numpy().sum(axis=1))
 
-    def transformed(self, curve: Callable[[Array], Array]) -> "Contributions":
-        """After a rising function, which stretches all of a customer's parts alike."""
-        near = np.abs(self.total - self.base_value) < 1e-7
-        end = np.where(near, self.base_value + 1e-7, self.total)
-        stretch = (curve(end) - curve(self.base_value)) / (end - self.base_value)
-        return Contributions(curve(self.base_value), self.by_column.mul(stretch, axis=0))
+    def transformed(self, function: Callable[[Array], Array]) -> "Contributions":
+        """Return the contributions to a rising function of the score, such as a calibration.
+
+        All of one customer's contributions are stretched alike, so that they still add up.
+        """
+        total = self.total
+        is_at_base = np.abs(total - self.base_value) < _SLOPE_STEP
+        end = np.where(is_at_base, self.base_value + _SLOPE_STEP, total)
+        new_base_value = function(self.base_value)
+        slope = (function(end) - new_base_value) / (end - self.base_value)
+        return Contributions(new_base_value, self.by_column.mul(slope, axis=0))
+
+    def limited_to(self, names: Container[str]) -> "Contributions":
+        """Return the contributions with all but the named columns summed as `DERIVED_FEATURES`."""
+        others = [name for name in self.by_column if name not in names]
+        derived = self.by_column[others].sum(axis=1)
+        by_column = self.by_column.drop(columns=others).assign(**{DERIVED_FEATURES: derived})
+        return Contributions(self.base_value, by_column)
 
 
 def ensemble_contributions(
     ensemble: Ensemble, frame: pd.DataFrame, fold: Array, typical: pd.DataFrame
 ) -> Contributions:
-    """Of the very fits that `Ensemble.predict` uses for these rows. `typical` is a sample of the training customers."""
-    names = list(
-        dict.fromkeys(
-            [
-                *(name for fit in ensemble.folds for name in fit.pipeline.spans() if name),
-                DERIVED_FEATURES,
-            ]
-        )
-    )
-    start, parts = np.zeros(len(frame)), np.zeros((len(frame), len(names)))
-    for k, fit in enumerate(ensemble.folds):
-        if (rows := (fold == k) | (fold == NO_FOLD)).any():
-            matrix, background = (
-                fit.pipeline.transform(frame[rows]),
-                fit.pipeline.transform(typical),
-            )
-            owner, share = (
-                _owners(fit, names, matrix.shape[1]),
-                np.where(fold[rows] == k, 1, 1 / len(ensemble.folds)),
-            )
-            for member, classifier in zip(ensemble.members, fit.classifiers, strict=True):
-                own = _log_odds(classifier, matrix, background, owner, len(names)).transformed(
-                    expit
-                )
-                start[rows] += member.weight * share * own.base_value
-                parts[rows] += member.weight * share[:, None] * own.by_column.to_numpy()
-    return Contributions(start, pd.DataFrame(parts, frame.index, names)).transformed(
-        ensemble.calibration.apply
-    )
+    """Explain the probabilities of `Ensemble.predict`, through the very fits that it uses.
+
+    Parameters
+    ----------
+    ensemble : Ensemble
+        The fitted model.
+    frame : DataFrame
+        The features of the customers to explain.
+    fold : ndarray
+        Each customer's fold. A customer in a fold is explained by the fit that never saw that fold.
+        A customer with `NO_FOLD` gets the mean over all fits.
+    typical : DataFrame
+        The features of a sample of the training customers, who give the base value.
+
+    Returns
+    -------
+    Contributions
+        The contributions to the calibrated probability, with the index of `frame`.
+    """
+    names = _source_names(ensemble)
+    base_value = np.zeros(len(frame))
+    by_column = np.zeros((len(frame), len(names)))
+    for fold_number, fold_model in enumerate(ensemble.folds):
+        rows = (fold == fold_number) | (fold == NO_FOLD)
+        if not rows.any():
+            continue
+        matrix = fold_model.pipeline.transform(frame[rows])
+        background = fold_model.pipeline.transform(typical)
+        sources = _source_positions(fold_model, names, matrix.shape[1])
+        fold_weight = np.where(fold[rows] == fold_number, 1, 1 / len(ensemble.folds))
+        for member, classifier in zip(ensemble.members, fold_model.classifiers, strict=True):
+            log_odds = _log_odds_contributions(classifier, matrix, background, sources, len(names))
+            probability = log_odds.transformed(expit)
+            weight = member.weight * fold_weight
+            base_value[rows] += weight * probability.base_value
+            by_column[rows] += weight[:, None] * probability.by_column.to_numpy()
+    uncalibrated = Contributions(base_value, pd.DataFrame(by_column, frame.index, names))
+    return uncalibrated.transformed(ensemble.calibration.apply)
 
 
-def _owners(fit: FoldModel, names: list[str], width: int) -> Array:
-    """For each column of the matrix, the position in `names` of the one that it comes from."""
-    owner = np.full(width, names.index(DERIVED_FEATURES))
-    for name, span in fit.pipeline.spans().items():
-        owner[span] = names.index(name or DERIVED_FEATURES)
-    return owner
+def _source_names(ensemble: Ensemble) -> list[str]:
+    """Return each column that any of the fits reads, once, and then `DERIVED_FEATURES`."""
+    names = [name for fit in ensemble.folds for name in fit.pipeline.spans() if name]
+    return list(dict.fromkeys([*names, DERIVED_FEATURES]))
 
 
-def _log_odds(
-    classifier: Classifier, matrix: Array, background: Array, owner: Array, count: int
+def _source_positions(fold_model: FoldModel, names: list[str], width: int) -> Array:
+    """For each column of the encoded matrix, return the position in `names` of its source."""
+    sources = np.full(width, names.index(DERIVED_FEATURES))
+    for name, matrix_columns in fold_model.pipeline.spans().items():
+        sources[matrix_columns] = names.index(name or DERIVED_FEATURES)
+    return sources
+
+
+def _log_odds_contributions(
+    classifier: Classifier, matrix: Array, background: Array, sources: Array, source_count: int
 ) -> Contributions:
-    parts = np.zeros((count, len(matrix)))
-    if exact := classifier.contributions(matrix, background):
-        start, by_column = exact
-        np.add.at(parts, owner, by_column.T)
+    """Explain one classifier's log-odds: exactly if it can do that itself, and else by sampling."""
+    by_source = np.zeros((source_count, len(matrix)))
+    exact = classifier.contributions(matrix, background)
+    if exact:
+        base_value, by_matrix_column = exact
+        np.add.at(by_source, sources, by_matrix_column.T)
     else:
-        used, position = np.unique(owner, return_inverse=True)
-        start, parts[used] = _shapley(classifier, matrix, background.mean(axis=0), position)
-    return Contributions(np.broadcast_to(start, len(matrix)).astype(float), pd.DataFrame(parts.T))
+        used_sources, players = np.unique(sources, return_inverse=True)
+        base_value, by_player = _sample_shapley_values(
+            classifier, matrix, background.mean(axis=0), players
+        )
+        by_source[used_sources] = by_player
+    base_values = np.broadcast_to(base_value, len(matrix)).astype(float)
+    return Contributions(base_values, pd.DataFrame(by_source.T))
 
 
-def _shapley(
-    classifier: Classifier, matrix: Array, average: Array, owner: Array
+def _sample_shapley_values(
+    classifier: Classifier, matrix: Array, average: Array, players: Array
 ) -> tuple[Array, Array]:
-    """Each customer is one output of a single game, so that all are explained by the same few orders of columns."""
+    """Estimate Shapley values of the log-odds by permutation sampling.
 
-    # It brings Matplotlib, which would slow the start of every command.
+    `players` numbers the matrix's columns so that those from one source share a number. A player
+    who is not in a coalition takes the values of the `average` row. Each customer is one output of
+    a single game, so that all customers are explained by the same few permutations.
+
+    The result is each customer's base value, and an array of players by customers.
+    """
+    # lightshap imports Matplotlib, which would slow the start of every command.
     from lightshap import explain_any
 
-    def scores(coalitions: Array) -> Array:
-        return np.array(
-            [
-                classifier.decision_function(np.where(own[owner], matrix, average))
-                for own in coalitions
-            ]
-        )
+    def log_odds_of(coalitions: Array) -> Array:
+        matrices = (np.where(coalition[players], matrix, average) for coalition in coalitions)
+        return np.array([classifier.decision_function(masked) for masked in matrices])
 
-    columns = owner.max() + 1
-    # lightshap needs two players. One without a column gets nothing.
-    players = max(columns, 2)
-    found = explain_any(
-        scores,
-        np.ones((1, players)),
-        np.zeros((1, players)),
+    player_count = players.max() + 1
+    # lightshap needs two players. An added one, who has no column, gets nothing.
+    game_size = max(player_count, 2)
+    explanation = explain_any(
+        log_odds_of,
+        np.ones((1, game_size)),
+        np.zeros((1, game_size)),
         method="permutation",
-        how="sampling" if players >= _FEWEST_SAMPLED else "exact",
-        # Stop after two orders, each forwards and backwards. The parts add up however few there are.
+        how="sampling" if game_size >= _MIN_COLUMNS_TO_SAMPLE else "exact",
+        # Stop after two permutations, each forwards and backwards. The values add up to the score
+        # however few there are.
         tol=1e9,
         random_state=0,
         verbose=False,
     )
-    return np.ravel(found.baseline), np.reshape(found.shap_values, (players, len(matrix)))[:columns]
+    by_player = np.reshape(explanation.shap_values, (game_size, len(matrix)))
+    return np.ravel(explanation.baseline), by_player[:player_count]

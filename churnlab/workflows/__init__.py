@@ -1,1 +1,10 @@
-"""From a request to a stored run. Pages, command line and worker all come through here."""
+"""Each workflow loads from the workspace, calls the layers below, and stores the result.
+
+Pages, the command line, the Python API and the worker all come through here. The packages follow
+the analyst's way, and each imports only from those before it:
+
+- `datasets` turns uploaded files into a stored dataset.
+- `training` turns a request into a stored run.
+- `scoring` applies a stored run to customers.
+- `campaigns` makes contact lists, and measures what they achieved.
+"""

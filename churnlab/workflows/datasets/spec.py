@@ -1,30 +1,57 @@
-"""Read files whose roles are given along with them, and not chosen on the Data page."""
+"""Read files for a command or a script, which name the roles instead of using the Data page."""
 
 from dataclasses import dataclass
 
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.files.formats.base import InputFile
-from churnlab.data.inference.infer_schema import change_role, infer_schema, put_column_back
+from churnlab.data.inference.infer_schema import infer_schema
+from churnlab.data.inference.role_changes import change_role, put_column_back
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.origin import ReadOptions
-from churnlab.data.schema import OutcomeKind, Role, Schema, name_key
+from churnlab.data.outcome import OutcomeKind
+from churnlab.data.schema import Role, Schema, name_key
 from churnlab.data.sources import data_source
 from churnlab.data.sources.logs.detection import options_suggest_log
 from churnlab.errors import InputError
 from churnlab.text import quote_names
 from churnlab.value.assumptions import EVER, Assumptions, LeftWithin
-from churnlab.value.outcome_window import find_tenure_column, needs_left_within, window_of
+from churnlab.value.outcome_window import (
+    check_left_within_applies,
+    find_tenure_column,
+    needs_left_within,
+    window_of,
+)
 from churnlab.window import Window
+from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workflows.datasets.money_defaults import default_assumptions
 from churnlab.workflows.datasets.storing import add_upload
-from churnlab.workflows.scoring.left_within import check_left_within_applies, store_left_within
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
 class DatasetSpec:
-    """Files, and what a command or a script says about their columns."""
+    """Some files, and what a command or a script says about their columns. The rest is guessed.
+
+    Attributes
+    ----------
+    files : list of InputFile
+        The files, which together give one table.
+    read_options : ReadOptions
+        How to read them.
+    target : str or None
+        The outcome's column.
+    positive : tuple of str
+        The values in that column which mark the outcome.
+    kind : {"loss", "gain"} or None
+        Whether the outcome is churn or a purchase.
+    exclude : tuple of str
+        Columns to leave out.
+    include : tuple of str
+        Columns to use although they would be left out.
+    left_within : LeftWithin or None
+        Within how many months the flagged customers left, or `EVER`.
+    """
 
     files: list[InputFile]
     read_options: ReadOptions
@@ -36,72 +63,108 @@ class DatasetSpec:
     left_within: LeftWithin | None = None
 
     def read(self) -> tuple[Upload, Dataset]:
-        reading = self.read_options
-        if (
-            self.left_within
-            and options_suggest_log(reading)
-            and not (reading.start_column or reading.end_column)
-        ):
-            reading = reading.replace(rows="customers")
-        upload = read_upload(self.files, reading.replace(tenure=None), self.target)
-        table = upload.table
-        positive = next(iter(self.positive), None)
-        schema = (
-            self._as_built(upload, upload.schema)
-            if upload.schema
-            else infer_schema(table, self.target, positive, self.kind, self.positive[1:] or None)
-        )
-        for name in self.exclude:
-            schema = change_role(table, schema, name, Role.EXCLUDED)
-        for name in self.include:
-            schema = put_column_back(table, schema, name)
+        """Read the files, without storing anything.
+
+        Returns
+        -------
+        upload : Upload
+            The table and its origin, for `store`.
+        dataset : Dataset
+            The table with the roles that were named. For customers who left "at any time", in a
+            table that has a tenure, both results are the snapshots made from it.
+        """
+        options = self._effective_options()
+        # Snapshots by tenure are made further down, as they need the table's roles.
+        upload = read_upload(self.files, options.replace(tenure=None), self.target)
+        schema = self._roles(upload)
         check_has_features(schema)
-        # Dates already say when each customer left.
-        if self.left_within and not (
-            self.left_within == EVER and data_source(schema).projection == "hazard"
-        ):
-            schema.required_outcome()
-            check_left_within_applies(schema)
-        tenure = reading.tenure or find_tenure_column(schema, default_assumptions(schema))
+        self._check_left_within(schema)
+        tenure = options.tenure or find_tenure_column(schema, default_assumptions(schema))
         if self.left_within == EVER and needs_left_within(schema) and tenure:
-            upload = as_tenure_snapshots(
-                upload, schema, reading.replace(rows="customers", tenure=tenure)
-            )
+            tenure_options = options.replace(rows="customers", tenure=tenure)
+            upload = as_tenure_snapshots(upload, schema, tenure_options)
             schema = upload.schema or schema
         return upload, Dataset(upload.table, schema)
 
     def window(self, schema: Schema) -> Window | None:
-        """That of the dataset which `read` gave, by what was given alone."""
+        """Return the window of the dataset that `read` gave, ignoring any stored answer."""
         return window_of(schema, Assumptions(left_within=self.left_within))
 
     def store(self, workspace: Workspace, upload: Upload, dataset: Dataset) -> StoredDataset:
-        """With the roles that were given, whichever the dashboard has for this table."""
-        stored = add_upload(workspace, upload, dataset.schema, self.files)
-        if (
-            self.left_within
-            and needs_left_within(dataset.schema)
-            and stored.roles.outcome == dataset.schema.outcome
-        ):
-            stored = store_left_within(workspace, stored.id, self.left_within)
-        return stored.replace(roles=dataset.schema)
+        """Store the results of `read`, and return the dataset's record.
 
-    def _as_built(self, upload: Upload, schema: Schema) -> Schema:
-        own = schema.outcome
-        if own:
-            count = data_source(schema).outcome_count(Dataset(upload.table, schema), upload.origin)
-            own = own.replace(column=count.column, positive=count.value)
+        The returned record has the roles that were named here. If the table was stored before, the
+        roles that the dashboard has for it are left as they are.
+        """
+        schema = dataset.schema
+        stored = add_upload(workspace, upload, schema, self.files)
+        has_same_outcome = stored.roles.outcome == schema.outcome
+        if self.left_within and needs_left_within(schema) and has_same_outcome:
+            stored = store_left_within(workspace, stored.id, self.left_within)
+        return stored.replace(roles=schema)
+
+    @property
+    def _first_positive(self) -> str | None:
+        return self.positive[0] if self.positive else None
+
+    def _effective_options(self) -> ReadOptions:
+        """Return the read options. With `left_within`, a `window` is no sign of a purchase log."""
+        options = self.read_options
+        names_dates = options.start_column or options.end_column
+        if self.left_within and options_suggest_log(options) and not names_dates:
+            return options.replace(rows="customers")
+        return options
+
+    def _roles(self, upload: Upload) -> Schema:
+        """Return the table's roles, with the named outcome and the named columns in or out."""
+        table = upload.table
+        if upload.schema:
+            schema = upload.schema
+            self._check_built_outcome(upload, schema)
+        else:
+            other_positives = self.positive[1:] or None
+            schema = infer_schema(
+                table, self.target, self._first_positive, self.kind, other_positives
+            )
+        for name in self.exclude:
+            schema = change_role(table, schema, name, Role.EXCLUDED)
+        for name in self.include:
+            schema = put_column_back(table, schema, name)
+        return schema
+
+    def _check_built_outcome(self, upload: Upload, schema: Schema) -> None:
+        """Refuse a named outcome that is not the one which a table built from dates has."""
+        if schema.outcome:
+            dataset = Dataset(upload.table, schema)
+            outcome_count = data_source(schema).outcome_count(dataset, upload.origin)
+            actual: tuple[str, str, str] = (
+                outcome_count.column,
+                outcome_count.value,
+                schema.outcome.kind,
+            )
         elif upload.origin.subscriptions:
-            return schema
-        asked = zip(
-            (self.target, next(iter(self.positive), None), self.kind),
-            (own.column, own.positive, own.kind) if own else ("",) * 3,
-            strict=True,
-        )
-        if odd := [
-            word for word, ours in asked if word is not None and name_key(word) != name_key(ours)
-        ]:
+            return
+        else:
+            actual = ("", "", "")
+        named = (self.target, self._first_positive, self.kind)
+        mismatches = [
+            named_word
+            for named_word, actual_word in zip(named, actual, strict=True)
+            if named_word is not None and name_key(named_word) != name_key(actual_word)
+        ]
+        if mismatches:
             raise InputError(
-                f"This file's outcome is worked out from its dates, so {quote_names(odd)} does not apply. "
+                "This file's outcome is worked out from its dates, "
+                f"so {quote_names(mismatches)} does not apply. "
                 "To read the file as a table of customers, add --rows customers."
             )
-        return schema
+
+    def _check_left_within(self, schema: Schema) -> None:
+        """Refuse `left_within` for a dataset whose window is not the analyst's to say."""
+        if not self.left_within:
+            return
+        # Dates already say when each customer left, and "at any time" does not contradict them.
+        if self.left_within == EVER and data_source(schema).projection == "hazard":
+            return
+        schema.required_outcome()
+        check_left_within_applies(schema)

@@ -1,59 +1,72 @@
-"""Store uploaded files as a dataset, and open it again."""
+"""Store uploaded files as a dataset, change its roles, and open it again."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.files.formats.base import InputFile
-from churnlab.data.inference.infer_schema import infer_schema, keep_chosen_roles
+from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.inference.known_files import recognise_file
+from churnlab.data.inference.role_changes import keep_chosen_roles
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.origin import ReadOptions
+from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Schema
 from churnlab.data.simulated import SAMPLE_NAME, SAMPLES
 from churnlab.data.sources import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import unique_name, upper_first
+from churnlab.value.assumptions import Assumptions
 from churnlab.workflows.datasets.money_defaults import (
     assumptions_for_another_outcome,
     currency_of,
     default_assumptions,
 )
-from churnlab.workspace.records.datasets import Request, StoredDataset, utc_now
-from churnlab.workspace.store import Workspace, hash_table
+from churnlab.workspace.identifiers import hash_table
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import Request
+from churnlab.workspace.store import Workspace
+
+# One or two endings of a file's name, such as ".xlsx" or ".csv.gz".
+_FILE_ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,6}){1,2}$")
 
 
 def add_files(
     workspace: Workspace, files: Sequence[InputFile], read_options: ReadOptions
 ) -> StoredDataset:
-    return add_upload(workspace, *_read(workspace, files, read_options), files)
+    """Read uploaded files, guess their columns' roles, and store them as a dataset.
 
+    Parameters
+    ----------
+    workspace : Workspace
+        Where to store the dataset.
+    files : sequence of InputFile
+        The files, which together give one table.
+    read_options : ReadOptions
+        The analyst's answers about how to read them. What is left out is detected.
 
-def _read(
-    workspace: Workspace,
-    files: Sequence[InputFile],
-    reading: ReadOptions,
-    earlier: StoredDataset | None = None,
-) -> tuple[Upload, Schema]:
-    """A table that was read by tenure `earlier` is read so again, with the same flag."""
-    with workspace.scratch.temporary_folder() as scratch:
-        upload = read_upload(files, reading, scratch=scratch)
-    if reading.tenure and earlier and earlier.origin and earlier.origin.tenure:
-        flag = earlier.origin.tenure.flag
-        upload = as_tenure_snapshots(
-            upload,
-            infer_schema(upload.table, flag.column, flag.positive, flag.kind, flag.also),
-            reading,
-        )
-    return upload, upload.schema or infer_schema(upload.table)
+    Returns
+    -------
+    StoredDataset
+        The new dataset, or the one that already has the same table.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be used, or `AmbiguousInputError` if the analyst has to be asked.
+    """
+    upload = _read_files(workspace, files, read_options)
+    return add_upload(workspace, upload, _schema_of(upload), files)
 
 
 def add_sample(workspace: Workspace, name: str = SAMPLE_NAME) -> StoredDataset:
+    """Store one of the simulated `SAMPLES`, by way of a file, just as if it had been uploaded."""
     with workspace.scratch.temporary_folder() as folder:
-        SAMPLES[name]().to_csv(folder / "sample", index=False)
-        return add_files(workspace, [InputFile(f"{name}.csv", folder / "sample")], ReadOptions())
+        path = folder / "sample"
+        SAMPLES[name]().to_csv(path, index=False)
+        return add_files(workspace, [InputFile(f"{name}.csv", path)], ReadOptions())
 
 
 def add_upload(
@@ -63,32 +76,44 @@ def add_upload(
     files: Sequence[InputFile],
     name: str | None = None,
 ) -> StoredDataset:
-    """A table that is already stored keeps its name and the analyst's choices."""
+    """Store a table that has been read from `files`, with `schema` as its roles.
+
+    A table that is already stored keeps its name and the analyst's choices. It takes the new roles
+    only if they have an outcome and its own have none.
+    """
     check_has_features(schema)
-    table, known = upload.table, recognise_file(upload.table.cells.columns)
-    recognised = data_source(schema).dataset_name or (known.name if known else None)
-    usual = default_assumptions(schema)
-    stored = StoredDataset(
+    table = upload.table
+    recognised_as = _recognised_name(table, schema)
+    wanted_name = name or recognised_as or _name_from_file(files[0].name)
+    record = StoredDataset(
         id=hash_table(table),
-        name=unique_name(
-            name or recognised or _plain_name(files[0].name),
-            [dataset.name for dataset in workspace.datasets()],
-        ),
+        name=unique_name(wanted_name, [dataset.name for dataset in workspace.datasets()]),
         created=utc_now(),
         rows=len(table.cells),
         decimal=table.decimal,
         notes=table.notes,
-        recognised_as=recognised,
+        recognised_as=recognised_as,
         roles=schema,
-        assumptions=usual.replace(currency=usual.currency or currency_of(usual.source, table)),
+        assumptions=_first_assumptions(table, schema),
         origin=upload.origin,
     )
-    stored = workspace.add_dataset(stored, table, files)
-    return (
-        set_roles(workspace, stored, schema)
-        if schema.outcome and not stored.roles.outcome
-        else stored
-    )
+    stored = workspace.add_dataset(record, table, files)
+    if schema.outcome and not stored.roles.outcome:
+        return set_roles(workspace, stored, schema)
+    return stored
+
+
+def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
+    """Store new roles for a dataset. A new outcome drops the assumptions made for the old one."""
+    assumptions = stored.assumptions
+    if schema.outcome != stored.roles.outcome:
+        assumptions = assumptions_for_another_outcome(assumptions, schema)
+    return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
+
+
+def open_dataset(workspace: Workspace, request: Request) -> Dataset:
+    """Load a request's table with the request's own roles, which may not be the current ones."""
+    return Dataset(workspace.table(request.dataset), request.roles)
 
 
 def reread_dataset(
@@ -97,73 +122,131 @@ def reread_dataset(
     files: Sequence[InputFile],
     read_options: ReadOptions,
 ) -> StoredDataset:
-    """The new table takes over the analyst's choices, and replaces the earlier one unless work rests on that."""
-    known = {dataset.id for dataset in workspace.datasets()}
-    upload, schema = _read(workspace, files, read_options, earlier)
-    stored = add_upload(workspace, upload, schema, files)
+    """Read a dataset again, with other options or other files.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        The dataset's workspace.
+    earlier : StoredDataset
+        The dataset as it has been read so far.
+    files : sequence of InputFile
+        All the files to read, usually `workspace.uploads(earlier.id)` and perhaps some more.
+    read_options : ReadOptions
+        How to read them this time.
+
+    Returns
+    -------
+    StoredDataset
+        The dataset with the table that the files now give. A new table takes over the analyst's
+        choices, and replaces the earlier dataset unless any work rests on that.
+    """
+    known_ids = {dataset.id for dataset in workspace.datasets()}
+    upload = _read_files(workspace, files, read_options)
+    if read_options.tenure and earlier.origin and earlier.origin.tenure:
+        # Snapshots that were made from a tenure are made again, with the same churn flag.
+        flag_schema = _schema_with_outcome(upload.table, earlier.origin.tenure.flag)
+        upload = as_tenure_snapshots(upload, flag_schema, read_options)
+    stored = add_upload(workspace, upload, _schema_of(upload), files)
     if stored.id == earlier.id:
         # Files that change nothing yet, such as a catalogue, may be needed with the next one.
         return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
-    if stored.id in known:
+    if stored.id in known_ids:
         return stored
-    stored = _with_choices_of(workspace, stored, upload.table, earlier)
-    shelves = (
-        workspace.campaigns,
-        workspace.do_not_contact,
-        workspace.later_files,
-        workspace.replications,
-    )
-    work = [
-        *workspace.runs(earlier.id),
-        *workspace.damaged_folders(earlier.id),
-        *workspace.jobs.recent(earlier.id),
-    ]
-    if work or any(shelf.folders(earlier.id) for shelf in shelves):
+    stored = _take_over_choices(workspace, stored, upload.table, earlier)
+    if _has_work(workspace, earlier.id):
         return stored
     workspace.delete_dataset(earlier.id)
     return workspace.update_dataset(stored.id, name=earlier.name)
 
 
-def _with_choices_of(
+def _read_files(
+    workspace: Workspace, files: Sequence[InputFile], read_options: ReadOptions
+) -> Upload:
+    with workspace.scratch.temporary_folder() as scratch:
+        return read_upload(files, read_options, scratch=scratch)
+
+
+def _schema_of(upload: Upload) -> Schema:
+    """Return the roles that a built table comes with, or else guess them."""
+    return upload.schema or infer_schema(upload.table)
+
+
+def _schema_with_outcome(table: Table, outcome: Outcome) -> Schema:
+    """Guess a table's roles, given its outcome."""
+    return infer_schema(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
+
+
+def _recognised_name(table: Table, schema: Schema) -> str | None:
+    """Return the name of the well-known public file that this table comes from, if any."""
+    known_file = recognise_file(table.cells.columns)
+    return data_source(schema).dataset_name or (known_file.name if known_file else None)
+
+
+def _name_from_file(file_name: str) -> str:
+    """Turn "march_export.csv.gz" into "March export"."""
+    words = _FILE_ENDINGS.sub("", file_name).replace("_", " ").split()
+    return upper_first(" ".join(words)) or "Customers"
+
+
+def _first_assumptions(table: Table, schema: Schema) -> Assumptions:
+    """Return the default assumptions. Unless they name a currency, the table's cells may."""
+    defaults = default_assumptions(schema)
+    return defaults.replace(currency=defaults.currency or currency_of(defaults.source, table))
+
+
+def _has_work(workspace: Workspace, dataset_id: str) -> bool:
+    """Return whether anything, even a damaged run, would be deleted along with the dataset."""
+    return bool(
+        workspace.runs(dataset_id)
+        or workspace.damaged_folders(dataset_id)
+        or workspace.jobs.recent(dataset_id)
+        or any(repository.folders(dataset_id) for repository in workspace.repositories)
+    )
+
+
+def _take_over_choices(
     workspace: Workspace, stored: StoredDataset, table: Table, earlier: StoredDataset
 ) -> StoredDataset:
-    """Read in another way, a table may no longer hold a chosen column or value. The other choices stay."""
-    schema, outcome, kept = stored.roles, earlier.roles.outcome, earlier.assumptions
-    if (
-        outcome
-        and outcome != schema.outcome
-        and not (data_source(schema).is_built or data_source(earlier.roles).is_built)
-    ):
-        with suppress(InputError):
-            schema = infer_schema(
-                table, outcome.column, outcome.positive, outcome.kind, outcome.also
-            )
-    schema, fresh = keep_chosen_roles(table, schema, earlier.roles), default_assumptions(schema)
-    if kept.source is None or not set(kept.source.columns) <= set(table.cells):
-        kept = kept.replace(source=fresh.source, currency=kept.currency or fresh.currency)
-    if kept.tenure_column not in table.cells:
-        kept = kept.replace(tenure_column=fresh.tenure_column)
-    if schema.outcome_days != earlier.roles.outcome_days or schema.outcome != outcome:
-        kept = assumptions_for_another_outcome(kept, schema)
+    """Give a new dataset the choices that the analyst made for an earlier reading of its files.
+
+    Read in another way, a table may no longer hold a chosen column or value. All else is kept.
+    """
+    guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
+    schema = keep_chosen_roles(table, guessed, earlier.roles)
+    assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(guessed))
+    has_same_outcome = (
+        schema.outcome == earlier.roles.outcome
+        and schema.outcome_days == earlier.roles.outcome_days
+    )
+    if not has_same_outcome:
+        assumptions = assumptions_for_another_outcome(assumptions, schema)
     return workspace.update_dataset(
         stored.id,
         roles=schema,
-        assumptions=kept,
+        assumptions=assumptions,
         campaign_settings=earlier.campaign_settings.replace(filters=()),
     )
 
 
-def _plain_name(file_name: str) -> str:
-    stem = re.sub(r"(\.[A-Za-z]\w{0,6}){1,2}$", "", file_name)
-    return upper_first(" ".join(stem.replace("_", " ").split())) or "Customers"
+def _with_earlier_outcome(table: Table, schema: Schema, earlier: Schema) -> Schema:
+    """Return roles with the earlier outcome if the table still has it, and else `schema` itself."""
+    if earlier.outcome is None or earlier.outcome == schema.outcome:
+        return schema
+    # A built table's outcome follows from its dates, and is nobody's choice.
+    if data_source(schema).is_built or data_source(earlier).is_built:
+        return schema
+    try:
+        return _schema_with_outcome(table, earlier.outcome)
+    except InputError:
+        return schema
 
 
-def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
-    assumptions = stored.assumptions
-    if schema.outcome != stored.roles.outcome:
-        assumptions = assumptions_for_another_outcome(assumptions, schema)
-    return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
-
-
-def open_dataset(workspace: Workspace, request: Request) -> Dataset:
-    return Dataset(workspace.table(request.dataset), request.roles)
+def _assumptions_that_fit(table: Table, earlier: Assumptions, defaults: Assumptions) -> Assumptions:
+    """Return the earlier assumptions, with defaults in place of columns that the table lacks."""
+    kept = earlier
+    if kept.source is None or not set(kept.source.columns) <= set(table.cells):
+        kept = kept.replace(source=defaults.source, currency=kept.currency or defaults.currency)
+    if kept.tenure_column not in table.cells:
+        kept = kept.replace(tenure_column=defaults.tenure_column)
+    return kept

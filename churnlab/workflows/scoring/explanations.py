@@ -1,6 +1,5 @@
-"""Customers' reasons in the file's words, how each column moves the score, and what a change would do to it."""
+"""Explain a stored model's scores: each customer's reasons, each column's effect, and what-ifs."""
 
-import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,108 +9,130 @@ import pandas as pd
 from churnlab.data.breakdown import mean_by_group
 from churnlab.data.dataset import Dataset
 from churnlab.data.sampling import subsample_rows
-from churnlab.data.schema import Column, Role
 from churnlab.explain.reasons import DERIVED_FEATURES, Contributions, ensemble_contributions
+from churnlab.explain.top_reasons import (
+    REASONS_PER_CUSTOMER,
+    describe_values,  # noqa: F401  TEMP
+    strongest_reasons,
+)
 from churnlab.models.training.folds import PARALLEL_FOLDS
 from churnlab.record import Array
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 
-REASONS_PER_CUSTOMER = 3
+# It is called with the share of the work that is done.
 ProgressCallback = Callable[[float], object]
-_TYPICAL_ROWS, _AT_ONCE, _SAMPLE_ROWS = 500, 500, 600
-# A column that adds less than this share of the score is no reason.
-_LEAST_SHARE = 0.005
+
+# The number of training customers who stand for a typical one.
+_BACKGROUND_ROWS = 500
+# The number of customers whose reasons one thread works out at a time.
+_BATCH_ROWS = 500
+# The number of customers on whom the columns' effects are measured.
+_EFFECT_ROWS = 600
 
 
 def explain_scores(
     customers: ScoredCustomers, rows: Array, true_rate: float | None
 ) -> Contributions:
-    """Indexed by file row."""
-    model, frame = customers.model, customers.dataset.features
-    typical = model.dataset.features.iloc[
-        subsample_rows(np.flatnonzero(model.split.development), _TYPICAL_ROWS)
-    ]
-    found = ensemble_contributions(model.ensemble, frame.iloc[rows], customers.fold[rows], typical)
-    unnamed = [name for name in found.by_column if name not in frame]
-    parts = found.by_column.drop(columns=unnamed).assign(
-        **{DERIVED_FEATURES: found.by_column[unnamed].sum(axis=1)}
+    """Split some customers' probabilities into the contributions of the file's columns.
+
+    Parameters
+    ----------
+    customers : ScoredCustomers
+        A file's customers, with the model that scored them.
+    rows : ndarray
+        The positions in that file of the customers to explain.
+    true_rate : float or None
+        The outcome's rate in the real population, to which the probabilities are shifted. With
+        None, they stay at the training file's rate.
+
+    Returns
+    -------
+    Contributions
+        They are indexed by the file's rows, and `DERIVED_FEATURES` is their last column.
+    """
+    model = customers.model
+    features = customers.dataset.features
+    background_rows = subsample_rows(np.flatnonzero(model.split.development), _BACKGROUND_ROWS)
+    typical = model.dataset.features.iloc[background_rows]
+    contributions = ensemble_contributions(
+        model.ensemble, features.iloc[rows], customers.fold[rows], typical
     )
-    return Contributions(found.base_value, parts).transformed(
-        lambda p: shift_to_true_rate(p, model.dataset.outcome_rate, true_rate)
+    return contributions.limited_to(features.columns).transformed(
+        lambda probability: shift_to_true_rate(probability, model.dataset.outcome_rate, true_rate)
     )
 
 
 def top_reasons(
     customers: ScoredCustomers, rows: Array, on_progress: ProgressCallback = lambda done: None
 ) -> pd.DataFrame:
-    """For each row, the columns that raise its score most. Where fewer do, the rest are ""."""
-    found = np.full((len(rows), REASONS_PER_CUSTOMER), "", dtype=object)
+    """Word the columns that raise each customer's score most, such as "Contract: Monthly".
 
-    def fill(first: int) -> None:
-        batch = rows[first : first + _AT_ONCE]
-        parts = explain_scores(customers, batch, None).by_column
-        texts = np.column_stack([describe_values(customers.dataset, name, batch) for name in parts])
-        texts[parts.to_numpy() < _LEAST_SHARE * customers.probability[batch, None]] = ""
-        best = np.argsort(-parts.to_numpy(), axis=1, kind="stable")[:, :REASONS_PER_CUSTOMER]
-        found[first : first + _AT_ONCE, : best.shape[1]] = np.take_along_axis(texts, best, axis=1)
+    Parameters
+    ----------
+    customers : ScoredCustomers
+        A file's customers, with the model that scored them.
+    rows : ndarray
+        The positions in that file of the customers to explain.
+    on_progress : callable, optional
+        It is called now and then, in the caller's thread, with the share that is done.
 
-    starts, pool = range(0, len(rows), _AT_ONCE), ThreadPoolExecutor(PARALLEL_FOLDS)
+    Returns
+    -------
+    DataFrame
+        The columns reason_1, reason_2 and so on, indexed by `rows`. Where fewer columns raise a
+        customer's score, the rest are "".
+    """
+
+    def reasons_for(batch: Array) -> Array:
+        by_column = explain_scores(customers, batch, None).by_column
+        return strongest_reasons(customers.dataset, batch, by_column, customers.probability[batch])
+
+    reasons = np.full((len(rows), REASONS_PER_CUSTOMER), "", dtype=object)
+    batches = [slice(start, start + _BATCH_ROWS) for start in range(0, len(rows), _BATCH_ROWS)]
+    pool = ThreadPoolExecutor(PARALLEL_FOLDS)
     try:
-        for first, batch in [(first, pool.submit(fill, first)) for first in starts]:
-            on_progress(first / len(rows))
-            batch.result()
+        futures = [pool.submit(reasons_for, rows[batch]) for batch in batches]
+        for batch, future in zip(batches, futures, strict=True):
+            on_progress(batch.start / len(rows))
+            reasons[batch] = future.result()
     finally:
+        # `on_progress` raises when the analyst leaves the page. Waiting batches are then dropped.
         pool.shutdown(cancel_futures=True)
-    return pd.DataFrame(
-        found,
-        index=rows,
-        columns=[f"reason_{n + 1}" for n in range(REASONS_PER_CUSTOMER)],
-        dtype="str",
-    )
-
-
-def describe_values(dataset: Dataset, name: str, rows: Array) -> Array:
-    """Such as "Tenure: 2 months"."""
-    if name == DERIVED_FEATURES:
-        return np.full(len(rows), "Segment, and other columns together", dtype=object)
-    column, values = dataset.schema.column(name), dataset.features[name].iloc[rows]
-    typed = dataset.table.cells[name].iloc[rows] if column.role is Role.NUMBER else values
-    if column.dates:
-        typed = values.map("{:,.0f}".format)
-    said = [
-        _with_unit(text, column) if known else "not known"
-        for text, known in zip(typed, values.notna(), strict=True)
-    ]
-    return np.array([f"{column.label}: {text}" for text in said], dtype=object)
-
-
-def _with_unit(text: str, column: Column) -> str:
-    if column.role is not Role.NUMBER or column.unit in text:
-        return text
-    if column.unit == "$":
-        return "$" + re.sub(r"([.,]\d)$", r"\g<1>0", text)
-    if not column.unit.isalpha():
-        return f"{text} ({column.unit})"
-    return f"{text} {column.unit.removesuffix('s') if text == '1' else column.unit}"
+    names = [f"reason_{number}" for number in range(1, REASONS_PER_CUSTOMER + 1)]
+    return pd.DataFrame(reasons, index=rows, columns=names, dtype="str")
 
 
 def driver_effects(model: ScoringModel) -> dict[str, pd.DataFrame]:
-    """For each column, the strongest first: its `group`s of values, their `customers` and their mean `effect`."""
-    rows = model.dataset.current_rows
-    # Those who have lapsed or left would drown the rest, and nothing is at stake with them.
-    active = rows[~model.dataset.is_inactive[rows]] if model.dataset.source.is_built else rows
-    rows = subsample_rows(active if len(active) else rows, _SAMPLE_ROWS)
-    parts = explain_scores(
-        model.training_customers, rows, model.assumptions.true_rate
-    ).by_column.drop(columns=DERIVED_FEATURES)
-    values, strongest = (
-        model.dataset.features.iloc[rows],
-        parts.abs().mean().nlargest(parts.shape[1]).index,
-    )
+    """Measure how each column's values move the probability, on a sample of the training file.
+
+    Returns
+    -------
+    dict of str to DataFrame
+        A table for each column, the strongest column first. It has a row for each `group` of the
+        column's values, with the number of its `customers` and their mean contribution, `effect`.
+    """
+    rows = subsample_rows(_rows_for_effects(model.dataset), _EFFECT_ROWS)
+    contributions = explain_scores(model.training_customers, rows, model.assumptions.true_rate)
+    by_column = contributions.by_column.drop(columns=DERIVED_FEATURES)
+    values = model.dataset.features.iloc[rows]
+    strongest_first = by_column.abs().mean().nlargest(by_column.shape[1]).index
     return {
-        name: mean_by_group(values[name], parts[name].to_numpy(), "effect") for name in strongest
+        name: mean_by_group(values[name], by_column[name].to_numpy(), "effect")
+        for name in strongest_first
     }
+
+
+def _rows_for_effects(dataset: Dataset) -> Array:
+    """Return the customers' current rows. In a built table, only the active customers' count.
+
+    There, those who have lapsed or left would drown the rest, and nothing is at risk with them.
+    """
+    rows = dataset.current_rows
+    if not dataset.source.is_built:
+        return rows
+    active_rows = rows[~dataset.is_inactive[rows]]
+    return active_rows if len(active_rows) else rows
 
 
 def what_if_probability(
@@ -120,13 +141,25 @@ def what_if_probability(
     changes: Mapping[str, float | str | None],
     true_rate: float | None,
 ) -> float:
-    frame = customers.dataset.features.iloc[[row]].copy()
+    """Return the probability that one customer would have with other values in some columns.
+
+    Parameters
+    ----------
+    customers : ScoredCustomers
+        A file's customers, with the model that scored them.
+    row : int
+        The customer's position in that file.
+    changes : mapping
+        The new value of each column to change. None stands for a blank.
+    true_rate : float or None
+        As for `explain_scores`.
+    """
+    features = customers.dataset.features.iloc[[row]].copy()
     for name, value in changes.items():
-        numeric = pd.api.types.is_float_dtype(frame[name])
-        frame[name] = pd.Series([value], frame.index, float if numeric else "str").astype(
-            float if numeric else "category"
-        )
-    probability = customers.model.ensemble.predict(frame, customers.fold[[row]])
-    return float(
-        shift_to_true_rate(probability, customers.model.dataset.outcome_rate, true_rate)[0]
-    )
+        if pd.api.types.is_float_dtype(features[name]):
+            features[name] = pd.Series([value], features.index, dtype=float)
+        else:
+            features[name] = pd.Series([value], features.index, dtype="str").astype("category")
+    model = customers.model
+    probability = model.ensemble.predict(features, customers.fold[[row]])
+    return float(shift_to_true_rate(probability, model.dataset.outcome_rate, true_rate)[0])

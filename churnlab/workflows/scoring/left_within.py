@@ -1,108 +1,87 @@
-"""Take the analyst's answer to when a table's customers left. “At any time” makes a dataset of snapshots from it."""
+"""Choose the model that amounts are taken from, given the answer to when the customers left.
+
+A churn flag that means "left at any time" has no window, so its model cannot give amounts. If the
+table has a tenure, the same model is trained on snapshots made from it, and that one is used.
+"""
 
 from dataclasses import replace
 
-from churnlab.data.intake import Upload, as_tenure_snapshots
-from churnlab.data.origin import Origin, ReadOptions
-from churnlab.data.schema import Schema
-from churnlab.errors import InputError
+from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
-from churnlab.text import unique_name
 from churnlab.value.assumptions import EVER, LeftWithin
-from churnlab.value.outcome_window import find_tenure_column, needs_left_within
-from churnlab.workflows.datasets.storing import add_upload
+from churnlab.value.outcome_window import (
+    check_left_within_applies,
+    find_tenure_column,
+    needs_left_within,
+)
+from churnlab.workflows.datasets.left_within import add_tenure_snapshots, store_left_within
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
-from churnlab.workflows.training import runs
-from churnlab.workspace.records.datasets import StoredDataset, TrainRequest, TrainRun
+from churnlab.workflows.training.requests import request_on_snapshots
+from churnlab.workflows.training.runs import run_training
+from churnlab.workspace.records.requests import TrainRequest
+from churnlab.workspace.records.runs import TrainRun
 from churnlab.workspace.store import Workspace
 
 
-def check_left_within_applies(schema: Schema) -> None:
-    if not needs_left_within(schema):
-        raise InputError(
-            "Only a table with a flag for who has left can be told when they left. This file's window follows from its "
-            "dates, or its outcome is a gain. Leave --left-within out."
-        )
-
-
-def store_left_within(
-    workspace: Workspace, dataset_id: str, left_within: LeftWithin
-) -> StoredDataset:
-    """A risk cut-off and a monthly rate that were typed for “at any time” do not hold for a period, or the reverse."""
-    with workspace.lock():
-        assumptions = workspace.dataset(dataset_id).assumptions
-        if assumptions.left_within and (assumptions.left_within == EVER) != (left_within == EVER):
-            assumptions = assumptions.replace(true_rate=None, risk_cutoff=None)
-        return workspace.update_dataset(
-            dataset_id, assumptions=assumptions.replace(left_within=left_within)
-        )
-
-
-def add_tenure_snapshots(
-    workspace: Workspace, stored: StoredDataset, roles: Schema, reading: ReadOptions
-) -> StoredDataset:
-    """The dataset of a stored table's snapshots, with the table's roles and money. `reading` names the tenure."""
-    origin = stored.origin or Origin(uploads=(), reading=ReadOptions(), files=())
-    settings = origin.reading.replace(
-        **reading.model_dump(exclude_none=True) | {"rows": "customers"}
-    )
-    upload = as_tenure_snapshots(Upload(workspace.table(stored.id), origin), roles, settings)
-    assert upload.schema
-    upload.schema.required_outcome()
-    with workspace.lock():
-        known = {dataset.id: dataset.name for dataset in workspace.datasets()}
-        added = add_upload(
-            workspace, upload, upload.schema, workspace.uploads(stored.id), stored.name
-        )
-        if added.id not in known:
-            money = stored.assumptions.replace(
-                left_within=None, true_rate=None, risk_cutoff=None, tenure_column=None
-            )
-            name = unique_name(f"{stored.name} by tenure", known.values())
-            added = workspace.update_dataset(
-                added.id, name=name, assumptions=money, campaign_settings=stored.campaign_settings
-            )
-    return added.replace(roles=upload.schema)
-
-
-def request_on_snapshots(request: TrainRequest, stored: StoredDataset) -> TrainRequest:
-    """The same model and search, on the snapshots."""
-    return request.replace(dataset=stored.id, roles=stored.roles, segments=None, tenure=None)
-
-
 def model_for_left_within(
-    model: ScoringModel, left_within: LeftWithin | None, reading: ReadOptions, progress: Progress
+    model: ScoringModel,
+    left_within: LeftWithin | None,
+    read_options: ReadOptions,
+    progress: Progress,
 ) -> ScoringModel:
-    """The model to take amounts from. For “at any time” with a tenure, that is a run on snapshots, trained if need be.
+    """Return the model to take amounts from.
 
-    The first answer is stored with the dataset. A different one holds only for the model that is returned.
+    Parameters
+    ----------
+    model : ScoringModel
+        The model that the analyst named.
+    left_within : LeftWithin or None
+        The analyst's answer, or None for the stored one. A dataset's first answer is stored with
+        it. A different one holds only for the model that is returned.
+    read_options : ReadOptions
+        They may name the tenure column, its unit and the window of the snapshots.
+    progress : Progress
+        It takes the status, if a model has to be trained.
+
+    Returns
+    -------
+    ScoringModel
+        For "at any time" with a tenure, the same kind of model on the table's snapshots, which is
+        trained unless it is stored already. Otherwise `model`, with the answer.
     """
-    workspace = model.workspace
+    if left_within is not None:
+        model = _with_answer(model, left_within)
     schema = model.dataset.schema
-    if left_within is not None and not (left_within == EVER and model.hazard_model):
-        check_left_within_applies(schema)
-        if (
-            model.stored_dataset.assumptions.left_within is None
-            and model.stored_dataset.roles.outcome == model.outcome
-        ):
-            store_left_within(workspace, model.dataset_id, left_within)
-        model = replace(
-            model, assumptions_override=model.assumptions.replace(left_within=left_within)
-        )
-    tenure = reading.tenure or find_tenure_column(schema, model.assumptions)
+    tenure = read_options.tenure or find_tenure_column(schema, model.assumptions)
     if model.assumptions.left_within != EVER or not needs_left_within(schema) or tenure is None:
         return model
-    settings = ReadOptions(tenure=tenure, tenure_unit=reading.tenure_unit, window=reading.window)
-    request = request_on_snapshots(
-        model.run.request, add_tenure_snapshots(workspace, model.stored_dataset, schema, settings)
+
+    workspace = model.workspace
+    tenure_options = ReadOptions(
+        tenure=tenure, tenure_unit=read_options.tenure_unit, window=read_options.window
     )
-    trained = (
-        run
-        for run in workspace.runs(request.dataset)
-        if isinstance(run, TrainRun) and run.request == request
-    )
-    run = next(trained, None) or runs.run_training(workspace, request, progress)
-    same_model = (
-        model.report.key if model.report.key in [report.key for report in run.models] else None
-    )
-    return open_model(workspace, run.id, same_model)
+    snapshots = add_tenure_snapshots(workspace, model.stored_dataset, schema, tenure_options)
+    request = request_on_snapshots(model.run.request, snapshots)
+    run = _stored_run(workspace, request) or run_training(workspace, request, progress)
+    has_same_model = any(report.key == model.report.key for report in run.models)
+    return open_model(workspace, run.id, model.report.key if has_same_model else None)
+
+
+def _with_answer(model: ScoringModel, left_within: LeftWithin) -> ScoringModel:
+    """Return the model with the answer in its assumptions, and store a dataset's first answer."""
+    # A model on snapshots already allows for customers who left at any time.
+    if left_within == EVER and model.hazard_model:
+        return model
+    check_left_within_applies(model.dataset.schema)
+    stored = model.stored_dataset
+    if stored.assumptions.left_within is None and stored.roles.outcome == model.outcome:
+        store_left_within(model.workspace, model.dataset_id, left_within)
+    return replace(model, assumptions_override=model.assumptions.replace(left_within=left_within))
+
+
+def _stored_run(workspace: Workspace, request: TrainRequest) -> TrainRun | None:
+    """Return the oldest run that was trained for this very request, if there is one."""
+    for run in workspace.runs(request.dataset):
+        if isinstance(run, TrainRun) and run.request == request:
+            return run
+    return None

@@ -1,12 +1,10 @@
-"""Use stored segments: list each customer's, assign a new file, and line up methods for comparison."""
+"""Use stored segments: list each customer's, assign a new file, and pick the runs to show."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from churnlab.campaigns.customer_tables import id_columns, with_file_columns
 from churnlab.data.dataset import Dataset
@@ -16,29 +14,37 @@ from churnlab.errors import InputError
 from churnlab.explain.drift import find_drift, raise_if_broken
 from churnlab.record import Array
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.outcome_rates import outcome_rates_differ, with_true_rates
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import SegmentSolution, SweepTables
 from churnlab.text import quote_names, unique_name
 from churnlab.value.assumptions import Assumptions
-from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
-from churnlab.workspace.records.datasets import Run, SegmentRun, StoredDataset
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import Run, SegmentRun
 from churnlab.workspace.store import Workspace
 
-
-def open_segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
-    run = workspace.run(run_id)
-    if not isinstance(run, SegmentRun):
-        raise InputError(f"{quote_names([run.name])} is a model. Give a run of churnlab segment.")
-    return run
+_MEMBERSHIP_DECIMALS = 4
 
 
 @dataclass(frozen=True)
 class ChosenSegments:
-    """A run's chosen solution, for a reader. With a `true_rate`, its rates are those of the real population.
+    """A run's segments at its chosen k, as pages and reports show them.
 
-    They cover the `window`.
+    Attributes
+    ----------
+    run : SegmentRun
+        The run.
+    solution : SegmentSolution
+        Its solution at the chosen k. With a `true_rate`, the outcome rates in its profiles are
+        those of the real population, and not the file's.
+    true_rate : float or None
+        The outcome's rate in the real population, if the analyst has given it.
+    rates_differ : bool
+        Whether the segments' outcome rates differ by more than chance.
+    window : Window or None
+        The period that the outcome rates cover, if that is known.
     """
 
     run: SegmentRun
@@ -48,138 +54,208 @@ class ChosenSegments:
     window: Window | None = None
 
 
+def open_segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
+    """Load a run, and raise `InputError` if it holds a model instead of segments."""
+    run = workspace.run(run_id)
+    if not isinstance(run, SegmentRun):
+        raise InputError(f"{quote_names([run.name])} is a model. Give a run of churnlab segment.")
+    return run
+
+
 def chosen_segments(
     run: SegmentRun, stored: StoredDataset, dataset: Dataset, tables: SweepTables
 ) -> ChosenSegments:
-    """`dataset` has the run's roles. Rates differ if a chi-squared test says so at 5%."""
-    solution, outcome = run.sweep.solution(run.k), run.request.roles.outcome
-    if outcome is None:
+    """Prepare a run's segments for showing.
+
+    Parameters
+    ----------
+    run : SegmentRun
+        The run.
+    stored : StoredDataset
+        Its dataset's record, with the current assumptions.
+    dataset : Dataset
+        Its dataset's table, with the run's own roles.
+    tables : SweepTables
+        The run's stored tables.
+    """
+    solution = run.sweep.solution(run.k)
+    roles = run.request.roles
+    if roles.outcome is None:
         return ChosenSegments(run, solution)
-    known = dataset.labels >= 0
-    cells = 2 * tables.members[f"segment_{run.k}"].to_numpy(np.intp)[known] + dataset.labels[known]
-    counts = np.bincount(cells, minlength=2 * run.k).reshape(-1, 2)
-    differ = bool(
-        counts.sum(axis=0).all() and chi2_contingency(counts[counts.any(axis=1)]).pvalue < 0.05
+    # A true rate and a window belong to the dataset's current outcome, which may be another.
+    assumptions = stored.assumptions if roles.outcome == stored.roles.outcome else Assumptions()
+    return ChosenSegments(
+        run=run,
+        solution=with_true_rates(solution, dataset.outcome_rate, assumptions.true_rate),
+        true_rate=assumptions.true_rate,
+        rates_differ=outcome_rates_differ(_segment_of_rows(run, tables), dataset.labels, run.k),
+        window=window_of(roles, assumptions),
     )
-    # A true rate belongs to the dataset's current outcome.
-    true_rate = stored.assumptions.true_rate if outcome == stored.roles.outcome else None
-    window = window_of(
-        run.request.roles, stored.assumptions if outcome == stored.roles.outcome else Assumptions()
-    )
-    rates = (
-        p.outcome_rate
-        and shift_to_true_rate(np.array(p.outcome_rate), dataset.outcome_rate, true_rate)
-        for p in solution.profiles
-    )
-    profiles = [
-        p.replace(outcome_rate=rate) for p, rate in zip(solution.profiles, rates, strict=True)
-    ]
-    return ChosenSegments(run, solution.replace(profiles=profiles), true_rate, differ, window)
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:
-    """The run's own customers with their segment, their memberships if it is fuzzy, and the file's columns."""
-    solution, rows = run.sweep.solution(run.k), dataset.current_rows
-    segment = workspace.sweep_tables(run.id).members[f"segment_{run.k}"].to_numpy()[rows]
+    """List the run's own customers with their segments, for a download.
+
+    `dataset` has the run's roles. The result has the IDs, the "Segment", a fuzzy method's
+    memberships, and then the file's other columns.
+    """
+    solution = run.sweep.solution(run.k)
+    rows = dataset.current_rows
+    segment = _segment_of_rows(run, workspace.sweep_tables(run.id))[rows]
     figures = pd.DataFrame({"Segment": _titles(solution, segment).set_axis(rows)})
     if solution.fuzzifier:
-        shares = _segmenter(workspace, run, solution).customer_memberships(
-            dataset.features.iloc[rows]
-        )
-        figures[[f"Membership of {SegmentSolution.letter(index)}" for index in range(run.k)]] = (
-            shares.astype(float).round(4)
-        )
+        segmenter = _load_segmenter(workspace, run, solution)
+        memberships = segmenter.customer_memberships(dataset.features.iloc[rows])
+        names = [f"Membership of {letter}" for letter in _letters(solution)]
+        figures[names] = memberships.astype(float).round(_MEMBERSHIP_DECIMALS)
     return with_file_columns(dataset, figures)
 
 
 def assign_segments(
     workspace: Workspace, run: SegmentRun, old: Dataset, table: Table, k: int | None = None
 ) -> pd.DataFrame:
-    """One row for each customer, in input order, at the run's chosen k unless given another.
+    """Place the customers of a new file in a run's segments.
 
-    Of a customer's periods the latest counts. A customer with nothing in any column that is used gets no segment.
+    Parameters
+    ----------
+    workspace : Workspace
+        The run's workspace.
+    run : SegmentRun
+        The run.
+    old : Dataset
+        The run's own table, with the run's roles.
+    table : Table
+        The new file. Of a customer's several periods, the latest counts.
+    k : int, optional
+        The number of segments, if it is not the run's chosen one.
+
+    Returns
+    -------
+    DataFrame
+        A row for each customer, in the file's order: the IDs, the `segment`'s letter, the
+        `segment_name`, and a fuzzy method's memberships. A customer who has nothing in any of the
+        columns that are used gets no segment.
+
+    Raises
+    ------
+    InputError
+        If one of those columns is missing, or no longer means what it did.
     """
-    if k not in (None, *run.sweep.ks):
-        raise InputError(
-            f"This run has no {k} segments. Choose one of {', '.join(map(str, run.sweep.ks))}."
-        )
-    solution, columns = run.sweep.solution(k or run.k), run.request.used_columns
-    segmenter, new = _segmenter(workspace, run, solution), conform_to_dataset(table, old, columns)
+    if k is not None and k not in run.sweep.ks:
+        choices = ", ".join(map(str, run.sweep.ks))
+        raise InputError(f"This run has no {k} segments. Choose one of {choices}.")
+    solution = run.sweep.solution(k or run.k)
+    segmenter = _load_segmenter(workspace, run, solution)
+    columns = run.request.used_columns
+    new = conform_to_dataset(table, old, columns)
     raise_if_broken(find_drift(new, old, columns))
-    frame = new.features[segmenter.columns].iloc[new.current_rows]
-    shares, letters = (
-        segmenter.customer_memberships(frame),
-        np.array([SegmentSolution.letter(i) for i in range(solution.k)]),
-    )
-    segment = shares.argmax(axis=1)
-    found = pd.DataFrame(
-        {"segment": letters[segment], "segment_name": np.array(solution.names)[segment]},
-        frame.index,
+
+    features = new.features[segmenter.columns].iloc[new.current_rows]
+    assigned = _assignment_table(solution, segmenter.customer_memberships(features), features.index)
+    ids = id_columns(new, "row").loc[features.index]
+    ids = ids.rename(columns=lambda name: unique_name(name, assigned.columns))
+    has_any_value = features.notna().any(axis=1)
+    return ids.join(assigned[has_any_value]).reset_index(drop=True)
+
+
+def _assignment_table(
+    solution: SegmentSolution, memberships: Array, index: pd.Index
+) -> pd.DataFrame:
+    """Return each customer's segment by letter and by name, and a fuzzy method's memberships."""
+    letters = np.array(_letters(solution))
+    segment = memberships.argmax(axis=1)
+    assigned = pd.DataFrame(
+        {"segment": letters[segment], "segment_name": np.array(solution.names)[segment]}, index
     )
     if solution.fuzzifier:
-        found[[f"membership_{letter}" for letter in letters]] = shares.astype(float).round(4)
-    ids = (
-        id_columns(new, "row")
-        .loc[frame.index]
-        .rename(columns=lambda name: unique_name(name, found.columns))
-    )
-    return ids.join(found[frame.notna().any(axis=1)]).reset_index(drop=True)
-
-
-def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
-    """The newest search that was asked for by name."""
-    searches = sorted(
-        (run for run in runs if isinstance(run, SegmentRun)), key=lambda run: run.created
-    )
-    return min(reversed(searches), key=lambda run: run.request.for_comparison, default=None)
+        names = [f"membership_{letter}" for letter in letters]
+        assigned[names] = memberships.astype(float).round(_MEMBERSHIP_DECIMALS)
+    return assigned
 
 
 def segment_titles(
     workspace: Workspace, run: SegmentRun | None, old: Dataset, later: Table | None
 ) -> pd.Series:
-    """The segment of each row of the dataset, or of a later file. It is "" where none can be given."""
-    if run is not None:
-        solution = run.sweep.solution(run.k)
-        if later is None:
-            return _titles(
-                solution, workspace.sweep_tables(run.id).members[f"segment_{run.k}"].to_numpy()
-            )
-        with suppress(InputError):
-            new = conform_to_dataset(
-                later, Dataset(old.table, run.request.roles), run.request.used_columns
-            )
-            shares = _segmenter(workspace, run, solution).customer_memberships(new.features)
-            return _titles(solution, shares.argmax(axis=1))
-    return pd.Series("", index=(later or old.table).cells.index)
+    """Return the title of each row's segment: in the `later` file, or without one, in `old`.
+
+    Every title is "" if there is no run, or if the run cannot place the later file's customers.
+    """
+    if run is None:
+        return _blank_titles(later or old.table)
+    solution = run.sweep.solution(run.k)
+    if later is None:
+        return _titles(solution, _segment_of_rows(run, workspace.sweep_tables(run.id)))
+    try:
+        with_run_roles = Dataset(old.table, run.request.roles)
+        new = conform_to_dataset(later, with_run_roles, run.request.used_columns)
+        memberships = _load_segmenter(workspace, run, solution).customer_memberships(new.features)
+    except InputError:
+        return _blank_titles(later)
+    return _titles(solution, memberships.argmax(axis=1))
 
 
-def _titles(solution: SegmentSolution, segment: Array) -> pd.Series:
-    return pd.Series(pd.array(solution.titles, dtype="str").take(segment))
+def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
+    """Return the segment run to show, which is the newest one that the analyst asked for by name.
+
+    A run that only served to compare methods is taken if there is no other.
+    """
+    segment_runs = [run for run in runs if isinstance(run, SegmentRun)]
+    segment_runs.sort(key=lambda run: run.created)
+    asked_for = [run for run in segment_runs if not run.request.for_comparison]
+    candidates = asked_for or segment_runs
+    return candidates[-1] if candidates else None
 
 
 def comparable_segment_runs(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:
-    """The runs that are measured in the same space at `run`'s k: itself, and the newest of each other method."""
+    """Return the runs whose quality can be compared with `run`'s, in the catalogue's order.
 
-    def space(one: SegmentRun) -> object:
-        roles = one.request.roles
-        return (
-            {(c.name, c.role) for c in one.request.used_columns},
-            roles.outcome,
-            roles.period,
-            roles.id_column,
-        )
+    They are measured in the same space, and have a solution at `run`'s k. The result has `run`
+    itself, and the newest such run of every other method and preset.
+    """
+    comparable = [
+        other
+        for other in runs
+        if _measuring_space(other) == _measuring_space(run) and run.k in other.sweep.ks
+    ]
+    comparable.sort(key=lambda other: other.created)
+    by_method = {}
+    # A later run replaces an earlier one of its method, and `run` comes last so that it stays.
+    for other in [*comparable, run]:
+        by_method[other.request.method, other.request.preset] = other
+    method_order = list(SEGMENT_METHODS)
+    return sorted(by_method.values(), key=lambda other: method_order.index(other.request.method))
 
-    alike = [other for other in runs if space(other) == space(run) and run.k in other.sweep.ks]
-    ordered = [*sorted(alike, key=lambda other: other.created), run]
-    newest = {(other.request.method, other.request.preset): other for other in ordered}
-    return sorted(
-        newest.values(), key=lambda other: list(SEGMENT_METHODS).index(other.request.method)
-    )
+
+def _measuring_space(run: SegmentRun) -> object:
+    """Return all that decides on which columns and rows a run's quality indices are measured."""
+    roles = run.request.roles
+    columns = {(column.name, column.role) for column in run.request.used_columns}
+    return columns, roles.outcome, roles.period, roles.id_column
 
 
-def _segmenter(workspace: Workspace, run: SegmentRun, solution: SegmentSolution) -> Segmenter:
+def _segment_of_rows(run: SegmentRun, tables: SweepTables) -> Array:
+    """Return the number of each row's segment, in the run's own table and at its chosen k."""
+    return np.asarray(tables.members[f"segment_{run.k}"].to_numpy())
+
+
+def _letters(solution: SegmentSolution) -> list[str]:
+    return [SegmentSolution.letter(index) for index in range(solution.k)]
+
+
+def _titles(solution: SegmentSolution, segment: Array) -> pd.Series:
+    """Turn segments' numbers into their titles, such as "B · Big spenders"."""
+    return pd.Series(pd.array(solution.titles, dtype="str").take(segment))
+
+
+def _blank_titles(table: Table) -> pd.Series:
+    return pd.Series("", index=table.cells.index)
+
+
+def _load_segmenter(workspace: Workspace, run: SegmentRun, solution: SegmentSolution) -> Segmenter:
+    # Formats 1 and 2 stored neither the quality indices nor the segmenters.
     if solution.indices is None:
         raise InputError(
-            f"{quote_names([run.name])} was stored without its centres. Find segments again to assign a file."
+            f"{quote_names([run.name])} was stored without its centres. "
+            "Find segments again to assign a file."
         )
     return workspace.segmenter(run.id, solution.k)

@@ -1,4 +1,4 @@
-"""Rerun a paper's experiment, a cell at a time, and keep each result as it comes."""
+"""Rerun a paper's experiment one cell at a time, and store each result as it comes."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,35 +8,47 @@ from pydantic import TypeAdapter
 
 from churnlab import DASHBOARD
 from churnlab.data.dataset import Dataset, check_has_features
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.schema import COLUMN_FINDING_FIELDS
 from churnlab.errors import InputError, StoppedError
 from churnlab.models.catalogue import MODELS
 from churnlab.progress import Progress
 from churnlab.research.cells import ExperimentCell, Measurement, PredictionCell
 from churnlab.research.design import EXPERIMENT_SIZES
 from churnlab.research.drafting import draft_experiment
+from churnlab.research.experiment import Experiment
 from churnlab.research.papers import PAPERS
 from churnlab.research.runner import ExperimentData, measure_cell
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.training.versions import library_versions
-from churnlab.workspace.records.datasets import Replication, ResearchRequest, StoredDataset, utc_now
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import ResearchRequest
+from churnlab.workspace.records.runs import Replication
 from churnlab.workspace.store import Workspace
 
+# It has a JSON file for each paper, with the results on the public files.
 SHIPPED_RESULTS_FOLDER = DASHBOARD / "assets" / "research"
-_SEVERAL = TypeAdapter(list[Replication])
+_REPLICATION_LIST = TypeAdapter(list[Replication])
 
 
 def research_request(stored: StoredDataset, paper: str, full: bool) -> ResearchRequest:
+    """Build the request to rerun a paper's experiment, at its quick or `full` size, on a dataset.
+
+    Raises
+    ------
+    InputError
+        If the dataset does not suit the paper.
+    """
     check_has_features(stored.roles)
     PAPERS[paper].check_schema(stored.roles)
-    money = {"value": stored.assumptions.source, "tenure": stored.assumptions.tenure_column}
     return ResearchRequest(
         dataset=stored.id,
         roles=stored.roles,
         paper=paper,
         size="full" if full else "quick",
-        **money,
+        value=stored.assumptions.source,
+        tenure=stored.assumptions.tenure_column,
     )
 
 
@@ -46,116 +58,162 @@ def replicate(
     progress: Progress,
     dataset: Dataset | None = None,
 ) -> Replication:
-    """The same request goes on where it was stopped, unless a library has changed since."""
+    """Measure the cells of a paper's experiment in turn, and store each result.
+
+    The same request goes on where it was stopped, unless a library has changed since.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        It holds the request's dataset, and takes the results.
+    request : ResearchRequest
+        What to do.
+    progress : Progress
+        It takes the status, and may ask for an early stop.
+    dataset : Dataset, optional
+        The request's dataset, if the caller has it at hand. Otherwise it is loaded.
+
+    Returns
+    -------
+    Replication
+        The stored experiment. After an early stop, it has the results so far.
+    """
     progress.update(stage="Planning the experiment")
-    subject = ExperimentData(
-        dataset or open_dataset(workspace, request), request.value, request.tenure
-    )
-    kept = _begun(workspace, request, subject.dataset)
-    cells, first, started = kept.experiment.cells, len(kept.experiment.results), progress.elapsed
-    while (number := len(kept.experiment.results)) < len(cells) and not progress.stop_requested:
-        progress.update(stage=f"Step {number + 1} of {len(cells)}: {_name(cells[number])}")
-        if number > first:
-            progress.expect_remaining(
-                (progress.elapsed - started) * _cost(cells[number:]) / _cost(cells[first:number])
-            )
+    dataset = dataset or open_dataset(workspace, request)
+    data = ExperimentData(dataset, request.value, request.tenure)
+    replication = _start_or_resume(workspace, request, data.dataset)
+    cells = replication.experiment.cells
+    resumed_at = len(replication.experiment.results)
+    start_seconds = progress.elapsed
+
+    while len(replication.experiment.results) < len(cells) and not progress.stop_requested:
+        number = len(replication.experiment.results)
+        progress.update(stage=f"Step {number + 1} of {len(cells)}: {_cell_label(cells[number])}")
+        if number > resumed_at:
+            seconds_used = progress.elapsed - start_seconds
+            fits_done = _fit_count(cells[resumed_at:number])
+            progress.expect_remaining(seconds_used * _fit_count(cells[number:]) / fits_done)
         try:
-            kept = _with_result(
-                workspace, kept, measure_cell(cells[number], subject, progress.for_subtask())
-            )
+            result = measure_cell(cells[number], data, progress.for_subtask())
         except StoppedError:
             break
-    return kept
+        replication = _store_result(workspace, replication, result)
+    return replication
 
 
 def rerun_cell(
     workspace: Workspace, request: ResearchRequest, number: int, progress: Progress
 ) -> list[Measurement]:
-    """One cell as it was stored and as it comes out now: of the user's own run, or else of the shipped one."""
-    stored = [
-        *reversed(workspace.replications.undamaged(request.dataset)),
-        *shipped_replications(request.paper),
-    ]
-    same = (request.dataset, request.paper, request.size)
-    kept = next(
-        (one for one in stored if (one.dataset, one.request.paper, one.request.size) == same), None
-    )
-    if kept is None:
+    """Measure one cell of an earlier experiment again, to see whether its result repeats.
+
+    The experiment is the user's own latest one for this dataset, paper and size, or else the
+    shipped one. `number` counts its cells from 0. Nothing is stored.
+
+    Returns
+    -------
+    list of Measurement
+        The result as it was stored, and the result as it comes out now.
+    """
+    replication = _find_replication(workspace, request)
+    experiment = replication.experiment
+    if not 0 <= number < len(experiment.results):
         raise InputError(
-            f"No {request.size} run of {request.paper} on this file is stored or shipped. Run it first."
+            f"That run has the cells 0 to {len(experiment.results) - 1}. Choose one of those."
         )
-    if not 0 <= number < len(kept.experiment.results):
-        raise InputError(
-            f"That run has the cells 0 to {len(kept.experiment.results) - 1}. Choose one of those."
-        )
-    subject = ExperimentData(
-        open_dataset(workspace, kept.request), kept.request.value, kept.request.tenure
-    )
-    progress.update(stage=_name(cell := kept.experiment.cells[number]))
-    return [kept.experiment.results[number], measure_cell(cell, subject, progress.for_subtask())]
+    original = replication.request
+    data = ExperimentData(open_dataset(workspace, original), original.value, original.tenure)
+    cell = experiment.cells[number]
+    progress.update(stage=_cell_label(cell))
+    return [experiment.results[number], measure_cell(cell, data, progress.for_subtask())]
 
 
 def shipped_replications(paper: str) -> list[Replication]:
-    return _SEVERAL.validate_json((SHIPPED_RESULTS_FOLDER / f"{paper}.json").read_bytes())
+    """Return the results on the public files that come with churnlab, for a key of `PAPERS`."""
+    return _REPLICATION_LIST.validate_json((SHIPPED_RESULTS_FOLDER / f"{paper}.json").read_bytes())
 
 
 def replications_to_json(replications: Sequence[Replication]) -> bytes:
-    """In the form of the shipped results. It holds figures and the columns' roles, and no customer."""
-    return _SEVERAL.dump_json(list(replications), exclude_defaults=True) + b"\n"
+    """Write results like the shipped ones, with figures and columns' roles but no customer."""
+    return _REPLICATION_LIST.dump_json(list(replications), exclude_defaults=True) + b"\n"
 
 
-def _begun(workspace: Workspace, request: ResearchRequest, dataset: Dataset) -> Replication:
-    experiment, libraries = (
-        draft_experiment(PAPERS[request.paper], dataset, EXPERIMENT_SIZES[request.size]),
-        library_versions(),
+def _find_replication(workspace: Workspace, request: ResearchRequest) -> Replication:
+    """Return the newest stored experiment like the request's, or else the shipped one."""
+    newest_first = reversed(workspace.replications.undamaged(request.dataset))
+    for replication in [*newest_first, *shipped_replications(request.paper)]:
+        if (
+            replication.dataset == request.dataset
+            and replication.request.paper == request.paper
+            and replication.request.size == request.size
+        ):
+            return replication
+    raise InputError(
+        f"No {request.size} run of {request.paper} on this file is stored or shipped. Run it first."
     )
-    basis = request.model_dump_json() + experiment.model_dump_json() + str(libraries)
-    key, files = (
-        hashlib.sha256(basis.encode()).hexdigest()[:12],
-        _hashes(workspace.uploads(request.dataset)),
+
+
+def _start_or_resume(
+    workspace: Workspace, request: ResearchRequest, dataset: Dataset
+) -> Replication:
+    """Return the request's stored experiment. If there is none, store it without any result."""
+    experiment = draft_experiment(PAPERS[request.paper], dataset, EXPERIMENT_SIZES[request.size])
+    versions = library_versions()
+    uploads = workspace.uploads(request.dataset)
+    fresh = Replication(
+        id=_experiment_id(request, experiment, versions),
+        dataset=request.dataset,
+        name=request.title,
+        created=utc_now(),
+        request=request,
+        files={file.name: _sha256(file.path) for file in uploads},
+        versions=versions,
+        experiment=experiment,
     )
-    about = {
-        "id": key,
-        "dataset": request.dataset,
-        "name": request.title,
-        "created": utc_now(),
-        "files": files,
-    }
+    replications = workspace.replications
     with workspace.lock():
-        if key in [folder.name for folder in workspace.replications.folders(request.dataset)]:
-            return workspace.replications.get(key, request.dataset)
-        return workspace.replications.add(
-            Replication(request=request, versions=libraries, experiment=experiment, **about)
-        )
+        if any(folder.name == fresh.id for folder in replications.folders(request.dataset)):
+            return replications.get(fresh.id, request.dataset)
+        return replications.add(fresh)
 
 
-def _with_result(workspace: Workspace, kept: Replication, found: Measurement) -> Replication:
-    """The command line and the dashboard may both be at it. Whoever is ahead has the same figures."""
+def _experiment_id(
+    request: ResearchRequest, experiment: Experiment, versions: dict[str, str]
+) -> str:
+    """Hash all that the results depend on, so that the same experiment gets the same ID again."""
+    # The findings about columns change no result, and IDs from before format 10 do not cover them.
+    findings = {"roles": {"columns": {"__all__": set(COLUMN_FINDING_FIELDS)}}}
+    basis = request.model_dump_json(exclude=findings) + experiment.model_dump_json() + str(versions)
+    return hashlib.sha256(basis.encode()).hexdigest()[:12]
+
+
+def _store_result(
+    workspace: Workspace, replication: Replication, result: Measurement
+) -> Replication:
+    """Add the next cell's result to the stored experiment, and return that.
+
+    A command and the dashboard may both be running it. If the other is ahead, its figures are the
+    same, and are taken over.
+    """
+    experiment = replication.experiment
     with workspace.lock():
-        latest = workspace.replications.get(kept.id, kept.dataset)
-        if len(latest.experiment.results) > len(kept.experiment.results):
+        latest = workspace.replications.get(replication.id, replication.dataset)
+        if len(latest.experiment.results) > len(experiment.results):
             return latest
-        results = (*kept.experiment.results, found)
-        return workspace.replications.update(
-            kept, experiment=kept.experiment.replace(results=results)
-        )
+        extended = experiment.replace(results=(*experiment.results, result))
+        return workspace.replications.update(replication, experiment=extended)
 
 
-def _hashes(files: Sequence[InputFile]) -> dict[str, str]:
-    def sha256(path: Path) -> str:
-        with path.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
-
-    return {file.name: sha256(file.path) for file in files}
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _name(cell: ExperimentCell) -> str:
-    return (
-        MODELS[cell.model].label
-        if isinstance(cell, PredictionCell)
-        else SEGMENT_METHODS[cell.method].label
-    )
+def _cell_label(cell: ExperimentCell) -> str:
+    if isinstance(cell, PredictionCell):
+        return MODELS[cell.model].label
+    return SEGMENT_METHODS[cell.method].label
 
 
-def _cost(cells: Sequence[ExperimentCell]) -> int:
+def _fit_count(cells: Sequence[ExperimentCell]) -> int:
+    """Return how many fits these cells take, as a measure of their time."""
     return sum(cell.fit_count for cell in cells)

@@ -1,51 +1,49 @@
-"""Carry out a request, and store its run."""
+"""Carry out a request to find segments or to train a model, and store its run."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 from churnlab.data.dataset import Dataset, check_has_features
-from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import split_dataset
-from churnlab.models.catalogue import find_model
-from churnlab.models.classifiers.balancing import BALANCING_LABELS
-from churnlab.models.entry import EPOCH
-from churnlab.models.published.systems import SYSTEMS
-from churnlab.models.training import duration, protocol
+from churnlab.models.training import protocol
 from churnlab.models.training.cluster.connection import (
     DaskCluster,
     configured_cluster_address,
     connect_to_cluster,
 )
+from churnlab.models.training.duration import estimate_training_seconds
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, SEGMENT_METHODS
-from churnlab.segments.segmenter import SegmentRecipe
+from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.sweep import SweepPlan, run_sweep
-from churnlab.text import format_count, lower_first, quote_names, unique_name
+from churnlab.text import unique_name
 from churnlab.workflows.datasets.storing import open_dataset
+from churnlab.workflows.training.requests import (  # noqa: F401  TEMP
+    request_title,
+    segment_columns,
+    segment_recipe,
+    train_requests,
+)
 from churnlab.workflows.training.research import replicate
 from churnlab.workflows.training.versions import library_versions
-from churnlab.workspace.records.datasets import (
-    Replication,
+from churnlab.workspace.identifiers import new_id, split_key
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.requests import (
     Request,
     ResearchRequest,
-    Run,
     SegmentRequest,
-    SegmentRun,
-    StoredDataset,
     TrainRequest,
-    TrainRun,
-    utc_now,
 )
-from churnlab.workspace.store import Workspace, new_id, split_key
-
-_PLANNED = ("seed", "segments", "trials", "balance", "read_orders", "value", "tenure")
+from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
+from churnlab.workspace.store import Workspace
 
 
 def run_request(workspace: Workspace, request: Request, progress: Progress) -> Run | Replication:
-    """A background job, which trains on the cluster that the dashboard was started with."""
+    """Carry out any kind of request, for a background job.
+
+    A model is trained on the cluster that the dashboard was started with, if there is one.
+    """
     if isinstance(request, SegmentRequest):
         return run_segmentation(workspace, request, progress)
     if isinstance(request, ResearchRequest):
@@ -54,73 +52,39 @@ def run_request(workspace: Workspace, request: Request, progress: Progress) -> R
         return run_training(workspace, request, progress, cluster)
 
 
-def request_title(request: Request) -> str:
-    """What a request's job and run are called."""
-    if isinstance(request, ResearchRequest):
-        return request.title
-    if isinstance(request, SegmentRequest):
-        columns = f" on {format_count(len(request.columns), 'column')}" if request.columns else ""
-        return (
-            "Segments" if request.method == DEFAULT_SEGMENT_METHOD else request.method_label
-        ) + columns
-    extras = ["segments"] * bool(request.segments) + ["chosen columns"] * bool(
-        request.added_selection
-    )
-    extras += [lower_first(BALANCING_LABELS[request.balance])] if request.balance else []
-    published = " (as published)" * (request.preset == "paper")
-    return (
-        find_model(request.model).label
-        + published
-        + (f" with {' and '.join(extras)}" if extras else "")
-    )
-
-
-def train_requests(
-    stored: StoredDataset, model: str, with_baselines: bool, **settings: Any
-) -> list[TrainRequest]:
-    """The model's request, and then those of its paper's baselines."""
-    entry, money = find_model(model), stored.assumptions
-    if settings.get("preset") == "paper" and entry.paper_preset is None:
-        raise InputError(
-            f"{entry.label} has no published settings. Those that do are {quote_names(SYSTEMS)}."
-        )
-    if with_baselines and not entry.baselines:
-        raise InputError(
-            f"{entry.label} has no baselines of its own. Those that do are {quote_names(SYSTEMS)}."
-        )
-    if settings.get("epochs") and entry.learner.step_name != EPOCH:
-        raise InputError(
-            f"{entry.label} has no epochs to set. Leave that out, or choose a network."
-        )
-    if settings.get("time_steps") is not None and "time_steps" not in entry.learner.fixed_settings:
-        raise InputError(
-            f"{entry.label} reads no time steps. Leave that out, or choose a recurrent network."
-        )
-    common = {"dataset": stored.id, "roles": stored.roles, **settings}
-    value = (
-        {"value": money.source, "tenure": money.tenure_column} if entry.learner.reads_value else {}
-    )
-    others = [
-        {"model": name} | ({} if find_model(name).paper_preset else {"preset": "quick"})
-        for name in entry.baselines
-    ]
-    owns: list[dict[str, Any]] = [{"model": model} | value, *others * with_baselines]
-    return [TrainRequest.model_validate(common | own) for own in owns]
-
-
 def run_segmentation(
     workspace: Workspace, request: SegmentRequest, progress: Progress
 ) -> SegmentRun:
+    """Find segments for each k in the request's range, and store them.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        It holds the request's dataset, and takes the run.
+    request : SegmentRequest
+        What to do.
+    progress : Progress
+        It takes the status, and may ask for an early stop.
+
+    Returns
+    -------
+    SegmentRun
+        The stored run, with the suggested k as its chosen one.
+    """
     check_has_features(request.roles)
     ks = range(request.smallest_k, request.largest_k + 1)
-    plan = SweepPlan(
-        SEGMENT_METHODS[request.method], request.used_columns, ks, request.seed, request.preset
-    )
-    found = run_sweep(open_dataset(workspace, request), plan, progress)
+    method = SEGMENT_METHODS[request.method]
+    plan = SweepPlan(method, request.used_columns, ks, request.seed, request.preset)
+    result = run_sweep(open_dataset(workspace, request), plan, progress)
+
     progress.update(stage="Saving")
-    about = _about(workspace, request, progress)
-    run = SegmentRun(request=request, sweep=found.sweep, k=found.sweep.suggested_k, **about)
-    workspace.add_segment_run(run, found)
+    run = SegmentRun(
+        request=request,
+        sweep=result.sweep,
+        k=result.sweep.suggested_k,
+        **_common_run_fields(workspace, request, progress),
+    )
+    workspace.add_segment_run(run, result)
     return run
 
 
@@ -131,52 +95,65 @@ def run_training(
     cluster: DaskCluster | None = None,
     dataset: Dataset | None = None,
 ) -> TrainRun:
-    """`opened` is the request's dataset, if the caller has it at hand."""
+    """Tune and test a model, and store it.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        It holds the request's dataset, and takes the run.
+    request : TrainRequest
+        What to do.
+    progress : Progress
+        It takes the status, and may ask for an early stop. The time budget runs on its clock.
+    cluster : DaskCluster, optional
+        The cluster on which to fit the candidates.
+    dataset : Dataset, optional
+        The request's dataset, if the caller has it at hand. Otherwise it is loaded.
+
+    Returns
+    -------
+    TrainRun
+        The stored run. After an early stop, it has the best model that was found until then.
+    """
     check_has_features(request.roles)
-    entry = request.catalogue_entry
-    budget = request.seconds_allowed
-    shared: dict[str, Any] = {name: getattr(request, name) for name in _PLANNED} | {
-        "cluster": cluster
-    }
-    plan = protocol.TrainPlan(
-        entry,
-        OPTIMIZERS[entry.optimizer],
-        selection=request.added_selection,
-        budget=budget,
-        **shared,
-    )
+    plan = _train_plan(request, cluster)
+
     progress.update(stage="Setting test rows aside")
-    dataset, key = dataset or open_dataset(workspace, request), split_key(request.roles)
+    dataset = dataset or open_dataset(workspace, request)
+    key = split_key(request.roles)
     split = workspace.get_or_create_split(request.dataset, key, lambda: split_dataset(dataset))
-    if request.preset == "paper" and math.isinf(budget):
-        progress.expect_remaining(
-            duration.estimate_training_seconds(entry, dataset, request.trials)
-        )
-    training = protocol.train(dataset, split, plan, progress)
+    if request.preset == "paper" and math.isinf(plan.budget):
+        # No budget says how long the published settings will take.
+        progress.expect_remaining(estimate_training_seconds(plan.entry, dataset, request.trials))
+    result = protocol.train(dataset, split, plan, progress)
+
     progress.update(stage="Saving")
-    reports = tuple(model.report for model in training.models)
-    search = {
-        "trials": training.trials,
-        "failures": training.failures,
-        "selections": training.selections,
-    }
     run = TrainRun(
-        request=request, split=key, models=reports, **search, **_about(workspace, request, progress)
+        request=request,
+        split=key,
+        models=tuple(model.report for model in result.models),
+        trials=result.trials,
+        failures=result.failures,
+        selections=result.selections,
+        **_common_run_fields(workspace, request, progress),
     )
-    workspace.add_train_run(run, training.models, training.hazard)
+    workspace.add_train_run(run, result.models, result.hazard)
     return run
 
 
 def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
-    """The budget, or what the published settings should take if that is less."""
+    """Return how long training should take: the budget, or less if published settings need less.
+
+    Raises
+    ------
+    InputError
+        If the request has neither a time limit nor published settings.
+    """
     budget = request.seconds_allowed
     if request.preset == "paper":
-        return min(
-            budget,
-            duration.estimate_training_seconds(
-                request.catalogue_entry, open_dataset(workspace, request), request.trials
-            ),
-        )
+        dataset = open_dataset(workspace, request)
+        estimate = estimate_training_seconds(request.catalogue_entry, dataset, request.trials)
+        return min(budget, estimate)
     if math.isinf(budget):
         raise InputError(
             "A number of trials lifts the time limit, so there is no estimate. Give a budget too."
@@ -184,41 +161,33 @@ def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     return budget
 
 
-def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
-    """The named columns, as the file spells them and in its order."""
-    wanted = [roles.column(name) for name in names]
-    if unusable := [column for column in wanted if column not in roles.features]:
-        first = unusable[0]
-        repair = (
-            "Add --include for it too."
-            if first.role is Role.EXCLUDED
-            else "Choose from the other columns."
-        )
-        raise InputError(
-            f"Segments cannot use {quote_names([first.name])} ({lower_first(first.reason)}). {repair}"
-        )
-    return tuple(column.name for column in roles.features if column in wanted)
-
-
-def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
-    """The run's method and k, on those of its columns that the model may see."""
-    allowed = {column.name for column in roles.features}
-    columns = tuple(column.name for column in run.request.used_columns if column.name in allowed)
-    if not columns:
-        raise InputError(
-            f"None of the columns behind {quote_names([run.name])} is in use here. Find segments again."
-        )
-    return SegmentRecipe(
-        method=run.request.method, k=run.k, columns=columns, preset=run.request.preset
+def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> protocol.TrainPlan:
+    """Turn a stored request, which only names things, into the plan that `models` works from."""
+    entry = request.catalogue_entry
+    return protocol.TrainPlan(
+        entry=entry,
+        optimizer=OPTIMIZERS[entry.optimizer],
+        seed=request.seed,
+        segments=request.segments,
+        selection=request.added_selection,
+        budget=request.seconds_allowed,
+        trials=request.trials,
+        balance=request.balance,
+        read_orders=request.read_orders,
+        value=request.value,
+        tenure=request.tenure,
+        cluster=cluster,
     )
 
 
-def _about(workspace: Workspace, request: Request, progress: Progress) -> dict[str, Any]:
+def _common_run_fields(
+    workspace: Workspace, request: Request, progress: Progress
+) -> dict[str, Any]:
+    """Return the fields that every kind of run has, for one that has just ended."""
+    taken_names = [run.name for run in workspace.runs(request.dataset)]
     return {
         "id": new_id(),
-        "name": unique_name(
-            request_title(request), [run.name for run in workspace.runs(request.dataset)]
-        ),
+        "name": unique_name(request_title(request), taken_names),
         "created": utc_now(),
         "seconds": progress.elapsed,
         "stopped": progress.stop_requested,

@@ -1,0 +1,146 @@
+"""Signs that a column of a new file no longer means what it did in the training file.
+
+The column may be empty, be in another unit, or have other codes for its categories. Each
+`describe_` function returns the rest of a sentence that starts with the column's name, or None if
+it finds nothing wrong. `drift` calls them.
+"""
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.encoding import category_keys
+from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.schema import Column, Role
+from churnlab.record import Array
+from churnlab.text import format_number, format_percent, quote_names
+
+# In fewer rows, blanks and strange values can be chance. Measuring a scale takes more rows still.
+_MIN_ROWS = 10
+_MIN_ROWS_FOR_SCALE = 30
+# A column with this many distinct numbers or fewer is a rating or a code, and has no unit.
+_MAX_CODE_VALUES = 5
+
+# Growth, a price rise or a longer log can double a column. From this factor on, the same shape
+# means another unit.
+_UNIT_FACTOR = 3
+# Two columns have the same shape if the ratios of these quantiles lie within this factor of each
+# other. The loose bound allows for a file without its leavers, and for the noise in a small one.
+_SHAPE_QUANTILES = [0.25, 0.5, 0.75, 0.9]
+_SAME_SHAPE_FACTOR = 1.8
+# Any shape means another unit if the median has moved by this factor, and out of the old range.
+_FAR_MEDIAN_FACTOR = 20
+# The same shape means another unit only if more than this share of the values left the old range.
+_OUTSIDE_SHARE = 0.02
+# A column has other codes if less than this share of its rows has a value that the old file had.
+_KNOWN_SHARE = 0.1
+
+
+def has_become_empty(new: pd.Series, old: pd.Series) -> bool:
+    """Return whether a column that was mostly filled in is now blank throughout."""
+    return bool(len(new) >= _MIN_ROWS and new.isna().all() and old.notna().mean() > 0.5)
+
+
+def describe_breakage(column: Column, new: pd.Series, old: pd.Series) -> str | None:
+    """Compare a column's values in the two files as wholes, and word what is wrong."""
+    if has_become_empty(new, old):
+        return "is empty"
+    new_known = new.dropna()
+    old_known = old.dropna()
+    if min(len(new_known), len(old_known)) < _MIN_ROWS or column.only_for == "segments":
+        return None
+    if column.role is Role.NUMBER:
+        return _describe_unit_change(new_known.abs(), old_known.abs())
+    return _describe_recoding(new_known, old_known)
+
+
+def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Array) -> str | None:
+    """Word a change of unit that shows in the customers who are in both files.
+
+    This also finds a change that stays within the old range. For each of the `new` values,
+    `old_rows` has the same customer's position in `old`, or `NEW_CUSTOMER`.
+    """
+    if not pd.api.types.is_float_dtype(new):
+        return None
+    ratios = new.to_numpy() / old.where(old > 0).to_numpy()[old_rows]
+    ratios = ratios[(old_rows != NEW_CUSTOMER) & (ratios > 0)]
+    if len(ratios) < _MIN_ROWS_FOR_SCALE:
+        return None
+    factor = np.median(ratios)
+    if not _is_another_unit(factor):
+        return None
+    return (
+        "seems to be in another unit, "
+        f"as the same customers have {format_number(factor)} times what they had"
+    )
+
+
+def scale_factor(new: pd.Series, old: pd.Series) -> float | None:
+    """Return how many times larger the new numbers are, or None unless both have the same shape."""
+    new = new[new > 0]
+    old = old[old > 0]
+    if min(len(new), len(old)) < _MIN_ROWS_FOR_SCALE or new.nunique() <= _MAX_CODE_VALUES:
+        return None
+    ratios = new.quantile(_SHAPE_QUANTILES) / old.quantile(_SHAPE_QUANTILES)
+    has_same_shape = ratios.max() / ratios.min() < _SAME_SHAPE_FACTOR
+    return float(ratios.median()) if has_same_shape else None
+
+
+def _is_another_unit(factor: float) -> bool:
+    return not 1 / _UNIT_FACTOR < factor < _UNIT_FACTOR
+
+
+def _describe_unit_change(new: pd.Series, old: pd.Series) -> str | None:
+    """Word a change of unit in all of a column's numbers, or in some of them."""
+    new = new[new > 0]
+    old = old[old > 0]
+    if (_has_far_median(new, old) or _is_rescaled(new, old)) and new.nunique() > _MAX_CODE_VALUES:
+        return (
+            f"seems to be in another unit, as it is typically {format_number(new.median())} "
+            f"and was {format_number(old.median())}"
+        )
+    is_huge = new > 10 * old.max()
+    # A few huge values are outliers. It takes five of them, and one in a hundred.
+    if is_huge.sum() >= max(5, len(new) / 100):
+        return (
+            f"seems to mix two units, as {format_percent(is_huge.mean())} of its values "
+            "are over ten times the earlier largest"
+        )
+    return None
+
+
+def _has_far_median(new: pd.Series, old: pd.Series) -> bool:
+    """Return whether the new median lies outside the old range, and far from the old median.
+
+    A file may hold only the largest or the smallest customers. Its median then moves a long way
+    too, but stays within the old range.
+    """
+    highest = max(old.max(), _FAR_MEDIAN_FACTOR * old.median())
+    lowest = min(old.min(), old.median() / _FAR_MEDIAN_FACTOR)
+    median = new.median()
+    return bool(median > highest or median < lowest)
+
+
+def _is_rescaled(new: pd.Series, old: pd.Series) -> bool:
+    """Return whether the numbers have their old shape at another scale, and leave the old range."""
+    is_outside = ~new.between(old.min(), old.max())
+    if is_outside.mean() > _OUTSIDE_SHARE:
+        factor = scale_factor(new, old)
+        return bool(factor and _is_another_unit(factor))
+    return False
+
+
+def _describe_recoding(new: pd.Series, old: pd.Series) -> str | None:
+    """Word a change in which nearly all rows have categories that the old file did not have."""
+    # One new value for everyone is a real new category, such as a tariff that all have moved to.
+    if new.nunique() < 2:
+        return None
+    new_keys, positions = category_keys(new)
+    old_keys, _ = category_keys(old)
+    row_is_known = pd.Series(new_keys).isin(old_keys).to_numpy()[positions]
+    if row_is_known.mean() >= _KNOWN_SHARE:
+        return None
+    return f"has values such as {_commonest_values(new)} where there were {_commonest_values(old)}"
+
+
+def _commonest_values(values: pd.Series) -> str:
+    return quote_names(map(str, values.value_counts().index[:2]))
