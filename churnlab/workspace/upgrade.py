@@ -1,8 +1,11 @@
-"""Bring a schema that an older release stored up to date, as it is read.
+"""Bring the records that an older release stored up to date, as they are read.
 
-Before format 10, a column's findings were stored only as words in its ``reason``. This module is
-the only code that reads those words. Its patterns describe what the old releases wrote, so they
-must not follow any change to today's wording.
+Most new formats only add fields with defaults, and need nothing here. These two changes do:
+
+- Before format 9, the window of a churn flag was stored as `window_months`.
+- Before format 10, a column's findings were stored only as words in its `reason`. This module is
+  the only code that reads those words. Its patterns describe what the old releases wrote, so they
+  must not follow any change to today's wording.
 """
 
 import re
@@ -11,12 +14,23 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from churnlab.data.schema import COLUMN_FINDING_FIELDS, Schema
+from churnlab.value.assumptions import Assumptions
 
+_OLD_DEFAULT_WINDOW_MONTHS = 12
 _CHOSEN_REASON = "Your choice"
 _SURE_LEAK_PREFIX = "Gives the outcome away: "
 _UNREADABLE_CELLS = re.compile(
     r"Numbers.*?; (?P<count>[\d,]+) cells? such as “(?P<example>.*?)” read as empty", re.DOTALL
 )
+
+
+def _upgrade_assumptions(assumptions: Any) -> Any:
+    """Turn `window_months` into `left_within`. Its default was nobody's answer, and is dropped."""
+    if not isinstance(assumptions, dict) or "window_months" not in assumptions:
+        return assumptions
+    fields = dict(assumptions)
+    months = fields.pop("window_months")
+    return fields | {"left_within": None if months == _OLD_DEFAULT_WINDOW_MONTHS else months}
 
 
 def _upgrade_schema(schema: Any) -> Any:
@@ -44,5 +58,6 @@ def _upgrade_column(column: Any) -> Any:
     return column
 
 
-# The type of every stored record's `roles` field.
+# The types of every stored record's `assumptions` and `roles` fields.
+StoredAssumptions = Annotated[Assumptions, BeforeValidator(_upgrade_assumptions)]
 StoredSchema = Annotated[Schema, BeforeValidator(_upgrade_schema)]

@@ -1,4 +1,9 @@
-"""The example workspace of every format version opens whole, and its models give the scores that they gave."""
+"""The example workspace of every format opens whole, and gives the results that it gave.
+
+An example is a zip of workspaces and of the results that its release got from them. Those of
+formats 1 to 9 each repeat everything from the formats before. From format 10 on, an example holds
+only what its format adds. make_example.py writes a new one.
+"""
 
 import json
 import shutil
@@ -9,6 +14,7 @@ import pytest
 
 from churnlab.data.files.export import to_csv
 from churnlab.data.origin import ReadOptions
+from churnlab.data.schema import Role
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.campaigns.contact_list import campaign_list, open_campaign_dataset
 from churnlab.workflows.datasets.storing import open_dataset
@@ -16,240 +22,328 @@ from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workflows.scoring.segments import assign_segments
-from churnlab.workspace.store import FORMAT_VERSION, Workspace
+from churnlab.workflows.training.research import _experiment_id
+from churnlab.workspace.format_version import FORMAT_VERSION
+from churnlab.workspace.records.runs import TrainRun
+from churnlab.workspace.store import Workspace
 from tests.support import plan_for, score_with_run, store_dataset, table_of, train_run
+from tests.workspace.plain_data import files_that_are_not_plain_data
 
 EXAMPLES = Path(__file__).parent / "examples"
+LAST_CUMULATIVE_FORMAT = 9
+every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def example(request, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{request.param}.zip", tmp_path)
-    return Workspace(tmp_path / "workspace")
+def cumulative_formats(since):
+    """Run a test on the format that added something, and on the later examples that repeat it."""
+    return pytest.mark.parametrize("version", range(since, LAST_CUMULATIVE_FORMAT + 1))
+
+
+@pytest.fixture
+def example(version, tmp_path):
+    """The folder into which the example of the test's `version` is unpacked."""
+    folder = tmp_path / "example"
+    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", folder)
+    return folder
 
 
 def assert_same_scores(scores, expected):
-    """A later release may add columns, such as the value."""
+    """Compare only the expected columns, as a later release may add some, such as the value."""
     pd.testing.assert_frame_equal(scores[expected.columns], expected, atol=1e-6)
 
 
-def assert_scores_as_stored(workspace, run, key, today):
-    """From format 9, a lapsed customer's probability is not the classifier's."""
-    scores = score_with_run(workspace, run.id, today)
-    stored = workspace.predictions(run.id, key)["probability"].tail(len(scores)).to_numpy()
+def reread_uploads(workspace, run):
+    """Read the files of a run's own dataset again, as a file to score."""
+    uploads = workspace.uploads(run.request.dataset)
+    return read_for_scoring(workspace, run.id, uploads, ReadOptions())
+
+
+def assert_log_scores_as_stored(workspace, run, model_key):
+    scores = score_with_run(workspace, run.id, reread_uploads(workspace, run))
+    stored = workspace.predictions(run.id, model_key)["probability"].tail(len(scores)).to_numpy()
+    # From format 9, which added `as_of`, a lapsed customer's probability is not the classifier's.
     compared = (scores["status"] == "active").to_numpy() | (run.request.roles.as_of is None)
-    assert scores["probability"][compared].tolist() == pytest.approx(
-        stored[compared].tolist(), abs=1e-6
-    )
+    expected = pytest.approx(stored[compared].tolist(), abs=1e-6)
+    assert scores["probability"][compared].tolist() == expected
 
 
-def test_everything_opens(example):
-    (stored,), (segments, run) = example.datasets(), example.runs()
-    assert (stored.name, stored.assumptions.margin, len(example.table(stored.id).cells)) == (
-        "Renamed",
-        0.4,
-        360,
-    )
-    sizes = (
-        example.sweep_tables(segments.id)
-        .members[f"segment_{segments.k}"]
-        .value_counts()
-        .sort_index()
-    )
-    assert sizes.tolist() == [
-        profile.size for profile in segments.sweep.solution(segments.k).profiles
-    ]
-    assert [len(example.predictions(run.id, model.key)) for model in run.models] == [360] * 5
-    assert [(job.state, job.run) for job in example.jobs.recent(stored.id)] == [
-        ("finished", r.id) for r in (run, segments)
-    ]
-    assert example.damaged_folders() == []
-    assert train_run(example, stored).split == run.split
+def read_whole_run(workspace, run):
+    row_count = workspace.dataset(run.request.dataset).rows
+    if isinstance(run, TrainRun):
+        assert len(workspace.split(run.request.dataset, run.split).fold) == row_count
+        for report in run.models:
+            assert len(workspace.predictions(run.id, report.key)) == row_count
+            assert workspace.ensemble(run.id, report.key).folds
+            if report.carry_over:
+                assert workspace.hazard_model(run.id)
+    else:
+        assert len(workspace.sweep_tables(run.id).members) == row_count
+        # Formats 1 and 2 have neither quality indices nor segmenters.
+        for solution in run.sweep.solutions:
+            if solution.indices is not None:
+                assert len(workspace.segmenter(run.id, solution.k).centres) == solution.k
 
 
-def test_the_format_is_marked_and_an_old_table_is_known_again(example):
-    assert json.loads((example.folder / "workspace.json").read_text()) == {"format": FORMAT_VERSION}
-    (stored,) = example.datasets()
-    again = store_dataset(example, example.table(stored.id).cells)
+def read_whole_dataset(workspace, stored):
+    assert len(workspace.table(stored.id).cells) == stored.rows
+    assert all(file.path.exists() for file in workspace.uploads(stored.id))
+    assert all(job.request.dataset == stored.id for job in workspace.jobs.recent(stored.id))
+    for run in workspace.runs(stored.id):
+        read_whole_run(workspace, run)
+    for later in workspace.later_files.all(stored.id):
+        assert len(workspace.later_table(stored.id, later.id).cells)
+    for repository in (workspace.campaigns, workspace.do_not_contact):
+        for item in repository.all(stored.id):
+            assert len(repository.table(item))
+
+
+# Every format
+
+
+@every_format
+def test_every_workspace_in_an_example_opens_whole(example, version):
+    markers = list(example.glob("*/workspace.json"))
+    assert markers
+    for marker in markers:
+        assert json.loads(marker.read_text()) == {"format": version}
+        workspace = Workspace(marker.parent)
+        assert json.loads(marker.read_text()) == {"format": FORMAT_VERSION}
+        assert workspace.damaged_folders() == []
+        assert workspace.datasets()
+        for stored in workspace.datasets():
+            read_whole_dataset(workspace, stored)
+
+
+@every_format
+def test_an_example_holds_no_pickle_and_no_class_name(example):
+    folders = [marker.parent for marker in example.glob("*/workspace.json")]
+    assert folders
+    for folder in folders:
+        assert files_that_are_not_plain_data(folder) == {}
+
+
+# Format 1: a table, its segments, a model and their jobs
+
+
+@cumulative_formats(since=1)
+def test_the_first_workspace_has_what_was_stored(example):
+    workspace = Workspace(example / "workspace")
+    (stored,) = workspace.datasets()
+    segments, run = workspace.runs()
+    assert (stored.name, stored.assumptions.margin) == ("Renamed", 0.4)
+    assert len(workspace.table(stored.id).cells) == 360
+    members = workspace.sweep_tables(segments.id).members[f"segment_{segments.k}"]
+    profiles = segments.sweep.solution(segments.k).profiles
+    assert members.value_counts().sort_index().tolist() == [profile.size for profile in profiles]
+    assert [len(workspace.predictions(run.id, model.key)) for model in run.models] == [360] * 5
+    jobs = [(job.state, job.run) for job in workspace.jobs.recent(stored.id)]
+    assert jobs == [("finished", run.id), ("finished", segments.id)]
+    assert train_run(workspace, stored).split == run.split
+
+
+@cumulative_formats(since=1)
+def test_an_old_table_is_known_again(example):
+    workspace = Workspace(example / "workspace")
+    (stored,) = workspace.datasets()
+    cells = workspace.table(stored.id).cells
+    again = store_dataset(workspace, cells)
     assert again.replace(origin=stored.origin) == stored
-    assert table_of(example.uploads(stored.id)[0].path).cells.equals(example.table(stored.id).cells)
+    assert table_of(workspace.uploads(stored.id)[0].path).cells.equals(cells)
 
 
-@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
-def test_logs_open_and_can_be_read_again(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    logs = Workspace(tmp_path / "logs")
-    (instacart, log), (run,) = logs.datasets(), logs.runs()
-    assert (
-        instacart.assumptions.source.price,
-        log.origin.purchases.used.window,
-        logs.damaged_folders(),
-    ) == (3, 60, [])
-    today = read_for_scoring(logs, run.id, logs.uploads(log.id), ReadOptions())
-    assert_scores_as_stored(logs, run, "logistic", today)
+@cumulative_formats(since=1)
+def test_models_score_as_they_did(example):
+    workspace = Workspace(example / "workspace")
+    run = workspace.runs()[1]
+    later = table_of(example / "later.csv")
+    for model in run.models:
+        expected = pd.read_csv(example / f"scores-{model.key}.csv")
+        assert_same_scores(score_with_run(workspace, run.id, later, model.key), expected)
 
 
-@pytest.mark.parametrize("version", range(3, FORMAT_VERSION + 1))
-def test_every_kind_of_segmenter_assigns_as_it_did(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    methods, later = Workspace(tmp_path / "methods"), table_of(tmp_path / "later.csv")
-    *found, lean = methods.runs()
-    assert ([run.request.method for run in found], len(lean.selections)) == (
-        ["csvw", "dbn-hbl", "hfc"],
-        4,
-    )
-    for run in found:
-        expected = pd.read_csv(tmp_path / f"assigned-{run.request.method}.csv")
-        assigned = assign_segments(methods, run, open_dataset(methods, run.request), later)
-        pd.testing.assert_frame_equal(assigned, expected, atol=2e-4)
-    expected = pd.read_csv(tmp_path / "scores-chosen-columns.csv")
-    assert_same_scores(score_with_run(methods, lean.id, later), expected)
+# Format 2: purchase logs, and the uploaded files
 
 
-@pytest.mark.parametrize("version", range(4, FORMAT_VERSION + 1))
-def test_every_kind_of_model_scores_as_it_did(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    models, later = Workspace(tmp_path / "models"), table_of(tmp_path / "later.csv")
-    (*runs, on_log), expected = models.runs(), pd.read_csv(tmp_path / "scores-models.csv")
-    assert (len(runs), on_log.models[0].findings.orders, models.damaged_folders()) == (
-        expected.shape[1],
-        8,
-        [],
-    )
-    for run in runs:
-        assert score_with_run(models, run.id, later)["probability"].tolist() == pytest.approx(
-            list(expected[run.id]), abs=1e-6
-        )
-    today = read_for_scoring(
-        models, on_log.id, models.uploads(on_log.request.dataset), ReadOptions()
-    )
-    assert_scores_as_stored(models, on_log, "cvlv", today)
-
-
-@pytest.mark.parametrize("version", range(5, FORMAT_VERSION + 1))
-def test_a_campaign_gives_its_list_and_still_holds_its_controls(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    workspace = Workspace(tmp_path / "campaigns")
-    (campaign,), (stored,) = workspace.campaigns.all(), workspace.datasets()
-    listed = campaign_list(
-        workspace, campaign, open_campaign_dataset(workspace, campaign), ["Lines"]
-    )
-    assert to_csv(listed) == (tmp_path / "list.csv").read_bytes()
-    assert (
-        campaign.latest_readout.effect.verdict,
-        stored.campaign_settings,
-        workspace.damaged_folders(),
-    ) == (
-        "too early to tell",
-        campaign.proposal.settings,
-        [],
-    )
-    again = plan_for(open_customers(open_model(workspace, campaign.proposal.run), None))
-    assert again.proposal.left_off["on a do-not-contact list"] > 0
-    assert again.audience.customers.dataset.ids[again.chosen.index].min() > "SIM-000040"
-    assert again.chosen.index.intersection(
-        workspace.campaigns.table(campaign).query("control")["row"]
-    ).empty
-
-
-@pytest.mark.parametrize("version", range(6, FORMAT_VERSION + 1))
-def test_outcome_rates_score_as_they_did(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    workspace, expected = Workspace(tmp_path / "rates"), pd.read_csv(tmp_path / "scores-rates.csv")
+@cumulative_formats(since=2)
+def test_logs_open_and_can_be_read_again(example):
+    workspace = Workspace(example / "logs")
+    instacart, log = workspace.datasets()
     (run,) = workspace.runs()
-    assert [
-        code.name for code in workspace.ensemble(run.id, "logistic").folds[0].pipeline.rates
-    ] == ["Town"]
-    assert_same_scores(
-        score_with_run(workspace, run.id, table_of(tmp_path / "towns.csv")), expected
-    )
-
-
-@pytest.mark.parametrize("version", range(7, FORMAT_VERSION + 1))
-def test_an_experiment_gives_the_verdicts_that_it_gave(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    workspace, expected = (
-        Workspace(tmp_path / "experiments"),
-        json.loads((tmp_path / "gains.json").read_text()),
-    )
-    (done,), (waiting,) = workspace.replications.all(), workspace.jobs.active()
-    assert (done.stopped, waiting.request.paper, workspace.damaged_folders(), len(expected)) == (
-        False,
-        "cvlv",
-        [],
-        9,
-    )
-    assert {
-        one.contrast.label: one.gain for one in contrast_verdicts(done.experiment)
-    } == pytest.approx(expected, abs=1e-8)
-
-
-@pytest.mark.parametrize("version", range(8, FORMAT_VERSION + 1))
-def test_checksums_still_find_a_changed_file(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    trees = next((tmp_path / "models").rglob("trees.cbm"))
-    trees.write_bytes(trees.read_bytes()[::-1])
-    assert Workspace(tmp_path / "models").damaged_folders() == [trees.parents[2]]
-
-
-@pytest.mark.parametrize("version", range(9, FORMAT_VERSION + 1))
-def test_hazard_models_give_the_values_that_they_gave(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    workspace = Workspace(tmp_path / "snapshots")
-    assert [run.request.roles.built_from for run in workspace.runs()] == [
-        "subscriptions",
-        "invoices",
-        "tenure",
-    ]
-    for run in workspace.runs():
-        expected = pd.read_csv(tmp_path / f"values-{run.request.roles.built_from}.csv")
-        today = read_for_scoring(
-            workspace, run.id, workspace.uploads(run.request.dataset), ReadOptions()
-        )
-        assert expected["value"].sum() > 0
-        assert_same_scores(score_with_run(workspace, run.id, today), expected)
-
-
-@pytest.mark.parametrize(("typed", "months"), [(12.0, None), (6.0, 6.0)])
-def test_a_window_that_was_typed_is_kept_and_the_old_default_is_no_answer(typed, months, tmp_path):
-    shutil.unpack_archive(EXAMPLES / "format-8.zip", tmp_path)
-    (path,) = tmp_path.glob("workspace/datasets/*/dataset.json")
-    path.write_text(path.read_text().replace('"window_months": 12.0', f'"window_months": {typed}'))
-    assert Workspace(tmp_path / "workspace").datasets()[0].assumptions.left_within == months
+    assert instacart.assumptions.source.price == 3
+    assert log.origin.purchases.used.window == 60
+    assert run.request.dataset == log.id
+    assert_log_scores_as_stored(workspace, run, "logistic")
 
 
 @pytest.mark.parametrize("version", range(2, 9))
-def test_an_old_log_gets_an_expected_spend(version, tmp_path):
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", tmp_path)
-    logs = Workspace(tmp_path / "logs")
-    made = plan_for(open_model(logs, logs.runs()[0].id).training_customers)
-    assert (made.audience.valuation.basis, made.proposal.window_days, made.proposal.as_of.year) == (
-        "spend",
-        60,
-        2024,
-    )
-    assert made.audience.valuation.map.customers["value"].min() > 0
+def test_a_log_from_before_format_9_gets_an_expected_spend(example):
+    workspace = Workspace(example / "logs")
+    plan = plan_for(open_model(workspace, workspace.runs()[0].id).training_customers)
+    valuation = plan.audience.valuation
+    assert valuation.basis == "spend"
+    assert (plan.proposal.window_days, plan.proposal.as_of.year) == (60, 2024)
+    assert valuation.value_map.customers["value"].min() > 0
 
 
-def test_models_score_as_they_did(example, tmp_path):
-    run, later = example.runs()[1], table_of(tmp_path / "later.csv")
-    for model in run.models:
-        expected = pd.read_csv(tmp_path / f"scores-{model.key}.csv")
-        assert_same_scores(score_with_run(example, run.id, later, model.key), expected)
+# Format 3: segmenters, and chosen columns
 
 
-def test_the_format_holds_no_pickle_and_no_class_name(example):
-    files = [path for path in example.folder.rglob("*") if path.is_file()]
-    assert {path.suffix for path in files} <= {
-        ".json",
-        ".parquet",
-        ".npz",
-        ".ubj",
-        ".txt",
-        ".sqlite",
-        ".lock",
-        "",
-    }
-    assert not any(
-        "churnlab." in json.dumps(json.loads(p.read_bytes())) for p in files if p.suffix == ".json"
-    )
+@cumulative_formats(since=3)
+def test_every_kind_of_segmenter_assigns_as_it_did(example):
+    workspace = Workspace(example / "methods")
+    later = table_of(example / "later.csv")
+    *segment_runs, on_chosen_columns = workspace.runs()
+    assert [run.request.method for run in segment_runs] == ["csvw", "dbn-hbl", "hfc"]
+    assert len(on_chosen_columns.selections) == 4
+    for run in segment_runs:
+        expected = pd.read_csv(example / f"assigned-{run.request.method}.csv")
+        assigned = assign_segments(workspace, run, open_dataset(workspace, run.request), later)
+        pd.testing.assert_frame_equal(assigned, expected, atol=2e-4)
+    expected = pd.read_csv(example / "scores-chosen-columns.csv")
+    assert_same_scores(score_with_run(workspace, on_chosen_columns.id, later), expected)
+
+
+# Format 4: networks and the published systems
+
+
+@cumulative_formats(since=4)
+def test_every_kind_of_model_scores_as_it_did(example):
+    workspace = Workspace(example / "models")
+    later = table_of(example / "later.csv")
+    *runs, on_log = workspace.runs()
+    expected = pd.read_csv(example / "scores-models.csv")
+    assert len(runs) == expected.shape[1]
+    for run in runs:
+        probability = score_with_run(workspace, run.id, later)["probability"]
+        assert probability.tolist() == pytest.approx(list(expected[run.id]), abs=1e-6)
+    assert on_log.models[0].findings.orders == 8
+    assert_log_scores_as_stored(workspace, on_log, "cvlv")
+
+
+# Format 5: campaigns, later files and do-not-contact lists
+
+
+@cumulative_formats(since=5)
+def test_a_campaign_gives_its_list_and_still_holds_its_controls(example):
+    workspace = Workspace(example / "campaigns")
+    (campaign,) = workspace.campaigns.all()
+    (stored,) = workspace.datasets()
+    dataset = open_campaign_dataset(workspace, campaign)
+    contacts = campaign_list(workspace, campaign, dataset, ["Lines"])
+    assert to_csv(contacts) == (example / "list.csv").read_bytes()
+    assert campaign.latest_readout.effect.verdict == "too early to tell"
+    assert stored.campaign_settings == campaign.proposal.settings
+
+    customers = open_customers(open_model(workspace, campaign.proposal.run), None)
+    next_plan = plan_for(customers)
+    assert next_plan.proposal.left_off["on a do-not-contact list"] > 0
+    assert customers.dataset.ids[next_plan.chosen.index].min() > "SIM-000040"
+    control_rows = workspace.campaigns.table(campaign).query("control")["row"]
+    assert next_plan.chosen.index.intersection(control_rows).empty
+
+
+# Format 6: target encoders
+
+
+@cumulative_formats(since=6)
+def test_target_encoders_score_as_they_did(example):
+    workspace = Workspace(example / "rates")
+    (run,) = workspace.runs()
+    pipeline = workspace.ensemble(run.id, "logistic").folds[0].pipeline
+    assert [encoder.name for encoder in pipeline.rates] == ["Town"]
+    scores = score_with_run(workspace, run.id, table_of(example / "towns.csv"))
+    assert_same_scores(scores, pd.read_csv(example / "scores-rates.csv"))
+
+
+# Format 7: experiments
+
+
+@cumulative_formats(since=7)
+def test_an_experiment_gives_the_verdicts_that_it_gave(example):
+    workspace = Workspace(example / "experiments")
+    (replication,) = workspace.replications.all()
+    (waiting_job,) = workspace.jobs.active()
+    assert not replication.stopped
+    assert waiting_job.request.paper == "cvlv"
+    expected = json.loads((example / "gains.json").read_text())
+    assert len(expected) == 9
+    verdicts = contrast_verdicts(replication.experiment)
+    gains = {verdict.contrast.label: verdict.gain for verdict in verdicts}
+    assert gains == pytest.approx(expected, abs=1e-8)
+
+
+# Format 8: checksums
+
+
+@cumulative_formats(since=8)
+def test_checksums_still_find_a_changed_file(example):
+    trees = next((example / "models").rglob("trees.cbm"))
+    trees.write_bytes(trees.read_bytes()[::-1])
+    assert Workspace(example / "models").damaged_folders() == [trees.parents[2]]
+
+
+# Format 9: snapshots with their hazard models, and `left_within`
+
+
+@cumulative_formats(since=9)
+def test_hazard_models_give_the_values_that_they_gave(example):
+    workspace = Workspace(example / "snapshots")
+    runs = workspace.runs()
+    assert [run.request.roles.built_from for run in runs] == ["subscriptions", "invoices", "tenure"]
+    for run in runs:
+        expected = pd.read_csv(example / f"values-{run.request.roles.built_from}.csv")
+        assert expected["value"].sum() > 0
+        scores = score_with_run(workspace, run.id, reread_uploads(workspace, run))
+        assert_same_scores(scores, expected)
+
+
+@pytest.mark.parametrize("version", [8])
+@pytest.mark.parametrize(("typed", "months"), [(12.0, None), (6.0, 6.0)])
+def test_a_window_that_was_typed_is_kept_and_the_old_default_is_no_answer(example, typed, months):
+    (path,) = example.glob("workspace/datasets/*/dataset.json")
+    path.write_text(path.read_text().replace('"window_months": 12.0', f'"window_months": {typed}'))
+    assert Workspace(example / "workspace").datasets()[0].assumptions.left_within == months
+
+
+# Format 10: a column's findings as fields
+
+
+@pytest.mark.parametrize("version", [10])
+def test_findings_about_columns_are_stored_as_fields(example):
+    (stored,) = Workspace(example / "findings").datasets()
+    region = stored.roles.column("Region")
+    assert (region.role, region.chosen_by_user) == (Role.EXCLUDED, True)
+    bill = stored.roles.column("Monthly bill")
+    assert (bill.unreadable_cells, bill.unreadable_example) == (2, "ask")
+    assert not bill.chosen_by_user
+    leak = stored.roles.column("Why")
+    assert leak.leak == "sure"
+    assert leak.leak_evidence
+
+
+@pytest.mark.parametrize("version", [9])
+def test_every_record_with_roles_gets_the_findings_that_its_old_reasons_state(example):
+    folder = example / "campaigns"
+    (dataset_file,) = folder.glob("datasets/*/dataset.json")
+    (run_file,) = folder.glob("datasets/*/runs/*/run.json")
+    (campaign_file,) = folder.glob("datasets/*/campaigns/*/record.json")
+    for path, parent in ((dataset_file, None), (run_file, "request"), (campaign_file, "proposal")):
+        record = json.loads(path.read_bytes())
+        roles = record[parent]["roles"] if parent else record["roles"]
+        roles["columns"][1]["reason"] = "Your choice"
+        path.write_text(json.dumps(record))
+
+    workspace = Workspace(folder)
+    for roles in (
+        workspace.datasets()[0].roles,
+        workspace.runs()[0].request.roles,
+        workspace.campaigns.all()[0].proposal.roles,
+    ):
+        assert [column for column in roles.columns if column.chosen_by_user] == [roles.columns[1]]
+
+
+@pytest.mark.parametrize("version", [9])
+def test_an_experiment_keeps_its_id_so_that_it_can_be_resumed(example):
+    (replication,) = Workspace(example / "experiments").replications.all()
+    planned = replication.experiment.replace(results=())
+    assert _experiment_id(replication.request, planned, replication.versions) == replication.id

@@ -8,12 +8,11 @@ from pydantic import Field
 from churnlab.campaigns.backtest import Backtest
 from churnlab.campaigns.plan import CampaignForecast, CampaignSettings
 from churnlab.campaigns.readouts.effect import TreatmentEffect
-from churnlab.data.schema import Schema
 from churnlab.record import Record
-from churnlab.value.assumptions import Assumptions
 from churnlab.value.profit import OfferTerms
 from churnlab.window import Window
 from churnlab.workspace.records.base import DatasetItem
+from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
 
 # Whether the customers who are absent from a readout's file have had the outcome.
 AbsentOutcome = Literal["yes", "no", "unknown"]
@@ -125,8 +124,8 @@ class Proposal(Record):
     model_name: str
     table_hash: str = Field(alias="table")
     file_name: str
-    roles: Schema
-    assumptions: Assumptions
+    roles: StoredSchema
+    assumptions: StoredAssumptions
     settings: CampaignSettings = Field(alias="brief")
     terms: OfferTerms
     forecast: CampaignForecast

@@ -7,9 +7,7 @@ from pydantic import Field
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.origin import Origin
-from churnlab.data.schema import Schema
 from churnlab.record import Record
-from churnlab.value.assumptions import Assumptions
 from churnlab.workspace.records.base import (
     DatasetItem,
     utc_now,  # noqa: F401  TEMP
@@ -30,6 +28,7 @@ from churnlab.workspace.records.requests import (  # noqa: F401  TEMP
     TrainRequest,
 )
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun  # noqa: F401  TEMP
+from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
 
 
 class StoredDataset(Record):
@@ -69,8 +68,8 @@ class StoredDataset(Record):
     decimal: DecimalMark
     notes: tuple[str, ...]
     recognised_as: str | None
-    roles: Schema
-    assumptions: Assumptions
+    roles: StoredSchema
+    assumptions: StoredAssumptions
     origin: Origin | None = None
     campaign_settings: CampaignSettings = Field(default=CampaignSettings(), alias="brief")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from churnlab.data.schema import Column, Schema
+from churnlab.data.schema import Column
 from churnlab.models.catalogue import AUTO, find_model
 from churnlab.models.classifiers.balancing import BalancingMethod
 from churnlab.models.entry import EPOCH, ModelEntry
@@ -21,6 +21,7 @@ from churnlab.segments.catalogue import (
 )
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.assumptions import AmountSource
+from churnlab.workspace.upgrade import StoredSchema
 
 MAX_SEED = 10**8
 
@@ -40,7 +41,7 @@ class _BaseRequest(Record):
     """
 
     dataset: str
-    roles: Schema
+    roles: StoredSchema
     seed: int = Field(0, ge=0, le=MAX_SEED)
 
 
