@@ -1,13 +1,33 @@
-"""Every public file, with the answers that were published with it or counted with pandas."""
+"""The public files that the tests use, with answers that were published or counted with pandas.
+
+The folder of public data may hold other files too. No test looks at those.
+"""
 
 from dataclasses import dataclass, field
 
-from tests.support import CATALOGUE, CELL2CELL, INSTACART, RETAIL, TELCO, TIC, WATSON
+from tests.support import BIGML, CATALOGUE, CELL2CELL, INSTACART, RETAIL, TELCO, TIC, WATSON
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PublicCase:
-    """`left_out` is None where it is not part of the answer. `says` is on the page and among the command's notes."""
+    """Some public files that are uploaded together, and what churnlab must find in them.
+
+    Attributes
+    ----------
+    files : list of str
+        The files' paths in the folder of public data.
+    rows : int
+        The number of customers.
+    target, positives, kind
+        The outcome's column, the number of customers who have the outcome, and whether it is a
+        "loss" or a "gain". All three are None if there is no outcome.
+    leaks : list of str
+        The columns that are left out because they give the outcome away.
+    left_out : list of str or None
+        The other columns that are left out, or None if that is not part of the answer.
+    says : tuple of str
+        Words that the Data page and the command's notes must contain.
+    """
 
     files: list[str]
     rows: int
@@ -19,96 +39,149 @@ class PublicCase:
     says: tuple[str, ...] = ()
 
 
-BROKEN = ["instacart/broken_histories/orders.csv", "instacart/broken_histories/order_products.csv"]
 PUBLIC_CASES = {
-    "Telco": PublicCase([TELCO], 7043, "Churn", 1869),
+    "Telco": PublicCase(files=[TELCO], rows=7043, target="Churn", positives=1869),
     "Telco workbook": PublicCase(
-        ["telco/Telco_customer_churn.xlsx"],
-        7043,
-        "Churn Label",
-        1869,
+        files=["telco/Telco_customer_churn.xlsx"],
+        rows=7043,
+        target="Churn Label",
+        positives=1869,
         leaks=["Churn Value", "Churn Score", "Churn Reason"],
         left_out=["Count", "Country", "State", "Zip Code", "Lat Long"],
     ),
     "Telco reworked": PublicCase(
-        ["telco/telco_churn_data.csv"],
-        7043,
-        "Churn Value",
-        1869,
+        files=["telco/telco_churn_data.csv"],
+        rows=7043,
+        target="Churn Value",
+        positives=1869,
         leaks=["Churn Category", "Churn Reason", "Customer Satisfaction"],
         left_out=["Zip Code"],
     ),
-    "Cell2Cell": PublicCase([CELL2CELL], 51047, "Churn", 14711),
-    "Cell2Cell zipped": PublicCase([f"{CELL2CELL}.zip"], 51047, "Churn", 14711),
-    "Duke": PublicCase(
-        ["cell2cell/cell2cell_duke.csv.gz"], 71047, "churn", 20609, left_out=["calibrat"]
+    "Cell2Cell": PublicCase(files=[CELL2CELL], rows=51047, target="Churn", positives=14711),
+    "Cell2Cell zipped": PublicCase(
+        files=[f"{CELL2CELL}.zip"], rows=51047, target="Churn", positives=14711
     ),
-    "TIC": PublicCase([TIC], 5822, "CARAVAN", 348, "gain", says=("602 are exact repeats",)),
+    "Duke": PublicCase(
+        files=["cell2cell/cell2cell_duke.csv.gz"],
+        rows=71047,
+        target="churn",
+        positives=20609,
+        left_out=["calibrat"],
+    ),
+    "TIC": PublicCase(
+        files=[TIC],
+        rows=5822,
+        target="CARAVAN",
+        positives=348,
+        kind="gain",
+        says=("602 are exact repeats",),
+    ),
     "TIC text": PublicCase(
-        ["tic/ticdata2000.txt", "tic/TicDataDescr.txt"],
-        5822,
-        "CARAVAN",
-        348,
-        "gain",
+        files=["tic/ticdata2000.txt", "tic/TicDataDescr.txt"],
+        rows=5822,
+        target="CARAVAN",
+        positives=348,
+        kind="gain",
         says=("not used",),
     ),
     "TIC labels": PublicCase(
-        ["tic/ticeval2000.txt", "tic/tictgts2000.txt"], 4000, "CARAVAN", 238, "gain"
+        files=["tic/ticeval2000.txt", "tic/tictgts2000.txt"],
+        rows=4000,
+        target="CARAVAN",
+        positives=238,
+        kind="gain",
     ),
     "TIC labels as CSV": PublicCase(
-        ["tic/tic_2000_eval_data.csv", "tic/tic_2000_target_data.csv"], 4000, "Target", 238, "gain"
+        files=["tic/tic_2000_eval_data.csv", "tic/tic_2000_target_data.csv"],
+        rows=4000,
+        target="Target",
+        positives=238,
+        kind="gain",
     ),
     "Caravan": PublicCase(
-        ["tic/caravan-insurance-challenge.csv"], 9822, "CARAVAN", 586, "gain", left_out=["ORIGIN"]
+        files=["tic/caravan-insurance-challenge.csv"],
+        rows=9822,
+        target="CARAVAN",
+        positives=586,
+        kind="gain",
+        left_out=["ORIGIN"],
     ),
-    "BigML": PublicCase(["bigml/bigml_59c28831336c6604c800002a.csv"], 3333, "churn", 483),
-    "BigML 80": PublicCase(["bigml/churn-bigml-80.csv"], 2666, "Churn", 388),
-    "BigML 20": PublicCase(["bigml/churn-bigml-20.csv"], 667, "Churn", 95),
+    "BigML": PublicCase(files=[BIGML], rows=3333, target="churn", positives=483),
+    "BigML 80": PublicCase(
+        files=["bigml/churn-bigml-80.csv"], rows=2666, target="Churn", positives=388
+    ),
+    "BigML 20": PublicCase(
+        files=["bigml/churn-bigml-20.csv"], rows=667, target="Churn", positives=95
+    ),
     "BigML pair": PublicCase(
-        ["bigml/churn-bigml-80.csv", "bigml/churn-bigml-20.csv"], 3333, "Churn", 483
+        files=["bigml/churn-bigml-80.csv", "bigml/churn-bigml-20.csv"],
+        rows=3333,
+        target="Churn",
+        positives=483,
     ),
-    "Watson": PublicCase([WATSON], 9134, "Response", 1308, "gain", says=("only 218 people",)),
+    "Watson": PublicCase(
+        files=[WATSON],
+        rows=9134,
+        target="Response",
+        positives=1308,
+        kind="gain",
+        says=("only 218 people",),
+    ),
     "KDD": PublicCase(
-        ["kdd2009/orange_small_balanced_7344.csv"],
-        7344,
-        "churn",
-        3672,
-        "loss",
-        ["appetency", "upselling"],
-        None,
+        files=["kdd2009/orange_small_balanced_7344.csv"],
+        rows=7344,
+        target="churn",
+        positives=3672,
+        kind="loss",
+        leaks=["appetency", "upselling"],
+        left_out=None,
     ),
-    "Santander": PublicCase(["santander/santander_sample_5000.csv.gz"], 5000, "target", 509),
+    "Santander": PublicCase(
+        files=["santander/santander_sample_5000.csv.gz"], rows=5000, target="target", positives=509
+    ),
     "Hillstrom": PublicCase(
-        ["hillstrom/hillstrom.csv"], 64000, "visit", 9394, "gain", ["conversion", "spend"]
+        files=["hillstrom/hillstrom.csv"],
+        rows=64000,
+        target="visit",
+        positives=9394,
+        kind="gain",
+        leaks=["conversion", "spend"],
     ),
     "Instacart": PublicCase(
-        [*INSTACART, *CATALOGUE], 64, "Paused", 16, says=("1,000 orders of 64 customers",)
+        files=[*INSTACART, *CATALOGUE],
+        rows=64,
+        target="Paused",
+        positives=16,
+        says=("1,000 orders of 64 customers",),
     ),
     "Instacart orders": PublicCase(
-        ["instacart/3105_users/orders.csv"],
-        3105,
-        "Paused",
-        925,
+        files=["instacart/3105_users/orders.csv"],
+        rows=3105,
+        target="Paused",
+        positives=925,
         says=("49,999 orders of 3,106 customers",),
     ),
     "Instacart baskets": PublicCase(
-        ["instacart/order_products__train.parquet", *CATALOGUE],
-        131209,
+        files=["instacart/order_products__train.parquet", *CATALOGUE],
+        rows=131209,
         kind=None,
         says=("1,384,617 lines in 131,209 baskets",),
     ),
     "Instacart broken": PublicCase(
-        BROKEN,
-        18255,
+        files=[
+            "instacart/broken_histories/orders.csv",
+            "instacart/broken_histories/order_products.csv",
+        ],
+        rows=18255,
         kind=None,
         left_out=None,
         says=("20,000 orders of 18,255 customers", "histories are incomplete"),
     ),
     "Online Retail": PublicCase(
-        [RETAIL],
-        1923,
-        "Churned",
-        613,
+        files=[RETAIL],
+        rows=1923,
+        target="Churned",
+        positives=613,
         left_out=["Lapsed"],
         says=(
             "541,909 lines",
@@ -116,12 +189,25 @@ PUBLIC_CASES = {
             "10,624 lines with a negative quantity",
         ),
     ),
-    # With the suggested window of 180 days. The active customers and their churners were counted with pandas.
+    # These two have the suggested window of 180 days. Their active customers and churners were
+    # counted with pandas.
     "CDNOW": PublicCase(
-        ["cdnow/CDNOW_master.txt"], 6339, "Churned", 2924, left_out=None, says=("69,659 lines",)
+        files=["cdnow/CDNOW_master.txt"],
+        rows=6339,
+        target="Churned",
+        positives=2924,
+        left_out=None,
+        says=("69,659 lines",),
     ),
     "CDNOW sample": PublicCase(
-        ["cdnow/CDNOW_sample.txt"], 608, "Churned", 290, left_out=None, says=("6,919 lines",)
+        files=["cdnow/CDNOW_sample.txt"],
+        rows=608,
+        target="Churned",
+        positives=290,
+        left_out=None,
+        says=("6,919 lines",),
     ),
 }
-RETAIL_CUTOFF, RETAIL_WINDOW = "2011-09-01", 90
+# The options under which "Online Retail" has the answers above.
+RETAIL_CUTOFF = "2011-09-01"
+RETAIL_WINDOW = 90

@@ -1,3 +1,5 @@
+"""Numbers and names are written as an analyst would write them."""
+
 import pytest
 from rich.cells import cell_len
 
@@ -6,6 +8,7 @@ from churnlab.text import (
     format_duration,
     format_money,
     format_percent,
+    format_rough_duration,
     quote_names,
     readable_name,
     shorten,
@@ -15,10 +18,11 @@ from churnlab.text import (
 
 
 @pytest.mark.parametrize(
-    ("shown", "expected"),
+    ("text", "expected"),
     [
         (format_money(1_786_000, "$"), "$1.79M"),
         (format_money(999_900, "$"), "$1.00M"),
+        (format_money(-310_400, "$"), "−$310K"),
         (format_money(8400.4, "CHF"), "CHF 8,400"),
         (format_money(12.5, ""), "12.50"),
         (format_axis_money(50_000, "€"), "€50K"),
@@ -27,6 +31,8 @@ from churnlab.text import (
         (format_duration(60), "1 min"),
         (format_duration(605), "10 min 5 s"),
         (format_duration(30), "30 s"),
+        (format_rough_duration(1300), "about 20 minutes"),
+        (format_rough_duration(200_000), "about 2 days"),
         (readable_name("MonthlyCharges"), "Monthly charges"),
         (readable_name("customerID"), "Customer ID"),
         (readable_name("days_since_order"), "Days since order"),
@@ -35,8 +41,8 @@ from churnlab.text import (
         (unique_name("Auto", ["Auto", "Auto 2"]), "Auto 3"),
     ],
 )
-def test_wording(shown, expected):
-    assert shown == expected
+def test_wording(text, expected):
+    assert text == expected
 
 
 def test_long_names_keep_the_end_that_tells_them_apart():
@@ -46,6 +52,8 @@ def test_long_names_keep_the_end_that_tells_them_apart():
         "法人向けプレミアム無制限データ通信プラン特別割引" * 2,
     ):
         labels = [wrap_label(f"{stem} {number}", 20, 2) for number in range(40)]
-        assert (len(set(map(tuple, labels))), max(map(len, labels))) == (40, 2)
+        assert len({tuple(label) for label in labels}) == 40
+        assert max(len(label) for label in labels) == 2
         assert max(cell_len(line) for label in labels for line in label) <= 20
-    assert (wrap_label("", 20, 2), wrap_label("a\nb", 20, 1)) == ([], ["a b"])
+    assert wrap_label("", 20, 2) == []
+    assert wrap_label("a\nb", 20, 1) == ["a b"]

@@ -1,3 +1,5 @@
+"""Each test in this folder starts with its own copy of a filled workspace."""
+
 import shutil
 
 import pytest
@@ -8,11 +10,12 @@ from tests.ui.conftest import fresh_server  # noqa: F401
 
 
 @pytest.fixture(scope="session")
-def furniture(tmp_path_factory):
-    fill_workspace(workspace := Workspace(tmp_path_factory.mktemp("furnished")))
+def filled_folder(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("filled"))
+    fill_workspace(workspace)
     return workspace.folder
 
 
 @pytest.fixture
-def workspace(furniture, home):
-    return Workspace(shutil.copytree(furniture, home))
+def workspace(filled_folder, home):
+    return Workspace(shutil.copytree(filled_folder, home))

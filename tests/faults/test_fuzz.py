@@ -1,4 +1,7 @@
-"""Whatever is uploaded or typed gives a result or a message for the analyst, and never another kind of error."""
+"""Whatever is uploaded or typed gives a result or a message for the analyst, and no other error.
+
+Set CHURNLAB_FUZZ_SEEDS to a larger number to fuzz for longer.
+"""
 
 import gzip
 import io
@@ -20,66 +23,26 @@ from tests.faults.filled_workspace import CUSTOMERS
 from tests.support import MARKUP, csv_bytes, monthly_rows, purchase_log, read_dataset
 
 SEEDS = range(int(os.environ.get("CHURNLAB_FUZZ_SEEDS", 2)))
-TOKENS = [
+
+BLANKS = ["", " ", "NA", "-"]
+EXTREME_NUMBERS = ["0", "-0", "1e400", "1e-400", "inf", "9" * 30]
+NEAR_NUMBERS = ["1,2,3", "1.2.3", "(5)", "5-", "−5", "%", "€", "١٢٣", "１２", "½", "1_000", "0x1F"]
+WORDS = ["Yes", "no", "TRUE", "Total", "\t", "a\nb", '"', "顧客", "\u202e", "x" * 300]
+IMPOSSIBLE_DATES = ["2024-02-30", "0000-00-00", "9999-12-31", "0001-01-01", "31/31/31"]
+NEAR_DATES = ["1/2/03", "Feb 2024", "2024-13", "45000", "20240101", "1700000000"]
+ODD_TIMES = ["2024-01-01T25:61", "2024年1月1日", "1 mai 24", "Mon Jan 1 00:00:00 2024", "2024-Q5"]
+ODD_CELLS = [
     *MARKUP,
-    *(
-        "",
-        " ",
-        "NA",
-        "-",
-        "0",
-        "-0",
-        "1e400",
-        "1e-400",
-        "inf",
-        "9" * 30,
-        "1,2,3",
-        "1.2.3",
-        "(5)",
-        "5-",
-        "−5",
-        "%",
-        "€",
-    ),
-    *(
-        "١٢٣",
-        "１２",
-        "½",
-        "1_000",
-        "0x1F",
-        "Yes",
-        "no",
-        "TRUE",
-        "Total",
-        "\t",
-        "a\nb",
-        '"',
-        "顧客",
-        "\u202e",
-        "x" * 300,
-    ),
-    *(
-        "2024-02-30",
-        "0000-00-00",
-        "9999-12-31",
-        "0001-01-01",
-        "31/31/31",
-        "1/2/03",
-        "Feb 2024",
-        "2024-13",
-        "45000",
-    ),
-    *(
-        "20240101",
-        "1700000000",
-        "2024-01-01T25:61",
-        "2024年1月1日",
-        "1 mai 24",
-        "Mon Jan 1 00:00:00 2024",
-        "2024-Q5",
-    ),
+    *BLANKS,
+    *EXTREME_NUMBERS,
+    *NEAR_NUMBERS,
+    *WORDS,
+    *IMPOSSIBLE_DATES,
+    *NEAR_DATES,
+    *ODD_TIMES,
 ]
-NAMES = [
+# Column names to which churnlab gives a meaning.
+SPECIAL_NAMES = [
     "Churn",
     "Date",
     "Month",
@@ -94,17 +57,15 @@ NAMES = [
     "Year",
 ]
 TABLES = {"customers": CUSTOMERS.head(120), "log": purchase_log(60), "months": monthly_rows(40)}
+MAX_QUESTIONS = 6
 
 
-def outcome_of(contents):
-    """As an analyst would, it takes the first answer to any question."""
+def try_to_read(contents):
+    """Return "read" or "refused". As an analyst might, take the first answer to any question."""
     settings = {}
-    for _ in range(6):
+    for _ in range(MAX_QUESTIONS):
         try:
-            dataset = read_dataset(contents, **settings)
-            describe_rows(dataset), find_opt_outs(dataset), dataset.customers
-            for column in dataset.schema.features:
-                value_distribution(dataset.features[column.name])
+            work_out_the_data_page(read_dataset(contents, **settings))
             return "read"
         except AmbiguousInputError as question:
             settings[question.setting] = next(iter(question.choices))
@@ -113,17 +74,25 @@ def outcome_of(contents):
     return "refused"
 
 
-def spoiled(table, rng):
+def work_out_the_data_page(dataset):
+    describe_rows(dataset)
+    find_opt_outs(dataset)
+    assert len(dataset.customer_numbers) == dataset.row_count
+    for column in dataset.schema.features:
+        value_distribution(dataset.features[column.name])
+
+
+def with_odd_cells(table, rng):
+    """Put odd cells into a few columns. Perhaps rename a column, and cut the table short."""
     table = table.astype("str").reset_index(drop=True)
     for _ in range(rng.randint(1, 3)):
-        name, share, tokens = (
-            rng.choice(list(table)),
-            rng.choice([0.01, 0.3, 1]),
-            rng.sample(TOKENS, rng.randint(1, 3)),
-        )
-        table[name] = [rng.choice(tokens) if rng.random() < share else cell for cell in table[name]]
+        name = rng.choice(list(table))
+        share = rng.choice([0.01, 0.3, 1])
+        odd = rng.sample(ODD_CELLS, rng.randint(1, 3))
+        table[name] = [rng.choice(odd) if rng.random() < share else cell for cell in table[name]]
     if rng.random() < 0.4:
-        table = table.rename(columns={rng.choice(list(table)): rng.choice(NAMES + TOKENS)})
+        name = rng.choice(list(table))
+        table = table.rename(columns={name: rng.choice(SPECIAL_NAMES + ODD_CELLS)})
     return table.head(rng.choice([1, 3, 30, 1000, 1000]))
 
 
@@ -131,46 +100,57 @@ def spoiled(table, rng):
 @pytest.mark.parametrize("kind", TABLES)
 def test_odd_cells_and_names(kind, seed):
     rng = random.Random(seed)
-    assert "read" in {outcome_of(spoiled(TABLES[kind], rng)) for _ in range(15)}
+    assert "read" in {try_to_read(with_odd_cells(TABLES[kind], rng)) for _ in range(15)}
 
 
-def packed():
-    table, archive = TABLES["customers"], io.BytesIO()
+def containers():
+    """Return the table of customers in each binary format, by file name."""
+    table = TABLES["customers"]
+    archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
         zipped.writestr(zipfile.ZipInfo("a.csv"), csv_bytes(table))
-    forms = {
+    return {
         "a.xlsx": workbook({"A": rows_of(table)}),
         "a.zip": archive.getvalue(),
         "a.parquet": table.to_parquet(),
+        "a.csv.gz": gzip.compress(csv_bytes(table), mtime=0),
     }
-    return forms | {"a.csv.gz": gzip.compress(csv_bytes(table), mtime=0)}
+
+
+def with_damage(content, rng):
+    """Overwrite a few bytes, after cutting the content short one time in four."""
+    damaged = bytearray(content[: rng.randrange(1, 4 * len(content))])
+    for _ in range(rng.randint(1, 3)):
+        anywhere = rng.randrange(len(damaged))
+        # The tables of contents lie at the ends.
+        near_an_end = rng.randrange(-200, 60)
+        position = rng.choice([anywhere, near_an_end])
+        damaged[position % len(damaged)] = rng.randrange(256)
+    return bytes(damaged)
 
 
 @pytest.mark.parametrize("seed", range(10 * len(SEEDS)))
 def test_damaged_containers(seed):
-    rng, outcomes = random.Random(seed), set()
-    for name, content in list(packed().items()) * 10:
-        damaged = bytearray(content[: rng.randrange(1, 4 * len(content))])
-        for _ in range(rng.randint(1, 3)):
-            # The tables of contents lie at the ends.
-            place = rng.choice([rng.randrange(len(damaged)), rng.randrange(-200, 60)])
-            damaged[place % len(damaged)] = rng.randrange(256)
-        outcomes.add(outcome_of({name: bytes(damaged)}))
-    assert "refused" in outcomes
+    rng = random.Random(seed)
+    files = list(containers().items()) * 10
+    assert "refused" in {try_to_read({name: with_damage(content, rng)}) for name, content in files}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_typed_rules_and_chart_labels(seed):
-    rng, understood = random.Random(seed), 0
+def test_typed_filters_and_chart_labels(seed):
+    rng = random.Random(seed)
+    pieces = ODD_CELLS + ["=", ">=", "<=", "!=", " "] * 4
+    understood = 0
     for _ in range(300):
-        text = "".join(
-            rng.choices([*TOKENS, *["=", ">=", "<=", "!=", " "] * 4], k=rng.randint(0, 4))
-        )
-        label = escape_text(text, rng.randint(8, 60), lines := rng.randint(1, 3))
+        text = "".join(rng.choices(pieces, k=rng.randint(0, 4)))
+        width = rng.randint(8, 60)
+        lines = rng.randint(1, 3)
+        label = escape_text(text, width, lines)
         assert label.count("<") == label.count("<br>") < lines
         try:
-            (one,) = parse_filters([text])
+            (customer_filter,) = parse_filters([text])
         except InputError:
             continue
-        understood += len(one.matches(pd.Series([1.0, None]))) == 2
+        assert len(customer_filter.matches(pd.Series([1.0, None]))) == 2
+        understood += 1
     assert understood
