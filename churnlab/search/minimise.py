@@ -1,8 +1,9 @@
 """The one search interface: minimise a loss over a domain with any optimizer.
 
-An optimizer's schedule needs a known length, but a search may be cut at any time. So it runs in rounds, each started
-from the best so far, and twice as long as the last that ran to its end. The seed then fixes the sequence, whatever
-the limits.
+An optimizer's schedule, such as a falling inertia, needs a known length, but a search may be cut
+short at any time. So a search runs in rounds. Each round starts from the best candidate so far,
+and is twice as long as the last one that ran to its end. The seed then fixes the sequence of
+candidates, and the limits only decide where that sequence is cut.
 """
 
 import math
@@ -11,28 +12,39 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 
 from churnlab.record import Array
 from churnlab.search.optimizers import Optimizer
-from churnlab.search.space import FAILED_LOSS, SearchDomain
+from churnlab.search.space import FAILED_LOSS, CandidateT, SearchDomain
 
-C = TypeVar("C")
-# Returns the candidate's loss, which is not negative, or None to end the search.
-Objective = Callable[[C], float | None]
-# The built-in `map`, or that of an executor, which evaluates a generation in parallel.
+Objective = Callable[[CandidateT], float | None]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 FIRST_ROUND = 48
-# A search is given up if this many candidates fail before one works, and a round after this many repeats in a row.
-_MOST_FAILURES, _MOST_REPEATS = 20, 200
+# A search is given up if this many candidates fail before one works.
+_MAX_FAILURES = 20
+# A round is given up if this many proposals in a row have all been evaluated before.
+_MAX_REPEATS = 200
 
 
 @dataclass(frozen=True)
 class SearchLimits:
-    """The clock is read between candidates, so the first one is always finished."""
+    """When a search has to end. The first limit that is reached ends it.
+
+    Attributes
+    ----------
+    trials : int, optional
+        The most distinct candidates to evaluate.
+    seconds : float
+        The most time. The clock is read between candidates, so the first is always finished.
+    stop_requested : callable
+        Asked between candidates whether the user wants to stop.
+    rounds : float
+        The most rounds.
+    """
 
     trials: int | None = None
     seconds: float = math.inf
@@ -41,18 +53,36 @@ class SearchLimits:
 
 
 @dataclass(frozen=True)
-class EvaluatedCandidate(Generic[C]):
-    candidate: C
+class EvaluatedCandidate(Generic[CandidateT]):
+    """A candidate with its loss.
+
+    Attributes
+    ----------
+    candidate : object
+        What the domain decoded from a position.
+    loss : float
+        The objective's value, or FAILED_LOSS if there is an error.
+    error : Exception, optional
+        Why the candidate could not be evaluated.
+    """
+
+    candidate: CandidateT
     loss: float
     error: Exception | None = None
 
 
-class _Ended(Exception):
-    """Leaves the optimizer from inside a generation."""
+class _SearchEnded(Exception):
+    """Raised to leave the optimizer in the middle of a generation."""
 
 
-def attempt(objective: Objective[C], candidate: C) -> EvaluatedCandidate[C] | None:
-    """A candidate that fails, or whose loss is not a number, costs FAILED_LOSS and keeps its error."""
+def attempt(
+    objective: Objective[CandidateT], candidate: CandidateT
+) -> EvaluatedCandidate[CandidateT] | None:
+    """Call the objective on one candidate. Return None if the objective ends the search.
+
+    A candidate that raises an error, or whose loss is not a finite number, gets FAILED_LOSS and
+    keeps its error.
+    """
     try:
         loss = objective(candidate)
         if loss is not None and not math.isfinite(loss):
@@ -63,116 +93,179 @@ def attempt(objective: Objective[C], candidate: C) -> EvaluatedCandidate[C] | No
 
 
 def minimise(
-    domain: SearchDomain[C],
-    objective: Objective[C],
+    domain: SearchDomain[CandidateT],
+    objective: Objective[CandidateT],
     optimizer: Optimizer,
     seed: int,
     limits: SearchLimits | None = None,
-    on_candidate: Callable[[EvaluatedCandidate[C]], None] = lambda tried: None,
+    on_candidate: Callable[[EvaluatedCandidate[CandidateT]], None] = lambda evaluated: None,
     mapper: Mapper = map,
     first_round_trials: int = FIRST_ROUND,
-) -> EvaluatedCandidate[C] | None:
-    """Return the best candidate, or None if the search ended before the first.
+) -> EvaluatedCandidate[CandidateT] | None:
+    """Search a domain for the candidate with the lowest loss.
 
-    It ends at a limit, or when a whole round proposes nothing new. `report` hears of each new candidate, in order. If
-    every candidate fails, the first one's error is raised.
+    The search ends at a limit, or when a whole round proposes nothing new.
+
+    Parameters
+    ----------
+    domain : SearchDomain
+        What is searched.
+    objective : callable
+        Takes a candidate. Returns its loss, which must not be negative, or None to end the search.
+    optimizer : Optimizer
+        The catalogue's entry for the algorithm that proposes the candidates.
+    seed : int
+        Fixes the sequence of candidates.
+    limits : SearchLimits, optional
+        By default there are none.
+    on_candidate : callable, optional
+        Called with each new candidate once it is evaluated, in the order of the sequence.
+    mapper : callable, optional
+        The built-in `map`, or an executor's, which evaluates a generation in parallel.
+    first_round_trials : int, optional
+        The number of proposals in the first round.
+
+    Returns
+    -------
+    EvaluatedCandidate or None
+        The best candidate, or None if the search ended before the first was evaluated.
+
+    Raises
+    ------
+    Exception
+        The first candidate's error, if every candidate failed.
     """
     # Importing NiaPy takes a second, which those who only read results should not pay.
     from churnlab.search.algorithms.base import GenerationTask
 
     limits = limits or SearchLimits()
-    ledger = _Ledger(domain, objective, limits, on_candidate, mapper)
-    rng, starts = np.random.default_rng(seed), domain.starts
-    rounds, length, known = 0, first_round_trials, -1
-    with suppress(_Ended):
-        while len(ledger.losses) > known and rounds < limits.rounds:
-            known, ledger.repeats = len(ledger.losses), 0
-            task = GenerationTask(starts.shape[1], ledger.evaluate, length)
-            # Only where another round may follow is it worth leaving one that repeats itself.
-            patience = _MOST_REPEATS if rounds + 1 < limits.rounds else math.inf
-            best = _run_round(
-                optimizer.build(seed=rng, starts=_to_box(starts)), task, ledger, patience
-            )
-            starts, rounds = _to_unit(best[None]), rounds + 1
-            length *= 2 if task.stopping_condition() else 1
-    if ledger.best and ledger.best.error:
-        raise ledger.best.error
-    return ledger.best
+    history = _SearchHistory(domain, objective, limits, on_candidate, mapper)
+    rng = np.random.default_rng(seed)
+    starts = domain.starts
+    round_trials = first_round_trials
+    finished_rounds = 0
+    with suppress(_SearchEnded):
+        while finished_rounds < limits.rounds:
+            evaluated_before = len(history.losses)
+            task = GenerationTask(starts.shape[1], history.evaluate_generation, round_trials)
+            algorithm = optimizer.build(seed=rng, starts=_to_box(starts))
+            # A round that repeats itself is only worth leaving if another may follow.
+            is_last_round = finished_rounds + 1 >= limits.rounds
+            max_repeats = math.inf if is_last_round else _MAX_REPEATS
+            best_point = _run_round(algorithm, task, history, max_repeats)
+            if len(history.losses) == evaluated_before:
+                break
+            finished_rounds += 1
+            starts = _to_unit_cube(best_point[None])
+            if task.stopping_condition():
+                round_trials *= 2
+    if history.best and history.best.error:
+        raise history.best.error
+    return history.best
 
 
-def _run_round(algorithm: Any, task: Any, ledger: "_Ledger[Any]", patience: float) -> Array:
-    # Not `algorithm.run`, which swallows every exception outside the main thread.
-    points, losses, _ = algorithm.init_population(task)
-    best, best_loss = algorithm.get_best(points, losses)
-    while not (
-        task.stopping_condition() or algorithm.converged(points) or ledger.repeats >= patience
-    ):
-        points, losses, best, best_loss, _ = algorithm.run_iteration(
-            task, points, losses, best, best_loss
-        )
-        task.next_iter()
-    return np.asarray(best)
+class _SearchHistory(Generic[CandidateT]):
+    """Evaluates the optimizer's proposals, remembers their losses, and enforces the limits.
 
-
-def _to_box(positions: Array) -> Array:
-    return 2 * positions - 1
-
-
-def _to_unit(points: Array) -> Array:
-    return (points + 1) / 2
-
-
-class _Ledger(Generic[C]):
-    """Remembers what each candidate cost, and ends the search at its limits."""
+    Attributes
+    ----------
+    losses : dict
+        The loss of every candidate so far, by its key.
+    best : EvaluatedCandidate or None
+        The best candidate so far. It has an error only while all have failed.
+    repeats : int
+        How many proposals have been made since the last generation that held a new candidate.
+    """
 
     def __init__(
         self,
-        domain: SearchDomain[C],
-        objective: Objective[C],
+        domain: SearchDomain[CandidateT],
+        objective: Objective[CandidateT],
         limits: SearchLimits,
-        report: Callable[[EvaluatedCandidate[C]], None],
+        on_candidate: Callable[[EvaluatedCandidate[CandidateT]], None],
         mapper: Mapper,
     ) -> None:
-        self._domain, self._limits, self._report, self._map = domain, limits, report, mapper
-        self._attempt = partial(attempt, objective)
-        self._deadline, self.repeats = time.monotonic() + limits.seconds, 0
+        self._domain = domain
+        self._evaluate = partial(attempt, objective)
+        self._limits = limits
+        self._on_candidate = on_candidate
+        self._map = mapper
+        self._deadline = time.monotonic() + limits.seconds
         self.losses: dict[Hashable, float] = {}
-        self.best: EvaluatedCandidate[C] | None = None
+        self.best: EvaluatedCandidate[CandidateT] | None = None
+        self.repeats = 0
 
-    def evaluate(self, points: Array) -> tuple[Array, Array]:
+    def evaluate_generation(self, points: Array) -> tuple[Array, Array]:
+        """Return a generation's points, refined if the domain does that, and their losses."""
         self._check_limits()
-        positions = _to_unit(points)
+        positions = _to_unit_cube(points)
         if self._domain.refine:
             positions = np.array(list(self._map(self._domain.refine, positions)))
         candidates = [self._domain.decode(position) for position in positions]
         keys = [self._domain.key(candidate) for candidate in candidates]
-        new = {
+        new_candidates = {
             key: candidate
             for key, candidate in zip(keys, candidates, strict=True)
             if key not in self.losses
         }
-        self.repeats = 0 if new else self.repeats + len(keys)
-        room = None if self._limits.trials is None else self._limits.trials - len(self.losses)
-        for key, tried in zip(
-            new, self._map(self._attempt, list(new.values())[:room]), strict=False
-        ):
-            self._record(key, tried)
+        self.repeats = 0 if new_candidates else self.repeats + len(keys)
+
+        to_evaluate = list(new_candidates.values())
+        if self._limits.trials is not None:
+            to_evaluate = to_evaluate[: self._limits.trials - len(self.losses)]
+        results = self._map(self._evaluate, to_evaluate)
+        for key, evaluated in zip(new_candidates, results, strict=False):
+            self._record(key, evaluated)
             self._check_limits()
         return _to_box(positions), np.array([self.losses[key] for key in keys])
 
-    def _record(self, key: Hashable, tried: EvaluatedCandidate[C] | None) -> None:
-        if tried is None:
-            raise _Ended
-        self.losses[key] = tried.loss
-        self.best = min(
-            self.best or tried, tried, key=lambda one: (one.error is not None, one.loss)
-        )
-        self._report(tried)
+    def _record(self, key: Hashable, evaluated: EvaluatedCandidate[CandidateT] | None) -> None:
+        if evaluated is None:
+            raise _SearchEnded
+        self.losses[key] = evaluated.loss
+        if self.best is None or _rank(evaluated) < _rank(self.best):
+            self.best = evaluated
+        self._on_candidate(evaluated)
 
     def _check_limits(self) -> None:
-        spent = len(self.losses) == self._limits.trials or (
-            self.losses and time.monotonic() > self._deadline
+        trials = len(self.losses)
+        out_of_trials = trials == self._limits.trials
+        out_of_time = trials > 0 and time.monotonic() > self._deadline
+        all_failed = self.best is not None and self.best.error is not None
+        gives_up = all_failed and trials >= _MAX_FAILURES
+        if out_of_trials or out_of_time or gives_up or self._limits.stop_requested():
+            raise _SearchEnded
+
+
+def _run_round(
+    algorithm: Any, task: Any, history: _SearchHistory[Any], max_repeats: float
+) -> Array:
+    """Run a NiaPy algorithm on a task, and return the best point that it found."""
+    # NiaPy's own `algorithm.run` would swallow every exception outside the main thread.
+    history.repeats = 0
+    points, losses, _ = algorithm.init_population(task)
+    best_point, best_loss = algorithm.get_best(points, losses)
+    while not (
+        task.stopping_condition()
+        or algorithm.has_converged(points)
+        or history.repeats >= max_repeats
+    ):
+        points, losses, best_point, best_loss, _ = algorithm.run_iteration(
+            task, points, losses, best_point, best_loss
         )
-        hopeless = self.best and self.best.error and len(self.losses) >= _MOST_FAILURES
-        if spent or hopeless or self._limits.stop_requested():
-            raise _Ended
+        task.next_iter()
+    return np.asarray(best_point)
+
+
+def _rank(evaluated: EvaluatedCandidate[Any]) -> tuple[bool, float]:
+    """Order candidates by their loss, with every failure after every success."""
+    return evaluated.error is not None, evaluated.loss
+
+
+def _to_box(positions: Array) -> Array:
+    """Map the domain's unit cube to the box from -1 to 1, in which the algorithms move."""
+    return 2 * positions - 1
+
+
+def _to_unit_cube(points: Array) -> Array:
+    return (points + 1) / 2

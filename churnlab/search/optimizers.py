@@ -1,4 +1,4 @@
-"""The catalogue of optimizers. Each is a NiaPy algorithm, imported on use because NiaPy loads pyplot."""
+"""The catalogue of optimizers, which forms, the command line and every search choose from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,21 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Optimizer:
-    """`parameters` suit a budget of tens or hundreds of candidates. The algorithms' own defaults are the papers'."""
+    """An entry of the catalogue: a NiaPy algorithm, and the parameters that it is built with.
+
+    Attributes
+    ----------
+    name : str
+        The key that the command line and stored runs use.
+    label, summary : str
+        The optimizer's name on a page, and a sentence on how it works.
+    algorithm : str
+        The class, as "module:Class" within `search.algorithms`. It is imported on first use,
+        because NiaPy loads pyplot, which is slow.
+    parameters : mapping
+        Arguments for that class, which suit a budget of tens or hundreds of candidates. The
+        classes' own defaults are the papers'.
+    """
 
     name: str
     label: str
@@ -16,12 +30,13 @@ class Optimizer:
     algorithm: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
-    def build(self, **common: Any) -> Any:
-        return resolve_name(f"churnlab.search.algorithms.{self.algorithm}")(
-            **self.parameters, **common
-        )
+    def build(self, **kwargs: Any) -> Any:
+        """Create the algorithm, with further arguments such as `seed` and `starts`."""
+        algorithm_class = resolve_name(f"churnlab.search.algorithms.{self.algorithm}")
+        return algorithm_class(**self.parameters, **kwargs)
 
     def with_parameters(self, **parameters: Any) -> Self:
+        """Return a copy in which these parameters are added or replaced."""
         return replace(self, parameters={**self.parameters, **parameters})
 
 
@@ -29,52 +44,52 @@ OPTIMIZERS = {
     optimizer.name: optimizer
     for optimizer in (
         Optimizer(
-            "pso",
-            "Particle swarm",
-            "Candidates fly towards the best settings found so far, and slow down.",
-            "particle_swarm:ParticleSwarm",
-            {"population_size": 8},
+            name="pso",
+            label="Particle swarm",
+            summary="Candidates fly towards the best settings found so far, and slow down.",
+            algorithm="particle_swarm:ParticleSwarm",
+            parameters={"population_size": 8},
         ),
         Optimizer(
-            "archimedes",
-            "Archimedes",
-            "Candidates first jostle each other, and then circle the best one.",
-            "archimedes:Archimedes",
-            {"population_size": 10},
+            name="archimedes",
+            label="Archimedes",
+            summary="Candidates first jostle each other, and then circle the best one.",
+            algorithm="archimedes:Archimedes",
+            parameters={"population_size": 10},
         ),
         Optimizer(
-            "teo",
-            "Thermal exchange",
-            "Good and poor candidates pair up, and cool towards each other.",
-            "thermal_exchange:ThermalExchange",
-            {"population_size": 8},
+            name="teo",
+            label="Thermal exchange",
+            summary="Good and poor candidates pair up, and cool towards each other.",
+            algorithm="thermal_exchange:ThermalExchange",
+            parameters={"population_size": 8},
         ),
         Optimizer(
-            "butterfly",
-            "Butterfly",
-            "Candidates take uneven steps towards the best one, and keep those that help.",
-            "butterfly:Butterfly",
-            {"population_size": 10},
+            name="butterfly",
+            label="Butterfly",
+            summary="Candidates take uneven steps towards the best one, and keep those that help.",
+            algorithm="butterfly:Butterfly",
+            parameters={"population_size": 10},
         ),
         Optimizer(
-            "cuckoo",
-            "Cuckoo",
-            "Good candidates lay eggs nearby, and all migrate towards the best group.",
-            "cuckoo:Cuckoo",
-            {"population_size": 6, "most_cuckoos": 4, "eggs": (1, 3), "radius": 1.0},
+            name="cuckoo",
+            label="Cuckoo",
+            summary="Good candidates lay eggs nearby, and all migrate towards the best group.",
+            algorithm="cuckoo:Cuckoo",
+            parameters={"population_size": 6, "most_cuckoos": 4, "eggs": (1, 3), "radius": 1.0},
         ),
         Optimizer(
-            "gwo",
-            "Grey wolf",
-            "Candidates close in on the three best found so far.",
-            "grey_wolf:GreyWolf",
-            {"population_size": 8},
+            name="gwo",
+            label="Grey wolf",
+            summary="Candidates close in on the three best found so far.",
+            algorithm="grey_wolf:GreyWolf",
+            parameters={"population_size": 8},
         ),
         Optimizer(
-            "random",
-            "Random search",
-            "Each candidate is drawn at random.",
-            "random_search:RandomSearch",
+            name="random",
+            label="Random search",
+            summary="Each candidate is drawn at random.",
+            algorithm="random_search:RandomSearch",
         ),
     )
 }

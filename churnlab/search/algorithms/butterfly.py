@@ -1,26 +1,46 @@
-"""The butterfly optimization algorithm, equations 19 to 21 of the dbn-hbl-boa-drnn paper."""
+"""The butterfly optimization algorithm (BOA).
+
+It follows equations 19 to 21 of the dbn-hbl-boa-drnn paper. See docs/methods/butterfly.md.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, improvements
+from churnlab.search.algorithms.base import (
+    Generation,
+    Population,
+    PopulationAlgorithm,
+    keep_improvements,
+)
+
+_PUBLISHED_MODALITY = 0.01
+# With the published value, the steps are too short for a small budget.
+_DEFAULT_MODALITY = 1.0
+_MODALITY_GROWTH = 0.025
 
 
 class Butterfly(PopulationAlgorithm):
-    """Butterflies fly towards the best one, or along the line between two others, as far as their fragrance says.
+    """Butterflies fly towards the best one, or along the line between two others.
+
+    The length of a flight follows the butterfly's fragrance, modality * loss ** exponent.
 
     Parameters
     ----------
     population_size : int
+        The number of butterflies.
     modality : float, optional
-        The starting c in fragrance = c * loss ** exponent. By default 1, or 0.01 in the published form.
+        The sensory modality at the start, the paper's c. By default 1, or 0.01 if `published`.
     exponent : float
+        The power of the loss in the fragrance, the paper's a.
     switch : float
-        The chance of flying towards the best.
+        The chance of flying towards the best butterfly.
     published : bool
-        As printed, where the random factor scales one position and not the step, and so pulls towards the origin.
+        Whether to follow the paper as printed. The random factor then scales one position and
+        not the whole step, which pulls towards the origin.
+    **kwargs
+        Passed to PopulationAlgorithm.
     """
 
     def __init__(
@@ -30,31 +50,39 @@ class Butterfly(PopulationAlgorithm):
         exponent: float = 0.1,
         switch: float = 0.8,
         published: bool = False,
-        **common: Any,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(population_size, **common)
-        self.modality, self.exponent, self.switch, self.published = (
-            modality,
-            exponent,
-            switch,
-            published,
-        )
+        super().__init__(population_size, **kwargs)
+        self.modality = modality
+        self.exponent = exponent
+        self.switch = switch
+        self.published = published
 
-    def begin(self, now: Generation) -> None:
-        self.c = self.modality or (0.01 if self.published else 1.0)
+    def initialise_state(self, generation: Generation) -> None:
+        """Set the modality to its starting value, from which it grows in every iteration."""
+        default = _PUBLISHED_MODALITY if self.published else _DEFAULT_MODALITY
+        self.current_modality = self.modality or default
 
-    def move(self, now: Generation) -> Array:
-        count = len(now.points)
-        fragrance = self.c * np.abs(now.losses[:, None]) ** self.exponent
-        self.c += 0.025 / (self.c * now.iterations)
-        first, second = (now.points[self.integers(count, size=count)] for _ in range(2))
-        to_best = self.random((count, 1)) < self.switch
-        head, tail = np.where(to_best, now.best, first), np.where(to_best, now.points, second)
+    def move(self, generation: Generation) -> Array:
+        """Fly each butterfly in its direction, as far as its fragrance and chance decide."""
+        points = generation.points
+        n_butterflies = len(points)
+        modality = self.current_modality  # c
+        fragrance = modality * np.abs(generation.losses[:, None]) ** self.exponent  # f
+        self.current_modality += _MODALITY_GROWTH / (modality * generation.total_iterations)
+
+        first_other = points[self.integers(n_butterflies, size=n_butterflies)]
+        second_other = points[self.integers(n_butterflies, size=n_butterflies)]
+        flies_to_best = self.random((n_butterflies, 1)) < self.switch
+        # A flight is parallel to the arrow from `tail` to `head`.
+        head = np.where(flies_to_best, generation.best_point, first_other)
+        tail = np.where(flies_to_best, points, second_other)
         if self.published:
-            return np.asarray(now.points + (self.random((count, 1)) ** 2 * head - tail) * fragrance)
-        return np.asarray(
-            now.points + self.random(now.points.shape) ** 2 * (head - tail) * fragrance
-        )
+            step = self.random((n_butterflies, 1)) ** 2 * head - tail
+        else:
+            step = self.random(points.shape) ** 2 * (head - tail)
+        return np.asarray(points + step * fragrance)
 
-    def settle(self, now: Generation, points: Array, losses: Array) -> tuple[Array, Array]:
-        return improvements(now, points, losses)
+    def select_survivors(self, generation: Generation, moved: Population) -> Population:
+        """Let a butterfly keep its move only if that helps."""
+        return keep_improvements(generation.population, moved)

@@ -1,4 +1,7 @@
-"""Rajabioun's cuckoo optimization algorithm. NiaPy's CuckooSearch, with its Lévy flights, is another method."""
+"""Rajabioun's cuckoo optimization algorithm (COA). See docs/methods/cuckoo.md.
+
+NiaPy's CuckooSearch, with its Lévy flights, is another method.
+"""
 
 from typing import Any
 
@@ -6,29 +9,40 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 
 from churnlab.record import Array
-from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, best_few
+from churnlab.search.algorithms.base import (
+    Generation,
+    Population,
+    PopulationAlgorithm,
+    select_best,
+)
 
-_GROUPS = 3
-_SETTLED_VARIANCE = 1e-15
+_HABITAT_GROUPS = 3
+# The search has converged when this share of the cuckoos lives within this variance of one point.
+_CONVERGED_SHARE = 0.95
+_CONVERGED_VARIANCE = 1e-15
 
 
 class Cuckoo(PopulationAlgorithm):
     """Cuckoos migrate towards the best group's best habitat, and lay eggs around where they land.
 
+    A habitat is the paper's word for a point of the search.
+
     Parameters
     ----------
     population_size : int
-        At the start.
+        The number of cuckoos at the start.
     most_cuckoos : int
         How many habitats survive a generation.
     eggs : (int, int)
-        The fewest and the most that one cuckoo lays.
+        The fewest and the most eggs that one cuckoo lays.
     radius : float
-        Alpha: a cuckoo's laying radius is alpha * its share of all eggs * the range.
+        The paper's alpha. A cuckoo's laying radius is alpha * its share of all eggs * the range.
     destroyed : float
-        The share of eggs, the worst, that never hatch.
+        The share of the eggs, the worst ones, that never hatch.
     flight : float
         The farthest migration, as a multiple of the way to the goal.
+    **kwargs
+        Passed to PopulationAlgorithm.
     """
 
     def __init__(
@@ -39,40 +53,56 @@ class Cuckoo(PopulationAlgorithm):
         radius: float = 5.0,
         destroyed: float = 0.1,
         flight: float = 2.0,
-        **common: Any,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(population_size, **common)
-        self.most_cuckoos, self.eggs, self.radius = most_cuckoos, eggs, radius
-        self.destroyed, self.flight = destroyed, flight
+        super().__init__(population_size, **kwargs)
+        self.most_cuckoos = most_cuckoos
+        self.eggs = eggs
+        self.radius = radius
+        self.destroyed = destroyed
+        self.flight = flight
 
-    def move(self, now: Generation) -> Array:
-        """The cuckoos' new habitats, and then all the eggs."""
-        habitats = now.points + self.flight * self.random(now.points.shape) * (
-            _goal(now) - now.points
-        )
-        habitats = habitats.clip(now.lower, now.upper)
-        laid = self.integers(self.eggs[0], self.eggs[1] + 1, len(habitats))
-        mother = np.repeat(np.arange(len(habitats)), laid)
-        radius = self.radius * (laid / laid.sum())[mother, None] * (now.upper - now.lower)
-        offsets = self.random((len(mother), 1)) * self.uniform(-1, 1, radius.shape) * radius
-        return np.vstack([habitats, habitats[mother] + offsets])
+    def move(self, generation: Generation) -> Array:
+        """Return the cuckoos' new habitats, followed by all their eggs."""
+        habitats = self._migrate(generation)
+        return np.vstack([habitats, self._lay_eggs(habitats, generation)])
 
-    def settle(self, now: Generation, points: Array, losses: Array) -> tuple[Array, Array]:
-        adults, eggs = len(now.points), len(points) - len(now.points)
-        hatched = best_few(eggs - int(self.destroyed * eggs), (points[adults:], losses[adults:]))
-        elite = best_few(1, (now.points, now.losses))
-        return best_few(self.most_cuckoos, elite, (points[:adults], losses[:adults]), hatched)
+    def select_survivors(self, generation: Generation, moved: Population) -> Population:
+        """Destroy the worst eggs, and keep the best habitats, always with the best so far."""
+        n_adults = len(generation.points)
+        adults = Population(moved.points[:n_adults], moved.losses[:n_adults])
+        eggs = Population(moved.points[n_adults:], moved.losses[n_adults:])
+        n_eggs = len(eggs.points)
+        hatched = select_best(n_eggs - int(self.destroyed * n_eggs), eggs)
+        elite = select_best(1, generation.population)
+        return select_best(self.most_cuckoos, elite, adults, hatched)
 
-    def converged(self, points: Array) -> bool:
-        """Nearly all live in one habitat."""
-        return bool(
-            (np.square(points - np.median(points, axis=0)).mean(axis=1) < _SETTLED_VARIANCE).mean()
-            >= 0.95
-        )
+    def has_converged(self, points: Array) -> bool:
+        """Say whether nearly all cuckoos live in one habitat."""
+        variances = np.square(points - np.median(points, axis=0)).mean(axis=1)
+        return bool((variances < _CONVERGED_VARIANCE).mean() >= _CONVERGED_SHARE)
+
+    def _migrate(self, generation: Generation) -> Array:
+        points = generation.points
+        to_goal = _migration_goal(generation) - points
+        habitats = points + self.flight * self.random(points.shape) * to_goal
+        return np.asarray(habitats.clip(generation.lower, generation.upper))
+
+    def _lay_eggs(self, habitats: Array, generation: Generation) -> Array:
+        fewest, most = self.eggs
+        egg_counts = self.integers(fewest, most + 1, len(habitats))
+        mothers = np.repeat(np.arange(len(habitats)), egg_counts)
+        share_of_eggs = (egg_counts / egg_counts.sum())[mothers, None]
+        laying_radius = self.radius * share_of_eggs * (generation.upper - generation.lower)  # ELR
+        distance = self.random((len(mothers), 1))
+        direction = self.uniform(-1, 1, laying_radius.shape)
+        return np.asarray(habitats[mothers] + distance * direction * laying_radius)
 
 
-def _goal(now: Generation) -> Array:
-    """The best habitat of the group with the lowest mean loss."""
-    group = fcluster(ward(now.points), _GROUPS, "maxclust") - 1
-    best_group = np.argmin(np.bincount(group, now.losses) / np.bincount(group))
-    return np.asarray(now.points[np.where(group == best_group, now.losses, np.inf).argmin()])
+def _migration_goal(generation: Generation) -> Array:
+    """Return the best habitat of the group with the lowest mean loss."""
+    groups = fcluster(ward(generation.points), _HABITAT_GROUPS, "maxclust") - 1
+    mean_losses = np.bincount(groups, generation.losses) / np.bincount(groups)
+    best_group = np.argmin(mean_losses)
+    losses_in_group = np.where(groups == best_group, generation.losses, np.inf)
+    return np.asarray(generation.points[losses_in_group.argmin()])

@@ -1,26 +1,42 @@
-"""Particle swarm. NiaPy's own has a constant inertia, and evaluates one particle at a time."""
+"""Particle swarm optimization (PSO). See docs/methods/particle-swarm.md.
 
-from dataclasses import replace
+NiaPy's own version has a constant inertia, and evaluates one particle at a time.
+"""
+
 from typing import Any
 
 import numpy as np
 
 from churnlab.record import Array
-from churnlab.search.algorithms.base import Generation, PopulationAlgorithm, improvements
+from churnlab.search.algorithms.base import (
+    Generation,
+    Population,
+    PopulationAlgorithm,
+    keep_improvements,
+)
+
+# A particle bounces off a bound at this share of its speed. One that kept pressing on the bound
+# could hold the whole swarm there.
+_BOUNCE = 0.5
 
 
 class ParticleSwarm(PopulationAlgorithm):
-    """Particles are pulled towards their own best point and the swarm's, with an inertia that falls.
+    """Particles are pulled towards their own best point and the swarm's, and slow down over time.
 
     Parameters
     ----------
     population_size : int
+        The number of particles.
     inertia : (float, float)
-        At the start and at the end.
-    own_pull, swarm_pull : float
-        The paper's c1 and c2.
+        The share of its velocity that a particle keeps, at the start and at the end of a round.
+    own_pull : float
+        The strength of the pull to a particle's own best point, the paper's c1.
+    swarm_pull : float
+        The strength of the pull to the swarm's best point, the paper's c2.
     top_speed : float
         The longest step along an axis, as a share of its range.
+    **kwargs
+        Passed to PopulationAlgorithm.
     """
 
     def __init__(
@@ -30,36 +46,34 @@ class ParticleSwarm(PopulationAlgorithm):
         own_pull: float = 2.0,
         swarm_pull: float = 2.0,
         top_speed: float = 0.2,
-        **common: Any,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(population_size, **common)
-        self.inertia, self.own_pull, self.swarm_pull, self.top_speed = (
-            inertia,
-            own_pull,
-            swarm_pull,
-            top_speed,
-        )
+        super().__init__(population_size, **kwargs)
+        self.inertia = inertia
+        self.own_pull = own_pull
+        self.swarm_pull = swarm_pull
+        self.top_speed = top_speed
 
-    def begin(self, now: Generation) -> None:
-        self.velocity, self.own_best, self.own_losses = (
-            np.zeros_like(now.points),
-            now.points,
-            now.losses,
-        )
+    def initialise_state(self, generation: Generation) -> None:
+        """Start each particle at rest, with its first point as its best."""
+        self.velocity = np.zeros_like(generation.points)
+        self.personal_best = generation.population
 
-    def move(self, now: Generation) -> Array:
-        own = self.own_pull * self.random(now.points.shape) * (self.own_best - now.points)
-        social = self.swarm_pull * self.random(now.points.shape) * (now.best - now.points)
-        limit = self.top_speed * (now.upper - now.lower)
-        self.velocity = (
-            np.interp(now.t, (0, 1), self.inertia) * self.velocity + own + social
-        ).clip(-limit, limit)
-        moved = now.points + self.velocity
-        # A particle bounces off a bound. One that kept pressing on it could hold the whole swarm there.
-        self.velocity = np.where((moved < now.lower) | (moved > now.upper), -0.5, 1) * self.velocity
+    def move(self, generation: Generation) -> Array:
+        """Update each particle's velocity, and move the particle by it."""
+        points = generation.points
+        inertia = np.interp(generation.progress, (0, 1), self.inertia)  # w
+        cognitive = self.own_pull * self.random(points.shape) * (self.personal_best.points - points)
+        social = self.swarm_pull * self.random(points.shape) * (generation.best_point - points)
+        speed_limit = self.top_speed * (generation.upper - generation.lower)
+        velocity = (inertia * self.velocity + cognitive + social).clip(-speed_limit, speed_limit)
+
+        moved = points + velocity
+        is_out_of_bounds = (moved < generation.lower) | (moved > generation.upper)
+        self.velocity = np.where(is_out_of_bounds, -_BOUNCE * velocity, velocity)
         return np.asarray(moved)
 
-    def settle(self, now: Generation, points: Array, losses: Array) -> tuple[Array, Array]:
-        remembered = replace(now, points=self.own_best, losses=self.own_losses)
-        self.own_best, self.own_losses = improvements(remembered, points, losses)
-        return points, losses
+    def select_survivors(self, generation: Generation, moved: Population) -> Population:
+        """Keep every move, and let each particle remember its best point."""
+        self.personal_best = keep_improvements(self.personal_best, moved)
+        return moved

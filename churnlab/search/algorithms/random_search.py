@@ -1,4 +1,7 @@
-"""Random search. NiaPy's own ignores the starting population, and draws all its candidates in advance."""
+"""Random search, the baseline that the other optimizers have to beat.
+
+NiaPy's own version ignores the starting population, and draws all its candidates in advance.
+"""
 
 from typing import Any
 
@@ -9,10 +12,19 @@ from churnlab.search.algorithms.base import Generation, PopulationAlgorithm
 
 
 class RandomSearch(PopulationAlgorithm):
-    """Draws every generation anew."""
+    """Every generation is drawn anew, whatever came before.
 
-    def __init__(self, population_size: int = 8, **common: Any) -> None:
-        super().__init__(population_size, **common)
+    Parameters
+    ----------
+    population_size : int
+        The number of points in a generation.
+    **kwargs
+        Passed to PopulationAlgorithm.
+    """
 
-    def move(self, now: Generation) -> Array:
-        return np.asarray(self.uniform(now.lower, now.upper, now.points.shape))
+    def __init__(self, population_size: int = 8, **kwargs: Any) -> None:
+        super().__init__(population_size, **kwargs)
+
+    def move(self, generation: Generation) -> Array:
+        """Draw each point uniformly between the bounds."""
+        return np.asarray(self.uniform(generation.lower, generation.upper, generation.points.shape))
