@@ -1,4 +1,14 @@
-"""Networks and their training loop. Only the modules that train load TensorFlow."""
+"""Neural networks, and their training loops.
+
+The classifiers' networks: start at `network.Network`, which holds weights and scores in NumPy.
+`architectures` builds each network from `layers`, which are written against `operations`.
+`training` trains one, through the TensorFlow graphs of `graphs`.
+
+The deep belief network that finds segments: `boltzmann` pretrains it, and `belief` fine-tunes it.
+
+`gradient_methods` has the update rule that both use, with Adam. Only the modules that train load
+TensorFlow, and this one sets its environment variables before they do.
+"""
 
 import os
 

@@ -1,4 +1,10 @@
-"""Every network, as a function from a sequence to log-odds. Names and the order of layers are part of stored models."""
+"""Every network, as a function from a sequence to each row's log-odds.
+
+A stored model holds its architecture's key in ARCHITECTURES, and its weights in the order in which
+the layers are called. So neither a key nor that order may change.
+
+In each function, `layers` is the forward pass, and `x` has the axes step, row and channel.
+"""
 
 from collections.abc import Callable
 
@@ -9,120 +15,184 @@ from churnlab.neural.operations import Tensor
 
 Architecture = Callable[[Layers, Tensor], Tensor]
 
-# The number of clusters that a network's last inputs are memberships of, and of fuzzy rules.
+# The number of clusters whose memberships are a network's last inputs, and of fuzzy rules.
 NETWORK_CLUSTERS = 4
 
+_MIN_UNITS = 4
+_AUTOENCODER_FILTERS = 8
 
-def feedforward(net: Layers, x: Tensor) -> Tensor:
-    """Each hidden layer is half as wide as the one before. Without any, it is a linear classifier."""
+
+def feedforward(layers: Layers, x: Tensor) -> Tensor:
+    """A multilayer perceptron, each layer half as wide as the one before.
+
+    It reads only the first step. Without hidden layers, it is a linear classifier.
+    """
     x = x[0]
-    for layer in range(net.depth):
-        x = net.dropout(net.dense(x, max(net.units >> layer, 4)))
-    return net.logit(x)
+    for index in range(layers.depth):
+        x = layers.dense(x, _halved(layers.units, times=index))
+        x = layers.dropout(x)
+    return layers.logit(x)
 
 
-def composite(net: Layers, x: Tensor) -> Tensor:
-    x = net.conv(net.gru(x, net.units), 32)
-    x = net.conv(net.lstm(x, net.units), 16)
-    return net.logit(net.dropout(net.lstm(x, net.units)[-1]))
+def composite(layers: Layers, x: Tensor) -> Tensor:
+    """The pso-composite paper's stack of a GRU, two LSTMs and convolutions between them."""
+    x = layers.gru(x, layers.units)
+    x = layers.conv(x, filters=32)
+    x = layers.lstm(x, layers.units)
+    x = layers.conv(x, filters=16)
+    x = layers.lstm(x, layers.units)
+    return layers.logit(layers.dropout(x[-1]))
 
 
-def autoencoder(net: Layers, x: Tensor) -> Tensor:
-    maps = net.conv(x, 8)
-    code = net.dense(net.flatten(net.pool(net.conv(maps, 16))), net.units)
-    log_odds = net.logit(net.dropout(net.dense(net.dropout(code), net.units // 2)))
-    if net.rebuilding:
-        # Sizes only count in a new network, and only there are they known.
-        steps, channels = (x.shape[0], x.shape[2]) if net.units else (0, 0)
-        net.rebuilt = net.linear(
-            net.windows(net.unflatten(net.dense(code, 8 * steps), x)), channels
-        )
+def autoencoder(layers: Layers, x: Tensor) -> Tensor:
+    """The aoafs-hdlcp paper's convolutional autoencoder, with a classifier on its code.
+
+    The decoder's weights come last, so a pass that only classifies never asks for them.
+    """
+    features = layers.conv(x, _AUTOENCODER_FILTERS)
+    features = layers.conv(features, 2 * _AUTOENCODER_FILTERS)
+    features = layers.flatten(layers.pool(features))
+    code = layers.dense(features, layers.units)
+
+    hidden = layers.dense(layers.dropout(code), layers.units // 2)
+    log_odds = layers.logit(layers.dropout(hidden))
+    if layers.reconstructs:
+        layers.reconstruction = _decode(layers, code, like=x)
     return log_odds
 
 
-def deep_recurrent(net: Layers, x: Tensor) -> Tensor:
-    x = net.linear(x, net.units * 3 // 2)
-    for _ in range(net.depth):
-        x = net.dropout(net.rnn(x, net.units))
-    return net.logit(x[-1])
+def _decode(layers: Layers, code: Tensor, like: Tensor) -> Tensor:
+    """Rebuild a sequence of the same shape as `like` from the autoencoder's code."""
+    # Sizes only count while a network is initialised, and only then are they sure to be known.
+    is_initialising = layers.units > 0
+    steps = like.shape[0] if is_initialising else 0
+    channels = like.shape[2] if is_initialising else 0
+    features = layers.dense(code, _AUTOENCODER_FILTERS * steps)
+    features = layers.unflatten(features, like)
+    return layers.linear(layers.windows(features), channels)
 
 
-def inferrer(net: Layers, x: Tensor) -> Tensor:
-    return net.fuzzy_softmax(_inferred(net, x))
+def deep_recurrent(layers: Layers, x: Tensor) -> Tensor:
+    """The dbn-hbl-boa-drnn paper's network: a linear layer, and a stack of recurrent ones."""
+    x = layers.linear(x, layers.units * 3 // 2)
+    for _ in range(layers.depth):
+        x = layers.rnn(x, layers.units)
+        x = layers.dropout(x)
+    return layers.logit(x[-1])
 
 
-def plain_inferrer(net: Layers, x: Tensor) -> Tensor:
-    return net.softmax(_inferred(net, x))
+def inferrer(layers: Layers, x: Tensor) -> Tensor:
+    """The csvw-deep-inferrer paper's network, which ends in a fuzzy soft-max."""
+    return layers.fuzzy_softmax(_inferrer_features(layers, x))
 
 
-def _inferred(net: Layers, x: Tensor) -> Tensor:
-    x = net.pool(net.conv(net.dropout(net.pool(net.conv(x, 2 * net.units))), 2 * net.units))
-    return net.dropout(net.bilstm_ends(net.bilstm(x, net.units), net.units))
+def plain_inferrer(layers: Layers, x: Tensor) -> Tensor:
+    """The same network as `inferrer`, with an ordinary soft-max."""
+    return layers.softmax(_inferrer_features(layers, x))
 
 
-def rnn(net: Layers, x: Tensor) -> Tensor:
-    return net.logit(net.dropout(net.rnn(x, net.units)[-1]))
+def _inferrer_features(layers: Layers, x: Tensor) -> Tensor:
+    """Apply two convolutions with pooling, and then two bidirectional LSTMs."""
+    filters = 2 * layers.units
+    x = layers.pool(layers.conv(x, filters))
+    x = layers.dropout(x)
+    x = layers.pool(layers.conv(x, filters))
+    x = layers.bilstm(x, layers.units)
+    x = layers.bilstm_ends(x, layers.units)
+    return layers.dropout(x)
 
 
-def lstm(net: Layers, x: Tensor) -> Tensor:
-    """Each layer is half as wide as the one before."""
-    for layer in range(net.depth):
-        x = net.dropout(net.lstm(x, max(net.units >> layer, 4)))
-    return net.logit(x[-1])
+def rnn(layers: Layers, x: Tensor) -> Tensor:
+    """One simple recurrent layer."""
+    x = layers.rnn(x, layers.units)
+    return layers.logit(layers.dropout(x[-1]))
 
 
-def gru(net: Layers, x: Tensor) -> Tensor:
-    return net.logit(net.dropout(net.gru(x, net.units)[-1]))
+def lstm(layers: Layers, x: Tensor) -> Tensor:
+    """A stack of LSTM layers, each half as wide as the one before."""
+    for index in range(layers.depth):
+        x = layers.lstm(x, _halved(layers.units, times=index))
+        x = layers.dropout(x)
+    return layers.logit(x[-1])
 
 
-def lstm_gru(net: Layers, x: Tensor) -> Tensor:
-    return gru(net, net.lstm(x, net.units))
+def gru(layers: Layers, x: Tensor) -> Tensor:
+    """One layer of gated recurrent units."""
+    x = layers.gru(x, layers.units)
+    return layers.logit(layers.dropout(x[-1]))
 
 
-def cnn(net: Layers, x: Tensor) -> Tensor:
-    x = net.flatten(net.pool(net.conv(net.conv(x, 32), 16)))
-    return net.logit(net.dropout(net.dense(x, net.units)))
+def lstm_gru(layers: Layers, x: Tensor) -> Tensor:
+    """An LSTM layer in front of the `gru` network."""
+    return gru(layers, layers.lstm(x, layers.units))
 
 
-def cnn_lstm(net: Layers, x: Tensor) -> Tensor:
-    return lstm(net, net.conv(x, 32))
+def cnn(layers: Layers, x: Tensor) -> Tensor:
+    """Two convolutions, pooling and a dense layer."""
+    x = layers.conv(x, filters=32)
+    x = layers.conv(x, filters=16)
+    x = layers.flatten(layers.pool(x))
+    x = layers.dense(x, layers.units)
+    return layers.logit(layers.dropout(x))
 
 
-def bilstm_cnn(net: Layers, x: Tensor) -> Tensor:
-    return net.logit(net.dropout(net.flatten(net.pool(net.conv(net.bilstm(x, net.units), 32)))))
+def cnn_lstm(layers: Layers, x: Tensor) -> Tensor:
+    """A convolution in front of the `lstm` network."""
+    return lstm(layers, layers.conv(x, filters=32))
 
 
-def network_per_cluster(net: Layers, x: Tensor) -> Tensor:
-    memberships = net.ops.unstack(
-        net.ops.transpose(net.ops.reshape(x[0][:, -NETWORK_CLUSTERS:], [-1, NETWORK_CLUSTERS]))
-    )
-    return sum(membership * feedforward(net, x) for membership in memberships)
+def bilstm_cnn(layers: Layers, x: Tensor) -> Tensor:
+    """A bidirectional LSTM, a convolution and pooling."""
+    x = layers.bilstm(x, layers.units)
+    x = layers.conv(x, filters=32)
+    x = layers.flatten(layers.pool(x))
+    return layers.logit(layers.dropout(x))
 
 
-def takagi_sugeno(net: Layers, x: Tensor) -> Tensor:
-    """Each rule has a centre, which is the first weight, and a linear model. Rules fire by a Gaussian of distance."""
-    x, ops = x[0], net.ops
-    centres = net.weight(lambda rng: np.zeros((x.shape[1], NETWORK_CLUSTERS)))
-    sharpness = net.weight(lambda rng: np.full(1, 0.5))
-    firing = ops.softmax(sharpness**2 * (2 * x @ centres - ops.sum(centres**2, 0)), 1)
-    return ops.sum(firing * net.logits(x, NETWORK_CLUSTERS), 1)
+def network_per_cluster(layers: Layers, x: Tensor) -> Tensor:
+    """A `feedforward` network for each cluster, mixed by the memberships in the last inputs."""
+    ops = layers.ops
+    # The reshape tells a traced graph how many clusters there are to unstack.
+    memberships = ops.reshape(x[0][:, -NETWORK_CLUSTERS:], [-1, NETWORK_CLUSTERS])
+    by_cluster = ops.unstack(ops.transpose(memberships))
+    return sum(membership * feedforward(layers, x) for membership in by_cluster)
+
+
+def takagi_sugeno(layers: Layers, x: Tensor) -> Tensor:
+    """A Takagi-Sugeno fuzzy system, in which each rule has a centre and a linear model.
+
+    A rule fires by a Gaussian of a row's distance to its centre. The centres are the network's
+    first weight, which the classifier sets before training.
+    """
+    ops = layers.ops
+    x = x[0]
+    centres = layers.weight(lambda rng: np.zeros((x.shape[1], NETWORK_CLUSTERS)))
+    sharpness = layers.weight(lambda rng: np.full(1, 0.5))
+    precision = sharpness**2
+    # Minus the squared distance, without the row's own squared length, which the soft-max cancels.
+    closeness = 2 * x @ centres - ops.sum(centres**2, 0)
+    firing_strength = ops.softmax(precision * closeness, 1)
+    return ops.sum(firing_strength * layers.logits(x, NETWORK_CLUSTERS), 1)
+
+
+def _halved(units: int, times: int) -> int:
+    return max(units // 2**times, _MIN_UNITS)
 
 
 ARCHITECTURES: dict[str, Architecture] = {
-    architecture.__name__: architecture
-    for architecture in (
-        *(
-            feedforward,
-            composite,
-            autoencoder,
-            deep_recurrent,
-            inferrer,
-            plain_inferrer,
-            rnn,
-            lstm,
-            gru,
-            lstm_gru,
-        ),
-        *(cnn, cnn_lstm, bilstm_cnn, network_per_cluster, takagi_sugeno),
-    )
+    "feedforward": feedforward,
+    "composite": composite,
+    "autoencoder": autoencoder,
+    "deep_recurrent": deep_recurrent,
+    "inferrer": inferrer,
+    "plain_inferrer": plain_inferrer,
+    "rnn": rnn,
+    "lstm": lstm,
+    "gru": gru,
+    "lstm_gru": lstm_gru,
+    "cnn": cnn,
+    "cnn_lstm": cnn_lstm,
+    "bilstm_cnn": bilstm_cnn,
+    "network_per_cluster": network_per_cluster,
+    "takagi_sugeno": takagi_sugeno,
 }

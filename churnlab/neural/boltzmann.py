@@ -1,6 +1,7 @@
-"""Restricted Boltzmann machines, trained by contrastive divergence. Equations are the dbn-hbl-boa-drnn paper's.
+"""Restricted Boltzmann machines (RBMs), pretrained by contrastive divergence.
 
-Weights pass through the compiled epoch as values, so one trace serves every fit, on any thread.
+Equation numbers are those of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md. Weights pass
+through the compiled epoch as values, so one trace serves every fit, on any thread.
 """
 
 from collections.abc import Callable
@@ -11,31 +12,67 @@ import tensorflow as tf
 
 from churnlab.record import Array
 
-MATRIX, VECTOR, SCALAR = (tf.TensorSpec([None] * rank, tf.float32) for rank in (2, 1, 0))
-BATCHES = tf.TensorSpec([None, None], tf.int64)
-_FIRST_MOMENTUM, _MOMENTUM, _MOMENTUM_DELAY = 0.5, 0.9, 3
-_LEAST_BATCHES = 16
-each = tf.nest.map_structure
+# The types of the compiled functions' arguments.
+SCALAR_SPEC = tf.TensorSpec([], tf.float32)
+VECTOR_SPEC = tf.TensorSpec([None], tf.float32)
+MATRIX_SPEC = tf.TensorSpec([None, None], tf.float32)
+BATCHES_SPEC = tf.TensorSpec([None, None], tf.int64)
+
+_EARLY_MOMENTUM = 0.5
+_LATER_MOMENTUM = 0.9
+_EARLY_EPOCHS = 3
+_MIN_BATCHES = 16
+# An epoch counts as a gain if its loss is below this share of the best loss so far.
+_GAIN_RATIO = 0.995
+# Visible units between 0 and 1 bear longer steps than real-valued ones.
+_UPPER_RATE_FACTOR = 10
 
 
-class Machine(NamedTuple):
+class BoltzmannMachine(NamedTuple):
+    """The parameters of one restricted Boltzmann machine, or anything of the same shapes.
+
+    Attributes
+    ----------
+    weights : tensor of shape (n_visible, n_hidden)
+    hidden_bias : tensor of shape (n_hidden,)
+    visible_bias : tensor of shape (n_visible,)
+    """
+
     weights: tf.Tensor
     hidden_bias: tf.Tensor
     visible_bias: tf.Tensor
 
-    def up(self, visible: tf.Tensor) -> tf.Tensor:
+    def encode(self, visible: tf.Tensor) -> tf.Tensor:
+        """Return the chance that each hidden unit is on, given the visible units."""
         return tf.sigmoid(tf.matmul(visible, self.weights) + self.hidden_bias)
 
-    def down(self, hidden: tf.Tensor, real_valued: bool | tf.Tensor) -> tf.Tensor:
-        total = tf.matmul(hidden, self.weights, transpose_b=True) + self.visible_bias
-        return tf.where(real_valued, total, tf.sigmoid(total))
+    def decode(self, hidden: tf.Tensor, real_valued: bool | tf.Tensor) -> tf.Tensor:
+        """Return the visible units' means, which lie between 0 and 1 unless `real_valued`."""
+        sums = tf.matmul(hidden, self.weights, transpose_b=True) + self.visible_bias
+        return tf.where(real_valued, sums, tf.sigmoid(sums))
 
 
-MACHINE = Machine(MATRIX, VECTOR, VECTOR)
+MACHINE_SPEC = BoltzmannMachine(MATRIX_SPEC, VECTOR_SPEC, VECTOR_SPEC)
+# A deep belief network: its machines from the input upwards.
+MachineStack = tuple[BoltzmannMachine, ...]
 
 
-class Schedule(NamedTuple):
-    """Training ends after `epochs`, or after `patience` epochs in a row that gain less than half a percent."""
+class EpochSchedule(NamedTuple):
+    """The batches of an epoch, and when training ends.
+
+    Attributes
+    ----------
+    epochs : int
+        The most epochs.
+    patience : int
+        Training ends after this many epochs in a row that gain less than half a percent.
+    batch_size : int
+        The rows in a batch.
+    rng : Generator
+        The source of the batches, and of every other random number in training.
+    on_step : callable
+        Called before each epoch. It may raise an error to stop the training.
+    """
 
     epochs: int
     patience: int
@@ -43,104 +80,164 @@ class Schedule(NamedTuple):
     rng: np.random.Generator
     on_step: Callable[[], None]
 
-    def batches(self, rows: int) -> Array:
-        """A small table is gone through several times, so that an epoch has enough steps to learn from."""
-        size = min(self.batch_size, rows)
-        count = max(rows // size, _LEAST_BATCHES)
-        order = np.concatenate(
-            [self.rng.permutation(rows) for _ in range(1 + count * size // rows)]
-        )
-        return order[: count * size].reshape(count, size)
+    def draw_batches(self, n_rows: int) -> Array:
+        """Return the row numbers of one epoch, with a line for each batch.
 
-    def run(self, epoch: Callable[[int], float]) -> None:
-        """`epoch` takes its number, and returns its loss."""
-        best, gained = np.inf, 0
-        for number in range(self.epochs):
+        A small table is gone through several times, so that an epoch has enough steps to learn.
+        """
+        batch_size = min(self.batch_size, n_rows)
+        n_batches = max(n_rows // batch_size, _MIN_BATCHES)
+        rows_needed = n_batches * batch_size
+        passes = [self.rng.permutation(n_rows) for _ in range(1 + rows_needed // n_rows)]
+        return np.concatenate(passes)[:rows_needed].reshape(n_batches, batch_size)
+
+    def run(self, train_epoch: Callable[[int], float]) -> None:
+        """Call `train_epoch`, which takes an epoch's number and returns its loss, until the end."""
+        best_loss = np.inf
+        best_epoch = 0
+        for epoch in range(self.epochs):
             self.on_step()
-            if (loss := epoch(number)) < 0.995 * best:
-                best, gained = loss, number
-            if number - gained >= self.patience:
+            loss = train_epoch(epoch)
+            if loss < _GAIN_RATIO * best_loss:
+                best_loss = loss
+                best_epoch = epoch
+            if epoch - best_epoch >= self.patience:
                 break
 
 
-def mean_products(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-    return tf.matmul(left, right, transpose_a=True) / tf.cast(tf.shape(left)[0], tf.float32)
-
-
-def divergence(
-    machine: Machine, visible: tf.Tensor, noise: tf.Tensor, real_valued: bool | tf.Tensor
-) -> tuple[Machine, tf.Tensor]:
-    """Equation 11 by one Gibbs step, before the learning rate, and the error of that step's reconstruction."""
-    hidden = machine.up(visible)
-    dreamt = machine.down(tf.cast(noise < hidden, tf.float32), real_valued)
-    echo = machine.up(dreamt)
-    weights = mean_products(visible, hidden) - mean_products(dreamt, echo)
-    change = Machine(weights, tf.reduce_mean(hidden - echo, 0), tf.reduce_mean(visible - dreamt, 0))
-    return change, tf.reduce_mean(tf.square(visible - dreamt))
-
-
 def pretrain(
-    points: Array, widths: tuple[int, ...], rate: float, schedule: Schedule
-) -> tuple[Machine, ...]:
-    """One machine after the other, each on the output of the one below. The first has real-valued visible units."""
-    stack, visible = [], tf.constant(points, tf.float32)
+    points: Array, widths: tuple[int, ...], learning_rate: float, schedule: EpochSchedule
+) -> MachineStack:
+    """Train a stack of machines one after the other, each on the output of the one below.
+
+    Parameters
+    ----------
+    points : ndarray of shape (n_rows, n_columns)
+        The inputs. Only the first machine, which reads these, has real-valued visible units.
+    widths : tuple of int
+        The number of hidden units in each machine.
+    learning_rate : float
+        The first machine's learning rate. The others take ten times as much.
+    schedule : EpochSchedule
+        Applies to each machine anew.
+
+    Returns
+    -------
+    tuple of BoltzmannMachine
+    """
+    stack = []
+    visible = tf.constant(points, tf.float32)
     for depth, width in enumerate(widths):
-        stack.append(_train(visible, width, depth == 0, rate, schedule))
-        visible = stack[-1].up(visible)
+        is_first = depth == 0
+        rate = learning_rate if is_first else _UPPER_RATE_FACTOR * learning_rate
+        machine = _train_machine(visible, width, rate, schedule, real_valued=is_first)
+        stack.append(machine)
+        visible = machine.encode(visible)
     return tuple(stack)
 
 
-def _train(
-    visible: tf.Tensor, width: int, real_valued: bool, rate: float, schedule: Schedule
-) -> Machine:
-    rows, inputs = visible.shape
-    weights = schedule.rng.normal(0, 1 / np.sqrt(max(inputs, width)), (inputs, width))
-    machine = Machine(tf.constant(weights, tf.float32), tf.zeros(width), tf.zeros(inputs))
-    velocity = each(tf.zeros_like, machine)
+def contrastive_divergence(
+    machine: BoltzmannMachine,
+    visible: tf.Tensor,
+    uniform_draws: tf.Tensor,
+    real_valued: bool | tf.Tensor,
+) -> tuple[BoltzmannMachine, tf.Tensor]:
+    """Estimate equation 11 by one Gibbs step on a batch.
 
-    def epoch(number: int) -> float:
+    `uniform_draws` has a number between 0 and 1 for each row and hidden unit, which decides
+    whether that unit is on. Returns the change of each parameter, before the learning rate, and
+    the mean squared error of the step's reconstruction.
+    """
+    hidden = machine.encode(visible)
+    sampled_hidden = tf.cast(uniform_draws < hidden, tf.float32)
+    reconstruction = machine.decode(sampled_hidden, real_valued)
+    reconstructed_hidden = machine.encode(reconstruction)
+    positive_phase = mean_outer_product(visible, hidden)
+    negative_phase = mean_outer_product(reconstruction, reconstructed_hidden)
+    change = BoltzmannMachine(
+        weights=positive_phase - negative_phase,
+        hidden_bias=tf.reduce_mean(hidden - reconstructed_hidden, 0),
+        visible_bias=tf.reduce_mean(visible - reconstruction, 0),
+    )
+    return change, tf.reduce_mean(tf.square(visible - reconstruction))
+
+
+def mean_outer_product(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """Return the mean over the rows of each column of `left` times each column of `right`."""
+    return tf.matmul(left, right, transpose_a=True) / tf.cast(tf.shape(left)[0], tf.float32)
+
+
+def _train_machine(
+    visible: tf.Tensor,
+    width: int,
+    learning_rate: float,
+    schedule: EpochSchedule,
+    real_valued: bool,
+) -> BoltzmannMachine:
+    n_rows, n_visible = visible.shape
+    weights = schedule.rng.normal(0, 1 / np.sqrt(max(n_visible, width)), (n_visible, width))
+    machine = BoltzmannMachine(
+        tf.constant(weights, tf.float32), tf.zeros(width), tf.zeros(n_visible)
+    )
+    velocity = tf.nest.map_structure(tf.zeros_like, machine)
+
+    def train_epoch(epoch: int) -> float:
         nonlocal machine, velocity
-        momentum = _MOMENTUM if number >= _MOMENTUM_DELAY else _FIRST_MOMENTUM
-        batches, seed = schedule.batches(rows), schedule.rng.integers(2**31)
-        # Bounded visible units bear longer steps than real-valued ones.
-        step = rate if real_valued else 10 * rate
-        machine, velocity, error = _epoch(
-            machine, velocity, visible, batches, real_valued, step, momentum, seed
+        momentum = _EARLY_MOMENTUM if epoch < _EARLY_EPOCHS else _LATER_MOMENTUM
+        batches = schedule.draw_batches(n_rows)
+        seed = schedule.rng.integers(2**31)
+        machine, velocity, total_error = _pretraining_epoch(
+            machine, velocity, visible, batches, real_valued, learning_rate, momentum, seed
         )
-        return float(error)
+        return float(total_error)
 
-    schedule.run(epoch)
+    schedule.run(train_epoch)
     return machine
 
 
-_State = tuple[Machine, Machine, tf.Tensor]
-_FLAG, _SEED = tf.TensorSpec([], tf.bool), tf.TensorSpec([], tf.int64)
+# A machine, the velocity of its parameters, and the sum of the batches' errors so far.
+_PretrainingState = tuple[BoltzmannMachine, BoltzmannMachine, tf.Tensor]
 
 
 @tf.function(
     autograph=False,
-    input_signature=[MACHINE, MACHINE, MATRIX, BATCHES, _FLAG, SCALAR, SCALAR, _SEED],
+    input_signature=[
+        MACHINE_SPEC,
+        MACHINE_SPEC,
+        MATRIX_SPEC,
+        BATCHES_SPEC,
+        tf.TensorSpec([], tf.bool),
+        SCALAR_SPEC,
+        SCALAR_SPEC,
+        tf.TensorSpec([], tf.int64),
+    ],
 )
-def _epoch(
-    machine: Machine,
-    velocity: Machine,
+def _pretraining_epoch(
+    initial_machine: BoltzmannMachine,
+    initial_velocity: BoltzmannMachine,
     visible: tf.Tensor,
     batches: tf.Tensor,
     real_valued: tf.Tensor,
-    rate: tf.Tensor,
+    learning_rate: tf.Tensor,
     momentum: tf.Tensor,
     seed: tf.Tensor,
-) -> _State:
-    def step(state: _State, index: tf.Tensor) -> _State:
-        (now, speed, total), rows = state, batches[index]
-        noise = tf.random.stateless_uniform(
-            [tf.size(rows), tf.size(now.hidden_bias)], tf.stack([seed, index])
-        )
-        change, error = divergence(now, tf.gather(visible, rows), noise, real_valued)
-        speed = each(lambda old, push: momentum * old + rate * push, speed, change)
-        return each(tf.add, now, speed), speed, total + error
+) -> _PretrainingState:
+    """Take a step of contrastive divergence, with momentum, for each batch."""
 
-    indices = tf.range(tf.shape(batches, tf.int64)[0])
-    return tuple(
-        tf.foldl(step, indices, (machine, velocity, tf.constant(0.0)), parallel_iterations=1)
-    )
+    def train_on_batch(state: _PretrainingState, batch: tf.Tensor) -> _PretrainingState:
+        machine, velocity, total_error = state
+        rows = batches[batch]
+        uniform_draws = tf.random.stateless_uniform(
+            [tf.size(rows), tf.size(machine.hidden_bias)], tf.stack([seed, batch])
+        )
+        change, error = contrastive_divergence(
+            machine, tf.gather(visible, rows), uniform_draws, real_valued
+        )
+        velocity = tf.nest.map_structure(
+            lambda old, new: momentum * old + learning_rate * new, velocity, change
+        )
+        return tf.nest.map_structure(tf.add, machine, velocity), velocity, total_error + error
+
+    batch_numbers = tf.range(tf.shape(batches, tf.int64)[0])
+    initial_state = (initial_machine, initial_velocity, tf.constant(0.0))
+    return tuple(tf.foldl(train_on_batch, batch_numbers, initial_state, parallel_iterations=1))

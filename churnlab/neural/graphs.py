@@ -1,219 +1,278 @@
-"""TensorFlow graphs that train and run a network. Each is traced once, and serves every width, rate and penalty."""
+"""The TensorFlow graphs that train and score a network.
+
+Tracing a graph is slow, so a graph takes the weights, their shapes and all hyperparameters as
+arguments. It is traced once for an architecture, and then serves every width, learning rate,
+penalty and gradient method. All weights travel as one flat vector.
+"""
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from churnlab.neural.architectures import ARCHITECTURES
+from churnlab.neural.gradient_methods import Moments, UpdateRule, gradient_step
 from churnlab.neural.layers import Layers
 from churnlab.neural.network import ArchitectureSpec, Network
-from churnlab.neural.operations import Cell, Operations, State, Tensor
+from churnlab.neural.operations import Tensor
+from churnlab.neural.tensorflow_operations import TensorFlowOperations
 
-# TensorFlow mistakes a trace for each architecture for needless retracing.
+# TensorFlow mistakes a trace for each architecture for needless retracing, and warns of it.
 tf.get_logger().setLevel(logging.ERROR)
 
-# Up to so many steps are written out, which runs faster than a loop and takes longer to trace.
-_UNROLLED = 8
-_TRACING = threading.Lock()
+# Up to this many steps are unrolled, which runs faster than a loop and takes longer to trace.
+_MAX_UNROLLED_STEPS = 8
+# Keras' default.
+_EPSILON = 1e-7
+_TRACING_LOCK = threading.Lock()
 
 
-class Rates(NamedTuple):
-    """One update rule that covers every gradient method. With g the gradient, and s the step size:
+class NetworkInputs(NamedTuple):
+    """The rows that a network reads, and how it arranges them and its weights.
 
-    m = keep_m * m + add_m * g;  v = keep_v * v + add_v * g ** 2;  w -= s * m / (sqrt(v + floor) + 1e-7)
+    Attributes
+    ----------
+    x : matrix
+        The rows, with the layout's column of zeros appended.
+    layout : matrix of int
+        The columns that each step reads.
+    weight_sizes, weight_shapes : tensors of int
+        Each weight's number of values, and its shape as a matrix.
     """
 
-    keep_m: Any
-    add_m: Any
-    keep_v: Any
-    add_v: Any
-    floor: Any
-    l1: Any
-    l2: Any
-    shrink: Any
-    clip: Any
-    dropout: Any
+    x: Tensor
+    layout: Tensor
+    weight_sizes: Tensor
+    weight_shapes: Tensor
 
 
-class Moving(NamedTuple):
-    """What an update changes, each as one vector over all weights."""
+class Targets(NamedTuple):
+    """Each row's label, and its weight in the loss. Reconstruction reads neither."""
 
-    weights: Any
-    m: Any
-    v: Any
-    average: Any
+    labels: Tensor
+    sample_weight: Tensor
 
 
-_SAME_SHAPE_GRADIENTS = {
-    "AddV2": lambda op, gradient: (gradient, gradient if op.inputs[1].shape.rank else None),
-    "Sub": lambda op, gradient: (gradient, -gradient),
-    "Mul": lambda op, gradient: (gradient * op.inputs[1], gradient * op.inputs[0]),
-}
-for _name, _gradient in _SAME_SHAPE_GRADIENTS.items():
-    tf.RegisterGradient(f"SameShape{_name}")(_gradient)
+class EpochPlan(NamedTuple):
+    """What differs from batch to batch. Each field has an entry for every batch of an epoch.
+
+    Attributes
+    ----------
+    batches : matrix of int
+        The numbers of the batch's rows.
+    dropout_seeds : vector of int
+        Fixes which units the batch drops.
+    step_sizes : vector
+        The learning rate, after its decay and Adam's bias correction.
+    averaging_rates : vector
+        How far the moving average of the weights goes towards the new weights.
+    """
+
+    batches: Tensor
+    dropout_seeds: Tensor
+    step_sizes: Tensor
+    averaging_rates: Tensor
 
 
-def _same_shapes(cell: Callable[..., State]) -> Callable[..., State]:
-    """A recurrent cell broadcasts only the forget gate's 1. Unless told so, each gradient takes seven more steps."""
+class Hyperparameters(NamedTuple):
+    """What stays the same throughout a fit.
 
-    def marked(*arguments: Tensor) -> State:
-        overrides = {name: f"SameShape{name}" for name in _SAME_SHAPE_GRADIENTS}
-        with tf.compat.v1.get_default_graph().gradient_override_map(overrides):
-            return cell(*arguments)
+    Attributes
+    ----------
+    rule : UpdateRule
+        The gradient method's coefficients.
+    is_kernel : vector
+        1 for each value of a kernel, and 0 for each of a bias, which no penalty touches.
+    l1, l2 : scalar
+        The strengths of the penalties on absolute and on squared weights.
+    decay_per_step : scalar
+        The share of each kernel's values that weight decay removes in one step.
+    max_gradient_norm : scalar
+        A gradient that is longer is shortened to this length.
+    dropout : scalar
+        The share of units that each dropout layer drops.
+    """
 
-    return marked
-
-
-class _TensorFlow(Operations):
-    tanh, sigmoid, relu, selu, softmax = map(
-        staticmethod, (tf.tanh, tf.sigmoid, tf.nn.relu, tf.nn.selu, tf.nn.softmax)
-    )
-    maximum, concat, stack, unstack, split = map(
-        staticmethod, (tf.maximum, tf.concat, tf.stack, tf.unstack, tf.split)
-    )
-    reshape, transpose, pad, shape = map(staticmethod, (tf.reshape, tf.transpose, tf.pad, tf.shape))
-    sum = staticmethod(tf.reduce_sum)
-
-    def __init__(self, rate: Tensor = None, seed: Tensor = None) -> None:
-        self._rate, self._seed, self._drawn = rate, seed, 0
-
-    def dropout(self, x: Tensor) -> Tensor:
-        if self._rate is None:
-            return x
-        self._drawn += 1
-        chance = tf.random.stateless_uniform(
-            tf.shape(x), tf.stack([self._seed, self._drawn]), alg="philox"
-        )
-        return x * tf.where(chance >= self._rate, 1 / (1 - self._rate), 0.0)
-
-    def scan(self, cell: Cell, first: Callable[[Tensor], State], sequence: Tensor) -> Tensor:
-        cell, first = _same_shapes(cell), _same_shapes(first)
-        if sequence.shape[0] is not None:
-            return super().scan(cell, first, sequence)
-        blank = tf.nest.map_structure(lambda part: tf.zeros(tf.shape(part)), first(sequence[0]))
-        return tf.scan(cell, sequence, blank, parallel_iterations=1)[0]
+    rule: UpdateRule
+    is_kernel: Tensor
+    l1: Tensor
+    l2: Tensor
+    decay_per_step: Tensor
+    max_gradient_norm: Tensor
+    dropout: Tensor
 
 
-def epoch_graph(network: Network, rebuilding: bool) -> Any:
-    """Runs all batches of an epoch, and returns the new Moving and the mean loss."""
-    with _TRACING:
-        return _epoch_graph(*_key(network), rebuilding)
+class TrainingState(NamedTuple):
+    """What a step changes: the flat weights, their gradient's moments, and their moving average."""
+
+    weights: Tensor
+    moments: Moments
+    averaged_weights: Tensor
+
+
+class _GraphKey(NamedTuple):
+    """All that a graph depends on. `steps` is None where the graph loops over any number."""
+
+    spec: ArchitectureSpec
+    weight_ranks: tuple[int, ...]
+    steps: int | None
+
+
+def epoch_graph(network: Network, reconstructs: bool) -> Any:
+    """Return the graph that trains this network on all the batches of one epoch.
+
+    The graph takes NetworkInputs, Targets, an EpochPlan, Hyperparameters and a TrainingState. It
+    returns the new TrainingState and the batches' mean loss. That loss is the log loss or, if the
+    graph `reconstructs`, the squared error of the autoencoder's reconstruction.
+    """
+    with _TRACING_LOCK:
+        return _trace_epoch_graph(_graph_key(network), reconstructs)
 
 
 def scoring_graph(network: Network) -> Any:
-    with _TRACING:
-        return _scoring_graph(*_key(network))
+    """Return the graph that takes NetworkInputs and flat weights, and returns the log-odds."""
+    with _TRACING_LOCK:
+        return _trace_scoring_graph(_graph_key(network))
 
 
-def _key(network: Network) -> tuple[ArchitectureSpec, tuple[int, ...], int | None]:
+def _graph_key(network: Network) -> _GraphKey:
     steps = len(network.layout)
-    return (
-        network.blueprint,
-        tuple(w.ndim for w in network.weights),
-        steps if steps <= _UNROLLED else None,
-    )
-
-
-def _forward(
-    blueprint: ArchitectureSpec, layers: Layers, x: Tensor, layout: Tensor
-) -> tuple[Tensor, Tensor]:
-    sequence = tf.transpose(tf.gather(x, layout, axis=1), [1, 0, 2])
-    return ARCHITECTURES[blueprint.architecture](layers, sequence), sequence
-
-
-def _unpack(flat: Tensor, ranks: tuple[int, ...], sizes: Tensor, shapes: list[Tensor]) -> Any:
-    parts = zip(tf.split(flat, sizes, num=len(ranks)), ranks, shapes, strict=True)
-    return iter([part if rank == 1 else tf.reshape(part, shape) for part, rank, shape in parts])
-
-
-def _spec(*shape: int | None, kind: Any = tf.float32) -> Any:
-    return tf.TensorSpec(shape, kind)
-
-
-def _network_specs(ranks: tuple[int, ...], steps: int | None) -> list[Any]:
-    """The rows, the layout, and the size and shape of each weight."""
-    whole = tf.int32
-    return [
-        _spec(None, None),
-        _spec(steps, None, kind=whole),
-        _spec(None, kind=whole),
-        _spec(len(ranks), 2, kind=whole),
-    ]
-
-
-@cache
-def _scoring_graph(blueprint: ArchitectureSpec, ranks: tuple[int, ...], steps: int | None) -> Any:
-    def score(x: Tensor, layout: Tensor, sizes: Tensor, shapes: Tensor, flat: Tensor) -> Tensor:
-        weights = _unpack(flat, ranks, sizes, tf.unstack(shapes))
-        return _forward(blueprint, Layers(_TensorFlow(), weights, *blueprint[1:]), x, layout)[0]
-
-    return tf.function(score, autograph=False).get_concrete_function(
-        *_network_specs(ranks, steps), _spec(None)
+    return _GraphKey(
+        spec=network.spec,
+        weight_ranks=tuple(weight.ndim for weight in network.weights),
+        steps=steps if steps <= _MAX_UNROLLED_STEPS else None,
     )
 
 
 @cache
-def _epoch_graph(
-    blueprint: ArchitectureSpec, ranks: tuple[int, ...], steps: int | None, rebuilding: bool
-) -> Any:
-    def run(
-        network: list[Tensor], truth: list[Tensor], plan: list[Tensor], rates: Rates, start: Moving
-    ) -> Any:
-        x, layout, sizes, shapes = network
-        (labels, counts, is_kernel), (batches, seeds, step_sizes, blends), shapes = (
-            truth,
-            plan,
-            tf.unstack(shapes),
+def _trace_scoring_graph(key: _GraphKey) -> Any:
+    def score(inputs: NetworkInputs, flat_weights: Tensor) -> Tensor:
+        shapes = tf.unstack(inputs.weight_shapes)
+        weights = _unflatten(flat_weights, key.weight_ranks, inputs.weight_sizes, shapes)
+        layers = Layers(TensorFlowOperations(), weights, key.spec.depth, key.spec.activation)
+        return ARCHITECTURES[key.spec.architecture](layers, _to_sequence(inputs.x, inputs.layout))
+
+    vector = tf.TensorSpec([None], tf.float32)
+    return tf.function(score, autograph=False).get_concrete_function(_inputs_signature(key), vector)
+
+
+@cache
+def _trace_epoch_graph(key: _GraphKey, reconstructs: bool) -> Any:
+    spec = key.spec
+
+    def run_epoch(
+        inputs: NetworkInputs,
+        targets: Targets,
+        plan: EpochPlan,
+        hyperparameters: Hyperparameters,
+        initial_state: TrainingState,
+    ) -> tuple[TrainingState, Tensor]:
+        shapes = tf.unstack(inputs.weight_shapes)
+
+        def batch_loss(flat_weights: Tensor, rows: Tensor, dropout_seed: Tensor) -> Tensor:
+            weights = _unflatten(flat_weights, key.weight_ranks, inputs.weight_sizes, shapes)
+            ops = TensorFlowOperations(hyperparameters.dropout, dropout_seed)
+            layers = Layers(ops, weights, spec.depth, spec.activation, reconstructs)
+            sequence = _to_sequence(tf.gather(inputs.x, rows), inputs.layout)
+            log_odds = ARCHITECTURES[spec.architecture](layers, sequence)
+            if reconstructs:
+                return tf.reduce_mean(tf.square(layers.reconstruction - sequence))
+            log_losses = tf.nn.softplus(log_odds) - tf.gather(targets.labels, rows) * log_odds
+            return tf.reduce_mean(tf.gather(targets.sample_weight, rows) * log_losses)
+
+        def train_on_batch(
+            batch: Tensor, state: TrainingState, total_loss: Tensor
+        ) -> tuple[Tensor, TrainingState, Tensor]:
+            loss = batch_loss(state.weights, plan.batches[batch], plan.dropout_seeds[batch])
+            (gradient,) = tf.gradients(loss, state.weights)
+            step_size = plan.step_sizes[batch]
+            averaging_rate = plan.averaging_rates[batch]
+            state = _update(state, gradient, hyperparameters, step_size, averaging_rate)
+            return batch + 1, state, total_loss + loss
+
+        n_batches = tf.shape(plan.batches)[0]
+        _, final_state, total_loss = tf.while_loop(
+            lambda batch, *_: batch < n_batches,
+            train_on_batch,
+            (0, initial_state, 0.0),
+            parallel_iterations=1,
         )
+        return final_state, total_loss / tf.cast(n_batches, tf.float32)
 
-        def loss_of(flat: Tensor, rows: Tensor, seed: Tensor) -> Tensor:
-            weights = _unpack(flat, ranks, sizes, shapes)
-            layers = Layers(_TensorFlow(rates.dropout, seed), weights, *blueprint[1:], rebuilding)
-            log_odds, sequence = _forward(blueprint, layers, tf.gather(x, rows), layout)
-            if rebuilding:
-                return tf.reduce_mean(tf.square(layers.rebuilt - sequence))
-            losses = tf.nn.softplus(log_odds) - tf.gather(labels, rows) * log_odds
-            return tf.reduce_mean(tf.gather(counts, rows) * losses)
-
-        def step(index: Tensor, now: Moving, total: Tensor) -> tuple[Tensor, Moving, Tensor]:
-            loss = loss_of(now.weights, batches[index], seeds[index])
-            (gradient,) = tf.gradients(loss, now.weights)
-            return (
-                index + 1,
-                _update(now, gradient, is_kernel, rates, step_sizes[index], blends[index]),
-                total + loss,
-            )
-
-        count = tf.shape(batches)[0]
-        _, end, total = tf.while_loop(
-            lambda index, *_: index < count, step, (0, start, 0.0), parallel_iterations=1
-        )
-        return end, total / tf.cast(count, tf.float32)
-
-    vector = _spec(None)
-    plan = [_spec(None, None, kind=tf.int32), _spec(None, kind=tf.int32), vector, vector]
-    specs = (
-        _network_specs(ranks, steps),
-        [vector] * 3,
-        plan,
-        Rates(*[_spec()] * 10),
-        Moving(*[vector] * 4),
-    )
-    return tf.function(run, autograph=False).get_concrete_function(*specs)
+    return tf.function(run_epoch, autograph=False).get_concrete_function(*_epoch_signature(key))
 
 
 def _update(
-    now: Moving, gradient: Tensor, is_kernel: Tensor, rates: Rates, size: Tensor, blend: Tensor
-) -> Moving:
-    kernels = is_kernel * now.weights
-    gradient = tf.reshape(gradient, [-1]) + rates.l1 * tf.sign(kernels) + 2 * rates.l2 * kernels
-    squares = tf.square(gradient)
-    scale = tf.minimum(1.0, rates.clip * tf.math.rsqrt(tf.reduce_sum(squares) + 1e-20))
-    m = rates.keep_m * now.m + (rates.add_m * scale) * gradient
-    v = rates.keep_v * now.v + (rates.add_v * scale * scale) * squares
-    weights = now.weights - rates.shrink * kernels - size * m / (tf.sqrt(v + rates.floor) + 1e-7)
-    return Moving(weights, m, v, now.average + blend * (weights - now.average))
+    state: TrainingState,
+    gradient: Tensor,
+    hyperparameters: Hyperparameters,
+    step_size: Tensor,
+    averaging_rate: Tensor,
+) -> TrainingState:
+    """Take one gradient step, with the penalties, clipping, weight decay and averaging."""
+    kernels = hyperparameters.is_kernel * state.weights
+    gradient = (
+        tf.reshape(gradient, [-1])
+        + hyperparameters.l1 * tf.sign(kernels)
+        + 2 * hyperparameters.l2 * kernels
+    )
+    inverse_norm = tf.math.rsqrt(tf.reduce_sum(tf.square(gradient)) + 1e-20)
+    clipping_scale = tf.minimum(1.0, hyperparameters.max_gradient_norm * inverse_norm)
+    decayed = state.weights - hyperparameters.decay_per_step * kernels
+    weights, moments = gradient_step(
+        hyperparameters.rule, decayed, gradient, state.moments, step_size, _EPSILON, clipping_scale
+    )
+    averaged = state.averaged_weights + averaging_rate * (weights - state.averaged_weights)
+    return TrainingState(weights, moments, averaged)
+
+
+def _to_sequence(x: Tensor, layout: Tensor) -> Tensor:
+    """Arrange a matrix's columns as a sequence, with the axes step, row and channel."""
+    return tf.transpose(tf.gather(x, layout, axis=1), [1, 0, 2])
+
+
+def _unflatten(
+    flat_weights: Tensor, ranks: tuple[int, ...], sizes: Tensor, shapes: list[Tensor]
+) -> Iterator[Tensor]:
+    """Cut the flat vector into the network's biases and kernels."""
+    parts = tf.split(flat_weights, sizes, num=len(ranks))
+    weights = [
+        part if rank == 1 else tf.reshape(part, shape)
+        for part, rank, shape in zip(parts, ranks, shapes, strict=True)
+    ]
+    return iter(weights)
+
+
+def _inputs_signature(key: _GraphKey) -> NetworkInputs:
+    return NetworkInputs(
+        x=tf.TensorSpec([None, None], tf.float32),
+        layout=tf.TensorSpec([key.steps, None], tf.int32),
+        weight_sizes=tf.TensorSpec([None], tf.int32),
+        weight_shapes=tf.TensorSpec([len(key.weight_ranks), 2], tf.int32),
+    )
+
+
+def _epoch_signature(key: _GraphKey) -> tuple[Any, ...]:
+    """Return the types of an epoch graph's arguments, with as few fixed sizes as possible."""
+    scalar = tf.TensorSpec([], tf.float32)
+    vector = tf.TensorSpec([None], tf.float32)
+    plan = EpochPlan(
+        batches=tf.TensorSpec([None, None], tf.int32),
+        dropout_seeds=tf.TensorSpec([None], tf.int32),
+        step_sizes=vector,
+        averaging_rates=vector,
+    )
+    hyperparameters = Hyperparameters(
+        rule=UpdateRule(scalar, scalar, scalar, scalar, scalar),
+        is_kernel=vector,
+        l1=scalar,
+        l2=scalar,
+        decay_per_step=scalar,
+        max_gradient_norm=scalar,
+        dropout=scalar,
+    )
+    state = TrainingState(vector, Moments(vector, vector), vector)
+    return _inputs_signature(key), Targets(vector, vector), plan, hyperparameters, state

@@ -1,21 +1,37 @@
-"""A network as plain data: which layers, how a row becomes a sequence, and the weights. It scores in NumPy."""
+"""A network as plain data: its architecture, how a row becomes a sequence, and its weights.
 
+It scores in NumPy, so applying a stored model never loads TensorFlow.
+"""
+
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from churnlab.neural.architectures import ARCHITECTURES
-from churnlab.neural.layers import Layers, NewLayers
+from churnlab.neural.layers import InitialisingLayers, Layers
 from churnlab.neural.operations import Operations, Tensor
 from churnlab.record import Array
 
-# Steps times rows in one pass, which bounds its memory.
-_PIECE = 4096
+# Rows are scored in chunks, to bound the memory: about this many steps times rows in each.
+_CHUNK_SIZE = 4096
+_MIN_CHUNK_ROWS = 64
 
 
 class ArchitectureSpec(NamedTuple):
-    """All that a compiled graph depends on, besides the number of steps."""
+    """The structure of a network. With its number of steps, it decides which graph trains it.
+
+    Attributes
+    ----------
+    architecture : str
+        A key of ARCHITECTURES.
+    depth : int
+        The number of layers, for the architectures that let it vary.
+    activation : {"relu", "selu"}
+        The activation of dense and convolutional layers.
+    """
 
     architecture: str
     depth: int
@@ -24,64 +40,112 @@ class ArchitectureSpec(NamedTuple):
 
 @dataclass(frozen=True)
 class Network:
-    """`layout` has a row for each step, with the columns that it reads. The column after the last is all zeros."""
+    """A network with its weights, trained or not.
 
-    blueprint: ArchitectureSpec
+    Attributes
+    ----------
+    spec : ArchitectureSpec
+        Its structure.
+    layout : ndarray of shape (n_steps, n_channels)
+        The columns that each step reads. The number after the last column stands for a column of
+        zeros, which pads a step.
+    weights : list of ndarray
+        In the order in which the architecture calls its layers.
+    """
+
+    spec: ArchitectureSpec
     layout: Array
     weights: list[Array]
 
     @classmethod
     def initialise(
         cls,
-        blueprint: ArchitectureSpec,
+        spec: ArchitectureSpec,
         layout: Array,
         units: int,
         x: Array,
         base_log_odds: float,
         seed: int,
     ) -> Self:
-        """Its weights are scaled to suit the rows `x`. Its scores start near `start_odds`, the base rate's."""
-        layers = NewLayers(blueprint.depth, blueprint.activation, units, base_log_odds, seed)
-        ARCHITECTURES[blueprint.architecture](layers, _sequence(x, layout))
-        return cls(blueprint, layout, layers.weights)
+        """Create a network with random weights.
+
+        Parameters
+        ----------
+        spec, layout
+            As the attributes.
+        units : int
+            The width, as the architecture reads it.
+        x : ndarray of shape (n_rows, n_columns)
+            A sample of the inputs. The weights are scaled to suit it.
+        base_log_odds : float
+            The log-odds of the outcome's base rate, near which every score starts.
+        seed : int
+            Fixes the weights.
+
+        Returns
+        -------
+        Network
+        """
+        layers = InitialisingLayers(spec.depth, spec.activation, units, base_log_odds, seed)
+        ARCHITECTURES[spec.architecture](layers, _to_sequence(x, layout))
+        return cls(spec, layout, layers.weights)
 
     def log_odds(self, x: Array) -> Array:
+        """Return the log-odds of the outcome for each row, in double precision."""
         weights = [weight.astype(float) for weight in self.weights]
-        return np.concatenate([self._pass(piece, weights)[0] for piece in self.pieces(x)])
+        return np.concatenate(
+            [self._forward(self._layers(weights), chunk, float) for chunk in self.chunks(x)]
+        )
 
     def last_hidden_layer(self, x: Array) -> Array:
-        """What the output layer reads."""
-        return np.vstack([self._pass(piece, self.weights)[1].hidden for piece in self.pieces(x)])
+        """Return the values that the output layer reads, for each row."""
+        hidden = []
+        for chunk in self.chunks(x):
+            layers = self._layers(self.weights)
+            self._forward(layers, chunk, self.weights[0].dtype)
+            hidden.append(layers.last_hidden)
+        return np.vstack(hidden)
 
-    def pieces(self, x: Array) -> list[Array]:
-        rows = max(_PIECE // len(self.layout), 64)
+    def chunks(self, x: Array) -> list[Array]:
+        """Split the rows into chunks that are small enough for one pass."""
+        rows = max(_CHUNK_SIZE // len(self.layout), _MIN_CHUNK_ROWS)
         return [x[start : start + rows] for start in range(0, len(x), rows)]
 
-    def _pass(self, x: Array, weights: list[Array]) -> tuple[Tensor, Layers]:
-        architecture, depth, activation = self.blueprint
-        layers = Layers(Operations(), iter(weights), depth, activation)
-        return ARCHITECTURES[architecture](
-            layers, _sequence(x, self.layout).astype(weights[0].dtype)
-        ), layers
+    def _layers(self, weights: list[Array]) -> Layers:
+        return Layers(Operations(), iter(weights), self.spec.depth, self.spec.activation)
+
+    def _forward(self, layers: Layers, x: Array, dtype: DTypeLike) -> Tensor:
+        sequence = _to_sequence(x, self.layout).astype(dtype)
+        return ARCHITECTURES[self.spec.architecture](layers, sequence)
 
 
-def _sequence(x: Array, layout: Array) -> Array:
-    return np.asarray(with_zeros(x)[:, layout].transpose(1, 0, 2))
-
-
-def with_zeros(x: Array) -> Array:
+def with_zero_column(x: Array) -> Array:
+    """Append the column of zeros with which a layout pads its steps."""
     return np.pad(x, ((0, 0), (0, 1)))
 
 
 def equal_steps_layout(width: int, steps: int) -> Array:
-    """A row's columns in so many steps of equal length or, with 0, one in each step."""
+    """Return the layout that cuts a row's `width` columns into steps of equal length.
+
+    With `steps` 0, or more steps than columns, each column is a step of its own.
+    """
     steps = min(steps or width, width)
-    return np.arange(steps * -(-width // steps)).clip(max=width).reshape(steps, -1)
+    channels = math.ceil(width / steps)
+    return np.arange(steps * channels).clip(max=width).reshape(steps, channels)
 
 
 def order_history_layout(width: int, orders: int, order_width: int) -> Array:
-    """The last columns describe orders, the oldest first. Each step reads one order, and all the other columns."""
-    others = width - orders * order_width
-    return np.hstack(
-        [np.tile(np.arange(others), (orders, 1)), np.arange(others, width).reshape(orders, -1)]
-    )
+    """Return the layout in which each step reads one order, after all the other columns.
+
+    Of a row's `width` columns, the last ones describe so many `orders`, the oldest first, in
+    `order_width` columns each.
+    """
+    other_columns = width - orders * order_width
+    in_every_step = np.tile(np.arange(other_columns), (orders, 1))
+    order_columns = np.arange(other_columns, width).reshape(orders, -1)
+    return np.hstack([in_every_step, order_columns])
+
+
+def _to_sequence(x: Array, layout: Array) -> Array:
+    """Arrange a matrix's columns as a sequence, with the axes step, row and channel."""
+    return np.asarray(with_zero_column(x)[:, layout].transpose(1, 0, 2))

@@ -1,33 +1,61 @@
-"""The one training loop. One compiled call runs a whole epoch, which avoids Python's cost on every batch."""
+"""The training loop of every classifier's network.
+
+One compiled call runs a whole epoch, which avoids Python's overhead on every batch. This module
+prepares that call's arguments in NumPy, and `graphs` holds the call itself.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
-from churnlab.neural.graphs import Moving, Rates, epoch_graph, scoring_graph
-from churnlab.neural.network import Network, with_zeros
+from churnlab.neural.gradient_methods import (
+    GRADIENT_METHODS,
+    Moments,
+    UpdateRule,
+    adam_step_size,
+)
+from churnlab.neural.graphs import (
+    EpochPlan,
+    Hyperparameters,
+    NetworkInputs,
+    Targets,
+    TrainingState,
+    epoch_graph,
+    scoring_graph,
+)
+from churnlab.neural.network import Network, with_zero_column
 from churnlab.record import Array
-
-# The first five of the Rates, and where v starts. The constants are Keras' defaults.
-_METHODS = {
-    "adam": ((0.9, 0.1, 0.999, 0.001, 0.0), 0.0),
-    "rmsprop": ((0.0, 1.0, 0.9, 0.1, 1e-7), 0.0),
-    "adagrad": ((0.0, 1.0, 1.0, 1.0, 1e-7), 0.1),
-    "momentum": ((0.9, 1.0, 1.0, 0.0, 0.0), 1.0),
-    "sgd": ((0.0, 1.0, 1.0, 0.0, 0.0), 1.0),
-}
 
 
 @dataclass(frozen=True)
 class TrainingConfig:
-    """How a network is trained. Penalties and weight decay spare the biases.
+    """How a network is trained. The penalties and the weight decay spare the biases.
 
-    The learning rate is multiplied by `rate_decay` after each epoch. Gradients longer than `clip` are shortened. With
-    `averaging`, the result is a moving average of the weights over about the last epoch.
+    Attributes
+    ----------
+    method : {"adam", "rmsprop", "adagrad", "momentum", "sgd"}
+        The gradient method.
+    learning_rate : float
+        The learning rate in the first epoch.
+    batch_size : int
+        The rows in a batch. Batches grow a little so that few rows are left over.
+    rate_decay : float
+        The learning rate is multiplied by this after each epoch.
+    l1, l2 : float
+        The strengths of the penalties on absolute and on squared weights.
+    weight_decay : float
+        Decoupled weight decay, as in AdamW: each step removes learning_rate * weight_decay of a
+        weight.
+    dropout : float
+        The share of units that each dropout layer drops.
+    clip : float
+        A gradient that is longer is shortened to this length.
+    averaging : bool
+        Whether the result is a moving average of the weights over about the last epoch.
     """
 
     method: str
@@ -50,76 +78,128 @@ def train_epochs(
     config: TrainingConfig,
     seed: int,
 ) -> Iterator[tuple[Network, float]]:
-    """Train for as long as the caller iterates. Yields the network and its mean loss over the epoch's batches.
+    """Train a network one epoch at a time, for as long as the caller iterates.
 
-    The loss is log loss, in which each row `counts` so much or, without `y`, the squared error of reconstruction.
+    Parameters
+    ----------
+    network : Network
+        The network to start from, which is not changed.
+    x : ndarray of shape (n_rows, n_columns)
+        The inputs.
+    y : ndarray of shape (n_rows,) or None
+        The labels, for the log loss. Without them, an autoencoder learns to reconstruct `x`, and
+        the loss is the squared error.
+    sample_weight : ndarray of shape (n_rows,)
+        Each row's weight in the log loss.
+    config : TrainingConfig
+        The gradient method and its settings.
+    seed : int
+        Fixes the batches and the dropout.
+
+    Yields
+    ------
+    network : Network
+        The network after one more epoch.
+    loss : float
+        The mean loss over that epoch's batches, without the penalties.
     """
-    graph, rng = epoch_graph(network, y is None), np.random.default_rng(seed)
-    constants, first_v = _METHODS[config.method]
-    is_kernel = _flat([np.full(weight.size, weight.ndim > 1) for weight in network.weights])
-    truth = [
-        _floats(values) for values in (sample_weight if y is None else y, sample_weight, is_kernel)
-    ]
-    shrink = config.learning_rate * config.weight_decay
-    rates = Rates(
-        *map(_floats, (*constants, config.l1, config.l2, shrink, config.clip, config.dropout))
-    )
-    weights, given = _flat(network.weights), _described(network, x)
-    moving = Moving(*map(_floats, (weights, 0 * weights, 0 * weights + first_v, weights)))
-    batches = max(len(x) // config.batch_size, 1)
+    graph = epoch_graph(network, reconstructs=y is None)
+    inputs = _network_inputs(network, x)
+    labels = np.zeros(len(x)) if y is None else y
+    targets = Targets(_float32(labels), _float32(sample_weight))
+    hyperparameters = _hyperparameters(network, config)
+    state = _initial_state(network, config)
+    rng = np.random.default_rng(seed)
     for epoch in count():
-        rows = rng.permutation(len(x))[: len(x) // batches * batches].reshape(batches, -1)
-        step = epoch * batches + np.arange(1, batches + 1)
-        sizes = config.learning_rate * config.rate_decay**epoch * np.ones(batches)
-        if config.method == "adam":
-            sizes *= np.sqrt(1 - 0.999**step) / (1 - 0.9**step)
-        blends = np.maximum(3 / (step + 2), 1 / batches)
-        plan = [
-            _wholes(rows),
-            _wholes(rng.integers(2**31, size=batches)),
-            _floats(sizes),
-            _floats(blends),
-        ]
-        moving, loss = graph(given, truth, plan, rates, moving)
-        yield (
-            _with_weights(
-                network, (moving.average if config.averaging else moving.weights).numpy()
-            ),
-            float(loss),
-        )
+        plan = _plan_epoch(epoch, len(x), config, rng)
+        state, loss = graph(inputs, targets, plan, hyperparameters, state)
+        flat_weights = state.averaged_weights if config.averaging else state.weights
+        yield _with_flat_weights(network, flat_weights.numpy()), float(loss)
 
 
 def fast_log_odds(network: Network, x: Array) -> Array:
-    """In single precision, for a check after each epoch."""
-    graph, weights = scoring_graph(network), _floats(_flat(network.weights))
+    """Score rows with TensorFlow in single precision, for the validation after each epoch."""
+    graph = scoring_graph(network)
+    flat_weights = _float32(_flatten(network.weights))
     return np.concatenate(
-        [graph(*_described(network, piece), weights).numpy() for piece in network.pieces(x)]
+        [
+            graph(_network_inputs(network, chunk), flat_weights).numpy()
+            for chunk in network.chunks(x)
+        ]
     )
 
 
-def _described(network: Network, x: Array) -> list[Any]:
+def _plan_epoch(
+    epoch: int, n_rows: int, config: TrainingConfig, rng: np.random.Generator
+) -> EpochPlan:
+    """Shuffle the rows into batches of equal size, and work out each batch's step."""
+    n_batches = max(n_rows // config.batch_size, 1)
+    used_rows = n_rows // n_batches * n_batches
+    batches = rng.permutation(n_rows)[:used_rows].reshape(n_batches, -1)
+    dropout_seeds = rng.integers(2**31, size=n_batches)
+
+    step_numbers = epoch * n_batches + np.arange(1, n_batches + 1)
+    step_sizes = np.full(n_batches, config.learning_rate * config.rate_decay**epoch, dtype=float)
+    if config.method == "adam":
+        step_sizes *= adam_step_size(1.0, step_numbers, np.sqrt)
+    # The average spans about one epoch. In the first steps it is shorter, so that it soon forgets
+    # the random start.
+    averaging_rates = np.maximum(3 / (step_numbers + 2), 1 / n_batches)
+    return EpochPlan(
+        _int32(batches), _int32(dropout_seeds), _float32(step_sizes), _float32(averaging_rates)
+    )
+
+
+def _hyperparameters(network: Network, config: TrainingConfig) -> Hyperparameters:
+    coefficients = GRADIENT_METHODS[config.method].rule
+    is_kernel = _flatten([np.full(weight.size, weight.ndim > 1) for weight in network.weights])
+    return Hyperparameters(
+        rule=UpdateRule(*map(_float32, coefficients)),
+        is_kernel=_float32(is_kernel),
+        l1=_float32(config.l1),
+        l2=_float32(config.l2),
+        decay_per_step=_float32(config.learning_rate * config.weight_decay),
+        max_gradient_norm=_float32(config.clip),
+        dropout=_float32(config.dropout),
+    )
+
+
+def _initial_state(network: Network, config: TrainingConfig) -> TrainingState:
+    weights = _flatten(network.weights)
+    second_moment = GRADIENT_METHODS[config.method].initial_second_moment
+    moments = Moments(
+        first=_float32(np.zeros_like(weights)),
+        second=_float32(np.full_like(weights, second_moment)),
+    )
+    return TrainingState(_float32(weights), moments, averaged_weights=_float32(weights))
+
+
+def _network_inputs(network: Network, x: Array) -> NetworkInputs:
+    # A bias is given the shape of a matrix with one column.
     shapes = [(len(weight), weight.size // len(weight)) for weight in network.weights]
-    return [
-        _floats(with_zeros(x)),
-        *map(_wholes, (network.layout, np.prod(shapes, axis=1), shapes)),
-    ]
+    return NetworkInputs(
+        x=_float32(with_zero_column(x)),
+        layout=_int32(network.layout),
+        weight_sizes=_int32([weight.size for weight in network.weights]),
+        weight_shapes=_int32(shapes),
+    )
 
 
-def _flat(arrays: list[Array]) -> Array:
+def _flatten(arrays: list[Array]) -> Array:
     return np.concatenate([array.ravel() for array in arrays])
 
 
-def _with_weights(network: Network, flat: Array) -> Network:
-    parts = np.split(flat, np.cumsum([weight.size for weight in network.weights[:-1]]))
-    return replace(
-        network,
-        weights=[part.reshape(old.shape) for part, old in zip(parts, network.weights, strict=True)],
-    )
+def _with_flat_weights(network: Network, flat_weights: Array) -> Network:
+    """Return a copy of the network whose weights are cut from this flat vector."""
+    boundaries = np.cumsum([weight.size for weight in network.weights[:-1]])
+    parts = np.split(flat_weights, boundaries)
+    weights = [part.reshape(old.shape) for part, old in zip(parts, network.weights, strict=True)]
+    return replace(network, weights=weights)
 
 
-def _floats(values: Any) -> Any:
+def _float32(values: ArrayLike) -> tf.Tensor:
     return tf.constant(np.asarray(values, np.float32))
 
 
-def _wholes(values: Any) -> Any:
+def _int32(values: ArrayLike) -> tf.Tensor:
     return tf.constant(np.asarray(values, np.int32))

@@ -6,11 +6,23 @@ from churnlab.data.dataset import Dataset
 from churnlab.record import Array, Record
 from churnlab.text import upper_first
 
-_PREFIX, _TOP = "Aisle: ", 10
+# The names of the columns that hold an aisle's share of a customer's items start with this.
+_AISLE_PREFIX = "Aisle: "
+_TOP_AISLES = 10
 
 
 class Aisle(Record):
-    """The mean share of a customer's items, in percent: in one segment, and among all customers."""
+    """How much of their shopping one segment's customers do in one aisle.
+
+    Attributes
+    ----------
+    name : str
+        The aisle's name, as a page shows it.
+    inside : float
+        The aisle's mean share of a customer's items within the segment, in percent.
+    overall : float
+        The same share among all customers.
+    """
 
     name: str
     inside: float
@@ -18,25 +30,33 @@ class Aisle(Record):
 
 
 def aisle_shares(dataset: Dataset) -> pd.DataFrame:
-    """For the current rows. It has no columns unless the files said what was bought."""
+    """Return each aisle's share of each current customer's items.
+
+    The result has no columns unless the files said what was bought.
+    """
     names = [
         column.name
         for column in dataset.schema.features
-        if column.only_for and column.name.startswith(_PREFIX)
+        if column.only_for and column.name.startswith(_AISLE_PREFIX)
     ]
     return dataset.features[names].iloc[dataset.current_rows]
 
 
-def top_aisles(shares: pd.DataFrame, segment: Array) -> tuple[tuple[Aisle, ...], ...]:
+def top_aisles(shares: pd.DataFrame, segments: Array) -> tuple[tuple[Aisle, ...], ...]:
+    """Return each segment's ten largest aisles, given the segment of each row of `shares`."""
     if shares.empty:
         return ()
-    overall = shares.mean()
+    overall_means = shares.mean()
+    segment_means = shares.groupby(segments).mean()
+    return tuple(_largest_aisles(means, overall_means) for _, means in segment_means.iterrows())
+
+
+def _largest_aisles(segment_means: pd.Series, overall_means: pd.Series) -> tuple[Aisle, ...]:
     return tuple(
-        tuple(
-            Aisle(
-                name=upper_first(name.removeprefix(_PREFIX)), inside=inside, overall=overall[name]
-            )
-            for name, inside in means.dropna().nlargest(_TOP).items()
+        Aisle(
+            name=upper_first(column.removeprefix(_AISLE_PREFIX)),
+            inside=share,
+            overall=overall_means[column],
         )
-        for _, means in shares.groupby(segment).mean().iterrows()
+        for column, share in segment_means.dropna().nlargest(_TOP_AISLES).items()
     )

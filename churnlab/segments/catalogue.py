@@ -1,4 +1,4 @@
-"""The segment methods. Forms, command line and training all read them from here."""
+"""The catalogue of segment methods, which forms, the command line and training all choose from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,14 +8,32 @@ from typing import Any, Literal
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.clusterers.base import Clusterer
 
+# "quick" is our own settings, and "paper" the published ones.
 Preset = Literal["quick", "paper"]
+
+DEFAULT_SEGMENT_METHOD = "kmeans"
+MAX_SEGMENTS = 12
 
 
 @dataclass(frozen=True)
 class SegmentMethod:
-    """`estimator` is imported on first use. `paper` has the published settings, where they are not the defaults.
+    """An entry of the catalogue: a clusterer, and the settings that it is built with.
 
-    A method that `reads_spelling` compares text by Levenshtein distance, and not only as same or different.
+    Attributes
+    ----------
+    name : str
+        The key that the command line and stored runs use.
+    label, summary : str
+        The method's name on a page, and a sentence on how it works.
+    estimator : str
+        The class, as "module:Class" within `segments.clusterers`. It is imported on first use,
+        because one of them loads TensorFlow.
+    settings : mapping
+        Arguments for that class.
+    paper : mapping
+        The published settings, where they differ. The "paper" preset adds them.
+    reads_spelling : bool
+        Whether text is compared by its Levenshtein distance, and not only as same or different.
     """
 
     name: str
@@ -27,45 +45,57 @@ class SegmentMethod:
     reads_spelling: bool = False
 
     def build(self, k: int, seed: int, preset: Preset = "quick") -> Clusterer:
-        settings = {**self.settings, **(self.paper if preset == "paper" else {})}
-        return resolve_name(f"churnlab.segments.clusterers.{self.estimator}")(
-            k, random_state=seed, **settings
-        )
+        """Create an unfitted clusterer for `k` segments."""
+        settings = dict(self.settings)
+        if preset == "paper":
+            settings.update(self.paper)
+        clusterer_class = resolve_name(f"churnlab.segments.clusterers.{self.estimator}")
+        return clusterer_class(k, random_state=seed, **settings)
 
-
-_PAPER_CUCKOO = OPTIMIZERS["cuckoo"].with_parameters(
-    population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
-)
 
 SEGMENT_METHODS = {
     method.name: method
     for method in (
         SegmentMethod(
-            "kmeans",
-            "k-means",
-            "Puts each customer with the nearest of k typical customers.",
-            "kmeans:HardMeans",
+            name="kmeans",
+            label="k-means",
+            summary="Puts each customer with the nearest of k typical customers.",
+            estimator="kmeans:KMeansClustering",
         ),
         SegmentMethod(
-            "csvw",
-            "Cuckoo weighting",
-            "Lets each segment be defined by columns of its own, and finds their weights by cuckoo search.",
-            "subspace:SubspaceClustering",
-            # 100 generations of 80 cuckoos, each with 7.5 eggs.
-            paper={"optimizer": _PAPER_CUCKOO, "trials": 68_000},
+            name="csvw",
+            label="Cuckoo weighting",
+            summary=(
+                "Lets each segment be defined by columns of its own, and finds their weights by "
+                "cuckoo search."
+            ),
+            estimator="subspace:SubspaceClustering",
+            paper={
+                "optimizer": OPTIMIZERS["cuckoo"].with_parameters(
+                    population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
+                ),
+                # 100 generations of 80 cuckoos, each with 7.5 eggs on average.
+                "trials": 68_000,
+            },
         ),
         SegmentMethod(
-            "hfc",
-            "Hierarchical fuzzy",
-            "Joins similar customers step by step, and shares those on a border. Text counts by its spelling.",
-            "hierarchical:HierarchicalFuzzy",
+            name="hfc",
+            label="Hierarchical fuzzy",
+            summary=(
+                "Joins similar customers step by step, and shares those on a border. Text counts "
+                "by its spelling."
+            ),
+            estimator="hierarchical:HierarchicalFuzzy",
             reads_spelling=True,
         ),
         SegmentMethod(
-            "dbn-hbl",
-            "Deep belief",
-            "A neural network learns a short description of each customer, and fuzzy segments are found in that.",
-            "deep_belief:DeepBeliefClustering",
+            name="dbn-hbl",
+            label="Deep belief",
+            summary=(
+                "A neural network learns a short description of each customer, and fuzzy segments "
+                "are found in that."
+            ),
+            estimator="deep_belief:DeepBeliefClustering",
             paper={
                 "layers": (500, 300, 100),
                 "epochs": 200,
@@ -75,32 +105,30 @@ SEGMENT_METHODS = {
             },
         ),
         SegmentMethod(
-            "fcm",
-            "Fuzzy c-means",
-            "Like k-means, but a customer can belong partly to several.",
-            "fuzzy:FuzzyCMeans",
+            name="fcm",
+            label="Fuzzy c-means",
+            summary="Like k-means, but a customer can belong partly to several.",
+            estimator="fuzzy:FuzzyCMeans",
         ),
         SegmentMethod(
-            "pfcm",
-            "Possibilistic c-means",
-            "Fuzzy c-means in which unusual customers count for less.",
-            "fuzzy:PossibilisticFuzzyCMeans",
+            name="pfcm",
+            label="Possibilistic c-means",
+            summary="Fuzzy c-means in which unusual customers count for less.",
+            estimator="fuzzy:PossibilisticFuzzyCMeans",
         ),
         SegmentMethod(
-            "gwo-weighted",
-            "Grey wolf weighting",
-            "Like cuckoo weighting, with the grey wolf optimizer.",
-            "subspace:SubspaceClustering",
-            {"optimizer": OPTIMIZERS["gwo"]},
+            name="gwo-weighted",
+            label="Grey wolf weighting",
+            summary="Like cuckoo weighting, with the grey wolf optimizer.",
+            estimator="subspace:SubspaceClustering",
+            settings={"optimizer": OPTIMIZERS["gwo"]},
         ),
         SegmentMethod(
-            "pso-weighted",
-            "Swarm weighting",
-            "Like cuckoo weighting, with a particle swarm.",
-            "subspace:SubspaceClustering",
-            {"optimizer": OPTIMIZERS["pso"]},
+            name="pso-weighted",
+            label="Swarm weighting",
+            summary="Like cuckoo weighting, with a particle swarm.",
+            estimator="subspace:SubspaceClustering",
+            settings={"optimizer": OPTIMIZERS["pso"]},
         ),
     )
 }
-DEFAULT_SEGMENT_METHOD = "kmeans"
-MAX_SEGMENTS = 12

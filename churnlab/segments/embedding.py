@@ -1,4 +1,4 @@
-"""The space in which customers are compared, made from mixed columns."""
+"""The space in which customers are compared, made from columns of numbers and of text."""
 
 from typing import Self
 
@@ -7,44 +7,74 @@ import pandas as pd
 
 from churnlab.data.encoding import NumberEncoder, TableEncoder
 from churnlab.record import Array, Record
-from churnlab.segments.levenshtein import Spelling
+from churnlab.segments.levenshtein import SpellingEmbedding
 
-# In standard deviations. Without a limit, a handful of extreme customers takes a cluster of its own.
-_LIMIT = 3.0
+# Numbers are clipped at this many standard deviations. Otherwise a handful of extreme customers
+# would take a cluster of their own.
+_MAX_DEVIATIONS = 3.0
 
 
 class Embedding(Record):
-    """Two customers in different categories are as far apart as two typical customers are on one number."""
+    """Turns customers into points: numbers are standardised, and categories become 0/1 axes.
+
+    Two customers in different categories are then as far apart as two typical customers are on
+    one number.
+
+    Attributes
+    ----------
+    encoder : TableEncoder
+        Encodes the numbers, and the categories that count only as same or different.
+    spellings : tuple of SpellingEmbedding
+        Encodes each category that counts by its spelling. These axes come last.
+    """
 
     encoder: TableEncoder
-    spellings: tuple[Spelling, ...] = ()
+    spellings: tuple[SpellingEmbedding, ...] = ()
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, by_spelling: bool = False) -> Self:
-        text = list(frame.select_dtypes("category")) if by_spelling else []
-        spellings = tuple(Spelling.fit(name, frame[name]) for name in text)
-        return cls(encoder=TableEncoder.fit(frame.drop(columns=text)), spellings=spellings)
+        """Learn an embedding of all of a table's columns.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The customers, with columns of numbers and of categories.
+        by_spelling : bool, optional
+            Whether categories are compared by their Levenshtein distance.
+
+        Returns
+        -------
+        Embedding
+        """
+        text_columns = list(frame.select_dtypes("category")) if by_spelling else []
+        spellings = tuple(SpellingEmbedding.fit(name, frame[name]) for name in text_columns)
+        return cls(encoder=TableEncoder.fit(frame.drop(columns=text_columns)), spellings=spellings)
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns that the embedding reads, in the order of their axes."""
         return [part.name for part in (*self.encoder.codes, *self.spellings)]
 
     def axis_columns(self) -> Array:
-        """For each axis, the position in `columns` of the column that it comes from."""
+        """Return for each axis the position in `columns` of the column that it comes from."""
         widths = [
-            1 if isinstance(code, NumberEncoder) else code.width for code in self.encoder.codes
+            1 if isinstance(encoder, NumberEncoder) else encoder.width
+            for encoder in self.encoder.codes
         ]
-        return np.repeat(
-            np.arange(len(self.columns)), widths + [len(text.places[0]) for text in self.spellings]
-        )
+        widths += [spelling.width for spelling in self.spellings]
+        return np.repeat(np.arange(len(self.columns)), widths)
 
     def embed(self, frame: pd.DataFrame) -> Array:
+        """Return each customer's point, as a matrix of shape (n_customers, n_axes)."""
         matrix = self.encoder.transform(frame)
-        # Gaps are filled, not marked: customers should not form a segment because the same cells are empty.
-        keep = np.ones(matrix.shape[1], dtype=bool)
-        for code, span in zip(
-            self.encoder.codes, self.encoder.column_slices().values(), strict=True
-        ):
-            keep[span.start + 1 : span.stop] = not isinstance(code, NumberEncoder)
-        spelled = [text.transform(frame[text.name]) for text in self.spellings]
-        return np.hstack([matrix[:, keep].clip(-_LIMIT, _LIMIT), *spelled])
+        # A number's second column marks its gaps. That is dropped, as customers should not form a
+        # segment because the same cells are empty.
+        is_kept = np.ones(matrix.shape[1], dtype=bool)
+        spans = self.encoder.column_slices()
+        for encoder in self.encoder.codes:
+            if isinstance(encoder, NumberEncoder):
+                span = spans[encoder.name]
+                is_kept[span.start + 1 : span.stop] = False
+        encoded = matrix[:, is_kept].clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        spelled = [spelling.transform(frame[spelling.name]) for spelling in self.spellings]
+        return np.hstack([encoded, *spelled])

@@ -1,4 +1,8 @@
-"""Measure and describe segmentations of one dataset. Whatever space a method works in, all are judged in one."""
+"""Measure and describe the segmentations of one dataset.
+
+A method's own weighted or learned space would flatter it, so every method is measured in one
+common space: the plain embedding of the columns.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,101 +17,138 @@ from churnlab.data.schema import Column
 from churnlab.record import Array, rounded_floats
 from churnlab.segments.aisles import aisle_shares, top_aisles
 from churnlab.segments.embedding import Embedding
-from churnlab.segments.indices import IndexValues, against_outcome, dunn
+from churnlab.segments.indices import IndexValues, dunn_index, outcome_agreement
 from churnlab.segments.profiles import SegmentProfiler
-from churnlab.segments.segmenter import Segmenter, pieces
+from churnlab.segments.segmenter import Segmenter, row_chunks
 from churnlab.segments.solutions import SAMPLE_ROWS, SegmentSolution
 
 
 class SegmentationEvaluator:
-    """`frame` has the columns segmented on, `now` its current rows, and `shown` the rows of the sample.
+    """Prepares a dataset once, and then measures any number of its segmentations.
 
-    The sample does not depend on a run's seed, so that all runs are measured on the same customers.
+    Wherever a method takes `segments`, that array has the segment of every row of the dataset.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The customers.
+    columns : sequence of Column
+        The columns that are segmented on.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Those columns, for every row.
+    current_frame : DataFrame
+        The rows of `frame` that show the customers as they are now, and not in an earlier period.
+    embedding : Embedding
+        The common space.
+    sample_rows : ndarray
+        The positions in `frame` of the sample on which distances are measured. It does not depend
+        on a run's seed, so all runs are measured on the same customers.
+    sample_points : ndarray
+        The sample in the common space.
     """
 
     def __init__(self, dataset: Dataset, columns: Sequence[Column]) -> None:
-        self._current, self.frame = (
-            dataset.current_rows,
-            dataset.features[[column.name for column in columns]],
-        )
-        self.now = (
-            self.frame if len(self._current) == len(self.frame) else self.frame.iloc[self._current]
-        )
-        self.common = Embedding.fit(self.now)
-        self.shown = subsample_rows(self._current, SAMPLE_ROWS)
-        self.points = self.common.embed(self.frame.iloc[self.shown])
-        self._distances = pairwise_distances(self.points)
+        self._current_rows = dataset.current_rows
+        self.frame = dataset.features[[column.name for column in columns]]
+        all_are_current = len(self._current_rows) == len(self.frame)
+        self.current_frame = self.frame if all_are_current else self.frame.iloc[self._current_rows]
+        self.embedding = Embedding.fit(self.current_frame)
+        self.sample_rows = subsample_rows(self._current_rows, SAMPLE_ROWS)
+        self.sample_points = self.embedding.embed(self.frame.iloc[self.sample_rows])
+        self._sample_distances = pairwise_distances(self.sample_points)
         # The outcome only describes the finished segments. It takes no part in finding them.
         self._labels = dataset.labels if dataset.schema.outcome else None
-        self._profiler, self._aisles = (
-            SegmentProfiler(self.now, columns, self._labels),
-            aisle_shares(dataset),
-        )
+        self._profiler = SegmentProfiler(self.current_frame, columns, self._labels)
+        self._aisle_shares = aisle_shares(dataset)
 
-    def map(self) -> tuple[pd.DataFrame, tuple[float, ...]]:
-        """The sample's first two principal components, and the share of the variance in each."""
+    def project_sample(self) -> tuple[pd.DataFrame, tuple[float, ...]]:
+        """Draw the map: the sample's first two principal components.
+
+        Returns a table with the columns `row`, `x` and `y`, and each component's share of the
+        variance.
+        """
         pca = PCA(2, random_state=0)
         # A column of zeros gives a file with one number its second axis.
-        x, y = pca.fit_transform(np.pad(self.points, ((0, 0), (0, 1)))).T
-        return pd.DataFrame({"row": self.shown, "x": x, "y": y}), rounded_floats(
-            pca.explained_variance_ratio_
-        )
+        x, y = pca.fit_transform(np.pad(self.sample_points, ((0, 0), (0, 1)))).T
+        table = pd.DataFrame({"row": self.sample_rows, "x": x, "y": y})
+        return table, rounded_floats(pca.explained_variance_ratio_)
 
-    def spreads(self, members: Mapping[int, Array]) -> dict[int, float]:
-        """For each k, the sum of squares within the segments as a share of the total, over all current rows."""
-        sums = {k: np.zeros((k, self.points.shape[1])) for k in members}
-        squares = 0.0
-        for piece in pieces(self.now):
-            points = self.common.embed(piece).astype(float)
-            squares += np.einsum("ij,ij", points, points)
-            for k, segment in members.items():
-                sums[k] += np.eye(k)[segment[piece.index]].T @ points
+    def spreads(self, segments_by_k: Mapping[int, Array]) -> dict[int, float]:
+        """Return for each k the sum of squares within the segments, as a share of the total.
 
-        def within(totals: Array, sizes: Array) -> float:
-            return float(squares - (np.square(totals).sum(axis=-1) / sizes).sum())
+        This uses all current rows, which are embedded once for all values of k.
+        """
+        n_axes = self.sample_points.shape[1]
+        segment_sums = {k: np.zeros((k, n_axes)) for k in segments_by_k}
+        sum_of_squares = 0.0
+        for chunk in row_chunks(self.current_frame):
+            points = self.embedding.embed(chunk).astype(float)
+            sum_of_squares += np.einsum("ij,ij", points, points)
+            for k, segments in segments_by_k.items():
+                is_member = np.eye(k)[segments[chunk.index]]
+                segment_sums[k] += is_member.T @ points
 
-        return {
-            k: max(0.0, within(sums[k], np.bincount(segment[self._current])))
-            / within(sums[k].sum(axis=0), np.array(len(self.now)))
-            for k, segment in members.items()
-        }
+        def squares_around_means(sums: Array, sizes: Array | int) -> float:
+            return float(sum_of_squares - (np.square(sums).sum(axis=-1) / sizes).sum())
 
-    def measure(
-        self, segmenter: Segmenter, segment: Array, spread: float, stability: float, seconds: float
+        spreads = {}
+        for k, segments in segments_by_k.items():
+            sizes = np.bincount(segments[self._current_rows])
+            within = squares_around_means(segment_sums[k], sizes)
+            total = squares_around_means(segment_sums[k].sum(axis=0), len(self.current_frame))
+            spreads[k] = max(0.0, within) / total
+        return spreads
+
+    def evaluate(
+        self, segmenter: Segmenter, segments: Array, spread: float, stability: float, seconds: float
     ) -> tuple[SegmentSolution, dict[str, Array]]:
-        """`segment` has an entry for every row. Returns the solution, and its columns of the sample's table."""
-        k, sampled = len(segmenter.centres), segment[self.shown]
-        silhouettes = self.silhouettes(segment)
+        """Measure and describe one segmentation, given the figures that the caller has measured.
+
+        Returns the solution, and the columns that it adds to the sample's table.
+        """
+        k = len(segmenter.centres)
+        silhouettes = self.silhouettes(segments)
+        sample_columns = {f"silhouette_{k}": silhouettes}
+        mean_memberships = []
+        if segmenter.fuzzifier is not None:
+            memberships = segmenter.customer_memberships(self.frame.iloc[self.sample_rows])
+            sample_columns[f"membership_{k}"] = memberships.max(axis=1)
+            means = pd.DataFrame(memberships).groupby(segments[self.sample_rows]).mean()
+            # The sample may miss a tiny segment altogether.
+            means = means.reindex(range(k), fill_value=0)
+            mean_memberships = [rounded_floats(row) for row in means.to_numpy()]
         solution = SegmentSolution(
             k=k,
             spread=spread,
             silhouette=silhouettes.mean(),
-            profiles=self._profiler.describe(segment, self._current),
-            indices=IndexValues(**self.indices(segment), stability=stability, seconds=seconds),
+            profiles=self._profiler.describe(segments, self._current_rows),
+            indices=IndexValues(**self.indices(segments), stability=stability, seconds=seconds),
             weights=[rounded_floats(row) for row in segmenter.weights],
+            memberships=mean_memberships,
             fuzzifier=segmenter.fuzzifier,
-            aisles=top_aisles(self._aisles, segment[self._current]),
+            aisles=top_aisles(self._aisle_shares, segments[self._current_rows]),
         )
-        if segmenter.fuzzifier is None:
-            return solution, {f"silhouette_{k}": silhouettes}
-        shares = segmenter.customer_memberships(self.frame.iloc[self.shown])
-        means = (
-            pd.DataFrame(shares).groupby(sampled).mean().reindex(range(k), fill_value=0).to_numpy()
-        )
-        solution = solution.replace(memberships=[rounded_floats(row) for row in means])
-        return solution, {f"silhouette_{k}": silhouettes, f"membership_{k}": shares.max(axis=1)}
+        return solution, sample_columns
 
-    def silhouettes(self, segment: Array) -> Array:
+    def silhouettes(self, segments: Array) -> Array:
+        """Return the silhouette of each customer in the sample."""
+        sample_segments = segments[self.sample_rows]
         return np.asarray(
-            silhouette_samples(self._distances, segment[self.shown], metric="precomputed")
+            silhouette_samples(self._sample_distances, sample_segments, metric="precomputed")
         )
 
-    def indices(self, segment: Array) -> dict[str, float | None]:
-        sampled = segment[self.shown]
-        found = {
-            "davies_bouldin": davies_bouldin_score(self.points, sampled),
-            "dunn": dunn(self._distances, sampled),
+    def indices(self, segments: Array) -> dict[str, float | None]:
+        """Return Davies-Bouldin and Dunn and, if outcomes are known, Rand, Dice and F."""
+        sample_segments = segments[self.sample_rows]
+        indices = {
+            "davies_bouldin": davies_bouldin_score(self.sample_points, sample_segments),
+            "dunn": dunn_index(self._sample_distances, sample_segments),
         }
-        if self._labels is not None and (known := self._labels >= 0).sum() > 1:
-            found |= against_outcome(self._labels[known], segment[known])
-        return found
+        if self._labels is not None:
+            is_labelled = self._labels >= 0
+            if is_labelled.sum() > 1:
+                indices |= outcome_agreement(self._labels[is_labelled], segments[is_labelled])
+        return indices

@@ -1,4 +1,8 @@
-"""Text as coordinates, so that values with a small Levenshtein distance lie close together."""
+"""Text as coordinates, so that values with a small Levenshtein distance lie close together.
+
+The method is landmark multidimensional scaling. Distances are only ever worked out between
+distinct values, and never between rows.
+"""
 
 from typing import Self
 
@@ -9,48 +13,68 @@ from rapidfuzz.process import cdist
 
 from churnlab.data.encoding import category_keys, common_levels
 from churnlab.record import Array, Record
-from churnlab.segments.assignment import Rows
+from churnlab.segments.assignment import StoredMatrix
 
-_SMALLEST_AXIS = 1e-3
+# An axis with a smaller eigenvalue is dropped, unless it is the largest.
+_MIN_EIGENVALUE = 1e-3
+_STORED_DECIMALS = 6
 
 
-class Spelling(Record):
-    """Classical scaling of a column's commonest values. Any other value is placed by its distances to those.
+class SpellingEmbedding(Record):
+    """The coordinates of one text column's values.
 
-    `places` has the landmarks' coordinates. Distances are between distinct values, never between rows.
+    The commonest values, the landmarks, are placed by classical multidimensional scaling. Any
+    other value is placed by its distances to those.
+
+    Attributes
+    ----------
+    name : str
+        The column's name.
+    landmarks : tuple of str
+        The column's commonest values.
+    places : matrix of shape (n_landmarks, n_axes)
+        The landmarks' coordinates.
     """
 
     name: str
     landmarks: tuple[str, ...]
-    places: Rows
+    places: StoredMatrix
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
+        """Choose the landmarks among a column's values, and place them."""
         landmarks = common_levels(values, min_count=1)
         centring = np.eye(len(landmarks)) - 1 / len(landmarks)
-        sizes, axes = np.linalg.eigh(
-            -centring @ _squared_distances(landmarks, landmarks) @ centring / 2
-        )
-        kept = (sizes > _SMALLEST_AXIS) | (sizes == sizes.max())
-        return cls(
-            name=name,
-            landmarks=landmarks,
-            places=(axes[:, kept] * np.sqrt(sizes[kept].clip(0))).round(6),
-        )
+        inner_products = -centring @ _squared_edit_distances(landmarks, landmarks) @ centring / 2
+        eigenvalues, eigenvectors = np.linalg.eigh(inner_products)
+        is_kept = (eigenvalues > _MIN_EIGENVALUE) | (eigenvalues == eigenvalues.max())
+        places = eigenvectors[:, is_kept] * np.sqrt(eigenvalues[is_kept].clip(0))
+        return cls(name=name, landmarks=landmarks, places=places.round(_STORED_DECIMALS))
+
+    @property
+    def width(self) -> int:
+        """The number of axes."""
+        return len(self.places[0])
 
     def transform(self, values: pd.Series) -> Array:
-        (keys, positions), places = category_keys(values), np.array(self.places)
-        used, positions = np.unique(positions, return_inverse=True)
-        usual = _squared_distances(self.landmarks, self.landmarks).mean(axis=0)
-        beyond = _squared_distances(tuple(keys[used]), self.landmarks) - usual
-        found = -beyond @ places / (2 * np.square(places).sum(axis=0) + 1e-12)
-        return np.asarray(
-            found.clip(places.min(axis=0), places.max(axis=0)).astype(np.float32)[positions]
-        )
+        """Return each value's coordinates, which never lie beyond the landmarks' on any axis."""
+        keys, key_of_row = category_keys(values)
+        used_keys, used_key_of_row = np.unique(key_of_row, return_inverse=True)
+        places = np.array(self.places)
+
+        mean_distances = _squared_edit_distances(self.landmarks, self.landmarks).mean(axis=0)
+        excess = _squared_edit_distances(tuple(keys[used_keys]), self.landmarks) - mean_distances
+        eigenvalues = np.square(places).sum(axis=0)
+        coordinates = -excess @ places / (2 * eigenvalues + 1e-12)
+        coordinates = coordinates.clip(places.min(axis=0), places.max(axis=0))
+        return np.asarray(coordinates.astype(np.float32)[used_key_of_row])
 
 
-def _squared_distances(first: tuple[str, ...], second: tuple[str, ...]) -> Array:
-    """Edits as a share of the longer text, doubled: wholly different values are as far apart as two categories."""
-    return np.asarray(
-        2 * cdist(first, second, scorer=Levenshtein.normalized_distance, dtype=np.float64)
-    )
+def _squared_edit_distances(first: tuple[str, ...], second: tuple[str, ...]) -> Array:
+    """Return the squared distance that each pair of texts should have.
+
+    It is their edits as a share of the longer text, doubled, so that wholly different values are
+    as far apart as two categories with 0/1 axes.
+    """
+    edit_shares = cdist(first, second, scorer=Levenshtein.normalized_distance, dtype=np.float64)
+    return np.asarray(2 * edit_shares)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,38 @@ from churnlab.data.schema import Column, Role
 from churnlab.record import Array, Record
 from churnlab.text import lower_first, upper_first, with_unit
 
-_TRAITS = 5
-_WORTH_NAMING = 0.2
+# The level of a trait that is a flag, whether the file spells it as yes, true or 1.
+_YES = "Yes"
+_NO = "No"
+
+_TRAITS_PER_SEGMENT = 5
+# Those traits are picked from this many of the strongest.
+_TRAITS_CONSIDERED = 60
+# A trait with a smaller effect, in standard deviations, stays out of a segment's name.
+_MIN_NAMING_EFFECT = 0.2
 # A name states a category outright only if this share of the segment has it.
-_MOST = 2 / 3
-_SAME_THING = 0.8
+_OUTRIGHT_SHARE = 2 / 3
+# Two traits that correlate more than this say the same thing. That is measured on a sample.
+_MAX_CORRELATION = 0.8
+_CORRELATION_ROWS = 5000
+_MAX_DECIMALS = 4
 
 
 class Trait(Record):
-    """One segment against everyone: the mean of a number or, with a `level`, the share who have that value."""
+    """One segment against all customers: in the mean of a number, or in the share with a value.
+
+    Attributes
+    ----------
+    column, label, unit : str
+        The column's name, its name on a page, and its unit.
+    level : str or None
+        The value whose share is compared, or None for a number. A flag has the level "Yes".
+    inside, overall : float
+        The mean or the share, within the segment and among all customers.
+    effect : float
+        The difference between those two in standard deviations, times the share of the segment
+        that has the column filled in.
+    """
 
     column: str
     label: str
@@ -32,44 +56,64 @@ class Trait(Record):
 
     @property
     def title(self) -> str:
-        return (
-            with_unit(self.label, self.unit)
-            if self.level in (None, "Yes")
-            else f"{self.label}: {self.level}"
-        )
+        """What is compared, as in "Contract: Two year". A number or a flag has only its label."""
+        if self.level in (None, _YES):
+            return with_unit(self.label, self.unit)
+        return f"{self.label}: {self.level}"
 
     def format_value(self, value: float) -> str:
-        """All segments' values of one trait get the same decimals."""
+        """Write a segment's mean or share, with the same decimals for every segment."""
         if self.level is not None:
             return f"{value:.0%}"
-        size = int(np.floor(np.log10(abs(self.overall) or 1)))
-        return f"{value:,.{np.clip(1 - size + (size == 1), 0, 4)}f}"
+        # The overall mean shows two significant digits, or three between 10 and 100.
+        magnitude = int(np.floor(np.log10(abs(self.overall) or 1)))
+        decimals = 1 if magnitude == 1 else np.clip(1 - magnitude, 0, _MAX_DECIMALS)
+        return f"{value:,.{decimals}f}"
 
     @property
     def comparison_text(self) -> str:
-        return f"{self.title} {self.format_value(self.inside)} (all: {self.format_value(self.overall)})"
+        """The trait in a line, as in "Contract: Two year 61% (all: 24%)"."""
+        inside = self.format_value(self.inside)
+        overall = self.format_value(self.overall)
+        return f"{self.title} {inside} (all: {overall})"
 
     @property
     def phrase(self) -> str:
+        """The trait as part of a segment's name, as in "high tenure" or "often Gold plan"."""
         label = lower_first(self.label)
+        is_above_average = self.effect > 0
         if self.level is None:
-            return f"{'high' if self.effect > 0 else 'low'} {label}"
-        often = "often " * ((self.inside if self.effect > 0 else 1 - self.inside) < _MOST)
-        if self.level == "Yes":
-            return f"{label}: {often}{'yes' if self.effect > 0 else 'no'}"
-        if self.level == "No":
+            return f"high {label}" if is_above_average else f"low {label}"
+
+        share_described = self.inside if is_above_average else 1 - self.inside
+        often = "often " if share_described < _OUTRIGHT_SHARE else ""
+        if self.level == _YES:
+            answer = "yes" if is_above_average else "no"
+            return f"{label}: {often}{answer}"
+        if self.level == _NO:
             return f"{often}no {label}"
-        return (
-            f"{often}{self.level} {label}"
-            if self.level[0].isalpha()
-            else f"{often}{label} {self.level}"
-        )
+        if self.level[0].isalpha():
+            return f"{often}{self.level} {label}"
+        return f"{often}{label} {self.level}"
 
 
 class SegmentProfile(Record):
-    """`traits` holds every compared trait in the same order for all segments; `top` points at this one's own.
+    """The description of one segment.
 
-    `name` is the suggested name, and `given_name` the analyst's.
+    Attributes
+    ----------
+    name : str
+        The suggested name.
+    given_name : str or None
+        The name that the analyst gave it, which takes the suggested one's place.
+    size : int
+        The number of current customers in it.
+    outcome_rate : float or None
+        The share of its labelled rows that have the outcome, or None if it has no such rows.
+    traits : tuple of Trait
+        Every trait that stands out in any segment, in the same order for all segments.
+    top : tuple of int
+        The positions in `traits` of those that stand out in this segment, the strongest first.
     """
 
     name: str
@@ -81,120 +125,168 @@ class SegmentProfile(Record):
 
 
 @dataclass(frozen=True)
-class _Measure:
+class _TraitValues:
+    """A possible trait, with each customer's value: a number, or whether they have the `level`."""
+
     column: Column
     level: str | None
     values: Array
 
 
 class SegmentProfiler:
-    """Prepares the columns once, for the segmentations at every k."""
+    """Prepares the columns once, and then describes any number of segmentations.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The customers as they are now.
+    columns : sequence of Column
+        The columns of `frame` to describe the segments by.
+    labels : ndarray or None
+        The outcome of every row of the dataset, earlier periods included. A negative label is
+        unknown.
+    """
 
     def __init__(
         self, frame: pd.DataFrame, columns: Sequence[Column], labels: Array | None
     ) -> None:
-        self._measures = [
-            measure for column in columns for measure in _measures(column, frame[column.name])
-        ]
-        self._overall = np.array(
-            [np.nanmean(measure.values, dtype=float) for measure in self._measures]
+        self._candidates: list[_TraitValues] = []
+        for column in columns:
+            self._candidates += _possible_traits(column, frame[column.name])
+        self._overall_means = np.array(
+            [np.nanmean(trait.values, dtype=float) for trait in self._candidates]
         )
-        self._spread = np.array(
-            [np.nanstd(measure.values, dtype=float) or np.inf for measure in self._measures]
+        # Dividing by infinity gives a constant column an effect of 0.
+        self._deviations = np.array(
+            [np.nanstd(trait.values, dtype=float) or np.inf for trait in self._candidates]
         )
         self._outcomes = None if labels is None else pd.Series(labels).where(labels >= 0)
 
-    def describe(self, segment: Array, current: Array) -> tuple[SegmentProfile, ...]:
-        """`segment` and the labels have an entry for every row. The frame holds the rows numbered in `current`."""
-        groups = segment[current].astype(np.intp)
-        sizes = np.bincount(groups)
-        sums, counts = np.transpose(
-            [_totals(measure.values, groups, sizes) for measure in self._measures], (1, 2, 0)
-        )
-        # A column that few of a segment's customers have filled in should not name it.
-        filled = counts / sizes[:, None]
-        means = np.where(counts > 0, sums / np.maximum(counts, 1), self._overall)
-        effects = (means - self._overall) / self._spread * filled
-        tops = [self._top(effect) for effect in effects]
-        compared = list(dict.fromkeys(index for top in tops for index in top))
+    def describe(self, segments: Array, current_rows: Array) -> tuple[SegmentProfile, ...]:
+        """Describe and name each segment.
+
+        Parameters
+        ----------
+        segments : ndarray
+            The segment of every row of the dataset, numbered from 0 without gaps.
+        current_rows : ndarray
+            The positions among those rows of the rows of `frame`.
+
+        Returns
+        -------
+        tuple of SegmentProfile
+            In the order of the segments' numbers.
+        """
+        current_segments = segments[current_rows].astype(np.intp)
+        sizes = np.bincount(current_segments)
+        means, effects = self._means_and_effects(current_segments, sizes)
+        strongest_by_segment = [self._strongest_traits(row) for row in effects]
+        # Every segment is compared on every trait that stands out in any of them.
+        compared = list(dict.fromkeys(chain.from_iterable(strongest_by_segment)))
+
         profiles: list[SegmentProfile] = []
-        for index, top in enumerate(tops):
-            traits = tuple(self._trait(i, means[index, i], effects[index, i]) for i in compared)
-            own = tuple(compared.index(i) for i in top)
-            name = _name([traits[i] for i in own], taken=[profile.name for profile in profiles])
-            members = segment == index
-            rate = np.nan if self._outcomes is None else self._outcomes[members].mean()
-            known_rate = None if np.isnan(rate) else rate
-            profiles.append(
-                SegmentProfile(
-                    name=name,
-                    size=members[current].sum(),
-                    outcome_rate=known_rate,
-                    traits=traits,
-                    top=own,
-                )
+        for segment, strongest in enumerate(strongest_by_segment):
+            traits = tuple(
+                self._trait(index, means[segment, index], effects[segment, index])
+                for index in compared
             )
+            top = tuple(compared.index(index) for index in strongest)
+            taken_names = [profile.name for profile in profiles]
+            profile = SegmentProfile(
+                name=_suggest_name([traits[position] for position in top], taken_names),
+                size=sizes[segment],
+                outcome_rate=self._outcome_rate(segments == segment),
+                traits=traits,
+                top=top,
+            )
+            profiles.append(profile)
         return tuple(profiles)
 
-    def _trait(self, index: int, inside: float, effect: float) -> Trait:
-        column, level, overall = (
-            self._measures[index].column,
-            self._measures[index].level,
-            self._overall[index],
-        )
-        names = {"column": column.name, "label": column.label, "unit": column.unit}
-        return Trait(**names, level=level, inside=inside, overall=overall, effect=effect)
+    def _means_and_effects(self, segments: Array, sizes: Array) -> tuple[Array, Array]:
+        """Return two matrices, with a row for each segment and a column for each possible trait."""
+        totals = [_sums_and_counts(trait.values, segments, sizes) for trait in self._candidates]
+        sums, counts = np.transpose(totals, (1, 2, 0))
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), self._overall_means)
+        # A column that few of a segment's customers have filled in should not name it.
+        filled_share = counts / sizes[:, None]
+        effects = (means - self._overall_means) / self._deviations * filled_share
+        return means, effects
 
-    def _top(self, effect: Array) -> list[int]:
-        # A segment is named for the category that it has, not for those that it lacks.
-        two_sided = np.array([measure.level in (None, "Yes") for measure in self._measures])
-        strength = np.where(two_sided, np.abs(effect), effect).round(4)
+    def _strongest_traits(self, effects: Array) -> list[int]:
+        """Pick the traits that set one segment apart, and skip those that repeat an earlier one."""
+        # A number or a flag may be high or low. But a segment is named for the category that it
+        # has, and not for those that it lacks.
+        is_two_sided = np.array([trait.level in (None, _YES) for trait in self._candidates])
+        strengths = np.where(is_two_sided, np.abs(effects), effects).round(4)
         chosen: list[int] = []
-        for index in np.argsort(-strength, kind="stable")[:60]:
-            if len(chosen) < _TRAITS and not any(
-                self._says_the_same(index, earlier) for earlier in chosen
-            ):
+        for index in np.argsort(-strengths, kind="stable")[:_TRAITS_CONSIDERED]:
+            if not any(self._are_redundant(index, earlier) for earlier in chosen):
                 chosen.append(int(index))
+            if len(chosen) == _TRAITS_PER_SEGMENT:
+                break
         return chosen
 
-    def _says_the_same(self, first: int, second: int) -> bool:
-        if self._measures[first].column == self._measures[second].column:
+    def _are_redundant(self, first_index: int, second_index: int) -> bool:
+        first = self._candidates[first_index]
+        second = self._candidates[second_index]
+        if first.column == second.column:
             return True
-        step = 1 + len(self._measures[first].values) // 5000
-        pair = pd.DataFrame(
-            {index: self._measures[index].values[::step] for index in (first, second)}
+        step = 1 + len(first.values) // _CORRELATION_ROWS
+        pair = pd.DataFrame({"first": first.values[::step], "second": second.values[::step]})
+        return bool(abs(pair.corr().iloc[0, 1]) > _MAX_CORRELATION)
+
+    def _trait(self, index: int, inside: float, effect: float) -> Trait:
+        candidate = self._candidates[index]
+        return Trait(
+            column=candidate.column.name,
+            label=candidate.column.label,
+            unit=candidate.column.unit,
+            level=candidate.level,
+            inside=inside,
+            overall=self._overall_means[index],
+            effect=effect,
         )
-        return bool(abs(pair.corr().iloc[0, 1]) > _SAME_THING)
+
+    def _outcome_rate(self, is_member: Array) -> float | None:
+        if self._outcomes is None:
+            return None
+        rate = self._outcomes[is_member].mean()
+        return None if np.isnan(rate) else rate
 
 
-def _totals(values: Array, groups: Array, sizes: Array) -> tuple[Array, Array]:
-    """For each group, the sum of the values and how many are not empty."""
-    if values.dtype == bool:
-        return np.bincount(groups[values], minlength=len(sizes)), sizes
-    gaps = np.isnan(values)
-    return np.bincount(groups, np.where(gaps, 0, values)), sizes - np.bincount(
-        groups[gaps], minlength=len(sizes)
-    )
-
-
-def _measures(column: Column, values: pd.Series) -> list[_Measure]:
+def _possible_traits(column: Column, values: pd.Series) -> list[_TraitValues]:
+    """Return one trait for a number or a flag, and one for each common value of a category."""
     if values.isna().all():
         return []
     if column.role is Role.NUMBER:
-        flag = values.dropna().isin((0, 1)).all()
-        return [_Measure(column, "Yes" if flag else None, values.to_numpy(np.float32))]
-    levels = {str(level): value_key(level) for level in values.value_counts().index[:MAX_LEVELS]}
-    if set(levels.values()) in ({"yes", "no"}, {"true", "false"}):
-        yes = [level for level, key in levels.items() if key in ("yes", "true")]
-        return [_Measure(column, "Yes", values.isin(yes).to_numpy())]
-    # Beside Yes and a third value, No would only mirror Yes.
-    telling = [level for level in levels if level != "No" or "Yes" not in levels]
-    return [_Measure(column, level, (values == level).to_numpy()) for level in telling]
+        is_flag = values.dropna().isin((0, 1)).all()
+        return [_TraitValues(column, _YES if is_flag else None, values.to_numpy(np.float32))]
+
+    keys = {str(level): value_key(level) for level in values.value_counts().index[:MAX_LEVELS]}
+    if set(keys.values()) in ({"yes", "no"}, {"true", "false"}):
+        spellings_of_yes = [level for level, key in keys.items() if key in ("yes", "true")]
+        return [_TraitValues(column, _YES, values.isin(spellings_of_yes).to_numpy())]
+
+    levels = list(keys)
+    if _YES in levels and _NO in levels:
+        # Beside Yes and a third value, No would only mirror Yes.
+        levels.remove(_NO)
+    return [_TraitValues(column, level, (values == level).to_numpy()) for level in levels]
 
 
-def _name(traits: list[Trait], taken: list[str]) -> str:
-    phrases = [trait.phrase for trait in traits if abs(trait.effect) >= _WORTH_NAMING] or [
-        "close to the average"
-    ]
-    names = [upper_first(", ".join(phrases[:count])) for count in range(2, _TRAITS + 1)]
-    return next((name for name in names if name not in taken), names[0])
+def _sums_and_counts(values: Array, segments: Array, sizes: Array) -> tuple[Array, Array]:
+    """Return each segment's sum of the values, and how many of its values are not empty."""
+    if values.dtype == bool:
+        return np.bincount(segments[values], minlength=len(sizes)), sizes
+    is_empty = np.isnan(values)
+    sums = np.bincount(segments, np.where(is_empty, 0, values))
+    return sums, sizes - np.bincount(segments[is_empty], minlength=len(sizes))
+
+
+def _suggest_name(top_traits: list[Trait], taken_names: list[str]) -> str:
+    """Name a segment after its two strongest traits, or after more if that name is taken."""
+    phrases = [trait.phrase for trait in top_traits if abs(trait.effect) >= _MIN_NAMING_EFFECT]
+    if not phrases:
+        phrases = ["close to the average"]
+    names = [upper_first(", ".join(phrases[:count])) for count in range(2, _TRAITS_PER_SEGMENT + 1)]
+    return next((name for name in names if name not in taken_names), names[0])

@@ -1,4 +1,4 @@
-"""From a customer's columns to their segment: for the file itself, a later file, or a model's features."""
+"""From a customer's columns to their segment: in the file itself, a later file, or a model."""
 
 from collections.abc import Callable, Iterator
 from typing import Self
@@ -11,12 +11,29 @@ from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.segments.embedding import Embedding
 
-# Clusterers learn from at most this many rows. Customers are placed a piece at a time.
-FIT_ROWS, _PIECE = 100_000, 20_000
+# A clusterer learns from at most this many rows.
+_MAX_FIT_ROWS = 100_000
+# Customers are embedded and assigned this many at a time, to bound the memory.
+_CHUNK_ROWS = 20_000
 
 
 class SegmentRecipe(Record):
-    """How a segmentation was made. Training makes it again from each fold's own rows, so no test row shapes it."""
+    """How a segmentation was made.
+
+    Where segments are a model's input, training makes them again from each fold's own rows by
+    this recipe, so that no test row shapes them.
+
+    Attributes
+    ----------
+    method : str
+        A key of SEGMENT_METHODS.
+    k : int
+        The number of segments.
+    columns : tuple of str
+        The names of the columns to segment on.
+    preset : {"quick", "paper"}
+        Our settings, or the published ones.
+    """
 
     method: str
     k: int
@@ -25,16 +42,17 @@ class SegmentRecipe(Record):
 
 
 class Segmenter(AssignmentRule, Embedding):
-    """An embedding, and the rule that was learned in it."""
+    """A fitted segmentation: an embedding, and the assignment rule that was learned in it."""
 
     @classmethod
-    def of(cls, embedding: Embedding, rule: AssignmentRule) -> Self:
+    def combine(cls, embedding: Embedding, rule: AssignmentRule) -> Self:
+        """Join the fields of an embedding and of a rule in one record."""
         return cls(**dict(embedding), **dict(rule))
 
     def customer_memberships(self, frame: pd.DataFrame) -> Array:
-        """How much each customer belongs to each segment."""
+        """Return how much each customer belongs to each segment. Each row adds up to 1."""
         return np.vstack(
-            [self.memberships(self.embed(piece)).astype(np.float32) for piece in pieces(frame)]
+            [self.memberships(self.embed(chunk)).astype(np.float32) for chunk in row_chunks(frame)]
         )
 
 
@@ -43,19 +61,42 @@ def fit_segmenter(
     recipe: SegmentRecipe,
     seed: int,
     on_step: Callable[[], None],
-    **changes: object,
+    **clusterer_parameters: object,
 ) -> Segmenter:
-    """`changes` are to the clusterer's parameters."""
-    method, frame = SEGMENT_METHODS[recipe.method], frame[list(recipe.columns)]
-    embedding = Embedding.fit(frame, method.reads_spelling)
-    points = embedding.embed(
-        frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:FIT_ROWS]]
-    )
-    clusterer = method.build(recipe.k, seed, recipe.preset).set_params(**changes)
-    return Segmenter.of(
-        embedding, clusterer.fit(points, columns=embedding.axis_columns(), on_step=on_step).rule_
-    )
+    """Find one segmentation by a recipe, without measuring or describing it.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The customers to learn from, with at least the recipe's columns.
+    recipe : SegmentRecipe
+        The method, the number of segments and the columns.
+    seed : int
+        Fixes the rows that are learned from, and the clusterer's random numbers.
+    on_step : callable
+        Called often during the fit. It may raise an error to stop it.
+    **clusterer_parameters
+        Override the method's own settings.
+
+    Returns
+    -------
+    Segmenter
+    """
+    method = SEGMENT_METHODS[recipe.method]
+    frame = frame[list(recipe.columns)]
+    embedding = Embedding.fit(frame, by_spelling=method.reads_spelling)
+    points = embedding.embed(rows_to_learn_from(frame, seed))
+    clusterer = method.build(recipe.k, seed, recipe.preset).set_params(**clusterer_parameters)
+    clusterer.fit(points, columns=embedding.axis_columns(), on_step=on_step)
+    return Segmenter.combine(embedding, clusterer.rule_)
 
 
-def pieces(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (frame.iloc[start : start + _PIECE] for start in range(0, len(frame), _PIECE))
+def rows_to_learn_from(frame: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Shuffle the rows, and keep as many as a clusterer learns from."""
+    return frame.iloc[np.random.default_rng(seed).permutation(len(frame))[:_MAX_FIT_ROWS]]
+
+
+def row_chunks(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the rows in order, in chunks that are small enough to embed at once."""
+    for start in range(0, len(frame), _CHUNK_ROWS):
+        yield frame.iloc[start : start + _CHUNK_ROWS]

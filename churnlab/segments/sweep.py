@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -24,16 +23,43 @@ from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.catalogue import Preset, SegmentMethod
 from churnlab.segments.embedding import Embedding
 from churnlab.segments.evaluator import SegmentationEvaluator
-from churnlab.segments.segmenter import FIT_ROWS, Segmenter, pieces
-from churnlab.segments.solutions import SweepResult, SweepSummary, SweepTables, elbow, suggest_k
+from churnlab.segments.segmenter import Segmenter, row_chunks, rows_to_learn_from
+from churnlab.segments.solutions import (
+    SweepResult,
+    SweepSummary,
+    SweepTables,
+    find_elbow,
+    suggest_k,
+)
 
-_RESAMPLES, _RESAMPLE_ROWS = 3, 10_000
-# Each fit holds its own copy of the rows.
-_MOST_THREADS = 4
+# Stability is measured against this many fits on bootstrap resamples, of at most so many rows.
+_RESAMPLES = 3
+_MAX_RESAMPLE_ROWS = 10_000
+_MIN_CUSTOMERS_PER_SEGMENT = 10
+# Each fit holds its own copy of the rows, so more threads would take too much memory.
+_MAX_THREADS = 4
+# The fits still to come have more segments, and take longer than those so far.
+_LATER_FITS_FACTOR = 1.3
 
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """What a sweep is asked to do.
+
+    Attributes
+    ----------
+    method : SegmentMethod
+        The catalogue's entry for the clusterer.
+    columns : sequence of Column
+        The columns to segment on.
+    ks : sequence of int
+        The numbers of segments to try, from the smallest up.
+    seed : int
+        Fixes the result.
+    preset : {"quick", "paper"}
+        Our settings, or the published ones.
+    """
+
     method: SegmentMethod
     columns: Sequence[Column]
     ks: Sequence[int]
@@ -42,146 +68,207 @@ class SweepPlan:
 
 
 class _Fit(NamedTuple):
+    """The rule that was learned at one k, with its stability and the time that it took."""
+
     rule: AssignmentRule
     stability: float
     seconds: float
 
 
 def run_sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepResult:
-    """A stop request keeps the values of k that are finished.
+    """Find, measure and describe a dataset's segments at each k of a plan.
 
-    Segments are found among the customers as they are now. Rows of their past are then placed in those segments.
+    Segments are found among the customers as they are now. The rows of their earlier periods are
+    then assigned to those segments.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The customers.
+    plan : SweepPlan
+        The method, the columns and the values of k.
+    progress : Progress
+        Hears of each stage. A stop request keeps the values of k that are finished.
+
+    Returns
+    -------
+    SweepResult
+        Without any k that the customers are too few or too alike for.
+
+    Raises
+    ------
+    InputError
+        If that leaves no k.
+    StoppedError
+        If the sweep is stopped before any k is finished.
     """
     progress.update(stage="Preparing the columns")
-    yardstick = SegmentationEvaluator(dataset, plan.columns)
-    ks = _possible(plan.ks, yardstick)
-    embedding = (
-        Embedding.fit(yardstick.now, by_spelling=True)
-        if plan.method.reads_spelling
-        else yardstick.common
-    )
-    fits = _fit_all(ks, plan, embedding, yardstick, progress)
+    evaluator = SegmentationEvaluator(dataset, plan.columns)
+    ks = _feasible_ks(plan.ks, evaluator)
+    if plan.method.reads_spelling:
+        embedding = Embedding.fit(evaluator.current_frame, by_spelling=True)
+    else:
+        embedding = evaluator.embedding
+    fits = _SweepFitter(plan, ks, embedding, evaluator, progress).fit_all()
+
     progress.update(stage="Placing every customer", saving=True)
-    members, segmenters = _place(fits, embedding, yardstick.frame, dataset.current_rows)
-    if not members:
+    segments_by_k, segmenters = _assign_all(fits, embedding, evaluator.frame, dataset.current_rows)
+    if not segments_by_k:
         progress.raise_if_stopped()
-        raise _too_alike(ks[0])
+        raise _too_alike_error(ks[0])
+
     progress.update(stage="Describing the segments")
-    (sample, map_variance), solutions = yardstick.map(), []
-    for k, spread in yardstick.spreads(members).items():
-        solution, columns = yardstick.measure(
-            segmenters[k], members[k], spread, fits[k].stability, fits[k].seconds
+    sample, map_variance = evaluator.project_sample()
+    solutions = []
+    for k, spread in evaluator.spreads(segments_by_k).items():
+        solution, sample_columns = evaluator.evaluate(
+            segmenters[k], segments_by_k[k], spread, fits[k].stability, fits[k].seconds
         )
         solutions.append(solution)
-        sample = sample.assign(**columns)
-    elbow_k = elbow(solutions)
+        sample = sample.assign(**sample_columns)
+
+    elbow_k = find_elbow(solutions)
+    empty_shares = [values.isna().mean() for _, values in evaluator.current_frame.items()]
     summary = SweepSummary(
         solutions=solutions,
         suggested_k=suggest_k(solutions, elbow_k),
         elbow_k=elbow_k,
         map_variance=map_variance,
-        empty_share=np.mean([values.isna().mean() for _, values in yardstick.now.items()]),
+        empty_share=np.mean(empty_shares),
     )
-    return SweepResult(
-        summary, SweepTables(pd.DataFrame(members).add_prefix("segment_"), sample), segmenters
-    )
+    members = pd.DataFrame(segments_by_k).add_prefix("segment_")
+    return SweepResult(summary, SweepTables(members, sample), segmenters)
 
 
-def _fit_all(
-    ks: list[int],
-    plan: SweepPlan,
-    embedding: Embedding,
-    yardstick: SegmentationEvaluator,
-    progress: Progress,
-) -> dict[int, _Fit]:
-    rows = np.random.default_rng(plan.seed).permutation(len(yardstick.now))[:FIT_ROWS]
-    points = embedding.embed(yardstick.now.iloc[rows]).astype(float)
-    shown, fits, started = (
-        embedding.embed(yardstick.frame.iloc[yardstick.shown]),
-        {},
-        progress.elapsed,
-    )
-    finished, total = count(1), len(ks) * (1 + _RESAMPLES)
+class _SweepFitter:
+    """Fits the clusterer at each k, several at a time, and keeps the progress up to date."""
 
-    def fit(k: int, seed: int, points: Array) -> AssignmentRule:
-        progress.raise_if_stopped()
-        clusterer = plan.method.build(k, seed, plan.preset)
-        clusterer.fit(points, columns=embedding.axis_columns(), on_step=progress.raise_if_stopped)
-        done = next(finished)
-        progress.expect_remaining(
-            (progress.elapsed - started) / done * (total - done) * 1.3 + started
-        )
+    def __init__(
+        self,
+        plan: SweepPlan,
+        ks: list[int],
+        embedding: Embedding,
+        evaluator: SegmentationEvaluator,
+        progress: Progress,
+    ) -> None:
+        self._plan = plan
+        self._ks = ks
+        self._progress = progress
+        self._axis_columns = embedding.axis_columns()
+        rows = rows_to_learn_from(evaluator.current_frame, plan.seed)
+        self._points = embedding.embed(rows).astype(float)
+        self._sample_points = embedding.embed(evaluator.frame.iloc[evaluator.sample_rows])
+        self._preparation_seconds = progress.elapsed
+        # Unlike `+= 1`, taking a counter's next number is safe on several threads.
+        self._fit_counter = count(1)
+        self._fits: dict[int, _Fit] = {}
+
+    def fit_all(self) -> dict[int, _Fit]:
+        """Return the fit at each k that is finished before any stop request, the smallest first."""
+        self._progress.update(stage=f"Trying {self._ks[0]} segments")
+        _run_in_threads(self._try_k, self._ks)
+        return dict(sorted(self._fits.items()))
+
+    def _try_k(self, k: int) -> None:
+        with suppress(StoppedError):
+            self._fits[k] = self._fit_with_stability(k)
+            self._progress.update(
+                stage=f"Tried {len(self._fits)} of {len(self._ks)} numbers of segments"
+            )
+
+    def _fit_with_stability(self, k: int) -> _Fit:
+        """Fit at one k, and compare the result with fits on resamples, each with another seed."""
+        resample_rows = min(len(self._points), _MAX_RESAMPLE_ROWS)
+        resampled_segments = []
+        for offset in range(1, _RESAMPLES + 1):
+            seed = self._plan.seed + offset
+            resample = np.random.default_rng(seed).choice(self._points, resample_rows)
+            resampled_segments.append(self._fit(k, seed, resample).assign(self._sample_points))
+
+        # The real fit comes last, so that its time does not include loading libraries.
+        started = time.perf_counter()
+        rule = self._fit(k, self._plan.seed, self._points)
+        seconds = time.perf_counter() - started
+
+        segments = rule.assign(self._sample_points)
+        agreements = [adjusted_rand_score(segments, other) for other in resampled_segments]
+        return _Fit(rule, stability=float(np.mean(agreements)), seconds=seconds)
+
+    def _fit(self, k: int, seed: int, points: Array) -> AssignmentRule:
+        self._progress.raise_if_stopped()
+        clusterer = self._plan.method.build(k, seed, self._plan.preset)
+        clusterer.fit(points, columns=self._axis_columns, on_step=self._progress.raise_if_stopped)
+        self._count_finished_fit()
         return clusterer.rule_
 
-    def try_k(k: int) -> None:
-        with suppress(StoppedError):
-            fits[k] = _fit_and_refit(partial(fit, k), plan.seed, points, shown)
-            progress.update(stage=f"Tried {len(fits)} of {len(ks)} numbers of segments")
+    def _count_finished_fit(self) -> None:
+        """Estimate the time that is left from the fits so far."""
+        finished = next(self._fit_counter)
+        remaining = len(self._ks) * (1 + _RESAMPLES) - finished
+        seconds_per_fit = (self._progress.elapsed - self._preparation_seconds) / finished
+        fitting_seconds = seconds_per_fit * remaining * _LATER_FITS_FACTOR
+        # The time that the preparation took stands in for assigning and describing the customers.
+        self._progress.expect_remaining(fitting_seconds + self._preparation_seconds)
 
-    progress.update(stage=f"Trying {ks[0]} segments")
-    threads = min(_MOST_THREADS, os.cpu_count() or 1)
-    # OpenMP's limit belongs to a thread, so each of the pool's sets its own.
+
+def _run_in_threads(task: Callable[[int], None], ks: list[int]) -> None:
+    """Run a task for each k, each on one core. The first error cancels those not yet started."""
+    threads = min(_MAX_THREADS, os.cpu_count() or 1)
+    # OpenMP's limit belongs to a thread, so each of the pool's threads sets its own.
     with (
         threadpool_limits(1),
         ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
     ):
-        tries = [pool.submit(try_k, k) for k in ks]
+        futures = [pool.submit(task, k) for k in ks]
         try:
-            for one in tries:
+            for future in futures:
                 # On Windows, a wait without a time limit would hold Ctrl+C back.
-                while not one.done():
-                    wait([one], timeout=0.1)
-                one.result()
+                while not future.done():
+                    wait([future], timeout=0.1)
+                future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    return dict(sorted(fits.items()))
 
 
-def _fit_and_refit(
-    fit: Callable[[int, Array], AssignmentRule], own_seed: int, points: Array, shown: Array
-) -> _Fit:
-    """Stability is the mean adjusted Rand index against fits on bootstrap resamples, each with another seed."""
-    others = []
-    for seed in range(own_seed + 1, own_seed + 1 + _RESAMPLES):
-        resample = np.random.default_rng(seed).choice(points, min(len(points), _RESAMPLE_ROWS))
-        others.append(fit(seed, resample).assign(shown))
-    # Last, so that its time does not include loading libraries.
-    started = time.perf_counter()
-    rule = fit(own_seed, points)
-    seconds, segment = time.perf_counter() - started, rule.assign(shown)
-    return _Fit(
-        rule, float(np.mean([adjusted_rand_score(segment, other) for other in others])), seconds
-    )
-
-
-def _place(
-    fits: dict[int, _Fit], embedding: Embedding, frame: pd.DataFrame, current: Array
+def _assign_all(
+    fits: dict[int, _Fit], embedding: Embedding, frame: pd.DataFrame, current_rows: Array
 ) -> tuple[dict[int, Array], dict[int, Segmenter]]:
-    """Every row's segment at each k, numbered from the largest down. A k with an empty segment is left out."""
-    placed: dict[int, list[Array]] = {k: [] for k in fits}
-    for piece in pieces(frame):
-        points = embedding.embed(piece).astype(float)
+    """Return every row's segment at each k, and the segmenter that gives the same numbers.
+
+    Segments are renumbered from the largest down. A k with an empty segment is left out.
+    """
+    chunks_by_k: dict[int, list[Array]] = {k: [] for k in fits}
+    for chunk in row_chunks(frame):
+        points = embedding.embed(chunk).astype(float)
         for k, fit in fits.items():
-            placed[k].append(fit.rule.assign(points).astype(np.int8))
-    members, segmenters = {}, {}
+            chunks_by_k[k].append(fit.rule.assign(points).astype(np.int8))
+
+    segments_by_k = {}
+    segmenters = {}
     for k, fit in fits.items():
-        segment = np.concatenate(placed[k])
-        if (sizes := np.bincount(segment[current], minlength=k)).all():
-            order = np.argsort(-sizes, kind="stable")
-            members[k] = np.argsort(order).astype(np.int8)[segment]
-            segmenters[k] = Segmenter.of(embedding, fit.rule.take(order))
-    return members, segmenters
+        clusters = np.concatenate(chunks_by_k[k])
+        sizes = np.bincount(clusters[current_rows], minlength=k)
+        if sizes.min() == 0:
+            continue
+        largest_first = np.argsort(-sizes, kind="stable")
+        segment_of_cluster = np.argsort(largest_first).astype(np.int8)
+        segments_by_k[k] = segment_of_cluster[clusters]
+        segmenters[k] = Segmenter.combine(embedding, fit.rule.take_clusters(largest_first))
+    return segments_by_k, segmenters
 
 
-def _possible(ks: Sequence[int], yardstick: SegmentationEvaluator) -> list[int]:
-    most = min(len(np.unique(yardstick.points, axis=0)), len(yardstick.now) // 10)
-    if most < ks[0]:
-        raise _too_alike(ks[0])
-    return [k for k in ks if k <= most]
+def _feasible_ks(ks: Sequence[int], evaluator: SegmentationEvaluator) -> list[int]:
+    """Drop each k that exceeds the distinct customers, or leaves too few for each segment."""
+    distinct_customers = len(np.unique(evaluator.sample_points, axis=0))
+    max_k = min(distinct_customers, len(evaluator.current_frame) // _MIN_CUSTOMERS_PER_SEGMENT)
+    if max_k < ks[0]:
+        raise _too_alike_error(ks[0])
+    return [k for k in ks if k <= max_k]
 
 
-def _too_alike(k: int) -> InputError:
+def _too_alike_error(k: int) -> InputError:
     return InputError(
-        f"These customers are too few, or too much alike, for {k} segments. Segment at least {10 * k} "
-        "customers, on columns in which they differ, or ask for fewer segments."
+        f"These customers are too few, or too much alike, for {k} segments. Segment at least "
+        f"{_MIN_CUSTOMERS_PER_SEGMENT * k} customers, on columns in which they differ, or ask for "
+        "fewer segments."
     )

@@ -1,80 +1,106 @@
+"""The deep belief network's equations by hand, and what each stage of its training does."""
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.special import expit
 from sklearn.datasets import make_blobs
 
-from churnlab.neural.belief import FineTuner, Rates, activations, joint_loss, oja
-from churnlab.neural.boltzmann import Machine, Schedule, divergence, pretrain
+from churnlab.neural.belief import (
+    FineTuner,
+    FineTuningConfig,
+    activations,
+    joint_loss,
+    oja_update,
+)
+from churnlab.neural.boltzmann import (
+    BoltzmannMachine,
+    EpochSchedule,
+    contrastive_divergence,
+    pretrain,
+)
 from churnlab.segments.clusterers.deep_belief import DeepBeliefClustering
 
-X = make_blobs(300, centers=3 * np.eye(3, 6), random_state=0)[0]
-MACHINE = Machine(tf.constant([[2.0], [-1.0]]), tf.constant([0.5]), tf.constant([0.1, 0.2]))
+X, _ = make_blobs(300, centers=3 * np.eye(3, 6), random_state=0)
+MACHINE = BoltzmannMachine(
+    weights=tf.constant([[2.0], [-1.0]]),
+    hidden_bias=tf.constant([0.5]),
+    visible_bias=tf.constant([0.1, 0.2]),
+)
 
 
 def schedule(epochs):
-    return Schedule(epochs, 3, 64, np.random.default_rng(0), lambda: None)
+    return EpochSchedule(
+        epochs, patience=3, batch_size=64, rng=np.random.default_rng(0), on_step=lambda: None
+    )
 
 
 def test_contrastive_divergence_by_hand():
-    change, error = divergence(MACHINE, tf.constant([[1.0, 2.0]]), tf.constant([[0.3]]), True)
-    # The hidden unit is on with a chance of 0.62, and so is on. That rebuilds the input as (2.1, -0.8).
-    hidden, echo = expit(0.5), expit(2 * 2.1 + 0.8 + 0.5)
-    assert change.weights.numpy().ravel() == pytest.approx(
-        [hidden - 2.1 * echo, 2 * hidden + 0.8 * echo]
+    change, error = contrastive_divergence(
+        MACHINE, tf.constant([[1.0, 2.0]]), uniform_draws=tf.constant([[0.3]]), real_valued=True
     )
-    assert change.hidden_bias.numpy() == pytest.approx([hidden - echo])
+    # The hidden unit is on with a chance of 0.62, and so is on. That reconstructs the input as
+    # (2.1, -0.8).
+    hidden = expit(0.5)
+    hidden_again = expit(2 * 2.1 + 0.8 + 0.5)
+    weight_changes = [hidden - 2.1 * hidden_again, 2 * hidden + 0.8 * hidden_again]
+    assert change.weights.numpy().ravel() == pytest.approx(weight_changes)
+    assert change.hidden_bias.numpy() == pytest.approx([hidden - hidden_again])
     assert change.visible_bias.numpy() == pytest.approx([-1.1, 2.8])
     assert float(error) == pytest.approx((1.1**2 + 2.8**2) / 2)
 
 
 def test_ojas_rule_by_hand():
-    # Deviations from the means: x = ±(1, 2) and y = ±0.5.
-    change = oja(MACHINE.weights, tf.constant([[2.0, 4], [0, 0]]), tf.constant([[1.0], [0]]))
+    # The deviations from the means are x = ±(1, 2) and y = ±0.5.
+    inputs = tf.constant([[2.0, 4], [0, 0]])
+    outputs = tf.constant([[1.0], [0]])
+    change = oja_update(MACHINE.weights, inputs, outputs)
     assert change.numpy().ravel() == pytest.approx([0.5 * (1 - 0.5 * 2), 0.5 * (2 + 0.5)])
 
 
 def test_the_joint_loss_by_hand():
-    layers, z = activations((MACHINE,), tf.constant([[1.0, 2.0]])), expit(0.5)
     loss = joint_loss(
-        (MACHINE,), layers, tf.constant([[0.0], [1.0]]), tf.constant([[0.04, 0.64]]), 0.25
+        (MACHINE,),
+        activations((MACHINE,), tf.constant([[1.0, 2.0]])),
+        centres=tf.constant([[0.0], [1.0]]),
+        point_weights=tf.constant([[0.04, 0.64]]),
+        reconstruction_share=0.25,
     )
-    rebuilding = ((2 * z + 0.1 - 1) ** 2 + (-z + 0.2 - 2) ** 2) / 2
-    assert float(loss) == pytest.approx(
-        0.25 * rebuilding + 0.375 * (0.04 * z**2 + 0.64 * (z - 1) ** 2)
-    )
+    code = expit(0.5)
+    reconstruction = ((2 * code + 0.1 - 1) ** 2 + (-code + 0.2 - 2) ** 2) / 2
+    scatter = 0.04 * code**2 + 0.64 * (code - 1) ** 2
+    assert float(loss) == pytest.approx(0.25 * reconstruction + 0.375 * scatter)
 
 
-def loss_of(stack, centres=None, e=1.0):
-    centres = tf.zeros((1, 8)) if centres is None else tf.constant(centres, tf.float32)
-    return float(
-        joint_loss(
-            stack, activations(stack, tf.constant(X, tf.float32)), centres, tf.ones((len(X), 1)), e
-        )
+def reconstruction_error(stack):
+    layers = activations(stack, tf.constant(X, tf.float32))
+    loss = joint_loss(
+        stack, layers, tf.zeros((1, 8)), tf.ones((len(X), 1)), reconstruction_share=1.0
     )
+    return float(loss)
 
 
 def test_pretraining_and_each_half_of_the_loss_do_their_part():
-    untrained, stack = (pretrain(X, (16, 8), 0.003, schedule(epochs)) for epochs in (0, 20))
-    assert loss_of(stack) < 0.8 * loss_of(untrained)
+    untrained = pretrain(X, (16, 8), 0.003, schedule(epochs=0))
+    pretrained = pretrain(X, (16, 8), 0.003, schedule(epochs=20))
+    assert reconstruction_error(pretrained) < 0.8 * reconstruction_error(untrained)
 
-    def spread_after(balance):
-        tuner = FineTuner(stack, X, Rates(0.003, 0.0, balance))
+    def code_variance_after_tuning(reconstruction_share):
+        tuner = FineTuner(pretrained, X, FineTuningConfig(0.003, 0.0, reconstruction_share))
         centre = tuner.codes().mean(axis=0, keepdims=True)
-        losses = [
-            tuner.epoch(centre, np.ones((len(X), 1)), schedule(0).batches(len(X)))
-            for _ in range(10)
-        ]
+        batches = schedule(epochs=0).draw_batches(len(X))
+        losses = [tuner.train_epoch(centre, np.ones((len(X), 1)), batches) for _ in range(10)]
         assert losses[-1] < 0.95 * losses[0]
         return tuner.codes().var(axis=0).sum()
 
-    assert spread_after(0.0) < 0.2 * spread_after(1.0)
+    assert code_variance_after_tuning(0.0) < 0.2 * code_variance_after_tuning(1.0)
 
 
 def test_the_seed_fixes_the_network_and_the_hebbian_step_changes_it():
-    first, again, without = (
-        DeepBeliefClustering(epochs=3, hebbian_rate=rate).fit(X).rule_ for rate in (0.01, 0.01, 0)
-    )
-    assert first == again
-    assert first.layers != without.layers
-    assert [len(layer.bias) for layer in first.layers] == [128, 96, 64]
+    def fitted_rule(hebbian_rate):
+        return DeepBeliefClustering(epochs=3, hebbian_rate=hebbian_rate).fit(X).rule_
+
+    rule = fitted_rule(0.01)
+    assert fitted_rule(0.01) == rule
+    assert fitted_rule(0).layers != rule.layers
+    assert [len(layer.bias) for layer in rule.layers] == [128, 96, 64]

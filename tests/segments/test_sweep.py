@@ -1,3 +1,5 @@
+"""A sweep over k on simulated customers with three planted segments."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,67 +25,63 @@ PLANTED = pd.DataFrame(
 )
 
 
-def run(frame, ks=range(2, 7), progress=None):
+def sweep_kmeans(frame, ks=range(2, 7), progress=None):
     dataset = dataset_of(frame)
-    found = run_sweep(
-        dataset,
-        SweepPlan(SEGMENT_METHODS["kmeans"], dataset.schema.segment_features, ks),
-        progress or Progress(),
-    )
-    return found.sweep, found.tables
+    plan = SweepPlan(SEGMENT_METHODS["kmeans"], dataset.schema.segment_features, ks)
+    return run_sweep(dataset, plan, progress or Progress())
 
 
 def test_planted_segments_are_found_measured_and_named():
-    result, tables = run(PLANTED)
-    solution, features = result.solution(3), dataset_of(PLANTED).features
-    assert (result.suggested_k, result.elbow_k, solution.is_weak) == (3, 3, False)
-    assert adjusted_rand_score(TRUTH, tables.members["segment_3"]) == 1
-    assert solution.silhouette == pytest.approx(
-        silhouette_score(Embedding.fit(features).embed(features), TRUTH), abs=1e-4
-    )
-    assert [profile.size for profile in solution.profiles] == [300, 200, 100]
+    result = sweep_kmeans(PLANTED)
+    solution = result.sweep.solution(3)
+    assert result.sweep.suggested_k == 3
+    assert result.sweep.elbow_k == 3
+    assert not solution.is_weak
+    assert adjusted_rand_score(TRUTH, result.tables.members["segment_3"]) == 1
+
+    features = dataset_of(PLANTED).features
+    points = Embedding.fit(features).embed(features)
+    assert solution.silhouette == pytest.approx(silhouette_score(points, TRUTH), abs=1e-4)
+
+    profiles = solution.profiles
+    assert [profile.size for profile in profiles] == [300, 200, 100]
     rates = (PLANTED["Churn"] == "Yes").groupby(TRUTH).mean()
-    assert [profile.outcome_rate for profile in solution.profiles] == pytest.approx(rates.tolist())
-    assert [profile.name.split(",")[0] for profile in solution.profiles] == [
-        "Low age",
-        "High age",
-        "Gold plan",
-    ]
-    age = next(trait for trait in solution.profiles[1].traits if trait.column == "Age")
+    assert [profile.outcome_rate for profile in profiles] == pytest.approx(rates.tolist())
+    first_phrases = [profile.name.split(",")[0] for profile in profiles]
+    assert first_phrases == ["Low age", "High age", "Gold plan"]
+    age = next(trait for trait in profiles[1].traits if trait.column == "Age")
     assert age.inside == pytest.approx(PLANTED["Age"][TRUTH == 1].mean())
 
 
 def test_the_outcome_takes_no_part():
-    assert run(PLANTED)[1].members.equals(run(with_shuffled_column(PLANTED))[1].members)
+    with_shuffled_outcome = sweep_kmeans(with_shuffled_column(PLANTED))
+    assert sweep_kmeans(PLANTED).tables.members.equals(with_shuffled_outcome.tables.members)
 
 
-def test_noise_is_called_weak():
-    result, _ = run(
-        pd.DataFrame(np.random.default_rng(1).normal(size=(600, 8)), columns=list("abcdefgh"))
-    )
-    assert result.solution(result.suggested_k).is_weak
-    assert (
-        result.solution(3).indices.stability
-        < 0.6
-        < 0.99
-        < run(PLANTED)[0].solution(3).indices.stability
-    )
+def test_noise_is_called_weak_and_unstable():
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(600, 8)), columns=list("abcdefgh"))
+    summary = sweep_kmeans(noise).sweep
+    assert summary.solution(summary.suggested_k).is_weak
+    # Noise has no segments to find again, so a high stability would mean that nothing is resampled.
+    assert summary.solution(3).indices.stability < 0.6
+    assert sweep_kmeans(PLANTED).sweep.solution(3).indices.stability > 0.99
 
 
-def test_a_table_placed_in_pieces_gives_the_same_result(monkeypatch):
-    whole, whole_tables = run(PLANTED)
-    monkeypatch.setattr(segmenter, "FIT_ROWS", 250)
-    pieced, pieced_tables = run(PLANTED)
-    assert pieced_tables.members.equals(whole_tables.members)
-    assert [s.spread for s in pieced.solutions] == pytest.approx(
-        [s.spread for s in whole.solutions]
-    )
+def test_a_table_that_is_assigned_in_chunks_gives_the_same_result(monkeypatch):
+    whole = sweep_kmeans(PLANTED)
+    monkeypatch.setattr(segmenter, "_CHUNK_ROWS", 250)
+    assert len(list(segmenter.row_chunks(PLANTED))) == 3
+    chunked = sweep_kmeans(PLANTED)
+    assert chunked.tables.members.equals(whole.tables.members)
+    spreads = [solution.spread for solution in whole.sweep.solutions]
+    assert [solution.spread for solution in chunked.sweep.solutions] == pytest.approx(spreads)
 
 
 def test_k_is_limited_by_the_distinct_customers():
-    assert [solution.k for solution in run(PLANTED[["Plan", "Churn"]])[0].solutions] == [2]
+    two_kinds = PLANTED[["Plan", "Churn"]]
+    assert sweep_kmeans(two_kinds).sweep.ks == [2]
     with pytest.raises(InputError, match="too much alike"):
-        run(PLANTED[["Plan", "Churn"]], ks=range(3, 5))
+        sweep_kmeans(two_kinds, ks=range(3, 5))
 
 
 def test_a_stop_keeps_what_is_finished():
@@ -92,19 +90,20 @@ def test_a_stop_keeps_what_is_finished():
             if changes.get("stage", "").startswith("Tried 2"):
                 self.request_stop()
 
-    assert 2 <= len(run(PLANTED, ks=range(2, 12), progress=StopsAfterTwo())[0].solutions) < 7
+    summary = sweep_kmeans(PLANTED, ks=range(2, 12), progress=StopsAfterTwo()).sweep
+    assert 2 <= len(summary.solutions) < 7
 
 
 # A resample can miss the three customers who differ.
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
 def test_gaps_and_an_unavoidable_tiny_segment_are_pointed_out():
-    assert run(PLANTED)[0].caveats(3) == ""
-    result, _ = run(
-        PLANTED.assign(
-            **{name: PLANTED[name].where(PLANTED.index % 5 == 0) for name in ("Spend", "Age")}
-        )
-    )
-    assert result.caveats(2).startswith("53% of the cells")
-    assert result.solution(2).names[1].startswith("Gold plan")
+    assert sweep_kmeans(PLANTED).sweep.caveats(3) == ""
+
+    with_gaps = PLANTED.copy()
+    with_gaps.loc[PLANTED.index % 5 != 0, ["Spend", "Age"]] = np.nan
+    summary = sweep_kmeans(with_gaps).sweep
+    assert summary.caveats(2).startswith("53% of the cells")
+    assert summary.solution(2).names[1].startswith("Gold plan")
+
     alike = pd.DataFrame({"Spend": [5.5] * 397 + [90.5] * 3, "Age": [30] * 397 + [60] * 3})
-    assert "Segment B holds under 1%" in run(alike)[0].caveats(2)
+    assert "Segment B holds under 1%" in sweep_kmeans(alike).sweep.caveats(2)

@@ -1,4 +1,4 @@
-"""What every clusterer shares: it learns a Rule, and leaves no cluster too small to act on."""
+"""What every clusterer shares: it learns an AssignmentRule, and avoids tiny clusters."""
 
 import math
 import warnings
@@ -17,8 +17,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from churnlab.record import Array
 from churnlab.segments.assignment import AssignmentRule
 
+# A segment with a smaller share of the customers is too small to act on.
 TINY_SHARE = 0.01
-_RESTARTS = 3
+# The rows that are learned from may be a sample, so a cluster needs a little more than that share.
+_SAMPLING_MARGIN = 1.1
+# In a small file, a cluster should still have this many points.
+_HANDFUL = 5
+# After this many splits that the method may undo by converging again, a split stays as it is.
+_MAX_RESUMES = 3
+# The direction of a split is found on about this many points.
+_SPLIT_SAMPLE_ROWS = 2000
+
 # A start needs neither distinct centres nor convergence, as the method goes on from it.
 warnings.filterwarnings(
     "ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init"
@@ -26,24 +35,47 @@ warnings.filterwarnings(
 
 
 @dataclass(frozen=True)
-class Fitting:
-    """One fit. `columns` numbers the source column of each axis. `on_step` is called often, and may raise."""
+class FitContext:
+    """What the steps of one fit share.
+
+    Attributes
+    ----------
+    points : ndarray of shape (n_points, n_axes)
+        The points to cluster.
+    axis_columns : ndarray of shape (n_axes,)
+        The number of the source column that each axis comes from.
+    rng : Generator
+        The fit's random numbers.
+    on_step : callable
+        To be called often. It may raise an error to stop the fit.
+    """
 
     points: Array
-    columns: Array
+    axis_columns: Array
     rng: np.random.Generator
     on_step: Callable[[], None]
 
-    def sample(self, rows: int) -> Array:
-        return (
-            self.points
-            if len(self.points) <= rows
-            else self.rng.choice(self.points, rows, replace=False)
-        )
+    def sample(self, max_rows: int) -> Array:
+        """Return all the points, or a new random sample of them if there are too many."""
+        if len(self.points) <= max_rows:
+            return self.points
+        return self.rng.choice(self.points, max_rows, replace=False)
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
-    """After `fit`, `rule_` places points and `labels_` has the clusters of the fitted ones."""
+    """The base class of the segment methods.
+
+    A subclass has the parameters `n_clusters` and `random_state`, and writes `_fit` and `_resume`.
+
+    Attributes
+    ----------
+    rule_ : AssignmentRule
+        All that was learned, as plain data that can be stored.
+    cluster_centers_ : ndarray of shape (n_clusters, n_code_axes)
+        The rule's centres.
+    labels_ : ndarray of shape (n_points,)
+        The cluster of each point that was fitted.
+    """
 
     n_clusters: int
     random_state: int
@@ -55,81 +87,127 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         columns: Array | None = None,
         on_step: Callable[[], None] = lambda: None,
     ) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_points, n_axes)
+            The points, without gaps.
+        y : ignored
+            Present for scikit-learn's interface.
+        columns : ndarray of shape (n_axes,), optional
+            The number of the source column that each axis comes from, so that a category's axes
+            share one weight. By default, each axis is a column of its own.
+        on_step : callable, optional
+            Called often. It may raise an error to stop the fit.
+
+        Returns
+        -------
+        self
+        """
         X = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=self.n_clusters)
-        columns = np.arange(X.shape[1]) if columns is None else columns
-        fitting = Fitting(X, columns, np.random.default_rng(self.random_state), on_step)
-        self.rule_ = self._without_tiny(self._fit(fitting), fitting)
-        self.cluster_centers_, self.labels_ = np.array(self.rule_.centres), self.rule_.assign(X)
+        context = FitContext(
+            points=X,
+            axis_columns=np.arange(X.shape[1]) if columns is None else columns,
+            rng=np.random.default_rng(self.random_state),
+            on_step=on_step,
+        )
+        self.rule_ = self._replace_tiny_clusters(self._fit(context), context)
+        self.cluster_centers_ = np.array(self.rule_.centres)
+        self.labels_ = self.rule_.assign(X)
         return self
 
     def predict(self, X: Any) -> Array:
-        points = self._checked(X)
+        """Return the number of each point's cluster."""
+        points = self._validated(X)
         return self.rule_.assign(points)
 
     def memberships(self, X: Any) -> Array:
-        """How much each point belongs to each cluster."""
-        points = self._checked(X)
+        """Return how much each point belongs to each cluster. Each row adds up to 1."""
+        points = self._validated(X)
         return self.rule_.memberships(points)
 
-    def _checked(self, X: Any) -> Array:
+    @abstractmethod
+    def _fit(self, context: FitContext) -> AssignmentRule:
+        """Learn a rule from the start. It may still have tiny clusters."""
+
+    @abstractmethod
+    def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        """Converge again from a rule whose centres were moved."""
+
+    def _validated(self, X: Any) -> Array:
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
-    @abstractmethod
-    def _fit(self, fitting: Fitting) -> AssignmentRule: ...
+    def _replace_tiny_clusters(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        """Give each tiny cluster's centre to half of a large cluster.
 
-    @abstractmethod
-    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        """Converge again after a centre was moved."""
-
-    def _without_tiny(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        """Give a tiny cluster's centre to half of a large one. If the method keeps undoing that, the split stays."""
-        least, tried = least_size(len(fitting.points), self.n_clusters), []
-        for attempt in range(_RESTARTS + 2 * self.n_clusters):
-            fitting.on_step()
-            labels = rule.assign(fitting.points)
+        If that never gets rid of them, return the rule whose smallest cluster was the largest.
+        """
+        min_size = min_cluster_size(len(context.points), self.n_clusters)
+        best_rule = rule
+        best_smallest_size = -1
+        for attempt in range(_MAX_RESUMES + 2 * self.n_clusters):
+            context.on_step()
+            labels = rule.assign(context.points)
             sizes = np.bincount(labels, minlength=self.n_clusters)
-            tried.append((sizes.min(), rule))
-            if sizes.min() >= least or not (
-                split := _split(rule, fitting.points, labels, int(sizes.argmin()))
-            ):
+            if sizes.min() > best_smallest_size:
+                best_rule = rule
+                best_smallest_size = sizes.min()
+            if sizes.min() >= min_size:
                 break
-            rule = self._resume(split, fitting) if attempt < _RESTARTS else split
-        return max(tried, key=lambda one: one[0])[1]
+            split_rule = _split_a_cluster(rule, context.points, labels, tiny=int(sizes.argmin()))
+            if split_rule is None:
+                break
+            rule = self._resume(split_rule, context) if attempt < _MAX_RESUMES else split_rule
+        return best_rule
 
 
-def least_size(rows: int, k: int) -> int:
-    """A hundredth of the rows, with a margin in case they are a sample, and in a small file a handful."""
-    return max(math.ceil(1.1 * TINY_SHARE * rows), min(5, rows // (3 * k)))
+def min_cluster_size(n_points: int, n_clusters: int) -> int:
+    """Return the fewest points that a cluster should have: 1.1%, and in a small file a handful."""
+    by_share = math.ceil(_SAMPLING_MARGIN * TINY_SHARE * n_points)
+    third_of_mean_size = n_points // (3 * n_clusters)
+    return max(by_share, min(_HANDFUL, third_of_mean_size))
 
 
-def k_means_centres(points: Array, k: int, starts: int, seed: int) -> Array:
-    return np.asarray(
-        KMeans(k, n_init=starts, random_state=seed).fit(points.astype(np.float32)).cluster_centers_,
-        float,
-    )
+def kmeans_centres(points: Array, n_clusters: int, n_starts: int, seed: int) -> Array:
+    """Return the centres of the best of some runs of k-means, in single precision for speed."""
+    kmeans = KMeans(n_clusters, n_init=n_starts, random_state=seed).fit(points.astype(np.float32))
+    return np.asarray(kmeans.cluster_centers_, float)
 
 
-def _split(rule: AssignmentRule, points: Array, labels: Array, freed: int) -> AssignmentRule | None:
-    codes = rule.codes(points)
-    halves = {
-        int(label): _halves(codes[labels == label]) for label in np.unique(labels[labels != freed])
+def _split_a_cluster(
+    rule: AssignmentRule, points: Array, labels: Array, tiny: int
+) -> AssignmentRule | None:
+    """Split the cluster whose smaller half is the largest, and give one half to cluster `tiny`.
+
+    Returns None if no other cluster can be split.
+    """
+    codes = rule.encode(points)
+    other_clusters = np.unique(labels[labels != tiny]).tolist()
+    halves = {cluster: _bisect(codes[labels == cluster]) for cluster in other_clusters}
+    smaller_half = {
+        cluster: min(len(first), len(second)) for cluster, (first, second) in halves.items()
     }
-    parent = max(halves, key=lambda label: min(map(len, halves[label])), default=None)
-    if parent is None or not min(map(len, halves[parent])):
+    if not any(smaller_half.values()):
         return None
-    order = np.arange(len(rule.centres))
-    twinned = rule.take(np.where(order == freed, parent, order))
-    centres = np.array(twinned.centres)
-    centres[[parent, freed]] = [half.mean(axis=0) for half in halves[parent]]
-    return twinned.replace(centres=centres.tolist())
+    parent = max(other_clusters, key=lambda cluster: smaller_half[cluster])
+
+    # The tiny cluster first becomes a copy of the parent, so that it inherits any column weights.
+    sources = np.arange(len(rule.centres))
+    sources[tiny] = parent
+    new_rule = rule.take_clusters(sources)
+    centres = np.array(new_rule.centres)
+    first_half, second_half = halves[parent]
+    centres[parent] = first_half.mean(axis=0)
+    centres[tiny] = second_half.mean(axis=0)
+    return new_rule.replace(centres=centres.tolist())
 
 
-def _halves(codes: Array) -> tuple[Array, Array]:
-    """Cut across the direction in which the points differ most."""
+def _bisect(codes: Array) -> tuple[Array, Array]:
+    """Cut the points in two at their mean, across the direction in which they differ most."""
     centred = codes - codes.mean(axis=0)
-    side = (
-        centred @ randomized_svd(centred[:: 1 + len(centred) // 2000], 1, random_state=0)[2][0]
-        > 1e-12
-    )
-    return codes[side], codes[~side]
+    sample = centred[:: 1 + len(centred) // _SPLIT_SAMPLE_ROWS]
+    _, _, directions = randomized_svd(sample, 1, random_state=0)
+    is_in_first_half = centred @ directions[0] > 1e-12
+    return codes[is_in_first_half], codes[~is_in_first_half]

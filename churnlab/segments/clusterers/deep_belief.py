@@ -1,39 +1,60 @@
-"""Fuzzy clustering in the code of a deep belief network, section 3.2 of the dbn-hbl-boa-drnn paper."""
+"""Fuzzy clustering in the code of a deep belief network, with Hebbian learning (DBN-HBL).
+
+It follows section 3.2 of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md.
+"""
 
 import numpy as np
 
-from churnlab.neural.belief import FineTuner, Rates
-from churnlab.neural.boltzmann import Schedule, pretrain
+from churnlab.neural.belief import FineTuner, FineTuningConfig
+from churnlab.neural.boltzmann import EpochSchedule, pretrain
 from churnlab.record import Array
-from churnlab.segments.assignment import AssignmentRule, Layer, squared_distances
-from churnlab.segments.clusterers.base import Clusterer, Fitting
-from churnlab.segments.clusterers.fuzzy import fit_fuzzy, membership_pull, pulled_centres
+from churnlab.segments.assignment import AssignmentRule, SigmoidLayer, squared_distances
+from churnlab.segments.clusterers.base import Clusterer, FitContext
+from churnlab.segments.clusterers.fuzzy import (
+    USUAL_FUZZIFIER,
+    fit_fuzzy_centres,
+    membership_weights,
+    weighted_centres,
+)
 from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
 
-# A machine with real-valued units of variance 1 only notices directions in which the data varies more than that.
-_WIDEST_SPREAD = 4.0
-# Pretrained codes hide a small, distant cluster, so the first memberships are held until the codes have adapted.
-_SETTLING_EPOCHS = 3
+# The inputs are scaled to this standard deviation along their widest direction. A machine with
+# real-valued units of variance 1 only notices directions in which the data varies more than that.
+_WIDEST_DEVIATION = 4.0
+# Pretrained codes hide a small, distant cluster. So the first memberships are held until the codes
+# have adapted: they first change after the epoch of this number, counted from 0.
+_FIRST_MEMBERSHIP_UPDATE = 3
 
 
 class DeepBeliefClustering(Clusterer):
-    """Stacked Boltzmann machines are pretrained, and then tuned to rebuild each point and to tighten the clusters.
+    """Fuzzy clusters in the top layer of a stack of restricted Boltzmann machines.
+
+    The machines are pretrained, and then fine-tuned to reconstruct each point and to tighten the
+    clusters.
 
     Parameters
     ----------
-    n_clusters, random_state : int
+    n_clusters : int
+        The number of clusters.
     layers : tuple of int
-        The width of each machine. Clusters are found in the last.
-    epochs, patience : int
-        The most epochs for each machine and for fine-tuning, and how many may pass without a gain.
+        The number of hidden units in each machine. The clusters are found in the last.
+    epochs : int
+        The most epochs, for each machine and for fine-tuning.
+    patience : int
+        How many epochs in a row may pass without a gain.
     learning_rate : float
+        The learning rate of fine-tuning, and of pretraining the first machine.
     batch_size : int
+        The rows in a batch.
     balance : float
-        The share of the loss that is reconstruction; the rest is the clusters' scatter.
+        The share of the loss that is reconstruction, the paper's e. The rest is the clusters'
+        scatter.
     hebbian_rate : float
-        Of Oja's rule, after each gradient step. 0 turns it off.
+        The learning rate of Oja's rule, which follows each gradient step. 0 turns it off.
     rows : int
-        The network learns from at most this many.
+        The most rows that the network learns from.
+    random_state : int
+        Fixes those rows, the starting weights and the batches.
     """
 
     def __init__(
@@ -60,55 +81,64 @@ class DeepBeliefClustering(Clusterer):
         self.rows = rows
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> AssignmentRule:
-        points = fitting.sample(self.rows)
+    def _fit(self, context: FitContext) -> AssignmentRule:
+        points = context.sample(self.rows)
         mean = points.mean(axis=0)
-        gain = _WIDEST_SPREAD * np.sqrt(len(points)) / (np.linalg.norm(points - mean, 2) or 1)
-        schedule = Schedule(
-            self.epochs, self.patience, self.batch_size, fitting.rng, fitting.on_step
-        )
-        inputs, rates = (
-            (points - mean) * gain,
-            Rates(self.learning_rate, self.hebbian_rate, self.balance),
-        )
-        tuner = FineTuner(
-            pretrain(inputs, self.layers, self.learning_rate, schedule), inputs, rates
-        )
-        first = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state).fit(
-            points, on_step=fitting.on_step
-        )
-        centres = self._fine_tune(tuner, first, points, schedule)
-        (weights, bias), *upper = tuner.layers()
-        layers = [
-            Layer.of(gain * weights, bias - gain * mean @ weights),
-            *(Layer.of(*layer) for layer in upper),
-        ]
-        return self._converged(AssignmentRule(centres=centres, layers=layers), points, fitting)
+        largest_singular_value = np.linalg.norm(points - mean, 2) or 1
+        scale = _WIDEST_DEVIATION * np.sqrt(len(points)) / largest_singular_value
+        inputs = (points - mean) * scale
 
-    def _fine_tune(
-        self, tuner: FineTuner, first: HierarchicalFuzzy, points: Array, schedule: Schedule
-    ) -> Array:
-        """The paper's Algorithm 1, from the memberships of `first`. Returns the centres."""
-        fuzzifier = first.rule_.fuzzifier or 2
-        pull = first.memberships(points) ** fuzzifier
-        centres = pulled_centres(tuner.codes(), pull)
+        schedule = EpochSchedule(
+            self.epochs, self.patience, self.batch_size, context.rng, context.on_step
+        )
+        stack = pretrain(inputs, self.layers, self.learning_rate, schedule)
+        config = FineTuningConfig(self.learning_rate, self.hebbian_rate, self.balance)
+        tuner = FineTuner(stack, inputs, config)
+        centres = self._fine_tune(tuner, points, schedule)
 
-        def epoch(number: int) -> float:
-            nonlocal pull, centres
-            loss = tuner.epoch(centres, pull, schedule.batches(len(points)))
+        rule = AssignmentRule(centres=centres, layers=_stored_layers(tuner, mean, scale))
+        return _settle_centres(rule, points, context)
+
+    def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        return _settle_centres(rule, context.sample(self.rows), context)
+
+    def _fine_tune(self, tuner: FineTuner, points: Array, schedule: EpochSchedule) -> Array:
+        """Run the paper's Algorithm 1, and return the clusters' centres among the codes.
+
+        The first memberships come from hierarchical fuzzy clustering of the points themselves.
+        """
+        initial = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state)
+        initial.fit(points, on_step=schedule.on_step)
+        fuzzifier = initial.rule_.fuzzifier or USUAL_FUZZIFIER
+        point_weights = initial.memberships(points) ** fuzzifier
+        centres = weighted_centres(tuner.codes(), point_weights)
+
+        def train_epoch(epoch: int) -> float:
+            nonlocal point_weights, centres
+            loss = tuner.train_epoch(centres, point_weights, schedule.draw_batches(len(points)))
             codes = tuner.codes()
-            centres = pulled_centres(codes, pull)
-            if number >= _SETTLING_EPOCHS:
-                pull = membership_pull(squared_distances(codes, centres), fuzzifier)
+            centres = weighted_centres(codes, point_weights)
+            if epoch >= _FIRST_MEMBERSHIP_UPDATE:
+                point_weights = membership_weights(squared_distances(codes, centres), fuzzifier)
             return loss
 
-        schedule.run(epoch)
+        schedule.run(train_epoch)
         return centres
 
-    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        return self._converged(rule, fitting.sample(self.rows), fitting)
 
-    def _converged(self, rule: AssignmentRule, points: Array, fitting: Fitting) -> AssignmentRule:
-        return fit_fuzzy(rule.codes(points), np.array(rule.centres), None, fitting.on_step).replace(
-            layers=rule.layers
-        )
+def _stored_layers(tuner: FineTuner, mean: Array, scale: float) -> list[SigmoidLayer]:
+    """Return the encoder, with its inputs' centring and scaling folded into its first layer."""
+    (first_weights, first_bias), *upper_layers = tuner.encoder_layers()
+    layers = [
+        SigmoidLayer.from_arrays(scale * first_weights, first_bias - scale * mean @ first_weights)
+    ]
+    layers += [SigmoidLayer.from_arrays(weights, bias) for weights, bias in upper_layers]
+    return layers
+
+
+def _settle_centres(rule: AssignmentRule, points: Array, context: FitContext) -> AssignmentRule:
+    """Run fuzzy c-means on the points' codes, and leave the encoder as it is."""
+    settled = fit_fuzzy_centres(
+        rule.encode(points), np.array(rule.centres), fuzzifier=None, on_step=context.on_step
+    )
+    return settled.replace(layers=rule.layers)

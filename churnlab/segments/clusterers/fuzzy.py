@@ -1,6 +1,9 @@
-"""Fuzzy c-means, and its possibilistic form by Pal, Pal, Keller and Bezdek (2005)."""
+"""Fuzzy c-means, and its possibilistic form by Pal, Pal, Keller and Bezdek (2005).
 
-from collections.abc import Callable
+See docs/methods/fuzzy-c-means.md and docs/methods/possibilistic-c-means.md.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -8,76 +11,112 @@ from scipy.special import expit
 
 from churnlab.record import Array
 from churnlab.segments.assignment import AssignmentRule, fuzzy_memberships, squared_distances
-from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
+from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
 
-# From squared distances and a fuzzifier to each point's pull on each centre.
-Pull = Callable[[Array, float], Array]
+# Takes each point's squared distance to each centre, and the fuzzifier. Returns the weight that
+# each point has in each centre.
+PointWeighting = Callable[[Array, float], Array]
 
-_ROWS = 20_000
-# The usual fuzzifier, 2, draws a small cluster's centre into a large one and, with many columns, all centres together.
-_FUZZIFIERS = (2.0, 1.5, 1.3, 1.2, 1.12, 1.07, 1.04, 1.02)
-_LOOSER = 1.02
-_ROUNDS, _STEPS = 20, 10
+USUAL_FUZZIFIER = 2.0
+# The usual fuzzifier draws a small cluster's centre into a large one and, with many columns, all
+# centres together. So these are tried in turn.
+_FUZZIFIERS = (USUAL_FUZZIFIER, 1.5, 1.3, 1.2, 1.12, 1.07, 1.04, 1.02)
+# A fuzzifier is rejected if it raises the clusters' sum of squares by more than this factor.
+_MAX_SCATTER_GROWTH = 1.02
+
+_MAX_ROWS = 20_000
+_KMEANS_ROWS = 5000
+_KMEANS_STARTS = 10
+# Convergence is checked after each round of so many iterations.
+_MAX_ROUNDS = 20
+_ITERATIONS_PER_ROUND = 10
+# The squared move of a converged centre, as a share of the points' total variance.
 _TOLERANCE = 1e-8
+# Keeps a cluster without any weight from being divided by 0.
+_TINY_WEIGHT = 1e-100
 
 
-def membership_pull(squared: Array, fuzzifier: float) -> Array:
-    return np.asarray(fuzzy_memberships(squared, fuzzifier) ** fuzzifier)
+def membership_weights(distances_squared: Array, fuzzifier: float) -> Array:
+    """Return each point's weight in each centre under fuzzy c-means: membership ** fuzzifier."""
+    return np.asarray(fuzzy_memberships(distances_squared, fuzzifier) ** fuzzifier)
 
 
-def pulled_centres(points: Array, pull: Array) -> Array:
-    pull = pull + 1e-100
-    return np.asarray(pull.T @ points / pull.sum(axis=0)[:, None])
+def weighted_centres(points: Array, point_weights: Array) -> Array:
+    """Return each cluster's weighted mean, given each point's weight in each cluster."""
+    point_weights = point_weights + _TINY_WEIGHT
+    return np.asarray(point_weights.T @ points / point_weights.sum(axis=0)[:, None])
 
 
-def fit_fuzzy(
+def fit_fuzzy_centres(
     points: Array,
-    start: Array,
+    initial_centres: Array,
     fuzzifier: float | None,
     on_step: Callable[[], None],
-    pull: Pull = membership_pull,
+    weighting: PointWeighting = membership_weights,
 ) -> AssignmentRule:
-    """Alternate memberships and centres. Without a fuzzifier, take the largest that does not spoil the start."""
-    options, tolerance = (
-        (fuzzifier,) if fuzzifier else _FUZZIFIERS,
-        _TOLERANCE * points.var(axis=0).sum(),
-    )
-    most_scatter = _LOOSER * _hard_clusters(points, start)[1]
-    for option in options:
-        centres = start
-        for _ in range(_ROUNDS):
-            on_step()
-            for _ in range(_STEPS):
-                before, centres = (
-                    centres,
-                    pulled_centres(points, pull(squared_distances(points, centres), option)),
-                )
-            means, scatter = _hard_clusters(points, centres)
-            spoilt = option != options[-1] and (
-                scatter > most_scatter or (pdist(centres) < pdist(means) / 2).any()
-            )
-            if spoilt or np.square(centres - before).sum(axis=1).max() <= tolerance:
+    """Run fuzzy c-means from the given centres.
+
+    Without a `fuzzifier`, use the largest one that does not spoil the clusters of those centres,
+    or else the smallest.
+    """
+    *preferred, last_resort = (fuzzifier,) if fuzzifier else _FUZZIFIERS
+    _, initial_scatter = _hard_clusters(points, initial_centres)
+    max_scatter = _MAX_SCATTER_GROWTH * initial_scatter
+    for candidate in preferred:
+        for centres in _iterate(points, initial_centres, candidate, weighting, on_step):
+            if _are_spoilt(points, centres, max_scatter):
                 break
-        if not spoilt:
-            break
-    return AssignmentRule(centres=centres.tolist(), fuzzifier=option)
+        else:
+            return AssignmentRule(centres=centres.tolist(), fuzzifier=candidate)
+    *_, centres = _iterate(points, initial_centres, last_resort, weighting, on_step)
+    return AssignmentRule(centres=centres.tolist(), fuzzifier=last_resort)
+
+
+def _iterate(
+    points: Array,
+    centres: Array,
+    fuzzifier: float,
+    weighting: PointWeighting,
+    on_step: Callable[[], None],
+) -> Iterator[Array]:
+    """Alternate weights and centres, and yield the centres after each round until they converge."""
+    tolerance = _TOLERANCE * points.var(axis=0).sum()
+    for _ in range(_MAX_ROUNDS):
+        on_step()
+        for _ in range(_ITERATIONS_PER_ROUND):
+            previous = centres
+            point_weights = weighting(squared_distances(points, centres), fuzzifier)
+            centres = weighted_centres(points, point_weights)
+        yield centres
+        if np.square(centres - previous).sum(axis=1).max() <= tolerance:
+            return
+
+
+def _are_spoilt(points: Array, centres: Array, max_scatter: float) -> bool:
+    """Say whether the clusters have become too loose, or two centres have drifted together."""
+    means, scatter = _hard_clusters(points, centres)
+    return bool(scatter > max_scatter or (pdist(centres) < pdist(means) / 2).any())
 
 
 def _hard_clusters(points: Array, centres: Array) -> tuple[Array, float]:
-    """The mean of the points that are nearest to each centre, and their squared distances from it."""
-    nearest = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
-    means = pulled_centres(points, nearest)
-    return means, float((nearest * squared_distances(points, means)).sum())
+    """Return the mean of the points nearest to each centre, and the sum of squares around those."""
+    is_nearest = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
+    means = weighted_centres(points, is_nearest)
+    return means, float((is_nearest * squared_distances(points, means)).sum())
 
 
 class FuzzyCMeans(Clusterer):
-    """Every point belongs partly to every cluster. Started from k-means.
+    """Fuzzy c-means, in which every point belongs partly to every cluster. It starts from k-means.
 
     Parameters
     ----------
-    n_clusters, random_state : int
+    n_clusters : int
+        The number of clusters.
     fuzzifier : float, optional
-        Above 1; the larger, the more evenly a point is shared. By default 2, or less where 2 spoils the clusters.
+        The usual m, which is above 1. The larger it is, the more evenly a point is shared. By
+        default it is 2, or less where 2 spoils the clusters.
+    random_state : int
+        Fixes the rows that are learned from, and the starting centres.
     """
 
     def __init__(
@@ -87,33 +126,39 @@ class FuzzyCMeans(Clusterer):
         self.fuzzifier = fuzzifier
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> AssignmentRule:
-        points = fitting.sample(_ROWS)
-        return self._converge(points, self._start(points), self.fuzzifier, fitting)
+    def _fit(self, context: FitContext) -> AssignmentRule:
+        points = context.sample(_MAX_ROWS)
+        return self._converge(points, self._initial_centres(points), context)
 
-    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        return self._converge(
-            fitting.sample(_ROWS), np.array(rule.centres), self.fuzzifier, fitting
+    def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        return self._converge(context.sample(_MAX_ROWS), np.array(rule.centres), context)
+
+    def _initial_centres(self, points: Array) -> Array:
+        return kmeans_centres(
+            points[:_KMEANS_ROWS], self.n_clusters, _KMEANS_STARTS, self.random_state
         )
 
-    def _start(self, points: Array) -> Array:
-        return k_means_centres(points[:5000], self.n_clusters, 10, self.random_state)
-
-    def _converge(
-        self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting
-    ) -> AssignmentRule:
-        return fit_fuzzy(points, start, fuzzifier, fitting.on_step)
+    def _converge(self, points: Array, centres: Array, context: FitContext) -> AssignmentRule:
+        return fit_fuzzy_centres(points, centres, self.fuzzifier, context.on_step)
 
 
 class PossibilisticFuzzyCMeans(FuzzyCMeans):
-    """Fuzzy c-means in which typical points pull harder on a centre than outliers.
+    """Fuzzy c-means in which typical points count for more in a centre than outliers do.
+
+    A point's weight in a centre is a * membership ** m + b * typicality ** eta.
 
     Parameters
     ----------
-    n_clusters, fuzzifier, random_state
-        As for FuzzyCMeans. The fuzzifier is both m and eta.
-    membership_weight, typicality_weight : float
-        The a and b of a point's pull, a * membership ** m + b * typicality ** eta.
+    n_clusters : int
+        The number of clusters.
+    fuzzifier : float, optional
+        Both m and eta. By default it is chosen as in FuzzyCMeans.
+    membership_weight : float
+        How much the membership counts, the paper's a.
+    typicality_weight : float
+        How much the typicality counts, the paper's b.
+    random_state : int
+        Fixes the rows that are learned from, and the starting centres.
     """
 
     def __init__(
@@ -128,21 +173,32 @@ class PossibilisticFuzzyCMeans(FuzzyCMeans):
         self.membership_weight = membership_weight
         self.typicality_weight = typicality_weight
 
-    def _converge(
-        self, points: Array, start: Array, fuzzifier: float | None, fitting: Fitting
-    ) -> AssignmentRule:
-        plain = fit_fuzzy(points, start, fuzzifier, fitting.on_step)
-        centres, a, b = np.array(plain.centres), self.membership_weight, self.typicality_weight
-        distances = squared_distances(points, centres)
-        # Gamma: each cluster's mean squared distance under plain fuzzy c-means.
-        reach = (
-            np.average(distances, 0, membership_pull(distances, plain.fuzzifier or 2) + 1e-100)
-            + 1e-100
+    def _converge(self, points: Array, centres: Array, context: FitContext) -> AssignmentRule:
+        # Plain fuzzy c-means comes first. It gives the starting centres, and each cluster's width.
+        plain_rule = super()._converge(points, centres, context)
+        plain_centres = np.array(plain_rule.centres)
+        widths = _mean_squared_distances(
+            points, plain_centres, plain_rule.fuzzifier or USUAL_FUZZIFIER
         )
 
-        def pull(squared: Array, m: float) -> Array:
-            # Pal's K is 1 at m = 2, and falls with m: with many columns, points near the mean are typical of all.
-            typicality = expit(-np.log(b * squared / (reach * m / 2) + 1e-300) / (m - 1))
-            return np.asarray(a * membership_pull(squared, m) + b * typicality**m)
+        def weighting(distances_squared: Array, fuzzifier: float) -> Array:
+            # The paper's gamma is K times the width. Here K is m / 2, so it is the usual 1 at
+            # m = 2 and falls with m. Otherwise, with many columns, the points near the overall
+            # mean would be typical of every cluster.
+            bandwidths = widths * fuzzifier / 2  # gamma
+            ratio = self.typicality_weight * distances_squared / bandwidths
+            # This is 1 / (1 + ratio ** (1 / (eta - 1))), in a form that cannot overflow.
+            typicality = expit(-np.log(ratio + 1e-300) / (fuzzifier - 1))
+            return np.asarray(
+                self.membership_weight * membership_weights(distances_squared, fuzzifier)
+                + self.typicality_weight * typicality**fuzzifier
+            )
 
-        return fit_fuzzy(points, centres, fuzzifier, fitting.on_step, pull)
+        return fit_fuzzy_centres(points, plain_centres, self.fuzzifier, context.on_step, weighting)
+
+
+def _mean_squared_distances(points: Array, centres: Array, fuzzifier: float) -> Array:
+    """Return each cluster's mean squared distance, with the weights of fuzzy c-means."""
+    distances_squared = squared_distances(points, centres)
+    point_weights = membership_weights(distances_squared, fuzzifier) + _TINY_WEIGHT
+    return np.asarray(np.average(distances_squared, axis=0, weights=point_weights) + _TINY_WEIGHT)

@@ -1,32 +1,33 @@
-"""scikit-learn's k-means."""
+"""scikit-learn's k-means, the default segment method."""
 
 import numpy as np
 from sklearn.cluster import KMeans
 
 from churnlab.segments.assignment import AssignmentRule
-from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres
+from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
+
+_STARTS = 4
 
 
-class HardMeans(Clusterer):
+class KMeansClustering(Clusterer):
     """The best of four runs of k-means.
 
     Parameters
     ----------
-    n_clusters, random_state : int
+    n_clusters : int
+        The number of clusters.
+    random_state : int
+        Fixes the starting centres.
     """
 
     def __init__(self, n_clusters: int = 3, random_state: int = 0) -> None:
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> AssignmentRule:
-        return AssignmentRule(
-            centres=k_means_centres(fitting.points, self.n_clusters, 4, self.random_state).tolist()
-        )
+    def _fit(self, context: FitContext) -> AssignmentRule:
+        centres = kmeans_centres(context.points, self.n_clusters, _STARTS, self.random_state)
+        return AssignmentRule(centres=centres.tolist())
 
-    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        return AssignmentRule(
-            centres=KMeans(self.n_clusters, init=np.array(rule.centres))
-            .fit(fitting.points)
-            .cluster_centers_
-        )
+    def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        kmeans = KMeans(self.n_clusters, init=np.array(rule.centres)).fit(context.points)
+        return AssignmentRule(centres=kmeans.cluster_centers_)

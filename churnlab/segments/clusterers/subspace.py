@@ -1,139 +1,63 @@
-"""Clustering with a weight for each cluster and column. Equation numbers are those of the csvw-deep-inferrer paper."""
+"""Soft subspace clustering, in which each cluster has its own weight for each column.
+
+With cuckoo search, this is the variable weighting (CSVW) of the csvw-deep-inferrer paper. See
+docs/methods/csvw.md. `subspace_objective` has the paper's equations, and this module the search.
+"""
 
 import hashlib
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
 from churnlab.record import Array
 from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
 from churnlab.search.space import SearchDomain
-from churnlab.segments.assignment import AssignmentRule, weighted_distances
-from churnlab.segments.clusterers.base import Clusterer, Fitting, k_means_centres, least_size
+from churnlab.segments.assignment import AssignmentRule
+from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
+from churnlab.segments.clusterers.subspace_objective import SubspaceObjective, WeightedClusters
 
-_SEARCH_ROWS, _SETTLING_ROWS = 2000, 20_000
-_STARTS, _MIXTURES = 10, 3
-_SEARCH_STEPS, _SETTLING_STEPS = 2, 30
-
-
-class Habitat(NamedTuple):
-    """W and Z: for each cluster, a weight for each source column and a centre."""
-
-    weights: Array
-    centres: Array
-
-
-class Landscape:
-    """The paper's F and its inner loop, on one sample.
-
-    A column's distance is scaled and padded so that it is 1 + floor over all points. Otherwise the weights would go to
-    columns that hardly vary anywhere, and a column that is constant in a cluster would make that cluster free.
-    """
-
-    def __init__(
-        self, points: Array, columns: Array, beta: float, h: tuple[float, ...], floor: float
-    ) -> None:
-        self._points, self._squares, self._beta, self._h, self._floor = (
-            points,
-            points**2,
-            beta,
-            h,
-            floor,
-        )
-        self._columns, self._to_columns = columns, np.eye(columns.max() + 1)[columns]
-        variance = points.var(axis=0) @ self._to_columns
-        self._scale = np.maximum(variance, variance.max() / 2 or 1)
-        self._padding = 1 + floor - variance / self._scale
-        self._low, self._range = points.min(axis=0), np.ptp(points, axis=0) + 1e-12
-
-    def powered(self, weights: Array) -> Array:
-        """Equal weights give 1, so that the power does not shrink them to nothing."""
-        weights = weights + 1e-12
-        return np.asarray((weights / weights.mean(axis=-1, keepdims=True)) ** self._beta)
-
-    def rule(self, habitat: Habitat) -> AssignmentRule:
-        (scales, offsets), powered = self._scales(habitat.weights), self.powered(habitat.weights)
-        shares = powered / powered.sum(axis=1, keepdims=True)
-        return AssignmentRule(
-            centres=habitat.centres, scales=scales, offsets=offsets, weights=shares
-        )
-
-    def cost(self, habitat: Habitat) -> float:
-        """Equation 5, for each point and column. A habitat with a tiny cluster costs more than any sound one."""
-        costs, (rows, k) = self._costs(habitat), (len(self._points), len(habitat.centres))
-        missing = (
-            (1 - np.bincount(costs.argmin(axis=1), minlength=k) / least_size(rows, k)).clip(0).sum()
-        )
-        return float(
-            costs.min(axis=1).mean() / len(self._scale)
-            + (1 + self._floor + missing) * (missing > 0)
-        )
-
-    def improved(self, habitat: Habitat, steps: int) -> Habitat:
-        """Equations 2, 3 and 4, in turn."""
-        for _ in range(steps):
-            habitat = self.fitted_to(
-                np.eye(len(habitat.centres))[self._costs(habitat).argmin(axis=1)].T, habitat
-            )
-        return habitat
-
-    def fitted_to(self, members: Array, habitat: Habitat) -> Habitat:
-        """Equations 3 and 4. A cluster takes the weights of equation 4 only if they lower its cost."""
-        counts = members.sum(axis=1, keepdims=True)
-        means, squares = (members @ part / counts.clip(1) for part in (self._points, self._squares))
-        spread = (squares - means**2) @ self._to_columns / self._scale + self._padding
-        options = np.array([habitat.weights, *(softmax(-spread / h, axis=1) for h in self._h)])
-        best = (self.powered(options) * spread).sum(axis=2).argmin(axis=0)
-        weights = np.where(counts >= 1, options[best, np.arange(len(best))], habitat.weights)
-        return Habitat(weights, np.where(counts >= 1, means, habitat.centres))
-
-    def position(self, habitat: Habitat) -> Array:
-        weights = habitat.weights / (habitat.weights.max(axis=1, keepdims=True) + 1e-12)
-        return np.hstack([weights, (habitat.centres - self._low) / self._range]).ravel()
-
-    def habitat(self, position: Array) -> Habitat:
-        weights, centres = np.hsplit(
-            position.reshape(-1, len(self._scale) + len(self._low)), [len(self._scale)]
-        )
-        return Habitat(weights, self._low + centres * self._range)
-
-    def _scales(self, weights: Array) -> tuple[Array, Array]:
-        powered = self.powered(weights)
-        return (powered / self._scale)[:, self._columns], powered @ self._padding
-
-    def _costs(self, habitat: Habitat) -> Array:
-        scales, offsets = self._scales(habitat.weights)
-        return np.asarray(
-            weighted_distances(self._points, self._squares, habitat.centres, scales) + offsets
-        )
+# The search takes a few local steps from each candidate, on a small sample.
+_SEARCH_ROWS = 2000
+_SEARCH_STEPS = 2
+# The best candidate then settles with more steps, on a larger sample.
+_SETTLING_ROWS = 20_000
+_SETTLING_STEPS = 30
+# Besides one start from k-means, there are so many from mixtures and from random points.
+_MIXTURE_STARTS = 3
+_RANDOM_STARTS = 6
+# Candidates that agree to this many decimals are evaluated once.
+_KEY_DECIMALS = 9
 
 
 class SubspaceClustering(Clusterer):
-    """Each cluster weighs the columns in its own way, and an optimizer searches for the weights and centres.
+    """Each cluster weights the columns in its own way. An optimizer finds weights and centres.
 
     Parameters
     ----------
-    n_clusters, random_state : int
+    n_clusters : int
+        The number of clusters.
     optimizer : Optimizer, optional
-        By default Cuckoo.
+        The catalogue's entry for the search. By default it is cuckoo search.
     trials : int
-        The most candidates.
+        The most candidates that the search evaluates.
     beta : float
         The power to which the weights are raised.
     h : tuple of float
-        Equation 4's temperatures, each of which is tried. The lower, the more it favours the tightest columns.
+        The temperatures of the paper's equation 4, each of which is tried. The lower one is, the
+        more it favours a cluster's tightest columns.
     floor : float
-        Added to a cluster's variance in each column, as a share of everyone's.
+        Added to a cluster's variance in each column, as a share of the overall variance.
+    random_state : int
+        Fixes the rows that are learned from, the starts and the search.
 
     Attributes
     ----------
-    rule_ : Rule
-        Its `weights` are those that count in a distance: raised to beta, and scaled to add up to 1 in each cluster.
+    rule_ : AssignmentRule
+        Its `weights` are those that count in a distance: raised to beta, and scaled to add up to
+        1 in each cluster.
     cost_ : float
-        The lowest F that the search found, for each point and column.
+        The lowest cost that the search found: the paper's F, for each point and column.
     """
 
     def __init__(
@@ -154,68 +78,84 @@ class SubspaceClustering(Clusterer):
         self.floor = floor
         self.random_state = random_state
 
-    def _fit(self, fitting: Fitting) -> AssignmentRule:
-        points = fitting.sample(_SEARCH_ROWS)
-        land = self._landscape(points, fitting)
+    def _fit(self, context: FitContext) -> AssignmentRule:
+        points = context.sample(_SEARCH_ROWS)
+        objective = self._objective(points, context)
+        starts = self._starts(points, objective, context)
+
+        def refine(position: Array) -> Array:
+            improved = objective.improve(objective.from_position(position), _SEARCH_STEPS)
+            return objective.to_position(improved)
+
         domain = SearchDomain(
-            starts=np.array(
-                [land.position(start) for start in self._starts(points, land, fitting)]
-            ),
-            decode=land.habitat,
-            key=lambda habitat: hashlib.sha1(np.hstack(habitat).round(9).tobytes()).digest(),
-            refine=lambda position: land.position(
-                land.improved(land.habitat(position), _SEARCH_STEPS)
-            ),
-        )
-        optimizer, limits = (
-            self.optimizer or OPTIMIZERS["cuckoo"],
-            SearchLimits(self.trials, rounds=1),
+            starts=np.array([objective.to_position(start) for start in starts]),
+            decode=objective.from_position,
+            key=_fingerprint,
+            refine=refine,
         )
         best = minimise(
             domain,
-            land.cost,
-            optimizer,
+            objective.cost,
+            self.optimizer or OPTIMIZERS["cuckoo"],
             self.random_state,
-            limits,
-            lambda _: fitting.on_step(),
+            SearchLimits(trials=self.trials, rounds=1),
+            on_candidate=lambda evaluated: context.on_step(),
             first_round_trials=self.trials,
         )
-        assert best is not None
+        assert best is not None  # Nothing ends this search before its first candidate.
         self.cost_ = best.loss
-        return self._settled(land.rule(best.candidate), fitting)
+        return self._resume(objective.to_rule(best.candidate), context)
 
-    def _starts(self, points: Array, land: Landscape, fitting: Fitting) -> list[Habitat]:
-        """From k-means, from mixtures, and as in the paper from points drawn at random.
+    def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        """Let a rule settle on a larger sample, unless that raises its cost."""
+        objective = self._objective(context.sample(_SETTLING_ROWS), context)
+        # A rule's weights have been raised to beta.
+        weights = np.array(rule.weights) ** (1 / self.beta)
+        unsettled = WeightedClusters(weights, np.array(rule.centres))
+        settled = objective.improve(unsettled, _SETTLING_STEPS)
+        return objective.to_rule(min(unsettled, settled, key=objective.cost))
 
-        With equal weights, noise columns decide who joins whom. A mixture's soft memberships get past that.
+    def _objective(self, points: Array, context: FitContext) -> SubspaceObjective:
+        return SubspaceObjective(
+            points, context.axis_columns, exponent=self.beta, temperatures=self.h, floor=self.floor
+        )
+
+    def _starts(
+        self, points: Array, objective: SubspaceObjective, context: FitContext
+    ) -> list[WeightedClusters]:
+        """Return the first candidates: from k-means, from mixtures, and from random points.
+
+        The paper uses only the last kind. But with equal weights, noise columns decide who joins
+        whom, and a Gaussian mixture's soft memberships get past that.
         """
-        k, equal = self.n_clusters, np.ones((self.n_clusters, fitting.columns.max() + 1))
-        starts = [Habitat(equal, k_means_centres(points, k, 1, self.random_state))]
-        for seed in fitting.rng.integers(2**31, size=_MIXTURES):
-            fitting.on_step()
-            floor = self.floor * points.var(axis=0).max() + 1e-9
-            mixture = GaussianMixture(
-                k,
-                covariance_type="diag",
-                reg_covar=floor,
-                init_params="random_from_data",
-                random_state=seed,
-            )
-            starts.append(
-                land.fitted_to(
-                    mixture.fit(points).predict_proba(points).T, Habitat(equal, mixture.means_)
-                )
-            )
-        drawn = (fitting.rng.choice(points, k, replace=False) for _ in range(_STARTS - len(starts)))
-        return [*starts, *(Habitat(equal, centres) for centres in drawn)]
+        equal_weights = np.ones((self.n_clusters, context.axis_columns.max() + 1))
+        centres = kmeans_centres(points, self.n_clusters, n_starts=1, seed=self.random_state)
+        starts = [WeightedClusters(equal_weights, centres)]
 
-    def _resume(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        return self._settled(rule, fitting)
+        for seed in context.rng.integers(2**31, size=_MIXTURE_STARTS):
+            context.on_step()
+            mixture = self._fit_mixture(points, seed)
+            unweighted = WeightedClusters(equal_weights, mixture.means_)
+            starts.append(objective.fit_to_members(unweighted, mixture.predict_proba(points).T))
 
-    def _settled(self, rule: AssignmentRule, fitting: Fitting) -> AssignmentRule:
-        land = self._landscape(fitting.sample(_SETTLING_ROWS), fitting)
-        found = Habitat(np.array(rule.weights) ** (1 / self.beta), np.array(rule.centres))
-        return land.rule(min(found, land.improved(found, _SETTLING_STEPS), key=land.cost))
+        for _ in range(_RANDOM_STARTS):
+            centres = context.rng.choice(points, self.n_clusters, replace=False)
+            starts.append(WeightedClusters(equal_weights, centres))
+        return starts
 
-    def _landscape(self, points: Array, fitting: Fitting) -> Landscape:
-        return Landscape(points, fitting.columns, self.beta, self.h, self.floor)
+    def _fit_mixture(self, points: Array, seed: int) -> GaussianMixture:
+        variance_floor = self.floor * points.var(axis=0).max() + 1e-9
+        mixture = GaussianMixture(
+            self.n_clusters,
+            covariance_type="diag",
+            reg_covar=variance_floor,
+            init_params="random_from_data",
+            random_state=seed,
+        )
+        return mixture.fit(points)
+
+
+def _fingerprint(clusters: WeightedClusters) -> bytes:
+    """Return a short key that identifies a candidate, so a long search holds little memory."""
+    values = np.hstack([clusters.weights, clusters.centres]).round(_KEY_DECIMALS)
+    return hashlib.sha1(values.tobytes()).digest()
