@@ -1,4 +1,8 @@
-"""A cell is one measurement. Its request holds seeds and counts, and no clock, so it always gives the same figures."""
+"""The cells of an experiment, and what measuring one gives.
+
+A cell is one measurement, of a model or of a segment method. It holds seeds and counts and no time
+limit, so it always gives the same figures.
+"""
 
 from dataclasses import replace
 from typing import Literal
@@ -14,8 +18,9 @@ from churnlab.record import Record
 from churnlab.search.space import Settings
 from churnlab.segments.catalogue import Preset
 
+# The ways in which a careless split leaks customers from the training rows into the test rows.
 Flaw = Literal["oversampled", "copies", "doubled"]
-FLAWS: dict[Flaw, str] = {
+FLAW_LABELS: dict[Flaw, str] = {
     "oversampled": "Oversampled before the split",
     "copies": "The file's copies on both sides",
     "doubled": "Each customer entered twice",
@@ -23,10 +28,24 @@ FLAWS: dict[Flaw, str] = {
 
 
 class Holdout(Record):
-    """At most so many `customers` are dealt into `parts`, of which the `held` ones test, or else each one `in_turn`.
+    """Which customers a cell uses, and how they are split. By default it is training's own split.
 
-    With `development`, the dataset's own test rows are left out altogether. A model learns from a `share` of the other
-    parts. With a `flaw`, rows are dealt and not customers, which is unsound.
+    Attributes
+    ----------
+    customers : int or None
+        The most customers to use.
+    development : bool
+        Whether to use only the dataset's development rows, and leave its test rows out altogether.
+    parts : int
+        The customers are dealt into this many equal parts.
+    held : tuple of int
+        The numbers of the parts that are held out for testing.
+    in_turn : bool
+        Whether each part is the test in turn, as in cross-validation. `held` is then ignored.
+    share : float
+        The share of the other parts' customers that a model learns from.
+    flaw : {"oversampled", "copies", "doubled"} or None
+        A deliberate leak. Rows are then dealt instead of customers, which is unsound.
     """
 
     customers: int | None = None
@@ -38,26 +57,53 @@ class Holdout(Record):
     flaw: Flaw | None = None
 
     @property
-    def tests(self) -> list[tuple[int, ...]]:
-        return [(part,) for part in range(self.parts)] if self.in_turn else [self.held]
+    def test_parts(self) -> list[tuple[int, ...]]:
+        """The parts that are held out, for each of the splits that a model is tested on."""
+        if self.in_turn:
+            return [(part,) for part in range(self.parts)]
+        return [self.held]
 
     @property
     def test_share(self) -> float:
+        """The share of the customers who are held out."""
         return len(self.held) / self.parts
 
     @property
     def label(self) -> str:
-        return (
-            f"{self.parts} folds"
-            if self.in_turn
-            else f"{100 - 100 * self.test_share:.0f}:{100 * self.test_share:.0f}"
-        )
+        """The split for people, as in "80:20" or "10 folds"."""
+        if self.in_turn:
+            return f"{self.parts} folds"
+        test_percent = 100 * self.test_share
+        return f"{100 - test_percent:.0f}:{test_percent:.0f}"
 
 
 class PredictionCell(Record):
-    """A model of the catalogue, with these `clusters` and this `selection`, and some `settings` fixed.
+    """A cell that trains and tests a model of the catalogue.
 
-    With `printed`, its optimizer takes the form that the paper prints. Without `trials`, its swarm runs to the end.
+    Attributes
+    ----------
+    model : str
+        A key of MODELS.
+    holdout : Holdout
+        The customers and their split.
+    seed : int
+        Fixes the training.
+    trials : int or None
+        The number of candidates to tune with. With None, the paper's swarm runs to its end.
+    preset : {"quick", "paper"}
+        Our settings, or the published ones.
+    settings : dict
+        Settings that are fixed, and so not tuned.
+    clusters : tuple of str
+        The segment methods whose segments are added as columns, in place of the model's own.
+    selection : SelectionRecipe or None
+        How columns are selected, in place of the model's own way. With None, all are used.
+    optimizer : str or None
+        A key of OPTIMIZERS, or None for the model's own optimizer.
+    printed : bool
+        Whether the optimizer takes the form that the paper prints, without our repairs.
+    curves : bool
+        Whether to keep the learning, ROC and precision-recall curves.
     """
 
     model: str
@@ -74,26 +120,44 @@ class PredictionCell(Record):
 
     @property
     def entry(self) -> ModelEntry:
+        """The catalogue's entry for the model, with this cell's changes."""
         entry = MODELS[self.model].for_preset(self.preset)
-        stages = {
-            "segment_methods": self.clusters,
-            "segment_preset": "quick",
-            "selection": self.selection,
-        }
-        tuned, optimizer = (
-            entry.learner.with_fixed_settings(None, **self.settings),
-            self.optimizer or entry.optimizer,
+        return replace(
+            entry,
+            learner=entry.learner.with_fixed_settings(None, **self.settings),
+            optimizer=self.optimizer or entry.optimizer,
+            segment_methods=self.clusters,
+            segment_preset="quick",
+            selection=self.selection,
         )
-        return replace(entry, learner=tuned, optimizer=optimizer, **stages)  # type: ignore[arg-type]
 
     @property
     def fit_count(self) -> int:
-        """A guide to its cost."""
-        return (self.trials or self.entry.expected_candidates) * len(self.holdout.tests)
+        """The candidates in all of the cell's splits, as a guide to the time that it takes."""
+        candidates = self.trials or self.entry.expected_candidates
+        return candidates * len(self.holdout.test_parts)
 
 
 class ClusteringCell(Record):
-    """A segment method that learns from so many `rows`, which the seed draws. If no part is held, all rows measure."""
+    """A cell that fits a segment method, and measures its segments.
+
+    Attributes
+    ----------
+    method : str
+        A key of SEGMENT_METHODS.
+    k : int
+        The number of segments.
+    rows : int
+        The most rows to learn from.
+    holdout : Holdout
+        The customers and their split. If no part is held out, all of them are measured.
+    seed : int
+        Fixes the rows that are learned from, and the fit.
+    settings : dict
+        Parameters of the clusterer, in place of the method's own.
+    optimizer : str or None
+        A key of OPTIMIZERS, in place of the method's own optimizer.
+    """
 
     method: str
     k: int
@@ -105,6 +169,7 @@ class ClusteringCell(Record):
 
     @property
     def fit_count(self) -> int:
+        """The number of fits, as a guide to the time that the cell takes."""
         return 1
 
 
@@ -112,14 +177,38 @@ ExperimentCell = PredictionCell | ClusteringCell
 
 
 class Curve(Record):
+    """The points of a ROC or precision-recall curve."""
+
     x: tuple[float, ...]
     y: tuple[float, ...]
 
 
 class Measurement(Record):
-    """`scores` are of the `tested` rows, at a threshold of 50%. `settings` are the best candidate's.
+    """The result of one cell.
 
-    A cell that could not be measured has only its `failure`.
+    Where a cell tests each part in turn, the scores pool all its test rows. The other figures are
+    then those of its first split.
+
+    Attributes
+    ----------
+    scores : dict
+        Each metric on the test rows, at a threshold of 50%, or each index of a clustering.
+    intervals : dict
+        The 95% bootstrap interval of each metric.
+    validation : dict
+        A few metrics on the validation rows.
+    learned, tested : int
+        The number of rows that were learned from, and that were measured.
+    candidates : int
+        The number of candidates that tuning tried.
+    settings : dict
+        The best candidate's tuned settings.
+    learning, roc, precision_recall
+        The curves, if the cell asked for them.
+    seconds : float
+        The time that the cell took.
+    failure : str or None
+        Why the cell could not be measured. It then has no other figure but its time.
     """
 
     scores: MetricValues = {}  # noqa: RUF012

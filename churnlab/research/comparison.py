@@ -1,21 +1,35 @@
-"""Published beside measured."""
+"""Set an experiment's measured figures beside those that its paper published."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from churnlab.evaluation.intervals import Interval
-from churnlab.research.cells import PredictionCell
+from churnlab.research.cells import ExperimentCell, PredictionCell
 from churnlab.research.experiment import Exhibit, Experiment, MeasuredLine
 from churnlab.research.metrics import RESEARCH_METRICS
 from churnlab.research.paper import PublishedFigure
 from churnlab.research.papers import PAPERS
 
-_ALWAYS = ("roc_auc", "accuracy", "majority_accuracy", "f1")
+_METRICS_FOR_EVERY_PAPER = ("roc_auc", "accuracy", "majority_accuracy", "f1")
 
 
 @dataclass(frozen=True)
 class MetricComparison:
-    """One figure of one cell. Nothing published stands beside an unsound one."""
+    """One metric of one cell, with the paper's figure for it.
+
+    Attributes
+    ----------
+    line : MeasuredLine
+        The cell and its measurement.
+    metric : str
+        A key of RESEARCH_METRICS.
+    measured : float
+        Our value.
+    interval : Interval or None
+        Its 95% interval, where the cell has one.
+    published : PublishedFigure or None
+        The paper's value, if it has one. None ever stands beside an unsound split.
+    """
 
     line: MeasuredLine
     metric: str
@@ -25,63 +39,85 @@ class MetricComparison:
 
     @property
     def model(self) -> str:
-        return (
-            self.line.cell.model
-            if isinstance(self.line.cell, PredictionCell)
-            else self.line.cell.method
-        )
+        """The catalogue's key for the cell's model or segment method."""
+        cell = self.line.cell
+        return cell.model if isinstance(cell, PredictionCell) else cell.method
 
     @property
     def published_text(self) -> str:
-        """The published figure, with all the digits that the paper gives."""
+        """The published figure with all the digits that the paper gives, or a dash."""
         if self.published is None:
             return "–"
-        return (
-            f"{100 * self.published.value:g}%"
-            if RESEARCH_METRICS[self.metric].is_share
-            else f"{self.published.value:g}"
-        )
+        if RESEARCH_METRICS[self.metric].is_share:
+            return f"{100 * self.published.value:g}%"
+        return f"{self.published.value:g}"
 
     @property
     def is_sound(self) -> bool:
+        """Whether the cell's split is free of any deliberate leak."""
         return self.line.cell.holdout.flaw is None
 
 
 def paper_metrics(paper: str) -> list[str]:
-    return list(dict.fromkeys([*PAPERS[paper].metrics, *_ALWAYS]))
+    """Return the metrics to show for the paper of this name: its own first, then the usual ones."""
+    return list(dict.fromkeys([*PAPERS[paper].metrics, *_METRICS_FOR_EVERY_PAPER]))
 
 
 def compare_with_published(
     experiment: Experiment, exhibit: Exhibit, metrics: Iterable[str]
 ) -> list[MetricComparison]:
-    def published(line: MeasuredLine, metric: str) -> PublishedFigure | None:
-        if (
-            isinstance(line.cell, PredictionCell)
-            and not line.cell.holdout.flaw
-            and line.cell.holdout.share == 1
-        ):
-            return PAPERS[experiment.paper].published(experiment.file, line.cell, metric)
-        return None
+    """Pair the measured figures of one exhibit with the paper's.
 
+    Parameters
+    ----------
+    experiment : Experiment
+        It need not be finished.
+    exhibit : str
+        The exhibit whose lines are compared.
+    metrics : iterable of str
+        Keys of RESEARCH_METRICS.
+
+    Returns
+    -------
+    list of MetricComparison
+        For each metric in turn, one for each measured line that has it.
+    """
+    lines = experiment.measured_lines(exhibit)
     return [
         MetricComparison(
-            line,
-            name,
-            line.measurement.scores[name],
-            line.measurement.intervals.get(name),
-            published(line, name),
+            line=line,
+            metric=metric,
+            measured=line.measurement.scores[metric],
+            interval=line.measurement.intervals.get(metric),
+            published=_published_figure(experiment, line.cell, metric),
         )
-        for name in metrics
-        for line in experiment.measured_lines(exhibit)
-        if name in line.measurement.scores
+        for metric in metrics
+        for line in lines
+        if metric in line.measurement.scores
     ]
 
 
 def headline_comparison(experiment: Experiment) -> MetricComparison | None:
-    """The highest figure that the paper claims for its own work in its first metric, or else its system's figure."""
-    found = compare_with_published(experiment, "scores", PAPERS[experiment.paper].metrics[:1])
-    return max(
-        found,
-        key=lambda one: one.published.value if one.published and not one.published.is_quoted else 0,
-        default=None,
-    )
+    """Return the highest figure that the paper claims for its own work, in its first metric.
+
+    Without such a figure, return the first line's, which is the paper's system. The result is None
+    if no model has been measured.
+    """
+    first_metric = PAPERS[experiment.paper].metrics[0]
+    comparisons = compare_with_published(experiment, "scores", [first_metric])
+    return max(comparisons, key=_own_claim, default=None)
+
+
+def _own_claim(comparison: MetricComparison) -> float:
+    """Return the published value, or 0 if there is none or the paper only quotes it."""
+    published = comparison.published
+    return 0 if published is None or published.is_quoted else published.value
+
+
+def _published_figure(
+    experiment: Experiment, cell: ExperimentCell, metric: str
+) -> PublishedFigure | None:
+    """Return the paper's figure, but only for a model on a sound split with all its rows."""
+    if not isinstance(cell, PredictionCell) or cell.holdout.flaw or cell.holdout.share != 1:
+        return None
+    return PAPERS[experiment.paper].published_figure(experiment.file, cell, metric)

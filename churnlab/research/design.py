@@ -1,13 +1,12 @@
-"""The sizes of an experiment, and the parts that the papers' designs share."""
+"""The builder with which each paper designs its experiment, and the parts that designs share."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from churnlab.models.catalogue import AUTO, MODELS
 from churnlab.models.entry import EPOCH
-from churnlab.models.features.selection import DEFAULT_SUBSETS
 from churnlab.research.cells import (
-    FLAWS,
+    FLAW_LABELS,
     ClusteringCell,
     ExperimentCell,
     Flaw,
@@ -15,13 +14,20 @@ from churnlab.research.cells import (
     PredictionCell,
 )
 from churnlab.research.experiment import Contrast, Exhibit, ExhibitLine, Topic
+from churnlab.research.sizes import EXPERIMENT_SIZES, ExperimentSize  # noqa: F401  TEMP
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.text import lower_first
 
-FOR_SCALE = ("logistic", "xgboost", AUTO.name)
-_WIDE, _WIDE_CUSTOMERS = 30, 2000
-# Trees that can learn single customers by heart, as a random forest can.
+# These stand beside every paper's own models, for scale.
+_REFERENCE_MODELS = ("logistic", "xgboost", AUTO.name)
+# Every customer who is measured has to be assigned, so a large table gives only a sample.
+_MAX_CLUSTERING_CUSTOMERS = 20_000
+_MAX_MISLEADING_CUSTOMERS = 10_000
+# Reading one column in each step is slow, so a table with more columns gives fewer customers.
+_WIDE_TABLE_COLUMNS = 30
+_MAX_WIDE_TABLE_CUSTOMERS = 2000
+# XGBoost's settings for trees that can learn single customers by heart, as a random forest can.
 _DEEP_TREES: dict[str, Any] = {
     "depth": 8,
     "learning_rate": 0.2,
@@ -31,79 +37,58 @@ _DEEP_TREES: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class ExperimentSize:
-    """The most `customers` overall, for a contrast, and for a clusterer to learn from; candidates for a paper's system,
-    a baseline and Auto; and the most `epochs`, if not a network's own.
-
-    A contrast has so many `seeds`, and a rank test so many `repeats`. `published` adds runs with the papers' settings.
-    """
-
-    customers: int
-    contrast_customers: int
-    cluster_rows: int
-    trials: int
-    baseline_trials: int
-    auto_trials: int
-    epochs: int | None
-    subsets: int
-    folds: int
-    seeds: int
-    repeats: int
-    ks: tuple[int, ...]
-    shares: tuple[float, ...]
-    published: bool
-
-
-EXPERIMENT_SIZES = {
-    "quick": ExperimentSize(
-        10_000, 2000, 1500, 12, 1, 5, 10, 40, 3, 3, 8, (2, 3, 4, 6), (0.25, 1), False
-    ),
-    "full": ExperimentSize(
-        100_000,
-        5000,
-        4000,
-        24,
-        4,
-        10,
-        None,
-        DEFAULT_SUBSETS,
-        10,
-        5,
-        25,
-        tuple(range(2, 10)),
-        (0.1, 0.25, 0.5, 1),
-        True,
-    ),
-}
-
-
 @dataclass
 class ExperimentBuilder:
-    """Collects an experiment's cells. One that several exhibits need is measured once."""
+    """Collects an experiment's cells, and the exhibits and contrasts that show them.
+
+    The methods that end in `_cell` only describe a cell. Those that start with `add_` put cells
+    into the experiment, where one that is needed several times is listed, and measured, once.
+
+    Attributes
+    ----------
+    size : ExperimentSize
+        How much work the experiment does.
+    file : str or None
+        The name of the paper's dataset that the experiment runs on, if it is one of them.
+    has_outcome : bool
+        Whether the dataset has an outcome to predict.
+    has_copies : bool
+        Whether many of its customers with the outcome have several rows.
+    column_count : int
+        The number of columns that a model reads.
+    cells, lines, contrasts : list
+        What has been added so far.
+    """
 
     size: ExperimentSize
     file: str | None
     has_outcome: bool
     has_copies: bool
-    columns: int
+    column_count: int
     cells: list[ExperimentCell] = field(default_factory=list)
     lines: list[ExhibitLine] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
 
     def holdout(self, **changes: Any) -> Holdout:
-        return Holdout(**{"customers": self.size.customers, **changes})
+        """Return the dataset's own split, on as many customers as the size allows, with changes."""
+        return Holdout(customers=self.size.customers).replace(**changes)
 
-    def model(
+    def model_cell(
         self, name: str, trials: int | None = 1, preset: Preset = "quick", **settings: Any
     ) -> PredictionCell:
-        """With the catalogue's own stages, on the dataset's own split."""
-        entry, most = MODELS[name].for_preset(preset), self.size.epochs
-        if most and entry.learner.step_name == EPOCH:
-            settings = {
-                "steps": min(most, int(entry.learner.fixed_settings.get("steps", most))),
-                **settings,
-            }
+        """Describe a model with its catalogue entry's own stages, on the dataset's own split.
+
+        With the default of one trial, the model is not tuned. Auto always has the size's number
+        of trials. `settings` are fixed.
+        """
+        entry = MODELS[name].for_preset(preset)
+        max_epochs = self.size.epochs
+        if max_epochs and entry.learner.step_name == EPOCH:
+            own_epochs = int(entry.learner.fixed_settings.get("steps", max_epochs))
+            settings = {"steps": min(max_epochs, own_epochs), **settings}
+        selection = entry.selection
+        if selection is not None:
+            selection = selection.replace(subsets=self.size.subsets)
         return PredictionCell(
             model=name,
             holdout=self.holdout(),
@@ -111,61 +96,70 @@ class ExperimentBuilder:
             preset=preset,
             settings=settings,
             clusters=entry.segment_methods,
-            selection=entry.selection and entry.selection.replace(subsets=self.size.subsets),
+            selection=selection,
         )
 
-    def tuned(self, name: str) -> PredictionCell:
-        return self.model(name, self.size.trials)
+    def tuned_cell(self, name: str) -> PredictionCell:
+        """Describe a model that is tuned with as many trials as the size gives a system."""
+        return self.model_cell(name, trials=self.size.trials)
 
-    def clustering(self, method: str, k: int, **changes: Any) -> ClusteringCell:
-        # Every measured customer must be placed, so a large table gives only a sample.
-        everyone = self.holdout(customers=min(self.size.customers, 20_000), held=())
+    def clustering_cell(self, method: str, k: int, seed: int = 0) -> ClusteringCell:
+        """Describe a segmentation that is measured on all the customers that it uses."""
+        customers = min(self.size.customers, _MAX_CLUSTERING_CUSTOMERS)
+        holdout = self.holdout(customers=customers, held=())
         return ClusteringCell(
-            method=method, k=k, rows=self.size.cluster_rows, holdout=everyone, **changes
+            method=method, k=k, rows=self.size.cluster_rows, holdout=holdout, seed=seed
         )
 
-    def show(self, exhibit: Exhibit, cell: ExperimentCell, label: str | None = None) -> None:
-        self.lines.append(
-            ExhibitLine(exhibit=exhibit, label=label or _label(cell), cell=self._number(cell))
-        )
+    def add_line(self, exhibit: Exhibit, cell: ExperimentCell, label: str | None = None) -> None:
+        """Show a cell in an exhibit. By default it is labelled with its model or method."""
+        label = label or _default_label(cell)
+        self.lines.append(ExhibitLine(exhibit=exhibit, label=label, cell=self._register(cell)))
 
-    def scores(
-        self, system: PredictionCell, published: PredictionCell, trials: int | None = None
+    def add_scores(
+        self,
+        system: PredictionCell,
+        as_published: PredictionCell,
+        baseline_trials: int | None = None,
     ) -> None:
-        """The system, its baselines and the models for scale, all on the system's split."""
-        self.show("scores", system)
-        if self.size.published:
-            self.show("scores", published)
-        for name in dict.fromkeys([*MODELS[system.model].baselines, *FOR_SCALE]):
-            other = self.model(name, trials or self.size.baseline_trials)
-            self.show(
-                "scores",
-                other.replace(
-                    holdout=system.holdout, curves=system.curves and name not in FOR_SCALE
-                ),
-            )
+        """Add the main exhibit: a system, and then other models on the system's split.
 
-    def by_k(self, *methods: str) -> None:
+        Those are the paper's baselines and the reference models. `as_published` is the system
+        with the paper's own settings, which only a full-sized experiment runs.
+        """
+        self.add_line("scores", system)
+        if self.size.published:
+            self.add_line("scores", as_published)
+        for name in dict.fromkeys([*MODELS[system.model].baselines, *_REFERENCE_MODELS]):
+            cell = self.model_cell(name, trials=baseline_trials or self.size.baseline_trials)
+            keeps_curves = system.curves and name not in _REFERENCE_MODELS
+            self.add_line("scores", cell.replace(holdout=system.holdout, curves=keeps_curves))
+
+    def add_cluster_indices(self, *methods: str) -> None:
+        """Add the exhibit that measures these segment methods at each of the size's values of k."""
         for method in methods:
             for k in self.size.ks:
-                self.show("clusters", self.clustering(method, k))
+                self.add_line("clusters", self.clustering_cell(method, k))
 
-    def misleading(self, system: str) -> None:
-        flaws: tuple[Flaw, ...] = ("oversampled", "copies" if self.has_copies else "doubled")
-        few = min(self.size.customers, 10_000)
-        for cell in (self.model(system), self.model("xgboost", **_DEEP_TREES)):
-            name = MODELS[system].label if cell.model == system else "Deep XGBoost"
-            for flaw in (None, *flaws):
-                how = lower_first(FLAWS[flaw]) if flaw else "sound split"
-                self.show(
-                    "misleading",
-                    cell.replace(holdout=self.holdout(customers=few, flaw=flaw)),
-                    f"{name}: {how}",
-                )
+    def add_misleading_splits(self, system: str) -> None:
+        """Add the exhibit that tests a system and deep trees on a sound and two unsound splits."""
+        flaws: list[Flaw | None] = [None, "oversampled", "copies" if self.has_copies else "doubled"]
+        customers = min(self.size.customers, _MAX_MISLEADING_CUSTOMERS)
+        cells = {
+            MODELS[system].label: self.model_cell(system),
+            "Deep XGBoost": self.model_cell("xgboost", **_DEEP_TREES),
+        }
+        for model_label, cell in cells.items():
+            for flaw in flaws:
+                split_label = lower_first(FLAW_LABELS[flaw]) if flaw else "sound split"
+                holdout = self.holdout(customers=customers, flaw=flaw)
+                label = f"{model_label}: {split_label}"
+                self.add_line("misleading", cell.replace(holdout=holdout), label)
 
-    def contrast(
+    def add_contrast(
         self,
         topic: Topic,
+        *,
         label: str,
         noun: str,
         first: ExperimentCell,
@@ -173,64 +167,92 @@ class ExperimentBuilder:
         metric: str | None = None,
         customers: int | None = None,
     ) -> None:
-        """Each seed is judged on another part of the development rows, which neither cell has learned from."""
-        rows = Holdout(
+        """Add a contrast: whether the `first` cell beats the `second`, over several seeds.
+
+        Each seed is tested on another part of the development rows, which neither cell has learned
+        from. By default the metric is the AUC or, for segments, the silhouette.
+        """
+        development = Holdout(
             customers=customers or self.size.contrast_customers,
             development=True,
             parts=self.size.seeds,
         )
-        seeded = (
-            {"seed": seed, "holdout": rows.replace(held=(seed,))} for seed in range(self.size.seeds)
-        )
-        pairs = [
-            (self._number(first.replace(**own)), self._number(second.replace(**own)))
-            for own in seeded
-        ]
-        metric = metric or ("silhouette" if isinstance(first, ClusteringCell) else "roc_auc")
+        pairs = []
+        for seed in range(self.size.seeds):
+            holdout = development.replace(held=(seed,))
+            first_number = self._register(first.replace(seed=seed, holdout=holdout))
+            second_number = self._register(second.replace(seed=seed, holdout=holdout))
+            pairs.append((first_number, second_number))
+        if metric is None:
+            metric = "silhouette" if isinstance(first, ClusteringCell) else "roc_auc"
         self.contrasts.append(
             Contrast(topic=topic, label=label, noun=noun, metric=metric, pairs=pairs)
         )
 
-    def by_column(self, system: PredictionCell) -> None:
-        """The printed way to read a row. Its time grows with the columns, so a wide table gives fewer customers."""
-        most = min(self.size.contrast_customers, _WIDE_CUSTOMERS) if self.columns > _WIDE else None
-        label = "Two steps, against one for each column"
-        stepwise = self.model(system.model, time_steps=0)
-        self.contrast("repair", label, "reading in two steps", system, stepwise, customers=most)
+    def add_time_steps_contrast(self, system: PredictionCell) -> None:
+        """Contrast our reading of a row in two steps with the papers' one column in each step."""
+        customers = self.size.contrast_customers
+        if self.column_count > _WIDE_TABLE_COLUMNS:
+            customers = min(customers, _MAX_WIDE_TABLE_CUSTOMERS)
+        self.add_contrast(
+            "repair",
+            label="Two steps, against one for each column",
+            noun="reading in two steps",
+            first=system,
+            second=self.model_cell(system.model, time_steps=0),
+            customers=customers,
+        )
 
-    def tuning(self, system: str, printed: bool = False) -> None:
-        """What the system's optimizer adds, and whether the tuned system beats Auto."""
-        tuned, name = self.tuned(system), OPTIMIZERS[MODELS[system].optimizer].label
-        self.contrast(
-            "stage", "Tuning, against default settings", "tuning", tuned, self.model(system)
+    def add_tuning_contrasts(self, system: str, optimizer_was_repaired: bool = False) -> None:
+        """Add the contrasts that say what a system's tuning adds, and whether it beats Auto."""
+        tuned = self.tuned_cell(system)
+        optimizer_label = OPTIMIZERS[MODELS[system].optimizer].label
+        self.add_contrast(
+            "stage",
+            label="Tuning, against default settings",
+            noun="tuning",
+            first=tuned,
+            second=self.model_cell(system),
         )
-        randomly = tuned.replace(optimizer="random")
-        self.contrast(
-            "stage", f"{name} tuning, against random search", "its optimizer", tuned, randomly
+        self.add_contrast(
+            "stage",
+            label=f"{optimizer_label} tuning, against random search",
+            noun="its optimizer",
+            first=tuned,
+            second=tuned.replace(optimizer="random"),
         )
-        if printed:
-            label = f"{name} repaired, against its printed form"
-            self.contrast(
-                "repair", label, "the repaired optimizer", tuned, tuned.replace(printed=True)
+        if optimizer_was_repaired:
+            self.add_contrast(
+                "repair",
+                label=f"{optimizer_label} repaired, against its printed form",
+                noun="the repaired optimizer",
+                first=tuned,
+                second=tuned.replace(printed=True),
             )
-        self.contrast(
+        self.add_contrast(
             "against auto",
-            "The tuned system, against Auto",
-            "the system",
-            tuned,
-            self.model(AUTO.name),
+            label="The tuned system, against Auto",
+            noun="the system",
+            first=tuned,
+            second=self.model_cell(AUTO.name),
         )
 
-    def for_auto(self, label: str, noun: str, **stage: Any) -> None:
-        auto = self.model(AUTO.name)
-        self.contrast("for auto", label, noun, auto.replace(**stage), auto)
+    def add_auto_contrast(self, *, label: str, noun: str, **stage: Any) -> None:
+        """Contrast Auto with and without one of a paper's stages, given as a field of its cell."""
+        auto = self.model_cell(AUTO.name)
+        self.add_contrast(
+            "for auto", label=label, noun=noun, first=auto.replace(**stage), second=auto
+        )
 
-    def _number(self, cell: ExperimentCell) -> int:
-        self.cells += [cell] * (cell not in self.cells)
+    def _register(self, cell: ExperimentCell) -> int:
+        """Return a cell's number in the experiment, and add the cell if it is new."""
+        if cell not in self.cells:
+            self.cells.append(cell)
         return self.cells.index(cell)
 
 
-def _label(cell: ExperimentCell) -> str:
+def _default_label(cell: ExperimentCell) -> str:
     if isinstance(cell, ClusteringCell):
         return SEGMENT_METHODS[cell.method].label
-    return MODELS[cell.model].label + ", published settings" * (cell.preset == "paper")
+    label = MODELS[cell.model].label
+    return f"{label}, published settings" if cell.preset == "paper" else label

@@ -1,17 +1,43 @@
-"""An experiment carries its own design, so that a stored one still reads as it was run."""
+"""An experiment: its cells, the exhibits and contrasts that show them, and its results so far.
+
+It carries its own design, so a stored one still reads as it was run after a design has changed.
+"""
 
 from typing import Literal, NamedTuple
 
 from churnlab.record import Record
 from churnlab.research.cells import ExperimentCell, Measurement
 
-Exhibit = Literal["scores", "ratios", "customers", "clusters", "repeats", "misleading"]
-# One of the system's stages; our repair of the printed form; a stage given to Auto; the whole system against Auto.
-Topic = Literal["stage", "repair", "for auto", "against auto"]
+# An exhibit is a table or chart of the results.
+Exhibit = Literal[
+    "scores",  # The system, its baselines and the reference models.
+    "ratios",  # The system at several ratios of training to test rows.
+    "customers",  # The error by the number of customers that a model learns from.
+    "clusters",  # The segment methods' indices at each k.
+    "repeats",  # The segment methods with many seeds, for the rank tests.
+    "misleading",  # A sound split beside unsound ones.
+]
+# What a contrast is about.
+Topic = Literal[
+    "stage",  # One of the system's stages.
+    "repair",  # Our repair of something, against its printed form.
+    "for auto",  # A stage that is given to Auto.
+    "against auto",  # The whole system, against Auto.
+]
 
 
 class ExhibitLine(Record):
-    """A cell, by its position, as part of an exhibit."""
+    """One line of an exhibit.
+
+    Attributes
+    ----------
+    exhibit : str
+        The exhibit that it is part of.
+    label : str
+        Its name there.
+    cell : int
+        The position of its cell in the experiment's `cells`.
+    """
 
     exhibit: Exhibit
     label: str
@@ -19,7 +45,22 @@ class ExhibitLine(Record):
 
 
 class Contrast(Record):
-    """Whether the `first` cell of each pair beats the second. `noun` names it in a sentence."""
+    """A paired comparison of two variants, such as a system with and without one stage.
+
+    Attributes
+    ----------
+    topic : str
+        What kind of question it answers.
+    label : str
+        Its name in a table, as in "Tuning, against default settings".
+    noun : str
+        What is tested, as a sentence names it: "tuning".
+    metric : str
+        The score that is compared. Higher is better.
+    pairs : tuple of (int, int)
+        For each seed, the positions of the two variants' cells. The question is whether the first
+        beats the second.
+    """
 
     topic: Topic
     label: str
@@ -29,6 +70,8 @@ class Contrast(Record):
 
 
 class MeasuredLine(NamedTuple):
+    """A line of an exhibit, with its cell, that cell's position, and its result."""
+
     label: str
     cell_number: int
     cell: ExperimentCell
@@ -36,9 +79,24 @@ class MeasuredLine(NamedTuple):
 
 
 class Experiment(Record):
-    """One paper on one table. `file` names the paper's dataset that this is, if any.
+    """One paper's experiment on one dataset.
 
-    `results` belong to the first so many `cells`. `notes` say where this size falls short of the paper's.
+    Attributes
+    ----------
+    paper : str
+        A key of PAPERS.
+    file : str or None
+        The name of the paper's dataset that this is, if it is one of them.
+    cells : tuple
+        Everything that is to be measured, in order.
+    lines : tuple of ExhibitLine
+        The lines of all the exhibits.
+    contrasts : tuple of Contrast
+        The paired comparisons.
+    notes : tuple of str
+        Sentences on where this run falls short of the paper's.
+    results : tuple of Measurement
+        The results of the first so many cells.
     """
 
     paper: str
@@ -51,20 +109,21 @@ class Experiment(Record):
 
     @property
     def finished(self) -> bool:
+        """Whether every cell has a result, even if that is a failure."""
         return len(self.results) == len(self.cells)
 
     def result(self, number: int) -> Measurement | None:
-        """None for a cell that has failed, or is still to come."""
-        return (
-            self.results[number]
-            if number < len(self.results) and not self.results[number].failure
-            else None
-        )
+        """Return the result of the cell at this position, or None if it failed or is to come."""
+        if number >= len(self.results) or self.results[number].failure:
+            return None
+        return self.results[number]
 
     def measured_lines(self, *exhibits: Exhibit) -> list[MeasuredLine]:
-        lines = ((line, self.result(line.cell)) for line in self.lines if line.exhibit in exhibits)
-        return [
-            MeasuredLine(line.label, line.cell, self.cells[line.cell], found)
-            for line, found in lines
-            if found
-        ]
+        """Return the lines of these exhibits whose cells have been measured without a failure."""
+        measured = []
+        for line in self.lines:
+            measurement = self.result(line.cell)
+            if line.exhibit in exhibits and measurement is not None:
+                cell = self.cells[line.cell]
+                measured.append(MeasuredLine(line.label, line.cell, cell, measurement))
+        return measured

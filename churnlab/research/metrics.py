@@ -1,4 +1,7 @@
-"""What the papers measure beyond the usual metrics: the other class, the mean of both, and profit."""
+"""The metrics of an experiment: the usual ones, and what the papers measure beyond those.
+
+They add the class without the outcome, the mean of both classes, profit, and cluster indices.
+"""
 
 import numpy as np
 
@@ -15,93 +18,126 @@ from churnlab.value.profit import (
     default_costs,
 )
 
-# The papers flag a customer from here on. The Results page chooses its threshold, so its figures differ.
-THRESHOLD = 0.5
+# The papers flag a customer from this probability on. The Results page chooses its own threshold,
+# so its figures differ.
+PAPERS_THRESHOLD = 0.5
 CLUSTER_INDICES = ("silhouette", "davies_bouldin", "dunn", "rand", "dice", "f_measure")
-_CONTACT, _OFFER = default_costs(DEFAULT_CUSTOMER_VALUE, is_monthly=False)
-_MORE = (
+
+_CONTACT_COST, _OFFER_COST = default_costs(DEFAULT_CUSTOMER_VALUE, is_monthly=False)
+_PROFIT_PER_CUSTOMERS = 1000
+
+_PREDICTION_METRICS = (
     Metric(
         "other_precision",
         "Precision, other class",
         "Of those left alone, the share without the outcome.",
-        True,
+        is_share=True,
     ),
     Metric("other_f1", "F1, other class", "F1 for the customers without the outcome."),
-    Metric("mean_precision", "Mean precision", "The mean of the two classes' precisions.", True),
+    Metric(
+        "mean_precision",
+        "Mean precision",
+        "The mean of the two classes' precisions.",
+        is_share=True,
+    ),
     Metric("mean_f1", "Mean F1", "The mean of the two classes' F1."),
     Metric(
         "error_rate",
         "Error rate",
         "The share of customers who are classified wrongly.",
-        True,
-        False,
+        is_share=True,
+        higher_is_better=False,
     ),
     Metric(
         "profit",
-        "Profit per 1,000 customers",
-        f"It assumes that the average customer is worth {DEFAULT_CUSTOMER_VALUE}, a contact costs {_CONTACT:g}, the offer "
-        f"{_OFFER:g}, and {DEFAULT_ACCEPTANCE:.0%} accept it. Everyone with an expected profit is contacted.",
-    ),
-    *(
-        Metric(
-            n,
-            QUALITY_INDICES[n].label,
-            QUALITY_INDICES[n].help,
-            False,
-            QUALITY_INDICES[n].higher_is_better,
-        )
-        for n in CLUSTER_INDICES
+        f"Profit per {_PROFIT_PER_CUSTOMERS:,} customers",
+        f"It assumes that the average customer is worth {DEFAULT_CUSTOMER_VALUE}, a contact costs "
+        f"{_CONTACT_COST:g}, the offer {_OFFER_COST:g}, and {DEFAULT_ACCEPTANCE:.0%} accept it. "
+        "Everyone with an expected profit is contacted.",
     ),
 )
-RESEARCH_METRICS = METRICS | {metric.name: metric for metric in _MORE}
+
+
+def _cluster_metric(name: str) -> Metric:
+    index = QUALITY_INDICES[name]
+    return Metric(name, index.label, index.help, higher_is_better=index.higher_is_better)
+
+
+RESEARCH_METRICS = {
+    **METRICS,
+    **{metric.name: metric for metric in _PREDICTION_METRICS},
+    **{name: _cluster_metric(name) for name in CLUSTER_INDICES},
+}
 
 
 def format_metric(name: str, value: float, signed: bool = False) -> str:
-    text = (
-        format_percent(value)
-        if RESEARCH_METRICS[name].is_share
-        else f"{value:,.{0 if name == 'profit' else 3 + signed}f}"
-    )
-    return (f"+{text}" if signed and value > 0 else text).replace("-", "−")
+    """Write the value of one of RESEARCH_METRICS for people.
+
+    A `signed` value is a difference: it gets a plus sign if it is positive, and one more decimal.
+    """
+    if RESEARCH_METRICS[name].is_share:
+        text = format_percent(value)
+    elif name == "profit":
+        text = f"{value:,.0f}"
+    else:
+        decimals = 4 if signed else 3
+        text = f"{value:,.{decimals}f}"
+    if signed and value > 0:
+        text = f"+{text}"
+    return text.replace("-", "−")
 
 
-def profits(rows: ScoredRows, value: Array, loss: bool) -> Array:
-    """What following the model would have earned from each customer. Only the ratios of the values count."""
-    value = value.clip(0)
-    value = DEFAULT_CUSTOMER_VALUE * (value / value.mean() if value.any() else np.ones(len(value)))
+def realised_profits(rows: ScoredRows, customer_values: Array, outcome_is_loss: bool) -> Array:
+    """Return what following the model would have earned from each customer.
+
+    Everyone with an expected profit is contacted, on the default terms. The values are scaled to
+    the default mean, so only their ratios count.
+    """
+    values = customer_values.clip(0)
+    relative_values = values / values.mean() if values.any() else np.ones(len(values))
+    values = DEFAULT_CUSTOMER_VALUE * relative_values
     terms = OfferTerms(
-        contact_cost=_CONTACT, offer_cost=_OFFER, acceptance=DEFAULT_ACCEPTANCE, loss=loss
+        contact_cost=_CONTACT_COST,
+        offer_cost=_OFFER_COST,
+        acceptance=DEFAULT_ACCEPTANCE,
+        loss=outcome_is_loss,
     )
-    return np.asarray(
-        (terms.expected_profit(rows.probability, value) > 0)
-        * terms.expected_profit(rows.probability, value, rows.labels)
-    )
+    is_contacted = terms.expected_profit(rows.probability, values) > 0
+    profit_if_contacted = terms.expected_profit(rows.probability, values, rows.labels)
+    return np.where(is_contacted, profit_if_contacted, 0.0)
 
 
-def scores(rows: ScoredRows, profit: Array) -> dict[str, float]:
-    return {
-        name: float(one[0])
-        for name, one in _weighted(rows, profit, np.ones((1, len(profit)))).items()
-    }
+def prediction_scores(rows: ScoredRows, profits: Array) -> dict[str, float]:
+    """Return every prediction metric for these rows, given each one's realised profit."""
+    equal_weights = np.ones((1, len(profits)))
+    scores = _weighted_scores(rows, profits, equal_weights)
+    return {name: float(values[0]) for name, values in scores.items()}
 
 
-def draws(rows: ScoredRows, profit: Array, customer: Array) -> dict[str, Array]:
-    """Every figure on each bootstrap resample."""
+def bootstrap_scores(rows: ScoredRows, profits: Array, customer_codes: Array) -> dict[str, Array]:
+    """Return every prediction metric on each bootstrap resample of the customers."""
     batches = [
-        _weighted(rows, profit, weights) for weights in bootstrap_weights(rows.labels, customer)
+        _weighted_scores(rows, profits, sample_weight)
+        for sample_weight in bootstrap_weights(rows.labels, customer_codes)
     ]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _weighted(rows: ScoredRows, profit: Array, weights: Array) -> dict[str, Array]:
-    own = compute_weighted_metrics(rows.labels, rows.probability, THRESHOLD, weights)
-    other = compute_weighted_metrics(
-        1 - rows.labels, (rows.probability < THRESHOLD).astype(float), THRESHOLD, weights
+def _weighted_scores(rows: ScoredRows, profits: Array, sample_weight: Array) -> dict[str, Array]:
+    """Return each metric once for each row of `sample_weight`, which weights the scored rows."""
+    scores = compute_weighted_metrics(
+        rows.labels, rows.probability, PAPERS_THRESHOLD, sample_weight
+    )
+    is_left_alone = (rows.probability < PAPERS_THRESHOLD).astype(float)
+    other_class = compute_weighted_metrics(
+        1 - rows.labels, is_left_alone, PAPERS_THRESHOLD, sample_weight
     )
     return {
-        **own,
-        **{f"other_{name}": other[name] for name in ("precision", "f1")},
-        **{f"mean_{name}": (own[name] + other[name]) / 2 for name in ("precision", "f1")},
-        "error_rate": 1 - own["accuracy"],
-        "profit": 1000 * weights @ profit / weights.sum(axis=1),
+        **scores,
+        "other_precision": other_class["precision"],
+        "other_f1": other_class["f1"],
+        "mean_precision": (scores["precision"] + other_class["precision"]) / 2,
+        "mean_f1": (scores["f1"] + other_class["f1"]) / 2,
+        "error_rate": 1 - scores["accuracy"],
+        "profit": _PROFIT_PER_CUSTOMERS * sample_weight @ profits / sample_weight.sum(axis=1),
     }

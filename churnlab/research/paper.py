@@ -1,57 +1,36 @@
-"""What we know of a paper: its datasets, the figures that it prints, and how its experiment is run again."""
+"""What is known of a paper: its datasets, the figures that it prints, and how it is replicated."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from churnlab.data.inference.known_files import KNOWN_FILES
-from churnlab.data.schema import Schema, name_key
+from churnlab.data.schema import Schema
 from churnlab.research.cells import PredictionCell
 from churnlab.research.design import ExperimentBuilder
+from churnlab.research.public_files import PublicFile, identify_public_file  # noqa: F401  TEMP
 from churnlab.search.space import Settings
 
 
 @dataclass(frozen=True)
-class PublicFile:
-    """It is known by the columns in its `signature`, and the whole of it has so many `customers`."""
-
-    name: str
-    customers: int
-    signature: tuple[str, ...] = ()
-
-    def has(self, columns: Iterable[str]) -> bool:
-        return bool(self.signature) and {name_key(name) for name in columns} >= set(
-            map(name_key, self.signature)
-        )
-
-
-_KNOWN = {known.name: known.signature for known in KNOWN_FILES}
-TELCO = PublicFile("Telco", 7043, _KNOWN["Telco"])
-CELL2CELL = PublicFile("Cell2Cell", 51_047, _KNOWN["Cell2Cell"])
-TIC = PublicFile("TIC", 5822, _KNOWN["TIC"])
-BIGML = PublicFile(
-    "BigML", 3333, ("Account length", "International plan", "Total day minutes", "Total intl calls")
-)
-KDD = PublicFile("KDD 2009", 50_000, ("Var6", "Var73", "Var126", "Var218"))
-WATSON = PublicFile(
-    "Watson", 9134, ("Customer Lifetime Value", "Renew Offer Type", "Monthly Premium Auto")
-)
-SANTANDER = PublicFile("Santander", 200_000, ("var_0", "var_81", "var_139", "var_199"))
-# Its table is built from several files, and says so itself.
-INSTACART = PublicFile("Instacart", 206_209)
-PUBLIC_FILES = {
-    file.name: file for file in (TELCO, CELL2CELL, TIC, BIGML, KDD, WATSON, SANTANDER, INSTACART)
-}
-
-
-def identify_public_file(columns: Collection[str]) -> str | None:
-    return next((file.name for file in PUBLIC_FILES.values() if file.has(columns)), None)
-
-
-@dataclass(frozen=True)
 class PublishedTable:
-    """A table or figure of a paper, with a row for each of our models. Its numbers are as printed, `out_of` 1 or 100.
+    """The numbers of one of a paper's tables or figures, exactly as printed.
 
-    The `quoted` rows come from other work. With a `test_share`, it is about that split only.
+    Attributes
+    ----------
+    name : str
+        Where the paper prints them, as in "Table 3".
+    files : tuple of PublicFile
+        The datasets that they are about.
+    metrics : tuple of str
+        The metric of each column, as a key of RESEARCH_METRICS.
+    rows : mapping of str to tuple of float
+        Each model's numbers, by its key in our catalogue.
+    out_of : {1, 100}
+        100 where the paper prints percentages.
+    quoted : collection of str
+        The models whose rows the paper takes from other work.
+    test_share : float or None
+        The share of test rows, if the numbers are about one particular split.
     """
 
     name: str
@@ -63,31 +42,94 @@ class PublishedTable:
     test_share: float | None = None
 
     def covers(self, file: str | None, cell: PredictionCell) -> bool:
-        same_split = self.test_share in (None, cell.holdout.test_share)
-        return file in [own.name for own in self.files] and cell.model in self.rows and same_split
+        """Say whether the table has a row for this cell's model and split, on this dataset."""
+        has_file = any(public_file.name == file for public_file in self.files)
+        has_split = self.test_share is None or self.test_share == cell.holdout.test_share
+        return has_file and has_split and cell.model in self.rows
 
 
 @dataclass(frozen=True)
 class PublishedFigure:
+    """One number from a paper.
+
+    Attributes
+    ----------
+    value : float
+        The number on our scale, where a share lies between 0 and 1.
+    source : str
+        The table or figure that it is from.
+    is_quoted : bool
+        Whether the paper takes it from other work.
+    """
+
     value: float
     source: str
     is_quoted: bool
 
 
-@dataclass(frozen=True)
-class PublishedRankTests:
-    """Friedman's statistic and p-value, and Wilcoxon's for the paper's method against each other one."""
+class PublishedSettings(NamedTuple):
+    """The settings that a paper's tuning chose, and the table that they are from."""
 
     source: str
-    friedman: tuple[float, float]
-    wilcoxon: Mapping[str, tuple[float, float]]
+    settings: Settings
+
+
+class PublishedStatistic(NamedTuple):
+    """A statistical test's result, as a paper prints it."""
+
+    statistic: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class PublishedRankTests:
+    """A paper's rank tests of its segment method against others.
+
+    Attributes
+    ----------
+    source : str
+        The table that they are from.
+    friedman : PublishedStatistic
+        Friedman's test among all the methods.
+    wilcoxon : mapping of str to PublishedStatistic
+        Wilcoxon's test of the paper's method against each other one, by that one's key.
+    """
+
+    source: str
+    friedman: PublishedStatistic
+    wilcoxon: Mapping[str, PublishedStatistic]
 
 
 @dataclass(frozen=True)
 class Paper:
-    """`metrics` are those that it reports, its headline first. Its networks ran for so many `epochs`, if it says.
+    """A paper that can be replicated.
 
-    `settings` and `rank_tests` are by file. `notes` say how we read its figures.
+    Attributes
+    ----------
+    name : str
+        The key that the command line and stored experiments use.
+    system : str
+        The key in MODELS of the model that it proposes.
+    citation : str
+        Its authors, title and DOI, as far as they are known.
+    files : tuple of PublicFile
+        The datasets that it uses.
+    metrics : tuple of str
+        The metrics that it reports, its headline first.
+    tables : tuple of PublishedTable
+        Its figures.
+    design : callable
+        Adds the cells of its experiment to an ExperimentBuilder.
+    notes : tuple of str
+        Sentences on how we read its figures.
+    epochs : int or None
+        The epochs that its networks ran for, if it says.
+    needs_outcome : bool
+        False if part of its experiment can run on a dataset without an outcome.
+    published_settings : mapping of str to PublishedSettings
+        The settings that its tuning chose, by the dataset's name.
+    published_rank_tests : mapping of str to PublishedRankTests
+        Its rank tests, by the dataset's name.
     """
 
     name: str
@@ -100,18 +142,22 @@ class Paper:
     notes: tuple[str, ...]
     epochs: int | None = None
     needs_outcome: bool = True
-    published_settings: Mapping[str, tuple[str, Settings]] = field(default_factory=dict)
+    published_settings: Mapping[str, PublishedSettings] = field(default_factory=dict)
     published_rank_tests: Mapping[str, PublishedRankTests] = field(default_factory=dict)
 
     def check_schema(self, schema: Schema) -> None:
+        """Raise an InputError if the experiment needs an outcome, and the schema has none."""
         if self.needs_outcome:
             schema.required_outcome()
 
-    def published(
+    def published_figure(
         self, file: str | None, cell: PredictionCell, metric: str
     ) -> PublishedFigure | None:
+        """Return the paper's figure for a cell's model on the dataset of this name, or None."""
         for table in self.tables:
             if metric in table.metrics and table.covers(file, cell):
-                value = table.rows[cell.model][table.metrics.index(metric)] / table.out_of
-                return PublishedFigure(round(value, 6), table.name, cell.model in table.quoted)
+                printed = table.rows[cell.model][table.metrics.index(metric)]
+                # Rounding removes the floating-point noise of the division.
+                value = round(printed / table.out_of, 6)
+                return PublishedFigure(value, table.name, is_quoted=cell.model in table.quoted)
         return None

@@ -1,4 +1,4 @@
-"""Carry out one cell on a dataset."""
+"""Measure one cell of an experiment on a dataset."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,6 @@ from churnlab.models.training import protocol
 from churnlab.models.training.inputs import make_value_encoder
 from churnlab.progress import Progress
 from churnlab.record import Array, rounded_floats
-from churnlab.research import metrics
 from churnlab.research.cells import (
     ClusteringCell,
     Curve,
@@ -26,139 +25,203 @@ from churnlab.research.cells import (
     Measurement,
     PredictionCell,
 )
-from churnlab.research.samples import Sample, sample_of
+from churnlab.research.metrics import (
+    PAPERS_THRESHOLD,
+    bootstrap_scores,
+    prediction_scores,
+    realised_profits,
+)
+from churnlab.research.samples import CellSample, draw_sample
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.search.space import SearchSpace
+from churnlab.search.space import Settings
 from churnlab.segments.evaluator import SegmentationEvaluator
 from churnlab.segments.segmenter import SegmentRecipe, fit_segmenter
 from churnlab.value.assumptions import AmountSource
 
-_DIGITS = 5
-# Contrasts make most of the cells, and need no more than these.
-_OF_A_CONTRAST = ("roc_auc", "log_loss", "profit")
+_SCORE_DECIMALS = 5
+_CURVE_DECIMALS = 4
+# Most cells belong to contrasts, which need no more than these.
+_CONTRAST_METRICS = ("roc_auc", "log_loss", "profit")
+_VALIDATION_METRICS = ("roc_auc", "accuracy", "log_loss")
 
 
 @dataclass(frozen=True)
 class ExperimentData:
-    """A dataset, with what its customers are worth."""
+    """The dataset that an experiment runs on, with what its customers are worth.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        The customers.
+    value : AmountSource or None
+        Where each customer's value comes from. Without it, all are worth the same.
+    tenure : str or None
+        The column that says how long each has been a customer.
+    """
 
     dataset: Dataset
     value: AmountSource | None = None
     tenure: str | None = None
 
 
-def measure_cell(cell: ExperimentCell, subject: ExperimentData, progress: Progress) -> Measurement:
-    """A cell that these rows cannot support fails by itself, so that the experiment goes on."""
+def measure_cell(cell: ExperimentCell, data: ExperimentData, progress: Progress) -> Measurement:
+    """Train and test a cell's model, or fit and measure its segments.
+
+    Parameters
+    ----------
+    cell : PredictionCell or ClusteringCell
+        What to measure.
+    data : ExperimentData
+        The whole dataset, from which the cell draws its rows.
+    progress : Progress
+        This cell's own, as its elapsed time becomes the cell's. A stop request raises StoppedError.
+
+    Returns
+    -------
+    Measurement
+        A cell that the rows cannot support only gets a `failure`, so that the experiment goes on.
+    """
     try:
         if isinstance(cell, ClusteringCell):
-            found = _cluster(cell, subject.dataset, progress)
+            measurement = _measure_clustering(cell, data.dataset, progress)
         else:
-            found = _predict(cell, subject, progress)
+            measurement = _measure_prediction(cell, data, progress)
     except (InputError, ArithmeticError, ValueError) as error:
-        found = Measurement(failure=first_line_of(error))
-    return found.replace(seconds=round(progress.elapsed, 1))
+        measurement = Measurement(failure=first_line_of(error))
+    return measurement.replace(seconds=round(progress.elapsed, 1))
 
 
-def _predict(cell: PredictionCell, subject: ExperimentData, progress: Progress) -> Measurement:
-    sample, schema = sample_of(subject.dataset, cell.holdout), subject.dataset.schema
+def _measure_prediction(
+    cell: PredictionCell, data: ExperimentData, progress: Progress
+) -> Measurement:
+    sample = draw_sample(data.dataset, cell.holdout)
     splits = [
         require_usable_split(sample.split(cell.holdout, held), sample.labels)
-        for held in cell.holdout.tests
+        for held in cell.holdout.test_parts
     ]
-    examined = [_examine(cell, sample, split, subject, progress) for split in splits]
-    rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
-    test = ScoredRows(
-        sample.labels[rows], np.concatenate([one.test.probability for one in examined])
+    results = [_train_and_test(cell, sample, split, data, progress) for split in splits]
+    first_result = results[0]
+
+    # The test rows of all the splits are pooled.
+    test_rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
+    probabilities = np.concatenate([result.test.probability for result in results])
+    test = ScoredRows(sample.labels[test_rows], probabilities)
+    profits = _test_profits(test, sample.dataset.features.iloc[test_rows], data)
+    scores = _rounded(prediction_scores(test, profits))
+    measurement = Measurement(
+        learned=splits[0].development.sum(),
+        tested=len(test_rows),
+        candidates=first_result.candidates,
     )
-    value = make_value_encoder(schema, subject.value, None).transform(
-        sample.dataset.features.iloc[rows]
-    )[:, 0]
-    profit = metrics.profits(test, value, schema.required_outcome().kind == "loss")
-    scores, first = _rounded(metrics.scores(test, profit)), examined[0]
-    counts = {
-        "learned": splits[0].development.sum(),
-        "tested": len(rows),
-        "candidates": first.candidates,
-    }
-    if cell.holdout.development:
-        return Measurement(scores={name: scores[name] for name in _OF_A_CONTRAST}, **counts)
-    draws = metrics.draws(test, profit, sample.customer[rows])
-    validation = _rounded(
-        compute_metrics(first.validation.labels, first.validation.probability, metrics.THRESHOLD)
-    )
-    found = Measurement(
+    is_part_of_a_contrast = cell.holdout.development
+    if is_part_of_a_contrast:
+        return measurement.replace(scores={name: scores[name] for name in _CONTRAST_METRICS})
+
+    resampled_scores = bootstrap_scores(test, profits, sample.customer_codes[test_rows])
+    measurement = measurement.replace(
         scores=scores,
         intervals={
-            name: rounded_floats(percentile_interval(values), _DIGITS)
-            for name, values in draws.items()
+            name: rounded_floats(percentile_interval(values), _SCORE_DECIMALS)
+            for name, values in resampled_scores.items()
         },
-        validation={name: validation[name] for name in ("roc_auc", "accuracy", "log_loss")},
-        settings={axis.name: first.best_fit.candidate.settings[axis.name] for axis in _tuned(cell)},
-        **counts,
+        validation=_validation_scores(first_result.validation),
+        settings=_tuned_settings(cell, first_result),
     )
     if not cell.curves:
-        return found
-    roc, precision_recall = (
-        _curve(points(test)) for points in (curves.roc, curves.precision_recall)
+        return measurement
+    return measurement.replace(
+        learning=first_result.best_fit.curve,
+        roc=_stored_curve(curves.roc(test)),
+        precision_recall=_stored_curve(curves.precision_recall(test)),
     )
-    return found.replace(learning=first.best_fit.curve, roc=roc, precision_recall=precision_recall)
 
 
-def _examine(
-    cell: PredictionCell, sample: Sample, split: Split, subject: ExperimentData, progress: Progress
+def _train_and_test(
+    cell: PredictionCell, sample: CellSample, split: Split, data: ExperimentData, progress: Progress
 ) -> protocol.ExperimentResult:
-    entry, dataset = cell.entry, sample.dataset
-    optimizer = OPTIMIZERS[entry.optimizer].with_parameters(
-        **{"published": True} if cell.printed else {}
-    )
+    """Put the cell's model through the training protocol, on one split."""
+    entry = cell.entry
+    optimizer = OPTIMIZERS[entry.optimizer]
+    if cell.printed:
+        optimizer = optimizer.with_parameters(published=True)
     plan = protocol.TrainPlan(
-        entry, optimizer, cell.seed, trials=cell.trials, value=subject.value, tenure=subject.tenure
+        entry, optimizer, cell.seed, trials=cell.trials, value=data.value, tenure=data.tenure
     )
-    reads = (
+
+    # Finding segments and selecting columns is slow, so cells with the same inputs share them.
+    extra_inputs = (
         entry.uses_target_encoding,
         entry.uses_past_value,
         entry.learner.reads_value,
         entry.learner.reads_orders,
     )
-    key = ("inputs", cell.clusters, cell.selection, cell.seed, reads, split.fold.tobytes())
+    key = ("inputs", cell.clusters, cell.selection, cell.seed, extra_inputs, split.fold.tobytes())
+    dataset = sample.dataset
     inputs = dataset.memo(key, lambda: protocol.prepare_inputs(dataset, split, plan, progress))
     return protocol.train_for_experiment(dataset, split, inputs, plan, progress)
 
 
-def _tuned(cell: PredictionCell) -> SearchSpace:
-    """A blend has no one set of settings."""
-    return () if cell.entry.is_blend else cell.entry.learner.space
+def _test_profits(test: ScoredRows, features: pd.DataFrame, data: ExperimentData) -> Array:
+    """Return what following the model would have earned from each of the test rows."""
+    schema = data.dataset.schema
+    customer_values = make_value_encoder(schema, data.value, None).transform(features)[:, 0]
+    outcome_is_loss = schema.required_outcome().kind == "loss"
+    return realised_profits(test, customer_values, outcome_is_loss)
 
 
-def _cluster(cell: ClusteringCell, dataset: Dataset, progress: Progress) -> Measurement:
-    sample, columns = (
-        sample_of(dataset, cell.holdout, for_segments=True),
-        dataset.schema.segment_features,
-    )
+def _validation_scores(validation: ScoredRows) -> dict[str, float]:
+    scores = compute_metrics(validation.labels, validation.probability, PAPERS_THRESHOLD)
+    return _rounded({name: scores[name] for name in _VALIDATION_METRICS})
+
+
+def _tuned_settings(cell: PredictionCell, result: protocol.ExperimentResult) -> Settings:
+    """Return the best candidate's value in each tuned range. A blend has no one set of those."""
+    entry = cell.entry
+    if entry.is_blend:
+        return {}
+    best_settings = result.best_fit.candidate.settings
+    return {axis.name: best_settings[axis.name] for axis in entry.learner.space}
+
+
+def _measure_clustering(cell: ClusteringCell, dataset: Dataset, progress: Progress) -> Measurement:
+    sample = draw_sample(dataset, cell.holdout, for_segments=True)
     split = sample.split(cell.holdout, cell.holdout.held)
-    learning = subsample_rows(np.flatnonzero(split.development), cell.rows, cell.seed)
-    tested = np.flatnonzero(split.test if cell.holdout.held else split.labelled)
-    yardstick = dataset.memo(
-        "yardstick",
-        lambda: SegmentationEvaluator(sample.dataset.take(tested), columns),
+    training_rows = subsample_rows(np.flatnonzero(split.development), cell.rows, cell.seed)
+    measured_rows = np.flatnonzero(split.test if cell.holdout.held else split.labelled)
+
+    # An evaluator holds a large matrix of distances, so only that of the latest holdout is kept.
+    columns = dataset.schema.segment_features
+    evaluator = dataset.memo(
+        "segmentation evaluator",
+        lambda: SegmentationEvaluator(sample.dataset.take(measured_rows), columns),
         cell.holdout,
     )
     recipe = SegmentRecipe(
         method=cell.method, k=cell.k, columns=[column.name for column in columns]
     )
-    changes = cell.settings | ({"optimizer": OPTIMIZERS[cell.optimizer]} if cell.optimizer else {})
+    parameters: dict[str, object] = dict(cell.settings)
+    if cell.optimizer:
+        parameters["optimizer"] = OPTIMIZERS[cell.optimizer]
+
     with threadpool_limits(1):
-        frame = sample.dataset.features.iloc[learning]
-        segmenter = fit_segmenter(frame, recipe, cell.seed, progress.raise_if_stopped, **changes)
-        segment: Array = segmenter.customer_memberships(yardstick.frame).argmax(axis=1)
-        found = {"silhouette": yardstick.silhouettes(segment).mean(), **yardstick.indices(segment)}
-    scores = _rounded({name: value for name, value in found.items() if value is not None})
-    return Measurement(scores=scores, learned=len(learning), tested=len(yardstick.shown))
+        frame = sample.dataset.features.iloc[training_rows]
+        segmenter = fit_segmenter(frame, recipe, cell.seed, progress.raise_if_stopped, **parameters)
+        segments = segmenter.customer_memberships(evaluator.frame).argmax(axis=1)
+        silhouette = evaluator.silhouettes(segments).mean()
+        indices = {"silhouette": silhouette, **evaluator.indices(segments)}
+    return Measurement(
+        scores=_rounded({name: value for name, value in indices.items() if value is not None}),
+        learned=len(training_rows),
+        tested=len(evaluator.sample_rows),
+    )
 
 
 def _rounded(scores: dict[str, float]) -> dict[str, float]:
-    return {name: round(float(value), _DIGITS) for name, value in scores.items()}
+    return {name: round(float(value), _SCORE_DECIMALS) for name, value in scores.items()}
 
 
-def _curve(points: pd.DataFrame) -> Curve:
-    return Curve(x=rounded_floats(points["x"], 4), y=rounded_floats(points["y"], 4))
+def _stored_curve(points: pd.DataFrame) -> Curve:
+    return Curve(
+        x=rounded_floats(points["x"], _CURVE_DECIMALS),
+        y=rounded_floats(points["y"], _CURVE_DECIMALS),
+    )

@@ -1,4 +1,4 @@
-"""The rows of a dataset that a cell uses, and which of them count as one customer."""
+"""The rows of a dataset that a cell uses, and which of those count as one customer."""
 
 from typing import NamedTuple
 
@@ -18,44 +18,72 @@ from churnlab.record import Array
 from churnlab.research.cells import Holdout
 
 
-class Sample(NamedTuple):
-    """`rows` are positions in the whole dataset. Without an outcome, `labels` are all 0."""
+class CellSample(NamedTuple):
+    """The rows that a cell uses.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        Only those rows.
+    rows : ndarray
+        Their positions in the whole dataset. With a flaw, a position may repeat.
+    labels : ndarray
+        Their outcomes, or all 0 if the dataset has no outcome.
+    customer_codes : ndarray
+        The customer of each row, numbered from 0. With a flaw, each row counts as a customer of
+        its own, which lets copies land on both sides of a split.
+    """
 
     dataset: Dataset
     rows: Array
     labels: Array
-    customer: Array
+    customer_codes: Array
 
     def split(self, holdout: Holdout, held: tuple[int, ...]) -> Split:
-        return make_experiment_split(self.labels, self.customer, holdout.parts, held, holdout.share)
+        """Deal the customers into the holdout's parts, and test on the `held` ones."""
+        return make_experiment_split(
+            self.labels, self.customer_codes, holdout.parts, held, holdout.share
+        )
 
 
-def sample_of(dataset: Dataset, holdout: Holdout, for_segments: bool = False) -> Sample:
-    """Models take the labelled rows, and segments the customers as they are now."""
+def draw_sample(dataset: Dataset, holdout: Holdout, for_segments: bool = False) -> CellSample:
+    """Return the rows for a cell with this holdout. Cells that need the same rows share them.
+
+    A model uses the labelled rows, and a segment method the customers as they are now.
+    """
     key = ("sample", holdout.customers, holdout.development, holdout.flaw, for_segments)
     return dataset.memo(key, lambda: _draw(dataset, holdout, for_segments))
 
 
-def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> Sample:
-    labels = dataset.labels if dataset.schema.outcome else np.zeros(dataset.row_count, int)
+def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> CellSample:
+    has_outcome = dataset.schema.outcome is not None
+    labels = dataset.labels if has_outcome else np.zeros(dataset.row_count, int)
     rows = dataset.current_rows if for_segments else np.flatnonzero(labels != UNLABELLED)
+
     # Where the latest period is the test, segments have no other rows to use.
-    if (
-        holdout.development
-        and dataset.schema.outcome
-        and not (for_segments and dataset.schema.period)
-    ):
+    needs_test_rows = for_segments and dataset.schema.period
+    if holdout.development and has_outcome and not needs_test_rows:
         rows = rows[~split_dataset(dataset).test[rows]]
+
     if holdout.customers:
-        turn = stratified_positions(labels[rows], _renumbered(dataset.customer_codes[rows]))
-        rows = rows[np.isin(turn, evenly_spaced(np.unique(turn), holdout.customers))]
+        # Customers that are evenly spaced in a stratified order keep the outcome's rate.
+        positions = stratified_positions(labels[rows], _renumbered(dataset.customer_codes[rows]))
+        kept_positions = evenly_spaced(np.unique(positions), holdout.customers)
+        rows = rows[np.isin(positions, kept_positions)]
+
     if holdout.flaw == "oversampled":
         rows = rows[oversampled_positions(labels[rows])]
     elif holdout.flaw == "doubled":
         rows = np.tile(rows, 2)
-    customer = np.arange(len(rows)) if holdout.flaw else _renumbered(dataset.customer_codes[rows])
-    return Sample(dataset.take(rows), rows, labels[rows], customer)
+
+    if holdout.flaw:
+        customer_codes = np.arange(len(rows))
+    else:
+        customer_codes = _renumbered(dataset.customer_codes[rows])
+    return CellSample(dataset.take(rows), rows, labels[rows], customer_codes)
 
 
-def _renumbered(customer: Array) -> Array:
-    return np.unique(customer, return_inverse=True)[1]
+def _renumbered(customer_codes: Array) -> Array:
+    """Number the customers from 0, without gaps."""
+    _, new_codes = np.unique(customer_codes, return_inverse=True)
+    return new_codes

@@ -1,4 +1,4 @@
-"""What the contrasts and the repeated clusterings say."""
+"""What an experiment's results say: which stages help, and which segment methods differ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +8,35 @@ import numpy as np
 from scipy import stats
 
 from churnlab.evaluation.intervals import Interval
+from churnlab.record import Array
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.experiment import Contrast, Experiment
 from churnlab.text import join_with_and
 
-Word = Literal["helps", "no difference", "hurts"]
-# A gain in AUC or silhouette below this is of no use, however surely it is there.
-_LEAST_GAIN = 0.001
+Conclusion = Literal["helps", "no difference", "hurts"]
+
+# A smaller gain in AUC or silhouette is of no use, however surely it is there.
+_MIN_USEFUL_GAIN = 0.001
+# The upper end of a two-sided 95% interval.
+_UPPER_QUANTILE = 0.975
+# The least that Friedman's test needs.
+_MIN_RANKED_METHODS = 3
+_MIN_RANKED_SEEDS = 2
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`first` and `second` are means over the seeds. `interval` is Student's, at 95%, of the paired differences."""
+    """The result of a contrast.
+
+    Attributes
+    ----------
+    contrast : Contrast
+        What was compared.
+    first_mean, second_mean : float
+        Each variant's mean score over the seeds.
+    interval : Interval
+        Student's 95% interval of the mean paired difference.
+    """
 
     contrast: Contrast
     first_mean: float
@@ -28,19 +45,32 @@ class Verdict:
 
     @property
     def gain(self) -> float:
+        """How much higher the first variant scores than the second."""
         return self.first_mean - self.second_mean
 
     @property
-    def conclusion(self) -> Word:
+    def conclusion(self) -> Conclusion:
+        """Whether the first variant helps or hurts, which takes a clear and useful difference."""
         low, high = self.interval
-        if abs(self.gain) < _LEAST_GAIN or low <= 0 <= high:
+        if abs(self.gain) < _MIN_USEFUL_GAIN or low <= 0 <= high:
             return "no difference"
         return "helps" if low > 0 else "hurts"
 
 
 @dataclass(frozen=True)
 class RankTest:
-    """Wilcoxon's against one `method`, with the mean `gain` in silhouette; without one, Friedman's among all."""
+    """A rank test on the silhouettes of repeated clusterings.
+
+    Attributes
+    ----------
+    method : str or None
+        The method that the paper's own is set against, by Wilcoxon's signed-rank test. None stands
+        for Friedman's test among all the methods.
+    statistic, p_value : float
+        The test's result.
+    gain : float or None
+        For Wilcoxon's test, how much higher the mean silhouette of the paper's method is.
+    """
 
     method: str | None
     statistic: float
@@ -49,76 +79,137 @@ class RankTest:
 
 
 def contrast_verdicts(experiment: Experiment) -> list[Verdict]:
-    """Of the contrasts whose every cell has been measured."""
-    found = []
+    """Return the verdict of each contrast whose cells have all been measured without a failure."""
+    verdicts = []
     for contrast in experiment.contrasts:
-        results = [experiment.result(number) for pair in contrast.pairs for number in pair]
-        if all(results):
-            pairs = np.array(
-                [result.scores[contrast.metric] for result in results if result]
-            ).reshape(-1, 2)
-            gains = pairs[:, 0] - pairs[:, 1]
-            margin = stats.t.ppf(0.975, len(gains) - 1) * gains.std(ddof=1) / np.sqrt(len(gains))
-            first, second = pairs.mean(axis=0).tolist()
-            found.append(
-                Verdict(contrast, first, second, (gains.mean() - margin, gains.mean() + margin))
-            )
-    return found
-
-
-def _stages(found: Sequence[Verdict], word: Word) -> list[str]:
-    return list(
-        dict.fromkeys(
-            one.contrast.noun
-            for one in found
-            if (one.contrast.topic, one.conclusion) == ("stage", word)
-        )
-    )
+        scores = _paired_scores(experiment, contrast)
+        if scores is None:
+            continue
+        gains = scores[:, 0] - scores[:, 1]
+        t_value = stats.t.ppf(_UPPER_QUANTILE, len(gains) - 1)
+        margin = t_value * gains.std(ddof=1) / np.sqrt(len(gains))
+        first_mean, second_mean = scores.mean(axis=0).tolist()
+        interval = (gains.mean() - margin, gains.mean() + margin)
+        verdicts.append(Verdict(contrast, first_mean, second_mean, interval))
+    return verdicts
 
 
 def summarise_reruns(experiments: Sequence[Experiment]) -> str | None:
-    """One line on a paper's system, from its experiments. It names the stages whose clear verdicts agree."""
-    found = [verdict for experiment in experiments for verdict in contrast_verdicts(experiment)]
-    if not (duels := [one.conclusion for one in found if one.contrast.topic == "against auto"]):
-        return None
-    sides = {"helps": "ahead of", "hurts": "behind"}
-    where = [
-        f"{side} Auto"
-        + f" on {duels.count(word)} of {len(duels)} files" * (duels.count(word) < len(duels))
-        for word, side in sides.items()
-        if word in duels
+    """Say in a line how a paper's system compares with Auto, and which of its stages help.
+
+    Parameters
+    ----------
+    experiments : sequence of Experiment
+        The paper's experiments, one for each dataset.
+
+    Returns
+    -------
+    str or None
+        None if no experiment has a verdict against Auto.
+    """
+    verdicts = [verdict for experiment in experiments for verdict in contrast_verdicts(experiment)]
+    against_auto = [
+        verdict.conclusion for verdict in verdicts if verdict.contrast.topic == "against auto"
     ]
-    helps, hurts = _stages(found, "helps"), _stages(found, "hurts")
-    helping, hurting = (
-        [noun for noun in helps if noun not in hurts],
-        [noun for noun in hurts if noun not in helps],
-    )
-    stages = f"What helps: {join_with_and(helping)}." if helping else "No stage clearly helps."
-    stages += f" What hurts: {join_with_and(hurting)}." * bool(hurting)
-    return f"In our reruns, {join_with_and(where) or 'not clearly better or worse than Auto'}. {stages}"
+    if not against_auto:
+        return None
+    return f"In our reruns, {_standing_against_auto(against_auto)}. {_stage_sentences(verdicts)}"
 
 
 def rank_tests(experiment: Experiment) -> list[RankTest]:
-    """On the seeds that every method has finished. The first method is the paper's."""
-    by_method: dict[str, dict[int, float]] = {}
-    for _, _, cell, found in experiment.measured_lines("repeats"):
-        if isinstance(cell, ClusteringCell):
-            by_method.setdefault(cell.method, {})[cell.seed] = found.scores["silhouette"]
-    seeds = sorted(set.intersection(*map(set, by_method.values()))) if len(by_method) > 2 else []
-    if len(seeds) < 2:
+    """Test whether the repeated clusterings differ, on the seeds that every method has finished.
+
+    Returns Friedman's test, and then Wilcoxon's for the first method, which is the paper's,
+    against each other one. The list is empty while there are too few methods or seeds.
+    """
+    by_method = _repeated_silhouettes(experiment)
+    if len(by_method) < _MIN_RANKED_METHODS:
         return []
-    ours, *others = table = np.array(
-        [[scores[seed] for seed in seeds] for scores in by_method.values()]
-    )
-    # Neither test is defined where nothing differs.
-    tests = [
-        RankTest(
-            None, *(stats.friedmanchisquare(*table) if np.ptp(table, axis=0).any() else (0, 1))
-        )
-    ]
-    for method, theirs in zip(list(by_method)[1:], others, strict=True):
-        statistic, p_value = stats.wilcoxon(ours, theirs) if (ours != theirs).any() else (0, 1)
-        tests.append(
-            RankTest(method, float(statistic), float(p_value), float(np.mean(ours - theirs)))
-        )
+    seeds = sorted(set.intersection(*(set(by_seed) for by_seed in by_method.values())))
+    if len(seeds) < _MIN_RANKED_SEEDS:
+        return []
+    silhouettes = {
+        method: np.array([by_seed[seed] for seed in seeds]) for method, by_seed in by_method.items()
+    }
+    papers_method, *other_methods = silhouettes
+    tests = [_friedman_test(np.array(list(silhouettes.values())))]
+    for method in other_methods:
+        tests.append(_wilcoxon_test(method, silhouettes[papers_method], silhouettes[method]))
     return tests
+
+
+def _paired_scores(experiment: Experiment, contrast: Contrast) -> Array | None:
+    """Return the two variants' scores, with a row for each seed, or None if any is missing."""
+    scores = []
+    for first_number, second_number in contrast.pairs:
+        first = experiment.result(first_number)
+        second = experiment.result(second_number)
+        if first is None or second is None:
+            return None
+        scores.append((first.scores[contrast.metric], second.scores[contrast.metric]))
+    return np.array(scores)
+
+
+def _standing_against_auto(conclusions: list[Conclusion]) -> str:
+    """Word the conclusions on all datasets, as in "behind Auto on 1 of 2 files"."""
+    sides: dict[Conclusion, str] = {"helps": "ahead of Auto", "hurts": "behind Auto"}
+    phrases = []
+    for conclusion, side in sides.items():
+        files = conclusions.count(conclusion)
+        if files == len(conclusions):
+            phrases.append(side)
+        elif files > 0:
+            phrases.append(f"{side} on {files} of {len(conclusions)} files")
+    return join_with_and(phrases) if phrases else "not clearly better or worse than Auto"
+
+
+def _stage_sentences(verdicts: list[Verdict]) -> str:
+    """Name the stages that help and that hurt, without any that does both."""
+    helped = _stages_with(verdicts, "helps")
+    hurt = _stages_with(verdicts, "hurts")
+    only_helped = [stage for stage in helped if stage not in hurt]
+    only_hurt = [stage for stage in hurt if stage not in helped]
+    text = (
+        f"What helps: {join_with_and(only_helped)}." if only_helped else "No stage clearly helps."
+    )
+    if only_hurt:
+        text += f" What hurts: {join_with_and(only_hurt)}."
+    return text
+
+
+def _stages_with(verdicts: list[Verdict], conclusion: Conclusion) -> list[str]:
+    """Return each stage that has this conclusion in any verdict, once."""
+    stages = [
+        verdict.contrast.noun
+        for verdict in verdicts
+        if verdict.contrast.topic == "stage" and verdict.conclusion == conclusion
+    ]
+    return list(dict.fromkeys(stages))
+
+
+def _repeated_silhouettes(experiment: Experiment) -> dict[str, dict[int, float]]:
+    """Return the silhouettes of the repeated clusterings, by method and then by seed."""
+    by_method: dict[str, dict[int, float]] = {}
+    for line in experiment.measured_lines("repeats"):
+        if isinstance(line.cell, ClusteringCell):
+            by_seed = by_method.setdefault(line.cell.method, {})
+            by_seed[line.cell.seed] = line.measurement.scores["silhouette"]
+    return by_method
+
+
+def _friedman_test(silhouettes: Array) -> RankTest:
+    """Test a table with a row for each method, and a column for each seed."""
+    if not np.ptp(silhouettes, axis=0).any():
+        # The test is not defined where nothing differs.
+        return RankTest(method=None, statistic=0, p_value=1)
+    statistic, p_value = stats.friedmanchisquare(*silhouettes)
+    return RankTest(method=None, statistic=statistic, p_value=p_value)
+
+
+def _wilcoxon_test(method: str, papers_silhouettes: Array, other_silhouettes: Array) -> RankTest:
+    gain = float(np.mean(papers_silhouettes - other_silhouettes))
+    if (papers_silhouettes == other_silhouettes).all():
+        # The test is not defined where nothing differs.
+        return RankTest(method, statistic=0.0, p_value=1.0, gain=gain)
+    statistic, p_value = stats.wilcoxon(papers_silhouettes, other_silhouettes)
+    return RankTest(method, float(statistic), float(p_value), gain)

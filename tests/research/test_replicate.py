@@ -1,3 +1,5 @@
+"""Whole experiments at a tiny size, through the `replicate` command and the worker."""
+
 import json
 
 import pytest
@@ -9,7 +11,8 @@ from churnlab.data.origin import ReadOptions
 from churnlab.errors import WorkspaceError
 from churnlab.jobs.worker import run_job
 from churnlab.progress import Progress
-from churnlab.research.paper import identify_public_file
+from churnlab.research.public_files import identify_public_file
+from churnlab.research.runner import measure_cell
 from churnlab.workflows.training import research
 from tests.support import (
     BIGML,
@@ -26,113 +29,120 @@ from tests.support import (
 pytestmark = pytest.mark.usefixtures("tiny")
 
 
-def run(*words):
-    return CliRunner().invoke(main, [str(word) for word in words])
+def run_command(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
 
 
-def as_json(*words):
-    result = run(*words, "--json")
+def json_output(*arguments):
+    result = run_command(*arguments, "--json")
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)
 
 
 @pytest.mark.parametrize(
-    ("paper", "file", "model", "metric", "published"),
+    ("paper", "file", "model", "metric", "published", "source"),
     [
-        ("pso-composite", TELCO, "pso-composite", "roc_auc", (0.93, "Table 10")),
-        ("aoafs-hdlcp", BIGML, "aoafs-hdlcp", "balanced_accuracy", (0.9465, "Table 3")),
-        ("dbn-hbl-boa-drnn", WATSON, "boa-drnn", "accuracy", (0.9798, "Table 3")),
-        ("csvw-deep-inferrer", TIC, "deep-inferrer", "accuracy", (0.965, "Table 3")),
-        ("cvlv", TELCO, "rnn-2", "accuracy", (0.9, "Figure 1")),
+        ("pso-composite", TELCO, "pso-composite", "roc_auc", 0.93, "Table 10"),
+        ("aoafs-hdlcp", BIGML, "aoafs-hdlcp", "balanced_accuracy", 0.9465, "Table 3"),
+        ("dbn-hbl-boa-drnn", WATSON, "boa-drnn", "accuracy", 0.9798, "Table 3"),
+        ("csvw-deep-inferrer", TIC, "deep-inferrer", "accuracy", 0.965, "Table 3"),
+        ("cvlv", TELCO, "rnn-2", "accuracy", 0.9, "Figure 1"),
     ],
 )
-def test_every_experiment_runs(paper, file, model, metric, published, workspace):
-    # Only this paper's published settings are quick enough.
-    command = ["replicate", paper, real_file(file), *["--full"] * (paper == "cvlv")]
-    found = as_json(*command)
-    assert (found["finished"], found["files"][0]["failures"]) == (True, [])
-    row = next(row for row in found["rows"] if (row["model"], row["metric"]) == (model, metric))
-    assert (row["published"], row["source"], row["sound"]) == (*published, True)
-    assert row["interval"][0] <= row["measured"] <= row["interval"][1]
-    assert {"logistic", "xgboost", "auto"} <= {
-        row["model"] for row in found["rows"] if row["exhibit"] == "scores"
-    }
-    assert {(row["exhibit"], row["published"]) for row in found["rows"] if not row["sound"]} == {
-        ("misleading", None)
-    }
-    (kept,) = workspace.replications.all()
-    assert len(found["stages"]) == len(kept.experiment.contrasts) > 4
-    again = as_json(*command, "--cell", row["cell"])
-    assert again["measured"] == again["stored"] == kept.experiment.results[row["cell"]].scores
-    # Nothing of it can be acted on.
-    assert (
-        workspace.runs(),
-        run("score", kept.id, real_file(file), "--out", "x.csv").exit_code,
-    ) == ([], 2)
+def test_every_experiment_runs(paper, file, model, metric, published, source, workspace):
+    command = ["replicate", paper, real_file(file)]
+    if paper == "cvlv":
+        # Only this paper's published settings are quick enough.
+        command.append("--full")
+    output = json_output(*command)
+    assert output["finished"] is True
+    assert output["files"][0]["failures"] == []
+
+    rows = output["rows"]
+    headline = next(row for row in rows if row["model"] == model and row["metric"] == metric)
+    assert headline["published"] == published
+    assert headline["source"] == source
+    assert headline["sound"] is True
+    low, high = headline["interval"]
+    assert low <= headline["measured"] <= high
+    scored_models = {row["model"] for row in rows if row["exhibit"] == "scores"}
+    assert {"logistic", "xgboost", "auto"} <= scored_models
+    unsound = {(row["exhibit"], row["published"]) for row in rows if not row["sound"]}
+    assert unsound == {("misleading", None)}
+
+    (replication,) = workspace.replications.all()
+    experiment = replication.experiment
+    assert len(output["stages"]) == len(experiment.contrasts) > 4
+    rerun = json_output(*command, "--cell", headline["cell"])
+    assert rerun["measured"] == rerun["stored"] == experiment.results[headline["cell"]].scores
+
+    # An experiment leaves no model that could score customers.
+    assert workspace.runs() == []
+    assert run_command("score", replication.id, real_file(file), "--out", "x.csv").exit_code == 2
 
 
 def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
     workspace, customers, monkeypatch
 ):
-    request = research.research_request(
-        store_dataset(workspace, customers.drop(columns="Churn")), "csvw-deep-inferrer", False
-    )
-    measure, measured, progress = research.measure_cell, [], Progress()
+    stored = store_dataset(workspace, customers.drop(columns="Churn"))
+    request = research.research_request(stored, "csvw-deep-inferrer", False)
+    first_progress = Progress()
+    started_cells = []
 
-    def stopping_at_the_fourth(cell, *rest):
-        measured.append(cell)
-        if len(measured) == 4:
-            progress.request_stop()
-        return measure(cell, *rest)
+    def stop_at_the_fourth_cell(cell, *arguments):
+        started_cells.append(cell)
+        if len(started_cells) == 4:
+            first_progress.request_stop()
+        return measure_cell(cell, *arguments)
 
-    def job(progress):
+    def run_as_job(progress):
         workspace.jobs.submit(request)
-        run_job(workspace, started := workspace.jobs.start_next(), progress)
-        return workspace.jobs.get(started.id).state, *workspace.replications.all()
+        job = workspace.jobs.start_next()
+        run_job(workspace, job, progress)
+        (replication,) = workspace.replications.all()
+        return workspace.jobs.get(job.id).state, replication
 
-    monkeypatch.setattr(research, "measure_cell", stopping_at_the_fourth)
-    state, partial = job(progress)
-    assert (state, len(partial.experiment.results)) == ("stopped", 3)
-    state, resumed = job(Progress())
-    assert (state, measured[4:]) == ("finished", list(resumed.experiment.cells[3:]))
+    def all_scores(replication):
+        return [result.scores for result in replication.experiment.results]
+
+    monkeypatch.setattr(research, "measure_cell", stop_at_the_fourth_cell)
+    state, partial = run_as_job(first_progress)
+    assert state == "stopped"
+    assert len(partial.experiment.results) == 3
+
+    state, resumed = run_as_job(Progress())
+    assert state == "finished"
+    assert started_cells[4:] == list(resumed.experiment.cells[3:])
+
     workspace.replications.delete(resumed)
-    _, unbroken = job(Progress())
-    assert [one.scores for one in unbroken.experiment.results] == [
-        one.scores for one in resumed.experiment.results
-    ]
+    _, unbroken = run_as_job(Progress())
+    assert all_scores(unbroken) == all_scores(resumed)
 
 
 def test_a_damaged_experiment_is_named_and_not_overwritten(workspace, customers):
-    request, stopped = (
-        research.research_request(store_dataset(workspace, customers), "cvlv", False),
-        Progress(),
-    )
+    request = research.research_request(store_dataset(workspace, customers), "cvlv", False)
+    stopped = Progress()
     stopped.request_stop()
     research.replicate(workspace, request, stopped)
     (folder,) = workspace.replications.folders()
     (folder / "record.json").write_text("{")
     with pytest.raises(WorkspaceError, match="is damaged"):
         research.replicate(workspace, request, stopped)
-    assert (workspace.damaged_folders(), (folder / "record.json").read_text()) == ([folder], "{")
+    assert workspace.damaged_folders() == [folder]
+    assert (folder / "record.json").read_text() == "{"
 
 
 def test_files_are_grouped_into_the_papers_datasets():
-    groups = [
-        [*INSTACART, *CATALOGUE],
-        ["tic/ticeval2000.txt", "tic/tictgts2000.txt"],
-        [TELCO],
-        [BIGML],
-    ]
-    order = [*INSTACART, *groups[1], TELCO, *CATALOGUE, BIGML]
-    with on_disk({name: real_file(name) for name in order}) as files:
-        assert [
-            [file.name for file in group]
-            for group in group_files_by_dataset(files, ReadOptions(), identify_public_file)
-        ] == groups
+    tic_files = ["tic/ticeval2000.txt", "tic/tictgts2000.txt"]
+    upload_order = [*INSTACART, *tic_files, TELCO, *CATALOGUE, BIGML]
+    with on_disk({name: real_file(name) for name in upload_order}) as files:
+        groups = group_files_by_dataset(files, ReadOptions(), identify_public_file)
+        names = [[file.name for file in group] for group in groups]
+    assert names == [[*INSTACART, *CATALOGUE], tic_files, [TELCO], [BIGML]]
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
+    ("arguments", "message"),
     [
         (["cvlv", "open.csv"], "No outcome is chosen"),
         (["nobody", "c.csv"], "pso-composite"),
@@ -141,9 +151,13 @@ def test_files_are_grouped_into_the_papers_datasets():
         (["cvlv", "c.csv", "--cell", "0", "--out", "x.json"], "one of the two"),
     ],
 )
-def test_mistakes(words, cause, customers, tmp_path, monkeypatch, workspace):
+def test_a_mistake_is_explained_and_stores_nothing(
+    arguments, message, customers, tmp_path, monkeypatch, workspace
+):
     monkeypatch.chdir(tmp_path)
     customers.to_csv("c.csv", index=False)
     customers.drop(columns="Churn").to_csv("open.csv", index=False)
-    result = run("replicate", *words)
-    assert (result.exit_code, cause in result.stderr, workspace.replications.all()) == (2, True, [])
+    result = run_command("replicate", *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert workspace.replications.all() == []

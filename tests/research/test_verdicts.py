@@ -1,3 +1,5 @@
+"""Verdicts, their summary and the rank tests, on experiments with made-up results."""
+
 import pytest
 from scipy import stats
 
@@ -5,72 +7,82 @@ from churnlab.research.cells import ClusteringCell, Measurement, PredictionCell
 from churnlab.research.experiment import Contrast, ExhibitLine, Experiment
 from churnlab.research.verdicts import contrast_verdicts, rank_tests, summarise_reruns
 
-SURE, NOISY = [0.010, 0.012, 0.008], [0.05, -0.03, 0.01]
+# The gain in AUC for each of three seeds.
+CLEAR_GAINS = [0.010, 0.012, 0.008]
+CLEAR_LOSSES = [-gain for gain in CLEAR_GAINS]
+NOISY_GAINS = [0.05, -0.03, 0.01]
+NEGLIGIBLE_GAINS = [4e-4, 5e-4, 5e-4]
 
 
-def experiment(*contrasts):
-    """Each contrast is a topic, a noun, and its gain for each seed."""
-    results, made = [], []
-    for topic, noun, gains in contrasts:
-        pairs = [
-            (len(results) + 2 * seed, len(results) + 2 * seed + 1) for seed in range(len(gains))
-        ]
-        aucs = [0.7 + seed / 20 + own for seed, gain in enumerate(gains) for own in (gain, 0)]
-        results += [Measurement(scores={"roc_auc": auc}) for auc in aucs]
-        made.append(Contrast(topic=topic, label=noun, noun=noun, metric="roc_auc", pairs=pairs))
-    cells = [PredictionCell(model="logistic")] * len(results)
+def experiment_with(*outlines):
+    """Make up an experiment. Each outline is a contrast's topic, its noun, and its gains."""
+    results = []
+    contrasts = []
+    for topic, noun, gains in outlines:
+        pairs = []
+        for seed, gain in enumerate(gains):
+            base_auc = 0.7 + seed / 20
+            pairs.append((len(results), len(results) + 1))
+            results.append(Measurement(scores={"roc_auc": base_auc + gain}))
+            results.append(Measurement(scores={"roc_auc": base_auc}))
+        contrasts.append(
+            Contrast(topic=topic, label=noun, noun=noun, metric="roc_auc", pairs=pairs)
+        )
     return Experiment(
-        paper="cvlv", file=None, cells=cells, lines=(), contrasts=made, notes=(), results=results
+        paper="cvlv",
+        file=None,
+        cells=[PredictionCell(model="logistic")] * len(results),
+        lines=(),
+        contrasts=contrasts,
+        notes=(),
+        results=results,
     )
-
-
-def negated(gains):
-    return [-gain for gain in gains]
 
 
 @pytest.mark.parametrize(
-    ("gains", "word"),
+    ("gains", "conclusion"),
     [
-        (SURE, "helps"),
-        (negated(SURE), "hurts"),
-        (NOISY, "no difference"),
-        ([4e-4, 5e-4, 5e-4], "no difference"),
+        (CLEAR_GAINS, "helps"),
+        (CLEAR_LOSSES, "hurts"),
+        (NOISY_GAINS, "no difference"),
+        (NEGLIGIBLE_GAINS, "no difference"),
     ],
 )
-def test_a_verdict_follows_the_paired_interval(gains, word):
-    (found,) = contrast_verdicts(experiment(("stage", "x", gains)))
-    assert found.conclusion == word
-    assert found.interval == pytest.approx(tuple(stats.ttest_1samp(gains, 0).confidence_interval()))
+def test_a_verdict_follows_the_paired_interval(gains, conclusion):
+    (verdict,) = contrast_verdicts(experiment_with(("stage", "tuning", gains)))
+    assert verdict.conclusion == conclusion
+    expected = stats.ttest_1samp(gains, 0).confidence_interval()
+    assert verdict.interval == pytest.approx(tuple(expected))
 
 
 def test_no_verdict_rests_on_some_of_its_seeds():
-    whole = experiment(("stage", "x", SURE))
-    assert contrast_verdicts(whole.replace(results=whole.results[:-1])) == []
-    assert (
-        contrast_verdicts(
-            whole.replace(results=(*whole.results[:-1], Measurement(failure="diverged")))
-        )
-        == []
-    )
+    whole = experiment_with(("stage", "tuning", CLEAR_GAINS))
+    unfinished = whole.replace(results=whole.results[:-1])
+    assert contrast_verdicts(unfinished) == []
+    failed = whole.replace(results=(*whole.results[:-1], Measurement(failure="diverged")))
+    assert contrast_verdicts(failed) == []
 
 
-def test_advice_says_what_the_verdicts_say():
-    first = experiment(
-        ("against auto", "", negated(SURE)), ("stage", "tuning", SURE), ("stage", "routing", SURE)
+def test_the_summary_says_what_the_verdicts_say():
+    first = experiment_with(
+        ("against auto", "", CLEAR_LOSSES),
+        ("stage", "tuning", CLEAR_GAINS),
+        ("stage", "routing", CLEAR_GAINS),
     )
-    second = experiment(
-        ("against auto", "", NOISY), ("stage", "routing", negated(SURE)), ("repair", "ours", SURE)
+    second = experiment_with(
+        ("against auto", "", NOISY_GAINS),
+        ("stage", "routing", CLEAR_LOSSES),
+        ("repair", "ours", CLEAR_GAINS),
     )
-    assert (
-        summarise_reruns([first]) == "In our reruns, behind Auto. What helps: tuning and routing."
+    assert summarise_reruns([first]) == (
+        "In our reruns, behind Auto. What helps: tuning and routing."
     )
-    assert (
-        summarise_reruns([second])
-        == "In our reruns, not clearly better or worse than Auto. No stage clearly helps. What hurts: routing."
+    assert summarise_reruns([second]) == (
+        "In our reruns, not clearly better or worse than Auto. No stage clearly helps. "
+        "What hurts: routing."
     )
-    assert (
-        summarise_reruns([first, second])
-        == "In our reruns, behind Auto on 1 of 2 files. What helps: tuning."
+    assert summarise_reruns([first, second]) == (
+        "In our reruns, behind Auto on 1 of 2 files. What helps: tuning."
     )
 
 
@@ -86,9 +98,12 @@ def test_rank_tests_by_hand():
         for cell in cells
     ]
     lines = [ExhibitLine(exhibit="repeats", label="", cell=number) for number in range(len(cells))]
-    friedman, kmeans, _ = rank_tests(
-        experiment().replace(cells=cells, lines=lines, results=results)
-    )
-    # One order in all six blocks: the statistic is n(k - 1), and six equal signs have the chance 2 / 2^6.
-    assert (friedman.statistic, kmeans.statistic, kmeans.p_value) == pytest.approx((12, 0, 2 / 64))
-    assert (kmeans.method, kmeans.gain) == ("kmeans", pytest.approx(-0.07))
+    experiment = experiment_with().replace(cells=cells, lines=lines, results=results)
+    friedman, against_kmeans, _ = rank_tests(experiment)
+    # With the same order for all n = 6 seeds and k = 3 methods, Friedman's statistic is n(k - 1).
+    assert friedman.statistic == pytest.approx(12)
+    # Six equal signs have the chance 2 / 2^6.
+    assert against_kmeans.method == "kmeans"
+    assert against_kmeans.statistic == pytest.approx(0)
+    assert against_kmeans.p_value == pytest.approx(2 / 64)
+    assert against_kmeans.gain == pytest.approx(-0.07)

@@ -1,4 +1,8 @@
-"""The papers. Each module has one's published figures, and the design of its experiment."""
+"""The five papers. Each module has one paper's published figures, and the design of its experiment.
+
+`pso_composite` is the simplest to start with. A new paper is listed in PAPERS, and has its results
+in assets/research.
+"""
 
 from churnlab.research.papers import (
     aoafs_hdlcp,
@@ -9,6 +13,12 @@ from churnlab.research.papers import (
 )
 
 PAPERS = {
-    module.PAPER.name: module.PAPER
-    for module in (pso_composite, aoafs_hdlcp, dbn_hbl_boa_drnn, csvw_deep_inferrer, cvlv)
+    paper.name: paper
+    for paper in (
+        pso_composite.PAPER,
+        aoafs_hdlcp.PAPER,
+        dbn_hbl_boa_drnn.PAPER,
+        csvw_deep_inferrer.PAPER,
+        cvlv.PAPER,
+    )
 }

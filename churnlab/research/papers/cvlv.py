@@ -1,64 +1,85 @@
-"""Five networks, and whether routing customers by value and risk earns more than one model for all."""
+"""The cvlv paper: five networks, and whether routing customers by value and risk earns more."""
 
 from churnlab.research.design import ExperimentBuilder
-from churnlab.research.paper import SANTANDER, TELCO, Paper, PublishedTable
+from churnlab.research.paper import Paper, PublishedTable
+from churnlab.research.public_files import SANTANDER, TELCO
 
 _SYSTEM = "cvlv"
+_FILES = (TELCO, SANTANDER)
 _NETWORKS = ("rnn-2", "ann-3", "ann-4", "ann-6", "rnn")
+# For each metric, the figure that shows it, and its value for each of those networks.
 _FIGURES = {
     "accuracy": ("Figure 1", (0.900, 0.875, 0.825, 0.775, 0.850)),
     "log_loss": ("Figure 2", (0.50, 0.25, 0.35, 0.40, 0.45)),
     "r2": ("Figure 3", (0.65, 0.55, 0.75, 0.85, 0.40)),
     "rmse": ("Figure 4", (0.22, 0.25, 0.18, 0.14, 0.30)),
 }
+# The models that routing is set against, and how a label words each.
+_UNROUTED_MODELS = {"ann-3": "one network for all", "logistic": "logistic regression for all"}
 
 
-def _design(d: ExperimentBuilder) -> None:
-    holdout = d.holdout(parts=20, held=(2, 7, 12))
-    d.scores(
-        d.tuned(_SYSTEM).replace(holdout=holdout),
-        d.model(_SYSTEM, preset="paper").replace(holdout=holdout),
+def _design(builder: ExperimentBuilder) -> None:
+    # The paper tests on 15%. These three twentieths lie within the dataset's own test rows.
+    holdout = builder.holdout(parts=20, held=(2, 7, 12))
+    as_published = builder.model_cell(_SYSTEM, preset="paper")
+    builder.add_scores(
+        builder.tuned_cell(_SYSTEM).replace(holdout=holdout), as_published.replace(holdout=holdout)
     )
-    d.misleading(_SYSTEM)
-    routed = d.model(_SYSTEM)
-    for name, words in (
-        ("ann-3", "one network for all"),
-        ("logistic", "logistic regression for all"),
-    ):
-        d.contrast("stage", f"Routing, against {words}", "routing", routed, d.model(name))
-        d.contrast(
+    builder.add_misleading_splits(_SYSTEM)
+
+    routed = builder.model_cell(_SYSTEM)
+    for name, description in _UNROUTED_MODELS.items():
+        unrouted = builder.model_cell(name)
+        builder.add_contrast(
             "stage",
-            f"Profit of routing, against {words}",
-            "routing",
-            routed,
-            d.model(name),
-            "profit",
+            label=f"Routing, against {description}",
+            noun="routing",
+            first=routed,
+            second=unrouted,
         )
-    label = "Routing repaired, against the published settings"
-    d.contrast("repair", label, "the repaired routing", routed, d.model(_SYSTEM, preset="paper"))
-    d.tuning(_SYSTEM)
+        builder.add_contrast(
+            "stage",
+            label=f"Profit of routing, against {description}",
+            noun="routing",
+            first=routed,
+            second=unrouted,
+            metric="profit",
+        )
+    builder.add_contrast(
+        "repair",
+        label="Routing repaired, against the published settings",
+        noun="the repaired routing",
+        first=routed,
+        second=as_published,
+    )
+    builder.add_tuning_contrasts(_SYSTEM)
+
+
+def _published_tables() -> tuple[PublishedTable, ...]:
+    tables = []
+    for metric, (name, values) in _FIGURES.items():
+        rows = {network: (value,) for network, value in zip(_NETWORKS, values, strict=True)}
+        tables.append(PublishedTable(name, _FILES, (metric,), rows))
+    return tuple(tables)
 
 
 PAPER = Paper(
-    "cvlv",
-    _SYSTEM,
-    "A Customer Lifetime Value-aware Framework for Strategic Churn Prediction Using Deep Learning.",
-    (TELCO, SANTANDER),
-    (*_FIGURES, "profit"),
-    tuple(
-        PublishedTable(
-            name,
-            (TELCO, SANTANDER),
-            (metric,),
-            {net: (one,) for net, one in zip(_NETWORKS, row, strict=True)},
-        )
-        for metric, (name, row) in _FIGURES.items()
+    name="cvlv",
+    system=_SYSTEM,
+    citation=(
+        "A Customer Lifetime Value-aware Framework for Strategic Churn Prediction Using Deep "
+        "Learning."
     ),
-    _design,
-    (
-        "The paper gives one set of figures and does not say for which file, so they stand beside both. They are read "
-        "from its text about Figures 1 to 4. Its text about Table 3 gives the six-layer network an accuracy of 0.90.",
-        "It has no figures for the routed system, and describes no experiment for its 25 to 35% gain in return.",
+    files=_FILES,
+    metrics=(*_FIGURES, "profit"),
+    tables=_published_tables(),
+    design=_design,
+    notes=(
+        "The paper gives one set of figures and does not say for which file, so they stand beside "
+        "both. They are read from its text about Figures 1 to 4. Its text about Table 3 gives the "
+        "six-layer network an accuracy of 0.90.",
+        "It has no figures for the routed system, and describes no experiment for its 25 to 35% "
+        "gain in return.",
         "We test on 15% of the customers, as it does.",
     ),
     epochs=100,

@@ -1,8 +1,12 @@
-"""Deep belief clusters and a recurrent network: cluster indices, error by number of customers, and ten folds."""
+"""The dbn-hbl-boa-drnn paper: deep belief clusters, and a recurrent network tuned by butterflies.
+
+Its experiment has ten folds, cluster indices, and the error by the number of customers.
+"""
 
 from churnlab.neural.architectures import NETWORK_CLUSTERS
 from churnlab.research.design import ExperimentBuilder
-from churnlab.research.paper import KDD, TELCO, WATSON, Paper, PublishedTable
+from churnlab.research.paper import Paper, PublishedTable
+from churnlab.research.public_files import KDD, TELCO, WATSON
 
 _SYSTEM = "boa-drnn"
 _METRICS = ("accuracy", "recall", "specificity", "f1", "precision")
@@ -46,64 +50,104 @@ _TABLE_4 = {
         "ppfcm-ann": (90, 90.41, 91.75, 91.47, 91.24),
     },
 }
-_MSE = {
+_TABLE_4_MSE = {
     KDD: {"fuzzy-network": (0.075,), "ppfcm-ann": (0.0312,), _SYSTEM: (0.0124,)},
     TELCO: {"fuzzy-network": (0.079,), "ppfcm-ann": (0.031,), _SYSTEM: (0.0112,)},
     WATSON: {"fuzzy-network": (0.098,), "ppfcm-ann": (0.045,), _SYSTEM: (0.0103,)},
 }
 
 
-def _design(d: ExperimentBuilder) -> None:
-    system, folds = d.model(_SYSTEM), d.holdout(parts=d.size.folds, held=(0,), in_turn=True)
-    d.scores(system.replace(holdout=folds), d.model(_SYSTEM, preset="paper"), trials=1)
-    d.by_k("dbn-hbl", "hfc", "pfcm", "kmeans")
-    for name in (_SYSTEM, "knn", "svm", "dnn", "cnn", "logistic"):
-        for share in d.size.shares:
-            d.show("customers", d.model(name).replace(holdout=d.holdout(share=share)))
-    d.misleading(_SYSTEM)
-    deep = d.clustering("dbn-hbl", NETWORK_CLUSTERS)
-    label = "Deep belief segments, against hierarchical fuzzy ones"
-    d.contrast("stage", label, "the belief network", deep, d.clustering("hfc", NETWORK_CLUSTERS))
-    unhebbed = deep.replace(settings={"hebbian_rate": 0})
-    d.contrast("stage", "The Hebbian step, against none", "the Hebbian step", deep, unhebbed)
-    d.contrast(
-        "stage",
-        "Segments as columns, against none",
-        "its segments",
-        system,
-        system.replace(clusters=()),
+def _design(builder: ExperimentBuilder) -> None:
+    folds = builder.holdout(parts=builder.size.folds, held=(0,), in_turn=True)
+    builder.add_scores(
+        builder.model_cell(_SYSTEM).replace(holdout=folds),
+        as_published=builder.model_cell(_SYSTEM, preset="paper"),
+        baseline_trials=1,
     )
-    unrefined = d.model("drnn").replace(clusters=system.clusters)
-    d.contrast("stage", "Butterfly's refinement, against none", "refinement", system, unrefined)
-    d.tuning(_SYSTEM, printed=True)
-    d.for_auto("Auto with these segments, against none", "fuzzy segments", clusters=system.clusters)
+    builder.add_cluster_indices("dbn-hbl", "hfc", "pfcm", "kmeans")
+    for name in (_SYSTEM, "knn", "svm", "dnn", "cnn", "logistic"):
+        for share in builder.size.shares:
+            cell = builder.model_cell(name).replace(holdout=builder.holdout(share=share))
+            builder.add_line("customers", cell)
+    builder.add_misleading_splits(_SYSTEM)
+    _add_clustering_contrasts(builder)
+    _add_prediction_contrasts(builder)
+
+
+def _add_clustering_contrasts(builder: ExperimentBuilder) -> None:
+    deep_belief = builder.clustering_cell("dbn-hbl", NETWORK_CLUSTERS)
+    builder.add_contrast(
+        "stage",
+        label="Deep belief segments, against hierarchical fuzzy ones",
+        noun="the belief network",
+        first=deep_belief,
+        second=builder.clustering_cell("hfc", NETWORK_CLUSTERS),
+    )
+    builder.add_contrast(
+        "stage",
+        label="The Hebbian step, against none",
+        noun="the Hebbian step",
+        first=deep_belief,
+        second=deep_belief.replace(settings={"hebbian_rate": 0}),
+    )
+
+
+def _add_prediction_contrasts(builder: ExperimentBuilder) -> None:
+    system = builder.model_cell(_SYSTEM)
+    builder.add_contrast(
+        "stage",
+        label="Segments as columns, against none",
+        noun="its segments",
+        first=system,
+        second=system.replace(clusters=()),
+    )
+    builder.add_contrast(
+        "stage",
+        label="Butterfly's refinement, against none",
+        noun="refinement",
+        first=system,
+        second=builder.model_cell("drnn").replace(clusters=system.clusters),
+    )
+    builder.add_tuning_contrasts(_SYSTEM, optimizer_was_repaired=True)
+    builder.add_auto_contrast(
+        label="Auto with these segments, against none",
+        noun="fuzzy segments",
+        clusters=system.clusters,
+    )
+
+
+def _published_tables() -> tuple[PublishedTable, ...]:
+    tables = []
+    for file, rows in _TABLE_3.items():
+        tables.append(PublishedTable("Table 3", (file,), _METRICS, rows, out_of=100))
+    for file, rows in _TABLE_4.items():
+        tables.append(PublishedTable("Table 4", (file,), _METRICS, rows, out_of=100))
+    for file, errors in _TABLE_4_MSE.items():
+        tables.append(PublishedTable("Table 4", (file,), ("mse",), errors))
+    return tuple(tables)
 
 
 PAPER = Paper(
-    "dbn-hbl-boa-drnn",
-    _SYSTEM,
-    "Altameem and Hafez (2022). Behavior Analysis Using Enhanced Fuzzy Clustering and Deep Learning. Electronics "
-    "11(19), 3172. doi:10.3390/electronics11193172",
-    (TELCO, KDD, WATSON),
-    (*_METRICS, "mse"),
-    (
-        *(
-            PublishedTable("Table 3", (file,), _METRICS, rows, 100)
-            for file, rows in _TABLE_3.items()
-        ),
-        *(
-            PublishedTable("Table 4", (file,), _METRICS, rows, 100)
-            for file, rows in _TABLE_4.items()
-        ),
-        *(PublishedTable("Table 4", (file,), ("mse",), rows) for file, rows in _MSE.items()),
+    name="dbn-hbl-boa-drnn",
+    system=_SYSTEM,
+    citation=(
+        "Altameem and Hafez (2022). Behavior Analysis Using Enhanced Fuzzy Clustering and Deep "
+        "Learning. Electronics 11(19), 3172. doi:10.3390/electronics11193172"
     ),
-    _design,
-    (
-        "The paper numbers its datasets. We take them in the order in which it lists them: KDD 2009, Telco, Watson.",
-        "Every customer is tested once, and no model but Auto is tuned. A full run has the paper's ten folds, and "
-        "adds “published settings” on one 80:20 split, with the default belief network.",
-        "The equations of IFNN and PPFCM-ANN were not found, so their figures stand beside our stand-ins.",
-        "The paper draws its cluster indices, and its error by number of customers, without a table.",
+    files=(TELCO, KDD, WATSON),
+    metrics=(*_METRICS, "mse"),
+    tables=_published_tables(),
+    design=_design,
+    notes=(
+        "The paper numbers its datasets. We take them in the order in which it lists them: KDD "
+        "2009, Telco, Watson.",
+        "Every customer is tested once, and no model but Auto is tuned. A full run has the paper's "
+        "ten folds, and adds “published settings” on one 80:20 split, with the default belief "
+        "network.",
+        "The equations of IFNN and PPFCM-ANN were not found, so their figures stand beside our "
+        "stand-ins.",
+        "The paper draws its cluster indices, and its error by number of customers, without a "
+        "table.",
     ),
     epochs=200,
 )
