@@ -219,6 +219,7 @@ def _update(
         + hyperparameters.l1 * tf.sign(kernels)
         + 2 * hyperparameters.l2 * kernels
     )
+    # `gradient_step` squares the gradient too. TensorFlow merges the two into one operation.
     inverse_norm = tf.math.rsqrt(tf.reduce_sum(tf.square(gradient)) + 1e-20)
     clipping_scale = tf.minimum(1.0, hyperparameters.max_gradient_norm * inverse_norm)
     decayed = state.weights - hyperparameters.decay_per_step * kernels

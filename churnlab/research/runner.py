@@ -54,7 +54,7 @@ class ExperimentData:
     dataset : Dataset
         The customers.
     value : AmountSource or None
-        Where each customer's value comes from. Without it, all are worth the same.
+        Where each customer's value comes from. Without it, the cvlv paper's stand-in is used.
     tenure : str or None
         The column that says how long each has been a customer.
     """

@@ -7,5 +7,6 @@ Start at `sweep.run_sweep`, which segments a dataset at each k of a range. On it
 - `evaluator` measures the segments by the `indices`, and describes them in `profiles` and `aisles`.
 - `solutions` holds the results, and suggests a k.
 
-A `segmenter.Segmenter` is what is kept to place the customers of a later file.
+A `segmenter.Segmenter` is what is kept to place the customers of a later file. `outcome_rates`
+compares the finished segments' outcomes.
 """

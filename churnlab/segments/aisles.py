@@ -6,7 +6,8 @@ from churnlab.data.dataset import Dataset
 from churnlab.record import Array, Record
 from churnlab.text import upper_first
 
-# The names of the columns that hold an aisle's share of a customer's items start with this.
+# `data.sources.instacart` gives this prefix to the name of each column that holds an aisle's share
+# of a customer's items. Those names are stored, so it never changes.
 _AISLE_PREFIX = "Aisle: "
 _TOP_AISLES = 10
 

@@ -65,7 +65,7 @@ class Trait(Record):
         """Write a segment's mean or share, with the same decimals for every segment."""
         if self.level is not None:
             return f"{value:.0%}"
-        # The overall mean shows two significant digits, or three between 10 and 100.
+        # The overall mean shows two significant digits below 10, and at least three from there on.
         magnitude = int(np.floor(np.log10(abs(self.overall) or 1)))
         decimals = 1 if magnitude == 1 else np.clip(1 - magnitude, 0, _MAX_DECIMALS)
         return f"{value:,.{decimals}f}"
