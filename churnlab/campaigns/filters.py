@@ -1,121 +1,151 @@
-"""Who may be contacted: the analyst's filters, and the columns in which customers have said no."""
+"""The analyst's own conditions on who may be chosen, such as "Contract is Monthly"."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.dataset import Dataset
-from churnlab.data.files.cells import MISSING_WORDS, value_key, value_keys
-from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS, plain_words
-from churnlab.data.schema import Column, Role
+from churnlab.campaigns.opt_outs import find_opt_outs  # noqa: F401  TEMP
+from churnlab.data.dataset import Dataset, typed_column
+from churnlab.data.files.cells import value_key, value_keys
+from churnlab.data.inference.roles import feature_role
+from churnlab.data.schema import Role, name_key
 from churnlab.errors import InputError
 from churnlab.record import Array, Record
 from churnlab.text import quote_names
+from churnlab.value.quadrants import ValueMap
 
-_CHANNEL = (
-    r"(contact|mail|e ?mail|call|phone|sms|text|market|solicit|disturb|newsletter)(s|ed|ing|ings)?"
-)
-_OPTED = r"(?<!ad)opt(ed|s)? ?"
-# mailflag is the name in Duke's Cell2Cell.
-_REFUSAL = re.compile(
-    rf"{_OPTED}out|unsub|\b(do ?not|don ?t) ?{_CHANNEL}|\bno ?{_CHANNEL}( flag| list)?$|\b(dnc|dnd|mailflag)\b"
-    r"|suppress|\bblack ?list|werbesperre|werbewiderspruch"
-)
-_CONSENT = re.compile(
-    rf"{_OPTED}in\b|consent|contactable|\b(ok to|may|can|allow|accepts?) {_CHANNEL}|einwilligung"
-    rf"|{_CHANNEL} (permission|allowed|subscribed)"
-)
-_NEGATION = re.compile(
-    r"\b(no|not|non|un|never|without)\b|declin|refus|withdr|revok|den(y|ied)|reject"
-)
-# Values that say by themselves what the customer wants. The first kind counts in a column of any name.
-_SAID_NO = rf"{_OPTED}out|unsubscribed|do not {_CHANNEL}"
-_SAID_YES = rf"{_OPTED}in|subscribed|granted|given|allowed|agreed|accepted|consented"
-_DATE = r"\d+[-/. ](\d+|[^\W\d]{3,9})[-/. ]\d+([ t][\d:.+z -]*)?|\d{8}"
+# A filter may also name these two, unless the file has a column of that name itself.
+GROUP_COLUMN = "Group"
+SEGMENT_COLUMN = "Segment"
 
 
 class CustomerFilter(Record):
-    """Keeps the customers whose column has one of the `values`, or lies from `low` to `high`."""
+    """A condition on one column that a customer must meet to be eligible.
+
+    Attributes
+    ----------
+    column
+        The name of a column of the file, `GROUP_COLUMN` or `SEGMENT_COLUMN`.
+    values
+        If there are any, the customer must have one of them, in any case.
+    low, high
+        The least and the most that a number may be. None is no limit.
+    """
 
     column: str
     values: tuple[str, ...] = ()
     low: float | None = None
     high: float | None = None
 
+    @property
+    def has_limits(self) -> bool:
+        """Whether the filter limits a number at either end."""
+        return self.low is not None or self.high is not None
+
+    @property
+    def has_condition(self) -> bool:
+        """Whether the filter can leave anyone out. On the page, the column is chosen first."""
+        return bool(self.values) or self.has_limits
+
     def check(self, cells: pd.Series) -> None:
-        """A slip in a value would quietly leave customers out."""
-        name, held = quote_names([self.column]), cells.dropna().drop_duplicates().astype("str")
-        if absent := [
-            value for value in self.values if value_key(value) not in set(map(value_key, held))
-        ]:
-            raise InputError(
-                f"{name} never holds {quote_names(absent)}. Filter by one of {quote_names(held)}."
-            )
-        if (self.low, self.high) != (None, None) and not pd.api.types.is_float_dtype(cells):
+        """Raise InputError unless the filter fits the column: a slip would leave customers out."""
+        name = quote_names([self.column])
+        present = cells.dropna().drop_duplicates().astype("str")
+        if self.values:
+            present_keys = set(map(value_key, present))
+            absent = [value for value in self.values if value_key(value) not in present_keys]
+            if absent:
+                raise InputError(
+                    f"{name} never holds {quote_names(absent)}. "
+                    f"Filter by one of {quote_names(present)}."
+                )
+        if self.has_limits and not pd.api.types.is_float_dtype(cells):
             raise InputError(f"{name} does not hold numbers. Filter it by its values.")
 
     def matches(self, cells: pd.Series) -> Array:
-        kept = np.ones(len(cells), dtype=bool)
+        """For each cell of the column, whether it meets the condition."""
+        matches = np.ones(len(cells), dtype=bool)
         if self.values:
-            kept &= (
-                value_keys(cells.astype("str").fillna(""))
-                .isin(list(map(value_key, self.values)))
-                .to_numpy()
-            )
-        if (self.low, self.high) == (None, None):
-            return kept
-        low, high = (
-            -np.inf if self.low is None else self.low,
-            np.inf if self.high is None else self.high,
-        )
-        return np.asarray(kept & cells.between(low, high).to_numpy())
+            wanted_keys = [value_key(value) for value in self.values]
+            matches &= value_keys(cells.astype("str").fillna("")).isin(wanted_keys).to_numpy()
+        if self.has_limits:
+            low = -np.inf if self.low is None else self.low
+            high = np.inf if self.high is None else self.high
+            matches &= cells.between(low, high).to_numpy()
+        return matches
 
     def describe(self, label: str) -> str:
-        ends = [
-            f"{word} {end:,.10g}"
-            for word, end in (("at least", self.low), ("at most", self.high))
-            if end is not None
-        ]
-        values = [" or ".join(quote_names([value]) for value in self.values)] * bool(self.values)
-        return f"{label} is {' and '.join(values + ends)}"
+        """The condition in words, such as "Tenure is at least 12", given the column's label."""
+        conditions = []
+        if self.values:
+            conditions.append(" or ".join(quote_names([value]) for value in self.values))
+        if self.low is not None:
+            conditions.append(f"at least {self.low:,.10g}")
+        if self.high is not None:
+            conditions.append(f"at most {self.high:,.10g}")
+        return f"{label} is {' and '.join(conditions)}"
 
 
-def find_opt_outs(dataset: Dataset) -> dict[str, Array]:
-    """For each column that records consent or its refusal, the rows that must not be contacted."""
-    columns = (
-        column for column in dataset.schema.columns if column.role not in (Role.ID, Role.TARGET)
-    )
-    found = {column.name: _refusals(column, dataset) for column in columns}
-    return {name: rows for name, rows in found.items() if rows is not None}
+@dataclass(frozen=True)
+class FilterColumns:
+    """Everything that a filter can look at, for the customers of a value map.
+
+    Attributes
+    ----------
+    dataset
+        The file that the customers are in.
+    value_map
+        The customers, by file row, with their value group.
+    segments
+        The title of each file row's segment, which starts with the segment's letter.
+    """
+
+    dataset: Dataset
+    value_map: ValueMap
+    segments: pd.Series
+
+    def cells(self, name: str) -> pd.Series:
+        """Each customer's value in the named column, as a number or as a category."""
+        schema = self.dataset.schema
+        rows = self.value_map.customers.index
+        if schema.find_column(name) is None:
+            if name_key(name) == name_key(GROUP_COLUMN):
+                return self.value_map.group_names
+            if name_key(name) == name_key(SEGMENT_COLUMN):
+                # The letter stays the same when the analyst renames the segment.
+                return self.segments.loc[rows].str[:1]
+        column = schema.column(name)
+        if column.role not in (Role.NUMBER, Role.CATEGORY):
+            column = column.replace(role=feature_role(self.dataset.table, column.name))
+        return typed_column(self.dataset.table, column, schema.as_of).loc[rows]
 
 
-def _refusals(column: Column, dataset: Dataset) -> Array | None:
-    name, cells = plain_words(column.name), dataset.table.cells[column.name]
-    if found := _REFUSAL.search(name) or _CONSENT.search(name):
-        negated = bool(_NEGATION.search(f"{name[: found.start()]} {name[found.end() :]}"))
-        yes_refuses = (found.re is _REFUSAL) != negated
-        return np.asarray(
-            cells.isin([value for value in cells.unique() if _refuses(value, yes_refuses)])
-        )
-    few = [] if column.role is Role.NUMBER else cells.unique()
-    words = (
-        [value for value in few if re.fullmatch(_SAID_NO, plain_words(value))]
-        if len(few) <= 20
-        else []
-    )
-    return np.asarray(cells.isin(words)) if words else None
+def apply_filters(
+    filters: Sequence[CustomerFilter], columns: FilterColumns, check: bool = True
+) -> Array:
+    """Find the customers who pass all filters.
 
+    Parameters
+    ----------
+    filters
+        The analyst's conditions.
+    columns
+        The customers' values.
+    check
+        Whether to raise InputError for a filter that does not fit its column, such as one that
+        names a value which no customer has.
 
-def _refuses(value: str, yes_refuses: bool) -> bool:
-    """Any mark, such as a date, is a refusal. Consent must be plain: a blank or an unknown word is none."""
-    key, words = value_key(value), plain_words(value)
-    if re.fullmatch(rf"{_SAID_YES}|not ({_SAID_NO})", words):
-        return False
-    if re.search(_SAID_NO, words) or (re.search(_SAID_YES, words) and _NEGATION.search(words)):
-        return True
-    if key in MISSING_WORDS or NO_WORDS.fullmatch(key) or key in ("inactive", "off", "never"):
-        return not yes_refuses
-    return yes_refuses or not re.fullmatch(
-        rf"{PLAIN_YES_WORDS.pattern}|x|on|ok|active|agree|confirmed|{_DATE}", key
-    )
+    Returns
+    -------
+    Array
+        A yes or no for each customer, in the order of the value map.
+    """
+    cells = {condition.column: columns.cells(condition.column) for condition in filters}
+    passes = np.ones(len(columns.value_map.customers), dtype=bool)
+    for condition in filters:
+        if check:
+            condition.check(cells[condition.column])
+        passes &= condition.matches(cells[condition.column])
+    return passes

@@ -1,4 +1,4 @@
-"""Whom to contact within a budget, who is held back to measure it, and what that should earn."""
+"""Whom to contact within a budget, who is held back as a control, and what that should earn."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,58 +12,90 @@ from churnlab.campaigns.readouts.effect import detectable_effect
 from churnlab.record import Array, Record, rounded_floats
 from churnlab.value.profit import DEFAULT_ACCEPTANCE, OfferTerms
 
+# The largest budget, cost or value that the analyst may enter.
 MAX_AMOUNT = 1e12
+MAX_CONTROL_SHARE = 0.5
 _CURVE_POINTS = 200
+# Without it, a product that is a whole number on paper could be rounded down to the one below.
+_ROUNDING_TOLERANCE = 1e-9
 
 
 class CampaignSettings(Record):
-    """What the analyst asks of a campaign. A cost that is None is guessed from the customers' value.
+    """What the analyst asks of a campaign.
 
-    `not_opt_outs` names columns that only look as if they recorded consent.
+    Attributes
+    ----------
+    budget
+        The most that contacts and offers may cost together. None is no limit.
+    contact_cost, offer_cost
+        The cost of contacting a customer, and of an offer that is taken. A cost that is None is
+        guessed from the customers' value.
+    acceptance
+        The share whom the offer sways, as `OfferTerms` defines it.
+    control_share
+        The share of the chosen customers who are held back, to measure the effect.
+    filters
+        The conditions that a customer must meet.
+    not_opt_outs
+        Columns that only look as if they recorded consent, and so bar nobody.
     """
 
     budget: float | None = Field(None, ge=0, le=MAX_AMOUNT)
     contact_cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
     offer_cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
     acceptance: float = Field(DEFAULT_ACCEPTANCE, ge=0, le=1)
-    control_share: float = Field(0.2, ge=0, le=0.5)
+    control_share: float = Field(0.2, ge=0, le=MAX_CONTROL_SHARE)
     filters: tuple[CustomerFilter, ...] = ()
     not_opt_outs: tuple[str, ...] = ()
 
-    @property
-    def tidied(self) -> Self:
-        """Without the filters that have a column and no condition yet."""
-        return self.replace(
-            filters=[one for one in self.filters if one != CustomerFilter(column=one.column)]
-        )
+    def without_empty_filters(self) -> Self:
+        """These settings without the filters that have a column but no condition yet."""
+        return self.replace(filters=[rule for rule in self.filters if rule.has_condition])
 
-    def terms(self, usual_costs: tuple[float, float], loss: bool) -> OfferTerms:
-        contact, offer = usual_costs
+    def terms(self, default_costs: tuple[float, float], is_loss: bool) -> OfferTerms:
+        """The terms of the offer, with a guess for each cost that the analyst has not given.
+
+        Parameters
+        ----------
+        default_costs
+            The guesses for the cost of a contact and of the offer.
+        is_loss
+            Whether the outcome is a loss, such as leaving, and not a gain, such as buying.
+        """
+        default_contact_cost, default_offer_cost = default_costs
         return OfferTerms(
-            contact_cost=contact if self.contact_cost is None else self.contact_cost,
-            offer_cost=offer if self.offer_cost is None else self.offer_cost,
+            contact_cost=default_contact_cost if self.contact_cost is None else self.contact_cost,
+            offer_cost=default_offer_cost if self.offer_cost is None else self.offer_cost,
             acceptance=self.acceptance,
-            loss=loss,
+            loss=is_loss,
         )
-
-
-def rank(profit: Array, most_contacts: int | None, control_share: float = 0.0) -> Array:
-    """The positions of the chosen, best first: all that pay, or as many as the budget reaches beside the controls."""
-    paying = np.argsort(-profit, kind="stable")[: int((profit > 0).sum())]
-    if most_contacts is None:
-        return paying
-    sizes = np.arange(len(paying) + 1)
-    return paying[: sizes[sizes - _controls(sizes, control_share) <= most_contacts].max()]
-
-
-def _controls(chosen: Array | int, share: float) -> Array:
-    return np.floor(np.multiply(chosen, share) + 1e-9).astype(int)
 
 
 class CampaignForecast(Record):
-    """`moved` counts the customers kept or won. `curve` is the profit of so many `curve_contacts`, the best first.
+    """What a plan should cost and earn. Controls neither cost nor earn.
 
-    `effect` and `detectable` are differences in the outcome's rate between contacts and controls.
+    Attributes
+    ----------
+    eligible
+        How many customers could be chosen.
+    paying
+        For how many of those a contact should pay for itself.
+    contacts, controls
+        How many of the chosen are contacted, and how many are held back.
+    cost
+        The most that the campaign can cost, which is if every contact takes the offer.
+    profit
+        The expected profit of the contacts, after costs.
+    moved
+        How many customers should be kept or won.
+    break_even
+        The acceptance at which the campaign earns nothing. None if no acceptance covers its cost.
+    effect
+        The expected difference in the outcome's rate between contacts and controls.
+    detectable
+        The smallest such difference that a readout is likely to find. None without controls.
+    curve_contacts, curve
+        The profit curve: numbers of contacts, taken best first, and the profit of each number.
     """
 
     eligible: int
@@ -82,50 +114,116 @@ class CampaignForecast(Record):
 
 @dataclass(frozen=True)
 class ContactSelection:
-    """`chosen` has some of the eligible customers' rows, best first, with their `profit` and who is a `control`."""
+    """The customers who are chosen for a campaign, and the forecast for them.
+
+    Attributes
+    ----------
+    chosen
+        Their rows of the table of eligible customers, best first. Two columns are added: the
+        expected `profit` of a contact, and whether the customer is a `control`.
+    forecast
+        What contacting them should cost and earn.
+    """
 
     chosen: pd.DataFrame
     forecast: CampaignForecast
 
-    @classmethod
-    def among(
-        cls, eligible: pd.DataFrame, brief: CampaignSettings, terms: OfferTerms, seed: int
-    ) -> Self:
-        """`eligible` has each customer's `probability` in the window, `offer_risk` and `worth`."""
-        profit = terms.expected_profit(
-            eligible["offer_risk"].to_numpy(), eligible["worth"].to_numpy()
-        )
-        chosen = eligible.assign(profit=profit).iloc[
-            rank(profit, terms.affordable_contacts(brief.budget), brief.control_share)
-        ]
-        controls = int(_controls(len(chosen), brief.control_share))
-        chosen["control"] = np.random.default_rng(seed).permutation(len(chosen)) < controls
-        contacts = chosen[~chosen["control"]]
-        risk = contacts["offer_risk"].to_numpy()
-        moved = float(terms.acceptance * terms.persuadable_chance(risk).sum())
-        # A readout sees only those who would have gone within the window.
-        seen = (
-            terms.acceptance
-            * terms.persuadable_chance(np.minimum(risk, contacts["probability"].to_numpy())).sum()
-        )
-        steps = np.unique(
-            np.r_[np.linspace(0, len(profit), _CURVE_POINTS).astype(int), len(chosen)]
-        )
-        running, contacted = np.r_[0, np.sort(profit)[::-1].cumsum()], 1 - brief.control_share
-        forecast = CampaignForecast(
-            eligible=len(eligible),
-            paying=(profit > 0).sum(),
-            contacts=len(contacts),
-            controls=controls,
-            cost=terms.max_cost(len(contacts)),
-            profit=contacts["profit"].sum(),
-            moved=moved,
-            break_even=terms.break_even_acceptance(risk, contacts["worth"].to_numpy()),
-            effect=seen / max(len(contacts), 1),
-            detectable=detectable_effect(chosen["probability"].mean(), len(contacts), controls)
-            if controls
-            else None,
-            curve_contacts=rounded_floats(steps * contacted, 1),
-            curve=rounded_floats(running[steps] * contacted, 2),
-        )
-        return cls(chosen, forecast)
+
+def select_contacts(
+    eligible: pd.DataFrame, settings: CampaignSettings, terms: OfferTerms, seed: int
+) -> ContactSelection:
+    """Choose the customers with the highest expected profit, and draw the controls among them.
+
+    Parameters
+    ----------
+    eligible
+        For each eligible customer: the `probability` of the outcome in the window, the
+        `offer_risk` of it while an offer holds, and what keeping or winning them is `worth`.
+    settings
+        They give the budget and the share of controls.
+    terms
+        The costs and the acceptance.
+    seed
+        The seed for drawing the controls.
+
+    Returns
+    -------
+    ContactSelection
+        All customers for whom a contact pays, or as many of them as the budget reaches.
+    """
+    profits = terms.expected_profit(eligible["offer_risk"].to_numpy(), eligible["worth"].to_numpy())
+    max_contacts = terms.affordable_contacts(settings.budget)
+    positions = _best_positions(profits, max_contacts, settings.control_share)
+    chosen = eligible.assign(profit=profits).iloc[positions]
+
+    control_count = int(_control_count(len(chosen), settings.control_share))
+    chosen["control"] = np.random.default_rng(seed).permutation(len(chosen)) < control_count
+    return ContactSelection(chosen, _forecast(chosen, profits, terms, settings.control_share))
+
+
+def budget_reach(settings: CampaignSettings, terms: OfferTerms, eligible_count: int) -> float:
+    """The share of the eligible customers that the budget reaches, counting the controls.
+
+    It is above 1 if the budget would reach more customers than there are.
+    """
+    max_contacts = terms.affordable_contacts(settings.budget)
+    if max_contacts is None:
+        return 1.0
+    return max_contacts / (1 - settings.control_share) / max(eligible_count, 1)
+
+
+def _best_positions(profits: Array, max_contacts: int | None, control_share: float) -> Array:
+    """The positions of the customers to choose, best first. Controls do not use up the budget."""
+    paying_count = int((profits > 0).sum())
+    paying = np.argsort(-profits, kind="stable")[:paying_count]
+    if max_contacts is None:
+        return paying
+    sizes = np.arange(paying_count + 1)
+    contacts_by_size = sizes - _control_count(sizes, control_share)
+    return paying[: sizes[contacts_by_size <= max_contacts].max()]
+
+
+def _control_count(chosen_count: Array | int, control_share: float) -> Array:
+    """How many of so many chosen customers are held back, rounded down."""
+    return np.floor(np.multiply(chosen_count, control_share) + _ROUNDING_TOLERANCE).astype(int)
+
+
+def _forecast(
+    chosen: pd.DataFrame, profits: Array, terms: OfferTerms, control_share: float
+) -> CampaignForecast:
+    """Forecast the campaign. `profits` has the expected profit of every eligible customer."""
+    contacts = chosen[~chosen["control"]]
+    control_count = len(chosen) - len(contacts)
+    offer_risk = contacts["offer_risk"].to_numpy()
+
+    # A readout sees only those who would have had the outcome within the window.
+    risk_in_window = np.minimum(offer_risk, contacts["probability"].to_numpy())
+    moved_in_window = terms.acceptance * terms.persuadable_chance(risk_in_window).sum()
+    detectable = None
+    if control_count:
+        detectable = detectable_effect(chosen["probability"].mean(), len(contacts), control_count)
+
+    curve_contacts, curve_profits = _profit_curve(profits, len(chosen), control_share)
+    return CampaignForecast(
+        eligible=len(profits),
+        paying=(profits > 0).sum(),
+        contacts=len(contacts),
+        controls=control_count,
+        cost=terms.max_cost(len(contacts)),
+        profit=contacts["profit"].sum(),
+        moved=float(terms.acceptance * terms.persuadable_chance(offer_risk).sum()),
+        break_even=terms.break_even_acceptance(offer_risk, contacts["worth"].to_numpy()),
+        effect=moved_in_window / max(len(contacts), 1),
+        detectable=detectable,
+        curve_contacts=rounded_floats(curve_contacts, 1),
+        curve=rounded_floats(curve_profits, 2),
+    )
+
+
+def _profit_curve(profits: Array, chosen_count: int, control_share: float) -> tuple[Array, Array]:
+    """Numbers of contacts from none to all, the plan's among them, and the profit of each."""
+    evenly_spaced = np.linspace(0, len(profits), _CURVE_POINTS).astype(int)
+    sizes = np.unique(np.r_[evenly_spaced, chosen_count])
+    cumulative_profit = np.r_[0, np.sort(profits)[::-1].cumsum()]
+    contacted_share = 1 - control_share
+    return sizes * contacted_share, cumulative_profit[sizes] * contacted_share

@@ -1,7 +1,8 @@
-"""Who must stay off a list: those on a do-not-contact list, and both arms of an open campaign."""
+"""Find in a customer file those who are on a do-not-contact list or in a campaign.
 
-from collections.abc import Iterable
-from functools import partial
+Both are stored as keys: the customers' values in one column of the file that they were taken from,
+most often the ID. A file without IDs has its row numbers as keys.
+"""
 
 import numpy as np
 import pandas as pd
@@ -13,90 +14,128 @@ from churnlab.data.files.cells import loose_ids
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names
-from churnlab.workflows.scoring.customers import ScoredCustomers
-from churnlab.workspace.records.datasets import Campaign, DoNotContactList
-from churnlab.workspace.store import Workspace
 
-# Stands for the ID column of a file that has none. Its customers are known by their row, in that file alone.
+# Stands for the ID column of a file that has none. Its customers are known by their row number,
+# which means something in that file alone.
 BY_ROW = ""
+# An ID column of another name is taken for the keys' column if it holds more than this share.
+_MIN_SHARE_FOUND = 0.5
 
 
 def customer_keys(dataset: Dataset, column: str | None) -> pd.Series:
+    """Each row's text in this column or, without a column, its number from 1."""
     if not column:
         return pd.Series(np.arange(1, dataset.row_count + 1)).astype("str")
     return dataset.table.cells[column].astype("str")
 
 
-def on_lists(workspace: Workspace, dataset_id: str, table: str, dataset: Dataset) -> Array:
-    """The rows on a do-not-contact list. One that was given for another dataset counts where the columns agree."""
-
-    def listed_rows(listing: DoNotContactList) -> Array | bool:
-        entries = workspace.do_not_contact.table(listing).groupby("column")["key"]
-        each = [
-            _held(dataset, str(column), held, listing.table_hash == table)
-            for column, held in entries
-        ]
-        columns = list(filter(None, entries.groups))
-        if listing.dataset == dataset_id and columns and all(rows is None for rows in each):
-            raise _lacking(columns, listing.name)
-        return np.any([rows for rows in each if rows is not None], axis=0)
-
-    found = np.zeros(dataset.row_count, dtype=bool)
-    for listing in workspace.do_not_contact.all():
-        found |= dataset.memo(("listed", listing.id), partial(listed_rows, listing))
-    return found
-
-
-def in_campaigns(
-    customers: ScoredCustomers, campaigns: Iterable[Campaign], controls: bool
-) -> Array:
-    """The rows of their controls, or else of their contacts."""
-    workspace, found = customers.model.workspace, np.zeros(customers.dataset.row_count, dtype=bool)
-
-    def member_rows(campaign: Campaign) -> Array | bool:
-        members, column = (
-            workspace.campaigns.table(campaign),
-            campaign.proposal.roles.id_column or BY_ROW,
-        )
-        same_file = campaign.proposal.table_hash == customers.table_hash
-        rows = _held(
-            customers.dataset, column, members["key"][members["control"] == controls], same_file
-        )
-        if rows is None and controls and column and campaign.dataset == customers.model.dataset_id:
-            raise _lacking([column], campaign.name)
-        return False if rows is None else rows
-
-    for campaign in campaigns:
-        found |= customers.dataset.memo(
-            ("members", campaign.id, controls), partial(member_rows, campaign)
-        )
-    return found
-
-
 def loose_keys(dataset: Dataset, column: str | None) -> pd.Series:
+    """The `customer_keys` in the form that ignores case and leading zeros."""
     return dataset.table.memo(
         ("loose", column or BY_ROW), lambda: loose_ids(customer_keys(dataset, column))
     )
 
 
-def among(own: pd.Series, held: pd.Series) -> Array:
-    """pandas would turn every held key into a Python object first."""
-    return np.asarray(pc.is_in(pa.array(own), pa.array(held)))
+def is_among(keys: pd.Series, others: pd.Series) -> Array:
+    """For each key, whether it is one of the others."""
+    # Series.isin would first turn each of the others into a Python object.
+    return np.asarray(pc.is_in(pa.array(keys), pa.array(others)))
 
 
-def _held(dataset: Dataset, column: str, held: pd.Series, same_file: bool) -> Array | None:
-    """None if the file has nothing to know them by. An ID column of another name counts if it has most of them."""
-    held, named = loose_ids(held), dataset.schema.find_column(column) if column else None
-    if named or (same_file and not column):
-        return among(loose_keys(dataset, named.name if named else None), held)
-    if column and dataset.schema.id_column:
-        own = loose_keys(dataset, dataset.schema.id_column)
-        return among(own, held) if len(held) and among(held, own).mean() > 0.5 else None
+def rows_on_list(
+    dataset: Dataset, entries: pd.DataFrame, *, list_name: str, same_file: bool, same_dataset: bool
+) -> Array:
+    """For each row of a customer file, whether a do-not-contact list names the customer.
+
+    Parameters
+    ----------
+    dataset
+        The customer file.
+    entries
+        The list's table, with each `key` and the `column` that holds such keys.
+    list_name
+        The list's name, for an error message.
+    same_file
+        Whether the list was given for this very file, so that row numbers hold.
+    same_dataset
+        Whether it was given for any file of this dataset. A list of another dataset counts only
+        where the columns agree.
+
+    Raises
+    ------
+    InputError
+        If the list belongs to this dataset, but the file has none of its columns.
+    """
+    is_listed = np.zeros(dataset.row_count, dtype=bool)
+    lacking_columns = []
+    has_any_column = False
+    for column, keys in entries.groupby("column")["key"]:
+        rows = _rows_with_keys(dataset, str(column), keys, same_file)
+        if rows is not None:
+            is_listed |= rows
+            has_any_column = True
+        elif column != BY_ROW:
+            lacking_columns.append(str(column))
+    if same_dataset and lacking_columns and not has_any_column:
+        raise _lacking_columns_error(lacking_columns, list_name)
+    return is_listed
+
+
+def rows_in_arm(
+    dataset: Dataset,
+    keys: pd.Series,
+    *,
+    id_column: str | None,
+    campaign_name: str,
+    same_file: bool,
+    must_be_found: bool,
+) -> Array:
+    """For each row of a customer file, whether the customer is in one arm of a campaign.
+
+    Parameters
+    ----------
+    dataset
+        The customer file.
+    keys
+        The keys of the campaign's contacts, or of its controls.
+    id_column
+        The ID column of the file that the campaign was drawn from, if it had one.
+    campaign_name
+        The campaign's name, for an error message.
+    same_file
+        Whether the campaign was drawn from this very file, so that row numbers hold.
+    must_be_found
+        Whether to raise InputError if the file lacks the ID column. Otherwise nobody is found.
+    """
+    rows = _rows_with_keys(dataset, id_column or BY_ROW, keys, same_file)
+    if rows is not None:
+        return rows
+    if must_be_found and id_column:
+        raise _lacking_columns_error([id_column], campaign_name)
+    return np.zeros(dataset.row_count, dtype=bool)
+
+
+def _rows_with_keys(
+    dataset: Dataset, column: str, keys: pd.Series, same_file: bool
+) -> Array | None:
+    """For each row, whether it has one of the keys. None if the file has no way to tell."""
+    keys = loose_ids(keys)
+    if column == BY_ROW:
+        return is_among(loose_keys(dataset, BY_ROW), keys) if same_file else None
+
+    same_column = dataset.schema.find_column(column)
+    if same_column:
+        return is_among(loose_keys(dataset, same_column.name), keys)
+
+    if dataset.schema.id_column:
+        ids = loose_keys(dataset, dataset.schema.id_column)
+        if len(keys) and is_among(keys, ids).mean() > _MIN_SHARE_FOUND:
+            return is_among(ids, keys)
     return None
 
 
-def _lacking(columns: list[str], holder: str) -> InputError:
-    what = quote_names(columns)
+def _lacking_columns_error(columns: list[str], list_name: str) -> InputError:
     return InputError(
-        f"This file lacks {what}, so the customers of {quote_names([holder])} cannot be kept off the list. Export it again."
+        f"This file lacks {quote_names(columns)}, so the customers of {quote_names([list_name])} "
+        "cannot be kept off the list. Export it again."
     )

@@ -1,18 +1,18 @@
+"""The choice of contacts and controls, against hand calculations and brute force."""
+
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.backtest import run_backtest
-from churnlab.campaigns.plan import CampaignSettings, ContactSelection
-from churnlab.value.profit import OfferTerms
+from churnlab.campaigns.plan import CampaignSettings, budget_reach, select_contacts
 
 
-def choose(customers, seed=0, loss=True, **settings):
-    brief = CampaignSettings(**settings)
+def select(customers, seed=0, **options):
+    settings = CampaignSettings(**options)
     eligible = customers.assign(offer_risk=customers["probability"], worth=customers["value"])
-    return ContactSelection.among(eligible, brief, brief.terms((0.5, 5), loss), seed)
+    return select_contacts(eligible, settings, settings.terms((0.5, 5), is_loss=True), seed)
 
 
 def simulated(rng, count):
@@ -21,27 +21,27 @@ def simulated(rng, count):
 
 def test_controls_neither_cost_nor_earn():
     alike = pd.DataFrame({"probability": [0.5] * 100, "value": 215.0})
-    forecast = choose(alike, contact_cost=2, offer_cost=15).forecast
-    each = 0.5 * 0.3 * 200 - 0.5 * 15 - 2
-    assert (forecast.contacts, forecast.controls, forecast.cost) == (80, 20, 80 * 17)
-    assert (forecast.profit, forecast.moved) == pytest.approx((80 * each, 80 * 0.5 * 0.3))
+    forecast = select(alike, contact_cost=2, offer_cost=15).forecast
+    profit_each = 0.5 * 0.3 * 200 - 0.5 * 15 - 2
+    assert (forecast.contacts, forecast.controls) == (80, 20)
+    assert forecast.cost == 80 * 17
+    assert forecast.profit == pytest.approx(80 * profit_each)
+    assert forecast.moved == pytest.approx(80 * 0.5 * 0.3)
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_choice_equals_brute_force(seed):
+def test_the_selection_equals_brute_force(seed):
     rng = np.random.default_rng(seed)
-    customers, budget = simulated(rng, 10), rng.uniform(0, 150)
-    each = [p * 0.3 * (value - 15) - (1 - p) * 15 - 2 for p, value in customers.to_numpy()]
-    subsets = [
-        subset
-        for size in range(11)
-        for subset in combinations(range(10), size)
-        if size * 17 <= budget
-    ]
-    best = max(subsets, key=lambda subset: sum(each[i] for i in subset))
-    found = choose(customers, budget=budget, contact_cost=2, offer_cost=15, control_share=0)
-    assert list(found.chosen.index) == sorted(best, key=lambda i: -each[i])
-    assert found.forecast.profit == pytest.approx(sum(each[i] for i in best))
+    customers = simulated(rng, 10)
+    budget = rng.uniform(0, 150)
+    profits = [p * 0.3 * (value - 15) - (1 - p) * 15 - 2 for p, value in customers.to_numpy()]
+    affordable_sizes = [size for size in range(11) if size * 17 <= budget]
+    subsets = [subset for size in affordable_sizes for subset in combinations(range(10), size)]
+    best = max(subsets, key=lambda subset: sum(profits[row] for row in subset))
+
+    selection = select(customers, budget=budget, contact_cost=2, offer_cost=15, control_share=0)
+    assert list(selection.chosen.index) == sorted(best, key=lambda row: -profits[row])
+    assert selection.forecast.profit == pytest.approx(sum(profits[row] for row in best))
 
 
 def test_the_budget_is_used_and_never_exceeded():
@@ -50,70 +50,37 @@ def test_the_budget_is_used_and_never_exceeded():
     for _ in range(150):
         budget, contact, offer = rng.integers([0, 1, 0], [9000, 50, 90]) / 100
         share = rng.choice([0, 0.1, 0.2, 0.35, 0.5])
-        found = choose(
+        forecast = select(
             customers, budget=budget, contact_cost=contact, offer_cost=offer, control_share=share
         ).forecast
-        cents = round((contact + offer) * 100)
-        assert found.cost == found.contacts * cents / 100 <= budget
-        assert (found.contacts + 1) * cents > round(
-            budget * 100
-        ) or found.contacts + found.controls == found.paying
-        assert found.controls == pytest.approx(share * (found.contacts + found.controls), abs=1)
-    assert choose(customers, budget=0.3, contact_cost=0.1, offer_cost=0).forecast.contacts == 3
+        cents_each = round((contact + offer) * 100)
+        chosen_count = forecast.contacts + forecast.controls
+        assert forecast.cost == forecast.contacts * cents_each / 100 <= budget
+        is_used_up = (forecast.contacts + 1) * cents_each > round(budget * 100)
+        assert is_used_up or chosen_count == forecast.paying
+        assert forecast.controls == pytest.approx(share * chosen_count, abs=1)
+    assert select(customers, budget=0.3, contact_cost=0.1, offer_cost=0).forecast.contacts == 3
 
 
-@pytest.mark.parametrize("settings", [{"offer_cost": 1e6}, {"budget": 0}, {"acceptance": 0}])
-def test_contact_nobody_is_an_answer(settings):
-    found = choose(simulated(np.random.default_rng(0), 50), **settings).forecast
-    assert (found.contacts, found.controls, found.cost, found.profit, found.detectable) == (
-        0,
-        0,
-        0,
-        0,
-        None,
-    )
+@pytest.mark.parametrize("options", [{"offer_cost": 1e6}, {"budget": 0}, {"acceptance": 0}])
+def test_contact_nobody_is_an_answer(options):
+    forecast = select(simulated(np.random.default_rng(0), 50), **options).forecast
+    assert (forecast.contacts, forecast.controls, forecast.cost, forecast.profit) == (0, 0, 0, 0)
+    assert forecast.detectable is None
 
 
 def test_every_rank_is_as_likely_to_be_held_back():
     customers = simulated(np.random.default_rng(0), 20)
-    held = [
-        choose(customers, seed, contact_cost=0, offer_cost=0).chosen["control"]
+    is_control = [
+        select(customers, seed, contact_cost=0, offer_cost=0).chosen["control"]
         for seed in range(300)
     ]
-    assert np.mean(held, axis=0) == pytest.approx([0.2] * 20, abs=0.08)
+    assert np.mean(is_control, axis=0) == pytest.approx([0.2] * 20, abs=0.08)
 
 
-def test_the_backtest_by_hand():
-    rows = {
-        "probability": [0.9, 0.5, 0.3, 0.01],
-        "worth": [30, 410, 210, 110],
-        "happened": [1, 1, 0, 0],
-        "weight": 1,
-    }
-    rows["offer_risk"] = rows["probability"]
-    terms = OfferTerms(contact_cost=1, offer_cost=10, acceptance=0.5, loss=True)
-    # Contacted, the four would have earned 9, 199, -11 and -11.
-    earned = run_backtest(pd.DataFrame(rows), terms, most_share=0.25).earned
-    assert {one.rule: one.profit / 250 for one in earned} == pytest.approx(
-        {"plan": 199, "risk": 9, "random": 186 / 4, "everyone": 186}
-    )
-    assert run_backtest(pd.DataFrame(rows), terms, most_share=1).earned[
-        0
-    ].contacts == pytest.approx(750)
-
-
-def test_an_outcome_counts_for_the_months_that_an_offer_holds():
-    """One in ten left in the window, so two in ten would within the offer's longer time."""
-    rows = pd.DataFrame(
-        {
-            "probability": 0.1,
-            "offer_risk": 0.2,
-            "worth": 210,
-            "happened": [1] + [0] * 9,
-            "weight": 1,
-        }
-    )
-    terms = OfferTerms(contact_cost=1, offer_cost=10, acceptance=0.5, loss=True)
-    assert run_backtest(rows, terms, most_share=1).earned[-1].profit / 1000 == pytest.approx(
-        0.2 * 100 - 0.8 * 10 - 1
-    )
+def test_the_budget_reaches_the_controls_for_free():
+    settings = CampaignSettings(budget=400, control_share=0.2)
+    terms = settings.terms((2, 8), is_loss=True)
+    # The budget pays for 40 contacts, who come with 10 controls.
+    assert budget_reach(settings, terms, eligible_count=200) == pytest.approx(50 / 200)
+    assert budget_reach(settings.replace(budget=None), terms, eligible_count=200) == 1

@@ -1,7 +1,11 @@
-"""What a readout has to ask about a file, and the analyst's answers."""
+"""What a readout has to ask about a file, and the analyst's answers.
+
+A question is raised as an `AmbiguousInputError` that names a field of `ReadoutAnswers`. The page or
+the command then tries again with that field filled in.
+"""
 
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -15,12 +19,31 @@ from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
 from churnlab.text import quote_names
-from churnlab.workspace.records.datasets import AbsentOutcome
-from churnlab.workspace.store import Workspace
+
+# Whether the customers who are absent from a readout's file had the outcome.
+AbsentOutcome = Literal["yes", "no", "unknown"]
 
 
 class ReadoutAnswers(ReadOptions):
-    """`target` is NO_COLUMN where being in the file is the outcome. `arm`, `treated` and `control` describe a test."""
+    """How to read a readout's file, and what its columns mean. None is a question not yet asked.
+
+    Attributes
+    ----------
+    id_column
+        The column that holds the customers' IDs.
+    target
+        The column that holds the outcome, or NO_COLUMN if the file only says who is in it.
+    positive
+        The value that stands for the outcome, or NO_COLUMN if none of the column's values does.
+    kind
+        Whether the outcome of an A/B test is a loss or a gain.
+    missing
+        Whether the customers who are absent from the file had the outcome.
+    empty
+        Whether an empty cell means no outcome, or one that is not known yet.
+    arm, treated, control
+        The column that holds the arms of an A/B test, and its values for contacts and controls.
+    """
 
     id_column: str | None = None
     target: str | None = None
@@ -34,56 +57,80 @@ class ReadoutAnswers(ReadOptions):
 
     @property
     def read_options(self) -> ReadOptions:
+        """Only the answers about how to read the file, such as its sheet."""
         return ReadOptions(**{name: getattr(self, name) for name in ReadOptions.model_fields})
 
 
 def read_outcome_table(
-    workspace: Workspace, files: Sequence[InputFile], answers: ReadoutAnswers
+    workspace: Any, files: Sequence[InputFile], answers: ReadoutAnswers
 ) -> Table:
+    """TEMP: now in churnlab.workflows.campaigns.readouts."""
     with workspace.scratch.temporary_folder() as scratch:
         return read_customer_list(files, answers, scratch)
 
 
-def few_valued(table: Table, but: Collection[str | None]) -> dict[str, str]:
-    """The columns that could hold an outcome or an arm, as choices."""
-    usable = (
+def columns_with_few_values(table: Table, excluding: Collection[str | None] = ()) -> list[str]:
+    """The names of the columns that could hold an outcome or an arm."""
+    return [
         name
         for name, cells in table.cells.items()
-        if could_be_outcome(cells) or cells.nunique() == 1
-    )
-    return {name: name for name in usable if name not in but}
+        if name not in excluding and (could_be_outcome(cells) or cells.nunique() == 1)
+    ]
 
 
-def ask_labels(cells: pd.Series, answers: ReadoutAnswers, meaning: str) -> Array:
-    """A column that holds one value is filled in only for those who have the outcome."""
+def as_choices(values: Sequence[str]) -> dict[str, str]:
+    """The choices of a question in which each answer is its own label."""
+    return {value: value for value in values}
+
+
+def labels_from_column(cells: pd.Series, positive: str | None, meaning: str = "") -> Array:
+    """Turn a column of outcomes into labels.
+
+    A column that holds a single value is filled in only for those who have the outcome, so its
+    empty cells count as no.
+
+    Parameters
+    ----------
+    cells
+        The column.
+    positive
+        The value that stands for the outcome. If it is None, the analyst is asked, unless the
+        column holds dates: then any date is the outcome.
+    meaning
+        The end of that question, such as "means that a customer left".
+    """
+    column = str(cells.name)
+    quoted_column = quote_names([column])
     values = outcome_values(cells)
     if not values:
         raise InputError(
-            f"{quote_names([str(cells.name)])} is empty in every row. Give a file that has the outcomes."
+            f"{quoted_column} is empty in every row. Give a file that has the outcomes."
         )
-    positive = ANY_DATE if values == [ANY_DATE] else answers.positive
+    if values == [ANY_DATE]:
+        positive = ANY_DATE
     if positive is None:
-        choices = {value: value for value in values} | (
-            {NO_COLUMN: "None does"} if len(values) == 1 else {}
-        )
-        raise AmbiguousInputError(
-            f"Which value of {quote_names([str(cells.name)])} {meaning}?", "positive", choices
-        )
-    if (
-        positive not in (ANY_DATE, NO_COLUMN)
-        and not (value_keys(cells) == value_key(positive)).any()
-    ):
+        choices = as_choices(values)
+        if len(values) == 1:
+            choices[NO_COLUMN] = "None does"
+        raise AmbiguousInputError(f"Which value of {quoted_column} {meaning}?", "positive", choices)
+
+    names_a_value = positive not in (ANY_DATE, NO_COLUMN)
+    if names_a_value and not (value_keys(cells) == value_key(positive)).any():
         raise InputError(
-            f"{quote_names([str(cells.name)])} never holds {quote_names([positive])}. Choose one of {quote_names(values)}."
+            f"{quoted_column} never holds {quote_names([positive])}. "
+            f"Choose one of {quote_names(values)}."
         )
-    only = len(values) == 1 and positive != NO_COLUMN
-    return to_labels(
-        cells, Outcome(column=str(cells.name), positive=positive, kind="loss", empty_is_no=only)
-    )
+    empty_is_no = len(values) == 1 and positive != NO_COLUMN
+    # Labels are the same for a loss and for a gain.
+    outcome = Outcome(column=column, positive=positive, kind="loss", empty_is_no=empty_is_no)
+    return to_labels(cells, outcome)
 
 
-def check_arms(labels: Array, control: Array) -> None:
-    if not ((labels[control] >= 0).any() and (labels[~control] >= 0).any()):
+def check_both_arms_have_outcomes(labels: Array, is_control: Array) -> None:
+    """Raise InputError unless a contact and a control have a known outcome."""
+    is_known = labels >= 0
+    if not (is_known[is_control].any() and is_known[~is_control].any()):
         raise InputError(
-            "The file has no outcome for the contacts, or none for the controls. It must cover both."
+            "The file has no outcome for the contacts, or none for the controls. "
+            "It must cover both."
         )

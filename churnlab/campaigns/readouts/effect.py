@@ -1,4 +1,8 @@
-"""What a randomised test shows: the difference between contacts and controls, with its 95% interval."""
+"""What a randomised test shows: the difference between contacts and controls, with its interval.
+
+Throughout, a label is 1 for a customer who had the outcome, 0 for one who did not, and below 0
+where that is not known. Every interval is a 95% confidence interval.
+"""
 
 from typing import Literal, Self
 
@@ -8,45 +12,85 @@ from scipy.stats import binomtest, norm
 from churnlab.record import Array, Record
 from churnlab.value.profit import OfferTerms
 
+# A 95% interval reaches this many standard errors to either side.
 Z_95 = float(norm.ppf(0.975))
+# The chance with which a test finds its detectable effect.
 _POWER = 0.8
 
 
 class IntervalEstimate(Record):
+    """An estimate with its confidence interval.
+
+    Attributes
+    ----------
+    value
+        The point estimate.
+    low, high
+        The ends of the interval, which need not be symmetric.
+    """
+
     value: float
     low: float
     high: float
 
     @property
     def excludes_zero(self) -> bool:
+        """Whether the whole interval lies on one side of zero."""
         return not self.low <= 0 <= self.high
 
     def scaled_by(self, factor: float) -> Self:
+        """The estimate times a factor. A negative factor swaps the ends of the interval."""
         low, high = sorted((self.low * factor, self.high * factor))
         return type(self)(value=self.value * factor, low=low, high=high)
 
 
 class ArmOutcomes(Record):
-    """`customers` have a known outcome, which `events` of them had. The `unknown` are apart from them."""
+    """The outcomes in one arm of a test: the contacts, or the controls.
+
+    Attributes
+    ----------
+    customers
+        How many customers have a known outcome.
+    events
+        How many of those had the outcome.
+    unknown
+        How many further customers have no known outcome.
+    """
 
     customers: int
     events: int
     unknown: int
 
     @classmethod
-    def of(cls, labels: Array) -> Self:
+    def from_labels(cls, labels: Array) -> Self:
+        """Count the labels of one arm."""
         return cls(
             customers=(labels >= 0).sum(), events=(labels == 1).sum(), unknown=(labels < 0).sum()
         )
 
     @property
     def rate(self) -> IntervalEstimate:
+        """The share who had the outcome, with Wilson's interval."""
         low, high = binomtest(self.events, self.customers).proportion_ci(method="wilson")
         return IntervalEstimate(value=self.events / self.customers, low=low, high=high)
 
 
 class TreatmentEffect(Record):
-    """`difference` is the contacts' rate less the controls'. With `unfinished`, outcomes are still coming in."""
+    """What contacting customers changed, against the control group.
+
+    Attributes
+    ----------
+    contacts, controls
+        The outcomes in the two arms.
+    loss
+        Whether the outcome is a loss, so that a lower rate is better.
+    difference
+        The contacts' rate less the controls'.
+    profit
+        What the campaign earned after costs, if the customers' value is known.
+    unfinished
+        Whether outcomes are still coming in.
+    """
 
     contacts: ArmOutcomes
     controls: ArmOutcomes
@@ -57,69 +101,115 @@ class TreatmentEffect(Record):
 
     @property
     def incremental_customers(self) -> IntervalEstimate:
-        """The customers kept, or won, by the campaign."""
-        return self.difference.scaled_by(self.contacts.customers * (-1 if self.loss else 1))
+        """The customers that the campaign kept or won. It is negative if the campaign did harm."""
+        sign = -1 if self.loss else 1
+        return self.difference.scaled_by(self.contacts.customers * sign)
 
     @property
     def is_conclusive(self) -> bool:
+        """Whether all outcomes are in, and the effect can be told from zero."""
         return not self.unfinished and self.incremental_customers.excludes_zero
 
     @property
     def verdict(self) -> Literal["it worked", "it backfired", "too early to tell"]:
+        """The result as one of three codes, which the command's JSON prints too."""
         if not self.is_conclusive:
             return "too early to tell"
         return "it worked" if self.incremental_customers.value > 0 else "it backfired"
 
 
-def compare_arms(labels: Array, control: Array, loss: bool) -> TreatmentEffect:
-    """Newcombe's interval, which holds in small groups and for rare outcomes. A label below 0 is not known."""
-    contacts, controls = ArmOutcomes.of(labels[~control]), ArmOutcomes.of(labels[control])
-    one, other = contacts.rate, controls.rate
-    value = one.value - other.value
-    low = value - np.hypot(one.value - one.low, other.high - other.value)
-    high = value + np.hypot(one.high - one.value, other.value - other.low)
+def compare_arms(labels: Array, is_control: Array, is_loss: bool) -> TreatmentEffect:
+    """Compare the outcome's rate among contacts with that among controls.
+
+    Parameters
+    ----------
+    labels
+        Each customer's outcome. Both arms must have a known one.
+    is_control
+        For each customer, whether they were held back.
+    is_loss
+        Whether the outcome is a loss, such as leaving, and not a gain, such as buying.
+
+    Returns
+    -------
+    TreatmentEffect
+        The difference has Newcombe's interval, which holds in small groups and for rare outcomes.
+    """
+    contacts = ArmOutcomes.from_labels(labels[~is_control])
+    controls = ArmOutcomes.from_labels(labels[is_control])
+    contact_rate = contacts.rate
+    control_rate = controls.rate
+    value = contact_rate.value - control_rate.value
+    below = np.hypot(contact_rate.value - contact_rate.low, control_rate.high - control_rate.value)
+    above = np.hypot(contact_rate.high - contact_rate.value, control_rate.value - control_rate.low)
+    difference = IntervalEstimate(value=value, low=value - below, high=value + above)
     return TreatmentEffect(
-        contacts=contacts,
-        controls=controls,
-        loss=loss,
-        difference=IntervalEstimate(value=value, low=low, high=high),
+        contacts=contacts, controls=controls, loss=is_loss, difference=difference
     )
 
 
 def with_profit(
     effect: TreatmentEffect,
     labels: Array,
-    control: Array,
-    value: Array,
+    is_control: Array,
+    values: Array,
     terms: OfferTerms,
-    risk: Array | None = None,
+    probability: Array | None = None,
 ) -> TreatmentEffect:
-    """The value kept or won, less every contact, and the offer for each contact who stayed or bought.
+    """Add the campaign's profit to its effect.
 
-    `risk` is each customer's probability, where that is known.
+    The profit is the value that was kept or won, less the cost of every contact, and less the offer
+    for each contact who stayed or bought.
+
+    Parameters
+    ----------
+    effect
+        The result of `compare_arms` for the same customers.
+    labels, is_control
+        As for `compare_arms`.
+    values
+        What keeping or winning each customer is worth.
+    terms
+        The costs of a contact and of the offer.
+    probability
+        Each customer's predicted probability of the outcome, where a model gave one.
     """
-    known = labels >= 0
-    good, control, value = labels[known] != effect.loss, control[known], value[known]
+    is_known = labels >= 0
+    is_control = is_control[is_known]
+    values = values[is_known]
+    stayed_or_bought = labels[is_known] != effect.loss
+
     # Without the centring, an arm that happened to hold richer customers would look like an effect.
-    gained, contacts = value * (good - good.mean()), effect.contacts.customers
-    treated, held = gained[~control] - terms.offer_cost * good[~control], gained[control]
-    profit = contacts * (treated.mean() - held.mean()) - terms.contact_cost * (
-        contacts + effect.contacts.unknown
-    )
-    margin = Z_95 * contacts * np.sqrt(treated.var() / len(treated) + held.var() / len(held))
-    # A handful of events understates the spread, so the interval is never narrower than that of the count implies.
-    moved, typical = (
-        effect.incremental_customers,
-        np.sqrt(np.average(value**2, weights=None if risk is None else (risk * (1 - risk))[known])),
-    )
-    low, high = (max(margin, typical * abs(end - moved.value)) for end in (moved.low, moved.high))
+    gains = values * (stayed_or_bought - stayed_or_bought.mean())
+    contact_gains = gains[~is_control] - terms.offer_cost * stayed_or_bought[~is_control]
+    control_gains = gains[is_control]
+    contact_count = effect.contacts.customers
+    contact_costs = terms.contact_cost * (contact_count + effect.contacts.unknown)
+    profit = contact_count * (contact_gains.mean() - control_gains.mean()) - contact_costs
+
+    variance = contact_gains.var() / len(contact_gains) + control_gains.var() / len(control_gains)
+    margin = Z_95 * contact_count * np.sqrt(variance)
+    # A handful of events understates the spread. So the interval is never narrower than that of the
+    # customers kept or won, each at a typical value. The least certain customers weigh most in it.
+    weights = None if probability is None else (probability * (1 - probability))[is_known]
+    typical_value = np.sqrt(np.average(values**2, weights=weights))
+    customers = effect.incremental_customers
+    below = max(margin, typical_value * abs(customers.low - customers.value))
+    above = max(margin, typical_value * abs(customers.high - customers.value))
     return effect.replace(
-        profit=IntervalEstimate(value=profit, low=profit - low, high=profit + high)
+        profit=IntervalEstimate(value=profit, low=profit - below, high=profit + above)
     )
 
 
 def detectable_effect(rate: float, contacts: int, controls: int) -> float:
-    """The difference in rates that a test of this size finds four times in five."""
-    return float(
-        (Z_95 + norm.ppf(_POWER)) * np.sqrt(rate * (1 - rate) * (1 / contacts + 1 / controls))
-    )
+    """The minimum detectable effect: the difference in rates that a test finds four times in five.
+
+    Parameters
+    ----------
+    rate
+        The outcome's rate without a campaign.
+    contacts, controls
+        The sizes of the two arms.
+    """
+    standard_error = np.sqrt(rate * (1 - rate) * (1 / contacts + 1 / controls))
+    return float((Z_95 + norm.ppf(_POWER)) * standard_error)

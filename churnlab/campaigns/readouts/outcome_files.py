@@ -1,119 +1,211 @@
-"""What a table, a list or a purchase log from after a campaign says of its customers."""
+"""Read customers' IDs and outcomes from a table that was exported after a campaign.
+
+The table may be a full export with an outcome column, or a bare list of those who left or stayed.
+Files whose outcomes follow from dates, such as a purchase log, are read by their `DataSource`.
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.customer_tables import ROW
-from churnlab.campaigns.filters import find_opt_outs
+from churnlab.campaigns.customer_tables import ROW_COLUMN
+from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.campaigns.readouts.answers import (
     ReadoutAnswers,
-    ask_labels,
-    few_valued,
-    read_outcome_table,
+    as_choices,
+    columns_with_few_values,
+    labels_from_column,
 )
+from churnlab.campaigns.suppression import BY_ROW, customer_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import loose_ids, value_keys
-from churnlab.data.files.formats.base import InputFile
 from churnlab.data.inference.later_outcomes import later_column_labels
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.inference.roles import suggest_columns
 from churnlab.data.origin import NO_COLUMN
 from churnlab.data.periods import period_ranks
-from churnlab.data.schema import Outcome, OutcomeWords, Schema, find_name, name_key, required_name
-from churnlab.data.sources import data_source
+from churnlab.data.schema import Outcome, Schema, find_name, name_key, required_name
 from churnlab.data.sources.base import ObservedOutcomes
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
 from churnlab.text import quote_names
-from churnlab.workflows.campaigns.contact_list import open_campaign_dataset
-from churnlab.workflows.scoring.scores import open_later_files
-from churnlab.workspace.records.datasets import Campaign
-from churnlab.workspace.store import Workspace, hash_table
 
-_BY_ORDER = "The customers have no IDs, so rows were matched by their order."
+_MATCHED_BY_ORDER_NOTE = "The customers have no IDs, so rows were matched by their order."
+# Without IDs, two rows are taken for the same customer if more than this share of their cells
+# agree. Two files are in the same order if more than the second share of their rows do.
+_MIN_SHARE_OF_SAME_CELLS = 0.9
+_MIN_SHARE_OF_SAME_ROWS = 0.5
 
 
-def read_seen(
-    workspace: Workspace,
-    campaign: Campaign,
-    keys: pd.Series,
-    files: Sequence[InputFile],
+def outcomes_in_table(
+    table: Table,
     answers: ReadoutAnswers,
+    *,
+    campaign_dataset: Dataset,
+    member_keys: pd.Series,
+    id_column: str | None,
+    outcome: Outcome,
+    first_values: Sequence[str],
 ) -> ObservedOutcomes:
-    """`keys` are the IDs of the campaign's customers, by which the file's ID column can be known."""
-    proposal = campaign.proposal
-    with open_later_files(
-        workspace, campaign.dataset, proposal.roles, files, answers.read_options
-    ) as later:
-        if observed := data_source(proposal.roles).read_outcomes_since(later, proposal.as_of):
-            if observed.table is None:
-                return observed
-            return replace(observed, opted_out=refusals_in(observed.table, observed.ids))
-    return seen_in(
-        workspace, campaign, keys, read_outcome_table(workspace, files, answers), answers
-    )
+    """Read who is in a later table, who has had the outcome, and who has opted out.
 
+    Parameters
+    ----------
+    table
+        The later table.
+    answers
+        What the analyst has said about it so far.
+    campaign_dataset
+        The file that the campaign was drawn from.
+    member_keys
+        The IDs of the campaign's customers, by which an ID column of another name is recognised.
+    id_column
+        The name of the ID column when the campaign was made, if there was one.
+    outcome, first_values
+        The outcome as a table states it, and the values that the dataset's first file has for it.
 
-def seen_in(
-    workspace: Workspace, campaign: Campaign, keys: pd.Series, table: Table, answers: ReadoutAnswers
-) -> ObservedOutcomes:
-    roles = campaign.proposal.roles
-    first = Dataset(workspace.table(campaign.dataset), roles)
-    source = open_campaign_dataset(workspace, campaign, first)
-    outcome, earlier_values = first.source.stated_outcome(
-        first, workspace.dataset(campaign.dataset).origin
-    )
-    if hash_table(table) in (campaign.dataset, campaign.proposal.table_hash):
-        raise InputError(
-            "This file is from before the campaign, so it cannot show its effect. Give a later one."
-        )
-    if observed := source.source.outcomes_in_table(table, source, keys, answers.missing):
+    Raises
+    ------
+    AmbiguousInputError
+        If the analyst has to say what a column or a value means.
+    """
+    source = campaign_dataset.source
+    observed = source.outcomes_in_table(table, campaign_dataset, member_keys, answers.missing)
+    if observed:
         return observed
-    if source.source.keeps_file_rows and source.source.is_built:
-        source = source.take(source.latest_rows)
-    id_column = _id_column(table, roles.id_column, keys, answers)
-    ids, notes = (
-        (table.cells[id_column].astype("str"), ())
-        if id_column
-        else (_by_order(table, source, outcome), (_BY_ORDER,))
-    )
-    column = (
-        answers.target if answers.target is not None else find_name(table.cells, outcome.column)
-    )
-    if column is None:
-        column = _ask_column(few_valued(table, [id_column]), outcome.words)
-    refused = refusals_in(table, ids, but=column)
-    if column == NO_COLUMN:
-        everyone = pd.concat([ids, pd.Series([id_column], dtype="str")], ignore_index=True)
-        return ObservedOutcomes(everyone, None, notes, opted_out=refused)
-    cells, labels = table.cells[required_name(table.cells, column)], None
-    if answers.positive is None and name_key(column) == name_key(outcome.column):
-        labels = later_column_labels(cells, outcome, earlier_values)
-    if labels is None:
-        labels = ask_labels(
-            cells, answers, f"means that a customer {outcome.words.positive.lower()}"
+    if source.keeps_file_rows and source.is_built:
+        # Only today's rows were in the uploaded file. The others are snapshots of the past.
+        campaign_dataset = campaign_dataset.take(campaign_dataset.latest_rows)
+
+    notes: tuple[str, ...] = ()
+    table_id_column = _find_id_column(table, id_column, member_keys, answers)
+    if table_id_column:
+        ids = table.cells[table_id_column].astype("str")
+    else:
+        _check_same_order(table, campaign_dataset, outcome)
+        ids = customer_keys(campaign_dataset, BY_ROW)
+        notes = (_MATCHED_BY_ORDER_NOTE,)
+
+    outcome_column = _find_outcome_column(table, outcome, table_id_column, answers)
+    opted_out = opted_out_ids(table, ids, outcome_column)
+    if outcome_column == NO_COLUMN:
+        # A bare list of IDs may have no heading, so that its first ID was read as one.
+        heading = pd.Series([table_id_column], dtype="str")
+        all_ids = pd.concat([ids, heading], ignore_index=True)
+        return ObservedOutcomes(all_ids, None, notes, opted_out=opted_out)
+
+    labels = _read_labels(table, outcome_column, outcome, first_values, answers)
+    rows = _rows_that_count(table, campaign_dataset, labels)
+    return ObservedOutcomes(ids[rows], labels[rows], notes, opted_out=opted_out)
+
+
+def opted_out_ids(
+    table: Table, ids: pd.Series, outcome_column: str | None = None
+) -> dict[str, list[str]]:
+    """For each opt-out column of the table, the IDs of those who have opted out.
+
+    The `outcome_column` is left out, although its name may be one such as "Unsubscribed".
+    """
+    opt_outs = find_opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
+    return {
+        column: ids[rows].tolist() for column, rows in opt_outs.items() if column != outcome_column
+    }
+
+
+def _find_id_column(
+    table: Table, first_name: str | None, member_keys: pd.Series, answers: ReadoutAnswers
+) -> str | None:
+    """The table's column of IDs or row numbers. None if the customers never had IDs."""
+    if answers.id_column:
+        return required_name(table.cells, answers.id_column)
+    if first_name is None:
+        return find_name(table.cells, ROW_COLUMN)
+    same_name = find_name(table.cells, first_name)
+    if same_name:
+        return same_name
+    if len(table.cells.columns) == 1:
+        return str(table.cells.columns[0])
+
+    keys = loose_ids(member_keys)
+    candidates = [name for name, cells in table.cells.items() if keys.isin(loose_ids(cells)).any()]
+    if not candidates:
+        raise InputError(
+            f"The file has no column {quote_names([first_name])}, "
+            f"and no other holds IDs such as {quote_names(member_keys[:1])}."
         )
-    elif not (labels == 0).any() and (labels == UNLABELLED).any():
-        labels = _with_blanks(labels, column, answers)
-    rows = _since(table, source, labels)
-    return ObservedOutcomes(ids[rows], labels[rows], notes, opted_out=refused)
-
-
-def refusals_in(table: Table, ids: pd.Series, but: str | None = None) -> dict[str, list[str]]:
-    """By column, the IDs of those who have opted out."""
-    refusals = find_opt_outs(Dataset(table, Schema(columns=suggest_columns(table))))
-    return {name: ids[rows].tolist() for name, rows in refusals.items() if name != but}
-
-
-def _with_blanks(labels: Array, column: str, answers: ReadoutAnswers) -> Array:
-    if answers.empty is None:
-        question = f"{quote_names([column])} is empty wherever it does not hold the outcome. What does an empty cell mean?"
+    if len(candidates) > 1:
         raise AmbiguousInputError(
-            question, "empty", {"no": "No outcome", "unknown": "Not known yet"}
+            "Which column holds the customer's ID?", "id_column", as_choices(candidates)
+        )
+    return str(candidates[0])
+
+
+def _check_same_order(table: Table, campaign_dataset: Dataset, outcome: Outcome) -> None:
+    """Raise InputError unless a table without IDs has the rows of the campaign's file, in order."""
+    if len(table.cells) == campaign_dataset.row_count:
+        same_cells = []
+        for name, first_cells in campaign_dataset.table.cells.items():
+            later_name = find_name(table.cells, name)
+            if later_name and name != outcome.column:
+                same_cells.append(value_keys(table.cells[later_name]) == value_keys(first_cells))
+        if not same_cells:
+            # A table of outcomes alone has nothing but its length to be checked by.
+            return
+        is_same_row = np.mean(same_cells, axis=0) > _MIN_SHARE_OF_SAME_CELLS
+        if np.mean(is_same_row) > _MIN_SHARE_OF_SAME_ROWS:
+            return
+    raise InputError(
+        f"The customers have no IDs. Keep the list's column “{ROW_COLUMN}”, "
+        "or all the first file's rows in order."
+    )
+
+
+def _find_outcome_column(
+    table: Table, outcome: Outcome, id_column: str | None, answers: ReadoutAnswers
+) -> str:
+    """The name of the table's outcome column, or NO_COLUMN if it only says who is in it."""
+    if answers.target is not None:
+        return answers.target
+    same_name = find_name(table.cells, outcome.column)
+    if same_name is not None:
+        return same_name
+    candidates = columns_with_few_values(table, excluding=[id_column])
+    if not candidates:
+        return NO_COLUMN
+    raise AmbiguousInputError(
+        f"Which column says who {outcome.words.positive.lower()}?",
+        "target",
+        {NO_COLUMN: "None: it only counts who is in the file"} | as_choices(candidates),
+    )
+
+
+def _read_labels(
+    table: Table,
+    column: str,
+    outcome: Outcome,
+    first_values: Sequence[str],
+    answers: ReadoutAnswers,
+) -> Array:
+    """Each row's label: as the first file's outcome is read if possible, and else by asking."""
+    cells = table.cells[required_name(table.cells, column)]
+    labels = None
+    if answers.positive is None and name_key(column) == name_key(outcome.column):
+        labels = later_column_labels(cells, outcome, first_values)
+    if labels is None:
+        meaning = f"means that a customer {outcome.words.positive.lower()}"
+        return labels_from_column(cells, answers.positive, meaning)
+
+    if (labels == 0).any() or not (labels == UNLABELLED).any():
+        return labels
+    # No cell says no, and some are empty.
+    if answers.empty is None:
+        raise AmbiguousInputError(
+            f"{quote_names([column])} is empty wherever it does not hold the outcome. "
+            "What does an empty cell mean?",
+            "empty",
+            {"no": "No outcome", "unknown": "Not known yet"},
         )
     if answers.empty == "unknown":
         raise InputError(
@@ -122,69 +214,23 @@ def _with_blanks(labels: Array, column: str, answers: ReadoutAnswers) -> Array:
     return np.maximum(labels, 0)
 
 
-def _by_order(table: Table, source: Dataset, outcome: Outcome) -> pd.Series:
-    """Row numbers, if the file has the rows of the one that the list came from."""
-    shared = {
-        name: own
-        for name in source.table.cells
-        if name != outcome.column and (own := find_name(table.cells, name))
-    }
-    if len(table.cells) == source.row_count:
-        alike = [
-            value_keys(table.cells[own]) == value_keys(source.table.cells[name])
-            for name, own in shared.items()
-        ]
-        if not alike or np.mean(np.mean(alike, axis=0) > 0.9) > 0.5:
-            return pd.Series(np.arange(1, source.row_count + 1)).astype("str")
-    raise InputError(
-        f"The customers have no IDs. Keep the list's column “{ROW}”, or all the first file's rows in order."
-    )
+def _rows_that_count(table: Table, campaign_dataset: Dataset, labels: Array) -> Array:
+    """For each row of the later table, whether it tells of the time since the list was made.
 
-
-def _since(table: Table, source: Dataset, labels: Array) -> Array:
-    """With a row for each period: the outcomes since the list, and the newest period for who is still there."""
-    names = tuple(filter(None, (find_name(table.cells, name) for name in source.schema.period)))
-    if (
-        source.period_ranks is None
-        or source.source.is_built
-        or len(names) < len(source.schema.period)
-    ):
+    That is every row, unless customers have a row for each period. Then an outcome counts if it is
+    from the list's period on, and only the newest period says who is still there.
+    """
+    period_columns = list(campaign_dataset.schema.period)
+    later_names = [find_name(table.cells, name) for name in period_columns]
+    later_columns = [name for name in later_names if name]
+    first_ranks = campaign_dataset.period_ranks
+    lacks_periods = len(later_columns) < len(period_columns)
+    if first_ranks is None or lacks_periods or campaign_dataset.source.is_built:
         return np.ones(len(labels), dtype=bool)
-    past = source.table.cells.loc[
-        source.period_ranks < source.period_ranks.max(), list(source.schema.period)
-    ]
-    old = pd.MultiIndex.from_frame(table.cells[list(names)]).isin(pd.MultiIndex.from_frame(past))
-    ranks = period_ranks(table, names)
-    return np.asarray(~old & ((labels == 1) | (ranks == ranks.max())))
 
-
-def _ask_column(choices: dict[str, str], words: OutcomeWords) -> str:
-    if not choices:
-        return NO_COLUMN
-    nothing = {NO_COLUMN: "None: it only counts who is in the file"}
-    raise AmbiguousInputError(
-        f"Which column says who {words.positive.lower()}?", "target", nothing | choices
-    )
-
-
-def _id_column(
-    table: Table, name: str | None, keys: pd.Series, answers: ReadoutAnswers
-) -> str | None:
-    if answers.id_column:
-        return required_name(table.cells, answers.id_column)
-    if (found := find_name(table.cells, name or ROW)) or name is None:
-        return found
-    if table.cells.shape[1] == 1:
-        return str(table.cells.columns[0])
-    fitting = [
-        own for own, cells in table.cells.items() if loose_ids(keys).isin(loose_ids(cells)).any()
-    ]
-    if not fitting:
-        raise InputError(
-            f"The file has no column {quote_names([name])}, and no other holds IDs such as {quote_names(keys[:1])}."
-        )
-    if len(fitting) > 1:
-        raise AmbiguousInputError(
-            "Which column holds the customer's ID?", "id_column", {own: own for own in fitting}
-        )
-    return str(fitting[0])
+    past_cells = campaign_dataset.table.cells.loc[first_ranks < first_ranks.max(), period_columns]
+    row_periods = pd.MultiIndex.from_frame(table.cells[later_columns])
+    is_past = row_periods.isin(pd.MultiIndex.from_frame(past_cells))
+    ranks = period_ranks(table, tuple(later_columns))
+    is_newest = ranks == ranks.max()
+    return np.asarray(~is_past & ((labels == 1) | is_newest))

@@ -1,8 +1,8 @@
-"""The campaign command."""
+"""The `campaign` command, which makes a contact list."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import click
 import pandas as pd
 
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.plan import MAX_CONTROL_SHARE, CampaignSettings
+from churnlab.cli.campaign_output import WrittenList, print_plan
 from churnlab.cli.commands.score import check_drift
 from churnlab.cli.options import (
     OUTPUT_PATH,
@@ -23,26 +24,61 @@ from churnlab.cli.options import (
     optional_file_options,
     spend_days_option,
 )
-from churnlab.cli.terminal import json_option, print_json, show_progress, window_json
+from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.export import to_csv, to_excel
 from churnlab.data.files.formats.base import InputFile
 from churnlab.data.origin import ReadOptions
-from churnlab.data.status import Status
+from churnlab.data.schema import Schema
 from churnlab.errors import InputError
 from churnlab.progress import Progress
-from churnlab.report.wording import campaign_words, value_words
-from churnlab.text import format_count, quote_names
-from churnlab.value.assumptions import AmountSource, Assumptions
+from churnlab.text import quote_names
+from churnlab.value.assumptions import AmountPeriod, AmountSource, Assumptions, LeftWithin
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import Audience, build_audience
+from churnlab.workflows.campaigns.contact_list import CampaignPlan
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.left_within import model_for_left_within
-from churnlab.workspace.records.datasets import Campaign, Proposal
+from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.store import Workspace
 
-_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NUMBER = re.compile(r"[-+\d.e]+")
+# COLUMN>=NUMBER, COLUMN<=NUMBER or COLUMN=VALUE. The "=" of "!=" does not count.
+_RULE = re.compile(
+    r"(?P<column>.+?)\s*"
+    r"(?:(?P<side>[<>])=\s*(?P<limit>-?\d+(?:\.\d+)?)|(?<![<>!])=\s*(?P<value>.+))"
+)
+
+
+@dataclass(frozen=True)
+class _Options:
+    """The command's options under click's names for them. Their help texts explain them."""
+
+    out: Path | None
+    controls_out: Path | None
+    lapsed_out: Path | None
+    columns: Sequence[str]
+    dry_run: bool
+    as_json: bool
+    budget: float | None
+    contact_cost: float | None
+    offer_cost: float | None
+    acceptance: float
+    control_share: float
+    where: Sequence[str]
+    do_not_contact: Sequence[Path]
+    not_opt_outs: Sequence[str]
+    value: str | None
+    period: AmountPeriod | None
+    margin: float | None
+    true_rate: float | None
+    kept_months: int | None
+    spend_days: int | None
+    left_within: LeftWithin | None
+    accept_changes: bool
+    model: str | None
 
 
 @click.command()
@@ -74,7 +110,7 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option(
     "--control-share",
-    type=AmountType(0.5),
+    type=AmountType(MAX_CONTROL_SHARE),
     default=CampaignSettings().control_share,
     help="Held back, such as 0.2.",
 )
@@ -102,7 +138,7 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option(
     "--do-not-contact",
-    type=_EXISTING,
+    type=_EXISTING_FILE,
     multiple=True,
     help="Customers to keep off this list and later ones.",
 )
@@ -132,163 +168,159 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @accept_changes_option
 @model_option
 @json_option
-def campaign(
-    run: str, files: list[InputFile], reading: ReadOptions, as_json: bool, **options: Any
-) -> None:
-    """Choose whom to contact among the run's customers, or those in FILES, and hold a control group back."""
-    blocked = [InputFile(path.name, path) for path in options["do_not_contact"]]
-    out, controls_out, lapsed_out = outs = [
-        options[name] for name in ("out", "controls_out", "lapsed_out")
-    ]
-    if out is None and not options["dry_run"]:
+def campaign(run: str, files: list[InputFile], reading: ReadOptions, **values: Any) -> None:
+    """Choose whom to contact among the run's customers, or those in FILES, and hold a control group
+    back.
+    """
+    options = _Options(**values)
+    if options.out is None and not options.dry_run:
         raise click.UsageError("Give --out, the file to write the list to, or --dry-run.")
-    check_output_paths(outs, [*files, *blocked])
+    do_not_contact_files = [InputFile(path.name, path) for path in options.do_not_contact]
+    output_paths = [options.out, options.controls_out, options.lapsed_out]
+    check_output_paths(output_paths, [*files, *do_not_contact_files])
+
     with show_progress() as progress:
         progress.update(stage="Choosing customers")
-        audience = _audience(
-            open_model(Workspace(), run, options["model"]), files, reading, options, progress
-        )
-        dataset, workspace = audience.customers.dataset, audience.customers.model.workspace
-        if lapsed_out and dataset.source.inactive_label != Status.LAPSED.label:
+        model = open_model(Workspace(), run, options.model)
+        audience = _load_audience(model, files, reading, options, progress)
+        dataset = audience.customers.dataset
+        if options.lapsed_out and dataset.source.inactive_label != "lapsed":
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
-        columns, ignored = (
-            [dataset.schema.column(n).name for n in options[key]]
-            for key in ("columns", "not_opt_outs")
-        )
-        asked = {name: options[name] for name in CampaignSettings.model_fields if name in options}
-        brief = CampaignSettings(
-            **asked | {"filters": parse_filters(options["where"]), "not_opt_outs": ignored}
-        )
-        for file in blocked:
-            listing = add_do_not_contact(
-                audience.customers, [file], ReadOptions(sheet=reading.sheet)
-            )
-            click.echo(f"{listing.summary}.", err=True)
-        planned, made = contact_list.plan_or_find_campaign(audience, brief)
-        if options["dry_run"]:
-            return _tell(planned.proposal, audience, None, None, None, as_json)
-        if made is None and planned.proposal.forecast.contacts:
-            made = contact_list.make_campaign(planned, partial(_follow, progress))
-    table = (
-        partial(contact_list.campaign_list, workspace, made, dataset)
-        if made
-        else partial(contact_list.empty_list, planned)
-    )
-    _write(out, contacts := table(columns, False))
-    if controls_out:
-        _write(controls_out, table(columns, True))
-    if lapsed_out:
-        _write(lapsed_out, contact_list.lapsed_list(planned, columns))
-    return _tell(
-        made.proposal if made else planned.proposal, audience, made, contacts, out, as_json
-    )
+        columns = _as_spelled_in(dataset.schema, options.columns)
+        settings = _campaign_settings(dataset.schema, options)
+        for file in do_not_contact_files:
+            added = add_do_not_contact(audience.customers, [file], ReadOptions(sheet=reading.sheet))
+            click.echo(f"{added.summary}.", err=True)
 
+        plan, stored = contact_list.plan_or_find_campaign(audience, settings)
+        if options.dry_run:
+            print_plan(plan, options.as_json)
+            return
+        if stored is None and plan.proposal.forecast.contacts:
+            stored = contact_list.make_campaign(plan, partial(_report_reasons_found, progress))
 
-def _audience(
-    model: ScoringModel,
-    files: list[InputFile],
-    reading: ReadOptions,
-    options: dict[str, Any],
-    progress: Progress,
-) -> Audience:
-    model = model_for_left_within(model, options["left_within"], reading, progress)
-    model = replace(model, assumptions_override=_assumptions(model, options))
-    customers = read_later_customers(model, files, reading) if files else model.training_customers
-    check_drift(customers, options["accept_changes"])
-    return build_audience(customers, model.assumptions)
-
-
-def _follow(progress: Progress, done: float) -> None:
-    progress.raise_if_stopped()
-    progress.update(stage="Finding each contact's reasons", fraction=done)
-
-
-def _write(out: Path, table: pd.DataFrame) -> None:
-    out.write_bytes((to_excel if out.suffix.lower() == ".xlsx" else to_csv)(table))
-
-
-def _assumptions(model: ScoringModel, options: dict[str, Any]) -> Assumptions:
-    names = ("margin", "true_rate", "kept_months", "spend_days")
-    given = model.assumptions.replace(**{name: options[name] for name in names if options[name]})
-    value, period = options["value"], options["period"]
-    if value is None:
-        if given.source is None:
-            raise InputError(
-                "Say what a customer is worth: give --value an amount, or a column together with --period."
-            )
-        return given.replace(source=given.source.replace(period=period or given.source.period))
-    if model.dataset.schema.find_column(value) is None and re.fullmatch(r"[-+\d.e]+", value):
-        amount = AmountType(above_zero=True).convert(value, None, None)
-        return given.replace(source=AmountSource(constant=amount, period=period or "lifetime"))
-    column = model.dataset.schema.column(value).name
-    if period is None:
-        raise InputError(
-            f"Say what {quote_names([column])} covers: add --period monthly, yearly or lifetime."
-        )
-    return given.replace(source=AmountSource(columns=(column,), period=period))
+    contacts = _write_lists(plan, stored, columns, options)
+    print_plan(plan, options.as_json, WrittenList(stored, contacts, options.out))
 
 
 def parse_filters(rules: Iterable[str]) -> list[CustomerFilter]:
-    """Several values for one column are alternatives."""
-    found: dict[str, CustomerFilter] = {}
+    """Turn the rules of --where into filters. Several values for one column are alternatives."""
+    filters: dict[str, CustomerFilter] = {}
     for rule in rules:
-        if not (
-            parts := re.fullmatch(
-                r"(.+?)\s*(?:([<>])=\s*(-?\d+(?:\.\d+)?)|(?<![<>!])=\s*(.+))", rule
-            )
-        ):
+        match = _RULE.fullmatch(rule)
+        if match is None:
             raise InputError(
-                f"{quote_names([rule])} is no rule. Write COLUMN=VALUE, COLUMN>=NUMBER or COLUMN<=NUMBER."
+                f"{quote_names([rule])} is no rule. "
+                "Write COLUMN=VALUE, COLUMN>=NUMBER or COLUMN<=NUMBER."
             )
-        column, side, limit, value = parts.groups()
-        one = found.get(column, CustomerFilter(column=column))
-        changes = (
-            {"low" if side == ">" else "high": float(limit)}
-            if side
-            else {"values": (*one.values, value)}
-        )
-        found[column] = one.replace(**changes)
-    return list(found.values())
+        column = match["column"]
+        so_far = filters.get(column, CustomerFilter(column=column))
+        if match["side"] == ">":
+            filters[column] = so_far.replace(low=float(match["limit"]))
+        elif match["side"] == "<":
+            filters[column] = so_far.replace(high=float(match["limit"]))
+        else:
+            filters[column] = so_far.replace(values=(*so_far.values, match["value"]))
+    return list(filters.values())
 
 
-def _tell(
-    proposal: Proposal,
-    audience: Audience,
-    made: Campaign | None,
-    written: pd.DataFrame | None,
-    out: Path | None,
-    as_json: bool,
-) -> None:
-    forecast = proposal.forecast
-    contacts, profit = forecast.contacts, forecast.profit
-    if written is not None and len(written) < contacts:
-        # Some have since been put on a do-not-contact list.
-        contacts, profit = len(written), float(written["Expected profit"].sum())
-    if not as_json:
-        lines = [f"{value_words.headline(audience.valuation, audience.customers.model.outcome)}."]
-        lines += [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
-        lines += [campaign_words.describe_power(proposal)] * bool(
-            contacts
-        ) + campaign_words.describe_assumptions(proposal)
-        lines += (
-            [f"Campaign {made.id}: wrote {format_count(contacts, 'contact')} to {out}."]
-            if made
-            else []
+def _load_audience(
+    model: ScoringModel,
+    files: list[InputFile],
+    read_options: ReadOptions,
+    options: _Options,
+    progress: Progress,
+) -> Audience:
+    """The customers of the files, or else the run's own, valued as the options say."""
+    model = model_for_left_within(model, options.left_within, read_options, progress)
+    model = replace(model, assumptions_override=_assumptions(model, options))
+    if files:
+        customers = read_later_customers(model, files, read_options)
+    else:
+        customers = model.training_customers
+    check_drift(customers, options.accept_changes)
+    return build_audience(customers, model.assumptions)
+
+
+def _assumptions(model: ScoringModel, options: _Options) -> Assumptions:
+    """The stored assumptions about money, with those that the options give in their place."""
+    stored = model.assumptions
+    return stored.replace(
+        margin=options.margin or stored.margin,
+        true_rate=options.true_rate or stored.true_rate,
+        kept_months=options.kept_months or stored.kept_months,
+        spend_days=options.spend_days or stored.spend_days,
+        source=_amount_source(stored.source, model.dataset.schema, options),
+    )
+
+
+def _amount_source(stored: AmountSource | None, schema: Schema, options: _Options) -> AmountSource:
+    """What a customer is worth, from --value and --period as far as they are given."""
+    if options.value is None:
+        if stored is None:
+            raise InputError(
+                "Say what a customer is worth: give --value an amount, "
+                "or a column together with --period."
+            )
+        return stored.replace(period=options.period or stored.period)
+
+    if schema.find_column(options.value) is None and _NUMBER.fullmatch(options.value):
+        amount = AmountType(above_zero=True).convert(options.value, None, None)
+        return AmountSource(constant=amount, period=options.period or "lifetime")
+
+    column = schema.column(options.value).name
+    if options.period is None:
+        raise InputError(
+            f"Say what {quote_names([column])} covers: add --period monthly, yearly or lifetime."
         )
-        return click.echo("\n".join(lines))
-    figures = {
-        "campaign": made.id if made else None,
-        "contacts": contacts,
-        "controls": forecast.controls,
-        "cost": proposal.terms.max_cost(contacts),
-        "expected_profit": profit,
-        "eligible": forecast.eligible,
-        "left_off": proposal.left_off,
-        "terms": proposal.terms.model_dump(exclude={"loss"})
-        | {"kept_months": proposal.kept_months},
-        **window_json(proposal.window, proposal.as_of),
-        "break_even_acceptance": forecast.break_even,
-        "detectable_effect": forecast.detectable,
-        "backtest": proposal.backtest and [one.model_dump() for one in proposal.backtest.earned],
-    }
-    return print_json(figures | {"out": str(out) if out else None})
+    return AmountSource(columns=(column,), period=options.period)
+
+
+def _campaign_settings(schema: Schema, options: _Options) -> CampaignSettings:
+    not_opt_outs = _as_spelled_in(schema, options.not_opt_outs)
+    return CampaignSettings(
+        budget=options.budget,
+        contact_cost=options.contact_cost,
+        offer_cost=options.offer_cost,
+        acceptance=options.acceptance,
+        control_share=options.control_share,
+        filters=parse_filters(options.where),
+        not_opt_outs=not_opt_outs,
+    )
+
+
+def _as_spelled_in(schema: Schema, names: Sequence[str]) -> list[str]:
+    """The columns' names as the file spells them. Raises InputError for one that it lacks."""
+    return [schema.column(name).name for name in names]
+
+
+def _report_reasons_found(progress: Progress, share_done: float) -> None:
+    progress.raise_if_stopped()
+    progress.update(stage="Finding each contact's reasons", fraction=share_done)
+
+
+def _write_lists(
+    plan: CampaignPlan, stored: Campaign | None, columns: list[str], options: _Options
+) -> pd.DataFrame:
+    """Write the lists that the options ask for, and return that of the contacts."""
+
+    def arm_list(controls: bool) -> pd.DataFrame:
+        if stored is None:
+            return contact_list.empty_list(plan, columns, controls)
+        audience = plan.audience
+        dataset = audience.customers.dataset
+        return contact_list.campaign_list(audience.workspace, stored, dataset, columns, controls)
+
+    contacts = arm_list(controls=False)
+    if options.out:
+        _write_table(options.out, contacts)
+    if options.controls_out:
+        _write_table(options.controls_out, arm_list(controls=True))
+    if options.lapsed_out:
+        _write_table(options.lapsed_out, contact_list.lapsed_list(plan, columns))
+    return contacts
+
+
+def _write_table(path: Path, table: pd.DataFrame) -> None:
+    to_bytes = to_excel if path.suffix.lower() == ".xlsx" else to_csv
+    path.write_bytes(to_bytes(table))

@@ -1,1 +1,8 @@
-"""The parts of the Campaign page."""
+"""The Campaign page, with a module for each of its tabs. Start with `plan_tab.py`.
+
+plan_tab       the "Plan" tab: whom to contact, and the button that makes the list
+lists_tab      the "Lists and readouts" tab: a stored campaign, and whether it worked
+ab_test_tab    the "Read out any test" tab, for a test that was run elsewhere
+settings_form  the plan's budget, costs, filters, opt-outs and do-not-contact lists
+results        a list's downloads and a readout's figures, which two tabs each show
+"""

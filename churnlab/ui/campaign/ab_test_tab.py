@@ -1,71 +1,102 @@
-"""The tab for reading out a test that was run without churnlab."""
+"""The "Read out any test" tab, for a randomised test that was run without churnlab."""
 
 from collections.abc import Sequence
+from typing import Any as Container
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from churnlab.campaigns.plan import MAX_AMOUNT
-from churnlab.campaigns.readouts.answers import ReadoutAnswers, few_valued, read_outcome_table
+from churnlab.campaigns.readouts.answers import ReadoutAnswers, columns_with_few_values
 from churnlab.data.table import Table
 from churnlab.text import quote_names
-from churnlab.ui import cache, parts
-from churnlab.ui.campaign.lists_tab import readout
+from churnlab.ui import cache
+from churnlab.ui.campaign.results import show_readout
+from churnlab.ui.parts import autosave, headline
 from churnlab.ui.widgets import uploads
-from churnlab.workflows.campaigns.ab_tests import AbTestPrices, read_out_ab_test
+from churnlab.workflows.campaigns.ab_tests import AbTestPrices, AbTestResult, read_out_ab_test
+from churnlab.workflows.campaigns.readouts import read_outcome_table
 
 
 def show() -> None:
-    top = st.container()
-    label = "A row for each customer, with a column for who was contacted and one for the outcome. It is not stored."
-    uploaded = st.file_uploader(label, accept_multiple_files=True, key="experiment")
-    with top:
-        if not uploaded:
-            parts.headline(
+    """Draw the tab. The analyst's answers about a file are kept in the session, not stored."""
+    result_area = st.container()
+    files = st.file_uploader(
+        "A row for each customer, with a column for who was contacted and one for the outcome. "
+        "It is not stored.",
+        accept_multiple_files=True,
+        key="experiment",
+    )
+    if not files:
+        with result_area:
+            headline(
                 "Did a test of your own work?",
                 "Bring any test in which customers were split at random.",
             )
-            return
-    key, name = uploads.answers_key_for(uploaded), uploaded[0].name
+        return
 
-    def table(answers: ReadoutAnswers) -> Table:
-        return _read(key, answers.read_options.model_dump_json(), uploaded)
-
-    first, second, third, fourth = st.columns(4)
-    prices = AbTestPrices(
-        second.number_input(
-            "Worth of a customer kept or won", 0.0, MAX_AMOUNT, None, placeholder="For the profit"
-        )
-        or 0,
-        third.number_input("Cost of a contact", 0.0, MAX_AMOUNT),
-        fourth.number_input("Cost of the offer", 0.0, MAX_AMOUNT),
-    )
-    answers: ReadoutAnswers = st.session_state.get(key, ReadoutAnswers())
+    file_name = files[0].name
+    answers_key = uploads.answers_key_for(files)
+    outcome_place, *price_places = st.columns(4)
+    prices = _price_inputs(*price_places)
+    answers: ReadoutAnswers = st.session_state.get(answers_key, ReadoutAnswers())
     st.button(
-        "Choose the arms again", on_click=lambda: st.session_state.pop(key, None), type="tertiary"
+        "Choose the arms again",
+        on_click=lambda: st.session_state.pop(answers_key, None),
+        type="tertiary",
     )
-    with top:
-        found = uploads.run_with_questions(
-            key, answers, lambda given: read_out_ab_test(table(given), name, given, prices)
-        )
-        if found is None:
+
+    def read_table(answers: ReadoutAnswers) -> Table:
+        return _read_cached(answers_key, answers.read_options.model_dump_json(), files)
+
+    def read_out(answers: ReadoutAnswers) -> AbTestResult:
+        return read_out_ab_test(read_table(answers), file_name, answers, prices)
+
+    with result_area:
+        result = uploads.run_with_questions(answers_key, answers, read_out)
+        if result is None:
             return
-        outcome = found.outcome
-        source = f"{name} · outcome: {quote_names([outcome.column])} is {outcome.quoted_values}"
-        readout(found.readout, found.words, "", (found.treated, found.control), source)
+        _show_result(result, file_name)
 
-    def choose(target: str) -> None:
-        st.session_state[key] = answers.replace(target=target, positive=None, kind=None)
+    def save_outcome_column(column: str) -> None:
+        st.session_state[answers_key] = answers.replace(target=column, positive=None, kind=None)
 
-    columns = list(few_valued(table(answers), [found.arm]) | {outcome.column: ""})
-    first.selectbox(
-        "Outcome", columns, **parts.autosave("experiment-outcome", outcome.column, choose)
+    outcome_column = result.outcome.column
+    columns = columns_with_few_values(read_table(answers), excluding=[result.arm])
+    if outcome_column not in columns:
+        columns.append(outcome_column)
+    outcome_place.selectbox(
+        "Outcome", columns, **autosave("experiment-outcome", outcome_column, save_outcome_column)
+    )
+
+
+def _price_inputs(
+    value_place: Container, contact_place: Container, offer_place: Container
+) -> AbTestPrices:
+    value = value_place.number_input(
+        "Worth of a customer kept or won", 0.0, MAX_AMOUNT, value=None, placeholder="For the profit"
+    )
+    return AbTestPrices(
+        value=value or 0,
+        contact_cost=contact_place.number_input("Cost of a contact", 0.0, MAX_AMOUNT),
+        offer_cost=offer_place.number_input("Cost of the offer", 0.0, MAX_AMOUNT),
+    )
+
+
+def _show_result(result: AbTestResult, file_name: str) -> None:
+    outcome = result.outcome
+    outcome_text = f"{quote_names([outcome.column])} is {outcome.quoted_values}"
+    show_readout(
+        result.readout,
+        result.words,
+        arm_names=(result.treated, result.control),
+        source_line=f"{file_name} · outcome: {outcome_text}",
     )
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)
-def _read(files_key: str, reading: str, _uploaded: Sequence[UploadedFile]) -> Table:
-    with uploads.temporary_files(_uploaded) as files:
-        return read_outcome_table(
-            cache.workspace(), files, ReadoutAnswers.model_validate_json(reading)
-        )
+def _read_cached(files_key: str, read_options_json: str, _files: Sequence[UploadedFile]) -> Table:
+    """Read the upload once. Streamlit does not hash `_files`, so `files_key` stands for them."""
+    answers = ReadoutAnswers.model_validate_json(read_options_json)
+    with uploads.temporary_files(_files) as files:
+        return read_outcome_table(cache.workspace(), files, answers)

@@ -1,22 +1,27 @@
-"""Stored campaigns: their lists, and their readouts."""
+"""The "Lists and readouts" tab: a stored campaign's lists, and whether it worked."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any as Container
 
 import streamlit as st
 
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
-from churnlab.charts.campaign import plot_readout
-from churnlab.data.dataset import Dataset
-from churnlab.data.files.export import MAX_EXCEL_ROWS
-from churnlab.data.schema import OutcomeWords, Role
 from churnlab.data.sources import data_source
 from churnlab.report.wording import campaign_words, readout_words
 from churnlab.text import format_count, format_date, unique_labels
-from churnlab.ui import cache, parts
-from churnlab.ui.campaign import settings_form
+from churnlab.ui import cache
+from churnlab.ui.campaign.results import show_list_downloads, show_readout
+from churnlab.ui.campaign.settings_form import save_settings
+from churnlab.ui.parts import (
+    autosave,
+    escape_markdown,
+    headline,
+    rename_or_delete,
+    safe_callback,
+    warn_of_damage,
+)
 from churnlab.ui.widgets import uploads
-from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.readouts import (
     files_stored_since,
     read_out_campaign,
@@ -24,208 +29,157 @@ from churnlab.workflows.campaigns.readouts import (
     release_campaign,
     remove_readout,
 )
-from churnlab.workspace.records.datasets import Campaign, Readout, StoredDataset
+from churnlab.workspace.records.campaigns import Campaign, Readout
+from churnlab.workspace.records.datasets import StoredDataset
 
-_SHOWN = 200
 
-
-def show(current: StoredDataset, toolbar: Any) -> None:
-    workspace = cache.workspace()
-    found = {
-        campaign.id: campaign for campaign in reversed(workspace.campaigns.undamaged(current.id))
-    }
-    parts.warn_of_damage(current.id)
-    if not found:
-        parts.headline(
-            "No list has been made yet", "Set a budget under Plan, and press “Make the list”."
-        )
+def show(stored: StoredDataset, toolbar: Container) -> None:
+    """Draw the tab for one of the dataset's campaigns, which is picked in the `toolbar`."""
+    campaigns = cache.workspace().campaigns.undamaged(stored.id)
+    warn_of_damage(stored.id)
+    if not campaigns:
+        headline("No list has been made yet", "Set a budget under Plan, and press “Make the list”.")
         return
-    names = unique_labels({key: campaign.name for key, campaign in found.items()})
-    look: dict[str, Any] = {
-        "label_visibility": "collapsed",
-        "icon": ":material/campaign:",
-        "width": 280,
-    }
-    # The choice is tied to the newest campaign, so that a new one shows at once.
-    newest = next(iter(found))
-    campaign = found.get(
-        st.session_state.get(choice := f"campaign-{newest}", newest), found[newest]
-    )
-    setting = parts.autosave(
-        "campaign-box", campaign.id, lambda picked: st.session_state.update({choice: picked})
-    )
-    toolbar.selectbox("Campaign", names, format_func=names.get, **look, **setting)
+    campaign = _pick_campaign(campaigns, toolbar)
     with toolbar:
-        parts.rename_or_delete(
-            "campaign",
-            campaign.id,
-            campaign.name,
-            rename=lambda name: workspace.campaigns.update(campaign, name=name),
-            delete=lambda: workspace.campaigns.delete(campaign),
-            warning="Its list and control group go for good, and it can no longer be read out",
-        )
-    _outcome(campaign)
-    source = cache.campaign_dataset(campaign)
-    st.subheader("The list", anchor=False)
-    downloads(campaign, source, preview=True)
+        _rename_or_delete(campaign)
 
-
-def _outcome(campaign: Campaign) -> None:
-    proposal, workspace = campaign.proposal, cache.workspace()
-    words, forecast = proposal.roles.required_outcome().words, proposal.forecast
-    currency = proposal.assumptions.currency
-    earnings = proposal.assumptions.earnings_name
     if campaign.latest_readout:
-        source = f"{campaign.name} · outcomes from {campaign.latest_readout.file}"
-        readout(
-            campaign.latest_readout,
-            words,
-            currency,
-            ("Contacted", "Control group"),
-            source,
-            earnings,
-        )
-        _against_plan(campaign, campaign.latest_readout)
-        with st.popover("Remove this readout", type="tertiary"):
-            st.markdown(
-                "For one made from the wrong file or a wrong answer. Its customers are then held again."
-            )
-            st.button(
-                "Remove it",
-                on_click=parts.safe_callback(partial(remove_readout, workspace, campaign)),
-            )
-        for earlier in campaign.readouts[:-1]:
-            verdict = readout_words.headline(earlier.effect, currency, earnings)
-            st.caption(parts.escape_markdown(f"Earlier, from {earlier.file}: {verdict}."))
+        _show_readouts(campaign, campaign.latest_readout)
     else:
-        made = f"Drawn from {proposal.file_name} on {format_date(campaign.created.astimezone().date())}."
-        waiting = " are waiting for their outcomes" if forecast.controls else ""
-        parts.headline(
-            f"{format_count(forecast.contacts, 'contact')} and {format_count(forecast.controls, 'control')}{waiting}",
-            f"{made} {campaign_words.describe_power(proposal)}",
+        _show_waiting(campaign)
+    if campaign.proposal.forecast.controls:
+        _readout_upload(campaign)
+        _release_control(campaign)
+
+    dataset = cache.campaign_dataset(campaign)
+    st.subheader("The list", anchor=False)
+    show_list_downloads(campaign, dataset, preview=True)
+
+
+def _pick_campaign(oldest_first: Sequence[Campaign], toolbar: Container) -> Campaign:
+    """Show a box of the campaigns, the newest first, and return the one that is picked."""
+    newest = oldest_first[-1]
+    by_id = {campaign.id: campaign for campaign in reversed(oldest_first)}
+    labels = unique_labels({campaign.id: campaign.name for campaign in by_id.values()})
+    # The choice is kept under the newest campaign's ID, so that a new campaign shows at once.
+    choice_key = f"campaign-{newest.id}"
+    picked = by_id.get(st.session_state.get(choice_key, newest.id), newest)
+
+    def save_choice(campaign_id: str) -> None:
+        st.session_state[choice_key] = campaign_id
+
+    toolbar.selectbox(
+        "Campaign",
+        labels,
+        format_func=labels.get,
+        label_visibility="collapsed",
+        icon=":material/campaign:",
+        width=280,
+        **autosave("campaign-box", picked.id, save_choice),
+    )
+    return picked
+
+
+def _rename_or_delete(campaign: Campaign) -> None:
+    repository = cache.workspace().campaigns
+    rename_or_delete(
+        "campaign",
+        campaign.id,
+        campaign.name,
+        rename=lambda name: repository.update(campaign, name=name),
+        delete=lambda: repository.delete(campaign),
+        warning="Its list and control group go for good, and it can no longer be read out",
+    )
+
+
+def _show_waiting(campaign: Campaign) -> None:
+    """Show the headline of a campaign that has no readout yet."""
+    proposal = campaign.proposal
+    contacts = format_count(proposal.forecast.contacts, "contact")
+    controls = format_count(proposal.forecast.controls, "control")
+    answer = f"{contacts} and {controls}"
+    if proposal.forecast.controls:
+        answer += " are waiting for their outcomes"
+    day = format_date(campaign.created.astimezone().date())
+    power = campaign_words.describe_power(proposal)
+    headline(answer, f"Drawn from {proposal.file_name} on {day}. {power}")
+
+
+def _show_readouts(campaign: Campaign, latest: Readout) -> None:
+    """Show the latest readout in full, and a line for each earlier one."""
+    proposal = campaign.proposal
+    currency = proposal.assumptions.currency
+    earnings_name = proposal.assumptions.earnings_name
+    show_readout(
+        latest,
+        proposal.roles.required_outcome().words,
+        arm_names=("Contacted", "Control group"),
+        source_line=f"{campaign.name} · outcomes from {latest.file}",
+        currency=currency,
+        earnings_name=earnings_name,
+    )
+    _compare_with_plan(campaign, latest)
+    with st.popover("Remove this readout", type="tertiary"):
+        st.markdown(
+            "For one made from the wrong file or a wrong answer. Its customers are then held again."
         )
-    if not forecast.controls:
-        return
-    what = data_source(proposal.roles).readout_file_hint(proposal.roles.required_outcome())
-    label = f"To {'read it out again' if campaign.latest_readout else 'see whether it worked'}, upload {what}"
+        remove = partial(remove_readout, cache.workspace(), campaign)
+        st.button("Remove it", on_click=safe_callback(remove))
+    for earlier in campaign.readouts[:-1]:
+        verdict = readout_words.headline(earlier.effect, currency, earnings_name)
+        st.caption(escape_markdown(f"Earlier, from {earlier.file}: {verdict}."))
+
+
+def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
+    """Set the effect against the forecast, and offer to plan with the measured acceptance."""
+    acceptance = campaign.proposal.measured_acceptance(readout.effect)
+    stored = cache.workspace().dataset(campaign.dataset)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        comparison = readout_words.compare_with_plan(campaign.proposal, readout.effect)
+        st.markdown(escape_markdown(comparison), width="content")
+        if acceptance and acceptance != stored.campaign_settings.acceptance:
+            save = partial(save_settings, stored, acceptance=acceptance)
+            st.button(f"Plan with {acceptance:.0%}", on_click=safe_callback(save))
+
+
+def _readout_upload(campaign: Campaign) -> None:
+    """Offer to read the campaign out, from an upload or from a later file that is stored."""
+    workspace = cache.workspace()
+    roles = campaign.proposal.roles
+    purpose = "read it out again" if campaign.latest_readout else "see whether it worked"
+    wanted_file = data_source(roles).readout_file_hint(roles.required_outcome())
     uploads.upload_and_store(
-        label,
+        f"To {purpose}, upload {wanted_file}",
         f"readout-{campaign.id}",
         ReadoutAnswers(),
         partial(read_out_campaign, workspace, campaign),
     )
-    if names := files_stored_since(workspace, campaign):
-        from_stored = partial(read_out_from_stored_file, workspace, campaign)
+    stored_files = files_stored_since(workspace, campaign)
+    if stored_files:
         uploads.pick_stored_file(
             "Or use a file from New data",
             f"readout-stored-{campaign.id}",
-            names,
+            stored_files,
             ReadoutAnswers(),
-            from_stored,
+            partial(read_out_from_stored_file, workspace, campaign),
         )
+
+
+def _release_control(campaign: Campaign) -> None:
+    """Say whether the campaign's customers stay off later lists, and offer to release them."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if campaign.released:
             st.caption("Its contacts and controls are released, and may be on later lists.")
-        else:
-            st.caption(
-                "Its contacts and controls stay off later lists until a readout is clear.",
-                width="content",
-            )
-            with st.popover("Release them now", type="tertiary"):
-                st.markdown(
-                    "Once another campaign reaches them, the effect of this one can no longer be measured."
-                )
-                st.button(
-                    "Release them",
-                    on_click=parts.safe_callback(partial(release_campaign, workspace, campaign)),
-                )
-
-
-def _against_plan(campaign: Campaign, found: Readout) -> None:
-    share, dataset = (
-        campaign.proposal.measured_acceptance(found.effect),
-        cache.workspace().dataset(campaign.dataset),
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            parts.escape_markdown(readout_words.compare_with_plan(campaign.proposal, found.effect)),
+            return
+        st.caption(
+            "Its contacts and controls stay off later lists until a readout is clear.",
             width="content",
         )
-        if share and share != dataset.campaign_settings.acceptance:
-            st.button(
-                f"Plan with {share:.0%}",
-                on_click=parts.safe_callback(
-                    partial(settings_form.save, dataset, acceptance=share)
-                ),
+        with st.popover("Release them now", type="tertiary"):
+            st.markdown(
+                "Once another campaign reaches them, "
+                "the effect of this one can no longer be measured."
             )
-
-
-def readout(
-    found: Readout,
-    words: OutcomeWords,
-    currency: str,
-    names: tuple[str, str],
-    source: str,
-    earnings: str = "profit",
-) -> None:
-    parts.headline(
-        readout_words.headline(found.effect, currency, earnings), readout_words.detail(found, words)
-    )
-    left, right = st.columns([1.25, 1])
-    with left:
-        parts.show_chart(plot_readout(found.effect, words, names, source))
-    with right:
-        parts.key_figures_with_notes(
-            readout_words.key_figures(found.effect, words, currency, earnings), across=False
-        )
-
-
-def downloads(campaign: Campaign, source: Dataset, preview: bool = False) -> None:
-    workspace = cache.workspace()
-    labels = unique_labels(
-        {
-            c.name: c.label
-            for c in source.schema.shown_columns
-            if c.role is not Role.ID and not c.back
-        }
-    )
-    with st.container(border=True):
-        row = st.container(horizontal=True, vertical_alignment="center")
-        buttons = row.container(horizontal=True, width="content")
-        look: dict[str, Any] = {
-            "placeholder": "Add columns of the file to the list",
-            "label_visibility": "collapsed",
-        }
-        columns = row.multiselect(
-            "More columns", labels, None, labels.__getitem__, f"columns-{campaign.id}", **look
-        )
-        table = partial(contact_list.campaign_list, workspace, campaign, source, columns)
-        with buttons:
-            parts.table_button("Download the list", table, campaign.name, type="primary")
-            if campaign.proposal.forecast.contacts <= MAX_EXCEL_ROWS:
-                parts.table_button("As Excel", table, campaign.name, excel=True)
-            if campaign.proposal.forecast.controls:
-                held = partial(table, controls=True)
-                parts.table_button(
-                    "Control group: do not contact",
-                    held,
-                    f"{campaign.name} controls",
-                    type="tertiary",
-                )
-        if gone := len(contact_list.withdrawn_contacts(workspace, campaign, source)):
-            st.caption(
-                f"Since opted out or barred, and no longer in the download: {format_count(gone, 'contact')}."
-            )
-        if preview:
-            shown = table().head(_SHOWN)
-            formats = dict.fromkeys(shown.select_dtypes("float").columns[:3], "%,.0f") | {
-                "Probability": "%.1f%%"
-            }
-            config = {
-                name: st.column_config.NumberColumn(format=pattern)
-                for name, pattern in formats.items()
-            }
-            shown["Probability"] *= 100
-            st.dataframe(
-                shown, hide_index=True, column_config=config, alt="The first contacts on the list"
-            )
+            release = partial(release_campaign, cache.workspace(), campaign)
+            st.button("Release them", on_click=safe_callback(release))

@@ -1,146 +1,199 @@
-"""The Plan tab: whom to contact on these terms, and the button that makes the list."""
+"""The "Plan" tab: whom to contact on these terms, and the button that makes the list."""
 
 from functools import partial
-from typing import Any
+from typing import Any as Container
 
 import streamlit as st
 
-from churnlab.campaigns import suppression
 from churnlab.campaigns.plan import CampaignSettings
-from churnlab.charts import campaign as charts
+from churnlab.charts.campaign import plot_backtest, plot_profit_curve
 from churnlab.report.wording import campaign_words, value_words
 from churnlab.text import format_count
-from churnlab.ui import cache, parts
-from churnlab.ui.campaign import lists_tab, settings_form
+from churnlab.ui import cache
+from churnlab.ui.campaign import settings_form
+from churnlab.ui.campaign.results import show_list_downloads
+from churnlab.ui.parts import (
+    bullet_list,
+    escape_markdown,
+    headline,
+    key_figures,
+    safe_callback,
+    show_side_by_side,
+    table_button,
+)
 from churnlab.ui.widgets import file_picker
 from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
 from churnlab.ui.widgets.money import value_settings
-from churnlab.workflows.campaigns import contact_list
-from churnlab.workflows.campaigns.audience import Audience, CampaignPlan, segments_of
-from churnlab.workspace.records.datasets import Campaign, Proposal, StoredDataset
+from churnlab.workflows.campaigns.audience import Audience, load_segments
+from churnlab.workflows.campaigns.contact_list import (
+    CampaignPlan,
+    lapsed_list,
+    make_campaign,
+    plan_or_find_campaign,
+)
+from churnlab.workflows.campaigns.customer_facts import FactLoader
+from churnlab.workspace.records.campaigns import Campaign, Proposal
+from churnlab.workspace.records.datasets import StoredDataset
+
+# The widths of the inputs, and last of the button, in the row of settings.
+_WIDTHS = [1, 1, 1, 1, 1, 0.85]
+_WIDTHS_WITH_KEPT_MONTHS = [1.65, 1.45, 1.45, 0.85, 0.75, 0.8, 1]
+_KEPT_MONTHS_POSITION = 4
 
 
-def show(current: StoredDataset, toolbar: Any) -> None:
-    board = pick_model(current, toolbar)
-    if warn_if_nothing_found(board.chosen):
+def show(stored: StoredDataset, toolbar: Container) -> None:
+    """Draw the tab for the model and the file that are picked in the `toolbar`."""
+    audience = _pick_audience(stored, toolbar)
+    if audience is None:
+        return
+
+    # The settings are drawn before the plan is worked out, so that one at fault can be changed.
+    headline_area = st.container()
+    button_place = _settings_row(stored, audience)
+    list_area = st.container()
+    _folded_settings(stored, audience)
+
+    with headline_area:
+        plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
+        proposal = campaign.proposal if campaign else plan.proposal
+        headline(campaign_words.headline(proposal), campaign_words.detail(proposal))
+        if campaign is None:
+            _show_open_campaigns(plan)
+    with list_area:
+        _make_list_button(plan, campaign, button_place)
+        if campaign:
+            show_list_downloads(campaign, audience.customers.dataset)
+
+    _show_forecast(proposal, stored.name)
+    _show_assumptions(stored, audience, proposal)
+    if len(plan.lapsed_rows):
+        lapsed = format_count(len(plan.lapsed_rows), "lapsed customer")
+        table_button(
+            f"Download the {lapsed}, for a win-back of their own",
+            partial(lapsed_list, plan),
+            f"{stored.name} lapsed",
+        )
+
+
+def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None:
+    """The customers of the picked model and file. None if the page says why there are none."""
+    leaderboard = pick_model(stored, toolbar)
+    if warn_if_nothing_found(leaderboard.chosen):
         st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_forward:")
-        return
-    model = cache.model(board.chosen)
-    customers = cache.customers(
-        model, file_picker.pick_file(model, toolbar, with_first=True) or current.id
-    )
+        return None
+    model = cache.model(leaderboard.chosen)
+    table_hash = file_picker.pick_file(model, toolbar, with_first=True) or stored.id
+    customers = cache.customers(model, table_hash)
     if not file_picker.confirm_drift(customers):
-        return
-    audience = Audience(
-        customers, value_settings.valuation_or_ask(customers), segments_of(customers)
-    )
-    top = st.container()
-    has_curves = audience.valuation.basis in ("own rate", "hazard")
-    *fields, button = st.columns(
-        [1.65, 1.45, 1.45, 0.85, 0.75, 0.8, 1] if has_curves else [1] * 5 + [0.85],
-        vertical_alignment="bottom",
-    )
-    if has_curves:
-        value_settings.kept_months_input(current, fields.pop(4))
-    settings_form.amounts(
-        current,
-        CampaignSettings().terms(audience.valuation.default_costs, model.predicts_loss),
-        fields,
-    )
-    made_list = st.container()
-    # The settings are drawn whatever happens to the plan, so that one at fault can be changed.
-    folded = st.container(gap=None)
-    with folded.expander(
-        "Who is eligible: filters, opt-outs and do-not-contact lists", type="compact"
-    ):
+        return None
+    valuation = value_settings.valuation_or_ask(customers)
+    return Audience(customers.workspace, customers, valuation, load_segments(customers))
+
+
+def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
+    """Draw the row of amounts and shares, and return the place at its end for the button."""
+    valuation = audience.valuation
+    has_survival_curves = valuation.basis in ("own rate", "hazard")
+    widths = _WIDTHS_WITH_KEPT_MONTHS if has_survival_curves else _WIDTHS
+    *places, button_place = st.columns(widths, vertical_alignment="bottom")
+    if has_survival_curves:
+        value_settings.kept_months_input(stored, places.pop(_KEPT_MONTHS_POSITION))
+    is_loss = audience.customers.model.predicts_loss
+    default_terms = CampaignSettings().terms(valuation.default_costs, is_loss)
+    settings_form.terms_inputs(stored, default_terms, places)
+    return button_place
+
+
+def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
+    area = st.container(gap=None)
+    eligibility_label = "Who is eligible: filters, opt-outs and do-not-contact lists"
+    with area.expander(eligibility_label, type="compact"):
         left, right = st.columns(2, gap="large")
         with left:
-            settings_form.filters(current, audience)
+            settings_form.filter_inputs(stored, audience)
         with right:
-            settings_form.refusals(current, audience)
-    with folded.expander(
-        "What a customer is worth: value, margin, currency and horizon", type="compact"
-    ):
-        value_settings.true_rate_input(current, audience.valuation, model.outcome)
-        value_settings.assumptions_form(current, audience.valuation)
-    with top:
-        planned, campaign = contact_list.plan_or_find_campaign(audience, current.campaign_settings)
-        proposal = campaign.proposal if campaign else planned.proposal
-        parts.headline(campaign_words.headline(proposal), campaign_words.detail(proposal))
-        if campaign is None:
-            _still_open(planned)
-    with made_list:
-        _the_list(planned, campaign, button)
-    _figures(proposal, current.name)
-    st.subheader("What this plan assumes", anchor=False)
-    worth = value_words.describe_assumptions(current, audience.valuation, model.outcome)[0]
-    parts.bullet_list([*campaign_words.describe_assumptions(proposal), worth])
-    if len(planned.lapsed):
-        label = f"Download the {format_count(len(planned.lapsed), 'lapsed customer')}, for a win-back of their own"
-        parts.table_button(
-            label, lambda: contact_list.lapsed_list(planned), f"{current.name} lapsed"
-        )
+            settings_form.opt_out_checkboxes(stored, audience.customers)
+            settings_form.do_not_contact_lists(stored, audience.customers)
+    value_label = "What a customer is worth: value, margin, currency and horizon"
+    with area.expander(value_label, type="compact"):
+        value_settings.true_rate_input(stored, audience.valuation, audience.customers.model.outcome)
+        value_settings.assumptions_form(stored, audience.valuation)
 
 
-def _still_open(planned: CampaignPlan) -> None:
-    """A list that was only a try must not keep the best customers off the next one."""
-    customers, names = (
-        planned.audience.customers,
-        {one.id: one.name for one in cache.workspace().datasets()},
-    )
-    for one in planned.campaigns:
-        if not (one.is_open and suppression.in_campaigns(customers, [one], controls=False).any()):
+def _show_open_campaigns(plan: CampaignPlan) -> None:
+    """Name each open campaign that keeps customers off this plan, and offer a way to free them.
+
+    A list that was only a try must not keep the best customers off the next one.
+    """
+    customers = plan.audience.customers
+    loader = FactLoader.for_customers(customers)
+    dataset_names = {dataset.id: dataset.name for dataset in cache.workspace().datasets()}
+    for campaign in plan.other_campaigns:
+        if not (campaign.is_open and loader.member_rows([campaign], controls=False).any()):
             continue
-        name = f"“{one.name}”" + f" of {names.get(one.dataset)}" * (
-            one.dataset != customers.model.dataset_id
-        )
+        name = f"“{campaign.name}”"
+        if campaign.dataset != customers.model.dataset_id:
+            name += f" of {dataset_names.get(campaign.dataset)}"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                parts.escape_markdown(f"{name} is open, so its customers stay off this plan."),
-                width="content",
-            )
-            if one.latest_readout:
+            notice = f"{name} is open, so its customers stay off this plan."
+            st.markdown(escape_markdown(notice), width="content")
+            if campaign.latest_readout:
                 st.caption("Release them under Lists and readouts.")
-                continue
-            with st.popover("It was never sent", type="tertiary", key=f"unsent-{one.id}"):
-                st.markdown(
-                    "Its list and control group go for good, and it can no longer be read out."
-                )
-                delete = parts.safe_callback(partial(cache.workspace().campaigns.delete, one))
-                st.button("Delete it, and free its customers", f"free-{one.id}", on_click=delete)
+            else:
+                _delete_unsent_popover(campaign)
 
 
-def _the_list(planned: CampaignPlan, campaign: Campaign | None, place: Any) -> None:
-    help_text = "Draws the control group, finds each contact's reasons, and stores the campaign."
-    ready = campaign is None and planned.proposal.forecast.contacts > 0
-    if place.button(
-        "Make the list", type="primary", disabled=not ready, help=help_text, width="stretch"
-    ):
-        bar = st.progress(0.0, text := "Finding each contact's reasons")
-        contact_list.make_campaign(planned, lambda done: bar.progress(done, text))
+def _delete_unsent_popover(campaign: Campaign) -> None:
+    with st.popover("It was never sent", type="tertiary", key=f"unsent-{campaign.id}"):
+        st.markdown("Its list and control group go for good, and it can no longer be read out.")
+        delete = partial(cache.workspace().campaigns.delete, campaign)
+        st.button(
+            "Delete it, and free its customers",
+            key=f"free-{campaign.id}",
+            on_click=safe_callback(delete),
+        )
+
+
+def _make_list_button(plan: CampaignPlan, campaign: Campaign | None, place: Container) -> None:
+    """Show the button that stores the plan. It is disabled once the plan is a `campaign`."""
+    can_be_made = campaign is None and plan.proposal.forecast.contacts > 0
+    is_pressed = place.button(
+        "Make the list",
+        type="primary",
+        disabled=not can_be_made,
+        help="Draws the control group, finds each contact's reasons, and stores the campaign.",
+        width="stretch",
+    )
+    if is_pressed:
+        stage = "Finding each contact's reasons"
+        progress_bar = st.progress(0.0, stage)
+        make_campaign(plan, lambda share_done: progress_bar.progress(share_done, stage))
         st.rerun()
-    if campaign:
-        lists_tab.downloads(campaign, planned.audience.customers.dataset)
 
 
-def _figures(proposal: Proposal, first_file: str) -> None:
+def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
+    """Show the plan's key figures, its profit curve and its backtest, as far as it has them."""
     forecast = proposal.forecast
     assumptions = proposal.assumptions
     if forecast.contacts:
-        parts.key_figures(*campaign_words.key_figures(proposal))
-        st.caption(parts.escape_markdown(campaign_words.describe_power(proposal)))
-    if forecast.eligible:
-        source, words = (
-            f"{proposal.file_name} · {proposal.model_name}",
-            proposal.roles.required_outcome().words,
-        )
-        tested = (
-            [
-                charts.plot_backtest(
-                    proposal.backtest, words, assumptions, f"{first_file} · {proposal.model_name}"
-                )
-            ]
-            if proposal.backtest and proposal.backtest.has_enough_contacts and forecast.contacts
-            else []
-        )
-        parts.show_side_by_side(charts.plot_profit_curve(forecast, assumptions, source), *tested)
+        key_figures(*campaign_words.key_figures(proposal))
+        st.caption(escape_markdown(campaign_words.describe_power(proposal)))
+    if not forecast.eligible:
+        return
+
+    source_line = f"{proposal.file_name} · {proposal.model_name}"
+    charts = [plot_profit_curve(forecast, assumptions, source_line)]
+    backtest = proposal.backtest
+    if backtest and backtest.has_enough_contacts and forecast.contacts:
+        words = proposal.roles.required_outcome().words
+        source_line = f"{training_file_name} · {proposal.model_name}"
+        charts.append(plot_backtest(backtest, words, assumptions, source_line))
+    show_side_by_side(*charts)
+
+
+def _show_assumptions(stored: StoredDataset, audience: Audience, proposal: Proposal) -> None:
+    st.subheader("What this plan assumes", anchor=False)
+    outcome = audience.customers.model.outcome
+    # Of the Value page's assumptions, the first says what a customer is worth.
+    customer_worth, *_ = value_words.describe_assumptions(stored, audience.valuation, outcome)
+    bullet_list([*campaign_words.describe_assumptions(proposal), customer_worth])

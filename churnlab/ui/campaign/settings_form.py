@@ -1,198 +1,242 @@
-"""The Campaign page's settings, which are saved with the dataset: the amounts, and who is eligible."""
+"""The inputs of a plan's settings. Each change is saved with the dataset at once."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
+from typing import Any as Container
 
 import pandas as pd
 import streamlit as st
 
-from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import MAX_AMOUNT
+from churnlab.campaigns.filters import GROUP_COLUMN, SEGMENT_COLUMN, CustomerFilter
+from churnlab.campaigns.plan import MAX_AMOUNT, MAX_CONTROL_SHARE
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.text import format_count, format_money, unique_labels
-from churnlab.ui import parts
-from churnlab.ui.cache import workspace
+from churnlab.ui import cache
+from churnlab.ui.parts import autosave, error_boundary, escape_markdown, safe_callback
 from churnlab.ui.widgets import uploads
 from churnlab.value.profit import OfferTerms
-from churnlab.workflows.campaigns.audience import GROUP, SEGMENT, Audience
+from churnlab.workflows.campaigns.audience import Audience
+from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.records.datasets import StoredDataset
 
-_MOST_VALUES = 1000
+# A filter offers only so many of a column's values, the most common ones.
+_MAX_FILTER_VALUES = 1000
 
 
-def save(dataset: StoredDataset, **changes: Any) -> None:
-    workspace().update_dataset(
-        dataset.id,
-        campaign_settings=workspace().dataset(dataset.id).campaign_settings.replace(**changes),
-    )
+def save_settings(stored: StoredDataset, **changes: Any) -> None:
+    """Change some of a dataset's `CampaignSettings`, and keep the others as they are stored now."""
+    workspace = cache.workspace()
+    settings = workspace.dataset(stored.id).campaign_settings
+    workspace.update_dataset(stored.id, campaign_settings=settings.replace(**changes))
 
 
-def amounts(dataset: StoredDataset, guessed: OfferTerms, places: list[Any]) -> None:
-    currency = dataset.assumptions.currency
+def terms_inputs(
+    stored: StoredDataset, default_terms: OfferTerms, places: Sequence[Container]
+) -> None:
+    """Show the budget, the two costs, the acceptance and the control share, in five `places`.
 
-    def amount(place: Any, name: str, label: str, placeholder: str, help_text: str) -> None:
-        setting = parts.autosave(
-            name,
-            getattr(dataset.campaign_settings, name),
-            lambda value: save(dataset, **{name: value}),
-        )
-        place.number_input(
-            label,
-            0.0,
-            MAX_AMOUNT,
-            None,
-            1.0,
-            "%.2f",
-            placeholder=placeholder,
-            help=help_text,
-            **setting,
-        )
-
-    def share(place: Any, name: str, label: str, most: float, help_text: str) -> None:
-        setting = parts.autosave(
-            name,
-            getattr(dataset.campaign_settings, name) * 100,
-            lambda value: save(dataset, **{name: value / 100}),
-        )
-        place.number_input(
-            f"{label} (%)", 0.0, most, step=5.0, format="%g", help=help_text, **setting
-        )
-
-    contact, offer = (
-        f"Guess: {format_money(cost, currency)}"
-        for cost in (guessed.contact_cost, guessed.offer_cost)
-    )
-    amount(
-        places[0],
+    A cost that is left empty shows the guess of the `default_terms`.
+    """
+    budget_place, contact_place, offer_place, acceptance_place, control_place = places
+    currency = stored.assumptions.currency
+    _amount_input(
+        budget_place,
+        stored,
         "budget",
-        "Budget",
-        "No limit",
-        "It sets the contact and the offer aside for each customer.",
+        label="Budget",
+        placeholder="No limit",
+        help_text="It sets the contact and the offer aside for each customer.",
     )
-    amount(
-        places[1],
+    _amount_input(
+        contact_place,
+        stored,
         "contact_cost",
-        "Cost of a contact",
-        contact,
-        "The call, letter or message, for each customer.",
+        label="Cost of a contact",
+        placeholder=f"Guess: {format_money(default_terms.contact_cost, currency)}",
+        help_text="The call, letter or message, for each customer.",
     )
-    amount(
-        places[2],
+    _amount_input(
+        offer_place,
+        stored,
         "offer_cost",
-        "Cost of the offer",
-        offer,
-        "The whole discount or gift, for each who takes it.",
+        label="Cost of the offer",
+        placeholder=f"Guess: {format_money(default_terms.offer_cost, currency)}",
+        help_text="The whole discount or gift, for each who takes it.",
     )
-    if guessed.loss:
-        share(
-            places[3],
-            "acceptance",
-            "Share who accept",
-            100.0,
-            "Of those who would leave, the share who stay for the offer.",
-        )
+    if default_terms.loss:
+        label = "Share who accept"
+        help_text = "Of those who would leave, the share who stay for the offer."
     else:
-        share(
-            places[3],
-            "acceptance",
-            "Extra buyers",
-            100.0,
-            "Those who buy for the offer, per 100 who would buy anyway.",
-        )
-    share(
-        places[4],
+        label = "Extra buyers"
+        help_text = "Those who buy for the offer, per 100 who would buy anyway."
+    _share_input(acceptance_place, stored, "acceptance", label=label, help_text=help_text)
+    _share_input(
+        control_place,
+        stored,
         "control_share",
-        "Control group",
-        50.0,
-        "Of the chosen, those left alone to measure the effect.",
+        label="Control group",
+        help_text="Of the chosen, those left alone to measure the effect.",
+        max_share=MAX_CONTROL_SHARE,
     )
 
 
-def filters(dataset: StoredDataset, audience: Audience) -> None:
-    schema, current = (
-        audience.customers.dataset.schema,
-        {one.column: one for one in dataset.campaign_settings.filters},
-    )
-    ours = [
-        name
-        for name in (GROUP, *[SEGMENT] * bool((audience.segments != "").any()))
-        if not schema.find_column(name)
-    ]
-    labels = {name: name for name in (*ours, *current)}
-    labels |= {
-        c.name: c.label
-        for c in schema.with_role(Role.NUMBER, Role.CATEGORY, Role.EXCLUDED)
-        if not (c.back or c.internal)
-    }
-    labels = unique_labels(labels)
+def filter_inputs(stored: StoredDataset, audience: Audience) -> None:
+    """Show a box for the columns to filter by, and below it the condition on each."""
+    filters = {rule.column: rule for rule in stored.campaign_settings.filters}
+    labels = _filter_labels(audience, list(filters))
 
-    def choose(names: list[str]) -> None:
-        save(dataset, filters=[current.get(name, CustomerFilter(column=name)) for name in names])
+    def save_columns(names: list[str]) -> None:
+        rules = [filters.get(name, CustomerFilter(column=name)) for name in names]
+        save_settings(stored, filters=rules)
 
-    setting = parts.autosave("filter-columns", list(current), choose)
     st.multiselect(
         "Only customers with a certain",
         labels,
-        None,
-        labels.__getitem__,
+        format_func=labels.__getitem__,
         placeholder="Everyone",
-        **setting,
+        **autosave("filter-columns", list(filters), save_columns),
     )
-    for name, one in current.items():
-        with parts.error_boundary():
-            _one_filter(dataset, one, parts.escape_markdown(labels[name]), audience.cells(name))
+    for name, rule in filters.items():
+        with error_boundary():
+            cells = audience.filter_columns.cells(name)
+            _condition_inputs(stored, rule, escape_markdown(labels[name]), cells)
 
 
-def _one_filter(dataset: StoredDataset, one: CustomerFilter, label: str, cells: pd.Series) -> None:
-    def field(name: str, shown: Any) -> dict[str, Any]:
-        def change(value: Any) -> None:
-            kept = workspace().dataset(dataset.id).campaign_settings.filters
-            save(
-                dataset,
-                filters=[f.replace(**{name: value}) if f.column == one.column else f for f in kept],
-            )
+def opt_out_checkboxes(stored: StoredDataset, customers: ScoredCustomers) -> None:
+    """Show a tick for each column that seems to record consent. Without its tick it is ignored."""
+    ignored = stored.campaign_settings.not_opt_outs
 
-        return parts.autosave(f"filter-{name}-{one.column}", shown, change)
+    def save_tick(column: str, is_obeyed: bool) -> None:
+        columns = [other for other in ignored if other != column]
+        if not is_obeyed:
+            columns.append(column)
+        save_settings(stored, not_opt_outs=columns)
+
+    for column, has_opted_out in FactLoader.for_customers(customers).opt_outs().items():
+        count = format_count(has_opted_out[customers.dataset.latest_rows].sum(), "customer")
+        st.checkbox(
+            escape_markdown(f"“{column}” records who has said no ({count})"),
+            **autosave(f"obey-{column}", column not in ignored, partial(save_tick, column)),
+        )
+
+
+def do_not_contact_lists(stored: StoredDataset, customers: ScoredCustomers) -> None:
+    """Show the dataset's do-not-contact lists, each with a way to remove it, and an uploader."""
+    repository = cache.workspace().do_not_contact
+    for stored_list in repository.undamaged(stored.id):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(escape_markdown(stored_list.summary), width="stretch")
+            with st.popover("Remove", type="tertiary", key=f"remove-{stored_list.id}"):
+                st.button(
+                    "Let these customers be contacted again",
+                    key=f"sure-{stored_list.id}",
+                    on_click=safe_callback(partial(repository.delete, stored_list)),
+                )
+    uploads.upload_and_store(
+        "Add a do-not-contact list of IDs. It applies to every later list too.",
+        f"block-{stored.id}",
+        ReadOptions(),
+        partial(add_do_not_contact, customers),
+    )
+
+
+def _amount_input(
+    place: Container,
+    stored: StoredDataset,
+    setting: str,
+    *,
+    label: str,
+    placeholder: str,
+    help_text: str,
+) -> None:
+    """Show the input for one amount of the `CampaignSettings`, which may be left empty."""
+
+    def save(amount: float | None) -> None:
+        save_settings(stored, **{setting: amount})
+
+    place.number_input(
+        label,
+        min_value=0.0,
+        max_value=MAX_AMOUNT,
+        value=None,
+        step=1.0,
+        format="%.2f",
+        placeholder=placeholder,
+        help=help_text,
+        **autosave(setting, getattr(stored.campaign_settings, setting), save),
+    )
+
+
+def _share_input(
+    place: Container,
+    stored: StoredDataset,
+    setting: str,
+    *,
+    label: str,
+    help_text: str,
+    max_share: float = 1.0,
+) -> None:
+    """Show the input for one share of the `CampaignSettings`, in per cent."""
+
+    def save(percentage: float) -> None:
+        save_settings(stored, **{setting: percentage / 100})
+
+    place.number_input(
+        f"{label} (%)",
+        min_value=0.0,
+        max_value=max_share * 100,
+        step=5.0,
+        format="%g",
+        help=help_text,
+        **autosave(setting, getattr(stored.campaign_settings, setting) * 100, save),
+    )
+
+
+def _filter_labels(audience: Audience, filtered_columns: list[str]) -> dict[str, str]:
+    """The label of each column that can be filtered by, or already is, by the column's name."""
+    schema = audience.customers.dataset.schema
+    derived_columns = [GROUP_COLUMN]
+    if (audience.segments != "").any():
+        derived_columns.append(SEGMENT_COLUMN)
+    labels = {name: name for name in derived_columns if not schema.find_column(name)}
+    # A saved filter may name a column that this file lacks. It is shown, so that it can be removed.
+    labels.update({name: name for name in filtered_columns})
+    for column in schema.with_role(Role.NUMBER, Role.CATEGORY, Role.EXCLUDED):
+        if not (column.back or column.internal):
+            labels[column.name] = column.label
+    return unique_labels(labels)
+
+
+def _condition_inputs(
+    stored: StoredDataset, rule: CustomerFilter, label: str, cells: pd.Series
+) -> None:
+    """Show the two limits of a filter on numbers, or the values of a filter on anything else."""
+
+    def save_field(field: str, value: Any) -> None:
+        filters = cache.workspace().dataset(stored.id).campaign_settings.filters
+        changed = [
+            other.replace(**{field: value}) if other.column == rule.column else other
+            for other in filters
+        ]
+        save_settings(stored, filters=changed)
+
+    def autosave_field(field: str, value: Any) -> dict[str, Any]:
+        return autosave(f"filter-{field}-{rule.column}", value, partial(save_field, field))
 
     if pd.api.types.is_float_dtype(cells):
-        for place, end, word in zip(
-            st.columns(2), ("low", "high"), ("at least", "at most"), strict=True
-        ):
-            place.number_input(
-                f"{label}: {word}", value=None, format="%g", **field(end, getattr(one, end))
-            )
-    else:
-        options = sorted({*cells.value_counts().index[:_MOST_VALUES], *one.values})
-        st.multiselect(label, options, placeholder="Any", **field("values", list(one.values)))
-
-
-def refusals(dataset: StoredDataset, audience: Audience) -> None:
-    customers = audience.customers
-    found, ignored = customers.history.opted_out(), dataset.campaign_settings.not_opt_outs
-    for name, rows in found.items():
-
-        def obey(obeyed: bool, name: str = name) -> None:
-            save(
-                dataset,
-                not_opt_outs=[other for other in ignored if other != name] + [name] * (not obeyed),
-            )
-
-        label = f"“{name}” records who has said no ({format_count(rows[customers.dataset.latest_rows].sum(), 'customer')})"
-        st.checkbox(
-            parts.escape_markdown(label),
-            **parts.autosave(f"obey-{name}", name not in ignored, obey),
+        low_place, high_place = st.columns(2)
+        low_place.number_input(
+            f"{label}: at least", value=None, format="%g", **autosave_field("low", rule.low)
         )
-    for listing in workspace().do_not_contact.undamaged(dataset.id):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(parts.escape_markdown(listing.summary), width="stretch")
-            with st.popover("Remove", type="tertiary", key=f"remove-{listing.id}"):
-                remove = parts.safe_callback(partial(workspace().do_not_contact.delete, listing))
-                st.button(
-                    "Let these customers be contacted again", f"sure-{listing.id}", on_click=remove
-                )
-    label = "Add a do-not-contact list of IDs. It applies to every later list too."
-    uploads.upload_and_store(
-        label, f"block-{dataset.id}", ReadOptions(), partial(add_do_not_contact, customers)
-    )
+        high_place.number_input(
+            f"{label}: at most", value=None, format="%g", **autosave_field("high", rule.high)
+        )
+    else:
+        options = sorted({*cells.value_counts().index[:_MAX_FILTER_VALUES], *rule.values})
+        st.multiselect(
+            label, options, placeholder="Any", **autosave_field("values", list(rule.values))
+        )

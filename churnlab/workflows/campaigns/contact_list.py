@@ -1,191 +1,308 @@
-"""Fix a plan as a campaign, and hand out its lists."""
+"""The way from a trained model to a contact list, from top to bottom.
+
+    model = open_model(workspace, run_id)                     # workflows.scoring.customers
+    audience = build_audience(model.training_customers, model.assumptions)
+    plan = plan_campaign(audience, settings)                  # bars, chooses and forecasts
+    campaign = make_campaign(plan)                            # stores contacts and controls
+    contacts = campaign_list(workspace, campaign, audience.customers.dataset)
+
+Who is barred from a list is decided by `campaigns.status.customer_statuses`.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
-from churnlab.campaigns import suppression
-from churnlab.campaigns.customer_tables import id_columns, side_by_side, with_window
-from churnlab.campaigns.history import History
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.backtest import backtest_plan, filters_for_test_rows
+from churnlab.campaigns.eligibility import find_eligible
+from churnlab.campaigns.filters import apply_filters
+from churnlab.campaigns.list_tables import member_list, member_table, win_back_list
+from churnlab.campaigns.plan import CampaignSettings, budget_reach, select_contacts
+from churnlab.campaigns.status import customer_statuses
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.cells import to_numbers
 from churnlab.data.matching import conform_to_dataset
-from churnlab.data.schema import Role
-from churnlab.data.sources.built import DAYS_SINCE_LAST_PURCHASE
 from churnlab.errors import InputError
-from churnlab.text import unique_name
+from churnlab.text import quote_names, unique_name
 from churnlab.value.valuation import value_label
-from churnlab.workflows.campaigns.audience import Audience, CampaignPlan, plan_campaign
-from churnlab.workflows.scoring import later_files
+from churnlab.workflows.campaigns.audience import Audience, load_test_customers
+from churnlab.workflows.campaigns.customer_facts import FactLoader
+from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.explanations import (
     REASONS_PER_CUSTOMER,
     ProgressCallback,
     top_reasons,
 )
-from churnlab.workspace.records.datasets import Campaign, Proposal, utc_now
-from churnlab.workspace.store import Workspace, new_id
+from churnlab.workflows.scoring.later_files import store_later_file
+from churnlab.workspace.identifiers import new_id
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.campaigns import Campaign, Proposal
+from churnlab.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class CampaignPlan:
+    """A campaign that has been worked out, but not stored.
+
+    Attributes
+    ----------
+    audience
+        The customers that it was drawn from.
+    proposal
+        Its figures and all that they rest on, as they are stored with a campaign.
+    chosen
+        The contacts and controls, best first, indexed by file row.
+    lapsed_rows
+        The file rows of a purchase log's lapsed customers who may be won back.
+    other_campaigns
+        The campaigns of all datasets that there were when it was planned.
+    """
+
+    audience: Audience
+    proposal: Proposal
+    chosen: pd.DataFrame
+    lapsed_rows: pd.Index
+    other_campaigns: list[Campaign]
+
+
+def plan_campaign(
+    audience: Audience, settings: CampaignSettings, ignoring: Campaign | None = None
+) -> CampaignPlan:
+    """Work out whom to contact, whom to hold back, and what that should earn. Nothing is stored.
+
+    Parameters
+    ----------
+    audience
+        The scored customers with their value.
+    settings
+        The analyst's budget, costs and filters.
+    ignoring
+        A stored campaign that is being planned again, and so must not bar its own customers.
+    """
+    customers = audience.customers
+    model = customers.model
+    dataset = customers.dataset
+    valuation = audience.valuation
+    _check_can_be_listed(customers)
+
+    # Who is eligible?
+    campaigns = [
+        campaign for campaign in audience.workspace.campaigns.all() if campaign != ignoring
+    ]
+    loader = FactLoader.for_customers(customers)
+    facts = loader.all_facts(customers.statuses, campaigns)
+    statuses = customer_statuses(facts, settings.not_opt_outs)
+    passes_filters = apply_filters(settings.filters, audience.filter_columns)
+    everyone = valuation.value_map.customers
+    eligibility = find_eligible(statuses, everyone.index, passes_filters)
+    eligible = everyone[eligibility.is_eligible]
+
+    # Who is chosen? A new seed for each campaign keeps the same customers from being held back.
+    terms = settings.terms(valuation.default_costs, model.predicts_loss)
+    seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
+    selection = select_contacts(eligible, settings, terms, seed)
+    contact_rows = selection.chosen.index[~selection.chosen["control"]]
+
+    # How would that rule have done on the test rows?
+    backtest = backtest_plan(
+        load_test_customers(audience),
+        filters_for_test_rows(settings.filters, dataset.schema, model.dataset.schema),
+        valuation,
+        terms,
+        max_share=budget_reach(settings, terms, len(eligible)),
+    )
+
+    inactive_label = dataset.source.inactive_label or model.outcome.words.already
+    has_survival_curves = valuation.basis in ("own rate", "hazard")
+    proposal = Proposal(
+        run=model.run.id,
+        model=model.report.key,
+        model_name=model.name,
+        table_hash=customers.table_hash,
+        file_name=customers.name,
+        roles=model.dataset.schema.replace(id_column=dataset.schema.id_column),
+        assumptions=valuation.assumptions,
+        settings=settings,
+        terms=terms,
+        forecast=selection.forecast,
+        backtest=backtest,
+        left_off=eligibility.exclusions.to_stored(inactive_label),
+        overlap=loader.member_rows(campaigns, controls=False)[contact_rows].sum(),
+        as_of=dataset.as_of if dataset.source.is_dated else None,
+        window_days=valuation.window.days if valuation.window else None,
+        spend_days=valuation.spend_days,
+        kept_months=valuation.assumptions.kept_months if has_survival_curves else None,
+    )
+    return CampaignPlan(audience, proposal, selection.chosen, eligibility.lapsed_rows, campaigns)
 
 
 def plan_or_find_campaign(
-    audience: Audience, brief: CampaignSettings
+    audience: Audience, settings: CampaignSettings
 ) -> tuple[CampaignPlan, Campaign | None]:
-    """Asking again for what an open campaign was made from gives that campaign, and no second control group."""
-    customers, brief = audience.customers, brief.tidied
-    model = customers.model
-    asked = (
-        model.run.id,
-        model.report.key,
-        customers.table_hash,
-        audience.valuation.assumptions,
-        brief,
-    )
-    for campaign in model.workspace.campaigns.all(model.dataset_id):
-        made = campaign.proposal
-        if (
-            not campaign.released
-            and (made.run, made.model, made.table_hash, made.assumptions, made.settings) == asked
-        ):
-            return plan_campaign(audience, brief, but=campaign), campaign
-    return plan_campaign(audience, brief), None
+    """Plan a campaign, and find the stored one if the very same has been asked for before.
+
+    So asking twice gives the same list, and no second control group.
+
+    Returns
+    -------
+    plan : CampaignPlan
+        The plan for these settings.
+    campaign : Campaign or None
+        The unreleased campaign with the same model, file, assumptions and settings, if any.
+    """
+    settings = settings.without_empty_filters()
+    model = audience.customers.model
+    for campaign in audience.workspace.campaigns.all(model.dataset_id):
+        proposal = campaign.proposal
+        is_same_request = (
+            proposal.run == model.run.id
+            and proposal.model == model.report.key
+            and proposal.table_hash == audience.customers.table_hash
+            and proposal.assumptions == audience.valuation.assumptions
+            and proposal.settings == settings
+        )
+        if is_same_request and not campaign.released:
+            return plan_campaign(audience, settings, ignoring=campaign), campaign
+    return plan_campaign(audience, settings), None
 
 
 def make_campaign(
-    planned: CampaignPlan, on_progress: ProgressCallback = lambda done: None
+    plan: CampaignPlan, on_progress: ProgressCallback = lambda share_done: None
 ) -> Campaign:
-    """Work out the contacts' reasons, and store them with their control group."""
-    customers, members = planned.audience.customers, _members(planned, on_progress)
-    workspace = customers.model.workspace
+    """Find each contact's reasons, and store the contacts and controls as a campaign.
+
+    Parameters
+    ----------
+    plan
+        The plan to fix. If it was drawn from a later file, that file is stored too.
+    on_progress
+        Called with the share of the reasons that have been found.
+
+    Raises
+    ------
+    InputError
+        If another campaign has been stored since the plan was worked out.
+    """
+    audience = plan.audience
+    workspace = audience.workspace
+    dataset_id = audience.customers.model.dataset_id
+    members = _member_table(plan, on_progress)
     # Nobody gets this far with a file whose changes have not been accepted.
-    later_files.store_later_file(customers, accepted=True)
-    dataset = customers.model.dataset_id
+    store_later_file(audience.customers, accepted=True)
+
     with workspace.lock():
-        if {one.id for one in workspace.campaigns.all()} - {one.id for one in planned.campaigns}:
+        known_ids = {campaign.id for campaign in plan.other_campaigns}
+        if any(campaign.id not in known_ids for campaign in workspace.campaigns.all()):
             raise InputError(
                 "Another list was made in the meantime, and its customers must stay off. Try again."
             )
-        earlier = [other.name for other in workspace.campaigns.all(dataset)]
-        name = unique_name(
-            f"Campaign {len(earlier) + 1}, {utc_now().astimezone():%d %b %Y}", earlier
-        )
+        names = [campaign.name for campaign in workspace.campaigns.all(dataset_id)]
+        name = unique_name(f"Campaign {len(names) + 1}, {utc_now().astimezone():%d %b %Y}", names)
         campaign = Campaign(
-            id=new_id(), dataset=dataset, name=name, created=utc_now(), proposal=planned.proposal
+            id=new_id(), dataset=dataset_id, name=name, created=utc_now(), proposal=plan.proposal
         )
         return workspace.campaigns.add(campaign, members)
-
-
-def _members(planned: CampaignPlan, on_progress: ProgressCallback) -> pd.DataFrame:
-    audience, chosen, customers = planned.audience, planned.chosen, planned.audience.customers
-    members = chosen[["control", "probability", "value", "worth", "profit"]].assign(
-        row=chosen.index,
-        key=suppression.customer_keys(customers.dataset, customers.dataset.schema.id_column).loc[
-            chosen.index
-        ],
-        group=audience.valuation.value_map.group_names.loc[chosen.index].astype("str"),
-        segment=audience.segments.loc[chosen.index],
-    )
-    return members.join(
-        top_reasons(customers, chosen.index[~chosen["control"]].to_numpy(), on_progress)
-    )
-
-
-def open_campaign_dataset(
-    workspace: Workspace, campaign: Campaign, first: Dataset | None = None
-) -> Dataset:
-    """The file that it was drawn from. Its model need not be there any more. `first` is its dataset, if open."""
-    first = first or Dataset(workspace.table(campaign.dataset), campaign.proposal.roles)
-    if campaign.proposal.table_hash == campaign.dataset:
-        return first
-    return conform_to_dataset(
-        workspace.later_table(campaign.dataset, campaign.proposal.table_hash), first, ()
-    )
-
-
-def withdrawn_contacts(workspace: Workspace, campaign: Campaign, source: Dataset) -> pd.Index:
-    """The rows of contacts who have since opted out, or been put on a do-not-contact list."""
-    members = workspace.campaigns.table(campaign)
-    barred = suppression.on_lists(workspace, campaign.dataset, campaign.proposal.table_hash, source)
-    history = History(
-        workspace, campaign.dataset, campaign.proposal.roles, source, campaign.proposal.table_hash
-    )
-    refusals = history.opted_out()
-    for name in refusals.keys() - campaign.proposal.settings.not_opt_outs:
-        barred |= refusals[name]
-    return pd.Index(members["row"][~members["control"] & barred[members["row"]]])
 
 
 def campaign_list(
     workspace: Workspace,
     campaign: Campaign,
-    source: Dataset,
+    dataset: Dataset,
     columns: Sequence[str] = (),
     controls: bool = False,
 ) -> pd.DataFrame:
-    """The contacts, best first, or else the controls. `columns` are more of the file's."""
+    """A stored campaign's list for download, best first, without its `withdrawn_contacts`.
+
+    Parameters
+    ----------
+    workspace, campaign
+        The campaign, and where it is stored.
+    dataset
+        The file that it was drawn from, as `open_campaign_dataset` gives it.
+    columns
+        Columns of that file to add to the list.
+    controls
+        Whether to list the control group instead of the contacts.
+    """
     members = workspace.campaigns.table(campaign).set_index("row")
-    members = members[members["control"] == controls].drop(
-        withdrawn_contacts(workspace, campaign, source), errors="ignore"
+    arm = members[members["control"] == controls]
+    arm = arm.drop(withdrawn_contacts(workspace, campaign, dataset), errors="ignore")
+    return _as_list(arm, campaign.proposal, dataset, columns, controls)
+
+
+def withdrawn_contacts(workspace: Workspace, campaign: Campaign, dataset: Dataset) -> pd.Index:
+    """The file rows of contacts who have since opted out, or been put on a do-not-contact list."""
+    members = workspace.campaigns.table(campaign)
+    facts = FactLoader.for_campaign(workspace, campaign, dataset).refusal_facts()
+    statuses = customer_statuses(facts, campaign.proposal.settings.not_opt_outs)
+    contact_rows = members["row"][~members["control"]]
+    return pd.Index(contact_rows[statuses.is_barred[contact_rows]])
+
+
+def empty_list(plan: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
+    """The headings of a list for a plan that contacts nobody, and so is never stored."""
+    members = _member_table(plan, lambda share_done: None)
+    return _as_list(members, plan.proposal, plan.audience.customers.dataset, columns, controls)
+
+
+def lapsed_list(plan: CampaignPlan, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """A purchase log's lapsed customers who may be contacted, the most valuable first."""
+    audience = plan.audience
+    return win_back_list(plan.lapsed_rows, audience.customers.dataset, audience.valuation, columns)
+
+
+def open_campaign_dataset(
+    workspace: Workspace, campaign: Campaign, first: Dataset | None = None
+) -> Dataset:
+    """Open the file that a campaign was drawn from. The campaign's model may have been deleted.
+
+    `first` is the dataset's first file, if the caller has that open already.
+    """
+    proposal = campaign.proposal
+    first = first or Dataset(workspace.table(campaign.dataset), proposal.roles)
+    if proposal.table_hash == campaign.dataset:
+        return first
+    later_table = workspace.later_table(campaign.dataset, proposal.table_hash)
+    return conform_to_dataset(later_table, first, ())
+
+
+def _check_can_be_listed(customers: ScoredCustomers) -> None:
+    """Raise InputError if the model only guesses, or if a later file has lost its IDs."""
+    model = customers.model
+    if not model.report.assessment.beats_chance:
+        raise InputError(
+            f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact."
+        )
+    id_column = model.dataset.schema.id_column
+    if id_column and not customers.dataset.schema.id_column:
+        raise InputError(
+            f"The file lacks {quote_names([id_column])}, so a list could not say who is meant. "
+            "Export it again."
+        )
+
+
+def _member_table(plan: CampaignPlan, on_progress: ProgressCallback) -> pd.DataFrame:
+    audience = plan.audience
+    customers = audience.customers
+    contact_rows = plan.chosen.index[~plan.chosen["control"]].to_numpy()
+    reasons = top_reasons(customers, contact_rows, on_progress)
+    return member_table(
+        plan.chosen, customers.dataset, audience.valuation.value_map, audience.segments, reasons
     )
-    return _listed(members, campaign.proposal, source, columns, controls)
 
 
-def empty_list(planned: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
-    """The columns of a plan that contacts nobody, for which no campaign is stored."""
-    members = _members(planned, lambda done: None)
-    return _listed(members, planned.proposal, planned.audience.customers.dataset, columns, controls)
-
-
-def _listed(
+def _as_list(
     members: pd.DataFrame,
     proposal: Proposal,
-    source: Dataset,
+    dataset: Dataset,
     columns: Sequence[str],
     controls: bool,
 ) -> pd.DataFrame:
-    figures = {
-        "Probability": members["probability"].round(4),
-        value_label(proposal.assumptions, proposal.spend_days): members["value"].round(2),
-        "Expected profit": members["profit"].round(2),
-        "Group": members["group"],
-        "Segment": members["segment"],
-    }
-    reasons = {
-        f"Reason {n}": members[f"reason_{n}"]
-        for n in range(1, REASONS_PER_CUSTOMER + 1)
-        if not controls
-    }
-    return _with_columns(
-        source, with_window(pd.DataFrame(figures | reasons), proposal.window), columns
+    return member_list(
+        members,
+        dataset,
+        columns,
+        value_heading=value_label(proposal.assumptions, proposal.spend_days),
+        window=proposal.window,
+        reason_count=0 if controls else REASONS_PER_CUSTOMER,
     )
-
-
-def lapsed_list(planned: CampaignPlan, columns: Sequence[str] = ()) -> pd.DataFrame:
-    """A log's customers who have been silent for a whole window and may be contacted, the most valuable first."""
-    valuation = planned.audience.valuation
-    value = (
-        valuation.value_map.customers["value"]
-        .loc[planned.lapsed]
-        .sort_values(ascending=False, kind="stable")
-    )
-    figures = pd.DataFrame({valuation.value_label: value.round(2)})
-    return _with_columns(
-        planned.audience.customers.dataset, figures, [DAYS_SINCE_LAST_PURCHASE, *columns]
-    )
-
-
-def _with_columns(source: Dataset, figures: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    ids = id_columns(source).loc[figures.index]
-    picked = {
-        column.name: column for column in map(source.schema.column, names) if column.name not in ids
-    }
-    cells = source.table.cells.loc[figures.index, list(picked)].astype("str")
-    for name, column in picked.items():
-        if column.role is Role.NUMBER and not column.dates:
-            cells[name] = (
-                to_numbers(source.table.cells[name], source.table.decimal)
-                .convert_dtypes()
-                .loc[figures.index]
-            )
-        elif column.codes:
-            cells[name] = cells[name].replace(column.codes)
-    return side_by_side(ids, figures, cells).reset_index(drop=True)

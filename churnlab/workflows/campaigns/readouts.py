@@ -1,164 +1,188 @@
-"""Read out a stored campaign from a later file."""
+"""Read out a stored campaign from a later file, and release its customers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.readouts.answers import ReadoutAnswers, check_arms
-from churnlab.campaigns.readouts.effect import compare_arms, with_profit
-from churnlab.campaigns.readouts.outcome_files import read_seen, seen_in
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
+from churnlab.campaigns.readouts.members import measure_campaign
+from churnlab.campaigns.readouts.outcome_files import opted_out_ids, outcomes_in_table
+from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.base import InputFile
-from churnlab.data.inference.outcome_values import UNLABELLED
-from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.intake import read_customer_list
 from churnlab.data.sources import data_source
 from churnlab.data.sources.base import ObservedOutcomes
-from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.record import Array
+from churnlab.data.table import Table
+from churnlab.errors import InputError
 from churnlab.text import quote_names
-from churnlab.workspace.records.datasets import Campaign, Readout, utc_now
+from churnlab.workflows.campaigns.contact_list import open_campaign_dataset
+from churnlab.workflows.scoring.scores import open_later_files
+from churnlab.workspace.identifiers import hash_table
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.campaigns import Campaign, Readout
 from churnlab.workspace.store import Workspace
 
 
 def read_out_campaign(
     workspace: Workspace, campaign: Campaign, files: Sequence[InputFile], answers: ReadoutAnswers
 ) -> Readout:
-    def see(keys: pd.Series) -> ObservedOutcomes:
-        return read_seen(workspace, campaign, keys, files, answers)
+    """Measure a campaign's effect from uploaded files, and store the readout with the campaign.
 
-    return _read_out(workspace, campaign, files[0].name, see, answers)
+    A conclusive readout releases the campaign's customers for later lists.
 
+    Parameters
+    ----------
+    workspace, campaign
+        The campaign, and where it is stored.
+    files
+        A table, a list or a log from after the campaign.
+    answers
+        What the analyst has said about the files so far.
 
-def files_stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
-    """The names of the later files that can read it out, by hash. Of a log, only the table built from it is stored."""
-    files = (
-        []
-        if data_source(campaign.proposal.roles).is_built
-        else workspace.later_files.undamaged(campaign.dataset)
-    )
-    return {file.id: file.name for file in files if file.created > campaign.created}
+    Raises
+    ------
+    AmbiguousInputError
+        If the analyst has to say more, such as what it means that a customer is absent.
+    """
+    members = _load_members(workspace, campaign)
+    observed = _outcomes_from_dates(workspace, campaign, files, answers)
+    if observed is None:
+        table = read_outcome_table(workspace, files, answers)
+        observed = _outcomes_from_table(workspace, campaign, members, table, answers)
+    return _store_readout(workspace, campaign, members, observed, files[0].name, answers)
 
 
 def read_out_from_stored_file(
-    workspace: Workspace, campaign: Campaign, table: str, answers: ReadoutAnswers
+    workspace: Workspace, campaign: Campaign, table_hash: str, answers: ReadoutAnswers
 ) -> Readout:
-    def see(keys: pd.Series) -> ObservedOutcomes:
-        return seen_in(
-            workspace, campaign, keys, workspace.later_table(campaign.dataset, table), answers
+    """Do as `read_out_campaign` does, with one of the `files_stored_since` the campaign."""
+    file_name = workspace.later_files.get(table_hash, campaign.dataset).name
+    members = _load_members(workspace, campaign)
+    table = workspace.later_table(campaign.dataset, table_hash)
+    observed = _outcomes_from_table(workspace, campaign, members, table, answers)
+    return _store_readout(workspace, campaign, members, observed, file_name, answers)
+
+
+def files_stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
+    """The names of the stored later files that can read out the campaign, by their table's hash."""
+    if data_source(campaign.proposal.roles).is_built:
+        # Of a log, only the table that was built from it is stored, and a readout needs the dates.
+        return {}
+    files = workspace.later_files.undamaged(campaign.dataset)
+    return {file.id: file.name for file in files if file.created > campaign.created}
+
+
+def read_outcome_table(
+    workspace: Workspace, files: Sequence[InputFile], answers: ReadoutAnswers
+) -> Table:
+    """Read the files of a readout or of an A/B test as a plain table, however small."""
+    with workspace.scratch.temporary_folder() as scratch:
+        return read_customer_list(files, answers, scratch)
+
+
+def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
+    """Take back the latest readout that `campaign` has.
+
+    Its customers stay off later lists again, unless another of its readouts is conclusive.
+    """
+
+    def without_readout(stored: Campaign) -> Campaign:
+        others = tuple(readout for readout in stored.readouts if readout != campaign.latest_readout)
+        released = any(readout.effect.is_conclusive for readout in others)
+        return stored.replace(readouts=others, released=released)
+
+    workspace.campaigns.change(campaign, without_readout)
+
+
+def release_campaign(workspace: Workspace, campaign: Campaign) -> None:
+    """Let a campaign's contacts and controls onto later lists."""
+    workspace.campaigns.update(campaign, released=True)
+
+
+def _load_members(workspace: Workspace, campaign: Campaign) -> pd.DataFrame:
+    """The campaign's contacts and controls. Raises InputError if it has no controls."""
+    members = workspace.campaigns.table(campaign)
+    if not campaign.proposal.forecast.controls:
+        raise InputError(
+            f"{quote_names([campaign.name])} has no control group, "
+            "so its effect cannot be measured."
         )
-
-    return _read_out(
-        workspace, campaign, workspace.later_files.get(table, campaign.dataset).name, see, answers
-    )
+    return members
 
 
-def _read_out(
+def _outcomes_from_dates(
+    workspace: Workspace, campaign: Campaign, files: Sequence[InputFile], answers: ReadoutAnswers
+) -> ObservedOutcomes | None:
+    """What happened since the list's day, if that follows from the files' dates, as in a log."""
+    roles = campaign.proposal.roles
+    with open_later_files(workspace, campaign.dataset, roles, files, answers.read_options) as later:
+        observed = data_source(roles).read_outcomes_since(later, campaign.proposal.as_of)
+        if observed is None or observed.table is None:
+            return observed
+        return replace(observed, opted_out=opted_out_ids(observed.table, observed.ids))
+
+
+def _outcomes_from_table(
     workspace: Workspace,
     campaign: Campaign,
-    name: str,
-    see: Callable[[pd.Series], ObservedOutcomes],
+    members: pd.DataFrame,
+    table: Table,
     answers: ReadoutAnswers,
-) -> Readout:
-    """Customers count in the arm that they were given, contacted or not. A clear verdict releases them all."""
-    proposal, members = campaign.proposal, workspace.campaigns.table(campaign)
-    if not proposal.forecast.controls:
+) -> ObservedOutcomes:
+    """What a later table says outright about who has had the outcome."""
+    proposal = campaign.proposal
+    first = Dataset(workspace.table(campaign.dataset), proposal.roles)
+    campaign_dataset = open_campaign_dataset(workspace, campaign, first)
+    origin = workspace.dataset(campaign.dataset).origin
+    outcome, first_values = first.source.stated_outcome(first, origin)
+    if hash_table(table) in (campaign.dataset, proposal.table_hash):
         raise InputError(
-            f"{quote_names([campaign.name])} has no control group, so its effect cannot be measured."
+            "This file is from before the campaign, so it cannot show its effect. Give a later one."
         )
-    seen = see(members["key"])
-    labels, absent = _outcomes(campaign, members, seen, answers)
-    control = members["control"].to_numpy()
-    risk = members["probability"].to_numpy()
-    # Campaigns from before format 9 valued a kept customer at their lifetime value.
-    value = members["worth" if "worth" in members else "value"].to_numpy()
-    check_arms(labels, control)
-    effect = compare_arms(labels, control, proposal.terms.loss).replace(
-        unfinished=seen.is_unfinished
-    )
-    readout = Readout(
-        file=name,
-        created=utc_now(),
-        effect=with_profit(effect, labels, control, value, proposal.terms, risk),
-        absent=absent,
-        missing=answers.missing if absent else None,
-        notes=seen.notes,
-        had_outcome=sorted(
-            {
-                *members["key"][labels == 1],
-                *([] if seen.labels is None else seen.ids[seen.labels == 1]),
-            }
-        ),
-        refused=seen.opted_out,
+    return outcomes_in_table(
+        table,
+        answers,
+        campaign_dataset=campaign_dataset,
+        member_keys=members["key"],
+        id_column=proposal.roles.id_column,
+        outcome=outcome,
+        first_values=first_values,
     )
 
-    def with_readout(latest: Campaign) -> Campaign:
+
+def _store_readout(
+    workspace: Workspace,
+    campaign: Campaign,
+    members: pd.DataFrame,
+    observed: ObservedOutcomes,
+    file_name: str,
+    answers: ReadoutAnswers,
+) -> Readout:
+    """Measure the effect, and add the readout to the stored campaign."""
+    proposal = campaign.proposal
+    words = proposal.roles.required_outcome().words
+    result = measure_campaign(members, observed, answers.missing, proposal.terms, words)
+    readout = Readout(
+        file=file_name,
+        created=utc_now(),
+        effect=result.effect,
+        absent=result.absent_count,
+        missing=answers.missing if result.absent_count else None,
+        notes=observed.notes,
+        had_outcome=result.had_outcome,
+        refused=observed.opted_out,
+    )
+
+    def with_readout(stored: Campaign) -> Campaign:
+        latest = stored.latest_readout
         # A click during the reading makes a page send the same file twice.
-        if (
-            latest.latest_readout
-            and latest.latest_readout.replace(created=readout.created) == readout
-        ):
-            return latest
-        return latest.replace(
-            readouts=(*latest.readouts, readout), released=latest.released or effect.is_conclusive
+        if latest and latest.replace(created=readout.created) == readout:
+            return stored
+        return stored.replace(
+            readouts=(*stored.readouts, readout),
+            released=stored.released or readout.effect.is_conclusive,
         )
 
     workspace.campaigns.change(campaign, with_readout)
     return readout
-
-
-def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
-    """Take back the latest that `campaign` has. Its customers are held again, unless another one was clear."""
-
-    def without_it(latest: Campaign) -> Campaign:
-        others = tuple(readout for readout in latest.readouts if readout != campaign.latest_readout)
-        return latest.replace(
-            readouts=others, released=any(readout.effect.is_conclusive for readout in others)
-        )
-
-    workspace.campaigns.change(campaign, without_it)
-
-
-def release_campaign(workspace: Workspace, campaign: Campaign) -> None:
-    """Let its contacts and controls onto later lists."""
-    workspace.campaigns.update(campaign, released=True)
-
-
-def _outcomes(
-    campaign: Campaign, members: pd.DataFrame, seen: ObservedOutcomes, answers: ReadoutAnswers
-) -> tuple[Array, int]:
-    """Each member's label, and how many were not in the file. Of a customer's several rows, any outcome counts."""
-    ids, control = seen.ids.reset_index(drop=True), members["control"].to_numpy()
-    position = look_up_ids(members["key"], ids)
-    absent, words = position == NEW_CUSTOMER, campaign.proposal.roles.required_outcome().words
-    if absent.all():
-        raise InputError(
-            f"None of the campaign's customers, such as {quote_names(members['key'][:2])}, is in this file."
-        )
-    # In a list of leavers or buyers an arm can be missing, but hardly while the other is there in full.
-    covers_all = seen.labels is not None and (seen.labels == 0).any() and not seen.is_sparse
-    if any(
-        absent[arm].all() and (covers_all or absent[~arm].mean() < 0.1)
-        for arm in (control, ~control)
-    ):
-        raise InputError(
-            "The file has none of the contacts, or none of the controls. It must cover both."
-        )
-    if answers.missing is None and (absent.any() or seen.labels is None):
-        choices = {"yes": f"Yes: {words.positive.lower()}", "no": f"No: {words.negative.lower()}"}
-        choices |= {} if seen.labels is None else {"unknown": "Not known: set them aside"}
-        contacts, controls = (
-            f"{absent[arm].sum():,} of the {arm.sum():,}" for arm in (~control, control)
-        )
-        question = f"{contacts} contacts and {controls} controls are not in this file. Did they {words.verb}?"
-        raise AmbiguousInputError(question, "missing", choices)
-    missing = {"yes": 1, "no": 0}.get(str(answers.missing), UNLABELLED)
-    if seen.labels is not None:
-        present = (
-            pd.Series(seen.labels).groupby(ids.to_numpy()).transform("max").to_numpy()[position]
-        )
-        return np.where(absent, missing, present), int(absent.sum())
-    if missing == UNLABELLED:
-        raise InputError(
-            "This file has no outcomes, so say whether those who are not in it had the outcome."
-        )
-    return np.where(absent, missing, 1 - missing), int(absent.sum())

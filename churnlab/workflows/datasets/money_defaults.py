@@ -11,71 +11,101 @@ from churnlab.data.table import Table
 from churnlab.text import readable_name
 from churnlab.value.assumptions import AmountPeriod, AmountSource, Assumptions
 
-_VALUE_NAMES: dict[AmountPeriod, str] = {
-    "monthly": rf"((avg|average) )?monthly {MONEY_WORDS}|{MONEY_WORDS} (per|a) month|mrr( amount)?",
-    "yearly": rf"((avg|average) )?(annual|yearly) {MONEY_WORDS}|{MONEY_WORDS} (per|a) year|arr( amount)?",
-    "lifetime": r"(customer )?lifetime value|clv|cltv|ltv",
-}
-_TENURE_NAMES = r"tenure \(?(in )?months\)?|months (in service|as customer|on book)"
+_AVERAGE = r"((avg|average) )?"
+_MONTHLY_NAME = rf"{_AVERAGE}monthly {MONEY_WORDS}|{MONEY_WORDS} (per|a) month|mrr( amount)?"
+_YEARLY_NAME = rf"{_AVERAGE}(annual|yearly) {MONEY_WORDS}|{MONEY_WORDS} (per|a) year|arr( amount)?"
+_LIFETIME_NAME = r"(customer )?lifetime value|clv|cltv|ltv"
+# The names of amount columns, the most useful period first.
+_AMOUNT_NAMES: tuple[tuple[AmountPeriod, str], ...] = (
+    ("monthly", _MONTHLY_NAME),
+    ("yearly", _YEARLY_NAME),
+    ("lifetime", _LIFETIME_NAME),
+)
+_TENURE_NAME = r"tenure \(?(in )?months\)?|months (in service|as customer|on book)"
 
 
 def default_assumptions(schema: Schema) -> Assumptions:
-    """A known file's facts, or a column whose name says both that it is money and for what period. Never a guess."""
-    own_amount = data_source(schema).amount_column
-    if own_amount and schema.find_column(own_amount):
-        return Assumptions(source=AmountSource(columns=(own_amount,)))
-    if known := recognise_file(column.name for column in schema.columns):
-        return _known_assumptions(known, schema)
-    names = {
-        readable_name(column.name).lower(): column.name for column in schema.with_role(Role.NUMBER)
-    }
-    if data_source(schema).projection == "hazard":
-        # An amount that is cleared on leaving is no use to a model, but still says what active customers pay.
-        cleared = (column for column in schema.columns if column.leak)
-        names |= {
-            words: c.name
-            for c in cleared
-            if not re.fullmatch(_VALUE_NAMES["lifetime"], words := readable_name(c.name).lower())
-        }
-    sources = (
-        AmountSource(columns=(name,), period=period)
-        for period, pattern in _VALUE_NAMES.items()
-        for words, name in names.items()
-        if re.fullmatch(pattern, words)
+    """The assumptions that follow from a dataset's columns. An amount is never guessed.
+
+    The amount is the one that was built from a log, or that of a known public file, or a column
+    whose name says both that it holds money and for what period. Otherwise there is none.
+    """
+    built_amount = data_source(schema).amount_column
+    if built_amount and schema.find_column(built_amount):
+        return Assumptions(source=AmountSource(columns=(built_amount,)))
+    known_file = recognise_file(column.name for column in schema.columns)
+    if known_file:
+        return _assumptions_of_known_file(known_file, schema)
+    candidates = _candidate_columns(schema)
+    return Assumptions(
+        source=_find_amount(candidates), tenure_column=_find_column(candidates, _TENURE_NAME)
     )
-    tenures = (name for words, name in names.items() if re.fullmatch(_TENURE_NAMES, words))
-    return Assumptions(source=next(sources, None), tenure_column=next(tenures, None))
 
 
 def assumptions_for_another_outcome(assumptions: Assumptions, schema: Schema) -> Assumptions:
-    """A window, a true rate and a risk cut-off belong to one outcome, so that of `schema` starts without them."""
+    """The assumptions as they apply to the outcome of `schema`, if they were made for another.
+
+    A window, a true rate and a risk cut-off belong to one outcome, so they are reset.
+    """
     return assumptions.replace(
         left_within=None, true_rate=default_assumptions(schema).true_rate, risk_cutoff=None
     )
 
 
 def currency_of(source: AmountSource | None, table: Table) -> str:
-    return detect_currency(table.cells[source.columns[0]]) if source and source.columns else ""
+    """The currency sign that the cells of the amount column carry, or "" if there is none."""
+    if source is None or not source.columns:
+        return ""
+    return detect_currency(table.cells[source.columns[0]])
 
 
-def _known_assumptions(known: KnownFile, schema: Schema) -> Assumptions:
-    columns = tuple(
-        schema.column(name).name
-        for name in ([known.monthly_value] if known.monthly_value else known.yearly_bands)
-    )
+def _candidate_columns(schema: Schema) -> dict[str, str]:
+    """The names of the columns that may hold an amount or a tenure, by their lower-case words."""
+    candidates = {
+        readable_name(column.name).lower(): column.name for column in schema.with_role(Role.NUMBER)
+    }
+    if data_source(schema).projection == "hazard":
+        # An amount that is cleared on leaving gives the outcome away, and so is of no use to a
+        # model. But it still says what active customers pay.
+        for column in schema.columns:
+            words = readable_name(column.name).lower()
+            if column.leak and not re.fullmatch(_LIFETIME_NAME, words):
+                candidates[words] = column.name
+    return candidates
+
+
+def _find_amount(candidates: dict[str, str]) -> AmountSource | None:
+    for period, pattern in _AMOUNT_NAMES:
+        name = _find_column(candidates, pattern)
+        if name is not None:
+            return AmountSource(columns=(name,), period=period)
+    return None
+
+
+def _find_column(candidates: dict[str, str], pattern: str) -> str | None:
+    """The first of the candidates whose words match the pattern."""
+    return next((name for words, name in candidates.items() if re.fullmatch(pattern, words)), None)
+
+
+def _assumptions_of_known_file(known_file: KnownFile, schema: Schema) -> Assumptions:
+    """What is published about a known file, with its columns as this copy spells them."""
+    names = [known_file.monthly_value] if known_file.monthly_value else known_file.yearly_bands
     source = AmountSource(
-        columns=columns,
-        band_amounts=known.band_amounts,
-        period="monthly" if known.monthly_value else "yearly",
+        columns=tuple(schema.column(name).name for name in names),
+        band_amounts=known_file.band_amounts,
+        period="monthly" if known_file.monthly_value else "yearly",
     )
-    tenure = schema.column(known.tenure).name if known.tenure else None
-    assumptions = Assumptions(source=source, currency=known.currency, tenure_column=tenure)
+    tenure_column = schema.column(known_file.tenure).name if known_file.tenure else None
+    assumptions = Assumptions(
+        source=source, currency=known_file.currency, tenure_column=tenure_column
+    )
+
     outcome = schema.outcome
-    usual = (
-        outcome
+    has_published_outcome = (
+        outcome is not None
         and outcome.kind == "loss"
-        and name_key(outcome.column) == name_key(known.outcome.column)
+        and name_key(outcome.column) == name_key(known_file.outcome.column)
     )
-    if known.true_monthly_rate and usual:
-        return assumptions.replace(true_rate=known.true_monthly_rate)
+    if known_file.true_monthly_rate and has_published_outcome:
+        return assumptions.replace(true_rate=known_file.true_monthly_rate)
     return assumptions

@@ -1,4 +1,4 @@
-"""A stored model opened for use, and the customers that it has scored: its own, or those of a later file."""
+"""A stored model opened for use, and the customers of a file that it scores."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.history import History
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.later_outcomes import later_file_labels
 from churnlab.data.matching import (
@@ -22,7 +21,7 @@ from churnlab.data.table import Memo, Table
 from churnlab.errors import InputError
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.splits import NO_FOLD, Split
-from churnlab.explain.drift import ColumnDrift, find_drift, raise_if_broken
+from churnlab.explain.drift import ColumnDrift, find_drift
 from churnlab.models.ensemble import Ensemble
 from churnlab.models.report import ModelReport
 from churnlab.models.survival.hazard import HazardModel
@@ -33,15 +32,29 @@ from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.datasets.money_defaults import assumptions_for_another_outcome
 from churnlab.workflows.scoring.projection import ValueProjector, chance_of_silence
-from churnlab.workspace.records.datasets import StoredDataset, TrainRun
-from churnlab.workspace.store import Workspace, hash_table, split_key
+from churnlab.workspace.identifiers import hash_table, split_key
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import TrainRun
+from churnlab.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
 class ScoringModel:
-    """`name` and `assumptions` are read afresh, as the analyst may change them while the model stays open.
+    """One model of a stored run. Its parts are loaded when they are first used.
 
-    `given` assumptions stand in for the dataset's.
+    The `name` and the `assumptions` are read afresh each time, because the analyst may change them
+    while the model stays open.
+
+    Attributes
+    ----------
+    workspace, run
+        The run, and where it is stored.
+    report
+        The model's entry among the run's models, with its test results.
+    dataset
+        The file that the model was trained on.
+    assumptions_override
+        Assumptions that stand in for the stored ones, such as those of a command's options.
     """
 
     workspace: Workspace
@@ -52,96 +65,123 @@ class ScoringModel:
 
     @property
     def dataset_id(self) -> str:
+        """The ID of the stored dataset, which is the hash of the training file's table."""
         return self.run.request.dataset
 
     @property
     def stored_dataset(self) -> StoredDataset:
+        """The dataset's record as it is now, with the analyst's current choices."""
         return self.workspace.dataset(self.dataset_id)
 
     @property
     def name(self) -> str:
-        return (
-            self.workspace.run(self.run.id).name
-            if self.report is self.run.models[0]
-            else self.report.label
-        )
+        """The run's current name or, for one of the run's further models, that model's label."""
+        if self.report is self.run.models[0]:
+            return self.workspace.run(self.run.id).name
+        return self.report.label
 
     @property
     def outcome(self) -> Outcome:
+        """The outcome that the model predicts."""
         return self.dataset.schema.required_outcome()
 
     @property
     def predicts_loss(self) -> bool:
+        """Whether the outcome is a loss, such as leaving, and not a gain, such as buying."""
         return self.outcome.kind == "loss"
 
     @property
     def assumptions(self) -> Assumptions:
-        """A window, a true rate and a risk cut-off belong to the dataset's current outcome, which may be another."""
+        """What the analyst assumes about money, as far as it applies to this model's outcome."""
         stored = self.stored_dataset
-        if self.assumptions_override or stored.roles.outcome == self.outcome:
-            return self.assumptions_override or stored.assumptions
+        if self.assumptions_override:
+            return self.assumptions_override
+        if stored.roles.outcome == self.outcome:
+            return stored.assumptions
         return assumptions_for_another_outcome(stored.assumptions, self.dataset.schema)
 
     @property
     def window(self) -> Window | None:
-        """The period that its probabilities cover, if that is known."""
+        """The period that the model's probabilities cover, if that is known."""
         return window_of(self.dataset.schema, self.assumptions)
 
     @cached_property
     def hazard_model(self) -> HazardModel | None:
+        """The survival model for the months after the window. Only a run on snapshots has one."""
         return self.workspace.hazard_model(self.run.id) if self.report.carry_over else None
 
     def projector(self, assumptions: Assumptions) -> ValueProjector:
+        """What turns this model's probabilities into amounts, under these assumptions."""
         return ValueProjector(self.dataset, assumptions, self.hazard_model, self.report.carry_over)
 
     @cached_property
     def split(self) -> Split:
+        """How the training file was divided into folds and test rows."""
         return self.workspace.split(self.dataset_id, self.run.split)
 
     @cached_property
     def ensemble(self) -> Ensemble:
+        """The fitted classifiers of all folds."""
         return self.workspace.ensemble(self.run.id, self.report.key)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
+        """Each training row's stored `probability`, and its `test_probability` or NaN."""
         return self.workspace.predictions(self.run.id, self.report.key)
 
     @cached_property
     def test_scores(self) -> ScoredRows:
+        """The labels and the probabilities of the test rows."""
         probability = self.predictions["test_probability"].to_numpy()
-        tested = ~np.isnan(probability)
-        return ScoredRows(self.dataset.labels[tested], probability[tested])
+        is_test_row = ~np.isnan(probability)
+        return ScoredRows(self.dataset.labels[is_test_row], probability[is_test_row])
 
     @cached_property
     def input_columns(self) -> tuple[Column, ...]:
-        """Those that it reads."""
-        roles, recipe = self.dataset.schema, self.run.request.segments
-        orders = roles.order_columns if self.ensemble.folds[0].pipeline.orders else ()
-        names = {column.name for column in (*roles.model_features, *orders)} | set(
-            recipe.columns if recipe else ()
-        )
-        return tuple(column for column in roles.columns if column.name in names)
+        """The columns that the model reads, and which a later file must therefore have."""
+        schema = self.dataset.schema
+        names = {column.name for column in schema.model_features}
+        if self.ensemble.folds[0].pipeline.orders:
+            names.update(column.name for column in schema.order_columns)
+        if self.run.request.segments:
+            names.update(self.run.request.segments.columns)
+        return tuple(column for column in schema.columns if column.name in names)
 
     @cached_property
     def training_customers(self) -> "ScoredCustomers":
-        return ScoredCustomers(self, self.dataset, self.dataset_id, self.dataset.table)
+        """The customers of the file that the model was trained on."""
+        return ScoredCustomers(
+            self.workspace, self, self.dataset, self.dataset_id, self.dataset.table
+        )
 
     def later_customers(
-        self, table: Table, name: str = "A later file", stored_as: str | None = None
+        self, table: Table, name: str = "A later file", table_hash: str | None = None
     ) -> "ScoredCustomers":
-        return ScoredCustomers(
-            self,
-            conform_to_dataset(table, self.dataset, self.input_columns),
-            stored_as or hash_table(table),
-            table,
-            name,
-        )
+        """The customers of a later file. Give its `table_hash` if that is known, to save time."""
+        dataset = conform_to_dataset(table, self.dataset, self.input_columns)
+        table_hash = table_hash or hash_table(table)
+        return ScoredCustomers(self.workspace, self, dataset, table_hash, table, name)
 
 
 @dataclass(frozen=True)
 class ScoredCustomers:
-    """`table` is the hash of `source`."""
+    """The customers of one file, as one model sees them. Arrays have an entry for each file row.
 
+    Attributes
+    ----------
+    workspace, model
+        The model, and where it is stored.
+    dataset
+        The file, with its columns named and typed as in the training file.
+    table_hash, raw_table
+        The hash of the file's table, and that table as it was read.
+    file_name
+        The name of a later file. It is None for the training file.
+    memo
+        Keeps what other workflows have worked out about these customers, such as their value.
+    """
+
+    workspace: Workspace
     model: ScoringModel
     dataset: Dataset
     table_hash: str
@@ -149,102 +189,92 @@ class ScoredCustomers:
     file_name: str | None = None
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
-    @cached_property
-    def fold(self) -> Array:
-        """A customer from training is scored by the fit that never saw them."""
-        split = self.model.split
-        if not self.is_later:
-            return split.fold
-        first = self.model.dataset
-        known = split.labelled
-        if first.source.is_built:
-            known = np.isin(np.arange(first.row_count), first.latest_rows)
-        earlier = match_rows_among(self.dataset, first, among=known)
-        return np.where(earlier == NEW_CUSTOMER, NO_FOLD, split.fold[earlier])
-
-    @cached_property
-    def probability(self) -> Array:
-        """At the training file's rate."""
-        if self.is_later:
-            probability = self.model.ensemble.predict(self.dataset.features, self.fold)
-        else:
-            probability = self.model.predictions["probability"].to_numpy(copy=True)
-        lapsed = np.flatnonzero(self.dataset.statuses == Status.LAPSED)
-        # Runs from before format 9 learned from lapsed customers too, and keep their probabilities.
-        if len(lapsed) and self.model.dataset.schema.as_of:
-            probability[lapsed] = chance_of_silence(self.model.dataset, self.dataset, lapsed)
-        return np.asarray(probability)
-
     @property
     def is_later(self) -> bool:
+        """Whether this is a later file, and not the training file."""
         return self.file_name is not None
 
     @property
     def name(self) -> str:
+        """The name of the later file, or else the dataset's current name."""
         return self.file_name or self.model.stored_dataset.name
-
-    @cached_property
-    def drifts(self) -> list[ColumnDrift]:
-        """Of the columns behind scores and amounts, the worst first."""
-        model, source = self.model, self.model.assumptions.source
-        read = {column.name for column in model.input_columns}
-        worth = [
-            name
-            for name in (source.columns if source else ())
-            if name in self.dataset.table.cells and name not in read
-        ]
-        columns = [
-            *model.input_columns,
-            *(model.dataset.schema.column(name).replace(role=Role.NUMBER) for name in worth),
-        ]
-        found = find_drift(self.dataset, model.dataset, columns) if self.is_later else []
-        return sorted(found, key=lambda drift: drift.severity, reverse=True)
-
-    @property
-    def history(self) -> History:
-        return History(
-            self.model.workspace,
-            self.model.dataset_id,
-            self.model.dataset.schema,
-            self.dataset,
-            self.table_hash,
-        )
-
-    def check_outcomes(self) -> None:
-        """Raise if the file words them in a way that cannot be read."""
-        self.labels  # noqa: B018
-
-    def refuse_broken(self) -> None:
-        raise_if_broken(self.drifts, ", or accept the changes if they are real")
 
     @cached_property
     def training_rows(self) -> Array:
         """For each row, that customer's latest row in the training file, or NEW_CUSTOMER."""
         return match_customers(self.dataset, self.model.dataset)
 
-    def carry_over_flags(self, earlier: Array) -> Array:
-        """A yes or no for each row of the training file, as it applies to these rows."""
-        return np.asarray((self.training_rows != NEW_CUSTOMER) & earlier[self.training_rows])
+    def carry_over_flags(self, training_flags: Array) -> Array:
+        """Look up a yes or no of the training file's rows. A new customer gets a no."""
+        is_known = self.training_rows != NEW_CUSTOMER
+        return np.asarray(is_known & training_flags[self.training_rows])
+
+    @cached_property
+    def fold(self) -> Array:
+        """Each row's fold, so that a known customer is scored by the fit that never saw them."""
+        split = self.model.split
+        if not self.is_later:
+            return split.fold
+        training = self.model.dataset
+        if training.source.is_built:
+            candidates = np.isin(np.arange(training.row_count), training.latest_rows)
+        else:
+            candidates = split.labelled
+        rows = match_rows_among(self.dataset, training, among=candidates)
+        return np.where(rows == NEW_CUSTOMER, NO_FOLD, split.fold[rows])
+
+    @cached_property
+    def probability(self) -> Array:
+        """Each row's probability of the outcome, before any shift to a true rate."""
+        model = self.model
+        if self.is_later:
+            probability = model.ensemble.predict(self.dataset.features, self.fold)
+        else:
+            probability = model.predictions["probability"].to_numpy(copy=True)
+        lapsed_rows = np.flatnonzero(self.dataset.statuses == Status.LAPSED)
+        # Runs from before workspace format 9, whose schema has no day, learned from lapsed
+        # customers too, and keep their probabilities.
+        if len(lapsed_rows) and model.dataset.schema.as_of:
+            probability[lapsed_rows] = chance_of_silence(model.dataset, self.dataset, lapsed_rows)
+        return np.asarray(probability)
+
+    @cached_property
+    def drifts(self) -> list[ColumnDrift]:
+        """How the columns behind scores and amounts differ from the training file, worst first."""
+        model = self.model
+        columns = list(model.input_columns)
+        input_names = {column.name for column in columns}
+        amount_source = model.assumptions.source
+        for name in amount_source.columns if amount_source else ():
+            if name in self.dataset.table.cells and name not in input_names:
+                columns.append(model.dataset.schema.column(name).replace(role=Role.NUMBER))
+        drifts = find_drift(self.dataset, model.dataset, columns) if self.is_later else []
+        return sorted(drifts, key=lambda drift: drift.severity, reverse=True)
 
     @cached_property
     def labels(self) -> Array:
-        return (
-            later_file_labels(self.dataset, self.model.dataset)
-            if self.is_later
-            else self.model.dataset.labels
-        )
+        """Each row's outcome as 1 or 0, or UNLABELLED where the file does not say."""
+        if self.is_later:
+            return later_file_labels(self.dataset, self.model.dataset)
+        return self.model.dataset.labels
+
+    def check_outcomes(self) -> None:
+        """Raise InputError if the file words its outcomes in a way that cannot be read."""
+        _ = self.labels
 
     @cached_property
     def statuses(self) -> Array:
-        """Each row's Status. Where a later table does not say where a customer stands, the first one does."""
-        first = self.model.dataset
+        """Each row's `Status`. Where a later file does not state it, the training file does.
+
+        For contact lists, `campaigns.status` adds what other files and readouts report.
+        """
+        training = self.model.dataset
         if not self.is_later:
-            return first.statuses
-        own = first.source.later_statuses(self.dataset, first)
-        silent = ~first.source.states_status(self.dataset, first) & (
-            self.training_rows != NEW_CUSTOMER
-        )
-        return np.where(silent, first.statuses[self.training_rows], own)
+            return training.statuses
+        later_statuses = training.source.later_statuses(self.dataset, training)
+        is_stated = training.source.states_status(self.dataset, training)
+        is_new = self.training_rows == NEW_CUSTOMER
+        return np.where(is_stated | is_new, later_statuses, training.statuses[self.training_rows])
 
     @property
     def is_inactive(self) -> Array:
@@ -253,8 +283,9 @@ class ScoredCustomers:
 
     @property
     def is_unscored(self) -> Array:
-        """For each row, whether a probability would mean nothing: with snapshots, only active customers have one."""
-        return np.asarray(self.is_inactive & (self.dataset.source.projection == "hazard"))
+        """For each row, whether its probability means nothing: snapshots score only the active."""
+        learned_from_snapshots = self.dataset.source.projection == "hazard"
+        return np.asarray(self.is_inactive & learned_from_snapshots)
 
 
 def open_model(
@@ -263,24 +294,39 @@ def open_model(
     model_key: str | None = None,
     open_dataset: Callable[[str, Schema], Dataset] | None = None,
 ) -> ScoringModel:
-    """The run's own model, unless `key` names another. `opened` can supply the dataset from a cache."""
+    """Open a model of a stored run.
+
+    Parameters
+    ----------
+    workspace, run_id
+        The run, and where it is stored.
+    model_key
+        Which of the run's models to open. By default it is the one that was asked for.
+    open_dataset
+        Gives the training file from its dataset's ID and its schema, such as from a cache.
+    """
     run = workspace.run(run_id)
     if not isinstance(run, TrainRun):
         raise InputError(
-            f"{quote_names([run.name])} holds segments, not a model. Give the run of a trained model."
+            f"{quote_names([run.name])} holds segments, not a model. "
+            "Give the run of a trained model."
         )
     reports = {report.key: report for report in run.models}
-    if model_key not in (None, *reports):
+    if model_key is not None and model_key not in reports:
         raise InputError(
-            f"This run has no model {quote_names([str(model_key)])}. Choose one of {quote_names(reports)}."
+            f"This run has no model {quote_names([model_key])}. "
+            f"Choose one of {quote_names(reports)}."
         )
-    roles, current = run.request.roles, workspace.dataset(run.request.dataset).roles
-    if current.outcome and split_key(current) == run.split:
+    report = reports[model_key] if model_key else run.models[0]
+
+    dataset_id = run.request.dataset
+    roles = run.request.roles
+    current_roles = workspace.dataset(dataset_id).roles
+    if current_roles.outcome and split_key(current_roles) == run.split:
         # Whether the outcome is a loss or a gain can be changed without training again.
-        roles = roles.replace(outcome=current.outcome)
-    dataset = (
-        open_dataset(run.request.dataset, roles)
-        if open_dataset
-        else Dataset(workspace.table(run.request.dataset), roles)
-    )
-    return ScoringModel(workspace, run, reports[model_key] if model_key else run.models[0], dataset)
+        roles = roles.replace(outcome=current_roles.outcome)
+    if open_dataset:
+        dataset = open_dataset(dataset_id, roles)
+    else:
+        dataset = Dataset(workspace.table(dataset_id), roles)
+    return ScoringModel(workspace, run, report, dataset)

@@ -1,4 +1,9 @@
-"""From a model's probabilities to each customer's outlook, by whatever says how they go on after the window."""
+"""From a model's probabilities to each customer's `Outlook`, which is what lies ahead in money.
+
+A probability covers one window. What follows after it depends on the kind of data: a constant
+hazard, a survival model, a model of purchases, or a pause. This module picks the formula in
+`churnlab.value` that fits, and feeds it from the dataset and the models.
+"""
 
 from dataclasses import dataclass
 
@@ -11,9 +16,9 @@ from churnlab.models.survival.carry_over import CarryOver
 from churnlab.models.survival.hazard import HazardModel
 from churnlab.record import Array
 from churnlab.text import quote_names
-from churnlab.value import outlook
+from churnlab.value.amounts import customer_amounts
 from churnlab.value.assumptions import EVER, AmountSource, Assumptions
-from churnlab.value.base_rate import customer_amounts, shift_to_true_rate
+from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.value.expected_spend import PurchaseHistories, SpendModel
 from churnlab.value.lifetime_value import (
     UnitValues,
@@ -23,11 +28,19 @@ from churnlab.value.lifetime_value import (
     unit_lifetime_values,
 )
 from churnlab.value.outcome_window import UnknownWindowError, window_of
-from churnlab.value.outlook import Outlook
+from churnlab.value.outlook import (
+    Outlook,
+    fixed_value_outlook,
+    pause_outlook,
+    spend_outlook,
+    survival_outlook,
+)
 from churnlab.value.valuation import ValueBasis
 from churnlab.window import Window
 
-_CELLS_AT_ONCE = 2_000_000
+# Curves are worked out in batches of about this many customers times months, to bound the memory.
+_CELLS_PER_BATCH = 2_000_000
+_MONTHS_PER_YEAR = 12
 
 
 class ChurnRateNeededError(InputError):
@@ -35,14 +48,26 @@ class ChurnRateNeededError(InputError):
 
     def __init__(self) -> None:
         super().__init__(
-            "A flag for leaving at any time needs each customer's tenure, or else your churn rate. Name the column "
-            "with --tenure, or give the share who leave in a month, as in --true-rate 0.02."
+            "A flag for leaving at any time needs each customer's tenure, or else your churn rate. "
+            "Name the column with --tenure, or give the share who leave in a month, "
+            "as in --true-rate 0.02."
         )
 
 
 @dataclass(frozen=True)
 class ValueProjector:
-    """`first` is the dataset that the model learned from. A run on snapshots has a `hazard` model too."""
+    """Turns one model's probabilities into amounts, under one set of assumptions.
+
+    Attributes
+    ----------
+    training_dataset
+        The file that the model learned from.
+    assumptions
+        What the analyst assumes about money.
+    hazard_model, carry_over
+        For a run on snapshots: the survival model, and how the classifier's probability is carried
+        over into its curves.
+    """
 
     training_dataset: Dataset
     assumptions: Assumptions
@@ -50,124 +75,161 @@ class ValueProjector:
     carry_over: CarryOver | None = None
 
     @property
-    def source(self) -> AmountSource:
+    def amount_source(self) -> AmountSource:
+        """Where each customer's amount comes from. Raises InputError if nobody has said."""
         if self.assumptions.source is None:
             raise InputError(
-                "Say what a customer is worth: choose a column that holds money, or give one amount for all."
+                "Say what a customer is worth: choose a column that holds money, "
+                "or give one amount for all."
             )
         return self.assumptions.source
 
     @property
     def window(self) -> Window | None:
+        """The period that the model's probabilities cover, if that is known."""
         return window_of(self.training_dataset.schema, self.assumptions)
 
     @property
     def basis(self) -> ValueBasis:
+        """Which formula gives the customers' value."""
         if self.training_dataset.schema.required_outcome().kind == "gain":
             return "gain"
-        if self.source.period == "lifetime":
+        if self.amount_source.period == "lifetime":
             return "given"
-        projection = self.training_dataset.source.projection
-        if projection == "spend" and self.source.columns != (
-            self.training_dataset.source.amount_column,
-        ):
+        source = self.training_dataset.source
+        if source.projection == "spend" and self.amount_source.columns != (source.amount_column,):
+            # The spend model predicts the log's own amounts, and no others.
             return "own rate"
-        return projection
+        return source.projection
 
     def amounts(self, dataset: Dataset) -> Array:
-        """Each row's amount after margin, for a month unless it is one for the lifetime. NaN where it is not known."""
-        source = self.source
-        if absent := [name for name in source.columns if name not in dataset.table.cells]:
+        """Each row's monthly amount after margin, or NaN. An amount for a lifetime stays one."""
+        source = self.amount_source
+        absent = [name for name in source.columns if name not in dataset.table.cells]
+        if absent:
             raise InputError(
-                f"The file lacks {quote_names(absent)}, which says what a customer is worth. Export it again."
+                f"The file lacks {quote_names(absent)}, which says what a customer is worth. "
+                "Export it again."
             )
-        columns = (
-            np.array([dataset.column_numbers(name) for name in source.columns])
-            .reshape(-1, dataset.row_count)
-            .T
-        )
-        found = customer_amounts(source, columns) * (self.assumptions.margin or 1.0)
+        columns = np.array([dataset.column_numbers(name) for name in source.columns])
+        # With one amount for all there is no column, but the matrix still needs its rows.
+        matrix = columns.reshape(-1, dataset.row_count).T
+        amounts = customer_amounts(source, matrix) * self._margin
         if source.price:
-            found = found * dataset.source.observed_share_of_month(dataset)
-        return np.asarray(found / 12 if source.period == "yearly" else found)
+            amounts = amounts * dataset.source.observed_share_of_month(dataset)
+        if source.period == "yearly":
+            amounts = amounts / _MONTHS_PER_YEAR
+        return np.asarray(amounts)
 
-    def outlook(self, dataset: Dataset, rows: Array, probability: Array, ahead: Array) -> Outlook:
-        """Of these `rows`, whose `probability` is at the training file's rate.
+    def outlook(
+        self, dataset: Dataset, rows: Array, probability: Array, has_future: Array
+    ) -> Outlook:
+        """Work out what lies ahead of some customers. An empty or negative amount counts as zero.
 
-        Only the rows that have anything `ahead` of them get a curve. An empty or negative amount counts as zero.
+        Parameters
+        ----------
+        dataset, rows
+            The customers' file, and their rows in it.
+        probability
+            For each of these rows, the model's probability before any shift to a true rate.
+        has_future
+            For each of these rows, whether it needs a survival curve. Those who have left do not.
         """
-        amount = np.nan_to_num(self.amounts(dataset)[rows]).clip(0)
-        true = shift_to_true_rate(
-            probability, self.training_dataset.outcome_rate, self.assumptions.true_rate
+        assumptions = self.assumptions
+        amounts = np.nan_to_num(self.amounts(dataset)[rows]).clip(0)
+        true_probability = shift_to_true_rate(
+            probability, self.training_dataset.outcome_rate, assumptions.true_rate
         )
         basis = self.basis
         if basis in ("given", "gain"):
-            months = (
-                1.0
-                if self.source.period == "lifetime"
-                else discount_factors(self.assumptions).sum()
-            )
-            return outlook.fixed_value_outlook(true, amount * months)
+            if self.amount_source.period != "lifetime":
+                amounts = amounts * discount_factors(assumptions).sum()
+            return fixed_value_outlook(true_probability, amounts)
         if basis == "pause":
-            return outlook.pause_outlook(true, amount, self.assumptions)
-        window = self.window
-        if window is None:
-            raise (
-                ChurnRateNeededError if self.assumptions.left_within == EVER else UnknownWindowError
-            )
-        if basis == "spend":
-            spend = spend_model(self.training_dataset).expected_spend(
-                _histories(dataset, rows), self.assumptions.spend_days, window.days
-            )
-            return outlook.spend_outlook(true, amount, spend, self.assumptions.margin or 1.0)
-        found = np.full((len(UnitValues._fields), len(rows)), np.nan)
-        months = curve_months(self.assumptions, window)
-        positions = np.flatnonzero(ahead)
-        for part in np.array_split(positions, 1 + len(positions) * months // _CELLS_AT_ONCE):
-            curves = self._curves(dataset, rows[part], probability[part], true[part], window)
-            found[:, part] = unit_lifetime_values(curves, self.assumptions)
-        return outlook.survival_outlook(true, amount, UnitValues(*found), self.assumptions)
+            return pause_outlook(true_probability, amounts, assumptions)
 
-    def _curves(
-        self, dataset: Dataset, rows: Array, probability: Array, true: Array, window: Window
+        window = self._required_window()
+        if basis == "spend":
+            spend = fitted_spend_model(self.training_dataset).expected_spend(
+                _purchase_histories(dataset, rows), assumptions.spend_days, window.days
+            )
+            return spend_outlook(true_probability, amounts, spend, self._margin)
+
+        unit_values = np.full((len(UnitValues._fields), len(rows)), np.nan)
+        positions = np.flatnonzero(has_future)
+        batch_count = 1 + len(positions) * curve_months(assumptions, window) // _CELLS_PER_BATCH
+        for batch in np.array_split(positions, batch_count):
+            curves = self._cumulative_hazard(
+                dataset, rows[batch], probability[batch], true_probability[batch], window
+            )
+            unit_values[:, batch] = unit_lifetime_values(curves, assumptions)
+        return survival_outlook(true_probability, amounts, UnitValues(*unit_values), assumptions)
+
+    @property
+    def _margin(self) -> float:
+        return self.assumptions.margin or 1.0
+
+    def _required_window(self) -> Window:
+        """The window, or else the error that asks the analyst for what is lacking."""
+        window = self.window
+        if window is not None:
+            return window
+        if self.assumptions.left_within == EVER:
+            raise ChurnRateNeededError
+        raise UnknownWindowError
+
+    def _cumulative_hazard(
+        self,
+        dataset: Dataset,
+        rows: Array,
+        probability: Array,
+        true_probability: Array,
+        window: Window,
     ) -> Array:
+        """Each customer's cumulative hazard by month, at the true rate."""
         months = curve_months(self.assumptions, window)
         if self.hazard_model is None or self.carry_over is None:
-            return constant_hazard_curves(true, window, months)
-        curves = self.carry_over.adjust_cumulative_hazard(
-            self.hazard_model.cumulative_hazard(dataset, rows, months), probability, window
-        )
+            return constant_hazard_curves(true_probability, window, months)
+        curves = self.hazard_model.cumulative_hazard(dataset, rows, months)
+        curves = self.carry_over.adjust_cumulative_hazard(curves, probability, window)
         # A shift to the true rate holds for the later months too.
-        return np.asarray(curves * (np.log1p(-true) / np.log1p(-probability))[:, None])
+        hazard_ratio = np.log1p(-true_probability) / np.log1p(-probability)
+        return np.asarray(curves * hazard_ratio[:, None])
 
 
-def spend_model(first: Dataset) -> SpendModel:
-    """Fitted to a purchase log's customers as they are today. A log stored before format 9 has no backtest."""
+def fitted_spend_model(training_dataset: Dataset) -> SpendModel:
+    """The spend model of a purchase log, fitted once to its customers as they are today."""
 
     def fit() -> SpendModel:
-        rows = first.latest_rows
-        tested = SPEND_BACKTEST_COLUMNS[0] in first.table.cells
-        return SpendModel.fit(
-            _histories(first, rows),
-            _histories(first, rows, SPEND_BACKTEST_COLUMNS) if tested else None,
-        )
+        rows = training_dataset.latest_rows
+        histories = _purchase_histories(training_dataset, rows)
+        # A log that was stored before workspace format 9 has no columns for a backtest.
+        backtest = None
+        if SPEND_BACKTEST_COLUMNS[0] in training_dataset.table.cells:
+            backtest = _purchase_histories(training_dataset, rows, SPEND_BACKTEST_COLUMNS)
+        return SpendModel.fit(histories, backtest)
 
-    return first.table.memo("spend model", fit)
-
-
-def chance_of_silence(first: Dataset, dataset: Dataset, rows: Array) -> Array:
-    """For lapsed customers, of whom the models know nothing: the chance of another window without a purchase."""
-    return spend_model(first).purchases.chance_of_silence(
-        _histories(dataset, rows), first.schema.outcome_days or 0
-    )
+    return training_dataset.table.memo("spend model", fit)
 
 
-def _histories(
+def chance_of_silence(training_dataset: Dataset, dataset: Dataset, rows: Array) -> Array:
+    """The chance that lapsed customers buy nothing for another window.
+
+    The classifiers never learn from lapsed customers, so this comes from the spend model.
+    """
+    purchase_model = fitted_spend_model(training_dataset).purchases
+    window_days = training_dataset.schema.outcome_days or 0
+    return purchase_model.chance_of_silence(_purchase_histories(dataset, rows), window_days)
+
+
+def _purchase_histories(
     dataset: Dataset, rows: Array, names: tuple[str, ...] = SPEND_MODEL_COLUMNS
 ) -> PurchaseHistories:
-    """A log without amounts has a spend of zero."""
-    columns = (
-        dataset.column_numbers(name)[rows] if name in dataset.table.cells else np.zeros(len(rows))
-        for name in names
-    )
-    return PurchaseHistories(*(np.nan_to_num(values) for values in columns))
+    """The spend model's inputs for these rows. A log without amounts has a spend of zero."""
+    columns = []
+    for name in names:
+        if name in dataset.table.cells:
+            columns.append(np.nan_to_num(dataset.column_numbers(name)[rows]))
+        else:
+            columns.append(np.zeros(len(rows)))
+    return PurchaseHistories(*columns)

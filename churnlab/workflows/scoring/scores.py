@@ -1,4 +1,4 @@
-"""Score a file with a stored model."""
+"""Read a new file for a stored run, and lay out a model's scores as tables."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,73 +24,99 @@ from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.store import Workspace
 
 
+def read_for_scoring(
+    workspace: Workspace, run_id: str, files: Sequence[InputFile], read_options: ReadOptions
+) -> Table:
+    """Read new files in the way that a run's own files were read.
+
+    Parameters
+    ----------
+    workspace, run_id
+        A run of a model or of segments, and where it is stored.
+    files, read_options
+        The new files, and how to read them.
+
+    Returns
+    -------
+    Table
+        Their customers. A file with dates gives them as of its last day.
+    """
+    request = workspace.run(run_id).request
+    with open_later_files(workspace, request.dataset, request.roles, files, read_options) as later:
+        source = data_source(request.roles)
+        return source.read_later_table(later, for_segments=request.kind == "segment")
+
+
 @contextmanager
 def open_later_files(
     workspace: Workspace,
     dataset_id: str,
     roles: Schema,
     files: Sequence[InputFile],
-    reading: ReadOptions,
+    read_options: ReadOptions,
 ) -> Iterator[LaterFiles]:
-    """Files that follow a dataset's own, ready for its source to read."""
+    """Gather what a dataset's `DataSource` needs to read later files, with a scratch folder."""
     target = roles.outcome.column if roles.outcome else None
     origin = workspace.dataset(dataset_id).origin
     with workspace.scratch.temporary_folder() as scratch:
 
-        def read(some: Sequence[InputFile], settings: ReadOptions) -> Upload:
+        def read(some_files: Sequence[InputFile], options: ReadOptions) -> Upload:
             return read_upload(
-                some, settings, target, scratch, for_training=False, earliest_as_of=roles.as_of
+                some_files, options, target, scratch, for_training=False, earliest_as_of=roles.as_of
             )
 
-        yield LaterFiles(files, reading, read, workspace.uploads(dataset_id), origin, roles)
-
-
-def read_for_scoring(
-    workspace: Workspace, run_id: str, files: Sequence[InputFile], reading: ReadOptions
-) -> Table:
-    """Read new files as the run's own were read. A file with dates gives its customers as of its last day."""
-    request = workspace.run(run_id).request
-    with open_later_files(workspace, request.dataset, request.roles, files, reading) as later:
-        return data_source(request.roles).read_later_table(
-            later, for_segments=request.kind == "segment"
-        )
+        yield LaterFiles(files, read_options, read, workspace.uploads(dataset_id), origin, roles)
 
 
 def score_table(customers: ScoredCustomers) -> pd.DataFrame:
-    """One row for each input row, in order. It has a `value` where the money and the window are known."""
+    """The scores as the `score` command and the Python API give them.
+
+    Returns
+    -------
+    DataFrame
+        A row for each input row, in order, or for each customer of a log. After the IDs comes the
+        `probability`, and then, where each is known, `probability_at_true_rate`, `window_days`,
+        `value` and `status`.
+    """
     model = customers.model
+    dataset = customers.dataset
     probability = np.where(customers.is_unscored, np.nan, customers.probability)
     scores: dict[str, Any] = {"probability": probability}
-    if true_rate := model.assumptions.true_rate:
-        scores["probability_at_true_rate"] = shift_to_true_rate(
-            probability, model.dataset.outcome_rate, true_rate
-        )
-    if window := model.window:
+    true_rate = model.assumptions.true_rate
+    if true_rate:
+        file_rate = model.dataset.outcome_rate
+        scores["probability_at_true_rate"] = shift_to_true_rate(probability, file_rate, true_rate)
+    window = model.window
+    if window:
         scores["window_days"] = window.whole_days
+
     # Scores need neither an amount nor a readable outcome.
     with suppress(InputError):
         values = value_scored_customers(customers, model.assumptions).value_map.customers["value"]
-        scores["value"] = values.reindex(np.arange(customers.dataset.row_count)).round(2)
+        scores["value"] = values.reindex(np.arange(dataset.row_count)).round(2)
     with suppress(InputError):
         scores["status"] = status_labels(customers.statuses)
-    table = (
-        id_columns(customers.dataset, "row")
-        .rename(columns=lambda name: unique_name(name, scores))
-        .assign(**scores)
-    )
-    return table.iloc[customers.dataset.latest_rows] if customers.dataset.source.is_built else table
+
+    ids = id_columns(dataset, "row").rename(columns=lambda name: unique_name(name, scores))
+    table = ids.assign(**scores)
+    return table.iloc[dataset.latest_rows] if dataset.source.is_built else table
 
 
 def ranked_scores(customers: ScoredCustomers) -> pd.DataFrame:
-    """For a reader: each customer once, the highest first, at the true rate and with the file's own columns."""
-    model, rows = customers.model, customers.dataset.latest_rows
+    """The scores as the New data page gives them.
+
+    Returns
+    -------
+    DataFrame
+        Each customer once, with their probability at the true rate and the file's own columns. The
+        highest probability comes first.
+    """
+    model = customers.model
+    rows = customers.dataset.latest_rows
     probability = shift_to_true_rate(
         customers.probability[rows], model.dataset.outcome_rate, model.assumptions.true_rate
     )
-    figures = pd.DataFrame(
-        {"Probability": np.where(customers.is_unscored[rows], np.nan, probability)}, rows
-    )
-    figures = with_window(figures, model.window).sort_values(
-        "Probability", ascending=False, kind="stable"
-    )
+    probability = np.where(customers.is_unscored[rows], np.nan, probability)
+    figures = with_window(pd.DataFrame({"Probability": probability}, rows), model.window)
+    figures = figures.sort_values("Probability", ascending=False, kind="stable")
     return with_file_columns(customers.dataset, figures.round(4))

@@ -1,4 +1,7 @@
-"""Put money on a model's probabilities."""
+"""Put money on a model's probabilities, and place the customers in the value map.
+
+The formulas, such as that for lifetime value, are in `churnlab.value`.
+"""
 
 from dataclasses import replace
 
@@ -13,105 +16,167 @@ from churnlab.text import format_percent
 from churnlab.value.assumptions import EVER, Assumptions
 from churnlab.value.profit import default_costs
 from churnlab.value.quadrants import ValueMap, value_map_at_cutoffs, value_map_by_percentile
-from churnlab.value.valuation import Valuation
+from churnlab.value.valuation import Valuation, ValueBasis
 from churnlab.workflows.scoring.customers import ScoredCustomers
-from churnlab.workflows.scoring.projection import ValueProjector, spend_model
+from churnlab.workflows.scoring.projection import ValueProjector, fitted_spend_model
+
+
+def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions) -> Valuation:
+    """Value the customers of the training file, or of a later file.
+
+    Parameters
+    ----------
+    customers
+        The customers, with the model that has scored them.
+    assumptions
+        What the analyst assumes about money.
+
+    Returns
+    -------
+    Valuation
+        A later file keeps the training file's cut-offs, so that a move between groups means that
+        the customer has changed.
+    """
+    if _true_rate_is_file_rate(assumptions, customers.model.dataset.outcome_rate):
+        assumptions = assumptions.replace(true_rate=None)
+
+    def compute() -> Valuation:
+        if customers.is_later:
+            return _value_later_customers(customers, assumptions)
+        projector = customers.model.projector(assumptions)
+        return value_training_customers(projector, customers.probability)
+
+    return customers.memo("valuation", compute, assumptions)
 
 
 def value_training_customers(projector: ValueProjector, probability: Array) -> Valuation:
-    """Of the dataset that the model learned from. A customer with several rows counts once, by the latest."""
+    """Value the customers of the training file, and choose the cut-offs of the value map.
+
+    Parameters
+    ----------
+    projector
+        The training file, with the analyst's assumptions.
+    probability
+        Each row's probability, before any shift to a true rate. A customer with several rows
+        counts once, by the latest.
+    """
     dataset = projector.training_dataset
     assumptions = projector.assumptions
     rows = dataset.latest_rows
-    amount = projector.amounts(dataset)[rows]
-    if not (amount > 0).any():
+    amounts = projector.amounts(dataset)[rows]
+    if not (amounts > 0).any():
         raise InputError(
-            "The chosen column holds no amount above zero. Choose another, or give one amount for all."
+            "The chosen column holds no amount above zero. "
+            "Choose another, or give one amount for all."
         )
-    customers = _customers(projector, dataset, rows, probability, dataset.statuses)
-    risk_cutoff = assumptions.risk_cutoff or assumptions.true_rate or dataset.outcome_rate
+    customers = _customer_frame(projector, dataset, rows, probability, dataset.statuses)
     basis = projector.basis
-    monthly = basis not in ("given", "gain")
-    typical = amount if monthly else customers["potential"].to_numpy()
-    paying = (typical > 0) & ~customers["already"].to_numpy()
+    risk_cutoff = assumptions.risk_cutoff or assumptions.true_rate or dataset.outcome_rate
+    value_map = value_map_by_percentile(
+        customers, assumptions.value_percentile, risk_cutoff, is_loss=basis != "gain"
+    )
     return Valuation(
-        value_map=value_map_by_percentile(
-            customers, assumptions.value_percentile, risk_cutoff, basis != "gain"
-        ),
+        value_map=value_map,
         assumptions=assumptions,
         basis=basis,
         window=projector.window,
         file_rate=dataset.outcome_rate,
-        without_amount=_without_amount(amount, customers),
-        repeated_rows=_repeated_rows(dataset),
-        default_costs=default_costs(
-            float(np.median(typical[paying if paying.any() else typical > 0])), monthly
-        ),
-        spend_model=spend_model(dataset) if basis == "spend" else None,
+        without_amount=_count_without_amount(amounts, customers),
+        repeated_rows=_count_repeated_rows(dataset),
+        default_costs=_guess_costs(amounts, customers, basis),
+        spend_model=fitted_spend_model(dataset) if basis == "spend" else None,
     )
 
 
-def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions) -> Valuation:
-    """A later file keeps the first one's cut-offs, so that a move between groups is the customer's."""
-    own_rate = assumptions.true_rate and format_percent(assumptions.true_rate) == format_percent(
-        customers.model.dataset.outcome_rate
-    )
-    if own_rate and assumptions.left_within != EVER:
-        # The file's own rate, typed as the page shows it, is no other rate.
-        assumptions = assumptions.replace(true_rate=None)
-    return customers.memo("valuation", lambda: _valued(customers, assumptions), assumptions)
-
-
-def map_like(
-    first: Valuation,
+def map_at_same_cutoffs(
+    valuation: Valuation,
     projector: ValueProjector,
     dataset: Dataset,
     rows: Array,
     probability: Array,
     statuses: Array,
 ) -> ValueMap:
-    """Other customers, at the cut-offs of a `first` valuation. The arrays cover all of the dataset's rows."""
-    customers = _customers(projector, dataset, rows, probability, statuses)
+    """Value other customers, and group them at the cut-offs of an existing valuation.
+
+    Parameters
+    ----------
+    valuation, projector
+        The existing valuation, and the projector for its assumptions.
+    dataset, rows
+        The other customers' file, and their rows in it.
+    probability, statuses
+        The probability and the `Status` of every row of that file.
+    """
+    customers = _customer_frame(projector, dataset, rows, probability, statuses)
+    value_map = valuation.value_map
     return value_map_at_cutoffs(
         customers,
-        first.value_map.value_cutoff,
-        first.value_map.risk_cutoffs[0],
-        first.basis != "gain",
+        value_map.value_cutoff,
+        value_map.risk_cutoffs[0],
+        is_loss=valuation.basis != "gain",
     )
 
 
-def _valued(customers: ScoredCustomers, assumptions: Assumptions) -> Valuation:
-    projector = customers.model.projector(assumptions)
-    if not customers.is_later:
-        return value_training_customers(projector, customers.probability)
-    first = value_scored_customers(customers.model.training_customers, assumptions)
+def _true_rate_is_file_rate(assumptions: Assumptions, file_rate: float) -> bool:
+    """Whether the true rate is just the file's own rate, typed as the page shows it.
+
+    For a flag of leaving at any time it never is, as the true rate is then one for a month.
+    """
+    if not assumptions.true_rate or assumptions.left_within == EVER:
+        return False
+    return format_percent(assumptions.true_rate) == format_percent(file_rate)
+
+
+def _value_later_customers(customers: ScoredCustomers, assumptions: Assumptions) -> Valuation:
+    model = customers.model
     dataset = customers.dataset
     rows = dataset.latest_rows
-    value_map = map_like(first, projector, dataset, rows, customers.probability, customers.statuses)
-    without_amount = _without_amount(projector.amounts(dataset)[rows], value_map.customers)
+    projector = model.projector(assumptions)
+    training_valuation = value_scored_customers(model.training_customers, assumptions)
+    value_map = map_at_same_cutoffs(
+        training_valuation, projector, dataset, rows, customers.probability, customers.statuses
+    )
+    amounts = projector.amounts(dataset)[rows]
     return replace(
-        first,
+        training_valuation,
         value_map=value_map,
-        without_amount=without_amount,
-        repeated_rows=_repeated_rows(dataset),
+        without_amount=_count_without_amount(amounts, value_map.customers),
+        repeated_rows=_count_repeated_rows(dataset),
     )
 
 
-def _customers(
+def _customer_frame(
     projector: ValueProjector, dataset: Dataset, rows: Array, probability: Array, statuses: Array
 ) -> pd.DataFrame:
-    """Those who have left or never started have no value. A lapsed customer keeps theirs, and so does a buyer."""
-    status = statuses[rows]
-    gone = np.isin(status, (Status.LEFT, Status.NOT_STARTED))
-    customers = projector.outlook(dataset, rows, probability[rows], ~gone).to_frame(rows)
-    customers["value"] = customers["value"].mask(gone)
-    return customers.assign(status=status, already=status != Status.ACTIVE)
+    """The `Outlook` of these rows, with their `status` and whether they are `already` inactive.
+
+    Those who have left or never started have no value. Lapsed customers and buyers keep theirs.
+    """
+    statuses = statuses[rows]
+    has_no_future = np.isin(statuses, (Status.LEFT, Status.NOT_STARTED))
+    customers = projector.outlook(dataset, rows, probability[rows], ~has_no_future).to_frame(rows)
+    customers["value"] = customers["value"].mask(has_no_future)
+    return customers.assign(status=statuses, already=statuses != Status.ACTIVE)
 
 
-def _without_amount(amount: Array, customers: pd.DataFrame) -> int:
-    return int((~(amount >= 0) & ~customers["already"].to_numpy()).sum())
+def _guess_costs(amounts: Array, customers: pd.DataFrame, basis: ValueBasis) -> tuple[float, float]:
+    """Guess the costs of a contact and of the offer from the median active, paying customer."""
+    is_monthly = basis not in ("given", "gain")
+    if not is_monthly:
+        amounts = customers["potential"].to_numpy()
+    is_paying = amounts > 0
+    is_typical = is_paying & ~customers["already"].to_numpy()
+    if not is_typical.any():
+        is_typical = is_paying
+    return default_costs(float(np.median(amounts[is_typical])), is_monthly)
 
 
-def _repeated_rows(dataset: Dataset) -> int:
-    """How many of the file's own rows are a customer's earlier ones."""
+def _count_without_amount(amounts: Array, customers: pd.DataFrame) -> int:
+    """How many active customers have an amount that is empty or negative."""
+    has_amount = amounts >= 0
+    return int((~has_amount & ~customers["already"].to_numpy()).sum())
+
+
+def _count_repeated_rows(dataset: Dataset) -> int:
+    """How many of the uploaded file's own rows are a customer's earlier ones."""
     return 0 if dataset.source.is_built else dataset.row_count - len(dataset.latest_rows)

@@ -1,4 +1,4 @@
-"""Starting a campaign, and reading it out."""
+"""Helpers that start a campaign and read it out."""
 
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.workflows.campaigns.contact_list import make_campaign
@@ -7,24 +7,22 @@ from tests.support import on_disk, plan_for
 
 
 def started(workspace, model):
-    campaign = make_campaign(
-        plan_for(model.training_customers, budget=200, contact_cost=1, offer_cost=0, control_share=0.5)
-    )
+    """Store a campaign with equal arms. Return it with the IDs of its contacts and controls."""
+    settings = {"budget": 200, "contact_cost": 1, "offer_cost": 0, "control_share": 0.5}
+    campaign = make_campaign(plan_for(model.training_customers, **settings))
     members = workspace.campaigns.table(campaign)
-    return (
-        campaign,
-        members["key"][~members["control"]].tolist(),
-        members["key"][members["control"]].tolist(),
-    )
+    contacts = members["key"][~members["control"]].tolist()
+    controls = members["key"][members["control"]].tolist()
+    return campaign, contacts, controls
 
 
 def readout(workspace, campaign, content, **answers):
+    """Read the campaign out from a frame, from bytes, or from several files by name."""
     with on_disk(content if isinstance(content, dict) else {"outcomes.csv": content}) as files:
         return read_out_campaign(workspace, campaign, files, ReadoutAnswers(**answers))
 
 
-def counts(found):
-    return [
-        (arm.events, arm.customers, arm.unknown)
-        for arm in (found.effect.contacts, found.effect.controls)
-    ]
+def counts(result):
+    """The events, known outcomes and unknown outcomes of a readout's contacts and controls."""
+    arms = (result.effect.contacts, result.effect.controls)
+    return [(arm.events, arm.customers, arm.unknown) for arm in arms]

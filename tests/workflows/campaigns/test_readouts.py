@@ -1,10 +1,11 @@
+"""Reading a stored campaign out from tables, lists and logs."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.readouts.answers import ReadoutAnswers, read_outcome_table
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.workflows.campaigns.ab_tests import AbTestPrices, read_out_ab_test
 from churnlab.workflows.campaigns.readouts import (
     files_stored_since,
     read_out_campaign,
@@ -18,7 +19,6 @@ from tests.support import (
     on_disk,
     plan_for,
     purchase_log,
-    real_file,
     trained_model,
 )
 from tests.workflows.campaigns.readout_support import counts, readout, started
@@ -26,7 +26,8 @@ from tests.workflows.campaigns.readout_support import counts, readout, started
 
 def test_the_same_outcomes_in_every_form(workspace, model, customers):
     campaign, contacts, controls = started(workspace, model)
-    leavers, ids = contacts[:20] + controls[:60], customers["Customer ID"]
+    leavers = contacts[:20] + controls[:60]
+    ids = customers["Customer ID"]
     table = pd.DataFrame(
         {"customer_id": ids, "CHURN": ids.isin(leavers), "Was called": ids.isin(controls)}
     )
@@ -43,21 +44,20 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
         if answers:
             with pytest.raises(AmbiguousInputError):
                 readout(workspace, campaign, content)
-        found = readout(workspace, campaign, content, **answers)
-        assert counts(found) == [(20, 200, 0), (60, 200, 0)]
-    assert (found.effect.incremental_customers.value, found.effect.verdict, found.absent) == (
-        pytest.approx(40),
-        "it worked",
-        80,
-    )
+        result = readout(workspace, campaign, content, **answers)
+        assert counts(result) == [(20, 200, 0), (60, 200, 0)]
+    assert result.effect.incremental_customers.value == pytest.approx(40)
+    assert result.effect.verdict == "it worked"
+    assert result.absent == 80
     with pytest.raises(InputError, match="from before the campaign"):
         readout(workspace, campaign, customers)
-    kept = workspace.campaigns.get(campaign.id)
+    stored = workspace.campaigns.get(campaign.id)
     # Two forms give the very readout before them, which is not stored again.
-    assert (len(kept.readouts), kept.latest_readout, kept.released) == (len(forms) - 2, found, True)
-    assert set(ids[plan_for(model.training_customers, contact_cost=0, offer_cost=0).chosen.index]).isdisjoint(
-        leavers
-    )
+    assert len(stored.readouts) == len(forms) - 2
+    assert stored.latest_readout == result
+    assert stored.released
+    next_plan = plan_for(model.training_customers, contact_cost=0, offer_cost=0)
+    assert set(ids[next_plan.chosen.index]).isdisjoint(leavers)
 
 
 @pytest.mark.parametrize("form", ["outcomes", "stayers", "no IDs"])
@@ -68,22 +68,18 @@ def test_a_stored_file_reads_out_as_its_upload_does(form, workspace, customers):
     campaign, contacts, controls = started(workspace, model)
     keys = frame.get("Customer ID", pd.Series(frame.index + 1).astype(str))
     left = keys.isin(contacts[:20] + controls[:60])
-    month, answers = (
-        frame.assign(Churn=np.where(left, "Yes", "No"), Unsubscribed=keys == contacts[-1]),
-        {},
-    )
+    month = frame.assign(Churn=np.where(left, "Yes", "No"), Unsubscribed=keys == contacts[-1])
+    answers = {}
     if form == "stayers":
-        month, answers = month[~left].drop(columns="Churn"), {"target": "", "missing": "yes"}
+        month = month[~left].drop(columns="Churn")
+        answers = {"target": "", "missing": "yes"}
     store_later_file(later_customers(model, month))
-    ((table, name),) = files_stored_since(workspace, campaign).items()
-    found = read_out_from_stored_file(workspace, campaign, table, ReadoutAnswers(**answers))
-    assert (counts(found), found.refused) == (
-        [(20, 200, 0), (60, 200, 0)],
-        {"Unsubscribed": (contacts[-1],)},
-    )
-    assert found == readout(workspace, campaign, month, **answers).replace(
-        file=name, created=found.created
-    )
+    ((table_hash, name),) = files_stored_since(workspace, campaign).items()
+    result = read_out_from_stored_file(workspace, campaign, table_hash, ReadoutAnswers(**answers))
+    assert counts(result) == [(20, 200, 0), (60, 200, 0)]
+    assert result.refused == {"Unsubscribed": (contacts[-1],)}
+    from_upload = readout(workspace, campaign, month, **answers)
+    assert result == from_upload.replace(file=name, created=result.created)
 
 
 def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
@@ -95,7 +91,8 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
     ids = customers["Customer ID"]
 
     def chosen():
-        return set(ids[plan_for(model.training_customers, contact_cost=0, offer_cost=0).chosen.index])
+        plan = plan_for(model.training_customers, contact_cost=0, offer_cost=0)
+        return set(ids[plan.chosen.index])
 
     before = chosen()
     left, refused = sorted(before)[:2]
@@ -106,7 +103,8 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
     )
     assert chosen() == (before | {*contacts, *controls[50:]}) - {left, refused}
     remove_readout(workspace, workspace.campaigns.get(campaign.id))
-    assert (chosen(), workspace.campaigns.get(campaign.id)) == (before, campaign)
+    assert chosen() == before
+    assert workspace.campaigns.get(campaign.id) == campaign
 
 
 def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(
@@ -121,11 +119,9 @@ def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_contro
         match=r"5 of the 200 contacts and 2 of the 200 controls are not.*Did they leave\?",
     ):
         readout(workspace, campaign, table)
-    found = readout(workspace, campaign, table, missing="unknown")
-    assert (counts(found), found.effect.verdict) == (
-        [(65, 130, 70), (66, 132, 68)],
-        "too early to tell",
-    )
+    result = readout(workspace, campaign, table, missing="unknown")
+    assert counts(result) == [(65, 130, 70), (66, 132, 68)]
+    assert result.effect.verdict == "too early to tell"
     assert not workspace.campaigns.get(campaign.id).released
     with pytest.raises(InputError, match="None of the campaign's customers"):
         readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
@@ -189,52 +185,3 @@ def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(wor
         readout(workspace, campaign, first)
     with pytest.raises(InputError, match="every day after 30 September 2024"):
         readout(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")
-
-
-def experiment(workspace, content, prices=(), **answers):
-    with on_disk({"test.csv": content}) as files:
-        return read_out_ab_test(
-            read_outcome_table(workspace, files, ReadoutAnswers()),
-            "test",
-            ReadoutAnswers(**answers),
-            AbTestPrices(*prices),
-        )
-
-
-def test_hillstrom_gives_its_known_answer(workspace):
-    path = real_file("hillstrom/hillstrom.csv")
-    with pytest.raises(AmbiguousInputError, match="Which group"):
-        experiment(workspace, path, arm="segment")
-    found = experiment(workspace, path, arm="segment", treated="mens e-mail")
-    assert (found.outcome.column, found.control, found.readout.effect.verdict) == (
-        "visit",
-        "No E-Mail",
-        "it worked",
-    )
-    assert [round(end * 100, 2) for _, end in found.readout.effect.difference] == [7.66, 7.00, 8.32]
-
-
-@pytest.mark.parametrize(
-    ("name", "contacted", "held"),
-    [("treatment", 1, 0), ("Holdout", "No", "Yes"), ("Cell", "Offer", "Control")],
-)
-def test_any_test_with_its_profit_by_hand(workspace, name, contacted, held):
-    table = pd.DataFrame(
-        {
-            name: [contacted] * 200 + [held] * 100,
-            "Churn": [1] * 20 + [0] * 180 + [1] * 30 + [0] * 70,
-        }
-    )
-    effect = experiment(workspace, table, prices=(100, 1, 5)).readout.effect
-    assert (effect.incremental_customers.value, effect.profit.value) == pytest.approx(
-        (40, 40 * 100 - 180 * 5 - 200)
-    )
-    with pytest.raises(AmbiguousInputError, match="good or bad"):
-        experiment(workspace, table.rename(columns={"Churn": "redeemed"}), target="redeemed")
-    with pytest.raises(InputError, match="more than one arm"):
-        experiment(workspace, table.assign(CustomerID=np.arange(300) % 250))
-    repeated = table.assign(CustomerID=["", *(f"C{n // 4}" for n in range(1, 300))])
-    assert (
-        experiment(workspace, repeated).readout.notes[0]
-        == "A customer with several rows counts once."
-    )

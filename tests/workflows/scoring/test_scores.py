@@ -1,3 +1,5 @@
+"""Scoring a later file with a stored model."""
+
 import pytest
 
 from churnlab.data.origin import ReadOptions
@@ -30,15 +32,12 @@ def test_a_returning_id_keeps_its_fold_and_a_new_one_gets_all_folds(workspace, c
     run = train_run(workspace, store_dataset(workspace, customers))
     later = customers.head(20).assign(**{"Monthly bill": customers["Monthly bill"].head(20) + 1e-6})
     stored = workspace.predictions(run.id, "logistic")["probability"].head(20).to_numpy()
-    assert score_with_run(workspace, run.id, table_of(later))[
-        "probability"
-    ].to_numpy() == pytest.approx(stored, abs=1e-6)
+    returning = score_with_run(workspace, run.id, table_of(later))["probability"]
+    assert returning.to_numpy() == pytest.approx(stored, abs=1e-6)
     strangers = later.assign(**{"Customer ID": [f"N{n}" for n in range(20)]})
-    assert (
-        1e-3
-        < abs(score_with_run(workspace, run.id, table_of(strangers))["probability"] - stored).max()
-        < 0.15
-    )
+    averaged = score_with_run(workspace, run.id, table_of(strangers))["probability"]
+    # The mean of all folds is not any one fold's probability, but it is close.
+    assert 1e-3 < abs(averaged - stored).max() < 0.15
 
 
 def test_gaps_and_unseen_values_score_the_same_alone_as_in_a_batch(workspace, customers):
@@ -46,10 +45,8 @@ def test_gaps_and_unseen_values_score_the_same_alone_as_in_a_batch(workspace, cu
     odd = customers.head(30).assign(
         Payment="Crypto", Lines="", **{"Customer ID": [f"N{n}" for n in range(30)]}
     )
-    together, alone = (
-        score_with_run(workspace, run.id, table_of(rows))["probability"]
-        for rows in (odd, odd.head(1))
-    )
+    together = score_with_run(workspace, run.id, table_of(odd))["probability"]
+    alone = score_with_run(workspace, run.id, table_of(odd.head(1)))["probability"]
     assert together.between(0, 1).all()
     assert alone[0] == pytest.approx(together[0])
 
@@ -66,15 +63,14 @@ def test_a_later_log_gives_each_customer_once_by_a_fit_that_never_saw_them(works
     log = purchase_log()
     run = train_run(workspace, store_dataset(workspace, log))
 
-    def scores(lines):
+    def score_log(lines):
         with on_disk({"later.csv": lines}) as files:
-            return score_with_run(
-                workspace, run.id, read_for_scoring(workspace, run.id, files, ReadOptions())
-            )
+            table = read_for_scoring(workspace, run.id, files, ReadOptions())
+        return score_with_run(workspace, run.id, table)
 
-    found = scores(log)
-    assert sorted(found["Customer"]) == sorted(log[log["Amount"] > 0]["Customer"].unique())
-    stored = open_model(workspace, run.id).training_customers.probability[-len(found) :]
-    assert found["probability"].tolist() == pytest.approx(stored.tolist())
+    scores = score_log(log)
+    assert sorted(scores["Customer"]) == sorted(log[log["Amount"] > 0]["Customer"].unique())
+    stored = open_model(workspace, run.id).training_customers.probability[-len(scores) :]
+    assert scores["probability"].tolist() == pytest.approx(stored.tolist())
     with pytest.raises(InputError, match="Give the earlier log too"):
-        scores(log[log["Date"] >= "2024-12-01"])
+        score_log(log[log["Date"] >= "2024-12-01"])

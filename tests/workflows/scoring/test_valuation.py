@@ -1,3 +1,5 @@
+"""What the customers of public and simulated files are worth."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -23,8 +25,8 @@ from tests.support import (
 )
 
 
-def valued(workspace, name):
-    """Each reaches quadrants and a list without a question."""
+def valuation_of(workspace, name):
+    """The valuation of a public file, which must reach quadrants and a list without a question."""
     model = trained_model(workspace, real_file(name), left_within=None)
     plan = plan_for(model.training_customers)
     assert plan.proposal.forecast.contacts > 100
@@ -33,7 +35,7 @@ def valued(workspace, name):
 
 
 def test_telco(workspace):
-    valuation = valued(workspace, TELCO)
+    valuation = valuation_of(workspace, TELCO)
     active = valuation.value_map.active
     months = np.arange(1, 37)
     staying = (1 - active["probability"].to_numpy()[:, None]) ** (months / 3)
@@ -41,7 +43,8 @@ def test_telco(workspace):
     assert active["value"].to_numpy() == pytest.approx(
         charges * (staying @ 1.008 ** -months.astype(float))
     )
-    assert (len(active), valuation.window.length_text) == (7043 - 1869, "3 months")
+    assert len(active) == 7043 - 1869
+    assert valuation.window.length_text == "3 months"
     assert valuation.default_costs == pytest.approx(
         np.median(charges) * np.array([0.02, 0.2]), abs=0.006
     )
@@ -49,21 +52,22 @@ def test_telco(workspace):
 
 @pytest.mark.parametrize("name", ["Telco_customer_churn.xlsx", "telco_churn_data.csv"])
 def test_the_other_telcos_need_no_question(workspace, name):
-    assert valued(workspace, f"telco/{name}").window.length_text == "3 months"
+    assert valuation_of(workspace, f"telco/{name}").window.length_text == "3 months"
 
 
 def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
     model = trained_model(workspace, real_file("instacart/3105_users/orders.csv"), left_within=None)
     priced = model.assumptions.replace(source=AmountSource(columns=("Orders a month",), price=50))
     plan = plan_for(replace(model, assumptions_override=priced).training_customers)
-    assert (plan.proposal.window_days, plan.proposal.forecast.contacts > 10) == (30, True)
+    assert plan.proposal.window_days == 30
+    assert plan.proposal.forecast.contacts > 10
     assert plan.chosen["value"].to_numpy() == pytest.approx(
         31.1723 * plan.chosen["worth"], rel=1e-5
     )
 
 
 def test_cell2cell_uses_its_true_rate(workspace):
-    valuation = valued(workspace, CELL2CELL)
+    valuation = valuation_of(workspace, CELL2CELL)
     assert valuation.file_rate == pytest.approx(14711 / 51047)
     assert valuation.window.length_text == "1 month"
     assert valuation.value_map.risk_cutoffs == (0.0196,)
@@ -72,7 +76,7 @@ def test_cell2cell_uses_its_true_rate(workspace):
 
 def test_tic_sums_its_premium_bands(workspace):
     # The first customer has a car premium in band 6 and a fire premium in band 5.
-    assert valued(workspace, TIC).value_map.customers["value"][0] == pytest.approx(
+    assert valuation_of(workspace, TIC).value_map.customers["value"][0] == pytest.approx(
         (2999.5 + 749.5) * 31.1723 / 12, rel=1e-5
     )
 
@@ -85,23 +89,17 @@ def test_the_currency_is_the_one_in_the_cells(workspace, customers, written, sig
 
 def test_a_later_file_has_its_own_count_of_empty_amounts(model, customers):
     active = customers.index[customers["Churn"] == "No"]
-    later = later_customers(
-        model,
-        customers.assign(
-            **{"Monthly bill": customers["Monthly bill"].mask(customers.index.isin(active[:7]))}
-        ),
-    )
-    assert [
-        value_scored_customers(one, model.assumptions).without_amount for one in (model.training_customers, later)
-    ] == [0, 7]
+    bills = customers["Monthly bill"].mask(customers.index.isin(active[:7]))
+    later = later_customers(model, customers.assign(**{"Monthly bill": bills}))
+    assert value_scored_customers(model.training_customers, model.assumptions).without_amount == 0
+    assert value_scored_customers(later, model.assumptions).without_amount == 7
 
 
 def test_no_money_is_invented(customers):
     dataset = dataset_of(customers.rename(columns={"Monthly bill": "Balance"}))
+    projector = ValueProjector(dataset, default_assumptions(dataset.schema))
     with pytest.raises(InputError, match="what a customer is worth"):
-        value_training_customers(
-            ValueProjector(dataset, default_assumptions(dataset.schema)), np.full(dataset.row_count, 0.2)
-        )
+        value_training_customers(projector, np.full(dataset.row_count, 0.2))
 
 
 def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
@@ -112,7 +110,8 @@ def test_a_repeated_customer_counts_once_and_lists_keep_their_rows(customers):
         ValueProjector(dataset, default_assumptions(dataset.schema).replace(left_within=1)),
         np.linspace(0.01, 0.9, dataset.row_count),
     )
-    assert (len(valuation.value_map.customers), valuation.repeated_rows) == (len(customers), 5)
+    assert len(valuation.value_map.customers) == len(customers)
+    assert valuation.repeated_rows == 5
     listed = customer_list(
         dataset, valuation, dataset.schema.outcome.words, valuation.value_map.active.index
     )

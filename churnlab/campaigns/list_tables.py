@@ -1,0 +1,123 @@
+"""The table of members that is stored with a campaign, and the lists that are made from it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from churnlab.campaigns.customer_tables import id_columns, join_columns, with_window
+from churnlab.campaigns.suppression import customer_keys
+from churnlab.data.dataset import Dataset
+from churnlab.data.files.cells import to_numbers
+from churnlab.data.schema import Role
+from churnlab.data.sources.built import DAYS_SINCE_LAST_PURCHASE
+from churnlab.value.quadrants import ValueMap
+from churnlab.value.valuation import Valuation
+from churnlab.window import Window
+
+EXPECTED_PROFIT_COLUMN = "Expected profit"
+
+
+def member_table(
+    chosen: pd.DataFrame,
+    dataset: Dataset,
+    value_map: ValueMap,
+    segments: pd.Series,
+    reasons: pd.DataFrame,
+) -> pd.DataFrame:
+    """Build a campaign's table of members, whose column names are part of the workspace format.
+
+    Parameters
+    ----------
+    chosen
+        The contacts and controls from `select_contacts`, indexed by file row.
+    dataset
+        The file that they were chosen from.
+    value_map, segments
+        The value group and the segment of that file's customers.
+    reasons
+        The columns `reason_1`, `reason_2` and so on, for the rows of the contacts.
+
+    Returns
+    -------
+    DataFrame
+        Each member's `control`, `probability`, `value`, `worth` and `profit` as in `chosen`; their
+        file `row`; the `key` by which other files know them; their `group`, `segment` and reasons.
+    """
+    rows = chosen.index
+    members = chosen[["control", "probability", "value", "worth", "profit"]].assign(
+        row=rows,
+        key=customer_keys(dataset, dataset.schema.id_column).loc[rows],
+        group=value_map.group_names.loc[rows].astype("str"),
+        segment=segments.loc[rows],
+    )
+    return members.join(reasons)
+
+
+def member_list(
+    members: pd.DataFrame,
+    dataset: Dataset,
+    file_columns: Sequence[str],
+    *,
+    value_heading: str,
+    window: Window | None,
+    reason_count: int,
+) -> pd.DataFrame:
+    """Lay out a campaign's contacts, or its controls, for download.
+
+    Parameters
+    ----------
+    members
+        Rows of the `member_table`, indexed by file row.
+    dataset
+        The file that they were chosen from.
+    file_columns
+        Columns of that file to add at the end.
+    value_heading
+        What the customers' value is called, such as "Lifetime revenue".
+    window
+        The period that the probabilities cover, if it is known.
+    reason_count
+        How many reasons to show for each customer.
+    """
+    figures = {
+        "Probability": members["probability"].round(4),
+        value_heading: members["value"].round(2),
+        EXPECTED_PROFIT_COLUMN: members["profit"].round(2),
+        "Group": members["group"],
+        "Segment": members["segment"],
+    }
+    for number in range(1, reason_count + 1):
+        figures[f"Reason {number}"] = members[f"reason_{number}"]
+    return _with_chosen_columns(dataset, with_window(pd.DataFrame(figures), window), file_columns)
+
+
+def win_back_list(
+    rows: pd.Index, dataset: Dataset, valuation: Valuation, file_columns: Sequence[str]
+) -> pd.DataFrame:
+    """Lay out the lapsed customers in these rows of a purchase log, the most valuable first."""
+    values = valuation.value_map.customers["value"].loc[rows]
+    values = values.sort_values(ascending=False, kind="stable")
+    figures = pd.DataFrame({valuation.value_label: values.round(2)})
+    return _with_chosen_columns(dataset, figures, [DAYS_SINCE_LAST_PURCHASE, *file_columns])
+
+
+def _with_chosen_columns(
+    dataset: Dataset, figures: pd.DataFrame, names: Sequence[str]
+) -> pd.DataFrame:
+    """Put the IDs before the figures, and the named columns of the file after them.
+
+    Numbers are given as numbers, and coded values as what they stand for.
+    """
+    rows = figures.index
+    table = dataset.table
+    ids = id_columns(dataset).loc[rows]
+    named_columns = [dataset.schema.column(name) for name in names]
+    columns = {column.name: column for column in named_columns if column.name not in ids}
+
+    cells = table.cells.loc[rows, list(columns)].astype("str")
+    for name, column in columns.items():
+        if column.role is Role.NUMBER and not column.dates:
+            cells[name] = to_numbers(table.cells[name], table.decimal).convert_dtypes().loc[rows]
+        elif column.codes:
+            cells[name] = cells[name].replace(column.codes)
+    return join_columns(ids, figures, cells).reset_index(drop=True)

@@ -1,0 +1,153 @@
+"""Give each member of a campaign their outcome, and measure the campaign's effect."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnlab.campaigns.readouts.answers import AbsentOutcome, check_both_arms_have_outcomes
+from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_arms, with_profit
+from churnlab.data.inference.outcome_values import UNLABELLED
+from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.schema import OutcomeWords
+from churnlab.data.sources.base import ObservedOutcomes
+from churnlab.errors import AmbiguousInputError, InputError
+from churnlab.record import Array
+from churnlab.text import quote_names
+from churnlab.value.profit import OfferTerms
+
+# An arm counts as being in a file in full if less than this share of it is absent.
+_MAX_ABSENT_SHARE = 0.1
+_LABELS: dict[AbsentOutcome | None, int] = {"yes": 1, "no": 0}
+
+
+@dataclass(frozen=True)
+class CampaignResult:
+    """What a later file shows about a campaign.
+
+    Attributes
+    ----------
+    effect
+        The difference between contacts and controls, with the profit.
+    absent_count
+        How many members were not in the file.
+    had_outcome
+        The sorted IDs of everyone who has had the outcome, whether a member or not.
+    """
+
+    effect: TreatmentEffect
+    absent_count: int
+    had_outcome: list[str]
+
+
+def measure_campaign(
+    members: pd.DataFrame,
+    observed: ObservedOutcomes,
+    absent_outcome: AbsentOutcome | None,
+    terms: OfferTerms,
+    words: OutcomeWords,
+) -> CampaignResult:
+    """Measure a campaign by intention to treat: members count in their arm, contacted or not.
+
+    Parameters
+    ----------
+    members
+        The campaign's table of members, from `list_tables.member_table`.
+    observed
+        The IDs and outcomes in a later file.
+    absent_outcome
+        Whether the members who are not in that file had the outcome, if the analyst has said.
+    terms
+        The campaign's costs.
+    words
+        What the outcome is called, for a question.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If `absent_outcome` is needed and not given.
+    InputError
+        If the file does not cover both arms.
+    """
+    is_control = members["control"].to_numpy()
+    labels, is_absent = _member_labels(members["key"], is_control, observed, absent_outcome, words)
+    check_both_arms_have_outcomes(labels, is_control)
+
+    # Campaigns from before workspace format 9 valued a kept customer at their lifetime value.
+    values = members["worth" if "worth" in members else "value"].to_numpy()
+    probability = members["probability"].to_numpy()
+    effect = compare_arms(labels, is_control, terms.loss).replace(unfinished=observed.is_unfinished)
+    effect = with_profit(effect, labels, is_control, values, terms, probability)
+
+    had_outcome = set(members["key"][labels == 1])
+    if observed.labels is not None:
+        had_outcome.update(observed.ids[observed.labels == 1])
+    return CampaignResult(effect, int(is_absent.sum()), sorted(had_outcome))
+
+
+def _member_labels(
+    keys: pd.Series,
+    is_control: Array,
+    observed: ObservedOutcomes,
+    absent_outcome: AbsentOutcome | None,
+    words: OutcomeWords,
+) -> tuple[Array, Array]:
+    """Each member's label, and whether they are absent from the file."""
+    ids = observed.ids.reset_index(drop=True)
+    positions = look_up_ids(keys, ids)
+    is_absent = positions == NEW_CUSTOMER
+    if is_absent.all():
+        raise InputError(
+            f"None of the campaign's customers, such as {quote_names(keys[:2])}, is in this file."
+        )
+    _check_covers_both_arms(is_absent, is_control, observed)
+    if absent_outcome is None and (is_absent.any() or observed.labels is None):
+        raise _question_about_absent(is_absent, is_control, observed, words)
+
+    absent_label = _LABELS.get(absent_outcome, UNLABELLED)
+    if observed.labels is not None:
+        # A customer with several rows has the outcome if any of them has.
+        by_customer = pd.Series(observed.labels).groupby(ids.to_numpy()).transform("max")
+        return np.where(is_absent, absent_label, by_customer.to_numpy()[positions]), is_absent
+    if absent_label == UNLABELLED:
+        raise InputError(
+            "This file has no outcomes, so say whether those who are not in it had the outcome."
+        )
+    # The file only says who is in it, so those who are have the opposite label.
+    return np.where(is_absent, absent_label, 1 - absent_label), is_absent
+
+
+def _check_covers_both_arms(
+    is_absent: Array, is_control: Array, observed: ObservedOutcomes
+) -> None:
+    """Raise InputError if the file seems to have been exported for one arm only.
+
+    A list of leavers or buyers can lack a whole arm, but hardly while the other is there in full.
+    """
+    has_negatives = observed.labels is not None and (observed.labels == 0).any()
+    lists_everyone = has_negatives and not observed.is_sparse
+    for in_arm in (is_control, ~is_control):
+        if not is_absent[in_arm].all():
+            continue
+        if lists_everyone or is_absent[~in_arm].mean() < _MAX_ABSENT_SHARE:
+            raise InputError(
+                "The file has none of the contacts, or none of the controls. It must cover both."
+            )
+
+
+def _question_about_absent(
+    is_absent: Array, is_control: Array, observed: ObservedOutcomes, words: OutcomeWords
+) -> AmbiguousInputError:
+    """The question whether the members who are not in the file had the outcome."""
+
+    def absent_of(in_arm: Array) -> str:
+        return f"{is_absent[in_arm].sum():,} of the {in_arm.sum():,}"
+
+    choices = {"yes": f"Yes: {words.positive.lower()}", "no": f"No: {words.negative.lower()}"}
+    if observed.labels is not None:
+        choices["unknown"] = "Not known: set them aside"
+    question = (
+        f"{absent_of(~is_control)} contacts and {absent_of(is_control)} controls "
+        f"are not in this file. Did they {words.verb}?"
+    )
+    return AmbiguousInputError(question, "missing", choices)

@@ -1,0 +1,116 @@
+"""What several of the Campaign page's tabs show: a stored list's downloads, and a readout."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.charts.campaign import plot_readout
+from churnlab.data.dataset import Dataset
+from churnlab.data.files.export import MAX_EXCEL_ROWS
+from churnlab.data.schema import OutcomeWords, Role
+from churnlab.report.wording import readout_words
+from churnlab.text import format_count, unique_labels
+from churnlab.ui import cache
+from churnlab.ui.parts import headline, key_figures_with_notes, show_chart, table_button
+from churnlab.workflows.campaigns.contact_list import campaign_list, withdrawn_contacts
+from churnlab.workspace.records.campaigns import Campaign, Readout
+
+_PREVIEW_ROWS = 200
+# A list starts with this many columns of decimals: the probability, the value and the profit.
+_FIGURE_COLUMNS = 3
+
+
+def show_readout(
+    readout: Readout,
+    words: OutcomeWords,
+    *,
+    arm_names: tuple[str, str],
+    source_line: str,
+    currency: str = "",
+    earnings_name: str = "profit",
+) -> None:
+    """Show a readout's verdict, a chart of its two arms, and its key figures.
+
+    Parameters
+    ----------
+    readout, words
+        The readout, and what its outcome is called.
+    arm_names
+        What the chart calls the contacts and the controls.
+    source_line
+        The chart's small line that says where the figures are from.
+    currency, earnings_name
+        The sign of the amounts, and what the campaign's earnings are called.
+    """
+    effect = readout.effect
+    verdict = readout_words.headline(effect, currency, earnings_name)
+    headline(verdict, readout_words.detail(readout, words))
+    chart_column, figures_column = st.columns([1.25, 1])
+    with chart_column:
+        show_chart(plot_readout(effect, words, arm_names, source_line))
+    with figures_column:
+        figures = readout_words.key_figures(effect, words, currency, earnings_name)
+        key_figures_with_notes(figures, across=False)
+
+
+def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = False) -> None:
+    """Show the buttons that download a campaign's lists and, with `preview`, its first contacts.
+
+    `dataset` is the file that the campaign was drawn from.
+    """
+    workspace = cache.workspace()
+    forecast = campaign.proposal.forecast
+    labels = unique_labels(
+        {
+            column.name: column.label
+            for column in dataset.schema.shown_columns
+            if column.role is not Role.ID and not column.back
+        }
+    )
+    with st.container(border=True):
+        row = st.container(horizontal=True, vertical_alignment="center")
+        buttons = row.container(horizontal=True, width="content")
+        columns = row.multiselect(
+            "More columns",
+            labels,
+            format_func=labels.__getitem__,
+            key=f"columns-{campaign.id}",
+            placeholder="Add columns of the file to the list",
+            label_visibility="collapsed",
+        )
+        make_list = partial(campaign_list, workspace, campaign, dataset, columns)
+        with buttons:
+            table_button("Download the list", make_list, campaign.name, type="primary")
+            if forecast.contacts <= MAX_EXCEL_ROWS:
+                table_button("As Excel", make_list, campaign.name, excel=True)
+            if forecast.controls:
+                table_button(
+                    "Control group: do not contact",
+                    partial(make_list, controls=True),
+                    f"{campaign.name} controls",
+                    type="tertiary",
+                )
+
+        withdrawn_count = len(withdrawn_contacts(workspace, campaign, dataset))
+        if withdrawn_count:
+            st.caption(
+                "Since opted out or barred, and no longer in the download: "
+                f"{format_count(withdrawn_count, 'contact')}."
+            )
+        if preview:
+            _show_preview(make_list())
+
+
+def _show_preview(contacts: pd.DataFrame) -> None:
+    """Show the first contacts, with amounts as whole numbers and the probability in per cent."""
+    shown = contacts.head(_PREVIEW_ROWS)
+    formats = dict.fromkeys(shown.select_dtypes("float").columns[:_FIGURE_COLUMNS], "%,.0f")
+    formats["Probability"] = "%.1f%%"
+    shown["Probability"] *= 100
+    column_config = {
+        name: st.column_config.NumberColumn(format=pattern) for name, pattern in formats.items()
+    }
+    st.dataframe(
+        shown, hide_index=True, column_config=column_config, alt="The first contacts on the list"
+    )
