@@ -1,4 +1,4 @@
-"""`churnlab train` then `churnlab score` as commands, with the AUC worked out here."""
+"""Run `churnlab train` and `churnlab score` as commands, and work out the AUC with scikit-learn."""
 
 import json
 import os
@@ -7,60 +7,85 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.splits import Public, fixed_split
+from benchmarks.splits import PublicTable, fixed_split
 
 
 @dataclass(frozen=True)
-class Trained:
-    """`seconds` are those of the whole command."""
+class CommandRun:
+    """A run that `churnlab train` has stored.
+
+    Attributes
+    ----------
+    folder : Path
+        The folder in which the command ran. It holds the workspace.
+    run : str
+        The run's ID.
+    trials : int
+        The number of candidates that were tried.
+    seconds : float
+        The time of the whole command.
+    """
 
     folder: Path
     run: str
     trials: int
     seconds: float
 
-    @classmethod
-    def on(cls, file: Path, about: Public, folder: Path, *options: str) -> Self:
-        started, outcome = (
-            time.monotonic(),
-            ("--target", about.target, "--positive", about.positive),
-        )
-        result = json.loads(_churnlab(folder, "train", str(file), *outcome, *options, "--json"))
-        return cls(folder, result["run"], result["trials"], time.monotonic() - started)
-
-    def scores(self, file: Path, *options: str) -> pd.Series:
+    def score(self, file: Path, *options: str) -> pd.Series:
+        """Run `churnlab score` on a file, and return each row's probability."""
         _churnlab(self.folder, "score", self.run, str(file), "--out", "scores.csv", *options)
         return pd.read_csv(self.folder / "scores.csv")["probability"]
 
 
 @dataclass(frozen=True)
-class Measured:
+class Accuracy:
+    """A model's result on a fixed split.
+
+    Attributes
+    ----------
+    auc, baseline_auc : float
+        The test AUC of the model, and of the logistic regression in the same run.
+    trials : int
+        The number of candidates that were tried.
+    seconds : float
+        The time of the whole training command.
+    """
+
     auc: float
     baseline_auc: float
     trials: int
     seconds: float
 
 
-def measure_accuracy(name: str, data: Path, folder: Path, *options: str) -> Measured:
+def train_by_command(file: Path, table: PublicTable, folder: Path, *options: str) -> CommandRun:
+    """Run `churnlab train` in `folder`, on a file with this table's outcome."""
+    outcome = ("--target", table.target, "--positive", table.positive)
+    started = time.monotonic()
+    result = json.loads(_churnlab(folder, "train", str(file), *outcome, *options, "--json"))
+    return CommandRun(folder, result["run"], result["trials"], time.monotonic() - started)
+
+
+def measure_accuracy(name: str, data: Path, folder: Path, *options: str) -> Accuracy:
+    """Train on a public table's fixed training rows, and score its test rows.
+
+    `data` is the folder of public data, `folder` an empty one to work in, and `options` go to
+    `churnlab train`.
+    """
     split = fixed_split(name, data)
     truth = split.write(folder)
-    trained = Trained.on(folder / "train.csv", split.about, folder, *options)
-    own, baseline = (
-        trained.scores(folder / "test.csv", *which) for which in ((), ("--model", "logistic"))
-    )
-    return Measured(
-        roc_auc_score(truth, own), roc_auc_score(truth, baseline), trained.trials, trained.seconds
-    )
+    run = train_by_command(folder / "train.csv", split.table, folder, *options)
+    auc = roc_auc_score(truth, run.score(folder / "test.csv"))
+    baseline_auc = roc_auc_score(truth, run.score(folder / "test.csv", "--model", "logistic"))
+    return Accuracy(auc, baseline_auc, run.trials, run.seconds)
 
 
 def _churnlab(folder: Path, *arguments: str) -> bytes:
+    """Run a command with a workspace of its own and no cluster, and return what it printed."""
     environment = {**os.environ, "CHURNLAB_HOME": str(folder / "workspace"), "CHURNLAB_CLUSTER": ""}
     command = [sys.executable, "-m", "churnlab", *arguments]
-    return subprocess.run(
-        command, cwd=folder, env=environment, check=True, capture_output=True
-    ).stdout
+    result = subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return result.stdout

@@ -1,8 +1,9 @@
-"""Auto against AutoGluon and FLAML: the same rows and cores, one command after another.
+"""Compare Auto with AutoGluon and FLAML, on the same rows and cores, one command after another.
 
 python -m benchmarks.automl DATA_FOLDER PEERS_PYTHON OUT_FOLDER [--folds]
 
-It writes each system's scores to OUT_FOLDER as it goes, and ends with the tables and quality-against-time.png.
+PEERS_PYTHON is the interpreter of an environment that has those two. The scores are written to
+OUT_FOLDER as they come. At the end, `automl_report` prints the tables and draws the chart.
 """
 
 import subprocess
@@ -16,68 +17,92 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import automl_report
-from benchmarks.accuracy import Trained
-from benchmarks.splits import FILES, Split, fixed_split
+from benchmarks.accuracy import train_by_command
+from benchmarks.automl_report import Entrant
+from benchmarks.splits import PUBLIC_TABLES, PublicTable, TrainTestSplit, fixed_split
 
 ENTRANTS = [
-    ("Auto", 10),
-    ("Auto", 24),
-    ("Auto", 120),
-    ("AutoGluon", 120),
-    ("FLAML", 24),
-    ("FLAML", 120),
+    Entrant("Auto", 10),
+    Entrant("Auto", 24),
+    Entrant("Auto", 120),
+    Entrant("AutoGluon", 120),
+    Entrant("FLAML", 24),
+    Entrant("FLAML", 120),
 ]
 
 
-def compete(system: str, budget: int, split: Split, peers: Path, folder: Path) -> pd.DataFrame:
-    """A row for each test row. The clock runs from the start of the command until its model is trained."""
-    truth, about = split.write(folder), split.about
-    if system == "Auto":
-        trained = Trained.on(folder / "train.csv", about, folder, "--budget", str(budget))
-        seconds, scores = trained.seconds, trained.scores(folder / "test.csv")
+def train_and_score(
+    entrant: Entrant, split: TrainTestSplit, peers_python: Path, folder: Path
+) -> pd.DataFrame:
+    """Return a row for each test row, with its `truth`, its `score` and the run's `seconds`.
+
+    The clock runs from the start of the command until its model is trained.
+    """
+    truth = split.write(folder)
+    if entrant.system == "Auto":
+        budget = str(entrant.budget)
+        run = train_by_command(folder / "train.csv", split.table, folder, "--budget", budget)
+        seconds = run.seconds
+        scores = run.score(folder / "test.csv")
     else:
-        script, started = str(Path(__file__).with_name("peer.py")), time.time()
-        command = [str(peers), "-I", script, system, str(budget), about.target, about.positive]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        seconds = float((folder / "trained-at.txt").read_text()) - started
+        seconds = _run_peer(entrant, split.table, peers_python, folder)
         scores = pd.read_csv(folder / "scores.csv")["probability"]
-    about_run = {"system": system, "budget": budget, "seconds": seconds}
-    return pd.DataFrame({**about_run, "truth": truth.to_numpy(), "score": scores})
+    return pd.DataFrame(
+        {
+            "system": entrant.system,
+            "budget": entrant.budget,
+            "seconds": seconds,
+            "truth": truth.to_numpy(),
+            "score": scores,
+        }
+    )
 
 
-def contests(data: Path, folds: bool) -> Iterator[tuple[str, int, Split]]:
-    for name in FILES:
+def _run_peer(entrant: Entrant, table: PublicTable, peers_python: Path, folder: Path) -> float:
+    """Run peer.py, which writes scores.csv, and return the seconds until its model was trained."""
+    script = Path(__file__).with_name("peer.py")
+    arguments = [entrant.system, str(entrant.budget), table.target, table.positive]
+    started = time.time()
+    subprocess.run(
+        [str(peers_python), "-I", str(script), *arguments],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+    return float((folder / "trained-at.txt").read_text()) - started
+
+
+def all_splits(data: Path, use_folds: bool) -> Iterator[tuple[str, int, TrainTestSplit]]:
+    """Yield a name, a number and a split: each table's fixed one, or its training rows' folds."""
+    for name in PUBLIC_TABLES:
         fixed = fixed_split(name, data)
-        yield from (
-            (name, fold, split) for fold, split in enumerate(fixed.folds() if folds else [fixed])
-        )
+        splits = fixed.folds() if use_folds else [fixed]
+        for fold, split in enumerate(splits):
+            yield name, fold, split
 
 
-def main(data: Path, peers: Path, out: Path, folds: bool) -> None:
+def main(data: Path, peers_python: Path, out: Path, use_folds: bool) -> None:
+    """Run every entrant on every split, and report."""
     out.mkdir(exist_ok=True)
     results = []
-    for name, fold, split in contests(data, folds):
-        for system, budget in ENTRANTS:
+    for name, fold, split in all_splits(data, use_folds):
+        for entrant in ENTRANTS:
             with tempfile.TemporaryDirectory() as scratch:
-                results.append(
-                    one := compete(system, budget, split, peers, Path(scratch)).assign(
-                        file=name, fold=fold
-                    )
-                )
-            auc, seconds = roc_auc_score(one["truth"], one["score"]), one["seconds"].iloc[0]
-            print(
-                f"{name} {fold}, {system} {budget} s: {auc:.4f} in {seconds:.0f} s",
-                file=sys.stderr,
-                flush=True,
-            )
+                result = train_and_score(entrant, split, peers_python, Path(scratch))
+            results.append(result.assign(file=name, fold=fold))
+            auc = roc_auc_score(result["truth"], result["score"])
+            seconds = result["seconds"].iloc[0]
+            message = f"{name} {fold}, {entrant.label}: {auc:.4f} in {seconds:.0f} s"
+            print(message, file=sys.stderr, flush=True)
             pd.concat(results).to_parquet(out / "scores.parquet")
     automl_report.main(out)
 
 
 if __name__ == "__main__":
     main(
-        Path(sys.argv[1]).resolve(),
-        Path(sys.argv[2]).absolute(),
-        Path(sys.argv[3]),
-        "--folds" in sys.argv,
+        data=Path(sys.argv[1]).resolve(),
+        # Resolving the interpreter's link would lead out of its environment.
+        peers_python=Path(sys.argv[2]).absolute(),
+        out=Path(sys.argv[3]),
+        use_folds="--folds" in sys.argv,
     )

@@ -1,10 +1,11 @@
-"""The tables and the chart of benchmarks.automl, from the scores that it wrote.
+"""Print the tables and draw the chart of `benchmarks.automl`, from the scores that it wrote.
 
 python -m benchmarks.automl_report OUT_FOLDER
 """
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,93 +13,107 @@ import plotly.graph_objects as go
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.markdown import print_header, print_row
 from churnlab.charts.chart import build_chart, padded_range
 from churnlab.charts.style import BLUE, GREEN, ORANGE
 from tests.browser.dashboard import launch
 
-Entrant = tuple[str, int]
-DUELS = [
-    (("Auto", 24), ("AutoGluon", 120)),
-    (("Auto", 120), ("AutoGluon", 120)),
-    (("Auto", 24), ("FLAML", 24)),
-    (("Auto", 120), ("FLAML", 120)),
+
+class Entrant(NamedTuple):
+    """An AutoML `system` with a time `budget` in seconds."""
+
+    system: str
+    budget: int
+
+    @property
+    def label(self) -> str:
+        """The entrant's name in a table, such as "Auto 24 s"."""
+        return f"{self.system} {self.budget} s"
+
+    def rows_in(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Return this entrant's part of the scores."""
+        return scores[(scores["system"] == self.system) & (scores["budget"] == self.budget)]
+
+
+COMPARED_PAIRS = [
+    (Entrant("Auto", 24), Entrant("AutoGluon", 120)),
+    (Entrant("Auto", 120), Entrant("AutoGluon", 120)),
+    (Entrant("Auto", 24), Entrant("FLAML", 24)),
+    (Entrant("Auto", 120), Entrant("FLAML", 120)),
 ]
 _COLOURS = {"Auto": BLUE, "AutoGluon": ORANGE, "FLAML": GREEN}
-_DRAWS = 1000
+_BOOTSTRAP_DRAWS = 1000
 
 
-def by_file(scores: pd.DataFrame) -> pd.DataFrame:
-    """AUC and seconds, as means over the folds."""
-    runs = scores.groupby(["system", "budget", "file", "fold"], sort=False).apply(
-        lambda rows: pd.Series(
-            {"auc": roc_auc_score(rows["truth"], rows["score"]), "seconds": rows["seconds"].mean()}
-        )
-    )
+def results_by_file(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the `auc` and `seconds` of each entrant on each file, as means over the folds."""
+
+    def summarise(rows: pd.DataFrame) -> pd.Series:
+        auc = roc_auc_score(rows["truth"], rows["score"])
+        return pd.Series({"auc": auc, "seconds": rows["seconds"].mean()})
+
+    runs = scores.groupby(["system", "budget", "file", "fold"], sort=False).apply(summarise)
     return runs.groupby(["system", "budget", "file"], sort=False).mean()
 
 
-def lead(scores: pd.DataFrame, first: Entrant, second: Entrant) -> np.ndarray:
-    """The first's lead in AUC on one file: as measured, and then on resamples of the test rows that both share."""
-    rng, folds = np.random.default_rng(0), []
+def auc_lead(scores: pd.DataFrame, first: Entrant, second: Entrant) -> np.ndarray:
+    """Return by how much the first entrant's AUC is higher, from the scores on one file.
+
+    The first number is the lead as measured. The others are the lead on bootstrap resamples of the
+    test rows, which both entrants share.
+    """
+    rng = np.random.default_rng(0)
+    leads_by_fold = []
     for _, fold in scores.groupby("fold"):
-        ours, theirs = (
-            fold[(fold["system"] == name) & (fold["budget"] == budget)]
-            for name, budget in (first, second)
-        )
-        truth, a, b = (
-            values.to_numpy() for values in (ours["truth"], ours["score"], theirs["score"])
-        )
-        draws = [np.arange(len(truth)), *rng.integers(len(truth), size=(_DRAWS, len(truth)))]
-        folds.append(
-            [
-                roc_auc_score(truth[rows], a[rows]) - roc_auc_score(truth[rows], b[rows])
-                for rows in draws
-            ]
-        )
-    return np.asarray(np.mean(folds, axis=0))
-
-
-def print_tables(scores: pd.DataFrame) -> None:
-    figures, files = by_file(scores), list(scores["file"].unique())
-    print(
-        f"| System, budget | {' | '.join(files)} | Mean | Seconds: mean, most |\n{'|---' * (len(files) + 3)}|"
-    )
-    for (system, budget), own in figures.groupby(["system", "budget"], sort=False):
-        aucs, seconds = " | ".join(f"{auc:.3f}" for auc in own["auc"]), own["seconds"]
-        times = f"{seconds.mean():.0f}, {seconds.max():.0f}"
-        print(f"| {system}, {budget} s | {aucs} | {own['auc'].mean():.4f} | {times} |")
-    print(
-        f"\n| Lead in thousandths of AUC | {' | '.join(files)} | Mean |\n{'|---' * (len(files) + 2)}|"
-    )
-    for first, second in DUELS:
-        leads = [1000 * lead(scores[scores["file"] == name], first, second) for name in files]
-        cells = [
-            "{:+.1f} ({:+.1f} to {:+.1f})".format(one[0], *np.percentile(one[1:], [2.5, 97.5]))
-            for one in (*leads, np.mean(leads, axis=0))
+        truth = first.rows_in(fold)["truth"].to_numpy()
+        first_scores = first.rows_in(fold)["score"].to_numpy()
+        second_scores = second.rows_in(fold)["score"].to_numpy()
+        resamples = rng.integers(len(truth), size=(_BOOTSTRAP_DRAWS, len(truth)))
+        leads = [
+            roc_auc_score(truth[rows], first_scores[rows])
+            - roc_auc_score(truth[rows], second_scores[rows])
+            for rows in [np.arange(len(truth)), *resamples]
         ]
-        print(f"| {first[0]} {first[1]} s on {second[0]} {second[1]} s | {' | '.join(cells)} |")
+        leads_by_fold.append(leads)
+    return np.asarray(np.mean(leads_by_fold, axis=0))
 
 
-def chart(scores: pd.DataFrame) -> go.Figure:
-    means = by_file(scores).groupby(["system", "budget"]).mean().reset_index()
-    lines = [
-        go.Scatter(
-            x=own["seconds"],
-            y=own["auc"],
-            mode="lines+markers+text",
-            text=[
-                f"<b>{system}</b>, {budget} s budget<br>{auc:.4f}"
-                for budget, auc in own[["budget", "auc"]].itertuples(index=False)
-            ],
-            textposition="bottom center" if system == "AutoGluon" else "top center",
-            textfont={"color": _COLOURS[system], "size": 12},
-            line={"color": _COLOURS[system], "width": 2.5},
-            marker={"size": 10},
+def print_auc_table(scores: pd.DataFrame) -> None:
+    """Print each entrant's AUC on each file, and its times."""
+    print_header("System, budget", *scores["file"].unique(), "Mean", "Seconds: mean, most")
+    by_entrant = results_by_file(scores).groupby(["system", "budget"], sort=False)
+    for (system, budget), results in by_entrant:
+        seconds = results["seconds"]
+        print_row(
+            f"{system}, {budget} s",
+            *(f"{auc:.3f}" for auc in results["auc"]),
+            f"{results['auc'].mean():.4f}",
+            f"{seconds.mean():.0f}, {seconds.max():.0f}",
         )
-        for system, own in means.groupby("system")
-    ]
+
+
+def print_lead_table(scores: pd.DataFrame) -> None:
+    """Print Auto's lead in each of `COMPARED_PAIRS`, with 95% intervals."""
+    files = list(scores["file"].unique())
+    print_header("Lead in thousandths of AUC", *files, "Mean")
+    for first, second in COMPARED_PAIRS:
+        leads = [1000 * auc_lead(scores[scores["file"] == name], first, second) for name in files]
+        cells = [_with_interval(lead) for lead in (*leads, np.mean(leads, axis=0))]
+        print_row(f"{first.label} on {second.label}", *cells)
+
+
+def _with_interval(lead: np.ndarray) -> str:
+    low, high = np.percentile(lead[1:], [2.5, 97.5])
+    return f"{lead[0]:+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def quality_against_time(scores: pd.DataFrame) -> go.Figure:
+    """Draw each system's mean AUC against the time that it took, at each of its budgets."""
+    means = results_by_file(scores).groupby(["system", "budget"]).mean().reset_index()
+    lines = [_system_line(system, results) for system, results in means.groupby("system")]
     rows = "three folds of the training rows" if scores["fold"].max() else "the fixed test rows"
-    return build_chart(
+    auc_limits = [means["auc"].min() - 0.003, means["auc"].max() + 0.003]
+    chart = build_chart(
         "quality-against-time",
         "Accuracy against the time that training takes",
         f"Means over {scores['file'].nunique()} public files · {rows} · two cores, one run",
@@ -111,21 +126,38 @@ def chart(scores: pd.DataFrame) -> go.Figure:
             "range": [0.8, 2.3],
             "tickvals": [10, 20, 50, 100],
         },
-        yaxis={
-            "title": "Mean AUC",
-            "range": padded_range([means["auc"].min() - 0.003, means["auc"].max() + 0.003], 0.01),
-        },
-    ).figure
+        yaxis={"title": "Mean AUC", "range": padded_range(auc_limits, 0.01)},
+    )
+    return chart.figure
+
+
+def _system_line(system: str, results: pd.DataFrame) -> go.Scatter:
+    labels = [
+        f"<b>{system}</b>, {budget} s budget<br>{auc:.4f}"
+        for budget, auc in zip(results["budget"], results["auc"], strict=True)
+    ]
+    return go.Scatter(
+        x=results["seconds"],
+        y=results["auc"],
+        mode="lines+markers+text",
+        text=labels,
+        textposition="bottom center" if system == "AutoGluon" else "top center",
+        textfont={"color": _COLOURS[system], "size": 12},
+        line={"color": _COLOURS[system], "width": 2.5},
+        marker={"size": 10},
+    )
 
 
 def main(out: Path) -> None:
+    """Print both tables, and write quality-against-time.png beside the scores."""
     scores = pd.read_parquet(out / "scores.parquet")
-    print_tables(scores)
+    print_auc_table(scores)
+    print()
+    print_lead_table(scores)
     with sync_playwright() as playwright:
-        page = launch(playwright).new_page(
-            viewport={"width": 880, "height": 450}, device_scale_factor=2
-        )
-        page.set_content(chart(scores).to_html(config={"displayModeBar": False}))
+        browser = launch(playwright)
+        page = browser.new_page(viewport={"width": 880, "height": 450}, device_scale_factor=2)
+        page.set_content(quality_against_time(scores).to_html(config={"displayModeBar": False}))
         page.locator(".main-svg").first.screenshot(path=out / "quality-against-time.png")
 
 

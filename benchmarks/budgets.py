@@ -1,4 +1,4 @@
-"""Whether Auto keeps its budget on whole files, and how well its cross-fitted probabilities are calibrated.
+"""Measure whether Auto keeps its time budget on whole files, and how well it is calibrated.
 
 python -m benchmarks.budgets DATA_FOLDER
 """
@@ -10,33 +10,34 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import Trained
-from benchmarks.splits import FILES
+from benchmarks.accuracy import train_by_command
+from benchmarks.markdown import print_header, print_row
+from benchmarks.splits import PUBLIC_TABLES
+
+_BUDGET_SECONDS = (10, 30, 120)
 
 
 def calibration_error(truth: np.ndarray, probability: np.ndarray) -> float:
-    """The mean gap between predicted and observed rate, in ten bins of equal count."""
+    """Return the mean gap between the predicted and observed rate, in ten bins of equal size."""
     bins = np.array_split(np.argsort(probability, kind="stable"), 10)
-    return float(sum(abs((probability[rows] - truth[rows]).sum()) for rows in bins) / len(truth))
+    gaps = [abs((probability[rows] - truth[rows]).sum()) for rows in bins]
+    return float(sum(gaps) / len(truth))
 
 
 def main(data: Path) -> None:
-    print(f"| File | Budget | Share of it used | Candidates | Calibration error |\n{'|---' * 5}|")
+    """Print a row for each file and budget."""
+    print_header("File", "Budget", "Share of it used", "Candidates", "Calibration error")
     for name in ("Telco", "Cell2Cell", "TIC"):
-        about = FILES[name]
-        truth = (
-            pd.read_csv(data / about.file, dtype=str)[about.target] == about.positive
-        ).to_numpy()
-        for budget in (10, 30, 120):
+        table = PUBLIC_TABLES[name]
+        file = data / table.file
+        truth = (pd.read_csv(file, dtype=str)[table.target] == table.positive).to_numpy()
+        for budget in _BUDGET_SECONDS:
             with tempfile.TemporaryDirectory() as scratch:
-                trained = Trained.on(
-                    data / about.file, about, Path(scratch), "--budget", str(budget)
-                )
-                error = calibration_error(truth, trained.scores(data / about.file).to_numpy())
-            print(
-                f"| {name} | {budget} s | {trained.seconds / budget:.2f} | {trained.trials} | {error:.4f} |",
-                flush=True,
-            )
+                run = train_by_command(file, table, Path(scratch), "--budget", str(budget))
+                # On its own training file, a run gives cross-fitted probabilities.
+                error = calibration_error(truth, run.score(file).to_numpy())
+            share_used = run.seconds / budget
+            print_row(name, f"{budget} s", f"{share_used:.2f}", run.trials, f"{error:.4f}")
 
 
 if __name__ == "__main__":

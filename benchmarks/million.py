@@ -1,6 +1,8 @@
-"""A million simulated customers by 50 columns, through the dashboard in Chromium, from upload to export.
+"""Take a million simulated customers by 50 columns through the dashboard in Chromium.
 
 python -m benchmarks.million [ROWS]
+
+Each step from the upload to the downloads is timed.
 """
 
 import os
@@ -12,156 +14,187 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks.pages import DRAWN
+from benchmarks.markdown import print_header, print_row
+from benchmarks.pages import LAST_ELEMENT, menu_link
 from churnlab.data.simulated import simulate_customers
-from churnlab.workflows.scoring.left_within import store_left_within
+from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
 from tests.support import eventually
 
-_LONG = 900
+_TIMEOUT_SECONDS = 900
+# A tour starts and ends on the Data page.
+_TOUR = ("Segments", "Train", "Results", "Value", "Campaign", "Report", "New data", "Data")
 
 
 def wide_customers(rows: int, seed: int = 0) -> pd.DataFrame:
-    """The sample's 11 columns, and 39 that say nothing: amounts, counts, options and a town."""
-    rng, columns = np.random.default_rng(seed + 1), {}
-    for n in range(14):
-        amount = rng.lognormal(2 + n % 4, 0.8, rows).round(2)
-        columns[f"Amount {n}"] = np.where(rng.random(rows) < 0.05 * (n % 3 == 0), np.nan, amount)
-    columns |= {f"Count {n}": rng.poisson(1 + 4 * n, rows) for n in range(10)}
-    columns |= {
-        f"Option {n}": rng.choice(["Bronze", "Silver", "Gold", "None"][: 2 + n % 3], rows)
-        for n in range(14)
-    }
-    columns["Town"] = np.char.add("Town ", (rng.zipf(1.2, rows) % 500).astype(str))
-    return (
-        simulate_customers(rows, seed)
-        .rename(columns={"Simulated customer": "Customer ID"})
-        .assign(**columns)
-    )
+    """Simulate the sample's 11 columns, and 39 of noise: amounts, counts, options and a town."""
+    rng = np.random.default_rng(seed + 1)
+    noise = {}
+    for number in range(14):
+        amount = rng.lognormal(2 + number % 4, 0.8, rows).round(2)
+        blank_share = 0.05 if number % 3 == 0 else 0
+        noise[f"Amount {number}"] = np.where(rng.random(rows) < blank_share, np.nan, amount)
+    for number in range(10):
+        noise[f"Count {number}"] = rng.poisson(1 + 4 * number, rows)
+    for number in range(14):
+        options = ["Bronze", "Silver", "Gold", "None"][: 2 + number % 3]
+        noise[f"Option {number}"] = rng.choice(options, rows)
+    noise["Town"] = np.char.add("Town ", (rng.zipf(1.2, rows) % 500).astype(str))
+    customers = simulate_customers(rows, seed)
+    return customers.rename(columns={"Simulated customer": "Customer ID"}).assign(**noise)
 
 
-class Meter:
-    """Prints each step's time, the most memory that the server and its worker held together, and what it sent."""
+class StepMeter:
+    """Measures the steps that a browser tab takes, and prints a row for each."""
 
-    def __init__(self, server: Any, tab: Any) -> None:
-        self._server, self._tab, self._peak = server.process, tab, 0
-        threading.Thread(target=self._watch, daemon=True).start()
+    def __init__(self, server: Server, tab: Tab) -> None:
+        self._server_process = server.process
+        self._tab = tab
+        self._peak_bytes = 0
+        threading.Thread(target=self._watch_memory, daemon=True).start()
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
-        self._peak, received, started = 0, self._tab.received, time.monotonic()
+        """Print a block's time, the peak memory of server and worker, and what the tab received."""
+        self._peak_bytes = 0
+        received_before = self._tab.received
+        started = time.monotonic()
         yield
-        seconds, sent = time.monotonic() - started, (self._tab.received - received) / 1e6
+        seconds = time.monotonic() - started
+        received_mb = (self._tab.received - received_before) / 1e6
         self._tab.settle()
         if errors := self._tab.errors():
             raise RuntimeError(errors)
-        print(f"| {name} | {seconds:.1f} | {self._peak / 1e9:.1f} | {sent:.2f} |", flush=True)
+        print_row(name, f"{seconds:.1f}", f"{self._peak_bytes / 1e9:.1f}", f"{received_mb:.2f}")
 
-    def _watch(self) -> None:
+    def _watch_memory(self) -> None:
         while True:
             with suppress(psutil.Error):
-                family = [self._server, *self._server.children()]
-                self._peak = max(self._peak, sum(process.memory_info().rss for process in family))
+                processes = [self._server_process, *self._server_process.children()]
+                in_use = sum(process.memory_info().rss for process in processes)
+                self._peak_bytes = max(self._peak_bytes, in_use)
             time.sleep(0.1)
 
 
-def answered(tab: Any, act: Callable[[], object], drawn: str = "body") -> None:
-    """Until the server has run the page, and the browser has drawn this."""
-    finished = tab.runs_finished
-    act()
-    while tab.runs_finished == finished or not tab.page.locator(drawn).count():
+def act_and_wait(tab: Tab, action: Callable[[], object], selector: str = "body") -> None:
+    """Act, and wait until the server has rerun the page and the browser has this element."""
+    runs_before = tab.runs_finished
+    action()
+    while tab.runs_finished == runs_before or not tab.page.locator(selector).count():
         tab.page.wait_for_timeout(30)
 
 
-def visit(tab: Any, name: str) -> None:
-    link = tab.page.get_by_test_id("stTopNavLink").filter(has_text=name, visible=True).first
-    answered(tab, lambda: link.dispatch_event("click"), DRAWN.get(name, "body"))
+def visit(tab: Tab, page_name: str) -> None:
+    """Go to a page through the menu, and wait until it is drawn."""
+    link = menu_link(tab, page_name)
+    act_and_wait(tab, lambda: link.dispatch_event("click"), LAST_ELEMENT.get(page_name, "body"))
 
 
-def tour(tab: Any, meter: Meter, when: str) -> None:
-    """Every page, and every tab or view on it."""
-    for name in (*list(DRAWN)[1:], "New data", "Data"):
-        with meter.step(f"{name}, {when}"):
-            visit(tab, name)
-        views = tab.page.get_by_role("radio") if name == "Value" else tab.page.get_by_role("tab")
-        for view in [*views.all()[1:], *views.all()[:1]]:
-            with meter.step(f"{name}: {view.inner_text()}, {when}"):
-                answered(tab, view.click)
+def tour(tab: Tab, meter: StepMeter, when: str) -> None:
+    """Time every page, and every tab or view on it. `when` ends each step's name."""
+    visit(tab, "Data")
+    for page_name in _TOUR:
+        with meter.step(f"{page_name}, {when}"):
+            visit(tab, page_name)
+        views = tab.page.get_by_role("radio" if page_name == "Value" else "tab").all()
+        # The first view is open already, so it is timed last.
+        for view in [*views[1:], *views[:1]]:
+            with meter.step(f"{page_name}: {view.inner_text()}, {when}"):
+                act_and_wait(tab, view.click)
 
 
-def journey(tab: Any, meter: Meter, first: Path, later: Path) -> None:
-    workspace, page = Workspace(), tab.page
+def upload_and_analyse(tab: Tab, meter: StepMeter, file: Path) -> None:
+    """Time the upload and the Analyse button, and say that the customers left within a quarter."""
+    workspace = Workspace()
     with meter.step("Upload, to the Data page"):
-        tab.upload(first)
-        page.locator(DRAWN["Data"]).wait_for()
+        tab.upload(file)
+        tab.page.locator(LAST_ELEMENT["Data"]).wait_for()
     with meter.step("Analyse: segments and Auto"):
         tab.press("Analyse")
-        eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active(), _LONG)
+        eventually(
+            lambda: len(workspace.runs()) == 2 and not workspace.jobs.active(), _TIMEOUT_SECONDS
+        )
     store_left_within(workspace, workspace.datasets()[0].id, 3)
+    # The page reruns by itself when it sees that the jobs have ended.
     time.sleep(3)
-    visit(tab, "Data")
-    tour(tab, meter, "first visit")
+
+
+def make_and_download_lists(tab: Tab, meter: StepMeter) -> None:
+    """Time a campaign from its budget to its list, and the download of all customers."""
+    page = tab.page
     visit(tab, "Campaign")
     budget = page.get_by_label("Budget", exact=True)
     budget.fill("2000000")
     with meter.step("Campaign: another budget"):
-        answered(tab, lambda: budget.press("Enter"))
+        act_and_wait(tab, lambda: budget.press("Enter"))
     with meter.step("Make the list, with reasons"):
         tab.press("Make the list")
         page.get_by_role("button", name="Download the list").wait_for()
-    with meter.step(
-        f"Download its {workspace.campaigns.all()[0].proposal.forecast.contacts:,} contacts"
-    ):
+    contacts = Workspace().campaigns.all()[0].proposal.forecast.contacts
+    with meter.step(f"Download its {contacts:,} contacts"):
         tab.download(page.get_by_role("button", name="Download the list"))
     visit(tab, "Value")
     with meter.step("Download all customers, with all columns"):
         tab.download(page.get_by_role("button", name="Download all customers"))
+
+
+def score_later_file(tab: Tab, meter: StepMeter, file: Path) -> None:
+    """Time the upload of next month's file, until its drift is shown."""
     visit(tab, "New data")
     with meter.step("Upload and score next month's file"):
-        tab.upload(later)
-        page.locator(".st-key-drift .gtitle").wait_for()
-    visit(tab, "Data")
-    tour(tab, meter, "with a list and a later file")
+        tab.upload(file)
+        tab.page.locator(".st-key-drift .gtitle").wait_for()
 
 
-def scoring_seconds(run: str, path: Path) -> float:
-    command, started = (
-        [sys.executable, "-m", "churnlab", "score", run, str(path), "--out", f"{path}.out"],
-        time.monotonic(),
-    )
+def scoring_seconds(run_id: str, file: Path) -> float:
+    """Time `churnlab score` on a file."""
+    command = [sys.executable, "-m", "churnlab", "score", run_id, str(file), "--out", f"{file}.out"]
+    started = time.monotonic()
     subprocess.run(command, check=True, capture_output=True)
     return time.monotonic() - started
 
 
+def _simulated_file(folder: Path, name: str, rows: int, seed: int) -> Path:
+    path = folder / f"Simulated {name}.csv"
+    if not path.exists():
+        wide_customers(rows, seed).to_csv(path, index=False)
+    return path
+
+
 def main(rows: int, folder: Path) -> None:
+    """Print a row for each step in the dashboard, and then how `churnlab score` scales."""
     os.environ["CHURNLAB_HOME"] = str(folder / "workspace")
-    first, later, tenth = (
-        folder / f"Simulated {name}.csv" for name in ("customers", "next month", "tenth")
-    )
-    for path, size, seed in ((first, rows, 0), (later, rows, 10), (tenth, rows // 10, 10)):
-        if not path.exists():
-            wide_customers(size, seed).to_csv(path, index=False)
+    first_file = _simulated_file(folder, "customers", rows, seed=0)
+    later_file = _simulated_file(folder, "next month", rows, seed=10)
+    small_file = _simulated_file(folder, "tenth", rows // 10, seed=10)
     server = Server(folder)
-    print("| Step | Seconds | Memory in GB | MB to the browser |\n|---|---|---|---|")
+    print_header("Step", "Seconds", "Memory in GB", "MB to the browser")
     try:
         with sync_playwright() as playwright:
             tab = Tab(launch(playwright), server.url)
-            tab.page.set_default_timeout(_LONG * 1000)
-            journey(tab, Meter(server, tab), first, later)
+            tab.page.set_default_timeout(_TIMEOUT_SECONDS * 1000)
+            meter = StepMeter(server, tab)
+            upload_and_analyse(tab, meter, first_file)
+            tour(tab, meter, "first visit")
+            make_and_download_lists(tab, meter)
+            score_later_file(tab, meter, later_file)
+            tour(tab, meter, "with a list and a later file")
     finally:
         server.kill()
-    run = Workspace().runs()[1]
-    few, many = (scoring_seconds(run.id, path) for path in (tenth, later))
+
+    _, model_run = Workspace().runs()
+    small_seconds = scoring_seconds(model_run.id, small_file)
+    large_seconds = scoring_seconds(model_run.id, later_file)
     print(
-        f"churnlab score: {few:.1f} s for {rows // 10:,} rows, {many:.1f} s for {rows:,}: {many / few:.1f} times"
+        f"churnlab score: {small_seconds:.1f} s for {rows // 10:,} rows, "
+        f"{large_seconds:.1f} s for {rows:,}: {large_seconds / small_seconds:.1f} times"
     )
 
 

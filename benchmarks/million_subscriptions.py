@@ -1,6 +1,8 @@
-"""A million simulated subscriptions from file to list, against a plain table of the same customers. Linux only.
+"""Time a million simulated subscriptions from file to contact list. This works on Linux only.
 
 python -m benchmarks.million_subscriptions [ROWS]
+
+They are compared with a plain table of the same customers, which needs no snapshots.
 """
 
 import json
@@ -10,52 +12,65 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.businesses import simulate_business
+from benchmarks.markdown import print_header, print_row
 
 
-def command(*arguments: str) -> tuple[dict[str, Any], float, float]:
-    """A command's JSON, its seconds, and its peak memory in GB."""
+class CommandResult(NamedTuple):
+    """A command's JSON `output`, its time in `seconds`, and its peak memory in GB."""
+
+    output: dict[str, Any]
+    seconds: float
+    peak_gb: float
+
+
+def run_command(*arguments: str) -> CommandResult:
+    """Run a churnlab command with --json, and measure it."""
+    command = [sys.executable, "-m", "churnlab", *arguments, "--json"]
     started = time.monotonic()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "churnlab", *arguments, "--json"], stdout=subprocess.PIPE
-    )
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
     assert process.stdout
     output = process.stdout.read()
+    # Unlike `process.wait`, this tells the process's peak memory, in kilobytes.
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"churnlab {arguments[0]} failed")
-    return json.loads(output), time.monotonic() - started, usage.ru_maxrss * 1024 / 1e9
+    seconds = time.monotonic() - started
+    return CommandResult(json.loads(output), seconds, usage.ru_maxrss * 1024 / 1e9)
 
 
-def to_list(name: str, path: Path, *options: str) -> float:
-    """Prints a row of the table, and returns the seconds in all."""
-    trained, training, training_peak = command("train", str(path), *options)
-    made, listing, listing_peak = command(
-        "campaign", trained["run"], "--spend", "200000", "--out", f"{path}.list.csv"
+def time_to_list(title: str, file: Path, *train_options: str) -> float:
+    """Train on a file and make a contact list. Print a row, and return the seconds in all."""
+    training = run_command("train", str(file), *train_options)
+    run_id = training.output["run"]
+    campaign = run_command("campaign", run_id, "--spend", "200000", "--out", f"{file}.list.csv")
+    print_row(
+        title,
+        f"{training.seconds:.0f}",
+        f"{campaign.seconds:.0f}",
+        f"{campaign.output['contacts']:,}",
+        f"{max(training.peak_gb, campaign.peak_gb):.1f}",
     )
-    peak = max(training_peak, listing_peak)
-    print(
-        f"| {name} | {training:.0f} | {listing:.0f} | {made['contacts']:,} | {peak:.1f} |",
-        flush=True,
-    )
-    return training + listing
+    return training.seconds + campaign.seconds
 
 
-def main(rows: int, folder: Path) -> None:
+def _write_files(rows: int, folder: Path) -> None:
     business = simulate_business(rows)
     business.export.to_csv(folder / "subscriptions.csv", index=False)
     business.tenure_table().to_csv(folder / "table.csv", index=False)
-    del business
-    print(
-        "| File | Seconds to a model | Seconds to the list | Contacts | Memory in GB |\n|---|---|---|---|---|"
-    )
+
+
+def main(rows: int, folder: Path) -> None:
+    """Print a row for each of the two files, each in a workspace of its own."""
+    _write_files(rows, folder)
+    print_header("File", "Seconds to a model", "Seconds to the list", "Contacts", "Memory in GB")
     os.environ["CHURNLAB_HOME"] = str(folder / "plain")
-    plain = to_list("A plain table", folder / "table.csv", "--left-within", "12")
+    plain_seconds = time_to_list("A plain table", folder / "table.csv", "--left-within", "12")
     os.environ["CHURNLAB_HOME"] = str(folder / "dated")
-    dated = to_list("Subscriptions", folder / "subscriptions.csv")
-    print(f"Subscriptions take {dated / plain:.2f} times as long.")
+    dated_seconds = time_to_list("Subscriptions", folder / "subscriptions.csv")
+    print(f"Subscriptions take {dated_seconds / plain_seconds:.2f} times as long.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""Train AutoGluon or FLAML on train.csv and score test.csv, in the current folder. It runs in their own environment.
+"""Train AutoGluon or FLAML on train.csv and score test.csv, both in the current folder.
 
 python peer.py SYSTEM SECONDS TARGET POSITIVE
+
+`benchmarks.automl` runs this in those libraries' own environment, so it imports nothing from here.
 """
 
 import sys
@@ -10,10 +12,12 @@ from pathlib import Path
 
 import pandas as pd
 
+# It returns the probability of each row.
 Scorer = Callable[[pd.DataFrame], pd.Series]
 
 
-def autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
+def train_autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
+    """Train AutoGluon with its best preset, adapted to two cores."""
     from autogluon.tabular import TabularPredictor
 
     # On two cores, stacking and parallel folds would spend the time on starting processes.
@@ -29,7 +33,8 @@ def autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
     return lambda test: predictor.predict_proba(test)[1]
 
 
-def flaml(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
+def train_flaml(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
+    """Train FLAML with its defaults."""
     from flaml import AutoML
 
     search = AutoML()
@@ -37,14 +42,16 @@ def flaml(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
     return lambda test: pd.Series(search.predict_proba(test)[:, 1])
 
 
+TRAINERS = {"AutoGluon": train_autogluon, "FLAML": train_flaml}
+
+
 def main(system: str, seconds: str, target: str, positive: str) -> None:
-    # Telco has a space for a missing number, which would otherwise turn a column of amounts into text.
-    rows, test = (
-        pd.read_csv(f"{part}.csv", na_values=[" "], dtype={target: str})
-        for part in ("train", "test")
-    )
+    """Write scores.csv, and trained-at.txt with the time at which training ended."""
+    # Telco has a space for a missing number, which would turn a column of amounts into text.
+    rows = pd.read_csv("train.csv", na_values=[" "], dtype={target: str})
+    test = pd.read_csv("test.csv", na_values=[" "])
     labels = (rows.pop(target) == positive).astype(int)
-    scorer = {"AutoGluon": autogluon, "FLAML": flaml}[system](rows, labels, int(seconds))
+    scorer = TRAINERS[system](rows, labels, int(seconds))
     Path("trained-at.txt").write_text(str(time.time()))
     scorer(test).rename("probability").to_csv("scores.csv", index=False)
 

@@ -1,4 +1,4 @@
-"""Files past each limit, read by a process whose memory is capped. Linux only.
+"""Check that files past each size limit are refused within little memory. This needs Linux.
 
 python -m benchmarks.refusals
 """
@@ -9,58 +9,96 @@ import resource
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import xlsxwriter
 from pyarrow import parquet
 
-from benchmarks.measure import memory
+from benchmarks.markdown import print_header, print_row
+from benchmarks.measure import memory_bytes
 from churnlab.data.files import limits
 from churnlab.data.files.formats.base import InputFile
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 
-# On top of what the imports take. Each of the files would need far more.
-HEADROOM = 700 * 2**20
+# The memory that the reader may take beyond its imports. Each of the files would need far more.
+HEADROOM_BYTES = 700 * 2**20
+_BLOCK_BYTES = 16 * 2**20
 
 
-def oversized(folder: Path) -> Iterator[tuple[str, Path, str]]:
-    """Each file, and the words that its refusal must hold."""
+def _write_zip_bomb(path: Path) -> None:
     with (
-        zipfile.ZipFile(
-            path := folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
-        ) as archive,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("zeros.csv", "w", force_zip64=True) as member,
     ):
-        for _ in range(limits.MAX_BYTES // 2**24 + 1):
-            member.write(bytes(2**24))
-    yield "A zip that unpacks past the limit", path, "counted unpacked"
-    (path := folder / "bomb.gz").write_bytes(gzip.compress(bytes(2**24)) * 640)
-    yield "A gzip of 10 GB that states 16 MB", path, "counted unpacked"
-    (path := folder / "long.csv").write_bytes(b"a,b,c\n" + b"1,2,x\n" * (4 * limits.MAX_ROWS))
-    yield "20 million customers", path, "20,000,000 rows"
-    (path := folder / "wide.csv").write_text(
-        "\n".join([",".join(f"c{n}" for n in range(50_000))] * 200)
-    )
-    yield "50,000 columns", path, "10,000 columns"
+        for _ in range(limits.MAX_BYTES // _BLOCK_BYTES + 1):
+            member.write(bytes(_BLOCK_BYTES))
+
+
+def _write_gzip_bomb(path: Path) -> None:
+    # The end of the file states only the size of the last block.
+    path.write_bytes(gzip.compress(bytes(_BLOCK_BYTES)) * 640)
+
+
+def _write_long_table(path: Path) -> None:
+    path.write_bytes(b"a,b,c\n" + b"1,2,x\n" * (4 * limits.MAX_ROWS))
+
+
+def _write_wide_table(path: Path) -> None:
+    line = ",".join(f"c{number}" for number in range(50_000))
+    path.write_text("\n".join([line] * 200))
+
+
+def _write_many_cells(path: Path) -> None:
     zeros = pa.array(np.zeros(1_000_000, np.int8))
-    parquet.write_table(
-        pa.table({f"c{n}": zeros for n in range(260)}), path := folder / "cells.parquet"
-    )
-    yield "Parquet with 260 million cells", path, "250,000,000 cells"
-    with xlsxwriter.Workbook(path := folder / "far.xlsx") as book:
+    parquet.write_table(pa.table({f"c{number}": zeros for number in range(260)}), path)
+
+
+def _write_far_cell(path: Path) -> None:
+    with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "a")
         sheet.write("XFD1048576", "stray")
-    yield "A workbook with a cell in its last corner", path, "100 million cells"
 
 
-def refusal(path: Path) -> str:
+class OversizedFile(NamedTuple):
+    """A file's `title` and `name`, the function to `write` it, and words that its `refusal` has."""
+
+    title: str
+    name: str
+    write: Callable[[Path], None]
+    refusal: str
+
+
+OVERSIZED_FILES = (
+    OversizedFile(
+        "A zip that unpacks past the limit", "bomb.zip", _write_zip_bomb, "counted unpacked"
+    ),
+    OversizedFile(
+        "A gzip of 10 GB that states 16 MB", "bomb.gz", _write_gzip_bomb, "counted unpacked"
+    ),
+    OversizedFile("20 million customers", "long.csv", _write_long_table, "20,000,000 rows"),
+    OversizedFile("50,000 columns", "wide.csv", _write_wide_table, "10,000 columns"),
+    OversizedFile(
+        "Parquet with 260 million cells", "cells.parquet", _write_many_cells, "250,000,000 cells"
+    ),
+    OversizedFile(
+        "A workbook with a cell in its last corner",
+        "far.xlsx",
+        _write_far_cell,
+        "100 million cells",
+    ),
+)
+
+
+def try_to_read(path: Path) -> str:
+    """Return the message with which a file is refused."""
     try:
         read_upload([InputFile(path.name, path)], ReadOptions())
     except InputError as error:
@@ -69,19 +107,25 @@ def refusal(path: Path) -> str:
 
 
 def cap_memory() -> None:
-    cap = memory("VmData") + HEADROOM
+    """Let this process take only `HEADROOM_BYTES` more than it has now."""
+    cap = memory_bytes("VmData") + HEADROOM_BYTES
     resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 
 
 def main() -> None:
-    print("| File | Result | Seconds |\n|---|---|---|")
+    """Print a row for each file, as read by a process whose memory is capped."""
+    print_header("File", "Result", "Seconds")
     capped = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), cap_memory)
     with tempfile.TemporaryDirectory() as folder, capped:
+        # An empty task starts the process, so that its imports are not timed.
         capped.submit(int).result()
-        for title, path, words in oversized(Path(folder)):
-            started, said = time.perf_counter(), capped.submit(refusal, path).result()
-            result = "refused" if words in said else f"NOT REFUSED: {said}"
-            print(f"| {title} | {result} | {time.perf_counter() - started:.1f} |", flush=True)
+        for file in OVERSIZED_FILES:
+            path = Path(folder) / file.name
+            file.write(path)
+            started = time.perf_counter()
+            message = capped.submit(try_to_read, path).result()
+            result = "refused" if file.refusal in message else f"NOT REFUSED: {message}"
+            print_row(file.title, result, f"{time.perf_counter() - started:.1f}")
 
 
 if __name__ == "__main__":

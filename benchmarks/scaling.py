@@ -1,4 +1,4 @@
-"""What ten times the rows of a customer file cost: reading, roles, leaks, copies and storing.
+"""Measure what ten times the rows or columns cost in reading, roles, leaks, copies and storing.
 
 python -m benchmarks.scaling
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import in_own_process
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.base import InputFile
@@ -19,36 +20,53 @@ from churnlab.data.simulated import simulate_customers
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workspace.store import Workspace
 
+_ROUNDS = 3
 
-def take_in(path: Path) -> None:
+
+def upload(path: Path) -> None:
+    """Do what an upload does: store the file, open it again, and look for repeated rows."""
     with tempfile.TemporaryDirectory() as home:
         workspace = Workspace(Path(home))
         stored = add_files(workspace, [InputFile(path.name, path)], ReadOptions())
         describe_rows(Dataset(workspace.table(stored.id), stored.roles))
 
 
-def compare(title: str, frames: list[pd.DataFrame], folder: Path) -> None:
-    seconds, added = [], []
-    for frame in frames:
-        frame.to_csv(path := folder / "customers.csv", index=False)
-        costs = [in_own_process(take_in, path) for _ in range(3)]
-        seconds.append(statistics.median(cost.seconds for cost in costs))
-        added.append(statistics.median(cost.peak_bytes - cost.idle_bytes for cost in costs) / 1e6)
-    time = f"{seconds[0]:.1f} s to {seconds[1]:.1f} s | {seconds[1] / seconds[0]:.1f}×"
-    print(
-        f"| {title} | {time} | {added[0]:,.0f} MB to {added[1]:,.0f} MB | {added[1] / added[0]:.1f}× |",
-        flush=True,
+def median_cost(frame: pd.DataFrame, folder: Path) -> tuple[float, float]:
+    """Return the seconds that uploading a frame takes, and the megabytes of memory that it adds."""
+    path = folder / "customers.csv"
+    frame.to_csv(path, index=False)
+    costs = [in_own_process(upload, path) for _ in range(_ROUNDS)]
+    seconds = statistics.median(cost.seconds for cost in costs)
+    added_bytes = statistics.median(cost.peak_bytes - cost.idle_bytes for cost in costs)
+    return seconds, added_bytes / 1e6
+
+
+def print_comparison(title: str, small: pd.DataFrame, large: pd.DataFrame, folder: Path) -> None:
+    """Print a row with the cost of both frames, and the ratios."""
+    small_seconds, small_mb = median_cost(small, folder)
+    large_seconds, large_mb = median_cost(large, folder)
+    print_row(
+        title,
+        f"{small_seconds:.1f} s to {large_seconds:.1f} s",
+        f"{large_seconds / small_seconds:.1f}×",
+        f"{small_mb:,.0f} MB to {large_mb:,.0f} MB",
+        f"{large_mb / small_mb:.1f}×",
     )
 
 
 def main() -> None:
-    print("| Simulated file | Time | Ratio | Memory added | Ratio |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        long = [simulate_customers(rows) for rows in (100_000, 1_000_000)]
-        compare(f"100,000 to a million rows of {long[0].shape[1]} columns", long, Path(folder))
+    """Print a row for a long file and one for a wide file."""
+    print_header("Simulated file", "Time", "Ratio", "Memory added", "Ratio")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        short = simulate_customers(100_000)
+        long = simulate_customers(1_000_000)
+        title = f"100,000 to a million rows of {short.shape[1]} columns"
+        print_comparison(title, short, long, folder)
+
         numbers = np.random.default_rng(0).normal(size=(2000, 3000)).round(2)
         wide = pd.DataFrame(numbers).add_prefix("v").assign(Churn=[0, 1] * 1000)
-        compare("300 to 3,000 columns of 2,000 rows", [wide.iloc[:, -300:], wide], Path(folder))
+        print_comparison("300 to 3,000 columns of 2,000 rows", wide.iloc[:, -300:], wide, folder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What ten times the customers cost each segment method, from the file to the stored run.
+"""Measure what ten times the customers cost each segment method, from the file to the stored run.
 
 python -m benchmarks.segment_scaling [METHOD ...]
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import in_own_process
 from benchmarks.million import wide_customers
 from churnlab.data.files.formats.base import InputFile
@@ -18,40 +19,37 @@ from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workflows.training.runs import run_segmentation
-from churnlab.workspace.records.datasets import SegmentRequest
+from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
-SIZES = (10_000, 100_000, 1_000_000)
+ROW_COUNTS = (10_000, 100_000, 1_000_000)
 
 
 def segment_file(method: str, path: Path) -> None:
+    """Store a file in a new workspace, and find its segments with the default settings."""
     with tempfile.TemporaryDirectory() as home:
         workspace = Workspace(Path(home))
         stored = add_files(workspace, [InputFile(path.name, path)], ReadOptions())
-        run_segmentation(
-            workspace,
-            SegmentRequest(dataset=stored.id, roles=stored.roles, method=method),
-            Progress(),
-        )
+        request = SegmentRequest(dataset=stored.id, roles=stored.roles, method=method)
+        run_segmentation(workspace, request, Progress())
 
 
 def main(methods: list[str]) -> None:
-    sizes = " | ".join(f"{rows:,} rows" for rows in SIZES)
-    print(f"| Method | {sizes} | Worst ratio | Peak memory |\n{'|---' * (len(SIZES) + 3)}|")
+    """Print a row for each method, with its time at each size and its memory at the largest."""
+    print_header("Method", *(f"{rows:,} rows" for rows in ROW_COUNTS), "Worst ratio", "Peak memory")
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder) / f"{rows}.csv" for rows in SIZES]
-        for rows, path in zip(SIZES, paths, strict=True):
+        paths = [Path(folder) / f"{rows}.csv" for rows in ROW_COUNTS]
+        for rows, path in zip(ROW_COUNTS, paths, strict=True):
             wide_customers(rows).to_csv(path, index=False)
         for method in methods:
             costs = [in_own_process(partial(segment_file, method), path) for path in paths]
             seconds = np.array([cost.seconds for cost in costs])
-            times, ratio = (
-                " | ".join(f"{value:.0f} s" for value in seconds),
-                (seconds[1:] / seconds[:-1]).max(),
-            )
-            print(
-                f"| `{method}` | {times} | {ratio:.1f}× | {costs[-1].peak_bytes / 1e9:.1f} GB |",
-                flush=True,
+            worst_ratio = (seconds[1:] / seconds[:-1]).max()
+            print_row(
+                f"`{method}`",
+                *(f"{value:.0f} s" for value in seconds),
+                f"{worst_ratio:.1f}×",
+                f"{costs[-1].peak_bytes / 1e9:.1f} GB",
             )
 
 

@@ -1,6 +1,8 @@
-"""The pso-composite search on Telco, against the plain Keras recipe. Each part runs in a process of its own.
+"""Time the pso-composite search on Telco, against the same network written plainly in Keras.
 
 python -m benchmarks.swarm DATA_FOLDER
+
+Each part runs in a process of its own, so that none profits from what another has compiled.
 """
 
 import multiprocessing
@@ -16,14 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import log_loss, roc_auc_score
 
-from benchmarks.measure import memory
-from benchmarks.segments import FILES
+from benchmarks.markdown import print_header, print_row
+from benchmarks.measure import memory_bytes
+from benchmarks.segments import read_public_table
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import TableEncoder
-from churnlab.data.files.formats.base import InputFile
-from churnlab.data.inference.infer_schema import infer_schema
-from churnlab.data.intake import read_upload
-from churnlab.data.origin import ReadOptions
 from churnlab.evaluation.splits import Split, make_split
 from churnlab.models.entry import ModelEntry
 from churnlab.models.published.systems import PSO_COMPOSITE
@@ -35,173 +34,212 @@ from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import Settings
 
 PLAIN_CANDIDATES = 10
+_TIMED_EPOCHS = 4
 
 
-class Search(NamedTuple):
-    """`seconds` is the whole run's, and `memory` has the process's size after each candidate."""
+class SearchResult(NamedTuple):
+    """What one search gave.
+
+    Attributes
+    ----------
+    seconds : float
+        The time of the whole run.
+    auc : float
+        The test AUC of its best model.
+    trials : tuple of Trial
+        The candidates. The plain recipe leaves this and the next field empty.
+    memory_sizes : tuple of int
+        The process's size in bytes after each candidate.
+    """
 
     seconds: float
     auc: float
     trials: tuple[Trial, ...] = ()
-    memory: tuple[int, ...] = ()
+    memory_sizes: tuple[int, ...] = ()
 
 
-class _Watching(Progress):
-    sizes: tuple[int, ...] = ()
+class _MemoryWatcher(Progress):
+    """It notes the process's size whenever the search reports a candidate's loss."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes: list[int] = []
 
     def update(self, **changes: Any) -> None:
         super().update(**changes)
-        self.sizes += (memory("VmRSS"),) * ("losses" in changes)
+        if "losses" in changes:
+            self.sizes.append(memory_bytes("VmRSS"))
 
 
-def telco(data: Path) -> tuple[Dataset, Split]:
-    (name,) = FILES["Telco"]
-    table = read_upload([InputFile(name, data / name)], ReadOptions()).table
-    dataset = Dataset(table, infer_schema(table))
+def _telco(data: Path) -> tuple[Dataset, Split]:
+    dataset = read_public_table("Telco", data)
     return dataset, make_split(dataset.labels, dataset.customer_codes)
 
 
-def ours(data: Path, entry: ModelEntry, trials: int | None = None) -> Search:
-    (dataset, split), progress = telco(data), _Watching()
-    plan = protocol.TrainPlan(
-        entry, OPTIMIZERS["pso"], budget=np.inf if trials else entry.budget, trials=trials
-    )
-    training = protocol.train(dataset, split, plan, progress)
-    return Search(
-        progress.elapsed,
-        training.models[0].report.assessment.test["roc_auc"],
-        training.trials,
-        progress.sizes,
-    )
+def _encoded_telco(data: Path) -> tuple[Array, Array, Split]:
+    dataset, split = _telco(data)
+    encoder = TableEncoder.fit(dataset.features[split.development])
+    return encoder.transform(dataset.features), dataset.labels, split
 
 
-def _matrix(data: Path) -> tuple[Array, Array, Split]:
-    dataset, split = telco(data)
-    return (
-        TableEncoder.fit(dataset.features[split.development]).transform(dataset.features),
-        dataset.labels,
-        split,
-    )
+def churnlab_search(data: Path, entry: ModelEntry, trials: int | None = None) -> SearchResult:
+    """Run churnlab's own search, for the entry's budget or else for so many `trials`."""
+    dataset, split = _telco(data)
+    progress = _MemoryWatcher()
+    budget = np.inf if trials else entry.budget
+    plan = protocol.TrainPlan(entry, OPTIMIZERS["pso"], budget=budget, trials=trials)
+    result = protocol.train(dataset, split, plan, progress)
+    auc = result.models[0].report.assessment.test["roc_auc"]
+    return SearchResult(progress.elapsed, auc, result.trials, tuple(progress.sizes))
 
 
-def plain(data: Path, candidates: list[Settings], epochs: int) -> Search:
-    """Each candidate is one fit, on the rows of one of our four. The best on the rows left out is tested."""
-    from benchmarks.plain_recipe import fitted
+def plain_search(data: Path, candidates: list[Settings], epochs: int) -> SearchResult:
+    """Fit each candidate once in Keras, on the rows of one of churnlab's four fits.
 
-    (x, y, split), started, models = _matrix(data), time.perf_counter(), []
-    x, learn, check = (
-        x[:, :, None],
-        split.development & (split.fold != 0),
-        split.development & (split.fold == 0),
-    )
+    The candidate with the lowest loss on the fold that was left out gives the test AUC.
+    """
+    from benchmarks.plain_recipe import fit_keras_model
+
+    X, y, split = _encoded_telco(data)
+    started = time.perf_counter()
+    # Each column is one time step.
+    X = X[:, :, None]
+    training = split.development & (split.fold != 0)
+    validation = split.development & (split.fold == 0)
+    losses = []
+    test_aucs = []
     for settings in candidates:
-        model = fitted(x[learn], y[learn], settings, epochs, 32)
-        models.append(
-            (
-                log_loss(y[check], model(x[check])),
-                roc_auc_score(y[split.test], model(x[split.test])),
-            )
-        )
-    return Search(time.perf_counter() - started, min(models)[1])
+        model = fit_keras_model(X[training], y[training], settings, epochs, batch_size=32)
+        losses.append(log_loss(y[validation], model(X[validation])))
+        test_aucs.append(roc_auc_score(y[split.test], model(X[split.test])))
+    return SearchResult(time.perf_counter() - started, test_aucs[np.argmin(losses)])
 
 
-def keras_epochs(data: Path, settings: Settings) -> list[float]:
+def keras_epoch_seconds(data: Path, settings: Settings) -> list[float]:
+    """Return the time of each epoch of Keras's `fit`. The first includes building the model."""
     import keras
 
-    from benchmarks.plain_recipe import fitted
+    from benchmarks.plain_recipe import fit_keras_model
 
-    (x, y, split), ends = _matrix(data), [time.perf_counter()]
-    steps = int(settings["time_steps"]) or x.shape[1]
-    x = np.pad(x, ((0, 0), (0, -x.shape[1] % steps))).reshape(len(x), steps, -1)
-    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    fitted(
-        x[split.development],
-        y[split.development],
-        settings,
-        4,
-        int(settings["batch_size"]),
-        [clock],
+    X, y, split = _encoded_telco(data)
+    times = [time.perf_counter()]
+    # The columns are cut into equal steps, and padded with zeros to fit. 0 means a step for each.
+    steps = int(settings["time_steps"]) or X.shape[1]
+    X = np.pad(X, ((0, 0), (0, -X.shape[1] % steps))).reshape(len(X), steps, -1)
+    clock = keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda *_: times.append(time.perf_counter())
     )
-    return list(np.diff(ends))
+    rows = split.development
+    fit_keras_model(X[rows], y[rows], settings, _TIMED_EPOCHS, int(settings["batch_size"]), [clock])
+    return list(np.diff(times))
 
 
-def our_epochs(data: Path, settings: Settings) -> list[float]:
+def churnlab_epoch_seconds(data: Path, settings: Settings) -> list[float]:
+    """Return the time of each epoch of churnlab's own training loop."""
     import churnlab.neural.training  # noqa: F401 (as for Keras, loading is not timed)
 
-    (x, y, split), ends = _matrix(data), [time.perf_counter()]
-    classifier = PSO_COMPOSITE.learner.build(settings | {"steps": 4})
-    classifier.fit(
-        x[split.development], y[split.development], None, lambda _: ends.append(time.perf_counter())
-    )
-    return list(np.diff(ends))
+    X, y, split = _encoded_telco(data)
+    times = [time.perf_counter()]
+    classifier = PSO_COMPOSITE.learner.build(settings | {"steps": _TIMED_EPOCHS})
+    rows = split.development
+    classifier.fit(X[rows], y[rows], None, lambda _: times.append(time.perf_counter()))
+    return list(np.diff(times))
 
 
-def apart(work: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), _tensorflow_for, (work.__name__,)
-    ) as pool:
+def in_new_process(work: Callable[..., Any], *arguments: Any, plain_keras: bool = False) -> Any:
+    """Return `work(*arguments)` from a new process, which for `plain_keras` may use all cores."""
+    initializer = _restore_tensorflow_defaults if plain_keras else None
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def _tensorflow_for(work: str) -> None:
-    """The plain recipe gets TensorFlow's own thread settings, and so both cores."""
+def _restore_tensorflow_defaults() -> None:
+    """Undo churnlab's settings for TensorFlow's threads, which importing it has made."""
     for name in ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "TF_ENABLE_ONEDNN_OPTS"):
-        if work in ("plain", "keras_epochs"):
-            del os.environ[name]
+        del os.environ[name]
+
+
+def _with_fixed_settings(entry: ModelEntry, **settings: Any) -> ModelEntry:
+    return replace(entry, learner=entry.learner.with_fixed_settings(None, **settings))
+
+
+def _mean_epochs(trials: tuple[Trial, ...]) -> int:
+    """Return how long unpruned candidates ran: to their best epoch, and on for their patience."""
+    fixed = PSO_COMPOSITE.learner.fixed_settings
+    patience = int(fixed["patience"])
+    max_epochs = int(fixed["steps"])
+    epochs = [min(trial.steps + patience, max_epochs) for trial in trials if trial.steps]
+    return round(np.mean(epochs))
+
+
+def print_searches(data: Path) -> None:
+    """Compare the default search, and the paper's swarm, with the plain recipe at equal epochs."""
+    default = in_new_process(churnlab_search, data, PSO_COMPOSITE)
+    epochs = _mean_epochs(default.trials)
+    candidates = [trial.candidate.settings for trial in default.trials[:PLAIN_CANDIDATES]]
+    plain = in_new_process(plain_search, data, candidates, epochs, plain_keras=True)
+    assert PSO_COMPOSITE.paper_preset
+    paper_entry = _with_fixed_settings(
+        PSO_COMPOSITE.paper_preset,
+        time_steps=PSO_COMPOSITE.learner.fixed_settings["time_steps"],
+        steps=epochs,
+    )
+    paper_swarm = in_new_process(churnlab_search, data, paper_entry)
+
+    print(f"Epochs: {epochs}")
+    print_header(
+        "Search", "Candidates", "Dropped early", "Seconds", "A minute", "Against plain", "Test AUC"
+    )
+    plain_per_minute = 60 * PLAIN_CANDIDATES / plain.seconds
+    searches = {"Plain recipe": plain, "Default": default, "The paper's swarm": paper_swarm}
+    for title, search in searches.items():
+        candidate_count = len(search.trials) or PLAIN_CANDIDATES
+        per_minute = 60 * candidate_count / search.seconds
+        print_row(
+            title,
+            candidate_count,
+            sum(trial.was_pruned for trial in search.trials),
+            f"{search.seconds:.0f}",
+            f"{per_minute:.1f}",
+            f"{per_minute / plain_per_minute:.0f}×",
+            f"{search.auc:.3f}",
+        )
+
+
+def print_epoch_times(data: Path) -> None:
+    """Compare the time of one epoch in both training loops."""
+    print_header("Steps, batch", "First epoch: fit", "Ours", "Later epochs: fit", "Ours", "Gain")
+    for steps, batch_size in ((0, 32), (2, 32), (2, 256)):
+        learner = PSO_COMPOSITE.learner
+        settings = learner.candidate(units=75, time_steps=steps, batch_size=batch_size).settings
+        keras_seconds = in_new_process(keras_epoch_seconds, data, settings, plain_keras=True)
+        our_seconds = in_new_process(churnlab_epoch_seconds, data, settings)
+        keras_later = np.median(keras_seconds[1:])
+        our_later = np.median(our_seconds[1:])
+        print_row(
+            f"{steps or 'One for each column'}, {batch_size}",
+            f"{keras_seconds[0]:.1f} s",
+            f"{our_seconds[0]:.1f} s",
+            f"{keras_later:.2f} s",
+            f"{our_later:.2f} s",
+            f"{keras_later / our_later:.1f}×",
+        )
+
+
+def print_memory(data: Path) -> None:
+    """Show whether the process grows over a search of 200 short candidates."""
+    entry = _with_fixed_settings(PSO_COMPOSITE, steps=2)
+    megabytes = np.array(in_new_process(churnlab_search, data, entry, 200).memory_sizes) / 1e6
+    medians = [round(np.median(part)) for part in np.split(megabytes, 8)]
+    print("Median MB over each 25 candidates:", medians)
 
 
 def main(data: Path) -> None:
-    quick = apart(ours, data, PSO_COMPOSITE)
-    # What our candidates ran, of those that were not dropped: to their best epoch, and on until they lost patience.
-    patience, most = (
-        int(PSO_COMPOSITE.learner.fixed_settings[name]) for name in ("patience", "steps")
-    )
-    epochs = round(
-        np.mean([min(trial.steps + patience, most) for trial in quick.trials if trial.steps])
-    )
-    slow = apart(
-        plain, data, [trial.candidate.settings for trial in quick.trials[:PLAIN_CANDIDATES]], epochs
-    )
-    assert PSO_COMPOSITE.paper_preset
-    layout = {"time_steps": PSO_COMPOSITE.learner.fixed_settings["time_steps"], "steps": epochs}
-    swarm = apart(
-        ours,
-        data,
-        replace(
-            PSO_COMPOSITE.paper_preset,
-            learner=PSO_COMPOSITE.paper_preset.learner.with_fixed_settings(None, **layout),
-        ),
-    )
-    print(
-        f"Epochs: {epochs}\n| Search | Candidates | Dropped early | Seconds | A minute | Against plain | Test AUC |"
-    )
-    for name, run in {"Plain recipe": slow, "Default": quick, "The paper's swarm": swarm}.items():
-        count, dropped = (
-            len(run.trials) or PLAIN_CANDIDATES,
-            sum(trial.dropped for trial in run.trials),
-        )
-        ratio = count / run.seconds / (PLAIN_CANDIDATES / slow.seconds)
-        figures = (
-            f"{run.seconds:.0f} | {60 * count / run.seconds:.1f} | {ratio:.0f}× | {run.auc:.3f}"
-        )
-        print(f"| {name} | {count} | {dropped} | {figures} |", flush=True)
-
-    print("| Steps, batch | First epoch: fit | Ours | Later epochs: fit | Ours | Gain |")
-    for steps, batch in ((0, 32), (2, 32), (2, 256)):
-        settings = PSO_COMPOSITE.learner.candidate(
-            units=75, time_steps=steps, batch_size=batch
-        ).settings
-        theirs, own = (apart(loop, data, settings) for loop in (keras_epochs, our_epochs))
-        later = [np.median(seconds[1:]) for seconds in (theirs, own)]
-        figures = f"{theirs[0]:.1f} s | {own[0]:.1f} s | {later[0]:.2f} s | {later[1]:.2f} s | {later[0] / later[1]:.1f}×"
-        print(f"| {steps or 'One for each column'}, {batch} | {figures} |", flush=True)
-
-    brief = replace(PSO_COMPOSITE, learner=PSO_COMPOSITE.learner.with_fixed_settings(None, steps=2))
-    sizes = np.array(apart(ours, data, brief, 200).memory) / 1e6
-    print(
-        "Median MB over each 25 candidates:",
-        [round(np.median(part)) for part in np.split(sizes, 8)],
-    )
+    """Print all three comparisons."""
+    print_searches(data)
+    print()
+    print_epoch_times(data)
+    print_memory(data)
 
 
 if __name__ == "__main__":

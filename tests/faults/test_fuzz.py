@@ -77,7 +77,7 @@ def try_to_read(contents):
 def work_out_the_data_page(dataset):
     describe_rows(dataset)
     find_opt_outs(dataset)
-    assert len(dataset.customer_numbers) == dataset.row_count
+    assert len(dataset.customer_codes) == dataset.row_count
     for column in dataset.schema.features:
         value_distribution(dataset.features[column.name])
 
