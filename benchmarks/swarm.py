@@ -59,13 +59,14 @@ class SearchResult(NamedTuple):
 
 
 class _MemoryWatcher(Progress):
-    """It notes the process's size whenever the search reports a candidate's loss."""
+    """A `Progress` that keeps the process's size after each candidate in `sizes`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.sizes: list[int] = []
 
     def update(self, **changes: Any) -> None:
+        """Change the status, and note the size if the losses are among the changes."""
         super().update(**changes)
         if "losses" in changes:
             self.sizes.append(memory_bytes("VmRSS"))

@@ -17,16 +17,16 @@ from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
-from churnlab.research.design import ExperimentSize
+from churnlab.research.sizes import ExperimentSize
 from churnlab.value.outcome_window import needs_left_within, window_of
 from churnlab.workflows.campaigns.audience import build_audience, plan_campaign
+from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import read_later_customers
-from churnlab.workflows.scoring.left_within import store_left_within
 from churnlab.workflows.scoring.scores import score_table
-from churnlab.workflows.training import runs
-from churnlab.workspace.records.datasets import TrainRequest
+from churnlab.workflows.training.runs import run_training
+from churnlab.workspace.records.requests import TrainRequest
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CHURNLAB_TEST_DATA", ROOT.parent / "shared/data")).resolve()
@@ -47,7 +47,22 @@ INSTACART = [
 # Text that a spreadsheet, a browser or Markdown would act on unless it is escaped.
 MARKUP = ["=1+1", "<script>alert(1)</script>", "**x**", "$5 and $6", ":red[x]"]
 # The smallest experiment that still has every kind of cell.
-TINY = ExperimentSize(500, 400, 200, 2, 1, 2, 1, 4, 2, 2, 2, (2, 3), (0.5, 1), False)
+TINY = ExperimentSize(
+    customers=500,
+    contrast_customers=400,
+    cluster_rows=200,
+    trials=2,
+    baseline_trials=1,
+    auto_trials=2,
+    epochs=1,
+    subsets=4,
+    folds=2,
+    seeds=2,
+    repeats=2,
+    ks=(2, 3),
+    shares=(0.5, 1),
+    published=False,
+)
 # The start of a picture, for an upload that is no table.
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(600)
 
@@ -155,7 +170,7 @@ def train_request_for(stored, **settings):
 def train_run(workspace, stored, model="logistic", trials=1, **settings):
     """Train on a stored dataset, by default in the quickest way, and return the run."""
     request = train_request_for(stored, model=model, trials=trials, **settings)
-    return runs.run_training(workspace, request, Progress())
+    return run_training(workspace, request, Progress())
 
 
 def trained_model(workspace, frame, model="logistic", **settings):

@@ -166,7 +166,7 @@ def test_a_page_says_that_the_disk_is_full_and_logs_no_traceback(workspace, monk
 READ_ONLY_VISIT = """
 from streamlit.runtime.pages_manager import PagesManager
 PagesManager.is_pages_directory_enabled = False
-from tests.faults.furnished import PAGES
+from tests.faults.filled_workspace import PAGES
 from tests.ui.pages import headline, visit, widget
 for page in PAGES:
     assert headline(app := visit(page))

@@ -13,11 +13,11 @@ from churnlab.errors import InputError, StoppedError
 from churnlab.models.catalogue import MODELS
 from churnlab.progress import Progress
 from churnlab.research.cells import ExperimentCell, Measurement, PredictionCell
-from churnlab.research.design import EXPERIMENT_SIZES
 from churnlab.research.drafting import draft_experiment
 from churnlab.research.experiment import Experiment
 from churnlab.research.papers import PAPERS
 from churnlab.research.runner import ExperimentData, measure_cell
+from churnlab.research.sizes import EXPERIMENT_SIZES
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.training.versions import library_versions
