@@ -45,6 +45,7 @@ def analyse_the_sample(tab, workspace):
     tab.go("Results")
     take_picture(tab, "results", "leaderboard")
     tab.go("Value")
+    tab.press("In the last quarter")
     take_picture(tab, "value", "quadrants")
     customers = pd.read_csv(
         tab.download(tab.page.get_by_role("button", name="Download all customers"))
