@@ -19,7 +19,8 @@ from benchmarks.markdown import print_header, print_row
 from churnlab import api
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.value.quadrants import ValueMap
-from churnlab.workflows.campaigns.audience import build_audience, plan_campaign
+from churnlab.workflows.campaigns.audience import build_audience
+from churnlab.workflows.campaigns.contact_list import plan_campaign
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.store import Workspace

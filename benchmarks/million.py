@@ -122,7 +122,7 @@ def upload_and_analyse(tab: Tab, meter: StepMeter, file: Path) -> None:
             lambda: len(workspace.runs()) == 2 and not workspace.jobs.active(), _TIMEOUT_SECONDS
         )
     store_left_within(workspace, workspace.datasets()[0].id, 3)
-    # The page reruns by itself when it sees that the jobs have ended.
+    # Give the page time to see that the jobs have ended.
     time.sleep(3)
 
 

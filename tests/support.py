@@ -19,7 +19,8 @@ from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
 from churnlab.research.sizes import ExperimentSize
 from churnlab.value.outcome_window import needs_left_within, window_of
-from churnlab.workflows.campaigns.audience import build_audience, plan_campaign
+from churnlab.workflows.campaigns.audience import build_audience
+from churnlab.workflows.campaigns.contact_list import plan_campaign
 from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workflows.scoring.customers import open_model

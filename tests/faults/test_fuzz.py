@@ -12,7 +12,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.filters import find_opt_outs
+from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.charts.chart import escape_text
 from churnlab.cli.commands.campaign import parse_filters
 from churnlab.data.breakdown import value_distribution

@@ -1,21 +1,18 @@
 """The records of campaigns, of their readouts, and of do-not-contact lists."""
 
 from datetime import date, datetime
-from typing import Literal
 
 from pydantic import Field
 
 from churnlab.campaigns.backtest import Backtest
 from churnlab.campaigns.plan import CampaignForecast, CampaignSettings
+from churnlab.campaigns.readouts.answers import AbsentOutcome
 from churnlab.campaigns.readouts.effect import TreatmentEffect
 from churnlab.record import Record
 from churnlab.value.profit import OfferTerms
 from churnlab.window import Window
 from churnlab.workspace.records.base import DatasetItem
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
-
-# Whether the customers who are absent from a readout's file have had the outcome.
-AbsentOutcome = Literal["yes", "no", "unknown"]
 
 
 class DoNotContactList(DatasetItem):
@@ -106,7 +103,8 @@ class Proposal(Record):
     backtest : Backtest or None
         What the same rule would have earned on the test rows.
     left_off : dict of str to int
-        The number of customers who are not eligible, by reason.
+        The number of customers who are not eligible, by reason. `ExclusionCounts`, in
+        `campaigns.eligibility`, writes and reads these keys.
     overlap : int
         The number of contacts who are on an earlier list.
     as_of : date or None
