@@ -1,4 +1,9 @@
-"""churnlab from Python. docs/python.md has examples. Runs and campaigns are stored where the dashboard shows them."""
+"""churnlab from Python: `train`, `score`, `segment` and `campaign`. docs/python.md has examples.
+
+Each function reads its data as the Data page would. Runs and campaigns are stored in the
+workspace, where the dashboard shows them. A mistake in a file or a setting raises
+`churnlab.errors.ChurnlabError`, whose message names the cause and the repair.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +19,7 @@ from pydantic import ValidationError
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.formats.dataframe import write_dataframe
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.evaluation.intervals import Interval
@@ -31,21 +37,35 @@ from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, 
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.segments import customer_segments
-from churnlab.workflows.training import runs
+from churnlab.workflows.training.requests import segment_columns, train_requests
+from churnlab.workflows.training.runs import run_segmentation, run_training
 from churnlab.workspace.records.datasets import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 __all__ = ["Trained", "campaign", "score", "segment", "train"]
 
-R = TypeVar("R", bound=Record)
+RecordT = TypeVar("RecordT", bound=Record)
 Data: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 @dataclass(frozen=True)
 class Trained:
-    """The stored `run`'s ID, and its `metrics` on the test rows with their 95% `intervals`.
+    """The result of `train`: a stored model, and how well it did on the test rows.
 
-    Its probabilities cover `window_days` from the day `as_of`. Either is None where it is not known.
+    Attributes
+    ----------
+    run : str
+        The run's ID, which `score` and `campaign` take.
+    metrics : dict of str to float
+        Each test metric by its name, such as ``"roc_auc"``.
+    intervals : dict of str to (float, float)
+        The 95% bootstrap interval of each test metric.
+    beats_chance : bool
+        Whether the model is clearly better than guessing. If not, do not act on its scores.
+    window_days : int or None
+        How many days a probability covers. None if that is not known.
+    as_of : datetime.date or None
+        The day from which those days count. None if the data has no dates.
     """
 
     run: str
@@ -72,32 +92,116 @@ def train(
     as_of: date | str | None = None,
     window: int | None = None,
 ) -> Trained:
-    """Tune and test a model, as `churnlab train` does."""
-    workspace, progress = Workspace(), Progress()
-    with _files(workspace, data) as (files, reading):
-        reading = _checked(reading, start_column=start, end_column=end, as_of=as_of, window=window)
-        positives = () if positive is None else (str(positive),)
-        months = _checked(Assumptions(), left_within=left_within).left_within
-        given = DatasetSpec(
-            files, reading, target, positives, exclude=_several(exclude), left_within=months
+    """Tune and test a model, and store it, as ``churnlab train`` does.
+
+    Parameters
+    ----------
+    data : DataFrame, path or list of paths
+        A table of customers, subscriptions, or a log of purchases or invoices. Several files are
+        stacked or joined. A DataFrame's index is read as a column if it has a name.
+    target : str, optional
+        The outcome column. By default it is found by its name and its values.
+    positive : object, optional
+        The value in that column which marks the outcome, such as ``"Yes"``, ``1`` or ``True``. It
+        is needed only where the values leave a doubt.
+    exclude : str or list of str, optional
+        Columns that the model must not read. IDs and columns that give the outcome away are left
+        out in any case.
+    model : str, default "auto"
+        The kind of model. ``churnlab models`` lists them.
+    budget : float, optional
+        The time allowed, in seconds. By default it is 60, or 120 for a paper's system.
+    trials : int, optional
+        How many candidates to try. Without `budget`, there is then no time limit.
+    seed : int, default 0
+        Fixes the random choices of the search and of the model.
+    left_within : float or "ever", optional
+        For a table with a churn flag, the number of months within which its leavers left, or
+        ``"ever"`` for at any time. Amounts of money need this.
+    start, end : str, optional
+        In subscriptions, the columns with the day of joining and the day of leaving. By default
+        they are found by their names and their values.
+    as_of : datetime.date or str, optional
+        The day of the export, such as ``"2025-03-31"``. By default it follows from the dates.
+    window : int, optional
+        For data with dates, the number of days that a probability is to cover.
+
+    Returns
+    -------
+    Trained
+        The run's ID, and the model's figures on the test rows.
+
+    Raises
+    ------
+    churnlab.errors.ChurnlabError
+        If the data cannot be read, has no usable outcome, or does not fit the settings.
+    """
+    workspace = Workspace()
+    # The budget's clock starts here, so that it covers reading the data too.
+    progress = Progress()
+    read_options = _with_settings(
+        ReadOptions(), start_column=start, end_column=end, as_of=as_of, window=window
+    )
+    left_within = _checked_left_within(left_within)
+
+    with _as_files(workspace, data) as files:
+        spec = DatasetSpec(
+            files,
+            read_options,
+            target=target,
+            positive=() if positive is None else (str(positive),),
+            exclude=_as_tuple(exclude),
+            left_within=left_within,
         )
-        upload, dataset = given.read()
+        upload, dataset = spec.read()
+        # A table without an outcome is refused before it is stored.
         dataset.schema.required_outcome()
-        stored = given.store(workspace, upload, dataset)
-    (request,) = runs.train_requests(stored, model, False, budget=budget, trials=trials, seed=seed)
-    run = runs.run_training(workspace, request, progress, dataset=dataset)
-    judged = run.models[0].assessment
-    covered = window_of(dataset.schema, stored.assumptions)
-    window_days = covered.whole_days if covered else None
+        stored = spec.store(workspace, upload, dataset)
+
+    (request,) = train_requests(
+        stored, model, with_baselines=False, budget=budget, trials=trials, seed=seed
+    )
+    run = run_training(workspace, request, progress, dataset=dataset)
+    assessment = run.models[0].assessment
+    outcome_window = window_of(dataset.schema, stored.assumptions)
     return Trained(
-        run.id, judged.test, judged.intervals, judged.beats_chance, window_days, dataset.as_of
+        run=run.id,
+        metrics=assessment.test,
+        intervals=assessment.intervals,
+        beats_chance=assessment.beats_chance,
+        window_days=outcome_window.whole_days if outcome_window else None,
+        as_of=dataset.as_of,
     )
 
 
 def score(run: str, data: Data, *, accept_changes: bool = False) -> pd.DataFrame:
-    """A row for each customer, in input order, with the ID, the `probability`, the `value` and the `status`."""
-    customers = _customers(open_model(Workspace(), run), data, accept_changes)
-    return _indexed_like(data, customers.dataset, score_table(customers))
+    """Give each customer's probability of the outcome, as ``churnlab score`` does.
+
+    Parameters
+    ----------
+    run : str
+        The ID of a stored run, such as `Trained.run`.
+    data : DataFrame, path or list of paths
+        The customers, in the form that the run learned from. The outcome may be absent.
+    accept_changes : bool, default False
+        Whether to go on even though a column seems emptied, recoded or in another unit.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each customer, in the order of `data`, with the ID, the ``probability`` and the
+        ``status``. Where they are known, it also has ``window_days``, the ``value`` and the
+        ``probability_at_true_rate``. A DataFrame's index is kept, unless it is a log or rows such
+        as totals were skipped.
+
+    Raises
+    ------
+    churnlab.errors.ChurnlabError
+        If there is no such run, or the data lacks a column or no longer fits the model.
+    """
+    model = open_model(Workspace(), run)
+    customers = _read_customers(model, data, accept_changes)
+    return _with_index_of(data, customers.dataset, score_table(customers))
 
 
 def segment(
@@ -108,25 +212,58 @@ def segment(
     columns: str | Sequence[str] = (),
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The customers with their `Segment`. Without `k`, the best number from 2 to 9 is taken."""
+    """Group the customers into segments, and store the run, as ``churnlab segment`` does.
+
+    Parameters
+    ----------
+    data : DataFrame, path or list of paths
+        The customers, in any form that `train` takes. They need no outcome.
+    k : int, optional
+        The number of segments, from 2 to 12. By default the best number from 2 to 9 is taken.
+    method : str, default "kmeans"
+        The clustering method. ``churnlab segment --help`` lists them.
+    columns : str or list of str, optional
+        The columns to segment on. By default they are all the features that suit segments.
+    seed : int, default 0
+        Fixes the method's random choices.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each customer, with the ID, the ``Segment``, a fuzzy method's memberships, and
+        the other columns of `data`. A DataFrame's index is kept, as in `score`.
+
+    Raises
+    ------
+    churnlab.errors.ChurnlabError
+        If the data cannot be read, or does not fit the settings.
+    """
     if method not in SEGMENT_METHODS:
         raise InputError(
-            f"There is no method {quote_names([method])}. Choose one of {quote_names(SEGMENT_METHODS, max_names=20)}."
+            f"There is no method {quote_names([method])}. "
+            f"Choose one of {quote_names(SEGMENT_METHODS, max_names=20)}."
         )
     if k is not None and not 2 <= k <= MAX_SEGMENTS:
         raise InputError(f"k is {k}. Give a number of segments from 2 to {MAX_SEGMENTS}.")
+
     workspace = Workspace()
-    with _files(workspace, data) as (files, reading):
-        upload, dataset = (given := DatasetSpec(files, reading)).read()
-        chosen = runs.segment_columns(dataset.schema, _several(columns)) or None
-        stored = given.store(workspace, upload, dataset)
+    with _as_files(workspace, data) as files:
+        spec = DatasetSpec(files, ReadOptions())
+        upload, dataset = spec.read()
+        chosen_columns = segment_columns(dataset.schema, _as_tuple(columns))
+        stored = spec.store(workspace, upload, dataset)
+
     request = SegmentRequest(
-        dataset=stored.id, roles=stored.roles, method=method, columns=chosen, seed=seed
+        dataset=stored.id,
+        roles=stored.roles,
+        method=method,
+        columns=chosen_columns or None,
+        seed=seed,
     )
-    run = runs.run_segmentation(
-        workspace, request.replace(smallest_k=k, largest_k=k) if k else request, Progress()
-    )
-    return _indexed_like(data, dataset, customer_segments(workspace, run, dataset))
+    if k is not None:
+        request = request.replace(smallest_k=k, largest_k=k)
+    run = run_segmentation(workspace, request, Progress())
+    return _with_index_of(data, dataset, customer_segments(workspace, run, dataset))
 
 
 def campaign(
@@ -140,70 +277,107 @@ def campaign(
     left_within: LeftWithin | None = None,
     accept_changes: bool = False,
 ) -> pd.DataFrame:
-    """The contacts, best first. A control group is held back. `value` is a lifetime amount for every customer."""
-    months = _checked(Assumptions(), left_within=left_within).left_within
-    model = model_for_left_within(open_model(Workspace(), run), months, ReadOptions(), Progress())
+    """Choose the customers who are worth contacting, as ``churnlab campaign`` does.
+
+    A fifth of those chosen are held back as a control group, and the campaign is stored. The same
+    call gives the same list again. Any other call leaves this campaign's customers out until it is
+    released.
+
+    Parameters
+    ----------
+    run : str
+        The ID of a stored run, such as `Trained.run`.
+    data : DataFrame, path or list of paths, optional
+        The customers to choose from. By default they are those that the run learned from.
+    spend : float, optional
+        The campaign's budget. Without one, every customer who is expected to pay is chosen.
+    contact_cost : float, optional
+        What it costs to contact one customer. By default it is guessed from a typical value.
+    offer_cost : float, optional
+        What it costs when a customer takes up the offer. By default it is guessed likewise.
+    value : float, optional
+        What every customer is worth over a lifetime. By default each is worth what the Value page
+        says.
+    left_within : float or "ever", optional
+        As in `train`. It is needed here only if it has not been given for this dataset before.
+    accept_changes : bool, default False
+        Whether to go on even though a column seems emptied, recoded or in another unit.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The customers to contact, best first, with their ``Probability``, ``Expected profit`` and
+        reasons. If nobody is worth contacting, it is empty, and no campaign is stored.
+
+    Raises
+    ------
+    churnlab.errors.ChurnlabError
+        If there is no such run, the data does not fit it, or the customers' value is not known.
+    """
+    left_within = _checked_left_within(left_within)
+    model = open_model(Workspace(), run)
+    model = model_for_left_within(model, left_within, ReadOptions(), Progress())
     if value is not None:
-        model = replace(
-            model,
-            assumptions_override=model.assumptions.replace(
-                source=AmountSource(constant=value, period="lifetime")
-            ),
-        )
-    customers = (
-        model.training_customers if data is None else _customers(model, data, accept_changes)
-    )
-    brief = CampaignSettings(budget=spend, contact_cost=contact_cost, offer_cost=offer_cost)
-    planned, made = contact_list.plan_or_find_campaign(
-        build_audience(customers, model.assumptions), brief
-    )
-    if made is None and not planned.proposal.forecast.contacts:
-        return contact_list.empty_list(planned, (), False)
-    return contact_list.campaign_list(
-        model.workspace, made or contact_list.make_campaign(planned), customers.dataset
-    )
+        same_for_all = AmountSource(constant=value, period="lifetime")
+        model = replace(model, assumptions_override=model.assumptions.replace(source=same_for_all))
+    if data is None:
+        customers = model.training_customers
+    else:
+        customers = _read_customers(model, data, accept_changes)
+
+    settings = CampaignSettings(budget=spend, contact_cost=contact_cost, offer_cost=offer_cost)
+    audience = build_audience(customers, model.assumptions)
+    plan, stored_campaign = contact_list.plan_or_find_campaign(audience, settings)
+    if stored_campaign is None:
+        if not plan.proposal.forecast.contacts:
+            return contact_list.empty_list(plan, columns=(), controls=False)
+        stored_campaign = contact_list.make_campaign(plan)
+    return contact_list.campaign_list(model.workspace, stored_campaign, customers.dataset)
 
 
-def _customers(model: ScoringModel, data: Data, accept_changes: bool) -> ScoredCustomers:
-    with _files(model.workspace, data) as (files, reading):
-        customers = later_files.read_later_customers(model, files, reading)
+def _read_customers(model: ScoringModel, data: Data, accept_changes: bool) -> ScoredCustomers:
+    """Read a later file for a model, and refuse it if a column is no longer comparable."""
+    with _as_files(model.workspace, data) as files:
+        customers = later_files.read_later_customers(model, files, ReadOptions())
     if not accept_changes:
         later_files.check_drift_accepted(customers)
     return customers
 
 
 @contextmanager
-def _files(workspace: Workspace, data: Data) -> Iterator[tuple[list[InputFile], ReadOptions]]:
-    """A frame is read as the CSV file that it would make, with its index if that has a name."""
-    if not isinstance(data, pd.DataFrame):
-        paths = [Path(data)] if isinstance(data, str | PathLike) else [Path(one) for one in data]
-        yield [InputFile(path.name, path) for path in paths], ReadOptions()
-        return
-    with workspace.scratch.temporary_folder() as folder:
-        data.to_csv(path := folder / "Customers.csv", index=any(data.index.names))
-        yield (
-            [InputFile(path.name, path)],
-            ReadOptions(encoding="utf-8", separator="comma", decimal="point"),
-        )
+def _as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
+    """Offer the data as files. A DataFrame's file lasts only until the block ends."""
+    if isinstance(data, pd.DataFrame):
+        with workspace.scratch.temporary_folder() as folder:
+            yield [write_dataframe(data, folder)]
+    else:
+        paths = [data] if isinstance(data, str | PathLike) else data
+        yield [InputFile(Path(path).name, Path(path)) for path in paths]
 
 
-def _indexed_like(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.DataFrame:
-    """pandas matches rows by their index, so a column of the result can then be assigned to a sorted frame."""
-    if (
-        isinstance(data, pd.DataFrame)
-        and dataset.source.keeps_file_rows
-        and _file_rows(dataset) == len(data)
-    ):
-        return result.set_axis(data.index[result.index].set_names([None] * data.index.nlevels))
-    return result
+def _with_index_of(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.DataFrame:
+    """Give a result the index of the DataFrame that it came from, if their rows correspond.
+
+    pandas matches rows by their index, so a column of the result can then be assigned to the
+    frame, however that is sorted.
+    """
+    if not isinstance(data, pd.DataFrame) or not dataset.source.keeps_file_rows:
+        return result
+    rows_read = len(dataset.latest_rows) if dataset.source.is_built else dataset.row_count
+    if rows_read != len(data):
+        return result
+    # A named index is also a column of the result, and one name for both would be ambiguous.
+    index = data.index[result.index].set_names([None] * data.index.nlevels)
+    return result.set_axis(index)
 
 
-def _file_rows(dataset: Dataset) -> int:
-    return len(dataset.latest_rows) if dataset.source.is_built else dataset.row_count
+def _checked_left_within(left_within: LeftWithin | None) -> LeftWithin | None:
+    """Return the setting as it will be stored, or raise an InputError if it cannot be."""
+    return _with_settings(Assumptions(), left_within=left_within).left_within
 
 
-def _checked(record: R, **settings: object) -> R:
-    """The record with these settings. A wrong one is an InputError, like any other mistake."""
+def _with_settings(record: RecordT, **settings: object) -> RecordT:
+    """Return a record with these settings. A wrong one is an InputError, like any other mistake."""
     try:
         return record.replace(**settings)
     except ValidationError as error:
@@ -213,5 +387,5 @@ def _checked(record: R, **settings: object) -> R:
         ) from None
 
 
-def _several(names: str | Sequence[str]) -> tuple[str, ...]:
+def _as_tuple(names: str | Sequence[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)

@@ -1,152 +1,213 @@
-"""What one column by itself says about the outcome."""
+"""Summarise one column at a time: its distribution, and what it alone says about the outcome.
+
+The columns are typed: floats or categories, with NaN for what is missing.
+"""
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
+from churnlab.auc import auc_from_counts
+from churnlab.auc import roc_auc as rank_auc  # noqa: F401  TEMP
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.record import Array
 from churnlab.text import format_number, unique_name
 
-_MOST_GROUPS = 10
-_JUDGED_ROWS = 250_000
+# A chart has at most about so many bars. A number with more values is cut into ranges.
+_MAX_GROUPS = 10
+_RANGE_COUNT = 6
+_EMPTY_GROUP = "Empty"
+_OTHERS_GROUP = "All others"
+
+_MAX_AUC_ROWS = 250_000
+_MAX_RANKING_ROWS = 10_000
+# For its AUC, a number with more distinct values is cut at so many quantiles.
+_AUC_BINS = 32
 
 
 def outcome_rate_by_group(values: pd.Series, labels: Array) -> pd.DataFrame:
-    """Columns `group`, `customers` and `rate`, for the labelled rows. Numbers go in order, categories by rate."""
-    values, labels = values[labels != UNLABELLED], labels[labels != UNLABELLED]
-    return mean_by_group(values, labels, "rate")
+    """Return the outcome's ``rate`` in each group of the labelled rows, as `mean_by_group` does."""
+    is_labelled = labels != UNLABELLED
+    return mean_by_group(values[is_labelled], labels[is_labelled], "rate")
 
 
 def mean_by_group(values: pd.Series, measure: Array, name: str) -> pd.DataFrame:
-    table = (
-        pd.Series(measure, index=values.index)
-        .groupby(group_values(values), observed=True)
-        .agg(["size", "mean"])
-    )
-    table = (
-        table.reset_index().set_axis(["group", "customers", name], axis=1).astype({"group": "str"})
-    )
-    return (
-        table
-        if pd.api.types.is_float_dtype(values)
-        else table.sort_values(name, ascending=False, ignore_index=True)
-    )
+    """Average a measure within the groups that `group_values` makes of a column.
+
+    Parameters
+    ----------
+    values
+        The column to group by.
+    measure
+        A number for each row.
+    name
+        What to call the column of means.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns ``group``, ``customers`` and `name`. The ranges of a number are in their own
+        order, and categories have the highest mean first.
+    """
+    groups = pd.Series(measure, index=values.index).groupby(group_values(values), observed=True)
+    table = groups.agg(["size", "mean"]).reset_index()
+    table = table.set_axis(["group", "customers", name], axis=1).astype({"group": "str"})
+    if pd.api.types.is_float_dtype(values):
+        return table
+    return table.sort_values(name, ascending=False, ignore_index=True)
 
 
 def group_values(values: pd.Series) -> pd.Series:
-    """A few ranges of a number, or a category's commonest values, and "Empty"."""
-    groups = _ranges(values) if pd.api.types.is_float_dtype(values) else _common(values)
-    blank = unique_name("Empty", groups.cat.categories)
-    return groups.cat.add_categories(blank).fillna(blank) if groups.hasnans else groups
+    """Put each row in a named group: a range of a number, a common category, or "Empty"."""
+    if pd.api.types.is_float_dtype(values):
+        groups = _quantile_ranges(values)
+    else:
+        groups = _merge_rare_categories(values)
+    if not groups.hasnans:
+        return groups
+    empty_name = unique_name(_EMPTY_GROUP, groups.cat.categories)
+    return groups.cat.add_categories(empty_name).fillna(empty_name)
 
 
 def value_distribution(values: pd.Series) -> pd.DataFrame:
-    """Columns `group` and `customers`: a number in round, equal steps, or a category's commonest values."""
+    """Count the ``customers`` in each ``group``: equal steps of a number, or common categories."""
     if not pd.api.types.is_float_dtype(values):
-        counts = _common(values).value_counts()
-    elif values.nunique() <= _MOST_GROUPS:
-        counts = _ranges(values).value_counts(sort=False)
+        counts = _merge_rare_categories(values).value_counts()
+    elif values.nunique() <= _MAX_GROUPS:
+        counts = _quantile_ranges(values).value_counts(sort=False)
     else:
-        counts = _steps(values.dropna().to_numpy())
+        counts = _histogram(values.dropna().to_numpy())
+
     table = pd.DataFrame({"group": counts.index.astype("str"), "customers": counts.to_numpy()})
     if values.hasnans:
-        table.loc[len(table)] = [
-            unique_name("Empty", table["group"].tolist()),
-            int(values.isna().sum()),
-        ]
+        empty_name = unique_name(_EMPTY_GROUP, table["group"].tolist())
+        table.loc[len(table)] = [empty_name, int(values.isna().sum())]
     return table
 
 
 def missing_shares(features: pd.DataFrame, rows: Array) -> pd.Series:
-    """The share of empty cells in these rows, for each column that has any, the largest first."""
-    shares = pd.Series(
-        {name: values.isna().to_numpy()[rows].mean() for name, values in features.items()},
-        dtype=float,
-    )
+    """Return the share of empty cells in these rows, for each column with any, largest first."""
+    by_name = {name: values.isna().to_numpy()[rows].mean() for name, values in features.items()}
+    shares = pd.Series(by_name, dtype=float)
     return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
 
 def most_predictive_column(features: pd.DataFrame, labels: Array) -> str:
-    """The column that says most about the outcome by itself, judged on a sample."""
-    rows = np.flatnonzero(labels != UNLABELLED)[:: 1 + len(labels) // 10_000]
+    """Return the name of the column with the highest `single_column_auc`, on a sample of rows."""
+    step = 1 + len(labels) // _MAX_RANKING_ROWS
+    rows = np.flatnonzero(labels != UNLABELLED)[::step]
     return str(
         max(features, key=lambda name: single_column_auc(features[name].iloc[rows], labels[rows]))
     )
 
 
 def single_column_auc(values: pd.Series, labels: Array) -> float:
-    """Each half of the rows is scored by the other half's outcome rates, so that rare values cannot memorise."""
-    step = 1 + len(labels) // _JUDGED_ROWS
-    values, labels = values.iloc[::step], labels[::step]
-    if not 0 < labels.mean() < 1:
+    """Return the AUC that one column reaches alone, whatever the shape of its effect.
+
+    Each row is scored by the outcome rate of its value. The rows are split into two halves, and
+    each half is scored by the other's rates, so that a rare value cannot memorise its outcome.
+    `labels` are 0 or 1. If they are all the same, the result is 0.5.
+    """
+    step = 1 + len(labels) // _MAX_AUC_ROWS
+    values = values.iloc[::step]
+    labels = labels[::step]
+    base_rate = labels.mean()
+    if not 0 < base_rate < 1:
         return 0.5
-    levels, distinct = pd.factorize(values, use_na_sentinel=False)
-    if pd.api.types.is_float_dtype(values) and len(distinct) > 32:
-        edges = np.nanquantile(values, np.linspace(0, 1, 33))
-        # Both sides, so that a value shared by many rows, such as 0, has a level to itself.
-        levels = sum(np.searchsorted(edges, values, side) for side in ("left", "right"))
+
+    # Each level has two cells side by side, one for each half.
+    levels = _auc_levels(values)
     half = np.random.default_rng(0).random(len(labels)) < 0.5
-    cell, cells = 2 * levels + half, 2 * levels.max() + 2
-    rows, positives = np.bincount(cell, minlength=cells), np.bincount(cell, labels, minlength=cells)
-    scores = ((positives + labels.mean()) / (rows + 1)).reshape(-1, 2)[:, ::-1].ravel()
-    rank = np.unique(scores, return_inverse=True)[1]
-    ones, zeros = np.bincount(rank, positives), np.bincount(rank, rows - positives)
-    return float((ones * (zeros.cumsum() - zeros / 2)).sum() / (ones.sum() * zeros.sum()))
+    cell_of_row = 2 * levels + half
+    cell_count = 2 * levels.max() + 2
+    rows = np.bincount(cell_of_row, minlength=cell_count)
+    positives = np.bincount(cell_of_row, labels, minlength=cell_count)
+
+    # One extra row at the base rate gives an empty cell a rate too.
+    rates = (positives + base_rate) / (rows + 1)
+    other_half_rates = rates.reshape(-1, 2)[:, ::-1].ravel()
+    _, score_rank = np.unique(other_half_rates, return_inverse=True)
+    positives_by_score = np.bincount(score_rank, positives)
+    negatives_by_score = np.bincount(score_rank, rows - positives)
+    return float(auc_from_counts(positives_by_score, negatives_by_score))
 
 
-def rank_auc(labels: Array, scores: Array) -> float:
-    """AUC from the rank sum, without the checks that make scikit-learn's slow in a loop over columns."""
-    positives = int(labels.sum())
-    return float(
-        (rankdata(scores)[labels == 1].mean() - (positives + 1) / 2) / (len(labels) - positives)
-    )
+def _auc_levels(values: pd.Series) -> Array:
+    """Number each row's value or, for a number with many values, its quantile bin."""
+    levels, distinct = pd.factorize(values, use_na_sentinel=False)
+    if not pd.api.types.is_float_dtype(values) or len(distinct) <= _AUC_BINS:
+        return np.asarray(levels)
+    edges = np.nanquantile(values, np.linspace(0, 1, _AUC_BINS + 1))
+    # With both sides, a value that many rows share, such as 0, has a level to itself.
+    return np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
 
 
-def _ranges(values: pd.Series) -> pd.Series:
-    position, distinct = pd.factorize(values.to_numpy(), sort=True)
-    counts = np.bincount(position[position >= 0], minlength=len(distinct))
-    few = len(distinct) <= _MOST_GROUPS
-    sixth = (
-        np.arange(len(distinct)) if few else np.floor((counts.cumsum() - counts) / counts.sum() * 6)
-    )
-    _, first, group = np.unique(sixth, return_index=True, return_inverse=True)
+def _quantile_ranges(values: pd.Series) -> pd.Series:
+    """Cut a number into named ranges with about equally many rows. A few values stay apart."""
+    value_of_row, distinct = pd.factorize(values.to_numpy(), sort=True)
+    if len(distinct) <= _MAX_GROUPS:
+        quantile = np.arange(len(distinct))
+    else:
+        counts = np.bincount(value_of_row[value_of_row >= 0], minlength=len(distinct))
+        share_below = (counts.cumsum() - counts) / counts.sum()
+        quantile = np.floor(share_below * _RANGE_COUNT)
+    _, range_starts, range_of_value = np.unique(quantile, return_index=True, return_inverse=True)
+
     names: list[str] = []
-    for part in np.split(distinct, first)[1:]:
-        names.append(
-            unique_name(
-                format_number(part[0])
-                if len(part) == 1
-                else f"{format_number(part[0])} to {format_number(part[-1])}",
-                names,
-            )
-        )
-    return pd.Series(pd.Categorical.from_codes(np.append(group, -1)[position], names), values.index)
+    for range_values in np.split(distinct, range_starts)[1:]:
+        name = format_number(range_values[0])
+        if len(range_values) > 1:
+            name += f" to {format_number(range_values[-1])}"
+        # Rounding can give two ranges the same name.
+        names.append(unique_name(name, names))
+    # A missing value has the position -1, and so gets the -1 that is appended here.
+    codes = np.append(range_of_value, -1)[value_of_row]
+    return pd.Series(pd.Categorical.from_codes(codes, names), values.index)
 
 
-def _steps(numbers: Array) -> pd.Series:
-    """The ends are open, so that a few extreme values do not squeeze the rest into one step."""
+def _histogram(numbers: Array) -> pd.Series:
+    """Count numbers in round, equal steps, by the name of each step.
+
+    The ends are open, so that a few extreme values do not squeeze the rest into one step.
+    """
     low, high = np.quantile(numbers, [0.01, 0.97])
-    rough = ((high - low) or np.ptp(numbers)) / _MOST_GROUPS
-    whole, size = bool((numbers % 1 == 0).all()), 10 ** np.floor(np.log10(rough))
-    step = max(
-        next(size * factor for factor in (1, 2, 5, 10) if size * factor >= rough), float(whole)
-    )
+    spread = (high - low) or np.ptp(numbers)
+    step = _round_step(spread / _MAX_GROUPS)
+    are_whole = bool((numbers % 1 == 0).all())
+    if are_whole:
+        step = max(step, 1.0)
+    # Adding 0.0 turns -0.0, which would be shown with its sign, into 0.0.
     edges = np.arange(np.floor(low / step), np.floor(high / step) + 2) * step + 0.0
-    starts, ends = ([f"{edge:,.10g}" for edge in side] for side in (edges, edges[1:] - whole))
-    inner = [a if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=False)]
-    names = [f"Under {starts[0]}", *inner, f"{starts[-1]} or more"]
-    counts = pd.Series(
-        np.bincount(np.searchsorted(edges, numbers, "right"), minlength=len(names)), index=names
-    )
-    return counts.iloc[int(counts.iloc[0] == 0) : len(counts) - int(counts.iloc[-1] == 0)]
+
+    # Whole numbers go "10 to 19", and others "10 to 20".
+    step_ends = edges[1:] - 1 if are_whole else edges[1:]
+    starts = [f"{edge:,.10g}" for edge in edges]
+    ends = [f"{edge:,.10g}" for edge in step_ends]
+    names = [f"Under {starts[0]}"]
+    for start, end in zip(starts[:-1], ends, strict=True):
+        names.append(start if start == end else f"{start} to {end}")
+    names.append(f"{starts[-1]} or more")
+
+    step_of_row = np.searchsorted(edges, numbers, "right")
+    counts = pd.Series(np.bincount(step_of_row, minlength=len(names)), index=names)
+    if counts.iloc[0] == 0:
+        counts = counts.iloc[1:]
+    if counts.iloc[-1] == 0:
+        counts = counts.iloc[:-1]
+    return counts
 
 
-def _common(values: pd.Series) -> pd.Series:
-    if values.nunique() <= _MOST_GROUPS:
+def _round_step(min_step: float) -> float:
+    """Return the smallest step such as 1, 2, 5, 10 or 20 that is at least `min_step`."""
+    power_of_ten = 10 ** np.floor(np.log10(min_step))
+    steps = (power_of_ten * factor for factor in (1, 2, 5, 10))
+    return float(next(step for step in steps if step >= min_step))
+
+
+def _merge_rare_categories(values: pd.Series) -> pd.Series:
+    """Keep the commonest categories, and make one of all the others."""
+    if values.nunique() <= _MAX_GROUPS:
         return values
+    commonest = values.value_counts().index[: _MAX_GROUPS - 1]
     names = values.cat.categories.to_series()
-    merged = pd.Categorical(
-        names.where(names.isin(values.value_counts().index[: _MOST_GROUPS - 1]), "All others")
-    )
+    merged = pd.Categorical(names.where(names.isin(commonest), _OTHERS_GROUP))
     return pd.Series(merged.take(values.cat.codes.to_numpy(), allow_fill=True), values.index)

@@ -1,4 +1,9 @@
-"""From typed columns to a matrix. A fitted encoder is plain data, and travels with its model."""
+"""Turn typed columns into a matrix: standardised numbers and one-hot categories.
+
+A fitted encoder is plain data, which is stored with its model. Categories are compared by their
+`value_key`, called a key here, so that a later file may spell them differently. A level is a key
+that has a column of its own.
+"""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,11 +14,27 @@ import pandas as pd
 from churnlab.data.files.cells import value_key
 from churnlab.record import Array, Record
 
+# At most so many categories of a column are one-hot encoded, and only those in so many rows.
 MAX_LEVELS = 40
+_MIN_LEVEL_ROWS = 3
+# This keeps a wild value in a later file from overflowing a model's arithmetic.
+_MAX_STANDARDISED = 1e6
 
 
 class NumberEncoder(Record):
-    """One standardised column, with a second that marks the gaps if there were any to learn from."""
+    """Standardises one column of numbers, and fills its gaps.
+
+    Attributes
+    ----------
+    name
+        The column's name.
+    fill
+        The median, which stands in for a missing value.
+    centre, scale
+        What is subtracted from each value, and what it is then divided by.
+    marks_missing
+        Whether a second column marks the gaps. It does if the training rows had any.
+    """
 
     name: str
     fill: float
@@ -23,106 +44,148 @@ class NumberEncoder(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
+        """Learn the median, the mean and the standard deviation of a column."""
         numbers = values.to_numpy()
-        gaps = np.isnan(numbers)
-        known = np.zeros(1) if gaps.all() else numbers[~gaps]
-        low, high = known.min(), known.max()
-        # A flag stays 0 or 1: standardised, a rare one would outweigh every other column.
-        flag = ((known == low) | (known == high)).all()
-        centre, scale = (low, high - low) if flag else (known.mean(), known.std())
+        is_missing = np.isnan(numbers)
+        known = np.zeros(1) if is_missing.all() else numbers[~is_missing]
+        low = known.min()
+        high = known.max()
+        if ((known == low) | (known == high)).all():
+            # A flag becomes 0 or 1. Standardised, a rare one would outweigh every other column.
+            centre = low
+            scale = high - low
+        else:
+            centre = known.mean()
+            scale = known.std()
         return cls(
             name=name,
             fill=np.median(known),
             centre=centre,
             scale=scale or 1.0,
-            marks_missing=gaps.any(),
+            marks_missing=is_missing.any(),
         )
 
     @property
     def width(self) -> int:
-        return 1 + self.marks_missing
+        """The number of columns that this encoder takes in the matrix."""
+        return 2 if self.marks_missing else 1
 
     def write(self, values: pd.Series, out: Array) -> None:
+        """Encode a column into `out`, which is its part of the matrix."""
         numbers = values.to_numpy()
-        gaps = np.isnan(numbers)
-        out[:, 0] = ((np.where(gaps, self.fill, numbers) - self.centre) / self.scale).clip(
-            -1e6, 1e6
-        )
+        is_missing = np.isnan(numbers)
+        standardised = (np.where(is_missing, self.fill, numbers) - self.centre) / self.scale
+        out[:, 0] = standardised.clip(-_MAX_STANDARDISED, _MAX_STANDARDISED)
         if self.marks_missing:
-            out[:, 1] = gaps
+            out[:, 1] = is_missing
 
 
 class CategoryEncoder(Record):
-    """One 0/1 column for each common value, where "" is a blank. A rare or unseen value is 0 in all of them."""
+    """One-hot encodes the common values of a category. A rare or unseen value is 0 in all columns.
+
+    Attributes
+    ----------
+    name
+        The column's name.
+    levels
+        The keys that get a column each, commonest first. A blank has the key "".
+    """
 
     name: str
     levels: tuple[str, ...]
 
     @classmethod
     def fit(cls, name: str, values: pd.Series) -> Self:
-        return cls(name=name, levels=common_levels(values, min_count=3))
+        """Learn which values of a column are common."""
+        return cls(name=name, levels=common_levels(values, min_count=_MIN_LEVEL_ROWS))
 
     @property
     def width(self) -> int:
+        """The number of columns that this encoder takes in the matrix."""
         return len(self.levels)
 
     def write(self, values: pd.Series, out: Array) -> None:
-        keys, positions = category_keys(values)
-        out[:] = level_positions(keys, self.levels)[positions, None] == np.arange(self.width)
+        """Encode a column into `out`, which is its part of the matrix."""
+        keys, key_of_row = category_keys(values)
+        level_of_row = level_positions(keys, self.levels)[key_of_row]
+        out[:] = level_of_row[:, None] == np.arange(self.width)
 
 
 class TableEncoder(Record):
+    """Encodes a frame of typed columns as one matrix.
+
+    Attributes
+    ----------
+    codes
+        The encoder of each column, in the matrix's order.
+    """
+
     codes: tuple[NumberEncoder | CategoryEncoder, ...]
 
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> Self:
-        kinds = {True: NumberEncoder.fit, False: CategoryEncoder.fit}
-        return cls(
-            codes=tuple(kinds[pd.api.types.is_float_dtype(v)](name, v) for name, v in frame.items())
-        )
+        """Fit an encoder to each column. Floats are numbers, and all others must be categorical."""
+        encoders: list[NumberEncoder | CategoryEncoder] = []
+        for name, values in frame.items():
+            if pd.api.types.is_float_dtype(values):
+                encoders.append(NumberEncoder.fit(name, values))
+            else:
+                encoders.append(CategoryEncoder.fit(name, values))
+        return cls(codes=tuple(encoders))
 
     @property
     def width(self) -> int:
-        return sum(code.width for code in self.codes)
+        """The number of columns in the matrix."""
+        return sum(encoder.width for encoder in self.codes)
 
     def column_slices(self) -> dict[str, slice]:
-        """Where each source column lies in the matrix."""
-        ends = np.cumsum([code.width for code in self.codes]).tolist()
-        return {
-            code.name: slice(end - code.width, end)
-            for code, end in zip(self.codes, ends, strict=True)
-        }
+        """Return where each of the frame's columns lies in the matrix, by its name."""
+        slices = {}
+        start = 0
+        for encoder in self.codes:
+            slices[encoder.name] = slice(start, start + encoder.width)
+            start += encoder.width
+        return slices
 
     def transform(self, frame: pd.DataFrame) -> Array:
-        # Columns are written fastest, and rows read fastest, where they lie in one piece.
+        """Encode a frame that has the fitted columns, in any order, as a float32 matrix."""
+        # Writing by column is quickest in Fortran order, and the models read rows in C order.
         matrix = np.zeros((len(frame), self.width), dtype=np.float32, order="F")
-        for code, span in zip(self.codes, self.column_slices().values(), strict=True):
-            code.write(frame[code.name], matrix[:, span])
+        slices = self.column_slices()
+        for encoder in self.codes:
+            encoder.write(frame[encoder.name], matrix[:, slices[encoder.name]])
         return np.ascontiguousarray(matrix)
 
 
 def common_levels(values: pd.Series, min_count: int) -> tuple[str, ...]:
-    """The keys of the commonest categories, among those in at least so many rows."""
-    levels, level = row_levels(values)
-    counts = np.bincount(level)
+    """Return the keys of the commonest categories that are in at least `min_count` rows.
+
+    If there is none, the result is the blank's key, so that a column always has a level.
+    """
+    levels, level_of_row = row_levels(values)
+    counts = np.bincount(level_of_row)
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-    return tuple(levels[commonest[counts[commonest] >= min_count]]) or ("",)
+    frequent = commonest[counts[commonest] >= min_count]
+    return tuple(levels[frequent]) or ("",)
 
 
 def row_levels(values: pd.Series) -> tuple[Array, Array]:
-    """The distinct keys in order, and each row's position among them."""
-    keys, positions = category_keys(values)
-    levels, level = np.unique(keys, return_inverse=True)
-    return levels, level[positions]
+    """Return a category's distinct keys in sorted order, and each row's position among them."""
+    keys, key_of_row = category_keys(values)
+    levels, level_of_key = np.unique(keys, return_inverse=True)
+    return levels, level_of_key[key_of_row]
 
 
 def level_positions(keys: Array, levels: Sequence[str]) -> Array:
-    """Each key's position among the levels, or -1."""
-    place = {level: position for position, level in enumerate(levels)}
-    return np.array([place.get(key, -1) for key in keys])
+    """Return each key's position among the levels, or -1 if it is not one of them."""
+    positions = {level: position for position, level in enumerate(levels)}
+    return np.array([positions.get(key, -1) for key in keys])
 
 
 def category_keys(values: pd.Series) -> tuple[Array, Array]:
-    """The key of each category, after "" for a blank, and each row's position among them."""
+    """Return the keys of a categorical column, and each row's position among them.
+
+    The first key is "", for the blanks. One follows for each category, so keys may repeat.
+    """
     keys = np.array(["", *map(value_key, values.array.categories.tolist())], dtype=object)
     return keys, values.array.codes.astype(np.intp) + 1

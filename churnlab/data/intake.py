@@ -1,24 +1,23 @@
-"""From whatever was uploaded to one table of customers, or to one question."""
+"""The way in for data: read whatever was uploaded as one table of customers.
 
-import re
+`files` opens the upload, and `sources` builds customers from a log or from dates. Where a file can
+be read in several ways, an AmbiguousInputError asks the analyst which is meant.
+"""
+
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
-from churnlab.data.files.combine import TablePart, combine_tables
+from churnlab.data.files.combine import combine_tables
 from churnlab.data.files.file_table import FileTable, clean_cells, open_file_tables
-from churnlab.data.files.formats.base import InputFile, NotATableError, errors_prefixed_with
-from churnlab.data.inference.outcome_values import MAX_OUTCOME_VALUES
+from churnlab.data.files.formats.base import InputFile, NotATableError
+from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_table, read_parts
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.data.sources.built import BuiltTable
@@ -38,19 +37,27 @@ from churnlab.data.sources.subscriptions.date_columns import find_date_columns
 from churnlab.data.sources.subscriptions.invoices import build as invoices
 from churnlab.data.sources.subscriptions.snapshots.layout import rename_reserved_columns
 from churnlab.data.sources.subscriptions.tenure import build as tenure
-from churnlab.data.table import Table, compact_column, map_columns
+from churnlab.data.table import Table
 from churnlab.errors import InputError
-from churnlab.text import quote_names
 
-# These can look like tables. A contest's example of an entry even holds made-up outcomes.
-_COMPANION = re.compile(
-    r"submission|read.?me|licen[cs]e\b|dictionary|code.?book|\.md$", re.IGNORECASE
-)
+# Gives the name of the dataset that has these column names, or None if it knows of none.
+DatasetNamer = Callable[[Sequence[str]], str | None]
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A table that was built from a log or from dates comes with its `schema`."""
+    """The result of reading some files.
+
+    Attributes
+    ----------
+    table
+        The customers.
+    origin
+        Which files they came from, and how those were read.
+    schema
+        The roles of a table that was built from a log or from dates. For any other table it is
+        None, and `infer_schema` gives the roles.
+    """
 
     table: Table
     origin: Origin
@@ -65,28 +72,51 @@ def read_upload(
     for_training: bool = True,
     earliest_as_of: date | None = None,
 ) -> Upload:
-    """Read files as one table. Drafts go in `scratch`, and are removed.
+    """Read files as one table of customers.
 
-    Without `learn`, a source with dates gives only its customers as of its last day. For subscriptions, that day is no
-    earlier than `earliest_as_of`.
+    Parameters
+    ----------
+    files
+        Text files, workbooks, Parquet files, or archives of those.
+    options
+        The analyst's settings. What they leave open is detected.
+    target
+        The name of the outcome column, if the analyst has given it.
+    scratch
+        Where to put temporary files, which are removed again. By default, the system's folder.
+    for_training
+        Whether past snapshots are needed to learn from. If not, a file with dates gives only its
+        customers as of its last day.
+    earliest_as_of
+        For subscriptions, the earliest that this last day can be.
+
+    Returns
+    -------
+    Upload
+        The table, with its origin.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be read. An AmbiguousInputError names the option that would settle it.
     """
-    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        sources, notes = _open(Unpacker(folder).unpack(files), options, folder)
-        uploads = tuple(file.name for file in files)
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder_name:
+        folder = Path(folder_name)
+        tables, notes = open_tables(files, options, folder)
         origin = Origin(
-            uploads=uploads, reading=options, files=tuple(source.file_info for source in sources)
+            uploads=tuple(file.name for file in files),
+            reading=options,
+            files=tuple(table.file_info for table in tables),
         )
-        built = _from_log(sources, options, target, folder, for_training)
+        built = _from_log(tables, options, target, folder, for_training)
         if built is None:
-            table = _compact(combine_tables(_parts(sources), target))
-            pa.default_memory_pool().release_unused()
+            table = read_as_one_table(tables, target)
             table = replace(
                 table, notes=tuple(dict.fromkeys([*notes, *table.notes])), as_of=options.as_of
             )
             file = rename_reserved_columns(table)
             if found := find_date_columns(file, options, target, for_training):
-                return _upload(
+                return _built_upload(
                     subscriptions.build_subscription_table(
                         file, found, options, for_training, earliest_as_of
                     ),
@@ -94,125 +124,106 @@ def read_upload(
                 )
             if not options_suggest_log(options):
                 return Upload(table, origin)
-            built = _log(sources, options, folder, for_training)
-        notes += [note for source in sources for note in source.notes]
-        return _upload(built, origin, notes)
-
-
-def _upload(built: BuiltTable, origin: Origin, notes: Sequence[str] = ()) -> Upload:
-    table = replace(built.table, notes=(*built.table.notes, *notes), is_built=True)
-    return Upload(table, origin.replace(**built.origin_fields), built.schema)
+            built = _log(tables, options, folder, for_training)
+        notes += [note for table in tables for note in table.notes]
+        return _built_upload(built, origin, notes)
 
 
 def as_tenure_snapshots(upload: Upload, schema: Schema, options: ReadOptions) -> Upload:
-    """A table whose flag, the outcome of `schema`, means “has left at some time”, as snapshots of its customers."""
+    """Turn a table whose flag means "has left at some time" into snapshots of its customers.
+
+    Parameters
+    ----------
+    upload
+        The table, as it was uploaded.
+    schema
+        Its roles, with that flag as the outcome.
+    options
+        They name the tenure column, and may give its unit and the window.
+    """
     if rename_reserved_columns(upload.table) is not upload.table:
         raise InputError(
             "This table has columns that churnlab added. Upload the export that it was made from."
         )
-    return _upload(
-        tenure.build_tenure_table(Dataset(upload.table, schema), options),
-        upload.origin.replace(reading=options),
-    )
-
-
-def group_files_by_dataset(
-    files: Sequence[InputFile], options: ReadOptions, name_of: Callable[[Sequence[str]], str | None]
-) -> list[list[InputFile]]:
-    """Tell datasets apart, by what `name_of` calls their columns. All the tables that it does not know are one.
-
-    A file without a table, such as a column of outcomes or a code book, goes with the file before it.
-    """
-    if len(files) == 1:
-        return [list(files)]
-    names: list[str | None] = []
-    for file in files:
-        sources: list[FileTable] = []
-        with (
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-            suppress(NotATableError),
-        ):
-            sources = _open(Unpacker(Path(folder)).unpack([file]), options, Path(folder))[0]
-        known = (
-            "Instacart" if is_instacart_table(source) else name_of(source.column_names)
-            for source in sources
-        )
-        names.append(next(filter(None, known), "") if sources else None)
-    owners = pd.Series(names, dtype="str").ffill().bfill().fillna("")
-    return [[files[i] for i in owners.index[owners == owner]] for owner in owners.unique()]
-
-
-def _compact(table: Table) -> Table:
-    columns = map_columns(
-        lambda name: compact_column(pa.array(table.cells[name])), table.cells, len(table.cells)
-    )
-    return replace(
-        table, cells=pd.DataFrame(dict(zip(table.cells, columns, strict=True)), copy=False)
-    )
+    built = tenure.build_tenure_table(Dataset(upload.table, schema), options)
+    return _built_upload(built, upload.origin.replace(reading=options))
 
 
 def read_customer_list(files: Sequence[InputFile], options: ReadOptions, scratch: Path) -> Table:
-    """A table of customers, or a bare list of them. The first entry of a list may have been taken for its name."""
+    """Read files that name some customers: a table of them, or a bare list with one in each row.
+
+    A bare list may have no header, so its first entry may have become the column's name. Whoever
+    looks its entries up must try that name too.
+    """
     unpacked = Unpacker(scratch).unpack(files)
-    sources = [
-        source
-        for file in unpacked
-        for source in open_file_tables(file, options, scratch, len(unpacked) == 1)
-    ]
-    if not sources:
-        raise InputError("The archive is empty.")
-    sources = without_basket_tables(sources)
-    if any(len(source.column_names) > 1 for source in sources):
-        return combine_tables(_parts(sources), None, lose_none=True)
-    entries = [
-        cell
-        for source in sources
-        for batch in source.batches(source.column_names)
-        for cell in clean_cells(batch[0])
-    ]
-    later_names = [source.column_names[0] for source in sources[1:]]
-    listing = [*filter(None, (entry.as_py() for entry in entries)), *later_names]
-    return Table(pd.DataFrame({sources[0].column_names[0]: listing}, dtype="str"))
+    tables: list[FileTable] = []
+    for file in unpacked:
+        tables += open_file_tables(file, options, scratch, is_only_file=len(unpacked) == 1)
+    if not tables:
+        raise InputError(EMPTY_ARCHIVE)
+    tables = without_basket_tables(tables)
+    if any(len(table.column_names) > 1 for table in tables):
+        return combine_tables(read_parts(tables), target=None, keep_every_id=True)
+
+    entries = []
+    for table in tables:
+        for (cells,) in table.batches(table.column_names):
+            entries += [entry for entry in clean_cells(cells).to_pylist() if entry]
+    first_name, *other_names = [table.column_names[0] for table in tables]
+    return Table(pd.DataFrame({first_name: entries + other_names}, dtype="str"))
 
 
-def _open(
-    files: Sequence[InputFile], reading: ReadOptions, scratch: Path
-) -> tuple[list[FileTable], list[str]]:
-    sources, passed_over = [], {}
-    for file in files:
+def group_files_by_dataset(
+    files: Sequence[InputFile], options: ReadOptions, name_of: DatasetNamer
+) -> list[list[InputFile]]:
+    """Sort files into the datasets that they belong to.
+
+    Parameters
+    ----------
+    files
+        The files of several datasets. One without a table, such as a column of outcomes or a code
+        book, goes with the file before it.
+    options
+        How to read them.
+    name_of
+        Names the dataset that has some columns. All the tables that it does not know are one.
+
+    Returns
+    -------
+    list of list of InputFile
+        The files of each dataset, in the order in which they were given.
+    """
+    if len(files) == 1:
+        return [list(files)]
+    names = [_dataset_name(file, options, name_of) for file in files]
+    # Files without a table at the very start go with the first that has one.
+    current_name = next((name for name in names if name is not None), "")
+    groups: dict[str, list[InputFile]] = {}
+    for file, name in zip(files, names, strict=True):
+        if name is not None:
+            current_name = name
+        groups.setdefault(current_name, []).append(file)
+    return list(groups.values())
+
+
+def _dataset_name(file: InputFile, options: ReadOptions, name_of: DatasetNamer) -> str | None:
+    """Return the name of a file's dataset: "" if that is not known, and None without a table."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
-            if len(files) > 1 and (_COMPANION.search(file.name) or not file.path.stat().st_size):
-                raise NotATableError(f"{quote_names([file.name])} is not a table of customers.")
-            sources += [
-                _checked(source, alone=len(files) == 1)
-                for source in open_file_tables(file, reading, scratch, len(files) == 1)
-            ]
-        except NotATableError as error:
-            passed_over[file.name] = error
-    if not any(len(source.column_names) > 1 for source in sources):
-        raise next(
-            iter(passed_over.values()),
-            _one_column(sources[0]) if sources else InputError("The archive is empty."),
-        )
-    return sources, [f"Not a table of customers, and not used: {quote_names(passed_over)}."] * bool(
-        passed_over
-    )
+            tables = open_tables([file], options, Path(folder)).tables
+        except NotATableError:
+            return None
+    for table in tables:
+        name = "Instacart" if is_instacart_table(table) else name_of(table.column_names)
+        if name:
+            return name
+    return ""
 
 
-def _checked(source: FileTable, alone: bool) -> FileTable:
-    """Beside a table, a single column may hold its outcomes. Otherwise it is prose, such as a code book."""
-    if len(source.column_names) == 1:
-        distinct = {row[0] for row in source.head if row}
-        if alone or len(distinct) > min(MAX_OUTCOME_VALUES, len(source.head) / 2):
-            raise _one_column(source)
-    return source
-
-
-def _one_column(source: FileTable) -> NotATableError:
-    return NotATableError(
-        f"{quote_names([source.file_info.name])} has only one column. If it holds outcomes, upload it together with its "
-        "customers. If it is a table, save it with commas, semicolons or tabs between the columns."
-    )
+def _built_upload(built: BuiltTable, origin: Origin, notes: Sequence[str] = ()) -> Upload:
+    """Return a table that a source has built as an upload, with any `notes` on its files added."""
+    table = replace(built.table, notes=(*built.table.notes, *notes), is_built=True)
+    return Upload(table, origin.replace(**built.origin_fields), built.schema)
 
 
 def _from_log(
@@ -239,21 +250,3 @@ def _log(sources: list[FileTable], reading: ReadOptions, scratch: Path, learn: b
         regular = reading.rows == "invoices" or (undecided and invoices.are_invoices(db))
         build = invoices.build_invoice_table if regular else purchases.build_purchase_table
         return build(db, lines, used, id_name, tuple(sources[0].column_names), learn)
-
-
-def _parts(sources: Sequence[FileTable]) -> list[TablePart]:
-    rows: Counter[int] = Counter()
-    for source in sources:
-        with errors_prefixed_with(source.file_info.name):
-            if not source.has_header and len(source.column_names) > 1:
-                raise InputError(
-                    f"has no column names: its first row holds values such as {quote_names(source.head[0][:3])}. "
-                    "Add a first row that names each column."
-                )
-            # Files of one width are stacked, so their rows add up.
-            rows[len(source.column_names)] += source.max_rows()
-            limits.check_table(rows[len(source.column_names)], len(source.column_names))
-    return [
-        TablePart(source.file_info.name, source.read_table(), source.has_header)
-        for source in sources
-    ]

@@ -1,8 +1,10 @@
-"""Read a new file the way a model's training file was read, and find the customers that both hold."""
+"""Line a new file up with an old one: read its columns the same way, and match its customers.
+
+The old dataset is the one that a run learned from. The new one is a later export.
+"""
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,151 +23,220 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names, readable_name
 
+# Stands in for the old row of a customer who has none.
 NEW_CUSTOMER = -1
+
+# Without IDs, two files hold the same people only if more than this share of the rows match.
+_MIN_MATCHED_SHARE = 0.9
 
 
 def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
-    """Columns may be reordered, recased or extra. All but the `needed` ones may be absent. The outcome is not read."""
-    schema, spelled = old.schema, {name_key(name): name for name in table.cells}
-    found = {
-        c.name: c.name if c.name in table.cells else spelled.get(name_key(c.name))
-        for c in schema.columns
-    }
-    cells = pd.DataFrame(
-        {name: table.cells[source] for name, source in found.items() if source is not None}
-    )
+    """Read a new table with the names and the roles of an old dataset.
+
+    Parameters
+    ----------
+    table
+        The new file's cells. Its columns may be in another order or case, and it may have more.
+    old
+        The dataset that a run learned from.
+    needed
+        The columns that the run reads. Any other may be absent.
+
+    Returns
+    -------
+    Dataset
+        The new file. Its extra columns are left out of use, and its schema has no outcome.
+
+    Raises
+    ------
+    InputError
+        If a needed column is absent, or has text where the run learned numbers.
+    """
+    schema = old.schema
+    new_names = _find_new_names(table, schema)
+    cells = pd.DataFrame({name: table.cells[new_name] for name, new_name in new_names.items()})
     _check_present(cells, schema, needed)
-    # An aisle that nobody bought from has no column.
-    cells = cells.assign(
-        **{column.name: "0" for column in schema.features if column.name not in cells}
-    )
-    extra = [name for name in table.cells if name not in (*found, *found.values())]
+    # An aisle that nobody bought from has no column. Other absent features are not needed.
+    absent = [column.name for column in schema.features if column.name not in cells]
+    cells = cells.assign(**dict.fromkeys(absent, "0"))
+
+    matched_names = set(new_names.values())
+    extra = [name for name in table.cells if name not in matched_names]
     table = Table(cells.join(table.cells[extra]), table.decimal, table.notes, as_of=table.as_of)
-    numeric = [column.name for column in needed if column.role is Role.NUMBER and not column.dates]
-    numbers = [name for name in numeric if (~is_missing(cells[name])).sum() > 2]
-    if wordy := [name for name in numbers if number_share(table, name) < 0.5]:
-        raise InputError(
-            f"This run learned {quote_names(wordy)} as numbers, but this file has text there. Export numbers."
-        )
-    present = tuple(
-        _respelled(column, cells[column.name], old)
+    _check_numbers(table, needed)
+
+    columns = [
+        _with_yes_no_codes(column, cells[column.name], old)
         for column in schema.columns
         if column.name in cells
-    )
-    present += tuple(
+    ]
+    columns += [
         Column(name=name, label=readable_name(name), role=Role.EXCLUDED, reason="New")
         for name in extra
-    )
-    period = schema.period if set(schema.period) <= set(cells) else ()
-    id_column = schema.id_column if schema.id_column in cells else None
-    own = {
-        "columns": present,
-        "id_column": id_column,
-        "period": period,
-        "as_of": _as_of(table, schema),
-    }
-    return Dataset(
-        table, Schema(built_from=schema.built_from, outcome_days=schema.outcome_days, **own)
-    )
-
-
-def _as_of(table: Table, first: Schema) -> date | None:
-    """A few customers do not show the day of their export, so it is taken to be no earlier than the first file's."""
-    if table.as_of or first.as_of is None:
-        return table.as_of
-    latest = latest_date(
-        table, [column for column in first.columns if column.dates and column.name in table.cells]
-    )
-    return max(first.as_of, latest or first.as_of)
-
-
-def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
-    absent = {
-        column.name: column.only_for == "segments" for column in needed if column.name not in cells
-    }
-    if missing := [name for name, is_share in absent.items() if not is_share]:
-        raise InputError(
-            f"The file lacks {quote_names(missing, max_names=100)}, which this run needs. Export the file again."
-        )
-    if absent and not any(
-        column.name in cells for column in schema.features if column.only_for == "segments"
-    ):
-        raise InputError(
-            "These segments rest on what customers bought. Add the order_products files and products.csv."
-        )
-
-
-def _respelled(column: Column, cells: pd.Series, old: Dataset) -> Column:
-    """Where the first file said Yes and No, another export may say Y and N, True and False, or 1 and 0."""
-    if column.role is not Role.CATEGORY or column.codes:
-        return column
-    known = {value_key(value): value for value in old.features[column.name].cat.categories}
-    answers = [
-        [known[key] for key in known if key.isalpha() and words.fullmatch(key)]
-        for words in (PLAIN_YES_WORDS, NO_WORDS)
     ]
-    if not all(answers):
-        return column
-    unknown, yes, no = set(value_keys(cells).unique()) - set(known), answers[0][0], answers[1][0]
-    codes = {key: yes for key in unknown if PLAIN_YES_WORDS.fullmatch(key)} | {
-        key: no for key in unknown if NO_WORDS.fullmatch(key)
-    }
-    return column.replace(codes=codes)
+    new_schema = Schema(
+        columns=tuple(columns),
+        id_column=schema.id_column if schema.id_column in cells else None,
+        period=schema.period if set(schema.period) <= set(cells) else (),
+        outcome_days=schema.outcome_days,
+        built_from=schema.built_from,
+        as_of=_as_of_day(table, schema),
+    )
+    return Dataset(table, new_schema)
 
 
 def match_customers(new: Dataset, old: Dataset) -> Array:
-    """For each new row, the latest old row with its ID, or NEW_CUSTOMER.
+    """Return, for each new row, the latest old row of the same customer, or ``NEW_CUSTOMER``.
 
-    Without IDs, a file whose rows are nearly all in the old one has the same people. Of old rows that are alike, one
-    with the outcome is taken, unless the order is the same.
+    Without IDs, rows are matched by their values, and only if nearly all of them can be.
     """
     if new.ids is not None and old.ids is not None:
         return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
-    now = _fingerprints(new)
-    before = _fingerprints(old).iloc[old.current_rows]
-    if now.equals(before):
+
+    new_hashes = _row_hashes(new)
+    old_hashes = _row_hashes(old).iloc[old.current_rows]
+    if new_hashes.equals(old_hashes):
         return np.arange(new.row_count)
-    rows = _look_up(now, before.iloc[np.argsort(~old.is_inactive[old.current_rows], kind="stable")])
-    return rows if np.mean(rows != NEW_CUSTOMER) > 0.9 else np.full(new.row_count, NEW_CUSTOMER)
-
-
-def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
-    """The index in `known` of each ID. Where that finds more and confuses none, case and leading zeros are ignored."""
-    exact = [comparable_ids(side) for side in (ids, known)]
-    loose = [loose_ids(side) for side in exact]
-    pairs = zip(exact, loose, strict=True)
-    distinct = all(
-        one.equals(other) or other.is_unique or other.nunique() == one.nunique()
-        for one, other in pairs
-    )
-    return _look_up(*(loose if distinct else exact))
+    # Of old rows that are alike, one that has had the outcome is taken.
+    inactive_first = np.argsort(~old.is_inactive[old.current_rows], kind="stable")
+    rows = _look_up(new_hashes, old_hashes.iloc[inactive_first])
+    if np.mean(rows != NEW_CUSTOMER) > _MIN_MATCHED_SHARE:
+        return rows
+    return np.full(new.row_count, NEW_CUSTOMER)
 
 
 def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
-    """For each new row, the old row in `among` with its ID, or else with its values; NEW_CUSTOMER for neither."""
-    rows = _look_up(_fingerprints(new), _fingerprints(old)[among])
+    """Return, for each new row, an old row with its ID, else its values, else ``NEW_CUSTOMER``.
+
+    Only the old rows that `among` selects are considered.
+    """
+    by_values = _look_up(_row_hashes(new), _row_hashes(old)[among])
     if new.ids is None or old.ids is None:
-        return rows
+        return by_values
     by_id = look_up_ids(new.ids, old.ids[among].dropna())
-    return np.where(by_id == NEW_CUSTOMER, rows, by_id)
+    return np.where(by_id == NEW_CUSTOMER, by_values, by_id)
+
+
+def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
+    """Return the index label that each ID has in `known`, or ``NEW_CUSTOMER``.
+
+    Case and leading zeros are ignored, unless that would confuse two IDs on either side.
+    """
+    exact = comparable_ids(ids)
+    exact_known = comparable_ids(known)
+    loose = loose_ids(exact)
+    loose_known = loose_ids(exact_known)
+    if _stay_distinct(exact, loose) and _stay_distinct(exact_known, loose_known):
+        return _look_up(loose, loose_known)
+    return _look_up(exact, exact_known)
+
+
+def _find_new_names(table: Table, schema: Schema) -> dict[str, str]:
+    """Map the name of each old column that the new table has to the new table's spelling of it."""
+    names_by_key = {name_key(name): name for name in table.cells}
+    new_names = {}
+    for column in schema.columns:
+        if column.name in table.cells:
+            new_names[column.name] = column.name
+        elif name_key(column.name) in names_by_key:
+            new_names[column.name] = names_by_key[name_key(column.name)]
+    return new_names
+
+
+def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
+    """Refuse a file that lacks a needed column.
+
+    The columns for segments only are shares of Instacart's aisles. Some of those may be absent,
+    but not all.
+    """
+    absent = [column for column in needed if column.name not in cells]
+    if missing := [column.name for column in absent if column.only_for != "segments"]:
+        raise InputError(
+            f"The file lacks {quote_names(missing, max_names=100)}, which this run needs. "
+            "Export the file again."
+        )
+    aisle_shares = [column for column in schema.features if column.only_for == "segments"]
+    if absent and not any(column.name in cells for column in aisle_shares):
+        raise InputError(
+            "These segments rest on what customers bought. "
+            "Add the order_products files and products.csv."
+        )
+
+
+def _check_numbers(table: Table, needed: Sequence[Column]) -> None:
+    """Refuse a file that has mostly text where the run learned numbers."""
+    now_text = []
+    for column in needed:
+        if column.role is not Role.NUMBER or column.dates:
+            continue
+        # One or two odd cells in a tiny file are read as empty, as they would be in a large one.
+        filled_cells = (~is_missing(table.cells[column.name])).sum()
+        if filled_cells > 2 and number_share(table, column.name) < 0.5:
+            now_text.append(column.name)
+    if now_text:
+        raise InputError(
+            f"This run learned {quote_names(now_text)} as numbers, but this file has text there. "
+            "Export numbers."
+        )
+
+
+def _as_of_day(table: Table, old_schema: Schema) -> date | None:
+    """Return the day of the new export.
+
+    A few customers may show no date near that day, so it is never earlier than the old file's.
+    """
+    if table.as_of or old_schema.as_of is None:
+        return table.as_of
+    date_columns = [
+        column for column in old_schema.columns if column.dates and column.name in table.cells
+    ]
+    latest = latest_date(table, date_columns)
+    return max(old_schema.as_of, latest) if latest else old_schema.as_of
+
+
+def _with_yes_no_codes(column: Column, cells: pd.Series, old: Dataset) -> Column:
+    """Where the old file said Yes and No, read Y and N, True and False, or 1 and 0 as those."""
+    if column.role is not Role.CATEGORY or column.codes:
+        return column
+    old_values = {value_key(value): value for value in old.features[column.name].cat.categories}
+    # An old 1 or 0 may be a count or a code, so only words are taken for answers.
+    old_words = [key for key in old_values if key.isalpha()]
+    old_yes = next((old_values[key] for key in old_words if PLAIN_YES_WORDS.fullmatch(key)), None)
+    old_no = next((old_values[key] for key in old_words if NO_WORDS.fullmatch(key)), None)
+    if old_yes is None or old_no is None:
+        return column
+
+    unseen = set(value_keys(cells).unique()) - set(old_values)
+    yes_codes = {key: old_yes for key in unseen if PLAIN_YES_WORDS.fullmatch(key)}
+    no_codes = {key: old_no for key in unseen if NO_WORDS.fullmatch(key)}
+    return column.replace(codes=yes_codes | no_codes)
+
+
+def _stay_distinct(exact: pd.Series, loose: pd.Series) -> bool:
+    """Return whether IDs that differ also differ in their loose form. Quick checks come first."""
+    return bool(exact.equals(loose) or loose.is_unique or loose.nunique() == exact.nunique())
 
 
 def _look_up(keys: pd.Series, known: pd.Series) -> Array:
+    """Return the index label of each key's first occurrence in `known`, or ``NEW_CUSTOMER``."""
     wanted = pa.array(keys)
-    first = pc.index_in(wanted, pa.array(known).cast(wanted.type), skip_nulls=True).fill_null(-1)
-    # A key that is not found gets position -1, which is the entry appended here.
-    return np.append(known.index.to_numpy(), NEW_CUSTOMER)[first.to_numpy()]
+    positions = pc.index_in(wanted, pa.array(known).cast(wanted.type), skip_nulls=True)
+    # A key that is not found gets the position -1, and so the entry that is appended here.
+    labels = np.append(known.index.to_numpy(), NEW_CUSTOMER)
+    return labels[positions.fill_null(-1).to_numpy()]
 
 
-def _fingerprints(dataset: Dataset) -> pd.Series:
-    def comparable(values: pd.Series) -> Any:
-        if pd.api.types.is_float_dtype(values):
-            return values
-        keys, positions = category_keys(values)
-        return pd.Categorical(keys)[positions]
+def _row_hashes(dataset: Dataset) -> pd.Series:
+    """Hash each row's features, however their file spells them. The dataset remembers these."""
 
-    def hashed() -> pd.Series:
-        columns = {name: comparable(values) for name, values in dataset.features.items()}
+    def compute_hashes() -> pd.Series:
+        columns = {}
+        for name, values in dataset.features.items():
+            if pd.api.types.is_float_dtype(values):
+                columns[name] = values
+            else:
+                keys, key_of_row = category_keys(values)
+                columns[name] = pd.Categorical(keys)[key_of_row]
         return pd.util.hash_pandas_object(pd.DataFrame(columns, copy=False), index=False)
 
-    return dataset.memo("fingerprints", hashed)
+    return dataset.memo("row hashes", compute_hashes)

@@ -1,4 +1,4 @@
-"""What a sceptical reader should know about a dataset's rows, in plain words."""
+"""Word what a sceptical reader should know about a dataset's rows: its periods and its copies."""
 
 import numpy as np
 import pandas as pd
@@ -9,76 +9,108 @@ from churnlab.data.periods import latest_testable_period
 from churnlab.record import Array
 from churnlab.text import format_count, lower_first, quote_names
 
-_COMPARED_ROWS = 2000
+# The columns in which copies differ are named only if the copies, and those columns, are so few.
+_MAX_COMPARED_ROWS = 2000
+_MAX_NAMED_COLUMNS = 6
 
 
 def describe_rows(dataset: Dataset) -> list[str]:
+    """Return the notes on an uploaded table's rows. A built table comes with notes of its own."""
     if dataset.source.is_built:
         return []
-    unlabelled = int((dataset.labels == UNLABELLED).sum()) if dataset.schema.outcome else 0
-    notes = [
-        f"{format_count(unlabelled, 'row')} without an outcome: scored, but never trained on."
-    ] * bool(unlabelled)
-    return notes + list(
-        filter(
-            None, [describe_periods(dataset) or describe_copies(dataset, dataset.customer_codes)]
-        )
-    )
+    notes = []
+    if dataset.schema.outcome:
+        unlabelled_rows = int((dataset.labels == UNLABELLED).sum())
+        if unlabelled_rows:
+            rows = format_count(unlabelled_rows, "row")
+            notes.append(f"{rows} without an outcome: scored, but never trained on.")
+    # With periods, a customer's several rows are not copies.
+    if note := describe_periods(dataset) or describe_copies(dataset, dataset.customer_codes):
+        notes.append(note)
+    return notes
 
 
 def describe_built_test(dataset: Dataset) -> str:
+    """Say what the outcome of a built table means, and what its models are tested on."""
     schema = dataset.schema
-    outcome = f"The outcome: {lower_first(schema.column(schema.required_outcome().column).reason)}."
+    outcome_column = schema.column(schema.required_outcome().column)
+    note = f"The outcome: {lower_first(outcome_column.reason)}."
     if dataset.source.is_dated and schema.tests_latest and schema.as_of:
-        return f"{outcome} The test is the latest window, and the model learned only from the time before it."
-    if dataset.source.projection == "hazard":
-        return f"{outcome} A customer counts once for each of their snapshots."
-    return outcome
+        note += (
+            " The test is the latest window, and the model learned only from the time before it."
+        )
+    elif dataset.source.projection == "hazard":
+        note += " A customer counts once for each of their snapshots."
+    return note
 
 
 def describe_periods(dataset: Dataset) -> str | None:
+    """Say how many periods the rows span, and which one is the test. None without periods."""
+    schema = dataset.schema
     ranks = dataset.period_ranks
     if ranks is None:
         return None
-    note = f"The rows follow {format_count(dataset.customer_count, 'customer')} through {ranks.max() + 1:,} periods."
-    if dataset.schema.outcome is None:
+    customers = format_count(dataset.customer_count, "customer")
+    note = f"The rows follow {customers} through {ranks.max() + 1:,} periods."
+    if schema.outcome is None:
         return note
-    if dataset.schema.outcome_days is None:
-        note += " The outcome is marked in many rows of each leaver, so it says who leaves at some time, not when."
-    latest = latest_testable_period(dataset.labels, ranks)
-    name = " ".join(
-        dataset.table.cells[list(dataset.schema.period)].iloc[int((ranks == latest).argmax())]
+    if schema.outcome_days is None:
+        note += (
+            " The outcome is marked in many rows of each leaver, so it says who leaves at some "
+            "time, not when."
+        )
+
+    test_period = latest_testable_period(dataset.labels, ranks)
+    first_test_row = int((ranks == test_period).argmax())
+    period_name = " ".join(dataset.table.cells[list(schema.period)].iloc[first_test_row])
+    which = "the latest" if test_period == ranks.max() else "the latest with both outcomes"
+    return (
+        f"{note} Models learn from earlier periods of other customers, and are tested on {which}, "
+        f"{quote_names([period_name])}."
     )
-    which = "the latest" if latest == ranks.max() else "the latest with both outcomes"
-    return f"{note} Models learn from earlier periods of other customers, and are tested on {which}, {quote_names([name])}."
 
 
-def describe_copies(dataset: Dataset, customer: Array) -> str | None:
-    """`customer` has a number for each row, which copies share."""
-    copied = np.bincount(customer)[customer] > 1
-    if not copied.any():
+def describe_copies(dataset: Dataset, customer_of_row: Array) -> str | None:
+    """Say how many rows are copies of one another, and how they are handled. None without any.
+
+    `customer_of_row` has a number for each row, which copies share.
+    """
+    is_copy = np.bincount(customer_of_row)[customer_of_row] > 1
+    if not is_copy.any():
         return None
-    note = f"{copied.sum():,} rows look alike, in {format_count(len(np.unique(customer[copied])), 'group')}"
-    if repeats := int(dataset.table.cells[copied].duplicated().sum()):
-        note += f"; {repeats:,} are exact repeats of an earlier row"
-    elif (
-        copied.sum() <= _COMPARED_ROWS
-        and 0 < len(differs := _differing(dataset, customer, copied)) <= 6
-    ):
-        note += f": they differ only in {quote_names(differs)}"
-    if dataset.schema.outcome and copied[dataset.labels == 1].mean() > 0.5:
-        people = len(np.unique(customer[dataset.labels == 1]))
-        note += f". The {(dataset.labels == 1).sum():,} {dataset.schema.outcome.words.people} are only {people:,} people"
-    return f"{note}. None is removed. A group stays on one side of the test, or a model could recognise its rows."
+    groups = format_count(len(np.unique(customer_of_row[is_copy])), "group")
+    note = f"{is_copy.sum():,} rows look alike, in {groups}"
+
+    if exact_repeats := int(dataset.table.cells[is_copy].duplicated().sum()):
+        note += f"; {exact_repeats:,} are exact repeats of an earlier row"
+    elif is_copy.sum() <= _MAX_COMPARED_ROWS:
+        differing = _differing_columns(dataset, customer_of_row, is_copy)
+        if 0 < len(differing) <= _MAX_NAMED_COLUMNS:
+            note += f": they differ only in {quote_names(differing)}"
+
+    if outcome := dataset.schema.outcome:
+        is_positive = dataset.labels == 1
+        # Where most positive rows are copies, the file was probably oversampled.
+        if is_copy[is_positive].mean() > 0.5:
+            people = len(np.unique(customer_of_row[is_positive]))
+            note += f". The {is_positive.sum():,} {outcome.words.people} are only {people:,} people"
+    return (
+        f"{note}. None is removed. A group stays on one side of the test, or a model could "
+        "recognise its rows."
+    )
 
 
-def _differing(dataset: Dataset, customer: Array, copied: Array) -> list[str]:
-    """The labels of the columns in which copies of one customer differ."""
-    rows = np.flatnonzero(copied)
-    rows = rows[np.argsort(customer[rows], kind="stable")]
-    same_customer, cells = np.diff(customer[rows]) == 0, dataset.table.cells.iloc[rows]
-    return [
-        c.label
-        for c in dataset.schema.columns
-        if np.diff(pd.factorize(cells[c.name])[0])[same_customer].any()
-    ]
+def _differing_columns(dataset: Dataset, customer_of_row: Array, is_copy: Array) -> list[str]:
+    """Return the labels of the columns in which copies of one customer differ."""
+    # Sorting puts each copy right after another row of the same customer.
+    rows = np.flatnonzero(is_copy)
+    rows = rows[np.argsort(customer_of_row[rows], kind="stable")]
+    follows_same_customer = np.diff(customer_of_row[rows]) == 0
+    cells = dataset.table.cells.iloc[rows]
+
+    labels = []
+    for column in dataset.schema.columns:
+        codes, _ = pd.factorize(cells[column.name])
+        if np.diff(codes)[follows_same_customer].any():
+            labels.append(column.label)
+    return labels

@@ -6,9 +6,7 @@ from churnlab.record import Array
 
 
 def subsample_rows(rows: Array, max_rows: int, seed: int = 0) -> Array:
-    """A random sample of rising positions, in order."""
-    return (
-        rows
-        if len(rows) <= max_rows
-        else np.sort(np.random.default_rng(seed).permutation(rows)[:max_rows])
-    )
+    """Return at most `max_rows` of some rising row positions, drawn at random and kept in order."""
+    if len(rows) <= max_rows:
+        return rows
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:max_rows])

@@ -1,42 +1,70 @@
-"""A file's cells, exactly as typed."""
+"""The Table, which holds a file's cells as text, and the tools that keep work on it quick."""
 
 import os
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.files.cells import DecimalMark
 
-C = TypeVar("C")
-T = TypeVar("T")
+ColumnT = TypeVar("ColumnT")
+ResultT = TypeVar("ResultT")
+
 # On shorter columns, threads would mostly wait for each other.
-_ROWS_FOR_THREADS = 20_000
+_MIN_ROWS_FOR_THREADS = 20_000
+_MAX_THREADS = 4
+
+
+class _MemoEntry(NamedTuple):
+    depends_on: object
+    result: Any
 
 
 class Memo:
-    """Keeps what has been worked out about something that never changes."""
+    """A cache of what has been worked out about something that never changes, such as a table."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, tuple[object, Any]] = {}
+        self._entries: dict[Hashable, _MemoEntry] = {}
 
-    def __call__(self, key: Hashable, compute: Callable[[], T], depends_on: object = None) -> T:
-        """A key keeps one answer, that for what was last `given`."""
-        known = self._known.get(key)
-        if known is None or known[0] != depends_on:
-            known = self._known[key] = (depends_on, compute())
-        return known[1]
+    def __call__(
+        self, key: Hashable, compute: Callable[[], ResultT], depends_on: object = None
+    ) -> ResultT:
+        """Return the result that is kept under `key`, and call `compute` only if there is none.
+
+        A key keeps a single result. It is computed anew when `depends_on` differs from last time,
+        so that changing a setting again and again does not fill the memory.
+        """
+        entry = self._entries.get(key)
+        if entry is None or entry.depends_on != depends_on:
+            entry = _MemoEntry(depends_on, compute())
+            self._entries[key] = entry
+        return entry.result
 
 
 @dataclass(frozen=True)
 class Table:
-    """Every cell is text, and an empty cell is "". `notes` say what was skipped, joined or repaired.
+    """The cells of a file, exactly as they were typed.
 
-    A column may be categorical, to keep each spelling once. `as_of` is the day of the export, where it is known.
+    Attributes
+    ----------
+    cells
+        Every cell is text, and an empty one is "". A column may be categorical, so that each
+        spelling is kept once.
+    decimal
+        The file's decimal mark.
+    notes
+        Sentences for the analyst about what was skipped, joined or repaired.
+    is_built
+        Whether churnlab has just built the table from a log or from dates, rather than read it.
+    as_of
+        The day of the export, where it is known.
+    memo
+        What has been worked out about these cells. A changed copy starts with an empty one.
     """
 
     cells: pd.DataFrame
@@ -48,18 +76,22 @@ class Table:
 
 
 def compact_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
-    """Categorical if values repeat, which takes a fraction of the memory and of the time to read."""
-    encoded = (
-        cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    ).dictionary_encode()
-    return (
-        encoded if len(encoded.dictionary) <= len(encoded) / 2 else cells.cast(pa.large_string())
-    ).to_pandas()
+    """Return text cells as a pandas column, which is categorical if its values repeat.
+
+    That takes a fraction of the memory, and of the time to read.
+    """
+    in_one_piece = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    encoded = in_one_piece.dictionary_encode()
+    if len(encoded.dictionary) <= len(encoded) / 2:
+        return encoded.to_pandas()
+    return cells.cast(pa.large_string()).to_pandas()
 
 
-def map_columns(work: Callable[[C], T], columns: Iterable[C], rows: int) -> list[T]:
-    """In order. Long columns are worked on side by side."""
-    if rows < _ROWS_FOR_THREADS:
-        return list(map(work, columns))
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        return list(pool.map(work, columns))
+def map_columns(
+    function: Callable[[ColumnT], ResultT], columns: Iterable[ColumnT], row_count: int
+) -> list[ResultT]:
+    """Apply a function to each column, in threads if they are long. The results are in order."""
+    if row_count < _MIN_ROWS_FOR_THREADS:
+        return [function(column) for column in columns]
+    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
+        return list(pool.map(function, columns))

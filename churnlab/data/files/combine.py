@@ -1,4 +1,8 @@
-"""Make one customer table of several: parts to stack, outcomes in a file of their own, or columns to join by ID."""
+"""Make one table of customers from several.
+
+Tables with the same columns are stacked. A single column holds outcomes, which are matched by row
+order. Any other table is joined by the customer ID.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,198 +21,291 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import format_count, quote_names, unique_name
 
+_DECIMAL_SAMPLE_ROWS = 1000
+# Two tables describe the same customers only if this share of the narrower one's IDs is in the
+# wider one, and the columns that both have agree in this share of the rows.
+_MIN_SHARED_IDS = 0.5
+_MIN_AGREEMENT = 0.8
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class TablePart:
-    """`named` is False for a column of outcomes without a heading."""
+    """One of the tables that are to be combined.
+
+    Attributes
+    ----------
+    name
+        The name of its file.
+    table
+        Its cells.
+    has_header
+        Whether the file names its columns. Only a column of outcomes may lack a name.
+    """
 
     name: str
     table: Table
-    named: bool = True
+    has_header: bool = True
 
     @property
     def cells(self) -> pd.DataFrame:
+        """The table's cells."""
         return self.table.cells
 
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return len(self.cells.columns)
+
     @cached_property
-    def keys(self) -> dict[str, str]:
+    def names_by_key(self) -> dict[str, str]:
+        """This table's spelling of each column's name, by the `name_key`."""
         return {name_key(name): name for name in self.cells}
 
     def with_cells(self, cells: pd.DataFrame, *notes: str) -> "TablePart":
-        return replace(self, table=replace(self.table, cells=cells, notes=self.table.notes + notes))
+        """Return a copy with other cells, and with these notes added."""
+        table = replace(self.table, cells=cells, notes=self.table.notes + notes)
+        return replace(self, table=table)
 
 
 def combine_tables(
-    parts: Sequence[TablePart], target: str | None, lose_none: bool = False
+    parts: Sequence[TablePart], target: str | None, keep_every_id: bool = False
 ) -> Table:
-    """The widest table says who the customers are. With `lose_none`, another one may not have more."""
+    """Combine tables into one. The widest says who the customers are.
+
+    Parameters
+    ----------
+    parts
+        The tables, in the order in which their rows are to be stacked.
+    target
+        The name of the outcome column, if the analyst has given it.
+    keep_every_id
+        Whether to refuse a table with customers that the widest lacks, rather than drop them.
+
+    Raises
+    ------
+    InputError
+        If the tables do not fit together.
+    """
     if len(parts) == 1:
         return parts[0].table
-    decimal = _one_decimal_mark(parts)
-    tables = [part for part in parts if part.cells.shape[1] > 1]
-    for labels in (part for part in parts if part.cells.shape[1] == 1):
-        tables = _with_labels(tables, labels, target)
-    # The widest comes first, so that others are added to it. Parts of one width keep their order.
-    groups: list[list[TablePart]] = []
-    for part in sorted(tables, key=lambda part: -part.cells.shape[1]):
-        if group := next((group for group in groups if _continues(group[0], part, target)), None):
-            group.append(part)
-        else:
-            groups.append([part])
-    order = [id(part) for part in tables]
-    whole, *others = (
-        _stack(sorted(group, key=lambda part: order.index(id(part)))) for group in groups
-    )
-    for other in others:
-        whole = _join(whole, other, lose_none)
-    return replace(whole.table, decimal=decimal)
+    decimal = _shared_decimal_mark(parts)
+
+    tables = [part for part in parts if part.width > 1]
+    for part in parts:
+        if part.width == 1:
+            tables = _attach_outcomes(tables, part, target)
+
+    combined, *narrower = [_stack(group) for group in _group_by_columns(tables, target)]
+    for part in narrower:
+        combined = _join(combined, part, keep_every_id)
+    return replace(combined.table, decimal=decimal)
 
 
-def _one_decimal_mark(parts: Sequence[TablePart]) -> DecimalMark:
-    with_comma = [part for part in parts if part.table.decimal == ","]
-    for part in (part for part in parts if with_comma and part.table.decimal == "."):
-        if any(
-            DistinctValues(cells.head(1000)).decimal_evidence() != (0, [])
-            for _, cells in part.cells.items()
-        ):
+def _shared_decimal_mark(parts: Sequence[TablePart]) -> DecimalMark:
+    """Return the one decimal mark of all the tables, or refuse them if they have both."""
+    with_comma = next((part for part in parts if part.table.decimal == ","), None)
+    if with_comma is None:
+        return "."
+    for part in parts:
+        # A table that has only whole numbers is said to have points, and fits either mark.
+        if part.table.decimal == "." and _has_decimal_marks(part):
             raise InputError(
-                f"{quote_names([with_comma[0].name])} has decimal commas and {quote_names([part.name])} has decimal points. "
-                "Save both in the same way."
+                f"{quote_names([with_comma.name])} has decimal commas and "
+                f"{quote_names([part.name])} has decimal points. Save both in the same way."
             )
-    return "," if with_comma else "."
+    return ","
 
 
-def _with_labels(tables: list[TablePart], labels: TablePart, target: str | None) -> list[TablePart]:
-    """A single column belongs, by row order, to the one table of its length that has no outcome."""
-    rows, outcomes = len(labels.cells), [suggest_target(part.table) for part in tables]
-    same_length = [i for i, part in enumerate(tables) if len(part.cells) == rows]
-    fitting = [
-        i
-        for i in same_length
-        if outcomes[i] is None or not outcome_values(tables[i].cells[outcomes[i]])
-    ]
+def _has_decimal_marks(part: TablePart) -> bool:
+    for _, cells in part.cells.items():
+        evidence = DistinctValues(cells.head(_DECIMAL_SAMPLE_ROWS)).decimal_evidence()
+        if evidence.point_lead != 0 or evidence.ambiguous_example is not None:
+            return True
+    return False
+
+
+def _attach_outcomes(
+    tables: list[TablePart], outcomes: TablePart, target: str | None
+) -> list[TablePart]:
+    """Add a single column, by row order, to the one table of its length that has no outcomes."""
+    row_count = len(outcomes.cells)
+    outcome_columns = {part: suggest_target(part.table) for part in tables}
+
+    def lacks_outcomes(part: TablePart) -> bool:
+        column = outcome_columns[part]
+        return column is None or not outcome_values(part.cells[column])
+
+    fitting = [part for part in tables if len(part.cells) == row_count and lacks_outcomes(part)]
     if len(fitting) != 1:
         lengths = ", ".join(
             f"{quote_names([part.name])} has {len(part.cells):,}" for part in tables
         )
         raise InputError(
-            f"{quote_names([labels.name])} has {format_count(rows, 'outcome')}, to be matched by row order, so exactly one table "
-            f"without outcomes must have as many rows ({lengths}). Upload one pair, or put the outcomes in the table."
+            f"{quote_names([outcomes.name])} has {format_count(row_count, 'outcome')}, to be "
+            "matched by row order, so exactly one table without outcomes must have as many rows "
+            f"({lengths}). Upload one pair, or put the outcomes in the table."
         )
-    part, known = tables[fitting[0]], recognise_file(tables[fitting[0]].cells.columns)
-    heading = target or (
-        labels.cells.columns[0] if labels.named else known.outcome.column if known else "Outcome"
+
+    (receiver,) = fitting
+    # The column takes the name that another table has for it, so that the two can be stacked.
+    name = outcome_columns[receiver] or next(filter(None, outcome_columns.values()), None)
+    if not name:
+        heading = target or _outcome_heading(outcomes, receiver)
+        name = unique_name(heading, receiver.cells.columns)
+    cells = receiver.cells.assign(**{name: outcomes.cells.iloc[:, 0]})
+    note = (
+        f"The outcomes in {quote_names([outcomes.name])} were matched to "
+        f"{quote_names([receiver.name])} by row order."
     )
-    name = (
-        outcomes[fitting[0]]
-        or next(filter(None, outcomes), None)
-        or unique_name(heading, part.cells.columns)
-    )
-    note = f"The outcomes in {quote_names([labels.name])} were matched to {quote_names([part.name])} by row order."
-    joined = part.with_cells(
-        part.cells.assign(**{name: labels.cells.iloc[:, 0]}), *labels.table.notes, note
-    )
-    return [joined if other is part else other for other in tables]
+    completed = receiver.with_cells(cells, *outcomes.table.notes, note)
+    return [completed if part is receiver else part for part in tables]
 
 
-def _continues(first: TablePart, part: TablePart, target: str | None) -> bool:
-    """Whether `part` has the same columns, or all but the outcome."""
-    lacking = first.keys.keys() - part.keys.keys()
-    if part.keys.keys() - first.keys.keys() or len(lacking) > 1:
+def _outcome_heading(outcomes: TablePart, receiver: TablePart) -> str:
+    """Return a name for a column of outcomes: its own, a known file's, or a plain one."""
+    if outcomes.has_header:
+        return str(outcomes.cells.columns[0])
+    known_file = recognise_file(receiver.cells.columns)
+    return known_file.outcome.column if known_file else "Outcome"
+
+
+def _group_by_columns(tables: list[TablePart], target: str | None) -> list[list[TablePart]]:
+    """Group the tables that can be stacked, the widest group first, each in the given order."""
+    groups: list[list[TablePart]] = []
+    for part in sorted(tables, key=lambda part: -part.width):
+        for group in groups:
+            if _has_same_columns(part, group[0], target):
+                group.append(part)
+                break
+        else:
+            groups.append([part])
+    return [sorted(group, key=tables.index) for group in groups]
+
+
+def _has_same_columns(part: TablePart, widest: TablePart, target: str | None) -> bool:
+    """Return whether `part` has the columns of `widest`, or all but the outcome."""
+    extra = part.names_by_key.keys() - widest.names_by_key.keys()
+    lacking = widest.names_by_key.keys() - part.names_by_key.keys()
+    if extra or len(lacking) > 1:
         return False
     if not lacking:
         return True
-    column, outcome = first.keys[lacking.pop()], target or suggest_target(first.table)
-    if outcome is None:
-        return len(outcome_values(first.cells[column])) <= MAX_OUTCOME_VALUES
-    return name_key(column) == name_key(outcome)
+
+    lacking_column = widest.names_by_key[lacking.pop()]
+    outcome_column = target or suggest_target(widest.table)
+    if outcome_column is None:
+        # No outcome has been chosen yet, so any column with few values may become it.
+        return len(outcome_values(widest.cells[lacking_column])) <= MAX_OUTCOME_VALUES
+    return name_key(lacking_column) == name_key(outcome_column)
 
 
 def _stack(parts: list[TablePart]) -> TablePart:
-    widest = max(parts, key=lambda part: part.cells.shape[1])
-    frames = []
+    """Put tables one below the other, with the names and the order of the widest one's columns."""
+    widest = max(parts, key=lambda part: part.width)
     notes = [note for part in parts for note in part.table.notes]
+    frames = []
     for part in parts:
-        spelled = (
-            {}
-            if set(part.cells) <= set(widest.cells)
-            else {n: widest.keys[name_key(n)] for n in part.cells}
-        )
-        cells = part.cells.rename(columns=spelled)
+        cells = part.cells
+        if not set(cells) <= set(widest.cells):
+            cells = cells.rename(columns=lambda name: widest.names_by_key[name_key(name)])
         for name in widest.cells.columns.difference(cells.columns):
-            cells = cells.assign(**{name: _unknown(widest.cells[name])})
+            cells = cells.assign(**{name: _unknown_outcome_cell(widest.cells[name])})
             notes.append(
-                f"{quote_names([part.name])} has no {quote_names([name])}, so that was left open in its rows."
+                f"{quote_names([part.name])} has no {quote_names([name])}, so that was left open "
+                "in its rows."
             )
         frames.append(cells[widest.cells.columns])
-    if len(frames) > 1:
-        notes.append(
-            f"The rows of {quote_names(part.name for part in parts)} were put in one table."
-        )
-    return TablePart(
-        widest.name, Table(pd.concat(frames, ignore_index=True), widest.table.decimal, tuple(notes))
-    )
+
+    if len(parts) > 1:
+        file_names = quote_names(part.name for part in parts)
+        notes.append(f"The rows of {file_names} were put in one table.")
+    stacked = pd.concat(frames, ignore_index=True)
+    return TablePart(widest.name, Table(stacked, widest.table.decimal, tuple(notes)))
 
 
-def _join(whole: TablePart, other: TablePart, lose_none: bool) -> TablePart:
-    """Add the columns of `other` to the rows of `whole` that have the same ID."""
-    key = choose_id_column(suggest_columns(whole.table))
-    if key is None or name_key(key) not in other.keys or is_row_number_name(key):
-        raise _unrelated(whole, other)
-    ours, theirs = (
-        comparable_ids(whole.cells[key]),
-        comparable_ids(other.cells[other.keys[name_key(key)]]),
-    )
-    found, absent = theirs.isin(ours), ~ours.isin(theirs)
-    if found.mean() < 0.5:
-        raise _unrelated(whole, other)
-    if lose_none and not found.all():
+def _join(main: TablePart, other: TablePart, keep_every_id: bool) -> TablePart:
+    """Add the columns of `other` to the rows of `main` that have the same ID."""
+    id_column = choose_id_column(suggest_columns(main.table))
+    if id_column is None or is_row_number_name(id_column):
+        raise _unrelated_error(main, other)
+    other_id_column = other.names_by_key.get(name_key(id_column))
+    if other_id_column is None:
+        raise _unrelated_error(main, other)
+
+    main_ids = comparable_ids(main.cells[id_column])
+    other_ids = comparable_ids(other.cells[other_id_column])
+    is_in_main = other_ids.isin(main_ids)
+    lost_ids = int((~is_in_main).sum())
+    if is_in_main.mean() < _MIN_SHARED_IDS:
+        raise _unrelated_error(main, other)
+    if keep_every_id and lost_ids:
         raise InputError(
-            f"{quote_names([other.name])} has {format_count((~found).sum(), 'ID')} that {quote_names([whole.name])} lacks, which "
-            "would be lost. Remove one of the two files."
+            f"{quote_names([other.name])} has {format_count(lost_ids, 'ID')} that "
+            f"{quote_names([main.name])} lacks, which would be lost. Remove one of the two files."
         )
-    if not theirs.is_unique:
+    if not other_ids.is_unique:
         raise InputError(
-            f"{quote_names([other.name])} has several rows for one {quote_names([key])}, so it cannot be joined to "
-            f"{quote_names([whole.name])}. Upload them one at a time."
+            f"{quote_names([other.name])} has several rows for one {quote_names([id_column])}, so "
+            f"it cannot be joined to {quote_names([main.name])}. Upload them one at a time."
         )
-    added = (
-        other.cells.drop(columns=other.keys[name_key(key)])
-        .set_axis(theirs)
-        .reindex(ours)
-        .set_axis(ours.index)
-    )
-    if (outcome := suggest_target(other.table)) and name_key(outcome) not in whole.keys:
-        added = added.fillna({outcome: _unknown(other.cells[outcome])})
-    cells, agreeing = whole.cells.copy(deep=False), []
-    for name, values in added.fillna("").items():
-        if own := whole.keys.get(name_key(name)):
-            agreeing.append(((cells[own] == values) | (cells[own] == "") | (values == "")).mean())
-        if own and agreeing[-1] == 1:
-            cells[own] = cells[own].mask(cells[own] == "", values)
+
+    by_id = other.cells.drop(columns=other_id_column).set_axis(other_ids)
+    aligned = by_id.reindex(main_ids).set_axis(main_ids.index)
+    cells = _add_columns(main, other, aligned)
+
+    note = f"{quote_names([other.name])} was joined by {quote_names([id_column])}."
+    if unmatched_rows := int((~main_ids.isin(other_ids)).sum()):
+        note += f" It has nothing for {format_count(unmatched_rows, 'row')}."
+    if lost_ids:
+        note += f" {lost_ids:,} of its IDs are not in {quote_names([main.name])}."
+    return main.with_cells(cells, *other.table.notes, note)
+
+
+def _add_columns(main: TablePart, other: TablePart, aligned: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells of `main` with those of `other`, which are `aligned` to its rows.
+
+    A column that both tables have is merged if they never disagree, and is otherwise kept twice.
+    """
+    outcome_column = suggest_target(other.table)
+    if outcome_column and name_key(outcome_column) not in main.names_by_key:
+        unknown = _unknown_outcome_cell(other.cells[outcome_column])
+        aligned = aligned.fillna({outcome_column: unknown})
+
+    cells = main.cells.copy(deep=False)
+    agreements = []
+    for name, added in aligned.fillna("").items():
+        main_name = main.names_by_key.get(name_key(name))
+        if main_name is None:
+            cells[unique_name(name, cells.columns)] = added
+            continue
+        existing = cells[main_name]
+        agreement = ((existing == added) | (existing == "") | (added == "")).mean()
+        agreements.append(agreement)
+        if agreement == 1:
+            cells[main_name] = existing.mask(existing == "", added)
         else:
-            cells[unique_name(own or name, cells.columns)] = values
+            cells[unique_name(main_name, cells.columns)] = added
+
     # Two files may each number their own customers from 1.
-    if len(agreeing) > 1 and np.median(agreeing) < 0.8:
-        raise _unrelated(whole, other)
-    note = f"{quote_names([other.name])} was joined by {quote_names([key])}."
-    note += f" It has nothing for {format_count(absent.sum(), 'row')}." * bool(absent.any())
-    note += f" {(~found).sum():,} of its IDs are not in {quote_names([whole.name])}." * (
-        not found.all()
-    )
-    return whole.with_cells(cells, *other.table.notes, note)
+    if len(agreements) > 1 and np.median(agreements) < _MIN_AGREEMENT:
+        raise _unrelated_error(main, other)
+    return cells
 
 
-def _unknown(outcomes: pd.Series) -> str:
-    """What to write for an outcome that is not known. Beside dates or a lone Yes, an empty cell would say no."""
+def _unknown_outcome_cell(outcomes: pd.Series) -> str:
+    """Return what to write in this column for an outcome that is not known.
+
+    In a column with gaps, such as one of dates or of a lone Yes, an empty cell would say no.
+    """
     return NOT_KNOWN if is_missing(outcomes).any() else ""
 
 
-def _unrelated(whole: TablePart, other: TablePart) -> InputError:
-    odd = [
-        (whole.keys | other.keys)[name] for name in sorted(whole.keys.keys() ^ other.keys.keys())
-    ]
+def _unrelated_error(main: TablePart, other: TablePart) -> InputError:
+    names_by_key = main.names_by_key | other.names_by_key
+    unshared_keys = sorted(main.names_by_key.keys() ^ other.names_by_key.keys())
+    unshared_names = quote_names(names_by_key[key] for key in unshared_keys)
     return InputError(
-        f"{quote_names([whole.name, other.name])} have neither the same columns nor the same customers: only one of "
-        f"them has {quote_names(odd)}. Upload them one at a time, or make their columns agree."
+        f"{quote_names([main.name, other.name])} have neither the same columns nor the same "
+        f"customers: only one of them has {unshared_names}. Upload them one at a time, or make "
+        "their columns agree."
     )

@@ -1,4 +1,7 @@
-"""Which mark a file uses for decimals. It matters for values such as 1,234, in columns that show nothing clearer."""
+"""Find whether a file writes decimals with a point or with a comma.
+
+It matters for a value such as 1,234 in a column that shows nothing clearer.
+"""
 
 import re
 
@@ -8,34 +11,58 @@ from churnlab.data.files.cells import DecimalMark, DistinctValues, matches_patte
 from churnlab.errors import AmbiguousInputError
 from churnlab.text import quote_names
 
+# Anything beside a number's own characters is taken for a currency.
+_CURRENCY_CHARACTER = r"[^\d\s.%()+-]"
+
 
 def find_decimal_mark(columns: dict[str, DistinctValues], comma_separated: bool) -> DecimalMark:
+    """Let the values of all columns vote on the mark.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If a column's values could be read either way, and the rest of the file does not settle it.
+    """
     evidence = {name: values.decimal_evidence() for name, values in columns.items()}
-    votes = sum(own for own, _ in evidence.values())
-    for name, (own, examples) in evidence.items():
-        if own or not examples or votes < 0:
+    point_lead = sum(column.point_lead for column in evidence.values())
+    if point_lead < 0:
+        return ","
+
+    # A file with commas between its cells has decimal points, unless its values say otherwise.
+    is_undecided = point_lead == 0 and not comma_separated
+    for name, (column_lead, example) in evidence.items():
+        if column_lead != 0 or example is None:
             continue
-        # Commas between cells go with decimal points.
-        if (votes == 0 and not comma_separated) or _points_for_thousands(
-            columns[name], examples[0]
-        ):
-            point, comma = (DistinctValues(examples).numbers(mark)[0] for mark in (".", ","))
-            raise AmbiguousInputError(
-                f"has {quote_names(examples)} in {quote_names([name])}, and nothing shows whether that mark is for thousands "
-                "or for decimals. Which is the decimal mark?",
-                "decimal",
-                {"point": f"A point: it is {point:g}", "comma": f"A comma: it is {comma:g}"},
-            )
-    return "," if votes < 0 else "."
+        if is_undecided or _has_points_for_thousands(columns[name], example):
+            raise _decimal_question(name, example)
+    return "."
 
 
-def _points_for_thousands(values: DistinctValues, example: str) -> bool:
-    """No price has three decimals, and 2.337 does not belong among 720 and 950."""
+def _has_points_for_thousands(values: DistinctValues, example: str) -> bool:
+    """Return whether a column's points seem to mark thousands, whatever the other columns do.
+
+    No price has three decimals, and 2.337 does not belong among 720 and 950.
+    """
     if "." not in example:
         return False
-    numbers, dotted = values.numbers("."), matches_pattern(values.text, r".*\..*")
-    whole = numbers[~dotted & ~np.isnan(numbers)]
-    priced = re.search(r"[^\d\s.%()+-]", example)
-    return bool(
-        priced or (len(whole) >= 3 and np.median(whole) > 5 * np.nanmedian(numbers[dotted]))
+    if re.search(_CURRENCY_CHARACTER, example):
+        return True
+    numbers = values.numbers(".")
+    has_point = matches_pattern(values.text, r".*\..*")
+    whole_numbers = numbers[~has_point & ~np.isnan(numbers)]
+    if len(whole_numbers) < 3:
+        return False
+    return bool(np.median(whole_numbers) > 5 * np.nanmedian(numbers[has_point]))
+
+
+def _decimal_question(column_name: str, example: str) -> AmbiguousInputError:
+    values = DistinctValues([example])
+    choices = {
+        "point": f"A point: it is {values.numbers('.')[0]:g}",
+        "comma": f"A comma: it is {values.numbers(',')[0]:g}",
+    }
+    question = (
+        f"has {quote_names([example])} in {quote_names([column_name])}, and nothing shows whether "
+        "that mark is for thousands or for decimals. Which is the decimal mark?"
     )
+    return AmbiguousInputError(question, "decimal", choices)

@@ -1,8 +1,13 @@
-"""Where a table starts among a file's first rows, and what its columns are called."""
+"""Find where a table starts among a file's first rows, and what its columns are called.
+
+Exports often have titles above the row of names, which is called the header here, and a row of
+units below it. Some have no header at all.
+"""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,125 +19,190 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import unique_labels
 
-# Enough to tell names from values, however wide the table.
-_JUDGED_COLUMNS = 300
+Row = list[str]
+
+# So many columns are enough to tell names from values, however wide the table is.
+_MAX_PARSED_COLUMNS = 300
+_MAX_COLUMNS_TRIED_AS_DATES = 12
+# A title fills at most this share of the table's width, unless the table is narrow.
+_MAX_TITLE_FILL = 0.6
+_NUMERIC_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 
 @dataclass(frozen=True)
 class TableLayout:
-    """Values start at row `start`. `given` has the file's names, and is all "" without any. `skipped` counts rows."""
+    """Where a table lies in a file.
+
+    Attributes
+    ----------
+    start
+        The position of the first row of values.
+    header
+        The file's own name for each column, with "" where it has none.
+    skipped_rows
+        How many rows of titles or units are not part of the table.
+    header_width
+        How many cells the header row has, if there is one. A value further right has no name.
+    """
 
     start: int
-    given: tuple[str, ...]
-    skipped: int = 0
-    # Cells beyond this many have no place in the row of names.
-    named_width: int | None = None
+    header: tuple[str, ...]
+    skipped_rows: int = 0
+    header_width: int | None = None
 
     @property
-    def named(self) -> bool:
-        return any(self.given)
+    def has_header(self) -> bool:
+        """Whether any column has a name of its own."""
+        return any(self.header)
 
     @property
-    def names(self) -> list[str]:
-        numbered = {
-            f"Column {position}": " ".join(name.split())
-            for position, name in enumerate(self.given, start=1)
-        }
-        return list(unique_labels({key: name or key for key, name in numbered.items()}).values())
+    def column_names(self) -> list[str]:
+        """A distinct name for each column: "Column 3" for a blank one, "Plan 2" for a repeat."""
+        names = {}
+        for position, name in enumerate(self.header, start=1):
+            numbered = f"Column {position}"
+            names[numbered] = " ".join(name.split()) or numbered
+        return list(unique_labels(names).values())
 
 
-def find_layout(head: list[list[str]]) -> TableLayout:
-    rows = {number: row for number, row in enumerate(head) if any(row)}
-    if not rows:
+def find_layout(head: list[Row]) -> TableLayout:
+    """Find the table among the first rows of a file."""
+    positions = [position for position, row in enumerate(head) if any(row)]
+    if not positions:
         raise InputError("holds separators but no values. Export it again.")
-    width = max(Counter(map(len, rows.values())).items(), key=lambda item: (item[1], item[0]))[0]
-    check_columns(max(map(len, rows.values())))
-    filled = {number: sum(map(bool, row)) for number, row in rows.items()}
-    enough = 0.6 * min(width, max(filled.values()))
-    numbers = [
-        number for number in rows if filled[number] > enough or rows[number] is head[-1]
-    ] or list(rows)
-    first = numbers[0]
-    # In a narrow table, a title such as "Exported on, 1 May" fills most of a row.
-    for number in numbers[1:3]:
-        # In a list of IDs, 7590-VHVEG is no date.
-        stamp = filled[first] <= 2 and any(
-            re.search(r":$|^\d+\W" if width > 1 else ":$", c) for c in rows[first]
-        )
-        # A row of group names repeats some, and a report's heading has a date.
-        heading = (
-            filled[number] >= filled[first]
-            and _is_heading(rows[first])
-            and not _is_heading(rows[number])
-        )
-        if (filled[number] > filled[first] or stamp or heading) and _only_names(
-            [rows[n] for n in rows if n >= number], width
-        ):
-            first = number
-    table = [row for number, row in rows.items() if number >= first]
-    titles = len(rows) - len(table)
-    if names := tic.names_for(table):
-        return TableLayout(first, tuple(names), titles)
+    rows = [head[position] for position in positions]
+    row_widths = Counter(map(len, rows))
+    check_columns(max(row_widths))
+    # The table's width is the commonest one. In a tie, it is the larger.
+    width = max(row_widths, key=lambda width: (row_widths[width], width))
+
+    title_rows = _count_title_rows(rows, width)
+    table = rows[title_rows:]
+    if names := tic.header_for(table):
+        return TableLayout(positions[title_rows], tuple(names), title_rows)
     if _starts_with_values(table, width):
-        return TableLayout(first, ("",) * width, titles)
-    width = max(width, max(position for position, name in enumerate(table[0], start=1) if name))
-    units = width > 1 and _starts_with_units(table[1:], width)
-    start = list(rows)[titles + units] + 1
-    return TableLayout(start, tuple(_fitted(table[0], width)), titles + units, len(table[0]))
+        return TableLayout(positions[title_rows], ("",) * width, title_rows)
+
+    header = table[0]
+    last_named = max(position for position, name in enumerate(header, start=1) if name)
+    width = max(width, last_named)
+    skipped_rows = title_rows
+    if width > 1 and starts_with_units(table[1:], width):
+        skipped_rows += 1
+    # The values come after the skipped rows and the header.
+    start = positions[skipped_rows] + 1
+    return TableLayout(start, tuple(_fit_to_width(header, width)), skipped_rows, len(header))
 
 
-def _is_heading(row: list[str]) -> bool:
-    cells = list(filter(None, row))
-    return len(set(cells)) < len(cells) or any(
-        re.fullmatch(r"\d+[-/.]\d+[-/.]\d+.*", cell) for cell in cells
-    )
+def starts_with_units(body: list[Row], width: int) -> bool:
+    """Return whether the first row below the header holds units, such as "EUR" and "count".
 
-
-def _fitted(row: list[str], width: int) -> list[str]:
-    return (row + [""] * (width - len(row)))[:width]
-
-
-def _parsed(rows: list[list[str]], width: int) -> tuple[Array, Array, Array]:
-    """The cells, their numbers and where they are missing, as matrices."""
-    cells = [_fitted(row, min(width, _JUDGED_COLUMNS)) for row in rows]
-    values = DistinctValues([cell for row in cells for cell in row])
-    codes = values.codes.reshape(len(rows), -1)
-    return np.array(cells, dtype=object), values.numbers(".")[codes], values.missing[codes]
-
-
-def _only_names(rows: list[list[str]], width: int) -> bool:
-    """Whether the first row has no number, and no value that comes back below it."""
-    cells, numbers, _ = _parsed(rows, width)
-    return (
-        len(rows) > 2
-        and bool(np.isnan(numbers[0]).all())
-        and not ((cells[1:] == cells[0]) & (cells[0] != "")).any()
-    )
-
-
-def _starts_with_values(rows: list[list[str]], width: int) -> bool:
-    cells, numbers, _ = _parsed(rows, width)
-    repeated = int((((cells[1:] == cells[0]) & (cells[0] != "")).sum(axis=0) > 1).sum())
-    first = numbers[0][~np.isnan(numbers[0])]
-    if width == 1:
-        return bool(repeated or len(first))
-    dated = (
-        holds_dates("", DistinctValues(cells[:3, position].tolist()))
-        for position in range(min(width, 12))
-    )
-    # Columns may be named by years or numbered, but their names do not come back as their values.
-    numbered = len(set(first)) == len(first) and bool((first % 1 == 0).all())
-    return any(dated) or (len(first) > 0 and (not numbered or repeated > 1))
-
-
-def _starts_with_units(body: list[list[str]], width: int) -> bool:
-    """Whether the first row has words, and no number, above the columns of numbers."""
+    Such a row has words, and no number, above the columns of numbers.
+    """
     if len(body) < 2:
         return False
-    cells, numbers, missing = _parsed(body, width)
-    numeric = (~np.isnan(numbers[1:])).mean(axis=0) > 0.9
-    if not numeric.any() or not np.isnan(numbers[0][numeric]).all():
+    cells = _parse_cells(body, width)
+    is_number = ~np.isnan(cells.numbers)
+    is_numeric_column = is_number[1:].mean(axis=0) > 0.9
+    if not is_numeric_column.any() or is_number[0][is_numeric_column].any():
         return False
-    # A customer can have every number missing, but then has something in common with the others.
-    familiar = ((cells[1:] == cells[0]).any(axis=0) & ~missing[0]).any()
-    return not familiar and (not missing[0][numeric].all() or bool(missing[0].all()))
+
+    # A customer can have every number missing, but then shares some value with the others.
+    is_missing = cells.is_missing[0]
+    comes_back = (cells.text[1:] == cells.text[0]).any(axis=0)
+    if (comes_back & ~is_missing).any():
+        return False
+    has_words_above_numbers = not is_missing[is_numeric_column].all()
+    has_only_dashes = bool(is_missing.all())
+    return has_words_above_numbers or has_only_dashes
+
+
+def _count_title_rows(rows: list[Row], width: int) -> int:
+    """Count the rows above the table. `rows` holds no empty row."""
+    filled = [sum(map(bool, row)) for row in rows]
+    max_title_cells = _MAX_TITLE_FILL * min(width, max(filled))
+    candidates = [position for position, cells in enumerate(filled) if cells > max_title_cells]
+
+    # A title can fill most of a row too, so the next two rows get a chance to be the header.
+    first = candidates[0]
+    for position in candidates[1:3]:
+        is_fuller = filled[position] > filled[first]
+        follows_heading = (
+            filled[position] == filled[first]
+            and _is_heading(rows[first])
+            and not _is_heading(rows[position])
+        )
+        follows_title = is_fuller or follows_heading or _is_stamp(rows[first], width)
+        if follows_title and _starts_with_names(rows[position:], width):
+            first = position
+    return first
+
+
+def _is_stamp(row: Row, width: int) -> bool:
+    """Return whether a row is a short line such as "Exported on:, 1 May"."""
+    # In a list of IDs, which has one column, 7590-VHVEG is no date.
+    pattern = r":$|^\d+\W" if width > 1 else r":$"
+    return sum(map(bool, row)) <= 2 and any(re.search(pattern, cell) for cell in row)
+
+
+def _is_heading(row: Row) -> bool:
+    """Return whether a row repeats a name, as group names do, or has a date, as a report's has."""
+    cells = [cell for cell in row if cell]
+    return len(set(cells)) < len(cells) or any(_NUMERIC_DATE.fullmatch(cell) for cell in cells)
+
+
+def _starts_with_names(rows: list[Row], width: int) -> bool:
+    """Return whether the first row has no number, and no value that comes back below it."""
+    if len(rows) <= 2:
+        return False
+    cells = _parse_cells(rows, width)
+    return bool(np.isnan(cells.numbers[0]).all()) and not _count_repeats_of_first_row(cells).any()
+
+
+def _starts_with_values(rows: list[Row], width: int) -> bool:
+    """Return whether the first row is a customer's, so that the table has no header."""
+    cells = _parse_cells(rows, width)
+    repeating_columns = int((_count_repeats_of_first_row(cells) > 1).sum())
+    first_numbers = cells.numbers[0][~np.isnan(cells.numbers[0])]
+    if width == 1:
+        return bool(repeating_columns or len(first_numbers))
+
+    for position in range(min(width, _MAX_COLUMNS_TRIED_AS_DATES)):
+        if holds_dates("", DistinctValues(cells.text[:3, position].tolist())):
+            return True
+    if not len(first_numbers):
+        return False
+    # Columns may be named by years or numbered, but such names do not come back as values.
+    are_distinct = len(set(first_numbers)) == len(first_numbers)
+    could_be_names = are_distinct and bool((first_numbers % 1 == 0).all())
+    return not could_be_names or repeating_columns > 1
+
+
+class _ParsedCells(NamedTuple):
+    """Some rows as matrices: their text, their numbers or NaN, and where they are missing."""
+
+    text: Array
+    numbers: Array
+    is_missing: Array
+
+
+def _parse_cells(rows: list[Row], width: int) -> _ParsedCells:
+    fitted = [_fit_to_width(row, min(width, _MAX_PARSED_COLUMNS)) for row in rows]
+    values = DistinctValues([cell for row in fitted for cell in row])
+    codes = values.codes.reshape(len(rows), -1)
+    return _ParsedCells(
+        text=np.array(fitted, dtype=object),
+        numbers=values.numbers(".")[codes],
+        is_missing=values.missing[codes],
+    )
+
+
+def _count_repeats_of_first_row(cells: _ParsedCells) -> Array:
+    """Count, for each column, how often its first cell comes back below. A blank never does."""
+    first_row = cells.text[0]
+    return np.asarray(((cells.text[1:] == first_row) & (first_row != "")).sum(axis=0))
+
+
+def _fit_to_width(row: Row, width: int) -> Row:
+    """Pad a row with empty cells, or cut it short."""
+    return (row + [""] * (width - len(row)))[:width]

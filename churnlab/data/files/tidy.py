@@ -1,4 +1,4 @@
-"""Take out the rows that are no customers: empty ones, repeated names, totals and footers."""
+"""Take out the rows that are not customers: empty ones, repeated headers, totals and footers."""
 
 import re
 from collections.abc import Sequence
@@ -9,61 +9,86 @@ import pyarrow.compute as pc
 
 from churnlab.data.files.cells import DistinctValues, matches_pattern
 
-_TOTAL = r"(grand |sub-? ?)?totals?:?|sum(me)?:?|gesamt(summe|ergebnis)?:?|totaal:?|totale:?|total général:?"
-_SUMMARY = (
-    rf"{_TOTAL}|.+ (sub)?total:?|(sub)?total (for |of |\().+|(average|avg|mean|median|count):?"
+# What the first cell of such a row says.
+_TOTAL_LABEL = (
+    r"(grand |sub-? ?)?totals?:?|sum(me)?:?|gesamt(summe|ergebnis)?:?|totaal:?|totale:?"
+    r"|total général:?"
 )
-_JUDGED_COLUMNS = 40
+_SUMMARY_LABEL = (
+    rf"{_TOTAL_LABEL}|.+ (sub)?total:?|(sub)?total (for |of |\().+"
+    r"|(average|avg|mean|median|count):?"
+)
+# A cell with several words, a comment, or a rule such as -----.
+_PROSE = r"\s|^#|^\W+$"
+_BYTE_ORDER_MARK = "\ufeff"
+
+_MAX_SUMMED_COLUMNS = 40
+_MIN_SUMMED_VALUES = 10
+_SUM_TOLERANCE = 1e-4
 
 
 def is_remark(row: Sequence[str]) -> bool:
-    """A row of totals, or a lone sentence or rule. A lone code could be a customer of whom nothing is known."""
+    """Return whether a row holds totals, or a lone sentence or rule.
+
+    A lone code is no remark, as it could be a customer of whom nothing is known.
+    """
     values = [cell.strip() for cell in row if cell.strip()]
-    lone = len(values) == 1 and bool(re.search(r"\s|^#|^\W+$", values[0]))
-    return lone or (bool(values) and bool(re.fullmatch(_TOTAL, values[0], re.IGNORECASE)))
+    if not values:
+        return False
+    is_lone_prose = len(values) == 1 and bool(re.search(_PROSE, values[0]))
+    return is_lone_prose or _is_total_label(values[0])
 
 
-def customers_only(table: pa.Table, names: Sequence[str]) -> tuple[pa.Table, int]:
-    """The table, and the number of rows with something in them that were dropped."""
-    filled = np.zeros(len(table), dtype=np.int16)
-    repeats = np.ones(len(table), dtype=bool)
-    for name, cells in zip(names, table.columns, strict=True):
-        filled += np.asarray(pc.binary_length(cells)) > 0
-        if repeats.any():
-            repeats &= np.asarray(pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name))
-    subtotals = matches_pattern(table.column(0), _SUMMARY) & (
-        filled < np.median(filled) if len(table) else False
-    )
-    keep = (filled > 0) & ~repeats & ~subtotals
-    table = table if keep.all() else table.filter(keep)
+def keep_customer_rows(table: pa.Table, header: Sequence[str]) -> tuple[pa.Table, int]:
+    """Return the customers' rows, and how many other rows were dropped that were not empty."""
+    filled_cells = np.zeros(len(table), dtype=np.int16)
+    repeats_header = np.ones(len(table), dtype=bool)
+    for name, cells in zip(header, table.columns, strict=True):
+        filled_cells += np.asarray(pc.binary_length(cells)) > 0
+        if repeats_header.any():
+            # Where files were pasted together, each header may start with a byte-order mark.
+            repeats_header &= np.asarray(pc.equal(pc.utf8_ltrim(cells, _BYTE_ORDER_MARK), name))
+
+    is_filled = filled_cells > 0
+    keep = is_filled & ~repeats_header
+    if len(table):
+        # A customer may be called Total too, but then fills as many cells as the others.
+        is_sparse = filled_cells < np.median(filled_cells)
+        keep &= ~(matches_pattern(table.column(0), _SUMMARY_LABEL) & is_sparse)
+    if not keep.all():
+        table = table.filter(keep)
+
     while len(table) and table.num_columns > 1 and _ends_with_footer(table):
         table = table.slice(0, len(table) - 1)
-    return table, int((filled > 0).sum()) - len(table)
+    return table, int(is_filled.sum()) - len(table)
+
+
+def _is_total_label(cell: str) -> bool:
+    return bool(re.fullmatch(_TOTAL_LABEL, cell, re.IGNORECASE))
 
 
 def _ends_with_footer(table: pa.Table) -> bool:
-    last = [cells[-1].as_py() for cells in table.columns]
-    if is_remark(last) and (table.num_columns > 2 or re.fullmatch(_TOTAL, last[0], re.IGNORECASE)):
+    """Return whether the last row is a remark or a row of totals."""
+    last_row = [cells[-1].as_py() for cells in table.columns]
+    # In a table of two columns, a lone name may well be a customer.
+    if is_remark(last_row) and (table.num_columns > 2 or _is_total_label(last_row[0])):
         return True
-    row = DistinctValues(last)
-    numeric = ~np.isnan(row.numbers(".")[row.codes])
-    words = sum(map(bool, last)) - numeric.sum()
-    # Totals under any label, or under none, are known by adding up.
-    return (
-        words <= 1
-        and not numeric[0]
-        and any(
-            _adds_up(table.column(i)) for i in np.flatnonzero(numeric)[:_JUDGED_COLUMNS].tolist()
-        )
-    )
+
+    # Totals under any other label, or under none, are known by adding up.
+    values = DistinctValues(last_row)
+    is_number = ~np.isnan(values.numbers(".")[values.codes])
+    word_cells = sum(map(bool, last_row)) - is_number.sum()
+    if word_cells > 1 or is_number[0]:
+        return False
+    number_columns = np.flatnonzero(is_number)[:_MAX_SUMMED_COLUMNS].tolist()
+    return any(_ends_with_its_sum(table.column(position)) for position in number_columns)
 
 
-def _adds_up(cells: pa.ChunkedArray) -> bool:
+def _ends_with_its_sum(cells: pa.ChunkedArray) -> bool:
     values = DistinctValues(cells)
     numbers = np.nan_to_num(values.numbers(".")[values.codes])
-    above, last = numbers[:-1], numbers[-1]
-    return bool(
-        np.count_nonzero(above) >= 10
-        and last > above.max()
-        and abs(above.sum() - last) <= 1e-4 * last
-    )
+    above = numbers[:-1]
+    last = numbers[-1]
+    if np.count_nonzero(above) < _MIN_SUMMED_VALUES or last <= above.max():
+        return False
+    return bool(abs(above.sum() - last) <= _SUM_TOLERANCE * last)

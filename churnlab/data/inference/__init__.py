@@ -1,1 +1,12 @@
-"""TEMP: say what lives here."""
+"""Work out what a table's columns mean: their roles, the outcome, leaks and copies.
+
+Start with `infer_schema`, which takes these steps:
+
+- `roles` suggests each column's role from its name and its values.
+- `outcome_column` finds the outcome's column, and `outcome_values` the values that mark it. Both
+  go by the words in `vocabulary`.
+- `leaks` finds the columns that give the outcome away, and `date_features` puts dates to use.
+
+`role_changes` applies the analyst's own choices. `copies` finds rows that are one customer,
+`later_outcomes` reads the outcome in a later file, and `row_notes` words what was found about rows.
+"""

@@ -1,4 +1,4 @@
-"""Find rows that are the same customer, so that a model is never tested on someone it has learned."""
+"""Find rows that are the same customer, so that a model is never tested on someone it learned."""
 
 import numpy as np
 import pandas as pd
@@ -7,43 +7,75 @@ from scipy.sparse.csgraph import connected_components
 
 from churnlab.record import Array
 
-_MANY_VALUES = 12
+# A column with more distinct values than this is many-valued.
+_MAX_FEW_VALUES = 12
+# Values that more rows share than both of these are a default, not one person's.
+_MAX_COPIES = 20
+_MAX_COPIES_PERCENT = 1
 
 
 def value_codes(values: pd.Series) -> Array:
-    """A number for each row, which is the same for the same value."""
+    """Number a column's distinct values, and return each row's number in the smallest type."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     return np.asarray(codes, np.min_scalar_type(len(distinct)))
 
 
-def find_copies(codes: list[Array], count: int, ids: pd.Series | None) -> Array:
-    """Number the customers. Rows share a number if they share an ID, or agree on more than chance allows.
+def find_copies(codes: list[Array], row_count: int, ids: pd.Series | None) -> Array:
+    """Number the customers: rows are one if they share an ID, or agree more than chance allows.
 
-    Agreement is tried on all columns, and on the many-valued ones alone, as copies often differ in a label or two.
+    Agreement is tried on all columns, and also on the many-valued ones alone, as copies often
+    differ in a label or two.
+
+    Parameters
+    ----------
+    codes
+        The `value_codes` of each column that is compared.
+    row_count
+        The number of rows.
+    ids
+        Each row's customer ID, with NaN for a missing one, if the table has IDs.
+
+    Returns
+    -------
+    numpy.ndarray
+        A number for each row, which its copies share.
     """
-    many_valued = [column for column in codes if column.max() >= _MANY_VALUES]
-    leaders = [np.arange(count)] + [_agreeing(part) for part in (codes, many_valued) if part]
+    # Each kind of link leads from every row to the first row that is like it.
+    rows = np.arange(row_count)
+    links = [rows]
+    many_valued = [column for column in codes if column.max() >= _MAX_FEW_VALUES]
+    for columns in (codes, many_valued):
+        if columns:
+            links.append(_link_agreeing_rows(columns))
     if ids is not None:
-        leaders.append(_first_row(pd.factorize(ids)[0], where=ids.notna().to_numpy()))
-    rows, linked = np.tile(leaders[0], len(leaders)), np.concatenate(leaders)
-    return np.asarray(
-        connected_components(coo_array((np.ones(len(rows)), (rows, linked))), directed=False)[1]
-    )
+        id_codes, _ = pd.factorize(ids)
+        links.append(_link_to_first_row(id_codes, where=ids.notna().to_numpy()))
+
+    sources = np.tile(rows, len(links))
+    targets = np.concatenate(links)
+    graph = coo_array((np.ones(len(sources)), (sources, targets)))
+    _, customer_of_row = connected_components(graph, directed=False)
+    return np.asarray(customer_of_row)
 
 
-def _agreeing(codes: list[Array]) -> Array:
-    rows = len(codes[0])
-    pattern = pd.factorize(
-        pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(codes)), copy=False), index=False)
-    )[0]
-    if pattern.max() + 1 == rows:
-        return np.arange(rows)
-    bits = sum(-np.log2(np.bincount(column) / rows)[column] for column in codes)
-    # Among rows² pairs, a pattern this rare is not expected twice. One that a crowd shares is a default, not a person.
-    telling = (bits > 2 * np.log2(rows)) & (np.bincount(pattern)[pattern] <= max(20, rows / 100))
-    return _first_row(pattern, where=telling)
+def _link_agreeing_rows(codes: list[Array]) -> Array:
+    """Link the rows that agree in all these columns, on values too rare to agree by chance."""
+    row_count = len(codes[0])
+    frame = pd.DataFrame(dict(enumerate(codes)), copy=False)
+    pattern_of_row, patterns = pd.factorize(pd.util.hash_pandas_object(frame, index=False))
+    if len(patterns) == row_count:
+        return np.arange(row_count)
+
+    # A row's bits say how unlikely its values are, if the columns are independent. Among n² pairs
+    # of rows, values with more than 2 log n bits are not expected to occur twice.
+    bits = sum(-np.log2(np.bincount(column) / row_count)[column] for column in codes)
+    is_rare = bits > 2 * np.log2(row_count)
+    max_copies = max(_MAX_COPIES, row_count * _MAX_COPIES_PERCENT / 100)
+    is_default = np.bincount(pattern_of_row)[pattern_of_row] > max_copies
+    return _link_to_first_row(pattern_of_row, where=is_rare & ~is_default)
 
 
-def _first_row(keys: Array, where: Array) -> Array:
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return np.where(where, first[inverse], np.arange(len(keys)))
+def _link_to_first_row(keys: Array, where: Array) -> Array:
+    """Return the first row with each row's key, or the row itself outside `where`."""
+    _, first_row_of_key, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    return np.where(where, first_row_of_key[key_of_row], np.arange(len(keys)))

@@ -1,4 +1,4 @@
-"""Find the column that holds the outcome."""
+"""Find the column that holds the outcome. Where several might, none is suggested."""
 
 import re
 
@@ -22,69 +22,93 @@ from churnlab.data.inference.vocabulary import (
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 
-_SUFFIX = (
+# What may stand before and after the outcome's word, as in "is churned" and "churn in 30 days".
+_NAME_PREFIX = r"((is|has|did|will) )?(customer )?"
+_NAME_SUFFIX = (
     r"churn|flag|flg|label|value|status|indicator|ind|yn|y n|yes no"
     r"|1 0|0 1|next month|(in |within )?\d+ ?(d|m|days|months)"
 )
-_LOSS_DATE = rf"(account |subscription )?({LOSS_WORDS}|closed?|closure|deactivat(ed|ion)) (date|at|on|dt)|date ?(of )?({LOSS_WORDS})"
+_LOSS_DATE_NAME = re.compile(
+    rf"(account |subscription )?({LOSS_WORDS}|closed?|closure|deactivat(ed|ion)) (date|at|on|dt)"
+    rf"|date ?(of )?({LOSS_WORDS})"
+)
+_LEFT_STATUS = re.compile(rf"({LOSS_WORDS}|closed|inactive)( customer)?")
+_STATUS_SAMPLE_ROWS = 100_000
 
 
 def suggest_target(table: Table) -> str | None:
-    """A known file's outcome, or the column whose name or values say that it is one."""
-    if known := recognise_file(table.cells.columns):
-        wanted = name_key(known.outcome.column)
-        if found := [name for name in table.cells if name_key(name) == wanted]:
-            return found[0]
-    losses, gains, neutral = (
-        _named(table, words) for words in (LOSS_WORDS, GAIN_WORDS, NEUTRAL_WORDS)
-    )
-    if churn := [name for name in losses if "churn" in name.lower()]:
+    """Return the name of the outcome column, or None if no column plainly is that.
+
+    In order of preference, it is a known file's outcome, a column named after churn, a status
+    with values such as Churned and Stayed, a column with another outcome's name, or a date of
+    leaving.
+    """
+    if known_file := recognise_file(table.cells.columns):
+        for name in table.cells:
+            if name_key(name) == name_key(known_file.outcome.column):
+                return name
+
+    losses = _columns_named(table, LOSS_WORDS)
+    if churn_columns := [name for name in losses if "churn" in name.lower()]:
         # Beside Churn, a column such as Churn 30d is a variant.
-        return min(churn, key=lambda name: bool(re.search(r"\d", name)))
+        without_digits = [name for name in churn_columns if not re.search(r"\d", name)]
+        return (without_digits or churn_columns)[0]
+
+    gains = _columns_named(table, GAIN_WORDS)
+    neutral = _columns_named(table, NEUTRAL_WORDS)
     statuses = [name for name, cells in table.cells.items() if is_status_column(cells)]
-    # A response may be to last year's offer, and a cancellation may be of one order.
-    if len(statuses) == 1 and all("cancel" in name.lower() for name in losses) and not neutral:
+    # A status wins over a response, which may be to last year's offer, and over a cancellation,
+    # which may be of one order.
+    has_rival = bool(neutral) or any("cancel" not in name.lower() for name in losses)
+    if len(statuses) == 1 and not has_rival:
         return statuses[0]
-    if len(named := losses + gains + neutral) == 1 and not gains:
+
+    named = losses + gains + neutral
+    if len(named) == 1 and not gains:
         return named[0]
     if named:
-        return _broadest(table, [*named, *_named(table, FIRST_STEP_WORDS)]) or (
-            named[0] if len(named) == 1 else None
-        )
-    found = statuses or [
-        name for name in table.cells if re.fullmatch(_LOSS_DATE, plain_words(name))
-    ]
-    return found[0] if len(found) == 1 else None
+        steps = [*named, *_columns_named(table, FIRST_STEP_WORDS)]
+        return _first_step(table, steps) or _only(named)
+
+    loss_dates = [name for name in table.cells if _LOSS_DATE_NAME.fullmatch(plain_words(name))]
+    return _only(statuses or loss_dates)
 
 
-def _named(table: Table, words: str) -> list[str]:
-    pattern = re.compile(rf"((is|has|did|will) )?(customer )?({words})( ({_SUFFIX}))?")
+def is_status_column(cells: pd.Series) -> bool:
+    """Return whether a column's values name both leavers and stayers, as Churned and Stayed do."""
+    values = DistinctValues(cells.head(_STATUS_SAMPLE_ROWS))
+    if len(values.text) > MAX_OUTCOME_VALUES:
+        return False
+    keys = [value_key(text) for text in values.text.to_pylist()]
+    names_leavers = any(_LEFT_STATUS.fullmatch(key) for key in keys)
+    return names_leavers and any(STILL_HERE_WORDS.fullmatch(key) for key in keys)
+
+
+def _only(names: list[str]) -> str | None:
+    """Return the one name in a list, or None if it has none or several."""
+    return names[0] if len(names) == 1 else None
+
+
+def _columns_named(table: Table, words: str) -> list[str]:
+    """Return the columns that are named by one of these words, and have few enough values."""
+    pattern = re.compile(rf"{_NAME_PREFIX}({words})( ({_NAME_SUFFIX}))?")
     named = [name for name in table.cells if pattern.fullmatch(plain_words(name))]
     return [name for name in named if len(outcome_values(table.cells[name])) <= MAX_OUTCOME_VALUES]
 
 
-def _broadest(table: Table, names: list[str]) -> str | None:
-    """Of steps such as visit and purchase, the one that all the others imply. The later ones would give it away."""
-    positives = {name: suggest_positive(name, outcome_values(table.cells[name])) for name in names}
-    if None in positives.values():
-        return None
-    rows = {
-        name: (value_keys(table.cells[name]) == value_key(str(positives[name]))).to_numpy()
-        for name in names
-    }
-    return next(
-        (name for name in names if all((other <= rows[name]).all() for other in rows.values())),
-        None,
-    )
+def _first_step(table: Table, names: list[str]) -> str | None:
+    """Of steps such as a visit and a purchase, return the one that all the others imply.
 
+    That one is the outcome, and the later steps are then found to give it away.
+    """
+    took_step = {}
+    for name in names:
+        positive = suggest_positive(name, outcome_values(table.cells[name]))
+        if positive is None:
+            return None
+        took_step[name] = (value_keys(table.cells[name]) == value_key(positive)).to_numpy()
 
-def is_status_column(cells: pd.Series) -> bool:
-    """Whether the values themselves name leavers and stayers, as Churned, Stayed and Joined do."""
-    values = DistinctValues(cells.head(100_000))
-    keys = (
-        [value_key(text) for text in values.text.to_pylist()]
-        if len(values.text) <= MAX_OUTCOME_VALUES
-        else []
-    )
-    leaves = any(re.fullmatch(rf"({LOSS_WORDS}|closed|inactive)( customer)?", key) for key in keys)
-    return leaves and any(map(STILL_HERE_WORDS.fullmatch, keys))
+    for name in names:
+        if all(took_step[name][took_other].all() for took_other in took_step.values()):
+            return name
+    return None

@@ -1,4 +1,7 @@
-"""Find the value in the outcome column that counts, or say that the analyst must choose."""
+"""Find the values that mark the outcome in its column, and turn that column into labels.
+
+The positive class is never guessed. Where the values leave any doubt, the analyst is asked.
+"""
 
 import re
 from collections.abc import Sequence
@@ -26,84 +29,108 @@ from churnlab.data.inference.vocabulary import (
     YES_WORDS,
     plain_words,
 )
-from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind, name_key
+from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind
+from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import format_count, quote_names, readable_name
 
+# The label of a row whose outcome is not known.
 UNLABELLED = -1
+# The cell that says so in a column where an empty cell would mean no.
 NOT_KNOWN = "unknown"
+
 MAX_OUTCOME_VALUES = 10
+# A model cannot be tested on fewer rows than these.
 MIN_LABELLED_ROWS = 50
 MIN_ROWS_PER_CLASS = 10
 
+# "None" is an answer in an outcome column, as in one of cancellation types.
+_UNKNOWN_OUTCOME = "|".join(map(re.escape, MISSING_WORDS - {"none"}))
+# A quick first test for a date: digits around a separator, or a word before two digits.
+_MAY_BE_A_DATE = r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*"
+
 
 def outcome_values(cells: pd.Series) -> list[str]:
-    """The values that an outcome column holds, commonest first. All dates count as one."""
+    """Return the values of an outcome column, commonest first, without those for "not known".
+
+    For a column of dates of leaving, the result is just ``ANY_DATE``.
+    """
     values = DistinctValues(cells)
-    if _is_dated(values):
+    if _holds_outcome_dates(values):
         return [ANY_DATE]
-    return list(to_categories(cells[~_unlabelled(values)[values.codes]]).value_counts().index)
+    known_cells = cells[~_is_unknown(values)[values.codes]]
+    return list(to_categories(known_cells).value_counts().index)
 
 
 def could_be_outcome(cells: pd.Series) -> bool:
+    """Return whether a column is worth offering as the outcome: it has a few values, or dates."""
     values = DistinctValues(cells)
     # Twice the limit leaves room for spellings of one value, and for words that mean "not known".
-    return 1 < len(values.text) <= 2 * MAX_OUTCOME_VALUES or _is_dated(values)
+    return 1 < len(values.text) <= 2 * MAX_OUTCOME_VALUES or _holds_outcome_dates(values)
 
 
 def suggest_positive(column: str, values: list[str]) -> str | None:
-    """Only where the values leave no doubt: some say yes, and there is one other or the others say no."""
+    """Return the value that marks the outcome, or None unless the column leaves no doubt.
+
+    There is no doubt if some values say yes, and there is one other or all the others say no.
+    """
     if values == [ANY_DATE]:
         return ANY_DATE
-    yes = [value for value in values if YES_WORDS.fullmatch(value_key(value))]
-    others = [value_key(value) for value in values if value not in yes]
-    if (
-        not yes
-        or not others
-        or (_names_staying(column) and not re.search(LOSS_WORDS, value_key(yes[0])))
-    ):
+    yes_values = [value for value in values if YES_WORDS.fullmatch(value_key(value))]
+    other_keys = [value_key(value) for value in values if value not in yes_values]
+    if not yes_values or not other_keys:
+        return None
+
+    positive = yes_values[0]
+    # In a column such as Active, the yes is not the outcome that an analyst of churn is after.
+    if _is_named_after_staying(column) and not re.search(LOSS_WORDS, value_key(positive)):
         return None
     # Beside 2, a 1 may as well mean no.
-    plain_pair = len(values) == 2 and value_key(yes[0]) != "1"
-    return (
-        yes[0]
-        if plain_pair
-        or all(NO_WORDS.fullmatch(other) or STILL_HERE_WORDS.fullmatch(other) for other in others)
-        else None
+    is_plain_pair = len(values) == 2 and value_key(positive) != "1"
+    others_say_no = all(
+        NO_WORDS.fullmatch(key) or STILL_HERE_WORDS.fullmatch(key) for key in other_keys
     )
+    return positive if is_plain_pair or others_say_no else None
 
 
 def suggest_outcome_kind(column: str, positive: str) -> OutcomeKind:
-    """A gain only where the value, or else the column's name, says that something good happened."""
-    name, value = readable_name(column).lower(), value_key(positive)
+    """Return "gain" if the value, or else the column's name, tells of something good."""
+    name = readable_name(column).lower()
+    value = value_key(positive)
+    name_tells_of_loss = re.search(LOSS_WORDS, name)
     if NO_WORDS.fullmatch(value):
-        return "gain" if re.search(LOSS_WORDS, name) else "loss"
+        return "gain" if name_tells_of_loss else "loss"
     if re.search(rf"{LOSS_WORDS}|\b(no|not|non)\b", value):
         return "loss"
-    return (
-        "gain"
-        if re.search(GOOD_NEWS_WORDS, value)
-        or (re.search(GOOD_NEWS_WORDS, name) and not re.search(LOSS_WORDS, name))
-        else "loss"
-    )
+    if re.search(GOOD_NEWS_WORDS, value):
+        return "gain"
+    return "gain" if re.search(GOOD_NEWS_WORDS, name) and not name_tells_of_loss else "loss"
 
 
 def question_about_outcome(column: str, cells: pd.Series) -> str | None:
-    """The question to ask before this column can be the outcome, if there is one."""
-    values, name = outcome_values(cells), quote_names([column])
+    """Return what the analyst must settle before this column can be the outcome, if anything."""
+    values = outcome_values(cells)
+    name = quote_names([column])
     if not values:
-        return f"{name} is empty in every row, so there is nothing to learn. Upload it with a file that has outcomes."
+        return (
+            f"{name} is empty in every row, so there is nothing to learn. "
+            "Upload it with a file that has outcomes."
+        )
     if suggest_positive(column, values) is not None:
         return None
+    quoted_values = quote_names(values)
     if len(values) > 1:
-        return f"{name} holds {quote_names(values)}. Say which one is the outcome."
-    if _unlabelled(DistinctValues(cells)).any():
-        return f"{name} holds only {quote_names(values)} and empty cells. Choose {quote_names(values)} if an empty cell means no."
+        return f"{name} holds {quoted_values}. Say which one is the outcome."
+    if _is_unknown(DistinctValues(cells)).any():
+        return (
+            f"{name} holds only {quoted_values} and empty cells. "
+            f"Choose {quoted_values} if an empty cell means no."
+        )
     return (
-        f"Every outcome in {name} is {quote_names(values)}. A model needs customers with and without the outcome: "
-        "export both kinds."
+        f"Every outcome in {name} is {quoted_values}. A model needs customers with and without "
+        "the outcome: export both kinds."
     )
 
 
@@ -114,89 +141,129 @@ def define_outcome(
     kind: OutcomeKind | None = None,
     also: Sequence[str] | None = None,
 ) -> Outcome:
-    """Check that a column can be the outcome, and fill in what was not given."""
-    cells, name = table.cells[column], quote_names([column])
+    """Check that a column can be the outcome, and fill in what was not given.
+
+    Parameters
+    ----------
+    table, column
+        The table, and the exact name of its outcome column.
+    positive
+        The value that marks the outcome, in any case. It may be left out if there is no doubt.
+    kind
+        Whether the outcome is a loss or a gain. By default it follows from the words used.
+    also
+        Other values that mark the outcome. By default they are the column's other ways to say yes.
+
+    Raises
+    ------
+    InputError
+        If the column has too many values, lacks a given one, or leaves `positive` in doubt.
+    """
+    cells = table.cells[column]
+    name = quote_names([column])
     values = outcome_values(cells)
     if len(values) > MAX_OUTCOME_VALUES:
         raise InputError(
-            f"{name} has {len(values):,} different values. Choose a column that holds a yes or a no."
+            f"{name} has {len(values):,} different values. "
+            "Choose a column that holds a yes or a no."
         )
-    if (positive is None or not values) and (doubt := question_about_outcome(column, cells)):
+    if not values:
+        raise InputError(question_about_outcome(column, cells))
+
+    # An analyst who chose Cancelled may not mean Churned too, but Yes and 1 are always the same.
+    synonyms = YES_WORDS if positive is None else PLAIN_YES_WORDS
+    if positive is None:
+        positive = suggest_positive(column, values)
+    if positive is None:
         raise InputError(
-            f"{doubt} The value is chosen on the Data page, or with --positive."
-            if values
-            else doubt
+            f"{question_about_outcome(column, cells)} "
+            "The value is chosen on the Data page, or with --positive."
         )
-    alike = PLAIN_YES_WORDS if positive is not None else YES_WORDS
-    positive = str(suggest_positive(column, values)) if positive is None else positive
-    spelled = {value_key(value): value for value in values}
-    # Files that were put together may say Yes in one and 1 in the other.
-    if also is None and alike.fullmatch(value_key(positive)) and "2" not in spelled:
-        also = [value for key, value in spelled.items() if alike.fullmatch(key)]
-    if absent := [value for value in (positive, *(also or ())) if value_key(value) not in spelled]:
+
+    values_by_key = {value_key(value): value for value in values}
+    # Files that were put together may say Yes in one and 1 in the other. Beside 2, 1 is no yes.
+    if also is None and synonyms.fullmatch(value_key(positive)) and "2" not in values_by_key:
+        also = [value for key, value in values_by_key.items() if synonyms.fullmatch(key)]
+    wanted = [positive, *(also or ())]
+    if absent := [value for value in wanted if value_key(value) not in values_by_key]:
         raise InputError(
             f"{name} never holds {quote_names(absent)}. Choose one of {quote_names(values)}."
         )
-    found = list(dict.fromkeys(spelled[value_key(value)] for value in (positive, *(also or ()))))
-    known = recognise_file(table.cells.columns)
-    its_own = known and (
-        name_key(column) == name_key(known.outcome.column)
-        or re.fullmatch(NEUTRAL_WORDS, plain_words(column))
-    )
-    if known and its_own and value_key(positive) == value_key(known.outcome.positive):
-        kind = kind or known.outcome.kind
-    kind = kind or suggest_outcome_kind(column, found[0])
+
+    # The values as the file spells them, each once.
+    marking_values = list(dict.fromkeys(values_by_key[value_key(value)] for value in wanted))
+    positive, *other_values = marking_values
+    kind = kind or _known_kind(table, column, positive) or suggest_outcome_kind(column, positive)
     return Outcome(
         column=column,
-        positive=found[0],
+        positive=positive,
         kind=kind,
-        also=tuple(found[1:]),
-        empty_is_no=len(values) == len(found),
+        also=tuple(other_values),
+        empty_is_no=len(marking_values) == len(values),
     )
 
 
 def to_labels(cells: pd.Series, outcome: Outcome) -> Array:
-    """1 for the outcome, 0 for any other value, and UNLABELLED where it is not known."""
+    """Return 1 for each row with the outcome, 0 for any other, and ``UNLABELLED`` if unknown."""
     values = DistinctValues(cells)
     if outcome.empty_is_no and outcome.positive == ANY_DATE:
-        positive = is_date(values)
+        is_positive = is_date(values)
     else:
-        keys = {value_key(value) for value in (outcome.positive, *outcome.also)}
-        positive = np.array([value_key(text) in keys for text in values.text.to_pylist()])
-    unknown = (
-        matches_pattern(values.text, NOT_KNOWN) if outcome.empty_is_no else _unlabelled(values)
-    )
-    return np.asarray(np.where(unknown, UNLABELLED, positive).astype(np.int8)[values.codes])
+        positive_keys = {value_key(value) for value in (outcome.positive, *outcome.also)}
+        is_positive = np.array(
+            [value_key(text) in positive_keys for text in values.text.to_pylist()]
+        )
+
+    if outcome.empty_is_no:
+        is_unknown = matches_pattern(values.text, NOT_KNOWN)
+    else:
+        is_unknown = _is_unknown(values)
+    label_of_value = np.where(is_unknown, UNLABELLED, is_positive).astype(np.int8)
+    return np.asarray(label_of_value[values.codes])
 
 
 def check_learnable(labels: Array, outcome: Outcome) -> None:
-    positives, negatives = int((labels == 1).sum()), int((labels == 0).sum())
+    """Raise an InputError if there are too few rows, or too few of one class, to test a model."""
+    positives = int((labels == 1).sum())
+    negatives = int((labels == 0).sum())
     if positives + negatives < MIN_LABELLED_ROWS or min(positives, negatives) < MIN_ROWS_PER_CLASS:
         raise InputError(
-            f"{quote_names([outcome.column])} is {outcome.quoted_values} for {format_count(positives, 'customer')} and "
-            f"something else for {negatives:,}. That is too few to test a model: export at least {MIN_LABELLED_ROWS} "
-            f"customers with a known outcome, and {MIN_ROWS_PER_CLASS} or more of each kind."
+            f"{quote_names([outcome.column])} is {outcome.quoted_values} for "
+            f"{format_count(positives, 'customer')} and something else for {negatives:,}. That is "
+            f"too few to test a model: export at least {MIN_LABELLED_ROWS} customers with a known "
+            f"outcome, and {MIN_ROWS_PER_CLASS} or more of each kind."
         )
 
 
-def _is_dated(values: DistinctValues) -> bool:
-    """Whether some rows have a date, and the others a blank or a word in its place."""
-    if (
-        len(values.text) < 2
-        or not matches_pattern(values.text[:20], r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*").any()
-    ):
+def _known_kind(table: Table, column: str, positive: str) -> OutcomeKind | None:
+    """Return the documented kind if this is a known file's own outcome, even if called Target."""
+    known_file = recognise_file(table.cells.columns)
+    if known_file is None or value_key(positive) != value_key(known_file.outcome.positive):
+        return None
+    has_usual_name = name_key(column) == name_key(known_file.outcome.column)
+    if has_usual_name or re.fullmatch(NEUTRAL_WORDS, plain_words(column)):
+        return known_file.outcome.kind
+    return None
+
+
+def _holds_outcome_dates(values: DistinctValues) -> bool:
+    """Return whether some rows have a date, and the others a blank or a word in its place."""
+    # The first values rule most columns out, before all of them are parsed.
+    if len(values.text) < 2 or not matches_pattern(values.text[:20], _MAY_BE_A_DATE).any():
         return False
     if len(values.text) > 100 and not is_date(DistinctValues(values.text[:100])).any():
         return False
-    dated = is_date(values)
-    return bool(dated.any() and 0 < (~dated).sum() <= min(4, 3 * dated.sum()))
+    is_date_value = is_date(values)
+    date_count = is_date_value.sum()
+    stand_in_count = (~is_date_value).sum()
+    return bool(0 < stand_in_count <= min(4, 3 * date_count))
 
 
-def _names_staying(column: str) -> bool:
-    """In a column such as Active, the yes is not the outcome that an analyst of churn is after."""
+def _is_named_after_staying(column: str) -> bool:
+    """Return whether a column has a name such as Active or Not churned."""
     return bool(re.search(rf"\b({STAYING_WORDS}|not|non)\b", readable_name(column).lower()))
 
 
-def _unlabelled(values: DistinctValues) -> Array:
-    # "None" is an answer here, as in a column of cancellation types.
-    return matches_pattern(values.text, "|".join(map(re.escape, MISSING_WORDS - {"none"})))
+def _is_unknown(values: DistinctValues) -> Array:
+    """Return, for each distinct value, whether it says that the outcome is not known."""
+    return matches_pattern(values.text, _UNKNOWN_OUTCOME)

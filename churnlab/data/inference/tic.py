@@ -1,6 +1,11 @@
-"""Readable names for the codes of the CoIL Challenge 2000 insurance file (TIC), and its stand-in for money."""
+"""What the codes of the CoIL Challenge 2000 insurance file (TIC) mean.
 
-_AREA = {
+The file has Dutch abbreviations for names and small numbers for values. It has no amounts either,
+so the bands of its premiums stand in for money.
+"""
+
+# These columns describe the customer's postal area: the share of it that is in each group.
+_AREA_GROUPS = {
     "MGODRK": "Catholics",
     "MGODPR": "Protestants",
     "MGODOV": "other faiths",
@@ -35,6 +40,7 @@ _AREA = {
     "MINK123M": "incomes over 123K",
 }
 
+# Each kind of policy has two columns: P... is the band of the premium, and A... the count.
 _POLICIES = {
     "WAPART": "Private liability",
     "WABEDR": "Business liability",
@@ -59,14 +65,14 @@ _POLICIES = {
     "BYSTAND": "Social security",
 }
 
-# In the file's order.
+# The label of every column, in the file's order.
 LABELS = {
     "MOSTYPE": "Customer subtype",
     "MAANTHUI": "Number of houses",
     "MGEMOMV": "Household size",
     "MGEMLEEF": "Age band",
     "MOSHOOFD": "Customer type",
-    **{code: f"Area share of {label}" for code, label in _AREA.items()},
+    **{code: f"Area share of {label}" for code, label in _AREA_GROUPS.items()},
     "MINKGEM": "Income band",
     "MKOOPKLA": "Purchasing power",
     **{f"P{code}": f"{label} premium" for code, label in _POLICIES.items()},
@@ -74,41 +80,86 @@ LABELS = {
     "CARAVAN": "Caravan policy",
 }
 
-_TYPES = (
-    "Successful hedonists; Driven growers; Average families; Career loners; Living well; Cruising seniors; "
-    "Retired and religious; Families with grown-ups; Conservative families; Farmers"
+# The names of the codes 1, 2, 3 and so on.
+_CUSTOMER_TYPES = (
+    "Successful hedonists",
+    "Driven growers",
+    "Average families",
+    "Career loners",
+    "Living well",
+    "Cruising seniors",
+    "Retired and religious",
+    "Families with grown-ups",
+    "Conservative families",
+    "Farmers",
 )
-_SUBTYPES = (
-    "High income, expensive child; Important provincials; High-status seniors; Affluent seniors in flats; "
-    "Mixed seniors (5); Career and childcare; Double income, no children; Middle-class families; Modern families; "
-    "Stable families; Family starters; Affluent young families; Young all-American families; Junior cosmopolitans; "
-    "Senior cosmopolitans; Students in flats; New graduates in the city; Single youth; Suburban youth; "
-    "Ethnically diverse; Young urban poor; Mixed flat dwellers; Young and rising; Young, little education; "
-    "Young seniors in the city; Elderly home owners; Seniors in flats; Elderly in residences; Seniors without a yard; "
-    "Religious elderly singles; Low-income Catholics; Mixed seniors (32); Large lower-class families; "
-    "Large families, working child; Village families; Couples with teenagers; Mixed small-town dwellers; "
-    "Traditional families; Large religious families; Large family farms; Mixed rural"
+_CUSTOMER_SUBTYPES = (
+    "High income, expensive child",
+    "Important provincials",
+    "High-status seniors",
+    "Affluent seniors in flats",
+    "Mixed seniors (5)",
+    "Career and childcare",
+    "Double income, no children",
+    "Middle-class families",
+    "Modern families",
+    "Stable families",
+    "Family starters",
+    "Affluent young families",
+    "Young all-American families",
+    "Junior cosmopolitans",
+    "Senior cosmopolitans",
+    "Students in flats",
+    "New graduates in the city",
+    "Single youth",
+    "Suburban youth",
+    "Ethnically diverse",
+    "Young urban poor",
+    "Mixed flat dwellers",
+    "Young and rising",
+    "Young, little education",
+    "Young seniors in the city",
+    "Elderly home owners",
+    "Seniors in flats",
+    "Elderly in residences",
+    "Seniors without a yard",
+    "Religious elderly singles",
+    "Low-income Catholics",
+    "Mixed seniors (32)",
+    "Large lower-class families",
+    "Large families, working child",
+    "Village families",
+    "Couples with teenagers",
+    "Mixed small-town dwellers",
+    "Traditional families",
+    "Large religious families",
+    "Large family farms",
+    "Mixed rural",
 )
 CODES = {
-    column: {str(code): name for code, name in enumerate(names.split("; "), start=1)}
-    for column, names in (("MOSHOOFD", _TYPES), ("MOSTYPE", _SUBTYPES))
+    "MOSHOOFD": {str(code): name for code, name in enumerate(_CUSTOMER_TYPES, start=1)},
+    "MOSTYPE": {str(code): name for code, name in enumerate(_CUSTOMER_SUBTYPES, start=1)},
 }
+# Every other column holds one of these.
+_SMALL_CODES = {str(number) for number in range(13)}
 
 PREMIUM_COLUMNS = tuple(f"P{code}" for code in _POLICIES)
-UNITS = dict.fromkeys([*_AREA, *PREMIUM_COLUMNS, "MINKGEM"], "0–9")
-# Guilders, for bands 0 to 9. The last band is open, so it counts at its lower end.
+UNITS = dict.fromkeys([*_AREA_GROUPS, *PREMIUM_COLUMNS, "MINKGEM"], "0–9")
+# The guilders that the bands 0 to 9 stand for. The last band is open, so its lower end is used.
 PREMIUM_MIDPOINTS = (0.0, 25.0, 74.5, 149.5, 349.5, 749.5, 2999.5, 7499.5, 14999.5, 20000.0)
 
 
-def names_for(rows: list[list[str]]) -> list[str] | None:
-    """The column names, if these rows are TIC as first published: codes only, with or without the outcome."""
-    names = list(LABELS)[: len(rows[0])]
-    if len(rows[0]) not in (len(LABELS), len(LABELS) - 1):
+def header_for(rows: list[list[str]]) -> list[str] | None:
+    """Return the column names if these rows are TIC as first published, which has no header.
+
+    The outcome, which is the last column, may be absent.
+    """
+    width = len(rows[0])
+    if width not in (len(LABELS), len(LABELS) - 1):
         return None
-    small = {str(number) for number in range(13)}
-    coded = all(
-        cell in CODES.get(name, small)
-        for row in rows
-        for name, cell in zip(names, row, strict=False)
-    )
-    return names if coded else None
+    names = list(LABELS)[:width]
+    for row in rows:
+        for name, cell in zip(names, row, strict=False):
+            if cell not in CODES.get(name, _SMALL_CODES):
+                return None
+    return names

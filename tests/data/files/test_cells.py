@@ -77,7 +77,7 @@ def test_the_order_of_day_and_month_is_never_guessed(spelled, orders):
 def test_a_csv_written_in_pieces_is_the_same(monkeypatch):
     plan = pd.Series(["=1+1", "Café", None, "=1+1", "a,b", "a,b", "a,b"], dtype="category")
     table = pd.DataFrame({"Plan": plan, "Amount": [-1.5, 2, None, 4, 5, 6, 7]})
-    monkeypatch.setattr(export, "_ROWS_AT_ONCE", 5)
+    monkeypatch.setattr(export, "_CHUNK_ROWS", 5)
     lines = [
         "Plan,Amount",
         "'=1+1,-1.5",
