@@ -1,12 +1,15 @@
-"""Whom do I contact, and did it work?"""
+"""The Campaign page: whom do I contact, and did it work?"""
 
-from churnlab.ui import parts, shell
+from churnlab.ui import shell
 from churnlab.ui.campaign import ab_test_tab, lists_tab, plan_tab
+from churnlab.ui.widgets.dataset_picker import required_dataset
+from churnlab.ui.widgets.layout import lazy_tabs
 
-current, toolbar = shell.enter()
-views = {
-    "Plan": lambda: plan_tab.show(shell.required_dataset(current), toolbar),
-    "Lists and readouts": lambda: lists_tab.show(shell.required_dataset(current), toolbar),
+# The last tab works without a dataset, so only the other two ask for one.
+stored, toolbar = shell.enter()
+tabs = {
+    "Plan": lambda: plan_tab.show(required_dataset(stored), toolbar),
+    "Lists and readouts": lambda: lists_tab.show(required_dataset(stored), toolbar),
     "Read out any test": ab_test_tab.show,
 }
-parts.lazy_tabs(views, "campaign-view")
+lazy_tabs(tabs, "campaign-view")

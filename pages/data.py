@@ -1,97 +1,60 @@
-"""Is my file understood?"""
+"""The Data page: is my file understood?"""
 
 import streamlit as st
 
-from churnlab.data.dataset import check_has_features
-from churnlab.models.training.cluster.connection import configured_cluster_address
-from churnlab.ui import cache, parts, shell
-from churnlab.ui.data import column_roles, dataset_upload, overview
-from churnlab.ui.widgets import jobs
-from churnlab.workspace.records.datasets import SegmentRequest, TrainRequest
+from churnlab.ui import cache, shell
+from churnlab.ui.data import (
+    columns,
+    dataset_upload,
+    excluded_columns,
+    outcome_form,
+    overview,
+    what_was_read,
+)
+from churnlab.ui.widgets.errors import warn_of_damage
 
-current, toolbar = shell.enter(timer=False)
-workspace = cache.workspace()
-
-parts.warn_of_damage()
+# Analyse switches to another page, which a status line that refreshes itself would break.
+stored, toolbar = shell.enter(live_status=False)
+warn_of_damage()
 with st.container():
-    dataset_upload.open_question()
-
-if current is None:
-    with st.columns([1, 3, 1])[1]:
-        st.space("large")
-        st.title("Who is about to leave, and what will it cost?", anchor=False)
-        st.markdown(
-            "Bring a table of customers with a column that says who left or bought, their subscriptions with start and "
-            "end dates, or a log of invoices or purchases. In a minute you have segments, a tested model and the "
-            "money at risk. "
-            + (
-                "Models train on your cluster."
-                if configured_cluster_address()
-                else "Your data stays on this computer."
-            )
-        )
-        dataset_upload.uploader(
-            "CSV, Excel, Parquet or zip. Drop files that belong together at once."
-        )
-        dataset_upload.sample_buttons()
+    dataset_upload.show_waiting_upload()
+if stored is None:
+    overview.show_welcome()
     st.stop()
 
-dataset_id, schema, outcome = current.id, current.roles, current.roles.outcome
-dataset = cache.dataset(dataset_id, schema)
+schema = stored.roles
+dataset = cache.dataset(stored.id, schema)
 with toolbar:
-    parts.rename_or_delete(
-        "dataset",
-        dataset_id,
-        current.name,
-        rename=lambda name: workspace.update_dataset(dataset_id, name=name),
-        delete=lambda: workspace.delete_dataset(dataset_id),
-        warning="Its segments, models, campaigns, control groups and do-not-contact lists go with it, for good",
-    )
+    overview.rename_or_delete_dataset(stored)
     dataset_upload.sample_buttons()
 
 left, right = st.columns([2.1, 1], gap="large")
 with right:
     dataset_upload.uploader("Start another dataset")
 with left:
-    overview.answer(current, dataset)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        settled = outcome or dataset.source.is_built
-        analyse = st.button(
-            "Analyse",
-            f"analyse-{dataset_id}",
-            type="primary" if settled else "secondary",
-            icon=":material/play_arrow:",
-            width=150,
-        )
-        st.caption(
-            "Finds segments and trains a model, in about a minute."
-            if outcome
-            else "Finds segments only."
-        )
-    if analyse:
-        check_has_features(schema)
-        training = [TrainRequest(dataset=dataset_id, roles=schema)] if outcome else []
-        jobs.submit(SegmentRequest(dataset=dataset_id, roles=schema), *training)
-        st.switch_page("pages/segments.py")
+    overview.show_headline(stored, dataset)
+    overview.analyse_button(stored, dataset)
 
-if outcome:
-    overview.figures(current, dataset)
+if schema.outcome:
+    overview.show_key_figures(stored, dataset)
+# The outcome of a dataset that churnlab has built follows from its dates, and cannot be chosen.
 if not dataset.source.is_built:
-    with st.expander("Change the outcome") if outcome else st.container():
-        column_roles.outcome_form(current, dataset.table)
-overview.what_was_read(current)
-overview.log(current)
-column_roles.left_out(current, dataset.table)
+    outcome_place = st.expander("Change the outcome") if schema.outcome else st.container()
+    with outcome_place:
+        outcome_form.show(stored, dataset.table)
+what_was_read.show_reading_notes(stored)
+what_was_read.show_time_settings(stored)
+excluded_columns.show(stored, dataset.table)
 
 if schema.features:
-    overview.one_column(current, dataset)
+    columns.show_one_column(stored, dataset)
 left, right = st.columns(2)
 with left:
     st.markdown("**Columns** &ensp; :gray[Double-click a role to change it.]")
-    column_roles.roles_editor(current, dataset)
+    columns.roles_editor(stored, dataset)
 with right:
     st.markdown("**Missing values**")
-    overview.empty_cells(current, dataset)
+    columns.show_empty_cells(stored, dataset)
 
 st.markdown("**First rows**")
-column_roles.preview(dataset)
+columns.show_first_rows(dataset)

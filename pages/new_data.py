@@ -1,68 +1,55 @@
-"""What changed since last month?"""
+"""The New data page: what has changed since last month?"""
 
 import streamlit as st
 
-from churnlab.ui import cache, parts, shell
-from churnlab.ui.new_data import later_performance_tab
-from churnlab.ui.widgets import file_picker
+from churnlab.ui import cache, shell
+from churnlab.ui.new_data import drift_tab, later_performance_tab, moves_tab, overview
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.file_picker import confirm_drift, pick_file
+from churnlab.ui.widgets.layout import lazy_tabs, link_to_page
 from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
-from churnlab.workflows.scoring.later_files import delete_later_file
 from churnlab.workflows.scoring.scores import ranked_scores
 
 TABS = {
-    "What changed": file_picker.changes,
-    "Who moved": file_picker.moves,
+    "What changed": drift_tab.show,
+    "Who moved": moves_tab.show,
     "How the model held up": later_performance_tab.show,
 }
 
-current, toolbar = shell.enter_with_dataset()
-board = pick_model(current, toolbar)
-model, workspace = cache.model(board.chosen), cache.workspace()
-table = file_picker.pick_file(model, toolbar, with_first=False)
-
-if table is None:
-    what = model.dataset.source.later_file_hint
-    parts.headline(
-        "Score next month's file",
-        f"{what}. You get each customer's score, and see what has changed.",
-    )
-    file_picker.uploader(
-        "It is stored with this dataset, and campaigns can be drawn from it.", model
-    )
+stored, toolbar = shell.enter_with_dataset()
+leaderboard = pick_model(stored, toolbar)
+model = cache.model(leaderboard.chosen)
+table_hash = pick_file(model, toolbar, with_first=False)
+if table_hash is None:
+    overview.ask_for_file(model)
     st.stop()
 
-file = workspace.later_files.get(table, current.id)
+# The uploader and Delete are drawn before the file is scored, so that they are there if that fails.
+file = cache.workspace().later_files.get(table_hash, stored.id)
 left, right = st.columns([2.1, 1], gap="large")
 with right:
-    file_picker.uploader("Score another file", model)
-with left:
-    top, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    actions = buttons.container(horizontal=True, vertical_alignment="center", width="content")
-    with buttons:
-        parts.rename_or_delete(
-            "file",
-            file.id,
-            file.name,
-            rename=lambda name: workspace.later_files.update(file, name=name),
-            delete=lambda: delete_later_file(workspace, file),
-            warning="It goes for good",
-        )
-customers = cache.customers(model, table)
-with top:
-    if not warn_if_nothing_found(board.chosen):
-        file_picker.answer(customers, file.accepted)
-    usable = file_picker.confirm_drift(customers)
-if not usable:
-    file_picker.changes(customers)
+    overview.uploader("Score another file", model)
+headline_place = left.container()
+with left.container(horizontal=True, vertical_alignment="center"):
+    actions_place = st.container(horizontal=True, vertical_alignment="center", width="content")
+    overview.rename_or_delete_file(file)
+
+customers = cache.customers(model, table_hash)
+with headline_place:
+    if not warn_if_nothing_found(leaderboard.chosen):
+        overview.show_headline(customers, is_drift_accepted=file.accepted)
+    are_scores_usable = confirm_drift(customers)
+if not are_scores_usable:
+    drift_tab.show(customers)
     st.stop()
 
-with actions:
-    parts.table_button(
+with actions_place:
+    table_button(
         "Download the scores",
         lambda: ranked_scores(customers),
         f"{file.name} scores",
         type="primary",
     )
-    st.page_link("pages/campaign.py", label="Plan a campaign", icon=":material/arrow_forward:")
-file_picker.figures(customers)
-parts.lazy_tabs(TABS, "later-view", customers)
+    link_to_page("campaign", "Plan a campaign")
+overview.show_key_figures(customers)
+lazy_tabs(TABS, "later-view", customers)

@@ -1,10 +1,14 @@
-"""Do the papers' claims hold?"""
+"""The Research page: do the papers' claims hold?"""
 
-from churnlab.ui import parts, shell
-from churnlab.ui.research import exhibit_tabs, replication_picker, summary
-from churnlab.ui.widgets import jobs
+from churnlab.ui import shell
+from churnlab.ui.research import summary
+from churnlab.ui.research.exhibit_tabs import tabs_for
+from churnlab.ui.research.replication_picker import pick_replications
+from churnlab.ui.widgets.jobs.panel import show_active_jobs
+from churnlab.ui.widgets.layout import lazy_tabs
 
-views = replication_picker.choose(shell.enter_without_dataset())
-jobs.under_way("research")
+toolbar = shell.enter_without_dataset()
+views = pick_replications(toolbar)
+show_active_jobs("research")
 summary.show(views)
-parts.lazy_tabs(exhibit_tabs.tabs(views), "exhibit", views)
+lazy_tabs(tabs_for(views), "exhibit", views)

@@ -1,22 +1,26 @@
-"""Which model, and how long may it take?"""
+"""The Train page: which model, and how long may it take?"""
 
 from churnlab.data.sources import data_source
-from churnlab.ui import parts, shell
-from churnlab.ui.train import model_form
-from churnlab.ui.widgets import jobs
+from churnlab.ui import shell
+from churnlab.ui.train import job_history, model_form, system_cards
+from churnlab.ui.widgets.dataset_picker import required_outcome
+from churnlab.ui.widgets.jobs.panel import show_active_jobs
+from churnlab.ui.widgets.text import headline
 from churnlab.value.outcome_window import window_of
 
-current, _ = shell.enter_with_dataset()
-outcome = shell.required_outcome(current)
+stored, _ = shell.enter_with_dataset()
+outcome = required_outcome(stored)
 
-tested = data_source(current.roles).test_set_name(current.roles)
-window = window_of(current.roles, current.assumptions)
-parts.headline(
-    f"Train a model of who will {outcome.words.verb}" + (f" {window.ahead_text}" if window else ""),
-    f"Run one of five published systems, or any model below; Auto suits most files. {tested} is set aside for the "
-    "test. The work goes on if you close this tab.",
+goal = f"Train a model of who will {outcome.words.verb}"
+if window := window_of(stored.roles, stored.assumptions):
+    goal += f" {window.ahead_text}"
+test_set = data_source(stored.roles).test_set_name(stored.roles)
+headline(
+    goal,
+    f"Run one of five published systems, or any model below; Auto suits most files. {test_set} is "
+    "set aside for the test. The work goes on if you close this tab.",
 )
-jobs.under_way()
-model_form.systems(current)
-model_form.form(current)
-jobs.history(current)
+show_active_jobs()
+system_cards.show(stored)
+model_form.show(stored)
+job_history.show(stored)

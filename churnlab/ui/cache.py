@@ -1,9 +1,19 @@
-"""The workspace as pages see it: opened once, with its large tables cached."""
+"""The workspace as pages see it: opened once for the server, with whatever is slow to load cached.
+
+A table and a run's files never change under their ID, so what is cached under one cannot go stale.
+What the analyst can change, such as the columns' roles, is part of the cache key. Streamlit makes
+that key from a function's arguments, so some functions here take arguments that they never read.
+
+`st.cache_resource` hands every session the same object, with the memos that it has built up.
+`st.cache_data` hands out copies, and is used for small results.
+"""
+
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
-from churnlab.data.breakdown import missing_shares, most_predictive_column
+from churnlab.data import breakdown
 from churnlab.data.dataset import Dataset
 from churnlab.data.row_notes import (
     describe_built_test,
@@ -36,162 +46,219 @@ from churnlab.workspace.records.datasets import (
 )
 from churnlab.workspace.store import Workspace
 
+# With fewer distinct customers than this share of the rows, copies are worth a note on Results.
+_DISTINCT_SHARE_WITHOUT_NOTE = 0.95
 
-@st.cache_resource(show_spinner=False, on_release=lambda opened: opened[1].close())
-def _open() -> tuple[Workspace, Supervisor]:
-    """Jobs belong to the server and not to a session, so they outlive reloads and closed tabs."""
+
+# The workspace and its jobs
+
+
+class _Server(NamedTuple):
+    """What all sessions of one server share: the workspace, and the thread that runs its jobs."""
+
+    workspace: Workspace
+    supervisor: Supervisor
+
+
+@st.cache_resource(show_spinner=False, on_release=lambda server: server.supervisor.close())
+def _server() -> _Server:
+    """Open the workspace and start its supervisor.
+
+    Jobs belong to the server and not to a session, so they outlive reloads and closed tabs.
+    """
     opened = Workspace()
     supervisor = Supervisor(opened)
     supervisor.start()
-    return opened, supervisor
+    return _Server(opened, supervisor)
 
 
 def workspace() -> Workspace:
-    return _open()[0]
+    """Return the server's workspace. The first call opens it and starts running queued jobs."""
+    return _server().workspace
 
 
-def trouble_with_jobs() -> str | None:
-    return _open()[1].queue_error
+def queue_error() -> str | None:
+    """Return the reason why the supervisor cannot run jobs at present, or None if it can."""
+    return _server().supervisor.queue_error
 
 
-# A table and a run's files never change under their ID, so nothing below can go stale.
+# Datasets
 
 
 @st.cache_resource(show_spinner=False, max_entries=3)
 def _table(dataset_id: str) -> Table:
+    """Load a dataset's cells. They are cached apart, so a change of roles does not reload them."""
     return workspace().table(dataset_id)
 
 
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs={Schema: Schema.model_dump_json})
 def dataset(dataset_id: str, schema: Schema) -> Dataset:
+    """Return a stored table with its columns in the roles that `schema` gives them."""
     return Dataset(_table(dataset_id), schema)
 
 
+def run_dataset(run: TrainRun | SegmentRun) -> Dataset:
+    """Return a run's dataset, with the roles that the columns had when the run was made."""
+    return dataset(run.request.dataset, run.request.roles)
+
+
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
-def most_telling_column(dataset_id: str, schema: Schema) -> str:
+def most_predictive_column(dataset_id: str, schema: Schema) -> str:
+    """Return the name of the model input that says most about the outcome on its own."""
     opened = dataset(dataset_id, schema)
-    return most_predictive_column(
-        opened.features[[column.name for column in schema.model_features]], opened.labels
-    )
+    names = [column.name for column in schema.model_features]
+    return breakdown.most_predictive_column(opened.features[names], opened.labels)
 
 
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
 def row_notes(dataset_id: str, schema: Schema) -> list[str]:
+    """Return the sentences about a dataset's rows that the Data page shows."""
     return describe_rows(dataset(dataset_id, schema))
 
 
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={Schema: Schema.model_dump_json})
-def missing(dataset_id: str, schema: Schema) -> pd.Series:
+def missing_shares(dataset_id: str, schema: Schema) -> pd.Series:
+    """Return the share of empty cells in each feature that has any, by column name."""
     opened = dataset(dataset_id, schema)
-    return missing_shares(
-        opened.features[[column.name for column in schema.features]], opened.current_rows
-    )
+    names = [column.name for column in schema.features]
+    return breakdown.missing_shares(opened.features[names], opened.current_rows)
+
+
+# Training runs
 
 
 @st.cache_resource(show_spinner=False, max_entries=4)
-def split(dataset_id: str, key: str) -> Split:
-    return workspace().split(dataset_id, key)
+def split(dataset_id: str, split_key: str) -> Split:
+    """Load a stored division of a dataset into development and test rows."""
+    return workspace().split(dataset_id, split_key)
 
 
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRun: lambda run: run.id})
 def test_note(run: TrainRun) -> str | None:
-    """What makes this test stricter than a random fifth of the rows, where that matters."""
-    opened, customer = dataset_of(run), split(run.request.dataset, run.split).customer
+    """Say what makes a run's test stricter than a random fifth of the rows, where that matters."""
+    opened = run_dataset(run)
+    customer_of_row = split(run.request.dataset, run.split).customer
     if opened.source.is_built:
         return describe_built_test(opened)
-    return describe_periods(opened) or (
-        describe_copies(opened, customer) if customer.max() < 0.95 * len(customer) else None
-    )
+    if note := describe_periods(opened):
+        return note
+    if customer_of_row.max() < _DISTINCT_SHARE_WITHOUT_NOTE * len(customer_of_row):
+        return describe_copies(opened, customer_of_row)
+    return None
 
 
-@st.cache_resource(show_spinner=False, max_entries=4)
-def sweep_tables(run_id: str) -> SweepTables:
-    return workspace().sweep_tables(run_id)
-
-
-def segments(run: SegmentRun, current: StoredDataset) -> ChosenSegments:
-    return chosen_segments(
-        run, current, dataset(run.request.dataset, run.request.roles), sweep_tables(run.id)
-    )
+@st.cache_resource(
+    show_spinner=False, max_entries=40, hash_funcs={LeaderboardEntry: lambda entry: entry.id}
+)
+def test_scores(entry: LeaderboardEntry) -> ScoredRows:
+    """Return the outcomes of the test rows, and the probabilities that one model gave them."""
+    return ScoringModel(workspace(), entry.run, entry.report, run_dataset(entry.run)).test_scores
 
 
 @st.cache_data(
     show_spinner=False, max_entries=20, hash_funcs={TrainRequest: TrainRequest.model_dump_json}
 )
 def expected_seconds(request: TrainRequest) -> float:
+    """Estimate how long a training request would take on this computer."""
     return runs.expected_seconds(workspace(), request)
 
 
+# Models and the customers that they score
+
+
 def model(entry: LeaderboardEntry) -> ScoringModel:
-    return _model(
-        entry.run.id, entry.report.key, workspace().dataset(entry.run.request.dataset).roles
-    )
+    """Open a model of the leaderboard for scoring."""
+    current_roles = workspace().dataset(entry.run.request.dataset).roles
+    return _model(entry.run.id, entry.report.key, current_roles)
 
 
 @st.cache_resource(show_spinner=False, max_entries=4, hash_funcs={Schema: Schema.model_dump_json})
-def _model(run_id: str, key: str, current_roles: Schema) -> ScoringModel:
-    return open_model(workspace(), run_id, key, dataset)
+def _model(run_id: str, model_key: str, current_roles: Schema) -> ScoringModel:
+    """Open a model. `current_roles` is only a cache key, so that a change on Data reopens it."""
+    return open_model(workspace(), run_id, model_key, dataset)
 
 
-def _model_key(opened: ScoringModel) -> tuple[str, ...]:
-    return opened.run.id, opened.report.key, opened.outcome.kind
+def _model_cache_key(scoring_model: ScoringModel) -> tuple[str, ...]:
+    return scoring_model.run.id, scoring_model.report.key, scoring_model.outcome.kind
 
 
-def customers(opened: ScoringModel, table: str) -> ScoredCustomers:
-    """Those of the file with this hash: the dataset, or a later one."""
-    if table == opened.dataset_id:
-        return opened.training_customers
-    return _later(
-        opened,
-        table,
-        workspace().later_files.get(table, opened.dataset_id).name,
-        str(opened.assumptions.source),
-    )
+def customers(scoring_model: ScoringModel, table_hash: str) -> ScoredCustomers:
+    """Return the scored customers of one file: the model's own dataset, or a later file."""
+    if table_hash == scoring_model.dataset_id:
+        return scoring_model.training_customers
+    file_name = workspace().later_files.get(table_hash, scoring_model.dataset_id).name
+    amount_source = str(scoring_model.assumptions.source)
+    return _later_customers(scoring_model, table_hash, file_name, amount_source)
 
 
-@st.cache_resource(show_spinner="Scoring", max_entries=2, hash_funcs={ScoringModel: _model_key})
-def _later(opened: ScoringModel, table: str, name: str, value_source: str) -> ScoredCustomers:
-    found = later_files.open_customers(opened, table)
-    warm_caches(found)
-    return found
+@st.cache_resource(
+    show_spinner="Scoring", max_entries=2, hash_funcs={ScoringModel: _model_cache_key}
+)
+def _later_customers(
+    scoring_model: ScoringModel, table_hash: str, file_name: str, amount_source: str
+) -> ScoredCustomers:
+    """Score a later file. `file_name` and `amount_source` are only cache keys."""
+    scored = later_files.open_customers(scoring_model, table_hash)
+    warm_caches(scored)
+    return scored
+
+
+def _effects_cache_key(scoring_model: ScoringModel) -> tuple[object, ...]:
+    return _model_cache_key(scoring_model), scoring_model.assumptions.true_rate
 
 
 @st.cache_data(
     show_spinner="Finding what moves the score",
     max_entries=8,
-    hash_funcs={ScoringModel: lambda opened: (_model_key(opened), opened.assumptions.true_rate)},
+    hash_funcs={ScoringModel: _effects_cache_key},
 )
-def driver_effects(opened: ScoringModel) -> dict[str, pd.DataFrame]:
-    return explanations.driver_effects(opened)
+def driver_effects(scoring_model: ScoringModel) -> dict[str, pd.DataFrame]:
+    """Return, by column name, a table of how the column's values move the model's score."""
+    return explanations.driver_effects(scoring_model)
 
 
 @st.cache_resource(
     show_spinner=False, max_entries=2, hash_funcs={Campaign: lambda campaign: campaign.id}
 )
 def campaign_dataset(campaign: Campaign) -> Dataset:
-    return contact_list.open_campaign_dataset(
-        workspace(), campaign, dataset(campaign.dataset, campaign.proposal.roles)
-    )
+    """Open the file from which a campaign's list was drawn."""
+    training_dataset = dataset(campaign.dataset, campaign.proposal.roles)
+    return contact_list.open_campaign_dataset(workspace(), campaign, training_dataset)
+
+
+# Segments
+
+
+@st.cache_resource(show_spinner=False, max_entries=4)
+def sweep_tables(run_id: str) -> SweepTables:
+    """Load a segment run's tables of customers, for every number of segments that it tried."""
+    return workspace().sweep_tables(run_id)
+
+
+def segments(run: SegmentRun, stored: StoredDataset) -> ChosenSegments:
+    """Return a run's segments, at the number of segments that the analyst has chosen."""
+    return chosen_segments(run, stored, run_dataset(run), sweep_tables(run.id))
+
+
+# The papers' experiments
 
 
 @st.cache_resource(show_spinner=False)
-def shipped(paper: str) -> list[Replication]:
-    return research.shipped_replications(paper)
+def shipped_replications(paper_name: str) -> list[Replication]:
+    """Load the reruns of a paper's experiment that come with churnlab."""
+    return research.shipped_replications(paper_name)
 
 
 @st.cache_data(show_spinner=False)
-def advice_on(system: str) -> str | None:
-    """From the shipped experiments, so that Train and Research cannot disagree."""
-    papers = [paper.name for paper in PAPERS.values() if paper.system == system]
-    return summarise_reruns([one.experiment for paper in papers for one in shipped(paper)])
+def rerun_summary(system_name: str) -> str | None:
+    """Say how a published system fared in the reruns that come with churnlab.
 
-
-def dataset_of(run: TrainRun) -> Dataset:
-    return dataset(run.request.dataset, run.request.roles)
-
-
-@st.cache_resource(
-    show_spinner=False, max_entries=40, hash_funcs={LeaderboardEntry: lambda entry: entry.id}
-)
-def test_rows(entry: LeaderboardEntry) -> ScoredRows:
-    return ScoringModel(workspace(), entry.run, entry.report, dataset_of(entry.run)).test_scores
+    The Research page reads the same experiments, so that it and Train cannot disagree.
+    """
+    experiments = [
+        replication.experiment
+        for paper in PAPERS.values()
+        if paper.system == system_name
+        for replication in shipped_replications(paper.name)
+    ]
+    return summarise_reruns(experiments)

@@ -1,19 +1,19 @@
-"""What surrounds every page: navigation, the choice of dataset, and the line about background work."""
+"""What surrounds every page: the navigation, the toolbar and the line about background jobs."""
 
 from typing import Any
 
 import streamlit as st
 
 from churnlab import DASHBOARD
-from churnlab.data.schema import Outcome
-from churnlab.data.sources import data_source
-from churnlab.text import readable_name, unique_labels
-from churnlab.ui import parts
-from churnlab.ui.cache import workspace
-from churnlab.ui.widgets import jobs
+from churnlab.text import readable_name
+from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
+from churnlab.ui.widgets.errors import error_boundary, show_pending_error
+from churnlab.ui.widgets.jobs.status import show_status_line, show_status_link
+from churnlab.ui.widgets.layout import Container, page_path
 from churnlab.workspace.records.datasets import StoredDataset
 
-_PAGES = (
+# The scripts in pages/, in the order of the navigation bar. A page's title is made from its name.
+PAGES = (
     "data",
     "segments",
     "train",
@@ -24,103 +24,88 @@ _PAGES = (
     "report",
     "research",
 )
-_ROUTED, _DATASET = "routed", "dataset"
 
-
-def _navigation() -> Any:
-    # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
-    pages = [st.Page(f"pages/{name}.py", title=readable_name(name)) for name in _PAGES]
-    return st.navigation(pages, position="top")
+# The session key that tells a page that it is being run through app.py.
+_ROUTED_KEY = "routed"
 
 
 def run() -> None:
-    page, assets = _navigation(), DASHBOARD / "assets"
-    st.session_state[_ROUTED] = True
+    """Draw the navigation and run the page that the browser asked for. `app.py` calls this."""
+    page = _navigation()
+    assets = DASHBOARD / "assets"
+    st.session_state[_ROUTED_KEY] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
-    with parts.error_boundary():
+    with error_boundary():
         page.run()
 
 
-def enter(timer: bool = True) -> tuple[StoredDataset | None, Any]:
-    """A page's first call. Returns the current dataset, and the toolbar for the page's own controls."""
-    toolbar = enter_without_dataset(timer)
+def enter(live_status: bool = True) -> tuple[StoredDataset | None, Container]:
+    """Begin a page that has a dataset picker, but also works while the workspace is empty.
+
+    Parameters
+    ----------
+    live_status : bool, default True
+        See `enter_without_dataset`.
+
+    Returns
+    -------
+    stored : StoredDataset or None
+        The dataset that is picked, or None if the workspace has none.
+    toolbar : Container
+        The row at the top of the page, to which the page adds its own controls.
+    """
+    toolbar = enter_without_dataset(live_status)
     return pick_dataset(toolbar), toolbar
 
 
-def enter_without_dataset(timer: bool = True) -> Any:
-    """Returns the empty toolbar.
+def enter_with_dataset() -> tuple[StoredDataset, Container]:
+    """Begin a page that needs a dataset. Without one, the page ends with a link to Data.
 
-    A page that calls `st.switch_page` must do without the `timer`. A tick that is on its way during the switch still
-    names the old page, at which Streamlit's front end clears the new one and crashes.
+    Returns
+    -------
+    stored : StoredDataset
+        The dataset that is picked.
+    toolbar : Container
+        The row at the top of the page, to which the page adds its own controls.
     """
-    if not st.session_state.pop(_ROUTED, False):
-        # On a server's first visit, Streamlit runs a file in pages/ without app.py if its address is asked for.
+    stored, toolbar = enter()
+    return required_dataset(stored), toolbar
+
+
+def enter_without_dataset(live_status: bool = True) -> Container:
+    """Begin a page that has no dataset picker.
+
+    Parameters
+    ----------
+    live_status : bool, default True
+        Whether the line about background jobs refreshes itself every second. A page that calls
+        `st.switch_page` must pass False: a refresh that is on its way during the switch still
+        names the old page, at which Streamlit's front end clears the new one and crashes.
+
+    Returns
+    -------
+    Container
+        The empty toolbar: the row at the top of the page, for the page's own controls.
+    """
+    if not st.session_state.pop(_ROUTED_KEY, False):
+        # If a server's first visit goes straight to a page's address, Streamlit runs that page
+        # without app.py. Once the navigation is declared, the rerun goes through app.py.
         _navigation()
         st.rerun()
     left, right = st.columns([2.6, 1], vertical_alignment="center")
     toolbar = left.container(horizontal=True, vertical_alignment="center")
     with right:
-        (jobs.status_line if timer else jobs.status_link)()
-    parts.show_pending_error()
+        if live_status:
+            show_status_line()
+        else:
+            show_status_link()
+    show_pending_error()
     return toolbar
 
 
-def enter_with_dataset() -> tuple[StoredDataset, Any]:
-    stored, toolbar = enter()
-    return required_dataset(stored), toolbar
-
-
-def required_dataset(stored: StoredDataset | None) -> StoredDataset:
-    if stored is None:
-        parts.stop_with_next_step(
-            "Start with a customer file",
-            "Upload yours, or try the simulated sample.",
-            "data",
-            "Go to Data",
-        )
-    return stored
-
-
-def required_outcome(stored: StoredDataset) -> Outcome:
-    if stored.roles.outcome is None and data_source(stored.roles).is_built:
-        parts.stop_with_next_step(
-            "These files give no outcome to learn",
-            str(stored.roles.no_outcome),
-            "segments",
-            "Go to Segments",
-        )
-    if stored.roles.outcome is None:
-        parts.stop_with_next_step(
-            "Choose the outcome first",
-            "Say which column tells who left or bought.",
-            "data",
-            "Go to Data",
-        )
-    return stored.roles.outcome
-
-
-def select_dataset(dataset_id: str) -> None:
-    st.session_state[_DATASET] = dataset_id
-
-
-def pick_dataset(toolbar: Any) -> StoredDataset | None:
-    """The choice is kept in the address, so that it survives a reload."""
-    datasets = {dataset.id: dataset for dataset in workspace().datasets()}
-    if not datasets:
-        return None
-    wanted = (st.session_state.get(_DATASET), st.query_params.get(_DATASET), *datasets)
-    current = next(dataset_id for dataset_id in wanted if dataset_id in datasets)
-    select_dataset(current)
-    if st.query_params.get(_DATASET) != current:
-        st.query_params[_DATASET] = current
-    names = unique_labels({key: dataset.name for key, dataset in datasets.items()})
-    look = {"label_visibility": "collapsed", "icon": ":material/database:", "width": 230}
-    toolbar.selectbox(
-        "Dataset",
-        names,
-        format_func=names.get,
-        **look,
-        **parts.autosave("dataset-box", current, select_dataset),
-    )
-    return datasets[current]
+def _navigation() -> Any:
+    """Declare the pages to Streamlit, and return the one that the browser asked for."""
+    # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
+    pages = [st.Page(page_path(name), title=readable_name(name)) for name in PAGES]
+    return st.navigation(pages, position="top")

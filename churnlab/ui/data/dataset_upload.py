@@ -1,183 +1,217 @@
-"""Taking in files, and asking the one question that reading them may raise."""
+"""Making a dataset from uploaded files, and asking any question that reading them raises.
+
+An upload is written to a scratch folder and read. If that raises a question, or an error that
+another setting may mend, the files wait there as an `_Attempt`. `show_waiting_upload` then asks,
+and tries again with the answer.
+"""
 
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from churnlab.data.files.formats.base import InputFile, NotATableError
 from churnlab.data.origin import ReadOptions
 from churnlab.data.simulated import DATED_SAMPLE_NAME, SAMPLE_NAME
 from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.ui import parts, shell
-from churnlab.ui.cache import workspace
-from churnlab.ui.data import read_options
+from churnlab.ui import cache
+from churnlab.ui.data.read_options import file_options_form
+from churnlab.ui.widgets.dataset_picker import select_dataset
+from churnlab.ui.widgets.errors import safe_callback, show_error
+from churnlab.ui.widgets.text import headline
+from churnlab.ui.widgets.upload_memory import release_uploads
+from churnlab.ui.widgets.uploads import offer_answers, write_to_folder
 from churnlab.workflows.datasets.storing import add_files, add_sample, reread_dataset
 from churnlab.workspace.records.datasets import StoredDataset
 
-R = TypeVar("R", bound=ReadOptions)
-_WAITING = "waiting-upload"
-_MOST_BUTTONS = 4
+_WAITING_KEY = "waiting-upload"
+_UPLOAD_COUNT_KEY = "uploads"
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    """Files that are not stored yet. New ones wait in `folder`; `earlier` is the dataset that is being read again."""
+    """One try at reading some files into a dataset.
+
+    Attributes
+    ----------
+    files : tuple of InputFile
+        All files that are read together.
+    options : ReadOptions
+        How to read them, with the answers given so far.
+    folder : Path or None
+        The scratch folder that holds the newly uploaded files, if there are any.
+    dataset_id : str or None
+        The stored dataset that is being read again, or None for a new one.
+    problem : InputError or None
+        The question or the error with which the try ended.
+    """
 
     files: tuple[InputFile, ...]
-    reading: ReadOptions
+    options: ReadOptions
     folder: Path | None = None
-    earlier: str | None = None
+    dataset_id: str | None = None
     problem: InputError | None = None
 
 
 def uploader(label: str, add_to: StoredDataset | None = None) -> None:
+    """Show an uploader whose files become a new dataset, or join the files of `add_to`."""
     # A new key empties the widget once its files are taken in.
-    key = f"upload-{add_to is None}-{st.session_state.setdefault('uploads', 0)}"
+    upload_count = st.session_state.setdefault(_UPLOAD_COUNT_KEY, 0)
+    key = f"upload-{add_to is None}-{upload_count}"
     if uploaded := st.file_uploader(label, accept_multiple_files=True, key=key):
-        st.session_state["uploads"] += 1
-        parts.safe_callback(partial(_receive, uploaded, add_to))()
+        st.session_state[_UPLOAD_COUNT_KEY] += 1
+        # Run as a callback is, so that an error is still there to be shown after the rerun.
+        receive = safe_callback(partial(_receive, uploaded, add_to))
+        receive()
         st.rerun()
 
 
 def sample_buttons() -> None:
-    def add(name: str) -> None:
-        _discard()
-        shell.select_dataset(add_sample(workspace(), name).id)
+    """Show a button for each of the two simulated samples."""
 
-    labels = {SAMPLE_NAME: "Try the simulated sample", DATED_SAMPLE_NAME: "Try one with dates"}
-    icons = {SAMPLE_NAME: ":material/science:", DATED_SAMPLE_NAME: ":material/calendar_month:"}
+    def open_sample(name: str) -> None:
+        _discard_waiting_upload()
+        select_dataset(add_sample(cache.workspace(), name).id)
+
     row = st.container(horizontal=True, width="content")
-    for name, label in labels.items():
-        row.button(label, icon=icons[name], on_click=parts.safe_callback(partial(add, name)))
-
-
-def reread(stored: StoredDataset, reading: ReadOptions, without: int | None = None) -> None:
-    files = tuple(
-        file for number, file in enumerate(workspace().uploads(stored.id)) if number != without
+    row.button(
+        "Try the simulated sample",
+        icon=":material/science:",
+        on_click=safe_callback(partial(open_sample, SAMPLE_NAME)),
     )
-    parts.safe_callback(partial(_try, _Attempt(files, reading, earlier=stored.id)))()
-    st.rerun()
+    row.button(
+        "Try one with dates",
+        icon=":material/calendar_month:",
+        on_click=safe_callback(partial(open_sample, DATED_SAMPLE_NAME)),
+    )
 
 
-def open_question() -> None:
-    """A question takes the whole page. After an error, the files wait in case a setting mends it."""
-    if not _waiting():
+def reread(stored: StoredDataset, options: ReadOptions, without: int | None = None) -> None:
+    """Read a dataset's files again with these options, and rerun the page.
+
+    `without` is the position, among the dataset's uploads, of a file to take out.
+    """
+    uploads = cache.workspace().uploads(stored.id)
+    files = tuple(file for position, file in enumerate(uploads) if position != without)
+    _read_and_rerun(_Attempt(files, options, dataset_id=stored.id))
+
+
+def show_waiting_upload() -> None:
+    """Show the question or the error of an upload that could not be read yet, if there is one.
+
+    A question takes the whole page. Below an error the page goes on, and the files wait in case
+    another setting mends it.
+    """
+    waiting = _waiting_attempts()
+    if not waiting:
         return
-    attempt = _waiting()[-1]
-    if isinstance(question := attempt.problem, AmbiguousInputError):
-        parts.headline("One question about your file", str(question))
-        changed = answer(question, attempt.reading)
+    attempt = waiting[-1]
+    problem = attempt.problem
+    new_options = None
+    if isinstance(problem, AmbiguousInputError):
+        headline("One question about your file", str(problem))
+        new_options = offer_answers(problem, attempt.options)
     else:
-        st.error(parts.escape_markdown(str(attempt.problem)), icon=":material/error:")
-        changed = None
+        show_error(str(problem))
     with st.container(horizontal=True):
-        st.button("Cancel this upload", on_click=_discard, type="tertiary", icon=":material/close:")
+        st.button(
+            "Cancel this upload",
+            on_click=_discard_waiting_upload,
+            type="tertiary",
+            icon=":material/close:",
+        )
         with st.popover("Read it another way", type="tertiary"):
-            changed = changed or read_options.file_form("waiting", attempt.reading, None)
-    if changed:
-        parts.safe_callback(partial(_try, replace(attempt, reading=changed)))()
-        st.rerun()
-    if isinstance(question, AmbiguousInputError):
+            if new_options is None:
+                new_options = file_options_form("waiting", attempt.options, origin=None)
+    if new_options:
+        _read_and_rerun(replace(attempt, options=new_options))
+    if isinstance(problem, AmbiguousInputError):
         st.stop()
 
 
-def answer(question: AmbiguousInputError, reading: R) -> R | None:
-    if len(question.choices) > _MOST_BUTTONS:
-        key = f"answer-{question.setting}-{len(question.choices)}"
-        given = st.selectbox(
-            "Your answer", question.choices, None, question.choices.__getitem__, key, width=400
-        )
-    else:
-        row = st.container(horizontal=True)
-        pressed = [
-            value
-            for value, label in question.choices.items()
-            if row.button(parts.escape_markdown(label), f"answer-{question.setting}-{value}")
-        ]
-        given = next(iter(pressed), None)
-    return None if given is None else reading.replace(**{question.setting: given})
-
-
-def saved(uploaded: Sequence[UploadedFile], folder: Path) -> list[InputFile]:
-    files = [InputFile(file.name, folder / str(number)) for number, file in enumerate(uploaded)]
-    for file, content in zip(files, uploaded, strict=True):
-        file.path.write_bytes(content.getvalue())
-    return files
-
-
-def release(uploaded: Sequence[UploadedFile]) -> None:
-    """Streamlit would keep these files in memory for as long as the tab is open."""
-    context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        for file in uploaded:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-
-
 def _receive(uploaded: Sequence[UploadedFile], add_to: StoredDataset | None) -> None:
-    _discard()
-    folder = workspace().scratch.new_folder()
+    """Move an upload from memory to a scratch folder, and make the first try at reading it."""
+    _discard_waiting_upload()
+    workspace = cache.workspace()
+    folder = workspace.scratch.new_folder()
     try:
-        files = saved(uploaded, folder)
+        new_files = write_to_folder(uploaded, folder)
     except OSError:
         # On a full disk, half a copy would take the last of the space.
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    release(uploaded)
+    release_uploads(uploaded)
     if add_to and add_to.origin:
-        _try(
-            _Attempt(
-                (*workspace().uploads(add_to.id), *files), add_to.origin.reading, folder, add_to.id
-            )
-        )
+        files = (*workspace.uploads(add_to.id), *new_files)
+        _read(_Attempt(files, add_to.origin.reading, folder, dataset_id=add_to.id))
     else:
-        _try(_Attempt(tuple(files), ReadOptions(), folder))
+        _read(_Attempt(tuple(new_files), ReadOptions(), folder))
 
 
-def _waiting() -> list[_Attempt]:
-    """None or one. After a click, a script that is still reading may not touch the session, but may fill this list."""
-    return st.session_state.setdefault(_WAITING, [])
+def _waiting_attempts() -> list[_Attempt]:
+    """Return the session's list of waiting attempts, which holds one or none.
+
+    It is a list because of what a click does to a script that is still reading: Streamlit stops
+    that script as soon as it touches the session, but it can still fill a list that it holds.
+    """
+    return st.session_state.setdefault(_WAITING_KEY, [])
 
 
-def _try(attempt: _Attempt) -> None:
-    waiting = _waiting()
-    if waiting and (earlier := waiting.pop()).folder != attempt.folder:
-        _remove(earlier)
+def _read_and_rerun(attempt: _Attempt) -> None:
+    # Run as a callback is, so that an error is still there to be shown after the rerun.
+    read = safe_callback(partial(_read, attempt))
+    read()
+    st.rerun()
+
+
+def _read(attempt: _Attempt) -> None:
+    """Store the files as a dataset and select it, or leave them waiting with their problem."""
+    waiting = _waiting_attempts()
+    if waiting:
+        previous = waiting.pop()
+        if previous.folder != attempt.folder:
+            _delete_scratch_folder(previous)
     with st.spinner("Reading", show_time=True):
         try:
-            if attempt.earlier:
-                stored = reread_dataset(
-                    workspace(),
-                    workspace().dataset(attempt.earlier),
-                    attempt.files,
-                    attempt.reading,
-                )
-            else:
-                stored = add_files(workspace(), attempt.files, attempt.reading)
-            shell.select_dataset(stored.id)
+            select_dataset(_store(attempt).id)
         except InputError as problem:
-            if not isinstance(problem, AmbiguousInputError) and (
-                attempt.earlier or isinstance(problem, NotATableError)
-            ):
+            if not _is_worth_waiting(attempt, problem):
                 raise
+            # A traceback would keep everything that the reader had loaded in the session.
             waiting.append(replace(attempt, problem=problem.with_traceback(None)))
         finally:
             if not waiting:
-                _remove(attempt)
+                _delete_scratch_folder(attempt)
 
 
-def _discard() -> None:
-    while _waiting():
-        _remove(_waiting().pop())
+def _store(attempt: _Attempt) -> StoredDataset:
+    workspace = cache.workspace()
+    if attempt.dataset_id:
+        stored = workspace.dataset(attempt.dataset_id)
+        return reread_dataset(workspace, stored, attempt.files, attempt.options)
+    return add_files(workspace, attempt.files, attempt.options)
 
 
-def _remove(attempt: _Attempt) -> None:
+def _is_worth_waiting(attempt: _Attempt, problem: InputError) -> bool:
+    """Return whether the files should be kept for another try.
+
+    They always wait for the answer to a question. After an error they do not if they are no table
+    at all, or if a stored dataset was being read again, as that simply stays as it was.
+    """
+    if isinstance(problem, AmbiguousInputError):
+        return True
+    return not attempt.dataset_id and not isinstance(problem, NotATableError)
+
+
+def _discard_waiting_upload() -> None:
+    while _waiting_attempts():
+        _delete_scratch_folder(_waiting_attempts().pop())
+
+
+def _delete_scratch_folder(attempt: _Attempt) -> None:
     if attempt.folder:
         shutil.rmtree(attempt.folder, ignore_errors=True)

@@ -1,150 +1,131 @@
-"""The Data page's account of a dataset: its answer, what was read, and what is in its columns."""
+"""The top of the Data page: the welcome, a dataset's headline and figures, and Analyse."""
 
 import streamlit as st
 
-from churnlab.charts.data import overview as charts
-from churnlab.charts.data.timeline import plot_timeline
-from churnlab.data.breakdown import value_distribution
-from churnlab.data.dataset import Dataset
+from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.schema import Role
 from churnlab.data.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
-from churnlab.text import format_count, format_percent, quote_names
-from churnlab.ui import cache, parts
-from churnlab.ui.data import dataset_upload, read_options
-from churnlab.ui.widgets import column_rates
+from churnlab.models.training.cluster.connection import configured_cluster_address
+from churnlab.text import format_count, format_percent
+from churnlab.ui import cache
+from churnlab.ui.data import dataset_upload
+from churnlab.ui.widgets.controls import rename_or_delete
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.layout import page_path
+from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.value.outcome_window import window_of
-from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.datasets import Request, SegmentRequest, StoredDataset, TrainRequest
 
 
-def answer(current: StoredDataset, dataset: Dataset) -> None:
-    schema = dataset.schema
-    known = f"Recognised as {current.recognised_as}." if current.recognised_as else ""
-    if _is_sample(current):
-        known = "These customers are simulated."
-    if schema.outcome is None and dataset.source.is_built:
-        title = f"These {dataset.customer_count:,} rows can be segmented, but have no outcome"
-        return parts.headline(title, f"{known} {schema.no_outcome}")
-    if schema.outcome is None:
-        size = f"The file has {format_count(current.rows, 'row')}."
-        return parts.headline(
-            "Which column says who left or bought?", f"{known} {size} {schema.no_outcome or ''}"
-        )
-    title, detail = dataset.source.headline(dataset)
-    if current.assumptions.true_rate:
-        detail += f" Rates here are at your real {schema.outcome.words.rate}, which you can change on Value."
-    return parts.headline(title, f"{known} {detail}")
-
-
-def figures(current: StoredDataset, dataset: Dataset) -> None:
-    schema = dataset.schema
-    *counts, rate = dataset.source.key_figures(dataset)
-    window = window_of(schema, current.assumptions)
-    label, value, help_text = rate
-    if window:
-        label += f" in {window.length_text}"
-    if true_rate := current.assumptions.true_rate:
-        value = format_percent(true_rate)
-        help_text = "The real rate. The file holds another share."
-    columns = [column for column in schema.shown_columns if column.role is not Role.TARGET]
-    used = (
-        "Columns used",
-        f"{len(schema.columns_in_use):,} of {len(columns):,}",
-        "Besides the outcome.",
-    )
-    parts.key_figures(*counts, (label, value, help_text), used)
-
-
-def _is_sample(current: StoredDataset) -> bool:
-    names = [column.name for column in current.roles.columns]
-    return current.recognised_as == SAMPLE_NAME or DATED_SAMPLE_ID in names
-
-
-def what_was_read(current: StoredDataset) -> None:
-    origin = current.origin
-    alike: dict[str, list[str]] = {}
-    for file in origin.files if origin else ():
-        alike.setdefault(file.description, []).append(file.name)
-    lines = [f"{quote_names(names)}: {description}." for description, names in alike.items()]
-    lines += ["Numbers have a decimal comma."] * (current.decimal == ",")
-    lines += [*current.notes, *cache.row_notes(current.id, current.roles)]
-    lines += [
-        f"In {quote_names([c.label])}: {c.reason.rpartition('; ')[2]}."
-        for c in current.roles.features
-        if "read as empty" in c.reason
-    ][:5]
-    if not lines:
-        return
-    with st.container(border=True, key="what-was-read"):
+def show_welcome() -> None:
+    """Show what a new user sees first: what to bring, an uploader, and the samples."""
+    if configured_cluster_address():
+        where_data_goes = "Models train on your cluster."
+    else:
+        where_data_goes = "Your data stays on this computer."
+    _, middle, _ = st.columns([1, 3, 1])
+    with middle:
+        st.space("large")
+        st.title("Who is about to leave, and what will it cost?", anchor=False)
         st.markdown(
-            "**What was read**\n" + "\n".join(f"- {parts.escape_markdown(line)}" for line in lines)
+            "Bring a table of customers with a column that says who left or bought, their "
+            "subscriptions with start and end dates, or a log of invoices or purchases. In a "
+            f"minute you have segments, a tested model and the money at risk. {where_data_goes}"
         )
-        if origin is None or _is_sample(current):
-            return
-        with st.expander("Read it another way, or add files to it", type="compact"):
-            if changed := read_options.file_form(current.id, origin.reading, origin):
-                dataset_upload.reread(current, changed)
-            dataset_upload.uploader(
-                "Files that belong with these, such as outcomes, a test file or a catalogue",
-                current,
-            )
-            row = st.container(horizontal=True)
-            for number, name in enumerate(origin.uploads if len(origin.uploads) > 1 else ()):
-                if row.button(
-                    parts.escape_markdown(f"Take out {name}"),
-                    f"without-{current.id}-{number}",
-                    type="tertiary",
-                    icon=":material/close:",
-                ):
-                    dataset_upload.reread(current, origin.reading, number)
+        dataset_upload.uploader(
+            "CSV, Excel, Parquet or zip. Drop files that belong together at once."
+        )
+        dataset_upload.sample_buttons()
 
 
-def log(current: StoredDataset) -> None:
-    origin = current.origin
-    if origin and origin.aisles:
-        parts.show_chart(charts.plot_top_aisles(origin.aisles, current.name))
-    if origin is None or not (origin.purchases or origin.subscriptions or origin.tenure):
-        return
-    left, right = st.columns(2)
-    with left.container(border=True, height="stretch"):
-        if changed := read_options.time_form(current.id, origin):
-            dataset_upload.reread(current, changed)
-    with right:
-        if origin.timeline:
-            parts.show_chart(plot_timeline(origin.timeline, current.name))
-        if (log := origin.purchases) and log.gaps and log.used.window:
-            parts.show_chart(charts.plot_purchase_gaps(log.gaps, log.used.window, current.name))
-
-
-def empty_cells(current: StoredDataset, dataset: Dataset) -> None:
-    shares, rows = cache.missing(current.id, current.roles), len(dataset.current_rows)
-    if shares.empty:
-        st.markdown("No column in use has an empty cell.")
-        return
-    labelled = shares.rename({column.name: column.label for column in current.roles.columns})
-    parts.show_chart(
-        charts.plot_empty_cells(labelled, rows, f"{current.name} · {format_count(rows, 'row')}")
-    )
-    st.caption(
-        "No row is dropped for that. Models get a typical value, and are told that the cell was empty."
+def rename_or_delete_dataset(stored: StoredDataset) -> None:
+    """Show the popover that renames the dataset, or deletes it with all that was made from it."""
+    workspace = cache.workspace()
+    rename_or_delete(
+        "dataset",
+        stored.id,
+        stored.name,
+        rename=lambda name: workspace.update_dataset(stored.id, name=name),
+        delete=lambda: workspace.delete_dataset(stored.id),
+        warning=(
+            "Its segments, models, campaigns, control groups and do-not-contact lists go with it, "
+            "for good"
+        ),
     )
 
 
-def one_column(current: StoredDataset, dataset: Dataset) -> None:
+def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
+    """Say how many customers have the outcome, or why no outcome is known."""
     schema = dataset.schema
-    first = (
-        cache.most_telling_column(current.id, schema) if schema.outcome else schema.features[0].name
-    )
-    with st.columns(2)[0]:
-        name = column_rates.pick_column("Look at one column", schema.features, first)
-    values = dataset.features[name].iloc[dataset.current_rows]
-    source = f"{current.name} · all {len(values):,} {'customers, as they are now' if len(values) < dataset.row_count else 'rows'}"
-    left, right = st.columns(2)
-    with left:
-        parts.show_chart(
-            charts.plot_distribution(
-                value_distribution(values), values, schema.column(name), source
-            )
+    if schema.outcome is not None:
+        answer, detail = dataset.source.headline(dataset)
+        if stored.assumptions.true_rate:
+            rate_name = schema.outcome.words.rate
+            detail += f" Rates here are at your real {rate_name}, which you can change on Value."
+    elif dataset.source.is_built:
+        answer = f"These {dataset.customer_count:,} rows can be segmented, but have no outcome"
+        detail = str(schema.no_outcome)
+    else:
+        answer = "Which column says who left or bought?"
+        detail = f"The file has {format_count(stored.rows, 'row')}. {schema.no_outcome or ''}"
+    headline(answer, f"{_describe_recognition(stored)} {detail}")
+
+
+def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
+    """Show the button that queues a search for segments and a model, and goes on to Segments."""
+    schema = stored.roles
+    # The button does not stand out while the analyst should rather choose an outcome.
+    is_outcome_settled = schema.outcome is not None or dataset.source.is_built
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_pressed = st.button(
+            "Analyse",
+            key=f"analyse-{stored.id}",
+            type="primary" if is_outcome_settled else "secondary",
+            icon=":material/play_arrow:",
+            width=150,
         )
+        if schema.outcome:
+            st.caption("Finds segments and trains a model, in about a minute.")
+        else:
+            st.caption("Finds segments only.")
+    if not is_pressed:
+        return
+    check_has_features(schema)
+    requests: list[Request] = [SegmentRequest(dataset=stored.id, roles=schema)]
     if schema.outcome:
-        with right:
-            column_rates.by_column(dataset, name, current, current.assumptions.true_rate)
+        requests.append(TrainRequest(dataset=stored.id, roles=schema))
+    submit_jobs(*requests)
+    st.switch_page(page_path("segments"))
+
+
+def show_key_figures(stored: StoredDataset, dataset: Dataset) -> None:
+    """Show the counts of customers, the outcome rate, and how many columns are used."""
+    schema = dataset.schema
+    # Every kind of source gives its outcome rate as the last figure.
+    *counts, (rate_label, rate, rate_help) = dataset.source.key_figures(dataset)
+    if window := window_of(schema, stored.assumptions):
+        rate_label += f" in {window.length_text}"
+    if true_rate := stored.assumptions.true_rate:
+        rate = format_percent(true_rate)
+        rate_help = "The real rate. The file holds another share."
+    columns = [column for column in schema.shown_columns if column.role is not Role.TARGET]
+    columns_used = f"{len(schema.columns_in_use):,} of {len(columns):,}"
+    key_figures(
+        *counts,
+        (rate_label, rate, rate_help),
+        ("Columns used", columns_used, "Besides the outcome."),
+    )
+
+
+def is_simulated_sample(stored: StoredDataset) -> bool:
+    """Return whether the dataset is one of the two samples that churnlab simulates."""
+    column_names = [column.name for column in stored.roles.columns]
+    return stored.recognised_as == SAMPLE_NAME or DATED_SAMPLE_ID in column_names
+
+
+def _describe_recognition(stored: StoredDataset) -> str:
+    if is_simulated_sample(stored):
+        return "These customers are simulated."
+    if stored.recognised_as:
+        return f"Recognised as {stored.recognised_as}."
+    return ""

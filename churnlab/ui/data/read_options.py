@@ -1,4 +1,9 @@
-"""Forms for how files are read. Each returns the new settings when it is sent."""
+"""The forms in which the analyst overrides how files are read.
+
+Each form returns new `ReadOptions` in the run in which it is submitted, and None otherwise. An
+option that is None is found automatically. The forms about time show what was found, so they
+store only the fields that the analyst has changed, and the others stay automatic.
+"""
 
 from datetime import date, timedelta
 from typing import Any
@@ -15,136 +20,166 @@ from churnlab.data.origin import (
     ReadOptions,
     SubscriptionInfo,
 )
+from churnlab.ui.widgets.controls import select_by_label
+from churnlab.ui.widgets.layout import Container
 
-_ROWS = {
+_ROW_KIND_LABELS = {
     "customers": "Customers",
     "subscriptions": "Subscriptions",
     "invoices": "Regular invoices",
     "purchases": "Purchases",
 }
-_DECIMALS = {"point": "Point, as in 1,234.5", "comma": "Comma, as in 1.234,5"}
-_ORDERS = {"day": "The day", "month": "The month", "year": "The year"}
-_FOUND = "Found automatically"
-_WINDOW = "A risk is the chance that an active customer leaves within so many days."
+_DECIMAL_LABELS = {"point": "Point, as in 1,234.5", "comma": "Comma, as in 1.234,5"}
+_DATE_ORDER_LABELS = {"day": "The day", "month": "The month", "year": "The year"}
+_AUTOMATIC = "Found automatically"
+_MAX_WINDOW_DAYS = 3650
+_EARLIEST_AS_OF = date(1950, 1, 1)
+_LATEST_AS_OF = date(2099, 1, 1)
 
 
-def file_form(key: str, reading: ReadOptions, origin: Origin | None) -> ReadOptions | None:
-    """Without an `origin`, the files have not been read yet."""
+def file_options_form(key: str, options: ReadOptions, origin: Origin | None) -> ReadOptions | None:
+    """Show the form for the encoding, the separator, the decimal mark, the sheet and the rows.
+
+    Without an `origin`, the files have not been read yet, so their formats are not known.
+    """
+    fields = _file_fields(origin)
+    chosen = {}
+    with st.form(f"reading-{key}", border=False):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        for name, (label, choices) in fields.items():
+            chosen[name] = select_by_label(
+                label, choices, getattr(options, name), row, placeholder=_AUTOMATIC, width=230
+            )
+        if not row.form_submit_button("Read again"):
+            return None
+    keeps_row_kind = chosen["rows"] == options.rows or (
+        options.rows is None and chosen["rows"] != "customers"
+    )
+    if keeps_row_kind:
+        return options.replace(**chosen)
+    # The other options, such as a log's columns, were set for rows of the former kind.
+    return ReadOptions(**chosen)
+
+
+def time_options_form(key: str, origin: Origin) -> ReadOptions | None:
+    """Show the form for the window and the dates of a log, of subscriptions, or of a tenure."""
+    if origin.purchases:
+        return _purchase_log_form(key, origin.reading, origin.purchases)
+    if origin.subscriptions:
+        return _subscriptions_form(key, origin.reading, origin.subscriptions)
+    with st.form(f"tenure-{key}", border=False):
+        window = _window_input(st, origin.tenure.used.window if origin.tenure else None)
+        if not st.form_submit_button("Work out again"):
+            return None
+    return origin.reading.replace(window=window)
+
+
+def _file_fields(origin: Origin | None) -> dict[str, tuple[str, dict[str, str]]]:
+    """Return the label and the choices of each read option that applies to these files."""
     files = origin.files if origin else ()
     fields: dict[str, tuple[str, dict[str, str]]] = {}
     if not files or any(file.format == "text" for file in files):
         fields["encoding"] = ("Encoding", ENCODINGS)
         fields["separator"] = ("Separator", {name: name.capitalize() for name in SEPARATORS})
     if not files or any(file.format != "parquet" for file in files):
-        fields["decimal"] = ("Decimal mark", _DECIMALS)
-    if len(sheets := {sheet: sheet for file in files for sheet in file.sheets}) > 1:
+        fields["decimal"] = ("Decimal mark", _DECIMAL_LABELS)
+    sheets = {sheet: sheet for file in files for sheet in file.sheets}
+    if len(sheets) > 1:
         fields["sheet"] = ("Sheet", sheets | {ALL_SHEETS: "All with the same columns"})
-    fields["rows"] = ("The rows are", _ROWS)
-    with st.form(f"reading-{key}", border=False):
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        chosen = {
-            name: _select(
-                row, label, options, getattr(reading, name), placeholder=_FOUND, width=230
-            )
-            for name, (label, options) in fields.items()
-        }
-        if not row.form_submit_button("Read again"):
-            return None
-    # A log's columns were named under the old settings.
-    same_kind = chosen["rows"] == reading.rows or (
-        reading.rows is None and chosen["rows"] != "customers"
-    )
-    return reading.replace(**chosen) if same_kind else ReadOptions(**chosen)
-
-
-def time_form(key: str, origin: Origin) -> ReadOptions | None:
-    """The settings of a source with a window."""
-    if origin.purchases:
-        return _log_form(key, origin.reading, origin.purchases)
-    if origin.subscriptions:
-        return _subscriptions_form(key, origin.reading, origin.subscriptions)
-    with st.form(f"tenure-{key}", border=False):
-        days = origin.tenure.used.window if origin.tenure else None
-        window = st.number_input("Window in days", 1, 3650, days, help=_WINDOW)
-        return (
-            origin.reading.replace(window=window)
-            if st.form_submit_button("Work out again")
-            else None
-        )
+    fields["rows"] = ("The rows are", _ROW_KIND_LABELS)
+    return fields
 
 
 def _subscriptions_form(
-    key: str, reading: ReadOptions, found: SubscriptionInfo
+    key: str, options: ReadOptions, subscriptions: SubscriptionInfo
 ) -> ReadOptions | None:
-    used = found.used
-    names = {name: name for name in found.columns}
-    fields = {"start_column": "Start date", "end_column": "End date"}
+    """Show the form for subscriptions, or for the regular invoices that stand for them."""
+    used = subscriptions.used
+    columns = {name: name for name in subscriptions.columns}
     if used.date_column:
-        fields = {"date_column": "Date", "amount": "Amount"}
+        column_fields = {"date_column": "Date", "amount": "Amount"}
+    else:
+        column_fields = {"start_column": "Start date", "end_column": "End date"}
+    chosen: dict[str, Any] = {}
     with st.form(f"subscriptions-{key}", border=False):
         left, right = st.columns(2)
-        help_text = "The day of the export. Anything dated after it has not happened yet."
-        earliest, latest = date(1950, 1, 1), date(2099, 1, 1)
-        chosen: dict[str, Any] = {
-            "as_of": left.date_input(
-                "As of", used.as_of, earliest, latest, help=help_text, format="YYYY-MM-DD"
-            ),
-            "window": right.number_input("Window in days", 1, 3650, used.window, help=_WINDOW),
-        }
-        for place, (name, label) in zip((left, right), fields.items(), strict=True):
-            chosen[name] = _select(
-                place, label, names, getattr(used, name) or None, placeholder="None"
+        chosen["as_of"] = left.date_input(
+            "As of",
+            value=used.as_of,
+            min_value=_EARLIEST_AS_OF,
+            max_value=_LATEST_AS_OF,
+            help="The day of the export. Anything dated after it has not happened yet.",
+            format="YYYY-MM-DD",
+        )
+        chosen["window"] = _window_input(right, used.window)
+        for place, (name, label) in zip((left, right), column_fields.items(), strict=True):
+            chosen[name] = select_by_label(
+                label, columns, getattr(used, name) or None, place, placeholder="None"
             )
-        chosen["customer"] = _select(
-            left, "Customer", names, used.customer, placeholder="Each row is one"
+        chosen["customer"] = select_by_label(
+            "Customer", columns, used.customer, left, placeholder="Each row is one"
         )
-        order = _select(
-            right, "In 01/02/03, what is first", _ORDERS, reading.dates, placeholder=_FOUND
-        )
+        date_order = _date_order_input(right, options)
         if not st.form_submit_button("Work out again"):
             return None
-    changed = {
+    # An empty select box gives None, where the reader records that it used no column as "".
+    changes = {
         name: value for name, value in chosen.items() if value != (getattr(used, name) or None)
     }
-    return reading.replace(**changed, dates=order)
+    return options.replace(**changes, dates=date_order)
 
 
-def _log_form(key: str, reading: ReadOptions, log: PurchaseLogInfo) -> ReadOptions | None:
-    used, names = log.used, {name: name for name in log.columns}
-    optional = {NO_COLUMN: "None"} | names
+def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> ReadOptions | None:
+    """Show the form for a log's cut-off, its window and the meaning of its columns."""
+    used = log.used
+    columns = {name: name for name in log.columns}
+    columns_or_none = {NO_COLUMN: "None"} | columns
+    chosen: dict[str, Any] = {}
     with st.form(f"log-{key}", border=False):
         left, right = st.columns(2)
-        help_text = "Features come from before this day. Left as it is, it moves with the window."
-        first, last = log.first_day - timedelta(1), log.last_day + timedelta(1)
-        chosen: dict[str, Any] = {
-            "cutoff": left.date_input(
-                "Cut-off", used.cutoff, first, last, help=help_text, format="YYYY-MM-DD"
-            ),
-            "window": right.number_input(
-                "Days without a purchase that are churn", 1, 3650, used.window
-            ),
-            "customer": _select(left, "Customer", names, used.customer),
-            "date_column": _select(right, "Date", names, used.date_column),
-            "amount": _select(left, "Amount", optional, used.amount),
-            "quantity": _select(right, "Quantity", optional, used.quantity),
-            "dates": _select(
-                left, "In 01/02/03, what is first", _ORDERS, reading.dates, placeholder=_FOUND
-            ),
-        }
+        chosen["cutoff"] = left.date_input(
+            "Cut-off",
+            value=used.cutoff,
+            min_value=log.first_day - timedelta(days=1),
+            max_value=log.last_day + timedelta(days=1),
+            help="Features come from before this day. Left as it is, it moves with the window.",
+            format="YYYY-MM-DD",
+        )
+        chosen["window"] = right.number_input(
+            "Days without a purchase that are churn",
+            min_value=1,
+            max_value=_MAX_WINDOW_DAYS,
+            value=used.window,
+        )
+        chosen["customer"] = select_by_label("Customer", columns, used.customer, left)
+        chosen["date_column"] = select_by_label("Date", columns, used.date_column, right)
+        chosen["amount"] = select_by_label("Amount", columns_or_none, used.amount, left)
+        chosen["quantity"] = select_by_label("Quantity", columns_or_none, used.quantity, right)
+        date_order = _date_order_input(left, options)
+        # The height of a label, so that the checkbox is level with the select box beside it.
         right.space(28)
         chosen["per_item"] = right.checkbox(
-            "The amount is the price of one item", bool(used.per_item)
+            "The amount is the price of one item", value=bool(used.per_item)
         )
         if not st.form_submit_button("Work out again"):
             return None
-    changed = {name: value for name, value in chosen.items() if value != getattr(used, name)}
-    if "cutoff" in changed:
-        changed["window"] = chosen["window"]
-    return reading.replace(**changed | {"dates": chosen["dates"]})
+    changes = {name: value for name, value in chosen.items() if value != getattr(used, name)}
+    if "cutoff" in changes:
+        # A cut-off is chosen for the window that is shown, so that must not be found afresh.
+        changes["window"] = chosen["window"]
+    return options.replace(**changes, dates=date_order)
 
 
-def _select(
-    place: Any, label: str, options: dict[str, str], current: str | None, **look: Any
-) -> Any:
-    index = list(options).index(current) if current in options else None
-    return place.selectbox(label, list(options), index, options.__getitem__, **look)
+def _window_input(place: Container, days: int | None) -> int | None:
+    return place.number_input(
+        "Window in days",
+        min_value=1,
+        max_value=_MAX_WINDOW_DAYS,
+        value=days,
+        help="A risk is the chance that an active customer leaves within so many days.",
+    )
+
+
+def _date_order_input(place: Container, options: ReadOptions) -> str | None:
+    label = "In 01/02/03, what is first"
+    return select_by_label(label, _DATE_ORDER_LABELS, options.dates, place, placeholder=_AUTOMATIC)

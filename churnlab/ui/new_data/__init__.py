@@ -1,1 +1,5 @@
-"""TEMP: say what lives here."""
+"""The New data page: scoring a later file, and comparing it with the one the model learned from.
+
+Start with `overview`, which has the uploader, the headline and the key figures. Each tab is a
+function of the later file's `ScoredCustomers`: `drift_tab`, `moves_tab`, `later_performance_tab`.
+"""

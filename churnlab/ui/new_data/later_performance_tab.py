@@ -1,70 +1,85 @@
-"""The New data page's last tab: how the model did on later outcomes."""
+"""The tab "How the model held up": the model's accuracy on the outcomes of a later file."""
 
 import streamlit as st
 
 from churnlab.charts.chart import window_suffix
-from churnlab.charts.models import performance
+from churnlab.charts.models.performance import plot_calibration, plot_lift
 from churnlab.charts.style import BLUE
 from churnlab.text import format_percent, quote_names
-from churnlab.ui import parts
-from churnlab.workflows.scoring import later_files
+from churnlab.ui.widgets.charts import show_side_by_side
+from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.later_performance import (
+    LaterPerformance,
+    later_performance,
+    later_performance_by_absence,
+)
+
+# If the first file already had more than this share of the later positives, the page says so.
+_MAX_REPEATED_SHARE = 0.1
 
 
 def show(customers: ScoredCustomers) -> None:
-    model, found = customers.model, later_files.later_performance(customers)
-    source, words = (
-        f"{customers.name} · {model.name}{window_suffix(model.window)}",
-        model.outcome.words,
-    )
-    if found is None:
-        _without_outcomes(customers, source)
+    """Compare the later AUC with the test's, and chart the later lift and calibration."""
+    model = customers.model
+    words = model.outcome.words
+    source = f"{customers.name} · {model.name}{window_suffix(model.window)}"
+    performance = later_performance(customers)
+    if performance is None:
+        _show_without_outcomes(customers, source)
         return
+    scores = performance.scores
+    expected_rate = format_percent(scores.probability.mean())
+    observed_rate = format_percent(scores.labels.mean())
     st.markdown(
-        f"{_verdict(model, found)} It expected a {words.rate} of {format_percent(found.scores.probability.mean())}, and the "
-        f"file has {format_percent(found.scores.labels.mean())}."
+        f"{_verdict(model, performance)} It expected a {words.rate} of {expected_rate}, and the "
+        f"file has {observed_rate}."
     )
-    if found.repeated_share > 0.1:
+    if performance.repeated_share > _MAX_REPEATED_SHARE:
         st.caption(
-            f"The first file already had {found.repeated_share:.0%} of these {words.people}, so this is no fresh test."
+            f"The first file already had {performance.repeated_share:.0%} of these {words.people}, "
+            "so this is no fresh test."
         )
-    arguments = (found.scores, model.outcome, BLUE, f"{source} · {len(found.scores.labels):,} rows")
-    parts.show_side_by_side(
-        performance.plot_lift(*arguments), performance.plot_calibration(*arguments)
+    source += f" · {len(scores.labels):,} rows"
+    show_side_by_side(
+        plot_lift(scores, model.outcome, BLUE, source),
+        plot_calibration(scores, model.outcome, BLUE, source),
     )
 
 
-def _without_outcomes(customers: ScoredCustomers, source: str) -> None:
-    model, found = customers.model, later_files.later_performance_by_absence(customers)
+def _show_without_outcomes(customers: ScoredCustomers, source: str) -> None:
+    """Offer to count absent customers as leavers, or say what a test of the scores would need."""
+    model = customers.model
+    performance = later_performance_by_absence(customers)
     if model.dataset.source.is_built:
         st.info(
-            "This file cannot test the first one's scores yet. Upload it on Data to test and train on it."
+            "This file cannot test the first one's scores yet. Upload it on Data to test and train "
+            "on it."
         )
-    elif found is None:
-        needed = f"ten customers or more of each kind in {quote_names([model.outcome.column])}"
-        st.info(
-            parts.escape_markdown(
-                f"This needs {needed}. Upload the file again with them, or together with a file of outcomes."
-            )
+        return
+    if performance is None:
+        advice = (
+            "This needs ten customers or more of each kind in "
+            f"{quote_names([model.outcome.column])}. Upload the file again with them, or together "
+            "with a file of outcomes."
         )
-    elif st.toggle(
-        f"The {found.scores.labels.sum():,} customers who are no longer in the file have left"
-    ):
-        st.markdown(
-            f"{_verdict(model, found)} This tests the scores that they had in the first file."
-        )
-        about = f"{source} · {len(found.scores.labels):,} customers of the first file"
-        parts.show_side_by_side(performance.plot_lift(found.scores, model.outcome, BLUE, about))
+        st.info(escape_markdown(advice))
+        return
+    scores = performance.scores
+    if st.toggle(f"The {scores.labels.sum():,} customers who are no longer in the file have left"):
+        verdict = _verdict(model, performance)
+        st.markdown(f"{verdict} This tests the scores that they had in the first file.")
+        source += f" · {len(scores.labels):,} customers of the first file"
+        show_side_by_side(plot_lift(scores, model.outcome, BLUE, source))
 
 
-def _verdict(model: ScoringModel, found: later_files.LaterPerformance) -> str:
-    judged, (low, high) = model.report.assessment, found.interval
-    verdict = (
-        "The model has weakened"
-        if high < judged.intervals["roc_auc"][0]
-        else "No clear loss of accuracy"
-    )
+def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:
+    """Say whether the model has weakened: its later AUC interval lies wholly below the test's."""
+    assessment = model.report.assessment
+    low, high = performance.interval
+    test_low, _ = assessment.intervals["roc_auc"]
+    verdict = "The model has weakened" if high < test_low else "No clear loss of accuracy"
     return (
-        f"**{verdict}**: its AUC here is {found.auc:.3f} (95% interval {low:.3f} to {high:.3f}), against "
-        f"{judged.test['roc_auc']:.3f} on the test rows."
+        f"**{verdict}**: its AUC here is {performance.auc:.3f} (95% interval {low:.3f} to "
+        f"{high:.3f}), against {assessment.test['roc_auc']:.3f} on the test rows."
     )

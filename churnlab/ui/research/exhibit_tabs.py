@@ -1,212 +1,225 @@
-"""The tabs of the Research page. Each draws the same panels for every run, so that two runs stand side by side."""
+"""The tabs of the Research page, one for each kind of table or figure that a paper prints.
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
+Each tab says which charts and tables one rerun has, and `show_panels` lays those out. A rerun that
+was stopped early may have nothing for a tab yet.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-import pandas as pd
 import streamlit as st
 
-from churnlab.charts.chart import Chart
-from churnlab.charts.models import comparison, tuning
-from churnlab.charts.research import line_charts, scores
+from churnlab.charts.models.comparison import plot_pareto_front
+from churnlab.charts.models.tuning import plot_learning_curve
+from churnlab.charts.research import line_charts
+from churnlab.charts.research.scores import (
+    plot_published_and_measured,
+    plot_stage_gains,
+    plot_unsound_splits,
+)
 from churnlab.research.comparison import compare_with_published, paper_metrics
 from churnlab.research.experiment import MeasuredLine
 from churnlab.research.metrics import CLUSTER_INDICES, RESEARCH_METRICS
-from churnlab.research.verdicts import contrast_verdicts
-from churnlab.ui import parts
-from churnlab.ui.research import summary, tables
-from churnlab.ui.research.replication_picker import View
+from churnlab.research.verdicts import Verdict, contrast_verdicts
+from churnlab.ui.research import sources_tab, tables
+from churnlab.ui.research.panels import Panel, show_panels
+from churnlab.ui.research.replication_picker import ReplicationView
 
-Panel: TypeAlias = Chart | pd.DataFrame
-Views = Sequence[View]
+Views: TypeAlias = Sequence[ReplicationView]
 
-
-def tabs(views: Views) -> dict[str, Callable[[Views], None]]:
-    """Those that these runs have something for."""
-    paper, has = views[0].paper, {line.exhibit for view in views for line in view.experiment.lines}
-    offered = {
-        "Published and measured": (_scores, "scores" in has),
-        "Chosen settings": (_settings, paper.published_settings),
-        "Split ratios": (_ratios, "ratios" in has),
-        "Curves": (_curves, any(map(_with_curves, views))),
-        "Pareto front and profit": (_trade_offs, "profit" in paper.metrics),
-        "Clusters": (_clusters, "clusters" in has),
-        "Number of customers": (_customers, "customers" in has),
-        "What each stage adds": (_stages, True),
-        "How a score can mislead": (_misleading, "misleading" in has),
-        "Sources": (summary.sources, True),
-    }
-    return {name: draw for name, (draw, applies) in offered.items() if applies}
+_MAX_LEARNING_CURVES = 2
 
 
-def _scores(views: Views) -> None:
-    metric = _pick(paper_metrics(views[0].paper.name), f"scores-{views[0].paper.name}")
+def tabs_for(views: Views) -> dict[str, Callable[[Views], None]]:
+    """Return the label of each tab that applies to these reruns, and the function that draws it."""
+    paper = views[0].paper
+    exhibits = {line.exhibit for view in views for line in view.experiment.lines}
+    tabs: dict[str, Callable[[Views], None]] = {}
+    if "scores" in exhibits:
+        tabs["Published and measured"] = _show_scores
+    if paper.published_settings:
+        tabs["Chosen settings"] = _show_settings
+    if "ratios" in exhibits:
+        tabs["Split ratios"] = _show_split_ratios
+    if any(_lines_with_curves(view) for view in views):
+        tabs["Curves"] = _show_curves
+    if "profit" in paper.metrics:
+        tabs["Pareto front and profit"] = _show_pareto_front_and_profit
+    if "clusters" in exhibits:
+        tabs["Clusters"] = _show_clusters
+    if "customers" in exhibits:
+        tabs["Number of customers"] = _show_training_sizes
+    tabs["What each stage adds"] = _show_stage_gains
+    if "misleading" in exhibits:
+        tabs["How a score can mislead"] = _show_unsound_splits
+    tabs["Sources"] = sources_tab.show
+    return tabs
 
-    def panels(view: View) -> list[Panel]:
-        found = compare_with_published(view.experiment, "scores", [metric])
-        return (
-            [
-                scores.plot_published_and_measured(found, _tested(view, found[0].line)),
-                tables.beside(found),
-            ]
-            if found
-            else []
-        )
 
-    _draw(
-        views, panels, RESEARCH_METRICS[metric].help, *views[0].paper.notes, views[0].paper.citation
+def _show_scores(views: Views) -> None:
+    paper = views[0].paper
+    metric = _pick_metric(paper_metrics(paper.name), key=f"scores-{paper.name}")
+
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        comparisons = compare_with_published(view.experiment, "scores", [metric])
+        if not comparisons:
+            return []
+        return [
+            plot_published_and_measured(comparisons, _test_source(view, comparisons[0].line)),
+            tables.published_and_measured_table(comparisons),
+        ]
+
+    show_panels(views, make_panels, [RESEARCH_METRICS[metric].help, *paper.notes, paper.citation])
+
+
+def _show_settings(views: Views) -> None:
+    note = (
+        "Each search keeps the candidate with the lowest validation loss. Many settings do nearly "
+        "as well."
     )
+    show_panels(views, lambda view: [tables.settings_table(view.experiment)], [note])
 
 
-def _settings(views: Views) -> None:
-    about = "Each search keeps the candidate with the lowest validation loss. Many settings do nearly as well."
-    _draw(views, lambda view: [tables.settings(view.experiment)], about)
-
-
-def _ratios(views: Views) -> None:
-    def panels(view: View) -> list[Panel]:
-        found = compare_with_published(view.experiment, "ratios", view.paper.metrics[:1])
+def _show_split_ratios(views: Views) -> None:
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        main_metric = view.paper.metrics[0]
+        comparisons = compare_with_published(view.experiment, "ratios", [main_metric])
+        if not comparisons:
+            return []
         source = f"{view.source} · by the ratio of training to test rows"
-        return (
-            [
-                scores.plot_published_and_measured(found, source, "split-ratios"),
-                tables.by_ratio(view.experiment),
-            ]
-            if found
-            else []
-        )
-
-    _draw(
-        views,
-        panels,
-        "Precision, recall and F1 are the churners'. Specificity is the other class's recall.",
-    )
-
-
-def _curves(views: Views) -> None:
-    def panels(view: View) -> list[Panel]:
-        if not (shown := _with_curves(view)):
-            return []
-        source = _tested(view, shown[0])
-        learning = [
-            tuning.plot_learning_curve(line.measurement.learning, view.source)
-            for line in shown[:2]
-            if line.measurement.learning
-        ]
         return [
-            *(line_charts.plot_curves(shown, kind, source) for kind in ("roc", "precision_recall")),
-            *learning,
+            plot_published_and_measured(comparisons, source, "split-ratios"),
+            tables.split_ratio_table(view.experiment),
         ]
 
-    _draw(views, panels)
+    note = "Precision, recall and F1 are the churners'. Specificity is the other class's recall."
+    show_panels(views, make_panels, [note])
 
 
-def _trade_offs(views: Views) -> None:
-    def panels(view: View) -> list[Panel]:
-        if not (shown := view.experiment.measured_lines("scores")):
+def _show_curves(views: Views) -> None:
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        lines = _lines_with_curves(view)
+        if not lines:
             return []
-        points, source = line_charts.pareto_points(shown), f"{view.source} · validation rows"
-        profit = scores.plot_published_and_measured(
-            compare_with_published(view.experiment, "scores", ["profit"]),
-            _tested(view, shown[0]),
-            "profit",
-        )
+        source = _test_source(view, lines[0])
+        panels: list[Panel] = [
+            line_charts.plot_curves(lines, "roc", source),
+            line_charts.plot_curves(lines, "precision_recall", source),
+        ]
+        for line in lines[:_MAX_LEARNING_CURVES]:
+            if line.measurement.learning:
+                panels.append(plot_learning_curve(line.measurement.learning, view.source))
+        return panels
+
+    show_panels(views, make_panels)
+
+
+def _show_pareto_front_and_profit(views: Views) -> None:
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        lines = view.experiment.measured_lines("scores")
+        if not lines:
+            return []
+        points = line_charts.pareto_points(lines)
+        source = f"{view.source} · validation rows"
+        profits = compare_with_published(view.experiment, "scores", ["profit"])
         return [
-            comparison.plot_pareto_front(points, "accuracy", "log_loss", "model", source, span=1),
-            profit,
+            plot_pareto_front(points, "accuracy", "log_loss", "model", source, span=1),
+            plot_published_and_measured(profits, _test_source(view, lines[0]), "profit"),
         ]
 
-    _draw(
-        views,
-        panels,
+    notes = [
         f"Profit. {RESEARCH_METRICS['profit'].help}",
         "“What each stage adds” tests the difference in pairs.",
-    )
+    ]
+    show_panels(views, make_panels, notes)
 
 
-def _clusters(views: Views) -> None:
-    measured = {
-        name
-        for view in views
-        for line in view.experiment.measured_lines("clusters")
-        for name in line.measurement.scores
-    }
-    index = _pick(
-        [name for name in CLUSTER_INDICES if name in measured] or CLUSTER_INDICES[:1], "clusters"
-    )
+def _show_clusters(views: Views) -> None:
+    measured_indices: set[str] = set()
+    for view in views:
+        for line in view.experiment.measured_lines("clusters"):
+            measured_indices.update(line.measurement.scores)
+    offered_indices = [name for name in CLUSTER_INDICES if name in measured_indices]
+    index = _pick_metric(offered_indices or CLUSTER_INDICES[:1], key="clusters")
 
-    def panels(view: View) -> list[Panel]:
-        if not (
-            shown := [
-                line
-                for line in view.experiment.measured_lines("clusters")
-                if index in line.measurement.scores
-            ]
-        ):
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        all_lines = view.experiment.measured_lines("clusters")
+        lines = [line for line in all_lines if index in line.measurement.scores]
+        if not lines:
             return []
-        source = f"{view.source} · measured on {shown[0].measurement.tested:,} customers, in one common space"
-        return [line_charts.plot_index_by_k(shown, index, source), tables.tests(view.experiment)]
-
-    tested = "The tests rank silhouettes over repeated runs at the paper's number of segments. A small p-value says that "
-    tested += (
-        "methods differ, and the gain says which way: above zero, the paper's method is ahead."
-    )
-    _draw(
-        views,
-        panels,
-        RESEARCH_METRICS[index].help,
-        tested * bool(views[0].paper.published_rank_tests),
-    )
-
-
-def _customers(views: Views) -> None:
-    def panels(view: View) -> list[Panel]:
-        shown = view.experiment.measured_lines("customers")
+        customer_count = lines[0].measurement.tested
+        source = f"{view.source} · measured on {customer_count:,} customers, in one common space"
         return [
-            line_charts.plot_metric_by_training_size(shown, m, _tested(view, shown[0]))
-            for m in ("error_rate", "mse")
-            if shown
+            line_charts.plot_index_by_k(lines, index, source),
+            tables.rank_test_table(view.experiment),
         ]
 
-    _draw(views, panels)
-
-
-def _stages(views: Views) -> None:
-    def panels(view: View) -> Iterable[Panel]:
-        found = contrast_verdicts(view.experiment)
-        for metric in dict.fromkeys(one.contrast.metric for one in found):
-            own = [one for one in found if one.contrast.metric == metric]
-            yield from (scores.plot_stage_gains(own, view.source), tables.stages(own))
-
-    about = (
-        "Each seed is judged on another part of the development rows, which it has not learned from. The test rows "
-        "take no part. “No difference” means that the interval includes zero, or that the gain is under 0.001."
-    )
-    _draw(views, panels, about)
-
-
-def _misleading(views: Views) -> None:
-    metric = _pick(("roc_auc", "f1", "accuracy"), "misleading")
-
-    def panels(view: View) -> list[Panel]:
-        found = compare_with_published(view.experiment, "misleading", [metric])
-        return (
-            [scores.plot_unsound_splits(found, view.source), tables.misleading(view.experiment)]
-            if found
-            else []
+    notes = [RESEARCH_METRICS[index].help]
+    if views[0].paper.published_rank_tests:
+        notes.append(
+            "The tests rank silhouettes over repeated runs at the paper's number of segments. A "
+            "small p-value says that methods differ, and the gain says which way: above zero, the "
+            "paper's method is ahead."
         )
+    show_panels(views, make_panels, notes)
 
-    about = (
-        "In an unsound split, a test row has a twin among the training rows, so a model is rewarded for remembering. "
-        "These runs keep no model, and cannot reach the leaderboard, a score file or a campaign. They show what such a "
-        "slip does to a score, and say nothing about what any author did. Accuracy means little unless it beats "
-        "always guessing the majority."
+
+def _show_training_sizes(views: Views) -> None:
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        lines = view.experiment.measured_lines("customers")
+        if not lines:
+            return []
+        source = _test_source(view, lines[0])
+        return [
+            line_charts.plot_metric_by_training_size(lines, "error_rate", source),
+            line_charts.plot_metric_by_training_size(lines, "mse", source),
+        ]
+
+    show_panels(views, make_panels)
+
+
+def _show_stage_gains(views: Views) -> None:
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        verdicts_by_metric: dict[str, list[Verdict]] = {}
+        for verdict in contrast_verdicts(view.experiment):
+            verdicts_by_metric.setdefault(verdict.contrast.metric, []).append(verdict)
+        panels: list[Panel] = []
+        for verdicts in verdicts_by_metric.values():
+            panels.append(plot_stage_gains(verdicts, view.source))
+            panels.append(tables.verdict_table(verdicts))
+        return panels
+
+    note = (
+        "Each seed is judged on another part of the development rows, which it has not learned "
+        "from. The test rows take no part. “No difference” means that the interval includes zero, "
+        "or that the gain is under 0.001."
     )
-    _draw(views, panels, about)
+    show_panels(views, make_panels, [note])
 
 
-def _pick(metrics: Sequence[str], key: str) -> str:
+def _show_unsound_splits(views: Views) -> None:
+    metric = _pick_metric(("roc_auc", "f1", "accuracy"), key="misleading")
+
+    def make_panels(view: ReplicationView) -> list[Panel]:
+        comparisons = compare_with_published(view.experiment, "misleading", [metric])
+        if not comparisons:
+            return []
+        return [
+            plot_unsound_splits(comparisons, view.source),
+            tables.unsound_split_table(view.experiment),
+        ]
+
+    note = (
+        "In an unsound split, a test row has a twin among the training rows, so a model is "
+        "rewarded for remembering. These runs keep no model, and cannot reach the leaderboard, a "
+        "score file or a campaign. They show what such a slip does to a score, and say nothing "
+        "about what any author did. Accuracy means little unless it beats always guessing the "
+        "majority."
+    )
+    show_panels(views, make_panels, [note])
+
+
+def _pick_metric(metrics: Sequence[str], key: str) -> str:
     return st.selectbox(
         "Measure",
         metrics,
@@ -217,36 +230,10 @@ def _pick(metrics: Sequence[str], key: str) -> str:
     )
 
 
-def _with_curves(view: View) -> list[MeasuredLine]:
+def _lines_with_curves(view: ReplicationView) -> list[MeasuredLine]:
     return [line for line in view.experiment.measured_lines("scores") if line.measurement.roc]
 
 
-def _tested(view: View, line: MeasuredLine) -> str:
+def _test_source(view: ReplicationView, line: MeasuredLine) -> str:
+    """Return the small line under a chart's title, with the test rows that `line` was scored on."""
     return f"{view.source} · {line.measurement.tested:,} test customers, {line.cell.holdout.label}"
-
-
-def _draw(views: Views, panels: Callable[[View], Iterable[Panel]], *notes: str) -> None:
-    """One run's panels go two abreast. With two runs, each has a side."""
-    sides = [
-        [one for one in panels(view) if isinstance(one, Chart) or not one.empty] for view in views
-    ]
-    if not any(sides):
-        st.caption("This run has no results for this yet.")
-    for row, pair in enumerate(
-        zip_longest(*(sides if len(views) > 1 else (sides[0][::2], sides[0][1::2])))
-    ):
-        for side, (column, panel) in enumerate(zip(st.columns(2), pair, strict=True)):
-            with column:
-                if isinstance(panel, Chart):
-                    parts.show_chart(panel, f"{panel.name}-{row}-{side}")
-                elif panel is not None:
-                    if len(views) > 1:
-                        st.caption(parts.escape_markdown(views[side].source))
-                    st.table(
-                        panel.map(parts.escape_markdown),
-                        hide_index=True,
-                        border="horizontal",
-                        alt=", ".join(panel.columns),
-                    )
-    if notes:
-        st.caption("  \n".join(parts.escape_markdown(note) for note in notes if note))

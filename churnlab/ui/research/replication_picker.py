@@ -1,7 +1,6 @@
-"""Which paper and file the Research page shows, and how to run its experiment on one's own data."""
+"""The choice of a paper and a file, and the offer to run the paper's experiment on one's own."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
@@ -10,114 +9,168 @@ from churnlab.research.experiment import Experiment
 from churnlab.research.paper import Paper
 from churnlab.research.papers import PAPERS
 from churnlab.text import join_with_and, unique_labels
-from churnlab.ui import cache, parts, shell
-from churnlab.ui.widgets import jobs
+from churnlab.ui import cache
+from churnlab.ui.widgets.dataset_picker import pick_dataset
+from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.layout import Container, link_to_page
 from churnlab.workflows.training.research import research_request
 from churnlab.workspace.records.datasets import Replication
 
-_PAPER, _FILE, _LINKED = "research-paper", "research-file", "research-run"
+_PAPER_KEY = "research-paper"
+_LINKED_RUN_KEY = "research-run"
+_POPOVER_WIDTH = 380
+# The label for each size of experiment, by whether it is the full one.
+_SIZE_LABELS = {
+    False: "Quick: a few minutes",
+    True: "Full: more rows and seeds, up to an hour or so",
+}
 
 
 @dataclass(frozen=True)
-class View:
-    """A replication as the page names it."""
+class ReplicationView:
+    """A rerun of a paper's experiment, with the names that the page gives it.
+
+    Attributes
+    ----------
+    replication : Replication
+        The stored rerun.
+    file_name : str
+        The name of the paper's dataset that it ran on, or else of the analyst's dataset.
+    is_own : bool
+        Whether the analyst ran it. If not, it comes with churnlab.
+    """
 
     replication: Replication
-    file: str
-    own: bool
+    file_name: str
+    is_own: bool
 
     @property
     def experiment(self) -> Experiment:
+        """The experiment's steps, and the results of those that are done."""
         return self.replication.experiment
 
     @property
     def paper(self) -> Paper:
+        """The paper whose experiment was rerun."""
         return PAPERS[self.experiment.paper]
 
     @property
+    def file_key(self) -> str:
+        """The option of the file picker under which the rerun is shown."""
+        return self.experiment.file or self.replication.dataset
+
+    @property
     def name(self) -> str:
-        return f"{'your' if self.own else 'our'} {self.replication.request.size} run"
+        """What a sentence calls the rerun, such as "your quick run"."""
+        owner = "your" if self.is_own else "our"
+        return f"{owner} {self.replication.request.size} run"
 
     @property
     def source(self) -> str:
-        return f"{self.file} · {self.name}"
+        """The small line under the title of a chart of this rerun."""
+        return f"{self.file_name} · {self.name}"
 
 
-def choose(toolbar: Any) -> list[View]:
-    """The shipped run on a file, the user's own, or both."""
-    datasets = {dataset.id: dataset.name for dataset in cache.workspace().datasets()}
-    owns = [
-        View(one, one.experiment.file or datasets[one.dataset], own=True)
-        for one in cache.workspace().replications.undamaged()
-        if one.dataset in datasets
-    ]
-    _follow_link(owns)
-    look: dict[str, Any] = {"label_visibility": "collapsed", "persist_state": "session"}
-    labels = {name: MODELS[paper.system].label for name, paper in PAPERS.items()}
-    paper = toolbar.selectbox(
+def pick_replications(toolbar: Container) -> list[ReplicationView]:
+    """Add the pickers of a paper and a file to the toolbar, and return the reruns for that choice.
+
+    They are the one that comes with churnlab, the analyst's own, or both in that order.
+    """
+    own_views = _own_views()
+    _follow_link(own_views)
+    paper_labels = {name: MODELS[paper.system].label for name, paper in PAPERS.items()}
+    paper_name = toolbar.selectbox(
         "Paper",
-        labels,
-        format_func=labels.get,
-        key=_PAPER,
+        paper_labels,
+        format_func=paper_labels.get,
+        key=_PAPER_KEY,
         icon=":material/article:",
         width=290,
-        **look,
+        label_visibility="collapsed",
+        persist_state="session",
     )
-    views = {
-        str(one.experiment.file): [View(one, str(one.experiment.file), own=False)]
-        for one in cache.shipped(paper)
-    }
-    # Of several runs on one file: the one that a link led to, or else the newest.
-    linked = st.session_state.get(_LINKED)
-    latest = {
-        _key(v): v
-        for v in sorted(owns, key=lambda v: v.replication.id == linked)
-        if v.paper.name == paper
-    }
-    for key, view in latest.items():
-        views.setdefault(key, []).append(view)
-    names = unique_labels({key: shown[0].file for key, shown in views.items()})
-    file = toolbar.selectbox(
+    views_by_file = _views_by_file(paper_name, own_views)
+    file_labels = unique_labels({key: views[0].file_name for key, views in views_by_file.items()})
+    file_key = toolbar.selectbox(
         "File",
-        names,
-        format_func=names.get,
-        key=f"{_FILE}-{paper}",
+        file_labels,
+        format_func=file_labels.get,
+        key=_file_picker_key(paper_name),
         icon=":material/database:",
         width=230,
-        **look,
+        label_visibility="collapsed",
+        persist_state="session",
     )
     with toolbar.popover("Run it on your data", icon=":material/play_arrow:"):
-        _offer(PAPERS[paper])
-    return views[file]
+        _offer_own_run(PAPERS[paper_name])
+    return views_by_file[file_key]
 
 
-def _key(view: View) -> str:
-    return view.experiment.file or view.replication.dataset
+def _file_picker_key(paper_name: str) -> str:
+    return f"research-file-{paper_name}"
 
 
-def _follow_link(owns: list[View]) -> None:
-    linked = st.query_params.pop("run", None)
-    for view in (view for view in owns if view.replication.id == linked):
-        st.session_state.update(
-            {_LINKED: linked, _PAPER: view.paper.name, f"{_FILE}-{view.paper.name}": _key(view)}
-        )
+def _own_views() -> list[ReplicationView]:
+    """Return the analyst's reruns of all papers, oldest first."""
+    workspace = cache.workspace()
+    dataset_names = {stored.id: stored.name for stored in workspace.datasets()}
+    views = []
+    for replication in workspace.replications.undamaged():
+        if replication.dataset in dataset_names:
+            file_name = replication.experiment.file or dataset_names[replication.dataset]
+            views.append(ReplicationView(replication, file_name, is_own=True))
+    return views
 
 
-def _offer(paper: Paper) -> None:
-    files = join_with_and([file.name for file in paper.files])
+def _follow_link(own_views: list[ReplicationView]) -> None:
+    """If the page's address names one of the analyst's reruns, set the pickers to it."""
+    linked_id = st.query_params.pop("run", None)
+    for view in own_views:
+        if view.replication.id == linked_id:
+            st.session_state[_LINKED_RUN_KEY] = linked_id
+            st.session_state[_PAPER_KEY] = view.paper.name
+            st.session_state[_file_picker_key(view.paper.name)] = view.file_key
+
+
+def _views_by_file(
+    paper_name: str, own_views: list[ReplicationView]
+) -> dict[str, list[ReplicationView]]:
+    """Group a paper's reruns by file: the shipped one first, then one of the analyst's."""
+    views_by_file = {}
+    for replication in cache.shipped_replications(paper_name):
+        file_name = str(replication.experiment.file)
+        views_by_file[file_name] = [ReplicationView(replication, file_name, is_own=False)]
+
+    # Of the analyst's reruns on one file, the last in this order is shown: the one that a link
+    # led to, or else the newest.
+    linked_id = st.session_state.get(_LINKED_RUN_KEY)
+    linked_last = sorted(own_views, key=lambda view: view.replication.id == linked_id)
+    own_view_by_file = {
+        view.file_key: view for view in linked_last if view.paper.name == paper_name
+    }
+    for file_key, view in own_view_by_file.items():
+        views_by_file.setdefault(file_key, []).append(view)
+    return views_by_file
+
+
+def _offer_own_run(paper: Paper) -> None:
+    """Show the choice of a dataset and a size, and the button that queues the experiment."""
+    file_names = join_with_and([file.name for file in paper.files])
     st.caption(
-        f"The paper uses {files}. Any other customer table works too, without published figures.",
-        width=380,
+        f"The paper uses {file_names}. Any other customer table works too, without published "
+        "figures.",
+        width=_POPOVER_WIDTH,
     )
-    if (current := shell.pick_dataset(st.container())) is None:
-        st.page_link(
-            "pages/data.py", label="First upload a file on Data", icon=":material/arrow_forward:"
-        )
+    stored = pick_dataset(st.container())
+    if stored is None:
+        link_to_page("data", "First upload a file on Data")
         return
-    sizes = {False: "Quick: a few minutes", True: "Full: more rows and seeds, up to an hour or so"}
-    full = st.radio("Size", sizes, format_func=sizes.__getitem__, label_visibility="collapsed")
-    start = parts.safe_callback(
-        lambda: jobs.submit(research_request(current, paper.name, bool(full)))
+    is_full = st.radio(
+        "Size", _SIZE_LABELS, format_func=_SIZE_LABELS.__getitem__, label_visibility="collapsed"
     )
+    start = safe_callback(lambda: submit_jobs(research_request(stored, paper.name, bool(is_full))))
     st.button("Start", type="primary", on_click=start)
-    st.caption("Other jobs wait for it. If you stop it, Start goes on from there.", width=380)
+    st.caption(
+        "Other jobs wait for it. If you stop it, Start goes on from there.", width=_POPOVER_WIDTH
+    )

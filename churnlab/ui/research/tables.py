@@ -1,10 +1,9 @@
-"""The tables of the Research page, as text."""
+"""The tables of the Research page. Every cell is finished text."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from churnlab.evaluation.intervals import Interval
 from churnlab.models.catalogue import MODELS
 from churnlab.research.cells import PredictionCell
 from churnlab.research.comparison import MetricComparison, compare_with_published
@@ -12,117 +11,134 @@ from churnlab.research.experiment import Experiment
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
 from churnlab.research.papers import PAPERS
 from churnlab.research.verdicts import Verdict, rank_tests
-from churnlab.search.space import format_setting
+from churnlab.search.space import Settings, format_setting
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.text import lower_first
 
-_NONE = "–"
+_NO_VALUE = "–"
+_SMALLEST_SHOWN_P_VALUE = 1e-4
+_UNSOUND_SPLIT_HEADINGS = {
+    "roc_auc": "AUC",
+    "f1": "F1",
+    "accuracy": "Accuracy",
+    "majority_accuracy": "Guessing the majority",
+}
 
 
-def beside(found: Sequence[MetricComparison]) -> pd.DataFrame:
-    rows = [
-        (
-            one.line.label,
-            one.published_text,
-            one.published.source + ", quoted" * one.published.is_quoted if one.published else "",
-            format_metric(one.metric, one.measured),
-            _span(one.metric, one.interval) if one.interval else "",
-        )
-        for one in found
-    ]
-    return pd.DataFrame(rows, columns=["Model", "Published", "From", "Measured", "95% interval"])
-
-
-def by_ratio(experiment: Experiment) -> pd.DataFrame:
-    table: dict[str, dict[str, str]] = {}
-    for one in compare_with_published(experiment, "ratios", PAPERS[experiment.paper].metrics):
-        printed = f" ({one.published_text})" * bool(one.published)
-        heading = one.line.label + (f", {one.published.source}" if one.published else "")
-        table.setdefault(heading, {})[RESEARCH_METRICS[one.metric].label] = (
-            format_metric(one.metric, one.measured) + printed
-        )
-    return pd.DataFrame(table).rename_axis("Measured (published)").reset_index()
-
-
-def stages(found: Sequence[Verdict]) -> pd.DataFrame:
-    rows = [
-        (
-            v.contrast.label,
-            *(format_metric(v.contrast.metric, mean) for mean in (v.first_mean, v.second_mean)),
-            v.conclusion.capitalize(),
-        )
-        for v in found
-    ]
-    return pd.DataFrame(rows, columns=["Comparison", "The first", "The second", "Verdict"])
-
-
-def misleading(experiment: Experiment) -> pd.DataFrame:
-    names = {
-        "roc_auc": "AUC",
-        "f1": "F1",
-        "accuracy": "Accuracy",
-        "majority_accuracy": "Guessing the majority",
-    }
+def published_and_measured_table(comparisons: Sequence[MetricComparison]) -> pd.DataFrame:
+    """Return a row for each model, with its published figure beside the measured one."""
     return pd.DataFrame(
         {
-            "Model and split": line.label + " (unsound)" * bool(line.cell.holdout.flaw),
-            **{
-                heading: format_metric(name, line.measurement.scores[name])
-                for name, heading in names.items()
-            },
+            "Model": comparison.line.label,
+            "Published": comparison.published_text,
+            "From": _describe_published_source(comparison),
+            "Measured": format_metric(comparison.metric, comparison.measured),
+            "95% interval": _format_interval(comparison),
         }
-        for line in experiment.measured_lines("misleading")
+        for comparison in comparisons
     )
 
 
-def settings(experiment: Experiment) -> pd.DataFrame:
-    paper = PAPERS[experiment.paper]
-    chosen = {
-        f"{'On its grid' if cell.preset == 'paper' else 'Our ranges'}, best of {found.candidates}": found.settings
-        for _, _, cell, found in experiment.measured_lines("scores")
-        if isinstance(cell, PredictionCell) and cell.model == paper.system
-    }
-    if printed := paper.published_settings.get(experiment.file or ""):
-        chosen = {f"Published, {printed[0]}": printed[1]} | chosen
+def split_ratio_table(experiment: Experiment) -> pd.DataFrame:
+    """Return a row for each metric, and a column for each ratio of training to test rows."""
+    metrics = PAPERS[experiment.paper].metrics
+    columns: dict[str, dict[str, str]] = {}
+    for comparison in compare_with_published(experiment, "ratios", metrics):
+        heading = comparison.line.label
+        text = format_metric(comparison.metric, comparison.measured)
+        if comparison.published:
+            heading += f", {comparison.published.source}"
+            text += f" ({comparison.published_text})"
+        metric_label = RESEARCH_METRICS[comparison.metric].label
+        columns.setdefault(heading, {})[metric_label] = text
+    return pd.DataFrame(columns).rename_axis("Measured (published)").reset_index()
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
+    """Return a row for each comparison of two models, with their mean scores and the verdict."""
     return pd.DataFrame(
         {
-            "Setting": axis.label,
-            **{
-                heading: format_setting(own.get(axis.name, _NONE))
-                for heading, own in chosen.items()
-            },
+            "Comparison": verdict.contrast.label,
+            "The first": format_metric(verdict.contrast.metric, verdict.first_mean),
+            "The second": format_metric(verdict.contrast.metric, verdict.second_mean),
+            "Verdict": verdict.conclusion.capitalize(),
         }
-        for axis in MODELS[paper.system].learner.space
+        for verdict in verdicts
     )
 
 
-def tests(experiment: Experiment) -> pd.DataFrame:
-    printed, rows = PAPERS[experiment.paper].published_rank_tests.get(experiment.file or ""), []
-    for test in rank_tests(experiment):
-        name = (
-            f"Wilcoxon, against {lower_first(SEGMENT_METHODS[test.method].label)}"
-            if test.method
-            else "Friedman, among all"
-        )
-        row = {
-            "Test": name,
-            "Gain in silhouette": _NONE
-            if test.gain is None
-            else format_metric("silhouette", test.gain, True),
-        }
-        row["Statistic and p-value"] = _tested(test.statistic, test.p_value)
-        if printed:
-            theirs = printed.wilcoxon[test.method] if test.method else printed.friedman
-            row[f"Published, {printed.source}"] = _tested(*theirs)
+def unsound_split_table(experiment: Experiment) -> pd.DataFrame:
+    """Return the scores of the same models under sound splits and under splits that leak."""
+    rows = []
+    for line in experiment.measured_lines("misleading"):
+        label = f"{line.label} (unsound)" if line.cell.holdout.flaw else line.label
+        row = {"Model and split": label}
+        for metric, heading in _UNSOUND_SPLIT_HEADINGS.items():
+            row[heading] = format_metric(metric, line.measurement.scores[metric])
         rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _tested(statistic: float, p_value: float) -> str:
-    return f"{statistic:,.1f}".removesuffix(".0") + (
-        ", p < 0.0001" if p_value < 1e-4 else f", p = {p_value:.4f}"
-    )
+def settings_table(experiment: Experiment) -> pd.DataFrame:
+    """Return a row for each tuned setting, with the paper's value and those our searches chose."""
+    paper = PAPERS[experiment.paper]
+    settings_by_heading: dict[str, Settings] = {}
+    if published := paper.published_settings.get(experiment.file or ""):
+        source, published_settings = published
+        settings_by_heading[f"Published, {source}"] = published_settings
+    for line in experiment.measured_lines("scores"):
+        if isinstance(line.cell, PredictionCell) and line.cell.model == paper.system:
+            search_space = "On its grid" if line.cell.preset == "paper" else "Our ranges"
+            heading = f"{search_space}, best of {line.measurement.candidates}"
+            settings_by_heading[heading] = line.measurement.settings
+    rows = []
+    for dimension in MODELS[paper.system].learner.space:
+        row = {"Setting": dimension.label}
+        for heading, settings in settings_by_heading.items():
+            row[heading] = format_setting(settings.get(dimension.name, _NO_VALUE))
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
-def _span(metric: str, interval: Interval) -> str:
-    return "\xa0to\xa0".join(format_metric(metric, end) for end in interval)
+def rank_test_table(experiment: Experiment) -> pd.DataFrame:
+    """Return a row for Friedman's test and for each Wilcoxon test, beside the published results."""
+    published = PAPERS[experiment.paper].published_rank_tests.get(experiment.file or "")
+    rows = []
+    for test in rank_tests(experiment):
+        if test.method:
+            name = f"Wilcoxon, against {lower_first(SEGMENT_METHODS[test.method].label)}"
+        else:
+            name = "Friedman, among all"
+        gain = _NO_VALUE if test.gain is None else format_metric("silhouette", test.gain, True)
+        row = {
+            "Test": name,
+            "Gain in silhouette": gain,
+            "Statistic and p-value": _format_test_result(test.statistic, test.p_value),
+        }
+        if published:
+            result = published.wilcoxon[test.method] if test.method else published.friedman
+            row[f"Published, {published.source}"] = _format_test_result(*result)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _describe_published_source(comparison: MetricComparison) -> str:
+    """Say where the paper prints a figure, and whether it quotes that from another work."""
+    published = comparison.published
+    if not published:
+        return ""
+    return f"{published.source}, quoted" if published.is_quoted else published.source
+
+
+def _format_interval(comparison: MetricComparison) -> str:
+    """Return the measured figure's interval, with no-break spaces that keep it on one line."""
+    if not comparison.interval:
+        return ""
+    return "\xa0to\xa0".join(format_metric(comparison.metric, end) for end in comparison.interval)
+
+
+def _format_test_result(statistic: float, p_value: float) -> str:
+    statistic_text = f"{statistic:,.1f}".removesuffix(".0")
+    if p_value < _SMALLEST_SHOWN_P_VALUE:
+        return f"{statistic_text}, p < {_SMALLEST_SHOWN_P_VALUE:.4f}"
+    return f"{statistic_text}, p = {p_value:.4f}"

@@ -1,59 +1,69 @@
-"""The Segments page's tab for putting the customers of another file into the segments."""
+"""The tab "Assign a new file": putting the customers of another file into the segments."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from churnlab.charts.segments.details import plot_new_file_shares
 from churnlab.data.origin import ReadOptions
 from churnlab.data.table import Table
 from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_count
-from churnlab.ui import cache, parts
-from churnlab.ui.widgets import uploads
+from churnlab.ui import cache
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.uploads import answers_key_for, run_with_questions, temporary_files
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workflows.scoring.segments import assign_segments
 from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
 
 
-def show(run: SegmentRun, dataset: StoredDataset) -> None:
-    label = "A file with the same columns, such as next month's. It is not stored, and the segments do not change."
-    uploaded = st.file_uploader(label, accept_multiple_files=True, key=f"assign-{dataset.id}")
+def show(run: SegmentRun, stored: StoredDataset) -> None:
+    """Show an uploader and, once its files are read, their segments as a download and a chart."""
+    uploaded = st.file_uploader(
+        "A file with the same columns, such as next month's. It is not stored, and the segments do "
+        "not change.",
+        accept_multiple_files=True,
+        key=f"assign-{stored.id}",
+    )
     if not uploaded:
         return
-    key = uploads.answers_key_for(uploaded)
-    table = uploads.run_with_questions(
-        key, ReadOptions(), lambda reading: _read(run.id, key, reading.model_dump_json(), uploaded)
-    )
-    if table is None:
-        return
-    old = cache.dataset(run.request.dataset, run.request.roles)
-    assigned, solution = (
-        assign_segments(cache.workspace(), run, old, table),
-        run.sweep.solution(run.k),
-    )
-    counts = np.array(
-        [(assigned["segment"] == SegmentSolution.letter(index)).sum() for index in range(run.k)]
-    )
-    customers = format_count(counts.sum(), "customer")
-    parts.table_button(
+    files_key = answers_key_for(uploaded)
+
+    def read(options: ReadOptions) -> Table:
+        return _read_table(run.id, files_key, options.model_dump_json(), uploaded)
+
+    table = run_with_questions(files_key, ReadOptions(), read)
+    if table is not None:
+        _show_assignment(run, table, file_name=uploaded[0].name)
+
+
+def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
+    assigned = assign_segments(cache.workspace(), run, cache.run_dataset(run), table)
+    letters = [SegmentSolution.letter(index) for index in range(run.k)]
+    sizes = np.array([(assigned["segment"] == letter).sum() for letter in letters])
+    customers = format_count(sizes.sum(), "customer")
+    table_button(
         f"Download the segments of {customers}", lambda: assigned, "new segments", type="primary"
     )
-    if blank := len(assigned) - counts.sum():
-        st.caption(
-            f"Without a segment, as every column that is used is empty: {format_count(blank, 'row')}."
-        )
-    if counts.any():
-        parts.show_chart(
-            plot_new_file_shares(solution, counts, f"{uploaded[0].name} · {customers} · {run.name}")
-        )
+    if unassigned_count := len(assigned) - sizes.sum():
+        rows = format_count(unassigned_count, "row")
+        st.caption(f"Without a segment, as every column that is used is empty: {rows}.")
+    if sizes.any():
+        source = f"{file_name} · {customers} · {run.name}"
+        show_chart(plot_new_file_shares(run.sweep.solution(run.k), sizes, source))
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)
-def _read(run_id: str, files_key: str, reading: str, _uploaded: Sequence[UploadedFile]) -> Table:
-    with uploads.temporary_files(_uploaded) as files:
-        return read_for_scoring(
-            cache.workspace(), run_id, files, ReadOptions.model_validate_json(reading)
-        )
+def _read_table(
+    run_id: str, files_key: str, options_json: str, _uploaded: Sequence[UploadedFile]
+) -> Table:
+    """Read the upload once, and not again after every click on the page.
+
+    The underscore keeps Streamlit from hashing the files, for which `files_key` stands.
+    """
+    options = ReadOptions.model_validate_json(options_json)
+    with temporary_files(_uploaded) as files:
+        return read_for_scoring(cache.workspace(), run_id, files, options)

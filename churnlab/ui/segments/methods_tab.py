@@ -1,67 +1,73 @@
-"""The Segments page's comparison of methods."""
+"""The tab "Compare methods": every clustering method on the same columns, by the same indices."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
-from churnlab.charts.segments import methods as charts
+from churnlab.charts.segments.methods import plot_index_table, plot_methods_by_k
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.indices import QUALITY_INDICES
 from churnlab.text import format_count
-from churnlab.ui import cache, parts
-from churnlab.ui.widgets import jobs
+from churnlab.ui import cache
+from churnlab.ui.widgets.charts import show_chart, show_side_by_side
+from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.jobs.status import show_job_error
+from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.workflows.scoring.segments import comparable_segment_runs
-from churnlab.workflows.training.runs import request_title
 from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
 
 
-def show(run: SegmentRun, dataset: StoredDataset) -> None:
-    runs = comparable_segment_runs(
-        run,
-        [other for other in cache.workspace().runs(dataset.id) if isinstance(other, SegmentRun)],
-    )
-    measured = [other for other in runs if other.sweep.solution(run.k).indices]
-    _offer_the_rest(
-        run, [name for name in SEGMENT_METHODS if name not in {r.request.method for r in measured}]
-    )
-    source = f"{dataset.name} · all measured on the same {format_count(len(run.request.used_columns), 'column')}"
-    parts.show_chart(charts.plot_index_table(runs, run.k, source))
-    if len(measured) > 1:
-        sweep = run.sweep
-        source += f" · a sample of {sweep.sample_size:,} customers" * (
-            sweep.sample_size < sweep.customer_count
+def show(run: SegmentRun, stored: StoredDataset) -> None:
+    """Compare the methods that have been run, and offer to run the others."""
+    all_runs = cache.workspace().runs(stored.id)
+    segment_runs = [other for other in all_runs if isinstance(other, SegmentRun)]
+    runs = comparable_segment_runs(run, segment_runs)
+    # A run in an early stored format has no quality indices.
+    measured_runs = [other for other in runs if other.sweep.solution(run.k).indices]
+    _offer_missing_methods(run, measured_runs)
+
+    columns = format_count(len(run.request.used_columns), "column")
+    source = f"{stored.name} · all measured on the same {columns}"
+    show_chart(plot_index_table(runs, run.k, source))
+    if len(measured_runs) > 1:
+        if run.sweep.sample_size < run.sweep.customer_count:
+            source += f" · a sample of {run.sweep.sample_size:,} customers"
+        show_side_by_side(
+            plot_methods_by_k(measured_runs, "silhouette", source),
+            plot_methods_by_k(measured_runs, "stability", source),
         )
-        parts.show_side_by_side(
-            charts.plot_methods_by_k(measured, "silhouette", source),
-            charts.plot_methods_by_k(measured, "stability", source),
-        )
+    glossary = "  \n".join(f"**{index.label}.** {index.help}" for index in QUALITY_INDICES.values())
     st.caption(
-        "  \n".join(f"**{index.label}.** {index.help}" for index in QUALITY_INDICES.values())
-        + "\n\nDistances are those between the standardised columns, whatever a method uses itself. k-means works in "
-        "that very space, so it is hard to beat there. Rand, Dice and F need an outcome, which no method sees."
+        f"{glossary}\n\nDistances are those between the standardised columns, whatever a method "
+        "uses itself. k-means works in that very space, so it is hard to beat there. Rand, Dice "
+        "and F need an outcome, which no method sees."
     )
 
 
-def _offer_the_rest(run: SegmentRun, missing: list[str]) -> None:
+def _offer_missing_methods(run: SegmentRun, measured_runs: Sequence[SegmentRun]) -> None:
+    """Show a button that queues the methods without a result, and the errors of any that failed."""
+    measured_methods = {other.request.method for other in measured_runs}
     requests = [
-        run.request.replace(method=name, preset="quick", for_comparison=True) for name in missing
+        run.request.replace(method=method, preset="quick", for_comparison=True)
+        for method in SEGMENT_METHODS
+        if method not in measured_methods
     ]
-    recent = cache.workspace().jobs.recent(run.request.dataset)
-    latest = [next((job for job in recent if job.request == request), None) for request in requests]
-    for job in latest:
-        if job and job.message:
-            st.error(
-                parts.escape_markdown(f"{request_title(job.request)}: {job.message}"),
-                icon=":material/error:",
-            )
-    if requests:
-        waiting = all(job and job.is_active for job in latest)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            start = parts.safe_callback(lambda: jobs.submit(*requests))
-            st.button(
-                f"Run {format_count(len(requests), 'more method')}",
-                type="primary",
-                on_click=start,
-                disabled=waiting,
-            )
-            st.caption(
-                "They run in the background on the same columns, and appear here one by one."
-            )
+    if not requests:
+        return
+    recent_jobs = cache.workspace().jobs.recent(run.request.dataset)
+    active_count = 0
+    for request in requests:
+        latest_job = next((job for job in recent_jobs if job.request == request), None)
+        if latest_job is None:
+            continue
+        show_job_error(latest_job)
+        if latest_job.is_active:
+            active_count += 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            f"Run {format_count(len(requests), 'more method')}",
+            type="primary",
+            on_click=safe_callback(lambda: submit_jobs(*requests)),
+            disabled=active_count == len(requests),
+        )
+        st.caption("They run in the background on the same columns, and appear here one by one.")

@@ -1,64 +1,87 @@
-"""The Segments page's first tab: what the segments are like, and how many there should be."""
+"""The tab "Profiles": what the segments are like, and how many there should be."""
 
 import streamlit as st
 
 from churnlab.charts.chart import window_suffix
-from churnlab.charts.segments import details
-from churnlab.charts.segments import overview as charts
-from churnlab.ui import cache, parts
+from churnlab.charts.segments import details, overview
+from churnlab.segments.solutions import SegmentSolution, SweepTables
+from churnlab.ui import cache
 from churnlab.ui.segments import cards
+from churnlab.ui.widgets.charts import show_chart, show_side_by_side
 from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
 
 
-def show(run: SegmentRun, dataset: StoredDataset) -> None:
-    found = cache.segments(run, dataset)
-    solution = found.solution
+def show(run: SegmentRun, stored: StoredDataset) -> None:
+    """Show the segments' cards and charts. Some charts exist only for some methods or files."""
+    segments = cache.segments(run, stored)
+    solution = segments.solution
     tables = cache.sweep_tables(run.id)
     outcome = run.request.roles.outcome
-    cards.cards(solution, outcome)
-    rows, shown = run.sweep.customer_count, run.sweep.sample_size
-    method = f"{dataset.name} · {run.request.method_label}"
-    source = f"{method} · all {rows:,} customers"
-    sampled = source if shown == rows else f"{method} · a sample of {shown:,} of {rows:,} customers"
+    sweep = run.sweep
 
-    parts.show_side_by_side(
-        charts.plot_segment_outcomes(solution, outcome, source + window_suffix(found.window)),
-        charts.plot_segment_map(run.sweep, solution, tables, source),
+    # Sizes and profiles count every customer. Silhouettes and memberships may be of a sample.
+    method_source = f"{stored.name} · {run.request.method_label}"
+    full_source = f"{method_source} · all {sweep.customer_count:,} customers"
+    if sweep.sample_size == sweep.customer_count:
+        sample_source = full_source
+    else:
+        sample = f"a sample of {sweep.sample_size:,} of {sweep.customer_count:,} customers"
+        sample_source = f"{method_source} · {sample}"
+
+    cards.show(solution, outcome)
+    outcome_source = full_source + window_suffix(segments.window)
+    show_side_by_side(
+        overview.plot_segment_outcomes(solution, outcome, outcome_source),
+        overview.plot_segment_map(sweep, solution, tables, full_source),
     )
-    parts.show_chart(charts.plot_profile_grid(solution, source))
+    show_chart(overview.plot_profile_grid(solution, full_source))
     if solution.weights:
-        parts.show_chart(
-            details.plot_column_weights(
-                solution, [column.label for column in run.request.used_columns], method
-            )
-        )
+        labels = [column.label for column in run.request.used_columns]
+        show_chart(details.plot_column_weights(solution, labels, method_source))
     if solution.memberships:
         st.subheader("How firmly do customers belong?", anchor=False)
-        parts.show_side_by_side(
-            details.plot_strongest_membership(solution, tables, sampled),
-            details.plot_shared_membership(solution, sampled),
+        show_side_by_side(
+            details.plot_strongest_membership(solution, tables, sample_source),
+            details.plot_shared_membership(solution, sample_source),
         )
-    if baskets := [
-        details.plot_aisles(solution, index, method)
-        for index, top in enumerate(solution.aisles)
-        if top
-    ]:
-        st.subheader("What does each segment buy?", anchor=False)
-        for start in range(0, len(baskets), 2):
-            parts.show_side_by_side(*baskets[start : start + 2])
+    _show_aisles(solution, method_source)
+    _show_choice_of_k(run, solution, tables, full_source, sample_source)
 
+
+def _show_aisles(solution: SegmentSolution, source: str) -> None:
+    """Chart the aisles from which each segment buys most, if the file has aisles."""
+    charts = [
+        details.plot_aisles(solution, index, source)
+        for index, top_aisles in enumerate(solution.aisles)
+        if top_aisles
+    ]
+    if charts:
+        st.subheader("What does each segment buy?", anchor=False)
+    for start in range(0, len(charts), 2):
+        show_side_by_side(*charts[start : start + 2])
+
+
+def _show_choice_of_k(
+    run: SegmentRun,
+    solution: SegmentSolution,
+    tables: SweepTables,
+    full_source: str,
+    sample_source: str,
+) -> None:
+    """Chart the elbow and the silhouettes, and explain how they suggest a number of segments."""
     st.subheader("How many segments, and how distinct?", anchor=False)
-    parts.show_side_by_side(
-        charts.plot_elbow(run.sweep, run.k, source),
-        charts.plot_silhouette_by_k(run.sweep, run.k, sampled),
+    show_side_by_side(
+        overview.plot_elbow(run.sweep, run.k, full_source),
+        overview.plot_silhouette_by_k(run.sweep, run.k, sample_source),
     )
     left, right = st.columns(2)
     with left:
-        parts.show_chart(charts.plot_silhouette_by_segment(solution, tables, sampled))
+        show_chart(overview.plot_silhouette_by_segment(solution, tables, sample_source))
     right.markdown(
         "**The elbow** is where one more segment stops explaining much more.\n\n"
-        "**A customer's silhouette** is near 1 deep inside a segment, 0 on a border, and negative where another "
-        "segment fits better. A mean of 0.25 or less is weak, and one over 0.5 is clear.\n\n"
-        "**The suggested number** has the best mean silhouette. Where several are about as good, or all are weak, it "
-        "is the one nearest the elbow."
+        "**A customer's silhouette** is near 1 deep inside a segment, 0 on a border, and negative "
+        "where another segment fits better. A mean of 0.25 or less is weak, and one over 0.5 is "
+        "clear.\n\n"
+        "**The suggested number** has the best mean silhouette. Where several are about as good, "
+        "or all are weak, it is the one nearest the elbow."
     )

@@ -1,80 +1,104 @@
-"""The form for a new search for segments."""
-
-from typing import Any
+"""The form that starts a search for segments."""
 
 import streamlit as st
 
 from churnlab.segments.catalogue import MAX_SEGMENTS, SEGMENT_METHODS
-from churnlab.text import format_count, unique_labels
-from churnlab.ui import cache, parts
-from churnlab.ui.widgets import jobs
-from churnlab.workflows.training.runs import request_title, segment_columns
+from churnlab.text import format_count
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import column_labels
+from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.jobs.status import show_job_error
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.workflows.training.runs import segment_columns
 from churnlab.workspace.records.datasets import MAX_SEED, SegmentRequest, StoredDataset
 
-_OPEN, _WIDTH = "search-open", 440
+# This session key says whether the popover is open.
+_POPOVER_KEY = "search-open"
+_WIDTH = 440
+_DEFAULT_K_RANGE = (2, 9)
 
 
-def popover(dataset: StoredDataset) -> None:
-    with st.popover("Search again", icon=":material/refresh:", key=_OPEN, on_change="rerun"):
-        form(dataset)
+def show_in_popover(stored: StoredDataset) -> None:
+    """Show the form behind a "Search again" button. It closes when a search is started."""
+    with st.popover("Search again", icon=":material/refresh:", key=_POPOVER_KEY, on_change="rerun"):
+        show(stored)
 
 
-def form(dataset: StoredDataset) -> None:
-    kept: dict[str, Any] = {"persist_state": "session", "width": _WIDTH}
-    roles = dataset.roles
-    names = {name: method.label for name, method in SEGMENT_METHODS.items()}
-    method = SEGMENT_METHODS[
-        st.selectbox("Method", names, format_func=names.__getitem__, key="method", **kept)
-    ]
+def show(stored: StoredDataset) -> None:
+    """Show the choice of method, columns and numbers of segments, and the button that searches."""
+    schema = stored.roles
+    method_name = st.selectbox(
+        "Method",
+        list(SEGMENT_METHODS),
+        format_func=lambda name: SEGMENT_METHODS[name].label,
+        key="method",
+        persist_state="session",
+        width=_WIDTH,
+    )
+    method = SEGMENT_METHODS[method_name]
     st.caption(method.summary, width=_WIDTH)
-    labels = unique_labels({column.name: column.label for column in roles.features})
-    picked = st.multiselect(
+    labels = column_labels(schema.features)
+    column_names = st.multiselect(
         "Columns to segment on",
         labels,
         format_func=labels.__getitem__,
-        placeholder=f"All that suit: {format_count(len(roles.segment_features), 'column')}",
+        placeholder=f"All that suit: {format_count(len(schema.segment_features), 'column')}",
         help="A few columns that matter to your campaign give clearer segments than all of them.",
-        key=f"segment-columns-{dataset.id}",
-        **kept,
+        key=f"segment-columns-{stored.id}",
+        persist_state="session",
+        width=_WIDTH,
     )
-    smallest, largest = st.slider(
-        "Numbers of segments to try", 2, MAX_SEGMENTS, (2, 9), key="ks", **kept
+    smallest_k, largest_k = st.slider(
+        "Numbers of segments to try",
+        min_value=2,
+        max_value=MAX_SEGMENTS,
+        value=_DEFAULT_K_RANGE,
+        key="ks",
+        persist_state="session",
+        width=_WIDTH,
     )
+    uses_published_settings = False
     with st.expander("Expert settings", type="compact", width=_WIDTH):
         seed = st.number_input(
-            "Seed", 0, MAX_SEED, 0, help="The same seed gives the same segments."
+            "Seed",
+            min_value=0,
+            max_value=MAX_SEED,
+            value=0,
+            help="The same seed gives the same segments.",
         )
-        published = bool(method.paper) and st.toggle(
-            "The paper's settings: minutes for each number of segments"
-        )
-
-    def submit() -> None:
-        st.session_state[_OPEN] = False
-        jobs.submit(
-            SegmentRequest(
-                dataset=dataset.id,
-                roles=roles,
-                seed=seed,
-                method=method.name,
-                smallest_k=smallest,
-                largest_k=largest,
-                columns=segment_columns(roles, picked) or None,
-                preset="paper" if published else "quick",
+        if method.paper:
+            uses_published_settings = st.toggle(
+                "The paper's settings: minutes for each number of segments"
             )
+
+    def start_search() -> None:
+        st.session_state[_POPOVER_KEY] = False
+        request = SegmentRequest(
+            dataset=stored.id,
+            roles=schema,
+            seed=seed,
+            method=method.name,
+            smallest_k=smallest_k,
+            largest_k=largest_k,
+            columns=segment_columns(schema, column_names) or None,
+            preset="paper" if uses_published_settings else "quick",
         )
+        submit_jobs(request)
 
-    st.button("Find segments", type="primary", on_click=parts.safe_callback(submit))
+    st.button("Find segments", type="primary", on_click=safe_callback(start_search))
 
 
-def last_failure(dataset: StoredDataset) -> None:
-    """Otherwise a search that failed would only leave the earlier segments on the page."""
-    recent = cache.workspace().jobs.recent(dataset.id)
+def show_last_failure(stored: StoredDataset) -> None:
+    """Show the error of the latest search, if it failed.
+
+    Without this, a failed search would only leave the earlier segments on the page.
+    """
     searches = [
-        job for job in recent if job.request.kind == "segment" and not job.request.for_comparison
+        job
+        for job in cache.workspace().jobs.recent(stored.id)
+        if job.request.kind == "segment" and not job.request.for_comparison
     ]
+    # The slot is always there, so that the elements below keep their place and their state.
     slot = st.empty()
-    if searches and searches[0].message:
-        slot.error(
-            parts.escape_markdown(f"{request_title(searches[0].request)}: {searches[0].message}"),
-            icon=":material/error:",
-        )
+    if searches:
+        show_job_error(searches[0], slot)

@@ -1,11 +1,15 @@
-"""The Train page's ways to start a job: a card for each published system, and a form for any model."""
+"""The Train page's form, which starts a training job for any model of the catalogue.
 
+Each group of widgets returns its values under the names of `TrainRequest`'s fields. Most widgets
+pass `persist_state="session"`, so that they keep their values while another page is open.
+"""
+
+import math
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from churnlab.charts.models import stages
 from churnlab.data.dataset import check_has_features
 from churnlab.models.catalogue import EVERYDAY_MODELS, MODELS
 from churnlab.models.classifiers.balancing import BALANCING_LABELS
@@ -14,206 +18,227 @@ from churnlab.models.features.selection import SelectionRecipe
 from churnlab.models.published.systems import SYSTEMS
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.text import format_count, format_duration, format_rough_duration, unique_labels
-from churnlab.ui import cache, parts
-from churnlab.ui.widgets import jobs
+from churnlab.text import format_rough_duration, unique_labels
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import select_by_label
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.training.runs import segment_recipe, train_requests
 from churnlab.workspace.records.datasets import MAX_SEED, SegmentRun, StoredDataset
 
-_KEPT: dict[str, Any] = {"persist_state": "session"}
+_SECONDS_IN_A_DAY = 86_400
 
 
-def systems(current: StoredDataset) -> None:
-    for column, entry in zip(st.columns(len(SYSTEMS), gap="xsmall"), SYSTEMS.values(), strict=True):
-        with column.container(
-            border=True, height="stretch", gap="xsmall", key=f"system-{entry.name}"
-        ):
-            st.markdown(f"**{entry.label}**  \n:small[:gray[{entry.summary}]]")
-            if advice := cache.advice_on(entry.name):
-                st.markdown(f":small[{parts.escape_markdown(advice)}]")
-            st.space("stretch")
-            st.image(
-                stages.draw_stages(entry.stages),
-                width="stretch",
-                alt=stages.describe_stages(entry.stages),
-            )
-            others = [MODELS[name] for name in entry.baselines]
-            seconds = entry.budget + sum(other.budget for other in others)
-            with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
-                if st.button(
-                    "Run", f"run-{entry.name}", help=f"Up to {format_duration(entry.budget)}"
-                ):
-                    _start(current, entry.name)
-                about = f"{', '.join(other.label for other in others)}. Up to {format_duration(seconds)} in all."
-                if st.button(
-                    f"With {format_count(len(others), 'baseline')}", f"all-{entry.name}", about
-                ):
-                    _start(current, entry.name, with_baselines=True)
-
-
-def form(current: StoredDataset) -> None:
+def show(stored: StoredDataset) -> None:
+    """Show the form, and queue the job when Train is pressed."""
     with st.container(border=True, gap="xsmall"):
-        top, about = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
-        switches, expert = (
-            st.container(horizontal=True),
-            st.expander("Expert settings", type="compact"),
-        )
-        everything = expert.toggle(
-            "List the papers' baselines under Model", key="list-baselines", **_KEPT
-        )
-        names = (
-            list(MODELS)
-            if everything
-            else [EVERYDAY_MODELS[0].name, *SYSTEMS, *(entry.name for entry in EVERYDAY_MODELS[1:])]
-        )
-        entry = MODELS[
-            top.selectbox(
-                "Model", names, format_func=lambda name: MODELS[name].label, key="model", **_KEPT
-            )
-        ]
-        with switches:
-            settings = _switches(current, entry)
-        preset = entry.for_preset(settings["preset"])
-        with expert:
-            settings |= _expert(preset)
-        with top:
-            settings |= _search(preset)
-            segments = _segments(current)
-            start = st.button(
+        # The places are made from top to bottom, but filled in the order in which the widgets
+        # depend on each other.
+        top_row = st.container(horizontal=True, vertical_alignment="bottom")
+        notes_place = st.container()
+        switches_row = st.container(horizontal=True)
+        expert_place = st.expander("Expert settings", type="compact")
+
+        entry = _pick_entry(top_row, expert_place)
+        with switches_row:
+            settings = _switches(stored, entry)
+        entry_at_preset = entry.for_preset(settings["preset"])
+        with expert_place:
+            settings |= _expert_settings(entry_at_preset)
+        with top_row:
+            settings |= _search_settings(entry_at_preset)
+            segment_run = _pick_segment_run(stored)
+            is_pressed = st.button(
                 "Train",
-                f"train-{current.id}",
+                key=f"train-{stored.id}",
                 type="primary",
                 icon=":material/play_arrow:",
                 width=130,
             )
-        about.caption(entry.summary)
-        if address := configured_cluster_address():
-            about.caption(
-                parts.escape_markdown(
-                    f"Searches run on the cluster at {address}, which is sent the training rows."
-                )
-            )
-        if preset is not entry:
-            seconds = cache.expected_seconds(
-                train_requests(current, entry.name, False, **settings)[0]
-            )
-            about.info(
-                f"With the published settings this takes {format_rough_duration(seconds)} here.",
-                icon=":material/schedule:",
-            )
-    if start:
-        _start(
-            current,
-            entry.name,
-            **settings,
-            segments=segment_recipe(segments, current.roles) if segments else None,
-        )
+        with notes_place:
+            _show_notes(entry)
+            if entry_at_preset is not entry:
+                _show_expected_time(stored, entry, settings)
+    if is_pressed:
+        segments = segment_recipe(segment_run, stored.roles) if segment_run else None
+        start_training(stored, entry.name, **settings, segments=segments)
 
 
-def _start(
-    current: StoredDataset, model: str, with_baselines: bool = False, **settings: Any
+def start_training(
+    stored: StoredDataset, model_name: str, with_baselines: bool = False, **settings: Any
 ) -> None:
-    check_has_features(current.roles)
-    jobs.submit(*train_requests(current, model, with_baselines, **settings))
+    """Queue a model, and its paper's baselines if they are wanted, and rerun the page."""
+    check_has_features(stored.roles)
+    submit_jobs(*train_requests(stored, model_name, with_baselines, **settings))
     st.rerun()
 
 
-def _search(entry: ModelEntry) -> dict[str, Any]:
-    """Each widget is remembered for all models with the same default."""
-    optimizer = st.selectbox(
+def _pick_entry(picker_place: Container, expert_place: Container) -> ModelEntry:
+    """Show the choice of model, and the expert's switch that makes it list every model."""
+    lists_baselines = expert_place.toggle(
+        "List the papers' baselines under Model", key="list-baselines", persist_state="session"
+    )
+    if lists_baselines:
+        names = list(MODELS)
+    else:
+        auto, *other_everyday_models = EVERYDAY_MODELS
+        names = [auto.name, *SYSTEMS, *(entry.name for entry in other_everyday_models)]
+    picked_name = picker_place.selectbox(
+        "Model",
+        names,
+        format_func=lambda name: MODELS[name].label,
+        key="model",
+        persist_state="session",
+    )
+    return MODELS[picked_name]
+
+
+def _switches(stored: StoredDataset, entry: ModelEntry) -> dict[str, Any]:
+    """Show those switches that apply to the model."""
+    settings: dict[str, Any] = {"selection": None, "preset": "quick", "read_orders": True}
+    # A model with a feature selection of its own cannot be given another.
+    if entry.selection is None:
+        selects_columns = st.toggle(
+            "Keep only the columns that earn their place",
+            help=(
+                "Archimedes feature selection, in up to half of the budget. Simpler, and often a "
+                "bit less accurate."
+            ),
+            key="select-columns",
+            persist_state="session",
+        )
+        if selects_columns:
+            settings["selection"] = SelectionRecipe()
+    if entry.paper_preset is not None:
+        uses_published_settings = st.toggle(
+            "Published settings",
+            help="As the paper gives them. Slower, and seldom more accurate.",
+            key="published",
+            persist_state="session",
+        )
+        if uses_published_settings:
+            settings["preset"] = "paper"
+    if entry.learner.reads_orders and stored.roles.order_column_names:
+        settings["read_orders"] = st.toggle(
+            "Read each customer's orders",
+            value=True,
+            help=(
+                "Recurrent layers then read a customer's last orders in turn, as well as the "
+                "summary figures."
+            ),
+            key="read-orders",
+            persist_state="session",
+        )
+    return settings
+
+
+def _expert_settings(entry: ModelEntry) -> dict[str, Any]:
+    """Show the settings that few analysts need, beside the ranges that the search tries."""
+    learner = entry.learner
+    left, right = st.columns(2)
+    if learner.space:
+        ranges = [(dimension.label, dimension.describe()) for dimension in learner.space]
+        table = pd.DataFrame(ranges, columns=["Tuned setting", "Range"])
+        right.table(table, hide_index=True, border="horizontal")
+    first, second = left.columns(2)
+    settings: dict[str, Any] = {}
+    settings["trials"] = first.number_input(
+        "Candidates to try",
+        min_value=1,
+        max_value=100_000,
+        value=None,
+        placeholder="As many as help",
+        help="The budget still applies.",
+    )
+    settings["seed"] = second.number_input(
+        "Seed",
+        min_value=0,
+        max_value=MAX_SEED,
+        value=0,
+        help="The same seed and candidates give the same model.",
+    )
+    settings["balance"] = first.selectbox(
+        "Balance the outcomes",
+        [None, *BALANCING_LABELS],
+        format_func=lambda name: BALANCING_LABELS[name] if name else "No",
+        help=(
+            "In training rows only. Probabilities are then put back to the file's rate. It seldom "
+            "raises AUC."
+        ),
+    )
+    if learner.step_name == EPOCH:
+        settings["epochs"] = second.number_input(
+            "Most epochs",
+            min_value=1,
+            max_value=10_000,
+            value=None,
+            placeholder=str(learner.fixed_settings.get("steps", "Its own")),
+        )
+    if "time_steps" in learner.fixed_settings:
+        settings["time_steps"] = first.number_input(
+            "Time steps",
+            min_value=0,
+            max_value=1000,
+            value=None,
+            placeholder=str(learner.fixed_settings["time_steps"]),
+            help="The columns are read in so many steps. With 0, each step has one column.",
+        )
+    return settings
+
+
+def _search_settings(entry: ModelEntry) -> dict[str, Any]:
+    """Show the choice of optimizer and the time budget.
+
+    Each key holds the model's default, so a change is remembered for all models with that default.
+    """
+    summaries = [f"**{optimizer.label}.** {optimizer.summary}" for optimizer in OPTIMIZERS.values()]
+    optimizer_name = select_by_label(
         "Tuning",
-        list(OPTIMIZERS),
-        list(OPTIMIZERS).index(entry.optimizer),
-        lambda name: OPTIMIZERS[name].label,
-        f"optimizer-{entry.optimizer}",
-        "\n\n".join(f"**{one.label}.** {one.summary}" for one in OPTIMIZERS.values()),
+        {name: optimizer.label for name, optimizer in OPTIMIZERS.items()},
+        entry.optimizer,
+        key=f"optimizer-{entry.optimizer}",
+        help="\n\n".join(summaries),
         disabled=not entry.learner.space,
-        **_KEPT,
+        persist_state="session",
     )
     budget = st.number_input(
         "Time budget in seconds",
-        10,
-        86_400,
-        None if entry.budget == float("inf") else int(entry.budget),
-        10,
+        min_value=10,
+        max_value=_SECONDS_IN_A_DAY,
+        value=None if math.isinf(entry.budget) else int(entry.budget),
+        step=10,
         help="For the whole run. A search that stops gaining ends sooner.",
         placeholder="No limit",
         key=f"budget-{entry.budget}",
-        **_KEPT,
+        persist_state="session",
     )
-    return {"optimizer": optimizer, "budget": budget}
+    return {"optimizer": optimizer_name, "budget": budget}
 
 
-def _segments(current: StoredDataset) -> SegmentRun | None:
-    found = {
-        run.id: run for run in cache.workspace().runs(current.id) if isinstance(run, SegmentRun)
-    }
-    labels = unique_labels(
-        {"": "Not used"} | {run.id: f"{run.name} ({run.k})" for run in found.values()}
+def _pick_segment_run(stored: StoredDataset) -> SegmentRun | None:
+    """Show the choice of a segmentation to give to the model as one more column."""
+    runs = {run.id: run for run in cache.workspace().runs(stored.id) if isinstance(run, SegmentRun)}
+    run_labels = {run.id: f"{run.name} ({run.k})" for run in runs.values()}
+    run_id = select_by_label(
+        "Segments as a column",
+        unique_labels({"": "Not used"} | run_labels),
+        selected="",
+        disabled=not runs,
+        help="The segments are found again from training rows alone, so the test stays fair.",
     )
-    about = "The segments are found again from training rows alone, so the test stays fair."
-    name = "Segments as a column"
-    return found.get(
-        st.selectbox(
-            name, list(labels), format_func=labels.__getitem__, disabled=not found, help=about
-        )
-    )
+    return runs.get(run_id)
 
 
-def _switches(current: StoredDataset, entry: ModelEntry) -> dict[str, Any]:
-    choose = entry.selection is None and st.toggle(
-        "Keep only the columns that earn their place",
-        help="Archimedes feature selection, in up to half of the budget. Simpler, and often a bit less accurate.",
-        key="select-columns",
-        **_KEPT,
-    )
-    about = "As the paper gives them. Slower, and seldom more accurate."
-    paper = entry.paper_preset is not None and st.toggle(
-        "Published settings", help=about, key="published", **_KEPT
-    )
-    about = "Recurrent layers then read a customer's last orders in turn, as well as the summary figures."
-    offered = entry.learner.reads_orders and current.roles.order_column_names
-    orders = not offered or st.toggle(
-        "Read each customer's orders", True, "read-orders", about, **_KEPT
-    )
-    selection = SelectionRecipe() if choose else None
-    return {"selection": selection, "preset": "paper" if paper else "quick", "read_orders": orders}
+def _show_notes(entry: ModelEntry) -> None:
+    """Say what the model is, and whether training rows will leave this computer."""
+    st.caption(entry.summary)
+    if address := configured_cluster_address():
+        note = f"Searches run on the cluster at {address}, which is sent the training rows."
+        st.caption(escape_markdown(note))
 
 
-def _expert(entry: ModelEntry) -> dict[str, Any]:
-    (left, right), learner = st.columns(2), entry.learner
-    if learner.space:
-        ranges = pd.DataFrame(
-            [(a.label, a.describe()) for a in learner.space], columns=["Tuned setting", "Range"]
-        )
-        right.table(ranges, hide_index=True, border="horizontal")
-    first, second = left.columns(2)
-    settings: dict[str, Any] = {
-        "trials": first.number_input(
-            "Candidates to try",
-            1,
-            100_000,
-            None,
-            placeholder="As many as help",
-            help="The budget still applies.",
-        ),
-        "seed": second.number_input(
-            "Seed", 0, MAX_SEED, 0, help="The same seed and candidates give the same model."
-        ),
-        "balance": first.selectbox(
-            "Balance the outcomes",
-            [None, *BALANCING_LABELS],
-            format_func=lambda name: BALANCING_LABELS[name] if name else "No",
-            help="In training rows only. Probabilities are then put back to the file's rate. It seldom raises AUC.",
-        ),
-    }
-    if learner.step_name == EPOCH:
-        own = f"{learner.fixed_settings.get('steps', 'Its own')}"
-        settings["epochs"] = second.number_input("Most epochs", 1, 10_000, None, placeholder=own)
-    if "time_steps" in learner.fixed_settings:
-        about = "The columns are read in so many steps. With 0, each step has one column."
-        own = f"{learner.fixed_settings['time_steps']}"
-        settings["time_steps"] = first.number_input(
-            "Time steps", 0, 1000, None, placeholder=own, help=about
-        )
-    return settings
+def _show_expected_time(stored: StoredDataset, entry: ModelEntry, settings: dict[str, Any]) -> None:
+    (request,) = train_requests(stored, entry.name, with_baselines=False, **settings)
+    duration = format_rough_duration(cache.expected_seconds(request))
+    st.info(f"With the published settings this takes {duration} here.", icon=":material/schedule:")

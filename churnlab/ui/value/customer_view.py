@@ -1,4 +1,4 @@
-"""The Value page's views of reasons: for the whole file, and for one customer with a what-if."""
+"""The Value page's third view: the reasons for one customer's score, and a what-if."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import streamlit as st
 
 from churnlab.campaigns.suppression import customer_keys
 from churnlab.charts.chart import window_suffix
-from churnlab.charts.models import reasons as charts
+from churnlab.charts.models.reasons import plot_customer_reasons
 from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
@@ -19,8 +19,11 @@ from churnlab.text import (
     upper_first,
     with_unit,
 )
-from churnlab.ui import cache, parts
-from churnlab.ui.widgets import column_rates, file_picker
+from churnlab.ui.value.why_view import NOT_CAUSES
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.file_picker import confirm_drift, pick_file_beside_headline
+from churnlab.ui.widgets.layout import column_grid
+from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import (
     describe_values,
@@ -28,143 +31,161 @@ from churnlab.workflows.scoring.explanations import (
     what_if_probability,
 )
 
-_NOT_CAUSES = (
-    "These are associations, not causes: changing a column need not change what a customer does."
-)
-_SUGGESTED, _OFFERED = 50, 4
+_SUGGESTED_CUSTOMERS = 50
+_REASONS_IN_HEADLINE = 3
+_DEFAULT_WHAT_IF_COLUMNS = 4
+# A what-if that moves the probability by no more than this is shown as no change.
+_NEGLIGIBLE_CHANGE = 5e-5
 
 
-def whole_file(model: ScoringModel) -> None:
-    effects, schema, outcome = cache.driver_effects(model), model.dataset.schema, model.outcome
-    rows = next(iter(effects.values()))["customers"].sum()
-    source = f"{model.stored_dataset.name} · {model.name} · averages over a sample of {rows:,} customers{window_suffix(model.window)}"
-    chart = charts.plot_strongest_effects(effects, schema, outcome, source)
-    parts.headline(
-        chart.title, f"Each bar is what the model adds to a typical customer's score. {_NOT_CAUSES}"
-    )
-    left, right = st.columns(2)
-    with left:
-        parts.show_chart(chart)
-    with right:
-        name = column_rates.pick_column(
-            "How one column moves the score", list(map(schema.column, effects)), next(iter(effects))
-        )
-        parts.show_chart(
-            charts.plot_column_effects(effects[name], schema.column(name), outcome, source)
-        )
-
-
-def one_customer(model: ScoringModel) -> None:
-    customers, top = file_picker.picked_beside_headline(model)
-    if not file_picker.confirm_drift(customers):
+def show(model: ScoringModel) -> None:
+    """Let the analyst pick a customer, and show what raises and lowers that customer's score."""
+    customers, headline_place = pick_file_beside_headline(model)
+    if not confirm_drift(customers):
         return
-    dataset, true_rate = customers.dataset, model.assumptions.true_rate
     left, right = st.columns([1.2, 1], gap="large")
     with right:
-        row, who = _pick(customers)
+        row, who = _pick_customer(customers)
     if row == NEW_CUSTOMER:
-        with top:
-            parts.headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
+        with headline_place:
+            headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
         return
     status = Status(customers.statuses[row])
     if customers.is_unscored[row] or status is Status.LAPSED:
-        with top:
-            parts.headline(
+        with headline_place:
+            headline(
                 f"{upper_first(who)} has {status.label}",
                 "Only active customers have reasons for a risk.",
             )
         return
-    found = explain_scores(customers, np.array([row]), true_rate)
-    own = found.by_column.iloc[0].loc[lambda parts: parts != 0]
-    said = pd.Series(
-        {name: describe_values(dataset, name, np.array([row]))[0] for name in own.index},
-        dtype="str",
-    )
-    raising = said[own[own > 0].nlargest(3).index]
-    detail = (
-        f"What raises it most: {quote_names(raising, width=80)}."
-        if len(raising)
-        else "Nothing raises it."
-    )
-    with top:
-        already = f" This customer has {model.outcome.words.already}." * bool(
-            customers.is_inactive[row]
-        )
-        chance = model.outcome.words.chance + (
-            f" {model.window.ahead_text}" if model.window else ""
-        )
-        parts.headline(
-            f"The {chance} is {format_percent(found.total[0])} for {who}", detail + already
+
+    rows = np.array([row])
+    explanation = explain_scores(customers, rows, model.assumptions.true_rate)
+    probability = explanation.total[0]
+    contributions = explanation.by_column.iloc[0]
+    contributions = contributions[contributions != 0]
+    descriptions = {
+        name: describe_values(customers.dataset, name, rows)[0] for name in contributions.index
+    }
+    with headline_place:
+        chance = model.outcome.words.chance
+        if model.window:
+            chance += f" {model.window.ahead_text}"
+        headline(
+            f"The {chance} is {format_percent(probability)} for {who}",
+            _describe_main_reasons(customers, row, contributions, descriptions),
         )
     with left:
         source = (
             f"{customers.name} · {model.name}, scored unseen · {who}{window_suffix(model.window)}"
         )
-        parts.show_chart(
-            charts.plot_customer_reasons(
-                list(said), own, found.base_value[0], model.outcome, source
+        base_value = explanation.base_value[0]
+        show_chart(
+            plot_customer_reasons(
+                list(descriptions.values()), contributions, base_value, model.outcome, source
             )
         )
     with right:
-        _what_if(customers, row, own.drop(DERIVED_FEATURES, errors="ignore"), found.total[0])
+        _show_what_if(customers, row, contributions, probability)
 
 
-def _pick(customers: ScoredCustomers) -> tuple[int, str]:
-    dataset, words = customers.dataset, customers.model.outcome.words
+def _pick_customer(customers: ScoredCustomers) -> tuple[int, str]:
+    """Show a select box that suggests the highest scores, and takes any typed ID.
+
+    Returns the customer's row, which is `NEW_CUSTOMER` for an unknown ID, and the words that name
+    the customer in a sentence.
+    """
+    dataset = customers.dataset
+    id_column = dataset.schema.id_column
     rows = dataset.latest_rows
-    ids = dataset.memo("keys", lambda: customer_keys(dataset, dataset.schema.id_column).iloc[rows])
-    first = (
-        pd.Series(customers.probability[rows] - customers.is_inactive[rows], rows)
-        .nlargest(_SUGGESTED)
-        .index
-    )
-    noun = "customer" if dataset.schema.id_column else "row"
-    label = f"Pick one of the {words.likeliest}, or type any {'ID' if dataset.schema.id_column else 'row number'}"
-    typed = st.selectbox(label, ids[first].tolist(), accept_new_options=True)
-    exact = ids.index[ids == typed]
-    row = exact[0] if len(exact) else look_up_ids(pd.Series([typed.strip()], dtype="str"), ids)[0]
-    return int(row), f"{noun} {typed}"
+    ids = dataset.memo("keys", lambda: customer_keys(dataset, id_column).iloc[rows])
+    # Taking 1 off the probability puts every inactive customer behind all active ones.
+    priority = pd.Series(customers.probability[rows] - customers.is_inactive[rows], index=rows)
+    suggested_rows = priority.nlargest(_SUGGESTED_CUSTOMERS).index
+    likeliest = customers.model.outcome.words.likeliest
+    label = f"Pick one of the {likeliest}, or type any {'ID' if id_column else 'row number'}"
+    typed_id = st.selectbox(label, ids[suggested_rows].tolist(), accept_new_options=True)
+    exact_matches = ids.index[ids == typed_id]
+    if len(exact_matches):
+        row = exact_matches[0]
+    else:
+        row = look_up_ids(pd.Series([typed_id.strip()], dtype="str"), ids)[0]
+    noun = "customer" if id_column else "row"
+    return int(row), f"{noun} {typed_id}"
 
 
-def _what_if(customers: ScoredCustomers, row: int, own: pd.Series, score: float) -> None:
-    dataset, model = customers.dataset, customers.model
+def _describe_main_reasons(
+    customers: ScoredCustomers, row: int, contributions: pd.Series, descriptions: dict[str, str]
+) -> str:
+    """Say what raises the customer's score most, and whether the outcome has already happened."""
+    raising = contributions[contributions > 0].nlargest(_REASONS_IN_HEADLINE)
+    if raising.empty:
+        detail = "Nothing raises it."
+    else:
+        reasons = quote_names([descriptions[name] for name in raising.index], width=80)
+        detail = f"What raises it most: {reasons}."
+    if customers.is_inactive[row]:
+        detail += f" This customer has {customers.model.outcome.words.already}."
+    return detail
+
+
+def _show_what_if(
+    customers: ScoredCustomers, row: int, contributions: pd.Series, probability: float
+) -> None:
+    """Let the analyst change some of the customer's values, and show the score that results."""
+    model = customers.model
     labels = unique_labels(
         {column.name: with_unit(column.label, column.unit) for column in model.input_columns}
     )
-    offered = [name for name in own.nlargest(_OFFERED).index if name in labels]
+    of_own_columns = contributions.drop(DERIVED_FEATURES, errors="ignore")
+    most_raising = of_own_columns.nlargest(_DEFAULT_WHAT_IF_COLUMNS).index
     with st.container(border=True):
-        names = st.multiselect("What if these were different?", labels, offered, labels.__getitem__)
-        changes: dict[str, float | str | None] = {}
-        places = [place for _ in range(0, len(names), 2) for place in st.columns(2)]
-        for place, name in zip(places, names, strict=False):
-            values, label, key = (
-                dataset.features[name],
-                parts.escape_markdown(labels[name]),
-                f"if-{model.run.id}-{customers.table_hash}-{row}-{name}",
-            )
-            known = pd.notna(values[row])
-            if dataset.schema.column(name).role is Role.NUMBER:
-                # The model knows nothing of values beyond those that it learned from.
-                low, high = (
-                    (float(values.min()), float(values.max()))
-                    if values.notna().any()
-                    else (None, None)
-                )
-                start = float(values[row]) if known else None
-                changes[name] = place.number_input(label, low, high, start, 1.0, "%g", key)
-            else:
-                options = values.cat.categories.tolist()
-                changes[name] = place.selectbox(
-                    label, options, options.index(values[row]) if known else None, key=key
-                )
-        changed = what_if_probability(customers, row, changes, model.assumptions.true_rate)
-        delta = (
-            f"{format_points(changed - score).replace('−', '-')} points"
-            if abs(changed - score) > 5e-5
-            else None
+        names = st.multiselect(
+            "What if these were different?",
+            labels,
+            default=[name for name in most_raising if name in labels],
+            format_func=labels.__getitem__,
         )
-        label = f"The model would put the {model.outcome.words.chance} at"
+        changes = {}
+        for place, name in zip(column_grid(len(names), per_row=2), names, strict=False):
+            with place:
+                changes[name] = _what_if_input(customers, row, name, labels[name])
+        new_probability = what_if_probability(customers, row, changes, model.assumptions.true_rate)
         st.metric(
-            label, format_percent(changed), delta, "inverse" if model.predicts_loss else "normal"
+            f"The model would put the {model.outcome.words.chance} at",
+            format_percent(new_probability),
+            delta=_format_delta(new_probability - probability),
+            delta_color="inverse" if model.predicts_loss else "normal",
         )
-        st.caption(_NOT_CAUSES)
+        st.caption(NOT_CAUSES)
+
+
+def _what_if_input(
+    customers: ScoredCustomers, row: int, name: str, label: str
+) -> float | str | None:
+    """Show the input for one column, which starts at the customer's own value."""
+    values = customers.dataset.features[name]
+    is_known = pd.notna(values[row])
+    key = f"if-{customers.model.run.id}-{customers.table_hash}-{row}-{name}"
+    if customers.dataset.schema.column(name).role is Role.NUMBER:
+        # The input keeps to the column's range, as the model knows nothing of values beyond it.
+        has_range = values.notna().any()
+        return st.number_input(
+            escape_markdown(label),
+            min_value=float(values.min()) if has_range else None,
+            max_value=float(values.max()) if has_range else None,
+            value=float(values[row]) if is_known else None,
+            step=1.0,
+            format="%g",
+            key=key,
+        )
+    categories = values.cat.categories.tolist()
+    index = categories.index(values[row]) if is_known else None
+    return st.selectbox(escape_markdown(label), categories, index=index, key=key)
+
+
+def _format_delta(change: float) -> str | None:
+    if abs(change) > _NEGLIGIBLE_CHANGE:
+        # `st.metric` points its arrow down only after a hyphen, not after a true minus sign.
+        return f"{format_points(change).replace('−', '-')} points"
+    return None

@@ -1,58 +1,104 @@
-"""The Value page's first view: the money at stake, by group."""
+"""The Value page's first view: the money at risk, by group of value and risk."""
 
 import streamlit as st
 
 from churnlab.campaigns.customer_tables import customer_list
-from churnlab.charts import value as charts
+from churnlab.charts.value import plot_quadrants, plot_value_at_risk
+from churnlab.data.outcome import Outcome
 from churnlab.report.wording import value_words
-from churnlab.ui import parts
+from churnlab.text import format_percent
 from churnlab.ui.value import group_cards
-from churnlab.ui.widgets import file_picker
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.file_picker import confirm_drift, pick_file_beside_headline
 from churnlab.ui.widgets.money import value_settings
-from churnlab.workflows.scoring.customers import ScoringModel
+from churnlab.ui.widgets.money.saving import autosave_assumption, autosave_percentage
+from churnlab.ui.widgets.text import bullet_list, headline
+from churnlab.value.valuation import Valuation
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workspace.records.datasets import StoredDataset
+
+_COLUMN_WIDTHS = (1.35, 1)
+# The slider for the risk cut-off reaches this many times the base rate, and not always 100%, so
+# that it can be set finely where the outcome is rare.
+_RISK_SLIDER_REACH = 5
 
 
 def show(model: ScoringModel) -> None:
-    customers, top = file_picker.picked_beside_headline(model)
-    if not file_picker.confirm_drift(customers):
+    """Show the groups as a chart and as cards, and below them what the amounts assume."""
+    customers, headline_place = pick_file_beside_headline(model)
+    if not confirm_drift(customers):
         return
-    current, dataset, outcome = model.stored_dataset, customers.dataset, model.outcome
+    stored = model.stored_dataset
+    outcome = model.outcome
     valuation = value_settings.valuation_or_ask(customers)
-    value_map = valuation.value_map
-    with top:
-        parts.headline(
-            value_words.headline(valuation, outcome), value_words.detail(valuation, outcome)
-        )
-    source = (
-        f"{customers.name} · {model.name}, each scored unseen · {len(value_map.active):,} customers"
-    )
-    source += "" if model.report.assessment.beats_chance else " · no better than guessing"
-    left, right = st.columns([1.35, 1])
+    with headline_place:
+        headline(value_words.headline(valuation, outcome), value_words.detail(valuation, outcome))
+
+    source = _source_line(customers, valuation)
+    has_quadrants = valuation.value_map.value_cutoff is not None
+    left, right = st.columns(_COLUMN_WIDTHS)
     with left:
-        if value_map.value_cutoff is None:
-            parts.show_chart(charts.plot_value_at_risk(valuation, outcome, source))
+        if has_quadrants:
+            show_chart(plot_quadrants(valuation, outcome, source))
+        else:
+            show_chart(plot_value_at_risk(valuation, outcome, source))
             st.caption(
                 "Every customer is worth the same, so they are grouped by probability alone."
             )
-        else:
-            parts.show_chart(charts.plot_quadrants(valuation, outcome, source))
-        value_settings.cutoffs(current, valuation, outcome)
+        _cutoff_sliders(stored, valuation, outcome)
     with right:
-        group_cards.cards(dataset, valuation, outcome, customers.name)
+        group_cards.show(customers.dataset, valuation, outcome, customers.name)
 
-    left, right = st.columns([1.35, 1])
+    left, right = st.columns(_COLUMN_WIDTHS)
     with right:
         st.subheader("What these amounts assume", anchor=False)
-        value_settings.true_rate_input(current, valuation, outcome)
-        parts.bullet_list(value_words.describe_assumptions(current, valuation, outcome))
-        everyone = value_map.customers.index
-        parts.table_button(
+        value_settings.true_rate_input(stored, valuation, outcome)
+        bullet_list(value_words.describe_assumptions(stored, valuation, outcome))
+        all_rows = valuation.value_map.customers.index
+        table_button(
             "Download all customers",
-            lambda: customer_list(dataset, valuation, outcome.words, everyone),
+            lambda: customer_list(customers.dataset, valuation, outcome.words, all_rows),
             f"{customers.name} value",
         )
-    if value_map.value_cutoff is not None:
+    if has_quadrants:
         with left:
-            parts.show_chart(charts.plot_value_at_risk(valuation, outcome, source))
+            show_chart(plot_value_at_risk(valuation, outcome, source))
     with st.expander("Change the value, margin, currency or horizon", icon=":material/tune:"):
-        value_settings.assumptions_form(current, valuation)
+        value_settings.assumptions_form(stored, valuation)
+
+
+def _source_line(customers: ScoredCustomers, valuation: Valuation) -> str:
+    model = customers.model
+    active_count = len(valuation.value_map.active)
+    source = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"
+    if not model.report.assessment.beats_chance:
+        source += " · no better than guessing"
+    return source
+
+
+def _cutoff_sliders(stored: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
+    """Show the sliders for where high value and high risk begin."""
+    value_place, risk_place = st.columns(2, gap="large")
+    if valuation.value_map.value_cutoff is not None:
+        value_place.slider(
+            "High value starts at this percentile",
+            min_value=1,
+            max_value=99,
+            **autosave_assumption(stored, "value_percentile"),
+        )
+    base_rate = stored.assumptions.true_rate or valuation.file_rate
+    stored_cutoff = stored.assumptions.risk_cutoff or 0
+    reach_in_percent = max(base_rate * (100 * _RISK_SLIDER_REACH), stored_cutoff * 100)
+    slider_end = min(99.0, float(round(reach_in_percent + 1)))
+    # A slider whose range changes reports a move that nobody made, so each range has its own key.
+    key_suffix = f"-{stored.id}-{base_rate}-{slider_end}"
+    risk_place.slider(
+        f"A high {outcome.words.chance} starts at",
+        min_value=0.01,
+        max_value=slider_end,
+        step=0.01,
+        format="%.2f%%",
+        help=f"By default the base rate, {format_percent(base_rate)}.",
+        **autosave_percentage(stored, "risk_cutoff", default=base_rate, key_suffix=key_suffix),
+    )

@@ -1,4 +1,8 @@
-"""The one question about a table's flag: when did these customers leave?"""
+"""The question about a table whose churn flag has no dates: when did these customers leave?
+
+The answer is a number of months, or "at any time". The latter gives no rate of leaving, so it
+leads to a second question, which a tenure column or a typed monthly rate settles.
+"""
 
 from functools import partial
 from typing import NoReturn
@@ -7,9 +11,14 @@ import streamlit as st
 
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
-from churnlab.text import unique_labels
-from churnlab.ui import cache, parts, shell
-from churnlab.ui.widgets import jobs, uploads
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import autosave, column_labels, select_by_label
+from churnlab.ui.widgets.dataset_picker import select_dataset
+from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.money.saving import save_assumptions
+from churnlab.ui.widgets.text import headline
+from churnlab.ui.widgets.uploads import run_with_questions
 from churnlab.value.assumptions import EVER
 from churnlab.value.outcome_window import UnknownWindowError, find_tenure_column
 from churnlab.window import Window
@@ -21,97 +30,112 @@ from churnlab.workflows.scoring.left_within import (
 )
 from churnlab.workspace.records.datasets import SegmentRequest, StoredDataset, TrainRun
 
-_START = "train-by-tenure"
+# This session key holds the ID of a dataset that is to be turned into snapshots by tenure. The
+# wish must outlast a click, as taking the snapshots may raise questions of its own.
+_LEARN_FROM_TENURE_KEY = "train-by-tenure"
 
 
-def ask(dataset: StoredDataset) -> NoReturn:
-    """End the page with the question."""
+def ask_when_they_left(stored: StoredDataset) -> NoReturn:
+    """End the page with the question of when the leavers left, and a button for each answer."""
     question = UnknownWindowError()
-    detail = (
-        "The file says who has left, but not over what time. Every amount follows from that, so it is asked once. "
-        "“At any time” is for a file with everyone who has ever left."
+    headline(
+        str(question),
+        "The file says who has left, but not over what time. Every amount follows from that, so it "
+        "is asked once. “At any time” is for a file with everyone who has ever left.",
     )
-    parts.headline(str(question), detail)
     row = st.container(horizontal=True)
     for answer, label in question.choices.items():
-        row.button(
-            label,
-            f"left-within-{answer}",
-            on_click=parts.safe_callback(partial(_save, dataset, answer)),
-        )
+        save = safe_callback(partial(_save_answer, stored, answer))
+        row.button(label, key=f"left-within-{answer}", on_click=save)
     st.stop()
 
 
-def setting(dataset: StoredDataset, window: Window | None) -> None:
-    """The answer, to be changed."""
+def left_within_input(stored: StoredDataset, window: Window | None) -> None:
+    """Show the stored answer to when the leavers left, in a select box that changes it."""
     choices = dict(UnknownWindowError().choices)
-    current = None
-    if dataset.assumptions.left_within == EVER:
-        current = str(EVER)
+    answer = None
+    if stored.assumptions.left_within == EVER:
+        answer = str(EVER)
     elif window:
-        current = f"{window.months:g}"
-        choices.setdefault(current, f"In the last {window.length_text}")
-    saved = parts.autosave("left-within", current, partial(_save, dataset))
+        answer = f"{window.months:g}"
+        # The command line can store a number of months that is not among the usual answers.
+        choices.setdefault(answer, f"In the last {window.length_text}")
     st.selectbox(
-        "When the file's leavers left", list(choices), 0, choices.__getitem__, width=260, **saved
+        "When the file's leavers left",
+        list(choices),
+        format_func=choices.__getitem__,
+        width=260,
+        **autosave("left-within", answer, partial(_save_answer, stored)),
     )
 
 
-def ask_for_pace(model: ScoringModel) -> NoReturn:
-    """End the page with what “at any time” still needs: a tenure to learn from, or else a churn rate."""
-    dataset = model.stored_dataset
-    schema = model.dataset.schema
-    parts.headline(
+def ask_how_fast_they_leave(model: ScoringModel) -> NoReturn:
+    """End the page with what "at any time" still needs: a tenure to learn from, or a churn rate."""
+    stored = model.stored_dataset
+    headline(
         "How fast do customers leave?",
-        "A flag for leaving at any time does not say so. With each customer's tenure, a new model can learn it.",
+        "A flag for leaving at any time does not say so. With each customer's tenure, a new model "
+        "can learn it.",
     )
-    labels = unique_labels(
-        {c.name: c.label for c in schema.with_role(Role.NUMBER, Role.EXCLUDED) if not c.dates}
+    _offer_learning_from_tenure(model, stored)
+
+    def save_monthly_rate(percentage: float | None) -> None:
+        save_assumptions(stored, true_rate=None if percentage is None else percentage / 100)
+
+    st.number_input(
+        "Or type the share who leave in a month, in %",
+        min_value=0.01,
+        max_value=99.0,
+        value=None,
+        step=0.5,
+        width=320,
+        **autosave("monthly-rate", None, save_monthly_rate),
     )
-    found = find_tenure_column(schema, dataset.assumptions)
+    left_within_input(stored, window=None)
+    st.stop()
+
+
+def _save_answer(stored: StoredDataset, answer: str) -> None:
+    """Store the answer. "At any time" goes straight on to the snapshots, if a tenure is found."""
+    store_left_within(cache.workspace(), stored.id, EVER if answer == EVER else float(answer))
+    if answer == EVER and find_tenure_column(stored.roles, stored.assumptions):
+        st.session_state[_LEARN_FROM_TENURE_KEY] = stored.id
+
+
+def _offer_learning_from_tenure(model: ScoringModel, stored: StoredDataset) -> None:
+    """Show the choice of a tenure column, and take the snapshots once they are asked for."""
+    schema = model.dataset.schema
+    labels = column_labels(
+        column for column in schema.with_role(Role.NUMBER, Role.EXCLUDED) if not column.dates
+    )
+    likely_column = find_tenure_column(schema, stored.assumptions)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        index = list(labels).index(found) if found in labels else None
-        name = st.selectbox(
-            "The time as a customer is in", list(labels), index, labels.__getitem__, width=320
+        tenure_column = select_by_label(
+            "The time as a customer is in", labels, likely_column, width=320
         )
-        if st.button("Learn from tenure", type="primary", disabled=name is None):
-            st.session_state[_START] = dataset.id
-    if name and st.session_state.get(_START) == dataset.id:
-        uploads.run_with_questions(
-            f"tenure-{dataset.id}-{name}",
-            ReadOptions(tenure=name),
+        if st.button("Learn from tenure", type="primary", disabled=tenure_column is None):
+            st.session_state[_LEARN_FROM_TENURE_KEY] = stored.id
+    if tenure_column and st.session_state.get(_LEARN_FROM_TENURE_KEY) == stored.id:
+        run_with_questions(
+            f"tenure-{stored.id}-{tenure_column}",
+            ReadOptions(tenure=tenure_column),
             partial(_switch_to_snapshots, model),
         )
 
-    def save_rate(typed: float | None) -> None:
-        latest = cache.workspace().dataset(dataset.id).assumptions
-        cache.workspace().update_dataset(
-            dataset.id, assumptions=latest.replace(true_rate=typed and typed / 100)
-        )
 
-    rate = parts.autosave("monthly-rate", None, save_rate)
-    st.number_input(
-        "Or type the share who leave in a month, in %", 0.01, 99.0, None, 0.5, width=320, **rate
-    )
-    setting(dataset, None)
-    st.stop()
-
-
-def _save(dataset: StoredDataset, answer: str) -> None:
-    store_left_within(cache.workspace(), dataset.id, EVER if answer == EVER else float(answer))
-    if answer == EVER and find_tenure_column(dataset.roles, dataset.assumptions):
-        st.session_state[_START] = dataset.id
-
-
-def _switch_to_snapshots(model: ScoringModel, reading: ReadOptions) -> None:
+def _switch_to_snapshots(model: ScoringModel, options: ReadOptions) -> None:
+    """Store the table's snapshots by tenure as a new dataset, start analysing it, and show it."""
     workspace = cache.workspace()
     with st.spinner("Taking snapshots"):
-        added = add_tenure_snapshots(workspace, model.stored_dataset, model.dataset.schema, reading)
-    if not any(isinstance(run, TrainRun) for run in workspace.runs(added.id)):
-        jobs.submit(
-            SegmentRequest(dataset=added.id, roles=added.roles),
-            request_on_snapshots(model.run.request, added),
+        snapshots = add_tenure_snapshots(
+            workspace, model.stored_dataset, model.dataset.schema, options
         )
-    del st.session_state[_START]
-    shell.select_dataset(added.id)
+    has_model = any(isinstance(run, TrainRun) for run in workspace.runs(snapshots.id))
+    if not has_model:
+        submit_jobs(
+            SegmentRequest(dataset=snapshots.id, roles=snapshots.roles),
+            request_on_snapshots(model.run.request, snapshots),
+        )
+    del st.session_state[_LEARN_FROM_TENURE_KEY]
+    select_dataset(snapshots.id)
     st.rerun()

@@ -1,0 +1,118 @@
+"""The Data page's controls for the outcome: its column, the values that mark it, and its kind.
+
+A choice is stored as soon as it is complete. If a column is picked whose marking value cannot be
+guessed, that column is pending, and is kept in the session until the value is picked too.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from churnlab.data.inference.infer_schema import change_outcome
+from churnlab.data.inference.outcome_column import suggest_target
+from churnlab.data.inference.outcome_values import (
+    MAX_OUTCOME_VALUES,
+    could_be_outcome,
+    define_outcome,
+    outcome_values,
+    suggest_positive,
+)
+from churnlab.data.outcome import OutcomeKind
+from churnlab.data.table import Table
+from churnlab.ui.data.role_editing import edit_roles
+from churnlab.ui.widgets.controls import autosave, column_labels
+from churnlab.workspace.records.datasets import StoredDataset
+
+_KIND_LABELS = {"loss": "A loss, such as leaving", "gain": "A gain, such as buying"}
+
+
+def show(stored: StoredDataset, table: Table) -> None:
+    """Show the controls. Each appears once the choices before it have been made."""
+    candidates, suggested = _candidate_columns(stored.id, table)
+    outcome = stored.roles.outcome
+    if outcome:
+        column: str | None = outcome.column
+    else:
+        column = suggested if suggested in candidates else None
+    column = st.session_state.get(_pending_key(stored.id), column)
+    if outcome and outcome.column != column:
+        # The stored outcome says nothing about the pending column.
+        outcome = None
+
+    choose = partial(_choose_outcome, stored.id, table)
+    labels = column_labels(stored.roles.columns)
+    column_place, value_place, kind_place = st.columns(3)
+    column_place.selectbox(
+        "Outcome column",
+        candidates,
+        index=None,
+        format_func=labels.__getitem__,
+        **autosave("outcome-column", column, choose),
+    )
+    if column is None:
+        return
+
+    values = outcome_values(table.cells[column])
+    value_place.selectbox(
+        "Value that marks the outcome",
+        values,
+        index=None,
+        **autosave("outcome-value", outcome.positive if outcome else None, partial(choose, column)),
+    )
+    if outcome is None:
+        return
+
+    choose_kind = partial(choose, column, outcome.positive, also=outcome.also)
+    kind_place.selectbox(
+        "For the business, that is",
+        _KIND_LABELS,
+        format_func=_KIND_LABELS.__getitem__,
+        **autosave("outcome-kind", outcome.kind, choose_kind),
+    )
+    other_values = [value for value in values if value != outcome.positive]
+    if len(other_values) > 1:
+        choose_other_values = partial(choose, column, outcome.positive, outcome.kind)
+        value_place.multiselect(
+            "Other values that mark it",
+            other_values,
+            placeholder="None",
+            **autosave("outcome-also", list(outcome.also), choose_other_values),
+        )
+
+
+@st.cache_data(show_spinner=False, max_entries=20)
+def _candidate_columns(dataset_id: str, _table: Table) -> tuple[list[str], str | None]:
+    """Return the names of the columns that could be the outcome, and the likeliest one, if any.
+
+    The underscore keeps Streamlit from hashing the table, for which `dataset_id` stands.
+    """
+    candidates = [name for name, cells in _table.cells.items() if could_be_outcome(cells)]
+    return candidates, suggest_target(_table)
+
+
+def _pending_key(dataset_id: str) -> str:
+    return f"pending-outcome-{dataset_id}"
+
+
+def _choose_outcome(
+    dataset_id: str,
+    table: Table,
+    column: str,
+    positive: str | None = None,
+    kind: OutcomeKind | None = None,
+    also: Sequence[str] | None = None,
+) -> None:
+    """Store the outcome, or make the column pending if its marking value has to be asked for."""
+    values = outcome_values(table.cells[column])
+    st.session_state.pop(_pending_key(dataset_id), None)
+    must_ask_for_value = (
+        positive is None
+        and 0 < len(values) <= MAX_OUTCOME_VALUES
+        and suggest_positive(column, values) is None
+    )
+    if must_ask_for_value:
+        st.session_state[_pending_key(dataset_id)] = column
+        return
+    outcome = define_outcome(table, column, positive, kind, also)
+    edit_roles(dataset_id, lambda schema: change_outcome(table, schema, outcome))

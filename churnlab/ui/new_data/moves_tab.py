@@ -1,0 +1,39 @@
+"""The tab "Who moved": the customers whose group of value and risk has changed."""
+
+import streamlit as st
+
+from churnlab.charts.data.changes import plot_group_transitions
+from churnlab.ui.new_data.overview import both_files_have_ids, comparison_source
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.layout import link_to_page
+from churnlab.value.outcome_window import UnknownWindowError
+from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.workflows.scoring.group_moves import group_moves, moved_customer_list
+from churnlab.workflows.scoring.projection import ChurnRateNeededError
+from churnlab.workflows.scoring.valuation import value_scored_customers
+
+
+def show(customers: ScoredCustomers) -> None:
+    """Chart the moves between groups, with a download, or say what is needed to find them."""
+    model = customers.model
+    if not both_files_have_ids(customers):
+        st.info("Both files need a customer ID to show who has moved.")
+        return
+    if model.assumptions.source is None:
+        link_to_page("value", "First say what a customer is worth")
+        return
+    try:
+        before = value_scored_customers(model.training_customers, model.assumptions)
+        after = value_scored_customers(customers, model.assumptions)
+    except (UnknownWindowError, ChurnRateNeededError):
+        link_to_page("value", "First say when these customers left")
+        return
+    moves = group_moves(customers, before, after)
+    group_names = [totals.group.name for totals in before.value_map.totals]
+    show_chart(plot_group_transitions(moves, group_names, comparison_source(customers)))
+    table_button(
+        "Download those who moved",
+        lambda: moved_customer_list(customers, moves),
+        f"{customers.name} movers",
+    )

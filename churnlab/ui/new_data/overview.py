@@ -1,0 +1,125 @@
+"""The top of the New data page: the uploader, and a later file's headline and key figures."""
+
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.origin import ReadOptions
+from churnlab.errors import InputError
+from churnlab.text import format_count, format_percent, quote_names
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import rename_or_delete
+from churnlab.ui.widgets.file_picker import select_file
+from churnlab.ui.widgets.text import headline, key_figures
+from churnlab.ui.widgets.uploads import upload_and_store
+from churnlab.value.base_rate import shift_to_true_rate
+from churnlab.workflows.scoring import later_files
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.later_performance import missing_from_later_file
+from churnlab.workspace.records.datasets import LaterFile
+
+
+def uploader(label: str, model: ScoringModel) -> None:
+    """Show an uploader that stores a later file with the model's dataset, and selects it."""
+
+    def store(files: list[InputFile], options: ReadOptions) -> None:
+        customers = later_files.read_later_customers(model, files, options)
+        if not customers.is_later:
+            raise InputError(
+                "This is the file that the model learned from. Its scores are on the Value page."
+            )
+        customers.check_outcomes()
+        later_files.store_later_file(customers)
+        select_file(model.dataset_id, customers.table_hash)
+
+    upload_and_store(label, f"later-{model.dataset_id}", ReadOptions(), store)
+
+
+def ask_for_file(model: ScoringModel) -> None:
+    """Say what kind of file the page takes, and show the uploader for the first one."""
+    hint = model.dataset.source.later_file_hint
+    headline(
+        "Score next month's file",
+        f"{hint}. You get each customer's score, and see what has changed.",
+    )
+    uploader("It is stored with this dataset, and campaigns can be drawn from it.", model)
+
+
+def rename_or_delete_file(file: LaterFile) -> None:
+    """Show the popover that renames or deletes a later file."""
+    workspace = cache.workspace()
+    rename_or_delete(
+        "file",
+        file.id,
+        file.name,
+        rename=lambda name: workspace.later_files.update(file, name=name),
+        delete=lambda: later_files.delete_later_file(workspace, file),
+        warning="It goes for good",
+    )
+
+
+def show_headline(customers: ScoredCustomers, is_drift_accepted: bool) -> None:
+    """Say how many customers were scored, and which columns differ from the first file's."""
+    changed = [drift for drift in customers.drifts if drift.state != "steady"]
+    count = format_count(len(customers.dataset.latest_rows), "customer")
+    if not is_drift_accepted and any(drift.state == "broken" for drift in changed):
+        headline(
+            "This file cannot be compared with the first as it is", f"{customers.name} has {count}."
+        )
+    elif changed:
+        labels = quote_names((drift.column.label for drift in changed), max_names=3)
+        verb = "has" if len(changed) == 1 else "have"
+        headline(
+            f"Scored {count}; {labels} {verb} changed",
+            f"{changed[0].sentence} Scores are less sure for customers unlike the first ones. If "
+            "it lasts, train again.",
+        )
+    else:
+        headline(
+            f"Scored {count}; the file looks like the first",
+            f"None of the {len(customers.drifts)} columns in use has clearly changed.",
+        )
+
+
+def show_key_figures(customers: ScoredCustomers) -> None:
+    """Show the mean probability in both files and, if both have IDs, who is new and who is gone."""
+    model = customers.model
+    words = model.outcome.words
+    mean_label = f"Average {words.chance}"
+    if model.window:
+        mean_label += f" {model.window.ahead_text}"
+    mean_help = f"Of those who {words.remaining}."
+    figures = [
+        (mean_label, _mean_probability(customers), mean_help),
+        ("In the first file", _mean_probability(model.training_customers), mean_help),
+    ]
+    if both_files_have_ids(customers):
+        new_count = (customers.training_rows[customers.dataset.latest_rows] == NEW_CUSTOMER).sum()
+        figures.append(("New customers", f"{new_count:,}", "Their ID is not in the first file."))
+        absent_count = missing_from_later_file(customers).sum()
+        absent_help = f"Of those who {words.remaining} in the first file."
+        figures.append(("No longer in the file", f"{absent_count:,}", absent_help))
+    key_figures(*figures)
+
+
+def both_files_have_ids(customers: ScoredCustomers) -> bool:
+    """Return whether a later file's customers can be matched with those of the first file."""
+    return customers.dataset.ids is not None and customers.model.dataset.ids is not None
+
+
+def comparison_source(customers: ScoredCustomers) -> str:
+    """Return the small line under the title of a chart that compares the two files."""
+    first_name = customers.model.stored_dataset.name
+    count = len(customers.dataset.latest_rows)
+    return f"{customers.name} against {first_name} · {count:,} customers"
+
+
+def _mean_probability(customers: ScoredCustomers) -> str:
+    """Format the mean probability of the active customers, at the true rate if one is set."""
+    model = customers.model
+    latest_rows = customers.dataset.latest_rows
+    active_rows = latest_rows[~customers.is_inactive[latest_rows]]
+    if len(active_rows) == 0:
+        return "None"
+    probability = shift_to_true_rate(
+        customers.probability[active_rows], model.dataset.outcome_rate, model.assumptions.true_rate
+    )
+    return format_percent(probability.mean())

@@ -1,0 +1,106 @@
+"""The Leaderboard tab: every model of the dataset, best first, as a table and as a chart."""
+
+import pandas as pd
+import streamlit as st
+
+from churnlab.campaigns.backtest import expected_maximum_profit_per_customer
+from churnlab.charts.models.comparison import plot_auc_intervals
+from churnlab.errors import InputError
+from churnlab.evaluation.metrics import METRICS
+from churnlab.text import format_count, format_duration, format_money
+from churnlab.ui import cache
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.model_picker import LeaderboardView
+from churnlab.workflows.scoring.valuation import value_scored_customers
+from churnlab.workspace.leaderboard import LeaderboardEntry
+
+_VERDICT_LABELS = {
+    "recommended": "Recommended",
+    "tied": "Tied",
+    "behind": "Behind",
+    "ahead": "Ahead on test",
+}
+_MAX_CHARTED_MODELS = 10
+_PROFIT_HELP = (
+    "Expected maximum profit for each customer in the file: what contacting down the ranking earns "
+    "on the test rows, if you stop at the best point. It uses the Campaign page's costs, over "
+    "acceptance rates around 30%. Without a margin, it is revenue less those costs."
+)
+
+
+def show(leaderboard: LeaderboardView) -> None:
+    """Show the table of models beside the chart of their AUC intervals."""
+    left, right = st.columns([1.45, 1])
+    with left:
+        _show_table(leaderboard)
+        st.caption(
+            "The order and the recommendation come from validation loss on the development rows; "
+            "the test rows only report. “Tied” means that the 95% interval of a model's AUC "
+            "difference from the recommended one, on the same resampled customers, includes zero; "
+            "“Behind” and “Ahead on test” mean that it does not."
+        )
+    with right:
+        charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
+        models = [leaderboard.compared_model(entry) for entry in charted_entries]
+        source = leaderboard.test_source(with_model=False)
+        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), source))
+
+
+def _show_table(leaderboard: LeaderboardView) -> None:
+    profit_heading = "Max. profit" if leaderboard.dataset.assumptions.margin else "Max. gain"
+    table = pd.DataFrame([_table_row(entry) for entry in leaderboard.entries])
+    if profits := _maximum_profits(leaderboard):
+        table.insert(table.columns.get_loc("Test AUC") + 1, profit_heading, profits)
+    column_config = {
+        "Test AUC": st.column_config.TextColumn(help=METRICS["roc_auc"].help),
+        "Validation loss": st.column_config.TextColumn(help=METRICS["log_loss"].help),
+        profit_heading: st.column_config.TextColumn(help=_PROFIT_HELP),
+    }
+    st.dataframe(table, hide_index=True, column_config=column_config, alt="The models, best first")
+
+
+def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
+    assessment = entry.report.assessment
+    low, high = assessment.intervals["roc_auc"]
+    if entry.excluded_columns:
+        verdict = "Uses a left-out column"
+    elif not assessment.beats_chance:
+        verdict = "Nothing found"
+    else:
+        verdict = _VERDICT_LABELS[entry.standing.verdict]
+    return {
+        "Model": entry.name,
+        "Verdict": verdict,
+        "Test AUC": f"{assessment.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})",
+        "Validation loss": f"{assessment.validation['log_loss']:.4f}",
+        "Time": format_duration(entry.report.seconds),
+    }
+
+
+def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:
+    """Return each model's expected maximum profit, or nothing while customers cannot be valued."""
+    model = cache.model(leaderboard.chosen)
+    stored = leaderboard.dataset
+    try:
+        valuation = value_scored_customers(model.training_customers, stored.assumptions)
+    except InputError:
+        return []
+    terms = stored.campaign_settings.terms(valuation.default_costs, model.predicts_loss)
+    profits = [
+        expected_maximum_profit_per_customer(valuation, terms, cache.test_scores(entry))
+        for entry in leaderboard.entries
+    ]
+    return [format_money(profit, stored.assumptions.currency) for profit in profits]
+
+
+def _chart_title(leaderboard: LeaderboardView) -> str:
+    best = leaderboard.entries[0]
+    if not best.report.assessment.beats_chance:
+        return f"Even the best model, {best.name}, may be guessing"
+    if best.excluded_columns:
+        return "Every model uses a column that is now left out"
+    title = f"{best.name} is recommended"
+    tied_count = sum(entry.standing.verdict == "tied" for entry in leaderboard.entries)
+    if tied_count:
+        title += f", and is tied with {format_count(tied_count, 'other model')}"
+    return title

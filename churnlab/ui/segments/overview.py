@@ -1,0 +1,142 @@
+"""The top of the Segments page: the choice of a segmentation, its headline, and its controls."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from churnlab.report.builder import build_segments_report
+from churnlab.report.deck import to_pptx
+from churnlab.report.wording import segment_words
+from churnlab.segments.solutions import CLEAR_SILHOUETTE, SegmentSolution
+from churnlab.text import format_percent, unique_labels
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import MAX_NAME_LENGTH, autosave
+from churnlab.ui.widgets.downloads import file_button, table_button
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import headline
+from churnlab.workflows.scoring.segments import current_segment_run, customer_segments
+from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
+
+
+def pick_run(runs: Sequence[SegmentRun], toolbar: Container) -> SegmentRun | None:
+    """Return the segmentation to show, and add a picker to the toolbar if there are several.
+
+    It is the newest search, until the analyst picks another or follows a link to one. `runs` come
+    oldest first. None is returned if there is nothing to show.
+    """
+    runs_by_id = {run.id: run for run in reversed(runs)}
+    newest = current_segment_run(runs_by_id.values())
+    if newest is None:
+        return None
+    # The choice is tied to the newest search, so that a new one shows as soon as it is done. A run
+    # that was only made to compare methods does not count as the newest, and leaves it alone.
+    choice_key = f"segmentation-{newest.id}"
+
+    def remember(run_id: str) -> None:
+        st.session_state[choice_key] = run_id
+
+    linked_run_id = st.query_params.pop("run", None)
+    if linked_run_id in runs_by_id:
+        remember(linked_run_id)
+    chosen = runs_by_id.get(st.session_state.get(choice_key, newest.id), newest)
+    if len(runs_by_id) > 1:
+        labels = unique_labels({run.id: run.name for run in runs_by_id.values()})
+        toolbar.selectbox(
+            "Segmentation",
+            labels,
+            format_func=labels.__getitem__,
+            label_visibility="collapsed",
+            width=220,
+            **autosave("segmentation-box", chosen.id, remember),
+        )
+    return chosen
+
+
+def show_headline(run: SegmentRun, stored: StoredDataset) -> None:
+    """Say what the segments show, how distinct they are, and what to keep in mind about them."""
+    segments = cache.segments(run, stored)
+    sentences = [_describe_structure(segments.solution)]
+    if len(run.sweep.ks) > 1:
+        suggested_k = run.sweep.suggested_k
+        if suggested_k == run.k:
+            sentences.append(f"{suggested_k} is the suggested number.")
+        else:
+            sentences.append(f"The suggested number is {suggested_k}.")
+    if segments.true_rate:
+        true_rate = format_percent(segments.true_rate)
+        sentences.append(f"Rates are shifted to the true overall rate of {true_rate}.")
+    sentences.append(_describe_use_of_outcome(run, stored))
+    sentences.append(run.sweep.caveats(run.k))
+    headline(segment_words.headline(segments), " ".join(sentences))
+
+
+def show_controls(run: SegmentRun, stored: StoredDataset) -> None:
+    """Show the row with the number of segments, the popover for their names, and the downloads."""
+
+    def save_k(k: int) -> None:
+        cache.workspace().update_run(run.id, k=k)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Number of segments", width="content")
+        st.segmented_control(
+            "Number of segments",
+            run.sweep.ks,
+            required=True,
+            label_visibility="collapsed",
+            **autosave(f"k-{run.id}", run.k, save_k),
+        )
+        st.space("stretch")
+        _rename_popover(run)
+        _download_buttons(run, stored)
+
+
+def _describe_structure(solution: SegmentSolution) -> str:
+    silhouette = f"(silhouette {solution.silhouette:.2f})"
+    if solution.is_weak:
+        return (
+            f"The structure is weak {silhouette}: read these as handy slices, not as natural "
+            "groups."
+        )
+    if solution.silhouette < CLEAR_SILHOUETTE:
+        return f"The structure is modest {silhouette}: the segments shade into each other."
+    return f"The segments are clearly apart {silhouette}."
+
+
+def _describe_use_of_outcome(run: SegmentRun, stored: StoredDataset) -> str:
+    """Say whether the segments saw the outcome, which would make their outcome rates circular."""
+    outcome = stored.roles.outcome
+    if outcome is None:
+        return ""
+    if any(column.name == outcome.column for column in run.request.used_columns):
+        return "They were found before the outcome was chosen, and use it: search again."
+    if run.request.roles.period:
+        return (
+            "Today's outcomes are not known yet, so a rate is that of earlier customers of the "
+            "same kind."
+        )
+    return "The outcome was not used to find them."
+
+
+def _rename_popover(run: SegmentRun) -> None:
+    with st.popover("Rename segments", icon=":material/label:", key="rename-segments"):
+        for index, profile in enumerate(run.sweep.solution(run.k).profiles):
+            key = f"segment-name-{run.id}-{run.k}-{index}"
+            save = partial(cache.workspace().rename_segment, run.id, run.k, index)
+            st.text_input(
+                f"Segment {SegmentSolution.letter(index)}",
+                max_chars=MAX_NAME_LENGTH,
+                placeholder=profile.name,
+                width=420,
+                **autosave(key, profile.given_name or "", save),
+            )
+
+
+def _download_buttons(run: SegmentRun, stored: StoredDataset) -> None:
+    name = f"{stored.name} segments"
+    make_table = partial(customer_segments, cache.workspace(), run, cache.run_dataset(run))
+    table_button("Download each customer's segment", make_table, name)
+    segments = cache.segments(run, stored)
+    file_button(
+        "Slides", lambda: to_pptx(build_segments_report(segments, stored.name)), name, "pptx"
+    )

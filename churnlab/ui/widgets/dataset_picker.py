@@ -1,0 +1,80 @@
+"""The choice of dataset, and what a page says if it has no dataset or no outcome to work with."""
+
+import streamlit as st
+
+from churnlab.data.outcome import Outcome
+from churnlab.data.sources import data_source
+from churnlab.text import unique_labels
+from churnlab.ui import cache
+from churnlab.ui.widgets.controls import autosave
+from churnlab.ui.widgets.layout import Container, stop_with_next_step
+from churnlab.workspace.records.datasets import StoredDataset
+
+# The ID of the picked dataset has this key both in the session and in the page's address.
+_DATASET_KEY = "dataset"
+
+
+def select_dataset(dataset_id: str) -> None:
+    """Make a dataset the one that every page shows in this session."""
+    st.session_state[_DATASET_KEY] = dataset_id
+
+
+def pick_dataset(toolbar: Container) -> StoredDataset | None:
+    """Show the dataset picker and return its dataset, or return None if the workspace has none.
+
+    The choice is also kept in the page's address, so that it survives a reload.
+    """
+    datasets = {stored.id: stored for stored in cache.workspace().datasets()}
+    if not datasets:
+        return None
+    # A remembered dataset may have been deleted, so the first of these that exists is taken.
+    preferred_ids = [st.session_state.get(_DATASET_KEY), st.query_params.get(_DATASET_KEY)]
+    picked_id = next(
+        dataset_id for dataset_id in (*preferred_ids, *datasets) if dataset_id in datasets
+    )
+    select_dataset(picked_id)
+    if st.query_params.get(_DATASET_KEY) != picked_id:
+        st.query_params[_DATASET_KEY] = picked_id
+    labels = unique_labels({stored.id: stored.name for stored in datasets.values()})
+    toolbar.selectbox(
+        "Dataset",
+        labels,
+        format_func=labels.get,
+        label_visibility="collapsed",
+        icon=":material/database:",
+        width=230,
+        **autosave("dataset-box", picked_id, select_dataset),
+    )
+    return datasets[picked_id]
+
+
+def required_dataset(stored: StoredDataset | None) -> StoredDataset:
+    """Return the dataset. If there is none, end the page with a link to Data."""
+    if stored is None:
+        stop_with_next_step(
+            "Start with a customer file",
+            "Upload yours, or try the simulated sample.",
+            page="data",
+            label="Go to Data",
+        )
+    return stored
+
+
+def required_outcome(stored: StoredDataset) -> Outcome:
+    """Return the dataset's outcome. If it has none, end the page with what can be done instead."""
+    schema = stored.roles
+    if schema.outcome is None and data_source(schema).is_built:
+        stop_with_next_step(
+            "These files give no outcome to learn",
+            str(schema.no_outcome),
+            page="segments",
+            label="Go to Segments",
+        )
+    if schema.outcome is None:
+        stop_with_next_step(
+            "Choose the outcome first",
+            "Say which column tells who left or bought.",
+            page="data",
+            label="Go to Data",
+        )
+    return schema.outcome

@@ -1,0 +1,56 @@
+"""The arrangement of a page: grids, tabs, and links to other pages."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, TypeAlias
+
+import streamlit as st
+
+from churnlab.ui.widgets.text import headline
+
+# A place to draw in, as `st.container` and `st.columns` return it. Streamlit's public types
+# (`streamlit.typing`) have no name for that class.
+Container: TypeAlias = Any
+
+
+def column_grid(count: int, per_row: int) -> list[Container]:
+    """Make enough rows of `per_row` columns for `count` items, and return them in reading order."""
+    places: list[Container] = []
+    for _ in range(0, count, per_row):
+        places.extend(st.columns(per_row))
+    return places
+
+
+def lazy_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
+    """Show a row of tabs, and draw only the one that is open.
+
+    Parameters
+    ----------
+    views : mapping of str to callable
+        The label of each tab, and the function that draws it.
+    key : str
+        The session key that holds the label of the open tab.
+    *arguments
+        What the open tab's function is called with.
+    """
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, draw in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw(*arguments)
+
+
+def page_path(page: str) -> str:
+    """Return the path by which Streamlit knows a page, given its name in `shell.PAGES`."""
+    return f"pages/{page}.py"
+
+
+def link_to_page(page: str, label: str, **options: Any) -> None:
+    """Show a link with an arrow to another page. `options` go to `st.page_link`."""
+    st.page_link(page_path(page), label=label, icon=":material/arrow_forward:", **options)
+
+
+def stop_with_next_step(answer: str, detail: str, page: str, label: str) -> NoReturn:
+    """End a page that has nothing to show with a headline, and a link to where to go next."""
+    headline(answer, detail)
+    link_to_page(page, label)
+    st.stop()

@@ -1,0 +1,69 @@
+"""Words and figures on a page: headlines, bullet lists and key figures.
+
+Streamlit reads most strings as Markdown. The functions here escape what they are given. Any other
+text that comes from a user or a file must go through `escape_markdown` before it is shown.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from churnlab.report.wording.campaign_words import KeyFigure
+
+# Any white space but the no-break space, which is there to keep words together.
+_WHITE_SPACE = re.compile(r"[^\S\xa0]+")
+# The start of an emoji or icon (:name:), an e-mail address, a web address, or an arrow or dash.
+_SHORTCODE_START = re.compile(r"(:(?=\S)|@|www(?=\.)|[-<>](?=[-=>]))")
+_ASCII_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_WORD_JOINER = "\u2060"
+
+
+def escape_markdown(text: str) -> str:
+    """Return `text` as one line that Streamlit shows as it is, whatever characters it holds."""
+    line = _WHITE_SPACE.sub(" ", text).strip()
+    # Streamlit looks for emoji, icons, links and arrows after the backslashes are gone. An
+    # invisible character breaks those up.
+    line = _SHORTCODE_START.sub(rf"\1{_WORD_JOINER}", line)
+    return _ASCII_PUNCTUATION.sub(r"\\\1", line)
+
+
+def headline(answer: str, detail: str | None = None) -> None:
+    """Show the one sentence with which a page opens, and below it any detail, in grey."""
+    with st.container(gap=None):
+        st.header(escape_markdown(answer), anchor=False)
+        if detail:
+            st.markdown(f":gray[{escape_markdown(detail)}]")
+
+
+def markdown_bullets(lines: Iterable[str]) -> str:
+    """Return the Markdown for a bullet list of these lines."""
+    return "\n".join(f"- {escape_markdown(line)}" for line in lines)
+
+
+def bullet_list(lines: Iterable[str]) -> None:
+    """Show each line as a bullet."""
+    st.markdown(markdown_bullets(lines))
+
+
+def key_figures(*figures: KeyFigure) -> None:
+    """Show a row of figures, each given as its label, its value and the text of its tooltip."""
+    for column, (label, value, help_text) in zip(st.columns(len(figures)), figures, strict=True):
+        column.metric(
+            escape_markdown(label),
+            escape_markdown(value),
+            help=escape_markdown(help_text),
+            border=True,
+        )
+
+
+def key_figures_with_notes(figures: Sequence[KeyFigure], across: bool = True) -> None:
+    """Show figures with their third part as a caption, so that it appears on a screenshot too.
+
+    The figures stand in a row if `across` is true, and otherwise one below the other.
+    """
+    places = st.columns(len(figures)) if across else [st.container()] * len(figures)
+    for place, (label, value, note) in zip(places, figures, strict=True):
+        with place.container(border=True, gap=None, height="stretch" if across else "content"):
+            st.metric(escape_markdown(label), escape_markdown(value))
+            st.caption(escape_markdown(note))
