@@ -1,38 +1,80 @@
-import re
+"""The Python API does what docs/python.md says, for files and for DataFrames."""
 
+import inspect
+import re
+from functools import partial
+
+import pandas as pd
 import pytest
 
 from churnlab import api
+from churnlab.data.simulated import simulate_subscriptions
 from churnlab.errors import InputError
 from churnlab.workflows.scoring.later_files import store_later_file
-from tests.support import ROOT, later_customers
+from tests.support import ROOT, later_customers, purchase_log, table_of
 
 
 def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    stayers = customers.query("Churn == 'No'")
     customers.to_csv("customers.csv", index=False)
-    customers.query("Churn == 'No'").drop(columns="Churn").to_csv("next-month.csv", index=False)
-    found = {}
-    for example in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL
-    ):
-        exec(example, found)
-    assert 0.7 < found["low"] < found["trained"].metrics["roc_auc"] < found["high"] < 1
-    assert (
-        found["scores"]["Customer ID"].tolist()
-        == customers.query("Churn == 'No'")["Customer ID"].tolist()
+    stayers.drop(columns="Churn").to_csv("next-month.csv", index=False)
+    page = (ROOT / "docs/python.md").read_text("utf-8")
+    variables = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, variables)
+
+    trained = variables["trained"]
+    # The outcome is drawn at random, so only a leak could take the interval up to 1.
+    assert 0.7 < variables["low"] < trained.metrics["roc_auc"] < variables["high"] < 1
+    assert variables["scores"]["Customer ID"].tolist() == stayers["Customer ID"].tolist()
+    assert len(variables["segmented"]) == len(customers)
+    assert variables["segmented"]["Segment"].nunique() == 3
+    assert "“Cancelled”" in variables["problem"]
+    again = api.campaign(trained.run, "next-month.csv", spend=2000, contact_cost=2, offer_cost=18)
+    assert len(again) == 100
+    assert again.equals(variables["contacts"])
+    assert len(workspace.datasets()) == 1
+    assert len(workspace.runs()) == 2
+    assert len(workspace.campaigns.all()) == 1
+
+
+def test_a_frame_gives_the_dataset_and_the_scores_of_its_file(workspace, customers, tmp_path):
+    number = customers.index.to_series()
+    frame = customers.astype({"Contract": "category", "Lines": "Int64"}).assign(
+        Paperless=(number % 3 == 0).astype("boolean").mask(number % 50 == 0),
+        Joined=pd.Timestamp("2024-01-01") + pd.to_timedelta(number % 400, "D"),
+        Coupon=[[None, 5, "none", 2.5][n % 4] for n in number],
     )
-    assert (len(found["segmented"]), found["segmented"]["Segment"].nunique()) == (len(customers), 3)
-    assert "“Cancelled”" in found["problem"]
-    again = api.campaign(
-        found["trained"].run, "next-month.csv", spend=2000, contact_cost=2, offer_cost=18
+    frame[2024] = (number % 7).astype(float)
+    frame.to_csv(tmp_path / "customers.csv", index=False)
+
+    from_frame = api.train(frame, model="logistic", trials=1)
+    from_file = api.train(tmp_path / "customers.csv", model="logistic", trials=1)
+    assert len(workspace.datasets()) == 1
+    assert from_frame.metrics == from_file.metrics
+    pd.testing.assert_frame_equal(
+        api.score(from_frame.run, frame), api.score(from_file.run, tmp_path / "customers.csv")
     )
-    assert (len(again), again.equals(found["contacts"])) == (100, True)
-    assert (len(workspace.datasets()), len(workspace.runs()), len(workspace.campaigns.all())) == (
-        1,
-        2,
-        1,
-    )
+
+
+@pytest.mark.parametrize("simulate", [purchase_log, partial(simulate_subscriptions, 600)])
+def test_a_frame_with_dates_is_the_dataset_of_its_file(workspace, tmp_path, simulate):
+    frame = simulate()
+    frame.to_csv(tmp_path / "export.csv", index=False)
+    from_frame = api.train(frame, model="logistic", trials=1)
+    from_file = api.train(tmp_path / "export.csv", model="logistic", trials=1)
+    (stored,) = workspace.datasets()
+    assert from_frame.metrics == from_file.metrics
+    assert from_frame.as_of == from_file.as_of
+    # The frame's file is kept, so that the dataset can be read again.
+    assert table_of(workspace.uploads(stored.id)[0].path).cells.shape[0] == stored.rows
+
+
+@pytest.mark.parametrize("function", [api.train, api.score, api.segment, api.campaign])
+def test_every_parameter_is_documented(function):
+    documented = re.findall(r"^(\w[\w, ]*) : ", inspect.getdoc(function), re.MULTILINE)
+    assert ", ".join(documented) == ", ".join(inspect.signature(function).parameters)
 
 
 def test_a_frame_with_its_own_outcome_and_an_index(workspace, customers):
@@ -53,9 +95,9 @@ def test_a_frame_with_its_own_outcome_and_an_index(workspace, customers):
 
 
 def test_results_can_be_assigned_to_a_sorted_frame(model, customers):
-    some = customers.sort_values("Monthly bill").iloc[::2]
-    for found in (api.score(model.run.id, some), api.segment(some, k=2)):
-        assert some.assign(same=found["Customer ID"]).eval("same == `Customer ID`").all()
+    sorted_frame = customers.sort_values("Monthly bill").iloc[::2]
+    for result in (api.score(model.run.id, sorted_frame), api.segment(sorted_frame, k=2)):
+        assert sorted_frame.assign(same=result["Customer ID"]).eval("same == `Customer ID`").all()
 
 
 def test_changes_are_accepted_for_one_file_and_only_when_it_has_some(workspace, model, customers):

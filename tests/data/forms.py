@@ -1,4 +1,4 @@
-"""Save a typed table as people do. A Form is one combination of habits."""
+"""Save a typed table in the many ways that people and their programs do."""
 
 import csv
 import gzip
@@ -13,6 +13,7 @@ import xlsxwriter
 from churnlab.errors import AmbiguousInputError
 from tests.support import read_dataset
 
+# The choices for each field of a Form. The first is the default.
 HABITS = {
     "separator": [",", ";", "\t", "|"],
     "encoding": ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"],
@@ -42,6 +43,8 @@ HABITS = {
 
 @dataclass(frozen=True)
 class Form:
+    """One way to save a table: a choice for each of the `HABITS`."""
+
     separator: str = ","
     encoding: str = "utf-8"
     line_end: str = "\n"
@@ -59,10 +62,12 @@ class Form:
 
     @classmethod
     def random(cls, rng):
+        """Draw a form that some real program could have saved."""
         form = cls(
             **{name: options[rng.integers(len(options))] for name, options in HABITS.items()}
         )
-        # No program pairs a Windows code page with old Mac line ends, which are taken as a sign of Mac Roman.
+        # No program pairs a Windows code page with old Mac line ends, which are taken as a sign
+        # of Mac Roman.
         return (
             replace(form, line_end="\r\n")
             if (form.encoding, form.line_end) == ("cp1252", "\r")
@@ -70,7 +75,7 @@ class Form:
         )
 
     def read_back(self, frame):
-        """Which code page a lone currency sign is in can be a question. Nothing else may be."""
+        """Save a frame and read it again. Only a lone currency sign's code page may be asked."""
         content = self.save(frame)
         try:
             return read_dataset(content)
@@ -80,6 +85,7 @@ class Form:
         return read_dataset(content, encoding="cp1252")
 
     def save(self, frame):
+        """Return the content of the file that holds a frame in this form."""
         if self.container == "parquet":
             return frame.to_parquet(index=False)
         if self.container in ("workbook", "later sheet"):
@@ -109,7 +115,10 @@ class Form:
 
         rows = [[cell(value) for value in row] for row in frame.astype(object).to_numpy().tolist()]
         if self.totals is not None:
-            sums = [cell(float(v.sum())) if v.dtype == float else "" for _, v in frame.items()]
+            sums = [
+                cell(float(column.sum())) if column.dtype == float else ""
+                for _, column in frame.items()
+            ]
             rows.append([self.totals, *sums[1:]])
         if self.empty_rows:
             rows = [*rows[:3], [], [""] * frame.shape[1], *rows[3:], []]
@@ -126,6 +135,7 @@ class Form:
 
 
 def workbook(sheets, hidden=()):
+    """Return an .xlsx file with these rows on each sheet, below one empty row."""
     content = io.BytesIO()
     with xlsxwriter.Workbook(
         content, {"strings_to_formulas": False, "default_date_format": "dd/mm/yyyy"}
@@ -140,10 +150,12 @@ def workbook(sheets, hidden=()):
 
 
 def rows_of(frame):
+    """Return a frame as the rows of a sheet, starting with its names."""
     return [list(frame), *frame.astype(object).replace({np.nan: ""}).to_numpy().tolist()]
 
 
 def zipped(members):
+    """Return a zip archive with these contents, by file name."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, member in members.items():

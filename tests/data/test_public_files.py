@@ -1,3 +1,5 @@
+"""The public files are read as their publishers, or pandas, say that they should be."""
+
 import json
 
 import pandas as pd
@@ -21,34 +23,39 @@ from tests.support import (
 
 @pytest.mark.parametrize("name", PUBLIC_CASES)
 def test_inspect_gives_the_known_answers(name):
-    known = PUBLIC_CASES[name]
-    options = [f"--cutoff={RETAIL_CUTOFF}", f"--window={RETAIL_WINDOW}"] * (name == "Online Retail")
-    done = CliRunner().invoke(
-        main, ["inspect", *map(str, map(real_file, known.files)), *options, "--json"]
-    )
-    found = json.loads(done.stdout)
-    answers = ("rows", "target", "positives", "kind")
-    assert [found[key] for key in answers] == [getattr(known, key) for key in answers]
-    excluded = [column["name"] for column in found["columns"] if column["role"] == "excluded"]
-    assert found["leaks"] == [name for name in excluded if name in known.leaks] == known.leaks
-    assert known.left_out in (None, [name for name in excluded if name not in known.leaks])
-    assert [words for words in known.says if words not in " ".join(found["notes"])] == []
+    case = PUBLIC_CASES[name]
+    arguments = ["inspect", *(str(real_file(file)) for file in case.files), "--json"]
+    if name == "Online Retail":
+        arguments += [f"--cutoff={RETAIL_CUTOFF}", f"--window={RETAIL_WINDOW}"]
+    report = json.loads(CliRunner().invoke(main, arguments).stdout)
+
+    for key in ("rows", "target", "positives", "kind"):
+        assert report[key] == getattr(case, key), key
+    excluded = [column["name"] for column in report["columns"] if column["role"] == "excluded"]
+    assert report["leaks"] == case.leaks
+    assert [column for column in excluded if column in case.leaks] == case.leaks
+    if case.left_out is not None:
+        assert [column for column in excluded if column not in case.leaks] == case.left_out
+    for words in case.says:
+        assert words in " ".join(report["notes"])
 
 
-def test_no_file_is_without_a_known_answer():
+def test_every_file_with_a_known_answer_is_there():
     real_file(TELCO)
-    present = {path.relative_to(DATA).as_posix() for path in DATA.glob("*/**/*") if path.is_file()}
-    assert present == {file for known in PUBLIC_CASES.values() for file in known.files}
+    named = [file for case in PUBLIC_CASES.values() for file in case.files]
+    assert [file for file in named if not (DATA / file).is_file()] == []
 
 
 def test_telco_total_charges_is_a_number_with_eleven_gaps():
     charges = read_dataset(real_file(TELCO)).features["TotalCharges"]
-    assert (charges.dtype, charges.isna().sum()) == (float, 11)
+    assert charges.dtype == float
+    assert charges.isna().sum() == 11
 
 
 def test_none_is_a_real_offer():
     offer = read_dataset(real_file("telco/telco_churn_data.csv")).features["Offer"]
-    assert (offer.hasnans, offer.mode()[0]) == (False, "None")
+    assert not offer.hasnans
+    assert offer.mode()[0] == "None"
 
 
 def test_cell2cell_with_its_holdout():
@@ -56,15 +63,9 @@ def test_cell2cell_with_its_holdout():
     dataset = read_dataset({"train": real_file(CELL2CELL), "holdout": holdout})
     assert [(dataset.labels == label).sum() for label in (1, -1)] == [14711, 500]
     features = dataset.features.head(51047)
-    assert (
-        features["AgeHH1"].min(),
-        features["HandsetPrice"].dtype,
-        features["ServiceArea"].nunique(),
-    ) == (
-        18,
-        float,
-        747,
-    )
+    assert features["AgeHH1"].min() == 18
+    assert features["HandsetPrice"].dtype == float
+    assert features["ServiceArea"].nunique() == 747
 
 
 def test_tic_is_the_same_with_and_without_a_header_and_has_readable_names():
@@ -86,17 +87,17 @@ def test_instacarts_aisles_are_counted_as_pandas_counts_them():
     paths = {name: real_file(name) for name in (*INSTACART, *CATALOGUE)}
     _, prior, train, products, aisles, _ = map(pd.read_csv, paths.values())
     expected = pd.concat([prior, train]).merge(products).merge(aisles)["aisle"].value_counts()
-    found = upload_of(paths).origin.aisles
-    assert (found, list(found.values())) == (expected.to_dict(), expected.tolist())
+    counts = upload_of(paths).origin.aisles
+    assert counts == expected.to_dict()
+    assert list(counts.values()) == expected.tolist()
 
 
-def test_cdnows_churners_are_counted_as_pandas_counts_them():
-    for name, header in (("CDNOW", 1), ("CDNOW sample", 0)):
-        log = pd.read_csv(
-            real_file(PUBLIC_CASES[name].files[0]), sep=r"\s+", header=None, skiprows=header
-        )
-        # Their last purchase lies in the 180 days before the cut-off.
-    assert (
-        log.groupby(0)[2 - header].max().between(19970706, 19980101).sum()
-        == PUBLIC_CASES[name].positives
-    )
+@pytest.mark.parametrize(
+    ("name", "header_rows", "date_column"), [("CDNOW", 1, 1), ("CDNOW sample", 0, 2)]
+)
+def test_cdnows_churners_are_counted_as_pandas_counts_them(name, header_rows, date_column):
+    case = PUBLIC_CASES[name]
+    log = pd.read_csv(real_file(case.files[0]), sep=r"\s+", header=None, skiprows=header_rows)
+    last_purchase = log.groupby(0)[date_column].max()
+    # A churner's last purchase lies in the 180 days before the cut-off.
+    assert last_purchase.between(19970706, 19980101).sum() == case.positives

@@ -1,3 +1,5 @@
+"""Several files are stacked or joined into one table, or refused with the cause."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ from churnlab.errors import InputError
 from tests.support import csv_bytes, read_dataset
 
 
-def truth(frame):
+def churn_labels(frame):
     return (frame["Churn"] == "Yes").astype(int).tolist()
 
 
@@ -22,7 +24,7 @@ def test_parts_stack_by_name_in_the_order_given(customers):
 )
 def test_a_test_file_is_unlabelled(customers, hide):
     dataset = read_dataset({"test": hide(customers.tail(300)), "train": customers.head(900)})
-    assert dataset.labels.tolist() == [-1] * 300 + truth(customers.head(900))
+    assert dataset.labels.tolist() == [-1] * 300 + churn_labels(customers.head(900))
 
 
 def test_a_test_file_has_not_stayed_because_it_lacks_cancellation_dates(customers):
@@ -39,7 +41,7 @@ def test_outcomes_by_row_order(customers, header):
     labels = csv_bytes(customers[["Churn"]], header=header)
     assert read_dataset(
         {"y": labels, "x": customers.drop(columns="Churn")}
-    ).labels.tolist() == truth(customers)
+    ).labels.tolist() == churn_labels(customers)
 
 
 def test_outcomes_and_columns_by_id(customers):
@@ -50,7 +52,7 @@ def test_outcomes_and_columns_by_id(customers):
         "more": shuffled[["Contract", "Customer ID", "Region", "Payment"]],
     }
     dataset = read_dataset(files)
-    assert dataset.labels.tolist() == [-1, *truth(customers)[1:]]
+    assert dataset.labels.tolist() == [-1, *churn_labels(customers)[1:]]
     pd.testing.assert_frame_equal(
         dataset.features, read_dataset(customers).features, check_like=True
     )

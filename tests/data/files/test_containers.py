@@ -1,3 +1,5 @@
+"""Workbooks, Parquet files and archives are read, or refused with the cause."""
+
 import gzip
 import io
 import subprocess
@@ -27,7 +29,8 @@ def test_the_sheet_of_customers_is_read_and_another_can_be_chosen(customers):
     sheets["Tickets"] = rows_of(customers.drop(columns="Churn").add_prefix("Ticket "))
     content = workbook(sheets, hidden=["Old"])
     upload = upload_of(content)
-    assert (upload.origin.files[0].sheet, len(upload.table.cells)) == ("Data", 99)
+    assert upload.origin.files[0].sheet == "Data"
+    assert len(upload.table.cells) == 99
     assert "“Notes”, “Old” and “Tickets” went unread" in upload.table.notes[0]
     assert len(table_of(content, sheet="Old").cells) == 1200
     with pytest.raises(AmbiguousInputError, match="no sheet “Typo”"):
@@ -58,11 +61,13 @@ def test_a_table_away_from_the_corner_with_typed_cells():
 
 
 def test_numbers_typed_as_text_in_a_workbook():
-    typed = workbook(
+    as_text = workbook(
         {"a": [["ID", "Minutes", "Fee"], ["x", "2.337", "9,50"], ["y", "950", "12,25"]]}
     )
-    true = workbook({"a": [["ID", "Minutes", "Fee"], ["x", 2.337, "9,50"], ["y", 950, "12,25"]]})
-    assert [read_dataset(content).features["Minutes"][0] for content in (typed, true)] == [
+    as_numbers = workbook(
+        {"a": [["ID", "Minutes", "Fee"], ["x", 2.337, "9,50"], ["y", 950, "12,25"]]}
+    )
+    assert [read_dataset(content).features["Minutes"][0] for content in (as_text, as_numbers)] == [
         2337,
         2.337,
     ]
@@ -123,7 +128,8 @@ def test_a_test_sheet_and_a_second_workbook(customers):
 
 
 def test_a_contest_archive(customers):
-    train, test = customers.head(900), customers.tail(300)
+    train = customers.head(900)
+    test = customers.tail(300)
     members = {
         "../../train.csv.zip": zipped({"train.csv": csv_bytes(train)}),
         "test.csv.gz": gzip.compress(csv_bytes(test.drop(columns="Churn"))),
@@ -132,7 +138,8 @@ def test_a_contest_archive(customers):
         "_SUCCESS": b"",
     }
     dataset = read_dataset(zipped(members))
-    assert (dataset.row_count, (dataset.labels == -1).sum()) == (1200, 300)
+    assert dataset.row_count == 1200
+    assert (dataset.labels == -1).sum() == 300
     assert "“README.txt”, “_SUCCESS” and “sample_submission.csv”" in dataset.table.notes[0]
 
 
@@ -177,7 +184,8 @@ def test_thousands_of_columns_are_read():
 def test_refusals_hold_under_a_memory_cap():
     require(sys.platform == "linux", "the memory cap is a Linux one")
     command = [sys.executable, "-m", "benchmarks.refusals"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    rows = [line for line in done.stdout.splitlines() if line.startswith("|")][2:]
-    assert (done.returncode, len(rows)) == (0, 6), done.stdout + done.stderr
+    process = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    rows = [line for line in process.stdout.splitlines() if line.startswith("|")][2:]
+    assert process.returncode == 0, process.stdout + process.stderr
+    assert len(rows) == 6, process.stdout + process.stderr
     assert all("| refused |" in row for row in rows)

@@ -54,7 +54,7 @@ WORDS = [
 ]
 
 
-def described(form):
+def describe_form(form):
     return ", ".join(
         f"{name}={value!r}" for name, value in vars(form).items() if value != getattr(Form, name)
     )
@@ -62,22 +62,23 @@ def described(form):
 
 @pytest.fixture(scope="module")
 def telco():
+    """The first rows of Telco: as a typed frame, and as the dataset that the clean file gives."""
     first_rows = b"".join(real_file(TELCO).read_bytes().splitlines(keepends=True)[:1501])
     return pd.read_csv(real_file(TELCO), na_values=[" "], nrows=1500), read_dataset(first_rows)
 
 
-def assert_same(found, clean, names=None):
-    assert [column.role for column in found.schema.columns] == [
+def assert_same(dataset, clean, names=None):
+    assert [column.role for column in dataset.schema.columns] == [
         column.role for column in clean.schema.columns
     ]
-    assert found.ids.tolist() == clean.ids.tolist()
-    assert (found.labels == clean.labels).all()
+    assert dataset.ids.tolist() == clean.ids.tolist()
+    assert (dataset.labels == clean.labels).all()
     pd.testing.assert_frame_equal(
-        found.features, clean.features.set_axis(names or clean.features.columns, axis=1)
+        dataset.features, clean.features.set_axis(names or clean.features.columns, axis=1)
     )
 
 
-@pytest.mark.parametrize("form", [*ONE_HABIT, GERMAN], ids=described)
+@pytest.mark.parametrize("form", [*ONE_HABIT, GERMAN], ids=describe_form)
 def test_telco_in_any_form_is_the_same_dataset(telco, form):
     frame, clean = telco
     assert_same(read_dataset(form.save(frame)), clean)
@@ -94,24 +95,26 @@ def test_telco_with_repeated_blank_and_odd_names(telco):
 @pytest.mark.parametrize("spelling", HABITS["date"])
 def test_telco_with_a_date_in_any_spelling(telco, spelling):
     frame, clean = telco
-    found = read_dataset(
+    dataset = read_dataset(
         Form(date=spelling).save(
             frame.assign(X=pd.Timestamp("2024-06-30") - pd.to_timedelta(frame.index, "D"))
         )
     )
-    assert found.features["X"].tolist() == frame.index.tolist()
-    pd.testing.assert_frame_equal(found.features.drop(columns="X"), clean.features)
+    assert dataset.features["X"].tolist() == frame.index.tolist()
+    pd.testing.assert_frame_equal(dataset.features.drop(columns="X"), clean.features)
 
 
 def random_table(rng, form):
+    """Return a table of random columns, with only the names and words that `form` can save."""
     rows = int(rng.integers(30, 200))
     names = rng.permutation(NAMES[:-2] if form.encoding == "cp1252" else NAMES).tolist()
     # With old Mac line ends, the csv module writes a line feed without quotation marks.
+    words = WORDS[:-1] if form.line_end == "\r" else WORDS
     columns = {
         "amount": lambda: pd.Series(rng.normal(500, 3000, rows).round(2)),
         "gappy": lambda: pd.Series(rng.gamma(1, 50, rows).round(2)).mask(rng.random(rows) < 0.2),
         "count": lambda: pd.Series(rng.integers(0, 9, rows)),
-        "word": lambda: pd.Series(rng.choice(WORDS[: len(WORDS) - (form.line_end == "\r")], rows)),
+        "word": lambda: pd.Series(rng.choice(words, rows)),
         "day": lambda: pd.Series(
             pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
         ),
@@ -130,17 +133,17 @@ def test_a_random_table_in_a_random_form_is_read_back(seed):
     rng = np.random.default_rng(seed)
     form = Form.random(rng)
     frame = random_table(rng, form)
-    found = form.read_back(frame)
-    assert list(found.table.cells) == list(frame), described(form)
-    assert found.ids.tolist() == frame.pop("Customer ID").tolist(), described(form)
+    dataset = form.read_back(frame)
+    assert list(dataset.table.cells) == list(frame), describe_form(form)
+    assert dataset.ids.tolist() == frame.pop("Customer ID").tolist(), describe_form(form)
     for name, values in frame.items():
         if values.dtype.kind == "M":
-            text = pa.array(found.table.cells[name].tolist())
-            assert found.schema.column(name).role is Role.DATE
+            text = pa.array(dataset.table.cells[name].tolist())
+            assert dataset.schema.column(name).role is Role.DATE
             assert [
                 (to_days(text, order) == values).all() for order in possible_date_orders(text)
             ] == [True]
         else:
             np.testing.assert_array_equal(
-                found.features[name].to_numpy(), values.to_numpy(), described(form)
+                dataset.features[name].to_numpy(), values.to_numpy(), describe_form(form)
             )

@@ -1,3 +1,5 @@
+"""Text files are read however they were saved, or refused with the cause."""
+
 import csv
 
 import numpy as np
@@ -126,13 +128,14 @@ def test_what_was_used_is_recorded_and_can_be_changed():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_damage_gives_a_table_or_a_message(seed):
-    rng, outcomes = np.random.default_rng(seed), set()
+    rng = np.random.default_rng(seed)
+    results = set()
     for content in FORMS.values():
         damaged = bytearray(content[: rng.integers(1, 2 * len(content))])
         for place in rng.integers(len(damaged), size=rng.integers(4)):
             damaged[place] = rng.choice(list(b'",;\n\r\0 \xff'))
         try:
-            outcomes.add(type(table_of(bytes(damaged))).__name__)
+            results.add(type(table_of(bytes(damaged))).__name__)
         except InputError as error:
-            outcomes.add(str(error)[:15])
-    assert outcomes == {"Table", "“customers.csv”"}
+            results.add(str(error)[:15])
+    assert results == {"Table", "“customers.csv”"}

@@ -1,10 +1,12 @@
+"""A column of dates becomes the days before the as-of day, unless it leaks the outcome."""
+
 from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.data.inference.infer_schema import put_column_back
+from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Role
 from churnlab.workflows.scoring.explanations import describe_values
 from tests.support import dataset_of, later_customers, read_dataset, trained_model
@@ -14,7 +16,7 @@ TODAY = pd.Timestamp("2025-03-31")
 
 @pytest.fixture
 def joined(customers):
-    """The tenure is only there as a date."""
+    """Customers whose tenure is only there as the date on which they joined."""
     days = (customers["Months as customer"] - customers["Months as customer"].min()) * 30
     return customers.drop(columns="Months as customer").assign(
         Joined=TODAY - pd.to_timedelta(days, "D")
@@ -24,7 +26,8 @@ def joined(customers):
 def test_a_date_is_the_days_before_the_as_of_day(joined):
     days = (TODAY - joined["Joined"]).dt.days
     dataset = read_dataset(joined)
-    assert (dataset.as_of, dataset.features["Joined"].tolist()) == (TODAY.date(), days.tolist())
+    assert dataset.as_of == TODAY.date()
+    assert dataset.features["Joined"].tolist() == days.tolist()
     assert (
         read_dataset(joined, as_of=date(2025, 4, 10)).features["Joined"].tolist()
         == (days + 10).tolist()

@@ -1,19 +1,21 @@
+"""Columns that give the outcome away are left out, and honest drivers stay."""
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
 
-from churnlab.data.breakdown import single_column_auc, value_distribution
-from churnlab.data.inference.infer_schema import put_column_back
 from churnlab.data.inference.leaks import check_for_leak
+from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Role
 from tests.support import dataset_of, real_file
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_leaks_go_and_honest_drivers_stay(customers, seed):
-    rng, left = np.random.default_rng(seed), (customers["Churn"] == "Yes").to_numpy()
-    rows, chance = len(left), rng.random(len(left))
+    rng = np.random.default_rng(seed)
+    left = (customers["Churn"] == "Yes").to_numpy()
+    rows = len(left)
+    chance = rng.random(len(left))
     sure = {
         "twin": np.where(left, "gone", "here"),
         "filled": np.where(left, rng.integers(1, 99, rows).astype(str), ""),
@@ -50,8 +52,9 @@ def test_leaks_go_and_honest_drivers_stay(customers, seed):
 
 def test_a_column_that_sorts_almost_perfectly_goes_though_no_value_is_pure():
     left = np.repeat([0, 1, 0, 1, 0, 1], [4930, 5, 50, 50, 20, 445])
-    found = check_for_leak("Level", pd.Series(np.repeat([1.0, 2.0, 3.0], [4935, 100, 465])), left)
-    assert (found.leak, "almost perfectly" in found.reason) == ("sure", True)
+    finding = check_for_leak("Level", pd.Series(np.repeat([1.0, 2.0, 3.0], [4935, 100, 465])), left)
+    assert finding.leak == "sure"
+    assert "almost perfectly" in finding.reason
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -72,7 +75,7 @@ def test_smooth_drivers_of_any_strength_stay(rows):
         labels = (
             rng.logistic(size=rows)
             < rng.uniform(0.3, 2.2) * (driver - driver.mean()) - rng.uniform(0, 2)
-        ) * 1
+        ).astype(int)
         finding = check_for_leak("x", pd.Series(driver, dtype=float), labels)
         assert finding is None or finding.leak is None, finding
 
@@ -84,8 +87,12 @@ def test_the_evidence_is_given_and_a_leak_can_be_put_back(customers):
         f"all {left.sum()} rows where it is filled in have the outcome"
         in dataset.schema.column("Why").reason
     )
+    found_leak = dataset.schema.column("Why")
+    assert found_leak.reason == f"Gives the outcome away: {found_leak.leak_evidence}"
     column = put_column_back(dataset.table, dataset.schema, "why").column("Why")
-    assert (column.role, column.leak) == (Role.CATEGORY, None)
+    assert column.role == Role.CATEGORY
+    assert column.leak is None
+    assert column.leak_evidence == ""
 
 
 @pytest.mark.parametrize(
@@ -110,22 +117,3 @@ def test_telcos_leaks_are_caught_under_meaningless_names(name, target, leaks):
     assert [column.name for column in schema.columns if column.leak] == [
         names[leak] for leak in leaks
     ]
-
-
-def test_auc_alone_is_near_the_plain_auc_and_cannot_memorise():
-    rng = np.random.default_rng(0)
-    labels = rng.integers(0, 2, 20_000)
-    values = pd.Series(labels + rng.normal(size=len(labels)))
-    assert single_column_auc(values, labels) == pytest.approx(
-        roc_auc_score(labels, values), abs=0.005
-    )
-    assert (
-        single_column_auc(pd.Series(rng.integers(0, 9000, len(labels)), dtype="category"), labels)
-        < 0.52
-    )
-
-
-def test_a_distribution_counts_every_row_in_round_steps():
-    table = value_distribution(pd.Series([*range(100), 5000, np.nan], dtype=float))
-    expected = {f"{n} to {n + 9}": 10 for n in range(0, 100, 10)} | {"100 or more": 1, "Empty": 1}
-    assert dict(zip(table["group"], table["customers"], strict=True)) == expected
