@@ -1,4 +1,7 @@
-"""What the analyst tells us about money. Nothing here is learned from the file."""
+"""What the analyst says about money. Nothing here is learned from the file.
+
+These records are stored with a dataset, so their field names are part of the workspace format.
+"""
 
 from typing import Annotated, Any, Final, Literal
 
@@ -6,17 +9,32 @@ from pydantic import Field, model_validator
 
 from churnlab.record import Record
 
+# The time that a customer's amount pays for.
 AmountPeriod = Literal["monthly", "yearly", "lifetime"]
+
 EVER: Final = "ever"
-# The months in which a table's leavers left, or EVER for at any time.
+# The number of months within which a table's leavers left, or EVER if they left at any time.
 LeftWithin = Annotated[float, Field(gt=0, le=600)] | Literal["ever"]
+
+_FORMAT_8_DEFAULT_MONTHS = 12
 
 
 class AmountSource(Record):
-    """Where a customer's amount comes from: the sum of some columns, or a constant.
+    """Where each customer's amount comes from: the sum of some columns, or one constant.
 
-    With `band_amounts`, the columns hold band numbers from 0, and each band stands for that amount. With `price`,
-    they hold a count, such as items a month.
+    Attributes
+    ----------
+    columns
+        The columns that are added up.
+    band_amounts
+        If given, the columns hold band numbers from 0, and these are the amounts that the bands
+        stand for.
+    constant
+        One amount for every customer, in place of columns.
+    price
+        If given, the columns hold a count, such as items a month, and this is the price of one.
+    period
+        The time that the amount pays for.
     """
 
     columns: tuple[str, ...] = ()
@@ -27,7 +45,35 @@ class AmountSource(Record):
 
 
 class Assumptions(Record):
-    """`kept_months` is how long an accepted offer keeps a customer. A shop's value is the spend in `spend_days`."""
+    """The analyst's settings that turn probabilities into money.
+
+    Attributes
+    ----------
+    source
+        Where each customer's amount comes from, or None if that is not known yet.
+    currency
+        The sign or code that is written before amounts.
+    margin
+        The share of an amount that is profit. With None, all figures are revenue.
+    horizon_months
+        The number of months that a lifetime value covers.
+    monthly_discount
+        The discount rate for each month that a payment lies ahead.
+    tenure_column
+        The column that says how long each has been a customer, if the analyst chose one.
+    left_within
+        The months within which a table's leavers left, EVER, or None if nobody has said.
+    kept_months
+        The number of months for which an accepted offer keeps a customer.
+    spend_days
+        For a shop, the number of days of future spend that make up a customer's value.
+    true_rate
+        The outcome's rate in the real population, if the file is oversampled.
+    value_percentile
+        The percentile above which a customer counts as of high value.
+    risk_cutoff
+        The probability from which a risk counts as high. With None, it is the base rate.
+    """
 
     source: AmountSource | None = None
     currency: str = ""
@@ -45,18 +91,23 @@ class Assumptions(Record):
     @model_validator(mode="before")
     @classmethod
     def _from_format_8(cls, stored: Any) -> Any:
-        """Up to format 8 the window was `window_months`, and its default of 12 was nobody's answer."""
+        """Read `window_months`, which held `left_within` up to workspace format 8.
+
+        Its default was never an analyst's answer, so that value becomes None.
+        """
         if not isinstance(stored, dict) or "window_months" not in stored:
             return stored
         fields = dict(stored)
         months = fields.pop("window_months")
-        return fields | {"left_within": None if months == 12 else months}
+        fields["left_within"] = None if months == _FORMAT_8_DEFAULT_MONTHS else months
+        return fields
 
     @property
     def measure_name(self) -> str:
+        """The word for what customers' amounts measure: "profit" with a margin, else "revenue"."""
         return "revenue" if self.margin is None else "profit"
 
     @property
     def earnings_name(self) -> str:
-        """What a campaign's value kept, less its costs, is called. Without a margin it is no profit."""
+        """The word for what a campaign keeps less its costs. Without a margin it is no profit."""
         return "net revenue" if self.margin is None else "profit"

@@ -1,4 +1,9 @@
-"""What lies ahead of each customer, in money."""
+"""What lies ahead of each customer, in money: their value, and how much of it is at risk.
+
+There is one function for each way in which customers go on after the window. In all of them,
+`probability` is each customer's chance of the outcome within the window, at the true rate, and
+`monthly_amount` is what each pays a month, after margin.
+"""
 
 from dataclasses import dataclass, fields
 
@@ -13,24 +18,26 @@ from churnlab.value.lifetime_value import UnitValues, discount_factors
 
 @dataclass(frozen=True)
 class Outlook:
-    """Every array has an entry for each customer. Amounts are after margin.
+    """Customers' risks and values. Each array has an entry for each customer.
+
+    Amounts are after margin. The field names are also the column names of `to_frame`.
 
     Attributes
     ----------
     probability
         The chance of the outcome within the window, at the true rate.
-    stake
-        That chance times what the customer pays a month or, where no month is known, times their value.
+    value_at_risk
+        That chance times what the customer pays a month or, for a fixed value, times that value.
     value
         The lifetime value, or a shop's expected spend.
     potential
-        The value if they stay, which places them in the quadrants.
+        The value if the customer stays, which places them in the quadrants.
     worth
-        What is won if an offer changes the outcome.
+        What is gained if an offer changes the outcome.
     offer_risk
         The chance of the outcome within the months for which an offer holds.
     year_risk
-        The chance of leaving within a year, or NaN where there is no curve.
+        The chance of leaving within a year, or NaN where there is no survival curve.
     """
 
     probability: Array
@@ -42,61 +49,73 @@ class Outlook:
     year_risk: Array
 
     def to_frame(self, rows: Array) -> pd.DataFrame:
-        return pd.DataFrame(
-            {field.name: getattr(self, field.name) for field in fields(self)}, index=rows
-        )
+        """Return a table with a column for each field, indexed by the customers' dataset `rows`."""
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return pd.DataFrame(columns, index=rows)
 
 
 def survival_outlook(
-    probability: Array, monthly: Array, multiples: UnitValues, assumptions: Assumptions
+    probability: Array, monthly_amount: Array, unit_values: UnitValues, assumptions: Assumptions
 ) -> Outlook:
-    """For customers who pay until they leave."""
+    """Return the outlook of customers who pay until they leave.
+
+    Their lifetime value is their monthly amount times the value that `unit_lifetime_values`
+    computed for an amount of 1.
+    """
     return Outlook(
         probability=probability,
-        value_at_risk=probability * monthly,
-        value=monthly * multiples.value,
-        potential=monthly * discount_factors(assumptions).sum(),
-        worth=monthly * multiples.worth,
-        offer_risk=multiples.offer_risk,
-        year_risk=multiples.year_risk,
+        value_at_risk=probability * monthly_amount,
+        value=monthly_amount * unit_values.value,
+        potential=monthly_amount * discount_factors(assumptions).sum(),
+        worth=monthly_amount * unit_values.worth,
+        offer_risk=unit_values.offer_risk,
+        year_risk=unit_values.year_risk,
     )
 
 
 def fixed_value_outlook(probability: Array, value: Array) -> Outlook:
-    """For a value that is won or lost whole: that of a gain, or a lifetime amount that the analyst gave."""
+    """Return the outlook of customers whose `value` is won or lost as a whole.
+
+    That holds where the outcome is a gain, and for a lifetime amount that the analyst gave.
+    """
     return Outlook(
-        probability, probability * value, value, value, value, probability, _unknown(probability)
+        probability=probability,
+        value_at_risk=probability * value,
+        value=value,
+        potential=value,
+        worth=value,
+        offer_risk=probability,
+        year_risk=np.full(len(probability), np.nan),
     )
 
 
-def pause_outlook(probability: Array, monthly: Array, assumptions: Assumptions) -> Outlook:
-    """For customers who come back, so that a pause costs one month."""
-    value = monthly * discount_factors(assumptions).sum()
+def pause_outlook(probability: Array, monthly_amount: Array, assumptions: Assumptions) -> Outlook:
+    """Return the outlook of customers who always come back, so that a pause costs one month."""
+    value = monthly_amount * discount_factors(assumptions).sum()
     return Outlook(
-        probability,
-        probability * monthly,
-        value,
-        value,
-        monthly,
-        probability,
-        _unknown(probability),
+        probability=probability,
+        value_at_risk=probability * monthly_amount,
+        value=value,
+        potential=value,
+        worth=monthly_amount,
+        offer_risk=probability,
+        year_risk=np.full(len(probability), np.nan),
     )
 
 
 def spend_outlook(
-    probability: Array, monthly: Array, spend: ExpectedSpend, margin: float
+    probability: Array, monthly_amount: Array, spend: ExpectedSpend, margin: float
 ) -> Outlook:
-    """For a shop's customers, who are worth less, but not nothing, after a window without a purchase."""
+    """Return the outlook of a shop's customers, from their expected `spend` before `margin`.
+
+    After a window without a purchase, such a customer is worth less, but still something.
+    """
     return Outlook(
         probability=probability,
-        value_at_risk=probability * monthly,
+        value_at_risk=probability * monthly_amount,
         value=margin * spend.total,
         potential=margin * spend.if_buying,
         worth=margin * (spend.if_buying - spend.if_silent),
         offer_risk=probability,
-        year_risk=_unknown(probability),
+        year_risk=np.full(len(probability), np.nan),
     )
-
-
-def _unknown(like: Array) -> Array:
-    return np.full(len(like), np.nan)

@@ -1,4 +1,7 @@
-"""Customers grouped by lifetime value and risk: four quadrants, or three risk bands where all are worth the same."""
+"""Group customers by value and risk: in four quadrants, or in three bands of risk alone.
+
+The bands are for files in which every customer is worth the same.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +11,32 @@ import pandas as pd
 
 from churnlab.record import Array
 
+# The groups' ranks. "Risk" stands for the chance of the outcome, which may also be a purchase.
+_HIGH_VALUE_HIGH_RISK = 0
+_HIGH_VALUE_LOW_RISK = 1
+_LOW_VALUE_HIGH_RISK = 2
+_LOW_VALUE_LOW_RISK = 3
+# Each band has the rank, and so the colour, of the quadrant that calls for the same action.
+_TOP_BAND = _HIGH_VALUE_HIGH_RISK
+_MIDDLE_BAND = _LOW_VALUE_HIGH_RISK
+_BOTTOM_BAND = _LOW_VALUE_LOW_RISK
+
 
 @dataclass(frozen=True)
 class ValueGroup:
-    """`rank` is the same for a group in every file, and fixes its colour."""
+    """A quadrant or a band of risk.
+
+    Attributes
+    ----------
+    rank
+        The group's number. It is the same in every file, and fixes the group's colour.
+    name
+        One word for what to do, such as "Rescue".
+    position
+        Where the group lies, such as "High value, high risk".
+    action
+        The advice for its customers.
+    """
 
     rank: int
     name: str
@@ -20,46 +45,57 @@ class ValueGroup:
 
     @property
     def title(self) -> str:
+        """The name with the position, such as "Rescue (high value, high risk)"."""
         return f"{self.name} ({self.position.lower()})"
 
 
+_CALL_FIRST = "Call them first, where an offer pays."
+_SERVE_WELL = "Thank and serve them well. Few need an offer."
+_SEND_EMAIL = "Most repay only a cheap contact, such as e-mail."
+_SPEND_NOTHING = "Spend nothing on retention. Look for upgrades."
+_KEEP_CLOSE = "Keep them close. Few will take this offer."
+_SEND_LETTER = "Most repay only a cheap contact, such as a letter."
+_LEAVE_OUT = "Leave them out of this campaign."
+
 _LOSS_QUADRANTS = (
-    ValueGroup(0, "Rescue", "High value, high risk", "Call them first, where an offer pays."),
-    ValueGroup(
-        1, "Nurture", "High value, low risk", "Thank and serve them well. Few need an offer."
-    ),
-    ValueGroup(
-        2, "Nudge", "Low value, high risk", "Most repay only a cheap contact, such as e-mail."
-    ),
-    ValueGroup(
-        3, "Maintain", "Low value, low risk", "Spend nothing on retention. Look for upgrades."
-    ),
+    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Rescue", "High value, high risk", _CALL_FIRST),
+    ValueGroup(_HIGH_VALUE_LOW_RISK, "Nurture", "High value, low risk", _SERVE_WELL),
+    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, high risk", _SEND_EMAIL),
+    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, low risk", _SPEND_NOTHING),
 )
 _GAIN_QUADRANTS = (
-    ValueGroup(0, "Pursue", "High value, likely to buy", "Call them first, where an offer pays."),
-    ValueGroup(
-        1, "Nurture", "High value, unlikely to buy", "Keep them close. Few will take this offer."
-    ),
-    ValueGroup(
-        2, "Nudge", "Low value, likely to buy", "Most repay only a cheap contact, such as a letter."
-    ),
-    ValueGroup(3, "Maintain", "Low value, unlikely to buy", "Leave them out of this campaign."),
+    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Pursue", "High value, likely to buy", _CALL_FIRST),
+    ValueGroup(_HIGH_VALUE_LOW_RISK, "Nurture", "High value, unlikely to buy", _KEEP_CLOSE),
+    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, likely to buy", _SEND_LETTER),
+    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, unlikely to buy", _LEAVE_OUT),
 )
 _LOSS_BANDS = (
-    ValueGroup(0, "Rescue", "Very high risk", _LOSS_QUADRANTS[0].action),
-    ValueGroup(2, "Nudge", "Raised risk", _LOSS_QUADRANTS[2].action),
-    ValueGroup(3, "Maintain", "Low risk", _LOSS_QUADRANTS[3].action),
+    ValueGroup(_TOP_BAND, "Rescue", "Very high risk", _CALL_FIRST),
+    ValueGroup(_MIDDLE_BAND, "Nudge", "Raised risk", _SEND_EMAIL),
+    ValueGroup(_BOTTOM_BAND, "Maintain", "Low risk", _SPEND_NOTHING),
 )
 _GAIN_BANDS = (
-    ValueGroup(0, "Pursue", "Most likely to buy", _GAIN_QUADRANTS[0].action),
-    ValueGroup(2, "Nudge", "Fairly likely to buy", _GAIN_QUADRANTS[2].action),
-    ValueGroup(3, "Maintain", "Unlikely to buy", _GAIN_QUADRANTS[3].action),
+    ValueGroup(_TOP_BAND, "Pursue", "Most likely to buy", _CALL_FIRST),
+    ValueGroup(_MIDDLE_BAND, "Nudge", "Fairly likely to buy", _SEND_LETTER),
+    ValueGroup(_BOTTOM_BAND, "Maintain", "Unlikely to buy", _LEAVE_OUT),
 )
 
 
 @dataclass(frozen=True)
 class GroupTotals:
-    """`customers`, `value` and `stake` count those who can still be kept or won; `already` counts the others."""
+    """The totals of one group's customers.
+
+    Attributes
+    ----------
+    group
+        The quadrant or band.
+    customers
+        The number of its active customers, who can still be kept or won.
+    value, value_at_risk
+        The sums over those active customers.
+    inactive
+        The number of its other customers, such as those who have already left.
+    """
 
     group: ValueGroup
     customers: int
@@ -70,9 +106,22 @@ class GroupTotals:
 
 @dataclass(frozen=True)
 class ValueMap:
-    """`customers` has a row for each customer, indexed by file row: their Outlook, status, already and group.
+    """Customers with their amounts and groups, and the cut-offs between the groups.
 
-    The cut-off for value is one of `potential`, as a lifetime value falls with risk and would empty the top right.
+    Attributes
+    ----------
+    customers
+        A row for each customer, indexed by their row in the dataset. Its columns are the fields of
+        an `Outlook`, "status", "already" (whether the customer is inactive) and "group" (the rank
+        of their group).
+    totals
+        The totals of each group, in order of rank.
+    value_cutoff
+        The "potential" above which a customer is of high value, or None where there are bands. It
+        is no cut-off of the lifetime value, which falls with risk and so would leave the quadrant
+        of high value and high risk empty.
+    risk_cutoffs
+        The probability at which high risk starts and, with bands, that at which the top one starts.
     """
 
     customers: pd.DataFrame
@@ -82,90 +131,149 @@ class ValueMap:
 
     @cached_property
     def active(self) -> pd.DataFrame:
+        """The rows of the customers who can still be kept or won."""
         return self.customers[~self.customers["already"]]
 
     @property
     def group_names(self) -> pd.Series:
-        names = pd.Series(
-            {totals.group.rank: totals.group.name for totals in self.totals}, dtype="str"
-        )
-        return names.reindex(self.customers["group"]).set_axis(self.customers.index)
+        """The name of each customer's group."""
+        name_of_rank = {totals.group.rank: totals.group.name for totals in self.totals}
+        names = pd.Series(name_of_rank, dtype="str").reindex(self.customers["group"])
+        return names.set_axis(self.customers.index)
 
     @property
     def value_at_risk(self) -> float:
+        """The value at risk of all customers together."""
         return float(self.customers["value_at_risk"].sum())
 
     @property
     def expected_outcomes(self) -> float:
-        """How many of the remaining customers are expected to have the outcome within the window."""
+        """The number of active customers who are expected to have the outcome within the window."""
         return float(self.active["probability"].sum())
 
 
 def value_map_by_percentile(
     customers: pd.DataFrame, percentile: int, risk_cutoff: float, is_loss: bool
 ) -> ValueMap:
-    """High value lies above about the percentile of the remaining customers; high risk starts at its cut-off."""
-    values = customers["potential"].to_numpy()[~customers["already"].to_numpy()]
-    high_value = high_value_cutoff(values, percentile)
-    # Many can pay the very price at the cut-off. They go to the side that comes nearer to the percentile.
-    if high_value is not None and (lower := values[values < high_value]).size:
-        low_with = 100 * np.mean(values <= high_value)
-        low_without = 100 * len(lower) / len(values)
-        high_value = (
-            float(lower.max())
-            if percentile - low_without + 1 < low_with - percentile
-            else high_value
-        )
-    return value_map_at_cutoffs(customers, high_value, risk_cutoff, is_loss)
+    """Group customers, with high value starting at about a percentile of the active ones.
+
+    Parameters
+    ----------
+    customers, risk_cutoff, is_loss
+        As for `value_map_at_cutoffs`.
+    percentile
+        The percentage of the active customers who are to count as of low value.
+
+    Returns
+    -------
+    ValueMap
+        The customers in quadrants or, if all are worth the same, in bands.
+    """
+    is_active = ~customers["already"].to_numpy()
+    potentials = customers["potential"].to_numpy()[is_active]
+    value_cutoff = high_value_cutoff(potentials, percentile)
+    if value_cutoff is not None:
+        value_cutoff = _settle_ties(potentials, value_cutoff, percentile)
+    return value_map_at_cutoffs(customers, value_cutoff, risk_cutoff, is_loss)
 
 
 def value_map_at_cutoffs(
     customers: pd.DataFrame, value_cutoff: float | None, risk_cutoff: float, is_loss: bool
 ) -> ValueMap:
-    """`customers` has each one's `probability`, `potential`, `value`, `stake`, and whether they are `already` gone."""
+    """Group customers by given cut-offs.
+
+    Parameters
+    ----------
+    customers
+        A row for each customer, with at least the columns "probability", "potential", "value",
+        "value_at_risk" and "already" (whether the customer is inactive).
+    value_cutoff
+        The "potential" above which a customer is of high value. With None, there are bands.
+    risk_cutoff
+        The probability from which a risk is high.
+    is_loss
+        Whether the outcome is a loss. This only chooses the groups' wording.
+
+    Returns
+    -------
+    ValueMap
+        The customers with their groups, and each group's totals.
+    """
     probability = customers["probability"].to_numpy()
     groups: tuple[ValueGroup, ...]
-    cutoffs: tuple[float, ...]
+    risk_cutoffs: tuple[float, ...]
     if value_cutoff is None:
-        twice_the_odds = 2 * risk_cutoff / (1 + risk_cutoff)
         groups = _LOSS_BANDS if is_loss else _GAIN_BANDS
-        cutoffs = (risk_cutoff, twice_the_odds)
-        group = np.select([probability < risk_cutoff, probability < twice_the_odds], [3, 2], 0)
+        # The top band starts at twice the odds of the cut-off.
+        top_cutoff = 2 * risk_cutoff / (1 + risk_cutoff)
+        risk_cutoffs = (risk_cutoff, top_cutoff)
+        ranks = np.select(
+            [probability < risk_cutoff, probability < top_cutoff],
+            [_BOTTOM_BAND, _MIDDLE_BAND],
+            default=_TOP_BAND,
+        )
     else:
         groups = quadrant_groups(is_loss)
-        cutoffs = (risk_cutoff,)
-        group = assign_quadrants(
-            customers["potential"].to_numpy(), probability, value_cutoff, risk_cutoff
-        )
-    # Nothing is at stake where the outcome has already happened.
-    customers = customers.assign(
-        group=group, value_at_risk=customers["value_at_risk"].mask(customers["already"], 0.0)
-    )
-    return ValueMap(
-        customers, tuple(_totals(customers, one) for one in groups), value_cutoff, cutoffs
-    )
+        risk_cutoffs = (risk_cutoff,)
+        potentials = customers["potential"].to_numpy()
+        ranks = assign_quadrants(potentials, probability, value_cutoff, risk_cutoff)
+
+    # Nothing is at risk where the outcome has already happened.
+    value_at_risk = customers["value_at_risk"].mask(customers["already"], 0.0)
+    customers = customers.assign(group=ranks, value_at_risk=value_at_risk)
+    totals = tuple(_group_totals(customers, group) for group in groups)
+    return ValueMap(customers, totals, value_cutoff, risk_cutoffs)
 
 
 def quadrant_groups(is_loss: bool) -> tuple[ValueGroup, ...]:
+    """Return the four quadrants in order of rank, worded for a loss or for a gain."""
     return _LOSS_QUADRANTS if is_loss else _GAIN_QUADRANTS
 
 
 def assign_quadrants(
-    value: Array, probability: Array, high_value: float, high_risk: float
+    value: Array, probability: Array, value_cutoff: float, risk_cutoff: float
 ) -> Array:
-    """Each customer's position in `quadrants`."""
-    return np.asarray(2 * (value <= high_value) + (probability < high_risk))
+    """Return the rank of each customer's quadrant, which is its position in `quadrant_groups`."""
+    is_low_value = value <= value_cutoff
+    is_low_risk = probability < risk_cutoff
+    high_value_rank = np.where(is_low_risk, _HIGH_VALUE_LOW_RISK, _HIGH_VALUE_HIGH_RISK)
+    low_value_rank = np.where(is_low_risk, _LOW_VALUE_LOW_RISK, _LOW_VALUE_HIGH_RISK)
+    return np.where(is_low_value, low_value_rank, high_value_rank)
 
 
 def high_value_cutoff(values: Array, percentile: int) -> float | None:
-    """None if all are worth the same."""
-    lower = values[values < values.max(initial=-np.inf)]
+    """Return the value above which a customer is of high value, or None if all values are equal."""
+    below_top = values[values < values.max(initial=-np.inf)]
+    if not len(below_top):
+        return None
     # With a few price levels the percentile can be the top one, and nobody would lie above it.
-    return min(float(np.percentile(values, percentile)), float(lower.max())) if len(lower) else None
+    return min(float(np.percentile(values, percentile)), float(below_top.max()))
 
 
-def _totals(customers: pd.DataFrame, group: ValueGroup) -> GroupTotals:
-    value, stake, already = (customers[name].to_numpy() for name in ("value", "value_at_risk", "already"))
-    members = customers["group"].to_numpy() == group.rank
-    left, gone = np.flatnonzero(members & ~already), int((members & already).sum())
-    return GroupTotals(group, len(left), float(value[left].sum()), float(stake[left].sum()), gone)
+def _settle_ties(values: Array, cutoff: float, percentile: int) -> float:
+    """Return the cut-off, lowered to the next value if that comes nearer to the percentile.
+
+    Many customers can pay the very price at the cut-off, and they all go to one side. They stay on
+    the low side unless the high side is nearer by more than a percentage point.
+    """
+    below_cutoff = values[values < cutoff]
+    if not len(below_cutoff):
+        return cutoff
+    percent_low_with_ties = 100 * np.mean(values <= cutoff)
+    percent_low_without_ties = 100 * len(below_cutoff) / len(values)
+    overshoot = percent_low_with_ties - percentile
+    undershoot = percentile - percent_low_without_ties
+    return float(below_cutoff.max()) if undershoot + 1 < overshoot else cutoff
+
+
+def _group_totals(customers: pd.DataFrame, group: ValueGroup) -> GroupTotals:
+    is_member = customers["group"].to_numpy() == group.rank
+    is_inactive = customers["already"].to_numpy()
+    active_rows = np.flatnonzero(is_member & ~is_inactive)
+    return GroupTotals(
+        group=group,
+        customers=len(active_rows),
+        value=float(customers["value"].to_numpy()[active_rows].sum()),
+        value_at_risk=float(customers["value_at_risk"].to_numpy()[active_rows].sum()),
+        inactive=int((is_member & is_inactive).sum()),
+    )

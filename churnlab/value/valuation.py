@@ -1,4 +1,4 @@
-"""Customers with their amounts, everything that those assume, and what they are called."""
+"""The result of valuing customers: their amounts, all that those assume, and their labels."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,22 +8,38 @@ from churnlab.value.expected_spend import SpendModel
 from churnlab.value.quadrants import ValueMap
 from churnlab.window import Window
 
-# What the amounts follow from. "Given" is a lifetime amount of the analyst's, and "gain" a customer who stays.
+# How a customer's value is worked out:
+#   "own rate"  along a survival curve on which their risk in the window goes on unchanged
+#   "hazard"    along a survival curve from the hazard model
+#   "spend"     as a shop's expected spend
+#   "pause"     as that of a customer who always comes back after a pause
+#   "given"     as a lifetime amount that the analyst gave
+#   "gain"      as that of a customer who stays, where the outcome is a gain
 ValueBasis = Literal["own rate", "hazard", "spend", "pause", "given", "gain"]
 
 
 @dataclass(frozen=True)
 class Valuation:
-    """A value map with everything that it assumes.
+    """A value map together with everything that it assumes.
 
     Attributes
     ----------
+    value_map
+        The customers with their amounts, grouped by value and risk.
+    assumptions
+        The analyst's settings that the amounts rest on.
+    basis
+        How a customer's value was worked out.
+    window
+        The period that the probabilities cover, if there is one and it is known.
     file_rate
         The outcome's rate in the training file, before any shift to a true rate.
-    without_amount, repeated_rows
-        How many customers have no amount, and how many rows are a customer's earlier ones.
-    usual_costs
-        Starting guesses for the cost of a contact and of the offer.
+    without_amount
+        The number of active customers who have no amount.
+    repeated_rows
+        The number of rows that are left out for being a customer's earlier ones.
+    default_costs
+        Starting guesses for the cost of a contact and for the cost of the offer.
     spend_model
         For a shop, the model behind the expected spend.
     """
@@ -40,29 +56,28 @@ class Valuation:
 
     @property
     def is_monthly(self) -> bool:
-        """Whether the stakes are amounts a month."""
+        """Whether the value at risk is an amount a month, and not a whole value."""
         return self.basis not in ("given", "gain")
 
     @property
     def spend_days(self) -> int | None:
+        """The days that a shop's expected spend covers, or None for any other basis."""
         return self.assumptions.spend_days if self.basis == "spend" else None
 
     @property
     def value_at_risk_name(self) -> str:
-        """What a stake is an amount of, such as "monthly revenue"."""
-        return (
-            f"monthly {self.assumptions.measure_name}"
-            if self.is_monthly
-            else self.assumptions.measure_name
-        )
+        """The words for what is at risk, such as "monthly revenue"."""
+        measure = self.assumptions.measure_name
+        return f"monthly {measure}" if self.is_monthly else measure
 
     @property
     def value_label(self) -> str:
+        """The heading of a customer's value in tables and downloads."""
         return value_label(self.assumptions, self.spend_days)
 
     @property
     def potential_label(self) -> str:
-        """The name of the quadrants' value axis."""
+        """The title of the quadrants' value axis."""
         measure = self.assumptions.measure_name.capitalize()
         if self.basis == "spend":
             return f"{measure} in {self.spend_days} days if they buy"
@@ -72,7 +87,7 @@ class Valuation:
 
 
 def value_label(assumptions: Assumptions, spend_days: int | None) -> str:
-    """The name of a customer's value in tables and downloads."""
+    """Return the heading of a customer's value. `spend_days` is None except for a shop."""
     if spend_days is None:
         return f"Lifetime {assumptions.measure_name}"
     return f"Expected {assumptions.measure_name} in {spend_days} days"
