@@ -1,4 +1,7 @@
-"""How an upload is to be read, and how it was read. These records are stored with a dataset."""
+"""How an upload is to be read (`ReadOptions`), and how it was read (`Origin`).
+
+These records are stored with a dataset, so their field names are part of the workspace format.
+"""
 
 from datetime import date
 from typing import Literal
@@ -7,10 +10,12 @@ from pydantic import Field
 
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.files.dates import DateOrder
-from churnlab.data.schema import Outcome
+from churnlab.data.outcome import Outcome
 from churnlab.record import Record
 
+# The separators of a text file, by the names that `ReadOptions.separator` takes.
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+# The encodings that pages offer: Python's name for each, and its label.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -31,17 +36,51 @@ ENCODINGS = {
     "big5hkscs": "Chinese (Big5)",
     "cp949": "Korean (Windows-949)",
 }
-# No sheet can have this name, and no column is left with the next one.
+# The choice of every sheet in a workbook. No sheet can have this name.
 ALL_SHEETS = "*"
+# The answer that a file has no such column. No column that was read has an empty name.
 NO_COLUMN = ""
 
 TenureUnit = Literal["days", "weeks", "months", "years"]
 
 
 class ReadOptions(Record):
-    """The analyst's settings. What is None is found from the files. From `customer` on, they concern time.
+    """The analyst's settings for reading an upload. Whatever is None is found from the files.
 
-    A `tenure` column says that the table's flag means “has left at some time”.
+    Attributes
+    ----------
+    encoding, separator
+        How a text file is written.
+    sheet
+        The sheet of a workbook to read, or ALL_SHEETS.
+    decimal
+        The decimal mark of the file's numbers.
+    rows
+        What one row of the file stands for.
+    customer
+        In a log or a table of subscriptions, the column with the customer's ID.
+    date_column
+        In a log, the column with the date of each line.
+    amount, quantity
+        In a log, the columns with each line's money and number of items, or NO_COLUMN.
+    per_item
+        Whether the amount is the price of one item, and so is multiplied by the quantity.
+    dates
+        What comes first in the file's dates: the day, the month or the year.
+    cutoff
+        In a log of purchases, the first day of the latest window that models learn from.
+    window
+        The number of days that the outcome covers.
+    start_column, end_column
+        In a table of subscriptions, the columns with the day of starting and the day of leaving.
+        An `end_column` of NO_COLUMN says that the table holds no subscriptions.
+    as_of
+        The day on which the customers are to be described, usually that of the export.
+    tenure
+        The column that says how long each has been a customer. Naming one says that the table's
+        flag means "has left at some time".
+    tenure_unit
+        What that column counts.
     """
 
     encoding: str | None = None
@@ -65,11 +104,28 @@ class ReadOptions(Record):
 
     @property
     def decimal_mark(self) -> DecimalMark | None:
-        return None if self.decimal is None else "." if self.decimal == "point" else ","
+        """The chosen decimal mark as a character, or None if none was chosen."""
+        if self.decimal is None:
+            return None
+        return "." if self.decimal == "point" else ","
 
 
 class FileInfo(Record):
-    """One table in the upload. `sheets` lists the choices that its workbook offers."""
+    """How one table in an upload was read.
+
+    Attributes
+    ----------
+    name
+        The name by which messages call the table.
+    format
+        The kind of file that held it.
+    encoding, separator
+        How a text file is written. A file with one column has no separator.
+    sheet
+        The sheet of a workbook that was read.
+    sheets
+        The sheets that the workbook offers to choose from.
+    """
 
     name: str
     format: Literal["text", "workbook", "parquet"]
@@ -80,14 +136,30 @@ class FileInfo(Record):
 
     @property
     def description(self) -> str:
-        if self.format == "text":
-            separator = f"separated by {self.separator}s" if self.separator else "one column"
-            return f"text in {ENCODINGS.get(str(self.encoding), str(self.encoding).upper())}, {separator}"
-        return f"workbook, sheet “{self.sheet}”" if self.format == "workbook" else "Parquet"
+        """The format in words, such as "text in UTF-8, separated by commas"."""
+        if self.format == "workbook":
+            return f"workbook, sheet “{self.sheet}”"
+        if self.format == "parquet":
+            return "Parquet"
+        encoding = ENCODINGS.get(str(self.encoding), str(self.encoding).upper())
+        separator = f"separated by {self.separator}s" if self.separator else "one column"
+        return f"text in {encoding}, {separator}"
 
 
 class PurchaseLogInfo(Record):
-    """What a log holds. `used` has every setting filled in; `gaps` counts the gaps of each length in days."""
+    """What was found in a log of purchases.
+
+    Attributes
+    ----------
+    used
+        The options that the log was read with, including those that were found from it.
+    columns
+        The names of the log's own columns.
+    first_day, last_day
+        The day of the first purchase, and the as-of day.
+    gaps
+        For each number of days, how often a customer's next purchase came that much later.
+    """
 
     used: ReadOptions
     columns: tuple[str, ...]
@@ -97,7 +169,17 @@ class PurchaseLogInfo(Record):
 
 
 class SubscriptionInfo(Record):
-    """What a file of subscriptions or invoices holds. `used` has every setting filled in."""
+    """What was found in a table of subscriptions or in a log of invoices.
+
+    Attributes
+    ----------
+    used
+        The options that the file was read with, including those that were found from it.
+    columns
+        The names of the file's own columns.
+    monthly_rate
+        The share of active customers who left in an average month of the last year, if known.
+    """
 
     used: ReadOptions
     columns: tuple[str, ...]
@@ -105,7 +187,19 @@ class SubscriptionInfo(Record):
 
 
 class TenureInfo(Record):
-    """A table whose `flag` means “has left at some time”. With `rounded_down`, its tenure counts whole units only."""
+    """What was found in a table with a tenure, whose flag means "has left at some time".
+
+    Attributes
+    ----------
+    used
+        The options that the table was read with, including the tenure's unit and the window.
+    flag
+        The outcome as the table itself states it.
+    flag_values
+        The values that the flag's column holds.
+    rounded_down
+        Whether the tenure counts completed units only, so that a new customer has 0.
+    """
 
     used: ReadOptions
     flag: Outcome
@@ -114,7 +208,21 @@ class TenureInfo(Record):
 
 
 class Timeline(Record):
-    """The first and the last day of the outcomes that are `learned` from, and of those that are `tested` on."""
+    """Which part of a dated file's history is learned from, and which part is the test.
+
+    Attributes
+    ----------
+    first_day
+        The day on which the history starts.
+    learned
+        The first and the last day of the outcomes that models learn from.
+    tested
+        The same for the test, or None if customers are set aside instead of a period.
+    as_of
+        The day on which the customers are scored.
+    window
+        The number of days that the outcome covers.
+    """
 
     first_day: date
     learned: tuple[date, date]
@@ -124,7 +232,31 @@ class Timeline(Record):
 
 
 class Origin(Record):
-    """`uploads` names the files as they came, and `files` the tables in them. `counts` and the rest concern time."""
+    """Where a dataset came from, and what reading it found.
+
+    The fields from `counts` on are filled in by the kind of source that built the table, if any.
+
+    Attributes
+    ----------
+    uploads
+        The names of the files as they were uploaded.
+    reading
+        The options that the analyst gave.
+    files
+        The tables in those files.
+    counts
+        Totals by name, such as those of "lines" and "customers". `churnlab inspect` reports them.
+    purchases
+        What was found in a log of purchases.
+    aisles
+        For Instacart, the number of items from each aisle, the most first.
+    subscriptions
+        What was found in subscriptions or invoices.
+    tenure
+        What was found in a table with a tenure.
+    timeline
+        For a file with dates, how its history is used.
+    """
 
     uploads: tuple[str, ...]
     reading: ReadOptions

@@ -1,29 +1,21 @@
-"""The kinds of file that a dataset can come from. Each is a class, so nothing outside asks which kind it has.
+"""The kinds of file that a dataset can come from, each in a folder of its own.
 
-Start with `base.py`, whose defaults are those of a plain table. `Dataset.source` is the way in.
+Each kind is a subclass of `DataSource`. It recognises its uploads, builds their table of customers,
+and answers questions about the dataset, so code outside `data` never asks which kind it has: it
+calls `Dataset.source`. Start reading at `base.py`, and then at `table/source.py`.
+
+- `base.py`: `DataSource`, with what every kind must answer.
+- `exchange.py`: the records that a `DataSource` is given and gives back.
+- `registry.py`: the list of kinds, and the functions that pick one.
+- `built.py`: a table that churnlab works out, and helpers for its cells and columns.
+- `table/`: a table of customers with a flag. It is used as it is.
+- `purchases/`: a shop's log of purchases.
+- `instacart/`: Instacart's orders.
+- `subscriptions/`: start and end dates, a log of invoices, or a table with a tenure.
+- `logs/`: what the readers of logs share.
+
+To add a kind, write its `DataSource` in a new folder and list it in `registry.py`. The name that it
+is listed under is stored in schemas, so add that name to `SourceKind` in `data/schema.py` too.
 """
 
-from churnlab.data.schema import Schema, SourceKind
-from churnlab.data.sources.base import DataSource
-from churnlab.data.sources.instacart.source import InstacartSource
-from churnlab.data.sources.purchases.source import PurchaseSource
-from churnlab.data.sources.subscriptions.source import (
-    InvoiceSource,
-    SubscriptionSource,
-    TenureSource,
-)
-from churnlab.data.sources.table.source import TableSource
-
-_SOURCES: dict[SourceKind | None, DataSource] = {
-    None: TableSource(),
-    "purchases": PurchaseSource(),
-    "instacart": InstacartSource(),
-    "subscriptions": SubscriptionSource(),
-    "invoices": InvoiceSource(),
-    "tenure": TenureSource(),
-}
-
-
-def data_source(schema: Schema) -> DataSource:
-    """The kind of source that a schema describes."""
-    return _SOURCES[schema.built_from]
+from churnlab.data.sources.registry import data_source  # noqa: F401  TEMP

@@ -1,275 +1,337 @@
-"""Instacart's tables: order histories for models, and aisle and department shares for segments."""
+"""Build a table from Instacart's: one of customers or, without orders.csv, one of baskets.
+
+The table of customers has each of them twice. The first time is before their last order, whose gap
+gives the outcome. The second time is with all their orders and no outcome, to be scored.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnlab.data.schema import Column, Outcome, Role
-from churnlab.data.sources.built import (
-    AS_OF,
-    BuiltTable,
-    Feature,
-    as_text,
-    built_schema,
-    coded,
-    column,
-    last_orders,
-    select,
-    with_outcome,
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column, Role
+from churnlab.data.sources.built import BuiltTable, built_column, coded_cells, number_cells
+from churnlab.data.sources.instacart.aisles import (
+    AisleShares,
+    Catalogue,
+    aisle_shares,
+    load_catalogue,
 )
-from churnlab.data.sources.instacart import aisles
-from churnlab.data.sources.instacart.line_counts import Tally, count_lines
-from churnlab.data.sources.instacart.tables import InstacartTables, load_orders, own_names, parse
-from churnlab.data.sources.logs.database import Database, load, open_database, row
+from churnlab.data.sources.instacart.features import BASKET_FEATURES, PAUSE_DAYS, customer_features
+from churnlab.data.sources.instacart.line_counts import LineCounts, count_lines
+from churnlab.data.sources.instacart.tables import (
+    InstacartTables,
+    find_columns,
+    load_orders,
+    parse_batch,
+)
+from churnlab.data.sources.logs.database import (
+    Database,
+    fetch_counts,
+    insert_batches,
+    open_database,
+)
+from churnlab.data.sources.logs.features import SqlFeature, select_list
+from churnlab.data.sources.logs.schema import AS_OF, log_schema, with_outcome_if_learnable
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import format_count, format_percent, quote_names
 
-# The files give no gap above this, so it is the longest silence that they can show.
-PAUSE_DAYS = 30
-PAUSED = "Paused"
-ORDERS, DAYS, ORDERS_A_MONTH, ITEMS_A_MONTH = (
-    "Orders",
-    "Days as a customer",
-    "Orders a month",
-    "Items a month",
-)
-# In a file that was cut by order, a history that looks whole may just have lost its end.
-MOST_BROKEN = 0.1
+# If more of the customers than this have orders missing, the file was cut by order. A history that
+# looks whole may then just have lost its end, so no outcome can be trusted.
+MAX_SHARE_BROKEN = 0.1
 
-_PACE = "30 / if(avg(gap) < 1, 1, avg(gap))"
-# `back` is 1 for the latest order that counts.
-_HISTORY = (
-    Feature(ORDERS, "count(*)", "So far"),
-    Feature(DAYS, "coalesce(sum(gap), 0)", f"A gap counts for {PAUSE_DAYS} days at most"),
-    Feature(ORDERS_A_MONTH, _PACE, "From the average gap"),
-    Feature("Days between orders", "avg(gap)", "On average"),
-    Feature("Last gap in days", "max(if(back = 1, gap, NULL))", "Before the latest order"),
-    Feature(
-        "Recent gaps in days", "avg(if(back <= 3, gap, NULL))", "The average of the last three"
-    ),
-    Feature(
-        "Change in gaps",
-        "avg(if(back <= 3, gap, NULL)) - avg(gap)",
-        "Trend: recent gaps less the average",
-    ),
-    Feature("Spread of gaps", "stddev_samp(gap)", "Regularity: their standard deviation, in days"),
-    Feature(
-        "Percent long gaps",
-        f"100 * avg((gap >= {PAUSE_DAYS})::INT)",
-        f"Gaps of {PAUSE_DAYS} days or more",
-    ),
-    Feature("Usual hour", "avg(hour)", "The average hour of ordering"),
-    Feature(
-        "Percent on days 0 and 1",
-        "100 * avg((weekday <= 1)::INT)",
-        "The two busiest days of the week",
-    ),
-)
-_BASKETS = (
-    Feature("Items per order", "avg(items)", "On average"),
-    Feature(ITEMS_A_MONTH, f"avg(items) * {_PACE}", "From the average gap"),
-    Feature(
-        "Items in last order", "arg_min(items, back)", "The latest order whose lines are known"
-    ),
-    Feature(
-        "Percent reordered",
-        "100 * sum(reordered) / sum(items)",
-        "Items that the customer had bought before",
-    ),
-)
-_ONE_BASKET = (
-    Feature("Items", "items", "In the basket"),
-    Feature(
-        "Percent reordered", "100 * reordered / items", "Items that the customer had bought before"
-    ),
-)
+_PAUSED = "Paused"
+_OUTCOME = Outcome(column=_PAUSED, positive="Yes", kind="loss", pause=True)
 
 
-def build_instacart_table(tables: InstacartTables, scratch: Path, learn: bool) -> BuiltTable:
+@dataclass(frozen=True)
+class _CustomerCounts:
+    """How many customers there are in `total`, with a `broken` history, and with a single order."""
+
+    total: int
+    broken: int
+    single_order: int
+
+
+def build_instacart_table(tables: InstacartTables, scratch: Path, for_training: bool) -> BuiltTable:
+    """Build the table of customers or, if the upload has no orders, the table of baskets.
+
+    Parameters
+    ----------
+    tables
+        The upload's tables.
+    scratch
+        A folder for DuckDB's temporary files.
+    for_training
+        Whether to include each customer as they were before their last order.
+
+    Returns
+    -------
+    BuiltTable
+        The table. Baskets, and orders with many gaps in their numbers, give no outcome.
+    """
     with open_database(scratch) as db:
-        return _customers(db, tables, learn) if tables.orders else _baskets(db, tables)
+        if tables.orders:
+            return _build_customers(db, tables, for_training)
+        return _build_baskets(db, tables)
 
 
-def _baskets(db: Database, tables: InstacartTables) -> BuiltTable:
-    db.execute("CREATE TABLE seen (order_id BIGINT)")
-    for source in tables.lines:
-        load(
-            db,
-            source,
-            own_names(source, "order_id"),
-            "INSERT INTO seen SELECT DISTINCT order_id FROM batch",
-            parse,
-        )
-    orders = db.sql("""SELECT order_id, row_number() OVER (ORDER BY order_id) - 1 AS person, false AS latest
-        FROM (SELECT DISTINCT order_id FROM seen WHERE order_id IS NOT NULL) ORDER BY order_id""").to_arrow_table()
-    shelves, tally = _with_lines(db, tables, orders)
-    found = db.sql(
-        f"SELECT order_id::TEXT, {select(_ONE_BASKET)} FROM places ORDER BY person"
-    ).to_arrow_table()
-    shares = aisles.shares(tables, shelves, tally.counts, np.empty(0, int))
+def _build_customers(db: Database, tables: InstacartTables, for_training: bool) -> BuiltTable:
+    order_counts = load_orders(db, tables)
+    customers = _summarise_customers(db)
+    catalogue, line_counts = _add_lines(db, tables, _take_orders(db))
+
+    has_outcome = for_training and customers.broken <= MAX_SHARE_BROKEN * customers.total
+    features = customer_features(has_lines=bool(tables.lines))
+    past = _before_last_order(db, features, has_outcome)
+    today = _with_all_orders(db, features)
+    # This frees the database's memory before the columns of shares are made.
+    db.close()
+    past_customers = past["customer_number"].to_numpy()
+    shares = aisle_shares(tables, catalogue.shelves, line_counts, past_customers)
+
+    rows = pa.concat_tables([past, today])
+    is_today = np.arange(len(rows)) >= len(past)
+    points_in_time = ["1. Before the last order", "2. After the last order"]
     cells = {
-        "order_id": found.column(0).to_pandas(),
-        **_numbers(found, _ONE_BASKET),
+        tables.id_column: rows["customer"].to_pandas(),
+        AS_OF: coded_cells(is_today.astype(np.int8), points_in_time),
+        _PAUSED: rows["outcome"].to_pandas(),
+        **_feature_cells(rows, features),
         **shares.cells,
     }
-    columns = [
-        column("order_id", Role.ID, "The basket", label="Order"),
-        *_columns(_ONE_BASKET, None),
-        *shares.columns,
-    ]
-    about = f"Instacart: {format_count(tally.lines, 'line')} in {format_count(len(found), 'basket')}. Each basket is a row."
-    schema = built_schema(columns, "instacart", None).replace(
-        no_outcome="Without orders.csv, nothing says whose basket is whose, or when they ordered next."
+    notes = [_describe_orders(tables, order_counts.loaded, customers.total, line_counts.total)]
+    if has_outcome:
+        notes += _describe_outcome(len(past), customers)
+    notes += _describe_unused(tables, order_counts.unreadable, line_counts.without_order)
+    table = Table(pd.DataFrame(cells, copy=False), notes=(*notes, *shares.notes))
+
+    id_column = built_column(tables.id_column, Role.ID, "The customer in the orders", "Customer")
+    columns = _customer_columns(features, shares, has_outcome)
+    schema = log_schema("instacart", id_column, columns, PAUSE_DAYS)
+    if has_outcome:
+        advice = "Upload the orders of more customers."
+        schema = with_outcome_if_learnable(table, schema, _OUTCOME, advice)
+    else:
+        schema = schema.replace(no_outcome=_describe_broken_histories(customers))
+
+    counts = {
+        "orders": order_counts.loaded,
+        "lines": line_counts.total,
+        "customers": customers.total,
+        "broken_histories": customers.broken,
+    }
+    return BuiltTable(table, schema, {"counts": counts, "aisles": shares.items_by_aisle})
+
+
+def _build_baskets(db: Database, tables: InstacartTables) -> BuiltTable:
+    """Build a table in which each order of the lines stands in for a customer."""
+    db.execute("CREATE TABLE order_ids (order_id BIGINT)")
+    statement = "INSERT INTO order_ids SELECT DISTINCT order_id FROM batch"
+    for line_table in tables.lines:
+        insert_batches(db, line_table, find_columns(line_table, "order_id"), statement, parse_batch)
+    orders = db.sql("""
+        SELECT
+            order_id,
+            row_number() OVER (ORDER BY order_id) - 1 AS customer_number,
+            false AS is_latest
+        FROM (SELECT DISTINCT order_id FROM order_ids WHERE order_id IS NOT NULL)
+        ORDER BY order_id""").to_arrow_table()
+    catalogue, line_counts = _add_lines(db, tables, orders)
+    rows = db.sql(f"""
+        SELECT order_id::TEXT AS id, {select_list(BASKET_FEATURES)}
+        FROM baskets ORDER BY customer_number""").to_arrow_table()
+    shares = aisle_shares(tables, catalogue.shelves, line_counts, np.empty(0, int))
+
+    cells = {
+        "order_id": rows["id"].to_pandas(),
+        **_feature_cells(rows, BASKET_FEATURES),
+        **shares.cells,
+    }
+    notes = (
+        f"Instacart: {format_count(line_counts.total, 'line')} in "
+        f"{format_count(len(rows), 'basket')}. Each basket is a row.",
+        *_describe_unused(tables, 0, line_counts.without_order),
+        *shares.notes,
     )
-    table = Table(
-        pd.DataFrame(cells, copy=False), notes=(about, *_unused(tables, tally, 0), *shares.notes)
+    table = Table(pd.DataFrame(cells, copy=False), notes=notes)
+
+    id_column = built_column("order_id", Role.ID, "The basket", label="Order")
+    columns = [*_feature_columns(BASKET_FEATURES, only_for=None), *shares.columns]
+    no_outcome = (
+        "Without orders.csv, nothing says whose basket is whose, or when they ordered next."
     )
-    return BuiltTable(
-        table,
-        schema,
-        {"counts": {"lines": tally.lines, "baskets": len(found)}, "aisles": shares.popular},
-    )
+    schema = log_schema("instacart", id_column, columns, None).replace(no_outcome=no_outcome)
+    counts = {"lines": line_counts.total, "baskets": len(rows)}
+    return BuiltTable(table, schema, {"counts": counts, "aisles": shares.items_by_aisle})
 
 
-def _with_lines(
-    db: Database, tables: InstacartTables, orders: pa.Table
-) -> tuple[pd.DataFrame, Tally]:
-    """Count the lines, and make the table `places`: the orders with their `items` and those `reordered`."""
-    if not len(orders):
-        raise InputError(
-            "These files have Instacart's column names, but no order that can be read. Export them again."
-        )
-    shelves, shelf_of = aisles.load_shelves(db, tables)
-    tally = count_lines(tables.lines, orders, shelf_of, len(shelves))
-    for name, counts in (("items", tally.items), ("reordered", tally.reordered)):
-        orders = orders.append_column(name, pa.array(counts, mask=tally.items == 0))
-    db.register("places", orders)
-    return shelves, tally
+def _summarise_customers(db: Database) -> _CustomerCounts:
+    """Make the DuckDB table `customers` from `orders`, and count them.
 
-
-def _customers(db: Database, tables: InstacartTables, learn: bool) -> BuiltTable:
-    order_count, unread = load_orders(db, tables)
-    db.execute(f"""CREATE TABLE people AS
-        SELECT customer, (row_number() OVER (ORDER BY min(rowid)) - 1)::INT AS person, max(number) AS orders,
-            count(*) = max(number) AND min(number) = 1 AND sum(number) = max(number) * (max(number) + 1) / 2
-                AND count_if(gap IS NULL AND number > 1) = 0 AS whole,
+    A history `is_whole` if its orders are numbered 1, 2, 3 and so on, and all but the first have a
+    gap. A customer has `paused` if the gap before their last order is a long one.
+    """
+    db.execute(f"""
+        CREATE TABLE customers AS
+        SELECT
+            customer,
+            (row_number() OVER (ORDER BY min(rowid)) - 1)::INT AS customer_number,
+            max(number) AS last_number,
+            count(*) = max(number)
+                AND min(number) = 1
+                AND sum(number) = max(number) * (max(number) + 1) / 2
+                AND count_if(gap IS NULL AND number > 1) = 0 AS is_whole,
             arg_max(gap, number) >= {PAUSE_DAYS} AS paused
         FROM orders GROUP BY customer""")
-    orders = db.sql("""SELECT order_id, person, number = orders AS latest, orders - number + 1 AS back,
-        gap, weekday, hour FROM orders JOIN people USING (customer)""").to_arrow_table()
+    query = """
+        SELECT count(*), count_if(NOT is_whole), count_if(is_whole AND last_number = 1)
+        FROM customers"""
+    return _CustomerCounts(*fetch_counts(db, query))
+
+
+def _take_orders(db: Database) -> pa.Table:
+    """Move the table `orders` out of the database, with each order's place in its history."""
+    orders = db.sql("""
+        SELECT
+            order_id, customer_number, gap, weekday, hour,
+            number = last_number AS is_latest,
+            last_number - number + 1 AS back
+        FROM orders JOIN customers USING (customer)""").to_arrow_table()
     db.execute("DROP TABLE orders")
-    shelves, tally = _with_lines(db, tables, orders)
-    counts = {"orders": order_count, "lines": tally.lines}
-    customers, broken, single = row(
-        db, "SELECT count(*), count_if(NOT whole), count_if(whole AND orders = 1) FROM people"
+    return orders
+
+
+def _add_lines(
+    db: Database, tables: InstacartTables, orders: pa.Table
+) -> tuple[Catalogue, LineCounts]:
+    """Count the lines, and make the table `baskets`: the orders with `items` and `reordered`."""
+    if not len(orders):
+        raise InputError(
+            "These files have Instacart's column names, but no order that can be read. Export them "
+            "again."
+        )
+    catalogue = load_catalogue(db, tables)
+    counts = count_lines(tables.lines, orders, catalogue.shelf_of_product, len(catalogue.shelves))
+    has_no_lines = counts.items == 0
+    baskets = orders.append_column("items", pa.array(counts.items, mask=has_no_lines))
+    baskets = baskets.append_column("reordered", pa.array(counts.reordered, mask=has_no_lines))
+    db.register("baskets", baskets)
+    return catalogue, counts
+
+
+def _before_last_order(db: Database, features: Sequence[SqlFeature], has_outcome: bool) -> pa.Table:
+    """Describe those with a whole history before their last order, which gives only the outcome.
+
+    Without `has_outcome`, the result has the same columns and no rows.
+    """
+    return _query_customers(
+        db,
+        features,
+        orders_sql="(SELECT * REPLACE (back - 1 AS back) FROM baskets WHERE NOT is_latest)",
+        outcome_sql="if(paused, 'Yes', 'No')",
+        condition_sql="is_whole" if has_outcome else "false",
     )
-    sound = learn and broken <= MOST_BROKEN * customers
-    features = _HISTORY + _BASKETS * bool(tables.lines)
-    features += last_orders("order", gap="gap", **({"items": "items"} if tables.lines else {}))
-    past, now = _histories(db, features, sound)
-    db.close()
-    found = pa.concat_tables([past, now])
-    shares = aisles.shares(tables, shelves, tally.counts, past["person"].to_numpy())
-    key, is_now = tables.customer, np.arange(len(found)) >= len(past)
-    cells = {
-        key: found["customer"].to_pandas(),
-        AS_OF: coded(
-            is_now.astype(np.int8), ["1. Before the last order", "2. After the last order"]
-        ),
-        PAUSED: found["outcome"].to_pandas(),
-    }
-    columns = [
-        column(key, Role.ID, "The customer in the orders", label="Customer"),
-        column(AS_OF, Role.DATE, "Whether the row's figures include the customer's last order"),
-        column(
-            PAUSED,
-            Role.TARGET if sound else Role.EXCLUDED,
-            f"The next order took {PAUSE_DAYS} days or more",
-        ),
-        *_columns(features, "models" if shares.columns else None),
+
+
+def _with_all_orders(db: Database, features: Sequence[SqlFeature]) -> pa.Table:
+    """Describe every customer as they are at the end of the files, without an outcome."""
+    return _query_customers(
+        db, features, orders_sql="baskets", outcome_sql="''", condition_sql="true"
+    )
+
+
+def _query_customers(
+    db: Database,
+    features: Sequence[SqlFeature],
+    orders_sql: str,
+    outcome_sql: str,
+    condition_sql: str,
+) -> pa.Table:
+    return db.sql(f"""
+        SELECT customer, {outcome_sql} AS outcome, figures.*
+        FROM customers JOIN (
+            SELECT customer_number, {select_list(features)}
+            FROM {orders_sql} GROUP BY customer_number
+        ) figures USING (customer_number)
+        WHERE {condition_sql}
+        ORDER BY customer_number""").to_arrow_table()
+
+
+def _feature_cells(rows: pa.Table, features: Sequence[SqlFeature]) -> dict[str, pd.Series]:
+    return {feature.name: number_cells(rows[feature.name]) for feature in features}
+
+
+def _feature_columns(features: Sequence[SqlFeature], only_for: str | None) -> list[Column]:
+    return [
+        built_column(
+            feature.name, Role.NUMBER, feature.meaning, only_for=only_for, back=feature.back
+        )
+        for feature in features
+    ]
+
+
+def _customer_columns(
+    features: Sequence[SqlFeature], shares: AisleShares, has_outcome: bool
+) -> list[Column]:
+    """Describe all columns but the ID. Segments use the order history only for want of shares."""
+    outcome_role = Role.TARGET if has_outcome else Role.EXCLUDED
+    as_of_meaning = "Whether the row's figures include the customer's last order"
+    return [
+        built_column(AS_OF, Role.DATE, as_of_meaning),
+        built_column(_PAUSED, outcome_role, f"The next order took {PAUSE_DAYS} days or more"),
+        *_feature_columns(features, only_for="models" if shares.columns else None),
         *shares.columns,
     ]
-    about = [
-        _about(counts, customers, tables),
-        *_about_histories(len(past), customers, broken, single, sound),
-    ]
-    frame = pd.DataFrame(cells | _numbers(found, features) | shares.cells, copy=False)
-    table = Table(frame, notes=(*about, *_unused(tables, tally, unread), *shares.notes))
-    schema = built_schema(columns, "instacart", PAUSE_DAYS)
-    if sound:
-        outcome = Outcome(column=PAUSED, positive="Yes", kind="loss", pause=True)
-        schema = with_outcome(table, schema, outcome, "Upload the orders of more customers.")
-    else:
-        schema = schema.replace(no_outcome=_broken(broken, customers))
-    facts = counts | {"customers": customers, "broken_histories": broken}
-    return BuiltTable(table, schema, {"counts": facts, "aisles": shares.popular})
 
 
-def _histories(db: Database, features: Sequence[Feature], sound: bool) -> list[pa.Table]:
-    """Customers before their last order, which gives the outcome and nothing else, and then with all their orders."""
-    before = "(SELECT * REPLACE (back - 1 AS back) FROM places WHERE NOT latest)"
-    parts = [(before, "if(paused, 'Yes', 'No')", f"whole AND {sound}"), ("places", "''", "true")]
-    return [
-        db.sql(f"""
-            SELECT customer, {outcome} AS outcome, figures.*
-            FROM people JOIN (SELECT person, {select(features)} FROM {orders} GROUP BY person) figures USING (person)
-            WHERE {condition} ORDER BY person""").to_arrow_table()
-        for orders, outcome, condition in parts
-    ]
+def _describe_orders(tables: InstacartTables, orders: int, customers: int, lines: int) -> str:
+    text = f"Instacart: {format_count(orders, 'order')} of {format_count(customers, 'customer')}"
+    if tables.lines:
+        text += f", with {format_count(lines, 'line')}"
+    return f"{text}."
 
 
-def _numbers(found: pa.Table, features: Sequence[Feature]) -> dict[str, pd.Series]:
-    return {feature.name: as_text(found[feature.name]) for feature in features}
-
-
-def _columns(features: Sequence[Feature], only_for: str | None) -> list[Column]:
-    return [
-        column(f.name, Role.NUMBER, f.meaning, only_for=only_for, back=f.back) for f in features
-    ]
-
-
-def _unused(tables: InstacartTables, tally: Tally, unread: int) -> list[str]:
+def _describe_outcome(labelled_count: int, customers: _CustomerCounts) -> list[str]:
     notes = [
-        f"Not used, as a copy or not Instacart's: {quote_names(s.file_info.name for s in tables.others)}."
-    ] * bool(tables.others)
-    notes += [f"{format_count(unread, 'order')} without a readable ID or number: not used."] * bool(
-        unread
-    )
-    return notes + [f"{format_count(tally.strays, 'line')} of no known order: not used."] * bool(
-        tally.strays
-    )
+        f"The outcome is that the next order takes {PAUSE_DAYS} days or more. Models learn it from "
+        f"the last order of {format_count(labelled_count, 'customer')}, of which nothing else is "
+        f"used. Nobody has left, so all {customers.total:,} are then scored with all their orders."
+    ]
+    if customers.single_order:
+        count = format_count(customers.single_order, "customer")
+        notes.append(f"{count} with a single order: scored, but never trained on.")
+    if customers.broken:
+        count = format_count(customers.broken, "customer")
+        notes.append(f"{count} with orders missing: scored, but never trained on.")
+    return notes
 
 
-def _about(counts: dict[str, int], customers: int, tables: InstacartTables) -> str:
-    lines = f", with {format_count(counts['lines'], 'line')}" if tables.lines else ""
-    return f"Instacart: {format_count(counts['orders'], 'order')} of {format_count(customers, 'customer')}{lines}."
-
-
-def _about_histories(
-    labelled: int, customers: int, broken: int, single: int, sound: bool
+def _describe_unused(
+    tables: InstacartTables, unreadable_orders: int, lines_without_order: int
 ) -> list[str]:
-    if not sound:
-        return []
-    notes = [
-        f"The outcome is that the next order takes {PAUSE_DAYS} days or more. Models learn it from the last order of "
-        f"{format_count(labelled, 'customer')}, of which nothing else is used. Nobody has left, so all {customers:,} are "
-        "then scored with all their orders."
-    ]
-    notes += [
-        f"{format_count(single, 'customer')} with a single order: scored, but never trained on."
-    ] * bool(single)
-    return notes + [
-        f"{format_count(broken, 'customer')} with orders missing: scored, but never trained on."
-    ] * bool(broken)
+    notes = []
+    if tables.unused:
+        file_names = quote_names(table.file_info.name for table in tables.unused)
+        notes.append(f"Not used, as a copy or not Instacart's: {file_names}.")
+    if unreadable_orders:
+        count = format_count(unreadable_orders, "order")
+        notes.append(f"{count} without a readable ID or number: not used.")
+    if lines_without_order:
+        notes.append(f"{format_count(lines_without_order, 'line')} of no known order: not used.")
+    return notes
 
 
-def _broken(broken: int, customers: int) -> str:
+def _describe_broken_histories(customers: _CustomerCounts) -> str:
     return (
-        f"The order histories are incomplete: {broken:,} of {format_count(customers, 'customer')} "
-        f"({format_percent(broken / customers)}) have orders missing, as when a file is cut by order. Nobody's last order is "
-        "then known, so no outcome would be sound. Upload all the orders of each customer."
+        f"The order histories are incomplete: {customers.broken:,} of "
+        f"{format_count(customers.total, 'customer')} "
+        f"({format_percent(customers.broken / customers.total)}) have orders missing, as when a "
+        "file is cut by order. Nobody's last order is then known, so no outcome would be sound. "
+        "Upload all the orders of each customer."
     )

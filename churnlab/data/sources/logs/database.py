@@ -1,4 +1,4 @@
-"""A DuckDB database with a fixed share of memory, which spills to a scratch folder."""
+"""A temporary DuckDB database with limited memory, and the streaming of files into it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,54 +11,91 @@ import pyarrow as pa
 from churnlab.data.files.file_table import FileTable
 
 Database = duckdb.DuckDBPyConnection
+# Some consecutive rows of a file, by column.
 Batch = dict[str, pa.Array]
-Parse = Callable[[Batch], Batch]
-MEMORY = "700MB"
-# Each thread needs its own buffers out of that memory.
+# A function that turns a batch of text into one of typed columns.
+BatchParser = Callable[[Batch], Batch]
+
+MEMORY_LIMIT = "700MB"
+# Each thread needs buffers of its own out of that memory.
 _THREADS = 2
 
 
 @contextmanager
 def open_database(scratch: Path) -> Iterator[Database]:
+    """Open an empty database, which spills to the `scratch` folder when its memory is full.
+
+    If DuckDB runs out of memory all the same, Python's own MemoryError is raised.
+    """
     settings: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": MEMORY,
+        "memory_limit": MEMORY_LIMIT,
         "threads": _THREADS,
         "temp_directory": str(scratch / "spill"),
-        # It would fetch them from the internet.
+        # DuckDB would fetch extensions from the internet.
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
     }
-    with duckdb.connect(config=settings) as opened:
-        opened.execute("SET enable_progress_bar = false")
+    with duckdb.connect(config=settings) as db:
+        db.execute("SET enable_progress_bar = false")
         try:
-            yield opened
+            yield db
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
 
 
-def stream(
-    source: FileTable, columns: Mapping[str, str], parse: Parse = dict
+def stream_batches(
+    file_table: FileTable, columns: Mapping[str, str], parse: BatchParser = dict
 ) -> Iterator[pa.Table]:
-    """Batches under our names for the file's columns. The next one is parsed while this one is in use."""
-    wanted = list(dict.fromkeys(columns.values()))
-    batches = (
-        pa.table(parse({ours: arrays[wanted.index(theirs)] for ours, theirs in columns.items()}))
-        for arrays in source.batches(wanted)
-    )
-    with ThreadPoolExecutor(1) as ahead:
-        coming = ahead.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = ahead.submit(next, batches, None)
+    """Read some columns of a file in batches. The next batch is parsed while one is in use.
+
+    Parameters
+    ----------
+    file_table
+        The file's table.
+    columns
+        For each name that a batch is to have, the name of the file's column.
+    parse
+        What to do with each batch. By default, it stays text.
+
+    Yields
+    ------
+    pyarrow.Table
+        The parsed batches, in the file's order.
+    """
+    file_columns = list(dict.fromkeys(columns.values()))
+
+    def parsed_batches() -> Iterator[pa.Table]:
+        for arrays in file_table.batches(file_columns):
+            cells = dict(zip(file_columns, arrays, strict=True))
+            yield pa.table(parse({name: cells[file_name] for name, file_name in columns.items()}))
+
+    batches = parsed_batches()
+    with ThreadPoolExecutor(1) as reader:
+        next_batch = reader.submit(next, batches, None)
+        while (batch := next_batch.result()) is not None:
+            next_batch = reader.submit(next, batches, None)
             yield batch
 
 
-def load(
-    db: Database, source: FileTable, columns: Mapping[str, str], insert: str, parse: Parse = dict
+def insert_batches(
+    db: Database,
+    file_table: FileTable,
+    columns: Mapping[str, str],
+    statement: str,
+    parse: BatchParser = dict,
 ) -> None:
-    """Run `insert` on each `batch`. The file's own names never enter SQL."""
-    for batch in stream(source, columns, parse):
-        db.register("batch", batch).execute(insert).unregister("batch")
+    """Run an INSERT `statement` for each batch of a file, which it reads as the table `batch`.
+
+    The other arguments are those of `stream_batches`. As the columns are renamed first, the file's
+    own names never enter SQL.
+    """
+    for batch in stream_batches(file_table, columns, parse):
+        db.register("batch", batch).execute(statement).unregister("batch")
 
 
-def row(db: Database, query: str, *parameters: object) -> tuple[int, ...]:
-    return tuple(int(value or 0) for value in db.execute(query, parameters).fetchall()[0])
+def fetch_counts(db: Database, query: str) -> tuple[int, ...]:
+    """Run a query that gives one row of whole numbers, and return them, with 0 for NULL.
+
+    For a DELETE or an UPDATE, the one number is that of the rows that it changed.
+    """
+    return tuple(int(value or 0) for value in db.execute(query).fetchall()[0])

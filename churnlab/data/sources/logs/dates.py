@@ -1,4 +1,4 @@
-"""Settle how a log spells its dates, from all of them."""
+"""Read the dates of a log, and check them. Tables of subscriptions use the same checks."""
 
 from datetime import date
 
@@ -12,101 +12,168 @@ from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, quote_names
 
-_ORDERS = {"day": "Day first", "month": "Month first", "year": "Year first"}
+_DATE_ORDER_LABELS = {"day": "Day first", "month": "Month first", "year": "Year first"}
+# A log is refused if this share of its lines, and at least so many, have no readable date.
+_MAX_SHARE_UNREADABLE = 0.05
+_MIN_UNREADABLE_TO_REFUSE = 3
+_FAR_FUTURE = np.timedelta64(3 * 365, "D")
+# A stretch without lines is pointed out from this length on, if the log is busy enough.
+_MIN_HOLE_DAYS = 21
+_MIN_LINES_PER_DAY = 3
+# Dates are set aside only after a longer leap than this.
+_MIN_LEAP_DAYS = 60
+_MAX_DAYS_AFTER_RECORDS = 62
 
 
-def load_calendar(db: Database, reading: ReadOptions) -> tuple[DateOrder, list[str]]:
-    """Make the table `calendar`, with the day of each spelling. The whole log settles whether days come first."""
-    found = db.sql(
-        "SELECT spelled, count(*) AS n FROM lines GROUP BY spelled ORDER BY min(rowid)"
+def load_calendar(db: Database, options: ReadOptions) -> tuple[DateOrder, list[str]]:
+    """Read the dates in the table `lines`, and make the table `calendar`.
+
+    `calendar` has each usable `date_text` once, with its `day`. So each spelling is parsed only
+    once, and all the log's dates together settle whether the day or the month comes first.
+
+    Returns
+    -------
+    tuple
+        The order of day, month and year, and notes on the lines whose dates are not used.
+    """
+    distinct = db.sql(
+        "SELECT date_text, count(*) AS line_count FROM lines GROUP BY date_text ORDER BY min(rowid)"
     ).to_arrow_table()
-    spelled, counts = found["spelled"].combine_chunks(), found["n"].to_numpy()
-    name = quote_names([str(reading.date_column)])
-    if not len(spelled):
+    date_texts = distinct["date_text"].combine_chunks()
+    line_counts = distinct["line_count"].to_numpy()
+    if not len(date_texts):
         raise InputError("The log has column names but no lines. Export it again, with its rows.")
-    order = reading.dates or date_order(spelled, name)
-    days = to_days(spelled, order)
-    unread = np.isnat(days)
-    # Dates without a year, or with a short one in the wrong place, come out decades ahead.
-    ahead = days > np.datetime64("today") + np.timedelta64(3 * 365, "D")
-    unread |= ahead & (counts[ahead].sum() >= 0.05 * counts.sum())
-    examples = quote_names(spelled.filter(unread)[:2].to_pylist())
-    if counts[unread].sum() >= max(0.05 * counts.sum(), min(3, counts.sum())):
-        how = f" with the {order} first" if reading.dates else ""
-        raise InputError(
-            f"{format_count(counts[unread].sum(), 'line')} in {name}, such as {examples}, "
-            f"cannot be read as dates{how}. Save dates like 2024-12-31."
-        )
-    notes = [
-        f"{format_count(counts[unread].sum(), 'line')} with no readable date, such as {examples}: not used."
-    ] * bool(unread.any())
-    late = far_too_late(days, counts * ~unread)
-    if late.any():
+
+    column_name = quote_names([str(options.date_column)])
+    order = options.dates or find_date_order(date_texts, column_name)
+    days = to_days(date_texts, order)
+
+    notes = []
+    is_unreadable = _unreadable_dates(days, line_counts)
+    if is_unreadable.any():
+        unreadable_lines = line_counts[is_unreadable].sum()
+        count = format_count(unreadable_lines, "line")
+        examples = quote_names(date_texts.filter(is_unreadable)[:2].to_pylist())
+        if _are_too_many(unreadable_lines, line_counts.sum()):
+            chosen_order = f" with the {order} first" if options.dates else ""
+            raise InputError(
+                f"{count} in {column_name}, such as {examples}, cannot be read as "
+                f"dates{chosen_order}. Save dates like 2024-12-31."
+            )
+        notes.append(f"{count} with no readable date, such as {examples}: not used.")
+
+    is_late = late_outliers(days, np.where(is_unreadable, 0, line_counts))
+    if is_late.any():
         notes.append(
-            f"{format_count(counts[late].sum(), 'line')} dated long after all others, "
-            f"such as {format_date(days[late][0].item())}: not used."
+            f"{format_count(line_counts[is_late].sum(), 'line')} dated long after all others, "
+            f"such as {format_date(days[is_late][0].item())}: not used."
         )
-    notes += _hole(days[~unread & ~late], counts[~unread & ~late].sum())
-    db.register("calendar", pa.table({"spelled": spelled, "day": days}).filter(~unread & ~late))
+
+    is_usable = ~is_unreadable & ~is_late
+    notes += _notes_on_hole(days[is_usable], line_counts[is_usable].sum())
+    db.register("calendar", pa.table({"date_text": date_texts, "day": days}).filter(is_usable))
     return order, notes
 
 
-def date_order(spelled: pa.Array, name: str) -> DateOrder:
-    """What comes first in these dates. Raises a Question where that is open. `name` is the subject of a message."""
-    orders = possible_date_orders(spelled)
+def find_date_order(date_texts: pa.Array, subject: str) -> DateOrder:
+    """Find whether the day, the month or the year comes first in some dates.
+
+    `subject` names their column at the start of a message.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If several orders fit all the dates.
+    InputError
+        If none does.
+    """
+    orders = possible_date_orders(date_texts)
     if not orders:
         raise InputError(
-            f"{name} has some dates with the day first and some with the month first, as when a spreadsheet has "
-            "converted part of them. Export it again, with dates like 2024-12-31."
+            f"{subject} has some dates with the day first and some with the month first, as when a "
+            "spreadsheet has converted part of them. Export it again, with dates like 2024-12-31."
         )
-    if len(orders) > 1:
-        read = {order: to_days(spelled, order) for order in orders}
-        first, second = read[orders[0]], read[orders[1]]
-        at = int(np.argmax((first != second) & ~np.isnat(first) & ~np.isnat(second)))
-        choices = {
-            str(order): f"{_ORDERS[order]}: it is {format_date(days[at].item())}"
-            for order, days in read.items()
-            if not np.isnat(days[at])
-        }
-        raise AmbiguousInputError(
-            f"{name} has dates such as {quote_names([spelled[at].as_py()])}. What comes first in them?",
-            "dates",
-            choices,
-        )
-    return orders[0]
+    if len(orders) == 1:
+        return orders[0]
+
+    # The question shows a date on which the first two orders disagree.
+    days_by_order = {order: to_days(date_texts, order) for order in orders}
+    first = days_by_order[orders[0]]
+    second = days_by_order[orders[1]]
+    example = int(np.argmax((first != second) & ~np.isnat(first) & ~np.isnat(second)))
+    choices = {
+        str(order): f"{_DATE_ORDER_LABELS[order]}: it is {format_date(days[example].item())}"
+        for order, days in days_by_order.items()
+        if not np.isnat(days[example])
+    }
+    example_text = quote_names([date_texts[example].as_py()])
+    question = f"{subject} has dates such as {example_text}. What comes first in them?"
+    raise AmbiguousInputError(question, "dates", choices)
 
 
-def _hole(days: Array, lines: int) -> list[str]:
-    """A month that was not exported looks like customers falling silent."""
-    days = np.unique(days)
-    steps = np.diff(days).astype(int)
-    if not len(steps) or steps.max() < max(21, 10 * np.median(steps)) or lines < 3 * len(days):
-        return []
-    start, end = (format_date(day.item()) for day in days[steps.argmax() :][:2])
-    return [
-        f"There is no line between {start} and {end}. If a part is missing, add it: churn would be overstated."
-    ]
+def late_outliers(days: Array, counts: Array) -> Array:
+    """Return, for each of some days, whether it is among a few that lie long after all others.
 
-
-def far_too_late(days: Array, counts: Array) -> Array:
-    """One mistyped year would move the end of the log, and make every customer look gone."""
-    known = counts > 0
-    numbers, weights = days[known].astype(float), counts[known]
-    early, late = np.quantile(numbers, [0.01, 0.99], weights=weights, method="inverted_cdf")
-    after = np.unique(numbers[numbers >= late])
-    leaps = after[1:][np.diff(after) > max(60, (late - early) / 10)]
-    return np.asarray(known & (days.astype(float) >= leaps.min(initial=np.inf)))
+    One mistyped year would otherwise move the end of the file, and make every customer look gone.
+    `counts` has the number of rows on each day. A day with none is ignored.
+    """
+    is_counted = counts > 0
+    day_numbers = days[is_counted].astype(float)
+    early, late = np.quantile(
+        day_numbers, [0.01, 0.99], weights=counts[is_counted], method="inverted_cdf"
+    )
+    last_days = np.unique(day_numbers[day_numbers >= late])
+    longest_usual_step = max(_MIN_LEAP_DAYS, (late - early) / 10)
+    days_after_leap = last_days[1:][np.diff(last_days) > longest_usual_step]
+    first_outlier = days_after_leap.min(initial=np.inf)
+    return np.asarray(is_counted & (days.astype(float) >= first_outlier))
 
 
 def check_as_of(as_of: date, first_day: date, last_day: date) -> None:
-    """A day long after the records end would make it seem that nothing happened in between."""
-    if as_of < first_day or (as_of - last_day).days > 62:
-        edge = (
-            f"starts on {format_date(first_day)}"
-            if as_of < first_day
-            else f"cannot go beyond {format_date(last_day)}"
-        )
-        raise InputError(
-            f"The file {edge}, so it cannot be read as of {format_date(as_of)}. Choose the day of the export, or an "
-            "earlier one that it covers."
-        )
+    """Raise InputError if a chosen as-of day lies before a file's records, or long after them.
+
+    With a day long after, it would seem that nothing had happened in between.
+    """
+    if as_of < first_day:
+        limit = f"starts on {format_date(first_day)}"
+    elif (as_of - last_day).days > _MAX_DAYS_AFTER_RECORDS:
+        limit = f"cannot go beyond {format_date(last_day)}"
+    else:
+        return
+    raise InputError(
+        f"The file {limit}, so it cannot be read as of {format_date(as_of)}. Choose the day of the "
+        "export, or an earlier one that it covers."
+    )
+
+
+def _unreadable_dates(days: Array, line_counts: Array) -> Array:
+    """Return, for each spelling, whether it gave no date or a plainly misread one."""
+    is_unreadable = np.isnat(days)
+    # Dates without a year, or with a short one in the wrong place, come out decades ahead. If only
+    # a few lie that far ahead, they are typing errors, which `late_outliers` deals with.
+    is_far_ahead = days > np.datetime64("today") + _FAR_FUTURE
+    if line_counts[is_far_ahead].sum() >= _MAX_SHARE_UNREADABLE * line_counts.sum():
+        is_unreadable |= is_far_ahead
+    return np.asarray(is_unreadable)
+
+
+def _are_too_many(unreadable_lines: int, all_lines: int) -> bool:
+    fewest_to_refuse = min(_MIN_UNREADABLE_TO_REFUSE, all_lines)
+    return unreadable_lines >= max(_MAX_SHARE_UNREADABLE * all_lines, fewest_to_refuse)
+
+
+def _notes_on_hole(days: Array, line_count: int) -> list[str]:
+    """Point out a long stretch without lines. A month left out of the export looks like churn."""
+    days = np.unique(days)
+    steps = np.diff(days).astype(int)
+    if not len(steps) or line_count < _MIN_LINES_PER_DAY * len(days):
+        return []
+    if steps.max() < max(_MIN_HOLE_DAYS, 10 * np.median(steps)):
+        return []
+    longest = steps.argmax()
+    start = format_date(days[longest].item())
+    end = format_date(days[longest + 1].item())
+    return [
+        f"There is no line between {start} and {end}. If a part is missing, add it: churn would be "
+        "overstated."
+    ]

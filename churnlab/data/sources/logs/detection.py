@@ -1,4 +1,4 @@
-"""Tell a log of purchases from a table of customers, or ask."""
+"""Tell a log of purchases from a table of customers, and ask the analyst where that is in doubt."""
 
 from collections.abc import Sequence
 
@@ -13,100 +13,163 @@ from churnlab.data.inference.outcome_column import is_status_column, suggest_tar
 from churnlab.data.inference.outcome_values import outcome_values
 from churnlab.data.inference.vocabulary import END_DATE_WORDS
 from churnlab.data.origin import ReadOptions
-from churnlab.data.schema import ANY_DATE
+from churnlab.data.outcome import ANY_DATE
 from churnlab.data.sources.logs.columns import (
-    OTHER_DAY,
-    SALE,
-    amount_columns,
-    called,
-    customer_columns,
-    date_columns,
-    named_customers,
+    OTHER_DATE_WORDS,
+    SALE_WORDS,
+    amount_candidates,
+    columns_named_as_customer,
+    customer_candidates,
+    date_candidates,
+    name_matches,
     number_columns,
 )
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError
 from churnlab.text import quote_names
 
-# A wider table without telling names is taken to describe customers.
-_NARROW = 8
-_ANSWERS = {
+# A table with more columns than this, and without telling names, is taken to describe customers.
+_MAX_NARROW_COLUMNS = 8
+# A customer, a date and one more column can hardly be anything but a log.
+_MAX_BARE_COLUMNS = 3
+# A table with a row for each customer and month has no more distinct dates than this.
+_MAX_PERIOD_DATES = 40
+# In a log, the distinct customers are fewer than this share of the lines.
+_MAX_CUSTOMERS_PER_LINE = 0.9
+_MAX_SEARCHED_LINES = 3_000_000
+_KINDS_OF_ROW = {
     "purchases": "Purchases: work out who stopped buying",
     "customers": "Customers: a column says who left",
 }
 
 
-def is_purchase_log(sources: Sequence[FileTable], reading: ReadOptions, target: str | None) -> bool:
-    if reading.rows in ("purchases", "invoices") or reading.date_column or reading.cutoff:
+def is_purchase_log(
+    file_tables: Sequence[FileTable], options: ReadOptions, target: str | None
+) -> bool:
+    """Return whether an upload is a log of purchases or of invoices.
+
+    Parameters
+    ----------
+    file_tables
+        The upload's tables.
+    options
+        The analyst's settings, which decide the matter if they can.
+    target
+        The column that the analyst named as the outcome. A log has none.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If the rows could be purchases as well as customers.
+    """
+    if options.rows:
+        return options.rows in ("purchases", "invoices")
+    if options.date_column or options.cutoff:
         return True
-    if reading.rows or reading.start_column or reading.end_column or target is not None:
+    if options.start_column or options.end_column or target is not None:
         return False
     try:
-        return any(map(_looks_like_a_log, sources))
+        return any(_looks_like_log(file_table) for file_table in file_tables)
     except AmbiguousInputError:
-        if options_suggest_log(reading):
+        # With such options no question is needed: the file is first tried as subscriptions, and
+        # otherwise read as a log.
+        if options_suggest_log(options):
             return False
         raise
 
 
-def options_suggest_log(reading: ReadOptions) -> bool:
-    """Whether it has settings that only a log can have, unless the file turns out to hold subscriptions."""
-    return reading.rows is None and bool(reading.customer or reading.window)
+def options_suggest_log(options: ReadOptions) -> bool:
+    """Return whether the options have settings that only a log or subscriptions can have."""
+    return options.rows is None and bool(options.customer or options.window)
 
 
-def _looks_like_a_log(source: FileTable) -> bool:
-    """Customers come back on other days, there is money or little else, and no column holds an outcome."""
-    narrow = len(source.column_names) <= _NARROW
-    if not (narrow or named_customers(source)) or not (days := date_columns(source)):
+def _looks_like_log(file_table: FileTable) -> bool:
+    """Return whether customers come back on other days, and no column holds their outcome."""
+    is_narrow = len(file_table.column_names) <= _MAX_NARROW_COLUMNS
+    if not is_narrow and not columns_named_as_customer(file_table):
         return False
-    if not (customers := customer_columns(source, days[0])) or called(
-        days[:1], f"{OTHER_DAY}|{END_DATE_WORDS}"
-    ):
+    date_columns = date_candidates(file_table)
+    if not date_columns:
         return False
-    head = pd.DataFrame(
-        {name: values.text.take(values.codes).to_pandas() for name, values in source.sample.items()}
+    date_column = date_columns[0]
+    customer_columns = customer_candidates(file_table, date_column)
+    if not customer_columns or name_matches(date_column, f"{OTHER_DATE_WORDS}|{END_DATE_WORDS}"):
+        return False
+    customer_column = customer_columns[0]
+
+    sample = _sample_cells(file_table)
+    outcome_column = suggest_target(Table(sample))
+    is_date_of_sale = name_matches(date_column, SALE_WORDS)
+    if outcome_column and _is_plainly_outcome(sample, outcome_column, is_date_of_sale):
+        return False
+    if not is_date_of_sale and _has_few_dates(file_table, date_column):
+        # This may be a table with a row for each customer and month.
+        describes_customers = outcome_column or not is_narrow or _has_flag(file_table)
+        if describes_customers:
+            return False
+    if not _customers_come_back(file_table, customer_column):
+        return False
+
+    if outcome_column:
+        doubt = f"{quote_names([outcome_column])} could be an outcome"
+    elif is_date_of_sale or _has_amount_or_little_else(file_table):
+        return True
+    else:
+        doubt = "no column is plainly an amount"
+    question = (
+        f"{quote_names([file_table.file_info.name])} has several dated rows for one "
+        f"{quote_names([customer_column])}, but {doubt}. What are its rows?"
     )
-    outcome, of_sales = suggest_target(Table(head)), bool(called(days[:1], SALE))
-    if outcome and (
-        called([outcome], "churn|exit|attrit") or (is_status_column(head[outcome]) and not of_sales)
-    ):
+    raise AmbiguousInputError(question, "rows", _KINDS_OF_ROW)
+
+
+def _sample_cells(file_table: FileTable) -> pd.DataFrame:
+    sample = file_table.sample
+    return pd.DataFrame(
+        {name: values.text.take(values.codes).to_pandas() for name, values in sample.items()}
+    )
+
+
+def _is_plainly_outcome(sample: pd.DataFrame, column: str, is_date_of_sale: bool) -> bool:
+    """Return whether a column surely says who has left, and not, say, which order was cancelled."""
+    if name_matches(column, "churn|exit|attrit"):
+        return True
+    if is_date_of_sale:
         return False
     # A day on which a subscription was created is no purchase, where another says when it ended.
-    if not of_sales and outcome and outcome_values(head[outcome]) == [ANY_DATE]:
-        return False
-    # A table of months has a few dates, each shared by most customers.
-    monthly = len(pc.unique(without_time(source.sample[days[0]].text))) <= 40 and not of_sales
-    if (monthly and (outcome or not narrow or _has_flag(source))) or not _comes_back(
-        source, customers[0]
-    ):
-        return False
-    if outcome or not (
-        of_sales or len(source.column_names) <= 3 or amount_columns(source, number_columns(source))
-    ):
-        doubt = (
-            f", but {quote_names([outcome])} could be an outcome"
-            if outcome
-            else ", but no column is plainly an amount"
-        )
-        seen = f"{quote_names([source.file_info.name])} has several dated rows for one {quote_names(customers[:1])}{doubt}."
-        raise AmbiguousInputError(f"{seen} What are its rows?", "rows", _ANSWERS)
-    return True
+    return is_status_column(sample[column]) or outcome_values(sample[column]) == [ANY_DATE]
 
 
-def _has_flag(source: FileTable) -> bool:
-    return any((~values.missing).sum() == 2 for values in source.sample.values())
+def _has_few_dates(file_table: FileTable, date_column: str) -> bool:
+    days = without_time(file_table.sample[date_column].text)
+    return len(pc.unique(days)) <= _MAX_PERIOD_DATES
 
 
-def _comes_back(source: FileTable, customer: str) -> bool:
-    """Whether a tenth of the lines are of a customer who was seen before. A log sorted by date may show it late."""
-    seen, lines = np.empty(0, np.uint64), 0
-    for (cells,) in source.batches([customer]):
+def _has_flag(file_table: FileTable) -> bool:
+    """Return whether any column has exactly two values."""
+    return any((~values.missing).sum() == 2 for values in file_table.sample.values())
+
+
+def _has_amount_or_little_else(file_table: FileTable) -> bool:
+    if len(file_table.column_names) <= _MAX_BARE_COLUMNS:
+        return True
+    return bool(amount_candidates(file_table, number_columns(file_table)))
+
+
+def _customers_come_back(file_table: FileTable, customer_column: str) -> bool:
+    """Return whether a tenth of the lines are those of a customer who was seen before.
+
+    A log that is sorted by date may show that only late, so this reads on beyond the sample.
+    """
+    customer_hashes = np.empty(0, np.uint64)
+    line_count = 0
+    for (cells,) in file_table.batches([customer_column]):
         values = DistinctValues(cells)
-        seen = np.union1d(
-            seen,
-            pd.util.hash_array(values.text.filter(~values.missing).to_numpy(zero_copy_only=False)),
-        )
-        lines += values.count_rows(~values.missing)
-        if len(seen) < 0.9 * lines or lines > 3_000_000:
+        ids = values.text.filter(~values.missing).to_numpy(zero_copy_only=False)
+        customer_hashes = np.union1d(customer_hashes, pd.util.hash_array(ids))
+        line_count += values.count_rows(~values.missing)
+        if len(customer_hashes) < _MAX_CUSTOMERS_PER_LINE * line_count:
+            return True
+        if line_count > _MAX_SEARCHED_LINES:
             break
-    return len(seen) < 0.9 * lines
+    return False

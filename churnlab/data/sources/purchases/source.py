@@ -1,6 +1,5 @@
-"""A shop's log of purchases, in which nobody is seen to leave."""
+"""The source for a shop's log of purchases."""
 
-import re
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -9,10 +8,30 @@ import numpy as np
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import PurchaseLogInfo, ReadOptions
-from churnlab.data.schema import Column, Outcome, Schema
-from churnlab.data.sources.base import DataSource, KeyFigure, LaterFiles, ObservedOutcomes
-from churnlab.data.sources.built import AS_OF, DAYS_SINCE_LAST_PURCHASE, LAPSED
-from churnlab.data.sources.purchases.build import SPEND_A_MONTH
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column, Schema
+from churnlab.data.sources.base import DataSource, rows_of_latest_period
+from churnlab.data.sources.built import BuiltTable
+from churnlab.data.sources.exchange import (
+    Headline,
+    KeyFigure,
+    LaterFiles,
+    ObservedOutcomes,
+    ReadRequest,
+)
+from churnlab.data.sources.logs.columns import find_log_columns
+from churnlab.data.sources.logs.database import open_database
+from churnlab.data.sources.logs.detection import is_purchase_log, options_suggest_log
+from churnlab.data.sources.logs.lines import load_lines
+from churnlab.data.sources.logs.schema import AS_OF
+from churnlab.data.sources.purchases.build import build_purchase_table
+from churnlab.data.sources.purchases.cutoffs import LAPSED
+from churnlab.data.sources.purchases.features import (
+    COMPARABLE_COLUMNS,
+    DAYS_SINCE_LAST_PURCHASE,
+    SPEND_A_MONTH,
+)
+from churnlab.data.sources.subscriptions.invoices.build import are_invoices, build_invoice_table
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.errors import InputError
@@ -22,102 +41,133 @@ from churnlab.text import format_count, format_date, format_percent, lower_first
 if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
 
-_KEPT_SETTINGS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
+# The options that a later log takes over from the first one.
+_KEPT_OPTIONS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
+# A later log must cover this share of the history that the run learned from.
+_MIN_SHARE_OF_HISTORY = 0.75
+# A readout's log may start so many days after the list, or a tenth of the window if that is more.
+_MAX_DAYS_UNCOVERED = 4
 
 
 class PurchaseSource(DataSource):
+    """A log of purchases. Nobody is seen to leave it: customers lapse, and may return."""
+
     is_dated = True
+    has_lapsed_customers = True
     projection = "spend"
     amount_column = SPEND_A_MONTH
     inactive_label = "lapsed"
 
+    def build_from_files(self, request: ReadRequest) -> BuiltTable | None:
+        """Accept files that look like a log, or that the options declare to be one."""
+        if is_purchase_log(request.file_tables, request.options, request.target):
+            return _build_from_log(request)
+        return None
+
+    def build_from_table(self, table: Table, request: ReadRequest) -> BuiltTable | None:
+        """Accept any table that is not one of subscriptions, if the options fit only a log."""
+        return _build_from_log(request) if options_suggest_log(request.options) else None
+
     def statuses(self, dataset: "Dataset") -> Array:
+        """Return each row's `Status`, which is either active or lapsed."""
         return np.where(dataset.table.cells[LAPSED] == "Yes", Status.LAPSED, Status.ACTIVE)
 
     def rated_rows(self, dataset: "Dataset") -> Array:
-        """The customers who were active at the latest cut-off."""
+        """Return the rows of the customers who were active at the latest cut-off."""
         rows = np.flatnonzero((dataset.labels != UNLABELLED) & ~dataset.is_inactive)
-        if dataset.period_ranks is None:
-            return rows
-        return np.asarray(
-            rows[dataset.period_ranks[rows] == dataset.period_ranks[rows].max(initial=0)]
-        )
+        return rows_of_latest_period(dataset, rows)
 
     def as_of(self, dataset: "Dataset") -> date | None:
-        """Before workspace format 9, only a cell held it."""
+        """Return the as-of day. Before workspace format 9, only the table's cells held it."""
         return dataset.schema.as_of or date.fromisoformat(dataset.table.cells[AS_OF].iloc[-1])
 
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
-        first = _first_log(later)
-        upload = later.read(later.files, _reading(first, later.options))
-        if upload.origin.purchases:
-            _check_history(upload.origin.purchases, first)
+        """Read a later log with the first one's columns and window, and check its span."""
+        first_log = _first_log(later)
+        upload = later.read(later.files, _later_options(first_log, later.options))
+        if later_log := upload.origin.purchases:
+            _check_long_enough(later_log, first_log)
             if for_segments:
-                _check_end(upload.origin.purchases, first)
+                _check_not_older(later_log, first_log)
         return upload.table
 
     def changes_with_time(self, column: Column) -> bool:
-        """All but the figures of a fixed period or of one purchase change with a log's length."""
-        return not re.search(r" in [39]0 days|(Average|Last|per) purchase$", column.name)
+        """Return whether a column changes with the log's length, as most of them do."""
+        return column.name not in COMPARABLE_COLUMNS
 
     def drift_row_sets(self, dataset: "Dataset") -> list[Array]:
-        """The lapsed pile up as a log grows."""
+        """Return the active customers only, as lapsed ones pile up while a log grows."""
         return [dataset.active_rows]
 
     def read_outcomes_since(self, later: LaterFiles, since: date | None) -> ObservedOutcomes | None:
-        """The outcome is that a customer has bought nothing since the list was drawn."""
+        """Count as churned each customer who has bought nothing since the list was drawn."""
         if since is None or later.options.rows == "customers":
             return None
-        first = _first_log(later)
-        upload = later.read(later.files, _reading(first, later.options))
-        cells = upload.table.cells
-        log = upload.origin.purchases
-        if log is None or log.last_day <= since:
+        first_log = _first_log(later)
+        upload = later.read(later.files, _later_options(first_log, later.options))
+        later_log = upload.origin.purchases
+        if later_log is None or later_log.last_day <= since:
             raise InputError(
-                f"Give a purchase log that goes on after {format_date(since)}, the day that the list is of."
+                f"Give a purchase log that goes on after {format_date(since)}, the day that the "
+                "list is of."
             )
-        days = (log.last_day - since).days
-        window = first.used.window or 0
-        if (log.first_day - since).days > max(4, window / 10):
+        window = first_log.used.window or 0
+        if (later_log.first_day - since).days > max(_MAX_DAYS_UNCOVERED, window / 10):
             raise InputError(
-                f"This log starts on {format_date(log.first_day)}. It must have every day after {format_date(since)}."
+                f"This log starts on {format_date(later_log.first_day)}. It must have every day "
+                f"after {format_date(since)}."
             )
-        silent = to_numbers(cells[DAYS_SINCE_LAST_PURCHASE], ".") > days
+
+        days_observed = (later_log.last_day - since).days
+        is_unfinished = days_observed < window
         notes = [
-            f"A customer counts as left who bought nothing in the {format_count(days, 'day')} after {format_date(since)}."
+            "A customer counts as left who bought nothing in the "
+            f"{format_count(days_observed, 'day')} after {format_date(since)}."
         ]
-        if days < window:
+        if is_unfinished:
             notes.append(f"The outcome takes {window} days to show.")
-        ids = cells.iloc[:, 0].astype("str")
+
+        assert upload.schema is not None
+        cells = upload.table.cells
+        bought_nothing = to_numbers(cells[DAYS_SINCE_LAST_PURCHASE], ".") > days_observed
         return ObservedOutcomes(
-            ids, silent.to_numpy(int), tuple(notes), is_unfinished=days < window, is_sparse=True
+            ids=cells[upload.schema.id_column].astype("str"),
+            labels=bought_nothing.to_numpy(int),
+            notes=tuple(notes),
+            is_unfinished=is_unfinished,
+            is_sparse=True,
         )
 
     def readout_file_hint(self, outcome: Outcome) -> str:
+        """Ask for the whole log."""
         return "the purchase log, up to today"
 
-    def headline(self, dataset: "Dataset") -> tuple[str, str]:
+    def headline(self, dataset: "Dataset") -> Headline:
+        """Say how many of the customers who were active at the latest cut-off have churned."""
         schema = dataset.schema
         labels = dataset.labels[dataset.rated_rows]
-        days = f"{schema.outcome_days:.0f} days"
-        title = f"{labels.sum():,} of {len(labels):,} active customers bought nothing for {days}"
         meaning = lower_first(schema.column(schema.required_outcome().column).reason)
-        return (
-            title,
+        return Headline(
+            f"{labels.sum():,} of {len(labels):,} active customers bought nothing for "
+            f"{schema.outcome_days:.0f} days",
             f"The outcome: {meaning}. An active customer is one who bought in the window before.",
         )
 
     def key_figures(self, dataset: "Dataset") -> list[KeyFigure]:
-        days = f"{dataset.schema.outcome_days:.0f} days"
-        active = len(dataset.active_rows)
+        """Return the numbers of active and of lapsed customers, and the churn rate."""
+        active_count = len(dataset.active_rows)
         return [
-            ("Active customers", f"{active:,}", f"They bought in the log's last {days}."),
-            (
+            KeyFigure(
+                "Active customers",
+                f"{active_count:,}",
+                f"They bought in the log's last {dataset.schema.outcome_days:.0f} days.",
+            ),
+            KeyFigure(
                 "Lapsed customers",
-                f"{dataset.customer_count - active:,}",
+                f"{dataset.customer_count - active_count:,}",
                 "They did not, and some of them will return.",
             ),
-            (
+            KeyFigure(
                 "Churn rate",
                 format_percent(dataset.outcome_rate),
                 "Of those who were active at the latest cut-off.",
@@ -125,7 +175,29 @@ class PurchaseSource(DataSource):
         ]
 
     def test_set_name(self, schema: Schema) -> str:
+        """Name the test set, which is the latest window if the log is long enough."""
         return "The latest window" if schema.tests_latest else super().test_set_name(schema)
+
+
+def _build_from_log(request: ReadRequest) -> BuiltTable:
+    """Load a log, and build its table as purchases or as invoices.
+
+    Both have the same columns, so only the loaded lines can tell them apart: payments at regular
+    intervals are invoices, unless the analyst has said that they are purchases or set a cut-off.
+    """
+    first_part = request.file_tables[0]
+    options = find_log_columns(request.file_tables, request.options)
+    id_name = str(options.customer) if first_part.has_header else "Customer"
+    log_columns = tuple(first_part.column_names)
+    is_undecided = request.options.rows is None and request.options.cutoff is None
+    with open_database(request.scratch) as db:
+        log = load_lines(db, request.file_tables, options)
+        if request.options.rows == "invoices" or (is_undecided and are_invoices(db)):
+            build = build_invoice_table
+        else:
+            build = build_purchase_table
+        built = build(db, log, options, id_name, log_columns, request.for_training)
+    return built.with_notes(request.file_notes)
 
 
 def _first_log(later: LaterFiles) -> PurchaseLogInfo:
@@ -133,28 +205,33 @@ def _first_log(later: LaterFiles) -> PurchaseLogInfo:
     return later.first_origin.purchases
 
 
-def _reading(first: PurchaseLogInfo, reading: ReadOptions) -> ReadOptions:
-    """The first log's columns and window, unless `reading` has others."""
-    return reading.replace(
-        **first.used.model_dump(include=_KEPT_SETTINGS) | reading.model_dump(exclude_none=True)
-    )
+def _later_options(first_log: PurchaseLogInfo, given: ReadOptions) -> ReadOptions:
+    """Return the `given` options, with the first log's columns and window where they have none."""
+    kept = first_log.used.model_dump(include=_KEPT_OPTIONS)
+    return given.replace(**(kept | given.model_dump(exclude_none=True)))
 
 
-def _check_history(new: PurchaseLogInfo, old: PurchaseLogInfo) -> None:
-    """In a log that starts late, every customer looks new."""
-    days = (new.last_day - new.first_day).days + 1
-    learned = ((old.used.cutoff or old.last_day) - old.first_day).days
-    if days < 0.75 * learned:
+def _check_long_enough(later_log: PurchaseLogInfo, first_log: PurchaseLogInfo) -> None:
+    """Refuse a log that starts late, as every customer in it would look new."""
+    covered_days = (later_log.last_day - later_log.first_day).days + 1
+    learned_until = first_log.used.cutoff or first_log.last_day
+    learned_days = (learned_until - first_log.first_day).days
+    if covered_days < _MIN_SHARE_OF_HISTORY * learned_days:
         raise InputError(
-            f"This log covers {format_count(days, 'day')}, and the run learned from {learned:,} days of each customer's "
-            "history, so its results would be wrong. Give the earlier log too, or export at least as many days."
+            f"This log covers {format_count(covered_days, 'day')}, and the run learned from "
+            f"{learned_days:,} days of each customer's history, so its results would be wrong. "
+            "Give the earlier log too, or export at least as many days."
         )
 
 
-def _check_end(new: PurchaseLogInfo, old: PurchaseLogInfo) -> None:
-    """A log's last day is taken as today, so an extract of lapsed customers would make them look active."""
-    if new.last_day < old.last_day:
+def _check_not_older(later_log: PurchaseLogInfo, first_log: PurchaseLogInfo) -> None:
+    """Refuse a log that ends before the first one.
+
+    A log's last day is taken as today, so an extract of lapsed customers would look active.
+    """
+    if later_log.last_day < first_log.last_day:
         raise InputError(
-            f"This log ends on {format_date(new.last_day)}, before the one that the segments come from "
-            f"({format_date(old.last_day)}), so customers would look more recent than they are. Give the whole log."
+            f"This log ends on {format_date(later_log.last_day)}, before the one that the segments "
+            f"come from ({format_date(first_log.last_day)}), so customers would look more recent "
+            "than they are. Give the whole log."
         )

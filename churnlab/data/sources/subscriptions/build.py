@@ -1,4 +1,4 @@
-"""A table with start and end dates, as monthly snapshots of the customers who were active then."""
+"""Build the table of snapshots from a table of subscriptions with start and end dates."""
 
 import re
 from collections.abc import Sequence
@@ -11,17 +11,24 @@ import pandas as pd
 from churnlab.data.files.cells import comparable_ids, is_missing, to_numbers
 from churnlab.data.inference.roles import CUSTOMER_ID_NAME, choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import MONEY_WORDS, plain_words
-from churnlab.data.origin import ReadOptions, SubscriptionInfo
+from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Column, Role, required_name
-from churnlab.data.sources.built import BuiltTable, as_text, column
+from churnlab.data.sources.built import BuiltTable, built_column, number_cells
 from churnlab.data.sources.logs.dates import check_as_of
+from churnlab.data.sources.subscriptions.as_of import find_export_day
 from churnlab.data.sources.subscriptions.date_columns import DateColumns
-from churnlab.data.sources.subscriptions.dates import Dates, find_as_of, read_dates
-from churnlab.data.sources.subscriptions.snapshots.calendar import choose_calendar, find_records
-from churnlab.data.sources.subscriptions.snapshots.hindsight import Lifetimes, without_hindsight
-from churnlab.data.sources.subscriptions.snapshots.history import AFTER_ALL, Taken, take_snapshots
+from churnlab.data.sources.subscriptions.dates import SubscriptionDates, read_dates
+from churnlab.data.sources.subscriptions.snapshots.calendar import choose_calendar
+from churnlab.data.sources.subscriptions.snapshots.days import OPEN, day_number, to_date
+from churnlab.data.sources.subscriptions.snapshots.hindsight import Lifetimes, exclude_hindsight
+from churnlab.data.sources.subscriptions.snapshots.history import (
+    AFTER_ALL_DATES,
+    SnapshotHistory,
+    take_snapshots,
+)
 from churnlab.data.sources.subscriptions.snapshots.layout import snapshot_schema, snapshot_table
-from churnlab.data.sources.subscriptions.snapshots.spells import OPEN, Spells, day_number, to_date
+from churnlab.data.sources.subscriptions.snapshots.observation import find_observation
+from churnlab.data.sources.subscriptions.snapshots.spells import Spells
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.errors import InputError
@@ -29,212 +36,258 @@ from churnlab.record import Array
 from churnlab.text import format_count, format_date, quote_names, readable_name
 from churnlab.window import MONTH_DAYS
 
-RUNNING = "Subscriptions running"
-_ADDS_UP = re.compile(rf"\b({MONEY_WORDS}|mrr|arr|seats|licen[cs]es|quantity)\b")
-_ADVICE = (
+_RUNNING_COUNT = "Subscriptions running"
+# The columns that are added up over the subscriptions that one customer has at the same time.
+_ADDITIVE_WORDS = re.compile(rf"\b({MONEY_WORDS}|mrr|arr|seats|licen[cs]es|quantity)\b")
+# A column with fewer values than this allows does not identify customers.
+_MAX_SUBSCRIPTIONS_PER_CUSTOMER = 5
+_ADVICE_IF_TOO_FEW = (
     "Export the customers who have left too, each with the day of leaving, or a longer history."
 )
 
 
 def build_subscription_table(
-    file: Table, found: DateColumns, reading: ReadOptions, learn: bool, earliest_as_of: date | None
+    file: Table,
+    date_columns: DateColumns,
+    options: ReadOptions,
+    for_training: bool,
+    earliest_as_of: date | None,
 ) -> BuiltTable:
-    """Without `learn`, there is only a row for each customer as of today.
+    """Build monthly snapshots of the customers who were active, from their subscriptions' dates.
 
-    A few customers do not show the day of their export, so it is taken to be no earlier than `earliest_as_of`.
+    Parameters
+    ----------
+    file
+        The table with a row for each subscription. A customer may have several.
+    date_columns
+        Its columns of starts and ends.
+    options
+        The analyst's settings.
+    for_training
+        Whether to take snapshots of the past. Otherwise each customer has only a row of today.
+    earliest_as_of
+        The day that the export cannot be older than. A few customers alone do not show its day.
+
+    Returns
+    -------
+    BuiltTable
+        The table of snapshots. It has no outcome if too few customers can be seen to leave.
     """
-    dates = read_dates(file, found, reading)
-    if not dates.usable.any():
+    dates = read_dates(file, date_columns, options)
+    if not dates.is_usable.any():
         raise InputError(
-            f"No row has a start date in {quote_names([found.start])}. Check which column was chosen for it."
+            f"No row has a start date in {quote_names([date_columns.start])}. Check which column "
+            "was chosen for it."
         )
-    columns = suggest_columns(file)
-    id_column = (
-        required_name(file.cells, reading.customer)
-        if reading.customer
-        else _id_column(file, columns, found)
-    )
+    file_columns = suggest_columns(file)
+    if options.customer:
+        id_column: str | None = required_name(file.cells, options.customer)
+    else:
+        id_column = _find_id_column(file, file_columns, date_columns)
     customer = _customer_numbers(file, id_column)
-    rows = np.flatnonzero(dates.usable & ~_repeated_rows(file, customer))
-    everything = Spells.in_order(customer[rows], dates.start[rows], dates.end[rows], rows)
-    exported = find_as_of(everything.start, everything.end, may_ask=reading.as_of is None)
+    rows = np.flatnonzero(dates.is_usable & ~_is_repeated_row(file, customer))
+    spells = Spells.from_unsorted(customer[rows], dates.start[rows], dates.end[rows], rows)
+
+    export_day = find_export_day(spells.start, spells.end, may_ask=options.as_of is None)
     if earliest_as_of:
-        exported = max(exported, day_number(earliest_as_of))
-    as_of = exported
-    if reading.as_of:
-        last_end = everything.end[everything.end <= max(exported, _today())].max(initial=exported)
-        first_day = to_date(everything.start.min()) if learn else date.min
-        check_as_of(
-            reading.as_of,
-            first_day,
-            to_date(last_end) if learn else max(to_date(last_end), date.today()),
-        )
-        as_of = day_number(reading.as_of)
-    calendar = choose_calendar(find_records(everything.known_on(as_of), as_of), reading.window)
-    taken = take_snapshots(calendar, as_of, *_without_spells(customer, dates), learn)
-    added = _totals(file, columns, taken)
-    table = snapshot_table(file, taken.snapshots, taken.statuses, added, dated=True)
-    described = _roles(columns, found, id_column)
-    if learn:
-        described = without_hindsight(file, described, _lifetimes(everything, max(exported, as_of)))
-    schema = snapshot_schema(
-        "subscriptions",
-        [*described, _running(added[RUNNING])],
-        id_column,
-        calendar.window,
-        to_date(as_of),
+        export_day = max(export_day, day_number(earliest_as_of))
+    as_of = export_day
+    if options.as_of:
+        _check_chosen_as_of(options.as_of, spells, export_day, for_training)
+        as_of = day_number(options.as_of)
+
+    calendar = choose_calendar(find_observation(spells.known_on(as_of), as_of), options.window)
+    first_rows = np.unique(customer, return_index=True)[1]
+    fallback_statuses = _statuses_without_spells(customer, dates)
+    history = take_snapshots(calendar, as_of, first_rows, fallback_statuses, for_training)
+
+    totals = _totals_of_running_subscriptions(file, file_columns, history)
+    table = snapshot_table(file, history.snapshots, history.statuses, totals, is_dated=True)
+    notes = (
+        *file.notes,
+        *_describe_subscriptions(date_columns, spells, as_of, is_chosen=bool(options.as_of)),
+        *dates.notes,
+        *history.notes(),
     )
-    notes = [*file.notes, *_about(found, everything, as_of, reading), *dates.notes, *taken.notes()]
-    used = reading.replace(
+
+    columns = _assign_roles(file_columns, date_columns, id_column)
+    if for_training:
+        columns = exclude_hindsight(file, columns, _lifetimes(spells, max(export_day, as_of)))
+    columns.append(_running_count_column(totals[_RUNNING_COUNT]))
+    schema = snapshot_schema("subscriptions", columns, id_column, calendar.window, to_date(as_of))
+
+    used = options.replace(
         rows="subscriptions",
-        start_column=found.start,
-        end_column=found.end,
+        start_column=date_columns.start,
+        end_column=date_columns.end,
         customer=id_column,
-        dates=dates.order,
-        as_of=to_date(as_of),
-        window=calendar.window,
-    )
-    subscriptions = SubscriptionInfo(
-        used=used, columns=tuple(file.cells), monthly_rate=calendar.records.monthly_rate
+        dates=dates.date_order,
     )
     return BuiltTable(
-        replace(table, notes=tuple(notes), as_of=to_date(as_of)),
-        taken.with_outcome(schema, _ADVICE),
-        {**taken.facts(as_of), "subscriptions": subscriptions},
+        replace(table, notes=notes, as_of=to_date(as_of)),
+        history.complete_schema(schema, _ADVICE_IF_TOO_FEW),
+        history.origin_fields(used, tuple(file.cells)),
     )
 
 
-def _today() -> int:
-    return day_number(date.today())
+def _find_id_column(
+    file: Table, columns: Sequence[Column], date_columns: DateColumns
+) -> str | None:
+    """Find the column that says which subscriptions are one customer's.
 
-
-def _id_column(file: Table, columns: Sequence[Column], found: DateColumns) -> str | None:
-    """The column that is named as the customer's. Otherwise, one such as an e-mail address that joins subscriptions."""
-    ids = tuple(
-        own for own in columns if own.role is Role.ID and own.name not in (found.start, found.end)
+    It is the one that is named as the customer's ID. Failing that, it is an ID that repeats more
+    than the subscription's own does, such as an e-mail address.
+    """
+    id_columns = tuple(
+        column
+        for column in columns
+        if column.role is Role.ID and column.name not in (date_columns.start, date_columns.end)
     )
-    named = choose_id_column(ids)
-    if named is None or CUSTOMER_ID_NAME.fullmatch(readable_name(named).lower()):
-        return named
-    distinct = {
-        own.name: file.cells[own.name].nunique()
-        for own in ids
-        if (file.cells[own.name] != "").mean() > 0.9
+    likeliest = choose_id_column(id_columns)
+    if likeliest is None or CUSTOMER_ID_NAME.fullmatch(readable_name(likeliest).lower()):
+        return likeliest
+    distinct_counts = {
+        column.name: file.cells[column.name].nunique()
+        for column in id_columns
+        if (file.cells[column.name] != "").mean() > 0.9
     }
+    min_count = len(file.cells) / _MAX_SUBSCRIPTIONS_PER_CUSTOMER
     repeating = [
         name
-        for name, count in distinct.items()
-        if len(file.cells) / 5 <= count < distinct.get(named, 0)
+        for name, count in distinct_counts.items()
+        if min_count <= count < distinct_counts.get(likeliest, 0)
     ]
-    return min(repeating, key=distinct.__getitem__, default=named)
+    return min(repeating, key=lambda name: distinct_counts[name], default=likeliest)
 
 
 def _customer_numbers(file: Table, id_column: str | None) -> Array:
-    """Each row's customer, numbered in order of appearance. A row without an ID is a customer of its own."""
+    """Number each row's customer in order of appearance. A row without an ID is one of its own."""
     if id_column is None:
         return np.arange(len(file.cells))
-    cells = file.cells[id_column]
-    known = pd.factorize(comparable_ids(cells))[0]
-    return np.asarray(
-        pd.factorize(np.where(is_missing(cells), -1 - np.arange(len(cells)), known))[0]
-    )
+    ids = file.cells[id_column]
+    id_codes = pd.factorize(comparable_ids(ids))[0]
+    lone_codes = -1 - np.arange(len(ids))
+    return np.asarray(pd.factorize(np.where(is_missing(ids), lone_codes, id_codes))[0])
 
 
-def _repeated_rows(file: Table, customer: Array) -> Array:
-    """Exact copies of an earlier row, as two exports that overlap have. They would double what a customer pays."""
-    repeated = np.zeros(len(customer), dtype=bool)
-    several = np.bincount(customer)[customer] > 1
-    repeated[several] = file.cells[several].duplicated().to_numpy()
-    return repeated
+def _is_repeated_row(file: Table, customer: Array) -> Array:
+    """Mark exact copies of an earlier row, as overlapping exports have. They would double a fee."""
+    is_repeated = np.zeros(len(customer), dtype=bool)
+    has_several_rows = np.bincount(customer)[customer] > 1
+    is_repeated[has_several_rows] = file.cells[has_several_rows].duplicated().to_numpy()
+    return is_repeated
 
 
-def _without_spells(customer: Array, dates: Dates) -> tuple[Array, Array]:
-    """Each customer's first row, and their status should none of their subscriptions have run by the as-of day."""
-    first_rows = np.unique(customer, return_index=True)[1]
-    left = np.bincount(customer, dates.says_left & ~dates.usable) > 0
-    return first_rows, np.where(left, Status.LEFT, Status.NOT_STARTED)
+def _check_chosen_as_of(as_of: date, spells: Spells, export_day: int, for_training: bool) -> None:
+    """Raise InputError unless the file covers the analyst's as-of day.
+
+    A file that is only scored may be read as of any day up to about today.
+    """
+    past_ends = spells.end[spells.end <= max(export_day, day_number(date.today()))]
+    last_day = to_date(past_ends.max(initial=export_day))
+    if for_training:
+        check_as_of(as_of, to_date(spells.start.min()), last_day)
+    else:
+        check_as_of(as_of, date.min, max(last_day, date.today()))
 
 
-def _totals(file: Table, columns: Sequence[Column], taken: Taken) -> dict[str, pd.Series]:
-    """For each snapshot, how many subscriptions run. Where several do, their amounts and seats are added up."""
-    spells = taken.calendar.records.spells
-    snapshots = taken.snapshots
-    customers = len(taken.statuses)
+def _statuses_without_spells(customer: Array, dates: SubscriptionDates) -> Array:
+    """Return the `Status` that each customer has if no usable subscription of theirs has begun."""
+    has_left = np.bincount(customer, weights=dates.says_left & ~dates.is_usable) > 0
+    return np.where(has_left, Status.LEFT, Status.NOT_STARTED)
+
+
+def _totals_of_running_subscriptions(
+    file: Table, columns: Sequence[Column], history: SnapshotHistory
+) -> dict[str, pd.Series]:
+    """Return each snapshot's number of running subscriptions, and their summed amounts and seats.
+
+    The sums are given only if some customer had several subscriptions at once.
+    """
+    spells = history.calendar.observation.spells
     if len(spells) == len(np.unique(spells.customer)):
-        return {RUNNING: as_text(np.ones(len(snapshots.row)))}
-    days = [AFTER_ALL, *(int(part.day.max(initial=0)) for part in taken.past)]
-    parts = list(zip(days, [taken.today, *taken.past], strict=True))
+        return {_RUNNING_COUNT: number_cells(np.ones(len(history.snapshots)))}
 
-    def total(values: Array) -> Array:
-        sums = (
-            np.bincount(spells.customer, values * spells.running_on(day), customers)
-            for day, _ in parts
-        )
-        return np.concatenate(
-            [own[part.customer] for own, (_, part) in zip(sums, parts, strict=True)]
-        )
-
-    running = total(np.ones(len(spells)))
-    added = {RUNNING: as_text(running.clip(1))}
-    for own in columns:
-        if (
-            own.role is Role.NUMBER
-            and _ADDS_UP.search(plain_words(own.name))
-            and (running > 1).any()
-        ):
-            numbers = to_numbers(file.cells[own.name], file.decimal).to_numpy()
-            summed = total(np.nan_to_num(numbers[spells.row]))
-            added[own.name] = as_text(np.where(running > 1, summed, numbers[snapshots.row]))
-    return added
+    running_count = _sum_over_running_spells(history, np.ones(len(spells)))
+    totals = {_RUNNING_COUNT: number_cells(running_count.clip(1))}
+    has_several = running_count > 1
+    if not has_several.any():
+        return totals
+    for column in columns:
+        if column.role is Role.NUMBER and _ADDITIVE_WORDS.search(plain_words(column.name)):
+            numbers = to_numbers(file.cells[column.name], file.decimal).to_numpy()
+            sums = _sum_over_running_spells(history, np.nan_to_num(numbers[spells.row]))
+            single_values = numbers[history.snapshots.row]
+            totals[column.name] = number_cells(np.where(has_several, sums, single_values))
+    return totals
 
 
-def _running(cells: pd.Series) -> Column:
+def _sum_over_running_spells(history: SnapshotHistory, spell_values: Array) -> Array:
+    """For each snapshot, add up a value of each of its customer's spells that ran on its day."""
+    spells = history.calendar.observation.spells
+    sums = []
+    for day, snapshots in [(AFTER_ALL_DATES, history.today), *history.past.items()]:
+        running_values = np.where(spells.running_on(day), spell_values, 0)
+        by_customer = np.bincount(spells.customer, running_values, minlength=len(history.today))
+        sums.append(by_customer[snapshots.customer])
+    return np.concatenate(sums)
+
+
+def _running_count_column(cells: pd.Series) -> Column:
     if cells.nunique() == 1:
-        return column(RUNNING, Role.EXCLUDED, "One in every row", internal=True)
-    return column(RUNNING, Role.NUMBER, "At the time of each snapshot")
+        return built_column(_RUNNING_COUNT, Role.EXCLUDED, "One in every row", internal=True)
+    return built_column(_RUNNING_COUNT, Role.NUMBER, "At the time of each snapshot")
 
 
-def _roles(columns: Sequence[Column], found: DateColumns, id_column: str | None) -> list[Column]:
+def _assign_roles(
+    columns: Sequence[Column], date_columns: DateColumns, id_column: str | None
+) -> list[Column]:
+    """Exclude for good the columns that the snapshots are worked out from, and mark the ID."""
     reasons = {
-        found.start: "The start, from which each snapshot's tenure is worked out",
-        found.end: "The day of leaving, from which each snapshot's outcome is worked out",
-        found.flag: "Says who has left, as the end dates do",
+        date_columns.start: "The start, from which each snapshot's tenure is worked out",
+        date_columns.end: "The day of leaving, from which each snapshot's outcome is worked out",
     }
-    described = []
-    for own in columns:
-        if own.name in reasons:
-            own = own.replace(role=Role.EXCLUDED, reason=reasons[own.name], fixed=True)
-        elif own.name == id_column and own.role is not Role.ID:
-            own = own.replace(role=Role.ID, reason="The customer")
-        described.append(own)
-    return described
+    if date_columns.flag:
+        reasons[date_columns.flag] = "Says who has left, as the end dates do"
+    assigned = []
+    for column in columns:
+        if column.name in reasons:
+            column = column.reassigned(Role.EXCLUDED, reasons[column.name], fixed=True)
+        elif column.name == id_column and column.role is not Role.ID:
+            column = column.reassigned(Role.ID, "The customer")
+        assigned.append(column)
+    return assigned
 
 
-def _lifetimes(spells: Spells, exported: int) -> Lifetimes:
-    """As on the day of the export, when the file's other columns were measured."""
-    known = spells.known_on(exported)
-    months = (np.minimum(known.end, exported) - known.start) / MONTH_DAYS
-    return Lifetimes(known.row, months, known.end < OPEN, known.start)
+def _lifetimes(spells: Spells, export_day: int) -> Lifetimes:
+    """Return how long each subscription had run when the file's other columns were measured."""
+    known = spells.known_on(export_day)
+    months = (np.minimum(known.end, export_day) - known.start) / MONTH_DAYS
+    return Lifetimes(rows=known.row, months=months, has_left=known.end < OPEN, start=known.start)
 
 
-def _about(found: DateColumns, spells: Spells, as_of: int, reading: ReadOptions) -> list[str]:
-    basis = "as you chose" if reading.as_of else "the last day on which someone started or left"
+def _describe_subscriptions(
+    date_columns: DateColumns, spells: Spells, as_of: int, is_chosen: bool
+) -> list[str]:
+    """Say how the subscriptions were read. `is_chosen` is whether the analyst gave the day."""
+    basis = "as you chose" if is_chosen else "the last day on which someone started or left"
     notes = [
-        f"Subscriptions that run from {quote_names([found.start])} to {quote_names([found.end])}, as of "
-        f"{format_date(to_date(as_of))}, {basis}."
+        f"Subscriptions that run from {quote_names([date_columns.start])} to "
+        f"{quote_names([date_columns.end])}, as of {format_date(to_date(as_of))}, {basis}."
     ]
-    customers = len(np.unique(spells.customer))
-    if customers < len(spells):
+    customer_count = len(np.unique(spells.customer))
+    if customer_count < len(spells):
         notes.append(
-            f"{format_count(len(spells), 'subscription')} belong to {format_count(customers, 'customer')}. A customer has left "
-            "when none of theirs is running."
+            f"{format_count(len(spells), 'subscription')} belong to "
+            f"{format_count(customer_count, 'customer')}. A customer has left when none of theirs "
+            "is running."
         )
-    if ahead := int((spells.running_on(as_of) & (spells.end < OPEN)).sum()):
-        notes.append(
-            f"{format_count(ahead, 'subscription')} with an end date after that day: still running."
-        )
-    if waiting := int((spells.start > as_of).sum()):
-        notes.append(
-            f"{format_count(waiting, 'subscription')} with a start after that day: not started."
-        )
+    ending_later = int((spells.running_on(as_of) & (spells.end < OPEN)).sum())
+    if ending_later:
+        count = format_count(ending_later, "subscription")
+        notes.append(f"{count} with an end date after that day: still running.")
+    starting_later = int((spells.start > as_of).sum())
+    if starting_later:
+        count = format_count(starting_later, "subscription")
+        notes.append(f"{count} with a start after that day: not started.")
     return notes

@@ -1,7 +1,8 @@
-"""Tell whether a table holds subscriptions, and find the columns with their start and their end."""
+"""Tell whether a table holds subscriptions, and find the columns with their starts and ends."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,197 +26,257 @@ from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
 from churnlab.text import quote_names
 
-_START = r"\b(start|begin|activat|subscribed|from|since|inception|effective|d[ée]but|in[ií]cio|alta|eintritt)|beginn\b"
-_SIGNUP = r"\b(sign|join|creat|regist|open|enrol|acqui)"
-_LEAVING = r"cancel|churn|left|terminat|kündig|résil"
-_NEITHER = r"birth|\bdob\b|geburt|trial"
-_JUDGED_ROWS = 20_000
-_LEAST_AGREEMENT = 0.9
+# Patterns for the words in a column's name.
+_START_WORDS = (
+    r"\b(start|begin|activat|subscribed|from|since|inception|effective|d[ée]but|in[ií]cio|alta"
+    r"|eintritt)|beginn\b"
+)
+_SIGNUP_WORDS = r"\b(sign|join|creat|regist|open|enrol|acqui)"
+_LEAVING_WORDS = r"cancel|churn|left|terminat|kündig|résil"
+_NEITHER_START_NOR_END_WORDS = r"birth|\bdob\b|geburt|trial"
+# A cell that is probably meant as a date: digits with separators, eight digits, or a month's name.
+_DATE_LIKE = r".*\d\d.*[-/. ].*\d.*|\d{8}(\.0)?|.*\pL{3}.*\d\d.*"
+
+_MAX_SAMPLED_ROWS = 20_000
+# A column of dates may have so many different words, such as "No", where there is no date.
+_MAX_PLACEHOLDER_WORDS = 4
+_MIN_SHARE_READABLE = 0.8
+_MIN_FLAG_AGREEMENT = 0.9
+# A column of ends is empty for the active customers, who make up at least this share.
+_MIN_SHARE_WITHOUT_END = 0.05
+_MAX_SHARE_WITHOUT_START = 0.3
+_MIN_SHARE_STARTING_BEFORE_END = 0.6
+
+# The sampled rows' dates in each column of dates, by the column's name.
+_DatesByColumn = dict[str, Array]
 
 
 @dataclass(frozen=True)
 class DateColumns:
-    """`flag` is a column that also says who has left, and agrees with the dates."""
+    """The columns that make a table one of subscriptions.
+
+    Attributes
+    ----------
+    start, end
+        The columns with the day of starting and with the day of leaving.
+    flag
+        A column that also says who has left, and agrees with the dates, if there is one.
+    """
 
     start: str
     end: str
     flag: str | None = None
 
 
-def find_date_columns(
-    table: Table, reading: ReadOptions, target: str | None, learn: bool
-) -> DateColumns | None:
-    """None for a table of customers: one without such dates, or whose flag says something else than they do.
+class _Flag(NamedTuple):
+    """A `column` other than a date that holds an outcome, with the sampled rows' `labels`."""
 
-    Without `learn`, the file is a later one, and is no error for lacking the first one's dates.
+    column: str
+    labels: Array
+
+
+def find_date_columns(
+    table: Table, options: ReadOptions, target: str | None, for_training: bool
+) -> DateColumns | None:
+    """Find the start and the end of a table's subscriptions.
+
+    Parameters
+    ----------
+    table
+        The uploaded table.
+    options
+        The analyst's settings, which may name either column.
+    target
+        The column that the analyst named as the outcome. If it holds dates, it is the end.
+    for_training
+        False for a later file, which may lack the first one's dates without that being an error.
+
+    Returns
+    -------
+    DateColumns or None
+        None for a table of customers: one without such dates, or whose flag disagrees with them.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If several columns could be the start or the end.
     """
-    insisted = bool(reading.rows == "subscriptions" or reading.start_column or reading.end_column)
-    if reading.rows == "customers" or reading.end_column == NO_COLUMN:
+    if options.rows == "customers" or options.end_column == NO_COLUMN:
         return None
-    sample = Table(table.cells.iloc[:: 1 + len(table.cells) // _JUDGED_ROWS], table.decimal)
-    if reading.start_column and reading.end_column:
-        if not learn and not (
-            find_name(table.cells, reading.start_column)
-            and find_name(table.cells, reading.end_column)
-        ):
+    step = 1 + len(table.cells) // _MAX_SAMPLED_ROWS
+    sample = Table(table.cells.iloc[::step], table.decimal)
+    if options.start_column and options.end_column:
+        given = (options.start_column, options.end_column)
+        if not for_training and not all(find_name(table.cells, name) for name in given):
             return None
-        return _given(table, sample, reading.start_column, reading.end_column)
-    days = _date_columns(table, sample)
-    if target is not None and find_name(days, target) is None and not insisted:
+        return _given_columns(table, sample, *given)
+
+    is_required = bool(
+        options.rows == "subscriptions" or options.start_column or options.end_column
+    )
+    dates = _read_date_columns(table, sample)
+    if target is not None and find_name(dates, target) is None and not is_required:
         return None
-    if len(days) < 2:
-        if insisted:
+    if len(dates) < 2:
+        if is_required:
             raise InputError(
-                "Subscriptions need a column with each customer's start date, and one with the day on which they left. "
-                "Export both, or read the rows as customers."
+                "Subscriptions need a column with each customer's start date, and one with the day "
+                "on which they left. Export both, or read the rows as customers."
             )
         return None
-    flag, left = _flag(sample, days)
-    end = _end(days, left, reading.end_column or target, insisted)
-    start = end and _start(days, end, reading.start_column, insisted)
-    if not start or not end or (not insisted and _has_periods(table, start, end)):
+
+    flag = _find_flag(sample, dates)
+    given_end = options.end_column or target
+    end = required_name(dates, given_end) if given_end else _find_end(dates, flag, is_required)
+    if not end:
         return None
-    return DateColumns(
-        start, end, flag if left is not None and _agreement(days[end], left) else None
+    given_start = options.start_column
+    start = (
+        required_name(dates, given_start) if given_start else _find_start(dates, end, is_required)
     )
+    if not start or (not is_required and _has_row_per_period(table, start, end)):
+        return None
+    return DateColumns(start, end, _agreeing_flag(flag, dates, end))
 
 
-def _given(table: Table, sample: Table, start: str, end: str) -> DateColumns:
-    found = DateColumns(required_name(table.cells, start), required_name(table.cells, end))
-    if found.start == found.end:
+def _given_columns(table: Table, sample: Table, given_start: str, given_end: str) -> DateColumns:
+    """Check the two columns that the analyst named, and look for a flag that agrees with them."""
+    start = required_name(table.cells, given_start)
+    end = required_name(table.cells, given_end)
+    if start == end:
         raise InputError(
-            f"{quote_names([found.start])} cannot be both the start and the end. Choose another column."
+            f"{quote_names([start])} cannot be both the start and the end. Choose another column."
         )
-    days = _date_columns(table, sample)
-    flag, left = _flag(sample, days)
-    agrees = left is not None and found.end in days and _agreement(days[found.end], left)
-    return replace(found, flag=flag) if agrees else found
+    dates = _read_date_columns(table, sample)
+    return DateColumns(start, end, _agreeing_flag(_find_flag(sample, dates), dates, end))
 
 
-def _date_columns(table: Table, sample: Table) -> dict[str, Array]:
-    """The sample's days in each column of dates. A word such as “No” may stand where there is no date."""
-    found = {}
+def _read_date_columns(table: Table, sample: Table) -> _DatesByColumn:
+    """Read the sample's dates, also from columns that have a word wherever there is no date."""
+    dates = {}
     for column in suggest_columns(table):
         if column.role not in (Role.DATE, Role.CATEGORY, Role.EXCLUDED):
             continue
         values = DistinctValues(sample.cells[column.name])
-        spelled = matches_pattern(values.text, r".*\d\d.*[-/. ].*\d.*|\d{8}(\.0)?|.*\pL{3}.*\d\d.*")
-        if column.role is not Role.DATE and (
-            not spelled.any() or (~spelled & ~values.missing).sum() > 4
-        ):
+        is_date_column = column.role is Role.DATE
+        is_date_like = matches_pattern(values.text, _DATE_LIKE)
+        word_count = (~is_date_like & ~values.missing).sum()
+        if not is_date_column and (not is_date_like.any() or word_count > _MAX_PLACEHOLDER_WORDS):
             continue
-        days = to_days(values.text, next(iter(possible_date_orders(values.text)), "day"))
-        dated = ~np.isnat(days)
-        if dated.any() and (column.role is Role.DATE or dated[spelled].mean() > 0.8):
-            found[column.name] = days[values.codes]
-    return found
+        orders = possible_date_orders(values.text)
+        days = to_days(values.text, orders[0] if orders else "day")
+        is_read = ~np.isnat(days)
+        if is_read.any() and (is_date_column or is_read[is_date_like].mean() > _MIN_SHARE_READABLE):
+            dates[column.name] = days[values.codes]
+    return dates
 
 
-def _flag(sample: Table, days: dict[str, Array]) -> tuple[str | None, Array | None]:
-    """The column other than a date that holds an outcome, with its labels."""
-    others = Table(sample.cells.drop(columns=list(days)), sample.decimal)
+def _find_flag(sample: Table, dates: _DatesByColumn) -> _Flag | None:
+    """Find a column other than a date that plainly holds an outcome."""
+    others = Table(sample.cells.drop(columns=list(dates)), sample.decimal)
     name = suggest_target(others)
     if name is None or question_about_outcome(name, others.cells[name]):
-        return None, None
-    return name, to_labels(others.cells[name], define_outcome(others, name))
+        return None
+    return _Flag(name, to_labels(others.cells[name], define_outcome(others, name)))
 
 
-def _agreement(ends: Array, left: Array) -> float:
-    """The share of rows in which a flag says the same as an end date, or 0 if that is too low.
+def _agreeing_flag(flag: _Flag | None, dates: _DatesByColumn, end: str) -> str | None:
+    """Return the flag's column if it says the same as the end dates."""
+    if flag and end in dates and _agreement(dates[end], flag.labels) >= _MIN_FLAG_AGREEMENT:
+        return flag.column
+    return None
 
-    An end date may lie ahead, so the best day to cut them at counts.
+
+def _agreement(ends: Array, labels: Array) -> float:
+    """Measure how far a flag says the same as some end dates. Full agreement is 1.
+
+    An end date may still lie ahead, so the ends count as leaving only up to the day that fits best.
     """
-    known = left != UNLABELLED
-    dated = ~np.isnat(ends) & known
-    flagged = left[dated][np.argsort(ends[dated], kind="stable")] == 1
-    agreeing = (left[known] == 0).sum() + np.cumsum(np.where(flagged, 1, -1)).max(initial=0)
-    # Measured against the leavers, as a rare flag agrees with any empty column in most rows.
-    share = 1 - (known.sum() - agreeing) / max((left == 1).sum(), 1)
-    return float(share) if share >= _LEAST_AGREEMENT else 0.0
+    is_known = labels != UNLABELLED
+    has_end = ~np.isnat(ends) & is_known
+    is_flagged = labels[has_end][np.argsort(ends[has_end], kind="stable")] == 1
+    # If no end counted, the stayers would agree. Each further end wins a row or loses one.
+    best_gain = np.cumsum(np.where(is_flagged, 1, -1)).max(initial=0)
+    disagreeing = is_known.sum() - ((labels == 0).sum() + best_gain)
+    # The leavers are the measure, as a rare flag agrees with any empty column in most rows.
+    return float(1 - disagreeing / max((labels == 1).sum(), 1))
 
 
-def _end(
-    days: dict[str, Array], left: Array | None, given: str | None, insisted: bool
-) -> str | None:
-    if given:
-        return required_name(days, given)
+def _find_end(dates: _DatesByColumn, flag: _Flag | None, is_required: bool) -> str | None:
+    """Find the column of ends: the one that agrees with the flag, or else by its name, or ask."""
     possible = [
         name
-        for name in days
-        if not _called(name, f"{_NEITHER}|{_START}") and _starts_before(days, name)
+        for name in dates
+        if not _name_matches(name, f"{_NEITHER_START_NOR_END_WORDS}|{_START_WORDS}")
+        and _possible_starts(dates, end=name)
     ]
-    named = [name for name in possible if _called(name, END_DATE_WORDS)]
-    unnamed = [name for name in possible if not _called(name, rf"{CHANGING_DATE_WORDS}|\bfirst\b")]
-    partly_filled = [name for name in unnamed if np.isnat(days[name]).mean() > 0.05]
-    if left is not None:
-        agreement = {
-            name: _agreement(days[name], left) for name in dict.fromkeys(named + partly_filled)
-        }
-        if any(agreement.values()):
-            return max(agreement, key=agreement.__getitem__)
-        if not insisted:
+    named_as_end = [name for name in possible if _name_matches(name, END_DATE_WORDS)]
+    partly_filled = [
+        name
+        for name in possible
+        if not _name_matches(name, rf"{CHANGING_DATE_WORDS}|\bfirst\b")
+        and np.isnat(dates[name]).mean() > _MIN_SHARE_WITHOUT_END
+    ]
+    if flag:
+        candidates = dict.fromkeys(named_as_end + partly_filled)
+        agreements = {name: _agreement(dates[name], flag.labels) for name in candidates}
+        if max(agreements.values(), default=0) >= _MIN_FLAG_AGREEMENT:
+            return max(agreements, key=lambda name: agreements[name])
+        if not is_required:
             return None
-    open_ended = [name for name in named if np.isnat(days[name]).any()] or named
-    likeliest = [name for name in open_ended if _called(name, _LEAVING)] or open_ended
+
+    with_gaps = [name for name in named_as_end if np.isnat(dates[name]).any()] or named_as_end
+    likeliest = [name for name in with_gaps if _name_matches(name, _LEAVING_WORDS)] or with_gaps
     if len(likeliest) == 1:
         return likeliest[0]
-    choices = likeliest or (list(days) if insisted else partly_filled)
-    if not choices:
+    names = likeliest or (list(dates) if is_required else partly_filled)
+    if not names:
         return None
-    answers = {name: name for name in choices} | {NO_COLUMN: "None of them"}
-    raise AmbiguousInputError(
-        "Which column holds the day on which a customer left?", "end_column", answers
-    )
+    choices = {name: name for name in names} | {NO_COLUMN: "None of them"}
+    question = "Which column holds the day on which a customer left?"
+    raise AmbiguousInputError(question, "end_column", choices)
 
 
-def _start(days: dict[str, Array], end: str, given: str | None, insisted: bool) -> str | None:
-    if given:
-        return required_name(days, given)
-    possible = _starts_before(days, end)
-    for pattern in (_START, _SIGNUP):
-        if named := [name for name in possible if _called(name, pattern)]:
-            return named[0]
+def _find_start(dates: _DatesByColumn, end: str, is_required: bool) -> str | None:
+    """Find the column of starts: by its name, or as the only one that fits the ends, or ask."""
+    possible = _possible_starts(dates, end)
+    for pattern in (_START_WORDS, _SIGNUP_WORDS):
+        for name in possible:
+            if _name_matches(name, pattern):
+                return name
     if len(possible) == 1:
         return possible[0]
-    choices = possible or [name for name in days if insisted and name != end]
-    if not choices:
+    if not possible and is_required:
+        possible = [name for name in dates if name != end]
+    if not possible:
         return None
-    raise AmbiguousInputError(
-        "Which column holds the day on which a customer started?",
-        "start_column",
-        {n: n for n in choices},
-    )
+    question = "Which column holds the day on which a customer started?"
+    raise AmbiguousInputError(question, "start_column", {name: name for name in possible})
 
 
-def _starts_before(days: dict[str, Array], end: str) -> list[str]:
-    """The columns that are mostly filled in, and mostly no later than this one."""
-    ended = ~np.isnat(days[end])
+def _possible_starts(dates: _DatesByColumn, end: str) -> list[str]:
+    """Return the columns that are mostly filled in, and mostly no later than the column `end`."""
+    other_words = f"{_NEITHER_START_NOR_END_WORDS}|{CHANGING_DATE_WORDS}|{END_DATE_WORDS}"
+    has_end = ~np.isnat(dates[end])
     return [
         name
-        for name, start in days.items()
+        for name, starts in dates.items()
         if name != end
-        and not _called(name, f"{_NEITHER}|{CHANGING_DATE_WORDS}|{END_DATE_WORDS}")
-        and np.isnat(start).mean() < 0.3
-        and np.mean(start[ended] <= days[end][ended]) > 0.6
+        and not _name_matches(name, other_words)
+        and np.isnat(starts).mean() < _MAX_SHARE_WITHOUT_START
+        and np.mean(starts[has_end] <= dates[end][has_end]) > _MIN_SHARE_STARTING_BEFORE_END
     ]
 
 
-def _has_periods(table: Table, start: str, end: str) -> bool:
-    """Whether each customer has a row for each period, which only repeats their dates."""
+def _has_row_per_period(table: Table, start: str, end: str) -> bool:
+    """Return whether each customer has a row for each period, which only repeats their dates."""
     columns = tuple(column for column in suggest_columns(table) if column.name not in (start, end))
     id_column = choose_id_column(columns)
-    if (
-        id_column is None
-        or find_period(table, Schema(columns=columns, id_column=id_column)) is None
-    ):
+    if id_column is None or not find_period(table, Schema(columns=columns, id_column=id_column)):
         return False
-    return bool(
-        pd.DataFrame({"id": table.cells[id_column], "start": table.cells[start]})
-        .duplicated()
-        .mean()
-        > 0.3
-    )
+    starts = pd.DataFrame({"id": table.cells[id_column], "start": table.cells[start]})
+    return bool(starts.duplicated().mean() > 0.3)
 
 
-def _called(name: str, pattern: str) -> bool:
+def _name_matches(name: str, pattern: str) -> bool:
     return bool(re.search(pattern, plain_words(name)))

@@ -1,7 +1,7 @@
-"""Read each subscription's start and end, set aside those that cannot be right, and find the day of the export."""
+"""Read each subscription's start and end, and set aside the rows whose dates cannot be right."""
 
 from dataclasses import dataclass
-from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,160 +13,160 @@ from churnlab.data.inference.roles import suggest_columns
 from churnlab.data.inference.vocabulary import plain_words
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
-from churnlab.data.sources.logs.dates import date_order, far_too_late
+from churnlab.data.sources.logs.dates import find_date_order
 from churnlab.data.sources.subscriptions.date_columns import DateColumns
-from churnlab.data.sources.subscriptions.snapshots.spells import OPEN, day_number, to_date
+from churnlab.data.sources.subscriptions.snapshots.days import OPEN
 from churnlab.data.table import Table
-from churnlab.errors import AmbiguousInputError, InputError
+from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import format_count, format_date, quote_names
+from churnlab.text import format_count, quote_names
 
-# Dates that systems write where there is none.
-_STAND_IN = r".*(9999|2999|2099|2100|3000|4712|1900|1899|1753|0000|0001).*|1970-01-01.*|0(\.0)?"
-_NEVER_STARTED = r"incomplete([ _-]expired)?|(never|not)[ _-](started|activated)|abandoned|draft"
-_MOST_UNUSABLE = 0.2
-_FEW_DAYS = 14
+# What systems write where there is no date.
+_PLACEHOLDER_DATES = (
+    r".*(9999|2999|2099|2100|3000|4712|1900|1899|1753|0000|0001).*|1970-01-01.*|0(\.0)?"
+)
+_NEVER_STARTED_STATUSES = (
+    r"incomplete([ _-]expired)?|(never|not)[ _-](started|activated)|abandoned|draft"
+)
+# A file is refused if more than this share of its rows have any one fault.
+_MAX_SHARE_FAULTY = 0.2
+# If more than this share of the rows end on the very last day, that is the day of the export.
+_MAX_SHARE_ON_LAST_DAY = 0.2
 
 
 @dataclass(frozen=True)
-class Dates:
-    """For each row: its `start` and `end`, whether they are `usable`, and whether it `says_left` all the same."""
+class SubscriptionDates:
+    """The dates of a table of subscriptions. Each array has an entry for each row.
+
+    Attributes
+    ----------
+    start, end
+        The numbers of the days, or OPEN where there is no date.
+    is_usable
+        Whether the subscription has started, and its dates can be right.
+    says_left
+        Whether the row says that the subscription has ended, even if its dates are not usable.
+    date_order
+        What comes first in the file's dates.
+    notes
+        Sentences about the rows that are not usable.
+    """
 
     start: Array
     end: Array
-    usable: Array
+    is_usable: Array
     says_left: Array
-    order: DateOrder
+    date_order: DateOrder
     notes: tuple[str, ...]
 
 
-def read_dates(table: Table, columns: DateColumns, reading: ReadOptions) -> Dates:
-    starts = DistinctValues(table.cells[columns.start])
-    ends = DistinctValues(table.cells[columns.end])
-    names = quote_names([columns.start, columns.end])
-    order = reading.dates or date_order(
-        pa.concat_arrays([starts.text, ends.text]), f"The pair {names}"
-    )
-    start, unread_start = _days(starts, order)
-    end, unread_end = _days(ends, order)
-    end = _without_export_day(end)
-    flagged = np.zeros(len(end), dtype=bool)
-    if columns.flag:
-        flagged = to_labels(table.cells[columns.flag], define_outcome(table, columns.flag)) == 1
-    never_started = _never_started(table) | (
-        (start == OPEN) & (end == OPEN) & ~unread_start & ~unread_end
-    )
-    faults = {
-        f"with a date in {quote_names([columns.start])} that cannot be read": unread_start,
-        f"with a date in {quote_names([columns.end])} that cannot be read": unread_end,
-        "with an end and no start": (start == OPEN) & (end < OPEN) & ~unread_start,
-        "with an end before the start": (start < OPEN) & (end < start),
-        "marked as left, with no end date": flagged & (end == OPEN) & ~unread_end,
-    }
-    notes = []
-    faulty = np.zeros(len(start), dtype=bool)
-    for fault, rows in faults.items():
-        rows = rows & ~never_started
-        if not rows.any():
-            continue
-        first = int(rows.argmax())
-        example = quote_names(
-            [table.cells[columns.start].iloc[first], table.cells[columns.end].iloc[first]]
-        )
-        found = f"{format_count(int(rows.sum()), 'row')} {fault}, such as {example}"
-        if rows.mean() > _MOST_UNUSABLE:
-            raise InputError(
-                f"The file has {found}. Check the start and end columns, and save dates like 2024-12-31."
-            )
-        notes.append(f"{found}: not learned from, and given no risk.")
-        faulty |= rows
-    if never_started.any():
-        notes.append(
-            f"{format_count(int(never_started.sum()), 'subscription')} never started: neither stayers nor leavers."
-        )
-    says_left = ((end < OPEN) | unread_end | flagged) & ~never_started
-    return Dates(start, end, ~faulty & ~never_started, says_left, order, tuple(notes))
+class _Fault(NamedTuple):
+    """Something that is wrong with the `rows` of a mask, with the `wording` after their count."""
+
+    rows: Array
+    wording: str
 
 
-def find_as_of(start: Array, end: Array, may_ask: bool) -> int:
-    """The last day on which someone started or left, which stands in for the day of the export.
+def read_dates(table: Table, columns: DateColumns, options: ReadOptions) -> SubscriptionDates:
+    """Read the starts and the ends of a table's subscriptions.
 
-    End dates beyond the last start are mostly ends of terms that lay ahead. They count only while people go on leaving
-    at the pace from before, as in a business that no longer takes customers. Raises a Question where that is in doubt.
+    Raises
+    ------
+    InputError
+        If many rows have the same fault, which suggests that the wrong columns were chosen.
     """
-    today = day_number(date.today())
-    begun = start[start <= today] if np.mean(start <= today) > 0.8 else start
-    last_start = _last_day(begun)
-    ends = end[(end < OPEN) & (end <= max(today, last_start))]
-    later = ends[ends > last_start]
-    if not len(later):
-        return last_start
-    # Where every row has an end, they are ends of terms.
-    if np.mean(end == OPEN) <= 0.02:
-        return last_start
-    last_end = max(_last_day(ends), last_start)
-    pace = _pace_after(ends, last_start)
-    runs_past_today = (
-        last_end > today - _FEW_DAYS and ((end > today) & (end <= today + 2 * _FEW_DAYS)).any()
+    start_values = DistinctValues(table.cells[columns.start])
+    end_values = DistinctValues(table.cells[columns.end])
+    date_order = options.dates or find_date_order(
+        pa.concat_arrays([start_values.text, end_values.text]),
+        subject=f"The pair {quote_names([columns.start, columns.end])}",
     )
-    if last_end <= last_start + _FEW_DAYS or len(later) > 0.8 * len(ends):
-        return last_end
-    if len(later) >= 10 and not runs_past_today:
-        if 0.6 <= pace <= 1.5:
-            return last_end
-        if 0.3 <= pace <= 2.5 and may_ask:
-            raise _which_day(to_date(last_start), to_date(last_end), len(later))
-    # Where starts are rare, a few days without one mean nothing.
-    recent_starts = np.unique(begun[begun <= last_start])[-30:]
-    quiet_days = np.diff(recent_starts).max(initial=1) - 1
-    return int(later[later <= last_start + quiet_days].max(initial=last_start))
+    start, start_is_unreadable = _read_days(start_values, date_order)
+    end, end_is_unreadable = _read_days(end_values, date_order)
+    end = _without_export_day(end)
+
+    has_start = start < OPEN
+    has_end = end < OPEN
+    start_is_empty = ~has_start & ~start_is_unreadable
+    end_is_empty = ~has_end & ~end_is_unreadable
+    is_flagged = _flagged_as_left(table, columns.flag)
+    never_started = _has_never_started_status(table) | (start_is_empty & end_is_empty)
+
+    start_name = quote_names([columns.start])
+    end_name = quote_names([columns.end])
+    faults = [
+        _Fault(start_is_unreadable, f"with a date in {start_name} that cannot be read"),
+        _Fault(end_is_unreadable, f"with a date in {end_name} that cannot be read"),
+        _Fault(start_is_empty & has_end, "with an end and no start"),
+        _Fault(has_start & (end < start), "with an end before the start"),
+        _Fault(is_flagged & end_is_empty, "marked as left, with no end date"),
+    ]
+    notes = []
+    is_usable = ~never_started
+    for fault in faults:
+        rows = fault.rows & ~never_started
+        if rows.any():
+            notes.append(_report_fault(table, columns, rows, fault.wording))
+            is_usable &= ~rows
+    if never_started.any():
+        count = format_count(int(never_started.sum()), "subscription")
+        notes.append(f"{count} never started: neither stayers nor leavers.")
+
+    says_left = (~end_is_empty | is_flagged) & ~never_started
+    return SubscriptionDates(start, end, is_usable, says_left, date_order, tuple(notes))
 
 
-def _pace_after(ends: Array, last_start: int) -> float:
-    """How fast subscriptions end after the last start, as a multiple of how fast they did in the quarter before."""
-    quarter_before = ((ends > last_start - 90) & (ends <= last_start)).sum()
-    # Notice periods fill the first month after an export, so the two that follow it are compared.
-    months_after = ((ends > last_start + 30) & (ends <= last_start + 90)).sum()
-    return float(1.5 * months_after / max(quarter_before, 1))
+def nearly_all_have_an_end(end: Array) -> bool:
+    """Return whether hardly any subscription is open, so that the ends cannot all mean leaving."""
+    return bool(np.mean(end == OPEN) <= 0.02)
 
 
-def _which_day(last_start: date, last_end: date, between: int) -> AmbiguousInputError:
-    choices = {
-        last_start.isoformat(): f"About {format_date(last_start)}: those ends still lay ahead",
-        last_end.isoformat(): f"About {format_date(last_end)}: those customers have left",
-    }
-    seen = f"Nobody started after {format_date(last_start)}, and {format_count(between, 'subscription')} end later."
-    return AmbiguousInputError(f"{seen} When was the file exported?", "as_of", choices)
-
-
-def _last_day(days: Array) -> int:
-    """The last of these days, but for a few that lie long after all others, as a mistyped year does."""
-    distinct, counts = np.unique(days, return_counts=True)
-    return int(distinct[~far_too_late(distinct, counts)].max())
-
-
-def _days(values: DistinctValues, order: DateOrder) -> tuple[Array, Array]:
-    """Each row's day or OPEN, and whether it holds something like a date that cannot be read."""
+def _read_days(values: DistinctValues, order: DateOrder) -> tuple[Array, Array]:
+    """Return each row's day number or OPEN, and whether it has digits that are no readable date."""
     days = to_days(values.text, order)
-    stand_in = matches_pattern(values.text, _STAND_IN) & (
-        np.isnat(days) | (days == np.datetime64(0, "D"))
-    )
-    unread = np.isnat(days) & matches_pattern(values.text, r".*\d.*") & ~stand_in
-    numbers = np.where(np.isnat(days) | stand_in, OPEN, days.astype(np.int64))
-    return numbers[values.codes], unread[values.codes]
+    is_no_date = np.isnat(days)
+    is_epoch = days == np.datetime64(0, "D")
+    is_placeholder = matches_pattern(values.text, _PLACEHOLDER_DATES) & (is_no_date | is_epoch)
+    is_unreadable = is_no_date & matches_pattern(values.text, r".*\d.*") & ~is_placeholder
+    numbers = np.where(is_no_date | is_placeholder, OPEN, days.astype(np.int64))
+    return numbers[values.codes], is_unreadable[values.codes]
 
 
 def _without_export_day(end: Array) -> Array:
-    """Some systems write the day of the export as the end of every subscription that still runs."""
-    last = end == end[end < OPEN].max(initial=0)
-    return np.where(last, OPEN, end) if np.mean(end == OPEN) <= 0.02 and last.mean() > 0.2 else end
+    """Reopen the subscriptions that end on the day of the export, as some systems write it so."""
+    is_on_last_day = end == end[end < OPEN].max(initial=0)
+    if nearly_all_have_an_end(end) and is_on_last_day.mean() > _MAX_SHARE_ON_LAST_DAY:
+        return np.where(is_on_last_day, OPEN, end)
+    return end
 
 
-def _never_started(table: Table) -> Array:
-    """The rows whose status says that the first payment never came."""
-    found = np.zeros(len(table.cells), dtype=bool)
+def _flagged_as_left(table: Table, flag_column: str | None) -> Array:
+    if not flag_column:
+        return np.zeros(len(table.cells), dtype=bool)
+    labels = to_labels(table.cells[flag_column], define_outcome(table, flag_column))
+    return np.asarray(labels == 1)
+
+
+def _has_never_started_status(table: Table) -> Array:
+    """Return, for each row, whether a status says that the first payment never came."""
+    never_started = np.zeros(len(table.cells), dtype=bool)
     for column in suggest_columns(table):
         if column.role is Role.CATEGORY and plain_words(column.name).endswith(("status", "state")):
             values = DistinctValues(table.cells[column.name])
-            found |= matches_pattern(values.text, _NEVER_STARTED)[values.codes]
-    return found
+            never_started |= matches_pattern(values.text, _NEVER_STARTED_STATUSES)[values.codes]
+    return never_started
+
+
+def _report_fault(table: Table, columns: DateColumns, rows: Array, wording: str) -> str:
+    """Return a note on some faulty rows, with an example, or raise InputError if they are many."""
+    first_row = int(rows.argmax())
+    example = quote_names(
+        table.cells[name].iloc[first_row] for name in (columns.start, columns.end)
+    )
+    finding = f"{format_count(int(rows.sum()), 'row')} {wording}, such as {example}"
+    if rows.mean() > _MAX_SHARE_FAULTY:
+        raise InputError(
+            f"The file has {finding}. Check the start and end columns, and save dates like "
+            "2024-12-31."
+        )
+    return f"{finding}: not learned from, and given no risk."

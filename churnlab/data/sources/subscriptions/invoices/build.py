@@ -1,226 +1,204 @@
-"""A log of invoices at regular intervals, as the subscriptions that they imply."""
+"""Build the table of snapshots from a log of invoices, through the subscriptions that they imply.
+
+Each invoice becomes a spell, which runs until the customer's next invoice is overdue.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from churnlab.data.origin import ReadOptions, SubscriptionInfo
-from churnlab.data.schema import Column, Role
-from churnlab.data.sources.built import BuiltTable, as_text, coded, column
+from churnlab.data.origin import ReadOptions
+from churnlab.data.schema import Role
+from churnlab.data.sources.built import BuiltTable, built_column
 from churnlab.data.sources.logs.database import Database
-from churnlab.data.sources.logs.lines import Lines
+from churnlab.data.sources.logs.lines import LogSummary
+from churnlab.data.sources.subscriptions.invoices.features import feature_columns, invoice_features
 from churnlab.data.sources.subscriptions.invoices.intervals import (
     INTERVAL_DAYS,
-    INTERVAL_MONTHS,
-    INTERVAL_NAMES,
-    IRREGULAR,
+    INTERVALS,
+    BillingSchedule,
     Invoices,
 )
-from churnlab.data.sources.subscriptions.snapshots.calendar import (
-    Records,
-    choose_calendar,
-    find_records,
+from churnlab.data.sources.subscriptions.snapshots.calendar import choose_calendar
+from churnlab.data.sources.subscriptions.snapshots.days import (
+    LONGEST_MONTH_DAYS,
+    day_number,
+    first_day_of,
+    month_of,
     mostly_first_of_month,
 )
 from churnlab.data.sources.subscriptions.snapshots.history import take_snapshots
 from churnlab.data.sources.subscriptions.snapshots.layout import (
-    DAYS_OVERDUE,
-    DAYS_TO_INVOICE,
-    MONTHLY_AMOUNT,
-    Snapshots,
     rename_reserved_columns,
     snapshot_schema,
     snapshot_table,
 )
-from churnlab.data.sources.subscriptions.snapshots.spells import Spells, day_number
+from churnlab.data.sources.subscriptions.snapshots.observation import Observation, find_observation
+from churnlab.data.sources.subscriptions.snapshots.spells import Spells
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, join_with_and, readable_name
 
-_INTERVAL = "Billing interval"
-_LAST_INVOICE = "Last invoice"
-_CHANGE = "Change in invoice"
-_NOT_YET_KNOWN = len(INTERVAL_NAMES)
-_JUDGED_CUSTOMERS = 20_000
-_ADVICE = "Export a longer log, or read its rows as purchases."
-_IN_ORDER = """
-    SELECT (dense_rank() OVER (ORDER BY first_line) - 1)::INT AS customer, day - DATE '1970-01-01' AS day,
+# So many customers are enough to tell invoices from purchases.
+_MAX_CHECKED_CUSTOMERS = 20_000
+# The as-of day's invoices count as complete if so many were due, and more than this share came.
+_MIN_DUE_ON_LAST_DAY = 30
+_MIN_SHARE_PAID_ON_LAST_DAY = 0.8
+_ADVICE_IF_TOO_FEW = "Export a longer log, or read its rows as purchases."
+
+# Both queries number the customers in the order in which the log first has them.
+_IDS_QUERY = """
+    SELECT arg_min(id_text, first_line) AS id FROM days WHERE bought
+    GROUP BY customer ORDER BY min(first_line)"""
+_INVOICES_QUERY = """
+    SELECT
+        (dense_rank() OVER (ORDER BY first_seen) - 1)::INT AS customer_number,
+        day - DATE '1970-01-01' AS day_number,
         spent::DOUBLE AS amount
     FROM days JOIN (
-        SELECT customer, min(line) AS first_line FROM days WHERE bought GROUP BY customer ORDER BY first_line LIMIT ?
-    ) USING (customer) WHERE bought ORDER BY 1, 2"""
+        SELECT customer, min(first_line) AS first_seen FROM days WHERE bought
+        GROUP BY customer ORDER BY first_seen LIMIT ?
+    ) USING (customer)
+    WHERE bought
+    ORDER BY customer_number, day_number"""
 
 
 def are_invoices(db: Database) -> bool:
-    """Whether the log's customers pay at regular intervals."""
-    return _load(db, _JUDGED_CUSTOMERS).are_regular
+    """Return whether the customers of a log that `load_lines` has read pay at regular intervals."""
+    return _load_invoices(db, _MAX_CHECKED_CUSTOMERS).are_regular
 
 
 def build_invoice_table(
     db: Database,
-    lines: Lines,
-    reading: ReadOptions,
+    log: LogSummary,
+    options: ReadOptions,
     id_name: str,
-    names: tuple[str, ...],
-    learn: bool,
+    log_columns: tuple[str, ...],
+    for_training: bool,
 ) -> BuiltTable:
-    """A customer has left once an invoice is overdue by their own interval. `names` are the log's columns."""
-    query = "SELECT arg_min(typed, line) AS id FROM days WHERE bought GROUP BY customer ORDER BY min(line)"
-    ids = db.sql(query).to_arrow_table()["id"].to_pandas()
-    invoices = _load(db, len(ids))
-    as_of = day_number(lines.as_of)
-    interval = invoices.intervals(as_of)
-    due = invoices.due_days(interval)
-    grace = invoices.grace_days(due, as_of)
-    records = _records(invoices, interval, due + grace, grace, as_of)
-    calendar = choose_calendar(records, reading.window)
-    unused_rows = np.zeros(len(ids), dtype=int)
-    taken = take_snapshots(calendar, as_of, unused_rows, unused_rows + Status.NOT_STARTED, learn)
-    snapshots = taken.snapshots
-    # Where months are the unit, today's customers are described at the month's end, as the past ones are.
-    days = np.where(np.arange(len(snapshots.day)) < len(ids), records.today, snapshots.day)
-    added = _features(
-        invoices, interval, due, grace, replace(snapshots, day=days), bool(reading.amount)
+    """Build the table of snapshots from a log that `load_lines` has read.
+
+    Parameters
+    ----------
+    db
+        The database with the log's table `days`.
+    log
+        What was found while the log was loaded.
+    options
+        The analyst's settings, with the log's columns filled in.
+    id_name
+        The name for the column of IDs. It gets a number if that name is reserved.
+    log_columns
+        The names of the log's own columns.
+    for_training
+        Whether to take snapshots of the past. Otherwise each customer has only a row of today.
+
+    Returns
+    -------
+    BuiltTable
+        The table of snapshots. It has no outcome if too few customers can be seen to leave.
+    """
+    ids = db.sql(_IDS_QUERY).to_arrow_table()["id"].to_pandas()
+    as_of = day_number(log.as_of)
+    schedule = BillingSchedule.infer(_load_invoices(db, len(ids)), as_of)
+    observation = _observe(schedule, as_of)
+    calendar = choose_calendar(observation, options.window)
+    # Every customer has an invoice, and so a spell. The fallbacks only say how many there are.
+    fallback_rows = np.zeros(len(ids), dtype=int)
+    fallback_statuses = np.full(len(ids), Status.NOT_STARTED)
+    history = take_snapshots(calendar, as_of, fallback_rows, fallback_statuses, for_training)
+
+    # So far, a snapshot's row is the position of an invoice.
+    snapshots = history.snapshots
+    days = snapshots.day.copy()
+    # Where months are the unit, today's customers are described at the month's end, like the past.
+    days[: len(ids)] = observation.today
+    features = invoice_features(schedule, snapshots.row, days, has_amounts=bool(options.amount))
+
+    # The "file" behind the table has only the IDs, with a row for each customer.
+    id_table = rename_reserved_columns(Table(pd.DataFrame({id_name: ids})))
+    (id_name,) = id_table.cells.columns
+    by_customer = replace(snapshots, row=snapshots.customer)
+    table = snapshot_table(id_table, by_customer, history.statuses, features, is_dated=True)
+    notes = (
+        _describe_invoices(log, schedule.interval[history.today.row], schedule.grace_days),
+        *history.notes(),
+        *log.notes,
     )
-    file = rename_reserved_columns(Table(pd.DataFrame({id_name: ids})))
-    id_name = str(file.cells.columns[0])
-    table = snapshot_table(
-        file, replace(snapshots, row=snapshots.customer), taken.statuses, added, dated=True
-    )
-    columns = [
-        column(id_name, Role.ID, "The customer in the log", label=readable_name(id_name)),
-        *_described(added),
-    ]
-    schema = snapshot_schema("invoices", columns, id_name, calendar.window, lines.as_of)
-    notes = [_about(lines, interval[taken.today.row], grace), *taken.notes(), *lines.notes]
-    used = reading.replace(
-        rows="invoices", dates=lines.order, as_of=lines.as_of, window=calendar.window
-    )
-    facts = taken.facts(as_of)
-    facts["counts"]["lines"] = lines.count
-    facts["subscriptions"] = SubscriptionInfo(
-        used=used, columns=names, monthly_rate=records.monthly_rate
-    )
+
+    id_column = built_column(id_name, Role.ID, "The customer in the log", readable_name(id_name))
+    columns = [id_column, *feature_columns(features)]
+    schema = snapshot_schema("invoices", columns, id_name, calendar.window, log.as_of)
+
+    used = options.replace(rows="invoices", dates=log.date_order)
+    origin_fields = history.origin_fields(used, log_columns)
+    origin_fields["counts"]["lines"] = log.line_count
     return BuiltTable(
-        replace(table, notes=tuple(notes), as_of=lines.as_of),
-        taken.with_outcome(schema, _ADVICE),
-        facts,
+        replace(table, notes=notes, as_of=log.as_of),
+        history.complete_schema(schema, _ADVICE_IF_TOO_FEW),
+        origin_fields,
     )
 
 
-def _load(db: Database, customers: int) -> Invoices:
-    found = db.sql(_IN_ORDER, params=[customers]).to_arrow_table()
-    return Invoices(
-        *(found[name].to_numpy() for name in ("customer", "day", "amount"))
-    ).without_extras()
+def _load_invoices(db: Database, max_customers: int) -> Invoices:
+    """Load the invoices of the log's first customers, without their extra charges."""
+    rows = db.sql(_INVOICES_QUERY, params=[max_customers]).to_arrow_table()
+    invoices = Invoices(
+        customer=rows["customer_number"].to_numpy(),
+        day=rows["day_number"].to_numpy(),
+        amount=rows["amount"].to_numpy(),
+    )
+    return invoices.without_extra_charges()
 
 
-def _records(
-    invoices: Invoices, interval: Array, last_chance: Array, grace: int, as_of: int
-) -> Records:
-    """Each invoice as a spell that ends when the `last_chance` for the next one has passed."""
-    rows = np.arange(len(interval))
+def _observe(schedule: BillingSchedule, as_of: int) -> Observation:
+    """Turn each invoice into a spell that ends when the last day for the next one has passed."""
+    invoices = schedule.invoices
+    last_chance = schedule.next_due + schedule.grace_days
     # Nobody can be seen to leave before their first interval in the log is over.
-    since = int(invoices.day.min() + np.median(INTERVAL_DAYS[interval]).clip(max=31)) + grace
+    usual_interval = np.median(INTERVAL_DAYS[schedule.interval]).clip(max=LONGEST_MONTH_DAYS)
+    since = int(invoices.day.min() + usual_interval) + schedule.grace_days
+
+    def spells_ending_on(ends: Array) -> Spells:
+        positions = np.arange(len(ends))
+        return Spells(invoices.customer, invoices.day, ends, row=positions).known_on(as_of)
+
     if mostly_first_of_month(invoices.day):
-        ends = (
-            last_chance.astype("datetime64[D]")
-            .astype("datetime64[M]")
-            .astype("datetime64[D]")
-            .astype(int)
-        )
-        records = find_records(
-            Spells(invoices.customer, invoices.day, ends, rows).known_on(as_of), as_of
-        )
-        return replace(records, since=max(records.since, since - 1))
-    # The export may have been made before the last day's invoices were all out, unless nearly all of them are there.
-    due_today = last_chance == as_of
-    day_is_over = due_today.sum() >= 30 and np.mean(invoices.gap[due_today] > 0) > 0.8
-    ends = last_chance if day_is_over else last_chance + 1
-    spells = Spells(invoices.customer, invoices.day, ends, rows).known_on(as_of)
-    return Records(spells, since, as_of, as_of, by_month=False, early_leavers_missing=False)
+        # The dates only name a month, and so the ends must do the same.
+        spells = spells_ending_on(first_day_of(month_of(last_chance)))
+        observation = find_observation(spells, as_of)
+        return replace(observation, since=max(observation.since, since - 1))
+
+    # The export may have been made before the last day's invoices were all out. Unless nearly all
+    # of them are there, a customer has left only on the day after their last chance.
+    is_due_today = last_chance == as_of
+    is_day_complete = (
+        is_due_today.sum() >= _MIN_DUE_ON_LAST_DAY
+        and np.mean(invoices.gap[is_due_today] > 0) > _MIN_SHARE_PAID_ON_LAST_DAY
+    )
+    return Observation(
+        spells=spells_ending_on(last_chance if is_day_complete else last_chance + 1),
+        since=since,
+        until=as_of,
+        today=as_of,
+        by_month=False,
+        early_leavers_missing=False,
+    )
 
 
-def _features(
-    invoices: Invoices,
-    interval: Array,
-    due: Array,
-    grace: int,
-    snapshots: Snapshots,
-    has_amounts: bool,
-) -> dict[str, pd.Series]:
-    """What each snapshot knows from the invoices up to its day. Its `row` is the latest of them that still runs."""
-    latest = snapshots.row
-    has_earlier = (latest > 0) & (invoices.customer[latest - 1] == invoices.customer[latest])
-    silence = snapshots.day - invoices.day[latest]
-    # Only a second invoice, or its staying away, shows a first one's interval.
-    shown = np.where(has_earlier, _last_regular(invoices)[latest - 1], IRREGULAR)
-    outlasted = (silence > 32 + grace) & (INTERVAL_DAYS[interval[latest]] > 31)
-    shown = np.where(outlasted, interval[latest], shown)
-    days_to_due = due[latest] - snapshots.day
-    long_interval = (shown >= 0) & (INTERVAL_DAYS[shown] > 31)
-    added = {
-        _INTERVAL: coded(
-            np.where(shown < 0, _NOT_YET_KNOWN, shown), [*INTERVAL_NAMES, "Not yet known"]
-        ),
-        # The day within a month would only tell one snapshot from another, where all are billed on the same day.
-        DAYS_TO_INVOICE: as_text(np.where(long_interval, days_to_due, np.nan)),
-        DAYS_OVERDUE: as_text(np.where(shown >= 0, -days_to_due, 0).clip(0).astype(float)),
-    }
-    if has_amounts:
-        amount = invoices.amount[latest]
-        added[_LAST_INVOICE] = as_text(amount)
-        added[_CHANGE] = as_text(np.where(has_earlier, amount - invoices.amount[latest - 1], 0))
-        added[MONTHLY_AMOUNT] = as_text(amount / INTERVAL_MONTHS[interval[latest]])
-    return added
-
-
-def _last_regular(invoices: Invoices) -> Array:
-    """The interval of each invoice's gap or, after a skipped or late one, of the customer's last regular gap."""
-    regular = pd.Series(invoices.gap_interval).mask(invoices.gap_interval == IRREGULAR)
-    return np.asarray(regular.groupby(invoices.customer).ffill().fillna(IRREGULAR).to_numpy(int))
-
-
-def _described(added: dict[str, pd.Series]) -> list[Column]:
-    meanings = {
-        _INTERVAL: (Role.CATEGORY, "From the gap between the last two invoices"),
-        DAYS_TO_INVOICE: (Role.NUMBER, "For those who pay less often than monthly"),
-        DAYS_OVERDUE: (Role.NUMBER, "At the time of each snapshot"),
-        _LAST_INVOICE: (Role.NUMBER, "The amount of the latest invoice"),
-        _CHANGE: (Role.NUMBER, "The latest invoice less the one before"),
-        MONTHLY_AMOUNT: (
-            Role.EXCLUDED,
-            "The latest invoice over the months that it pays for: a customer's value",
-        ),
-    }
-    columns = []
-    for name, cells in added.items():
-        role, reason = meanings[name]
-        if cells.nunique() == 1 and role is not Role.EXCLUDED:
-            role = Role.EXCLUDED
-            reason = "The same value in every row"
-        columns.append(
-            column(
-                name,
-                role,
-                reason,
-                only_for="models" if name in (DAYS_TO_INVOICE, DAYS_OVERDUE) else None,
-            )
-        )
-    return columns
-
-
-def _about(lines: Lines, interval: Array, grace: int) -> str:
-    payers = np.bincount(interval, minlength=len(INTERVAL_NAMES))
-    kinds = [
-        f"{count:,} {name.lower()}"
-        for name, count in zip(INTERVAL_NAMES, payers, strict=True)
+def _describe_invoices(log: LogSummary, customer_intervals: Array, grace_days: int) -> str:
+    """Say how many customers pay at each interval, and when a customer counts as having left."""
+    counts = np.bincount(customer_intervals, minlength=len(INTERVALS))
+    payers = [
+        f"{count:,} {interval.name.lower()}"
+        for interval, count in zip(INTERVALS, counts, strict=True)
         if count
     ]
     return (
-        f"{format_count(lines.count, 'invoice')} at regular intervals, from {format_date(lines.first_day)} to "
-        f"{format_date(lines.last_day)}, are read as subscriptions: {join_with_and(kinds)}. A customer has left once their next "
-        f"invoice is {format_count(grace + 1, 'day')} late."
+        f"{format_count(log.line_count, 'invoice')} at regular intervals, from "
+        f"{format_date(log.first_day)} to {format_date(log.last_day)}, are read as subscriptions: "
+        f"{join_with_and(payers)}. A customer has left once their next invoice is "
+        f"{format_count(grace_days + 1, 'day')} late."
     )

@@ -1,41 +1,93 @@
-"""The interval that each invoice pays for, found from the gaps between a customer's invoices and from its amount."""
+"""The billing interval that each invoice pays for, and when the next invoice is due.
+
+An interval is found from the gaps between a customer's invoices or, where there is no gap yet, from
+the amount. In arrays, an interval is given by its position in INTERVALS.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from churnlab.record import Array
-
-INTERVAL_NAMES = (
-    "Weekly",
-    "Every two weeks",
-    "Every four weeks",
-    "Monthly",
-    "Quarterly",
-    "Half-yearly",
-    "Yearly",
+from churnlab.data.sources.subscriptions.snapshots.days import (
+    LONGEST_MONTH_DAYS,
+    first_day_of,
+    last_day_of,
+    month_of,
 )
-INTERVAL_DAYS = np.array([7, 14, 28, 31, 92, 184, 366])
-INTERVAL_MONTHS = np.array([7 / 30.4375, 14 / 30.4375, 28 / 30.4375, 1, 3, 6, 12])
-IRREGULAR = -1
-_FOUR_WEEKS = 2
+from churnlab.record import Array
+from churnlab.window import MONTH_DAYS
+
+
+class BillingInterval(NamedTuple):
+    """A usual time between two invoices.
+
+    Attributes
+    ----------
+    name
+        What pages and stored tables call it.
+    days
+        Its length in days, at its longest.
+    months
+        Its length in months.
+    shortest_gap, longest_gap
+        The range of the gaps between invoices, in days, that count as this interval.
+    """
+
+    name: str
+    days: int
+    months: float
+    shortest_gap: int
+    longest_gap: int
+
+
+INTERVALS = (
+    BillingInterval("Weekly", 7, 7 / MONTH_DAYS, 7, 7),
+    BillingInterval("Every two weeks", 14, 14 / MONTH_DAYS, 14, 14),
+    BillingInterval("Every four weeks", 28, 28 / MONTH_DAYS, 28, 28),
+    BillingInterval("Monthly", 31, 1, 25, 36),
+    BillingInterval("Quarterly", 92, 3, 83, 99),
+    BillingInterval("Half-yearly", 184, 6, 173, 192),
+    BillingInterval("Yearly", 366, 12, 350, 380),
+)
+_FOUR_WEEKLY = 2
 _MONTHLY = 3
 _YEARLY = 6
-# The shortest and the longest gap that counts as each interval.
-_GAPS = np.array([(7, 7), (14, 14), (28, 28), (25, 36), (83, 99), (173, 192), (350, 380)])
-# An amount that changes by more than this factor belongs to another interval.
-_OTHER_PLAN = 2.5
+# This stands where a gap is none of the intervals.
+IRREGULAR = -1
+
+INTERVAL_DAYS = np.array([interval.days for interval in INTERVALS])
+INTERVAL_MONTHS = np.array([interval.months for interval in INTERVALS])
+
+# A log is one of invoices if it has so many gaps, and this share of them are an interval.
+_MIN_GAPS = 30
+_MIN_SHARE_REGULAR = 0.8
+# An amount that changes by more than this factor belongs to a plan with another interval.
+_PLAN_CHANGE_FACTOR = 2.5
 # The chance that a customer leaves in a month, where a guess at an interval needs one.
-_USUAL_RATE = 0.03
-_MOST_SKIPPED = 2
-_MANY_RETURN = 0.15
+_USUAL_MONTHLY_CHURN = 0.03
+_MONTHLY_PRICES_IN_YEARLY = 11
+# An invoice that comes this many days late, or more, was skipped and not just delayed.
+_SKIPPED_FROM_DAYS = 21
+_MAX_SKIPPED_MONTHS = 2
+_MIN_SHARE_RETURNING = 0.15
 
 
 @dataclass(frozen=True)
 class Invoices:
-    """A row for each customer and day, in that order."""
+    """A log's invoices, one for each customer and day, in that order.
+
+    Attributes
+    ----------
+    customer
+        The number of each invoice's customer, from 0.
+    day
+        The number of its day.
+    amount
+        Its amount, or 0 if the log has none.
+    """
 
     customer: Array
     day: Array
@@ -43,119 +95,181 @@ class Invoices:
 
     @cached_property
     def gap(self) -> Array:
-        """The days until the same customer's next invoice, or 0."""
-        followed = np.diff(self.customer, append=-1) == 0
-        return np.where(followed, np.diff(self.day, append=0), 0)
+        """For each invoice, the days until the same customer's next one, or 0 for their last."""
+        has_next = np.diff(self.customer, append=-1) == 0
+        return np.where(has_next, np.diff(self.day, append=0), 0)
 
     @cached_property
     def gap_interval(self) -> Array:
-        """The interval that each gap is, or IRREGULAR."""
-        fits = _fitting(self.gap)
+        """For each invoice, the interval that its `gap` is, or IRREGULAR."""
+        fits = _fitting_intervals(self.gap)
         # February has four weeks too, so that interval must be a common one in its own right.
-        fits[_FOUR_WEEKS] &= fits[_FOUR_WEEKS].sum() > 0.5 * fits[_MONTHLY].sum()
+        if fits[_FOUR_WEEKLY].sum() <= 0.5 * fits[_MONTHLY].sum():
+            fits[_FOUR_WEEKLY] = False
         return np.where(fits.any(axis=0), fits.argmax(axis=0), IRREGULAR)
 
     @property
     def are_regular(self) -> bool:
         """Whether nearly all gaps are a billing interval, as a shop's are not."""
-        gaps = self.gap_interval[self.gap > 0]
-        return len(gaps) >= 30 and bool(np.mean(gaps != IRREGULAR) >= 0.8)
+        intervals = self.gap_interval[self.gap > 0]
+        if len(intervals) < _MIN_GAPS:
+            return False
+        return bool(np.mean(intervals != IRREGULAR) >= _MIN_SHARE_REGULAR)
 
-    def intervals(self, as_of: int) -> Array:
-        """For each invoice, the usual gap among the customer's neighbouring invoices of a like amount."""
-        # An invoice without an amount, such as a free month's, is taken to be like its neighbours.
-        amounts = (
-            pd.Series(np.where(self.amount > 0, self.amount, np.nan)).groupby(self.customer).ffill()
+    def without_extra_charges(self) -> "Invoices":
+        """Drop the smaller charges between two regular invoices, or soon after the last one."""
+        gap_before = np.append(0, self.gap[:-1])
+        amount_before = np.append(0, self.amount[:-1])
+        is_smaller = (gap_before > 0) & (self.amount < amount_before)
+        is_between_regular = (
+            (self.gap > 0)
+            & _fitting_intervals(gap_before + self.gap).any(axis=0)
+            & ~_fitting_intervals(gap_before)[_MONTHLY]
+            & ~_fitting_intervals(self.gap)[_MONTHLY]
         )
-        size = np.log(amounts.groupby(self.customer).bfill().fillna(1).to_numpy())
-        changes = (np.diff(self.customer, prepend=-1) != 0) | (
-            np.abs(np.diff(size, prepend=0)) > np.log(_OTHER_PLAN)
+        is_soon_after_last = (
+            (self.gap == 0)
+            & (self.amount < 0.5 * amount_before)
+            & (gap_before < INTERVALS[_MONTHLY].shortest_gap)
         )
-        run = np.cumsum(changes) - 1
-        regular = self.gap_interval != IRREGULAR
-        kinds = len(INTERVAL_DAYS)
-        votes = np.bincount(
-            run[regular] * kinds + self.gap_interval[regular], minlength=(run[-1] + 1) * kinds
-        )
-        votes = votes.reshape(-1, kinds)
-        interval = votes.argmax(axis=1)
-        unknown = ~votes.any(axis=1)
-        last = np.flatnonzero(np.diff(run, append=-1))
-        silence = as_of - self.day[last]
-        interval[unknown] = _by_price(
-            size[last][unknown], silence[unknown], size[last][~unknown], interval[~unknown]
-        )
-        return np.asarray(interval[run])
+        is_kept = ~(is_smaller & (is_between_regular | is_soon_after_last))
+        return Invoices(self.customer[is_kept], self.day[is_kept], self.amount[is_kept])
 
-    def without_extras(self) -> "Invoices":
-        """Without the smaller charges that fall between two regular invoices, or soon after the last one."""
-        before = np.append(0, self.gap[:-1])
-        smaller = (before > 0) & (self.amount < np.append(0, self.amount[:-1]))
-        bridged = (
-            _fitting(before + self.gap).any(axis=0) & (self.gap > 0) & ~_fitting(before)[_MONTHLY]
-        )
-        bridged &= ~_fitting(self.gap)[_MONTHLY]
-        trailing = (
-            (self.gap == 0) & (self.amount < 0.5 * np.append(0, self.amount[:-1])) & (before < 25)
-        )
-        kept = ~(smaller & (bridged | trailing))
-        return Invoices(self.customer[kept], self.day[kept], self.amount[kept])
+    def find_intervals(self, as_of: int) -> Array:
+        """Return the interval that each invoice pays for.
 
-    def due_days(self, interval: Array) -> Array:
-        """The day on which each invoice's successor is due. Months are calendar months."""
-        month = self.day.astype("datetime64[D]").astype("datetime64[M]")
-        due_month = month + INTERVAL_MONTHS[interval].astype(int)
-        same_day = _first_day(due_month) + self.day - _first_day(month)
-        in_months = np.minimum(same_day, _first_day(due_month + 1) - 1)
-        return np.where(interval >= _MONTHLY, in_months, self.day + INTERVAL_DAYS[interval])
-
-    def grace_days(self, due: Array, as_of: int) -> int:
-        """How late an invoice may be without the customer having left.
-
-        That is as late as nearly all invoices that did come, and a month more while many who missed one return.
+        A customer's consecutive invoices of a like amount make up a plan, and all of them get the
+        plan's most common gap. A plan without a regular gap is judged by its price.
         """
-        followed = self.gap > 0
-        late = np.where(followed, self.day + self.gap - due, np.inf)
-        usual = late[late < 21]
-        grace = int(np.quantile(usual, 0.995).clip(0)) if len(usual) else 0
-        for _ in range(_MOST_SKIPPED):
-            missed = late[(late > grace) & (due + grace + 31 < as_of)]
-            if not len(missed) or np.mean(missed <= grace + 31) < _MANY_RETURN:
+        log_amount = self._log_amounts()
+        is_new_customer = np.diff(self.customer, prepend=-1) != 0
+        is_new_price = np.abs(np.diff(log_amount, prepend=0)) > np.log(_PLAN_CHANGE_FACTOR)
+        plan = np.cumsum(is_new_customer | is_new_price) - 1
+
+        # Each regular gap is a vote for its interval, in a matrix of plans by intervals.
+        is_regular = self.gap_interval != IRREGULAR
+        vote_cells = plan[is_regular] * len(INTERVALS) + self.gap_interval[is_regular]
+        votes = np.bincount(vote_cells, minlength=(plan[-1] + 1) * len(INTERVALS))
+        votes = votes.reshape(-1, len(INTERVALS))
+        plan_interval = votes.argmax(axis=1)
+
+        is_known = votes.any(axis=1)
+        last_invoices = np.flatnonzero(np.diff(plan, append=-1))
+        log_price = log_amount[last_invoices]
+        days_since = as_of - self.day[last_invoices]
+        plan_interval[~is_known] = _guess_from_price(
+            log_price[~is_known],
+            days_since[~is_known],
+            known_log_price=log_price[is_known],
+            known_interval=plan_interval[is_known],
+        )
+        return np.asarray(plan_interval[plan])
+
+    def next_due_days(self, interval: Array) -> Array:
+        """Return the day on which each invoice's successor is due. Months are calendar months."""
+        month = month_of(self.day)
+        due_month = month + INTERVAL_MONTHS[interval].astype(int)
+        same_day_of_month = first_day_of(due_month) + self.day - first_day_of(month)
+        due_by_months = np.minimum(same_day_of_month, last_day_of(due_month))
+        due_by_weeks = self.day + INTERVAL_DAYS[interval]
+        return np.where(interval >= _MONTHLY, due_by_months, due_by_weeks)
+
+    def grace_days(self, next_due: Array, as_of: int) -> int:
+        """Return how many days late an invoice may be without the customer having left.
+
+        That is as late as nearly all the delayed invoices came. It is a month more, up to twice, if
+        many of the customers who missed an invoice came back with the next one.
+        """
+        days_late = np.where(self.gap > 0, self.day + self.gap - next_due, np.inf)
+        delays = days_late[days_late < _SKIPPED_FROM_DAYS]
+        grace = int(np.quantile(delays, 0.995).clip(0)) if len(delays) else 0
+        for _ in range(_MAX_SKIPPED_MONTHS):
+            longer_grace = grace + LONGEST_MONTH_DAYS
+            had_time_to_return = next_due + longer_grace < as_of
+            missed = days_late[(days_late > grace) & had_time_to_return]
+            if not len(missed) or np.mean(missed <= longer_grace) < _MIN_SHARE_RETURNING:
                 break
-            grace += 31
+            grace = longer_grace
         return grace
 
-
-def _fitting(gaps: Array) -> Array:
-    """For each interval, which gaps are as long as it."""
-    return np.asarray((gaps >= _GAPS[:, :1]) & (gaps <= _GAPS[:, 1:]))
-
-
-def _first_day(months: Array) -> Array:
-    return months.astype("datetime64[D]").astype(np.int64)
+    def _log_amounts(self) -> Array:
+        """Return each amount's logarithm. An invoice without one takes its neighbour's."""
+        amounts = pd.Series(np.where(self.amount > 0, self.amount, np.nan))
+        amounts = amounts.groupby(self.customer).ffill()
+        amounts = amounts.groupby(self.customer).bfill()
+        return np.asarray(np.log(amounts.fillna(1).to_numpy()))
 
 
-def _by_price(size: Array, silence: Array, known_size: Array, known_interval: Array) -> Array:
-    """The likeliest interval of invoices that no other has followed, from those of a like amount.
+def _fitting_intervals(gaps: Array) -> Array:
+    """Return a matrix of intervals by gaps, which says whether the gap counts as the interval."""
+    return np.array(
+        [(gaps >= interval.shortest_gap) & (gaps <= interval.longest_gap) for interval in INTERVALS]
+    )
 
-    `size` is the logarithm of the amount. An interval that has passed without an invoice means that the customer left,
-    which is the rarer case.
+
+def _guess_from_price(
+    log_price: Array, days_since: Array, known_log_price: Array, known_interval: Array
+) -> Array:
+    """Guess the intervals of plans without a regular gap, from known plans of a like price.
+
+    Parameters
+    ----------
+    log_price, days_since
+        For each such plan, the logarithm of its last amount, and the days since that invoice.
+    known_log_price, known_interval
+        The logarithm of the last amount, and the interval, of each plan whose interval is known.
     """
 
-    def alike(centre: Array, interval: int, spread: float) -> Array:
-        sizes = np.sort(known_size[known_interval == interval])
-        return np.searchsorted(sizes, centre + spread) - np.searchsorted(sizes, centre - spread)
+    def count_known_near(log_prices: Array, interval: int, tolerance: float) -> Array:
+        known = np.sort(known_log_price[known_interval == interval])
+        below_upper_limit = np.searchsorted(known, log_prices + tolerance)
+        return below_upper_limit - np.searchsorted(known, log_prices - tolerance)
 
-    kinds = range(len(INTERVAL_DAYS))
-    evidence = np.array([alike(size, interval, 0.1) for interval in kinds], dtype=float)
+    # The evidence is a matrix of intervals by plans.
+    evidence = np.array(
+        [count_known_near(log_price, interval, 0.1) for interval in range(len(INTERVALS))],
+        dtype=float,
+    )
     # In a short log no yearly payer has renewed yet, but they pay about eleven monthly prices.
-    evidence[_YEARLY] += 0.2 * alike(size - np.log(11), _MONTHLY, 0.2)
+    log_monthly_price = log_price - np.log(_MONTHLY_PRICES_IN_YEARLY)
+    evidence[_YEARLY] += 0.2 * count_known_near(log_monthly_price, _MONTHLY, 0.2)
     # A price that nobody else pays goes with the interval whose usual price is nearest.
     for interval in np.unique(known_interval):
-        usual = np.median(known_size[known_interval == interval])
-        evidence[interval] += 0.5 * np.exp(-((size - usual) ** 2))
+        usual_log_price = np.median(known_log_price[known_interval == interval])
+        evidence[interval] += 0.5 * np.exp(-((log_price - usual_log_price) ** 2))
+    # Without any evidence, the plan is a monthly one.
     evidence[_MONTHLY] += 1e-9
-    leaving = 1 - (1 - _USUAL_RATE) ** INTERVAL_MONTHS[:, None]
-    return np.asarray(
-        (evidence * np.where(silence > INTERVAL_DAYS[:, None], leaving, 1)).argmax(axis=0)
-    )
+
+    # An interval that has passed without an invoice means that the customer left, which is rare.
+    chance_of_leaving = 1 - (1 - _USUAL_MONTHLY_CHURN) ** INTERVAL_MONTHS[:, None]
+    has_passed = days_since > INTERVAL_DAYS[:, None]
+    return np.asarray((evidence * np.where(has_passed, chance_of_leaving, 1)).argmax(axis=0))
+
+
+@dataclass(frozen=True)
+class BillingSchedule:
+    """A log's invoices, with when each one's successor is expected.
+
+    Attributes
+    ----------
+    invoices
+        The invoices.
+    interval
+        The interval that each pays for.
+    next_due
+        The day on which each one's successor is due.
+    grace_days
+        How many days late an invoice may be without the customer having left.
+    """
+
+    invoices: Invoices
+    interval: Array
+    next_due: Array
+    grace_days: int
+
+    @classmethod
+    def infer(cls, invoices: Invoices, as_of: int) -> "BillingSchedule":
+        """Work out the schedule from the invoices up to the as-of day."""
+        interval = invoices.find_intervals(as_of)
+        next_due = invoices.next_due_days(interval)
+        return cls(invoices, interval, next_due, invoices.grace_days(next_due, as_of))

@@ -2,225 +2,156 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.special import xlogy
 
 from churnlab.data.inference.outcome_values import MIN_ROWS_PER_CLASS
 from churnlab.data.origin import Timeline
-from churnlab.data.sources.subscriptions.snapshots.spells import OPEN, Spells, to_date
+from churnlab.data.sources.subscriptions.snapshots.days import last_day_of, month_of, to_date
+from churnlab.data.sources.subscriptions.snapshots.observation import Observation
 from churnlab.record import Array
 from churnlab.window import MONTH_DAYS
 
-USUAL_WINDOW = 90
-_SHORT_WINDOW = 30
+# Windows are in days.
+DEFAULT_WINDOW = 90
 _LONGER_WINDOWS = (180, 365)
-_STEP = 30
+_ONE_MONTH_WINDOW = 30
+_DAYS_BETWEEN_SNAPSHOTS = 30
 # Behaviour from longer ago says little about today.
-_MOST_SNAPSHOTS = 36
-# With fewer leavers in the test window, a longer window is tried.
-_ENOUGH_LEAVERS = 20
-_HALF_A_MONTH = 14
+_MAX_SNAPSHOTS_BEFORE_TEST = 36
+# With fewer leavers than this in the test window, another window is tried.
+_PREFERRED_TEST_LEAVERS = 20
 
 
 @dataclass(frozen=True)
-class Records:
-    """The part of a history in which leaving can be seen: after the day `since`, up to and including `until`.
+class SnapshotCalendar:
+    """The days of a history's monthly snapshots.
 
-    With `by_month`, endings are recorded by their month only. `today` is the day to which tenure is counted.
+    Attributes
+    ----------
+    observation
+        The history.
+    window
+        The length of the window in days.
+    days
+        The number of each snapshot's day, the oldest first.
+    window_ends
+        The number of the last day of each snapshot's window.
+    tests_latest
+        Whether the latest whole window is the test. Otherwise customers are set aside for it.
     """
 
-    spells: Spells
-    since: int
-    until: int
-    today: int
-    by_month: bool
-    early_leavers_missing: bool
-
-    @cached_property
-    def monthly_rate(self) -> float | None:
-        """The share of active customers who leave in a month, over the last twelve months."""
-        months = Calendar.of(self, _SHORT_WINDOW)
-        members = self.spells.memberships
-        latest = list(zip(months.days, months.window_ends, strict=True))[-12:]
-        active = sum(int(members.running_on(day).sum()) for day, _ in latest)
-        return sum(members.endings(day, end) for day, end in latest) / active if active else None
-
-
-@dataclass(frozen=True)
-class Calendar:
-    """Snapshot `days`, the oldest first, each with the last day of its window.
-
-    With `tests_latest`, the latest whole window is the test. Otherwise customers are set aside.
-    """
-
-    records: Records
+    observation: Observation
     window: int
     days: Array
     window_ends: Array
     tests_latest: bool = True
 
     @classmethod
-    def of(cls, records: Records, window: int) -> "Calendar":
-        """Monthly snapshots, placed so that one window ends on the last day of the records."""
-        if records.by_month:
-            length = max(round(window / MONTH_DAYS), 1)
-            months = _month_of(records.until) - length + np.arange(-_MOST_SNAPSHOTS, length)
-            days = _last_day(months)
-            window_ends = _last_day(months + length)
+    def for_window(cls, observation: Observation, window: int) -> "SnapshotCalendar":
+        """Place monthly snapshots so that one window ends on the last day that is observed.
+
+        The snapshots go on after that one, although their windows are not finished.
+        """
+        if observation.by_month:
+            window_months = max(round(window / MONTH_DAYS), 1)
+            offsets = np.arange(-_MAX_SNAPSHOTS_BEFORE_TEST, window_months)
+            months = month_of(observation.until) - window_months + offsets
+            days = last_day_of(months)
+            window_ends = last_day_of(months + window_months)
         else:
-            days = (
-                records.until
-                - window
-                + _STEP * np.arange(-_MOST_SNAPSHOTS, math.ceil(window / _STEP))
-            )
+            snapshots_in_window = math.ceil(window / _DAYS_BETWEEN_SNAPSHOTS)
+            offsets = np.arange(-_MAX_SNAPSHOTS_BEFORE_TEST, snapshots_in_window)
+            days = observation.until - window + _DAYS_BETWEEN_SNAPSHOTS * offsets
             window_ends = days + window
-        recorded = days >= records.since
-        return cls(records, window, days[recorded], window_ends[recorded])
+        is_observed = days >= observation.since
+        return cls(observation, window, days[is_observed], window_ends[is_observed])
 
     @property
-    def finished(self) -> Array:
+    def is_finished(self) -> Array:
         """For each snapshot, whether its window is over."""
-        return np.asarray(self.window_ends <= self.records.until)
+        return np.asarray(self.window_ends <= self.observation.until)
 
     @property
     def test_day(self) -> int | None:
-        return (
-            int(self.days[self.finished][-1]) if self.tests_latest and self.finished.any() else None
-        )
+        """The day of the snapshot that is the test, or None if there is no such snapshot."""
+        if self.tests_latest and self.is_finished.any():
+            return int(self.days[self.is_finished][-1])
+        return None
 
     @property
-    def development(self) -> Array:
-        """For each snapshot, whether a search may learn from it: its window must end before the test window starts."""
-        return (
-            self.finished
-            if self.test_day is None
-            else np.asarray(self.window_ends <= self.test_day)
-        )
+    def is_development(self) -> Array:
+        """For each snapshot, whether tuning may use it: its window is over before the test's."""
+        if self.test_day is None:
+            return self.is_finished
+        return np.asarray(self.window_ends <= self.test_day)
 
     @property
     def embargo(self) -> int:
-        """How many snapshots just before the test have a window that reaches into the test window."""
-        return 0 if self.test_day is None else int((self.finished & ~self.development).sum()) - 1
+        """The number of snapshots just before the test whose windows reach into the test's."""
+        if self.test_day is None:
+            return 0
+        embargoed_and_test = self.is_finished & ~self.is_development
+        return int(embargoed_and_test.sum()) - 1
 
-    def can_test(self, fewest_leavers: int) -> bool:
-        """Whether the test window has so many leavers, and the time before it enough to learn from."""
+    def can_test(self, min_test_leavers: int) -> bool:
+        """Return whether the test has so many leavers, and the time before enough to learn from."""
         if self.test_day is None:
             return False
-        members = self.records.spells.memberships
-        earlier = np.zeros(len(members), dtype=bool)
-        for day, end in zip(
-            self.days[self.development], self.window_ends[self.development], strict=True
-        ):
-            earlier |= members.running_on(day) & (members.end <= end)
-        tested = members.endings(self.test_day, self.records.until)
-        return bool(tested >= fewest_leavers and earlier.sum() >= 2 * MIN_ROWS_PER_CLASS)
+        memberships = self.observation.spells.memberships
+        days = self.days[self.is_development]
+        window_ends = self.window_ends[self.is_development]
+        ends_in_development = np.zeros(len(memberships), dtype=bool)
+        for day, window_end in zip(days, window_ends, strict=True):
+            ends_in_development |= memberships.running_on(day) & (memberships.end <= window_end)
+        test_leavers = memberships.count_endings(self.test_day, self.observation.until)
+        has_enough_to_learn = ends_in_development.sum() >= 2 * MIN_ROWS_PER_CLASS
+        return bool(test_leavers >= min_test_leavers and has_enough_to_learn)
 
     def timeline(self, as_of: int) -> Timeline | None:
-        if not self.development.any():
+        """Return the periods that are learned from and tested on, or None if nothing is learned."""
+        if not self.is_development.any():
             return None
-        learned = (to_date(self.days[0] + 1), to_date(self.window_ends[self.development][-1]))
-        tested = (
-            None
-            if self.test_day is None
-            else (to_date(self.test_day + 1), to_date(self.records.until))
-        )
-        first_day = to_date(self.records.spells.start.min())
+        tested = None
+        if self.test_day is not None:
+            tested = (to_date(self.test_day + 1), to_date(self.observation.until))
         return Timeline(
-            first_day=first_day,
-            learned=learned,
+            first_day=to_date(self.observation.spells.start.min()),
+            learned=(to_date(self.days[0] + 1), to_date(self.window_ends[self.is_development][-1])),
             tested=tested,
             as_of=to_date(as_of),
             window=self.window,
         )
 
 
-def find_records(spells: Spells, as_of: int) -> Records:
-    """`spells` are as they were known on the as-of day.
+def choose_calendar(observation: Observation, window: int | None) -> SnapshotCalendar:
+    """Choose the window, unless the analyst gave one, and return its calendar.
 
-    Where dates only name a month, they are moved to its middle, and the records end with the month of the last ending.
+    The window is 90 days. It is longer if leavers are too few, and 30 days if the history is too
+    short. If no window allows a test on the latest one, customers are set aside instead.
     """
-    ended = spells.end < OPEN
-    until = as_of
-    today = as_of
-    by_month = mostly_first_of_month(spells.end[ended]) or mostly_first_of_month(
-        spells.end[ended] + 1
-    )
-    if by_month:
-        until = int(_last_day(_month_of(spells.end[ended].max())))
-        middle = _last_day(_month_of(spells.end) - 1) + 1 + _HALF_A_MONTH
-        # A plan that is followed by another must still reach it.
-        followed = spells.end < spells.memberships.end[spells.membership]
-        spells = replace(
-            spells, end=np.where(ended & ~followed, np.maximum(middle, spells.start), spells.end)
-        )
-    if mostly_first_of_month(spells.start):
-        first = spells.start == spells.memberships.start[spells.membership]
-        spells = replace(spells, start=np.minimum(spells.start + _HALF_A_MONTH * first, spells.end))
-        if abs(as_of - until) <= 31:
-            today = until
-    first_ending = _first_recorded_ending(spells.memberships, until)
-    if first_ending is None:
-        return Records(spells, int(spells.start.min(initial=as_of)), until, today, by_month, False)
-    since = int(_last_day(_month_of(first_ending) - 1)) if by_month else first_ending - 1
-    return Records(spells, since, until, today, by_month, True)
+    windows = (window,) if window else (DEFAULT_WINDOW, *_LONGER_WINDOWS, _ONE_MONTH_WINDOW)
+    calendars = {days: SnapshotCalendar.for_window(observation, days) for days in windows}
+    for min_test_leavers in (_PREFERRED_TEST_LEAVERS, MIN_ROWS_PER_CLASS):
+        for days in windows:
+            if calendars[days].can_test(min_test_leavers):
+                return calendars[days]
+    if not window:
+        is_long_enough = observation.until - observation.since >= 2 * DEFAULT_WINDOW
+        window = DEFAULT_WINDOW if is_long_enough else _ONE_MONTH_WINDOW
+    return replace(calendars[window], tests_latest=False)
 
 
-def choose_calendar(records: Records, window: int | None) -> Calendar:
-    """Unless it is given, the window is 90 days: longer if leavers are too few, and 30 if the history is too short."""
-    windows = (window,) if window else (USUAL_WINDOW, *_LONGER_WINDOWS, _SHORT_WINDOW)
-    calendars = [Calendar.of(records, days) for days in windows]
-    for fewest_leavers in (_ENOUGH_LEAVERS, MIN_ROWS_PER_CLASS):
-        for calendar in calendars:
-            if calendar.can_test(fewest_leavers):
-                return calendar
-    long_enough = records.until - records.since >= 2 * USUAL_WINDOW
-    return replace(calendars[0] if long_enough else calendars[-1], tests_latest=False)
+def monthly_churn_rate(observation: Observation) -> float | None:
+    """Return the share of active customers who left in a month, over the last twelve months.
 
-
-def _first_recorded_ending(members: Spells, until: int) -> int | None:
-    """Where earlier leavers were deleted, the first ending after that. The rate of leaving rises tenfold there."""
-    ends = members.end[members.end < OPEN]
-    if len(ends) < 2 * MIN_ROWS_PER_CLASS:
-        return None
-    # Nobody leaves during a minimum term, so a young business has no early leavers to miss.
-    shortest_stay = int(np.quantile(ends - members.start[members.end < OPEN], 0.02))
-    members = replace(
-        members, start=np.minimum(members.start + shortest_stay, np.minimum(members.end, until))
-    )
-    first_month = _month_of(members.start.min())
-    months = _month_of(max(until, members.start.max())) - first_month + 1
-    left = np.bincount(_month_of(ends) - first_month, minlength=months)
-    joined = np.bincount(_month_of(members.start) - first_month, minlength=months)
-    at_risk = np.cumsum(joined - left) + left - joined / 2
-    left_before = np.cumsum(left)[:-1]
-    at_risk_before = np.cumsum(at_risk)[:-1].clip(1)
-    left_after = left.sum() - left_before
-    rate_before = left_before / at_risk_before
-    rate_after = left_after / (at_risk.sum() - at_risk_before).clip(1)
-    abrupt = (rate_before < rate_after / 10) & (
-        rate_after * at_risk_before >= 2 * MIN_ROWS_PER_CLASS
-    )
-    if not abrupt.any():
-        return None
-    likelihood = xlogy(left_before, rate_before) + xlogy(left_after, rate_after)
-    month = first_month + 1 + int(np.argmax(np.where(abrupt, likelihood, -np.inf)))
-    return int(ends[_month_of(ends) >= month].min())
-
-
-def mostly_first_of_month(days: Array) -> bool:
-    return len(days) >= MIN_ROWS_PER_CLASS and bool(
-        np.mean(_month_of(days) != _month_of(days - 1)) >= 0.9
-    )
-
-
-def _month_of(days: Array | int) -> Array:
-    """Months from January 1970."""
-    return np.asarray(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-
-
-def _last_day(months: Array | int) -> Array:
-    return np.asarray(
-        np.asarray(months + 1).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) - 1
-    )
+    The result is None if nobody was active in them.
+    """
+    months = SnapshotCalendar.for_window(observation, _ONE_MONTH_WINDOW)
+    memberships = observation.spells.memberships
+    active = 0
+    leavers = 0
+    for day, window_end in zip(months.days[-12:], months.window_ends[-12:], strict=True):
+        active += int(memberships.running_on(day).sum())
+        leavers += memberships.count_endings(day, window_end)
+    return leavers / active if active else None

@@ -1,4 +1,8 @@
-"""Find the columns that a past snapshot must not have, as they were measured at the export or on leaving."""
+"""Find the columns that would tell a past snapshot its future (target leakage).
+
+A file's columns were measured at the export, or when the customer left, and every snapshot of the
+customer repeats them. That is harmless only for what was already so at the start.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +13,15 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from churnlab.data.breakdown import single_column_auc
-from churnlab.data.dataset import typed_column
+from churnlab.data.files.typed_columns import typed_column
 from churnlab.data.inference.date_features import as_date_feature, column_days
-from churnlab.data.inference.leaks import STRONG_AUC, check_for_leak, empty_cell_evidence
+from churnlab.data.inference.leaks import (
+    STRONG_AUC,
+    LeakFinding,
+    check_for_leak,
+    empty_cell_evidence,
+    exclude_as_leak,
+)
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
 from churnlab.data.sampling import subsample_rows
 from churnlab.data.schema import Column, Role
@@ -19,142 +29,191 @@ from churnlab.data.table import Table, map_columns
 from churnlab.record import Array
 from churnlab.window import MONTH_DAYS
 
-_SO_FAR = re.compile(r"\b(tenure|lifetime|cumulative|to date|ytd|c?ltv|clv)\b")
-_LATELY = re.compile(
+_RUNNING_TOTAL_WORDS = re.compile(r"\b(tenure|lifetime|cumulative|to date|ytd|c?ltv|clv)\b")
+_RECENT_ACTIVITY_WORDS = re.compile(
     r"\b(last|latest|recent|recency|inactive|idle|(days|weeks|months) since|\d+ ?(d|days?))\b"
 )
-_JUDGED_ROWS = 100_000
-_FEWEST_COMPARED = 20
+_MAX_CHECKED_ROWS = 100_000
+
+# A running total has more distinct values than this.
+_MAX_LEVELS = 4
+_MIN_GROUP_SIZE = 20
+# A number with this rank correlation with the tenure, either way, only restates it.
+_RESTATING_CORRELATION = 0.9
+# With a weaker correlation, the newest customers' mean must be below this share of the oldest's.
+_MIN_CORRELATION = 0.1
+_MAX_NEW_TO_OLD_RATIO = 0.4
+
+# A date was known at the start if it lies no later than the start in this share of the rows.
+_MIN_SHARE_BEFORE_START = 0.98
+# The ends of first terms have about so many lengths, and some customers stay beyond them.
+_MAX_TERM_LENGTHS = 5
+_MIN_SHARE_OUTLASTING = 0.05
 
 
 @dataclass(frozen=True)
 class Lifetimes:
-    """For some `rows` of a file: the `months` from the start to leaving or to the export, and whether they `left`.
+    """How long customers stayed. Each array has an entry for each of some rows of a file.
 
-    `start` has the day on which each started, if the file has dates.
+    Attributes
+    ----------
+    rows
+        The rows' positions in the file.
+    months
+        The months from the start until leaving, or until the export.
+    has_left
+        Whether those months ended with leaving.
+    start
+        The number of the day of the start, or None if the file has no dates.
     """
 
     rows: Array
     months: Array
-    left: Array
+    has_left: Array
     start: Array | None = None
 
+    @property
+    def labels(self) -> Array:
+        """1 for each row that ended with leaving, and 0 for the others."""
+        return self.has_left.astype(np.int8)
+
     def sample(self) -> "Lifetimes":
-        chosen = subsample_rows(np.arange(len(self.rows)), _JUDGED_ROWS)
+        """Return a random part of a large file, the same part every time."""
+        chosen = subsample_rows(np.arange(len(self.rows)), _MAX_CHECKED_ROWS)
         start = None if self.start is None else self.start[chosen]
-        return Lifetimes(self.rows[chosen], self.months[chosen], self.left[chosen], start)
+        return Lifetimes(self.rows[chosen], self.months[chosen], self.has_left[chosen], start)
 
 
-def without_hindsight(
+def exclude_hindsight(
     table: Table, columns: Sequence[Column], lifetimes: Lifetimes
 ) -> list[Column]:
-    """The columns, with those left out that would tell a past snapshot its future. Each has the reason."""
-    judged = lifetimes.sample()
+    """Check which of a file's columns a past snapshot may have.
 
-    def checked(column: Column) -> Column:
+    Parameters
+    ----------
+    table
+        The file's own table, before any snapshots are taken.
+    columns
+        Its columns, with their roles so far.
+    lifetimes
+        How long its customers stayed.
+
+    Returns
+    -------
+    list of Column
+        The same columns. Those that leak are excluded, each with its reason, and dates that were
+        fixed at the start have become features.
+    """
+    sample = lifetimes.sample()
+
+    def check(column: Column) -> Column:
         if column.role is Role.DATE:
-            return _date(table, column, judged)
-        if column.role not in (Role.NUMBER, Role.CATEGORY):
-            return column
-        return _trait(column, typed_column(table, column).iloc[judged.rows], judged)
-
-    return map_columns(checked, columns, len(judged.rows))
-
-
-def _trait(column: Column, values: pd.Series, lifetimes: Lifetimes) -> Column:
-    words = plain_words(column.name)
-    if column.role is Role.NUMBER and (
-        _SO_FAR.search(words) or _grows_with_time(values.to_numpy(), lifetimes)
-    ):
-        return _left_out(
-            column, "it counts up to the day of leaving, so a past snapshot would know its future"
-        )
-    if _LATELY.search(words):
-        return _left_out(
-            column, "it describes the last days before the export, not those before a past snapshot"
-        )
-    left = lifetimes.left.astype(np.int8)
-    if not 0 < left.mean() < 1:
+            return _check_date(table, column, sample)
+        if column.role in (Role.NUMBER, Role.CATEGORY):
+            return _check_feature(column, typed_column(table, column).iloc[sample.rows], sample)
         return column
-    finding = check_for_leak(column.name, values, left)
+
+    return map_columns(check, columns, len(sample.rows))
+
+
+def _check_feature(column: Column, values: pd.Series, lifetimes: Lifetimes) -> Column:
+    """Exclude a number or a category if its name or its values show hindsight."""
+    words = plain_words(column.name)
+    is_running_total = column.role is Role.NUMBER and (
+        _RUNNING_TOTAL_WORDS.search(words) or _grows_with_tenure(values.to_numpy(), lifetimes)
+    )
+    if is_running_total:
+        evidence = "it counts up to the day of leaving, so a past snapshot would know its future"
+        return _exclude(column, evidence)
+    if _RECENT_ACTIVITY_WORDS.search(words):
+        evidence = "it describes the last days before the export, not those before a past snapshot"
+        return _exclude(column, evidence)
+
+    labels = lifetimes.labels
+    if not 0 < labels.mean() < 1:
+        return column
+    finding = check_for_leak(column.name, values, labels)
     if finding and finding.leak:
-        return column.replace(role=Role.EXCLUDED, reason=finding.reason, leak=finding.leak)
-    if finding and single_column_auc(values, left) >= STRONG_AUC:
-        return _left_out(
-            column,
-            "it tells those who have left from the others too well to have been known before",
-        )
+        return exclude_as_leak(column, finding)
+    # What earns only a warning in a plain table is too much here.
+    if finding and single_column_auc(values, labels) >= STRONG_AUC:
+        evidence = "it tells those who have left from the others too well to have been known before"
+        return _exclude(column, evidence)
     return column
 
 
-def _grows_with_time(values: Array, lifetimes: Lifetimes) -> bool:
-    """Whether a number starts near zero and grows with the time as a customer, for leavers and stayers alike.
+def _grows_with_tenure(values: Array, lifetimes: Lifetimes) -> bool:
+    """Return whether a number starts near zero and grows with tenure, for leavers and stayers.
 
     A real risk factor also goes with how long people stay, but far less closely.
     """
-    known = ~np.isnan(values)
-    if len(np.unique(values[known])) <= 4:
+    is_known = ~np.isnan(values)
+    if len(np.unique(values[is_known])) <= _MAX_LEVELS:
         return False
-    verdicts = []
-    for group in (known & ~lifetimes.left, known & lifetimes.left):
-        own = values[group]
+    grows_in_group = []
+    for group in (is_known & ~lifetimes.has_left, is_known & lifetimes.has_left):
+        numbers = values[group]
         months = lifetimes.months[group]
-        if len(own) < _FEWEST_COMPARED or np.ptp(own) == 0 or np.ptp(months) == 0:
+        if len(numbers) < _MIN_GROUP_SIZE or np.ptp(numbers) == 0 or np.ptp(months) == 0:
             continue
-        correlation = spearmanr(own, months).statistic
-        if abs(correlation) > 0.9:
+        correlation = spearmanr(numbers, months).statistic
+        if abs(correlation) > _RESTATING_CORRELATION:
             return True
-        short, long = np.quantile(months, [0.15, 0.75])
-        verdicts.append(
-            correlation > 0.1 and own[months <= short].mean() < 0.4 * own[months >= long].mean()
-        )
-    return bool(verdicts) and all(verdicts)
+        short_tenure, long_tenure = np.quantile(months, [0.15, 0.75])
+        mean_of_new = numbers[months <= short_tenure].mean()
+        mean_of_old = numbers[months >= long_tenure].mean()
+        starts_near_zero = mean_of_new < _MAX_NEW_TO_OLD_RATIO * mean_of_old
+        grows_in_group.append(correlation > _MIN_CORRELATION and starts_near_zero)
+    return bool(grows_in_group) and all(grows_in_group)
 
 
-def _date(table: Table, column: Column, lifetimes: Lifetimes) -> Column:
-    """A date is of use if it was fixed when the customer started, as a birthday or the end of a first term is."""
+def _check_date(table: Table, column: Column, lifetimes: Lifetimes) -> Column:
+    """Make a date a feature if it was fixed at the start, as a birthday or a first term is."""
     if lifetimes.start is None:
-        return column.replace(
-            reason="Dates, which cannot be worked back to an earlier point of a customer's tenure"
-        )
+        reason = "Dates, which cannot be worked back to an earlier point of a customer's tenure"
+        return column.reassigned(Role.DATE, reason)
     feature = as_date_feature(table, column)
     days = column_days(table, feature)[lifetimes.rows]
-    filled = ~np.isnan(days)
-    after_start = (days - lifetimes.start)[filled]
+    is_filled = ~np.isnan(days)
     words = plain_words(column.name)
-    if not filled.any() or re.search(CHANGING_DATE_WORDS, words):
-        return _left_out(
-            column, "it is overwritten as time goes on, so its earlier values are not known"
-        )
-    if np.mean(after_start <= 0) >= 0.98:
+    if not is_filled.any() or re.search(CHANGING_DATE_WORDS, words):
+        evidence = "it is overwritten as time goes on, so its earlier values are not known"
+        return _exclude(column, evidence)
+
+    days_after_start = (days - lifetimes.start)[is_filled]
+    if np.mean(days_after_start <= 0) >= _MIN_SHARE_BEFORE_START:
         # A date that keeps step with the start would only repeat the tenure.
-        if np.quantile(after_start, 0.1) > -MONTH_DAYS:
-            return column.replace(
-                reason="Nearly the start date, from which the tenure is worked out"
-            )
-        evidence = empty_cell_evidence(~filled, lifetimes.left.astype(np.int8))
-        return _left_out(column, evidence) if evidence else feature
-    if re.search(END_DATE_WORDS, words) and _is_first_term(
-        after_start / MONTH_DAYS, filled, lifetimes
-    ):
-        reason = "The end of a term that was fixed at the start"
+        if np.quantile(days_after_start, 0.1) > -MONTH_DAYS:
+            reason = "Nearly the start date, from which the tenure is worked out"
+            return column.reassigned(Role.DATE, reason)
+        empty_cells = empty_cell_evidence(~is_filled, lifetimes.labels)
+        return _exclude(column, empty_cells) if empty_cells else feature
+
+    term_months = days_after_start / MONTH_DAYS
+    if re.search(END_DATE_WORDS, words) and _is_first_term(term_months, is_filled, lifetimes):
         return feature.replace(
-            label=f"Days to {column.label.lower()}", reason=reason, counts_down=True
+            label=f"Days to {column.label.lower()}",
+            reason="The end of a term that was fixed at the start",
+            counts_down=True,
         )
-    return _left_out(
-        column, "it was filled in after the start, and may have been changed by leaving"
+    evidence = "it was filled in after the start, and may have been changed by leaving"
+    return _exclude(column, evidence)
+
+
+def _is_first_term(term_months: Array, is_filled: Array, lifetimes: Lifetimes) -> bool:
+    """Return whether terms have few lengths, and are not moved on when a customer outlasts them.
+
+    `term_months` has an entry for each of the rows in which the date `is_filled`.
+    """
+    rows_by_length = np.sort(np.unique(term_months.round(), return_counts=True)[1])
+    has_few_lengths = rows_by_length[-_MAX_TERM_LENGTHS:].sum() > 0.95 * len(term_months)
+    outlasts_term = lifetimes.months[is_filled] > term_months + 1
+    # If mostly leavers, or mostly stayers, had the date, its mere presence would be a leak.
+    leaver_share_gap = abs(lifetimes.has_left[is_filled].mean() - lifetimes.has_left.mean())
+    return bool(
+        has_few_lengths and outlasts_term.mean() > _MIN_SHARE_OUTLASTING and leaver_share_gap < 0.15
     )
 
 
-def _is_first_term(months: Array, filled: Array, lifetimes: Lifetimes) -> bool:
-    """Whether terms have a few lengths, and are not moved on when a customer stays beyond them."""
-    lengths = np.sort(np.unique(months.round(), return_counts=True)[1])[::-1]
-    outlasted = lifetimes.months[filled] > months + 1
-    filled_alike = abs(lifetimes.left[filled].mean() - lifetimes.left.mean()) < 0.15
-    return bool(lengths[:5].sum() > 0.95 * len(months) and outlasted.mean() > 0.05 and filled_alike)
-
-
-def _left_out(column: Column, evidence: str) -> Column:
-    return column.replace(
-        role=Role.EXCLUDED, reason=f"Gives the outcome away: {evidence}", leak="sure"
-    )
+def _exclude(column: Column, evidence: str) -> Column:
+    return exclude_as_leak(column, LeakFinding("sure", evidence))

@@ -1,33 +1,30 @@
-"""Spans of time in which customers had a subscription, and who had one on a given day. Days count from 1970."""
+"""Spells, the spans of time in which customers had a subscription, and who had one on a day."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from churnlab.data.sources.subscriptions.snapshots.days import OPEN
 from churnlab.record import Array
-
-# The end of a spell that is still running.
-OPEN = 1_000_000
-_EPOCH = date(1970, 1, 1)
-
-
-def day_number(day: date) -> int:
-    return (day - _EPOCH).days
-
-
-def to_date(number: int) -> date:
-    return _EPOCH + timedelta(int(number))
 
 
 @dataclass(frozen=True)
 class Spells:
-    """A spell runs from its `start` up to, but not on, its `end`. They are in order of `customer`, then of start.
+    """Spans of time, in order of customer and then of start. Each array has an entry for each.
 
-    `row` is each spell's row in the file.
+    Attributes
+    ----------
+    customer
+        The number of the customer whose spell it is.
+    start
+        The number of its first day.
+    end
+        The number of the first day on which it no longer runs, or OPEN if it has no end.
+    row
+        The spell's row in the file.
     """
 
     customer: Array
@@ -36,7 +33,8 @@ class Spells:
     row: Array
 
     @classmethod
-    def in_order(cls, customer: Array, start: Array, end: Array, row: Array) -> Self:
+    def from_unsorted(cls, customer: Array, start: Array, end: Array, row: Array) -> Self:
+        """Make spells from arrays in any order."""
         order = np.lexsort((end, start, customer))
         return cls(customer[order], start[order], end[order], row[order])
 
@@ -44,48 +42,62 @@ class Spells:
         return len(self.customer)
 
     def take(self, chosen: Array) -> Self:
+        """Return the spells that rising positions or a mask choose."""
         return type(self)(
             self.customer[chosen], self.start[chosen], self.end[chosen], self.row[chosen]
         )
 
     def known_on(self, day: int) -> Self:
-        """The spells as an export of that day would have them."""
-        return replace(self, end=np.where(self.end > day, OPEN, self.end)).take(self.start <= day)
+        """Return the spells as they were known on a day: without later starts and later ends."""
+        known_ends = np.where(self.end > day, OPEN, self.end)
+        return replace(self, end=known_ends).take(self.start <= day)
 
     def running_on(self, day: int) -> Array:
+        """Return, for each spell, whether it runs on a day."""
         return np.asarray((self.start <= day) & (day < self.end))
 
-    def endings(self, after: int, until: int) -> int:
-        """How many of the spells that ran on the day `after` had ended by `until`."""
-        return int((self.running_on(after) & (self.end <= until)).sum())
+    def count_endings(self, day: int, until: int) -> int:
+        """Count the spells that ran on a `day` and had ended by the day `until`."""
+        return int((self.running_on(day) & (self.end <= until)).sum())
 
     @cached_property
     def memberships(self) -> "Spells":
-        """Each customer's unbroken spans, in which any of their spells ran. A change of plan breaks none."""
+        """Each customer's unbroken spans, in which at least one of their spells ran.
+
+        A customer leaves when a membership ends. A change of plan does not end one.
+        """
         if not len(self):
             return self
-        first = np.flatnonzero(np.diff(self.membership, prepend=-1))
-        return replace(self.take(first), end=np.maximum.reduceat(self.end, first))
+        first_spells = np.flatnonzero(np.diff(self.membership_positions, prepend=-1))
+        return replace(self.take(first_spells), end=np.maximum.reduceat(self.end, first_spells))
 
     @cached_property
-    def membership(self) -> Array:
-        """For each spell, the position of its span among the `memberships`."""
-        reach = pd.Series(self.end).groupby(self.customer).cummax().to_numpy()
-        # Many exports end a plan on the day before the next one starts.
-        continues = (self.customer[1:] == self.customer[:-1]) & (self.start[1:] <= reach[:-1] + 1)
-        return np.append(0, np.cumsum(~continues))[: len(self)]
+    def membership_positions(self) -> Array:
+        """For each spell, the position among the `memberships` of the one that it is part of."""
+        latest_end_so_far = pd.Series(self.end).groupby(self.customer).cummax().to_numpy()
+        is_same_customer = self.customer[1:] == self.customer[:-1]
+        # Many exports end a plan on the day before the next one starts, so one day is no break.
+        has_no_break = self.start[1:] <= latest_end_so_far[:-1] + 1
+        starts_membership = ~(is_same_customer & has_no_break)
+        # The slice matters only if there are no spells at all.
+        return np.append(0, np.cumsum(starts_membership))[: len(self)]
 
-    def describing(self, customers: Array, day: int) -> Array:
-        """For each of these customers, the spell that describes them on a day by which they had started.
+    def rows_on(self, customers: Array, day: int) -> Array:
+        """Return the file's row that describes each of some customers on a day.
 
-        That is the newest one that runs or, if none does, the newest one so far.
+        It is the row of their newest running spell or, if none runs, of their newest so far. They
+        must all have started by that day.
         """
+        # A spell's priority is its position, and a running spell outranks all that have ended. So
+        # the remainder of a customer's highest priority is the position that is wanted.
         count = len(self)
-        rank = np.where(self.start <= day, np.arange(count) + count * (day < self.end), -1)
-        best = np.maximum.reduceat(rank, self._firsts)
-        return np.asarray(best[np.searchsorted(self.customer[self._firsts], customers)] % count)
+        priority = np.arange(count) + np.where(day < self.end, count, 0)
+        priority = np.where(self.start <= day, priority, -1)
+        best_of_customer = np.maximum.reduceat(priority, self._first_spells)
+        positions = np.searchsorted(self.customer[self._first_spells], customers)
+        return np.asarray(self.row[best_of_customer[positions] % count])
 
     @cached_property
-    def _firsts(self) -> Array:
+    def _first_spells(self) -> Array:
         """The position of each customer's first spell."""
         return np.flatnonzero(np.diff(self.customer, prepend=-1))

@@ -1,10 +1,10 @@
-"""The customers of a table with a tenure as they are today, in the first file and in any later one."""
+"""The customers of a table with a tenure as they are today, in the first file or a later one."""
 
 import numpy as np
 
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.inference.later_outcomes import later_column_labels
-from churnlab.data.inference.outcome_values import UNLABELLED, outcome_values
+from churnlab.data.inference.outcome_values import outcome_values
 from churnlab.data.origin import TenureInfo, TenureUnit
 from churnlab.data.schema import find_name
 from churnlab.data.sources.subscriptions.snapshots.layout import Snapshots, snapshot_table
@@ -15,48 +15,59 @@ from churnlab.record import Array
 from churnlab.text import quote_names
 from churnlab.window import MONTH_DAYS
 
-MONTHS_IN: dict[TenureUnit, float] = {
+MONTHS_PER_UNIT: dict[TenureUnit, float] = {
     "days": 1 / MONTH_DAYS,
     "weeks": 7 / MONTH_DAYS,
     "months": 1,
     "years": 12,
 }
-_LONGEST_MONTHS = 1200
+# A tenure of more than a hundred years is a placeholder or an error, and counts as unknown.
+_MAX_TENURE_MONTHS = 1200
 
 
-def todays_table(file: Table, facts: TenureInfo) -> Table:
-    """A later file's customers as they are now. Without the flag, they count as active."""
-    name = find_name(file.cells, str(facts.used.tenure))
-    if name is None:
+def later_file_table(file: Table, info: TenureInfo) -> Table:
+    """Return a later file's customers as snapshots of today. `info` is that of the first file."""
+    tenure_column = find_name(file.cells, str(info.used.tenure))
+    if tenure_column is None:
         raise InputError(
-            f"The file lacks {quote_names([str(facts.used.tenure)])}, which this run needs. Export it again."
+            f"The file lacks {quote_names([str(info.used.tenure)])}, which this run needs. Export "
+            "it again."
         )
-    labels = np.zeros(len(file.cells), dtype=int)
-    if flag := find_name(file.cells, facts.flag.column):
-        read = later_column_labels(file.cells[flag], facts.flag, facts.flag_values)
-        if read is None:
-            raise InputError(
-                f"{quote_names([flag])} holds {quote_names(outcome_values(file.cells[flag]))}, where the first file has "
-                f"{quote_names(facts.flag_values)}. Export it like that, or not at all."
-            )
-        labels = read
-    today = as_of_today(to_numbers(file.cells[name], file.decimal).to_numpy(), facts)
-    return snapshot_table(file, today, statuses_of(labels), {}, dated=False)
+    statuses = statuses_from_flag(_later_labels(file, info))
+    tenure = to_numbers(file.cells[tenure_column], file.decimal).to_numpy()
+    today = snapshots_of_today(tenure, info)
+    return snapshot_table(file, today, statuses, extra_cells={}, is_dated=False)
 
 
-def statuses_of(labels: Array) -> Array:
+def snapshots_of_today(tenure: Array, info: TenureInfo) -> Snapshots:
+    """Make a snapshot of each row, from its `tenure` in the file's own unit."""
+    # One who has completed so many units is, on average, halfway through the next.
+    units = tenure + 0.5 if info.rounded_down else tenure
+    months = units * MONTHS_PER_UNIT[info.used.tenure_unit or "months"]
+    is_plausible = (tenure >= 0) & (months <= _MAX_TENURE_MONTHS)
+    return Snapshots.of_today(
+        row=np.arange(len(tenure)),
+        day=0,
+        tenure=np.where(is_plausible, months, np.nan),
+        days_observed=np.full(len(tenure), np.nan),
+    )
+
+
+def statuses_from_flag(labels: Array) -> Array:
+    """Return each customer's `Status`. One whose flag is unknown counts as active."""
     return np.where(labels == 1, Status.LEFT, Status.ACTIVE)
 
 
-def as_of_today(counts: Array, facts: TenureInfo) -> Snapshots:
-    months = (counts + 0.5 * facts.rounded_down) * MONTHS_IN[facts.used.tenure_unit or "months"]
-    rows = np.arange(len(counts))
-    return Snapshots(
-        row=rows,
-        customer=rows,
-        day=np.zeros(len(rows), dtype=int),
-        tenure=np.where((counts >= 0) & (months <= _LONGEST_MONTHS), months, np.nan),
-        days_seen=np.full(len(rows), np.nan),
-        leaves=np.zeros(len(rows), dtype=bool),
-        label=np.full(len(rows), UNLABELLED),
-    )
+def _later_labels(file: Table, info: TenureInfo) -> Array:
+    """Read a later file's flag. If the file lacks it, nobody has left."""
+    flag_column = find_name(file.cells, info.flag.column)
+    if not flag_column:
+        return np.zeros(len(file.cells), dtype=int)
+    cells = file.cells[flag_column]
+    labels = later_column_labels(cells, info.flag, info.flag_values)
+    if labels is None:
+        raise InputError(
+            f"{quote_names([flag_column])} holds {quote_names(outcome_values(cells))}, where the "
+            f"first file has {quote_names(info.flag_values)}. Export it like that, or not at all."
+        )
+    return labels

@@ -1,0 +1,47 @@
+"""Days and months as whole numbers, counted from 1 January 1970, so that NumPy can add them."""
+
+from datetime import date, timedelta
+
+import numpy as np
+
+from churnlab.data.inference.outcome_values import MIN_ROWS_PER_CLASS
+from churnlab.record import Array
+
+# The day number that stands for no date, such as the end of a subscription that is still running.
+# It lies after every real day.
+OPEN = 1_000_000
+LONGEST_MONTH_DAYS = 31
+
+_EPOCH = date(1970, 1, 1)
+
+
+def day_number(day: date) -> int:
+    """Return the number of a day."""
+    return (day - _EPOCH).days
+
+
+def to_date(number: int) -> date:
+    """Return the day that has this number."""
+    return _EPOCH + timedelta(int(number))
+
+
+def month_of(days: Array | int) -> Array:
+    """Return the number of the month in which each day lies."""
+    return np.asarray(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+
+
+def first_day_of(months: Array | int) -> Array:
+    """Return the number of each month's first day."""
+    return np.asarray(months).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+
+
+def last_day_of(months: Array | int) -> Array:
+    """Return the number of each month's last day."""
+    return np.asarray(first_day_of(months + 1) - 1)
+
+
+def mostly_first_of_month(days: Array) -> bool:
+    """Return whether nearly all the days are a month's first, as when only months are recorded."""
+    if len(days) < MIN_ROWS_PER_CLASS:
+        return False
+    return bool(np.mean(month_of(days) != month_of(days - 1)) >= 0.9)
