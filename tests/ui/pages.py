@@ -1,4 +1,4 @@
-"""Visiting pages without a browser."""
+"""Visiting pages without a browser, through Streamlit's AppTest."""
 
 from streamlit.testing.v1 import AppTest
 
@@ -6,22 +6,32 @@ from tests.support import ROOT
 
 
 def visit(page):
-    return sound(open_page(page))
+    """Open a page in a new session, and check that it shows no error."""
+    return without_errors(open_page(page))
 
 
 def open_page(page):
+    """Open a page in a new session, whatever it shows."""
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
     return app.switch_page(f"pages/{page}.py").run()
 
 
-def sound(app):
+def without_errors(app):
+    """Check that the page shows no exception and no error message, and return it."""
     assert [element.value for element in (*app.exception, *app.error)] == []
     return app
 
 
+def plain_text(element):
+    """Return an element's text without the backslashes that escape Markdown."""
+    return element.value.replace("\\", "")
+
+
 def headline(app):
-    return app.header[0].value.replace("\\", "")
+    """Return the sentence with which the page opens."""
+    return plain_text(app.header[0])
 
 
 def widget(widgets, label):
-    return next(found for found in widgets if found.label.startswith(label))
+    """Return the first of the widgets whose label starts with `label`."""
+    return next(candidate for candidate in widgets if candidate.label.startswith(label))

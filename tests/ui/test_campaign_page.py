@@ -1,0 +1,43 @@
+"""The Campaign page: planning, making a list, and deleting one."""
+
+from churnlab.workflows.campaigns.contact_list import make_campaign
+from tests.support import plan_for, trained_model
+from tests.ui.pages import headline, visit, widget, without_errors
+
+
+def test_campaign_settings_are_kept_and_one_list_is_made_from_them(workspace, customers):
+    model = trained_model(workspace, customers.assign(OptOut=customers.index % 2))
+    app = visit("campaign")
+    for label, value in (("Budget", 500), ("Cost of a contact", 2), ("Cost of the offer", 8)):
+        widget(app.number_input, label).set_value(value).run()
+    widget(app.multiselect, "Only customers").select("Region").run()
+    widget(app.multiselect, "Region").select("North").run()
+    app = without_errors(widget(visit("campaign").button, "Make the list").click().run())
+    assert headline(app).startswith("Contact 50 customers for at most 500")
+    assert widget(app.button, "Make the list").disabled
+    (campaign,) = workspace.campaigns.all()
+    chosen = customers.loc[workspace.campaigns.table(campaign)["row"]]
+    assert set(chosen["Region"]) == {"North"}
+    assert set(chosen.index % 2) == {0}
+
+    app = without_errors(widget(app.number_input, "Cost of the offer").set_value(1e6).run())
+    assert headline(app).startswith("Contact nobody")
+    app.session_state["campaign-view"] = "Lists and readouts"
+    app = without_errors(app.run())
+    assert headline(app) == "50 contacts and 12 controls are waiting for their outcomes"
+
+    # Renaming the earlier campaign must not make the page jump to the newer one.
+    make_campaign(plan_for(model.training_customers, budget=1000))
+    widget(app.run().selectbox, "Campaign").select(campaign.id).run()
+    app = without_errors(widget(app.text_input, "Name of").set_value("Spring").run().run())
+    assert headline(app).startswith("50 contacts")
+
+
+def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, model):
+    first_plan = headline(visit("campaign"))
+    make_campaign(plan_for(model.training_customers, budget=1000))
+    app = visit("campaign")
+    assert headline(app) != first_plan
+    app = without_errors(widget(app.button, "Delete it, and free").click().run())
+    assert headline(app) == first_plan
+    assert workspace.campaigns.all() == []
