@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from churnlab.auc import auc_from_counts
-from churnlab.auc import roc_auc as rank_auc  # noqa: F401  TEMP
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.record import Array
 from churnlab.text import format_number, unique_name

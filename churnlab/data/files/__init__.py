@@ -1,6 +1,6 @@
 """From the bytes of uploaded files to a table of text cells, and from those to typed columns.
 
-Start with `opening`. An upload passes through the modules in this order:
+Start with `opening`. An upload, as `input_file` describes it, passes through these in order:
 
 - `archives` unpacks zip and gzip files, within the `limits`.
 - `formats` reads text, workbooks and Parquet as rows of text cells.
