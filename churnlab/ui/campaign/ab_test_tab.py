@@ -1,7 +1,6 @@
 """The "Read out any test" tab, for a randomised test that was run without churnlab."""
 
 from collections.abc import Sequence
-from typing import Any as Container
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -12,8 +11,10 @@ from churnlab.data.table import Table
 from churnlab.text import quote_names
 from churnlab.ui import cache
 from churnlab.ui.campaign.results import show_readout
-from churnlab.ui.parts import autosave, headline
 from churnlab.ui.widgets import uploads
+from churnlab.ui.widgets.controls import autosave
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import headline
 from churnlab.workflows.campaigns.ab_tests import AbTestPrices, AbTestResult, read_out_ab_test
 from churnlab.workflows.campaigns.readouts import read_outcome_table
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any as Container
 
 import streamlit as st
 
@@ -13,15 +12,11 @@ from churnlab.text import format_count, format_date, unique_labels
 from churnlab.ui import cache
 from churnlab.ui.campaign.results import show_list_downloads, show_readout
 from churnlab.ui.campaign.settings_form import save_settings
-from churnlab.ui.parts import (
-    autosave,
-    escape_markdown,
-    headline,
-    rename_or_delete,
-    safe_callback,
-    warn_of_damage,
-)
 from churnlab.ui.widgets import uploads
+from churnlab.ui.widgets.controls import autosave, rename_or_delete
+from churnlab.ui.widgets.errors import safe_callback, warn_of_damage
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.campaigns.readouts import (
     files_stored_since,
     read_out_campaign,

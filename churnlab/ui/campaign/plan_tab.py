@@ -1,7 +1,6 @@
 """The "Plan" tab: whom to contact on these terms, and the button that makes the list."""
 
 from functools import partial
-from typing import Any as Container
 
 import streamlit as st
 
@@ -12,18 +11,14 @@ from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.campaign import settings_form
 from churnlab.ui.campaign.results import show_list_downloads
-from churnlab.ui.parts import (
-    bullet_list,
-    escape_markdown,
-    headline,
-    key_figures,
-    safe_callback,
-    show_side_by_side,
-    table_button,
-)
 from churnlab.ui.widgets import file_picker
+from churnlab.ui.widgets.charts import show_side_by_side
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.layout import Container, link_to_page
 from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
 from churnlab.ui.widgets.money import value_settings
+from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key_figures
 from churnlab.workflows.campaigns.audience import Audience, load_segments
 from churnlab.workflows.campaigns.contact_list import (
     CampaignPlan,
@@ -79,7 +74,7 @@ def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None
     """The customers of the picked model and file. None if the page says why there are none."""
     leaderboard = pick_model(stored, toolbar)
     if warn_if_nothing_found(leaderboard.chosen):
-        st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_forward:")
+        link_to_page("data", "Go to Data")
         return None
     model = cache.model(leaderboard.chosen)
     table_hash = file_picker.pick_file(model, toolbar, with_first=True) or stored.id

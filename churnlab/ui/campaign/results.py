@@ -10,9 +10,12 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.export import MAX_EXCEL_ROWS
 from churnlab.data.schema import OutcomeWords, Role
 from churnlab.report.wording import readout_words
-from churnlab.text import format_count, unique_labels
+from churnlab.text import format_count
 from churnlab.ui import cache
-from churnlab.ui.parts import headline, key_figures_with_notes, show_chart, table_button
+from churnlab.ui.widgets.charts import show_chart
+from churnlab.ui.widgets.controls import column_labels
+from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.text import headline, key_figures_with_notes
 from churnlab.workflows.campaigns.contact_list import campaign_list, withdrawn_contacts
 from churnlab.workspace.records.campaigns import Campaign, Readout
 
@@ -61,12 +64,10 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
     """
     workspace = cache.workspace()
     forecast = campaign.proposal.forecast
-    labels = unique_labels(
-        {
-            column.name: column.label
-            for column in dataset.schema.shown_columns
-            if column.role is not Role.ID and not column.back
-        }
+    labels = column_labels(
+        column
+        for column in dataset.schema.shown_columns
+        if column.role is not Role.ID and not column.back
     )
     with st.container(border=True):
         row = st.container(horizontal=True, vertical_alignment="center")

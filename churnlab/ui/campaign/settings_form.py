@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from typing import Any as Container
 
 import pandas as pd
 import streamlit as st
@@ -14,8 +13,11 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.text import format_count, format_money, unique_labels
 from churnlab.ui import cache
-from churnlab.ui.parts import autosave, error_boundary, escape_markdown, safe_callback
 from churnlab.ui.widgets import uploads
+from churnlab.ui.widgets.controls import autosave
+from churnlab.ui.widgets.errors import error_boundary, safe_callback
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import escape_markdown
 from churnlab.value.profit import OfferTerms
 from churnlab.workflows.campaigns.audience import Audience
 from churnlab.workflows.campaigns.customer_facts import FactLoader
