@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.schema import OutcomeWords, Role
+from churnlab.data.outcome import OutcomeWords
+from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.text import unique_name, upper_first
 from churnlab.value.valuation import Valuation

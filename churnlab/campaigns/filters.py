@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.opt_outs import find_opt_outs  # noqa: F401  TEMP
-from churnlab.data.dataset import Dataset, typed_column
+from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import value_key, value_keys
+from churnlab.data.files.typed_columns import typed_column
 from churnlab.data.inference.roles import feature_role
 from churnlab.data.schema import Role, name_key
 from churnlab.errors import InputError

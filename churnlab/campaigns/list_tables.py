@@ -9,7 +9,7 @@ from churnlab.campaigns.suppression import customer_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.schema import Role
-from churnlab.data.sources.built import DAYS_SINCE_LAST_PURCHASE
+from churnlab.data.sources.purchases.features import DAYS_SINCE_LAST_PURCHASE
 from churnlab.value.quadrants import ValueMap
 from churnlab.value.valuation import Valuation
 from churnlab.window import Window

@@ -31,7 +31,8 @@ from churnlab.data.inference.vocabulary import (
     PLAIN_YES_WORDS,
     plain_words,
 )
-from churnlab.data.schema import Outcome, required_name
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import required_name
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array

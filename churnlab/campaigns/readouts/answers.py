@@ -14,7 +14,7 @@ from churnlab.data.files.formats.base import InputFile
 from churnlab.data.inference.outcome_values import could_be_outcome, outcome_values, to_labels
 from churnlab.data.intake import read_customer_list
 from churnlab.data.origin import NO_COLUMN, ReadOptions
-from churnlab.data.schema import ANY_DATE, Outcome, OutcomeKind
+from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array

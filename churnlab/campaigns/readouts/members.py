@@ -9,8 +9,8 @@ from churnlab.campaigns.readouts.answers import AbsentOutcome, check_both_arms_h
 from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_arms, with_profit
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
-from churnlab.data.schema import OutcomeWords
-from churnlab.data.sources.base import ObservedOutcomes
+from churnlab.data.outcome import OutcomeWords
+from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
 from churnlab.text import quote_names

@@ -24,9 +24,10 @@ from churnlab.data.inference.later_outcomes import later_column_labels
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.inference.roles import suggest_columns
 from churnlab.data.origin import NO_COLUMN
+from churnlab.data.outcome import Outcome
 from churnlab.data.periods import period_ranks
-from churnlab.data.schema import Outcome, Schema, find_name, name_key, required_name
-from churnlab.data.sources.base import ObservedOutcomes
+from churnlab.data.schema import Schema, find_name, name_key, required_name
+from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array

@@ -184,7 +184,7 @@ def campaign(run: str, files: list[InputFile], reading: ReadOptions, **values: A
         model = open_model(Workspace(), run, options.model)
         audience = _load_audience(model, files, reading, options, progress)
         dataset = audience.customers.dataset
-        if options.lapsed_out and dataset.source.inactive_label != "lapsed":
+        if options.lapsed_out and not dataset.source.has_lapsed_customers:
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
         columns = _as_spelled_in(dataset.schema, options.columns)
         settings = _campaign_settings(dataset.schema, options)

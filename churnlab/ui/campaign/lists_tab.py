@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.report.wording import campaign_words, readout_words
 from churnlab.text import format_count, format_date, unique_labels
 from churnlab.ui import cache

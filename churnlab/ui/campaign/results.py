@@ -8,7 +8,8 @@ import streamlit as st
 from churnlab.charts.campaign import plot_readout
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.export import MAX_EXCEL_ROWS
-from churnlab.data.schema import OutcomeWords, Role
+from churnlab.data.outcome import OutcomeWords
+from churnlab.data.schema import Role
 from churnlab.report.wording import readout_words
 from churnlab.text import format_count
 from churnlab.ui import cache

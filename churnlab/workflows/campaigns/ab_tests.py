@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from churnlab.campaigns.readouts.ab_test import parse_ab_test
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
-from churnlab.data.schema import Outcome, OutcomeWords
+from churnlab.data.outcome import Outcome, OutcomeWords
 from churnlab.data.table import Table
 from churnlab.text import quote_names
 from churnlab.workspace.records.base import utc_now

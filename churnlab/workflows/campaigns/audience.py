@@ -2,12 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.backtest import expected_maximum_profit_per_customer  # noqa: F401  TEMP
 from churnlab.campaigns.filters import FilterColumns
 from churnlab.data.status import Status
 from churnlab.errors import InputError
@@ -21,13 +19,6 @@ from churnlab.workflows.scoring.valuation import map_at_same_cutoffs, value_scor
 from churnlab.workspace.store import Workspace
 
 ON_OPEN_LIST = "on the list of an open campaign"  # TEMP
-
-
-def plan_campaign(*args: Any) -> Any:
-    """TEMP: now in churnlab.workflows.campaigns.contact_list."""
-    from churnlab.workflows.campaigns import contact_list
-
-    return contact_list.plan_campaign(*args)
 
 
 @dataclass(frozen=True)

@@ -23,16 +23,13 @@ from churnlab.campaigns.status import customer_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
 from churnlab.errors import InputError
+from churnlab.explain.top_reasons import REASONS_PER_CUSTOMER
 from churnlab.text import quote_names, unique_name
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
 from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workflows.scoring.customers import ScoredCustomers
-from churnlab.workflows.scoring.explanations import (
-    REASONS_PER_CUSTOMER,
-    ProgressCallback,
-    top_reasons,
-)
+from churnlab.workflows.scoring.explanations import ProgressCallback, top_reasons
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
 from churnlab.workspace.records.base import utc_now
@@ -97,7 +94,7 @@ def plan_campaign(
     eligibility = find_eligible(statuses, everyone.index, passes_filters)
     eligible = everyone[eligibility.is_eligible]
 
-    # Who is chosen? A new seed for each campaign keeps the same customers from being held back.
+    # Who is chosen? Each campaign has a new seed, so that the controls are not always the same.
     terms = settings.terms(valuation.default_costs, model.predicts_loss)
     seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
     selection = select_contacts(eligible, settings, terms, seed)

@@ -11,8 +11,8 @@ from churnlab.campaigns.readouts.outcome_files import opted_out_ids, outcomes_in
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.base import InputFile
 from churnlab.data.intake import read_customer_list
-from churnlab.data.sources import data_source
-from churnlab.data.sources.base import ObservedOutcomes
+from churnlab.data.sources.exchange import ObservedOutcomes
+from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import quote_names

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.inference.later_outcomes import later_file_labels
 from churnlab.data.matching import (
     NEW_CUSTOMER,
     conform_to_dataset,
     match_customers,
     match_rows_among,
 )
-from churnlab.data.schema import Column, Outcome, Role, Schema
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.status import Status
 from churnlab.data.table import Memo, Table
 from churnlab.errors import InputError
@@ -254,9 +254,10 @@ class ScoredCustomers:
     @cached_property
     def labels(self) -> Array:
         """Each row's outcome as 1 or 0, or UNLABELLED where the file does not say."""
+        training = self.model.dataset
         if self.is_later:
-            return later_file_labels(self.dataset, self.model.dataset)
-        return self.model.dataset.labels
+            return training.source.later_labels(self.dataset, training)
+        return training.labels
 
     def check_outcomes(self) -> None:
         """Raise InputError if the file words its outcomes in a way that cannot be read."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.sources.purchases.build import SPEND_BACKTEST_COLUMNS, SPEND_MODEL_COLUMNS
+from churnlab.data.sources.purchases.features import SPEND_BACKTEST_COLUMNS, SPEND_MODEL_COLUMNS
 from churnlab.errors import InputError
 from churnlab.models.survival.carry_over import CarryOver
 from churnlab.models.survival.hazard import HazardModel
@@ -19,7 +19,7 @@ from churnlab.text import quote_names
 from churnlab.value.amounts import customer_amounts
 from churnlab.value.assumptions import EVER, AmountSource, Assumptions
 from churnlab.value.base_rate import shift_to_true_rate
-from churnlab.value.expected_spend import PurchaseHistories, SpendModel
+from churnlab.value.expected_spend import SpendModel
 from churnlab.value.lifetime_value import (
     UnitValues,
     constant_hazard_curves,
@@ -35,6 +35,7 @@ from churnlab.value.outlook import (
     spend_outlook,
     survival_outlook,
 )
+from churnlab.value.purchase_models import PurchaseHistories
 from churnlab.value.valuation import ValueBasis
 from churnlab.window import Window
 

@@ -12,8 +12,8 @@ from churnlab.data.files.formats.base import InputFile
 from churnlab.data.intake import Upload, read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema
-from churnlab.data.sources import data_source
-from churnlab.data.sources.base import LaterFiles
+from churnlab.data.sources.exchange import LaterFiles
+from churnlab.data.sources.registry import data_source
 from churnlab.data.status import status_labels
 from churnlab.data.table import Table
 from churnlab.errors import InputError

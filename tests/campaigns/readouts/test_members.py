@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from churnlab.campaigns.readouts.members import measure_campaign
-from churnlab.data.schema import Outcome
-from churnlab.data.sources.base import ObservedOutcomes
+from churnlab.data.outcome import Outcome
+from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.value.profit import OfferTerms
 
