@@ -9,7 +9,7 @@ from churnlab.ui.widgets.errors import warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
 from churnlab.ui.widgets.layout import lazy_tabs
 from churnlab.ui.widgets.text import headline
-from churnlab.workspace.records.datasets import SegmentRun
+from churnlab.workspace.records.runs import SegmentRun
 
 TABS = {
     "Profiles": profiles_tab.show,

@@ -36,14 +36,10 @@ from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, 
 from churnlab.workflows.scoring.segments import ChosenSegments, chosen_segments
 from churnlab.workflows.training import research, runs
 from churnlab.workspace.leaderboard import LeaderboardEntry
-from churnlab.workspace.records.datasets import (
-    Campaign,
-    Replication,
-    SegmentRun,
-    StoredDataset,
-    TrainRequest,
-    TrainRun,
-)
+from churnlab.workspace.records.campaigns import Campaign
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import TrainRequest
+from churnlab.workspace.records.runs import Replication, SegmentRun, TrainRun
 from churnlab.workspace.store import Workspace
 
 # With fewer distinct customers than this share of the rows, copies are worth a note on Results.

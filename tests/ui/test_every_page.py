@@ -8,7 +8,7 @@ from benchmarks.businesses import simulate_business
 from churnlab.progress import Progress
 from churnlab.ui.shell import PAGES
 from churnlab.workflows.training.runs import run_segmentation
-from churnlab.workspace.records.datasets import SegmentRequest
+from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import (
     ROOT,
     monthly_rows,

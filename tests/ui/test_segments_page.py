@@ -9,7 +9,7 @@ from churnlab.jobs.worker import run_job
 from churnlab.progress import Progress
 from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.training.runs import run_segmentation
-from churnlab.workspace.records.datasets import SegmentRequest
+from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import (
     ROOT,
     store_dataset,

@@ -14,7 +14,8 @@ from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.layout import page_path
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.value.outcome_window import window_of
-from churnlab.workspace.records.datasets import Request, SegmentRequest, StoredDataset, TrainRequest
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import Request, SegmentRequest, TrainRequest
 
 
 def show_welcome() -> None:

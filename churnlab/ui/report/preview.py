@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from churnlab.report.builder import Report, campaigns_for_model
+from churnlab.report.builder import campaigns_for_model
+from churnlab.report.content import Report
 from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
 from churnlab.text import unique_labels
@@ -11,7 +12,7 @@ from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
 from churnlab.workflows.scoring.customers import ScoringModel
-from churnlab.workspace.records.datasets import Campaign
+from churnlab.workspace.records.campaigns import Campaign
 
 _CURRENT_PLAN = "The plan as it stands"
 

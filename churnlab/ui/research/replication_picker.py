@@ -15,7 +15,7 @@ from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.layout import Container, link_to_page
 from churnlab.workflows.training.research import research_request
-from churnlab.workspace.records.datasets import Replication
+from churnlab.workspace.records.runs import Replication
 
 _PAPER_KEY = "research-paper"
 _LINKED_RUN_KEY = "research-run"

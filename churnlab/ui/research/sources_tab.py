@@ -12,7 +12,7 @@ from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.text import bullet_list, escape_markdown
 from churnlab.workflows.training.research import replications_to_json
-from churnlab.workspace.records.datasets import Replication
+from churnlab.workspace.records.runs import Replication
 
 
 def show(views: Sequence[ReplicationView]) -> None:

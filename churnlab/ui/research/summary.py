@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from churnlab.report.wording.campaign_words import KeyFigure
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.comparison import (
     MetricComparison,
@@ -14,7 +13,7 @@ from churnlab.research.comparison import (
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
 from churnlab.text import lower_first, upper_first
 from churnlab.ui.research.replication_picker import ReplicationView
-from churnlab.ui.widgets.text import headline, key_figures_with_notes
+from churnlab.ui.widgets.text import FigureTexts, headline, key_figures_with_notes
 
 # These everyday models are shown beside the paper's system, as a yardstick.
 _REFERENCE_MODELS = ("auto", "logistic")
@@ -50,7 +49,7 @@ def _describe_comparison(comparison: MetricComparison, view: ReplicationView) ->
 
 def _key_figures(
     main: MetricComparison, view: ReplicationView, other_views: Sequence[ReplicationView]
-) -> list[KeyFigure]:
+) -> list[FigureTexts]:
     """Return the published figure, each rerun's, and those of simpler ways to predict."""
     figures = []
     if main.published:
@@ -70,7 +69,7 @@ def _key_figures(
     return figures
 
 
-def _measured_figure(label: str, comparison: MetricComparison) -> KeyFigure:
+def _measured_figure(label: str, comparison: MetricComparison) -> FigureTexts:
     metric = comparison.metric
     low, high = comparison.interval or (comparison.measured, comparison.measured)
     interval = f"95% interval {format_metric(metric, low)} to {format_metric(metric, high)}"

@@ -17,7 +17,8 @@ from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.uploads import answers_key_for, run_with_questions, temporary_files
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workflows.scoring.segments import assign_segments
-from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import SegmentRun
 
 
 def show(run: SegmentRun, stored: StoredDataset) -> None:

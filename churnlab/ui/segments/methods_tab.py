@@ -14,7 +14,8 @@ from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.jobs.status import show_job_error
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.workflows.scoring.segments import comparable_segment_runs
-from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import SegmentRun
 
 
 def show(run: SegmentRun, stored: StoredDataset) -> None:

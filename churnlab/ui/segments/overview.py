@@ -16,7 +16,8 @@ from churnlab.ui.widgets.downloads import file_button, table_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import headline
 from churnlab.workflows.scoring.segments import current_segment_run, customer_segments
-from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import SegmentRun
 
 
 def pick_run(runs: Sequence[SegmentRun], toolbar: Container) -> SegmentRun | None:

@@ -8,7 +8,8 @@ from churnlab.segments.solutions import SegmentSolution, SweepTables
 from churnlab.ui import cache
 from churnlab.ui.segments import cards
 from churnlab.ui.widgets.charts import show_chart, show_side_by_side
-from churnlab.workspace.records.datasets import SegmentRun, StoredDataset
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import SegmentRun
 
 
 def show(run: SegmentRun, stored: StoredDataset) -> None:

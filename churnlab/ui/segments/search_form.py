@@ -9,8 +9,9 @@ from churnlab.ui.widgets.controls import column_labels
 from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.jobs.status import show_job_error
 from churnlab.ui.widgets.jobs.submit import submit_jobs
-from churnlab.workflows.training.runs import segment_columns
-from churnlab.workspace.records.datasets import MAX_SEED, SegmentRequest, StoredDataset
+from churnlab.workflows.training.requests import segment_columns
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import MAX_SEED, SegmentRequest
 
 # This session key says whether the popover is open.
 _POPOVER_KEY = "search-open"

@@ -6,8 +6,9 @@ from churnlab.ui import cache
 from churnlab.ui.widgets.jobs.panel import show_state_badge
 from churnlab.ui.widgets.layout import link_to_page
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.workflows.training.runs import request_title
-from churnlab.workspace.records.datasets import Job, StoredDataset
+from churnlab.workflows.training.requests import request_title
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.jobs import Job
 
 _MAX_JOBS = 12
 # The page that shows the result of each kind of job.

@@ -24,8 +24,10 @@ from churnlab.ui.widgets.controls import select_by_label
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.workflows.training.runs import segment_recipe, train_requests
-from churnlab.workspace.records.datasets import MAX_SEED, SegmentRun, StoredDataset
+from churnlab.workflows.training.requests import segment_recipe, train_requests
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import MAX_SEED
+from churnlab.workspace.records.runs import SegmentRun
 
 _SECONDS_IN_A_DAY = 86_400
 

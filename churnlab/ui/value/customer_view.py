@@ -11,6 +11,7 @@ from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.explain.reasons import DERIVED_FEATURES
+from churnlab.explain.top_reasons import describe_values
 from churnlab.text import (
     format_percent,
     format_points,
@@ -25,11 +26,7 @@ from churnlab.ui.widgets.file_picker import confirm_drift, pick_file_beside_head
 from churnlab.ui.widgets.layout import column_grid
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
-from churnlab.workflows.scoring.explanations import (
-    describe_values,
-    explain_scores,
-    what_if_probability,
-)
+from churnlab.workflows.scoring.explanations import explain_scores, what_if_probability
 
 _SUGGESTED_CUSTOMERS = 50
 _REASONS_IN_HEADLINE = 3

@@ -11,7 +11,7 @@ from churnlab.ui import cache
 from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.workspace.records.datasets import Run
+from churnlab.workspace.records.runs import Run
 
 MAX_NAME_LENGTH = 60
 

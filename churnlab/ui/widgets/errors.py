@@ -10,6 +10,7 @@ from churnlab.errors import describe_error, is_expected_error
 from churnlab.ui import cache
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
+from churnlab.workspace.repository import ALL_DATASETS
 
 _LOG = logging.getLogger(__name__)
 _PENDING_ERROR_KEY = "pending_error"
@@ -56,7 +57,7 @@ def show_pending_error() -> None:
         show_error(message, slot)
 
 
-def warn_of_damage(dataset_id: str = "*") -> None:
+def warn_of_damage(dataset_id: str = ALL_DATASETS) -> None:
     """Name the stored folders that cannot be read: those of one dataset, or by default of all."""
     slot = st.empty()
     folders = ", ".join(str(folder) for folder in cache.workspace().damaged_folders(dataset_id))

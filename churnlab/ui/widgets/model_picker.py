@@ -20,7 +20,8 @@ from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workspace.leaderboard import LeaderboardEntry, build_leaderboard, comparable_runs
-from churnlab.workspace.records.datasets import StoredDataset, TrainRun
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.runs import TrainRun
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ text that comes from a user or a file must go through `escape_markdown` before i
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import streamlit as st
 
-from churnlab.report.wording.campaign_words import KeyFigure
+# A key figure as it is shown: its label, its value, and a sentence that explains it.
+FigureTexts: TypeAlias = tuple[str, str, str]
 
 # Any white space but the no-break space, which is there to keep words together.
 _WHITE_SPACE = re.compile(r"[^\S\xa0]+")
@@ -46,8 +48,8 @@ def bullet_list(lines: Iterable[str]) -> None:
     st.markdown(markdown_bullets(lines))
 
 
-def key_figures(*figures: KeyFigure) -> None:
-    """Show a row of figures, each given as its label, its value and the text of its tooltip."""
+def key_figures(*figures: FigureTexts) -> None:
+    """Show a row of figures, each with its explanation as a tooltip."""
     for column, (label, value, help_text) in zip(st.columns(len(figures)), figures, strict=True):
         column.metric(
             escape_markdown(label),
@@ -57,8 +59,8 @@ def key_figures(*figures: KeyFigure) -> None:
         )
 
 
-def key_figures_with_notes(figures: Sequence[KeyFigure], across: bool = True) -> None:
-    """Show figures with their third part as a caption, so that it appears on a screenshot too.
+def key_figures_with_notes(figures: Sequence[FigureTexts], across: bool = True) -> None:
+    """Show figures with their explanation as a caption, so that it appears on a screenshot too.
 
     The figures stand in a row if `across` is true, and otherwise one below the other.
     """

@@ -8,8 +8,8 @@ from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.errors import error_boundary, safe_callback
 from churnlab.ui.widgets.jobs.status import describe_time_left, stop_callback
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.workflows.training.runs import request_title
-from churnlab.workspace.records.datasets import Job
+from churnlab.workflows.training.requests import request_title
+from churnlab.workspace.records.jobs import Job
 
 # If more jobs than this are waiting, they are folded away.
 _MAX_UNFOLDED_WAITING_JOBS = 2

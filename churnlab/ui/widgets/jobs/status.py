@@ -11,8 +11,9 @@ from churnlab.ui import cache
 from churnlab.ui.widgets.errors import error_boundary, safe_callback, show_error
 from churnlab.ui.widgets.layout import Container, link_to_page, page_path
 from churnlab.ui.widgets.text import escape_markdown, headline
-from churnlab.workflows.training.runs import request_title
-from churnlab.workspace.records.datasets import Job, StoredDataset
+from churnlab.workflows.training.requests import request_title
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.jobs import Job
 
 # Less time than this is shown in whole seconds, where `format_duration` would add a decimal.
 _COUNTDOWN_SECONDS = 10

@@ -1,7 +1,7 @@
 """Queueing background jobs from a page."""
 
 from churnlab.ui import cache
-from churnlab.workspace.records.datasets import Request
+from churnlab.workspace.records.requests import Request
 
 
 def submit_jobs(*requests: Request) -> None:

@@ -22,13 +22,12 @@ from churnlab.ui.widgets.uploads import run_with_questions
 from churnlab.value.assumptions import EVER
 from churnlab.value.outcome_window import UnknownWindowError, find_tenure_column
 from churnlab.window import Window
+from churnlab.workflows.datasets.left_within import add_tenure_snapshots, store_left_within
 from churnlab.workflows.scoring.customers import ScoringModel
-from churnlab.workflows.scoring.left_within import (
-    add_tenure_snapshots,
-    request_on_snapshots,
-    store_left_within,
-)
-from churnlab.workspace.records.datasets import SegmentRequest, StoredDataset, TrainRun
+from churnlab.workflows.training.requests import request_on_snapshots
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.requests import SegmentRequest
+from churnlab.workspace.records.runs import TrainRun
 
 # This session key holds the ID of a dataset that is to be turned into snapshots by tenure. The
 # wish must outlast a click, as taking the snapshots may raise questions of its own.
