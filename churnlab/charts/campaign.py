@@ -1,192 +1,245 @@
-"""A campaign's profit curve, its backtest, and its readout."""
+"""Charts of a campaign: its profit curve, its backtest and its readout."""
 
-import numpy as np
+from typing import Any
+
 import pandas as pd
 import plotly.graph_objects as go
 
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
 from churnlab.campaigns.plan import CampaignForecast
 from churnlab.campaigns.readouts.effect import TreatmentEffect
-from churnlab.charts.chart import (
-    Chart,
-    bar_axis,
-    build_chart,
-    escape_text,
-    horizontal_bars,
-    money_ticks,
-    row_axis,
-    signed_bar_axis,
-)
+from churnlab.charts.axes import bar_axis, money_ticks, row_axis, signed_bar_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
 from churnlab.charts.style import BLUE, INK, MUTED, PALE, tint
-from churnlab.data.schema import OutcomeWords
+from churnlab.charts.traces import horizontal_bars
+from churnlab.data.outcome import OutcomeWords
 from churnlab.text import format_count, format_money, format_percent, upper_first
 from churnlab.value.assumptions import Assumptions
 
+CONTACTS_AXIS_TITLE = "Customers contacted, the most rewarding first"
+# The contacts, then the controls.
+ARM_COLOURS = (BLUE, PALE)
+
+
+def expected_profit_label(assumptions: Assumptions) -> str:
+    """What a plan's profit is called: "Expected profit", or net revenue without a margin."""
+    return f"Expected {assumptions.earnings_name}"
+
 
 def plot_profit_curve(forecast: CampaignForecast, assumptions: Assumptions, source: str) -> Chart:
-    currency = assumptions.currency
-    label = f"Expected {assumptions.earnings_name}"
-    table = pd.DataFrame({"Contacts": forecast.curve_contacts, label: forecast.curve})
-    best = table.loc[table[label].idxmax()]
-    expected, peak = format_money(forecast.profit, currency), float(f"{best.iloc[0]:.2g}")
-    title = (
-        f"This plan expects {expected}; a larger budget would pay up to about {peak:,.0f} contacts"
+    """Plot the expected profit against the number of contacts, and mark where the plan stands."""
+    profit_label = expected_profit_label(assumptions)
+    table = pd.DataFrame({"Contacts": forecast.curve_contacts, profit_label: forecast.curve})
+    bottom, top = _visible_profits(forecast)
+    # The axis ends where the curve leaves the chart, or a short list would be a spike at its edge.
+    contacts_off_chart = table["Contacts"][table[profit_label] < bottom]
+    last_contact = min(contacts_off_chart, default=forecast.curve_contacts[-1])
+
+    curve = go.Scatter(
+        x=table["Contacts"],
+        y=forecast.curve,
+        mode="lines",
+        line={"color": BLUE, "width": 2.5},
+        fill="tozeroy",
+        fillcolor=tint(BLUE, 0.08),
+        hovertemplate="%{x:,.0f}: %{y:,.0f}<extra></extra>",
     )
-    if forecast.contacts + forecast.controls == forecast.paying:
-        contacts = format_count(forecast.contacts, "contact")
-        title = f"{upper_first(assumptions.earnings_name)} peaks at {contacts}; further ones would each lose money"
-        title = (
-            title
-            if forecast.paying < forecast.eligible
-            else "Every eligible customer is worth contacting"
+    plan_point = go.Scatter(
+        x=[forecast.contacts],
+        y=[forecast.profit],
+        mode="markers",
+        marker={"color": INK, "size": 11},
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+    annotations = []
+    if forecast.contacts:
+        annotations.append(_plan_annotation(forecast, assumptions.currency, last_contact))
+    return build_chart(
+        "profit-curve",
+        _profit_curve_title(forecast, assumptions),
+        source,
+        [curve, plan_point],
+        table,
+        height=400,
+        annotations=annotations,
+        xaxis={
+            "title": CONTACTS_AXIS_TITLE,
+            "tickformat": ",",
+            "showgrid": False,
+            "range": [0, 1.02 * last_contact or 1],
+        },
+        yaxis={
+            "title": profit_label,
+            "range": profit_axis_range(forecast),
+            "zeroline": True,
+            "zerolinecolor": MUTED,
+            **money_ticks(top, assumptions.currency, bottom),
+        },
+    )
+
+
+def profit_axis_range(forecast: CampaignForecast) -> tuple[float, float]:
+    """The two ends of the profit curve's vertical axis. The curve may fall below the lower one."""
+    bottom, top = _visible_profits(forecast)
+    span = top - bottom
+    return bottom - 0.04 * span, top + 0.08 * (span or 1)
+
+
+def _visible_profits(forecast: CampaignForecast) -> tuple[float, float]:
+    """The lowest and the highest profit that the chart shows."""
+    top = max(*forecast.curve, forecast.profit)
+    bottom = min(forecast.curve)
+    if top > 0:
+        # A deep loss at the far end would flatten the part that matters.
+        bottom = max(bottom, -top)
+    return bottom, top
+
+
+def _profit_curve_title(forecast: CampaignForecast, assumptions: Assumptions) -> str:
+    if not forecast.paying:
+        return "No contact would pay for itself"
+    if forecast.contacts + forecast.controls != forecast.paying:
+        expected = format_money(forecast.profit, assumptions.currency)
+        peak_contacts = forecast.curve_contacts[forecast.curve.index(max(forecast.curve))]
+        rounded_peak = float(f"{peak_contacts:.2g}")
+        return (
+            f"This plan expects {expected}; "
+            f"a larger budget would pay up to about {rounded_peak:,.0f} contacts"
         )
-    top, bottom = max(best.iloc[1], forecast.profit), min(forecast.curve)
-    # A deep loss at the far end would flatten the part that matters.
-    bottom = max(bottom, -top) if top > 0 else bottom
-    # The axis ends where the curve has left the chart, or a short list would be a spike at its edge.
-    end = min(table["Contacts"][table[label] < bottom], default=forecast.curve_contacts[-1])
-    line = {
-        "mode": "lines",
-        "line": {"color": BLUE, "width": 2.5},
-        "fill": "tozeroy",
-        "fillcolor": tint(BLUE, 0.08),
-    }
-    point = {
-        "x": [forecast.contacts],
-        "y": [forecast.profit],
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
-    note = f"<b>This plan</b><br>{format_count(forecast.contacts, 'contact')}<br>{escape_text(format_money(forecast.profit, currency))}"
-    left = forecast.contacts < 0.7 * end
-    place = {
-        "xanchor": "left" if left else "right",
-        "ax": 18 if left else -18,
+    if forecast.paying < forecast.eligible:
+        earnings = upper_first(assumptions.earnings_name)
+        contacts = format_count(forecast.contacts, "contact")
+        return f"{earnings} peaks at {contacts}; further ones would each lose money"
+    return "Every eligible customer is worth contacting"
+
+
+def _plan_annotation(
+    forecast: CampaignForecast, currency: str, last_contact: float
+) -> dict[str, Any]:
+    """The label under the plan's point, on the side where the axis leaves room for it."""
+    contacts = format_count(forecast.contacts, "contact")
+    profit = escape_text(format_money(forecast.profit, currency))
+    has_room_on_right = forecast.contacts < 0.7 * last_contact
+    return {
+        "x": forecast.contacts,
+        "y": forecast.profit,
+        "text": f"<b>This plan</b><br>{contacts}<br>{profit}",
+        "arrowcolor": PALE,
+        "xanchor": "left" if has_room_on_right else "right",
+        "ax": 18 if has_room_on_right else -18,
         "ay": 52,
         "align": "left",
     }
-    return build_chart(
-        "profit-curve",
-        title if forecast.paying else "No contact would pay for itself",
-        source,
-        [
-            go.Scatter(
-                x=table["Contacts"],
-                y=forecast.curve,
-                hovertemplate="%{x:,.0f}: %{y:,.0f}<extra></extra>",
-                **line,
-            ),
-            go.Scatter(mode="markers", marker={"color": INK, "size": 11}, **point),
-        ],
-        table,
-        height=400,
-        annotations=[
-            {
-                "x": forecast.contacts,
-                "y": forecast.profit,
-                "text": note,
-                "arrowcolor": PALE,
-                **place,
-            }
-        ]
-        * bool(forecast.contacts),
-        xaxis={
-            "title": "Customers contacted, the most rewarding first",
-            "tickformat": ",",
-            "showgrid": False,
-            "range": [0, 1.02 * end or 1],
-        },
-        yaxis={
-            "title": label,
-            "range": [bottom - 0.04 * (top - bottom), top + 0.08 * ((top - bottom) or 1)],
-            "zeroline": True,
-            "zerolinecolor": MUTED,
-            **money_ticks(top, currency, bottom),
-        },
-    )
+
+
+def backtest_colours(backtest: Backtest) -> list[str]:
+    """A colour for each rule of a backtest, so that the plan's rule stands out."""
+    return [BLUE if result.rule == "plan" else PALE for result in backtest.earned]
 
 
 def plot_backtest(
-    tested: Backtest, words: OutcomeWords, assumptions: Assumptions, source: str
+    backtest: Backtest, words: OutcomeWords, assumptions: Assumptions, source: str
 ) -> Chart:
+    """Plot what the plan's rule would have earned on the test rows, beside three simpler rules."""
     currency = assumptions.currency
     earnings = upper_first(assumptions.earnings_name)
-    names = {
+    rule_labels = {
         "plan": f"By expected {assumptions.earnings_name} (this plan)",
         "risk": f"By {words.chance} alone",
         "random": "At random",
         "everyone": "Everyone, whatever the budget",
     }
-    rows = [(names[one.rule], one.profit, one.margin, one.contacts) for one in tested.earned]
-    table = pd.DataFrame(rows, columns=["Rule", earnings, "Give or take (95%)", "Contacts"]).round(
-        2
-    )
-    plan, _, random, _ = (format_money(one.profit, currency) for one in tested.earned)
-    texts = [
-        f"{format_money(one.profit, currency)} ± {format_money(one.margin, currency)}"
-        for one in tested.earned
+    rows = [
+        (rule_labels[result.rule], result.profit, result.margin, result.contacts)
+        for result in backtest.earned
     ]
-    basis = f"{tested.rows:,} test rows, {tested.earned[0].contacts / PER_CUSTOMERS:.1%} chosen"
+    table = pd.DataFrame(rows, columns=["Rule", earnings, "Give or take (95%)", "Contacts"])
+    table = table.round(2)
+    texts = [
+        f"{format_money(result.profit, currency)} ± {format_money(result.margin, currency)}"
+        for result in backtest.earned
+    ]
+
+    plan_profit = format_money(backtest.earnings_of("plan").profit, currency)
+    random_profit = format_money(backtest.earnings_of("random").profit, currency)
+    share_chosen = backtest.earnings_of("plan").contacts / PER_CUSTOMERS
+    source += f" · {backtest.rows:,} test rows, {share_chosen:.1%} chosen · acceptance is assumed"
+    title = (
+        f"In the test, this plan's rule earns {plan_profit} per {PER_CUSTOMERS:,} customers, "
+        f"against {random_profit} at random"
+    )
     return build_chart(
         "backtest",
-        f"In the test, this plan's rule earns {plan} per {PER_CUSTOMERS:,} customers, against {random} at random",
-        f"{source} · {basis} · acceptance is assumed",
-        [horizontal_bars(table[earnings], texts, [BLUE, PALE, PALE, PALE])],
+        title,
+        source,
+        [horizontal_bars(table[earnings], texts, backtest_colours(backtest))],
         table,
         height=400,
         bargap=0.45,
         xaxis=signed_bar_axis(
             f"{earnings} per {PER_CUSTOMERS:,} customers (± 95%)",
             table[earnings],
-            0.75,
+            label_room=0.75,
             showticklabels=False,
         ),
-        yaxis=row_axis(table["Rule"], 21),
+        yaxis=row_axis(table["Rule"], width=21),
     )
 
 
 def plot_readout(
-    effect: TreatmentEffect, words: OutcomeWords, names: tuple[str, str], source: str
+    effect: TreatmentEffect, words: OutcomeWords, arm_names: tuple[str, str], source: str
 ) -> Chart:
-    both, rate = (effect.contacts, effect.controls), upper_first(words.rate)
+    """Plot the outcome's rate among the contacts and among the controls, with 95% intervals.
+
+    `arm_names` are the labels of the contacts and of the controls.
+    """
+    arms = (effect.contacts, effect.controls)
+    rate_label = upper_first(words.rate)
     rows = [
         (name, arm.rate.value, arm.rate.low, arm.rate.high, arm.customers, arm.events)
-        for name, arm in zip(names, both, strict=True)
+        for name, arm in zip(arm_names, arms, strict=True)
     ]
-    table = pd.DataFrame(
-        rows, columns=["Arm", rate, "95% low", "95% high", "Customers", words.positive]
-    )
-    reach = np.abs(table[["95% high", "95% low"]].sub(table[rate], axis=0)).T.to_numpy()
-    trace = horizontal_bars(table[rate], ["", ""], [BLUE, PALE])
-    trace.update(
+    headings = ["Arm", rate_label, "95% low", "95% high", "Customers", words.positive]
+    table = pd.DataFrame(rows, columns=headings)
+
+    # The bars have no text of their own, which the interval's line would run through.
+    bars = horizontal_bars(table[rate_label], ["", ""], ARM_COLOURS)
+    bars.update(
         error_x={
-            "array": reach[0],
-            "arrayminus": reach[1],
+            "array": (table["95% high"] - table[rate_label]).abs().to_numpy(),
+            "arrayminus": (table["95% low"] - table[rate_label]).abs().to_numpy(),
             "color": INK,
             "thickness": 1.2,
             "width": 6,
         }
     )
-    place = {"xanchor": "left", "xshift": 8, "showarrow": False}
-    notes = [
+    annotations = [
         {
             "x": arm.rate.high,
-            "y": y,
+            "y": position,
             "text": f"<b>{format_percent(arm.rate.value)}</b><br>of {arm.customers:,}",
-            **place,
+            "xanchor": "left",
+            "xshift": 8,
+            "showarrow": False,
         }
-        for y, arm in enumerate(both)
+        for position, arm in enumerate(arms)
     ]
-    one, other = (format_percent(arm.rate.value) for arm in both)
+    title = (
+        f"{upper_first(effect.verdict)}: the {words.rate} is "
+        f"{format_percent(effect.contacts.rate.value)} if contacted, "
+        f"and {format_percent(effect.controls.rate.value)} if not"
+    )
     return build_chart(
         "readout",
-        f"{upper_first(effect.verdict)}: the {words.rate} is {one} if contacted, and {other} if not",
+        title,
         f"{source} · lines: 95% intervals",
-        [trace],
+        [bars],
         table,
         height=300,
         bargap=0.45,
-        annotations=notes,
-        xaxis=bar_axis(rate, table["95% high"].max() * 1.25, tickformat=".1~%"),
-        yaxis=row_axis(names, 20),
+        annotations=annotations,
+        xaxis=bar_axis(rate_label, table["95% high"].max() * 1.25, tickformat=".1~%"),
+        yaxis=row_axis(arm_names, width=20),
     )

@@ -1,29 +1,43 @@
-"""One palette and one template. The colours are Okabe and Ito's, extended with Paul Tol's, for colour-blind readers."""
+"""The one palette and the one Plotly template.
+
+The colours are Okabe and Ito's, extended with Paul Tol's, so that colour-blind readers can tell
+them apart. An outcome, a segment, a model and a quadrant keep their colour on every page.
+"""
 
 from collections.abc import Sequence
 from itertools import chain, cycle
 
 import plotly.graph_objects as go
 
-from churnlab.data.schema import Outcome
+from churnlab.data.outcome import Outcome
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.leaderboard import LeaderboardEntry
 
-INK, MUTED, GRID, PALE, BLANK = "#1C2733", "#5B6B7B", "#E8EDF2", "#8FA3B5", "#F6F8FA"
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0B63A5",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-)
-_MORE = ("#332288", "#882255", "#999933", "#44AA99", "#661100", "#AA4499", "#117733", "#555555")
+# The greys, from dark to light.
+INK = "#1C2733"  # Text.
+MUTED = "#5B6B7B"  # Small print and axis labels.
+PALE = "#8FA3B5"  # Axis lines, and the bars that others are compared with.
+GRID = "#E8EDF2"  # Grid lines.
+BLANK = "#F6F8FA"  # Backgrounds.
 
-SEGMENT_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, *_MORE)
+BLUE = "#0B63A5"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+RED = "#D55E00"
+
+_INDIGO = "#332288"
+_OLIVE = "#999933"
+_EXTRA_COLOURS = (_INDIGO, "#882255", _OLIVE, "#44AA99", "#661100", "#AA4499", "#117733", "#555555")
+
+# By a segment's position, the largest first.
+SEGMENT_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, *_EXTRA_COLOURS)
+# By a segment method's name. The colours are dealt in the catalogue's order.
 METHOD_COLOURS = dict(zip(SEGMENT_METHODS, chain([INK], cycle(SEGMENT_COLOURS)), strict=False))
-HEATMAP_SCALE = ((0, BLANK), (1, SKY))
+# By the rank of a group of customers on the Value page, the most urgent first.
 GROUP_COLOURS = (RED, BLUE, ORANGE, PALE)
+# By a model's name in the catalogue. `model_colours` finds a colour for the others.
 MODEL_COLOURS = {
     "auto": BLUE,
     "logistic": MUTED,
@@ -31,12 +45,14 @@ MODEL_COLOURS = {
     "spline": GREEN,
     "ann": PINK,
     "lightgbm": SKY,
-    "catboost": _MORE[0],
-    "naive-bayes": _MORE[2],
+    "catboost": _INDIGO,
+    "naive-bayes": _OLIVE,
 }
+HEATMAP_SCALE = ((0, BLANK), (1, SKY))
 
 # A system font, because the PNG download cannot see the page's web fonts.
 FONT = "Helvetica Neue, Arial, sans-serif"
+
 _AXIS = {
     "automargin": True,
     "gridcolor": GRID,
@@ -61,34 +77,50 @@ TEMPLATE = go.layout.Template(
         "colorway": SEGMENT_COLOURS,
     }
 )
-# Streamlit overwrites these unless the figure itself sets them.
+# These are not in the template, as Streamlit overwrites them unless the figure itself sets them.
 BASE_LAYOUT = {
     "font": {"family": FONT, "size": 13, "color": INK},
     "paper_bgcolor": "white",
     "plot_bgcolor": "white",
 }
+# A line that only helps to read a chart, such as a cut-off or the result of guessing.
 GUIDE_LINE = {"color": MUTED, "width": 1.2, "dash": "dot"}
+LEGEND_BELOW = {
+    "orientation": "h",
+    "x": 0,
+    "xref": "container",
+    "y": 0,
+    "yref": "container",
+    "yanchor": "bottom",
+}
 
 
 def outcome_colour(outcome: Outcome) -> str:
+    """Red for a loss such as churn, and green for a gain such as a purchase."""
     return RED if outcome.kind == "loss" else GREEN
 
 
 def model_colours(entries: Sequence[LeaderboardEntry]) -> dict[str, str]:
-    """By entry ID. The first model of each kind gets that kind's colour; later ones take the spare colours."""
-    spare, own, colours = (
-        [colour for colour in _MORE if colour not in MODEL_COLOURS.values()],
-        dict(MODEL_COLOURS),
-        {},
+    """A colour for each entry of a leaderboard, by the entry's ID.
+
+    The first model of a kind in MODEL_COLOURS gets that kind's colour, and all others take the
+    spare colours in turn. They go in the order of training, so a new run recolours no earlier one.
+    """
+    unclaimed = dict(MODEL_COLOURS)
+    spare_colours = cycle(
+        colour for colour in _EXTRA_COLOURS if colour not in MODEL_COLOURS.values()
     )
-    used = 0
+    colours = {}
     for entry in sorted(entries, key=lambda entry: entry.training_order):
-        colours[entry.id] = own.pop(entry.report.key, spare[used % len(spare)])
-        used += colours[entry.id] in spare
+        if entry.report.key in unclaimed:
+            colours[entry.id] = unclaimed.pop(entry.report.key)
+        else:
+            colours[entry.id] = next(spare_colours)
     return colours
 
 
 def tint(colour: str, strength: float) -> str:
-    """The colour mixed with white."""
-    channels = (round(255 - (255 - int(colour[i : i + 2], 16)) * strength) for i in (1, 3, 5))
-    return "#" + "".join(f"{channel:02X}" for channel in channels)
+    """Mix a "#RRGGBB" colour with white: a `strength` of 0 gives white, and 1 the colour itself."""
+    channels = bytes.fromhex(colour.removeprefix("#"))
+    mixed = [round(255 - (255 - channel) * strength) for channel in channels]
+    return "#" + "".join(f"{channel:02X}" for channel in mixed)

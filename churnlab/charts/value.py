@@ -1,217 +1,279 @@
-"""Customers by lifetime value and risk, and the money in each group."""
+"""Charts of customers by value and risk, and of the money at risk in each group.
 
-from typing import Any
+The groups are four quadrants, or three bands of risk where all customers are worth the same.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import logit
 
-from churnlab.charts.chart import (
-    MAX_SCATTER_POINTS,
-    Chart,
-    bar_axis,
-    build_chart,
-    escape_text,
-    horizontal_bars,
-    money_ticks,
-    row_axis,
-)
+from churnlab.charts.axes import bar_axis, money_ticks, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
 from churnlab.charts.style import GROUP_COLOURS, GUIDE_LINE, tint
-from churnlab.data.schema import Outcome
+from churnlab.charts.traces import background_rectangle, horizontal_bars, sample_for_scatter
+from churnlab.data.outcome import Outcome
+from churnlab.record import Array
 from churnlab.text import format_count, format_money, format_percent, upper_first
-from churnlab.value.quadrants import GroupTotals
+from churnlab.value.quadrants import GroupTotals, ValueMap
 from churnlab.value.valuation import Valuation
 
-_RISK_TICKS = np.array(
-    [0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99]
-)
+# The probabilities that may get a tick on the risk axis, and the most ticks that fit along it.
+_RISK_TICKS = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
+_MAX_RISK_TICKS = 14
 
 
-def totals_table(valuation: Valuation, outcome: Outcome) -> pd.DataFrame:
-    words = outcome.words
-    rows = [
-        (t.group.name, t.group.position, t.customers, t.value, t.value_at_risk, t.inactive)
-        for t in valuation.value_map.totals
-    ]
-    amounts = [valuation.value_label, value_at_risk_label(valuation, outcome)]
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "Group",
-            "Position",
-            upper_first(words.remaining),
-            *amounts,
-            upper_first(words.already),
-        ],
-    ).round(2)
+class _SplitAxis(NamedTuple):
+    """One axis of the quadrants: where it starts, where its cut-off lies, and where it ends."""
+
+    start: float
+    cutoff: float
+    end: float
 
 
 def value_at_risk_label(valuation: Valuation, outcome: Outcome) -> str:
+    """What the value at risk is called, such as "Monthly revenue at risk"."""
     return upper_first(f"{valuation.value_at_risk_name} {outcome.words.stake}")
 
 
 def probability_label(valuation: Valuation, outcome: Outcome) -> str:
-    """The probability with its window, such as "Risk of leaving in the next 90 days"."""
-    chance = (
-        "Risk of no purchase" if valuation.basis == "spend" else upper_first(outcome.words.chance)
+    """What the probability is called, such as "Risk of leaving in the next 90 days"."""
+    label = upper_first(outcome.words.chance)
+    if valuation.basis == "spend":
+        label = "Risk of no purchase"
+    return f"{label} {valuation.window.ahead_text}" if valuation.window else label
+
+
+def describe_amount_at_risk(amount: float, valuation: Valuation, outcome: Outcome) -> str:
+    """An amount of value at risk in words, such as "$8,400 a month at risk"."""
+    money = format_money(amount, valuation.assumptions.currency)
+    period = " a month" if valuation.is_monthly else ""
+    return f"{money}{period} {outcome.words.stake}"
+
+
+def group_most_at_risk(value_map: ValueMap) -> GroupTotals:
+    """The totals of the group that holds the most value at risk."""
+    return max(value_map.totals, key=lambda totals: totals.value_at_risk)
+
+
+def group_colours(value_map: ValueMap) -> list[str]:
+    """The colour of each group, in the order of the map's totals."""
+    return [GROUP_COLOURS[totals.group.rank] for totals in value_map.totals]
+
+
+def value_ceiling(points: pd.DataFrame, value_map: ValueMap) -> float:
+    """The highest value that a scatter plot of these customers shows. Higher ones sit at its edge.
+
+    It lies well above the cut-off. It is zero if nearly all customers are worth nothing.
+    """
+    return max(points["potential"].quantile(0.99), 1.25 * (value_map.value_cutoff or 0.0))
+
+
+def plot_value_at_risk(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
+    """Plot a bar for each group of customers, as long as its value at risk."""
+    value_map = valuation.value_map
+    currency = valuation.assumptions.currency
+    amounts = [totals.value_at_risk for totals in value_map.totals]
+    texts = [
+        f"{format_money(totals.value_at_risk, currency)} · "
+        f"{format_count(totals.customers, 'customer')}"
+        for totals in value_map.totals
+    ]
+    axis_title = value_at_risk_label(valuation, outcome)
+    if valuation.window:
+        axis_title += f" {valuation.window.ahead_text}"
+
+    top = group_most_at_risk(value_map)
+    title = (
+        f"Of {describe_amount_at_risk(value_map.value_at_risk, valuation, outcome)}, "
+        f"{format_money(top.value_at_risk, currency)} is in “{top.group.name}”, "
+        f"with {top.customers:,} customers"
     )
-    return f"{chance} {valuation.window.ahead_text}" if valuation.window else chance
+    return build_chart(
+        "money-by-group",
+        title,
+        source,
+        [horizontal_bars(amounts, texts, group_colours(value_map))],
+        _totals_table(valuation, outcome),
+        height=380,
+        span=1.15,
+        bargap=0.4,
+        xaxis=bar_axis(axis_title, max(amounts) * 1.9, **money_ticks(max(amounts), currency)),
+        yaxis=row_axis((totals.group.title for totals in value_map.totals), width=22),
+    )
 
 
 def plot_quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
-    """Needs a value cut-off. Risk is on a log-odds axis, which keeps the cut-off near the middle at any base rate."""
+    """Plot the active customers by risk and value, with each quadrant's totals in its corner.
+
+    The valuation must have a cut-off for value. Risk is on a log-odds axis, which keeps its
+    cut-off near the middle at any base rate. The points may be a sample, but the totals never are.
+    """
     value_map = valuation.value_map
-    assumptions = valuation.assumptions
-    everyone = value_map.active
-    shown = everyone.sample(min(MAX_SCATTER_POINTS, len(everyone)), random_state=0)
-    x_cut, y_cut = float(logit(value_map.risk_cutoffs[0])), value_map.value_cutoff or 0.0
-    odds = logit(shown["probability"])
-    reach = max(x_cut - odds.quantile(0.001), odds.quantile(0.999) - x_cut, 0.1) * 1.03
-    left, right = (
-        min(odds.quantile(0.001), x_cut - 0.6 * reach),
-        max(odds.quantile(0.999), x_cut + 0.6 * reach),
-    )
-    ceiling = max(shown["potential"].quantile(0.99), y_cut * 1.25) or shown["potential"].max()
-    # Bands above and below the points hold the labels.
-    x_range, y_range = (
-        (left - 0.03 * reach, right + 0.03 * reach),
-        (-0.32 * ceiling, 1.32 * ceiling),
-    )
-    points = shown.assign(
-        x=odds.clip(left, right).round(3), y=shown["potential"].clip(upper=ceiling).round(2)
+    currency = valuation.assumptions.currency
+    risk_cutoff = value_map.risk_cutoffs[0]
+    value_cutoff = value_map.value_cutoff or 0.0
+    points = sample_for_scatter(value_map.active)
+    if len(points) < len(value_map.active):
+        source += f", {len(points):,} drawn"
+
+    log_odds = logit(points["probability"])
+    log_odds_cutoff = float(logit(risk_cutoff))
+    left, right, margin = _log_odds_limits(log_odds, log_odds_cutoff)
+    risk_axis = _SplitAxis(left - margin, log_odds_cutoff, right + margin)
+    ticks = _spaced_risk_ticks(min_gap=(right - left) / _MAX_RISK_TICKS)
+
+    ceiling = value_ceiling(points, value_map) or points["potential"].max()
+    # Empty bands above and below the points hold the quadrants' labels.
+    value_axis = _SplitAxis(-0.32 * ceiling, value_cutoff, 1.32 * ceiling)
+
+    points = points.assign(
+        x=log_odds.clip(left, right).round(3), y=points["potential"].clip(upper=ceiling).round(2)
     )
     traces = [
         go.Scatter(
-            x=part["x"],
-            y=part["y"],
+            x=members["x"],
+            y=members["y"],
             mode="markers",
             marker={"color": GROUP_COLOURS[rank], "size": 4.5, "opacity": 0.55},
             hoverinfo="skip",
         )
-        for rank, part in points.groupby("group")
+        for rank, members in points.groupby("group")
     ]
-    ticks = _spaced(_RISK_TICKS, (right - left) / 14)
-    sampled = f", {len(shown):,} drawn" if len(shown) < len(everyone) else ""
+    risk_title = (
+        f"{probability_label(valuation, outcome)} "
+        f"(odds scale, cut-off {format_percent(risk_cutoff)})"
+    )
+    value_title = f"{valuation.potential_label} (cut-off {format_money(value_cutoff, currency)})"
     chart = build_chart(
         "quadrants",
-        _finding(valuation, outcome),
-        f"{source}{sampled} · extremes at the edge",
+        _quadrants_title(valuation, outcome),
+        f"{source} · extremes at the edge",
         traces,
-        totals_table(valuation, outcome),
+        _totals_table(valuation, outcome),
         height=490,
         span=1.15,
-        shapes=[_field(totals, (x_cut, y_cut), x_range, y_range) for totals in value_map.totals],
-        annotations=[_corner(totals, valuation, outcome) for totals in value_map.totals],
+        shapes=[_quadrant_background(totals, risk_axis, value_axis) for totals in value_map.totals],
+        annotations=[_quadrant_label(totals, valuation, outcome) for totals in value_map.totals],
         xaxis={
-            "title": f"{probability_label(valuation, outcome)} (odds scale, cut-off {format_percent(value_map.risk_cutoffs[0])})",
-            "range": x_range,
+            "title": risk_title,
+            "range": [risk_axis.start, risk_axis.end],
             "tickvals": logit(ticks),
             "ticktext": [f"{tick * 100:g}%" for tick in ticks],
             "showgrid": False,
         },
         yaxis={
-            "title": escape_text(
-                f"{valuation.potential_label} (cut-off {format_money(y_cut, assumptions.currency)})"
-            ),
-            "range": y_range,
-            **money_ticks(ceiling, assumptions.currency),
+            "title": escape_text(value_title),
+            "range": [value_axis.start, value_axis.end],
             "showgrid": False,
+            **money_ticks(ceiling, currency),
         },
     )
-    chart.figure.add_vline(x_cut, line=GUIDE_LINE).add_hline(y_cut, line=GUIDE_LINE)
+    chart.figure.add_vline(risk_axis.cutoff, line=GUIDE_LINE)
+    chart.figure.add_hline(value_axis.cutoff, line=GUIDE_LINE)
     return chart
 
 
-def plot_value_at_risk(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
-    totals, assumptions = valuation.value_map.totals, valuation.assumptions
-    amounts = [group.value_at_risk for group in totals]
-    texts = [
-        f"{format_money(t.value_at_risk, assumptions.currency)} · {format_count(t.customers, 'customer')}"
-        for t in totals
+def _totals_table(valuation: Valuation, outcome: Outcome) -> pd.DataFrame:
+    """A row for each group, with its customers and their amounts."""
+    rows = [
+        (
+            totals.group.name,
+            totals.group.position,
+            totals.customers,
+            totals.value,
+            totals.value_at_risk,
+            totals.inactive,
+        )
+        for totals in valuation.value_map.totals
     ]
-    axis = value_at_risk_label(valuation, outcome)
-    if valuation.window:
-        axis += f" {valuation.window.ahead_text}"
-    top = max(totals, key=lambda group: group.value_at_risk)
-    part, whole = (
-        format_money(amount, assumptions.currency)
-        for amount in (top.value_at_risk, valuation.value_map.value_at_risk)
+    headings = [
+        "Group",
+        "Position",
+        upper_first(outcome.words.remaining),
+        valuation.value_label,
+        value_at_risk_label(valuation, outcome),
+        upper_first(outcome.words.already),
+    ]
+    return pd.DataFrame(rows, columns=headings).round(2)
+
+
+def _quadrants_title(valuation: Valuation, outcome: Outcome) -> str:
+    value_map = valuation.value_map
+    top = group_most_at_risk(value_map)
+    customer_share = top.customers / len(value_map.active)
+    money_share = top.value_at_risk / (value_map.value_at_risk or 1)
+    return (
+        f"“{top.group.name}” holds {customer_share:.0%} of customers and {money_share:.0%} "
+        f"of the {valuation.assumptions.measure_name} {outcome.words.stake}"
     )
-    at_stake = f"{whole}{_a_month(valuation)} {outcome.words.stake}"
-    return build_chart(
-        "money-by-group",
-        f"Of {at_stake}, {part} is in “{top.group.name}”, with {top.customers:,} customers",
-        source,
-        [horizontal_bars(amounts, texts, [GROUP_COLOURS[t.group.rank] for t in totals])],
-        totals_table(valuation, outcome),
-        height=380,
-        span=1.15,
-        bargap=0.4,
-        xaxis=bar_axis(axis, max(amounts) * 1.9, **money_ticks(max(amounts), assumptions.currency)),
-        yaxis=row_axis((t.group.title for t in totals), 22),
-    )
 
 
-def _finding(valuation: Valuation, outcome: Outcome) -> str:
-    top, value_map = (
-        max(valuation.value_map.totals, key=lambda totals: totals.value_at_risk),
-        valuation.value_map,
-    )
-    customers, stake = (
-        top.customers / len(value_map.active),
-        top.value_at_risk / (value_map.value_at_risk or 1),
-    )
-    amount = f"{valuation.assumptions.measure_name} {outcome.words.stake}"
-    return f"“{top.group.name}” holds {customers:.0%} of customers and {stake:.0%} of the {amount}"
+def _log_odds_limits(log_odds: pd.Series, cutoff: float) -> tuple[float, float, float]:
+    """The lowest and the highest log-odds to draw, and the margin to leave beyond each.
+
+    All but the most extreme customers fit. The narrower side of the cut-off is widened to 60% of
+    the other, so that its quadrants have room for their labels.
+    """
+    lowest = log_odds.quantile(0.001)
+    highest = log_odds.quantile(0.999)
+    wider_side = max(cutoff - lowest, highest - cutoff, 0.1) * 1.03
+    left = min(lowest, cutoff - 0.6 * wider_side)
+    right = max(highest, cutoff + 0.6 * wider_side)
+    return left, right, 0.03 * wider_side
 
 
-def _a_month(valuation: Valuation) -> str:
-    return " a month" if valuation.is_monthly else ""
+def _spaced_risk_ticks(min_gap: float) -> Array:
+    """The probabilities that get a tick: those at least `min_gap` apart in log-odds."""
+    ticks = [_RISK_TICKS[0]]
+    for tick in _RISK_TICKS[1:]:
+        if logit(tick) - logit(ticks[-1]) >= min_gap:
+            ticks.append(tick)
+    return np.array(ticks)
 
 
-def _sides(totals: GroupTotals) -> tuple[bool, bool]:
-    """Whether a quadrant is on the right, and at the top."""
-    return totals.group.rank % 2 == 0, totals.group.rank < 2
+def _is_high_risk(totals: GroupTotals) -> bool:
+    """Whether a quadrant is on the right. Ranks 0 and 2 are those of high risk."""
+    return totals.group.rank in (0, 2)
 
 
-def _field(
-    totals: GroupTotals, cut: tuple[float, float], x: tuple[float, float], y: tuple[float, float]
+def _is_high_value(totals: GroupTotals) -> bool:
+    """Whether a quadrant is at the top. Ranks 0 and 1 are those of high value."""
+    return totals.group.rank in (0, 1)
+
+
+def _quadrant_background(
+    totals: GroupTotals, risk_axis: _SplitAxis, value_axis: _SplitAxis
 ) -> dict[str, Any]:
-    right, top = _sides(totals)
-    corners = {"x0": cut[0], "x1": x[right], "y0": cut[1], "y1": y[top]}
-    fill = tint(GROUP_COLOURS[totals.group.rank], 0.09)
-    return {"type": "rect", "fillcolor": fill, "line": {"width": 0}, "layer": "below", **corners}
-
-
-def _corner(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> dict[str, Any]:
-    right, top = _sides(totals)
-    amount, side = (
-        escape_text(format_money(totals.value_at_risk, valuation.assumptions.currency)),
-        "right" if right else "left",
+    """A pale rectangle from where the two cut-offs cross to the quadrant's outer corner."""
+    return background_rectangle(
+        x0=risk_axis.cutoff,
+        x1=risk_axis.end if _is_high_risk(totals) else risk_axis.start,
+        y0=value_axis.cutoff,
+        y1=value_axis.end if _is_high_value(totals) else value_axis.start,
+        colour=tint(GROUP_COLOURS[totals.group.rank], 0.09),
     )
-    amount += f"{_a_month(valuation)} {outcome.words.stake}"
-    text = f"<b>{totals.group.name}</b><br>{format_count(totals.customers, 'customer')}<br>{amount}"
-    place = {
-        "x": int(right),
-        "y": int(top),
+
+
+def _quadrant_label(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> dict[str, Any]:
+    """The annotation in a quadrant's outer corner, with its name, customers and value at risk."""
+    is_right = _is_high_risk(totals)
+    is_top = _is_high_value(totals)
+    side = "right" if is_right else "left"
+    customers = format_count(totals.customers, "customer")
+    amount = escape_text(describe_amount_at_risk(totals.value_at_risk, valuation, outcome))
+    return {
+        "text": f"<b>{totals.group.name}</b><br>{customers}<br>{amount}",
+        "x": 1 if is_right else 0,
+        "y": 1 if is_top else 0,
         "xref": "paper",
         "yref": "paper",
-        "yanchor": "top" if top else "bottom",
-    }
-    return {
-        **place,
-        "text": text,
         "xanchor": side,
+        "yanchor": "top" if is_top else "bottom",
         "align": side,
         "showarrow": False,
         "borderpad": 7,
     }
-
-
-def _spaced(ticks: Any, gap: float) -> Any:
-    kept = [ticks[0]]
-    for tick in ticks[1:]:
-        if logit(tick) - logit(kept[-1]) >= gap:
-            kept.append(tick)
-    return np.array(kept)

@@ -1,4 +1,7 @@
-"""What a report says, whatever its format. It names no customer."""
+"""What a report says, whatever its format. It names no customer.
+
+The template `page.html` reads these classes' attributes by name.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,42 +11,104 @@ from typing import Literal
 import pandas as pd
 
 from churnlab.charts.chart import Chart
-from churnlab.report.wording.campaign_words import KeyFigure
+from churnlab.key_figure import KeyFigure
 
 
 @dataclass(frozen=True)
 class SlideSeries:
-    """`table` has two columns: the labels or x, and the values."""
+    """One series of a chart on a slide.
+
+    Attributes
+    ----------
+    name
+        The series' name, in the legend and in the chart's workbook.
+    x
+        The labels of the bars, or the horizontal positions of the points.
+    y
+        The values, one for each of `x`.
+    colours
+        One colour for the whole series or, for bars, one for each.
+    """
 
     name: str
-    table: pd.DataFrame
+    x: pd.Series
+    y: pd.Series
     colours: Sequence[str]
 
 
 @dataclass(frozen=True)
 class SlideChart:
-    """A chart as a slide can hold it. Formats are Excel's. Bars take one series, with a colour for each or for all."""
+    """A chart in the plain form that PowerPoint can draw itself, so that it can be edited there.
+
+    Attributes
+    ----------
+    kind
+        "bars" are horizontal and "columns" vertical, and both take exactly one series. In a "line"
+        chart, a series of a single point is drawn as a large dot.
+    series
+        The data.
+    x_title, y_title
+        The titles of the axis of labels or positions, and of the axis of values. Either may be
+        empty. For "bars", the axis of values is the horizontal one.
+    y_format, x_format
+        Number formats in Excel's notation. Bars and columns do not use `x_format`.
+    """
 
     kind: Literal["bars", "columns", "line", "points"]
     series: Sequence[SlideSeries]
     x_title: str
     y_title: str
-    value_format: str
+    y_format: str
     x_format: str = "#,##0"
 
 
 @dataclass(frozen=True)
 class Section:
+    """One page or slide of a report: a chart, with a few notes beside it.
+
+    Attributes
+    ----------
+    topic
+        The small heading, such as "Where the money is".
+    chart
+        The Plotly chart, which the HTML file shows. Its title also heads the slide.
+    slide_chart
+        The same numbers, as the deck draws them.
+    notes
+        Short paragraphs that explain the chart.
+    source
+        The line at the foot of the slide that names the dataset, model and rows.
+    """
+
     topic: str
     chart: Chart
-    plot: SlideChart
+    slide_chart: SlideChart
     notes: Sequence[str]
     source: str
 
 
 @dataclass(frozen=True)
 class Report:
-    """The summary is the `headline`, the `figures`, the `findings` by topic, and the first section's chart."""
+    """A whole report: a summary, its sections, and what its amounts assume.
+
+    Attributes
+    ----------
+    title
+        The dataset's name.
+    day
+        The day on which the report was made, in local time.
+    headline
+        The summary's answer, in one sentence without a full stop.
+    figures
+        The summary's key figures. There is at least one.
+    findings
+        The summary's paragraphs, by their headings.
+    sections
+        The pages after the summary. The HTML file shows the first one's chart in the summary, and
+        gives that section no page of its own.
+    assumptions
+        Paragraphs under at most two headings, for the last page. Without amounts there are none.
+    """
 
     title: str
     day: date

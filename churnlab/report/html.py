@@ -9,9 +9,20 @@ from churnlab.text import format_date
 
 
 def to_html(report: Report) -> bytes:
-    template = Environment(
-        loader=PackageLoader("churnlab.report", ""), autoescape=True
-    ).get_template("page.html")
-    return template.render(
+    """Write a report as a web page that opens offline, and prints a section to a sheet.
+
+    Parameters
+    ----------
+    report
+        The content. The template escapes all of its text.
+
+    Returns
+    -------
+    bytes
+        The file, in UTF-8.
+    """
+    environment = Environment(loader=PackageLoader("churnlab.report", ""), autoescape=True)
+    page = environment.get_template("page.html").render(
         report=report, day=format_date(report.day), style=style, plotly=get_plotlyjs()
-    ).encode()
+    )
+    return page.encode()

@@ -1,212 +1,272 @@
-"""The report's sections: each is a page's chart, the same as a slide can hold it, and a few lines beside it."""
+"""The report's sections, each of which is one page or slide.
+
+A section has one of the dashboard's charts, the same numbers in a form that PowerPoint can draw,
+and a few notes. Each function's `source` is the small line that names the dataset, model and rows.
+"""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
-from churnlab.charts import campaign, value
-from churnlab.charts.chart import MAX_SCATTER_POINTS, Chart
+from churnlab.charts import campaign as campaign_charts
+from churnlab.charts import value as value_charts
+from churnlab.charts.chart import Chart
 from churnlab.charts.models import performance, reasons
-from churnlab.charts.segments import details, overview
-from churnlab.charts.style import BLUE, GROUP_COLOURS, INK, PALE, SEGMENT_COLOURS, outcome_colour
-from churnlab.data.schema import Outcome
-from churnlab.evaluation.assessment import ScoredRows
+from churnlab.charts.segments.details import TRAIT_EFFECT_LABEL, plot_traits
+from churnlab.charts.segments.overview import plot_segment_outcomes, segment_measure_label
+from churnlab.charts.style import BLUE, GROUP_COLOURS, INK, SEGMENT_COLOURS, outcome_colour
+from churnlab.charts.traces import sample_for_scatter
+from churnlab.data.outcome import Outcome
 from churnlab.report.content import Section, SlideChart, SlideSeries
 from churnlab.report.wording import campaign_words, readout_words, segment_words
-from churnlab.text import format_count, format_money
+from churnlab.text import format_count, format_money, upper_first
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workflows.scoring.segments import ChosenSegments
-from churnlab.workspace.records.datasets import Proposal, Readout
+from churnlab.workspace.records.campaigns import Proposal, Readout
 
-_SHARE = "0.0%"
+# Number formats in Excel's notation, where a backslash makes the next character literal.
+_PERCENT_FORMAT = "0.0%"
+_SIGNED_FORMAT = "+0.0;\\−0.0"
+_LIFT_FORMAT = "0.0\\×"
 
-
-def _money(currency: str) -> str:
-    sign = "".join(f"\\{character}" for character in currency + " " * (len(currency) > 1))
-    return f"{sign}#,##0;\\−{sign}#,##0"
-
-
-def _bars(
-    chart: Chart, column: str, colours: Sequence[str], value_format: str, title: str | None = None
-) -> SlideChart:
-    series = SlideSeries(column, chart.table[[chart.table.columns[0], column]], colours)
-    return SlideChart("bars", [series], "", title or column, value_format)
+# The notes beside the segments' bars have room for this many traits, which the segments share.
+_MAX_TRAITS_IN_NOTES = 8
+_MAX_TRAITS_PER_SEGMENT = 2
 
 
-def quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Section:
-    everyone, given = valuation.value_map.active, valuation.assumptions
-    shown = everyone.sample(min(MAX_SCATTER_POINTS, len(everyone)), random_state=0)
-    ceiling = max(shown["potential"].quantile(0.99), 1.25 * (valuation.value_map.value_cutoff or 0))
-    points = pd.concat(
-        [shown["probability"].round(4), shown["potential"].clip(upper=ceiling or None).round(2)],
-        axis=1,
-    )
-    groups = (totals.group for totals in valuation.value_map.totals)
-    series = [
-        SlideSeries(group.name, points[shown["group"] == group.rank], [GROUP_COLOURS[group.rank]])
-        for group in groups
-    ]
-    titles = value.probability_label(valuation, outcome), valuation.potential_label
-    notes = [
-        f"{t.group.title}: {format_count(t.customers, 'customer')}, worth {format_money(t.value, given.currency)}."
-        for t in valuation.value_map.totals
-    ]
-    plot = SlideChart("points", series, *titles, _money(given.currency), "0%")
-    return Section(
-        "Value and risk",
-        value.plot_quadrants(valuation, outcome, source),
-        plot,
-        notes,
-        f"{source}, {len(shown):,} drawn · extremes at the edge",
-    )
-
-
-def stakes(valuation: Valuation, outcome: Outcome, source: str) -> Section:
-    chart = value.plot_value_at_risk(valuation, outcome, source)
-    totals, currency = valuation.value_map.totals, valuation.assumptions.currency
-    plot = _bars(
+def value_at_risk_section(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+    """The section "Where the money is": each group's value at risk, and what to do about it."""
+    chart = value_charts.plot_value_at_risk(valuation, outcome, source)
+    slide_chart = _slide_bars(
         chart,
-        chart.table.columns[4],
-        [GROUP_COLOURS[t.group.rank] for t in totals],
-        _money(currency),
+        label_heading="Group",
+        value_heading=value_charts.value_at_risk_label(valuation, outcome),
+        colours=value_charts.group_colours(valuation.value_map),
+        number_format=_money_format(valuation.assumptions.currency),
     )
     notes = [
-        f"{t.group.title}: {format_count(t.customers, 'customer')}. {t.group.action}"
-        for t in totals
+        f"{totals.group.title}: {format_count(totals.customers, 'customer')}. {totals.group.action}"
+        for totals in valuation.value_map.totals
     ]
-    return Section("Where the money is", chart, plot, notes, source)
+    return Section("Where the money is", chart, slide_chart, notes, source)
 
 
-def why(model: ScoringModel, effects: Mapping[str, pd.DataFrame], source: str) -> Section:
-    chart, words = (
-        reasons.plot_strongest_effects(effects, model.dataset.schema, model.outcome, source),
-        model.outcome.words,
+def quadrants_section(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+    """The section "Value and risk": a scatter plot of customers in their four quadrants.
+
+    On the slide, risk is on a plain scale, as PowerPoint has no axis for log-odds.
+    """
+    value_map = valuation.value_map
+    currency = valuation.assumptions.currency
+    points = sample_for_scatter(value_map.active)
+    ceiling = value_charts.value_ceiling(points, value_map)
+    risks = points["probability"].round(4)
+    values = points["potential"].clip(upper=ceiling or None).round(2)
+    series = []
+    notes = []
+    for totals in value_map.totals:
+        group = totals.group
+        is_member = points["group"] == group.rank
+        series.append(
+            SlideSeries(
+                group.name, risks[is_member], values[is_member], [GROUP_COLOURS[group.rank]]
+            )
+        )
+        customers = format_count(totals.customers, "customer")
+        notes.append(f"{group.title}: {customers}, worth {format_money(totals.value, currency)}.")
+    slide_chart = SlideChart(
+        "points",
+        series,
+        x_title=value_charts.probability_label(valuation, outcome),
+        y_title=valuation.potential_label,
+        y_format=_money_format(currency),
+        x_format="0%",
     )
-    plot = _bars(
+    chart = value_charts.plot_quadrants(valuation, outcome, source)
+    slide_source = f"{source}, {len(points):,} drawn · extremes at the edge"
+    return Section("Value and risk", chart, slide_chart, notes, slide_source)
+
+
+def reasons_section(
+    model: ScoringModel, effects: Mapping[str, pd.DataFrame], source: str
+) -> Section:
+    """The section "Why": the values that add most to the score, from the columns' `effects`."""
+    outcome = model.outcome
+    chart = reasons.plot_strongest_effects(effects, model.dataset.schema, outcome, source)
+    slide_chart = _slide_bars(
         chart,
-        "Points added",
-        [outcome_colour(model.outcome)],
-        "+0.0;\\−0.0",
-        f"Points added to the {words.chance}",
+        label_heading=reasons.SIGN_HEADING,
+        value_heading=reasons.EFFECT_HEADING,
+        colours=[outcome_colour(outcome)],
+        number_format=_SIGNED_FORMAT,
+        axis_title=reasons.effect_axis_title(outcome),
     )
     notes = [
-        f"Each bar is what the model adds to a typical customer's {words.chance}, on average.",
+        f"Each bar is what the model adds to a typical customer's {outcome.words.chance}, "
+        "on average.",
         "These are associations, not causes: changing one need not change what a customer does.",
     ]
-    return Section("Why", chart, plot, notes, source)
+    return Section("Why", chart, slide_chart, notes, source)
 
 
-def segment_rates(found: ChosenSegments, source: str) -> Section:
-    run, solution = found.run, found.solution
-    chart = overview.plot_segment_outcomes(solution, run.request.roles.outcome, source)
+def segments_section(segments: ChosenSegments, source: str) -> Section:
+    """The section "Segments": each segment's outcome rate or size, with its top traits."""
+    solution = segments.solution
+    outcome = segments.run.request.roles.outcome
+    chart = plot_segment_outcomes(solution, outcome, source)
+    slide_chart = _slide_bars(
+        chart,
+        label_heading="Segment",
+        value_heading=segment_measure_label(outcome),
+        colours=SEGMENT_COLOURS[: solution.k],
+        number_format=_PERCENT_FORMAT,
+    )
+    trait_count = min(_MAX_TRAITS_IN_NOTES // solution.k, _MAX_TRAITS_PER_SEGMENT)
     notes = [
-        f"{solution.letter(index)}: {format_count(profile.size, 'customer')}. {segment_words.describe_traits(profile, 8 // run.k)}"
-        for index, profile in enumerate(solution.profiles)
+        f"{solution.letter(segment)}: {format_count(profile.size, 'customer')}. "
+        + segment_words.describe_traits(profile, trait_count)
+        for segment, profile in enumerate(solution.profiles)
     ]
-    if run.request.roles.outcome and not found.rates_differ:
+    if outcome and not segments.rates_differ:
         notes.append("The differences between these rates may be chance.")
-    notes += [
-        "The structure is weak: these are handy slices, not natural groups."
-    ] * solution.is_weak
-    return Section(
-        "Segments",
+    if solution.is_weak:
+        notes.append("The structure is weak: these are handy slices, not natural groups.")
+    return Section("Segments", chart, slide_chart, notes, source)
+
+
+def segment_traits_section(segments: ChosenSegments, segment: int, source: str) -> Section:
+    """A section such as "Segment A": how one segment differs from the average customer."""
+    chart = plot_traits(segments.solution, segment, source)
+    slide_chart = _slide_bars(
         chart,
-        _bars(chart, chart.table.columns[-1], SEGMENT_COLOURS[: run.k], _SHARE),
-        notes,
-        source,
+        label_heading="Trait",
+        value_heading=TRAIT_EFFECT_LABEL,
+        colours=[SEGMENT_COLOURS[segment]],
+        number_format=_SIGNED_FORMAT,
     )
-
-
-def one_segment(found: ChosenSegments, index: int, source: str) -> Section:
-    chart = details.plot_traits(found.solution, index, source)
-    notes = [f"{segment_words.describe_size_and_rate(found, index)}."]
-    notes.append(
-        "A bar's length is the difference from the average customer, in standard deviations."
-    )
-    plot = _bars(chart, chart.table.columns[-1], [SEGMENT_COLOURS[index]], "+0.0;\\−0.0")
-    return Section(f"Segment {found.solution.letter(index)}", chart, plot, notes, source)
-
-
-def profit_curve(proposal: Proposal, source: str) -> Section:
-    forecast, currency = proposal.forecast, proposal.assumptions.currency
-    chart = campaign.plot_profit_curve(forecast, proposal.assumptions, source)
-    label = chart.table.columns[1]
-    shown = chart.table[chart.table[label] >= chart.figure.layout.yaxis.range[0]]
-    point = pd.DataFrame([(forecast.contacts, round(forecast.profit, 2))])
-    series = [SlideSeries(label, shown, [BLUE]), SlideSeries("This plan", point, [INK])]
-    plot = SlideChart("line", series, chart.figure.layout.xaxis.title.text, label, _money(currency))
-    notes = [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
-    return Section(
-        "The plan",
-        chart,
-        plot,
-        notes + [campaign_words.describe_power(proposal)] * bool(forecast.contacts),
-        source,
-    )
-
-
-def backtest(proposal: Proposal, tested: Backtest, source: str) -> Section:
-    currency = proposal.assumptions.currency
-    chart = campaign.plot_backtest(
-        tested, proposal.roles.required_outcome().words, proposal.assumptions, source
-    )
-    plan, *_, everyone = tested.earned
     notes = [
-        f"Three rules each choose {plan.contacts / PER_CUSTOMERS:.1%} of {tested.rows:,} test customers, controls included.",
-        f"The plan's figure is uncertain by {format_money(plan.margin, currency)}, and that for everyone by "
-        f"{format_money(everyone.margin, currency)} (95% intervals).",
+        f"{segment_words.describe_size_and_rate(segments, segment)}.",
+        "A bar's length is the difference from the average customer, in standard deviations.",
+    ]
+    topic = f"Segment {segments.solution.letter(segment)}"
+    return Section(topic, chart, slide_chart, notes, source)
+
+
+def profit_curve_section(proposal: Proposal, source: str) -> Section:
+    """The section "The plan": the expected profit for each number of contacts."""
+    forecast = proposal.forecast
+    chart = campaign_charts.plot_profit_curve(forecast, proposal.assumptions, source)
+    profit_label = campaign_charts.expected_profit_label(proposal.assumptions)
+    # PowerPoint fits its axis to the data, so it only gets the part that the Plotly chart shows.
+    lowest_shown, _ = campaign_charts.profit_axis_range(forecast)
+    shown = chart.table[chart.table[profit_label] >= lowest_shown]
+    curve = SlideSeries(profit_label, shown["Contacts"], shown[profit_label], [BLUE])
+    plan_point = SlideSeries(
+        "This plan", pd.Series([forecast.contacts]), pd.Series([round(forecast.profit, 2)]), [INK]
+    )
+    slide_chart = SlideChart(
+        "line",
+        [curve, plan_point],
+        x_title=campaign_charts.CONTACTS_AXIS_TITLE,
+        y_title=profit_label,
+        y_format=_money_format(proposal.assumptions.currency),
+    )
+    notes = [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
+    if forecast.contacts:
+        notes.append(campaign_words.describe_power(proposal))
+    return Section("The plan", chart, slide_chart, notes, source)
+
+
+def backtest_section(proposal: Proposal, backtest: Backtest, source: str) -> Section:
+    """The section "The plan against simpler rules": what each would have earned in the test."""
+    assumptions = proposal.assumptions
+    words = proposal.roles.required_outcome().words
+    chart = campaign_charts.plot_backtest(backtest, words, assumptions, source)
+    earnings = upper_first(assumptions.earnings_name)
+    slide_chart = _slide_bars(
+        chart,
+        label_heading="Rule",
+        value_heading=earnings,
+        colours=campaign_charts.backtest_colours(backtest),
+        number_format=_money_format(assumptions.currency),
+        axis_title=f"{earnings} for each {PER_CUSTOMERS:,} customers",
+    )
+    plan = backtest.earnings_of("plan")
+    plan_margin = format_money(plan.margin, assumptions.currency)
+    everyone_margin = format_money(backtest.earnings_of("everyone").margin, assumptions.currency)
+    notes = [
+        f"Three rules each choose {plan.contacts / PER_CUSTOMERS:.1%} "
+        f"of {backtest.rows:,} test customers, controls included.",
+        f"The plan's figure is uncertain by {plan_margin}, "
+        f"and that for everyone by {everyone_margin} (95% intervals).",
         "Their outcomes are real. How many accept the offer is assumed.",
     ]
-    earnings = chart.table.columns[1]
-    plot = _bars(
+    return Section("The plan against simpler rules", chart, slide_chart, notes, source)
+
+
+def readout_section(proposal: Proposal, readout: Readout, source: str) -> Section:
+    """The section "Did it work?": the contacts' outcome rate against the control group's."""
+    effect = readout.effect
+    assumptions = proposal.assumptions
+    words = proposal.roles.required_outcome().words
+    chart = campaign_charts.plot_readout(effect, words, ("Contacted", "Control group"), source)
+    slide_chart = _slide_bars(
         chart,
-        earnings,
-        [BLUE, PALE, PALE, PALE],
-        _money(currency),
-        f"{earnings} for each {PER_CUSTOMERS:,} customers",
+        label_heading="Arm",
+        value_heading=upper_first(words.rate),
+        colours=campaign_charts.ARM_COLOURS,
+        number_format=_PERCENT_FORMAT,
     )
-    return Section("The plan against simpler rules", chart, plot, notes, source)
+    figures = readout_words.impact_figures(effect, assumptions.currency, assumptions.earnings_name)
+    notes = [f"{figure.label}: {figure.value} ({figure.help})." for figure in figures]
+    notes.append(readout_words.compare_with_plan(proposal, effect))
+    notes.append(readout_words.detail(readout, words))
+    return Section("Did it work?", chart, slide_chart, notes, source)
 
 
-def result(proposal: Proposal, readout: Readout, source: str) -> Section:
-    words, currency = proposal.roles.required_outcome().words, proposal.assumptions.currency
-    chart = campaign.plot_readout(readout.effect, words, ("Contacted", "Control group"), source)
-    figures = readout_words.key_figures(
-        readout.effect, words, currency, proposal.assumptions.earnings_name
-    )[1:]
-    notes = [f"{label}: {figure} ({interval})." for label, figure, interval in figures]
-    notes += [
-        readout_words.compare_with_plan(proposal, readout.effect),
-        readout_words.detail(readout, words),
-    ]
-    return Section(
-        "Did it work?",
-        chart,
-        _bars(chart, chart.table.columns[1], [BLUE, PALE], _SHARE),
-        notes,
-        source,
-    )
-
-
-def accuracy(model: ScoringModel, tested: ScoredRows, source: str) -> Section:
-    chart, judged = (
-        performance.plot_lift(tested, model.outcome, BLUE, source),
-        model.report.assessment,
-    )
-    low, high = judged.intervals["roc_auc"]
+def lift_section(model: ScoringModel, source: str) -> Section:
+    """The section "How good the model is": its lift and its AUC on the test rows."""
+    test_rows = model.test_scores
+    chart = performance.plot_lift(test_rows, model.outcome, BLUE, source)
+    series = SlideSeries("Lift", chart.table["Tenth"], chart.table["Lift"], [BLUE])
+    x_title, y_title = performance.lift_axis_titles(model.outcome)
+    slide_chart = SlideChart("columns", [series], x_title, y_title, y_format=_LIFT_FORMAT)
+    assessment = model.report.assessment
+    low, high = assessment.intervals["roc_auc"]
     notes = [
-        f"Measured on {len(tested.labels):,} customers whom the model never saw, {tested.labels.sum():,} of them "
-        f"{model.outcome.words.people}.",
-        f"The AUC is {judged.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). Guessing gets 0.5, and a "
-        "perfect ranking 1.",
+        f"Measured on {len(test_rows.labels):,} customers whom the model never saw, "
+        f"{test_rows.labels.sum():,} of them {model.outcome.words.people}.",
+        f"The AUC is {assessment.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). "
+        "Guessing gets 0.5, and a perfect ranking 1.",
     ]
-    layout, series = (
-        chart.figure.layout,
-        SlideSeries("Lift", chart.table[["Tenth", "Lift"]], [BLUE]),
+    return Section("How good the model is", chart, slide_chart, notes, source)
+
+
+def _slide_bars(
+    chart: Chart,
+    *,
+    label_heading: str,
+    value_heading: str,
+    colours: Sequence[str],
+    number_format: str,
+    axis_title: str | None = None,
+) -> SlideChart:
+    """Horizontal bars from two columns of a chart's table. By default a heading titles the axis."""
+    labels = chart.table[label_heading]
+    values = chart.table[value_heading]
+    return SlideChart(
+        "bars",
+        [SlideSeries(value_heading, labels, values, colours)],
+        x_title="",
+        y_title=axis_title or value_heading,
+        y_format=number_format,
     )
-    plot = SlideChart(
-        "columns", [series], layout.xaxis.title.text, layout.yaxis.title.text, "0.0\\×"
-    )
-    return Section("How good the model is", chart, plot, notes, source)
+
+
+def _money_format(currency: str) -> str:
+    """Excel's format for whole amounts in a currency. A sign such as CHF is followed by a space."""
+    sign = f"{currency} " if len(currency) > 1 else currency
+    literal_sign = "".join(f"\\{character}" for character in sign)
+    return f"{literal_sign}#,##0;\\−{literal_sign}#,##0"

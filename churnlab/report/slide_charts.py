@@ -1,5 +1,6 @@
-"""A Plot as a chart of PowerPoint's own, whose numbers open in Excel."""
+"""Draw a `SlideChart` as a chart of PowerPoint's own, whose numbers open in Excel."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -21,113 +22,147 @@ from churnlab.data.files.export import to_excel
 from churnlab.report.content import SlideChart
 from churnlab.text import shorten, xml_safe
 
-FONT = "Arial"
+SLIDE_FONT = "Arial"
+# A shape's left, top, width and height, in python-pptx's unit.
+Box = tuple[int, int, int, int]
+
+_MAX_LABEL_LENGTH = 110
 
 
-def colour(code: str) -> RGBColor:
-    return RGBColor.from_string(code.removeprefix("#"))
+def rgb_colour(colour: str) -> RGBColor:
+    """Convert a "#RRGGBB" colour to python-pptx's type."""
+    return RGBColor.from_string(colour.removeprefix("#"))
 
 
-def add_chart(shapes: Any, plot: SlideChart, box: tuple[int, int, int, int]) -> Any:
-    frame = (
-        _bars(shapes, plot, box) if plot.kind in ("bars", "columns") else _points(shapes, plot, box)
-    )
-    chart = frame.chart
-    chart.has_title, chart.font.size, chart.font.color.rgb = False, Pt(13), colour(INK)
-    chart.font.name = FONT
-    for axis, title in ((chart.category_axis, plot.x_title), (chart.value_axis, plot.y_title)):
-        axis.format.line.color.rgb, axis.major_tick_mark = colour(PALE), XL_TICK_MARK.NONE
-        axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
-        if title:
-            axis.axis_title.text_frame.text = title
-            font = axis.axis_title.text_frame.paragraphs[0].runs[0].font
-            font.name, font.size, font.bold, font.color.rgb = FONT, Pt(12), False, colour(MUTED)
-    chart.value_axis.tick_labels.number_format = plot.value_format
-    chart.value_axis.major_gridlines.format.line.color.rgb = colour(GRID)
-    if plot.kind == "bars":
+def fill_shape(shape: Any, colour: str) -> None:
+    """Give a solid colour to anything that has a `fill`, such as a shape or a series' format."""
+    shape.fill.solid()
+    shape.fill.fore_color.rgb = rgb_colour(colour)
+
+
+def add_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
+    """Add a chart to a slide's `shapes`, and return the new shape that holds it."""
+    if slide_chart.kind in ("bars", "columns"):
+        shape = _add_bar_chart(shapes, slide_chart, box)
+    else:
+        shape = _add_scatter_chart(shapes, slide_chart, box)
+    chart = shape.chart
+    chart.has_title = False
+    chart.font.size = Pt(13)
+    chart.font.color.rgb = rgb_colour(INK)
+    chart.font.name = SLIDE_FONT
+    _style_axis(chart.category_axis, slide_chart.x_title)
+    _style_axis(chart.value_axis, slide_chart.y_title)
+    chart.value_axis.tick_labels.number_format = slide_chart.y_format
+    chart.value_axis.major_gridlines.format.line.color.rgb = rgb_colour(GRID)
+    if slide_chart.kind == "bars":
         # Each bar has its number, and long amounts on the axis would be tilted.
-        chart.value_axis.has_major_gridlines, chart.value_axis.tick_label_position = (
-            False,
-            XL_TICK_LABEL_POSITION.NONE,
-        )
-    return frame
+        chart.value_axis.has_major_gridlines = False
+        chart.value_axis.tick_label_position = XL_TICK_LABEL_POSITION.NONE
+    return shape
 
 
-def _bars(shapes: Any, plot: SlideChart, box: tuple[int, int, int, int]) -> Any:
-    (series,), lying = plot.series, plot.kind == "bars"
-    # PowerPoint stacks lying bars from the bottom.
-    step = -1 if lying else 1
-    labels, values = (series.table.iloc[::step, position] for position in (0, 1))
-    labels = [shorten(xml_safe(str(label)), 110) for label in labels]
+def _style_axis(axis: Any, title: str) -> None:
+    axis.format.line.color.rgb = rgb_colour(PALE)
+    axis.major_tick_mark = XL_TICK_MARK.NONE
+    # At the chart's edge, the labels stay clear of negative values.
+    axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
+    if title:
+        axis.axis_title.text_frame.text = title
+        font = axis.axis_title.text_frame.paragraphs[0].runs[0].font
+        font.name = SLIDE_FONT
+        font.size = Pt(12)
+        font.bold = False
+        font.color.rgb = rgb_colour(MUTED)
+
+
+def _add_bar_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
+    """Add horizontal bars or vertical columns, each with its number at its end."""
+    (series,) = slide_chart.series
+    labels = [shorten(xml_safe(str(label)), _MAX_LABEL_LENGTH) for label in series.x]
+    values = list(series.y)
+    colours = list(series.colours)
+    chart_type = XL_CHART_TYPE.COLUMN_CLUSTERED
+    if slide_chart.kind == "bars":
+        chart_type = XL_CHART_TYPE.BAR_CLUSTERED
+        # PowerPoint stacks horizontal bars from the bottom up.
+        labels.reverse()
+        values.reverse()
+        colours.reverse()
+
     data = CategoryChartData()
     data.categories = labels
     data.add_series(series.name, [None if pd.isna(value) else float(value) for value in values])
-    frame = shapes.add_chart(
-        XL_CHART_TYPE.BAR_CLUSTERED if lying else XL_CHART_TYPE.COLUMN_CLUSTERED, *box, data
-    )
-    chart, drawn = frame.chart, frame.chart.series[0]
+    shape = shapes.add_chart(chart_type, *box, data)
+    chart = shape.chart
     # python-pptx's own workbook would hold a label that starts with = as a formula.
-    chart.part.chart_workbook.update_from_xlsx_blob(
-        to_excel(pd.DataFrame({"": labels, series.name: list(values)}))
-    )
-    chart.has_legend, chart.plots[0].gap_width, chart.plots[0].vary_by_categories = False, 60, False
-    drawn.invert_if_negative = False
-    _fill(drawn, series.colours[0])
-    for point, code in zip(drawn.points, series.colours[::step], strict=False):
-        if code != series.colours[0]:
-            _fill(point, code)
-            # Each point has its own setting, without which a negative bar is drawn white.
-            element = drawn._element.dPt_lst[-1]
-            element.insert(1, deepcopy(drawn._element.invertIfNegative))
-    marks = drawn.data_labels
-    marks.show_value, marks.number_format, marks.position = (
-        True,
-        plot.value_format,
-        XL_LABEL_POSITION.OUTSIDE_END,
-    )
-    if not (values < 0).any():
+    workbook = to_excel(pd.DataFrame({"": labels, series.name: values}))
+    chart.part.chart_workbook.update_from_xlsx_blob(workbook)
+    chart.has_legend = False
+    chart.plots[0].gap_width = 60
+    chart.plots[0].vary_by_categories = False
+
+    bars = chart.series[0]
+    _colour_bars(bars, colours, series_colour=series.colours[0])
+    bars.data_labels.show_value = True
+    bars.data_labels.number_format = slide_chart.y_format
+    bars.data_labels.position = XL_LABEL_POSITION.OUTSIDE_END
+    if not any(value < 0 for value in values):
         chart.value_axis.minimum_scale = 0
-    return frame
+    return shape
 
 
-def _points(shapes: Any, plot: SlideChart, box: tuple[int, int, int, int]) -> Any:
+def _colour_bars(bars: Any, colours: Sequence[str], series_colour: str) -> None:
+    """Colour the whole series, and then each bar whose own colour is another."""
+    bars.invert_if_negative = False
+    fill_shape(bars.format, series_colour)
+    for bar, colour in zip(bars.points, colours, strict=False):
+        if colour != series_colour:
+            fill_shape(bar.format, colour)
+            # A bar with its own colour also needs its own `invertIfNegative`, or it is drawn white
+            # when negative. python-pptx has no setter for that, so the series' XML is copied.
+            bar_element = bars._element.dPt_lst[-1]
+            bar_element.insert(1, deepcopy(bars._element.invertIfNegative))
+
+
+def _add_scatter_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
+    """Add lines or points, with a legend. A series without points is left out."""
+    is_line_chart = slide_chart.kind == "line"
+    all_series = [series for series in slide_chart.series if len(series.x)]
     # LibreOffice loses a series that comes before a longer one.
-    filled = sorted(
-        (series for series in plot.series if len(series.table)),
-        key=lambda series: -len(series.table),
-    )
+    all_series.sort(key=lambda series: len(series.x), reverse=True)
     data = XyChartData()
-    for series in filled:
-        added = data.add_series(series.name)
-        for x, y in series.table.to_numpy(float).tolist():
-            added.add_data_point(x, y)
-    frame = shapes.add_chart(
-        XL_CHART_TYPE.XY_SCATTER_LINES if plot.kind == "line" else XL_CHART_TYPE.XY_SCATTER,
-        *box,
-        data,
-    )
-    chart = frame.chart
-    for drawn, series in zip(chart.series, filled, strict=True):
-        if plot.kind == "line" and len(series.table) > 1:
-            drawn.marker.style, drawn.format.line.width = XL_MARKER_STYLE.NONE, Pt(2.5)
-            drawn.format.line.color.rgb = colour(series.colours[0])
+    for series in all_series:
+        series_data = data.add_series(series.name)
+        for x, y in zip(series.x, series.y, strict=True):
+            series_data.add_data_point(float(x), float(y))
+
+    chart_type = XL_CHART_TYPE.XY_SCATTER_LINES if is_line_chart else XL_CHART_TYPE.XY_SCATTER
+    shape = shapes.add_chart(chart_type, *box, data)
+    chart = shape.chart
+    for drawn, series in zip(chart.series, all_series, strict=True):
+        if is_line_chart and len(series.x) > 1:
+            _style_as_line(drawn, series.colours[0])
         else:
-            drawn.marker.style, drawn.marker.size = (
-                XL_MARKER_STYLE.CIRCLE,
-                12 if plot.kind == "line" else 4,
-            )
-            _fill(drawn.marker, series.colours[0])
-            for shape in (drawn, drawn.marker):
-                shape.format.line.fill.background()
+            _style_as_dots(drawn, series.colours[0], size=12 if is_line_chart else 4)
     chart.has_legend = True
-    chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
-    chart.category_axis.tick_labels.number_format, chart.category_axis.minimum_scale = (
-        plot.x_format,
-        0,
-    )
-    return frame
+    chart.legend.position = XL_LEGEND_POSITION.TOP
+    chart.legend.include_in_layout = False
+    chart.category_axis.tick_labels.number_format = slide_chart.x_format
+    chart.category_axis.minimum_scale = 0
+    return shape
 
 
-def _fill(shape: Any, code: str) -> None:
-    shape.format.fill.solid()
-    shape.format.fill.fore_color.rgb = colour(code)
+def _style_as_line(series: Any, colour: str) -> None:
+    series.marker.style = XL_MARKER_STYLE.NONE
+    series.format.line.width = Pt(2.5)
+    series.format.line.color.rgb = rgb_colour(colour)
+
+
+def _style_as_dots(series: Any, colour: str, size: int) -> None:
+    series.marker.style = XL_MARKER_STYLE.CIRCLE
+    series.marker.size = size
+    fill_shape(series.marker.format, colour)
+    # No line joins the dots, and none goes around them.
+    series.format.line.fill.background()
+    series.marker.format.line.fill.background()

@@ -1,4 +1,4 @@
-"""A later file against the first: which columns changed, how, and who moved between groups."""
+"""Charts of a later file against the first: which columns drifted, how, and who changed group."""
 
 from collections.abc import Sequence
 
@@ -6,78 +6,70 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from churnlab.charts.chart import (
-    Chart,
-    bar_axis,
-    build_chart,
-    column_axis,
-    escape_text,
-    heatmap,
-    horizontal_bars,
-    row_axis,
-)
+from churnlab.charts.axes import bar_axis, column_axis, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import column_title
 from churnlab.charts.style import BLUE, HEATMAP_SCALE, ORANGE, PALE, RED
+from churnlab.charts.traces import heatmap, horizontal_bars
 from churnlab.data.breakdown import group_values
 from churnlab.explain.drift import NOTABLE_PSI, ColumnDrift
-from churnlab.text import format_count, format_percent, quote_names, with_unit
+from churnlab.text import format_count, format_percent, quote_names
 
-_MOST_BARS = 10
-_LOOKS = {
-    "steady": ("No clear change", PALE),
-    "shifted": ("Shifted", ORANGE),
-    "broken": ("Not comparable", RED),
-}
+_MAX_COLUMNS_DRAWN = 10
+_STATE_LABELS = {"steady": "No clear change", "shifted": "Shifted", "broken": "Not comparable"}
+_STATE_COLOURS = {"steady": PALE, "shifted": ORANGE, "broken": RED}
 
 
 def plot_drift(drifts: Sequence[ColumnDrift], source: str) -> Chart:
-    """`drifts` has the worst first."""
+    """Plot the population stability index of the columns that changed most.
+
+    `drifts` must have the worst first. The table lists them all.
+    """
     rows = [
-        (one.column.label, round(one.psi, 4), _LOOKS[one.state][0], one.sentence) for one in drifts
+        (drift.column.label, round(drift.psi, 4), _STATE_LABELS[drift.state], drift.sentence)
+        for drift in drifts
     ]
-    table = pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"])
-    shown, changed = (
-        drifts[:_MOST_BARS],
-        [one.column.label for one in drifts if one.state != "steady"],
-    )
-    verb = "has" if len(changed) == 1 else "have"
-    values = [one.psi for one in shown]
-    texts = [
-        f"{one.psi:.2f}" + f" · {_LOOKS[one.state][0].lower()}" * (one.state != "steady")
-        for one in shown
-    ]
+    drawn = drifts[:_MAX_COLUMNS_DRAWN]
+    indices = [drift.psi for drift in drawn]
+    texts = [_drift_bar_text(drift) for drift in drawn]
+    colours = [_STATE_COLOURS[drift.state] for drift in drawn]
+    # The axis has a least length, so that tiny changes get tiny bars.
+    axis_end = max(*indices, 4 * NOTABLE_PSI) * 1.7
     return build_chart(
         "drift",
-        f"{quote_names(changed, max_names=2)} {verb} changed"
-        if changed
-        else "No column has clearly changed",
+        _drift_title(drifts),
         f"{source} · under {NOTABLE_PSI} is no change",
-        [horizontal_bars(values, texts, [_LOOKS[one.state][1] for one in shown])],
-        table,
-        xaxis=bar_axis(
-            "Size of the change (population stability index)", max(*values, 4 * NOTABLE_PSI) * 1.7
-        ),
-        yaxis=row_axis((one.column.label for one in shown), 30, 1),
+        [horizontal_bars(indices, texts, colours)],
+        pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"]),
+        xaxis=bar_axis("Size of the change (population stability index)", axis_end),
+        yaxis=row_axis((drift.column.label for drift in drawn), width=30, lines=1),
     )
+
+
+def _drift_title(drifts: Sequence[ColumnDrift]) -> str:
+    changed = [drift.column.label for drift in drifts if drift.state != "steady"]
+    if not changed:
+        return "No column has clearly changed"
+    verb = "has" if len(changed) == 1 else "have"
+    return f"{quote_names(changed, max_names=2)} {verb} changed"
+
+
+def _drift_bar_text(drift: ColumnDrift) -> str:
+    if drift.state == "steady":
+        return f"{drift.psi:.2f}"
+    return f"{drift.psi:.2f} · {_STATE_LABELS[drift.state].lower()}"
 
 
 def plot_column_change(
-    found: ColumnDrift, before: pd.Series, after: pd.Series, source: str
+    drift: ColumnDrift, first_values: pd.Series, later_values: pd.Series, source: str
 ) -> Chart:
-    numeric = pd.api.types.is_float_dtype(before)
-    groups = group_values(
-        pd.Series(
-            np.append(before, after) if numeric else union_categoricals([before, after], True)
-        )
-    )
-    sides = {"First file": groups.iloc[: len(before)], "Later file": groups.iloc[len(before) :]}
-    shares = pd.DataFrame(
-        {name: side.value_counts(normalize=True, sort=False) for name, side in sides.items()}
-    )
-    shares = shares[shares.any(axis=1)].rename(index=str)
-    later, first = shares["Later file"], shares["First file"]
+    """Plot how one column's values are distributed in the later file, beside the first file."""
+    shares = _shares_in_both_files(first_values, later_values)
+    later = shares["Later file"]
+    first = shares["First file"]
     return build_chart(
         "then-and-now",
-        found.sentence.removesuffix("."),
+        f"{quote_names([drift.column.label])} {drift.description}",
         f"{source} · blue: the later file; grey: the first",
         [
             horizontal_bars(later, map(format_percent, later), BLUE),
@@ -87,32 +79,61 @@ def plot_column_change(
         height=max(430, 130 + 42 * len(shares)),
         bargap=0.25,
         xaxis=bar_axis("Share of customers", shares.max().max() * 1.2, tickformat=".0%"),
-        yaxis={
-            **row_axis(shares.index, 26),
-            "title": escape_text(with_unit(found.column.label, found.column.unit), 30, 1),
-        },
+        yaxis={**row_axis(shares.index, width=26), "title": column_title(drift.column)},
     )
 
 
-def plot_group_transitions(found: pd.DataFrame, groups: Sequence[str], source: str) -> Chart:
-    """`found` has each customer's group `before` and `after`. `groups` start with the most urgent."""
-    counts = found.groupby(["before", "after"]).size().unstack(fill_value=0)
-    rows, columns = (
-        list(dict.fromkeys([*groups, *side])) for side in (counts.index, counts.columns)
+def _shares_in_both_files(first_values: pd.Series, later_values: pd.Series) -> pd.DataFrame:
+    """The share of each file's customers with each value, or in each range of values."""
+    # The files are grouped as one, so that both get the same ranges and categories.
+    if pd.api.types.is_float_dtype(first_values):
+        all_values = np.append(first_values, later_values)
+    else:
+        all_values = union_categoricals([first_values, later_values], sort_categories=True)
+    groups = group_values(pd.Series(all_values))
+    first_groups = groups.iloc[: len(first_values)]
+    later_groups = groups.iloc[len(first_values) :]
+    shares = pd.DataFrame(
+        {
+            "First file": first_groups.value_counts(normalize=True, sort=False),
+            "Later file": later_groups.value_counts(normalize=True, sort=False),
+        }
     )
-    counts = counts.reindex(index=rows, columns=columns, fill_value=0)
-    into, out = (
-        side[list(groups[1:])].sum() for side in (counts[groups[0]], counts.loc[groups[0]])
+    return shares[shares.any(axis=1)].rename(index=str)
+
+
+def plot_group_transitions(
+    transitions: pd.DataFrame, group_names: Sequence[str], source: str
+) -> Chart:
+    """Plot how many customers went from each group of the Value page to each other.
+
+    `transitions` has a row for each customer, with their group `before` and `after`. `group_names`
+    starts with the most urgent group, which the title speaks of. Any other name in `transitions`,
+    such as that for customers who have left, is drawn after these.
+    """
+    counts = transitions.groupby(["before", "after"]).size().unstack(fill_value=0)
+    row_names = list(dict.fromkeys([*group_names, *counts.index]))
+    column_names = list(dict.fromkeys([*group_names, *counts.columns]))
+    counts = counts.reindex(index=row_names, columns=column_names, fill_value=0)
+
+    most_urgent, *other_groups = group_names
+    moved_in = counts.loc[other_groups, most_urgent].sum()
+    moved_out = counts.loc[most_urgent, other_groups].sum()
+    title = (
+        f"{format_count(moved_in, 'customer')} moved into “{most_urgent}” from other groups, "
+        f"and {moved_out:,} moved out to them"
     )
     texts = [[f"{count:,}" if count else "" for count in row] for row in counts.to_numpy().tolist()]
+    # Square roots keep the small counts visible beside those of customers who stayed put.
+    shades = counts.to_numpy() ** 0.5
     return build_chart(
         "moves",
-        f"{format_count(into, 'customer')} moved into “{groups[0]}” from other groups, and {out:,} moved out to them",
+        title,
         f"{source} · the first file's cut-offs",
-        [heatmap(counts.to_numpy() ** 0.5, texts, HEATMAP_SCALE, 0, counts.max().max() ** 0.5)],
+        [heatmap(shades, texts, HEATMAP_SCALE, low=0, high=counts.max().max() ** 0.5)],
         counts.rename_axis(index="Group before", columns=None).reset_index(),
         height=400,
         span=2,
-        xaxis={**column_axis(columns), "title": "Group in the later file"},
-        yaxis={**row_axis(rows), "title": "Group in the first file"},
+        xaxis={**column_axis(column_names), "title": "Group in the later file"},
+        yaxis={**row_axis(row_names), "title": "Group in the first file"},
     )

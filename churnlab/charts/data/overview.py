@@ -1,203 +1,258 @@
-"""What is in a dataset: one column's spread and outcome rate, empty cells, and what is particular to logs."""
+"""Charts of what is in a dataset: a column's values, its empty cells, and a log's purchases."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    Chart,
-    bar_axis,
-    build_chart,
-    escape_text,
-    horizontal_bars,
-    row_axis,
-)
+from churnlab.charts.axes import bar_axis, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import column_title, escape_text
 from churnlab.charts.style import BLUE, GUIDE_LINE, PALE, RED, outcome_colour, tint
-from churnlab.data.schema import Column, Outcome
-from churnlab.text import (
-    format_count,
-    format_number,
-    format_percent,
-    lower_first,
-    upper_first,
-    with_unit,
-)
+from churnlab.charts.traces import horizontal_bars
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column
+from churnlab.text import format_count, format_number, format_percent, lower_first, upper_first
 
-_FEWEST_DRAWN = 10
-_MOST_BARS, _TOP_AISLES = 12, 30
+# A rate among a handful of customers is noise. It is in the table, but it is not drawn.
+_MIN_CUSTOMERS_DRAWN = 10
+_MAX_EMPTY_COLUMNS_DRAWN = 12
+_MAX_AISLES_DRAWN = 30
 
 
 def plot_outcome_rates(
-    groups: pd.DataFrame, overall: float, column: Column, outcome: Outcome, source: str
+    groups: pd.DataFrame, overall_rate: float, column: Column, outcome: Outcome, source: str
 ) -> Chart:
-    """`groups` is the result of `outcome_by`, and `overall` the rate of them all."""
-    rate, colour = outcome.words.rate, outcome_colour(outcome)
-    table, largest = (
-        groups.set_axis([column.label, "Customers", upper_first(rate)], axis=1),
-        groups["customers"].max(),
+    """Plot the outcome's rate for each value, or range of values, of one column.
+
+    `groups` has the columns `group`, `customers` and `rate`, as `data.breakdown` gives them. Bars
+    above the `overall_rate` have the full colour, and the others a tint of it.
+    """
+    rate_label = upper_first(outcome.words.rate)
+    largest_group = groups["customers"].max()
+    drawn = groups[groups["customers"] >= min(_MIN_CUSTOMERS_DRAWN, largest_group)]
+    if len(drawn) < len(groups):
+        source += f" · groups under {_MIN_CUSTOMERS_DRAWN} not drawn"
+
+    top = _highest_reliable_group(drawn)
+    title = (
+        f"The {outcome.words.rate} is {format_percent(top['rate'])} "
+        f"where {lower_first(column.label)} is “{top['group']}”, "
+        f"against {format_percent(overall_rate)} overall"
     )
-    # A rate among a handful of customers is noise: it is in the table, but not drawn, and never in the title.
-    groups = groups[groups["customers"] >= min(_FEWEST_DRAWN, largest)]
-    source += f" · groups under {_FEWEST_DRAWN} not drawn" * (len(groups) < len(table))
-    trusted = groups[groups["customers"] >= min(np.clip(largest / 20, 30, 200), largest / 2)]
-    top = trusted.loc[trusted["rate"].idxmax()]
-    where = f"where {lower_first(column.label)} is “{top['group']}”"
-    title = f"The {rate} is {format_percent(top['rate'])} {where}, against {format_percent(overall)} overall"
-    texts = [f"{format_percent(row.rate)} of {row.customers:,}" for row in groups.itertuples()]
+    texts = [f"{format_percent(row.rate)} of {row.customers:,}" for row in drawn.itertuples()]
+    colour = outcome_colour(outcome)
+    colours = [colour if rate > overall_rate else tint(colour, 0.4) for rate in drawn["rate"]]
     return build_chart(
         "outcome-rate",
         title,
         source,
-        [
-            horizontal_bars(
-                groups["rate"],
-                texts,
-                [colour if value > overall else tint(colour, 0.4) for value in groups["rate"]],
-            )
-        ],
-        table,
+        [horizontal_bars(drawn["rate"], texts, colours)],
+        groups.set_axis([column.label, "Customers", rate_label], axis=1),
         height=380,
-        xaxis=bar_axis(upper_first(rate), groups["rate"].max() * 1.45, tickformat=".1~%"),
-        yaxis={
-            **row_axis(groups["group"], 24 if len(groups) < 8 else 32, 2 if len(groups) < 8 else 1),
-            "title": escape_text(with_unit(column.label, column.unit), 30, 1),
-        },
+        xaxis=bar_axis(rate_label, drawn["rate"].max() * 1.45, tickformat=".1~%"),
+        yaxis=_group_axis(drawn["group"], column),
     )
+
+
+def _highest_reliable_group(groups: pd.DataFrame) -> pd.Series:
+    """The group with the highest rate, among those that are large enough for a title to quote.
+
+    That takes a twentieth of the largest group's size, kept between 30 and 200 customers. In a
+    small file, half of the largest group's size is enough.
+    """
+    largest_group = groups["customers"].max()
+    min_customers = min(np.clip(largest_group / 20, 30, 200), largest_group / 2)
+    reliable = groups[groups["customers"] >= min_customers]
+    return reliable.loc[reliable["rate"].idxmax()]
+
+
+def _group_axis(labels: pd.Series, column: Column) -> dict[str, Any]:
+    """The axis that lists a column's values. Many values leave room for only one line each."""
+    if len(labels) < 8:
+        axis = row_axis(labels, width=24, lines=2)
+    else:
+        axis = row_axis(labels, width=32, lines=1)
+    return {**axis, "title": column_title(column)}
 
 
 def plot_distribution(
     groups: pd.DataFrame, values: pd.Series, column: Column, source: str
 ) -> Chart:
-    """`groups` is the `distribution` of `values`."""
-    shares, label = groups["customers"] / groups["customers"].sum(), lower_first(column.label)
-    if values.isna().all():
-        title = f"{column.label} is empty for every customer"
-    elif pd.api.types.is_float_dtype(values) and values.nunique() > 2:
-        low, middle, high = map(format_number, values.quantile([0.25, 0.5, 0.75]))
-        title = f"{column.label}: the median is {middle}" + f", the middle half {low} to {high}" * (
-            low != high
-        )
-    else:
-        counts = values.value_counts()
-        commonest = (
-            format_number(counts.index[0])
-            if pd.api.types.is_float_dtype(values)
-            else counts.index[0]
-        )
-        title = f"For {format_percent(counts.iloc[0] / len(values))} of customers, {label} is “{commonest}”"
-    colours = [BLUE] * (len(groups) - values.hasnans) + [PALE] * values.hasnans
+    """Plot how many customers have each value, or range of values, of one column.
+
+    `groups` has the columns `group` and `customers`, which count the `values`. If any cells are
+    empty, they are the last group, which is drawn in grey.
+    """
+    shares = groups["customers"] / groups["customers"].sum()
     texts = [
-        f"{count:,} ({'<1%' if 0 < share <= 0.005 else f'{share:.0%}'})"
+        f"{count:,} ({_whole_percent(share)})"
         for count, share in zip(groups["customers"], shares, strict=True)
     ]
+    colours = [BLUE] * len(groups)
+    if values.hasnans:
+        colours[-1] = PALE
     return build_chart(
         "distribution",
-        title,
+        _distribution_title(values, column),
         source,
         [horizontal_bars(groups["customers"], texts, colours)],
         groups.set_axis([column.label, "Customers"], axis=1),
         height=380,
         xaxis=bar_axis("Customers", groups["customers"].max() * 1.35, tickformat=",d", nticks=6),
-        yaxis={
-            **row_axis(groups["group"], 24 if len(groups) < 8 else 32, 2 if len(groups) < 8 else 1),
-            "title": escape_text(with_unit(column.label, column.unit), 30, 1),
-        },
+        yaxis=_group_axis(groups["group"], column),
     )
 
 
-def plot_empty_cells(shares: pd.Series, rows: int, source: str) -> Chart:
-    """`shares` has the share of empty cells under each column's label, the largest first."""
-    drawn = shares.head(_MOST_BARS)
-    have = "has" if len(shares) == 1 else "have"
-    title = f"{format_count(len(shares), 'column')} in use {have} empty cells"
-    source += f" · the {_MOST_BARS} emptiest are drawn" * (len(shares) > _MOST_BARS)
+def _whole_percent(share: float) -> str:
+    """A share without decimals, where a small one does not read as none at all."""
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def _distribution_title(values: pd.Series, column: Column) -> str:
+    """Give the median of numbers, and the commonest value of a category or a flag."""
+    if values.isna().all():
+        return f"{column.label} is empty for every customer"
+    is_numeric = pd.api.types.is_float_dtype(values)
+    if is_numeric and values.nunique() > 2:
+        low, median, high = map(format_number, values.quantile([0.25, 0.5, 0.75]))
+        title = f"{column.label}: the median is {median}"
+        if low != high:
+            title += f", the middle half {low} to {high}"
+        return title
+    counts = values.value_counts()
+    commonest = format_number(counts.index[0]) if is_numeric else counts.index[0]
+    share = format_percent(counts.iloc[0] / len(values))
+    return f"For {share} of customers, {lower_first(column.label)} is “{commonest}”"
+
+
+def plot_empty_cells(shares: pd.Series, row_count: int, source: str) -> Chart:
+    """Plot the share of empty cells in the emptiest columns.
+
+    `shares` is indexed by the columns' labels, and has the largest share first.
+    """
+    drawn = shares.head(_MAX_EMPTY_COLUMNS_DRAWN)
+    if len(drawn) < len(shares):
+        source += f" · the {_MAX_EMPTY_COLUMNS_DRAWN} emptiest are drawn"
+    verb = "has" if len(shares) == 1 else "have"
+    texts = [f"{format_percent(share)} ({share * row_count:,.0f})" for share in drawn]
     return build_chart(
         "empty-cells",
-        title,
+        f"{format_count(len(shares), 'column')} in use {verb} empty cells",
         source,
-        [
-            horizontal_bars(
-                drawn, [f"{format_percent(share)} ({share * rows:,.0f})" for share in drawn], PALE
-            )
-        ],
+        [horizontal_bars(drawn, texts, PALE)],
         pd.DataFrame({"Column": shares.index, "Share empty": shares.to_numpy()}),
         height=170 + 21 * max(len(drawn), 2),
         xaxis=bar_axis(
             "Share of customers",
             max(drawn.max(), 0.05) * 1.35,
             tickformat=".0%",
-            tickvals=_ticks(drawn.max()),
+            tickvals=_share_ticks(drawn.max()),
         ),
-        yaxis=row_axis(drawn.index, 28, 1),
+        yaxis=row_axis(drawn.index, width=28, lines=1),
     )
 
 
-def _ticks(share: float) -> list[float]:
-    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25) if share <= 5 * step)
+def _share_ticks(largest_share: float) -> list[float]:
+    """Up to six ticks at whole percentages that cover the share. None lies beyond 100%."""
+    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25) if largest_share <= 5 * step)
     return [tick for tick in np.arange(6) * step if tick <= 1]
 
 
-def plot_top_aisles(items: dict[str, int], source: str) -> Chart:
-    """`items` counts the items of every aisle, the most first."""
-    counts = pd.Series(items).rename(upper_first)
-    top = counts.head(_TOP_AISLES) / counts.sum()
-    first = " and ".join(name.lower() for name in top.index[:2])
-    bar = go.Bar(
-        y=top.to_numpy(),
+def plot_top_aisles(items_by_aisle: dict[str, int], source: str) -> Chart:
+    """Plot the share of all items that each of the largest aisles sold.
+
+    `items_by_aisle` counts the items of every aisle, and has the largest aisle first.
+    """
+    counts = pd.Series(items_by_aisle).rename(upper_first)
+    top_counts = counts.head(_MAX_AISLES_DRAWN)
+    shares = top_counts / counts.sum()
+    largest_two = " and ".join(name.lower() for name in shares.index[:2])
+    title = (
+        f"{upper_first(largest_two)} are {shares.head(2).sum():.0%} of items, "
+        f"and the top {len(shares)} aisles {shares.sum():.0%}"
+    )
+    bars = go.Bar(
+        y=shares.to_numpy(),
         marker_color=BLUE,
-        text=[f"{share:.1%}" for share in top],
+        text=[f"{share:.1%}" for share in shares],
         textposition="outside",
+        textfont={"size": 11},
+        cliponaxis=False,
+        hoverinfo="text",
+    )
+    table = pd.DataFrame(
+        {"Aisle": shares.index, "Items": top_counts.to_numpy(), "Share": shares.to_numpy()}
     )
     return build_chart(
         "top-aisles",
-        f"{upper_first(first)} are {top.head(2).sum():.0%} of items, and the top {len(top)} aisles {top.sum():.0%}",
+        title,
         f"{source} · {counts.sum():,} items in {format_count(len(counts), 'aisle')}",
-        [bar.update(cliponaxis=False, hoverinfo="text", textfont_size=11)],
-        pd.DataFrame(
-            {
-                "Aisle": top.index,
-                "Items": counts.head(_TOP_AISLES).to_numpy(),
-                "Share": top.to_numpy(),
-            }
-        ),
+        [bars],
+        table,
         height=470,
         span=2,
         xaxis={
-            "tickvals": list(range(len(top))),
-            "ticktext": [escape_text(name, 30, 1) for name in top.index],
+            "tickvals": list(range(len(shares))),
+            "ticktext": [escape_text(name, width=30, lines=1) for name in shares.index],
             "tickangle": -45,
         },
-        yaxis=bar_axis("Share of items", top.max() * 1.12, tickformat=".0%"),
+        yaxis=bar_axis("Share of items", shares.max() * 1.12, tickformat=".0%"),
     )
 
 
-def plot_purchase_gaps(gaps: dict[int, int], window: int, source: str) -> Chart:
-    """`gaps` counts the gaps of each length in days, the shortest first."""
-    counts = pd.Series(gaps)
-    within = counts.cumsum() / counts.sum()
-    share = counts[counts.index <= window].sum() / counts.sum()
-    line = go.Scatter(
-        x=[0, *within.index],
-        y=[0, *within],
+def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, source: str) -> Chart:
+    """Plot how soon customers buy again, and mark the silence after which they count as churned.
+
+    `gap_counts` counts the gaps between two purchases by their length in days, the shortest first.
+    """
+    counts = pd.Series(gap_counts)
+    cumulative_share = counts.cumsum() / counts.sum()
+    share_in_window = counts[counts.index <= window_days].sum() / counts.sum()
+    curve = go.Scatter(
+        x=[0, *cumulative_share.index],
+        y=[0, *cumulative_share],
         mode="lines",
         line={"color": BLUE, "width": 2.5, "shape": "hv"},
     )
-    mark = go.Scatter(x=[window], y=[share], mode="markers+text", marker={"color": RED, "size": 10})
+    window_point = go.Scatter(
+        x=[window_days],
+        y=[share_in_window],
+        mode="markers+text",
+        marker={"color": RED, "size": 10},
+        text=[f" Window: {window_days} days"],
+        textposition="bottom right",
+    )
+    window_line = {
+        "type": "line",
+        "x0": window_days,
+        "x1": window_days,
+        "y0": 0,
+        "y1": share_in_window,
+        "line": GUIDE_LINE,
+    }
+    # The axis leaves out the long tail: the longest 5% of gaps, where they exceed two windows.
+    last_day = max(2 * window_days, (cumulative_share >= 0.95).idxmax())
+    title = (
+        f"{share_in_window:.0%} of repeat purchases come within {window_days} days; "
+        "a longer silence counts as churn"
+    )
+    table = pd.DataFrame(
+        {
+            "Days": counts.index,
+            "Gaps": counts.to_numpy(),
+            "Share so far": cumulative_share.to_numpy(),
+        }
+    )
     return build_chart(
         "purchase-gaps",
-        f"{share:.0%} of repeat purchases come within {window} days; a longer silence counts as churn",
+        title,
         f"{source} · {format_count(counts.sum(), 'gap')} between one customer's purchase days",
-        [line, mark.update(text=[f" Window: {window} days"], textposition="bottom right")],
-        pd.DataFrame(
-            {"Days": counts.index, "Gaps": counts.to_numpy(), "Share so far": within.to_numpy()}
-        ),
+        [curve, window_point],
+        table,
         height=340,
-        xaxis={
-            "title": "Days since the previous purchase",
-            "range": [0, max(2 * window, (within >= 0.95).idxmax())],
-        },
+        xaxis={"title": "Days since the previous purchase", "range": [0, last_day]},
         yaxis={"title": "Share of repeat purchases", "tickformat": ".0%", "range": [0, 1.02]},
-        shapes=[
-            {"type": "line", "x0": window, "x1": window, "y0": 0, "y1": share, "line": GUIDE_LINE}
-        ],
+        shapes=[window_line],
     )

@@ -1,4 +1,4 @@
-"""Which part of a history is learned from, which is tested on, and which is forecast."""
+"""The chart of which dates are learned from, which are tested on, and which are forecast."""
 
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -6,68 +6,74 @@ from typing import NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import Chart, build_chart, row_axis
-from churnlab.charts.style import BLUE, GUIDE_LINE, ORANGE, PALE, RED
+from churnlab.charts.axes import row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, ORANGE, PALE, RED
+from churnlab.charts.traces import vertical_guide
 from churnlab.data.origin import Timeline
 from churnlab.text import format_date
 
 
-class _Stretch(NamedTuple):
+class _DateBar(NamedTuple):
+    """One bar of the timeline, from its first day to its last."""
+
     name: str
-    first: date
-    last: date
+    first_day: date
+    last_day: date
     colour: str
 
 
-def plot_timeline(found: Timeline, source: str) -> Chart:
-    stretches = [
-        _Stretch("In the file", found.first_day, found.as_of, PALE),
-        _Stretch("Learned from", *found.learned, BLUE),
-    ]
-    title = f"Models are tested on customers set aside, and forecast the next {found.window} days"
-    if found.tested:
-        stretches.append(_Stretch("Tested on", *found.tested, ORANGE))
-        title = f"Models are tested on the latest {found.window} days, and forecast the next {found.window}"
-    stretches.append(
-        _Stretch("Forecast", found.as_of + timedelta(1), found.as_of + timedelta(found.window), RED)
-    )
+def plot_timeline(timeline: Timeline, source: str) -> Chart:
+    """Plot a bar for each of the periods: in the file, learned from, tested on and forecast."""
+    days = timeline.window
+    if timeline.tested:
+        title = f"Models are tested on the latest {days} days, and forecast the next {days}"
+    else:
+        title = f"Models are tested on customers set aside, and forecast the next {days} days"
+    bars = _date_bars(timeline)
     traces = [
         go.Scatter(
-            x=[stretch.first, stretch.last],
-            y=[place, place],
+            x=[bar.first_day, bar.last_day],
+            y=[position, position],
             mode="lines",
-            line={"color": stretch.colour, "width": 22},
+            line={"color": bar.colour, "width": 22},
             hoverinfo="skip",
         )
-        for place, stretch in enumerate(stretches)
+        for position, bar in enumerate(bars)
     ]
     labels = [
-        f"<b>{one.name}</b><br>{_short(one.first)} to {_short(one.last)}" for one in stretches
+        f"<b>{bar.name}</b><br>{_short_date(bar.first_day)} to {_short_date(bar.last_day)}"
+        for bar in bars
     ]
-    today = {
-        "type": "line",
-        "x0": found.as_of,
-        "x1": found.as_of,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": GUIDE_LINE,
-    }
+    rows = [(bar.name, str(bar.first_day), str(bar.last_day)) for bar in bars]
+    as_of = format_date(timeline.as_of)
     return build_chart(
         "timeline",
         title,
-        f"{source} · as of {format_date(found.as_of)} (dotted) · the forecast also learns from the test",
+        f"{source} · as of {as_of} (dotted) · the forecast also learns from the test",
         traces,
-        pd.DataFrame(
-            [(one.name, str(one.first), str(one.last)) for one in stretches],
-            columns=["Part", "From", "To"],
-        ),
+        pd.DataFrame(rows, columns=["Part", "From", "To"]),
         height=340,
-        shapes=[today],
+        shapes=[vertical_guide(timeline.as_of)],
         xaxis={"title": "Date", "type": "date"},
-        yaxis=row_axis(labels) | {"ticktext": labels, "ticklabelstandoff": 12},
+        # The labels hold our own markup and no users' text, so they replace the escaped ones.
+        yaxis={**row_axis(labels), "ticktext": labels, "ticklabelstandoff": 12},
     )
 
 
-def _short(day: date) -> str:
+def _date_bars(timeline: Timeline) -> list[_DateBar]:
+    """The bars from top to bottom. A history that is not split by time has no bar for the test."""
+    bars = [
+        _DateBar("In the file", timeline.first_day, timeline.as_of, PALE),
+        _DateBar("Learned from", *timeline.learned, BLUE),
+    ]
+    if timeline.tested:
+        bars.append(_DateBar("Tested on", *timeline.tested, ORANGE))
+    forecast_start = timeline.as_of + timedelta(days=1)
+    forecast_end = timeline.as_of + timedelta(days=timeline.window)
+    bars.append(_DateBar("Forecast", forecast_start, forecast_end, RED))
+    return bars
+
+
+def _short_date(day: date) -> str:
     return f"{day.day} {day:%b %Y}"

@@ -1,4 +1,4 @@
-"""Charts that set models, or one search's candidates, side by side."""
+"""Charts that set models, or the candidates of one search, side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,25 +8,36 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    LEGEND_BELOW,
-    SHARE_AXIS,
-    Chart,
-    build_chart,
-    escape_text,
-    padded_range,
-    row_axis,
-)
-from churnlab.charts.style import GUIDE_LINE, INK
-from churnlab.data.schema import Outcome
+from churnlab.charts.axes import SHARE_AXIS, padded_range, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
+from churnlab.charts.style import GUIDE_LINE, INK, LEGEND_BELOW
+from churnlab.charts.traces import ring_marker
+from churnlab.data.outcome import Outcome
 from churnlab.evaluation import curves
 from churnlab.evaluation.assessment import Assessment, ScoredRows
 from churnlab.evaluation.ranking import pareto_front
 from churnlab.text import format_count, format_percent
 
+FALSE_POSITIVE_RATE_TITLE = "False alarms among the others (1 − specificity)"
+
 
 @dataclass(frozen=True)
 class ComparedModel:
+    """What a chart needs to know about one of the models that it compares.
+
+    Attributes
+    ----------
+    name
+        The model's name on the leaderboard.
+    colour
+        The colour that the model has on every page.
+    assessment
+        The model's metrics, with their intervals.
+    test
+        The test rows' labels, with the model's probabilities.
+    """
+
     name: str
     colour: str
     assessment: Assessment
@@ -35,35 +46,78 @@ class ComparedModel:
 
 @dataclass(frozen=True)
 class ParetoAxis:
+    """How a metric is shown on an axis of a Pareto front.
+
+    Attributes
+    ----------
+    label
+        The metric's short name, for use in a sentence.
+    title
+        The axis's title.
+    higher_is_better
+        Which way the front faces.
+    tick_format
+        The format of its numbers, in d3's notation, which Plotly uses.
+    is_logarithmic
+        Whether the axis has a log scale.
+    """
+
     label: str
     title: str
     higher_is_better: bool
-    ticks: str
-    log: bool = False
+    tick_format: str
+    is_logarithmic: bool = False
 
 
 PARETO_AXES = {
     "accuracy": ParetoAxis(
-        "accuracy", "Accuracy at a 50% threshold (higher is better)", True, ".1%"
+        "accuracy",
+        "Accuracy at a 50% threshold (higher is better)",
+        higher_is_better=True,
+        tick_format=".1%",
     ),
-    "log_loss": ParetoAxis("loss", "Log loss (lower is better)", False, ".4~f"),
-    "roc_auc": ParetoAxis("AUC", "AUC (higher is better)", True, ".4~f"),
+    "log_loss": ParetoAxis(
+        "loss", "Log loss (lower is better)", higher_is_better=False, tick_format=".4~f"
+    ),
+    "roc_auc": ParetoAxis(
+        "AUC", "AUC (higher is better)", higher_is_better=True, tick_format=".4~f"
+    ),
     "seconds": ParetoAxis(
-        "time", "Training time in seconds (lower is better)", False, "~g", log=True
+        "time",
+        "Training time in seconds (lower is better)",
+        higher_is_better=False,
+        tick_format="~g",
+        is_logarithmic=True,
     ),
 }
 
 
 def plot_auc_intervals(models: Sequence[ComparedModel], title: str, source: str) -> Chart:
-    rows = [
-        (m.name, m.assessment.test["roc_auc"], *m.assessment.intervals["roc_auc"]) for m in models
-    ]
+    """Plot the leaderboard: each model's test AUC as a point on its 95% interval."""
+    rows = []
     traces = []
-    for position, (model, (_, auc, low, high)) in enumerate(zip(models, rows, strict=True)):
-        style = {"hoverinfo": "skip", "line": {"color": model.colour, "width": 3}}
-        point = {"text": [f"{auc:.3f}"], "textposition": "top center", "marker": {"size": 12}}
-        traces.append(go.Scatter(x=[low, high], y=[position] * 2, mode="lines", **style))
-        traces.append(go.Scatter(x=[auc], y=[position], mode="markers+text", **point, **style))
+    all_values = []
+    for position, model in enumerate(models):
+        auc = model.assessment.test["roc_auc"]
+        low, high = model.assessment.intervals["roc_auc"]
+        line = {"color": model.colour, "width": 3}
+        interval = go.Scatter(
+            x=[low, high], y=[position, position], mode="lines", line=line, hoverinfo="skip"
+        )
+        # Plotly gives a marker the colour of its trace's line.
+        point = go.Scatter(
+            x=[auc],
+            y=[position],
+            mode="markers+text",
+            marker={"size": 12},
+            line=line,
+            text=[f"{auc:.3f}"],
+            textposition="top center",
+            hoverinfo="skip",
+        )
+        rows.append((model.name, auc, low, high))
+        traces += [interval, point]
+        all_values += [auc, low, high]
     return build_chart(
         "leaderboard",
         title,
@@ -74,159 +128,205 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, source: str)
         span=0.85,
         xaxis={
             "title": "Test AUC, with its 95% interval",
-            "range": padded_range((v for row in rows for v in row[1:]), 0.01),
+            "range": padded_range(all_values, min_span=0.01),
         },
-        yaxis=row_axis((model.name for model in models), 18),
+        yaxis=row_axis((model.name for model in models), width=18),
     )
 
 
 def plot_roc_curves(models: Sequence[ComparedModel], outcome: Outcome, source: str) -> Chart:
-    """The first model is the one that the title speaks of."""
-    lead, people = models[0], outcome.words.people
-    titles = (
-        "False alarms among the others (1 − specificity)",
-        f"Share of {people} found (recall)",
-    )
-    traces, table = _curves(models, [curves.roc(m.test) for m in models], "roc_auc", titles)
+    """Plot each model's ROC curve on the test rows. The title speaks of the first model."""
+    lead = models[0]
+    people = outcome.words.people
     auc = lead.assessment.test["roc_auc"]
-    return build_chart(
+    title = (
+        f"{lead.name} ranks a {people.removesuffix('s')} above another customer "
+        f"{auc:.0%} of the time (AUC {auc:.3f})"
+    )
+    return _plot_model_curves(
         "roc",
-        f"{lead.name} ranks a {people[:-1]} above another customer {auc:.0%} of the time (AUC {auc:.3f})",
+        title,
         source,
-        [
-            go.Scatter(
-                x=[0, 1],
-                y=[0, 1],
-                mode="lines",
-                line=GUIDE_LINE,
-                name="Guessing (0.500)",
-                hoverinfo="skip",
-            ),
-            *traces,
-        ],
-        table,
-        **_curve_layout(titles),
+        models,
+        [curves.roc(model.test) for model in models],
+        metric="roc_auc",
+        guessing=_guessing_line(y=[0, 1], score=0.5),
+        x_title=FALSE_POSITIVE_RATE_TITLE,
+        y_title=f"Share of {people} found (recall)",
     )
 
 
 def plot_precision_recall(models: Sequence[ComparedModel], outcome: Outcome, source: str) -> Chart:
-    lead, words = models[0], outcome.words
-    titles = (
-        f"Share of {words.people} found (recall)",
-        f"Share of the flagged who {words.verb} (precision)",
+    """Plot each model's precision against its recall. The title speaks of the first model."""
+    lead = models[0]
+    words = outcome.words
+    model_curves = [curves.precision_recall(model.test) for model in models]
+    lead_curve = model_curves[0]
+    precision_at_half_recall = lead_curve["y"][lead_curve["x"] >= 0.5].iloc[0]
+    title = (
+        f"To find half of the {words.people}, {lead.name} flags a group in which "
+        f"{format_percent(precision_at_half_recall)} {words.verb}"
     )
-    points = [curves.precision_recall(model.test) for model in models]
-    traces, table = _curves(models, points, "average_precision", titles)
-    rate, at_half = lead.test.labels.mean(), points[0]["y"][points[0]["x"] >= 0.5].iloc[0]
-    guess = go.Scatter(
+    base_rate = lead.test.labels.mean()
+    return _plot_model_curves(
+        "precision-recall",
+        title,
+        f"{source} · in brackets: average precision",
+        models,
+        model_curves,
+        metric="average_precision",
+        guessing=_guessing_line(y=[base_rate, base_rate], score=base_rate),
+        x_title=f"Share of {words.people} found (recall)",
+        y_title=f"Share of the flagged who {words.verb} (precision)",
+    )
+
+
+def _guessing_line(y: list[float], score: float) -> go.Scatter:
+    """The straight curve of a model that guesses, with that model's score in the legend."""
+    return go.Scatter(
         x=[0, 1],
-        y=[rate] * 2,
+        y=y,
         mode="lines",
         line=GUIDE_LINE,
-        name=f"Guessing ({rate:.3f})",
+        name=f"Guessing ({score:.3f})",
         hoverinfo="skip",
     )
+
+
+def _plot_model_curves(
+    name: str,
+    title: str,
+    source: str,
+    models: Sequence[ComparedModel],
+    model_curves: Sequence[pd.DataFrame],
+    *,
+    metric: str,
+    guessing: go.Scatter,
+    x_title: str,
+    y_title: str,
+) -> Chart:
+    """Plot each model's curve, a table of `x` and `y`, with its `metric` in the legend."""
+    traces = []
+    tables = []
+    for model, curve in zip(models, model_curves, strict=True):
+        score = model.assessment.test[metric]
+        traces.append(
+            go.Scatter(
+                x=np.round(curve["x"], 4),
+                y=np.round(curve["y"], 4),
+                mode="lines",
+                name=f"{escape_text(model.name, width=32, lines=1)} ({score:.3f})",
+                line={"color": model.colour, "width": 3 if model is models[0] else 1.5},
+                hovertemplate="%{x:.1%}, %{y:.1%}",
+            )
+        )
+        tables.append(curve.set_axis([x_title, y_title], axis=1).assign(Model=model.name))
     return build_chart(
-        "precision-recall",
-        f"To find half of the {words.people}, {lead.name} flags a group in which {format_percent(at_half)} {words.verb}",
-        f"{source} · in brackets: average precision",
-        [guess, *traces],
-        table,
-        **_curve_layout(titles),
+        name,
+        title,
+        source,
+        # The first model is drawn last, so that it lies on top. The legend undoes that order.
+        [guessing, *reversed(traces)],
+        pd.concat(tables)[["Model", x_title, y_title]],
+        height=470,
+        showlegend=True,
+        legend={**LEGEND_BELOW, "traceorder": "reversed"},
+        xaxis={**SHARE_AXIS, "title": x_title},
+        yaxis={**SHARE_AXIS, "title": y_title},
     )
 
 
 def plot_pareto_front(
-    points: pd.DataFrame, x: str, y: str, noun: str, source: str, span: float = 1.6
+    points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, source: str, span: float = 1.6
 ) -> Chart:
-    """`points` has `name`, `series`, `colour`, and a column for each of PARETO_AXES."""
-    across, up = PARETO_AXES[x], PARETO_AXES[y]
-    signs = [-1 if axis.higher_is_better else 1 for axis in (across, up)]
-    points = points.assign(front=pareto_front(points[[x, y]].to_numpy() * signs))
-    front = points[points["front"]].sort_values(x)
-    ring = {"size": 20, "symbol": "circle-open", "color": INK, "line": {"width": 1.5}}
-    line = {
-        "mode": "lines+markers",
-        "line": {"color": INK, "width": 1.2},
-        "marker": ring,
-        "hoverinfo": "skip",
-    }
-    traces = [go.Scatter(x=front[x], y=front[y], name="Pareto front", **line)]
-    hover = f"%{{text}}<br>{across.label}: %{{x:{across.ticks}}}<br>{up.label}: %{{y:{up.ticks}}}<extra></extra>"
-    for (series, colour), group in points.groupby(["series", "colour"], sort=False):
-        marker = {
-            "color": colour,
-            "size": 12 if len(points) < 15 else 9,
-            "line": {"color": "white", "width": 1},
-        }
-        labels = {
-            "name": escape_text(series, 34),
-            "text": group["name"].map(escape_text),
-            "hovertemplate": hover,
-        }
-        traces.append(go.Scatter(x=group[x], y=group[y], mode="markers", marker=marker, **labels))
-    if len(front) == 1:
-        title = f"{front['name'].iloc[0]} is unbeaten on both {across.label} and {up.label}"
-    else:
-        title = f"{len(front)} of {format_count(len(points), noun)} are on the Pareto front of {across.label} and {up.label}"
-    table = points[["name", x, y, "front"]].set_axis(
-        [noun.capitalize(), across.title, up.title, "On the front"], axis=1
-    )
-    legend: dict[str, Any] = {"showlegend": True, "legend": {"itemsizing": "trace"}}
-    axes: dict[str, Any] = {
-        "xaxis": _pareto_axis(across, points[x]),
-        "yaxis": _pareto_axis(up, points[y]),
-    }
-    return build_chart(
-        "pareto", title, source, traces, table, height=450, span=span, **legend, **axes
-    )
+    """Plot models by two metrics, and ring those that no other beats on both.
 
+    Parameters
+    ----------
+    points
+        A row for each model, with its `name`, the `series` that it belongs to in the legend, that
+        series' `colour`, and a column for each of the two metrics.
+    x_metric, y_metric
+        Two keys of PARETO_AXES.
+    noun
+        What a point is called, such as "model" or "candidate".
+    source
+        The small line under the title.
+    span
+        The width at which the chart is shown, in half pages.
+    """
+    x_axis = PARETO_AXES[x_metric]
+    y_axis = PARETO_AXES[y_metric]
+    # `pareto_front` takes costs, in which lower is better.
+    signs = [-1 if axis.higher_is_better else 1 for axis in (x_axis, y_axis)]
+    points = points.assign(front=pareto_front(points[[x_metric, y_metric]].to_numpy() * signs))
+    front = points[points["front"]].sort_values(x_metric)
 
-def _pareto_axis(axis: ParetoAxis, values: pd.Series) -> dict[str, Any]:
-    scale: dict[str, Any] = {"range": padded_range(values, 0.008)}
-    if axis.log:
-        scale = {
-            "type": "log",
-            "dtick": "D2",
-            "minorloglabels": "complete",
-            "range": padded_range(np.log10(values), 0.8),
-        }
-    return {"title": axis.title, "tickformat": axis.ticks, "showline": True, **scale}
-
-
-def _curves(
-    models: Sequence[ComparedModel],
-    points: Sequence[pd.DataFrame],
-    metric: str,
-    titles: tuple[str, str],
-) -> tuple[list[go.Scatter], pd.DataFrame]:
     traces = [
         go.Scatter(
-            x=np.round(line["x"], 4),
-            y=np.round(line["y"], 4),
-            mode="lines",
-            name=f"{escape_text(model.name, 32, lines=1)} ({model.assessment.test[metric]:.3f})",
-            line={"color": model.colour, "width": 3 if model is models[0] else 1.5},
-            hovertemplate="%{x:.1%}, %{y:.1%}",
+            x=front[x_metric],
+            y=front[y_metric],
+            name="Pareto front",
+            mode="lines+markers",
+            line={"color": INK, "width": 1.2},
+            marker=ring_marker(INK, line_width=1.5),
+            hoverinfo="skip",
         )
-        for model, line in zip(models, points, strict=True)
     ]
-    tables = [
-        line.set_axis(titles, axis=1).assign(Model=m.name)
-        for m, line in zip(models, points, strict=True)
-    ]
-    # Reversed, so that the lead is drawn on top.
-    return traces[::-1], pd.concat(tables)[["Model", *titles]]
+    hover = (
+        f"%{{text}}<br>{x_axis.label}: %{{x:{x_axis.tick_format}}}"
+        f"<br>{y_axis.label}: %{{y:{y_axis.tick_format}}}<extra></extra>"
+    )
+    marker_size = 12 if len(points) < 15 else 9
+    for (series, colour), members in points.groupby(["series", "colour"], sort=False):
+        traces.append(
+            go.Scatter(
+                x=members[x_metric],
+                y=members[y_metric],
+                name=escape_text(series, width=34),
+                mode="markers",
+                marker={
+                    "color": colour,
+                    "size": marker_size,
+                    "line": {"color": "white", "width": 1},
+                },
+                text=members["name"].map(escape_text),
+                hovertemplate=hover,
+            )
+        )
+
+    both_metrics = f"{x_axis.label} and {y_axis.label}"
+    if len(front) == 1:
+        title = f"{front['name'].iloc[0]} is unbeaten on both {both_metrics}"
+    else:
+        total = format_count(len(points), noun)
+        title = f"{len(front)} of {total} are on the Pareto front of {both_metrics}"
+    headings = [noun.capitalize(), x_axis.title, y_axis.title, "On the front"]
+    return build_chart(
+        "pareto",
+        title,
+        source,
+        traces,
+        points[["name", x_metric, y_metric, "front"]].set_axis(headings, axis=1),
+        height=450,
+        span=span,
+        showlegend=True,
+        legend={"itemsizing": "trace"},
+        xaxis=_pareto_axis_layout(x_axis, points[x_metric]),
+        yaxis=_pareto_axis_layout(y_axis, points[y_metric]),
+    )
 
 
-def _curve_layout(titles: tuple[str, str]) -> dict[str, Any]:
-    axes = {
-        "xaxis": {**SHARE_AXIS, "title": titles[0]},
-        "yaxis": {**SHARE_AXIS, "title": titles[1]},
-    }
+def _pareto_axis_layout(axis: ParetoAxis, values: pd.Series) -> dict[str, Any]:
+    layout = {"title": axis.title, "tickformat": axis.tick_format, "showline": True}
+    if not axis.is_logarithmic:
+        return {**layout, "range": padded_range(values, min_span=0.008)}
     return {
-        **axes,
-        "height": 470,
-        "showlegend": True,
-        "legend": {**LEGEND_BELOW, "traceorder": "reversed"},
+        **layout,
+        "type": "log",
+        # Ticks at 1, 2 and 5 times each power of ten, each with its full number.
+        "dtick": "D2",
+        "minorloglabels": "complete",
+        # Plotly takes a log axis's range as powers of ten.
+        "range": padded_range(np.log10(values), min_span=0.8),
     }

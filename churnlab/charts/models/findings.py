@@ -1,97 +1,114 @@
-"""Charts of what is particular to a published system."""
+"""Charts of what is particular to a published system, as stored in its `SystemFindings`."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    LEGEND_BELOW,
-    Chart,
-    bar_axis,
-    build_chart,
-    horizontal_bars,
-    padded_range,
-    row_axis,
-)
-from churnlab.charts.style import BLUE, GROUP_COLOURS, MUTED, PALE, outcome_colour
-from churnlab.data.schema import Outcome
+from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, GROUP_COLOURS, LEGEND_BELOW, MUTED, PALE, outcome_colour
+from churnlab.charts.traces import horizontal_bars, ring_marker
+from churnlab.data.outcome import Outcome
 from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute
 from churnlab.models.published.refined_network import WeightRefinement
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.text import format_count, format_percent, upper_first
 from churnlab.value.quadrants import quadrant_groups
 
-EXPERT_LABELS = {
+_EXPERT_LABELS = {
     "lstm": "Two-layer LSTM",
     "ann": "Three-layer ANN",
     "logistic": "Logistic regression",
 }
+# The first two quadrants are those of high value, which a network scores.
+_HIGH_VALUE_QUADRANTS = 2
+# These charts stand side by side, so they have one height.
 _HEIGHT = 370
 
 
-def plot_clusters(found: ClusterProfiles, outcome: Outcome, source: str) -> Chart:
-    profiles = sorted(found.profiles, key=lambda profile: -(profile.outcome_rate or 0))
-    rates, everyone = [p.outcome_rate or 0 for p in profiles], sum(p.size for p in profiles)
-    shares, rate = [p.size / everyone for p in profiles], upper_first(outcome.words.rate)
+def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, source: str) -> Chart:
+    """Plot the outcome's rate in each segment that a system found for itself, the highest first."""
+    profiles = sorted(clusters.profiles, key=lambda profile: -(profile.outcome_rate or 0))
+    customer_count = sum(profile.size for profile in profiles)
+    names = [profile.name for profile in profiles]
+    rates = [profile.outcome_rate or 0 for profile in profiles]
+    shares = [profile.size / customer_count for profile in profiles]
     texts = [
-        f"{format_percent(own)} · {share:.0%} of customers"
-        for own, share in zip(rates, shares, strict=True)
+        f"{format_percent(rate)} · {share:.0%} of customers"
+        for rate, share in zip(rates, shares, strict=True)
     ]
+    title = (
+        f"{SEGMENT_METHODS[clusters.method].label} found {format_count(len(profiles), 'segment')}, "
+        f"with a {outcome.words.rate} from {format_percent(min(rates))} "
+        f"to {format_percent(max(rates))}"
+    )
+    rate_label = upper_first(outcome.words.rate)
     return build_chart(
-        f"clusters-{found.method}",
-        f"{SEGMENT_METHODS[found.method].label} found {format_count(len(profiles), 'segment')}, with a "
-        f"{outcome.words.rate} from {format_percent(rates[-1])} to {format_percent(rates[0])}",
+        f"clusters-{clusters.method}",
+        title,
         f"{source} · first fold",
         [horizontal_bars(rates, texts, outcome_colour(outcome))],
-        pd.DataFrame(
-            {"Segment": [p.name for p in profiles], "Share of customers": shares, rate: rates}
-        ),
+        pd.DataFrame({"Segment": names, "Share of customers": shares, rate_label: rates}),
         height=_HEIGHT,
         bargap=0.45,
-        xaxis=bar_axis(rate, rates[0] * 2.1 or 1, tickformat=".0%"),
-        yaxis=row_axis((profile.name for profile in profiles), 28, 3),
+        xaxis=bar_axis(rate_label, max(rates) * 2.1 or 1, tickformat=".0%"),
+        yaxis=row_axis(names, width=28, lines=3),
     )
 
 
-def plot_refinements(found: Sequence[WeightRefinement], source: str) -> Chart:
-    fits, changes = (
-        [f"Fit {n}" for n in range(1, len(found) + 1)],
-        [one.after / one.before - 1 for one in found],
-    )
-    texts = [f"{change:+.2%} · {'kept' if change < 0 else 'not kept'}" for change in changes]
-    reach = 2.2 * max(*map(abs, changes), 0.001)
-    table = pd.DataFrame(
-        [(one.before, one.after, one.was_kept) for one in found],
-        columns=["Before", "After", "Kept"],
+def plot_refinements(refinements: Sequence[WeightRefinement], source: str) -> Chart:
+    """Plot how butterfly search over a network's weights changed the log loss of each fit."""
+    rows = []
+    changes = []
+    texts = []
+    for number, refinement in enumerate(refinements, start=1):
+        change = refinement.after / refinement.before - 1
+        rows.append((f"Fit {number}", refinement.before, refinement.after, refinement.was_kept))
+        changes.append(change)
+        texts.append(f"{change:+.2%} · {'kept' if refinement.was_kept else 'not kept'}")
+    table = pd.DataFrame(rows, columns=["Fit", "Before", "After", "Kept"])
+    colours = [BLUE if refinement.was_kept else PALE for refinement in refinements]
+    kept_count = sum(refinement.was_kept for refinement in refinements)
+
+    # The axis reaches equally far to each side of zero.
+    axis_end = 2.2 * max(*map(abs, changes), 0.001)
+    change_axis = bar_axis(
+        "Change in log loss",
+        axis_end,
+        range=[-axis_end, axis_end],
+        tickformat="+.1%",
+        zeroline=True,
+        zerolinecolor=PALE,
     )
     return build_chart(
         "refinement",
-        f"Butterfly search improved {sum(one.was_kept for one in found)} of {format_count(len(found), 'fit')}",
+        f"Butterfly search improved {kept_count} of {format_count(len(refinements), 'fit')}",
         f"{source} · on a tenth of each fit's rows, set aside",
-        [horizontal_bars(changes, texts, [BLUE if one.was_kept else PALE for one in found])],
-        table.assign(Fit=fits)[["Fit", *table]],
+        [horizontal_bars(changes, texts, colours)],
+        table,
         height=_HEIGHT,
         bargap=0.45,
-        xaxis=bar_axis(
-            "Change in log loss", reach, tickformat="+.1%", zeroline=True, zerolinecolor=PALE
-        )
-        | {"range": [-reach, reach]},
-        yaxis=row_axis(fits),
+        xaxis=change_axis,
+        yaxis=row_axis(table["Fit"]),
     )
 
 
 def plot_reconstruction_errors(errors: Sequence[float], source: str) -> Chart:
+    """Plot an autoencoder's reconstruction error after each epoch of its pretraining."""
     table = pd.DataFrame({"Epoch": range(1, len(errors) + 1), "Mean squared error": errors})
+    line = go.Scatter(
+        x=table["Epoch"], y=errors, mode="lines+markers", line={"color": BLUE, "width": 2.5}
+    )
+    title = (
+        "Learning to rebuild its input, the autoencoder's error went "
+        f"from {errors[0]:.3f} to {errors[-1]:.3f}"
+    )
     return build_chart(
         "rebuilding",
-        f"Learning to rebuild its input, the autoencoder's error went from {errors[0]:.3f} to {errors[-1]:.3f}",
+        title,
         f"{source} · first fold, before it saw any outcome",
-        [
-            go.Scatter(
-                x=table["Epoch"], y=errors, mode="lines+markers", line={"color": BLUE, "width": 2.5}
-            )
-        ],
+        [line],
         table,
         height=_HEIGHT,
         xaxis={"title": "Epochs of pretraining", "dtick": 1, "showgrid": False},
@@ -99,11 +116,13 @@ def plot_reconstruction_errors(errors: Sequence[float], source: str) -> Chart:
     )
 
 
-def route_table(found: Sequence[QuadrantRoute], outcome: Outcome) -> pd.DataFrame:
-    return pd.DataFrame(
+def route_table(routes: Sequence[QuadrantRoute], outcome: Outcome) -> pd.DataFrame:
+    """A row for each quadrant of value and risk, with its model and that model's results."""
+    quadrants = quadrant_groups(is_loss=outcome.kind == "loss")
+    rows = [
         {
-            "Quadrant": group.position,
-            "Model": EXPERT_LABELS[route.model],
+            "Quadrant": quadrant.position,
+            "Model": _EXPERT_LABELS[route.model],
             "Customers": route.customers,
             upper_first(outcome.words.people): route.positives,
             "AUC": route.roc_auc,
@@ -111,46 +130,61 @@ def route_table(found: Sequence[QuadrantRoute], outcome: Outcome) -> pd.DataFram
             "Seconds to train": route.training_seconds,
             "Seconds to score a million": route.scoring_seconds,
         }
-        for group, route in zip(quadrant_groups(outcome.kind == "loss"), found, strict=True)
-    )
+        for quadrant, route in zip(quadrants, routes, strict=True)
+    ]
+    return pd.DataFrame(rows)
 
 
-def plot_routes(found: Sequence[QuadrantRoute], outcome: Outcome, source: str) -> Chart:
-    table = route_table(found, outcome)
-    own, plain, rows = (
-        table["AUC"].astype(float),
-        table["AUC of plain regression"].astype(float),
-        list(table.index),
+def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, source: str) -> Chart:
+    """Plot the AUC of each quadrant's own model, beside plain logistic regression's there.
+
+    A quadrant whose customers all had the same outcome has no AUC, and so no points.
+    """
+    table = route_table(routes, outcome)
+    expert_auc = table["AUC"].astype(float)
+    baseline_auc = table["AUC of plain regression"].astype(float)
+    positions = list(range(len(routes)))
+    expert_points = go.Scatter(
+        x=expert_auc,
+        y=positions,
+        name="The quadrant's own model",
+        mode="markers",
+        marker={"size": 13, "color": GROUP_COLOURS},
+        hovertemplate="%{x:.3f}",
     )
-    ahead, judged = int((own > plain)[:2].sum()), int(own[:2].notna().sum())
-    title = f"A network is ahead of plain logistic regression in {ahead} of {format_count(judged, 'high-value quadrant')}"
-    dots = {"y": rows, "mode": "markers", "hovertemplate": "%{x:.3f}"}
-    ring = {"size": 19, "symbol": "circle-open", "color": MUTED, "line": {"width": 2}}
+    baseline_points = go.Scatter(
+        x=baseline_auc,
+        y=positions,
+        name="Plain logistic regression",
+        mode="markers",
+        marker=ring_marker(MUTED, size=19, line_width=2),
+        hovertemplate="%{x:.3f}",
+    )
+    labels = [
+        f"{quadrant}: {model}"
+        for quadrant, model in zip(table["Quadrant"], table["Model"], strict=True)
+    ]
+    auc_range = padded_range([0.5, *expert_auc.dropna(), *baseline_auc.dropna()], min_span=0.1)
     return build_chart(
         "routes",
-        title
-        if judged
-        else "No high-value quadrant has both outcomes, so its network cannot be judged",
+        _routes_title(expert_auc, baseline_auc),
         source,
-        [
-            go.Scatter(
-                x=own,
-                name="The quadrant's own model",
-                marker={"size": 13, "color": GROUP_COLOURS},
-                **dots,
-            ),
-            go.Scatter(x=plain, name="Plain logistic regression", marker=ring, **dots),
-        ],
+        [expert_points, baseline_points],
         table,
         height=_HEIGHT,
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis={
-            "title": "AUC within the quadrant",
-            "range": padded_range([0.5, *own.dropna(), *plain.dropna()], 0.1),
-        },
-        yaxis=row_axis(
-            (f"{a}: {b}" for a, b in zip(table["Quadrant"], table["Model"], strict=True)), 24, 3
-        )
-        | {"showgrid": True},
+        xaxis={"title": "AUC within the quadrant", "range": auc_range},
+        yaxis={**row_axis(labels, width=24, lines=3), "showgrid": True},
+    )
+
+
+def _routes_title(expert_auc: pd.Series, baseline_auc: pd.Series) -> str:
+    measured_count = int(expert_auc.head(_HIGH_VALUE_QUADRANTS).count())
+    if not measured_count:
+        return "No high-value quadrant has both outcomes, so its network cannot be judged"
+    ahead_count = int((expert_auc > baseline_auc).head(_HIGH_VALUE_QUADRANTS).sum())
+    return (
+        f"A network is ahead of plain logistic regression in {ahead_count} "
+        f"of {format_count(measured_count, 'high-value quadrant')}"
     )

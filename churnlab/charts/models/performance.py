@@ -1,72 +1,71 @@
-"""Charts of one model on the test rows."""
+"""Charts of one model: its confusion matrix, lift, calibration and permutation importance."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import Chart, bar_axis, build_chart, horizontal_bars, row_axis
+from churnlab.charts.axes import bar_axis, row_axis
+from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import GUIDE_LINE, INK, MUTED, PALE, outcome_colour, tint
-from churnlab.data.schema import Outcome, Schema
+from churnlab.charts.traces import background_rectangle, horizontal_bars
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Schema
 from churnlab.evaluation import curves
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.metrics import ConfusionMatrix
 from churnlab.models.training.testing.drivers import Driver
+from churnlab.record import Array
 from churnlab.text import format_percent, lower_first, upper_first
 
-_MOST_DRIVERS = 12
+_MAX_COLUMNS_DRAWN = 12
+_CONFUSION_CELL_NAMES = (("Found", "Missed"), ("False alarms", "Rightly left alone"))
 
 
 def plot_confusion_matrix(
     confusion: ConfusionMatrix, threshold: float, outcome: Outcome, source: str
 ) -> Chart:
-    words, scores, colour = outcome.words, confusion.metrics(), outcome_colour(outcome)
+    """Plot what happened, in rows, against what the model said at a threshold, in columns."""
+    words = outcome.words
     counts = np.array(
         [
             [confusion.true_positives, confusion.false_negatives],
             [confusion.false_positives, confusion.true_negatives],
         ]
     )
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    rows, columns = (
-        [words.positive, words.negative],
-        [f"Flagged as likely to {words.verb}", "Not flagged"],
+    row_names = [words.positive, words.negative]
+    column_names = [f"Flagged as likely to {words.verb}", "Not flagged"]
+    table = pd.DataFrame(
+        counts, index=pd.Index(row_names, name="What happened"), columns=column_names
     )
-    names = [["Found", "Missed"], ["False alarms", "Rightly left alone"]]
-    shapes, notes = [], []
-    for row, column in np.ndindex(2, 2):
-        fill = tint((colour, MUTED)[row], 0.08 + 0.5 * shares[row, column])
-        corners = {"x0": column - 0.49, "x1": column + 0.49, "y0": row - 0.48, "y1": row + 0.48}
-        shapes.append(
-            {"type": "rect", "fillcolor": fill, "line": {"width": 0}, "layer": "below", **corners}
+    if confusion.true_positives or confusion.false_positives:
+        metrics = confusion.metrics()
+        title = (
+            f"The model finds {metrics['recall']:.0%} of the {words.people}, "
+            f"and {metrics['precision']:.0%} of those it flags do {words.verb}"
         )
-        place = {"x": column, "y": row, "showarrow": False}
-        detail = f"{names[row][column]}<br>{format_percent(shares[row, column])} of this row"
-        notes.append(
-            {**place, "text": f"<b>{counts[row, column]:,}</b>", "font": {"size": 30}, "yshift": 18}
-        )
-        notes.append({**place, "text": detail, "yshift": -20})
-    found = f"The model finds {scores['recall']:.0%} of the {words.people}"
-    title = f"{found}, and {scores['precision']:.0%} of those it flags do {words.verb}"
+    else:
+        title = "At this threshold nobody is flagged"
+    shapes, annotations = _confusion_cells(counts, row_colours=(outcome_colour(outcome), MUTED))
     return build_chart(
         "confusion-matrix",
-        title if counts[:, 0].any() else "At this threshold nobody is flagged",
+        title,
         f"{source} · threshold {format_percent(threshold)}",
+        # The cells are shapes and annotations, so the only trace is an empty one.
         [go.Scatter(x=[], y=[])],
-        pd.DataFrame(
-            counts, index=pd.Index(rows, name="What happened"), columns=columns
-        ).reset_index(),
+        table.reset_index(),
         shapes=shapes,
-        annotations=notes,
+        annotations=annotations,
         xaxis={
-            **row_axis(columns, 40),
+            **row_axis(column_names, width=40),
             "range": [-0.5, 1.5],
             "title": "What the model said",
             "tickfont": {"color": INK},
         },
         yaxis={
-            **row_axis(rows),
+            **row_axis(row_names),
             "range": [1.5, -0.5],
             "title": "What happened",
             "tickfont": {"color": INK},
@@ -74,98 +73,134 @@ def plot_confusion_matrix(
     )
 
 
+def _confusion_cells(
+    counts: Array, row_colours: tuple[str, str]
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The shapes and annotations of the four cells. A cell's share of its row sets its shade."""
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    shapes = []
+    annotations = []
+    for row, column in np.ndindex(2, 2):
+        share = shares[row, column]
+        colour = tint(row_colours[row], 0.08 + 0.5 * share)
+        shapes.append(
+            background_rectangle(column - 0.49, column + 0.49, row - 0.48, row + 0.48, colour)
+        )
+        centre = {"x": column, "y": row, "showarrow": False}
+        count = f"<b>{counts[row, column]:,}</b>"
+        caption = f"{_CONFUSION_CELL_NAMES[row][column]}<br>{format_percent(share)} of this row"
+        annotations.append({**centre, "text": count, "font": {"size": 30}, "yshift": 18})
+        annotations.append({**centre, "text": caption, "yshift": -20})
+    return shapes, annotations
+
+
 def describe_top_decile(rows: ScoredRows, outcome: Outcome) -> str:
-    """The model's result in one sentence."""
-    return f"The {outcome.words.likeliest} 10% hold {curves.decile_lift(rows)[1] / 10:.0%} of the {outcome.words.people}"
+    """The model's result in one sentence, such as "The riskiest 10% hold 29% of the churners"."""
+    share = curves.decile_lift(rows).iloc[0] / 10
+    return f"The {outcome.words.likeliest} 10% hold {share:.0%} of the {outcome.words.people}"
+
+
+def lift_axis_titles(outcome: Outcome) -> tuple[str, str]:
+    """The titles of the lift chart's horizontal axis and of its vertical one."""
+    x_title = f"Customers in tenths, {outcome.words.likeliest} first"
+    y_title = f"{upper_first(outcome.words.rate)} as a multiple of the average"
+    return x_title, y_title
 
 
 def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> Chart:
-    values, words = curves.decile_lift(rows), outcome.words
-    labels = {
-        "text": [f"{value:.1f}×" for value in values],
-        "textposition": "outside",
-        "hoverinfo": "skip",
-    }
+    """Plot the outcome's rate in each tenth of the customers, as a multiple of the average."""
+    lifts = curves.decile_lift(rows)
+    bars = go.Bar(
+        x=lifts.index,
+        y=lifts,
+        marker_color=[colour if lift > 1 else tint(colour, 0.4) for lift in lifts],
+        text=[f"{lift:.1f}×" for lift in lifts],
+        textposition="outside",
+        hoverinfo="skip",
+    )
+    table = pd.DataFrame(
+        {
+            "Tenth": lifts.index,
+            "Lift": lifts,
+            f"Share of {outcome.words.people} so far": lifts.cumsum() / 10,
+        }
+    )
+    x_title, y_title = lift_axis_titles(outcome)
     chart = build_chart(
         "lift",
-        f"{describe_top_decile(rows, outcome)}: a lift of {values[1]:.1f}",
+        f"{describe_top_decile(rows, outcome)}: a lift of {lifts.iloc[0]:.1f}",
         source,
-        [
-            go.Bar(
-                x=values.index,
-                y=values,
-                marker_color=[colour if v > 1 else tint(colour, 0.4) for v in values],
-                **labels,
-            )
-        ],
-        pd.DataFrame(
-            {
-                "Tenth": values.index,
-                "Lift": values,
-                f"Share of {words.people} so far": values.cumsum() / 10,
-            }
-        ),
-        xaxis={"title": f"Customers in tenths, {words.likeliest} first", "dtick": 1},
-        yaxis={
-            "title": f"{upper_first(words.rate)} as a multiple of the average",
-            "ticksuffix": "×",
-            "range": [0, values.max() * 1.12],
-        },
+        [bars],
+        table,
+        xaxis={"title": x_title, "dtick": 1},
+        yaxis={"title": y_title, "ticksuffix": "×", "range": [0, lifts.max() * 1.12]},
     )
     chart.figure.add_hline(1, line=GUIDE_LINE, layer="below")
     return chart
 
 
 def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> Chart:
-    bins, words = curves.reliability(rows), outcome.words
-    gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
-    top = min(1.0, bins[["predicted", "observed"]].max().max() * 1.12)
-    axis = {"tickformat": ".0%" if top > 0.1 else ".1%", "range": [-top / 50, top * 1.02]}
-    hover = "Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>"
-    line = {
-        "mode": "lines+markers",
-        "line": {"color": colour, "width": 2.5},
-        "marker_size": 9,
-        "hovertemplate": hover,
+    """Plot the observed rate against the predicted one, in groups of equal size."""
+    bins = curves.reliability(rows)
+    mean_gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
+    # Both axes end a little above the highest rate, so that a rare outcome still fills the chart.
+    axis_end = min(1.0, bins[["predicted", "observed"]].max().max() * 1.12)
+    axis = {
+        "tickformat": ".0%" if axis_end > 0.1 else ".1%",
+        "range": [-axis_end / 50, axis_end * 1.02],
     }
+    diagonal = go.Scatter(
+        x=[0, axis_end], y=[0, axis_end], mode="lines", line=GUIDE_LINE, hoverinfo="skip"
+    )
+    curve = go.Scatter(
+        x=bins["predicted"],
+        y=bins["observed"],
+        mode="lines+markers",
+        line={"color": colour, "width": 2.5},
+        marker_size=9,
+        hovertemplate="Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>",
+    )
     return build_chart(
         "calibration",
-        f"Predicted and observed rates differ by {gap * 100:.1f} points on average",
+        f"Predicted and observed rates differ by {mean_gap * 100:.1f} points on average",
         f"{source} · groups of equal size",
-        [
-            go.Scatter(x=[0, top], y=[0, top], mode="lines", line=GUIDE_LINE, hoverinfo="skip"),
-            go.Scatter(x=bins["predicted"], y=bins["observed"], **line),
-        ],
+        [diagonal, curve],
         bins.rename(columns=upper_first),
-        xaxis={**axis, "title": f"Predicted {words.chance} (dotted: a perfect match)"},
-        yaxis={**axis, "title": f"Observed {words.rate}"},
+        xaxis={**axis, "title": f"Predicted {outcome.words.chance} (dotted: a perfect match)"},
+        yaxis={**axis, "title": f"Observed {outcome.words.rate}"},
     )
 
 
 def plot_permutation_importance(
-    found: Sequence[Driver], schema: Schema, colour: str, source: str
+    drivers: Sequence[Driver], schema: Schema, colour: str, source: str
 ) -> Chart:
+    """Plot how much AUC the model loses when each column is shuffled.
+
+    `drivers` must have the most important first. One without a column stands for the segments.
+    """
     labels = [
-        schema.column(driver.column).label if driver.column else "Segment" for driver in found
+        schema.column(driver.column).label if driver.column else "Segment" for driver in drivers
     ]
-    table = pd.DataFrame(
-        {"Column": labels, "AUC lost when shuffled": [driver.auc_lost for driver in found]}
-    )
-    values = table.iloc[:_MOST_DRIVERS, 1].clip(lower=0)
-    leaders = " and ".join(
-        lower_first(label) for label, value in zip(labels[:2], values, strict=False) if value > 0
-    )
+    auc_lost = [driver.auc_lost for driver in drivers]
+    table = pd.DataFrame({"Column": labels, "AUC lost when shuffled": auc_lost})
+    # A shuffle that improves the AUC does so by chance, and is drawn as no loss.
+    drawn = table["AUC lost when shuffled"].head(_MAX_COLUMNS_DRAWN).clip(lower=0)
+
+    leaders = [
+        lower_first(label) for label, loss in zip(labels[:2], auc_lost[:2], strict=True) if loss > 0
+    ]
+    if leaders:
+        title = f"The model relies most on {' and '.join(leaders)}"
+    else:
+        title = "The model relies on no column"
+        colour = PALE
     return build_chart(
         "drivers",
-        f"The model relies most on {leaders}" if leaders else "The model relies on no column",
+        title,
         source,
-        [
-            horizontal_bars(
-                values, [f"{value:.3f}" for value in values], colour if leaders else PALE
-            )
-        ],
+        [horizontal_bars(drawn, [f"{loss:.3f}" for loss in drawn], colour)],
         table,
         height=440,
-        xaxis=bar_axis("AUC lost when the column is shuffled", max(values.max(), 0.001) * 1.18),
-        yaxis=row_axis(labels[:_MOST_DRIVERS], 34),
+        xaxis=bar_axis("AUC lost when the column is shuffled", max(drawn.max(), 0.001) * 1.18),
+        yaxis=row_axis(labels[:_MAX_COLUMNS_DRAWN], width=34),
     )

@@ -1,101 +1,136 @@
-"""What raises and lowers the score: for the whole file, for one column, and for one customer."""
+"""Charts of what raises and lowers the score: in the whole file, in one column, for one customer.
+
+An effect is what a value adds to a typical customer's probability. The charts and their tables
+show effects in percentage points.
+"""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from churnlab.charts.chart import (
-    Chart,
-    build_chart,
-    escape_text,
-    horizontal_bars,
-    row_axis,
-    signed_bar_axis,
-)
+from churnlab.charts.axes import row_axis, signed_bar_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import column_title
 from churnlab.charts.style import PALE, outcome_colour
-from churnlab.data.schema import Column, Outcome, Schema
+from churnlab.charts.traces import horizontal_bars
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column, Schema
 from churnlab.text import format_percent, format_points, lower_first, shorten, with_unit
 
-_MOST_BARS = 8
-# A mean over fewer customers is noise.
-_FEWEST = 10
+# The heading of the effects in every chart's table.
+EFFECT_HEADING = "Points added"
+# The heading of the labels of `plot_strongest_effects`, such as "Contract: Monthly".
+SIGN_HEADING = "Customers with"
+
+_MAX_BARS = 8
+# A mean effect over fewer customers is noise.
+_MIN_GROUP_SIZE = 10
 
 
-def _signed(
-    name: str,
-    title: str,
-    source: str,
-    table: pd.DataFrame,
-    outcome: Outcome,
-    row_title: str | None = None,
-) -> Chart:
-    """`table` starts with the labels and their effects, as differences in probability."""
-    labels, effects = table.iloc[:, 0], table.iloc[:, 1]
-    colours = [outcome_colour(outcome) if effect > 0 else PALE for effect in effects]
-    return build_chart(
-        name,
-        title,
-        source,
-        [horizontal_bars(effects * 100, map(format_points, effects), colours)],
-        table.assign(**{table.columns[1]: (effects * 100).round(3)}),
-        height=440,
-        xaxis=signed_bar_axis(f"Points added to the {outcome.words.chance}", effects * 100, 0.16),
-        yaxis={**row_axis(labels, 32, 2 if len(table) < 10 else 1), "title": row_title},
-    )
-
-
-def _trusted(groups: pd.DataFrame) -> pd.DataFrame:
-    return groups[groups["customers"] >= min(_FEWEST, groups["customers"].max())]
+def effect_axis_title(outcome: Outcome) -> str:
+    """The title of an axis of effects, such as "Points added to the risk of leaving"."""
+    return f"Points added to the {outcome.words.chance}"
 
 
 def plot_strongest_effects(
     effects: Mapping[str, pd.DataFrame], schema: Schema, outcome: Outcome, source: str
 ) -> Chart:
-    """For each of the strongest columns, the values that add most."""
+    """Plot, for each of the strongest columns, the value that adds most to the score.
+
+    `effects` has a table for each column's name, the strongest column first. A table has a row for
+    each `group` of values, with its number of `customers` and their mean `effect`.
+    """
     rows = []
-    for name, groups in list(effects.items())[:_MOST_BARS]:
-        top, column = groups.loc[_trusted(groups)["effect"].idxmax()], schema.column(name)
-        rows.append(
-            (f"{with_unit(shorten(column.label, 36), column.unit)}: {top['group']}", top["effect"])
-        )
-    table = pd.DataFrame(rows, columns=["Customers with", "Points added"]).sort_values(
-        "Points added", ascending=False
-    )
-    title = f"“{table.iloc[0, 0]}” goes with the largest rise in the {outcome.words.chance}"
-    return _signed("strongest-reasons", title, source, table.reset_index(drop=True), outcome)
+    for name, groups in list(effects.items())[:_MAX_BARS]:
+        column = schema.column(name)
+        top = groups.loc[_large_groups(groups)["effect"].idxmax()]
+        label = with_unit(shorten(column.label, 36), column.unit)
+        rows.append((f"{label}: {top['group']}", top["effect"]))
+    table = pd.DataFrame(rows, columns=[SIGN_HEADING, EFFECT_HEADING])
+    table = table.sort_values(EFFECT_HEADING, ascending=False).reset_index(drop=True)
+    strongest = table[SIGN_HEADING].iloc[0]
+    title = f"“{strongest}” goes with the largest rise in the {outcome.words.chance}"
+    return _plot_effects("strongest-reasons", title, source, table, SIGN_HEADING, outcome)
 
 
 def plot_column_effects(
     groups: pd.DataFrame, column: Column, outcome: Outcome, source: str
 ) -> Chart:
-    table = _trusted(groups)[["group", "effect", "customers"]].set_axis(
-        ["Value", "Points added", "Customers"], axis=1
+    """Plot the mean effect of each value, or range of values, of one column.
+
+    `groups` has a row for each `group` of values, with its `customers` and their mean `effect`.
+    """
+    table = _large_groups(groups)[["group", "effect", "customers"]]
+    table = table.set_axis(["Value", EFFECT_HEADING, "Customers"], axis=1)
+    highest = table.loc[table[EFFECT_HEADING].idxmax(), "Value"]
+    lowest = table.loc[table[EFFECT_HEADING].idxmin(), "Value"]
+    label = lower_first(column.label)
+    if highest == lowest:
+        title = f"The score does not move with {label}"
+    else:
+        title = f"The score is highest where {label} is “{highest}”, and lowest at “{lowest}”"
+    return _plot_effects(
+        "column-effect", title, source, table, "Value", outcome, y_title=column_title(column)
     )
-    high, low = (
-        table["Value"][end]
-        for end in (table["Points added"].idxmax(), table["Points added"].idxmin())
-    )
-    title = (
-        f"The score is highest where {lower_first(column.label)} is “{high}”, and lowest at “{low}”"
-    )
-    row_title = escape_text(with_unit(column.label, column.unit), 30, 1)
-    title = title if high != low else f"The score does not move with {lower_first(column.label)}"
-    return _signed("column-effect", title, source, table, outcome, row_title)
 
 
 def plot_customer_reasons(
-    facts: Sequence[str], parts: pd.Series, start: float, outcome: Outcome, source: str
+    facts: Sequence[str], contributions: pd.Series, base_value: float, outcome: Outcome, source: str
 ) -> Chart:
-    """`facts` words each of the `parts`."""
-    table = pd.DataFrame({"Fact": facts, "Points added": parts.to_numpy()})
-    table = table.loc[table["Points added"].abs().sort_values(ascending=False, kind="stable").index]
-    shown, rest = (
-        table.head(_MOST_BARS).sort_values("Points added", ascending=False),
-        table.iloc[_MOST_BARS:],
+    """Plot what each column adds to one customer's probability.
+
+    Parameters
+    ----------
+    facts
+        For each column, the customer's value in words.
+    contributions
+        For each column in the same order, what it adds. The smallest are drawn as one bar.
+    base_value
+        A typical customer's probability. With the contributions, it sums to this customer's.
+    outcome
+        The outcome that the probability is of.
+    source
+        The small line under the title.
+    """
+    reasons = pd.DataFrame({"Fact": facts, EFFECT_HEADING: contributions.to_numpy()})
+    by_size = reasons.sort_values(EFFECT_HEADING, key=abs, ascending=False, kind="stable")
+    table = by_size.head(_MAX_BARS).sort_values(EFFECT_HEADING, ascending=False, ignore_index=True)
+    smaller = by_size.iloc[_MAX_BARS:]
+    if len(smaller):
+        table.loc[len(table)] = ["All other columns", smaller[EFFECT_HEADING].sum()]
+    title = (
+        f"From {format_percent(base_value)} for a typical customer "
+        f"to {format_percent(base_value + contributions.sum())} for this one"
     )
-    others = pd.DataFrame(
-        [("All other columns", rest["Points added"].sum())], columns=table.columns
+    return _plot_effects("customer-reasons", title, source, table, "Fact", outcome)
+
+
+def _large_groups(groups: pd.DataFrame) -> pd.DataFrame:
+    """The groups with enough customers for a mean effect, or else the largest ones."""
+    return groups[groups["customers"] >= min(_MIN_GROUP_SIZE, groups["customers"].max())]
+
+
+def _plot_effects(
+    name: str,
+    title: str,
+    source: str,
+    table: pd.DataFrame,
+    label_heading: str,
+    outcome: Outcome,
+    y_title: str | None = None,
+) -> Chart:
+    """Plot a bar for each row of a table whose effects are still differences in probability."""
+    effects = table[EFFECT_HEADING]
+    points = effects * 100
+    colours = [outcome_colour(outcome) if effect > 0 else PALE for effect in effects]
+    label_lines = 2 if len(table) < 10 else 1
+    return build_chart(
+        name,
+        title,
+        source,
+        [horizontal_bars(points, map(format_points, effects), colours)],
+        table.assign(**{EFFECT_HEADING: points.round(3)}),
+        height=440,
+        xaxis=signed_bar_axis(effect_axis_title(outcome), points, label_room=0.16),
+        yaxis={**row_axis(table[label_heading], width=32, lines=label_lines), "title": y_title},
     )
-    title = f"From {format_percent(start)} for a typical customer to {format_percent(start + parts.sum())} for this one"
-    table = pd.concat([shown, others.head(len(rest))], ignore_index=True)
-    return _signed("customer-reasons", title, source, table, outcome)

@@ -1,4 +1,4 @@
-"""Charts of a choice of columns."""
+"""Charts of feature selection: which columns were kept, and what more columns would have gained."""
 
 from collections.abc import Sequence
 
@@ -6,90 +6,110 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    LEGEND_BELOW,
-    Chart,
-    bar_axis,
-    build_chart,
-    horizontal_bars,
-    padded_range,
-    row_axis,
-)
-from churnlab.charts.style import BLUE, INK, PALE, RED
+from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, INK, LEGEND_BELOW, PALE, RED
+from churnlab.charts.traces import horizontal_bars, ring_marker
 from churnlab.data.schema import Schema
 from churnlab.evaluation.ranking import pareto_front
 from churnlab.models.features.selection import ColumnSelection, times_kept
 from churnlab.text import format_count
 
-_MOST_BARS = 15
+_MAX_COLUMNS_DRAWN = 15
+_SUBSET_HOVER = "%{x} columns: %{y:.3f}<extra></extra>"
 
 
 def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, source: str) -> Chart:
-    times, fits, offered = times_kept(selections), len(selections), schema.model_features
-    rows = [(column.label, times.get(column.name, 0)) for column in offered]
+    """Plot how many of a run's fits kept each column. Each fit has its own selection.
+
+    A column that no fit kept is only in the table.
+    """
+    fit_count = len(selections)
+    fits_by_column = times_kept(selections)
+    offered = schema.model_features
+    rows = [(column.label, fits_by_column.get(column.name, 0)) for column in offered]
     table = pd.DataFrame(rows, columns=["Column", "Fits that kept it"])
     table = table.sort_values("Fits that kept it", ascending=False, kind="stable")
-    labels, counts = table.head(min(len(times), _MOST_BARS)).to_numpy().T
-    low, high = min(sizes := [len(selection.kept) for selection in selections]), max(sizes)
-    always = sum(count == fits for count in times.values())
-    size = f"{low}" if low == high else f"{low} to {high}"
+
+    drawn = table.head(min(len(fits_by_column), _MAX_COLUMNS_DRAWN))
+    if len(drawn) < len(fits_by_column):
+        source += f" · {len(fits_by_column) - len(drawn)} more in the table"
+    counts = drawn["Fits that kept it"].tolist()
+    texts = [f"{count} of {fit_count}" for count in counts]
+    colours = [BLUE if count == fit_count else PALE for count in counts]
+
+    sizes = [len(selection.kept) for selection in selections]
+    size_range = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
+    always_kept = sum(count == fit_count for count in fits_by_column.values())
+    title = (
+        f"Each fit kept {size_range} of {format_count(len(offered), 'column')}; "
+        f"all fits agree on {always_kept or 'none'} of them"
+    )
     return build_chart(
         "kept-columns",
-        f"Each fit kept {size} of {format_count(len(offered), 'column')}; all fits agree on {always or 'none'} of them",
-        source + f" · {len(times) - len(labels)} more in the table" * (len(times) > len(labels)),
-        [
-            horizontal_bars(
-                counts,
-                [f"{count} of {fits}" for count in counts],
-                [BLUE if count == fits else PALE for count in counts],
-            )
-        ],
+        title,
+        source,
+        [horizontal_bars(counts, texts, colours)],
         table,
         height=470,
-        bargap=0.35 if len(labels) > 5 else 0.6,
-        xaxis=bar_axis("Fits that kept the column", fits * 1.18, tickvals=list(range(fits + 1))),
-        yaxis=row_axis(labels, 34, lines=1),
+        bargap=0.35 if len(drawn) > 5 else 0.6,
+        xaxis=bar_axis(
+            "Fits that kept the column", fit_count * 1.18, tickvals=list(range(fit_count + 1))
+        ),
+        yaxis=row_axis(drawn["Column"], width=34, lines=1),
     )
 
 
 def plot_subset_front(selection: ColumnSelection, source: str) -> Chart:
-    table = pd.DataFrame(
-        [(s.columns, s.roc_auc, s.fitness) for s in selection.tried],
-        columns=["Columns", "AUC", "Fitness"],
-    )
+    """Plot the AUC of each set of columns that one fit tried, against the set's size."""
+    rows = [(subset.columns, subset.roc_auc, subset.fitness) for subset in selection.tried]
+    table = pd.DataFrame(rows, columns=["Columns", "AUC", "Fitness"])
+    # `pareto_front` takes costs, so the AUC changes its sign. A lower fitness is better, too.
     table["On the front"] = pareto_front(table[["Columns", "AUC"]].to_numpy() * [1, -1])
-    line, chosen = (
-        table[table["On the front"]].sort_values("Columns"),
-        table.loc[table["Fitness"].idxmin()],
-    )
-    best = line.iloc[-1]
-    title = f"With {format_count(chosen['Columns'], 'column')} the AUC is {chosen['AUC']:.3f}"
-    title += (
-        f"; the highest, {best['AUC']:.3f}, takes {best['Columns']} columns"
-        if best["AUC"] > chosen["AUC"]
-        else ", the highest"
-    )
-    hover = {"hovertemplate": "%{x} columns: %{y:.3f}<extra></extra>"}
-    ring = {"size": 20, "symbol": "circle-open", "color": RED, "line": {"width": 2.5}}
-    dots = {"mode": "markers", "marker": {"color": PALE, "size": 6, "opacity": 0.6}}
-    steps = {"mode": "lines+markers", "line": {"color": INK, "width": 1.5, "shape": "hv"}}
+    front = table[table["On the front"]].sort_values("Columns")
+    kept = table.loc[table["Fitness"].idxmin()]
+    most_accurate = front.iloc[-1]
+
+    title = f"With {format_count(kept['Columns'], 'column')} the AUC is {kept['AUC']:.3f}"
+    if most_accurate["AUC"] > kept["AUC"]:
+        title += (
+            f"; the highest, {most_accurate['AUC']:.3f}, takes {most_accurate['Columns']} columns"
+        )
+    else:
+        title += ", the highest"
+
+    traces = [
+        go.Scatter(
+            x=table["Columns"],
+            y=table["AUC"],
+            name="Each set tried",
+            mode="markers",
+            marker={"color": PALE, "size": 6, "opacity": 0.6},
+            hovertemplate=_SUBSET_HOVER,
+        ),
+        go.Scatter(
+            x=front["Columns"],
+            y=front["AUC"],
+            name="Pareto front",
+            mode="lines+markers",
+            line={"color": INK, "width": 1.5, "shape": "hv"},
+            hovertemplate=_SUBSET_HOVER,
+        ),
+        go.Scatter(
+            x=[kept["Columns"]],
+            y=[kept["AUC"]],
+            name="Kept",
+            mode="markers",
+            marker=ring_marker(RED),
+            hovertemplate=_SUBSET_HOVER,
+        ),
+    ]
     ticks = np.unique(np.geomspace(1, table["Columns"].max(), 7).round())
     return build_chart(
         "columns-front",
         title,
         source,
-        [
-            go.Scatter(x=table["Columns"], y=table["AUC"], name="Each set tried", **dots, **hover),
-            go.Scatter(x=line["Columns"], y=line["AUC"], name="Pareto front", **steps, **hover),
-            go.Scatter(
-                x=[chosen["Columns"]],
-                y=[chosen["AUC"]],
-                name="Kept",
-                mode="markers",
-                marker=ring,
-                **hover,
-            ),
-        ],
+        traces,
         table,
         height=470,
         showlegend=True,
@@ -100,5 +120,8 @@ def plot_subset_front(selection: ColumnSelection, source: str) -> Chart:
             "tickvals": ticks,
             "showgrid": False,
         },
-        yaxis={"title": "AUC of a small trial model", "range": padded_range(table["AUC"], 0.02)},
+        yaxis={
+            "title": "AUC of a small trial model",
+            "range": padded_range(table["AUC"], min_span=0.02),
+        },
     )

@@ -1,4 +1,4 @@
-"""A system's stages as boxes and arrows, in SVG."""
+"""The diagram of a published system's stages, as boxes and arrows in SVG."""
 
 from collections.abc import Sequence
 from html import escape
@@ -6,34 +6,58 @@ from html import escape
 from churnlab.charts.style import BLUE, FONT, INK, MUTED, PALE, tint
 from churnlab.models.entry import DiagramStage
 
-_WIDTH, _HEIGHT, _GAP = 200, 40, 16
+_BOX_WIDTH = 200
+_BOX_HEIGHT = 40
+# The space between two boxes, which holds the arrow.
+_GAP = 16
+_DOWNWARD_ARROW_PATH = "M0 2V13M-4 9L0 13L4 9"
 
 
 def draw_stages(stages: Sequence[DiagramStage], across: bool = False) -> str:
-    """From the top down or, with `across`, from the left."""
-    step_x, step_y = (_WIDTH + _GAP, 0) if across else (0, _HEIGHT + _GAP)
-    place = (
-        f"translate({_WIDTH} {_HEIGHT / 2}) rotate(-90)"
-        if across
-        else f"translate({_WIDTH / 2} {_HEIGHT})"
-    )
-    arrow = f'<path transform="{place}" d="M0 2V13M-4 9L0 13L4 9" fill="none" stroke="{PALE}" stroke-width="1.5"/>'
-    boxes = [
-        f'<g transform="translate({n * step_x} {n * step_y})">{_box(stage)}{arrow * (n + 1 < len(stages))}</g>'
-        for n, stage in enumerate(stages)
-    ]
-    width, height = _WIDTH + step_x * (len(stages) - 1), _HEIGHT + step_y * (len(stages) - 1)
-    frame = f'viewBox="0 0 {width} {height}" font-family="{FONT}" text-anchor="middle"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(boxes)}</svg>'
+    """Draw the stages from the top down or, with `across`, from the left. Returns SVG source."""
+    if across:
+        step_x = _BOX_WIDTH + _GAP
+        step_y = 0
+        arrow = _arrow(f"translate({_BOX_WIDTH} {_BOX_HEIGHT / 2}) rotate(-90)")
+    else:
+        step_x = 0
+        step_y = _BOX_HEIGHT + _GAP
+        arrow = _arrow(f"translate({_BOX_WIDTH / 2} {_BOX_HEIGHT})")
+
+    last_position = len(stages) - 1
+    groups = []
+    for position, stage in enumerate(stages):
+        content = _box(stage)
+        if position < last_position:
+            content += arrow
+        offset = f"translate({position * step_x} {position * step_y})"
+        groups.append(f'<g transform="{offset}">{content}</g>')
+
+    width = _BOX_WIDTH + step_x * last_position
+    height = _BOX_HEIGHT + step_y * last_position
+    attributes = f'viewBox="0 0 {width} {height}" font-family="{FONT}" text-anchor="middle"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {attributes}>{"".join(groups)}</svg>'
 
 
 def describe_stages(stages: Sequence[DiagramStage]) -> str:
+    """The stages in words, as the diagram's alternative text for screen readers."""
     return "; then ".join(f"{stage.title}: {stage.detail}" for stage in stages)
 
 
-def _box(stage: DiagramStage) -> str:
+def _arrow(transform: str) -> str:
+    """An arrow, which the SVG `transform` moves to the edge of a box."""
     return (
-        f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="7" fill="{tint(BLUE, 0.09)}"/>'
-        f'<text x="{_WIDTH / 2}" y="17" font-size="13" font-weight="bold" fill="{INK}">{escape(stage.title)}</text>'
-        f'<text x="{_WIDTH / 2}" y="32" font-size="12" fill="{MUTED}">{escape(stage.detail)}</text>'
+        f'<path transform="{transform}" d="{_DOWNWARD_ARROW_PATH}" '
+        f'fill="none" stroke="{PALE}" stroke-width="1.5"/>'
+    )
+
+
+def _box(stage: DiagramStage) -> str:
+    """A rounded box with the stage's title over its detail."""
+    centre = _BOX_WIDTH / 2
+    return (
+        f'<rect width="{_BOX_WIDTH}" height="{_BOX_HEIGHT}" rx="7" fill="{tint(BLUE, 0.09)}"/>'
+        f'<text x="{centre}" y="17" font-size="13" font-weight="bold" fill="{INK}">'
+        f"{escape(stage.title)}</text>"
+        f'<text x="{centre}" y="32" font-size="12" fill="{MUTED}">{escape(stage.detail)}</text>'
     )

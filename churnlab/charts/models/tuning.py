@@ -1,4 +1,4 @@
-"""Charts of a search and of one fit, for a running job and for a finished run."""
+"""Charts of a hyperparameter search and of one fit, for a running job and for a finished run."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,21 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import LEGEND_BELOW, Chart, build_chart, padded_range
-from churnlab.charts.style import BLUE, PALE
+from churnlab.charts.axes import padded_range
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, LEGEND_BELOW, PALE
 from churnlab.models.training.tuning.trials import Trial
 from churnlab.progress import LearningCurve
 from churnlab.text import format_count
 
+# These charts stand side by side, so they have one height.
 _HEIGHT = 370
+# A smaller fall in the loss would not show in the title's four decimals.
+_MIN_VISIBLE_GAIN = 5e-5
 
 
 def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], source: str) -> Chart:
+    """Plot each candidate's validation loss in the order tried, and the best loss up to there."""
     count = len(losses)
     table = pd.DataFrame(
         {
@@ -24,28 +29,31 @@ def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], sour
             "Best so far": best_losses,
         }
     )
-    x, gain = table["Candidate"], best_losses[0] - best_losses[-1]
-    change = f"fell from {best_losses[0]:.4f} to" if gain >= 5e-5 else "is"
+    first_loss = best_losses[0]
+    best_loss = best_losses[-1]
+    if first_loss - best_loss >= _MIN_VISIBLE_GAIN:
+        progress = f"fell from {first_loss:.4f} to {best_loss:.4f}"
+    else:
+        progress = f"is {best_loss:.4f}"
+    candidates = go.Scatter(
+        x=table["Candidate"],
+        y=losses,
+        name="Each candidate",
+        mode="markers",
+        marker={"color": PALE, "size": 8},
+    )
+    best_so_far = go.Scatter(
+        x=table["Candidate"],
+        y=best_losses,
+        name="Best so far",
+        mode="lines",
+        line={"color": BLUE, "width": 2.5, "shape": "hv"},
+    )
     return build_chart(
         "convergence",
-        f"After {format_count(count, 'candidate')} the loss {change} {best_losses[-1]:.4f}",
+        f"After {format_count(count, 'candidate')} the loss {progress}",
         source,
-        [
-            go.Scatter(
-                x=x,
-                y=losses,
-                mode="markers",
-                name="Each candidate",
-                marker={"color": PALE, "size": 8},
-            ),
-            go.Scatter(
-                x=x,
-                y=best_losses,
-                mode="lines",
-                name="Best so far",
-                line={"color": BLUE, "width": 2.5, "shape": "hv"},
-            ),
-        ],
+        [candidates, best_so_far],
         table,
         height=_HEIGHT,
         showlegend=True,
@@ -58,48 +66,50 @@ def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], sour
         },
         yaxis={
             "title": "Validation log loss",
-            "range": padded_range([*losses, *best_losses], 0.004),
+            "range": padded_range([*losses, *best_losses], min_span=0.004),
             "hoverformat": ".4f",
         },
     )
 
 
 def plot_trials(trials: Sequence[Trial], source: str) -> Chart:
-    dropped = sum(trial.was_pruned for trial in trials)
-    note = f" · {dropped} dropped early, with their loss estimated" * bool(dropped)
-    return plot_convergence(
-        [t.log_loss for t in trials], [t.best_log_loss for t in trials], source + note
-    )
+    """Plot the convergence of a finished search, and say how many of its trials were pruned."""
+    pruned_count = sum(trial.was_pruned for trial in trials)
+    if pruned_count:
+        source += f" · {pruned_count} dropped early, with their loss estimated"
+    losses = [trial.log_loss for trial in trials]
+    best_losses = [trial.best_log_loss for trial in trials]
+    return plot_convergence(losses, best_losses, source)
 
 
 def plot_learning_curve(curve: LearningCurve, source: str) -> Chart:
+    """Plot one fit's loss on its training and validation rows, after each epoch or other step."""
     steps = np.arange(1, len(curve.training) + 1)
     table = pd.DataFrame(
         {curve.step: steps, "Training rows": curve.training, "Validation rows": curve.validation}
     )
-    losses = f"{curve.validation[-1]:.3f} on unseen rows, {curve.training[-1]:.3f} in training"
+    colours = {"Training rows": PALE, "Validation rows": BLUE}
+    traces = [
+        go.Scatter(
+            x=steps, y=table[name], name=name, mode="lines", line={"color": colour, "width": 2.5}
+        )
+        for name, colour in colours.items()
+    ]
+    title = (
+        f"{curve.model}: loss {curve.validation[-1]:.3f} on unseen rows, "
+        f"{curve.training[-1]:.3f} in training"
+    )
+    # With few steps, Plotly would put ticks at fractions of a step.
+    tick_step = 1 if len(steps) < 10 else None
     return build_chart(
         "learning-curve",
-        f"{curve.model}: loss {losses}",
+        title,
         f"{source} · first fold",
-        [
-            go.Scatter(
-                x=steps,
-                y=table[name],
-                mode="lines",
-                name=name,
-                line={"color": colour, "width": 2.5},
-            )
-            for name, colour in (("Training rows", PALE), ("Validation rows", BLUE))
-        ],
+        traces,
         table,
         height=_HEIGHT,
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis={
-            "title": f"{curve.step}s",
-            "showgrid": False,
-            "dtick": 1 if len(steps) < 10 else None,
-        },
+        xaxis={"title": f"{curve.step}s", "showgrid": False, "dtick": tick_step},
         yaxis={"title": "Log loss", "hoverformat": ".4f"},
     )

@@ -1,131 +1,172 @@
-"""The line charts of the papers' experiments: cluster indices, error by number of customers, and curves."""
+"""Line charts of the papers' experiments: cluster indices, error by training size, and curves.
 
-from collections.abc import Mapping, Sequence
+Each function takes the measured lines of one exhibit. Those with the same label form one series.
+"""
+
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import LEGEND_BELOW, SHARE_AXIS, Chart, build_chart, escape_text
-from churnlab.charts.style import METHOD_COLOURS, MODEL_COLOURS, SEGMENT_COLOURS
+from churnlab.charts.axes import SHARE_AXIS
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
+from churnlab.charts.models.comparison import FALSE_POSITIVE_RATE_TITLE
+from churnlab.charts.style import LEGEND_BELOW, METHOD_COLOURS, MODEL_COLOURS, SEGMENT_COLOURS
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.experiment import MeasuredLine
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
 from churnlab.text import lower_first
 
-_CURVES = {
-    "roc": (
-        "roc_auc",
-        "False alarms among the others (1 − specificity)",
-        "Share of the outcomes found (recall)",
-    ),
-    "precision_recall": ("average_precision", "Share of the outcomes found (recall)", "Precision"),
-}
+_RECALL_TITLE = "Share of the outcomes found (recall)"
 
 
-def colours(shown: Sequence[MeasuredLine]) -> dict[str, str]:
-    """By label. A model or method that has a colour on other pages keeps it."""
-    own = {
-        one.label: METHOD_COLOURS[one.cell.method]
-        if isinstance(one.cell, ClusteringCell)
-        else MODEL_COLOURS.get(one.cell.model)
-        for one in shown
-    }
-    spare = iter([colour for colour in SEGMENT_COLOURS if colour not in own.values()] * 2)
-    return {label: colour or next(spare) for label, colour in own.items()}
-
-
-def plot_index_by_k(shown: Sequence[MeasuredLine], index: str, source: str) -> Chart:
-    metric = RESEARCH_METRICS[index]
+def plot_index_by_k(lines: Sequence[MeasuredLine], index_name: str, source: str) -> Chart:
+    """Plot one index of cluster quality against the number of segments, for each method."""
+    metric = RESEARCH_METRICS[index_name]
     rows = [
-        (s.label, s.cell.k, s.measurement.scores.get(index))
-        for s in shown
-        if isinstance(s.cell, ClusteringCell)
+        (line.label, line.cell.k, line.measurement.scores.get(index_name))
+        for line in lines
+        if isinstance(line.cell, ClusteringCell)
     ]
     table = pd.DataFrame(rows, columns=["Method", "Number of segments", metric.label]).dropna()
+    by_k = table.pivot_table(values=metric.label, index="Number of segments", columns="Method")
     # Only the numbers of segments that every method has finished are fair to average over.
-    means = table.pivot_table(metric.label, "Number of segments", "Method").dropna().mean()
-    best = means.idxmax() if metric.higher_is_better else means.idxmin()
-    title = f"{best} has the best mean {metric.label} over these numbers, {format_metric(index, means[best])}"
-    return _lines(f"clusters-{index}", title, source, table, colours(shown), xaxis={"dtick": 1})
-
-
-def plot_metric_by_training_size(shown: Sequence[MeasuredLine], name: str, source: str) -> Chart:
-    """The first line is the system's."""
-    metric = RESEARCH_METRICS[name]
-    rows = [(one.label, one.measurement.learned, one.measurement.scores[name]) for one in shown]
-    table = pd.DataFrame(rows, columns=["Model", "Customers learned from", metric.label])
-    own = [row for row in rows if row[0] == rows[0][0]]
-    (label, few, first), (_, many, last) = own[0], own[-1]
+    means = by_k.dropna().mean()
+    best_method = means.idxmax() if metric.higher_is_better else means.idxmin()
     title = (
-        f"{label}: {lower_first(metric.label)} of {format_metric(name, first)} with {few:,} customers, "
-        f"and {format_metric(name, last)} with {many:,}"
+        f"{best_method} has the best mean {metric.label} over these numbers, "
+        f"{format_metric(index_name, means[best_method])}"
     )
-    axes: dict[str, Any] = {
-        "xaxis": {"tickformat": ","},
-        "yaxis": {"tickformat": ".1%" if metric.is_share else None},
-    }
-    return _lines(f"customers-{name}", title, source, table, colours(shown), **axes)
+    return _plot_series(
+        f"clusters-{index_name}", title, source, table, _series_colours(lines), x_axis={"dtick": 1}
+    )
+
+
+def plot_metric_by_training_size(
+    lines: Sequence[MeasuredLine], metric_name: str, source: str
+) -> Chart:
+    """Plot a metric against the number of customers that each model learned from.
+
+    The first line must be the paper's system, which the title speaks of. Each model's lines must
+    run from the fewest customers to the most.
+    """
+    metric = RESEARCH_METRICS[metric_name]
+    rows = [
+        (line.label, line.measurement.learned, line.measurement.scores[metric_name])
+        for line in lines
+    ]
+    system = lines[0].label
+    system_measurements = [line.measurement for line in lines if line.label == system]
+    fewest = system_measurements[0]
+    most = system_measurements[-1]
+    title = (
+        f"{system}: {lower_first(metric.label)} of "
+        f"{format_metric(metric_name, fewest.scores[metric_name])} "
+        f"with {fewest.learned:,} customers, "
+        f"and {format_metric(metric_name, most.scores[metric_name])} with {most.learned:,}"
+    )
+    return _plot_series(
+        f"customers-{metric_name}",
+        title,
+        source,
+        pd.DataFrame(rows, columns=["Model", "Customers learned from", metric.label]),
+        _series_colours(lines),
+        x_axis={"tickformat": ","},
+        y_axis={"tickformat": ".1%" if metric.is_share else None},
+    )
 
 
 def plot_curves(
-    shown: Sequence[MeasuredLine], kind: Literal["roc", "precision_recall"], source: str
+    lines: Sequence[MeasuredLine], kind: Literal["roc", "precision_recall"], source: str
 ) -> Chart:
-    """The first line is the one that the title speaks of."""
-    name, *titles = _CURVES[kind]
-    points = [(one.label, getattr(one.measurement, kind)) for one in shown]
-    rows = [(label, x, y) for label, curve in points for x, y in zip(curve.x, curve.y, strict=True)]
-    title = f"{shown[0].label} has an {lower_first(RESEARCH_METRICS[name].label)} of {shown[0].measurement.scores[name]:.3f}"
-    table = pd.DataFrame(rows, columns=["Model", *titles])
-    return _lines(
+    """Plot each model's ROC or precision-recall curve. The title speaks of the first model."""
+    if kind == "roc":
+        metric = RESEARCH_METRICS["roc_auc"]
+        headings = ["Model", FALSE_POSITIVE_RATE_TITLE, _RECALL_TITLE]
+    else:
+        metric = RESEARCH_METRICS["average_precision"]
+        headings = ["Model", _RECALL_TITLE, "Precision"]
+    rows = []
+    for line in lines:
+        curve = getattr(line.measurement, kind)
+        rows += [(line.label, x, y) for x, y in zip(curve.x, curve.y, strict=True)]
+    lead = lines[0]
+    score = lead.measurement.scores[metric.name]
+    return _plot_series(
         kind.replace("_", "-"),
-        title,
+        f"{lead.label} has an {lower_first(metric.label)} of {score:.3f}",
         source,
-        table,
-        colours(shown),
-        "lines",
-        SHARE_AXIS,
-        SHARE_AXIS,
+        pd.DataFrame(rows, columns=headings),
+        _series_colours(lines),
+        mode="lines",
+        x_axis=SHARE_AXIS,
+        y_axis=SHARE_AXIS,
     )
 
 
-def pareto_points(shown: Sequence[MeasuredLine]) -> pd.DataFrame:
-    """For `comparison.pareto`, from the validation rows."""
-    own = colours(shown)
-    return pd.DataFrame(
-        [
-            {"name": s.label, "series": s.label, "colour": own[s.label], **s.measurement.validation}
-            for s in shown
-        ]
+def pareto_points(lines: Sequence[MeasuredLine]) -> pd.DataFrame:
+    """Each model's metrics on the validation rows, as the points for `plot_pareto_front`."""
+    colours = _series_colours(lines)
+    rows = [
+        {
+            "name": line.label,
+            "series": line.label,
+            "colour": colours[line.label],
+            **line.measurement.validation,
+        }
+        for line in lines
+    ]
+    return pd.DataFrame(rows)
+
+
+def _series_colours(lines: Sequence[MeasuredLine]) -> dict[str, str]:
+    """A colour for each label. A model or method that has a colour on other pages keeps it."""
+    usual_colours: dict[str, str | None] = {}
+    for line in lines:
+        if isinstance(line.cell, ClusteringCell):
+            usual_colours[line.label] = METHOD_COLOURS[line.cell.method]
+        else:
+            usual_colours[line.label] = MODEL_COLOURS.get(line.cell.model)
+    spare_colours = cycle(
+        colour for colour in SEGMENT_COLOURS if colour not in usual_colours.values()
     )
+    return {label: colour or next(spare_colours) for label, colour in usual_colours.items()}
 
 
-def _lines(
+def _plot_series(
     name: str,
     title: str,
     source: str,
     table: pd.DataFrame,
-    colour: Mapping[str, str],
+    colours: dict[str, str],
     mode: str = "lines+markers",
-    xaxis: dict[str, Any] | None = None,
-    yaxis: dict[str, Any] | None = None,
+    x_axis: dict[str, Any] | None = None,
+    y_axis: dict[str, Any] | None = None,
 ) -> Chart:
-    """The table's columns are the series, x and y."""
-    series, x, y = table.columns
+    """Plot a table of three columns: a series' label, x and y. The headings title the axes."""
+    label_heading, x_heading, y_heading = table.columns
     traces = [
         go.Scatter(
-            x=own[x],
-            y=own[y],
+            x=points[x_heading],
+            y=points[y_heading],
             name=escape_text(label),
             mode=mode,
-            line={"color": colour[label], "width": 2},
+            line={"color": colours[label], "width": 2},
         )
-        for label, own in table.groupby(series, sort=False)
+        for label, points in table.groupby(label_heading, sort=False)
     ]
-    axes: dict[str, Any] = {
-        "xaxis": {"title": x, "showgrid": False, **(xaxis or {})},
-        "yaxis": {"title": y, **(yaxis or {})},
-    }
     return build_chart(
-        name, title, source, traces, table, height=470, showlegend=True, legend=LEGEND_BELOW, **axes
+        name,
+        title,
+        source,
+        traces,
+        table,
+        height=470,
+        showlegend=True,
+        legend=LEGEND_BELOW,
+        xaxis={"title": x_heading, "showgrid": False, **(x_axis or {})},
+        yaxis={"title": y_heading, **(y_axis or {})},
     )

@@ -1,21 +1,14 @@
-"""The Research page's three answers: published beside measured, what stages add, and how a score can mislead."""
+"""Charts of a rerun's scores: beside the published ones, by stage, and with unsound splits."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    LEGEND_BELOW,
-    Chart,
-    bar_axis,
-    build_chart,
-    horizontal_bars,
-    padded_range,
-    row_axis,
-)
-from churnlab.charts.style import BLUE, GREEN, GUIDE_LINE, MUTED, ORANGE, RED
+from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, GREEN, LEGEND_BELOW, MUTED, ORANGE, RED
+from churnlab.charts.traces import horizontal_bars, vertical_guide
 from churnlab.evaluation.intervals import Interval
 from churnlab.research.comparison import MetricComparison
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
@@ -24,174 +17,225 @@ from churnlab.text import format_count, join_with_and, lower_first
 
 # The markers' orange is too pale for text.
 _DARK_ORANGE = "#9A6700"
-_VERDICTS = {"helps": GREEN, "no difference": MUTED, "hurts": RED}
+_CONCLUSION_COLOURS = {"helps": GREEN, "no difference": MUTED, "hurts": RED}
 
 
 def plot_published_and_measured(
-    found: Sequence[MetricComparison], source: str, name: str = "published-and-measured"
+    comparisons: Sequence[MetricComparison], source: str, name: str = "published-and-measured"
 ) -> Chart:
-    """All are of one metric."""
-    metric, spans = RESEARCH_METRICS[found[0].metric], list(map(_span, found))
-    traces = [_whiskers(dict(enumerate(spans)), BLUE)]
-    traces.append(
-        _dots(
-            {i: one.measured for i, one in enumerate(found)},
-            "Measured, with its 95% interval",
-            BLUE,
-        )
-    )
-    for quoted, label in ((False, "Published"), (True, "Quoted by the paper")):
-        own = {
-            i: c.published.value
-            for i, c in enumerate(found)
-            if c.published and c.published.is_quoted == quoted
-        }
-        traces += [_dots(own, label, ORANGE, "diamond-open" if quoted else "diamond")] * bool(own)
-    ends, tables = [], sorted({one.published.source for one in found if one.published})
-    for position, (one, (low, high)) in enumerate(zip(found, spans, strict=True)):
-        printed = one.published.value if one.published else None
-        above = printed is not None and printed >= one.measured
-        traces.append(
-            _label(
-                low if above else high,
-                position,
-                format_metric(metric.name, one.measured),
-                BLUE,
-                not above,
-            )
-        )
-        if printed is not None:
-            place = max(printed, high) if above else min(printed, low)
-            traces.append(_label(place, position, one.published_text, _DARK_ORANGE, above))
-            ends.append(printed)
-        ends += [low, high]
-    rows = [
-        (c.line.label, c.published and c.published.value, c.measured, *s)
-        for c, s in zip(found, spans, strict=True)
+    """Plot each model's measured figure and its interval, beside the figure that the paper gives.
+
+    All `comparisons` must be of one metric. A page with several such charts gives each its `name`.
+    """
+    metric = RESEARCH_METRICS[comparisons[0].metric]
+    intervals = {position: _interval_of(item) for position, item in enumerate(comparisons)}
+    measured = {position: item.measured for position, item in enumerate(comparisons)}
+    traces = [
+        _interval_lines(intervals, BLUE),
+        _markers(measured, "Measured, with its 95% interval", BLUE),
+        *_published_markers(comparisons),
     ]
+    rows = []
+    drawn_values: list[float] = []
+    paper_tables = set()
+    for position, comparison in enumerate(comparisons):
+        traces += _value_labels(comparison, position)
+        low, high = intervals[position]
+        drawn_values += [low, high]
+        published_value = None
+        if comparison.published:
+            published_value = comparison.published.value
+            drawn_values.append(published_value)
+            paper_tables.add(comparison.published.source)
+        rows.append((comparison.line.label, published_value, comparison.measured, low, high))
+    if paper_tables:
+        source += f" · the paper's {join_with_and(sorted(paper_tables))}"
+    headings = ["Model", "Published", "Measured", "Lower bound", "Upper bound"]
     return build_chart(
         name,
-        _beside_title(found),
-        source + f" · the paper's {join_with_and(tables)}" * bool(tables),
+        _published_and_measured_title(comparisons),
+        source,
         traces,
-        pd.DataFrame(
-            rows, columns=["Model", "Published", "Measured", "Lower bound", "Upper bound"]
-        ),
-        height=max(360, 190 + 33 * len(found)),
+        pd.DataFrame(rows, columns=headings),
+        height=max(360, 190 + 33 * len(comparisons)),
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={
             "title": metric.label,
-            "range": _roomy(ends),
+            "range": _range_with_label_room(drawn_values),
             "tickformat": ".0%" if metric.is_share else None,
         },
-        yaxis=row_axis((one.line.label for one in found), 29),
+        yaxis=row_axis((comparison.line.label for comparison in comparisons), width=29),
     )
 
 
-def _beside_title(found: Sequence[MetricComparison]) -> str:
-    metric = RESEARCH_METRICS[found[0].metric]
-    claims = [(one.published.value, one) for one in found if one.published]
-    if claims:
-        _, one = (max if metric.higher_is_better else min)(claims, key=lambda claim: claim[0])
-        pair = (
-            f"{one.published_text} published, {format_metric(metric.name, one.measured)} measured"
+def _published_and_measured_title(comparisons: Sequence[MetricComparison]) -> str:
+    """Set the paper's best figure beside ours. Without any, give the range that was measured."""
+    metric = RESEARCH_METRICS[comparisons[0].metric]
+    published = [(item.published.value, item) for item in comparisons if item.published]
+    if published:
+        pick_best = max if metric.higher_is_better else min
+        _, best = pick_best(published, key=lambda pair: pair[0])
+        return (
+            f"{best.line.label}: {lower_first(metric.label)} {best.published_text} published, "
+            f"{format_metric(metric.name, best.measured)} measured"
         )
-        return f"{one.line.label}: {lower_first(metric.label)} {pair}"
-    low, high = (
-        format_metric(metric.name, end(one.measured for one in found)) for end in (min, max)
+    measured = [comparison.measured for comparison in comparisons]
+    title = (
+        f"{metric.label} ranges from {format_metric(metric.name, min(measured))} "
+        f"to {format_metric(metric.name, max(measured))}"
     )
-    lows, highs = zip(*map(_span, found), strict=True)
-    return f"{metric.label} ranges from {low} to {high}" + ", and all intervals overlap" * (
-        max(lows) <= min(highs)
+    intervals = [_interval_of(comparison) for comparison in comparisons]
+    if max(low for low, _ in intervals) <= min(high for _, high in intervals):
+        title += ", and all intervals overlap"
+    return title
+
+
+def _interval_of(comparison: MetricComparison) -> Interval:
+    """The measured figure's interval. For a metric that has none, both ends are the figure."""
+    return comparison.interval or (comparison.measured, comparison.measured)
+
+
+def _published_markers(comparisons: Sequence[MetricComparison]) -> list[go.Scatter]:
+    """Filled diamonds for the paper's own figures, and open ones for those that it only quotes."""
+    own_values = {}
+    quoted_values = {}
+    for position, comparison in enumerate(comparisons):
+        if comparison.published is None:
+            continue
+        if comparison.published.is_quoted:
+            quoted_values[position] = comparison.published.value
+        else:
+            own_values[position] = comparison.published.value
+    traces = []
+    if own_values:
+        traces.append(_markers(own_values, "Published", ORANGE, "diamond"))
+    if quoted_values:
+        traces.append(_markers(quoted_values, "Quoted by the paper", ORANGE, "diamond-open"))
+    return traces
+
+
+def _value_labels(comparison: MetricComparison, position: int) -> list[go.Scatter]:
+    """The measured and the published figure as text, at opposite ends of a row."""
+    low, high = _interval_of(comparison)
+    measured_text = format_metric(comparison.metric, comparison.measured)
+    if comparison.published is None:
+        return [_label(measured_text, high, position, BLUE, "right")]
+    published_value = comparison.published.value
+    published_text = comparison.published_text
+    if published_value >= comparison.measured:
+        return [
+            _label(measured_text, low, position, BLUE, "left"),
+            _label(published_text, max(published_value, high), position, _DARK_ORANGE, "right"),
+        ]
+    return [
+        _label(measured_text, high, position, BLUE, "right"),
+        _label(published_text, min(published_value, low), position, _DARK_ORANGE, "left"),
+    ]
+
+
+def plot_stage_gains(verdicts: Sequence[Verdict], source: str) -> Chart:
+    """Plot what each stage of a system gains, with its 95% interval, coloured by the conclusion.
+
+    All `verdicts` must be of one metric.
+    """
+    metric = RESEARCH_METRICS[verdicts[0].contrast.metric]
+    traces = []
+    for conclusion, colour in _CONCLUSION_COLOURS.items():
+        intervals = {}
+        gains = {}
+        for position, verdict in enumerate(verdicts):
+            if verdict.conclusion == conclusion:
+                intervals[position] = verdict.interval
+                gains[position] = verdict.gain
+        traces.append(_interval_lines(intervals, colour))
+        if gains:
+            traces.append(_markers(gains, conclusion.capitalize(), colour))
+
+    conclusions = [verdict.conclusion for verdict in verdicts]
+    title = (
+        f"{metric.label}, in {format_count(len(verdicts), 'comparison')}: "
+        f"{conclusions.count('helps') or 'none'} clearly ahead, "
+        f"{conclusions.count('hurts') or 'none'} clearly behind"
     )
-
-
-def _span(found: MetricComparison) -> Interval:
-    return found.interval or (found.measured, found.measured)
-
-
-def plot_stage_gains(found: Sequence[Verdict], source: str) -> Chart:
-    """All are of one metric."""
-    metric, traces = RESEARCH_METRICS[found[0].contrast.metric], []
-    for word, colour in _VERDICTS.items():
-        own = {i: one for i, one in enumerate(found) if one.conclusion == word}
-        traces.append(_whiskers({i: one.interval for i, one in own.items()}, colour))
-        traces += [
-            _dots({i: one.gain for i, one in own.items()}, word.capitalize(), colour)
-        ] * bool(own)
-    counts = {word: sum(one.conclusion == word for one in found) for word in _VERDICTS}
-    rows = [(one.contrast.label, one.gain, *one.interval, one.conclusion) for one in found]
-    reach = [0, *(end for one in found for end in one.interval)]
+    rows = [
+        (verdict.contrast.label, verdict.gain, *verdict.interval, verdict.conclusion)
+        for verdict in verdicts
+    ]
+    interval_ends = [end for verdict in verdicts for end in verdict.interval]
+    seed_count = len(verdicts[0].contrast.pairs)
     return build_chart(
         f"stages-{metric.name}",
-        f"{metric.label}, in {format_count(len(found), 'comparison')}: {counts['helps'] or 'none'} clearly ahead, "
-        f"{counts['hurts'] or 'none'} clearly behind",
-        f"{source} · development rows, {len(found[0].contrast.pairs)} seeds",
+        title,
+        f"{source} · development rows, {seed_count} seeds",
         traces,
         pd.DataFrame(rows, columns=["Comparison", "Gain", "Lower bound", "Upper bound", "Verdict"]),
-        height=max(300, 190 + 44 * len(found)),
+        height=max(300, 190 + 44 * len(verdicts)),
         showlegend=True,
         legend=LEGEND_BELOW,
-        shapes=[
-            {
-                "type": "line",
-                "x0": 0,
-                "x1": 0,
-                "y0": 0,
-                "y1": 1,
-                "yref": "paper",
-                "line": GUIDE_LINE,
-            }
-        ],
+        shapes=[vertical_guide(0)],
         xaxis={
             "title": f"Gain in {lower_first(metric.label)}, with its 95% interval",
-            "range": padded_range(reach, 0.01),
+            "range": padded_range([0, *interval_ends], min_span=0.01),
         },
-        yaxis=row_axis((one.contrast.label for one in found), 34),
+        yaxis=row_axis((verdict.contrast.label for verdict in verdicts), width=34),
     )
 
 
-def plot_unsound_splits(found: Sequence[MetricComparison], source: str) -> Chart:
-    """Each sound figure comes before the unsound ones of its model."""
-    metric, sound = (
-        RESEARCH_METRICS[found[0].metric],
-        {one.model: one.measured for one in found if one.is_sound},
-    )
-    worst = max(found, key=lambda one: one.measured - sound.get(one.model, one.measured))
-    before, after = (
-        format_metric(metric.name, value)
-        for value in (sound.get(worst.model, worst.measured), worst.measured)
-    )
-    title = f"An unsound split lifts {lower_first(metric.label)} from {before} to {after}"
-    texts = [
-        format_metric(metric.name, one.measured) + " unsound" * (not one.is_sound) for one in found
-    ]
-    rows = [(one.line.label, one.measured, "sound" if one.is_sound else "unsound") for one in found]
-    ticks: dict[str, Any] = {
-        "tickvals": [0, 0.5, 1],
-        "tickformat": ".0%" if metric.is_share else None,
-    }
+def plot_unsound_splits(comparisons: Sequence[MetricComparison], source: str) -> Chart:
+    """Plot each model's score with a sound split, and with splits that leak into the test rows.
+
+    All `comparisons` must be of one metric, with each sound one before its model's unsound ones.
+    """
+    metric = RESEARCH_METRICS[comparisons[0].metric]
+    rows = []
+    texts = []
+    for comparison in comparisons:
+        protocol = "sound" if comparison.is_sound else "unsound"
+        rows.append((comparison.line.label, comparison.measured, protocol))
+        text = format_metric(metric.name, comparison.measured)
+        texts.append(text if comparison.is_sound else f"{text} unsound")
+    scores = [comparison.measured for comparison in comparisons]
+    colours = [BLUE if comparison.is_sound else RED for comparison in comparisons]
     return build_chart(
         "misleading",
-        f"No unsound split lifts {lower_first(metric.label)} here" if worst.is_sound else title,
+        _unsound_splits_title(comparisons),
         source,
-        [
-            horizontal_bars(
-                (one.measured for one in found),
-                texts,
-                [BLUE if one.is_sound else RED for one in found],
-            )
-        ],
+        [horizontal_bars(scores, texts, colours)],
         pd.DataFrame(rows, columns=["Model and split", metric.label, "Protocol"]),
-        xaxis=bar_axis(f"{metric.label} on the test rows", 1.45, **ticks),
-        yaxis=row_axis((one.line.label for one in found), 32),
+        xaxis=bar_axis(
+            f"{metric.label} on the test rows",
+            1.45,
+            tickvals=[0, 0.5, 1],
+            tickformat=".0%" if metric.is_share else None,
+        ),
+        yaxis=row_axis((comparison.line.label for comparison in comparisons), width=32),
     )
 
 
-def _whiskers(spans: dict[int, Interval], colour: str) -> go.Scatter:
-    x = [value for span in spans.values() for value in (*span, None)]
-    y = [value for position in spans for value in (position, position, None)]
+def _unsound_splits_title(comparisons: Sequence[MetricComparison]) -> str:
+    """Name the largest rise over the same model's sound score."""
+    metric = RESEARCH_METRICS[comparisons[0].metric]
+    sound_scores = {item.model: item.measured for item in comparisons if item.is_sound}
+
+    def sound_score(comparison: MetricComparison) -> float:
+        return sound_scores.get(comparison.model, comparison.measured)
+
+    most_inflated = max(comparisons, key=lambda item: item.measured - sound_score(item))
+    if most_inflated.is_sound:
+        return f"No unsound split lifts {lower_first(metric.label)} here"
+    before = format_metric(metric.name, sound_score(most_inflated))
+    after = format_metric(metric.name, most_inflated.measured)
+    return f"An unsound split lifts {lower_first(metric.label)} from {before} to {after}"
+
+
+def _interval_lines(intervals: dict[int, Interval], colour: str) -> go.Scatter:
+    """A horizontal line for each interval, by its row's position. A None lifts the pen."""
+    x: list[float | None] = []
+    y: list[int | None] = []
+    for position, (low, high) in intervals.items():
+        x += [low, high, None]
+        y += [position, position, None]
     return go.Scatter(
         x=x,
         y=y,
@@ -202,36 +246,43 @@ def _whiskers(spans: dict[int, Interval], colour: str) -> go.Scatter:
     )
 
 
-def _dots(values: dict[int, float], name: str, colour: str, symbol: str = "circle") -> go.Scatter:
-    marker = {
-        "color": colour,
-        "size": 10,
-        "symbol": symbol,
-        "line": {"color": colour, "width": 1.5},
-    }
+def _markers(
+    values: dict[int, float], name: str, colour: str, symbol: str = "circle"
+) -> go.Scatter:
+    """A marker for each value, by its row's position, under one `name` in the legend."""
     return go.Scatter(
         x=list(values.values()),
         y=list(values),
-        mode="markers",
-        marker=marker,
         name=name,
+        mode="markers",
+        marker={
+            "color": colour,
+            "size": 10,
+            "symbol": symbol,
+            "line": {"color": colour, "width": 1.5},
+        },
         hoverinfo="x",
     )
 
 
-def _label(x: float, position: int, text: str, colour: str, right: bool) -> go.Scatter:
-    look = {
-        "textposition": f"middle {'right' if right else 'left'}",
-        "textfont": {"color": colour, "size": 12},
-    }
-    # Plotly keeps a text clear of its marker, so one that cannot be seen makes the gap.
-    gap = {"mode": "markers+text", "marker": {"size": 14, "opacity": 0}}
+def _label(text: str, x: float, position: int, colour: str, side: str) -> go.Scatter:
+    """A text to the "left" or the "right" of `x`, in the row at `position`."""
     return go.Scatter(
-        x=[x], y=[position], text=[text], hoverinfo="skip", showlegend=False, **gap, **look
+        x=[x],
+        y=[position],
+        # Plotly keeps a text clear of its marker, so an invisible marker makes the gap.
+        mode="markers+text",
+        marker={"size": 14, "opacity": 0},
+        text=[text],
+        textposition=f"middle {side}",
+        textfont={"color": colour, "size": 12},
+        hoverinfo="skip",
+        showlegend=False,
     )
 
 
-def _roomy(values: Sequence[float]) -> list[float]:
-    """With room for a label at either end."""
-    low, high = padded_range(values, 0.02)
-    return [low - (high - low) / 5, high + (high - low) / 5]
+def _range_with_label_room(values: Sequence[float]) -> list[float]:
+    """An axis range around the values, with room for a label at either end."""
+    low, high = padded_range(values, min_span=0.02)
+    label_room = (high - low) / 5
+    return [low - label_room, high + label_room]

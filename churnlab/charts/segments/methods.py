@@ -1,4 +1,4 @@
-"""Segment methods side by side."""
+"""Charts that compare segment methods by their indices of cluster quality."""
 
 from collections.abc import Sequence
 
@@ -6,103 +6,131 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
-    LEGEND_BELOW,
-    Chart,
-    build_chart,
-    column_axis,
-    escape_text,
-    heatmap,
-    row_axis,
-)
-from churnlab.charts.style import HEATMAP_SCALE, METHOD_COLOURS
+from churnlab.charts.axes import column_axis, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
+from churnlab.charts.style import HEATMAP_SCALE, LEGEND_BELOW, METHOD_COLOURS
+from churnlab.charts.traces import heatmap
 from churnlab.segments.indices import QUALITY_INDICES
 from churnlab.text import format_count
-from churnlab.workspace.records.datasets import SegmentRun
+from churnlab.workspace.records.runs import SegmentRun
+
+# Another sample of customers moves a silhouette by about this much, so a smaller lead is a tie.
+_SILHOUETTE_NOISE = 0.005
 
 
 def plot_index_table(runs: Sequence[SegmentRun], k: int, source: str) -> Chart:
-    labels = [run.request.method_label for run in runs]
+    """Draw a table of each run's indices at one k, in which the best of each index is shaded.
+
+    Every run must be of the same customers, and must have tried `k`.
+    """
+    method_labels = [run.request.method_label for run in runs]
     scores = pd.DataFrame(
-        [run.sweep.solution(k).scores for run in runs], labels, dtype=float
-    ).dropna(axis=1, how="all")
-    shown = scores.round({name: QUALITY_INDICES[name].digits for name in scores})
-    best = shown == [
-        shown[name].max() if QUALITY_INDICES[name].higher_is_better else shown[name].min()
-        for name in shown
-    ]
-    texts = [
-        [QUALITY_INDICES[name].format_value(None if np.isnan(v) else v) for name, v in row.items()]
-        for _, row in scores.iterrows()
-    ]
-    sweep = runs[0].sweep
-    sampled = sweep.sample_size < sweep.customer_count
-    names = [
-        QUALITY_INDICES[name].label + " (sampled)" * (sampled and QUALITY_INDICES[name].sampled)
-        for name in scores
-    ]
-    heads = [
-        f"{name}\N{NO-BREAK SPACE}{'↑' if QUALITY_INDICES[key].higher_is_better else '↓'}"
-        for name, key in zip(names, scores, strict=True)
-    ]
-    source += (
-        f" · sampled: {sweep.sample_size:,} of {sweep.customer_count:,} customers"
-        if sampled
-        else ""
+        [run.sweep.solution(k).scores for run in runs], index=method_labels, dtype=float
     )
+    scores = scores.dropna(axis=1, how="all")
+    indices = [QUALITY_INDICES[name] for name in scores]
+    # The best are found after rounding, so that scores that read the same are shaded alike.
+    rounded = scores.round({name: QUALITY_INDICES[name].digits for name in scores})
+    texts = [
+        [
+            index.format_value(None if np.isnan(score) else score)
+            for index, score in zip(indices, row, strict=True)
+        ]
+        for row in scores.to_numpy()
+    ]
+
+    sweep = runs[0].sweep
+    is_sampled = sweep.sample_size < sweep.customer_count
+    headings = []
+    axis_labels = []
+    for index in indices:
+        heading = f"{index.label} (sampled)" if is_sampled and index.sampled else index.label
+        arrow = "↑" if index.higher_is_better else "↓"
+        headings.append(heading)
+        axis_labels.append(f"{heading}\N{NO-BREAK SPACE}{arrow}")
+    if is_sampled:
+        source += f" · sampled: {sweep.sample_size:,} of {sweep.customer_count:,} customers"
+
+    shades = np.zeros(scores.shape)
+    if len(runs) > 1:
+        shades = _is_best(rounded).to_numpy(float)
+        source += " · shaded: the best, in the arrow's direction"
     return build_chart(
         "method-comparison",
-        _verdict(shown["silhouette"], k),
-        source + " · shaded: the best, in the arrow's direction" * (len(runs) > 1),
-        [heatmap((best & (len(runs) > 1)).to_numpy(float), texts, HEATMAP_SCALE, 0, 1.4)],
-        scores.set_axis(names, axis=1).rename_axis("Method").reset_index(),
+        _silhouette_title(rounded["silhouette"], k),
+        source,
+        # The scale ends above 1, which gives the shaded cells a lighter colour than its full one.
+        [heatmap(shades, texts, HEATMAP_SCALE, low=0, high=1.4)],
+        scores.set_axis(headings, axis=1).rename_axis("Method").reset_index(),
         height=150 + 36 * len(runs),
         span=2,
-        xaxis=column_axis(heads),
-        yaxis=row_axis(labels, 36),
+        xaxis=column_axis(axis_labels),
+        yaxis=row_axis(method_labels, width=36),
     )
 
 
-def _verdict(silhouettes: pd.Series, k: int) -> str:
+def _is_best(scores: pd.DataFrame) -> pd.DataFrame:
+    """Whether each score is the best in its column, which is named after an index."""
+    best_scores = [
+        scores[name].max() if QUALITY_INDICES[name].higher_is_better else scores[name].min()
+        for name in scores
+    ]
+    return scores == best_scores
+
+
+def _silhouette_title(silhouettes: pd.Series, k: int) -> str:
+    """Name the method with the best silhouette, and count those that are as good within noise."""
     best, *others = silhouettes.sort_values(ascending=False, kind="stable").index
-    found = f"At {k} segments, {best} has a silhouette of {silhouettes[best]:.3f}"
-    if not others:
-        return found
-    # Another sample of customers moves a silhouette by about this much.
-    close = sum(silhouettes[best] - silhouettes[other] <= 0.005 for other in others)
-    return (
-        f"{found}, the best"
-        + f", and is tied with {format_count(close, 'other method')}" * bool(close)
-    )
+    title = f"At {k} segments, {best} has a silhouette of {silhouettes[best]:.3f}"
+    if others:
+        title += ", the best"
+    tie_count = sum(silhouettes[best] - silhouettes[other] <= _SILHOUETTE_NOISE for other in others)
+    if tie_count:
+        title += f", and is tied with {format_count(tie_count, 'other method')}"
+    return title
 
 
-def plot_methods_by_k(runs: Sequence[SegmentRun], name: str, source: str) -> Chart:
-    """One of the indices in which higher is better, for each method and number of segments."""
-    index = QUALITY_INDICES[name]
+def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, source: str) -> Chart:
+    """Plot one index against the number of segments, with a line for each method.
+
+    The index must be one in which higher is better. A method with the paper's settings is dotted.
+    """
+    index = QUALITY_INDICES[index_name]
     rows = [
-        (run.request.method_label, s.k, s.scores[name]) for run in runs for s in run.sweep.solutions
+        (run.request.method_label, solution.k, solution.scores[index_name])
+        for run in runs
+        for solution in run.sweep.solutions
     ]
     table = pd.DataFrame(rows, columns=["Method", "Segments", index.label]).dropna()
-    styles = {run.request.method_label: run.request for run in runs}
-    traces = [
-        go.Scatter(
-            x=line["Segments"],
-            y=line[index.label],
-            name=escape_text(method),
-            mode="lines+markers",
-            line={
-                "color": METHOD_COLOURS[styles[method].method],
-                "width": 2,
-                "dash": "dot" if styles[method].preset == "paper" else "solid",
-            },
+    requests = {run.request.method_label: run.request for run in runs}
+    traces = []
+    for method_label, points in table.groupby("Method", sort=False):
+        request = requests[method_label]
+        line = {
+            "color": METHOD_COLOURS[request.method],
+            "width": 2,
+            "dash": "dot" if request.preset == "paper" else "solid",
+        }
+        traces.append(
+            go.Scatter(
+                x=points["Segments"],
+                y=points[index.label],
+                name=escape_text(method_label),
+                mode="lines+markers",
+                line=line,
+            )
         )
-        for method, line in table.groupby("Method", sort=False)
-    ]
+    by_k = table.pivot_table(values=index.label, index="Segments", columns="Method")
     # Only the numbers of segments that every method tried are fair to average over.
-    means = table.pivot_table(index.label, "Segments", "Method").dropna().mean()
+    means = by_k.dropna().mean()
+    title = (
+        f"{means.idxmax()} has the highest mean {index.label.lower()}, "
+        f"{index.format_value(means.max())}"
+    )
     return build_chart(
-        f"methods-{name}",
-        f"{means.idxmax()} has the highest mean {index.label.lower()}, {index.format_value(means.max())}",
+        f"methods-{index_name}",
+        title,
         source,
         traces,
         table,

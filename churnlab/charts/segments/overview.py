@@ -1,60 +1,215 @@
-"""Charts of a segmentation."""
+"""Charts that every segmentation has: its rates, map and profiles, and how well each k fits."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.chart import (
+from churnlab.charts.axes import bar_axis, column_axis, row_axis
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.labels import escape_text
+from churnlab.charts.style import (
+    BLANK,
+    BLUE,
+    GUIDE_LINE,
     LEGEND_BELOW,
-    MAX_SCATTER_POINTS,
-    Chart,
-    bar_axis,
-    build_chart,
-    column_axis,
-    escape_text,
-    heatmap,
-    horizontal_bars,
-    row_axis,
+    MUTED,
+    RED,
+    SEGMENT_COLOURS,
+    tint,
 )
-from churnlab.charts.style import BLANK, BLUE, GUIDE_LINE, MUTED, RED, SEGMENT_COLOURS, tint
-from churnlab.data.schema import Outcome
+from churnlab.charts.traces import heatmap, horizontal_bars, ring_marker, sample_for_scatter
+from churnlab.data.outcome import Outcome
 from churnlab.segments.solutions import WEAK_SILHOUETTE, SegmentSolution, SweepSummary, SweepTables
 from churnlab.text import format_percent, upper_first
 
-_MOST_TRAITS = 14
+_MAX_TRAITS_DRAWN = 14
+_MAX_TRAITS_PER_SEGMENT = 5
+# Blue below the average and red above it. The full colours mean this many standard deviations.
+_PROFILE_SCALE = ((0, tint(BLUE, 0.55)), (0.5, BLANK), (1, tint(RED, 0.6)))
+_FULL_COLOUR_EFFECT = 1.5
+# A segment's silhouettes are drawn as an outline through this many quantiles.
+_OUTLINE_POINTS = 120
+_K_AXIS = {"title": "Number of segments (ringed: the one shown)", "dtick": 1, "showgrid": False}
+
+
+def segment_measure_label(outcome: Outcome | None) -> str:
+    """What `plot_segment_outcomes` measures, as its axis's title and its table's heading."""
+    return upper_first(outcome.words.rate) if outcome else "Share of customers"
+
+
+def plot_segment_outcomes(solution: SegmentSolution, outcome: Outcome | None, source: str) -> Chart:
+    """Plot the outcome's rate in each segment or, without an outcome, its share of customers."""
+    table = pd.DataFrame({"Segment": solution.titles, "Customers": solution.sizes})
+    if outcome is None:
+        values = table["Customers"] / table["Customers"].sum()
+        title = f"The largest segment holds {format_percent(values.max())} of customers"
+    else:
+        # A segment in which no outcome is known has no rate, and gets no bar.
+        values = pd.Series([profile.outcome_rate for profile in solution.profiles], dtype=float)
+        title = _rates_title(values, outcome)
+    measure_label = segment_measure_label(outcome)
+    table[measure_label] = values
+    texts = ["" if np.isnan(value) else format_percent(value) for value in values]
+    return build_chart(
+        "segment-outcomes",
+        title,
+        source,
+        [horizontal_bars(values, texts, SEGMENT_COLOURS[: solution.k])],
+        table,
+        height=_paired_height(solution),
+        bargap=0.45,
+        xaxis=bar_axis(measure_label, values.max() * 1.22, tickformat=".1~%"),
+        yaxis=row_axis(solution.titles, width=32, lines=3 if solution.k <= 6 else 2),
+    )
+
+
+def _rates_title(rates: pd.Series, outcome: Outcome) -> str:
+    lowest = rates.idxmin()
+    highest = rates.idxmax()
+    if lowest == highest:
+        return f"The {outcome.words.rate} is {format_percent(rates.max())} in every segment"
+    return (
+        f"The {outcome.words.rate} runs "
+        f"from {format_percent(rates[lowest])} in segment {SegmentSolution.letter(lowest)} "
+        f"to {format_percent(rates[highest])} in segment {SegmentSolution.letter(highest)}"
+    )
+
+
+def _paired_height(solution: SegmentSolution) -> int:
+    """The height of the segments' bars and of their map, which stand side by side."""
+    return 420 if solution.k <= 4 else 490
+
+
+def plot_segment_map(
+    sweep: SweepSummary, solution: SegmentSolution, tables: SweepTables, source: str
+) -> Chart:
+    """Plot a sample of customers along the two main directions of difference, by segment."""
+    sample = sample_for_scatter(_sampled_customers(solution, tables))
+    if len(sample) < sweep.customer_count:
+        source += f", {len(sample):,} drawn"
+    titles = solution.titles
+    # With many segments, the legend needs two names to a line.
+    legend_width = 80 if solution.k <= 4 else 34
+    traces = [
+        go.Scatter(
+            x=members["x"].round(3),
+            y=members["y"].round(3),
+            name=escape_text(titles[segment], width=legend_width, lines=1),
+            mode="markers",
+            marker={"color": SEGMENT_COLOURS[segment], "size": 4.5, "opacity": 0.6},
+            hoverinfo="skip",
+        )
+        for segment, members in sample.groupby("segment")
+    ]
+    table = pd.DataFrame(
+        {"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}
+    )
+    x_variance, y_variance = sweep.map_variance
+    title = (
+        "Similar customers lie close together; "
+        f"this flat view keeps {x_variance + y_variance:.0%} of their differences"
+    )
+    return build_chart(
+        "segment-map",
+        title,
+        source,
+        traces,
+        table,
+        height=_paired_height(solution),
+        showlegend=True,
+        legend=LEGEND_BELOW,
+        xaxis={
+            "title": f"Main direction of difference ({x_variance:.0%})",
+            "showticklabels": False,
+        },
+        yaxis={"title": f"Second direction ({y_variance:.0%})", "showticklabels": False},
+    )
+
+
+def plot_profile_grid(solution: SegmentSolution, source: str) -> Chart:
+    """Plot the most telling traits in rows, against the segments and all customers in columns."""
+    trait_titles = []
+    values = []
+    texts = []
+    effects = []
+    for trait_index in _most_telling_traits(solution):
+        # Every profile lists the same traits, with the same titles and overall values.
+        by_segment = [profile.traits[trait_index] for profile in solution.profiles]
+        trait = by_segment[0]
+        row_values = [in_segment.inside for in_segment in by_segment] + [trait.overall]
+        trait_titles.append(trait.title)
+        values.append(row_values)
+        texts.append([trait.format_value(value) for value in row_values])
+        effects.append([in_segment.effect for in_segment in by_segment] + [0])
+    effect_grid = np.array(effects)
+
+    row, segment = np.unravel_index(np.abs(effect_grid).argmax(), effect_grid.shape)
+    title = (
+        f"The sharpest difference is “{trait_titles[row]}”: {texts[row][segment]} "
+        f"in segment {SegmentSolution.letter(int(segment))}, against {texts[row][-1]} overall"
+    )
+    column_names = [*solution.titles, "All customers"]
+    table = pd.DataFrame(values, index=pd.Index(trait_titles, name="Trait"), columns=column_names)
+    return build_chart(
+        "segment-profiles",
+        title,
+        f"{source} · means and shares; orange is above average, blue below",
+        [heatmap(effect_grid, texts, _PROFILE_SCALE, -_FULL_COLOUR_EFFECT, _FULL_COLOUR_EFFECT)],
+        table.reset_index(),
+        height=170 + 31 * len(trait_titles),
+        span=2,
+        xaxis=column_axis(column_names),
+        yaxis=row_axis(trait_titles, width=44),
+    )
+
+
+def _most_telling_traits(solution: SegmentSolution) -> list[int]:
+    """Every segment's first trait, then every segment's second, until the grid is full."""
+    trait_indices = []
+    for rank in range(_MAX_TRAITS_PER_SEGMENT):
+        for profile in solution.profiles:
+            if rank < len(profile.top) and profile.top[rank] not in trait_indices:
+                trait_indices.append(profile.top[rank])
+    return trait_indices[:_MAX_TRAITS_DRAWN]
 
 
 def plot_elbow(sweep: SweepSummary, k: int, source: str) -> Chart:
-    table = pd.DataFrame(
-        [(1, 1.0)] + [(s.k, s.spread) for s in sweep.solutions], columns=["Segments", "Spread left"]
-    )
-    explained = format_percent(1 - sweep.solution(sweep.elbow_k).spread)
-    title = f"The elbow is at {sweep.elbow_k} segments, which explain {explained} of the differences between customers"
+    """Plot the share of the sum of squares that is left within segments at each k, and ring `k`."""
+    # One segment leaves all of the spread, so the curve starts there.
+    rows = [(1, 1.0)] + [(solution.k, solution.spread) for solution in sweep.solutions]
+    table = pd.DataFrame(rows, columns=["Segments", "Spread left"])
+    explained_share = format_percent(1 - sweep.solution(sweep.elbow_k).spread)
+    explained = f"explain {explained_share} of the differences between customers"
     if len(sweep.ks) == 1:
-        title = f"{k} segments, the only number tried, explain {explained} of the differences between customers"
-    axis = {"title": "Spread left within segments (share of total)", "tickformat": ".0%"}
+        title = f"{k} segments, the only number tried, {explained}"
+    else:
+        title = f"The elbow is at {sweep.elbow_k} segments, which {explained}"
     return build_chart(
-        "elbow", title, source, _by_k(table, k, ".1%"), table, xaxis=_k_axis(), yaxis=axis
+        "elbow",
+        title,
+        source,
+        _line_by_k(table["Segments"], table["Spread left"], ringed_k=k, hover_format=".1%"),
+        table,
+        xaxis=_K_AXIS,
+        yaxis={"title": "Spread left within segments (share of total)", "tickformat": ".0%"},
     )
 
 
 def plot_silhouette_by_k(sweep: SweepSummary, k: int, source: str) -> Chart:
-    table = pd.DataFrame(
-        [(s.k, s.silhouette) for s in sweep.solutions], columns=["Segments", "Silhouette"]
-    )
-    best = max(sweep.solutions, key=lambda solution: solution.silhouette)
-    title = f"Customers separate best into {best.k} segments, with a silhouette of {best.silhouette:.2f}"
-    if (suggested := sweep.solution(sweep.suggested_k)) is not best:
-        title = (
-            f"The suggested {suggested.k} segments have a silhouette of {suggested.silhouette:.3f}"
-        )
-        title += f", against {best.silhouette:.3f} at best"
-    if len(sweep.ks) == 1:
-        title = f"{k} segments, the only number tried, have a silhouette of {best.silhouette:.2f}"
-    limits = [min(0, table["Silhouette"].min() * 1.2), max(best.silhouette, WEAK_SILHOUETTE) * 1.25]
-    axis = {"title": "Mean silhouette (1 is perfectly apart)", "range": limits}
+    """Plot the mean silhouette at each k, and ring `k`."""
+    rows = [(solution.k, solution.silhouette) for solution in sweep.solutions]
+    table = pd.DataFrame(rows, columns=["Segments", "Silhouette"])
+    silhouettes = table["Silhouette"]
+    # The axis always shows zero, and the line up to which a structure is weak.
+    y_range = [min(0, silhouettes.min() * 1.2), max(silhouettes.max(), WEAK_SILHOUETTE) * 1.25]
     chart = build_chart(
-        "silhouette-by-k", title, source, _by_k(table, k, ".3f"), table, xaxis=_k_axis(), yaxis=axis
+        "silhouette-by-k",
+        _silhouette_by_k_title(sweep, k),
+        source,
+        _line_by_k(table["Segments"], silhouettes, ringed_k=k, hover_format=".3f"),
+        table,
+        xaxis=_K_AXIS,
+        yaxis={"title": "Mean silhouette (1 is perfectly apart)", "range": y_range},
     )
     chart.figure.add_hline(
         WEAK_SILHOUETTE,
@@ -64,39 +219,87 @@ def plot_silhouette_by_k(sweep: SweepSummary, k: int, source: str) -> Chart:
     return chart
 
 
+def _silhouette_by_k_title(sweep: SweepSummary, k: int) -> str:
+    best = max(sweep.solutions, key=lambda solution: solution.silhouette)
+    suggested = sweep.solution(sweep.suggested_k)
+    if len(sweep.ks) == 1:
+        return f"{k} segments, the only number tried, have a silhouette of {best.silhouette:.2f}"
+    if suggested is best:
+        return (
+            f"Customers separate best into {best.k} segments, "
+            f"with a silhouette of {best.silhouette:.2f}"
+        )
+    return (
+        f"The suggested {suggested.k} segments have a silhouette of {suggested.silhouette:.3f}, "
+        f"against {best.silhouette:.3f} at best"
+    )
+
+
+def _line_by_k(
+    ks: pd.Series, values: pd.Series, ringed_k: int, hover_format: str
+) -> list[go.Scatter]:
+    """A line through a value at each number of segments, and a ring around one of its points."""
+    line = go.Scatter(
+        x=ks,
+        y=values,
+        mode="lines+markers",
+        line={"color": BLUE, "width": 2.5},
+        marker_size=8,
+        hovertemplate=f"%{{x}} segments: %{{y:{hover_format}}}<extra></extra>",
+    )
+    ring = go.Scatter(
+        x=[ringed_k],
+        y=values[ks == ringed_k],
+        mode="markers",
+        marker=ring_marker(RED),
+        hoverinfo="skip",
+    )
+    return [line, ring]
+
+
 def plot_silhouette_by_segment(
     solution: SegmentSolution, tables: SweepTables, source: str
 ) -> Chart:
-    sample = _sample(solution, tables)
-    traces, middles, start, gap = [], {}, 0.0, len(sample) * 0.03
-    for index, values in sample.groupby("segment")["silhouette"]:
-        outline = np.quantile(values, np.linspace(1, 0, 120))
-        y = start + np.linspace(0, len(values), 120)
-        style = {
-            "fillcolor": SEGMENT_COLOURS[index],
-            "line": {"width": 0},
-            "mode": "lines",
-            "hoverinfo": "skip",
-        }
-        traces.append(go.Scatter(x=[0, *outline, 0], y=[y[0], *y, y[-1]], fill="toself", **style))
-        middles[f"{SegmentSolution.letter(index)} ({values.mean():.2f})"] = y.mean()
-        start += len(values) + gap
-    means = sample.groupby("segment")["silhouette"].agg(["size", "mean"])
+    """Draw the silhouette plot: a shape for each segment, of its customers' sorted silhouettes."""
+    sample = _sampled_customers(solution, tables)
+    by_segment = sample.groupby("segment")["silhouette"]
+    # The vertical axis counts customers, so a shape is as tall as its segment is large.
+    gap = len(sample) * 0.03
+    shape_start = 0.0
+    traces = []
+    tick_positions = []
+    tick_texts = []
+    for segment, silhouettes in by_segment:
+        outline = np.quantile(silhouettes, np.linspace(1, 0, _OUTLINE_POINTS))
+        y = shape_start + np.linspace(0, len(silhouettes), _OUTLINE_POINTS)
+        traces.append(
+            go.Scatter(
+                x=[0, *outline, 0],
+                y=[y[0], *y, y[-1]],
+                mode="lines",
+                line={"width": 0},
+                fill="toself",
+                fillcolor=SEGMENT_COLOURS[segment],
+                hoverinfo="skip",
+            )
+        )
+        tick_positions.append(y.mean())
+        tick_texts.append(f"{SegmentSolution.letter(segment)} ({silhouettes.mean():.2f})")
+        shape_start += len(silhouettes) + gap
+
+    means = by_segment.mean()
     table = pd.DataFrame(
         {
             "Segment": np.array(solution.titles)[means.index],
-            "Customers measured": means["size"],
-            "Silhouette": means["mean"],
+            "Customers measured": by_segment.size(),
+            "Silhouette": means,
         }
     )
-    misplaced = format_percent((sample["silhouette"] < 0).mean())
-    clearest = SegmentSolution.letter(means["mean"].idxmax())
-    title = f"Segment {clearest} is the most distinct; {misplaced} of all customers lie closer to another segment"
-    rows = {
-        "title": "Segment (mean silhouette)",
-        "tickvals": list(middles.values()),
-        "ticktext": list(middles),
-    }
+    misplaced_share = (sample["silhouette"] < 0).mean()
+    title = (
+        f"Segment {SegmentSolution.letter(means.idxmax())} is the most distinct; "
+        f"{format_percent(misplaced_share)} of all customers lie closer to another segment"
+    )
     chart = build_chart(
         "silhouette-by-segment",
         title,
@@ -104,143 +307,22 @@ def plot_silhouette_by_segment(
         traces,
         table,
         xaxis={"title": "Silhouette of each customer (dotted: the mean)"},
-        yaxis={**rows, "autorange": "reversed", "showgrid": False},
+        yaxis={
+            "title": "Segment (mean silhouette)",
+            "tickvals": tick_positions,
+            "ticktext": tick_texts,
+            "autorange": "reversed",
+            "showgrid": False,
+        },
     )
     chart.figure.add_vline(solution.silhouette, line=GUIDE_LINE)
     return chart
 
 
-def plot_segment_map(
-    sweep: SweepSummary, solution: SegmentSolution, tables: SweepTables, source: str
-) -> Chart:
-    sample, titles = _sample(solution, tables), solution.titles
-    sample = sample.sample(min(MAX_SCATTER_POINTS, len(sample)), random_state=0)
-    traces = [
-        go.Scatter(
-            x=points["x"].round(3),
-            y=points["y"].round(3),
-            mode="markers",
-            name=escape_text(titles[index], 80 if solution.k <= 4 else 34, lines=1),
-            marker={"color": SEGMENT_COLOURS[index], "size": 4.5, "opacity": 0.6},
-            hoverinfo="skip",
-        )
-        for index, points in sample.groupby("segment")
-    ]
-    first, second = sweep.map_variance
-    return build_chart(
-        "segment-map",
-        f"Similar customers lie close together; this flat view keeps {first + second:.0%} of their differences",
-        source + f", {len(sample):,} drawn" * (len(sample) < sweep.customer_count),
-        traces,
-        pd.DataFrame(
-            {
-                "Segment": np.array(titles)[sample["segment"]],
-                "Across": sample["x"],
-                "Up": sample["y"],
-            }
-        ),
-        height=420 if solution.k <= 4 else 490,
-        showlegend=True,
-        legend=LEGEND_BELOW,
-        xaxis={"title": f"Main direction of difference ({first:.0%})", "showticklabels": False},
-        yaxis={"title": f"Second direction ({second:.0%})", "showticklabels": False},
-    )
-
-
-def plot_segment_outcomes(solution: SegmentSolution, outcome: Outcome | None, source: str) -> Chart:
-    """The outcome rate of each segment or, without an outcome, its size."""
-    table = pd.DataFrame({"Segment": solution.titles, "Customers": solution.sizes})
-    if outcome is None:
-        measure, values = "Share of customers", table["Customers"] / table["Customers"].sum()
-        title = f"The largest segment holds {format_percent(values.max())} of customers"
-    else:
-        measure, values = (
-            upper_first(outcome.words.rate),
-            pd.Series([p.outcome_rate for p in solution.profiles], dtype=float),
-        )
-        low, high = (
-            f"{format_percent(values[i])} in segment {SegmentSolution.letter(i)}"
-            for i in (values.idxmin(), values.idxmax())
-        )
-        spread = (
-            f"runs from {low} to {high}"
-            if low != high
-            else f"is {format_percent(values.max())} in every segment"
-        )
-        title = f"The {outcome.words.rate} {spread}"
-    return build_chart(
-        "segment-outcomes",
-        title,
-        source,
-        [
-            horizontal_bars(
-                values,
-                ["" if np.isnan(value) else format_percent(value) for value in values],
-                SEGMENT_COLOURS[: solution.k],
-            )
-        ],
-        table.assign(**{measure: values}),
-        height=420 if solution.k <= 4 else 490,
-        bargap=0.45,
-        xaxis=bar_axis(measure, values.max() * 1.22, tickformat=".1~%"),
-        yaxis=row_axis(solution.titles, 32, lines=3 if solution.k <= 6 else 2),
-    )
-
-
-def plot_profile_grid(solution: SegmentSolution, source: str) -> Chart:
-    profiles = solution.profiles
-    # Every segment's first trait, then every segment's second, until the grid is full.
-    by_rank = [p.top[rank] for rank in range(5) for p in profiles if rank < len(p.top)]
-    shown = list(dict.fromkeys(by_rank))[:_MOST_TRAITS]
-    subjects = [profiles[0].traits[i].title for i in shown]
-    values = [
-        [p.traits[i].inside for p in profiles] + [profiles[0].traits[i].overall] for i in shown
-    ]
-    texts = [
-        [profiles[0].traits[i].format_value(value) for value in row]
-        for i, row in zip(shown, values, strict=True)
-    ]
-    effects = np.array([[p.traits[i].effect for p in profiles] + [0] for i in shown])
-    scale = [[0, tint(BLUE, 0.55)], [0.5, BLANK], [1, tint(RED, 0.6)]]
-    names = [*solution.titles, "All customers"]
-    row, column = np.unravel_index(np.abs(effects).argmax(), effects.shape)
-    inside = f"{texts[row][column]} in segment {SegmentSolution.letter(int(column))}"
-    return build_chart(
-        "segment-profiles",
-        f"The sharpest difference is “{subjects[row]}”: {inside}, against {texts[row][-1]} overall",
-        f"{source} · means and shares; orange is above average, blue below",
-        [heatmap(effects, texts, scale, -1.5, 1.5)],
-        pd.DataFrame(values, index=pd.Index(subjects, name="Trait"), columns=names).reset_index(),
-        height=170 + 31 * len(shown),
-        span=2,
-        xaxis=column_axis(names),
-        yaxis=row_axis(subjects, 44),
-    )
-
-
-def _sample(solution: SegmentSolution, tables: SweepTables) -> pd.DataFrame:
-    segment = tables.members[f"segment_{solution.k}"].to_numpy()[tables.sample["row"]]
+def _sampled_customers(solution: SegmentSolution, tables: SweepTables) -> pd.DataFrame:
+    """The sampled customers: their `x` and `y` on the map, their `segment` and `silhouette`."""
+    all_segments = tables.members[f"segment_{solution.k}"].to_numpy()
     return tables.sample[["x", "y"]].assign(
-        segment=segment, silhouette=tables.sample[f"silhouette_{solution.k}"]
+        segment=all_segments[tables.sample["row"]],
+        silhouette=tables.sample[f"silhouette_{solution.k}"],
     )
-
-
-def _k_axis() -> dict[str, object]:
-    return {"title": "Number of segments (ringed: the one shown)", "dtick": 1, "showgrid": False}
-
-
-def _by_k(table: pd.DataFrame, k: int, value_format: str) -> list[go.Scatter]:
-    x, y = table.iloc[:, 0], table.iloc[:, 1]
-    hover = f"%{{x}} segments: %{{y:{value_format}}}<extra></extra>"
-    ring = {"size": 20, "symbol": "circle-open", "color": RED, "line": {"width": 2.5}}
-    return [
-        go.Scatter(
-            x=x,
-            y=y,
-            mode="lines+markers",
-            line={"color": BLUE, "width": 2.5},
-            marker_size=8,
-            hovertemplate=hover,
-        ),
-        go.Scatter(x=[k], y=y[x == k], mode="markers", marker=ring, hoverinfo="skip"),
-    ]

@@ -1,91 +1,105 @@
-"""A plan in the words of the Campaign page, the command line and the report."""
+"""A campaign's plan in words, for the Campaign page, the command line and the report."""
 
+from churnlab.campaigns.eligibility import ExclusionCounts
+from churnlab.key_figure import KeyFigure
 from churnlab.text import format_count, format_money, format_percent, format_points
-from churnlab.workflows.campaigns.audience import ON_OPEN_LIST
-from churnlab.workspace.records.datasets import Proposal
+from churnlab.workspace.records.campaigns import Proposal
 
-# A label, a value, and a line of help.
-KeyFigure = tuple[str, str, str]
+# No campaign is likely to change a rate by more than 50 points.
+_LARGEST_LIKELY_EFFECT = 0.5
 
 
 def headline(proposal: Proposal) -> str:
-    forecast, currency = proposal.forecast, proposal.assumptions.currency
+    """How many customers to contact and what that should earn, or why to contact nobody."""
+    forecast = proposal.forecast
+    currency = proposal.assumptions.currency
     if forecast.contacts:
-        cost, profit = (
-            format_money(amount, currency) for amount in (forecast.cost, forecast.profit)
-        )
-        earnings = f"{profit} of {proposal.assumptions.earnings_name}"
-        return f"Contact {format_count(forecast.contacts, 'customer')} for at most {cost}, and expect {earnings}"
+        customers = format_count(forecast.contacts, "customer")
+        cost = format_money(forecast.cost, currency)
+        profit = format_money(forecast.profit, currency)
+        earnings_name = proposal.assumptions.earnings_name
+        return f"Contact {customers} for at most {cost}, and expect {profit} of {earnings_name}"
     if not forecast.eligible:
         return "Contact nobody: no customer is eligible"
     if forecast.paying:
-        return f"Contact nobody: the budget is less than one contact, {format_money(proposal.terms.max_cost(1), currency)}"
-    if ON_OPEN_LIST in proposal.left_off:
+        cost_of_one = format_money(proposal.terms.max_cost(1), currency)
+        return f"Contact nobody: the budget is less than one contact, {cost_of_one}"
+    if open_contacts_left_off(proposal):
         return "Contact nobody more: beyond the open campaign, no contact would pay for itself"
     return "Contact nobody: on these terms, no contact would pay for itself"
 
 
+def open_contacts_left_off(proposal: Proposal) -> int:
+    """How many customers the plan leaves off because an open campaign has them on its list."""
+    return ExclusionCounts.from_stored(proposal.left_off).open_contacts
+
+
 def detail(proposal: Proposal) -> str:
+    """A paragraph on how many contacts would pay, who is left off and why, and the caveats."""
     forecast = proposal.forecast
-    text = f"A contact should pay for {forecast.paying:,} of {format_count(forecast.eligible, 'eligible customer')}"
-    text += (
-        ", and the budget does not reach them all."
-        if forecast.contacts + forecast.controls < forecast.paying
-        else "."
-    )
+    eligible = format_count(forecast.eligible, "eligible customer")
+    paying = f"A contact should pay for {forecast.paying:,} of {eligible}"
+    if forecast.contacts + forecast.controls < forecast.paying:
+        paying += ", and the budget does not reach them all"
+    sentences = [f"{paying}."]
     if proposal.left_off:
-        text += f" Left off: {', '.join(f'{count:,} {reason}' for reason, count in proposal.left_off.items())}."
+        counts = [f"{count:,} {reason}" for reason, count in proposal.left_off.items()]
+        sentences.append(f"Left off: {', '.join(counts)}.")
     if proposal.overlap:
-        text += f" Also on an earlier list: {format_count(proposal.overlap, 'contact')}."
-    return text + caveats(proposal)
+        sentences.append(f"Also on an earlier list: {format_count(proposal.overlap, 'contact')}.")
+    return " ".join([*sentences, *caveats(proposal)])
 
 
-def caveats(proposal: Proposal) -> str:
-    """What nobody should hear the profit without."""
+def caveats(proposal: Proposal) -> list[str]:
+    """The sentences, if any, that must go with the expected profit wherever it is quoted."""
     if not proposal.forecast.contacts:
-        return ""
-    source, text = proposal.assumptions.source, ""
-    text += " Today's premiums stand in for what a sale is worth." * bool(
-        source and source.band_amounts
-    )
+        return []
+    sentences = []
+    amount_source = proposal.assumptions.source
+    if amount_source and amount_source.band_amounts:
+        sentences.append("Today's premiums stand in for what a sale is worth.")
     if proposal.roles.required_outcome().pause and proposal.window is None:
-        text += " A pause is valued as if the customer had left."
+        sentences.append("A pause is valued as if the customer had left.")
+
     if proposal.backtest is None or not proposal.backtest.has_enough_contacts:
-        return f"{text} Too few test customers would be chosen to test this plan."
-    tested = proposal.backtest.earned[0]
-    if tested.profit + tested.margin < 0:
-        return f"{text} Beware: on test customers, this rule lost money."
-    if tested.profit < tested.margin:
-        return f"{text} On test customers, what this rule earned cannot be told from zero."
-    return text
+        sentences.append("Too few test customers would be chosen to test this plan.")
+        return sentences
+    # Here `margin` is half the width of the profit's 95% interval.
+    earned = proposal.backtest.earnings_of("plan")
+    if earned.profit + earned.margin < 0:
+        sentences.append("Beware: on test customers, this rule lost money.")
+    elif earned.profit < earned.margin:
+        sentences.append("On test customers, what this rule earned cannot be told from zero.")
+    return sentences
 
 
 def acceptance_label(proposal: Proposal) -> str:
-    """What the assumed share is called."""
+    """What the assumed acceptance rate is called. For a sale, it is a share of extra buyers."""
     return "acceptance" if proposal.terms.loss else "extra buyers"
 
 
+def customers_moved_label(is_loss: bool) -> str:
+    """What the customers whose outcome a campaign changes are called: kept, or won for a sale."""
+    return "Customers kept" if is_loss else "Customers won"
+
+
 def key_figures(proposal: Proposal) -> list[KeyFigure]:
-    forecast, loss = proposal.forecast, proposal.terms.loss
-    even = "None" if forecast.break_even is None else format_percent(forecast.break_even)
-    profit = format_money(forecast.profit, proposal.assumptions.currency)
+    """The plan's expected profit, customers kept or won, break-even point and control group."""
+    forecast = proposal.forecast
+    break_even = "None" if forecast.break_even is None else format_percent(forecast.break_even)
     return [
-        (
-            f"Expected {proposal.assumptions.earnings_name}",
-            profit,
-            f"{_value_won(proposal)}, less offers and contacts.",
-        ),
-        (
-            f"Customers {'kept' if loss else 'won'}",
+        expected_profit_figure(proposal),
+        KeyFigure(
+            customers_moved_label(proposal.terms.loss),
             f"{forecast.moved:,.0f}",
             "Expected, and only through the campaign.",
         ),
-        (
+        KeyFigure(
             f"Break-even {acceptance_label(proposal)}",
-            even,
+            break_even,
             f"Below this, the plan loses money. It assumes {proposal.terms.acceptance:.0%}.",
         ),
-        (
+        KeyFigure(
             "Control group",
             f"{forecast.controls:,}",
             "Chosen like the contacts, and left alone to measure the effect.",
@@ -93,76 +107,114 @@ def key_figures(proposal: Proposal) -> list[KeyFigure]:
     ]
 
 
-def _value_won(proposal: Proposal) -> str:
+def expected_profit_figure(proposal: Proposal) -> KeyFigure:
+    """The plan's expected profit, with a line that says what it counts."""
+    assumptions = proposal.assumptions
     if proposal.kept_months:
-        return f"The value kept over {proposal.assumptions.horizon_months} months"
-    if proposal.spend_days:
-        return f"The spend kept over {proposal.spend_days} days"
-    return "The value kept or won"
+        income = f"The value kept over {assumptions.horizon_months} months"
+    elif proposal.spend_days:
+        income = f"The spend kept over {proposal.spend_days} days"
+    else:
+        income = "The value kept or won"
+    return KeyFigure(
+        f"Expected {assumptions.earnings_name}",
+        format_money(proposal.forecast.profit, assumptions.currency),
+        f"{income}, less offers and contacts.",
+    )
 
 
 def describe_power(proposal: Proposal) -> str:
-    forecast, rate = proposal.forecast, proposal.roles.required_outcome().words.rate
-    if proposal.window:
-        rate += f" over {proposal.window.length_text}"
+    """Say whether the two groups are large enough for a readout to detect the expected effect."""
+    forecast = proposal.forecast
     if forecast.detectable is None:
         return "There is no control group, so the effect cannot be measured."
-    if forecast.detectable > 0.5:
+    if forecast.detectable > _LARGEST_LIKELY_EFFECT:
         return "The groups are too small to detect any likely effect."
-    detectable, expected = (
-        format_points(size).lstrip("+") for size in (forecast.detectable, forecast.effect)
-    )
-    text = (
-        f"{format_count(forecast.contacts, 'contact')} against {format_count(forecast.controls, 'control')} can detect a change "
-        f"of {detectable} points in the {rate}, and the plan expects {expected}."
+    rate = proposal.roles.required_outcome().words.rate
+    if proposal.window:
+        rate += f" over {proposal.window.length_text}"
+    contacts = format_count(forecast.contacts, "contact")
+    controls = format_count(forecast.controls, "control")
+    detectable = format_points(forecast.detectable).lstrip("+")
+    expected = format_points(forecast.effect).lstrip("+")
+    comparison = (
+        f"{contacts} against {controls} can detect a change of {detectable} points in the {rate}, "
+        f"and the plan expects {expected}."
     )
     if forecast.effect >= forecast.detectable:
-        return f"The test is large enough: {text}"
-    return f"The readout may well be “too early to tell”: {text} More customers or more controls would help."
+        return f"The test is large enough: {comparison}"
+    return (
+        f"The readout may well be “too early to tell”: {comparison} "
+        "More customers or more controls would help."
+    )
 
 
 def describe_assumptions(proposal: Proposal) -> list[str]:
-    terms, brief, given = proposal.terms, proposal.settings, proposal.assumptions
-    contact, offer = (
-        format_money(cost, given.currency) for cost in (terms.contact_cost, terms.offer_cost)
-    )
-    share = terms.acceptance
-    guessed = [
-        name
-        for name, cost in (("contact", brief.contact_cost), ("offer", brief.offer_cost))
-        if cost is None
+    """A short paragraph for each thing that the plan's figures rest on."""
+    assumptions = proposal.assumptions
+    paragraphs = [
+        f"{_describe_acceptance(proposal)} This is an assumption, which a readout can check.",
+        _describe_costs(proposal),
     ]
+    if assumptions.margin is None:
+        paragraphs.append(
+            "No margin is given, so amounts are revenue less the campaign's costs. "
+            "The profit is smaller."
+        )
+    if assumptions.true_rate:
+        true_rate = format_percent(assumptions.true_rate)
+        paragraphs.append(f"Probabilities are shifted to the true rate of {true_rate}.")
+    if proposal.settings.filters:
+        labels = {column.name: column.label for column in proposal.roles.columns}
+        conditions = [
+            condition.describe(labels.get(condition.column, condition.column))
+            for condition in proposal.settings.filters
+        ]
+        paragraphs.append(f"Eligible only where: {'; '.join(conditions)}.")
+    if proposal.roles.id_column is None:
+        paragraphs.append(
+            "The file has no customer ID. "
+            "Customers go by their row, and controls stay off this file's lists only."
+        )
+    return paragraphs
+
+
+def _describe_acceptance(proposal: Proposal) -> str:
+    """Say what the offer is assumed to change."""
+    per_hundred = f"{proposal.terms.acceptance * 100:g}"
     if proposal.kept_months:
         months = format_count(proposal.kept_months, "month")
-        effect = (
-            f"{share * 100:g}% of those who would leave within {months} accept. They then stay that long, and go on at "
-            "their own risk. The offer drives nobody away."
+        return (
+            f"{per_hundred}% of those who would leave within {months} accept. "
+            "They then stay that long, and go on at their own risk. The offer drives nobody away."
         )
-    elif terms.loss:
-        effect = f"{share * 100:g}% of those who would leave accept and stay, and the offer drives nobody away."
-    else:
-        effect = f"The offer brings {share * 100:g} extra buyers for each 100 who would buy anyway. Only they count."
-    lines = [
-        f"{effect} This is an assumption, which a readout can check.",
-        f"A contact costs {contact}, and the offer {offer}. Those who would {'stay' if terms.loss else 'buy'} anyway "
-        "take the offer too, and the budget sets it aside for everyone.",
-    ]
+    if proposal.terms.loss:
+        return (
+            f"{per_hundred}% of those who would leave accept and stay, "
+            "and the offer drives nobody away."
+        )
+    return (
+        f"The offer brings {per_hundred} extra buyers for each 100 who would buy anyway. "
+        "Only they count."
+    )
+
+
+def _describe_costs(proposal: Proposal) -> str:
+    """Give the two costs, and say which of them the analyst has not set."""
+    terms = proposal.terms
+    contact_cost = format_money(terms.contact_cost, proposal.assumptions.currency)
+    offer_cost = format_money(terms.offer_cost, proposal.assumptions.currency)
+    verb = "stay" if terms.loss else "buy"
+    text = (
+        f"A contact costs {contact_cost}, and the offer {offer_cost}. "
+        f"Those who would {verb} anyway take the offer too, "
+        "and the budget sets it aside for everyone."
+    )
+    guessed = []
+    if proposal.settings.contact_cost is None:
+        guessed.append("the contact")
+    if proposal.settings.offer_cost is None:
+        guessed.append("the offer")
     if guessed:
-        lines[-1] += f" For the {' and the '.join(guessed)}, that is a starting guess."
-    if given.margin is None:
-        lines.append(
-            "No margin is given, so amounts are revenue less the campaign's costs. The profit is smaller."
-        )
-    if given.true_rate:
-        lines.append(
-            f"Probabilities are shifted to the true rate of {format_percent(given.true_rate)}."
-        )
-    if brief.filters:
-        labels = {column.name: column.label for column in proposal.roles.columns}
-        rules = (one.describe(labels.get(one.column, one.column)) for one in brief.filters)
-        lines.append(f"Eligible only where: {'; '.join(rules)}.")
-    if proposal.roles.id_column is None:
-        lines.append(
-            "The file has no customer ID. Customers go by their row, and controls stay off this file's lists only."
-        )
-    return lines
+        text += f" For {' and '.join(guessed)}, that is a starting guess."
+    return text

@@ -1,105 +1,129 @@
-"""A readout in the words of the Campaign page, the command line and the report."""
+"""A campaign's readout in words, for the Campaign page, the command line and the report.
+
+Where a function takes `earnings_name`, that is what the money earned is called: "profit", or "net
+revenue" if no margin is known.
+"""
 
 from collections.abc import Callable
 
 from churnlab.campaigns.readouts.effect import IntervalEstimate, TreatmentEffect
-from churnlab.data.schema import OutcomeWords
-from churnlab.report.wording.campaign_words import KeyFigure, acceptance_label
+from churnlab.data.outcome import OutcomeWords
+from churnlab.key_figure import KeyFigure
+from churnlab.report.wording.campaign_words import acceptance_label, customers_moved_label
 from churnlab.text import format_count, format_money, format_points
-from churnlab.workspace.records.datasets import Proposal, Readout
+from churnlab.workspace.records.campaigns import Proposal, Readout
 
 
-def headline(effect: TreatmentEffect, currency: str, earnings: str = "profit") -> str:
-    """`earnings` is what the amount is called."""
-    moved, verb = abs(effect.incremental_customers.value), "kept" if effect.loss else "won"
+def headline(effect: TreatmentEffect, currency: str, earnings_name: str = "profit") -> str:
+    """Whether the campaign worked. An amount is only named if its interval excludes zero."""
+    if effect.unfinished:
+        return "Too early to tell: outcomes are still coming in"
     if not effect.is_conclusive:
-        why = (
-            "outcomes are still coming in"
-            if effect.unfinished
-            else "the difference could be chance"
-        )
-        return f"Too early to tell: {why}"
-    if effect.verdict == "it backfired":
-        return f"It backfired: the campaign lost about {format_count(round(moved), 'customer')}"
-    text = f"It worked: the campaign {verb} about {format_count(round(moved), 'customer')}"
-    if effect.profit is None or not effect.profit.excludes_zero:
-        return text + ", though whether it paid is not yet clear" * bool(effect.profit)
+        return "Too early to tell: the difference could be chance"
+    customers = format_count(round(abs(effect.incremental_customers.value)), "customer")
+    if effect.incremental_customers.value < 0:
+        return f"It backfired: the campaign lost about {customers}"
+
+    worked = f"It worked: the campaign {_kept_or_won(effect)} about {customers}"
+    if effect.profit is None:
+        return worked
+    if not effect.profit.excludes_zero:
+        return f"{worked}, though whether it paid is not yet clear"
     amount = format_money(abs(effect.profit.value), currency)
-    return (
-        f"{text}, {f'for a {earnings}' if effect.profit.value > 0 else 'but at a loss'} of {amount}"
-    )
+    if effect.profit.value > 0:
+        return f"{worked}, for a {earnings_name} of {amount}"
+    return f"{worked}, but at a loss of {amount}"
 
 
 def detail(readout: Readout, words: OutcomeWords) -> str:
+    """A paragraph on the difference between the two groups, and on who was counted in them."""
     effect = readout.effect
-    change, low, high = map(format_points, dict(effect.difference).values())
-    lines = [
-        f"The {words.rate} differs by {change} points from the control group's (95% interval {low} to {high}).",
+    difference = effect.difference
+    sentences = [
+        f"The {words.rate} differs by {format_points(difference.value)} points "
+        f"from the control group's (95% interval {format_points(difference.low)} "
+        f"to {format_points(difference.high)}).",
         "Everyone counts in the group that they were put in, whether reached or not.",
     ]
     if readout.absent:
-        taken = {"yes": f"taken as “{words.positive}”", "no": f"taken as “{words.negative}”"}
-        lines.append(
-            f"Not in the file: {readout.absent:,}, {taken.get(str(readout.missing), 'taken as not known')}."
-        )
+        outcome = _outcome_of_absent(readout, words)
+        sentences.append(f"Not in the file: {readout.absent:,}, taken as {outcome}.")
     if effect.contacts.unknown or effect.controls.unknown:
-        lines.append(
-            f"No outcome is known for {format_count(effect.contacts.unknown, 'contact')} and "
-            f"{format_count(effect.controls.unknown, 'control')}. They are set aside, which misleads if they differ."
+        contacts = format_count(effect.contacts.unknown, "contact")
+        controls = format_count(effect.controls.unknown, "control")
+        sentences.append(
+            f"No outcome is known for {contacts} and {controls}. "
+            "They are set aside, which misleads if they differ."
         )
-    return " ".join([*lines, *readout.notes])
+    return " ".join([*sentences, *readout.notes])
+
+
+def _outcome_of_absent(readout: Readout, words: OutcomeWords) -> str:
+    """The outcome that the analyst gave to the customers who are not in the readout's file."""
+    if readout.missing == "yes":
+        return f"“{words.positive}”"
+    if readout.missing == "no":
+        return f"“{words.negative}”"
+    return "not known"
 
 
 def key_figures(
-    effect: TreatmentEffect, words: OutcomeWords, currency: str, earnings: str = "profit"
+    effect: TreatmentEffect, words: OutcomeWords, currency: str, earnings_name: str = "profit"
 ) -> list[KeyFigure]:
-    """Each figure's line is its interval."""
+    """The change in the outcome's rate, then the `impact_figures`, each with its 95% interval."""
+    label = f"Change in the {words.rate}, in points"
+    change = _figure_with_interval(label, effect.difference, format_points)
+    return [change, *impact_figures(effect, currency, earnings_name)]
 
-    def figure(label: str, estimate: IntervalEstimate, worded: Callable[[float], str]) -> KeyFigure:
-        return (
-            label,
-            worded(estimate.value),
-            f"95% interval: {worded(estimate.low)} to {worded(estimate.high)}",
-        )
 
-    found = [
-        figure(f"Change in the {words.rate}, in points", effect.difference, format_points),
-        figure(
-            f"Customers {'kept' if effect.loss else 'won'}",
-            effect.incremental_customers,
-            lambda n: f"{round(n):,}".replace("-", "−"),
-        ),
-    ]
-    if effect.profit is None:
-        return found
-    label, amount, interval = figure(
-        f"Measured {earnings}", effect.profit, lambda n: format_money(n, currency)
+def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -> list[KeyFigure]:
+    """The customers kept or won and, if it was measured, the profit, each with its 95% interval."""
+    customers = _figure_with_interval(
+        customers_moved_label(effect.loss), effect.incremental_customers, _format_customers
     )
-    # A few valuable customers can tip the estimate far to either side, and it would be quoted without its interval.
-    return [
-        *found,
-        (
-            label,
-            amount if effect.profit.excludes_zero and not effect.unfinished else "Not yet clear",
-            interval,
-        ),
-    ]
+    if effect.profit is None:
+        return [customers]
+    profit = _figure_with_interval(
+        f"Measured {earnings_name}", effect.profit, lambda amount: format_money(amount, currency)
+    )
+    if effect.unfinished or not effect.profit.excludes_zero:
+        # A few valuable customers can tip the estimate far to either side, and it would be quoted
+        # without its interval.
+        profit = profit._replace(value="Not yet clear")
+    return [customers, profit]
 
 
 def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
-    forecast, currency, verb = (
-        proposal.forecast,
-        proposal.assumptions.currency,
-        "kept" if effect.loss else "won",
+    """Recall what the plan expected and, if the campaign worked, the acceptance that it matches."""
+    forecast = proposal.forecast
+    assumptions = proposal.assumptions
+    customers = format_count(round(forecast.moved), "customer")
+    profit = format_money(forecast.profit, assumptions.currency)
+    cost = format_money(forecast.cost, assumptions.currency)
+    expected = (
+        f"The plan expected {customers} {_kept_or_won(effect)} "
+        f"and {profit} of {assumptions.earnings_name}, for at most {cost}, "
+        f"at {proposal.terms.acceptance:.0%} {acceptance_label(proposal)}."
     )
-    text = (
-        f"The plan expected {format_count(round(forecast.moved), 'customer')} {verb} and {format_money(forecast.profit, currency)} "
-        f"of {proposal.assumptions.earnings_name}, for at most {format_money(forecast.cost, currency)}, at "
-        f"{proposal.terms.acceptance:.0%} {acceptance_label(proposal)}."
-    )
-    share = proposal.measured_acceptance(effect)
-    return (
-        text
-        if share is None
-        else f"{text} The result matches {share:.0%}{' or more' * (share == 1)}."
-    )
+    acceptance = proposal.measured_acceptance(effect)
+    if acceptance is None:
+        return expected
+    # The measured acceptance is capped at 100%.
+    or_more = " or more" if acceptance == 1 else ""
+    return f"{expected} The result matches {acceptance:.0%}{or_more}."
+
+
+def _kept_or_won(effect: TreatmentEffect) -> str:
+    return "kept" if effect.loss else "won"
+
+
+def _format_customers(count: float) -> str:
+    """An estimated number of customers as a whole number, with a true minus sign if negative."""
+    return f"{round(count):,}".replace("-", "−")
+
+
+def _figure_with_interval(
+    label: str, estimate: IntervalEstimate, format_value: Callable[[float], str]
+) -> KeyFigure:
+    interval = f"95% interval: {format_value(estimate.low)} to {format_value(estimate.high)}"
+    return KeyFigure(label, format_value(estimate.value), interval)

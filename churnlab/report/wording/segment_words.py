@@ -1,6 +1,4 @@
-"""Segments in the words of their page and their slides."""
-
-import numpy as np
+"""Segments in words, for the Segments page and the report."""
 
 from churnlab.segments.profiles import SegmentProfile
 from churnlab.segments.solutions import SegmentSolution
@@ -8,33 +6,42 @@ from churnlab.text import format_percent
 from churnlab.workflows.scoring.segments import ChosenSegments
 
 
-def headline(found: ChosenSegments) -> str:
-    text, outcome = (
-        f"Your customers fall into {found.run.k} segments",
-        found.run.request.roles.outcome,
-    )
+def headline(segments: ChosenSegments) -> str:
+    """How many segments there are and, if their rates clearly differ, which has the highest."""
+    text = f"Your customers fall into {segments.run.k} segments"
+    outcome = segments.run.request.roles.outcome
     if outcome is None:
         return text
-    if not found.rates_differ:
+    if not segments.rates_differ:
         return f"{text}, whose {outcome.words.rate}s cannot be told apart"
-    rates = [profile.outcome_rate or 0.0 for profile in found.solution.profiles]
-    top = SegmentSolution.letter(int(np.argmax(rates)))
-    return f"{text}; segment {top} has the highest {outcome.words.rate}, {format_percent(max(rates))}{_in_window(found)}"
-
-
-def describe_size_and_rate(found: ChosenSegments, index: int) -> str:
-    profile, outcome = found.solution.profiles[index], found.run.request.roles.outcome
-    text = f"{profile.size:,} customers ({profile.size / sum(found.solution.sizes):.0%})"
-    if outcome is None or profile.outcome_rate is None:
-        return text
-    return f"{text}, with a {outcome.words.rate} of {format_percent(profile.outcome_rate)}{_in_window(found)}"
-
-
-def describe_traits(profile: SegmentProfile, most: int) -> str:
-    return " ".join(
-        f"{profile.traits[index].comparison_text}." for index in profile.top[: min(most, 2)]
+    rates = [profile.outcome_rate or 0.0 for profile in segments.solution.profiles]
+    highest_rate = max(rates)
+    letter = SegmentSolution.letter(rates.index(highest_rate))
+    return (
+        f"{text}; segment {letter} has the highest {outcome.words.rate}, "
+        f"{_format_rate(highest_rate, segments)}"
     )
 
 
-def _in_window(found: ChosenSegments) -> str:
-    return f" in {found.window.length_text}" if found.window else ""
+def describe_size_and_rate(segments: ChosenSegments, segment: int) -> str:
+    """One segment's size and rate, such as "412 customers (34%), with a churn rate of 9.5%"."""
+    profile = segments.solution.profiles[segment]
+    share = profile.size / sum(segments.solution.sizes)
+    text = f"{profile.size:,} customers ({share:.0%})"
+    outcome = segments.run.request.roles.outcome
+    if outcome is None or profile.outcome_rate is None:
+        return text
+    return f"{text}, with a {outcome.words.rate} of {_format_rate(profile.outcome_rate, segments)}"
+
+
+def describe_traits(profile: SegmentProfile, trait_count: int) -> str:
+    """A sentence for each of a segment's `trait_count` most distinctive traits."""
+    top_traits = [profile.traits[trait_index] for trait_index in profile.top[:trait_count]]
+    return " ".join(f"{trait.comparison_text}." for trait in top_traits)
+
+
+def _format_rate(rate: float, segments: ChosenSegments) -> str:
+    """A rate with the period that it covers, where that is known, such as "9.5% in 3 months"."""
+    if segments.window is None:
+        return format_percent(rate)
+    return f"{format_percent(rate)} in {segments.window.length_text}"

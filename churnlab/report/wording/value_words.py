@@ -1,6 +1,9 @@
-"""What is at stake, and what that figure assumes, in the words of the Value page and the report."""
+"""The value at risk and what it assumes, in words, for the Value page and the report.
 
-from churnlab.data.schema import Outcome
+Most sentences depend on the valuation's `basis`, which `value/valuation.py` explains.
+"""
+
+from churnlab.data.outcome import Outcome
 from churnlab.data.status import Status
 from churnlab.text import format_count, format_money, format_percent, lower_first, upper_first
 from churnlab.value.assumptions import EVER, AmountSource
@@ -8,174 +11,224 @@ from churnlab.value.expected_spend import SpendModel
 from churnlab.value.valuation import Valuation
 from churnlab.workspace.records.datasets import StoredDataset
 
+# From this length on, a window is so near a year that a yearly figure would only repeat it.
+_NEARLY_A_YEAR_MONTHS = 11
+# A smaller correction of the spend forecast would read as 0%.
+_MIN_CORRECTION_NAMED = 0.005
+
 
 def headline(valuation: Valuation, outcome: Outcome) -> str:
-    """For a loss, this is what can be checked when the window ends."""
-    given = valuation.assumptions
-    words = outcome.words
-    stake = format_money(valuation.value_map.value_at_risk, given.currency)
-    remaining = len(valuation.value_map.active)
+    """How many customers are expected to leave and what they bring, or what can be won.
+
+    For a loss, it states only what can be checked when the window ends.
+    """
+    assumptions = valuation.assumptions
+    value_map = valuation.value_map
+    amount = format_money(value_map.value_at_risk, assumptions.currency)
+    active_count = len(value_map.active)
     if valuation.basis == "gain":
-        return f"{stake} of {given.measure_name} is {words.stake} among the {remaining:,} customers who {words.remaining}"
-    expected = f"{valuation.value_map.expected_outcomes:,.0f} of {remaining:,} customers are expected to {outcome_phrase(valuation, outcome)}"
+        return (
+            f"{amount} of {assumptions.measure_name} is {outcome.words.stake} "
+            f"among the {active_count:,} customers who {outcome.words.remaining}"
+        )
+    expected = (
+        f"{value_map.expected_outcomes:,.0f} of {active_count:,} customers "
+        f"are expected to {outcome_phrase(valuation, outcome)}"
+    )
     if not valuation.is_monthly:
-        return f"{expected}; they are worth {stake}"
-    if given.margin:
-        return f"{expected}; they bring {stake} of profit a month"
-    return f"{expected}; they {'spend' if valuation.basis in ('spend', 'pause') else 'pay'} {stake} a month"
+        return f"{expected}; they are worth {amount}"
+    if assumptions.margin:
+        return f"{expected}; they bring {amount} of profit a month"
+    verb = "spend" if valuation.basis in ("spend", "pause") else "pay"
+    return f"{expected}; they {verb} {amount} a month"
 
 
 def outcome_phrase(valuation: Valuation, outcome: Outcome) -> str:
     """The outcome with its window, such as "leave in the next 90 days"."""
     verb = "buy nothing" if valuation.basis == "spend" else outcome.words.verb
-    return f"{verb} {valuation.window.ahead_text if valuation.window else 'in a period like the file’s'}"
+    period = valuation.window.ahead_text if valuation.window else "in a period like the file’s"
+    return f"{verb} {period}"
 
 
 def detail(valuation: Valuation, outcome: Outcome) -> str:
-    given = valuation.assumptions
-    remaining = valuation.value_map.active
-    total = format_money(remaining["value"].sum(), given.currency)
-    everyone = f"All {len(remaining):,}"
-    if valuation.basis == "spend":
-        sentences = [
-            f"{everyone} should bring {total} of {given.measure_name} in {valuation.spend_days} days."
-        ]
-    elif valuation.basis == "given":
-        sentences = [f"{everyone} are worth {total}."]
-    else:
-        sentences = [
-            f"{everyone} are worth {total} of {given.measure_name} over {given.horizon_months} months."
-        ]
-    if valuation.basis == "hazard" and valuation.window and valuation.window.months < 11:
-        sentences.append(
-            f"Within a year, {remaining['year_risk'].sum():,.0f} are expected to leave."
-        )
-    sentences += _others(valuation, outcome)
-    if given.true_rate:
-        sentences.append(
-            f"Amounts use the true {outcome.words.rate} of {format_percent(given.true_rate)}."
-        )
-    if given.source and given.source.band_amounts:
+    """A paragraph on what all active customers are worth, and on those who are not active."""
+    assumptions = valuation.assumptions
+    window = valuation.window
+    sentences = [_describe_total_value(valuation)]
+    if valuation.basis == "hazard" and window and window.months < _NEARLY_A_YEAR_MONTHS:
+        leavers_in_a_year = valuation.value_map.active["year_risk"].sum()
+        sentences.append(f"Within a year, {leavers_in_a_year:,.0f} are expected to leave.")
+    sentences += _describe_inactive(valuation, outcome)
+    if assumptions.true_rate:
+        true_rate = format_percent(assumptions.true_rate)
+        sentences.append(f"Amounts use the true {outcome.words.rate} of {true_rate}.")
+    if assumptions.source and assumptions.source.band_amounts:
         sentences.append("The file has no amounts, so today's premiums stand in for value.")
     return " ".join(sentences)
+
+
+def _describe_total_value(valuation: Valuation) -> str:
+    assumptions = valuation.assumptions
+    active = valuation.value_map.active
+    everyone = f"All {len(active):,}"
+    total = format_money(active["value"].sum(), assumptions.currency)
+    if valuation.basis == "given":
+        return f"{everyone} are worth {total}."
+    total += f" of {assumptions.measure_name}"
+    if valuation.basis == "spend":
+        return f"{everyone} should bring {total} in {valuation.spend_days} days."
+    return f"{everyone} are worth {total} over {assumptions.horizon_months} months."
+
+
+def _describe_inactive(valuation: Valuation, outcome: Outcome) -> list[str]:
+    """A sentence for each status that the customers who are not active have."""
+    customers = valuation.value_map.customers
+    inactive = customers[customers["already"]]
+    sentences = []
+    for status, members in inactive.groupby("status"):
+        count = f"{len(members):,}"
+        if status == Status.LAPSED:
+            worth = format_money(members["value"].sum(), valuation.assumptions.currency)
+            sentences.append(f"{count} others have lapsed, and are still worth {worth}.")
+        elif status == Status.NOT_STARTED:
+            sentences.append(f"{count} have not started.")
+        else:
+            sentences.append(f"{count} others have {outcome.words.already}, and are counted apart.")
+    return sentences
 
 
 def describe_assumptions(
     dataset: StoredDataset, valuation: Valuation, outcome: Outcome
 ) -> list[str]:
-    """The first line says what a customer's value is."""
-    given = valuation.assumptions
-    words = outcome.words
-    lines = [_value(dataset, valuation), *_after_the_window(valuation)]
-    amount = f"what a customer {'pays' if given.margin is None else 'brings'} a month"
-    lines.append(
-        f"{upper_first(valuation.value_at_risk_name)} {words.stake} is {amount if valuation.is_monthly else 'their value'} times "
-        f"the {words.chance}, for those who {words.remaining}. It is not what a campaign would bring in."
-    )
-    if given.source and given.source.price:
-        lines.append(
+    """A paragraph for each thing that the amounts rest on, first `describe_customer_value`."""
+    assumptions = valuation.assumptions
+    paragraphs = [describe_customer_value(dataset, valuation)]
+    projection = _describe_projection(valuation)
+    if projection:
+        paragraphs.append(projection)
+    paragraphs.append(_describe_value_at_risk(valuation, outcome))
+    if assumptions.source and assumptions.source.price:
+        paragraphs.append(
             "For a customer of under 30 days, only the days so far count towards a month's orders."
         )
-    if given.true_rate and given.left_within == EVER:
-        lines.append(
-            "The file ranks customers, and the monthly rate that you gave sets the level of their risk."
+    if assumptions.true_rate and assumptions.left_within == EVER:
+        paragraphs.append(
+            "The file ranks customers, "
+            "and the monthly rate that you gave sets the level of their risk."
         )
-    elif given.true_rate:
-        lines.append(
-            f"The file holds another share of {words.people} than your business does. Probabilities and money here are "
-            "shifted to the true rate; counts of customers are the file's own."
+    elif assumptions.true_rate:
+        paragraphs.append(
+            f"The file holds another share of {outcome.words.people} than your business does. "
+            "Probabilities and money here are shifted to the true rate; "
+            "counts of customers are the file's own."
         )
     if valuation.without_amount:
-        lines.append(
-            f"An empty or negative amount counts as zero ({format_count(valuation.without_amount, 'customer')})."
-        )
+        customers = format_count(valuation.without_amount, "customer")
+        paragraphs.append(f"An empty or negative amount counts as zero ({customers}).")
     if valuation.repeated_rows:
-        lines.append(
-            f"A customer with several rows counts once, by the latest "
-            f"({format_count(valuation.repeated_rows, 'row')} set aside)."
+        rows = format_count(valuation.repeated_rows, "row")
+        paragraphs.append(
+            f"A customer with several rows counts once, by the latest ({rows} set aside)."
         )
-    return lines
+    return paragraphs
+
+
+def describe_customer_value(dataset: StoredDataset, valuation: Valuation) -> str:
+    """Say how a customer's value is worked out, and from which column or amount."""
+    assumptions = valuation.assumptions
+    at_margin = ""
+    if assumptions.margin:
+        at_margin = f", at a margin of {format_percent(assumptions.margin)}"
+    if valuation.basis == "spend":
+        return (
+            "A customer's value is their expected spend "
+            f"in the next {valuation.spend_days} days{at_margin}, "
+            "from how often, how lately and how much they have bought "
+            "(Pareto/NBD and Gamma-Gamma). It knows no seasons."
+        )
+    source = assumptions.source or AmountSource()
+    amount = _describe_amount_source(source, dataset)
+    label = lower_first(valuation.value_label)
+    if source.period == "lifetime":
+        return f"A customer's {label} is {amount}{at_margin}."
+    times_survival = ""
+    if valuation.basis in ("own rate", "hazard"):
+        times_survival = ", times the chance that they are still there"
+    return (
+        f"A customer's {label} (CLV) is {amount}, a {source.period} amount{at_margin}, "
+        f"for each of {assumptions.horizon_months} months{times_survival}, "
+        f"discounted by {format_percent(assumptions.monthly_discount)} a month."
+    )
+
+
+def _describe_amount_source(source: AmountSource, dataset: StoredDataset) -> str:
+    """Name where each customer's amount comes from, for the middle of a sentence."""
+    if source.band_amounts:
+        amount = (
+            "the sum of the midpoints of a customer's premium bands "
+            "(a stand-in, as the file has no amounts)"
+        )
+    elif source.columns:
+        amount = f"“{dataset.roles.column(source.columns[0]).label}”"
+    else:
+        amount = "the amount that you gave"
+    if source.price:
+        amount += f" at {source.price:,.2f} each"
+    return amount
+
+
+def _describe_projection(valuation: Valuation) -> str | None:
+    """Say what is assumed of the time after the window. An amount for a lifetime needs nothing."""
+    window_length = valuation.window.length_text if valuation.window else ""
+    if valuation.basis == "own rate":
+        return (
+            f"Each customer's risk over {window_length} is taken to go on. "
+            "That is cautious, as high risks often pass."
+        )
+    if valuation.basis == "hazard":
+        return (
+            f"After the first {window_length}, each customer's risk follows a hazard model, "
+            "which has learned how risk changes with tenure and at renewals."
+        )
+    if valuation.basis == "pause":
+        return "Everyone in these files came back, so a pause costs one month of orders."
+    if valuation.spend_model:
+        return describe_spend_backtest(valuation.spend_model, valuation.assumptions.currency)
+    source = valuation.assumptions.source or AmountSource()
+    if valuation.basis == "gain" and source.period != "lifetime":
+        return "The file does not say who leaves, so everyone is assumed to stay until the horizon."
+    return None
+
+
+def _describe_value_at_risk(valuation: Valuation, outcome: Outcome) -> str:
+    """Say how the value at risk is worked out, and what it is not."""
+    words = outcome.words
+    if not valuation.is_monthly:
+        amount = "their value"
+    elif valuation.assumptions.margin is None:
+        amount = "what a customer pays a month"
+    else:
+        amount = "what a customer brings a month"
+    return (
+        f"{upper_first(valuation.value_at_risk_name)} {words.stake} is {amount} "
+        f"times the {words.chance}, for those who {words.remaining}. "
+        "It is not what a campaign would bring in."
+    )
 
 
 def describe_spend_backtest(model: SpendModel, currency: str) -> str:
-    tested = model.backtest
-    if tested is None or tested.spent <= 0:
+    """Say how a shop's spend forecast did on the log's last days, and how it is corrected."""
+    backtest = model.backtest
+    if backtest is None or backtest.spent <= 0:
         return "The forecast has no backtest. Upload the log again, or a longer one, to get one."
     text = (
-        f"Backtest: without the log's last {tested.days} days, the model forecast {format_money(tested.forecast, currency)} "
-        f"for them from {format_count(tested.customers, 'customer')}, who spent {format_money(tested.spent, currency)}."
+        f"Backtest: without the log's last {backtest.days} days, "
+        f"the model forecast {format_money(backtest.forecast, currency)} for them "
+        f"from {format_count(backtest.customers, 'customer')}, "
+        f"who spent {format_money(backtest.spent, currency)}."
     )
-    if abs(model.correction - 1) < 0.005:
+    correction_size = abs(model.correction - 1)
+    if correction_size < _MIN_CORRECTION_NAMED:
         return text
-    changed = "raised" if model.correction > 1 else "lowered"
-    return f"{text} Today's forecast is {changed} by {abs(model.correction - 1):.0%} for that."
-
-
-def _others(valuation: Valuation, outcome: Outcome) -> list[str]:
-    """A sentence for each kind of customer who is not active."""
-    customers = valuation.value_map.customers
-    sentences = []
-    for status, members in customers[customers["already"]].groupby("status"):
-        if status == Status.LAPSED:
-            worth = format_money(members["value"].sum(), valuation.assumptions.currency)
-            sentences.append(f"{len(members):,} others have lapsed, and are still worth {worth}.")
-        elif status == Status.NOT_STARTED:
-            sentences.append(f"{len(members):,} have not started.")
-        else:
-            sentences.append(
-                f"{len(members):,} others have {outcome.words.already}, and are counted apart."
-            )
-    return sentences
-
-
-def _value(dataset: StoredDataset, valuation: Valuation) -> str:
-    given = valuation.assumptions
-    source = given.source or AmountSource()
-    margin = f", at a margin of {format_percent(given.margin)}" if given.margin else ""
-    if valuation.basis == "spend":
-        return (
-            f"A customer's value is their expected spend in the next {valuation.spend_days} days{margin}, from how "
-            "often, how lately and how much they have bought (Pareto/NBD and Gamma-Gamma). It knows no seasons."
-        )
-    amount = "the amount that you gave"
-    if source.band_amounts:
-        amount = "the sum of the midpoints of a customer's premium bands (a stand-in, as the file has no amounts)"
-    elif source.columns:
-        amount = f"“{dataset.roles.column(source.columns[0]).label}”"
-    if source.price:
-        amount += f" at {source.price:,.2f} each"
-    label = lower_first(valuation.value_label)
-    if source.period == "lifetime":
-        return f"A customer's {label} is {amount}{margin}."
-    staying = (
-        ", times the chance that they are still there"
-        if valuation.basis in ("own rate", "hazard")
-        else ""
-    )
-    return (
-        f"A customer's {label} (CLV) is {amount}, a {source.period} amount{margin}, for each of {given.horizon_months} "
-        f"months{staying}, discounted by {format_percent(given.monthly_discount)} a month."
-    )
-
-
-def _after_the_window(valuation: Valuation) -> list[str]:
-    source = valuation.assumptions.source or AmountSource()
-    length = valuation.window.length_text if valuation.window else ""
-    if valuation.basis == "own rate":
-        return [
-            f"Each customer's risk over {length} is taken to go on. That is cautious, as high risks often pass."
-        ]
-    if valuation.basis == "hazard":
-        return [
-            f"After the first {length}, each customer's risk follows a hazard model, which has learned how risk "
-            "changes with tenure and at renewals."
-        ]
-    if valuation.basis == "pause":
-        return ["Everyone in these files came back, so a pause costs one month of orders."]
-    if valuation.spend_model:
-        return [describe_spend_backtest(valuation.spend_model, valuation.assumptions.currency)]
-    if valuation.basis == "gain" and source.period != "lifetime":
-        return [
-            "The file does not say who leaves, so everyone is assumed to stay until the horizon."
-        ]
-    return []
+    direction = "raised" if model.correction > 1 else "lowered"
+    return f"{text} Today's forecast is {direction} by {correction_size:.0%} for that."
