@@ -1,105 +1,92 @@
-import json
-import shlex
+"""The commands campaign, readout and report, from a contact list to its measured effect."""
+
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from churnlab.cli.main import main
+from tests.cli.commands import json_output, refusal, text_output
 from tests.support import trained_model
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(line):
-    return CliRunner().invoke(main, shlex.split(line))
-
-
-def as_json(line):
-    result = run(f"{line} --json")
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
-
-
 def test_from_a_list_to_its_readout_and_report(model, customers):
-    line = f"campaign {model.run.id} --spend 2000 --contact-cost 1 --offer-cost 9 --where 'Lines<=3' --column Lines"
-    made = as_json(f"{line} --out list.csv --controls-out held.xlsx")
-    contacts, controls = pd.read_csv("list.csv"), pd.read_excel("held.xlsx", engine="openpyxl")
-    assert (
-        (made["contacts"], made["controls"], made["cost"])
-        == (len(contacts), len(controls), 2000)
-        == (200, 50, 2000)
+    command = (
+        f"campaign {model.run.id} --spend 2000 --contact-cost 1 --offer-cost 9 "
+        "--where 'Lines<=3' --column Lines"
     )
-    assert made["expected_profit"] == pytest.approx(contacts["Expected profit"].sum(), abs=1)
+    plan = json_output(f"{command} --out list.csv --controls-out controls.xlsx")
+    campaign_id = plan["campaign"]
+    contacts = pd.read_csv("list.csv")
+    controls = pd.read_excel("controls.xlsx", engine="openpyxl")
+    assert plan["contacts"] == len(contacts) == 200
+    assert plan["controls"] == len(controls) == 50
+    assert plan["cost"] == 2000
+    assert plan["expected_profit"] == pytest.approx(contacts["Expected profit"].sum(), abs=1)
     assert contacts["Lines"].max() == 3
-    assert made["campaign"] in run(f"{line} --out again.csv").stdout
+
+    # The same command gives the same campaign again.
+    assert campaign_id in text_output(f"{command} --out again.csv")
     assert Path("again.csv").read_bytes() == Path("list.csv").read_bytes()
 
-    left = customers["Customer ID"].isin(
-        [*contacts["Customer ID"][:10], *controls["Customer ID"][:20]]
-    )
-    customers[~left].assign(Churn="No").to_csv("later.csv", index=False)
-    asked = run(f"readout later.csv --campaign {made['campaign']}")
-    assert (asked.exit_code, "--missing yes" in asked.stderr) == (2, True)
-    found = as_json(f"readout later.csv --campaign {made['campaign']} --missing yes")
-    assert (found["effect"]["value"], found["verdict"]) == (pytest.approx(0.05 - 0.4), "it worked")
-    assert as_json("runs")["campaigns"][0]["released"]
-    assert as_json(f"report {model.run.id} --out report.html")["campaign"] == made["campaign"]
-    assert "It worked: the campaign kept about 70 customers" in Path("report.html").read_text(
-        encoding="utf-8"
-    )
+    # 5% of the contacts and 40% of the controls leave, and are absent from the later file.
+    leavers = [*contacts["Customer ID"][:10], *controls["Customer ID"][:20]]
+    stayers = customers[~customers["Customer ID"].isin(leavers)]
+    stayers.assign(Churn="No").to_csv("later.csv", index=False)
+    assert "--missing yes" in refusal(f"readout later.csv --campaign {campaign_id}")
+    readout = json_output(f"readout later.csv --campaign {campaign_id} --missing yes")
+    assert readout["effect"]["value"] == pytest.approx(0.05 - 0.4)
+    assert readout["verdict"] == "it worked"
+    assert json_output("runs")["campaigns"][0]["released"]
+
+    assert json_output(f"report {model.run.id} --out report.html")["campaign"] == campaign_id
+    report = Path("report.html").read_text(encoding="utf-8")
+    assert "It worked: the campaign kept about 70 customers" in report
 
 
 def test_a_changed_unit_stops_scores_and_lists_until_it_is_accepted(workspace, model, customers):
-    customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100}).to_csv(
-        "cents.csv", index=False
-    )
+    in_cents = customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})
+    in_cents.to_csv("cents.csv", index=False)
     for command in ("score", "campaign"):
-        refused = run(f"{command} {model.run.id} cents.csv --out out.csv")
-        assert (
-            refused.exit_code,
-            "“Monthly bill” seems to be in another unit" in refused.stderr,
-        ) == (2, True)
-    assert (workspace.later_files.all(), Path("out.csv").exists()) == ([], False)
-    drift = as_json(f"score {model.run.id} cents.csv --out out.csv --accept-changes")["drift"]
-    assert [one["column"] for one in drift] == ["Monthly bill"]
+        message = refusal(f"{command} {model.run.id} cents.csv --out out.csv")
+        assert "“Monthly bill” seems to be in another unit" in message
+    assert workspace.later_files.all() == []
+    assert not Path("out.csv").exists()
+
+    scored = json_output(f"score {model.run.id} cents.csv --out out.csv --accept-changes")
+    assert [drift["column"] for drift in scored["drift"]] == ["Monthly bill"]
 
 
 def test_mistakes_are_named_and_store_nothing(workspace, model):
-    start = f"campaign {model.run.id} --out"
+    campaign = f"campaign {model.run.id}"
+    report = f"report {model.run.id}"
     for line, cause in [
-        (f"{start} nowhere/list.csv", "no folder"),
-        (f"{start} a.csv --controls-out a.csv", "same name"),
-        (f"{start} a.csv --spend nan", "give a number"),
-        (f"{start} a.csv --acceptance 30", "not in the range"),
-        (f"{start} a.csv --where Lines>2", "is no rule"),
-        (f"{start} a.csv --where 'Region>=2'", "does not hold numbers"),
-        (f"{start} a.csv --where Region=Nroth", "never holds “Nroth”"),
-        (f"{start} a.csv --column Nope", "no column “Nope”"),
-        (f"{start} a.csv --value Lines", "--period"),
-        (f"{start} a.csv --lapsed-out b.csv", "Only a purchase log"),
-        (f"report {model.run.id} --out a.pdf", ".html or .pptx"),
-        (f"report {model.run.id} --out a.html --campaign 1", "no campaign"),
+        (f"{campaign} --out nowhere/list.csv", "no folder"),
+        (f"{campaign} --out a.csv --controls-out a.csv", "same name"),
+        (f"{campaign} --out a.csv --spend nan", "give a number"),
+        (f"{campaign} --out a.csv --acceptance 30", "not in the range"),
+        (f"{campaign} --out a.csv --where Lines>2", "is no rule"),
+        (f"{campaign} --out a.csv --where 'Region>=2'", "does not hold numbers"),
+        (f"{campaign} --out a.csv --where Region=Nroth", "never holds “Nroth”"),
+        (f"{campaign} --out a.csv --column Nope", "no column “Nope”"),
+        (f"{campaign} --out a.csv --value Lines", "--period"),
+        (f"{campaign} --out a.csv --lapsed-out b.csv", "Only a purchase log"),
+        (f"{report} --out a.pdf", ".html or .pptx"),
+        (f"{report} --out a.html --campaign 1", "no campaign"),
     ]:
-        result = run(line)
-        assert (result.exit_code, cause in result.stderr) == (2, True), (line, result.stderr)
-    assert as_json(f"campaign {model.run.id} --dry-run")["contacts"] > 0
-    assert (
-        as_json(f"{start} nobody.csv --value 5 --offer-cost 10 --column Lines")["contacts"]
-        == len(pd.read_csv("nobody.csv"))
-        == 0
-    )
-    assert (workspace.campaigns.all(), Path("a.csv").exists()) == ([], False)
+        assert cause in refusal(line), line
+
+    # Neither a dry run nor a list of nobody stores a campaign.
+    assert json_output(f"{campaign} --dry-run")["contacts"] > 0
+    nobody = json_output(f"{campaign} --out nobody.csv --value 5 --offer-cost 10 --column Lines")
+    assert nobody["contacts"] == len(pd.read_csv("nobody.csv")) == 0
+    assert workspace.campaigns.all() == []
+    assert not Path("a.csv").exists()
 
 
 def test_a_report_has_the_value_that_its_campaign_was_given(workspace, customers):
-    run = trained_model(workspace, customers.rename(columns={"Monthly bill": "Balance"})).run.id
-    made = as_json(f"campaign {run} --value 500 --out list.csv")
-    as_json(f"report {run} --out report.html")
-    assert f"Contact {made['contacts']} customers" in Path("report.html").read_text(
-        encoding="utf-8"
-    )
+    without_amounts = customers.rename(columns={"Monthly bill": "Balance"})
+    run = trained_model(workspace, without_amounts).run.id
+    plan = json_output(f"campaign {run} --value 500 --out list.csv")
+    json_output(f"report {run} --out report.html")
+    report = Path("report.html").read_text(encoding="utf-8")
+    assert f"Contact {plan['contacts']} customers" in report

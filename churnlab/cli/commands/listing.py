@@ -1,14 +1,16 @@
-"""Commands that list what there is: runs and models."""
+"""The `runs` command, which lists what is stored, and `models`, which lists the catalogues."""
 
 from typing import Any
 
 import click
 
-from churnlab.cli.terminal import json_option, print_json, print_table
+from churnlab.cli.terminal import json_option, print_json, print_table, print_warning
 from churnlab.models.catalogue import MODELS
-from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.workspace.records.datasets import Campaign, Run, SegmentRun
+from churnlab.models.entry import ModelEntry
+from churnlab.search.optimizers import OPTIMIZERS, Optimizer
+from churnlab.segments.catalogue import SEGMENT_METHODS, SegmentMethod
+from churnlab.workspace.records.campaigns import Campaign
+from churnlab.workspace.records.runs import Run, SegmentRun
 from churnlab.workspace.store import Workspace
 
 
@@ -18,107 +20,115 @@ def runs(as_json: bool) -> None:
     """List the stored runs and campaigns, oldest first."""
     workspace = Workspace()
     for folder in workspace.damaged_folders():
-        click.echo(f"Warning: {folder} is damaged, and is not listed.", err=True)
-    datasets = {dataset.id: dataset.name for dataset in workspace.datasets()}
-    found = [
-        (run, datasets[run.request.dataset])
-        for run in workspace.runs()
-        if run.request.dataset in datasets
-    ]
-    made = [
-        (one, datasets[one.dataset])
-        for one in workspace.campaigns.undamaged()
-        if one.dataset in datasets
+        print_warning(f"{folder} is damaged, and is not listed.")
+    # What belongs to a damaged dataset is not listed either.
+    dataset_names = {dataset.id: dataset.name for dataset in workspace.datasets()}
+    stored_runs = [run for run in workspace.runs() if run.request.dataset in dataset_names]
+    campaigns = [
+        campaign
+        for campaign in workspace.campaigns.undamaged()
+        if campaign.dataset in dataset_names
     ]
     if as_json:
-        campaigns = [_describe_campaign(*one) for one in made]
-        return print_json(
-            {"runs": [_describe(run, dataset) for run, dataset in found], "campaigns": campaigns}
+        print_json(
+            {
+                "runs": [_run_json(run, dataset_names[run.request.dataset]) for run in stored_runs],
+                "campaigns": [
+                    _campaign_json(campaign, dataset_names[campaign.dataset])
+                    for campaign in campaigns
+                ],
+            }
         )
-    if not found and not made:
-        return click.echo("No runs yet. Start with: churnlab train FILE")
-    rows = [
-        (r.id, r.name, dataset, f"{r.created.astimezone():%Y-%m-%d %H:%M}", _result(r))
-        for r, dataset in [*found, *made]
-    ]
-    return print_table(["Run or campaign", "Name", "Dataset", "Created", "Result"], rows)
+    elif stored_runs or campaigns:
+        rows = [
+            _table_row(run, dataset_names[run.request.dataset], _run_result(run))
+            for run in stored_runs
+        ]
+        rows += [
+            _table_row(campaign, dataset_names[campaign.dataset], _campaign_result(campaign))
+            for campaign in campaigns
+        ]
+        print_table(["Run or campaign", "Name", "Dataset", "Created", "Result"], rows)
+    else:
+        click.echo("No runs yet. Start with: churnlab train FILE")
 
 
-def _describe(run: Run, dataset: str) -> dict[str, Any]:
-    about = {
+def _run_json(run: Run, dataset_name: str) -> dict[str, Any]:
+    common = {
         "run": run.id,
         "name": run.name,
         "kind": run.kind,
-        "dataset": dataset,
+        "dataset": dataset_name,
         "created": run.created.isoformat(),
     }
     if isinstance(run, SegmentRun):
-        return {**about, "k": run.k, "silhouette": run.sweep.solution(run.k).silhouette}
+        return {**common, "k": run.k, "silhouette": run.sweep.solution(run.k).silhouette}
     return {
-        **about,
+        **common,
         "model": run.request.model,
         "metrics": run.models[0].assessment.test,
         "trials": len(run.trials),
     }
 
 
-def _describe_campaign(made: Campaign, dataset: str) -> dict[str, Any]:
-    about = {
-        "campaign": made.id,
-        "name": made.name,
-        "dataset": dataset,
-        "created": made.created.isoformat(),
-    }
-    counts = made.proposal.forecast.model_dump(include={"contacts", "controls"})
+def _campaign_json(campaign: Campaign, dataset_name: str) -> dict[str, Any]:
+    readout = campaign.latest_readout
     return {
-        **about,
-        **counts,
-        "released": made.released,
-        "verdict": made.latest_readout and made.latest_readout.effect.verdict,
+        "campaign": campaign.id,
+        "name": campaign.name,
+        "dataset": dataset_name,
+        "created": campaign.created.isoformat(),
+        "contacts": campaign.proposal.forecast.contacts,
+        "controls": campaign.proposal.forecast.controls,
+        "released": campaign.released,
+        "verdict": readout.effect.verdict if readout else None,
     }
 
 
-def _result(run: Run | Campaign) -> str:
-    if isinstance(run, Campaign):
-        return (
-            run.latest_readout.effect.verdict.capitalize()
-            if run.latest_readout
-            else f"{run.proposal.forecast.contacts:,} contacts"
-        )
+def _table_row(record: Run | Campaign, dataset_name: str, result: str) -> list[str]:
+    local_time = f"{record.created.astimezone():%Y-%m-%d %H:%M}"
+    return [record.id, record.name, dataset_name, local_time, result]
+
+
+def _run_result(run: Run) -> str:
     if isinstance(run, SegmentRun):
         return f"{run.k} segments"
     return f"Test AUC {run.models[0].assessment.test['roc_auc']:.3f}"
+
+
+def _campaign_result(campaign: Campaign) -> str:
+    if campaign.latest_readout:
+        return campaign.latest_readout.effect.verdict.capitalize()
+    return f"{campaign.proposal.forecast.contacts:,} contacts"
 
 
 @click.command()
 @json_option
 def models(as_json: bool) -> None:
     """List the models, optimizers and segment methods."""
-    catalogues: dict[str, Any] = {
-        "models": MODELS,
-        "optimizers": OPTIMIZERS,
-        "segment_methods": SEGMENT_METHODS,
-    }
     if as_json:
-        listing = {
-            kind: [
-                {"name": entry.name, "label": entry.label, "summary": entry.summary}
-                for entry in entries.values()
-            ]
-            for kind, entries in catalogues.items()
-        }
-        for described in listing["models"]:
-            entry = MODELS[described["name"]]
-            described["ranges"] = {axis.name: axis.describe() for axis in entry.learner.space}
-            described |= {
-                "baselines": entry.baselines,
-                "presets": ["quick", *["paper"] * bool(entry.paper_preset)],
+        print_json(
+            {
+                "models": [_model_json(entry) for entry in MODELS.values()],
+                "optimizers": [_entry_json(entry) for entry in OPTIMIZERS.values()],
+                "segment_methods": [_entry_json(entry) for entry in SEGMENT_METHODS.values()],
             }
-        return print_json(listing)
-    options = zip(("--model", "--optimizer", "--method"), catalogues.values(), strict=True)
-    rows = [
-        (option, entry.name, entry.summary)
-        for option, entries in options
-        for entry in entries.values()
-    ]
-    return print_table(["Option", "Name", "What it does"], rows)
+        )
+        return
+    rows = [("--model", entry.name, entry.summary) for entry in MODELS.values()]
+    rows += [("--optimizer", entry.name, entry.summary) for entry in OPTIMIZERS.values()]
+    rows += [("--method", entry.name, entry.summary) for entry in SEGMENT_METHODS.values()]
+    print_table(["Option", "Name", "What it does"], rows)
+
+
+def _entry_json(entry: ModelEntry | Optimizer | SegmentMethod) -> dict[str, Any]:
+    return {"name": entry.name, "label": entry.label, "summary": entry.summary}
+
+
+def _model_json(entry: ModelEntry) -> dict[str, Any]:
+    return {
+        **_entry_json(entry),
+        "ranges": {dimension.name: dimension.describe() for dimension in entry.learner.space},
+        "baselines": entry.baselines,
+        "presets": ["quick", "paper"] if entry.paper_preset else ["quick"],
+    }

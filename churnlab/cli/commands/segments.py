@@ -1,4 +1,4 @@
-"""Commands about segments: segment and assign."""
+"""The `segment` command, which finds segments, and `assign`, which applies them to a new file."""
 
 import re
 from pathlib import Path
@@ -6,13 +6,8 @@ from typing import Any, get_args
 
 import click
 
-from churnlab.cli.options import (
-    check_output_paths,
-    dataset_options,
-    file_options,
-    out_option,
-    seed_option,
-)
+from churnlab.cli.input_options import dataset_options, file_options
+from churnlab.cli.options import check_output_paths, out_option, seed_option
 from churnlab.cli.terminal import json_option, print_json, print_table, show_progress
 from churnlab.data.files.export import to_csv
 from churnlab.data.files.formats.base import InputFile
@@ -24,24 +19,32 @@ from churnlab.segments.catalogue import (
     Preset,
 )
 from churnlab.segments.indices import QUALITY_INDICES
+from churnlab.segments.solutions import SegmentSolution, SweepSummary
 from churnlab.text import format_count, format_percent
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.datasets.storing import open_dataset
-from churnlab.workflows.scoring import segments
 from churnlab.workflows.scoring.scores import read_for_scoring
-from churnlab.workflows.training import runs
-from churnlab.workspace.records.datasets import SegmentRequest, SegmentRun
+from churnlab.workflows.scoring.segments import assign_segments, open_segment_run
+from churnlab.workflows.training.requests import segment_columns
+from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.requests import SegmentRequest
+from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.store import Workspace
 
 
-def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, int]:
-    ends = re.fullmatch(r"(\d+)(?:-(\d+))?", text)
-    low, high = (int(ends[1]), int(ends[2] or ends[1])) if ends else (0, 0)
-    if not 2 <= low <= high <= MAX_SEGMENTS:
-        raise click.BadParameter(
-            f"give a number or a rising range between 2 and {MAX_SEGMENTS}, such as 4 or 2-9."
-        )
-    return low, high
+def _parse_k_range(
+    context: click.Context, parameter: click.Parameter, text: str
+) -> tuple[int, int]:
+    """Turn "2-9", or a single number, into the smallest and the largest number of segments."""
+    match = re.fullmatch(r"(?P<smallest>\d+)(?:-(?P<largest>\d+))?", text)
+    if match:
+        smallest = int(match["smallest"])
+        largest = int(match["largest"] or smallest)
+        if 2 <= smallest <= largest <= MAX_SEGMENTS:
+            return smallest, largest
+    raise click.BadParameter(
+        f"give a number or a rising range between 2 and {MAX_SEGMENTS}, such as 4 or 2-9."
+    )
 
 
 @click.command()
@@ -54,15 +57,15 @@ def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> t
 )
 @click.option(
     "--k",
-    "ks",
+    "k_range",
     default="2-9",
     show_default=True,
-    callback=_k_range,
+    callback=_parse_k_range,
     help="The numbers of segments to try.",
 )
 @click.option(
     "--column",
-    "names",
+    "column_names",
     metavar="COLUMN",
     multiple=True,
     help="Segment on this column. Repeat for more.",
@@ -76,103 +79,123 @@ def _k_range(context: click.Context, parameter: click.Parameter, text: str) -> t
 @seed_option
 @json_option
 def segment(
-    given: DatasetSpec, ks: tuple[int, int], names: tuple[str, ...], as_json: bool, **settings: Any
+    spec: DatasetSpec,
+    method: str,
+    k_range: tuple[int, int],
+    column_names: tuple[str, ...],
+    preset: Preset,
+    seed: int,
+    as_json: bool,
 ) -> None:
     """Find segments, and store the run."""
     workspace = Workspace()
+    smallest_k, largest_k = k_range
     with show_progress() as progress:
-        upload, dataset = given.read()
-        columns = runs.segment_columns(dataset.schema, names) if names else None
-        stored = given.store(workspace, upload, dataset).id
+        upload, dataset = spec.read()
+        # A column that cannot be used is refused before the dataset is stored.
+        columns = segment_columns(dataset.schema, column_names) if column_names else None
+        stored = spec.store(workspace, upload, dataset)
         request = SegmentRequest(
-            dataset=stored,
+            dataset=stored.id,
             roles=dataset.schema,
-            smallest_k=ks[0],
-            largest_k=ks[1],
+            smallest_k=smallest_k,
+            largest_k=largest_k,
             columns=columns,
-            **settings,
+            method=method,
+            preset=preset,
+            seed=seed,
         )
-        run = runs.run_segmentation(workspace, request, progress)
-    return print_json(_described(run)) if as_json else _print(run)
+        run = run_segmentation(workspace, request, progress)
+    if as_json:
+        print_json(_run_json(run))
+    else:
+        _print_run(run)
 
 
-def _described(run: SegmentRun) -> dict[str, Any]:
-    solution, columns = (
-        run.sweep.solution(run.k),
-        [column.name for column in run.request.used_columns],
-    )
-    found = {
+def _run_json(run: SegmentRun) -> dict[str, Any]:
+    solution = run.sweep.solution(run.k)
+    columns = [column.name for column in run.request.used_columns]
+    weights = [dict(zip(columns, row, strict=True)) for row in solution.weights]
+    return {
+        "run": run.id,
         "k": run.k,
         "silhouette": solution.silhouette,
         "sizes": solution.sizes,
         "names": solution.names,
-    }
-    measured = {
         "indices": solution.scores,
         "measured_on": run.sweep.sample_size,
         "fuzzifier": solution.fuzzifier,
+        "columns": columns,
+        "weights": weights or None,
     }
-    weights = [dict(zip(columns, row, strict=True)) for row in solution.weights] or None
-    return {"run": run.id, **found, **measured, "columns": columns, "weights": weights}
 
 
-def _print(run: SegmentRun) -> None:
-    solution, sweep = run.sweep.solution(run.k), run.sweep
-    weak = " The structure is weak." if solution.is_weak else ""
-    click.echo(f"Run {run.id}: {run.k} segments, silhouette {solution.silhouette:.2f}.{weak}")
-    if caveats := sweep.caveats(run.k):
+def _print_run(run: SegmentRun) -> None:
+    solution = run.sweep.solution(run.k)
+    summary = f"Run {run.id}: {run.k} segments, silhouette {solution.silhouette:.2f}."
+    if solution.is_weak:
+        summary += " The structure is weak."
+    click.echo(summary)
+    caveats = run.sweep.caveats(run.k)
+    if caveats:
         click.echo(caveats)
-    rates = [
-        "" if p.outcome_rate is None else format_percent(p.outcome_rate) for p in solution.profiles
-    ]
-    sizes = map("{:,}".format, solution.sizes)
-    print_table(
-        ["Segment", "Customers", "Outcome rate in the file"],
-        zip(solution.names, sizes, rates, strict=True),
-    )
-    sample = (
-        f"a sample of {sweep.sample_size:,}" if sweep.sample_size < sweep.customer_count else "all"
-    )
-    measured = [
-        (QUALITY_INDICES[name], value)
-        for name, value in solution.scores.items()
-        if value is not None
-    ]
+    _print_segments(solution)
     click.echo()
-    print_table(
-        ["Index", "Value", "Customers"],
-        [
-            (index.label, index.format_value(value), sample if index.sampled else "all")
-            for index, value in measured
-        ],
-    )
+    _print_indices(solution, run.sweep)
+
+
+def _print_segments(solution: SegmentSolution) -> None:
+    rows = []
+    for name, profile in zip(solution.names, solution.profiles, strict=True):
+        rate = "" if profile.outcome_rate is None else format_percent(profile.outcome_rate)
+        rows.append((name, f"{profile.size:,}", rate))
+    print_table(["Segment", "Customers", "Outcome rate in the file"], rows)
+
+
+def _print_indices(solution: SegmentSolution, sweep: SweepSummary) -> None:
+    """Print each index of cluster quality that the method has, and whom it was measured on."""
+    rows = []
+    for name, score in solution.scores.items():
+        if score is None:
+            continue
+        index = QUALITY_INDICES[name]
+        measured_on = "all"
+        if index.sampled and sweep.sample_size < sweep.customer_count:
+            measured_on = f"a sample of {sweep.sample_size:,}"
+        rows.append((index.label, index.format_value(score), measured_on))
+    print_table(["Index", "Value", "Customers"], rows)
 
 
 @click.command()
 @click.argument("run")
-@file_options
+@file_options()
 @out_option
 @click.option(
     "--k", type=int, help="The number of segments. By default the one chosen for the run."
 )
 @json_option
 def assign(
-    run: str, files: list[InputFile], reading: ReadOptions, out: Path, k: int | None, as_json: bool
+    run: str,
+    files: list[InputFile],
+    read_options: ReadOptions,
+    out: Path,
+    k: int | None,
+    as_json: bool,
 ) -> None:
     """Put the customers of a new file into a run's segments."""
     check_output_paths([out], files)
     with show_progress() as progress:
         progress.update(stage="Assigning")
         workspace = Workspace()
-        found = segments.open_segment_run(workspace, run)
-        table = read_for_scoring(workspace, run, files, reading)
-        assigned = segments.assign_segments(
-            workspace, found, open_dataset(workspace, found.request), table, k
-        )
+        segment_run = open_segment_run(workspace, run)
+        table = read_for_scoring(workspace, run, files, read_options)
+        first_dataset = open_dataset(workspace, segment_run.request)
+        assignments = assign_segments(workspace, segment_run, first_dataset, table, k)
         progress.raise_if_stopped()
-    out.write_bytes(to_csv(assigned))
+    out.write_bytes(to_csv(assignments))
     if as_json:
-        return print_json({"run": run, "k": k or found.k, "rows": len(assigned), "out": str(out)})
-    return click.echo(
-        f"Assigned {format_count(assigned['segment'].count(), 'customer')} into {out}."
-    )
+        print_json({"run": run, "k": k or segment_run.k, "rows": len(assignments), "out": str(out)})
+    else:
+        # A row that could not be assigned has an empty segment, which is not counted.
+        customers = format_count(assignments["segment"].count(), "customer")
+        click.echo(f"Assigned {customers} into {out}.")

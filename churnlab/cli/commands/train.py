@@ -1,14 +1,23 @@
-"""The train command."""
+"""The `train` command, which tunes and tests a model, and on request its paper's baselines."""
 
 import math
 from typing import Any
 
 import click
 
-from churnlab.cli.options import cluster_option, dataset_options, seed_option
-from churnlab.cli.terminal import json_option, print_json, print_table, show_progress, window_json
+from churnlab.cli.input_options import dataset_options
+from churnlab.cli.options import cluster_option, seed_option
+from churnlab.cli.terminal import (
+    json_option,
+    print_json,
+    print_table,
+    print_warning,
+    show_progress,
+    window_json,
+)
 from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
+from churnlab.evaluation.assessment import Assessment
 from churnlab.models.catalogue import AUTO, MODELS
 from churnlab.models.classifiers.balancing import BALANCING_LABELS
 from churnlab.models.features.selection import DEFAULT_SUBSETS, SelectionRecipe, times_kept
@@ -19,14 +28,17 @@ from churnlab.value.assumptions import EVER
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring.segments import open_segment_run
-from churnlab.workflows.training import runs
-from churnlab.workspace.records.datasets import TrainRequest, TrainRun
+from churnlab.workflows.training.requests import segment_recipe, train_requests
+from churnlab.workflows.training.runs import expected_seconds, run_training
+from churnlab.workspace.records.requests import TrainRequest
+from churnlab.workspace.records.runs import TrainRun
 from churnlab.workspace.store import Workspace
 
 
-def _seconds(
+def _check_seconds(
     context: click.Context, parameter: click.Parameter, seconds: float | None
 ) -> float | None:
+    """Refuse a budget that is not a finite number above zero. Click lets "nan" and "inf" pass."""
     if seconds is not None and not 0 < seconds < math.inf:
         raise click.BadParameter("give a number of seconds above zero.")
     return seconds
@@ -47,7 +59,7 @@ def _seconds(
 @click.option(
     "--budget",
     type=float,
-    callback=_seconds,
+    callback=_check_seconds,
     metavar="SECONDS",
     help="By default 60, or 120 for a paper's system.",
 )
@@ -86,7 +98,12 @@ def _seconds(
     default=True,
     help="In a log, recurrent networks read the last orders.",
 )
-@click.option("--segments", metavar="RUN", help="Give the model this run's segments as a column.")
+@click.option(
+    "--segments",
+    "segment_run_id",
+    metavar="RUN",
+    help="Give the model this run's segments as a column.",
+)
 @click.option("--select-columns", is_flag=True, help="Keep only the columns that earn their place.")
 @click.option(
     "--subsets",
@@ -97,107 +114,120 @@ def _seconds(
 @seed_option
 @json_option
 def train(
-    given: DatasetSpec, estimate: bool, cluster: str | None, as_json: bool, **options: Any
+    spec: DatasetSpec, estimate: bool, cluster: str | None, as_json: bool, **options: Any
 ) -> None:
     """Tune and test a model, and store the run."""
-    workspace, done = Workspace(), []
-    workers = click.get_current_context().with_resource(
-        connect_to_cluster(None if estimate else cluster)
-    )
+    workspace = Workspace()
+    # Click closes the connection when the command ends. An estimate needs none.
+    connection = connect_to_cluster(None if estimate else cluster)
+    workers = click.get_current_context().with_resource(connection)
+
     with show_progress() as progress:
-        dataset, requests = _requests(workspace, given, **options)
-        if estimate or requests[0].preset == "paper":
-            seconds = sum(runs.expected_seconds(workspace, request) for request in requests)
-            click.echo(
-                f"This should take {format_rough_duration(seconds)}.", err=not estimate or as_json
-            )
+        dataset, requests = _prepare_requests(workspace, spec, **options)
+        main_request, *baseline_requests = requests
+        if estimate or main_request.preset == "paper":
+            seconds = sum(expected_seconds(workspace, request) for request in requests)
+            is_the_result = estimate and not as_json
+            click.echo(f"This should take {format_rough_duration(seconds)}.", err=not is_the_result)
         if estimate:
-            return print_json({"expected_seconds": seconds}) if as_json else None
-        done.append(runs.run_training(workspace, requests[0], progress, workers, dataset))
-    for request in requests[1:]:
-        if done[-1].stopped:
+            if as_json:
+                print_json({"expected_seconds": seconds})
+            return
+        runs = [run_training(workspace, main_request, progress, workers, dataset)]
+
+    # Each baseline has a budget of its own. After Ctrl+C, no further one is started.
+    for request in baseline_requests:
+        if runs[-1].stopped:
             break
         try:
             with show_progress(from_start=False) as progress:
-                done.append(runs.run_training(workspace, request, progress, workers, dataset))
+                runs.append(run_training(workspace, request, progress, workers, dataset))
         except StoppedError:
             break
-    for run in (run for run in done if run.failures):
-        click.echo(
-            f"Warning: {format_count(len(run.failures), 'candidate')} failed: {run.failures[0].message}",
-            err=True,
-        )
+
+    _warn_of_failures(runs)
+    main_run, *baseline_runs = runs
     if as_json:
-        window = window_of(dataset.schema, workspace.dataset(requests[0].dataset).assumptions)
-        return print_json(
-            _figures(done[0])
-            | window_json(window, dataset.as_of)
-            | {"baselines": [_figures(run) for run in done[1:]]}
+        window = window_of(dataset.schema, workspace.dataset(main_request.dataset).assumptions)
+        baselines = [_run_json(run) for run in baseline_runs]
+        print_json(
+            {**_run_json(main_run), **window_json(window, dataset.as_of), "baselines": baselines}
         )
-    return _print(done)
+    else:
+        _print_runs(main_run, baseline_runs)
 
 
-def _requests(
+def _prepare_requests(
     workspace: Workspace,
-    given: DatasetSpec,
-    segments: str | None,
+    spec: DatasetSpec,
+    segment_run_id: str | None,
     select_columns: bool,
     subsets: int | None,
     **settings: Any,
 ) -> tuple[Dataset, list[TrainRequest]]:
-    upload, dataset = given.read()
+    """Read and store the dataset, and build the model's request, followed by any baselines'.
+
+    `settings` are the command's other options, which `train_requests` takes under the same names.
+    """
+    upload, dataset = spec.read()
+    # This raises if there is no outcome, before anything is stored.
     dataset.schema.required_outcome()
-    if given.left_within == EVER and not dataset.source.is_built:
-        click.echo(
-            "Warning: no tenure column was found, so the scores only rank. Name one with --tenure.",
-            err=True,
+    if spec.left_within == EVER and not dataset.source.is_built:
+        print_warning(
+            "no tenure column was found, so the scores only rank. Name one with --tenure."
         )
-    recipe = (
-        runs.segment_recipe(open_segment_run(workspace, segments), dataset.schema)
-        if segments
-        else None
-    )
-    stored = given.store(workspace, upload, dataset)
-    selection = (
-        SelectionRecipe(subsets=subsets or DEFAULT_SUBSETS) if select_columns or subsets else None
-    )
-    return dataset, runs.train_requests(stored, segments=recipe, selection=selection, **settings)
+    segments = None
+    if segment_run_id:
+        segments = segment_recipe(open_segment_run(workspace, segment_run_id), dataset.schema)
+    stored = spec.store(workspace, upload, dataset)
+    selection = None
+    if select_columns or subsets:
+        selection = SelectionRecipe(subsets=subsets or DEFAULT_SUBSETS)
+    return dataset, train_requests(stored, segments=segments, selection=selection, **settings)
 
 
-def _figures(run: TrainRun) -> dict[str, Any]:
-    judged, kept = run.models[0].assessment, times_kept(run.selections)
-    figures = {"metrics": judged.test, "intervals": judged.intervals, "threshold": judged.threshold}
-    about = {"beats_chance": judged.beats_chance, "trials": len(run.trials), "seconds": run.seconds}
-    chosen = (
-        {"kept": kept, "subsets": len(run.selections[0].tried)}
-        if kept
-        else {"kept": None, "subsets": None}
-    )
+def _warn_of_failures(runs: list[TrainRun]) -> None:
+    for run in runs:
+        if run.failures:
+            candidates = format_count(len(run.failures), "candidate")
+            print_warning(f"{candidates} failed: {run.failures[0].message}")
+
+
+def _run_json(run: TrainRun) -> dict[str, Any]:
+    # A run's first model is the one that was asked for. The others are there for comparison.
+    assessment = run.models[0].assessment
+    kept_columns = times_kept(run.selections)
     return {
         "run": run.id,
         "model": run.request.model,
-        **figures,
-        **about,
+        "metrics": assessment.test,
+        "intervals": assessment.intervals,
+        "threshold": assessment.threshold,
+        "beats_chance": assessment.beats_chance,
+        "trials": len(run.trials),
+        "seconds": run.seconds,
         "failed": len(run.failures),
-        **chosen,
+        "kept": kept_columns or None,
+        "subsets": len(run.selections[0].tried) if kept_columns else None,
     }
 
 
-def _print(done: list[TrainRun]) -> None:
-    first, *baselines = done
-    click.echo(
-        f"Run {first.id}: {format_count(len(first.trials), 'candidate')} in {format_duration(first.seconds)}."
-    )
-    if kept := times_kept(first.selections):
-        click.echo(
-            f"Kept by at least one of the {len(first.selections)} fits: {quote_names(kept, max_names=30)}."
-        )
-    if not first.models[0].assessment.beats_chance:
+def _print_runs(run: TrainRun, baseline_runs: list[TrainRun]) -> None:
+    """Sum up the run, and list the test AUC of its models and of each baseline."""
+    candidates = format_count(len(run.trials), "candidate")
+    click.echo(f"Run {run.id}: {candidates} in {format_duration(run.seconds)}.")
+    kept_columns = times_kept(run.selections)
+    if kept_columns:
+        names = quote_names(kept_columns, max_names=30)
+        click.echo(f"Kept by at least one of the {len(run.selections)} fits: {names}.")
+    if not run.models[0].assessment.beats_chance:
         click.echo("Nothing was found: this model cannot be told apart from guessing.")
-    judged = [(model.label, model.assessment) for model in first.models]
-    judged += [(f"{run.name} (run {run.id})", run.models[0].assessment) for run in baselines]
-    rows = [(name, one.test["roc_auc"], *one.intervals["roc_auc"]) for name, one in judged]
-    print_table(
-        ["Model", "Test AUC", "95% interval"],
-        [(m, f"{a:.3f}", f"{lo:.3f} to {hi:.3f}") for m, a, lo, hi in rows],
-    )
+    rows = [_auc_row(model.label, model.assessment) for model in run.models]
+    for baseline in baseline_runs:
+        rows.append(_auc_row(f"{baseline.name} (run {baseline.id})", baseline.models[0].assessment))
+    print_table(["Model", "Test AUC", "95% interval"], rows)
+
+
+def _auc_row(name: str, assessment: Assessment) -> tuple[str, str, str]:
+    low, high = assessment.intervals["roc_auc"]
+    return name, f"{assessment.test['roc_auc']:.3f}", f"{low:.3f} to {high:.3f}"

@@ -1,0 +1,110 @@
+"""The `inspect` command, which shows how files are understood."""
+
+from typing import Any
+
+import click
+
+from churnlab.cli.input_options import dataset_options
+from churnlab.cli.terminal import json_option, print_json, print_table, window_json
+from churnlab.data.dataset import Dataset
+from churnlab.data.origin import Origin
+from churnlab.data.row_notes import describe_rows
+from churnlab.data.sources.base import OutcomeCount
+from churnlab.text import format_count
+from churnlab.window import Window
+from churnlab.workflows.datasets.spec import DatasetSpec
+
+
+@click.command()
+@dataset_options
+@json_option
+def inspect(spec: DatasetSpec, as_json: bool) -> None:
+    """Show how files are understood. Nothing is stored."""
+    upload, dataset = spec.read()
+    count = None
+    if dataset.schema.outcome:
+        count = dataset.source.outcome_count(dataset, upload.origin)
+    if as_json:
+        print_json(_dataset_json(dataset, upload.origin, count, spec.window(dataset.schema)))
+    else:
+        _print_dataset(dataset, upload.origin, count)
+
+
+def _row_count(dataset: Dataset, count: OutcomeCount | None) -> int:
+    """The rows that the outcome was counted among or, without an outcome, the current ones."""
+    return count.customers if count else len(dataset.current_rows)
+
+
+def _notes(dataset: Dataset) -> list[str]:
+    """Sentences on how the files were read, on their rows, and on why there is no outcome."""
+    schema = dataset.schema
+    notes = [*dataset.table.notes, *describe_rows(dataset)]
+    if schema.outcome is None and schema.no_outcome:
+        notes.append(schema.no_outcome)
+    return notes
+
+
+def _print_dataset(dataset: Dataset, origin: Origin, count: OutcomeCount | None) -> None:
+    outcome = dataset.schema.outcome
+    outcome_text = "no outcome"
+    if count and outcome:
+        outcome_text = f"{count.column} is {count.value}, a {outcome.kind}, in {count.positives:,}"
+    lines = [f"{format_count(_row_count(dataset, count), 'row')}; {outcome_text}."]
+    if outcome and dataset.source.is_built:
+        headline, _ = dataset.source.headline(dataset)
+        lines.append(f"{headline}.")
+    lines += [f"{file.name}: {file.description}." for file in origin.files]
+    lines += _notes(dataset)
+    click.echo("\n".join(lines))
+    columns = dataset.schema.shown_columns
+    rows = [(column.name, column.role.value, column.reason) for column in columns]
+    print_table(["Column", "Role", "Reason"], rows)
+
+
+def _dataset_json(
+    dataset: Dataset, origin: Origin, count: OutcomeCount | None, window: Window | None
+) -> dict[str, Any]:
+    schema = dataset.schema
+    return {
+        "rows": _row_count(dataset, count),
+        "target": count.column if count else None,
+        "positive": count.value if count else None,
+        "positives": count.positives if count else None,
+        "kind": schema.outcome.kind if schema.outcome else None,
+        "customers": dataset.customer_count,
+        "rate": dataset.outcome_rate if schema.outcome else None,
+        **window_json(window, dataset.as_of),
+        "leaks": [column.name for column in schema.columns if column.leak],
+        "columns": [
+            column.model_dump(include={"name", "role", "reason"}) for column in schema.shown_columns
+        ],
+        "notes": _notes(dataset),
+        "files": [file.model_dump(exclude={"sheets"}) for file in origin.files],
+        "log": _log_json(origin),
+        "subscriptions": _subscriptions_json(origin),
+    }
+
+
+def _log_json(origin: Origin) -> dict[str, Any] | None:
+    """What was counted in a log of purchases, orders or invoices. Any other file gives None."""
+    has_start_dates = origin.subscriptions is not None and bool(
+        origin.subscriptions.used.start_column
+    )
+    if has_start_dates or origin.tenure is not None:
+        return None
+    log: dict[str, Any] = dict(origin.counts)
+    if origin.purchases:
+        log |= origin.purchases.used.model_dump(mode="json", include={"cutoff", "window"})
+    # A plain table of customers has no counts.
+    return log or None
+
+
+def _subscriptions_json(origin: Origin) -> dict[str, Any] | None:
+    if origin.subscriptions is None:
+        return None
+    return {
+        **origin.counts,
+        "start": origin.subscriptions.used.start_column,
+        "end": origin.subscriptions.used.end_column,
+        "monthly_rate": origin.subscriptions.monthly_rate,
+    }

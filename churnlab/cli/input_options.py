@@ -1,0 +1,156 @@
+"""The options that say how files are read, and what their columns are for.
+
+There are many of them, so each decorator here gathers its options into one object for the command.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from churnlab.cli.options import DAYS, left_within_option
+from churnlab.data.files.formats.base import InputFile
+from churnlab.data.origin import SEPARATORS, ReadOptions, TenureUnit
+from churnlab.data.outcome import OutcomeKind
+from churnlab.value.assumptions import LeftWithin
+from churnlab.workflows.datasets.spec import DatasetSpec
+
+Command = Callable[..., None]
+
+_INPUT_PATH = click.Path(exists=True, dir_okay=False, path_type=Path)
+_DATE = click.DateTime(["%Y-%m-%d"])
+
+tenure_option = click.option(
+    "--tenure", metavar="COLUMN", help="With --left-within ever: the time as a customer."
+)
+tenure_unit_option = click.option(
+    "--tenure-unit", type=click.Choice(get_args(TenureUnit)), help="What that column counts."
+)
+
+# Each field of ReadOptions has one option here, whose value goes by the field's name.
+_READ_OPTIONS = (
+    click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252."),
+    click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Of text files."),
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="The decimal mark, where 1,234 could be either.",
+    ),
+    click.option(
+        "--sheet", metavar="NAME", help="Of a workbook. * stacks the sheets with the same columns."
+    ),
+    click.option(
+        "--rows",
+        type=click.Choice(["customers", "subscriptions", "invoices", "purchases"]),
+        help="What the rows of the file are.",
+    ),
+    click.option(
+        "--customer", metavar="COLUMN", help="In a log or in subscriptions: the customer."
+    ),
+    click.option("--date", "date_column", metavar="COLUMN", help="In a log: the date."),
+    click.option("--amount", metavar="COLUMN", help='In a log: the money, or "" for none.'),
+    click.option(
+        "--quantity", metavar="COLUMN", help='In a log: the number of items, or "" for none.'
+    ),
+    click.option(
+        "--per-item/--per-line",
+        default=None,
+        help="In a log: whether the amount is the price of one item.",
+    ),
+    click.option(
+        "--dates", type=click.Choice(["day", "month", "year"]), help="What comes first in 01/02/03."
+    ),
+    click.option("--cutoff", type=_DATE, help="In a log: the first day of the window."),
+    click.option("--window", type=DAYS, metavar="DAYS", help="The days that a risk covers."),
+    click.option(
+        "--start",
+        "start_column",
+        metavar="COLUMN",
+        help="In subscriptions: the day on which each began.",
+    ),
+    click.option(
+        "--end",
+        "end_column",
+        metavar="COLUMN",
+        help='In subscriptions: the day of leaving, or "" for none.',
+    ),
+    click.option("--as-of", type=_DATE, help="The day of the export. Later dates are ignored."),
+    tenure_option,
+    tenure_unit_option,
+)
+
+
+def file_options(required: bool = True) -> Callable[[Command], Command]:
+    """Make a decorator that adds the FILES argument, and the options that say how to read them.
+
+    The command receives `files`, a list of InputFile, and `read_options`, a ReadOptions. Unless
+    files are `required`, the list may be empty.
+    """
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather_options(files: tuple[Path, ...], **options: Any) -> None:
+            settings = {name: options.pop(name) for name in ReadOptions.model_fields}
+            input_files = [InputFile(path.name, path) for path in files]
+            command(files=input_files, read_options=ReadOptions(**settings), **options)
+
+        decorated: Command = gather_options
+        # As in a stack of decorators, the last is applied first. That keeps their order in --help.
+        for add_option in reversed(_READ_OPTIONS):
+            decorated = add_option(decorated)
+        return click.argument("files", nargs=-1, required=required, type=_INPUT_PATH)(decorated)
+
+    return decorate
+
+
+def dataset_options(command: Command) -> Command:
+    """Add the `file_options`, and the options that give columns their roles.
+
+    The command receives all of them as `spec`, a DatasetSpec.
+    """
+
+    @file_options()
+    @click.option("--target", metavar="COLUMN", help="The outcome column.")
+    @click.option(
+        "--positive",
+        metavar="VALUE",
+        multiple=True,
+        help="The value in it that is the outcome. Repeat for more.",
+    )
+    @click.option(
+        "--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase."
+    )
+    @click.option(
+        "--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more."
+    )
+    @click.option(
+        "--include", metavar="COLUMN", multiple=True, help="Use a column that was left out."
+    )
+    @left_within_option
+    @wraps(command)
+    def gather_options(
+        files: list[InputFile],
+        read_options: ReadOptions,
+        target: str | None,
+        positive: tuple[str, ...],
+        kind: OutcomeKind | None,
+        exclude: tuple[str, ...],
+        include: tuple[str, ...],
+        left_within: LeftWithin | None,
+        **options: Any,
+    ) -> None:
+        spec = DatasetSpec(
+            files=files,
+            read_options=read_options,
+            target=target,
+            positive=positive,
+            kind=kind,
+            exclude=exclude,
+            include=include,
+            left_within=left_within,
+        )
+        command(spec=spec, **options)
+
+    return gather_options
