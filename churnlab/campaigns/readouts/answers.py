@@ -5,14 +5,12 @@ the command then tries again with that field filled in.
 """
 
 from collections.abc import Collection, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
 from churnlab.data.files.cells import value_key, value_keys
-from churnlab.data.files.formats.base import InputFile
 from churnlab.data.inference.outcome_values import could_be_outcome, outcome_values, to_labels
-from churnlab.data.intake import read_customer_list
 from churnlab.data.origin import NO_COLUMN, ReadOptions
 from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind
 from churnlab.data.table import Table
@@ -59,14 +57,6 @@ class ReadoutAnswers(ReadOptions):
     def read_options(self) -> ReadOptions:
         """Only the answers about how to read the file, such as its sheet."""
         return ReadOptions(**{name: getattr(self, name) for name in ReadOptions.model_fields})
-
-
-def read_outcome_table(
-    workspace: Any, files: Sequence[InputFile], answers: ReadoutAnswers
-) -> Table:
-    """TEMP: now in churnlab.workflows.campaigns.readouts."""
-    with workspace.scratch.temporary_folder() as scratch:
-        return read_customer_list(files, answers, scratch)
 
 
 def columns_with_few_values(table: Table, excluding: Collection[str | None] = ()) -> list[str]:

@@ -14,6 +14,7 @@ from churnlab.campaigns.filters import CustomerFilter
 from churnlab.campaigns.plan import MAX_CONTROL_SHARE, CampaignSettings
 from churnlab.cli.campaign_output import WrittenList, print_plan
 from churnlab.cli.commands.score import check_drift
+from churnlab.cli.input_options import file_options
 from churnlab.cli.options import (
     OUTPUT_PATH,
     AmountType,
@@ -21,7 +22,6 @@ from churnlab.cli.options import (
     check_output_paths,
     left_within_option,
     model_option,
-    optional_file_options,
     spend_days_option,
 )
 from churnlab.cli.terminal import json_option, show_progress
@@ -83,7 +83,7 @@ class _Options:
 
 @click.command()
 @click.argument("run")
-@optional_file_options
+@file_options(required=False)
 @click.option("--out", type=OUTPUT_PATH, help="The contacts, as .csv or .xlsx.")
 @click.option(
     "--spend",
@@ -168,7 +168,7 @@ class _Options:
 @accept_changes_option
 @model_option
 @json_option
-def campaign(run: str, files: list[InputFile], reading: ReadOptions, **values: Any) -> None:
+def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **values: Any) -> None:
     """Choose whom to contact among the run's customers, or those in FILES, and hold a control group
     back.
     """
@@ -182,14 +182,16 @@ def campaign(run: str, files: list[InputFile], reading: ReadOptions, **values: A
     with show_progress() as progress:
         progress.update(stage="Choosing customers")
         model = open_model(Workspace(), run, options.model)
-        audience = _load_audience(model, files, reading, options, progress)
+        audience = _load_audience(model, files, read_options, options, progress)
         dataset = audience.customers.dataset
         if options.lapsed_out and not dataset.source.has_lapsed_customers:
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
         columns = _as_spelled_in(dataset.schema, options.columns)
         settings = _campaign_settings(dataset.schema, options)
         for file in do_not_contact_files:
-            added = add_do_not_contact(audience.customers, [file], ReadOptions(sheet=reading.sheet))
+            added = add_do_not_contact(
+                audience.customers, [file], ReadOptions(sheet=read_options.sheet)
+            )
             click.echo(f"{added.summary}.", err=True)
 
         plan, stored = contact_list.plan_or_find_campaign(audience, settings)

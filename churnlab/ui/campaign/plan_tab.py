@@ -188,7 +188,5 @@ def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
 
 def _show_assumptions(stored: StoredDataset, audience: Audience, proposal: Proposal) -> None:
     st.subheader("What this plan assumes", anchor=False)
-    outcome = audience.customers.model.outcome
-    # Of the Value page's assumptions, the first says what a customer is worth.
-    customer_worth, *_ = value_words.describe_assumptions(stored, audience.valuation, outcome)
+    customer_worth = value_words.describe_customer_value(stored, audience.valuation)
     bullet_list([*campaign_words.describe_assumptions(proposal), customer_worth])

@@ -18,8 +18,6 @@ from churnlab.workflows.scoring.segments import current_segment_run, segment_tit
 from churnlab.workflows.scoring.valuation import map_at_same_cutoffs, value_scored_customers
 from churnlab.workspace.store import Workspace
 
-ON_OPEN_LIST = "on the list of an open campaign"  # TEMP
-
 
 @dataclass(frozen=True)
 class Audience:

@@ -9,16 +9,7 @@ from churnlab.errors import InputError
 from churnlab.explain.drift import raise_if_broken
 from churnlab.text import quote_names, unique_name
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
-from churnlab.workflows.scoring.group_moves import (
-    group_moves,  # noqa: F401  TEMP
-    moved_customer_list,  # noqa: F401  TEMP
-)
-from churnlab.workflows.scoring.later_performance import (
-    LaterPerformance,  # noqa: F401  TEMP
-    later_performance,  # noqa: F401  TEMP
-    later_performance_by_absence,  # noqa: F401  TEMP
-    missing_from_later_file,  # noqa: F401  TEMP
-)
+from churnlab.workflows.scoring.later_performance import later_performance  # noqa: F401  TEMP
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.datasets import LaterFile
