@@ -14,8 +14,8 @@ from churnlab.data.inference.outcome_values import outcome_values, to_labels
 from churnlab.data.inference.roles import suggest_columns
 from churnlab.data.periods import period_ranks
 from churnlab.data.schema import Column, Role, Schema
-from churnlab.data.sources import data_source
 from churnlab.data.sources.base import DataSource
+from churnlab.data.sources.registry import data_source
 from churnlab.data.status import Status
 from churnlab.data.table import Memo, Table, map_columns
 from churnlab.errors import InputError

@@ -21,22 +21,11 @@ from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.data.sources.built import BuiltTable
-from churnlab.data.sources.instacart import build
-from churnlab.data.sources.instacart.tables import (
-    find_instacart_tables,
-    is_instacart_table,
-    without_basket_tables,
-)
-from churnlab.data.sources.logs.columns import find_log_columns
-from churnlab.data.sources.logs.database import open_database
-from churnlab.data.sources.logs.detection import is_purchase_log, options_suggest_log
-from churnlab.data.sources.logs.lines import load_lines
-from churnlab.data.sources.purchases import build as purchases
-from churnlab.data.sources.subscriptions import build as subscriptions
-from churnlab.data.sources.subscriptions.date_columns import find_date_columns
-from churnlab.data.sources.subscriptions.invoices import build as invoices
+from churnlab.data.sources.exchange import ReadRequest
+from churnlab.data.sources.instacart.tables import is_instacart_table, without_basket_tables
+from churnlab.data.sources.registry import build_from_files, build_from_table
 from churnlab.data.sources.subscriptions.snapshots.layout import rename_reserved_columns
-from churnlab.data.sources.subscriptions.tenure import build as tenure
+from churnlab.data.sources.subscriptions.tenure.build import build_tenure_table
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 
@@ -108,25 +97,25 @@ def read_upload(
             reading=options,
             files=tuple(table.file_info for table in tables),
         )
-        built = _from_log(tables, options, target, folder, for_training)
-        if built is None:
-            table = read_as_one_table(tables, target)
-            table = replace(
-                table, notes=tuple(dict.fromkeys([*notes, *table.notes])), as_of=options.as_of
-            )
-            file = rename_reserved_columns(table)
-            if found := find_date_columns(file, options, target, for_training):
-                return _built_upload(
-                    subscriptions.build_subscription_table(
-                        file, found, options, for_training, earliest_as_of
-                    ),
-                    origin,
-                )
-            if not options_suggest_log(options):
-                return Upload(table, origin)
-            built = _log(tables, options, folder, for_training)
-        notes += [note for table in tables for note in table.notes]
-        return _built_upload(built, origin, notes)
+        request = ReadRequest(
+            file_tables=tables,
+            options=options,
+            target=target,
+            scratch=folder,
+            for_training=for_training,
+            earliest_as_of=earliest_as_of,
+            opening_notes=notes,
+        )
+        # Each kind of source is asked twice. A log must be accepted before it is loaded, as it may
+        # not fit into memory, while subscriptions show only in the loaded table.
+        if built := build_from_files(request):
+            return _built_upload(built, origin)
+        table = read_as_one_table(tables, target)
+        distinct_notes = tuple(dict.fromkeys([*notes, *table.notes]))
+        table = replace(table, notes=distinct_notes, as_of=options.as_of)
+        if built := build_from_table(table, request):
+            return _built_upload(built, origin)
+        return Upload(table, origin)
 
 
 def as_tenure_snapshots(upload: Upload, schema: Schema, options: ReadOptions) -> Upload:
@@ -145,7 +134,7 @@ def as_tenure_snapshots(upload: Upload, schema: Schema, options: ReadOptions) ->
         raise InputError(
             "This table has columns that churnlab added. Upload the export that it was made from."
         )
-    built = tenure.build_tenure_table(Dataset(upload.table, schema), options)
+    built = build_tenure_table(Dataset(upload.table, schema), options)
     return _built_upload(built, upload.origin.replace(reading=options))
 
 
@@ -220,33 +209,7 @@ def _dataset_name(file: InputFile, options: ReadOptions, name_of: DatasetNamer) 
     return ""
 
 
-def _built_upload(built: BuiltTable, origin: Origin, notes: Sequence[str] = ()) -> Upload:
-    """Return a table that a source has built as an upload, with any `notes` on its files added."""
-    table = replace(built.table, notes=(*built.table.notes, *notes), is_built=True)
+def _built_upload(built: BuiltTable, origin: Origin) -> Upload:
+    """Return a table that a source has built as an upload."""
+    table = replace(built.table, is_built=True)
     return Upload(table, origin.replace(**built.origin_fields), built.schema)
-
-
-def _from_log(
-    sources: list[FileTable], reading: ReadOptions, target: str | None, scratch: Path, learn: bool
-) -> BuiltTable | None:
-    if reading.rows in ("customers", "subscriptions"):
-        return None
-    if tables := find_instacart_tables(sources):
-        return build.build_instacart_table(tables, scratch, learn)
-    return (
-        _log(sources, reading, scratch, learn)
-        if is_purchase_log(sources, reading, target)
-        else None
-    )
-
-
-def _log(sources: list[FileTable], reading: ReadOptions, scratch: Path, learn: bool) -> BuiltTable:
-    """Payments at regular intervals are subscriptions, unless the analyst has said that they are purchases."""
-    used = find_log_columns(sources, reading)
-    id_name = str(used.customer) if sources[0].has_header else "Customer"
-    with open_database(scratch) as db:
-        lines = load_lines(db, sources, used)
-        undecided = reading.rows is None and reading.cutoff is None
-        regular = reading.rows == "invoices" or (undecided and invoices.are_invoices(db))
-        build = invoices.build_invoice_table if regular else purchases.build_purchase_table
-        return build(db, lines, used, id_name, tuple(sources[0].column_names), learn)

@@ -11,11 +11,14 @@ from typing import Any, Literal, Self
 import pandas as pd
 
 from churnlab.data.files.dates import DateOrder
-from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind, OutcomeWords  # noqa: F401  TEMP
+from churnlab.data.outcome import Outcome
+
+from churnlab.data.outcome import ANY_DATE, OutcomeKind, OutcomeWords  # noqa: F401  TEMP  # isort: skip
 from churnlab.errors import InputError
 from churnlab.record import Record
 from churnlab.text import quote_names, readable_name, unique_labels
 
+# Each of these has an entry in `data.sources.registry`.
 SourceKind = Literal["purchases", "instacart", "subscriptions", "invoices", "tenure"]
 LeakCertainty = Literal["sure", "doubtful"]
 

@@ -28,7 +28,7 @@ from churnlab.data.inference.outcome_values import (
     question_about_outcome,
     to_labels,
 )
-from churnlab.data.inference.role_changes import change_role, keep_chosen_roles, put_column_back  # noqa: F401  TEMP  # fmt: skip
+from churnlab.data.inference.role_changes import change_role  # noqa: F401  TEMP
 from churnlab.data.inference.roles import choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
 from churnlab.data.outcome import Outcome, OutcomeKind
@@ -39,7 +39,6 @@ from churnlab.data.table import Table, map_columns
 from churnlab.record import Array
 from churnlab.text import quote_names
 
-CHOSEN = "Your choice"  # TEMP
 # A date is checked for leaks on at most this many rows.
 _MAX_CHECKED_ROWS = 50_000
 # A date that leaving could have changed is in doubt if it reaches more than this AUC alone.
