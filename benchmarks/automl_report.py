@@ -14,7 +14,8 @@ from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.markdown import print_header, print_row
-from churnlab.charts.chart import build_chart, padded_range
+from churnlab.charts.axes import padded_range
+from churnlab.charts.chart import build_chart
 from churnlab.charts.style import BLUE, GREEN, ORANGE
 from tests.browser.dashboard import launch
 

@@ -45,6 +45,11 @@ class Window:
         return "1 day" if self.whole_days == 1 else f"{self.whole_days} days"
 
     @property
+    def next_period_text(self) -> str:
+        """The window as it lies ahead: "the next 90 days", or "the next month"."""
+        return f"the next {self.length_text.removeprefix('1 ')}"
+
+    @property
     def ahead_text(self) -> str:
-        """The window as the end of a sentence: "in the next 90 days", or "in the next month"."""
-        return f"in the next {self.length_text.removeprefix('1 ')}"
+        """The window as the end of a sentence, such as "in the next 90 days"."""
+        return f"in {self.next_period_text}"

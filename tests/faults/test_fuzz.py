@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from churnlab.campaigns.opt_outs import find_opt_outs
-from churnlab.charts.chart import escape_text
+from churnlab.charts.labels import escape_text
 from churnlab.cli.commands.campaign import parse_filters
 from churnlab.data.breakdown import value_distribution
 from churnlab.data.row_notes import describe_rows
