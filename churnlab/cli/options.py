@@ -98,17 +98,3 @@ def check_output_paths(paths: Sequence[Path | None], input_files: Sequence[Input
             raise InputError(f"This would overwrite {name}, which it reads. Give another name.")
         if not path.parent.is_dir():
             raise InputError(f"There is no folder {path.parent} to write {name} in.")
-
-
-def optional_file_options(command: Any) -> Any:  # TEMP
-    """TEMP."""
-    from functools import wraps
-
-    from churnlab.cli.input_options import file_options
-
-    @file_options(required=False)
-    @wraps(command)
-    def renamed(read_options: Any, **options: Any) -> None:
-        command(reading=read_options, **options)
-
-    return renamed

@@ -19,7 +19,14 @@ from churnlab.workflows.campaigns.contact_list import campaign_list, make_campai
 from churnlab.workflows.scoring.segments import chosen_segments
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.requests import SegmentRequest
-from tests.support import MARKUP, plan_for, store_dataset, trained_model, with_markup, with_shuffled_column
+from tests.support import (
+    MARKUP,
+    plan_for,
+    store_dataset,
+    trained_model,
+    with_markup,
+    with_shuffled_column,
+)
 from tests.workflows.campaigns.readout_support import readout, started
 
 # openpyxl's codes for a string and for a number. A formula would be "f".
@@ -107,7 +114,10 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
         return build_report(trained_model(workspace, frame).training_customers, None)
 
     without_amounts = report_on(customers.rename(columns={"Monthly bill": "Balance"}))
-    assert [section.topic for section in without_amounts.sections] == ["Why", "How good the model is"]
+    assert [section.topic for section in without_amounts.sections] == [
+        "Why",
+        "How good the model is",
+    ]
     assert without_amounts.assumptions == {}
 
     guessing = report_on(with_shuffled_column(customers))

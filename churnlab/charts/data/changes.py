@@ -23,7 +23,7 @@ _STATE_COLOURS = {"steady": PALE, "shifted": ORANGE, "broken": RED}
 def plot_drift(drifts: Sequence[ColumnDrift], source: str) -> Chart:
     """Plot the population stability index of the columns that changed most.
 
-    `drifts` must have the worst first. The table lists them all.
+    `drifts` must not be empty, and must have the worst first. The table lists them all.
     """
     rows = [
         (drift.column.label, round(drift.psi, 4), _STATE_LABELS[drift.state], drift.sentence)

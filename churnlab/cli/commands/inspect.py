@@ -51,8 +51,7 @@ def _print_dataset(dataset: Dataset, origin: Origin, count: OutcomeCount | None)
         outcome_text = f"{count.column} is {count.value}, a {outcome.kind}, in {count.positives:,}"
     lines = [f"{format_count(_row_count(dataset, count), 'row')}; {outcome_text}."]
     if outcome and dataset.source.is_built:
-        headline, _ = dataset.source.headline(dataset)
-        lines.append(f"{headline}.")
+        lines.append(f"{dataset.source.headline(dataset).title}.")
     lines += [f"{file.name}: {file.description}." for file in origin.files]
     lines += _notes(dataset)
     click.echo("\n".join(lines))

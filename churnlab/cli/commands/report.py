@@ -59,7 +59,7 @@ def report(
         scoring_model = open_model(Workspace(), run, model)
         scoring_model = model_for_left_within(scoring_model, left_within, read_options, progress)
         campaign = _choose_campaign(campaigns_for_model(scoring_model), campaign_id)
-        # A campaign is reported with the customers of the file that it was made from.
+        # A campaign is reported on the file that it was made from. Without one, the newest counts.
         table_hash = campaign.proposal.table_hash if campaign else None
         content = build_report(open_customers(scoring_model, table_hash), campaign)
         progress.raise_if_stopped()

@@ -196,6 +196,6 @@ def assign(
     if as_json:
         print_json({"run": run, "k": k or segment_run.k, "rows": len(assignments), "out": str(out)})
     else:
-        # A row that could not be assigned has an empty segment, which is not counted.
+        # A customer whose columns are all empty gets no segment, and is not counted.
         customers = format_count(assignments["segment"].count(), "customer")
         click.echo(f"Assigned {customers} into {out}.")
