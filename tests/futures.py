@@ -1,4 +1,4 @@
-"""Public files cut short, and what really happened next. All of it is counted with pandas."""
+"""Public files cut short, and what really happened next, all counted with plain pandas."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ INTERCONNECT = DATA.parent / "more-data/subscriptions/interconnect/contract.csv"
 
 
 class Shop(NamedTuple):
+    """A shop's log `file`, the `cutoff` at which it is cut, and the `days` that are forecast."""
+
     file: str
     cutoff: str
     days: int
@@ -27,8 +29,8 @@ SHOPS = {
 
 
 def shop_future(shop):
-    """The log before the cut-off, and what each who had paid by then spent in the days that followed."""
-    log = _log(DATA / shop.file)
+    """Return the log before the cut-off, and what each who had paid by then spent afterwards."""
+    log = _read_log(DATA / shop.file)
     cutoff = pd.Timestamp(shop.cutoff)
     past = log[log["date"] < cutoff]
     future = log[(log["date"] >= cutoff) & (log["date"] < cutoff + pd.Timedelta(days=shop.days))]
@@ -36,28 +38,32 @@ def shop_future(shop):
     return past, future.groupby("customer")["amount"].sum().reindex(payers, fill_value=0)
 
 
-def _log(path):
-    if path.suffix == ".txt":
-        lines = pd.read_csv(path, sep=r"\s+", dtype={"date": str})
-        columns = lines["customer_id"], lines["date"], lines["dollar_value"]
-    elif path.suffix == ".parquet":
-        lines = pd.read_parquet(path)
-        columns = lines["household_id"], lines["transaction_timestamp"], lines["sales_value"]
-    else:
-        lines = pd.read_csv(path).dropna(subset="CustomerID")
-        columns = (
-            lines["CustomerID"],
-            lines["InvoiceDate"],
-            (lines["Quantity"] * lines["UnitPrice"]).round(2),
-        )
-    customer, day, amount = columns
-    day = pd.to_datetime(day).dt.tz_localize(None).dt.normalize()
-    return pd.DataFrame({"customer": customer.astype(int), "date": day, "amount": amount})
-
-
 def club_leavers(day):
-    """Of the members on that day, those who had left 90 days later."""
+    """Count the club's members on a day who had left 90 days later."""
     members = pd.read_csv(CLUB, dtype=str)
-    start, end = (pd.to_datetime(members.iloc[:, place], format="%Y%m%d") for place in (-2, -1))
+    # The file's last two columns hold the start and the end.
+    start = pd.to_datetime(members.iloc[:, -2], format="%Y%m%d")
+    end = pd.to_datetime(members.iloc[:, -1], format="%Y%m%d")
     day = pd.Timestamp(day)
     return int(((start <= day) & (end > day) & (end <= day + pd.Timedelta(days=90))).sum())
+
+
+def _read_log(path):
+    """Read any of the three shops' logs into the columns customer, date and amount."""
+    if path.suffix == ".txt":
+        lines = pd.read_csv(path, sep=r"\s+", dtype={"date": str})
+        customer = lines["customer_id"]
+        moment = lines["date"]
+        amount = lines["dollar_value"]
+    elif path.suffix == ".parquet":
+        lines = pd.read_parquet(path)
+        customer = lines["household_id"]
+        moment = lines["transaction_timestamp"]
+        amount = lines["sales_value"]
+    else:
+        lines = pd.read_csv(path).dropna(subset="CustomerID")
+        customer = lines["CustomerID"]
+        moment = lines["InvoiceDate"]
+        amount = (lines["Quantity"] * lines["UnitPrice"]).round(2)
+    day = pd.to_datetime(moment).dt.tz_localize(None).dt.normalize()
+    return pd.DataFrame({"customer": customer.astype(int), "date": day, "amount": amount})

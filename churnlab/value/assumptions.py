@@ -3,9 +3,9 @@
 These records are stored with a dataset, so their field names are part of the workspace format.
 """
 
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Final, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from churnlab.record import Record
 
@@ -15,8 +15,6 @@ AmountPeriod = Literal["monthly", "yearly", "lifetime"]
 EVER: Final = "ever"
 # The number of months within which a table's leavers left, or EVER if they left at any time.
 LeftWithin = Annotated[float, Field(gt=0, le=600)] | Literal["ever"]
-
-_FORMAT_8_DEFAULT_MONTHS = 12
 
 
 class AmountSource(Record):
@@ -87,20 +85,6 @@ class Assumptions(Record):
     true_rate: float | None = Field(None, gt=0, lt=1)
     value_percentile: int = Field(70, ge=1, le=99)
     risk_cutoff: float | None = Field(None, gt=0, lt=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_8(cls, stored: Any) -> Any:
-        """Read `window_months`, which held `left_within` up to workspace format 8.
-
-        Its default was never an analyst's answer, so that value becomes None.
-        """
-        if not isinstance(stored, dict) or "window_months" not in stored:
-            return stored
-        fields = dict(stored)
-        months = fields.pop("window_months")
-        fields["left_within"] = None if months == _FORMAT_8_DEFAULT_MONTHS else months
-        return fields
 
     @property
     def measure_name(self) -> str:

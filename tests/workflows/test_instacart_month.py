@@ -1,4 +1,4 @@
-"""A month of further orders, on simulated customers."""
+"""Scoring Instacart's customers, and reading a campaign out, from a month of simulated orders."""
 
 import pandas as pd
 import pytest
@@ -10,6 +10,8 @@ from churnlab.workflows.scoring.valuation import value_scored_customers
 from tests.support import later_customers, trained_model
 from tests.workflows.campaigns.readout_support import counts, readout, started
 
+PRICE_OF_AN_ORDER = 40
+
 
 @pytest.fixture
 def orders(tmp_path):
@@ -20,12 +22,13 @@ def orders(tmp_path):
 @pytest.fixture
 def model(workspace, orders):
     model = trained_model(workspace, orders)
-    priced = model.assumptions.replace(source=AmountSource(columns=("Orders a month",), price=40))
-    workspace.update_dataset(model.dataset_id, assumptions=priced)
+    source = AmountSource(columns=("Orders a month",), price=PRICE_OF_AN_ORDER)
+    workspace.update_dataset(model.dataset_id, assumptions=model.assumptions.replace(source=source))
     return model
 
 
-def one_more(orders, gap):
+def next_orders(orders, gap):
+    """Return one further order of each customer, so many days after their last."""
     last = orders.sort_values("order_number").groupby("user_id").tail(1)
     return last.assign(
         order_id=last["order_id"] + 10**7,
@@ -35,55 +38,52 @@ def one_more(orders, gap):
 
 
 def test_a_months_orders_continue_the_first_file(model, orders):
-    month = one_more(orders, 7).iloc[::2]
-    alone, whole = later_customers(model, month), later_customers(model, pd.concat([orders, month]))
-    assert (alone.dataset.rows, list(alone.probability)) == (900, list(whole.probability))
-    assert list(later_customers(model, month.astype({"user_id": float})).probability) == list(
-        whole.probability
-    )
-    assert all(
-        "not compared" in d.change
-        for d in whole.drifts
-        if d.column.name in ("Orders", "Days as a customer")
-    )
+    month = next_orders(orders, gap=7).iloc[::2]
+    from_month = later_customers(model, month)
+    from_float_ids = later_customers(model, month.astype({"user_id": float}))
+    from_all_orders = later_customers(model, pd.concat([orders, month]))
+    assert from_month.dataset.row_count == 900
+    assert list(from_month.probability) == list(from_all_orders.probability)
+    assert list(from_float_ids.probability) == list(from_all_orders.probability)
+
+    descriptions = {drift.column.name: drift.description for drift in from_all_orders.drifts}
+    assert "not compared" in descriptions["Orders"]
+    assert "not compared" in descriptions["Days as a customer"]
     with pytest.raises(InputError, match="orders missing"):
-        later_customers(model, one_more(month, 7))
+        later_customers(model, next_orders(month, gap=7))
 
 
 def test_a_first_month_is_worth_what_was_ordered(model):
-    valuation, features = (
-        value_scored_customers(model.own, model.assumptions),
-        model.dataset.features,
-    )
-    young = features.iloc[model.dataset.latest_rows].query(
-        "`Days as a customer` < 30 and `Days between orders` >= 1"
-    )
-    monthly = valuation.value_map.customers["worth"][young.index] / 40
-    assert len(young)
-    assert monthly.tolist() == pytest.approx((young["Orders"] - 1).tolist(), rel=0.02)
+    valuation = value_scored_customers(model.training_customers, model.assumptions)
+    today = model.dataset.features.iloc[model.dataset.latest_rows]
+    newcomers = today.query("`Days as a customer` < 30 and `Days between orders` >= 1")
+    orders_a_month = valuation.value_map.customers["worth"][newcomers.index] / PRICE_OF_AN_ORDER
+    assert len(newcomers)
+    assert orders_a_month.tolist() == pytest.approx((newcomers["Orders"] - 1).tolist(), rel=0.02)
 
 
 def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, orders):
     campaign, contacts, controls = started(workspace, model)
-    month = one_more(orders, 7)
-    user = month["user_id"].astype(str)
-    month.loc[user.isin(controls[:30]), "days_since_prior_order"] = 30
-    month = month[~user.isin(contacts[:5] + controls[30:40])]
-    since = pd.concat([month, one_more(month, 30)])
-    with pytest.raises(
-        AmbiguousInputError, match="15 of the campaign's customers have not ordered since"
-    ):
-        readout(workspace, campaign, since)
+    # Thirty controls order late. Five contacts and ten more controls do not order at all.
+    month = next_orders(orders, gap=7)
+    ids = month["user_id"].astype(str)
+    month.loc[ids.isin(controls[:30]), "days_since_prior_order"] = 30
+    month = month[~ids.isin(contacts[:5] + controls[30:40])]
+    new_orders = pd.concat([month, next_orders(month, gap=30)])
+
+    question = "15 of the campaign's customers have not ordered since"
+    with pytest.raises(AmbiguousInputError, match=question):
+        readout(workspace, campaign, new_orders)
     with pytest.raises(InputError, match="too early"):
-        readout(workspace, campaign, since, missing="unknown")
-    lines = since[["order_id"]].assign(product_id=1, add_to_cart_order=1, reordered=0)
-    for file in (
-        since,
-        pd.concat([orders, since]),
-        {"order_products.csv": lines, "orders.csv": since},
-    ):
-        found = readout(workspace, campaign, file, missing="yes")
-        assert counts(found) == [(5, len(contacts), 0), (40, len(controls), 0)]
-    for file in (orders, one_more(month, 7)):
+        readout(workspace, campaign, new_orders, missing="unknown")
+
+    lines = new_orders[["order_id"]].assign(product_id=1, add_to_cart_order=1, reordered=0)
+    with_lines = {"order_products.csv": lines, "orders.csv": new_orders}
+    for files in (new_orders, pd.concat([orders, new_orders]), with_lines):
+        result = readout(workspace, campaign, files, missing="yes")
+        assert counts(result) == [(5, len(contacts), 0), (40, len(controls), 0)]
+
+    without_the_first_since = next_orders(month, gap=7)
+    for files in (orders, without_the_first_since):
         with pytest.raises(InputError, match="every order since"):
-            readout(workspace, campaign, file, missing="yes")
+            readout(workspace, campaign, files, missing="yes")
