@@ -9,7 +9,6 @@ from churnlab.errors import InputError
 from churnlab.explain.drift import raise_if_broken
 from churnlab.text import quote_names, unique_name
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
-from churnlab.workflows.scoring.later_performance import later_performance  # noqa: F401  TEMP
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.datasets import LaterFile
