@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import padded_range  # noqa: F401  TEMP
 from churnlab.charts.labels import escape_text
 from churnlab.charts.style import BASE_LAYOUT, MUTED, TEMPLATE
 from churnlab.window import Window

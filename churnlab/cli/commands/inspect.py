@@ -9,7 +9,7 @@ from churnlab.cli.terminal import json_option, print_json, print_table, window_j
 from churnlab.data.dataset import Dataset
 from churnlab.data.origin import Origin
 from churnlab.data.row_notes import describe_rows
-from churnlab.data.sources.base import OutcomeCount
+from churnlab.data.sources.exchange import OutcomeCount
 from churnlab.text import format_count
 from churnlab.window import Window
 from churnlab.workflows.datasets.spec import DatasetSpec

@@ -72,7 +72,7 @@ def score(
     as_of_text = f" as of {format_date(as_of)}" if as_of else ""
     message = f"Scored {format_count(len(scores), 'customer')}{as_of_text} into {out}."
     if window:
-        message += f" Each probability is for {window.ahead_text.removeprefix('in ')}."
+        message += f" Each probability is for {window.next_period_text}."
     click.echo(message)
 
 
