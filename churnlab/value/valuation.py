@@ -60,6 +60,11 @@ class Valuation:
         return self.basis not in ("given", "gain")
 
     @property
+    def has_survival_curves(self) -> bool:
+        """Whether the values are lifetime values along survival curves."""
+        return self.basis in ("own rate", "hazard")
+
+    @property
     def spend_days(self) -> int | None:
         """The days that a shop's expected spend covers, or None for any other basis."""
         return self.assumptions.spend_days if self.basis == "spend" else None
@@ -81,7 +86,7 @@ class Valuation:
         measure = self.assumptions.measure_name.capitalize()
         if self.basis == "spend":
             return f"{measure} in {self.spend_days} days if they buy"
-        if self.basis in ("own rate", "hazard"):
+        if self.has_survival_curves:
             return f"{measure} in {self.assumptions.horizon_months} months if they stay"
         return self.value_label
 

@@ -16,7 +16,6 @@ from churnlab.data.schema import Column, Schema
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.exchange import (
     Headline,
-    KeyFigure,
     LaterFiles,
     ObservedOutcomes,
     OutcomeCount,
@@ -24,6 +23,7 @@ from churnlab.data.sources.exchange import (
 )
 from churnlab.data.status import Status
 from churnlab.data.table import Table
+from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 
 if TYPE_CHECKING:

@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.schema import Column, Role, Schema
-from churnlab.data.sources.purchases.features import DAYS_SINCE_LAST_PURCHASE  # noqa: F401  TEMP
 from churnlab.data.table import Table
 from churnlab.record import Array
 
@@ -75,7 +74,7 @@ def coded_cells(codes: Array, spellings: Sequence[str]) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False))
 
 
-# Instacart has over a hundred columns in a row with the same thousand spellings.
+# Instacart's many columns of shares are made one after another, all with the same spellings.
 @lru_cache(maxsize=1)
 def _categorical_dtype(spellings: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(spellings, dtype="str"))

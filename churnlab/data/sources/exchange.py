@@ -125,14 +125,6 @@ class Headline(NamedTuple):
     detail: str
 
 
-class KeyFigure(NamedTuple):
-    """A figure on the Data page: its `label`, its formatted `value`, and a line of `help`."""
-
-    label: str
-    value: str
-    help: str
-
-
 class OutcomeCount(NamedTuple):
     """The outcome as `churnlab inspect` reports it.
 

@@ -12,7 +12,6 @@ from churnlab.data.sources.base import DataSource
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.exchange import (
     Headline,
-    KeyFigure,
     LaterFiles,
     ObservedOutcomes,
     ReadRequest,
@@ -28,6 +27,7 @@ from churnlab.data.sources.instacart.features import (
 from churnlab.data.sources.instacart.tables import find_instacart_tables
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
+from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 from churnlab.text import format_percent
 

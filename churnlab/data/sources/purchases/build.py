@@ -31,12 +31,7 @@ from churnlab.data.sources.purchases.cutoffs import (
     labelled_customers,
     suggest_window,
 )
-from churnlab.data.sources.purchases.features import (  # noqa: F401  TEMP  # fmt: skip
-    SPEND_BACKTEST_COLUMNS,
-    SPEND_MODEL_COLUMNS,
-    backtest_features,
-    purchase_features,
-)
+from churnlab.data.sources.purchases.features import backtest_features, purchase_features
 from churnlab.data.table import Table
 from churnlab.text import format_count, format_date, readable_name, unique_name
 

@@ -14,7 +14,6 @@ from churnlab.data.sources.base import DataSource, rows_of_latest_period
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.exchange import (
     Headline,
-    KeyFigure,
     LaterFiles,
     ObservedOutcomes,
     ReadRequest,
@@ -35,6 +34,7 @@ from churnlab.data.sources.subscriptions.invoices.build import are_invoices, bui
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, format_percent, lower_first
 

@@ -9,9 +9,10 @@ from churnlab.data.origin import Origin
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Schema
 from churnlab.data.sources.base import DataSource
-from churnlab.data.sources.exchange import Headline, KeyFigure, LaterFiles, OutcomeCount
+from churnlab.data.sources.exchange import Headline, LaterFiles, OutcomeCount
 from churnlab.data.status import Status
 from churnlab.data.table import Table
+from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 from churnlab.text import format_percent, quote_names, upper_first
 

@@ -18,7 +18,6 @@ from churnlab.data.schema import Column, Schema
 from churnlab.data.sources.base import DataSource, rows_of_latest_period
 from churnlab.data.sources.exchange import (
     Headline,
-    KeyFigure,
     LaterFiles,
     ObservedOutcomes,
     OutcomeCount,
@@ -32,6 +31,7 @@ from churnlab.data.sources.subscriptions.snapshots.layout import (
 )
 from churnlab.data.status import Status
 from churnlab.errors import InputError
+from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, format_percent
 

@@ -12,8 +12,8 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.inference.outcome_values import UNLABELLED, outcome_values
 from churnlab.data.inference.vocabulary import plain_words
-from churnlab.data.nested_sample import sample_nested
 from churnlab.data.origin import ReadOptions, TenureInfo, TenureUnit
+from churnlab.data.sampling import sample_nested
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.subscriptions.snapshots.calendar import DEFAULT_WINDOW

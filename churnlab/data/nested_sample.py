@@ -1,3 +1,0 @@
-"""TEMP: delete this file once its importers use data.sampling."""
-
-from churnlab.data.sampling import sample_nested  # noqa: F401  TEMP
