@@ -1,4 +1,8 @@
-"""The one split of a dataset: development and test rows, and the folds."""
+"""The one split of a dataset: its development rows, its test rows and its folds.
+
+Models are tuned on the development rows, by cross-validation over the folds. The test rows are
+scored once, at the end. All rows of a customer have the same fold.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,14 +17,28 @@ from churnlab.record import Array
 
 FOLDS = 4
 NO_FOLD = -1
-TEST_ONE_IN, TEST_PART = 5, 2
+# Customers are dealt in turn into this many parts, and the part with this number is the test.
+TEST_ONE_IN = 5
+TEST_PART = 2
 
 
 @dataclass(frozen=True)
 class Split:
-    """One entry for each row. All rows of a customer have one fold, which is NO_FOLD if none of them is labelled.
+    """The part that each row of a dataset plays. The fields are the columns of a stored table.
 
-    The outcome of an `embargoed` row reaches into the test window, so only the final refit may learn from it.
+    Attributes
+    ----------
+    customer
+        The number of each row's customer.
+    fold
+        Each row's fold. It is NO_FOLD if none of the customer's rows is labelled.
+    labelled
+        True where a row's outcome is known and may be used.
+    test
+        True for the test rows.
+    embargoed
+        True where a row's outcome reaches into the test window. Only the final refit may learn
+        from such a row.
     """
 
     customer: Array
@@ -31,6 +49,7 @@ class Split:
 
     @property
     def development(self) -> Array:
+        """True for the rows on which models are tuned and chosen."""
         return np.asarray(self.labelled & ~self.test & np.logical_not(self.embargoed))
 
     @property
@@ -40,13 +59,16 @@ class Split:
 
     @property
     def test_folds(self) -> Array:
-        """For each test row, the fold whose fit must score it, as the others learned from that customer's past."""
-        met = np.isin(self.customer[self.test], self.customer[self.development])
-        return np.where(met, self.fold[self.test], NO_FOLD)
+        """For each test row, the fold whose fit must score it, or NO_FOLD if every fit may.
+
+        Where a test customer also has development rows, the other fits learned from their past.
+        """
+        is_in_development = np.isin(self.customer[self.test], self.customer[self.development])
+        return np.where(is_in_development, self.fold[self.test], NO_FOLD)
 
 
 def split_dataset(dataset: Dataset) -> Split:
-    """The split that all runs on a dataset share."""
+    """Return the split that all runs on a dataset share."""
     periods = dataset.period_ranks if dataset.schema.tests_latest else None
     return make_split(dataset.labels, dataset.customer_codes, periods, dataset.schema.embargo)
 
@@ -54,27 +76,42 @@ def split_dataset(dataset: Dataset) -> Split:
 def make_split(
     labels: Array, customer: Array, periods: Array | None = None, embargo: int = 0
 ) -> Split:
-    """With `periods`, the latest is the test and the earlier ones are for development, where they can be.
+    """Split the rows, stratified by outcome and the same way every time.
 
-    The `embargo` periods just before the test are in neither part.
+    Parameters
+    ----------
+    labels
+        1, 0 or UNLABELLED for each row.
+    customer
+        The number of each row's customer, counted from 0.
+    periods
+        The rank of each row's period. The latest is then the test, and the earlier ones are for
+        development. If that leaves a part without both outcomes, only the latest period is used,
+        and is split by customer.
+    embargo
+        The number of periods just before the test that are in neither part.
+
+    Raises
+    ------
+    InputError
+        If the test rows or a fold would lack one of the two outcomes.
     """
     if periods is not None:
         latest = latest_testable_period(labels, periods)
-        known = np.where((periods >= 0) & (periods <= latest), labels, UNLABELLED)
-        test = (periods == latest) & (known != UNLABELLED)
-        embargoed = (periods >= latest - embargo) & (periods < latest) & (known != UNLABELLED)
-        split = replace(_deal(known, customer), test=test, embargoed=embargoed)
+        split = _split_by_period(labels, customer, periods, latest, embargo)
         if _is_usable(split, labels):
             return split
         labels = np.where(periods == latest, labels, UNLABELLED)
-    return require_usable_split(_deal(labels, customer), labels)
+    return require_usable_split(_split_by_customer(labels, customer), labels)
 
 
 def require_usable_split(split: Split, labels: Array) -> Split:
+    """Return the split, or raise InputError if its test rows or a fold lack an outcome."""
     if not _is_usable(split, labels):
         raise InputError(
-            "Once repeated rows are counted as one customer, too few customers with and without the outcome are left "
-            "to test a model. Export more customers, or check that the ID column really identifies customers."
+            "Once repeated rows are counted as one customer, too few customers with and without "
+            "the outcome are left to test a model. Export more customers, or check that the ID "
+            "column really identifies customers."
         )
     return split
 
@@ -82,40 +119,74 @@ def require_usable_split(split: Split, labels: Array) -> Split:
 def make_experiment_split(
     labels: Array, customer: Array, parts: int, held: Sequence[int], share: float = 1.0
 ) -> Split:
-    """For experiments. Customers are dealt into `parts`: the `held` ones test, and a `share` of the others develop."""
-    turn = stratified_positions(labels, customer)
-    test, fold = np.isin(turn % parts, held), np.full(len(turn), NO_FOLD)
-    others = np.unique(turn[~test])
-    learning = np.isin(turn, evenly_spaced(others, round(share * len(others))))
-    fold[learning] = np.unique(turn[learning], return_inverse=True)[1] % FOLDS
-    return Split(customer, fold, test | learning, test)
+    """Split labelled rows in the proportions that a research experiment asks for.
+
+    Parameters
+    ----------
+    labels, customer
+        As for `make_split`.
+    parts
+        The number of equal parts that the customers are dealt into.
+    held
+        The numbers of the parts that are the test.
+    share
+        The share of the other customers who are used for development.
+    """
+    position = stratified_positions(labels, customer)
+    is_test = np.isin(position % parts, held)
+    other_positions = np.unique(position[~is_test])
+    used_positions = evenly_spaced(other_positions, round(share * len(other_positions)))
+    is_development = np.isin(position, used_positions)
+    fold = np.full(len(position), NO_FOLD)
+    fold[is_development] = np.unique(position[is_development], return_inverse=True)[1] % FOLDS
+    return Split(customer, fold, labelled=is_test | is_development, test=is_test)
 
 
 def stratified_positions(labels: Array, customer: Array) -> Array:
-    """Each row's customer's place in a shuffled line, with those who have the outcome first."""
-    rows = np.bincount(customer, labels != UNLABELLED)
-    rate = np.bincount(customer, labels == 1) / np.maximum(rows, 1)
-    order = np.lexsort((np.random.default_rng(0).random(len(rows)), -rows, -rate))
+    """Line the customers up, and return the position of each row's customer in that line.
+
+    The line is ordered by outcome rate and then by labelled rows, highest first, and is shuffled
+    among equals. So every n-th customer makes a stratified sample.
+    """
+    labelled_rows = np.bincount(customer, labels != UNLABELLED)
+    outcome_rate = np.bincount(customer, labels == 1) / np.maximum(labelled_rows, 1)
+    tie_breaker = np.random.default_rng(0).random(len(labelled_rows))
+    order = np.lexsort((tie_breaker, -labelled_rows, -outcome_rate))
     return np.asarray(np.argsort(order)[customer])
 
 
-def evenly_spaced(places: Array, most: int) -> Array:
-    """Spread over the whole line, so that they have its outcome rate."""
-    return (
-        places
-        if len(places) <= most
-        else places[np.linspace(0, len(places) - 1, most).round().astype(int)]
+def evenly_spaced(positions: Array, max_count: int) -> Array:
+    """Pick positions from along the whole line, so that they have the line's outcome rate."""
+    if len(positions) <= max_count:
+        return positions
+    return np.asarray(positions[np.linspace(0, len(positions) - 1, max_count).round().astype(int)])
+
+
+def _split_by_period(
+    labels: Array, customer: Array, periods: Array, latest: int, embargo: int
+) -> Split:
+    """Test on the `latest` period. Later rows, and rows without a period, count as unlabelled."""
+    usable_labels = np.where((periods >= 0) & (periods <= latest), labels, UNLABELLED)
+    is_labelled = usable_labels != UNLABELLED
+    return replace(
+        _split_by_customer(usable_labels, customer),
+        test=is_labelled & (periods == latest),
+        embargoed=is_labelled & (periods >= latest - embargo) & (periods < latest),
     )
 
 
-def _deal(labels: Array, customer: Array) -> Split:
-    """Deal whole customers out like cards, so that every part has the file's rate."""
-    labelled, turn = labels != UNLABELLED, stratified_positions(labels, customer)
-    # 4 and 5 have no common factor, so the test rows spread evenly over the folds.
-    fold = np.where(np.bincount(customer, labelled)[customer] > 0, turn % FOLDS, NO_FOLD)
-    return Split(customer, fold, labelled, labelled & (turn % TEST_ONE_IN == TEST_PART))
+def _split_by_customer(labels: Array, customer: Array) -> Split:
+    """Deal whole customers out like cards, so that every part has the file's outcome rate."""
+    is_labelled = labels != UNLABELLED
+    position = stratified_positions(labels, customer)
+    customer_has_label = np.bincount(customer, is_labelled)[customer] > 0
+    # FOLDS and TEST_ONE_IN have no common factor, so the test rows spread evenly over the folds.
+    fold = np.where(customer_has_label, position % FOLDS, NO_FOLD)
+    is_test = is_labelled & (position % TEST_ONE_IN == TEST_PART)
+    return Split(customer, fold, is_labelled, is_test)
 
 
 def _is_usable(split: Split, labels: Array) -> bool:
-    parts = [split.test] + [split.development & (split.fold == k) for k in range(FOLDS)]
-    return all(len(np.unique(labels[part])) == 2 for part in parts)
+    """Say whether the test rows and every fold of the development rows have both outcomes."""
+    folds = [split.development & (split.fold == fold) for fold in range(FOLDS)]
+    return all(len(np.unique(labels[part])) == 2 for part in [split.test, *folds])

@@ -1,14 +1,17 @@
-"""The models. Forms, command line and search all read their names and ranges from here."""
+"""Every model that can be trained. Forms, command line and search all read their names from here.
+
+An ordinary model is added in `learners`, and appears here by itself.
+"""
 
 from churnlab.errors import InputError
 from churnlab.models.entry import ModelEntry
 from churnlab.models.learners import (
-    BAYES,
     CATBOOST,
-    CLASSICAL,
+    CLASSICAL_LEARNERS,
     EVERYDAY_LEARNERS,
     LIGHTGBM,
     LOGISTIC,
+    NAIVE_BAYES,
     NETWORK,
     SPLINE,
     XGBOOST,
@@ -17,18 +20,21 @@ from churnlab.models.published.baselines import BASELINE_NETWORKS, PPFCM_ANN
 from churnlab.models.published.systems import PLAIN_INFERRER, SYSTEMS
 from churnlab.text import quote_names
 
+# Every run also fits this, as the model that any other must beat.
 BASELINE_CANDIDATE = LOGISTIC.candidate()
+
 AUTO = ModelEntry(
-    "auto",
-    "Auto",
-    "Tries regressions, boosted trees and a network, tunes the trees while that pays, and blends whatever helps.",
+    name="auto",
+    label="Auto",
+    summary=("Tries regressions, boosted trees and a network, tunes the trees while that "
+"pays, and blends whatever helps."),
     learner=LIGHTGBM,
-    # The most useful for their time come first, so that a short budget or a large file still gets those.
-    # benchmarks/portfolio.py measures what each one adds.
+    # The most useful for their time come first, so that a short budget or a large file still gets
+    # those. benchmarks/portfolio.py measures what each one adds.
     portfolio=(
         BASELINE_CANDIDATE,
         LIGHTGBM.candidate(),
-        BAYES.candidate(),
+        NAIVE_BAYES.candidate(),
         LIGHTGBM.candidate(
             leaves=31, learning_rate=0.05, leaf_size=8, column_share=0.7, split_share=0.5, penalty=5
         ),
@@ -46,19 +52,26 @@ AUTO = ModelEntry(
     is_blend=True,
     uses_target_encoding=True,
 )
-EVERYDAY_MODELS = (AUTO, *(ModelEntry.of(one, uses_target_encoding=True) for one in EVERYDAY_LEARNERS))
-_BASELINES = (
-    *map(ModelEntry.of, (*CLASSICAL, BAYES, *BASELINE_NETWORKS)),
-    ModelEntry.of(PPFCM_ANN, segment_methods=("pfcm",)),
+
+EVERYDAY_MODELS = (
+    AUTO,
+    *(ModelEntry.for_learner(learner, uses_target_encoding=True) for learner in EVERYDAY_LEARNERS),
+)
+_COMPARISON_MODELS = (
+    *(ModelEntry.for_learner(learner) for learner in (*CLASSICAL_LEARNERS, *BASELINE_NETWORKS)),
+    ModelEntry.for_learner(PPFCM_ANN, segment_methods=("pfcm",)),
     PLAIN_INFERRER,
 )
-MODELS = {entry.name: entry for entry in (*EVERYDAY_MODELS, *SYSTEMS.values(), *_BASELINES)}
+
+# All models by name, in the order in which they are offered.
+MODELS = {entry.name: entry for entry in (*EVERYDAY_MODELS, *SYSTEMS.values(), *_COMPARISON_MODELS)}
+# All learners by name. A stored candidate finds its estimator here.
 LEARNERS = {entry.learner.name: entry.learner for entry in MODELS.values()}
 
 
 def find_model(name: str) -> ModelEntry:
+    """Return the model of this name, or raise an InputError that lists the names there are."""
     if name not in MODELS:
-        raise InputError(
-            f"There is no model {quote_names([name])}. Choose one of {quote_names(MODELS, max_names=50)}."
-        )
+        choices = quote_names(MODELS, max_names=50)
+        raise InputError(f"There is no model {quote_names([name])}. Choose one of {choices}.")
     return MODELS[name]

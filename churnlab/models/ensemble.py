@@ -12,12 +12,22 @@ from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.classifiers.base import Classifier
 from churnlab.models.entry import Candidate
 from churnlab.models.features.pipeline import FeaturePipeline
-from churnlab.models.training.folds import PARALLEL_FOLDS
+from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.record import Array, Record
 
 
 class EnsembleMember(Record):
-    """A candidate's share of a blend, with the number of trees or epochs that validation chose."""
+    """One candidate's part in a blend. A model that is no blend has one member, of weight 1.
+
+    Attributes
+    ----------
+    candidate
+        The learner and its settings.
+    steps
+        The number of trees or epochs that validation chose, if it learns in steps.
+    weight
+        Its share of the blended probability.
+    """
 
     candidate: Candidate
     steps: int | None
@@ -26,7 +36,15 @@ class EnsembleMember(Record):
 
 @dataclass(frozen=True)
 class FoldModel:
-    """`classifiers` has one entry for each member of the ensemble."""
+    """All that was fitted without one fold.
+
+    Attributes
+    ----------
+    pipeline
+        The encoders that make the classifiers' matrix.
+    classifiers
+        One fitted classifier for each member of the ensemble.
+    """
 
     pipeline: FeaturePipeline
     classifiers: tuple[Classifier, ...]
@@ -34,35 +52,65 @@ class FoldModel:
 
 @dataclass(frozen=True)
 class Ensemble:
+    """A model that can score customers.
+
+    Attributes
+    ----------
+    members
+        The candidates that are blended, with their weights.
+    folds
+        For each fold, the members as they were fitted without it.
+    calibration
+        The correction of the blended probability.
+    """
+
     members: tuple[EnsembleMember, ...]
     folds: tuple[FoldModel, ...]
     calibration: Calibration
 
+    @property
+    def weights(self) -> Array:
+        """The weight of each member."""
+        return np.array([member.weight for member in self.members])
+
     def predict(self, frame: pd.DataFrame, fold: Array) -> Array:
-        """A row with a fold is scored by the one fit that left that fold out; a row with NO_FOLD by all of them."""
-        scores = member_scores(self.folds, frame, np.arange(len(frame)), fold)
-        return self.calibration.apply(np.array([member.weight for member in self.members]) @ scores)
+        """Return each row's calibrated probability of the outcome.
+
+        Parameters
+        ----------
+        frame
+            The rows' typed columns, as in `Dataset.features`.
+        fold
+            Each row's fold. A row is scored by the one fit that left its fold out. A row with
+            NO_FOLD gets the mean of all fits.
+        """
+        probabilities = member_probabilities(self.folds, frame, np.arange(len(frame)), fold)
+        return self.calibration.apply(self.weights @ probabilities)
 
 
-def member_scores(
-    folds: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, fold: Array
+def member_probabilities(
+    fold_models: Sequence[FoldModel], frame: pd.DataFrame, rows: Array, fold: Array
 ) -> Array:
-    """Each classifier's probabilities for these `rows` of the frame. `fold` has an entry for each of them."""
+    """Return each member's uncalibrated probabilities, as an array of shape (members, rows).
 
-    def score(model: FoldModel, batch: Array) -> Array:
+    `rows` are positions in the frame. `fold` has an entry for each, as in `Ensemble.predict`.
+    """
+    models: list[FoldModel] = []
+    batches: list[Array] = []
+    for fold_number, model in enumerate(fold_models):
+        to_score = np.flatnonzero((fold == fold_number) | (fold == NO_FOLD))
+        size = model.pipeline.rows_per_batch
+        for start in range(0, len(to_score), size):
+            models.append(model)
+            batches.append(to_score[start : start + size])
+
+    def score_batch(model: FoldModel, batch: Array) -> Array:
         matrix = model.pipeline.transform(frame.iloc[rows[batch]])
-        return np.array(
-            [classifier.predict_proba(matrix)[:, 1] for classifier in model.classifiers]
-        )
+        return np.array([member.predict_proba(matrix)[:, 1] for member in model.classifiers])
 
-    work = []
-    for k, model in enumerate(folds):
-        own, size = np.flatnonzero((fold == k) | (fold == NO_FOLD)), model.pipeline.rows_at_once
-        work += [(model, own[first : first + size]) for first in range(0, len(own), size)]
-    total = np.zeros((len(folds[0].classifiers), len(rows)))
+    total = np.zeros((len(fold_models[0].classifiers), len(rows)))
     with ThreadPoolExecutor(PARALLEL_FOLDS) as pool:
-        for (_, batch), scores in zip(
-            work, pool.map(lambda piece: score(*piece), work), strict=True
-        ):
+        for batch, scores in zip(batches, pool.map(score_batch, models, batches), strict=True):
             total[:, batch] += scores
-    return np.asarray(total / np.where(fold == NO_FOLD, len(folds), 1))
+    times_scored = np.where(fold == NO_FOLD, len(fold_models), 1)
+    return np.asarray(total / times_scored)

@@ -1,10 +1,14 @@
-"""What the catalogue is made of."""
+"""What the catalogue is made of.
+
+A `Learner` is an estimator with its search ranges. A `Candidate` is a learner with one choice of
+settings. A `ModelEntry` is what the analyst picks: a learner, and all that happens around it.
+"""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from churnlab.models.classifiers.base import Classifier
 from churnlab.models.features.selection import SelectionRecipe
@@ -19,12 +23,23 @@ from churnlab.search.space import (
 )
 from churnlab.segments.catalogue import Preset
 
-DEFAULT_BUDGET = 60.0
+# The values of `Learner.step_name`.
 EPOCH = "Epoch"
+TREE = "Tree"
+
+_DEFAULT_BUDGET_SECONDS = 60.0
 
 
 class Candidate(Record):
-    """One learner with one choice of settings."""
+    """One learner with one choice of settings.
+
+    Attributes
+    ----------
+    learner
+        A key of `catalogue.LEARNERS`.
+    settings
+        The estimator's parameters, by name.
+    """
 
     learner: str
     settings: Settings
@@ -32,10 +47,27 @@ class Candidate(Record):
 
 @dataclass(frozen=True)
 class Learner:
-    """`estimator` is imported on first use. `step` names what it learns in, if it learns in steps.
+    """An estimator, with the ranges in which its parameters are tuned.
 
-    The `space` is searched, and the `fixed` settings are not. A learner may read a customer's real orders, if the
-    dataset has them, and may be given each customer's value.
+    Attributes
+    ----------
+    name
+        Its key in the catalogue, on the command line and in stored runs.
+    label, summary
+        Its name on a page, and a sentence or two about it.
+    estimator
+        Its class, as "full.module.path:ClassName". The class is imported on first use, so that
+        reading the catalogue does not load every library.
+    space
+        The parameters that are searched, with their ranges and defaults.
+    step_name
+        EPOCH or TREE if it learns in steps, and otherwise None.
+    fixed_settings
+        The parameters that are set, and not searched.
+    reads_orders
+        Whether it reads a customer's real orders as a sequence, if the dataset has them.
+    reads_value
+        Whether it is given each customer's value as a last column.
     """
 
     name: str
@@ -48,41 +80,59 @@ class Learner:
     reads_orders: bool = False
     reads_value: bool = False
 
+    @property
+    def learns_in_epochs(self) -> bool:
+        """Whether it is a network, which needs TensorFlow to train."""
+        return self.step_name == EPOCH
+
     def build(self, settings: Settings, seed: int = 0) -> Classifier:
-        estimator: Classifier = resolve_name(f"churnlab.models.{self.estimator}")(
-            **{**self.fixed_settings, **settings}
-        )
-        if "random_state" in estimator.get_params():
-            estimator.set_params(random_state=seed)
-        return estimator
+        """Return an unfitted classifier. `settings` are added to the fixed ones, and override."""
+        estimator_class = resolve_name(self.estimator)
+        classifier: Classifier = estimator_class(**{**self.fixed_settings, **settings})
+        if "random_state" in classifier.get_params():
+            classifier.set_params(random_state=seed)
+        return classifier
 
     def candidate(self, **changes: SettingValue) -> Candidate:
-        return Candidate(
-            learner=self.name,
-            settings={**self.fixed_settings, **default_settings(self.space), **changes},
-        )
+        """Return the candidate that has the default settings, but for these changes."""
+        settings = {**self.fixed_settings, **default_settings(self.space), **changes}
+        return Candidate(learner=self.name, settings=settings)
 
     def with_fixed_settings(
         self, space: SearchSpace | None = None, **settings: SettingValue
     ) -> Self:
-        """With these settings fixed, and this space or else the rest of its own."""
-        rest = tuple(axis for axis in self.space if axis.name not in settings)
-        return replace(
-            self,
-            space=rest if space is None else space,
-            fixed_settings={**self.fixed_settings, **settings},
-        )
+        """Return a copy with these settings fixed. It searches `space`, or the rest of its own."""
+        if space is None:
+            space = tuple(axis for axis in self.space if axis.name not in settings)
+        return replace(self, space=space, fixed_settings={**self.fixed_settings, **settings})
 
 
 class SwarmSize(NamedTuple):
-    """A search of a given size, which runs to its end whether it gains or not."""
+    """The size of a search that runs to its end, whether it gains or not.
+
+    Attributes
+    ----------
+    agents, iterations
+        The size of the population, and how often it moves.
+    """
 
     agents: int
     iterations: int
 
+    @property
+    def evaluations(self) -> int:
+        """The number of positions that are evaluated, with the starting ones."""
+        return self.agents * (1 + self.iterations)
+
 
 class DiagramStage(NamedTuple):
-    """A box in a system's diagram."""
+    """A box in the diagram of a published system.
+
+    Attributes
+    ----------
+    title, detail
+        The box's heading, and the few words under it.
+    """
 
     title: str
     detail: str
@@ -90,12 +140,36 @@ class DiagramStage(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelEntry:
-    """What the analyst picks: the `portfolio` is tried in order, then the optimizer searches over `tuned`.
+    """A model that the analyst can pick. Its portfolio is tried first, then its learner is tuned.
 
-    Before that, columns may be chosen by a `selection`, and the segment methods in `clusters` add their memberships.
-    With `rates`, a category with many values is also given as its outcome rate. With `past_value`, a customer's value
-    is the revenue so far. A published system has `stages` and `baselines`, and `paper` is the entry with the published
-    settings.
+    Attributes
+    ----------
+    name, label, summary
+        As for a Learner.
+    learner
+        The learner whose settings the optimizer searches.
+    portfolio
+        Candidates of any learner, which are tried in order before the search.
+    is_blend
+        Whether the result is a blend of the candidates, and not only the best one.
+    uses_target_encoding
+        Whether a category with many values is also given as one number, from its outcome rates.
+    optimizer
+        A key of `search.optimizers.OPTIMIZERS`.
+    swarm
+        The search's published size. Without one, the search ends when it stops gaining.
+    budget
+        The default time limit, in seconds.
+    selection
+        How columns are selected before training, if they are.
+    segment_methods, segment_preset
+        The segment methods whose memberships are added as columns, and their preset.
+    uses_past_value
+        Whether a customer's value is the revenue so far: the amount times tenure.
+    stages, baselines
+        For a published system, its diagram and the models that its paper compares it with.
+    paper_preset
+        The same model with the published settings, if there are any.
     """
 
     name: str
@@ -107,7 +181,7 @@ class ModelEntry:
     uses_target_encoding: bool = False
     optimizer: str = DEFAULT_OPTIMIZER
     swarm: SwarmSize | None = None
-    budget: float = DEFAULT_BUDGET
+    budget: float = _DEFAULT_BUDGET_SECONDS
     selection: SelectionRecipe | None = None
     segment_methods: tuple[str, ...] = ()
     segment_preset: Preset = "quick"
@@ -116,26 +190,30 @@ class ModelEntry:
     baselines: tuple[str, ...] = ()
     paper_preset: "ModelEntry | None" = None
 
+    @classmethod
+    def for_learner(cls, learner: Learner, **fields: Any) -> Self:
+        """Return an entry that has the learner's name, label and summary, and these `fields`."""
+        return cls(learner.name, learner.label, learner.summary, learner, **fields)
+
     @property
     def expected_candidates(self) -> int:
-        """With published settings. On a grid, a swarm closes in before it has been to half of the points."""
+        """About how many candidates the published settings try. It is 1 without a swarm."""
         if self.swarm is None:
             return 1
-        points = math.prod(
+        grid_points = math.prod(
             len(axis.options) if isinstance(axis, CategoricalRange) else math.inf
             for axis in self.learner.space
         )
-        return int(min(self.swarm.agents * (1 + self.swarm.iterations), points / 2))
+        # On a grid, a swarm closes in before it has been to half of the points.
+        return int(min(self.swarm.evaluations, grid_points / 2))
 
     def for_preset(self, preset: Preset) -> "ModelEntry":
-        return self.paper_preset if preset == "paper" and self.paper_preset else self
+        """Return the entry with the published settings for "paper", if it has them, or itself."""
+        if preset == "paper" and self.paper_preset:
+            return self.paper_preset
+        return self
 
-    @classmethod
-    def of(cls, learner: Learner, **more: object) -> Self:
-        return cls(learner.name, learner.label, learner.summary, learner, **more)  # type: ignore[arg-type]
-
-    def published(self, **changes: object) -> Self:
-        """With a `paper` preset that differs in these fields, and that no clock cuts short."""
-        return replace(
-            self, paper_preset=replace(self, budget=math.inf, segment_preset="paper", **changes)
-        )  # type: ignore[arg-type]
+    def with_paper_preset(self, **changes: Any) -> Self:
+        """Return a copy whose paper preset differs in these fields, and has no time limit."""
+        paper_preset = replace(self, budget=math.inf, segment_preset="paper", **changes)
+        return replace(self, paper_preset=paper_preset)

@@ -14,32 +14,50 @@ BALANCING_LABELS: dict[BalancingMethod, str] = {
     "smote": "SMOTE",
 }
 
+_SMOTE_NEIGHBOURS = 5
+
 
 class Balancing(NamedTuple):
+    """How one fit makes both outcomes count the same.
+
+    Attributes
+    ----------
+    method
+        Class weights, or one of imbalanced-learn's three samplers.
+    seed
+        The sampler's random state.
+    """
+
     method: BalancingMethod
     seed: int
 
     def apply(self, X: Array, y: Array) -> tuple[Array, Array, Array]:
-        """Rows, their outcomes and what each counts for, so that both outcomes count the same."""
+        """Return the balanced rows, their labels and their sample weights."""
+        class_sizes = np.bincount(y)
         if self.method == "weights":
-            return X, y, len(y) / 2 / np.bincount(y)[y]
+            return X, y, len(y) / 2 / class_sizes[y]
+
+        # Few runs resample, so the others need not wait for this import.
         from imblearn.over_sampling import SMOTE, RandomOverSampler
         from imblearn.under_sampling import RandomUnderSampler
 
         samplers = {
             "oversample": RandomOverSampler(),
             "undersample": RandomUnderSampler(),
-            "smote": SMOTE(k_neighbors=min(5, int(np.bincount(y).min()) - 1)),
+            "smote": SMOTE(k_neighbors=min(_SMOTE_NEIGHBOURS, int(class_sizes.min()) - 1)),
         }
-        X, y = samplers[self.method].set_params(random_state=self.seed).fit_resample(X, y)
+        sampler = samplers[self.method].set_params(random_state=self.seed)
+        X, y = sampler.fit_resample(X, y)
         return X, y, np.ones(len(y))
 
 
 def oversampled_positions(y: Array) -> Array:
-    """Positions that hold every row, and the rarer outcome's as often as makes the two equal.
+    """Return the position of every row, repeating the rarer outcome's until both are as many.
 
-    A fit on balanced rows must be validated at the same rate, or early stopping would mistake it for a poor one.
+    A fit on balanced rows must be validated at the same rate, or early stopping would mistake it
+    for a poor one.
     """
+    larger_class_size = np.bincount(y).max()
     return np.concatenate(
-        [np.resize(np.flatnonzero(y == label), np.bincount(y).max()) for label in (0, 1)]
+        [np.resize(np.flatnonzero(y == label), larger_class_size) for label in (0, 1)]
     )

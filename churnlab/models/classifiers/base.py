@@ -13,65 +13,139 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from churnlab.models.classifiers.balancing import Balancing
 from churnlab.record import Array
 
-# What a fit has learned: arrays, or a file in its library's own format. Never a pickle.
+# Standardised inputs are limited to this many standard deviations.
+_MAX_INPUT = 5
+
+
+class StepLosses(NamedTuple):
+    """The log loss after one tree or epoch.
+
+    Attributes
+    ----------
+    training, validation
+        The loss on the rows that are learned from, and on the validation rows.
+    """
+
+    training: float
+    validation: float
+
+
+# What a fit has learned: arrays, or a file in its library's own format. It is never a pickle.
 ClassifierState = dict[str, Array | bytes]
-# Called after each step, with the training and validation log loss if there are validation rows. It may raise.
-OnStep = Callable[[tuple[float, float] | None], None]
-Validation = tuple[Array, Array] | None
+# Called after each step, with the losses if there are validation rows. It may raise to end the fit.
+StepCallback = Callable[[StepLosses | None], None]
+# The matrix and the labels of the rows that decide when to stop early.
+ValidationSet = tuple[Array, Array]
 
 
 class TrainingRows(NamedTuple):
-    """What a classifier learns from. `y` is 0 or 1, and each row `counts` so many times, 1 on average."""
+    """The rows that a classifier learns from.
+
+    Attributes
+    ----------
+    X
+        The numeric matrix, without gaps.
+    y
+        1 for each row that has the outcome, and 0 for the others.
+    sample_weight
+        How much each row counts. The mean is 1.
+    """
 
     X: Array
     y: Array
     sample_weight: Array
 
-    def take(self, rows: Array) -> "TrainingRows":
-        return TrainingRows(self.X[rows], self.y[rows], self.sample_weight[rows])
-
-    def balanced(self, balancing: Balancing | None) -> "TrainingRows":
-        return TrainingRows(*balancing.apply(self.X, self.y)) if balancing else self
-
-    def sample(self, most: int, seed: int) -> "TrainingRows":
-        """Every so many rows of each class, so that both are in it."""
-        order = np.lexsort((np.random.default_rng(seed).random(len(self.y)), self.y))
-        return self.take(order[np.linspace(0, len(order) - 1, min(most, len(order))).astype(int)])
-
     @property
-    def rate(self) -> float:
+    def outcome_rate(self) -> float:
+        """The weighted share of the rows that have the outcome."""
         return float(np.average(self.y, weights=self.sample_weight))
 
     @property
     def log_odds(self) -> float:
-        return float(logit(self.rate))
+        """The log-odds of the outcome rate."""
+        return float(logit(self.outcome_rate))
+
+    def take(self, rows: Array) -> "TrainingRows":
+        """Return the rows at these positions, or under this mask."""
+        return TrainingRows(self.X[rows], self.y[rows], self.sample_weight[rows])
+
+    def balanced(self, balancing: Balancing | None) -> "TrainingRows":
+        """Return the rows with both outcomes counting the same, if there is a `balancing`."""
+        if balancing is None:
+            return self
+        return TrainingRows(*balancing.apply(self.X, self.y))
+
+    def stratified_order(self, seed: int) -> Array:
+        """Return all positions, shuffled within each class. Those without the outcome are first."""
+        return np.lexsort((np.random.default_rng(seed).random(len(self.y)), self.y))
+
+    def sample(self, max_rows: int, seed: int) -> "TrainingRows":
+        """Return a stratified sample, which always holds both classes."""
+        order = self.stratified_order(seed)
+        steps = np.linspace(0, len(order) - 1, min(max_rows, len(order))).astype(int)
+        return self.take(order[steps])
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier on a numeric matrix without gaps.
 
-    One that learns in steps (trees, epochs) has a parameter `steps`. Given validation rows, it stops when they no
-    longer improve, and notes the best count in `best_steps_`; `keep_steps` then rolls it back. One that learns in
-    epochs also lists each one's validation loss in `losses_`.
+    A subclass implements `_fit`, `_log_odds`, `_state` and `_restore`. One that learns in steps
+    (trees or epochs) also has a parameter `steps`, and implements `keep_steps`.
 
-    With a `balancing`, it learns from balanced rows, and `shift` puts every log-odds back to the true rate. One that
-    `holds_rows_out` itself balances afterwards, as copies of a row must not land on both sides.
+    Attributes
+    ----------
+    best_steps_ : int or None
+        The number of steps with the lowest validation loss. It is None without validation rows,
+        and for a classifier that does not learn in steps.
+    losses_ : list of float
+        The validation loss after each epoch. Only a classifier that learns in epochs has it.
+    shift : float
+        After a fit on balanced rows, this is added to every log-odds to put it back to the true
+        rate. It is the correction of `value.base_rate.shift_log_odds` from a rate of one half,
+        kept as one number because it is stored.
+    balances_itself : bool
+        True for a subclass that holds rows out inside `_fit`. It is given the rows as they are, and
+        balances them afterwards, as copies of a row must not land on both sides.
     """
 
     best_steps_: int | None
     losses_: list[float]
     shift = 0.0
-    holds_rows_out = False
+    balances_itself = False
 
     def fit(
         self,
         X: Any,
         y: Any,
-        validation: Validation = None,
-        on_step: OnStep | None = None,
-        sample_weight: Array | None = None,
+        validation: ValidationSet | None = None,
+        on_step: StepCallback | None = None,
+        row_weights: Array | None = None,
         balancing: Balancing | None = None,
     ) -> Self:
+        """Learn from the rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, columns)
+            The numeric matrix, without gaps.
+        y : array-like of shape (rows,)
+            Each row's class. There must be exactly two.
+        validation : (X, y), optional
+            Rows for early stopping. A classifier that learns in steps stops when their loss no
+            longer falls, and notes `best_steps_`. Only `keep_steps` rolls it back to that step.
+        on_step : callable, optional
+            Called after each step. An exception that it raises ends the fit.
+        row_weights : ndarray, optional
+            How much each row counts, 1 on average. It is not called `sample_weight`, because
+            scikit-learn then expects a weight of 2 to equal a repeated row, and a classifier that
+            samples or bins its rows cannot promise that.
+        balancing : Balancing, optional
+            How to make both outcomes count the same. The probabilities keep the true rate.
+
+        Returns
+        -------
+        self
+        """
         X, y = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -80,41 +154,57 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
                 f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
             )
         self.best_steps_ = None
-        rows = TrainingRows(X, labels, np.ones(len(X)) if sample_weight is None else sample_weight)
         self._balancing = balancing
-        self._fit(
-            rows if self.holds_rows_out else rows.balanced(balancing),
-            validation,
-            on_step or (lambda _: None),
-        )
+        rows = TrainingRows(X, labels, np.ones(len(X)) if row_weights is None else row_weights)
+        rows_to_fit = rows if self.balances_itself else rows.balanced(balancing)
+        self._fit(rows_to_fit, validation, on_step or _ignore_step)
         if balancing:
             self.shift = rows.log_odds
         return self
 
     def decision_function(self, X: Any) -> Array:
+        """Return each row's log-odds of the outcome, which is the second class."""
         check_is_fitted(self)
-        return (
-            self._log_odds(validate_data(self, X, dtype=np.float32, reset=False)).astype(float)
-            + self.shift
-        )
+        X = validate_data(self, X, dtype=np.float32, reset=False)
+        return self._log_odds(X).astype(float) + self.shift
 
     def predict_proba(self, X: Any) -> Array:
+        """Return each row's probability of the two classes, with the outcome in column 1."""
         probability = expit(self.decision_function(X))
         return np.column_stack([1 - probability, probability])
 
     def predict(self, X: Any) -> Array:
-        positive = self.decision_function(X) > 0
-        return np.asarray(self.classes_[positive.astype(int)])
+        """Return each row's likelier class."""
+        is_positive = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_positive.astype(int)])
 
     def contributions(self, X: Array, typical: Array) -> tuple[Array, Array] | None:
-        """A starting log-odds, and what each cell adds to it, where the model has these exactly."""
+        """Split each row's log-odds into a base value and what each column adds to it.
+
+        Parameters
+        ----------
+        X : ndarray
+            The rows to explain.
+        typical : ndarray
+            A sample of ordinary rows, which gives the base value.
+
+        Returns
+        -------
+        (base value, contributions) or None
+            The contributions have the shape of `X`. None means that the classifier has no exact
+            way, and the caller must estimate them.
+        """
         return None
 
     def keep_steps(self, steps: int) -> None:
+        """Roll the fit back to what it had learned after this many trees or epochs."""
         raise TypeError(f"{type(self).__name__} does not learn in steps.")
 
     def state(self) -> ClassifierState:
-        return self._state() | ({"shift": np.array(self.shift)} if self.shift else {})
+        """Return all that was learned. Its keys are part of the workspace's stored format."""
+        if self.shift:
+            return self._state() | {"shift": np.array(self.shift)}
+        return self._state()
 
     def restore(self, state: ClassifierState) -> Self:
         """Become the fit whose `state()` this is."""
@@ -129,28 +219,28 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _state(self) -> ClassifierState: ...
+    def _fit(
+        self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
+    ) -> None:
+        """Learn from rows that are already checked and, unless `balances_itself`, balanced."""
 
     @abstractmethod
-    def _restore(self, state: Any) -> None: ...
+    def _log_odds(self, X: Array) -> Array:
+        """Return each row's log-odds, without the `shift`."""
 
     @abstractmethod
-    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None: ...
+    def _state(self) -> ClassifierState:
+        """Return what `_fit` has learned."""
 
     @abstractmethod
-    def _log_odds(self, X: Array) -> Array: ...
+    def _restore(self, state: Any) -> None:
+        """Take back what `_state` returned."""
 
 
 def clip_inputs(X: Array) -> Array:
     """Limit standardised inputs, so that one mistyped cell cannot swing a weighted sum."""
-    return X.clip(-5, 5)
+    return X.clip(-_MAX_INPUT, _MAX_INPUT)
 
 
-def paced(learning_rate: float, rows: int) -> float:
-    """Above 6,000 rows, trees learn faster with the root of the rows, so that a large table needs no more of them."""
-    return float(min(learning_rate * np.clip(np.sqrt(rows / 6000), 1, 3), max(learning_rate, 0.25)))
-
-
-def patience(learning_rate: float) -> int:
-    """How many trees in a row may gain nothing."""
-    return int(np.clip(2.4 / learning_rate, 15, 60))
+def _ignore_step(losses: StepLosses | None) -> None:
+    """Stand in for a step callback when nobody watches the fit."""

@@ -1,51 +1,90 @@
-"""Learning in epochs, with early stopping."""
+"""Early stopping for the classifiers that learn in epochs."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import expit
 
 from churnlab.evaluation.metrics import log_loss
-from churnlab.models.classifiers.base import Classifier, OnStep, TrainingRows, Validation
+from churnlab.models.classifiers.base import (
+    Classifier,
+    StepCallback,
+    StepLosses,
+    TrainingRows,
+    ValidationSet,
+)
 from churnlab.record import Array
 
 Learned = TypeVar("Learned")
 
 
+class EpochResult(NamedTuple, Generic[Learned]):
+    """Where training stands after one epoch.
+
+    Attributes
+    ----------
+    learned
+        A snapshot of all that has been learned, such as a Network.
+    training_loss
+        The log loss on the training rows.
+    validation_log_odds
+        The log-odds of the validation rows. It is empty if there are none.
+    """
+
+    learned: Learned
+    training_loss: float
+    validation_log_odds: Array
+
+
 class EpochClassifier(Classifier, Generic[Learned]):
-    """`learned_` is what it knows now. It stops after `patience` epochs in which the validation rows gained nothing."""
+    """A classifier whose subclass yields epochs, while this class decides when to stop.
+
+    Attributes
+    ----------
+    steps : int
+        The number of epochs, or the most epochs when there are validation rows.
+    patience : int
+        How many epochs in a row may gain nothing on the validation rows.
+    learned_
+        The snapshot that the classifier scores with.
+    """
 
     steps: int
     patience: int
     learned_: Learned
-    _history: list[Learned]
+    _snapshots: list[Learned]
 
     @abstractmethod
-    def epochs(
-        self, rows: TrainingRows, watched: Array | None, on_step: OnStep
-    ) -> Iterator[tuple[Learned, float, Array]]:
-        """After each epoch: what is learned, the training loss, and the log-odds of the `watched` rows, if any."""
+    def train_epochs(
+        self, rows: TrainingRows, validation_X: Array | None, on_step: StepCallback
+    ) -> Iterator[EpochResult[Learned]]:
+        """Train for as long as the caller iterates. `on_step` is for work before the epochs."""
 
     def keep_steps(self, steps: int) -> None:
-        self.learned_, self._history = self._history[:steps][-1], []
+        """Go back to the snapshot after this many epochs, or to the last one. It works once."""
+        self.learned_ = self._snapshots[:steps][-1]
+        self._snapshots = []
 
-    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
-        self._history = []
-        self.losses_ = losses = []
-        trained = self.epochs(rows, None if validation is None else validation[0], on_step)
-        for learned, training_loss, log_odds in islice(trained, self.steps):
-            self.learned_ = learned
-            if not np.isfinite(training_loss):
+    def _fit(
+        self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
+    ) -> None:
+        self._snapshots = []
+        self.losses_ = []
+        validation_X, validation_y = validation or (None, None)
+        for epoch in islice(self.train_epochs(rows, validation_X, on_step), self.steps):
+            self.learned_ = epoch.learned
+            if not np.isfinite(epoch.training_loss):
                 raise ArithmeticError("its training diverged")
-            if validation is None:
+            if validation_y is None:
                 on_step(None)
                 continue
-            self._history.append(learned)
-            losses.append(log_loss(validation[1], expit(log_odds.astype(float))))
-            on_step((training_loss, losses[-1]))
-            self.best_steps_ = int(np.argmin(losses)) + 1
-            if len(losses) - self.best_steps_ >= self.patience:
+            self._snapshots.append(epoch.learned)
+            probability = expit(epoch.validation_log_odds.astype(float))
+            self.losses_.append(log_loss(validation_y, probability))
+            on_step(StepLosses(epoch.training_loss, self.losses_[-1]))
+            self.best_steps_ = int(np.argmin(self.losses_)) + 1
+            if len(self.losses_) - self.best_steps_ >= self.patience:
                 break

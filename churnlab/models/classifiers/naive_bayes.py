@@ -1,5 +1,6 @@
 """Naive Bayes on smoothed histograms."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,100 +11,125 @@ from sklearn.linear_model import LogisticRegression
 from churnlab.models.classifiers.base import (
     Classifier,
     ClassifierState,
-    OnStep,
+    StepCallback,
     TrainingRows,
-    Validation,
+    ValidationSet,
 )
 from churnlab.record import Array
 
-_BINS, _PARTS = 16, 4
-# A column with so few bins is a flag or a code, whose neighbours say nothing about each other.
-_FEW_BINS = 5
+_BINS = 16
+_INNER_FOLDS = 4
+# A column with fewer bin edges is a flag or a code, whose neighbouring bins say nothing about each
+# other, so it is not smoothed.
+_MIN_EDGES_TO_SMOOTH = 5
+_ROWS_FOR_QUANTILES = 10_000
 
 
+@dataclass(eq=False, repr=False)
 class NaiveBayesClassifier(Classifier):
-    """Each column is cut at its quantiles, and adds the log-odds of the outcome in the customer's bin.
+    """Each column is cut at its quantiles, and adds the log-odds of the outcome in the row's bin.
 
-    Columns that repeat each other are counted twice, so the sum is scaled to fit rows that it has not seen.
+    Columns that repeat each other would be counted twice, so the sum is scaled to fit rows that
+    it has not seen.
 
     Parameters
     ----------
     smoothing : float
         The width, in bins, of the bell curve that blurs neighbouring bins.
     prior : float
-        Each bin starts with so many average customers.
+        The number of average customers that each bin starts with.
+
+    Attributes
+    ----------
+    edges_ : ndarray of shape (bins - 1, columns)
+        Each column's distinct bin edges, followed by infinities.
+    effects_ : ndarray of shape (columns, bins)
+        What each bin adds to the log-odds.
+    intercept_ : ndarray of shape (1,)
+        The log-odds before any column is added.
     """
 
-    def __init__(self, smoothing: float = 1.5, prior: float = 10.0) -> None:
-        self.smoothing = smoothing
-        self.prior = prior
+    smoothing: float = 1.5
+    prior: float = 10.0
 
     def contributions(self, X: Array, typical: Array) -> tuple[Array, Array]:
-        centre = _looked_up(self.effects_, self._bins(typical)).mean(axis=0, dtype=float)
-        return centre.sum() + self.intercept_ + self.shift, _looked_up(
-            self.effects_, self._bins(X)
-        ) - centre
+        """Return the effect of each cell's bin, less the column's mean effect in typical rows."""
+        centre = _look_up(self.effects_, self._bins_of(typical)).mean(axis=0, dtype=float)
+        base_value = centre.sum() + self.intercept_ + self.shift
+        return base_value, _look_up(self.effects_, self._bins_of(X)) - centre
+
+    def _fit(
+        self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
+    ) -> None:
+        self.edges_ = _quantile_edges(rows.X)
+        bins = self._bins_of(rows.X)
+        inner_fold = np.arange(len(rows.y)) % _INNER_FOLDS
+        counts_by_fold = _count_rows(bins, inner_fold, rows)
+        counts = counts_by_fold.sum(axis=1)
+
+        out_of_fold_sums = np.empty((len(rows.y), 1))
+        for fold in range(_INNER_FOLDS):
+            effects = self._bin_effects(counts - counts_by_fold[:, fold])
+            in_fold = inner_fold == fold
+            out_of_fold_sums[in_fold, 0] = _look_up(effects, bins[in_fold]).sum(axis=1, dtype=float)
+
+        scaling = LogisticRegression().fit(
+            out_of_fold_sums, rows.y, sample_weight=rows.sample_weight
+        )
+        self.effects_ = (scaling.coef_.item() * self._bin_effects(counts)).astype(np.float32)
+        self.intercept_ = scaling.intercept_
+
+    def _log_odds(self, X: Array) -> Array:
+        effects = _look_up(self.effects_, self._bins_of(X))
+        return np.asarray(effects.sum(axis=1, dtype=float) + self.intercept_)
 
     def _state(self) -> ClassifierState:
         return {"edges": self.edges_, "effects": self.effects_, "intercept": self.intercept_}
 
     def _restore(self, state: Any) -> None:
-        self.edges_, self.effects_, self.intercept_ = (
-            state["edges"],
-            state["effects"],
-            state["intercept"],
-        )
+        self.edges_ = state["edges"]
+        self.effects_ = state["effects"]
+        self.intercept_ = state["intercept"]
 
-    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
-        self.edges_ = _edges(rows.X)
-        bins, part = self._bins(rows.X), np.arange(len(rows.y)) % _PARTS
-        first = (2 * part + rows.y) * _BINS
-        tally = np.array(
-            [
-                np.bincount(first + column, rows.sample_weight, 2 * _PARTS * _BINS)
-                for column in bins.T
-            ]
-        )
-        tally = tally.reshape(-1, _PARTS, 2, _BINS)
-        whole, unseen = tally.sum(axis=1), np.empty((len(part), 1))
-        for p in range(_PARTS):
-            effects = self._effects(whole - tally[:, p])
-            unseen[part == p, 0] = _looked_up(effects, bins[part == p]).sum(axis=1, dtype=float)
-        line = LogisticRegression().fit(unseen, rows.y, sample_weight=rows.sample_weight)
-        self.effects_ = (line.coef_.item() * self._effects(whole)).astype(np.float32)
-        self.intercept_ = line.intercept_
-
-    def _log_odds(self, X: Array) -> Array:
-        return np.asarray(
-            _looked_up(self.effects_, self._bins(X)).sum(axis=1, dtype=float) + self.intercept_
-        )
-
-    def _bins(self, X: Array) -> Array:
+    def _bins_of(self, X: Array) -> Array:
+        """Return each cell's bin, which is the number of edges below it."""
         bins = np.zeros(X.shape, np.uint8)
         for edge in self.edges_:
             bins += edge < X
         return bins
 
-    def _effects(self, tally: Array) -> Array:
-        """From counts by column, outcome and bin."""
-        rate = (tally[0, 1].sum() + 0.5) / (tally[0].sum() + 1)
-        ordered = np.isfinite(self.edges_).sum(axis=0)[:, None, None] >= _FEW_BINS
-        tally = np.where(ordered, gaussian_filter1d(tally, self.smoothing, mode="nearest"), tally)
-        return np.asarray(
-            logit((tally[:, 1] + self.prior * rate) / (tally.sum(axis=1) + self.prior))
-            - logit(rate)
-        )
+    def _bin_effects(self, counts: Array) -> Array:
+        """Turn counts by column, outcome and bin into each bin's log-odds, less the overall."""
+        # Every column counts the same rows, so the first one gives the rate.
+        rate = (counts[0, 1].sum() + 0.5) / (counts[0].sum() + 1)
+        edge_counts = np.isfinite(self.edges_).sum(axis=0)
+        is_smoothed = edge_counts[:, None, None] >= _MIN_EDGES_TO_SMOOTH
+        smoothed = gaussian_filter1d(counts, self.smoothing, mode="nearest")
+        counts = np.where(is_smoothed, smoothed, counts)
+        bin_rates = (counts[:, 1] + self.prior * rate) / (counts.sum(axis=1) + self.prior)
+        return np.asarray(logit(bin_rates) - logit(rate))
 
 
-def _edges(X: Array) -> Array:
-    """Each column's distinct quantiles, followed by infinities."""
-    ordered = np.sort(X[:: 1 + len(X) // 10_000], axis=0)
+def _quantile_edges(X: Array) -> Array:
+    """Return each column's distinct quantiles, followed by infinities."""
+    ordered = np.sort(X[:: 1 + len(X) // _ROWS_FOR_QUANTILES], axis=0)
     edges = ordered[np.arange(1, _BINS) * len(ordered) // _BINS]
     # Nothing lies above the largest value, so an edge there would part nobody.
-    edges = np.minimum(edges, np.where(ordered < ordered[-1], ordered, ordered[0]).max(axis=0))
-    edges[1:][edges[1:] == edges[:-1]] = np.inf
+    second_largest = np.where(ordered < ordered[-1], ordered, ordered[0]).max(axis=0)
+    edges = np.minimum(edges, second_largest)
+    is_repeated = edges[1:] == edges[:-1]
+    edges[1:][is_repeated] = np.inf
     return np.sort(edges, axis=0)
 
 
-def _looked_up(effects: Array, bins: Array) -> Array:
+def _count_rows(bins: Array, inner_fold: Array, rows: TrainingRows) -> Array:
+    """Return the weight of the rows by column, inner fold, outcome and bin."""
+    first_cell = (2 * inner_fold + rows.y) * _BINS
+    cell_count = _INNER_FOLDS * 2 * _BINS
+    counts = [np.bincount(first_cell + column, rows.sample_weight, cell_count) for column in bins.T]
+    return np.array(counts).reshape(-1, _INNER_FOLDS, 2, _BINS)
+
+
+def _look_up(effects: Array, bins: Array) -> Array:
+    """Return the effect of each cell's bin."""
     return np.asarray(effects[np.arange(len(effects)), bins])

@@ -1,14 +1,22 @@
-"""Any network of `neural.architectures`. TensorFlow trains it and NumPy scores it, which loads much faster."""
+"""A classifier for any network of `neural.architectures`.
+
+TensorFlow trains the network. NumPy scores it, because NumPy loads much faster.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from churnlab.models.classifiers.base import ClassifierState, OnStep, TrainingRows, clip_inputs
-from churnlab.models.classifiers.epochs import EpochClassifier
+from churnlab.models.classifiers.base import (
+    ClassifierState,
+    StepCallback,
+    TrainingRows,
+    clip_inputs,
+)
+from churnlab.models.classifiers.epochs import EpochClassifier, EpochResult
 from churnlab.neural.network import (
     ArchitectureSpec,
     Network,
@@ -17,39 +25,84 @@ from churnlab.neural.network import (
 )
 from churnlab.record import Array
 
-# The shares of a penalty's strength that go to absolute and to squared weights. A weight is about ten times its square.
-REGULARISERS = {"l1": (0.1, 0.0), "l2": (0.0, 1.0), "elastic net": (0.05, 0.5)}
-_BATCHES, _BATCH_SIZES = 24, (16, 512)
+
+class PenaltyShares(NamedTuple):
+    """How a regulariser divides a penalty's strength.
+
+    Attributes
+    ----------
+    l1, l2
+        The shares that go to the absolute weights and to the squared weights.
+    """
+
+    l1: float
+    l2: float
+
+
+# A weight is about ten times its square, so L1 gets a tenth of the strength.
+REGULARISERS = {
+    "l1": PenaltyShares(l1=0.1, l2=0.0),
+    "l2": PenaltyShares(l1=0.0, l2=1.0),
+    "elastic net": PenaltyShares(l1=0.05, l2=0.5),
+}
+
+_BATCHES_PER_EPOCH = 24
+_MIN_BATCH_SIZE = 16
+_MAX_BATCH_SIZE = 512
+# The starting weights are scaled to suit about this many rows.
+_ROWS_FOR_INITIALISING = 64
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NetworkClassifier(EpochClassifier[Network]):
-    """A neural network. `learned_` is the Network.
+    """A neural network.
 
     Parameters
     ----------
     architecture : str
+        A key of `neural.architectures.ARCHITECTURES`.
     layers, units : int
-        Its depth and width, as the architecture reads them.
+        The network's depth and width, as the architecture reads them.
     activation : {"relu", "selu"}
-        Of dense and convolutional layers.
+        The activation of dense and convolutional layers.
     time_steps : int
-        A row's columns are cut into so many steps. With 0, each step has one column.
+        A row's columns are cut into a sequence of this many steps. With 0, each column is a step.
     orders, order_width : int
-        If the last columns describe so many orders in so many columns each, those are the steps.
-    steps, patience : int
-        The number of epochs or, with validation rows, the most; and how many in a row may gain nothing.
+        If `orders` is above 0, the last columns describe that many orders, in `order_width`
+        columns each. The orders are then the sequence, and `time_steps` is not used.
+    steps : int
+        The number of epochs, or the most epochs when there are validation rows.
+    patience : int
+        How many epochs in a row may gain nothing on the validation rows.
     pretraining : int
-        Epochs in which an autoencoder first learns to rebuild its input.
+        The number of epochs in which an autoencoder first learns to reconstruct its input.
     method : {"adam", "rmsprop", "adagrad", "momentum", "sgd"}
+        The gradient method.
     batch_size : int
-        With 0, an epoch has 24 batches, of 16 to 512 rows.
+        The rows in a batch. With 0, an epoch has 24 batches, of 16 to 512 rows.
     regulariser : {"l1", "l2", "elastic net"}
+        The kind of penalty on the weights.
     strength : float
-        The regulariser's.
-    learning_rate, rate_decay, weight_decay, dropout, clip, averaging
-        See `Schooling`.
+        The strength of that penalty.
+    learning_rate, rate_decay : float
+        The first epoch's learning rate, and the factor by which it changes after each epoch.
+    weight_decay : float
+        How fast the weights shrink towards 0, as a multiple of the learning rate.
+    dropout : float
+        The share of a layer's outputs that are dropped in training.
+    clip : float
+        A gradient that is longer than this is shortened.
+    averaging : {0, 1}
+        With 1, the result is a moving average of the weights over about the last epoch.
     random_state : int
+        The seed for the starting weights, the batches and the dropout.
+
+    Attributes
+    ----------
+    learned_ : Network
+        The layers and their weights.
+    reconstruction_errors_ : list of float
+        The squared error after each epoch of pretraining.
     """
 
     architecture: str = "feedforward"
@@ -75,81 +128,83 @@ class NetworkClassifier(EpochClassifier[Network]):
     random_state: int = 0
 
     def new_network(self, rows: TrainingRows) -> Network:
+        """Return an untrained network, with random weights that suit these rows."""
         width = rows.X.shape[1]
-        layout = (
-            order_history_layout(width, self.orders, self.order_width)
-            if self.orders
-            else equal_steps_layout(width, self.time_steps)
-        )
-        sample = clip_inputs(rows.X[:: 1 + len(rows.X) // 64])
+        if self.orders:
+            layout = order_history_layout(width, self.orders, self.order_width)
+        else:
+            layout = equal_steps_layout(width, self.time_steps)
+        sample = clip_inputs(rows.X[:: 1 + len(rows.X) // _ROWS_FOR_INITIALISING])
         return Network.initialise(
-            self._blueprint(), layout, self.units, sample, rows.log_odds, self.random_state
+            self._architecture_spec(), layout, self.units, sample, rows.log_odds, self.random_state
         )
 
-    def rows_per_batch(self, rows: int) -> int:
-        return self.batch_size or int(np.clip(rows // _BATCHES, *_BATCH_SIZES))
+    def rows_per_batch(self, row_count: int) -> int:
+        """Return the batch size for a table of this many rows."""
+        if self.batch_size:
+            return self.batch_size
+        return int(np.clip(row_count // _BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE))
 
-    def epochs(
-        self, rows: TrainingRows, watched: Array | None, on_step: OnStep
-    ) -> Iterator[tuple[Network, float, Array]]:
+    def train_epochs(
+        self, rows: TrainingRows, validation_X: Array | None, on_step: StepCallback
+    ) -> Iterator[EpochResult[Network]]:
+        """Pretrain if that is asked for, and then yield the network after each epoch."""
+        # This loads TensorFlow, which scoring must do without.
         from churnlab.neural import training
 
-        l1, l2 = (self.strength * share for share in REGULARISERS[self.regulariser])
-        how = training.TrainingConfig(
-            *(
-                self.method,
-                self.learning_rate,
-                self.rows_per_batch(len(rows.y)),
-                self.rate_decay,
-                l1,
-                l2,
-            ),
-            *(self.weight_decay, self.dropout, self.clip, bool(self.averaging)),
+        shares = REGULARISERS[self.regulariser]
+        config = training.TrainingConfig(
+            method=self.method,
+            learning_rate=self.learning_rate,
+            batch_size=self.rows_per_batch(len(rows.y)),
+            rate_decay=self.rate_decay,
+            l1=self.strength * shares.l1,
+            l2=self.strength * shares.l2,
+            weight_decay=self.weight_decay,
+            dropout=self.dropout,
+            clip=self.clip,
+            averaging=bool(self.averaging),
         )
-        network, X, seed, self.rebuilding_errors_ = (
-            self.new_network(rows),
-            clip_inputs(rows.X),
-            self.random_state,
-            [],
-        )
-        # A penalty would only erase the classifier's layers, which reconstruction does not use.
-        rebuilding = replace(how, l1=0, l2=0, weight_decay=0, dropout=0)
-        for rebuilt, error in islice(
-            training.train_epochs(network, X, None, rows.sample_weight, rebuilding, seed),
-            self.pretraining,
-        ):
-            network = rebuilt
-            self.rebuilding_errors_.append(error)
-            on_step(None)
-        for trained, loss in training.train_epochs(
-            network, X, rows.y, rows.sample_weight, how, seed
-        ):
-            yield (
-                trained,
-                loss,
-                np.empty(0)
-                if watched is None
-                else training.fast_log_odds(trained, clip_inputs(watched)),
-            )
+        network = self.new_network(rows)
+        X = clip_inputs(rows.X)
 
-    def _blueprint(self) -> ArchitectureSpec:
+        # A penalty would only erase the classifier's layers, which reconstruction does not use.
+        unpenalised = replace(config, l1=0, l2=0, weight_decay=0, dropout=0)
+        pretraining = training.train_epochs(
+            network, X, None, rows.sample_weight, unpenalised, self.random_state
+        )
+        self.reconstruction_errors_: list[float] = []
+        for pretrained, error in islice(pretraining, self.pretraining):
+            network = pretrained
+            self.reconstruction_errors_.append(error)
+            on_step(None)
+        del pretraining  # It holds a copy of the rows.
+
+        for trained, loss in training.train_epochs(
+            network, X, rows.y, rows.sample_weight, config, self.random_state
+        ):
+            log_odds = np.empty(0)
+            if validation_X is not None:
+                log_odds = training.fast_log_odds(trained, clip_inputs(validation_X))
+            yield EpochResult(trained, loss, log_odds)
+
+    def _architecture_spec(self) -> ArchitectureSpec:
         return ArchitectureSpec(self.architecture, self.layers, self.activation)
 
     def _log_odds(self, X: Array) -> Array:
         return self.learned_.log_odds(clip_inputs(X))
 
     def _state(self) -> ClassifierState:
-        arrays: ClassifierState = {
-            f"array_{index}": array for index, array in enumerate(self.learned_.weights)
+        state: ClassifierState = {
+            f"array_{index}": weights for index, weights in enumerate(self.learned_.weights)
         }
-        return (
-            arrays
-            if self.architecture == "feedforward"
-            else arrays | {"layout": self.learned_.layout}
-        )
+        if self.architecture != "feedforward":
+            state["layout"] = self.learned_.layout
+        return state
 
     def _restore(self, state: Any) -> None:
-        weights = [state[f"array_{index}"] for index in range(len(state) - ("layout" in state))]
-        self.learned_ = Network(
-            self._blueprint(), state.get("layout", equal_steps_layout(len(weights[0]), 1)), weights
-        )
+        array_count = sum(name.startswith("array_") for name in state)
+        weights = [state[f"array_{index}"] for index in range(array_count)]
+        # A feed-forward network stores no layout, as it reads all its columns in one step.
+        one_step = equal_steps_layout(len(weights[0]), 1)
+        self.learned_ = Network(self._architecture_spec(), state.get("layout", one_step), weights)

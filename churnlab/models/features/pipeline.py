@@ -1,76 +1,36 @@
-"""The matrix that one fold's classifiers see."""
-
-from typing import Self
+"""The fitted encoders that turn a table's rows into the matrix of one fold's classifiers."""
 
 import numpy as np
 import pandas as pd
 
 from churnlab.data.encoding import TableEncoder
+from churnlab.models.features.order_encoder import OrderEncoder
 from churnlab.models.features.target_encoder import TargetEncoder
+from churnlab.models.features.value_encoder import ValueEncoder
 from churnlab.record import Array, Record
 from churnlab.segments.segmenter import Segmenter
-from churnlab.value.assumptions import AmountSource
-from churnlab.value.base_rate import customer_amounts
 
-_CELLS_AT_ONCE = 2_000_000
-
-
-class OrderEncoder(Record):
-    """A customer's last orders, the oldest first: each one's measures on a common scale, and whether there was one."""
-
-    columns: tuple[tuple[str, ...], ...]
-    centres: tuple[float, ...]
-    scales: tuple[float, ...]
-
-    @classmethod
-    def fit(cls, frame: pd.DataFrame, columns: tuple[tuple[str, ...], ...]) -> Self:
-        measures = pd.DataFrame(_logarithms(frame, columns).reshape(-1, len(columns[0])))
-        return cls(
-            columns=columns,
-            centres=measures.mean().fillna(0),
-            scales=measures.std().fillna(0).replace(0, 1),
-        )
-
-    @property
-    def width(self) -> int:
-        return len(self.centres) + 1
-
-    def transform(self, frame: pd.DataFrame) -> Array:
-        scaled = (_logarithms(frame, self.columns) - self.centres) / self.scales
-        return np.dstack([np.nan_to_num(scaled), ~np.isnan(scaled).all(axis=2)]).reshape(
-            len(frame), -1
-        )
-
-
-def _logarithms(frame: pd.DataFrame, columns: tuple[tuple[str, ...], ...]) -> Array:
-    """By row, order and measure. A column that the analyst has left out is empty."""
-    values = frame.reindex(columns=[name for order in columns for name in order]).to_numpy(float)
-    return np.asarray(np.log1p(values.clip(0)).reshape(len(frame), len(columns), -1))
-
-
-class ValueEncoder(Record):
-    """What ranks customers by value: the `source`'s amount, times `tenure` if that names a column.
-
-    Without a source, it is the cvlv paper's stand-in: the mean of a row's `numbers`, times their standard deviation.
-    """
-
-    source: AmountSource | None = None
-    tenure: str | None = None
-    numbers: tuple[str, ...] = ()
-
-    def transform(self, frame: pd.DataFrame) -> Array:
-        if self.source is None:
-            numbers = frame[list(self.numbers)].astype(float)
-            value = numbers.mean(axis=1) * numbers.std(axis=1, ddof=0)
-        else:
-            value = customer_amounts(self.source, frame[list(self.source.columns)].to_numpy(float))
-        return np.nan_to_num(np.asarray(value * (frame[self.tenure] if self.tenure else 1))).clip(
-            -1e30, 1e30
-        )[:, None]
+_CELLS_PER_BATCH = 2_000_000
 
 
 class FeaturePipeline(Record):
-    """In this order: encoded columns, `rates`, the analyst's segments, a system's `clusters`, `orders`, `value`."""
+    """One fold's encoders. Their columns stand in the matrix in the order of the attributes.
+
+    Attributes
+    ----------
+    encoder
+        The standardised numbers, and the 0/1 columns of categories.
+    rates
+        One target-encoded column for each category that has many values.
+    segmenter
+        The memberships of the segments that the analyst asked to add.
+    clusters
+        The memberships of the segments that a published system finds for itself.
+    orders
+        The customer's last orders, for a recurrent network.
+    value
+        The customer's value, for the system that routes by it.
+    """
 
     encoder: TableEncoder
     rates: tuple[TargetEncoder, ...] = ()
@@ -79,59 +39,77 @@ class FeaturePipeline(Record):
     orders: OrderEncoder | None = None
     value: ValueEncoder | None = None
 
+    @property
+    def rows_per_batch(self) -> int:
+        """The number of rows to encode at a time, which bounds the memory that is needed."""
+        return 1 + _CELLS_PER_BATCH // self.encoder.width
+
     def spans(self) -> dict[str | None, list[int]]:
-        """Where each source column lies in the matrix. Segments have no name in the file, so their key is None."""
+        """Return the positions in the matrix that each of the table's columns feeds.
+
+        Segments have no name in the file, so their key is None.
+        """
         spans: dict[str | None, list[int]] = {
             name: list(range(span.start, span.stop))
             for name, span in self.encoder.column_slices().items()
         }
-        for place, code in enumerate(self.rates, start=self.encoder.width):
-            spans[code.name].append(place)
-        start = self.encoder.width + len(self.rates)
-        end = start + sum(len(segmenter.centres) for segmenter in self._segmenters)
-        if end > start:
-            spans[None] = list(range(start, end))
+        for position, target_encoder in enumerate(self.rates, start=self.encoder.width):
+            spans[target_encoder.name].append(position)
+
+        segments_start = self.encoder.width + len(self.rates)
+        segment_count = sum(len(segmenter.centres) for segmenter in self._segmenters)
+        orders_start = segments_start + segment_count
+        if segment_count:
+            spans[None] = list(range(segments_start, orders_start))
+
         if self.orders:
-            for position, order in enumerate(self.orders.columns):
-                spans |= {
-                    name: [place]
-                    for place, name in enumerate(order, start=end + position * self.orders.width)
-                }
+            for order, names in enumerate(self.orders.columns):
+                order_start = orders_start + order * self.orders.width
+                for position, name in enumerate(names, start=order_start):
+                    spans[name] = [position]
+
+        # A value that is made of several columns belongs to none of them.
         if self.value and self.value.source and len(self.value.source.columns) == 1:
             spans.setdefault(self.value.source.columns[0], []).append(-1)
         return spans
 
-    @property
-    def rows_at_once(self) -> int:
-        return 1 + _CELLS_AT_ONCE // self.encoder.width
-
     def transform(self, frame: pd.DataFrame) -> Array:
-        """A piece at a time, so that a long table is never in memory twice."""
-        size = self.rows_at_once
-        matrix = self._transform(frame.iloc[:size])
+        """Return the rows' matrix. It is filled in batches, so that it is never in memory twice."""
+        size = self.rows_per_batch
+        matrix = self._transform_batch(frame.iloc[:size])
         if len(frame) > size:
             matrix = np.pad(matrix, ((0, len(frame) - size), (0, 0)))
-            for first in range(size, len(frame), size):
-                matrix[first : first + size] = self._transform(frame.iloc[first : first + size])
+            for start in range(size, len(frame), size):
+                batch = slice(start, start + size)
+                matrix[batch] = self._transform_batch(frame.iloc[batch])
         return matrix
 
-    def _transform(self, frame: pd.DataFrame) -> Array:
-        parts = [code.transform(frame[code.name])[:, None] for code in self.rates]
-        parts += [segmenter.customer_memberships(frame) for segmenter in self._segmenters]
-        parts += [code.transform(frame) for code in (self.orders, self.value) if code]
-        matrix = self.encoder.transform(frame)
-        return np.hstack([matrix, *parts], dtype=np.float32) if parts else matrix
+    def transform_for_training(self, frame: pd.DataFrame, labels: Array, fold: Array) -> Array:
+        """Return the matrix of the rows that are learned from.
 
-    def for_learning(self, frame: pd.DataFrame, labels: Array, fold: Array) -> Array:
-        """A row's rates come from the other folds' rows, as they would otherwise give away its own outcome."""
+        A row's target encoding comes from the other folds' rows, as it would otherwise give away
+        the row's own outcome.
+        """
         matrix = self.transform(frame)
-        for place, code in enumerate(self.rates, start=self.encoder.width):
-            for k in np.unique(fold):
-                values, own = frame[code.name], fold == k
-                matrix[own, place] = TargetEncoder.fit(
-                    code.name, values[~own], labels[~own]
-                ).transform(values[own])
+        for position, target_encoder in enumerate(self.rates, start=self.encoder.width):
+            values = frame[target_encoder.name]
+            for fold_number in np.unique(fold):
+                in_fold = fold == fold_number
+                from_other_folds = TargetEncoder.fit(
+                    target_encoder.name, values[~in_fold], labels[~in_fold]
+                )
+                matrix[in_fold, position] = from_other_folds.transform(values[in_fold])
         return matrix
+
+    def _transform_batch(self, frame: pd.DataFrame) -> Array:
+        extras = [encoder.transform(frame[encoder.name])[:, None] for encoder in self.rates]
+        extras += [segmenter.customer_memberships(frame) for segmenter in self._segmenters]
+        if self.orders:
+            extras.append(self.orders.transform(frame))
+        if self.value:
+            extras.append(self.value.transform(frame))
+        matrix = self.encoder.transform(frame)
+        return np.hstack([matrix, *extras], dtype=np.float32) if extras else matrix
 
     @property
     def _segmenters(self) -> tuple[Segmenter, ...]:

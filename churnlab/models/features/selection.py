@@ -1,16 +1,19 @@
-"""Archimedes feature selection: the subset of columns with the best balance of error against number."""
+"""Column selection: search for the subset of columns that best balances error against number.
+
+The search is the Archimedes optimizer's by default. docs/methods/column-selection.md lists the
+departures from its paper.
+"""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xgboost
 from pydantic import Field
-from scipy.special import logit
 
 from churnlab.auc import roc_auc
 from churnlab.data.encoding import TableEncoder
@@ -18,11 +21,14 @@ from churnlab.record import Array, Record
 from churnlab.search.minimise import EvaluatedCandidate, SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import SearchDomain
+from churnlab.value.base_rate import shift_log_odds
 
 DEFAULT_SUBSETS = 200
-_ROWS_OF_EACH_CLASS = 2000
+
+_MAX_ROWS_PER_CLASS = 2000
+_INFORMED_STARTS = 10
 _TREES = 25
-_JUDGE = {
+_BOOSTER_PARAMS = {
     "objective": "binary:logistic",
     "max_depth": 4,
     "eta": 0.25,
@@ -31,14 +37,26 @@ _JUDGE = {
     "nthread": 1,
 }
 
+# The positions of some of a table's columns, in rising order.
 Subset = tuple[int, ...]
 
 
 class SelectionRecipe(Record):
-    """Fitness is alpha * error + (1 - alpha) * share of columns.
+    """How columns are selected. The fitness is alpha * error + (1 - alpha) * share of columns.
 
-    The `error` is the share of pairs that are `ranked` wrongly, 1 - AUC, or the paper's share of rows `classified`
-    wrongly. With `informed`, the search starts from the columns that the judge uses most, and not at random.
+    Attributes
+    ----------
+    subsets
+        The number of subsets to try.
+    alpha
+        The weight of the error in the fitness, which is minimised.
+    error
+        "ranked" is the share of pairs that are ranked wrongly, or 1 - AUC. "classified" is the
+        paper's share of rows that are classified wrongly.
+    informed
+        Whether the search starts from the columns that the trees use most, and not at random.
+    optimizer
+        A key of `search.optimizers.OPTIMIZERS`.
     """
 
     subsets: int = Field(DEFAULT_SUBSETS, ge=1)
@@ -49,51 +67,87 @@ class SelectionRecipe(Record):
 
 
 class SubsetScore(Record):
+    """The figures of one subset that was tried.
+
+    Attributes
+    ----------
+    columns
+        The number of its columns.
+    roc_auc
+        Its cross-validated AUC.
+    fitness
+        The figure that the search minimises.
+    """
+
     columns: int
     roc_auc: float
     fitness: float
 
 
 class ColumnSelection(Record):
-    """One search. `tried` has every subset's figures, in order; the columns `kept` are those of the fittest."""
+    """The result of one search.
+
+    Attributes
+    ----------
+    kept
+        The names of the columns in the best subset.
+    tried
+        The figures of every subset, in the order in which they were tried.
+    """
 
     kept: tuple[str, ...]
     tried: tuple[SubsetScore, ...]
 
 
-class Judge:
+class _SubsetErrors(NamedTuple):
+    """The two kinds of error that `SelectionRecipe.error` chooses between."""
+
+    ranked: float
+    classified: float
+
+
+class _SubsetScorer:
     """Scores a subset by cross-validating a few small boosted trees, on a sample of each class."""
 
     def __init__(self, frame: pd.DataFrame, labels: Array, fold: Array, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        rows = np.concatenate(
-            [rng.permutation(np.flatnonzero(labels == y))[:_ROWS_OF_EACH_CLASS] for y in (0, 1)]
-        )
-        self._labels, self._fold, sample = labels[rows], fold[rows], frame.iloc[rows]
-        self._weights = np.bincount(labels) / np.bincount(self._labels)
+        shuffled_classes = [rng.permutation(np.flatnonzero(labels == label)) for label in (0, 1)]
+        rows = np.concatenate([members[:_MAX_ROWS_PER_CLASS] for members in shuffled_classes])
+        self._labels = labels[rows]
+        self._fold = fold[rows]
+        # How many of the file's rows each sampled row of a class stands for.
+        self._class_weights = np.bincount(labels) / np.bincount(self._labels)
+
+        sample = frame.iloc[rows]
         encoder = TableEncoder.fit(sample)
         self._matrix = encoder.transform(sample)
-        self._source = np.repeat(
-            np.arange(len(encoder.codes)), [code.width for code in encoder.codes]
+        widths = [column_encoder.width for column_encoder in encoder.codes]
+        # For each column of the matrix, the position of the table's column that it comes from.
+        self._table_column = np.repeat(np.arange(len(widths)), widths)
+
+    def columns_by_gain(self) -> Array:
+        """Return the columns' positions, from the one that gains the trees most to the least."""
+        gains = _fit_trees(self._matrix, self._labels).get_score(importance_type="total_gain")
+        matrix_gains = [gains.get(f"f{index}", 0.0) for index in range(len(self._table_column))]
+        return np.argsort(-np.bincount(self._table_column, np.array(matrix_gains)), kind="stable")
+
+    def errors(self, subset: Subset) -> _SubsetErrors:
+        """Return the cross-validated errors of trees that see only these columns."""
+        matrix = self._matrix[:, np.isin(self._table_column, subset)]
+        log_odds = np.empty(len(self._labels))
+        for fold_number in np.unique(self._fold):
+            in_fold = self._fold == fold_number
+            trees = _fit_trees(matrix[~in_fold], self._labels[~in_fold])
+            log_odds[in_fold] = trees.inplace_predict(matrix[in_fold], predict_type="margin")
+
+        # The sample holds more of the rarer class than the file does. The ratio of the class
+        # weights is the factor between the odds in the two.
+        weight_share = self._class_weights[1] / self._class_weights.sum()
+        is_wrong = (shift_log_odds(log_odds, 0.5, weight_share) > 0) != self._labels
+        return _SubsetErrors(
+            ranked=1 - roc_auc(self._labels, log_odds),
+            classified=float(np.average(is_wrong, weights=self._class_weights[self._labels])),
         )
-
-    def ranking(self) -> Array:
-        """The columns, from the one that gains the trees most to the one that gains least."""
-        gains = _boost(self._matrix, self._labels).get_score(importance_type="total_gain")
-        by_axis = [gains.get(f"f{axis}", 0.0) for axis in range(len(self._source))]
-        return np.argsort(-np.bincount(self._source, np.array(by_axis)), kind="stable")
-
-    def errors(self, subset: Subset) -> dict[str, float]:
-        matrix, margin = self._matrix[:, np.isin(self._source, subset)], np.empty(len(self._labels))
-        for k in np.unique(self._fold):
-            learn = self._fold != k
-            margin[~learn] = _boost(matrix[learn], self._labels[learn]).inplace_predict(
-                matrix[~learn], predict_type="margin"
-            )
-        # The sample holds more of the rarer class than the file does.
-        wrong = (margin + logit(self._weights[1] / self._weights.sum()) > 0) != self._labels
-        classified = float(np.average(wrong, weights=self._weights[self._labels]))
-        return {"ranked": 1 - roc_auc(self._labels, margin), "classified": classified}
 
 
 def select_columns(
@@ -105,60 +159,87 @@ def select_columns(
     limits: SearchLimits,
     report: Callable[[int], None] = lambda count: None,
 ) -> ColumnSelection | None:
-    """Knows only the rows that it is given. `report` hears how many subsets were tried. None after an early stop."""
-    judge, width = Judge(frame, labels, fold, seed), frame.shape[1]
+    """Search for the fittest subset of the frame's columns. It knows only the rows it is given.
+
+    Parameters
+    ----------
+    frame, labels, fold
+        The rows to choose on, with the 0/1 outcome and the cross-validation fold of each.
+    recipe
+        The fitness and the optimizer.
+    seed
+        The seed for the sample of rows and for the search.
+    limits
+        When the search ends. This, and not the recipe, sets the number of subsets.
+    report
+        Called after each subset, with the number that have been tried.
+
+    Returns
+    -------
+    ColumnSelection or None
+        None if the search was stopped before its first subset.
+    """
+    scorer = _SubsetScorer(frame, labels, fold, seed)
+    column_count = frame.shape[1]
     scores: dict[Subset, SubsetScore] = {}
     tried: list[SubsetScore] = []
 
-    def fitness(subset: Subset) -> float:
-        errors = judge.errors(subset)
-        value = recipe.alpha * errors[recipe.error] + (1 - recipe.alpha) * len(subset) / width
+    def fitness_of(subset: Subset) -> float:
+        errors = scorer.errors(subset)
+        error = errors.ranked if recipe.error == "ranked" else errors.classified
+        fitness = recipe.alpha * error + (1 - recipe.alpha) * len(subset) / column_count
         scores[subset] = SubsetScore(
-            columns=len(subset), roc_auc=round(1 - errors["ranked"], 6), fitness=round(value, 6)
+            columns=len(subset), roc_auc=round(1 - errors.ranked, 6), fitness=round(fitness, 6)
         )
-        return value
+        return fitness
 
-    def note(one: EvaluatedCandidate[Subset]) -> None:
-        if one.error is None:
-            tried.append(scores[one.candidate])
+    # Subsets are scored on several threads, but this hears of them in the search's own order.
+    def record(evaluated: EvaluatedCandidate[Subset]) -> None:
+        if evaluated.error is None:
+            tried.append(scores[evaluated.candidate])
         report(len(tried))
 
-    starts = _informed_starts(judge.ranking(), seed) if recipe.informed else np.empty((0, width))
-    domain, optimizer = SearchDomain(starts, chosen, tuple), OPTIMIZERS[recipe.optimizer]
+    starts = np.empty((0, column_count))
+    if recipe.informed:
+        starts = _informed_starts(scorer.columns_by_gain(), seed)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         best = minimise(
-            domain,
-            fitness,
-            optimizer,
+            SearchDomain(starts, subset_at, tuple),
+            fitness_of,
+            OPTIMIZERS[recipe.optimizer],
             seed,
             limits,
-            note,
-            pool.map,
+            on_candidate=record,
+            mapper=pool.map,
             first_round_trials=DEFAULT_SUBSETS,
         )
-    return (
-        ColumnSelection(kept=tuple(frame.columns[list(best.candidate)]), tried=tried)
-        if best
-        else None
-    )
+    if best is None:
+        return None
+    return ColumnSelection(kept=tuple(frame.columns[list(best.candidate)]), tried=tried)
 
 
 def times_kept(selections: Sequence[ColumnSelection]) -> dict[str, int]:
-    """How many of the searches kept each column, the most first."""
-    return dict(Counter(name for selection in selections for name in selection.kept).most_common())
+    """Count how many of the searches kept each column. The most often kept come first."""
+    counts = Counter(name for selection in selections for name in selection.kept)
+    return dict(counts.most_common())
 
 
-def chosen(position: Array) -> Subset:
-    """The columns above one half or, if there are none, the highest."""
+def subset_at(position: Array) -> Subset:
+    """Decode a search position: the columns above one half or, if there are none, the highest."""
     return tuple(np.flatnonzero(position > 0.5).tolist() or [int(position.argmax())])
 
 
-def _informed_starts(ranking: Array, seed: int) -> Array:
-    """All columns, and then ever fewer of the most useful. Each lies near the border, so that a move can flip it."""
-    counts = np.geomspace(len(ranking), 1, 10).round()
-    side = np.where(np.argsort(ranking) < counts[:, None], 1, -1)
-    return np.asarray(0.5 + side * np.random.default_rng(seed).uniform(0.01, 0.25, side.shape))
+def _informed_starts(columns_by_gain: Array, seed: int) -> Array:
+    """Return search positions for all columns, and then for ever fewer of the most useful.
+
+    Each coordinate lies near one half, so that a small move can add or drop its column.
+    """
+    subset_sizes = np.geomspace(len(columns_by_gain), 1, _INFORMED_STARTS).round()
+    rank_of_column = np.argsort(columns_by_gain)
+    side = np.where(rank_of_column < subset_sizes[:, None], 1, -1)
+    distance = np.random.default_rng(seed).uniform(0.01, 0.25, side.shape)
+    return np.asarray(0.5 + side * distance)
 
 
-def _boost(matrix: Array, labels: Array) -> xgboost.Booster:
-    return xgboost.train(_JUDGE, xgboost.DMatrix(matrix, labels, nthread=1), _TREES)
+def _fit_trees(matrix: Array, labels: Array) -> xgboost.Booster:
+    return xgboost.train(_BOOSTER_PARAMS, xgboost.DMatrix(matrix, labels, nthread=1), _TREES)

@@ -1,4 +1,4 @@
-"""A category with many values as one number: how far each value's outcome rate lies from the average."""
+"""Target encoding: a category with many values becomes one number, from each value's outcomes."""
 
 from typing import Self
 
@@ -10,13 +10,24 @@ from churnlab.data.encoding import category_keys, level_positions, row_levels
 from churnlab.record import Array, Record, rounded_floats
 
 # With fewer values, a 0/1 column for each is enough.
-_FEWEST_LEVELS, _MOST_LEVELS = 13, 5000
-# Each value starts with so many average customers, so that a rare one says little.
-_PRIOR = 20
+_MIN_LEVELS = 13
+_MAX_LEVELS = 5000
+# Each value starts with this many average customers, so that a rare one says little.
+_PRIOR_ROWS = 20
 
 
 class TargetEncoder(Record):
-    """`effects` are differences in log-odds. An unseen value gets 0."""
+    """Replaces each value of one category by how far its outcome rate lies from the average.
+
+    Attributes
+    ----------
+    name
+        The column's name.
+    levels
+        Its values, the commonest first.
+    effects
+        For each level, its log-odds of the outcome less the overall log-odds.
+    """
 
     name: str
     levels: tuple[str, ...]
@@ -24,23 +35,28 @@ class TargetEncoder(Record):
 
     @classmethod
     def fit(cls, name: str, values: pd.Series, labels: Array) -> Self:
-        levels, level = row_levels(values)
-        rows, hits, rate = np.bincount(level), np.bincount(level, labels), labels.mean()
-        kept = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), _MOST_LEVELS)]
-        effects = logit((hits[kept] + _PRIOR * rate) / (rows[kept] + _PRIOR)) - logit(rate)
+        """Learn each value's effect from a column and the 0/1 labels of its rows."""
+        levels, level_of_row = row_levels(values)
+        rows = np.bincount(level_of_row)
+        positives = np.bincount(level_of_row, labels)
+        overall_rate = labels.mean()
+        kept = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), _MAX_LEVELS)]
+        rates = (positives[kept] + _PRIOR_ROWS * overall_rate) / (rows[kept] + _PRIOR_ROWS)
+        effects = logit(rates) - logit(overall_rate)
         return cls(name=name, levels=tuple(levels[kept]), effects=rounded_floats(effects, 4))
 
     def transform(self, values: pd.Series) -> Array:
-        keys, positions = category_keys(values)
-        return np.asarray(
-            np.array([*self.effects, 0.0])[level_positions(keys, self.levels)][positions]
-        )
+        """Return each row's effect. A value that was never seen gets 0."""
+        keys, key_of_row = category_keys(values)
+        # An unseen value has the position -1, and so finds the 0 at the end.
+        effect_of_key = np.array([*self.effects, 0.0])[level_positions(keys, self.levels)]
+        return np.asarray(effect_of_key[key_of_row])
 
 
-def fit_rates(frame: pd.DataFrame, labels: Array) -> list[TargetEncoder]:
-    many = [
-        (name, v)
-        for name, v in frame.items()
-        if v.dtype == "category" and v.nunique() >= _FEWEST_LEVELS
+def fit_target_encoders(frame: pd.DataFrame, labels: Array) -> list[TargetEncoder]:
+    """Return an encoder for each category of the frame that has many values."""
+    return [
+        TargetEncoder.fit(name, values, labels)
+        for name, values in frame.items()
+        if values.dtype == "category" and values.nunique() >= _MIN_LEVELS
     ]
-    return [TargetEncoder.fit(name, values, labels) for name, values in many]

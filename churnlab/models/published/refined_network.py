@@ -1,11 +1,16 @@
-"""A network whose output weights a butterfly search refines, after gradient descent."""
+"""The BOA-DRNN system's network: butterfly search refines its output layer after training."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
-from churnlab.models.classifiers.base import OnStep, TrainingRows, Validation, clip_inputs
+from churnlab.models.classifiers.base import (
+    StepCallback,
+    TrainingRows,
+    ValidationSet,
+    clip_inputs,
+)
 from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.neural.network import Network
 from churnlab.record import Array, Record
@@ -13,89 +18,123 @@ from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import SearchDomain
 
-_SET_ASIDE_ONE_IN = 10
-_BLOCK = 8
-_SEARCH_ROWS = 4000
+_HOLD_OUT_ONE_IN = 10
+_SEARCHED_WEIGHTS = 8
+_MAX_SEARCH_ROWS = 4000
 
 
 class WeightRefinement(Record):
-    """Log loss on rows that neither gradient descent nor the search has seen, before and after the search."""
+    """What the butterfly search gained for one fit.
+
+    Attributes
+    ----------
+    before, after
+        The log loss before and after the search, on rows that neither gradient descent nor the
+        search has seen.
+    """
 
     before: float
     after: float
 
     @property
     def was_kept(self) -> bool:
+        """Whether the search's weights replaced those of gradient descent."""
         return self.after < self.before
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RefinedNetwork(NetworkClassifier):
-    """A tenth of the training rows is set aside, and decides whether the search's result is kept.
+    """A network whose output bias and eight largest output weights are refined by a search.
+
+    A tenth of the training rows is held out, and decides whether the search's result is kept. With
+    validation rows, the search waits for `keep_steps`, which fixes the epoch that is refined. The
+    other parameters are NetworkClassifier's.
 
     Parameters
     ----------
     flights : int
-        How many sets of weights the search tries. It moves the bias and the eight largest weights of the output layer.
+        How many sets of weights the search tries.
+
+    Attributes
+    ----------
+    refinement_ : WeightRefinement
+        The held-out loss before and after the search.
     """
 
     flights: int = 240
-    holds_rows_out = True
+    balances_itself = True
 
     def keep_steps(self, steps: int) -> None:
+        """Go back to the network after this many epochs, and refine it."""
         super().keep_steps(steps)
         self._refine()
 
-    def _fit(self, rows: TrainingRows, validation: Validation, on_step: OnStep) -> None:
-        order = np.lexsort((np.random.default_rng(self.random_state).random(len(rows.y)), rows.y))
-        aside = order[1::_SET_ASIDE_ONE_IN]
-        learn = rows.take(np.setdiff1d(order, aside)).balanced(self._balancing)
-        check = rows.take(aside).balanced(
-            self._balancing and self._balancing._replace(method="weights")
-        )
-        self._rows: tuple[TrainingRows, ...] = (
-            learn.sample(_SEARCH_ROWS, self.random_state),
-            check,
-        )
-        super()._fit(learn, validation, on_step)
+    def _fit(
+        self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
+    ) -> None:
+        order = rows.stratified_order(self.random_state)
+        held_out = order[1::_HOLD_OUT_ONE_IN]
+        training_rows = rows.take(np.setdiff1d(order, held_out)).balanced(self._balancing)
+        # The held-out rows need the same rate, but must stay real rows, so they are only weighted.
+        weighting = self._balancing._replace(method="weights") if self._balancing else None
+        self._held_out_rows = rows.take(held_out).balanced(weighting)
+        self._search_rows = training_rows.sample(_MAX_SEARCH_ROWS, self.random_state)
+        super()._fit(training_rows, validation, on_step)
         if validation is None:
             self._refine()
 
     def _refine(self) -> None:
-        (search, check), self._rows = self._rows, ()
+        """Search for a better output layer, and adopt it if the held-out rows gain."""
         network = self.learned_
-        start = np.append(*network.weights[-2:]).astype(float)
-        block = np.append(np.argsort(-abs(start[:-1]))[:_BLOCK], -1)
-        reach = np.abs(start[:-1]).max()
+        search_loss = _OutputLayerLoss(network, self._search_rows)
+        held_out_loss = _OutputLayerLoss(network, self._held_out_rows)
+        # A fitted classifier is kept for the whole run, and must not hold on to rows.
+        del self._search_rows, self._held_out_rows
 
-        def moved(position: Array) -> Array:
+        *hidden_weights, output_weights, output_bias = network.weights
+        start = np.append(output_weights, output_bias).astype(float)
+        refined = self._search_output_layer(start, search_loss)
+        self.refinement_ = WeightRefinement(
+            before=held_out_loss(start), after=held_out_loss(refined)
+        )
+        if self.refinement_.was_kept:
+            weights = [*hidden_weights, refined[:-1, None], refined[-1:]]
+            self.learned_ = replace(network, weights=weights)
+
+    def _search_output_layer(self, start: Array, loss: "_OutputLayerLoss") -> Array:
+        """Return the best weights near `start`. In both, the bias comes last."""
+        sizes = np.abs(start[:-1])
+        bias_position = -1
+        searched = np.append(np.argsort(-sizes)[:_SEARCHED_WEIGHTS], bias_position)
+        max_change = sizes.max()
+
+        def weights_at(position: Array) -> Array:
+            # The search moves in the unit cube, whose centre stands for no change.
             weights = start.copy()
-            weights[block] += reach * (2 * position - 1)
+            weights[searched] += max_change * (2 * position - 1)
             return weights
 
-        searched, checked = _OutputLoss(network, search), _OutputLoss(network, check)
-        domain = SearchDomain(np.full((1, len(block)), 0.5), moved, np.ndarray.tobytes)
-        limits, butterfly = SearchLimits(self.flights, rounds=1), OPTIMIZERS["butterfly"]
+        centre = np.full((1, len(searched)), 0.5)
         best = minimise(
-            domain, searched, butterfly, self.random_state, limits, first_round_trials=self.flights
+            SearchDomain(centre, weights_at, np.ndarray.tobytes),
+            loss,
+            OPTIMIZERS["butterfly"],
+            self.random_state,
+            SearchLimits(self.flights, rounds=1),
+            first_round_trials=self.flights,
         )
-        found = (best.candidate if best else start).astype(np.float32)
-        self.refinement_ = WeightRefinement(before=checked(start), after=checked(found))
-        if self.refinement_.was_kept:
-            self.learned_ = replace(
-                network, weights=[*network.weights[:-2], found[:-1, None], found[-1:]]
-            )
+        return (best.candidate if best else start).astype(np.float32)
 
 
-class _OutputLoss:
+class _OutputLayerLoss:
     """The log loss of some rows, as a function of the output layer's weights and bias."""
 
     def __init__(self, network: Network, rows: TrainingRows) -> None:
-        self._hidden, self._rows = (
-            network.last_hidden_layer(clip_inputs(rows.X)).astype(float),
-            rows,
-        )
+        self._hidden = network.last_hidden_layer(clip_inputs(rows.X)).astype(float)
+        self._sign = 2 * rows.y - 1
+        self._sample_weight = rows.sample_weight
 
     def __call__(self, weights: Array) -> float:
-        right = expit((2 * self._rows.y - 1) * (self._hidden @ weights[:-1] + weights[-1]))
-        return float(np.average(-np.log(right + 1e-15), weights=self._rows.sample_weight))
+        log_odds = self._hidden @ weights[:-1] + weights[-1]
+        chance_of_truth = expit(self._sign * log_odds)
+        return float(np.average(-np.log(chance_of_truth + 1e-15), weights=self._sample_weight))

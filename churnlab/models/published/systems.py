@@ -1,52 +1,59 @@
-"""The five papers' prediction systems. docs/methods has a page for each, with its departures from the paper."""
+"""The five papers' prediction systems, as entries of the catalogue.
+
+Each has default settings that suit a time budget, and a paper preset with the published ones.
+docs/methods has a page for each, with its departures from the paper.
+"""
 
 from dataclasses import replace
+from typing import Any
 
 from churnlab.models.entry import EPOCH, DiagramStage, Learner, ModelEntry, SwarmSize
 from churnlab.models.features.selection import SelectionRecipe
 from churnlab.models.published.baselines import (
     DRNN,
     DROPOUT,
-    RATE,
-    SPACE,
-    STRENGTH,
+    LEARNING_RATE,
+    PENALTY_STRENGTH,
     UNITS,
-    network,
-    recurrent,
+    network_learner,
+    recurrent_learner,
 )
 from churnlab.search.space import CategoricalRange, NumericRange
 
-_BUDGET = 120.0
-_ACTIVATION = CategoricalRange("activation", "Activation", ("relu", "selu"), "relu")
-_REGULARISER = CategoricalRange("regulariser", "Regulariser", ("l1", "l2", "elastic net"), "l2")
-_METHOD = CategoricalRange("method", "Gradient method", ("adam", "rmsprop", "adagrad"), "adam")
+_BUDGET_SECONDS = 120.0
+_ACTIVATION = CategoricalRange("activation", "Activation", ("relu", "selu"), default="relu")
+_REGULARISER = CategoricalRange("regulariser", "Regulariser", ("l1", "l2", "elastic net"), default="l2")
+_GRADIENT_METHOD = CategoricalRange("method", "Gradient method", ("adam", "rmsprop", "adagrad"), default="adam")
 
-_COMPOSITE = recurrent(
-    "pso-composite",
-    "Swarm-tuned composite",
-    "A stack of recurrent and convolutional layers, whose settings a particle swarm chooses.",
-    "composite",
-    (
+# PSO-composite: a particle swarm tunes a stack of recurrent and convolutional layers.
+
+_COMPOSITE = recurrent_learner(
+name="pso-composite",
+label="Swarm-tuned composite",
+    summary=("A stack of recurrent and convolutional layers, whose settings a particle swarm "
+"chooses."),
+architecture="composite",
+space=(
         _ACTIVATION,
         _REGULARISER,
-        NumericRange("units", "Units", 16, 80, 32, log=True, integer=True),
-        RATE,
-        _METHOD,
+        NumericRange("units", "Units", 16, 80, default=32, log=True, integer=True),
+        LEARNING_RATE,
+        _GRADIENT_METHOD,
     ),
     strength=5e-4,
     dropout=0.1,
 )
 # The paper's Table 4.
-_GRID = (
+_PAPER_GRID = (
     _ACTIVATION,
     _REGULARISER,
-    CategoricalRange("units", "Units", (25, 50, 75, 100), 75),
-    CategoricalRange("learning_rate", "Learning rate", (0.001, 0.005, 0.01), 0.005),
-    _METHOD,
+    CategoricalRange("units", "Units", (25, 50, 75, 100), default=75),
+    CategoricalRange("learning_rate", "Learning rate", (0.001, 0.005, 0.01), default=0.005),
+    _GRADIENT_METHOD,
 )
-PSO_COMPOSITE = ModelEntry.of(
+PSO_COMPOSITE = ModelEntry.for_learner(
     _COMPOSITE,
-    budget=_BUDGET,
+    budget=_BUDGET_SECONDS,
     stages=(
         DiagramStage("Particle swarm", "chooses five settings"),
         DiagramStage("GRU", "reads the columns in steps"),
@@ -63,25 +70,28 @@ PSO_COMPOSITE = ModelEntry.of(
         "tree",
         "xgboost",
     ),
-).published(
-    learner=_COMPOSITE.with_fixed_settings(_GRID, time_steps=0, averaging=0, steps=20),
-    swarm=SwarmSize(50, 100),
+).with_paper_preset(
+    learner=_COMPOSITE.with_fixed_settings(space=_PAPER_GRID, time_steps=0, averaging=0, steps=20),
+    swarm=SwarmSize(agents=50, iterations=100),
 )
 
-_AUTOENCODER = network(
-    "aoafs-hdlcp",
-    "Archimedes autoencoder",
-    "Keeps the columns that matter, compresses them in an autoencoder, and predicts from that code.",
-    "autoencoder",
-    time_steps=0,
+# AOAFS-HDLCP: column selection, an autoencoder, and tuning by thermal exchange.
+
+_AUTOENCODER = network_learner(
+name="aoafs-hdlcp",
+label="Archimedes autoencoder",
+    summary=("Keeps the columns that matter, compresses them in an autoencoder, and predicts "
+"from that code."),
+architecture="autoencoder",
+time_steps=0,
     pretraining=3,
     steps=60,
     patience=5,
 )
-AOAFS_HDLCP = ModelEntry.of(
+AOAFS_HDLCP = ModelEntry.for_learner(
     _AUTOENCODER,
     optimizer="teo",
-    budget=_BUDGET,
+    budget=_BUDGET_SECONDS,
     selection=SelectionRecipe(alpha=0.99),
     stages=(
         DiagramStage("Archimedes", "chooses the columns"),
@@ -89,23 +99,26 @@ AOAFS_HDLCP = ModelEntry.of(
         DiagramStage("Classifier", "tuned by thermal exchange"),
     ),
     baselines=("logistic", "tree", "svm", "sgd", "rmsprop"),
-).published(
+).with_paper_preset(
     learner=_AUTOENCODER.with_fixed_settings(averaging=0),
     selection=SelectionRecipe(error="classified", informed=False),
-    swarm=SwarmSize(8, 5),
+    swarm=SwarmSize(agents=8, iterations=5),
 )
+
+# BOA-DRNN: fuzzy segments, a deep recurrent network, and butterfly search.
 
 _REFINED = replace(
     DRNN,
     name="boa-drnn",
     label="Butterfly recurrent network",
-    summary="Finds fuzzy segments, feeds them to a deep recurrent network, and refines that by butterfly search.",
-    estimator="published.refined_network:RefinedNetwork",
+    summary=("Finds fuzzy segments, feeds them to a deep recurrent network, and refines that "
+"by butterfly search."),
+    estimator="churnlab.models.published.refined_network:RefinedNetwork",
 )
-BOA_DRNN = ModelEntry.of(
+BOA_DRNN = ModelEntry.for_learner(
     _REFINED,
     optimizer="butterfly",
-    budget=_BUDGET,
+    budget=_BUDGET_SECONDS,
     segment_methods=("hfc", "dbn-hbl"),
     stages=(
         DiagramStage("Fuzzy segments", "hierarchical and deep belief"),
@@ -113,10 +126,10 @@ BOA_DRNN = ModelEntry.of(
         DiagramStage("Butterfly", "refines its last weights"),
     ),
     baselines=("knn", "svm", "dnn", "cnn", "drnn", "fuzzy-network", "ppfcm-ann"),
-).published(
+).with_paper_preset(
     # The paper's Table 2, for Telco.
     learner=_REFINED.with_fixed_settings(
-        (),
+space=(),
         units=200,
         method="momentum",
         learning_rate=0.002,
@@ -128,29 +141,29 @@ BOA_DRNN = ModelEntry.of(
 )
 
 
-def _inferrer(learner: Learner, **more: object) -> ModelEntry:
-    settings = {
-        "units": 32,
-        "batch_size": 100,
-        "learning_rate": 0.001,
-        "rate_decay": 0.95,
-        "dropout": 0.3,
-    }
-    entry = ModelEntry.of(learner, optimizer="cuckoo", budget=_BUDGET, segment_methods=("csvw",), **more)
-    return entry.published(
-        learner=learner.with_fixed_settings(
-            (), **settings, time_steps=0, steps=60, patience=10, averaging=0
-        )
+# The deep inferrer: segments by cuckoo search, and a network with a fuzzy last layer.
+
+
+def _inferrer_entry(learner: Learner, **fields: Any) -> ModelEntry:
+    """Return the entry of the deep inferrer or of its baseline, which share all settings."""
+    entry = ModelEntry.for_learner(
+        learner, optimizer="cuckoo", budget=_BUDGET_SECONDS, segment_methods=("csvw",), **fields
     )
+    published_learner = learner.with_fixed_settings(
+        space=(), units=32, batch_size=100, learning_rate=0.001, rate_decay=0.95, dropout=0.3,
+        time_steps=0, steps=60, patience=10, averaging=0,
+    )
+    return entry.with_paper_preset(learner=published_learner)
 
 
-DEEP_INFERRER = _inferrer(
-    recurrent(
-        "deep-inferrer",
-        "Deep inferrer",
-        "Finds segments by cuckoo search, and predicts with convolutions, a two-way LSTM and a fuzzy last layer.",
-        "inferrer",
-        (replace(UNITS, default=16), *SPACE[1:]),
+DEEP_INFERRER = _inferrer_entry(
+    recurrent_learner(
+name="deep-inferrer",
+label="Deep inferrer",
+        summary=("Finds segments by cuckoo search, and predicts with convolutions, a two-way LSTM "
+"and a fuzzy last layer."),
+architecture="inferrer",
+space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
     ),
     stages=(
         DiagramStage("Cuckoo segments", "each with its own columns"),
@@ -159,45 +172,48 @@ DEEP_INFERRER = _inferrer(
     ),
     baselines=("plain-inferrer",),
 )
-PLAIN_INFERRER = _inferrer(
-    recurrent(
-        "plain-inferrer",
-        "Inferrer with plain soft-max",
-        "The deep inferrer, with an ordinary last layer.",
-        "plain_inferrer",
-        DEEP_INFERRER.learner.space,
+PLAIN_INFERRER = _inferrer_entry(
+    recurrent_learner(
+name="plain-inferrer",
+label="Inferrer with plain soft-max",
+        summary="The deep inferrer, with an ordinary last layer.",
+architecture="plain_inferrer",
+space=DEEP_INFERRER.learner.space,
     )
 )
 
+# CVLV: each quadrant of customer value and risk has a model of its own.
+
 _ROUTED = Learner(
-    "cvlv",
-    "Value-by-risk routing",
-    "Sorts customers by value and risk, and gives each quadrant its own model: networks for the valuable ones.",
-    "published.routed_classifier:RoutedClassifier",
-    (
-        NumericRange("penalty", "Penalty of the regression", 0.1, 1000, 30, log=True),
-        NumericRange("outside", "Weight of other quadrants", 0.1, 1, 0.5, log=True),
-        RATE,
-        replace(STRENGTH, high=0.03),
+    name="cvlv",
+    label="Value-by-risk routing",
+    summary=("Sorts customers by value and risk, and gives each quadrant its own model: "
+"networks for the valuable ones."),
+    estimator="churnlab.models.published.routed_classifier:RoutedClassifier",
+    space=(
+        NumericRange("penalty", "Penalty of the regression", 0.1, 1000, default=30, log=True),
+        NumericRange("outside", "Weight of other quadrants", 0.1, 1, default=0.5, log=True),
+        LEARNING_RATE,
+        replace(PENALTY_STRENGTH, high=0.03),
         DROPOUT,
     ),
-    EPOCH,
-    {"time_steps": 2, "steps": 40},
+    step_name=EPOCH,
+    fixed_settings={"time_steps": 2, "steps": 40},
     reads_orders=True,
     reads_value=True,
 )
-CVLV = ModelEntry.of(
+CVLV = ModelEntry.for_learner(
     _ROUTED,
-    budget=_BUDGET,
+    budget=_BUDGET_SECONDS,
     stages=(
         DiagramStage("Value and risk", "risk by XGBoost"),
         DiagramStage("Four quadrants", "route each customer"),
         DiagramStage("LSTM, ANN, regression", "one for each quadrant"),
     ),
     baselines=("ann-3", "ann-4", "ann-6", "rnn", "rnn-2"),
-).published(
+).with_paper_preset(
     learner=_ROUTED.with_fixed_settings(
-        (),
+space=(),
         risk_cutoff=0.5,
         outside=0,
         penalty=1,

@@ -1,4 +1,4 @@
-"""Join a model's risk in the window to the hazard model's later months."""
+"""Join a classifier's risk in the window to the hazard model's later months."""
 
 import math
 from typing import Self
@@ -8,22 +8,31 @@ from scipy.optimize import minimize_scalar
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.sampling import subsample_rows
-from churnlab.models.survival.customer_months import customer_months
-from churnlab.models.survival.hazard import HazardModel, follow_up
+from churnlab.models.survival.customer_months import customer_months, follow_up_of
+from churnlab.models.survival.hazard import HazardModel
 from churnlab.record import Array, Record
 from churnlab.value.lifetime_value import cumulative_hazard_at
 from churnlab.window import Window
 
-_MONTHS_AFTER = 12
-_MOST_SNAPSHOTS = 60_000
-_FEWEST_ENDINGS = 30
-_LARGEST_LOG_RATIO = 2.0
+_MONTHS_AFTER_WINDOW = 12
+_MAX_SNAPSHOTS = 60_000
+# With fewer leavers after the window, nothing is carried over.
+_MIN_EVENTS = 30
+_MAX_LOG_RATIO = 2.0
 
 
 class CarryOver(Record):
-    """How much of a customer's extra risk lasts, where the model sees more of it than the hazard model does.
+    """How much lasts of the extra risk that a classifier sees, and the hazard model does not.
 
-    After the window, the hazard is multiplied by exp(`offset`), and by the ratio of the two risks to the power `share`.
+    After the window, a customer's hazard is multiplied by `exp(offset) * ratio ** share`. The ratio
+    is the classifier's cumulative hazard in the window, divided by the hazard model's.
+
+    Attributes
+    ----------
+    share
+        0 if the extra risk ends with the window, and 1 if all of it lasts.
+    offset
+        The correction that keeps the total of later leavers as the hazard model has it.
     """
 
     share: float = 0.0
@@ -31,42 +40,74 @@ class CarryOver(Record):
 
     @classmethod
     def fit(cls, hazard: HazardModel, dataset: Dataset, probability: Array, window: Window) -> Self:
-        """From the year that followed the windows of past snapshots. `probability` is cross-fitted."""
-        rows, months_seen, leaves = follow_up(dataset)
-        chosen = subsample_rows(np.arange(len(rows)), _MOST_SNAPSHOTS)
-        first = math.ceil(window.months) + 1
-        last = first + _MONTHS_AFTER - 1
-        months = customer_months(months_seen[chosen], leaves[chosen], first, last)
-        if months.endings.sum() < _FEWEST_ENDINGS:
+        """Learn from the year that followed the windows of past snapshots.
+
+        Parameters
+        ----------
+        hazard, dataset
+            The hazard model, and the snapshots that it was fitted on.
+        probability
+            The classifier's risk for each row, from a fit that never saw that customer.
+        window
+            The time that the probability covers.
+        """
+        follow_up = follow_up_of(dataset)
+        follow_up = follow_up.take(subsample_rows(np.arange(len(follow_up.rows)), _MAX_SNAPSHOTS))
+        first_month = math.ceil(window.months) + 1
+        last_month = first_month + _MONTHS_AFTER_WINDOW - 1
+        months = customer_months(follow_up, first_month, last_month)
+        if months.events.sum() < _MIN_EVENTS:
             return cls()
-        cumulative = hazard.cumulative_hazard(dataset, rows[chosen], last)
-        ratio = _log_ratio(
-            probability[rows[chosen]], cumulative_hazard_at(cumulative, window.months)
-        )[months.snapshot]
-        expected = months.exposure * np.diff(cumulative, axis=1)[months.snapshot, months.month - 2]
 
-        def offset(share: float) -> float:
-            """Keeps the expected leavers of later months as the hazard model has them."""
-            return float(np.log(expected.sum() / (expected @ np.exp(share * ratio))))
+        cumulative = hazard.cumulative_hazard(dataset, follow_up.rows, last_month)
+        window_hazard = cumulative_hazard_at(cumulative, window.months)
+        log_ratio = _log_hazard_ratio(probability[follow_up.rows], window_hazard)[months.snapshot]
+        # The differences start with the hazard of month 2.
+        monthly_hazard = np.diff(cumulative, axis=1)[months.snapshot, months.month - 2]
+        expected_events = months.exposure * monthly_hazard
 
-        def loss(share: float) -> float:
-            return -float(months.endings @ (share * ratio + offset(share)))
+        def offset_for(share: float) -> float:
+            adjusted_total = expected_events @ np.exp(share * log_ratio)
+            return float(np.log(expected_events.sum() / adjusted_total))
 
-        share = minimize_scalar(loss, bounds=(0, 1), method="bounded", options={"xatol": 0.01}).x
-        return cls(share=share, offset=offset(share))
+        def negative_log_likelihood(share: float) -> float:
+            return -float(months.events @ (share * log_ratio + offset_for(share)))
+
+        share = minimize_scalar(
+            negative_log_likelihood, bounds=(0, 1), method="bounded", options={"xatol": 0.01}
+        ).x
+        return cls(share=share, offset=offset_for(share))
 
     def adjust_cumulative_hazard(
         self, cumulative: Array, probability: Array, window: Window
     ) -> Array:
-        """The hazard model's `cumulative` hazards, changed so that they give `probability` at the window's end."""
-        own = cumulative_hazard_at(cumulative, window.months)
-        within = -np.log1p(-probability) / own
-        after = np.exp(self.offset + self.share * _log_ratio(probability, own))
-        inside = np.minimum(cumulative, own[:, None])
-        return np.asarray(within[:, None] * inside + after[:, None] * (cumulative - inside))
+        """Bend the hazard model's curves, so that they give the classifier's risk in the window.
+
+        Parameters
+        ----------
+        cumulative
+            The result of `HazardModel.cumulative_hazard`, of shape (customers, months).
+        probability
+            The classifier's risk for each of those customers.
+        window
+            The time that the probability covers.
+
+        Returns
+        -------
+        Array
+            The adjusted cumulative hazards, of the same shape.
+        """
+        window_hazard = cumulative_hazard_at(cumulative, window.months)
+        factor_within = -np.log1p(-probability) / window_hazard
+        log_ratio = _log_hazard_ratio(probability, window_hazard)
+        factor_after = np.exp(self.offset + self.share * log_ratio)
+        within = np.minimum(cumulative, window_hazard[:, None])
+        after = cumulative - within
+        return np.asarray(factor_within[:, None] * within + factor_after[:, None] * after)
 
 
-def _log_ratio(probability: Array, hazard: Array) -> Array:
-    return np.asarray(
-        np.log(-np.log1p(-probability) / hazard).clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
-    )
+def _log_hazard_ratio(probability: Array, window_hazard: Array) -> Array:
+    """Return the limited log-ratio of the classifier's hazard in the window to `window_hazard`."""
+    classifier_hazard = -np.log1p(-probability)
+    log_ratio = np.log(classifier_hazard / window_hazard)
+    return np.asarray(log_ratio.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO))

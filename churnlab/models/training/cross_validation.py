@@ -3,36 +3,49 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.balancing import BalancingMethod
-from churnlab.models.classifiers.base import Classifier
+from churnlab.models.classifiers.base import Classifier, StepLosses
 from churnlab.models.entry import Candidate, Learner
 from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.parallel import PARALLEL_FOLDS, GiveUp, abandon_on_exit, for_each_fold
 from churnlab.models.training.cluster.connection import DaskCluster
-from churnlab.models.training.cluster.remote_fits import Share
-from churnlab.models.training.fitting import FoldFit, Method, until_left
-from churnlab.models.training.folds import (
-    PARALLEL_FOLDS,
-    FitFeatures,
-    FoldRows,
-    GiveUp,
-    RowPool,
-    each_fold,
-)
+from churnlab.models.training.cluster.remote_fits import RemoteFits
+from churnlab.models.training.fitting import FoldFit, FoldFitter, matrix_settings_of
+from churnlab.models.training.folds import FitPipeline, FoldRows, RowPool
 from churnlab.models.training.pruner import Pruner
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, rounded_floats
 
+CurveCallback = Callable[[LearningCurve], None]
+
+# A learning curve is reported after every step at first. The gap grows by one every so many steps.
+_STEPS_PER_LONGER_GAP = 20
+
 
 @dataclass(frozen=True, eq=False)
 class CandidateFit:
-    """A candidate fitted without each fold in turn. `held_out` scores each row by the fit that left it out.
+    """A candidate that was fitted without each fold in turn. It equals only itself.
 
-    `seconds` is what the folds take side by side on this computer, and `scoring_seconds` the part spent on `held_out`.
+    Attributes
+    ----------
+    candidate
+        The learner and its settings.
+    classifiers
+        The fit for each fold.
+    steps
+        The number of trees or epochs that all folds keep, if it learns in steps.
+    out_of_fold
+        Each validation row's probability, from the fit that left that row out.
+    curve
+        The first fold's learning curve, if it learns in steps.
+    seconds, scoring_seconds
+        What the folds take side by side on this computer, and the part spent on `out_of_fold`.
     """
 
     candidate: Candidate
@@ -44,151 +57,234 @@ class CandidateFit:
     scoring_seconds: float
 
 
-Blend = tuple[tuple[CandidateFit, float], ...]
+class Blend(NamedTuple):
+    """A weighted mean of fits. A single fit is a blend of one.
+
+    Attributes
+    ----------
+    fits, weights
+        The fits, the heaviest first, and their weights, which add up to 1.
+    """
+
+    fits: tuple[CandidateFit, ...]
+    weights: tuple[float, ...]
+
+    @classmethod
+    def of_one(cls, fit: CandidateFit) -> "Blend":
+        """Return the blend that is just this fit."""
+        return cls((fit,), (1.0,))
+
+    @property
+    def main_fit(self) -> CandidateFit:
+        """The fit that weighs most."""
+        return self.fits[0]
+
+    @property
+    def out_of_fold(self) -> Array:
+        """The blended probability of each validation row."""
+        return self.combine(lambda fit: fit.out_of_fold)
+
+    def combine(self, scores_of: Callable[[CandidateFit], Array]) -> Array:
+        """Return the weighted mean of the scores that `scores_of` gives for each fit."""
+        members = zip(self.fits, self.weights, strict=True)
+        return np.asarray(np.sum([weight * scores_of(fit) for fit, weight in members], axis=0))
 
 
-def blended(blend: Blend) -> Array:
-    return np.sum([weight * fit.out_of_fold for fit, weight in blend], axis=0)
+def distinct_fits(blends: Iterable[Blend]) -> list[CandidateFit]:
+    """Return every fit that is part of any of the blends, once."""
+    return list(dict.fromkeys(fit for blend in blends for fit in blend.fits))
 
 
 class CrossValidator:
-    """Uses only the source's rows. Each fold's matrices are made once, and shared by all candidates.
+    """Cross-validates candidates. Each fold's matrices are made once, and shared by all of them.
 
-    `rows` are the positions in the table of those that validate, and `labels` and `fold` are theirs.
+    Parameters
+    ----------
+    pool
+        The only rows that are used.
+    fit_pipeline
+        Fits the encoders for one fold.
+    seed
+        The seed of the fits.
+    balance
+        How the outcomes are balanced, if they are.
+    cluster
+        The Dask cluster to fit on. Without one, the fits run on this computer's threads.
+
+    Attributes
+    ----------
+    rows, labels, fold : Array
+        The validation rows' positions in the table, their labels and their folds.
+    pipelines, fold_rows : tuple
+        Each fold's encoders, and its encoded rows.
+    fitter : FoldFitter
+        What fits a candidate on one fold.
+    row_limit, training_row_count : int
+        The most rows that a fit may learn from, and the number that the first fold's does.
+    preparing_seconds : float
+        The time that it took to make the matrices.
     """
 
     def __init__(
         self,
-        source: RowPool,
-        fit_features: FitFeatures,
+        pool: RowPool,
+        fit_pipeline: FitPipeline,
         seed: int,
         balance: BalancingMethod | None = None,
         cluster: DaskCluster | None = None,
     ) -> None:
-        started, self.row_limit = time.monotonic(), source.row_limit()
-        self.rows = source.validation(self.row_limit * FOLDS // (FOLDS - 1))
-        self.labels, self.fold = source.labels[self.rows], source.fold[self.rows]
+        started = time.monotonic()
+        self.row_limit = pool.row_limit()
+        self.rows = pool.validation_rows(self.row_limit * FOLDS // (FOLDS - 1))
+        self.labels = pool.labels[self.rows]
+        self.fold = pool.fold[self.rows]
 
-        def prepare(k: int) -> tuple[FeaturePipeline, FoldRows]:
-            features, learning = source.learning(k, self.row_limit, fit_features)
-            own = self.rows[self.fold == k]
-            return features, FoldRows(
-                learning, features.transform(source.frame.iloc[own]), source.labels[own]
-            )
+        def prepare_fold(fold_number: int) -> tuple[FeaturePipeline, FoldRows]:
+            pipeline, training = pool.training_rows(fold_number, self.row_limit, fit_pipeline)
+            in_fold = self.rows[self.fold == fold_number]
+            validation_X = pipeline.transform(pool.frame.iloc[in_fold])
+            return pipeline, FoldRows(training, validation_X, pool.labels[in_fold])
 
-        self.features, self.folds = zip(*each_fold(prepare), strict=True)
-        self.learning_rows = len(self.folds[0].learning.y)
-        self.method = Method(seed, balance, Method.shape_of(self.features[0]))
+        prepared = for_each_fold(prepare_fold)
+        self.pipelines = tuple(pipeline for pipeline, _ in prepared)
+        self.fold_rows = tuple(rows for _, rows in prepared)
+        self.training_row_count = len(self.fold_rows[0].training.y)
+        self.fitter = FoldFitter(seed, balance, matrix_settings_of(self.pipelines[0]))
         self.preparing_seconds = time.monotonic() - started
-        self._share = Share(cluster, self.method, self.folds) if cluster else None
-
-    def foresee(self, candidates: Iterable[Candidate]) -> None:
-        """These will be asked for next, so a cluster can start on them all."""
-        if self._share:
-            self._share.start(candidates)
-
-    def forget_rows(self) -> None:
-        """Make room, once nothing more will be validated or judged."""
-        self.folds = ()
-
-    def leave_cluster(self) -> None:
-        """Dask drops the rows and the fits that nobody refers to any more."""
-        self._share = None
+        self._remote = RemoteFits(cluster, self.fitter, self.fold_rows) if cluster else None
 
     def validate(
         self,
         candidate: Candidate,
         give_up: GiveUp,
-        on_curve: Callable[[LearningCurve], None],
-        leader: CandidateFit | None = None,
+        on_curve: CurveCallback,
+        pruner: Pruner | None = None,
     ) -> CandidateFit:
-        """Fit with early stopping. `on_curve` follows the first fold as it learns.
+        """Fit a candidate for each fold, with early stopping, and score the validation rows.
 
-        Raises Hopeless if the candidate falls far behind the `leader`.
+        Parameters
+        ----------
+        candidate
+            The learner and its settings.
+        give_up
+            Asked while the fits run. If it says so, Abandoned is raised.
+        on_curve
+            Follows the first fold's learning curve as it grows.
+        pruner
+            Raises TrialPruned if the candidate falls far behind.
         """
-        watch = _Watch(
-            LEARNERS[candidate.learner], on_curve, Pruner(leader.classifiers) if leader else None
-        )
-        if self._share:
-            fits = self._share.finish(candidate, give_up)
-            watch.replay(fits)
+        monitor = _FitMonitor(LEARNERS[candidate.learner], on_curve, pruner)
+        if self._remote:
+            fold_fits = self._remote.wait_for(candidate, give_up)
+            monitor.replay(fold_fits)
         else:
-            fits = self._fit_here(candidate, give_up, watch)
-        classifiers = tuple(fit.classifier for fit in fits)
-        steps, held_out = _settle(classifiers), np.empty(len(self.labels))
+            fold_fits = self._fit_locally(candidate, give_up, monitor)
+        classifiers = tuple(fit.classifier for fit in fold_fits)
+        steps = _keep_median_steps(classifiers)
+        out_of_fold, scoring_seconds = self._score_out_of_fold(classifiers)
+        seconds = sum(fit.seconds for fit in fold_fits) / PARALLEL_FOLDS + scoring_seconds
+        return CandidateFit(
+            candidate, classifiers, steps, out_of_fold, monitor.curve(), seconds, scoring_seconds
+        )
 
-        def score(k: int) -> float:
+    def prefetch(self, candidates: Iterable[Candidate]) -> None:
+        """Say which candidates will be asked for next, so that a cluster can start on them all."""
+        if self._remote:
+            self._remote.submit(candidates)
+
+    def release_cluster(self) -> None:
+        """Stop using the cluster. Dask then drops the rows, and the fits that nobody waits for."""
+        self._remote = None
+
+    def release_rows(self) -> None:
+        """Free the matrices, once nothing more will be validated or tested."""
+        self.fold_rows = ()
+
+    def _fit_locally(
+        self, candidate: Candidate, give_up: GiveUp, monitor: "_FitMonitor"
+    ) -> tuple[FoldFit, ...]:
+        with abandon_on_exit() as raise_if_abandoned:
+
+            def fit_without(fold_number: int) -> FoldFit:
+                def on_step(losses: StepLosses | None) -> None:
+                    raise_if_abandoned()
+                    if losses is not None and fold_number == 0:
+                        monitor.after_step(losses)
+
+                rows = self.fold_rows[fold_number]
+                fit = self.fitter.fit_with_validation(candidate, fold_number, rows, on_step)
+                monitor.after_fold(fold_number, fit)
+                return fit
+
+            return for_each_fold(fit_without, give_up)
+
+    def _score_out_of_fold(self, classifiers: tuple[Classifier, ...]) -> tuple[Array, float]:
+        """Return the validation rows' probabilities, and the seconds that scoring them takes."""
+        probability = np.empty(len(self.labels))
+
+        def score_fold(fold_number: int) -> float:
             started = time.perf_counter()
-            held_out[self.fold == k] = classifiers[k].predict_proba(self.folds[k].held_out)[:, 1]
+            X = self.fold_rows[fold_number].validation_X
+            probability[self.fold == fold_number] = classifiers[fold_number].predict_proba(X)[:, 1]
             return time.perf_counter() - started
 
-        # The quickest fold was least disturbed.
-        scoring = min(each_fold(score)) * FOLDS / PARALLEL_FOLDS
-        seconds = sum(fit.seconds for fit in fits) / PARALLEL_FOLDS + scoring
-        return CandidateFit(
-            candidate, classifiers, steps, held_out, watch.curve(), seconds, scoring
-        )
-
-    def _fit_here(
-        self, candidate: Candidate, give_up: GiveUp, watch: "_Watch"
-    ) -> tuple[FoldFit, ...]:
-        def fit_without(k: int) -> FoldFit:
-            def on_step(losses: tuple[float, float] | None) -> None:
-                check()
-                if losses and k == 0:
-                    watch.after_step(losses)
-
-            return watch.after_fold(k, self.method.validate(candidate, k, self.folds[k], on_step))
-
-        with until_left() as check:
-            return each_fold(fit_without, give_up)
+        # The quickest fold was least disturbed by other work.
+        seconds_per_fold = min(for_each_fold(score_fold))
+        return probability, seconds_per_fold * FOLDS / PARALLEL_FOLDS
 
 
-class _Watch:
-    """Draws the first fold's curve, and holds the race."""
+class _FitMonitor:
+    """Follows one candidate's fits: it reports the first fold's curve, and calls the pruner."""
 
-    def __init__(
-        self, learner: Learner, on_curve: Callable[[LearningCurve], None], race: Pruner | None
-    ) -> None:
-        self._learner, self._on_curve, self._race = learner, on_curve, race
-        self._losses: list[tuple[float, float]] = []
+    def __init__(self, learner: Learner, on_curve: CurveCallback, pruner: Pruner | None) -> None:
+        self._learner = learner
+        self._on_curve = on_curve
+        self._pruner = pruner
+        self._losses: list[StepLosses] = []
 
-    def after_step(self, losses: tuple[float, float]) -> None:
+    def after_step(self, losses: StepLosses) -> None:
+        """Take the losses of the first fold's latest step."""
         self._losses.append(losses)
-        if len(self._losses) % (1 + len(self._losses) // 20) == 0 and (curve := self.curve()):
-            self._on_curve(curve)
-        if self._race:
-            self._race.after_epoch([validation for _, validation in self._losses])
+        step = len(self._losses)
+        if step % (1 + step // _STEPS_PER_LONGER_GAP) == 0:
+            curve = self.curve()
+            if curve:
+                self._on_curve(curve)
+        if self._pruner:
+            self._pruner.check_epoch([step_losses.validation for step_losses in self._losses])
 
-    def after_fold(self, k: int, fit: FoldFit) -> FoldFit:
-        if self._race:
-            self._race.after_fold(k, fit.classifier)
-        return fit
+    def after_fold(self, fold_number: int, fit: FoldFit) -> None:
+        """Take a fold that has finished."""
+        if self._pruner:
+            self._pruner.check_fold(fold_number, fit.classifier)
 
-    def replay(self, fits: tuple[FoldFit, ...]) -> None:
-        """Finished fits get the verdict that they would have got on the way."""
-        for losses in fits[0].losses:
+    def replay(self, fold_fits: tuple[FoldFit, ...]) -> None:
+        """Give a cluster's finished fits the verdict that they would have got on the way."""
+        for losses in fold_fits[0].losses:
             self.after_step(losses)
-        for k, fit in enumerate(fits):
-            self.after_fold(k, fit)
+        for fold_number, fit in enumerate(fold_fits):
+            self.after_fold(fold_number, fit)
 
     def curve(self) -> LearningCurve | None:
+        """Return the first fold's learning curve so far, or None if it has made no step."""
         if not self._losses:
             return None
-        training, validation = map(rounded_floats, np.array(self._losses).T)
-        step = self._learner.step_name or "Step"
         return LearningCurve(
-            model=self._learner.label, step=step, training=training, validation=validation
+            model=self._learner.label,
+            step=self._learner.step_name or "Step",
+            training=rounded_floats([losses.training for losses in self._losses]),
+            validation=rounded_floats([losses.validation for losses in self._losses]),
         )
 
 
-def _settle(classifiers: tuple[Classifier, ...]) -> int | None:
-    """Give all folds one length. A fold that kept its own best would flatter its own held-out rows."""
-    bests = [
-        classifier.best_steps_ for classifier in classifiers if classifier.best_steps_ is not None
-    ]
-    if not bests:
+def _keep_median_steps(classifiers: tuple[Classifier, ...]) -> int | None:
+    """Roll all folds back to one length, and return it.
+
+    A fold that kept its own best length would flatter its own validation rows.
+    """
+    best_steps = [fit.best_steps_ for fit in classifiers if fit.best_steps_ is not None]
+    if not best_steps:
         return None
-    steps = round(float(np.median(bests)))
-    each_fold(lambda k: classifiers[k].keep_steps(steps))
+    steps = round(float(np.median(best_steps)))
+    for_each_fold(lambda fold_number: classifiers[fold_number].keep_steps(steps))
     return steps

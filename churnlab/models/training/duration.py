@@ -1,11 +1,13 @@
-"""How long a run with published settings will take, worked out before it starts and without TensorFlow.
+"""How long a run with published settings will take, worked out beforehand and without TensorFlow.
 
-One batch is timed through the network in NumPy, which measures both the network's size and this computer's speed. The
-factors were measured on Telco and TIC. Early stopping makes the result uncertain by a factor of two or three.
+One batch is timed through the network in NumPy, which measures both the network's size and this
+computer's speed. The factors were measured on Telco and TIC. Early stopping makes the result
+uncertain by a factor of two or three.
 """
 
 import timeit
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,70 +18,102 @@ from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.base import TrainingRows
 from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.models.entry import ModelEntry
+from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.models.published.routed_classifier import RoutedClassifier
-from churnlab.models.training.folds import MOST_ROWS, PARALLEL_FOLDS
+from churnlab.models.training.folds import MAX_TRAINING_ROWS
 
-_START_SECONDS = 15.0
-# Training on a batch, against scoring it in NumPy; and what each batch and step costs beyond that.
-_TRAINING_FACTOR, _STEP_SECONDS = 1.3, 2e-4
-# Epochs until the best one, and the share of a whole fit that a swarm's average candidate gets before it is dropped.
-_EPOCHS_TO_BEST, _RACED_SHARE = 15, 0.4
-# One fold's segments, in the time of a product of two 256-square matrices: for a row and a cell, and the most rows.
-_CLUSTER_COSTS = {
-    "csvw": (100, 1.65, 2000),
-    "dbn-hbl": (18, 0.1, 20_000),
-    "hfc": (0.1, 0.002, 20_000),
+
+class _SegmentCost(NamedTuple):
+    """What one fold's segments cost, in units of `_unit_seconds`, and the most rows they use."""
+
+    per_row: float
+    per_cell: float
+    max_rows: int
+
+
+_SEGMENT_COSTS = {
+    "csvw": _SegmentCost(per_row=100, per_cell=1.65, max_rows=2000),
+    "dbn-hbl": _SegmentCost(per_row=18, per_cell=0.1, max_rows=20_000),
+    "hfc": _SegmentCost(per_row=0.1, per_cell=0.002, max_rows=20_000),
 }
-_SELECTION_COST = 40.0
+# What one subset of a column selection costs, in the same units.
+_SUBSET_COST = 40.0
+
+_START_UP_SECONDS = 15.0
+_DEVELOPMENT_SHARE = 0.8
+_ROWS_FOR_ESTIMATING_WIDTH = 5000
+_COLUMNS_PER_ORDER = 3
+# Training on a batch takes this many times as long as scoring it in NumPy.
+_TRAINING_FACTOR = 1.3
+# Each step of a batch's sequence costs this much beyond that.
+_SECONDS_PER_TIME_STEP = 2e-4
+_EPOCHS_TO_BEST = 15
+# The share of a whole fit that a swarm's average candidate gets before it is pruned.
+_SHARE_BEFORE_PRUNING = 0.4
 
 
 def estimate_training_seconds(
     entry: ModelEntry, dataset: Dataset, trials: int | None = None
 ) -> float:
-    rows = int((dataset.labels >= 0).sum() * 0.8 * (FOLDS - 1) / FOLDS)
-    rows = min(rows, MOST_ROWS)
-    sample = dataset.features[[column.name for column in dataset.schema.model_features]].iloc[
-        :: 1 + rows // 5000
-    ]
-    width = TableEncoder.fit(sample).width
+    """Estimate the time that a run takes on this computer, if no budget cuts it short.
+
+    Parameters
+    ----------
+    entry
+        The paper preset of a published system. Its learner must be a network.
+    dataset
+        The dataset to train on.
+    trials
+        The most candidates to try, if there is such a limit.
+    """
+    labelled_rows = (dataset.labels >= 0).sum()
+    rows = min(int(labelled_rows * _DEVELOPMENT_SHARE * (FOLDS - 1) / FOLDS), MAX_TRAINING_ROWS)
+    frame = dataset.features[[column.name for column in dataset.schema.model_features]]
+    width = TableEncoder.fit(frame.iloc[:: 1 + rows // _ROWS_FOR_ESTIMATING_WIDTH]).width
+    order_count = len(dataset.schema.order_column_names)
+
+    candidates = min(entry.expected_candidates, trials or np.inf)
+    # The final refit is worth one more fit.
+    whole_fits = 1 + max(1, candidates * _SHARE_BEFORE_PRUNING)
     with threadpool_limits(1):
-        # The final refit is worth one more fit.
-        fits = 1 + max(1, min(entry.expected_candidates, trials or np.inf) * _RACED_SHARE)
-        fold = fits * _fit_seconds(entry, rows, width, len(dataset.schema.order_column_names))
-        for per_row, per_cell, most in map(_CLUSTER_COSTS.__getitem__, entry.segment_methods):
-            fold += _product_seconds() * min(rows, most) * (per_row + per_cell * width)
-        fold += (
-            _product_seconds()
-            * _SELECTION_COST
-            * (entry.selection.subsets if entry.selection else 0)
-        )
-    return _START_SECONDS + fold * FOLDS / PARALLEL_FOLDS
+        fold_seconds = whole_fits * _fit_seconds(entry, rows, width, order_count)
+        for method in entry.segment_methods:
+            cost = _SEGMENT_COSTS[method]
+            cost_per_row = cost.per_row + cost.per_cell * width
+            fold_seconds += _unit_seconds() * min(rows, cost.max_rows) * cost_per_row
+        if entry.selection:
+            fold_seconds += _unit_seconds() * _SUBSET_COST * entry.selection.subsets
+    return _START_UP_SECONDS + fold_seconds * FOLDS / PARALLEL_FOLDS
 
 
-def _fit_seconds(entry: ModelEntry, rows: int, width: int, orders: int) -> float:
+def _fit_seconds(entry: ModelEntry, rows: int, width: int, order_count: int) -> float:
+    """Estimate one whole fit of the default candidate, on one fold."""
     classifier = entry.learner.build(entry.learner.candidate().settings)
-    if orders and entry.learner.reads_orders:
-        classifier, width = classifier.set_params(orders=orders, order_width=3), width + 3 * orders
+    if order_count and entry.learner.reads_orders:
+        classifier = classifier.set_params(orders=order_count, order_width=_COLUMNS_PER_ORDER)
+        width += _COLUMNS_PER_ORDER * order_count
     if isinstance(classifier, RoutedClassifier):
-        share = 1 - classifier.value_percentile / 100
-        epoch = sum(
-            _epoch_seconds(network, int(rows * share), width) for network in classifier.networks()
-        )
+        high_value_rows = int(rows * (1 - classifier.value_percentile / 100))
+        networks = classifier.unfitted_networks()
+        epoch_seconds = sum(_epoch_seconds(network, high_value_rows, width) for network in networks)
     else:
-        epoch = _epoch_seconds(classifier, rows, width)
+        epoch_seconds = _epoch_seconds(classifier, rows, width)
     settings = classifier.get_params()
-    return epoch * min(settings["steps"], _EPOCHS_TO_BEST + settings["patience"])
+    return epoch_seconds * min(settings["steps"], _EPOCHS_TO_BEST + settings["patience"])
 
 
 def _epoch_seconds(classifier: NetworkClassifier, rows: int, width: int) -> float:
+    """Estimate one epoch, by timing how long the untrained network takes to score one batch."""
     size = classifier.rows_per_batch(rows)
     batch = TrainingRows(np.ones((size, width), np.float32), np.arange(size) % 2, np.ones(size))
     network = classifier.new_network(batch)
-    seconds = min(timeit.repeat(lambda: network.log_odds(batch.X), number=1, repeat=3))
-    return rows / size * (_TRAINING_FACTOR * seconds + _STEP_SECONDS * len(network.layout))
+    scoring = min(timeit.repeat(lambda: network.log_odds(batch.X), number=1, repeat=3))
+    batch_seconds = _TRAINING_FACTOR * scoring + _SECONDS_PER_TIME_STEP * len(network.layout)
+    return rows / size * batch_seconds
 
 
 @cache
-def _product_seconds() -> float:
+def _unit_seconds() -> float:
+    """Measure this computer's speed: the time to multiply two matrices of 256 by 256."""
     square = np.ones((256, 256))
     return min(timeit.repeat(lambda: square @ square, number=1, repeat=10))

@@ -1,82 +1,98 @@
 """One candidate on one fold: the unit of work, whether it runs here or on a cluster."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.balancing import Balancing, BalancingMethod, oversampled_positions
-from churnlab.models.classifiers.base import Classifier, OnStep, TrainingRows, Validation
+from churnlab.models.classifiers.base import (
+    Classifier,
+    StepCallback,
+    StepLosses,
+    TrainingRows,
+    ValidationSet,
+)
 from churnlab.models.entry import Candidate
 from churnlab.models.features.pipeline import FeaturePipeline
-from churnlab.models.training.folds import Abandoned, FoldRows
+from churnlab.models.training.folds import FoldRows
 from churnlab.search.space import Settings
 
 
 @dataclass(frozen=True)
 class FoldFit:
-    """`losses` has the training and validation loss after each step."""
+    """One candidate, fitted without one fold.
+
+    Attributes
+    ----------
+    classifier
+        The fit, not yet rolled back to its best step.
+    losses
+        The losses after each step. The list is empty if it does not learn in steps.
+    seconds
+        The time that the fit took.
+    """
 
     classifier: Classifier
-    losses: list[tuple[float, float]]
+    losses: list[StepLosses]
     seconds: float
 
 
 @dataclass(frozen=True)
-class Method:
-    """What all of a run's fits have in common. `shape` has the settings that describe the matrix."""
+class FoldFitter:
+    """Fits candidates with what all of a run's fits have in common. It holds no rows.
+
+    Attributes
+    ----------
+    seed
+        The run's seed, from which each fold gets its own.
+    balancing_method
+        How the outcomes are balanced, if they are.
+    matrix_settings
+        Estimator parameters that describe the matrix, and are added to every candidate's.
+    """
 
     seed: int
-    balance: BalancingMethod | None
-    shape: Settings
+    balancing_method: BalancingMethod | None
+    matrix_settings: Settings
 
-    @staticmethod
-    def shape_of(features: FeaturePipeline) -> Settings:
-        orders = features.orders
-        return {"orders": len(orders.columns), "order_width": orders.width} if orders else {}
-
-    def validate(self, candidate: Candidate, k: int, rows: FoldRows, on_step: OnStep) -> FoldFit:
-        """With early stopping."""
+    def fit_with_validation(
+        self, candidate: Candidate, fold_number: int, rows: FoldRows, on_step: StepCallback
+    ) -> FoldFit:
+        """Fit with early stopping on the fold's own rows, and note the losses and the time."""
         started = time.monotonic()
-        losses: list[tuple[float, float]] = []
+        losses: list[StepLosses] = []
 
-        def note(latest: tuple[float, float] | None) -> None:
-            losses.extend([latest] if latest else [])
+        def record_step(latest: StepLosses | None) -> None:
+            if latest is not None:
+                losses.append(latest)
             on_step(latest)
 
-        watched = oversampled_positions(rows.labels) if self.balance else slice(None)
-        classifier = self.fit(
-            candidate, k, rows.learning, note, (rows.held_out[watched], rows.labels[watched])
-        )
+        validation = (rows.validation_X, rows.validation_y)
+        if self.balancing_method:
+            positions = oversampled_positions(rows.validation_y)
+            validation = (rows.validation_X[positions], rows.validation_y[positions])
+        classifier = self.fit(candidate, fold_number, rows.training, record_step, validation)
         return FoldFit(classifier, losses, time.monotonic() - started)
 
     def fit(
         self,
         candidate: Candidate,
-        k: int,
+        fold_number: int,
         rows: TrainingRows,
-        on_step: OnStep,
-        validation: Validation = None,
+        on_step: StepCallback,
+        validation: ValidationSet | None = None,
     ) -> Classifier:
-        seed = self.seed * FOLDS + k
-        balancing = Balancing(self.balance, seed) if self.balance else None
-        classifier = LEARNERS[candidate.learner].build(candidate.settings | self.shape, seed)
+        """Build the candidate's classifier with the fold's seed, and fit it."""
+        seed = self.seed * FOLDS + fold_number
+        balancing = Balancing(self.balancing_method, seed) if self.balancing_method else None
+        settings = candidate.settings | self.matrix_settings
+        classifier = LEARNERS[candidate.learner].build(settings, seed)
         return classifier.fit(rows.X, rows.y, validation, on_step, rows.sample_weight, balancing)
 
 
-@contextmanager
-def until_left() -> Iterator[Callable[..., None]]:
-    """A function for fits on other threads to call at each step. It ends them once this block has been left."""
-    left = threading.Event()
-
-    def check(*_: object) -> None:
-        if left.is_set():
-            raise Abandoned
-
-    try:
-        yield check
-    finally:
-        left.set()
+def matrix_settings_of(pipeline: FeaturePipeline) -> Settings:
+    """Return the parameters that tell a network where the orders lie in the pipeline's matrix."""
+    if pipeline.orders is None:
+        return {}
+    return {"orders": len(pipeline.orders.columns), "order_width": pipeline.orders.width}

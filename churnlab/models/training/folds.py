@@ -1,11 +1,7 @@
 """The rows that each fold's fits learn from and are validated on. A large table is sampled."""
 
-import os
-import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,36 +11,52 @@ from churnlab.data.sampling import subsample_rows
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.base import TrainingRows
 from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.parallel import PARALLEL_FOLDS  # noqa: F401  TEMP
 from churnlab.record import Array
 
-T = TypeVar("T")
-# Asked many times a second, with the seconds that this piece of work has taken so far.
-GiveUp = Callable[[float], bool]
-# From a fold, and the rows outside it with their labels.
-FitFeatures = Callable[[int, pd.DataFrame, Array], FeaturePipeline]
+# Fits a fold's pipeline, given the fold's number, and the rows outside it with their labels.
+FitPipeline = Callable[[int, pd.DataFrame, Array], FeaturePipeline]
 
-PARALLEL_FOLDS = min(FOLDS, os.cpu_count() or 1)
-# What one fit of a search may learn from. The limits ignore the budget, so that a seed still fixes the result.
-MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 120_000, 10_000, 25_000_000
-_ENOUGH_RARE = 2000
+# What one fit of a search may learn from. The limits ignore the time budget, so that a seed still
+# fixes the result.
+MAX_TRAINING_ROWS = 120_000
+_MAX_TRAINING_CELLS = 25_000_000
+_MIN_ROW_LIMIT = 10_000
 
-
-class Abandoned(Exception):
-    """The work was given up, for a stop request or for lack of time."""
+_ROWS_FOR_ESTIMATING_WIDTH = 10_000
+# The validation sample grows, up to this factor, until it has this many rows of the rarer outcome.
+_MAX_VALIDATION_GROWTH = 3
+_ENOUGH_RARE_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class FoldRows:
-    """All that a fit needs, as bare numbers."""
+    """All that one fold's fit needs, as bare numbers that can be sent to a cluster.
 
-    learning: TrainingRows
-    held_out: Array
-    labels: Array
+    Attributes
+    ----------
+    training
+        The rows outside the fold, which the fit learns from.
+    validation_X, validation_y
+        The matrix and the labels of the fold's own rows.
+    """
+
+    training: TrainingRows
+    validation_X: Array
+    validation_y: Array
 
 
 @dataclass(frozen=True)
 class RowPool:
-    """`frame`, `labels` and `fold` cover the whole table, and `rows` are the positions that may be used."""
+    """The rows that may be used for fitting. No fit is handed a row from outside its pool.
+
+    Attributes
+    ----------
+    frame, labels, fold
+        The typed columns, the label and the fold of every row of the table.
+    rows
+        The positions of the rows that may be used.
+    """
 
     frame: pd.DataFrame
     labels: Array
@@ -52,53 +64,56 @@ class RowPool:
     rows: Array
 
     def row_limit(self) -> int:
-        sample = self.frame.iloc[subsample_rows(self.rows, _FEWEST_ROWS)]
-        width = sum(
-            min(v.nunique(), MAX_LEVELS) if v.dtype == "category" else 1 for _, v in sample.items()
-        )
-        return min(MOST_ROWS, max(_MOST_CELLS // max(width, 1), _FEWEST_ROWS))
+        """Return the most rows that one fit may learn from. A wide table gets fewer."""
+        sample = self.frame.iloc[subsample_rows(self.rows, _ROWS_FOR_ESTIMATING_WIDTH)]
+        width = sum(_encoded_width(values) for _, values in sample.items())
+        rows_that_fit = _MAX_TRAINING_CELLS // max(width, 1)
+        return min(MAX_TRAINING_ROWS, max(rows_that_fit, _MIN_ROW_LIMIT))
 
-    def validation(self, most: int) -> Array:
-        """Positions, with the outcome at its own rate in every fold. A rare one gets up to three times as many."""
-        rarer = np.bincount(self.labels[self.rows]).min()
-        most = int(np.clip(_ENOUGH_RARE * len(self.rows) / rarer, most, 3 * most))
-        cell = 2 * self.fold[self.rows] + self.labels[self.rows]
-        parts = [self.rows[cell == index] for index in range(2 * FOLDS)]
-        return np.sort(
-            np.concatenate(
-                [subsample_rows(part, 1 + len(part) * most // len(self.rows)) for part in parts]
-            )
-        )
+    def validation_rows(self, max_rows: int) -> Array:
+        """Return the positions of the rows to validate on, with the outcome at its own rate.
 
-    def learning(
-        self, k: int, most: int, fit_features: FitFeatures
+        Where the outcome is rare, there may be up to three times `max_rows` of them.
+        """
+        labels = self.labels[self.rows]
+        rows_for_enough_rare = _ENOUGH_RARE_ROWS * len(self.rows) / np.bincount(labels).min()
+        size = int(np.clip(rows_for_enough_rare, max_rows, _MAX_VALIDATION_GROWTH * max_rows))
+
+        # Each outcome in each fold is a stratum, and keeps its share of the rows.
+        stratum = 2 * self.fold[self.rows] + labels
+        samples = []
+        for index in range(2 * FOLDS):
+            members = self.rows[stratum == index]
+            samples.append(subsample_rows(members, 1 + len(members) * size // len(self.rows)))
+        return np.sort(np.concatenate(samples))
+
+    def training_rows(
+        self, fold_number: int, max_rows: int, fit_pipeline: FitPipeline
     ) -> tuple[FeaturePipeline, TrainingRows]:
-        """From outside the fold. A sample spends up to half on the rarer outcome, and weights restore the rate."""
-        outside = self.rows[self.fold[self.rows] != k]
-        rare, common = sorted((outside[self.labels[outside] == label] for label in (0, 1)), key=len)
-        few = subsample_rows(rare, most // 2, k)
-        many = subsample_rows(common, most - len(few), k)
-        rows = np.union1d(few, many)
-        frame, labels = self.frame.iloc[rows], self.labels[rows]
-        counts = np.where(np.isin(rows, few), len(rare) / len(few), len(common) / len(many))
-        features = fit_features(k, frame, labels)
-        return features, TrainingRows(
-            features.for_learning(frame, labels, self.fold[rows]), labels, counts / counts.mean()
+        """Fit a pipeline on the rows outside a fold, and return it with those rows encoded.
+
+        If there are more than `max_rows`, a sample spends up to half of them on the rarer outcome,
+        and weights restore the rate.
+        """
+        outside = self.rows[self.fold[self.rows] != fold_number]
+        classes = [outside[self.labels[outside] == label] for label in (0, 1)]
+        rare, common = sorted(classes, key=len)
+        rare_sample = subsample_rows(rare, max_rows // 2, fold_number)
+        common_sample = subsample_rows(common, max_rows - len(rare_sample), fold_number)
+        rows = np.union1d(rare_sample, common_sample)
+        weights = np.where(
+            np.isin(rows, rare_sample),
+            len(rare) / len(rare_sample),
+            len(common) / len(common_sample),
         )
 
+        frame = self.frame.iloc[rows]
+        labels = self.labels[rows]
+        pipeline = fit_pipeline(fold_number, frame, labels)
+        matrix = pipeline.transform_for_training(frame, labels, self.fold[rows])
+        return pipeline, TrainingRows(matrix, labels, weights / weights.mean())
 
-def each_fold(work: Callable[[int], T], give_up: GiveUp = lambda seconds: False) -> tuple[T, ...]:
-    """Run on threads while this one watches, so that it can leave even when a fit cannot be interrupted."""
-    started = time.monotonic()
-    pool = ThreadPoolExecutor(PARALLEL_FOLDS)
-    try:
-        futures = [pool.submit(work, k) for k in range(FOLDS)]
-        while True:
-            done, pending = wait(futures, timeout=0.05, return_when=FIRST_EXCEPTION)
-            results = {future: future.result() for future in done}
-            if not pending:
-                return tuple(results[future] for future in futures)
-            if give_up(time.monotonic() - started):
-                raise Abandoned
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+
+def _encoded_width(values: pd.Series) -> int:
+    """Return about how many columns of the matrix this column will fill."""
+    return min(values.nunique(), MAX_LEVELS) if values.dtype == "category" else 1

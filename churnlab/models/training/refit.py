@@ -1,4 +1,4 @@
-"""The last step of the protocol: the chosen settings, fitted over all labelled rows without each fold in turn."""
+"""The final refit: the chosen settings, fitted over all labelled rows without each fold in turn."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,62 +6,103 @@ from dataclasses import replace
 import numpy as np
 
 from churnlab.evaluation.calibration import Calibration
-from churnlab.models.ensemble import EnsembleMember, FoldModel, member_scores
+from churnlab.models.ensemble import EnsembleMember, FoldModel, member_probabilities
 from churnlab.models.entry import Candidate
+from churnlab.models.parallel import GiveUp, abandon_on_exit, for_each_fold, never_give_up
 from churnlab.models.report import TrainedModel
 from churnlab.models.training.cross_validation import CrossValidator
-from churnlab.models.training.fitting import until_left
-from churnlab.models.training.folds import FitFeatures, GiveUp, RowPool, each_fold
+from churnlab.models.training.folds import FitPipeline, RowPool
 
-# This is done once, and only a few folds are in memory at a time, so it may use more of a large table than a search.
-MORE_ROWS = 3
+# The refit is done once, and only a few folds are in memory at a time. So it may use this many
+# times as much of a large table as a search does.
+REFIT_ROW_FACTOR = 3
 
 
 def refit(
     models: Sequence[TrainedModel],
-    source: RowPool,
-    fit_features: FitFeatures,
-    like: CrossValidator,
-    give_up: GiveUp,
+    pool: RowPool,
+    fit_pipeline: FitPipeline,
+    validator: CrossValidator,
+    give_up: GiveUp = never_give_up,
     recalibrate: bool = False,
 ) -> list[TrainedModel]:
-    """Everything is already chosen, so the fold left out has no say. A member of several models is fitted once.
+    """Fit tested models again. Everything is already chosen, so the fold left out has no say.
 
-    With `recalibrate`, the level of the probabilities is learned again too, as the rows now reach up to today.
+    Parameters
+    ----------
+    models
+        The models to fit again. A member of several of them is fitted once.
+    pool
+        All labelled rows.
+    fit_pipeline, validator
+        The encoders' recipe and the cross-validator of the search. The refit takes its seed, its
+        balancing and its row limit from the latter.
+    give_up
+        Asked while the fits run. If it says so, Abandoned is raised.
+    recalibrate
+        Whether the calibration is learned again too, as it must be when the rows now reach up to
+        today.
+
+    Returns
+    -------
+    list of TrainedModel
+        The models with new fits and new probabilities. Their test figures are unchanged.
     """
     candidates: list[Candidate] = []
-    for member in (member for model in models for member in model.ensemble.members):
-        if _fixed(member) not in candidates:
-            candidates.append(_fixed(member))
+    for model in models:
+        for member in model.ensemble.members:
+            candidate = _with_chosen_steps(member)
+            if candidate not in candidates:
+                candidates.append(candidate)
 
-    def fit_without(k: int) -> FoldModel:
-        features, rows = source.learning(k, MORE_ROWS * like.row_limit, fit_features)
-        return FoldModel(
-            features, tuple(like.method.fit(candidate, k, rows, check) for candidate in candidates)
+    fold_models = _fit_candidates(candidates, pool, fit_pipeline, validator, give_up)
+    all_rows = np.arange(len(pool.frame))
+    probabilities = member_probabilities(fold_models, pool.frame, all_rows, pool.fold)
+
+    def with_new_fits(model: TrainedModel) -> TrainedModel:
+        ensemble = model.ensemble
+        positions = [candidates.index(_with_chosen_steps(member)) for member in ensemble.members]
+        folds = tuple(
+            FoldModel(fold.pipeline, tuple(fold.classifiers[position] for position in positions))
+            for fold in fold_models
         )
-
-    with until_left() as check:
-        folds = each_fold(fit_without, give_up)
-    scores = member_scores(folds, source.frame, np.arange(len(source.frame)), source.fold)
-
-    def refitted(model: TrainedModel) -> TrainedModel:
-        members = model.ensemble.members
-        places = [candidates.index(_fixed(member)) for member in members]
-        own = tuple(
-            FoldModel(fold.pipeline, tuple(fold.classifiers[place] for place in places))
-            for fold in folds
-        )
-        blended = np.array([member.weight for member in members]) @ scores[places]
-        calibration = model.ensemble.calibration
+        blended = ensemble.weights @ probabilities[positions]
+        calibration = ensemble.calibration
         if recalibrate:
-            calibration = Calibration.fit(source.labels[source.rows], blended[source.rows])
-        predictions = model.predictions.assign(probability=calibration.apply(blended))
-        ensemble = replace(model.ensemble, folds=own, calibration=calibration)
-        return TrainedModel(model.report.replace(refitted=True), ensemble, predictions)
+            calibration = Calibration.fit(pool.labels[pool.rows], blended[pool.rows])
+        return TrainedModel(
+            report=model.report.replace(refitted=True),
+            ensemble=replace(ensemble, folds=folds, calibration=calibration),
+            predictions=model.predictions.assign(probability=calibration.apply(blended)),
+        )
 
-    return list(map(refitted, models))
+    return [with_new_fits(model) for model in models]
 
 
-def _fixed(member: EnsembleMember) -> Candidate:
-    steps = {} if member.steps is None else {"steps": member.steps}
-    return member.candidate.replace(settings=member.candidate.settings | steps)
+def _fit_candidates(
+    candidates: Sequence[Candidate],
+    pool: RowPool,
+    fit_pipeline: FitPipeline,
+    validator: CrossValidator,
+    give_up: GiveUp,
+) -> tuple[FoldModel, ...]:
+    """Fit all the candidates without each fold in turn, and without early stopping."""
+    max_rows = REFIT_ROW_FACTOR * validator.row_limit
+    with abandon_on_exit() as raise_if_abandoned:
+
+        def fit_without(fold_number: int) -> FoldModel:
+            pipeline, rows = pool.training_rows(fold_number, max_rows, fit_pipeline)
+            classifiers = tuple(
+                validator.fitter.fit(candidate, fold_number, rows, on_step=raise_if_abandoned)
+                for candidate in candidates
+            )
+            return FoldModel(pipeline, classifiers)
+
+        return for_each_fold(fit_without, give_up)
+
+
+def _with_chosen_steps(member: EnsembleMember) -> Candidate:
+    """Return the member's candidate, with the number of steps that early stopping chose."""
+    if member.steps is None:
+        return member.candidate
+    return member.candidate.replace(settings=member.candidate.settings | {"steps": member.steps})

@@ -1,110 +1,130 @@
-"""Which columns a model relies on: the loss of AUC on held-out rows when one column is shuffled."""
+"""Permutation importance: the AUC that a model loses on validation rows if a column is shuffled."""
 
 from collections.abc import Sequence
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from churnlab.models.training.cross_validation import Blend, CandidateFit, CrossValidator
-from churnlab.models.training.folds import each_fold
-from churnlab.record import Array, Record
+from churnlab.auc import auc_drops
+from churnlab.models.classifiers.base import Classifier
+from churnlab.models.parallel import for_each_fold
+from churnlab.models.report import Driver
+from churnlab.models.training.cross_validation import Blend, CrossValidator, distinct_fits
+from churnlab.record import Array
 
-# Rows times columns for each fold, which bounds the time that a large or wide file takes.
-_CELLS, _FEWEST_ROWS = 24_000, 120
-_CELLS_AT_ONCE = 2_000_000
+# The AUC that is lost without each column. None stands for the customer's segment.
+_AucLosses = dict[str | None, float]
+
+# A fold's sample has about this many rows times columns, which bounds the time of a large file.
+_SAMPLE_CELLS = 24_000
+_MIN_SAMPLE_ROWS = 120
+_CELLS_PER_BATCH = 2_000_000
 
 
-class Driver(Record):
-    """`column` is None for the customer's segment."""
+class _ShuffleSample(NamedTuple):
+    """Some of one fold's validation rows.
 
-    column: str | None
-    auc_lost: float
+    Attributes
+    ----------
+    matrix, labels
+        The rows, and their outcomes.
+    donors
+        As many random rows of the fold, from which a shuffled column takes its values.
+    """
+
+    matrix: Array
+    labels: Array
+    donors: Array
 
 
 def find_drivers(
-    blends: Sequence[Blend], fitter: CrossValidator, in_use: set[str]
+    blends: Sequence[Blend], validator: CrossValidator, columns_in_use: set[str]
 ) -> list[tuple[Driver, ...]]:
-    """For each blend, the most important first. An order's column that is not in use keeps an empty place."""
+    """Return the drivers of each blend, the most important first.
 
-    def ranked(folds: Sequence[dict[str | None, float]]) -> tuple[Driver, ...]:
-        # A fold that did not keep a column loses nothing without it.
-        lost = {
-            column: sum(fold.get(column, 0.0) for fold in folds) / len(folds)
-            for fold in folds
-            for column in fold
-        }
-        columns = sorted(
-            (column for column in lost if column is None or column in in_use),
-            key=lambda c: -lost[c],
-        )
-        return tuple(Driver(column=column, auc_lost=lost[column]) for column in columns)
-
-    return list(map(ranked, zip(*each_fold(lambda k: _auc_lost(blends, fitter, k)), strict=True)))
+    Only `columns_in_use` and the segment are listed. An order's column that the analyst has left
+    out still has an empty place in the matrix, but is no driver.
+    """
+    by_fold = for_each_fold(lambda fold_number: _auc_losses(blends, validator, fold_number))
+    by_blend = zip(*by_fold, strict=True)
+    return [_average_over_folds(fold_losses, columns_in_use) for fold_losses in by_blend]
 
 
-def shuffled_rows(fitter: CrossValidator) -> int:
-    """About how many rows each fit has to score for this."""
-    matrix, donors = _sample(fitter, 0)[:2]
-    changed = matrix != donors
-    return len(fitter.folds) * sum(
-        int(changed[:, span].any(axis=1).sum()) for span in fitter.features[0].spans().values()
-    )
+def rows_scored_for_drivers(validator: CrossValidator) -> int:
+    """Estimate how many rows each fit has to score in `find_drivers`, over all folds."""
+    sample = _draw_sample(validator, 0)
+    differs = sample.matrix != sample.donors
+    spans = validator.pipelines[0].spans().values()
+    rows_per_fold = sum(int(differs[:, span].any(axis=1).sum()) for span in spans)
+    return len(validator.fold_rows) * rows_per_fold
 
 
-def _sample(fitter: CrossValidator, k: int) -> tuple[Array, Array, Array]:
-    """Rows, others to take values from, and the first ones' labels."""
-    rng, everyone, labels = (
-        np.random.default_rng(k),
-        fitter.folds[k].held_out,
-        fitter.folds[k].labels,
-    )
+def _average_over_folds(
+    fold_losses: Sequence[_AucLosses], columns_in_use: set[str]
+) -> tuple[Driver, ...]:
+    drivers = []
+    for column in dict.fromkeys(column for losses in fold_losses for column in losses):
+        if column is None or column in columns_in_use:
+            # A fold that did not keep a column loses nothing without it.
+            total = sum(losses.get(column, 0.0) for losses in fold_losses)
+            drivers.append(Driver(column=column, auc_lost=total / len(fold_losses)))
+    return tuple(sorted(drivers, key=lambda driver: -driver.auc_lost))
+
+
+def _draw_sample(validator: CrossValidator, fold_number: int) -> _ShuffleSample:
+    rng = np.random.default_rng(fold_number)
+    X = validator.fold_rows[fold_number].validation_X
+    y = validator.fold_rows[fold_number].validation_y
+    column_count = len(validator.pipelines[fold_number].spans())
     # AUC ignores the base rate, so the sample can spend half its rows on the rarer class.
-    each = max(_FEWEST_ROWS, _CELLS // len(fitter.features[k].spans())) // 2
+    rows_per_class = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // column_count) // 2
     rows = np.concatenate(
-        [rng.permutation(np.flatnonzero(labels == label))[:each] for label in (0, 1)]
+        [rng.permutation(np.flatnonzero(y == label))[:rows_per_class] for label in (0, 1)]
     )
-    return (
-        everyone[rows],
-        everyone[rng.choice(len(everyone), len(rows), replace=False)],
-        labels[rows],
-    )
+    donor_rows = rng.choice(len(X), len(rows), replace=False)
+    return _ShuffleSample(X[rows], y[rows], donors=X[donor_rows])
 
 
-def _auc_lost(
-    blends: Sequence[Blend], fitter: CrossValidator, k: int
-) -> list[dict[str | None, float]]:
-    spans, (matrix, donors, labels) = fitter.features[k].spans(), _sample(fitter, k)
-    fits = list(dict.fromkeys(fit for blend in blends for fit, _ in blend))
-    scores = dict(
-        zip(fits, _shuffled_scores(fits, k, matrix, donors, list(spans.values())), strict=True)
-    )
+def _auc_losses(
+    blends: Sequence[Blend], validator: CrossValidator, fold_number: int
+) -> list[_AucLosses]:
+    """Return each blend's losses in one fold."""
+    spans = validator.pipelines[fold_number].spans()
+    sample = _draw_sample(validator, fold_number)
+    fits = distinct_fits(blends)
+    classifiers = [fit.classifiers[fold_number] for fit in fits]
+    scores = _score_shuffles(classifiers, sample, list(spans.values()))
+    scores_by_fit = dict(zip(fits, scores, strict=True))
 
-    def lost(blend: Blend) -> dict[str | None, float]:
-        ranks = rankdata(np.sum([weight * scores[fit] for fit, weight in blend], axis=0), axis=1)
-        # The AUC, but for a constant.
-        intact, *shuffled = (ranks[:, labels == 1].mean(axis=1) / (labels == 0).sum()).tolist()
-        return {column: intact - auc for column, auc in zip(spans, shuffled, strict=True)}
-
-    return list(map(lost, blends))
+    losses = []
+    for blend in blends:
+        drops = auc_drops(sample.labels, blend.combine(lambda fit: scores_by_fit[fit]))
+        losses.append(dict(zip(spans, drops.tolist(), strict=True)))
+    return losses
 
 
-def _shuffled_scores(
-    fits: list[CandidateFit], k: int, matrix: Array, donors: Array, spans: list[list[int]]
+def _score_shuffles(
+    classifiers: list[Classifier], sample: _ShuffleSample, spans: list[list[int]]
 ) -> Array:
-    """By fit, shuffled column and row. The first "column" is none. A row that the shuffle leaves alike is skipped."""
+    """Return probabilities by classifier, shuffle and row.
 
-    def scored(rows: Array) -> Array:
-        return np.array([fit.classifiers[k].predict_proba(rows)[:, 1] for fit in fits])
+    Shuffle 0 leaves the sample intact, and each later one replaces one span by the donors' values.
+    A row that a shuffle leaves as it was is not scored again.
+    """
 
-    scores, left = (
-        np.repeat(scored(matrix)[:, None], 1 + len(spans), axis=1),
-        enumerate(spans, start=1),
-    )
-    while batch := list(islice(left, 1 + _CELLS_AT_ONCE // matrix.size)):
-        copies = np.repeat(matrix[None], len(batch), axis=0)
-        for copy, (_, span) in zip(copies, batch, strict=True):
-            copy[:, span] = donors[:, span]
-        if (changed := (copies != matrix).any(axis=2)).any():
-            scores[:, batch[0][0] : batch[-1][0] + 1][:, changed] = scored(copies[changed])
+    def score(rows: Array) -> Array:
+        return np.array([classifier.predict_proba(rows)[:, 1] for classifier in classifiers])
+
+    scores = np.repeat(score(sample.matrix)[:, None], 1 + len(spans), axis=1)
+    spans_per_batch = 1 + _CELLS_PER_BATCH // sample.matrix.size
+    for start in range(0, len(spans), spans_per_batch):
+        batch = spans[start : start + spans_per_batch]
+        copies = np.repeat(sample.matrix[None], len(batch), axis=0)
+        for copy, span in zip(copies, batch, strict=True):
+            copy[:, span] = sample.donors[:, span]
+        has_changed = (copies != sample.matrix).any(axis=2)
+        if has_changed.any():
+            # This slice is a view, so writing to it fills `scores`.
+            batch_scores = scores[:, 1 + start : 1 + start + len(batch)]
+            batch_scores[:, has_changed] = score(copies[has_changed])
     return scores

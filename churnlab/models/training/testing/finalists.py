@@ -1,0 +1,194 @@
+"""From a search's fits to finished models: calibration, test figures and everyone's score."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.sampling import subsample_rows
+from churnlab.evaluation.assessment import ScoredRows, assess
+from churnlab.evaluation.calibration import Calibration
+from churnlab.evaluation.splits import FOLDS, NO_FOLD, Split
+from churnlab.models.catalogue import LEARNERS
+from churnlab.models.ensemble import Ensemble, EnsembleMember, FoldModel, member_probabilities
+from churnlab.models.entry import ModelEntry
+from churnlab.models.parallel import PARALLEL_FOLDS
+from churnlab.models.report import Driver, ModelReport, TrainedModel
+from churnlab.models.training.cross_validation import (
+    Blend,
+    CandidateFit,
+    CrossValidator,
+    distinct_fits,
+)
+from churnlab.models.training.testing.drivers import find_drivers
+from churnlab.models.training.tuning.result import SearchResult
+from churnlab.record import Array
+
+# In-sample figures only show overfitting, for which a sample of this size is enough.
+IN_SAMPLE_ROWS = 3000
+
+
+class Finalist(NamedTuple):
+    """A model that is tested and stored.
+
+    Attributes
+    ----------
+    key, label
+        Its name in the catalogue, and on a page.
+    blend
+        Its fits from the search.
+    seconds
+        The time of all the candidates that were spent on it.
+    """
+
+    key: str
+    label: str
+    blend: Blend
+    seconds: float
+
+
+class _FitProbabilities(NamedTuple):
+    """One fit's uncalibrated probabilities.
+
+    Attributes
+    ----------
+    in_sample, test
+        Those of the in-sample rows, and of the test rows.
+    out_of_fold
+        Those of every row of the table, each from outside its own fold.
+    """
+
+    in_sample: Array
+    test: Array
+    out_of_fold: Array
+
+
+def choose_finalists(
+    entry: ModelEntry, search: SearchResult, baseline: CandidateFit | None
+) -> list[Finalist]:
+    """Return the search's winner, then the baseline, then the best fit of each other learner."""
+    total_seconds = sum(trial.seconds for trial in search.trials)
+    finalists = {entry.name: Finalist(entry.name, entry.label, search.best, total_seconds)}
+
+    def add_if_new(fit: CandidateFit, seconds: float) -> None:
+        name = fit.candidate.learner
+        finalists.setdefault(name, Finalist(name, LEARNERS[name].label, Blend.of_one(fit), seconds))
+
+    if baseline:
+        add_if_new(baseline, baseline.seconds)
+    for name, fit in search.best_by_learner.items():
+        trials = [trial for trial in search.trials if trial.candidate.learner == name]
+        add_if_new(fit, sum(trial.seconds for trial in trials))
+    return list(finalists.values())
+
+
+def evaluate_finalists(
+    finalists: Sequence[Finalist], validator: CrossValidator, dataset: Dataset, split: Split
+) -> list[TrainedModel]:
+    """Calibrate and test each finalist, find its drivers, and score every row with it.
+
+    The finalists must all have been fitted by `validator`. A fit that is part of several of them
+    scores the table once, and finalists that are the same blend are tested once.
+    """
+    blends = list(dict.fromkeys(finalist.blend for finalist in finalists))
+    in_sample_rows = _in_sample_rows(validator)
+    scores = _score_fits(distinct_fits(blends), validator, dataset.features, split, in_sample_rows)
+    drivers_by_blend = find_drivers(blends, validator, set(dataset.features))
+
+    def evaluate(blend: Blend, drivers: tuple[Driver, ...]) -> TrainedModel:
+        ensemble = calibrated_ensemble(blend, validator)
+        calibrate = ensemble.calibration.apply
+        in_sample = calibrate(blend.combine(lambda fit: scores[fit].in_sample))
+        test = calibrate(blend.combine(lambda fit: scores[fit].test))
+        out_of_fold = calibrate(blend.combine(lambda fit: scores[fit].out_of_fold))
+        assessment = assess(
+            training=ScoredRows(dataset.labels[in_sample_rows], in_sample),
+            validation=ScoredRows(validator.labels, out_of_fold[validator.rows]),
+            test=ScoredRows(dataset.labels[split.test], test),
+            test_customers=split.customer[split.test],
+        )
+        # Several finalists may share this report, so `_named_after` fills in the first three.
+        report = ModelReport(
+            key="",
+            label="",
+            seconds=0,
+            members=ensemble.members,
+            assessment=assessment,
+            drivers=drivers,
+            curve=next((fit.curve for fit in blend.fits if fit.curve), None),
+            sampled=_training_sample_size(validator, split),
+        )
+        predictions = pd.DataFrame(
+            {"probability": out_of_fold, "test_probability": np.nan}, index=dataset.features.index
+        )
+        predictions.loc[split.test, "test_probability"] = test
+        return TrainedModel(report, ensemble, predictions)
+
+    with ThreadPoolExecutor(PARALLEL_FOLDS) as pool:
+        models = dict(zip(blends, pool.map(evaluate, blends, drivers_by_blend), strict=True))
+    return [_named_after(finalist, models[finalist.blend]) for finalist in finalists]
+
+
+def calibrated_ensemble(blend: Blend, validator: CrossValidator) -> Ensemble:
+    """Turn a blend into a model that can score any row, calibrated on the validation rows."""
+    members = tuple(
+        EnsembleMember(candidate=fit.candidate, steps=fit.steps, weight=weight)
+        for fit, weight in zip(blend.fits, blend.weights, strict=True)
+    )
+    calibration = Calibration.fit(validator.labels, blend.out_of_fold)
+    return Ensemble(members, _fold_models(blend.fits, validator), calibration)
+
+
+def _in_sample_rows(validator: CrossValidator) -> Array:
+    """Return a sample of the development rows that is sure to hold both outcomes."""
+    one_of_each = validator.rows[[validator.labels.argmax(), validator.labels.argmin()]]
+    return np.union1d(subsample_rows(validator.rows, IN_SAMPLE_ROWS), one_of_each)
+
+
+def _training_sample_size(validator: CrossValidator, split: Split) -> int | None:
+    """Return the rows that the first fold's fits learned from, if that was only a sample."""
+    available_rows = (split.development & (split.fold != 0)).sum()
+    return validator.training_row_count if validator.training_row_count < available_rows else None
+
+
+def _named_after(finalist: Finalist, model: TrainedModel) -> TrainedModel:
+    report = model.report.replace(key=finalist.key, label=finalist.label, seconds=finalist.seconds)
+    return replace(model, report=report)
+
+
+def _fold_models(fits: Sequence[CandidateFit], validator: CrossValidator) -> tuple[FoldModel, ...]:
+    """Regroup the fits by fold, each fold with its pipeline."""
+    return tuple(
+        FoldModel(validator.pipelines[fold], tuple(fit.classifiers[fold] for fit in fits))
+        for fold in range(FOLDS)
+    )
+
+
+def _score_fits(
+    fits: list[CandidateFit],
+    validator: CrossValidator,
+    frame: pd.DataFrame,
+    split: Split,
+    in_sample_rows: Array,
+) -> dict[CandidateFit, _FitProbabilities]:
+    """Score the table with all fits together, so that its rows are encoded once for them all."""
+    fold_models = _fold_models(fits, validator)
+
+    def score(rows: Array, fold: Array) -> Array:
+        return member_probabilities(fold_models, frame, rows, fold)
+
+    out_of_fold = np.empty((len(fits), len(frame)))
+    # The search has already scored the validation rows.
+    out_of_fold[:, validator.rows] = [fit.out_of_fold for fit in fits]
+    other_rows = np.delete(np.arange(len(frame)), validator.rows)
+    out_of_fold[:, other_rows] = score(other_rows, split.fold[other_rows])
+    in_sample = score(in_sample_rows, np.full(len(in_sample_rows), NO_FOLD))
+    test = score(np.flatnonzero(split.test), split.test_folds)
+    return {
+        fit: _FitProbabilities(in_sample[index], test[index], out_of_fold[index])
+        for index, fit in enumerate(fits)
+    }
