@@ -26,8 +26,10 @@ BASELINE_CANDIDATE = LOGISTIC.candidate()
 AUTO = ModelEntry(
     name="auto",
     label="Auto",
-    summary=("Tries regressions, boosted trees and a network, tunes the trees while that "
-"pays, and blends whatever helps."),
+    summary=(
+        "Tries regressions, boosted trees and a network, tunes the trees while that "
+        "pays, and blends whatever helps."
+    ),
     learner=LIGHTGBM,
     # The most useful for their time come first, so that a short budget or a large file still gets
     # those. benchmarks/portfolio.py measures what each one adds.

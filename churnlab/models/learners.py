@@ -44,8 +44,9 @@ XGBOOST = Learner(
 LIGHTGBM = Learner(
     name="lightgbm",
     label="LightGBM",
-    summary=("Boosted trees that grow where they gain most. Quick, and usually the best "
-"single model."),
+    summary=(
+        "Boosted trees that grow where they gain most. Quick, and usually the best single model."
+    ),
     estimator="churnlab.models.classifiers.lightgbm_classifier:LightGBMClassifier",
     space=(
         NumericRange("leaves", "Leaves", 3, 64, default=12, log=True, integer=True),
@@ -106,7 +107,9 @@ CLASSICAL_LEARNERS = (
         label="Nearest neighbours",
         summary="Looks at what the most similar customers did.",
         estimator="churnlab.models.classifiers.nearest_neighbours:NeighbourClassifier",
-        space=(NumericRange("neighbours", "Neighbours", 5, 400, default=60, log=True, integer=True),),
+        space=(
+            NumericRange("neighbours", "Neighbours", 5, 400, default=60, log=True, integer=True),
+        ),
     ),
     Learner(
         name="tree",

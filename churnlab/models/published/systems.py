@@ -22,18 +22,23 @@ from churnlab.search.space import CategoricalRange, NumericRange
 
 _BUDGET_SECONDS = 120.0
 _ACTIVATION = CategoricalRange("activation", "Activation", ("relu", "selu"), default="relu")
-_REGULARISER = CategoricalRange("regulariser", "Regulariser", ("l1", "l2", "elastic net"), default="l2")
-_GRADIENT_METHOD = CategoricalRange("method", "Gradient method", ("adam", "rmsprop", "adagrad"), default="adam")
+_REGULARISER = CategoricalRange(
+    "regulariser", "Regulariser", ("l1", "l2", "elastic net"), default="l2"
+)
+_GRADIENT_METHOD = CategoricalRange(
+    "method", "Gradient method", ("adam", "rmsprop", "adagrad"), default="adam"
+)
 
 # PSO-composite: a particle swarm tunes a stack of recurrent and convolutional layers.
 
 _COMPOSITE = recurrent_learner(
-name="pso-composite",
-label="Swarm-tuned composite",
-    summary=("A stack of recurrent and convolutional layers, whose settings a particle swarm "
-"chooses."),
-architecture="composite",
-space=(
+    name="pso-composite",
+    label="Swarm-tuned composite",
+    summary=(
+        "A stack of recurrent and convolutional layers, whose settings a particle swarm chooses."
+    ),
+    architecture="composite",
+    space=(
         _ACTIVATION,
         _REGULARISER,
         NumericRange("units", "Units", 16, 80, default=32, log=True, integer=True),
@@ -78,12 +83,14 @@ PSO_COMPOSITE = ModelEntry.for_learner(
 # AOAFS-HDLCP: column selection, an autoencoder, and tuning by thermal exchange.
 
 _AUTOENCODER = network_learner(
-name="aoafs-hdlcp",
-label="Archimedes autoencoder",
-    summary=("Keeps the columns that matter, compresses them in an autoencoder, and predicts "
-"from that code."),
-architecture="autoencoder",
-time_steps=0,
+    name="aoafs-hdlcp",
+    label="Archimedes autoencoder",
+    summary=(
+        "Keeps the columns that matter, compresses them in an autoencoder, and predicts "
+        "from that code."
+    ),
+    architecture="autoencoder",
+    time_steps=0,
     pretraining=3,
     steps=60,
     patience=5,
@@ -111,8 +118,10 @@ _REFINED = replace(
     DRNN,
     name="boa-drnn",
     label="Butterfly recurrent network",
-    summary=("Finds fuzzy segments, feeds them to a deep recurrent network, and refines that "
-"by butterfly search."),
+    summary=(
+        "Finds fuzzy segments, feeds them to a deep recurrent network, and refines that "
+        "by butterfly search."
+    ),
     estimator="churnlab.models.published.refined_network:RefinedNetwork",
 )
 BOA_DRNN = ModelEntry.for_learner(
@@ -129,7 +138,7 @@ BOA_DRNN = ModelEntry.for_learner(
 ).with_paper_preset(
     # The paper's Table 2, for Telco.
     learner=_REFINED.with_fixed_settings(
-space=(),
+        space=(),
         units=200,
         method="momentum",
         learning_rate=0.002,
@@ -150,20 +159,30 @@ def _inferrer_entry(learner: Learner, **fields: Any) -> ModelEntry:
         learner, optimizer="cuckoo", budget=_BUDGET_SECONDS, segment_methods=("csvw",), **fields
     )
     published_learner = learner.with_fixed_settings(
-        space=(), units=32, batch_size=100, learning_rate=0.001, rate_decay=0.95, dropout=0.3,
-        time_steps=0, steps=60, patience=10, averaging=0,
+        space=(),
+        units=32,
+        batch_size=100,
+        learning_rate=0.001,
+        rate_decay=0.95,
+        dropout=0.3,
+        time_steps=0,
+        steps=60,
+        patience=10,
+        averaging=0,
     )
     return entry.with_paper_preset(learner=published_learner)
 
 
 DEEP_INFERRER = _inferrer_entry(
     recurrent_learner(
-name="deep-inferrer",
-label="Deep inferrer",
-        summary=("Finds segments by cuckoo search, and predicts with convolutions, a two-way LSTM "
-"and a fuzzy last layer."),
-architecture="inferrer",
-space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
+        name="deep-inferrer",
+        label="Deep inferrer",
+        summary=(
+            "Finds segments by cuckoo search, and predicts with convolutions, a two-way LSTM "
+            "and a fuzzy last layer."
+        ),
+        architecture="inferrer",
+        space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
     ),
     stages=(
         DiagramStage("Cuckoo segments", "each with its own columns"),
@@ -174,11 +193,11 @@ space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
 )
 PLAIN_INFERRER = _inferrer_entry(
     recurrent_learner(
-name="plain-inferrer",
-label="Inferrer with plain soft-max",
+        name="plain-inferrer",
+        label="Inferrer with plain soft-max",
         summary="The deep inferrer, with an ordinary last layer.",
-architecture="plain_inferrer",
-space=DEEP_INFERRER.learner.space,
+        architecture="plain_inferrer",
+        space=DEEP_INFERRER.learner.space,
     )
 )
 
@@ -187,8 +206,10 @@ space=DEEP_INFERRER.learner.space,
 _ROUTED = Learner(
     name="cvlv",
     label="Value-by-risk routing",
-    summary=("Sorts customers by value and risk, and gives each quadrant its own model: "
-"networks for the valuable ones."),
+    summary=(
+        "Sorts customers by value and risk, and gives each quadrant its own model: "
+        "networks for the valuable ones."
+    ),
     estimator="churnlab.models.published.routed_classifier:RoutedClassifier",
     space=(
         NumericRange("penalty", "Penalty of the regression", 0.1, 1000, default=30, log=True),
@@ -213,7 +234,7 @@ CVLV = ModelEntry.for_learner(
     baselines=("ann-3", "ann-4", "ann-6", "rnn", "rnn-2"),
 ).with_paper_preset(
     learner=_ROUTED.with_fixed_settings(
-space=(),
+        space=(),
         risk_cutoff=0.5,
         outside=0,
         penalty=1,

@@ -154,7 +154,9 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
             baseline_setup,
         )
         if baseline and not plan.entry.is_blend:
-            findings = measure_system(search.best.main_fit, baseline, validator, plan.entry, dataset)
+            findings = measure_system(
+                search.best.main_fit, baseline, validator, plan.entry, dataset
+            )
             models[0] = replace(models[0], report=models[0].report.replace(findings=findings))
         validator.release_rows()
 
