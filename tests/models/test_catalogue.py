@@ -11,21 +11,18 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from churnlab.evaluation.splits import NO_FOLD, make_split
+from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.catalogue import MODELS
-from churnlab.models.entry import EPOCH
 from churnlab.models.features.selection import SelectionRecipe
-from churnlab.models.training import protocol
-from churnlab.progress import Progress
-from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.workspace.model_files import write_ensemble
 from churnlab.workspace.store import Workspace
+from tests.models.support import train_frame, trials_without_times
 from tests.support import dataset_of, score_with_run, store_dataset, table_of, train_run
 
 pytestmark = pytest.mark.xdist_group("catalogue")
 
 
-def planted(rows, seed):
+def simulate(rows, seed):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(rows, 3)).round(3), columns=["Calls", "Usage", "Noise"])
     frame = frame.assign(
@@ -35,7 +32,8 @@ def planted(rows, seed):
     return frame.assign(Churn=np.where(rng.random(rows) < risk, "Yes", "No")), risk
 
 
-KNOWN, (NEW, TRUE_RISK) = planted(500, 0)[0], planted(600, 1)
+KNOWN, _ = simulate(500, 0)
+NEW, TRUE_RISK = simulate(600, 1)
 # A category that is new, and gaps in columns that had none.
 ODD = NEW.head(3).assign(
     Plan=["Unheard of", "", "Max"], Calls=[0.5, np.nan, np.nan], Spend=[20, 30, np.nan]
@@ -43,16 +41,16 @@ ODD = NEW.head(3).assign(
 LATER = pd.concat([NEW, ODD], ignore_index=True)
 
 
-def trained(name):
-    dataset, entry = dataset_of(KNOWN), MODELS[name]
-    entry = replace(entry, selection=entry.selection and entry.selection.replace(subsets=15))
+def train_model(name):
+    entry = MODELS[name]
+    if entry.selection:
+        entry = replace(entry, selection=entry.selection.replace(subsets=15))
     # A second candidate comes from the search, which networks share with the quicker learners.
-    trials = 1 if entry.learner.step_name == EPOCH and name != "ann" else 2
-    plan = protocol.TrainPlan(entry, OPTIMIZERS[entry.optimizer], 3, trials=trials)
-    return protocol.train(dataset, make_split(dataset.labels, dataset.customers), plan, Progress())
+    trials = 1 if entry.learner.learns_in_epochs and name != "ann" else 2
+    return train_frame(KNOWN, entry, seed=3, trials=trials)
 
 
-first_training = cache(trained)
+first_training = cache(train_model)
 
 
 def scores_of(training, frame):
@@ -67,7 +65,8 @@ def later():
 @pytest.mark.parametrize("name", MODELS)
 def test_learns_and_scores_any_row(name, later):
     training = first_training(name)
-    scores, left = scores_of(training, later), NEW["Churn"] == "Yes"
+    scores = scores_of(training, later)
+    left = NEW["Churn"] == "Yes"
     assert training.failures == ()
     assert roc_auc_score(left, scores[: len(NEW)]) > roc_auc_score(left, TRUE_RISK) - 0.08
     assert ((scores > 0) & (scores < 1)).all()
@@ -77,25 +76,26 @@ def test_learns_and_scores_any_row(name, later):
 
 # Entries that differ only in their settings or layers draw their random numbers in the same code.
 KINDS = {
-    (e.learner.estimator, e.segment_methods, bool(e.selection)): name for name, e in MODELS.items()
+    (entry.learner.estimator, entry.segment_methods, bool(entry.selection)): name
+    for name, entry in MODELS.items()
 }
 
 
 @pytest.mark.parametrize("name", KINDS.values())
 def test_a_seed_repeats_a_run(name, later):
-    training, again = first_training(name), trained(name)
+    training = first_training(name)
+    again = train_model(name)
     assert (scores_of(training, later) == scores_of(again, later)).all()
-    assert [t.replace(seconds=0) for t in training.trials] == [
-        t.replace(seconds=0) for t in again.trials
-    ]
+    assert trials_without_times(training) == trials_without_times(again)
 
 
 SCORE_ALL = """
 import sys, pathlib, numpy, pandas
-from churnlab.workspace.fitted import read_ensemble
+from churnlab.workspace.model_files import read_ensemble
 frame = pandas.read_parquet("later.parquet")
 for folder in pathlib.Path().glob("*/"):
-    numpy.save(folder / "scores.npy", read_ensemble(folder).predict(frame, numpy.full(len(frame), -1)))
+    scores = read_ensemble(folder).predict(frame, numpy.full(len(frame), -1))
+    numpy.save(folder / "scores.npy", scores)
 assert "tensorflow" not in sys.modules
 """
 
@@ -123,10 +123,8 @@ def test_a_new_process_gives_the_same_scores(later, tmp_path):
     "name", [name for name, entry in MODELS.items() if entry.paper_preset and entry.stages]
 )
 def test_published_settings_run_and_are_stored(name, workspace):
-    stored, selection = (
-        store_dataset(workspace, KNOWN.head(200)),
-        SelectionRecipe(subsets=5) if MODELS[name].selection else None,
-    )
+    stored = store_dataset(workspace, KNOWN.head(200))
+    selection = SelectionRecipe(subsets=5) if MODELS[name].selection else None
     entry = MODELS[name].paper_preset
     with pytest.MonkeyPatch.context() as patch:
         # The published segment methods take minutes, and have tests of their own.
@@ -138,5 +136,7 @@ def test_published_settings_run_and_are_stored(name, workspace):
         == entry.learner.candidate(steps=2)
         != MODELS[name].learner.candidate(steps=2)
     )
-    assert run.request.entry.selection == (entry.selection and entry.selection.replace(subsets=5))
+    assert run.request.catalogue_entry.selection == (
+        entry.selection and entry.selection.replace(subsets=5)
+    )
     assert score_with_run(workspace, run.id, table_of(ODD))["probability"].between(0, 1).all()

@@ -1,5 +1,8 @@
 """The classifiers on a plain matrix."""
 
+import inspect
+import re
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -16,7 +19,7 @@ TRUE_RISK = expit(1.5 * X[:, 0] - X[:, 1] - 1)
 Y = (RNG.random(1500) < TRUE_RISK).astype(int)
 
 
-def fitted(learner, **options):
+def fit_with_validation(learner, **options):
     return learner.build(default_settings(learner.space), seed=1).fit(
         X[:1000], Y[:1000], (X[1000:], Y[1000:]), **options
     )
@@ -24,13 +27,13 @@ def fitted(learner, **options):
 
 @pytest.mark.parametrize("name", ["xgboost", "lightgbm", "catboost", "ann", "cvlv"])
 def test_early_stopping_rolls_back_to_the_best_step(name):
-    losses = []
-    classifier = fitted(LEARNERS[name], on_step=lambda pair: pair and losses.append(pair[1]))
+    steps = []
+    classifier = fit_with_validation(LEARNERS[name], on_step=steps.append)
+    losses = [step.validation for step in steps if step is not None]
     assert classifier.best_steps_ == np.argmin(losses) + 1 < len(losses)
     classifier.keep_steps(classifier.best_steps_)
-    assert log_loss(Y[1000:], classifier.predict_proba(X[1000:])[:, 1]) == pytest.approx(
-        min(losses), abs=1e-6
-    )
+    probability = classifier.predict_proba(X[1000:])[:, 1]
+    assert log_loss(Y[1000:], probability) == pytest.approx(min(losses), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -38,11 +41,25 @@ def test_early_stopping_rolls_back_to_the_best_step(name):
     ["spline", "xgboost", "lightgbm", "catboost", "naive-bayes", "ann", "knn", "tree", "svm"],
 )
 def test_scikit_learns_estimator_checks(name):
-    classifier = LEARNERS[name].build(
-        {"steps": 30} if LEARNERS[name].step_name else {"pieces": 3} if name == "spline" else {}
-    )
-    results = check_estimator(classifier, on_fail=None, on_skip=None)
+    settings = {}
+    if LEARNERS[name].step_name:
+        settings["steps"] = 30
+    if name == "spline":
+        settings["pieces"] = 3
+    results = check_estimator(LEARNERS[name].build(settings), on_fail=None, on_skip=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_parameter_is_documented(name):
+    classifier = LEARNERS[name].build({})
+    documented = set()
+    for cls in type(classifier).__mro__:
+        if cls.__module__.startswith("churnlab."):
+            # In numpydoc, an unindented line names one or more parameters.
+            for names in re.findall(r"^(\w+(?:, \w+)*)(?: : .*)?$", inspect.getdoc(cls), re.M):
+                documented.update(names.split(", "))
+    assert set(classifier.get_params()) <= documented
 
 
 def test_the_penalty_is_that_of_ridge_logistic_regression():
@@ -72,20 +89,22 @@ def test_naive_bayes_adds_up_many_weak_columns():
     rng = np.random.default_rng(0)
     y = (rng.random(8000) < 0.1).astype(int)
     rows = rng.normal(size=(8000, 200)) * np.where(y, 1.1, 1)[:, None]
-    found = (
+    probability = (
         LEARNERS["naive-bayes"]
         .build({})
         .fit(rows[:4000], y[:4000])
         .predict_proba(rows[4000:])[:, 1]
     )
-    assert log_loss(y[4000:], found) < 0.87 * log_loss(y[4000:], np.full(4000, 0.1))
+    assert log_loss(y[4000:], probability) < 0.87 * log_loss(y[4000:], np.full(4000, 0.1))
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "catboost"])
 def test_a_fit_ends_when_a_step_raises(name):
     steps = []
     with pytest.raises(ZeroDivisionError):
-        fitted(LEARNERS[name], on_step=lambda losses: steps.append(1 / (3 - len(steps))))
+        fit_with_validation(
+            LEARNERS[name], on_step=lambda losses: steps.append(1 / (3 - len(steps)))
+        )
     assert len(steps) == 3
 
 

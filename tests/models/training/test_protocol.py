@@ -1,3 +1,5 @@
+"""The protocol: no choice sees the test rows, no fit scores its own rows, and a run repeats."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,51 +10,45 @@ from sklearn.metrics import roc_auc_score
 from churnlab.data.simulated import simulate_customers
 from churnlab.errors import StoppedError
 from churnlab.evaluation.ranking import rank_models
-from churnlab.evaluation.splits import make_split
 from churnlab.models.catalogue import MODELS
 from churnlab.models.classifiers.logistic import LogisticClassifier
 from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.models.classifiers.xgboost_classifier import XGBoostClassifier
 from churnlab.models.features.selection import SelectionRecipe
-from churnlab.models.training.protocol import TrainPlan, train
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.segmenter import SegmentRecipe
-from tests.support import dataset_of, with_shuffled_column
-
-
-def split_of(frame):
-    dataset = dataset_of(frame)
-    return make_split(dataset.labels, dataset.customers)
+from tests.models.support import split_frame, train_frame, trials_without_times
+from tests.support import with_shuffled_column
 
 
 def run(frame, model, split=None, progress=None, **options):
-    plan = TrainPlan(MODELS[model], OPTIMIZERS["pso"], **options)
-    return train(dataset_of(frame), split or split_of(frame), plan, progress or Progress())
+    return train_frame(frame, MODELS[model], split, progress, **options)
 
 
 def choices(training):
     """Everything that was tuned or chosen."""
     models = [
         (
-            m.report.members,
-            m.report.assessment.threshold,
-            m.report.assessment.validation,
-            m.report.drivers,
-            m.ensemble.calibration,
+            model.report.members,
+            model.report.assessment.threshold,
+            model.report.assessment.validation,
+            model.report.drivers,
+            model.ensemble.calibration,
         )
-        for m in training.models
+        for model in training.models
     ]
     order = [
         standing.index
         for standing in rank_models([model.report.assessment for model in training.models])
     ]
-    return models, order, [trial.replace(seconds=0) for trial in training.trials]
+    return models, order, trials_without_times(training)
 
 
 def test_altering_the_test_rows_changes_no_choice(customers):
     customers["Town"] = [f"Town {n % 30}" for n in customers.index]
-    split, altered = split_of(customers), customers.copy()
+    split = split_frame(customers)
+    altered = customers.copy()
     altered.loc[split.test, "Churn"] = np.where(
         customers["Churn"][split.test] == "Yes", "No", "Yes"
     )
@@ -65,10 +61,11 @@ def test_altering_the_test_rows_changes_no_choice(customers):
     assert choices(before) == choices(after)
     assert [model.report.key for model in before.models] == [
         "auto",
-        *dict.fromkeys(c.learner for c in MODELS["auto"].portfolio),
+        *dict.fromkeys(candidate.learner for candidate in MODELS["auto"].portfolio),
     ]
     assert None in [driver.column for driver in before.models[0].report.drivers]
     aucs = [training.models[0].report.assessment.test["roc_auc"] for training in (before, after)]
+    # The test outcomes were turned round, so a good model must now be worse than chance.
     assert aucs[0] > 0.75 > 0.5 > aucs[1]
 
 
@@ -92,20 +89,23 @@ def test_no_customer_is_scored_by_a_fit_that_saw_them(customers, monkeypatch, bu
     monkeypatch.setattr(
         LogisticClassifier,
         "_log_odds",
-        lambda self, X: np.array([r.tobytes() in self.seen for r in X]),
+        lambda self, X: np.array([row.tobytes() in self.seen for row in X]),
     )
     customers.loc[:19, "Churn"] = ""
     model = run(customers, "logistic", trials=1, budget=budget).models[0]
-    judged = model.report.assessment
+    assessment = model.report.assessment
     assert model.report.refitted == (budget > 0)
-    assert judged.training["log_loss"] != pytest.approx(judged.validation["log_loss"], abs=1e-4)
+    assert assessment.training["log_loss"] != pytest.approx(
+        assessment.validation["log_loss"], abs=1e-4
+    )
     assert model.predictions["probability"].notna().all()
     assert model.predictions.stack().dropna().round(12).nunique() == 1
 
 
 def test_reported_figures_drivers_and_calibration():
     frame = simulate_customers(6000)
-    model, left = run(frame, "spline", trials=1).models[0], frame["Churn"] == "Yes"
+    model = run(frame, "spline", trials=1).models[0]
+    left = frame["Churn"] == "Yes"
     tested = model.predictions["test_probability"].dropna()
     assert model.report.assessment.test["roc_auc"] == pytest.approx(
         roc_auc_score(left[tested.index], tested)
@@ -156,12 +156,9 @@ def test_a_stop_before_any_result(customers):
 
 def test_a_failing_candidate_is_noted_and_only_all_failing_ends_the_run(customers, monkeypatch):
     failing = MODELS["xgboost"].learner.candidate(depth=-1)
-    plan = TrainPlan(replace(MODELS["xgboost"], portfolio=(failing,)), OPTIMIZERS["pso"], trials=2)
-    training = train(dataset_of(customers), split_of(customers), plan, Progress())
-    assert (len(training.trials), [failure.candidate for failure in training.failures]) == (
-        2,
-        [failing],
-    )
+    training = train_frame(customers, replace(MODELS["xgboost"], portfolio=(failing,)), trials=2)
+    assert len(training.trials) == 2
+    assert [failure.candidate for failure in training.failures] == [failing]
     assert "max_depth" in training.failures[0].message
     monkeypatch.setattr(XGBoostClassifier, "_fit", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -174,8 +171,7 @@ def test_a_failing_candidate_is_noted_and_only_all_failing_ends_the_run(customer
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_any_optimizer_tunes_a_model(customers, name):
-    plan = TrainPlan(MODELS["spline"], OPTIMIZERS[name], trials=14)
-    trials = train(dataset_of(customers), split_of(customers), plan, Progress()).trials
+    trials = train_frame(customers, MODELS["spline"], optimizer=name, trials=14).trials
     assert len({trial.candidate.model_dump_json() for trial in trials}) == 14
     assert (
         pytest.approx(trials[-1].best_log_loss)
@@ -185,26 +181,28 @@ def test_any_optimizer_tunes_a_model(customers, name):
 
 
 def test_a_fold_has_no_say_in_the_columns_and_segments_of_the_fit_that_scores_it(customers):
-    split, altered = split_of(customers), customers.copy()
+    split = split_frame(customers)
+    altered = customers.copy()
     unseen = split.test | (split.fold == 0)
     altered.loc[unseen, "Lines"] = np.where(customers["Churn"][unseen] == "Yes", 3, 2)
     recipe = SegmentRecipe(method="hfc", k=3, columns=("Monthly bill", "Payment", "Lines"))
     options = {"trials": 1, "segments": recipe, "selection": SelectionRecipe(subsets=30)}
     before, after = (run(frame, "logistic", split, **options) for frame in (customers, altered))
     assert [
-        one == other for one, other in zip(before.selections, after.selections, strict=True)
-    ] == [1, 0, 0, 0]
+        first == second for first, second in zip(before.selections, after.selections, strict=True)
+    ] == [True, False, False, False]
     folds = [training.models[0].ensemble.folds for training in (before, after)]
-    assert [a.features.segmenter == b.features.segmenter for a, b in zip(*folds, strict=True)] == [
-        1,
-        0,
-        0,
-        0,
+    assert [
+        first.pipeline.segmenter == second.pipeline.segmenter
+        for first, second in zip(*folds, strict=True)
+    ] == [True, False, False, False]
+    assert [tuple(fold.pipeline.encoder.column_slices()) for fold in folds[0]] == [
+        selection.kept for selection in before.selections
     ]
-    assert [tuple(fold.features.encoder.spans()) for fold in folds[0]] == [
-        s.kept for s in before.selections
-    ]
-    assert all("Contract" in s.kept and "Region" not in s.kept for s in before.selections)
+    assert all(
+        "Contract" in selection.kept and "Region" not in selection.kept
+        for selection in before.selections
+    )
 
 
 def test_choosing_among_noise_columns_does_not_flatter_the_validation():
@@ -216,6 +214,7 @@ def test_choosing_among_noise_columns_does_not_flatter_the_validation():
     )
     training = run(frame, "logistic", trials=1, selection=SelectionRecipe(subsets=30))
     assert max(tried.roc_auc for tried in training.selections[0].tried) > 0.6
+    # The outcome is pure noise, so only a leak could pass this limit.
     assert training.models[0].report.assessment.validation["roc_auc"] < 0.57
 
 
