@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.nested_sample import sample_nested
-from churnlab.data.sampling import subsample_rows
+from churnlab.data.sampling import sample_nested, subsample_rows
 from churnlab.data.sources.subscriptions.snapshots.layout import DAYS_OBSERVED, ENDS_IN_LEAVING
 from churnlab.record import Array
 from churnlab.window import MONTH_DAYS
