@@ -10,7 +10,7 @@ import re
 from churnlab.data.inference.known_files import known_window_months
 from churnlab.data.inference.vocabulary import plain_words
 from churnlab.data.schema import Role, Schema
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.value.assumptions import EVER, Assumptions, LeftWithin
 from churnlab.window import Window

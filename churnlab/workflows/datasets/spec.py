@@ -10,8 +10,8 @@ from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import Role, Schema, name_key
-from churnlab.data.sources import data_source
 from churnlab.data.sources.logs.detection import options_suggest_log
+from churnlab.data.sources.registry import data_source
 from churnlab.errors import InputError
 from churnlab.text import quote_names
 from churnlab.value.assumptions import EVER, Assumptions, LeftWithin

@@ -13,7 +13,7 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Schema
 from churnlab.data.simulated import SAMPLE_NAME, SAMPLES
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import unique_name, upper_first
