@@ -27,6 +27,7 @@ from churnlab.evaluation.splits import Split, make_split
 from churnlab.models.entry import ModelEntry
 from churnlab.models.published.systems import PSO_COMPOSITE
 from churnlab.models.training import protocol
+from churnlab.models.training.plan import TrainPlan
 from churnlab.models.training.tuning.trials import Trial
 from churnlab.progress import Progress
 from churnlab.record import Array
@@ -88,7 +89,7 @@ def churnlab_search(data: Path, entry: ModelEntry, trials: int | None = None) ->
     dataset, split = _telco(data)
     progress = _MemoryWatcher()
     budget = np.inf if trials else entry.budget
-    plan = protocol.TrainPlan(entry, OPTIMIZERS["pso"], budget=budget, trials=trials)
+    plan = TrainPlan(entry, OPTIMIZERS["pso"], budget=budget, trials=trials)
     result = protocol.train(dataset, split, plan, progress)
     auc = result.models[0].report.assessment.test["roc_auc"]
     return SearchResult(progress.elapsed, auc, result.trials, tuple(progress.sizes))

@@ -15,7 +15,7 @@ from churnlab.explain.top_reasons import (
     describe_values,  # noqa: F401  TEMP
     strongest_reasons,
 )
-from churnlab.models.training.folds import PARALLEL_FOLDS
+from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.record import Array
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel

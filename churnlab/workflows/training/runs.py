@@ -13,6 +13,7 @@ from churnlab.models.training.cluster.connection import (
     connect_to_cluster,
 )
 from churnlab.models.training.duration import estimate_training_seconds
+from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS
@@ -161,10 +162,10 @@ def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     return budget
 
 
-def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> protocol.TrainPlan:
+def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> TrainPlan:
     """Turn a stored request, which only names things, into the plan that `models` works from."""
     entry = request.catalogue_entry
-    return protocol.TrainPlan(
+    return TrainPlan(
         entry=entry,
         optimizer=OPTIMIZERS[entry.optimizer],
         seed=request.seed,
