@@ -76,11 +76,15 @@ def test_every_layer_is_there_and_moves_the_scores(name, stack, monkeypatch):
         weights[index] = weights[index] + RNG.normal(size=weights[index].shape)
         assert abs(replace(network, weights=weights).log_odds(X[:50]) - scores).max() > 1e-6
 
-    def noting(layer, original):
-        return lambda *arguments: called.append(layer) or original(*arguments)
+    def recording(layer, original):
+        def record_call(*arguments, **keywords):
+            called.append(layer)
+            return original(*arguments, **keywords)
+
+        return record_call
 
     for layer in ("gru", "lstm", "rnn", "conv", "pool", "logit", "softmax", "fuzzy_softmax"):
-        monkeypatch.setattr(Layers, layer, noting(layer, getattr(Layers, layer)))
+        monkeypatch.setattr(Layers, layer, recording(layer, getattr(Layers, layer)))
     network.log_odds(X[:1])
     assert called == stack.split()
 

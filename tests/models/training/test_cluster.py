@@ -25,7 +25,7 @@ from tests.support import ROOT, eventually, store_dataset, train_request_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-# Without the network, which a test of its server covers.
+# Without the network, which a test of its own covers.
 AUTO = replace(MODELS["auto"], portfolio=MODELS["auto"].portfolio[:-1])
 
 
@@ -141,18 +141,8 @@ def test_the_result_is_that_of_one_machine_also_when_a_worker_is_killed(
         lambda dask_scheduler: {transition[0] for transition in dask_scheduler.transition_log}
     )
     assert sum(key.startswith("_hold_rows") for key in sent) == 4
-    assert (
-        comparable(
-            search(
-                customers,
-                AUTO,
-                13,
-                local_cluster.address,
-                ActAfterTrials(6, local_cluster.workers[0].kill),
-            )
-        )
-        == local
-    )
+    kill_a_worker = ActAfterTrials(6, local_cluster.workers[0].kill)
+    assert comparable(search(customers, AUTO, 13, local_cluster.address, kill_a_worker)) == local
     assert local_cluster.workers[0].wait() == -9
     assert len(local_cluster.client.nthreads()) == 1
     eventually(lambda: not any(local_cluster.client.has_what().values()))
@@ -162,9 +152,8 @@ def test_networks_are_pruned_as_on_one_machine(local_cluster, customers):
     local_cluster.start_workers(1)
     local = search(customers, MODELS["ann"], 4)
     assert {trial.was_pruned for trial in local.trials} == {True, False}
-    assert comparable(search(customers, MODELS["ann"], 4, local_cluster.address)) == comparable(
-        local
-    )
+    remote = search(customers, MODELS["ann"], 4, local_cluster.address)
+    assert comparable(remote) == comparable(local)
 
 
 def test_the_setting_and_the_option_choose_the_cluster(
