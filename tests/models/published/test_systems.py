@@ -161,7 +161,7 @@ def test_clusters_feed_the_network(name, methods, customers):
     scores = fold.classifiers[0].decision_function(fold.pipeline.transform(frame))
     for index in range(len(methods)):
         segmenters = list(fold.pipeline.clusters)
-        segmenters[index] = segmenters[index].take([1, 2, 3, 0])
+        segmenters[index] = segmenters[index].take_clusters([1, 2, 3, 0])
         matrix = fold.pipeline.replace(clusters=segmenters).transform(frame)
         assert abs(fold.classifiers[0].decision_function(matrix) - scores).max() > 1e-3
 
