@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks import simulated_instacart
 from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import Cost, in_own_process
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.workflows.datasets.storing import add_files

@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.markdown import print_header, print_row
 from benchmarks.pages import LAST_ELEMENT, menu_link
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import Locator, sync_playwright
 
 from benchmarks.markdown import print_header, print_row
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workspace.records.requests import SegmentRequest, TrainRequest

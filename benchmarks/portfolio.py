@@ -18,7 +18,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.splits import PUBLIC_TABLES, fixed_split
 from churnlab.auc import roc_auc
 from churnlab.data.dataset import Dataset
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.evaluation.splits import FOLDS, make_split
 from churnlab.models.catalogue import AUTO, LEARNERS
 from churnlab.models.entry import Candidate
@@ -88,7 +88,7 @@ def measure_members(dataset: Dataset) -> pd.DataFrame:
     It has the member's AUC `alone`, the AUC of the blend `so_far`, the AUC that the whole blend has
     `lost_without` it, and the member's `seconds`.
     """
-    split = make_split(dataset.labels, dataset.customer_codes, dataset.period_ranks)
+    split = make_split(dataset.labels, dataset.customer_numbers, dataset.period_ranks)
     pool = RowPool(dataset.features, dataset.labels, split.fold, np.flatnonzero(split.development))
     names = tuple(column.name for column in dataset.schema.model_features)
     validator = CrossValidator(pool, FoldInputs(names, uses_target_encoding=True).fit_pipeline, 0)

@@ -22,7 +22,7 @@ from pyarrow import parquet
 from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import memory_bytes
 from churnlab.data.files import limits
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError

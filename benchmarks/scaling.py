@@ -13,10 +13,10 @@ import pandas as pd
 from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import in_own_process
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
+from churnlab.data.inference.row_notes import describe_rows
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
-from churnlab.data.row_notes import describe_rows
-from churnlab.data.simulated import simulate_customers
 from churnlab.workflows.datasets.storing import add_files
 from churnlab.workspace.store import Workspace
 

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import in_own_process
 from benchmarks.million import wide_customers
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS

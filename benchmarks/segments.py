@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.markdown import print_header, print_row
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions

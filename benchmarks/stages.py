@@ -78,7 +78,7 @@ def mean_clustering_cost(dataset: Dataset, method: str, **settings: Any) -> str:
 
 def kept_columns(dataset: Dataset, **settings: Any) -> str:
     """Return, as a table's cell, how many columns a `SelectionRecipe` keeps, and their AUC."""
-    split = make_split(dataset.labels, dataset.customer_codes)
+    split = make_split(dataset.labels, dataset.customer_numbers)
     rows = split.development
     selection = select_columns(
         dataset.features[rows],

@@ -75,7 +75,7 @@ class _MemoryWatcher(Progress):
 
 def _telco(data: Path) -> tuple[Dataset, Split]:
     dataset = read_public_table("Telco", data)
-    return dataset, make_split(dataset.labels, dataset.customer_codes)
+    return dataset, make_split(dataset.labels, dataset.customer_numbers)
 
 
 def _encoded_telco(data: Path) -> tuple[Array, Array, Split]:

@@ -18,8 +18,8 @@ from pydantic import ValidationError
 
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.base import InputFile
 from churnlab.data.files.formats.dataframe import write_dataframe
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.evaluation.intervals import Interval
@@ -39,7 +39,7 @@ from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.segments import customer_segments
 from churnlab.workflows.training.requests import segment_columns, train_requests
 from churnlab.workflows.training.runs import run_segmentation, run_training
-from churnlab.workspace.records.datasets import SegmentRequest
+from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 __all__ = ["Trained", "campaign", "score", "segment", "train"]

@@ -1,6 +1,6 @@
 """The Train page: which model, and how long may it take?"""
 
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.ui import shell
 from churnlab.ui.train import job_history, model_form, system_cards
 from churnlab.ui.widgets.dataset_picker import required_outcome

@@ -10,7 +10,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import pytest
 
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.research.sizes import EXPERIMENT_SIZES
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.store import Workspace

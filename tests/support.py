@@ -12,7 +12,7 @@ import pytest
 
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from churnlab import api
-from churnlab.data.simulated import simulate_subscriptions
+from churnlab.data.known.simulated import simulate_subscriptions
 from churnlab.errors import InputError
 from churnlab.workflows.scoring.later_files import store_later_file
 from tests.support import ROOT, later_customers, purchase_log, table_of

@@ -52,7 +52,7 @@ class CampaignSettings(Record):
         """These settings without the filters that have a column but no condition yet."""
         return self.replace(filters=[rule for rule in self.filters if rule.has_condition])
 
-    def terms(self, default_costs: tuple[float, float], is_loss: bool) -> OfferTerms:
+    def offer_terms(self, default_costs: tuple[float, float], is_loss: bool) -> OfferTerms:
         """The terms of the offer, with a guess for each cost that the analyst has not given.
 
         Parameters

@@ -11,7 +11,7 @@ from typing import Any, get_args
 import click
 
 from churnlab.cli.options import DAYS, left_within_option
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import SEPARATORS, ReadOptions, TenureUnit
 from churnlab.data.outcome import OutcomeKind
 from churnlab.value.assumptions import LeftWithin

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from churnlab.campaigns.plan import MAX_AMOUNT
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.errors import InputError
 from churnlab.models.training.cluster.connection import CLUSTER_VARIABLE
 from churnlab.text import quote_names

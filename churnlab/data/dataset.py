@@ -158,7 +158,7 @@ class Dataset:
         return np.asarray(self.statuses != Status.ACTIVE)
 
     @cached_property
-    def customer_codes(self) -> Array:
+    def customer_numbers(self) -> Array:
         """A number for each row, shared by the rows of one customer, which splits keep together.
 
         Leaving a column out of the models does not change these numbers.

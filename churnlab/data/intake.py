@@ -16,7 +16,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import combine_tables
 from churnlab.data.files.file_table import FileTable, clean_cells, open_file_tables
-from churnlab.data.files.formats.base import InputFile, NotATableError
+from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_table, read_parts
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.schema import Schema

@@ -81,7 +81,7 @@ def find_period(table: Table, schema: Schema) -> PeriodColumns | None:
     """
     if schema.id_column is None:
         return None
-    customer = _customer_codes(table.cells[schema.id_column])
+    customer = _customer_numbers(table.cells[schema.id_column])
     if customer.max() + 1 > len(customer) / _MIN_ROWS_PER_CUSTOMER:
         return None
 
@@ -129,7 +129,7 @@ def latest_testable_period(labels: Array, ranks: Array) -> int:
     return int(testable[-1] if len(testable) else len(rows) - 1)
 
 
-def _customer_codes(id_cells: pd.Series) -> Array:
+def _customer_numbers(id_cells: pd.Series) -> Array:
     """Number the customers from 0. A row without an ID is a customer of its own."""
     ids = DistinctValues(id_cells)
     lone_codes = -1 - np.arange(len(ids.codes))

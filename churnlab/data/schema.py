@@ -12,14 +12,12 @@ import pandas as pd
 
 from churnlab.data.files.dates import DateOrder
 from churnlab.data.outcome import Outcome
-
-from churnlab.data.outcome import ANY_DATE, OutcomeKind, OutcomeWords  # noqa: F401  TEMP  # isort: skip
 from churnlab.errors import InputError
 from churnlab.record import Record
 from churnlab.text import quote_names, readable_name, unique_labels
 
-# Each of these has an entry in `data.sources.registry`.
-SourceKind = Literal["purchases", "instacart", "subscriptions", "invoices", "tenure"]
+# The name under which a kind of source is listed in `data.sources.registry`, such as "purchases".
+SourceKind = str
 LeakCertainty = Literal["sure", "doubtful"]
 
 # In a table of snapshots, this column holds the day of each row.

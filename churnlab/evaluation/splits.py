@@ -70,7 +70,7 @@ class Split:
 def split_dataset(dataset: Dataset) -> Split:
     """Return the split that all runs on a dataset share."""
     periods = dataset.period_ranks if dataset.schema.tests_latest else None
-    return make_split(dataset.labels, dataset.customer_codes, periods, dataset.schema.embargo)
+    return make_split(dataset.labels, dataset.customer_numbers, periods, dataset.schema.embargo)
 
 
 def make_split(

@@ -7,6 +7,7 @@
 - `features/`: from a table's columns to a classifier's matrix, and column selection.
 - `training/`: the protocol, with its folds, tuning, pruning, time budget and testing.
 - `survival/`: the hazard model for the months after the outcome's window.
+- `valuation/`: from a model's probabilities to each customer's amounts.
 - `ensemble` and `report`: what training leaves behind, and the workspace stores.
 - `parallel`: the threads on which the folds run side by side.
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import pandas as pd
 
 from churnlab.key_figure import KeyFigure
+from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.report import topics
 from churnlab.report.content import Report, Section
 from churnlab.report.topics import ReportTopic
@@ -14,7 +15,6 @@ from churnlab.workflows.campaigns.contact_list import plan_or_find_campaign
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import driver_effects
 from churnlab.workflows.scoring.later_files import check_drift_accepted
-from churnlab.workflows.scoring.projection import ChurnRateNeededError
 from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.campaigns import Campaign

@@ -14,7 +14,7 @@ from churnlab.research.cells import (
     PredictionCell,
 )
 from churnlab.research.experiment import Contrast, Exhibit, ExhibitLine, Topic
-from churnlab.research.sizes import EXPERIMENT_SIZES, ExperimentSize  # noqa: F401  TEMP
+from churnlab.research.sizes import ExperimentSize
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.text import lower_first

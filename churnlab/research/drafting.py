@@ -70,7 +70,7 @@ def _papers_file(paper: Paper, dataset: Dataset) -> str | None:
 
 
 def _has_many_copies(dataset: Dataset) -> bool:
-    customer_of_row = dataset.customer_codes[dataset.labels == 1]
+    customer_of_row = dataset.customer_numbers[dataset.labels == 1]
     distinct_customers = len(set(customer_of_row.tolist()))
     return distinct_customers < (1 - _MIN_COPY_SHARE) * len(customer_of_row)
 

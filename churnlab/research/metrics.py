@@ -114,11 +114,11 @@ def prediction_scores(rows: ScoredRows, profits: Array) -> dict[str, float]:
     return {name: float(values[0]) for name, values in scores.items()}
 
 
-def bootstrap_scores(rows: ScoredRows, profits: Array, customer_codes: Array) -> dict[str, Array]:
+def bootstrap_scores(rows: ScoredRows, profits: Array, customer_numbers: Array) -> dict[str, Array]:
     """Return every prediction metric on each bootstrap resample of the customers."""
     batches = [
         _weighted_scores(rows, profits, sample_weight)
-        for sample_weight in bootstrap_weights(rows.labels, customer_codes)
+        for sample_weight in bootstrap_weights(rows.labels, customer_numbers)
     ]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from churnlab.data.schema import Schema
 from churnlab.research.cells import PredictionCell
 from churnlab.research.design import ExperimentBuilder
-from churnlab.research.public_files import PublicFile, identify_public_file  # noqa: F401  TEMP
+from churnlab.research.public_files import PublicFile
 from churnlab.search.space import Settings
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from churnlab.data.inference.known_files import KNOWN_FILES
+from churnlab.data.known.known_files import KNOWN_FILES
 from churnlab.data.schema import name_key
 
 

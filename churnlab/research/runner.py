@@ -14,8 +14,9 @@ from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.intervals import percentile_interval
 from churnlab.evaluation.metrics import compute_metrics
 from churnlab.evaluation.splits import Split, require_usable_split
+from churnlab.models.features.value_encoder import make_value_encoder
 from churnlab.models.training import protocol
-from churnlab.models.training.inputs import make_value_encoder
+from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.record import Array, rounded_floats
 from churnlab.research.cells import (
@@ -117,7 +118,7 @@ def _measure_prediction(
     if is_part_of_a_contrast:
         return measurement.replace(scores={name: scores[name] for name in _CONTRAST_METRICS})
 
-    resampled_scores = bootstrap_scores(test, profits, sample.customer_codes[test_rows])
+    resampled_scores = bootstrap_scores(test, profits, sample.customer_numbers[test_rows])
     measurement = measurement.replace(
         scores=scores,
         intervals={
@@ -144,7 +145,7 @@ def _train_and_test(
     optimizer = OPTIMIZERS[entry.optimizer]
     if cell.printed:
         optimizer = optimizer.with_parameters(published=True)
-    plan = protocol.TrainPlan(
+    plan = TrainPlan(
         entry, optimizer, cell.seed, trials=cell.trials, value=data.value, tenure=data.tenure
     )
 

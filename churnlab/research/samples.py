@@ -29,7 +29,7 @@ class CellSample(NamedTuple):
         Their positions in the whole dataset. With a flaw, a position may repeat.
     labels : ndarray
         Their outcomes, or all 0 if the dataset has no outcome.
-    customer_codes : ndarray
+    customer_numbers : ndarray
         The customer of each row, numbered from 0. With a flaw, each row counts as a customer of
         its own, which lets copies land on both sides of a split.
     """
@@ -37,12 +37,12 @@ class CellSample(NamedTuple):
     dataset: Dataset
     rows: Array
     labels: Array
-    customer_codes: Array
+    customer_numbers: Array
 
     def split(self, holdout: Holdout, held: tuple[int, ...]) -> Split:
         """Deal the customers into the holdout's parts, and test on the `held` ones."""
         return make_experiment_split(
-            self.labels, self.customer_codes, holdout.parts, held, holdout.share
+            self.labels, self.customer_numbers, holdout.parts, held, holdout.share
         )
 
 
@@ -67,7 +67,7 @@ def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> CellSample:
 
     if holdout.customers:
         # Customers that are evenly spaced in a stratified order keep the outcome's rate.
-        positions = stratified_positions(labels[rows], _renumbered(dataset.customer_codes[rows]))
+        positions = stratified_positions(labels[rows], _renumbered(dataset.customer_numbers[rows]))
         kept_positions = evenly_spaced(np.unique(positions), holdout.customers)
         rows = rows[np.isin(positions, kept_positions)]
 
@@ -77,13 +77,13 @@ def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> CellSample:
         rows = np.tile(rows, 2)
 
     if holdout.flaw:
-        customer_codes = np.arange(len(rows))
+        customer_numbers = np.arange(len(rows))
     else:
-        customer_codes = _renumbered(dataset.customer_codes[rows])
-    return CellSample(dataset.take(rows), rows, labels[rows], customer_codes)
+        customer_numbers = _renumbered(dataset.customer_numbers[rows])
+    return CellSample(dataset.take(rows), rows, labels[rows], customer_numbers)
 
 
-def _renumbered(customer_codes: Array) -> Array:
+def _renumbered(customer_numbers: Array) -> Array:
     """Number the customers from 0, without gaps."""
-    _, new_codes = np.unique(customer_codes, return_inverse=True)
+    _, new_codes = np.unique(customer_numbers, return_inverse=True)
     return new_codes

@@ -23,7 +23,7 @@ from churnlab.search.space import FAILED_LOSS, CandidateT, SearchDomain
 Objective = Callable[[CandidateT], float | None]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
-FIRST_ROUND = 48
+FIRST_ROUND_TRIALS = 48
 # A search is given up if this many candidates fail before one works.
 _MAX_FAILURES = 20
 # A round is given up if this many proposals in a row have all been evaluated before.
@@ -75,7 +75,7 @@ class _SearchEnded(Exception):
     """Raised to leave the optimizer in the middle of a generation."""
 
 
-def attempt(
+def evaluate_candidate(
     objective: Objective[CandidateT], candidate: CandidateT
 ) -> EvaluatedCandidate[CandidateT] | None:
     """Call the objective on one candidate. Return None if the objective ends the search.
@@ -100,7 +100,7 @@ def minimise(
     limits: SearchLimits | None = None,
     on_candidate: Callable[[EvaluatedCandidate[CandidateT]], None] = lambda evaluated: None,
     mapper: Mapper = map,
-    first_round_trials: int = FIRST_ROUND,
+    first_round_trials: int = FIRST_ROUND_TRIALS,
 ) -> EvaluatedCandidate[CandidateT] | None:
     """Search a domain for the candidate with the lowest loss.
 
@@ -186,7 +186,7 @@ class _SearchHistory(Generic[CandidateT]):
         mapper: Mapper,
     ) -> None:
         self._domain = domain
-        self._evaluate = partial(attempt, objective)
+        self._evaluate = partial(evaluate_candidate, objective)
         self._limits = limits
         self._on_candidate = on_candidate
         self._map = mapper

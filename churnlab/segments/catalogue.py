@@ -41,14 +41,14 @@ class SegmentMethod:
     summary: str
     estimator: str
     settings: Mapping[str, Any] = field(default_factory=dict)
-    paper: Mapping[str, Any] = field(default_factory=dict)
+    paper_settings: Mapping[str, Any] = field(default_factory=dict)
     reads_spelling: bool = False
 
     def build(self, k: int, seed: int, preset: Preset = "quick") -> Clusterer:
         """Create an unfitted clusterer for `k` segments."""
         settings = dict(self.settings)
         if preset == "paper":
-            settings.update(self.paper)
+            settings.update(self.paper_settings)
         clusterer_class = resolve_name(f"churnlab.segments.clusterers.{self.estimator}")
         return clusterer_class(k, random_state=seed, **settings)
 
@@ -70,7 +70,7 @@ SEGMENT_METHODS = {
                 "cuckoo search."
             ),
             estimator="subspace:SubspaceClustering",
-            paper={
+            paper_settings={
                 "optimizer": OPTIMIZERS["cuckoo"].with_parameters(
                     population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
                 ),
@@ -96,7 +96,7 @@ SEGMENT_METHODS = {
                 "are found in that."
             ),
             estimator="deep_belief:DeepBeliefClustering",
-            paper={
+            paper_settings={
                 "layers": (500, 300, 100),
                 "epochs": 200,
                 "patience": 20,

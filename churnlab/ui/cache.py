@@ -15,7 +15,7 @@ import streamlit as st
 
 from churnlab.data import breakdown
 from churnlab.data.dataset import Dataset
-from churnlab.data.row_notes import (
+from churnlab.data.inference.row_notes import (
     describe_built_test,
     describe_copies,
     describe_periods,

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from churnlab.record import Array
-from churnlab.value.amounts import customer_amounts  # noqa: F401  TEMP
 
 
 def shift_log_odds(log_odds: Array, from_rate: float, to_rate: float) -> Array:

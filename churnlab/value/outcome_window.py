@@ -7,8 +7,8 @@ when the flagged customers left. The answer is `Assumptions.left_within`: a numb
 
 import re
 
-from churnlab.data.inference.known_files import known_window_months
 from churnlab.data.inference.vocabulary import plain_words
+from churnlab.data.known.known_files import known_window_months
 from churnlab.data.schema import Role, Schema
 from churnlab.data.sources.registry import data_source
 from churnlab.errors import AmbiguousInputError, InputError

@@ -32,7 +32,7 @@ def verify_checksums(folder: Path) -> None:
         for name, written in checksums.items():
             if _checksum(folder / name) != written:
                 raise ValueError(f"{name} has changed.")
-        for trees in folder.glob("*/*/trees.*"):
+        for trees in folder.glob("*/*/*trees.*"):
             if trees.stat().st_size == 0:
                 raise ValueError(f"{trees.name} is empty.")
 

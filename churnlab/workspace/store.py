@@ -12,7 +12,7 @@ import pandas as pd
 import platformdirs
 from pydantic import TypeAdapter
 
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import Origin
 from churnlab.data.table import Table
 from churnlab.errors import WorkspaceError
@@ -34,10 +34,8 @@ from churnlab.workspace.files import (
     write_parquet,
 )
 from churnlab.workspace.format_version import (
-    FORMAT_VERSION,  # noqa: F401  TEMP
     prepare_folder,
 )
-from churnlab.workspace.identifiers import hash_table, new_id, split_key  # noqa: F401  TEMP
 from churnlab.workspace.job_queue import JobQueue
 from churnlab.workspace.model_files import read_ensemble
 from churnlab.workspace.records.base import with_tidy_name

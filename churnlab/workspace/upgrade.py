@@ -11,9 +11,10 @@ Most new formats only add fields with defaults, and need nothing here. These two
 import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from churnlab.data.schema import COLUMN_FINDING_FIELDS, Schema
+from churnlab.data.sources.registry import SOURCES
 from churnlab.value.assumptions import Assumptions
 
 _OLD_DEFAULT_WINDOW_MONTHS = 12
@@ -58,6 +59,15 @@ def _upgrade_column(column: Any) -> Any:
     return column
 
 
+def _require_known_source(schema: Schema) -> Schema:
+    """Refuse a schema that names no known kind of source, so that its record counts as damaged."""
+    if schema.built_from not in SOURCES:
+        raise ValueError(f"There is no kind of source called {schema.built_from}.")
+    return schema
+
+
 # The types of every stored record's `assumptions` and `roles` fields.
 StoredAssumptions = Annotated[Assumptions, BeforeValidator(_upgrade_assumptions)]
-StoredSchema = Annotated[Schema, BeforeValidator(_upgrade_schema)]
+StoredSchema = Annotated[
+    Schema, BeforeValidator(_upgrade_schema), AfterValidator(_require_known_source)
+]

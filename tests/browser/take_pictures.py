@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch
 from tests.support import ROOT, eventually

@@ -11,7 +11,7 @@ from churnlab.campaigns.plan import CampaignSettings
 from churnlab.progress import Progress
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workflows.training.runs import run_segmentation
-from churnlab.workspace.records.datasets import SegmentRequest
+from churnlab.workspace.records.requests import SegmentRequest
 from tests.browser.dashboard import CHURNLAB_APP, STREAMLIT_RUN, Tab
 from tests.support import (
     MARKUP,

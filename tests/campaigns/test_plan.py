@@ -12,7 +12,7 @@ from churnlab.campaigns.plan import CampaignSettings, budget_reach, select_conta
 def select(customers, seed=0, **options):
     settings = CampaignSettings(**options)
     eligible = customers.assign(offer_risk=customers["probability"], worth=customers["value"])
-    return select_contacts(eligible, settings, settings.terms((0.5, 5), is_loss=True), seed)
+    return select_contacts(eligible, settings, settings.offer_terms((0.5, 5), is_loss=True), seed)
 
 
 def simulated(rng, count):
@@ -80,7 +80,7 @@ def test_every_rank_is_as_likely_to_be_held_back():
 
 def test_the_budget_reaches_the_controls_for_free():
     settings = CampaignSettings(budget=400, control_share=0.2)
-    terms = settings.terms((2, 8), is_loss=True)
+    terms = settings.offer_terms((2, 8), is_loss=True)
     # The budget pays for 40 contacts, who come with 10 controls.
     assert budget_reach(settings, terms, eligible_count=200) == pytest.approx(50 / 200)
     assert budget_reach(settings.replace(budget=None), terms, eligible_count=200) == 1

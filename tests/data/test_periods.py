@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from churnlab.data.row_notes import describe_rows
+from churnlab.data.inference.row_notes import describe_rows
 from churnlab.evaluation.splits import make_split
-from churnlab.workflows.scoring.projection import ValueProjector
-from churnlab.workflows.scoring.valuation import value_training_customers
+from churnlab.models.valuation.customer_values import value_training_customers
+from churnlab.models.valuation.projection import ValueProjector
 from tests.support import dataset_of, monthly_rows, store_dataset, train_run
 
 MONTH_SPELLINGS = [
@@ -28,7 +28,7 @@ MONTH_SPELLINGS = [
 
 
 def split_by_period(dataset):
-    return make_split(dataset.labels, dataset.customer_codes, dataset.period_ranks)
+    return make_split(dataset.labels, dataset.customer_numbers, dataset.period_ranks)
 
 
 @pytest.mark.parametrize("spelling", MONTH_SPELLINGS)

@@ -8,9 +8,9 @@ import pytest
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.role_changes import change_role
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.matching import conform_to_dataset
 from churnlab.data.schema import Role
-from churnlab.data.simulated import simulate_customers
 from churnlab.data.table import Table
 from churnlab.explain.drift import find_drift
 from churnlab.workflows.scoring.customers import open_model

@@ -2,8 +2,8 @@
 
 import hashlib
 
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
-from churnlab.data.simulated import simulate_customers
 from churnlab.progress import Progress
 from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact

@@ -16,7 +16,7 @@ from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.charts.labels import escape_text
 from churnlab.cli.commands.campaign import parse_filters
 from churnlab.data.breakdown import value_distribution
-from churnlab.data.row_notes import describe_rows
+from churnlab.data.inference.row_notes import describe_rows
 from churnlab.errors import AmbiguousInputError, InputError
 from tests.data.forms import rows_of, workbook
 from tests.faults.filled_workspace import CUSTOMERS
@@ -77,7 +77,7 @@ def try_to_read(contents):
 def work_out_the_data_page(dataset):
     describe_rows(dataset)
     find_opt_outs(dataset)
-    assert len(dataset.customer_codes) == dataset.row_count
+    assert len(dataset.customer_numbers) == dataset.row_count
     for column in dataset.schema.features:
         value_distribution(dataset.features[column.name])
 

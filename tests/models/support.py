@@ -11,13 +11,13 @@ from tests.support import dataset_of
 def split_frame(frame):
     """Return the split by customer of a table of customers."""
     dataset = dataset_of(frame)
-    return make_split(dataset.labels, dataset.customer_codes)
+    return make_split(dataset.labels, dataset.customer_numbers)
 
 
 def train_frame(frame, entry, split=None, progress=None, optimizer=None, **options):
     """Train a catalogue entry on a table of customers. `options` are fields of `TrainPlan`."""
     dataset = dataset_of(frame)
-    split = split or make_split(dataset.labels, dataset.customer_codes)
+    split = split or make_split(dataset.labels, dataset.customer_numbers)
     plan = TrainPlan(entry, OPTIMIZERS[optimizer or entry.optimizer], **options)
     return protocol.train(dataset, split, plan, progress or Progress())
 

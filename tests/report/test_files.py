@@ -27,7 +27,7 @@ from tests.support import (
     with_markup,
     with_shuffled_column,
 )
-from tests.workflows.campaigns.readout_support import readout, started
+from tests.workflows.campaigns.readout_support import read_out_from, start_campaign
 
 # openpyxl's codes for a string and for a number. A formula would be "f".
 TEXT_AND_NUMBERS = {"s", "n"}
@@ -132,11 +132,13 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
 def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_loss(
     workspace, model, customers
 ):
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     workspace.update_dataset(model.dataset_id, assumptions=model.assumptions.replace(currency="€"))
 
     def report_after(leavers):
-        readout(workspace, campaign, customers.assign(Churn=customers["Customer ID"].isin(leavers)))
+        read_out_from(
+            workspace, campaign, customers.assign(Churn=customers["Customer ID"].isin(leavers))
+        )
         return build_report(model.training_customers, workspace.campaigns.get(campaign.id))
 
     def measured_profit(report):

@@ -9,6 +9,7 @@ from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.splits import make_split
 from churnlab.models.catalogue import MODELS
 from churnlab.models.training import protocol
+from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.research.cells import ClusteringCell, Holdout, PredictionCell
 from churnlab.research.design import ExperimentBuilder
@@ -47,8 +48,8 @@ def quick_builder(has_copies):
 
 def test_an_experiment_tests_a_model_as_training_does(customers):
     dataset = dataset_of(customers)
-    plan = protocol.TrainPlan(MODELS["xgboost"], OPTIMIZERS["pso"], trials=2)
-    split = make_split(dataset.labels, dataset.customer_codes)
+    plan = TrainPlan(MODELS["xgboost"], OPTIMIZERS["pso"], trials=2)
+    split = make_split(dataset.labels, dataset.customer_numbers)
     trained = protocol.train(dataset, split, plan, Progress()).models[0]
     expected = trained.predictions["test_probability"].dropna().to_numpy()
 
@@ -65,7 +66,7 @@ def test_a_sound_split_keeps_copies_together_and_an_unsound_one_does_not(custome
     def share_on_both_sides(holdout):
         sample = draw_sample(dataset, holdout)
         split = sample.split(holdout, holdout.held)
-        true_customers = dataset.customer_codes[sample.rows]
+        true_customers = dataset.customer_numbers[sample.rows]
         return np.isin(true_customers[split.test], true_customers[split.development]).mean()
 
     assert share_on_both_sides(Holdout(customers=500, parts=10, held=(0, 5, 7))) == 0
@@ -88,7 +89,7 @@ def test_parts_have_the_files_rate_and_folds_test_everyone_once(customers):
 
 def test_a_contrast_never_meets_the_test_rows(customers):
     dataset = dataset_of(customers)
-    is_test = make_split(dataset.labels, dataset.customer_codes).test
+    is_test = make_split(dataset.labels, dataset.customer_numbers).test
     with_altered_test_rows = dataset_of(customers.assign(Lines=customers["Lines"].mask(is_test, 9)))
     builder = quick_builder(has_copies=False)
     builder.add_contrast(

@@ -8,7 +8,7 @@ from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.value.assumptions import AmountSource
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from tests.support import later_customers, trained_model
-from tests.workflows.campaigns.readout_support import counts, readout, started
+from tests.workflows.campaigns.readout_support import arm_counts, read_out_from, start_campaign
 
 PRICE_OF_AN_ORDER = 40
 
@@ -63,7 +63,7 @@ def test_a_first_month_is_worth_what_was_ordered(model):
 
 
 def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, orders):
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     # Thirty controls order late. Five contacts and ten more controls do not order at all.
     month = next_orders(orders, gap=7)
     ids = month["user_id"].astype(str)
@@ -73,17 +73,17 @@ def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, order
 
     question = "15 of the campaign's customers have not ordered since"
     with pytest.raises(AmbiguousInputError, match=question):
-        readout(workspace, campaign, new_orders)
+        read_out_from(workspace, campaign, new_orders)
     with pytest.raises(InputError, match="too early"):
-        readout(workspace, campaign, new_orders, missing="unknown")
+        read_out_from(workspace, campaign, new_orders, missing="unknown")
 
     lines = new_orders[["order_id"]].assign(product_id=1, add_to_cart_order=1, reordered=0)
     with_lines = {"order_products.csv": lines, "orders.csv": new_orders}
     for files in (new_orders, pd.concat([orders, new_orders]), with_lines):
-        result = readout(workspace, campaign, files, missing="yes")
-        assert counts(result) == [(5, len(contacts), 0), (40, len(controls), 0)]
+        result = read_out_from(workspace, campaign, files, missing="yes")
+        assert arm_counts(result) == [(5, len(contacts), 0), (40, len(controls), 0)]
 
     without_the_first_since = next_orders(month, gap=7)
     for files in (orders, without_the_first_since):
         with pytest.raises(InputError, match="every order since"):
-            readout(workspace, campaign, files, missing="yes")
+            read_out_from(workspace, campaign, files, missing="yes")

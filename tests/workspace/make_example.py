@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from churnlab.data.inference.role_changes import change_role
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.schema import Role
-from churnlab.data.simulated import simulate_customers
 from churnlab.workflows.datasets.storing import set_roles
 from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.store import Workspace

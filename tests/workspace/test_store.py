@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.role_changes import change_role
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role

@@ -16,7 +16,7 @@ from churnlab.data.schema import Schema
 from churnlab.evaluation import curves
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.metrics import ConfusionMatrix
-from churnlab.models.training.testing.drivers import Driver
+from churnlab.models.report import Driver
 from churnlab.record import Array
 from churnlab.text import format_percent, lower_first, upper_first
 

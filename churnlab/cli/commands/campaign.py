@@ -26,7 +26,7 @@ from churnlab.cli.options import (
 )
 from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.export import to_csv, to_excel
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.errors import InputError

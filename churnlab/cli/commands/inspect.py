@@ -7,8 +7,8 @@ import click
 from churnlab.cli.input_options import dataset_options
 from churnlab.cli.terminal import json_option, print_json, print_table, window_json
 from churnlab.data.dataset import Dataset
+from churnlab.data.inference.row_notes import describe_rows
 from churnlab.data.origin import Origin
-from churnlab.data.row_notes import describe_rows
 from churnlab.data.sources.exchange import OutcomeCount
 from churnlab.text import format_count
 from churnlab.window import Window

@@ -10,7 +10,7 @@ from churnlab.campaigns.readouts.effect import ArmOutcomes
 from churnlab.cli.input_options import file_options
 from churnlab.cli.options import AmountType
 from churnlab.cli.terminal import json_option, print_json, print_table
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeWords
 from churnlab.errors import InputError

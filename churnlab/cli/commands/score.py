@@ -15,7 +15,7 @@ from churnlab.cli.options import (
 )
 from churnlab.cli.terminal import json_option, print_json, print_warning, show_progress, window_json
 from churnlab.data.files.export import to_csv
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.explain.drift import ColumnDrift
 from churnlab.text import format_count, format_date

@@ -10,7 +10,7 @@ from churnlab.cli.input_options import dataset_options, file_options
 from churnlab.cli.options import check_output_paths, out_option, seed_option
 from churnlab.cli.terminal import json_option, print_json, print_table, show_progress
 from churnlab.data.files.export import to_csv
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.segments.catalogue import (
     DEFAULT_SEGMENT_METHOD,

@@ -10,7 +10,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from churnlab.data.files import limits
-from churnlab.data.files.formats.base import InputFile, errors_prefixed_with
+from churnlab.data.files.input_file import InputFile, errors_prefixed_with
 from churnlab.errors import InputError
 
 ZIP_SIGNATURE = b"PK\x03\x04"

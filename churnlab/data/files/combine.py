@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.files.cells import DecimalMark, DistinctValues, comparable_ids, is_missing
-from churnlab.data.inference.known_files import recognise_file
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import MAX_OUTCOME_VALUES, NOT_KNOWN, outcome_values
 from churnlab.data.inference.roles import choose_id_column, is_row_number_name, suggest_columns
+from churnlab.data.known.known_files import recognise_file
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError

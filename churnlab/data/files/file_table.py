@@ -11,11 +11,11 @@ from churnlab.data.files import limits
 from churnlab.data.files.archives import ZIP_SIGNATURE, read_signature
 from churnlab.data.files.cells import DecimalMark, DistinctValues
 from churnlab.data.files.decimal_mark import find_decimal_mark
-from churnlab.data.files.formats.base import InputFile, errors_prefixed_with
 from churnlab.data.files.formats.grid import Grid
 from churnlab.data.files.formats.parquet import PARQUET_SIGNATURE, ParquetGrid
 from churnlab.data.files.formats.text import UNCLOSED_QUOTE, TextGrid
 from churnlab.data.files.formats.workbook import OLD_EXCEL_SIGNATURE, open_sheets
+from churnlab.data.files.input_file import InputFile, errors_prefixed_with
 from churnlab.data.files.layout import TableLayout, find_layout
 from churnlab.data.files.tidy import is_remark, keep_customer_rows
 from churnlab.data.origin import SEPARATORS, ReadOptions

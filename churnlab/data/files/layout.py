@@ -14,7 +14,7 @@ import numpy as np
 from churnlab.data.files.cells import DistinctValues
 from churnlab.data.files.dates import holds_dates
 from churnlab.data.files.limits import check_columns
-from churnlab.data.inference import tic
+from churnlab.data.known import tic
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import unique_labels

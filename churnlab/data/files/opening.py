@@ -14,7 +14,7 @@ from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import TablePart, combine_tables
 from churnlab.data.files.file_table import FileTable, open_file_tables
-from churnlab.data.files.formats.base import InputFile, NotATableError, errors_prefixed_with
+from churnlab.data.files.input_file import InputFile, NotATableError, errors_prefixed_with
 from churnlab.data.inference.outcome_values import MAX_OUTCOME_VALUES
 from churnlab.data.origin import ReadOptions
 from churnlab.data.table import Table, compact_column, map_columns

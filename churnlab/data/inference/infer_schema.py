@@ -28,7 +28,6 @@ from churnlab.data.inference.outcome_values import (
     question_about_outcome,
     to_labels,
 )
-from churnlab.data.inference.role_changes import change_role  # noqa: F401  TEMP
 from churnlab.data.inference.roles import choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
 from churnlab.data.outcome import Outcome, OutcomeKind

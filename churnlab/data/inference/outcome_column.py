@@ -5,7 +5,6 @@ import re
 import pandas as pd
 
 from churnlab.data.files.cells import DistinctValues, value_key, value_keys
-from churnlab.data.inference.known_files import recognise_file
 from churnlab.data.inference.outcome_values import (
     MAX_OUTCOME_VALUES,
     outcome_values,
@@ -19,6 +18,7 @@ from churnlab.data.inference.vocabulary import (
     STILL_HERE_WORDS,
     plain_words,
 )
+from churnlab.data.known.known_files import recognise_file
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 

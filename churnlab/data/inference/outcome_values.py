@@ -17,7 +17,6 @@ from churnlab.data.files.cells import (
     value_key,
 )
 from churnlab.data.files.dates import is_date
-from churnlab.data.inference.known_files import recognise_file
 from churnlab.data.inference.vocabulary import (
     GOOD_NEWS_WORDS,
     LOSS_WORDS,
@@ -29,6 +28,7 @@ from churnlab.data.inference.vocabulary import (
     YES_WORDS,
     plain_words,
 )
+from churnlab.data.known.known_files import recognise_file
 from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table

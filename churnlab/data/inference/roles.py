@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from churnlab.data.encoding import MAX_LEVELS
 from churnlab.data.files.cells import DecimalMark, DistinctValues, matches_pattern, value_key
 from churnlab.data.files.dates import MEASURE_NAME, holds_dates
-from churnlab.data.inference.known_files import KnownFile, recognise_file
+from churnlab.data.known.known_files import KnownFile, recognise_file
 from churnlab.data.schema import Column, Role, name_key
 from churnlab.data.table import Table, map_columns
 from churnlab.record import Array

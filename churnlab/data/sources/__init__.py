@@ -15,7 +15,5 @@ calls `Dataset.source`. Start reading at `base.py`, and then at `table/source.py
 - `logs/`: what the readers of logs share.
 
 To add a kind, write its `DataSource` in a new folder and list it in `registry.py`. The name that it
-is listed under is stored in schemas, so add that name to `SourceKind` in `data/schema.py` too.
+is listed under is stored in schemas, so it must never change.
 """
-
-from churnlab.data.sources.registry import data_source  # noqa: F401  TEMP

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from churnlab.data.files.file_table import FileTable
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.data.table import Table

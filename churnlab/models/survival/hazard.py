@@ -79,7 +79,7 @@ class HazardModel(Record):
         # Where customers do not change, a later month of one snapshot is the first month of
         # another, so the first months are enough.
         last_month = 1
-        if _customers_change(frame.iloc[follow_up.rows], dataset.customer_codes[follow_up.rows]):
+        if _customers_change(frame.iloc[follow_up.rows], dataset.customer_numbers[follow_up.rows]):
             last_month = _MAX_FOLLOW_UP_MONTHS
         months = customer_months(follow_up, 1, last_month)
         # One month of a customer follows many snapshots, and must count about once in all.

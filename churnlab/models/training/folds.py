@@ -11,7 +11,6 @@ from churnlab.data.sampling import subsample_rows
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.base import TrainingRows
 from churnlab.models.features.pipeline import FeaturePipeline
-from churnlab.models.parallel import PARALLEL_FOLDS  # noqa: F401  TEMP
 from churnlab.record import Array
 
 # Fits a fold's pipeline, given the fold's number, and the rows outside it with their labels.

@@ -152,7 +152,7 @@ def describe_customer_value(dataset: StoredDataset, valuation: Valuation) -> str
     if source.period == "lifetime":
         return f"A customer's {label} is {amount}{at_margin}."
     times_survival = ""
-    if valuation.basis in ("own rate", "hazard"):
+    if valuation.has_survival_curves:
         times_survival = ", times the chance that they are still there"
     return (
         f"A customer's {label} (CLV) is {amount}, a {source.period} amount{at_margin}, "

@@ -88,13 +88,12 @@ def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None
 def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
     """Draw the row of amounts and shares, and return the place at its end for the button."""
     valuation = audience.valuation
-    has_survival_curves = valuation.basis in ("own rate", "hazard")
-    widths = _WIDTHS_WITH_KEPT_MONTHS if has_survival_curves else _WIDTHS
+    widths = _WIDTHS_WITH_KEPT_MONTHS if valuation.has_survival_curves else _WIDTHS
     *places, button_place = st.columns(widths, vertical_alignment="bottom")
-    if has_survival_curves:
+    if valuation.has_survival_curves:
         value_settings.kept_months_input(stored, places.pop(_KEPT_MONTHS_POSITION))
     is_loss = audience.customers.model.predicts_loss
-    default_terms = CampaignSettings().terms(valuation.default_costs, is_loss)
+    default_terms = CampaignSettings().offer_terms(valuation.default_costs, is_loss)
     settings_form.terms_inputs(stored, default_terms, places)
     return button_place
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from churnlab.data.files.formats.base import InputFile, NotATableError
+from churnlab.data.files.input_file import InputFile, NotATableError
+from churnlab.data.known.simulated import DATED_SAMPLE_NAME, SAMPLE_NAME
 from churnlab.data.origin import ReadOptions
-from churnlab.data.simulated import DATED_SAMPLE_NAME, SAMPLE_NAME
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.ui import cache
 from churnlab.ui.data.read_options import file_options_form

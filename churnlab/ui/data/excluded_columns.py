@@ -7,7 +7,7 @@ import streamlit as st
 
 from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Column, Role, Schema
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.text import format_count, quote_names, upper_first
 from churnlab.ui.data.role_editing import edit_roles

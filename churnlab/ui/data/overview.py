@@ -3,8 +3,8 @@
 import streamlit as st
 
 from churnlab.data.dataset import Dataset, check_has_features
+from churnlab.data.known.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.data.schema import Role
-from churnlab.data.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.text import format_count, format_percent
 from churnlab.ui import cache

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from churnlab.charts.data.changes import plot_group_transitions
+from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.ui.new_data.overview import both_files_have_ids, comparison_source
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
@@ -10,7 +11,6 @@ from churnlab.ui.widgets.layout import link_to_page
 from churnlab.value.outcome_window import UnknownWindowError
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.group_moves import group_moves, moved_customer_list
-from churnlab.workflows.scoring.projection import ChurnRateNeededError
 from churnlab.workflows.scoring.valuation import value_scored_customers
 
 

@@ -1,6 +1,6 @@
 """The top of the New data page: the uploader, and a later file's headline and key figures."""
 
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.matching import NEW_CUSTOMER
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError

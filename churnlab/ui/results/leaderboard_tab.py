@@ -85,7 +85,7 @@ def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:
         valuation = value_scored_customers(model.training_customers, stored.assumptions)
     except InputError:
         return []
-    terms = stored.campaign_settings.terms(valuation.default_costs, model.predicts_loss)
+    terms = stored.campaign_settings.offer_terms(valuation.default_costs, model.predicts_loss)
     profits = [
         expected_maximum_profit_per_customer(valuation, terms, cache.test_scores(entry))
         for entry in leaderboard.entries

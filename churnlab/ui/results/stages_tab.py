@@ -17,7 +17,7 @@ from churnlab.charts.models.findings import (
 from churnlab.charts.models.stages import describe_stages, draw_stages
 from churnlab.charts.models.tuning import plot_trials
 from churnlab.data.schema import Schema
-from churnlab.models.features.pipeline import ValueEncoder
+from churnlab.models.features.value_encoder import ValueEncoder
 from churnlab.search.space import format_setting
 from churnlab.text import format_duration, quote_names, upper_first
 from churnlab.ui.widgets.charts import show_chart

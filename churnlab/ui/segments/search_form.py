@@ -67,7 +67,7 @@ def show(stored: StoredDataset) -> None:
             value=0,
             help="The same seed gives the same segments.",
         )
-        if method.paper:
+        if method.paper_settings:
             uses_published_settings = st.toggle(
                 "The paper's settings: minutes for each number of segments"
             )

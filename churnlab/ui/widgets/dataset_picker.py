@@ -3,7 +3,7 @@
 import streamlit as st
 
 from churnlab.data.outcome import Outcome
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.text import unique_labels
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import autosave

@@ -15,7 +15,7 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import AmbiguousInputError
 from churnlab.ui import cache

@@ -9,13 +9,14 @@ import pandas as pd
 from churnlab.campaigns.filters import FilterColumns
 from churnlab.data.status import Status
 from churnlab.errors import InputError
+from churnlab.models.valuation.customer_values import map_at_same_cutoffs
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.later_performance import later_performance
 from churnlab.workflows.scoring.segments import current_segment_run, segment_titles
-from churnlab.workflows.scoring.valuation import map_at_same_cutoffs, value_scored_customers
+from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.store import Workspace
 
 

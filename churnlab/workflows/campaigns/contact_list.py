@@ -95,7 +95,7 @@ def plan_campaign(
     eligible = everyone[eligibility.is_eligible]
 
     # Who is chosen? Each campaign has a new seed, so that the controls are not always the same.
-    terms = settings.terms(valuation.default_costs, model.predicts_loss)
+    terms = settings.offer_terms(valuation.default_costs, model.predicts_loss)
     seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
     selection = select_contacts(eligible, settings, terms, seed)
     contact_rows = selection.chosen.index[~selection.chosen["control"]]
@@ -110,7 +110,6 @@ def plan_campaign(
     )
 
     inactive_label = dataset.source.inactive_label or model.outcome.words.already
-    has_survival_curves = valuation.basis in ("own rate", "hazard")
     proposal = Proposal(
         run=model.run.id,
         model=model.report.key,
@@ -128,7 +127,7 @@ def plan_campaign(
         as_of=dataset.as_of if dataset.source.is_dated else None,
         window_days=valuation.window.days if valuation.window else None,
         spend_days=valuation.spend_days,
-        kept_months=valuation.assumptions.kept_months if has_survival_curves else None,
+        kept_months=valuation.assumptions.kept_months if valuation.has_survival_curves else None,
     )
     return CampaignPlan(audience, proposal, selection.chosen, eligibility.lapsed_rows, campaigns)
 

@@ -9,7 +9,7 @@ from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.campaigns.readouts.members import measure_campaign
 from churnlab.campaigns.readouts.outcome_files import opted_out_ids, outcomes_in_table
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import read_customer_list
 from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.data.sources.registry import data_source

@@ -3,8 +3,8 @@
 import re
 
 from churnlab.data.files.cells import detect_currency
-from churnlab.data.inference.known_files import KnownFile, recognise_file
 from churnlab.data.inference.vocabulary import MONEY_WORDS
+from churnlab.data.known.known_files import KnownFile, recognise_file
 from churnlab.data.schema import Role, Schema, name_key
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table

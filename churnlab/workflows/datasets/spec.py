@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from churnlab.data.dataset import Dataset, check_has_features
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.inference.role_changes import change_role, put_column_back
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload

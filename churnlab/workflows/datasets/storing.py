@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 
 from churnlab.data.dataset import Dataset, check_has_features
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
-from churnlab.data.inference.known_files import recognise_file
 from churnlab.data.inference.role_changes import keep_chosen_roles
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
+from churnlab.data.known.known_files import recognise_file
+from churnlab.data.known.simulated import SAMPLE_NAME, SAMPLES
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Schema
-from churnlab.data.simulated import SAMPLE_NAME, SAMPLES
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError

@@ -8,7 +8,6 @@ later_files        reads, stores, reopens and deletes later files
 later_performance  tests a model against the outcomes in a later file
 group_moves        finds who has changed value group between the first file and a later one
 valuation          values scored customers, and places them in the value map
-projection         picks the formula in `churnlab.value` that fits the dataset, and feeds it
 left_within        applies the analyst's answer about the period that a churn flag covers
 explanations       gives each customer's reasons, and each column's effect
 segments           lists stored segments, and assigns a new file to them

@@ -25,13 +25,13 @@ from churnlab.explain.drift import ColumnDrift, find_drift
 from churnlab.models.ensemble import Ensemble
 from churnlab.models.report import ModelReport
 from churnlab.models.survival.hazard import HazardModel
+from churnlab.models.valuation.projection import ValueProjector, chance_of_silence
 from churnlab.record import Array
 from churnlab.text import quote_names
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.datasets.money_defaults import assumptions_for_another_outcome
-from churnlab.workflows.scoring.projection import ValueProjector, chance_of_silence
 from churnlab.workspace.identifiers import hash_table, split_key
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import TrainRun

@@ -12,7 +12,6 @@ from churnlab.data.sampling import subsample_rows
 from churnlab.explain.reasons import DERIVED_FEATURES, Contributions, ensemble_contributions
 from churnlab.explain.top_reasons import (
     REASONS_PER_CUSTOMER,
-    describe_values,  # noqa: F401  TEMP
     strongest_reasons,
 )
 from churnlab.models.parallel import PARALLEL_FOLDS

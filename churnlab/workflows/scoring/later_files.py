@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.explain.drift import raise_if_broken

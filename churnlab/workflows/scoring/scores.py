@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.campaigns.customer_tables import id_columns, with_file_columns, with_window
-from churnlab.data.files.formats.base import InputFile
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import Upload, read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema

@@ -20,11 +20,8 @@ from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.sweep import SweepPlan, run_sweep
 from churnlab.text import unique_name
 from churnlab.workflows.datasets.storing import open_dataset
-from churnlab.workflows.training.requests import (  # noqa: F401  TEMP
+from churnlab.workflows.training.requests import (
     request_title,
-    segment_columns,
-    segment_recipe,
-    train_requests,
 )
 from churnlab.workflows.training.research import replicate
 from churnlab.workflows.training.versions import library_versions

@@ -10,24 +10,7 @@ from churnlab.data.origin import Origin
 from churnlab.record import Record
 from churnlab.workspace.records.base import (
     DatasetItem,
-    utc_now,  # noqa: F401  TEMP
 )
-from churnlab.workspace.records.campaigns import (  # noqa: F401  TEMP
-    AbsentOutcome,
-    Campaign,
-    DoNotContactList,
-    Proposal,
-    Readout,
-)
-from churnlab.workspace.records.jobs import Job, JobState  # noqa: F401  TEMP
-from churnlab.workspace.records.requests import (  # noqa: F401  TEMP
-    MAX_SEED,
-    Request,
-    ResearchRequest,
-    SegmentRequest,
-    TrainRequest,
-)
-from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun  # noqa: F401  TEMP
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
 
 

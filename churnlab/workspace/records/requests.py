@@ -75,7 +75,7 @@ class SegmentRequest(_BaseRequest):
     def method_label(self) -> str:
         """The method's label, which says so if the published settings are used."""
         method = SEGMENT_METHODS[self.method]
-        if self.preset == "paper" and method.paper:
+        if self.preset == "paper" and method.paper_settings:
             return f"{method.label} (as published)"
         return method.label
 

@@ -8,7 +8,7 @@ import pytest
 
 from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Role
-from churnlab.workflows.scoring.explanations import describe_values
+from churnlab.explain.top_reasons import describe_values
 from tests.support import dataset_of, later_customers, read_dataset, trained_model
 
 TODAY = pd.Timestamp("2025-03-31")

@@ -21,7 +21,7 @@ from churnlab.neural.layers import Layers
 from churnlab.search.algorithms import base
 from churnlab.value.assumptions import AmountSource
 from churnlab.workflows.datasets.storing import open_dataset
-from churnlab.workflows.training.runs import train_requests
+from churnlab.workflows.training.requests import train_requests
 from churnlab.workspace.leaderboard import build_leaderboard
 from tests.models.support import train_frame
 from tests.support import dataset_of, score_with_run, store_dataset, train_run

@@ -11,7 +11,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.models.catalogue import MODELS
 from churnlab.models.classifiers.logistic import LogisticClassifier
 from churnlab.models.features.target_encoder import TargetEncoder

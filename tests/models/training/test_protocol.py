@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from churnlab.data.simulated import simulate_customers
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.errors import StoppedError
 from churnlab.evaluation.ranking import rank_models
 from churnlab.models.catalogue import MODELS

@@ -7,8 +7,8 @@ import pytest
 from churnlab.campaigns.eligibility import ExclusionCounts
 from churnlab.campaigns.filters import CustomerFilter
 from churnlab.campaigns.plan import CampaignSettings
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
-from churnlab.data.simulated import simulate_customers
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.workflows.campaigns.audience import build_audience
 from churnlab.workflows.campaigns.contact_list import (

@@ -21,11 +21,11 @@ from tests.support import (
     purchase_log,
     trained_model,
 )
-from tests.workflows.campaigns.readout_support import counts, readout, started
+from tests.workflows.campaigns.readout_support import arm_counts, read_out_from, start_campaign
 
 
 def test_the_same_outcomes_in_every_form(workspace, model, customers):
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     leavers = contacts[:20] + controls[:60]
     ids = customers["Customer ID"]
     table = pd.DataFrame(
@@ -43,14 +43,14 @@ def test_the_same_outcomes_in_every_form(workspace, model, customers):
     for content, answers in forms:
         if answers:
             with pytest.raises(AmbiguousInputError):
-                readout(workspace, campaign, content)
-        result = readout(workspace, campaign, content, **answers)
-        assert counts(result) == [(20, 200, 0), (60, 200, 0)]
+                read_out_from(workspace, campaign, content)
+        result = read_out_from(workspace, campaign, content, **answers)
+        assert arm_counts(result) == [(20, 200, 0), (60, 200, 0)]
     assert result.effect.incremental_customers.value == pytest.approx(40)
     assert result.effect.verdict == "it worked"
     assert result.absent == 80
     with pytest.raises(InputError, match="from before the campaign"):
-        readout(workspace, campaign, customers)
+        read_out_from(workspace, campaign, customers)
     stored = workspace.campaigns.get(campaign.id)
     # Two forms give the very readout before them, which is not stored again.
     assert len(stored.readouts) == len(forms) - 2
@@ -65,7 +65,7 @@ def test_a_stored_file_reads_out_as_its_upload_does(form, workspace, customers):
     frame = customers.drop(columns="Customer ID") if form == "no IDs" else customers
     model = trained_model(workspace, frame)
     store_later_file(later_customers(model, frame.assign(Lines=frame["Lines"] + 1)))
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     keys = frame.get("Customer ID", pd.Series(frame.index + 1).astype(str))
     left = keys.isin(contacts[:20] + controls[:60])
     month = frame.assign(Churn=np.where(left, "Yes", "No"), Unsubscribed=keys == contacts[-1])
@@ -76,18 +76,18 @@ def test_a_stored_file_reads_out_as_its_upload_does(form, workspace, customers):
     store_later_file(later_customers(model, month))
     ((table_hash, name),) = files_stored_since(workspace, campaign).items()
     result = read_out_from_stored_file(workspace, campaign, table_hash, ReadoutAnswers(**answers))
-    assert counts(result) == [(20, 200, 0), (60, 200, 0)]
+    assert arm_counts(result) == [(20, 200, 0), (60, 200, 0)]
     assert result.refused == {"Unsubscribed": (contacts[-1],)}
-    from_upload = readout(workspace, campaign, month, **answers)
+    from_upload = read_out_from(workspace, campaign, month, **answers)
     assert result == from_upload.replace(file=name, created=result.created)
 
 
 def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
     workspace, model, customers
 ):
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     with pytest.raises(InputError, match="must cover both"):
-        readout(workspace, campaign, "\n".join(contacts).encode(), missing="yes")
+        read_out_from(workspace, campaign, "\n".join(contacts).encode(), missing="yes")
     ids = customers["Customer ID"]
 
     def chosen():
@@ -96,7 +96,7 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
 
     before = chosen()
     left, refused = sorted(before)[:2]
-    readout(
+    read_out_from(
         workspace,
         campaign,
         customers.assign(Churn=ids.isin([left, *controls[:50]]), Unsubscribed=ids == refused),
@@ -110,7 +110,7 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
 def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_controls(
     workspace, model
 ):
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     table = pd.DataFrame(
         {"Customer ID": contacts[5:] + controls[2:], "Churn": ["", "Yes", "No"] * 131}
     )
@@ -118,19 +118,21 @@ def test_absent_customers_are_asked_about_and_an_unclear_result_keeps_the_contro
         AmbiguousInputError,
         match=r"5 of the 200 contacts and 2 of the 200 controls are not.*Did they leave\?",
     ):
-        readout(workspace, campaign, table)
-    result = readout(workspace, campaign, table, missing="unknown")
-    assert counts(result) == [(65, 130, 70), (66, 132, 68)]
+        read_out_from(workspace, campaign, table)
+    result = read_out_from(workspace, campaign, table, missing="unknown")
+    assert arm_counts(result) == [(65, 130, 70), (66, 132, 68)]
     assert result.effect.verdict == "too early to tell"
     assert not workspace.campaigns.get(campaign.id).released
     with pytest.raises(InputError, match="None of the campaign's customers"):
-        readout(workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes")
+        read_out_from(
+            workspace, campaign, table.assign(**{"Customer ID": range(393)}), missing="yes"
+        )
     with pytest.raises(InputError, match="must cover both"):
-        readout(workspace, campaign, table.head(100), missing="no")
+        read_out_from(workspace, campaign, table.head(100), missing="no")
 
 
 def test_a_second_file_may_not_lose_the_leavers(workspace, model, customers):
-    campaign, contacts, _ = started(workspace, model)
+    campaign, contacts, _ = start_campaign(workspace, model)
     outcomes = customers[["Customer ID"]].assign(Churn=customers["Customer ID"].isin(contacts[:20]))
     files = {
         "export.csv": customers[~outcomes["Churn"]].drop(columns="Churn"),
@@ -145,43 +147,48 @@ def test_a_second_file_may_not_lose_the_leavers(workspace, model, customers):
 
 def test_without_ids_customers_go_by_their_row(workspace, customers):
     frame = customers.drop(columns="Customer ID")
-    campaign, contacts, controls = started(workspace, trained_model(workspace, frame))
+    campaign, contacts, controls = start_campaign(workspace, trained_model(workspace, frame))
     rows = np.arange(1, len(frame) + 1)
     later = frame.assign(Churn=np.isin(rows.astype(str), contacts[:3] + controls[:9]))
     for content in (later, later[["Churn"]], later.assign(Row=rows).iloc[::-1]):
-        assert counts(readout(workspace, campaign, content)) == [(3, 200, 0), (9, 200, 0)]
+        assert arm_counts(read_out_from(workspace, campaign, content)) == [(3, 200, 0), (9, 200, 0)]
     for content in (later.head(900), later.sort_values("Monthly bill")):
         with pytest.raises(InputError, match="have no IDs"):
-            readout(workspace, campaign, content)
+            read_out_from(workspace, campaign, content)
 
 
 def test_with_a_row_for_each_month_those_who_vanish_are_asked_about(workspace):
     rows = monthly_rows(1500)
-    campaign, contacts, controls = started(
+    campaign, contacts, controls = start_campaign(
         workspace, trained_model(workspace, rows[rows["Month"] < "2024-09-01"])
     )
     left = set(rows.query("Churn == 1")["Customer ID"].astype(str))
     expected = [(len(left & set(arm)), 200, 0) for arm in (contacts, controls)]
-    assert counts(readout(workspace, campaign, rows)) == expected
+    assert arm_counts(read_out_from(workspace, campaign, rows)) == expected
     with pytest.raises(AmbiguousInputError):
-        readout(workspace, campaign, rows.query("Churn == 0"))
-    assert counts(readout(workspace, campaign, rows.query("Churn == 0"), missing="yes")) == expected
+        read_out_from(workspace, campaign, rows.query("Churn == 0"))
+    assert (
+        arm_counts(read_out_from(workspace, campaign, rows.query("Churn == 0"), missing="yes"))
+        == expected
+    )
 
 
 def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(workspace):
     log = purchase_log(800)
     first = log[log["Date"] < "2024-10-01"]
     model = trained_model(workspace, first, window=60)
-    campaign, contacts, controls = started(workspace, model)
+    campaign, contacts, controls = start_campaign(workspace, model)
     bought = set(log[(log["Date"] >= "2024-10-01") & (log["Amount"] > 0)]["Customer"])
     expected = [(len(set(arm) - bought), len(arm), 0) for arm in (contacts, controls)]
-    assert counts(readout(workspace, campaign, log)) == expected
+    assert arm_counts(read_out_from(workspace, campaign, log)) == expected
     assert (
-        counts(readout(workspace, campaign, log[log["Date"] >= "2024-10-01"], missing="yes"))
+        arm_counts(
+            read_out_from(workspace, campaign, log[log["Date"] >= "2024-10-01"], missing="yes")
+        )
         == expected
     )
-    assert readout(workspace, campaign, log[log["Date"] < "2024-10-20"]).effect.unfinished
+    assert read_out_from(workspace, campaign, log[log["Date"] < "2024-10-20"]).effect.unfinished
     with pytest.raises(InputError, match="goes on after 30 September 2024"):
-        readout(workspace, campaign, first)
+        read_out_from(workspace, campaign, first)
     with pytest.raises(InputError, match="every day after 30 September 2024"):
-        readout(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")
+        read_out_from(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")

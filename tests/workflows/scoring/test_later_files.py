@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
-from churnlab.data.simulated import simulate_customers
 from churnlab.errors import InputError
 from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.scoring.group_moves import group_moves, moved_customer_list

@@ -8,10 +8,11 @@ import pytest
 
 from churnlab.campaigns.customer_tables import customer_list
 from churnlab.errors import InputError
+from churnlab.models.valuation.customer_values import value_training_customers
+from churnlab.models.valuation.projection import ValueProjector
 from churnlab.value.assumptions import AmountSource
 from churnlab.workflows.datasets.money_defaults import default_assumptions
-from churnlab.workflows.scoring.projection import ValueProjector
-from churnlab.workflows.scoring.valuation import value_scored_customers, value_training_customers
+from churnlab.workflows.scoring.valuation import value_scored_customers
 from tests.support import (
     CELL2CELL,
     TELCO,

@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from churnlab.data.files.formats.base import InputFile, errors_prefixed_with
 from churnlab.data.files.formats.grid import HEAD_ROWS
 from churnlab.data.files.formats.parquet import SKIPPED_ROWS_KEY
+from churnlab.data.files.input_file import InputFile, errors_prefixed_with
 from churnlab.data.files.layout import starts_with_units
 from churnlab.errors import InputError
 

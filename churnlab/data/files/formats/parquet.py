@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from pyarrow import parquet
 
 from churnlab.data.files import limits
-from churnlab.data.files.formats.base import InputFile
 from churnlab.data.files.formats.grid import Grid, RaggedRowHandler
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import FileInfo
 from churnlab.errors import InputError
 from churnlab.text import quote_names

@@ -22,8 +22,8 @@ import chardet
 import pyarrow as pa
 import pyarrow.csv
 
-from churnlab.data.files.formats.base import InputFile, NotATableError
 from churnlab.data.files.formats.grid import HEAD_ROWS, Grid, RaggedRowHandler
+from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.origin import ENCODINGS, SEPARATORS, FileInfo, ReadOptions
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.text import quote_names

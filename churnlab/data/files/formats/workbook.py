@@ -14,8 +14,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from churnlab.data.files.formats.base import InputFile, NotATableError
 from churnlab.data.files.formats.grid import HEAD_ROWS, Grid, RaggedRowHandler
+from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.files.layout import find_layout
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import MIN_LABELLED_ROWS

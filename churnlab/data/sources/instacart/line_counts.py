@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from churnlab.data.files import limits
 from churnlab.data.files.file_table import FileTable
-from churnlab.data.files.formats.base import errors_prefixed_with
+from churnlab.data.files.input_file import errors_prefixed_with
 from churnlab.data.sources.instacart.tables import find_columns, parse_batch
 from churnlab.data.sources.logs.database import stream_batches
 from churnlab.record import Array

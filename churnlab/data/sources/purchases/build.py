@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.files import limits
-from churnlab.data.files.formats.base import errors_prefixed_with
+from churnlab.data.files.input_file import errors_prefixed_with
 from churnlab.data.origin import PurchaseLogInfo, ReadOptions, Timeline
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Column, Role

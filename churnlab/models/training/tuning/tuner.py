@@ -25,7 +25,7 @@ from churnlab.models.training.tuning.stopping import has_tried_enough
 from churnlab.models.training.tuning.time_budget import TimeBudget
 from churnlab.models.training.tuning.trials import Trial, TrialHistory
 from churnlab.progress import Progress
-from churnlab.search.minimise import FIRST_ROUND, SearchLimits, attempt, minimise
+from churnlab.search.minimise import FIRST_ROUND_TRIALS, SearchLimits, evaluate_candidate, minimise
 from churnlab.search.optimizers import Optimizer
 from churnlab.search.space import Settings, settings_domain
 
@@ -94,7 +94,7 @@ class Tuner:
     def _try_in_order(self, candidates: Sequence[Candidate]) -> bool:
         """Try each candidate, and return whether the search may go on after them."""
         self._prefetch(candidates)
-        return all(attempt(self._loss_of, candidate) for candidate in candidates)
+        return all(evaluate_candidate(self._loss_of, candidate) for candidate in candidates)
 
     def _optimise(self, optimizer: Optimizer) -> None:
         """Try the settings that the optimizer proposes, until `_loss_of` ends the search."""
@@ -110,7 +110,7 @@ class Tuner:
             return map(evaluate, generation)
 
         limits = SearchLimits()
-        first_round_trials = FIRST_ROUND
+        first_round_trials = FIRST_ROUND_TRIALS
         if self._entry.swarm:
             optimizer = optimizer.with_parameters(population_size=self._entry.swarm.agents)
             limits = SearchLimits(rounds=1)

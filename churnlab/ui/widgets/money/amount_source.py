@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from churnlab.data.schema import Role
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import column_labels, select_by_label
 from churnlab.ui.widgets.money.saving import save_assumptions

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from churnlab.data.outcome import Outcome
-from churnlab.data.sources import data_source
+from churnlab.data.sources.registry import data_source
 from churnlab.errors import InputError
+from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.text import format_percent
 from churnlab.ui.widgets.layout import Container, column_grid
 from churnlab.ui.widgets.money import window_question
@@ -19,7 +20,6 @@ from churnlab.ui.widgets.text import headline
 from churnlab.value.outcome_window import UnknownWindowError, needs_left_within
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoredCustomers
-from churnlab.workflows.scoring.projection import ChurnRateNeededError
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.records.datasets import StoredDataset
 

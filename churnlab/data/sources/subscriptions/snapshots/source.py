@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.files.cells import to_numbers
-from churnlab.data.files.formats.base import InputFile, NotATableError
+from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.outcome import ANY_DATE

@@ -96,7 +96,7 @@ def build_tenure_table(dataset: Dataset, options: ReadOptions) -> BuiltTable:
     past = _take_past(usable_rows, tenure[usable_rows], has_left[usable_rows], info)
     snapshots = Snapshots.concatenate([today, past])
     # Copies of a customer keep one number, as in the plain table, so that no split parts them.
-    copy_groups = dataset.customer_codes[dataset.latest_rows]
+    copy_groups = dataset.customer_numbers[dataset.latest_rows]
     customer_of_row = np.unique(copy_groups, return_inverse=True)[1]
     snapshots = replace(snapshots, customer=customer_of_row[snapshots.row])
     statuses = statuses_from_flag(labels)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from churnlab.data.inference import tic
+from churnlab.data.known import tic
+from churnlab.data.known.simulated import SAMPLE_NAME
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import name_key
-from churnlab.data.simulated import SAMPLE_NAME
 
 
 @dataclass(frozen=True)

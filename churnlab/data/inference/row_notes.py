@@ -25,7 +25,7 @@ def describe_rows(dataset: Dataset) -> list[str]:
             rows = format_count(unlabelled_rows, "row")
             notes.append(f"{rows} without an outcome: scored, but never trained on.")
     # With periods, a customer's several rows are not copies.
-    if note := describe_periods(dataset) or describe_copies(dataset, dataset.customer_codes):
+    if note := describe_periods(dataset) or describe_copies(dataset, dataset.customer_numbers):
         notes.append(note)
     return notes
 
