@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from churnlab.errors import WorkspaceError
+from churnlab.workspace.checksums import verify_checksums
 from churnlab.workspace.store import Workspace
 from tests.faults.filled_workspace import PAGES, stored_work, training_customers
 from tests.support import plan_for, train_request_for
@@ -51,6 +52,14 @@ def test_damage_to_any_file_of_a_run_is_found_and_hides_no_other(workspace, dama
         assert folder in path.parents
         assert reopened.runs() == [run for run in runs if run.id != folder.name]
         path.write_bytes(content)
+
+
+def test_an_emptied_router_is_found_in_a_run_without_checksums(tmp_path):
+    member = tmp_path / "cvlv/fold0-member0"
+    member.mkdir(parents=True)
+    (member / "router-trees.ubj").touch()
+    with pytest.raises(WorkspaceError, match="damaged"):
+        verify_checksums(tmp_path)
 
 
 def test_trees_that_are_damaged_while_the_server_runs_are_never_loaded(workspace):

@@ -5,12 +5,13 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
-from distributed import Client
+from distributed import Client, Future
 
 from churnlab.cli.main import main
 from churnlab.errors import ClusterError
@@ -146,6 +147,25 @@ def test_the_result_is_that_of_one_machine_also_when_a_worker_is_killed(
     assert local_cluster.workers[0].wait() == -9
     assert len(local_cluster.client.nthreads()) == 1
     eventually(lambda: not any(local_cluster.client.has_what().values()))
+
+
+def test_a_slow_fetch_is_not_taken_for_a_lost_cluster(local_cluster, customers, monkeypatch):
+    """Fetching is slow when a worker dies just after it has finished a fit."""
+    fetch = Future.result
+    delays = [6]
+
+    def fetch_slowly_once(future, *args, **kwargs):
+        if future.key.startswith("_fit_on_worker") and delays:
+            time.sleep(delays.pop())
+        return fetch(future, *args, **kwargs)
+
+    local_cluster.start_workers(1)
+    monkeypatch.setattr(Future, "result", fetch_slowly_once)
+    monkeypatch.setattr(remote_fits, "_MAX_SILENCE_SECONDS", 4)
+    training = search(customers, MODELS["logistic"], 2, local_cluster.address)
+    assert delays == []
+    assert len(training.trials) == 2
+    assert not training.failures
 
 
 def test_networks_are_pruned_as_on_one_machine(local_cluster, customers):

@@ -104,9 +104,14 @@ class RemoteFits:
 
     def _collect(self, futures: list[Any], stopped_waiting: threading.Event) -> tuple[FoldFit, ...]:
         """Fetch the fits once all are done, and ask meanwhile whether any worker is still there."""
+        fetch = None
         while self._is_connected and not stopped_waiting.is_set():
-            if all(future.done() for future in futures):
-                return tuple(future.result() for future in futures)
+            if fetch is None and all(future.done() for future in futures):
+                # Fetching from a worker that has just died blocks until another has done its fit
+                # again. The heartbeat must go on meanwhile, or the cluster would count as lost.
+                fetch = run_in_background(lambda: tuple(future.result() for future in futures))
+            if fetch is not None and wait([fetch], _POLL_SECONDS).done:
+                return fetch.result()
             is_heartbeat_due = time.monotonic() - self._last_heard > _HEARTBEAT_SECONDS
             if is_heartbeat_due and self._cluster.client.nthreads():
                 self._last_heard = time.monotonic()
