@@ -15,7 +15,7 @@ import pandas as pd
 from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import comparable_ids
-from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.matching import NO_MATCH, look_up_ids
 from churnlab.data.schema import name_key
 from churnlab.data.status import Status
 from churnlab.errors import InputError
@@ -148,7 +148,7 @@ def _rows_with_ids(dataset: Dataset, ids: pd.Series) -> Array:
     """For each row, whether its ID is one of these."""
     if dataset.ids is None or ids.empty:
         return np.zeros(dataset.row_count, dtype=bool)
-    return np.asarray(look_up_ids(dataset.ids, ids.reset_index(drop=True)) != NEW_CUSTOMER)
+    return np.asarray(look_up_ids(dataset.ids, ids.reset_index(drop=True)) != NO_MATCH)
 
 
 def _spread_to_customers(dataset: Dataset, is_marked: Array) -> Array:

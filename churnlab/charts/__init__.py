@@ -1,7 +1,7 @@
 """Results drawn as Plotly figures, each with the table of its numbers.
 
 A function named `plot_...` takes a finished result and returns a `Chart`. It runs no model and
-calls no Streamlit, so the pages and the report show the same chart. Its `source` argument is the
+calls no Streamlit, so the pages and the report show the same chart. Its `caption` argument is the
 small line under the title, which names the dataset, the model and the rows.
 
 Start with `chart.py`, which puts every chart together from these shared parts:

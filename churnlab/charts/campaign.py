@@ -27,7 +27,7 @@ def expected_profit_label(assumptions: Assumptions) -> str:
     return f"Expected {assumptions.earnings_name}"
 
 
-def plot_profit_curve(forecast: CampaignForecast, assumptions: Assumptions, source: str) -> Chart:
+def plot_profit_curve(forecast: CampaignForecast, assumptions: Assumptions, caption: str) -> Chart:
     """Plot the expected profit against the number of contacts, and mark where the plan stands."""
     profit_label = expected_profit_label(assumptions)
     table = pd.DataFrame({"Contacts": forecast.curve_contacts, profit_label: forecast.curve})
@@ -59,7 +59,7 @@ def plot_profit_curve(forecast: CampaignForecast, assumptions: Assumptions, sour
     return build_chart(
         "profit-curve",
         _profit_curve_title(forecast, assumptions),
-        source,
+        caption,
         [curve, plan_point],
         table,
         height=400,
@@ -140,7 +140,7 @@ def backtest_colours(backtest: Backtest) -> list[str]:
 
 
 def plot_backtest(
-    backtest: Backtest, words: OutcomeWords, assumptions: Assumptions, source: str
+    backtest: Backtest, words: OutcomeWords, assumptions: Assumptions, caption: str
 ) -> Chart:
     """Plot what the plan's rule would have earned on the test rows, beside three simpler rules."""
     currency = assumptions.currency
@@ -165,7 +165,7 @@ def plot_backtest(
     plan_profit = format_money(backtest.earnings_of("plan").profit, currency)
     random_profit = format_money(backtest.earnings_of("random").profit, currency)
     share_chosen = backtest.earnings_of("plan").contacts / PER_CUSTOMERS
-    source += f" · {backtest.rows:,} test rows, {share_chosen:.1%} chosen · acceptance is assumed"
+    caption += f" · {backtest.rows:,} test rows, {share_chosen:.1%} chosen · acceptance is assumed"
     title = (
         f"In the test, this plan's rule earns {plan_profit} per {PER_CUSTOMERS:,} customers, "
         f"against {random_profit} at random"
@@ -173,7 +173,7 @@ def plot_backtest(
     return build_chart(
         "backtest",
         title,
-        source,
+        caption,
         [horizontal_bars(table[earnings], texts, backtest_colours(backtest))],
         table,
         height=400,
@@ -189,7 +189,7 @@ def plot_backtest(
 
 
 def plot_readout(
-    effect: TreatmentEffect, words: OutcomeWords, arm_names: tuple[str, str], source: str
+    effect: TreatmentEffect, words: OutcomeWords, arm_names: tuple[str, str], caption: str
 ) -> Chart:
     """Plot the outcome's rate among the contacts and among the controls, with 95% intervals.
 
@@ -234,7 +234,7 @@ def plot_readout(
     return build_chart(
         "readout",
         title,
-        f"{source} · lines: 95% intervals",
+        f"{caption} · lines: 95% intervals",
         [bars],
         table,
         height=300,

@@ -47,7 +47,7 @@ class Chart:
 def build_chart(
     name: str,
     title: str,
-    source: str,
+    caption: str,
     traces: Iterable[Any],
     table: pd.DataFrame,
     height: int = 430,
@@ -62,7 +62,7 @@ def build_chart(
         A short name for the downloaded files and the widget key.
     title
         The finding, in a sentence without a full stop. It is escaped and wrapped here.
-    source
+    caption
         The small line that names the dataset, model and rows. It is escaped and wrapped here.
     traces
         The Plotly traces. Later ones are drawn on top of earlier ones.
@@ -81,7 +81,7 @@ def build_chart(
         The chart, without a legend unless `layout` asks for one.
     """
     title_text = escape_text(title, int(_TITLE_WIDTH * span), _MAX_HEADING_LINES)
-    source_text = escape_text(source, int(_SOURCE_WIDTH * span), _MAX_HEADING_LINES)
+    source_text = escape_text(caption, int(_SOURCE_WIDTH * span), _MAX_HEADING_LINES)
     top_margin = (
         _HEADING_HEIGHT
         + _TITLE_LINE_HEIGHT * title_text.count("<br>")

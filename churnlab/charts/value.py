@@ -69,10 +69,10 @@ def value_ceiling(points: pd.DataFrame, value_map: ValueMap) -> float:
 
     It lies well above the cut-off. It is zero if nearly all customers are worth nothing.
     """
-    return max(points["potential"].quantile(0.99), 1.25 * (value_map.value_cutoff or 0.0))
+    return max(points["value_if_staying"].quantile(0.99), 1.25 * (value_map.value_cutoff or 0.0))
 
 
-def plot_value_at_risk(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
+def plot_value_at_risk(valuation: Valuation, outcome: Outcome, caption: str) -> Chart:
     """Plot a bar for each group of customers, as long as its value at risk."""
     value_map = valuation.value_map
     currency = valuation.assumptions.currency
@@ -95,7 +95,7 @@ def plot_value_at_risk(valuation: Valuation, outcome: Outcome, source: str) -> C
     return build_chart(
         "money-by-group",
         title,
-        source,
+        caption,
         [horizontal_bars(amounts, texts, group_colours(value_map))],
         _totals_table(valuation, outcome),
         height=380,
@@ -106,7 +106,7 @@ def plot_value_at_risk(valuation: Valuation, outcome: Outcome, source: str) -> C
     )
 
 
-def plot_quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart:
+def plot_quadrants(valuation: Valuation, outcome: Outcome, caption: str) -> Chart:
     """Plot the active customers by risk and value, with each quadrant's totals in its corner.
 
     The valuation must have a cut-off for value. Risk is on a log-odds axis, which keeps its
@@ -118,7 +118,7 @@ def plot_quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart
     value_cutoff = value_map.value_cutoff or 0.0
     points = sample_for_scatter(value_map.active)
     if len(points) < len(value_map.active):
-        source += f", {len(points):,} drawn"
+        caption += f", {len(points):,} drawn"
 
     log_odds = logit(points["probability"])
     log_odds_cutoff = float(logit(risk_cutoff))
@@ -126,12 +126,13 @@ def plot_quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart
     risk_axis = _SplitAxis(left - margin, log_odds_cutoff, right + margin)
     ticks = _spaced_risk_ticks(min_gap=(right - left) / _MAX_RISK_TICKS)
 
-    ceiling = value_ceiling(points, value_map) or points["potential"].max()
+    ceiling = value_ceiling(points, value_map) or points["value_if_staying"].max()
     # Empty bands above and below the points hold the quadrants' labels.
     value_axis = _SplitAxis(-0.32 * ceiling, value_cutoff, 1.32 * ceiling)
 
     points = points.assign(
-        x=log_odds.clip(left, right).round(3), y=points["potential"].clip(upper=ceiling).round(2)
+        x=log_odds.clip(left, right).round(3),
+        y=points["value_if_staying"].clip(upper=ceiling).round(2),
     )
     traces = [
         go.Scatter(
@@ -147,11 +148,11 @@ def plot_quadrants(valuation: Valuation, outcome: Outcome, source: str) -> Chart
         f"{probability_label(valuation, outcome)} "
         f"(odds scale, cut-off {format_percent(risk_cutoff)})"
     )
-    value_title = f"{valuation.potential_label} (cut-off {format_money(value_cutoff, currency)})"
+    value_title = f"{valuation.value_axis_label} (cut-off {format_money(value_cutoff, currency)})"
     chart = build_chart(
         "quadrants",
         _quadrants_title(valuation, outcome),
-        f"{source} · extremes at the edge",
+        f"{caption} · extremes at the edge",
         traces,
         _totals_table(valuation, outcome),
         height=490,

@@ -24,7 +24,7 @@ from churnlab.record import Array
 from churnlab.text import quote_names, readable_name
 
 # Stands in for the old row of a customer who has none.
-NEW_CUSTOMER = -1
+NO_MATCH = -1
 
 # Without IDs, two files hold the same people only if more than this share of the rows match.
 _MIN_MATCHED_SHARE = 0.9
@@ -100,9 +100,9 @@ def match_customers(new: Dataset, old: Dataset) -> Array:
     # Of old rows that are alike, one that has had the outcome is taken.
     inactive_first = np.argsort(~old.is_inactive[old.current_rows], kind="stable")
     rows = _look_up(new_hashes, old_hashes.iloc[inactive_first])
-    if np.mean(rows != NEW_CUSTOMER) > _MIN_MATCHED_SHARE:
+    if np.mean(rows != NO_MATCH) > _MIN_MATCHED_SHARE:
         return rows
-    return np.full(new.row_count, NEW_CUSTOMER)
+    return np.full(new.row_count, NO_MATCH)
 
 
 def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
@@ -114,7 +114,7 @@ def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
     if new.ids is None or old.ids is None:
         return by_values
     by_id = look_up_ids(new.ids, old.ids[among].dropna())
-    return np.where(by_id == NEW_CUSTOMER, by_values, by_id)
+    return np.where(by_id == NO_MATCH, by_values, by_id)
 
 
 def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
@@ -222,7 +222,7 @@ def _look_up(keys: pd.Series, known: pd.Series) -> Array:
     wanted = pa.array(keys)
     positions = pc.index_in(wanted, pa.array(known).cast(wanted.type), skip_nulls=True)
     # A key that is not found gets the position -1, and so the entry that is appended here.
-    labels = np.append(known.index.to_numpy(), NEW_CUSTOMER)
+    labels = np.append(known.index.to_numpy(), NO_MATCH)
     return labels[positions.fill_null(-1).to_numpy()]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.encoding import category_keys
-from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.matching import NO_MATCH
 from churnlab.data.schema import Column, Role
 from churnlab.record import Array
 from churnlab.text import format_number, format_percent, quote_names
@@ -62,7 +62,7 @@ def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Arr
     if not pd.api.types.is_float_dtype(new):
         return None
     ratios = new.to_numpy() / old.where(old > 0).to_numpy()[old_rows]
-    ratios = ratios[(old_rows != NEW_CUSTOMER) & (ratios > 0)]
+    ratios = ratios[(old_rows != NO_MATCH) & (ratios > 0)]
     if len(ratios) < _MIN_ROWS_FOR_SCALE:
         return None
     factor = np.median(ratios)

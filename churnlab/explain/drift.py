@@ -14,7 +14,7 @@ from scipy.stats import chi2_contingency
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
-from churnlab.data.matching import NEW_CUSTOMER, match_customers
+from churnlab.data.matching import NO_MATCH, match_customers
 from churnlab.data.sampling import subsample_rows
 from churnlab.data.schema import Column, Role
 from churnlab.errors import InputError
@@ -139,7 +139,7 @@ class _FileComparison:
         if new.ids is not None and old.ids is not None and not source.is_built:
             self._matched_old_rows = match_customers(new, old)[self._new_rows]
         else:
-            self._matched_old_rows = np.full(len(self._new_rows), NEW_CUSTOMER)
+            self._matched_old_rows = np.full(len(self._new_rows), NO_MATCH)
 
     def drift_of(self, column: Column) -> ColumnDrift:
         """Return the finding for one column."""

@@ -1,7 +1,7 @@
 """The report's sections, each of which is one page or slide.
 
 A section has one of the dashboard's charts, the same numbers in a form that PowerPoint can draw,
-and a few notes. Each function's `source` is the small line that names the dataset, model and rows.
+and a few notes. Each function's `caption` is the small line that names the dataset, model and rows.
 """
 
 from collections.abc import Mapping, Sequence
@@ -36,9 +36,9 @@ _MAX_TRAITS_IN_NOTES = 8
 _MAX_TRAITS_PER_SEGMENT = 2
 
 
-def value_at_risk_section(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+def value_at_risk_section(valuation: Valuation, outcome: Outcome, caption: str) -> Section:
     """The section "Where the money is": each group's value at risk, and what to do about it."""
-    chart = value_charts.plot_value_at_risk(valuation, outcome, source)
+    chart = value_charts.plot_value_at_risk(valuation, outcome, caption)
     slide_chart = _slide_bars(
         chart,
         label_heading="Group",
@@ -50,10 +50,10 @@ def value_at_risk_section(valuation: Valuation, outcome: Outcome, source: str) -
         f"{totals.group.title}: {format_count(totals.customers, 'customer')}. {totals.group.action}"
         for totals in valuation.value_map.totals
     ]
-    return Section("Where the money is", chart, slide_chart, notes, source)
+    return Section("Where the money is", chart, slide_chart, notes, caption)
 
 
-def quadrants_section(valuation: Valuation, outcome: Outcome, source: str) -> Section:
+def quadrants_section(valuation: Valuation, outcome: Outcome, caption: str) -> Section:
     """The section "Value and risk": a scatter plot of customers in their four quadrants.
 
     On the slide, risk is on a plain scale, as PowerPoint has no axis for log-odds.
@@ -63,7 +63,7 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, source: str) -> Se
     points = sample_for_scatter(value_map.active)
     ceiling = value_charts.value_ceiling(points, value_map)
     risks = points["probability"].round(4)
-    values = points["potential"].clip(upper=ceiling or None).round(2)
+    values = points["value_if_staying"].clip(upper=ceiling or None).round(2)
     series = []
     notes = []
     for totals in value_map.totals:
@@ -80,21 +80,21 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, source: str) -> Se
         "points",
         series,
         x_title=value_charts.probability_label(valuation, outcome),
-        y_title=valuation.potential_label,
+        y_title=valuation.value_axis_label,
         y_format=_money_format(currency),
         x_format="0%",
     )
-    chart = value_charts.plot_quadrants(valuation, outcome, source)
-    slide_source = f"{source}, {len(points):,} drawn · extremes at the edge"
+    chart = value_charts.plot_quadrants(valuation, outcome, caption)
+    slide_source = f"{caption}, {len(points):,} drawn · extremes at the edge"
     return Section("Value and risk", chart, slide_chart, notes, slide_source)
 
 
 def reasons_section(
-    model: ScoringModel, effects: Mapping[str, pd.DataFrame], source: str
+    model: ScoringModel, effects: Mapping[str, pd.DataFrame], caption: str
 ) -> Section:
     """The section "Why": the values that add most to the score, from the columns' `effects`."""
     outcome = model.outcome
-    chart = reasons.plot_strongest_effects(effects, model.dataset.schema, outcome, source)
+    chart = reasons.plot_strongest_effects(effects, model.dataset.schema, outcome, caption)
     slide_chart = _slide_bars(
         chart,
         label_heading=reasons.SIGN_HEADING,
@@ -108,14 +108,14 @@ def reasons_section(
         "on average.",
         "These are associations, not causes: changing one need not change what a customer does.",
     ]
-    return Section("Why", chart, slide_chart, notes, source)
+    return Section("Why", chart, slide_chart, notes, caption)
 
 
-def segments_section(segments: ChosenSegments, source: str) -> Section:
+def segments_section(segments: ChosenSegments, caption: str) -> Section:
     """The section "Segments": each segment's outcome rate or size, with its top traits."""
     solution = segments.solution
     outcome = segments.run.request.roles.outcome
-    chart = plot_segment_outcomes(solution, outcome, source)
+    chart = plot_segment_outcomes(solution, outcome, caption)
     slide_chart = _slide_bars(
         chart,
         label_heading="Segment",
@@ -133,12 +133,12 @@ def segments_section(segments: ChosenSegments, source: str) -> Section:
         notes.append("The differences between these rates may be chance.")
     if solution.is_weak:
         notes.append("The structure is weak: these are handy slices, not natural groups.")
-    return Section("Segments", chart, slide_chart, notes, source)
+    return Section("Segments", chart, slide_chart, notes, caption)
 
 
-def segment_traits_section(segments: ChosenSegments, segment: int, source: str) -> Section:
+def segment_traits_section(segments: ChosenSegments, segment: int, caption: str) -> Section:
     """A section such as "Segment A": how one segment differs from the average customer."""
-    chart = plot_traits(segments.solution, segment, source)
+    chart = plot_traits(segments.solution, segment, caption)
     slide_chart = _slide_bars(
         chart,
         label_heading="Trait",
@@ -151,13 +151,13 @@ def segment_traits_section(segments: ChosenSegments, segment: int, source: str) 
         "A bar's length is the difference from the average customer, in standard deviations.",
     ]
     topic = f"Segment {segments.solution.letter(segment)}"
-    return Section(topic, chart, slide_chart, notes, source)
+    return Section(topic, chart, slide_chart, notes, caption)
 
 
-def profit_curve_section(proposal: Proposal, source: str) -> Section:
+def profit_curve_section(proposal: Proposal, caption: str) -> Section:
     """The section "The plan": the expected profit for each number of contacts."""
     forecast = proposal.forecast
-    chart = campaign_charts.plot_profit_curve(forecast, proposal.assumptions, source)
+    chart = campaign_charts.plot_profit_curve(forecast, proposal.assumptions, caption)
     profit_label = campaign_charts.expected_profit_label(proposal.assumptions)
     # PowerPoint fits its axis to the data, so it only gets the part that the Plotly chart shows.
     lowest_shown, _ = campaign_charts.profit_axis_range(forecast)
@@ -176,14 +176,14 @@ def profit_curve_section(proposal: Proposal, source: str) -> Section:
     notes = [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
     if forecast.contacts:
         notes.append(campaign_words.describe_power(proposal))
-    return Section("The plan", chart, slide_chart, notes, source)
+    return Section("The plan", chart, slide_chart, notes, caption)
 
 
-def backtest_section(proposal: Proposal, backtest: Backtest, source: str) -> Section:
+def backtest_section(proposal: Proposal, backtest: Backtest, caption: str) -> Section:
     """The section "The plan against simpler rules": what each would have earned in the test."""
     assumptions = proposal.assumptions
     words = proposal.roles.required_outcome().words
-    chart = campaign_charts.plot_backtest(backtest, words, assumptions, source)
+    chart = campaign_charts.plot_backtest(backtest, words, assumptions, caption)
     earnings = upper_first(assumptions.earnings_name)
     slide_chart = _slide_bars(
         chart,
@@ -203,15 +203,15 @@ def backtest_section(proposal: Proposal, backtest: Backtest, source: str) -> Sec
         f"and that for everyone by {everyone_margin} (95% intervals).",
         "Their outcomes are real. How many accept the offer is assumed.",
     ]
-    return Section("The plan against simpler rules", chart, slide_chart, notes, source)
+    return Section("The plan against simpler rules", chart, slide_chart, notes, caption)
 
 
-def readout_section(proposal: Proposal, readout: Readout, source: str) -> Section:
+def readout_section(proposal: Proposal, readout: Readout, caption: str) -> Section:
     """The section "Did it work?": the contacts' outcome rate against the control group's."""
     effect = readout.effect
     assumptions = proposal.assumptions
     words = proposal.roles.required_outcome().words
-    chart = campaign_charts.plot_readout(effect, words, ("Contacted", "Control group"), source)
+    chart = campaign_charts.plot_readout(effect, words, ("Contacted", "Control group"), caption)
     slide_chart = _slide_bars(
         chart,
         label_heading="Arm",
@@ -223,13 +223,13 @@ def readout_section(proposal: Proposal, readout: Readout, source: str) -> Sectio
     notes = [f"{figure.label}: {figure.value} ({figure.help})." for figure in figures]
     notes.append(readout_words.compare_with_plan(proposal, effect))
     notes.append(readout_words.detail(readout, words))
-    return Section("Did it work?", chart, slide_chart, notes, source)
+    return Section("Did it work?", chart, slide_chart, notes, caption)
 
 
-def lift_section(model: ScoringModel, source: str) -> Section:
+def lift_section(model: ScoringModel, caption: str) -> Section:
     """The section "How good the model is": its lift and its AUC on the test rows."""
     test_rows = model.test_scores
-    chart = performance.plot_lift(test_rows, model.outcome, BLUE, source)
+    chart = performance.plot_lift(test_rows, model.outcome, BLUE, caption)
     series = SlideSeries("Lift", chart.table["Tenth"], chart.table["Lift"], [BLUE])
     x_title, y_title = performance.lift_axis_titles(model.outcome)
     slide_chart = SlideChart("columns", [series], x_title, y_title, y_format=_LIFT_FORMAT)
@@ -241,7 +241,7 @@ def lift_section(model: ScoringModel, source: str) -> Section:
         f"The AUC is {assessment.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). "
         "Guessing gets 0.5, and a perfect ranking 1.",
     ]
-    return Section("How good the model is", chart, slide_chart, notes, source)
+    return Section("How good the model is", chart, slide_chart, notes, caption)
 
 
 def _slide_bars(

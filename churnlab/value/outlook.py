@@ -30,7 +30,7 @@ class Outlook:
         That chance times what the customer pays a month or, for a fixed value, times that value.
     value
         The lifetime value, or a shop's expected spend.
-    potential
+    value_if_staying
         The value if the customer stays, which places them in the quadrants.
     worth
         What is gained if an offer changes the outcome.
@@ -43,7 +43,7 @@ class Outlook:
     probability: Array
     value_at_risk: Array
     value: Array
-    potential: Array
+    value_if_staying: Array
     worth: Array
     offer_risk: Array
     year_risk: Array
@@ -66,7 +66,7 @@ def survival_outlook(
         probability=probability,
         value_at_risk=probability * monthly_amount,
         value=monthly_amount * unit_values.value,
-        potential=monthly_amount * discount_factors(assumptions).sum(),
+        value_if_staying=monthly_amount * discount_factors(assumptions).sum(),
         worth=monthly_amount * unit_values.worth,
         offer_risk=unit_values.offer_risk,
         year_risk=unit_values.year_risk,
@@ -82,7 +82,7 @@ def fixed_value_outlook(probability: Array, value: Array) -> Outlook:
         probability=probability,
         value_at_risk=probability * value,
         value=value,
-        potential=value,
+        value_if_staying=value,
         worth=value,
         offer_risk=probability,
         year_risk=np.full(len(probability), np.nan),
@@ -96,7 +96,7 @@ def pause_outlook(probability: Array, monthly_amount: Array, assumptions: Assump
         probability=probability,
         value_at_risk=probability * monthly_amount,
         value=value,
-        potential=value,
+        value_if_staying=value,
         worth=monthly_amount,
         offer_risk=probability,
         year_risk=np.full(len(probability), np.nan),
@@ -114,7 +114,7 @@ def spend_outlook(
         probability=probability,
         value_at_risk=probability * monthly_amount,
         value=margin * spend.total,
-        potential=margin * spend.if_buying,
+        value_if_staying=margin * spend.if_buying,
         worth=margin * (spend.if_buying - spend.if_silent),
         offer_risk=probability,
         year_risk=np.full(len(probability), np.nan),

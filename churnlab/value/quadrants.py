@@ -117,7 +117,8 @@ class ValueMap:
     totals
         The totals of each group, in order of rank.
     value_cutoff
-        The "potential" above which a customer is of high value, or None where there are bands. It
+        The "value_if_staying" above which a customer is of high value, or None where there are
+        bands. It
         is no cut-off of the lifetime value, which falls with risk and so would leave the quadrant
         of high value and high risk empty.
     risk_cutoffs
@@ -170,10 +171,10 @@ def value_map_by_percentile(
         The customers in quadrants or, if all are worth the same, in bands.
     """
     is_active = ~customers["already"].to_numpy()
-    potentials = customers["potential"].to_numpy()[is_active]
-    value_cutoff = high_value_cutoff(potentials, percentile)
+    values_if_staying = customers["value_if_staying"].to_numpy()[is_active]
+    value_cutoff = high_value_cutoff(values_if_staying, percentile)
     if value_cutoff is not None:
-        value_cutoff = _settle_ties(potentials, value_cutoff, percentile)
+        value_cutoff = _settle_ties(values_if_staying, value_cutoff, percentile)
     return value_map_at_cutoffs(customers, value_cutoff, risk_cutoff, is_loss)
 
 
@@ -185,10 +186,11 @@ def value_map_at_cutoffs(
     Parameters
     ----------
     customers
-        A row for each customer, with at least the columns "probability", "potential", "value",
+        A row for each customer, with at least the columns "probability", "value_if_staying",
+        "value",
         "value_at_risk" and "already" (whether the customer is inactive).
     value_cutoff
-        The "potential" above which a customer is of high value. With None, there are bands.
+        The "value_if_staying" above which a customer is of high value. With None, there are bands.
     risk_cutoff
         The probability from which a risk is high.
     is_loss
@@ -215,8 +217,8 @@ def value_map_at_cutoffs(
     else:
         groups = quadrant_groups(is_loss)
         risk_cutoffs = (risk_cutoff,)
-        potentials = customers["potential"].to_numpy()
-        ranks = assign_quadrants(potentials, probability, value_cutoff, risk_cutoff)
+        values_if_staying = customers["value_if_staying"].to_numpy()
+        ranks = assign_quadrants(values_if_staying, probability, value_cutoff, risk_cutoff)
 
     # Nothing is at risk where the outcome has already happened.
     value_at_risk = customers["value_at_risk"].mask(customers["already"], 0.0)

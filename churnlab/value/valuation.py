@@ -81,7 +81,7 @@ class Valuation:
         return value_label(self.assumptions, self.spend_days)
 
     @property
-    def potential_label(self) -> str:
+    def value_axis_label(self) -> str:
         """The title of the quadrants' value axis."""
         measure = self.assumptions.measure_name.capitalize()
         if self.basis == "spend":

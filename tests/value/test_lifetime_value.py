@@ -30,7 +30,7 @@ def test_the_worked_example_to_the_cent():
     assert value_if_kept.round(2).tolist() == [1089.58]
     assert outlook.worth.round(2).tolist() == [997.57]
     assert profit.round(2).tolist() == [62.90]
-    assert outlook.potential.round(2).tolist() == [3117.23]
+    assert outlook.value_if_staying.round(2).tolist() == [3117.23]
 
 
 @pytest.mark.parametrize("window_months", [1, 12])

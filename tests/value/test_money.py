@@ -17,7 +17,7 @@ def group_totals(value, probability, is_inactive, percentile):
     customers = pd.DataFrame(
         {
             "value": value,
-            "potential": value,
+            "value_if_staying": value,
             "value_at_risk": value * probability,
             "probability": probability,
             "already": is_inactive,

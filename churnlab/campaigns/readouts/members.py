@@ -8,7 +8,7 @@ import pandas as pd
 from churnlab.campaigns.readouts.answers import AbsentOutcome, check_both_arms_have_outcomes
 from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_arms, with_profit
 from churnlab.data.inference.outcome_values import UNLABELLED
-from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.matching import NO_MATCH, look_up_ids
 from churnlab.data.outcome import OutcomeWords
 from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.errors import AmbiguousInputError, InputError
@@ -95,7 +95,7 @@ def _member_labels(
     """Each member's label, and whether they are absent from the file."""
     ids = observed.ids.reset_index(drop=True)
     positions = look_up_ids(keys, ids)
-    is_absent = positions == NEW_CUSTOMER
+    is_absent = positions == NO_MATCH
     if is_absent.all():
         raise InputError(
             f"None of the campaign's customers, such as {quote_names(keys[:2])}, is in this file."

@@ -20,7 +20,7 @@ _STATE_LABELS = {"steady": "No clear change", "shifted": "Shifted", "broken": "N
 _STATE_COLOURS = {"steady": PALE, "shifted": ORANGE, "broken": RED}
 
 
-def plot_drift(drifts: Sequence[ColumnDrift], source: str) -> Chart:
+def plot_drift(drifts: Sequence[ColumnDrift], caption: str) -> Chart:
     """Plot the population stability index of the columns that changed most.
 
     `drifts` must not be empty, and must have the worst first. The table lists them all.
@@ -38,7 +38,7 @@ def plot_drift(drifts: Sequence[ColumnDrift], source: str) -> Chart:
     return build_chart(
         "drift",
         _drift_title(drifts),
-        f"{source} · under {NOTABLE_PSI} is no change",
+        f"{caption} · under {NOTABLE_PSI} is no change",
         [horizontal_bars(indices, texts, colours)],
         pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"]),
         xaxis=bar_axis("Size of the change (population stability index)", axis_end),
@@ -61,7 +61,7 @@ def _drift_bar_text(drift: ColumnDrift) -> str:
 
 
 def plot_column_change(
-    drift: ColumnDrift, first_values: pd.Series, later_values: pd.Series, source: str
+    drift: ColumnDrift, first_values: pd.Series, later_values: pd.Series, caption: str
 ) -> Chart:
     """Plot how one column's values are distributed in the later file, beside the first file."""
     shares = _shares_in_both_files(first_values, later_values)
@@ -70,7 +70,7 @@ def plot_column_change(
     return build_chart(
         "then-and-now",
         f"{quote_names([drift.column.label])} {drift.description}",
-        f"{source} · blue: the later file; grey: the first",
+        f"{caption} · blue: the later file; grey: the first",
         [
             horizontal_bars(later, map(format_percent, later), BLUE),
             horizontal_bars(first, map(format_percent, first), PALE),
@@ -103,7 +103,7 @@ def _shares_in_both_files(first_values: pd.Series, later_values: pd.Series) -> p
 
 
 def plot_group_transitions(
-    transitions: pd.DataFrame, group_names: Sequence[str], source: str
+    transitions: pd.DataFrame, group_names: Sequence[str], caption: str
 ) -> Chart:
     """Plot how many customers went from each group of the Value page to each other.
 
@@ -129,7 +129,7 @@ def plot_group_transitions(
     return build_chart(
         "moves",
         title,
-        f"{source} · the first file's cut-offs",
+        f"{caption} · the first file's cut-offs",
         [heatmap(shades, texts, HEATMAP_SCALE, low=0, high=counts.max().max() ** 0.5)],
         counts.rename_axis(index="Group before", columns=None).reset_index(),
         height=400,

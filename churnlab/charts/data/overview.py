@@ -22,7 +22,7 @@ _MAX_AISLES_DRAWN = 30
 
 
 def plot_outcome_rates(
-    groups: pd.DataFrame, overall_rate: float, column: Column, outcome: Outcome, source: str
+    groups: pd.DataFrame, overall_rate: float, column: Column, outcome: Outcome, caption: str
 ) -> Chart:
     """Plot the outcome's rate for each value, or range of values, of one column.
 
@@ -33,7 +33,7 @@ def plot_outcome_rates(
     largest_group = groups["customers"].max()
     drawn = groups[groups["customers"] >= min(_MIN_CUSTOMERS_DRAWN, largest_group)]
     if len(drawn) < len(groups):
-        source += f" · groups under {_MIN_CUSTOMERS_DRAWN} not drawn"
+        caption += f" · groups under {_MIN_CUSTOMERS_DRAWN} not drawn"
 
     top = _highest_reliable_group(drawn)
     title = (
@@ -47,7 +47,7 @@ def plot_outcome_rates(
     return build_chart(
         "outcome-rate",
         title,
-        source,
+        caption,
         [horizontal_bars(drawn["rate"], texts, colours)],
         groups.set_axis([column.label, "Customers", rate_label], axis=1),
         height=380,
@@ -78,7 +78,7 @@ def _group_axis(labels: pd.Series, column: Column) -> dict[str, Any]:
 
 
 def plot_distribution(
-    groups: pd.DataFrame, values: pd.Series, column: Column, source: str
+    groups: pd.DataFrame, values: pd.Series, column: Column, caption: str
 ) -> Chart:
     """Plot how many customers have each value, or range of values, of one column.
 
@@ -96,7 +96,7 @@ def plot_distribution(
     return build_chart(
         "distribution",
         _distribution_title(values, column),
-        source,
+        caption,
         [horizontal_bars(groups["customers"], texts, colours)],
         groups.set_axis([column.label, "Customers"], axis=1),
         height=380,
@@ -127,20 +127,20 @@ def _distribution_title(values: pd.Series, column: Column) -> str:
     return f"For {share} of customers, {lower_first(column.label)} is “{commonest}”"
 
 
-def plot_empty_cells(shares: pd.Series, row_count: int, source: str) -> Chart:
+def plot_empty_cells(shares: pd.Series, row_count: int, caption: str) -> Chart:
     """Plot the share of empty cells in the emptiest columns.
 
     `shares` is indexed by the columns' labels, and has the largest share first.
     """
     drawn = shares.head(_MAX_EMPTY_COLUMNS_DRAWN)
     if len(drawn) < len(shares):
-        source += f" · the {_MAX_EMPTY_COLUMNS_DRAWN} emptiest are drawn"
+        caption += f" · the {_MAX_EMPTY_COLUMNS_DRAWN} emptiest are drawn"
     verb = "has" if len(shares) == 1 else "have"
     texts = [f"{format_percent(share)} ({share * row_count:,.0f})" for share in drawn]
     return build_chart(
         "empty-cells",
         f"{format_count(len(shares), 'column')} in use {verb} empty cells",
-        source,
+        caption,
         [horizontal_bars(drawn, texts, PALE)],
         pd.DataFrame({"Column": shares.index, "Share empty": shares.to_numpy()}),
         height=170 + 21 * max(len(drawn), 2),
@@ -160,7 +160,7 @@ def _share_ticks(largest_share: float) -> list[float]:
     return [tick for tick in np.arange(6) * step if tick <= 1]
 
 
-def plot_top_aisles(items_by_aisle: dict[str, int], source: str) -> Chart:
+def plot_top_aisles(items_by_aisle: dict[str, int], caption: str) -> Chart:
     """Plot the share of all items that each of the largest aisles sold.
 
     `items_by_aisle` counts the items of every aisle, and has the largest aisle first.
@@ -188,7 +188,7 @@ def plot_top_aisles(items_by_aisle: dict[str, int], source: str) -> Chart:
     return build_chart(
         "top-aisles",
         title,
-        f"{source} · {counts.sum():,} items in {format_count(len(counts), 'aisle')}",
+        f"{caption} · {counts.sum():,} items in {format_count(len(counts), 'aisle')}",
         [bars],
         table,
         height=470,
@@ -202,7 +202,7 @@ def plot_top_aisles(items_by_aisle: dict[str, int], source: str) -> Chart:
     )
 
 
-def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, source: str) -> Chart:
+def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: str) -> Chart:
     """Plot how soon customers buy again, and mark the silence after which they count as churned.
 
     `gap_counts` counts the gaps between two purchases by their length in days, the shortest first.
@@ -248,7 +248,7 @@ def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, source: str
     return build_chart(
         "purchase-gaps",
         title,
-        f"{source} · {format_count(counts.sum(), 'gap')} between one customer's purchase days",
+        f"{caption} · {format_count(counts.sum(), 'gap')} between one customer's purchase days",
         [curve, window_point],
         table,
         height=340,

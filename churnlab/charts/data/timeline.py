@@ -23,7 +23,7 @@ class _DateBar(NamedTuple):
     colour: str
 
 
-def plot_timeline(timeline: Timeline, source: str) -> Chart:
+def plot_timeline(timeline: Timeline, caption: str) -> Chart:
     """Plot a bar for each of the periods: in the file, learned from, tested on and forecast."""
     days = timeline.window
     if timeline.tested:
@@ -50,7 +50,7 @@ def plot_timeline(timeline: Timeline, source: str) -> Chart:
     return build_chart(
         "timeline",
         title,
-        f"{source} · as of {as_of} (dotted) · the forecast also learns from the test",
+        f"{caption} · as of {as_of} (dotted) · the forecast also learns from the test",
         traces,
         pd.DataFrame(rows, columns=["Part", "From", "To"]),
         height=340,

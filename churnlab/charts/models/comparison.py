@@ -92,7 +92,7 @@ PARETO_AXES = {
 }
 
 
-def plot_auc_intervals(models: Sequence[ComparedModel], title: str, source: str) -> Chart:
+def plot_auc_intervals(models: Sequence[ComparedModel], title: str, caption: str) -> Chart:
     """Plot the leaderboard: each model's test AUC as a point on its 95% interval."""
     rows = []
     traces = []
@@ -121,7 +121,7 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, source: str)
     return build_chart(
         "leaderboard",
         title,
-        source,
+        caption,
         traces,
         pd.DataFrame(rows, columns=["Model", "Test AUC", "Lower bound", "Upper bound"]),
         height=max(340, 150 + 44 * len(models)),
@@ -134,7 +134,7 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, source: str)
     )
 
 
-def plot_roc_curves(models: Sequence[ComparedModel], outcome: Outcome, source: str) -> Chart:
+def plot_roc_curves(models: Sequence[ComparedModel], outcome: Outcome, caption: str) -> Chart:
     """Plot each model's ROC curve on the test rows. The title speaks of the first model."""
     lead = models[0]
     people = outcome.words.people
@@ -146,7 +146,7 @@ def plot_roc_curves(models: Sequence[ComparedModel], outcome: Outcome, source: s
     return _plot_model_curves(
         "roc",
         title,
-        source,
+        caption,
         models,
         [curves.roc(model.test) for model in models],
         metric="roc_auc",
@@ -156,7 +156,7 @@ def plot_roc_curves(models: Sequence[ComparedModel], outcome: Outcome, source: s
     )
 
 
-def plot_precision_recall(models: Sequence[ComparedModel], outcome: Outcome, source: str) -> Chart:
+def plot_precision_recall(models: Sequence[ComparedModel], outcome: Outcome, caption: str) -> Chart:
     """Plot each model's precision against its recall. The title speaks of the first model."""
     lead = models[0]
     words = outcome.words
@@ -171,7 +171,7 @@ def plot_precision_recall(models: Sequence[ComparedModel], outcome: Outcome, sou
     return _plot_model_curves(
         "precision-recall",
         title,
-        f"{source} · in brackets: average precision",
+        f"{caption} · in brackets: average precision",
         models,
         model_curves,
         metric="average_precision",
@@ -196,7 +196,7 @@ def _guessing_line(y: list[float], score: float) -> go.Scatter:
 def _plot_model_curves(
     name: str,
     title: str,
-    source: str,
+    caption: str,
     models: Sequence[ComparedModel],
     model_curves: Sequence[pd.DataFrame],
     *,
@@ -224,7 +224,7 @@ def _plot_model_curves(
     return build_chart(
         name,
         title,
-        source,
+        caption,
         # The first model is drawn last, so that it lies on top. The legend undoes that order.
         [guessing, *reversed(traces)],
         pd.concat(tables)[["Model", x_title, y_title]],
@@ -237,7 +237,7 @@ def _plot_model_curves(
 
 
 def plot_pareto_front(
-    points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, source: str, span: float = 1.6
+    points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, caption: str, span: float = 1.6
 ) -> Chart:
     """Plot models by two metrics, and ring those that no other beats on both.
 
@@ -250,7 +250,7 @@ def plot_pareto_front(
         Two keys of PARETO_AXES.
     noun
         What a point is called, such as "model" or "candidate".
-    source
+    caption
         The small line under the title.
     span
         The width at which the chart is shown, in half pages.
@@ -305,7 +305,7 @@ def plot_pareto_front(
     return build_chart(
         "pareto",
         title,
-        source,
+        caption,
         traces,
         points[["name", x_metric, y_metric, "front"]].set_axis(headings, axis=1),
         height=450,

@@ -27,7 +27,7 @@ _HIGH_VALUE_QUADRANTS = 2
 _HEIGHT = 370
 
 
-def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, source: str) -> Chart:
+def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, caption: str) -> Chart:
     """Plot the outcome's rate in each segment that a system found for itself, the highest first."""
     profiles = sorted(clusters.profiles, key=lambda profile: -(profile.outcome_rate or 0))
     customer_count = sum(profile.size for profile in profiles)
@@ -47,7 +47,7 @@ def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, source: str) -> C
     return build_chart(
         f"clusters-{clusters.method}",
         title,
-        f"{source} · first fold",
+        f"{caption} · first fold",
         [horizontal_bars(rates, texts, outcome_colour(outcome))],
         pd.DataFrame({"Segment": names, "Share of customers": shares, rate_label: rates}),
         height=_HEIGHT,
@@ -57,7 +57,7 @@ def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, source: str) -> C
     )
 
 
-def plot_refinements(refinements: Sequence[WeightRefinement], source: str) -> Chart:
+def plot_refinements(refinements: Sequence[WeightRefinement], caption: str) -> Chart:
     """Plot how butterfly search over a network's weights changed the log loss of each fit."""
     rows = []
     changes = []
@@ -84,7 +84,7 @@ def plot_refinements(refinements: Sequence[WeightRefinement], source: str) -> Ch
     return build_chart(
         "refinement",
         f"Butterfly search improved {kept_count} of {format_count(len(refinements), 'fit')}",
-        f"{source} · on a tenth of each fit's rows, set aside",
+        f"{caption} · on a tenth of each fit's rows, set aside",
         [horizontal_bars(changes, texts, colours)],
         table,
         height=_HEIGHT,
@@ -94,7 +94,7 @@ def plot_refinements(refinements: Sequence[WeightRefinement], source: str) -> Ch
     )
 
 
-def plot_reconstruction_errors(errors: Sequence[float], source: str) -> Chart:
+def plot_reconstruction_errors(errors: Sequence[float], caption: str) -> Chart:
     """Plot an autoencoder's reconstruction error after each epoch of its pretraining."""
     table = pd.DataFrame({"Epoch": range(1, len(errors) + 1), "Mean squared error": errors})
     line = go.Scatter(
@@ -107,7 +107,7 @@ def plot_reconstruction_errors(errors: Sequence[float], source: str) -> Chart:
     return build_chart(
         "rebuilding",
         title,
-        f"{source} · first fold, before it saw any outcome",
+        f"{caption} · first fold, before it saw any outcome",
         [line],
         table,
         height=_HEIGHT,
@@ -135,7 +135,7 @@ def route_table(routes: Sequence[QuadrantRoute], outcome: Outcome) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, source: str) -> Chart:
+def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, caption: str) -> Chart:
     """Plot the AUC of each quadrant's own model, beside plain logistic regression's there.
 
     A quadrant whose customers all had the same outcome has no AUC, and so no points.
@@ -168,7 +168,7 @@ def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, source: str) 
     return build_chart(
         "routes",
         _routes_title(expert_auc, baseline_auc),
-        source,
+        caption,
         [expert_points, baseline_points],
         table,
         height=_HEIGHT,

@@ -25,7 +25,7 @@ _CONFUSION_CELL_NAMES = (("Found", "Missed"), ("False alarms", "Rightly left alo
 
 
 def plot_confusion_matrix(
-    confusion: ConfusionMatrix, threshold: float, outcome: Outcome, source: str
+    confusion: ConfusionMatrix, threshold: float, outcome: Outcome, caption: str
 ) -> Chart:
     """Plot what happened, in rows, against what the model said at a threshold, in columns."""
     words = outcome.words
@@ -52,7 +52,7 @@ def plot_confusion_matrix(
     return build_chart(
         "confusion-matrix",
         title,
-        f"{source} · threshold {format_percent(threshold)}",
+        f"{caption} · threshold {format_percent(threshold)}",
         # The cells are shapes and annotations, so the only trace is an empty one.
         [go.Scatter(x=[], y=[])],
         table.reset_index(),
@@ -88,9 +88,9 @@ def _confusion_cells(
         )
         centre = {"x": column, "y": row, "showarrow": False}
         count = f"<b>{counts[row, column]:,}</b>"
-        caption = f"{_CONFUSION_CELL_NAMES[row][column]}<br>{format_percent(share)} of this row"
+        cell_text = f"{_CONFUSION_CELL_NAMES[row][column]}<br>{format_percent(share)} of this row"
         annotations.append({**centre, "text": count, "font": {"size": 30}, "yshift": 18})
-        annotations.append({**centre, "text": caption, "yshift": -20})
+        annotations.append({**centre, "text": cell_text, "yshift": -20})
     return shapes, annotations
 
 
@@ -107,7 +107,7 @@ def lift_axis_titles(outcome: Outcome) -> tuple[str, str]:
     return x_title, y_title
 
 
-def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> Chart:
+def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, caption: str) -> Chart:
     """Plot the outcome's rate in each tenth of the customers, as a multiple of the average."""
     lifts = curves.decile_lift(rows)
     bars = go.Bar(
@@ -129,7 +129,7 @@ def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> C
     chart = build_chart(
         "lift",
         f"{describe_top_decile(rows, outcome)}: a lift of {lifts.iloc[0]:.1f}",
-        source,
+        caption,
         [bars],
         table,
         xaxis={"title": x_title, "dtick": 1},
@@ -139,7 +139,7 @@ def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> C
     return chart
 
 
-def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, source: str) -> Chart:
+def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, caption: str) -> Chart:
     """Plot the observed rate against the predicted one, in groups of equal size."""
     bins = curves.reliability(rows)
     mean_gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
@@ -163,7 +163,7 @@ def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, source: st
     return build_chart(
         "calibration",
         f"Predicted and observed rates differ by {mean_gap * 100:.1f} points on average",
-        f"{source} · groups of equal size",
+        f"{caption} · groups of equal size",
         [diagonal, curve],
         bins.rename(columns=upper_first),
         xaxis={**axis, "title": f"Predicted {outcome.words.chance} (dotted: a perfect match)"},
@@ -172,7 +172,7 @@ def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, source: st
 
 
 def plot_permutation_importance(
-    drivers: Sequence[Driver], schema: Schema, colour: str, source: str
+    drivers: Sequence[Driver], schema: Schema, colour: str, caption: str
 ) -> Chart:
     """Plot how much AUC the model loses when each column is shuffled.
 
@@ -197,7 +197,7 @@ def plot_permutation_importance(
     return build_chart(
         "drivers",
         title,
-        source,
+        caption,
         [horizontal_bars(drawn, [f"{loss:.3f}" for loss in drawn], colour)],
         table,
         height=440,

@@ -33,7 +33,7 @@ def effect_axis_title(outcome: Outcome) -> str:
 
 
 def plot_strongest_effects(
-    effects: Mapping[str, pd.DataFrame], schema: Schema, outcome: Outcome, source: str
+    effects: Mapping[str, pd.DataFrame], schema: Schema, outcome: Outcome, caption: str
 ) -> Chart:
     """Plot, for each of the strongest columns, the value that adds most to the score.
 
@@ -50,11 +50,11 @@ def plot_strongest_effects(
     table = table.sort_values(EFFECT_HEADING, ascending=False).reset_index(drop=True)
     strongest = table[SIGN_HEADING].iloc[0]
     title = f"“{strongest}” goes with the largest rise in the {outcome.words.chance}"
-    return _plot_effects("strongest-reasons", title, source, table, SIGN_HEADING, outcome)
+    return _plot_effects("strongest-reasons", title, caption, table, SIGN_HEADING, outcome)
 
 
 def plot_column_effects(
-    groups: pd.DataFrame, column: Column, outcome: Outcome, source: str
+    groups: pd.DataFrame, column: Column, outcome: Outcome, caption: str
 ) -> Chart:
     """Plot the mean effect of each value, or range of values, of one column.
 
@@ -70,12 +70,16 @@ def plot_column_effects(
     else:
         title = f"The score is highest where {label} is “{highest}”, and lowest at “{lowest}”"
     return _plot_effects(
-        "column-effect", title, source, table, "Value", outcome, y_title=column_title(column)
+        "column-effect", title, caption, table, "Value", outcome, y_title=column_title(column)
     )
 
 
 def plot_customer_reasons(
-    facts: Sequence[str], contributions: pd.Series, base_value: float, outcome: Outcome, source: str
+    facts: Sequence[str],
+    contributions: pd.Series,
+    base_value: float,
+    outcome: Outcome,
+    caption: str,
 ) -> Chart:
     """Plot what each column adds to one customer's probability.
 
@@ -89,7 +93,7 @@ def plot_customer_reasons(
         A typical customer's probability. With the contributions, it sums to this customer's.
     outcome
         The outcome that the probability is of.
-    source
+    caption
         The small line under the title.
     """
     reasons = pd.DataFrame({"Fact": facts, EFFECT_HEADING: contributions.to_numpy()})
@@ -102,7 +106,7 @@ def plot_customer_reasons(
         f"From {format_percent(base_value)} for a typical customer "
         f"to {format_percent(base_value + contributions.sum())} for this one"
     )
-    return _plot_effects("customer-reasons", title, source, table, "Fact", outcome)
+    return _plot_effects("customer-reasons", title, caption, table, "Fact", outcome)
 
 
 def _large_groups(groups: pd.DataFrame) -> pd.DataFrame:
@@ -113,7 +117,7 @@ def _large_groups(groups: pd.DataFrame) -> pd.DataFrame:
 def _plot_effects(
     name: str,
     title: str,
-    source: str,
+    caption: str,
     table: pd.DataFrame,
     label_heading: str,
     outcome: Outcome,
@@ -127,7 +131,7 @@ def _plot_effects(
     return build_chart(
         name,
         title,
-        source,
+        caption,
         [horizontal_bars(points, map(format_points, effects), colours)],
         table.assign(**{EFFECT_HEADING: points.round(3)}),
         height=440,

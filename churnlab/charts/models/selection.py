@@ -19,7 +19,7 @@ _MAX_COLUMNS_DRAWN = 15
 _SUBSET_HOVER = "%{x} columns: %{y:.3f}<extra></extra>"
 
 
-def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, source: str) -> Chart:
+def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, caption: str) -> Chart:
     """Plot how many of a run's fits kept each column. Each fit has its own selection.
 
     A column that no fit kept is only in the table.
@@ -33,7 +33,7 @@ def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, sou
 
     drawn = table.head(min(len(fits_by_column), _MAX_COLUMNS_DRAWN))
     if len(drawn) < len(fits_by_column):
-        source += f" · {len(fits_by_column) - len(drawn)} more in the table"
+        caption += f" · {len(fits_by_column) - len(drawn)} more in the table"
     counts = drawn["Fits that kept it"].tolist()
     texts = [f"{count} of {fit_count}" for count in counts]
     colours = [BLUE if count == fit_count else PALE for count in counts]
@@ -48,7 +48,7 @@ def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, sou
     return build_chart(
         "kept-columns",
         title,
-        source,
+        caption,
         [horizontal_bars(counts, texts, colours)],
         table,
         height=470,
@@ -60,7 +60,7 @@ def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, sou
     )
 
 
-def plot_subset_front(selection: ColumnSelection, source: str) -> Chart:
+def plot_subset_front(selection: ColumnSelection, caption: str) -> Chart:
     """Plot the AUC of each set of columns that one fit tried, against the set's size."""
     rows = [(subset.columns, subset.roc_auc, subset.fitness) for subset in selection.tried]
     table = pd.DataFrame(rows, columns=["Columns", "AUC", "Fitness"])
@@ -108,7 +108,7 @@ def plot_subset_front(selection: ColumnSelection, source: str) -> Chart:
     return build_chart(
         "columns-front",
         title,
-        source,
+        caption,
         traces,
         table,
         height=470,

@@ -19,7 +19,7 @@ _HEIGHT = 370
 _MIN_VISIBLE_GAIN = 5e-5
 
 
-def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], source: str) -> Chart:
+def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], caption: str) -> Chart:
     """Plot each candidate's validation loss in the order tried, and the best loss up to there."""
     count = len(losses)
     table = pd.DataFrame(
@@ -52,7 +52,7 @@ def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], sour
     return build_chart(
         "convergence",
         f"After {format_count(count, 'candidate')} the loss {progress}",
-        source,
+        caption,
         [candidates, best_so_far],
         table,
         height=_HEIGHT,
@@ -72,17 +72,17 @@ def plot_convergence(losses: Sequence[float], best_losses: Sequence[float], sour
     )
 
 
-def plot_trials(trials: Sequence[Trial], source: str) -> Chart:
+def plot_trials(trials: Sequence[Trial], caption: str) -> Chart:
     """Plot the convergence of a finished search, and say how many of its trials were pruned."""
     pruned_count = sum(trial.was_pruned for trial in trials)
     if pruned_count:
-        source += f" · {pruned_count} dropped early, with their loss estimated"
+        caption += f" · {pruned_count} dropped early, with their loss estimated"
     losses = [trial.log_loss for trial in trials]
     best_losses = [trial.best_log_loss for trial in trials]
-    return plot_convergence(losses, best_losses, source)
+    return plot_convergence(losses, best_losses, caption)
 
 
-def plot_learning_curve(curve: LearningCurve, source: str) -> Chart:
+def plot_learning_curve(curve: LearningCurve, caption: str) -> Chart:
     """Plot one fit's loss on its training and validation rows, after each epoch or other step."""
     steps = np.arange(1, len(curve.training) + 1)
     table = pd.DataFrame(
@@ -104,7 +104,7 @@ def plot_learning_curve(curve: LearningCurve, source: str) -> Chart:
     return build_chart(
         "learning-curve",
         title,
-        f"{source} · first fold",
+        f"{caption} · first fold",
         traces,
         table,
         height=_HEIGHT,

@@ -23,7 +23,7 @@ from churnlab.text import lower_first
 _RECALL_TITLE = "Share of the outcomes found (recall)"
 
 
-def plot_index_by_k(lines: Sequence[MeasuredLine], index_name: str, source: str) -> Chart:
+def plot_index_by_k(lines: Sequence[MeasuredLine], index_name: str, caption: str) -> Chart:
     """Plot one index of cluster quality against the number of segments, for each method."""
     metric = RESEARCH_METRICS[index_name]
     rows = [
@@ -41,12 +41,12 @@ def plot_index_by_k(lines: Sequence[MeasuredLine], index_name: str, source: str)
         f"{format_metric(index_name, means[best_method])}"
     )
     return _plot_series(
-        f"clusters-{index_name}", title, source, table, _series_colours(lines), x_axis={"dtick": 1}
+        f"clusters-{index_name}", title, caption, table, _series_colours(lines), x_axis={"dtick": 1}
     )
 
 
 def plot_metric_by_training_size(
-    lines: Sequence[MeasuredLine], metric_name: str, source: str
+    lines: Sequence[MeasuredLine], metric_name: str, caption: str
 ) -> Chart:
     """Plot a metric against the number of customers that each model learned from.
 
@@ -71,7 +71,7 @@ def plot_metric_by_training_size(
     return _plot_series(
         f"customers-{metric_name}",
         title,
-        source,
+        caption,
         pd.DataFrame(rows, columns=["Model", "Customers learned from", metric.label]),
         _series_colours(lines),
         x_axis={"tickformat": ","},
@@ -80,7 +80,7 @@ def plot_metric_by_training_size(
 
 
 def plot_curves(
-    lines: Sequence[MeasuredLine], kind: Literal["roc", "precision_recall"], source: str
+    lines: Sequence[MeasuredLine], kind: Literal["roc", "precision_recall"], caption: str
 ) -> Chart:
     """Plot each model's ROC or precision-recall curve. The title speaks of the first model."""
     if kind == "roc":
@@ -98,7 +98,7 @@ def plot_curves(
     return _plot_series(
         kind.replace("_", "-"),
         f"{lead.label} has an {lower_first(metric.label)} of {score:.3f}",
-        source,
+        caption,
         pd.DataFrame(rows, columns=headings),
         _series_colours(lines),
         mode="lines",
@@ -139,7 +139,7 @@ def _series_colours(lines: Sequence[MeasuredLine]) -> dict[str, str]:
 def _plot_series(
     name: str,
     title: str,
-    source: str,
+    caption: str,
     table: pd.DataFrame,
     colours: dict[str, str],
     mode: str = "lines+markers",
@@ -161,7 +161,7 @@ def _plot_series(
     return build_chart(
         name,
         title,
-        source,
+        caption,
         traces,
         table,
         height=470,

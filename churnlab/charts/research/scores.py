@@ -21,7 +21,7 @@ _CONCLUSION_COLOURS = {"helps": GREEN, "no difference": MUTED, "hurts": RED}
 
 
 def plot_published_and_measured(
-    comparisons: Sequence[MetricComparison], source: str, name: str = "published-and-measured"
+    comparisons: Sequence[MetricComparison], caption: str, name: str = "published-and-measured"
 ) -> Chart:
     """Plot each model's measured figure and its interval, beside the figure that the paper gives.
 
@@ -49,12 +49,12 @@ def plot_published_and_measured(
             paper_tables.add(comparison.published.source)
         rows.append((comparison.line.label, published_value, comparison.measured, low, high))
     if paper_tables:
-        source += f" · the paper's {join_with_and(sorted(paper_tables))}"
+        caption += f" · the paper's {join_with_and(sorted(paper_tables))}"
     headings = ["Model", "Published", "Measured", "Lower bound", "Upper bound"]
     return build_chart(
         name,
         _published_and_measured_title(comparisons),
-        source,
+        caption,
         traces,
         pd.DataFrame(rows, columns=headings),
         height=max(360, 190 + 33 * len(comparisons)),
@@ -134,7 +134,7 @@ def _value_labels(comparison: MetricComparison, position: int) -> list[go.Scatte
     ]
 
 
-def plot_stage_gains(verdicts: Sequence[Verdict], source: str) -> Chart:
+def plot_stage_gains(verdicts: Sequence[Verdict], caption: str) -> Chart:
     """Plot what each stage of a system gains, with its 95% interval, coloured by the conclusion.
 
     All `verdicts` must be of one metric.
@@ -167,7 +167,7 @@ def plot_stage_gains(verdicts: Sequence[Verdict], source: str) -> Chart:
     return build_chart(
         f"stages-{metric.name}",
         title,
-        f"{source} · development rows, {seed_count} seeds",
+        f"{caption} · development rows, {seed_count} seeds",
         traces,
         pd.DataFrame(rows, columns=["Comparison", "Gain", "Lower bound", "Upper bound", "Verdict"]),
         height=max(300, 190 + 44 * len(verdicts)),
@@ -182,7 +182,7 @@ def plot_stage_gains(verdicts: Sequence[Verdict], source: str) -> Chart:
     )
 
 
-def plot_unsound_splits(comparisons: Sequence[MetricComparison], source: str) -> Chart:
+def plot_unsound_splits(comparisons: Sequence[MetricComparison], caption: str) -> Chart:
     """Plot each model's score with a sound split, and with splits that leak into the test rows.
 
     All `comparisons` must be of one metric, with each sound one before its model's unsound ones.
@@ -200,7 +200,7 @@ def plot_unsound_splits(comparisons: Sequence[MetricComparison], source: str) ->
     return build_chart(
         "misleading",
         _unsound_splits_title(comparisons),
-        source,
+        caption,
         [horizontal_bars(scores, texts, colours)],
         pd.DataFrame(rows, columns=["Model and split", metric.label, "Protocol"]),
         xaxis=bar_axis(

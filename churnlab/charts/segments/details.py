@@ -21,7 +21,7 @@ _MEMBERSHIP_BINS = 20
 _MAJORITY = 0.5
 
 
-def plot_traits(solution: SegmentSolution, segment: int, source: str) -> Chart:
+def plot_traits(solution: SegmentSolution, segment: int, caption: str) -> Chart:
     """Plot how one segment's top traits differ from the average, in standard deviations."""
     profile = solution.profiles[segment]
     top_traits = [profile.traits[trait_index] for trait_index in profile.top]
@@ -32,7 +32,7 @@ def plot_traits(solution: SegmentSolution, segment: int, source: str) -> Chart:
     return build_chart(
         "segment-traits",
         solution.titles[segment],
-        source,
+        caption,
         [horizontal_bars(effects, texts, SEGMENT_COLOURS[segment])],
         table,
         xaxis=signed_bar_axis(TRAIT_EFFECT_LABEL, effects),
@@ -40,7 +40,7 @@ def plot_traits(solution: SegmentSolution, segment: int, source: str) -> Chart:
     )
 
 
-def plot_column_weights(solution: SegmentSolution, column_labels: list[str], source: str) -> Chart:
+def plot_column_weights(solution: SegmentSolution, column_labels: list[str], caption: str) -> Chart:
     """Plot the weight of each column in each segment, for a method that learns such weights.
 
     `column_labels` names the columns that were segmented on, in the order of the weights.
@@ -51,8 +51,8 @@ def plot_column_weights(solution: SegmentSolution, column_labels: list[str], sou
     by_rank = np.argsort(-weights, axis=0, kind="stable").ravel()
     drawn = list(dict.fromkeys(by_rank))[:_MAX_COLUMNS_DRAWN]
     if len(drawn) < len(column_labels):
-        source += f" · the {len(drawn)} heaviest of {len(column_labels)} columns"
-    source += (
+        caption += f" · the {len(drawn)} heaviest of {len(column_labels)} columns"
+    caption += (
         " · a column weighs more where a segment's customers are alike in it; "
         f"an even share is {format_percent(1 / len(column_labels))}"
     )
@@ -70,7 +70,7 @@ def plot_column_weights(solution: SegmentSolution, column_labels: list[str], sou
     return build_chart(
         "segment-weights",
         title,
-        source,
+        caption,
         [heatmap(weights[drawn], texts, HEATMAP_SCALE, low=0, high=weights.max())],
         table.reset_index(),
         height=190 + 31 * len(drawn),
@@ -80,7 +80,9 @@ def plot_column_weights(solution: SegmentSolution, column_labels: list[str], sou
     )
 
 
-def plot_strongest_membership(solution: SegmentSolution, tables: SweepTables, source: str) -> Chart:
+def plot_strongest_membership(
+    solution: SegmentSolution, tables: SweepTables, caption: str
+) -> Chart:
     """Plot a histogram of how fully customers belong to their own segment, for a fuzzy method."""
     memberships = tables.sample[f"membership_{solution.k}"].to_numpy()
     counts, edges = np.histogram(memberships.clip(0, 1), bins=_MEMBERSHIP_BINS, range=(0, 1))
@@ -99,7 +101,7 @@ def plot_strongest_membership(solution: SegmentSolution, tables: SweepTables, so
     return build_chart(
         "strongest-membership",
         f"{format_percent(majority_share)} of customers belong mostly to one segment",
-        f"{source} · fuzzifier {solution.fuzzifier:g}",
+        f"{caption} · fuzzifier {solution.fuzzifier:g}",
         [bars],
         table,
         bargap=0.08,
@@ -112,7 +114,7 @@ def plot_strongest_membership(solution: SegmentSolution, tables: SweepTables, so
     )
 
 
-def plot_shared_membership(solution: SegmentSolution, source: str) -> Chart:
+def plot_shared_membership(solution: SegmentSolution, caption: str) -> Chart:
     """Plot how much each segment's customers belong to every segment, for a fuzzy method."""
     memberships = np.array(solution.memberships)
     letters = [SegmentSolution.letter(segment) for segment in range(solution.k)]
@@ -134,7 +136,7 @@ def plot_shared_membership(solution: SegmentSolution, source: str) -> Chart:
     return build_chart(
         "shared-membership",
         title,
-        source,
+        caption,
         [heatmap(memberships, texts, HEATMAP_SCALE, low=0, high=1)],
         table.reset_index(),
         xaxis={**column_axis(letters), "title": "Mean membership of this segment"},
@@ -142,7 +144,7 @@ def plot_shared_membership(solution: SegmentSolution, source: str) -> Chart:
     )
 
 
-def plot_aisles(solution: SegmentSolution, segment: int, source: str) -> Chart:
+def plot_aisles(solution: SegmentSolution, segment: int, caption: str) -> Chart:
     """Plot the aisles that one segment buys most from, with a mark at all customers' share."""
     aisles = solution.aisles[segment]
     letter = SegmentSolution.letter(segment)
@@ -170,7 +172,7 @@ def plot_aisles(solution: SegmentSolution, segment: int, source: str) -> Chart:
     return build_chart(
         f"aisles-{letter.lower()}",
         title,
-        f"{source} · {solution.titles[segment]}",
+        f"{caption} · {solution.titles[segment]}",
         [bars, overall_marks],
         table,
         height=460,
@@ -183,7 +185,7 @@ def plot_aisles(solution: SegmentSolution, segment: int, source: str) -> Chart:
     )
 
 
-def plot_new_file_shares(solution: SegmentSolution, new_counts: Array, source: str) -> Chart:
+def plot_new_file_shares(solution: SegmentSolution, new_counts: Array, caption: str) -> Chart:
     """Plot each segment's share of a new file, beside its share of the file that it was found in.
 
     `new_counts` has the number of the new file's customers in each segment.
@@ -217,7 +219,7 @@ def plot_new_file_shares(solution: SegmentSolution, new_counts: Array, source: s
     return build_chart(
         "new-shares",
         title,
-        f"{source} · coloured: the new file; grey: the file that the segments were found in",
+        f"{caption} · coloured: the new file; grey: the file that the segments were found in",
         traces,
         table,
         height=200 + 56 * solution.k,

@@ -19,7 +19,7 @@ from churnlab.workspace.records.runs import SegmentRun
 _SILHOUETTE_NOISE = 0.005
 
 
-def plot_index_table(runs: Sequence[SegmentRun], k: int, source: str) -> Chart:
+def plot_index_table(runs: Sequence[SegmentRun], k: int, caption: str) -> Chart:
     """Draw a table of each run's indices at one k, in which the best of each index is shaded.
 
     Every run must be of the same customers, and must have tried `k`.
@@ -50,16 +50,16 @@ def plot_index_table(runs: Sequence[SegmentRun], k: int, source: str) -> Chart:
         headings.append(heading)
         axis_labels.append(f"{heading}\N{NO-BREAK SPACE}{arrow}")
     if is_sampled:
-        source += f" · sampled: {sweep.sample_size:,} of {sweep.customer_count:,} customers"
+        caption += f" · sampled: {sweep.sample_size:,} of {sweep.customer_count:,} customers"
 
     shades = np.zeros(scores.shape)
     if len(runs) > 1:
         shades = _is_best(rounded).to_numpy(float)
-        source += " · shaded: the best, in the arrow's direction"
+        caption += " · shaded: the best, in the arrow's direction"
     return build_chart(
         "method-comparison",
         _silhouette_title(rounded["silhouette"], k),
-        source,
+        caption,
         # The scale ends above 1, which gives the shaded cells a lighter colour than its full one.
         [heatmap(shades, texts, HEATMAP_SCALE, low=0, high=1.4)],
         scores.set_axis(headings, axis=1).rename_axis("Method").reset_index(),
@@ -91,7 +91,7 @@ def _silhouette_title(silhouettes: pd.Series, k: int) -> str:
     return title
 
 
-def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, source: str) -> Chart:
+def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, caption: str) -> Chart:
     """Plot one index against the number of segments, with a line for each method.
 
     The index must be one in which higher is better. A method with the paper's settings is dotted.
@@ -131,7 +131,7 @@ def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, source: str) 
     return build_chart(
         f"methods-{index_name}",
         title,
-        source,
+        caption,
         traces,
         table,
         height=460,

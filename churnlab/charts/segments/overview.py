@@ -37,7 +37,9 @@ def segment_measure_label(outcome: Outcome | None) -> str:
     return upper_first(outcome.words.rate) if outcome else "Share of customers"
 
 
-def plot_segment_outcomes(solution: SegmentSolution, outcome: Outcome | None, source: str) -> Chart:
+def plot_segment_outcomes(
+    solution: SegmentSolution, outcome: Outcome | None, caption: str
+) -> Chart:
     """Plot the outcome's rate in each segment or, without an outcome, its share of customers."""
     table = pd.DataFrame({"Segment": solution.titles, "Customers": solution.sizes})
     if outcome is None:
@@ -53,7 +55,7 @@ def plot_segment_outcomes(solution: SegmentSolution, outcome: Outcome | None, so
     return build_chart(
         "segment-outcomes",
         title,
-        source,
+        caption,
         [horizontal_bars(values, texts, SEGMENT_COLOURS[: solution.k])],
         table,
         height=_paired_height(solution),
@@ -81,12 +83,12 @@ def _paired_height(solution: SegmentSolution) -> int:
 
 
 def plot_segment_map(
-    sweep: SweepSummary, solution: SegmentSolution, tables: SweepTables, source: str
+    sweep: SweepSummary, solution: SegmentSolution, tables: SweepTables, caption: str
 ) -> Chart:
     """Plot a sample of customers along the two main directions of difference, by segment."""
     sample = sample_for_scatter(_sampled_customers(solution, tables))
     if len(sample) < sweep.customer_count:
-        source += f", {len(sample):,} drawn"
+        caption += f", {len(sample):,} drawn"
     titles = solution.titles
     # With many segments, the legend needs two names to a line.
     legend_width = 80 if solution.k <= 4 else 34
@@ -112,7 +114,7 @@ def plot_segment_map(
     return build_chart(
         "segment-map",
         title,
-        source,
+        caption,
         traces,
         table,
         height=_paired_height(solution),
@@ -126,7 +128,7 @@ def plot_segment_map(
     )
 
 
-def plot_profile_grid(solution: SegmentSolution, source: str) -> Chart:
+def plot_profile_grid(solution: SegmentSolution, caption: str) -> Chart:
     """Plot the most telling traits in rows, against the segments and all customers in columns."""
     trait_titles = []
     values = []
@@ -153,7 +155,7 @@ def plot_profile_grid(solution: SegmentSolution, source: str) -> Chart:
     return build_chart(
         "segment-profiles",
         title,
-        f"{source} · means and shares; orange is above average, blue below",
+        f"{caption} · means and shares; orange is above average, blue below",
         [heatmap(effect_grid, texts, _PROFILE_SCALE, -_FULL_COLOUR_EFFECT, _FULL_COLOUR_EFFECT)],
         table.reset_index(),
         height=170 + 31 * len(trait_titles),
@@ -173,7 +175,7 @@ def _most_telling_traits(solution: SegmentSolution) -> list[int]:
     return trait_indices[:_MAX_TRAITS_DRAWN]
 
 
-def plot_elbow(sweep: SweepSummary, k: int, source: str) -> Chart:
+def plot_elbow(sweep: SweepSummary, k: int, caption: str) -> Chart:
     """Plot the share of the sum of squares that is left within segments at each k, and ring `k`."""
     # One segment leaves all of the spread, so the curve starts there.
     rows = [(1, 1.0)] + [(solution.k, solution.spread) for solution in sweep.solutions]
@@ -187,7 +189,7 @@ def plot_elbow(sweep: SweepSummary, k: int, source: str) -> Chart:
     return build_chart(
         "elbow",
         title,
-        source,
+        caption,
         _line_by_k(table["Segments"], table["Spread left"], ringed_k=k, hover_format=".1%"),
         table,
         xaxis=_K_AXIS,
@@ -195,7 +197,7 @@ def plot_elbow(sweep: SweepSummary, k: int, source: str) -> Chart:
     )
 
 
-def plot_silhouette_by_k(sweep: SweepSummary, k: int, source: str) -> Chart:
+def plot_silhouette_by_k(sweep: SweepSummary, k: int, caption: str) -> Chart:
     """Plot the mean silhouette at each k, and ring `k`."""
     rows = [(solution.k, solution.silhouette) for solution in sweep.solutions]
     table = pd.DataFrame(rows, columns=["Segments", "Silhouette"])
@@ -205,7 +207,7 @@ def plot_silhouette_by_k(sweep: SweepSummary, k: int, source: str) -> Chart:
     chart = build_chart(
         "silhouette-by-k",
         _silhouette_by_k_title(sweep, k),
-        source,
+        caption,
         _line_by_k(table["Segments"], silhouettes, ringed_k=k, hover_format=".3f"),
         table,
         xaxis=_K_AXIS,
@@ -258,7 +260,7 @@ def _line_by_k(
 
 
 def plot_silhouette_by_segment(
-    solution: SegmentSolution, tables: SweepTables, source: str
+    solution: SegmentSolution, tables: SweepTables, caption: str
 ) -> Chart:
     """Draw the silhouette plot: a shape for each segment, of its customers' sorted silhouettes."""
     sample = _sampled_customers(solution, tables)
@@ -303,7 +305,7 @@ def plot_silhouette_by_segment(
     chart = build_chart(
         "silhouette-by-segment",
         title,
-        source,
+        caption,
         traces,
         table,
         xaxis={"title": "Silhouette of each customer (dotted: the mean)"},

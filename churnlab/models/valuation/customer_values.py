@@ -144,7 +144,7 @@ def _guess_costs(amounts: Array, customers: pd.DataFrame, basis: ValueBasis) -> 
     """Guess the costs of a contact and of the offer from the median active, paying customer."""
     is_monthly = basis not in ("given", "gain")
     if not is_monthly:
-        amounts = customers["potential"].to_numpy()
+        amounts = customers["value_if_staying"].to_numpy()
     is_paying = amounts > 0
     is_typical = is_paying & ~customers["already"].to_numpy()
     if not is_typical.any():

@@ -4,7 +4,7 @@ import streamlit as st
 
 from churnlab.charts.data.changes import plot_column_change, plot_drift
 from churnlab.explain.drift import ColumnDrift
-from churnlab.ui.new_data.overview import comparison_source
+from churnlab.ui.new_data.overview import comparison_caption
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.column_rates import pick_column
 from churnlab.workflows.scoring.customers import ScoredCustomers
@@ -15,7 +15,7 @@ def show(customers: ScoredCustomers) -> None:
     drifts = {drift.column.name: drift for drift in customers.drifts}
     left, right = st.columns(2)
     with left:
-        show_chart(plot_drift(customers.drifts, comparison_source(customers)))
+        show_chart(plot_drift(customers.drifts, comparison_caption(customers)))
     with right:
         columns = [drift.column for drift in customers.drifts]
         name = pick_column("Look at one column", columns, default_name=columns[0].name)
@@ -27,7 +27,7 @@ def _show_column_change(customers: ScoredCustomers, drift: ColumnDrift) -> None:
     first_rows, later_rows = drift.compared_rows
     before = first_file.column_values(drift.column).iloc[first_rows]
     after = customers.dataset.column_values(drift.column).iloc[later_rows]
-    source = comparison_source(customers)
+    source = comparison_caption(customers)
     has_inactive = first_file.is_inactive[first_file.current_rows].any()
     if has_inactive and not first_file.is_inactive[first_rows].any():
         source += f" · the first without those who had {customers.model.outcome.words.already}"

@@ -47,7 +47,7 @@ def show(customers: ScoredCustomers) -> None:
     )
 
 
-def _show_without_outcomes(customers: ScoredCustomers, source: str) -> None:
+def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
     """Offer to count absent customers as leavers, or say what a test of the scores would need."""
     model = customers.model
     performance = later_performance_by_absence(customers)
@@ -69,8 +69,8 @@ def _show_without_outcomes(customers: ScoredCustomers, source: str) -> None:
     if st.toggle(f"The {scores.labels.sum():,} customers who are no longer in the file have left"):
         verdict = _verdict(model, performance)
         st.markdown(f"{verdict} This tests the scores that they had in the first file.")
-        source += f" · {len(scores.labels):,} customers of the first file"
-        show_side_by_side(plot_lift(scores, model.outcome, BLUE, source))
+        caption += f" · {len(scores.labels):,} customers of the first file"
+        show_side_by_side(plot_lift(scores, model.outcome, BLUE, caption))
 
 
 def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from churnlab.charts.data.changes import plot_group_transitions
 from churnlab.models.valuation.projection import ChurnRateNeededError
-from churnlab.ui.new_data.overview import both_files_have_ids, comparison_source
+from churnlab.ui.new_data.overview import both_files_have_ids, comparison_caption
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.layout import link_to_page
@@ -31,7 +31,7 @@ def show(customers: ScoredCustomers) -> None:
         return
     moves = group_moves(customers, before, after)
     group_names = [totals.group.name for totals in before.value_map.totals]
-    show_chart(plot_group_transitions(moves, group_names, comparison_source(customers)))
+    show_chart(plot_group_transitions(moves, group_names, comparison_caption(customers)))
     table_button(
         "Download those who moved",
         lambda: moved_customer_list(customers, moves),

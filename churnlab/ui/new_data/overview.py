@@ -1,7 +1,7 @@
 """The top of the New data page: the uploader, and a later file's headline and key figures."""
 
 from churnlab.data.files.input_file import InputFile
-from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.matching import NO_MATCH
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.text import format_count, format_percent, quote_names
@@ -92,7 +92,7 @@ def show_key_figures(customers: ScoredCustomers) -> None:
         ("In the first file", _mean_probability(model.training_customers), mean_help),
     ]
     if both_files_have_ids(customers):
-        new_count = (customers.training_rows[customers.dataset.latest_rows] == NEW_CUSTOMER).sum()
+        new_count = (customers.training_rows[customers.dataset.latest_rows] == NO_MATCH).sum()
         figures.append(("New customers", f"{new_count:,}", "Their ID is not in the first file."))
         absent_count = missing_from_later_file(customers).sum()
         absent_help = f"Of those who {words.remaining} in the first file."
@@ -105,7 +105,7 @@ def both_files_have_ids(customers: ScoredCustomers) -> bool:
     return customers.dataset.ids is not None and customers.model.dataset.ids is not None
 
 
-def comparison_source(customers: ScoredCustomers) -> str:
+def comparison_caption(customers: ScoredCustomers) -> str:
     """Return the small line under the title of a chart that compares the two files."""
     first_name = customers.model.stored_dataset.name
     count = len(customers.dataset.latest_rows)

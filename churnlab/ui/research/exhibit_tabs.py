@@ -65,7 +65,7 @@ def _show_scores(views: Views) -> None:
         if not comparisons:
             return []
         return [
-            plot_published_and_measured(comparisons, _test_source(view, comparisons[0].line)),
+            plot_published_and_measured(comparisons, _test_caption(view, comparisons[0].line)),
             tables.published_and_measured_table(comparisons),
         ]
 
@@ -86,7 +86,7 @@ def _show_split_ratios(views: Views) -> None:
         comparisons = compare_with_published(view.experiment, "ratios", [main_metric])
         if not comparisons:
             return []
-        source = f"{view.source} · by the ratio of training to test rows"
+        source = f"{view.caption} · by the ratio of training to test rows"
         return [
             plot_published_and_measured(comparisons, source, "split-ratios"),
             tables.split_ratio_table(view.experiment),
@@ -101,14 +101,14 @@ def _show_curves(views: Views) -> None:
         lines = _lines_with_curves(view)
         if not lines:
             return []
-        source = _test_source(view, lines[0])
+        source = _test_caption(view, lines[0])
         panels: list[Panel] = [
             line_charts.plot_curves(lines, "roc", source),
             line_charts.plot_curves(lines, "precision_recall", source),
         ]
         for line in lines[:_MAX_LEARNING_CURVES]:
             if line.measurement.learning:
-                panels.append(plot_learning_curve(line.measurement.learning, view.source))
+                panels.append(plot_learning_curve(line.measurement.learning, view.caption))
         return panels
 
     show_panels(views, make_panels)
@@ -120,11 +120,11 @@ def _show_pareto_front_and_profit(views: Views) -> None:
         if not lines:
             return []
         points = line_charts.pareto_points(lines)
-        source = f"{view.source} · validation rows"
+        source = f"{view.caption} · validation rows"
         profits = compare_with_published(view.experiment, "scores", ["profit"])
         return [
             plot_pareto_front(points, "accuracy", "log_loss", "model", source, span=1),
-            plot_published_and_measured(profits, _test_source(view, lines[0]), "profit"),
+            plot_published_and_measured(profits, _test_caption(view, lines[0]), "profit"),
         ]
 
     notes = [
@@ -148,7 +148,7 @@ def _show_clusters(views: Views) -> None:
         if not lines:
             return []
         customer_count = lines[0].measurement.tested
-        source = f"{view.source} · measured on {customer_count:,} customers, in one common space"
+        source = f"{view.caption} · measured on {customer_count:,} customers, in one common space"
         return [
             line_charts.plot_index_by_k(lines, index, source),
             tables.rank_test_table(view.experiment),
@@ -169,7 +169,7 @@ def _show_training_sizes(views: Views) -> None:
         lines = view.experiment.measured_lines("customers")
         if not lines:
             return []
-        source = _test_source(view, lines[0])
+        source = _test_caption(view, lines[0])
         return [
             line_charts.plot_metric_by_training_size(lines, "error_rate", source),
             line_charts.plot_metric_by_training_size(lines, "mse", source),
@@ -185,7 +185,7 @@ def _show_stage_gains(views: Views) -> None:
             verdicts_by_metric.setdefault(verdict.contrast.metric, []).append(verdict)
         panels: list[Panel] = []
         for verdicts in verdicts_by_metric.values():
-            panels.append(plot_stage_gains(verdicts, view.source))
+            panels.append(plot_stage_gains(verdicts, view.caption))
             panels.append(tables.verdict_table(verdicts))
         return panels
 
@@ -205,7 +205,7 @@ def _show_unsound_splits(views: Views) -> None:
         if not comparisons:
             return []
         return [
-            plot_unsound_splits(comparisons, view.source),
+            plot_unsound_splits(comparisons, view.caption),
             tables.unsound_split_table(view.experiment),
         ]
 
@@ -234,6 +234,6 @@ def _lines_with_curves(view: ReplicationView) -> list[MeasuredLine]:
     return [line for line in view.experiment.measured_lines("scores") if line.measurement.roc]
 
 
-def _test_source(view: ReplicationView, line: MeasuredLine) -> str:
+def _test_caption(view: ReplicationView, line: MeasuredLine) -> str:
     """Return the small line under a chart's title, with the test rows that `line` was scored on."""
-    return f"{view.source} · {line.measurement.tested:,} test customers, {line.cell.holdout.label}"
+    return f"{view.caption} · {line.measurement.tested:,} test customers, {line.cell.holdout.label}"

@@ -41,7 +41,7 @@ def show_panels(
                     show_chart(panel, key=f"{panel.name}-{row}-{side}")
                 elif panel is not None:
                     # A chart names its rerun under its title, so only a table needs a caption.
-                    _show_table(panel, caption=views[side].source if is_comparison else None)
+                    _show_table(panel, caption=views[side].caption if is_comparison else None)
     if notes:
         st.caption("  \n".join(escape_markdown(note) for note in notes if note))
 

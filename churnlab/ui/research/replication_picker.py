@@ -67,7 +67,7 @@ class ReplicationView:
         return f"{owner} {self.replication.request.size} run"
 
     @property
-    def source(self) -> str:
+    def caption(self) -> str:
         """The small line under the title of a chart of this rerun."""
         return f"{self.file_name} · {self.name}"
 

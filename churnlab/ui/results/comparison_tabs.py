@@ -37,7 +37,7 @@ def show_curves(leaderboard: LeaderboardView) -> None:
     )
     entries = [leaderboard.chosen, *(others[name] for name in picked_names)]
     models = [leaderboard.compared_model(entry) for entry in entries]
-    source = leaderboard.test_source(with_model=False)
+    source = leaderboard.test_caption(with_model=False)
     with charts_place:
         show_side_by_side(
             plot_roc_curves(models, leaderboard.outcome, source),
@@ -59,7 +59,7 @@ def show_pareto_front(leaderboard: LeaderboardView) -> None:
         "A ringed point is on the front: nothing else beats it on one axis without losing on the "
         "other."
     )
-    source = leaderboard.development_source(with_model=False)
+    source = leaderboard.development_caption(with_model=False)
     if compared == _COMPARE_MODELS:
         points = _model_points(leaderboard)
         noun = "model"

@@ -18,7 +18,7 @@ def show_drivers(leaderboard: LeaderboardView) -> None:
     left, right = st.columns(2)
     with left:
         colour = leaderboard.colour(leaderboard.chosen)
-        source = leaderboard.development_source()
+        source = leaderboard.development_caption()
         show_chart(plot_permutation_importance(drivers, dataset.schema, colour, source))
     with right:
         columns = [dataset.schema.column(driver.column) for driver in drivers if driver.column]

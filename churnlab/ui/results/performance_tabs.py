@@ -36,7 +36,7 @@ def show_confusion_matrix(leaderboard: LeaderboardView) -> None:
             key_figures(*figures)
         _show_per_class_metrics(matrix, leaderboard.outcome.words)
     with left:
-        source = leaderboard.test_source()
+        source = leaderboard.test_caption()
         show_chart(plot_confusion_matrix(matrix, threshold, leaderboard.outcome, source))
 
 
@@ -44,7 +44,7 @@ def show_lift_and_calibration(leaderboard: LeaderboardView) -> None:
     """Chart the lift of each tenth of the test rows, and how true their probabilities are."""
     scores = cache.test_scores(leaderboard.chosen)
     colour = leaderboard.colour(leaderboard.chosen)
-    source = leaderboard.test_source()
+    source = leaderboard.test_caption()
     show_side_by_side(
         plot_lift(scores, leaderboard.outcome, colour, source),
         plot_calibration(scores, leaderboard.outcome, colour, source),

@@ -69,8 +69,8 @@ def _finding_charts(leaderboard: LeaderboardView) -> list[Chart]:
     """Return a chart for each finding. A model without any gets the chart of its search."""
     findings = leaderboard.chosen.report.findings
     outcome = leaderboard.outcome
-    cross_validated_source = leaderboard.development_source()
-    source = leaderboard.stage_source()
+    cross_validated_source = leaderboard.development_caption()
+    source = leaderboard.stage_caption()
     charts = [plot_clusters(clusters, outcome, source) for clusters in findings.clusters]
     if findings.refinements:
         charts.append(plot_refinements(findings.refinements, source))

@@ -19,10 +19,10 @@ def show(leaderboard: LeaderboardView) -> None:
     """Show the trials, the learning curve, the ensemble's members, and any failed candidates."""
     run = leaderboard.chosen.run
     report = leaderboard.chosen.report
-    run_source = f"{leaderboard.development_source(with_model=False)} · run “{run.name}”"
+    run_source = f"{leaderboard.development_caption(with_model=False)} · run “{run.name}”"
     charts = [plot_trials(run.trials, run_source)]
     if report.curve:
-        charts.append(plot_learning_curve(report.curve, leaderboard.development_source()))
+        charts.append(plot_learning_curve(report.curve, leaderboard.development_caption()))
     show_side_by_side(*charts)
     members = pd.DataFrame([_member_row(member) for member in report.members])
     st.table(members, hide_index=True, border="horizontal", alt="What the model is made of")

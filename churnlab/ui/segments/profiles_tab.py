@@ -49,10 +49,10 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
     _show_choice_of_k(run, solution, tables, full_source, sample_source)
 
 
-def _show_aisles(solution: SegmentSolution, source: str) -> None:
+def _show_aisles(solution: SegmentSolution, caption: str) -> None:
     """Chart the aisles from which each segment buys most, if the file has aisles."""
     charts = [
-        details.plot_aisles(solution, index, source)
+        details.plot_aisles(solution, index, caption)
         for index, top_aisles in enumerate(solution.aisles)
         if top_aisles
     ]
@@ -66,18 +66,18 @@ def _show_choice_of_k(
     run: SegmentRun,
     solution: SegmentSolution,
     tables: SweepTables,
-    full_source: str,
-    sample_source: str,
+    full_caption: str,
+    sample_caption: str,
 ) -> None:
     """Chart the elbow and the silhouettes, and explain how they suggest a number of segments."""
     st.subheader("How many segments, and how distinct?", anchor=False)
     show_side_by_side(
-        overview.plot_elbow(run.sweep, run.k, full_source),
-        overview.plot_silhouette_by_k(run.sweep, run.k, sample_source),
+        overview.plot_elbow(run.sweep, run.k, full_caption),
+        overview.plot_silhouette_by_k(run.sweep, run.k, sample_caption),
     )
     left, right = st.columns(2)
     with left:
-        show_chart(overview.plot_silhouette_by_segment(solution, tables, sample_source))
+        show_chart(overview.plot_silhouette_by_segment(solution, tables, sample_caption))
     right.markdown(
         "**The elbow** is where one more segment stops explaining much more.\n\n"
         "**A customer's silhouette** is near 1 deep inside a segment, 0 on a border, and negative "

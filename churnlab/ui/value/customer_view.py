@@ -7,7 +7,7 @@ import streamlit as st
 from churnlab.campaigns.suppression import customer_keys
 from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.reasons import plot_customer_reasons
-from churnlab.data.matching import NEW_CUSTOMER, look_up_ids
+from churnlab.data.matching import NO_MATCH, look_up_ids
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.explain.reasons import DERIVED_FEATURES
@@ -43,7 +43,7 @@ def show(model: ScoringModel) -> None:
     left, right = st.columns([1.2, 1], gap="large")
     with right:
         row, who = _pick_customer(customers)
-    if row == NEW_CUSTOMER:
+    if row == NO_MATCH:
         with headline_place:
             headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
         return

@@ -35,7 +35,7 @@ def show(model: ScoringModel) -> None:
     with headline_place:
         headline(value_words.headline(valuation, outcome), value_words.detail(valuation, outcome))
 
-    source = _source_line(customers, valuation)
+    source = _caption(customers, valuation)
     has_quadrants = valuation.value_map.value_cutoff is not None
     left, right = st.columns(_COLUMN_WIDTHS)
     with left:
@@ -68,7 +68,7 @@ def show(model: ScoringModel) -> None:
         value_settings.assumptions_form(stored, valuation)
 
 
-def _source_line(customers: ScoredCustomers, valuation: Valuation) -> str:
+def _caption(customers: ScoredCustomers, valuation: Valuation) -> str:
     model = customers.model
     active_count = len(valuation.value_map.active)
     source = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"

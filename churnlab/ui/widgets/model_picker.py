@@ -60,29 +60,29 @@ class LeaderboardView:
             entry.name, self.colour(entry), entry.report.assessment, cache.test_scores(entry)
         )
 
-    def test_source(self, with_model: bool = True) -> str:
+    def test_caption(self, with_model: bool = True) -> str:
         """Return the small line under the title of a chart that is drawn from the test rows."""
         split = cache.split(self.dataset.id, self.chosen.run.split)
-        return self._source_line(f"{split.test.sum():,} test rows", with_model)
+        return self._caption(f"{split.test.sum():,} test rows", with_model)
 
-    def development_source(self, with_model: bool = True) -> str:
+    def development_caption(self, with_model: bool = True) -> str:
         """Return the small line under the title of a chart of cross-validated figures."""
-        return self._source_line(f"{self._development_rows()}, cross-validated", with_model)
+        return self._caption(f"{self._development_rows()}, cross-validated", with_model)
 
-    def stage_source(self) -> str:
+    def stage_caption(self) -> str:
         """Return the small line under the title of a chart of what one stage has learned.
 
         The line leaves out "cross-validated", unless it goes on to name a window.
         """
         if self.window:
-            return self.development_source()
-        return self._source_line(self._development_rows(), with_model=True)
+            return self.development_caption()
+        return self._caption(self._development_rows(), with_model=True)
 
     def _development_rows(self) -> str:
         split = cache.split(self.dataset.id, self.chosen.run.split)
         return f"{split.development.sum():,} development rows"
 
-    def _source_line(self, rows: str, with_model: bool) -> str:
+    def _caption(self, rows: str, with_model: bool) -> str:
         pieces = [self.dataset.name]
         if with_model:
             pieces.append(self.chosen.name)

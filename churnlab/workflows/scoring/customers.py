@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
-from churnlab.data.matching import (
-    NEW_CUSTOMER,
-    conform_to_dataset,
-    match_customers,
-    match_rows_among,
-)
+from churnlab.data.matching import NO_MATCH, conform_to_dataset, match_customers, match_rows_among
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.status import Status
@@ -206,7 +201,7 @@ class ScoredCustomers:
 
     def carry_over_flags(self, training_flags: Array) -> Array:
         """Look up a yes or no of the training file's rows. A new customer gets a no."""
-        is_known = self.training_rows != NEW_CUSTOMER
+        is_known = self.training_rows != NO_MATCH
         return np.asarray(is_known & training_flags[self.training_rows])
 
     @cached_property
@@ -221,7 +216,7 @@ class ScoredCustomers:
         else:
             candidates = split.labelled
         rows = match_rows_among(self.dataset, training, among=candidates)
-        return np.where(rows == NEW_CUSTOMER, NO_FOLD, split.fold[rows])
+        return np.where(rows == NO_MATCH, NO_FOLD, split.fold[rows])
 
     @cached_property
     def probability(self) -> Array:
@@ -274,7 +269,7 @@ class ScoredCustomers:
             return training.statuses
         later_statuses = training.source.later_statuses(self.dataset, training)
         is_stated = training.source.states_status(self.dataset, training)
-        is_new = self.training_rows == NEW_CUSTOMER
+        is_new = self.training_rows == NO_MATCH
         return np.where(is_stated | is_new, later_statuses, training.statuses[self.training_rows])
 
     @property

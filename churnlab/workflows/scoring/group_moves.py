@@ -3,7 +3,7 @@
 import pandas as pd
 
 from churnlab.campaigns.customer_tables import with_file_columns
-from churnlab.data.matching import NEW_CUSTOMER
+from churnlab.data.matching import NO_MATCH
 from churnlab.text import upper_first
 from churnlab.value.quadrants import ValueMap
 from churnlab.value.valuation import Valuation
@@ -44,7 +44,7 @@ def group_moves(customers: ScoredCustomers, before: Valuation, after: Valuation)
     probability_before = before.value_map.customers["probability"].reindex(training_rows)
     return pd.DataFrame(
         {
-            "before": groups_before.mask(training_rows == NEW_CUSTOMER, _NEW_GROUP),
+            "before": groups_before.mask(training_rows == NO_MATCH, _NEW_GROUP),
             "after": groups_now,
             "probability_before": probability_before.to_numpy(),
             "probability": after.value_map.customers["probability"],
