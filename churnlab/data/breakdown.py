@@ -11,15 +11,17 @@ from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.record import Array
 from churnlab.text import format_number, unique_name
 
-# A chart has at most about so many bars. A number with more values is cut into ranges.
+# A chart has about this many bars at most. A column of numbers with more distinct values is cut
+# into ranges: into at most _RANGE_COUNT, where they are quantiles.
 _MAX_GROUPS = 10
 _RANGE_COUNT = 6
 _EMPTY_GROUP = "Empty"
 _OTHERS_GROUP = "All others"
 
+# Longer columns are sampled: for one AUC, and for comparing the AUCs of all columns.
 _MAX_AUC_ROWS = 250_000
 _MAX_RANKING_ROWS = 10_000
-# For its AUC, a number with more distinct values is cut at so many quantiles.
+# For its AUC, a column of numbers with more distinct values is cut into this many quantile bins.
 _AUC_BINS = 32
 
 
@@ -102,9 +104,9 @@ def most_predictive_column(features: pd.DataFrame, labels: Array) -> str:
 def single_column_auc(values: pd.Series, labels: Array) -> float:
     """Return the AUC that one column reaches alone, whatever the shape of its effect.
 
-    Each row is scored by the outcome rate of its value. The rows are split into two halves, and
-    each half is scored by the other's rates, so that a rare value cannot memorise its outcome.
-    `labels` are 0 or 1. If they are all the same, the result is 0.5.
+    This is two-fold target encoding. Each row is scored by the outcome rate that its value has in
+    the other half of the rows, so that a rare value cannot memorise its outcome. `labels` are 0 or
+    1. If they are all the same, the result is 0.5.
     """
     step = 1 + len(labels) // _MAX_AUC_ROWS
     values = values.iloc[::step]
@@ -113,7 +115,7 @@ def single_column_auc(values: pd.Series, labels: Array) -> float:
     if not 0 < base_rate < 1:
         return 0.5
 
-    # Each level has two cells side by side, one for each half.
+    # The counts form a flattened table of levels by halves: cell 2 * level + half.
     levels = _auc_levels(values)
     half = np.random.default_rng(0).random(len(labels)) < 0.5
     cell_of_row = 2 * levels + half
@@ -121,7 +123,7 @@ def single_column_auc(values: pd.Series, labels: Array) -> float:
     rows = np.bincount(cell_of_row, minlength=cell_count)
     positives = np.bincount(cell_of_row, labels, minlength=cell_count)
 
-    # One extra row at the base rate gives an empty cell a rate too.
+    # Smoothing with one pseudo-row at the base rate gives a cell without rows a rate too.
     rates = (positives + base_rate) / (rows + 1)
     other_half_rates = rates.reshape(-1, 2)[:, ::-1].ravel()
     _, score_rank = np.unique(other_half_rates, return_inverse=True)
@@ -136,12 +138,13 @@ def _auc_levels(values: pd.Series) -> Array:
     if not pd.api.types.is_float_dtype(values) or len(distinct) <= _AUC_BINS:
         return np.asarray(levels)
     edges = np.nanquantile(values, np.linspace(0, 1, _AUC_BINS + 1))
-    # With both sides, a value that many rows share, such as 0, has a level to itself.
+    # The two searches differ only for a value that equals an edge. Their sum gives such a value,
+    # like a 0 that many rows share, a level to itself.
     return np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
 
 
 def _quantile_ranges(values: pd.Series) -> pd.Series:
-    """Cut a number into named ranges with about equally many rows. A few values stay apart."""
+    """Cut numbers into named quantile ranges. Up to 10 distinct values get a group each."""
     value_of_row, distinct = pd.factorize(values.to_numpy(), sort=True)
     if len(distinct) <= _MAX_GROUPS:
         quantile = np.arange(len(distinct))
@@ -166,7 +169,8 @@ def _quantile_ranges(values: pd.Series) -> pd.Series:
 def _histogram(numbers: Array) -> pd.Series:
     """Count numbers in round, equal steps, by the name of each step.
 
-    The ends are open, so that a few extreme values do not squeeze the rest into one step.
+    The steps span the 1st to the 97th percentile, and the bins at both ends are open, so that a
+    few extreme values do not squeeze the rest into one step.
     """
     low, high = np.quantile(numbers, [0.01, 0.97])
     spread = (high - low) or np.ptp(numbers)

@@ -102,7 +102,7 @@ class Dataset:
 
     @cached_property
     def rated_rows(self) -> Array:
-        """The rows behind every quoted rate. With dates, they are those of the latest window."""
+        """The labelled rows over which rates are computed. With dates, usually the latest ones."""
         return self.source.rated_rows(self)
 
     @cached_property
@@ -139,7 +139,7 @@ class Dataset:
 
     @property
     def current_rows(self) -> Array:
-        """The rows that describe customers as they are now, without those that tell their past."""
+        """The rows that describe customers as they are now, without any of an earlier period."""
         return self.source.current_rows(self)
 
     @property
@@ -167,7 +167,7 @@ class Dataset:
 
     @property
     def copy_groups(self) -> Array:
-        """A number for each row, shared by rows with one ID or with the same telling values."""
+        """A number for each row, shared by its duplicates: rows with its ID or its rare values."""
         schema = self.schema
         outcome_column = schema.outcome.column if schema.outcome else None
         not_compared = {schema.id_column, outcome_column, *schema.period}

@@ -14,8 +14,9 @@ import pandas as pd
 from churnlab.data.files.cells import value_key
 from churnlab.record import Array, Record
 
-# At most so many categories of a column are one-hot encoded, and only those in so many rows.
+# At most this many categories of a column are one-hot encoded.
 MAX_LEVELS = 40
+# A category with fewer rows than this gets no column.
 _MIN_LEVEL_ROWS = 3
 # This keeps a wild value in a later file from overflowing a model's arithmetic.
 _MAX_STANDARDISED = 1e6
@@ -51,7 +52,7 @@ class NumberEncoder(Record):
         low = known.min()
         high = known.max()
         if ((known == low) | (known == high)).all():
-            # A flag becomes 0 or 1. Standardised, a rare one would outweigh every other column.
+            # Two values become 0 and 1. Standardised, a rare flag would outweigh other columns.
             centre = low
             scale = high - low
         else:

@@ -106,8 +106,8 @@ def read_upload(
             earliest_as_of=earliest_as_of,
             opening_notes=notes,
         )
-        # Each kind of source is asked twice. A log must be accepted before it is loaded, as it may
-        # not fit into memory, while subscriptions show only in the loaded table.
+        # The sources get two chances to claim the upload. A log must be claimed before loading, as
+        # it may not fit into memory, while subscriptions are recognised only in the loaded table.
         if built := build_from_files(request):
             return _built_upload(built, origin)
         table = read_as_one_table(tables, target)
@@ -175,7 +175,7 @@ def group_files_by_dataset(
     options
         How to read them.
     name_of
-        Names the dataset that has some columns. All the tables that it does not know are one.
+        Names the dataset that has some columns. Tables that it does not know form one group.
 
     Returns
     -------

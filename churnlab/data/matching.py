@@ -56,7 +56,8 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
     new_names = _find_new_names(table, schema)
     cells = pd.DataFrame({name: table.cells[new_name] for name, new_name in new_names.items()})
     _check_present(cells, schema, needed)
-    # An aisle that nobody bought from has no column. Other absent features are not needed.
+    # An Instacart aisle that nobody bought from has no column, and its share is 0. Any other
+    # absent feature is one that the run does not read.
     absent = [column.name for column in schema.features if column.name not in cells]
     cells = cells.assign(**dict.fromkeys(absent, "0"))
 
@@ -86,9 +87,9 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
 
 
 def match_customers(new: Dataset, old: Dataset) -> Array:
-    """Return, for each new row, the latest old row of the same customer, or ``NEW_CUSTOMER``.
+    """Return, for each new row, the latest old row of the same customer, or ``NO_MATCH``.
 
-    Without IDs, rows are matched by their values, and only if nearly all of them can be.
+    Without IDs, rows are matched by their values, and only if over 90% of them find a match.
     """
     if new.ids is not None and old.ids is not None:
         return look_up_ids(new.ids, old.ids.iloc[old.latest_rows].dropna())
@@ -97,7 +98,7 @@ def match_customers(new: Dataset, old: Dataset) -> Array:
     old_hashes = _row_hashes(old).iloc[old.current_rows]
     if new_hashes.equals(old_hashes):
         return np.arange(new.row_count)
-    # Of old rows that are alike, one that has had the outcome is taken.
+    # Among identical old rows the first is taken, so those of inactive customers are put first.
     inactive_first = np.argsort(~old.is_inactive[old.current_rows], kind="stable")
     rows = _look_up(new_hashes, old_hashes.iloc[inactive_first])
     if np.mean(rows != NO_MATCH) > _MIN_MATCHED_SHARE:
@@ -106,7 +107,7 @@ def match_customers(new: Dataset, old: Dataset) -> Array:
 
 
 def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
-    """Return, for each new row, an old row with its ID, else its values, else ``NEW_CUSTOMER``.
+    """Return, for each new row, an old row with its ID, else its values, else ``NO_MATCH``.
 
     Only the old rows that `among` selects are considered.
     """
@@ -118,7 +119,7 @@ def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
 
 
 def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
-    """Return the index label that each ID has in `known`, or ``NEW_CUSTOMER``.
+    """Return the index label that each ID has in `known`, or ``NO_MATCH``.
 
     Case and leading zeros are ignored, unless that would confuse two IDs on either side.
     """
@@ -146,8 +147,8 @@ def _find_new_names(table: Table, schema: Schema) -> dict[str, str]:
 def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:
     """Refuse a file that lacks a needed column.
 
-    The columns for segments only are shares of Instacart's aisles. Some of those may be absent,
-    but not all.
+    A column for segments only may be absent, as the share of an Instacart aisle is if nobody
+    bought from it. But the file must then have at least one other such column.
     """
     absent = [column for column in needed if column.name not in cells]
     if missing := [column.name for column in absent if column.only_for != "segments"]:
@@ -183,7 +184,8 @@ def _check_numbers(table: Table, needed: Sequence[Column]) -> None:
 def _as_of_day(table: Table, old_schema: Schema) -> date | None:
     """Return the day of the new export.
 
-    A few customers may show no date near that day, so it is never earlier than the old file's.
+    Unless the table states it, it is estimated by the latest date in the file. With few customers
+    that can be far too early, so the estimate is never earlier than the old file's day.
     """
     if table.as_of or old_schema.as_of is None:
         return table.as_of
@@ -218,7 +220,7 @@ def _stay_distinct(exact: pd.Series, loose: pd.Series) -> bool:
 
 
 def _look_up(keys: pd.Series, known: pd.Series) -> Array:
-    """Return the index label of each key's first occurrence in `known`, or ``NEW_CUSTOMER``."""
+    """Return the index label of each key's first occurrence in `known`, or ``NO_MATCH``."""
     wanted = pa.array(keys)
     positions = pc.index_in(wanted, pa.array(known).cast(wanted.type), skip_nulls=True)
     # A key that is not found gets the position -1, and so the entry that is appended here.

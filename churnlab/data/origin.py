@@ -38,7 +38,8 @@ ENCODINGS = {
 }
 # The choice of every sheet in a workbook. No sheet can have this name.
 ALL_SHEETS = "*"
-# The answer that a file has no such column. No column that was read has an empty name.
+# As the value of an option that names a column, this says that the file has no such column,
+# whereas None asks for it to be detected. No column that was read has an empty name.
 NO_COLUMN = ""
 
 TenureUnit = Literal["days", "weeks", "months", "years"]
@@ -77,8 +78,8 @@ class ReadOptions(Record):
     as_of
         The day on which the customers are to be described, usually that of the export.
     tenure
-        The column that says how long each has been a customer. Naming one says that the table's
-        flag means "has left at some time".
+        The column with each customer's tenure. Naming one says that the table's churn flag means
+        "has left at some time", rather than "left within one window".
     tenure_unit
         What that column counts.
     """

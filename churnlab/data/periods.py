@@ -38,14 +38,15 @@ _MONTH_SPELLINGS = (
     (r"^([A-Za-z]{3,}) ?['’](\d\d)$", r"20\2 \1"),  # Mar '24
 )
 
+# A panel has at least this many rows for each customer, and for each period, on average.
 _MIN_ROWS_PER_CUSTOMER = 1.3
 _MIN_ROWS_PER_PERIOD = 20
 _MAX_SHARE_WITHOUT_PERIOD = 0.02
-# The share of the rows that must differ from all others in their customer or their period.
+# The number of distinct pairs of a customer and a period must be at least this share of the rows.
 _MIN_SHARE_DISTINCT = 0.97
 _MIN_TEST_ROWS_PER_CLASS = 5
-# From this many steps between distinct dates on, dates that are mostly under a week apart are
-# taken for billing days within months.
+# If the distinct dates have at least this many gaps, and the median gap is under a week, they are
+# taken for billing days and grouped by month.
 _MANY_DATE_STEPS = 60
 
 
@@ -112,6 +113,7 @@ def period_ranks(table: Table, names: tuple[str, ...]) -> Array:
         values = DistinctValues(table.cells[name])
         column_ranks = pd.factorize(_times(values), sort=True)[0][values.codes]
         is_unknown = (column_ranks < 0) | (ranks < 0)
+        # Each column adds a less significant digit, so the year sorts before the month.
         ranks = np.where(is_unknown, -1, ranks * len(values.text) + column_ranks)
     return np.asarray(pd.factorize(np.where(ranks < 0, np.nan, ranks), sort=True)[0])
 
@@ -156,8 +158,9 @@ def _candidates(days_by_column: dict[str, float], date_columns: list[str]) -> li
 
 
 def _is_panel(customer: Array, ranks: Array) -> bool:
-    """Return whether nearly every row is one customer in one of a few periods."""
+    """Return whether these periods make a panel, with one row for each customer and period."""
     last_rank = ranks.max()
+    # Each pair is coded as one integer. With -1 for no period, there are last_rank + 2 ranks.
     distinct_pairs = len(np.unique(customer.astype(np.int64) * (last_rank + 2) + ranks))
     return bool(
         np.mean(ranks < 0) < _MAX_SHARE_WITHOUT_PERIOD
@@ -168,7 +171,10 @@ def _is_panel(customer: Array, ranks: Array) -> bool:
 
 
 def _periods_are_consecutive(customer: Array, ranks: Array) -> bool:
-    """Return whether a customer's periods mostly follow one another, unlike duplicates' dates."""
+    """Return whether over half the steps between a customer's rows lead to the very next period.
+
+    That tells a panel from a table in which duplicates of a customer carry unrelated dates.
+    """
     order = np.lexsort((ranks, customer))
     is_same_customer = np.diff(customer[order]) == 0
     steps = np.diff(ranks[order])[is_same_customer]
@@ -195,7 +201,7 @@ def _times(values: DistinctValues) -> Array:
 
 
 def _times_of_dates(values: DistinctValues) -> Array | None:
-    """Return each distinct value's day since 1970, or None unless nearly all are dates."""
+    """Return each distinct value's day since 1970, or None unless over 90% of rows are dates."""
     text = values.text
     for pattern, year_first in _MONTH_SPELLINGS:
         if values.row_share(matches_pattern(text, pattern)) == 1:

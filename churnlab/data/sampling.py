@@ -8,7 +8,7 @@ from churnlab.record import Array
 
 
 def subsample_rows(rows: Array, max_rows: int, seed: int = 0) -> Array:
-    """Return at most `max_rows` of some rising row positions, drawn at random and kept in order."""
+    """Return at most `max_rows` of some sorted row positions, drawn at random and kept in order."""
     if len(rows) <= max_rows:
         return rows
     return np.sort(np.random.default_rng(seed).permutation(rows)[:max_rows])
@@ -22,7 +22,7 @@ class NestedSample(NamedTuple):
     group
         The position of the item's group.
     item
-        The item's number, where the items of all groups are numbered on from 0.
+        The item's number, counting from 0 through all the groups in turn.
     group_start
         The number of the first item of the same group. So `item - group_start` is the item's
         position within its group.

@@ -67,8 +67,8 @@ class Column(Record):
     only_for
         Set if only models, or only segments, use the column by default.
     back
-        Set if the column describes one earlier order: how many orders back that lies. Only the
-        networks that read a sequence use such a column.
+        The lag, in orders, of a column that describes one earlier order of the customer's. Only
+        the networks that read a sequence use such a column.
     dates
         Set if the cells are dates, which as a feature are read as the days since each. The value
         says whether the day, the month or the year comes first.
@@ -136,7 +136,7 @@ class Schema(Record):
         The name of the column that identifies the customer.
     period
         Where a customer has a row for each period, the names of the columns that put those rows
-        in order, the coarsest first.
+        in order. The coarsest comes first, as a year does before a month.
     outcome_days
         How many days one row's outcome covers, if that is known.
     built_from
@@ -149,8 +149,8 @@ class Schema(Record):
     tests_latest
         Whether the latest period is the test set.
     embargo
-        How many periods before the latest have outcomes that reach into it, so that no search may
-        learn from them.
+        How many periods just before the test period have outcome windows that overlap it. They
+        are kept out of the development rows, as they would leak the test's outcomes.
     """
 
     columns: tuple[Column, ...]

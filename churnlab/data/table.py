@@ -48,7 +48,7 @@ class Memo:
 
 @dataclass(frozen=True)
 class Table:
-    """The cells of a file, exactly as they were typed.
+    """The cells of a file as text, before any is read as a number or a date.
 
     Attributes
     ----------
@@ -76,9 +76,9 @@ class Table:
 
 
 def compact_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
-    """Return text cells as a pandas column, which is categorical if its values repeat.
+    """Return text cells as a pandas column, which is categorical if at most half are distinct.
 
-    That takes a fraction of the memory, and of the time to read.
+    A categorical column takes a fraction of the memory, and of the time to read.
     """
     in_one_piece = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     encoded = in_one_piece.dictionary_encode()

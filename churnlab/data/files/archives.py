@@ -44,7 +44,7 @@ def read_signature(path: Path) -> bytes:
 class Unpacker:
     """Unpacks the files of one upload into `folder`, and counts them against the limits.
 
-    Members are written under numbers, so a name in an archive cannot point outside the folder.
+    Members get numbered file names, so a name in an archive cannot point outside the folder.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -86,13 +86,13 @@ class Unpacker:
             # The last four bytes state the unpacked size. They can understate it.
             packed.seek(-min(4, packed_size), os.SEEK_END)
             stated_size = int.from_bytes(packed.read(), "little")
-        # An impossible size is just the end of a file that was cut short, which is found below.
+        # An impossible size means that the file was cut short, which unpacking it will report.
         if stated_size <= max_size:
             limits.check_bytes(self._total_bytes + stated_size)
 
         with gzip.GzipFile(file.path) as stream:
-            # Unpacking is many times quicker than writing, so a file that could pass the limit is
-            # measured first.
+            # Unpacking is many times quicker than writing, so a file that could exceed the limit
+            # is measured first.
             if self._total_bytes + max_size > limits.MAX_BYTES:
                 while stream.read(_MEASURE_BLOCK_BYTES):
                     limits.check_bytes(self._total_bytes + stream.tell())
@@ -124,7 +124,7 @@ class Unpacker:
                 yield from self._unpack_file(member_file, depth + 1)
 
     def _write_member(self, stream: IO[bytes] | gzip.GzipFile) -> Path:
-        """Write a member into the folder, and stop as soon as it passes a limit."""
+        """Write a member into the folder, and stop as soon as it exceeds a limit."""
         self._member_count += 1
         if self._member_count > limits.MAX_FILES:
             raise InputError(

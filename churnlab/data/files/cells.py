@@ -20,8 +20,8 @@ from churnlab.record import Array
 DecimalMark = Literal[".", ","]
 
 # These lower-case words mean that a number or an ID is missing. In a category only a blank does,
-# as "None" and "NA" can be real values there. The words also decide which outcomes are unknown,
-# which stored splits rest on, so a new word goes in _RARER_MISSING_WORDS instead.
+# as "None" and "NA" can be real values there. The words also decide which rows are unlabelled,
+# and changing that would change stored test splits. So add new words to _RARER_MISSING_WORDS.
 MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "(null)", "\\n", "nil", "none", "unknown"}
     | {"missing", "(blank)", "?", ".", "-", "--", "–", "—", "inf", "-inf"}
@@ -45,7 +45,7 @@ _DECORATION = rf"{_CURRENCY}|%$|^'|\s"
 _UNUSUAL_NEGATIVE = r"^\((.+)\)$|^([^-]+)-$|^[−–](.+)$"
 _NUMBER_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s([^\W\d_]{1,12})")
 _WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
-# A number of this size or more is a stand-in or a code, and is read as missing.
+# A number of this size or more is a sentinel or a code, and is read as missing.
 _MAX_NUMBER = 1e30
 _CURRENCY_SAMPLE_ROWS = 1000
 
@@ -136,7 +136,7 @@ class DistinctValues:
 
     @cached_property
     def unit(self) -> str | None:
-        """The word behind every number, as in 19.7 GB. None if there are several, or a currency."""
+        """The unit after every number, as in 19.7 GB. None if units differ, or for a currency."""
         if not len(self.text):
             return None
         first_filled = self.text[int(self.missing.argmin())].as_py() or ""

@@ -22,9 +22,9 @@ from churnlab.errors import InputError
 from churnlab.text import format_count, quote_names, unique_name
 
 _DECIMAL_SAMPLE_ROWS = 1000
-# Two tables describe the same customers only if this share of the narrower one's IDs is in the
-# wider one, and the columns that both have agree in this share of the rows.
+# Two tables are joined only if at least this share of the narrower one's IDs is in the wider one.
 _MIN_SHARED_IDS = 0.5
+# If they share several other columns, the median one must agree in at least this share of rows.
 _MIN_AGREEMENT = 0.8
 
 
@@ -286,7 +286,7 @@ def _add_columns(main: TablePart, other: TablePart, aligned: pd.DataFrame) -> pd
         else:
             cells[unique_name(main_name, cells.columns)] = added
 
-    # Two files may each number their own customers from 1.
+    # IDs can match by accident, as two files may each number their own customers from 1.
     if len(agreements) > 1 and np.median(agreements) < _MIN_AGREEMENT:
         raise _unrelated_error(main, other)
     return cells

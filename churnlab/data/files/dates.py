@@ -18,7 +18,8 @@ from churnlab.text import readable_name
 # Which part comes first in a date such as 01/02/03.
 DateOrder = Literal["day", "month", "year"]
 
-# Numbers under a date's name may be day numbers, unless the name is also that of a measure.
+# In a column named like a date, numbers may be Excel serial dates or Unix times, unless the name
+# also matches MEASURE_NAME, as "Days since signup" does.
 _DATE_NAME = re.compile(
     r"\b(date|datum|fecha|joined|since|created|signup|signed|started|registered|birth|timestamp)\b"
 )
@@ -99,7 +100,7 @@ _UNAMBIGUOUS_FORMATS = (
     "%m %Y",
 )
 
-# A spreadsheet's day numbers from 1919 to 2064, and Unix times from 1979 to 2103.
+# Excel serial dates from 1919 to 2064, and Unix times from 1979 to 2103.
 _MIN_SERIAL_DAY = 7_000
 _MAX_SERIAL_DAY = 60_000
 _SERIAL_DAY_OF_1970 = 25_569
@@ -123,7 +124,7 @@ def without_time(text: pa.Array) -> pa.Array:
 def holds_dates(name: str, values: DistinctValues, min_share: float = 0.9) -> bool:
     """Return whether more than `min_share` of a column's filled cells are dates.
 
-    Day numbers and Unix times count only if the column's `name` says that it holds dates.
+    Excel serial dates and Unix times count only if the column's `name` says that it holds dates.
     """
     text = values.text.filter(~values.missing)[:_SAMPLE_VALUES]
     counts = values.counts[~values.missing][:_SAMPLE_VALUES]
@@ -139,7 +140,7 @@ def holds_dates(name: str, values: DistinctValues, min_share: float = 0.9) -> bo
 
 
 def to_days(text: pa.Array, order: DateOrder) -> Array:
-    """Parse dates in any spelling, including a spreadsheet's day numbers and Unix times.
+    """Parse dates in any spelling, including Excel serial dates and Unix times.
 
     Parameters
     ----------
@@ -168,7 +169,7 @@ def to_days(text: pa.Array, order: DateOrder) -> Array:
 
 
 def possible_date_orders(text: pa.Array) -> list[DateOrder]:
-    """Return the orders under which nearly all of these dates are valid.
+    """Return the orders that can read at least 99% of the ambiguous dates that any order can.
 
     With several, the values leave the question open. The list is empty if they mix two orders.
     Where the order makes no difference, the result is just "day".
@@ -180,7 +181,8 @@ def possible_date_orders(text: pa.Array) -> list[DateOrder]:
 
     candidates: list[DateOrder] = ["day", "month"]
     parts = [re.split(r"\D+", value) for value in ambiguous.to_pylist()]
-    # A file spans fewer years than days of the month.
+    # A file usually has fewer distinct years than days of the month. So the year may come first,
+    # as in 24/03/15, only if the first part has fewer distinct values than the last.
     if len({first for first, _, _ in parts}) < len({last for _, _, last in parts}):
         candidates.append("year")
 
@@ -220,7 +222,7 @@ def _normalise(text: pa.Array) -> pd.Series:
 
 
 def _numbers_as_days(numbers: Array) -> Array:
-    """Read day numbers, and Unix times in seconds or milliseconds. Any other number is NaT."""
+    """Read Excel serial dates, and Unix times in seconds or milliseconds. The rest is NaT."""
     is_milliseconds = numbers > 1000 * _MIN_UNIX_SECONDS
     seconds = np.where(is_milliseconds, numbers / 1000, numbers)
     is_serial_day = (numbers >= _MIN_SERIAL_DAY) & (numbers <= _MAX_SERIAL_DAY)

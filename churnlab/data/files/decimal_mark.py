@@ -41,7 +41,8 @@ def find_decimal_mark(columns: dict[str, DistinctValues], comma_separated: bool)
 def _has_points_for_thousands(values: DistinctValues, example: str) -> bool:
     """Return whether a column's points seem to mark thousands, whatever the other columns do.
 
-    No price has three decimals, and 2.337 does not belong among 720 and 950.
+    They do if the `example` has a currency, as no price has three decimals. They also do if the
+    whole numbers' median is over five times that of the others: among 720 and 950, 2.337 is 2,337.
     """
     if "." not in example:
         return False

@@ -29,7 +29,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
     """
     stream = BytesIO()
     names = _escape_formulas(table.columns.to_series()).tolist()
-    # An empty table still needs one turn, for its names.
+    # An empty table still needs one pass of the loop, to write its header.
     for start in range(0, max(len(table), 1), _CHUNK_ROWS):
         chunk = table.iloc[start : start + _CHUNK_ROWS].apply(_make_safe)
         header = names if start == 0 else False

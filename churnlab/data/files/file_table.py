@@ -25,7 +25,8 @@ from churnlab.text import format_count
 
 _SAMPLE_ROWS = 50_000
 _DECIMAL_SAMPLE_ROWS = 5000
-# More short rows of prose than this are no longer remarks, but a sign of a broken file.
+# At most this many remarks are skipped, which are rows of the wrong length with a total or a lone
+# sentence. More are a sign of a broken file.
 _MAX_REMARKS = 1000
 
 
@@ -93,7 +94,7 @@ class FileTable:
         return self._grid.max_rows()
 
     def batches(self, names: Sequence[str]) -> Iterator[list[pa.Array]]:
-        """Yield these columns as text, in batches of rows, with any empty rows and totals."""
+        """Yield these columns as text, in batches. Empty rows and totals may still be in them."""
         positions = {name: position for position, name in enumerate(self.column_names)}
         wanted = [positions[name] for name in names]
         self._remark_count = 0
@@ -144,7 +145,7 @@ class FileTable:
 
     def decimal_mark(self, columns: dict[str, DistinctValues]) -> DecimalMark:
         """Return the decimal mark that the analyst chose, or else the one that `columns` show."""
-        # The numbers of a Parquet file were not typed by anyone: they were spelled on reading.
+        # Parquet stores numbers as numbers. They were turned into text with a point on reading.
         if self.file_info.format == "parquet":
             return "."
         if self._options.decimal_mark:
@@ -190,7 +191,7 @@ class FileTable:
                 raise InputError(UNCLOSED_QUOTE)
 
     def _holds_whole_rows(self, cells: pa.ChunkedArray) -> bool:
-        """Return whether a cell has a line break, and as many separators as a whole row.
+        """Return whether a cell has a line break and a whole row's separators, at least four.
 
         A stray quotation mark makes one cell of the rows that follow, up to the next such mark.
         """

@@ -25,7 +25,7 @@ class InputFile(NamedTuple):
 
 
 class NotATableError(InputError):
-    """A file holds no table. Among others, as a read-me is, it is passed over with a note."""
+    """A file holds no table. If the upload has other tables, the file is skipped with a note."""
 
 
 @contextmanager

@@ -21,10 +21,10 @@ from churnlab.text import unique_labels
 
 Row = list[str]
 
-# So many columns are enough to tell names from values, however wide the table is.
+# This many columns are enough to tell names from values, however wide the table is.
 _MAX_PARSED_COLUMNS = 300
 _MAX_COLUMNS_TRIED_AS_DATES = 12
-# A title fills at most this share of the table's width, unless the table is narrow.
+# A row at the top that fills at most this share of the table's width is a title.
 _MAX_TITLE_FILL = 0.6
 _NUMERIC_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
@@ -107,7 +107,7 @@ def starts_with_units(body: list[Row], width: int) -> bool:
     if not is_numeric_column.any() or is_number[0][is_numeric_column].any():
         return False
 
-    # A customer can have every number missing, but then shares some value with the others.
+    # A customer's row can lack every number too, but then some other cell of it recurs below.
     is_missing = cells.is_missing[0]
     comes_back = (cells.text[1:] == cells.text[0]).any(axis=0)
     if (comes_back & ~is_missing).any():
@@ -139,14 +139,17 @@ def _count_title_rows(rows: list[Row], width: int) -> int:
 
 
 def _is_stamp(row: Row, width: int) -> bool:
-    """Return whether a row is a short line such as "Exported on:, 1 May"."""
+    """Return whether a row is a stamp of one or two cells, such as "Exported on:" and "1 May"."""
     # In a list of IDs, which has one column, 7590-VHVEG is no date.
     pattern = r":$|^\d+\W" if width > 1 else r":$"
     return sum(map(bool, row)) <= 2 and any(re.search(pattern, cell) for cell in row)
 
 
 def _is_heading(row: Row) -> bool:
-    """Return whether a row repeats a name, as group names do, or has a date, as a report's has."""
+    """Return whether a row looks like a heading above the header.
+
+    Such a row repeats a name, as one that groups columns does, or has a date, as a title may.
+    """
     cells = [cell for cell in row if cell]
     return len(set(cells)) < len(cells) or any(_NUMERIC_DATE.fullmatch(cell) for cell in cells)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from churnlab.data.files.cells import DistinctValues, matches_pattern
 
-# What the first cell of such a row says.
+# What the first cell says in a row of totals, and in any row of summary figures.
 _TOTAL_LABEL = (
     r"(grand |sub-? ?)?totals?:?|sum(me)?:?|gesamt(summe|ergebnis)?:?|totaal:?|totale:?"
     r"|total général:?"
@@ -74,7 +74,7 @@ def _ends_with_footer(table: pa.Table) -> bool:
     if is_remark(last_row) and (table.num_columns > 2 or _is_total_label(last_row[0])):
         return True
 
-    # Totals under any other label, or under none, are known by adding up.
+    # A row of totals with another label, or none, has a number that is the sum of its column.
     values = DistinctValues(last_row)
     is_number = ~np.isnan(values.numbers(".")[values.codes])
     word_cells = sum(map(bool, last_row)) - is_number.sum()

@@ -9,7 +9,8 @@ from churnlab.record import Array
 
 # A column with more distinct values than this is many-valued.
 _MAX_FEW_VALUES = 12
-# Values that more rows share than both of these are a default, not one person's.
+# Identical rows are default values, not copies of one customer, if their number exceeds both this
+# count and this percentage of the table.
 _MAX_COPIES = 20
 _MAX_COPIES_PERCENT = 1
 
@@ -40,7 +41,8 @@ def find_copies(codes: list[Array], row_count: int, ids: pd.Series | None) -> Ar
     numpy.ndarray
         A number for each row, which its copies share.
     """
-    # Each kind of link leads from every row to the first row that is like it.
+    # Each kind of link leads from every row to the first row that is like it. The customers are
+    # the connected components of the graph of all links.
     rows = np.arange(row_count)
     links = [rows]
     many_valued = [column for column in codes if column.max() >= _MAX_FEW_VALUES]
@@ -66,8 +68,8 @@ def _link_agreeing_rows(codes: list[Array]) -> Array:
     if len(patterns) == row_count:
         return np.arange(row_count)
 
-    # A row's bits say how unlikely its values are, if the columns are independent. Among n² pairs
-    # of rows, values with more than 2 log n bits are not expected to occur twice.
+    # `bits` is -log2 of the probability of a row's values, if the columns are independent. With n
+    # rows there are about n² pairs, so values rarer than 1 / n² should not repeat by chance.
     bits = sum(-np.log2(np.bincount(column) / row_count)[column] for column in codes)
     is_rare = bits > 2 * np.log2(row_count)
     max_copies = max(_MAX_COPIES, row_count * _MAX_COPIES_PERCENT / 100)

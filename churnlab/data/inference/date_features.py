@@ -17,10 +17,11 @@ from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import lower_first, readable_name
 
-# Dates under such a name, like the end of a term, can lie after the day of the export.
+# In a column with such a name, like "Contract end", dates can lie after the day of the export.
 _FUTURE_DATE_WORDS = rf"{END_DATE_WORDS}|\b(next|renew|due)"
 
-# A number keeps step with a date if, among at least so many stayers, they correlate so well.
+# A number is tried as a date's partner in a leak only if at least this many stayers have both, and
+# the absolute Spearman correlation among them is at least this.
 _MIN_STAYERS = 20
 _MIN_CORRELATION = 0.5
 # The two leak together if they beat the AUC of the better one alone by this much.
@@ -90,13 +91,14 @@ def find_leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> s
     """Return the name of a number that, together with a date feature, gives the outcome away.
 
     A tenure or a total stops growing when a customer leaves, while the days since they joined go
-    on. So leavers fall short of the line that relates the two among stayers.
+    on. So leavers fall below the regression line of the number on the days, fitted to stayers. The
+    pair's AUC is that of the residual, as a difference or as a ratio.
     """
     date_auc = single_column_auc(pd.Series(days), labels)
     for name, values in numbers.items():
         actual = values.to_numpy()
         is_stayer = (labels == 0) & ~np.isnan(actual) & ~np.isnan(days)
-        if not _keep_step(days[is_stayer], actual[is_stayer]):
+        if not _are_correlated(days[is_stayer], actual[is_stayer]):
             continue
 
         expected = np.polyval(np.polyfit(days[is_stayer], actual[is_stayer], 1), days)
@@ -108,7 +110,7 @@ def find_leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> s
     return None
 
 
-def _keep_step(days: Array, numbers: Array) -> bool:
+def _are_correlated(days: Array, numbers: Array) -> bool:
     """Return whether a number clearly rises or falls with the days."""
     if len(days) < _MIN_STAYERS or np.ptp(numbers) == 0 or np.ptp(days) == 0:
         return False

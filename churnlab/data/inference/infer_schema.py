@@ -40,8 +40,9 @@ from churnlab.text import quote_names
 
 # A date is checked for leaks on at most this many rows.
 _MAX_CHECKED_ROWS = 50_000
-# A date that leaving could have changed is in doubt if it reaches more than this AUC alone.
-_TELLING_DATE_AUC = 0.6
+# A date that leaving could have changed, such as "Last login", is a doubtful leak if its AUC alone
+# is above this.
+_SUSPECT_DATE_AUC = 0.6
 
 
 def infer_schema(
@@ -170,7 +171,7 @@ def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Arra
 
     auc = single_column_auc(days, labels[rows])
     changes_later = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
-    if changes_later and auc > _TELLING_DATE_AUC:
+    if changes_later and auc > _SUSPECT_DATE_AUC:
         evidence = f"such a date stops when one leaves (AUC {auc:.2f} alone)"
         return leave_out(LeakFinding("doubtful", evidence))
 
@@ -182,7 +183,7 @@ def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Arra
 
 
 def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:
-    """Return whether leavers have the outcome in many of their rows, not only in the last.
+    """Return whether the average leaver has the outcome in over two rows, not only in the last.
 
     The outcome's rate is then not the rate of one period.
     """

@@ -1,7 +1,8 @@
 """Find target leakage: columns that give the outcome away, as those written after it do.
 
 `check_for_leak` tries each sign of a leak on one column. Here a row is "positive" if it has the
-outcome, and a "slip" is a row that breaks an otherwise perfect rule, as a typing error would.
+outcome, and a "slip" is a row that breaks an otherwise perfect rule, as a typing error would. A
+"level" is one distinct value of a column, and a group of rows is "pure" if all are of one class.
 """
 
 import re
@@ -16,25 +17,36 @@ from churnlab.data.schema import Column, LeakCertainty, Role
 from churnlab.record import Array
 from churnlab.text import format_number, format_percent, quote_names, readable_name
 
-# By the AUC that a column reaches alone:
+# If the AUC of a column alone is at least this, then:
 _PERFECT_AUC = 0.98  # it is a leak, whatever its name.
 STRONG_AUC = 0.9  # it stays, with a warning.
 _SUSPECT_AUC = 0.8  # it is a leak if it is named after the outcome.
-_TELLING_AUC = 0.6  # it is a leak if it is named as a score or a reason of the outcome.
+_SUSPECT_SCORE_AUC = 0.6  # it is a leak if it is named as a score or a reason of the outcome.
 
 _OUTCOME_NAME = re.compile(r"churn|attrit|cancel|\bexit|terminat|propensity|predict")
-_VERDICT_NAME = re.compile(r"score|reason|categor|prob|risk|likel")
-# Being tied in can really rule leaving out, and a complaint can really announce it.
+_SCORE_OR_REASON_NAME = re.compile(r"score|reason|categor|prob|risk|likel")
+# Such a column can have a pure group without leaking: a contract can rule leaving out, and a
+# complaint can announce it. That excuse fails if the name also matches _ENDING_NAME.
 _HONEST_DRIVER_NAME = re.compile(r"contract|term\b|commit|lock|plan\b|tenure|complain")
 _ENDING_NAME = re.compile(rf"status|state|reason|\bend|clos|active|current|{_OUTCOME_NAME.pattern}")
 
+# At most this many of a column's levels, the commonest, are each tried as a pure group.
 _FEW_LEVELS = 12
-# A group of rows with one outcome is no accident if it has so many rows, and is so unlikely.
+# A pure group is no accident if it has at least this many rows, and a p-value below this.
 _MIN_PURE_ROWS = 30
-_MAX_CHANCE = 1e-9
+_MAX_P_VALUE = 1e-9
+# The empty cells, or the filled ones, need fewer rows, of which this share must be positive.
+_MIN_EMPTY_GROUP_ROWS = 10
+_MIN_EMPTY_GROUP_PURITY = 0.95
+# A positive group is a sure leak only if it holds at least this share of all the positive rows.
+_MIN_SHARE_OF_POSITIVES = 0.2
+# A pure tail forgives about one slip in this many rows, and a positive group this share of slips.
 _ROWS_PER_SLIP = 50
-# Above this outcome rate, nearly all positive is too close to normal for slips to be forgiven.
+_MAX_SLIP_SHARE = 0.03
+# From this outcome rate on, a group that is nearly all positive is too ordinary to be evidence.
 _HIGH_OUTCOME_RATE = 0.6
+# A pure tail starts abruptly if the rows next to it have at most this outcome rate.
+_MAX_RATE_BESIDE_TAIL = 0.6
 
 
 class LeakFinding(NamedTuple):
@@ -75,7 +87,7 @@ def check_for_leak(name: str, values: pd.Series, labels: Array) -> LeakFinding |
     Parameters
     ----------
     name
-        The column's name in the file. A telling name lowers the evidence that is needed.
+        The column's name in the file. With a name such as "Churn score", a lower AUC is enough.
     values
         The column's typed values, in the labelled rows.
     labels
@@ -96,7 +108,7 @@ def check_for_leak(name: str, values: pd.Series, labels: Array) -> LeakFinding |
         return LeakFinding("sure", evidence)
     if auc >= _PERFECT_AUC:
         return LeakFinding("sure", f"alone, it sorts customers almost perfectly (AUC {auc:.2f})")
-    max_honest_auc = _TELLING_AUC if _VERDICT_NAME.search(words) else _SUSPECT_AUC
+    max_honest_auc = _SUSPECT_SCORE_AUC if _SCORE_OR_REASON_NAME.search(words) else _SUSPECT_AUC
     if _OUTCOME_NAME.search(words) and auc >= max_honest_auc:
         evidence = f"it is named after it, and alone it reaches an AUC of {auc:.2f}"
         return LeakFinding("sure", evidence)
@@ -118,11 +130,11 @@ def empty_cell_evidence(is_empty: Array, labels: Array) -> str | None:
     for state, in_group in (("filled in", ~is_empty), ("empty", is_empty)):
         rows = int(in_group.sum())
         positives = int(labels[in_group].sum())
-        is_nearly_pure = positives >= 0.95 * rows
-        covers_many_positives = positives >= 0.2 * labels.sum()
+        is_nearly_pure = positives >= _MIN_EMPTY_GROUP_PURITY * rows
+        covers_many_positives = positives >= _MIN_SHARE_OF_POSITIVES * labels.sum()
         if not (is_nearly_pure and covers_many_positives and labels.mean() < _HIGH_OUTCOME_RATE):
             continue
-        if rows >= 10 and labels.mean() ** rows < _MAX_CHANCE:
+        if rows >= _MIN_EMPTY_GROUP_ROWS and labels.mean() ** rows < _MAX_P_VALUE:
             other_labels = labels[~in_group]
             other_rate = format_percent(other_labels.mean()) if other_labels.any() else "none"
             return (
@@ -178,9 +190,9 @@ class _LevelCounts:
         return format_number(value) if self.is_numeric else quote_names([str(value)])
 
     def is_beyond_chance(self, rows: int, positive: bool) -> bool:
-        """Return whether so many rows would hardly be all positive, or all negative, by luck."""
+        """Return whether this many rows would hardly be all positive, or all negative, by luck."""
         class_rate = self.outcome_rate if positive else 1 - self.outcome_rate
-        return bool(rows >= _MIN_PURE_ROWS and class_rate**rows < _MAX_CHANCE)
+        return bool(rows >= _MIN_PURE_ROWS and class_rate**rows < _MAX_P_VALUE)
 
 
 def _count_phrase(hits: int, rows: int, positive: bool = True) -> str:
@@ -221,12 +233,14 @@ def _tail_evidence(levels: _LevelCounts, high: bool) -> str | None:
     if not levels.is_beyond_chance(tail_rows, positive=True) or tail_levels == len(rows):
         return None
 
+    # The tail is compared with the next levels: enough for 50 rows, and for a quarter of its size.
     rows_to_compare = max(50, tail_rows / 4)
     next_levels = 1 + np.searchsorted(rows[tail_levels:].cumsum(), rows_to_compare)
     beside_tail = slice(tail_levels, tail_levels + next_levels)
-    is_abrupt = positives[beside_tail].sum() <= 0.6 * rows[beside_tail].sum()
+    is_abrupt = positives[beside_tail].sum() <= _MAX_RATE_BESIDE_TAIL * rows[beside_tail].sum()
 
-    # A negative tail at the other end is further evidence, so a smaller positive one will do.
+    # The tail must be half the size of the positive rows with a value, and 5% of all positive rows.
+    # A negative tail at the other end is further evidence, and lowers that half to a fifth.
     negative_tail_levels = _count_pure_levels(rows[::-1], negatives[::-1])
     negative_tail = slice(len(rows) - negative_tail_levels, None)
     negative_tail_rows = int(rows[negative_tail].sum())
@@ -250,7 +264,8 @@ def _tail_evidence(levels: _LevelCounts, high: bool) -> str | None:
 
 def _count_pure_levels(rows: Array, hits: Array) -> int:
     """Count the levels at the start that hold nothing but hits, give or take a slip."""
-    # Each hit earns a point, and each slip costs many. The run ends where the total peaks.
+    # A hit is a row of the wanted class. It earns a point, and a slip costs _ROWS_PER_SLIP points.
+    # The pure levels end where the running total peaks.
     points = hits - _ROWS_PER_SLIP * (rows - hits)
     return int(np.argmax(np.cumsum([0, *points])))
 
@@ -277,7 +292,7 @@ def _check_pure_groups(words: str, levels: _LevelCounts) -> LeakFinding | None:
     evidence = f"{count} rows where it is {group.description} have the outcome"
     if _HONEST_DRIVER_NAME.search(words) and not _ENDING_NAME.search(words):
         return LeakFinding(None, f"{evidence}, so check that it was known before")
-    if positive_group and group.hits >= 0.2 * levels.total_positives:
+    if positive_group and group.hits >= _MIN_SHARE_OF_POSITIVES * levels.total_positives:
         return LeakFinding("sure", evidence)
     return LeakFinding("doubtful", evidence)
 
@@ -287,7 +302,8 @@ def _largest_pure_group(levels: _LevelCounts, positive: bool) -> _PureGroup | No
     if not len(levels.rows):
         return None
     # A few slips are forgiven only where the group stands out from the file's own rate.
-    forgiven_share = 0.03 if positive and levels.outcome_rate < _HIGH_OUTCOME_RATE else 0
+    forgives_slips = positive and levels.outcome_rate < _HIGH_OUTCOME_RATE
+    forgiven_share = _MAX_SLIP_SHARE if forgives_slips else 0
 
     pure_groups = []
     for description, (rows, positives) in _candidate_groups(levels, positive).items():
@@ -304,8 +320,9 @@ def _largest_pure_group(levels: _LevelCounts, positive: bool) -> _PureGroup | No
 def _candidate_groups(levels: _LevelCounts, positive: bool) -> dict[str, tuple[int, int]]:
     """Count the rows and the positives of each group that a leak could set apart.
 
-    Those are the empty cells, the filled ones, the cells that differ from a default value, and
-    single values where the column works like a flag. The keys describe the groups.
+    Those are the empty cells, the filled ones, and the cells that differ from the commonest value,
+    which is taken for a default. Single values count too if the column works like a flag, or if a
+    positive group is sought in a category. The keys describe the groups.
     """
     filled_rows = levels.rows.sum()
     filled_positives = levels.positives.sum()

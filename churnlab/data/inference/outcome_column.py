@@ -57,8 +57,8 @@ def suggest_target(table: Table) -> str | None:
     gains = _columns_named(table, GAIN_WORDS)
     neutral = _columns_named(table, NEUTRAL_WORDS)
     statuses = [name for name, cells in table.cells.items() if is_status_column(cells)]
-    # A status wins over a response, which may be to last year's offer, and over a cancellation,
-    # which may be of one order.
+    # A status column wins over one named "Response", which may be to last year's offer, and over
+    # one named "Cancelled", which may be about one order. Any other outcome's name is a rival.
     has_rival = bool(neutral) or any("cancel" not in name.lower() for name in losses)
     if len(statuses) == 1 and not has_rival:
         return statuses[0]
@@ -97,9 +97,9 @@ def _columns_named(table: Table, words: str) -> list[str]:
 
 
 def _first_step(table: Table, names: list[str]) -> str | None:
-    """Of steps such as a visit and a purchase, return the one that all the others imply.
+    """Return the first step of a funnel, such as the visit that every buyer also made, or None.
 
-    That one is the outcome, and the later steps are then found to give it away.
+    That step becomes the outcome, and the check for leaks then finds the later steps.
     """
     took_step = {}
     for name in names:

@@ -38,7 +38,7 @@ from churnlab.text import format_count, quote_names, readable_name
 
 # The label of a row whose outcome is not known.
 UNLABELLED = -1
-# The cell that says so in a column where an empty cell would mean no.
+# The cell that marks an unknown outcome in a column where an empty cell would mean no.
 NOT_KNOWN = "unknown"
 
 MAX_OUTCOME_VALUES = 10
@@ -87,7 +87,7 @@ def suggest_positive(column: str, values: list[str]) -> str | None:
     # In a column such as Active, the yes is not the outcome that an analyst of churn is after.
     if _is_named_after_staying(column) and not re.search(LOSS_WORDS, value_key(positive)):
         return None
-    # Beside 2, a 1 may as well mean no.
+    # In a column coded 1 and 2, the 1 may just as well mean no.
     is_plain_pair = len(values) == 2 and value_key(positive) != "1"
     others_say_no = all(
         NO_WORDS.fullmatch(key) or STILL_HERE_WORDS.fullmatch(key) for key in other_keys
@@ -181,7 +181,8 @@ def define_outcome(
         )
 
     values_by_key = {value_key(value): value for value in values}
-    # Files that were put together may say Yes in one and 1 in the other. Beside 2, 1 is no yes.
+    # Stacked files may say Yes in one and 1 in the other. If the column also has a 2, its numbers
+    # are codes, and no synonyms are added.
     if also is None and synonyms.fullmatch(value_key(positive)) and "2" not in values_by_key:
         also = [value for key, value in values_by_key.items() if synonyms.fullmatch(key)]
     wanted = [positive, *(also or ())]
@@ -199,6 +200,7 @@ def define_outcome(
         positive=positive,
         kind=kind,
         also=tuple(other_values),
+        # If every known value marks the outcome, only the empty cells are left to mean no.
         empty_is_no=len(marking_values) == len(values),
     )
 
@@ -255,6 +257,7 @@ def _holds_outcome_dates(values: DistinctValues) -> bool:
         return False
     is_date_value = is_date(values)
     date_count = is_date_value.sum()
+    # These count distinct values. A stand-in for "no date" is a blank, "-", "active" or the like.
     stand_in_count = (~is_date_value).sum()
     return bool(0 < stand_in_count <= min(4, 3 * date_count))
 

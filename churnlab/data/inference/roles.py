@@ -63,8 +63,11 @@ _OPEN_ENDED_COUNT = r"[<>≤≥]=? ?\d+|\d+ ?(\+|or more)"
 _SEVERAL_WORDS = r".* .*"
 _FOUR_WORDS_OR_MORE = r"(\S+\s+){3,}\S+"
 
-# A column of numbers has a number in at least this share of its filled cells.
+# A column is numeric if at least this share of its filled cells are numbers.
 _MIN_NUMBER_SHARE = 0.9
+# It is also numeric with this many distinct numbers, and at most this many distinct other values.
+_MANY_NUMBERS = 30
+_MAX_STRAY_WORDS = 3
 # Up to this many distinct numbers may be a list of choices rather than measurements.
 _MAX_CHOICES = 12
 # With more distinct values than this, a column may name customers rather than describe them.
@@ -73,6 +76,10 @@ _MANY_VALUES = 50
 _MIN_PERSONAL_VALUES = 20
 # A customer may have a row for each of many months. An ID that repeats more names a shop or a plan.
 _MAX_ROWS_PER_CUSTOMER = 40
+# A column that marks the training and test sets, or the folds, has at most this many values.
+_MAX_SPLIT_VALUES = 10
+# A category is left out if its MAX_LEVELS commonest values cover less than this share of its rows.
+_MIN_COMMON_SHARE = 0.1
 # Beyond this many distinct values, a pattern is tried on an even sample of them.
 _MAX_MATCHED_VALUES = 2000
 _EXAMPLE_WIDTH = 40
@@ -166,7 +173,7 @@ def _suggest_role(words: str, values: DistinctValues, decimal: DecimalMark) -> _
         return _Suggestion(Role.EXCLUDED, "Empty in every row")
     if len(values.text) <= 3 and len(_value_keys(values)) == 1:
         return _Suggestion(Role.EXCLUDED, "The same value in every row")
-    if 1 < distinct_count <= 10 and (
+    if 1 < distinct_count <= _MAX_SPLIT_VALUES and (
         _SPLIT_NAME.fullmatch(words) or _rows_match(values, _SPLIT_VALUE, min_share=1)
     ):
         reason = "Marks the sample that a row was drawn for, which can give the outcome away"
@@ -207,21 +214,22 @@ def _is_numeric(values: DistinctValues, numbers: Array) -> bool:
         return False
     if not is_unreadable.any():
         return bool(is_number.any())
-    # In 0, 1, 2, 3+ the last is an answer, not a slip.
+    # In 0, 1, 2, 3+ the last is a real answer and no typing error, so the column is a category.
     unreadable_text = values.text.filter(is_unreadable)
     if has_few_numbers and matches_pattern(unreadable_text, _OPEN_ENDED_COUNT).all():
         return False
     if values.row_share(is_number) >= _MIN_NUMBER_SHARE:
         return True
-    # Hundreds of amounts beside one word, such as "not billed", are still amounts.
-    return bool(is_number.sum() >= 30 and is_unreadable.sum() <= 3)
+    # Amounts are still amounts if many of the rows say something like "not billed".
+    return bool(is_number.sum() >= _MANY_NUMBERS and is_unreadable.sum() <= _MAX_STRAY_WORDS)
 
 
 def _holds_digit_codes(words: str, values: DistinctValues) -> bool:
     """Return whether numbers are really codes, such as post codes or 0012 and 0450."""
     if _PLACE_CODE_NAME.fullmatch(words):
         return True
-    return _rows_match(values, _ZERO_PADDED_CODE, 0.2) and _rows_match(values, _DIGIT_CODE)
+    often_zero_padded = _rows_match(values, _ZERO_PADDED_CODE, min_share=0.2)
+    return often_zero_padded and _rows_match(values, _DIGIT_CODE)
 
 
 def _suggest_identifier(
@@ -267,11 +275,12 @@ def _suggest_identifier(
 def _suggest_unnamed_id(
     words: str, values: DistinctValues, numbers: Array | None
 ) -> _Suggestion | None:
-    """Recognise an ID by its values alone, in a column where nearly every row has its own."""
+    """Recognise an ID by its values alone, in a column where at least 95% of them are distinct."""
     if numbers is None:
-        if _rows_match(values, _SEVERAL_WORDS, 0.5):
+        if _rows_match(values, _SEVERAL_WORDS, min_share=0.5):
             return None
         return _Suggestion(Role.ID, "A different code in nearly every row")
+    # Distinct whole numbers in a range hardly wider than the row count are a running number.
     if np.ptp(numbers) < 1.5 * values.count_rows(~values.missing):
         return _Suggestion(Role.ID, "Counts the rows")
     if MEASURE_NAME.search(words):
@@ -279,7 +288,7 @@ def _suggest_unnamed_id(
     lengths = pc.min_max(pc.binary_length(values.text.filter(~values.missing))).as_py()
     if lengths["min"] != lengths["max"]:
         return None
-    if lengths["min"] >= 8 or _rows_match(values, _ZERO_PADDED_CODE, 0.01):
+    if lengths["min"] >= 8 or _rows_match(values, _ZERO_PADDED_CODE, min_share=0.01):
         return _Suggestion(Role.ID, "A different code of the same length in nearly every row")
     return None
 
@@ -293,7 +302,7 @@ def _suggest_category(values: DistinctValues) -> _Suggestion:
         return _Suggestion(Role.EXCLUDED, f"{content}: most rows have a value of their own")
 
     reason = format_count(len(_value_keys(values) - {""}), "different value")
-    if counts[:MAX_LEVELS].sum() < 0.1 * filled_rows:
+    if counts[:MAX_LEVELS].sum() < _MIN_COMMON_SHARE * filled_rows:
         return _Suggestion(Role.EXCLUDED, f"{reason}, none of them common enough to learn from")
     if len(counts) > MAX_LEVELS:
         reason += f"; the {MAX_LEVELS} commonest get a column each"

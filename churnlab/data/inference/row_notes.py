@@ -9,7 +9,7 @@ from churnlab.data.periods import latest_testable_period
 from churnlab.record import Array
 from churnlab.text import format_count, lower_first, quote_names
 
-# The columns in which copies differ are named only if the copies, and those columns, are so few.
+# A note names the columns in which copies differ only up to this many copies, and columns.
 _MAX_COMPARED_ROWS = 2000
 _MAX_NAMED_COLUMNS = 6
 

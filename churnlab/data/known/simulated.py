@@ -15,6 +15,7 @@ DATED_SAMPLE_NAME = "Simulated subscriptions"
 DATED_SAMPLE_ID = "Simulated subscriber"
 
 _EXPORT_DAY = np.datetime64("2026-06-30")
+# The history is three years long. Its days reach into a 37th month of 30.4 days.
 _HISTORY_DAYS = 1096
 _HISTORY_MONTHS = 37
 _DAYS_PER_MONTH = 30.4
@@ -36,6 +37,7 @@ def simulate_customers(rows: int = 5000, seed: int = 0) -> pd.DataFrame:
         return by_segment(medians) * rng.lognormal(0, spread, rows)
 
     def draw_category(options: list[str], shares: list[list[float]]) -> Array:
+        # Inverse transform sampling: count the cumulative shares that a uniform draw exceeds.
         thresholds = np.cumsum(shares, axis=1)[segment, :-1]
         return np.array(options)[(rng.random((rows, 1)) > thresholds).sum(axis=1)]
 
@@ -99,6 +101,7 @@ def simulate_subscriptions(rows: int = 4000, seed: int = 0) -> pd.DataFrame:
     # The hazard has a row for each customer, and a column for each month of their tenure.
     base_risk = 0.022 * np.array([1.4, 0.9, 0.5])[plan] * np.array([1.0, 1.2, 0.5, 2.2])[channel]
     month = np.arange(1, _HISTORY_MONTHS + 1)
+    # The curves multiply the base risk. A yearly payer mostly leaves in a month of renewal.
     yearly_curve = np.where(month % 12 == 0, 9, 0.1)
     monthly_curve = 1 + 2 * np.exp(-month / 3)
     hazard = base_risk[:, None] * np.where(is_yearly[:, None], yearly_curve, monthly_curve)

@@ -48,7 +48,8 @@ _AMOUNT = r"-?\d[\d.,'\s]*[.,]\d\d"
 _GARBLED_AMOUNT = re.compile(rf"-?{_FOREIGN_LETTER}\s?{_AMOUNT}|{_AMOUNT}\s?{_FOREIGN_LETTER}")
 _MIN_GARBLED_AMOUNTS = 5
 
-# With the default limit, a wide row under a wrong separator would be an error, not a bad fit.
+# A wrong separator makes one huge cell of a wide row. With the csv module's default limit, trying
+# that separator would raise an error rather than just score badly.
 csv.field_size_limit(_MAX_ROW_LENGTH)
 
 
@@ -271,7 +272,10 @@ def _detect_separator(start: str) -> str | None:
 
 
 class _SeparatorFit(NamedTuple):
-    """The share of rows that a separator cuts into `width` cells. In a tie, the wider cut wins."""
+    """The share of rows that a separator cuts into `width` cells, discounted for spaces.
+
+    Fits compare by their fields in this order, so in a tie the wider cut wins.
+    """
 
     row_share: float
     width: int

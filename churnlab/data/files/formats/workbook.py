@@ -165,7 +165,7 @@ def _as_text(cell: object) -> str:
         return str(int(cell))
     # Spreadsheets show 15 digits, so that 0.1 + 0.2 is 0.3.
     text = f"{cell:.15g}"
-    # A fourth decimal keeps a true 1.234 apart from text in which that means over a thousand.
+    # 1.234 is written as 1.2340, so that its point cannot be taken for a thousands separator.
     has_three_decimals = text[-4:-3] == "."
     if has_three_decimals and 1 <= abs(cell) < 1000:
         return f"{text}0"
