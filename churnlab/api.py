@@ -290,7 +290,8 @@ def campaign(
     data : DataFrame, path or list of paths, optional
         The customers to choose from. By default they are those that the run learned from.
     spend : float, optional
-        The campaign's budget. Without one, every customer who is expected to pay is chosen.
+        The campaign's budget. Without one, every customer whose contact is expected to make a
+        profit is chosen.
     contact_cost : float, optional
         What it costs to contact one customer. By default it is guessed from a typical value.
     offer_cost : float, optional
@@ -336,7 +337,7 @@ def campaign(
 
 
 def _read_customers(model: ScoringModel, data: Data, accept_changes: bool) -> ScoredCustomers:
-    """Read a later file for a model, and refuse it if a column is no longer comparable."""
+    """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
     with _as_files(model.workspace, data) as files:
         customers = later_files.read_later_customers(model, files, ReadOptions())
     if not accept_changes:
@@ -363,6 +364,7 @@ def _with_index_of(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.Dat
     """
     if not isinstance(data, pd.DataFrame) or not dataset.source.keeps_file_rows:
         return result
+    # A built dataset can hold several snapshots of one input row, so only the latest are counted.
     rows_read = len(dataset.latest_rows) if dataset.source.is_built else dataset.row_count
     if rows_read != len(data):
         return result

@@ -17,11 +17,12 @@ def roc_auc(labels: np.ndarray, scores: np.ndarray) -> float:
     labels
         1 for each row that has the outcome, and 0 for the others. Both must occur.
     scores
-        A number for each row, without gaps. Only their order matters.
+        A number for each row, and no NaN. Only their order matters.
     """
     positives = int(labels.sum())
     negatives = len(labels) - positives
     (mean_rank,) = _mean_positive_ranks(labels, np.asarray(scores)[None])
+    # This is the rank-sum formula for the AUC.
     return float((mean_rank - (positives + 1) / 2) / negatives)
 
 
@@ -76,8 +77,8 @@ def _count_ordered_pairs(positives: np.ndarray, negatives: np.ndarray) -> np.nda
 def _mean_positive_ranks(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Return the mean rank of the rows with the outcome, in each set of `scores`.
 
-    An AUC from this rank can differ from `auc_from_counts` in the last binary digit. That digit
-    orders drivers that are otherwise tied, so a stored run repeats exactly only by way of the rank.
+    An AUC from this rank can differ from `auc_from_counts` by a rounding error. That error decides
+    the order of otherwise tied drivers, so a stored run is reproduced exactly only with the rank.
     """
     positive_count = int(labels.sum())
     ordered_pairs = _count_ordered_pairs(*_count_by_score(labels, scores))
@@ -88,7 +89,8 @@ def _mean_positive_ranks(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def _count_by_score(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Count the rows with and without the outcome at each distinct score, in each set of `scores`.
 
-    Both results have the shape of `scores`. A set that has ties ends in zeros.
+    Both results have the shape of `scores`, and run from the lowest score to the highest. A set
+    with ties has fewer distinct scores than rows, so its counts are padded with zeros.
     """
     set_count, row_count = scores.shape
     order = scores.argsort(axis=1)

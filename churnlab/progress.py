@@ -50,8 +50,8 @@ class ProgressStatus(Record):
     curve : LearningCurve or None
         The learning curve of the latest fit that learns in steps.
     saving : bool
-        Whether the search is over and its best model is being tested and stored. A worker in that
-        phase gets longer to obey a stop request.
+        Whether the search is over, and its best model or its segments are being finished and
+        stored. A worker in that phase gets longer to obey a stop request.
     """
 
     stage: str = "Starting"
@@ -93,7 +93,7 @@ class Progress:
         return self._stop.is_set()
 
     def request_stop(self) -> None:
-        """Ask the work to stop. It does so when it next looks, and keeps what it can."""
+        """Ask the work to stop. It does so at its next check, and keeps what it can."""
         self._stop.set()
 
     def raise_if_stopped(self) -> None:

@@ -12,8 +12,8 @@ _DAY = 24 * _HOUR
 
 # Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
-# Text that takes one more Latin letter's room than its length says: five Greek or Cyrillic letters,
-# or one Chinese, Japanese or Korean character.
+# Each match is one Latin letter wider on the screen than its length: five Greek or Cyrillic letters
+# take the room of six, and a Chinese, Japanese or Korean character takes the room of two.
 _WIDE_TEXT = re.compile(
     r"[\u0370-\u052f]{5}|[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff01-\uff60]"
 )
@@ -144,7 +144,7 @@ def join_with_and(words: list[str]) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """Shorten a text to the width of so many Latin letters.
+    """Shorten a text to at most the room that `width` Latin letters take.
 
     The middle is left out, because it is often the end that tells two names apart.
     """
@@ -158,7 +158,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def wrap_label(text: str, width: int, lines: int) -> list[str]:
-    """Break a label into at most so many `lines`, each as wide as `width` Latin letters.
+    """Break a label into at most `lines` lines, each no wider than `width` Latin letters.
 
     The label is shortened until it fits. A single Latin word is never broken.
     """

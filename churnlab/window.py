@@ -23,7 +23,7 @@ class Window:
 
     @classmethod
     def of_months(cls, months: float) -> Self:
-        """Return a window of so many average months."""
+        """Return a window of this many average months."""
         return cls(months * MONTH_DAYS)
 
     @property

@@ -66,7 +66,8 @@ class Assessment(Record):
     auc_draws
         The test AUC in each bootstrap resample, for paired comparisons with other models.
     beats_chance
-        Whether the test AUC and the validation AUC both lie clearly above 0.5.
+        Whether the test AUC's 95% interval lies above 0.5, and the validation AUC is also higher
+        than random scores would get 97.5% of the time.
     plain_accuracy
         The validation accuracy at a threshold of 50%, which is the same yardstick for every model.
     """
@@ -123,7 +124,7 @@ def assess(
 
 
 def _best_auc_by_luck(labels: Array) -> float:
-    """Return the AUC that random scores exceed once in forty tries (Mann and Whitney's test)."""
+    """Return the 97.5th percentile of the AUC of random scores, as in the Mann-Whitney U test."""
     positives = int(labels.sum())
     negatives = len(labels) - positives
     standard_error = np.sqrt((len(labels) + 1) / (12 * positives * negatives))

@@ -10,7 +10,7 @@ from churnlab.record import Array, Record
 
 # Probabilities stay this far from 0 and from 1, so that their log-odds are finite.
 _EPSILON = 1e-6
-# The slope stays positive, so that calibration never turns a ranking round.
+# The slope stays positive, so that calibration never reverses a ranking.
 _SLOPE_BOUNDS = (0.05, 3.0)
 
 
@@ -40,7 +40,7 @@ class Calibration(Record):
         log_odds = _finite_log_odds(probability)
         positives = labels.sum()
         negatives = len(labels) - positives
-        # Platt's softened targets keep a few perfectly sorted rows from yielding certainty.
+        # Platt's softened targets keep a few perfectly separated rows from yielding certainty.
         target = np.where(labels == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
         def loss_and_gradient(line: Array) -> tuple[float, Array]:

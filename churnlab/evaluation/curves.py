@@ -78,6 +78,6 @@ def _cumulative_shares(counts: Array) -> Array:
 
 
 def _thin_out(points: pd.DataFrame) -> pd.DataFrame:
-    """Keep as many evenly spaced points as a chart needs, with the first and the last."""
+    """Keep at most `_MAX_POINTS` evenly spaced points, including the first and the last."""
     positions = np.linspace(0, len(points) - 1, _MAX_POINTS).round().astype(int)
     return points.iloc[np.unique(positions)]

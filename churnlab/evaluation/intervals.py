@@ -1,6 +1,6 @@
 """Bootstrap intervals of the test metrics.
 
-Every model on a split meets the same resamples, so the differences between models are paired.
+Every model on a split is measured on the same resamples, so comparisons of models are paired.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -82,8 +82,8 @@ def bootstrap_metrics(
     customer
         The customer of each row. A customer's rows are drawn together.
     paired
-        Whether the draws will be compared with another model's. If not, those of a large table
-        can be made far faster.
+        Whether the draws will be compared with another model's. If not, a table of over 20,000 rows
+        with one row for each customer is resampled by band, which is far faster.
 
     Returns
     -------
@@ -111,7 +111,8 @@ def percentile_interval(draws: Array | Sequence[float]) -> Interval:
 
 def _merge_into_bands(labels: Array, probability: Array, threshold: float) -> _BandedRows:
     """Cut the probabilities into bands, and merge the rows of each band that have one outcome."""
-    # Each outcome has edges of its own, or a rare one would drown in the top band.
+    # The edges are the quantiles of each class, or a rare class would be crowded into a few bands.
+    # The threshold is an edge too, so that no band mixes flagged and unflagged rows.
     levels = np.linspace(0, 1, _BANDS_PER_OUTCOME)
     quantiles = [np.quantile(probability[labels == label], levels) for label in (0, 1)]
     edges = np.union1d(quantiles, threshold)
@@ -123,6 +124,7 @@ def _merge_into_bands(labels: Array, probability: Array, threshold: float) -> _B
     # Rounding must not take a band's mean below the threshold.
     band_probability = np.maximum(band_mean, band_minimum)
 
+    # A key packs the band and the 0/1 label into one number, and divmod unpacks them.
     group_keys, group = np.unique(2 * band + labels, return_inverse=True)
     group_band, group_label = np.divmod(group_keys, 2)
     return _BandedRows(group, group_label, band_probability[group_band])

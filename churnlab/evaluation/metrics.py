@@ -16,7 +16,7 @@ from churnlab.record import Array
 # The value of each metric, by its name in METRICS.
 MetricValues = dict[str, float]
 
-# A probability is raised to this before its logarithm is taken, so that a loss is never infinite.
+# A probability is clipped to at least this, so that its log loss is never infinite.
 _MIN_PROBABILITY = 1e-15
 # Thresholds are multiples of 0.1 percentage points.
 _THRESHOLD_STEPS = 1000

@@ -17,7 +17,7 @@ from churnlab.record import Array
 
 FOLDS = 4
 NO_FOLD = -1
-# Customers are dealt in turn into this many parts, and the part with this number is the test.
+# Customers are dealt in turn into TEST_ONE_IN parts, numbered from 0. Part TEST_PART is the test.
 TEST_ONE_IN = 5
 TEST_PART = 2
 
@@ -61,7 +61,8 @@ class Split:
     def test_folds(self) -> Array:
         """For each test row, the fold whose fit must score it, or NO_FOLD if every fit may.
 
-        Where a test customer also has development rows, the other fits learned from their past.
+        If a test customer also has development rows, only the fit that held out their fold has
+        never learned from them.
         """
         is_in_development = np.isin(self.customer[self.test], self.customer[self.development])
         return np.where(is_in_development, self.fold[self.test], NO_FOLD)
@@ -138,7 +139,9 @@ def make_experiment_split(
     used_positions = evenly_spaced(other_positions, round(share * len(other_positions)))
     is_development = np.isin(position, used_positions)
     fold = np.full(len(position), NO_FOLD)
-    fold[is_development] = np.unique(position[is_development], return_inverse=True)[1] % FOLDS
+    # The development customers are renumbered without gaps, and then dealt into the folds in turn.
+    _, development_position = np.unique(position[is_development], return_inverse=True)
+    fold[is_development] = development_position % FOLDS
     return Split(customer, fold, labelled=is_test | is_development, test=is_test)
 
 
@@ -152,11 +155,15 @@ def stratified_positions(labels: Array, customer: Array) -> Array:
     outcome_rate = np.bincount(customer, labels == 1) / np.maximum(labelled_rows, 1)
     tie_breaker = np.random.default_rng(0).random(len(labelled_rows))
     order = np.lexsort((tie_breaker, -labelled_rows, -outcome_rate))
-    return np.asarray(np.argsort(order)[customer])
+    position_of_customer = np.argsort(order)
+    return np.asarray(position_of_customer[customer])
 
 
 def evenly_spaced(positions: Array, max_count: int) -> Array:
-    """Pick positions from along the whole line, so that they have the line's outcome rate."""
+    """Pick at most `max_count` evenly spaced items of sorted `stratified_positions`.
+
+    The result is a stratified sample, with about the outcome rate of the whole.
+    """
     if len(positions) <= max_count:
         return positions
     return np.asarray(positions[np.linspace(0, len(positions) - 1, max_count).round().astype(int)])

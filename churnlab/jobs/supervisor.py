@@ -113,7 +113,7 @@ class Supervisor:
         finally:
             worker.kill()
             worker.wait()
-        # A worker that got to the end has recorded that itself, and then these have no effect.
+        # If the worker has already recorded how its job ended, the calls of `end` have no effect.
         latest = self._jobs.get(job.id)
         if latest and latest.stop_requested:
             self._jobs.end(job.id, "stopped")

@@ -43,7 +43,7 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
 
 
 def _heartbeat(jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process) -> None:
-    """Publish the progress and pass on a stop request, again and again.
+    """Publish the progress and pass on any stop request, every `_HEARTBEAT_SECONDS`.
 
     When the job or the supervisor's process is gone, this ends the whole worker process.
     """

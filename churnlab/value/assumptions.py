@@ -66,11 +66,13 @@ class Assumptions(Record):
     spend_days
         For a shop, the number of days of future spend that make up a customer's value.
     true_rate
-        The outcome's rate in the real population, if the file is oversampled.
+        The outcome's rate in the real population, if the file is oversampled. Where `left_within`
+        is EVER, it is the churn rate for one month.
     value_percentile
         The percentile above which a customer counts as of high value.
     risk_cutoff
-        The probability from which a risk counts as high. With None, it is the base rate.
+        The probability from which a risk counts as high. With None, it is `true_rate` or, failing
+        that, the file's base rate.
     """
 
     source: AmountSource | None = None
@@ -93,5 +95,5 @@ class Assumptions(Record):
 
     @property
     def earnings_name(self) -> str:
-        """The word for what a campaign keeps less its costs. Without a margin it is no profit."""
+        """The word for a campaign's net gain: "profit" with a margin, else "net revenue"."""
         return "net revenue" if self.margin is None else "profit"

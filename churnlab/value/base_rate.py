@@ -1,7 +1,7 @@
 """Correct for oversampling: move probabilities from a sample's base rate to the true one.
 
-A model that learns from rows in which the outcome is more common than in the population is too
-high by one constant in log-odds. Removing that constant is known as prior correction.
+If the outcome is more common in the training rows than in the population, all of a model's log-odds
+are too high by the same constant. Removing that constant is known as prior correction.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """A shop's expected spend, which stands in for lifetime value where nobody is seen to leave.
 
 It is the expected number of purchases times their expected size, from the two models in
-`purchase_models.py`, corrected by how well they forecast the end of the shop's own log.
+`purchase_models.py`, corrected by how well they forecast the end of the shop's purchase log.
 """
 
 from dataclasses import dataclass, replace
@@ -15,12 +15,12 @@ from churnlab.value.purchase_models import GammaGamma, ParetoNBD, PurchaseHistor
 # The backtest may correct a forecast by this factor at most, either way. A larger miss is put down
 # to a season or a promotion.
 _MAX_CORRECTION = 1.25
-# Before the backtest is seen, a forecast is taken to miss by about 15%.
+# The prior standard deviation of log(spent / forecast): a forecast is taken to miss by about 15%.
 _PRIOR_MISS = 0.15
 
 
 class SpendBacktest(NamedTuple):
-    """How well a fit on the earlier part of a log forecast the rest of it.
+    """How well a fit on the earlier part of a purchase log forecast the rest of it.
 
     Attributes
     ----------
@@ -154,6 +154,8 @@ def _correction_factor(forecast: Array, spent: Array) -> float:
         return 1.0
     log_ratio = np.log(spent.sum() / forecast.sum())
     residuals = spent - forecast * np.exp(log_ratio)
+    # This is the sampling variance of `log_ratio`. With a normal prior around 0, the posterior mean
+    # is `shrinkage * log_ratio`.
     noise_variance = np.sum(residuals**2) / spent.sum() ** 2
     shrinkage = _PRIOR_MISS**2 / (_PRIOR_MISS**2 + noise_variance)
     return float(np.exp(shrinkage * log_ratio).clip(1 / _MAX_CORRECTION, _MAX_CORRECTION))

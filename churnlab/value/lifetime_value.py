@@ -33,8 +33,8 @@ class UnitValues(NamedTuple):
     value
         The lifetime value.
     worth
-        What is gained by keeping a customer who would otherwise leave within the months for which
-        an offer holds.
+        What is gained by keeping a customer who would otherwise leave while an offer holds, which
+        is for the next `Assumptions.kept_months` months.
     offer_risk
         The chance of leaving within those months.
     year_risk
@@ -127,6 +127,7 @@ def constant_hazard_curves(probability: Array, window: Window, months: int) -> A
 
 def cumulative_hazard_at(cumulative_hazard: Array, months: float) -> Array:
     """Return each customer's cumulative hazard after some months, interpolated within a month."""
+    # Months count from 1, so the end of a month is in column `month - 1`.
     month = math.ceil(months)
     at_month_start = cumulative_hazard[:, month - 2] if month > 1 else 0.0
     at_month_end = cumulative_hazard[:, month - 1]

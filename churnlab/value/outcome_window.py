@@ -29,8 +29,8 @@ _TENURE_NAME = re.compile(
     r"|(days|weeks|months|years) with (us|(the )?company)"
     r"|(subscription|membership|account) (length|duration|age)( in)?( (days|weeks|months|years))?"
 )
-# A table's periods are taken for whole months if they are this close to that, and last for more
-# days than this.
+# A table's period counts as a whole number of months if it is within 0.1 months of one, and is
+# longer than 27 days.
 _MONTH_TOLERANCE = 0.1
 _MAX_DAYS_BELOW_A_MONTH = 27
 
@@ -65,8 +65,8 @@ def window_of(schema: Schema, assumptions: Assumptions) -> Window | None:
     if not needs_left_within(schema):
         return None
     if assumptions.left_within == EVER:
-        # Without a tenure, such a flag only ranks customers. The analyst's monthly churn rate gives
-        # the level.
+        # A flag for leaving at any time has no window, and only ranks customers. A monthly churn
+        # rate from the analyst (`true_rate`) scales the scores to probabilities for one month.
         return Window.of_months(1) if assumptions.true_rate else None
     column_names = (column.name for column in schema.columns)
     months = assumptions.left_within or known_window_months(column_names)
@@ -74,7 +74,7 @@ def window_of(schema: Schema, assumptions: Assumptions) -> Window | None:
 
 
 def _window_from_dates(schema: Schema, days: float) -> Window:
-    """Return a window of so many days. A table's periods of 31 days, say, count as one month."""
+    """Return a window of this many days. A table's periods of 31 days, say, count as one month."""
     window = Window(days)
     whole_months = round(window.months)
     is_in_months = (
@@ -86,7 +86,7 @@ def _window_from_dates(schema: Schema, days: float) -> Window:
 
 
 def needs_left_within(schema: Schema) -> bool:
-    """Return whether the window is for the analyst to say, as the outcome is a bare churn flag."""
+    """Return whether the analyst must give the window, as the churn flag comes without dates."""
     return schema.outcome is not None and schema.outcome.kind == "loss" and not schema.outcome_days
 
 

@@ -1,6 +1,6 @@
 """What lies ahead of each customer, in money: their value, and how much of it is at risk.
 
-There is one function for each way in which customers go on after the window. In all of them,
+There is one function for each way of valuing customers (`valuation.ValueBasis`). In all of them,
 `probability` is each customer's chance of the outcome within the window, at the true rate, and
 `monthly_amount` is what each pays a month, after margin.
 """

@@ -46,7 +46,7 @@ class OfferTerms(Record):
     loss: bool
 
     def max_cost(self, contacts: int) -> float:
-        """Return what so many contacts cost if every one of them takes the offer."""
+        """Return what this many contacts cost if every one of them takes the offer."""
         return float(contacts * self._max_cost_per_contact)
 
     def affordable_contacts(self, budget: float | None) -> int | None:
@@ -64,6 +64,8 @@ class OfferTerms(Record):
         outcome = probability if labels is None else labels
         if self.loss:
             return outcome
+        # For a gain, the persuadable are the smaller side: the buyers, or else the non-buyers. See
+        # `acceptance` in the class's docstring.
         return np.where(probability <= 0.5, outcome, 1 - outcome)
 
     def expected_cost(self, outcome: Array) -> Array:
@@ -116,7 +118,7 @@ class OfferTerms(Record):
 
     @property
     def _max_cost_per_contact(self) -> Decimal:
-        # In binary fractions, three contacts at 0.1 would overrun a budget of 0.3.
+        # In floating point, three contacts at 0.1 would overrun a budget of 0.3.
         return Decimal(str(self.contact_cost)) + Decimal(str(self.offer_cost))
 
 
@@ -128,7 +130,7 @@ def default_costs(typical_amount: float, is_monthly: bool) -> tuple[float, float
     typical_amount
         What a typical customer pays a month, or is worth in all.
     is_monthly
-        Whether that amount is one for a month.
+        Whether `typical_amount` is a monthly amount.
 
     Returns
     -------
@@ -154,7 +156,7 @@ def expected_maximum_profit(
 ) -> tuple[float, float]:
     """Compute the expected maximum profit (EMP) of Verbraken, Verbeke and Baesens (2013).
 
-    It is the profit at the best threshold, averaged over all acceptance rates.
+    It is the profit at the best threshold, averaged over a Beta(6, 14) acceptance rate.
 
     Parameters
     ----------
@@ -174,7 +176,7 @@ def expected_maximum_profit(
     Returns
     -------
     tuple of float
-        The profit for each customer, contacted or not, and the share who are contacted.
+        The mean profit over all customers, contacted or not, and the share who are contacted.
     """
     # The steps of an isotonic fit are the edges of the ROC curve's convex hull. The customers on
     # one step are contacted together, from the acceptance rate at which that step pays.
@@ -187,8 +189,8 @@ def expected_maximum_profit(
     cost = terms.expected_cost(step_risks)
     break_even = np.divide(cost, max_gain, out=np.ones(len(step_risks)), where=max_gain > 0)
 
-    # For X ~ Beta(a, b), the mean of X over the cases X > t, times their chance, is
-    # a / (a + b) * P(Beta(a + 1, b) > t).
+    # A step is contacted if the acceptance rate X ~ Beta(a, b) exceeds its break-even rate t, and
+    # E[X | X > t] * P(X > t) = a / (a + b) * P(Beta(a + 1, b) > t).
     a = _ACCEPTANCE_ALPHA
     b = _ACCEPTANCE_BETA
     chance_of_contact = beta.sf(break_even, a, b)

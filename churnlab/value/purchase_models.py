@@ -17,7 +17,7 @@ from churnlab.record import Array
 _MAX_FITTED_CUSTOMERS = 30_000
 # Gauss-Legendre quadrature on the interval from -1 to 1.
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(10)
-# An integral stops where its integrand has fallen by this much on the log scale.
+# An integral is cut off where its integrand has fallen by a factor of at least exp(12).
 _NEGLIGIBLE_LOG_FALL = 12
 _MIN_CHANCE = 1e-6
 
@@ -53,11 +53,11 @@ class PurchaseHistories(NamedTuple):
         return PurchaseHistories(*(values[rows] for values in self))
 
     def after_silence(self, days: float) -> "PurchaseHistories":
-        """Return the histories as they will be after so many more days without a purchase."""
+        """Return the histories as they will be after this many more days without a purchase."""
         return self._replace(since_first=self.since_first + days, since_last=self.since_last + days)
 
     def sample(self) -> "PurchaseHistories":
-        """Return evenly spaced customers, no more than a fit needs."""
+        """Return every n-th customer, so that at most `_MAX_FITTED_CUSTOMERS` are left."""
         count = len(self.purchases)
         return self.take(np.arange(0, count, 1 + count // _MAX_FITTED_CUSTOMERS))
 
@@ -116,7 +116,7 @@ class ParetoNBD:
         chance_alive = np.exp(log_alive - np.logaddexp(log_alive, log_dropped_out))
         purchase_rate = self._posterior_shape(histories) / (self.alpha + histories.since_first)
 
-        # Of the coming days, those for which a customer who is alive now is expected to stay so.
+        # `days_alive` is the expected number of the coming days before an active buyer drops out.
         # Written with exprel, the formula also holds where s is 1.
         posterior_beta = self.beta + histories.since_first
         log_growth = np.log1p(days / posterior_beta)
@@ -134,16 +134,16 @@ class ParetoNBD:
         return np.asarray(self.r + histories.purchases - 1)
 
     def _log_likelihood_alive(self, histories: PurchaseHistories) -> Array:
-        """Return the log-likelihood of still being a buyer, without the common factor."""
+        """Return the log-likelihood of still being a buyer, without the shared `log_factor`."""
         shape = self._posterior_shape(histories)
         age = histories.since_first
         return np.asarray(-shape * np.log(self.alpha + age) - self.s * np.log(self.beta + age))
 
     def _log_likelihood_dropped_out(self, histories: PurchaseHistories) -> Array:
-        """Return the log-likelihood of a dropout since the last purchase, without that factor.
+        """Return the log-likelihood of a dropout since the last purchase, without `log_factor`.
 
         It is an integral over the day of the dropout, counted from the first purchase. The variable
-        of integration is log(alpha + day), and the integral goes only as far as it adds anything.
+        of integration is log(alpha + day), and the integral stops where the rest is negligible.
         """
         shape = self._posterior_shape(histories)
         at_last_purchase = self.alpha + histories.since_first - histories.since_last
@@ -151,6 +151,7 @@ class ParetoNBD:
         width_that_matters = _NEGLIGIBLE_LOG_FALL / (shape - 1).clip(1e-9)
         width = np.minimum(width_until_today, width_that_matters)
 
+        # The quadrature's nodes are moved from [-1, 1] onto each customer's own interval.
         nodes = np.log(at_last_purchase)[:, None] + width[:, None] * (_NODES + 1) / 2
         day = (np.exp(nodes) - self.alpha).clip(0)
         log_density = (1 - shape[:, None]) * nodes - (self.s + 1) * np.log(self.beta + day)

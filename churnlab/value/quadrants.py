@@ -118,11 +118,11 @@ class ValueMap:
         The totals of each group, in order of rank.
     value_cutoff
         The "value_if_staying" above which a customer is of high value, or None where there are
-        bands. It
-        is no cut-off of the lifetime value, which falls with risk and so would leave the quadrant
-        of high value and high risk empty.
+        bands. The lifetime value is not used for this, because it falls with risk and so would
+        leave the quadrant of high value and high risk empty.
     risk_cutoffs
-        The probability at which high risk starts and, with bands, that at which the top one starts.
+        For quadrants, the probability at which high risk starts. For bands, the probabilities at
+        which the middle band and the top band start.
     """
 
     customers: pd.DataFrame
@@ -187,8 +187,7 @@ def value_map_at_cutoffs(
     ----------
     customers
         A row for each customer, with at least the columns "probability", "value_if_staying",
-        "value",
-        "value_at_risk" and "already" (whether the customer is inactive).
+        "value", "value_at_risk" and "already" (whether the customer is inactive).
     value_cutoff
         The "value_if_staying" above which a customer is of high value. With None, there are bands.
     risk_cutoff
@@ -255,7 +254,7 @@ def high_value_cutoff(values: Array, percentile: int) -> float | None:
 def _settle_ties(values: Array, cutoff: float, percentile: int) -> float:
     """Return the cut-off, lowered to the next value if that comes nearer to the percentile.
 
-    Many customers can pay the very price at the cut-off, and they all go to one side. They stay on
+    Many customers can have exactly the cut-off's value, and they all go to one side. They stay on
     the low side unless the high side is nearer by more than a percentage point.
     """
     below_cutoff = values[values < cutoff]

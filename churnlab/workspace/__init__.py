@@ -1,4 +1,4 @@
-"""The workspace folder and its stored format. No other package reads or writes that folder.
+"""The workspace folder and its stored format. Other packages reach that folder through here.
 
 Start with `store.Workspace`, through which everything is loaded and saved, and with `records`,
 which says what is stored. docs/workspace.md describes the files.

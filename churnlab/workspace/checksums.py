@@ -1,7 +1,7 @@
 """Check that a run's files are as they were written.
 
 The libraries that read stored trees trust them. Given a damaged file, they may score wrongly or
-end the process.
+crash the process.
 """
 
 import json
@@ -23,8 +23,8 @@ def write_checksums(folder: Path) -> None:
 def verify_checksums(folder: Path) -> None:
     """Raise `WorkspaceError` if a file in a run's folder is missing or has changed.
 
-    Formats 1 to 7 have no checksums. There, only an empty file of trees is found, at which XGBoost
-    would end the process.
+    Runs stored in formats 1 to 7 have no checksums. For them, the only check is that no file of
+    trees is empty, because XGBoost would crash the process on one.
     """
     checksums_file = folder / _CHECKSUMS_FILE
     with reading(folder):

@@ -122,6 +122,7 @@ def _name_of_side_model(run: TrainRun, report: ModelReport, taken: Collection[st
 def _excluded_columns(model: _ListedModel, current_roles: Schema) -> tuple[str, ...]:
     """Return the labels of the columns that a model reads and the dataset no longer uses."""
     roles = model.run.request.roles
+    # Only a model that reads order histories uses the columns of earlier orders.
     read_columns = roles.columns_in_use if model.report.findings.orders else roles.features
     names_in_use = {column.name for column in current_roles.columns_in_use}
     return tuple(column.label for column in read_columns if column.name not in names_in_use)

@@ -19,7 +19,7 @@ from churnlab.workspace.records.base import DatasetItem, with_tidy_name
 
 Item = TypeVar("Item", bound=DatasetItem)
 
-# In place of a dataset's ID, this stands for all datasets. IDs are used in glob patterns.
+# In place of a dataset's ID, this stands for all datasets, because the ID goes into a glob pattern.
 ALL_DATASETS = "*"
 
 _RECORD_FILE = "record.json"

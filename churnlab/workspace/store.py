@@ -33,9 +33,7 @@ from churnlab.workspace.files import (
     reading,
     write_parquet,
 )
-from churnlab.workspace.format_version import (
-    prepare_folder,
-)
+from churnlab.workspace.format_version import prepare_folder
 from churnlab.workspace.job_queue import JobQueue
 from churnlab.workspace.model_files import read_ensemble
 from churnlab.workspace.records.base import with_tidy_name
@@ -73,7 +71,7 @@ class Workspace:
     scratch : ScratchFolder
         The place for temporary files.
     lock : callable
-        `with workspace.lock():` keeps other writers out for the length of a block.
+        `with workspace.lock():` keeps other writers out until the block ends.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -265,7 +263,7 @@ class Workspace:
             return Segmenter.model_validate_json(path.read_bytes())
 
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
-        """Return each row's cross-fitted `probability`, and each test row's `test_probability`."""
+        """Return each row's out-of-fold `probability`, and each test row's `test_probability`."""
         return read_parquet(self._run_folder(run_id) / model_key / run_files.PREDICTIONS)
 
     def hazard_model(self, run_id: str) -> HazardModel:

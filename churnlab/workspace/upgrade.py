@@ -26,7 +26,7 @@ _UNREADABLE_CELLS = re.compile(
 
 
 def _upgrade_assumptions(assumptions: Any) -> Any:
-    """Turn `window_months` into `left_within`. Its default was nobody's answer, and is dropped."""
+    """Turn `window_months` into `left_within`. The old default, 12, counts as no answer."""
     if not isinstance(assumptions, dict) or "window_months" not in assumptions:
         return assumptions
     fields = dict(assumptions)

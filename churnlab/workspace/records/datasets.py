@@ -8,9 +8,7 @@ from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.origin import Origin
 from churnlab.record import Record
-from churnlab.workspace.records.base import (
-    DatasetItem,
-)
+from churnlab.workspace.records.base import DatasetItem
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
 
 
@@ -39,7 +37,7 @@ class StoredDataset(Record):
         The current assumptions about money.
     origin : Origin or None
         The uploaded files' names, and how they were read. With an origin, the files themselves are
-        stored too. A dataset from format 1 has none.
+        stored too. A dataset stored in workspace format 1 has none.
     campaign_settings : CampaignSettings
         What was last set on the Campaign page. It is stored as "brief".
     """

@@ -97,7 +97,7 @@ class TrainRequest(_BaseRequest):
     optimizer : str or None
         A key of `OPTIMIZERS`, to search with in place of the model's own.
     budget : float or None
-        The time limit in seconds. With neither `budget` nor `trials`, the model's own holds.
+        The time limit in seconds. With neither `budget` nor `trials`, the model's default applies.
     trials : int or None
         The most candidates to try. With `trials` and no `budget`, there is no time limit.
     segments : SegmentRecipe or None
@@ -135,7 +135,7 @@ class TrainRequest(_BaseRequest):
 
     @property
     def seconds_allowed(self) -> float:
-        """The time limit that holds, which is infinite if there is none."""
+        """The time limit that applies, which is infinite if there is none."""
         if self.budget:
             return self.budget
         return math.inf if self.trials else self.catalogue_entry.budget

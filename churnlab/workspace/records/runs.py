@@ -50,7 +50,7 @@ class SegmentRun(_BaseRun):
     request : SegmentRequest
         What was asked for.
     sweep : SweepSummary
-        A solution for each number of segments.
+        The result of the sweep, which clusters once for each number of segments in the range.
     k : int
         The number of segments that the analyst has chosen. It starts as the suggested one.
     """
@@ -105,7 +105,8 @@ class Replication(DatasetItem):
     versions : dict of str to str
         The versions of churnlab and of the libraries that the results depend on.
     experiment : Experiment
-        The experiment's cells, and the results of those that have been measured so far.
+        The experiment's cells (the single measurements that it is made of), and the results of
+        those that have been measured so far.
     """
 
     request: ResearchRequest
