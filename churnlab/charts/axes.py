@@ -27,6 +27,7 @@ def row_axis(labels: Iterable[str], width: int = 28, lines: int = 2) -> dict[str
     return {
         "tickvals": list(range(len(tick_texts))),
         "ticktext": tick_texts,
+        # The range is reversed, to put row 0 on top, and reaches 0.6 rows beyond either end.
         "range": [len(tick_texts) - 0.4, -0.6],
         "showgrid": False,
     }
@@ -88,18 +89,23 @@ def padded_range(values: Iterable[float], min_span: float) -> list[float]:
     low = min(values)
     high = max(values)
     middle = (low + high) / 2
+    # The factor is 0.5 for half of the span, plus 0.08 to spare.
     half_width = max(high - low, min_span) * 0.58
     return [middle - half_width, middle + half_width]
 
 
 def money_ticks(top: float, currency: str, bottom: float = 0.0) -> dict[str, Any]:
-    """Ticks at round amounts from `bottom` to `top`, and none in the axis's padding beyond."""
+    """Ticks from `bottom` to `top`, in steps of 1, 2 or 5 times a power of ten.
+
+    Unlike Plotly's own ticks, they do not run on through the room that an axis leaves for labels.
+    """
     span = (top - bottom) or 1
     magnitude = 10 ** np.floor(np.log10(span))
     round_steps = [magnitude * factor for factor in (0.2, 0.5, 1, 2)]
     step = next(step for step in round_steps if span / step <= _MAX_MONEY_STEPS)
     first_multiple = np.ceil(bottom / step)
-    # A round amount just above the top still gets its tick.
+    # A round amount up to 5% of the span above the top still gets its tick. The 0.01 is there
+    # because `arange` leaves out its end.
     multiples_end = (top + span * 0.05) / step + 0.01
     amounts = np.arange(first_multiple, multiples_end) * step
     return {

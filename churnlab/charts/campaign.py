@@ -92,17 +92,20 @@ def _visible_profits(forecast: CampaignForecast) -> tuple[float, float]:
     top = max(*forecast.curve, forecast.profit)
     bottom = min(forecast.curve)
     if top > 0:
-        # A deep loss at the far end would flatten the part that matters.
+        # Losses are cut off at the size of the highest profit, or they would flatten the peak.
         bottom = max(bottom, -top)
     return bottom, top
 
 
 def _profit_curve_title(forecast: CampaignForecast, assumptions: Assumptions) -> str:
+    """Say what limits the plan: the budget, the number of profitable contacts, or nothing."""
+    # `paying` counts the customers for whom a contact should pay for itself.
     if not forecast.paying:
         return "No contact would pay for itself"
     if forecast.contacts + forecast.controls != forecast.paying:
         expected = format_money(forecast.profit, assumptions.currency)
         peak_contacts = forecast.curve_contacts[forecast.curve.index(max(forecast.curve))]
+        # The peak is only an estimate, so it is given to two significant digits.
         rounded_peak = float(f"{peak_contacts:.2g}")
         return (
             f"This plan expects {expected}; "
@@ -151,6 +154,7 @@ def plot_backtest(
         "random": "At random",
         "everyone": "Everyone, whatever the budget",
     }
+    # A result's `margin` is its margin of error, which is half the width of the 95% interval.
     rows = [
         (rule_labels[result.rule], result.profit, result.margin, result.contacts)
         for result in backtest.earned

@@ -1,4 +1,4 @@
-"""What every chart has: a title that states the finding, a line naming the source, and a table."""
+"""What every chart has: a title that states the finding, a caption under it, and a table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from churnlab.window import Window
 
 # Plotly does not wrap titles. These are the characters that fit half a page at 1280 pixels.
 _TITLE_WIDTH = 60
-_SOURCE_WIDTH = 88
+_CAPTION_WIDTH = 88
 _MAX_HEADING_LINES = 3
 
-# Heights in pixels: of a one-line title over a one-line source, and of each further line.
+# Heights in pixels: of a one-line title over a one-line caption, and of each further line.
 _HEADING_HEIGHT = 70
 _TITLE_LINE_HEIGHT = 21
-_SOURCE_LINE_HEIGHT = 15
+_CAPTION_LINE_HEIGHT = 15
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Chart:
     title
         The finding as plain text, neither escaped nor wrapped.
     figure
-        The Plotly figure, which shows the title and the source.
+        The Plotly figure, which shows the title and the caption.
     table
         The numbers behind the figure, under headings for people.
     """
@@ -54,7 +54,7 @@ def build_chart(
     span: float = 1.0,
     **layout: Any,
 ) -> Chart:
-    """Put traces into a figure with the shared look, under a title and a source line.
+    """Put traces into a figure with the shared look, under a title and a caption.
 
     Parameters
     ----------
@@ -81,16 +81,16 @@ def build_chart(
         The chart, without a legend unless `layout` asks for one.
     """
     title_text = escape_text(title, int(_TITLE_WIDTH * span), _MAX_HEADING_LINES)
-    source_text = escape_text(caption, int(_SOURCE_WIDTH * span), _MAX_HEADING_LINES)
+    caption_text = escape_text(caption, int(_CAPTION_WIDTH * span), _MAX_HEADING_LINES)
     top_margin = (
         _HEADING_HEIGHT
         + _TITLE_LINE_HEIGHT * title_text.count("<br>")
-        + _SOURCE_LINE_HEIGHT * source_text.count("<br>")
+        + _CAPTION_LINE_HEIGHT * caption_text.count("<br>")
     )
     full_layout = {
         **BASE_LAYOUT,
         "template": TEMPLATE,
-        "title": _title_layout(title_text, source_text),
+        "title": _title_layout(title_text, caption_text),
         "height": height,
         "margin": {"t": top_margin, "l": 16, "r": 20, "b": 16},
         "showlegend": False,
@@ -101,18 +101,18 @@ def build_chart(
 
 
 def window_suffix(window: Window | None) -> str:
-    """The end of a chart's source line, which names the period that its rates and risks cover."""
+    """The end of a caption, such as " · over 90 days", for the window that the rates cover."""
     return f" · over {window.length_text}" if window else ""
 
 
-def _title_layout(title_text: str, source_text: str) -> dict[str, Any]:
-    """The settings that put the title, and the source under it, in the top left corner."""
+def _title_layout(title_text: str, caption_text: str) -> dict[str, Any]:
+    """The settings that put the title, and the caption under it, in the top left corner."""
     # Plotly anchors a title of several lines by its first baseline, and a single line by its top.
     top_padding = 20 if "<br>" in title_text else 8
     return {
         "text": f"<b>{title_text}</b>",
         "font": {"size": 16},
-        "subtitle": {"text": source_text, "font": {"size": 11.5, "color": MUTED}},
+        "subtitle": {"text": caption_text, "font": {"size": 11.5, "color": MUTED}},
         "x": 0,
         "xref": "container",
         "y": 1,

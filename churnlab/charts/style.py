@@ -33,7 +33,7 @@ _EXTRA_COLOURS = (_INDIGO, "#882255", _OLIVE, "#44AA99", "#661100", "#AA4499", "
 
 # By a segment's position, the largest first.
 SEGMENT_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, *_EXTRA_COLOURS)
-# By a segment method's name. The colours are dealt in the catalogue's order.
+# By a segment method's name. The catalogue's first method is INK, and the others follow in order.
 METHOD_COLOURS = dict(zip(SEGMENT_METHODS, chain([INK], cycle(SEGMENT_COLOURS)), strict=False))
 # By the rank of a group of customers on the Value page, the most urgent first.
 GROUP_COLOURS = (RED, BLUE, ORANGE, PALE)
@@ -103,8 +103,9 @@ def outcome_colour(outcome: Outcome) -> str:
 def model_colours(entries: Sequence[LeaderboardEntry]) -> dict[str, str]:
     """A colour for each entry of a leaderboard, by the entry's ID.
 
-    The first model of a kind in MODEL_COLOURS gets that kind's colour, and all others take the
-    spare colours in turn. They go in the order of training, so a new run recolours no earlier one.
+    The first XGBoost model, say, gets XGBoost's colour in MODEL_COLOURS. A second one, and any
+    model that is not listed there, takes the next spare colour. Colours are given out in the order
+    of training, so a new run recolours no earlier one.
     """
     unclaimed = dict(MODEL_COLOURS)
     spare_colours = cycle(

@@ -84,5 +84,5 @@ def background_rectangle(x0: float, x1: float, y0: float, y1: float, colour: str
 
 
 def sample_for_scatter(rows: pd.DataFrame) -> pd.DataFrame:
-    """As many random rows as a scatter plot can show. The same rows are drawn every time."""
+    """A random sample of at most 2,000 rows for a scatter plot. It is the same every time."""
     return rows.sample(min(_MAX_SCATTER_POINTS, len(rows)), random_state=0)

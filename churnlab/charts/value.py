@@ -25,6 +25,10 @@ from churnlab.value.valuation import Valuation
 _RISK_TICKS = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
 _MAX_RISK_TICKS = 14
 
+# The quadrants on the right and those at the top, by the ranks that `value/quadrants.py` gives.
+_HIGH_RISK_RANKS = (0, 2)
+_HIGH_VALUE_RANKS = (0, 1)
+
 
 class _SplitAxis(NamedTuple):
     """One axis of the quadrants: where it starts, where its cut-off lies, and where it ends."""
@@ -67,7 +71,8 @@ def group_colours(value_map: ValueMap) -> list[str]:
 def value_ceiling(points: pd.DataFrame, value_map: ValueMap) -> float:
     """The highest value that a scatter plot of these customers shows. Higher ones sit at its edge.
 
-    It lies well above the cut-off. It is zero if nearly all customers are worth nothing.
+    It is the 99th percentile of the values, and at least 1.25 times the cut-off. It is zero if both
+    of those are.
     """
     return max(points["value_if_staying"].quantile(0.99), 1.25 * (value_map.value_cutoff or 0.0))
 
@@ -216,8 +221,8 @@ def _quadrants_title(valuation: Valuation, outcome: Outcome) -> str:
 def _log_odds_limits(log_odds: pd.Series, cutoff: float) -> tuple[float, float, float]:
     """The lowest and the highest log-odds to draw, and the margin to leave beyond each.
 
-    All but the most extreme customers fit. The narrower side of the cut-off is widened to 60% of
-    the other, so that its quadrants have room for their labels.
+    The range runs from the 0.1th to the 99.9th percentile. The narrower side of the cut-off is
+    widened to at least 60% of the other, so that its quadrants have room for their labels.
     """
     lowest = log_odds.quantile(0.001)
     highest = log_odds.quantile(0.999)
@@ -237,13 +242,13 @@ def _spaced_risk_ticks(min_gap: float) -> Array:
 
 
 def _is_high_risk(totals: GroupTotals) -> bool:
-    """Whether a quadrant is on the right. Ranks 0 and 2 are those of high risk."""
-    return totals.group.rank in (0, 2)
+    """Whether a quadrant is on the right."""
+    return totals.group.rank in _HIGH_RISK_RANKS
 
 
 def _is_high_value(totals: GroupTotals) -> bool:
-    """Whether a quadrant is at the top. Ranks 0 and 1 are those of high value."""
-    return totals.group.rank in (0, 1)
+    """Whether a quadrant is at the top."""
+    return totals.group.rank in _HIGH_VALUE_RANKS
 
 
 def _quadrant_background(

@@ -84,17 +84,18 @@ def main() -> None:
 def run() -> None:
     """Run the command that is in `sys.argv`, and end the process.
 
-    Click's context object is the time at which the process started, from which a budget counts.
+    Click's context object is the time at which the process started, from which a time budget
+    counts.
     """
-    # On Windows a pipe would get the old code page.
+    # On Windows, piped output would otherwise be in a legacy code page, such as cp1252.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         # On Windows, Click would expand a * or a $ even in quotes.
         main(prog_name="churnlab", obj=STARTED, windows_expand_args=False)
     except SystemExit as exit_request:
-        # Python would wait for a fit that was given up, such as one that is still loading
-        # TensorFlow, and so overrun the budget.
+        # A normal exit would wait for the thread of an abandoned fit, such as one that is still
+        # loading TensorFlow, and so overrun the time budget. `os._exit` does not wait.
         if _has_running_threads():
             sys.stdout.flush()
             os._exit(exit_request.code if isinstance(exit_request.code, int) else 0)

@@ -15,6 +15,7 @@ from churnlab.text import quote_names
 from churnlab.value.assumptions import EVER
 from churnlab.workspace.records.requests import MAX_SEED
 
+# The longest time that --left-within takes, which is 50 years.
 _MAX_MONTHS = 600
 
 OUTPUT_PATH = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -85,9 +86,9 @@ spend_days_option = click.option(
 
 
 def check_output_paths(paths: Sequence[Path | None], input_files: Sequence[InputFile]) -> None:
-    """Refuse files to write that clash with each other or with an input, or that have no folder.
+    """Refuse output paths that repeat each other, overwrite an input, or lie in a missing folder.
 
-    A command calls this before it does or stores any work. A path of None was not asked for.
+    A command calls this before it does or stores any work. None stands for an unused option.
     """
     asked_for = [path for path in paths if path]
     if len({path.resolve() for path in asked_for}) < len(asked_for):

@@ -19,7 +19,7 @@ from churnlab.window import Window
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
-# In a pipe or a file, a table is given so much width that each row stays on one line.
+# In a pipe or a file, a table gets this many characters of width, so that no row wraps.
 _UNLIMITED_WIDTH = 10_000
 _REFRESH_SECONDS = 0.1
 
@@ -60,8 +60,8 @@ def print_warning(message: str) -> None:
 def show_progress(from_start: bool = True) -> Iterator[Progress]:
     """Show the progress of the work inside the block, and let Ctrl+C stop it.
 
-    A terminal gets a bar, and a log gets a line for each stage. The first Ctrl+C asks the work to
-    stop and keep its best result so far. A second one aborts the command.
+    A terminal gets a bar, and a pipe or a file a line for each stage. The first Ctrl+C asks the
+    work to stop and keep its best result so far. A second one aborts the command.
 
     Parameters
     ----------
@@ -74,6 +74,7 @@ def show_progress(from_start: bool = True) -> Iterator[Progress]:
     Progress
         The object to hand to the workflow.
     """
+    # `main.run` passes the process's start time as the context object.
     start_time = click.get_current_context().obj if from_start else None
     progress = Progress(start_time)
 

@@ -44,8 +44,8 @@ def build_report(
 ) -> Report:
     """Build the report on a model's customers: the money at risk, why, the plan and its result.
 
-    It claims no more than there is. A topic is left out where the model is no better than guessing,
-    or where no amounts can be worked out. A campaign that has a readout leads with that.
+    If the model is no better than guessing, the money, the reasons and the plan are left out. If no
+    amounts can be worked out, the money and any new plan are. A campaign's readout comes first.
 
     Parameters
     ----------
@@ -101,7 +101,7 @@ def build_segments_report(segments: ChosenSegments, dataset_name: str) -> Report
 
 
 def _with_currency(campaign: Campaign, currency: str) -> Campaign:
-    """Give a currency to a campaign that was made without one. A sign changes no amount."""
+    """Give a currency to a campaign that was made without one. Nothing is converted."""
     assumptions = campaign.proposal.assumptions
     if assumptions.currency:
         return campaign
@@ -121,11 +121,14 @@ def _topics_of_useful_model(
     ]
     # A campaign is reported with the assumptions that it was made under.
     assumptions = campaign.proposal.assumptions if campaign else model.assumptions
+    # `source` is the column or the constant that says what a customer is worth.
     if assumptions.source is None:
         return [*explanations, topics.no_amounts_topic("No value for a customer has been given")]
     if campaign is None:
         check_drift_accepted(customers)
 
+    # `left_within` is the time in which the file's leavers left. If a campaign's assumptions lack
+    # it, the model's current ones may have it.
     left_within = assumptions.left_within or model.assumptions.left_within
     try:
         audience = build_audience(customers, assumptions.replace(left_within=left_within))
@@ -133,7 +136,7 @@ def _topics_of_useful_model(
         reason = "It has not been said when the file's leavers left"
         without_amounts = [*explanations, topics.no_amounts_topic(reason)]
         if campaign:
-            # Its stored figures still stand.
+            # A campaign's figures are stored with it, so they need no new valuation.
             without_amounts.append(topics.plan_topic(campaign.proposal, campaign, dataset_name))
         return without_amounts
 

@@ -77,7 +77,7 @@ class Section:
     notes
         Short paragraphs that explain the chart.
     source
-        The line at the foot of the slide that names the dataset, model and rows.
+        The caption at the foot of the slide, which names the dataset, model and rows.
     """
 
     topic: str
@@ -107,7 +107,8 @@ class Report:
         The pages after the summary. The HTML file shows the first one's chart in the summary, and
         gives that section no page of its own.
     assumptions
-        Paragraphs under at most two headings, for the last page. Without amounts there are none.
+        Paragraphs under at most two headings, for the last page. They are empty if the report has
+        neither a valuation nor a plan.
     """
 
     title: str

@@ -1,4 +1,4 @@
-"""The report as a PowerPoint deck of 16 by 9. Lengths are in inches, and font sizes in points."""
+"""The report as a 16:9 PowerPoint deck. Lengths are in inches, and font sizes in points."""
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
@@ -112,7 +112,8 @@ def _add_findings(slide: Any, findings: dict[str, str]) -> None:
     """Add a row for each finding, with its heading on the left. Many rows move closer together."""
     heading_width = 1.5
     for position, (heading, text) in enumerate(findings.items()):
-        top = 3.5 + position * min(0.85, 3.6 / len(findings))
+        row_height = min(0.85, 3.6 / len(findings))
+        top = 3.5 + position * row_height
         heading_box = _box(_MARGIN, top, width=heading_width, height=0.7)
         text_box = _box(_MARGIN + heading_width, top, _CONTENT_WIDTH - heading_width, height=0.7)
         _add_text_box(slide, heading_box, [_Paragraph(heading, colour=BLUE, bold=True)])
@@ -120,7 +121,7 @@ def _add_findings(slide: Any, findings: dict[str, str]) -> None:
 
 
 def _add_section_slide(deck: Any, section: Section) -> None:
-    """Add a slide with the chart on the left, the notes on the right, and the source below."""
+    """Add a slide with the chart on the left, the notes on the right, and the caption below."""
     slide = _add_slide(deck, section.topic, section.chart.title)
     chart_box = _box(left=_MARGIN, top=1.6, width=8.3, height=5.2)
     chart_shape = add_chart(slide.shapes, section.slide_chart, chart_box)
@@ -132,8 +133,8 @@ def _add_section_slide(deck: Any, section: Section) -> None:
     notes = [_Paragraph(note, size=note_size) for note in section.notes]
     _add_text_box(slide, _box(left=9.2, top=1.8, width=3.55, height=5), notes)
 
-    source = _Paragraph(shorten(section.source, 170), size=10, colour=MUTED)
-    _add_text_box(slide, _box(left=_MARGIN, top=6.95, width=_CONTENT_WIDTH, height=0.3), [source])
+    caption = _Paragraph(shorten(section.source, 170), size=10, colour=MUTED)
+    _add_text_box(slide, _box(left=_MARGIN, top=6.95, width=_CONTENT_WIDTH, height=0.3), [caption])
 
 
 def _add_assumptions_slide(deck: Any, report: Report) -> None:
@@ -161,7 +162,7 @@ def _add_slide(deck: Any, topic: str, title: str) -> Any:
 
 
 def _box(left: float, top: float, width: float, height: float) -> Box:
-    """Convert a position and a size from inches to python-pptx's unit."""
+    """Convert a position and a size from inches to EMU, which python-pptx takes."""
     return Inches(left), Inches(top), Inches(width), Inches(height)
 
 

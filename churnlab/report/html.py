@@ -1,4 +1,4 @@
-"""The report as one HTML file, which holds its own chart library and may load nothing."""
+"""The report as one HTML file, with plotly.js inlined so that it needs no network."""
 
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs

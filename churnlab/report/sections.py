@@ -31,7 +31,8 @@ _PERCENT_FORMAT = "0.0%"
 _SIGNED_FORMAT = "+0.0;\\−0.0"
 _LIFT_FORMAT = "0.0\\×"
 
-# The notes beside the segments' bars have room for this many traits, which the segments share.
+# The notes beside the segments' bars have room for this many traits in all, shared out evenly. With
+# more segments than this, none is named.
 _MAX_TRAITS_IN_NOTES = 8
 _MAX_TRAITS_PER_SEGMENT = 2
 
@@ -85,8 +86,8 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, caption: str) -> S
         x_format="0%",
     )
     chart = value_charts.plot_quadrants(valuation, outcome, caption)
-    slide_source = f"{caption}, {len(points):,} drawn · extremes at the edge"
-    return Section("Value and risk", chart, slide_chart, notes, slide_source)
+    slide_caption = f"{caption}, {len(points):,} drawn · extremes at the edge"
+    return Section("Value and risk", chart, slide_chart, notes, slide_caption)
 
 
 def reasons_section(
@@ -194,6 +195,7 @@ def backtest_section(proposal: Proposal, backtest: Backtest, caption: str) -> Se
         axis_title=f"{earnings} for each {PER_CUSTOMERS:,} customers",
     )
     plan = backtest.earnings_of("plan")
+    # `margin` is the margin of error here, and not a profit margin.
     plan_margin = format_money(plan.margin, assumptions.currency)
     everyone_margin = format_money(backtest.earnings_of("everyone").margin, assumptions.currency)
     notes = [
@@ -253,7 +255,7 @@ def _slide_bars(
     number_format: str,
     axis_title: str | None = None,
 ) -> SlideChart:
-    """Horizontal bars from two columns of a chart's table. By default a heading titles the axis."""
+    """Horizontal bars from two columns of a chart's table. `value_heading` is the default title."""
     labels = chart.table[label_heading]
     values = chart.table[value_heading]
     return SlideChart(
@@ -266,7 +268,8 @@ def _slide_bars(
 
 
 def _money_format(currency: str) -> str:
-    """Excel's format for whole amounts in a currency. A sign such as CHF is followed by a space."""
+    """Excel's format for whole amounts in a currency. A code such as CHF is followed by a space."""
     sign = f"{currency} " if len(currency) > 1 else currency
     literal_sign = "".join(f"\\{character}" for character in sign)
+    # The part after the semicolon is for negative amounts.
     return f"{literal_sign}#,##0;\\−{literal_sign}#,##0"

@@ -1,4 +1,4 @@
-"""Draw a `SlideChart` as a chart of PowerPoint's own, whose numbers open in Excel."""
+"""Draw a `SlideChart` as a native PowerPoint chart, whose numbers open in Excel."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -23,7 +23,7 @@ from churnlab.report.content import SlideChart
 from churnlab.text import shorten, xml_safe
 
 SLIDE_FONT = "Arial"
-# A shape's left, top, width and height, in python-pptx's unit.
+# A shape's left, top, width and height, in English Metric Units (EMU), of 914,400 to the inch.
 Box = tuple[int, int, int, int]
 
 _MAX_LABEL_LENGTH = 110
@@ -129,7 +129,7 @@ def _add_scatter_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
     """Add lines or points, with a legend. A series without points is left out."""
     is_line_chart = slide_chart.kind == "line"
     all_series = [series for series in slide_chart.series if len(series.x)]
-    # LibreOffice loses a series that comes before a longer one.
+    # The longest series goes first, as LibreOffice drops one that comes before a longer one.
     all_series.sort(key=lambda series: len(series.x), reverse=True)
     data = XyChartData()
     for series in all_series:

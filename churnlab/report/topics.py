@@ -31,8 +31,9 @@ from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.segments import ChosenSegments, chosen_segments, current_segment_run
 from churnlab.workspace.records.campaigns import Campaign, Proposal, Readout
 
+# A sign is a column with a value that goes with the outcome, such as "Contract: Monthly".
 _MAX_SIGNS_NAMED = 3
-# More segments leave room in the summary for only one line each, which their names fill.
+# With more segments than this, the summary has room for their names, but not their sizes and rates.
 _MAX_SEGMENTS_DESCRIBED = 6
 
 
@@ -66,7 +67,7 @@ def readout_topic(campaign: Campaign, readout: Readout) -> ReportTopic:
     proposal = campaign.proposal
     currency = proposal.assumptions.currency
     earnings_name = proposal.assumptions.earnings_name
-    source = f"{campaign.name} · outcomes from {readout.file}"
+    caption = f"{campaign.name} · outcomes from {readout.file}"
     return ReportTopic(
         headline=readout_words.headline(readout.effect, currency, earnings_name),
         figures=[
@@ -75,7 +76,7 @@ def readout_topic(campaign: Campaign, readout: Readout) -> ReportTopic:
             campaign_words.expected_profit_figure(proposal),
         ],
         findings={"The result": readout_words.compare_with_plan(proposal, readout.effect)},
-        sections=[sections.readout_section(proposal, readout, source)],
+        sections=[sections.readout_section(proposal, readout, caption)],
     )
 
 
@@ -84,12 +85,12 @@ def value_topic(customers: ScoredCustomers, valuation: Valuation) -> ReportTopic
     model = customers.model
     outcome = model.outcome
     value_map = valuation.value_map
-    source = (
+    caption = (
         f"{customers.name} · {model.name}, each scored unseen · {len(value_map.active):,} customers"
     )
-    value_sections = [sections.value_at_risk_section(valuation, outcome, source)]
+    value_sections = [sections.value_at_risk_section(valuation, outcome, caption)]
     if value_map.value_cutoff is not None:
-        value_sections.append(sections.quadrants_section(valuation, outcome, source))
+        value_sections.append(sections.quadrants_section(valuation, outcome, caption))
 
     top = value_charts.group_most_at_risk(value_map)
     total = value_charts.describe_amount_at_risk(value_map.value_at_risk, valuation, outcome)
@@ -109,7 +110,7 @@ def value_topic(customers: ScoredCustomers, valuation: Valuation) -> ReportTopic
 
 
 def _value_figures(valuation: Valuation, outcome: Outcome) -> list[KeyFigure]:
-    """How many customers are expected to leave, where that applies, and the value at risk."""
+    """The expected number of leavers, unless the basis is a gain, and the value at risk."""
     value_map = valuation.value_map
     assumptions = valuation.assumptions
     figures = []
@@ -156,11 +157,11 @@ def reasons_topic(model: ScoringModel, effects: Mapping[str, pd.DataFrame]) -> R
     """The values that go with the highest scores, from the strongest columns' `effects`."""
     # Every column's groups divide the same sample of customers.
     sample_size = next(iter(effects.values()))["customers"].sum()
-    source = (
+    caption = (
         f"{model.stored_dataset.name} · {model.name} · "
         f"a sample of {sample_size:,} customers{window_suffix(model.window)}"
     )
-    section = sections.reasons_section(model, effects, source)
+    section = sections.reasons_section(model, effects, caption)
 
     table = section.chart.table
     points = table[EFFECT_HEADING]
@@ -180,21 +181,21 @@ def current_segments_topic(model: ScoringModel) -> ReportTopic:
     run = current_segment_run(model.workspace.runs(model.dataset_id))
     if run is None:
         return ReportTopic()
-    source = (
+    caption = (
         f"{model.stored_dataset.name} · {run.name} · "
         f"all {run.sweep.customer_count:,} customers of that file{window_suffix(model.window)}"
     )
     dataset = Dataset(model.dataset.table, run.request.roles)
     tables = model.workspace.sweep_tables(run.id)
     segments = chosen_segments(run, model.stored_dataset, dataset, tables)
-    return ReportTopic(sections=[sections.segments_section(segments, source)])
+    return ReportTopic(sections=[sections.segments_section(segments, caption)])
 
 
 def detailed_segments_topic(segments: ChosenSegments, dataset_name: str) -> ReportTopic:
     """Segments as the subject of a whole report, with a finding and a section for each."""
     run = segments.run
     solution = segments.solution
-    source = f"{dataset_name} · {run.name}"
+    caption = f"{dataset_name} · {run.name}"
     figures = [
         KeyFigure("Segments", str(run.k), run.request.method_label),
         KeyFigure("Customers", f"{run.sweep.customer_count:,}", f"In {dataset_name}."),
@@ -205,13 +206,13 @@ def detailed_segments_topic(segments: ChosenSegments, dataset_name: str) -> Repo
         ),
     ]
     findings = {}
-    segment_sections = [sections.segments_section(segments, source)]
+    segment_sections = [sections.segments_section(segments, caption)]
     for segment, name in enumerate(solution.names):
         finding = name
         if run.k <= _MAX_SEGMENTS_DESCRIBED:
             finding += f". {segment_words.describe_size_and_rate(segments, segment)}."
         findings[f"Segment {solution.letter(segment)}"] = finding
-        segment_sections.append(sections.segment_traits_section(segments, segment, source))
+        segment_sections.append(sections.segment_traits_section(segments, segment, caption))
     return ReportTopic(segment_words.headline(segments), figures, findings, segment_sections)
 
 
@@ -226,8 +227,8 @@ def plan_topic(proposal: Proposal, campaign: Campaign | None, dataset_name: str)
     figures = []
     plan_sections = []
     if forecast.eligible:
-        source = f"{proposal.file_name} · {proposal.model_name} · {plan_name}"
-        plan_sections.append(sections.profit_curve_section(proposal, source))
+        caption = f"{proposal.file_name} · {proposal.model_name} · {plan_name}"
+        plan_sections.append(sections.profit_curve_section(proposal, caption))
     if forecast.contacts:
         cost = format_money(forecast.cost, proposal.assumptions.currency)
         figures = [
@@ -235,8 +236,8 @@ def plan_topic(proposal: Proposal, campaign: Campaign | None, dataset_name: str)
             campaign_words.expected_profit_figure(proposal),
         ]
         if proposal.backtest and proposal.backtest.has_enough_contacts:
-            source = f"{dataset_name} · {proposal.model_name}"
-            plan_sections.append(sections.backtest_section(proposal, proposal.backtest, source))
+            caption = f"{dataset_name} · {proposal.model_name}"
+            plan_sections.append(sections.backtest_section(proposal, proposal.backtest, caption))
     return ReportTopic(
         figures=figures,
         findings={"The plan": _plan_finding(proposal)},
@@ -271,7 +272,7 @@ def model_quality_topic(model: ScoringModel) -> ReportTopic:
     """How well the model did on the test rows. It always has a headline, figures and a section."""
     assessment = model.report.assessment
     test_size = len(model.test_scores.labels)
-    source = (
+    caption = (
         f"{model.stored_dataset.name} · {model.name} · "
         f"{test_size:,} test rows{window_suffix(model.window)}"
     )
@@ -288,7 +289,7 @@ def model_quality_topic(model: ScoringModel) -> ReportTopic:
         headline=top_decile,
         figures=[_outcome_rate_figure(model), auc_figure],
         findings=findings,
-        sections=[sections.lift_section(model, source)],
+        sections=[sections.lift_section(model, caption)],
     )
 
 

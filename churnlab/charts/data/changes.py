@@ -21,7 +21,7 @@ _STATE_COLOURS = {"steady": PALE, "shifted": ORANGE, "broken": RED}
 
 
 def plot_drift(drifts: Sequence[ColumnDrift], caption: str) -> Chart:
-    """Plot the population stability index of the columns that changed most.
+    """Plot the population stability index (PSI) of the columns that changed most.
 
     `drifts` must not be empty, and must have the worst first. The table lists them all.
     """
@@ -30,16 +30,16 @@ def plot_drift(drifts: Sequence[ColumnDrift], caption: str) -> Chart:
         for drift in drifts
     ]
     drawn = drifts[:_MAX_COLUMNS_DRAWN]
-    indices = [drift.psi for drift in drawn]
+    psi_values = [drift.psi for drift in drawn]
     texts = [_drift_bar_text(drift) for drift in drawn]
     colours = [_STATE_COLOURS[drift.state] for drift in drawn]
-    # The axis has a least length, so that tiny changes get tiny bars.
-    axis_end = max(*indices, 4 * NOTABLE_PSI) * 1.7
+    # The axis covers at least four times the PSI of a shift, so that tiny changes get tiny bars.
+    axis_end = max(*psi_values, 4 * NOTABLE_PSI) * 1.7
     return build_chart(
         "drift",
         _drift_title(drifts),
         f"{caption} · under {NOTABLE_PSI} is no change",
-        [horizontal_bars(indices, texts, colours)],
+        [horizontal_bars(psi_values, texts, colours)],
         pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"]),
         xaxis=bar_axis("Size of the change (population stability index)", axis_end),
         yaxis=row_axis((drift.column.label for drift in drawn), width=30, lines=1),
@@ -112,6 +112,7 @@ def plot_group_transitions(
     such as that for customers who have left, is drawn after these.
     """
     counts = transitions.groupby(["before", "after"]).size().unstack(fill_value=0)
+    # `dict.fromkeys` drops repeated names and keeps the order.
     row_names = list(dict.fromkeys([*group_names, *counts.index]))
     column_names = list(dict.fromkeys([*group_names, *counts.columns]))
     counts = counts.reindex(index=row_names, columns=column_names, fill_value=0)

@@ -1,4 +1,4 @@
-"""Charts of what is in a dataset: a column's values, its empty cells, and a log's purchases."""
+"""Charts of what is in a dataset: a column's values, its empty cells, and purchase logs."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Column
 from churnlab.text import format_count, format_number, format_percent, lower_first, upper_first
 
-# A rate among a handful of customers is noise. It is in the table, but it is not drawn.
+# A rate among fewer customers than this is noise. It is in the table, but it is not drawn.
 _MIN_CUSTOMERS_DRAWN = 10
 _MAX_EMPTY_COLUMNS_DRAWN = 12
 _MAX_AISLES_DRAWN = 30
@@ -59,8 +59,8 @@ def plot_outcome_rates(
 def _highest_reliable_group(groups: pd.DataFrame) -> pd.Series:
     """The group with the highest rate, among those that are large enough for a title to quote.
 
-    That takes a twentieth of the largest group's size, kept between 30 and 200 customers. In a
-    small file, half of the largest group's size is enough.
+    A group needs 5% of the largest group's size, clipped to between 30 and 200 customers. If the
+    largest group has under 60 customers, half of its size is enough.
     """
     largest_group = groups["customers"].max()
     min_customers = min(np.clip(largest_group / 20, 30, 200), largest_group / 2)
@@ -69,7 +69,7 @@ def _highest_reliable_group(groups: pd.DataFrame) -> pd.Series:
 
 
 def _group_axis(labels: pd.Series, column: Column) -> dict[str, Any]:
-    """The axis that lists a column's values. Many values leave room for only one line each."""
+    """The axis that lists a column's values. Eight or more get only one line each."""
     if len(labels) < 8:
         axis = row_axis(labels, width=24, lines=2)
     else:
@@ -106,12 +106,12 @@ def plot_distribution(
 
 
 def _whole_percent(share: float) -> str:
-    """A share without decimals, where a small one does not read as none at all."""
+    """A share as a whole percentage, with "<1%" for one that would round to 0% and is not zero."""
     return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 def _distribution_title(values: pd.Series, column: Column) -> str:
-    """Give the median of numbers, and the commonest value of a category or a flag."""
+    """Give the median and quartiles of numbers, or the commonest value of a category or a flag."""
     if values.isna().all():
         return f"{column.label} is empty for every customer"
     is_numeric = pd.api.types.is_float_dtype(values)
@@ -203,7 +203,7 @@ def plot_top_aisles(items_by_aisle: dict[str, int], caption: str) -> Chart:
 
 
 def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: str) -> Chart:
-    """Plot how soon customers buy again, and mark the silence after which they count as churned.
+    """Plot the cumulative distribution of the gaps between purchases, and mark the churn window.
 
     `gap_counts` counts the gaps between two purchases by their length in days, the shortest first.
     """
@@ -232,7 +232,7 @@ def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: st
         "y1": share_in_window,
         "line": GUIDE_LINE,
     }
-    # The axis leaves out the long tail: the longest 5% of gaps, where they exceed two windows.
+    # The axis ends at the gaps' 95th percentile or at twice the window, whichever is longer.
     last_day = max(2 * window_days, (cumulative_share >= 0.95).idxmax())
     title = (
         f"{share_in_window:.0%} of repeat purchases come within {window_days} days; "

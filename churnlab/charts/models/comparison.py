@@ -55,7 +55,7 @@ class ParetoAxis:
     title
         The axis's title.
     higher_is_better
-        Which way the front faces.
+        Whether a higher value of the metric is better.
     tick_format
         The format of its numbers, in d3's notation, which Plotly uses.
     is_logarithmic
@@ -239,7 +239,7 @@ def _plot_model_curves(
 def plot_pareto_front(
     points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, caption: str, span: float = 1.6
 ) -> Chart:
-    """Plot models by two metrics, and ring those that no other beats on both.
+    """Plot models by two metrics, and circle those that no other beats on both.
 
     Parameters
     ----------

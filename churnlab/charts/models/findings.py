@@ -16,13 +16,14 @@ from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.text import format_count, format_percent, upper_first
 from churnlab.value.quadrants import quadrant_groups
 
+# The CVLV system routes each quadrant's customers to a model of its own, which is called an expert.
 _EXPERT_LABELS = {
     "lstm": "Two-layer LSTM",
     "ann": "Three-layer ANN",
     "logistic": "Logistic regression",
 }
-# The first two quadrants are those of high value, which a network scores.
-_HIGH_VALUE_QUADRANTS = 2
+# The first two quadrants are those of high value, whose experts are neural networks.
+_HIGH_VALUE_QUADRANT_COUNT = 2
 # These charts stand side by side, so they have one height.
 _HEIGHT = 370
 
@@ -58,7 +59,10 @@ def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, caption: str) -> 
 
 
 def plot_refinements(refinements: Sequence[WeightRefinement], caption: str) -> Chart:
-    """Plot how butterfly search over a network's weights changed the log loss of each fit."""
+    """Plot the relative change in each fit's log loss from refining a network's weights.
+
+    The refinement uses the butterfly optimization algorithm (BOA), after gradient descent.
+    """
     rows = []
     changes = []
     texts = []
@@ -180,10 +184,10 @@ def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, caption: str)
 
 
 def _routes_title(expert_auc: pd.Series, baseline_auc: pd.Series) -> str:
-    measured_count = int(expert_auc.head(_HIGH_VALUE_QUADRANTS).count())
+    measured_count = int(expert_auc.head(_HIGH_VALUE_QUADRANT_COUNT).count())
     if not measured_count:
         return "No high-value quadrant has both outcomes, so its network cannot be judged"
-    ahead_count = int((expert_auc > baseline_auc).head(_HIGH_VALUE_QUADRANTS).sum())
+    ahead_count = int((expert_auc > baseline_auc).head(_HIGH_VALUE_QUADRANT_COUNT).sum())
     return (
         f"A network is ahead of plain logistic regression in {ahead_count} "
         f"of {format_count(measured_count, 'high-value quadrant')}"

@@ -27,7 +27,7 @@ _CONFUSION_CELL_NAMES = (("Found", "Missed"), ("False alarms", "Rightly left alo
 def plot_confusion_matrix(
     confusion: ConfusionMatrix, threshold: float, outcome: Outcome, caption: str
 ) -> Chart:
-    """Plot what happened, in rows, against what the model said at a threshold, in columns."""
+    """Plot the actual outcomes, in rows, against the predictions at a threshold, in columns."""
     words = outcome.words
     counts = np.array(
         [
@@ -58,6 +58,7 @@ def plot_confusion_matrix(
         table.reset_index(),
         shapes=shapes,
         annotations=annotations,
+        # `row_axis` only supplies the labels here. Both ranges are replaced to fit the cells.
         xaxis={
             **row_axis(column_names, width=40),
             "range": [-0.5, 1.5],
@@ -96,6 +97,7 @@ def _confusion_cells(
 
 def describe_top_decile(rows: ScoredRows, outcome: Outcome) -> str:
     """The model's result in one sentence, such as "The riskiest 10% hold 29% of the churners"."""
+    # A tenth of the customers with a lift of 2.9 holds 29% of the outcomes.
     share = curves.decile_lift(rows).iloc[0] / 10
     return f"The {outcome.words.likeliest} 10% hold {share:.0%} of the {outcome.words.people}"
 
@@ -140,8 +142,9 @@ def plot_lift(rows: ScoredRows, outcome: Outcome, colour: str, caption: str) -> 
 
 
 def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, caption: str) -> Chart:
-    """Plot the observed rate against the predicted one, in groups of equal size."""
+    """Plot the calibration curve: observed against predicted rates, in up to ten quantile bins."""
     bins = curves.reliability(rows)
+    # This is the expected calibration error (ECE).
     mean_gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
     # Both axes end a little above the highest rate, so that a rare outcome still fills the chart.
     axis_end = min(1.0, bins[["predicted", "observed"]].max().max() * 1.12)
@@ -176,7 +179,7 @@ def plot_permutation_importance(
 ) -> Chart:
     """Plot how much AUC the model loses when each column is shuffled.
 
-    `drivers` must have the most important first. One without a column stands for the segments.
+    `drivers` must have the most important first. One without a column is the customer's segment.
     """
     labels = [
         schema.column(driver.column).label if driver.column else "Segment" for driver in drivers

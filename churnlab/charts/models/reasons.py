@@ -19,7 +19,8 @@ from churnlab.text import format_percent, format_points, lower_first, shorten, w
 
 # The heading of the effects in every chart's table.
 EFFECT_HEADING = "Points added"
-# The heading of the labels of `plot_strongest_effects`, such as "Contract: Monthly".
+# The heading of the labels of `plot_strongest_effects`. Each is a "sign" of the outcome: a column
+# with one of its values, such as "Contract: Monthly".
 SIGN_HEADING = "Customers with"
 
 _MAX_BARS = 8
@@ -110,7 +111,7 @@ def plot_customer_reasons(
 
 
 def _large_groups(groups: pd.DataFrame) -> pd.DataFrame:
-    """The groups with enough customers for a mean effect, or else the largest ones."""
+    """The groups with at least 10 customers or, if there are none, the largest ones."""
     return groups[groups["customers"] >= min(_MIN_GROUP_SIZE, groups["customers"].max())]
 
 
@@ -123,7 +124,7 @@ def _plot_effects(
     outcome: Outcome,
     y_title: str | None = None,
 ) -> Chart:
-    """Plot a bar for each row of a table whose effects are still differences in probability."""
+    """Plot a bar for each row, converting its effect from a probability to percentage points."""
     effects = table[EFFECT_HEADING]
     points = effects * 100
     colours = [outcome_colour(outcome) if effect > 0 else PALE for effect in effects]

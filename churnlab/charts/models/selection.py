@@ -64,9 +64,11 @@ def plot_subset_front(selection: ColumnSelection, caption: str) -> Chart:
     """Plot the AUC of each set of columns that one fit tried, against the set's size."""
     rows = [(subset.columns, subset.roc_auc, subset.fitness) for subset in selection.tried]
     table = pd.DataFrame(rows, columns=["Columns", "AUC", "Fitness"])
-    # `pareto_front` takes costs, so the AUC changes its sign. A lower fitness is better, too.
-    table["On the front"] = pareto_front(table[["Columns", "AUC"]].to_numpy() * [1, -1])
+    # `pareto_front` takes costs, in which lower is better, so the AUC changes its sign.
+    costs = table[["Columns", "AUC"]].to_numpy() * [1, -1]
+    table["On the front"] = pareto_front(costs)
     front = table[table["On the front"]].sort_values("Columns")
+    # The fitness is a weighted sum of the error and the share of columns, so the lowest is best.
     kept = table.loc[table["Fitness"].idxmin()]
     most_accurate = front.iloc[-1]
 

@@ -70,7 +70,7 @@ def plot_published_and_measured(
 
 
 def _published_and_measured_title(comparisons: Sequence[MetricComparison]) -> str:
-    """Set the paper's best figure beside ours. Without any, give the range that was measured."""
+    """Set the paper's best figure beside ours. If it has none, give the measured range."""
     metric = RESEARCH_METRICS[comparisons[0].metric]
     published = [(item.published.value, item) for item in comparisons if item.published]
     if published:
@@ -86,6 +86,7 @@ def _published_and_measured_title(comparisons: Sequence[MetricComparison]) -> st
         f"to {format_metric(metric.name, max(measured))}"
     )
     intervals = [_interval_of(comparison) for comparison in comparisons]
+    # All intervals share a point if the highest lower end is not above the lowest upper end.
     if max(low for low, _ in intervals) <= min(high for _, high in intervals):
         title += ", and all intervals overlap"
     return title
@@ -205,7 +206,8 @@ def plot_unsound_splits(comparisons: Sequence[MetricComparison], caption: str) -
         pd.DataFrame(rows, columns=["Model and split", metric.label, "Protocol"]),
         xaxis=bar_axis(
             f"{metric.label} on the test rows",
-            1.45,
+            # Scores end at 1, and the rest is room for the labels.
+            end=1.45,
             tickvals=[0, 0.5, 1],
             tickformat=".0%" if metric.is_share else None,
         ),
@@ -230,7 +232,7 @@ def _unsound_splits_title(comparisons: Sequence[MetricComparison]) -> str:
 
 
 def _interval_lines(intervals: dict[int, Interval], colour: str) -> go.Scatter:
-    """A horizontal line for each interval, by its row's position. A None lifts the pen."""
+    """A horizontal line for each interval, by its row's position. A None breaks the line."""
     x: list[float | None] = []
     y: list[int | None] = []
     for position, (low, high) in intervals.items():

@@ -1,4 +1,4 @@
-"""Charts of one segment, of what only some segment methods find, and of a new file's segments."""
+"""Charts of one segment, of column weights and fuzzy memberships, and of a new file's segments."""
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def plot_column_weights(solution: SegmentSolution, column_labels: list[str], cap
     """
     # A row for each column of the data, and a column for each segment.
     weights = np.array(solution.weights).T
-    # Every segment's heaviest column, then every segment's second, until the grid is full.
+    # Take every segment's heaviest column, then every segment's second, and so on, without repeats.
     by_rank = np.argsort(-weights, axis=0, kind="stable").ravel()
     drawn = list(dict.fromkeys(by_rank))[:_MAX_COLUMNS_DRAWN]
     if len(drawn) < len(column_labels):
@@ -118,8 +118,9 @@ def plot_shared_membership(solution: SegmentSolution, caption: str) -> Chart:
     """Plot how much each segment's customers belong to every segment, for a fuzzy method."""
     memberships = np.array(solution.memberships)
     letters = [SegmentSolution.letter(segment) for segment in range(solution.k)]
-    of_other_segments = np.where(np.eye(solution.k, dtype=bool), -np.inf, memberships)
-    segment, neighbour = np.unravel_index(of_other_segments.argmax(), memberships.shape)
+    # The diagonal, which is each segment's membership of itself, is masked out.
+    off_diagonal = np.where(np.eye(solution.k, dtype=bool), -np.inf, memberships)
+    segment, neighbour = np.unravel_index(off_diagonal.argmax(), memberships.shape)
     most_shared = memberships[segment, neighbour]
     # Anything less would read as 0%.
     if most_shared >= 0.005:
@@ -157,7 +158,7 @@ def plot_aisles(solution: SegmentSolution, segment: int, caption: str) -> Chart:
         f"{lower_first(most_distinctive.name)}, against {most_distinctive.overall:.0f}% overall"
     )
 
-    # The shares stand on the axis, as the marks would run through labels at the bars' ends.
+    # The shares are in the axis's labels, as the marks would run through labels at the bars' ends.
     labels = [f"{name}  {share:.1%}" for name, share, _ in rows]
     bars = horizontal_bars(table["This segment"], [""] * len(aisles), SEGMENT_COLOURS[segment])
     bars.update(name="This segment")

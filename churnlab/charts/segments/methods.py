@@ -22,7 +22,8 @@ _SILHOUETTE_NOISE = 0.005
 def plot_index_table(runs: Sequence[SegmentRun], k: int, caption: str) -> Chart:
     """Draw a table of each run's indices at one k, in which the best of each index is shaded.
 
-    Every run must be of the same customers, and must have tried `k`.
+    An index is a measure of cluster quality, such as the silhouette. Every run must be of the same
+    customers, and must have tried `k`.
     """
     method_labels = [run.request.method_label for run in runs]
     scores = pd.DataFrame(
@@ -80,7 +81,7 @@ def _is_best(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _silhouette_title(silhouettes: pd.Series, k: int) -> str:
-    """Name the method with the best silhouette, and count those that are as good within noise."""
+    """Name the method with the best silhouette, and count those within 0.005 of it as ties."""
     best, *others = silhouettes.sort_values(ascending=False, kind="stable").index
     title = f"At {k} segments, {best} has a silhouette of {silhouettes[best]:.3f}"
     if others:

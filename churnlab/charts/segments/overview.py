@@ -24,8 +24,9 @@ from churnlab.text import format_percent, upper_first
 
 _MAX_TRAITS_DRAWN = 14
 _MAX_TRAITS_PER_SEGMENT = 5
-# Blue below the average and red above it. The full colours mean this many standard deviations.
+# Blue is below the average. Above it is a tint of RED, which looks orange, as the caption says.
 _PROFILE_SCALE = ((0, tint(BLUE, 0.55)), (0.5, BLANK), (1, tint(RED, 0.6)))
+# The colours are at their strongest this many standard deviations from the average.
 _FULL_COLOUR_EFFECT = 1.5
 # A segment's silhouettes are drawn as an outline through this many quantiles.
 _OUTLINE_POINTS = 120
@@ -85,7 +86,7 @@ def _paired_height(solution: SegmentSolution) -> int:
 def plot_segment_map(
     sweep: SweepSummary, solution: SegmentSolution, tables: SweepTables, caption: str
 ) -> Chart:
-    """Plot a sample of customers along the two main directions of difference, by segment."""
+    """Plot a sample of customers on the first two principal components, coloured by segment."""
     sample = sample_for_scatter(_sampled_customers(solution, tables))
     if len(sample) < sweep.customer_count:
         caption += f", {len(sample):,} drawn"
@@ -129,7 +130,7 @@ def plot_segment_map(
 
 
 def plot_profile_grid(solution: SegmentSolution, caption: str) -> Chart:
-    """Plot the most telling traits in rows, against the segments and all customers in columns."""
+    """Plot the most distinctive traits in rows, and the segments and all customers in columns."""
     trait_titles = []
     values = []
     texts = []
@@ -142,6 +143,7 @@ def plot_profile_grid(solution: SegmentSolution, caption: str) -> Chart:
         trait_titles.append(trait.title)
         values.append(row_values)
         texts.append([trait.format_value(value) for value in row_values])
+        # An effect is the difference from all customers, so the last column's is zero.
         effects.append([in_segment.effect for in_segment in by_segment] + [0])
     effect_grid = np.array(effects)
 
@@ -166,7 +168,7 @@ def plot_profile_grid(solution: SegmentSolution, caption: str) -> Chart:
 
 
 def _most_telling_traits(solution: SegmentSolution) -> list[int]:
-    """Every segment's first trait, then every segment's second, until the grid is full."""
+    """The positions of every segment's strongest trait, then of each one's second, and so on."""
     trait_indices = []
     for rank in range(_MAX_TRAITS_PER_SEGMENT):
         for profile in solution.profiles:
@@ -176,8 +178,11 @@ def _most_telling_traits(solution: SegmentSolution) -> list[int]:
 
 
 def plot_elbow(sweep: SweepSummary, k: int, caption: str) -> Chart:
-    """Plot the share of the sum of squares that is left within segments at each k, and ring `k`."""
-    # One segment leaves all of the spread, so the curve starts there.
+    """Plot the elbow curve, which is each k's `spread`, and circle the point at `k`.
+
+    The spread is the within-cluster sum of squares, as a share of the total sum of squares.
+    """
+    # With one segment the spread is 100%, so the curve starts there.
     rows = [(1, 1.0)] + [(solution.k, solution.spread) for solution in sweep.solutions]
     table = pd.DataFrame(rows, columns=["Segments", "Spread left"])
     explained_share = format_percent(1 - sweep.solution(sweep.elbow_k).spread)
@@ -198,7 +203,7 @@ def plot_elbow(sweep: SweepSummary, k: int, caption: str) -> Chart:
 
 
 def plot_silhouette_by_k(sweep: SweepSummary, k: int, caption: str) -> Chart:
-    """Plot the mean silhouette at each k, and ring `k`."""
+    """Plot the mean silhouette at each k, and circle the point at `k`."""
     rows = [(solution.k, solution.silhouette) for solution in sweep.solutions]
     table = pd.DataFrame(rows, columns=["Segments", "Silhouette"])
     silhouettes = table["Silhouette"]

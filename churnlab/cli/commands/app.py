@@ -37,7 +37,7 @@ def app(
     streamlit_options: tuple[str, ...],
 ) -> None:
     """Start the dashboard. Further options go to `streamlit run`."""
-    # Streamlit would slow the start of every other command.
+    # Importing Streamlit at the top would slow the start of every other command.
     from streamlit.web import cli
 
     options = []

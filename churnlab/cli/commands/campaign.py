@@ -44,6 +44,7 @@ from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.store import Workspace
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+# Text that looks like a number, which tells an amount in --value from a misspelt column.
 _NUMBER = re.compile(r"[-+\d.e]+")
 # COLUMN>=NUMBER, COLUMN<=NUMBER or COLUMN=VALUE. The "=" of "!=" does not count.
 _RULE = re.compile(
@@ -54,7 +55,7 @@ _RULE = re.compile(
 
 @dataclass(frozen=True)
 class _Options:
-    """The command's options under click's names for them. Their help texts explain them."""
+    """The command's options, which their help texts below explain. `budget` is --spend."""
 
     out: Path | None
     controls_out: Path | None
@@ -297,6 +298,7 @@ def _as_spelled_in(schema: Schema, names: Sequence[str]) -> list[str]:
 
 
 def _report_reasons_found(progress: Progress, share_done: float) -> None:
+    """Show how far the explanations of the contacts' scores have got, and obey Ctrl+C."""
     progress.raise_if_stopped()
     progress.update(stage="Finding each contact's reasons", fraction=share_done)
 

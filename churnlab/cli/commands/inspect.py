@@ -86,9 +86,9 @@ def _dataset_json(
 
 def _log_json(origin: Origin) -> dict[str, Any] | None:
     """What was counted in a log of purchases, orders or invoices. Any other file gives None."""
-    has_start_dates = origin.subscriptions is not None and bool(
-        origin.subscriptions.used.start_column
-    )
+    # Invoices also fill in `subscriptions`, but only a table of subscriptions has a start column.
+    subscriptions = origin.subscriptions
+    has_start_dates = subscriptions is not None and bool(subscriptions.used.start_column)
     if has_start_dates or origin.tenure is not None:
         return None
     log: dict[str, Any] = dict(origin.counts)

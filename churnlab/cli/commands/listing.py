@@ -66,6 +66,7 @@ def _run_json(run: Run, dataset_name: str) -> dict[str, Any]:
     return {
         **common,
         "model": run.request.model,
+        # A run's first model is the one that was asked for. The others are there for comparison.
         "metrics": run.models[0].assessment.test,
         "trials": len(run.trials),
     }

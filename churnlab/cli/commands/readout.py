@@ -38,7 +38,7 @@ class _ReadoutResult:
     subject_json
         The first keys of the JSON object, which say what was read out.
     currency, earnings_name
-        The sign of the amounts, and what the money earned is called.
+        The currency symbol, and what the money earned is called.
     """
 
     readout: Readout
@@ -123,7 +123,7 @@ def readout(
 def _measure_ab_test(
     workspace: Workspace, files: list[InputFile], answers: ReadoutAnswers, prices: AbTestPrices
 ) -> _ReadoutResult:
-    """Read out a file that itself says who was contacted."""
+    """Read out an A/B test from a file that has a column for the arm."""
     table = read_outcome_table(workspace, files, answers)
     test = read_out_ab_test(table, files[0].name, answers, prices)
     subject_json = {

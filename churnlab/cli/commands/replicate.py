@@ -1,4 +1,8 @@
-"""The `replicate` command, which reruns a paper's experiment."""
+"""The `replicate` command, which reruns a paper's experiment.
+
+An experiment is a list of cells, each of which is one measurement of a model or a segment method.
+An exhibit is one table or chart of their results. `research/experiment.py` defines both.
+"""
 
 from dataclasses import replace
 from pathlib import Path

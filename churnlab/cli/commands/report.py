@@ -43,7 +43,7 @@ def report(
     as_json: bool,
 ) -> None:
     """Write a summary for a director, with the charts behind it."""
-    # Charts and slides would slow the start of every other command.
+    # Importing Plotly and python-pptx at the top would slow the start of every other command.
     from churnlab.report.builder import build_report, campaigns_for_model
     from churnlab.report.deck import to_pptx
     from churnlab.report.html import to_html
@@ -59,7 +59,8 @@ def report(
         scoring_model = open_model(Workspace(), run, model)
         scoring_model = model_for_left_within(scoring_model, left_within, read_options, progress)
         campaign = _choose_campaign(campaigns_for_model(scoring_model), campaign_id)
-        # A campaign is reported on the file that it was made from. Without one, the newest counts.
+        # A campaign is reported on the file that it was made from. Without a campaign, the report
+        # is on the newest file that was scored after training, or else on the training file.
         table_hash = campaign.proposal.table_hash if campaign else None
         content = build_report(open_customers(scoring_model, table_hash), campaign)
         progress.raise_if_stopped()

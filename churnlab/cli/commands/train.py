@@ -127,6 +127,7 @@ def train(
         main_request, *baseline_requests = requests
         if estimate or main_request.preset == "paper":
             seconds = sum(expected_seconds(workspace, request) for request in requests)
+            # Only the result of a plain --estimate goes to standard output.
             is_the_result = estimate and not as_json
             click.echo(f"This should take {format_rough_duration(seconds)}.", err=not is_the_result)
         if estimate:

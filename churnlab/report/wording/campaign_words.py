@@ -1,4 +1,8 @@
-"""A campaign's plan in words, for the Campaign page, the command line and the report."""
+"""A campaign's plan in words, for the Campaign page, the command line and the report.
+
+A forecast's `paying` counts the eligible customers for whom a contact should pay for itself. A
+campaign with a control group is open until its customers are released for later lists.
+"""
 
 from churnlab.campaigns.eligibility import ExclusionCounts
 from churnlab.key_figure import KeyFigure
@@ -56,6 +60,7 @@ def caveats(proposal: Proposal) -> list[str]:
         return []
     sentences = []
     amount_source = proposal.assumptions.source
+    # With `band_amounts`, the file has only bands of insurance premiums, and no real amounts.
     if amount_source and amount_source.band_amounts:
         sentences.append("Today's premiums stand in for what a sale is worth.")
     if proposal.roles.required_outcome().pause and proposal.window is None:
@@ -124,7 +129,7 @@ def expected_profit_figure(proposal: Proposal) -> KeyFigure:
 
 
 def describe_power(proposal: Proposal) -> str:
-    """Say whether the two groups are large enough for a readout to detect the expected effect."""
+    """Compare the expected effect with the minimum detectable effect, which is at 80% power."""
     forecast = proposal.forecast
     if forecast.detectable is None:
         return "There is no control group, so the effect cannot be measured."

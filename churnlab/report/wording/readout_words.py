@@ -36,7 +36,7 @@ def headline(effect: TreatmentEffect, currency: str, earnings_name: str = "profi
 
 
 def detail(readout: Readout, words: OutcomeWords) -> str:
-    """A paragraph on the difference between the two groups, and on who was counted in them."""
+    """A paragraph on the intention-to-treat difference, and on who was counted in each group."""
     effect = readout.effect
     difference = effect.difference
     sentences = [
@@ -94,7 +94,7 @@ def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -
 
 
 def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
-    """Recall what the plan expected and, if the campaign worked, the acceptance that it matches."""
+    """Say what the plan expected and, if it worked, the acceptance rate that the result implies."""
     forecast = proposal.forecast
     assumptions = proposal.assumptions
     customers = format_count(round(forecast.moved), "customer")

@@ -20,7 +20,8 @@ _MIN_CORRECTION_NAMED = 0.005
 def headline(valuation: Valuation, outcome: Outcome) -> str:
     """How many customers are expected to leave and what they bring, or what can be won.
 
-    For a loss, it states only what can be checked when the window ends.
+    For a loss, it gives the leavers within the window and, unless a lifetime amount was given, what
+    they bring a month. Unlike a lifetime value, both can be checked when the window ends.
     """
     assumptions = valuation.assumptions
     value_map = valuation.value_map
@@ -83,6 +84,7 @@ def _describe_total_value(valuation: Valuation) -> str:
 def _describe_inactive(valuation: Valuation, outcome: Outcome) -> list[str]:
     """A sentence for each status that the customers who are not active have."""
     customers = valuation.value_map.customers
+    # The column "already" is true for the inactive, such as those who have already left.
     inactive = customers[customers["already"]]
     sentences = []
     for status, members in inactive.groupby("status"):
@@ -178,7 +180,7 @@ def _describe_amount_source(source: AmountSource, dataset: StoredDataset) -> str
 
 
 def _describe_projection(valuation: Valuation) -> str | None:
-    """Say what is assumed of the time after the window. An amount for a lifetime needs nothing."""
+    """Say how value is projected beyond the window. It is None for a given lifetime amount."""
     window_length = valuation.window.length_text if valuation.window else ""
     if valuation.basis == "own rate":
         return (
@@ -217,7 +219,7 @@ def _describe_value_at_risk(valuation: Valuation, outcome: Outcome) -> str:
 
 
 def describe_spend_backtest(model: SpendModel, currency: str) -> str:
-    """Say how a shop's spend forecast did on the log's last days, and how it is corrected."""
+    """Say how a shop's spend forecast did on the purchase log's last days, and its correction."""
     backtest = model.backtest
     if backtest is None or backtest.spent <= 0:
         return "The forecast has no backtest. Upload the log again, or a longer one, to get one."
