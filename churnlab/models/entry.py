@@ -108,7 +108,7 @@ class Learner:
 
 
 class SwarmSize(NamedTuple):
-    """The size of a search that runs to its end, whether it gains or not.
+    """The size of a population search that runs to its end, whether the loss falls or not.
 
     Attributes
     ----------
@@ -153,7 +153,7 @@ class ModelEntry:
     is_blend
         Whether the result is a blend of the candidates, and not only the best one.
     uses_target_encoding
-        Whether a category with many values is also given as one number, from its outcome rates.
+        Whether a categorical column with many values is also target encoded.
     optimizer
         A key of `search.optimizers.OPTIMIZERS`.
     swarm
@@ -163,7 +163,8 @@ class ModelEntry:
     selection
         How columns are selected before training, if they are.
     segment_methods, segment_preset
-        The segment methods whose memberships are added as columns, and their preset.
+        The clustering methods whose memberships are added as columns, as keys of
+        `segments.catalogue.SEGMENT_METHODS`, and their preset.
     uses_past_value
         Whether a customer's value is the revenue so far: the amount times tenure.
     stages, baselines
@@ -200,11 +201,12 @@ class ModelEntry:
         """About how many candidates the published settings try. It is 1 without a swarm."""
         if self.swarm is None:
             return 1
+        # The number of possible settings, which is infinite if any range is numeric.
         grid_points = math.prod(
             len(axis.options) if isinstance(axis, CategoricalRange) else math.inf
             for axis in self.learner.space
         )
-        # On a grid, a swarm closes in before it has been to half of the points.
+        # On a grid, a swarm converges before it has visited half of the points.
         return int(min(self.swarm.evaluations, grid_points / 2))
 
     def for_preset(self, preset: Preset) -> "ModelEntry":

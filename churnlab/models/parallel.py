@@ -11,8 +11,8 @@ from typing import TypeVar
 from churnlab.evaluation.splits import FOLDS
 
 Result = TypeVar("Result")
-# Says whether to give up. It is asked many times a second, with the seconds that the present piece
-# of work has taken so far.
+# A callback that returns True to cancel some work. It is called many times a second, with the
+# seconds that the work has taken so far.
 GiveUp = Callable[[float], bool]
 
 # The number of folds that this computer works on at once.

@@ -1,4 +1,4 @@
-"""Ways to give the rarer outcome more say. They only ever see the rows that one fit learns from."""
+"""Class balancing, by weights or by resampling. It sees one fit's rows, never the whole table."""
 
 from typing import Literal, NamedTuple
 
@@ -35,6 +35,7 @@ class Balancing(NamedTuple):
         """Return the balanced rows, their labels and their sample weights."""
         class_sizes = np.bincount(y)
         if self.method == "weights":
+            # Each class gets half of the total weight, and the mean weight stays 1.
             return X, y, len(y) / 2 / class_sizes[y]
 
         # Few runs resample, so the others need not wait for this import.
@@ -52,7 +53,7 @@ class Balancing(NamedTuple):
 
 
 def oversampled_positions(y: Array) -> Array:
-    """Return the position of every row, repeating the rarer outcome's until both are as many.
+    """Return the position of every row, repeating the rarer class until the classes are equal.
 
     A fit on balanced rows must be validated at the same rate, or early stopping would mistake it
     for a poor one.

@@ -44,11 +44,11 @@ class TrainingRows(NamedTuple):
     Attributes
     ----------
     X
-        The numeric matrix, without gaps.
+        The numeric matrix, without missing values.
     y
         1 for each row that has the outcome, and 0 for the others.
     sample_weight
-        How much each row counts. The mean is 1.
+        How much each row counts. The mean is 1, or about 1 in a subset.
     """
 
     X: Array
@@ -82,12 +82,13 @@ class TrainingRows(NamedTuple):
     def sample(self, max_rows: int, seed: int) -> "TrainingRows":
         """Return a stratified sample, which always holds both classes."""
         order = self.stratified_order(seed)
-        steps = np.linspace(0, len(order) - 1, min(max_rows, len(order))).astype(int)
-        return self.take(order[steps])
+        # These include the first and the last of the order, which are of different classes.
+        evenly_spaced = np.linspace(0, len(order) - 1, min(max_rows, len(order))).astype(int)
+        return self.take(order[evenly_spaced])
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """A binary classifier on a numeric matrix without gaps.
+    """A binary classifier on a numeric matrix without missing values.
 
     A subclass implements `_fit`, `_log_odds`, `_state` and `_restore`. One that learns in steps
     (trees or epochs) also has a parameter `steps`, and implements `keep_steps`.
@@ -101,11 +102,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         The validation loss after each epoch. Only a classifier that learns in epochs has it.
     shift : float
         After a fit on balanced rows, this is added to every log-odds to put it back to the true
-        rate. It is the correction of `value.base_rate.shift_log_odds` from a rate of one half,
-        kept as one number because it is stored.
+        rate. It is the log-odds of that rate: the prior correction that
+        `value.base_rate.shift_log_odds` makes from a rate of 50%.
     balances_itself : bool
         True for a subclass that holds rows out inside `_fit`. It is given the rows as they are, and
-        balances them afterwards, as copies of a row must not land on both sides.
+        balances them after the split, so that no copy of a held-out row is learned from.
     """
 
     best_steps_: int | None
@@ -127,7 +128,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         Parameters
         ----------
         X : array-like of shape (rows, columns)
-            The numeric matrix, without gaps.
+            The numeric matrix, without missing values.
         y : array-like of shape (rows,)
             Each row's class. There must be exactly two.
         validation : (X, y), optional

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees that ask one question at each level, by CatBoost."""
+"""Gradient-boosted symmetric trees, which use one split for a whole level, by CatBoost."""
 
 import tempfile
 from dataclasses import dataclass
@@ -86,7 +86,8 @@ class CatBoostClassifier(Classifier):
     def _fit(
         self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
     ) -> None:
-        if (rows.X[0] == rows.X).all():
+        all_rows_equal = (rows.X[0] == rows.X).all()
+        if all_rows_equal:
             raise InputError(
                 "These customers hardly differ, so CatBoost has nothing to learn from. Add columns."
             )

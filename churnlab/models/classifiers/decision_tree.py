@@ -19,7 +19,9 @@ from churnlab.record import Array
 
 @dataclass(eq=False, repr=False)
 class TreeClassifier(Classifier):
-    """One decision tree. Each leaf has one more customer at the base rate, so none is certain.
+    """One decision tree.
+
+    Each leaf's rate is smoothed with one imaginary row at the base rate, so it is never 0 or 1.
 
     Parameters
     ----------
@@ -54,6 +56,7 @@ class TreeClassifier(Classifier):
         sizes = tree.weighted_n_node_samples
         positives = tree.value[:, 0, 1] * sizes
         children = np.column_stack([tree.children_left, tree.children_right])
+        # scikit-learn marks a leaf by negative children and a negative column.
         itself = np.arange(len(sizes))[:, None]
         self.nodes_ = {
             "children": np.where(children < 0, itself, children),

@@ -18,7 +18,7 @@ from churnlab.models.classifiers.base import (
 from churnlab.models.classifiers.boosting import early_stopping_rounds, scaled_learning_rate
 from churnlab.record import Array
 
-# LightGBM would print its remarks, and standard output belongs to --json.
+# LightGBM would print its messages to standard output, and spoil the command line's --json.
 lightgbm.register_logger(logging.getLogger(__name__))
 
 
@@ -115,7 +115,8 @@ class LightGBMClassifier(Classifier):
             "lambda_l2": self.penalty,
             "extra_trees": self.cuts == "random",
             "max_bin": 63,
-            # Left to itself, LightGBM times both ways, and the result could depend on the clock.
+            # Otherwise LightGBM times row-wise and column-wise histograms and picks the faster, so
+            # the result could depend on the clock.
             "force_col_wise": True,
             "num_threads": 1,
             "seed": self.random_state,

@@ -32,8 +32,8 @@ class LogisticClassifier(Classifier):
     penalty : float
         The strength of the penalty: scikit-learn's 1 / C.
     pieces : int
-        Above 1, each column with more than four values also gets this many ramps. A ramp rises
-        from 0 to 1 between two of the column's quantiles, so they add up to a linear spline.
+        Above 1, each column with more than four values also gets up to this many ramps. A ramp
+        rises from 0 to 1 between two of the column's quantiles, so they add up to a linear spline.
 
     Attributes
     ----------
@@ -54,6 +54,7 @@ class LogisticClassifier(Classifier):
         centre = self._design_matrix(typical).mean(axis=0, dtype=float)
         terms = (self._design_matrix(X) - centre) * self.weights_
         ramp_columns = self.ramps_[:, 0].astype(int)
+        # Add each ramp's term to its column's. Unlike +=, this copes with repeated columns.
         np.add.at(terms.T, ramp_columns, terms.T[column_count:].copy())
         base_value = centre @ self.weights_ + self.intercept_ + self.shift
         return base_value, terms[:, :column_count]
@@ -69,8 +70,8 @@ class LogisticClassifier(Classifier):
         # Centred columns converge in a fraction of the iterations.
         centre = design.mean(axis=0)
         design -= centre
-        # Lighter rows are a heavier penalty. That works in every version of scikit-learn, whereas
-        # the penalty's own parameter is C in 1.9, and alpha after it.
+        # Dividing the sample weights by the penalty equals setting C = 1 / penalty. That works in
+        # every version of scikit-learn, whereas the parameter is C in 1.9, and alpha after it.
         weights = rows.sample_weight / self.penalty
         regression = LogisticRegression(max_iter=1000).fit(design, rows.y, sample_weight=weights)
         self.weights_ = regression.coef_[0].astype(float)

@@ -29,15 +29,15 @@ _ROWS_FOR_QUANTILES = 10_000
 class NaiveBayesClassifier(Classifier):
     """Each column is cut at its quantiles, and adds the log-odds of the outcome in the row's bin.
 
-    Columns that repeat each other would be counted twice, so the sum is scaled to fit rows that
-    it has not seen.
+    Correlated columns would be counted twice, so the sum is rescaled by a logistic regression on
+    out-of-fold sums (Platt scaling).
 
     Parameters
     ----------
     smoothing : float
-        The width, in bins, of the bell curve that blurs neighbouring bins.
+        The standard deviation, in bins, of the Gaussian kernel that smooths the histograms.
     prior : float
-        The number of average customers that each bin starts with.
+        The pseudo-count: the number of imaginary rows at the base rate that each bin starts with.
 
     Attributes
     ----------
@@ -99,8 +99,9 @@ class NaiveBayesClassifier(Classifier):
         return bins
 
     def _bin_effects(self, counts: Array) -> Array:
-        """Turn counts by column, outcome and bin into each bin's log-odds, less the overall."""
-        # Every column counts the same rows, so the first one gives the rate.
+        """Turn counts by column, outcome and bin into each bin's log-odds less the base rate's."""
+        # Every column counts the same rows, so the first one gives the base rate. Half a row of
+        # each class keeps it from 0 and 1.
         rate = (counts[0, 1].sum() + 0.5) / (counts[0].sum() + 1)
         edge_counts = np.isfinite(self.edges_).sum(axis=0)
         is_smoothed = edge_counts[:, None, None] >= _MIN_EDGES_TO_SMOOTH
@@ -114,7 +115,7 @@ def _quantile_edges(X: Array) -> Array:
     """Return each column's distinct quantiles, followed by infinities."""
     ordered = np.sort(X[:: 1 + len(X) // _ROWS_FOR_QUANTILES], axis=0)
     edges = ordered[np.arange(1, _BINS) * len(ordered) // _BINS]
-    # Nothing lies above the largest value, so an edge there would part nobody.
+    # An edge at the largest value would have no row above it, so it moves to the second largest.
     second_largest = np.where(ordered < ordered[-1], ordered, ordered[0]).max(axis=0)
     edges = np.minimum(edges, second_largest)
     is_repeated = edges[1:] == edges[:-1]
@@ -124,6 +125,7 @@ def _quantile_edges(X: Array) -> Array:
 
 def _count_rows(bins: Array, inner_fold: Array, rows: TrainingRows) -> Array:
     """Return the weight of the rows by column, inner fold, outcome and bin."""
+    # A column's counts are one flat array, with `_BINS` cells for each fold and outcome.
     first_cell = (2 * inner_fold + rows.y) * _BINS
     cell_count = _INNER_FOLDS * 2 * _BINS
     counts = [np.bincount(first_cell + column, rows.sample_weight, cell_count) for column in bins.T]

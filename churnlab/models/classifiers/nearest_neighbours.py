@@ -19,7 +19,7 @@ from churnlab.record import Array
 
 # The time grows with the square of the rows, so only a sample is remembered.
 _MAX_ROWS = 10_000
-# This keeps rounding from deciding among customers who are all the same.
+# This is added to every squared distance, so that rounding errors cannot rank identical rows.
 _MIN_SQUARED_DISTANCE = 1e-3
 # With so high a power, a vote is nearly whole until close to the farthest neighbour.
 _FADE_POWER = 8
@@ -27,7 +27,7 @@ _FADE_POWER = 8
 
 @dataclass(eq=False, repr=False)
 class NeighbourClassifier(Classifier):
-    """The outcome's rate among the nearest customers, and one more customer at the base rate.
+    """The outcome's rate among the nearest customers, smoothed with one vote at the base rate.
 
     A neighbour's vote fades to nothing at the farthest one's distance, so it does not matter how
     ties are broken.

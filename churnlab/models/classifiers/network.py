@@ -39,7 +39,7 @@ class PenaltyShares(NamedTuple):
     l2: float
 
 
-# A weight is about ten times its square, so L1 gets a tenth of the strength.
+# A typical weight of 0.1 is ten times its square, so L1 gets a tenth of the strength.
 REGULARISERS = {
     "l1": PenaltyShares(l1=0.1, l2=0.0),
     "l2": PenaltyShares(l1=0.0, l2=1.0),
@@ -91,7 +91,7 @@ class NetworkClassifier(EpochClassifier[Network]):
     dropout : float
         The share of a layer's outputs that are dropped in training.
     clip : float
-        A gradient that is longer than this is shortened.
+        A gradient whose norm is above this is scaled down to it. The default means no clipping.
     averaging : {0, 1}
         With 1, the result is a moving average of the weights over about the last epoch.
     random_state : int
@@ -168,7 +168,8 @@ class NetworkClassifier(EpochClassifier[Network]):
         network = self.new_network(rows)
         X = clip_inputs(rows.X)
 
-        # A penalty would only erase the classifier's layers, which reconstruction does not use.
+        # Pretraining has no labels, and learns to reconstruct the input. A penalty would only
+        # shrink the classifier's layers to 0, as reconstruction does not use them.
         unpenalised = replace(config, l1=0, l2=0, weight_decay=0, dropout=0)
         pretraining = training.train_epochs(
             network, X, None, rows.sample_weight, unpenalised, self.random_state

@@ -62,7 +62,7 @@ class SupportVectorClassifier(Classifier):
         kernel = rbf_kernel(X, gamma=gamma)
         machine = SVC(C=self.cost, kernel="precomputed", class_weight="balanced")
         machine.fit(kernel, sample.y)
-        # This is the fit's one chance to be abandoned.
+        # There are no steps, so this is the callback's only chance to cancel the fit.
         on_step(None)
 
         if np.bincount(sample.y).min() >= _CALIBRATION_FOLDS:
@@ -76,7 +76,7 @@ class SupportVectorClassifier(Classifier):
 
         self.support_vectors_ = X[machine.support_].astype(np.float32)
         self.weights_ = calibration.slope * machine.dual_coef_[0]
-        # The calibration ignored the rows' weights, so it has the sample's rate.
+        # The calibration ignored the rows' weights, so shift it to the weighted outcome rate.
         self.intercept_ = shift_log_odds(intercept, sample.y.mean(), rows.outcome_rate)
         self.gamma_ = np.array(gamma)
 

@@ -19,7 +19,7 @@ class OrderEncoder(Record):
     columns
         For each order, the oldest first, the names of the columns that hold its measures.
     centres, scales
-        The mean and the standard deviation of each measure's logarithm, over all orders.
+        The mean and the standard deviation of log(1 + x) for each measure x, over all orders.
     """
 
     columns: OrderColumns
@@ -50,7 +50,7 @@ class OrderEncoder(Record):
 
 
 def _log_measures(frame: pd.DataFrame, columns: OrderColumns) -> Array:
-    """Return logarithms by row, order and measure. A column that the analyst left out is empty."""
+    """Return log(1 + x) by row, order and measure. A column that the analyst left out is NaN."""
     names = [name for order in columns for name in order]
     values = frame.reindex(columns=names).to_numpy(float)
     return np.asarray(np.log1p(values.clip(0)).reshape(len(frame), len(columns), -1))

@@ -68,7 +68,8 @@ class FeaturePipeline(Record):
                 for position, name in enumerate(names, start=order_start):
                     spans[name] = [position]
 
-        # A value that is made of several columns belongs to none of them.
+        # The customer's value is the last position, -1. If it is made of several of the table's
+        # columns, it belongs to none of them.
         if self.value and self.value.source and len(self.value.source.columns) == 1:
             spans.setdefault(self.value.source.columns[0], []).append(-1)
         return spans
@@ -78,6 +79,7 @@ class FeaturePipeline(Record):
         size = self.rows_per_batch
         matrix = self._transform_batch(frame.iloc[:size])
         if len(frame) > size:
+            # The first batch has given the width. Add empty rows for the other batches.
             matrix = np.pad(matrix, ((0, len(frame) - size), (0, 0)))
             for start in range(size, len(frame), size):
                 batch = slice(start, start + size)

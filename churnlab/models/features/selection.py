@@ -1,4 +1,4 @@
-"""Column selection: search for the subset of columns that best balances error against number.
+"""Column selection: search for a subset that has both a low error and few columns.
 
 The search is the Archimedes optimizer's by default. docs/methods/column-selection.md lists the
 departures from its paper.
@@ -126,7 +126,7 @@ class _SubsetScorer:
         self._table_column = np.repeat(np.arange(len(widths)), widths)
 
     def columns_by_gain(self) -> Array:
-        """Return the columns' positions, from the one that gains the trees most to the least."""
+        """Return the columns' positions, sorted by XGBoost's total gain, the highest first."""
         gains = _fit_trees(self._matrix, self._labels).get_score(importance_type="total_gain")
         matrix_gains = [gains.get(f"f{index}", 0.0) for index in range(len(self._table_column))]
         return np.argsort(-np.bincount(self._table_column, np.array(matrix_gains)), kind="stable")
@@ -140,8 +140,8 @@ class _SubsetScorer:
             trees = _fit_trees(matrix[~in_fold], self._labels[~in_fold])
             log_odds[in_fold] = trees.inplace_predict(matrix[in_fold], predict_type="margin")
 
-        # The sample holds more of the rarer class than the file does. The ratio of the class
-        # weights is the factor between the odds in the two.
+        # The sample may hold more of the rarer class than the file does. Shifting from 0.5 to this
+        # share multiplies the odds by the ratio of the class weights, which restores the file's.
         weight_share = self._class_weights[1] / self._class_weights.sum()
         is_wrong = (shift_log_odds(log_odds, 0.5, weight_share) > 0) != self._labels
         return _SubsetErrors(
@@ -193,7 +193,7 @@ def select_columns(
         )
         return fitness
 
-    # Subsets are scored on several threads, but this hears of them in the search's own order.
+    # Subsets are scored on several threads, but this is called in the search's own order.
     def record(evaluated: EvaluatedCandidate[Subset]) -> None:
         if evaluated.error is None:
             tried.append(scores[evaluated.candidate])
@@ -204,7 +204,7 @@ def select_columns(
         starts = _informed_starts(scorer.columns_by_gain(), seed)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         best = minimise(
-            SearchDomain(starts, subset_at, tuple),
+            SearchDomain(starts, decode=subset_at, key=tuple),
             fitness_of,
             OPTIMIZERS[recipe.optimizer],
             seed,
@@ -236,6 +236,7 @@ def _informed_starts(columns_by_gain: Array, seed: int) -> Array:
     """
     subset_sizes = np.geomspace(len(columns_by_gain), 1, _INFORMED_STARTS).round()
     rank_of_column = np.argsort(columns_by_gain)
+    # A row for each start: 1 puts a column above one half, and so into the subset.
     side = np.where(rank_of_column < subset_sizes[:, None], 1, -1)
     distance = np.random.default_rng(seed).uniform(0.01, 0.25, side.shape)
     return np.asarray(0.5 + side * distance)

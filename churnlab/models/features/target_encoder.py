@@ -12,7 +12,7 @@ from churnlab.record import Array, Record, rounded_floats
 # With fewer values, a 0/1 column for each is enough.
 _MIN_LEVELS = 13
 _MAX_LEVELS = 5000
-# Each value starts with this many average customers, so that a rare one says little.
+# Each value's rate is smoothed with this many rows at the base rate, so a rare one says little.
 _PRIOR_ROWS = 20
 
 
@@ -37,11 +37,12 @@ class TargetEncoder(Record):
     def fit(cls, name: str, values: pd.Series, labels: Array) -> Self:
         """Learn each value's effect from a column and the 0/1 labels of its rows."""
         levels, level_of_row = row_levels(values)
-        rows = np.bincount(level_of_row)
+        row_counts = np.bincount(level_of_row)
         positives = np.bincount(level_of_row, labels)
         overall_rate = labels.mean()
-        kept = np.argsort(-rows, kind="stable")[: min(np.count_nonzero(rows), _MAX_LEVELS)]
-        rates = (positives[kept] + _PRIOR_ROWS * overall_rate) / (rows[kept] + _PRIOR_ROWS)
+        kept_count = min(np.count_nonzero(row_counts), _MAX_LEVELS)
+        kept = np.argsort(-row_counts, kind="stable")[:kept_count]
+        rates = (positives[kept] + _PRIOR_ROWS * overall_rate) / (row_counts[kept] + _PRIOR_ROWS)
         effects = logit(rates) - logit(overall_rate)
         return cls(name=name, levels=tuple(levels[kept]), effects=rounded_floats(effects, 4))
 

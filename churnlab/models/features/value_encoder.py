@@ -1,4 +1,4 @@
-"""Each customer's value as one column, by which the CVLV system routes them to a model."""
+"""Each customer's value as one column, by which `published.routed_classifier` picks their model."""
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,8 @@ class ValueEncoder(Record):
     tenure
         The name of a column by which the amount is multiplied, to give the revenue so far.
     numbers
-        Without a source, the columns of the CVLV paper's stand-in for value: the mean of a row's
-        numbers, times their standard deviation.
+        The numeric columns. Without a source, the value is the stand-in from the routing paper:
+        the mean of a row's numbers, times their standard deviation.
     """
 
     source: AmountSource | None = None

@@ -74,6 +74,7 @@ def _linear_learner(method: str, method_label: str, rate: float) -> Learner:
 DRNN = recurrent_learner(
     "drnn", "Deep recurrent network", "Two plain recurrent layers.", "deep_recurrent", layers=2
 )
+# The BOA-DRNN paper compares with PPFCM-ANN and IFNN, but does not give their equations.
 PPFCM_ANN = network_learner(
     name="ppfcm-ann",
     label="PPFCM-ANN stand-in",

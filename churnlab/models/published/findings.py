@@ -25,7 +25,7 @@ class ClusterProfiles(Record):
 
 
 class QuadrantRoute(Record):
-    """One quadrant of the CVLV system, measured on rows that its expert never saw.
+    """One quadrant of a `RoutedClassifier`, measured on rows that its expert model never saw.
 
     Attributes
     ----------

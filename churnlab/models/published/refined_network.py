@@ -1,4 +1,7 @@
-"""The BOA-DRNN system's network: butterfly search refines its output layer after training."""
+"""A deep recurrent neural network whose output layer is refined after training.
+
+The search is the butterfly optimization algorithm, which gives the system its name, BOA-DRNN.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -21,6 +24,8 @@ from churnlab.search.space import SearchDomain
 _HOLD_OUT_ONE_IN = 10
 _SEARCHED_WEIGHTS = 8
 _MAX_SEARCH_ROWS = 4000
+# This keeps the logarithm of a probability of 0 finite.
+_EPSILON = 1e-15
 
 
 class WeightRefinement(Record):
@@ -73,9 +78,10 @@ class RefinedNetwork(NetworkClassifier):
         self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
     ) -> None:
         order = rows.stratified_order(self.random_state)
+        # The order is sorted by class, so both classes keep their share of the held-out rows.
         held_out = order[1::_HOLD_OUT_ONE_IN]
         training_rows = rows.take(np.setdiff1d(order, held_out)).balanced(self._balancing)
-        # The held-out rows need the same rate, but must stay real rows, so they are only weighted.
+        # If the training rows are balanced, so are the held-out ones, but by weights alone.
         weighting = self._balancing._replace(method="weights") if self._balancing else None
         self._held_out_rows = rows.take(held_out).balanced(weighting)
         self._search_rows = training_rows.sample(_MAX_SEARCH_ROWS, self.random_state)
@@ -116,7 +122,7 @@ class RefinedNetwork(NetworkClassifier):
 
         centre = np.full((1, len(searched)), 0.5)
         best = minimise(
-            SearchDomain(centre, weights_at, np.ndarray.tobytes),
+            SearchDomain(centre, decode=weights_at, key=np.ndarray.tobytes),
             loss,
             OPTIMIZERS["butterfly"],
             self.random_state,
@@ -131,10 +137,11 @@ class _OutputLayerLoss:
 
     def __init__(self, network: Network, rows: TrainingRows) -> None:
         self._hidden = network.last_hidden_layer(clip_inputs(rows.X)).astype(float)
-        self._sign = 2 * rows.y - 1
+        self._sign = 2 * rows.y - 1  # 1 with the outcome, and -1 without.
         self._sample_weight = rows.sample_weight
 
     def __call__(self, weights: Array) -> float:
         log_odds = self._hidden @ weights[:-1] + weights[-1]
-        chance_of_truth = expit(self._sign * log_odds)
-        return float(np.average(-np.log(chance_of_truth + 1e-15), weights=self._sample_weight))
+        true_class_probability = expit(self._sign * log_odds)
+        losses = -np.log(true_class_probability + _EPSILON)
+        return float(np.average(losses, weights=self._sample_weight))

@@ -1,4 +1,8 @@
-"""The CVLV system: value and risk put a customer in a quadrant, whose expert model scores them."""
+"""The CVLV system: value and risk put a customer in a quadrant, whose expert model scores them.
+
+CVLV is the paper's name for its "Customer Lifetime Value aware Churn" framework. See
+docs/methods/cvlv.md.
+"""
 
 import time
 from collections.abc import Iterator
@@ -28,7 +32,7 @@ from churnlab.value.quadrants import assign_quadrants, high_value_cutoff
 QUADRANT_EXPERTS = ("lstm", "ann", "logistic", "logistic")
 _FIRST_LOW_VALUE_QUADRANT = 2
 _INNER_FOLDS = 3
-# A quadrant with fewer rows of either class cannot teach an expert alone.
+# If an expert has fewer rows of either class, it learns from all quadrants at full weight.
 _MIN_ROWS_PER_CLASS = 20
 
 
@@ -60,8 +64,8 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
     risk_cutoff : float
         The probability at which high risk starts. With 0, it is the base rate.
     outside : float
-        What a row from another quadrant counts for, against one of an expert's own. With 0, such
-        rows are left out.
+        The sample weight of a row from another quadrant, where an expert's own rows have 1. With 0,
+        such rows are left out. It is ignored for an expert with under 20 rows of either class.
     penalty : float
         The penalty of the logistic regression.
     time_steps, orders, order_width : int
@@ -141,8 +145,10 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
     ) -> Iterator[EpochResult[ExpertNetworks]]:
         """Fit the router and the regression, and then train both networks an epoch at a time."""
         self.training_seconds_ = dict.fromkeys(QUADRANT_EXPERTS, 0.0)
-        rows, quadrant = self._balance_with_quadrants(rows, self._fit_router(rows, on_step))
-        low_value_loss = self._fit_logistic(rows, quadrant >= _FIRST_LOW_VALUE_QUADRANT)
+        quadrant = self._fit_router(rows, on_step)
+        rows, quadrant = self._balance_with_quadrants(rows, quadrant)
+        is_low_value = quadrant >= _FIRST_LOW_VALUE_QUADRANT
+        low_value_loss = self._fit_logistic(rows, is_low_value)
 
         # The regression scores all validation rows. Each epoch overwrites those of high value.
         validation_quadrant = np.empty(0)
@@ -151,6 +157,7 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
             validation_quadrant = self.quadrants(validation_X)
             log_odds = self.logistic_.decision_function(_without_value(validation_X))
 
+        # A network's index is also its quadrant. Each trainer yields one epoch at a time.
         trainers = []
         for index, expert in enumerate(self.unfitted_networks()):
             expert_validation_X = None
@@ -188,7 +195,9 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
                 X[mask], rows.y[mask], on_step=on_step, row_weights=rows.sample_weight[mask]
             )
 
-        inner_fold = np.argsort(rows.stratified_order(self.random_state)) % _INNER_FOLDS
+        # Stratified folds: the rows are sorted by class, and then dealt to the folds in turn.
+        place_in_order = np.argsort(rows.stratified_order(self.random_state))
+        inner_fold = place_in_order % _INNER_FOLDS
         risk = np.empty(len(X))
         for fold in range(_INNER_FOLDS):
             in_fold = inner_fold == fold
@@ -200,11 +209,14 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
         self, rows: TrainingRows, quadrant: Array
     ) -> tuple[TrainingRows, Array]:
         """Return the balanced rows without their value, and the quadrant of each of them."""
-        # The quadrant travels as two 0/1 columns, so that resampled rows have one too.
+        # The quadrant's two bits (low value, low risk) are added as columns, so that resampled rows
+        # have a quadrant too.
         flags = np.column_stack(np.divmod(quadrant, 2))
         X_with_flags = np.hstack([_without_value(rows.X), flags], dtype=np.float32)
         balanced = rows._replace(X=X_with_flags).balanced(self._balancing)
-        balanced_quadrant = balanced.X[:, -2:].round() @ [2, 1]
+        # SMOTE interpolates between rows, so the bits are rounded before they are joined again.
+        balanced_flags = balanced.X[:, -2:].round()
+        balanced_quadrant = balanced_flags @ [2, 1]
         return balanced._replace(X=balanced.X[:, :-2]), balanced_quadrant
 
     def _fit_logistic(self, rows: TrainingRows, is_low_value: Array) -> float:

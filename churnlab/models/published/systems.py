@@ -1,7 +1,8 @@
 """The five papers' prediction systems, as entries of the catalogue.
 
 Each has default settings that suit a time budget, and a paper preset with the published ones.
-docs/methods has a page for each, with its departures from the paper.
+docs/methods has a page for each, with its departures from the paper. The settings, such as
+`time_steps` and `averaging`, are explained in `classifiers.network.NetworkClassifier`.
 """
 
 from dataclasses import replace
@@ -80,7 +81,8 @@ PSO_COMPOSITE = ModelEntry.for_learner(
     swarm=SwarmSize(agents=50, iterations=100),
 )
 
-# AOAFS-HDLCP: column selection, an autoencoder, and tuning by thermal exchange.
+# AOAFS-HDLCP (Archimedes optimization algorithm-based feature selection with hybrid deep-learning
+# churn prediction): column selection, an autoencoder, and tuning by thermal exchange optimization.
 
 _AUTOENCODER = network_learner(
     name="aoafs-hdlcp",
@@ -112,7 +114,8 @@ AOAFS_HDLCP = ModelEntry.for_learner(
     swarm=SwarmSize(agents=8, iterations=5),
 )
 
-# BOA-DRNN: fuzzy segments, a deep recurrent network, and butterfly search.
+# BOA-DRNN (butterfly optimization algorithm, deep recurrent neural network): fuzzy segments feed
+# the network, and butterfly search refines it.
 
 _REFINED = replace(
     DRNN,
@@ -201,7 +204,7 @@ PLAIN_INFERRER = _inferrer_entry(
     )
 )
 
-# CVLV: each quadrant of customer value and risk has a model of its own.
+# CVLV (Customer Lifetime Value aware Churn): a customer's value and risk choose their model.
 
 _ROUTED = Learner(
     name="cvlv",

@@ -22,10 +22,11 @@ _MAX_LOG_RATIO = 2.0
 
 
 class CarryOver(Record):
-    """How much lasts of the extra risk that a classifier sees, and the hazard model does not.
+    """How much of the gap between a classifier's risk and the hazard model's outlasts the window.
 
     After the window, a customer's hazard is multiplied by `exp(offset) * ratio ** share`. The ratio
-    is the classifier's cumulative hazard in the window, divided by the hazard model's.
+    is the classifier's cumulative hazard in the window, divided by the hazard model's, and is
+    clipped to between exp(-2) and exp(2).
 
     Attributes
     ----------
@@ -71,6 +72,7 @@ class CarryOver(Record):
             return float(np.log(expected_events.sum() / adjusted_total))
 
         def negative_log_likelihood(share: float) -> float:
+            # The offset keeps the expected total fixed, so that term of the Poisson loss drops out.
             return -float(months.events @ (share * log_ratio + offset_for(share)))
 
         share = minimize_scalar(
@@ -107,7 +109,7 @@ class CarryOver(Record):
 
 
 def _log_hazard_ratio(probability: Array, window_hazard: Array) -> Array:
-    """Return the limited log-ratio of the classifier's hazard in the window to `window_hazard`."""
+    """Return the clipped log-ratio of the classifier's hazard in the window to `window_hazard`."""
     classifier_hazard = -np.log1p(-probability)
     log_ratio = np.log(classifier_hazard / window_hazard)
     return np.asarray(log_ratio.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO))

@@ -79,12 +79,14 @@ def customer_months(follow_up: FollowUp, first_month: int, last_month: int) -> C
     """
     final_month = np.ceil(follow_up.months_observed).astype(int)
 
+    # The exposure entries: one for each month at risk. A customer's last month may be a fraction.
     month_counts = (np.minimum(final_month, last_month) - first_month + 1).clip(0)
     at_risk = sample_nested(month_counts, _MAX_EXPOSURE_ENTRIES, np.random.default_rng(0))
     month = first_month + at_risk.item - at_risk.group_start
     share_observed = (follow_up.months_observed[at_risk.group] - (month - 1)).clip(0, 1)
     exposure = share_observed * int(month_counts.sum()) / max(len(month), 1)
 
+    # The event entries: one for each snapshot whose customer left in these months.
     ends_in_range = (final_month >= first_month) & (final_month <= last_month)
     all_leavers = np.flatnonzero(follow_up.has_left & ends_in_range)
     leavers = subsample_rows(all_leavers, _MAX_EVENT_ENTRIES)

@@ -34,7 +34,10 @@ _MAX_FOLLOW_UP_MONTHS = 36
 _CHANGING_SHARE = 0.02
 # A month of tenure is well observed if it has this many snapshots.
 _WELL_OBSERVED_SNAPSHOTS = 40
+# A monthly hazard of exp(3), or about 20, already makes leaving all but certain.
 _MAX_LOG_HAZARD = 3.0
+# Standardised numbers are limited to this many standard deviations.
+_MAX_NUMBER = 3
 # The curve's final rise is measured over this many months, and fades over as many.
 _RISE_MONTHS = 24
 
@@ -42,8 +45,9 @@ _RISE_MONTHS = 24
 class HazardModel(Record):
     """A fitted hazard model, as it is stored with its run.
 
-    Beyond the longest well-observed tenure, the contract year goes on. A falling curve stays level
-    there. A rising one goes on rising, ever more slowly, as level would flatter a customer's value.
+    Beyond the longest well-observed tenure, the pattern of the contract year repeats. A falling
+    hazard stays level there. A rising one goes on rising, ever more slowly, as holding it level
+    would overstate a customer's value.
 
     Attributes
     ----------
@@ -55,11 +59,11 @@ class HazardModel(Record):
         The weights of `hazard_terms.curve_terms`, which give the baseline log-hazard.
     effects
         For each encoded column, the weights of `hazard_terms.effect_terms`, and then those of its
-        products with the first columns.
+        interactions with the first `hazard_terms.MAX_INTERACTING_COLUMNS` columns.
     longest
         The last month of tenure that is well observed.
     rise
-        How much the log-hazard rose a month towards `longest`, or 0 if it fell.
+        The monthly rise of the log-hazard with which it goes on after `longest`, or 0 if it fell.
     """
 
     encoder: TableEncoder | None
@@ -82,7 +86,8 @@ class HazardModel(Record):
         if _customers_change(frame.iloc[follow_up.rows], dataset.customer_numbers[follow_up.rows]):
             last_month = _MAX_FOLLOW_UP_MONTHS
         months = customer_months(follow_up, 1, last_month)
-        # One month of a customer follows many snapshots, and must count about once in all.
+        # One month of a customer's life is month 1 after one snapshot, month 2 after the one
+        # before, and so on. Weights of 1 / month, scaled to add up to 1, count it about once.
         weight = 1 / months.month / np.sum(1 / np.arange(1, last_month + 1))
 
         training_frame = frame.iloc[follow_up.rows[months.snapshot]]
@@ -161,7 +166,8 @@ class HazardModel(Record):
 def _choose_columns(dataset: Dataset) -> list[str]:
     """Return the most predictive of the models' columns, the best first.
 
-    Columns that change with time alone are left out, as the model moves its own clocks on.
+    Columns that change with time alone, such as tenure, are left out. They would be out of date in
+    later months, and the model has its own terms for time.
     """
     names = [
         column.name
@@ -193,14 +199,14 @@ def _encode(encoder: TableEncoder | None, frame: pd.DataFrame) -> Array:
     ]
     # Numbers are clipped, so that one extreme value cannot swing a hazard, and halved, so that
     # they are spread about as widely as a 0/1 column.
-    matrix[:, numbers] = matrix[:, numbers].clip(-3, 3) / 2
+    matrix[:, numbers] = matrix[:, numbers].clip(-_MAX_NUMBER, _MAX_NUMBER) / 2
     return np.asarray(matrix)
 
 
 def _tenure_month(tenure: Array, ahead: Array | int) -> Array:
-    """Return the monthly anniversary that falls into the month that lies so far `ahead`.
+    """Return the month of tenure that a customer reaches `ahead` months after the snapshot.
 
-    A yearly renewal is in month 12.
+    At a tenure of 11.4 months, the next month is month 12, which holds the yearly renewal.
     """
     return np.asarray(np.floor(tenure).astype(int) + ahead)
 
@@ -211,7 +217,11 @@ def _longest_well_observed(tenure_month: Array) -> int:
 
 
 def _final_rise(curve: Array, longest: int) -> float:
-    """Return how much the smooth part of the curve rose a month towards its end, or 0."""
+    """Return the monthly rise of the smooth part of the curve over its last 24 months, or 0.
+
+    A curve of under 48 months is measured over its second half. That rise is divided by 24 too,
+    which damps it.
+    """
     earlier = max(longest - _RISE_MONTHS, longest // 2, 1)
     terms = smooth_terms(np.array([earlier, longest]))
     at_earlier, at_longest = terms @ curve[: terms.shape[1]]

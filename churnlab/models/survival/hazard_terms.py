@@ -11,11 +11,12 @@ import numpy as np
 
 from churnlab.record import Array
 
-# The curve over tenure is straight between these months.
+# The knots of the linear spline over tenure, in months.
 _KNOTS = np.array([1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72, 120])
 # Up to this month of tenure, each has a term of its own, as for the end of an introductory price.
 _SINGLE_MONTHS = 60
-# The months in which the newness of a customer, and that of a snapshot, falls to about a third.
+# The time constants, in months, of two exponential terms. Newness falls from 1 towards 0 with a
+# customer's tenure. Staleness rises from 0 towards 1 with the time since the snapshot.
 _NEWNESS_MONTHS = 3
 _STALENESS_MONTHS = 4
 
@@ -24,7 +25,7 @@ _SMOOTH_PRIOR_SD = np.concatenate(
     [
         [30.0],  # the level
         [0.5],  # the logarithm of tenure
-        np.full(len(_KNOTS) - 1, 0.3),  # the slope between each two knots
+        np.full(len(_KNOTS) - 1, 0.3),  # the rise from each knot to the next
     ]
 )
 _CONTRACT_PRIOR_SD = np.concatenate(
@@ -51,7 +52,7 @@ EFFECT_PRIOR_SD = np.concatenate(
 )
 INTERACTION_PRIOR_SD = 0.12
 
-# The first this many encoded columns, the most predictive, may change the effect of any other.
+# Only this many encoded columns, the most predictive ones, interact with all the others.
 MAX_INTERACTING_COLUMNS = 24
 
 
@@ -91,7 +92,7 @@ def smooth_terms(tenure: Array) -> Array:
 
 
 def _contract_terms(tenure: Array) -> Array:
-    """Mark each month of the contract year, every second renewal, and the ends of minimum terms."""
+    """Mark each month of the contract year, every second renewal, and steps at 12 and 24 months."""
     month_of_year = tenure[:, None] % 12 == np.arange(12)
     is_second_renewal = tenure % 24 == 0
     return np.column_stack(

@@ -21,7 +21,7 @@ _LBFGS_OPTIONS = {"maxiter": 100, "gtol": 0.03}
 def fit_hazard_weights(
     matrix: Array, tenure: Array, ahead: Array, events: Array, exposure: Array, longest: int
 ) -> tuple[Array, Array]:
-    """Return the most probable weights, given the customer-months.
+    """Return the maximum a posteriori weights, given the customer-months.
 
     Parameters
     ----------
@@ -40,9 +40,10 @@ def fit_hazard_weights(
         The weights of the `curve_terms`.
     effects : Array
         A row for each column of `matrix`: the weights of its `effect_terms`, and then those of its
-        products with the first columns.
+        interactions with the first MAX_INTERACTING_COLUMNS columns.
     """
-    # Many customer-months share their two clocks, so the terms of each pair are worked out once.
+    # Many customer-months share their (tenure, ahead), so the terms of each pair are worked out
+    # once. A pair is packed into one integer, as two digits in this base.
     base = ahead.max() + 1
     clock_pairs, clock_of_row = np.unique(tenure * base + ahead, return_inverse=True)
     pair_tenure, pair_ahead = np.divmod(clock_pairs, base)
@@ -57,6 +58,7 @@ def fit_hazard_weights(
     )
     effect_sd = np.append(EFFECT_PRIOR_SD, np.full(interacting.shape[1], INTERACTION_PRIOR_SD))
     prior_precision = np.concatenate([CURVE_PRIOR_SD, np.tile(effect_sd, matrix.shape[1])]) ** -2
+    # Half a leaver keeps the logarithm finite if nobody has left.
     overall_log_hazard = np.log(max(events.sum(), 0.5) / exposure.sum())
 
     def unpack(weights: Array) -> tuple[Array, Array]:
@@ -69,7 +71,8 @@ def fit_hazard_weights(
         effect_sums = (columns.T * per_row.astype(np.float32)) @ of_effects
         return np.concatenate([curve_sums, effect_sums.ravel()])
 
-    # Each weight is searched in units of its own uncertainty, which takes a fraction of the steps.
+    # Diagonal preconditioning: each weight is searched in units of its approximate posterior
+    # standard deviation, so L-BFGS needs far fewer steps.
     information = sum_by_weight(
         exposure * np.exp(overall_log_hazard) + events, curve_basis**2, matrix**2, effect_basis**2
     )

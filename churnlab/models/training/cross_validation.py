@@ -24,13 +24,14 @@ from churnlab.record import Array, rounded_floats
 
 CurveCallback = Callable[[LearningCurve], None]
 
-# A learning curve is reported after every step at first. The gap grows by one every so many steps.
+# A learning curve is reported after every step at first. The gap between reports grows by one
+# each time that this many steps have passed.
 _STEPS_PER_LONGER_GAP = 20
 
 
 @dataclass(frozen=True, eq=False)
 class CandidateFit:
-    """A candidate that was fitted without each fold in turn. It equals only itself.
+    """A candidate that was fitted without each fold in turn. It is compared by identity.
 
     Attributes
     ----------
@@ -39,7 +40,7 @@ class CandidateFit:
     classifiers
         The fit for each fold.
     steps
-        The number of trees or epochs that all folds keep, if it learns in steps.
+        The median of the folds' best numbers of trees or epochs, if it learns in steps.
     out_of_fold
         Each validation row's probability, from the fit that left that row out.
     curve
@@ -135,6 +136,7 @@ class CrossValidator:
     ) -> None:
         started = time.monotonic()
         self.row_limit = pool.row_limit()
+        # A fit learns from all folds but one, so all folds together may hold more than its limit.
         self.rows = pool.validation_rows(self.row_limit * FOLDS // (FOLDS - 1))
         self.labels = pool.labels[self.rows]
         self.fold = pool.fold[self.rows]
@@ -259,7 +261,7 @@ class _FitMonitor:
             self._pruner.check_fold(fold_number, fit.classifier)
 
     def replay(self, fold_fits: tuple[FoldFit, ...]) -> None:
-        """Give a cluster's finished fits the verdict that they would have got on the way."""
+        """Pass a cluster's finished fits through the same reports and pruning as local ones."""
         for losses in fold_fits[0].losses:
             self.after_step(losses)
         for fold_number, fit in enumerate(fold_fits):
@@ -278,9 +280,10 @@ class _FitMonitor:
 
 
 def _keep_median_steps(classifiers: tuple[Classifier, ...]) -> int | None:
-    """Roll all folds back to one length, and return it.
+    """Roll all folds back to the median of their best numbers of steps, and return it.
 
-    A fold that kept its own best length would flatter its own validation rows.
+    A fold that kept its own best number would get an optimistic validation score. One that stopped
+    before the median keeps all its steps.
     """
     best_steps = [fit.best_steps_ for fit in classifiers if fit.best_steps_ is not None]
     if not best_steps:

@@ -1,8 +1,8 @@
 """How long a run with published settings will take, worked out beforehand and without TensorFlow.
 
 One batch is timed through the network in NumPy, which measures both the network's size and this
-computer's speed. The factors were measured on Telco and TIC. Early stopping makes the result
-uncertain by a factor of two or three.
+computer's speed. The factors were measured on the Telco and TIC datasets of docs/benchmarks.md.
+Early stopping makes the result uncertain by a factor of two or three.
 """
 
 import timeit
@@ -45,8 +45,9 @@ _ROWS_FOR_ESTIMATING_WIDTH = 5000
 _COLUMNS_PER_ORDER = 3
 # Training on a batch takes this many times as long as scoring it in NumPy.
 _TRAINING_FACTOR = 1.3
-# Each step of a batch's sequence costs this much beyond that.
+# On top of that, a batch costs this much for each time step of its sequence.
 _SECONDS_PER_TIME_STEP = 2e-4
+# A typical fit has its lowest validation loss after this many epochs.
 _EPOCHS_TO_BEST = 15
 # The share of a whole fit that a swarm's average candidate gets before it is pruned.
 _SHARE_BEFORE_PRUNING = 0.4

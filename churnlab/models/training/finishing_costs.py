@@ -20,8 +20,8 @@ _STORING_SECONDS = 0.4
 _SECONDS_PER_MODEL = 0.08
 _SECONDS_PER_ROW = 4e-7
 _SECONDS_PER_TEST_ROW = 2e-5
-# The bootstrap of a large test works on bands of rows. It costs as much as this many test rows, and
-# half of the real ones.
+# The bootstrap of a large test merges rows of similar probability (see `evaluation.intervals`). It
+# then costs as much as this many test rows, plus half of the real number.
 _BANDED_TEST_ROWS = 20_000
 # Boosted trees score a row in about a tenth of the time that they take to learn from it, and they
 # learn from each row in all folds but one.
@@ -48,7 +48,7 @@ class FinishingCosts:
     refit_growth
         The rows of a refit, as a multiple of the rows of a fit in the search.
     refits_all
-        Whether every model is fitted again without fail. That then counts as part of testing it.
+        Whether every model must be refitted, as after a test by time. That then counts as testing.
     """
 
     preparing_seconds: float
@@ -137,7 +137,8 @@ class FinishingCosts:
 
     @property
     def _encoding_seconds_per_pass(self) -> float:
-        """Preparing encodes each row once for every fold, and takes as long to fit the encoders."""
+        """The time to encode the validation rows once."""
+        # Half of preparing is fitting the encoders. The other half encodes each row for every fold.
         return self.preparing_seconds / (2 * FOLDS)
 
 

@@ -33,7 +33,7 @@ class TrainPlan:
     trials
         The number of candidates to try. Without one, the search ends when it stops gaining.
     balance
-        How to give the rarer outcome more say, if at all.
+        How to balance the two classes, if at all.
     read_orders
         Whether a recurrent network may read the customers' real orders.
     value, tenure

@@ -57,7 +57,7 @@ class TrainingResult:
     Attributes
     ----------
     models
-        The model that was asked for, and then those that were met on the way, for comparison.
+        The model that was asked for, then the baseline and the best fit of each other learner.
     trials, failures
         The candidates that were tried, and those that could not be fitted.
     selections
@@ -110,8 +110,8 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
     plan
         The model, and the choices for this run.
     progress
-        Hears how far the run is. Its clock is the budget's. After a stop request, the best model so
-        far is tested and returned.
+        Receives progress updates, and has the clock for the time budget. After a stop request, the
+        best model so far is tested and returned.
 
     Raises
     ------
@@ -145,7 +145,7 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
         progress.expect_remaining(search.finishing_seconds)
         finalists = choose_finalists(plan.entry, search, baseline)
         if progress.stop_requested:
-            # Who has pressed Stop should wait only for the model and the baseline.
+            # After Stop, the analyst waits only for the first two: the model and the baseline.
             finalists = finalists[:2]
         models = _apply_by_setup(
             lambda group, used: evaluate_finalists(group, used.validator, dataset, split),

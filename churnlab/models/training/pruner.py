@@ -13,7 +13,7 @@ from churnlab.models.entry import ModelEntry
 
 
 class _Checkpoint(NamedTuple):
-    """From this share of the leader's epochs on, the loss may be this multiple of the leader's."""
+    """From this share of the leader's best epoch on, prune above this multiple of its loss."""
 
     share_of_epochs: float
     max_loss_ratio: float
@@ -26,7 +26,7 @@ _CHECKPOINTS = (
     _Checkpoint(share_of_epochs=1.0, max_loss_ratio=1.01),
 )
 _MIN_EPOCHS = 2
-# Once these folds are done, the candidate must be all but level with the leader on them.
+# Once these folds are done, the candidate's loss on them may be at most 0.1% above the leader's.
 _COMPARED_FOLDS = (0, 1)
 _MAX_LOSS_RATIO_AFTER_FOLDS = 1.001
 

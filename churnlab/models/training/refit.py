@@ -14,7 +14,7 @@ from churnlab.models.training.cross_validation import CrossValidator
 from churnlab.models.training.folds import FitPipeline, RowPool
 
 # The refit is done once, and only a few folds are in memory at a time. So it may use this many
-# times as much of a large table as a search does.
+# times as many rows of a large table as a search does.
 REFIT_ROW_FACTOR = 3
 
 

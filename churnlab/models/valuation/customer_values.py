@@ -65,6 +65,8 @@ def value_later_customers(
 ) -> Valuation:
     """Value the customers of a later file, and group them at the training file's cut-offs.
 
+    A later file is one that is scored after training.
+
     Parameters
     ----------
     training_valuation, projector
@@ -117,9 +119,10 @@ def map_at_same_cutoffs(
 
 
 def true_rate_is_file_rate(assumptions: Assumptions, file_rate: float) -> bool:
-    """Whether the true rate is just the file's own rate, typed as the page shows it.
+    """Whether the true rate equals the file's own rate, once both are rounded as on the page.
 
-    For a flag of leaving at any time it never is, as the true rate is then one for a month.
+    The analyst has then only copied that figure, and no probability needs a shift. If the flag
+    means leaving at any time, this is False, as the true rate is then a monthly one.
     """
     if not assumptions.true_rate or assumptions.left_within == EVER:
         return False
@@ -154,10 +157,13 @@ def _guess_costs(amounts: Array, customers: pd.DataFrame, basis: ValueBasis) -> 
 
 def _count_without_amount(amounts: Array, customers: pd.DataFrame) -> int:
     """How many active customers have an amount that is empty or negative."""
-    has_amount = amounts >= 0
+    has_amount = amounts >= 0  # False for NaN too.
     return int((~has_amount & ~customers["already"].to_numpy()).sum())
 
 
 def _count_repeated_rows(dataset: Dataset) -> int:
-    """How many of the uploaded file's own rows are a customer's earlier ones."""
+    """How many of the uploaded file's rows are left out, as their customer has a later one.
+
+    A table that churnlab built itself, such as snapshots, repeats customers by design, and gives 0.
+    """
     return 0 if dataset.source.is_built else dataset.row_count - len(dataset.latest_rows)

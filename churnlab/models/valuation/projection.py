@@ -99,12 +99,12 @@ class ValueProjector:
             return "given"
         source = self.training_dataset.source
         if source.projection == "spend" and self.amount_source.columns != (source.amount_column,):
-            # The spend model predicts the log's own amounts, and no others.
+            # The spend model predicts the purchase log's own amounts, and no others.
             return "own rate"
         return source.projection
 
     def amounts(self, dataset: Dataset) -> Array:
-        """Each row's monthly amount after margin, or NaN. An amount for a lifetime stays one."""
+        """Each row's monthly amount after margin, or NaN. A lifetime amount is not made monthly."""
         source = self.amount_source
         absent = [name for name in source.columns if name not in dataset.table.cells]
         if absent:
@@ -117,6 +117,7 @@ class ValueProjector:
         matrix = columns.reshape(-1, dataset.row_count).T
         amounts = customer_amounts(source, matrix) * self._margin
         if source.price:
+            # The columns are counts a month, and a new customer's may rest on only a few days.
             amounts = amounts * dataset.source.observed_share_of_month(dataset)
         if source.period == "yearly":
             amounts = amounts / _MONTHS_PER_YEAR
@@ -144,6 +145,7 @@ class ValueProjector:
         basis = self.basis
         if basis in ("given", "gain"):
             if self.amount_source.period != "lifetime":
+                # The present value of the monthly amount over the whole horizon.
                 amounts = amounts * discount_factors(assumptions).sum()
             return fixed_value_outlook(true_probability, amounts)
         if basis == "pause":
@@ -193,7 +195,7 @@ class ValueProjector:
             return constant_hazard_curves(true_probability, window, months)
         curves = self.hazard_model.cumulative_hazard(dataset, rows, months)
         curves = self.carry_over.adjust_cumulative_hazard(curves, probability, window)
-        # A shift to the true rate holds for the later months too.
+        # The shift to the true rate, as a hazard ratio in the window, applies to all months.
         hazard_ratio = np.log1p(-true_probability) / np.log1p(-probability)
         return np.asarray(curves * hazard_ratio[:, None])
 

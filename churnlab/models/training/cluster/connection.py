@@ -26,7 +26,7 @@ CLUSTER_VARIABLE = "CHURNLAB_CLUSTER"
 _CONNECT_SECONDS = 4
 _FIRST_WORKER_SECONDS = 5
 _CLOSE_SECONDS = 1
-# Fits travel back as pickles, and another version could also learn something else.
+# Fits come back as pickles, which another version may not load. It may also fit differently.
 _PACKAGES_THAT_MUST_MATCH = (
     "churnlab",
     "numpy",
@@ -146,7 +146,7 @@ def run_in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def _check_is_secure(address: str) -> None:
-    """Refuse another computer without TLS.
+    """Refuse the address of another computer, unless it uses TLS.
 
     Anyone on the way could read the rows, and run programs here with a forged reply.
     """

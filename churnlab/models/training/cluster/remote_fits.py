@@ -17,7 +17,7 @@ from churnlab.models.training.folds import FoldRows
 
 # After this long without a sign of any worker, the search ends.
 _MAX_SILENCE_SECONDS = 30
-# If the search is ending anyway, a silence of this length is already worth a warning.
+# If the search is ending anyway, this shorter silence is already reported as a lost cluster.
 _SUSPICIOUS_SILENCE_SECONDS = 4
 _HEARTBEAT_SECONDS = 1
 _POLL_SECONDS = 0.02
@@ -113,6 +113,7 @@ class RemoteFits:
             if fetch is not None and wait([fetch], _POLL_SECONDS).done:
                 return fetch.result()
             is_heartbeat_due = time.monotonic() - self._last_heard > _HEARTBEAT_SECONDS
+            # `nthreads` asks the scheduler, and is empty if that has no workers.
             if is_heartbeat_due and self._cluster.client.nthreads():
                 self._last_heard = time.monotonic()
             time.sleep(_POLL_SECONDS)

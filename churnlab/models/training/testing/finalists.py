@@ -57,7 +57,7 @@ class _FitProbabilities(NamedTuple):
     Attributes
     ----------
     in_sample, test
-        Those of the in-sample rows, and of the test rows.
+        Those of a sample of the development rows, from all folds' fits, and those of the test rows.
     out_of_fold
         Those of every row of the table, each from outside its own fold.
     """

@@ -7,8 +7,7 @@ from churnlab.models.training.finishing_costs import FinishingCosts
 from churnlab.models.training.tuning.best_fits import BestFits
 from churnlab.progress import Progress
 
-# A refit that was planned to fit the budget may run to this multiple of it, rather than be thrown
-# away.
+# The refit may overrun the time budget by 6%, rather than be thrown away.
 _REFIT_GRACE = 1.06
 
 
@@ -37,7 +36,7 @@ class TimeBudget:
         return self._deadline - self._progress.elapsed
 
     def plan_refit(self, best: BestFits) -> None:
-        """Decide anew whether to keep time for the refit, which is done while there is enough."""
+        """Decide anew whether to reserve time for the refit, as long as it would still fit in."""
         needed = self._seconds_to_finish(best, with_refit=True)
         self._will_refit = self._progress.elapsed + needed <= self._deadline * _REFIT_GRACE
 
@@ -86,7 +85,7 @@ def refit_deadline(budget: float, elapsed: float, costs: FinishingCosts, winner:
     It is minus infinity, and so has passed, if the refit is not worth starting.
     """
     last_moment = budget * _REFIT_GRACE
-    # The estimate may include loading TensorFlow, so the refit is tried if half of it would fit.
+    # The estimate is too high if it includes loading TensorFlow, so only half of it has to fit.
     if elapsed + costs.optional_refit_seconds(winner.fits) / 2 >= last_moment:
         return -math.inf
     return last_moment - costs.rescoring_seconds(winner.fits)

@@ -47,7 +47,7 @@ class Tuner:
     max_trials
         The number of candidates to try. With None, the search ends when it stops gaining.
     progress
-        Hears how the search goes, and may ask it to stop.
+        Receives progress updates, and may ask the search to stop.
     """
 
     def __init__(
@@ -94,6 +94,7 @@ class Tuner:
     def _try_in_order(self, candidates: Sequence[Candidate]) -> bool:
         """Try each candidate, and return whether the search may go on after them."""
         self._prefetch(candidates)
+        # `evaluate_candidate` gives None once the search must end, and `all` stops there.
         return all(evaluate_candidate(self._loss_of, candidate) for candidate in candidates)
 
     def _optimise(self, optimizer: Optimizer) -> None:
@@ -212,7 +213,7 @@ class Tuner:
         return self._time_budget.is_too_late(self._best, trial_count, training_seconds)
 
     def _uninterruptible_seconds(self, candidate: Candidate) -> float:
-        """Return the least that a candidate costs once started: a blend's network loads first."""
+        """Return the least time that a candidate takes: a blend's network must load TensorFlow."""
         if self._entry.is_blend and LEARNERS[candidate.learner].learns_in_epochs:
             return _TENSORFLOW_LOADING_SECONDS
         return 0.0
