@@ -13,7 +13,7 @@ from churnlab.ui.data import (
 )
 from churnlab.ui.widgets.errors import warn_of_damage
 
-# Analyse switches to another page, which a status line that refreshes itself would break.
+# The Analyse button switches to another page, which a self-refreshing status line would break.
 stored, toolbar = shell.enter(live_status=False)
 warn_of_damage()
 with st.container():
@@ -37,7 +37,7 @@ with left:
 
 if schema.outcome:
     overview.show_key_figures(stored, dataset)
-# The outcome of a dataset that churnlab has built follows from its dates, and cannot be chosen.
+# Where churnlab works out the rows, as from a purchase log, it also works out the outcome.
 if not dataset.source.is_built:
     outcome_place = st.expander("Change the outcome") if schema.outcome else st.container()
     with outcome_place:

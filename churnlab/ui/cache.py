@@ -4,7 +4,7 @@ A table and a run's files never change under their ID, so what is cached under o
 What the analyst can change, such as the columns' roles, is part of the cache key. Streamlit makes
 that key from a function's arguments, so some functions here take arguments that they never read.
 
-`st.cache_resource` hands every session the same object, with the memos that it has built up.
+`st.cache_resource` hands every session the same object, with the results that it has memoised.
 `st.cache_data` hands out copies, and is used for small results.
 """
 
@@ -42,7 +42,7 @@ from churnlab.workspace.records.requests import TrainRequest
 from churnlab.workspace.records.runs import Replication, SegmentRun, TrainRun
 from churnlab.workspace.store import Workspace
 
-# With fewer distinct customers than this share of the rows, copies are worth a note on Results.
+# Results has a note on duplicate rows if the ratio of distinct customers to rows is below this.
 _DISTINCT_SHARE_WITHOUT_NOTE = 0.95
 
 
@@ -83,7 +83,7 @@ def queue_error() -> str | None:
 
 @st.cache_resource(show_spinner=False, max_entries=3)
 def _table(dataset_id: str) -> Table:
-    """Load a dataset's cells. They are cached apart, so a change of roles does not reload them."""
+    """Load a dataset's table. It has its own cache, so a change of roles does not reload it."""
     return workspace().table(dataset_id)
 
 
@@ -131,13 +131,14 @@ def split(dataset_id: str, split_key: str) -> Split:
 
 @st.cache_data(show_spinner=False, max_entries=20, hash_funcs={TrainRun: lambda run: run.id})
 def test_note(run: TrainRun) -> str | None:
-    """Say what makes a run's test stricter than a random fifth of the rows, where that matters."""
+    """Say how a run's test set differs from a plain random 20% of the rows, if that matters."""
     opened = run_dataset(run)
     customer_of_row = split(run.request.dataset, run.split).customer
     if opened.source.is_built:
         return describe_built_test(opened)
     if note := describe_periods(opened):
         return note
+    # Customers are numbered consecutively, so the highest number stands in for their count.
     if customer_of_row.max() < _DISTINCT_SHARE_WITHOUT_NOTE * len(customer_of_row):
         return describe_copies(opened, customer_of_row)
     return None
@@ -209,7 +210,7 @@ def _effects_cache_key(scoring_model: ScoringModel) -> tuple[object, ...]:
     hash_funcs={ScoringModel: _effects_cache_key},
 )
 def driver_effects(scoring_model: ScoringModel) -> dict[str, pd.DataFrame]:
-    """Return, by column name, a table of how the column's values move the model's score."""
+    """Return, by column name, a table of the mean contribution of its values to the score."""
     return explanations.driver_effects(scoring_model)
 
 
@@ -227,7 +228,7 @@ def campaign_dataset(campaign: Campaign) -> Dataset:
 
 @st.cache_resource(show_spinner=False, max_entries=4)
 def sweep_tables(run_id: str) -> SweepTables:
-    """Load a segment run's tables of customers, for every number of segments that it tried."""
+    """Load each customer's segment and silhouette, for every number of segments a run tried."""
     return workspace().sweep_tables(run_id)
 
 

@@ -80,8 +80,8 @@ def enter_without_dataset(live_status: bool = True) -> Container:
     ----------
     live_status : bool, default True
         Whether the line about background jobs refreshes itself every second. A page that calls
-        `st.switch_page` must pass False: a refresh that is on its way during the switch still
-        names the old page, at which Streamlit's front end clears the new one and crashes.
+        `st.switch_page` must pass False. A refresh that is in flight during the switch still
+        names the old page, which makes Streamlit's front end clear the new one and crash.
 
     Returns
     -------

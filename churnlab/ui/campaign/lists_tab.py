@@ -53,7 +53,7 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 
 
 def _pick_campaign(oldest_first: Sequence[Campaign], toolbar: Container) -> Campaign:
-    """Show a box of the campaigns, the newest first, and return the one that is picked."""
+    """Show a select box of the campaigns, newest first, and return the one that is picked."""
     newest = oldest_first[-1]
     by_id = {campaign.id: campaign for campaign in reversed(oldest_first)}
     labels = unique_labels({campaign.id: campaign.name for campaign in by_id.values()})
@@ -127,7 +127,7 @@ def _show_readouts(campaign: Campaign, latest: Readout) -> None:
 
 
 def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
-    """Set the effect against the forecast, and offer to plan with the measured acceptance."""
+    """Compare the effect with the forecast, and offer to adopt the measured acceptance rate."""
     acceptance = campaign.proposal.measured_acceptance(readout.effect)
     stored = cache.workspace().dataset(campaign.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,4 +1,4 @@
-"""The "Plan" tab: whom to contact on these terms, and the button that makes the list."""
+"""The "Plan" tab: whom to contact at the given costs, and the button that makes the list."""
 
 from functools import partial
 
@@ -30,7 +30,8 @@ from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workspace.records.campaigns import Campaign, Proposal
 from churnlab.workspace.records.datasets import StoredDataset
 
-# The widths of the inputs, and last of the button, in the row of settings.
+# The relative column widths in the row of settings: five inputs, and then the button. Where
+# customers have survival curves, a sixth input asks for how many months an offer keeps them.
 _WIDTHS = [1, 1, 1, 1, 1, 0.85]
 _WIDTHS_WITH_KEPT_MONTHS = [1.65, 1.45, 1.45, 0.85, 0.75, 0.8, 1]
 _KEPT_MONTHS_POSITION = 4
@@ -42,7 +43,7 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
     if audience is None:
         return
 
-    # The settings are drawn before the plan is worked out, so that one at fault can be changed.
+    # The settings are drawn before the plan is worked out, so that they are there if that fails.
     headline_area = st.container()
     button_place = _settings_row(stored, audience)
     list_area = st.container()
@@ -71,7 +72,7 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 
 
 def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None:
-    """The customers of the picked model and file. None if the page says why there are none."""
+    """Return the picked file's scored customers, or warn and return None if scores are unusable."""
     leaderboard = pick_model(stored, toolbar)
     if warn_if_nothing_found(leaderboard.chosen):
         link_to_page("data", "Go to Data")
@@ -117,7 +118,7 @@ def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
 def _show_open_campaigns(plan: CampaignPlan) -> None:
     """Name each open campaign that keeps customers off this plan, and offer a way to free them.
 
-    A list that was only a try must not keep the best customers off the next one.
+    Otherwise a list that was made as a trial, and never sent, would block the best customers.
     """
     customers = plan.audience.customers
     loader = FactLoader.for_customers(customers)
@@ -166,7 +167,7 @@ def _make_list_button(plan: CampaignPlan, campaign: Campaign | None, place: Cont
 
 
 def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
-    """Show the plan's key figures, its profit curve and its backtest, as far as it has them."""
+    """Show the plan's key figures, its profit curve and its backtest, where it has them."""
     forecast = proposal.forecast
     assumptions = proposal.assumptions
     if forecast.contacts:
@@ -175,13 +176,13 @@ def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
     if not forecast.eligible:
         return
 
-    source_line = f"{proposal.file_name} · {proposal.model_name}"
-    charts = [plot_profit_curve(forecast, assumptions, source_line)]
+    caption = f"{proposal.file_name} · {proposal.model_name}"
+    charts = [plot_profit_curve(forecast, assumptions, caption)]
     backtest = proposal.backtest
     if backtest and backtest.has_enough_contacts and forecast.contacts:
         words = proposal.roles.required_outcome().words
-        source_line = f"{training_file_name} · {proposal.model_name}"
-        charts.append(plot_backtest(backtest, words, assumptions, source_line))
+        caption = f"{training_file_name} · {proposal.model_name}"
+        charts.append(plot_backtest(backtest, words, assumptions, caption))
     show_side_by_side(*charts)
 
 

@@ -21,7 +21,8 @@ from churnlab.workflows.campaigns.contact_list import campaign_list, withdrawn_c
 from churnlab.workspace.records.campaigns import Campaign, Readout
 
 _PREVIEW_ROWS = 200
-# A list starts with this many columns of decimals: the probability, the value and the profit.
+# A list's first three float columns are the probability, the value and the profit. Any further
+# ones come from the analyst's file, and keep their own format.
 _FIGURE_COLUMNS = 3
 
 
@@ -43,9 +44,9 @@ def show_readout(
     arm_names
         What the chart calls the contacts and the controls.
     source_line
-        The chart's small line that says where the figures are from.
+        The chart's caption, which says where the figures are from.
     currency, earnings_name
-        The sign of the amounts, and what the campaign's earnings are called.
+        The currency symbol, and what the campaign's earnings are called.
     """
     effect = readout.effect
     verdict = readout_words.headline(effect, currency, earnings_name)
@@ -65,6 +66,7 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
     """
     workspace = cache.workspace()
     forecast = campaign.proposal.forecast
+    # A column with `back` set describes one earlier order, and is only there for sequence models.
     labels = column_labels(
         column
         for column in dataset.schema.shown_columns

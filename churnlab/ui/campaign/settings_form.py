@@ -25,7 +25,7 @@ from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.records.datasets import StoredDataset
 
-# A filter offers only so many of a column's values, the most common ones.
+# A filter offers at most this many of a column's values, the most common ones.
 _MAX_FILTER_VALUES = 1000
 
 
@@ -39,9 +39,9 @@ def save_settings(stored: StoredDataset, **changes: Any) -> None:
 def terms_inputs(
     stored: StoredDataset, default_terms: OfferTerms, places: Sequence[Container]
 ) -> None:
-    """Show the budget, the two costs, the acceptance and the control share, in five `places`.
+    """Show the budget, the two costs, the acceptance rate and the control share, in 5 `places`.
 
-    A cost that is left empty shows the guess of the `default_terms`.
+    A cost that is left empty shows its value in `default_terms` as a placeholder.
     """
     budget_place, contact_place, offer_place, acceptance_place, control_place = places
     currency = stored.assumptions.currency
@@ -87,7 +87,7 @@ def terms_inputs(
 
 
 def filter_inputs(stored: StoredDataset, audience: Audience) -> None:
-    """Show a box for the columns to filter by, and below it the condition on each."""
+    """Show a multiselect of the columns to filter by, and below it the condition on each."""
     filters = {rule.column: rule for rule in stored.campaign_settings.filters}
     labels = _filter_labels(audience, list(filters))
 
@@ -109,7 +109,7 @@ def filter_inputs(stored: StoredDataset, audience: Audience) -> None:
 
 
 def opt_out_checkboxes(stored: StoredDataset, customers: ScoredCustomers) -> None:
-    """Show a tick for each column that seems to record consent. Without its tick it is ignored."""
+    """Show a checkbox for each column that seems to record opt-outs. Unticked, it is ignored."""
     ignored = stored.campaign_settings.not_opt_outs
 
     def save_tick(column: str, is_obeyed: bool) -> None:
@@ -199,7 +199,7 @@ def _share_input(
 
 
 def _filter_labels(audience: Audience, filtered_columns: list[str]) -> dict[str, str]:
-    """The label of each column that can be filtered by, or already is, by the column's name."""
+    """Return, by name, the label of each column that can be filtered by or has a saved filter."""
     schema = audience.customers.dataset.schema
     derived_columns = [GROUP_COLUMN]
     if (audience.segments != "").any():

@@ -44,11 +44,11 @@ def show_one_column(stored: StoredDataset, dataset: Dataset) -> None:
         name = pick_column("Look at one column", schema.features, default_name)
     values = dataset.features[name].iloc[dataset.current_rows]
     noun = "customers, as they are now" if len(values) < dataset.row_count else "rows"
-    source = f"{stored.name} · all {len(values):,} {noun}"
+    caption = f"{stored.name} · all {len(values):,} {noun}"
     left, right = st.columns(2)
     with left:
         distribution = value_distribution(values)
-        show_chart(plot_distribution(distribution, values, schema.column(name), source))
+        show_chart(plot_distribution(distribution, values, schema.column(name), caption))
     if schema.outcome:
         with right:
             show_outcome_rates(dataset, name, stored, stored.assumptions.true_rate)
@@ -57,7 +57,7 @@ def show_one_column(stored: StoredDataset, dataset: Dataset) -> None:
 def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
     """Show each column's role and the reason for it, in a table whose roles can be changed."""
     columns = [column for column in stored.roles.shown_columns if column.role is not Role.TARGET]
-    # What is not used comes first, as that is what the analyst must check.
+    # Columns that are not features sort first (False < True), as the analyst must check those.
     columns.sort(key=lambda column: column.role in (Role.NUMBER, Role.CATEGORY))
     # The editor remembers edits by row number, and an edit reorders the rows. So each edit gives
     # the editor a new key, with which it starts afresh.
@@ -97,8 +97,8 @@ def show_empty_cells(stored: StoredDataset, dataset: Dataset) -> None:
         return
     row_count = len(dataset.current_rows)
     shares_by_label = shares.rename({column.name: column.label for column in stored.roles.columns})
-    source = f"{stored.name} · {format_count(row_count, 'row')}"
-    show_chart(plot_empty_cells(shares_by_label, row_count, source))
+    caption = f"{stored.name} · {format_count(row_count, 'row')}"
+    show_chart(plot_empty_cells(shares_by_label, row_count, caption))
     st.caption(
         "No row is dropped for that. Models get a typical value, and are told that the cell was "
         "empty."

@@ -64,7 +64,7 @@ def uploader(label: str, add_to: StoredDataset | None = None) -> None:
     key = f"upload-{add_to is None}-{upload_count}"
     if uploaded := st.file_uploader(label, accept_multiple_files=True, key=key):
         st.session_state[_UPLOAD_COUNT_KEY] += 1
-        # Run as a callback is, so that an error is still there to be shown after the rerun.
+        # `safe_callback` keeps any error in the session, so that it is shown after the rerun.
         receive = safe_callback(partial(_receive, uploaded, add_to))
         receive()
         st.rerun()
@@ -155,14 +155,14 @@ def _receive(uploaded: Sequence[UploadedFile], add_to: StoredDataset | None) -> 
 def _waiting_attempts() -> list[_Attempt]:
     """Return the session's list of waiting attempts, which holds one or none.
 
-    It is a list because of what a click does to a script that is still reading: Streamlit stops
-    that script as soon as it touches the session, but it can still fill a list that it holds.
+    If the analyst clicks while files are being read, Streamlit stops that script at its next use
+    of `st.session_state`. A list that the script fetched beforehand can still take the attempt.
     """
     return st.session_state.setdefault(_WAITING_KEY, [])
 
 
 def _read_and_rerun(attempt: _Attempt) -> None:
-    # Run as a callback is, so that an error is still there to be shown after the rerun.
+    # `safe_callback` keeps any error in the session, so that it is shown after the rerun.
     read = safe_callback(partial(_read, attempt))
     read()
     st.rerun()
@@ -181,7 +181,7 @@ def _read(attempt: _Attempt) -> None:
         except InputError as problem:
             if not _is_worth_waiting(attempt, problem):
                 raise
-            # A traceback would keep everything that the reader had loaded in the session.
+            # The traceback's frames would keep the loaded data in memory as long as the attempt.
             waiting.append(replace(attempt, problem=problem.with_traceback(None)))
         finally:
             if not waiting:
@@ -199,8 +199,8 @@ def _store(attempt: _Attempt) -> StoredDataset:
 def _is_worth_waiting(attempt: _Attempt, problem: InputError) -> bool:
     """Return whether the files should be kept for another try.
 
-    They always wait for the answer to a question. After an error they do not if they are no table
-    at all, or if a stored dataset was being read again, as that simply stays as it was.
+    They are always kept for the answer to a question. After an error they are kept too, unless they
+    are not a table at all, or a stored dataset was being read again, which then stays as it was.
     """
     if isinstance(problem, AmbiguousInputError):
         return True

@@ -21,7 +21,7 @@ _MAX_OTHERS_UNFOLDED = 3
 
 
 def show(stored: StoredDataset, table: Table) -> None:
-    """Show one question about the doubtful leaks, the sure leaks with evidence, and the rest."""
+    """Ask about doubtful leaks, list sure leaks with their evidence, and then list the rest."""
     excluded = [column for column in stored.roles.with_role(Role.EXCLUDED) if not column.internal]
     doubtful_leaks = [column for column in excluded if column.leak == "doubtful"]
     sure_leaks = [column for column in excluded if column.leak == "sure"]
@@ -85,7 +85,7 @@ def _put_back(table: Table, columns: list[Column], schema: Schema) -> Schema:
 
 
 def _confirm_leaks(columns: list[Column], schema: Schema) -> Schema:
-    """Mark doubtful leaks as sure ones, except any that another tab has changed meanwhile."""
+    """Mark doubtful leaks as sure ones, except any that another browser tab has changed."""
     for column in columns:
         if schema.column(column.name) == column:
             reason = f"You say that it came later. {column.reason}"

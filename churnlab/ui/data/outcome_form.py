@@ -1,6 +1,6 @@
-"""The Data page's controls for the outcome: its column, the values that mark it, and its kind.
+"""The Data page's controls for the outcome: its column, its positive values, and its kind.
 
-A choice is stored as soon as it is complete. If a column is picked whose marking value cannot be
+A choice is stored as soon as it is complete. If a column is picked whose positive value cannot be
 guessed, that column is pending, and is kept in the session until the value is picked too.
 """
 
@@ -85,7 +85,7 @@ def show(stored: StoredDataset, table: Table) -> None:
 def _candidate_columns(dataset_id: str, _table: Table) -> tuple[list[str], str | None]:
     """Return the names of the columns that could be the outcome, and the likeliest one, if any.
 
-    The underscore keeps Streamlit from hashing the table, for which `dataset_id` stands.
+    The underscore keeps Streamlit from hashing the table, so `dataset_id` is the cache key.
     """
     candidates = [name for name, cells in _table.cells.items() if could_be_outcome(cells)]
     return candidates, suggest_target(_table)
@@ -103,7 +103,7 @@ def _choose_outcome(
     kind: OutcomeKind | None = None,
     also: Sequence[str] | None = None,
 ) -> None:
-    """Store the outcome, or make the column pending if its marking value has to be asked for."""
+    """Store the outcome, or make the column pending if its positive value has to be asked for."""
     values = outcome_values(table.cells[column])
     st.session_state.pop(_pending_key(dataset_id), None)
     must_ask_for_value = (

@@ -75,7 +75,7 @@ def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
 def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
     """Show the button that queues a search for segments and a model, and goes on to Segments."""
     schema = stored.roles
-    # The button does not stand out while the analyst should rather choose an outcome.
+    # The button is only highlighted once there is no outcome left for the analyst to choose.
     is_outcome_settled = schema.outcome is not None or dataset.source.is_built
     with st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button(
@@ -120,6 +120,7 @@ def show_key_figures(stored: StoredDataset, dataset: Dataset) -> None:
 
 def is_simulated_sample(stored: StoredDataset) -> bool:
     """Return whether the dataset is one of the two samples that churnlab simulates."""
+    # The sample with dates is recognised by the name of its ID column.
     column_names = [column.name for column in stored.roles.columns]
     return stored.recognised_as == SAMPLE_NAME or DATED_SAMPLE_ID in column_names
 

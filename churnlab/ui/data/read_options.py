@@ -1,8 +1,8 @@
 """The forms in which the analyst overrides how files are read.
 
-Each form returns new `ReadOptions` in the run in which it is submitted, and None otherwise. An
-option that is None is found automatically. The forms about time show what was found, so they
-store only the fields that the analyst has changed, and the others stay automatic.
+Each form returns new `ReadOptions` in the script run in which it is submitted, and None otherwise.
+An option that is None is detected automatically. The forms for purchase logs and subscriptions
+show what was detected, and store only the fields that were changed, so the others stay automatic.
 """
 
 from datetime import date, timedelta
@@ -52,17 +52,18 @@ def file_options_form(key: str, options: ReadOptions, origin: Origin | None) -> 
             )
         if not row.form_submit_button("Read again"):
             return None
+    # Naming a kind of row that was left to detection is no change, unless it is "customers".
     keeps_row_kind = chosen["rows"] == options.rows or (
         options.rows is None and chosen["rows"] != "customers"
     )
     if keeps_row_kind:
         return options.replace(**chosen)
-    # The other options, such as a log's columns, were set for rows of the former kind.
+    # The other options, such as a purchase log's columns, were set for rows of the former kind.
     return ReadOptions(**chosen)
 
 
 def time_options_form(key: str, origin: Origin) -> ReadOptions | None:
-    """Show the form for the window and the dates of a log, of subscriptions, or of a tenure."""
+    """Show the form of time settings for a purchase log, subscriptions, or snapshots by tenure."""
     if origin.purchases:
         return _purchase_log_form(key, origin.reading, origin.purchases)
     if origin.subscriptions:
@@ -93,9 +94,10 @@ def _file_fields(origin: Origin | None) -> dict[str, tuple[str, dict[str, str]]]
 def _subscriptions_form(
     key: str, options: ReadOptions, subscriptions: SubscriptionInfo
 ) -> ReadOptions | None:
-    """Show the form for subscriptions, or for the regular invoices that stand for them."""
+    """Show the form for subscriptions, or for the regular invoices from which they are inferred."""
     used = subscriptions.used
     columns = {name: name for name in subscriptions.columns}
+    # Only invoices have a `date_column`. Subscriptions have a start and an end instead.
     if used.date_column:
         column_fields = {"date_column": "Date", "amount": "Amount"}
     else:
@@ -122,7 +124,7 @@ def _subscriptions_form(
         date_order = _date_order_input(right, options)
         if not st.form_submit_button("Work out again"):
             return None
-    # An empty select box gives None, where the reader records that it used no column as "".
+    # An empty select box gives None, but `used` records "no column" as "". That is not a change.
     changes = {
         name: value for name, value in chosen.items() if value != (getattr(used, name) or None)
     }
@@ -130,7 +132,7 @@ def _subscriptions_form(
 
 
 def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> ReadOptions | None:
-    """Show the form for a log's cut-off, its window and the meaning of its columns."""
+    """Show the form for a purchase log's cut-off, its window and the meaning of its columns."""
     used = log.used
     columns = {name: name for name in log.columns}
     columns_or_none = {NO_COLUMN: "None"} | columns
@@ -165,7 +167,7 @@ def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> 
             return None
     changes = {name: value for name, value in chosen.items() if value != getattr(used, name)}
     if "cutoff" in changes:
-        # A cut-off is chosen for the window that is shown, so that must not be found afresh.
+        # The cut-off was chosen to suit the window shown, so that window must not be re-detected.
         changes["window"] = chosen["window"]
     return options.replace(**changes, dates=date_order)
 

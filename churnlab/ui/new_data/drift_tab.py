@@ -27,8 +27,9 @@ def _show_column_change(customers: ScoredCustomers, drift: ColumnDrift) -> None:
     first_rows, later_rows = drift.compared_rows
     before = first_file.column_values(drift.column).iloc[first_rows]
     after = customers.dataset.column_values(drift.column).iloc[later_rows]
-    source = comparison_caption(customers)
+    caption = comparison_caption(customers)
+    # The caption says so if the comparison leaves out the first file's inactive customers.
     has_inactive = first_file.is_inactive[first_file.current_rows].any()
     if has_inactive and not first_file.is_inactive[first_rows].any():
-        source += f" · the first without those who had {customers.model.outcome.words.already}"
-    show_chart(plot_column_change(drift, before, after, source))
+        caption += f" · the first without those who had {customers.model.outcome.words.already}"
+    show_chart(plot_column_change(drift, before, after, caption))

@@ -15,7 +15,8 @@ from churnlab.workflows.scoring.later_performance import (
     later_performance_by_absence,
 )
 
-# If the first file already had more than this share of the later positives, the page says so.
+# The page warns if more than this share of the later file's positives were already known in the
+# first file, as those are no independent test.
 _MAX_REPEATED_SHARE = 0.1
 
 
@@ -23,10 +24,10 @@ def show(customers: ScoredCustomers) -> None:
     """Compare the later AUC with the test's, and chart the later lift and calibration."""
     model = customers.model
     words = model.outcome.words
-    source = f"{customers.name} · {model.name}{window_suffix(model.window)}"
+    caption = f"{customers.name} · {model.name}{window_suffix(model.window)}"
     performance = later_performance(customers)
     if performance is None:
-        _show_without_outcomes(customers, source)
+        _show_without_outcomes(customers, caption)
         return
     scores = performance.scores
     expected_rate = format_percent(scores.probability.mean())
@@ -40,10 +41,10 @@ def show(customers: ScoredCustomers) -> None:
             f"The first file already had {performance.repeated_share:.0%} of these {words.people}, "
             "so this is no fresh test."
         )
-    source += f" · {len(scores.labels):,} rows"
+    caption += f" · {len(scores.labels):,} rows"
     show_side_by_side(
-        plot_lift(scores, model.outcome, BLUE, source),
-        plot_calibration(scores, model.outcome, BLUE, source),
+        plot_lift(scores, model.outcome, BLUE, caption),
+        plot_calibration(scores, model.outcome, BLUE, caption),
     )
 
 
@@ -74,7 +75,7 @@ def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
 
 
 def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:
-    """Say whether the model has weakened: its later AUC interval lies wholly below the test's."""
+    """Call the model weakened only if its later AUC interval lies wholly below the test's."""
     assessment = model.report.assessment
     low, high = performance.interval
     test_low, _ = assessment.intervals["roc_auc"]

@@ -60,6 +60,7 @@ def show_headline(customers: ScoredCustomers, is_drift_accepted: bool) -> None:
     """Say how many customers were scored, and which columns differ from the first file's."""
     changed = [drift for drift in customers.drifts if drift.state != "steady"]
     count = format_count(len(customers.dataset.latest_rows), "customer")
+    # A "broken" column may have changed its meaning, such as its unit, and not merely drifted.
     if not is_drift_accepted and any(drift.state == "broken" for drift in changed):
         headline(
             "This file cannot be compared with the first as it is", f"{customers.name} has {count}."
@@ -106,7 +107,7 @@ def both_files_have_ids(customers: ScoredCustomers) -> bool:
 
 
 def comparison_caption(customers: ScoredCustomers) -> str:
-    """Return the small line under the title of a chart that compares the two files."""
+    """Return the caption of a chart that compares the two files."""
     first_name = customers.model.stored_dataset.name
     count = len(customers.dataset.latest_rows)
     return f"{customers.name} against {first_name} · {count:,} customers"

@@ -45,7 +45,7 @@ def show_headline_and_downloads(report: Report, dataset_name: str) -> None:
 
 
 def note_changed_assumptions(campaign: Campaign, model: ScoringModel) -> None:
-    """Say so if anything but the currency has changed on Value since the campaign was planned."""
+    """Warn if an assumption other than the currency has changed since the campaign was planned."""
     current = model.assumptions
     planned = campaign.proposal.assumptions.replace(currency=current.currency)
     if planned != current:
@@ -57,7 +57,7 @@ def note_changed_assumptions(campaign: Campaign, model: ScoringModel) -> None:
 
 
 def show_summary(report: Report) -> None:
-    """Show what both files open with: the key figures, the findings and the first chart."""
+    """Show what both downloads open with: the key figures, the findings and the first chart."""
     key_figures_with_notes(report.figures)
     left, right = st.columns([1, 1.3], gap="large")
     with left:

@@ -1,4 +1,4 @@
-"""The tabs of the Research page, one for each kind of table or figure that a paper prints.
+"""The tabs of the Research page, one for each exhibit: a kind of table or figure in a paper.
 
 Each tab says which charts and tables one rerun has, and `show_panels` lays those out. A rerun that
 was stopped early may have nothing for a tab yet.
@@ -86,9 +86,9 @@ def _show_split_ratios(views: Views) -> None:
         comparisons = compare_with_published(view.experiment, "ratios", [main_metric])
         if not comparisons:
             return []
-        source = f"{view.caption} · by the ratio of training to test rows"
+        caption = f"{view.caption} · by the ratio of training to test rows"
         return [
-            plot_published_and_measured(comparisons, source, "split-ratios"),
+            plot_published_and_measured(comparisons, caption, "split-ratios"),
             tables.split_ratio_table(view.experiment),
         ]
 
@@ -101,10 +101,10 @@ def _show_curves(views: Views) -> None:
         lines = _lines_with_curves(view)
         if not lines:
             return []
-        source = _test_caption(view, lines[0])
+        caption = _test_caption(view, lines[0])
         panels: list[Panel] = [
-            line_charts.plot_curves(lines, "roc", source),
-            line_charts.plot_curves(lines, "precision_recall", source),
+            line_charts.plot_curves(lines, "roc", caption),
+            line_charts.plot_curves(lines, "precision_recall", caption),
         ]
         for line in lines[:_MAX_LEARNING_CURVES]:
             if line.measurement.learning:
@@ -120,10 +120,10 @@ def _show_pareto_front_and_profit(views: Views) -> None:
         if not lines:
             return []
         points = line_charts.pareto_points(lines)
-        source = f"{view.caption} · validation rows"
+        caption = f"{view.caption} · validation rows"
         profits = compare_with_published(view.experiment, "scores", ["profit"])
         return [
-            plot_pareto_front(points, "accuracy", "log_loss", "model", source, span=1),
+            plot_pareto_front(points, "accuracy", "log_loss", "model", caption, span=1),
             plot_published_and_measured(profits, _test_caption(view, lines[0]), "profit"),
         ]
 
@@ -148,9 +148,9 @@ def _show_clusters(views: Views) -> None:
         if not lines:
             return []
         customer_count = lines[0].measurement.tested
-        source = f"{view.caption} · measured on {customer_count:,} customers, in one common space"
+        caption = f"{view.caption} · measured on {customer_count:,} customers, in one common space"
         return [
-            line_charts.plot_index_by_k(lines, index, source),
+            line_charts.plot_index_by_k(lines, index, caption),
             tables.rank_test_table(view.experiment),
         ]
 
@@ -169,10 +169,10 @@ def _show_training_sizes(views: Views) -> None:
         lines = view.experiment.measured_lines("customers")
         if not lines:
             return []
-        source = _test_caption(view, lines[0])
+        caption = _test_caption(view, lines[0])
         return [
-            line_charts.plot_metric_by_training_size(lines, "error_rate", source),
-            line_charts.plot_metric_by_training_size(lines, "mse", source),
+            line_charts.plot_metric_by_training_size(lines, "error_rate", caption),
+            line_charts.plot_metric_by_training_size(lines, "mse", caption),
         ]
 
     show_panels(views, make_panels)
@@ -235,5 +235,5 @@ def _lines_with_curves(view: ReplicationView) -> list[MeasuredLine]:
 
 
 def _test_caption(view: ReplicationView, line: MeasuredLine) -> str:
-    """Return the small line under a chart's title, with the test rows that `line` was scored on."""
+    """Return a chart's caption, which names the test rows that `line` was scored on."""
     return f"{view.caption} · {line.measurement.tested:,} test customers, {line.cell.holdout.label}"

@@ -22,8 +22,8 @@ def show_panels(
 ) -> None:
     """Show the same panels for each rerun, and notes below them.
 
-    With two reruns, each has one side of the page, so that like stands beside like. The panels of
-    a single rerun go two abreast. Empty tables are left out.
+    With two reruns, each has one side of the page, so that matching panels are side by side. The
+    panels of a single rerun go two to a row. Empty tables are left out.
     """
     panels_by_view = [_without_empty_tables(make_panels(view)) for view in views]
     if not any(panels_by_view):

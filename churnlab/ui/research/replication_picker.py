@@ -1,4 +1,4 @@
-"""The choice of a paper and a file, and the offer to run the paper's experiment on one's own."""
+"""The choice of a paper and a file, and the offer to run the paper's experiment on your data."""
 
 from dataclasses import dataclass
 
@@ -68,7 +68,7 @@ class ReplicationView:
 
     @property
     def caption(self) -> str:
-        """The small line under the title of a chart of this rerun."""
+        """The caption of a chart of this rerun."""
         return f"{self.file_name} · {self.name}"
 
 
@@ -142,8 +142,8 @@ def _views_by_file(
         file_name = str(replication.experiment.file)
         views_by_file[file_name] = [ReplicationView(replication, file_name, is_own=False)]
 
-    # Of the analyst's reruns on one file, the last in this order is shown: the one that a link
-    # led to, or else the newest.
+    # Only one of the analyst's reruns is shown for each file: the one that a link led to, or else
+    # the newest. The stable sort moves the linked one to the end, and the dict keeps the last.
     linked_id = st.session_state.get(_LINKED_RUN_KEY)
     linked_last = sorted(own_views, key=lambda view: view.replication.id == linked_id)
     own_view_by_file = {

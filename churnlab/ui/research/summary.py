@@ -15,7 +15,7 @@ from churnlab.text import lower_first, upper_first
 from churnlab.ui.research.replication_picker import ReplicationView
 from churnlab.ui.widgets.text import FigureTexts, headline, key_figures_with_notes
 
-# These everyday models are shown beside the paper's system, as a yardstick.
+# These general-purpose models are shown beside the paper's system, as baselines.
 _REFERENCE_MODELS = ("auto", "logistic")
 
 
@@ -50,7 +50,7 @@ def _describe_comparison(comparison: MetricComparison, view: ReplicationView) ->
 def _key_figures(
     main: MetricComparison, view: ReplicationView, other_views: Sequence[ReplicationView]
 ) -> list[FigureTexts]:
-    """Return the published figure, each rerun's, and those of simpler ways to predict."""
+    """Return the published figure, each rerun's, and those of the baselines."""
     figures = []
     if main.published:
         citation = f"{main.line.label}, {main.published.source}"

@@ -1,4 +1,4 @@
-"""The tables of the Research page. Every cell is finished text."""
+"""The tables of the Research page. Every cell is a formatted string."""
 
 from collections.abc import Sequence
 
@@ -109,7 +109,9 @@ def rank_test_table(experiment: Experiment) -> pd.DataFrame:
             name = f"Wilcoxon, against {lower_first(SEGMENT_METHODS[test.method].label)}"
         else:
             name = "Friedman, among all"
-        gain = _NO_VALUE if test.gain is None else format_metric("silhouette", test.gain, True)
+        gain = (
+            _NO_VALUE if test.gain is None else format_metric("silhouette", test.gain, signed=True)
+        )
         row = {
             "Test": name,
             "Gain in silhouette": gain,

@@ -1,4 +1,4 @@
-"""The Results tabs that set models against each other: their curves, and the Pareto front."""
+"""The Results tabs that compare models: their curves, and the Pareto front."""
 
 import pandas as pd
 import streamlit as st
@@ -37,11 +37,11 @@ def show_curves(leaderboard: LeaderboardView) -> None:
     )
     entries = [leaderboard.chosen, *(others[name] for name in picked_names)]
     models = [leaderboard.compared_model(entry) for entry in entries]
-    source = leaderboard.test_caption(with_model=False)
+    caption = leaderboard.test_caption(with_model=False)
     with charts_place:
         show_side_by_side(
-            plot_roc_curves(models, leaderboard.outcome, source),
-            plot_precision_recall(models, leaderboard.outcome, source),
+            plot_roc_curves(models, leaderboard.outcome, caption),
+            plot_precision_recall(models, leaderboard.outcome, caption),
         )
 
 
@@ -59,17 +59,17 @@ def show_pareto_front(leaderboard: LeaderboardView) -> None:
         "A ringed point is on the front: nothing else beats it on one axis without losing on the "
         "other."
     )
-    source = leaderboard.development_caption(with_model=False)
+    caption = leaderboard.development_caption(with_model=False)
     if compared == _COMPARE_MODELS:
         points = _model_points(leaderboard)
         noun = "model"
     else:
         points = _trial_points(leaderboard)
         noun = "candidate"
-        source += f" · run “{leaderboard.chosen.run.name}”"
+        caption += f" · run “{leaderboard.chosen.run.name}”"
     x_axis, y_axis = _AXES_BY_VIEW[view]
     with left:
-        show_chart(plot_pareto_front(points, x_axis, y_axis, noun, source))
+        show_chart(plot_pareto_front(points, x_axis, y_axis, noun, caption))
 
 
 def _model_points(leaderboard: LeaderboardView) -> pd.DataFrame:

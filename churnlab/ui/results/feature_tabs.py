@@ -18,8 +18,8 @@ def show_drivers(leaderboard: LeaderboardView) -> None:
     left, right = st.columns(2)
     with left:
         colour = leaderboard.colour(leaderboard.chosen)
-        source = leaderboard.development_caption()
-        show_chart(plot_permutation_importance(drivers, dataset.schema, colour, source))
+        caption = leaderboard.development_caption()
+        show_chart(plot_permutation_importance(drivers, dataset.schema, colour, caption))
     with right:
         columns = [dataset.schema.column(driver.column) for driver in drivers if driver.column]
         label = f"{leaderboard.outcome.words.rate.capitalize()} by"
@@ -35,6 +35,7 @@ def show_chosen_columns(leaderboard: LeaderboardView) -> None:
     """Chart the columns that the run's fits kept, and the subsets that one fit's search tried."""
     run = leaderboard.chosen.run
     recipe = run.request.catalogue_entry.selection or run.request.selection or SelectionRecipe()
+    # The search minimises alpha * error + (1 - alpha) * the share of columns kept.
     error_weight = recipe.alpha / (1 - recipe.alpha)
     fit_count = len(run.selections)
     charts_place = st.container()
@@ -47,10 +48,10 @@ def show_chosen_columns(leaderboard: LeaderboardView) -> None:
         f"{error_weight:.0f} to 1. The AUC on the right guided that search and is optimistic; the "
         "model's own is at the top of the page."
     )
-    source = f"{leaderboard.dataset.name} · {run.name} · development rows"
-    fit_source = f"{source} · fit {fit_number} of {fit_count}"
+    caption = f"{leaderboard.dataset.name} · {run.name} · development rows"
+    fit_caption = f"{caption} · fit {fit_number} of {fit_count}"
     with charts_place:
         show_side_by_side(
-            plot_kept_columns(run.selections, run.request.roles, source),
-            plot_subset_front(run.selections[fit_number - 1], fit_source),
+            plot_kept_columns(run.selections, run.request.roles, caption),
+            plot_subset_front(run.selections[fit_number - 1], fit_caption),
         )

@@ -42,8 +42,8 @@ def show(leaderboard: LeaderboardView) -> None:
     with right:
         charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
         models = [leaderboard.compared_model(entry) for entry in charted_entries]
-        source = leaderboard.test_caption(with_model=False)
-        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), source))
+        caption = leaderboard.test_caption(with_model=False)
+        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), caption))
 
 
 def _show_table(leaderboard: LeaderboardView) -> None:

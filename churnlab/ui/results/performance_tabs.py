@@ -36,18 +36,18 @@ def show_confusion_matrix(leaderboard: LeaderboardView) -> None:
             key_figures(*figures)
         _show_per_class_metrics(matrix, leaderboard.outcome.words)
     with left:
-        source = leaderboard.test_caption()
-        show_chart(plot_confusion_matrix(matrix, threshold, leaderboard.outcome, source))
+        caption = leaderboard.test_caption()
+        show_chart(plot_confusion_matrix(matrix, threshold, leaderboard.outcome, caption))
 
 
 def show_lift_and_calibration(leaderboard: LeaderboardView) -> None:
     """Chart the lift of each tenth of the test rows, and how true their probabilities are."""
     scores = cache.test_scores(leaderboard.chosen)
     colour = leaderboard.colour(leaderboard.chosen)
-    source = leaderboard.test_caption()
+    caption = leaderboard.test_caption()
     show_side_by_side(
-        plot_lift(scores, leaderboard.outcome, colour, source),
-        plot_calibration(scores, leaderboard.outcome, colour, source),
+        plot_lift(scores, leaderboard.outcome, colour, caption),
+        plot_calibration(scores, leaderboard.outcome, colour, caption),
     )
 
 

@@ -26,7 +26,7 @@ from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workspace.leaderboard import LeaderboardEntry
 
-# The headings of `route_table` whose cells get a unit on the page, and their headings there.
+# These columns of `route_table` are shown as durations with a unit, so "Seconds" becomes "Time".
 _TIME_HEADINGS = {
     "Seconds to train": "Time to train",
     "Seconds to score a million": "Time to score a million",
@@ -34,7 +34,7 @@ _TIME_HEADINGS = {
 
 
 def has_stages(entry: LeaderboardEntry) -> bool:
-    """Return whether the tab applies: the entry is its run's own model, and has stages to show."""
+    """Return whether the tab applies: the entry is the requested model, and has stages to show."""
     model = entry.run.request.catalogue_entry
     if entry.report.key != model.name:
         return False
@@ -69,16 +69,16 @@ def _finding_charts(leaderboard: LeaderboardView) -> list[Chart]:
     """Return a chart for each finding. A model without any gets the chart of its search."""
     findings = leaderboard.chosen.report.findings
     outcome = leaderboard.outcome
-    cross_validated_source = leaderboard.development_caption()
-    source = leaderboard.stage_caption()
-    charts = [plot_clusters(clusters, outcome, source) for clusters in findings.clusters]
+    cross_validated_caption = leaderboard.development_caption()
+    caption = leaderboard.stage_caption()
+    charts = [plot_clusters(clusters, outcome, caption) for clusters in findings.clusters]
     if findings.refinements:
-        charts.append(plot_refinements(findings.refinements, source))
+        charts.append(plot_refinements(findings.refinements, caption))
     if findings.rebuilding_errors:
-        charts.append(plot_reconstruction_errors(findings.rebuilding_errors, source))
+        charts.append(plot_reconstruction_errors(findings.rebuilding_errors, caption))
     if findings.routes:
-        charts.append(plot_routes(findings.routes, outcome, cross_validated_source))
-    return charts or [plot_trials(leaderboard.chosen.run.trials, cross_validated_source)]
+        charts.append(plot_routes(findings.routes, outcome, cross_validated_caption))
+    return charts or [plot_trials(leaderboard.chosen.run.trials, cross_validated_caption)]
 
 
 def _show_chosen_settings(entry: LeaderboardEntry) -> None:

@@ -19,8 +19,8 @@ def show(leaderboard: LeaderboardView) -> None:
     """Show the trials, the learning curve, the ensemble's members, and any failed candidates."""
     run = leaderboard.chosen.run
     report = leaderboard.chosen.report
-    run_source = f"{leaderboard.development_caption(with_model=False)} · run “{run.name}”"
-    charts = [plot_trials(run.trials, run_source)]
+    run_caption = f"{leaderboard.development_caption(with_model=False)} · run “{run.name}”"
+    charts = [plot_trials(run.trials, run_caption)]
     if report.curve:
         charts.append(plot_learning_curve(report.curve, leaderboard.development_caption()))
     show_side_by_side(*charts)

@@ -53,8 +53,8 @@ def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
         rows = format_count(unassigned_count, "row")
         st.caption(f"Without a segment, as every column that is used is empty: {rows}.")
     if sizes.any():
-        source = f"{file_name} · {customers} · {run.name}"
-        show_chart(plot_new_file_shares(run.sweep.solution(run.k), sizes, source))
+        caption = f"{file_name} · {customers} · {run.name}"
+        show_chart(plot_new_file_shares(run.sweep.solution(run.k), sizes, caption))
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)
@@ -63,7 +63,7 @@ def _read_table(
 ) -> Table:
     """Read the upload once, and not again after every click on the page.
 
-    The underscore keeps Streamlit from hashing the files, for which `files_key` stands.
+    The underscore keeps Streamlit from hashing the files, so `files_key` is their cache key.
     """
     options = ReadOptions.model_validate_json(options_json)
     with temporary_files(_uploaded) as files:

@@ -11,7 +11,7 @@ from churnlab.ui.widgets.layout import column_grid
 from churnlab.ui.widgets.text import escape_markdown
 
 _TRAITS_ON_A_CARD = 3
-# These two invisible marks keep right-to-left text from reordering the numbers that follow it.
+# Unicode's invisible isolate marks keep right-to-left text from reordering the numbers after it.
 _BEGIN_ISOLATE = "\u2068"
 _END_ISOLATE = "\u2069"
 

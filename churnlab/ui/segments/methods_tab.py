@@ -28,14 +28,14 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
     _offer_missing_methods(run, measured_runs)
 
     columns = format_count(len(run.request.used_columns), "column")
-    source = f"{stored.name} · all measured on the same {columns}"
-    show_chart(plot_index_table(runs, run.k, source))
+    caption = f"{stored.name} · all measured on the same {columns}"
+    show_chart(plot_index_table(runs, run.k, caption))
     if len(measured_runs) > 1:
         if run.sweep.sample_size < run.sweep.customer_count:
-            source += f" · a sample of {run.sweep.sample_size:,} customers"
+            caption += f" · a sample of {run.sweep.sample_size:,} customers"
         show_side_by_side(
-            plot_methods_by_k(measured_runs, "silhouette", source),
-            plot_methods_by_k(measured_runs, "stability", source),
+            plot_methods_by_k(measured_runs, "silhouette", caption),
+            plot_methods_by_k(measured_runs, "stability", caption),
         )
     glossary = "  \n".join(f"**{index.label}.** {index.help}" for index in QUALITY_INDICES.values())
     st.caption(

@@ -31,7 +31,7 @@ def pick_run(runs: Sequence[SegmentRun], toolbar: Container) -> SegmentRun | Non
     if newest is None:
         return None
     # The choice is tied to the newest search, so that a new one shows as soon as it is done. A run
-    # that was only made to compare methods does not count as the newest, and leaves it alone.
+    # that was only made to compare methods does not count, so it does not reset the choice.
     choice_key = f"segmentation-{newest.id}"
 
     def remember(run_id: str) -> None:

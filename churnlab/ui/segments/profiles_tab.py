@@ -18,35 +18,36 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
     solution = segments.solution
     tables = cache.sweep_tables(run.id)
     outcome = run.request.roles.outcome
+    # The sweep holds the results for every number of segments that the search tried.
     sweep = run.sweep
 
     # Sizes and profiles count every customer. Silhouettes and memberships may be of a sample.
-    method_source = f"{stored.name} · {run.request.method_label}"
-    full_source = f"{method_source} · all {sweep.customer_count:,} customers"
+    method_caption = f"{stored.name} · {run.request.method_label}"
+    full_caption = f"{method_caption} · all {sweep.customer_count:,} customers"
     if sweep.sample_size == sweep.customer_count:
-        sample_source = full_source
+        sample_caption = full_caption
     else:
         sample = f"a sample of {sweep.sample_size:,} of {sweep.customer_count:,} customers"
-        sample_source = f"{method_source} · {sample}"
+        sample_caption = f"{method_caption} · {sample}"
 
     cards.show(solution, outcome)
-    outcome_source = full_source + window_suffix(segments.window)
+    outcome_caption = full_caption + window_suffix(segments.window)
     show_side_by_side(
-        overview.plot_segment_outcomes(solution, outcome, outcome_source),
-        overview.plot_segment_map(sweep, solution, tables, full_source),
+        overview.plot_segment_outcomes(solution, outcome, outcome_caption),
+        overview.plot_segment_map(sweep, solution, tables, full_caption),
     )
-    show_chart(overview.plot_profile_grid(solution, full_source))
+    show_chart(overview.plot_profile_grid(solution, full_caption))
     if solution.weights:
         labels = [column.label for column in run.request.used_columns]
-        show_chart(details.plot_column_weights(solution, labels, method_source))
+        show_chart(details.plot_column_weights(solution, labels, method_caption))
     if solution.memberships:
         st.subheader("How firmly do customers belong?", anchor=False)
         show_side_by_side(
-            details.plot_strongest_membership(solution, tables, sample_source),
-            details.plot_shared_membership(solution, sample_source),
+            details.plot_strongest_membership(solution, tables, sample_caption),
+            details.plot_shared_membership(solution, sample_caption),
         )
-    _show_aisles(solution, method_source)
-    _show_choice_of_k(run, solution, tables, full_source, sample_source)
+    _show_aisles(solution, method_caption)
+    _show_choice_of_k(run, solution, tables, full_caption, sample_caption)
 
 
 def _show_aisles(solution: SegmentSolution, caption: str) -> None:

@@ -32,7 +32,7 @@ def show(stored: StoredDataset) -> None:
 
 
 def _show_job_row(job: Job, run_name: str | None) -> None:
-    """Show one job. `run_name` is None if the job stored no run, or if that has been deleted."""
+    """Show one job. `run_name` is None if the job stored no run, or if its run was deleted."""
     has_run = run_name is not None
     name = escape_markdown(request_title(job.request) if run_name is None else run_name)
     queued_at = f"{job.created.astimezone():%d %b, %H:%M}"

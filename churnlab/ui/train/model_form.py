@@ -60,6 +60,7 @@ def show(stored: StoredDataset) -> None:
             )
         with notes_place:
             _show_notes(entry)
+            # The two differ only if the paper's settings are chosen, which are slower.
             if entry_at_preset is not entry:
                 _show_expected_time(stored, entry, settings)
     if is_pressed:
@@ -192,7 +193,8 @@ def _expert_settings(entry: ModelEntry) -> dict[str, Any]:
 def _search_settings(entry: ModelEntry) -> dict[str, Any]:
     """Show the choice of optimizer and the time budget.
 
-    Each key holds the model's default, so a change is remembered for all models with that default.
+    Each widget's key includes the model's default value. So the widget resets for a model with
+    another default, and a change is remembered for all models with the same one.
     """
     summaries = [f"**{optimizer.label}.** {optimizer.summary}" for optimizer in OPTIMIZERS.values()]
     optimizer_name = select_by_label(

@@ -73,13 +73,13 @@ def show(model: ScoringModel) -> None:
             _describe_main_reasons(customers, row, contributions, descriptions),
         )
     with left:
-        source = (
+        caption = (
             f"{customers.name} · {model.name}, scored unseen · {who}{window_suffix(model.window)}"
         )
         base_value = explanation.base_value[0]
         show_chart(
             plot_customer_reasons(
-                list(descriptions.values()), contributions, base_value, model.outcome, source
+                list(descriptions.values()), contributions, base_value, model.outcome, caption
             )
         )
     with right:
@@ -89,7 +89,7 @@ def show(model: ScoringModel) -> None:
 def _pick_customer(customers: ScoredCustomers) -> tuple[int, str]:
     """Show a select box that suggests the highest scores, and takes any typed ID.
 
-    Returns the customer's row, which is `NEW_CUSTOMER` for an unknown ID, and the words that name
+    Returns the customer's row, which is `NO_MATCH` for an unknown ID, and the words that name
     the customer in a sentence.
     """
     dataset = customers.dataset
@@ -134,8 +134,9 @@ def _show_what_if(
     labels = unique_labels(
         {column.name: with_unit(column.label, column.unit) for column in model.input_columns}
     )
-    of_own_columns = contributions.drop(DERIVED_FEATURES, errors="ignore")
-    most_raising = of_own_columns.nlargest(_DEFAULT_WHAT_IF_COLUMNS).index
+    # Derived features, such as the segment, are not columns of the file and cannot be edited.
+    column_contributions = contributions.drop(DERIVED_FEATURES, errors="ignore")
+    most_raising = column_contributions.nlargest(_DEFAULT_WHAT_IF_COLUMNS).index
     with st.container(border=True):
         names = st.multiselect(
             "What if these were different?",
@@ -165,7 +166,8 @@ def _what_if_input(
     is_known = pd.notna(values[row])
     key = f"if-{customers.model.run.id}-{customers.table_hash}-{row}-{name}"
     if customers.dataset.schema.column(name).role is Role.NUMBER:
-        # The input keeps to the column's range, as the model knows nothing of values beyond it.
+        # The input is limited to the column's range in the file shown. For a later file, that may
+        # go beyond the values that the model learned from.
         has_range = values.notna().any()
         return st.number_input(
             escape_markdown(label),

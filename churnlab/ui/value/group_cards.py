@@ -17,7 +17,7 @@ from churnlab.ui.widgets.text import escape_markdown
 from churnlab.value.quadrants import GroupTotals
 from churnlab.value.valuation import Valuation
 
-# The colour of a group's badge, by the group's rank.
+# The colour of a group's badge, by its rank. The ranks are named in `churnlab.value.quadrants`.
 _BADGE_COLOURS = ("red", "blue", "orange", "gray")
 _MAX_LISTED_CUSTOMERS = 1000
 
@@ -36,6 +36,7 @@ def show(dataset: Dataset, valuation: Valuation, outcome: Outcome, file_name: st
 def _in_card_order(groups: Sequence[GroupTotals]) -> Sequence[GroupTotals]:
     """Order four quadrants as in the chart: high value above, and high risk on the right."""
     if len(groups) != 4:
+        # These are bands of risk alone, as every customer is worth the same.
         return groups
     top_right, top_left, bottom_right, bottom_left = groups
     return top_left, top_right, bottom_left, bottom_right
@@ -85,6 +86,7 @@ def _customers_dialog(
         )
 
         customers = valuation.value_map.customers
+        # The "already" column is True for inactive customers.
         is_listed = (customers["group"] == group.rank) & (customers["already"] == shows_inactive)
         rows = customers.index[is_listed]
         top = customers.loc[rows].nlargest(_MAX_LISTED_CUSTOMERS, ["value_at_risk", "value"])

@@ -19,8 +19,8 @@ from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workspace.records.datasets import StoredDataset
 
 _COLUMN_WIDTHS = (1.35, 1)
-# The slider for the risk cut-off reaches this many times the base rate, and not always 100%, so
-# that it can be set finely where the outcome is rare.
+# The slider for the risk cut-off ends at about this many times the base rate, and at 99% at most,
+# so that it can be set finely where the outcome is rare.
 _RISK_SLIDER_REACH = 5
 
 
@@ -35,14 +35,14 @@ def show(model: ScoringModel) -> None:
     with headline_place:
         headline(value_words.headline(valuation, outcome), value_words.detail(valuation, outcome))
 
-    source = _caption(customers, valuation)
+    caption = _caption(customers, valuation)
     has_quadrants = valuation.value_map.value_cutoff is not None
     left, right = st.columns(_COLUMN_WIDTHS)
     with left:
         if has_quadrants:
-            show_chart(plot_quadrants(valuation, outcome, source))
+            show_chart(plot_quadrants(valuation, outcome, caption))
         else:
-            show_chart(plot_value_at_risk(valuation, outcome, source))
+            show_chart(plot_value_at_risk(valuation, outcome, caption))
             st.caption(
                 "Every customer is worth the same, so they are grouped by probability alone."
             )
@@ -63,7 +63,7 @@ def show(model: ScoringModel) -> None:
         )
     if has_quadrants:
         with left:
-            show_chart(plot_value_at_risk(valuation, outcome, source))
+            show_chart(plot_value_at_risk(valuation, outcome, caption))
     with st.expander("Change the value, margin, currency or horizon", icon=":material/tune:"):
         value_settings.assumptions_form(stored, valuation)
 
@@ -71,10 +71,10 @@ def show(model: ScoringModel) -> None:
 def _caption(customers: ScoredCustomers, valuation: Valuation) -> str:
     model = customers.model
     active_count = len(valuation.value_map.active)
-    source = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"
+    caption = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"
     if not model.report.assessment.beats_chance:
-        source += " · no better than guessing"
-    return source
+        caption += " · no better than guessing"
+    return caption
 
 
 def _cutoff_sliders(stored: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
@@ -91,7 +91,7 @@ def _cutoff_sliders(stored: StoredDataset, valuation: Valuation, outcome: Outcom
     stored_cutoff = stored.assumptions.risk_cutoff or 0
     reach_in_percent = max(base_rate * (100 * _RISK_SLIDER_REACH), stored_cutoff * 100)
     slider_end = min(99.0, float(round(reach_in_percent + 1)))
-    # A slider whose range changes reports a move that nobody made, so each range has its own key.
+    # Changing a slider's range fires a spurious `on_change`, so each range has its own key.
     key_suffix = f"-{stored.id}-{base_rate}-{slider_end}"
     risk_place.slider(
         f"A high {outcome.words.chance} starts at",

@@ -19,15 +19,15 @@ def show(model: ScoringModel) -> None:
     """Chart the strongest effects on the score, and the effects of one column's values."""
     schema = model.dataset.schema
     effects = cache.driver_effects(model)
-    # The strongest column comes first. Every column's table divides up the same customers.
+    # The strongest column comes first. All tables cover the same sample, so any gives its size.
     columns = [schema.column(name) for name in effects]
     strongest_name = columns[0].name
     sample_size = effects[strongest_name]["customers"].sum()
-    source = (
+    caption = (
         f"{model.stored_dataset.name} · {model.name} · averages over a sample of {sample_size:,} "
         f"customers{window_suffix(model.window)}"
     )
-    chart = plot_strongest_effects(effects, schema, model.outcome, source)
+    chart = plot_strongest_effects(effects, schema, model.outcome, caption)
     headline(
         chart.title, f"Each bar is what the model adds to a typical customer's score. {NOT_CAUSES}"
     )
@@ -36,4 +36,4 @@ def show(model: ScoringModel) -> None:
         show_chart(chart)
     with right:
         name = pick_column("How one column moves the score", columns, strongest_name)
-        show_chart(plot_column_effects(effects[name], schema.column(name), model.outcome, source))
+        show_chart(plot_column_effects(effects[name], schema.column(name), model.outcome, caption))

@@ -10,7 +10,7 @@ _PNG_SCALE = 3
 
 
 def show_chart(chart: Chart, key: str | None = None) -> None:
-    """Show a chart in a frame, with a camera button that saves a PNG and a link to its table.
+    """Show a chart in a frame, with a camera button that saves a PNG and a download of its data.
 
     A `key` is needed only where two charts of one name are on the same page.
     """

@@ -35,7 +35,7 @@ def show_outcome_rates(
     else:
         which_rows = "rows with a known outcome"
     window = window_of(schema, stored.assumptions)
-    source = f"{stored.name} · {len(rows):,} {which_rows}{window_suffix(window)}"
+    caption = f"{stored.name} · {len(rows):,} {which_rows}{window_suffix(window)}"
     overall_rate = true_rate or dataset.outcome_rate
     column = schema.column(column_name)
-    show_chart(plot_outcome_rates(groups, overall_rate, column, schema.required_outcome(), source))
+    show_chart(plot_outcome_rates(groups, overall_rate, column, schema.required_outcome(), caption))

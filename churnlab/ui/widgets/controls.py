@@ -48,7 +48,7 @@ def select_by_label(
     place: Container = st,
     **widget_options: Any,
 ) -> Any:
-    """Show a select box with the values of `options`, and return the key of the one picked.
+    """Show a select box of `options`, which maps keys to labels, and return the picked key.
 
     The box starts at the key `selected`. If that is not among the options it starts empty, and
     None is returned until something is picked. `widget_options` go to `st.selectbox`.

@@ -59,6 +59,7 @@ def show_pending_error() -> None:
 
 def warn_of_damage(dataset_id: str = ALL_DATASETS) -> None:
     """Name the stored folders that cannot be read: those of one dataset, or by default of all."""
+    # The slot is always there, so that the elements below keep their place and their state.
     slot = st.empty()
     folders = ", ".join(str(folder) for folder in cache.workspace().damaged_folders(dataset_id))
     if folders:

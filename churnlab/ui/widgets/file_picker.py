@@ -32,8 +32,8 @@ def pick_file(model: ScoringModel, toolbar: Container, with_first: bool) -> str 
     Returns
     -------
     str or None
-        The table hash of the newest file, until the analyst picks another. None if there is no
-        file to offer.
+        The table hash of the newest file, until the analyst picks another. The first file's hash
+        is the dataset's ID. None if there is no file to offer.
     """
     dataset_id = model.dataset_id
     files = later_files.oldest_first(model.workspace.later_files.undamaged(dataset_id))

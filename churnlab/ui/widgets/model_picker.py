@@ -61,18 +61,18 @@ class LeaderboardView:
         )
 
     def test_caption(self, with_model: bool = True) -> str:
-        """Return the small line under the title of a chart that is drawn from the test rows."""
+        """Return the caption of a chart that is drawn from the test rows."""
         split = cache.split(self.dataset.id, self.chosen.run.split)
         return self._caption(f"{split.test.sum():,} test rows", with_model)
 
     def development_caption(self, with_model: bool = True) -> str:
-        """Return the small line under the title of a chart of cross-validated figures."""
+        """Return the caption of a chart of cross-validated figures."""
         return self._caption(f"{self._development_rows()}, cross-validated", with_model)
 
     def stage_caption(self) -> str:
-        """Return the small line under the title of a chart of what one stage has learned.
+        """Return the caption of a chart of what one stage has learned.
 
-        The line leaves out "cross-validated", unless it goes on to name a window.
+        It says "cross-validated" only if the model has a window, which it then names too.
         """
         if self.window:
             return self.development_caption()

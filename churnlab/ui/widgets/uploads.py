@@ -42,7 +42,7 @@ def write_to_folder(uploaded: Sequence[UploadedFile], folder: Path) -> list[Inpu
 
 @contextmanager
 def temporary_files(uploaded: Sequence[UploadedFile]) -> Iterator[list[InputFile]]:
-    """Put uploaded files on disk for the length of the block."""
+    """Put uploaded files on disk for the duration of the `with` block."""
     with cache.workspace().scratch.temporary_folder() as folder:
         yield write_to_folder(uploaded, folder)
 

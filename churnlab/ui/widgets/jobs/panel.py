@@ -25,7 +25,7 @@ _STATE_BADGES = {
 
 
 def show_active_jobs(kind: str | None = None) -> None:
-    """Show all running and waiting jobs. With a `kind`, do so only if one of them is of it."""
+    """Show all running and waiting jobs. With a `kind`, only do so if any is of that kind."""
     with st.container():
         active_jobs = cache.workspace().jobs.active()
         if any(kind is None or job.request.kind == kind for job in active_jobs):
@@ -100,11 +100,11 @@ def _show_live_charts(job: Job, dataset_names: dict[str, str]) -> None:
     """Show the search's losses so far and the learning curve, where the job reports them."""
     status = job.status
     dataset_name = dataset_names.get(job.request.dataset)
-    source = f"{dataset_name} · {request_title(job.request)} · development rows"
+    caption = f"{dataset_name} · {request_title(job.request)} · development rows"
     left, right = st.columns(2)
     if status.losses:
         with left:
-            show_chart(tuning.plot_convergence(status.losses, status.best_losses, source))
+            show_chart(tuning.plot_convergence(status.losses, status.best_losses, caption))
     if status.curve:
         with right:
-            show_chart(tuning.plot_learning_curve(status.curve, source))
+            show_chart(tuning.plot_learning_curve(status.curve, caption))

@@ -1,4 +1,4 @@
-"""Short news of background jobs: the line on every page, and the wait for a first result."""
+"""The status of background jobs: the line on every page, and the wait for a first result."""
 
 import math
 from collections.abc import Callable
@@ -39,7 +39,7 @@ def _refresh_status_line(fingerprint_when_drawn: list[tuple[int, bool]]) -> None
     with error_boundary():
         queue = cache.workspace().jobs
         if queue.fingerprint() != fingerprint_when_drawn:
-            # A job has ended, or another tab has started one: the page may have something new.
+            # A job has ended, or another browser tab has started one, so the page may be stale.
             st.rerun()
         active_jobs = queue.active()
         if not active_jobs:

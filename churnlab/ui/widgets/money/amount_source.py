@@ -28,8 +28,8 @@ class _AmountChoice(NamedTuple):
     Attributes
     ----------
     kind : {"constant", "bands", "column", "count"}
-        The amount is the same for everyone, the sum of the premium bands of a recognised dataset,
-        the number in a column, or the number in a column times a price.
+        The amount is the same for everyone, the sum of the insurance premiums that a recognised
+        dataset codes as bands, the number in a column, or the number in a column times a price.
     column : str
         The name of the column, for the last two kinds.
     """
@@ -110,7 +110,7 @@ def _offered_choices(
 ) -> dict[_AmountChoice, str]:
     """Return the options that suit the dataset, each with its label."""
     labels = number_column_labels(stored)
-    # Files without prices name the columns that count items. Only those are offered then.
+    # A source without prices lists its columns of item counts. Then no other column is offered.
     count_columns = data_source(stored.roles).count_columns
     choices = {
         _AmountChoice("count", name): f"{name}, times the price of one"

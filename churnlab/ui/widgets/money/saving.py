@@ -11,7 +11,7 @@ from churnlab.workspace.records.datasets import StoredDataset
 def save_assumptions(stored: StoredDataset, **changes: Any) -> None:
     """Change some of a dataset's assumptions.
 
-    They are loaded afresh, as another tab may have changed others since this page was drawn.
+    They are loaded afresh, as another browser tab may have changed others since this was drawn.
     """
     workspace = cache.workspace()
     latest = workspace.dataset(stored.id).assumptions
@@ -48,7 +48,7 @@ def autosave_percentage(
         share = default
 
     def save(percentage: float | None) -> None:
-        # A slider that is drawn anew can report the default that it was given, which is no choice.
+        # A redrawn slider can report its own default, which must not be stored as a choice.
         if percentage is None or (default is not None and math.isclose(percentage / 100, default)):
             save_assumptions(stored, **{field: None})
         else:

@@ -69,7 +69,7 @@ def assumptions_form(stored: StoredDataset, valuation: Valuation) -> None:
         **autosave_assumption(stored, "currency"),
     )
     if valuation.basis == "spend":
-        # A shop's customers are valued by their expected spend, so nothing below applies.
+        # Customers who are valued by expected spend need no horizon, discount rate or tenure.
         horizon_place.number_input(
             "Expected spend over so many days",
             min_value=1,
@@ -105,7 +105,7 @@ def assumptions_form(stored: StoredDataset, valuation: Valuation) -> None:
 def true_rate_input(stored: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:
     """Show the input for the business's real outcome rate, which may differ from the file's.
 
-    For a table whose flag has no dates, the choice of when its leavers left follows.
+    If the table's churn flag has no dates, a select box for when its leavers left follows.
     """
     words = outcome.words
     rate_name = words.rate

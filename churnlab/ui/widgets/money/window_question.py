@@ -30,12 +30,13 @@ from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.records.runs import TrainRun
 
 # This session key holds the ID of a dataset that is to be turned into snapshots by tenure. The
-# wish must outlast a click, as taking the snapshots may raise questions of its own.
+# request must survive reruns, as taking the snapshots may raise questions of its own.
 _LEARN_FROM_TENURE_KEY = "train-by-tenure"
 
 
 def ask_when_they_left(stored: StoredDataset) -> NoReturn:
     """End the page with the question of when the leavers left, and a button for each answer."""
+    # The error is not raised here. It holds the wording of the question and its possible answers.
     question = UnknownWindowError()
     headline(
         str(question),
