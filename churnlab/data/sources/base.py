@@ -29,8 +29,8 @@ from churnlab.record import Array
 if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
 
-# How customers go on after the window, which decides how they are valued. The values are explained
-# at `value.valuation.ValueBasis`.
+# How a customer's future beyond the window is projected, which decides how they are valued. The
+# values are explained at `value.valuation.ValueBasis`.
 ProjectionKind = Literal["own rate", "hazard", "spend", "pause"]
 
 
@@ -53,7 +53,7 @@ class DataSource(ABC):
     has_lapsed_customers
         Whether its inactive customers have only lapsed, and may return.
     projection
-        How customers go on after the window.
+        How a customer's future beyond the window is projected, to value them.
     dataset_name
         The name that every dataset of this kind gets, if there is one.
     amount_column
@@ -100,6 +100,7 @@ class DataSource(ABC):
         """Return one row for each customer: that of their latest period, or else their last one."""
         ids = dataset.ids
         if ids is None or ids.nunique() + ids.isna().sum() == dataset.row_count:
+            # No ID repeats, so each row is a customer.
             return np.arange(dataset.row_count)
         if dataset.period_ranks is not None:
             ids = ids.iloc[np.argsort(dataset.period_ranks, kind="stable")]
@@ -132,7 +133,7 @@ class DataSource(ABC):
         return dataset.schema.as_of
 
     def observed_share_of_month(self, dataset: "Dataset") -> Array | float:
-        """Return the share of a month's count in `count_columns` that each row really ordered."""
+        """Return the factor that scales down `count_columns` for those seen for under a month."""
         return 1.0
 
     # A later file, to be scored
@@ -171,8 +172,8 @@ class DataSource(ABC):
         return [dataset.current_rows]
 
     def later_labels(self, later: "Dataset", first: "Dataset") -> Array:
-        """Return the outcomes that a later file states, or UNLABELLED. They are read only once."""
-        # Of the first dataset, the result depends on just these.
+        """Return the outcomes that a later file states, or UNLABELLED. The result is cached."""
+        # The cache's key has the only parts of the first dataset that the result depends on.
         depends_on = (first.schema.outcome, tuple(first.table.cells), first.outcome_values)
         return later.memo("later labels", lambda: later_file_labels(later, first), depends_on)
 

@@ -1,4 +1,4 @@
-"""Build a table from Instacart's: one of customers or, without orders.csv, one of baskets.
+"""Build a table of customers from Instacart's files or, without orders.csv, one of baskets.
 
 The table of customers has each of them twice. The first time is before their last order, whose gap
 gives the outcome. The second time is with all their orders and no outcome, to be scored.
@@ -41,8 +41,8 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import format_count, format_percent, quote_names
 
-# If more of the customers than this have orders missing, the file was cut by order. A history that
-# looks whole may then just have lost its end, so no outcome can be trusted.
+# If more than this share of the customers have orders missing, the file is a sample of orders and
+# not of customers. A history that looks whole may then have lost its end, so no outcome is sound.
 MAX_SHARE_BROKEN = 0.1
 
 _PAUSED = "Paused"
@@ -73,7 +73,8 @@ def build_instacart_table(tables: InstacartTables, scratch: Path, for_training: 
     Returns
     -------
     BuiltTable
-        The table. Baskets, and orders with many gaps in their numbers, give no outcome.
+        The table. It has no outcome if it is one of baskets, or if over 10% of the customers have
+        orders missing.
     """
     with open_database(scratch) as db:
         if tables.orders:
@@ -175,7 +176,8 @@ def _summarise_customers(db: Database) -> _CustomerCounts:
     """Make the DuckDB table `customers` from `orders`, and count them.
 
     A history `is_whole` if its orders are numbered 1, 2, 3 and so on, and all but the first have a
-    gap. A customer has `paused` if the gap before their last order is a long one.
+    gap. The numbering is checked by its sum, which must be n(n + 1) / 2. A customer has `paused` if
+    the gap before their last order is PAUSE_DAYS or more.
     """
     db.execute(f"""
         CREATE TABLE customers AS
@@ -279,7 +281,7 @@ def _feature_columns(features: Sequence[SqlFeature], only_for: str | None) -> li
 def _customer_columns(
     features: Sequence[SqlFeature], shares: AisleShares, has_outcome: bool
 ) -> list[Column]:
-    """Describe all columns but the ID. Segments use the order history only for want of shares."""
+    """Describe all columns but the ID. Segments use the order history only if shares are absent."""
     outcome_role = Role.TARGET if has_outcome else Role.EXCLUDED
     as_of_meaning = "Whether the row's figures include the customer's last order"
     return [

@@ -10,7 +10,7 @@ The SQL here aggregates a customer's orders, which have these columns:
 
 from churnlab.data.sources.logs.features import SqlFeature, sequence_features
 
-# The files give no gap above this, so it is the longest silence that they can show.
+# Instacart caps the gap between orders at 30 days, so a gap of 30 means "30 or more".
 PAUSE_DAYS = 30
 
 ORDERS = "Orders"

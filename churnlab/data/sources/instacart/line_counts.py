@@ -105,6 +105,7 @@ def count_lines(
             run_lengths = np.diff(run_starts, append=len(order_ids))
             run_orders = order_index.get_indexer(order_ids[run_starts])
 
+            # `reduceat` sums each run, and `add.at` adds that sum to the run's order.
             has_product = product_ids >= 0
             np.add.at(items, run_orders, np.add.reduceat(has_product, run_starts, dtype=np.int32))
             if "reordered" in columns:

@@ -53,7 +53,10 @@ class InstacartSource(DataSource):
         return built.with_notes(request.file_notes)
 
     def observed_share_of_month(self, dataset: "Dataset") -> Array | float:
-        """Count a first month only for its days so far: two orders in three days are not ten."""
+        """Return the share of 30 days for which each row has been a customer, up to 1.
+
+        Two orders three days apart would otherwise be valued as ten orders a month.
+        """
         days = to_numbers(dataset.table.cells[DAYS_AS_CUSTOMER], ".")
         return np.asarray(days.clip(1, PAUSE_DAYS) / PAUSE_DAYS)
 
@@ -79,7 +82,7 @@ class InstacartSource(DataSource):
         return together.table
 
     def changes_with_time(self, column: Column) -> bool:
-        """Return whether a column is one of the two that only grow."""
+        """Return whether a column is the count of orders or of days, both of which only grow."""
         return column.name in (ORDERS, DAYS_AS_CUSTOMER)
 
     def outcomes_in_table(
@@ -94,8 +97,8 @@ class InstacartSource(DataSource):
         gap_column = gap_column or required_name(cells, "days_since_prior")
         customer_of_order = loose_ids(cells[required_name(cells, "user_id")].astype("str"))
 
-        # This is 1 for a customer's first order since the list, and 0 or less for those before it.
         orders_before = customer_of_order.map(_orders_by_customer(listed_from))
+        # This is 1 for a customer's first order since the list, and 0 or less for those before it.
         number_since_list = to_numbers(cells[number_column], table.decimal) - orders_before
         first_gaps = to_numbers(cells[gap_column], table.decimal)[number_since_list == 1]
         members = loose_ids(keys)
@@ -156,7 +159,7 @@ class InstacartSource(DataSource):
 
 
 def _orders_by_customer(dataset: "Dataset") -> pd.Series:
-    """Return how many orders each customer of a dataset has placed, indexed by their loose ID."""
+    """Return how many orders each customer of a dataset has placed, indexed by `loose_ids`."""
     today = dataset.table.cells.iloc[dataset.latest_rows]
     # The IDs are the first column of every table that is built from Instacart's.
     ids = loose_ids(today.iloc[:, 0].astype("str"))

@@ -40,7 +40,7 @@ _NUMBER_TYPES = {
     "hour": pa.int8(),
     "reordered": pa.int8(),
 }
-# Two files of lines are copies if so many IDs at their start are the same.
+# Two files of lines are taken for copies if they start with the same IDs. This many are compared.
 _COMPARED_IDS = 60
 
 

@@ -22,7 +22,7 @@ from churnlab.text import quote_names, readable_name
 
 # Patterns for the words in a column's name.
 SALE_WORDS = r"\b(invoice|order|purchase|transaction|trans|txn|sale|payment|booking|donation)"
-# A date with one of these is not that of the purchase.
+# A column with one of these in its name holds some other date than that of the purchase.
 OTHER_DATE_WORDS = (
     r"\b(first|last|birth|sign ?up|joined|start|begin|since|registered|ship|deliver|due|cancel"
     r"|refund|update)"
@@ -51,6 +51,7 @@ _MIN_SHARE_READABLE = 0.8
 # numbers below 1,000 need more, as they may be ages or counts.
 _MIN_CUSTOMERS = 20
 _MIN_CUSTOMERS_IF_SMALL_NUMBERS = 120
+# On average, each of its values must also occur on more days than this.
 _MIN_VISITS_PER_CUSTOMER = 1.1
 
 
@@ -154,7 +155,7 @@ def amount_candidates(log: FileTable, numeric: list[str]) -> list[str]:
     )
     if named or columns_named_as_customer(log):
         return named
-    # Where none of the names is known, the column with decimals is the money.
+    # Not even the customer's column has a known name, so the money is guessed from its decimals.
     return _with_decimals(log, plausible)
 
 
@@ -165,13 +166,15 @@ def columns_named_as_customer(log: FileTable) -> list[str]:
     ]
     emails = names_matching(log.column_names, r"^(customer |client )?e-? ?mail( address)?$")
     names = names_matching(log.column_names, r"^(customer |client )?name$")
+    # A "customer_unique_id" comes first, as the "customer_id" beside it may change with each order.
     return names_matching(ids, "unique") or ids or emails[:1] or names[:1]
 
 
 def customer_candidates(log: FileTable, date_column: str) -> list[str]:
     """Return the columns that could hold the customer, by their names or else by their values."""
     candidates = columns_named_as_customer(log) or _columns_of_returning_codes(log, date_column)
-    # Two numberings of the same customers are one answer, under the first of their names.
+    # Columns that group the rows in the same way, such as an ID and a card number, count as one
+    # candidate. The loop runs backwards so that the first of their names is the one that stays.
     name_by_numbering = {log.sample[name].codes.tobytes(): name for name in reversed(candidates)}
     return list(reversed(name_by_numbering.values()))
 
@@ -246,7 +249,7 @@ def _columns_of_returning_codes(log: FileTable, date_column: str) -> list[str]:
         and _looks_like_customers(values, day_codes)
         and not name_matches(name, measure_words)
     }
-    # A quantity or a shop has far fewer distinct values than the customers have.
+    # A column of quantities or of shops has far fewer distinct values than one of customers.
     largest_count = max(distinct_counts.values(), default=0)
     return [name for name, count in distinct_counts.items() if count > largest_count / 5]
 
@@ -254,7 +257,9 @@ def _columns_of_returning_codes(log: FileTable, date_column: str) -> list[str]:
 def _looks_like_customers(values: DistinctValues, day_codes: Array) -> bool:
     """Return whether a column has many codes, of which some occur on several days."""
     distinct_count = len(values.text)
-    visits = len(np.unique(values.codes.astype(np.int64) * (day_codes.max() + 1) + day_codes))
+    # A visit is a distinct pair of a value and a day. Each pair is packed into one number.
+    pairs = values.codes.astype(np.int64) * (day_codes.max() + 1) + day_codes
+    visits = len(np.unique(pairs))
     has_small_numbers = matches_pattern(values.text, r"[1-9]\d?\d?|0|").all()
     min_count = _MIN_CUSTOMERS_IF_SMALL_NUMBERS if has_small_numbers else _MIN_CUSTOMERS
     return (

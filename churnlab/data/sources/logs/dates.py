@@ -13,15 +13,17 @@ from churnlab.record import Array
 from churnlab.text import format_count, format_date, quote_names
 
 _DATE_ORDER_LABELS = {"day": "Day first", "month": "Month first", "year": "Year first"}
-# A log is refused if this share of its lines, and at least so many, have no readable date.
+# A log is refused if its lines without a readable date reach both this share and this number.
 _MAX_SHARE_UNREADABLE = 0.05
 _MIN_UNREADABLE_TO_REFUSE = 3
 _FAR_FUTURE = np.timedelta64(3 * 365, "D")
-# A stretch without lines is pointed out from this length on, if the log is busy enough.
+# A stretch without lines is pointed out if it is at least this long, and the log averages at least
+# this many lines on the days that have any.
 _MIN_HOLE_DAYS = 21
 _MIN_LINES_PER_DAY = 3
-# Dates are set aside only after a longer leap than this.
+# Late dates count as outliers only if more than this many days part them from the date before.
 _MIN_LEAP_DAYS = 60
+# An as-of day may lie up to this many days after a file's last record.
 _MAX_DAYS_AFTER_RECORDS = 62
 
 
@@ -115,7 +117,9 @@ def late_outliers(days: Array, counts: Array) -> Array:
     """Return, for each of some days, whether it is among a few that lie long after all others.
 
     One mistyped year would otherwise move the end of the file, and make every customer look gone.
-    `counts` has the number of rows on each day. A day with none is ignored.
+    The outliers are the days, beyond the 99th percentile, that follow a leap of over 60 days and
+    over a tenth of the file's span. `counts` has the number of rows on each day. A day with none is
+    ignored.
     """
     is_counted = counts > 0
     day_numbers = days[is_counted].astype(float)

@@ -28,7 +28,8 @@ from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError
 from churnlab.text import quote_names
 
-# A table with more columns than this, and without telling names, is taken to describe customers.
+# A table with more columns than this is a log only if one of them is named like a customer's ID,
+# e-mail address or name.
 _MAX_NARROW_COLUMNS = 8
 # A customer, a date and one more column can hardly be anything but a log.
 _MAX_BARE_COLUMNS = 3
@@ -36,6 +37,7 @@ _MAX_BARE_COLUMNS = 3
 _MAX_PERIOD_DATES = 40
 # In a log, the distinct customers are fewer than this share of the lines.
 _MAX_CUSTOMERS_PER_LINE = 0.9
+# The search for returning customers gives up after this many lines.
 _MAX_SEARCHED_LINES = 3_000_000
 _KINDS_OF_ROW = {
     "purchases": "Purchases: work out who stopped buying",
@@ -71,8 +73,8 @@ def is_purchase_log(
     try:
         return any(_looks_like_log(file_table) for file_table in file_tables)
     except AmbiguousInputError:
-        # With such options no question is needed: the file is first tried as subscriptions, and
-        # otherwise read as a log.
+        # If the analyst gave a customer column or a window, no question is needed: the file is
+        # first tried as subscriptions, and otherwise `build_from_table` reads it as a log.
         if options_suggest_log(options):
             return False
         raise
@@ -136,7 +138,7 @@ def _is_plainly_outcome(sample: pd.DataFrame, column: str, is_date_of_sale: bool
         return True
     if is_date_of_sale:
         return False
-    # A day on which a subscription was created is no purchase, where another says when it ended.
+    # Beside a status or a column of end dates, the date is a subscription's start, not a purchase.
     return is_status_column(sample[column]) or outcome_values(sample[column]) == [ANY_DATE]
 
 
@@ -157,7 +159,7 @@ def _has_amount_or_little_else(file_table: FileTable) -> bool:
 
 
 def _customers_come_back(file_table: FileTable, customer_column: str) -> bool:
-    """Return whether a tenth of the lines are those of a customer who was seen before.
+    """Return whether over 10% of the lines read so far are those of a customer seen before.
 
     A log that is sorted by date may show that only late, so this reads on beyond the sample.
     """

@@ -22,8 +22,8 @@ class SqlFeature(NamedTuple):
     back
         For a feature of a single order, how many orders back that is. The latest is 1.
     depends_on_log_length
-        Whether a longer log gives other values even if customers behave the same. That is so for
-        all but the figures of a fixed period or of one purchase.
+        Whether a longer log may give other values even if customers behave the same, as it does
+        for a total. Such a feature is not checked for drift between logs of purchases.
     """
 
     name: str

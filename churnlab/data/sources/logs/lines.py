@@ -38,7 +38,8 @@ class LogSummary:
     return_count
         How many of those are returns.
     first_day, last_day
-        The days of the first and of the last purchase. The last is no later than `as_of`.
+        The days of the first and of the last purchase. If the analyst chose an as-of day before the
+        last purchase, `last_day` is that day.
     as_of
         The day that the analyst chose, or else `last_day`.
     date_order

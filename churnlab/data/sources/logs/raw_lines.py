@@ -37,10 +37,10 @@ _UNPAID_STATUSES = (
 _STATUS_NAME = r"^((order|payment|financial|transaction|invoice) )?(status|state)$"
 _ORDER_ID_NAME = r"^(order|invoice|receipt|transaction) ?(id|no|nr|number|#)\.?$"
 _NUMBER_COLUMNS = ("amount", "quantity")
-# A number of this size is no amount, and is read as empty.
+# A number this large or larger is no real amount or quantity, and is read as empty.
 _MAX_AMOUNT = 1e13
-# Lines are taken to repeat their order's total if, of at least so many orders with several lines,
-# more than this share have one amount throughout.
+# Lines are taken to repeat their order's total if the sample has at least this many orders with
+# several lines, and more than this share of them have the same amount on every line.
 _MIN_ORDERS_COMPARED = 20
 _MIN_SHARE_WITH_ONE_AMOUNT = 0.95
 
@@ -48,6 +48,7 @@ _CREATE_LINES = """
     CREATE TABLE lines (
         customer TEXT, id_text TEXT, date_text TEXT, amount DOUBLE, quantity DOUBLE,
         unpaid BOOL, repeats_total BOOL, order_id TEXT, part INT)"""
+# This deletes the lines that an earlier file or sheet also has. Repeats within one part stay.
 _DELETE_OVERLAP = """
     DELETE FROM lines WHERE rowid IN (
         SELECT rowid FROM lines WHERE customer IS NOT NULL

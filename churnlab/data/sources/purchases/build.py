@@ -101,6 +101,7 @@ def build_purchase_table(
     id_column = built_column(id_name, Role.ID, "The customer in the log", readable_name(id_name))
     columns = _describe_columns(cells, features, backtest, cutoff, window)
     tests_latest = len(past) > 1
+    # The embargo is the cut-offs whose windows reach into the test's. Tuning must not use them.
     overlapping_test = [day for day in past if cutoff - timedelta(window) < day < cutoff]
     schema = log_schema("purchases", id_column, columns, window).replace(
         as_of=log.as_of, embargo=len(overlapping_test), tests_latest=tests_latest

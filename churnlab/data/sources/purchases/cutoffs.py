@@ -31,7 +31,7 @@ _MAX_CUTOFFS = 9
 # The earlier cut-offs' customers are sampled down to about this many rows together.
 _MAX_EARLIER_ROWS = 300_000
 _ROUND_WINDOWS = (7, 14, 21, 30, 45, 60, 90, 120, 180, 270, 365)
-# The suggested window is the first round one into which this share of the gaps fits.
+# The suggested window is the shortest round one that covers this share of the gaps.
 _SHARE_OF_GAPS_IN_WINDOW = 0.85
 
 
@@ -48,7 +48,7 @@ def count_gaps(db: Database, before: date) -> dict[int, int]:
 def suggest_window(
     gap_counts: dict[int, int], first_day: date, log_end: date, cutoff: date | None
 ) -> int:
-    """Suggest a window within which most customers who come back do so.
+    """Suggest a window that covers 85% of the gaps between purchases, if the log is long enough.
 
     Parameters
     ----------
@@ -193,7 +193,7 @@ def customers_at(
 
 
 def _earlier_cutoffs(latest_cutoff: date, window: int, first_day: date) -> list[date]:
-    """List the earlier cut-offs, the oldest first. Each has a third of a window of history."""
+    """List the earlier cut-offs, oldest first. Each needs a third of a window of history."""
     cutoffs = []
     for steps_back in range(_MAX_CUTOFFS - 1, 0, -1):
         cutoff = latest_cutoff - timedelta(math.ceil(window * steps_back / _CUTOFFS_PER_WINDOW))

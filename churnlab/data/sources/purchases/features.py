@@ -18,7 +18,7 @@ _DAYS_SINCE_FIRST_PURCHASE = "Days since first purchase"
 _PURCHASES = "Purchases"
 _TOTAL_SPEND = "Total spend"
 
-# The columns that a forecast of spend rests on, in the order of `PurchaseHistories`' fields.
+# The inputs of a forecast of spend, in the order of `value.purchase_models.PurchaseHistories`.
 SPEND_MODEL_COLUMNS = (
     _PURCHASES,
     _DAYS_SINCE_FIRST_PURCHASE,

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 _KEPT_OPTIONS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
 # A later log must cover this share of the history that the run learned from.
 _MIN_SHARE_OF_HISTORY = 0.75
-# A readout's log may start so many days after the list, or a tenth of the window if that is more.
+# A readout's log may start this many days after the list, or a tenth of the window if that is more.
 _MAX_DAYS_UNCOVERED = 4
 
 
@@ -65,7 +65,10 @@ class PurchaseSource(DataSource):
         return None
 
     def build_from_table(self, table: Table, request: ReadRequest) -> BuiltTable | None:
-        """Accept any table that is not one of subscriptions, if the options fit only a log."""
+        """Read the files as a log after all, if the analyst gave a customer column or a window.
+
+        `SubscriptionSource`, the other kind that takes those options, has declined the table.
+        """
         return _build_from_log(request) if options_suggest_log(request.options) else None
 
     def statuses(self, dataset: "Dataset") -> Array:

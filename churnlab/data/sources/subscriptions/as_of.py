@@ -13,8 +13,14 @@ from churnlab.text import format_count, format_date
 
 # Days that are no further apart than this count as about the same.
 _FEW_DAYS = 14
-# The pace of endings after the last start is judged only if there are so many of them.
+# Starts in the future are ignored as bookings if more than this share of all starts are past.
+_MIN_SHARE_STARTED = 0.8
+# If more than this share of the past ends follow the last start, as in a file of one cohort, they
+# are taken to have happened.
+_MAX_SHARE_LATER_ENDS = 0.8
+# The pace of endings after the last start is judged only if there are at least this many of them.
 _MIN_LATER_ENDS = 10
+# The longest lull between starts is looked for among this many of the last days that had a start.
 _RECENT_START_DAYS = 30
 
 
@@ -38,17 +44,16 @@ def find_export_day(start: Array, end: Array, may_ask: bool) -> int:
         The day's number.
     """
     today = day_number(date.today())
-    # A few starts in the future are bookings. If many are, the file's dates are taken as they are.
-    starts = start[start <= today] if np.mean(start <= today) > 0.8 else start
+    starts = start[start <= today] if np.mean(start <= today) > _MIN_SHARE_STARTED else start
     last_start = _last_ordinary_day(starts)
     ends = end[(end < OPEN) & (end <= max(today, last_start))]
     later_ends = ends[ends > last_start]
-    # Where every row has an end, they are ends of terms.
+    # If nearly every row has an end, those are the ends of contract terms, which may lie ahead.
     if not len(later_ends) or nearly_all_have_an_end(end):
         return last_start
 
     last_end = max(_last_ordinary_day(ends), last_start)
-    if last_end <= last_start + _FEW_DAYS or len(later_ends) > 0.8 * len(ends):
+    if last_end <= last_start + _FEW_DAYS or len(later_ends) > _MAX_SHARE_LATER_ENDS * len(ends):
         return last_end
 
     # Ends that run on without a break from the past into the future are scheduled ones.
@@ -70,7 +75,7 @@ def find_export_day(start: Array, end: Array, may_ask: bool) -> int:
 
 
 def _last_ordinary_day(days: Array) -> int:
-    """Return the last of some days, but for a few long after all others, like a mistyped year."""
+    """Return the last of some days, ignoring late outliers such as a mistyped year."""
     distinct, counts = np.unique(days, return_counts=True)
     return int(distinct[~late_outliers(distinct, counts)].max())
 
@@ -80,6 +85,7 @@ def _relative_pace(ends: Array, last_start: int) -> float:
     in_three_months_before = ((ends > last_start - 90) & (ends <= last_start)).sum()
     # Notice periods fill the first month after an export, so the two that follow it are compared.
     in_two_months_after = ((ends > last_start + 30) & (ends <= last_start + 90)).sum()
+    # The factor 3 / 2 makes up for comparing two months with three.
     return float(3 / 2 * in_two_months_after / max(in_three_months_before, 1))
 
 

@@ -39,8 +39,10 @@ from churnlab.window import MONTH_DAYS
 _RUNNING_COUNT = "Subscriptions running"
 # The columns that are added up over the subscriptions that one customer has at the same time.
 _ADDITIVE_WORDS = re.compile(rf"\b({MONEY_WORDS}|mrr|arr|seats|licen[cs]es|quantity)\b")
-# A column with fewer values than this allows does not identify customers.
+# An ID that averages more rows than this for each of its values is not taken for the customer's.
 _MAX_SUBSCRIPTIONS_PER_CUSTOMER = 5
+# Nor is one that is filled in for no more than this share of the rows.
+_MIN_SHARE_WITH_ID = 0.9
 _ADVICE_IF_TOO_FEW = (
     "Export the customers who have left too, each with the day of leaving, or a longer history."
 )
@@ -149,7 +151,7 @@ def _find_id_column(
     distinct_counts = {
         column.name: file.cells[column.name].nunique()
         for column in id_columns
-        if (file.cells[column.name] != "").mean() > 0.9
+        if (file.cells[column.name] != "").mean() > _MIN_SHARE_WITH_ID
     }
     min_count = len(file.cells) / _MAX_SUBSCRIPTIONS_PER_CUSTOMER
     repeating = [
@@ -166,6 +168,7 @@ def _customer_numbers(file: Table, id_column: str | None) -> Array:
         return np.arange(len(file.cells))
     ids = file.cells[id_column]
     id_codes = pd.factorize(comparable_ids(ids))[0]
+    # These are negative, so they differ from each other and from the code of any ID.
     lone_codes = -1 - np.arange(len(ids))
     return np.asarray(pd.factorize(np.where(is_missing(ids), lone_codes, id_codes))[0])
 
@@ -226,6 +229,7 @@ def _sum_over_running_spells(history: SnapshotHistory, spell_values: Array) -> A
     """For each snapshot, add up a value of each of its customer's spells that ran on its day."""
     spells = history.calendar.observation.spells
     sums = []
+    # The order is that of `history.snapshots`. Today, the spells that run are those without an end.
     for day, snapshots in [(AFTER_ALL_DATES, history.today), *history.past.items()]:
         running_values = np.where(spells.running_on(day), spell_values, 0)
         by_customer = np.bincount(spells.customer, running_values, minlength=len(history.today))

@@ -38,7 +38,7 @@ _NEITHER_START_NOR_END_WORDS = r"birth|\bdob\b|geburt|trial"
 _DATE_LIKE = r".*\d\d.*[-/. ].*\d.*|\d{8}(\.0)?|.*\pL{3}.*\d\d.*"
 
 _MAX_SAMPLED_ROWS = 20_000
-# A column of dates may have so many different words, such as "No", where there is no date.
+# A column of dates may have up to this many different words, such as "No", in place of a date.
 _MAX_PLACEHOLDER_WORDS = 4
 _MIN_SHARE_READABLE = 0.8
 _MIN_FLAG_AGREEMENT = 0.9
@@ -46,6 +46,9 @@ _MIN_FLAG_AGREEMENT = 0.9
 _MIN_SHARE_WITHOUT_END = 0.05
 _MAX_SHARE_WITHOUT_START = 0.3
 _MIN_SHARE_STARTING_BEFORE_END = 0.6
+# In a table with a row for each period, more than this share of the rows repeat an earlier row's ID
+# and start.
+_MIN_SHARE_REPEATING_START = 0.3
 
 # The sampled rows' dates in each column of dates, by the column's name.
 _DatesByColumn = dict[str, Array]
@@ -188,17 +191,18 @@ def _agreeing_flag(flag: _Flag | None, dates: _DatesByColumn, end: str) -> str |
 
 
 def _agreement(ends: Array, labels: Array) -> float:
-    """Measure how far a flag says the same as some end dates. Full agreement is 1.
+    """Compare a flag with some end dates, as 1 - (rows that disagree) / (flagged leavers).
 
     An end date may still lie ahead, so the ends count as leaving only up to the day that fits best.
     """
     is_known = labels != UNLABELLED
     has_end = ~np.isnat(ends) & is_known
     is_flagged = labels[has_end][np.argsort(ends[has_end], kind="stable")] == 1
-    # If no end counted, the stayers would agree. Each further end wins a row or loses one.
+    # If no end counted as leaving, just the stayers would agree. Taking the ends in order of date,
+    # each adds an agreeing row if it is flagged, and removes one if it is not.
     best_gain = np.cumsum(np.where(is_flagged, 1, -1)).max(initial=0)
     disagreeing = is_known.sum() - ((labels == 0).sum() + best_gain)
-    # The leavers are the measure, as a rare flag agrees with any empty column in most rows.
+    # Dividing by all rows would let a rare flag agree with any column that is mostly empty.
     return float(1 - disagreeing / max((labels == 1).sum(), 1))
 
 
@@ -225,8 +229,8 @@ def _find_end(dates: _DatesByColumn, flag: _Flag | None, is_required: bool) -> s
         if not is_required:
             return None
 
-    with_gaps = [name for name in named_as_end if np.isnat(dates[name]).any()] or named_as_end
-    likeliest = [name for name in with_gaps if _name_matches(name, _LEAVING_WORDS)] or with_gaps
+    with_blanks = [name for name in named_as_end if np.isnat(dates[name]).any()] or named_as_end
+    likeliest = [name for name in with_blanks if _name_matches(name, _LEAVING_WORDS)] or with_blanks
     if len(likeliest) == 1:
         return likeliest[0]
     names = likeliest or (list(dates) if is_required else partly_filled)
@@ -275,7 +279,7 @@ def _has_row_per_period(table: Table, start: str, end: str) -> bool:
     if id_column is None or not find_period(table, Schema(columns=columns, id_column=id_column)):
         return False
     starts = pd.DataFrame({"id": table.cells[id_column], "start": table.cells[start]})
-    return bool(starts.duplicated().mean() > 0.3)
+    return bool(starts.duplicated().mean() > _MIN_SHARE_REPEATING_START)
 
 
 def _name_matches(name: str, pattern: str) -> bool:

@@ -30,8 +30,11 @@ _NEVER_STARTED_STATUSES = (
 )
 # A file is refused if more than this share of its rows have any one fault.
 _MAX_SHARE_FAULTY = 0.2
-# If more than this share of the rows end on the very last day, that is the day of the export.
+# If nearly all rows have an end, and more than this share end on the very last day, that day is
+# taken to be the export's.
 _MAX_SHARE_ON_LAST_DAY = 0.2
+# "Nearly all rows have an end" means that no more than this share lack one.
+_MAX_SHARE_OPEN = 0.02
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,8 @@ def read_dates(table: Table, columns: DateColumns, options: ReadOptions) -> Subs
 
 
 def nearly_all_have_an_end(end: Array) -> bool:
-    """Return whether hardly any subscription is open, so that the ends cannot all mean leaving."""
-    return bool(np.mean(end == OPEN) <= 0.02)
+    """Return whether at most 2% of the rows are open, so that the ends cannot all mean leaving."""
+    return bool(np.mean(end == OPEN) <= _MAX_SHARE_OPEN)
 
 
 def _read_days(values: DistinctValues, order: DateOrder) -> tuple[Array, Array]:
@@ -133,7 +136,7 @@ def _read_days(values: DistinctValues, order: DateOrder) -> tuple[Array, Array]:
 
 
 def _without_export_day(end: Array) -> Array:
-    """Reopen the subscriptions that end on the day of the export, as some systems write it so."""
+    """Reopen running subscriptions to which the system gave the day of the export as their end."""
     is_on_last_day = end == end[end < OPEN].max(initial=0)
     if nearly_all_have_an_end(end) and is_on_last_day.mean() > _MAX_SHARE_ON_LAST_DAY:
         return np.where(is_on_last_day, OPEN, end)

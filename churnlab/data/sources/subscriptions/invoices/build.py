@@ -41,9 +41,10 @@ from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, join_with_and, readable_name
 
-# So many customers are enough to tell invoices from purchases.
+# This many customers are enough to tell invoices from purchases.
 _MAX_CHECKED_CUSTOMERS = 20_000
-# The as-of day's invoices count as complete if so many were due, and more than this share came.
+# The as-of day's invoices count as complete if at least this many had their last chance on that
+# day, and more than this share of them have come.
 _MIN_DUE_ON_LAST_DAY = 30
 _MIN_SHARE_PAID_ON_LAST_DAY = 0.8
 _ADVICE_IF_TOO_FEW = "Export a longer log, or read its rows as purchases."
@@ -105,7 +106,7 @@ def build_invoice_table(
     schedule = BillingSchedule.infer(_load_invoices(db, len(ids)), as_of)
     observation = _observe(schedule, as_of)
     calendar = choose_calendar(observation, options.window)
-    # Every customer has an invoice, and so a spell. The fallbacks only say how many there are.
+    # Every customer has an invoice, and so a spell. Only the length of the fallbacks matters.
     fallback_rows = np.zeros(len(ids), dtype=int)
     fallback_statuses = np.full(len(ids), Status.NOT_STARTED)
     history = take_snapshots(calendar, as_of, fallback_rows, fallback_statuses, for_training)
@@ -171,8 +172,8 @@ def _observe(schedule: BillingSchedule, as_of: int) -> Observation:
         observation = find_observation(spells, as_of)
         return replace(observation, since=max(observation.since, since - 1))
 
-    # The export may have been made before the last day's invoices were all out. Unless nearly all
-    # of them are there, a customer has left only on the day after their last chance.
+    # The export may have been made before the last day's invoices were all out. Unless over 80% of
+    # them are there, a customer has left only on the day after their last chance.
     is_due_today = last_chance == as_of
     is_day_complete = (
         is_due_today.sum() >= _MIN_DUE_ON_LAST_DAY

@@ -82,7 +82,7 @@ def invoice_features(
         change = np.where(has_earlier, amount - invoices.amount[latest - 1], 0)
         features[_LAST_INVOICE] = number_cells(amount)
         features[_CHANGE_IN_INVOICE] = number_cells(change)
-        # This one is no feature for models, so it may use the interval that is known by now.
+        # Models never read this column, so it may use the interval that later invoices revealed.
         features[MONTHLY_AMOUNT] = number_cells(amount / INTERVAL_MONTHS[schedule.interval[latest]])
     return features
 
@@ -101,8 +101,9 @@ def _interval_known_then(
 ) -> Array:
     """Return each snapshot's billing interval as far as it was known on its day, or IRREGULAR.
 
-    The schedule's own intervals draw on later invoices, and so would give the outcome away. Only a
-    second invoice shows a first one's interval, or else its staying away for more than a month.
+    The schedule's own intervals draw on later invoices, and so would give the outcome away. So the
+    interval is that of the last regular gap so far. The exception is a customer who is still there
+    over a month and the grace days after an invoice: they get the schedule's longer interval.
     """
     invoices = schedule.invoices
     from_gaps = np.where(has_earlier, _last_regular_interval(invoices)[latest - 1], IRREGULAR)

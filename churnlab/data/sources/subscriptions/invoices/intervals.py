@@ -61,16 +61,28 @@ IRREGULAR = -1
 INTERVAL_DAYS = np.array([interval.days for interval in INTERVALS])
 INTERVAL_MONTHS = np.array([interval.months for interval in INTERVALS])
 
-# A log is one of invoices if it has so many gaps, and this share of them are an interval.
+# A log holds invoices if it has at least this many gaps, and this share of them fit an interval.
 _MIN_GAPS = 30
 _MIN_SHARE_REGULAR = 0.8
 # An amount that changes by more than this factor belongs to a plan with another interval.
 _PLAN_CHANGE_FACTOR = 2.5
-# The chance that a customer leaves in a month, where a guess at an interval needs one.
+
+# These are for guessing a plan's interval from its price. The first is an assumed churn rate.
 _USUAL_MONTHLY_CHURN = 0.03
 _MONTHLY_PRICES_IN_YEARLY = 11
+# Prices match if their natural logarithms are this close: within about 10%, or about 20% where a
+# yearly price is compared with monthly ones.
+_SAME_PRICE_TOLERANCE = 0.1
+_YEARLY_PRICE_TOLERANCE = 0.2
+# The weights of two weaker kinds of evidence. A known plan at the same price has the weight 1.
+_YEARLY_PRICE_WEIGHT = 0.2
+_MEDIAN_PRICE_WEIGHT = 0.5
+
 # An invoice that comes this many days late, or more, was skipped and not just delayed.
 _SKIPPED_FROM_DAYS = 21
+# The grace period covers this share of the invoices that were not skipped, punctual ones included.
+_SHARE_WITHIN_GRACE = 0.995
+# Up to this many months are added to it, each if this share of the overdue invoices came in it.
 _MAX_SKIPPED_MONTHS = 2
 _MIN_SHARE_RETURNING = 0.15
 
@@ -103,14 +115,16 @@ class Invoices:
     def gap_interval(self) -> Array:
         """For each invoice, the interval that its `gap` is, or IRREGULAR."""
         fits = _fitting_intervals(self.gap)
-        # February has four weeks too, so that interval must be a common one in its own right.
+        # A 28-day gap may be monthly billing in February. It counts as four-weekly only if over
+        # half of the monthly-length gaps are 28 days.
         if fits[_FOUR_WEEKLY].sum() <= 0.5 * fits[_MONTHLY].sum():
             fits[_FOUR_WEEKLY] = False
+        # Where two intervals fit, `argmax` takes the first, which is the four-weekly one.
         return np.where(fits.any(axis=0), fits.argmax(axis=0), IRREGULAR)
 
     @property
     def are_regular(self) -> bool:
-        """Whether nearly all gaps are a billing interval, as a shop's are not."""
+        """Whether at least 80% of the gaps fit a billing interval, which a shop's gaps do not."""
         intervals = self.gap_interval[self.gap > 0]
         if len(intervals) < _MIN_GAPS:
             return False
@@ -121,6 +135,8 @@ class Invoices:
         gap_before = np.append(0, self.gap[:-1])
         amount_before = np.append(0, self.amount[:-1])
         is_smaller = (gap_before > 0) & (self.amount < amount_before)
+        # Without this charge, its neighbours would be one interval apart. A monthly gap on either
+        # side shows that it is a regular invoice itself.
         is_between_regular = (
             (self.gap > 0)
             & _fitting_intervals(gap_before + self.gap).any(axis=0)
@@ -138,12 +154,13 @@ class Invoices:
     def find_intervals(self, as_of: int) -> Array:
         """Return the interval that each invoice pays for.
 
-        A customer's consecutive invoices of a like amount make up a plan, and all of them get the
-        plan's most common gap. A plan without a regular gap is judged by its price.
+        A customer's consecutive invoices make up one plan until the amount changes by more than a
+        factor of 2.5. All of them get the plan's most common interval. A plan without a regular gap
+        is judged by its price.
         """
-        log_amount = self._log_amounts()
+        ln_amount = self._ln_amounts()
         is_new_customer = np.diff(self.customer, prepend=-1) != 0
-        is_new_price = np.abs(np.diff(log_amount, prepend=0)) > np.log(_PLAN_CHANGE_FACTOR)
+        is_new_price = np.abs(np.diff(ln_amount, prepend=0)) > np.log(_PLAN_CHANGE_FACTOR)
         plan = np.cumsum(is_new_customer | is_new_price) - 1
 
         # Each regular gap is a vote for its interval, in a matrix of plans by intervals.
@@ -155,12 +172,12 @@ class Invoices:
 
         is_known = votes.any(axis=1)
         last_invoices = np.flatnonzero(np.diff(plan, append=-1))
-        log_price = log_amount[last_invoices]
+        ln_price = ln_amount[last_invoices]
         days_since = as_of - self.day[last_invoices]
         plan_interval[~is_known] = _guess_from_price(
-            log_price[~is_known],
+            ln_price[~is_known],
             days_since[~is_known],
-            known_log_price=log_price[is_known],
+            known_ln_price=ln_price[is_known],
             known_interval=plan_interval[is_known],
         )
         return np.asarray(plan_interval[plan])
@@ -177,12 +194,13 @@ class Invoices:
     def grace_days(self, next_due: Array, as_of: int) -> int:
         """Return how many days late an invoice may be without the customer having left.
 
-        That is as late as nearly all the delayed invoices came. It is a month more, up to twice, if
-        many of the customers who missed an invoice came back with the next one.
+        It starts as the 99.5th percentile of lateness, among the invoices that came less than 21
+        days late. A month is added if at least 15% of the invoices that overran it came within that
+        month, and a second month by the same rule.
         """
         days_late = np.where(self.gap > 0, self.day + self.gap - next_due, np.inf)
         delays = days_late[days_late < _SKIPPED_FROM_DAYS]
-        grace = int(np.quantile(delays, 0.995).clip(0)) if len(delays) else 0
+        grace = int(np.quantile(delays, _SHARE_WITHIN_GRACE).clip(0)) if len(delays) else 0
         for _ in range(_MAX_SKIPPED_MONTHS):
             longer_grace = grace + LONGEST_MONTH_DAYS
             had_time_to_return = next_due + longer_grace < as_of
@@ -192,7 +210,7 @@ class Invoices:
             grace = longer_grace
         return grace
 
-    def _log_amounts(self) -> Array:
+    def _ln_amounts(self) -> Array:
         """Return each amount's logarithm. An invoice without one takes its neighbour's."""
         amounts = pd.Series(np.where(self.amount > 0, self.amount, np.nan))
         amounts = amounts.groupby(self.customer).ffill()
@@ -208,39 +226,44 @@ def _fitting_intervals(gaps: Array) -> Array:
 
 
 def _guess_from_price(
-    log_price: Array, days_since: Array, known_log_price: Array, known_interval: Array
+    ln_price: Array, days_since: Array, known_ln_price: Array, known_interval: Array
 ) -> Array:
-    """Guess the intervals of plans without a regular gap, from known plans of a like price.
+    """Guess the intervals of plans without a regular gap, from known plans of similar price.
 
     Parameters
     ----------
-    log_price, days_since
+    ln_price, days_since
         For each such plan, the logarithm of its last amount, and the days since that invoice.
-    known_log_price, known_interval
+    known_ln_price, known_interval
         The logarithm of the last amount, and the interval, of each plan whose interval is known.
     """
 
-    def count_known_near(log_prices: Array, interval: int, tolerance: float) -> Array:
-        known = np.sort(known_log_price[known_interval == interval])
-        below_upper_limit = np.searchsorted(known, log_prices + tolerance)
-        return below_upper_limit - np.searchsorted(known, log_prices - tolerance)
+    def count_known_near(ln_prices: Array, interval: int, tolerance: float) -> Array:
+        known = np.sort(known_ln_price[known_interval == interval])
+        below_upper_limit = np.searchsorted(known, ln_prices + tolerance)
+        return below_upper_limit - np.searchsorted(known, ln_prices - tolerance)
 
     # The evidence is a matrix of intervals by plans.
     evidence = np.array(
-        [count_known_near(log_price, interval, 0.1) for interval in range(len(INTERVALS))],
+        [
+            count_known_near(ln_price, interval, _SAME_PRICE_TOLERANCE)
+            for interval in range(len(INTERVALS))
+        ],
         dtype=float,
     )
     # In a short log no yearly payer has renewed yet, but they pay about eleven monthly prices.
-    log_monthly_price = log_price - np.log(_MONTHLY_PRICES_IN_YEARLY)
-    evidence[_YEARLY] += 0.2 * count_known_near(log_monthly_price, _MONTHLY, 0.2)
-    # A price that nobody else pays goes with the interval whose usual price is nearest.
+    ln_monthly_price = ln_price - np.log(_MONTHLY_PRICES_IN_YEARLY)
+    monthly_matches = count_known_near(ln_monthly_price, _MONTHLY, _YEARLY_PRICE_TOLERANCE)
+    evidence[_YEARLY] += _YEARLY_PRICE_WEIGHT * monthly_matches
+    # A price that nobody else pays goes with the interval whose median price is nearest.
     for interval in np.unique(known_interval):
-        usual_log_price = np.median(known_log_price[known_interval == interval])
-        evidence[interval] += 0.5 * np.exp(-((log_price - usual_log_price) ** 2))
+        usual_ln_price = np.median(known_ln_price[known_interval == interval])
+        evidence[interval] += _MEDIAN_PRICE_WEIGHT * np.exp(-((ln_price - usual_ln_price) ** 2))
     # Without any evidence, the plan is a monthly one.
     evidence[_MONTHLY] += 1e-9
 
-    # An interval that has passed without an invoice means that the customer left, which is rare.
+    # If an interval has passed without an invoice, it fits only if the customer has left. So its
+    # evidence is multiplied by the chance of leaving within one such interval.
     chance_of_leaving = 1 - (1 - _USUAL_MONTHLY_CHURN) ** INTERVAL_MONTHS[:, None]
     has_passed = days_since > INTERVAL_DAYS[:, None]
     return np.asarray((evidence * np.where(has_passed, chance_of_leaving, 1)).argmax(axis=0))

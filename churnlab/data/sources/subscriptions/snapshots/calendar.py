@@ -81,7 +81,7 @@ class SnapshotCalendar:
 
     @property
     def is_development(self) -> Array:
-        """For each snapshot, whether tuning may use it: its window is over before the test's."""
+        """For each snapshot, whether tuning may use it: its window ends before the test begins."""
         if self.test_day is None:
             return self.is_finished
         return np.asarray(self.window_ends <= self.test_day)
@@ -95,7 +95,7 @@ class SnapshotCalendar:
         return int(embargoed_and_test.sum()) - 1
 
     def can_test(self, min_test_leavers: int) -> bool:
-        """Return whether the test has so many leavers, and the time before enough to learn from."""
+        """Return whether the test has `min_test_leavers`, and the time before it enough leavers."""
         if self.test_day is None:
             return False
         memberships = self.observation.spells.memberships

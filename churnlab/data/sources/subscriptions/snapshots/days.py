@@ -41,7 +41,7 @@ def last_day_of(months: Array | int) -> Array:
 
 
 def mostly_first_of_month(days: Array) -> bool:
-    """Return whether nearly all the days are a month's first, as when only months are recorded."""
+    """Return whether 90% or more of the days are a 1st, as when only months are recorded."""
     if len(days) < MIN_ROWS_PER_CLASS:
         return False
     return bool(np.mean(month_of(days) != month_of(days - 1)) >= 0.9)

@@ -37,18 +37,25 @@ _MAX_CHECKED_ROWS = 100_000
 
 # A running total has more distinct values than this.
 _MAX_LEVELS = 4
+# Leavers and stayers are checked apart, each only if there are at least this many.
 _MIN_GROUP_SIZE = 20
-# A number with this rank correlation with the tenure, either way, only restates it.
+# A number whose Spearman correlation with the tenure is above this, either way, only restates it.
 _RESTATING_CORRELATION = 0.9
-# With a weaker correlation, the newest customers' mean must be below this share of the oldest's.
+# A number is also a running total if the correlation is above the first of these, and its mean
+# among the shortest 15% of tenures is below the second times that among the longest 25%.
 _MIN_CORRELATION = 0.1
 _MAX_NEW_TO_OLD_RATIO = 0.4
 
 # A date was known at the start if it lies no later than the start in this share of the rows.
 _MIN_SHARE_BEFORE_START = 0.98
-# The ends of first terms have about so many lengths, and some customers stay beyond them.
+# A date is the end of a first contract term only if this many lengths of term, in whole months,
+# cover more than this share of its rows.
 _MAX_TERM_LENGTHS = 5
+_MIN_SHARE_WITH_COMMON_LENGTH = 0.95
+# More than this share of the customers must also have stayed over a month beyond it.
 _MIN_SHARE_OUTLASTING = 0.05
+# The share of leavers among the rows with that date must differ from the file's by less than this.
+_MAX_LEAVER_SHARE_GAP = 0.15
 
 
 @dataclass(frozen=True)
@@ -135,7 +142,7 @@ def _check_feature(column: Column, values: pd.Series, lifetimes: Lifetimes) -> C
     finding = check_for_leak(column.name, values, labels)
     if finding and finding.leak:
         return exclude_as_leak(column, finding)
-    # What earns only a warning in a plain table is too much here.
+    # In a plain table, a column with this AUC stays with a warning. Here it is excluded.
     if finding and single_column_auc(values, labels) >= STRONG_AUC:
         evidence = "it tells those who have left from the others too well to have been known before"
         return _exclude(column, evidence)
@@ -182,7 +189,7 @@ def _check_date(table: Table, column: Column, lifetimes: Lifetimes) -> Column:
 
     days_after_start = (days - lifetimes.start)[is_filled]
     if np.mean(days_after_start <= 0) >= _MIN_SHARE_BEFORE_START:
-        # A date that keeps step with the start would only repeat the tenure.
+        # A date that is within a month of the start in 90% of the rows only repeats the tenure.
         if np.quantile(days_after_start, 0.1) > -MONTH_DAYS:
             reason = "Nearly the start date, from which the tenure is worked out"
             return column.reassigned(Role.DATE, reason)
@@ -201,17 +208,20 @@ def _check_date(table: Table, column: Column, lifetimes: Lifetimes) -> Column:
 
 
 def _is_first_term(term_months: Array, is_filled: Array, lifetimes: Lifetimes) -> bool:
-    """Return whether terms have few lengths, and are not moved on when a customer outlasts them.
+    """Return whether a date is the end of a first contract term, which a renewal does not update.
 
-    `term_months` has an entry for each of the rows in which the date `is_filled`.
+    `term_months` has the months from the start to the date, for each row in which it `is_filled`.
     """
     rows_by_length = np.sort(np.unique(term_months.round(), return_counts=True)[1])
-    has_few_lengths = rows_by_length[-_MAX_TERM_LENGTHS:].sum() > 0.95 * len(term_months)
+    rows_with_common_length = rows_by_length[-_MAX_TERM_LENGTHS:].sum()
+    has_few_lengths = rows_with_common_length > _MIN_SHARE_WITH_COMMON_LENGTH * len(term_months)
     outlasts_term = lifetimes.months[is_filled] > term_months + 1
     # If mostly leavers, or mostly stayers, had the date, its mere presence would be a leak.
     leaver_share_gap = abs(lifetimes.has_left[is_filled].mean() - lifetimes.has_left.mean())
     return bool(
-        has_few_lengths and outlasts_term.mean() > _MIN_SHARE_OUTLASTING and leaver_share_gap < 0.15
+        has_few_lengths
+        and outlasts_term.mean() > _MIN_SHARE_OUTLASTING
+        and leaver_share_gap < _MAX_LEAVER_SHARE_GAP
     )
 
 

@@ -29,7 +29,8 @@ from churnlab.window import MONTH_DAYS
 
 # A day after every start and every ending, on which only the open spells run.
 AFTER_ALL_DATES = OPEN - 1
-# Up to this many days, a window's own rate is about a monthly one, so that needs no mention.
+# A note gives the monthly churn rate only for a window longer than this many days. A shorter
+# window's own rate is about the same.
 _MAX_MONTH_LIKE_WINDOW = 45
 
 
@@ -154,7 +155,8 @@ def _take_today(
 ) -> tuple[Snapshots, Array]:
     """Return each customer's snapshot and `Status` today, from their latest membership."""
     memberships = observation.spells.memberships
-    latest = memberships.take(np.flatnonzero(np.diff(memberships.customer, append=-1)))
+    last_of_each_customer = np.flatnonzero(np.diff(memberships.customer, append=-1))
+    latest = memberships.take(last_of_each_customer)
     has_left = latest.end < OPEN
 
     rows = fallback_rows.copy()
@@ -172,7 +174,7 @@ def _take_today(
 
 
 def _take_past(calendar: SnapshotCalendar) -> dict[int, Snapshots]:
-    """Take the snapshots of each day. The test has a limit of its own, and the others share one."""
+    """Take each day's snapshots. The test may have MAX_TEST_ROWS, and the rest MAX_PAST_ROWS."""
     memberships = calendar.observation.spells.memberships
     active_counts = [int(memberships.running_on(day).sum()) for day in calendar.days]
     past = {}

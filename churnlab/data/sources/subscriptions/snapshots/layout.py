@@ -62,7 +62,8 @@ class Snapshots:
     row
         The row of the file that describes the customer at that point.
     customer
-        The customer's number, which is also the position of their row of today.
+        The customer's number. With dates, it is also the position of their row of today. In a table
+        with a tenure, copies of a row share one number.
     day
         The number of the snapshot's day. A table without dates has zeros.
     tenure
@@ -148,6 +149,7 @@ def snapshot_table(
     built = {TENURE_MONTHS: number_cells(tenure), TENURE_YEARS: number_cells(tenure // 12)}
     for contract_months, name in MONTHS_TO_RENEWAL.items():
         built[name] = number_cells(contract_months - tenure % contract_months)
+    # UNLABELLED is -1, so this turns the labels -1, 0 and 1 into the codes 0, 1 and 2.
     built[LEFT_IN_WINDOW] = coded_cells(snapshots.label - UNLABELLED, ["", "No", "Yes"])
     built[STATUS] = coded_cells(status_codes, ["", *(status.label for status in Status)])
     built[CUSTOMER] = pd.Series(snapshots.customer).astype("str")
@@ -169,6 +171,7 @@ def rename_reserved_columns(file: Table) -> Table:
 
     If there is no such column, the very same table is returned.
     """
+    # Only the names are needed, so any window will do.
     reserved = [column.name for column in _built_columns(window=1, is_dated=True)]
     taken = list(file.cells)
     new_names = {name: unique_name(name, taken) for name in reserved if name in taken}

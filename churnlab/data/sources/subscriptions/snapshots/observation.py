@@ -19,7 +19,7 @@ from churnlab.record import Array
 
 _DAYS_TO_MID_MONTH = 14
 # Earlier leavers are taken to have been deleted if the rate of leaving rises by this factor at one
-# point, and at least so many of them should have been there.
+# point, and the later rate would have given at least this many leavers before it.
 _MIN_RATE_JUMP = 10
 _MIN_MISSING_LEAVERS = 2 * MIN_ROWS_PER_CLASS
 
@@ -57,6 +57,7 @@ def find_observation(spells: Spells, as_of: int) -> Observation:
     ends with the month of the last one.
     """
     ends = spells.end[spells.end < OPEN]
+    # A month may be written as its first day or as its last.
     by_month = mostly_first_of_month(ends) or mostly_first_of_month(ends + 1)
     until = as_of
     if by_month:
@@ -109,7 +110,7 @@ def _first_ending_after_deletion(memberships: Spells, until: int) -> int | None:
     if len(ends) < _MIN_MISSING_LEAVERS:
         return None
     # Nobody leaves during a minimum term, so a young business has no early leavers to miss. A
-    # customer is therefore at risk only from the end of the shortest usual stay.
+    # customer is therefore at risk only after the shortest usual stay, the leavers' 2nd percentile.
     shortest_stay = int(np.quantile(ends - memberships.start[has_ended], 0.02))
     at_risk_from = np.minimum(memberships.start + shortest_stay, np.minimum(memberships.end, until))
 

@@ -7,12 +7,13 @@ from churnlab.window import MONTH_DAYS
 
 # Months of tenure are counted from 1. This last one collects all the later ones too.
 _LAST_MONTH = 32
-# A peak may come up to so many months after the renewal, as notice is often given late.
+# A peak may come up to this many months after the renewal, as notice is often given late.
 _MAX_MONTHS_LATE = 3
-# A peak needs so many leavers, and this multiple of what the months around it lead one to expect.
+# A peak needs at least this many leavers, and over this multiple of the rate in the months around.
 _MIN_LEAVERS_AT_PEAK = 10
 _MIN_PEAK_FACTOR = 1.8
-# Yearly contracts peak after two years too. A peak this much higher there shows two-year contracts.
+# Yearly contracts peak after two years too. So it takes a peak of more than this multiple of the
+# first year's to show two-year contracts.
 _MIN_SECOND_YEAR_FACTOR = 1.4
 
 

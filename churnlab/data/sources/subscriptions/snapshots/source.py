@@ -49,8 +49,10 @@ _KEPT_OPTIONS = {
     "quantity",
     "per_item",
 }
-# A later file counts as covering a window even if it ends so many days too soon.
+# A later file counts as covering a window even if it ends up to this many days too soon.
 _DAYS_OF_TOLERANCE = 3
+# A test with more rows than this was probably sampled. A sample has only about MAX_TEST_ROWS.
+_SAMPLED_ABOVE_ROWS = 0.98 * MAX_TEST_ROWS
 
 
 class SnapshotSource(DataSource):
@@ -148,8 +150,8 @@ class DatedSnapshotSource(SnapshotSource):
 
     def read_outcomes_since(self, later: LaterFiles, since: date | None) -> ObservedOutcomes | None:
         """Count as churned each customer who has left by the later file's as-of day."""
-        # Even the first file itself shows what came after an as-of day that was chosen for it, so
-        # that day is not taken over here.
+        # The first file may be given again, to see what came after an as-of day that was chosen for
+        # it. Clearing `first_files` keeps `later_options` from cutting it off at that day again.
         options = self.later_options(replace(later, first_files=()))
         if since is None or options.customer is None or later.options.rows == "customers":
             return None
@@ -194,7 +196,7 @@ class DatedSnapshotSource(SnapshotSource):
         if dataset.schema.tests_latest:
             labels = dataset.labels[dataset.rated_rows]
             # A larger business was sampled, so its counts would not be the whole of it.
-            if len(labels) > 0.98 * MAX_TEST_ROWS:
+            if len(labels) > _SAMPLED_ABOVE_ROWS:
                 how_many = f"{format_percent(dataset.outcome_rate)} of"
             else:
                 how_many = f"{labels.sum():,} of {len(labels):,}"

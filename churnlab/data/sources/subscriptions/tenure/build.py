@@ -37,8 +37,8 @@ from churnlab.record import Array
 from churnlab.text import format_count, quote_names
 from churnlab.window import MONTH_DAYS
 
-# A bare "Tenure" whose highest value is no more than the first may be in years. One that goes above
-# the second may be in days.
+# A tenure without a stated unit is taken to be in months if its highest value lies between these.
+# A lower one may be in years and a higher one in days, so the analyst is asked.
 _HIGHEST_IF_YEARS = 15
 _HIGHEST_IF_MONTHS = 240
 _ADVICE_IF_TOO_FEW = "Export more customers, or choose a longer window."
@@ -133,8 +133,8 @@ def _find_unit(column: Column, tenure: Array) -> TenureUnit:
 def _take_past(rows: Array, tenure: Array, has_left: Array, info: TenureInfo) -> Snapshots:
     """Take a snapshot of each customer once a month, for as long as they were observed.
 
-    A stayer's last windows are unfinished. Dropping those and keeping the leavers' would overstate
-    the risk. So such a window counts as one without leaving, with a chance equal to the share of it
+    A stayer's last windows are unfinished (censored). Dropping those and keeping the leavers' would
+    overstate the risk. So such a window is labelled 0 with a probability equal to the share of it
     that was observed, and is otherwise unlabelled.
     """
     rng = np.random.default_rng(0)
@@ -144,6 +144,7 @@ def _take_past(rows: Array, tenure: Array, has_left: Array, info: TenureInfo) ->
     drawn = sample_nested(snapshot_counts, MAX_PAST_ROWS, rng)
     customer = drawn.group
 
+    # `item - group_start` counts each customer's snapshots from 0, and they lie a month apart.
     tenure_then = first_tenure[customer] + drawn.item - drawn.group_start
     days_observed = (months_observed[customer] - tenure_then) * MONTH_DAYS
     leaves = has_left[customer]
@@ -162,7 +163,11 @@ def _take_past(rows: Array, tenure: Array, has_left: Array, info: TenureInfo) ->
 def _exact_months(
     tenure: Array, has_left: Array, info: TenureInfo, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Return the months that each customer was observed for, and their first snapshot's tenure."""
+    """Return the months that each customer was observed for, and their first snapshot's tenure.
+
+    The first snapshot is at a random point of the first month, or at 0 if the tenure counts the
+    months that were paid for.
+    """
     unit = info.used.tenure_unit or "months"
     is_rounded = _are_whole(tenure)
     if is_rounded and unit == "months" and not info.rounded_down:

@@ -41,7 +41,7 @@ def later_file_table(file: Table, info: TenureInfo) -> Table:
 
 def snapshots_of_today(tenure: Array, info: TenureInfo) -> Snapshots:
     """Make a snapshot of each row, from its `tenure` in the file's own unit."""
-    # One who has completed so many units is, on average, halfway through the next.
+    # If only completed units are counted, a customer is on average halfway through the next.
     units = tenure + 0.5 if info.rounded_down else tenure
     months = units * MONTHS_PER_UNIT[info.used.tenure_unit or "months"]
     is_plausible = (tenure >= 0) & (months <= _MAX_TENURE_MONTHS)
