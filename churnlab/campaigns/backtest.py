@@ -26,7 +26,7 @@ TargetingRule = Literal["plan", "risk", "random", "everyone"]
 
 
 class RuleEarnings(Record):
-    """What one targeting rule would have earned, for each `PER_CUSTOMERS` customers.
+    """What one targeting rule would have earned per 1,000 customers (`PER_CUSTOMERS`).
 
     Attributes
     ----------
@@ -73,7 +73,7 @@ class Backtest(Record):
 def filters_for_test_rows(
     filters: Sequence[CustomerFilter], planned_schema: Schema, training_schema: Schema
 ) -> list[CustomerFilter]:
-    """The filters that test rows can be put through, which lack a later file's new columns."""
+    """Drop the filters on columns that only a later file has, as the test rows lack those."""
     new_columns = {
         name_key(column.name)
         for column in planned_schema.columns
@@ -94,7 +94,7 @@ def backtest_plan(
     Parameters
     ----------
     test_customers
-        The test rows of the training file, valued as they were before their outcome.
+        The test rows of the training file, valued as if all were still active.
     filters
         The plan's filters.
     valuation
@@ -120,8 +120,8 @@ def backtest_plan(
     source = valuation.assumptions.source
     has_worth = test_rows["worth"] > 0
     if source and has_worth.any() and _any_leaks(source.columns, dataset.schema):
-        # The amount was cleared for those who left, so they count as much as the others who are
-        # at risk do on average.
+        # The amount is a leak, so a zero is taken to have been cleared on leaving. It is imputed
+        # with the other customers' mean worth, weighted by their probability.
         others = test_rows[has_worth]
         average_worth = np.average(others["worth"], weights=others["probability"])
         test_rows["worth"] = test_rows["worth"].where(has_worth, average_worth)
@@ -151,7 +151,8 @@ def run_backtest(test_rows: pd.DataFrame, terms: OfferTerms, max_share: float) -
     weights = test_rows["weight"].to_numpy() / test_rows["weight"].sum()
 
     expected_profit = terms.expected_profit(offer_risk, worth)
-    # An outcome counts for more where an offer holds for longer than the window.
+    # Labels cover the window, but an offer may hold for a different time. So each is scaled by the
+    # ratio of the risk while the offer holds to the risk in the window.
     scaled_labels = test_rows["label"].to_numpy() * offer_risk / probability
     realised_profit = terms.expected_profit(offer_risk, worth, scaled_labels)
 
@@ -159,6 +160,7 @@ def run_backtest(test_rows: pd.DataFrame, terms: OfferTerms, max_share: float) -
     contacted_by_rule: dict[TargetingRule, Array] = {
         "plan": _within_top_share(expected_profit, weights, share),
         "risk": _within_top_share(probability, weights, share),
+        # This is the expected result of a random draw, in which each row has the same chance.
         "random": np.full(len(weights), share),
         "everyone": np.ones(len(weights)),
     }
@@ -172,7 +174,7 @@ def run_backtest(test_rows: pd.DataFrame, terms: OfferTerms, max_share: float) -
 def expected_maximum_profit_per_customer(
     valuation: Valuation, terms: OfferTerms, test_scores: ScoredRows
 ) -> float:
-    """The expected maximum profit (EMP) of a model, with what keeping the average leaver is worth.
+    """A model's expected maximum profit (EMP), with every leaver at the risk-weighted mean worth.
 
     Parameters
     ----------
@@ -218,10 +220,11 @@ def _within_top_share(scores: Array, weights: Array, share: float) -> Array:
 def _rule_earnings(
     rule: TargetingRule, contacted: Array, realised_profit: Array, weights: Array
 ) -> RuleEarnings:
-    """Sum up a rule that contacts each row to the degree `contacted`. The weights add up to 1."""
+    """Total a rule's earnings. `contacted` is from 0 to 1 for each row, and weights sum to 1."""
     profits = contacted * realised_profit
     mean_profit = weights @ profits
-    margin = Z_95 * np.linalg.norm(weights * (profits - mean_profit))
+    standard_error = np.linalg.norm(weights * (profits - mean_profit))
+    margin = Z_95 * standard_error
     return RuleEarnings(
         rule=rule,
         contacts=PER_CUSTOMERS * weights @ contacted,

@@ -89,7 +89,7 @@ def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
 def join_columns(
     ids: pd.DataFrame, figures: pd.DataFrame, other_columns: pd.DataFrame
 ) -> pd.DataFrame:
-    """Put the three side by side. A column of the file whose name is taken gets a number."""
+    """Put the three side by side. A file's column whose name is taken gets a number added."""
     taken_names = [*figures.columns, *ids.columns]
     ids = ids.rename(columns=lambda name: unique_name(name, figures.columns))
     other_columns = other_columns.rename(columns=lambda name: unique_name(name, taken_names))

@@ -17,6 +17,7 @@ _EMAIL_OR_PHONE = r"\S+@\S+|\+?[\d ()/-]{8,}"
 # A column holds addresses if more than this share of its first filled cells look like one.
 _MIN_ADDRESS_SHARE = 0.8
 _ADDRESS_SAMPLE_SIZE = 200
+# IDs of up to six digits are easily confused with other numbers, such as counts or postcodes.
 _SMALL_NUMBER = r"\d{1,6}"
 
 
@@ -57,7 +58,7 @@ def match_do_not_contact_list(
     InputError
         If the list names none of the customers.
     """
-    # A heading counts as an entry, because a bare list of IDs has its first ID there.
+    # A heading counts as an entry, because in a list without headings it is the first ID.
     list_columns = {
         heading: loose_ids(pd.Series([heading, *filter(None, cells)], dtype="str"))
         for heading, cells in list_cells.items()
@@ -117,7 +118,8 @@ def _headings_that_fit(
         return list(match_counts)
 
     # Small numbers in any column of the list would pass for these keys. So only the column of the
-    # same name counts or, for the file's main ID, the one that matches best.
+    # same name counts or, for the file's main ID, the one with the most matches. Row numbers under
+    # another name count only if they are the list's only column.
     wanted_name = name_key(column or ROW_COLUMN)
     same_name = [heading for heading in match_counts if name_key(heading) == wanted_name]
     if same_name:

@@ -74,7 +74,8 @@ class ExclusionCounts:
         for label in left_off:
             if label.startswith(_OPTED_OUT_IN):
                 quoted_column = label.removeprefix(_OPTED_OUT_IN)
-                opted_out[quoted_column[1:-1]] = unread.pop(label)
+                column = quoted_column[1:-1]
+                opted_out[column] = unread.pop(label)
         return cls(
             not_started=unread.pop(_NOT_STARTED, 0),
             without_id=unread.pop(_WITHOUT_ID, 0),

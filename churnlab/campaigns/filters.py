@@ -29,7 +29,7 @@ class CustomerFilter(Record):
     column
         The name of a column of the file, `GROUP_COLUMN` or `SEGMENT_COLUMN`.
     values
-        If there are any, the customer must have one of them, in any case.
+        If there are any, the customer must have one of them. Upper and lower case count alike.
     low, high
         The least and the most that a number may be. None is no limit.
     """
@@ -50,7 +50,7 @@ class CustomerFilter(Record):
         return bool(self.values) or self.has_limits
 
     def check(self, cells: pd.Series) -> None:
-        """Raise InputError unless the filter fits the column: a slip would leave customers out."""
+        """Raise InputError unless the filter fits the column: a typo would leave customers out."""
         name = quote_names([self.column])
         present = cells.dropna().drop_duplicates().astype("str")
         if self.values:
@@ -97,7 +97,7 @@ class FilterColumns:
     dataset
         The file that the customers are in.
     value_map
-        The customers, by file row, with their value group.
+        The customers, by file row, with their quadrant.
     segments
         The title of each file row's segment, which starts with the segment's letter.
     """

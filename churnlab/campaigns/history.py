@@ -1,7 +1,8 @@
 """Who has had the outcome, or has opted out, according to any of a dataset's files and readouts.
 
-No file takes back what another has reported, because nothing tells a customer who was won back from
-an old export. Only a file with dates can take back an outcome, as it is known to be the newer one.
+An opt-out in any file always stands. So does an outcome, as a rule: a leaver who shows as active
+may have been won back, but the export may just be old. The exception is a file with dates, which
+overrules the outcomes in files whose as-of day is no later than its own.
 """
 
 from collections.abc import Sequence
@@ -154,7 +155,7 @@ def _rows_with_ids(dataset: Dataset, ids: pd.Series) -> Array:
 def _spread_to_customers(dataset: Dataset, is_marked: Array) -> Array:
     """Mark all rows of a customer who has one marked row.
 
-    Where a customer's rows are periods, only the latest is right, so only its mark spreads.
+    Where a customer has a row for each period, only a mark on the latest one spreads.
     """
     ids = dataset.ids
     if ids is None:

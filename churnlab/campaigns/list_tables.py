@@ -33,7 +33,7 @@ def member_table(
     dataset
         The file that they were chosen from.
     value_map, segments
-        The value group and the segment of that file's customers.
+        The quadrant and the segment of that file's customers.
     reasons
         The columns `reason_1`, `reason_2` and so on, for the rows of the contacts.
 

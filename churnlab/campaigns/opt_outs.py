@@ -40,7 +40,7 @@ _DATE = r"\d+[-/. ](\d+|[^\W\d]{3,9})[-/. ]\d+([ t][\d:.+z -]*)?|\d{8}"
 _CLEAR_YES = rf"{PLAIN_YES_WORDS.pattern}|x|on|ok|active|agree|confirmed|{_DATE}"
 _OTHER_NO_WORDS = ("inactive", "off", "never")
 
-# A column whose name says nothing is searched for refusals only if it has this few values.
+# A column whose name says nothing is searched for refusals if it has at most this many values.
 _MAX_SEARCHED_VALUES = 20
 
 
@@ -86,7 +86,7 @@ def _opt_outs_in_column(column: Column, cells: pd.Series) -> Array | None:
 def _yes_is_refusal(column_name: str) -> bool | None:
     """Whether a yes in a column of this name refuses contact. None if the name does not say.
 
-    A negation turns the name round, as in "Consent withdrawn" or "Not contactable".
+    A negation reverses the meaning, as in "Consent withdrawn" or "Not contactable".
     """
     name = plain_words(column_name)
     match = _REFUSAL_NAME.search(name) or _CONSENT_NAME.search(name)

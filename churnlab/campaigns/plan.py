@@ -16,7 +16,7 @@ from churnlab.value.profit import DEFAULT_ACCEPTANCE, OfferTerms
 MAX_AMOUNT = 1e12
 MAX_CONTROL_SHARE = 0.5
 _CURVE_POINTS = 200
-# Without it, a product that is a whole number on paper could be rounded down to the one below.
+# In floating point, 100 * 0.29 is just under 29, and would be rounded down to 28 without this.
 _ROUNDING_TOLERANCE = 1e-9
 
 
@@ -31,7 +31,8 @@ class CampaignSettings(Record):
         The cost of contacting a customer, and of an offer that is taken. A cost that is None is
         guessed from the customers' value.
     acceptance
-        The share whom the offer sways, as `OfferTerms` defines it.
+        For a loss, the share of would-be leavers whom the offer keeps. For a gain, see
+        `OfferTerms`.
     control_share
         The share of the chosen customers who are held back, to measure the effect.
     filters
@@ -79,7 +80,7 @@ class CampaignForecast(Record):
     eligible
         How many customers could be chosen.
     paying
-        For how many of those a contact should pay for itself.
+        How many of those have an expected profit above zero if they are contacted.
     contacts, controls
         How many of the chosen are contacted, and how many are held back.
     cost
@@ -93,7 +94,7 @@ class CampaignForecast(Record):
     effect
         The expected difference in the outcome's rate between contacts and controls.
     detectable
-        The smallest such difference that a readout is likely to find. None without controls.
+        The smallest such difference that a readout finds with 80% power. None without controls.
     curve_contacts, curve
         The profit curve: numbers of contacts, taken best first, and the profit of each number.
     """
@@ -149,7 +150,7 @@ def select_contacts(
     Returns
     -------
     ContactSelection
-        All customers for whom a contact pays, or as many of them as the budget reaches.
+        All customers with an expected profit above zero, or as many as the budget reaches.
     """
     profits = terms.expected_profit(eligible["offer_risk"].to_numpy(), eligible["worth"].to_numpy())
     max_contacts = terms.affordable_contacts(settings.budget)
@@ -178,13 +179,14 @@ def _best_positions(profits: Array, max_contacts: int | None, control_share: flo
     paying = np.argsort(-profits, kind="stable")[:paying_count]
     if max_contacts is None:
         return paying
+    # Take the largest selection whose contacts, once its controls are set aside, are affordable.
     sizes = np.arange(paying_count + 1)
     contacts_by_size = sizes - _control_count(sizes, control_share)
     return paying[: sizes[contacts_by_size <= max_contacts].max()]
 
 
 def _control_count(chosen_count: Array | int, control_share: float) -> Array:
-    """How many of so many chosen customers are held back, rounded down."""
+    """How many of this many chosen customers are held back, rounded down."""
     return np.floor(np.multiply(chosen_count, control_share) + _ROUNDING_TOLERANCE).astype(int)
 
 

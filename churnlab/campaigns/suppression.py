@@ -18,7 +18,8 @@ from churnlab.text import quote_names
 # Stands for the ID column of a file that has none. Its customers are known by their row number,
 # which means something in that file alone.
 BY_ROW = ""
-# An ID column of another name is taken for the keys' column if it holds more than this share.
+# If a file lacks the keys' column, its ID column stands in, provided that it holds more than this
+# share of the keys.
 _MIN_SHARE_FOUND = 0.5
 
 
@@ -56,7 +57,7 @@ def rows_on_list(
     list_name
         The list's name, for an error message.
     same_file
-        Whether the list was given for this very file, so that row numbers hold.
+        Whether the list was given for this very file, so that row numbers are valid.
     same_dataset
         Whether it was given for any file of this dataset. A list of another dataset counts only
         where the columns agree.
@@ -90,7 +91,7 @@ def rows_in_arm(
     same_file: bool,
     must_be_found: bool,
 ) -> Array:
-    """For each row of a customer file, whether the customer is in one arm of a campaign.
+    """For each row of a customer file, whether it is among a campaign's contacts, or controls.
 
     Parameters
     ----------
@@ -103,7 +104,7 @@ def rows_in_arm(
     campaign_name
         The campaign's name, for an error message.
     same_file
-        Whether the campaign was drawn from this very file, so that row numbers hold.
+        Whether the campaign was drawn from this very file, so that row numbers are valid.
     must_be_found
         Whether to raise InputError if the file lacks the ID column. Otherwise nobody is found.
     """

@@ -17,35 +17,45 @@ from churnlab.text import format_number, format_percent, quote_names
 # In fewer rows, blanks and strange values can be chance. Measuring a scale takes more rows still.
 _MIN_ROWS = 10
 _MIN_ROWS_FOR_SCALE = 30
+# A column was mostly filled in if more than this share of its cells were.
+_MIN_FILLED_SHARE = 0.5
 # A column with this many distinct numbers or fewer is a rating or a code, and has no unit.
 _MAX_CODE_VALUES = 5
 
-# Growth, a price rise or a longer log can double a column. From this factor on, the same shape
-# means another unit.
+# Growth, a price rise or a longer purchase history can double a column's values. Values that have
+# grown or shrunk by this factor or more are taken to be in another unit.
 _UNIT_FACTOR = 3
-# Two columns have the same shape if the ratios of these quantiles lie within this factor of each
-# other. The loose bound allows for a file without its leavers, and for the noise in a small one.
+# Two distributions have the same shape if the new-to-old ratios of these quantiles lie within this
+# factor of each other. It is loose to allow for a file without its leavers, or a small noisy one.
 _SHAPE_QUANTILES = [0.25, 0.5, 0.75, 0.9]
 _SAME_SHAPE_FACTOR = 1.8
 # Any shape means another unit if the median has moved by this factor, and out of the old range.
 _FAR_MEDIAN_FACTOR = 20
 # The same shape means another unit only if more than this share of the values left the old range.
 _OUTSIDE_SHARE = 0.02
+# A column mixes two units if enough values are over this many times the old maximum. Fewer than
+# this count, or than one in this many, are only outliers.
+_HUGE_FACTOR = 10
+_MIN_HUGE_COUNT = 5
+_VALUES_PER_HUGE_VALUE = 100
 # A column has other codes if less than this share of its rows has a value that the old file had.
 _KNOWN_SHARE = 0.1
 
 
 def has_become_empty(new: pd.Series, old: pd.Series) -> bool:
     """Return whether a column that was mostly filled in is now blank throughout."""
-    return bool(len(new) >= _MIN_ROWS and new.isna().all() and old.notna().mean() > 0.5)
+    return bool(
+        len(new) >= _MIN_ROWS and new.isna().all() and old.notna().mean() > _MIN_FILLED_SHARE
+    )
 
 
 def describe_breakage(column: Column, new: pd.Series, old: pd.Series) -> str | None:
-    """Compare a column's values in the two files as wholes, and word what is wrong."""
+    """Compare a column's distribution in the two files, and describe what is wrong."""
     if has_become_empty(new, old):
         return "is empty"
     new_known = new.dropna()
     old_known = old.dropna()
+    # Columns only for segments, such as aisle shares, are built by churnlab in a fixed unit.
     if min(len(new_known), len(old_known)) < _MIN_ROWS or column.only_for == "segments":
         return None
     if column.role is Role.NUMBER:
@@ -54,10 +64,10 @@ def describe_breakage(column: Column, new: pd.Series, old: pd.Series) -> str | N
 
 
 def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Array) -> str | None:
-    """Word a change of unit that shows in the customers who are in both files.
+    """Describe a change of unit that shows in the customers who are in both files.
 
     This also finds a change that stays within the old range. For each of the `new` values,
-    `old_rows` has the same customer's position in `old`, or `NEW_CUSTOMER`.
+    `old_rows` has the same customer's position in `old`, or `NO_MATCH`.
     """
     if not pd.api.types.is_float_dtype(new):
         return None
@@ -90,7 +100,7 @@ def _is_another_unit(factor: float) -> bool:
 
 
 def _describe_unit_change(new: pd.Series, old: pd.Series) -> str | None:
-    """Word a change of unit in all of a column's numbers, or in some of them."""
+    """Describe a change of unit in all of a column's numbers, or in some of them."""
     new = new[new > 0]
     old = old[old > 0]
     if (_has_far_median(new, old) or _is_rescaled(new, old)) and new.nunique() > _MAX_CODE_VALUES:
@@ -98,9 +108,8 @@ def _describe_unit_change(new: pd.Series, old: pd.Series) -> str | None:
             f"seems to be in another unit, as it is typically {format_number(new.median())} "
             f"and was {format_number(old.median())}"
         )
-    is_huge = new > 10 * old.max()
-    # A few huge values are outliers. It takes five of them, and one in a hundred.
-    if is_huge.sum() >= max(5, len(new) / 100):
+    is_huge = new > _HUGE_FACTOR * old.max()
+    if is_huge.sum() >= max(_MIN_HUGE_COUNT, len(new) / _VALUES_PER_HUGE_VALUE):
         return (
             f"seems to mix two units, as {format_percent(is_huge.mean())} of its values "
             "are over ten times the earlier largest"
@@ -130,7 +139,7 @@ def _is_rescaled(new: pd.Series, old: pd.Series) -> bool:
 
 
 def _describe_recoding(new: pd.Series, old: pd.Series) -> str | None:
-    """Word a change in which nearly all rows have categories that the old file did not have."""
+    """Describe a change in which over 90% of rows have categories that the old file lacked."""
     # One new value for everyone is a real new category, such as a tariff that all have moved to.
     if new.nunique() < 2:
         return None

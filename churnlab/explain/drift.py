@@ -30,21 +30,22 @@ from churnlab.text import format_number, format_percent, quote_names
 DriftState = Literal["steady", "shifted", "broken"]
 _SEVERITY: dict[DriftState, int] = {"steady": 0, "shifted": 1, "broken": 2}
 
-# A column has shifted if its population stability index (PSI) is at least this large, and if chance
-# gives such a difference, in any column, in only one file of so many.
+# A column has shifted if its population stability index (PSI) is at least this large, and a
+# chi-squared test is significant too.
 NOTABLE_PSI = 0.05
+# The tests' significance level, for all of a file's columns together, is one in this many.
 _FILES_PER_FALSE_ALARM = 1000
-# More rows would not show another change that matters.
+# A larger file is sampled down to this many rows. More would show no other change that matters.
 _MAX_ROWS = 100_000
 # The chi-squared test needs this many expected customers in each group, so rarer groups are pooled.
-# The pool is left out if it expects fewer than the second number.
 _MIN_EXPECTED = 5
+# The pool is left out if it expects fewer than this many.
 _MIN_EXPECTED_IN_POOL = 2
 # Numbers with more distinct values than this are grouped by deciles.
 _MAX_BINS = 10
 
-# What a shift is put down to: a change this large in the share of blanks, a change of scale by this
-# factor, or a change of the mean by this many standard deviations.
+# These only choose how a shift is described: as a change this large in the share of blanks, as a
+# change of scale by this factor, or as a change of the mean by this many standard deviations.
 _NOTABLE_BLANK_CHANGE = 0.05
 _NOTABLE_FACTOR = 1.4
 _NOTABLE_MEAN_CHANGE = 0.05
@@ -184,7 +185,7 @@ def _psi_and_p_value(new: pd.Series, old: pd.Series) -> tuple[float, float]:
     def expected_in_smaller_file(counts: Array) -> Array:
         return np.asarray(counts.sum(axis=0) * min(len(new), len(old)) / counts.sum())
 
-    # It has a row for each file, and a column for each group of values.
+    # The contingency table has a row for each file, and a column for each group of values.
     counts = _count_by_group(new, old).to_numpy().T
     is_rare = expected_in_smaller_file(counts) < _MIN_EXPECTED
     counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
@@ -223,7 +224,7 @@ def _bin_edges(numbers: Array) -> Array:
 
 
 def _describe_shift(column: Column, new: pd.Series, old: pd.Series) -> str:
-    """Word the most telling change in a column that has shifted."""
+    """Describe the most telling change in a column that has shifted."""
     new_blank_share = new.isna().mean()
     old_blank_share = old.isna().mean()
     if abs(new_blank_share - old_blank_share) > _NOTABLE_BLANK_CHANGE:

@@ -1,6 +1,7 @@
-"""Why a model gives a customer their score, as Shapley values of the file's columns.
+"""Why a model gives a customer their score, as Shapley (SHAP) values of the file's columns.
 
-A column's contribution is its share of the way from a typical customer's score to this customer's.
+A column's contribution is its part of the difference between this customer's score and a typical
+customer's.
 """
 
 from collections.abc import Callable, Container
@@ -46,9 +47,10 @@ class Contributions:
         return np.asarray(self.base_value + self.by_column.to_numpy().sum(axis=1))
 
     def transformed(self, function: Callable[[Array], Array]) -> "Contributions":
-        """Return the contributions to a rising function of the score, such as a calibration.
+        """Return the contributions to an increasing function of the score, such as a calibration.
 
-        All of one customer's contributions are stretched alike, so that they still add up.
+        All of one customer's contributions are multiplied by the function's mean slope between the
+        base value and the score, so that they still add up.
         """
         total = self.total
         is_at_base = np.abs(total - self.base_value) < _SLOPE_STEP
@@ -80,7 +82,7 @@ def ensemble_contributions(
         Each customer's fold. A customer in a fold is explained by the fit that never saw that fold.
         A customer with `NO_FOLD` gets the mean over all fits.
     typical : DataFrame
-        The features of a sample of the training customers, who give the base value.
+        The features of the SHAP background: a sample of training customers, for the base value.
 
     Returns
     -------
@@ -130,6 +132,7 @@ def _log_odds_contributions(
     exact = classifier.contributions(matrix, background)
     if exact:
         base_value, by_matrix_column = exact
+        # Sum the encoded columns, such as a category's one-hot columns, into their source column.
         np.add.at(by_source, sources, by_matrix_column.T)
     else:
         used_sources, players = np.unique(sources, return_inverse=True)
@@ -162,14 +165,15 @@ def _sample_shapley_values(
     player_count = players.max() + 1
     # lightshap needs two players. An added one, who has no column, gets nothing.
     game_size = max(player_count, 2)
+    # With a row of ones to explain and a background of zeros, lightshap's rows are the coalitions.
     explanation = explain_any(
         log_odds_of,
         np.ones((1, game_size)),
         np.zeros((1, game_size)),
         method="permutation",
         how="sampling" if game_size >= _MIN_COLUMNS_TO_SAMPLE else "exact",
-        # Stop after two permutations, each forwards and backwards. The values add up to the score
-        # however few there are.
+        # The huge tolerance stops sampling after two permutations, each forwards and backwards.
+        # The values add up to the score however few there are.
         tol=1e9,
         random_state=0,
         verbose=False,

@@ -18,7 +18,7 @@ _MIN_SHARE_OF_SCORE = 0.005
 def strongest_reasons(
     dataset: Dataset, rows: Array, by_column: pd.DataFrame, probability: Array
 ) -> Array:
-    """Word the columns that raise each customer's score most.
+    """Describe the values that raise each customer's score most.
 
     Parameters
     ----------
@@ -47,7 +47,7 @@ def strongest_reasons(
 
 
 def describe_values(dataset: Dataset, name: str, rows: Array) -> Array:
-    """Word one column's value in each of some rows, such as "Tenure: 2 months"."""
+    """Describe one column's value in each of some rows, such as "Tenure: 2 months"."""
     if name == DERIVED_FEATURES:
         return np.full(len(rows), "Segment, and other columns together", dtype=object)
     column = dataset.schema.column(name)

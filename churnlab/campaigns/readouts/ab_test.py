@@ -78,7 +78,7 @@ class AbTest:
     notes: tuple[str, ...]
 
     def effect(self, value: float, contact_cost: float, offer_cost: float) -> TreatmentEffect:
-        """Measure the effect. It has a profit if a customer kept or won has a `value`."""
+        """Measure the effect, with the profit unless `value`, the worth of one customer, is 0."""
         effect = compare_arms(self.labels, self.is_control, self.outcome.kind == "loss")
         if not value:
             return effect
@@ -235,6 +235,8 @@ def _find_positive_value(column: str, cells: pd.Series, answers: ReadoutAnswers)
     if answers.positive:
         return answers.positive
     values = outcome_values(cells)
+    # An empty answer, which is `NO_COLUMN`, gets this far too. Unlike None it is an answer, so the
+    # analyst is not asked again.
     doubt = question_about_outcome(column, cells) if answers.positive is None else None
     if doubt and not values:
         raise InputError(doubt)

@@ -30,7 +30,7 @@ class ReadoutAnswers(ReadOptions):
     id_column
         The column that holds the customers' IDs.
     target
-        The column that holds the outcome, or NO_COLUMN if the file only says who is in it.
+        The column that holds the outcome, or NO_COLUMN if the file is a bare list of customers.
     positive
         The value that stands for the outcome, or NO_COLUMN if none of the column's values does.
     kind
@@ -76,8 +76,7 @@ def as_choices(values: Sequence[str]) -> dict[str, str]:
 def labels_from_column(cells: pd.Series, positive: str | None, meaning: str = "") -> Array:
     """Turn a column of outcomes into labels.
 
-    A column that holds a single value is filled in only for those who have the outcome, so its
-    empty cells count as no.
+    If a column's only value stands for the outcome, its empty cells count as no.
 
     Parameters
     ----------
@@ -117,7 +116,7 @@ def labels_from_column(cells: pd.Series, positive: str | None, meaning: str = ""
 
 
 def check_both_arms_have_outcomes(labels: Array, is_control: Array) -> None:
-    """Raise InputError unless a contact and a control have a known outcome."""
+    """Raise InputError unless at least one contact and one control have a known outcome."""
     is_known = labels >= 0
     if not (is_known[is_control].any() and is_known[~is_control].any()):
         raise InputError(

@@ -14,7 +14,7 @@ from churnlab.value.profit import OfferTerms
 
 # A 95% interval reaches this many standard errors to either side.
 Z_95 = float(norm.ppf(0.975))
-# The chance with which a test finds its detectable effect.
+# The statistical power at which the minimum detectable effect is worked out.
 _POWER = 0.8
 
 
@@ -107,7 +107,7 @@ class TreatmentEffect(Record):
 
     @property
     def is_conclusive(self) -> bool:
-        """Whether all outcomes are in, and the effect can be told from zero."""
+        """Whether all outcomes are in, and the effect's 95% interval excludes zero."""
         return not self.unfinished and self.incremental_customers.excludes_zero
 
     @property
@@ -177,6 +177,7 @@ def with_profit(
     is_known = labels >= 0
     is_control = is_control[is_known]
     values = values[is_known]
+    # The good result is label 0 for a loss, and label 1 for a gain.
     stayed_or_bought = labels[is_known] != effect.loss
 
     # Without the centring, an arm that happened to hold richer customers would look like an effect.
@@ -189,8 +190,9 @@ def with_profit(
 
     variance = contact_gains.var() / len(contact_gains) + control_gains.var() / len(control_gains)
     margin = Z_95 * contact_count * np.sqrt(variance)
-    # A handful of events understates the spread. So the interval is never narrower than that of the
-    # customers kept or won, each at a typical value. The least certain customers weigh most in it.
+    # With few events, the sample variance is too small. So the interval is never narrower than that
+    # of the customers kept or won, times a typical value. That value is the root mean square,
+    # weighted by the variance p(1 - p) of each customer's outcome where there is a probability.
     weights = None if probability is None else (probability * (1 - probability))[is_known]
     typical_value = np.sqrt(np.average(values**2, weights=weights))
     customers = effect.incremental_customers
@@ -202,7 +204,7 @@ def with_profit(
 
 
 def detectable_effect(rate: float, contacts: int, controls: int) -> float:
-    """The minimum detectable effect: the difference in rates that a test finds four times in five.
+    """The minimum detectable effect: the difference in rates that a test finds with 80% power.
 
     Parameters
     ----------

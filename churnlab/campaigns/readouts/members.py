@@ -18,7 +18,8 @@ from churnlab.value.profit import OfferTerms
 
 # An arm counts as being in a file in full if less than this share of it is absent.
 _MAX_ABSENT_SHARE = 0.1
-_LABELS: dict[AbsentOutcome | None, int] = {"yes": 1, "no": 0}
+# The label of an absent member, by the analyst's answer. Any other answer leaves it unknown.
+_ABSENT_LABELS: dict[AbsentOutcome | None, int] = {"yes": 1, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _member_labels(
     if absent_outcome is None and (is_absent.any() or observed.labels is None):
         raise _question_about_absent(is_absent, is_control, observed, words)
 
-    absent_label = _LABELS.get(absent_outcome, UNLABELLED)
+    absent_label = _ABSENT_LABELS.get(absent_outcome, UNLABELLED)
     if observed.labels is not None:
         # A customer with several rows has the outcome if any of them has.
         by_customer = pd.Series(observed.labels).groupby(ids.to_numpy()).transform("max")
@@ -113,7 +114,7 @@ def _member_labels(
         raise InputError(
             "This file has no outcomes, so say whether those who are not in it had the outcome."
         )
-    # The file only says who is in it, so those who are have the opposite label.
+    # The file is a bare list, so those who are on it get the opposite label to those who are not.
     return np.where(is_absent, absent_label, 1 - absent_label), is_absent
 
 

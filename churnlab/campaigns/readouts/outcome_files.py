@@ -34,9 +34,9 @@ from churnlab.record import Array
 from churnlab.text import quote_names
 
 _MATCHED_BY_ORDER_NOTE = "The customers have no IDs, so rows were matched by their order."
-# Without IDs, two rows are taken for the same customer if more than this share of their cells
-# agree. Two files are in the same order if more than the second share of their rows do.
+# Without IDs, two rows are taken for the same customer if more than this share of cells agree.
 _MIN_SHARE_OF_SAME_CELLS = 0.9
+# Two files count as being in the same order if more than this share of their rows agree like that.
 _MIN_SHARE_OF_SAME_ROWS = 0.5
 
 
@@ -166,7 +166,7 @@ def _check_same_order(table: Table, campaign_dataset: Dataset, outcome: Outcome)
 def _find_outcome_column(
     table: Table, outcome: Outcome, id_column: str | None, answers: ReadoutAnswers
 ) -> str:
-    """The name of the table's outcome column, or NO_COLUMN if it only says who is in it."""
+    """The name of the table's outcome column, or NO_COLUMN for a bare list of customers."""
     if answers.target is not None:
         return answers.target
     same_name = find_name(table.cells, outcome.column)
@@ -189,7 +189,7 @@ def _read_labels(
     first_values: Sequence[str],
     answers: ReadoutAnswers,
 ) -> Array:
-    """Each row's label: as the first file's outcome is read if possible, and else by asking."""
+    """Each row's label, read like the first file's outcome if possible, and else by asking."""
     cells = table.cells[required_name(table.cells, column)]
     labels = None
     if answers.positive is None and name_key(column) == name_key(outcome.column):
@@ -212,11 +212,12 @@ def _read_labels(
         raise InputError(
             "Then the file says of nobody that they did not have the outcome. Give one that does."
         )
+    # The empty cells, which are UNLABELLED (-1), become 0.
     return np.maximum(labels, 0)
 
 
 def _rows_that_count(table: Table, campaign_dataset: Dataset, labels: Array) -> Array:
-    """For each row of the later table, whether it tells of the time since the list was made.
+    """For each row of the later table, whether it covers the time since the list was made.
 
     That is every row, unless customers have a row for each period. Then an outcome counts if it is
     from the list's period on, and only the newest period says who is still there.

@@ -1,6 +1,6 @@
 """Make campaigns and read them out: load from the workspace, call `churnlab.campaigns`, and store.
 
-Start with `contact_list.py`, which has the way from scored customers to a list. The rule for who is
+Start with `contact_list.py`, which leads from scored customers to a list. The rule for who is
 barred from a list is in `churnlab.campaigns.status`.
 
 contact_list    plans a campaign, stores it, and hands out its lists

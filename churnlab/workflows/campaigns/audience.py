@@ -80,11 +80,11 @@ def load_segments(customers: ScoredCustomers) -> pd.Series:
 
 
 def load_test_customers(audience: Audience) -> FilterColumns:
-    """The model's test rows for a backtest, valued as they were before their outcome."""
+    """The model's test rows for a backtest, valued as if all were still active."""
     model = audience.customers.model
     dataset = model.dataset
     valuation = audience.valuation
-    # No plan contacts those of a purchase log who had already lapsed.
+    # A purchase log's customers who had already lapsed are left out, as no plan contacts them.
     rows = np.flatnonzero(model.split.test & (dataset.statuses != Status.LAPSED))
     value_map = map_at_same_cutoffs(
         valuation,
@@ -100,10 +100,10 @@ def load_test_customers(audience: Audience) -> FilterColumns:
 
 
 def warm_caches(customers: ScoredCustomers) -> None:
-    """Work out for a later file, in one wait, what the pages would each stop for in turn."""
+    """Precompute a later file's slow results, so that the analyst waits once, not on each page."""
     _ = (customers.probability, customers.drifts, customers.training_rows)
     load_segments(customers)
-    # What is wrong with the file is said on the page where it matters.
+    # An error is raised again, and shown, on the page that needs the result.
     with suppress(InputError):
         campaigns = customers.workspace.campaigns.all()
         for scored in (customers, customers.model.training_customers):

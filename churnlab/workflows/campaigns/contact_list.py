@@ -1,4 +1,4 @@
-"""The way from a trained model to a contact list, from top to bottom.
+"""The steps from a trained model to a contact list, in the order in which they are called.
 
     model = open_model(workspace, run_id)                     # workflows.scoring.customers
     audience = build_audience(model.training_customers, model.assumptions)
@@ -52,7 +52,7 @@ class CampaignPlan:
     lapsed_rows
         The file rows of a purchase log's lapsed customers who may be won back.
     other_campaigns
-        The campaigns of all datasets that there were when it was planned.
+        The campaigns, of any dataset, that were stored when it was planned.
     """
 
     audience: Audience
@@ -170,7 +170,7 @@ def make_campaign(
     Parameters
     ----------
     plan
-        The plan to fix. If it was drawn from a later file, that file is stored too.
+        The plan to store. If it was drawn from a later file, that file is stored too.
     on_progress
         Called with the share of the reasons that have been found.
 
@@ -236,7 +236,7 @@ def withdrawn_contacts(workspace: Workspace, campaign: Campaign, dataset: Datase
 
 
 def empty_list(plan: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
-    """The headings of a list for a plan that contacts nobody, and so is never stored."""
+    """A list with headings only, for a plan that contacts nobody and so is never stored."""
     members = _member_table(plan, lambda share_done: None)
     return _as_list(members, plan.proposal, plan.audience.customers.dataset, columns, controls)
 
@@ -263,7 +263,7 @@ def open_campaign_dataset(
 
 
 def _check_can_be_listed(customers: ScoredCustomers) -> None:
-    """Raise InputError if the model only guesses, or if a later file has lost its IDs."""
+    """Raise InputError if the model does not beat chance, or if a later file lacks the IDs."""
     model = customers.model
     if not model.report.assessment.beats_chance:
         raise InputError(

@@ -1,6 +1,6 @@
 """Load what the workspace knows about the customers of a file, for `campaigns.status` to judge.
 
-Each answer is kept in the dataset's memo, so that a page can plan again at every click.
+Each look-up is cached in the dataset's memo, so that a page can plan again at every click.
 """
 
 from collections.abc import Callable, Hashable, Iterable
@@ -168,7 +168,7 @@ class FactLoader:
 def _ids_in_stored_file(
     workspace: Workspace, dataset_id: str, roles_json: str, table_hash: str
 ) -> ReportedIds:
-    """What a stored file reports. The schema comes as JSON, because a cache key must be hashed."""
+    """What a stored file reports. The schema comes as JSON, as a cache key must be hashable."""
     first = Dataset(workspace.table(dataset_id), Schema.model_validate_json(roles_json))
     if table_hash == dataset_id:
         return history.ids_reported_by_file(first, first)

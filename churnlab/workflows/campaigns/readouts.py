@@ -1,4 +1,4 @@
-"""Read out a stored campaign from a later file, and release its customers."""
+"""Measure a stored campaign's effect from a later file, and let its customers onto new lists."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -82,7 +82,7 @@ def read_outcome_table(
 
 
 def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
-    """Take back the latest readout that `campaign` has.
+    """Delete the latest readout that `campaign` has.
 
     Its customers stay off later lists again, unless another of its readouts is conclusive.
     """
@@ -130,7 +130,7 @@ def _outcomes_from_table(
     table: Table,
     answers: ReadoutAnswers,
 ) -> ObservedOutcomes:
-    """What a later table says outright about who has had the outcome."""
+    """Who has had the outcome, according to a later table's own rows and columns."""
     proposal = campaign.proposal
     first = Dataset(workspace.table(campaign.dataset), proposal.roles)
     campaign_dataset = open_campaign_dataset(workspace, campaign, first)

@@ -1,7 +1,8 @@
-"""Store the analyst's answer to when a table's customers left.
+"""Store the analyst's answer to the question of what period a table's churn flag covers.
 
-If they left "at any time" and the table has a tenure, a dataset of snapshots is made from it.
-`value.outcome_window` explains the question.
+The flagged customers left either within some number of months or "at any time". In the second case,
+a table that has a tenure is turned into a dataset of snapshots. `value.outcome_window` explains
+the question.
 """
 
 from churnlab.data.intake import Upload, as_tenure_snapshots
@@ -34,7 +35,8 @@ def add_tenure_snapshots(
     workspace : Workspace
         The table's workspace.
     stored : StoredDataset
-        The table. A new dataset takes over its assumptions about money and its campaign settings.
+        The table. A new dataset inherits its campaign settings and its assumptions, except those
+        about the churn flag and the tenure.
     roles : Schema
         The table's roles, whose outcome is the churn flag.
     read_options : ReadOptions
@@ -44,15 +46,15 @@ def add_tenure_snapshots(
     -------
     StoredDataset
         The dataset of snapshots, with the roles that follow from `roles`. If it was stored before,
-        its stored roles may be others, and are left as they are.
+        its stored roles may differ from these, and are left as they are.
     """
-    # A dataset from format 1 has no origin.
+    # A dataset from workspace format 1 has no origin.
     origin = stored.origin or Origin(uploads=(), reading=ReadOptions(), files=())
     changes = read_options.model_dump(exclude_none=True) | {"rows": "customers"}
     table_upload = Upload(workspace.table(stored.id), origin)
     upload = as_tenure_snapshots(table_upload, roles, origin.reading.replace(**changes))
     assert upload.schema
-    upload.schema.required_outcome()
+    upload.schema.required_outcome()  # This raises InputError if there is none.
     with workspace.lock():
         names_by_id = {dataset.id: dataset.name for dataset in workspace.datasets()}
         files = workspace.uploads(stored.id)

@@ -15,7 +15,7 @@ _AVERAGE = r"((avg|average) )?"
 _MONTHLY_NAME = rf"{_AVERAGE}monthly {MONEY_WORDS}|{MONEY_WORDS} (per|a) month|mrr( amount)?"
 _YEARLY_NAME = rf"{_AVERAGE}(annual|yearly) {MONEY_WORDS}|{MONEY_WORDS} (per|a) year|arr( amount)?"
 _LIFETIME_NAME = r"(customer )?lifetime value|clv|cltv|ltv"
-# The names of amount columns, the most useful period first.
+# Patterns for the names of amount columns. If several periods match, the first is taken.
 _AMOUNT_NAMES: tuple[tuple[AmountPeriod, str], ...] = (
     ("monthly", _MONTHLY_NAME),
     ("yearly", _YEARLY_NAME),
@@ -43,9 +43,10 @@ def default_assumptions(schema: Schema) -> Assumptions:
 
 
 def assumptions_for_another_outcome(assumptions: Assumptions, schema: Schema) -> Assumptions:
-    """The assumptions as they apply to the outcome of `schema`, if they were made for another.
+    """Adapt assumptions that were made for another outcome to the outcome of `schema`.
 
-    A window, a true rate and a risk cut-off belong to one outcome, so they are reset.
+    The churn flag's period, the true rate and the risk cut-off belong to one outcome, so they are
+    reset.
     """
     return assumptions.replace(
         left_within=None, true_rate=default_assumptions(schema).true_rate, risk_cutoff=None
@@ -60,13 +61,13 @@ def currency_of(source: AmountSource | None, table: Table) -> str:
 
 
 def _candidate_columns(schema: Schema) -> dict[str, str]:
-    """The names of the columns that may hold an amount or a tenure, by their lower-case words."""
+    """The columns that may hold an amount or a tenure, as {"monthly fee": "MonthlyFee"}."""
     candidates = {
         readable_name(column.name).lower(): column.name for column in schema.with_role(Role.NUMBER)
     }
     if data_source(schema).projection == "hazard":
-        # An amount that is cleared on leaving gives the outcome away, and so is of no use to a
-        # model. But it still says what active customers pay.
+        # In snapshots of subscriptions, an amount that is cleared on leaving is a leak, and so of
+        # no use to a model. But it still says what active customers pay.
         for column in schema.columns:
             words = readable_name(column.name).lower()
             if column.leak and not re.fullmatch(_LIFETIME_NAME, words):

@@ -1,4 +1,4 @@
-"""Read files for a command or a script, which name the roles instead of using the Data page."""
+"""Read files for a command or a script, where arguments name the columns' roles."""
 
 from dataclasses import dataclass
 
@@ -87,7 +87,7 @@ class DatasetSpec:
         return upload, Dataset(upload.table, schema)
 
     def window(self, schema: Schema) -> Window | None:
-        """Return the window of the dataset that `read` gave, ignoring any stored answer."""
+        """Return the window of the dataset that `read` gave, ignoring a stored `left_within`."""
         return window_of(schema, Assumptions(left_within=self.left_within))
 
     def store(self, workspace: Workspace, upload: Upload, dataset: Dataset) -> StoredDataset:
@@ -108,7 +108,11 @@ class DatasetSpec:
         return self.positive[0] if self.positive else None
 
     def _effective_options(self) -> ReadOptions:
-        """Return the read options. With `left_within`, a `window` is no sign of a purchase log."""
+        """Return the read options, set to a table of customers where `left_within` implies one.
+
+        A `window` or a `customer` column alone would suggest a log. But `left_within` describes a
+        churn flag, so it overrules them unless start or end dates are named too.
+        """
         options = self.read_options
         names_dates = options.start_column or options.end_column
         if self.left_within and options_suggest_log(options) and not names_dates:
@@ -133,7 +137,7 @@ class DatasetSpec:
         return schema
 
     def _check_built_outcome(self, upload: Upload, schema: Schema) -> None:
-        """Refuse a named outcome that is not the one which a table built from dates has."""
+        """Refuse a `target`, `positive` or `kind` that contradicts an outcome built from dates."""
         if schema.outcome:
             dataset = Dataset(upload.table, schema)
             outcome_count = data_source(schema).outcome_count(dataset, upload.origin)
@@ -160,11 +164,11 @@ class DatasetSpec:
             )
 
     def _check_left_within(self, schema: Schema) -> None:
-        """Refuse `left_within` for a dataset whose window is not the analyst's to say."""
+        """Refuse `left_within` unless the outcome is a churn flag whose period is unknown."""
         if not self.left_within:
             return
         # Dates already say when each customer left, and "at any time" does not contradict them.
         if self.left_within == EVER and data_source(schema).projection == "hazard":
             return
-        schema.required_outcome()
+        schema.required_outcome()  # This raises InputError if there is none.
         check_left_within_applies(schema)

@@ -29,7 +29,7 @@ from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import Request
 from churnlab.workspace.store import Workspace
 
-# One or two endings of a file's name, such as ".xlsx" or ".csv.gz".
+# One or two file extensions, such as ".xlsx" or ".csv.gz".
 _FILE_ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,6}){1,2}$")
 
 
@@ -139,7 +139,7 @@ def reread_dataset(
     -------
     StoredDataset
         The dataset with the table that the files now give. A new table takes over the analyst's
-        choices, and replaces the earlier dataset unless any work rests on that.
+        choices, and the earlier dataset is deleted unless it has runs, jobs or other stored work.
     """
     known_ids = {dataset.id for dataset in workspace.datasets()}
     upload = _read_files(workspace, files, read_options)
@@ -149,7 +149,7 @@ def reread_dataset(
         upload = as_tenure_snapshots(upload, flag_schema, read_options)
     stored = add_upload(workspace, upload, _schema_of(upload), files)
     if stored.id == earlier.id:
-        # Files that change nothing yet, such as a catalogue, may be needed with the next one.
+        # Files that change nothing yet, such as a product list, may matter with a later upload.
         return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
     if stored.id in known_ids:
         return stored
@@ -190,7 +190,7 @@ def _name_from_file(file_name: str) -> str:
 
 
 def _first_assumptions(table: Table, schema: Schema) -> Assumptions:
-    """Return the default assumptions. Unless they name a currency, the table's cells may."""
+    """Return the default assumptions. If they name no currency, the amounts' sign is taken."""
     defaults = default_assumptions(schema)
     return defaults.replace(currency=defaults.currency or currency_of(defaults.source, table))
 
@@ -210,7 +210,8 @@ def _take_over_choices(
 ) -> StoredDataset:
     """Give a new dataset the choices that the analyst made for an earlier reading of its files.
 
-    Read in another way, a table may no longer hold a chosen column or value. All else is kept.
+    Read in another way, a table may no longer hold a chosen column or value. Such choices are
+    dropped, and so are all campaign filters.
     """
     guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
     schema = keep_chosen_roles(table, guessed, earlier.roles)

@@ -70,7 +70,7 @@ class ScoringModel:
 
     @property
     def name(self) -> str:
-        """The run's current name or, for one of the run's further models, that model's label."""
+        """The run's current name or, for any but the run's first model, that model's label."""
         if self.report is self.run.models[0]:
             return self.workspace.run(self.run.id).name
         return self.report.label
@@ -173,7 +173,7 @@ class ScoredCustomers:
     file_name
         The name of a later file. It is None for the training file.
     memo
-        Keeps what other workflows have worked out about these customers, such as their value.
+        Caches what other workflows have worked out about these customers, such as their value.
     """
 
     workspace: Workspace
@@ -196,17 +196,20 @@ class ScoredCustomers:
 
     @cached_property
     def training_rows(self) -> Array:
-        """For each row, that customer's latest row in the training file, or NEW_CUSTOMER."""
+        """For each row, that customer's latest row in the training file, or `NO_MATCH`."""
         return match_customers(self.dataset, self.model.dataset)
 
     def carry_over_flags(self, training_flags: Array) -> Array:
-        """Look up a yes or no of the training file's rows. A new customer gets a no."""
+        """Map booleans for the training file's rows onto this file's. A new customer gets False."""
         is_known = self.training_rows != NO_MATCH
         return np.asarray(is_known & training_flags[self.training_rows])
 
     @cached_property
     def fold(self) -> Array:
-        """Each row's fold, so that a known customer is scored by the fit that never saw them."""
+        """Each row's fold, so that a known customer is scored by the fit that never saw them.
+
+        A new customer has `NO_FOLD`, and gets the mean of all fits.
+        """
         split = self.model.split
         if not self.is_later:
             return split.fold
@@ -227,8 +230,9 @@ class ScoredCustomers:
         else:
             probability = model.predictions["probability"].to_numpy(copy=True)
         lapsed_rows = np.flatnonzero(self.dataset.statuses == Status.LAPSED)
-        # Runs from before workspace format 9, whose schema has no day, learned from lapsed
-        # customers too, and keep their probabilities.
+        # The classifiers never learn from lapsed customers, so the spend model scores those. Runs
+        # from before workspace format 9, whose schema has no as-of day, did learn from them, and
+        # keep their probabilities.
         if len(lapsed_rows) and model.dataset.schema.as_of:
             probability[lapsed_rows] = chance_of_silence(model.dataset, self.dataset, lapsed_rows)
         return np.asarray(probability)
@@ -255,7 +259,7 @@ class ScoredCustomers:
         return training.labels
 
     def check_outcomes(self) -> None:
-        """Raise InputError if the file words its outcomes in a way that cannot be read."""
+        """Raise InputError if the values in the file's outcome column cannot be read as labels."""
         _ = self.labels
 
     @cached_property
@@ -279,7 +283,7 @@ class ScoredCustomers:
 
     @property
     def is_unscored(self) -> Array:
-        """For each row, whether its probability means nothing: snapshots score only the active."""
+        """For each row, whether it is inactive under a model of snapshots, and so has no risk."""
         learned_from_snapshots = self.dataset.source.projection == "hazard"
         return np.asarray(self.is_inactive & learned_from_snapshots)
 
@@ -297,7 +301,7 @@ def open_model(
     workspace, run_id
         The run, and where it is stored.
     model_key
-        Which of the run's models to open. By default it is the one that was asked for.
+        Which of the run's models to open. By default it is the first, which the request names.
     open_dataset
         Gives the training file from its dataset's ID and its schema, such as from a cache.
     """

@@ -22,7 +22,7 @@ from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 # It is called with the share of the work that is done.
 ProgressCallback = Callable[[float], object]
 
-# The number of training customers who stand for a typical one.
+# The size of the SHAP background: the sample of training customers who give the base value.
 _BACKGROUND_ROWS = 500
 # The number of customers whose reasons one thread works out at a time.
 _BATCH_ROWS = 500
@@ -65,7 +65,7 @@ def explain_scores(
 def top_reasons(
     customers: ScoredCustomers, rows: Array, on_progress: ProgressCallback = lambda done: None
 ) -> pd.DataFrame:
-    """Word the columns that raise each customer's score most, such as "Contract: Monthly".
+    """Describe the values that raise each customer's score most, such as "Contract: Monthly".
 
     Parameters
     ----------
@@ -123,9 +123,9 @@ def driver_effects(model: ScoringModel) -> dict[str, pd.DataFrame]:
 
 
 def _rows_for_effects(dataset: Dataset) -> Array:
-    """Return the customers' current rows. In a built table, only the active customers' count.
+    """Return the customers' current rows. In a table built from dates, return only active ones.
 
-    There, those who have lapsed or left would drown the rest, and nothing is at risk with them.
+    There, customers who have lapsed or left would dominate the means, though no longer at risk.
     """
     rows = dataset.current_rows
     if not dataset.source.is_built:

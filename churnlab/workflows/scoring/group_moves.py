@@ -1,4 +1,4 @@
-"""Who has changed value group between the training file and a later file."""
+"""Who has changed quadrant, or group, between the training file and a later file."""
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ _HEADINGS = {
 
 
 def group_moves(customers: ScoredCustomers, before: Valuation, after: Valuation) -> pd.DataFrame:
-    """Set each customer of a later file beside what they were in the training file.
+    """Compare each customer's group and probability in a later file and in the training file.
 
     Parameters
     ----------

@@ -66,7 +66,7 @@ def open_customers(model: ScoringModel, table_hash: str | None) -> ScoredCustome
 
 
 def oldest_first(files: Sequence[LaterFile]) -> list[LaterFile]:
-    """Sort files by their own days if all have one, and else leave them in the order of upload."""
+    """Sort files by their as-of days if all have one, and else leave them in the order given."""
     if all(file.as_of for file in files):
         return sorted(files, key=lambda file: file.as_of or date.min)
     return list(files)
@@ -88,7 +88,7 @@ def store_later_file(customers: ScoredCustomers, accepted: bool = False) -> None
         The file's customers. For the training customers, nothing is stored.
     accepted
         Whether the analyst says that the columns which look broken have really changed. That is
-        recorded only if some do look broken now, so that it does not vouch for others later.
+        recorded only if some do look broken now, so that it cannot excuse a break found later.
     """
     workspace = customers.workspace
     dataset_id = customers.model.dataset_id

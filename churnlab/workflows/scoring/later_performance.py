@@ -28,7 +28,8 @@ class LaterPerformance:
     auc, interval
         The area under the ROC curve, and its bootstrap interval.
     repeated_share
-        The share of the outcomes that the training file already had, and which prove nothing.
+        Of the later file's customers with the outcome, the share who were already inactive in the
+        training file. Scoring those highly is no evidence that the model predicts.
     """
 
     scores: ScoredRows
@@ -38,7 +39,10 @@ class LaterPerformance:
 
 
 def later_performance(customers: ScoredCustomers) -> LaterPerformance | None:
-    """Test the model on the outcomes in a later file. None without enough of both kinds."""
+    """Test the model on the outcomes in a later file.
+
+    The result is None unless each class has at least `MIN_ROWS_PER_CLASS` rows.
+    """
     model = customers.model
     measure = _performance_from_dates if model.dataset.source.is_dated else _performance_from_labels
     return customers.memo(
@@ -49,7 +53,7 @@ def later_performance(customers: ScoredCustomers) -> LaterPerformance | None:
 def later_performance_by_absence(customers: ScoredCustomers) -> LaterPerformance | None:
     """Test the model on an export of today's customers, taking those who are missing as leavers.
 
-    The result is None for a gain, without IDs, or without enough customers of both kinds.
+    The result is None for a gain, without IDs, or with too few leavers or stayers.
     """
     model = customers.model
     if not model.predicts_loss or customers.dataset.ids is None or model.dataset.ids is None:
@@ -95,7 +99,8 @@ def _performance_from_labels(customers: ScoredCustomers) -> LaterPerformance | N
     file_rate = model.dataset.outcome_rate
     true_rate = model.assumptions.true_rate
     if true_rate and is_labelled.any():
-        # A later file may be oversampled like the first, or be the real population.
+        # A later file may be oversampled like the first, or be the real population. It is taken for
+        # the real one if its rate is nearer to the true rate.
         later_rate = labels.mean()
         if abs(later_rate - true_rate) < abs(later_rate - file_rate):
             probability = shift_to_true_rate(probability, file_rate, true_rate)
@@ -115,7 +120,7 @@ def _performance_from_labels(customers: ScoredCustomers) -> LaterPerformance | N
 def _performance(
     labels: Array, probability: Array, customer_numbers: Array
 ) -> LaterPerformance | None:
-    """The AUC with its interval, for which all rows of a customer are resampled together."""
+    """The AUC with its bootstrap interval. Rows with one customer number are resampled together."""
     if np.bincount(labels, minlength=2).min() < MIN_ROWS_PER_CLASS:
         return None
     draws = bootstrap_metrics(labels, probability, _ANY_THRESHOLD, customer_numbers, paired=False)

@@ -1,7 +1,7 @@
-"""Choose the model that amounts are taken from, given the answer to when the customers left.
+"""Choose the model that values the customers, given the period that their churn flag covers.
 
-A churn flag that means "left at any time" has no window, so its model cannot give amounts. If the
-table has a tenure, the same model is trained on snapshots made from it, and that one is used.
+A churn flag that means "left at any time" has no window, so its model cannot value customers. If
+the table has a tenure, the same model is trained on snapshots made from it, and that one is used.
 """
 
 from dataclasses import replace
@@ -29,7 +29,7 @@ def model_for_left_within(
     read_options: ReadOptions,
     progress: Progress,
 ) -> ScoringModel:
-    """Return the model to take amounts from.
+    """Return the model with which to value the customers.
 
     Parameters
     ----------

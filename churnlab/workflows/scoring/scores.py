@@ -90,7 +90,7 @@ def score_table(customers: ScoredCustomers) -> pd.DataFrame:
     if window:
         scores["window_days"] = window.whole_days
 
-    # Scores need neither an amount nor a readable outcome.
+    # Without an amount or a readable outcome, the value or the status is just left out.
     with suppress(InputError):
         values = value_scored_customers(customers, model.assumptions).value_map.customers["value"]
         scores["value"] = values.reindex(np.arange(dataset.row_count)).round(2)

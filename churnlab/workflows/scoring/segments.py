@@ -1,4 +1,9 @@
-"""Use stored segments: list each customer's, assign a new file, and pick the runs to show."""
+"""Use stored segments: list each customer's, assign a new file, and pick the runs to show.
+
+A run's `sweep` has a solution for each number of segments, k, that was tried, and `run.k` is the
+chosen one. Only a fuzzy method's solution has a `fuzzifier`. Its customers have a degree of
+membership in every segment, and are assigned to the one with the highest.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -195,7 +200,7 @@ def segment_titles(
 
 
 def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
-    """Return the segment run to show, which is the newest one that the analyst asked for by name.
+    """Return the segment run to show, which is the newest that the analyst asked for directly.
 
     A run that only served to compare methods is taken if there is no other.
     """
@@ -209,7 +214,7 @@ def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
 def comparable_segment_runs(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:
     """Return the runs whose quality can be compared with `run`'s, in the catalogue's order.
 
-    They are measured in the same space, and have a solution at `run`'s k. The result has `run`
+    They use the same columns and rows, and have a solution at `run`'s k. The result has `run`
     itself, and the newest such run of every other method and preset.
     """
     comparable = [
@@ -252,7 +257,7 @@ def _blank_titles(table: Table) -> pd.Series:
 
 
 def _load_segmenter(workspace: Workspace, run: SegmentRun, solution: SegmentSolution) -> Segmenter:
-    # Formats 1 and 2 stored neither the quality indices nor the segmenters.
+    # Workspace formats 1 and 2 stored neither the quality indices nor the segmenters.
     if solution.indices is None:
         raise InputError(
             f"{quote_names([run.name])} was stored without its centres. "

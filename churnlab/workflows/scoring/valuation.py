@@ -1,4 +1,4 @@
-"""Put money on the customers that a stored model has scored.
+"""Work out what the customers that a stored model has scored are worth.
 
 The rules are in `churnlab.models.valuation`, and the formulas, such as that for lifetime value, are
 in `churnlab.value`.
@@ -15,7 +15,7 @@ from churnlab.workflows.scoring.customers import ScoredCustomers
 
 
 def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions) -> Valuation:
-    """Value the customers of the training file, or of a later file.
+    """Value the customers of the training file, or of a later file, which is scored after training.
 
     Parameters
     ----------
@@ -27,9 +27,11 @@ def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions)
     Returns
     -------
     Valuation
-        A later file keeps the training file's cut-offs, so that a move between groups means that
-        the customer has changed.
+        A later file keeps the training file's cut-offs, so that a move between quadrants means
+        that the customer has changed.
     """
+    # A true rate that rounds to the file's own says that the file is not oversampled. Shifting the
+    # probabilities to it would only add the rounding error.
     if true_rate_is_file_rate(assumptions, customers.model.dataset.outcome_rate):
         assumptions = assumptions.replace(true_rate=None)
 

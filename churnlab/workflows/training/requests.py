@@ -34,7 +34,7 @@ def train_requests(
     model : str
         The model's name in the catalogue.
     with_baselines : bool
-        Whether to train the baselines in a published system's paper too.
+        Whether also to train the baselines that a published system's paper compares it with.
     **settings
         Further fields of `TrainRequest`.
 
@@ -116,9 +116,10 @@ def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
 
 
 def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
-    """Return the recipe by which a model finds segments like a run's, for a `TrainRequest`.
+    """Return the settings with which a model refits a run's segments, for a `TrainRequest`.
 
-    It has the run's method and k, and those of the run's columns that are features in `roles`.
+    They have the run's method and number of segments, k, and those of the run's columns that are
+    features in `roles`.
     """
     feature_names = {column.name for column in roles.features}
     columns = tuple(

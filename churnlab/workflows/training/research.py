@@ -1,4 +1,8 @@
-"""Rerun a paper's experiment one cell at a time, and store each result as it comes."""
+"""Rerun a paper's experiment one cell at a time, and store each result as it comes.
+
+A cell is one measurement of one model or segment method. A `Replication` is the stored experiment,
+with the results of the cells that are done.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -60,7 +64,8 @@ def replicate(
 ) -> Replication:
     """Measure the cells of a paper's experiment in turn, and store each result.
 
-    The same request goes on where it was stopped, unless a library has changed since.
+    The same request resumes where it was stopped, unless the version of churnlab or of a numeric
+    library has changed since.
 
     Parameters
     ----------
@@ -133,7 +138,7 @@ def shipped_replications(paper: str) -> list[Replication]:
 
 
 def replications_to_json(replications: Sequence[Replication]) -> bytes:
-    """Write results like the shipped ones, with figures and columns' roles but no customer."""
+    """Return results as JSON in the shipped files' format, which holds no customer's data."""
     return _REPLICATION_LIST.dump_json(list(replications), exclude_defaults=True) + b"\n"
 
 
@@ -180,7 +185,8 @@ def _experiment_id(
     request: ResearchRequest, experiment: Experiment, versions: dict[str, str]
 ) -> str:
     """Hash all that the results depend on, so that the same experiment gets the same ID again."""
-    # The findings about columns change no result, and IDs from before format 10 do not cover them.
+    # Findings about columns are left out. They change no result, and IDs from before workspace
+    # format 10 were hashed without them.
     findings = {"roles": {"columns": {"__all__": set(COLUMN_FINDING_FIELDS)}}}
     basis = request.model_dump_json(exclude=findings) + experiment.model_dump_json() + str(versions)
     return hashlib.sha256(basis.encode()).hexdigest()[:12]
@@ -191,8 +197,8 @@ def _store_result(
 ) -> Replication:
     """Add the next cell's result to the stored experiment, and return that.
 
-    A command and the dashboard may both be running it. If the other is ahead, its figures are the
-    same, and are taken over.
+    A command and the dashboard may both be running it. If the other has already stored this cell,
+    its record is returned instead, as a cell always gives the same figures.
     """
     experiment = replication.experiment
     with workspace.lock():

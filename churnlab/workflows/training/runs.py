@@ -53,7 +53,7 @@ def run_request(workspace: Workspace, request: Request, progress: Progress) -> R
 def run_segmentation(
     workspace: Workspace, request: SegmentRequest, progress: Progress
 ) -> SegmentRun:
-    """Find segments for each k in the request's range, and store them.
+    """Run a sweep, which finds segments for each number k in the request's range, and store it.
 
     Parameters
     ----------
@@ -121,7 +121,7 @@ def run_training(
     key = split_key(request.roles)
     split = workspace.get_or_create_split(request.dataset, key, lambda: split_dataset(dataset))
     if request.preset == "paper" and math.isinf(plan.budget):
-        # No budget says how long the published settings will take.
+        # Without a time budget, the time remaining has to come from an estimate.
         progress.expect_remaining(estimate_training_seconds(plan.entry, dataset, request.trials))
     result = protocol.train(dataset, split, plan, progress)
 
@@ -145,7 +145,7 @@ def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     Raises
     ------
     InputError
-        If the request has neither a time limit nor published settings.
+        If the request has no time limit, and does not use the "paper" preset.
     """
     budget = request.seconds_allowed
     if request.preset == "paper":
