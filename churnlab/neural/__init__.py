@@ -6,8 +6,8 @@ The classifiers' networks: start at `network.Network`, which holds weights and s
 
 The deep belief network that finds segments: `boltzmann` pretrains it, and `belief` fine-tunes it.
 
-`gradient_methods` has the update rule that both use, with Adam. Only the modules that train load
-TensorFlow, and this one sets its environment variables before they do.
+`gradient_methods` has Adam and the other update rules, for `training` and `belief`. Only the
+modules that train load TensorFlow, and this one sets its environment variables before they do.
 """
 
 import os
@@ -18,6 +18,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # Folds already run side by side, and with one thread a sum has the same order in every run.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+# A negative number runs every operation on the thread that calls it.
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")
 # Otherwise TensorFlow takes all of a GPU's memory at once.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

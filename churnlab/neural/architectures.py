@@ -18,6 +18,7 @@ Architecture = Callable[[Layers, Tensor], Tensor]
 # The number of clusters whose memberships are a network's last inputs, and of fuzzy rules.
 NETWORK_CLUSTERS = 4
 
+# Halving a layer's width never takes it below this.
 _MIN_UNITS = 4
 _AUTOENCODER_FILTERS = 8
 

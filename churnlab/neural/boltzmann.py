@@ -21,15 +21,16 @@ BATCHES_SPEC = tf.TensorSpec([None, None], tf.int64)
 _EARLY_MOMENTUM = 0.5
 _LATER_MOMENTUM = 0.9
 _EARLY_EPOCHS = 3
+# An epoch has at least this many batches, however few the rows.
 _MIN_BATCHES = 16
 # An epoch counts as a gain if its loss is below this share of the best loss so far.
 _GAIN_RATIO = 0.995
-# Visible units between 0 and 1 bear longer steps than real-valued ones.
+# The machines above the first read values between 0 and 1, and tolerate a higher learning rate.
 _UPPER_RATE_FACTOR = 10
 
 
 class BoltzmannMachine(NamedTuple):
-    """The parameters of one restricted Boltzmann machine, or anything of the same shapes.
+    """The parameters of one restricted Boltzmann machine, or their changes or velocities.
 
     Attributes
     ----------
@@ -65,7 +66,7 @@ class EpochSchedule(NamedTuple):
     epochs : int
         The most epochs.
     patience : int
-        Training ends after this many epochs in a row that gain less than half a percent.
+        Training ends after this many epochs in a row that do not lower the best loss by 0.5%.
     batch_size : int
         The rows in a batch.
     rng : Generator
@@ -81,7 +82,7 @@ class EpochSchedule(NamedTuple):
     on_step: Callable[[], None]
 
     def draw_batches(self, n_rows: int) -> Array:
-        """Return the row numbers of one epoch, with a line for each batch.
+        """Return the row numbers of one epoch, as a matrix of shape (n_batches, batch_size).
 
         A small table is gone through several times, so that an epoch has enough steps to learn.
         """

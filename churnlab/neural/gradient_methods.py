@@ -38,7 +38,7 @@ class UpdateRule(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """The running means of the gradient (`first`) and of its square (`second`), for each weight."""
+    """Each weight's accumulated gradient (`first`) and squared gradient (`second`): m and v."""
 
     first: Tensor
     second: Tensor
@@ -51,8 +51,8 @@ class GradientMethod(NamedTuple):
     initial_second_moment: float
 
 
-# The coefficients are Keras' defaults. Momentum and SGD hold the second moment at 1, so that
-# dividing by its root does nothing.
+# Adam, RMSProp and Adagrad have Keras' default coefficients, and momentum has the usual 0.9.
+# Momentum and SGD hold the second moment at 1, so that dividing by its root does nothing.
 ADAM = UpdateRule(0.9, 0.1, 0.999, 0.001, 0.0)
 GRADIENT_METHODS = {
     "adam": GradientMethod(ADAM, initial_second_moment=0.0),

@@ -25,7 +25,7 @@ tf.get_logger().setLevel(logging.ERROR)
 
 # Up to this many steps are unrolled, which runs faster than a loop and takes longer to trace.
 _MAX_UNROLLED_STEPS = 8
-# Keras' default.
+# Keras' default for the epsilon in an optimizer's divisor.
 _EPSILON = 1e-7
 _TRACING_LOCK = threading.Lock()
 
@@ -91,7 +91,7 @@ class Hyperparameters(NamedTuple):
     decay_per_step : scalar
         The share of each kernel's values that weight decay removes in one step.
     max_gradient_norm : scalar
-        A gradient that is longer is shortened to this length.
+        The gradient's norm is clipped to this.
     dropout : scalar
         The share of units that each dropout layer drops.
     """
@@ -180,6 +180,7 @@ def _trace_epoch_graph(key: _GraphKey, reconstructs: bool) -> Any:
             log_odds = ARCHITECTURES[spec.architecture](layers, sequence)
             if reconstructs:
                 return tf.reduce_mean(tf.square(layers.reconstruction - sequence))
+            # This is the log loss in terms of the log-odds, which cannot overflow.
             log_losses = tf.nn.softplus(log_odds) - tf.gather(targets.labels, rows) * log_odds
             return tf.reduce_mean(tf.gather(targets.sample_weight, rows) * log_losses)
 

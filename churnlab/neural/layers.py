@@ -17,11 +17,11 @@ from churnlab.record import Array
 # Draws a weight's starting values. It is only called while a network is initialised.
 Initialiser = Callable[[np.random.Generator], Array]
 
-# In a new network, each layer's sums have this standard deviation between rows.
+# In a new network, each hidden layer's pre-activations have this standard deviation between rows.
 _INITIAL_SPREAD = 0.3
-# A layer whose sums vary less than this is left unscaled.
+# A layer whose pre-activations vary less than this is left unscaled.
 _MIN_SPREAD = 1e-4
-# Output weights start this much smaller than others.
+# An output layer's kernel starts at Glorot's values times this.
 _OUTPUT_WEIGHT_SCALE = 0.3
 
 
@@ -97,7 +97,7 @@ class Layers:
         return self.ops.concat([padded[:-2], x, padded[2:]], 2)
 
     def pool(self, x: Tensor) -> Tensor:
-        """Keep the larger of each two steps. An odd last step stays as it is."""
+        """Max-pool each pair of steps. A last step without a partner stays as it is."""
         even_steps = x[::2]
         odd_steps = self.ops.concat([x, x[-1:]], 0)[1::2]
         return self.ops.maximum(even_steps, odd_steps)
@@ -136,6 +136,7 @@ class Layers:
 
         def first_step(step: Tensor) -> RecurrentState:
             input_update, _, input_candidate = ops.split(step, 3, 1)
+            # This is `cell` with a state of zeros, as 1 - sigmoid(x) is sigmoid(-x).
             return (ops.sigmoid(-input_update) * ops.tanh(input_candidate),)
 
         def cell(state: RecurrentState, step: Tensor) -> RecurrentState:
@@ -264,7 +265,7 @@ class InitialisingLayers(Layers):
         return weight
 
     def linear(self, x: Tensor, units: int) -> Tensor:
-        """Create a linear layer, and scale its kernel so that its sums vary enough between rows.
+        """Create a linear layer, with its kernel scaled so that its outputs have _INITIAL_SPREAD.
 
         Gates and padding shrink a signal. Unless each layer restores it, a deep stack learns
         nothing.

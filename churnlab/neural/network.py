@@ -47,8 +47,8 @@ class Network:
     spec : ArchitectureSpec
         Its structure.
     layout : ndarray of shape (n_steps, n_channels)
-        The columns that each step reads. The number after the last column stands for a column of
-        zeros, which pads a step.
+        The columns that each step reads. The index n_columns, one past the last, stands for a
+        column of zeros, which pads the last steps.
     weights : list of ndarray
         In the order in which the architecture calls its layers.
     """
@@ -135,10 +135,10 @@ def equal_steps_layout(width: int, steps: int) -> Array:
 
 
 def order_history_layout(width: int, orders: int, order_width: int) -> Array:
-    """Return the layout in which each step reads one order, after all the other columns.
+    """Return the layout with a step for each order, which reads that order and the other columns.
 
-    Of a row's `width` columns, the last ones describe so many `orders`, the oldest first, in
-    `order_width` columns each.
+    Of a row's `width` columns, the last `orders * order_width` describe the customer's orders, the
+    oldest first. The columns before those are repeated in every step.
     """
     other_columns = width - orders * order_width
     in_every_step = np.tile(np.arange(other_columns), (orders, 1))

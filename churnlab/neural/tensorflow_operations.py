@@ -63,6 +63,7 @@ class TensorFlowOperations(Operations):
         first_step = _with_same_shape_gradients(first_step)
         if sequence.shape[0] is not None:
             return super().scan(cell, first_step, sequence)
+        # Here `first_step` only supplies the state's shapes, and `cell` runs every step.
         zero_state = tf.nest.map_structure(
             lambda part: tf.zeros(tf.shape(part)), first_step(sequence[0])
         )

@@ -42,7 +42,8 @@ class TrainingConfig:
     learning_rate : float
         The learning rate in the first epoch.
     batch_size : int
-        The rows in a batch. Batches grow a little so that few rows are left over.
+        The rows in a batch. It is raised until fewer rows are left over than there are batches.
+        Those rows sit the epoch out.
     rate_decay : float
         The learning rate is multiplied by this after each epoch.
     l1, l2 : float
@@ -53,7 +54,7 @@ class TrainingConfig:
     dropout : float
         The share of units that each dropout layer drops.
     clip : float
-        A gradient that is longer is shortened to this length.
+        The gradient's norm is clipped to this. The default in effect turns clipping off.
     averaging : bool
         Whether the result is a moving average of the weights over about the last epoch.
     """
@@ -142,8 +143,8 @@ def _plan_epoch(
     step_sizes = np.full(n_batches, config.learning_rate * config.rate_decay**epoch, dtype=float)
     if config.method == "adam":
         step_sizes *= adam_step_size(1.0, step_numbers, np.sqrt)
-    # The average spans about one epoch. In the first steps it is shorter, so that it soon forgets
-    # the random start.
+    # A rate of 1 / n_batches averages over about one epoch. The rate starts at 1 and falls to
+    # that, so that the average does not hold on to the random starting weights.
     averaging_rates = np.maximum(3 / (step_numbers + 2), 1 / n_batches)
     return EpochPlan(
         _int32(batches), _int32(dropout_seeds), _float32(step_sizes), _float32(averaging_rates)

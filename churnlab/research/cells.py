@@ -35,7 +35,8 @@ class Holdout(Record):
     customers : int or None
         The most customers to use.
     development : bool
-        Whether to use only the dataset's development rows, and leave its test rows out altogether.
+        Whether to use only the dataset's development rows, as contrasts do. A clustering cell
+        ignores this if the dataset has periods or no outcome.
     parts : int
         The customers are dealt into this many equal parts.
     held : tuple of int
@@ -45,7 +46,8 @@ class Holdout(Record):
     share : float
         The share of the other parts' customers that a model learns from.
     flaw : {"oversampled", "copies", "doubled"} or None
-        A deliberate leak. Rows are then dealt instead of customers, which is unsound.
+        A deliberate leak. Rows are then split instead of customers, so that copies of one customer
+        land among both the training and the test rows.
     """
 
     customers: int | None = None
@@ -187,7 +189,8 @@ class Measurement(Record):
     """The result of one cell.
 
     Where a cell tests each part in turn, the scores pool all its test rows. The other figures are
-    then those of its first split.
+    then those of its first split. A model in a contrast keeps only three scores (AUC, log loss and
+    profit), the counts and the time.
 
     Attributes
     ----------
@@ -196,7 +199,7 @@ class Measurement(Record):
     intervals : dict
         The 95% bootstrap interval of each metric.
     validation : dict
-        A few metrics on the validation rows.
+        The AUC, accuracy and log loss on the validation rows.
     learned, tested : int
         The number of rows that were learned from, and that were measured.
     candidates : int

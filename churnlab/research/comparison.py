@@ -28,7 +28,7 @@ class MetricComparison:
     interval : Interval or None
         Its 95% interval, where the cell has one.
     published : PublishedFigure or None
-        The paper's value, if it has one. None ever stands beside an unsound split.
+        The paper's value, if it has one. It is always None for a split with a deliberate leak.
     """
 
     line: MeasuredLine
@@ -117,7 +117,7 @@ def _own_claim(comparison: MetricComparison) -> float:
 def _published_figure(
     experiment: Experiment, cell: ExperimentCell, metric: str
 ) -> PublishedFigure | None:
-    """Return the paper's figure, but only for a model on a sound split with all its rows."""
+    """Return the paper's figure, but only for a model with no leak and all its training rows."""
     if not isinstance(cell, PredictionCell) or cell.holdout.flaw or cell.holdout.share != 1:
         return None
     return PAPERS[experiment.paper].published_figure(experiment.file, cell, metric)

@@ -19,12 +19,14 @@ from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.text import lower_first
 
-# These stand beside every paper's own models, for scale.
+# These are measured beside every paper's own models, as a common yardstick.
 _REFERENCE_MODELS = ("logistic", "xgboost", AUTO.name)
-# Every customer who is measured has to be assigned, so a large table gives only a sample.
+# Assigning customers to segments takes time, so a clustering cell samples at most this many.
 _MAX_CLUSTERING_CUSTOMERS = 20_000
+# The most customers in the exhibit of misleading splits.
 _MAX_MISLEADING_CUSTOMERS = 10_000
-# Reading one column in each step is slow, so a table with more columns gives fewer customers.
+# A recurrent network with a time step for each column is slow. So on a table with more columns
+# than this, the contrast of time steps uses fewer customers.
 _WIDE_TABLE_COLUMNS = 30
 _MAX_WIDE_TABLE_CUSTOMERS = 2000
 # XGBoost's settings for trees that can learn single customers by heart, as a random forest can.
@@ -53,7 +55,7 @@ class ExperimentBuilder:
     has_outcome : bool
         Whether the dataset has an outcome to predict.
     has_copies : bool
-        Whether many of its customers with the outcome have several rows.
+        Whether over 20% of its rows with the outcome repeat a customer.
     column_count : int
         The number of columns that a model reads.
     cells, lines, contrasts : list
@@ -79,11 +81,12 @@ class ExperimentBuilder:
         """Describe a model with its catalogue entry's own stages, on the dataset's own split.
 
         With the default of one trial, the model is not tuned. Auto always has the size's number
-        of trials. `settings` are fixed.
+        of trials. `settings` are fixed, and so left out of any tuning.
         """
         entry = MODELS[name].for_preset(preset)
         max_epochs = self.size.epochs
         if max_epochs and entry.learner.step_name == EPOCH:
+            # A network's setting "steps" is its most epochs.
             own_epochs = int(entry.learner.fixed_settings.get("steps", max_epochs))
             settings = {"steps": min(max_epochs, own_epochs), **settings}
         selection = entry.selection
@@ -169,8 +172,9 @@ class ExperimentBuilder:
     ) -> None:
         """Add a contrast: whether the `first` cell beats the `second`, over several seeds.
 
-        Each seed is tested on another part of the development rows, which neither cell has learned
-        from. By default the metric is the AUC or, for segments, the silhouette.
+        The development rows are dealt into one part for each seed, and both cells are tested on
+        that seed's part. By default the metric is the AUC or, for segments, the silhouette.
+        `topic`, `label` and `noun` are as in Contrast.
         """
         development = Holdout(
             customers=customers or self.size.contrast_customers,
@@ -190,7 +194,7 @@ class ExperimentBuilder:
         )
 
     def add_time_steps_contrast(self, system: PredictionCell) -> None:
-        """Contrast our reading of a row in two steps with the papers' one column in each step."""
+        """Contrast cutting a row into two time steps, as we do, with a step for each column."""
         customers = self.size.contrast_customers
         if self.column_count > _WIDE_TABLE_COLUMNS:
             customers = min(customers, _MAX_WIDE_TABLE_CUSTOMERS)

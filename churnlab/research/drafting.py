@@ -9,8 +9,8 @@ from churnlab.research.public_files import INSTACART, PUBLIC_FILES, identify_pub
 from churnlab.research.sizes import ExperimentSize
 from churnlab.text import format_count
 
-# Unless more than this share of the rows with the outcome are copies, a split that separates the
-# file's own copies would show nothing.
+# The "copies" flaw puts the file's own repeated rows on both sides of a split. That only shows an
+# effect if more than this share of the rows with the outcome repeat a customer.
 _MIN_COPY_SHARE = 0.2
 # A file with a smaller share of a public dataset's customers is called a sample of it.
 _WHOLE_FILE_SHARE = 0.99

@@ -1,6 +1,7 @@
 """An experiment: its cells, the exhibits and contrasts that show them, and its results so far.
 
-It carries its own design, so a stored one still reads as it was run after a design has changed.
+It carries its own design, so a stored experiment still shows what was run, even if the paper's
+design has changed since.
 """
 
 from typing import Literal, NamedTuple
@@ -96,7 +97,7 @@ class Experiment(Record):
     notes : tuple of str
         Sentences on where this run falls short of the paper's.
     results : tuple of Measurement
-        The results of the first so many cells.
+        The results so far, in the order of `cells`.
     """
 
     paper: str

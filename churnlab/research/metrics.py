@@ -73,7 +73,8 @@ RESEARCH_METRICS = {
 def format_metric(name: str, value: float, signed: bool = False) -> str:
     """Write the value of one of RESEARCH_METRICS for people.
 
-    A `signed` value is a difference: it gets a plus sign if it is positive, and one more decimal.
+    A `signed` value is a difference: it gets a plus sign if it is positive and, unless it is a
+    share or a profit, a fourth decimal.
     """
     if RESEARCH_METRICS[name].is_share:
         text = format_percent(value)
@@ -128,6 +129,7 @@ def _weighted_scores(rows: ScoredRows, profits: Array, sample_weight: Array) -> 
     scores = compute_weighted_metrics(
         rows.labels, rows.probability, PAPERS_THRESHOLD, sample_weight
     )
+    # The other class's metrics come from swapping both the labels and the predictions.
     is_left_alone = (rows.probability < PAPERS_THRESHOLD).astype(float)
     other_class = compute_weighted_metrics(
         1 - rows.labels, is_left_alone, PAPERS_THRESHOLD, sample_weight

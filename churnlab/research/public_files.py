@@ -37,6 +37,7 @@ _KNOWN_SIGNATURES = {known.name: known.signature for known in KNOWN_FILES}
 
 TELCO = PublicFile("Telco", 7043, _KNOWN_SIGNATURES["Telco"])
 CELL2CELL = PublicFile("Cell2Cell", 51_047, _KNOWN_SIGNATURES["Cell2Cell"])
+# The Insurance Company benchmark, from the CoIL Challenge 2000.
 TIC = PublicFile("TIC", 5822, _KNOWN_SIGNATURES["TIC"])
 BIGML = PublicFile(
     "BigML", 3333, ("Account length", "International plan", "Total day minutes", "Total intl calls")

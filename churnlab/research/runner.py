@@ -190,7 +190,8 @@ def _measure_clustering(cell: ClusteringCell, dataset: Dataset, progress: Progre
     training_rows = subsample_rows(np.flatnonzero(split.development), cell.rows, cell.seed)
     measured_rows = np.flatnonzero(split.test if cell.holdout.held else split.labelled)
 
-    # An evaluator holds a large matrix of distances, so only that of the latest holdout is kept.
+    # An evaluator holds a large matrix of distances, so only one is cached. It is built again
+    # whenever the memo's last argument, the holdout, changes.
     columns = dataset.schema.segment_features
     evaluator = dataset.memo(
         "segmentation evaluator",

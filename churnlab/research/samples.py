@@ -60,7 +60,7 @@ def _draw(dataset: Dataset, holdout: Holdout, for_segments: bool) -> CellSample:
     labels = dataset.labels if has_outcome else np.zeros(dataset.row_count, int)
     rows = dataset.current_rows if for_segments else np.flatnonzero(labels != UNLABELLED)
 
-    # Where the latest period is the test, segments have no other rows to use.
+    # With periods, the test rows may be the current rows, which are all that segments use.
     needs_test_rows = for_segments and dataset.schema.period
     if holdout.development and has_outcome and not needs_test_rows:
         rows = rows[~split_dataset(dataset).test[rows]]

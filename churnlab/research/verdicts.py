@@ -15,11 +15,12 @@ from churnlab.text import join_with_and
 
 Conclusion = Literal["helps", "no difference", "hurts"]
 
-# A smaller gain in AUC or silhouette is of no use, however surely it is there.
+# A smaller gain counts as no difference, even if it is statistically significant. The figure is
+# meant for the AUC and the silhouette, but applies to every metric.
 _MIN_USEFUL_GAIN = 0.001
 # The upper end of a two-sided 95% interval.
 _UPPER_QUANTILE = 0.975
-# The least that Friedman's test needs.
+# The fewest methods and seeds that Friedman's test needs.
 _MIN_RANKED_METHODS = 3
 _MIN_RANKED_SEEDS = 2
 
@@ -50,7 +51,10 @@ class Verdict:
 
     @property
     def conclusion(self) -> Conclusion:
-        """Whether the first variant helps or hurts, which takes a clear and useful difference."""
+        """Whether the first variant helps or hurts.
+
+        Either takes a difference of at least 0.001, and an interval that excludes 0.
+        """
         low, high = self.interval
         if abs(self.gain) < _MIN_USEFUL_GAIN or low <= 0 <= high:
             return "no difference"

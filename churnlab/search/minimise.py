@@ -4,6 +4,10 @@ An optimizer's schedule, such as a falling inertia, needs a known length, but a 
 short at any time. So a search runs in rounds. Each round starts from the best candidate so far,
 and is twice as long as the last one that ran to its end. The seed then fixes the sequence of
 candidates, and the limits only decide where that sequence is cut.
+
+An algorithm proposes points, in a box from -1 to 1. Each is mapped to a position in the unit cube,
+which the domain decodes into a candidate. A trial is the evaluation of a new candidate: a proposal
+that repeats an earlier candidate gets the remembered loss.
 """
 
 import math
@@ -21,8 +25,10 @@ from churnlab.search.optimizers import Optimizer
 from churnlab.search.space import FAILED_LOSS, CandidateT, SearchDomain
 
 Objective = Callable[[CandidateT], float | None]
+# The built-in `map`, or an executor's.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
+# The length of the first round, in proposals, repeated ones included.
 FIRST_ROUND_TRIALS = 48
 # A search is given up if this many candidates fail before one works.
 _MAX_FAILURES = 20
@@ -157,7 +163,8 @@ def minimise(
                 break
             finished_rounds += 1
             starts = _to_unit_cube(best_point[None])
-            if task.stopping_condition():
+            ran_to_its_end = task.stopping_condition()
+            if ran_to_its_end:
                 round_trials *= 2
     if history.best and history.best.error:
         raise history.best.error
@@ -214,6 +221,7 @@ class _SearchHistory(Generic[CandidateT]):
         if self._limits.trials is not None:
             to_evaluate = to_evaluate[: self._limits.trials - len(self.losses)]
         results = self._map(self._evaluate, to_evaluate)
+        # If the trial limit cut the list short, `_check_limits` raises after its last result.
         for key, evaluated in zip(new_candidates, results, strict=False):
             self._record(key, evaluated)
             self._check_limits()

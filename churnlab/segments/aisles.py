@@ -33,7 +33,7 @@ class Aisle(Record):
 def aisle_shares(dataset: Dataset) -> pd.DataFrame:
     """Return each aisle's share of each current customer's items.
 
-    The result has no columns unless the files said what was bought.
+    The result has no columns unless the Instacart upload included the products of each order.
     """
     names = [
         column.name

@@ -30,7 +30,7 @@ class SegmentMethod:
         because one of them loads TensorFlow.
     settings : mapping
         Arguments for that class.
-    paper : mapping
+    paper_settings : mapping
         The published settings, where they differ. The "paper" preset adds them.
     reads_spelling : bool
         Whether text is compared by its Levenshtein distance, and not only as same or different.
@@ -74,7 +74,7 @@ SEGMENT_METHODS = {
                 "optimizer": OPTIMIZERS["cuckoo"].with_parameters(
                     population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
                 ),
-                # 100 generations of 80 cuckoos, each with 7.5 eggs on average.
+                # 100 generations * 80 cuckoos * (1 habitat + 7.5 eggs on average).
                 "trials": 68_000,
             },
         ),

@@ -15,17 +15,17 @@ _MAX_DEVIATIONS = 3.0
 
 
 class Embedding(Record):
-    """Turns customers into points: numbers are standardised, and categories become 0/1 axes.
+    """Turns customers into points: numbers are standardised, and categories one-hot encoded.
 
-    Two customers in different categories are then as far apart as two typical customers are on
-    one number.
+    Different categories then add 2 to a squared distance, which is what one standardised number
+    adds on average.
 
     Attributes
     ----------
     encoder : TableEncoder
-        Encodes the numbers, and the categories that count only as same or different.
+        Encodes the numbers, and the one-hot categories.
     spellings : tuple of SpellingEmbedding
-        Encodes each category that counts by its spelling. These axes come last.
+        Encodes each category that is compared by Levenshtein distance. These axes come last.
     """
 
     encoder: TableEncoder
@@ -67,8 +67,8 @@ class Embedding(Record):
     def embed(self, frame: pd.DataFrame) -> Array:
         """Return each customer's point, as a matrix of shape (n_customers, n_axes)."""
         matrix = self.encoder.transform(frame)
-        # A number's second column marks its gaps. That is dropped, as customers should not form a
-        # segment because the same cells are empty.
+        # A number may have a second column, its missing-value indicator. That is dropped, as
+        # customers should not form a segment because the same cells are empty.
         is_kept = np.ones(matrix.shape[1], dtype=bool)
         spans = self.encoder.column_slices()
         for encoder in self.encoder.codes:

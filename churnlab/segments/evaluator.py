@@ -65,14 +65,15 @@ class SegmentationEvaluator:
         self._aisle_shares = aisle_shares(dataset)
 
     def project_sample(self) -> tuple[pd.DataFrame, tuple[float, ...]]:
-        """Draw the map: the sample's first two principal components.
+        """Return the map of the segments: the sample on its first two principal components.
 
-        Returns a table with the columns `row`, `x` and `y`, and each component's share of the
-        variance.
+        The result is a table with the columns `row`, `x` and `y`, and each component's share of
+        the variance.
         """
         pca = PCA(2, random_state=0)
-        # A column of zeros gives a file with one number its second axis.
-        x, y = pca.fit_transform(np.pad(self.sample_points, ((0, 0), (0, 1)))).T
+        # PCA needs two axes, and there may be only one, so an axis of zeros is added.
+        padded_points = np.pad(self.sample_points, ((0, 0), (0, 1)))
+        x, y = pca.fit_transform(padded_points).T
         table = pd.DataFrame({"row": self.sample_rows, "x": x, "y": y})
         return table, rounded_floats(pca.explained_variance_ratio_)
 
@@ -88,10 +89,12 @@ class SegmentationEvaluator:
             points = self.embedding.embed(chunk).astype(float)
             sum_of_squares += np.einsum("ij,ij", points, points)
             for k, segments in segments_by_k.items():
+                # A chunk's index holds its rows' positions in the dataset.
                 is_member = np.eye(k)[segments[chunk.index]]
                 segment_sums[k] += is_member.T @ points
 
         def squares_around_means(sums: Array, sizes: Array | int) -> float:
+            # In each group, the sum of (x - mean)^2 is the sum of x^2, less (sum of x)^2 / size.
             return float(sum_of_squares - (np.square(sums).sum(axis=-1) / sizes).sum())
 
         spreads = {}
@@ -107,7 +110,7 @@ class SegmentationEvaluator:
     ) -> tuple[SegmentSolution, dict[str, Array]]:
         """Measure and describe one segmentation, given the figures that the caller has measured.
 
-        Returns the solution, and the columns that it adds to the sample's table.
+        Returns the solution, and the columns that it adds to `SweepTables.sample`.
         """
         k = len(segmenter.centres)
         silhouettes = self.silhouettes(segments)

@@ -44,6 +44,7 @@ class SpellingEmbedding(Record):
     def fit(cls, name: str, values: pd.Series) -> Self:
         """Choose the landmarks among a column's values, and place them."""
         landmarks = common_levels(values, min_count=1)
+        # Double centring turns squared distances into inner products.
         centring = np.eye(len(landmarks)) - 1 / len(landmarks)
         inner_products = -centring @ _squared_edit_distances(landmarks, landmarks) @ centring / 2
         eigenvalues, eigenvectors = np.linalg.eigh(inner_products)
@@ -63,6 +64,7 @@ class SpellingEmbedding(Record):
         places = np.array(self.places)
 
         mean_distances = _squared_edit_distances(self.landmarks, self.landmarks).mean(axis=0)
+        # Landmark MDS places a value by how far its squared distances exceed the landmarks' own.
         excess = _squared_edit_distances(tuple(keys[used_keys]), self.landmarks) - mean_distances
         eigenvalues = np.square(places).sum(axis=0)
         coordinates = -excess @ places / (2 * eigenvalues + 1e-12)
@@ -73,8 +75,8 @@ class SpellingEmbedding(Record):
 def _squared_edit_distances(first: tuple[str, ...], second: tuple[str, ...]) -> Array:
     """Return the squared distance that each pair of texts should have.
 
-    It is their edits as a share of the longer text, doubled, so that wholly different values are
-    as far apart as two categories with 0/1 axes.
+    It is twice their Levenshtein distance over the length of the longer text. Wholly different
+    values then have a squared distance of 2, as two one-hot categories do.
     """
     edit_shares = cdist(first, second, scorer=Levenshtein.normalized_distance, dtype=np.float64)
     return np.asarray(2 * edit_shares)

@@ -22,9 +22,10 @@ _TRAITS_PER_SEGMENT = 5
 _TRAITS_CONSIDERED = 60
 # A trait with a smaller effect, in standard deviations, stays out of a segment's name.
 _MIN_NAMING_EFFECT = 0.2
-# A name states a category outright only if this share of the segment has it.
+# A name says "often" unless its phrase is true of at least this share of the segment.
 _OUTRIGHT_SHARE = 2 / 3
-# Two traits that correlate more than this say the same thing. That is measured on a sample.
+# Two traits that correlate more than this say the same thing. That is measured on a sample of
+# the rows.
 _MAX_CORRELATION = 0.8
 _CORRELATION_ROWS = 5000
 _MAX_DECIMALS = 4
@@ -65,7 +66,7 @@ class Trait(Record):
         """Write a segment's mean or share, with the same decimals for every segment."""
         if self.level is not None:
             return f"{value:.0%}"
-        # The overall mean shows two significant digits below 10, and at least three from there on.
+        # The decimals suit the overall mean, as in 0.042, 4.2, 42.0 and 420.
         magnitude = int(np.floor(np.log10(abs(self.overall) or 1)))
         decimals = 1 if magnitude == 1 else np.clip(1 - magnitude, 0, _MAX_DECIMALS)
         return f"{value:,.{decimals}f}"
@@ -92,6 +93,7 @@ class Trait(Record):
             return f"{label}: {often}{answer}"
         if self.level == _NO:
             return f"{often}no {label}"
+        # A word goes before the label, as in "Gold plan", and a number after it, as in "tier 2".
         if self.level[0].isalpha():
             return f"{often}{self.level} {label}"
         return f"{often}{label} {self.level}"
@@ -111,9 +113,9 @@ class SegmentProfile(Record):
     outcome_rate : float or None
         The share of its labelled rows that have the outcome, or None if it has no such rows.
     traits : tuple of Trait
-        Every trait that stands out in any segment, in the same order for all segments.
+        Every trait that is among the top five of any segment, in the same order for all segments.
     top : tuple of int
-        The positions in `traits` of those that stand out in this segment, the strongest first.
+        The positions in `traits` of up to five that set this segment apart, the strongest first.
     """
 
     name: str
@@ -205,6 +207,7 @@ class SegmentProfiler:
     def _means_and_effects(self, segments: Array, sizes: Array) -> tuple[Array, Array]:
         """Return two matrices, with a row for each segment and a column for each possible trait."""
         totals = [_sums_and_counts(trait.values, segments, sizes) for trait in self._candidates]
+        # The axes go from (trait, sum or count, segment) to (sum or count, segment, trait).
         sums, counts = np.transpose(totals, (1, 2, 0))
         means = np.where(counts > 0, sums / np.maximum(counts, 1), self._overall_means)
         # A column that few of a segment's customers have filled in should not name it.
@@ -217,6 +220,7 @@ class SegmentProfiler:
         # A number or a flag may be high or low. But a segment is named for the category that it
         # has, and not for those that it lacks.
         is_two_sided = np.array([trait.level in (None, _YES) for trait in self._candidates])
+        # Rounding makes near-equal strengths tie, so that the earlier column wins.
         strengths = np.where(is_two_sided, np.abs(effects), effects).round(4)
         chosen: list[int] = []
         for index in np.argsort(-strengths, kind="stable")[:_TRAITS_CONSIDERED]:
@@ -269,7 +273,7 @@ def _possible_traits(column: Column, values: pd.Series) -> list[_TraitValues]:
 
     levels = list(keys)
     if _YES in levels and _NO in levels:
-        # Beside Yes and a third value, No would only mirror Yes.
+        # In a column such as Yes, No and "No internet service", No would mostly mirror Yes.
         levels.remove(_NO)
     return [_TraitValues(column, level, (values == level).to_numpy()) for level in levels]
 

@@ -17,12 +17,13 @@ from churnlab.segments.segmenter import Segmenter
 
 # Up to this mean silhouette, Kaufman and Rousseeuw's scale finds no substantial structure.
 WEAK_SILHOUETTE = 0.25
+# From this mean silhouette on, the same scale finds a reasonable structure.
 CLEAR_SILHOUETTE = 0.5
 # Silhouettes are quadratic in rows, so they, the other distance indices and the map use a sample.
 SAMPLE_ROWS = 4000
 # A silhouette within this much of the best one counts as equally good.
 _SILHOUETTE_TOLERANCE = 0.02
-# Above this share of empty cells, the user is warned that they flatter the silhouette.
+# Above this share of empty cells, the user is warned that they inflate the silhouette.
 _MANY_EMPTY_CELLS = 0.3
 
 
@@ -48,7 +49,7 @@ class SegmentSolution(Record):
     fuzzifier : float or None
         The fuzzifier that a fuzzy method chose.
     aisles : tuple of tuple of Aisle
-        Each segment's largest aisles, if the files said what was bought.
+        Each segment's largest aisles, for an Instacart upload with the products of each order.
     """
 
     k: int
@@ -205,7 +206,7 @@ class SweepResult:
 
 
 def find_elbow(solutions: Sequence[SegmentSolution]) -> int:
-    """Return the k whose spread lies farthest below the line from one segment to the most."""
+    """Return the elbow: the k whose spread is farthest below the line from k = 1 to the last k."""
     ks = np.array([solution.k for solution in solutions])
     spreads = np.array([solution.spread for solution in solutions])
     # One segment leaves all of the spread, a share of 1.
@@ -214,10 +215,10 @@ def find_elbow(solutions: Sequence[SegmentSolution]) -> int:
 
 
 def suggest_k(solutions: Sequence[SegmentSolution], elbow_k: int) -> int:
-    """Return the k with the best silhouette, and among near-equals the one nearest the elbow.
+    """Return the k nearest the elbow, among those within 0.02 of the best silhouette.
 
-    A solution with a tiny segment only counts if all have one. Where every silhouette is weak, the
-    silhouette only rewards the fewest segments, so the elbow decides alone.
+    A solution with a segment under 1% only counts if all have one. If even the best silhouette is
+    weak, the silhouette merely favours the fewest segments, so the elbow decides alone.
     """
     candidates = [solution for solution in solutions if not solution.has_tiny_segment]
     if not candidates:

@@ -32,13 +32,13 @@ from churnlab.segments.solutions import (
     suggest_k,
 )
 
-# Stability is measured against this many fits on bootstrap resamples, of at most so many rows.
+# Stability is measured against this many fits on bootstrap resamples, each of limited size.
 _RESAMPLES = 3
 _MAX_RESAMPLE_ROWS = 10_000
 _MIN_CUSTOMERS_PER_SEGMENT = 10
 # Each fit holds its own copy of the rows, so more threads would take too much memory.
 _MAX_THREADS = 4
-# The fits still to come have more segments, and take longer than those so far.
+# The fits still to come have more segments, so each is expected to take this many times as long.
 _LATER_FITS_FACTOR = 1.3
 
 
@@ -88,7 +88,7 @@ def run_sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepRes
     plan : SweepPlan
         The method, the columns and the values of k.
     progress : Progress
-        Hears of each stage. A stop request keeps the values of k that are finished.
+        Is updated at each stage. A stop request keeps the values of k that are finished.
 
     Returns
     -------
@@ -251,6 +251,7 @@ def _assign_all(
         if sizes.min() == 0:
             continue
         largest_first = np.argsort(-sizes, kind="stable")
+        # Sorting a permutation inverts it, which gives each cluster's rank by size.
         segment_of_cluster = np.argsort(largest_first).astype(np.int8)
         segments_by_k[k] = segment_of_cluster[clusters]
         segmenters[k] = Segmenter.combine(embedding, fit.rule.take_clusters(largest_first))
@@ -258,7 +259,7 @@ def _assign_all(
 
 
 def _feasible_ks(ks: Sequence[int], evaluator: SegmentationEvaluator) -> list[int]:
-    """Drop each k that exceeds the distinct customers, or leaves too few for each segment."""
+    """Drop each k above the sample's distinct points, or with under 10 customers a segment."""
     distinct_customers = len(np.unique(evaluator.sample_points, axis=0))
     max_k = min(distinct_customers, len(evaluator.current_frame) // _MIN_CUSTOMERS_PER_SEGMENT)
     if max_k < ks[0]:

@@ -1,4 +1,8 @@
-"""The aoafs-hdlcp paper: Archimedes column selection and an autoencoder, at four split ratios."""
+"""The aoafs-hdlcp paper: Archimedes column selection and an autoencoder, at four split ratios.
+
+The name stands for "Archimedes optimization algorithm-based feature selection with hybrid
+deep-learning-based churn prediction".
+"""
 
 from churnlab.research.cells import PredictionCell
 from churnlab.research.design import ExperimentBuilder
@@ -10,7 +14,8 @@ _MEAN_METRICS = ("balanced_accuracy", "mean_precision", "mean_f1", "roc_auc")
 _CLASS_METRICS = ("precision", "recall", "f1", "other_precision", "specificity", "other_f1")
 _METRICS = _MEAN_METRICS + _CLASS_METRICS
 
-# The table and the figures of each testing phase, by the tenths of the customers that it tests on.
+# The paper's table and its test figures, in the order of _METRICS, for each split. The key is the
+# test share in tenths, so 3 is the 70:30 split.
 _RESULTS_BY_TENTHS = {
     1: ("Table 2", (90.59, 94.89, 92.59, 90.59, 92.50, 82.22, 87.06, 97.28, 98.96, 98.11)),
     2: ("Table 2", (92.01, 94.34, 93.13, 92.01, 91.11, 85.42, 88.17, 97.57, 98.60, 98.08)),
@@ -18,6 +23,7 @@ _RESULTS_BY_TENTHS = {
     4: ("Table 3", (91.58, 97.70, 94.33, 91.58, 98.22, 83.42, 90.22, 97.17, 99.74, 98.43)),
 }
 _HEADLINE_TENTHS = 3
+# The baselines' figures, in the order of _MEAN_METRICS.
 _TABLE_4 = {
     "logistic": (80.53, 79.31, 79.05, 82.18),
     "tree": (76.67, 56.78, 64.97, 78.25),
@@ -25,7 +31,8 @@ _TABLE_4 = {
     "sgd": (84.41, 86.10, 84.32, 84.80),
     "rmsprop": (87.35, 85.18, 85.07, 86.27),
 }
-# A split holds out the first so many of these tenths. The first two are training's test rows.
+# A split that tests on n tenths holds out the first n of these parts. Parts 2 and 7 of 10 make up
+# part 2 of 5, which is the usual test part.
 _TEST_TENTHS = (2, 7, 0, 5)
 
 
@@ -41,7 +48,7 @@ def _design(builder: ExperimentBuilder) -> None:
 
 
 def _system_at_ratio(builder: ExperimentBuilder, tenths: int) -> PredictionCell:
-    """Describe the tuned system, tested on so many tenths of the customers."""
+    """Describe the tuned system, tested on this many tenths of the customers."""
     holdout = builder.holdout(parts=10, held=_TEST_TENTHS[:tenths])
     return builder.tuned_cell(_SYSTEM).replace(holdout=holdout, curves=tenths == _HEADLINE_TENTHS)
 

@@ -1,4 +1,7 @@
-"""The cvlv paper: five networks, and whether routing customers by value and risk earns more."""
+"""The cvlv paper: five networks, and whether routing customers by value and risk earns more.
+
+CVLV is the paper's name for its "Customer Lifetime Value aware Churn" framework.
+"""
 
 from churnlab.research.design import ExperimentBuilder
 from churnlab.research.paper import Paper, PublishedTable
@@ -19,7 +22,7 @@ _UNROUTED_MODELS = {"ann-3": "one network for all", "logistic": "logistic regres
 
 
 def _design(builder: ExperimentBuilder) -> None:
-    # The paper tests on 15%. These three twentieths lie within the dataset's own test rows.
+    # The paper tests on 15%. Parts 2, 7 and 12 of 20 lie within part 2 of 5, the usual test part.
     holdout = builder.holdout(parts=20, held=(2, 7, 12))
     as_published = builder.model_cell(_SYSTEM, preset="paper")
     builder.add_scores(

@@ -1,6 +1,8 @@
 """The dbn-hbl-boa-drnn paper: deep belief clusters, and a recurrent network tuned by butterflies.
 
-Its experiment has ten folds, cluster indices, and the error by the number of customers.
+The name joins deep belief network, Hebbian learning, butterfly optimization algorithm and deep
+recurrent neural network. The experiment has cross-validation (ten folds at full size), cluster
+indices, and the error by the number of customers.
 """
 
 from churnlab.neural.architectures import NETWORK_CLUSTERS

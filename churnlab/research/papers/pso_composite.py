@@ -8,6 +8,7 @@ from churnlab.search.space import Settings
 _SYSTEM = "pso-composite"
 _METRICS = ("roc_auc", "f1", "recall", "precision", "accuracy")
 _QUOTED_MODELS = ("knn", "xgboost", "deep-ann", "bilstm-cnn", "tree")
+# Tables 9 and 10 print the same figures for these networks. Each row is in the order of _METRICS.
 _IN_BOTH_TABLES = {
     "cnn-lstm": (0.77, 0.74, 0.81, 0.80, 0.81),
     "lstm": (0.79, 0.78, 0.85, 0.84, 0.83),

@@ -73,6 +73,7 @@ class Archimedes(PopulationAlgorithm):
             partners = points[self.integers(n_objects, size=n_objects)]
             return np.asarray(points + _COLLISION_STEP * step * (partners - points))
 
+        # With C4 at 0.5, both directions are equally likely.
         direction_draw = 2 * self.random((n_objects, 1)) - _DIRECTION_OFFSET  # P
         direction = np.where(direction_draw <= 0.5, 1, -1)  # F
         target_factor = _TARGET_GROWTH * transfer_operator  # T

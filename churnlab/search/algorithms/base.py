@@ -41,7 +41,7 @@ class Generation:
     points, losses : ndarray
         The agents, as in a Population.
     best_point : ndarray of shape (n_axes,)
-        The best point so far, which no agent need still be at.
+        The best point so far. All agents may since have moved away from it.
     lower, upper : ndarray of shape (n_axes,)
         The bounds of each axis.
     progress : float

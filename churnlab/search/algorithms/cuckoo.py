@@ -17,7 +17,8 @@ from churnlab.search.algorithms.base import (
 )
 
 _HABITAT_GROUPS = 3
-# The search has converged when this share of the cuckoos lives within this variance of one point.
+# A round has converged when this share of the cuckoos has a mean squared deviation from their
+# median point below this variance.
 _CONVERGED_SHARE = 0.95
 _CONVERGED_VARIANCE = 1e-15
 
@@ -78,7 +79,7 @@ class Cuckoo(PopulationAlgorithm):
         return select_best(self.most_cuckoos, elite, adults, hatched)
 
     def has_converged(self, points: Array) -> bool:
-        """Say whether nearly all cuckoos live in one habitat."""
+        """Say whether at least 95% of the cuckoos live at practically the same point."""
         variances = np.square(points - np.median(points, axis=0)).mean(axis=1)
         return bool((variances < _CONVERGED_VARIANCE).mean() >= _CONVERGED_SHARE)
 
@@ -101,6 +102,7 @@ class Cuckoo(PopulationAlgorithm):
 
 def _migration_goal(generation: Generation) -> Array:
     """Return the best habitat of the group with the lowest mean loss."""
+    # Ward's linkage makes up to three groups, which SciPy numbers from 1.
     groups = fcluster(ward(generation.points), _HABITAT_GROUPS, "maxclust") - 1
     mean_losses = np.bincount(groups, generation.losses) / np.bincount(groups)
     best_group = np.argmin(mean_losses)

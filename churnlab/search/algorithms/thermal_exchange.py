@@ -78,7 +78,10 @@ class ThermalExchange(PopulationAlgorithm):
         return moved
 
     def _environments(self, ranked_points: Array, generation: Generation) -> Array:
-        """Equation 14: the agent half the ranking away, shrunk towards an anchor at random."""
+        """Equation 14: each agent's partner, with its offset from an anchor scaled at random.
+
+        The partner is half the population further along the ranking, wrapping round at its end.
+        """
         partners = np.roll(ranked_points, len(ranked_points) // 2, axis=0)
         anchor = 0.0 if self.published else generation.best_point
         disturbance = self.c1 + self.c2 * (1 - generation.progress)

@@ -22,13 +22,15 @@ TINY_SHARE = 0.01
 # The rows that are learned from may be a sample, so a cluster needs a little more than that share.
 _SAMPLING_MARGIN = 1.1
 # In a small file, a cluster should still have this many points.
-_HANDFUL = 5
-# After this many splits that the method may undo by converging again, a split stays as it is.
+_MIN_POINTS = 5
+# The method converges again after each of the first splits, which may undo them. After this many,
+# a split is kept as it is.
 _MAX_RESUMES = 3
-# The direction of a split is found on about this many points.
+# The direction of a split is found on at most this many points.
 _SPLIT_SAMPLE_ROWS = 2000
 
-# A start needs neither distinct centres nor convergence, as the method goes on from it.
+# k-means warns of duplicate centres, and a Gaussian mixture that it has not converged. Neither
+# matters, as they only give starting points, and tiny clusters are repaired afterwards.
 warnings.filterwarnings(
     "ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init"
 )
@@ -92,7 +94,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         Parameters
         ----------
         X : array-like of shape (n_points, n_axes)
-            The points, without gaps.
+            The points, without missing values.
         y : ignored
             Present for scikit-learn's interface.
         columns : ndarray of shape (n_axes,), optional
@@ -140,7 +142,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _replace_tiny_clusters(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
-        """Give each tiny cluster's centre to half of a large cluster.
+        """Replace each cluster under `min_cluster_size` with one half of a large cluster.
 
         If that never gets rid of them, return the rule whose smallest cluster was the largest.
         """
@@ -164,14 +166,17 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
 
 def min_cluster_size(n_points: int, n_clusters: int) -> int:
-    """Return the fewest points that a cluster should have: 1.1%, and in a small file a handful."""
+    """Return the fewest points that a cluster should have: 1.1% of them, and at least 5.
+
+    In a very small file, a third of the mean cluster size takes the place of the 5.
+    """
     by_share = math.ceil(_SAMPLING_MARGIN * TINY_SHARE * n_points)
     third_of_mean_size = n_points // (3 * n_clusters)
-    return max(by_share, min(_HANDFUL, third_of_mean_size))
+    return max(by_share, min(_MIN_POINTS, third_of_mean_size))
 
 
 def kmeans_centres(points: Array, n_clusters: int, n_starts: int, seed: int) -> Array:
-    """Return the centres of the best of some runs of k-means, in single precision for speed."""
+    """Return the centres of the best of `n_starts` k-means runs, fitted in float32 for speed."""
     kmeans = KMeans(n_clusters, n_init=n_starts, random_state=seed).fit(points.astype(np.float32))
     return np.asarray(kmeans.cluster_centers_, float)
 
@@ -205,9 +210,10 @@ def _split_a_cluster(
 
 
 def _bisect(codes: Array) -> tuple[Array, Array]:
-    """Cut the points in two at their mean, across the direction in which they differ most."""
+    """Cut the points in two at their mean, along their first principal component."""
     centred = codes - codes.mean(axis=0)
     sample = centred[:: 1 + len(centred) // _SPLIT_SAMPLE_ROWS]
     _, _, directions = randomized_svd(sample, 1, random_state=0)
+    # The margin keeps rounding errors from splitting points that are all the same.
     is_in_first_half = centred @ directions[0] > 1e-12
     return codes[is_in_first_half], codes[~is_in_first_half]

@@ -1,6 +1,7 @@
 """Fuzzy clustering in the code of a deep belief network, with Hebbian learning (DBN-HBL).
 
-It follows section 3.2 of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md.
+A point's code is the output of the network's top layer. The method follows section 3.2 of the
+dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md.
 """
 
 import numpy as np
@@ -18,8 +19,8 @@ from churnlab.segments.clusterers.fuzzy import (
 )
 from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
 
-# The inputs are scaled to this standard deviation along their widest direction. A machine with
-# real-valued units of variance 1 only notices directions in which the data varies more than that.
+# The inputs are scaled to this standard deviation along their first principal component. The first
+# machine assumes noise of variance 1, so it only learns directions that vary more than that.
 _WIDEST_DEVIATION = 4.0
 # Pretrained codes hide a small, distant cluster. So the first memberships are held until the codes
 # have adapted: they first change after the epoch of this number, counted from 0.
@@ -41,14 +42,14 @@ class DeepBeliefClustering(Clusterer):
     epochs : int
         The most epochs, for each machine and for fine-tuning.
     patience : int
-        How many epochs in a row may pass without a gain.
+        Training stops after this many epochs in a row that do not lower the best loss by 0.5%.
     learning_rate : float
         The learning rate of fine-tuning, and of pretraining the first machine.
     batch_size : int
         The rows in a batch.
     balance : float
-        The share of the loss that is reconstruction, the paper's e. The rest is the clusters'
-        scatter.
+        The share of the loss that is reconstruction, the paper's e. The rest is the
+        codes' squared distance to their centres.
     hebbian_rate : float
         The learning rate of Oja's rule, which follows each gradient step. 0 turns it off.
     rows : int

@@ -18,19 +18,20 @@ from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_cent
 PointWeighting = Callable[[Array, float], Array]
 
 USUAL_FUZZIFIER = 2.0
-# The usual fuzzifier draws a small cluster's centre into a large one and, with many columns, all
-# centres together. So these are tried in turn.
+# A fuzzifier of 2 can pull a small cluster's centre into a large cluster and, with many columns,
+# collapse all centres into one. So these are tried in turn, from the softest to the hardest.
 _FUZZIFIERS = (USUAL_FUZZIFIER, 1.5, 1.3, 1.2, 1.12, 1.07, 1.04, 1.02)
-# A fuzzifier is rejected if it raises the clusters' sum of squares by more than this factor.
+# A fuzzifier is rejected if it raises the within-cluster sum of squares by more than this factor.
 _MAX_SCATTER_GROWTH = 1.02
 
+# The most rows that fuzzy c-means learns from, and the most for the k-means that starts it.
 _MAX_ROWS = 20_000
 _KMEANS_ROWS = 5000
 _KMEANS_STARTS = 10
-# Convergence is checked after each round of so many iterations.
+# Iterations run in rounds, and convergence is checked after each round.
 _MAX_ROUNDS = 20
 _ITERATIONS_PER_ROUND = 10
-# The squared move of a converged centre, as a share of the points' total variance.
+# The fit has converged when no centre's squared move exceeds this share of the total variance.
 _TOLERANCE = 1e-8
 # Keeps a cluster without any weight from being divided by 0.
 _TINY_WEIGHT = 1e-100
@@ -56,8 +57,8 @@ def fit_fuzzy_centres(
 ) -> AssignmentRule:
     """Run fuzzy c-means from the given centres.
 
-    Without a `fuzzifier`, use the largest one that does not spoil the clusters of those centres,
-    or else the smallest.
+    Without a `fuzzifier`, use the largest of `_FUZZIFIERS` that never spoils the clusters (see
+    `_are_spoilt`), or else the smallest.
     """
     *preferred, last_resort = (fuzzifier,) if fuzzifier else _FUZZIFIERS
     _, initial_scatter = _hard_clusters(points, initial_centres)
@@ -68,6 +69,7 @@ def fit_fuzzy_centres(
                 break
         else:
             return AssignmentRule(centres=centres.tolist(), fuzzifier=candidate)
+    # The last resort is not checked: it runs to the end, and its final centres are kept.
     *_, centres = _iterate(points, initial_centres, last_resort, weighting, on_step)
     return AssignmentRule(centres=centres.tolist(), fuzzifier=last_resort)
 
@@ -93,7 +95,10 @@ def _iterate(
 
 
 def _are_spoilt(points: Array, centres: Array, max_scatter: float) -> bool:
-    """Say whether the clusters have become too loose, or two centres have drifted together."""
+    """Say whether the within-cluster sum of squares exceeds `max_scatter`, or centres collapse.
+
+    Two centres have collapsed if they are under half as far apart as the means of their points.
+    """
     means, scatter = _hard_clusters(points, centres)
     return bool(scatter > max_scatter or (pdist(centres) < pdist(means) / 2).any())
 
@@ -114,7 +119,7 @@ class FuzzyCMeans(Clusterer):
         The number of clusters.
     fuzzifier : float, optional
         The usual m, which is above 1. The larger it is, the more evenly a point is shared. By
-        default it is 2, or less where 2 spoils the clusters.
+        default it is 2, or less where 2 loosens the clusters or collapses their centres.
     random_state : int
         Fixes the rows that are learned from, and the starting centres.
     """

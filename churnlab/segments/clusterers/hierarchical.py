@@ -11,8 +11,10 @@ from churnlab.segments.assignment import squared_distances
 from churnlab.segments.clusterers.base import kmeans_centres
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, weighted_centres
 
-# Where the first rows, this many for each leaf, hold few distinct points, those are the leaves.
+# Distinct points are looked for in the first `leaves` times this many rows. If there are no more
+# than `leaves` of them, they are the tree's leaves. Otherwise k-means centres are.
 _ROWS_PER_LEAF = 50
+# The most rows that this k-means learns from.
 _KMEANS_ROWS = 5000
 
 

@@ -23,7 +23,7 @@ _SEARCH_STEPS = 2
 # The best candidate then settles with more steps, on a larger sample.
 _SETTLING_ROWS = 20_000
 _SETTLING_STEPS = 30
-# Besides one start from k-means, there are so many from mixtures and from random points.
+# The numbers of starts from Gaussian mixtures and from random points, besides one from k-means.
 _MIXTURE_STARTS = 3
 _RANDOM_STARTS = 6
 # Candidates that agree to this many decimals are evaluated once.
@@ -38,7 +38,7 @@ class SubspaceClustering(Clusterer):
     n_clusters : int
         The number of clusters.
     optimizer : Optimizer, optional
-        The catalogue's entry for the search. By default it is cuckoo search.
+        An entry of OPTIMIZERS. By default it is cuckoo search.
     trials : int
         The most candidates that the search evaluates.
     beta : float
@@ -57,7 +57,8 @@ class SubspaceClustering(Clusterer):
         Its `weights` are those that count in a distance: raised to beta, and scaled to add up to
         1 in each cluster.
     cost_ : float
-        The lowest cost that the search found: the paper's F, for each point and column.
+        The lowest cost that the search found: the paper's F, divided by the number of points and
+        of columns.
     """
 
     def __init__(

@@ -37,9 +37,10 @@ class WeightedClusters(NamedTuple):
 class SubspaceObjective:
     """The paper's cost F and its inner loop, on one sample of points.
 
-    A column's squared distances are scaled and padded, so that their mean around the overall mean
-    is 1 + floor in every column. Otherwise the weights would go to columns that hardly vary
-    anywhere, and a column that is constant in a cluster would make that cluster free.
+    Each column's squared distances are divided by a scale, and a constant (the padding) is added,
+    so that their mean around the overall mean is 1 + floor in every column. Otherwise the weights
+    would go to columns that hardly vary anywhere, and a cluster in which one column is constant
+    would cost nothing.
 
     Parameters
     ----------
@@ -75,7 +76,8 @@ class SubspaceObjective:
         # A product with this matrix adds up the axes of each column.
         self._sum_by_column = np.eye(self._n_columns)[axis_columns]
         variances = points.var(axis=0) @ self._sum_by_column
-        # A column that hardly varies is not scaled up all the way, and gets more padding instead.
+        # A column's scale is its variance, but at least half of the largest variance. A column
+        # that varies less than that gets more padding instead.
         min_scale = variances.max() / 2 or 1
         self._column_scales = np.maximum(variances, min_scale)
         self._column_padding = 1 + floor - variances / self._column_scales
@@ -93,7 +95,9 @@ class SubspaceObjective:
 
         n_points, n_clusters = costs.shape
         sizes = np.bincount(costs.argmin(axis=1), minlength=n_clusters)
-        shortfall = (1 - sizes / min_cluster_size(n_points, n_clusters)).clip(0).sum()
+        min_size = min_cluster_size(n_points, n_clusters)
+        # Each tiny cluster adds the share of the minimum size that it lacks.
+        shortfall = (1 - sizes / min_size).clip(0).sum()
         if shortfall > 0:
             # 1 + floor is the cost of one cluster for all points, with equal weights.
             penalty = 1 + self._floor + shortfall
@@ -101,7 +105,7 @@ class SubspaceObjective:
         return float(mean_cost)
 
     def improve(self, clusters: WeightedClusters, steps: int) -> WeightedClusters:
-        """Assign the points (equation 2) and fit the clusters to them, so many times."""
+        """Assign the points (equation 2) and fit the clusters to them, `steps` times."""
         n_clusters = len(clusters.centres)
         for _ in range(steps):
             labels = self._point_costs(clusters).argmin(axis=1)
@@ -148,7 +152,7 @@ class SubspaceObjective:
         return WeightedClusters(weights, self._axis_minima + centres * self._axis_ranges)
 
     def _best_weights(self, current_weights: Array, dispersions: Array) -> Array:
-        """Give each cluster equation 4's weights, but only where they lower its cost."""
+        """Give each cluster the cheapest of its current weights and equation 4's at each h."""
         proposals = [
             softmax(-dispersions / temperature, axis=1) for temperature in self._temperatures
         ]
@@ -158,7 +162,10 @@ class SubspaceObjective:
         return np.asarray(options[best_option, np.arange(len(best_option))])
 
     def _powered(self, weights: Array) -> Array:
-        """Raise the weights to beta, from a mean of 1, so that they do not shrink to nothing."""
+        """Scale each cluster's weights to a mean of 1, and raise them to beta.
+
+        Without the scaling, the powers would be vanishingly small.
+        """
         weights = weights + _EPSILON
         return np.asarray((weights / weights.mean(axis=-1, keepdims=True)) ** self._exponent)
 
