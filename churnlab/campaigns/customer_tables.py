@@ -55,7 +55,7 @@ def customer_list(
     )
     # A model that learned from snapshots has probabilities for active customers only.
     is_unscored = customers["already"] & (valuation.basis == "hazard")
-    at_risk_heading = upper_first(f"{valuation.value_at_risk_name} {words.stake}")
+    at_risk_heading = upper_first(f"{valuation.value_at_risk_name} {words.at_risk}")
     figures = pd.DataFrame(
         {
             "Group": value_map.group_names.loc[customers.index].mask(is_unscored),

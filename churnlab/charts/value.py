@@ -40,7 +40,7 @@ class _SplitAxis(NamedTuple):
 
 def value_at_risk_label(valuation: Valuation, outcome: Outcome) -> str:
     """What the value at risk is called, such as "Monthly revenue at risk"."""
-    return upper_first(f"{valuation.value_at_risk_name} {outcome.words.stake}")
+    return upper_first(f"{valuation.value_at_risk_name} {outcome.words.at_risk}")
 
 
 def probability_label(valuation: Valuation, outcome: Outcome) -> str:
@@ -55,7 +55,7 @@ def describe_amount_at_risk(amount: float, valuation: Valuation, outcome: Outcom
     """An amount of value at risk in words, such as "$8,400 a month at risk"."""
     money = format_money(amount, valuation.assumptions.currency)
     period = " a month" if valuation.is_monthly else ""
-    return f"{money}{period} {outcome.words.stake}"
+    return f"{money}{period} {outcome.words.at_risk}"
 
 
 def group_most_at_risk(value_map: ValueMap) -> GroupTotals:
@@ -214,7 +214,7 @@ def _quadrants_title(valuation: Valuation, outcome: Outcome) -> str:
     money_share = top.value_at_risk / (value_map.value_at_risk or 1)
     return (
         f"“{top.group.name}” holds {customer_share:.0%} of customers and {money_share:.0%} "
-        f"of the {valuation.assumptions.measure_name} {outcome.words.stake}"
+        f"of the {valuation.assumptions.measure_name} {outcome.words.at_risk}"
     )
 
 

@@ -33,7 +33,7 @@ class OutcomeWords(Record):
         The name of one customer's probability: "risk of leaving".
     likeliest
         Describes the customers with the highest probability: "riskiest".
-    stake
+    at_risk
         Follows an amount of money that the outcome would change: "at risk".
     remaining
         Follows a count of customers who have not had the outcome: "can still be kept".
@@ -48,7 +48,7 @@ class OutcomeWords(Record):
     negative: str
     chance: str
     likeliest: str
-    stake: str
+    at_risk: str
     remaining: str
     already: str
 
@@ -61,7 +61,7 @@ _LOSS_WORDS = OutcomeWords(
     negative="Stayed",
     chance="risk of leaving",
     likeliest="riskiest",
-    stake="at risk",
+    at_risk="at risk",
     remaining="can still be kept",
     already="already left",
 )
@@ -73,7 +73,7 @@ _GAIN_WORDS = OutcomeWords(
     negative="Did not buy",
     chance="chance of buying",
     likeliest="likeliest",
-    stake="to win",
+    at_risk="to win",
     remaining="have yet to buy",
     already="already bought",
 )
@@ -85,7 +85,7 @@ _PAUSE_WORDS = OutcomeWords(
     negative="Ordered sooner",
     chance="risk of a pause",
     likeliest="riskiest",
-    stake="at risk",
+    at_risk="at risk",
     remaining="can still be kept",
     already="already paused",
 )

@@ -24,19 +24,6 @@ _MAX_KEY_FIGURES = 4
 _EffectsFunction = Callable[[ScoringModel], Mapping[str, pd.DataFrame]]
 
 
-def campaigns_for_model(model: ScoringModel) -> list[Campaign]:
-    """The campaigns that a report on this model can cover, the newest first.
-
-    They are those of its dataset and outcome, whichever model they were made with.
-    """
-    stored = model.workspace.campaigns.all(model.dataset_id)
-    return [
-        campaign
-        for campaign in reversed(stored)
-        if campaign.proposal.roles.outcome == model.outcome
-    ]
-
-
 def build_report(
     customers: ScoredCustomers,
     campaign: Campaign | None,

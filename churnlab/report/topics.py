@@ -12,7 +12,6 @@ from churnlab.charts import value as value_charts
 from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.performance import describe_top_decile
 from churnlab.charts.models.reasons import EFFECT_HEADING, SIGN_HEADING
-from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import Outcome
 from churnlab.key_figure import KeyFigure
 from churnlab.report import sections
@@ -28,7 +27,10 @@ from churnlab.text import (
 )
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
-from churnlab.workflows.scoring.segments import ChosenSegments, chosen_segments, current_segment_run
+from churnlab.workflows.scoring.segments import (
+    ChosenSegments,
+    open_current_segments,
+)
 from churnlab.workspace.records.campaigns import Campaign, Proposal, Readout
 
 # A sign is a column with a value that goes with the outcome, such as "Contract: Monthly".
@@ -178,16 +180,14 @@ def reasons_topic(model: ScoringModel, effects: Mapping[str, pd.DataFrame]) -> R
 
 def current_segments_topic(model: ScoringModel) -> ReportTopic:
     """One section on the current segments of the model's dataset, or nothing if it has none."""
-    run = current_segment_run(model.workspace.runs(model.dataset_id))
-    if run is None:
+    segments = open_current_segments(model)
+    if segments is None:
         return ReportTopic()
+    run = segments.run
     caption = (
         f"{model.stored_dataset.name} · {run.name} · "
         f"all {run.sweep.customer_count:,} customers of that file{window_suffix(model.window)}"
     )
-    dataset = Dataset(model.dataset.table, run.request.roles)
-    tables = model.workspace.sweep_tables(run.id)
-    segments = chosen_segments(run, model.stored_dataset, dataset, tables)
     return ReportTopic(sections=[sections.segments_section(segments, caption)])
 
 

@@ -44,9 +44,10 @@ def report(
 ) -> None:
     """Write a summary for a director, with the charts behind it."""
     # Importing Plotly and python-pptx at the top would slow the start of every other command.
-    from churnlab.report.builder import build_report, campaigns_for_model
+    from churnlab.report.builder import build_report
     from churnlab.report.deck import to_pptx
     from churnlab.report.html import to_html
+    from churnlab.workflows.campaigns.contact_list import campaigns_for_model
 
     writers = {".html": to_html, ".pptx": to_pptx}
     to_bytes = writers.get(out.suffix.lower())
@@ -56,9 +57,10 @@ def report(
     with show_progress() as progress:
         progress.update(stage="Writing the report")
         read_options = ReadOptions(tenure=tenure, tenure_unit=tenure_unit)
-        scoring_model = open_model(Workspace(), run, model)
+        workspace = Workspace()
+        scoring_model = open_model(workspace, run, model)
         scoring_model = model_for_left_within(scoring_model, left_within, read_options, progress)
-        campaign = _choose_campaign(campaigns_for_model(scoring_model), campaign_id)
+        campaign = _choose_campaign(campaigns_for_model(workspace, scoring_model), campaign_id)
         # A campaign is reported on the file that it was made from. Without a campaign, the report
         # is on the newest file that was scored after training, or else on the training file.
         table_hash = campaign.proposal.table_hash if campaign else None

@@ -220,7 +220,7 @@ def _final_rise(curve: Array, longest: int) -> float:
     """Return the monthly rise of the smooth part of the curve over its last 24 months, or 0.
 
     A curve of under 48 months is measured over its second half. That rise is divided by 24 too,
-    which damps it.
+    so it comes out smaller than the slope over that half.
     """
     earlier = max(longest - _RISE_MONTHS, longest // 2, 1)
     terms = smooth_terms(np.array([earlier, longest]))

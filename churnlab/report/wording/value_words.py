@@ -29,7 +29,7 @@ def headline(valuation: Valuation, outcome: Outcome) -> str:
     active_count = len(value_map.active)
     if valuation.basis == "gain":
         return (
-            f"{amount} of {assumptions.measure_name} is {outcome.words.stake} "
+            f"{amount} of {assumptions.measure_name} is {outcome.words.at_risk} "
             f"among the {active_count:,} customers who {outcome.words.remaining}"
         )
     expected = (
@@ -212,7 +212,7 @@ def _describe_value_at_risk(valuation: Valuation, outcome: Outcome) -> str:
     else:
         amount = "what a customer brings a month"
     return (
-        f"{upper_first(valuation.value_at_risk_name)} {words.stake} is {amount} "
+        f"{upper_first(valuation.value_at_risk_name)} {words.at_risk} is {amount} "
         f"times the {words.chance}, for those who {words.remaining}. "
         "It is not what a campaign would bring in."
     )

@@ -91,7 +91,7 @@ def _show_result(result: AbTestResult, file_name: str) -> None:
         result.readout,
         result.words,
         arm_names=(result.treated, result.control),
-        source_line=f"{file_name} · outcome: {outcome_text}",
+        caption=f"{file_name} · outcome: {outcome_text}",
     )
 
 

@@ -110,7 +110,7 @@ def _show_readouts(campaign: Campaign, latest: Readout) -> None:
         latest,
         proposal.roles.required_outcome().words,
         arm_names=("Contacted", "Control group"),
-        source_line=f"{campaign.name} · outcomes from {latest.file}",
+        caption=f"{campaign.name} · outcomes from {latest.file}",
         currency=currency,
         earnings_name=earnings_name,
     )

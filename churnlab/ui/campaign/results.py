@@ -31,7 +31,7 @@ def show_readout(
     words: OutcomeWords,
     *,
     arm_names: tuple[str, str],
-    source_line: str,
+    caption: str,
     currency: str = "",
     earnings_name: str = "profit",
 ) -> None:
@@ -43,7 +43,7 @@ def show_readout(
         The readout, and what its outcome is called.
     arm_names
         What the chart calls the contacts and the controls.
-    source_line
+    caption
         The chart's caption, which says where the figures are from.
     currency, earnings_name
         The currency symbol, and what the campaign's earnings are called.
@@ -53,7 +53,7 @@ def show_readout(
     headline(verdict, readout_words.detail(readout, words))
     chart_column, figures_column = st.columns([1.25, 1])
     with chart_column:
-        show_chart(plot_readout(effect, words, arm_names, source_line))
+        show_chart(plot_readout(effect, words, arm_names, caption))
     with figures_column:
         figures = readout_words.key_figures(effect, words, currency, earnings_name)
         key_figures_with_notes(figures, across=False)

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from churnlab.report.builder import campaigns_for_model
 from churnlab.report.content import Report
 from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
 from churnlab.text import unique_labels
+from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
+from churnlab.workflows.campaigns.contact_list import campaigns_for_model
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.campaigns import Campaign
 
@@ -22,7 +23,8 @@ def pick_campaign(model: ScoringModel, toolbar: Container) -> Campaign | None:
 
     None stands for the plan that today's settings give, which is not stored.
     """
-    campaigns = {campaign.id: campaign for campaign in campaigns_for_model(model)}
+    stored_campaigns = campaigns_for_model(cache.workspace(), model)
+    campaigns = {campaign.id: campaign for campaign in stored_campaigns}
     if not campaigns:
         return None
     names = {campaign.id: campaign.name for campaign in campaigns.values()}

@@ -28,7 +28,7 @@ from churnlab.text import quote_names, unique_name
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
 from churnlab.workflows.campaigns.customer_facts import FactLoader
-from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import ProgressCallback, top_reasons
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
@@ -245,6 +245,19 @@ def lapsed_list(plan: CampaignPlan, columns: Sequence[str] = ()) -> pd.DataFrame
     """A purchase log's lapsed customers who may be contacted, the most valuable first."""
     audience = plan.audience
     return win_back_list(plan.lapsed_rows, audience.customers.dataset, audience.valuation, columns)
+
+
+def campaigns_for_model(workspace: Workspace, model: ScoringModel) -> list[Campaign]:
+    """The campaigns that a report on this model can cover, the newest first.
+
+    They are those of its dataset and outcome, whichever model they were made with.
+    """
+    stored = workspace.campaigns.all(model.dataset_id)
+    return [
+        campaign
+        for campaign in reversed(stored)
+        if campaign.proposal.roles.outcome == model.outcome
+    ]
 
 
 def open_campaign_dataset(

@@ -26,6 +26,7 @@ from churnlab.text import quote_names, unique_name
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
+from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import Run, SegmentRun
 from churnlab.workspace.store import Workspace
@@ -96,6 +97,16 @@ def chosen_segments(
         rates_differ=outcome_rates_differ(_segment_of_rows(run, tables), dataset.labels, run.k),
         window=window_of(roles, assumptions),
     )
+
+
+def open_current_segments(model: ScoringModel) -> ChosenSegments | None:
+    """Load the current segments of a model's dataset, or return None if it has none."""
+    workspace = model.workspace
+    run = current_segment_run(workspace.runs(model.dataset_id))
+    if run is None:
+        return None
+    dataset = Dataset(model.dataset.table, run.request.roles)
+    return chosen_segments(run, model.stored_dataset, dataset, workspace.sweep_tables(run.id))
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:
