@@ -79,7 +79,7 @@ class CampaignForecast(Record):
     ----------
     eligible
         How many customers could be chosen.
-    paying
+    profitable_count
         How many of those have an expected profit above zero if they are contacted.
     contacts, controls
         How many of the chosen are contacted, and how many are held back.
@@ -100,7 +100,7 @@ class CampaignForecast(Record):
     """
 
     eligible: int
-    paying: int
+    profitable_count: int = Field(alias="paying")
     contacts: int
     controls: int
     cost: float
@@ -208,7 +208,7 @@ def _forecast(
     curve_contacts, curve_profits = _profit_curve(profits, len(chosen), control_share)
     return CampaignForecast(
         eligible=len(profits),
-        paying=(profits > 0).sum(),
+        profitable_count=(profits > 0).sum(),
         contacts=len(contacts),
         controls=control_count,
         cost=terms.max_cost(len(contacts)),

@@ -99,10 +99,9 @@ def _visible_profits(forecast: CampaignForecast) -> tuple[float, float]:
 
 def _profit_curve_title(forecast: CampaignForecast, assumptions: Assumptions) -> str:
     """Say what limits the plan: the budget, the number of profitable contacts, or nothing."""
-    # `paying` counts the customers for whom a contact should pay for itself.
-    if not forecast.paying:
+    if not forecast.profitable_count:
         return "No contact would pay for itself"
-    if forecast.contacts + forecast.controls != forecast.paying:
+    if forecast.contacts + forecast.controls != forecast.profitable_count:
         expected = format_money(forecast.profit, assumptions.currency)
         peak_contacts = forecast.curve_contacts[forecast.curve.index(max(forecast.curve))]
         # The peak is only an estimate, so it is given to two significant digits.
@@ -111,7 +110,7 @@ def _profit_curve_title(forecast: CampaignForecast, assumptions: Assumptions) ->
             f"This plan expects {expected}; "
             f"a larger budget would pay up to about {rounded_peak:,.0f} contacts"
         )
-    if forecast.paying < forecast.eligible:
+    if forecast.profitable_count < forecast.eligible:
         earnings = upper_first(assumptions.earnings_name)
         contacts = format_count(forecast.contacts, "contact")
         return f"{earnings} peaks at {contacts}; further ones would each lose money"

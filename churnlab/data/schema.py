@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 import pandas as pd
+from pydantic import Field
 
 from churnlab.data.files.dates import DateOrder
 from churnlab.data.outcome import Outcome
@@ -66,7 +67,7 @@ class Column(Record):
         until the analyst says whether it was known before the outcome.
     only_for
         Set if only models, or only segments, use the column by default.
-    back
+    order_lag
         The lag, in orders, of a column that describes one earlier order of the customer's. Only
         the networks that read a sequence use such a column.
     dates
@@ -98,7 +99,7 @@ class Column(Record):
     codes: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     leak: LeakCertainty | None = None
     only_for: Literal["models", "segments"] | None = None
-    back: int | None = None
+    order_lag: int | None = Field(default=None, alias="back")
     dates: DateOrder | None = None
     counts_down: bool = False
     fixed: bool = False
@@ -173,12 +174,12 @@ class Schema(Record):
     def features(self) -> tuple[Column, ...]:
         """The numbers and categories that describe a customer, rather than one of their orders."""
         columns = self.with_role(Role.NUMBER, Role.CATEGORY)
-        return tuple(column for column in columns if column.back is None)
+        return tuple(column for column in columns if column.order_lag is None)
 
     @property
     def order_columns(self) -> tuple[Column, ...]:
         """The numbers that describe single earlier orders, which sequence networks read."""
-        return tuple(column for column in self.with_role(Role.NUMBER) if column.back)
+        return tuple(column for column in self.with_role(Role.NUMBER) if column.order_lag)
 
     @property
     def columns_in_use(self) -> tuple[Column, ...]:
@@ -194,9 +195,11 @@ class Schema(Record):
         """
         if not self.order_columns:
             return ()
-        steps_back = sorted({column.back for column in self.columns if column.back}, reverse=True)
+        steps_back = sorted(
+            {column.order_lag for column in self.columns if column.order_lag}, reverse=True
+        )
         return tuple(
-            tuple(column.name for column in self.columns if column.back == back)
+            tuple(column.name for column in self.columns if column.order_lag == back)
             for back in steps_back
         )
 

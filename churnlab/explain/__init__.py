@@ -1,8 +1,9 @@
 """Why a model scores a customer as it does, and whether a new file still suits the model.
 
-`reasons` splits a score into the contributions of the file's columns, and `top_reasons` puts the
-largest of them into words. `drift` compares a new file's columns with those that the model learned
-from, and `broken_columns` finds those that are emptied, recoded or in another unit.
+Start with `reasons`, which splits a score into the contributions of the file's columns.
+`top_reasons` puts the largest of them into words. `drift` compares a new file's columns with those
+that the model learned from, and `broken_columns` finds those that are emptied, recoded or in
+another unit.
 
 Nothing here touches the workspace: `workflows.scoring` loads what these functions need.
 """

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
+from pydantic import Field
 
 from churnlab.evaluation.assessment import Assessment
 from churnlab.models.ensemble import Ensemble, EnsembleMember
@@ -46,7 +47,7 @@ class ModelReport(Record):
         The time of all the candidates that were spent on it.
     refitted
         Whether it was fitted again over all labelled rows, after the test.
-    sampled
+    sample_rows
         The number of rows that each development fit learned from, if that was only a sample.
     findings
         What is particular to a published system.
@@ -62,7 +63,7 @@ class ModelReport(Record):
     curve: LearningCurve | None
     seconds: float
     refitted: bool = False
-    sampled: int | None = None
+    sample_rows: int | None = Field(default=None, alias="sampled")
     findings: SystemFindings = SystemFindings()
     carry_over: CarryOver | None = None
 

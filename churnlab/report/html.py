@@ -9,7 +9,7 @@ from churnlab.text import format_date
 
 
 def to_html(report: Report) -> bytes:
-    """Write a report as a web page that opens offline, and prints a section to a sheet.
+    """Write a report as a web page that opens offline, and prints one section on each page.
 
     Parameters
     ----------

@@ -57,7 +57,7 @@ def test_the_budget_is_used_and_never_exceeded():
         chosen_count = forecast.contacts + forecast.controls
         assert forecast.cost == forecast.contacts * cents_each / 100 <= budget
         is_used_up = (forecast.contacts + 1) * cents_each > round(budget * 100)
-        assert is_used_up or chosen_count == forecast.paying
+        assert is_used_up or chosen_count == forecast.profitable_count
         assert forecast.controls == pytest.approx(share * chosen_count, abs=1)
     assert select(customers, budget=0.3, contact_cost=0.1, offer_cost=0).forecast.contacts == 3
 

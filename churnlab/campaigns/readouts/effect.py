@@ -178,7 +178,8 @@ def with_profit(
     is_control = is_control[is_known]
     values = values[is_known]
     # The good result is label 0 for a loss, and label 1 for a gain.
-    stayed_or_bought = labels[is_known] != effect.loss
+    good_label = 0 if effect.loss else 1
+    stayed_or_bought = labels[is_known] == good_label
 
     # Without the centring, an arm that happened to hold richer customers would look like an effect.
     gains = values * (stayed_or_bought - stayed_or_bought.mean())

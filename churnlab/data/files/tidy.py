@@ -28,9 +28,9 @@ _SUM_TOLERANCE = 1e-4
 
 
 def is_remark(row: Sequence[str]) -> bool:
-    """Return whether a row holds totals, or a lone sentence or rule.
+    """Return whether a row holds totals, a lone sentence, or a divider such as "-----".
 
-    A lone code is no remark, as it could be a customer of whom nothing is known.
+    A single word is not a remark, as it could be the ID of a customer whose other cells are empty.
     """
     values = [cell.strip() for cell in row if cell.strip()]
     if not values:
@@ -78,6 +78,7 @@ def _ends_with_footer(table: pa.Table) -> bool:
     values = DistinctValues(last_row)
     is_number = ~np.isnan(values.numbers(".")[values.codes])
     word_cells = sum(map(bool, last_row)) - is_number.sum()
+    # A row of totals has one label at most. A number in its first cell is probably an ID.
     if word_cells > 1 or is_number[0]:
         return False
     number_columns = np.flatnonzero(is_number)[:_MAX_SUMMED_COLUMNS].tolist()

@@ -38,7 +38,7 @@ class SupportVectorClassifier(Classifier):
     cost : float
         The cost of an error: scikit-learn's C.
     sharpness : float
-        The kernel's gamma, times the sum of the columns' variances.
+        How narrow the kernel is. Its gamma is this divided by the sum of the columns' variances.
     random_state : int
         The seed for the sample of at most 4,000 rows.
 
@@ -76,7 +76,7 @@ class SupportVectorClassifier(Classifier):
 
         self.support_vectors_ = X[machine.support_].astype(np.float32)
         self.weights_ = calibration.slope * machine.dual_coef_[0]
-        # The calibration ignored the rows' weights, so shift it to the weighted outcome rate.
+        # The calibration ignored the sample weights, so shift it to the weighted outcome rate.
         self.intercept_ = shift_log_odds(intercept, sample.y.mean(), rows.outcome_rate)
         self.gamma_ = np.array(gamma)
 

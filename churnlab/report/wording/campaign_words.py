@@ -1,6 +1,6 @@
 """A campaign's plan in words, for the Campaign page, the command line and the report.
 
-A forecast's `paying` counts the eligible customers for whom a contact should pay for itself. A
+A forecast's `profitable_count` is the number of customers for whom a contact should pay. A
 campaign with a control group is open until its customers are released for later lists.
 """
 
@@ -25,7 +25,7 @@ def headline(proposal: Proposal) -> str:
         return f"Contact {customers} for at most {cost}, and expect {profit} of {earnings_name}"
     if not forecast.eligible:
         return "Contact nobody: no customer is eligible"
-    if forecast.paying:
+    if forecast.profitable_count:
         cost_of_one = format_money(proposal.terms.max_cost(1), currency)
         return f"Contact nobody: the budget is less than one contact, {cost_of_one}"
     if open_contacts_left_off(proposal):
@@ -42,8 +42,8 @@ def detail(proposal: Proposal) -> str:
     """A paragraph on how many contacts would pay, who is left off and why, and the caveats."""
     forecast = proposal.forecast
     eligible = format_count(forecast.eligible, "eligible customer")
-    paying = f"A contact should pay for {forecast.paying:,} of {eligible}"
-    if forecast.contacts + forecast.controls < forecast.paying:
+    paying = f"A contact should pay for {forecast.profitable_count:,} of {eligible}"
+    if forecast.contacts + forecast.controls < forecast.profitable_count:
         paying += ", and the budget does not reach them all"
     sentences = [f"{paying}."]
     if proposal.left_off:

@@ -29,5 +29,6 @@ class KMeansClustering(Clusterer):
         return AssignmentRule(centres=centres.tolist())
 
     def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+        """Converge again from the given centres, after a tiny cluster has been replaced."""
         kmeans = KMeans(self.n_clusters, init=np.array(rule.centres)).fit(context.points)
         return AssignmentRule(centres=kmeans.cluster_centers_)

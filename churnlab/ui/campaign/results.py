@@ -66,11 +66,11 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
     """
     workspace = cache.workspace()
     forecast = campaign.proposal.forecast
-    # A column with `back` set describes one earlier order, and is only there for sequence models.
+    # A column with an `order_lag` describes one earlier order, and only serves sequence models.
     labels = column_labels(
         column
         for column in dataset.schema.shown_columns
-        if column.role is not Role.ID and not column.back
+        if column.role is not Role.ID and not column.order_lag
     )
     with st.container(border=True):
         row = st.container(horizontal=True, vertical_alignment="center")

@@ -208,7 +208,7 @@ def _filter_labels(audience: Audience, filtered_columns: list[str]) -> dict[str,
     # A saved filter may name a column that this file lacks. It is shown, so that it can be removed.
     labels.update({name: name for name in filtered_columns})
     for column in schema.with_role(Role.NUMBER, Role.CATEGORY, Role.EXCLUDED):
-        if not (column.back or column.internal):
+        if not (column.order_lag or column.internal):
             labels[column.name] = column.label
     return unique_labels(labels)
 

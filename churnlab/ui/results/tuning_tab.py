@@ -64,9 +64,9 @@ def _describe_run(entry: LeaderboardEntry) -> str:
         f"{search}, seed {run.request.seed}.",
         f"The run {verb} {format_duration(run.seconds)} and {candidates}.",
     ]
-    if report.sampled:
+    if report.sample_rows:
         sentences.append(
-            f"Each fit of the search learned from a sample of {report.sampled:,} rows."
+            f"Each fit of the search learned from a sample of {report.sample_rows:,} rows."
         )
         rows = "up to three times as many" if report.refitted else "such a sample"
     else:

@@ -34,7 +34,7 @@ def rare(monkeypatch):
 def test_a_sample_scores_everyone_at_the_files_rate(rare, name):
     model = first_model(rare, name)
     left = rare["Churn"] == "Yes"
-    assert model.report.sampled == 1000
+    assert model.report.sample_rows == 1000
     assert model.report.refitted
     assert model.predictions["test_probability"].count() == pytest.approx(len(rare) / 5, abs=1)
     assert model.predictions["probability"].mean() == pytest.approx(left.mean(), rel=0.1)

@@ -272,7 +272,11 @@ def _feature_cells(rows: pa.Table, features: Sequence[SqlFeature]) -> dict[str, 
 def _feature_columns(features: Sequence[SqlFeature], only_for: str | None) -> list[Column]:
     return [
         built_column(
-            feature.name, Role.NUMBER, feature.meaning, only_for=only_for, back=feature.back
+            feature.name,
+            Role.NUMBER,
+            feature.meaning,
+            only_for=only_for,
+            order_lag=feature.order_lag,
         )
         for feature in features
     ]

@@ -19,7 +19,7 @@ class SqlFeature(NamedTuple):
         The expression that works it out, usually an aggregate over the customer's rows.
     meaning
         What the Data page says about it.
-    back
+    order_lag
         For a feature of a single order, how many orders back that is. The latest is 1.
     depends_on_log_length
         Whether a longer log may give other values even if customers behave the same, as it does
@@ -29,7 +29,7 @@ class SqlFeature(NamedTuple):
     name: str
     sql: str
     meaning: str
-    back: int | None = None
+    order_lag: int | None = None
     depends_on_log_length: bool = True
 
 

@@ -182,7 +182,7 @@ def _sum_up_days(db: Database, money_sql: str) -> None:
                 customer, id_text, day, quantity,
                 lines.rowid AS line,
                 coalesce(
-                    try_cast(if(repeats_total, 0, abs({money_sql})) AS DECIMAL(18, 4)), 0
+                    try_cast(if(is_repeated_total, 0, abs({money_sql})) AS DECIMAL(18, 4)), 0
                 ) AS money,
                 coalesce(amount < 0 OR quantity < 0, false) AS is_return,
                 NOT is_return AND quantity IS DISTINCT FROM 0 AS is_sale

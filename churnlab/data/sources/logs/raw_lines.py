@@ -6,7 +6,7 @@ The table has these columns:
 - `id_text`, `date_text`: the ID and the date as the file spells them, without a time of day.
 - `amount`, `quantity`: the line's numbers, or NULL.
 - `unpaid`: whether the line's status says that the payment did not go through.
-- `repeats_total`: whether its amount only repeats an order's total from an earlier line.
+- `is_repeated_total`: whether its amount only repeats an order's total from an earlier line.
 - `order_id`: the number of its order, where that is needed to find repeats.
 - `part`: the position of its file or sheet in the upload.
 """
@@ -47,7 +47,7 @@ _MIN_SHARE_WITH_ONE_AMOUNT = 0.95
 _CREATE_LINES = """
     CREATE TABLE lines (
         customer TEXT, id_text TEXT, date_text TEXT, amount DOUBLE, quantity DOUBLE,
-        unpaid BOOL, repeats_total BOOL, order_id TEXT, part INT)"""
+        unpaid BOOL, is_repeated_total BOOL, order_id TEXT, part INT)"""
 # This deletes the lines that an earlier file or sheet also has. Repeats within one part stay.
 _DELETE_OVERLAP = """
     DELETE FROM lines WHERE rowid IN (
@@ -55,7 +55,7 @@ _DELETE_OVERLAP = """
         QUALIFY part > min(part) OVER (
             PARTITION BY customer, date_text, amount, quantity, order_id))"""
 _MARK_REPEATED_TOTALS = """
-    UPDATE lines SET repeats_total = true WHERE rowid IN (
+    UPDATE lines SET is_repeated_total = true WHERE rowid IN (
         SELECT rowid FROM lines WHERE order_id != ''
         QUALIFY rowid > min(rowid) OVER (PARTITION BY order_id, customer, date_text, amount))"""
 
@@ -77,13 +77,13 @@ class LogLayout:
         For each column of `lines` that is read, the name of the first file's column.
     part_count
         The number of files or sheets.
-    repeats_totals
+    amount_is_order_total
         Whether each line of an order repeats the total of the whole order.
     """
 
     columns: dict[str, str]
     part_count: int
-    repeats_totals: bool
+    amount_is_order_total: bool
 
 
 def insert_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOptions) -> LogLayout:
@@ -104,7 +104,7 @@ def insert_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOp
 
 
 def repair_lines(db: Database, layout: LogLayout) -> list[LineFinding]:
-    """Take out what was never paid or would be counted twice, and return what was done."""
+    """Delete unpaid and duplicate lines, flag repeated order totals, and return what was done."""
     repairs = []
     if "unpaid" in layout.columns:
         (count,) = fetch_counts(db, "DELETE FROM lines WHERE unpaid")
@@ -114,7 +114,7 @@ def repair_lines(db: Database, layout: LogLayout) -> list[LineFinding]:
     if layout.part_count > 1:
         (count,) = fetch_counts(db, _DELETE_OVERLAP)
         repairs.append(LineFinding(count, "that an earlier file or sheet also has: not used again"))
-    if layout.repeats_totals:
+    if layout.amount_is_order_total:
         (count,) = fetch_counts(db, _MARK_REPEATED_TOTALS)
         repairs.append(LineFinding(count, "repeating the total of their order: counted once"))
     return repairs
@@ -123,8 +123,10 @@ def repair_lines(db: Database, layout: LogLayout) -> list[LineFinding]:
 def _find_layout(file_tables: Sequence[FileTable], options: ReadOptions) -> LogLayout:
     log = file_tables[0]
     order_column = next(iter(names_matching(log.column_names, _ORDER_ID_NAME)), None)
-    repeats_totals = order_column is not None and _repeats_totals(log, order_column, options)
-    needs_order_id = repeats_totals or len(file_tables) > 1
+    amount_is_order_total = order_column is not None and _amount_is_order_total(
+        log, order_column, options
+    )
+    needs_order_id = amount_is_order_total or len(file_tables) > 1
     columns = {
         "customer": options.customer,
         "date_text": options.date_column,
@@ -134,7 +136,7 @@ def _find_layout(file_tables: Sequence[FileTable], options: ReadOptions) -> LogL
         "order_id": order_column if needs_order_id else None,
     }
     present = {target: name for target, name in columns.items() if name}
-    return LogLayout(present, len(file_tables), repeats_totals)
+    return LogLayout(present, len(file_tables), amount_is_order_total)
 
 
 def _find_status_column(log: FileTable) -> str | None:
@@ -146,7 +148,7 @@ def _find_status_column(log: FileTable) -> str | None:
     return None
 
 
-def _repeats_totals(log: FileTable, order_column: str, options: ReadOptions) -> bool:
+def _amount_is_order_total(log: FileTable, order_column: str, options: ReadOptions) -> bool:
     """Return whether each line of an order repeats the total of the whole order."""
     if not options.amount or options.per_item or not name_matches(options.amount, "total"):
         return False

@@ -173,7 +173,9 @@ def _describe_columns(
         built_column(LAPSED, Role.EXCLUDED, lapsed_meaning),
     ]
     for feature in features:
-        column = built_column(feature.name, Role.NUMBER, feature.meaning, back=feature.back)
+        column = built_column(
+            feature.name, Role.NUMBER, feature.meaning, order_lag=feature.order_lag
+        )
         columns.append(exclude_if_constant(column, cells[feature.name]))
     for feature in backtest:
         columns.append(built_column(feature.name, Role.EXCLUDED, feature.meaning, internal=True))

@@ -120,7 +120,7 @@ def evaluate_finalists(
             assessment=assessment,
             drivers=drivers,
             curve=next((fit.curve for fit in blend.fits if fit.curve), None),
-            sampled=_training_sample_size(validator, split),
+            sample_rows=_training_sample_size(validator, split),
         )
         predictions = pd.DataFrame(
             {"probability": out_of_fold, "test_probability": np.nan}, index=dataset.features.index

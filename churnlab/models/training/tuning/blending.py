@@ -14,7 +14,7 @@ _PENALTY_PER_MEMBER = 2e-4
 
 
 def choose_blend(labels: Array, predictions: Sequence[Array]) -> dict[int, float]:
-    """Choose the weighted mean of some predictions that has the lowest log loss.
+    """Choose the weighted mean of some predictions with the lowest log loss, penalised by size.
 
     The prediction that helps most is picked, ten times over, and may be one that was picked before.
     The best of those ten blends wins, so it is never worse than the best prediction alone.
