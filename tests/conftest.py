@@ -27,8 +27,13 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Make the tests that start servers or run against a time budget take turns in one process."""
+    """Mark all browser tests as slow, and put the tests that need a quiet machine in one process.
+
+    Those are the tests that start servers or run against a time budget.
+    """
     for item in items:
+        if item.nodeid.startswith("tests/browser"):
+            item.add_marker(pytest.mark.slow)
         if item.nodeid.startswith(_ONE_AT_A_TIME):
             item.add_marker(pytest.mark.xdist_group("one-at-a-time"))
 

@@ -5,6 +5,8 @@ import pytest
 from benchmarks.accuracy import measure_accuracy
 from tests.support import DATA, TELCO, real_file
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "options", "min_auc"),

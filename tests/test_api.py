@@ -14,6 +14,7 @@ from churnlab.workflows.scoring.later_files import store_later_file
 from tests.support import ROOT, later_customers, purchase_log, table_of
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stayers = customers.query("Churn == 'No'")
@@ -39,6 +40,7 @@ def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     assert len(workspace.campaigns.all()) == 1
 
 
+@pytest.mark.slow
 def test_a_frame_gives_the_dataset_and_the_scores_of_its_file(workspace, customers, tmp_path):
     number = customers.index.to_series()
     frame = customers.astype({"Contract": "category", "Lines": "Int64"}).assign(
@@ -58,6 +60,7 @@ def test_a_frame_gives_the_dataset_and_the_scores_of_its_file(workspace, custome
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simulate", [purchase_log, partial(simulate_subscriptions, 600)])
 def test_a_frame_with_dates_is_the_dataset_of_its_file(workspace, tmp_path, simulate):
     frame = simulate()
@@ -100,6 +103,7 @@ def test_results_can_be_assigned_to_a_sorted_frame(model, customers):
         assert sorted_frame.assign(same=result["Customer ID"]).eval("same == `Customer ID`").all()
 
 
+@pytest.mark.slow
 def test_changes_are_accepted_for_one_file_and_only_when_it_has_some(workspace, model, customers):
     in_cents = customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})
     store_later_file(later_customers(model, in_cents))

@@ -9,6 +9,7 @@ from tests.cli.commands import json_output, refusal, text_output
 from tests.support import trained_model
 
 
+@pytest.mark.slow
 def test_from_a_list_to_its_readout_and_report(model, customers):
     command = (
         f"campaign {model.run.id} --spend 2000 --contact-cost 1 --offer-cost 9 "
@@ -43,6 +44,7 @@ def test_from_a_list_to_its_readout_and_report(model, customers):
     assert "It worked: the campaign kept about 70 customers" in report
 
 
+@pytest.mark.slow
 def test_a_changed_unit_stops_scores_and_lists_until_it_is_accepted(workspace, model, customers):
     in_cents = customers.assign(**{"Monthly bill": customers["Monthly bill"] * 100})
     in_cents.to_csv("cents.csv", index=False)

@@ -27,6 +27,7 @@ def test_inspect_stores_nothing(customers, home):
     assert not home.exists()
 
 
+@pytest.mark.slow
 def test_segment_on_chosen_columns_and_assign():
     segments = json_output(
         "segment c.csv --method csvw --k 2-3 --column lines --column contract --column Payment"
@@ -47,6 +48,7 @@ def test_segment_on_chosen_columns_and_assign():
     assert "--include" in refusal("segment c.csv --column Lines --exclude Lines")
 
 
+@pytest.mark.slow
 def test_a_system_with_its_baselines_and_an_estimate(workspace):
     estimate = "train c.csv --model pso-composite --estimate"
     assert json_output(estimate)["expected_seconds"] == 120
@@ -66,6 +68,7 @@ def test_a_system_with_its_baselines_and_an_estimate(workspace):
         assert "Error: XGBoost" in refusal(f"train c.csv --model xgboost {option}")
 
 
+@pytest.mark.slow
 def test_train_with_feature_selection():
     trained = json_output("train c.csv --model logistic --optimizer teo --trials 2 --subsets 20")
     assert trained["subsets"] == 20
@@ -75,6 +78,7 @@ def test_train_with_feature_selection():
     assert "is a model" in refusal(f"assign {trained['run']} c.csv --out o.csv")
 
 
+@pytest.mark.slow
 def test_segment_train_score_and_list(customers):
     segments = json_output("segment c.csv --k 2-4")
     segment_run = segments["run"]
@@ -136,6 +140,7 @@ def test_mistakes_exit_with_2_and_store_nothing(line, cause, workspace):
     assert workspace.datasets() == []
 
 
+@pytest.mark.slow
 def test_a_question_names_the_options_that_answer_it():
     log = purchase_log()
     # With no day above 12, the dates could have the day first or the month first.

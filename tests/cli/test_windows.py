@@ -3,9 +3,12 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from benchmarks.businesses import simulate_business
 from tests.cli.commands import json_output, refusal
+
+pytestmark = pytest.mark.slow
 
 QUICK_MODEL = "--model logistic --trials 1"
 

@@ -63,6 +63,7 @@ def test_an_open_month_is_neither_learned_nor_tested():
     assert "the latest with both outcomes, “2024-11-01”" in describe_rows(dataset)[0]
 
 
+@pytest.mark.slow
 def test_a_customer_is_not_recognised_from_earlier_months(workspace):
     """Each customer has one random outcome throughout, and a bill of their own to be known by."""
     frame = monthly_rows(1000)

@@ -21,6 +21,7 @@ from tests.support import (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PUBLIC_CASES)
 def test_inspect_gives_the_known_answers(name):
     case = PUBLIC_CASES[name]
@@ -58,6 +59,7 @@ def test_none_is_a_real_offer():
     assert offer.mode()[0] == "None"
 
 
+@pytest.mark.slow
 def test_cell2cell_with_its_holdout():
     holdout = pd.read_csv(real_file(CELL2CELL), nrows=500).assign(Churn="", CustomerID=range(500))
     dataset = read_dataset({"train": real_file(CELL2CELL), "holdout": holdout})
@@ -68,6 +70,7 @@ def test_cell2cell_with_its_holdout():
     assert features["ServiceArea"].nunique() == 747
 
 
+@pytest.mark.slow
 def test_tic_is_the_same_with_and_without_a_header_and_has_readable_names():
     dataset = read_dataset(real_file(TIC))
     pd.testing.assert_frame_equal(
@@ -83,6 +86,7 @@ def test_bigmls_phone_number_is_the_id():
     )
 
 
+@pytest.mark.slow
 def test_instacarts_aisles_are_counted_as_pandas_counts_them():
     paths = {name: real_file(name) for name in (*INSTACART, *CATALOGUE)}
     _, prior, train, products, aisles, _ = map(pd.read_csv, paths.values())

@@ -49,12 +49,14 @@ def training_data():
     return dataset_of(simulate_customers(4000).drop(columns="Simulated customer"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [3, 15, 60, 400, 5000])
 def test_the_same_population_raises_no_alarm(training_data, rows):
     for seed in range(1, 6):
         assert alarms(table_of(simulate_customers(rows, seed)), training_data) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [TELCO, TIC])
 def test_the_other_half_of_a_real_file_raises_no_alarm_with_or_without_its_leavers(name):
     whole = read_dataset(real_file(name))
@@ -109,6 +111,7 @@ def test_a_unit_change_is_found_within_the_old_range_and_in_an_amount(workspace,
     assert {drift.column.name for drift in drifts if drift.state == "broken"} == set(changes)
 
 
+@pytest.mark.slow
 def test_a_log_that_has_only_grown_raises_no_alarm(workspace):
     rng = np.random.default_rng(0)
     lines = 20_000

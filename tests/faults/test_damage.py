@@ -36,6 +36,7 @@ def messages_on(page):
     return " ".join(messages)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damage_to_any_file_of_a_run_is_found_and_hides_no_other(workspace, damage):
     runs = workspace.runs()
@@ -75,6 +76,7 @@ def test_trees_that_are_damaged_while_the_server_runs_are_never_loaded(workspace
         workspace.ensemble(run.id, "xgboost")
 
 
+@pytest.mark.slow
 def test_the_pages_name_a_damaged_run_and_go_on_with_the_others(workspace):
     first = workspace.runs()[0]
     DAMAGE["overwritten"](next(workspace.folder.rglob(f"{first.id}/*/predictions.parquet")))
@@ -119,6 +121,7 @@ def test_a_newer_workspace_is_explained_and_left_alone(workspace):
     assert stored_work(workspace) == before
 
 
+@pytest.mark.slow
 def test_a_dataset_that_is_deleted_under_a_page(workspace):
     app = visit("value")
     shutil.rmtree(next(workspace.folder.glob("datasets/*")))

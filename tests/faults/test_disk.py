@@ -78,6 +78,7 @@ def fsync_with_room_for(file_count):
     return fsync
 
 
+@pytest.mark.slow
 @every_change
 def test_a_full_disk_at_any_write_changes_nothing(workspace, change, monkeypatch):
     before = stored_work(workspace)
@@ -138,6 +139,7 @@ def test_a_rename_waits_for_a_reader_as_windows_demands(workspace, monkeypatch):
     assert workspace.runs()[0].name == "Renamed"
 
 
+@pytest.mark.slow
 def test_a_job_whose_end_cannot_be_recorded_is_explained_then_and_later(workspace, monkeypatch):
     job = workspace.jobs.submit(train_request_for(workspace.datasets()[0]))
     workspace.jobs.start_next()
@@ -154,6 +156,7 @@ def test_a_job_whose_end_cannot_be_recorded_is_explained_then_and_later(workspac
     supervisor.close()
 
 
+@pytest.mark.slow
 def test_a_page_says_that_the_disk_is_full_and_logs_no_traceback(workspace, monkeypatch, caplog):
     app = visit("campaign")
     monkeypatch.setattr(os, "fsync", fsync_with_room_for(0))
@@ -175,6 +178,7 @@ print(widget(visit("data").button, "Analyse").click().run().error[0].value)
 """
 
 
+@pytest.mark.slow
 @needs_permission_bits
 def test_a_read_only_workspace_can_be_looked_at_and_says_why_it_saves_nothing(workspace):
     before = stored_work(workspace)

@@ -96,6 +96,7 @@ def with_odd_cells(table, rng):
     return table.head(rng.choice([1, 3, 30, 1000, 1000]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", TABLES)
 def test_odd_cells_and_names(kind, seed):
@@ -129,6 +130,7 @@ def with_damage(content, rng):
     return bytes(damaged)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10 * len(SEEDS)))
 def test_damaged_containers(seed):
     rng = random.Random(seed)

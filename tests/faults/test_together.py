@@ -26,6 +26,7 @@ def read_out(campaign, seed):
         read_out_campaign(Workspace(), campaign, files, ReadoutAnswers())
 
 
+@pytest.mark.slow
 def test_lists_made_at_once_contact_none_of_each_others_controls(workspace):
     def make_list(budget):
         # A plan is refused if another list was made in the meantime, so the tab plans again.
@@ -40,6 +41,7 @@ def test_lists_made_at_once_contact_none_of_each_others_controls(workspace):
     assert len(controls) > 6
 
 
+@pytest.mark.slow
 def test_renaming_in_one_tab_loses_no_readout_from_another(workspace):
     (campaign,) = workspace.campaigns.all()
     with ThreadPoolExecutor(4) as tabs:

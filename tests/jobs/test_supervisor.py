@@ -7,6 +7,8 @@ from churnlab.jobs.supervisor import CRASHED, Supervisor
 from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import eventually, store_dataset, train_request_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def stored(workspace, customers):

@@ -19,7 +19,7 @@ from churnlab.workspace.store import Workspace
 from tests.models.support import train_frame, trials_without_times
 from tests.support import dataset_of, score_with_run, store_dataset, table_of, train_run
 
-pytestmark = pytest.mark.xdist_group("catalogue")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("catalogue")]
 
 
 def simulate(rows, seed):

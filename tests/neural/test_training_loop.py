@@ -64,6 +64,7 @@ def test_each_gradient_method_moves_as_keras_does(method):
         assert abs(ours - expected).max() < 0.02 * abs(expected - start).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_numpy_scores_as_tensorflow_does(architecture):
     # Ten steps of four columns each are too many to unroll, so the graph has to loop.
@@ -101,6 +102,7 @@ def test_a_step_follows_the_true_gradient(steps):
         assert slope == pytest.approx(abs(gradient).sum(), rel=0.01)
 
 
+@pytest.mark.slow
 def test_one_graph_serves_every_width_rate_and_method():
     def graph_that_trains(units, method, columns, steps):
         x = X[:, :columns]

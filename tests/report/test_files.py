@@ -59,6 +59,7 @@ def workbook_of(chart):
     return chart.part.chart_workbook.xlsx_part.blob
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
     # The first customer, whose ID is markup, must be one who can be on the list.
     frame = with_markup(customers).assign(Churn=["No", *customers["Churn"][1:]])
@@ -87,6 +88,7 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
     assert b"<script>alert" not in to_html(report)
 
 
+@pytest.mark.slow
 def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(model):
     plan = plan_for(model.training_customers)
     all_totals = plan.audience.valuation.value_map.totals
@@ -109,6 +111,7 @@ def test_the_deck_holds_the_pages_figures_in_charts_that_can_be_edited(model):
     assert "SIM-" not in text_of(deck)
 
 
+@pytest.mark.slow
 def test_a_report_claims_no_more_than_there_is(workspace, customers):
     def report_on(frame):
         return build_report(trained_model(workspace, frame).training_customers, None)
@@ -129,6 +132,7 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
         assert report.headline.encode() in to_html(report)
 
 
+@pytest.mark.slow
 def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_loss(
     workspace, model, customers
 ):
@@ -197,6 +201,7 @@ def test_only_known_outcomes_can_tell_segments_apart(workspace, customers):
     assert report.headline.endswith("cannot be told apart")
 
 
+@pytest.mark.slow
 def test_the_plan_as_it_stands_is_still_the_list_that_was_made_from_it(model):
     before = build_report(model.training_customers, None).findings["The plan"]
     make_campaign(plan_for(model.training_customers))

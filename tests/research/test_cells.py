@@ -46,6 +46,7 @@ def quick_builder(has_copies):
     )
 
 
+@pytest.mark.slow
 def test_an_experiment_tests_a_model_as_training_does(customers):
     dataset = dataset_of(customers)
     plan = TrainPlan(MODELS["xgboost"], OPTIMIZERS["pso"], trials=2)
@@ -87,6 +88,7 @@ def test_parts_have_the_files_rate_and_folds_test_everyone_once(customers):
         assert rate == pytest.approx(dataset.labels.mean(), abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_contrast_never_meets_the_test_rows(customers):
     dataset = dataset_of(customers)
     is_test = make_split(dataset.labels, dataset.customer_numbers).test
@@ -105,6 +107,7 @@ def test_a_contrast_never_meets_the_test_rows(customers):
         assert measured(cell, dataset).scores == measured(cell, with_altered_test_rows).scores
 
 
+@pytest.mark.slow
 def test_only_an_unsound_split_finds_something_in_shuffled_outcomes(customers):
     dataset = dataset_of(with_shuffled_column(customers))
     deep_trees = PredictionCell(
@@ -119,6 +122,7 @@ def test_only_an_unsound_split_finds_something_in_shuffled_outcomes(customers):
     assert doubled.scores["roc_auc"] > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "flaw", "unsound_floors", "honest_ceilings", "sound_auc_floor"),
     [

@@ -39,6 +39,7 @@ def json_output(*arguments):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paper", "file", "model", "metric", "published", "source"),
     [
@@ -81,6 +82,7 @@ def test_every_experiment_runs(paper, file, model, metric, published, source, wo
     assert run_command("score", replication.id, real_file(file), "--out", "x.csv").exit_code == 2
 
 
+@pytest.mark.slow
 def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
     workspace, customers, monkeypatch
 ):

@@ -91,6 +91,7 @@ def test_a_stage_against_the_evidence_would_be_noticed(
 
 
 # A network's sums differ in their last digits between processors, and training carries that along.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "tolerance"), [("logistic", 1e-4), ("xgboost", 2e-3), ("gru", 5e-3)]
 )

@@ -45,6 +45,7 @@ def search(optimizer, seed=0, limits=None, space=BOX, loss=shifted_sphere, **opt
     return trials
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 @pytest.mark.parametrize("name", [name for name in OPTIMIZERS if name != "random"])
 def test_each_optimizer_beats_random_search_on_shifted_functions(name, function):

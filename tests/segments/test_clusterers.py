@@ -20,6 +20,7 @@ every_method = pytest.mark.parametrize("method", SEGMENT_METHODS.values(), ids=S
 QUICK_SETTINGS = {"trials": 20, "epochs": 3, "layers": (16, 8), "learning_rate": 0.01}
 
 
+@pytest.mark.slow
 @every_method
 def test_scikit_learns_estimator_checks(method):
     clusterer = method.build(3, seed=0)
@@ -30,6 +31,7 @@ def test_scikit_learns_estimator_checks(method):
     assert "check_clustering" in passed
 
 
+@pytest.mark.slow
 @every_method
 @pytest.mark.parametrize("seed", range(3))
 def test_planted_clusters_are_recovered(method, seed):
@@ -42,6 +44,7 @@ def test_planted_clusters_are_recovered(method, seed):
     assert stored.memberships(X[:1]) == pytest.approx(stored.memberships(X)[:1])
 
 
+@pytest.mark.slow
 @every_method
 @pytest.mark.parametrize("sizes", [(1900, 100), (1400, 400, 200), (1200, 400, 200, 50)], ids=str)
 def test_small_clusters_beside_large_ones_are_recovered(method, sizes):
@@ -144,6 +147,7 @@ def test_csvw_finds_subspaces_where_k_means_fails(seed):
         assert weights[heaviest_first[3]] > 4 * weights[heaviest_first[4]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["csvw", "gwo-weighted", "pso-weighted"])
 def test_the_search_improves_on_its_starts(name):
     X = np.random.default_rng(0).integers(2, size=(400, 10))

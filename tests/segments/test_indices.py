@@ -71,6 +71,7 @@ def textbook_f_measure(groups, outcome):
     return f_measure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kmeans", "csvw", "hfc", "dbn-hbl"])
 def test_every_method_is_measured_in_the_common_space(name, customers):
     dataset = dataset_of(customers.head(200))

@@ -1,8 +1,12 @@
 """The Campaign page: planning, making a list, and deleting one."""
 
+import pytest
+
 from churnlab.workflows.campaigns.contact_list import make_campaign
 from tests.support import plan_for, trained_model
 from tests.ui.pages import headline, visit, widget, without_errors
+
+pytestmark = pytest.mark.slow
 
 
 def test_campaign_settings_are_kept_and_one_list_is_made_from_them(workspace, customers):

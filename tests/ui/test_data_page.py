@@ -1,6 +1,7 @@
 """The Data page: the sample, the choice of outcome, leaks, and taking a file out."""
 
 import numpy as np
+import pytest
 
 from churnlab.text import upper_first
 from tests.support import (
@@ -28,6 +29,7 @@ def test_an_unknown_outcome_is_asked_for_step_by_step(workspace, customers):
     assert headline(app) == f"{left.sum()} of 1,200 customers have left"
 
 
+@pytest.mark.slow
 def test_leaks_can_be_put_back_and_doubts_answered(workspace, customers):
     left = customers["Churn"] == "Yes"
     store_dataset(
@@ -54,6 +56,7 @@ def test_findings_about_columns_are_shown_with_their_evidence(workspace, custome
     assert f"**Why**. {upper_first(why.leak_evidence)}." in texts
 
 
+@pytest.mark.slow
 def test_a_stale_page_neither_undoes_a_change_nor_acts_on_another_dataset(workspace, customers):
     stored = store_dataset(
         workspace, customers.assign(Why=np.where(customers["Churn"] == "Yes", "Price", ""))

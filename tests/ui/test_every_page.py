@@ -32,6 +32,7 @@ def test_an_empty_workspace_points_to_data(page):
     assert headline(visit(page)) == "Start with a customer file"
 
 
+@pytest.mark.slow
 def test_shuffled_labels_say_that_nothing_was_found(workspace, customers):
     train_run(
         workspace, store_dataset(workspace, with_shuffled_column(customers)), "xgboost", trials=3
@@ -40,6 +41,7 @@ def test_shuffled_labels_say_that_nothing_was_found(workspace, customers):
         assert headline(visit(page)).startswith("Nothing was found")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make_frame", [purchase_log, monthly_rows])
 def test_every_page_counts_customers_once_where_they_have_several_rows(workspace, make_frame):
     stored = store_dataset(workspace, make_frame())
@@ -59,6 +61,7 @@ def test_every_page_counts_customers_once_where_they_have_several_rows(workspace
     assert re.search(r"are expected to .* in the next", headline(pages["value"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["subscriptions", "invoices"])
 def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file):
     business = simulate_business(1500)
@@ -77,6 +80,7 @@ def test_every_page_opens_on_snapshots_and_shows_no_bookkeeping(workspace, file)
     assert not any("Snapshot" in str(table.value.columns) for table in pages["data"].dataframe)
 
 
+@pytest.mark.slow
 def test_pages_say_when_rows_go_to_a_cluster(workspace, customers, monkeypatch):
     assert "stays on this computer" in visit("data").markdown[0].value
     monkeypatch.setenv("CHURNLAB_CLUSTER", "tcp://127.0.0.1:1")

@@ -1,8 +1,12 @@
 """The New data page: a later file whose column has changed its unit."""
 
+import pytest
+
 from churnlab.workflows.scoring.later_files import store_later_file
 from tests.support import later_customers
 from tests.ui.pages import headline, visit, widget, without_errors
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_file_in_another_unit_gives_no_scores_or_plan_until_confirmed(model, customers):

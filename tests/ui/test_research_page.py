@@ -19,6 +19,7 @@ def every_tab(app):
         yield label, without_errors(app.run())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_shipped_results_need_no_file(paper):
     app = without_errors(widget(visit("research").selectbox, "Paper").select(paper).run())
@@ -30,6 +31,7 @@ def test_the_shipped_results_need_no_file(paper):
         assert label == "Sources" or shown.table or shown.get("plotly_chart"), label
 
 
+@pytest.mark.slow
 def test_a_users_run_stands_beside_the_shipped_one_and_a_job_is_offered(
     workspace, monkeypatch, tiny
 ):

@@ -1,5 +1,7 @@
 """The Results page: its tabs, failed candidates, and taking a model early."""
 
+import pytest
+
 from churnlab.models.catalogue import MODELS
 from churnlab.models.classifiers.lightgbm_classifier import LightGBMClassifier
 from churnlab.progress import ProgressStatus
@@ -12,6 +14,7 @@ from tests.support import (
 from tests.ui.pages import visit, widget, without_errors
 
 
+@pytest.mark.slow
 def test_published_settings_on_a_short_log_show_in_every_tab(workspace, monkeypatch):
     monkeypatch.setitem(vars(MODELS["deep-inferrer"].paper_preset), "segment_preset", "quick")
     stored = store_dataset(workspace, purchase_log().groupby("Customer").tail(5), window=60)
@@ -36,6 +39,7 @@ def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatc
     assert "1 candidate failed" in without_errors(app.run()).warning[0].value
 
 
+@pytest.mark.slow
 def test_a_model_can_be_taken_before_its_search_ends(workspace, customers):
     stored = store_dataset(workspace, customers)
     with workspace.jobs.lock():

@@ -16,6 +16,8 @@ from tests.support import (
 )
 from tests.ui.pages import headline, open_page, visit, widget, without_errors
 
+pytestmark = pytest.mark.slow
+
 
 def test_segments_keep_the_chosen_k_and_can_be_renamed_and_deleted(workspace, customers):
     stored = store_dataset(workspace, customers)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support import (
     store_dataset,
     train_run,
@@ -9,6 +11,7 @@ from tests.support import (
 from tests.ui.pages import headline, visit, widget, without_errors
 
 
+@pytest.mark.slow
 def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
     train_run(
         workspace, store_dataset(workspace, customers.rename(columns={"Monthly bill": "Fee"}))
@@ -32,6 +35,7 @@ def test_value_asks_for_money_and_keeps_the_answers(workspace, customers):
     assert workspace.datasets()[0].assumptions.value_percentile == 50
 
 
+@pytest.mark.slow
 def test_value_asks_once_when_the_leavers_left(workspace, customers):
     train_run(workspace, store_dataset(workspace, customers, left_within=None))
     for page in ("results", "report"):
@@ -43,6 +47,7 @@ def test_value_asks_once_when_the_leavers_left(workspace, customers):
     assert headline(visit("campaign")).startswith("Contact")
 
 
+@pytest.mark.slow
 def test_at_any_time_without_a_tenure_takes_a_monthly_rate(workspace, customers):
     train_run(
         workspace,

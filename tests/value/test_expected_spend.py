@@ -26,6 +26,7 @@ def test_pareto_nbd_gives_the_published_fit_to_the_cdnow_sample():
     assert in_weeks == pytest.approx((0.553, 10.578, 0.606, 11.669), rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_simulated_shops_future_is_forecast_for_buyers_and_for_the_silent():
     rng = np.random.default_rng(0)
     count = 20_000

@@ -37,6 +37,8 @@ from tests.support import (
     trained_model,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def value_map_of(model, **changes):
     """Value a model's training customers, with some `changes` to its assumptions."""

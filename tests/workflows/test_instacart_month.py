@@ -37,6 +37,7 @@ def next_orders(orders, gap):
     )
 
 
+@pytest.mark.slow
 def test_a_months_orders_continue_the_first_file(model, orders):
     month = next_orders(orders, gap=7).iloc[::2]
     from_month = later_customers(model, month)
@@ -62,6 +63,7 @@ def test_a_first_month_is_worth_what_was_ordered(model):
     assert orders_a_month.tolist() == pytest.approx((newcomers["Orders"] - 1).tolist(), rel=0.02)
 
 
+@pytest.mark.slow
 def test_a_campaign_is_read_out_by_the_first_order_since(workspace, model, orders):
     campaign, contacts, controls = start_campaign(workspace, model)
     # Thirty controls order late. Five contacts and ten more controls do not order at all.

@@ -100,6 +100,7 @@ def read_whole_dataset(workspace, stored):
 # Every format
 
 
+@pytest.mark.slow
 @every_format
 def test_every_workspace_in_an_example_opens_whole(example, version):
     markers = list(example.glob("*/workspace.json"))
@@ -125,6 +126,7 @@ def test_an_example_holds_no_pickle_and_no_class_name(example):
 # Format 1: a table, its segments, a model and their jobs
 
 
+@pytest.mark.slow
 @cumulative_formats(since=1)
 def test_the_first_workspace_has_what_was_stored(example):
     workspace = Workspace(example / "workspace")
@@ -151,6 +153,7 @@ def test_an_old_table_is_known_again(example):
     assert table_of(workspace.uploads(stored.id)[0].path).cells.equals(cells)
 
 
+@pytest.mark.slow
 @cumulative_formats(since=1)
 def test_models_score_as_they_did(example):
     workspace = Workspace(example / "workspace")
@@ -164,6 +167,7 @@ def test_models_score_as_they_did(example):
 # Format 2: purchase logs, and the uploaded files
 
 
+@pytest.mark.slow
 @cumulative_formats(since=2)
 def test_logs_open_and_can_be_read_again(example):
     workspace = Workspace(example / "logs")
@@ -188,6 +192,7 @@ def test_a_log_from_before_format_9_gets_an_expected_spend(example):
 # Format 3: segmenters, and chosen columns
 
 
+@pytest.mark.slow
 @cumulative_formats(since=3)
 def test_every_kind_of_segmenter_assigns_as_it_did(example):
     workspace = Workspace(example / "methods")
@@ -206,6 +211,7 @@ def test_every_kind_of_segmenter_assigns_as_it_did(example):
 # Format 4: networks and the published systems
 
 
+@pytest.mark.slow
 @cumulative_formats(since=4)
 def test_every_kind_of_model_scores_as_it_did(example):
     workspace = Workspace(example / "models")
@@ -223,6 +229,7 @@ def test_every_kind_of_model_scores_as_it_did(example):
 # Format 5: campaigns, later files and do-not-contact lists
 
 
+@pytest.mark.slow
 @cumulative_formats(since=5)
 def test_a_campaign_gives_its_list_and_still_holds_its_controls(example):
     workspace = Workspace(example / "campaigns")
@@ -245,6 +252,7 @@ def test_a_campaign_gives_its_list_and_still_holds_its_controls(example):
 # Format 6: target encoders
 
 
+@pytest.mark.slow
 @cumulative_formats(since=6)
 def test_target_encoders_score_as_they_did(example):
     workspace = Workspace(example / "rates")
@@ -285,6 +293,7 @@ def test_checksums_still_find_a_changed_file(example):
 # Format 9: snapshots with their hazard models, and `left_within`
 
 
+@pytest.mark.slow
 @cumulative_formats(since=9)
 def test_hazard_models_give_the_values_that_they_gave(example):
     workspace = Workspace(example / "snapshots")

@@ -58,6 +58,7 @@ def test_the_models_below_cover_every_estimator_that_can_be_stored():
     assert set(MODEL_BY_ESTIMATOR) == {learner.estimator for learner in LEARNERS.values()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODEL_BY_ESTIMATOR.values())
 def test_every_kind_of_model(workspace, customers, brief_segments, name):
     run = train_run(workspace, store_dataset(workspace, customers.head(200)), name, epochs=1)
@@ -76,6 +77,7 @@ def test_every_segment_method(workspace, customers, brief_segments, method):
     assert files_that_are_not_plain_data(workspace.folder) == {}
 
 
+@pytest.mark.slow
 def test_a_job_whose_model_has_segments_chosen_columns_and_a_target_encoder(workspace, customers):
     with_towns = customers.head(400).assign(Town=[f"Town {number % 17}" for number in range(400)])
     stored = store_dataset(workspace, with_towns)
@@ -91,6 +93,7 @@ def test_a_job_whose_model_has_segments_chosen_columns_and_a_target_encoder(work
     assert files_that_are_not_plain_data(workspace.folder) == {}
 
 
+@pytest.mark.slow
 def test_a_hazard_model_and_a_network_that_reads_orders_and_values(workspace, brief_segments):
     train_run(workspace, store_dataset(workspace, simulate_business(500).export))
     log = store_dataset(workspace, purchase_log(150), window=60)
@@ -100,6 +103,7 @@ def test_a_hazard_model_and_a_network_that_reads_orders_and_values(workspace, br
     assert files_that_are_not_plain_data(workspace.folder) == {}
 
 
+@pytest.mark.slow
 def test_everything_that_is_kept_beside_a_dataset(workspace, customers, model, tiny):
     scored = later_customers(model, customers.drop(columns="Churn"))
     with on_disk({"blocked.csv": customers[["Customer ID"]].head(40)}) as files:

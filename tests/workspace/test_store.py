@@ -39,6 +39,7 @@ def test_a_table_is_stored_once_however_it_was_saved(workspace, customers):
     assert renamed.name == "March export"
 
 
+@pytest.mark.slow
 def test_rereading_keeps_choices_and_loses_no_run(workspace):
     first = store_dataset(workspace, purchase_log())
     roles = change_role(workspace.table(first.id), first.roles, "Returns", Role.EXCLUDED)
@@ -62,6 +63,7 @@ def test_rereading_keeps_choices_and_loses_no_run(workspace):
     assert [folder.name for folder in workspace.damaged_folders()] == [run.id]
 
 
+@pytest.mark.slow
 def test_rereading_keeps_unused_files_and_outlives_a_lost_column(workspace, tmp_path):
     first = store_dataset(workspace, purchase_log())
     first = workspace.update_dataset(first.id, assumptions=first.assumptions.replace(margin=0.4))
@@ -136,6 +138,7 @@ def test_a_run_id_is_not_a_path(workspace, customers, run_id):
         workspace.delete_run(run_id)
 
 
+@pytest.mark.slow
 def test_logistic_regression_is_on_the_leaderboard_once_and_always(workspace, customers):
     stored = store_dataset(workspace, customers)
     first = train_run(workspace, stored, "xgboost")

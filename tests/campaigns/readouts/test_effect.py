@@ -24,6 +24,7 @@ def test_newcombes_own_example():
     assert compare_arms(*arms(0, 70, 0, 80), is_loss=True).verdict == "too early to tell"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("contacts", "controls", "rate", "is_loss"),
     [(800, 200, 0.4, True), (80, 20, 0.4, True), (2000, 500, 0.03, False)],
@@ -52,6 +53,7 @@ def test_intervals_cover_a_simulated_truth_95_times_in_100(contacts, controls, r
     assert np.mean(covers_profit) == pytest.approx(0.95, abs=0.025)
 
 
+@pytest.mark.slow
 def test_the_detectable_effect_is_found_four_times_in_five():
     rng = np.random.default_rng(0)
     size = detectable_effect(0.45, 1600, 400)

@@ -176,11 +176,13 @@ def test_an_archive_that_understates_its_size_is_stopped(monkeypatch):
         table_of(gzip.compress(bytes(2**20)) * 9 + gzip.compress(b"a"))
 
 
+@pytest.mark.slow
 def test_thousands_of_columns_are_read():
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (80, 2000))).add_prefix("v")
     assert read_dataset(frame.assign(Churn=[0, 1] * 40)).features.shape == (80, 2000)
 
 
+@pytest.mark.slow
 def test_refusals_hold_under_a_memory_cap():
     require(sys.platform == "linux", "the memory cap is a Linux one")
     command = [sys.executable, "-m", "benchmarks.refusals"]

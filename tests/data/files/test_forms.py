@@ -10,6 +10,8 @@ from churnlab.data.schema import Role
 from tests.data.forms import HABITS, Form
 from tests.support import TELCO, read_dataset, real_file
 
+pytestmark = pytest.mark.slow
+
 ONE_HABIT = [
     Form(**{name: option})
     for name, options in HABITS.items()

@@ -35,6 +35,7 @@ def test_a_date_is_the_days_before_the_as_of_day(joined):
     assert describe_values(dataset, "Joined", np.array([0]))[0] == f"Days since joined: {days[0]:,}"
 
 
+@pytest.mark.slow
 def test_a_few_old_customers_in_another_spelling_keep_their_scores(workspace, joined):
     model = trained_model(workspace, joined)
     oldest = joined.nsmallest(40, "Joined")

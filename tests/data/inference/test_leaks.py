@@ -65,6 +65,7 @@ def test_a_score_with_hindsight_goes_whichever_way_it_points(sign):
     assert check_for_leak("Mood", pd.Series(score), left.astype(int)).leak == "sure"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [200, 2000, 50_000])
 def test_smooth_drivers_of_any_strength_stay(rows):
     rng = np.random.default_rng(rows)
@@ -95,6 +96,7 @@ def test_the_evidence_is_given_and_a_leak_can_be_put_back(customers):
     assert column.leak_evidence == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target", "leaks"),
     [

@@ -55,6 +55,7 @@ def test_nothing_else_of_the_last_order_is_used_and_nothing_of_eval_set(tables):
     assert not before.features.tail(CUSTOMERS).equals(after.features.tail(CUSTOMERS))
 
 
+@pytest.mark.slow
 def test_the_files_may_have_any_names_order_and_form(tables):
     form = Form(";", "utf-8-sig", "\r\n", decimal=",", titles=True, empty_rows=True)
     members = {

@@ -50,11 +50,13 @@ def test_later_invoices_change_no_snapshots_features(business):
     pd.testing.assert_frame_equal(before.loc[in_both], after.loc[in_both, before.columns])
 
 
+@pytest.mark.slow
 def test_a_shop_is_no_subscription_and_the_analyst_may_say_either(business):
     assert read_dataset(purchase_log()).source.projection == "spend"
     assert read_dataset(business.invoices(), rows="purchases").source.projection == "spend"
 
 
+@pytest.mark.slow
 def test_billing_has_no_paid_up_yearly_leaver_and_the_monthly_payers_true_rate():
     subscriptions = pd.read_csv(real_file(BILLING / "subscriptions.csv")).set_index("customer_id")
     invoices = pd.read_csv(BILLING / "invoices.csv.gz")
@@ -91,6 +93,7 @@ def with_extra_charges(invoices):
     return pd.concat([invoices, extras[extras["invoice_date"] <= AS_OF]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_habit", [with_skipped_months, with_extra_charges])
 def test_a_habit_of_billing_adds_no_leavers(with_habit):
     invoices = simulate_business(3000, "steady").invoices()

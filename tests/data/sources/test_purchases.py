@@ -104,6 +104,7 @@ def test_todays_rows_agree_with_pandas():
     assert (dataset.labels[today] == -1).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("window", [60, None])
 @pytest.mark.parametrize("seed", range(2))
 def test_nothing_from_the_cutoff_on_changes_a_feature(seed, window):
@@ -124,6 +125,7 @@ def test_nothing_from_the_cutoff_on_changes_a_feature(seed, window):
     assert set(original.ids[original.labels == 1]) != set(changed.ids[changed.labels == 1])
 
 
+@pytest.mark.slow
 def test_a_purchase_on_the_day_before_the_cutoff_changes_a_feature():
     log = purchase_log()
     extra = log.head(1).assign(Date=pd.Timestamp("2024-09-30 23:59"))
@@ -154,6 +156,7 @@ def test_the_window_follows_the_gaps_and_fits_the_log(gap, window):
     assert (days[-1].date() - used.cutoff).days + 1 == window
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_a_log_in_a_random_form_gives_the_same_customers(seed):
     log = purchase_log(120)
@@ -162,6 +165,7 @@ def test_a_log_in_a_random_form_gives_the_same_customers(seed):
     pd.testing.assert_frame_equal(form.read_back(log).table.cells, expected, obj=str(form))
 
 
+@pytest.mark.slow
 def test_columns_are_found_without_telling_names_and_in_several_files():
     log = purchase_log()
     in_german = log.set_axis(["Wer", "Wann", "Wert"], axis=1)
@@ -171,6 +175,7 @@ def test_columns_are_found_without_telling_names_and_in_several_files():
     assert_same_features(log, in_german, without_header, in_two_column_orders)
 
 
+@pytest.mark.slow
 def test_a_price_is_multiplied_and_a_total_is_not():
     def spend(frame):
         return read_dataset(frame).features["Total spend"].sum()
@@ -197,6 +202,7 @@ def test_bad_lines_are_counted_and_a_mistyped_year_does_not_end_the_log():
         assert any(note.startswith(start) for note in upload.table.notes)
 
 
+@pytest.mark.slow
 def test_an_open_order_of_day_and_month_is_asked_about():
     log = purchase_log()
     early_in_month = log[log["Date"].dt.day <= 12]
@@ -241,6 +247,7 @@ def test_tables_of_customers_are_not_taken_for_logs():
     assert read_dataset(log, rows="customers").row_count == len(log)
 
 
+@pytest.mark.slow
 def test_a_doubtful_kind_of_row_is_asked_about():
     log = purchase_log()
     flagged = log.assign(Cancelled=np.where(log.index % 30, "No", "Yes"))
@@ -253,6 +260,7 @@ def test_a_doubtful_kind_of_row_is_asked_about():
     assert read_dataset(subscriptions).schema.outcome.column == "Status"
 
 
+@pytest.mark.slow
 def test_nothing_is_counted_twice_or_unpaid():
     log = purchase_log()
     early = log[log["Date"] < "2024-09-01"]
@@ -281,6 +289,7 @@ def test_a_built_table_keeps_its_customers_apart():
         change_role(dataset.table, dataset.schema, "Customer", Role.CATEGORY)
 
 
+@pytest.mark.slow
 def test_the_purchases_own_date_and_amount_are_taken():
     log = purchase_log()
     crowded = log.rename(columns={"Amount": "Total incl. VAT"})
@@ -301,6 +310,7 @@ def test_a_log_of_debits_is_refused():
         read_dataset(log.assign(Amount=-log["Amount"]))
 
 
+@pytest.mark.slow
 def test_a_log_larger_than_memory_spills_to_disk(monkeypatch):
     monkeypatch.setattr(database, "MEMORY_LIMIT", "90MB")
     rng = np.random.default_rng(0)

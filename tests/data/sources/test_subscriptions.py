@@ -161,6 +161,7 @@ def test_the_as_of_day_is_not_moved_by_ends_that_lay_ahead(export):
         assert len(dataset.active_rows) == pytest.approx(export["cancel_date"].isna().sum(), abs=3)
 
 
+@pytest.mark.slow
 def test_a_closed_cohort_is_followed_to_its_last_ending_and_a_doubt_is_asked_about():
     export = simulate_business(6000, "steady").export
     cohort = export[export["start_date"] <= "2024-06-30"]
@@ -197,6 +198,7 @@ def test_swapped_columns_and_an_as_of_day_before_the_file_are_refused(export):
         read_dataset(export, as_of=date(2019, 1, 1))
 
 
+@pytest.mark.slow
 def test_a_short_history_shortens_the_window_and_then_sets_customers_aside():
     export = simulate_business(12_000, growth="growing").export
 
@@ -236,6 +238,7 @@ def test_dates_without_telling_names_are_asked_for(export):
     assert upload_of(in_finnish, end_column="").schema is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", HABITS["date"])
 def test_any_spelling_of_the_dates_gives_the_same_snapshots(export, spelling):
     dataset = read_dataset(Form(date=spelling).save(export))

@@ -36,6 +36,7 @@ def test_early_stopping_rolls_back_to_the_best_step(name):
     assert log_loss(Y[1000:], probability) == pytest.approx(min(losses), abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["spline", "xgboost", "lightgbm", "catboost", "naive-bayes", "ann", "knn", "tree", "svm"],

@@ -8,6 +8,8 @@ from scipy.special import expit
 from churnlab.models.features.selection import SelectionRecipe, select_columns, subset_at
 from churnlab.search.minimise import SearchLimits
 
+pytestmark = pytest.mark.slow
+
 
 def planted(seed, noise=20):
     """Simulate two straight effects, a bent one and a category, among columns of noise."""

@@ -26,7 +26,7 @@ from churnlab.workspace.leaderboard import build_leaderboard
 from tests.models.support import train_frame
 from tests.support import dataset_of, score_with_run, store_dataset, train_run
 
-pytestmark = pytest.mark.xdist_group("catalogue")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("catalogue")]
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(1500, 8)).astype(np.float32)
 Y = (RNG.random(1500) < expit(1.5 * X[:, 0] - X[:, 1] - 1)).astype(int)

@@ -24,7 +24,7 @@ from churnlab.workflows.training.runs import run_request
 from tests.models.support import train_frame, trials_without_times
 from tests.support import ROOT, eventually, store_dataset, train_request_for
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # Without the network, which a test of its own covers.
 AUTO = replace(MODELS["auto"], portfolio=MODELS["auto"].portfolio[:-1])

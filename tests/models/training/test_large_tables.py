@@ -79,6 +79,7 @@ def test_a_target_encoding_is_shrunk_towards_the_average():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("effect", "min_gain"), [(1.5, 0.05), (0, -0.015)])
 def test_towns_beyond_the_commonest_help_if_they_matter_and_do_no_harm_if_not(
     effect, min_gain, monkeypatch

@@ -21,6 +21,8 @@ from churnlab.segments.segmenter import SegmentRecipe
 from tests.models.support import split_frame, train_frame, trials_without_times
 from tests.support import with_shuffled_column
 
+pytestmark = pytest.mark.slow
+
 
 def run(frame, model, split=None, progress=None, **options):
     return train_frame(frame, MODELS[model], split, progress, **options)

@@ -92,6 +92,7 @@ def test_a_list_is_disjoint_from_its_controls_and_outlives_its_model(workspace, 
     assert download(workspace, campaign, ["region", "Lines"]).equals(contacts)
 
 
+@pytest.mark.slow
 def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
     workspace, model, customers
 ):
@@ -136,6 +137,7 @@ def test_a_list_without_controls_bars_nobody_and_its_contacts_are_counted(model)
     assert next_plan.proposal.overlap == campaign.proposal.forecast.contacts > 0
 
 
+@pytest.mark.slow
 def test_who_has_left_or_opted_out_stays_off_when_a_later_file_does_not_say(workspace, customers):
     has_opted_out = customers.index % 5 == 0
     frame = customers.assign(**{"Opt-out date": np.where(has_opted_out, "2024-05-01", "")})
@@ -181,6 +183,7 @@ def as_addresses(ids):
     return pd.DataFrame({"Address": [f"{customer}@EXAMPLE.org" for customer in ids]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form", [bare_ids, untidy_utf16, under_another_heading, in_two_columns, as_addresses]
 )
@@ -199,6 +202,7 @@ def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspac
         upload_do_not_contact(scored, b"Customer ID\nA-1\nA-2\n")
 
 
+@pytest.mark.slow
 def test_what_any_stored_file_says_holds_until_it_is_deleted(workspace, model, customers):
     campaign = make_campaign(plan_for(model.training_customers, budget=3000, control_share=0))
     leaver, opted_out, *others = listed_ids(workspace, campaign)
@@ -249,6 +253,7 @@ def test_a_model_that_guesses_makes_no_list(workspace, customers):
         plan_for(model.training_customers)
 
 
+@pytest.mark.slow
 def test_a_logs_lapsed_customers_are_listed_apart(workspace):
     log = purchase_log()
     scored = trained_model(workspace, log, window=60).training_customers
@@ -258,6 +263,7 @@ def test_a_logs_lapsed_customers_are_listed_apart(workspace):
     assert eligible_ids(scored) <= set(last_purchase.index) - silent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "outcome"), [("loss", "Churn"), ("gain", "Purchased")])
 def test_expected_profit_is_what_simulated_customers_bring(workspace, kind, outcome):
     names = {"Churn": outcome, "Simulated customer": "Customer ID"}
@@ -284,6 +290,7 @@ def test_expected_profit_is_what_simulated_customers_bring(workspace, kind, outc
     assert plan.proposal.forecast.profit == pytest.approx(realised, rel=0.07)
 
 
+@pytest.mark.slow
 def test_dukes_balanced_rows_give_the_true_rate_on_its_others(workspace):
     duke = pd.read_csv(real_file("cell2cell/cell2cell_duke.csv.gz"))
     model = trained_model(workspace, duke.query("calibrat == 1"))

@@ -24,6 +24,7 @@ from tests.support import (
 from tests.workflows.campaigns.readout_support import arm_counts, read_out_from, start_campaign
 
 
+@pytest.mark.slow
 def test_the_same_outcomes_in_every_form(workspace, model, customers):
     campaign, contacts, controls = start_campaign(workspace, model)
     leavers = contacts[:20] + controls[:60]
@@ -145,6 +146,7 @@ def test_a_second_file_may_not_lose_the_leavers(workspace, model, customers):
         read_out_campaign(workspace, campaign, both, ReadoutAnswers(missing="unknown"))
 
 
+@pytest.mark.slow
 def test_without_ids_customers_go_by_their_row(workspace, customers):
     frame = customers.drop(columns="Customer ID")
     campaign, contacts, controls = start_campaign(workspace, trained_model(workspace, frame))
@@ -157,6 +159,7 @@ def test_without_ids_customers_go_by_their_row(workspace, customers):
             read_out_from(workspace, campaign, content)
 
 
+@pytest.mark.slow
 def test_with_a_row_for_each_month_those_who_vanish_are_asked_about(workspace):
     rows = monthly_rows(1500)
     campaign, contacts, controls = start_campaign(
@@ -173,6 +176,7 @@ def test_with_a_row_for_each_month_those_who_vanish_are_asked_about(workspace):
     )
 
 
+@pytest.mark.slow
 def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(workspace):
     log = purchase_log(800)
     first = log[log["Date"] < "2024-10-01"]

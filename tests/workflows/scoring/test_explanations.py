@@ -42,6 +42,7 @@ SETTINGS_BY_MODEL = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SETTINGS_BY_MODEL)
 def test_contributions_add_up_to_the_score(workspace, customers, name):
     stored = store_dataset(workspace, customers)
@@ -65,6 +66,7 @@ def test_values_are_described_with_their_units():
     assert tenures == ["Tenure: 1 month", "Tenure: 45 months"]
 
 
+@pytest.mark.slow
 def test_a_network_that_reads_orders_is_explained_too(workspace):
     stored = store_dataset(workspace, purchase_log(250), window=60)
     model = open_model(workspace, train_run(workspace, stored, "lstm", epochs=2).id)

@@ -24,6 +24,7 @@ def new_customers(count):
     return simulate_customers(count, seed=1).assign(**{"Customer ID": range(count)})
 
 
+@pytest.mark.slow
 def test_new_outcomes_show_the_models_later_performance(model, customers):
     frame = new_customers(1500)
     scored = later_customers(model, frame)
@@ -39,6 +40,7 @@ def test_new_outcomes_show_the_models_later_performance(model, customers):
     assert later_performance(later_customers(model, frame.drop(columns="Churn"))) is None
 
 
+@pytest.mark.slow
 def test_a_real_population_is_compared_with_the_true_rate(workspace, model):
     assumptions = model.assumptions.replace(true_rate=0.03)
     workspace.update_dataset(model.dataset_id, assumptions=assumptions)

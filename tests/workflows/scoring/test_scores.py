@@ -40,6 +40,7 @@ def test_a_returning_id_keeps_its_fold_and_a_new_one_gets_all_folds(workspace, c
     assert 1e-3 < abs(averaged - stored).max() < 0.15
 
 
+@pytest.mark.slow
 def test_gaps_and_unseen_values_score_the_same_alone_as_in_a_batch(workspace, customers):
     run = train_run(workspace, store_dataset(workspace, customers), "xgboost")
     odd = customers.head(30).assign(
@@ -59,6 +60,7 @@ def test_unusable_files_name_every_column_at_fault(workspace, customers):
         score_with_run(workspace, run.id, table_of(customers.assign(Lines="many")))
 
 
+@pytest.mark.slow
 def test_a_later_log_gives_each_customer_once_by_a_fit_that_never_saw_them(workspace):
     log = purchase_log()
     run = train_run(workspace, store_dataset(workspace, log))

@@ -34,6 +34,8 @@ from tests.support import (
     train_run,
 )
 
+pytestmark = pytest.mark.slow
+
 PUBLIC_FILES = {"Telco": [TELCO], "TIC": [TIC], "Instacart": [*INSTACART, *CATALOGUE]}
 
 

@@ -51,6 +51,7 @@ def test_telco(workspace):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Telco_customer_churn.xlsx", "telco_churn_data.csv"])
 def test_the_other_telcos_need_no_question(workspace, name):
     assert valuation_of(workspace, f"telco/{name}").window.length_text == "3 months"
@@ -67,6 +68,7 @@ def test_instacart_needs_only_a_price_and_a_pause_costs_a_month(workspace):
     )
 
 
+@pytest.mark.slow
 def test_cell2cell_uses_its_true_rate(workspace):
     valuation = valuation_of(workspace, CELL2CELL)
     assert valuation.file_rate == pytest.approx(14711 / 51047)
@@ -75,6 +77,7 @@ def test_cell2cell_uses_its_true_rate(workspace):
     assert valuation.value_map.active["probability"].mean() == pytest.approx(0.0196, rel=0.05)
 
 
+@pytest.mark.slow
 def test_tic_sums_its_premium_bands(workspace):
     # The first customer has a car premium in band 6 and a fire premium in band 5.
     assert valuation_of(workspace, TIC).value_map.customers["value"][0] == pytest.approx(
