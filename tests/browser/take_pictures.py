@@ -17,14 +17,16 @@ from tests.browser.dashboard import Server, Tab, launch
 from tests.support import ROOT, eventually
 
 PICTURES = ROOT / "assets/guide"
+WIDTH = 1360
 CUSTOMER_ID = "Simulated customer"
 # The simulated quarter after the campaign: an offer keeps this share of those who would have left.
 SHARE_KEPT = 0.4
 PRICE_RISE = 1.15
 
 
-def take_picture(tab, name, chart=None):
-    """Save the visible part of the page, once `chart` has been drawn."""
+def take_picture(tab, name, chart=None, height=900):
+    """Save the top `height` pixels of the page, once `chart` has been drawn."""
+    tab.resize(WIDTH, height)
     if chart is not None:
         tab.figure(chart)
     tab.page.mouse.move(0, 0)
@@ -38,20 +40,19 @@ def take_picture(tab, name, chart=None):
 def analyse_the_sample(tab, workspace):
     """Go from the empty dashboard to the money at risk. Return each customer's probability."""
     tab.press("Try the simulated sample")
-    take_picture(tab, "data", "distribution")
+    take_picture(tab, "data", "distribution", height=1060)
     tab.press("Analyse")
     eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active())
-    take_picture(tab, "segments", "segment-map")
+    take_picture(tab, "segments", "segment-map", height=1000)
     tab.go("Results")
-    take_picture(tab, "results", "leaderboard")
+    take_picture(tab, "results", "leaderboard", height=950)
     tab.go("Value")
-    tab.press("In the last quarter")
     take_picture(tab, "value", "quadrants")
     customers = pd.read_csv(
         tab.download(tab.page.get_by_role("button", name="Download all customers"))
     )
     tab.page.get_by_role("radio", name="Customer").click()
-    take_picture(tab, "customer", "customer-reasons")
+    take_picture(tab, "customer", "customer-reasons", height=740)
     return customers.set_index(CUSTOMER_ID)["Probability"]
 
 
@@ -62,7 +63,7 @@ def make_a_list(tab):
     budget.fill("10000")
     budget.press("Enter")
     tab.settle()
-    take_picture(tab, "campaign", "profit-curve")
+    take_picture(tab, "campaign", "profit-curve", height=1100)
     tab.press("Make the list")
     contacts = pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the list")))
     return contacts[CUSTOMER_ID]
@@ -83,11 +84,11 @@ def follow_up(tab, later_file):
     """Score the later file, read the campaign out from it, and open the report."""
     tab.go("New data")
     tab.upload(later_file)
-    take_picture(tab, "new-data", "drift")
+    take_picture(tab, "new-data", "drift", height=1040)
     tab.go("Campaign")
     tab.view("Lists and readouts")
     tab.page.get_by_role("radio", name=later_file.name).click()
-    take_picture(tab, "readout", "readout")
+    take_picture(tab, "readout", "readout", height=740)
     tab.go("Report")
     tab.sees("Both files open with this summary")
     take_picture(tab, "report")
@@ -99,7 +100,7 @@ def main():
         os.environ["CHURNLAB_HOME"] = str(folder / "workspace")
         server = Server(folder)
         try:
-            tab = Tab(launch(playwright), server.url, width=1280, height=860)
+            tab = Tab(launch(playwright), server.url, WIDTH)
             probability = analyse_the_sample(tab, Workspace())
             contacts = make_a_list(tab)
             later_file = folder / "simulated-next-quarter.csv"

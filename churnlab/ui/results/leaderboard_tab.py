@@ -21,6 +21,8 @@ _VERDICT_LABELS = {
     "ahead": "Ahead on test",
 }
 _MAX_CHARTED_MODELS = 10
+# This includes a share of the cell's padding.
+_PIXELS_PER_CHARACTER = 10
 _PROFIT_HELP = (
     "Expected maximum profit for each customer in the file: what contacting down the ranking earns "
     "on the test rows, if you stop at the best point. It uses the Campaign page's costs, over "
@@ -51,7 +53,10 @@ def _show_table(leaderboard: LeaderboardView) -> None:
     table = pd.DataFrame([_table_row(entry) for entry in leaderboard.entries])
     if profits := _maximum_profits(leaderboard):
         table.insert(table.columns.get_loc("Test AUC") + 1, profit_heading, profits)
+    # The table's own sizing ignores a lone long cell, and would cut "Recommended" short.
+    verdict_width = _PIXELS_PER_CHARACTER * int(table["Verdict"].str.len().max())
     column_config = {
+        "Verdict": st.column_config.TextColumn(width=verdict_width),
         "Test AUC": st.column_config.TextColumn(help=METRICS["roc_auc"].help),
         "Validation loss": st.column_config.TextColumn(help=METRICS["log_loss"].help),
         profit_heading: st.column_config.TextColumn(help=_PROFIT_HELP),
