@@ -10,7 +10,7 @@ from churnlab.evaluation.intervals import Interval, bootstrap_metrics, percentil
 from churnlab.evaluation.metrics import MetricValues, best_threshold, compute_metrics
 from churnlab.record import Array, Record, rounded_floats
 
-_CHANCE_AUC = 0.5
+CHANCE_AUC = 0.5
 
 
 class ScoreGroups(NamedTuple):
@@ -118,7 +118,7 @@ def assess(
         test=metrics_of(test),
         intervals=intervals,
         auc_draws=rounded_floats(draws["roc_auc"]),
-        beats_chance=lowest_test_auc > _CHANCE_AUC and validation_agrees,
+        beats_chance=lowest_test_auc > CHANCE_AUC and validation_agrees,
         plain_accuracy=((validation.probability >= 0.5) == validation.labels).mean(),
     )
 
@@ -128,4 +128,4 @@ def _best_auc_by_luck(labels: Array) -> float:
     positives = int(labels.sum())
     negatives = len(labels) - positives
     standard_error = np.sqrt((len(labels) + 1) / (12 * positives * negatives))
-    return float(_CHANCE_AUC + 1.96 * standard_error)
+    return float(CHANCE_AUC + 1.96 * standard_error)

@@ -5,19 +5,23 @@ import streamlit as st
 from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.performance import plot_calibration, plot_lift
 from churnlab.charts.style import BLUE
+from churnlab.evaluation.later_performance import LaterPerformance
+from churnlab.report.wording.warning_words import describe_auc
 from churnlab.text import format_percent, quote_names
 from churnlab.ui.widgets.charts import show_side_by_side
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.later_performance import (
-    LaterPerformance,
     later_performance,
     later_performance_by_absence,
 )
 
-# The page warns if more than this share of the later file's positives were already known in the
-# first file, as those are no independent test.
-_MAX_REPEATED_SHARE = 0.1
+_VERDICTS = {
+    "failed": "The model has failed",
+    "weakened": "The model has weakened",
+    "held": "No clear loss of accuracy",
+    "unclear": "This file cannot tell whether the model still works",
+}
 
 
 def show(customers: ScoredCustomers) -> None:
@@ -36,10 +40,15 @@ def show(customers: ScoredCustomers) -> None:
         f"{_verdict(model, performance)} It expected a {words.rate} of {expected_rate}, and the "
         f"file has {observed_rate}."
     )
-    if performance.repeated_share > _MAX_REPEATED_SHARE:
+    if not performance.is_fresh:
         st.caption(
-            f"The first file already had {performance.repeated_share:.0%} of these {words.people}, "
-            "so this is no fresh test."
+            f"The first file already had {performance.known_rows:,} of these "
+            f"{scores.labels.sum():,} {words.people}, so this is no fresh test."
+        )
+    elif performance.known_rows:
+        st.caption(
+            f"Only new outcomes count, without {performance.known_rows:,} {words.people} "
+            "whom the first file already had."
         )
     caption += f" · {len(scores.labels):,} rows"
     show_side_by_side(
@@ -75,12 +84,9 @@ def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
 
 
 def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:
-    """Call the model weakened only if its later AUC interval lies wholly below the test's."""
     assessment = model.report.assessment
-    low, high = performance.interval
-    test_low, _ = assessment.intervals["roc_auc"]
-    verdict = "The model has weakened" if high < test_low else "No clear loss of accuracy"
+    verdict = _VERDICTS[performance.verdict(assessment)]
     return (
-        f"**{verdict}**: its AUC here is {performance.auc:.3f} (95% interval {low:.3f} to "
-        f"{high:.3f}), against {assessment.test['roc_auc']:.3f} on the test rows."
+        f"**{verdict}**: its AUC here is {describe_auc(performance.auc, performance.interval)}, "
+        f"against {assessment.test['roc_auc']:.3f} on the test rows."
     )

@@ -6,14 +6,17 @@ from churnlab.evaluation.curves import decile_lift
 from churnlab.evaluation.metrics import METRICS
 from churnlab.text import format_percent
 from churnlab.ui import cache
-from churnlab.ui.widgets.model_picker import LeaderboardView, warn_if_nothing_found
+from churnlab.ui.widgets.figure_warnings import headline_if_unusable, show_figure_warnings
+from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.ui.widgets.text import headline, key_figures
 
 
 def show_headline(leaderboard: LeaderboardView, test_scores: ScoredRows) -> None:
     """Say how much of the outcome the chosen model's top tenth holds, or that nothing was found."""
     entry = leaderboard.chosen
-    if warn_if_nothing_found(entry):
+    customers = cache.model(entry).training_customers
+    if not entry.report.assessment.beats_chance:
+        headline_if_unusable(customers)
         return
     words = leaderboard.outcome.words
     within = f" within {leaderboard.window.length_text}" if leaderboard.window else ""
@@ -26,6 +29,7 @@ def show_headline(leaderboard: LeaderboardView, test_scores: ScoredRows) -> None
     if note := cache.test_note(entry.run):
         sentences.append(note)
     headline(describe_top_decile(test_scores, leaderboard.outcome), " ".join(sentences))
+    show_figure_warnings(customers, with_amounts=False)
 
 
 def show_key_figures(leaderboard: LeaderboardView, test_scores: ScoredRows) -> None:

@@ -35,8 +35,8 @@ def test_new_outcomes_show_the_models_later_performance(model, customers):
     lowest_test_auc = model.report.assessment.intervals["roc_auc"][0]
     assert on_noise.interval[1] < lowest_test_auc < performance.interval[1]
 
-    assert performance.repeated_share == 0
-    assert later_performance(later_customers(model, customers.iloc[::-1])).repeated_share == 1
+    assert performance.is_fresh
+    assert not later_performance(later_customers(model, customers.iloc[::-1])).is_fresh
     assert later_performance(later_customers(model, frame.drop(columns="Churn"))) is None
 
 

@@ -1,0 +1,40 @@
+"""The warnings that travel with a model's figures, as the commands give them."""
+
+from typing import Any
+
+from churnlab.cli.terminal import print_warning
+from churnlab.errors import InputError
+from churnlab.evaluation.figure_warnings import blocking_warning
+from churnlab.report.wording.warning_words import describe_warning
+from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
+
+
+def print_figure_warnings(
+    customers: ScoredCustomers, with_amounts: bool = True
+) -> list[dict[str, Any]]:
+    """Print each warning on standard error, and return them all for the JSON key "warnings".
+
+    Each has its `code`, its `message`, and the figures behind it.
+    """
+    warnings_json = []
+    for warning in figure_warnings(customers, with_amounts):
+        message = describe_warning(warning, customers.model.outcome.words).paragraph
+        print_warning(message)
+        warnings_json.append({**warning.model_dump(mode="json"), "message": message})
+    return warnings_json
+
+
+def check_scores_usable(customers: ScoredCustomers, accept_changes: bool) -> None:
+    """Raise InputError if no list should be made from these scores.
+
+    `accept_changes` excuses a failure on a later file, but not a model that never beat guessing.
+    """
+    warning = blocking_warning(figure_warnings(customers))
+    if warning is None:
+        return
+    message = describe_warning(warning, customers.model.outcome.words).paragraph
+    if warning.code != "failed_on_later_file":
+        raise InputError(message)
+    if not accept_changes:
+        raise InputError(f"{message} To use the scores regardless, add --accept-changes.")

@@ -1,0 +1,145 @@
+"""The warnings that travel with a model's figures, in words for pages, reports and commands."""
+
+from typing import NamedTuple
+
+from churnlab.data.outcome import OutcomeWords
+from churnlab.evaluation.assessment import CHANCE_AUC
+from churnlab.evaluation.figure_warnings import (
+    DoubtfulColumns,
+    FigureWarning,
+    NearPerfectAuc,
+    UnconfirmedAuc,
+    WorseOnLaterFile,
+)
+from churnlab.evaluation.intervals import Interval
+from churnlab.text import quote_names
+
+# From this test AUC on, a reader would not believe "guessing" without the reason.
+_PROMISING_AUC = 0.65
+
+
+class WarningText(NamedTuple):
+    """A warning in words.
+
+    Attributes
+    ----------
+    headline
+        What is wrong, in one sentence without a full stop.
+    evidence
+        The figures that show it.
+    repair
+        What the analyst can do about it. A report for a director may leave this out.
+    """
+
+    headline: str
+    evidence: str
+    repair: str
+
+    @property
+    def detail(self) -> str:
+        """The paragraph that follows the headline."""
+        return f"{self.evidence} {self.repair}"
+
+    @property
+    def paragraph(self) -> str:
+        """The whole warning."""
+        return f"{self.headline}. {self.detail}"
+
+
+def describe_warning(warning: FigureWarning, words: OutcomeWords) -> WarningText:
+    """Word a warning, with the `words` of the model's outcome."""
+    match warning:
+        case UnconfirmedAuc():
+            return _describe_unconfirmed(warning, words)
+        case NearPerfectAuc():
+            return _describe_near_perfect(warning)
+        case WorseOnLaterFile():
+            return _describe_later_file(warning)
+        case DoubtfulColumns():
+            return _describe_doubtful_columns(warning)
+
+
+def describe_auc(auc: float, interval: Interval) -> str:
+    """An AUC with its interval, such as "0.845 (95% interval 0.823 to 0.866)"."""
+    low, high = interval
+    return f"{auc:.3f} (95% interval {low:.3f} to {high:.3f})"
+
+
+def _describe_unconfirmed(warning: UnconfirmedAuc, words: OutcomeWords) -> WarningText:
+    test_auc = describe_auc(warning.auc, warning.interval)
+    validation_auc = f"{warning.validation_auc:.3f}"
+    test_size = f"{warning.rows:,} test rows, {warning.positives:,} of them {words.people}"
+    if warning.code == "lucky_test":
+        return WarningText(
+            "The test probably flatters the model",
+            f"Its AUC is {warning.auc:.3f} on {test_size}, "
+            f"but {validation_auc} in cross-validation on the other rows.",
+            "Expect the lower figure.",
+        )
+
+    repair = "Do not act on these scores. Add more customers, and train again."
+    low, _ = warning.interval
+    if low > CHANCE_AUC:
+        return WarningText(
+            "The model is not proven: a second check does not confirm its test",
+            f"Its AUC of {warning.auc:.3f} rests on {test_size}, and may be luck. In "
+            f"cross-validation on the other rows it is {validation_auc}, which guessing can reach.",
+            repair,
+        )
+    if max(warning.auc, warning.validation_auc) >= _PROMISING_AUC:
+        return WarningText(
+            "The model is not proven: its test does not rule out luck",
+            f"On {test_size}, its AUC is {test_auc}. That interval takes in 0.5, which guessing "
+            f"gets. In cross-validation on the other rows it is {validation_auc}.",
+            repair,
+        )
+    return WarningText(
+        "Nothing was found: the model cannot be told apart from guessing",
+        f"Its test AUC is {test_auc} and its validation AUC {validation_auc}; guessing gets 0.5.",
+        "Do not act on these scores. "
+        "Check the outcome column, or add more customers or more telling columns.",
+    )
+
+
+def _describe_near_perfect(warning: NearPerfectAuc) -> WarningText:
+    kind = "test" if warning.is_from_test else "validation"
+    evidence = (
+        f"A {kind} AUC of {warning.auc:.3f} is rare, "
+        "unless something was recorded after the outcome."
+    )
+    if warning.columns:
+        evidence += f" It rests mostly on {quote_names(warning.columns)}."
+    return WarningText(
+        "The model may be too good to be true",
+        evidence,
+        "Leave out on Data any column that is not known beforehand, and train again.",
+    )
+
+
+def _describe_later_file(warning: WorseOnLaterFile) -> WarningText:
+    file = quote_names([warning.file])
+    later_auc = describe_auc(warning.auc, warning.interval)
+    evidence = (
+        f"On {warning.rows:,} outcomes that it had not seen, its AUC is {later_auc}, "
+        f"against {warning.test_auc:.3f} in its test."
+    )
+    repair = "Upload that file on Data, and train on it."
+    if warning.code == "failed_on_later_file":
+        return WarningText(
+            f"The model failed on {file}",
+            f"{evidence} Guessing gets 0.5.",
+            f"Do not act on these scores. {repair}",
+        )
+    return WarningText(
+        f"The model has weakened on {file}",
+        f"{evidence} Amounts and plans are less sure than they look.",
+        repair,
+    )
+
+
+def _describe_doubtful_columns(warning: DoubtfulColumns) -> WarningText:
+    return WarningText(
+        f"The model uses {quote_names(warning.columns)}, now left out on Data",
+        "Its figures date from before that change.",
+        "Train again.",
+    )

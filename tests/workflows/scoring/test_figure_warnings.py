@@ -1,0 +1,90 @@
+"""Which warnings belong to a model's figures, given what its later files show."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from churnlab.data.known.simulated import simulate_customers
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
+from churnlab.workflows.scoring.later_files import delete_later_file, store_later_file
+from churnlab.workflows.scoring.later_performance import later_performance
+from tests.support import later_customers, monthly_rows, trained_model, with_shuffled_column
+
+pytestmark = pytest.mark.slow
+
+
+def newcomers(count, seed=1):
+    frame = simulate_customers(count, seed=seed).drop(columns="Simulated customer")
+    return frame.assign(**{"Customer ID": [f"new-{seed}-{number}" for number in range(count)]})
+
+
+def codes(customers):
+    return [warning.code for warning in figure_warnings(customers)]
+
+
+def stored_later(model, frame):
+    scored = later_customers(model, frame)
+    store_later_file(scored)
+    return scored
+
+
+def test_a_failure_follows_the_model_to_every_file_until_a_newer_one_clears_it(workspace, model):
+    assert codes(model.training_customers) == []
+    noise = with_shuffled_column(newcomers(1000))
+    failed_on = stored_later(model, noise)
+    (warning,) = figure_warnings(failed_on)
+    assert warning.code == "failed_on_later_file"
+    assert warning.auc == pytest.approx(roc_auc_score(noise["Churn"], failed_on.probability))
+
+    without_outcomes = stored_later(model, newcomers(300, seed=2).drop(columns="Churn"))
+    assert figure_warnings(without_outcomes) == [warning]
+    assert figure_warnings(model.training_customers) == [warning]
+
+    sound = stored_later(model, newcomers(1000, seed=3))
+    assert codes(sound) == []
+    assert codes(model.training_customers) == []
+    assert figure_warnings(failed_on) == [warning]
+
+    delete_later_file(workspace, workspace.later_files.get(sound.table_hash))
+    assert figure_warnings(model.training_customers) == [warning]
+
+
+def test_leavers_whom_the_model_learned_from_cannot_hide_a_failure(model, customers):
+    stayers = customers.index[customers["Churn"] == "No"]
+    later = customers.copy()
+    later.loc[np.random.default_rng(0).choice(stayers, 100, replace=False), "Churn"] = "Yes"
+    scored = later_customers(model, later)
+    assert roc_auc_score(later["Churn"], scored.probability) > 0.65
+
+    (warning,) = figure_warnings(scored)
+    assert warning.code == "failed_on_later_file"
+    assert warning.rows == len(stayers)
+    assert codes(later_customers(model, customers.iloc[::-1])) == []
+
+
+def test_the_months_that_a_model_learned_from_are_no_test_of_it(workspace):
+    rows = monthly_rows()
+    is_early = rows["Month"] < "2024-09-01"
+    model = trained_model(workspace, rows[is_early])
+    performance = later_performance(later_customers(model, rows))
+    assert len(performance.scores.labels) == (~is_early).sum()
+
+
+def test_a_file_in_another_unit_is_not_held_against_the_model(model):
+    frame = with_shuffled_column(newcomers(1000))
+    stored_later(model, frame.assign(**{"Monthly bill": frame["Monthly bill"] * 100}))
+    assert codes(model.training_customers) == []
+
+
+def test_a_near_perfect_auc_names_the_columns_that_carry_it(workspace):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        rng.normal(50, 10, (800, 4)).round(1), columns=["Alter", "Saldo", "Punkte", "Besuche"]
+    )
+    gives_away = frame["Saldo"] - frame["Punkte"] + rng.normal(0, 3, len(frame))
+    frame["Churn"] = np.where(gives_away > 8, "Yes", "No")
+    model = trained_model(workspace, frame)
+    (warning,) = figure_warnings(model.training_customers)
+    assert warning.code == "near_perfect_auc"
+    assert set(warning.columns) == {"Saldo", "Punkte"}
