@@ -29,7 +29,7 @@ tenure_unit_option = click.option(
     "--tenure-unit", type=click.Choice(get_args(TenureUnit)), help="What that column counts."
 )
 
-# Each field of ReadOptions has one option here, whose value goes by the field's name.
+# Each setting in ReadOptions has one option here, whose value goes by the field's name.
 _READ_OPTIONS = (
     click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252."),
     click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Of text files."),
@@ -58,6 +58,40 @@ _READ_OPTIONS = (
         "--per-item/--per-line",
         default=None,
         help="In a log: whether the amount is the price of one item.",
+    ),
+    click.option(
+        "--order", "order_column", metavar="COLUMN", help='In a log: the order, or "" for none.'
+    ),
+    click.option(
+        "--amount-per",
+        type=click.Choice(["line", "order"]),
+        help="In a log: whose amount a line has. An order's total counts once.",
+    ),
+    click.option(
+        "--guests", metavar="ID,...", help='In a log: the IDs that guests share, or "" for none.'
+    ),
+    click.option(
+        "--status",
+        metavar="COLUMN,...",
+        help='In a log: what became of each line, or "" for none.',
+    ),
+    click.option(
+        "--unpaid", metavar="STATUS,...", help='The statuses that are no purchases, or "" for none.'
+    ),
+    click.option(
+        "--refund-rows", metavar="STATUS,...", help="The statuses of lines that pay money back."
+    ),
+    click.option(
+        "--refund",
+        "refund_column",
+        metavar="COLUMN",
+        help='In a log: the money refunded, or "" for none.',
+    ),
+    click.option("--currency-column", metavar="COLUMN", help='The currency, or "" for none.'),
+    click.option(
+        "--currency",
+        metavar="CODE[=RATE],...",
+        help='EUR keeps euros only, EUR,JPY=0.006 converts yen, and "" takes amounts as they are.',
     ),
     click.option(
         "--dates", type=click.Choice(["day", "month", "year"]), help="What comes first in 01/02/03."
@@ -92,7 +126,7 @@ def file_options(required: bool = True) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gather_options(files: tuple[Path, ...], **options: Any) -> None:
-            settings = {name: options.pop(name) for name in ReadOptions.model_fields}
+            settings = {name: options.pop(name, None) for name in ReadOptions.model_fields}
             input_files = [InputFile(path.name, path) for path in files]
             command(files=input_files, read_options=ReadOptions(**settings), **options)
 

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.files.dates import DateOrder
+from churnlab.data.option_values import Names, Rates
 from churnlab.data.outcome import Outcome
 from churnlab.record import Record
 
@@ -66,6 +67,26 @@ class ReadOptions(Record):
         In a log, the columns with each line's money and number of items, or NO_COLUMN.
     per_item
         Whether the amount is the price of one item, and so is multiplied by the quantity.
+    order_column
+        In a log, the column with the number of each line's order, or NO_COLUMN.
+    amount_per
+        Whether the amount is each line's own, or the total of its order, which counts once.
+    guests
+        In a log, the IDs that stand for anyone who is not known, and not for one customer.
+    status
+        In a log, the columns that say what became of each line.
+    unpaid, refund_rows
+        The statuses of the lines that are no purchases, and of those that are money paid back.
+    refund_column
+        In a log, the column with the money that was paid back on each line, or NO_COLUMN.
+    currency_column
+        The column with each row's currency, or NO_COLUMN.
+    currency
+        The currencies that count, each with what one unit is worth in the currency of the results.
+        If it is empty, all amounts are taken as they are.
+    known_statuses, known_currencies
+        For a later file, those that the first file had. The choices made for that file do not
+        settle any other.
     dates
         What comes first in the file's dates: the day, the month or the year.
     cutoff
@@ -94,6 +115,17 @@ class ReadOptions(Record):
     amount: str | None = None
     quantity: str | None = None
     per_item: bool | None = None
+    order_column: str | None = None
+    amount_per: Literal["line", "order"] | None = None
+    guests: Names | None = None
+    status: Names | None = None
+    unpaid: Names | None = None
+    refund_rows: Names | None = None
+    refund_column: str | None = None
+    currency_column: str | None = None
+    currency: Rates | None = None
+    known_statuses: tuple[str, ...] | None = None
+    known_currencies: tuple[str, ...] | None = None
     dates: DateOrder | None = None
     cutoff: date | None = None
     window: int | None = Field(None, ge=1, le=3650)
@@ -208,6 +240,24 @@ class TenureInfo(Record):
     rounded_down: bool
 
 
+class CurrencyInfo(Record):
+    """The currencies that a file's amounts are in.
+
+    Attributes
+    ----------
+    rows
+        The number of rows in each currency.
+    rates
+        The currencies that count, each with its rate. It is empty if amounts are taken as they are.
+    symbol
+        The sign or code that pages put before the resulting amounts, or "" if it is not known.
+    """
+
+    rows: dict[str, int]
+    rates: dict[str, float]
+    symbol: str
+
+
 class Timeline(Record):
     """Which part of a dated file's history is learned from, and which part is the test.
 
@@ -257,6 +307,10 @@ class Origin(Record):
         What was found in a table with a tenure.
     timeline
         For a file with dates, how its history is used.
+    statuses
+        For a log, the number of lines with each status.
+    currencies
+        The currencies of the amounts, if the file names any.
     """
 
     uploads: tuple[str, ...]
@@ -268,3 +322,10 @@ class Origin(Record):
     subscriptions: SubscriptionInfo | None = None
     tenure: TenureInfo | None = None
     timeline: Timeline | None = None
+    statuses: dict[str, int] = {}  # noqa: RUF012
+    currencies: CurrencyInfo | None = None
+
+    @property
+    def currency_symbol(self) -> str:
+        """The sign or code of the amounts as they were read, or "" if the file does not say."""
+        return self.currencies.symbol if self.currencies else ""
