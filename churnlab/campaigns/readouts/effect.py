@@ -112,10 +112,17 @@ class TreatmentEffect(Record):
 
     @property
     def verdict(self) -> Literal["it worked", "it backfired", "too early to tell"]:
-        """The result as one of three codes, which the command's JSON prints too."""
+        """The result as one of three codes, for the commands' JSON. People get `verdict_label`."""
         if not self.is_conclusive:
             return "too early to tell"
         return "it worked" if self.incremental_customers.value > 0 else "it backfired"
+
+    @property
+    def verdict_label(self) -> str:
+        """The result in a few words. It is only too early while outcomes are still coming in."""
+        if not self.is_conclusive and not self.unfinished:
+            return "No clear effect"
+        return self.verdict.capitalize()
 
 
 def compare_arms(labels: Array, is_control: Array, is_loss: bool) -> TreatmentEffect:

@@ -1,5 +1,6 @@
 """The warnings that travel with a model's figures, in words for pages, reports and commands."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from churnlab.data.outcome import OutcomeWords
@@ -16,6 +17,15 @@ from churnlab.text import quote_names
 
 # From this test AUC on, a reader would not believe "guessing" without the reason.
 _PROMISING_AUC = 0.65
+# What a chart's caption has room for, by the warning's code.
+_CAPTION_WORDS = {
+    "no_better_than_guessing": "the model is not proven",
+    "lucky_test": "the test may be lucky",
+    "near_perfect_auc": "may be too good to be true",
+    "failed_on_later_file": "the model failed on a later file",
+    "weakened_on_later_file": "the model has weakened",
+    "uses_left_out_columns": "uses columns now left out",
+}
 
 
 class WarningText(NamedTuple):
@@ -57,6 +67,11 @@ def describe_warning(warning: FigureWarning, words: OutcomeWords) -> WarningText
             return _describe_later_file(warning)
         case DoubtfulColumns():
             return _describe_doubtful_columns(warning)
+
+
+def caption_suffix(warnings: Sequence[FigureWarning]) -> str:
+    """The end of a chart's caption that names the warnings, so that its picture carries them."""
+    return "".join(f" · {_CAPTION_WORDS[warning.code]}" for warning in warnings)
 
 
 def describe_auc(auc: float, interval: Interval) -> str:
