@@ -10,6 +10,7 @@ from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
 from churnlab.ui.widgets.errors import error_boundary, show_pending_error
 from churnlab.ui.widgets.jobs.status import show_status_line, show_status_link
 from churnlab.ui.widgets.layout import Container, page_path
+from churnlab.ui.widgets.script_runs import wait_for_earlier_clicks
 from churnlab.workspace.records.datasets import StoredDataset
 
 # The scripts in pages/, in the order of the navigation bar. A page's title is made from its name.
@@ -36,6 +37,7 @@ def run() -> None:
     st.session_state[_ROUTED_KEY] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
+    wait_for_earlier_clicks()
     with error_boundary():
         page.run()
 

@@ -44,6 +44,11 @@ class LeaderboardEntry:
         return f"{self.run.id}/{self.report.key}"
 
     @property
+    def is_requested_model(self) -> bool:
+        """Whether the run was started for this model, and did not only train it on the way."""
+        return self.report.key == self.run.models[0].key
+
+    @property
     def training_order(self) -> int:
         """The model's position in the order of training, which later models do not change."""
         return self.standing.index

@@ -8,6 +8,7 @@ from churnlab.data.outcome import OutcomeWords
 from churnlab.evaluation.metrics import METRICS, ConfusionMatrix, per_class_metrics
 from churnlab.text import format_percent
 from churnlab.ui import cache
+from churnlab.ui.results.threshold import chosen_threshold, confusion_matrix, show_slider
 from churnlab.ui.widgets.charts import show_chart, show_side_by_side
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.model_picker import LeaderboardView
@@ -22,11 +23,11 @@ _THRESHOLD_METRIC_ROWS = (
 
 def show_confusion_matrix(leaderboard: LeaderboardView) -> None:
     """Show the test rows' confusion matrix and its metrics, at a threshold that can be moved."""
-    scores = cache.test_scores(leaderboard.chosen)
     left, right = st.columns(2)
     with right:
-        threshold = _threshold_slider(leaderboard)
-        matrix = ConfusionMatrix.from_predictions(scores.labels, scores.probability, threshold)
+        show_slider(leaderboard)
+        threshold = chosen_threshold(leaderboard)
+        matrix = confusion_matrix(leaderboard)
         values = matrix.metrics()
         for names in _THRESHOLD_METRIC_ROWS:
             figures = [
@@ -84,27 +85,6 @@ def show_all_metrics(leaderboard: LeaderboardView) -> None:
 
 def _format_metric(name: str, value: float) -> str:
     return format_percent(value) if METRICS[name].is_share else f"{value:.3f}"
-
-
-def _threshold_slider(leaderboard: LeaderboardView) -> float:
-    """Show the slider, in per cent, and return its threshold as a probability."""
-    words = leaderboard.outcome.words
-    default_threshold = leaderboard.chosen.report.assessment.threshold
-    percentage = st.slider(
-        f"Flag a customer from this {words.chance} (threshold)",
-        min_value=0.1,
-        max_value=99.9,
-        value=default_threshold * 100,
-        step=0.1,
-        format="%.1f%%",
-        key=f"threshold-{leaderboard.chosen.id}",
-        persist_state="session",
-    )
-    st.caption(
-        f"The default, {format_percent(default_threshold)}, gave the best F1 on the development "
-        f"rows. Lower it to find more {words.people}, with more false alarms."
-    )
-    return round(percentage / 100, 3)
 
 
 def _show_per_class_metrics(matrix: ConfusionMatrix, words: OutcomeWords) -> None:

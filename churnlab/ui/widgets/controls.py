@@ -1,14 +1,15 @@
-"""Controls whose value is kept elsewhere, and the popover that renames or deletes a stored item."""
+"""Controls that store something: settings that save themselves, buttons, and Rename or delete."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
 from churnlab.data.schema import Column
-from churnlab.text import unique_labels
+from churnlab.errors import InputError
+from churnlab.text import quote_names, unique_labels
 from churnlab.ui import cache
-from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.errors import safe_callback, show_refusal
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workspace.records.runs import Run
@@ -22,6 +23,8 @@ def autosave(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, A
     Use it as `st.number_input("Budget", **autosave("budget", stored_budget, save_budget))`.
     Streamlit forgets a widget's value on a change of page, so the stored value is put back into
     the widget on every run. The widget's own default is therefore never shown.
+
+    If `save` has just refused a value, its reason is shown at the current position on the page.
 
     Parameters
     ----------
@@ -37,8 +40,54 @@ def autosave(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, A
     dict
         The widget's `key` and `on_change` arguments.
     """
+    show_refusal(key)
     st.session_state[key] = value
-    return {"key": key, "on_change": safe_callback(lambda: save(st.session_state[key]))}
+    return {"key": key, "on_change": safe_callback(lambda: save(st.session_state[key]), key)}
+
+
+def action_button(
+    label: str,
+    action: Callable[[], object],
+    key: str,
+    refusal_place: Container = st,
+    **options: Any,
+) -> bool:
+    """Show a button that stores, deletes or starts something.
+
+    Work under `if st.button(...)` is lost if another click comes before the script has got that
+    far. `action` runs before the script, to its end, and only once for a double click.
+
+    Parameters
+    ----------
+    label : str
+        The button's label, in Markdown.
+    action : callable
+        What the button does. It was made when the page was last drawn, and the analyst may have
+        typed something since. So it reads its inputs from the workspace or from
+        `st.session_state`, and not from what widgets have returned.
+    key : str
+        The button's key.
+    refusal_place : Container, optional
+        Where the action's error is shown. The default is right after the button.
+    **options
+        Further arguments of `st.button`.
+
+    Returns
+    -------
+    bool
+        Whether the button has just been pressed, and its action went through.
+    """
+    is_done = False
+
+    def act_once() -> None:
+        nonlocal is_done
+        if not is_done:
+            action()
+            is_done = True
+
+    is_pressed = st.button(label, key=key, on_click=safe_callback(act_once, key), **options)
+    refusal = show_refusal(key, refusal_place)
+    return is_pressed and refusal is None
 
 
 def select_by_label(
@@ -72,6 +121,7 @@ def rename_or_delete(
     rename: Callable[[str], object],
     delete: Callable[[], object],
     warning: str,
+    taken_names: Collection[str] = (),
 ) -> None:
     """Show a popover in which a stored item can be renamed, or deleted after a confirmation.
 
@@ -89,21 +139,40 @@ def rename_or_delete(
         Deletes the item.
     warning : str
         The label, in Markdown, of the box that must be ticked before the item can be deleted.
+    taken_names : collection of str, optional
+        The names of the items that are listed with this one. Another item's name is refused.
     """
+
+    def rename_if_free(new_name: str) -> None:
+        _check_name_is_free(new_name, set(taken_names) - {name})
+        rename(new_name)
+
+    name_key = f"name-{item_id}"
     with st.popover("Rename or delete", icon=":material/edit:", key=f"manage-{item_id}"):
+        if refusal := show_refusal(name_key):
+            # The click that sends a name often closes the popover too.
+            st.toast(escape_markdown(refusal), icon=":material/error:", duration="long")
         st.text_input(
             f"Name of this {noun}",
             max_chars=MAX_NAME_LENGTH,
             width=320,
-            **autosave(f"name-{item_id}", name, rename),
+            **autosave(name_key, name, rename_if_free),
         )
         is_confirmed = st.checkbox(warning, key=f"sure-{item_id}")
-        st.button(
+        action_button(
             f"Delete this {noun}",
+            delete,
+            key=f"delete-{item_id}",
             icon=":material/delete:",
             disabled=not is_confirmed,
-            on_click=safe_callback(delete),
         )
+
+
+def _check_name_is_free(name: str, taken_names: Collection[str]) -> None:
+    """Refuse a name that differs from a taken one only in its capitals and spaces, if at all."""
+    for taken_name in taken_names:
+        if name.casefold().split() == taken_name.casefold().split():
+            raise InputError(f"The name {quote_names([taken_name])} is taken. Choose another.")
 
 
 def rename_or_delete_run(run: Run) -> None:

@@ -11,7 +11,7 @@ from churnlab.charts.style import model_colours
 from churnlab.data.outcome import Outcome
 from churnlab.text import format_count, quote_names
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import autosave
+from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.dataset_picker import required_outcome
 from churnlab.ui.widgets.errors import warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
@@ -70,12 +70,7 @@ class LeaderboardView:
         return self._caption(f"{self._development_rows()}, cross-validated", with_model)
 
     def stage_caption(self) -> str:
-        """Return the caption of a chart of what one stage has learned.
-
-        It says "cross-validated" only if the model has a window, which it then names too.
-        """
-        if self.window:
-            return self.development_caption()
+        """Return the caption of a chart of what a stage has learned, without cross-validation."""
         return self._caption(self._development_rows(), with_model=True)
 
     def _development_rows(self) -> str:
@@ -162,29 +157,17 @@ def _pick_entry(
 ) -> LeaderboardEntry:
     """Return the recommended model, until the analyst picks another or follows a link to a run."""
     choice_key = f"model-{stored.id}"
-
-    def remember(entry_id: str) -> None:
-        st.session_state[choice_key] = entry_id
-
     # A link names a run, which may hold several models. It leads to the first of them.
     linked_run_id = st.query_params.pop("run", None)
     for entry in entries:
-        if entry.run.id == linked_run_id and entry.report is entry.run.models[0]:
-            remember(entry.id)
+        if entry.run.id == linked_run_id and entry.is_requested_model:
+            st.session_state[choice_key] = entry.id
 
     best = entries[0]
-    entries_by_id = {entry.id: entry for entry in entries}
-    chosen = entries_by_id.get(st.session_state.get(choice_key, ""), best)
     labels = {entry.id: entry.name for entry in entries}
     if not best.excluded_columns:
         labels[best.id] += " · recommended"
-    toolbar.selectbox(
-        "Model",
-        labels,
-        format_func=labels.get,
-        label_visibility="collapsed",
-        icon=":material/model_training:",
-        width=330,
-        **autosave("model-box", chosen.id, remember),
+    chosen_id = choice_box(
+        toolbar, "model", choice_key, labels, icon=":material/model_training:", width=330
     )
-    return chosen
+    return next(entry for entry in entries if entry.id == chosen_id)

@@ -1,4 +1,4 @@
-"""Freeing the memory that uploaded files hold. No other module uses Streamlit's internals.
+"""Freeing the memory that uploaded files hold, through Streamlit's internals.
 
 Streamlit keeps every upload in memory until the analyst clicks its cross or closes the tab. Our
 uploaders empty themselves by taking a new key, which leaves no cross to click, and a file may be
