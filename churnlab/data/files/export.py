@@ -4,38 +4,76 @@ Cells come from users' files, so text such as =1+1 must never be run as a formul
 """
 
 import codecs
+import csv
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xlsxwriter
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
+from churnlab.data.files.cells import DecimalMark
 from churnlab.errors import InputError
 
 # A sheet has 2**20 rows, and the first holds the names.
 MAX_EXCEL_ROWS = 2**20 - 1
 
-_FORMULA_START = r"[=+\-@\t\r]"
+# Spreadsheets may skip spaces before a formula, and East Asian ones also take the wide signs.
+_FORMULA_START = r"(?:[\t\r]|\s*[-=+@＝＋－＠])"
 _PLAIN_NUMBER = r"[+-]?[0-9]+([.,][0-9]+)*%?"
 _CHUNK_ROWS = 200_000
-_MAX_COLUMN_PIXELS = 400
+
+# The widths of columns are in characters. A heading also needs room for its filter's button.
+_MAX_COLUMN_WIDTH = 60
+_COLUMN_PADDING = 2
+_FILTER_BUTTON_WIDTH = 3
+_MONEY_DECIMALS = 2
+_SMALL_NUMBER_DECIMALS = 4
 
 
-def to_csv(table: pd.DataFrame) -> bytes:
+class CsvDialect(NamedTuple):
+    """How a CSV file is written: the character between its cells, and its decimal mark."""
+
+    separator: str = ","
+    decimal: DecimalMark = "."
+
+
+# The form that scripts expect.
+PLAIN_CSV = CsvDialect()
+
+
+class _NumberFormat(NamedTuple):
+    """One way to show a number, as Excel's format code and as Python's."""
+
+    excel: str
+    python: str
+
+
+def to_csv(table: pd.DataFrame, dialect: CsvDialect = PLAIN_CSV) -> bytes:
     """Return a table, without its index, as the content of a CSV file in UTF-8.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers.
     """
-    stream = BytesIO()
-    names = _escape_formulas(table.columns.to_series()).tolist()
+    safe_names = _escape_formulas(table.columns.to_series()).tolist()
+    parts = []
     # An empty table still needs one pass of the loop, to write its header.
     for start in range(0, max(len(table), 1), _CHUNK_ROWS):
         chunk = table.iloc[start : start + _CHUNK_ROWS].apply(_make_safe)
-        header = names if start == 0 else False
-        chunk.to_csv(stream, index=False, header=header, lineterminator="\n")
+        options = {
+            "header": safe_names if start == 0 else False,
+            "index": False,
+            "sep": dialect.separator,
+            "decimal": dialect.decimal,
+            "lineterminator": "\n",
+        }
+        text = chunk.to_csv(**options)
+        # Python does not quote a cell for a lone carriage return, at which readers start a new row.
+        if "\r" in text:
+            text = chunk.to_csv(**options, quoting=csv.QUOTE_NONNUMERIC)
+        parts.append(text.encode())
 
-    content = stream.getvalue()
+    content = b"".join(parts)
     # Excel needs a byte-order mark to read accents. Scripts trip over it, so ASCII goes without.
     return content if content.isascii() else codecs.BOM_UTF8 + content
 
@@ -43,7 +81,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 def to_excel(table: pd.DataFrame) -> bytes:
     """Return a table, without its index, as the content of an .xlsx file.
 
-    Each cell is written as a number or as text, and never as a formula or a link.
+    Each cell is written as a number or as text, and never as a formula or a link. Numbers keep all
+    their digits, and get a format that rounds them for the eye. The heading stays in view.
     """
     if len(table) > MAX_EXCEL_ROWS:
         raise InputError(
@@ -52,29 +91,66 @@ def to_excel(table: pd.DataFrame) -> bytes:
     stream = BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
-        bold = book.add_format({"bold": True})
-        for column, (name, values) in enumerate(table.items()):
-            _write_cell(sheet, 0, column, str(name), bold)
-            for row, value in values.reset_index(drop=True).dropna().items():
-                _write_cell(sheet, row + 1, column, value)
+        bold = book.add_format({"bold": True, "bottom": 1})
+        for position, (name, values) in enumerate(table.reset_index(drop=True).items()):
+            heading = str(name)
+            _write_text(sheet, 0, position, heading, bold)
+            if is_numeric_dtype(values):
+                cell_width = _write_numbers(book, sheet, position, heading, values)
+            else:
+                cell_width = _write_texts(sheet, position, values)
+            width = max(cell_width, len(heading) + _FILTER_BUTTON_WIDTH) + _COLUMN_PADDING
+            sheet.set_column(position, position, min(width, _MAX_COLUMN_WIDTH))
         sheet.freeze_panes(1, 0)
-        sheet.autofit(_MAX_COLUMN_PIXELS)
+        sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     return stream.getvalue()
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any, *cell_format: Any) -> None:
-    """Write one value. XlsxWriter takes an optional format as the last argument."""
-    if not isinstance(value, str):
-        sheet.write_number(row, column, value)
-    elif value.startswith("<r>"):
+def _write_numbers(book: Any, sheet: Any, position: int, heading: str, values: pd.Series) -> int:
+    """Write a column of numbers, and return the length of the longest as it is shown."""
+    numbers = values.astype(float)
+    numbers = numbers[np.isfinite(numbers)]
+    if numbers.empty:
+        return 0
+    number_format = _number_format(heading, numbers, is_float_dtype(values))
+    cell_format = book.add_format({"num_format": number_format.excel})
+    for row, number in numbers.items():
+        sheet.write_number(row + 1, position, number, cell_format)
+    extremes = (numbers.min(), numbers.max())
+    return max(len(format(number, number_format.python)) for number in extremes)
+
+
+def _number_format(heading: str, numbers: pd.Series, has_decimals: bool) -> _NumberFormat:
+    """Show a probability as a percentage, and other fractions with thousands and fixed decimals."""
+    # A whole number may be a year or a postcode, which a separator of thousands would spoil.
+    if not has_decimals:
+        return _NumberFormat("0", ".0f")
+    if heading.casefold().startswith("probability") and numbers.between(0, 1).all():
+        return _NumberFormat("0.0%", ".1%")
+    is_small = numbers.abs().max() <= 1 and (numbers != numbers.round(_MONEY_DECIMALS)).any()
+    decimals = _SMALL_NUMBER_DECIMALS if is_small else _MONEY_DECIMALS
+    return _NumberFormat(f"#,##{0:.{decimals}f}", f",.{decimals}f")
+
+
+def _write_texts(sheet: Any, position: int, values: pd.Series) -> int:
+    """Write a column of text, and return the length of the longest."""
+    texts = values.dropna().astype("str")
+    for row, text in texts.items():
+        _write_text(sheet, row + 1, position, text)
+    return 0 if texts.empty else int(texts.str.len().max())
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *cell_format: Any) -> None:
+    """Write one cell. XlsxWriter takes an optional format as the last argument."""
+    if text.startswith("<r>"):
         # XlsxWriter would take this for its own markup and store it unescaped, so it goes in parts.
-        sheet.write_rich_string(row, column, *value.partition("r"), *cell_format)
-    elif value:
-        sheet.write_string(row, column, value, *cell_format)
+        sheet.write_rich_string(row, column, *text.partition("r"), *cell_format)
+    elif text:
+        sheet.write_string(row, column, text, *cell_format)
 
 
 def _make_safe(values: pd.Series) -> pd.Series:
-    return values if pd.api.types.is_numeric_dtype(values) else _escape_formulas(values)
+    return values if is_numeric_dtype(values) else _escape_formulas(values)
 
 
 def _escape_formulas(values: pd.Series) -> pd.Series:
