@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from churnlab.data.files.export import to_csv, to_excel
+from churnlab.data.files.dialect import upload_dialect
+from churnlab.data.files.export import PLAIN_CSV, CsvDialect, to_csv, to_excel
+from churnlab.ui import cache
+from churnlab.ui.widgets.dataset_picker import _DATASET_KEY
+from churnlab.workspace.store import Workspace
 
 _MAX_FILE_STEM_LENGTH = 80
 
@@ -17,12 +22,22 @@ def table_button(
 ) -> None:
     """Show a button that downloads what `table` returns, as CSV or as an Excel workbook.
 
-    See `file_button` for `name` and `options`.
+    A CSV file has the separator and decimal mark of the picked dataset's upload. See `file_button`
+    for `name` and `options`.
     """
     if excel:
         file_button(label, lambda: to_excel(table()), name, "xlsx", **options)
-    else:
-        file_button(label, lambda: to_csv(table()), name, "csv", **options)
+        return
+    # The file is made on another thread, which cannot see the session.
+    dialect = partial(_dialect_of, cache.workspace(), st.session_state.get(_DATASET_KEY))
+    file_button(label, lambda: to_csv(table(), dialect()), name, "csv", **options)
+
+
+def _dialect_of(workspace: Workspace, dataset_id: str | None) -> CsvDialect:
+    if dataset_id is None or not workspace.has_dataset(dataset_id):
+        return PLAIN_CSV
+    stored = workspace.dataset(dataset_id)
+    return upload_dialect(stored.origin, stored.decimal)
 
 
 def file_button(
