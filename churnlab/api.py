@@ -349,7 +349,7 @@ def _read_customers(model: ScoringModel, data: Data, accept_changes: bool) -> Sc
 def _as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
     """Offer the data as files. A DataFrame's file lasts only until the block ends."""
     if isinstance(data, pd.DataFrame):
-        with workspace.scratch.temporary_folder() as folder:
+        with workspace.scratch.reading_folder() as folder:
             yield [write_dataframe(data, folder)]
     else:
         paths = [data] if isinstance(data, str | PathLike) else data

@@ -6,6 +6,7 @@ old state or the new one, and never a half-written one.
 
 import os
 import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -93,6 +94,19 @@ class ScratchFolder:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
             self.remove_abandoned()
+
+    @contextmanager
+    def reading_folder(self) -> Iterator[Path]:
+        """Yield a temporary folder for reading a file, which a read-only workspace needs too.
+
+        Where it can, it lies in the workspace, which clears away what a killed process leaves.
+        """
+        if os.access(self._folder if self._folder.exists() else self._workspace, os.W_OK):
+            with self.temporary_folder() as folder:
+                yield folder
+        else:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+                yield Path(name)
 
     def new_folder(self) -> Path:
         """Return a new, empty folder, which `remove_abandoned` deletes once it is a day old."""

@@ -176,13 +176,23 @@ for page in PAGES:
 print(widget(visit("campaign").number_input, "Budget").set_value(5).run().error[0].value)
 print(widget(visit("data").button, "Analyse").click().run().error[0].value)
 """
+# It scores the stored upload, as a file and as a DataFrame, into the file that it is given.
+READ_ONLY_SCORING = """
+import sys
+import pandas as pd
+from churnlab import api
+from churnlab.workspace.store import Workspace
+from tests.cli.commands import text_output
+run = next(run for run in Workspace().runs() if run.request.kind == "train")
+(upload,) = Workspace().uploads(run.request.dataset)
+text_output(f"score {run.id} {upload.path} --out {sys.argv[1]}")
+print(len(api.score(run.id, pd.read_csv(upload.path))))
+"""
 
 
-@pytest.mark.slow
-@needs_permission_bits
-def test_a_read_only_workspace_can_be_looked_at_and_says_why_it_saves_nothing(workspace):
-    before = stored_work(workspace)
-    command = [sys.executable, "-c", READ_ONLY_VISIT]
+def run_without_write_access(workspace, script, *arguments):
+    """Run Python code in a process that cannot write to the workspace."""
+    command = [sys.executable, "-c", script, *arguments]
     if os.geteuid() == 0:
         require(shutil.which("setpriv"), "root ignores permissions, and setpriv is not there")
         command = ["setpriv", "--bounding-set=-dac_override", *command]
@@ -190,6 +200,23 @@ def test_a_read_only_workspace_can_be_looked_at_and_says_why_it_saves_nothing(wo
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     subprocess.run(["chmod", "-R", "u+w", workspace.folder], check=True)
     assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+@pytest.mark.slow
+@needs_permission_bits
+def test_a_read_only_workspace_scores(workspace, tmp_path):
+    (stored,) = workspace.datasets()
+    result = run_without_write_access(workspace, READ_ONLY_SCORING, tmp_path / "scores.csv")
+    assert int(result.stdout) == stored.rows
+    assert len((tmp_path / "scores.csv").read_text().splitlines()) == 1 + stored.rows
+
+
+@pytest.mark.slow
+@needs_permission_bits
+def test_a_read_only_workspace_can_be_looked_at_and_says_why_it_saves_nothing(workspace):
+    before = stored_work(workspace)
+    result = run_without_write_access(workspace, READ_ONLY_VISIT)
     assert result.stdout.count("Nothing was saved") == 2
     assert stored_work(workspace) == before
 
