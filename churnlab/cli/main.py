@@ -88,8 +88,9 @@ def run() -> None:
     counts.
     """
     # On Windows, piped output would otherwise be in a legacy code page, such as cp1252.
+    # A file's name that is not UTF-8 is printed as the bytes that it was given in.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         # On Windows, Click would expand a * or a $ even in quotes.
         main(prog_name="churnlab", obj=STARTED, windows_expand_args=False)

@@ -1,17 +1,14 @@
 """Options and value types that commands share. Those for input files are in `input_options`."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from churnlab.campaigns.plan import MAX_AMOUNT
-from churnlab.data.files.input_file import InputFile
-from churnlab.errors import InputError
+from churnlab.cli.output_files import check_output_paths as check_output_paths  # TEMP
 from churnlab.models.training.cluster.connection import CLUSTER_VARIABLE
-from churnlab.text import quote_names
 from churnlab.value.assumptions import EVER
 from churnlab.workspace.records.requests import MAX_SEED
 
@@ -60,7 +57,12 @@ class MonthsType(click.ParamType):
 seed_option = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), default=0, help="Fixes every random choice."
 )
-out_option = click.option("--out", required=True, type=OUTPUT_PATH, help="The CSV file to write.")
+out_option = click.option(
+    "--out",
+    required=True,
+    type=OUTPUT_PATH,
+    help="The file to write: .csv, .xlsx, .tsv or .parquet.",
+)
 model_option = click.option(
     "--model", help="Use one of the run's comparison models, such as logistic."
 )
@@ -83,19 +85,3 @@ left_within_option = click.option(
 spend_days_option = click.option(
     "--spend-days", type=DAYS, metavar="DAYS", help="In a shop: the days that a value covers."
 )
-
-
-def check_output_paths(paths: Sequence[Path | None], input_files: Sequence[InputFile]) -> None:
-    """Refuse output paths that repeat each other, overwrite an input, or lie in a missing folder.
-
-    A command calls this before it does or stores any work. None stands for an unused option.
-    """
-    asked_for = [path for path in paths if path]
-    if len({path.resolve() for path in asked_for}) < len(asked_for):
-        raise InputError("Two of the files to write have the same name. Give each its own.")
-    for path in asked_for:
-        name = quote_names([path.name])
-        if path.exists() and any(path.samefile(file.path) for file in input_files):
-            raise InputError(f"This would overwrite {name}, which it reads. Give another name.")
-        if not path.parent.is_dir():
-            raise InputError(f"There is no folder {path.parent} to write {name} in.")

@@ -19,13 +19,12 @@ from churnlab.cli.options import (
     OUTPUT_PATH,
     AmountType,
     accept_changes_option,
-    check_output_paths,
     left_within_option,
     model_option,
     spend_days_option,
 )
+from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, show_progress
-from churnlab.data.files.export import to_csv, to_excel
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema
@@ -178,11 +177,12 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
         raise click.UsageError("Give --out, the file to write the list to, or --dry-run.")
     do_not_contact_files = [InputFile(path.name, path) for path in options.do_not_contact]
     output_paths = [options.out, options.controls_out, options.lapsed_out]
-    check_output_paths(output_paths, [*files, *do_not_contact_files])
+    workspace = Workspace()
+    check_table_paths(output_paths, [*files, *do_not_contact_files], workspace, run)
 
     with show_progress() as progress:
         progress.update(stage="Choosing customers")
-        model = open_model(Workspace(), run, options.model)
+        model = open_model(workspace, run, options.model)
         audience = _load_audience(model, files, read_options, options, progress)
         dataset = audience.customers.dataset
         if options.lapsed_out and not dataset.source.has_lapsed_customers:
@@ -199,10 +199,19 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
         if options.dry_run:
             print_plan(plan, options.as_json)
             return
+        new_campaign = None
         if stored is None and plan.proposal.forecast.contacts:
-            stored = contact_list.make_campaign(plan, partial(_report_reasons_found, progress))
+            on_progress = partial(_report_reasons_found, progress)
+            new_campaign = contact_list.make_campaign(plan, on_progress)
+            stored = new_campaign
 
-    contacts = _write_lists(plan, stored, columns, options)
+    try:
+        contacts = _write_lists(plan, stored, columns, options)
+    except BaseException:
+        # A campaign whose list nobody has seen would keep the best customers off the next list.
+        if new_campaign:
+            workspace.campaigns.delete(new_campaign)
+        raise
     print_plan(plan, options.as_json, WrittenList(stored, contacts, options.out))
 
 
@@ -306,7 +315,7 @@ def _report_reasons_found(progress: Progress, share_done: float) -> None:
 def _write_lists(
     plan: CampaignPlan, stored: Campaign | None, columns: list[str], options: _Options
 ) -> pd.DataFrame:
-    """Write the lists that the options ask for, and return that of the contacts."""
+    """Write all the lists that the options ask for or none, and return that of the contacts."""
 
     def arm_list(controls: bool) -> pd.DataFrame:
         if stored is None:
@@ -316,15 +325,12 @@ def _write_lists(
         return contact_list.campaign_list(audience.workspace, stored, dataset, columns, controls)
 
     contacts = arm_list(controls=False)
+    tables = {}
     if options.out:
-        _write_table(options.out, contacts)
+        tables[options.out] = contacts
     if options.controls_out:
-        _write_table(options.controls_out, arm_list(controls=True))
+        tables[options.controls_out] = arm_list(controls=True)
     if options.lapsed_out:
-        _write_table(options.lapsed_out, contact_list.lapsed_list(plan, columns))
+        tables[options.lapsed_out] = contact_list.lapsed_list(plan, columns)
+    write_tables(tables)
     return contacts
-
-
-def _write_table(path: Path, table: pd.DataFrame) -> None:
-    to_bytes = to_excel if path.suffix.lower() == ".xlsx" else to_csv
-    path.write_bytes(to_bytes(table))

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, get_args
 import click
 
 from churnlab.cli.input_options import dataset_options
-from churnlab.cli.options import OUTPUT_PATH, check_output_paths
+from churnlab.cli.options import OUTPUT_PATH
+from churnlab.cli.output_files import check_output_paths, write_files
 from churnlab.cli.terminal import json_option, print_json, print_table, print_warning, show_progress
 from churnlab.data.dataset import Dataset
 from churnlab.data.intake import group_files_by_dataset
@@ -73,7 +74,7 @@ def replicate(
 
     replications = _run_experiments(workspace, prepared)
     if out:
-        out.write_bytes(research.replications_to_json(replications))
+        write_files({out: research.replications_to_json(replications)})
     if as_json:
         print_json(_replications_json(workspace, paper, replications))
     else:

@@ -8,13 +8,12 @@ import click
 from churnlab.cli.input_options import file_options
 from churnlab.cli.options import (
     accept_changes_option,
-    check_output_paths,
     model_option,
     out_option,
     spend_days_option,
 )
+from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, print_json, print_warning, show_progress, window_json
-from churnlab.data.files.export import to_csv
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.explain.drift import ColumnDrift
@@ -44,10 +43,10 @@ def score(
     as_json: bool,
 ) -> None:
     """Write each customer's probability of the outcome, their value and their status."""
-    check_output_paths([out], files)
+    workspace = Workspace()
+    check_table_paths([out], files, workspace, run)
     with show_progress() as progress:
         progress.update(stage="Scoring")
-        workspace = Workspace()
         scoring_model = open_model(workspace, run, model)
         if spend_days:
             assumptions = scoring_model.assumptions.replace(spend_days=spend_days)
@@ -57,7 +56,7 @@ def score(
         drifts = check_drift(customers, accept_changes)
         scores = score_table(customers)
         progress.raise_if_stopped()
-    out.write_bytes(to_csv(scores))
+    write_tables({out: scores})
 
     window = scoring_model.window
     as_of = customers.dataset.as_of

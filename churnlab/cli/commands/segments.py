@@ -7,9 +7,9 @@ from typing import Any, get_args
 import click
 
 from churnlab.cli.input_options import dataset_options, file_options
-from churnlab.cli.options import check_output_paths, out_option, seed_option
+from churnlab.cli.options import out_option, seed_option
+from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, print_json, print_table, show_progress
-from churnlab.data.files.export import to_csv
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.segments.catalogue import (
@@ -183,16 +183,16 @@ def assign(
     as_json: bool,
 ) -> None:
     """Put the customers of a new file into a run's segments."""
-    check_output_paths([out], files)
+    workspace = Workspace()
+    check_table_paths([out], files, workspace, run)
     with show_progress() as progress:
         progress.update(stage="Assigning")
-        workspace = Workspace()
         segment_run = open_segment_run(workspace, run)
         table = read_for_scoring(workspace, run, files, read_options)
         first_dataset = open_dataset(workspace, segment_run.request)
         assignments = assign_segments(workspace, segment_run, first_dataset, table, k)
         progress.raise_if_stopped()
-    out.write_bytes(to_csv(assignments))
+    write_tables({out: assignments})
     if as_json:
         print_json({"run": run, "k": k or segment_run.k, "rows": len(assignments), "out": str(out)})
     else:
