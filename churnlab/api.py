@@ -2,10 +2,12 @@
 
 Each function reads its data as the Data page would. Runs and campaigns are stored in the
 workspace, where the dashboard shows them. A mistake in a file or a setting raises
-`churnlab.errors.ChurnlabError`, whose message names the cause and the repair.
+`churnlab.errors.ChurnlabError`, whose message names the cause and the repair. A reason to doubt
+a result is issued as a `churnlab.errors.ChurnlabWarning`.
 """
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
@@ -21,7 +23,9 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.dataframe import write_dataframe
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
-from churnlab.errors import InputError
+from churnlab.errors import ChurnlabWarning, InputError
+from churnlab.report.wording.warning_words import describe_warning
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
 from churnlab.record import Record
@@ -46,6 +50,7 @@ __all__ = ["Trained", "campaign", "score", "segment", "train"]
 
 RecordT = TypeVar("RecordT", bound=Record)
 Data: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
+ReadSettings: TypeAlias = Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,7 @@ def train(
     end: str | None = None,
     as_of: date | str | None = None,
     window: int | None = None,
+    read: ReadSettings | None = None,
 ) -> Trained:
     """Tune and test a model, and store it, as ``churnlab train`` does.
 
@@ -125,6 +131,11 @@ def train(
         The day of the export, such as ``"2025-03-31"``. By default it follows from the dates.
     window : int, optional
         For data with dates, the number of days that a probability is to cover.
+    read : dict, optional
+        How to read the data, such as ``{"sheet": "March", "currency": {"EUR": 1, "JPY": 0.006}}``.
+        The keys are the command line's options for reading a file, with underscores, and with
+        ``date_column`` for ``--date``. An error about an ambiguous file has the key that answers
+        it in ``setting``, and the possible values in ``choices``.
 
     Returns
     -------
@@ -139,8 +150,8 @@ def train(
     workspace = Workspace()
     # The budget's clock starts here, so that it covers reading the data too.
     progress = Progress()
-    read_options = _with_settings(
-        ReadOptions(), start_column=start, end_column=end, as_of=as_of, window=window
+    read_options = _read_options(
+        read, start_column=start, end_column=end, as_of=as_of, window=window
     )
     left_within = _checked_left_within(left_within)
 
@@ -162,6 +173,8 @@ def train(
         stored, model, with_baselines=False, budget=budget, trials=trials, seed=seed
     )
     run = run_training(workspace, request, progress, dataset=dataset)
+    trained_model = open_model(workspace, run.id, open_dataset=lambda *_: dataset)
+    _warn_about_figures(trained_model.training_customers, with_amounts=False)
     assessment = run.models[0].assessment
     outcome_window = window_of(dataset.schema, stored.assumptions)
     return Trained(
@@ -174,7 +187,7 @@ def train(
     )
 
 
-def score(run: str, data: Data, *, accept_changes: bool = False) -> pd.DataFrame:
+def score(run: str, data: Data, *, accept_changes: bool = False, read: ReadSettings | None = None) -> pd.DataFrame:
     """Give each customer's probability of the outcome, as ``churnlab score`` does.
 
     Parameters
@@ -185,6 +198,8 @@ def score(run: str, data: Data, *, accept_changes: bool = False) -> pd.DataFrame
         The customers, in the form that the run learned from. The outcome may be absent.
     accept_changes : bool, default False
         Whether to go on even though a column seems emptied, recoded or in another unit.
+    read : dict, optional
+        How to read the data, as in `train`.
 
     Returns
     -------
@@ -200,7 +215,8 @@ def score(run: str, data: Data, *, accept_changes: bool = False) -> pd.DataFrame
         If there is no such run, or the data lacks a column or no longer fits the model.
     """
     model = open_model(Workspace(), run)
-    customers = _read_customers(model, data, accept_changes)
+    customers = _read_customers(model, data, accept_changes, read)
+    _warn_about_figures(customers)
     return _with_index_of(data, customers.dataset, score_table(customers))
 
 
@@ -211,6 +227,7 @@ def segment(
     method: str = DEFAULT_SEGMENT_METHOD,
     columns: str | Sequence[str] = (),
     seed: int = 0,
+    read: ReadSettings | None = None,
 ) -> pd.DataFrame:
     """Group the customers into segments, and store the run, as ``churnlab segment`` does.
 
@@ -226,6 +243,8 @@ def segment(
         The columns to segment on. By default they are all the features that suit segments.
     seed : int, default 0
         Fixes the method's random choices.
+    read : dict, optional
+        How to read the data, as in `train`.
 
     Returns
     -------
@@ -248,7 +267,7 @@ def segment(
 
     workspace = Workspace()
     with _as_files(workspace, data) as files:
-        spec = DatasetSpec(files, ReadOptions())
+        spec = DatasetSpec(files, _read_options(read))
         upload, dataset = spec.read()
         chosen_columns = segment_columns(dataset.schema, _as_tuple(columns))
         stored = spec.store(workspace, upload, dataset)
@@ -276,6 +295,7 @@ def campaign(
     value: float | None = None,
     left_within: LeftWithin | None = None,
     accept_changes: bool = False,
+    read: ReadSettings | None = None,
 ) -> pd.DataFrame:
     """Choose the customers who are worth contacting, as ``churnlab campaign`` does.
 
@@ -302,7 +322,10 @@ def campaign(
     left_within : float or "ever", optional
         As in `train`. It is needed here only if it has not been given for this dataset before.
     accept_changes : bool, default False
-        Whether to go on even though a column seems emptied, recoded or in another unit.
+        Whether to go on even though a column seems emptied, recoded or in another unit, or the
+        model has failed on a later file.
+    read : dict, optional
+        How to read the data, as in `train`.
 
     Returns
     -------
@@ -317,18 +340,19 @@ def campaign(
     """
     left_within = _checked_left_within(left_within)
     model = open_model(Workspace(), run)
-    model = model_for_left_within(model, left_within, ReadOptions(), Progress())
+    model = model_for_left_within(model, left_within, _read_options(read), Progress())
     if value is not None:
         same_for_all = AmountSource(constant=value, period="lifetime")
         model = replace(model, assumptions_override=model.assumptions.replace(source=same_for_all))
     if data is None:
         customers = model.training_customers
     else:
-        customers = _read_customers(model, data, accept_changes)
+        customers = _read_customers(model, data, accept_changes, read)
 
     settings = CampaignSettings(budget=spend, contact_cost=contact_cost, offer_cost=offer_cost)
     audience = build_audience(customers, model.assumptions)
     plan, stored_campaign = contact_list.plan_or_find_campaign(audience, settings)
+    _warn_about_figures(customers)
     if stored_campaign is None:
         if not plan.proposal.forecast.contacts:
             return contact_list.empty_list(plan, columns=(), controls=False)
@@ -336,10 +360,10 @@ def campaign(
     return contact_list.campaign_list(model.workspace, stored_campaign, customers.dataset)
 
 
-def _read_customers(model: ScoringModel, data: Data, accept_changes: bool) -> ScoredCustomers:
+def _read_customers(model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None) -> ScoredCustomers:
     """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
     with _as_files(model.workspace, data) as files:
-        customers = later_files.read_later_customers(model, files, ReadOptions())
+        customers = later_files.read_later_customers(model, files, _read_options(read))
     if not accept_changes:
         later_files.check_drift_accepted(customers)
     return customers
@@ -371,6 +395,27 @@ def _with_index_of(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.Dat
     # A named index is also a column of the result, and one name for both would be ambiguous.
     index = data.index[result.index].set_names([None] * data.index.nlevels)
     return result.set_axis(index)
+
+
+def _read_options(read: ReadSettings | None, **keywords: object) -> ReadOptions:
+    """Return the options in `read`. Keywords that are not None take the place of its entries."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    settings = {**(read or {}), **given}
+    unknown_names = [str(name) for name in settings if name not in ReadOptions.model_fields]
+    if unknown_names:
+        raise InputError(
+            f"read cannot hold {quote_names(unknown_names)}. "
+            f"Choose from {quote_names(ReadOptions.model_fields, max_names=40)}."
+        )
+    return _with_settings(ReadOptions(), **settings)
+
+
+def _warn_about_figures(customers: ScoredCustomers, with_amounts: bool = True) -> None:
+    """Issue what the pages say beside these customers' figures as Python's own warnings."""
+    words = customers.model.outcome.words
+    for warning in figure_warnings(customers, with_amounts):
+        # Level 3 is the line that called the API.
+        warnings.warn(describe_warning(warning, words).paragraph, ChurnlabWarning, stacklevel=3)
 
 
 def _checked_left_within(left_within: LeftWithin | None) -> LeftWithin | None:

@@ -21,6 +21,10 @@ class ChurnlabError(Exception):
     """The base of churnlab's own errors. Their message is shown as it is, with no traceback."""
 
 
+class ChurnlabWarning(UserWarning):
+    """A reason to doubt a result of `churnlab.api`, such as a model that has since weakened."""
+
+
 class InputError(ChurnlabError):
     """A file or a setting cannot be used."""
 

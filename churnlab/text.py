@@ -146,15 +146,22 @@ def join_with_and(words: list[str]) -> str:
 def shorten(text: str, width: int) -> str:
     """Shorten a text to at most the room that `width` Latin letters take.
 
-    The middle is left out, because it is often the end that tells two names apart.
+    The middle is left out, because it is often the end that tells two names apart. A word is cut
+    only if it does not fit by itself.
     """
     padded = _with_fillers(text)
     if len(padded) <= width:
         return text
     end_width = width // 3
-    start = _without_fillers(padded[: width - 1 - end_width])
-    end = _without_fillers(padded[len(padded) - end_width :])
-    return f"{start.rstrip()}…{end.lstrip()}"
+    if " " not in text:
+        start = _without_fillers(padded[: width - 1 - end_width])
+        end = _without_fillers(padded[len(padded) - end_width :])
+        return f"{start}…{end}"
+    # Each slice takes one character more, and then drops the word that this character belongs to.
+    end = padded[len(padded) - end_width - 1 :].partition(" ")[2]
+    start = padded[: width - len(end) - len(" … ") + 1]
+    start = start.rpartition(" ")[0] or start[:-1]
+    return _without_fillers(f"{start} … {end}").strip()
 
 
 def wrap_label(text: str, width: int, lines: int) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from churnlab.campaigns.list_tables import EXPECTED_PROFIT_COLUMN
 from churnlab.cli.terminal import print_json, window_json
+from churnlab.cli.warning_output import print_figure_warnings
 from churnlab.report.wording import campaign_words, value_words
 from churnlab.text import format_count
 from churnlab.workflows.campaigns.contact_list import CampaignPlan
@@ -45,12 +46,14 @@ def print_plan(plan: CampaignPlan, as_json: bool, written: WrittenList | None = 
         contact_count = len(written.contacts)
         profit = float(written.contacts[EXPECTED_PROFIT_COLUMN].sum())
 
+    warnings = print_figure_warnings(plan.audience.customers)
     if as_json:
         print_json(
             {
                 "campaign": campaign.id if campaign else None,
                 **_figures(proposal, contact_count, profit),
                 "out": str(path) if path else None,
+                "warnings": warnings,
             }
         )
         return

@@ -26,6 +26,7 @@ from churnlab.cli.options import (
 from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.input_file import InputFile
+from churnlab.cli.warning_output import check_scores_usable
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.errors import InputError
@@ -251,6 +252,7 @@ def _load_audience(
     else:
         customers = model.training_customers
     check_drift(customers, options.accept_changes)
+    check_scores_usable(customers, options.accept_changes)
     return build_audience(customers, model.assumptions)
 
 

@@ -99,7 +99,7 @@ def _run_result(run: Run) -> str:
 
 def _campaign_result(campaign: Campaign) -> str:
     if campaign.latest_readout:
-        return campaign.latest_readout.effect.verdict.capitalize()
+        return campaign.latest_readout.effect.verdict_label
     return f"{campaign.proposal.forecast.contacts:,} contacts"
 
 

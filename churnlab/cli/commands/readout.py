@@ -169,6 +169,7 @@ def _readout_json(result: _ReadoutResult) -> dict[str, Any]:
     return {
         **result.subject_json,
         "verdict": effect.verdict,
+        "finished": not effect.unfinished,
         "effect": effect.difference.model_dump(),
         "customers_moved": effect.incremental_customers.model_dump(),
         "profit": effect.profit.model_dump() if effect.profit else None,

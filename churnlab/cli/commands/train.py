@@ -29,6 +29,8 @@ from churnlab.value.outcome_window import window_of
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workflows.training.requests import segment_recipe, train_requests
+from churnlab.cli.warning_output import print_figure_warnings
+from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.training.runs import expected_seconds, run_training
 from churnlab.workspace.records.requests import TrainRequest
 from churnlab.workspace.records.runs import TrainRun
@@ -148,12 +150,13 @@ def train(
 
     _warn_of_failures(runs)
     main_run, *baseline_runs = runs
+    model = open_model(workspace, main_run.id, open_dataset=lambda *_: dataset)
+    warnings = print_figure_warnings(model.training_customers, with_amounts=False)
     if as_json:
         window = window_of(dataset.schema, workspace.dataset(main_request.dataset).assumptions)
         baselines = [_run_json(run) for run in baseline_runs]
-        print_json(
-            {**_run_json(main_run), **window_json(window, dataset.as_of), "baselines": baselines}
-        )
+        result = {**_run_json(main_run), **window_json(window, dataset.as_of)}
+        print_json({**result, "baselines": baselines, "warnings": warnings})
     else:
         _print_runs(main_run, baseline_runs)
 
@@ -221,8 +224,6 @@ def _print_runs(run: TrainRun, baseline_runs: list[TrainRun]) -> None:
     if kept_columns:
         names = quote_names(kept_columns, max_names=30)
         click.echo(f"Kept by at least one of the {len(run.selections)} fits: {names}.")
-    if not run.models[0].assessment.beats_chance:
-        click.echo("Nothing was found: this model cannot be told apart from guessing.")
     rows = [_auc_row(model.label, model.assessment) for model in run.models]
     for baseline in baseline_runs:
         rows.append(_auc_row(f"{baseline.name} (run {baseline.id})", baseline.models[0].assessment))
