@@ -28,11 +28,12 @@ def lazy_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: An
     views : mapping of str to callable
         The label of each tab, and the function that draws it.
     key : str
-        The session key that holds the label of the open tab.
+        The name under which the label of the open tab is kept, in the session and in the page's
+        address, so that it survives a reload. Labels must therefore hold no text of the user's.
     *arguments
         What the open tab's function is called with.
     """
-    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    tabs = st.tabs(list(views), key=key, on_change="rerun", bind="query-params")
     for tab, draw in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
