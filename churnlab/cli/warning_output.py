@@ -3,8 +3,6 @@
 from typing import Any
 
 from churnlab.cli.terminal import print_warning
-from churnlab.errors import InputError
-from churnlab.evaluation.figure_warnings import blocking_warning
 from churnlab.report.wording.warning_words import describe_warning
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
@@ -23,18 +21,3 @@ def print_figure_warnings(
         print_warning(message)
         warnings_json.append({**warning.model_dump(mode="json"), "message": message})
     return warnings_json
-
-
-def check_scores_usable(customers: ScoredCustomers, accept_changes: bool) -> None:
-    """Raise InputError if no list should be made from these scores.
-
-    `accept_changes` excuses a failure on a later file, but not a model that never beat guessing.
-    """
-    warning = blocking_warning(figure_warnings(customers))
-    if warning is None:
-        return
-    message = describe_warning(warning, customers.model.outcome.words).paragraph
-    if warning.code != "failed_on_later_file":
-        raise InputError(message)
-    if not accept_changes:
-        raise InputError(f"{message} To use the scores regardless, add --accept-changes.")

@@ -26,11 +26,11 @@ from churnlab.cli.options import (
 from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.input_file import InputFile
-from churnlab.cli.warning_output import check_scores_usable
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.errors import InputError
 from churnlab.progress import Progress
+from churnlab.report.refusal import check_scores_usable
 from churnlab.text import quote_names
 from churnlab.value.assumptions import AmountPeriod, AmountSource, Assumptions, LeftWithin
 from churnlab.workflows.campaigns import contact_list
