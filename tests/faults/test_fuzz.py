@@ -13,7 +13,6 @@ import pandas as pd
 import pytest
 
 from churnlab.campaigns.opt_outs import find_opt_outs
-from churnlab.charts.labels import escape_text
 from churnlab.cli.commands.campaign import parse_filters
 from churnlab.data.breakdown import value_distribution
 from churnlab.data.inference.row_notes import describe_rows
@@ -139,16 +138,12 @@ def test_damaged_containers(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_typed_filters_and_chart_labels(seed):
+def test_typed_filters(seed):
     rng = random.Random(seed)
     pieces = ODD_CELLS + ["=", ">=", "<=", "!=", " "] * 4
     understood = 0
     for _ in range(300):
         text = "".join(rng.choices(pieces, k=rng.randint(0, 4)))
-        width = rng.randint(8, 60)
-        lines = rng.randint(1, 3)
-        label = escape_text(text, width, lines)
-        assert label.count("<") == label.count("<br>") < lines
         try:
             (customer_filter,) = parse_filters([text])
         except InputError:

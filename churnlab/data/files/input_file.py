@@ -1,5 +1,6 @@
 """An uploaded file, and the errors that are raised about one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,11 @@ class InputFile(NamedTuple):
 
     name: str
     path: Path
+
+    @classmethod
+    def from_path(cls, path: Path) -> "InputFile":
+        """Return the file at `path`. Bytes of its name that are not UTF-8 are shown as "�"."""
+        return cls(os.fsencode(path.name).decode(errors="replace"), path)
 
 
 class NotATableError(InputError):

@@ -20,6 +20,7 @@ from churnlab.data.origin import ReadOptions
 from churnlab.errors import AmbiguousInputError
 from churnlab.ui import cache
 from churnlab.ui.widgets.errors import error_boundary
+from churnlab.ui.widgets.own_answers import ask_for_own_answer
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.ui.widgets.upload_memory import release_uploads
 
@@ -69,6 +70,8 @@ def offer_answers(question: AmbiguousInputError, options: OptionsT) -> OptionsT 
         for value, label in question.choices.items():
             if row.button(escape_markdown(label), key=f"answer-{question.setting}-{value}"):
                 answer = value
+    if answer is None:
+        answer = ask_for_own_answer(question)
     if answer is None:
         return None
     return options.replace(**{question.setting: answer})

@@ -94,7 +94,7 @@ def add_upload(
         notes=table.notes,
         recognised_as=recognised_as,
         roles=schema,
-        assumptions=_first_assumptions(table, schema),
+        assumptions=_first_assumptions(upload, schema),
         origin=upload.origin,
     )
     stored = workspace.add_dataset(record, table, files)
@@ -189,10 +189,15 @@ def _name_from_file(file_name: str) -> str:
     return upper_first(" ".join(words)) or "Customers"
 
 
-def _first_assumptions(table: Table, schema: Schema) -> Assumptions:
-    """Return the default assumptions. If they name no currency, the amounts' sign is taken."""
+def _first_assumptions(upload: Upload, schema: Schema) -> Assumptions:
+    """Return the default assumptions. If they name no currency, the file's own is taken."""
     defaults = default_assumptions(schema)
-    return defaults.replace(currency=defaults.currency or currency_of(defaults.source, table))
+    currency = (
+        defaults.currency
+        or upload.origin.currency_symbol
+        or currency_of(defaults.source, upload.table)
+    )
+    return defaults.replace(currency=currency)
 
 
 def _has_work(workspace: Workspace, dataset_id: str) -> bool:
@@ -216,6 +221,9 @@ def _take_over_choices(
     guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
     schema = keep_chosen_roles(table, guessed, earlier.roles)
     assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(guessed))
+    currency = stored.origin.currency_symbol if stored.origin else ""
+    if currency and earlier.origin and currency != earlier.origin.currency_symbol:
+        assumptions = assumptions.replace(currency=currency)
     has_same_outcome = (
         schema.outcome == earlier.roles.outcome
         and schema.outcome_days == earlier.roles.outcome_days

@@ -4,6 +4,8 @@ The rules are in `churnlab.models.valuation`, and the formulas, such as that for
 in `churnlab.value`.
 """
 
+import numpy as np
+
 from churnlab.models.valuation.customer_values import (
     true_rate_is_file_rate,
     value_later_customers,
@@ -35,17 +37,24 @@ def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions)
     if true_rate_is_file_rate(assumptions, customers.model.dataset.outcome_rate):
         assumptions = assumptions.replace(true_rate=None)
 
-    def compute() -> Valuation:
+    training_customers = customers.model.training_customers
+    statuses = customers.statuses
+
+    def value_as_uploaded() -> Valuation:
         projector = customers.model.projector(assumptions)
-        if not customers.is_later:
-            return value_training_customers(projector, customers.probability)
-        training_valuation = value_scored_customers(customers.model.training_customers, assumptions)
+        return value_training_customers(projector, training_customers.probability)
+
+    def compute() -> Valuation:
+        # The cut-offs are those of the training file as it was uploaded, so that nobody changes
+        # quadrant because others are known to have left since.
+        as_uploaded = training_customers.memo(
+            "valuation as uploaded", value_as_uploaded, assumptions
+        )
+        if not customers.is_later and np.array_equal(statuses, customers.dataset.statuses):
+            return as_uploaded
+        projector = customers.model.projector(assumptions)
         return value_later_customers(
-            training_valuation,
-            projector,
-            customers.dataset,
-            customers.probability,
-            customers.statuses,
+            as_uploaded, projector, customers.dataset, customers.probability, statuses
         )
 
-    return customers.memo("valuation", compute, assumptions)
+    return customers.memo("valuation", compute, (assumptions, statuses.astype(np.int8).tobytes()))

@@ -68,9 +68,13 @@ class LaterFile(DatasetItem):
         Whether the analyst has said that the columns which look broken have really changed.
     as_of : date or None
         The day on which the file describes its customers, if that is known.
+    absent_have_left : bool
+        Whether the analyst has said that the customers of earlier files who are not in this one
+        have left.
     """
 
     decimal: DecimalMark
     notes: tuple[str, ...]
     accepted: bool = False
     as_of: date | None = None
+    absent_have_left: bool = False

@@ -1,5 +1,6 @@
 """Parquet files, read by Arrow."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -98,7 +99,11 @@ class ParquetGrid(Grid):
     def _open(self) -> Iterator[parquet.ParquetFile]:
         """Open the file, and report whatever goes wrong while it is read as damage."""
         try:
-            with parquet.ParquetFile(self._path, page_checksum_verification=True) as reader:
+            # Arrow takes a path that is not UTF-8 only as bytes.
+            with (
+                pa.OSFile(os.fsencode(self._path)) as file,
+                parquet.ParquetFile(file, page_checksum_verification=True) as reader,
+            ):
                 yield reader
         except (ValueError, pa.ArrowNotImplementedError, OSError, KeyError):
             raise InputError(

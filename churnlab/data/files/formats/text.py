@@ -7,6 +7,7 @@ Arrow then parses the whole, which is many times quicker.
 import codecs
 import csv
 import io
+import os
 import re
 import shutil
 import uuid
@@ -128,9 +129,11 @@ class TextGrid(Grid):
             column_types=dict.fromkeys(names, pa.string()),
         )
         try:
-            with pyarrow.csv.open_csv(
-                self._path_for_arrow, read_options, parse_options, convert_options
-            ) as reader:
+            # Arrow takes a path that is not UTF-8 only as bytes.
+            with (
+                pa.OSFile(os.fsencode(self._path_for_arrow)) as file,
+                pyarrow.csv.open_csv(file, read_options, parse_options, convert_options) as reader,
+            ):
                 for batch in reader:
                     yield batch.columns
         except pa.ArrowInvalid as error:
