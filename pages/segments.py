@@ -35,5 +35,6 @@ with toolbar:
     rename_or_delete_run(run)
 search_form.show_last_failure(stored)
 overview.show_headline(run, stored)
+overview.point_to_lost_names(run, runs)
 overview.show_controls(run, stored)
 lazy_tabs(TABS, "segments-view", run, stored)

@@ -9,5 +9,6 @@ range. On its way:
 - `solutions` holds the results, and suggests a k.
 
 A `segmenter.Segmenter` is what is kept to place the customers of a later file. `outcome_rates`
-compares the finished segments' outcomes.
+compares the finished segments' outcomes, and `given_names` carries the analyst's names over to a
+new sweep.
 """

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import chi2_contingency
 
 from churnlab.record import Array
-from churnlab.segments.solutions import SegmentSolution
+from churnlab.segments.solutions import SegmentSolution, SweepSummary
 from churnlab.value.base_rate import shift_to_true_rate
 
 _SIGNIFICANCE_LEVEL = 0.05
@@ -31,6 +31,34 @@ def outcome_rates_differ(segment: Array, labels: Array, k: int) -> bool:
         return False
     filled_segments = counts[counts.any(axis=1)]
     return bool(chi2_contingency(filled_segments).pvalue < _SIGNIFICANCE_LEVEL)
+
+
+def with_outcome_rates(
+    solution: SegmentSolution, segment: Array, labels: Array | None
+) -> SegmentSolution:
+    """Return a solution with the rates of another outcome, or without rates if there is none.
+
+    `segment` and `labels` are as in `outcome_rates_differ`.
+    """
+    profiles = []
+    for index, profile in enumerate(solution.profiles):
+        rate = None
+        if labels is not None:
+            known_labels = labels[(segment == index) & (labels >= 0)]
+            rate = float(known_labels.mean()) if len(known_labels) else None
+        profiles.append(profile.replace(outcome_rate=rate))
+    return solution.replace(profiles=profiles)
+
+
+def without_outcome_agreement(sweep: SweepSummary) -> SweepSummary:
+    """Return a sweep without Rand, Dice and F, which hold for the outcome of its day only."""
+    solutions = []
+    for solution in sweep.solutions:
+        indices = solution.indices
+        if indices is not None:
+            indices = indices.replace(rand=None, dice=None, f_measure=None)
+        solutions.append(solution.replace(indices=indices))
+    return sweep.replace(solutions=solutions)
 
 
 def with_true_rates(

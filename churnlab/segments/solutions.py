@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from churnlab.record import Record
+from churnlab.record import Array, Record
 from churnlab.segments.aisles import Aisle
 from churnlab.segments.assignment import StoredMatrix
 from churnlab.segments.clusterers.base import TINY_SHARE
@@ -86,6 +86,11 @@ class SegmentSolution(Record):
     def names(self) -> list[str]:
         """Each segment's name: the analyst's if there is one, and otherwise the suggested one."""
         return [profile.given_name or profile.name for profile in self.profiles]
+
+    @property
+    def given_names(self) -> list[str]:
+        """The names that the analyst has given, if any."""
+        return [profile.given_name for profile in self.profiles if profile.given_name]
 
     @property
     def titles(self) -> list[str]:
@@ -184,6 +189,10 @@ class SweepTables:
 
     members: pd.DataFrame
     sample: pd.DataFrame
+
+    def segments(self, k: int) -> Array:
+        """Return the number of each row's segment, in the solution with `k` segments."""
+        return np.asarray(self.members[f"segment_{k}"].to_numpy())
 
 
 @dataclass(frozen=True)

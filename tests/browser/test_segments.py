@@ -60,8 +60,9 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
     assigned = pd.read_csv(
         tab.download(tab.page.get_by_role("button", name="segments of 500 customers"))
     )
-    assert assigned["segment"].tolist() == listed["Segment"].tail(500).str[0].tolist()
-    assert assigned["membership_A"].tolist() == pytest.approx(
+    assert assigned["Segment"].tolist() == listed["Segment"].tail(500).tolist()
+    assert assigned.iloc[:, 0].tolist() == listed.iloc[:, 0].tail(500).tolist()
+    assert assigned["Membership of A"].tolist() == pytest.approx(
         listed["Membership of A"].tail(500).tolist()
     )
 

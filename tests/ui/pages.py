@@ -5,15 +5,17 @@ from streamlit.testing.v1 import AppTest
 from tests.support import ROOT
 
 
-def visit(page):
+def visit(page, **address):
     """Open a page in a new session, and check that it shows no error."""
-    return without_errors(open_page(page))
+    return without_errors(open_page(page, **address))
 
 
-def open_page(page):
-    """Open a page in a new session, whatever it shows."""
+def open_page(page, **address):
+    """Open a page in a new session, whatever it shows. `address` holds its query parameters."""
     app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
-    return app.switch_page(f"pages/{page}.py").run()
+    app.switch_page(f"pages/{page}.py")
+    app.query_params.update(address)
+    return app.run()
 
 
 def without_errors(app):

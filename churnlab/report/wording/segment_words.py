@@ -9,7 +9,7 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 def headline(segments: ChosenSegments) -> str:
     """How many segments there are and, if their rates clearly differ, which has the highest."""
     text = f"Your customers fall into {segments.run.k} segments"
-    outcome = segments.run.request.roles.outcome
+    outcome = segments.outcome
     if outcome is None:
         return text
     if not segments.rates_differ:
@@ -28,7 +28,7 @@ def describe_size_and_rate(segments: ChosenSegments, segment: int) -> str:
     profile = segments.solution.profiles[segment]
     share = profile.size / sum(segments.solution.sizes)
     text = f"{profile.size:,} customers ({share:.0%})"
-    outcome = segments.run.request.roles.outcome
+    outcome = segments.outcome
     if outcome is None or profile.outcome_rate is None:
         return text
     return f"{text}, with a {outcome.words.rate} of {_format_rate(profile.outcome_rate, segments)}"

@@ -9,14 +9,13 @@ from streamlit.typing import UploadedFile
 from churnlab.charts.segments.details import plot_new_file_shares
 from churnlab.data.origin import ReadOptions
 from churnlab.data.table import Table
-from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.uploads import answers_key_for, run_with_questions, temporary_files
 from churnlab.workflows.scoring.scores import read_for_scoring
-from churnlab.workflows.scoring.segments import assign_segments
+from churnlab.workflows.scoring.segments import new_customer_segments
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
 
@@ -42,9 +41,9 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
 
 
 def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
-    assigned = assign_segments(cache.workspace(), run, cache.run_dataset(run), table)
-    letters = [SegmentSolution.letter(index) for index in range(run.k)]
-    sizes = np.array([(assigned["segment"] == letter).sum() for letter in letters])
+    assigned = new_customer_segments(cache.workspace(), run, cache.run_dataset(run), table)
+    solution = run.sweep.solution(run.k)
+    sizes = np.array([(assigned["Segment"] == title).sum() for title in solution.titles])
     customers = format_count(sizes.sum(), "customer")
     table_button(
         f"Download the segments of {customers}", lambda: assigned, "new segments", type="primary"
@@ -54,7 +53,7 @@ def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
         st.caption(f"Without a segment, as every column that is used is empty: {rows}.")
     if sizes.any():
         caption = f"{file_name} · {customers} · {run.name}"
-        show_chart(plot_new_file_shares(run.sweep.solution(run.k), sizes, caption))
+        show_chart(plot_new_file_shares(solution, sizes, caption))
 
 
 @st.cache_resource(show_spinner="Reading", max_entries=1, ttl=600)

@@ -7,10 +7,11 @@ import streamlit as st
 from churnlab.charts.segments.methods import plot_index_table, plot_methods_by_k
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.indices import QUALITY_INDICES
+from churnlab.segments.outcome_rates import without_outcome_agreement
 from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart, show_side_by_side
-from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.jobs.status import show_job_error
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.workflows.scoring.segments import comparable_segment_runs
@@ -29,6 +30,9 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
 
     columns = format_count(len(run.request.used_columns), "column")
     caption = f"{stored.name} · all measured on the same {columns}"
+    if run.request.roles.outcome != stored.roles.outcome:
+        runs = [other.replace(sweep=without_outcome_agreement(other.sweep)) for other in runs]
+        st.caption("The outcome has changed since this search. Search again for Rand, Dice and F.")
     show_chart(plot_index_table(runs, run.k, caption))
     if len(measured_runs) > 1:
         if run.sweep.sample_size < run.sweep.customer_count:
@@ -65,10 +69,11 @@ def _offer_missing_methods(run: SegmentRun, measured_runs: Sequence[SegmentRun])
         if latest_job.is_active:
             active_count += 1
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
+        action_button(
             f"Run {format_count(len(requests), 'more method')}",
+            lambda: submit_jobs(*requests),
+            key="run-more-methods",
             type="primary",
-            on_click=safe_callback(lambda: submit_jobs(*requests)),
             disabled=active_count == len(requests),
         )
         st.caption("They run in the background on the same columns, and appear here one by one.")

@@ -9,15 +9,17 @@ from churnlab.report.builder import build_segments_report
 from churnlab.report.deck import to_pptx
 from churnlab.report.wording import segment_words
 from churnlab.segments.solutions import CLEAR_SILHOUETTE, SegmentSolution
-from churnlab.text import format_percent, unique_labels
+from churnlab.text import format_percent, quote_names, unique_labels
 from churnlab.ui import cache
+from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.controls import MAX_NAME_LENGTH, autosave
 from churnlab.ui.widgets.downloads import file_button, table_button
 from churnlab.ui.widgets.layout import Container
-from churnlab.ui.widgets.text import headline
-from churnlab.workflows.scoring.segments import current_segment_run, customer_segments
+from churnlab.ui.widgets.text import escape_markdown, headline
+from churnlab.workflows.scoring.segments import customer_segments
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
+from churnlab.workspace.segment_runs import current_segment_run
 
 
 def pick_run(runs: Sequence[SegmentRun], toolbar: Container) -> SegmentRun | None:
@@ -33,25 +35,29 @@ def pick_run(runs: Sequence[SegmentRun], toolbar: Container) -> SegmentRun | Non
     # The choice is tied to the newest search, so that a new one shows as soon as it is done. A run
     # that was only made to compare methods does not count, so it does not reset the choice.
     choice_key = f"segmentation-{newest.id}"
-
-    def remember(run_id: str) -> None:
-        st.session_state[choice_key] = run_id
-
     linked_run_id = st.query_params.pop("run", None)
     if linked_run_id in runs_by_id:
-        remember(linked_run_id)
-    chosen = runs_by_id.get(st.session_state.get(choice_key, newest.id), newest)
-    if len(runs_by_id) > 1:
-        labels = unique_labels({run.id: run.name for run in runs_by_id.values()})
-        toolbar.selectbox(
-            "Segmentation",
-            labels,
-            format_func=labels.__getitem__,
-            label_visibility="collapsed",
-            width=220,
-            **autosave("segmentation-box", chosen.id, remember),
+        st.session_state[choice_key] = linked_run_id
+    if len(runs_by_id) == 1:
+        return newest
+    names = {run.id: run.name for run in (newest, *runs_by_id.values())}
+    return runs_by_id[
+        choice_box(toolbar, "segmentation", choice_key, unique_labels(names), width=220)
+    ]
+
+
+def point_to_lost_names(run: SegmentRun, runs: Sequence[SegmentRun]) -> None:
+    """If these segments have no names of the analyst's, say which earlier ones have."""
+    # The slot is always there, so that the elements below keep their place and their state.
+    slot = st.empty()
+    named = [other for other in runs if other.sweep.solution(other.k).given_names]
+    has_names = any(solution.given_names for solution in run.sweep.solutions)
+    if named and named[-1].created < run.created and not has_names:
+        note = (
+            "These are not the segments that you named. Yours are still in "
+            f"{quote_names([named[-1].name])}, which you can pick at the top of the page."
         )
-    return chosen
+        slot.info(escape_markdown(note), icon=":material/label:")
 
 
 def show_headline(run: SegmentRun, stored: StoredDataset) -> None:

@@ -17,7 +17,7 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
     segments = cache.segments(run, stored)
     solution = segments.solution
     tables = cache.sweep_tables(run.id)
-    outcome = run.request.roles.outcome
+    outcome = segments.outcome
     # The sweep holds the results for every number of segments that the search tried.
     sweep = run.sweep
 

@@ -1,12 +1,14 @@
 """The form that starts a search for segments."""
 
+from functools import partial
+
 import streamlit as st
 
+from churnlab.data.dataset import check_has_features
 from churnlab.segments.catalogue import MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import format_count
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import column_labels
-from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.controls import action_button, column_labels
 from churnlab.ui.widgets.jobs.status import show_job_error
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.workflows.training.requests import segment_columns
@@ -39,17 +41,17 @@ def show(stored: StoredDataset) -> None:
     method = SEGMENT_METHODS[method_name]
     st.caption(method.summary, width=_WIDTH)
     labels = column_labels(schema.features)
-    column_names = st.multiselect(
+    st.multiselect(
         "Columns to segment on",
         labels,
         format_func=labels.__getitem__,
         placeholder=f"All that suit: {format_count(len(schema.segment_features), 'column')}",
         help="A few columns that matter to your campaign give clearer segments than all of them.",
-        key=f"segment-columns-{stored.id}",
+        key=_columns_key(stored.id),
         persist_state="session",
         width=_WIDTH,
     )
-    smallest_k, largest_k = st.slider(
+    st.slider(
         "Numbers of segments to try",
         min_value=2,
         max_value=MAX_SEGMENTS,
@@ -58,35 +60,48 @@ def show(stored: StoredDataset) -> None:
         persist_state="session",
         width=_WIDTH,
     )
-    uses_published_settings = False
     with st.expander("Expert settings", type="compact", width=_WIDTH):
-        seed = st.number_input(
+        st.number_input(
             "Seed",
             min_value=0,
             max_value=MAX_SEED,
             value=0,
             help="The same seed gives the same segments.",
+            key="segment-seed",
         )
         if method.paper_settings:
-            uses_published_settings = st.toggle(
-                "The paper's settings: minutes for each number of segments"
+            st.toggle(
+                "The paper's settings: minutes for each number of segments", key="segment-published"
             )
+    action_button(
+        "Find segments", partial(_start_search, stored.id), key="find-segments", type="primary"
+    )
 
-    def start_search() -> None:
-        st.session_state[_POPOVER_KEY] = False
-        request = SegmentRequest(
-            dataset=stored.id,
-            roles=schema,
-            seed=seed,
-            method=method.name,
-            smallest_k=smallest_k,
-            largest_k=largest_k,
-            columns=segment_columns(schema, column_names) or None,
-            preset="paper" if uses_published_settings else "quick",
-        )
-        submit_jobs(request)
 
-    st.button("Find segments", type="primary", on_click=safe_callback(start_search))
+def _start_search(dataset_id: str) -> None:
+    """Queue the search that the form's widgets describe now, and close the popover."""
+    form = st.session_state
+    schema = cache.workspace().dataset(dataset_id).roles
+    check_has_features(schema)
+    method = SEGMENT_METHODS[form["method"]]
+    is_published = method.paper_settings and form.get("segment-published")
+    smallest_k, largest_k = form["ks"]
+    request = SegmentRequest(
+        dataset=dataset_id,
+        roles=schema,
+        seed=form["segment-seed"],
+        method=method.name,
+        smallest_k=smallest_k,
+        largest_k=largest_k,
+        columns=segment_columns(schema, form[_columns_key(dataset_id)]) or None,
+        preset="paper" if is_published else "quick",
+    )
+    submit_jobs(request)
+    form[_POPOVER_KEY] = False
+
+
+def _columns_key(dataset_id: str) -> str:
+    return f"segment-columns-{dataset_id}"
 
 
 def show_last_failure(stored: StoredDataset) -> None:

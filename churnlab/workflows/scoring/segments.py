@@ -5,7 +5,7 @@ chosen one. Only a fuzzy method's solution has a `fuzzifier`. Its customers have
 membership in every segment, and are assigned to the one with the highest.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,21 +14,27 @@ import pandas as pd
 from churnlab.campaigns.customer_tables import id_columns, with_file_columns
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
+from churnlab.data.outcome import Outcome
+from churnlab.data.renamed_id import with_renamed_id
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.explain.drift import find_drift, raise_if_broken
 from churnlab.record import Array
 from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.outcome_rates import outcome_rates_differ, with_true_rates
+from churnlab.segments.outcome_rates import (
+    outcome_rates_differ,
+    with_outcome_rates,
+    with_true_rates,
+)
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import SegmentSolution, SweepTables
 from churnlab.text import quote_names, unique_name
-from churnlab.value.assumptions import Assumptions
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.datasets import StoredDataset
-from churnlab.workspace.records.runs import Run, SegmentRun
+from churnlab.workspace.records.runs import SegmentRun
+from churnlab.workspace.segment_runs import current_segment_run as current_segment_run
 from churnlab.workspace.store import Workspace
 
 _MEMBERSHIP_DECIMALS = 4
@@ -45,6 +51,8 @@ class ChosenSegments:
     solution : SegmentSolution
         Its solution at the chosen k. With a `true_rate`, the outcome rates in its profiles are
         those of the real population, and not the file's.
+    outcome : Outcome or None
+        What the rates are of: the dataset's current outcome, which may be newer than the run.
     true_rate : float or None
         The outcome's rate in the real population, if the analyst has given it.
     rates_differ : bool
@@ -55,6 +63,7 @@ class ChosenSegments:
 
     run: SegmentRun
     solution: SegmentSolution
+    outcome: Outcome | None = None
     true_rate: float | None = None
     rates_differ: bool = False
     window: Window | None = None
@@ -71,31 +80,36 @@ def open_segment_run(workspace: Workspace, run_id: str) -> SegmentRun:
 def chosen_segments(
     run: SegmentRun, stored: StoredDataset, dataset: Dataset, tables: SweepTables
 ) -> ChosenSegments:
-    """Prepare a run's segments for showing.
+    """Prepare a run's segments for showing, with the rates of the dataset's current outcome.
 
     Parameters
     ----------
     run : SegmentRun
         The run.
     stored : StoredDataset
-        Its dataset's record, with the current assumptions.
+        Its dataset's record, with the current outcome and assumptions.
     dataset : Dataset
         Its dataset's table, with the run's own roles.
     tables : SweepTables
         The run's stored tables.
     """
     solution = run.sweep.solution(run.k)
-    roles = run.request.roles
+    segment = tables.segments(run.k)
+    roles = stored.roles
     if roles.outcome is None:
-        return ChosenSegments(run, solution)
-    # A true rate and a window belong to the dataset's current outcome, which may be another.
-    assumptions = stored.assumptions if roles.outcome == stored.roles.outcome else Assumptions()
+        return ChosenSegments(run, with_outcome_rates(solution, segment, None))
+    if roles.outcome != run.request.roles.outcome:
+        table = dataset.table
+        dataset = dataset.memo("with current roles", lambda: Dataset(table, roles), roles)
+        solution = with_outcome_rates(solution, segment, dataset.labels)
+    true_rate = stored.assumptions.true_rate
     return ChosenSegments(
         run=run,
-        solution=with_true_rates(solution, dataset.outcome_rate, assumptions.true_rate),
-        true_rate=assumptions.true_rate,
-        rates_differ=outcome_rates_differ(_segment_of_rows(run, tables), dataset.labels, run.k),
-        window=window_of(roles, assumptions),
+        solution=with_true_rates(solution, dataset.outcome_rate, true_rate),
+        outcome=roles.outcome,
+        true_rate=true_rate,
+        rates_differ=outcome_rates_differ(segment, dataset.labels, run.k),
+        window=window_of(roles, stored.assumptions),
     )
 
 
@@ -117,12 +131,12 @@ def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -
     """
     solution = run.sweep.solution(run.k)
     rows = dataset.current_rows
-    segment = _segment_of_rows(run, workspace.sweep_tables(run.id))[rows]
-    figures = pd.DataFrame({"Segment": _titles(solution, segment).set_axis(rows)})
+    segment = workspace.sweep_tables(run.id).segments(run.k)[rows]
+    figures = _segment_figures(solution, segment, pd.Index(rows))
     if solution.fuzzifier:
         segmenter = _load_segmenter(workspace, run, solution)
         memberships = segmenter.customer_memberships(dataset.features.iloc[rows])
-        names = [f"Membership of {letter}" for letter in _letters(solution)]
+        names = _membership_headings(solution)
         figures[names] = memberships.astype(float).round(_MEMBERSHIP_DECIMALS)
     return with_file_columns(dataset, figures)
 
@@ -161,17 +175,49 @@ def assign_segments(
         choices = ", ".join(map(str, run.sweep.ks))
         raise InputError(f"This run has no {k} segments. Choose one of {choices}.")
     solution = run.sweep.solution(k or run.k)
+    new, memberships = _place_customers(workspace, run, solution, old, table)
+    assigned = _assignment_table(solution, memberships.to_numpy(), memberships.index)
+    ids = id_columns(new, "row").iloc[new.current_rows]
+    ids = ids.rename(columns=lambda name: unique_name(name, assigned.columns))
+    return ids.join(assigned).reset_index(drop=True)
+
+
+def new_customer_segments(
+    workspace: Workspace, run: SegmentRun, old: Dataset, table: Table
+) -> pd.DataFrame:
+    """List a new file's customers in the way that `customer_segments` lists the run's own.
+
+    The parameters, the errors and the customers are those of `assign_segments`.
+    """
+    solution = run.sweep.solution(run.k)
+    new, memberships = _place_customers(workspace, run, solution, old, table)
+    figures = _segment_figures(solution, memberships.to_numpy().argmax(axis=1), memberships.index)
+    if solution.fuzzifier:
+        figures[_membership_headings(solution)] = memberships.round(_MEMBERSHIP_DECIMALS)
+    return with_file_columns(new, figures.reindex(new.current_rows))
+
+
+def _place_customers(
+    workspace: Workspace, run: SegmentRun, solution: SegmentSolution, old: Dataset, table: Table
+) -> tuple[Dataset, pd.DataFrame]:
+    """Read a new file, and return it with the memberships of those who can be placed, by row."""
     segmenter = _load_segmenter(workspace, run, solution)
     columns = run.request.used_columns
     new = conform_to_dataset(table, old, columns)
     raise_if_broken(find_drift(new, old, columns))
-
     features = new.features[segmenter.columns].iloc[new.current_rows]
-    assigned = _assignment_table(solution, segmenter.customer_memberships(features), features.index)
-    ids = id_columns(new, "row").loc[features.index]
-    ids = ids.rename(columns=lambda name: unique_name(name, assigned.columns))
-    has_any_value = features.notna().any(axis=1)
-    return ids.join(assigned[has_any_value]).reset_index(drop=True)
+    memberships = pd.DataFrame(
+        segmenter.customer_memberships(features), features.index, dtype=float
+    )
+    return with_renamed_id(new, old), memberships[features.notna().any(axis=1)]
+
+
+def _segment_figures(solution: SegmentSolution, segment: Array, rows: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame({"Segment": _titles(solution, segment).set_axis(rows)})
+
+
+def _membership_headings(solution: SegmentSolution) -> list[str]:
+    return [f"Membership of {letter}" for letter in _letters(solution)]
 
 
 def _assignment_table(
@@ -200,7 +246,7 @@ def segment_titles(
         return _blank_titles(later or old.table)
     solution = run.sweep.solution(run.k)
     if later is None:
-        return _titles(solution, _segment_of_rows(run, workspace.sweep_tables(run.id)))
+        return _titles(solution, workspace.sweep_tables(run.id).segments(run.k))
     try:
         with_run_roles = Dataset(old.table, run.request.roles)
         new = conform_to_dataset(later, with_run_roles, run.request.used_columns)
@@ -208,18 +254,6 @@ def segment_titles(
     except InputError:
         return _blank_titles(later)
     return _titles(solution, memberships.argmax(axis=1))
-
-
-def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
-    """Return the segment run to show, which is the newest that the analyst asked for directly.
-
-    A run that only served to compare methods is taken if there is no other.
-    """
-    segment_runs = [run for run in runs if isinstance(run, SegmentRun)]
-    segment_runs.sort(key=lambda run: run.created)
-    asked_for = [run for run in segment_runs if not run.request.for_comparison]
-    candidates = asked_for or segment_runs
-    return candidates[-1] if candidates else None
 
 
 def comparable_segment_runs(run: SegmentRun, runs: Sequence[SegmentRun]) -> list[SegmentRun]:
@@ -247,11 +281,6 @@ def _measuring_space(run: SegmentRun) -> object:
     roles = run.request.roles
     columns = {(column.name, column.role) for column in run.request.used_columns}
     return columns, roles.outcome, roles.period, roles.id_column
-
-
-def _segment_of_rows(run: SegmentRun, tables: SweepTables) -> Array:
-    """Return the number of each row's segment, in the run's own table and at its chosen k."""
-    return np.asarray(tables.members[f"segment_{run.k}"].to_numpy())
 
 
 def _letters(solution: SegmentSolution) -> list[str]:

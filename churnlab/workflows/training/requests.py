@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from churnlab.data.dataset import check_has_features
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
 from churnlab.models.catalogue import find_model
@@ -20,6 +21,31 @@ from churnlab.workspace.records.requests import (
     TrainRequest,
 )
 from churnlab.workspace.records.runs import SegmentRun
+from churnlab.workspace.segment_runs import current_segment_run, renewed_request
+from churnlab.workspace.store import Workspace
+
+
+def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
+    """Build the requests behind Analyse: segments and, if there is an outcome, an Auto model.
+
+    Segments that still fit the dataset's roles are kept, with the names that they have been given.
+
+    Raises
+    ------
+    InputError
+        If no column is in use.
+    """
+    roles = workspace.dataset(dataset_id).roles
+    check_has_features(roles)
+    requests: list[Request] = []
+    segment_run = current_segment_run(workspace.runs(dataset_id))
+    if segment_run is None:
+        requests.append(SegmentRequest(dataset=dataset_id, roles=roles))
+    elif renewed := renewed_request(segment_run, roles):
+        requests.append(renewed)
+    if roles.outcome:
+        requests.append(TrainRequest(dataset=dataset_id, roles=roles))
+    return requests
 
 
 def train_requests(

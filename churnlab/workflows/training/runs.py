@@ -17,6 +17,8 @@ from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.given_names import with_given_names
+from churnlab.segments.solutions import SweepTables
 from churnlab.segments.sweep import SweepPlan, run_sweep
 from churnlab.text import unique_name
 from churnlab.workflows.datasets.storing import open_dataset
@@ -34,6 +36,7 @@ from churnlab.workspace.records.requests import (
     TrainRequest,
 )
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
+from churnlab.workspace.segment_runs import current_segment_run
 from churnlab.workspace.store import Workspace
 
 
@@ -67,7 +70,8 @@ def run_segmentation(
     Returns
     -------
     SegmentRun
-        The stored run, with the suggested k as its chosen one.
+        The stored run. Segments that the analyst has named before keep their names, and their k
+        stays the chosen one. Otherwise that is the suggested k.
     """
     check_has_features(request.roles)
     ks = range(request.smallest_k, request.largest_k + 1)
@@ -82,8 +86,21 @@ def run_segmentation(
         k=result.sweep.suggested_k,
         **_common_run_fields(workspace, request, progress),
     )
+    if not request.for_comparison:
+        run = _with_earlier_names(workspace, run, result.tables)
     workspace.add_segment_run(run, result)
     return run
+
+
+def _with_earlier_names(workspace: Workspace, run: SegmentRun, tables: SweepTables) -> SegmentRun:
+    """Give a new run the names that the analyst gave to the same segments in the current one."""
+    earlier = current_segment_run(workspace.runs(run.request.dataset))
+    if earlier is None:
+        return run
+    sweep = with_given_names(run.sweep, tables, earlier.sweep, workspace.sweep_tables(earlier.id))
+    if earlier.k in sweep.ks and sweep.solution(earlier.k).given_names:
+        return run.replace(sweep=sweep, k=earlier.k)
+    return run.replace(sweep=sweep)
 
 
 def run_training(

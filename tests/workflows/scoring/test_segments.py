@@ -123,6 +123,22 @@ def test_segments_are_renamed_listed_assigned_and_used_by_a_model(workspace, cus
     assert workspace.run(run.id).sweep.solution(3).names[1] == automatic_name
 
 
+def test_ids_under_another_heading_stay_with_their_segments(workspace, customers):
+    run = find_segments(workspace, store_dataset(workspace, customers), columns=("Contract",))
+    later = customers[["Contract"]].head(40)
+    later.insert(0, "Saldo", np.arange(40) + 0.25)
+    later.insert(0, "Filiale", ["Nord", "Süd"] * 20)
+    new_ids = [f"00{number}" for number in range(40)]
+    known_ids = customers["Customer ID"].head(40).tolist()
+
+    assigned = assign(workspace, run, table_of(later.assign(Kundennr=new_ids)))
+    assert assigned.columns.tolist() == ["Kundennr", "segment", "segment_name"]
+    assert assigned["Kundennr"].tolist() == new_ids
+    assigned = assign(workspace, run, table_of(later.assign(Beleg=new_ids, 顧客=known_ids)))
+    assert assigned.iloc[:, 0].tolist() == known_ids
+    assert assign(workspace, run, table_of(later)).columns[0] == "row"
+
+
 def test_only_the_chosen_columns_count(workspace, customers):
     stored = store_dataset(workspace, customers)
     run = find_segments(workspace, stored, 4, columns=segment_columns(stored.roles, ["region"]))
