@@ -44,7 +44,7 @@ class ModelReport(Record):
     curve
         The first fold's learning curve, of the first member that learns in steps.
     seconds
-        The time of all the candidates that were spent on it.
+        The time of all the candidates that were spent on it. Earlier stages are not in it.
     refitted
         Whether it was fitted again over all labelled rows, after the test.
     sample_rows

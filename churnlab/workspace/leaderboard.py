@@ -49,6 +49,22 @@ class LeaderboardEntry:
         return self.report.key == self.run.models[0].key
 
     @property
+    def seconds(self) -> float:
+        """The time that the model cost, including any stages that come before its search.
+
+        For the model that was asked for, that is the whole run. One that was trained on the way
+        costs its own candidates and, if it needs the run's segments or chosen columns, all that
+        the run did besides its search.
+        """
+        if self.is_requested_model:
+            return self.run.seconds
+        request = self.run.request
+        if not (request.added_selection or request.segments):
+            return self.report.seconds
+        other_candidates = self.run.models[0].seconds - self.report.seconds
+        return max(self.run.seconds - max(other_candidates, 0), self.report.seconds)
+
+    @property
     def training_order(self) -> int:
         """The model's position in the order of training, which later models do not change."""
         return self.standing.index
@@ -85,7 +101,7 @@ def build_leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Leade
         often left out because it leaks, and such a model would win for that very reason.
     """
     models = _list_models(runs)
-    excluded = [_excluded_columns(model, stored.roles) for model in models]
+    excluded = [excluded_columns(model.run, model.report, stored.roles) for model in models]
     ranked_last = [position for position, labels in enumerate(excluded) if labels]
     entries = []
     for standing in rank_models([model.report.assessment for model in models], ranked_last):
@@ -124,10 +140,10 @@ def _name_of_side_model(run: TrainRun, report: ModelReport, taken: Collection[st
     return f"{report.label} (from {run.name})"
 
 
-def _excluded_columns(model: _ListedModel, current_roles: Schema) -> tuple[str, ...]:
+def excluded_columns(run: TrainRun, report: ModelReport, current_roles: Schema) -> tuple[str, ...]:
     """Return the labels of the columns that a model reads and the dataset no longer uses."""
-    roles = model.run.request.roles
+    roles = run.request.roles
     # Only a model that reads order histories uses the columns of earlier orders.
-    read_columns = roles.columns_in_use if model.report.findings.orders else roles.features
+    read_columns = roles.columns_in_use if report.findings.orders else roles.features
     names_in_use = {column.name for column in current_roles.columns_in_use}
     return tuple(column.label for column in read_columns if column.name not in names_in_use)

@@ -214,6 +214,10 @@ class Workspace:
         ids = (folder.name for folder in self._run_folders(dataset_id))
         return sorted(read_undamaged(self.run, ids), key=lambda run: run.created)
 
+    def has_run(self, run_id: str) -> bool:
+        """Return whether the run is stored, be it damaged or not."""
+        return any(folder.name == run_id for folder in self._run_folders(ALL_DATASETS))
+
     def run(self, run_id: str) -> Run:
         """Return a run's record. The first call for a run also verifies its files' checksums."""
         folder = self._run_folder(run_id)
@@ -281,6 +285,8 @@ class Workspace:
 
     def _change_run(self, run_id: str, edit: Callable[[Any], Run]) -> None:
         with self.lock():
+            if not self.has_run(run_id):
+                raise WorkspaceError("This run has been deleted, so it cannot be changed.")
             path = self._run_folder(run_id) / run_files.RECORD
             self.scratch.write_text(path, edit(self.run(run_id)).model_dump_json())
 

@@ -78,7 +78,7 @@ def _model_points(leaderboard: LeaderboardView) -> pd.DataFrame:
         {
             **entry.report.assessment.validation,
             "accuracy": entry.report.assessment.plain_accuracy,
-            "seconds": entry.report.seconds,
+            "seconds": entry.seconds,
             "name": entry.name,
             "series": entry.name,
             "colour": leaderboard.colour(entry),

@@ -6,11 +6,14 @@ import streamlit as st
 from churnlab.campaigns.backtest import expected_maximum_profit_per_customer
 from churnlab.charts.models.comparison import plot_auc_intervals
 from churnlab.errors import InputError
+from churnlab.evaluation.figure_warnings import blocking_warning
 from churnlab.evaluation.metrics import METRICS
 from churnlab.text import format_count, format_duration, format_money
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.model_picker import LeaderboardView
+from churnlab.ui.widgets.text import escape_markdown
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.leaderboard import LeaderboardEntry
 
@@ -21,12 +24,14 @@ _VERDICT_LABELS = {
     "ahead": "Ahead on test",
 }
 _MAX_CHARTED_MODELS = 10
-# This includes a share of the cell's padding.
-_PIXELS_PER_CHARACTER = 10
 _PROFIT_HELP = (
     "Expected maximum profit for each customer in the file: what contacting down the ranking earns "
     "on the test rows, if you stop at the best point. It uses the Campaign page's costs, over "
     "acceptance rates around 30%. Without a margin, it is revenue less those costs."
+)
+_TIME_HELP = (
+    "The whole run, with any segments, choice of columns and other stages. A model that was "
+    "trained on the way, such as the baseline, counts its own candidates and the stages it needs."
 )
 
 
@@ -35,12 +40,6 @@ def show(leaderboard: LeaderboardView) -> None:
     left, right = st.columns([1.45, 1])
     with left:
         _show_table(leaderboard)
-        st.caption(
-            "The order and the recommendation come from validation loss on the development rows; "
-            "the test rows only report. “Tied” means that the 95% interval of a model's AUC "
-            "difference from the recommended one, on the same resampled customers, includes zero; "
-            "“Behind” and “Ahead on test” mean that it does not."
-        )
     with right:
         charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
         models = [leaderboard.compared_model(entry) for entry in charted_entries]
@@ -53,15 +52,33 @@ def _show_table(leaderboard: LeaderboardView) -> None:
     table = pd.DataFrame([_table_row(entry) for entry in leaderboard.entries])
     if profits := _maximum_profits(leaderboard):
         table.insert(table.columns.get_loc("Test AUC") + 1, profit_heading, profits)
-    # The table's own sizing ignores a lone long cell, and would cut "Recommended" short.
-    verdict_width = _PIXELS_PER_CHARACTER * int(table["Verdict"].str.len().max())
-    column_config = {
-        "Verdict": st.column_config.TextColumn(width=verdict_width),
-        "Test AUC": st.column_config.TextColumn(help=METRICS["roc_auc"].help),
-        "Validation loss": st.column_config.TextColumn(help=METRICS["log_loss"].help),
-        profit_heading: st.column_config.TextColumn(help=_PROFIT_HELP),
+    # Unlike `st.dataframe`, this wraps a long name instead of cutting it. Its cells are Markdown.
+    st.table(
+        table.map(escape_markdown),
+        hide_index=True,
+        border="horizontal",
+        alt="The models, best first",
+    )
+    explanations = {
+        "Test AUC": METRICS["roc_auc"].help,
+        profit_heading: _PROFIT_HELP,
+        "Validation loss": METRICS["log_loss"].help,
+        "Time": _TIME_HELP,
     }
-    st.dataframe(table, hide_index=True, column_config=column_config, alt="The models, best first")
+    st.caption(
+        "The order and the recommendation come from validation loss on the development rows; "
+        "the test rows only report. “Tied” means that the 95% interval of a model's AUC "
+        "difference from the recommended one, on the same resampled customers, includes zero; "
+        "“Behind” and “Ahead on test” mean that it does not."
+    )
+    with st.expander("What the columns mean", type="compact"):
+        st.caption(
+            "\n\n".join(
+                f"**{heading}:** {text}"
+                for heading, text in explanations.items()
+                if heading in table
+            )
+        )
 
 
 def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
@@ -70,7 +87,7 @@ def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
     if entry.excluded_columns:
         verdict = "Uses a left-out column"
     elif not assessment.beats_chance:
-        verdict = "Nothing found"
+        verdict = "Not proven"
     else:
         verdict = _VERDICT_LABELS[entry.standing.verdict]
     return {
@@ -78,14 +95,16 @@ def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
         "Verdict": verdict,
         "Test AUC": f"{assessment.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})",
         "Validation loss": f"{assessment.validation['log_loss']:.4f}",
-        "Time": format_duration(entry.report.seconds),
+        "Time": format_duration(entry.seconds),
     }
 
 
 def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:
-    """Return each model's expected maximum profit, or nothing while customers cannot be valued."""
+    """Return each model's expected maximum profit, or nothing if amounts cannot be given."""
     model = cache.model(leaderboard.chosen)
     stored = leaderboard.dataset
+    if blocking_warning(figure_warnings(model.training_customers)):
+        return []
     try:
         valuation = value_scored_customers(model.training_customers, stored.assumptions)
     except InputError:
@@ -101,7 +120,7 @@ def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:
 def _chart_title(leaderboard: LeaderboardView) -> str:
     best = leaderboard.entries[0]
     if not best.report.assessment.beats_chance:
-        return f"Even the best model, {best.name}, may be guessing"
+        return f"Even the best model, {best.name}, is not proven"
     if best.excluded_columns:
         return "Every model uses a column that is now left out"
     title = f"{best.name} is recommended"

@@ -1,10 +1,13 @@
 """The Results tabs that measure the chosen model: confusion matrix, lift, and all metrics."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from churnlab.charts.models.performance import plot_calibration, plot_confusion_matrix, plot_lift
 from churnlab.data.outcome import OutcomeWords
+from churnlab.evaluation.assessment import Assessment
 from churnlab.evaluation.metrics import METRICS, ConfusionMatrix, per_class_metrics
 from churnlab.text import format_percent
 from churnlab.ui import cache
@@ -14,6 +17,7 @@ from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.ui.widgets.text import key_figures
 
+_DOWNLOAD_DECIMALS = 4
 # The metrics beside the confusion matrix, row by row.
 _THRESHOLD_METRIC_ROWS = (
     ("accuracy", "majority_accuracy"),
@@ -80,7 +84,27 @@ def show_all_metrics(leaderboard: LeaderboardView) -> None:
         "were seen while learning, so a score far above the test's means that the model has "
         "memorised them. Report the test figures."
     )
-    table_button("Table", lambda: table, "metrics", type="tertiary")
+    name = f"{leaderboard.dataset.name} {leaderboard.chosen.name} metrics"
+    table_button("Table", partial(_metrics_as_numbers, assessment), name, type="tertiary")
+
+
+def _metrics_as_numbers(assessment: Assessment) -> pd.DataFrame:
+    """Return the table of all metrics for a download, with numbers that a spreadsheet can use."""
+    rows = []
+    for name, metric in METRICS.items():
+        low, high = assessment.intervals[name]
+        rows.append(
+            {
+                "Metric": metric.label,
+                "Training": assessment.training[name],
+                "Validation": assessment.validation[name],
+                "Test": assessment.test[name],
+                "Test, 95% interval from": low,
+                "Test, 95% interval to": high,
+                "What it means": metric.help,
+            }
+        )
+    return pd.DataFrame(rows).round(_DOWNLOAD_DECIMALS)
 
 
 def _format_metric(name: str, value: float) -> str:

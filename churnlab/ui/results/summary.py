@@ -4,8 +4,8 @@ from churnlab.charts.models.performance import describe_top_decile
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.curves import decile_lift
 from churnlab.evaluation.metrics import METRICS
-from churnlab.text import format_percent
 from churnlab.ui import cache
+from churnlab.ui.results.threshold import recall_and_precision
 from churnlab.ui.widgets.figure_warnings import headline_if_unusable, show_figure_warnings
 from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.ui.widgets.text import headline, key_figures
@@ -39,7 +39,6 @@ def show_key_figures(leaderboard: LeaderboardView, test_scores: ScoredRows) -> N
     low, high = assessment.intervals["roc_auc"]
     # The deciles are numbered from 1, which is the one with the highest scores.
     top_decile_lift = decile_lift(test_scores)[1]
-    at_threshold = f"At the default threshold of {format_percent(assessment.threshold)}."
     key_figures(
         (
             "AUC",
@@ -51,14 +50,5 @@ def show_key_figures(leaderboard: LeaderboardView, test_scores: ScoredRows) -> N
             f"{top_decile_lift:.1f}×",
             f"Their {words.rate}, as a multiple of everyone's.",
         ),
-        (
-            f"{words.people.capitalize()} found (recall)",
-            format_percent(assessment.test["recall"]),
-            f"{METRICS['recall'].help} {at_threshold}",
-        ),
-        (
-            "Flags that are right (precision)",
-            format_percent(assessment.test["precision"]),
-            f"{METRICS['precision'].help} {at_threshold} Accuracy is under Confusion matrix.",
-        ),
+        *recall_and_precision(leaderboard),
     )

@@ -175,13 +175,25 @@ def _check_name_is_free(name: str, taken_names: Collection[str]) -> None:
             raise InputError(f"The name {quote_names([taken_name])} is taken. Choose another.")
 
 
-def rename_or_delete_run(run: Run) -> None:
-    """Show the popover that renames or deletes a training run or a segment run."""
+def rename_or_delete_run(run: Run, taken_names: Collection[str] = ()) -> None:
+    """Show the popover that renames or deletes a training run or a segment run.
+
+    It refuses the name of any other run of the dataset, and the `taken_names`.
+    """
+    workspace = cache.workspace()
+    run_names = [other.name for other in workspace.runs(run.request.dataset)]
+
+    def delete() -> None:
+        # Another window may have deleted it already.
+        if workspace.has_run(run.id):
+            workspace.delete_run(run.id)
+
     rename_or_delete(
         "run",
         run.id,
         run.name,
-        rename=lambda name: cache.workspace().update_run(run.id, name=name),
-        delete=lambda: cache.workspace().delete_run(run.id),
+        rename=lambda name: workspace.update_run(run.id, name=name),
+        delete=delete,
         warning=escape_markdown(f"Everything from “{run.name}” goes, for good"),
+        taken_names=[*run_names, *taken_names],
     )
