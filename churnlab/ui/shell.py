@@ -8,7 +8,9 @@ from churnlab import DASHBOARD
 from churnlab.text import readable_name
 from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
 from churnlab.ui.widgets.errors import error_boundary, show_pending_error
+from churnlab.ui.widgets.invalid_inputs import hold_buttons_while_invalid
 from churnlab.ui.widgets.jobs.status import show_status_line, show_status_link
+from churnlab.ui.widgets.latest_download import forget_buttons
 from churnlab.ui.widgets.layout import Container, page_path
 from churnlab.ui.widgets.script_runs import wait_for_earlier_clicks
 from churnlab.workspace.records.datasets import StoredDataset
@@ -38,6 +40,7 @@ def run() -> None:
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
     wait_for_earlier_clicks()
+    forget_buttons()
     with error_boundary():
         page.run()
 
@@ -97,7 +100,8 @@ def enter_without_dataset(live_status: bool = True) -> Container:
         st.rerun()
     left, right = st.columns([2.6, 1], vertical_alignment="center")
     toolbar = left.container(horizontal=True, vertical_alignment="center")
-    with right:
+    with right.container(gap=None):
+        hold_buttons_while_invalid()
         if live_status:
             show_status_line()
         else:

@@ -10,8 +10,9 @@ from churnlab.research.paper import Paper
 from churnlab.research.papers import PAPERS
 from churnlab.text import join_with_and, unique_labels
 from churnlab.ui import cache
+from churnlab.ui.widgets.address import choice_box
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.dataset_picker import pick_dataset
-from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.layout import Container, link_to_page
 from churnlab.workflows.training.research import research_request
@@ -19,6 +20,7 @@ from churnlab.workspace.records.runs import Replication
 
 _PAPER_KEY = "research-paper"
 _LINKED_RUN_KEY = "research-run"
+_IS_FULL_KEY = "research-is-full"
 _POPOVER_WIDTH = 380
 # The label for each size of experiment, by whether it is the full one.
 _SIZE_LABELS = {
@@ -80,27 +82,20 @@ def pick_replications(toolbar: Container) -> list[ReplicationView]:
     own_views = _own_views()
     _follow_link(own_views)
     paper_labels = {name: MODELS[paper.system].label for name, paper in PAPERS.items()}
-    paper_name = toolbar.selectbox(
-        "Paper",
-        paper_labels,
-        format_func=paper_labels.get,
-        key=_PAPER_KEY,
-        icon=":material/article:",
-        width=290,
-        label_visibility="collapsed",
-        persist_state="session",
+    paper_name = choice_box(
+        toolbar, "paper", _PAPER_KEY, paper_labels, icon=":material/article:", width=290
     )
     views_by_file = _views_by_file(paper_name, own_views)
     file_labels = unique_labels({key: views[0].file_name for key, views in views_by_file.items()})
-    file_key = toolbar.selectbox(
-        "File",
+    choice_key = _file_picker_key(paper_name)
+    file_key = choice_box(
+        toolbar,
+        "source",
+        choice_key,
         file_labels,
-        format_func=file_labels.get,
-        key=_file_picker_key(paper_name),
+        label="File",
         icon=":material/database:",
         width=230,
-        label_visibility="collapsed",
-        persist_state="session",
     )
     with toolbar.popover("Run it on your data", icon=":material/play_arrow:"):
         _offer_own_run(PAPERS[paper_name])
@@ -166,11 +161,18 @@ def _offer_own_run(paper: Paper) -> None:
     if stored is None:
         link_to_page("data", "First upload a file on Data")
         return
-    is_full = st.radio(
-        "Size", _SIZE_LABELS, format_func=_SIZE_LABELS.__getitem__, label_visibility="collapsed"
+    st.radio(
+        "Size",
+        _SIZE_LABELS,
+        format_func=_SIZE_LABELS.__getitem__,
+        key=_IS_FULL_KEY,
+        label_visibility="collapsed",
     )
-    start = safe_callback(lambda: submit_jobs(research_request(stored, paper.name, bool(is_full))))
-    st.button("Start", type="primary", on_click=start)
+
+    def start() -> None:
+        submit_jobs(research_request(stored, paper.name, st.session_state[_IS_FULL_KEY]))
+
+    action_button("Start", start, key="start-experiment", type="primary")
     st.caption(
         "Other jobs wait for it. If you stop it, Start goes on from there.", width=_POPOVER_WIDTH
     )

@@ -8,8 +8,8 @@ import streamlit as st
 from churnlab.text import format_count, format_date, format_duration, upper_first
 from churnlab.ui import cache
 from churnlab.ui.research.replication_picker import ReplicationView
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.downloads import file_button
-from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.text import bullet_list, escape_markdown
 from churnlab.workflows.training.research import replications_to_json
 from churnlab.workspace.records.runs import Replication
@@ -62,4 +62,6 @@ def _show_buttons(view: ReplicationView) -> None:
         if view.is_own:
             delete = partial(cache.workspace().replications.delete, view.replication)
             with st.popover("Delete", icon=":material/delete:"):
-                st.button("Delete this run for good", on_click=safe_callback(delete))
+                action_button(
+                    "Delete this run for good", delete, key=f"delete-{view.replication.id}"
+                )

@@ -1,10 +1,12 @@
 """The Train page's form, which starts a training job for any model of the catalogue.
 
-Each group of widgets returns its values under the names of `TrainRequest`'s fields. Most widgets
-pass `persist_state="session"`, so that they keep their values while another page is open.
+The widgets are only drawn here. `_read_request` takes their values from the session by their keys,
+so that Train also sees a value that was typed just before the click. Most widgets pass
+`persist_state="session"`, so that they keep their values while another page is open.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -18,15 +20,17 @@ from churnlab.models.features.selection import SelectionRecipe
 from churnlab.models.published.systems import SYSTEMS
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.segments.catalogue import Preset
 from churnlab.text import format_rough_duration, unique_labels
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import select_by_label
+from churnlab.ui.widgets.controls import action_button, select_by_label
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
+from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workflows.training.requests import segment_recipe, train_requests
 from churnlab.workspace.records.datasets import StoredDataset
-from churnlab.workspace.records.requests import MAX_SEED
+from churnlab.workspace.records.requests import MAX_SEED, TrainRequest
 from churnlab.workspace.records.runs import SegmentRun
 
 _SECONDS_IN_A_DAY = 86_400
@@ -44,16 +48,18 @@ def show(stored: StoredDataset) -> None:
 
         entry = _pick_entry(top_row, expert_place)
         with switches_row:
-            settings = _switches(stored, entry)
-        entry_at_preset = entry.for_preset(settings["preset"])
+            _switches(stored, entry)
+        entry_at_preset = entry.for_preset(_chosen_preset(entry))
         with expert_place:
-            settings |= _expert_settings(entry_at_preset)
+            _expert_settings(entry_at_preset)
         with top_row:
-            settings |= _search_settings(entry_at_preset)
-            segment_run = _pick_segment_run(stored)
-            is_pressed = st.button(
+            _search_settings(entry_at_preset)
+            _pick_segment_run(stored)
+            action_button(
                 "Train",
+                partial(_start_training, stored.id),
                 key=f"train-{stored.id}",
+                refusal_place=notes_place,
                 type="primary",
                 icon=":material/play_arrow:",
                 width=130,
@@ -62,19 +68,74 @@ def show(stored: StoredDataset) -> None:
             _show_notes(entry)
             # The two differ only if the paper's settings are chosen, which are slower.
             if entry_at_preset is not entry:
-                _show_expected_time(stored, entry, settings)
-    if is_pressed:
-        segments = segment_recipe(segment_run, stored.roles) if segment_run else None
-        start_training(stored, entry.name, **settings, segments=segments)
+                _show_expected_time(stored)
 
 
-def start_training(
-    stored: StoredDataset, model_name: str, with_baselines: bool = False, **settings: Any
-) -> None:
-    """Queue a model, and its paper's baselines if they are wanted, and rerun the page."""
+def _start_training(dataset_id: str) -> None:
+    workspace = cache.workspace()
+    stored = workspace.dataset(dataset_id)
     check_has_features(stored.roles)
-    submit_jobs(*train_requests(stored, model_name, with_baselines, **settings))
-    st.rerun()
+    request = _read_request(stored)
+    if segment_run_id := st.session_state.get(_segments_key(stored)):
+        segment_run = open_segment_run(workspace, segment_run_id)
+        request = request.replace(segments=segment_recipe(segment_run, stored.roles))
+    submit_jobs(request)
+
+
+def _read_request(stored: StoredDataset) -> TrainRequest:
+    """Return the request that the form describes, without segments.
+
+    A widget that does not apply to the model may still hold a value, which is ignored.
+    """
+    form = st.session_state
+    entry = MODELS[form["model"]]
+    preset = _chosen_preset(entry)
+    entry_at_preset = entry.for_preset(preset)
+    learner = entry_at_preset.learner
+    settings: dict[str, Any] = {
+        "preset": preset,
+        "optimizer": form.get(_optimizer_key(entry_at_preset), entry_at_preset.optimizer),
+        "budget": form.get(_budget_key(entry_at_preset), _default_budget(entry_at_preset)),
+        "trials": form["trials"],
+        "seed": form["seed"],
+        "balance": form["balance"],
+    }
+    if entry.selection is None and form.get("select-columns"):
+        settings["selection"] = SelectionRecipe()
+    if _can_read_orders(stored, entry):
+        settings["read_orders"] = form.get("read-orders", True)
+    if learner.step_name == EPOCH:
+        settings["epochs"] = form.get("epochs")
+    if "time_steps" in learner.fixed_settings:
+        settings["time_steps"] = form.get("time-steps")
+    (request,) = train_requests(stored, entry.name, with_baselines=False, **settings)
+    return request
+
+
+def _chosen_preset(entry: ModelEntry) -> Preset:
+    if entry.paper_preset is not None and st.session_state.get("published"):
+        return "paper"
+    return "quick"
+
+
+def _can_read_orders(stored: StoredDataset, entry: ModelEntry) -> bool:
+    return entry.learner.reads_orders and bool(stored.roles.order_column_names)
+
+
+def _default_budget(entry: ModelEntry) -> int | None:
+    return None if math.isinf(entry.budget) else int(entry.budget)
+
+
+def _optimizer_key(entry: ModelEntry) -> str:
+    return f"optimizer-{entry.optimizer}"
+
+
+def _budget_key(entry: ModelEntry) -> str:
+    return f"budget-{entry.budget}"
+
+
+def _segments_key(stored: StoredDataset) -> str:
+    return f"segments-as-column-{stored.id}"
 
 
 def _pick_entry(picker_place: Container, expert_place: Container) -> ModelEntry:
@@ -97,12 +158,11 @@ def _pick_entry(picker_place: Container, expert_place: Container) -> ModelEntry:
     return MODELS[picked_name]
 
 
-def _switches(stored: StoredDataset, entry: ModelEntry) -> dict[str, Any]:
+def _switches(stored: StoredDataset, entry: ModelEntry) -> None:
     """Show those switches that apply to the model."""
-    settings: dict[str, Any] = {"selection": None, "preset": "quick", "read_orders": True}
     # A model with a feature selection of its own cannot be given another.
     if entry.selection is None:
-        selects_columns = st.toggle(
+        st.toggle(
             "Keep only the columns that earn their place",
             help=(
                 "Archimedes feature selection, in up to half of the budget. Simpler, and often a "
@@ -111,19 +171,15 @@ def _switches(stored: StoredDataset, entry: ModelEntry) -> dict[str, Any]:
             key="select-columns",
             persist_state="session",
         )
-        if selects_columns:
-            settings["selection"] = SelectionRecipe()
     if entry.paper_preset is not None:
-        uses_published_settings = st.toggle(
+        st.toggle(
             "Published settings",
             help="As the paper gives them. Slower, and seldom more accurate.",
             key="published",
             persist_state="session",
         )
-        if uses_published_settings:
-            settings["preset"] = "paper"
-    if entry.learner.reads_orders and stored.roles.order_column_names:
-        settings["read_orders"] = st.toggle(
+    if _can_read_orders(stored, entry):
+        st.toggle(
             "Read each customer's orders",
             value=True,
             help=(
@@ -133,10 +189,9 @@ def _switches(stored: StoredDataset, entry: ModelEntry) -> dict[str, Any]:
             key="read-orders",
             persist_state="session",
         )
-    return settings
 
 
-def _expert_settings(entry: ModelEntry) -> dict[str, Any]:
+def _expert_settings(entry: ModelEntry) -> None:
     """Show the settings that few analysts need, beside the ranges that the search tries."""
     learner = entry.learner
     left, right = st.columns(2)
@@ -145,23 +200,24 @@ def _expert_settings(entry: ModelEntry) -> dict[str, Any]:
         table = pd.DataFrame(ranges, columns=["Tuned setting", "Range"])
         right.table(table, hide_index=True, border="horizontal")
     first, second = left.columns(2)
-    settings: dict[str, Any] = {}
-    settings["trials"] = first.number_input(
+    first.number_input(
         "Candidates to try",
         min_value=1,
         max_value=100_000,
         value=None,
         placeholder="As many as help",
         help="The budget still applies.",
+        key="trials",
     )
-    settings["seed"] = second.number_input(
+    second.number_input(
         "Seed",
         min_value=0,
         max_value=MAX_SEED,
         value=0,
         help="The same seed and candidates give the same model.",
+        key="seed",
     )
-    settings["balance"] = first.selectbox(
+    first.selectbox(
         "Balance the outcomes",
         [None, *BALANCING_LABELS],
         format_func=lambda name: BALANCING_LABELS[name] if name else "No",
@@ -169,69 +225,70 @@ def _expert_settings(entry: ModelEntry) -> dict[str, Any]:
             "In training rows only. Probabilities are then put back to the file's rate. It seldom "
             "raises AUC."
         ),
+        key="balance",
     )
     if learner.step_name == EPOCH:
-        settings["epochs"] = second.number_input(
+        second.number_input(
             "Most epochs",
             min_value=1,
             max_value=10_000,
             value=None,
             placeholder=str(learner.fixed_settings.get("steps", "Its own")),
+            key="epochs",
         )
     if "time_steps" in learner.fixed_settings:
-        settings["time_steps"] = first.number_input(
+        first.number_input(
             "Time steps",
             min_value=0,
             max_value=1000,
             value=None,
             placeholder=str(learner.fixed_settings["time_steps"]),
             help="The columns are read in so many steps. With 0, each step has one column.",
+            key="time-steps",
         )
-    return settings
 
 
-def _search_settings(entry: ModelEntry) -> dict[str, Any]:
+def _search_settings(entry: ModelEntry) -> None:
     """Show the choice of optimizer and the time budget.
 
     Each widget's key includes the model's default value. So the widget resets for a model with
     another default, and a change is remembered for all models with the same one.
     """
     summaries = [f"**{optimizer.label}.** {optimizer.summary}" for optimizer in OPTIMIZERS.values()]
-    optimizer_name = select_by_label(
+    select_by_label(
         "Tuning",
         {name: optimizer.label for name, optimizer in OPTIMIZERS.items()},
         entry.optimizer,
-        key=f"optimizer-{entry.optimizer}",
+        key=_optimizer_key(entry),
         help="\n\n".join(summaries),
         disabled=not entry.learner.space,
         persist_state="session",
     )
-    budget = st.number_input(
+    st.number_input(
         "Time budget in seconds",
         min_value=10,
         max_value=_SECONDS_IN_A_DAY,
-        value=None if math.isinf(entry.budget) else int(entry.budget),
+        value=_default_budget(entry),
         step=10,
         help="For the whole run. A search that stops gaining ends sooner.",
         placeholder="No limit",
-        key=f"budget-{entry.budget}",
+        key=_budget_key(entry),
         persist_state="session",
     )
-    return {"optimizer": optimizer_name, "budget": budget}
 
 
-def _pick_segment_run(stored: StoredDataset) -> SegmentRun | None:
+def _pick_segment_run(stored: StoredDataset) -> None:
     """Show the choice of a segmentation to give to the model as one more column."""
     runs = {run.id: run for run in cache.workspace().runs(stored.id) if isinstance(run, SegmentRun)}
     run_labels = {run.id: f"{run.name} ({run.k})" for run in runs.values()}
-    run_id = select_by_label(
+    select_by_label(
         "Segments as a column",
         unique_labels({"": "Not used"} | run_labels),
         selected="",
         disabled=not runs,
         help="The segments are found again from training rows alone, so the test stays fair.",
+        key=_segments_key(stored),
     )
-    return runs.get(run_id)
 
 
 def _show_notes(entry: ModelEntry) -> None:
@@ -242,7 +299,6 @@ def _show_notes(entry: ModelEntry) -> None:
         st.caption(escape_markdown(note))
 
 
-def _show_expected_time(stored: StoredDataset, entry: ModelEntry, settings: dict[str, Any]) -> None:
-    (request,) = train_requests(stored, entry.name, with_baselines=False, **settings)
-    duration = format_rough_duration(cache.expected_seconds(request))
+def _show_expected_time(stored: StoredDataset) -> None:
+    duration = format_rough_duration(cache.expected_seconds(_read_request(stored)))
     st.info(f"With the published settings this takes {duration} here.", icon=":material/schedule:")

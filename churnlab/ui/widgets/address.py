@@ -50,7 +50,12 @@ def remembered_choice(parameter: str, choice_key: str, options: Collection[str])
 
 
 def choice_box(
-    place: Container, parameter: str, choice_key: str, labels: Mapping[str, str], **options: Any
+    place: Container,
+    parameter: str,
+    choice_key: str,
+    labels: Mapping[str, str],
+    label: str = "",
+    **options: Any,
 ) -> str:
     """Show a toolbar's select box whose choice survives a change of page and a reload.
 
@@ -59,11 +64,13 @@ def choice_box(
     place : Container
         Where the box goes.
     parameter : str
-        The choice's name in the address. With a capital, it is also the box's hidden label.
+        The choice's name in the address.
     choice_key : str
         The session key under which the choice is kept.
     labels : mapping of str to str
         A distinct label for each ID. The first is shown until another is picked.
+    label : str, optional
+        The box's label for screen readers. The default is `parameter`, with a capital.
     **options
         Further arguments of `st.selectbox`, such as `width` and `icon`.
 
@@ -80,7 +87,7 @@ def choice_box(
     if choice is None:
         choice = next(iter(labels))
     place.selectbox(
-        parameter.capitalize(),
+        label or parameter.capitalize(),
         labels,
         format_func=labels.get,
         label_visibility="collapsed",

@@ -12,6 +12,7 @@ from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.files.export import PLAIN_CSV, CsvDialect, to_csv, to_excel
 from churnlab.ui import cache
 from churnlab.ui.widgets.dataset_picker import _DATASET_KEY
+from churnlab.ui.widgets.latest_download import DownloadButton, latest_content
 from churnlab.workspace.store import Workspace
 
 _MAX_FILE_STEM_LENGTH = 80
@@ -49,10 +50,11 @@ def file_button(
     underscores. `options` go to `st.download_button`.
     """
     stem = re.sub(r"[^\w]+", "-", name.lower()).strip("-")[:_MAX_FILE_STEM_LENGTH]
+    button = DownloadButton(options.get("key"), f"{stem}.{suffix}", label)
     st.download_button(
         label,
-        data=content,
-        file_name=f"{stem}.{suffix}",
+        data=latest_content(button, content),
+        file_name=button.file_name,
         icon=":material/download:",
         on_click="ignore",
         **options,

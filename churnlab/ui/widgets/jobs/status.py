@@ -9,6 +9,7 @@ import streamlit as st
 from churnlab.text import format_duration
 from churnlab.ui import cache
 from churnlab.ui.widgets.errors import error_boundary, safe_callback, show_error
+from churnlab.ui.widgets.latest_download import explain_withheld_download
 from churnlab.ui.widgets.layout import Container, link_to_page, page_path
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.training.requests import request_title
@@ -37,6 +38,7 @@ def show_status_line() -> None:
 def _refresh_status_line(fingerprint_when_drawn: list[tuple[int, bool]]) -> None:
     """Draw the line. Streamlit repeats this call, with the same argument, every second."""
     with error_boundary():
+        explain_withheld_download()
         queue = cache.workspace().jobs
         if queue.fingerprint() != fingerprint_when_drawn:
             # A job has ended, or another browser tab has started one, so the page may be stale.
