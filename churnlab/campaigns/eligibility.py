@@ -1,12 +1,17 @@
 """Who is eligible for a campaign, and how many customers are left off for each reason."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
 
-from churnlab.campaigns.status import ContactStatus, CustomerStatuses
+from churnlab.campaigns.status import (
+    ContactStatus,
+    CustomerFacts,
+    CustomerStatuses,
+    customer_statuses,
+)
 from churnlab.record import Array
 from churnlab.text import quote_names
 
@@ -18,6 +23,7 @@ _OPTED_OUT_IN = "opted out in "
 _DO_NOT_CONTACT = "on a do-not-contact list"
 _OPEN_CONTROLS = "in an open control group"
 _OPEN_CONTACTS = "on the list of an open campaign"
+_RESTING = "resting after a campaign"
 _OUTSIDE_FILTERS = "outside the filter"
 
 
@@ -27,7 +33,7 @@ class ExclusionCounts:
 
     Attributes
     ----------
-    inactive, not_started, without_id, do_not_contact, open_controls, open_contacts
+    inactive, not_started, without_id, do_not_contact, open_controls, open_contacts, resting
         The customers with that `ContactStatus`. The lapsed count as inactive.
     opted_out
         The customers who have opted out, by the first column that says so.
@@ -42,6 +48,7 @@ class ExclusionCounts:
     do_not_contact: int = 0
     open_controls: int = 0
     open_contacts: int = 0
+    resting: int = 0
     outside_filters: int = 0
 
     def to_stored(self, inactive_label: str) -> dict[str, int]:
@@ -57,6 +64,7 @@ class ExclusionCounts:
             (_DO_NOT_CONTACT, self.do_not_contact),
             (_OPEN_CONTROLS, self.open_controls),
             (_OPEN_CONTACTS, self.open_contacts),
+            (_RESTING, self.resting),
             (_OUTSIDE_FILTERS, self.outside_filters),
         ]
         stored: dict[str, int] = {}
@@ -83,6 +91,7 @@ class ExclusionCounts:
             do_not_contact=unread.pop(_DO_NOT_CONTACT, 0),
             open_controls=unread.pop(_OPEN_CONTROLS, 0),
             open_contacts=unread.pop(_OPEN_CONTACTS, 0),
+            resting=unread.pop(_RESTING, 0),
             outside_filters=unread.pop(_OUTSIDE_FILTERS, 0),
             # The one label that remains is the dataset's own word for its inactive customers.
             inactive=sum(unread.values()),
@@ -126,12 +135,23 @@ def find_eligible(statuses: CustomerStatuses, rows: pd.Index, passes_filters: Ar
         Its `is_eligible` is in the order of `rows`.
     """
     codes = statuses.codes[rows]
+    is_active = codes == ContactStatus.ACTIVE
+    outside_filters = int((is_active & ~passes_filters).sum())
+    return Eligibility(
+        is_eligible=is_active & passes_filters,
+        lapsed_rows=rows[(codes == ContactStatus.LAPSED) & passes_filters],
+        exclusions=replace(count_barred(statuses, rows), outside_filters=outside_filters),
+    )
+
+
+def count_barred(statuses: CustomerStatuses, rows: pd.Index) -> ExclusionCounts:
+    """Count the barred customers among these file rows, each for their first reason."""
+    codes = statuses.codes[rows]
 
     def count(status: ContactStatus) -> int:
         return int((codes == status).sum())
 
-    is_active = codes == ContactStatus.ACTIVE
-    exclusions = ExclusionCounts(
+    return ExclusionCounts(
         inactive=count(ContactStatus.INACTIVE) + count(ContactStatus.LAPSED),
         not_started=count(ContactStatus.NOT_STARTED),
         without_id=count(ContactStatus.WITHOUT_ID),
@@ -139,13 +159,23 @@ def find_eligible(statuses: CustomerStatuses, rows: pd.Index, passes_filters: Ar
         do_not_contact=count(ContactStatus.DO_NOT_CONTACT),
         open_controls=count(ContactStatus.OPEN_CONTROL),
         open_contacts=count(ContactStatus.OPEN_CONTACT),
-        outside_filters=int((is_active & ~passes_filters).sum()),
+        resting=count(ContactStatus.RESTING),
     )
-    return Eligibility(
-        is_eligible=is_active & passes_filters,
-        lapsed_rows=rows[(codes == ContactStatus.LAPSED) & passes_filters],
-        exclusions=exclusions,
-    )
+
+
+def count_opt_outs(
+    facts: CustomerFacts, not_opt_outs: Collection[str], rows: pd.Index
+) -> dict[str, int]:
+    """For each opt-out column, how many of these customers it keeps off a plan, or would if obeyed.
+
+    For a column that is obeyed, that is its count in `ExclusionCounts`.
+    """
+    counts = {}
+    for column in facts.opt_outs:
+        other_ignored = [ignored for ignored in not_opt_outs if ignored != column]
+        statuses = customer_statuses(facts, other_ignored)
+        counts[column] = count_barred(statuses, rows).opted_out[column]
+    return counts
 
 
 def _count_by_column(opt_outs: Mapping[str, Array], rows: pd.Index) -> dict[str, int]:

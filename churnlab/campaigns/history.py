@@ -7,20 +7,24 @@ overrules the outcomes in files whose as-of day is no later than its own.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from churnlab.campaigns.opt_outs import find_opt_outs
+from churnlab.campaigns.suppression import BY_ROW, customer_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import comparable_ids
 from churnlab.data.matching import NO_MATCH, look_up_ids
+from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import name_key
 from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.record import Array
+
+_WITH_OUTCOME = (Status.LEFT, Status.BOUGHT)
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,14 @@ class ReportedIds:
         For each opt-out column, the IDs of those who have opted out.
     as_of
         The day of the file, if it is known.
+    present
+        The IDs of all the customers in a file. A readout does not keep these.
     """
 
     had_outcome: pd.Series
     opted_out: dict[str, pd.Series]
     as_of: date | None = None
+    present: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
 
 
 @dataclass(frozen=True)
@@ -75,11 +82,23 @@ def ids_reported_by_file(dataset: Dataset, first: Dataset) -> ReportedIds:
         # The file may have been stored for a model of another outcome.
         with suppress(InputError):
             statuses = first.source.later_statuses(dataset, first)
-    had_outcome = np.isin(statuses, (Status.LEFT, Status.BOUGHT))
+    had_outcome = np.isin(statuses, _WITH_OUTCOME)
     opted_out = {
         column: _ids_of_rows(dataset, rows) for column, rows in find_opt_outs(dataset).items()
     }
-    return ReportedIds(_ids_of_rows(dataset, had_outcome), opted_out, dataset.as_of)
+    return ReportedIds(
+        had_outcome=_ids_of_rows(dataset, had_outcome),
+        opted_out=opted_out,
+        as_of=dataset.as_of,
+        present=_ids_of_rows(dataset, np.ones(dataset.row_count, dtype=bool)),
+    )
+
+
+def absent_ids(file: ReportedIds, earlier_files: Sequence[ReportedIds]) -> ReportedIds:
+    """Report as leavers the customers of earlier files whom a file of all today's ones lacks."""
+    known = pd.concat([earlier.present for earlier in earlier_files], ignore_index=True)
+    is_absent = look_up_ids(known, file.present) == NO_MATCH
+    return ReportedIds(known[is_absent], opted_out={}, as_of=file.as_of)
 
 
 def match_reported_ids(dataset: Dataset, reported: ReportedIds) -> ReportedRows:
@@ -92,25 +111,29 @@ def match_reported_ids(dataset: Dataset, reported: ReportedIds) -> ReportedRows:
     return ReportedRows(had_outcome, opted_out)
 
 
-def inactive_rows(dataset: Dataset, statuses: Array, history: Sequence[ReportedRows]) -> Array:
-    """For each row, whether the customer has left, lapsed or bought.
+def known_statuses(
+    dataset: Dataset, file_statuses: Array, history: Sequence[ReportedRows], kind: OutcomeKind
+) -> Array:
+    """Each row's `Status`, counting the customer's other rows, other files and readouts.
 
     Parameters
     ----------
     dataset
         A customer file.
-    statuses
+    file_statuses
         Each row's `Status` in that file.
     history
         What the other files and the readouts report. It does not count for a purchase log, where
         only the log itself says who is silent today.
+    kind
+        Whether the outcome is a loss or a gain.
     """
-    inactive_in_file = (statuses != Status.ACTIVE) & (statuses != Status.NOT_STARTED)
-    is_inactive = _spread_to_customers(dataset, inactive_in_file)
-    if dataset.source.outcome_is_final:
-        for reported in history:
-            is_inactive = is_inactive | reported.had_outcome
-    return is_inactive
+    if not dataset.source.outcome_is_final:
+        return file_statuses
+    had_outcome = _spread_to_customers(dataset, np.isin(file_statuses, _WITH_OUTCOME))
+    for reported in history:
+        had_outcome = had_outcome | reported.had_outcome
+    return np.where(had_outcome, Status.LEFT if kind == "loss" else Status.BOUGHT, file_statuses)
 
 
 def opted_out_rows(dataset: Dataset, history: Sequence[ReportedRows]) -> dict[str, Array]:
@@ -146,10 +169,11 @@ def _ids_of_rows(dataset: Dataset, is_marked: Array) -> pd.Series:
 
 
 def _rows_with_ids(dataset: Dataset, ids: pd.Series) -> Array:
-    """For each row, whether its ID is one of these."""
-    if dataset.ids is None or ids.empty:
+    """For each row, whether its ID or, in a file without IDs, its number is one of these."""
+    if ids.empty:
         return np.zeros(dataset.row_count, dtype=bool)
-    return np.asarray(look_up_ids(dataset.ids, ids.reset_index(drop=True)) != NO_MATCH)
+    keys = customer_keys(dataset, BY_ROW) if dataset.ids is None else dataset.ids
+    return np.asarray(look_up_ids(keys, ids.reset_index(drop=True)) != NO_MATCH)
 
 
 def _spread_to_customers(dataset: Dataset, is_marked: Array) -> Array:

@@ -15,6 +15,7 @@ from churnlab.value.profit import DEFAULT_ACCEPTANCE, OfferTerms
 # The largest budget, cost or value that the analyst may enter.
 MAX_AMOUNT = 1e12
 MAX_CONTROL_SHARE = 0.5
+MAX_REST_DAYS = 3650
 _CURVE_POINTS = 200
 # In floating point, 100 * 0.29 is just under 29, and would be rounded down to 28 without this.
 _ROUNDING_TOLERANCE = 1e-9
@@ -39,6 +40,8 @@ class CampaignSettings(Record):
         The conditions that a customer must meet.
     not_opt_outs
         Columns that only look as if they recorded consent, and so bar nobody.
+    rest_days
+        For how many days after an earlier campaign its contacts stay off this one.
     """
 
     budget: float | None = Field(None, ge=0, le=MAX_AMOUNT)
@@ -48,6 +51,7 @@ class CampaignSettings(Record):
     control_share: float = Field(0.2, ge=0, le=MAX_CONTROL_SHARE)
     filters: tuple[CustomerFilter, ...] = ()
     not_opt_outs: tuple[str, ...] = ()
+    rest_days: int = Field(90, ge=0, le=MAX_REST_DAYS)
 
     def without_empty_filters(self) -> Self:
         """These settings without the filters that have a column but no condition yet."""
@@ -162,6 +166,45 @@ def select_contacts(
     return ContactSelection(chosen, _forecast(chosen, profits, terms, settings.control_share))
 
 
+def forecast_without(
+    forecast: CampaignForecast, contacts: pd.DataFrame, is_withdrawn: Array, terms: OfferTerms
+) -> CampaignForecast:
+    """Restate a stored list's forecast for the contacts who are still on it.
+
+    Parameters
+    ----------
+    forecast, terms
+        The forecast and the terms that the list was made with.
+    contacts
+        The contacts in its table of members.
+    is_withdrawn
+        For each contact, whether they have since come off the list.
+
+    Returns
+    -------
+    CampaignForecast
+        A readout compares the arms as they were drawn. So the effect that it can detect is the
+        same, and the effect that is expected shrinks with the offers that are not made.
+    """
+    remaining = contacts[~is_withdrawn]
+    offer_risk = _offer_risk(remaining, terms)
+    moved_in_window = _moved_in_window(offer_risk, remaining["probability"].to_numpy(), terms)
+    return forecast.replace(
+        contacts=len(remaining),
+        cost=terms.max_cost(len(remaining)),
+        profit=remaining["profit"].sum(),
+        moved=float(terms.acceptance * terms.persuadable_chance(offer_risk).sum()),
+        break_even=terms.break_even_acceptance(offer_risk, member_worth(remaining)),
+        effect=moved_in_window / len(contacts),
+    )
+
+
+def member_worth(members: pd.DataFrame) -> Array:
+    """What keeping or winning each member of a stored campaign is worth."""
+    # Campaigns from before workspace format 9 valued a kept customer at their lifetime value.
+    return np.asarray(members["worth" if "worth" in members else "value"])
+
+
 def budget_reach(settings: CampaignSettings, terms: OfferTerms, eligible_count: int) -> float:
     """The share of the eligible customers that the budget reaches, counting the controls.
 
@@ -190,6 +233,25 @@ def _control_count(chosen_count: Array | int, control_share: float) -> Array:
     return np.floor(np.multiply(chosen_count, control_share) + _ROUNDING_TOLERANCE).astype(int)
 
 
+def _offer_risk(contacts: pd.DataFrame, terms: OfferTerms) -> Array:
+    """Each stored contact's chance of the outcome while the offer holds.
+
+    For a loss, it follows from the stored profit, which is linear in it.
+    """
+    if not terms.loss:
+        return np.asarray(contacts["probability"])
+    worth = member_worth(contacts)
+    if_staying = terms.expected_profit(np.zeros(len(contacts)), worth)
+    if_leaving = terms.expected_profit(np.ones(len(contacts)), worth)
+    return np.asarray((contacts["profit"] - if_staying) / (if_leaving - if_staying))
+
+
+def _moved_in_window(offer_risk: Array, probability: Array, terms: OfferTerms) -> float:
+    """How many are kept or won who would have had the outcome within the window of a readout."""
+    risk_in_window = np.minimum(offer_risk, probability)
+    return float(terms.acceptance * terms.persuadable_chance(risk_in_window).sum())
+
+
 def _forecast(
     chosen: pd.DataFrame, profits: Array, terms: OfferTerms, control_share: float
 ) -> CampaignForecast:
@@ -198,9 +260,7 @@ def _forecast(
     control_count = len(chosen) - len(contacts)
     offer_risk = contacts["offer_risk"].to_numpy()
 
-    # A readout sees only those who would have had the outcome within the window.
-    risk_in_window = np.minimum(offer_risk, contacts["probability"].to_numpy())
-    moved_in_window = terms.acceptance * terms.persuadable_chance(risk_in_window).sum()
+    moved_in_window = _moved_in_window(offer_risk, contacts["probability"].to_numpy(), terms)
     detectable = None
     if control_count:
         detectable = detectable_effect(chosen["probability"].mean(), len(contacts), control_count)

@@ -1,7 +1,7 @@
 """Each customer's status: whether they may be put on a contact list and, if not, why.
 
 `customer_statuses` is the one place where a customer is barred from a list. Plans, their counts,
-the win-back list and the download of a stored list all read its result.
+the win-back list, stored lists and every other download of customers all read its result.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -17,8 +17,8 @@ from churnlab.record import Array
 class ContactStatus(IntEnum):
     """Where a customer stands for a campaign. Only an ACTIVE customer may be on a contact list.
 
-    `data.status.Status` is what the customer's own file says. This status adds everything else
-    that is known about them.
+    `data.status.Status` says whether they are still a customer. This status adds everything else
+    that bars them.
 
     Attributes
     ----------
@@ -42,6 +42,8 @@ class ContactStatus(IntEnum):
     OPEN_CONTACT
         The customer is on the list of such a campaign. A second offer would count towards the
         first one's readout.
+    RESTING
+        The customer was a contact of a campaign that ended a short while ago.
     """
 
     ACTIVE = 0
@@ -53,6 +55,12 @@ class ContactStatus(IntEnum):
     DO_NOT_CONTACT = 6
     OPEN_CONTROL = 7
     OPEN_CONTACT = 8
+    RESTING = 9
+
+    @property
+    def label(self) -> str:
+        """The status as the `score` command spells it, such as "opted out"."""
+        return self.name.lower().replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -61,10 +69,8 @@ class CustomerFacts:
 
     Attributes
     ----------
-    file_statuses
-        Each row's `Status`, as the customer file gives it.
-    is_inactive
-        Whether the customer has left, lapsed or bought, according to this file or another.
+    statuses
+        Each row's `Status`, according to this file, the dataset's other files and its readouts.
     lacks_id
         Whether the row's ID is empty.
     opt_outs
@@ -73,15 +79,17 @@ class CustomerFacts:
         Whether any do-not-contact list names the customer.
     is_open_control, is_open_contact
         Whether the customer is a control, or a contact, of an open campaign.
+    is_resting
+        Whether the customer was a contact of a campaign whose time of rest is not over.
     """
 
-    file_statuses: Array
-    is_inactive: Array | bool = False
+    statuses: Array
     lacks_id: Array | bool = False
     opt_outs: Mapping[str, Array] = field(default_factory=dict)
     on_do_not_contact_list: Array | bool = False
     is_open_control: Array | bool = False
     is_open_contact: Array | bool = False
+    is_resting: Array | bool = False
 
 
 @dataclass(frozen=True)
@@ -92,11 +100,15 @@ class CustomerStatuses:
     ----------
     codes
         Each row's `ContactStatus`.
+    bars
+        The `ContactStatus` that each row would have if the customer were active. It says why a
+        lapsed customer may not be won back.
     opt_outs
         For each opt-out column that is obeyed, whether the customer has opted out in it.
     """
 
     codes: Array
+    bars: Array
     opt_outs: Mapping[str, Array]
 
     @property
@@ -121,31 +133,32 @@ def customer_statuses(facts: CustomerFacts, not_opt_outs: Collection[str] = ()) 
         A customer who is barred for several reasons gets the first, in the order of
         `ContactStatus`.
     """
-    row_count = len(facts.file_statuses)
+    row_count = len(facts.statuses)
     opt_outs = {
         column: rows for column, rows in facts.opt_outs.items() if column not in not_opt_outs
     }
-    bars = [
-        (ContactStatus.NOT_STARTED, facts.file_statuses == Status.NOT_STARTED),
+    bars = _first_that_applies(
+        (ContactStatus.NOT_STARTED, facts.statuses == Status.NOT_STARTED),
         (ContactStatus.WITHOUT_ID, facts.lacks_id),
         (ContactStatus.OPTED_OUT, _any_of(opt_outs.values(), row_count)),
         (ContactStatus.DO_NOT_CONTACT, facts.on_do_not_contact_list),
         (ContactStatus.OPEN_CONTROL, facts.is_open_control),
         (ContactStatus.OPEN_CONTACT, facts.is_open_contact),
-    ]
-    has_a_bar = _any_of((applies for _, applies in bars), row_count)
-    may_be_won_back = (facts.file_statuses == Status.LAPSED) & ~has_a_bar
-    rules = [
-        (ContactStatus.LAPSED, may_be_won_back),
-        (ContactStatus.INACTIVE, facts.is_inactive),
-        *bars,
-    ]
-    codes = np.select(
-        [applies for _, applies in rules],
-        [status for status, _ in rules],
-        default=ContactStatus.ACTIVE,
+        (ContactStatus.RESTING, facts.is_resting),
     )
-    return CustomerStatuses(codes, opt_outs)
+    is_inactive = np.isin(facts.statuses, (Status.LEFT, Status.LAPSED, Status.BOUGHT))
+    may_be_won_back = (facts.statuses == Status.LAPSED) & (bars == ContactStatus.ACTIVE)
+    codes = np.select(
+        [may_be_won_back, is_inactive], [ContactStatus.LAPSED, ContactStatus.INACTIVE], default=bars
+    )
+    return CustomerStatuses(codes, bars, opt_outs)
+
+
+def _first_that_applies(*rules: tuple[ContactStatus, Array | bool]) -> Array:
+    """For each row, the status of the first rule that applies to it, or else ACTIVE."""
+    conditions = [applies for _, applies in rules]
+    statuses = [status for status, _ in rules]
+    return np.select(conditions, statuses, default=ContactStatus.ACTIVE)
 
 
 def _any_of(conditions: Iterable[Array | bool], row_count: int) -> Array:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from churnlab.campaigns.history import (
     ReportedIds,
-    inactive_rows,
+    known_statuses,
     match_reported_ids,
     opted_out_rows,
 )
@@ -24,7 +24,9 @@ def test_a_customer_is_inactive_if_any_of_their_rows_or_any_other_file_says_so()
     statuses[4] = Status.NOT_STARTED
     history = [match_reported_ids(dataset, ReportedIds(ids("b", "z"), opted_out={}))]
     # Rows without an ID are different customers, so the last one stays active.
-    assert inactive_rows(dataset, statuses, history).nonzero()[0].tolist() == [0, 1, 2, 5]
+    known = known_statuses(dataset, statuses, history, "loss")
+    assert np.flatnonzero(known == Status.LEFT).tolist() == [0, 1, 2, 5]
+    assert known[4] == Status.NOT_STARTED
 
 
 def test_opt_outs_add_up_over_files_under_the_first_spelling_of_their_column():

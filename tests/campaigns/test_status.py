@@ -26,11 +26,11 @@ def test_nobody_is_barred_where_nothing_is_known():
 @pytest.mark.parametrize(
     ("fact", "status"),
     [
-        ("is_inactive", ContactStatus.INACTIVE),
         ("lacks_id", ContactStatus.WITHOUT_ID),
         ("on_do_not_contact_list", ContactStatus.DO_NOT_CONTACT),
         ("is_open_control", ContactStatus.OPEN_CONTROL),
         ("is_open_contact", ContactStatus.OPEN_CONTACT),
+        ("is_resting", ContactStatus.RESTING),
     ],
 )
 def test_each_fact_bars_by_itself(fact, status):
@@ -41,13 +41,13 @@ def test_each_fact_bars_by_itself(fact, status):
 
 def test_of_several_reasons_the_first_counts():
     facts = CustomerFacts(
-        file_statuses=np.array([Status.NOT_STARTED] * 2 + [Status.ACTIVE] * 6),
-        is_inactive=flags("x......."),
+        statuses=np.array([Status.LEFT, Status.NOT_STARTED] + [Status.ACTIVE] * 6),
         lacks_id=flags("xxx....."),
         opt_outs={"Opt out": flags("xxxx....")},
         on_do_not_contact_list=flags("xxxxx..."),
         is_open_control=flags("xxxxxx.."),
         is_open_contact=flags("xxxxxxx."),
+        is_resting=flags("xxxxxxx."),
     )
     assert customer_statuses(facts).codes.tolist() == [
         ContactStatus.INACTIVE,
@@ -69,8 +69,7 @@ def test_a_column_that_the_analyst_says_is_no_opt_out_bars_nobody():
 
 def test_a_lapsed_customer_may_be_won_back_unless_barred_or_filtered_out():
     facts = CustomerFacts(
-        file_statuses=np.full(4, Status.LAPSED),
-        is_inactive=flags("xxxx"),
+        statuses=np.full(4, Status.LAPSED),
         opt_outs={"Opt out": flags(".x..")},
         is_open_control=flags("..x."),
     )
@@ -82,8 +81,7 @@ def test_a_lapsed_customer_may_be_won_back_unless_barred_or_filtered_out():
 
 def test_each_customer_counts_once_by_the_row_that_stands_for_them():
     facts = CustomerFacts(
-        file_statuses=all_active(7),
-        is_inactive=flags("xx....."),
+        statuses=np.where(flags("xx....."), Status.LEFT, Status.ACTIVE),
         opt_outs={"Mail": flags(".xx...."), "Phone": flags("..xx...")},
         on_do_not_contact_list=flags("...xx.."),
     )
@@ -104,6 +102,7 @@ def test_the_counts_are_stored_under_fixed_labels_and_read_back():
         do_not_contact=5,
         open_controls=6,
         open_contacts=7,
+        resting=9,
         outside_filters=8,
     )
     stored = counts.to_stored("lapsed")
@@ -115,6 +114,7 @@ def test_the_counts_are_stored_under_fixed_labels_and_read_back():
         ("on a do-not-contact list", 5),
         ("in an open control group", 6),
         ("on the list of an open campaign", 7),
+        ("resting after a campaign", 9),
         ("outside the filter", 8),
     ]
     assert ExclusionCounts.from_stored(stored) == counts

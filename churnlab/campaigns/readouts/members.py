@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from churnlab.campaigns.plan import member_worth
 from churnlab.campaigns.readouts.answers import AbsentOutcome, check_both_arms_have_outcomes
 from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_arms, with_profit
 from churnlab.data.inference.outcome_values import UNLABELLED
@@ -74,8 +75,7 @@ def measure_campaign(
     labels, is_absent = _member_labels(members["key"], is_control, observed, absent_outcome, words)
     check_both_arms_have_outcomes(labels, is_control)
 
-    # Campaigns from before workspace format 9 valued a kept customer at their lifetime value.
-    values = members["worth" if "worth" in members else "value"].to_numpy()
+    values = member_worth(members)
     probability = members["probability"].to_numpy()
     effect = compare_arms(labels, is_control, terms.loss).replace(unfinished=observed.is_unfinished)
     effect = with_profit(effect, labels, is_control, values, terms, probability)

@@ -23,6 +23,8 @@ def headline(proposal: Proposal) -> str:
         profit = format_money(forecast.profit, currency)
         earnings_name = proposal.assumptions.earnings_name
         return f"Contact {customers} for at most {cost}, and expect {profit} of {earnings_name}"
+    if proposal.withdrawals:
+        return "Contact nobody: everyone has come off the list"
     if not forecast.eligible:
         return "Contact nobody: no customer is eligible"
     if forecast.profitable_count:
@@ -42,23 +44,54 @@ def detail(proposal: Proposal) -> str:
     """A paragraph on how many contacts would pay, who is left off and why, and the caveats."""
     forecast = proposal.forecast
     eligible = format_count(forecast.eligible, "eligible customer")
-    paying = f"A contact should pay for {forecast.profitable_count:,} of {eligible}"
-    if forecast.contacts + forecast.controls < forecast.profitable_count:
-        paying += ", and the budget does not reach them all"
-    sentences = [f"{paying}."]
+    paying = f"{forecast.profitable_count:,} of {eligible}"
+    is_limited = _drawn_contacts(proposal) + forecast.controls < forecast.profitable_count
+    if proposal.withdrawals is None:
+        paying = f"A contact should pay for {paying}"
+        limit = ", and the budget does not reach them all"
+        left_off = "Left off"
+    else:
+        paying = f"When the list was made, a contact was expected to pay for {paying}"
+        limit = ", and the budget did not reach them all"
+        left_off = "Left off then"
+    sentences = [f"{paying}{limit}." if is_limited else f"{paying}."]
     if proposal.left_off:
-        counts = [f"{count:,} {reason}" for reason, count in proposal.left_off.items()]
-        sentences.append(f"Left off: {', '.join(counts)}.")
+        sentences.append(f"{left_off}: {_list_counts(proposal.left_off)}.")
     if proposal.overlap:
         sentences.append(f"Also on an earlier list: {format_count(proposal.overlap, 'contact')}.")
     return " ".join([*sentences, *caveats(proposal)])
 
 
+def describe_withdrawals(proposal: Proposal) -> list[str]:
+    """The sentences, if any, on the contacts who have come off a stored list since it was made."""
+    withdrawals = proposal.withdrawals
+    if withdrawals is None or not withdrawals.count:
+        return []
+    drawn = format_count(withdrawals.drawn, "contact")
+    reasons = _list_counts(withdrawals.by_reason)
+    sentences = [
+        f"The list was made with {drawn}, and now has {withdrawals.remaining:,}.",
+        f"Taken off since: {reasons}.",
+    ]
+    if proposal.forecast.controls:
+        sentences.append("A readout still counts them, so that its comparison stays fair.")
+    return sentences
+
+
+def _list_counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+
+
+def _drawn_contacts(proposal: Proposal) -> int:
+    """The number of contacts in the plan, counting any who have come off its list since."""
+    return proposal.withdrawals.drawn if proposal.withdrawals else proposal.forecast.contacts
+
+
 def caveats(proposal: Proposal) -> list[str]:
     """The sentences, if any, that must go with the expected profit wherever it is quoted."""
+    sentences = describe_withdrawals(proposal)
     if not proposal.forecast.contacts:
-        return []
-    sentences = []
+        return sentences
     amount_source = proposal.assumptions.source
     # With `band_amounts`, the file has only bands of insurance premiums, and no real amounts.
     if amount_source and amount_source.band_amounts:
@@ -139,17 +172,19 @@ def describe_power(proposal: Proposal) -> str:
     if proposal.window:
         rate += f" over {proposal.window.length_text}"
     contacts = format_count(forecast.contacts, "contact")
-    controls = format_count(forecast.controls, "control")
+    groups = f"{contacts} against {format_count(forecast.controls, 'control')}"
+    if forecast.contacts < _drawn_contacts(proposal):
+        groups = "the two groups, compared as they were drawn,"
     detectable = format_points(forecast.detectable).lstrip("+")
     expected = format_points(forecast.effect).lstrip("+")
     comparison = (
-        f"{contacts} against {controls} can detect a change of {detectable} points in the {rate}, "
+        f"{groups} can detect a change of {detectable} points in the {rate}, "
         f"and the plan expects {expected}."
     )
     if forecast.effect >= forecast.detectable:
         return f"The test is large enough: {comparison}"
     return (
-        f"The readout may well be “too early to tell”: {comparison} "
+        f"The readout may well find no clear effect: {comparison} "
         "More customers or more controls would help."
     )
 

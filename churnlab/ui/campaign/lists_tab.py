@@ -17,6 +17,7 @@ from churnlab.ui.widgets.controls import autosave, rename_or_delete
 from churnlab.ui.widgets.errors import safe_callback, warn_of_damage
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
+from churnlab.workflows.campaigns.contact_list import current_campaign
 from churnlab.workflows.campaigns.readouts import (
     files_stored_since,
     read_out_campaign,
@@ -39,6 +40,8 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
     with toolbar:
         _rename_or_delete(campaign)
 
+    dataset = cache.campaign_dataset(campaign)
+    campaign = current_campaign(cache.workspace(), campaign, dataset)
     if campaign.latest_readout:
         _show_readouts(campaign, campaign.latest_readout)
     else:
@@ -47,7 +50,6 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
         _readout_upload(campaign)
         _release_control(campaign)
 
-    dataset = cache.campaign_dataset(campaign)
     st.subheader("The list", anchor=False)
     show_list_downloads(campaign, dataset, preview=True)
 

@@ -22,11 +22,11 @@ from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key
 from churnlab.workflows.campaigns.audience import Audience, load_segments
 from churnlab.workflows.campaigns.contact_list import (
     CampaignPlan,
+    current_campaign,
     lapsed_list,
     make_campaign,
     plan_or_find_campaign,
 )
-from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workspace.records.campaigns import Campaign, Proposal
 from churnlab.workspace.records.datasets import StoredDataset
 
@@ -51,6 +51,8 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 
     with headline_area:
         plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
+        if campaign:
+            campaign = current_campaign(audience.workspace, campaign, audience.customers.dataset)
         proposal = campaign.proposal if campaign else plan.proposal
         headline(campaign_words.headline(proposal), campaign_words.detail(proposal))
         if campaign is None:
@@ -121,7 +123,7 @@ def _show_open_campaigns(plan: CampaignPlan) -> None:
     Otherwise a list that was made as a trial, and never sent, would block the best customers.
     """
     customers = plan.audience.customers
-    loader = FactLoader.for_customers(customers)
+    loader = customers.fact_loader
     dataset_names = {dataset.id: dataset.name for dataset in cache.workspace().datasets()}
     for campaign in plan.other_campaigns:
         if not (campaign.is_open and loader.member_rows([campaign], controls=False).any()):

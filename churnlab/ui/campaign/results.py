@@ -11,13 +11,12 @@ from churnlab.data.files.export import MAX_EXCEL_ROWS
 from churnlab.data.outcome import OutcomeWords
 from churnlab.data.schema import Role
 from churnlab.report.wording import readout_words
-from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.controls import column_labels
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.text import headline, key_figures_with_notes
-from churnlab.workflows.campaigns.contact_list import campaign_list, withdrawn_contacts
+from churnlab.workflows.campaigns.contact_list import campaign_list
 from churnlab.workspace.records.campaigns import Campaign, Readout
 
 _PREVIEW_ROWS = 200
@@ -96,12 +95,6 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
                     type="tertiary",
                 )
 
-        withdrawn_count = len(withdrawn_contacts(workspace, campaign, dataset))
-        if withdrawn_count:
-            st.caption(
-                "Since opted out or barred, and no longer in the download: "
-                f"{format_count(withdrawn_count, 'contact')}."
-            )
         if preview:
             _show_preview(make_list())
 

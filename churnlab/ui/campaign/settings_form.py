@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from churnlab.campaigns.eligibility import count_opt_outs
 from churnlab.campaigns.filters import GROUP_COLUMN, SEGMENT_COLUMN, CustomerFilter
 from churnlab.campaigns.plan import MAX_AMOUNT, MAX_CONTROL_SHARE
 from churnlab.data.origin import ReadOptions
@@ -20,7 +21,6 @@ from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.value.profit import OfferTerms
 from churnlab.workflows.campaigns.audience import Audience
-from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.records.datasets import StoredDataset
@@ -118,8 +118,9 @@ def opt_out_checkboxes(stored: StoredDataset, customers: ScoredCustomers) -> Non
             columns.append(column)
         save_settings(stored, not_opt_outs=columns)
 
-    for column, has_opted_out in FactLoader.for_customers(customers).opt_outs().items():
-        count = format_count(has_opted_out[customers.dataset.latest_rows].sum(), "customer")
+    rows = pd.Index(customers.dataset.latest_rows)
+    for column, customer_count in count_opt_outs(customers.contact_facts(), ignored, rows).items():
+        count = format_count(customer_count, "customer")
         st.checkbox(
             escape_markdown(f"“{column}” records who has said no ({count})"),
             **autosave(f"obey-{column}", column not in ignored, partial(save_tick, column)),

@@ -5,7 +5,6 @@ barred from a list is in `churnlab.campaigns.status`.
 
 contact_list    plans a campaign, stores it, and hands out its lists
 audience        gathers the scored customers with their value and segment
-customer_facts  loads what the workspace knows about each customer, such as opt-outs
 do_not_contact  stores an uploaded do-not-contact list
 readouts        reads out a stored campaign from a later file
 ab_tests        reads out a test that was run elsewhere

@@ -12,7 +12,6 @@ from churnlab.errors import InputError
 from churnlab.models.valuation.customer_values import map_at_same_cutoffs
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.valuation import Valuation
-from churnlab.workflows.campaigns.customer_facts import FactLoader
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.later_performance import later_performance
 from churnlab.workflows.scoring.segments import current_segment_run, segment_titles
@@ -105,7 +104,6 @@ def warm_caches(customers: ScoredCustomers) -> None:
     load_segments(customers)
     # An error is raised again, and shown, on the page that needs the result.
     with suppress(InputError):
-        campaigns = customers.workspace.campaigns.all()
         for scored in (customers, customers.model.training_customers):
-            FactLoader.for_customers(scored).all_facts(scored.statuses, campaigns)
+            scored.contact_facts()
         later_performance(customers)

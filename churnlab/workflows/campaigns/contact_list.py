@@ -10,30 +10,37 @@ Who is barred from a list is decided by `campaigns.status.customer_statuses`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from churnlab.campaigns.backtest import backtest_plan, filters_for_test_rows
-from churnlab.campaigns.eligibility import find_eligible
+from churnlab.campaigns.eligibility import count_barred, find_eligible
 from churnlab.campaigns.filters import apply_filters
 from churnlab.campaigns.list_tables import member_list, member_table, win_back_list
-from churnlab.campaigns.plan import CampaignSettings, budget_reach, select_contacts
-from churnlab.campaigns.status import customer_statuses
+from churnlab.campaigns.plan import (
+    CampaignSettings,
+    budget_reach,
+    forecast_without,
+    select_contacts,
+)
+from churnlab.campaigns.status import CustomerStatuses, customer_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
+from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.explain.top_reasons import REASONS_PER_CUSTOMER
 from churnlab.text import quote_names, unique_name
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
-from churnlab.workflows.campaigns.customer_facts import FactLoader
+from churnlab.workflows.scoring.customer_facts import FactLoader
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import ProgressCallback, top_reasons
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
 from churnlab.workspace.records.base import utc_now
-from churnlab.workspace.records.campaigns import Campaign, Proposal
+from churnlab.workspace.records.campaigns import Campaign, Proposal, Withdrawals
 from churnlab.workspace.store import Workspace
 
 
@@ -86,8 +93,8 @@ def plan_campaign(
     campaigns = [
         campaign for campaign in audience.workspace.campaigns.all() if campaign != ignoring
     ]
-    loader = FactLoader.for_customers(customers)
-    facts = loader.all_facts(customers.statuses, campaigns)
+    loader = customers.fact_loader
+    facts = loader.all_facts(customers.file_statuses, campaigns, settings.rest_days)
     statuses = customer_statuses(facts, settings.not_opt_outs)
     passes_filters = apply_filters(settings.filters, audience.filter_columns)
     everyone = valuation.value_map.customers
@@ -207,7 +214,7 @@ def campaign_list(
     columns: Sequence[str] = (),
     controls: bool = False,
 ) -> pd.DataFrame:
-    """A stored campaign's list for download, best first, without its `withdrawn_contacts`.
+    """A stored campaign's list for download, best first, without contacts who are barred by now.
 
     Parameters
     ----------
@@ -222,17 +229,55 @@ def campaign_list(
     """
     members = workspace.campaigns.table(campaign).set_index("row")
     arm = members[members["control"] == controls]
-    arm = arm.drop(withdrawn_contacts(workspace, campaign, dataset), errors="ignore")
+    if not controls:
+        arm = arm[~_statuses_for_list(workspace, campaign, dataset).is_barred[arm.index]]
     return _as_list(arm, campaign.proposal, dataset, columns, controls)
 
 
-def withdrawn_contacts(workspace: Workspace, campaign: Campaign, dataset: Dataset) -> pd.Index:
-    """The file rows of contacts who have since opted out, or been put on a do-not-contact list."""
-    members = workspace.campaigns.table(campaign)
-    facts = FactLoader.for_campaign(workspace, campaign, dataset).refusal_facts()
-    statuses = customer_statuses(facts, campaign.proposal.settings.not_opt_outs)
-    contact_rows = members["row"][~members["control"]]
-    return pd.Index(contact_rows[statuses.is_barred[contact_rows]])
+def current_campaign(
+    workspace: Workspace, campaign: Campaign, dataset: Dataset | None = None
+) -> Campaign:
+    """A stored campaign as it stands now, for anything that quotes its figures. Nothing is stored.
+
+    Parameters
+    ----------
+    workspace, campaign
+        The campaign as it is stored, and where.
+    dataset
+        The file that it was drawn from, if the caller has that open already.
+
+    Returns
+    -------
+    Campaign
+        Its proposal has `withdrawals`. Until there is a readout, its forecast is for the contacts
+        who are still in the `campaign_list`. After that, it is the plan that the readout tests.
+    """
+    proposal = campaign.proposal
+    dataset = dataset or open_campaign_dataset(workspace, campaign)
+    members = workspace.campaigns.table(campaign).set_index("row")
+    contacts = members[~members["control"]]
+    statuses = _statuses_for_list(workspace, campaign, dataset)
+    inactive_label = proposal.roles.required_outcome().words.already
+    by_reason = count_barred(statuses, contacts.index).to_stored(inactive_label)
+
+    forecast = proposal.forecast
+    if by_reason and not campaign.readouts:
+        is_withdrawn = statuses.is_barred[contacts.index]
+        forecast = forecast_without(forecast, contacts, is_withdrawn, proposal.terms)
+    withdrawals = Withdrawals(drawn=len(contacts), by_reason=by_reason)
+    return campaign.replace(proposal=proposal.replace(forecast=forecast, withdrawals=withdrawals))
+
+
+def _statuses_for_list(
+    workspace: Workspace, campaign: Campaign, dataset: Dataset
+) -> CustomerStatuses:
+    """The statuses that apply to a stored list. Being on a list bars nobody from one."""
+    others = [other for other in workspace.campaigns.all() if other.id != campaign.id]
+    loader = FactLoader.for_campaign(workspace, campaign, dataset)
+    # The members were active in their own file, or they would not have been chosen.
+    facts = loader.all_facts(np.full(dataset.row_count, Status.ACTIVE), others, rest_days=0)
+    facts = replace(facts, is_open_contact=False, is_resting=False)
+    return customer_statuses(facts, campaign.proposal.settings.not_opt_outs)
 
 
 def empty_list(plan: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:

@@ -6,6 +6,7 @@ also called the first file.
 Start with `customers.py`, which opens a run as a `ScoringModel` and gives its `ScoredCustomers`.
 
 customers          opens a stored model, and scores the customers of a file
+customer_facts     loads what other files, readouts, lists and campaigns say about each customer
 scores             reads a new file for scoring, and lays out its scores
 later_files        reads, stores, reopens and deletes later files
 later_performance  tests a model against the outcomes in a later file

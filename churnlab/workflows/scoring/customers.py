@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from churnlab.campaigns.status import CustomerFacts, CustomerStatuses, customer_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import NO_MATCH, conform_to_dataset, match_customers, match_rows_among
 from churnlab.data.outcome import Outcome
@@ -27,6 +28,7 @@ from churnlab.value.assumptions import Assumptions
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.datasets.money_defaults import assumptions_for_another_outcome
+from churnlab.workflows.scoring.customer_facts import FactLoader
 from churnlab.workspace.identifiers import hash_table, split_key
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import TrainRun
@@ -263,11 +265,8 @@ class ScoredCustomers:
         _ = self.labels
 
     @cached_property
-    def statuses(self) -> Array:
-        """Each row's `Status`. Where a later file does not state it, the training file does.
-
-        For contact lists, `campaigns.status` adds what other files and readouts report.
-        """
+    def file_statuses(self) -> Array:
+        """Each row's `Status` in this file or, where that does not say, in the training file."""
         training = self.model.dataset
         if not self.is_later:
             return training.statuses
@@ -277,15 +276,48 @@ class ScoredCustomers:
         return np.where(is_stated | is_new, later_statuses, training.statuses[self.training_rows])
 
     @property
+    def absent_have_left(self) -> bool:
+        """Whether the analyst has said that those who are no longer in this file have left."""
+        files = self.workspace.later_files.undamaged(self.model.dataset_id)
+        return any(file.absent_have_left for file in files if file.id == self.table_hash)
+
+    @property
+    def fact_loader(self) -> FactLoader:
+        """What looks these customers up in everything that is stored now."""
+        model = self.model
+        return FactLoader(
+            self.workspace, model.dataset_id, model.dataset, self.dataset, self.table_hash
+        )
+
+    @property
+    def statuses(self) -> Array:
+        """Each row's `Status` by all that is known now, which every count and amount reads.
+
+        A customer has left if any of their rows, any stored file or any readout says so.
+        """
+        return self.fact_loader.known_statuses(self.file_statuses)
+
+    @property
     def is_inactive(self) -> Array:
         """For each row, whether the customer is not active."""
         return np.asarray(self.statuses != Status.ACTIVE)
 
     @property
     def is_unscored(self) -> Array:
-        """For each row, whether it is inactive under a model of snapshots, and so has no risk."""
+        """For each row, whether a model of snapshots has no risk for it, as it is not active."""
         learned_from_snapshots = self.dataset.source.projection == "hazard"
-        return np.asarray(self.is_inactive & learned_from_snapshots)
+        return np.asarray((self.file_statuses != Status.ACTIVE) & learned_from_snapshots)
+
+    def contact_facts(self) -> CustomerFacts:
+        """Everything that bars these customers from a list, with the Campaign page's rest."""
+        rest_days = self.model.stored_dataset.campaign_settings.rest_days
+        campaigns = self.workspace.campaigns.all()
+        return self.fact_loader.all_facts(self.file_statuses, campaigns, rest_days)
+
+    def contact_statuses(self) -> CustomerStatuses:
+        """Who may be contacted now, and why not, under the Campaign page's settings."""
+        settings = self.model.stored_dataset.campaign_settings
+        return customer_statuses(self.contact_facts(), settings.not_opt_outs)
 
 
 def open_model(

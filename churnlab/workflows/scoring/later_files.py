@@ -1,13 +1,13 @@
 """Later files, such as next month's export: read them, store them, reopen them and delete them."""
 
 from collections.abc import Sequence
-from datetime import date
 
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.explain.drift import raise_if_broken
 from churnlab.text import quote_names, unique_name
+from churnlab.workflows.scoring.customer_facts import oldest_first
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workspace.records.base import utc_now
@@ -63,13 +63,6 @@ def open_customers(model: ScoringModel, table_hash: str | None) -> ScoredCustome
     newest = files[-1]
     table = workspace.later_table(model.dataset_id, newest.id)
     return model.later_customers(table, newest.name, newest.id)
-
-
-def oldest_first(files: Sequence[LaterFile]) -> list[LaterFile]:
-    """Sort files by their as-of days if all have one, and else leave them in the order given."""
-    if all(file.as_of for file in files):
-        return sorted(files, key=lambda file: file.as_of or date.min)
-    return list(files)
 
 
 def check_drift_accepted(customers: ScoredCustomers) -> None:

@@ -1,6 +1,6 @@
 """The records of campaigns, of their readouts, and of do-not-contact lists."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from pydantic import Field
 
@@ -66,6 +66,8 @@ class Readout(Record):
     refused : dict of str to tuple of str
         For each opt-out column of the file, the IDs of those who have opted out. They too stay off
         later lists.
+    as_of : date or None
+        The day of a file with dates. A newer file that shows a leaver as active overrules it.
     """
 
     file: str
@@ -76,6 +78,32 @@ class Readout(Record):
     notes: tuple[str, ...] = ()
     had_outcome: tuple[str, ...] = ()
     refused: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (pydantic copies defaults)
+    as_of: date | None = None
+
+
+class Withdrawals(Record):
+    """Who has come off a stored list since it was made. This is worked out, and never stored.
+
+    Attributes
+    ----------
+    drawn : int
+        The number of contacts that the list was made with.
+    by_reason : dict of str to int
+        The number of them who have come off, under the labels of `Proposal.left_off`.
+    """
+
+    drawn: int
+    by_reason: dict[str, int]
+
+    @property
+    def count(self) -> int:
+        """How many contacts have come off the list."""
+        return sum(self.by_reason.values())
+
+    @property
+    def remaining(self) -> int:
+        """How many contacts are still on the list, and so in its download."""
+        return self.drawn - self.count
 
 
 class Proposal(Record):
@@ -115,6 +143,8 @@ class Proposal(Record):
         For a shop, the days of expected spend that a customer's value covers.
     kept_months : int or None
         How long an accepted offer keeps a customer, where amounts follow from survival curves.
+    withdrawals : Withdrawals or None
+        Who has come off the list by now. Only a campaign from `current_campaign` has this.
     """
 
     run: str
@@ -134,6 +164,7 @@ class Proposal(Record):
     window_days: float | None = None
     spend_days: int | None = None
     kept_months: int | None = None
+    withdrawals: Withdrawals | None = Field(default=None, exclude=True)
 
     @property
     def window(self) -> Window | None:
@@ -177,3 +208,13 @@ class Campaign(DatasetItem):
     def latest_readout(self) -> Readout | None:
         """The newest of the readouts, if there is any."""
         return self.readouts[-1] if self.readouts else None
+
+    def end_of_rest(self, rest_days: int) -> datetime:
+        """When its contacts may be chosen again, as far as their rest goes.
+
+        The rest starts with the first conclusive readout or, without one, when the list was made.
+        Counted from the list alone, it would be over by the time the outcome has shown.
+        """
+        conclusive = (readout for readout in self.readouts if readout.effect.is_conclusive)
+        start = next((readout.created for readout in conclusive), self.created)
+        return start + timedelta(days=rest_days)

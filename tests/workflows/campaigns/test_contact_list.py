@@ -123,7 +123,8 @@ def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
         assert eligible_ids(scored) == stayers - contacts - controls
     release_campaign(workspace, campaign)
     for scored in all_files:
-        assert eligible_ids(scored) == stayers
+        assert eligible_ids(scored) == stayers - contacts
+        assert eligible_ids(scored, rest_days=0) == stayers
 
     next(workspace.folder.glob("datasets/*/campaigns/*/record.json")).write_text("{")
     with pytest.raises(WorkspaceError, match="damaged"):
@@ -131,9 +132,9 @@ def test_both_arms_stay_off_later_lists_even_of_another_dataset_until_released(
     assert [folder.name for folder in workspace.damaged_folders()] == [campaign.id]
 
 
-def test_a_list_without_controls_bars_nobody_and_its_contacts_are_counted(model):
+def test_a_list_without_controls_bars_nobody_after_its_rest_and_is_counted(model):
     campaign = make_campaign(plan_for(model.training_customers, budget=4000, control_share=0))
-    next_plan = plan_for(model.training_customers, control_share=0)
+    next_plan = plan_for(model.training_customers, control_share=0, rest_days=0)
     assert next_plan.proposal.overlap == campaign.proposal.forecast.contacts > 0
 
 
@@ -197,7 +198,7 @@ def test_a_do_not_contact_list_in_any_form_holds_for_lists_already_made(workspac
 
     assert upload_do_not_contact(scored, form(before[:6])).matched == 6
     assert listed_ids(workspace, campaign) == before[6:]
-    assert stayer_ids(frame) - eligible_ids(scored) == set(before[:6])
+    assert stayer_ids(frame) - eligible_ids(scored, rest_days=0) == set(before[:6])
     with pytest.raises(InputError, match="names none of these customers"):
         upload_do_not_contact(scored, b"Customer ID\nA-1\nA-2\n")
 
@@ -217,13 +218,12 @@ def test_what_any_stored_file_says_holds_until_it_is_deleted(workspace, model, c
         later_customers(model, customers.assign(OptOut="No")),
     ]
     for scored in all_files:
-        assert eligible_ids(scored) & {leaver, opted_out, others[0]} == {others[0]}
-    # Only an opt-out takes a contact off a list that is already made.
-    assert listed_ids(workspace, campaign) == [leaver, *others]
+        assert eligible_ids(scored, rest_days=0) & {leaver, opted_out, others[0]} == {others[0]}
+    assert listed_ids(workspace, campaign) == others
 
     (stored_file,) = workspace.later_files.all()
     delete_later_file(workspace, stored_file)
-    assert eligible_ids(model.training_customers) > {leaver, opted_out}
+    assert eligible_ids(model.training_customers, rest_days=0) > {leaver, opted_out}
 
 
 def test_without_ids_the_same_people_are_known_by_their_values(workspace, customers):

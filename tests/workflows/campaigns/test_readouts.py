@@ -102,7 +102,7 @@ def test_a_readout_bars_anyone_whom_its_file_names_and_can_be_taken_back(
         campaign,
         customers.assign(Churn=ids.isin([left, *controls[:50]]), Unsubscribed=ids == refused),
     )
-    assert chosen() == (before | {*contacts, *controls[50:]}) - {left, refused}
+    assert chosen() == (before | {*controls[50:]}) - {left, refused}
     remove_readout(workspace, workspace.campaigns.get(campaign.id))
     assert chosen() == before
     assert workspace.campaigns.get(campaign.id) == campaign

@@ -1,0 +1,208 @@
+"""Load what the workspace knows about the customers of a file, for `campaigns.status` to judge.
+
+Each look-up is cached in a dataset's memo, so that a page can ask again at every click. What is
+stored is listed afresh each time, so a new readout, file or list counts at once.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from churnlab.campaigns import history, suppression
+from churnlab.campaigns.history import ReportedIds, ReportedRows
+from churnlab.campaigns.status import CustomerFacts
+from churnlab.data.dataset import Dataset
+from churnlab.data.matching import conform_to_dataset
+from churnlab.record import Array
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.campaigns import Campaign, DoNotContactList, Readout
+from churnlab.workspace.records.datasets import LaterFile
+from churnlab.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class FactLoader:
+    """Looks up the rows of one customer file in other files, readouts, lists and campaigns.
+
+    Attributes
+    ----------
+    workspace
+        Where those are stored.
+    dataset_id, first
+        The stored dataset that the file belongs to, and that dataset's first file.
+    dataset, table_hash
+        The file itself, which is the first or a later one, and the hash of its table.
+    """
+
+    workspace: Workspace
+    dataset_id: str
+    first: Dataset
+    dataset: Dataset
+    table_hash: str
+
+    @classmethod
+    def for_campaign(cls, workspace: Workspace, campaign: Campaign, dataset: Dataset) -> Self:
+        """The loader for `dataset`, which is the file that the campaign was drawn from."""
+        proposal = campaign.proposal
+
+        def open_first_file() -> Dataset:
+            return Dataset(workspace.table(campaign.dataset), proposal.roles)
+
+        first = dataset
+        if proposal.table_hash != campaign.dataset:
+            first = dataset.memo("first file", open_first_file, proposal.roles)
+        return cls(workspace, campaign.dataset, first, dataset, proposal.table_hash)
+
+    def known_statuses(self, file_statuses: Array) -> Array:
+        """Each row's `Status`, given the file's own and all that files and readouts report."""
+        outcome = self.first.schema.required_outcome()
+        return history.known_statuses(self.dataset, file_statuses, self._history, outcome.kind)
+
+    def all_facts(
+        self, file_statuses: Array, campaigns: Sequence[Campaign], rest_days: int
+    ) -> CustomerFacts:
+        """Everything that can bar a customer from a new list.
+
+        Parameters
+        ----------
+        file_statuses
+            Each row's `Status` in the file.
+        campaigns
+            The campaigns, of any dataset, whose members may have to stay off.
+        rest_days
+            For how long a campaign's contacts rest.
+
+        Raises
+        ------
+        WorkspaceError
+            If a stored record is damaged, since it may name customers who must stay off.
+        """
+        self.workspace.later_files.all(self.dataset_id)
+        ids = self.dataset.ids
+        now = utc_now()
+        open_campaigns = [campaign for campaign in campaigns if campaign.is_open]
+        recent = [campaign for campaign in campaigns if now < campaign.end_of_rest(rest_days)]
+        return CustomerFacts(
+            statuses=self.known_statuses(file_statuses),
+            lacks_id=False if ids is None else ids.isna().to_numpy(),
+            opt_outs=history.opted_out_rows(self.dataset, self._history),
+            on_do_not_contact_list=self._do_not_contact_rows(),
+            is_open_control=self.member_rows(open_campaigns, controls=True),
+            is_open_contact=self.member_rows(open_campaigns, controls=False),
+            is_resting=self.member_rows(recent, controls=False),
+        )
+
+    def member_rows(self, campaigns: Iterable[Campaign], controls: bool) -> Array:
+        """For each row, whether it is among the controls, or else the contacts, of any of these."""
+        is_member = np.zeros(self.dataset.row_count, dtype=bool)
+        for campaign in campaigns:
+            load = partial(self._rows_in_arm, campaign, controls)
+            is_member |= self.dataset.memo(("members", campaign.id, controls), load)
+        return is_member
+
+    def _rows_in_arm(self, campaign: Campaign, controls: bool) -> Array:
+        members = self.workspace.campaigns.table(campaign)
+        return suppression.rows_in_arm(
+            self.dataset,
+            members["key"][members["control"] == controls],
+            id_column=campaign.proposal.roles.id_column,
+            campaign_name=campaign.name,
+            same_file=campaign.proposal.table_hash == self.table_hash,
+            must_be_found=controls and campaign.dataset == self.dataset_id,
+        )
+
+    def _do_not_contact_rows(self) -> Array:
+        """For each row, whether it is on a do-not-contact list of any dataset."""
+        is_listed = np.zeros(self.dataset.row_count, dtype=bool)
+        for stored_list in self.workspace.do_not_contact.all():
+            load = partial(self._rows_on_list, stored_list)
+            is_listed |= self.dataset.memo(("listed", stored_list.id), load)
+        return is_listed
+
+    def _rows_on_list(self, stored_list: DoNotContactList) -> Array:
+        return suppression.rows_on_list(
+            self.dataset,
+            self.workspace.do_not_contact.table(stored_list),
+            list_name=stored_list.name,
+            same_file=stored_list.table_hash == self.table_hash,
+            same_dataset=stored_list.dataset == self.dataset_id,
+        )
+
+    @cached_property
+    def _history(self) -> list[ReportedRows]:
+        """What the dataset's other files and its readouts report about this file's rows."""
+        return [*self._reports_of_files(), *self._reports_of_readouts()]
+
+    @property
+    def _has_ids(self) -> bool:
+        return self.dataset.ids is not None and self.first.ids is not None
+
+    def _reports_of_files(self) -> Iterator[ReportedRows]:
+        """What each stored file states, and who has left by being absent from one."""
+        if not self._has_ids:
+            return
+        later_files = oldest_first(self.workspace.later_files.undamaged(self.dataset_id))
+        hashes = [self.dataset_id, *(file.id for file in later_files)]
+        for table_hash in hashes:
+            if table_hash != self.table_hash:
+                load = partial(self._stated_in, table_hash)
+                yield self.dataset.memo(("stated in", table_hash), load)
+        for position, file in enumerate(later_files, start=1):
+            if file.absent_have_left:
+                earlier_hashes = hashes[:position]
+                load = partial(self._absent_from, file.id, earlier_hashes)
+                yield self.dataset.memo(("absent from", file.id), load, earlier_hashes)
+
+    def _stated_in(self, table_hash: str) -> ReportedRows:
+        return history.match_reported_ids(self.dataset, self._ids_in_file(table_hash))
+
+    def _absent_from(self, table_hash: str, earlier_hashes: Sequence[str]) -> ReportedRows:
+        earlier = [self._ids_in_file(earlier_hash) for earlier_hash in earlier_hashes]
+        absent = history.absent_ids(self._ids_in_file(table_hash), earlier)
+        return history.match_reported_ids(self.dataset, absent)
+
+    def _ids_in_file(self, table_hash: str) -> ReportedIds:
+        """What a stored file reports. A table never changes under its hash."""
+
+        def load() -> ReportedIds:
+            if table_hash == self.dataset_id:
+                return history.ids_reported_by_file(self.first, self.first)
+            table = self.workspace.later_table(self.dataset_id, table_hash)
+            later = conform_to_dataset(table, self.first, ())
+            return history.ids_reported_by_file(later, self.first)
+
+        return self.first.memo(("IDs in", table_hash), load)
+
+    def _reports_of_readouts(self) -> Iterator[ReportedRows]:
+        """What each readout reports. Without IDs, only those of this very file's campaigns do."""
+        for campaign in self.workspace.campaigns.undamaged(self.dataset_id):
+            proposal = campaign.proposal
+            if proposal.roles.id_column:
+                applies = self._has_ids
+            else:
+                applies = self.dataset.ids is None and proposal.table_hash == self.table_hash
+            if not applies:
+                continue
+            same_outcome = proposal.roles.outcome == self.first.schema.outcome
+            for readout in campaign.readouts:
+                load = partial(self._read_out_in, readout, same_outcome)
+                yield self.dataset.memo(("read out", campaign.id, readout.created), load)
+
+    def _read_out_in(self, readout: Readout, same_outcome: bool) -> ReportedRows:
+        """What a readout reports. If it measured another outcome, only its opt-outs count."""
+        had_outcome = pd.Series(readout.had_outcome if same_outcome else (), dtype="str")
+        opted_out = {column: pd.Series(ids, dtype="str") for column, ids in readout.refused.items()}
+        reported = ReportedIds(had_outcome, opted_out, readout.as_of)
+        return history.match_reported_ids(self.dataset, reported)
+
+
+def oldest_first(files: Sequence[LaterFile]) -> list[LaterFile]:
+    """Sort files by their as-of days if all have one, and else leave them in the order given."""
+    if all(file.as_of for file in files):
+        return sorted(files, key=lambda file: file.as_of or date.min)
+    return list(files)
