@@ -24,11 +24,10 @@ from churnlab.data.files.formats.dataframe import write_dataframe
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import ChurnlabWarning, InputError
-from churnlab.report.wording.warning_words import describe_warning
-from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
 from churnlab.record import Record
+from churnlab.report.wording.warning_words import describe_warning
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import quote_names
 from churnlab.value.assumptions import AmountSource, Assumptions, LeftWithin
@@ -38,6 +37,7 @@ from churnlab.workflows.campaigns.audience import build_audience
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.segments import customer_segments
@@ -187,7 +187,9 @@ def train(
     )
 
 
-def score(run: str, data: Data, *, accept_changes: bool = False, read: ReadSettings | None = None) -> pd.DataFrame:
+def score(
+    run: str, data: Data, *, accept_changes: bool = False, read: ReadSettings | None = None
+) -> pd.DataFrame:
     """Give each customer's probability of the outcome, as ``churnlab score`` does.
 
     Parameters
@@ -360,7 +362,9 @@ def campaign(
     return contact_list.campaign_list(model.workspace, stored_campaign, customers.dataset)
 
 
-def _read_customers(model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None) -> ScoredCustomers:
+def _read_customers(
+    model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None
+) -> ScoredCustomers:
     """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
     with _as_files(model.workspace, data) as files:
         customers = later_files.read_later_customers(model, files, _read_options(read))

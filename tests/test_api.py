@@ -9,9 +9,9 @@ import pytest
 
 from churnlab import api
 from churnlab.data.known.simulated import simulate_subscriptions
-from churnlab.errors import InputError
+from churnlab.errors import AmbiguousInputError, ChurnlabWarning, InputError
 from churnlab.workflows.scoring.later_files import store_later_file
-from tests.support import ROOT, later_customers, purchase_log, table_of
+from tests.support import ROOT, later_customers, purchase_log, table_of, with_shuffled_column
 
 
 @pytest.mark.slow
@@ -114,3 +114,26 @@ def test_changes_are_accepted_for_one_file_and_only_when_it_has_some(workspace, 
     workspace.campaigns.delete(*workspace.campaigns.all())
     api.campaign(model.run.id, customers.iloc[::-1], spend=500)
     assert [file.accepted for file in workspace.later_files.all()] == [True, False]
+
+
+def test_a_question_about_a_file_is_answered_with_read(customers, tmp_path):
+    path = tmp_path / "ambiguous.csv"
+    amounts = [f"{number % 9 + 1},{number % 1000:03}" for number in customers.index]
+    customers[["Customer ID", "Lines"]].assign(Spend=amounts).to_csv(path, sep=";", index=False)
+    with pytest.raises(AmbiguousInputError) as asked:
+        api.segment(path, k=2)
+    assert list(asked.value.choices) == ["point", "comma"]
+    segmented = api.segment(path, k=2, read={asked.value.setting: "comma"})
+    assert len(segmented) == len(customers)
+    for wrong in ({"decimals": "comma"}, {"decimal": ","}):
+        with pytest.raises(InputError, match="decimal"):
+            api.segment(path, read=wrong)
+
+
+def test_a_doubtful_result_comes_with_a_python_warning(customers):
+    noise = with_shuffled_column(customers)
+    with pytest.warns(ChurnlabWarning, match="guessing"):
+        trained = api.train(noise, model="logistic", trials=1)
+    with pytest.warns(ChurnlabWarning, match="guessing") as caught:
+        api.score(trained.run, noise)
+    assert caught.pop(ChurnlabWarning).filename == __file__

@@ -48,7 +48,10 @@ def test_wording(text, expected):
 def test_long_names_keep_the_end_that_tells_them_apart():
     assert shorten("Enterprise unlimited fibre bundle 17", 18) == "Enterprise … 17"
     assert shorten("Enterprise unlimited subscription", 24) == "Enterprise unlimited …"
-    for stem in ("Enterprise unlimited fibre bundle with television", "法人向けプレミアム無制限データ通信プラン特別割引" * 2):
+    for stem in (
+        "Enterprise unlimited fibre bundle with television",
+        "法人向けプレミアム無制限データ通信プラン特別割引" * 2,
+    ):
         labels = {shorten(f"{stem} {number}", 20) for number in range(40)}
         assert len(labels) == 40
         assert max(map(cell_len, labels)) <= 20

@@ -76,9 +76,9 @@ accept_changes_option = click.option(
     "--accept-changes",
     is_flag=True,
     help=(
-"Go on though a column seems emptied, recoded or in another unit, "
-"or the model has failed on a later file."
-),
+        "Go on though a column seems emptied, recoded or in another unit, "
+        "or the model has failed on a later file."
+    ),
 )
 left_within_option = click.option(
     "--left-within",

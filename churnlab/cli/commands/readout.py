@@ -74,7 +74,7 @@ class _ReadoutResult:
 @click.option(
     "--final",
     is_flag=True,
-    help="Release its customers for later lists, even if it is too early to tell.",
+    help="Release its customers for later lists, even if the effect is not clear.",
 )
 @click.option("--arm", metavar="COLUMN", help="Without a campaign: says who was contacted.")
 @click.option("--treated", metavar="VALUE", help="Without a campaign: the arm that was contacted.")

@@ -14,8 +14,8 @@ from churnlab.cli.options import (
 )
 from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, print_json, print_warning, show_progress, window_json
-from churnlab.data.files.input_file import InputFile
 from churnlab.cli.warning_output import print_figure_warnings
+from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.explain.drift import ColumnDrift
 from churnlab.text import format_count, format_date
@@ -68,7 +68,9 @@ def score(
             for drift in drifts
         ]
         written = {"run": run, "rows": len(scores), "out": str(out)}
-        print_json({**written, **window_json(window, as_of), "drift": changes, "warnings": warnings})
+        print_json(
+            {**written, **window_json(window, as_of), "drift": changes, "warnings": warnings}
+        )
         return
     as_of_text = f" as of {format_date(as_of)}" if as_of else ""
     message = f"Scored {format_count(len(scores), 'customer')}{as_of_text} into {out}."

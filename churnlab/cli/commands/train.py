@@ -15,6 +15,7 @@ from churnlab.cli.terminal import (
     show_progress,
     window_json,
 )
+from churnlab.cli.warning_output import print_figure_warnings
 from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
 from churnlab.evaluation.assessment import Assessment
@@ -27,10 +28,9 @@ from churnlab.text import format_count, format_duration, format_rough_duration, 
 from churnlab.value.assumptions import EVER
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.datasets.spec import DatasetSpec
+from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workflows.training.requests import segment_recipe, train_requests
-from churnlab.cli.warning_output import print_figure_warnings
-from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.training.runs import expected_seconds, run_training
 from churnlab.workspace.records.requests import TrainRequest
 from churnlab.workspace.records.runs import TrainRun
