@@ -5,6 +5,7 @@ text, a `schema.Schema` says what each column is for, and a Dataset is the two t
 
 - `files` turns bytes into text cells, and those into numbers, categories and dates.
 - `inference` works out the schema: roles, the outcome, leaks, and copies of a customer.
+- `cleaning` finds placeholders, typing errors and other spellings among a column's values.
 - `sources` has the rules for each kind of file: tables, subscriptions, purchases and Instacart.
 - `known` holds what is known about public files, and the simulated samples.
 

@@ -11,14 +11,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from churnlab.data.cleaning.defaults import with_later_findings
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
-from churnlab.data.files.cells import comparable_ids, is_missing, loose_ids, value_key, value_keys
+from churnlab.data.files.cells import (
+    comparable_ids,
+    holds_times,
+    is_missing,
+    loose_ids,
+    value_key,
+    value_keys,
+)
 from churnlab.data.inference.date_features import latest_date
 from churnlab.data.inference.roles import number_share
 from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS
 from churnlab.data.schema import Column, Role, Schema, name_key
-from churnlab.data.table import Table
+from churnlab.data.table import Table, map_columns
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names, readable_name
@@ -71,6 +79,7 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
         for column in schema.columns
         if column.name in cells
     ]
+    columns = _with_later_findings(table, columns, old)
     columns += [
         Column(name=name, label=readable_name(name), role=Role.EXCLUDED, reason="New")
         for name in extra
@@ -172,13 +181,27 @@ def _check_numbers(table: Table, needed: Sequence[Column]) -> None:
             continue
         # One or two odd cells in a tiny file are read as empty, as they would be in a large one.
         filled_cells = (~is_missing(table.cells[column.name])).sum()
-        if filled_cells > 2 and number_share(table, column.name) < 0.5:
+        is_text = filled_cells > 2 and number_share(table, column.name) < 0.5
+        if is_text and not holds_times(table.cells[column.name]):
             now_text.append(column.name)
     if now_text:
         raise InputError(
             f"This run learned {quote_names(now_text)} as numbers, but this file has text there. "
             "Export numbers."
         )
+
+
+def _with_later_findings(table: Table, columns: list[Column], old: Dataset) -> list[Column]:
+    """Set aside the new file's own implausible numbers, and merge its own new spellings."""
+
+    old_features = old.features
+
+    def check(column: Column) -> Column:
+        if column.name not in old_features:
+            return column
+        return with_later_findings(table, column, columns, old_features[column.name])
+
+    return map_columns(check, columns, len(table.cells))
 
 
 def _as_of_day(table: Table, old_schema: Schema) -> date | None:
@@ -208,7 +231,7 @@ def _with_yes_no_codes(column: Column, cells: pd.Series, old: Dataset) -> Column
     if old_yes is None or old_no is None:
         return column
 
-    unseen = set(value_keys(cells).unique()) - set(old_values)
+    unseen = set(value_keys(cells).unique()) - set(old_values) - set(column.value_names)
     yes_codes = {key: old_yes for key in unseen if PLAIN_YES_WORDS.fullmatch(key)}
     no_codes = {key: old_no for key in unseen if NO_WORDS.fullmatch(key)}
     return column.replace(codes=yes_codes | no_codes)

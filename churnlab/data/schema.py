@@ -11,8 +11,11 @@ from typing import Any, Literal, Self
 import pandas as pd
 from pydantic import Field
 
+from churnlab.data.files.cells import value_key, value_keys
 from churnlab.data.files.dates import DateOrder
+from churnlab.data.files.durations import TimeUnit
 from churnlab.data.outcome import Outcome
+from churnlab.data.value_readings import ValueChoices, ValueFindings
 from churnlab.errors import InputError
 from churnlab.record import Record
 from churnlab.text import quote_names, readable_name, unique_labels
@@ -89,6 +92,13 @@ class Column(Record):
     leak_evidence
         For a column that was found to be a sure leak, the evidence without the verdict that
         ``reason`` starts with.
+    time_unit
+        For a column of durations or times of day, the unit in which they are read as numbers.
+    value_findings
+        The values that are not taken at their word. With None, the values were never checked, and
+        a later file's are not either.
+    value_choices
+        What the analyst has said about single values.
     """
 
     name: str
@@ -108,6 +118,42 @@ class Column(Record):
     unreadable_cells: int = 0
     unreadable_example: str = ""
     leak_evidence: str = ""
+    # These are stored only where they are set, so that they change the hash of no other column.
+    time_unit: TimeUnit | None = Field(default=None, exclude_if=lambda unit: unit is None)
+    value_findings: ValueFindings | None = Field(default=None, exclude_if=lambda found: not found)
+    value_choices: ValueChoices = Field(
+        default=ValueChoices(), exclude_if=lambda said: said.is_empty
+    )
+
+    @property
+    def value_names(self) -> dict[str, str]:
+        """What is read in place of some categories, by their ``value_key``. "" is an empty cell."""
+        found = self.value_findings.spellings if self.value_findings else {}
+        merged = self.value_choices.merged
+        # A spelling follows the value that it stands for, if the analyst has merged that too.
+        names = {
+            key: merged.get(value_key(name), name) for key, name in (found | self.codes).items()
+        }
+        return names | merged
+
+    @property
+    def set_aside_numbers(self) -> tuple[float, ...]:
+        """The implausible numbers about which the analyst has said nothing."""
+        implausible = self.value_findings.implausible if self.value_findings else ()
+        return self.value_choices.set_aside(implausible)
+
+    @property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """All numbers that are read as empty: those set aside, and those that the analyst named."""
+        return self.set_aside_numbers + self.value_choices.missing_numbers
+
+    def spell_out(self, cells: pd.Series) -> pd.Series:
+        """Return cells as text, with codes and merged values replaced by what they stand for."""
+        text = cells.astype("str")
+        names = self.value_names
+        if not names:
+            return text
+        return value_keys(text.fillna("")).map(names).astype("str").fillna(text)
 
     def reassigned(self, role: Role, reason: str, **changes: Any) -> Self:
         """Return a copy with a new role and reason, and without the findings behind the old ones.
@@ -243,11 +289,14 @@ class Schema(Record):
         for column in self.columns:
             # The cells are still dates, so a label such as "Days since joined" would be wrong.
             labels[column.name] = readable_name(column.name) if column.dates else column.label
-        codes = {column.name: column.codes for column in self.columns if column.codes}
 
         as_text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+        for column in self.columns:
+            has_names = column.name in table and column.value_names
+            if has_names and pd.api.types.is_string_dtype(as_text[column.name]):
+                as_text[column.name] = column.spell_out(as_text[column.name])
         headings = unique_labels({name: labels.get(name, name) for name in table})
-        return as_text.replace(codes).rename(columns=headings)
+        return as_text.rename(columns=headings)
 
     def required_outcome(self) -> Outcome:
         """Return the outcome, or raise an InputError that says why there is none."""

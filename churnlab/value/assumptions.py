@@ -7,6 +7,7 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
+from churnlab.data.value_readings import ValueChoices
 from churnlab.record import Record
 
 # The time that a customer's amount pays for.
@@ -73,6 +74,9 @@ class Assumptions(Record):
     risk_cutoff
         The probability from which a risk counts as high. With None, it is `true_rate` or, failing
         that, the file's base rate.
+    number_choices
+        By column, the numbers that she says are missing or right. They repeat those of the
+        dataset's current roles, so that amounts follow them without training again.
     """
 
     source: AmountSource | None = None
@@ -87,6 +91,7 @@ class Assumptions(Record):
     true_rate: float | None = Field(None, gt=0, lt=1)
     value_percentile: int = Field(70, ge=1, le=99)
     risk_cutoff: float | None = Field(None, gt=0, lt=1)
+    number_choices: dict[str, ValueChoices] = Field({}, exclude_if=lambda choices: not choices)
 
     @property
     def measure_name(self) -> str:

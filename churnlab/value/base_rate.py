@@ -8,6 +8,21 @@ import numpy as np
 from scipy.special import expit, logit
 
 from churnlab.record import Array
+from churnlab.text import format_percent
+from churnlab.value.assumptions import EVER, Assumptions
+
+
+def without_copied_rate(assumptions: Assumptions, file_rate: float) -> Assumptions:
+    """Drop a true rate that equals the file's own, once both are rounded as on the page.
+
+    The analyst has then only copied that figure, and a shift would add nothing but the rounding
+    error. If the flag means leaving at any time, the true rate is a monthly one, and is kept.
+    """
+    if not assumptions.true_rate or assumptions.left_within == EVER:
+        return assumptions
+    if format_percent(assumptions.true_rate) != format_percent(file_rate):
+        return assumptions
+    return assumptions.replace(true_rate=None)
 
 
 def shift_log_odds(log_odds: Array, from_rate: float, to_rate: float) -> Array:

@@ -6,6 +6,7 @@ from typing import Literal
 from churnlab.value.assumptions import Assumptions
 from churnlab.value.expected_spend import SpendModel
 from churnlab.value.quadrants import ValueMap
+from churnlab.value.set_aside import SetAsideAmounts
 from churnlab.window import Window
 
 # How a customer's value is worked out:
@@ -42,6 +43,9 @@ class Valuation:
         Starting guesses for the cost of a contact and for the cost of the offer.
     spend_model
         For a shop, the model behind the expected spend.
+    set_aside
+        For each column of amounts that has any, the active customers' implausible amounts. Those
+        customers count with no amount, and are not among `without_amount`.
     """
 
     value_map: ValueMap
@@ -53,6 +57,7 @@ class Valuation:
     repeated_rows: int
     default_costs: tuple[float, float]
     spend_model: SpendModel | None = None
+    set_aside: tuple[SetAsideAmounts, ...] = ()
 
     @property
     def is_monthly(self) -> bool:

@@ -7,7 +7,8 @@ Start with `opening`. An upload, as `input_file` describes it, passes through th
 - `file_table` makes a table of those rows. `layout` finds its column names, `tidy` drops totals
   and footers, and `decimal_mark` settles what 1,234 means.
 - `combine` stacks or joins several tables.
-- `typed_columns` reads the cells as each column's role says, with `cells` and `dates`.
+- `typed_columns` reads the cells as each column's role says, with `cells`, `dates` and
+  `durations`.
 
 `export` goes the other way: it writes results as CSV and Excel files.
 """

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from churnlab.data.files.durations import TimeUnit, could_be_times, to_times
 from churnlab.record import Array
 
 DecimalMark = Literal[".", ","]
@@ -47,7 +48,9 @@ _NUMBER_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s([^\W\d_]{1,12})")
 _WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 # A number of this size or more is a sentinel or a code, and is read as missing.
 _MAX_NUMBER = 1e30
-_CURRENCY_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS = 1000
+# A column holds times if at least this share of its filled cells are times.
+_MIN_TIME_SHARE = 0.9
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -225,10 +228,29 @@ def _cast_to_floats(text: pa.Array, where: Array) -> Array:
     return np.asarray(floats.to_numpy(zero_copy_only=False))
 
 
-def to_numbers(cells: pd.Series, decimal: DecimalMark) -> pd.Series:
-    """Read cells as floats, with NaN for any that is not a number."""
+def to_numbers(
+    cells: pd.Series, decimal: DecimalMark, time_unit: TimeUnit | None = None
+) -> pd.Series:
+    """Read cells as floats, with NaN for any that is not a number.
+
+    Times, such as 1:23:45, are read in `time_unit`. Without one, a column of nothing but times is
+    read in days, as a spreadsheet counts them.
+    """
     values = DistinctValues(cells)
-    return pd.Series(values.numbers(decimal)[values.codes], index=cells.index)
+    numbers = values.numbers(decimal)
+    if time_unit or (np.isnan(numbers).all() and could_be_times(values.text)):
+        numbers = np.where(np.isnan(numbers), to_times(values.text, time_unit or "days"), numbers)
+    return pd.Series(numbers[values.codes], index=cells.index)
+
+
+def holds_times(cells: pd.Series) -> bool:
+    """Return whether nearly all filled cells of a column are durations or times of day."""
+    first_values = DistinctValues(cells.head(_SAMPLE_ROWS))
+    if not could_be_times(first_values.text) and not first_values.missing.all():
+        return False
+    values = DistinctValues(cells)
+    is_time = ~np.isnan(to_times(values.text, "days"))
+    return could_be_times(values.text) and values.row_share(is_time) >= _MIN_TIME_SHARE
 
 
 def to_categories(cells: pd.Series, codes: Mapping[str, str] | None = None) -> pd.Series:
@@ -255,7 +277,7 @@ def is_missing(cells: pd.Series) -> pd.Series:
 
 def detect_currency(cells: pd.Series) -> str:
     """Return the currency sign or code in the first cells, or "" unless they have exactly one."""
-    text = pa.array(cells.head(_CURRENCY_SAMPLE_ROWS).astype("str"))
+    text = pa.array(cells.head(_SAMPLE_ROWS).astype("str"))
     matches = pc.extract_regex(text, rf"(?P<sign>{_CURRENCY})").drop_null()
     signs = pc.unique(pc.struct_field(matches, "sign")).to_pylist()
     return str(signs[0]) if len(signs) == 1 else ""

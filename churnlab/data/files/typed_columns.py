@@ -29,7 +29,7 @@ def typed_column(table: Table, column: Column, as_of: date | None = None) -> pd.
     table
         The table that holds the cells.
     column
-        The column's role and codes.
+        The column's role, its codes, and what was found and chosen about its values.
     as_of
         The day from which a date feature is counted back.
 
@@ -38,23 +38,40 @@ def typed_column(table: Table, column: Column, as_of: date | None = None) -> pd.
     pandas.Series
         Floats if the role is a number, and otherwise categories. Missing values are NaN.
     """
-    is_number = column.role is Role.NUMBER
-    if is_number and column.dates:
-        return days_before(table, column, as_of)
+    if column.role is Role.NUMBER:
+        numbers = uncleaned_column(table, column, as_of)
+        missing = column.missing_numbers
+        return numbers.mask(numbers.isin(missing)) if missing else numbers
+    return _categories(table, column.name, column.value_names)
 
-    values = table.memo(
-        ("typed", column.name),
-        partial(_read_cells, table, column),
-        depends_on=(is_number, column.codes),
+
+def uncleaned_column(table: Table, column: Column, as_of: date | None = None) -> pd.Series:
+    """Read one column like `typed_column`, but with no value merged or set aside."""
+    if column.role is not Role.NUMBER:
+        return _categories(table, column.name, column.codes)
+    if column.dates:
+        return days_before(table, column, as_of)
+    numbers = table.memo(
+        ("typed numbers", column.name),
+        partial(_read_numbers, table, column),
+        depends_on=(column.codes, column.time_unit),
     )
     # The copy shares its data. It keeps a caller from changing what the next one gets.
-    return values.copy(deep=False)
+    return numbers.copy(deep=False)
 
 
-def _read_cells(table: Table, column: Column) -> pd.Series:
+def _categories(table: Table, name: str, value_names: dict[str, str]) -> pd.Series:
+    # The column is kept with and without its names, as the Data page compares the two.
+    categories = table.memo(
+        ("categories", name, bool(value_names)),
+        partial(to_categories, table.cells[name], value_names),
+        depends_on=value_names,
+    )
+    return categories.copy(deep=False)
+
+
+def _read_numbers(table: Table, column: Column) -> pd.Series:
     cells = table.cells[column.name]
-    if column.role is not Role.NUMBER:
-        return to_categories(cells, column.codes)
     if column.codes:
         cells = value_keys(cells).replace(column.codes)
-    return to_numbers(cells, table.decimal)
+    return to_numbers(cells, table.decimal, column.time_unit)

@@ -10,10 +10,9 @@ from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.models.valuation.projection import ValueProjector, fitted_spend_model
 from churnlab.record import Array
-from churnlab.text import format_percent
-from churnlab.value.assumptions import EVER, Assumptions
 from churnlab.value.profit import default_costs
 from churnlab.value.quadrants import ValueMap, value_map_at_cutoffs, value_map_by_percentile
+from churnlab.value.set_aside import SetAsideAmounts, report_set_aside
 from churnlab.value.valuation import Valuation, ValueBasis
 
 
@@ -49,10 +48,11 @@ def value_training_customers(projector: ValueProjector, probability: Array) -> V
         basis=basis,
         window=projector.window,
         file_rate=dataset.outcome_rate,
-        without_amount=_count_without_amount(amounts, customers),
+        without_amount=_count_without_amount(projector, dataset, customers),
         repeated_rows=_count_repeated_rows(dataset),
         default_costs=_guess_costs(amounts, customers, basis),
         spend_model=fitted_spend_model(dataset) if basis == "spend" else None,
+        set_aside=_set_aside(projector, dataset, customers),
     )
 
 
@@ -80,11 +80,11 @@ def value_later_customers(
     value_map = map_at_same_cutoffs(
         training_valuation, projector, dataset, rows, probability, statuses
     )
-    amounts = projector.amounts(dataset)[rows]
     return replace(
         training_valuation,
         value_map=value_map,
-        without_amount=_count_without_amount(amounts, value_map.customers),
+        without_amount=_count_without_amount(projector, dataset, value_map.customers),
+        set_aside=_set_aside(projector, dataset, value_map.customers),
         repeated_rows=_count_repeated_rows(dataset),
     )
 
@@ -118,17 +118,6 @@ def map_at_same_cutoffs(
     )
 
 
-def true_rate_is_file_rate(assumptions: Assumptions, file_rate: float) -> bool:
-    """Whether the true rate equals the file's own rate, once both are rounded as on the page.
-
-    The analyst has then only copied that figure, and no probability needs a shift. If the flag
-    means leaving at any time, this is False, as the true rate is then a monthly one.
-    """
-    if not assumptions.true_rate or assumptions.left_within == EVER:
-        return False
-    return format_percent(assumptions.true_rate) == format_percent(file_rate)
-
-
 def _customer_frame(
     projector: ValueProjector, dataset: Dataset, rows: Array, probability: Array, statuses: Array
 ) -> pd.DataFrame:
@@ -155,10 +144,29 @@ def _guess_costs(amounts: Array, customers: pd.DataFrame, basis: ValueBasis) -> 
     return default_costs(float(np.median(amounts[is_typical])), is_monthly)
 
 
-def _count_without_amount(amounts: Array, customers: pd.DataFrame) -> int:
-    """How many active customers have an amount that is empty or negative."""
-    has_amount = amounts >= 0  # False for NaN too.
-    return int((~has_amount & ~customers["already"].to_numpy()).sum())
+def _count_without_amount(
+    projector: ValueProjector, dataset: Dataset, customers: pd.DataFrame
+) -> int:
+    """How many active customers have an amount that is empty or negative, and not set aside."""
+    is_explained = projector.amounts(dataset) >= 0  # False for NaN too.
+    for checked in projector.checked_amounts(dataset).values():
+        is_explained |= checked.is_set_aside
+    return int((~is_explained[_active_rows(customers)]).sum())
+
+
+def _set_aside(
+    projector: ValueProjector, dataset: Dataset, customers: pd.DataFrame
+) -> tuple[SetAsideAmounts, ...]:
+    """The active customers' amounts that are set aside, for each column that has any."""
+    reports = [
+        report_set_aside(dataset, name, checked, _active_rows(customers))
+        for name, checked in projector.checked_amounts(dataset).items()
+    ]
+    return tuple(report for report in reports if report)
+
+
+def _active_rows(customers: pd.DataFrame) -> Array:
+    return np.asarray(customers.index[~customers["already"]])
 
 
 def _count_repeated_rows(dataset: Dataset) -> int:

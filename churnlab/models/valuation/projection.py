@@ -11,6 +11,7 @@ import numpy as np
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.sources.purchases.features import SPEND_BACKTEST_COLUMNS, SPEND_MODEL_COLUMNS
+from churnlab.data.value_readings import ValueChoices
 from churnlab.errors import InputError
 from churnlab.models.survival.carry_over import CarryOver
 from churnlab.models.survival.hazard import HazardModel
@@ -36,6 +37,7 @@ from churnlab.value.outlook import (
     survival_outlook,
 )
 from churnlab.value.purchase_models import PurchaseHistories
+from churnlab.value.set_aside import CheckedAmounts, check_amounts
 from churnlab.value.valuation import ValueBasis
 from churnlab.window import Window
 
@@ -103,16 +105,25 @@ class ValueProjector:
             return "own rate"
         return source.projection
 
-    def amounts(self, dataset: Dataset) -> Array:
-        """Each row's monthly amount after margin, or NaN. A lifetime amount is not made monthly."""
-        source = self.amount_source
-        absent = [name for name in source.columns if name not in dataset.table.cells]
+    def checked_amounts(self, dataset: Dataset) -> dict[str, CheckedAmounts]:
+        """The numbers in each column of amounts, by its name, and which of them are set aside."""
+        names = self.amount_source.columns
+        absent = [name for name in names if name not in dataset.table.cells]
         if absent:
             raise InputError(
                 f"The file lacks {quote_names(absent)}, which says what a customer is worth. "
                 "Export it again."
             )
-        columns = np.array([dataset.column_numbers(name) for name in source.columns])
+        checked = {}
+        for name in names:
+            choices = self.assumptions.number_choices.get(name, ValueChoices())
+            checked[name] = check_amounts(dataset, self.training_dataset, name, choices)
+        return checked
+
+    def amounts(self, dataset: Dataset) -> Array:
+        """Each row's monthly amount after margin, or NaN. A lifetime amount is not made monthly."""
+        source = self.amount_source
+        columns = np.array([checked.kept for checked in self.checked_amounts(dataset).values()])
         # With one amount for all there is no column, but the matrix still needs its rows.
         matrix = columns.reshape(-1, dataset.row_count).T
         amounts = customer_amounts(source, matrix) * self._margin

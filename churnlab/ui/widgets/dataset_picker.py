@@ -19,6 +19,11 @@ def select_dataset(dataset_id: str) -> None:
     st.session_state[_DATASET_KEY] = dataset_id
 
 
+def selected_dataset_id() -> str | None:
+    """Return the ID of the dataset that this session shows, if it has one."""
+    return st.session_state.get(_DATASET_KEY)
+
+
 def pick_dataset(toolbar: Container) -> StoredDataset | None:
     """Show the dataset picker and return its dataset, or return None if the workspace has none.
 

@@ -2,6 +2,7 @@
 
 import re
 
+from churnlab.data.cleaning.choices import value_choices_of
 from churnlab.data.files.cells import detect_currency
 from churnlab.data.inference.vocabulary import MONEY_WORDS
 from churnlab.data.known.known_files import KnownFile, recognise_file
@@ -51,6 +52,16 @@ def assumptions_for_another_outcome(assumptions: Assumptions, schema: Schema) ->
     return assumptions.replace(
         left_within=None, true_rate=default_assumptions(schema).true_rate, risk_cutoff=None
     )
+
+
+def with_number_choices(assumptions: Assumptions, schema: Schema) -> Assumptions:
+    """Return the assumptions with what the analyst has said about the numbers in these columns."""
+    number_choices = {
+        name: choices.replace(merged={})
+        for name, choices in value_choices_of(schema).items()
+        if choices.missing_numbers or choices.right_numbers
+    }
+    return assumptions.replace(number_choices=number_choices)
 
 
 def currency_of(source: AmountSource | None, table: Table) -> str:

@@ -22,6 +22,7 @@ from churnlab.workflows.datasets.money_defaults import (
     assumptions_for_another_outcome,
     currency_of,
     default_assumptions,
+    with_number_choices,
 )
 from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.base import utc_now
@@ -105,7 +106,7 @@ def add_upload(
 
 def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
     """Store new roles for a dataset. A new outcome drops the assumptions made for the old one."""
-    assumptions = stored.assumptions
+    assumptions = with_number_choices(stored.assumptions, schema)
     if schema.outcome != stored.roles.outcome:
         assumptions = assumptions_for_another_outcome(assumptions, schema)
     return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)

@@ -103,7 +103,7 @@ def test_parquets_rarer_types_and_a_pandas_index():
     expected = {
         "a": ["0", "1.1"],
         "a 2": ["0.5", "2"],
-        "b": ["1.5", "2"],
+        "b": ["1 days 12:00:00", "2 days 00:00:00"],
         "c": [str(UUID(int=0)), ""],
     }
     assert table_of(content.getvalue()).cells.to_dict("list") == expected

@@ -117,7 +117,7 @@ def _is_readable(data_type: pa.DataType) -> bool:
 
 
 def _as_text(values: pa.Array) -> pa.Array:
-    """Spell typed values as cells, with "" for a missing one. A duration is a number of days."""
+    """Spell typed values as cells, with "" for a missing one."""
     data_type = values.type
     if isinstance(data_type, pa.BaseExtensionType):
         # UUIDs know their own spelling, and pandas knows that of its periods.
@@ -125,8 +125,8 @@ def _as_text(values: pa.Array) -> pa.Array:
         return pa.array(["" if pd.isna(value) else str(value) for value in objects], pa.string())
 
     if pa.types.is_duration(data_type):
-        values = pa.array(values.to_pandas() / pd.Timedelta(days=1))
-    elif pa.types.is_decimal(data_type) and data_type.scale:
+        return _durations_as_text(values)
+    if pa.types.is_decimal(data_type) and data_type.scale:
         # Going by way of text gives the nearest float.
         values = values.cast(pa.string()).cast(pa.float64())
     elif pa.types.is_float16(data_type):
@@ -135,6 +135,13 @@ def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         return _floats_as_text(values)
     return values.cast(pa.string()).fill_null("")
+
+
+def _durations_as_text(values: pa.Array) -> pa.Array:
+    """Spell durations as pandas does, such as "0 days 01:23:45". Each is spelled only once."""
+    encoded = values.dictionary_encode()
+    spellings = pa.array([str(value) for value in encoded.dictionary.to_pandas()], pa.string())
+    return spellings.take(encoded.indices).fill_null("")
 
 
 def _floats_as_text(values: pa.Array) -> pa.Array:

@@ -1,0 +1,66 @@
+"""Record what the analyst says about a column's values, and carry it over to another reading."""
+
+from collections.abc import Collection
+
+from churnlab.data.files.cells import value_key
+from churnlab.data.schema import Column, Schema, name_key
+from churnlab.data.value_readings import ValueChoices
+
+
+def merge_values(column: Column, values: Collection[str], meant: str) -> Column:
+    """Read some categories as `meant` from now on, or as empty if that is "".
+
+    Whatever was merged into one of them before goes along.
+    """
+    keys = {value_key(value) for value in values}
+    if meant:
+        # This fixes the spelling, which a later file may have in other capitals.
+        keys.add(value_key(meant))
+    merged = {
+        key: meant if value_key(name) in keys else name
+        for key, name in column.value_choices.merged.items()
+    }
+    merged |= dict.fromkeys(sorted(keys), meant)
+    return column.replace(value_choices=column.value_choices.replace(merged=merged))
+
+
+def keep_values_apart(column: Column, values: Collection[str]) -> Column:
+    """Read each of some categories as itself, whatever was found or chosen before."""
+    merged = column.value_choices.merged | {value_key(value): value for value in values}
+    return column.replace(value_choices=column.value_choices.replace(merged=merged))
+
+
+def mark_numbers_missing(column: Column, numbers: Collection[float]) -> Column:
+    """Read some numbers as empty from now on."""
+    choices = column.value_choices
+    changed = choices.replace(
+        missing_numbers=sorted({*choices.missing_numbers, *numbers}),
+        right_numbers=sorted(set(choices.right_numbers) - set(numbers)),
+    )
+    return column.replace(value_choices=changed)
+
+
+def confirm_numbers(column: Column, numbers: Collection[float]) -> Column:
+    """Read some numbers as they are written, however implausible they look."""
+    return column.replace(value_choices=column.value_choices.with_right_numbers(numbers))
+
+
+def keep_value_choices(schema: Schema, earlier: Schema) -> Schema:
+    """Give each column of `schema` the choices that the column of its name has in `earlier`."""
+    choices = {name_key(name): chosen for name, chosen in value_choices_of(earlier).items()}
+    if not choices:
+        return schema
+    columns = [
+        column.replace(value_choices=choices.get(name_key(column.name), column.value_choices))
+        for column in schema.columns
+    ]
+    return schema.replace(columns=columns)
+
+
+def value_choices_of(schema: Schema) -> dict[str, ValueChoices]:
+    """Return the analyst's choices by the column's name, for the columns that have any."""
+    return {
+        column.name: column.value_choices
+        for column in schema.columns
+        if not column.value_choices.is_empty
+    }
