@@ -27,6 +27,7 @@ from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
 from churnlab.record import Record
+from churnlab.report.refusal import check_scores_usable
 from churnlab.report.wording.warning_words import describe_warning
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import quote_names
@@ -295,6 +296,7 @@ def campaign(
     contact_cost: float | None = None,
     offer_cost: float | None = None,
     value: float | None = None,
+    rest_days: int = CampaignSettings().rest_days,
     left_within: LeftWithin | None = None,
     accept_changes: bool = False,
     read: ReadSettings | None = None,
@@ -321,6 +323,8 @@ def campaign(
     value : float, optional
         What every customer is worth over a lifetime. By default each is worth what the Value page
         says.
+    rest_days : int, default 90
+        The days for which the contacts of an earlier campaign stay off this list.
     left_within : float or "ever", optional
         As in `train`. It is needed here only if it has not been given for this dataset before.
     accept_changes : bool, default False
@@ -351,7 +355,15 @@ def campaign(
     else:
         customers = _read_customers(model, data, accept_changes, read)
 
-    settings = CampaignSettings(budget=spend, contact_cost=contact_cost, offer_cost=offer_cost)
+    check_scores_usable(customers, accept_changes, "pass accept_changes=True")
+
+    settings = _with_settings(
+        CampaignSettings(),
+        budget=spend,
+        contact_cost=contact_cost,
+        offer_cost=offer_cost,
+        rest_days=rest_days,
+    )
     audience = build_audience(customers, model.assumptions)
     plan, stored_campaign = contact_list.plan_or_find_campaign(audience, settings)
     _warn_about_figures(customers)

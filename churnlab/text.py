@@ -160,7 +160,8 @@ def shorten(text: str, width: int) -> str:
     # Each slice takes one character more, and then drops the word that this character belongs to.
     end = padded[len(padded) - end_width - 1 :].partition(" ")[2]
     start = padded[: width - len(end) - len(" … ") + 1]
-    start = start.rpartition(" ")[0] or start[:-1]
+    # Where the first word is cut, that may part a wide character from its filler, so it goes too.
+    start = start.rpartition(" ")[0] or start[:-2]
     return _without_fillers(f"{start} … {end}").strip()
 
 

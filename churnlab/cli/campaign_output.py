@@ -23,7 +23,7 @@ class WrittenList:
     Attributes
     ----------
     campaign
-        The stored campaign. It is None if the plan contacts nobody.
+        The stored campaign as it stands now. It is None if the plan contacts nobody.
     contacts, path
         The list, and the file that it was written to.
     """
@@ -42,7 +42,7 @@ def print_plan(plan: CampaignPlan, as_json: bool, written: WrittenList | None = 
     contact_count = proposal.forecast.contacts
     profit = proposal.forecast.profit
     if written and len(written.contacts) < contact_count:
-        # Since the campaign was made, some have opted out or been put on a do-not-contact list.
+        # After a readout, the forecast stays the plan that was tested, while the list may shrink.
         contact_count = len(written.contacts)
         profit = float(written.contacts[EXPECTED_PROFIT_COLUMN].sum())
 

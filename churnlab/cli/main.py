@@ -21,6 +21,7 @@ from churnlab.cli.commands.report import report
 from churnlab.cli.commands.score import score
 from churnlab.cli.commands.segments import assign, segment
 from churnlab.cli.commands.train import train
+from churnlab.data.sources.questions import CurrencyQuestion
 from churnlab.errors import AmbiguousInputError, describe_error, is_expected_error
 
 _COMMANDS = [
@@ -68,6 +69,9 @@ def _how_to_answer(question: AmbiguousInputError) -> str:
     lines = ["Answer with:"]
     for answer, label in question.choices.items():
         lines.append(f"  {join_for_shell([option, answer])}  ({label})")
+    if isinstance(question, CurrencyQuestion):
+        template = join_for_shell([option, question.rates_template])
+        lines.append(f"  {template}  (Convert at your own rates)")
     return "\n".join(lines)
 
 

@@ -105,6 +105,8 @@ class Repository(Generic[Item]):
         `edit` gets the record as it is stored now, which another tab or a command may have changed.
         """
         with self._scratch.lock():
+            if not self._folder(item).exists():
+                raise WorkspaceError("This has been deleted, so it cannot be changed.")
             changed = edit(self.get(item.id, item.dataset))
             self._scratch.write_text(self._folder(item) / _RECORD_FILE, changed.model_dump_json())
         return changed

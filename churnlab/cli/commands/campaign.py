@@ -11,7 +11,7 @@ import click
 import pandas as pd
 
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import MAX_CONTROL_SHARE, CampaignSettings
+from churnlab.campaigns.plan import MAX_CONTROL_SHARE, MAX_REST_DAYS, CampaignSettings
 from churnlab.cli.campaign_output import WrittenList, print_plan
 from churnlab.cli.commands.score import check_drift
 from churnlab.cli.input_options import file_options
@@ -68,6 +68,7 @@ class _Options:
     offer_cost: float | None
     acceptance: float
     control_share: float
+    rest_days: int
     where: Sequence[str]
     do_not_contact: Sequence[Path]
     not_opt_outs: Sequence[str]
@@ -114,6 +115,13 @@ class _Options:
     type=AmountType(MAX_CONTROL_SHARE),
     default=CampaignSettings().control_share,
     help="Held back, such as 0.2.",
+)
+@click.option(
+    "--rest-days",
+    type=click.IntRange(0, MAX_REST_DAYS),
+    default=CampaignSettings().rest_days,
+    show_default=True,
+    help="How long the contacts of an earlier campaign stay off this list.",
 )
 @click.option(
     "--value",
@@ -213,6 +221,8 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
         if new_campaign:
             workspace.campaigns.delete(new_campaign)
         raise
+    if stored:
+        stored = contact_list.current_campaign(workspace, stored, dataset)
     print_plan(plan, options.as_json, WrittenList(stored, contacts, options.out))
 
 
@@ -298,6 +308,7 @@ def _campaign_settings(schema: Schema, options: _Options) -> CampaignSettings:
         offer_cost=options.offer_cost,
         acceptance=options.acceptance,
         control_share=options.control_share,
+        rest_days=options.rest_days,
         filters=parse_filters(options.where),
         not_opt_outs=not_opt_outs,
     )

@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from churnlab.cli.terminal import json_option, print_json, print_table, print_warning
+from churnlab.errors import ChurnlabError
 from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import ModelEntry
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
 from churnlab.segments.catalogue import SEGMENT_METHODS, SegmentMethod
+from churnlab.workflows.campaigns.contact_list import current_campaign
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.records.runs import Run, SegmentRun
 from churnlab.workspace.store import Workspace
@@ -25,7 +27,7 @@ def runs(as_json: bool) -> None:
     dataset_names = {dataset.id: dataset.name for dataset in workspace.datasets()}
     stored_runs = [run for run in workspace.runs() if run.request.dataset in dataset_names]
     campaigns = [
-        campaign
+        _as_it_stands(workspace, campaign)
         for campaign in workspace.campaigns.undamaged()
         if campaign.dataset in dataset_names
     ]
@@ -51,6 +53,15 @@ def runs(as_json: bool) -> None:
         print_table(["Run or campaign", "Name", "Dataset", "Created", "Result"], rows)
     else:
         click.echo("No runs yet. Start with: churnlab train FILE")
+
+
+def _as_it_stands(workspace: Workspace, campaign: Campaign) -> Campaign:
+    """The campaign without the contacts who have been withdrawn, as far as that can be told."""
+    try:
+        return current_campaign(workspace, campaign)
+    except ChurnlabError:
+        # Damage elsewhere in the workspace has been warned of, and must not hide this campaign.
+        return campaign
 
 
 def _run_json(run: Run, dataset_name: str) -> dict[str, Any]:
