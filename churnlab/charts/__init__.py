@@ -7,7 +7,8 @@ small line under the title, which names the dataset, the model and the rows.
 Start with `chart.py`, which puts every chart together from these shared parts:
 
 - `style.py`: the colours, the font and the Plotly template.
-- `labels.py`: text that is escaped and wrapped for Plotly.
+- `labels.py`: text that is escaped for Plotly.
+- `fitting/`: the wrapping and the margins that keep all text whole and apart.
 - `axes.py` and `traces.py`: the axes, bars, heatmaps and markers that several charts use.
 
 The charts themselves are grouped by subject:

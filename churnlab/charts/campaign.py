@@ -8,11 +8,11 @@ import plotly.graph_objects as go
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
 from churnlab.campaigns.plan import CampaignForecast
 from churnlab.campaigns.readouts.effect import TreatmentEffect
-from churnlab.charts.axes import bar_axis, money_ticks, row_axis, signed_bar_axis
+from churnlab.charts.axes import PERCENT_TICKS, bar_axis, money_ticks, row_axis, signed_bar_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.labels import escape_text
 from churnlab.charts.style import BLUE, INK, MUTED, PALE, tint
-from churnlab.charts.traces import horizontal_bars
+from churnlab.charts.traces import bars_with_notes, horizontal_bars, side_labels
 from churnlab.data.outcome import OutcomeWords
 from churnlab.text import format_count, format_money, format_percent, upper_first
 from churnlab.value.assumptions import Assumptions
@@ -50,7 +50,6 @@ def plot_profit_curve(forecast: CampaignForecast, assumptions: Assumptions, capt
         y=[forecast.profit],
         mode="markers",
         marker={"color": INK, "size": 11},
-        cliponaxis=False,
         hoverinfo="skip",
     )
     annotations = []
@@ -129,9 +128,13 @@ def _plan_annotation(
         "y": forecast.profit,
         "text": f"<b>This plan</b><br>{contacts}<br>{profit}",
         "arrowcolor": PALE,
+        "arrowwidth": 1,
+        "standoff": 6,
         "xanchor": "left" if has_room_on_right else "right",
-        "ax": 18 if has_room_on_right else -18,
-        "ay": 52,
+        "yanchor": "top",
+        "ax": 12 if has_room_on_right else 0,
+        "ay": 44,
+        "bgcolor": "rgba(255,255,255,0.85)",
         "align": "left",
     }
 
@@ -161,7 +164,7 @@ def plot_backtest(
     table = pd.DataFrame(rows, columns=["Rule", earnings, "Give or take (95%)", "Contacts"])
     table = table.round(2)
     texts = [
-        f"{format_money(result.profit, currency)} ± {format_money(result.margin, currency)}"
+        f"{format_money(result.profit, currency)}\n± {format_money(result.margin, currency)}"
         for result in backtest.earned
     ]
 
@@ -177,17 +180,16 @@ def plot_backtest(
         "backtest",
         title,
         caption,
-        [horizontal_bars(table[earnings], texts, backtest_colours(backtest))],
+        bars_with_notes(table[earnings], texts, backtest_colours(backtest)),
         table,
         height=400,
         bargap=0.45,
         xaxis=signed_bar_axis(
             f"{earnings} per {PER_CUSTOMERS:,} customers (± 95%)",
             table[earnings],
-            label_room=0.75,
             showticklabels=False,
         ),
-        yaxis=row_axis(table["Rule"], width=21),
+        yaxis=row_axis(table["Rule"]),
     )
 
 
@@ -218,19 +220,9 @@ def plot_readout(
             "width": 6,
         }
     )
-    annotations = [
-        {
-            "x": arm.rate.high,
-            "y": position,
-            "text": f"<b>{format_percent(arm.rate.value)}</b><br>of {arm.customers:,}",
-            "xanchor": "left",
-            "xshift": 8,
-            "showarrow": False,
-        }
-        for position, arm in enumerate(arms)
-    ]
+    texts = [f"{format_percent(arm.rate.value)}\nof {arm.customers:,}" for arm in arms]
     title = (
-        f"{upper_first(effect.verdict)}: the {words.rate} is "
+        f"{effect.verdict_label}: the {words.rate} is "
         f"{format_percent(effect.contacts.rate.value)} if contacted, "
         f"and {format_percent(effect.controls.rate.value)} if not"
     )
@@ -238,11 +230,10 @@ def plot_readout(
         "readout",
         title,
         f"{caption} · lines: 95% intervals",
-        [bars],
+        [bars, side_labels(table["95% high"], texts)],
         table,
         height=300,
         bargap=0.45,
-        annotations=annotations,
-        xaxis=bar_axis(rate_label, table["95% high"].max() * 1.25, tickformat=".1~%"),
-        yaxis=row_axis(arm_names, width=20),
+        xaxis=bar_axis(rate_label, table["95% high"].max(), tickformat=PERCENT_TICKS),
+        yaxis=row_axis(arm_names),
     )

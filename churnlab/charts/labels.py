@@ -1,32 +1,29 @@
-"""Text that is made safe for Plotly, which reads tags in a label and never wraps one."""
+"""Text that is made safe for Plotly, which reads tags in a label."""
 
 import html
+from collections.abc import Iterable
 
 from churnlab.data.schema import Column
-from churnlab.text import with_unit, wrap_label
+from churnlab.text import with_unit
+
+_LINE_BREAK = "<br>"
 
 
-def escape_text(text: str, width: int | None = None, lines: int = 2) -> str:
-    """Escape a text so that Plotly shows it as written. All users' text must pass through here.
+def escape_text(text: str) -> str:
+    """Escape a text so that Plotly shows it as written. All users' text must pass through here."""
+    return html.escape(text, quote=False)
 
-    Parameters
-    ----------
-    text
-        The text, which may hold anything that looks like markup.
-    width
-        The number of characters at which to wrap the text. By default it stays on one line.
-    lines
-        The most lines to wrap it into. A text that needs more is shortened in the middle.
 
-    Returns
-    -------
-    str
-        The escaped lines, joined by `<br>`.
-    """
-    parts = wrap_label(text, width, lines) if width else [text]
-    return "<br>".join(html.escape(part, quote=False) for part in parts)
+def escape_lines(lines: Iterable[str]) -> str:
+    """Escape lines of plain text, and join them into one label."""
+    return _LINE_BREAK.join(map(escape_text, lines))
+
+
+def plain_lines(label: str) -> list[str]:
+    """The lines that Plotly shows for a label from `escape_lines`."""
+    return [html.unescape(line) for line in label.split(_LINE_BREAK)]
 
 
 def column_title(column: Column) -> str:
-    """A column's label and unit, shortened to fit beside an axis that lists its values."""
-    return escape_text(with_unit(column.label, column.unit), width=30, lines=1)
+    """A column's label and unit, as the title of an axis that lists its values."""
+    return with_unit(column.label, column.unit)

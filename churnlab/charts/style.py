@@ -9,6 +9,7 @@ from itertools import chain, cycle
 
 import plotly.graph_objects as go
 
+from churnlab.charts.fitting.text_size import Font
 from churnlab.data.outcome import Outcome
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.leaderboard import LeaderboardEntry
@@ -50,8 +51,17 @@ MODEL_COLOURS = {
 }
 HEATMAP_SCALE = ((0, BLANK), (1, SKY))
 
-# A system font, because the PNG download cannot see the page's web fonts.
-FONT = "Helvetica Neue, Arial, sans-serif"
+# A system font, because the PNG download cannot see the page's web fonts. These three have
+# the same widths, which `fitting/text_size.py` lists.
+FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
+TITLE_FONT = Font(15, is_bold=True)
+CAPTION_FONT = Font(11.5)
+TEXT_FONT = Font(13)
+TICK_FONT = Font(12)
+LEGEND_FONT = Font(12)
+# The pixels between a plot and its ticks' labels, and between those and the axis's title.
+TICK_GAP = 5
+AXIS_TITLE_GAP = 10
 
 _AXIS = {
     "automargin": True,
@@ -60,9 +70,11 @@ _AXIS = {
     "zeroline": False,
     "fixedrange": True,
     "ticks": "",
-    "ticklabelstandoff": 5,
-    "tickfont": {"color": MUTED},
-    "title": {"font": {"size": 13, "color": MUTED}, "standoff": 10},
+    # Plotly would drop a label without a word if it came close to the edge.
+    "ticklabeloverflow": "allow",
+    "ticklabelstandoff": TICK_GAP,
+    "tickfont": {"size": TICK_FONT.size, "color": MUTED},
+    "title": {"font": {"size": TEXT_FONT.size, "color": MUTED}, "standoff": AXIS_TITLE_GAP},
 }
 TEMPLATE = go.layout.Template(
     layout={
@@ -70,7 +82,7 @@ TEMPLATE = go.layout.Template(
         "yaxis": _AXIS,
         "hoverlabel": {"bgcolor": "white", "font": {"family": FONT, "color": INK}},
         "legend": {
-            "font": {"size": 12},
+            "font": {"size": LEGEND_FONT.size},
             "bgcolor": "rgba(255,255,255,0.85)",
             "itemsizing": "constant",
         },
@@ -79,7 +91,7 @@ TEMPLATE = go.layout.Template(
 )
 # These are not in the template, as Streamlit overwrites them unless the figure itself sets them.
 BASE_LAYOUT = {
-    "font": {"family": FONT, "size": 13, "color": INK},
+    "font": {"family": FONT, "size": TEXT_FONT.size, "color": INK},
     "paper_bgcolor": "white",
     "plot_bgcolor": "white",
 }
@@ -92,6 +104,8 @@ LEGEND_BELOW = {
     "y": 0,
     "yref": "container",
     "yanchor": "bottom",
+    # As a share of the chart's height. Plotly would hide the rest of a long legend, to scroll to.
+    "maxheight": 1,
 }
 
 

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.labels import escape_text
-from churnlab.charts.style import GUIDE_LINE, INK
+from churnlab.charts.labels import escape_lines, escape_text
+from churnlab.charts.style import GUIDE_LINE, INK, TEXT_FONT
 
+# It marks the traces of `side_labels`, for which `build_chart` makes room.
+SIDE_LABELS = "side labels"
 # More points make a scatter plot slower to draw, and no clearer.
 _MAX_SCATTER_POINTS = 2000
 
@@ -28,8 +30,45 @@ def horizontal_bars(
         marker_color=colours,
         text=[escape_text(text) for text in texts],
         textposition="outside",
+        constraintext="none",
         cliponaxis=False,
         hoverinfo="text",
+    )
+
+
+def bars_with_notes(
+    values: Iterable[float], texts: Iterable[str], colours: str | Sequence[str]
+) -> list[Any]:
+    """Like `horizontal_bars`, for texts of several lines, which a bar itself would centre."""
+    lengths = list(values)
+    return [horizontal_bars(lengths, [""] * len(lengths), colours), side_labels(lengths, texts)]
+
+
+def side_labels(
+    values: Iterable[float],
+    texts: Iterable[str],
+    on_left: Iterable[bool] | None = None,
+    colour: str = INK,
+) -> go.Scatter:
+    """A text beside a value in each row of a `row_axis`. It may have several lines, or none.
+
+    `on_left` says for each whether it stands to the left. By default those of negative values do.
+    """
+    xs = list(values)
+    if on_left is None:
+        on_left = [x < 0 for x in xs]
+    return go.Scatter(
+        x=xs,
+        y=list(range(len(xs))),
+        meta=SIDE_LABELS,
+        # Plotly keeps a text clear of its marker, so an invisible marker makes the gap.
+        mode="markers+text",
+        marker={"size": 14, "opacity": 0},
+        text=[escape_lines(text.splitlines()) for text in texts],
+        textposition=["middle left" if is_on_left else "middle right" for is_on_left in on_left],
+        textfont={"color": colour},
+        hoverinfo="skip",
+        showlegend=False,
     )
 
 
@@ -54,7 +93,7 @@ def heatmap(
         ygap=3,
         text=texts,
         texttemplate="%{text}",
-        textfont={"size": 13, "color": INK},
+        textfont={"size": TEXT_FONT.size, "color": INK},
         hoverinfo="skip",
     )
 

@@ -14,7 +14,7 @@ from churnlab.charts.axes import bar_axis, money_ticks, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.labels import escape_text
 from churnlab.charts.style import GROUP_COLOURS, GUIDE_LINE, tint
-from churnlab.charts.traces import background_rectangle, horizontal_bars, sample_for_scatter
+from churnlab.charts.traces import background_rectangle, bars_with_notes, sample_for_scatter
 from churnlab.data.outcome import Outcome
 from churnlab.record import Array
 from churnlab.text import format_count, format_money, format_percent, upper_first
@@ -24,6 +24,9 @@ from churnlab.value.valuation import Valuation
 # The probabilities that may get a tick on the risk axis, and the most ticks that fit along it.
 _RISK_TICKS = (0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99)
 _MAX_RISK_TICKS = 14
+
+# The narrowest place of these charts, in half pages, is beside the summary on the Report page.
+_SPAN = 1.08
 
 # The quadrants on the right and those at the top, by the ranks that `value/quadrants.py` gives.
 _HIGH_RISK_RANKS = (0, 2)
@@ -83,7 +86,7 @@ def plot_value_at_risk(valuation: Valuation, outcome: Outcome, caption: str) -> 
     currency = valuation.assumptions.currency
     amounts = [totals.value_at_risk for totals in value_map.totals]
     texts = [
-        f"{format_money(totals.value_at_risk, currency)} · "
+        f"{format_money(totals.value_at_risk, currency)}\n"
         f"{format_count(totals.customers, 'customer')}"
         for totals in value_map.totals
     ]
@@ -101,13 +104,13 @@ def plot_value_at_risk(valuation: Valuation, outcome: Outcome, caption: str) -> 
         "money-by-group",
         title,
         caption,
-        [horizontal_bars(amounts, texts, group_colours(value_map))],
+        bars_with_notes(amounts, texts, group_colours(value_map)),
         _totals_table(valuation, outcome),
         height=380,
-        span=1.15,
+        span=_SPAN,
         bargap=0.4,
-        xaxis=bar_axis(axis_title, max(amounts) * 1.9, **money_ticks(max(amounts), currency)),
-        yaxis=row_axis((totals.group.title for totals in value_map.totals), width=22),
+        xaxis=bar_axis(axis_title, max(amounts), **money_ticks(max(amounts), currency)),
+        yaxis=row_axis(totals.group.title for totals in value_map.totals),
     )
 
 
@@ -161,7 +164,7 @@ def plot_quadrants(valuation: Valuation, outcome: Outcome, caption: str) -> Char
         traces,
         _totals_table(valuation, outcome),
         height=490,
-        span=1.15,
+        span=_SPAN,
         shapes=[_quadrant_background(totals, risk_axis, value_axis) for totals in value_map.totals],
         annotations=[_quadrant_label(totals, valuation, outcome) for totals in value_map.totals],
         xaxis={
@@ -172,7 +175,7 @@ def plot_quadrants(valuation: Valuation, outcome: Outcome, caption: str) -> Char
             "showgrid": False,
         },
         yaxis={
-            "title": escape_text(value_title),
+            "title": value_title,
             "range": [value_axis.start, value_axis.end],
             "showgrid": False,
             **money_ticks(ceiling, currency),

@@ -30,6 +30,11 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=find_chromium())
 
 
+def spoilt_chart_text(page):
+    """The chart text that runs over its chart's edge, or into other text."""
+    return page.evaluate(Path(__file__).with_name("chart_text.js").read_text())
+
+
 def end_the_search_early(workspace, candidates=2):
     """Stop the jobs once they have tried a few candidates, as a whole search takes a minute."""
     eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
@@ -185,17 +190,7 @@ class Tab:
         ).all_inner_texts()
 
     def clipped(self):
-        """Chart text that runs over its chart's edge."""
-        return self.page.evaluate(
-            """() => [
-                ...document.querySelectorAll('.js-plotly-plot .main-svg text')
-            ].filter(text => {
-                const inner = text.getBoundingClientRect();
-                const outer = text.closest('.main-svg').getBoundingClientRect();
-                return inner.width && (inner.left < outer.left - 1 || inner.right > outer.right + 1
-                    || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1);
-            }).map(text => text.textContent)"""
-        )
+        return spoilt_chart_text(self.page)
 
     def foreign_requests(self, server):
         own = (f"{server.url}/", f"ws://127.0.0.1:{server.port}/", "data:", f"blob:{server.url}/")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from churnlab.charts.axes import bar_axis, column_axis, row_axis
+from churnlab.charts.axes import PERCENT_TICKS, bar_axis, column_axis, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.labels import column_title
 from churnlab.charts.style import BLUE, HEATMAP_SCALE, ORANGE, PALE, RED
@@ -16,6 +16,7 @@ from churnlab.explain.drift import NOTABLE_PSI, ColumnDrift
 from churnlab.text import format_count, format_percent, quote_names
 
 _MAX_COLUMNS_DRAWN = 10
+_MAX_NAME_LENGTH = 100
 _STATE_LABELS = {"steady": "No clear change", "shifted": "Shifted", "broken": "Not comparable"}
 _STATE_COLOURS = {"steady": PALE, "shifted": ORANGE, "broken": RED}
 
@@ -34,7 +35,7 @@ def plot_drift(drifts: Sequence[ColumnDrift], caption: str) -> Chart:
     texts = [_drift_bar_text(drift) for drift in drawn]
     colours = [_STATE_COLOURS[drift.state] for drift in drawn]
     # The axis covers at least four times the PSI of a shift, so that tiny changes get tiny bars.
-    axis_end = max(*psi_values, 4 * NOTABLE_PSI) * 1.7
+    axis_end = max(*psi_values, 4 * NOTABLE_PSI)
     return build_chart(
         "drift",
         _drift_title(drifts),
@@ -42,7 +43,7 @@ def plot_drift(drifts: Sequence[ColumnDrift], caption: str) -> Chart:
         [horizontal_bars(psi_values, texts, colours)],
         pd.DataFrame(rows, columns=["Column", "Stability index", "Finding", "Change"]),
         xaxis=bar_axis("Size of the change (population stability index)", axis_end),
-        yaxis=row_axis((drift.column.label for drift in drawn), width=30, lines=1),
+        yaxis=row_axis(drift.column.label for drift in drawn),
     )
 
 
@@ -51,7 +52,7 @@ def _drift_title(drifts: Sequence[ColumnDrift]) -> str:
     if not changed:
         return "No column has clearly changed"
     verb = "has" if len(changed) == 1 else "have"
-    return f"{quote_names(changed, max_names=2)} {verb} changed"
+    return f"{quote_names(changed, max_names=2, width=_MAX_NAME_LENGTH)} {verb} changed"
 
 
 def _drift_bar_text(drift: ColumnDrift) -> str:
@@ -69,17 +70,17 @@ def plot_column_change(
     first = shares["First file"]
     return build_chart(
         "then-and-now",
-        f"{quote_names([drift.column.label])} {drift.description}",
+        f"“{drift.column.label}” {drift.description}",
         f"{caption} · blue: the later file; grey: the first",
         [
             horizontal_bars(later, map(format_percent, later), BLUE),
             horizontal_bars(first, map(format_percent, first), PALE),
         ],
-        shares.rename_axis(index="Value", columns=None).reset_index(),
+        shares.rename_axis(index=column_title(drift.column), columns=None).reset_index(),
         height=max(430, 130 + 42 * len(shares)),
         bargap=0.25,
-        xaxis=bar_axis("Share of customers", shares.max().max() * 1.2, tickformat=".0%"),
-        yaxis={**row_axis(shares.index, width=26), "title": column_title(drift.column)},
+        xaxis=bar_axis("Share of customers", shares.max().max(), tickformat=PERCENT_TICKS),
+        yaxis={**row_axis(shares.index), "title": column_title(drift.column)},
     )
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, row_axis
+from churnlab.charts.axes import PERCENT_TICKS, SHARE_AXIS, bar_axis, column_axis, row_axis
 from churnlab.charts.chart import Chart, build_chart
-from churnlab.charts.labels import column_title, escape_text
+from churnlab.charts.labels import column_title
 from churnlab.charts.style import BLUE, GUIDE_LINE, PALE, RED, outcome_colour, tint
 from churnlab.charts.traces import horizontal_bars
 from churnlab.data.outcome import Outcome
@@ -49,9 +49,9 @@ def plot_outcome_rates(
         title,
         caption,
         [horizontal_bars(drawn["rate"], texts, colours)],
-        groups.set_axis([column.label, "Customers", rate_label], axis=1),
+        groups.set_axis([column_title(column), "Customers", rate_label], axis=1),
         height=380,
-        xaxis=bar_axis(rate_label, drawn["rate"].max() * 1.45, tickformat=".1~%"),
+        xaxis=bar_axis(rate_label, drawn["rate"].max(), tickformat=PERCENT_TICKS),
         yaxis=_group_axis(drawn["group"], column),
     )
 
@@ -69,12 +69,8 @@ def _highest_reliable_group(groups: pd.DataFrame) -> pd.Series:
 
 
 def _group_axis(labels: pd.Series, column: Column) -> dict[str, Any]:
-    """The axis that lists a column's values. Eight or more get only one line each."""
-    if len(labels) < 8:
-        axis = row_axis(labels, width=24, lines=2)
-    else:
-        axis = row_axis(labels, width=32, lines=1)
-    return {**axis, "title": column_title(column)}
+    """The axis that lists a column's values."""
+    return {**row_axis(labels), "title": column_title(column)}
 
 
 def plot_distribution(
@@ -98,9 +94,9 @@ def plot_distribution(
         _distribution_title(values, column),
         caption,
         [horizontal_bars(groups["customers"], texts, colours)],
-        groups.set_axis([column.label, "Customers"], axis=1),
+        groups.set_axis([column_title(column), "Customers"], axis=1),
         height=380,
-        xaxis=bar_axis("Customers", groups["customers"].max() * 1.35, tickformat=",d", nticks=6),
+        xaxis=bar_axis("Customers", groups["customers"].max(), tickformat=",d"),
         yaxis=_group_axis(groups["group"], column),
     )
 
@@ -144,20 +140,9 @@ def plot_empty_cells(shares: pd.Series, row_count: int, caption: str) -> Chart:
         [horizontal_bars(drawn, texts, PALE)],
         pd.DataFrame({"Column": shares.index, "Share empty": shares.to_numpy()}),
         height=170 + 21 * max(len(drawn), 2),
-        xaxis=bar_axis(
-            "Share of customers",
-            max(drawn.max(), 0.05) * 1.35,
-            tickformat=".0%",
-            tickvals=_share_ticks(drawn.max()),
-        ),
-        yaxis=row_axis(drawn.index, width=28, lines=1),
+        xaxis=bar_axis("Share of customers", max(drawn.max(), 0.05), tickformat=PERCENT_TICKS),
+        yaxis=row_axis(drawn.index),
     )
-
-
-def _share_ticks(largest_share: float) -> list[float]:
-    """Up to six ticks at whole percentages that cover the share. None lies beyond 100%."""
-    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25) if largest_share <= 5 * step)
-    return [tick for tick in np.arange(6) * step if tick <= 1]
 
 
 def plot_top_aisles(items_by_aisle: dict[str, int], caption: str) -> Chart:
@@ -176,9 +161,10 @@ def plot_top_aisles(items_by_aisle: dict[str, int], caption: str) -> Chart:
     bars = go.Bar(
         y=shares.to_numpy(),
         marker_color=BLUE,
-        text=[f"{share:.1%}" for share in shares],
+        text=[f"{share * 100:.1f}" for share in shares],
         textposition="outside",
         textfont={"size": 11},
+        constraintext="none",
         cliponaxis=False,
         hoverinfo="text",
     )
@@ -193,12 +179,8 @@ def plot_top_aisles(items_by_aisle: dict[str, int], caption: str) -> Chart:
         table,
         height=470,
         span=2,
-        xaxis={
-            "tickvals": list(range(len(shares))),
-            "ticktext": [escape_text(name, width=30, lines=1) for name in shares.index],
-            "tickangle": -45,
-        },
-        yaxis=bar_axis("Share of items", shares.max() * 1.12, tickformat=".0%"),
+        xaxis=column_axis(shares.index),
+        yaxis=bar_axis("Share of items", shares.max() * 1.12, tickformat=PERCENT_TICKS),
     )
 
 
@@ -210,9 +192,11 @@ def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: st
     counts = pd.Series(gap_counts)
     cumulative_share = counts.cumsum() / counts.sum()
     share_in_window = counts[counts.index <= window_days].sum() / counts.sum()
+    # The axis ends at the gaps' 95th percentile or at twice the window, whichever is longer.
+    last_day = max(2 * window_days, (cumulative_share >= 0.95).idxmax())
     curve = go.Scatter(
-        x=[0, *cumulative_share.index],
-        y=[0, *cumulative_share],
+        x=[0, *cumulative_share.index, max(last_day, counts.index[-1])],
+        y=[0, *cumulative_share, 1],
         mode="lines",
         line={"color": BLUE, "width": 2.5, "shape": "hv"},
     )
@@ -232,8 +216,6 @@ def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: st
         "y1": share_in_window,
         "line": GUIDE_LINE,
     }
-    # The axis ends at the gaps' 95th percentile or at twice the window, whichever is longer.
-    last_day = max(2 * window_days, (cumulative_share >= 0.95).idxmax())
     title = (
         f"{share_in_window:.0%} of repeat purchases come within {window_days} days; "
         "a longer silence counts as churn"
@@ -253,6 +235,6 @@ def plot_purchase_gaps(gap_counts: dict[int, int], window_days: int, caption: st
         table,
         height=340,
         xaxis={"title": "Days since the previous purchase", "range": [0, last_day]},
-        yaxis={"title": "Share of repeat purchases", "tickformat": ".0%", "range": [0, 1.02]},
+        yaxis={**SHARE_AXIS, "title": "Share of repeat purchases"},
         shapes=[window_line],
     )

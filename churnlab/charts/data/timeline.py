@@ -41,10 +41,7 @@ def plot_timeline(timeline: Timeline, caption: str) -> Chart:
         )
         for position, bar in enumerate(bars)
     ]
-    labels = [
-        f"<b>{bar.name}</b><br>{_short_date(bar.first_day)} to {_short_date(bar.last_day)}"
-        for bar in bars
-    ]
+    labels = [f"{bar.name}: {_date_range(bar)}" for bar in bars]
     rows = [(bar.name, str(bar.first_day), str(bar.last_day)) for bar in bars]
     as_of = format_date(timeline.as_of)
     return build_chart(
@@ -56,8 +53,7 @@ def plot_timeline(timeline: Timeline, caption: str) -> Chart:
         height=340,
         shapes=[vertical_guide(timeline.as_of)],
         xaxis={"title": "Date", "type": "date"},
-        # The labels hold our own markup and no users' text, so they replace the escaped ones.
-        yaxis={**row_axis(labels), "ticktext": labels, "ticklabelstandoff": 12},
+        yaxis=row_axis(labels),
     )
 
 
@@ -75,5 +71,7 @@ def _date_bars(timeline: Timeline) -> list[_DateBar]:
     return bars
 
 
-def _short_date(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
+def _date_range(bar: _DateBar) -> str:
+    """A bar's first and last day, in a text that is not broken across lines."""
+    days = [f"{day.day} {day:%b %Y}" for day in (bar.first_day, bar.last_day)]
+    return " to ".join(days).replace(" ", "\N{NO-BREAK SPACE}")

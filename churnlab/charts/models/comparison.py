@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import SHARE_AXIS, padded_range, row_axis
+from churnlab.charts.axes import SHARE_AXIS, log_axis, padded_range, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.labels import escape_text
 from churnlab.charts.style import GUIDE_LINE, INK, LEGEND_BELOW
@@ -20,6 +20,9 @@ from churnlab.evaluation.ranking import pareto_front
 from churnlab.text import format_count, format_percent
 
 FALSE_POSITIVE_RATE_TITLE = "False alarms among the others (1 − specificity)"
+
+# Up to this many points all have room for their names, so their colours need no legend.
+_MAX_POINTS_WITHOUT_LEGEND = 12
 
 
 @dataclass(frozen=True)
@@ -125,12 +128,12 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, caption: str
         traces,
         pd.DataFrame(rows, columns=["Model", "Test AUC", "Lower bound", "Upper bound"]),
         height=max(340, 150 + 44 * len(models)),
-        span=0.85,
+        span=0.8,
         xaxis={
             "title": "Test AUC, with its 95% interval",
             "range": padded_range(all_values, min_span=0.01),
         },
-        yaxis=row_axis((model.name for model in models), width=18),
+        yaxis=row_axis(model.name for model in models),
     )
 
 
@@ -215,7 +218,7 @@ def _plot_model_curves(
                 x=np.round(curve["x"], 4),
                 y=np.round(curve["y"], 4),
                 mode="lines",
-                name=f"{escape_text(model.name, width=32, lines=1)} ({score:.3f})",
+                name=f"{model.name} ({score:.3f})",
                 line={"color": model.colour, "width": 3 if model is models[0] else 1.5},
                 hovertemplate="%{x:.1%}, %{y:.1%}",
             )
@@ -228,7 +231,7 @@ def _plot_model_curves(
         # The first model is drawn last, so that it lies on top. The legend undoes that order.
         [guessing, *reversed(traces)],
         pd.concat(tables)[["Model", x_title, y_title]],
-        height=470,
+        height=500,
         showlegend=True,
         legend={**LEGEND_BELOW, "traceorder": "reversed"},
         xaxis={**SHARE_AXIS, "title": x_title},
@@ -237,9 +240,9 @@ def _plot_model_curves(
 
 
 def plot_pareto_front(
-    points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, caption: str, span: float = 1.6
+    points: pd.DataFrame, x_metric: str, y_metric: str, noun: str, caption: str, span: float = 1.58
 ) -> Chart:
-    """Plot models by two metrics, and circle those that no other beats on both.
+    """Plot models by two metrics, name them, and circle those that no other beats on both.
 
     Parameters
     ----------
@@ -277,13 +280,28 @@ def plot_pareto_front(
         f"%{{text}}<br>{x_axis.label}: %{{x:{x_axis.tick_format}}}"
         f"<br>{y_axis.label}: %{{y:{y_axis.tick_format}}}<extra></extra>"
     )
-    marker_size = 12 if len(points) < 15 else 9
+    is_crowded = len(points) > _MAX_POINTS_WITHOUT_LEGEND
+    marker_size = 9 if is_crowded else 12
+    # Candidates share their series. Of those, only the ones on the front are named.
+    is_own_series = points["name"] == points["series"]
+    needs_legend = is_crowded or not is_own_series.all()
+    labels = pd.DataFrame(
+        {
+            "x": points[x_metric],
+            "y": points[y_metric],
+            "label": points["name"].where(points["front"] | is_own_series, ""),
+            "colour": points["colour"],
+            "is_joined": points["front"],
+        }
+    )
+    front_first = points.sort_values("front", ascending=False, kind="stable").index
     for (series, colour), members in points.groupby(["series", "colour"], sort=False):
         traces.append(
             go.Scatter(
                 x=members[x_metric],
                 y=members[y_metric],
-                name=escape_text(series, width=34),
+                name=series,
+                showlegend=needs_legend,
                 mode="markers",
                 marker={
                     "color": colour,
@@ -308,25 +326,22 @@ def plot_pareto_front(
         caption,
         traces,
         points[["name", x_metric, y_metric, "front"]].set_axis(headings, axis=1),
-        height=450,
+        height=480,
         span=span,
+        point_labels=labels.loc[front_first],
         showlegend=True,
-        legend={"itemsizing": "trace"},
+        legend={**LEGEND_BELOW, "itemsizing": "trace"},
         xaxis=_pareto_axis_layout(x_axis, points[x_metric]),
         yaxis=_pareto_axis_layout(y_axis, points[y_metric]),
     )
 
 
 def _pareto_axis_layout(axis: ParetoAxis, values: pd.Series) -> dict[str, Any]:
-    layout = {"title": axis.title, "tickformat": axis.tick_format, "showline": True}
-    if not axis.is_logarithmic:
-        return {**layout, "range": padded_range(values, min_span=0.008)}
+    if axis.is_logarithmic:
+        return {**log_axis(axis.title, values), "showline": True}
     return {
-        **layout,
-        "type": "log",
-        # Ticks at 1, 2 and 5 times each power of ten, each with its full number.
-        "dtick": "D2",
-        "minorloglabels": "complete",
-        # Plotly takes a log axis's range as powers of ten.
-        "range": padded_range(np.log10(values), min_span=0.8),
+        "title": axis.title,
+        "tickformat": axis.tick_format,
+        "range": padded_range(values, min_span=0.008),
+        "showline": True,
     }

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.axes import (
+    PERCENT_TICKS,
+    bar_axis,
+    padded_range,
+    row_axis,
+    signed_bar_axis,
+    step_axis,
+)
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, GROUP_COLOURS, LEGEND_BELOW, MUTED, PALE, outcome_colour
-from churnlab.charts.traces import horizontal_bars, ring_marker
+from churnlab.charts.traces import bars_with_notes, ring_marker
 from churnlab.data.outcome import Outcome
 from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute
 from churnlab.models.published.refined_network import WeightRefinement
@@ -26,6 +33,7 @@ _EXPERT_LABELS = {
 _HIGH_VALUE_QUADRANT_COUNT = 2
 # These charts stand side by side, so they have one height.
 _HEIGHT = 370
+_MIN_CHANGE_AXIS = 0.001
 
 
 def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, caption: str) -> Chart:
@@ -36,7 +44,7 @@ def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, caption: str) -> 
     rates = [profile.outcome_rate or 0 for profile in profiles]
     shares = [profile.size / customer_count for profile in profiles]
     texts = [
-        f"{format_percent(rate)} · {share:.0%} of customers"
+        f"{format_percent(rate)}\n{share:.0%} of all"
         for rate, share in zip(rates, shares, strict=True)
     ]
     title = (
@@ -48,13 +56,13 @@ def plot_clusters(clusters: ClusterProfiles, outcome: Outcome, caption: str) -> 
     return build_chart(
         f"clusters-{clusters.method}",
         title,
-        f"{caption} · first fold",
-        [horizontal_bars(rates, texts, outcome_colour(outcome))],
+        f"{caption} · first fold · under each rate: the segment's share of customers",
+        bars_with_notes(rates, texts, outcome_colour(outcome)),
         pd.DataFrame({"Segment": names, "Share of customers": shares, rate_label: rates}),
         height=_HEIGHT,
         bargap=0.45,
-        xaxis=bar_axis(rate_label, max(rates) * 2.1 or 1, tickformat=".0%"),
-        yaxis=row_axis(names, width=28, lines=3),
+        xaxis=bar_axis(rate_label, max(rates), tickformat=PERCENT_TICKS),
+        yaxis=row_axis(names),
     )
 
 
@@ -70,30 +78,22 @@ def plot_refinements(refinements: Sequence[WeightRefinement], caption: str) -> C
         change = refinement.after / refinement.before - 1
         rows.append((f"Fit {number}", refinement.before, refinement.after, refinement.was_kept))
         changes.append(change)
-        texts.append(f"{change:+.2%} · {'kept' if refinement.was_kept else 'not kept'}")
-    table = pd.DataFrame(rows, columns=["Fit", "Before", "After", "Kept"])
+        texts.append(f"{change:+.2%}\n{'kept' if refinement.was_kept else 'not kept'}")
+    table = pd.DataFrame(rows, columns=["Fit", "Log loss before", "Log loss after", "Kept"])
     colours = [BLUE if refinement.was_kept else PALE for refinement in refinements]
     kept_count = sum(refinement.was_kept for refinement in refinements)
 
-    # The axis reaches equally far to each side of zero.
-    axis_end = 2.2 * max(*map(abs, changes), 0.001)
-    change_axis = bar_axis(
-        "Change in log loss",
-        axis_end,
-        range=[-axis_end, axis_end],
-        tickformat="+.1%",
-        zeroline=True,
-        zerolinecolor=PALE,
-    )
+    # The axis reaches at least this far to each side, so that tiny changes get tiny bars.
+    axis_ends = [-_MIN_CHANGE_AXIS, _MIN_CHANGE_AXIS, *changes]
     return build_chart(
         "refinement",
         f"Butterfly search improved {kept_count} of {format_count(len(refinements), 'fit')}",
         f"{caption} · on a tenth of each fit's rows, set aside",
-        [horizontal_bars(changes, texts, colours)],
+        bars_with_notes(changes, texts, colours),
         table,
         height=_HEIGHT,
         bargap=0.45,
-        xaxis=change_axis,
+        xaxis=signed_bar_axis("Change in log loss", axis_ends, tickformat="+.2~%"),
         yaxis=row_axis(table["Fit"]),
     )
 
@@ -115,7 +115,7 @@ def plot_reconstruction_errors(errors: Sequence[float], caption: str) -> Chart:
         [line],
         table,
         height=_HEIGHT,
-        xaxis={"title": "Epochs of pretraining", "dtick": 1, "showgrid": False},
+        xaxis=step_axis("Epochs of pretraining", len(errors)),
         yaxis={"title": "Mean squared error", "rangemode": "tozero", "hoverformat": ".4f"},
     )
 
@@ -179,7 +179,7 @@ def plot_routes(routes: Sequence[QuadrantRoute], outcome: Outcome, caption: str)
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={"title": "AUC within the quadrant", "range": auc_range},
-        yaxis={**row_axis(labels, width=24, lines=3), "showgrid": True},
+        yaxis={**row_axis(labels), "showgrid": True},
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, row_axis
+from churnlab.charts.axes import PERCENT_TICKS, bar_axis, column_axis, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import GUIDE_LINE, INK, MUTED, PALE, outcome_colour, tint
 from churnlab.charts.traces import background_rectangle, horizontal_bars
@@ -58,9 +58,9 @@ def plot_confusion_matrix(
         table.reset_index(),
         shapes=shapes,
         annotations=annotations,
-        # `row_axis` only supplies the labels here. Both ranges are replaced to fit the cells.
+        # Both ranges are set to fit the cells.
         xaxis={
-            **row_axis(column_names, width=40),
+            **column_axis(column_names),
             "range": [-0.5, 1.5],
             "title": "What the model said",
             "tickfont": {"color": INK},
@@ -148,10 +148,7 @@ def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, caption: s
     mean_gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
     # Both axes end a little above the highest rate, so that a rare outcome still fills the chart.
     axis_end = min(1.0, bins[["predicted", "observed"]].max().max() * 1.12)
-    axis = {
-        "tickformat": ".0%" if axis_end > 0.1 else ".1%",
-        "range": [-axis_end / 50, axis_end * 1.02],
-    }
+    axis = {"tickformat": PERCENT_TICKS, "range": [0, axis_end]}
     diagonal = go.Scatter(
         x=[0, axis_end], y=[0, axis_end], mode="lines", line=GUIDE_LINE, hoverinfo="skip"
     )
@@ -163,14 +160,19 @@ def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, caption: s
         marker_size=9,
         hovertemplate="Predicted %{x:.1%}, observed %{y:.1%}<extra></extra>",
     )
+    headings = {
+        "predicted": f"Predicted {outcome.words.chance}",
+        "observed": f"Observed {outcome.words.rate}",
+        "customers": "Customers",
+    }
     return build_chart(
         "calibration",
         f"Predicted and observed rates differ by {mean_gap * 100:.1f} points on average",
         f"{caption} · groups of equal size",
         [diagonal, curve],
-        bins.rename(columns=upper_first),
-        xaxis={**axis, "title": f"Predicted {outcome.words.chance} (dotted: a perfect match)"},
-        yaxis={**axis, "title": f"Observed {outcome.words.rate}"},
+        bins.rename(columns=headings),
+        xaxis={**axis, "title": f"{headings['predicted']} (dotted: a perfect match)"},
+        yaxis={**axis, "title": headings["observed"]},
     )
 
 
@@ -204,6 +206,6 @@ def plot_permutation_importance(
         [horizontal_bars(drawn, [f"{loss:.3f}" for loss in drawn], colour)],
         table,
         height=440,
-        xaxis=bar_axis("AUC lost when the column is shuffled", max(drawn.max(), 0.001) * 1.18),
-        yaxis=row_axis(labels[:_MAX_COLUMNS_DRAWN], width=34),
+        xaxis=bar_axis("AUC lost when the column is shuffled", max(drawn.max(), 0.001)),
+        yaxis=row_axis(labels[:_MAX_COLUMNS_DRAWN]),
     )

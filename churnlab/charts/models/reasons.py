@@ -15,7 +15,7 @@ from churnlab.charts.style import PALE, outcome_colour
 from churnlab.charts.traces import horizontal_bars
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Column, Schema
-from churnlab.text import format_percent, format_points, lower_first, shorten, with_unit
+from churnlab.text import format_percent, format_points, lower_first
 
 # The heading of the effects in every chart's table.
 EFFECT_HEADING = "Points added"
@@ -45,8 +45,7 @@ def plot_strongest_effects(
     for name, groups in list(effects.items())[:_MAX_BARS]:
         column = schema.column(name)
         top = groups.loc[_large_groups(groups)["effect"].idxmax()]
-        label = with_unit(shorten(column.label, 36), column.unit)
-        rows.append((f"{label}: {top['group']}", top["effect"]))
+        rows.append((f"{column_title(column)}: {top['group']}", top["effect"]))
     table = pd.DataFrame(rows, columns=[SIGN_HEADING, EFFECT_HEADING])
     table = table.sort_values(EFFECT_HEADING, ascending=False).reset_index(drop=True)
     strongest = table[SIGN_HEADING].iloc[0]
@@ -128,7 +127,6 @@ def _plot_effects(
     effects = table[EFFECT_HEADING]
     points = effects * 100
     colours = [outcome_colour(outcome) if effect > 0 else PALE for effect in effects]
-    label_lines = 2 if len(table) < 10 else 1
     return build_chart(
         name,
         title,
@@ -136,6 +134,6 @@ def _plot_effects(
         [horizontal_bars(points, map(format_points, effects), colours)],
         table.assign(**{EFFECT_HEADING: points.round(3)}),
         height=440,
-        xaxis=signed_bar_axis(effect_axis_title(outcome), points, label_room=0.16),
-        yaxis={**row_axis(table[label_heading], width=32, lines=label_lines), "title": y_title},
+        xaxis=signed_bar_axis(effect_axis_title(outcome), points),
+        yaxis={**row_axis(table[label_heading]), "title": y_title},
     )

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.axes import bar_axis, log_axis, padded_range, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, INK, LEGEND_BELOW, PALE, RED
 from churnlab.charts.traces import horizontal_bars, ring_marker
@@ -53,10 +52,8 @@ def plot_kept_columns(selections: Sequence[ColumnSelection], schema: Schema, cap
         table,
         height=470,
         bargap=0.35 if len(drawn) > 5 else 0.6,
-        xaxis=bar_axis(
-            "Fits that kept the column", fit_count * 1.18, tickvals=list(range(fit_count + 1))
-        ),
-        yaxis=row_axis(drawn["Column"], width=34, lines=1),
+        xaxis=bar_axis("Fits that kept the column", fit_count, dtick=1),
+        yaxis=row_axis(drawn["Column"]),
     )
 
 
@@ -106,7 +103,12 @@ def plot_subset_front(selection: ColumnSelection, caption: str) -> Chart:
             hovertemplate=_SUBSET_HOVER,
         ),
     ]
-    ticks = np.unique(np.geomspace(1, table["Columns"].max(), 7).round())
+    # The two sets that the title speaks of are named.
+    named = table.loc[list(dict.fromkeys([kept.name, most_accurate.name]))]
+    labels = pd.DataFrame({"x": table["Columns"], "y": table["AUC"], "label": "", "colour": PALE})
+    labels.loc[named.index, "label"] = [format_count(size, "column") for size in named["Columns"]]
+    labels["is_joined"] = table["On the front"]
+    labels = labels[labels["is_joined"] | labels["label"].astype(bool)]
     return build_chart(
         "columns-front",
         title,
@@ -114,14 +116,10 @@ def plot_subset_front(selection: ColumnSelection, caption: str) -> Chart:
         traces,
         table,
         height=470,
+        point_labels=labels,
         showlegend=True,
         legend={**LEGEND_BELOW, "itemsizing": "trace"},
-        xaxis={
-            "title": "Number of columns (log scale)",
-            "type": "log",
-            "tickvals": ticks,
-            "showgrid": False,
-        },
+        xaxis={**log_axis("Number of columns (log scale)", table["Columns"]), "showgrid": False},
         yaxis={
             "title": "AUC of a small trial model",
             "range": padded_range(table["AUC"], min_span=0.02),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import padded_range
+from churnlab.charts.axes import padded_range, step_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, LEGEND_BELOW, PALE
 from churnlab.models.training.tuning.trials import Trial
@@ -99,8 +99,6 @@ def plot_learning_curve(curve: LearningCurve, caption: str) -> Chart:
         f"{curve.model}: loss {curve.validation[-1]:.3f} on unseen rows, "
         f"{curve.training[-1]:.3f} in training"
     )
-    # With few steps, Plotly would put ticks at fractions of a step.
-    tick_step = 1 if len(steps) < 10 else None
     return build_chart(
         "learning-curve",
         title,
@@ -110,6 +108,6 @@ def plot_learning_curve(curve: LearningCurve, caption: str) -> Chart:
         height=_HEIGHT,
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis={"title": f"{curve.step}s", "showgrid": False, "dtick": tick_step},
+        xaxis=step_axis(f"{curve.step}s", len(steps)),
         yaxis={"title": "Log loss", "hoverformat": ".4f"},
     )

@@ -10,9 +10,8 @@ from typing import Any, Literal
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import SHARE_AXIS
+from churnlab.charts.axes import PERCENT_TICKS, SHARE_AXIS, padded_range
 from churnlab.charts.chart import Chart, build_chart
-from churnlab.charts.labels import escape_text
 from churnlab.charts.models.comparison import FALSE_POSITIVE_RATE_TITLE
 from churnlab.charts.style import LEGEND_BELOW, METHOD_COLOURS, MODEL_COLOURS, SEGMENT_COLOURS
 from churnlab.research.cells import ClusteringCell
@@ -75,7 +74,7 @@ def plot_metric_by_training_size(
         pd.DataFrame(rows, columns=["Model", "Customers learned from", metric.label]),
         _series_colours(lines),
         x_axis={"tickformat": ","},
-        y_axis={"tickformat": ".1%" if metric.is_share else None},
+        y_axis={"tickformat": PERCENT_TICKS if metric.is_share else None},
     )
 
 
@@ -152,21 +151,22 @@ def _plot_series(
         go.Scatter(
             x=points[x_heading],
             y=points[y_heading],
-            name=escape_text(label),
+            name=label,
             mode=mode,
             line={"color": colours[label], "width": 2},
         )
         for label, points in table.groupby(label_heading, sort=False)
     ]
+    y_range = padded_range(table[y_heading], min_span=0.002)
     return build_chart(
         name,
         title,
         caption,
         traces,
         table,
-        height=470,
+        height=500,
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={"title": x_heading, "showgrid": False, **(x_axis or {})},
-        yaxis={"title": y_heading, **(y_axis or {})},
+        yaxis={"title": y_heading, "range": y_range, **(y_axis or {})},
     )

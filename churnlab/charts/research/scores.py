@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, padded_range, row_axis
+from churnlab.charts.axes import PERCENT_TICKS, bar_axis, padded_range, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, GREEN, LEGEND_BELOW, MUTED, ORANGE, RED
-from churnlab.charts.traces import horizontal_bars, vertical_guide
+from churnlab.charts.traces import horizontal_bars, side_labels, vertical_guide
 from churnlab.evaluation.intervals import Interval
 from churnlab.research.comparison import MetricComparison
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
@@ -34,12 +34,12 @@ def plot_published_and_measured(
         _interval_lines(intervals, BLUE),
         _markers(measured, "Measured, with its 95% interval", BLUE),
         *_published_markers(comparisons),
+        *_value_labels(comparisons),
     ]
     rows = []
     drawn_values: list[float] = []
     paper_tables = set()
     for position, comparison in enumerate(comparisons):
-        traces += _value_labels(comparison, position)
         low, high = intervals[position]
         drawn_values += [low, high]
         published_value = None
@@ -50,22 +50,28 @@ def plot_published_and_measured(
         rows.append((comparison.line.label, published_value, comparison.measured, low, high))
     if paper_tables:
         caption += f" · the paper's {join_with_and(sorted(paper_tables))}"
-    headings = ["Model", "Published", "Measured", "Lower bound", "Upper bound"]
+    headings = [
+        "Model",
+        f"{metric.label}, published",
+        f"{metric.label}, measured",
+        "Lower bound",
+        "Upper bound",
+    ]
     return build_chart(
         name,
         _published_and_measured_title(comparisons),
         caption,
         traces,
         pd.DataFrame(rows, columns=headings),
-        height=max(360, 190 + 33 * len(comparisons)),
+        height=max(360, 190 + 30 * len(comparisons)),
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={
             "title": metric.label,
-            "range": _range_with_label_room(drawn_values),
-            "tickformat": ".0%" if metric.is_share else None,
+            "range": padded_range(drawn_values, min_span=0.02),
+            "tickformat": PERCENT_TICKS if metric.is_share else None,
         },
-        yaxis=row_axis((comparison.line.label for comparison in comparisons), width=29),
+        yaxis=row_axis(comparison.line.label for comparison in comparisons),
     )
 
 
@@ -116,23 +122,33 @@ def _published_markers(comparisons: Sequence[MetricComparison]) -> list[go.Scatt
     return traces
 
 
-def _value_labels(comparison: MetricComparison, position: int) -> list[go.Scatter]:
-    """The measured and the published figure as text, at opposite ends of a row."""
-    low, high = _interval_of(comparison)
-    measured_text = format_metric(comparison.metric, comparison.measured)
-    if comparison.published is None:
-        return [_label(measured_text, high, position, BLUE, "right")]
-    published_value = comparison.published.value
-    published_text = comparison.published_text
-    if published_value >= comparison.measured:
-        return [
-            _label(measured_text, low, position, BLUE, "left"),
-            _label(published_text, max(published_value, high), position, _DARK_ORANGE, "right"),
-        ]
+def _value_labels(comparisons: Sequence[MetricComparison]) -> list[go.Scatter]:
+    """The measured and the published figures as text, at opposite ends of each row."""
+    measured_labels = []
+    published_labels = []
+    for comparison in comparisons:
+        low, high = _interval_of(comparison)
+        measured_text = format_metric(comparison.metric, comparison.measured)
+        published = comparison.published
+        # Each label is its place, its text, and whether it stands to the left of that place.
+        if published is None:
+            measured_labels.append((high, measured_text, False))
+            published_labels.append((low, "", True))
+        elif published.value >= comparison.measured:
+            measured_labels.append((low, measured_text, True))
+            published_labels.append((max(published.value, high), comparison.published_text, False))
+        else:
+            measured_labels.append((high, measured_text, False))
+            published_labels.append((min(published.value, low), comparison.published_text, True))
     return [
-        _label(measured_text, high, position, BLUE, "right"),
-        _label(published_text, min(published_value, low), position, _DARK_ORANGE, "left"),
+        _labels(measured_labels, BLUE),
+        _labels(published_labels, _DARK_ORANGE),
     ]
+
+
+def _labels(labels: Sequence[tuple[float, str, bool]], colour: str) -> go.Scatter:
+    places, texts, on_left = zip(*labels, strict=True)
+    return side_labels(places, texts, on_left, colour)
 
 
 def plot_stage_gains(verdicts: Sequence[Verdict], caption: str) -> Chart:
@@ -179,7 +195,7 @@ def plot_stage_gains(verdicts: Sequence[Verdict], caption: str) -> Chart:
             "title": f"Gain in {lower_first(metric.label)}, with its 95% interval",
             "range": padded_range([0, *interval_ends], min_span=0.01),
         },
-        yaxis=row_axis((verdict.contrast.label for verdict in verdicts), width=34),
+        yaxis=row_axis(verdict.contrast.label for verdict in verdicts),
     )
 
 
@@ -206,12 +222,11 @@ def plot_unsound_splits(comparisons: Sequence[MetricComparison], caption: str) -
         pd.DataFrame(rows, columns=["Model and split", metric.label, "Protocol"]),
         xaxis=bar_axis(
             f"{metric.label} on the test rows",
-            # Scores end at 1, and the rest is room for the labels.
-            end=1.45,
+            end=1,
             tickvals=[0, 0.5, 1],
             tickformat=".0%" if metric.is_share else None,
         ),
-        yaxis=row_axis((comparison.line.label for comparison in comparisons), width=32),
+        yaxis=row_axis(comparison.line.label for comparison in comparisons),
     )
 
 
@@ -265,26 +280,3 @@ def _markers(
         },
         hoverinfo="x",
     )
-
-
-def _label(text: str, x: float, position: int, colour: str, side: str) -> go.Scatter:
-    """A text to the "left" or the "right" of `x`, in the row at `position`."""
-    return go.Scatter(
-        x=[x],
-        y=[position],
-        # Plotly keeps a text clear of its marker, so an invisible marker makes the gap.
-        mode="markers+text",
-        marker={"size": 14, "opacity": 0},
-        text=[text],
-        textposition=f"middle {side}",
-        textfont={"color": colour, "size": 12},
-        hoverinfo="skip",
-        showlegend=False,
-    )
-
-
-def _range_with_label_room(values: Sequence[float]) -> list[float]:
-    """An axis range around the values, with room for a label at either end."""
-    low, high = padded_range(values, min_span=0.02)
-    label_room = (high - low) / 5
-    return [low - label_room, high + label_room]

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, column_axis, row_axis, signed_bar_axis
+from churnlab.charts.axes import (
+    PERCENT_TICKS,
+    SHARE_AXIS,
+    bar_axis,
+    column_axis,
+    row_axis,
+    signed_bar_axis,
+)
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, HEATMAP_SCALE, INK, LEGEND_BELOW, PALE, SEGMENT_COLOURS
 from churnlab.charts.traces import heatmap, horizontal_bars
@@ -28,7 +35,7 @@ def plot_traits(solution: SegmentSolution, segment: int, caption: str) -> Chart:
     rows = [(trait.comparison_text, round(trait.effect, 2)) for trait in top_traits]
     table = pd.DataFrame(rows, columns=["Trait", TRAIT_EFFECT_LABEL])
     effects = table[TRAIT_EFFECT_LABEL]
-    texts = [f"{effect:+.1f}" for effect in effects]
+    texts = [f"{effect:+.1f}".replace("-", "\N{MINUS SIGN}") for effect in effects]
     return build_chart(
         "segment-traits",
         solution.titles[segment],
@@ -36,7 +43,7 @@ def plot_traits(solution: SegmentSolution, segment: int, caption: str) -> Chart:
         [horizontal_bars(effects, texts, SEGMENT_COLOURS[segment])],
         table,
         xaxis=signed_bar_axis(TRAIT_EFFECT_LABEL, effects),
-        yaxis=row_axis(table["Trait"], width=36),
+        yaxis=row_axis(table["Trait"]),
     )
 
 
@@ -76,7 +83,7 @@ def plot_column_weights(solution: SegmentSolution, column_labels: list[str], cap
         height=190 + 31 * len(drawn),
         span=2,
         xaxis=column_axis(solution.titles),
-        yaxis=row_axis([column_labels[column] for column in drawn], width=44),
+        yaxis=row_axis([column_labels[column] for column in drawn]),
     )
 
 
@@ -106,11 +113,16 @@ def plot_strongest_membership(
         table,
         bargap=0.08,
         xaxis={
+            **SHARE_AXIS,
             "title": "A customer's membership of their own segment",
-            "tickformat": ".0%",
             "showgrid": False,
         },
-        yaxis={"title": "Share of customers", "tickformat": ".0%", "hoverformat": ".1%"},
+        yaxis={
+            "title": "Share of customers",
+            "range": [0, table["Share of customers"].max() * 1.05],
+            "tickformat": PERCENT_TICKS,
+            "hoverformat": ".1%",
+        },
     )
 
 
@@ -159,7 +171,7 @@ def plot_aisles(solution: SegmentSolution, segment: int, caption: str) -> Chart:
     )
 
     # The shares are in the axis's labels, as the marks would run through labels at the bars' ends.
-    labels = [f"{name}  {share:.1%}" for name, share, _ in rows]
+    labels = [f"{name}: {share:.1%}" for name, share, _ in rows]
     bars = horizontal_bars(table["This segment"], [""] * len(aisles), SEGMENT_COLOURS[segment])
     bars.update(name="This segment")
     overall_marks = go.Scatter(
@@ -181,8 +193,10 @@ def plot_aisles(solution: SegmentSolution, segment: int, caption: str) -> Chart:
         showlegend=True,
         legend=LEGEND_BELOW,
         hovermode=False,
-        xaxis=bar_axis("Mean share of a customer's items", largest_share * 1.05, tickformat=".0%"),
-        yaxis=row_axis(labels, width=40, lines=1),
+        xaxis=bar_axis(
+            "Mean share of a customer's items", largest_share * 1.05, tickformat=PERCENT_TICKS
+        ),
+        yaxis=row_axis(labels),
     )
 
 
@@ -223,9 +237,9 @@ def plot_new_file_shares(solution: SegmentSolution, new_counts: Array, caption: 
         f"{caption} · coloured: the new file; grey: the file that the segments were found in",
         traces,
         table,
-        height=200 + 56 * solution.k,
+        height=150 + 44 * solution.k,
         span=2,
         bargap=0.3,
-        xaxis=bar_axis("Share of customers", largest_share * 1.15, tickformat=".0%"),
-        yaxis=row_axis(solution.titles, width=44),
+        xaxis=bar_axis("Share of customers", largest_share, tickformat=PERCENT_TICKS),
+        yaxis=row_axis(solution.titles),
     )

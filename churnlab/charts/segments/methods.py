@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import column_axis, row_axis
+from churnlab.charts.axes import column_axis, padded_range, row_axis
 from churnlab.charts.chart import Chart, build_chart
-from churnlab.charts.labels import escape_text
 from churnlab.charts.style import HEATMAP_SCALE, LEGEND_BELOW, METHOD_COLOURS
 from churnlab.charts.traces import heatmap
 from churnlab.segments.indices import QUALITY_INDICES
@@ -67,7 +66,7 @@ def plot_index_table(runs: Sequence[SegmentRun], k: int, caption: str) -> Chart:
         height=150 + 36 * len(runs),
         span=2,
         xaxis=column_axis(axis_labels),
-        yaxis=row_axis(method_labels, width=36),
+        yaxis=row_axis(method_labels),
     )
 
 
@@ -117,7 +116,7 @@ def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, caption: str)
             go.Scatter(
                 x=points["Segments"],
                 y=points[index.label],
-                name=escape_text(method_label),
+                name=method_label,
                 mode="lines+markers",
                 line=line,
             )
@@ -129,6 +128,7 @@ def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, caption: str)
         f"{means.idxmax()} has the highest mean {index.label.lower()}, "
         f"{index.format_value(means.max())}"
     )
+    y_range = padded_range(table[index.label], min_span=0.02)
     return build_chart(
         f"methods-{index_name}",
         title,
@@ -139,5 +139,5 @@ def plot_methods_by_k(runs: Sequence[SegmentRun], index_name: str, caption: str)
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={"title": "Number of segments", "dtick": 1, "showgrid": False},
-        yaxis={"title": index.label, "hoverformat": ".3f"},
+        yaxis={"title": index.label, "range": y_range, "hoverformat": ".3f"},
     )

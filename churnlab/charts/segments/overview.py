@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnlab.charts.axes import bar_axis, column_axis, row_axis
+from churnlab.charts.axes import PERCENT_TICKS, bar_axis, column_axis, padded_range, row_axis
 from churnlab.charts.chart import Chart, build_chart
-from churnlab.charts.labels import escape_text
 from churnlab.charts.style import (
     BLANK,
     BLUE,
     GUIDE_LINE,
     LEGEND_BELOW,
-    MUTED,
     RED,
     SEGMENT_COLOURS,
     tint,
@@ -61,8 +59,8 @@ def plot_segment_outcomes(
         table,
         height=_paired_height(solution),
         bargap=0.45,
-        xaxis=bar_axis(measure_label, values.max() * 1.22, tickformat=".1~%"),
-        yaxis=row_axis(solution.titles, width=32, lines=3 if solution.k <= 6 else 2),
+        xaxis=bar_axis(measure_label, values.max(), tickformat=PERCENT_TICKS),
+        yaxis=row_axis(solution.titles),
     )
 
 
@@ -91,23 +89,23 @@ def plot_segment_map(
     if len(sample) < sweep.customer_count:
         caption += f", {len(sample):,} drawn"
     titles = solution.titles
-    # With many segments, the legend needs two names to a line.
-    legend_width = 80 if solution.k <= 4 else 34
     traces = [
         go.Scatter(
             x=members["x"].round(3),
             y=members["y"].round(3),
-            name=escape_text(titles[segment], width=legend_width, lines=1),
+            name=titles[segment],
             mode="markers",
             marker={"color": SEGMENT_COLOURS[segment], "size": 4.5, "opacity": 0.6},
             hoverinfo="skip",
         )
         for segment, members in sample.groupby("segment")
     ]
-    table = pd.DataFrame(
-        {"Segment": np.array(titles)[sample["segment"]], "Across": sample["x"], "Up": sample["y"]}
-    )
     x_variance, y_variance = sweep.map_variance
+    x_title = f"Main direction of difference ({x_variance:.0%})"
+    y_title = f"Second direction ({y_variance:.0%})"
+    table = pd.DataFrame(
+        {"Segment": np.array(titles)[sample["segment"]], x_title: sample["x"], y_title: sample["y"]}
+    )
     title = (
         "Similar customers lie close together; "
         f"this flat view keeps {x_variance + y_variance:.0%} of their differences"
@@ -121,11 +119,8 @@ def plot_segment_map(
         height=_paired_height(solution),
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis={
-            "title": f"Main direction of difference ({x_variance:.0%})",
-            "showticklabels": False,
-        },
-        yaxis={"title": f"Second direction ({y_variance:.0%})", "showticklabels": False},
+        xaxis={"title": x_title, "showticklabels": False},
+        yaxis={"title": y_title, "showticklabels": False},
     )
 
 
@@ -163,7 +158,7 @@ def plot_profile_grid(solution: SegmentSolution, caption: str) -> Chart:
         height=170 + 31 * len(trait_titles),
         span=2,
         xaxis=column_axis(column_names),
-        yaxis=row_axis(trait_titles, width=44),
+        yaxis=row_axis(trait_titles),
     )
 
 
@@ -198,7 +193,11 @@ def plot_elbow(sweep: SweepSummary, k: int, caption: str) -> Chart:
         _line_by_k(table["Segments"], table["Spread left"], ringed_k=k, hover_format=".1%"),
         table,
         xaxis=_K_AXIS,
-        yaxis={"title": "Spread left within segments (share of total)", "tickformat": ".0%"},
+        yaxis={
+            "title": "Spread left within segments (share of total)",
+            "range": padded_range(table["Spread left"], min_span=0.05),
+            "tickformat": PERCENT_TICKS,
+        },
     )
 
 
@@ -208,21 +207,18 @@ def plot_silhouette_by_k(sweep: SweepSummary, k: int, caption: str) -> Chart:
     table = pd.DataFrame(rows, columns=["Segments", "Silhouette"])
     silhouettes = table["Silhouette"]
     # The axis always shows zero, and the line up to which a structure is weak.
-    y_range = [min(0, silhouettes.min() * 1.2), max(silhouettes.max(), WEAK_SILHOUETTE) * 1.25]
+    top = max(silhouettes.max(), WEAK_SILHOUETTE) * 1.25
+    y_range = [min(0, silhouettes.min() * 1.2), min(top, 1)]
     chart = build_chart(
         "silhouette-by-k",
         _silhouette_by_k_title(sweep, k),
-        caption,
+        f"{caption} · up to the dotted line, segments are weak",
         _line_by_k(table["Segments"], silhouettes, ringed_k=k, hover_format=".3f"),
         table,
         xaxis=_K_AXIS,
         yaxis={"title": "Mean silhouette (1 is perfectly apart)", "range": y_range},
     )
-    chart.figure.add_hline(
-        WEAK_SILHOUETTE,
-        line=GUIDE_LINE,
-        annotation={"text": "Weak up to about here", "font_color": MUTED},
-    )
+    chart.figure.add_hline(WEAK_SILHOUETTE, line=GUIDE_LINE)
     return chart
 
 
@@ -271,7 +267,7 @@ def plot_silhouette_by_segment(
     sample = _sampled_customers(solution, tables)
     by_segment = sample.groupby("segment")["silhouette"]
     # The vertical axis counts customers, so a shape is as tall as its segment is large.
-    gap = len(sample) * 0.03
+    gap = len(sample) * 0.05
     shape_start = 0.0
     traces = []
     tick_positions = []
@@ -313,6 +309,8 @@ def plot_silhouette_by_segment(
         caption,
         traces,
         table,
+        # Even the smallest of many segments needs room for its label.
+        height=max(430, 190 + 34 * solution.k),
         xaxis={"title": "Silhouette of each customer (dotted: the mean)"},
         yaxis={
             "title": "Segment (mean silhouette)",
