@@ -88,6 +88,7 @@ _READ_OPTIONS = (
         help='In a log: the money refunded, or "" for none.',
     ),
     click.option("--currency-column", metavar="COLUMN", help='The currency, or "" for none.'),
+    click.option("--money", metavar="COLUMN,...", help="In a table: the amounts to convert."),
     click.option(
         "--currency",
         metavar="CODE[=RATE],...",

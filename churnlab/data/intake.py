@@ -15,14 +15,18 @@ import pandas as pd
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import combine_tables
+from churnlab.data.files.dialect import shown_decimal_mark
 from churnlab.data.files.file_table import FileTable, clean_cells, open_file_tables
 from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_table, read_parts
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.schema import Schema
 from churnlab.data.sources.built import BuiltTable
+from churnlab.data.sources.currencies.tables import in_one_currency
 from churnlab.data.sources.exchange import ReadRequest
 from churnlab.data.sources.instacart.tables import is_instacart_table, without_basket_tables
+from churnlab.data.sources.later_options import with_known_values
+from churnlab.data.sources.logs.detection import lone_orders_note
 from churnlab.data.sources.registry import build_from_files, build_from_table
 from churnlab.data.sources.subscriptions.snapshots.layout import rename_reserved_columns
 from churnlab.data.sources.subscriptions.tenure.build import build_tenure_table
@@ -95,7 +99,9 @@ def read_upload(
         origin = Origin(
             uploads=tuple(file.name for file in files),
             reading=options,
-            files=tuple(table.file_info for table in tables),
+            files=tuple(
+                table.file_info.replace(decimal=shown_decimal_mark(table)) for table in tables
+            ),
         )
         request = ReadRequest(
             file_tables=tables,
@@ -113,9 +119,15 @@ def read_upload(
         table = read_as_one_table(tables, target)
         distinct_notes = tuple(dict.fromkeys([*notes, *table.notes]))
         table = replace(table, notes=distinct_notes, as_of=options.as_of)
+        # A later table is converted only if the model's own was, or if the analyst says so.
+        if for_training or options.currency is not None:
+            table, currencies = in_one_currency(table, options)
+            origin = origin.replace(currencies=currencies)
         if built := build_from_table(table, request):
             return _built_upload(built, origin)
-        return Upload(table, origin)
+        if options.rows is None and (note := lone_orders_note(table)):
+            table = replace(table, notes=(*table.notes, note))
+        return Upload(table, with_known_values(origin))
 
 
 def as_tenure_snapshots(upload: Upload, schema: Schema, options: ReadOptions) -> Upload:
@@ -212,4 +224,4 @@ def _dataset_name(file: InputFile, options: ReadOptions, name_of: DatasetNamer) 
 def _built_upload(built: BuiltTable, origin: Origin) -> Upload:
     """Return a table that a source has built as an upload."""
     table = replace(built.table, is_built=True)
-    return Upload(table, origin.replace(**built.origin_fields), built.schema)
+    return Upload(table, with_known_values(origin.replace(**built.origin_fields)), built.schema)

@@ -4,7 +4,7 @@ These records are stored with a dataset, so their field names are part of the wo
 """
 
 from datetime import date
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -81,12 +81,14 @@ class ReadOptions(Record):
         In a log, the column with the money that was paid back on each line, or NO_COLUMN.
     currency_column
         The column with each row's currency, or NO_COLUMN.
+    money
+        In a table, the columns whose amounts are in each row's currency.
     currency
         The currencies that count, each with what one unit is worth in the currency of the results.
         If it is empty, all amounts are taken as they are.
     known_statuses, known_currencies
-        For a later file, those that the first file had. The choices made for that file do not
-        settle any other.
+        Those that there were when `unpaid` and `currency` were chosen. Any other, in a later or an
+        added file, is still open.
     dates
         What comes first in the file's dates: the day, the month or the year.
     cutoff
@@ -123,6 +125,7 @@ class ReadOptions(Record):
     refund_rows: Names | None = None
     refund_column: str | None = None
     currency_column: str | None = None
+    money: Names | None = None
     currency: Rates | None = None
     known_statuses: tuple[str, ...] | None = None
     known_currencies: tuple[str, ...] | None = None
@@ -134,6 +137,16 @@ class ReadOptions(Record):
     as_of: date | None = None
     tenure: str | None = None
     tenure_unit: TenureUnit | None = None
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a copy with some fields changed.
+
+        A new choice of statuses or of currencies settles them all, so that none is still open.
+        """
+        for choice, known in (("unpaid", "known_statuses"), ("currency", "known_currencies")):
+            if choice in changes and getattr(self, known):
+                changes.setdefault(known, ())
+        return super().replace(**changes)
 
     @property
     def decimal_mark(self) -> DecimalMark | None:
@@ -158,6 +171,8 @@ class FileInfo(Record):
         The sheet of a workbook that was read.
     sheets
         The sheets that the workbook offers to choose from.
+    decimal
+        The decimal mark that a text file's first rows show, if they show one. Downloads follow it.
     """
 
     name: str
@@ -166,6 +181,7 @@ class FileInfo(Record):
     separator: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    decimal: DecimalMark | None = None
 
     @property
     def description(self) -> str:
@@ -251,11 +267,14 @@ class CurrencyInfo(Record):
         The currencies that count, each with its rate. It is empty if amounts are taken as they are.
     symbol
         The sign or code that pages put before the resulting amounts, or "" if it is not known.
+    columns
+        For a table, the columns that hold those amounts.
     """
 
     rows: dict[str, int]
     rates: dict[str, float]
     symbol: str
+    columns: tuple[str, ...] = ()
 
 
 class Timeline(Record):

@@ -13,6 +13,9 @@ calls `Dataset.source`. Start reading at `base.py`, and then at `table/source.py
 - `instacart/`: Instacart's orders.
 - `subscriptions/`: start and end dates, a log of invoices, or a table with a tenure.
 - `logs/`: what the readers of logs share.
+- `currencies/`: amounts in several currencies, in any kind of file.
+- `later_options.py`: how a later file takes over the choices that were made for the first.
+- `questions.py`: the questions that take a typed answer.
 
 To add a kind, write its `DataSource` in a new folder and list it in `registry.py`. The name that it
 is listed under is stored in schemas, so it must never change.

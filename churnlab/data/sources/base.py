@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from churnlab.data.files.cells import comparable_ids
 from churnlab.data.inference.later_outcomes import later_file_labels
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import Origin
@@ -99,7 +100,10 @@ class DataSource(ABC):
     def latest_rows(self, dataset: "Dataset") -> Array:
         """Return one row for each customer: that of their latest period, or else their last one."""
         ids = dataset.ids
-        if ids is None or ids.nunique() + ids.isna().sum() == dataset.row_count:
+        if ids is None:
+            return np.arange(dataset.row_count)
+        ids = comparable_ids(ids).mask(ids.isna())
+        if ids.nunique() + ids.isna().sum() == dataset.row_count:
             # No ID repeats, so each row is a customer.
             return np.arange(dataset.row_count)
         if dataset.period_ranks is not None:

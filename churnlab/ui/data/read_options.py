@@ -119,7 +119,11 @@ def _subscriptions_form(
                 label, columns, getattr(used, name) or None, place, placeholder="None"
             )
         chosen["customer"] = select_by_label(
-            "Customer", columns, used.customer, left, placeholder="Each row is one"
+            "Customer",
+            _customer_choices(subscriptions),
+            used.customer,
+            left,
+            placeholder="Each row is one",
         )
         date_order = _date_order_input(right, options)
         if not st.form_submit_button("Work out again"):
@@ -153,7 +157,9 @@ def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> 
             max_value=_MAX_WINDOW_DAYS,
             value=used.window,
         )
-        chosen["customer"] = select_by_label("Customer", columns, used.customer, left)
+        chosen["customer"] = select_by_label(
+            "Customer", _customer_choices(log), used.customer, left
+        )
         chosen["date_column"] = select_by_label("Date", columns, used.date_column, right)
         chosen["amount"] = select_by_label("Amount", columns_or_none, used.amount, left)
         chosen["quantity"] = select_by_label("Quantity", columns_or_none, used.quantity, right)
@@ -170,6 +176,11 @@ def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> 
         # The cut-off was chosen to suit the window shown, so that window must not be re-detected.
         changes["window"] = chosen["window"]
     return options.replace(**changes, dates=date_order)
+
+
+def _customer_choices(found: PurchaseLogInfo | SubscriptionInfo) -> dict[str, str]:
+    """Return the file's columns, and the two joined ones by which its customers may be known."""
+    return {name: name for name in (*found.columns, found.used.customer) if name}
 
 
 def _window_input(place: Container, days: int | None) -> int | None:

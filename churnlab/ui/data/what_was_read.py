@@ -9,6 +9,7 @@ from churnlab.data.origin import Origin
 from churnlab.text import quote_names
 from churnlab.ui import cache
 from churnlab.ui.data import dataset_upload
+from churnlab.ui.data.line_options import currency_form, lines_form
 from churnlab.ui.data.overview import is_simulated_sample
 from churnlab.ui.data.read_options import file_options_form, time_options_form
 from churnlab.ui.widgets.charts import show_chart
@@ -28,6 +29,8 @@ def show_reading_notes(stored: StoredDataset) -> None:
         if stored.origin is not None and not is_simulated_sample(stored):
             with st.expander("Read it another way, or add files to it", type="compact"):
                 _show_reread_controls(stored, stored.origin)
+    if stored.origin is not None:
+        _show_what_counts(stored, stored.origin)
 
 
 def show_time_settings(stored: StoredDataset) -> None:
@@ -49,6 +52,19 @@ def show_time_settings(stored: StoredDataset) -> None:
         log = origin.purchases
         if log and log.gaps and log.used.window:
             show_chart(plot_purchase_gaps(log.gaps, log.used.window, stored.name))
+
+
+def _show_what_counts(stored: StoredDataset, origin: Origin) -> None:
+    """Show the controls for a log's lines, and for the currencies of a file that has several."""
+    log = origin.purchases or origin.subscriptions
+    if log and log.used.date_column:
+        with st.container(border=True, key="what-counts"):
+            if new_options := lines_form(stored.id, origin):
+                dataset_upload.reread(stored, new_options)
+    if origin.currencies and len(origin.currencies.rows) > 1:
+        with st.container(border=True, key="currencies"):
+            if new_options := currency_form(stored.id, origin.reading, origin.currencies):
+                dataset_upload.reread(stored, new_options)
 
 
 def _reading_notes(stored: StoredDataset) -> list[str]:

@@ -93,9 +93,9 @@ def insert_batches(
         db.register("batch", batch).execute(statement).unregister("batch")
 
 
-def fetch_counts(db: Database, query: str) -> tuple[int, ...]:
+def fetch_counts(db: Database, query: str, parameters: object = None) -> tuple[int, ...]:
     """Run a query that gives one row of whole numbers, and return them, with 0 for NULL.
 
     For a DELETE or an UPDATE, the one number is that of the rows that it changed.
     """
-    return tuple(int(value or 0) for value in db.execute(query).fetchall()[0])
+    return tuple(int(value or 0) for value in db.execute(query, parameters).fetchall()[0])

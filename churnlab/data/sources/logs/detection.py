@@ -1,6 +1,7 @@
 """Tell a log of purchases from a table of customers, and ask the analyst where that is in doubt."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -14,22 +15,27 @@ from churnlab.data.inference.outcome_values import outcome_values
 from churnlab.data.inference.vocabulary import END_DATE_WORDS
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import ANY_DATE
-from churnlab.data.sources.logs.columns import (
-    OTHER_DATE_WORDS,
-    SALE_WORDS,
-    amount_candidates,
+from churnlab.data.sources.logs.columns import amount_candidates, date_candidates
+from churnlab.data.sources.logs.customers import (
+    anyone_returns,
     columns_named_as_customer,
     customer_candidates,
-    date_candidates,
-    name_matches,
-    number_columns,
 )
+from churnlab.data.sources.logs.names import (
+    ORDER_ID_NAME,
+    OTHER_DATE_WORDS,
+    SALE_WORDS,
+    name_matches,
+    names_matching,
+)
+from churnlab.data.sources.logs.sample import column_parts, joined_cells, number_columns
+from churnlab.data.sources.logs.status_columns import describes_orders, find_status_columns
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError
 from churnlab.text import quote_names
 
 # A table with more columns than this is a log only if one of them is named like a customer's ID,
-# e-mail address or name.
+# e-mail address or name, or like the number of an order.
 _MAX_NARROW_COLUMNS = 8
 # A customer, a date and one more column can hardly be anything but a log.
 _MAX_BARE_COLUMNS = 3
@@ -80,6 +86,35 @@ def is_purchase_log(
         raise
 
 
+def has_log_among(file_tables: Sequence[FileTable]) -> bool:
+    """Return whether one of the files is, or may be, a log by itself."""
+    try:
+        return any(_looks_like_log(file_table) for file_table in file_tables)
+    except AmbiguousInputError:
+        return True
+
+
+def could_be_log(table: Table, options: ReadOptions, target: str | None) -> bool:
+    """Return whether a table that was joined from several files is worth examining as a log."""
+    if options.rows or options.date_column or options.cutoff:
+        return options.rows in (None, "purchases", "invoices")
+    return target is None and bool(names_matching(table.cells, ORDER_ID_NAME))
+
+
+def lone_orders_note(table: Table) -> str | None:
+    """Explain why a table that has the names of a log of orders is not read as one."""
+    names = list(table.cells)
+    order_columns = names_matching(names, ORDER_ID_NAME)
+    dates = names_matching(names_matching(names, SALE_WORDS), "date|time|datum")
+    if not (order_columns and dates) or suggest_target(table):
+        return None
+    return (
+        f"Each row seems to be an order ({quote_names(order_columns[:1])}), but no customer comes "
+        "back, so nobody can be seen to stop buying. If the customer's ID is new for each order, "
+        "add a column or a file that names the person, such as an e-mail address."
+    )
+
+
 def options_suggest_log(options: ReadOptions) -> bool:
     """Return whether the options have settings that only a log or subscriptions can have."""
     return options.rows is None and bool(options.customer or options.window)
@@ -88,7 +123,8 @@ def options_suggest_log(options: ReadOptions) -> bool:
 def _looks_like_log(file_table: FileTable) -> bool:
     """Return whether customers come back on other days, and no column holds their outcome."""
     is_narrow = len(file_table.column_names) <= _MAX_NARROW_COLUMNS
-    if not is_narrow and not columns_named_as_customer(file_table):
+    has_orders = bool(names_matching(file_table.column_names, ORDER_ID_NAME))
+    if not (is_narrow or has_orders or columns_named_as_customer(file_table)):
         return False
     date_columns = date_candidates(file_table)
     if not date_columns:
@@ -99,9 +135,14 @@ def _looks_like_log(file_table: FileTable) -> bool:
         return False
     customer_column = customer_columns[0]
 
-    sample = _sample_cells(file_table)
+    sample = _sample_cells(file_table, date_column)
     outcome_column = suggest_target(Table(sample))
     is_date_of_sale = name_matches(date_column, SALE_WORDS)
+    if outcome_column and has_orders and is_date_of_sale:
+        statuses = find_status_columns(
+            file_table, customer_column, date_column, are_names_understood=True
+        )
+        outcome_column = None if outcome_column in statuses else outcome_column
     if outcome_column and _is_plainly_outcome(sample, outcome_column, is_date_of_sale):
         return False
     if not is_date_of_sale and _has_few_dates(file_table, date_column):
@@ -109,6 +150,9 @@ def _looks_like_log(file_table: FileTable) -> bool:
         describes_customers = outcome_column or not is_narrow or _has_flag(file_table)
         if describes_customers:
             return False
+    is_list_of_orders = has_orders and is_date_of_sale and not outcome_column
+    if is_list_of_orders and anyone_returns(file_table, customer_column, date_column):
+        return True
     if not _customers_come_back(file_table, customer_column):
         return False
 
@@ -125,10 +169,14 @@ def _looks_like_log(file_table: FileTable) -> bool:
     raise AmbiguousInputError(question, "rows", _KINDS_OF_ROW)
 
 
-def _sample_cells(file_table: FileTable) -> pd.DataFrame:
-    sample = file_table.sample
+def _sample_cells(file_table: FileTable, date_column: str) -> pd.DataFrame:
+    """Return the sample without the columns that speak of orders, and could pass for an outcome."""
     return pd.DataFrame(
-        {name: values.text.take(values.codes).to_pandas() for name, values in sample.items()}
+        {
+            name: values.text.take(values.codes).to_pandas()
+            for name, values in file_table.sample.items()
+            if not describes_orders(file_table, name, date_column)
+        }
     )
 
 
@@ -165,8 +213,8 @@ def _customers_come_back(file_table: FileTable, customer_column: str) -> bool:
     """
     customer_hashes = np.empty(0, np.uint64)
     line_count = 0
-    for (cells,) in file_table.batches([customer_column]):
-        values = DistinctValues(cells)
+    for parts in file_table.batches(column_parts(file_table, customer_column)):
+        values = DistinctValues(reduce(joined_cells, parts))
         ids = values.text.filter(~values.missing).to_numpy(zero_copy_only=False)
         customer_hashes = np.union1d(customer_hashes, pd.util.hash_array(ids))
         line_count += values.count_rows(~values.missing)

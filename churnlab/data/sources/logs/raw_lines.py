@@ -1,23 +1,21 @@
-"""Load a log's lines into the DuckDB table `lines`, and remove those that must not count.
+"""Load a log's lines into the DuckDB table `lines`.
 
 The table has these columns:
 
 - `customer`: the customer's ID in a form that can be compared, or NULL for an anonymous line.
 - `id_text`, `date_text`: the ID and the date as the file spells them, without a time of day.
-- `amount`, `quantity`: the line's numbers, or NULL.
-- `unpaid`: whether the line's status says that the payment did not go through.
-- `is_repeated_total`: whether its amount only repeats an order's total from an earlier line.
-- `order_id`: the number of its order, where that is needed to find repeats.
+- `amount`, `quantity`, `refund`: the line's numbers, or NULL.
+- `is_return`: whether the line pays money back, by its sign or by its status.
+- `currency`: the mark of its currency, and `is_left_out`: whether that currency does not count.
+- `order_id`: the number of its order, where that is needed.
 - `part`: the position of its file or sheet in the upload.
+- `status_0`, `status_1` and so on: its label in each column of statuses.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,163 +23,130 @@ from churnlab.data.files.cells import DecimalMark, DistinctValues, id_keys, matc
 from churnlab.data.files.dates import without_time
 from churnlab.data.files.file_table import FileTable, clean_cells
 from churnlab.data.origin import ReadOptions
-from churnlab.data.schema import name_key
-from churnlab.data.sources.logs.columns import name_matches, names_matching
-from churnlab.data.sources.logs.database import Batch, Database, fetch_counts, insert_batches
-from churnlab.text import quote_names
+from churnlab.data.schema import required_name
+from churnlab.data.sources.currencies.marks import amount_marks, amounts_without_marks, column_marks
+from churnlab.data.sources.logs.database import Batch, Database, insert_batches
+from churnlab.data.sources.logs.orders import (
+    fill_continuing_lines,
+    fill_from_first_lines,
+    has_continuing_lines,
+    is_on_first_line_only,
+)
+from churnlab.data.sources.logs.sample import column_parts, joined_cells
+from churnlab.data.sources.logs.status_columns import status_labels
+from churnlab.data.sources.logs.statuses import status_field
 
 _ANONYMOUS_IDS = "guest|anonymous|walk-?in"
-_UNPAID_STATUSES = (
-    r"fail(ed|ure)?|declined|denied|rejected|void(ed)?|cancell?ed|refunded|expired|unpaid"
-)
-_STATUS_NAME = r"^((order|payment|financial|transaction|invoice) )?(status|state)$"
-_ORDER_ID_NAME = r"^(order|invoice|receipt|transaction) ?(id|no|nr|number|#)\.?$"
-_NUMBER_COLUMNS = ("amount", "quantity")
+_NUMBER_FIELDS = ("amount", "quantity", "refund")
+# The second column of a customer who is known by two. It is joined to the first on reading.
+_REST_OF_CUSTOMER = "rest_of_customer"
 # A number this large or larger is no real amount or quantity, and is read as empty.
 _MAX_AMOUNT = 1e13
-# Lines are taken to repeat their order's total if the sample has at least this many orders with
-# several lines, and more than this share of them have the same amount on every line.
-_MIN_ORDERS_COMPARED = 20
-_MIN_SHARE_WITH_ONE_AMOUNT = 0.95
-
-_CREATE_LINES = """
-    CREATE TABLE lines (
-        customer TEXT, id_text TEXT, date_text TEXT, amount DOUBLE, quantity DOUBLE,
-        unpaid BOOL, is_repeated_total BOOL, order_id TEXT, part INT)"""
-# This deletes the lines that an earlier file or sheet also has. Repeats within one part stay.
-_DELETE_OVERLAP = """
-    DELETE FROM lines WHERE rowid IN (
-        SELECT rowid FROM lines WHERE customer IS NOT NULL
-        QUALIFY part > min(part) OVER (
-            PARTITION BY customer, date_text, amount, quantity, order_id))"""
-_MARK_REPEATED_TOTALS = """
-    UPDATE lines SET is_repeated_total = true WHERE rowid IN (
-        SELECT rowid FROM lines WHERE order_id != ''
-        QUALIFY rowid > min(rowid) OVER (PARTITION BY order_id, customer, date_text, amount))"""
 
 
-class LineFinding(NamedTuple):
-    """Something that holds for `line_count` lines, with the `wording` that follows their count."""
-
-    line_count: int
-    wording: str
-
-
-@dataclass(frozen=True)
-class LogLayout:
-    """How a log's files map onto the table `lines`.
-
-    Attributes
-    ----------
-    columns
-        For each column of `lines` that is read, the name of the first file's column.
-    part_count
-        The number of files or sheets.
-    amount_is_order_total
-        Whether each line of an order repeats the total of the whole order.
-    """
-
-    columns: dict[str, str]
-    part_count: int
-    amount_is_order_total: bool
-
-
-def insert_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOptions) -> LogLayout:
-    """Make the table `lines` from the columns that the options name, and return how it was read."""
-    layout = _find_layout(file_tables, options)
-    db.execute(_CREATE_LINES)
-    for part, file_table in enumerate(file_tables):
-        # Each file may spell the columns' names, and its numbers, in its own way.
-        name_by_key = {name_key(name): name for name in file_table.column_names}
-        columns = {target: name_by_key[name_key(name)] for target, name in layout.columns.items()}
-        numeric = [columns[target] for target in _NUMBER_COLUMNS if target in columns]
-        decimal = file_table.decimal_mark({name: file_table.sample[name] for name in numeric})
-        statement = f"""
-            INSERT INTO lines BY NAME
-            SELECT *, {part} AS part FROM batch WHERE id_text != '' OR date_text != ''"""
-        insert_batches(db, file_table, columns, statement, partial(_parse_batch, decimal=decimal))
-    return layout
-
-
-def repair_lines(db: Database, layout: LogLayout) -> list[LineFinding]:
-    """Delete unpaid and duplicate lines, flag repeated order totals, and return what was done."""
-    repairs = []
-    if "unpaid" in layout.columns:
-        (count,) = fetch_counts(db, "DELETE FROM lines WHERE unpaid")
-        status_column = quote_names([layout.columns["unpaid"]])
-        wording = f"failed, cancelled or refunded, by {status_column}: not used"
-        repairs.append(LineFinding(count, wording))
-    if layout.part_count > 1:
-        (count,) = fetch_counts(db, _DELETE_OVERLAP)
-        repairs.append(LineFinding(count, "that an earlier file or sheet also has: not used again"))
-    if layout.amount_is_order_total:
-        (count,) = fetch_counts(db, _MARK_REPEATED_TOTALS)
-        repairs.append(LineFinding(count, "repeating the total of their order: counted once"))
-    return repairs
-
-
-def _find_layout(file_tables: Sequence[FileTable], options: ReadOptions) -> LogLayout:
-    log = file_tables[0]
-    order_column = next(iter(names_matching(log.column_names, _ORDER_ID_NAME)), None)
-    amount_is_order_total = order_column is not None and _amount_is_order_total(
-        log, order_column, options
-    )
-    needs_order_id = amount_is_order_total or len(file_tables) > 1
+def columns_by_field(log: FileTable, options: ReadOptions) -> dict[str, str]:
+    """Return the log's column for each column of `lines` that it has."""
+    customer_parts = column_parts(log, str(options.customer))
     columns = {
-        "customer": options.customer,
+        **dict(zip(("customer", _REST_OF_CUSTOMER), customer_parts, strict=False)),
         "date_text": options.date_column,
         "amount": options.amount,
         "quantity": options.quantity,
-        "unpaid": _find_status_column(log),
-        "order_id": order_column if needs_order_id else None,
+        "refund": options.refund_column,
+        "currency": options.currency_column,
+        "order_id": options.order_column,
+        **{status_field(position): name for position, name in enumerate(options.status or ())},
     }
-    present = {target: name for target, name in columns.items() if name}
-    return LogLayout(present, len(file_tables), amount_is_order_total)
+    return {field: name for field, name in columns.items() if name}
 
 
-def _find_status_column(log: FileTable) -> str | None:
-    """Return the column that marks some payments, but not all, as not having gone through."""
-    for name in names_matching(log.column_names, _STATUS_NAME):
-        values = log.sample[name]
-        if 0 < values.row_share(matches_pattern(values.text, _UNPAID_STATUSES)) < 1:
-            return name
-    return None
+def insert_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOptions) -> bool:
+    """Make the table `lines` from the columns that the options name.
 
-
-def _amount_is_order_total(log: FileTable, order_column: str, options: ReadOptions) -> bool:
-    """Return whether each line of an order repeats the total of the whole order."""
-    if not options.amount or options.per_item or not name_matches(options.amount, "total"):
-        return False
-    by_order = pd.Series(log.sample[options.amount].codes).groupby(log.sample[order_column].codes)
-    distinct_amounts = by_order.nunique()[by_order.size() > 1]
-    return bool(
-        len(distinct_amounts) >= _MIN_ORDERS_COMPARED
-        and (distinct_amounts == 1).mean() > _MIN_SHARE_WITH_ONE_AMOUNT
+    Returns
+    -------
+    bool
+        Whether lines took over cells that only the first line of their order has.
+    """
+    log = file_tables[0]
+    columns = columns_by_field(log, options)
+    status_fields = [status_field(position) for position in range(len(options.status or ()))]
+    order_fields = ["customer", "date_text", "currency", *status_fields]
+    on_first_line = [
+        field
+        for field in order_fields
+        if options.order_column
+        and field in columns
+        and is_on_first_line_only(log, options.order_column, columns[field])
+    ]
+    is_continued = bool(options.amount) and has_continuing_lines(
+        log, columns["customer"], columns["date_text"], columns["amount"]
     )
+    uses_orders = options.amount_per == "order" or options.refund_column or options.status
+    if not (uses_orders or on_first_line or len(file_tables) > 1):
+        # The numbers of millions of orders take time and memory.
+        columns.pop("order_id", None)
+
+    db.execute(f"""
+        CREATE TABLE lines (
+            customer TEXT, id_text TEXT, date_text TEXT, amount DOUBLE, quantity DOUBLE,
+            refund DOUBLE, is_return BOOL, currency TEXT, is_left_out BOOL DEFAULT false,
+            order_id TEXT, part INT, {", ".join(f"{field} TEXT" for field in status_fields)})""")
+    for part, file_table in enumerate(file_tables):
+        _insert_part(db, file_table, part, columns)
+
+    if is_continued:
+        fill_continuing_lines(db, [*order_fields, "id_text", "order_id"])
+    if on_first_line:
+        spelled_id = ["id_text"] if "customer" in on_first_line else []
+        fill_from_first_lines(db, [*on_first_line, *spelled_id])
+    db.execute("DELETE FROM lines WHERE id_text = '' AND date_text = ''")
+    return is_continued or bool(on_first_line)
 
 
-def _parse_batch(batch: Batch, decimal: DecimalMark) -> Batch:
+def _insert_part(db: Database, file_table: FileTable, part: int, columns: dict[str, str]) -> None:
+    # Each file may spell the columns' names, and its numbers, in its own way.
+    own = {field: required_name(file_table.column_names, name) for field, name in columns.items()}
+    numeric = [own[field] for field in _NUMBER_FIELDS if field in own]
+    decimal = file_table.decimal_mark({name: file_table.sample[name] for name in numeric})
+    negative = [f"{field} < 0" for field in ("amount", "quantity") if field in own]
+    statement = f"""
+        INSERT INTO lines BY NAME
+        SELECT *, coalesce({" OR ".join([*negative, "false"])}, false) AS is_return, {part} AS part
+        FROM batch"""
+    parse = partial(_parse_batch, columns=columns, decimal=decimal)
+    insert_batches(db, file_table, own, statement, parse)
+
+
+def _parse_batch(batch: Batch, columns: dict[str, str], decimal: DecimalMark) -> Batch:
     """Turn a batch of text into columns of `lines`. Each distinct value is parsed only once."""
-    parsed = {}
-    for name, cells in batch.items():
-        values = DistinctValues(clean_cells(cells))
-        if name == "customer":
-            parsed["id_text"] = values.text.take(values.codes)
-        parsed[name] = _parse_values(name, values, decimal).take(values.codes)
+    cleaned = {field: clean_cells(cells) for field, cells in batch.items()}
+    if _REST_OF_CUSTOMER in cleaned:
+        cleaned["customer"] = joined_cells(cleaned["customer"], cleaned.pop(_REST_OF_CUSTOMER))
+    parsed = {"id_text": cleaned["customer"]}
+    for field, cells in cleaned.items():
+        values = DistinctValues(cells)
+        if field not in _NUMBER_FIELDS:
+            parsed[field] = _parse_text(field, columns[field], values).take(values.codes)
+            continue
+        marks = amount_marks(values)
+        numbers = amounts_without_marks(values, marks, decimal)
+        is_usable = np.abs(numbers) < _MAX_AMOUNT
+        parsed[field] = pa.array(numbers, mask=~is_usable).take(values.codes)
+        if field == "amount" and "currency" not in batch and marks.any():
+            parsed["currency"] = pa.array(marks, pa.string()).take(values.codes)
     return parsed
 
 
-def _parse_values(column: str, values: DistinctValues, decimal: DecimalMark) -> pa.Array:
-    """Parse the distinct values that go into one column of `lines`."""
-    if column == "customer":
+def _parse_text(field: str, column: str, values: DistinctValues) -> pa.Array:
+    """Parse the distinct values of the log's `column` that go into a `field` of `lines`."""
+    if field == "customer":
         is_anonymous = values.missing | matches_pattern(values.text, _ANONYMOUS_IDS)
         return pc.if_else(is_anonymous, None, id_keys(values.text))
-    if column == "date_text":
+    if field == "date_text":
         return without_time(values.text)
-    if column == "unpaid":
-        return pa.array(matches_pattern(values.text, _UNPAID_STATUSES))
-    if column in _NUMBER_COLUMNS:
-        numbers = values.numbers(decimal)
-        is_usable = np.abs(numbers) < _MAX_AMOUNT
-        return pa.array(numbers, mask=~is_usable)
-    return values.text
+    if field == "currency":
+        return pa.array(column_marks(values), pa.string())
+    if field == "order_id":
+        return pc.if_else(values.missing, "", id_keys(values.text))
+    return status_labels(column, values)

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from churnlab.data.files import limits
 from churnlab.data.files.input_file import errors_prefixed_with
-from churnlab.data.origin import PurchaseLogInfo, ReadOptions, Timeline
+from churnlab.data.origin import PurchaseLogInfo, Timeline
 from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Column, Role
 from churnlab.data.sources.built import BuiltTable, built_column, exclude_if_constant, number_cells
@@ -37,6 +37,11 @@ from churnlab.text import format_count, format_date, readable_name, unique_name
 
 # The backtest of a forecast of spend covers the last third of the log, and no more than this.
 _MAX_BACKTEST_DAYS = 365
+# Where fewer customers than this ever buy again, buying nothing for a window is no churn.
+_MIN_SHARE_RETURNING = 0.02
+_RETURNING_QUERY = """
+    SELECT count(*) FROM (
+        SELECT customer FROM days WHERE bought GROUP BY customer HAVING count(*) > 1)"""
 _OUTCOME = Outcome(column=CHURNED, positive="Yes", kind="loss")
 _ADVICE_IF_TOO_FEW = (
     "Only those who bought in the window before the cut-off count. Try another cut-off or window."
@@ -46,7 +51,6 @@ _ADVICE_IF_TOO_FEW = (
 def build_purchase_table(
     db: Database,
     log: LogSummary,
-    options: ReadOptions,
     id_name: str,
     log_columns: tuple[str, ...],
     for_training: bool,
@@ -59,8 +63,6 @@ def build_purchase_table(
         The database with the log's table `days`.
     log
         What was found while the log was loaded.
-    options
-        The analyst's settings, with the log's columns filled in.
     id_name
         The name for the column of IDs. It gets a number if a built column has the same name.
     log_columns
@@ -73,6 +75,7 @@ def build_purchase_table(
     BuiltTable
         The table. It has no outcome if too few customers churn, or too few buy again.
     """
+    options = log.used
     features = purchase_features(options)
     (customer_count,) = fetch_counts(db, "SELECT count(DISTINCT customer) FROM days")
     with errors_prefixed_with("The log"):
@@ -106,13 +109,16 @@ def build_purchase_table(
     schema = log_schema("purchases", id_column, columns, window).replace(
         as_of=log.as_of, embargo=len(overlapping_test), tests_latest=tests_latest
     )
-    schema = with_outcome_if_learnable(table, schema, _OUTCOME, _ADVICE_IF_TOO_FEW)
+    (returning_count,) = fetch_counts(db, _RETURNING_QUERY)
+    if returning_count < _MIN_SHARE_RETURNING * len(today):
+        schema = schema.replace(no_outcome=_describe_few_returning(returning_count, len(today)))
+    else:
+        schema = with_outcome_if_learnable(table, schema, _OUTCOME, _ADVICE_IF_TOO_FEW)
 
     origin_fields: dict[str, Any] = {
+        **log.origin_fields,
         "purchases": PurchaseLogInfo(
-            used=options.replace(
-                dates=log.date_order, cutoff=cutoff, window=window, as_of=log.as_of
-            ),
+            used=options.replace(cutoff=cutoff, window=window, as_of=log.as_of),
             columns=log_columns,
             first_day=log.first_day,
             last_day=log.as_of,
@@ -155,6 +161,14 @@ def _describe_log(
         f"{format_count(cutoff_count, 'cut-off')}, the latest on {format_date(latest_cutoff)}. "
         f"Those who then bought nothing for {window} days count as churned.",
     ]
+
+
+def _describe_few_returning(returning_count: int, customer_count: int) -> str:
+    return (
+        f"Only {returning_count:,} of {format_count(customer_count, 'customer')} bought on a "
+        "second day, so nearly everyone would count as churned. Export all the orders of each "
+        "customer, and check that the customer's column stays the same from order to order."
+    )
 
 
 def _describe_columns(

@@ -1,11 +1,14 @@
 """The source for a shop's log of purchases."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from churnlab.data.files.cells import to_numbers
+from churnlab.data.files.file_table import FileTable
+from churnlab.data.files.opening import read_as_one_table
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import PurchaseLogInfo, ReadOptions
 from churnlab.data.outcome import Outcome
@@ -18,10 +21,21 @@ from churnlab.data.sources.exchange import (
     ObservedOutcomes,
     ReadRequest,
 )
+from churnlab.data.sources.later_options import (
+    LOG_OPTIONS,
+    ignoring_currencies,
+    options_for_later_files,
+)
 from churnlab.data.sources.logs.columns import find_log_columns
 from churnlab.data.sources.logs.database import open_database
-from churnlab.data.sources.logs.detection import is_purchase_log, options_suggest_log
+from churnlab.data.sources.logs.detection import (
+    could_be_log,
+    has_log_among,
+    is_purchase_log,
+    options_suggest_log,
+)
 from churnlab.data.sources.logs.lines import load_lines
+from churnlab.data.sources.logs.parts import as_log, have_same_columns
 from churnlab.data.sources.logs.schema import AS_OF
 from churnlab.data.sources.purchases.build import build_purchase_table
 from churnlab.data.sources.purchases.cutoffs import LAPSED
@@ -36,13 +50,13 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
-from churnlab.text import format_count, format_date, format_percent, lower_first
+from churnlab.text import format_count, format_date, format_percent, lower_first, quote_names
 
 if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
 
 # The options that a later log takes over from the first one.
-_KEPT_OPTIONS = {"rows", "customer", "date_column", "amount", "quantity", "per_item", "window"}
+_KEPT_OPTIONS = LOG_OPTIONS | {"window"}
 # A later log must cover this share of the history that the run learned from.
 _MIN_SHARE_OF_HISTORY = 0.75
 # A readout's log may start this many days after the list, or a tenth of the window if that is more.
@@ -60,16 +74,37 @@ class PurchaseSource(DataSource):
 
     def build_from_files(self, request: ReadRequest) -> BuiltTable | None:
         """Accept files that look like a log, or that the options declare to be one."""
-        if is_purchase_log(request.file_tables, request.options, request.target):
-            return _build_from_log(request)
-        return None
+        file_tables = request.file_tables
+        if not is_purchase_log(file_tables, request.options, request.target):
+            return None
+        if have_same_columns(file_tables):
+            return _build_from_log(request, file_tables, request.file_notes)
+        if has_log_among(file_tables):
+            file_names = quote_names(table.file_info.name for table in file_tables)
+            raise InputError(
+                f"{file_names} include a log of purchases, but their columns differ. Upload the "
+                "log by itself, or with files that continue it."
+            )
+        return self.build_from_table(read_as_one_table(file_tables, target=None), request)
 
     def build_from_table(self, table: Table, request: ReadRequest) -> BuiltTable | None:
-        """Read the files as a log after all, if the analyst gave a customer column or a window.
+        """Read the files as a log after all, now that `SubscriptionSource` has declined them.
 
-        `SubscriptionSource`, the other kind that takes those options, has declined the table.
+        The analyst may have given a customer column or a window, which only these two kinds take.
+        Or the files are a log only together, as when one says who placed the other's orders.
         """
-        return _build_from_log(request) if options_suggest_log(request.options) else None
+        options = request.options
+        if have_same_columns(request.file_tables):
+            if options_suggest_log(options):
+                return _build_from_log(request, request.file_tables, request.file_notes)
+            return None
+        if not options_suggest_log(options) and not could_be_log(table, options, request.target):
+            return None
+        widest = max(request.file_tables, key=lambda file_table: len(file_table.column_names))
+        joined = [as_log(table, widest.file_info.name, request.scratch)]
+        if options_suggest_log(options) or is_purchase_log(joined, options, request.target):
+            return _build_from_log(request, joined, table.notes)
+        return None
 
     def statuses(self, dataset: "Dataset") -> Array:
         """Return each row's `Status`, which is either active or lapsed."""
@@ -87,7 +122,7 @@ class PurchaseSource(DataSource):
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
         """Read a later log with the first one's columns and window, and check its span."""
         first_log = _first_log(later)
-        upload = later.read(later.files, _later_options(first_log, later.options))
+        upload = later.read(later.files, _later_options(later))
         if later_log := upload.origin.purchases:
             _check_long_enough(later_log, first_log)
             if for_segments:
@@ -107,7 +142,7 @@ class PurchaseSource(DataSource):
         if since is None or later.options.rows == "customers":
             return None
         first_log = _first_log(later)
-        upload = later.read(later.files, _later_options(first_log, later.options))
+        upload = later.read(later.files, ignoring_currencies(_later_options(later)))
         later_log = upload.origin.purchases
         if later_log is None or later_log.last_day <= since:
             raise InputError(
@@ -182,25 +217,27 @@ class PurchaseSource(DataSource):
         return "The latest window" if schema.tests_latest else super().test_set_name(schema)
 
 
-def _build_from_log(request: ReadRequest) -> BuiltTable:
+def _build_from_log(
+    request: ReadRequest, file_tables: Sequence[FileTable], file_notes: Sequence[str]
+) -> BuiltTable:
     """Load a log, and build its table as purchases or as invoices.
 
     Both have the same columns, so only the loaded lines can tell them apart: payments at regular
     intervals are invoices, unless the analyst has said that they are purchases or set a cut-off.
     """
-    first_part = request.file_tables[0]
-    options = find_log_columns(request.file_tables, request.options)
+    first_part = file_tables[0]
+    options = find_log_columns(first_part, request.options)
     id_name = str(options.customer) if first_part.has_header else "Customer"
     log_columns = tuple(first_part.column_names)
     is_undecided = request.options.rows is None and request.options.cutoff is None
     with open_database(request.scratch) as db:
-        log = load_lines(db, request.file_tables, options)
+        log = load_lines(db, file_tables, options)
         if request.options.rows == "invoices" or (is_undecided and are_invoices(db)):
             build = build_invoice_table
         else:
             build = build_purchase_table
-        built = build(db, log, options, id_name, log_columns, request.for_training)
-    return built.with_notes(request.file_notes)
+        built = build(db, log, id_name, log_columns, request.for_training)
+    return built.with_notes(file_notes)
 
 
 def _first_log(later: LaterFiles) -> PurchaseLogInfo:
@@ -208,10 +245,8 @@ def _first_log(later: LaterFiles) -> PurchaseLogInfo:
     return later.first_origin.purchases
 
 
-def _later_options(first_log: PurchaseLogInfo, given: ReadOptions) -> ReadOptions:
-    """Return the `given` options, with the first log's columns and window where they have none."""
-    kept = first_log.used.model_dump(include=_KEPT_OPTIONS)
-    return given.replace(**(kept | given.model_dump(exclude_none=True)))
+def _later_options(later: LaterFiles) -> ReadOptions:
+    return options_for_later_files(later, _first_log(later).used, _KEPT_OPTIONS)
 
 
 def _check_long_enough(later_log: PurchaseLogInfo, first_log: PurchaseLogInfo) -> None:

@@ -36,7 +36,7 @@ from churnlab.record import Array
 from churnlab.text import format_count, format_date, quote_names, readable_name
 from churnlab.window import MONTH_DAYS
 
-_RUNNING_COUNT = "Subscriptions running"
+RUNNING_COUNT = "Subscriptions running"
 # The columns that are added up over the subscriptions that one customer has at the same time.
 _ADDITIVE_WORDS = re.compile(rf"\b({MONEY_WORDS}|mrr|arr|seats|licen[cs]es|quantity)\b")
 # An ID that averages more rows than this for each of its values is not taken for the customer's.
@@ -115,7 +115,7 @@ def build_subscription_table(
     columns = _assign_roles(file_columns, date_columns, id_column)
     if for_training:
         columns = exclude_hindsight(file, columns, _lifetimes(spells, max(export_day, as_of)))
-    columns.append(_running_count_column(totals[_RUNNING_COUNT]))
+    columns.append(_running_count_column(totals[RUNNING_COUNT]))
     schema = snapshot_schema("subscriptions", columns, id_column, calendar.window, to_date(as_of))
 
     used = options.replace(
@@ -209,10 +209,10 @@ def _totals_of_running_subscriptions(
     """
     spells = history.calendar.observation.spells
     if len(spells) == len(np.unique(spells.customer)):
-        return {_RUNNING_COUNT: number_cells(np.ones(len(history.snapshots)))}
+        return {RUNNING_COUNT: number_cells(np.ones(len(history.snapshots)))}
 
     running_count = _sum_over_running_spells(history, np.ones(len(spells)))
-    totals = {_RUNNING_COUNT: number_cells(running_count.clip(1))}
+    totals = {RUNNING_COUNT: number_cells(running_count.clip(1))}
     has_several = running_count > 1
     if not has_several.any():
         return totals
@@ -239,8 +239,8 @@ def _sum_over_running_spells(history: SnapshotHistory, spell_values: Array) -> A
 
 def _running_count_column(cells: pd.Series) -> Column:
     if cells.nunique() == 1:
-        return built_column(_RUNNING_COUNT, Role.EXCLUDED, "One in every row", internal=True)
-    return built_column(_RUNNING_COUNT, Role.NUMBER, "At the time of each snapshot")
+        return built_column(RUNNING_COUNT, Role.EXCLUDED, "One in every row", internal=True)
+    return built_column(RUNNING_COUNT, Role.NUMBER, "At the time of each snapshot")
 
 
 def _assign_roles(

@@ -3,7 +3,7 @@
 from churnlab.data.outcome import Outcome
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.exchange import LaterFiles, ReadRequest
-from churnlab.data.sources.subscriptions.build import build_subscription_table
+from churnlab.data.sources.subscriptions.build import RUNNING_COUNT, build_subscription_table
 from churnlab.data.sources.subscriptions.date_columns import find_date_columns
 from churnlab.data.sources.subscriptions.snapshots.layout import rename_reserved_columns
 from churnlab.data.sources.subscriptions.snapshots.source import DatedSnapshotSource
@@ -20,7 +20,7 @@ class SubscriptionSource(DatedSnapshotSource):
 
     def build_from_table(self, table: Table, request: ReadRequest) -> BuiltTable | None:
         """Accept a table with a column of starts and a column of ends."""
-        file = rename_reserved_columns(table)
+        file = rename_reserved_columns(table, [RUNNING_COUNT])
         options = request.options
         date_columns = find_date_columns(file, options, request.target, request.for_training)
         if date_columns is None:

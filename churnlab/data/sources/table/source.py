@@ -10,6 +10,7 @@ from churnlab.data.outcome import Outcome
 from churnlab.data.schema import Schema
 from churnlab.data.sources.base import DataSource
 from churnlab.data.sources.exchange import Headline, LaterFiles, OutcomeCount
+from churnlab.data.sources.later_options import options_for_later_files
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.key_figure import KeyFigure
@@ -43,7 +44,9 @@ class TableSource(DataSource):
 
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
         """Read the later files as a plain table, even if they look like another kind."""
-        return later.read(later.files, later.options.replace(rows="customers")).table
+        return later.read(
+            later.files, options_for_later_files(later).replace(rows="customers")
+        ).table
 
     def drift_row_sets(self, dataset: "Dataset") -> list[Array]:
         """Return all customers, and the active ones, as a later export may hold either."""

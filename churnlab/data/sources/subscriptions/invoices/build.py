@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.data.sources.built import BuiltTable, built_column
 from churnlab.data.sources.logs.database import Database
@@ -74,7 +73,6 @@ def are_invoices(db: Database) -> bool:
 def build_invoice_table(
     db: Database,
     log: LogSummary,
-    options: ReadOptions,
     id_name: str,
     log_columns: tuple[str, ...],
     for_training: bool,
@@ -87,8 +85,6 @@ def build_invoice_table(
         The database with the log's table `days`.
     log
         What was found while the log was loaded.
-    options
-        The analyst's settings, with the log's columns filled in.
     id_name
         The name for the column of IDs. It gets a number if that name is reserved.
     log_columns
@@ -101,6 +97,7 @@ def build_invoice_table(
     BuiltTable
         The table of snapshots. It has no outcome if too few customers can be seen to leave.
     """
+    options = log.used
     ids = db.sql(_IDS_QUERY).to_arrow_table()["id"].to_pandas()
     as_of = day_number(log.as_of)
     schedule = BillingSchedule.infer(_load_invoices(db, len(ids)), as_of)
@@ -119,7 +116,7 @@ def build_invoice_table(
     features = invoice_features(schedule, snapshots.row, days, has_amounts=bool(options.amount))
 
     # The "file" behind the table has only the IDs, with a row for each customer.
-    id_table = rename_reserved_columns(Table(pd.DataFrame({id_name: ids})))
+    id_table = rename_reserved_columns(Table(pd.DataFrame({id_name: ids})), list(features))
     (id_name,) = id_table.cells.columns
     by_customer = replace(snapshots, row=snapshots.customer)
     table = snapshot_table(id_table, by_customer, history.statuses, features, is_dated=True)
@@ -133,8 +130,8 @@ def build_invoice_table(
     columns = [id_column, *feature_columns(features)]
     schema = snapshot_schema("invoices", columns, id_name, calendar.window, log.as_of)
 
-    used = options.replace(rows="invoices", dates=log.date_order)
-    origin_fields = history.origin_fields(used, log_columns)
+    used = options.replace(rows="invoices")
+    origin_fields = history.origin_fields(used, log_columns) | log.origin_fields
     origin_fields["counts"]["lines"] = log.line_count
     return BuiltTable(
         replace(table, notes=notes, as_of=log.as_of),

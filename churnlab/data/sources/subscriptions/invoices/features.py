@@ -16,11 +16,12 @@ from churnlab.data.sources.subscriptions.invoices.intervals import (
     Invoices,
 )
 from churnlab.data.sources.subscriptions.snapshots.days import LONGEST_MONTH_DAYS
-from churnlab.data.sources.subscriptions.snapshots.layout import DAYS_OVERDUE, DAYS_TO_INVOICE
 from churnlab.record import Array
 
 # The names of the built columns. They are stored, so they must not change.
 MONTHLY_AMOUNT = "Monthly amount"
+DAYS_TO_INVOICE = "Days to next invoice"
+DAYS_OVERDUE = "Days overdue"
 _INTERVAL = "Billing interval"
 _LAST_INVOICE = "Last invoice"
 _CHANGE_IN_INVOICE = "Change in invoice"

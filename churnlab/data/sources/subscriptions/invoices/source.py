@@ -5,8 +5,13 @@ from datetime import date
 
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Column
 from churnlab.data.sources.exchange import LaterFiles, ObservedOutcomes
-from churnlab.data.sources.subscriptions.invoices.features import MONTHLY_AMOUNT
+from churnlab.data.sources.subscriptions.invoices.features import (
+    DAYS_OVERDUE,
+    DAYS_TO_INVOICE,
+    MONTHLY_AMOUNT,
+)
 from churnlab.data.sources.subscriptions.snapshots.days import LONGEST_MONTH_DAYS
 from churnlab.data.sources.subscriptions.snapshots.layout import TENURE_MONTHS
 from churnlab.data.sources.subscriptions.snapshots.source import DatedSnapshotSource
@@ -42,6 +47,10 @@ class InvoiceSource(DatedSnapshotSource):
                 "invoices."
             )
         return table
+
+    def changes_with_time(self, column: Column) -> bool:
+        """Return whether a column is a tenure, or counts the days until or since an invoice."""
+        return column.name in (DAYS_TO_INVOICE, DAYS_OVERDUE) or super().changes_with_time(column)
 
     def read_outcomes_since(self, later: LaterFiles, since: date | None) -> ObservedOutcomes | None:
         """Read the later log together with the first, as a yearly payer may have no new invoice."""

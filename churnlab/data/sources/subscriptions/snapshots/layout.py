@@ -27,9 +27,6 @@ TENURE_MONTHS = "Months since start"
 TENURE_YEARS = "Whole years since start"
 # The time to the next renewal, by the months that a contract lasts.
 MONTHS_TO_RENEWAL = {12: "Months to anniversary", 24: "Months to two-year anniversary"}
-# Only a log of invoices gives these two.
-DAYS_TO_INVOICE = "Days to next invoice"
-DAYS_OVERDUE = "Days overdue"
 LEFT_IN_WINDOW = "Left in the window"
 # The label of the customer's `Status` in a row of today. It is empty in the rows of the past.
 STATUS = "Snapshot status"
@@ -38,13 +35,7 @@ CUSTOMER = "Snapshot customer"
 DAYS_OBSERVED = "Snapshot days seen"
 ENDS_IN_LEAVING = "Snapshot ends in leaving"
 # The built columns that count time, and so change even if the customer does not.
-TIME_COLUMNS = (
-    TENURE_MONTHS,
-    TENURE_YEARS,
-    *MONTHS_TO_RENEWAL.values(),
-    DAYS_TO_INVOICE,
-    DAYS_OVERDUE,
-)
+TIME_COLUMNS = (TENURE_MONTHS, TENURE_YEARS, *MONTHS_TO_RENEWAL.values())
 
 # More snapshots than these add time and no accuracy, so a large business is sampled.
 MAX_PAST_ROWS = 300_000
@@ -166,15 +157,18 @@ def snapshot_table(
     return replace(file, cells=cells, is_built=True)
 
 
-def rename_reserved_columns(file: Table) -> Table:
+def rename_reserved_columns(file: Table, extra_names: Sequence[str] = ()) -> Table:
     """Put a number behind each column that is named like a built one, as in churnlab's downloads.
 
-    If there is no such column, the very same table is returned.
+    `extra_names` are those of the columns that the kind of source builds besides. If there is no
+    such column, the very same table is returned.
     """
     # Only the names are needed, so any window will do.
     reserved = [column.name for column in _built_columns(window=1, is_dated=True)]
     taken = list(file.cells)
-    new_names = {name: unique_name(name, taken) for name in reserved if name in taken}
+    new_names = {
+        name: unique_name(name, taken) for name in (*reserved, *extra_names) if name in taken
+    }
     if not new_names:
         return file
     return replace(file, cells=file.cells.rename(columns=new_names))

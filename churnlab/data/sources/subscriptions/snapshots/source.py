@@ -22,6 +22,11 @@ from churnlab.data.sources.exchange import (
     ObservedOutcomes,
     OutcomeCount,
 )
+from churnlab.data.sources.later_options import (
+    LOG_OPTIONS,
+    ignoring_currencies,
+    options_for_later_files,
+)
 from churnlab.data.sources.subscriptions.snapshots.layout import (
     CUSTOMER,
     DAYS_OBSERVED,
@@ -39,16 +44,7 @@ if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
 
 # The options that a later file takes over from the first one.
-_KEPT_OPTIONS = {
-    "rows",
-    "customer",
-    "start_column",
-    "end_column",
-    "date_column",
-    "amount",
-    "quantity",
-    "per_item",
-}
+_KEPT_OPTIONS = LOG_OPTIONS | {"start_column", "end_column", "window"}
 # A later file counts as covering a window even if it ends up to this many days too soon.
 _DAYS_OF_TOLERANCE = 3
 # A test with more rows than this was probably sampled. A sample has only about MAX_TEST_ROWS.
@@ -152,7 +148,7 @@ class DatedSnapshotSource(SnapshotSource):
         """Count as churned each customer who has left by the later file's as-of day."""
         # The first file may be given again, to see what came after an as-of day that was chosen for
         # it. Clearing `first_files` keeps `later_options` from cutting it off at that day again.
-        options = self.later_options(replace(later, first_files=()))
+        options = ignoring_currencies(self.later_options(replace(later, first_files=())))
         if since is None or options.customer is None or later.options.rows == "customers":
             return None
         try:
@@ -227,11 +223,10 @@ class DatedSnapshotSource(SnapshotSource):
                 f"This run's window is {first_options.window} days. For another one, train again "
                 "with --window."
             )
-        settings = first_options.model_dump(include=_KEPT_OPTIONS | {"window"})
+        kept = _KEPT_OPTIONS
         if _are_same_files(later.files, later.first_files):
-            settings |= first_options.model_dump(include={"as_of", "dates"})
-        settings |= later.options.model_dump(exclude_none=True)
-        return ReadOptions(**settings)
+            kept |= {"as_of", "dates"}
+        return options_for_later_files(later, first_options, kept)
 
 
 def _are_same_files(files: Sequence[InputFile], others: Sequence[InputFile]) -> bool:

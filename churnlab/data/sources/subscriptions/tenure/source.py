@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from churnlab.data.origin import Origin
 from churnlab.data.outcome import Outcome
 from churnlab.data.sources.exchange import LaterFiles, OutcomeCount
+from churnlab.data.sources.later_options import options_for_later_files
 from churnlab.data.sources.subscriptions.snapshots.source import SnapshotSource
 from churnlab.data.sources.subscriptions.tenure.today import later_file_table
 from churnlab.data.table import Table
@@ -26,7 +27,9 @@ class TenureSource(SnapshotSource):
 
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
         """Read a later file as a plain table, and make a snapshot of today from each row."""
-        file = later.read(later.files, later.options.replace(rows="customers")).table
+        file = later.read(
+            later.files, options_for_later_files(later).replace(rows="customers")
+        ).table
         assert later.first_origin and later.first_origin.tenure
         return later_file_table(file, later.first_origin.tenure)
 
