@@ -4,16 +4,22 @@ Finding the outcome in a file is the job of ``inference.outcome_column`` and
 ``inference.outcome_values``.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 from churnlab.record import Record
 from churnlab.text import quote_names
 
 # A loss is bad for the business, as leaving is. A gain is good, as buying is.
 OutcomeKind = Literal["loss", "gain"]
+KIND_LABELS: dict[OutcomeKind, str] = {
+    "loss": "A loss, such as leaving",
+    "gain": "A gain, such as buying",
+}
 
 # Stands for every date in a column such as "Cancelled on", where any date marks the outcome.
 ANY_DATE = "a date"
+# Stands for every filled cell in a column such as "Year of leaving", which is empty for the others.
+ANY_VALUE = "any value"
 
 
 class OutcomeWords(Record):
@@ -89,6 +95,18 @@ _PAUSE_WORDS = OutcomeWords(
     remaining="can still be kept",
     already="already paused",
 )
+_NEUTRAL_WORDS = OutcomeWords(
+    rate="outcome rate",
+    people="customers with the outcome",
+    verb="have the outcome",
+    positive="Had the outcome",
+    negative="Did not have it",
+    chance="chance of the outcome",
+    likeliest="likeliest",
+    at_risk="at stake",
+    remaining="have not had the outcome",
+    already="already had the outcome",
+)
 
 
 class Outcome(Record):
@@ -99,7 +117,7 @@ class Outcome(Record):
     column
         The name of the column that holds the outcome.
     positive
-        The value that marks the outcome, or ``ANY_DATE``.
+        The value that marks the outcome, ``ANY_DATE`` or ``ANY_VALUE``.
     kind
         Whether the outcome is a loss or a gain for the business.
     also
@@ -109,6 +127,9 @@ class Outcome(Record):
         empty cell means that the outcome is not known.
     pause
         Whether the outcome is a loss after which the customer came back.
+    kind_is_assumed
+        Whether neither the file nor the analyst has said what `kind` is, as for a column named
+        "y". Models and segments do not depend on it. Words stay neutral, and amounts wait.
     """
 
     column: str
@@ -117,10 +138,31 @@ class Outcome(Record):
     also: tuple[str, ...] = ()
     empty_is_no: bool = False
     pause: bool = False
+    kind_is_assumed: bool = False
+
+    @property
+    def stated_kind(self) -> OutcomeKind | None:
+        """The kind if the file or the analyst has said it, and otherwise None."""
+        return None if self.kind_is_assumed else self.kind
+
+    def with_kind(self, kind: OutcomeKind) -> Self:
+        """Return a copy with the analyst's answer to `kind_question`."""
+        return self.replace(kind=kind, kind_is_assumed=False)
+
+    def is_same_event(self, other: "Outcome | None") -> bool:
+        """Return whether another outcome marks the same rows, be it as a loss or as a gain."""
+        return other is not None and other.with_kind(self.kind) == self.with_kind(self.kind)
+
+    @property
+    def kind_question(self) -> str:
+        """The question that settles an assumed kind."""
+        return f"Is {self.quoted_values} in {quote_names([self.column])} a loss or a gain?"
 
     @property
     def words(self) -> OutcomeWords:
         """The phrases that suit this outcome."""
+        if self.kind_is_assumed:
+            return _NEUTRAL_WORDS
         if self.pause:
             return _PAUSE_WORDS
         return _LOSS_WORDS if self.kind == "loss" else _GAIN_WORDS
@@ -128,4 +170,6 @@ class Outcome(Record):
     @property
     def quoted_values(self) -> str:
         """The values that mark the outcome, for a sentence: “Cancelled” or “Expired”."""
+        if self.positive == ANY_VALUE:
+            return ANY_VALUE
         return " or ".join(quote_names([value]) for value in (self.positive, *self.also))

@@ -36,7 +36,7 @@ from churnlab.data.sampling import subsample_rows
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.table import Table, map_columns
 from churnlab.record import Array
-from churnlab.text import quote_names
+from churnlab.text import quote_names, upper_first
 
 # A date is checked for leaks on at most this many rows.
 _MAX_CHECKED_ROWS = 50_000
@@ -94,7 +94,8 @@ def infer_schema(
 
 def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Infer the schema afresh for another outcome, and keep the roles that the analyst chose."""
-    inferred = infer_schema(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
+    kind = outcome.stated_kind
+    inferred = infer_schema(table, outcome.column, outcome.positive, kind, outcome.also)
     return role_changes.keep_chosen_roles(table, inferred, earlier=schema)
 
 
@@ -114,7 +115,7 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Set the outcome, check the other columns against it, and make features of the safe dates."""
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
-    target_reason = f"{outcome.quoted_values} is the outcome"
+    target_reason = f"{upper_first(outcome.quoted_values)} is the outcome"
     if outcome.empty_is_no:
         target_reason += "; an empty cell means no"
 

@@ -16,7 +16,7 @@ from churnlab.data.inference.outcome_values import (
     to_labels,
 )
 from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS, YES_WORDS
-from churnlab.data.outcome import ANY_DATE, Outcome
+from churnlab.data.outcome import ANY_DATE, ANY_VALUE, Outcome
 from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
@@ -68,7 +68,7 @@ def later_column_labels(
     numpy.ndarray or None
         None if the column has a new value whose meaning is not plain.
     """
-    if outcome.positive == ANY_DATE:
+    if outcome.positive in (ANY_DATE, ANY_VALUE):
         return to_labels(cells, outcome)
     first_keys = {value_key(value) for value in first_values}
     new_keys = {value_key(value) for value in outcome_values(cells)} - first_keys

@@ -5,6 +5,7 @@ The positive class is never guessed. Where the values leave any doubt, the analy
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from churnlab.data.files.cells import (
 )
 from churnlab.data.files.dates import is_date
 from churnlab.data.inference.vocabulary import (
+    BAD_NEWS_WORDS,
+    END_DATE_WORDS,
     GOOD_NEWS_WORDS,
     LOSS_WORDS,
     NEUTRAL_WORDS,
@@ -29,7 +32,7 @@ from churnlab.data.inference.vocabulary import (
     plain_words,
 )
 from churnlab.data.known.known_files import recognise_file
-from churnlab.data.outcome import ANY_DATE, Outcome, OutcomeKind
+from churnlab.data.outcome import ANY_DATE, ANY_VALUE, Outcome, OutcomeKind
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError
@@ -50,6 +53,9 @@ MIN_ROWS_PER_CLASS = 10
 _UNKNOWN_OUTCOME = "|".join(map(re.escape, MISSING_WORDS - {"none"}))
 # A quick first test for a date: digits around a separator, or a word before two digits.
 _MAY_BE_A_DATE = r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*"
+_YEAR = r"(19|20)\d\d([.,]0+)?"
+_STAND_IN_FOR_NO = rf"{NO_WORDS.pattern}|0[.,]0+"
+_OPPOSITE_KIND: dict[OutcomeKind, OutcomeKind] = {"loss": "gain", "gain": "loss"}
 
 
 def outcome_values(cells: pd.Series) -> list[str]:
@@ -95,18 +101,46 @@ def suggest_positive(column: str, values: list[str]) -> str | None:
     return positive if is_plain_pair or others_say_no else None
 
 
-def suggest_outcome_kind(column: str, positive: str) -> OutcomeKind:
-    """Return "gain" if the value, or else the column's name, tells of something good."""
-    name = readable_name(column).lower()
+def stated_outcome_kind(column: str, positive: str) -> OutcomeKind | None:
+    """Return the kind that the value, or else the column's name, tells of. None if neither does."""
     value = value_key(positive)
-    name_tells_of_loss = re.search(LOSS_WORDS, name)
+    name_kind = _kind_in_words(readable_name(column).lower())
     if NO_WORDS.fullmatch(value):
-        return "gain" if name_tells_of_loss else "loss"
-    if re.search(rf"{LOSS_WORDS}|\b(no|not|non)\b", value):
+        return _OPPOSITE_KIND[name_kind] if name_kind else None
+    if re.search(r"\b(no|not|non)\b", value):
         return "loss"
-    if re.search(GOOD_NEWS_WORDS, value):
-        return "gain"
-    return "gain" if re.search(GOOD_NEWS_WORDS, name) and not name_tells_of_loss else "loss"
+    if positive == ANY_DATE and re.search(END_DATE_WORDS, plain_words(column)):
+        return "loss"
+    return _kind_in_words(value) or name_kind
+
+
+def suggest_outcome_kind(column: str, positive: str) -> OutcomeKind:
+    """Return the `stated_outcome_kind`, or "loss" if none is stated."""
+    return stated_outcome_kind(column, positive) or "loss"
+
+
+def is_filled(values: DistinctValues) -> Array:
+    """Return, for each distinct value, whether it is neither a blank nor a stand-in such as 0."""
+    return np.asarray(~values.missing & ~matches_pattern(values.text, _STAND_IN_FOR_NO))
+
+
+def is_marked_by_filling(cells: pd.Series) -> bool:
+    """Return whether a column is filled in for a minority, with details rather than a yes or no.
+
+    The year or the reason of leaving is such a column. Two values are taken for a yes and a no in
+    an unknown language, unless they are years. A 0 stands in for a blank only beside years, as
+    many an ordinary amount is mostly 0.
+    """
+    values = DistinctValues(cells)
+    filled = is_filled(values)
+    if not 0 < values.count_rows(filled) < len(cells) / 2:
+        return False
+    details = values.text.filter(filled)
+    if matches_pattern(details, _YEAR).all():
+        return True
+    if len(details) <= 2 or (~filled & ~values.missing).any():
+        return False
+    return not matches_pattern(details, STILL_HERE_WORDS.pattern).any()
 
 
 def question_about_outcome(column: str, cells: pd.Series) -> str | None:
@@ -149,8 +183,10 @@ def define_outcome(
         The table, and the exact name of its outcome column.
     positive
         The value that marks the outcome, in any case. It may be left out if there is no doubt.
+        ``ANY_VALUE`` says that every filled cell marks it.
     kind
-        Whether the outcome is a loss or a gain. By default it follows from the words used.
+        Whether the outcome is a loss or a gain. By default it follows from the words used, and is
+        marked as assumed if they do not say.
     also
         Other values that mark the outcome. By default they are the column's other ways to say yes.
 
@@ -159,9 +195,26 @@ def define_outcome(
     InputError
         If the column has too many values, lacks a given one, or leaves `positive` in doubt.
     """
-    cells = table.cells[column]
+    outcome = _define_marking(table.cells[column], column, positive, also)
+    kind = (
+        kind
+        or _known_kind(table, column, outcome.positive)
+        or stated_outcome_kind(column, outcome.positive)
+    )
+    return outcome.with_kind(kind) if kind else outcome
+
+
+def _define_marking(
+    cells: pd.Series, column: str, positive: str | None, also: Sequence[str] | None
+) -> Outcome:
+    """Return the outcome with the values that mark it, and as yet with an assumed kind."""
+    assumed = partial(Outcome, column=column, kind="loss", kind_is_assumed=True)
     name = quote_names([column])
     values = outcome_values(cells)
+    if positive is None and values != [ANY_DATE] and is_marked_by_filling(cells):
+        positive = ANY_VALUE
+    if positive is not None and value_key(positive) == ANY_VALUE:
+        return assumed(positive=ANY_VALUE, empty_is_no=True)
     if len(values) > MAX_OUTCOME_VALUES:
         raise InputError(
             f"{name} has {len(values):,} different values. "
@@ -194,11 +247,8 @@ def define_outcome(
     # The values as the file spells them, each once.
     marking_values = list(dict.fromkeys(values_by_key[value_key(value)] for value in wanted))
     positive, *other_values = marking_values
-    kind = kind or _known_kind(table, column, positive) or suggest_outcome_kind(column, positive)
-    return Outcome(
-        column=column,
+    return assumed(
         positive=positive,
-        kind=kind,
         also=tuple(other_values),
         # If every known value marks the outcome, only the empty cells are left to mean no.
         empty_is_no=len(marking_values) == len(values),
@@ -210,6 +260,8 @@ def to_labels(cells: pd.Series, outcome: Outcome) -> Array:
     values = DistinctValues(cells)
     if outcome.empty_is_no and outcome.positive == ANY_DATE:
         is_positive = is_date(values)
+    elif outcome.empty_is_no and outcome.positive == ANY_VALUE:
+        is_positive = is_filled(values)
     else:
         positive_keys = {value_key(value) for value in (outcome.positive, *outcome.also)}
         is_positive = np.array(
@@ -235,6 +287,13 @@ def check_learnable(labels: Array, outcome: Outcome) -> None:
             f"too few to test a model: export at least {MIN_LABELLED_ROWS} customers with a known "
             f"outcome, and {MIN_ROWS_PER_CLASS} or more of each kind."
         )
+
+
+def _kind_in_words(words: str) -> OutcomeKind | None:
+    """Return "loss" if some lower-case words tell of something bad, and "gain" if of good."""
+    if re.search(BAD_NEWS_WORDS, words):
+        return "loss"
+    return "gain" if re.search(GOOD_NEWS_WORDS, words) else None
 
 
 def _known_kind(table: Table, column: str, positive: str) -> OutcomeKind | None:

@@ -22,6 +22,10 @@ GOOD_NEWS_WORDS = (
     rf"\b({GAIN_WORDS}|{STAYING_WORDS}|buy(er)?|visit(ed)?|click(ed)?|upgraded?|subscribed"
     r"|accepted|won)\b"
 )
+# Any word for something that is bad for the business.
+BAD_NEWS_WORDS = (
+    rf"{LOSS_WORDS}|\b(closed|inactive|expired|deleted|deactivat\w+|closure|lapse|bad)\b"
+)
 # Names that say that a column is the outcome, but not of which kind.
 NEUTRAL_WORDS = r"target|label|outcome|class|y"
 

@@ -18,13 +18,11 @@ from churnlab.data.inference.outcome_values import (
     outcome_values,
     suggest_positive,
 )
-from churnlab.data.outcome import OutcomeKind
+from churnlab.data.outcome import KIND_LABELS, OutcomeKind
 from churnlab.data.table import Table
 from churnlab.ui.data.role_editing import edit_roles
 from churnlab.ui.widgets.controls import autosave, column_labels
 from churnlab.workspace.records.datasets import StoredDataset
-
-_KIND_LABELS = {"loss": "A loss, such as leaving", "gain": "A gain, such as buying"}
 
 
 def show(stored: StoredDataset, table: Table) -> None:
@@ -66,13 +64,14 @@ def show(stored: StoredDataset, table: Table) -> None:
     choose_kind = partial(choose, column, outcome.positive, also=outcome.also)
     kind_place.selectbox(
         "For the business, that is",
-        _KIND_LABELS,
-        format_func=_KIND_LABELS.__getitem__,
-        **autosave("outcome-kind", outcome.kind, choose_kind),
+        KIND_LABELS,
+        index=None,
+        format_func=KIND_LABELS.__getitem__,
+        **autosave("outcome-kind", outcome.stated_kind, choose_kind),
     )
     other_values = [value for value in values if value != outcome.positive]
     if len(other_values) > 1:
-        choose_other_values = partial(choose, column, outcome.positive, outcome.kind)
+        choose_other_values = partial(choose, column, outcome.positive, outcome.stated_kind)
         value_place.multiselect(
             "Other values that mark it",
             other_values,

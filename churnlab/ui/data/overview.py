@@ -1,21 +1,24 @@
 """The top of the Data page: the welcome, a dataset's headline and figures, and Analyse."""
 
+from functools import partial
+
 import streamlit as st
 
-from churnlab.data.dataset import Dataset, check_has_features
+from churnlab.data.dataset import Dataset
 from churnlab.data.known.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.data.schema import Role
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.text import format_count, format_percent
 from churnlab.ui import cache
 from churnlab.ui.data import dataset_upload
-from churnlab.ui.widgets.controls import rename_or_delete
+from churnlab.ui.widgets.controls import action_button, rename_or_delete
 from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.kind_question import show_kind_question
 from churnlab.ui.widgets.layout import page_path
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.value.outcome_window import window_of
+from churnlab.workflows.training.requests import analysis_requests
 from churnlab.workspace.records.datasets import StoredDataset
-from churnlab.workspace.records.requests import Request, SegmentRequest, TrainRequest
 
 
 def show_welcome() -> None:
@@ -52,11 +55,12 @@ def rename_or_delete_dataset(stored: StoredDataset) -> None:
             "Its segments, models, campaigns, control groups and do-not-contact lists go with it, "
             "for good"
         ),
+        taken_names=[other.name for other in workspace.datasets()],
     )
 
 
 def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
-    """Say how many customers have the outcome, or why no outcome is known."""
+    """Say how many customers have the outcome, or why no outcome is known, and ask what is open."""
     schema = dataset.schema
     if schema.outcome is not None:
         answer, detail = dataset.source.headline(dataset)
@@ -70,6 +74,8 @@ def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
         answer = "Which column says who left or bought?"
         detail = f"The file has {format_count(stored.rows, 'row')}. {schema.no_outcome or ''}"
     headline(answer, f"{_describe_recognition(stored)} {detail}")
+    if schema.outcome and schema.outcome.kind_is_assumed:
+        show_kind_question(stored.id, schema.outcome)
 
 
 def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
@@ -77,10 +83,14 @@ def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
     schema = stored.roles
     # The button is only highlighted once there is no outcome left for the analyst to choose.
     is_outcome_settled = schema.outcome is not None or dataset.source.is_built
-    with st.container(horizontal=True, vertical_alignment="center"):
-        is_pressed = st.button(
+    row = st.container(horizontal=True, vertical_alignment="center")
+    refusal_place = st.container()
+    with row:
+        has_started = action_button(
             "Analyse",
+            partial(_start_analysis, stored.id),
             key=f"analyse-{stored.id}",
+            refusal_place=refusal_place,
             type="primary" if is_outcome_settled else "secondary",
             icon=":material/play_arrow:",
             width=150,
@@ -89,14 +99,13 @@ def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
             st.caption("Finds segments and trains a model, in about a minute.")
         else:
             st.caption("Finds segments only.")
-    if not is_pressed:
-        return
-    check_has_features(schema)
-    requests: list[Request] = [SegmentRequest(dataset=stored.id, roles=schema)]
-    if schema.outcome:
-        requests.append(TrainRequest(dataset=stored.id, roles=schema))
-    submit_jobs(*requests)
-    st.switch_page(page_path("segments"))
+    if has_started:
+        st.switch_page(page_path("segments"))
+
+
+def _start_analysis(dataset_id: str) -> None:
+    """Queue the jobs for the roles as they are stored now, which a last click may have changed."""
+    submit_jobs(*analysis_requests(cache.workspace(), dataset_id))
 
 
 def show_key_figures(stored: StoredDataset, dataset: Dataset) -> None:

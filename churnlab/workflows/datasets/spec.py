@@ -24,6 +24,7 @@ from churnlab.value.outcome_window import (
 from churnlab.window import Window
 from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workflows.datasets.money_defaults import default_assumptions
+from churnlab.workflows.datasets.outcome_kind import store_outcome_kind
 from churnlab.workflows.datasets.storing import add_upload
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.store import Workspace
@@ -44,7 +45,8 @@ class DatasetSpec:
     positive : tuple of str
         The values in that column which mark the outcome.
     kind : {"loss", "gain"} or None
-        Whether the outcome is churn or a purchase.
+        Whether the outcome is churn or a purchase. Where the file does not say, `left_within`
+        does: only leavers have left within some time.
     exclude : tuple of str
         Columns to leave out.
     include : tuple of str
@@ -94,10 +96,14 @@ class DatasetSpec:
         """Store the results of `read`, and return the dataset's record.
 
         The returned record has the roles that were named here. If the table was stored before, the
-        roles that the dashboard has for it are left as they are.
+        roles that the dashboard has for it are left as they are, but for the outcome's kind.
         """
         schema = dataset.schema
         stored = add_upload(workspace, upload, schema, self.files)
+        kept = stored.roles.outcome
+        is_kind_wanted = kept is not None and (self.kind is not None or kept.kind_is_assumed)
+        if is_kind_wanted and schema.outcome and schema.outcome.stated_kind:
+            stored = store_outcome_kind(workspace, stored.id, schema.outcome)
         has_same_outcome = stored.roles.outcome == schema.outcome
         if self.left_within and needs_left_within(schema) and has_same_outcome:
             stored = store_left_within(workspace, stored.id, self.left_within)
@@ -130,6 +136,8 @@ class DatasetSpec:
             schema = infer_schema(
                 table, self.target, self._first_positive, self.kind, other_positives
             )
+            if self.left_within and schema.outcome and schema.outcome.kind_is_assumed:
+                schema = schema.replace(outcome=schema.outcome.with_kind("loss"))
         for name in self.exclude:
             schema = change_role(table, schema, name, Role.EXCLUDED)
         for name in self.include:
