@@ -1,18 +1,25 @@
-"""Find rows that are the same customer, so that a model is never tested on someone it learned."""
+"""Find rows that are the same customer, so that a model is never tested on someone it learned.
+
+Rows that share an ID are one customer. Two customers are copies of each other if all their rows
+agree, on values too rare to agree by chance. As whole customers are compared, one shared row cannot
+chain a customer to a second, and that one to a third.
+"""
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from churnlab.record import Array
 
 # A column with more distinct values than this is many-valued.
 _MAX_FEW_VALUES = 12
-# Identical rows are default values, not copies of one customer, if their number exceeds both this
-# count and this percentage of the table.
+# Identical customers have default values, and are no copies, if their number exceeds both this
+# count and this percentage of all customers.
 _MAX_COPIES = 20
 _MAX_COPIES_PERCENT = 1
+# Values are taken to come from a list only if at least this share of the rows repeat rare ones.
+_MIN_LISTED_SHARE = 0.02
+# Copies agree on a column if Cohen's kappa is at least this. It is 0 for chance, and 1 for always.
+_MIN_KAPPA = 0.5
 
 
 def value_codes(values: pd.Series) -> Array:
@@ -39,45 +46,97 @@ def find_copies(codes: list[Array], row_count: int, ids: pd.Series | None) -> Ar
     Returns
     -------
     numpy.ndarray
-        A number for each row, which its copies share.
+        A number for each row, which its copies share. Numbers go by the first row that has each.
     """
-    # Each kind of link leads from every row to the first row that is like it. The customers are
-    # the connected components of the graph of all links.
-    rows = np.arange(row_count)
-    links = [rows]
+    customer_of_row = _number_by_id(row_count, ids)
     many_valued = [column for column in codes if column.max() >= _MAX_FEW_VALUES]
-    for columns in (codes, many_valued):
+    few_valued = [column for column in codes if column.max() < _MAX_FEW_VALUES]
+    if _come_from_a_list(many_valued, few_valued, customer_of_row):
+        # The entry of the list is one choice, however many columns spell it out.
+        entries = value_codes(pd.Series(_row_hashes(many_valued)))
+        comparisons = [[entries, *few_valued]]
+    else:
+        comparisons = [codes, many_valued]
+
+    original = np.arange(customer_of_row.max() + 1)
+    # Customers who agree on all columns also agree on some, so a later match holds an earlier one.
+    for columns in comparisons:
         if columns:
-            links.append(_link_agreeing_rows(columns))
-    if ids is not None:
-        id_codes, _ = pd.factorize(ids)
-        links.append(_link_to_first_row(id_codes, where=ids.notna().to_numpy()))
-
-    sources = np.tile(rows, len(links))
-    targets = np.concatenate(links)
-    graph = coo_array((np.ones(len(sources)), (sources, targets)))
-    _, customer_of_row = connected_components(graph, directed=False)
-    return np.asarray(customer_of_row)
+            original = _match_customers(columns, customer_of_row)[original]
+    numbers, _ = pd.factorize(original[customer_of_row])
+    return np.asarray(numbers, np.int32)
 
 
-def _link_agreeing_rows(codes: list[Array]) -> Array:
-    """Link the rows that agree in all these columns, on values too rare to agree by chance."""
+def _number_by_id(row_count: int, ids: pd.Series | None) -> Array:
+    """Number the rows by their ID. A row without one is a customer of its own."""
+    rows = np.arange(row_count)
+    if ids is None:
+        return rows
+    id_codes, _ = pd.factorize(ids)
+    numbers, _ = pd.factorize(np.where(id_codes < 0, row_count + rows, id_codes))
+    return np.asarray(numbers)
+
+
+def _come_from_a_list(
+    many_valued: list[Array], few_valued: list[Array], customer_of_row: Array
+) -> bool:
+    """Return whether the many-valued columns repeat because they follow from one another.
+
+    Seats, a monthly price and a yearly price do so, if they come from a price list. Customers who
+    share them agree on most other columns only by chance, whereas copies agree on most.
+    """
+    if not many_valued or not few_valued:
+        return False
+    first_row = _first_with_same_key(_row_hashes(many_valued))
+    repeats_another = customer_of_row != customer_of_row[first_row]
+    if not repeats_another.any():
+        return False
+    repeats = np.flatnonzero(repeats_another & _is_rare(many_valued))
+    if len(repeats) < _MIN_LISTED_SHARE * len(first_row):
+        return False
+    kappas = [_kappa(column, repeats, first_row[repeats]) for column in few_valued if column.any()]
+    return bool(kappas and np.mean(np.array(kappas) >= _MIN_KAPPA) <= 0.5)
+
+
+def _kappa(column: Array, rows: Array, partners: Array) -> float:
+    """Return how far some rows agree with their partners on a column, beyond chance."""
+    agreement = np.mean(column[rows] == column[partners])
+    chance = np.sum((np.bincount(column) / len(column)) ** 2)
+    return float((agreement - chance) / (1 - chance))
+
+
+def _match_customers(codes: list[Array], customer_of_row: Array) -> Array:
+    """Return, for each customer, the first one of whom they are a copy in these columns."""
+    customers = np.arange(customer_of_row.max() + 1)
+    # The sum of a customer's hashes, which wraps around, is the same in any order of the rows.
+    fingerprints = np.zeros(len(customers), np.uint64)
+    np.add.at(fingerprints, customer_of_row, _row_hashes(codes))
+    first_alike = _first_with_same_key(fingerprints)
+    if (first_alike == customers).all():
+        return customers
+
+    has_rare_row = np.bincount(customer_of_row, _is_rare(codes)) > 0
+    max_copies = max(_MAX_COPIES, len(customers) * _MAX_COPIES_PERCENT / 100)
+    is_default = np.bincount(first_alike)[first_alike] > max_copies
+    return np.where(has_rare_row & ~is_default, first_alike, customers)
+
+
+def _is_rare(codes: list[Array]) -> Array:
+    """Return, for each row, whether its values are too rare to repeat by chance."""
     row_count = len(codes[0])
-    frame = pd.DataFrame(dict(enumerate(codes)), copy=False)
-    pattern_of_row, patterns = pd.factorize(pd.util.hash_pandas_object(frame, index=False))
-    if len(patterns) == row_count:
-        return np.arange(row_count)
-
     # `bits` is -log2 of the probability of a row's values, if the columns are independent. With n
     # rows there are about n² pairs, so values rarer than 1 / n² should not repeat by chance.
     bits = sum(-np.log2(np.bincount(column) / row_count)[column] for column in codes)
-    is_rare = bits > 2 * np.log2(row_count)
-    max_copies = max(_MAX_COPIES, row_count * _MAX_COPIES_PERCENT / 100)
-    is_default = np.bincount(pattern_of_row)[pattern_of_row] > max_copies
-    return _link_to_first_row(pattern_of_row, where=is_rare & ~is_default)
+    return np.asarray(bits > 2 * np.log2(row_count))
 
 
-def _link_to_first_row(keys: Array, where: Array) -> Array:
-    """Return the first row with each row's key, or the row itself outside `where`."""
-    _, first_row_of_key, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
-    return np.where(where, first_row_of_key[key_of_row], np.arange(len(keys)))
+def _row_hashes(codes: list[Array]) -> Array:
+    frame = pd.DataFrame(dict(enumerate(codes)), copy=False)
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def _first_with_same_key(keys: Array) -> Array:
+    """Return, for each position, the first position that has its key."""
+    key_numbers, _ = pd.factorize(keys)
+    first_positions = np.flatnonzero(~pd.Series(key_numbers).duplicated())
+    return np.asarray(first_positions[key_numbers])
