@@ -25,7 +25,10 @@ _FUTURE_DATE_WORDS = rf"{END_DATE_WORDS}|\b(next|renew|due)"
 _MIN_STAYERS = 20
 _MIN_CORRELATION = 0.5
 # The two leak together if they beat the AUC of the better one alone by this much.
-_MIN_AUC_GAIN = 0.04
+MIN_AUC_GAIN = 0.04
+# A date stops on leaving if this share of the leavers have an older one than this of the stayers.
+_MIN_SHARE_STOPPED = 0.2
+_NEARLY_ALL_STAYERS = 0.99
 
 
 def as_date_feature(table: Table, column: Column) -> Column:
@@ -87,6 +90,18 @@ def latest_date(table: Table, columns: Sequence[Column]) -> date | None:
     return np.datetime64(int(latest), "D").item()
 
 
+def stops_for_leavers(days: Array, labels: Array) -> bool:
+    """Return whether many leavers' dates lie further back than hardly any stayer's does.
+
+    The day of the last login does so. The day of joining does not, as some early customers stay.
+    """
+    stayers = days[(labels == 0) & ~np.isnan(days)]
+    leavers = days[(labels == 1) & ~np.isnan(days)]
+    if len(stayers) < _MIN_STAYERS or not len(leavers):
+        return False
+    return bool(np.mean(leavers > np.quantile(stayers, _NEARLY_ALL_STAYERS)) >= _MIN_SHARE_STOPPED)
+
+
 def find_leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> str | None:
     """Return the name of a number that, together with a date feature, gives the outcome away.
 
@@ -105,7 +120,7 @@ def find_leaking_partner(days: Array, numbers: pd.DataFrame, labels: Array) -> s
         difference = actual - expected
         ratio = actual / np.abs(expected).clip(1e-9)
         joint_auc = max(single_column_auc(pd.Series(gap), labels) for gap in (difference, ratio))
-        if joint_auc > max(date_auc, single_column_auc(values, labels)) + _MIN_AUC_GAIN:
+        if joint_auc > max(date_auc, single_column_auc(values, labels)) + MIN_AUC_GAIN:
             return str(name)
     return None
 

@@ -13,14 +13,19 @@ from churnlab.data.inference.date_features import (
     as_date_feature,
     find_leaking_partner,
     latest_date,
+    stops_for_leavers,
 )
+from churnlab.data.inference.joint_leaks import exclude_joint_leaks
 from churnlab.data.inference.leaks import (
     LeakFinding,
     check_for_leak,
     empty_cell_evidence,
     exclude_as_leak,
+    keep_as_suspect,
 )
-from churnlab.data.inference.outcome_column import suggest_target
+from churnlab.data.inference.outcome_column import is_neutral_name, suggest_target
+from churnlab.data.inference.outcome_candidates import outcome_candidates, plain_candidate
+from churnlab.data.inference.unnamed_id import with_unnamed_id
 from churnlab.data.inference.outcome_values import (
     UNLABELLED,
     check_learnable,
@@ -43,6 +48,7 @@ _MAX_CHECKED_ROWS = 50_000
 # A date that leaving could have changed, such as "Last login", is a doubtful leak if its AUC alone
 # is above this.
 _SUSPECT_DATE_AUC = 0.6
+_NO_PLAIN_COLUMN = "No column is plainly the one that says who left or bought."
 
 
 def infer_schema(
@@ -81,13 +87,15 @@ def infer_schema(
         schema = schema.replace(as_of=table.as_of or latest_date(table, date_columns))
 
     outcome_column = suggest_target(table) if target is None else schema.column(target).name
-    if outcome_column is None:
-        no_outcome = "No column is plainly the one that says who left or bought."
-        return schema.replace(no_outcome=no_outcome)
     if target is None and positive is None:
-        question = question_about_outcome(outcome_column, table.cells[outcome_column])
+        question = _open_question(table, outcome_column)
         if question:
-            return schema.replace(no_outcome=question)
+            candidate = plain_candidate(table)
+            if candidate is None:
+                return with_unnamed_id(table, schema, labels=None).replace(no_outcome=question)
+            outcome_column = candidate.column
+    if outcome_column is None:
+        return schema.replace(no_outcome=_NO_PLAIN_COLUMN)
     outcome = define_outcome(table, outcome_column, positive, kind, also)
     return _with_outcome(table, schema, outcome)
 
@@ -97,6 +105,18 @@ def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     kind = outcome.stated_kind
     inferred = infer_schema(table, outcome.column, outcome.positive, kind, outcome.also)
     return role_changes.keep_chosen_roles(table, inferred, earlier=schema)
+
+
+def _open_question(table: Table, named_column: str | None) -> str | None:
+    """Say what the names leave open about the outcome, if anything."""
+    if named_column is None:
+        return _NO_PLAIN_COLUMN
+    question = question_about_outcome(named_column, table.cells[named_column])
+    if question and is_neutral_name(named_column):
+        candidates = outcome_candidates(table)
+        if candidates and candidates[0].column != named_column:
+            return _NO_PLAIN_COLUMN
+    return question
 
 
 def _with_period(table: Table, schema: Schema) -> Schema:
@@ -115,6 +135,7 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Set the outcome, check the other columns against it, and make features of the safe dates."""
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
+    schema = with_unnamed_id(table, schema, labels)
     target_reason = f"{upper_first(outcome.quoted_values)} is the outcome"
     if outcome.empty_is_no:
         target_reason += "; an empty cell means no"
@@ -133,7 +154,7 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
             schema = schema.with_column(_try_date_feature(table, schema, column, labels))
     elif _marks_every_period(table, schema, labels):
         schema = schema.replace(outcome_days=None)
-    return schema
+    return exclude_joint_leaks(table, schema, labels)
 
 
 def _check_column(table: Table, column: Column, labels: Array) -> Column:
@@ -151,7 +172,7 @@ def _check_column(table: Table, column: Column, labels: Array) -> Column:
     if finding is None:
         return column
     if finding.leak is None:
-        return column.replace(reason=f"{column.reason}; {finding.reason}")
+        return keep_as_suspect(column, finding)
     return exclude_as_leak(column, finding)
 
 
@@ -172,7 +193,7 @@ def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Arra
 
     auc = single_column_auc(days, labels[rows])
     changes_later = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
-    if changes_later and auc > _SUSPECT_DATE_AUC:
+    if (changes_later or stops_for_leavers(days.to_numpy(), labels[rows])) and auc > _SUSPECT_DATE_AUC:
         evidence = f"such a date stops when one leaves (AUC {auc:.2f} alone)"
         return leave_out(LeakFinding("doubtful", evidence))
 

@@ -55,7 +55,8 @@ def suggest_target(table: Table) -> str | None:
         return (without_digits or churn_columns)[0]
 
     gains = _columns_named(table, GAIN_WORDS)
-    neutral = _columns_named(table, NEUTRAL_WORDS)
+    # A column named "Class" with many values is a plan or a cabin, and no outcome.
+    neutral = [name for name in _columns_named(table, NEUTRAL_WORDS) if _is_flag(table, name)]
     statuses = [name for name, cells in table.cells.items() if is_status_column(cells)]
     # A status column wins over one named "Response", which may be to last year's offer, and over
     # one named "Cancelled", which may be about one order. Any other outcome's name is a rival.
@@ -84,6 +85,22 @@ def is_status_column(cells: pd.Series) -> bool:
     return names_leavers and any(STILL_HERE_WORDS.fullmatch(key) for key in keys)
 
 
+def is_neutral_name(name: str) -> bool:
+    """Return whether a name, such as "Target" or "Class", suits an outcome and much else too."""
+    return _is_named(name, NEUTRAL_WORDS)
+
+
+def _is_flag(table: Table, name: str) -> bool:
+    """Return whether a column has at most two values, or else one that says yes."""
+    values = outcome_values(table.cells[name])
+    return len(values) <= 2 or suggest_positive(name, values) is not None
+
+
+def _is_named(name: str, words: str) -> bool:
+    pattern = rf"{_NAME_PREFIX}({words})( ({_NAME_SUFFIX}))?"
+    return bool(re.fullmatch(pattern, plain_words(name)))
+
+
 def _only(names: list[str]) -> str | None:
     """Return the one name in a list, or None if it has none or several."""
     return names[0] if len(names) == 1 else None
@@ -91,8 +108,7 @@ def _only(names: list[str]) -> str | None:
 
 def _columns_named(table: Table, words: str) -> list[str]:
     """Return the columns that are named by one of these words, and have few enough values."""
-    pattern = re.compile(rf"{_NAME_PREFIX}({words})( ({_NAME_SUFFIX}))?")
-    named = [name for name in table.cells if pattern.fullmatch(plain_words(name))]
+    named = [name for name in table.cells if _is_named(name, words)]
     return [name for name in named if len(outcome_values(table.cells[name])) <= MAX_OUTCOME_VALUES]
 
 

@@ -124,6 +124,11 @@ def is_filled(values: DistinctValues) -> Array:
     return np.asarray(~values.missing & ~matches_pattern(values.text, _STAND_IN_FOR_NO))
 
 
+def holds_years(values: DistinctValues) -> bool:
+    """Return whether every filled value is a year."""
+    return bool(matches_pattern(values.text.filter(is_filled(values)), _YEAR).all())
+
+
 def is_marked_by_filling(cells: pd.Series) -> bool:
     """Return whether a column is filled in for a minority, with details rather than a yes or no.
 
@@ -135,9 +140,9 @@ def is_marked_by_filling(cells: pd.Series) -> bool:
     filled = is_filled(values)
     if not 0 < values.count_rows(filled) < len(cells) / 2:
         return False
-    details = values.text.filter(filled)
-    if matches_pattern(details, _YEAR).all():
+    if holds_years(values):
         return True
+    details = values.text.filter(filled)
     if len(details) <= 2 or (~filled & ~values.missing).any():
         return False
     return not matches_pattern(details, STILL_HERE_WORDS.pattern).any()

@@ -34,7 +34,7 @@ _ROW_ID_NAME = re.compile(
     r"id|index|(row|record) ?(id|number|no)?|unnamed: 0|column 1|index level 0"
 )
 _OTHER_ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid|key)"
+    r"(.* )?(id|uuid|guid|key)|id \w+"
     r"|(subscription|employee|policy|contract|patient|student) ?(id|no|number)"
 )
 _ORGANISATION_NAME = re.compile(r"(account|company|organi[sz]ation) name")
