@@ -1,5 +1,8 @@
 """The `inspect` command, which shows how files are understood."""
 
+import os
+import shlex
+import subprocess
 from typing import Any
 
 import click
@@ -7,6 +10,8 @@ import click
 from churnlab.cli.input_options import dataset_options
 from churnlab.cli.terminal import json_option, print_json, print_table, window_json
 from churnlab.data.dataset import Dataset
+from churnlab.data.inference.leaks import suspected_columns
+from churnlab.data.inference.outcome_candidates import OutcomeCandidate, outcome_candidates
 from churnlab.data.inference.row_notes import describe_rows
 from churnlab.data.origin import Origin
 from churnlab.data.sources.exchange import OutcomeCount
@@ -41,19 +46,37 @@ def _notes(dataset: Dataset) -> list[str]:
     notes = [*dataset.table.notes, *describe_rows(dataset)]
     if schema.outcome is None and schema.no_outcome:
         notes.append(schema.no_outcome)
+    if schema.outcome and schema.outcome.kind_is_assumed:
+        notes.append(
+            f"{schema.outcome.kind_question} Say so with --kind loss or --kind gain. Until then, "
+            "no amounts are given."
+        )
     return notes
+
+
+def _candidates(dataset: Dataset) -> tuple[OutcomeCandidate, ...]:
+    """The likeliest outcomes of an uploaded table that has none."""
+    if dataset.schema.outcome or dataset.source.is_built:
+        return ()
+    return outcome_candidates(dataset.table)
 
 
 def _print_dataset(dataset: Dataset, origin: Origin, count: OutcomeCount | None) -> None:
     outcome = dataset.schema.outcome
     outcome_text = "no outcome"
     if count and outcome:
-        outcome_text = f"{count.column} is {count.value}, a {outcome.kind}, in {count.positives:,}"
+        kind = outcome.stated_kind or "loss or a gain"
+        outcome_text = f"{count.column} is {count.value}, a {kind}, in {count.positives:,}"
     lines = [f"{format_count(_row_count(dataset, count), 'row')}; {outcome_text}."]
     if outcome and dataset.source.is_built:
         lines.append(f"{dataset.source.headline(dataset).title}.")
     lines += [f"{file.name}: {file.description}." for file in origin.files]
     lines += _notes(dataset)
+    if candidates := _candidates(dataset):
+        join_for_shell = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        lines.append("Choose the outcome with:")
+        for column, positive, _ in candidates:
+            lines.append(f"  {join_for_shell(['--target', column, '--positive', positive])}")
     click.echo("\n".join(lines))
     columns = dataset.schema.shown_columns
     rows = [(column.name, column.role.value, column.reason) for column in columns]
@@ -70,10 +93,16 @@ def _dataset_json(
         "positive": count.value if count else None,
         "positives": count.positives if count else None,
         "kind": schema.outcome.kind if schema.outcome else None,
+        "kind_is_assumed": schema.outcome.kind_is_assumed if schema.outcome else None,
+        "candidates": [
+            {"target": column, "positive": positive, "positives": rows}
+            for column, positive, rows in _candidates(dataset)
+        ],
         "customers": dataset.customer_count,
         "rate": dataset.outcome_rate if schema.outcome else None,
         **window_json(window, dataset.as_of),
         "leaks": [column.name for column in schema.columns if column.leak],
+        "suspected": [column.name for column in suspected_columns(schema)],
         "columns": [
             column.model_dump(include={"name", "role", "reason"}) for column in schema.shown_columns
         ],

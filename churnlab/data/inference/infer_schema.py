@@ -23,9 +23,8 @@ from churnlab.data.inference.leaks import (
     exclude_as_leak,
     keep_as_suspect,
 )
+from churnlab.data.inference.outcome_candidates import outcome_candidates, plain_candidate_column
 from churnlab.data.inference.outcome_column import is_neutral_name, suggest_target
-from churnlab.data.inference.outcome_candidates import outcome_candidates, plain_candidate
-from churnlab.data.inference.unnamed_id import with_unnamed_id
 from churnlab.data.inference.outcome_values import (
     UNLABELLED,
     check_learnable,
@@ -34,6 +33,7 @@ from churnlab.data.inference.outcome_values import (
     to_labels,
 )
 from churnlab.data.inference.roles import choose_id_column, suggest_columns
+from churnlab.data.inference.unnamed_id import with_unnamed_id
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
 from churnlab.data.outcome import Outcome, OutcomeKind
 from churnlab.data.periods import find_period
@@ -86,16 +86,13 @@ def infer_schema(
     if date_columns := schema.with_role(Role.DATE):
         schema = schema.replace(as_of=table.as_of or latest_date(table, date_columns))
 
-    outcome_column = suggest_target(table) if target is None else schema.column(target).name
-    if target is None and positive is None:
-        question = _open_question(table, outcome_column)
-        if question:
-            candidate = plain_candidate(table)
-            if candidate is None:
-                return with_unnamed_id(table, schema, labels=None).replace(no_outcome=question)
-            outcome_column = candidate.column
+    outcome_column = _find_outcome_column(table) if target is None else schema.column(target).name
     if outcome_column is None:
-        return schema.replace(no_outcome=_NO_PLAIN_COLUMN)
+        return _without_outcome(table, schema, _NO_PLAIN_COLUMN)
+    if target is None and positive is None:
+        question = question_about_outcome(outcome_column, table.cells[outcome_column])
+        if question:
+            return _without_outcome(table, schema, question)
     outcome = define_outcome(table, outcome_column, positive, kind, also)
     return _with_outcome(table, schema, outcome)
 
@@ -107,16 +104,25 @@ def change_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     return role_changes.keep_chosen_roles(table, inferred, earlier=schema)
 
 
-def _open_question(table: Table, named_column: str | None) -> str | None:
-    """Say what the names leave open about the outcome, if anything."""
-    if named_column is None:
-        return _NO_PLAIN_COLUMN
-    question = question_about_outcome(named_column, table.cells[named_column])
-    if question and is_neutral_name(named_column):
+def _find_outcome_column(table: Table) -> str | None:
+    """Return the column that its name, or else its name and its values, mark as the outcome."""
+    named = suggest_target(table)
+    if named is None:
+        return plain_candidate_column(table)
+    if is_neutral_name(named) and question_about_outcome(named, table.cells[named]):
+        # A column such as "Class" with unclear values gives way to a likelier one.
         candidates = outcome_candidates(table)
-        if candidates and candidates[0].column != named_column:
-            return _NO_PLAIN_COLUMN
-    return question
+        if candidates and candidates[0].column != named:
+            return plain_candidate_column(table)
+    return named
+
+
+def _without_outcome(table: Table, schema: Schema, question: str) -> Schema:
+    """Return the schema with the question that is open about the outcome, and likely answers."""
+    if candidates := outcome_candidates(table):
+        answers = "; ".join(candidate.description for candidate in candidates)
+        question += f" Likeliest first, it may be that {answers}."
+    return with_unnamed_id(table, schema, labels=None).replace(no_outcome=question)
 
 
 def _with_period(table: Table, schema: Schema) -> Schema:
@@ -193,7 +199,9 @@ def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Arra
 
     auc = single_column_auc(days, labels[rows])
     changes_later = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
-    if (changes_later or stops_for_leavers(days.to_numpy(), labels[rows])) and auc > _SUSPECT_DATE_AUC:
+    if (
+        changes_later or stops_for_leavers(days.to_numpy(), labels[rows])
+    ) and auc > _SUSPECT_DATE_AUC:
         evidence = f"such a date stops when one leaves (AUC {auc:.2f} alone)"
         return leave_out(LeakFinding("doubtful", evidence))
 

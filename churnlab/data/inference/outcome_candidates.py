@@ -9,7 +9,6 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.cells import DistinctValues, value_key
@@ -61,6 +60,9 @@ _TELLING_NAME = 3.0
 _LAST_COLUMN = 2.5
 _FIRST_COLUMN = 1.25
 _PREDICTED = 1.0
+# The points that a column loses if less than this share of its cells say anything.
+_OFTEN_UNKNOWN = 2.0
+_MIN_KNOWN_SHARE = 0.75
 
 # An outcome is a minority up to this share of the rows. Up to the second, a yes is still likelier
 # to be the outcome than the no beside it.
@@ -74,7 +76,7 @@ _WELL_PREDICTED_AUC = 0.65
 _DERIVED_AUC = 0.97
 
 _TELLING_WORDS = re.compile(
-    rf"\b({BAD_NEWS_WORDS}|{GAIN_WORDS}|{STAYING_WORDS}|{NEUTRAL_WORDS})\b|\b(cancel|churn)"
+    rf"\b({BAD_NEWS_WORDS}|{GAIN_WORDS}|{STAYING_WORDS})\b|\b(cancel|churn)"
 )
 # A name that can only be that of leaving, such as "cancelou" or "cancellation_year".
 _LEAVING_NAME = re.compile(
@@ -118,8 +120,8 @@ def outcome_candidates(table: Table) -> tuple[OutcomeCandidate, ...]:
     return table.memo("outcome candidates", lambda: _find_candidates(table))
 
 
-def plain_candidate(table: Table) -> OutcomeCandidate | None:
-    """Return the likeliest candidate if its name and its values both say that it is the leavers."""
+def plain_candidate_column(table: Table) -> str | None:
+    """Return the likeliest candidate's column, if its name too says that it marks the leavers."""
     candidates = outcome_candidates(table)
     if not candidates or not _LEAVING_NAME.fullmatch(plain_words(candidates[0].column)):
         return None
@@ -129,7 +131,7 @@ def plain_candidate(table: Table) -> OutcomeCandidate | None:
         for other in others
     )
     plain_values = (ANY_VALUE, suggest_positive(best.column, _values(table, best.column)))
-    return best if best.positive in plain_values and not has_rival else None
+    return best.column if best.positive in plain_values and not has_rival else None
 
 
 def _find_candidates(table: Table) -> tuple[OutcomeCandidate, ...]:
@@ -139,7 +141,7 @@ def _find_candidates(table: Table) -> tuple[OutcomeCandidate, ...]:
         # The column is settled, and only its value is in doubt.
         ranked = _markings(table, named, rows, max_values=_MAX_OFFERED)
     else:
-        names = [name for name in table.cells if _may_hold_outcome(table.cells[name].iloc[rows])]
+        names = [name for name in table.cells if could_be_outcome(table.cells[name].iloc[rows])]
         markings = [marking for name in names for marking in _markings(table, name, rows)]
         ranked = _rank(table, markings, rows)
 
@@ -152,10 +154,6 @@ def _find_candidates(table: Table) -> tuple[OutcomeCandidate, ...]:
         if len(candidates) == _MAX_OFFERED:
             break
     return tuple(candidates)
-
-
-def _may_hold_outcome(cells: pd.Series) -> bool:
-    return could_be_outcome(cells) or is_marked_by_filling(cells)
 
 
 def _values(table: Table, name: str) -> list[str]:
@@ -179,7 +177,7 @@ def _markings(table: Table, name: str, rows: Array, max_values: int = 2) -> list
         points = {ANY_VALUE: _FILLED_FOR_A_MINORITY}
         is_dated = holds_years(DistinctValues(table.cells[name]))
     elif len(values) <= 2:
-        points = dict.fromkeys(values, _TWO_VALUES)
+        points = dict.fromkeys(values, _TWO_VALUES + _neutral_name_points(name))
     elif len(values) <= MAX_OUTCOME_VALUES and (max_values > 2 or _holds_words(table, values)):
         points = dict.fromkeys(values, 0.0)
     else:
@@ -190,9 +188,12 @@ def _markings(table: Table, name: str, rows: Array, max_values: int = 2) -> list
     for positive, column_points in points.items():
         labels = _labels(table, name, positive)[rows]
         is_positive = labels == 1
-        share = is_positive.sum() / max((labels != UNLABELLED).sum(), 1)
+        is_known = labels != UNLABELLED
+        share = is_positive.sum() / max(is_known.sum(), 1)
         is_likely_yes = positive == plain_yes and share <= _MAX_LIKELY_YES_SHARE
         total = column_points + _value_points(name, positive, share, is_likely_yes)
+        if is_known.mean() < _MIN_KNOWN_SHARE:
+            total -= _OFTEN_UNKNOWN
         if is_dated:
             total += _DATES
         markings.append(_Marking(name, positive, is_positive, total, is_dated))
@@ -203,6 +204,10 @@ def _markings(table: Table, name: str, rows: Array, max_values: int = 2) -> list
     markings.sort(key=lambda marking: -marking.points)
     is_plain = markings and markings[0].positive == plain_yes
     return markings[:1] if is_plain else markings[:max_values]
+
+
+def _neutral_name_points(name: str) -> float:
+    return _TELLING_NAME if re.search(rf"\b({NEUTRAL_WORDS})$", plain_words(name)) else 0.0
 
 
 def _holds_words(table: Table, values: list[str]) -> bool:
@@ -219,7 +224,7 @@ def _value_points(name: str, positive: str, share: float, is_likely_yes: bool) -
         points += _PLAIN_YES
     words = plain_words(name)
     is_end_date = positive == ANY_DATE and re.search(END_DATE_WORDS, words)
-    value_tells_of_loss = re.search(rf"\b({BAD_NEWS_WORDS})\b", value_key(positive))
+    value_tells_of_loss = re.fullmatch(BAD_NEWS_WORDS, value_key(positive))
     if is_end_date or value_tells_of_loss or _TELLING_WORDS.search(words):
         points += _TELLING_NAME
     if stated_outcome_kind(name, positive) == "loss":

@@ -71,10 +71,11 @@ def outcome_values(cells: pd.Series) -> list[str]:
 
 
 def could_be_outcome(cells: pd.Series) -> bool:
-    """Return whether a column is worth offering as the outcome: it has a few values, or dates."""
+    """Return whether a column may be the outcome: it has a few values, dates, or mostly gaps."""
     values = DistinctValues(cells)
     # Twice the limit leaves room for spellings of one value, and for words that mean "not known".
-    return 1 < len(values.text) <= 2 * MAX_OUTCOME_VALUES or _holds_outcome_dates(values)
+    has_few_values = 1 < len(values.text) <= 2 * MAX_OUTCOME_VALUES
+    return has_few_values or _holds_outcome_dates(values) or _is_marked_by_filling(values)
 
 
 def suggest_positive(column: str, values: list[str]) -> str | None:
@@ -136,9 +137,12 @@ def is_marked_by_filling(cells: pd.Series) -> bool:
     an unknown language, unless they are years. A 0 stands in for a blank only beside years, as
     many an ordinary amount is mostly 0.
     """
-    values = DistinctValues(cells)
+    return _is_marked_by_filling(DistinctValues(cells))
+
+
+def _is_marked_by_filling(values: DistinctValues) -> bool:
     filled = is_filled(values)
-    if not 0 < values.count_rows(filled) < len(cells) / 2:
+    if not 0 < values.count_rows(filled) < len(values.codes) / 2:
         return False
     if holds_years(values):
         return True
@@ -157,7 +161,7 @@ def question_about_outcome(column: str, cells: pd.Series) -> str | None:
             f"{name} is empty in every row, so there is nothing to learn. "
             "Upload it with a file that has outcomes."
         )
-    if suggest_positive(column, values) is not None:
+    if suggest_positive(column, values) is not None or is_marked_by_filling(cells):
         return None
     quoted_values = quote_names(values)
     if len(values) > 1:

@@ -25,7 +25,7 @@ T = TypeVar("T")
 # Patterns for names
 _PERSON = (
     r"(customer|cust|client|user|account|member|subscriber|company|org|tenant|household|buyer"
-    r"|shopper|donor|player|kunden?|cliente|klant)"
+    r"|shopper|donor|player|kunden?|cliente|klant|konto|conta|cuenta|compte)"
 )
 CUSTOMER_ID_NAME = re.compile(
     rf"(id )?{_PERSON}[ .-]?(unique )?(id|no|nr|num|number|nummer|key|code|ref|#)?\.?|msno"

@@ -1,5 +1,7 @@
 """The Data page's controls for the outcome: its column, its positive values, and its kind.
 
+Without an outcome, the likeliest ones come first, each as a button.
+
 A choice is stored as soon as it is complete. If a column is picked whose positive value cannot be
 guessed, that column is pending, and is kept in the session until the value is picked too.
 """
@@ -7,26 +9,33 @@ guessed, that column is pending, and is kept in the session until the value is p
 from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
+from churnlab.data.files.cells import is_missing
 from churnlab.data.inference.infer_schema import change_outcome
+from churnlab.data.inference.outcome_candidates import outcome_candidates
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import (
     MAX_OUTCOME_VALUES,
     could_be_outcome,
     define_outcome,
+    is_marked_by_filling,
     outcome_values,
-    suggest_positive,
+    question_about_outcome,
 )
-from churnlab.data.outcome import KIND_LABELS, OutcomeKind
+from churnlab.data.outcome import ANY_DATE, ANY_VALUE, KIND_LABELS, OutcomeKind
 from churnlab.data.table import Table
 from churnlab.ui.data.role_editing import edit_roles
-from churnlab.ui.widgets.controls import autosave, column_labels
+from churnlab.ui.widgets.controls import action_button, autosave, column_labels
+from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workspace.records.datasets import StoredDataset
 
 
 def show(stored: StoredDataset, table: Table) -> None:
     """Show the controls. Each appears once the choices before it have been made."""
+    if stored.roles.outcome is None:
+        _show_likely_answers(stored.id, table)
     candidates, suggested = _candidate_columns(stored.id, table)
     outcome = stored.roles.outcome
     if outcome:
@@ -51,7 +60,7 @@ def show(stored: StoredDataset, table: Table) -> None:
     if column is None:
         return
 
-    values = outcome_values(table.cells[column])
+    values = _possible_positives(table.cells[column])
     value_place.selectbox(
         "Value that marks the outcome",
         values,
@@ -69,8 +78,8 @@ def show(stored: StoredDataset, table: Table) -> None:
         format_func=KIND_LABELS.__getitem__,
         **autosave("outcome-kind", outcome.stated_kind, choose_kind),
     )
-    other_values = [value for value in values if value != outcome.positive]
-    if len(other_values) > 1:
+    other_values = [value for value in values if value not in (outcome.positive, ANY_VALUE)]
+    if len(other_values) > 1 and outcome.positive != ANY_VALUE:
         choose_other_values = partial(choose, column, outcome.positive, outcome.stated_kind)
         value_place.multiselect(
             "Other values that mark it",
@@ -78,6 +87,32 @@ def show(stored: StoredDataset, table: Table) -> None:
             placeholder="None",
             **autosave("outcome-also", list(outcome.also), choose_other_values),
         )
+
+
+def _show_likely_answers(dataset_id: str, table: Table) -> None:
+    """Show a button for each of the likeliest outcomes, with the first one highlighted."""
+    candidates = outcome_candidates(table)
+    if not candidates:
+        return
+    with st.container(horizontal=True, key="likely-outcomes"):
+        for position, candidate in enumerate(candidates):
+            action_button(
+                escape_markdown(candidate.description),
+                partial(_choose_outcome, dataset_id, table, candidate.column, candidate.positive),
+                key=f"likely-outcome-{dataset_id}-{position}",
+                type="primary" if position == 0 else "secondary",
+            )
+    st.caption("If it is none of these, choose the column and its value yourself.")
+
+
+def _possible_positives(cells: pd.Series) -> list[str]:
+    """Return a column's values and, if it has gaps, the choice that any value is the outcome."""
+    values = outcome_values(cells)
+    if len(values) > MAX_OUTCOME_VALUES:
+        return [ANY_VALUE]
+    if values != [ANY_DATE] and (is_missing(cells).any() or is_marked_by_filling(cells)):
+        return [*values, ANY_VALUE]
+    return values
 
 
 @st.cache_data(show_spinner=False, max_entries=20)
@@ -108,7 +143,7 @@ def _choose_outcome(
     must_ask_for_value = (
         positive is None
         and 0 < len(values) <= MAX_OUTCOME_VALUES
-        and suggest_positive(column, values) is None
+        and question_about_outcome(column, table.cells[column]) is not None
     )
     if must_ask_for_value:
         st.session_state[_pending_key(dataset_id)] = column

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.inference.outcome_candidates import outcome_candidates
 from churnlab.data.known.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.data.schema import Role
 from churnlab.models.training.cluster.connection import configured_cluster_address
@@ -72,7 +73,10 @@ def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
         detail = str(schema.no_outcome)
     else:
         answer = "Which column says who left or bought?"
-        detail = f"The file has {format_count(stored.rows, 'row')}. {schema.no_outcome or ''}"
+        advice = schema.no_outcome or ""
+        if outcome_candidates(dataset.table):
+            advice = "Press the right answer below. The likeliest comes first."
+        detail = f"The file has {format_count(stored.rows, 'row')}. {advice}"
     headline(answer, f"{_describe_recognition(stored)} {detail}")
     if schema.outcome and schema.outcome.kind_is_assumed:
         show_kind_question(stored.id, schema.outcome)
