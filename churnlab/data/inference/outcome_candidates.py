@@ -6,6 +6,7 @@ No sign is proof, as a column such as "Has a loan" can show them all, so the ana
 """
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -235,7 +236,8 @@ def _value_points(name: str, positive: str, share: float, is_likely_yes: bool) -
 def _rank(table: Table, markings: list[_Marking], rows: Array) -> list[_Marking]:
     """Add the signs that take other columns to see. Return the best, of which no two agree."""
     agreement = _agreement(markings)
-    columns = [column.name for column in suggest_columns(table) if column.role is not Role.ID]
+    # The first place is the one after the IDs, which need not have been recognised yet.
+    columns = list(dropwhile(lambda name: table.cells[name].iloc[rows].is_unique, table.cells))
     place_points = {columns[0]: _FIRST_COLUMN, columns[-1]: _LAST_COLUMN} if columns else {}
 
     points = np.array([marking.points for marking in markings])

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from churnlab.data.cleaning.choices import keep_value_choices
 from churnlab.data.files.cells import DistinctValues
 from churnlab.data.files.dates import holds_dates
 from churnlab.data.inference.date_features import as_date_feature
@@ -71,7 +72,8 @@ def put_column_back(table: Table, schema: Schema, name: str) -> Schema:
 
 
 def keep_chosen_roles(table: Table, schema: Schema, earlier: Schema) -> Schema:
-    """Carry the roles that the analyst chose in `earlier` over to `schema`, where they fit."""
+    """Carry the roles and values that the analyst chose in `earlier` over, where they fit."""
+    schema = keep_value_choices(schema, earlier)
     for column in earlier.columns:
         if column.chosen_by_user:
             with suppress(InputError):

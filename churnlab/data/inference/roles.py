@@ -11,8 +11,15 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pyarrow.compute as pc
 
+from churnlab.data.cleaning.defaults import with_value_findings
 from churnlab.data.encoding import MAX_LEVELS
-from churnlab.data.files.cells import DecimalMark, DistinctValues, matches_pattern, value_key
+from churnlab.data.files.cells import (
+    DecimalMark,
+    DistinctValues,
+    holds_times,
+    matches_pattern,
+    value_key,
+)
 from churnlab.data.files.dates import MEASURE_NAME, holds_dates
 from churnlab.data.known.known_files import KnownFile, recognise_file
 from churnlab.data.schema import Column, Role, name_key
@@ -101,7 +108,11 @@ def suggest_columns(table: Table) -> tuple[Column, ...]:
     def suggest(name: str) -> Column:
         return _suggest_column(name, DistinctValues(table.cells[name]), table.decimal, known_file)
 
-    return table.memo("roles", lambda: tuple(map_columns(suggest, table.cells, len(table.cells))))
+    def suggest_all() -> tuple[Column, ...]:
+        columns = map_columns(suggest, table.cells, len(table.cells))
+        return with_value_findings(table, columns)
+
+    return table.memo("roles", suggest_all)
 
 
 def choose_id_column(columns: tuple[Column, ...]) -> str | None:
@@ -124,12 +135,16 @@ def is_row_number_name(name: str) -> bool:
 
 def number_share(table: Table, name: str) -> float:
     """Return the share of a column's filled cells that are numbers."""
+    if holds_times(table.cells[name]):
+        return 1.0
     values = DistinctValues(table.cells[name])
     return values.row_share(~np.isnan(values.numbers(table.decimal)))
 
 
 def feature_role(table: Table, name: str) -> Role:
     """Return the role that a column would have as a feature: a number or a category."""
+    if holds_times(table.cells[name]):
+        return Role.NUMBER
     values = DistinctValues(table.cells[name])
     return Role.NUMBER if _is_numeric(values, values.numbers(table.decimal)) else Role.CATEGORY
 
