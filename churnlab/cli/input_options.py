@@ -87,6 +87,12 @@ _READ_OPTIONS = (
         metavar="COLUMN",
         help='In a log: the money refunded, or "" for none.',
     ),
+    click.option(
+        "--keep-large-amounts",
+        is_flag=True,
+        default=None,
+        help="In a log: the amounts that look mistyped are right.",
+    ),
     click.option("--currency-column", metavar="COLUMN", help='The currency, or "" for none.'),
     click.option("--money", metavar="COLUMN,...", help="In a table: the amounts to convert."),
     click.option(
@@ -128,7 +134,7 @@ def file_options(required: bool = True) -> Callable[[Command], Command]:
         @wraps(command)
         def gather_options(files: tuple[Path, ...], **options: Any) -> None:
             settings = {name: options.pop(name, None) for name in ReadOptions.model_fields}
-            input_files = [InputFile(path.name, path) for path in files]
+            input_files = [InputFile.from_path(path) for path in files]
             command(files=input_files, read_options=ReadOptions(**settings), **options)
 
         decorated: Command = gather_options

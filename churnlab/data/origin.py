@@ -79,6 +79,8 @@ class ReadOptions(Record):
         The statuses of the lines that are no purchases, and of those that are money paid back.
     refund_column
         In a log, the column with the money that was paid back on each line, or NO_COLUMN.
+    keep_large_amounts
+        In a log, whether the amounts that look mistyped are right.
     currency_column
         The column with each row's currency, or NO_COLUMN.
     money
@@ -124,6 +126,7 @@ class ReadOptions(Record):
     unpaid: Names | None = None
     refund_rows: Names | None = None
     refund_column: str | None = None
+    keep_large_amounts: bool | None = None
     currency_column: str | None = None
     money: Names | None = None
     currency: Rates | None = None
@@ -330,6 +333,8 @@ class Origin(Record):
         For a log, the number of lines with each status.
     currencies
         The currencies of the amounts, if the file names any.
+    set_aside_amounts
+        For a log, the amount of each line that looks mistyped, and so counts as 0.
     """
 
     uploads: tuple[str, ...]
@@ -343,6 +348,7 @@ class Origin(Record):
     timeline: Timeline | None = None
     statuses: dict[str, int] = {}  # noqa: RUF012
     currencies: CurrencyInfo | None = None
+    set_aside_amounts: tuple[float, ...] = ()
 
     @property
     def currency_symbol(self) -> str:

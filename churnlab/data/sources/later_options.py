@@ -9,6 +9,7 @@ from churnlab.data.sources.exchange import LaterFiles
 LOG_OPTIONS = frozenset(
     {"rows", "customer", "date_column", "amount", "quantity", "per_item", "order_column"}
     | {"amount_per", "guests", "status", "unpaid", "refund_rows", "refund_column"}
+    | {"keep_large_amounts"}
 )
 
 

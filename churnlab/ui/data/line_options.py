@@ -27,8 +27,13 @@ def lines_form(key: str, origin: Origin) -> ReadOptions | None:
         if line_counts:
             st.markdown("**Statuses that count as purchases**")
         unpaid = unpaid_statuses_input(line_counts, used.unpaid or ()) if line_counts else []
+        chosen: dict[str, Any] = {}
+        if origin.set_aside_amounts or used.keep_large_amounts:
+            chosen["keep_large_amounts"] = st.checkbox(
+                "The amounts that look mistyped are right", value=bool(used.keep_large_amounts)
+            )
         with st.expander("Guests, statuses, refunds and orders", type="compact"):
-            chosen = _log_settings(used, log.columns, list(origin.statuses))
+            chosen |= _log_settings(used, log.columns, list(origin.statuses))
         if not st.form_submit_button("Count again"):
             return None
 
@@ -111,6 +116,8 @@ def _shown(used: ReadOptions, name: str) -> Any:
     value = getattr(used, name)
     if name in ("status", "refund_rows", "guests"):
         return list(value or ())
+    if name == "keep_large_amounts":
+        return bool(value)
     if name == "amount_per":
         return value or "line"
     return value or NO_COLUMN

@@ -47,8 +47,14 @@ def file_options_form(key: str, options: ReadOptions, origin: Origin | None) -> 
     with st.form(f"reading-{key}", border=False):
         row = st.container(horizontal=True, vertical_alignment="bottom")
         for name, (label, choices) in fields.items():
+            is_encoding = name == "encoding"
             chosen[name] = select_by_label(
-                label, choices, getattr(options, name), row, placeholder=_AUTOMATIC, width=230
+                label,
+                choices,
+                getattr(options, name),
+                row,
+                placeholder=_found_encoding(origin) if is_encoding else _AUTOMATIC,
+                width=300 if is_encoding else 230,
             )
         if not row.form_submit_button("Read again"):
             return None
@@ -89,6 +95,15 @@ def _file_fields(origin: Origin | None) -> dict[str, tuple[str, dict[str, str]]]
         fields["sheet"] = ("Sheet", sheets | {ALL_SHEETS: "All with the same columns"})
     fields["rows"] = ("The rows are", _ROW_KIND_LABELS)
     return fields
+
+
+def _found_encoding(origin: Origin | None) -> str:
+    """Name the encoding that was detected, if all the text files have the same one."""
+    encodings = {file.encoding for file in origin.files if file.encoding} if origin else set()
+    if len(encodings) != 1:
+        return _AUTOMATIC
+    (encoding,) = encodings
+    return f"Found: {ENCODINGS.get(encoding, encoding.upper())}"
 
 
 def _subscriptions_form(

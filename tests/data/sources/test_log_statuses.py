@@ -187,3 +187,16 @@ def test_the_shared_cases_to_the_cent():
     assert totals("new_id_each_order")[0] == totals("guest_zero")[0] == 400
     assert totals("known_by_name")[0] == 120
     assert question_about(real_file("../cases/log_two_currencies.csv")).setting == "currency"
+
+
+@pytest.mark.parametrize("wrong", [999_999, -999])
+def test_a_mistyped_amount_counts_as_nothing_unless_it_is_said_to_be_right(wrong):
+    is_wrong = ORDERS.index == 400
+    log = ORDERS.assign(total=ORDERS["total"].mask(is_wrong, wrong))
+    assert read_totals(log) == totals_of(ORDERS[~is_wrong])
+    assert read_totals(log, keep_large_amounts=True) == totals_of(log)
+
+
+def test_the_refund_of_a_price_of_nines_is_not_mistyped():
+    log = ORDERS.assign(total=np.array([49, 99, -99])[FATE])
+    assert read_totals(log) == totals_of(log)

@@ -20,6 +20,10 @@ from churnlab.data.origin import CurrencyInfo, ReadOptions
 from churnlab.data.sources.logs.database import Database, fetch_counts
 from churnlab.data.sources.logs.dates import check_as_of, load_calendar
 from churnlab.data.sources.logs.guests import remove_guests
+from churnlab.data.sources.logs.mistyped import (
+    describe_mistyped_amounts,
+    set_aside_mistyped_amounts,
+)
 from churnlab.data.sources.logs.money import convert_currencies
 from churnlab.data.sources.logs.orders import (
     count_once_per_order,
@@ -63,6 +67,8 @@ class LogSummary:
         The number of lines with each status.
     currencies
         The currencies of its amounts, if it names any.
+    set_aside_amounts
+        The amount of each line that looks mistyped.
     notes
         Sentences for the analyst: which columns were used, and which lines were not.
     """
@@ -76,12 +82,17 @@ class LogSummary:
     used: ReadOptions
     statuses: dict[str, int]
     currencies: CurrencyInfo | None
+    set_aside_amounts: tuple[float, ...]
     notes: tuple[str, ...]
 
     @property
     def origin_fields(self) -> dict[str, Any]:
         """The fields of the upload's `Origin` that purchases and invoices both have."""
-        return {"statuses": self.statuses, "currencies": self.currencies}
+        return {
+            "statuses": self.statuses,
+            "currencies": self.currencies,
+            "set_aside_amounts": self.set_aside_amounts,
+        }
 
 
 class _LineCounts(NamedTuple):
@@ -137,6 +148,8 @@ def load_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOpti
     statuses = apply_statuses(db, options)
     notes += statuses.notes
     notes += _remove_repeats(db, file_tables, options)
+    set_aside = () if options.keep_large_amounts else set_aside_mistyped_amounts(db)
+    notes += describe_mistyped_amounts(set_aside)
     currencies, currency_notes = convert_currencies(db, options)
     notes += currency_notes
     notes += _describe_money(db, options, money_sql)
@@ -171,6 +184,7 @@ def load_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOpti
         used=used,
         statuses=statuses.line_counts,
         currencies=currencies,
+        set_aside_amounts=set_aside,
         notes=(*notes, *date_notes),
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from churnlab.data.files.cells import comparable_ids, is_missing, to_numbers
+from churnlab.data.inference.outcome_values import MIN_ROWS_PER_CLASS
 from churnlab.data.inference.roles import CUSTOMER_ID_NAME, choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import MONEY_WORDS, plain_words
 from churnlab.data.origin import ReadOptions
@@ -127,7 +128,7 @@ def build_subscription_table(
     )
     return BuiltTable(
         replace(table, notes=notes, as_of=to_date(as_of)),
-        history.complete_schema(schema, _ADVICE_IF_TOO_FEW),
+        history.complete_schema(schema, _advice_if_too_few(history)),
         history.origin_fields(used, tuple(file.cells)),
     )
 
@@ -220,6 +221,11 @@ def _totals_of_running_subscriptions(
         if column.role is Role.NUMBER and _ADDITIVE_WORDS.search(plain_words(column.name)):
             numbers = to_numbers(file.cells[column.name], file.decimal).to_numpy()
             sums = _sum_over_running_spells(history, np.nan_to_num(numbers[spells.row]))
+            if implausible := column.set_aside_numbers:
+                # A sum would hide a mistyped number, so the cell keeps it, and is set aside.
+                mistyped = np.where(np.isin(numbers, implausible), numbers, 0)
+                mistyped_sums = _sum_over_running_spells(history, mistyped[spells.row])
+                sums = np.where(mistyped_sums != 0, mistyped_sums, sums)
             single_values = numbers[history.snapshots.row]
             totals[column.name] = number_cells(np.where(has_several, sums, single_values))
     return totals
@@ -268,6 +274,21 @@ def _lifetimes(spells: Spells, export_day: int) -> Lifetimes:
     known = spells.known_on(export_day)
     months = (np.minimum(known.end, export_day) - known.start) / MONTH_DAYS
     return Lifetimes(rows=known.row, months=months, has_left=known.end < OPEN, start=known.start)
+
+
+def _advice_if_too_few(history: SnapshotHistory) -> str:
+    """Say what to do if too few customers leave, which may be so although subscriptions end."""
+    spells = history.calendar.observation.spells
+    has_ended = spells.end < OPEN
+    is_of_active_customer = history.statuses[spells.customer] == Status.ACTIVE
+    ended_count = int((has_ended & is_of_active_customer).sum())
+    if ended_count < MIN_ROWS_PER_CLASS:
+        return _ADVICE_IF_TOO_FEW
+    return (
+        f"{ended_count:,} subscriptions have ended, but each of their customers has another that "
+        "is running, and so has not left. To learn which subscriptions end, choose the "
+        "subscription's own ID as the customer."
+    )
 
 
 def _describe_subscriptions(

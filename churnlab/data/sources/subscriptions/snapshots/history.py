@@ -115,7 +115,7 @@ class SnapshotHistory:
         if self.monthly_rate and calendar.window > _MAX_MONTH_LIKE_WINDOW:
             rate = format_percent(self.monthly_rate)
             notes.append(f"In an average month of the last year, {rate} of customers left.")
-        if calendar.is_finished.any():
+        if calendar.is_finished.any() and self.snapshots.can_be_learned_from:
             notes.append(_describe_training(calendar))
         return notes
 

@@ -104,6 +104,11 @@ class Snapshots:
         """Count the different customers who have a snapshot with this label."""
         return len(np.unique(self.customer[self.label == label]))
 
+    @property
+    def can_be_learned_from(self) -> bool:
+        """Whether enough different customers are seen to leave, and enough to stay."""
+        return min(self.count_customers_with(label) for label in (0, 1)) >= MIN_ROWS_PER_CLASS
+
 
 def snapshot_table(
     file: Table,
@@ -227,10 +232,10 @@ def with_leaving_as_outcome(schema: Schema, snapshots: Snapshots, advice: str) -
 
     That is no error, as the table can still be segmented. `advice` ends the reason.
     """
+    if snapshots.can_be_learned_from:
+        return schema.replace(outcome=Outcome(column=LEFT_IN_WINDOW, positive="Yes", kind="loss"))
     leavers = snapshots.count_customers_with(label=1)
     stayers = snapshots.count_customers_with(label=0)
-    if min(leavers, stayers) >= MIN_ROWS_PER_CLASS:
-        return schema.replace(outcome=Outcome(column=LEFT_IN_WINDOW, positive="Yes", kind="loss"))
     reason = (
         f"{format_count(leavers, 'customer')} can be seen to leave within a window of "
         f"{schema.outcome_days:.0f} days, and {stayers:,} to stay. A model needs at least "

@@ -1,0 +1,39 @@
+"""Subscriptions whose columns are named like churnlab's own, or of which no customer has left."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.businesses import simulate_business
+from tests.support import read_dataset, real_file, upload_of
+
+
+@pytest.fixture(scope="module")
+def export():
+    return simulate_business(300).export
+
+
+def test_columns_named_like_built_ones_stay_the_files_own(export):
+    own = np.random.default_rng(0).integers(2, 9, len(export))
+    names = ["Subscriptions running", "Days overdue", "Days to next invoice"]
+    dataset = read_dataset(export.assign(**dict.fromkeys(names, own)))
+    today = dataset.latest_rows
+    assert dataset.column_numbers("Subscriptions running 2")[today].tolist() == own.tolist()
+    for name in names[1:]:
+        assert not dataset.source.changes_with_time(dataset.schema.column(name))
+
+
+def test_subscriptions_that_end_beside_a_running_one_are_explained(export):
+    running = export.assign(cancel_date=pd.NaT)
+    upload = upload_of(pd.concat([export.dropna(), running]))
+    ended_count = export["cancel_date"].count()
+    assert f"{ended_count} subscriptions have ended, but" in upload.schema.no_outcome
+    assert not any(note.startswith("Models learn") for note in upload.table.notes)
+
+
+def test_ravenstack_has_500_accounts_of_which_none_has_left():
+    path = real_file("../more-data/subscriptions/ravenstack/ravenstack_subscriptions.csv")
+    upload = upload_of(path)
+    assert upload.origin.counts["customers"] == upload.origin.counts["active"] == 500
+    assert "486 subscriptions have ended" in upload.schema.no_outcome
+    assert upload_of(path, customer="subscription_id").origin.counts["left"] == 486
