@@ -6,9 +6,9 @@ import streamlit as st
 
 from churnlab import DASHBOARD
 from churnlab.text import readable_name
+from churnlab.ui.widgets.click_guard import guard_clicks
 from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
 from churnlab.ui.widgets.errors import error_boundary, show_pending_error
-from churnlab.ui.widgets.invalid_inputs import hold_buttons_while_invalid
 from churnlab.ui.widgets.jobs.status import show_status_line, show_status_link
 from churnlab.ui.widgets.latest_download import forget_buttons
 from churnlab.ui.widgets.layout import Container, page_path
@@ -101,7 +101,7 @@ def enter_without_dataset(live_status: bool = True) -> Container:
     left, right = st.columns([2.6, 1], vertical_alignment="center")
     toolbar = left.container(horizontal=True, vertical_alignment="center")
     with right.container(gap=None):
-        hold_buttons_while_invalid()
+        guard_clicks()
         if live_status:
             show_status_line()
         else:

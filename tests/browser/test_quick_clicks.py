@@ -13,7 +13,7 @@ from tests.support import eventually, store_dataset, train_run
 CLICK_IN_TURN = """async (elements) => {
     for (const element of elements) {
         element.click();
-        await new Promise(resolve => setTimeout(resolve, 30));
+        await new Promise(resolve => setTimeout(resolve, 5));
     }
 }"""
 
@@ -54,7 +54,7 @@ def test_a_download_has_the_name_that_was_typed_just_before(dashboard, customers
 def test_buttons_start_their_jobs_although_another_page_follows_at_once(dashboard, customers):
     tab, _, workspace = dashboard
     stored = store_dataset(workspace, customers)
-    for page, label, job_count in (("Train", "play_arrow Train", 1), ("Data", "Analyse", 2)):
+    for page, label, job_count in (("Train", "Train", 1), ("Data", "Analyse", 2)):
         tab.go(page)
         click_quickly(tab, button(tab, label), link_to(tab, "Report"))
         tab.sees("on the way")
@@ -68,10 +68,10 @@ def test_a_budget_that_is_marked_invalid_starts_nothing(dashboard, customers):
     tab.go("Train")
     budget = tab.page.get_by_label("Time budget in seconds", exact=True)
     budget.fill("5")
-    tab.press("play_arrow Train")
+    tab.press("Train")
     expect(budget).to_be_focused(timeout=10_000)
     budget.fill("20")
-    tab.press("play_arrow Train")
+    tab.press("Train")
     eventually(workspace.jobs.active)
     assert [job.request.budget for job in workspace.jobs.active()] == [20]
 

@@ -80,7 +80,8 @@ def show(stored: StoredDataset) -> None:
 
 def _start_search(dataset_id: str) -> None:
     """Queue the search that the form's widgets describe now, and close the popover."""
-    form = st.session_state
+    # A copy, as a change of page would empty the form while this is at work.
+    form = st.session_state.to_dict()
     schema = cache.workspace().dataset(dataset_id).roles
     check_has_features(schema)
     method = SEGMENT_METHODS[form["method"]]
@@ -97,7 +98,7 @@ def _start_search(dataset_id: str) -> None:
         preset="paper" if is_published else "quick",
     )
     submit_jobs(request)
-    form[_POPOVER_KEY] = False
+    st.session_state[_POPOVER_KEY] = False
 
 
 def _columns_key(dataset_id: str) -> str:

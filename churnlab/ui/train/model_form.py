@@ -6,6 +6,7 @@ so that Train also sees a value that was typed just before the click. Most widge
 """
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -49,7 +50,7 @@ def show(stored: StoredDataset) -> None:
         entry = _pick_entry(top_row, expert_place)
         with switches_row:
             _switches(stored, entry)
-        entry_at_preset = entry.for_preset(_chosen_preset(entry))
+        entry_at_preset = entry.for_preset(_chosen_preset(entry, st.session_state.to_dict()))
         with expert_place:
             _expert_settings(entry_at_preset)
         with top_row:
@@ -72,24 +73,25 @@ def show(stored: StoredDataset) -> None:
 
 
 def _start_training(dataset_id: str) -> None:
+    # A copy, as a change of page would empty the form while this is at work.
+    form = st.session_state.to_dict()
     workspace = cache.workspace()
     stored = workspace.dataset(dataset_id)
     check_has_features(stored.roles)
-    request = _read_request(stored)
-    if segment_run_id := st.session_state.get(_segments_key(stored)):
+    request = _read_request(stored, form)
+    if segment_run_id := form.get(_segments_key(stored)):
         segment_run = open_segment_run(workspace, segment_run_id)
         request = request.replace(segments=segment_recipe(segment_run, stored.roles))
     submit_jobs(request)
 
 
-def _read_request(stored: StoredDataset) -> TrainRequest:
+def _read_request(stored: StoredDataset, form: Mapping[str, Any]) -> TrainRequest:
     """Return the request that the form describes, without segments.
 
     A widget that does not apply to the model may still hold a value, which is ignored.
     """
-    form = st.session_state
     entry = MODELS[form["model"]]
-    preset = _chosen_preset(entry)
+    preset = _chosen_preset(entry, form)
     entry_at_preset = entry.for_preset(preset)
     learner = entry_at_preset.learner
     settings: dict[str, Any] = {
@@ -112,8 +114,8 @@ def _read_request(stored: StoredDataset) -> TrainRequest:
     return request
 
 
-def _chosen_preset(entry: ModelEntry) -> Preset:
-    if entry.paper_preset is not None and st.session_state.get("published"):
+def _chosen_preset(entry: ModelEntry, form: Mapping[str, Any]) -> Preset:
+    if entry.paper_preset is not None and form.get("published"):
         return "paper"
     return "quick"
 
@@ -300,5 +302,6 @@ def _show_notes(entry: ModelEntry) -> None:
 
 
 def _show_expected_time(stored: StoredDataset) -> None:
-    duration = format_rough_duration(cache.expected_seconds(_read_request(stored)))
+    request = _read_request(stored, st.session_state.to_dict())
+    duration = format_rough_duration(cache.expected_seconds(request))
     st.info(f"With the published settings this takes {duration} here.", icon=":material/schedule:")

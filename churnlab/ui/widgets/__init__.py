@@ -6,6 +6,8 @@ themselves, and buttons that store something), `address` (choices that survive a
 `errors`.
 
 The larger widgets are the toolbar's pickers (`dataset_picker`, `model_picker`, `file_picker`),
-`uploads`, `column_rates`, the background `jobs`, and the `money` settings. Only `upload_memory` and
-`script_runs` use Streamlit's internals.
+`uploads`, `column_rates`, the background `jobs`, and the `money` settings.
+
+`click_guard`, `script_runs` and `latest_download` keep quick clicks in order. Only `script_runs`
+and `upload_memory` use Streamlit's internals.
 """

@@ -11,7 +11,7 @@ import streamlit as st
 from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.files.export import PLAIN_CSV, CsvDialect, to_csv, to_excel
 from churnlab.ui import cache
-from churnlab.ui.widgets.dataset_picker import _DATASET_KEY
+from churnlab.ui.widgets.dataset_picker import selected_dataset_id
 from churnlab.ui.widgets.latest_download import DownloadButton, latest_content
 from churnlab.workspace.store import Workspace
 
@@ -30,7 +30,7 @@ def table_button(
         file_button(label, lambda: to_excel(table()), name, "xlsx", **options)
         return
     # The file is made on another thread, which cannot see the session.
-    dialect = partial(_dialect_of, cache.workspace(), st.session_state.get(_DATASET_KEY))
+    dialect = partial(_dialect_of, cache.workspace(), selected_dataset_id())
     file_button(label, lambda: to_csv(table(), dialect()), name, "csv", **options)
 
 

@@ -29,6 +29,7 @@ from churnlab.segments.outcome_rates import (
 from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import SegmentSolution, SweepTables
 from churnlab.text import quote_names, unique_name
+from churnlab.value.base_rate import without_copied_rate
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.scoring.customers import ScoringModel
@@ -102,7 +103,7 @@ def chosen_segments(
         table = dataset.table
         dataset = dataset.memo("with current roles", lambda: Dataset(table, roles), roles)
         solution = with_outcome_rates(solution, segment, dataset.labels)
-    true_rate = stored.assumptions.true_rate
+    true_rate = without_copied_rate(stored.assumptions, dataset.outcome_rate).true_rate
     return ChosenSegments(
         run=run,
         solution=with_true_rates(solution, dataset.outcome_rate, true_rate),

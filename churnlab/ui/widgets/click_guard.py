@@ -1,0 +1,79 @@
+"""The checks on a click that only the browser can make, as the server never learns of the cause.
+
+- The browser does not send a number that is out of its range. The server would go on with the value
+  before it, and start a job with a budget other than the one that the analyst sees.
+- A download is asked for at once, but a value that the same click commits is sent a moment later.
+- A change of page that reaches the server together with a button's click cancels that click.
+
+`script_runs` and `latest_download` are the server's side of the last two.
+"""
+
+import streamlit as st
+
+_SCRIPT = """
+<script>
+window.guardClick ??= (() => {
+    const BUTTON = ".stButton button, .stFormSubmitButton button";
+    const DOWNLOAD = ".stDownloadButton button";
+    const PAGE_LINK = "[data-testid=stTopNavLink], [data-testid=stPageLink-NavLink]";
+    const STOP_BUTTON = "[class*=st-key-stop-]";
+    const MS_BEFORE_LEAVING = 400;
+    const MS_TO_UNFOLD = 600;
+    let pressedAt = -Infinity;
+    let isRepeating = false;
+
+    function invalidNumber() {
+        return [...document.querySelectorAll(".stNumberInput input")].find(
+            ({validity}) => validity.rangeUnderflow || validity.rangeOverflow || validity.badInput
+        );
+    }
+
+    // The browser words the message, and shows it beside the input.
+    function pointTo(input) {
+        const folded = input.closest("details:not([open])");
+        folded?.querySelector("summary").click();
+        setTimeout(() => input.reportValidity(), folded ? MS_TO_UNFOLD : 0);
+    }
+
+    function cancel(event) {
+        event.preventDefault();
+        event.stopPropagation();
+    }
+
+    function postpone(event, element, ms) {
+        cancel(event);
+        setTimeout(() => {
+            isRepeating = true;
+            element.click();
+            isRepeating = false;
+        }, ms);
+    }
+
+    return (event) => {
+        if (isRepeating || event.target.closest(STOP_BUTTON)) return;
+        const button = event.target.closest(BUTTON);
+        const download = event.target.closest(DOWNLOAD);
+        const link = event.target.closest(PAGE_LINK);
+        const invalid = invalidNumber();
+        const msLeft = pressedAt + MS_BEFORE_LEAVING - performance.now();
+        if (invalid && (button || download)) {
+            cancel(event);
+            pointTo(invalid);
+        } else if (button) {
+            pressedAt = performance.now();
+        } else if (download) {
+            // Timers run in order, so Streamlit's own sends the typed value first.
+            postpone(event, download, 50);
+        } else if (link && msLeft > 0) {
+            postpone(event, link, msLeft);
+        }
+    };
+})();
+addEventListener("click", window.guardClick, {capture: true});
+</script>
+"""
+
+
+def guard_clicks() -> None:
+    """Install the checks in the browser. They draw nothing."""
+    st.html(_SCRIPT, unsafe_allow_javascript=True)
