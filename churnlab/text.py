@@ -1,7 +1,6 @@
 """Numbers and names as an analyst writes them, for pages, charts, reports and messages."""
 
 import re
-import textwrap
 from collections.abc import Collection, Iterable
 from datetime import date
 
@@ -165,23 +164,6 @@ def shorten(text: str, width: int) -> str:
     return _without_fillers(f"{start} … {end}").strip()
 
 
-def wrap_label(text: str, width: int, lines: int) -> list[str]:
-    """Break a label into at most `lines` lines, each no wider than `width` Latin letters.
-
-    The label is shortened until it fits. A single Latin word is never broken.
-    """
-    words = text.split()
-    if lines == 1 or (text.isascii() and len(words) == 1):
-        return [shorten(" ".join(words), width)]
-    wrapped: list[str] = []
-    for room in range(width * lines, 0, -1):
-        padded = _with_fillers(shorten(text, room))
-        wrapped = textwrap.wrap(padded, width, break_on_hyphens=False)
-        if len(wrapped) <= lines:
-            break
-    return [_without_fillers(line) for line in wrapped]
-
-
 def _with_fillers(text: str) -> str:
     """Add a filler after wide text, so that the result's length is its width on the screen."""
     return _WIDE_TEXT.sub(rf"\g<0>{_FILLER}", text)
@@ -202,9 +184,13 @@ def xml_safe(text: str) -> str:
 def readable_name(name: str) -> str:
     """Turn "MonthlyCharges" or "monthly_charges" into "Monthly charges".
 
-    Abbreviations keep their capitals.
+    Abbreviations keep their capitals. So does a name that is already a phrase, as in German its
+    capitals are no matter of style.
     """
     words = _WORD_EDGE.sub(" ", name).split()
+    is_phrase = words == name.split() and any(word.islower() for word in words[1:])
+    if is_phrase:
+        return upper_first(" ".join(words))
     label = " ".join(word.lower() if word.istitle() else word for word in words)
     return upper_first(label) or name
 

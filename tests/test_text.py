@@ -13,7 +13,6 @@ from churnlab.text import (
     readable_name,
     shorten,
     unique_name,
-    wrap_label,
 )
 
 
@@ -36,6 +35,8 @@ from churnlab.text import (
         (readable_name("MonthlyCharges"), "Monthly charges"),
         (readable_name("customerID"), "Customer ID"),
         (readable_name("days_since_order"), "Days since order"),
+        (readable_name("Laufzeit bei Abschluss"), "Laufzeit bei Abschluss"),
+        (readable_name("Total Charges"), "Total charges"),
         (quote_names("abc"), "“a”, “b” and “c”"),
         (quote_names("abcd", max_names=2), "“a”, “b” and 2 more"),
         (unique_name("Auto", ["Auto", "Auto 2"]), "Auto 3"),
@@ -55,5 +56,3 @@ def test_long_names_keep_the_end_that_tells_them_apart():
         labels = {shorten(f"{stem} {number}", 20) for number in range(40)}
         assert len(labels) == 40
         assert max(map(cell_len, labels)) <= 20
-    assert wrap_label("", 20, 2) == []
-    assert wrap_label("a\nb", 20, 1) == ["a b"]

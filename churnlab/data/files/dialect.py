@@ -38,6 +38,6 @@ def upload_dialect(origin: Origin | None, table_decimal: DecimalMark) -> CsvDial
     for file in origin.files:
         # Spreadsheets do not split a CSV file at spaces.
         if file.separator and file.separator != "space":
-            decimal = origin.reading.decimal_mark or table_decimal
+            decimal = origin.reading.decimal_mark or file.decimal or table_decimal
             return CsvDialect(SEPARATORS[file.separator], decimal)
     return PLAIN_CSV
