@@ -5,10 +5,11 @@ import streamlit as st
 from churnlab.ui import cache, shell
 from churnlab.ui.new_data import drift_tab, later_performance_tab, moves_tab, overview
 from churnlab.ui.widgets.downloads import table_button
+from churnlab.ui.widgets.figure_warnings import headline_if_unusable, show_figure_warnings
 from churnlab.ui.widgets.file_picker import confirm_drift, pick_file
 from churnlab.ui.widgets.layout import lazy_tabs, link_to_page
-from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
-from churnlab.workflows.scoring.scores import ranked_scores
+from churnlab.ui.widgets.model_picker import pick_model
+from churnlab.workflows.scoring.customer_lists import ranked_scores
 
 TABS = {
     "What changed": drift_tab.show,
@@ -36,8 +37,11 @@ with left.container(horizontal=True, vertical_alignment="center"):
 
 customers = cache.customers(model, table_hash)
 with headline_place:
-    if not warn_if_nothing_found(leaderboard.chosen):
-        overview.show_headline(customers, is_drift_accepted=file.accepted)
+    awaits_answer = overview.headline_if_not_comparable(customers, file.accepted)
+    is_model_usable = not (awaits_answer or headline_if_unusable(customers))
+    if is_model_usable:
+        overview.show_headline(customers)
+        show_figure_warnings(customers, with_amounts=False)
     are_scores_usable = confirm_drift(customers)
 if not are_scores_usable:
     drift_tab.show(customers)
@@ -49,7 +53,10 @@ with actions_place:
         lambda: ranked_scores(customers),
         f"{file.name} scores",
         type="primary",
+        help="Those who must not be contacted are marked, and come last.",
     )
-    link_to_page("campaign", "Plan a campaign")
+    if is_model_usable:
+        link_to_page("campaign", "Plan a campaign")
 overview.show_key_figures(customers)
+overview.ask_about_absent(customers, file)
 lazy_tabs(TABS, "later-view", customers)

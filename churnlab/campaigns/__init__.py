@@ -10,6 +10,7 @@ history          says who has left or opted out according to any of a dataset's 
 do_not_contact   reads a do-not-contact list that the analyst uploads
 suppression      finds the customers of do-not-contact lists and open campaigns in a file
 status           gives each customer one status from all these facts
+marks            marks who may be contacted, in tables that are no contact lists
 filters          applies the analyst's own conditions, such as "Contract is Monthly"
 eligibility      combines statuses and filters, and counts who is left off for which reason
 plan             chooses contacts and controls within the budget, and forecasts the profit

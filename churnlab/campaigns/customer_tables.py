@@ -1,12 +1,14 @@
 """Tables of customers for download: the IDs first, then our figures, then the file's columns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.files.cells import to_numbers
 from churnlab.data.outcome import OutcomeWords
 from churnlab.data.schema import Role
-from churnlab.data.status import Status
 from churnlab.text import unique_name, upper_first
 from churnlab.value.valuation import Valuation
 from churnlab.window import Window
@@ -28,26 +30,17 @@ def id_columns(dataset: Dataset, fallback: str = ROW_COLUMN) -> pd.DataFrame:
     return dataset.table.cells[names]
 
 
-def customer_list(
-    dataset: Dataset, valuation: Valuation, words: OutcomeWords, rows: pd.Index
-) -> pd.DataFrame:
-    """List customers with their group, status and value, the largest value at risk first.
+def value_figures(valuation: Valuation, words: OutcomeWords, rows: pd.Index) -> pd.DataFrame:
+    """Lay out some customers' group, probability and value, the largest value at risk first.
 
     Parameters
     ----------
-    dataset
-        The file that the customers are in.
     valuation
-        The valuation of that file.
+        The valuation of their file.
     words
-        What the outcome, and those who have had it, are called.
+        What the outcome is called.
     rows
-        The file rows of the customers to list.
-
-    Returns
-    -------
-    DataFrame
-        Indexed by file row. The file's own columns follow the figures.
+        The file rows of the customers, by which the result is indexed too.
     """
     value_map = valuation.value_map
     customers = value_map.customers.loc[rows].sort_values(
@@ -59,13 +52,12 @@ def customer_list(
     figures = pd.DataFrame(
         {
             "Group": value_map.group_names.loc[customers.index].mask(is_unscored),
-            "Status": customers["status"].map(_status_names(words)).astype("str"),
             "Probability": customers["probability"].round(4).mask(is_unscored),
             valuation.value_label: customers["value"].round(2),
             at_risk_heading: customers["value_at_risk"].round(2),
         }
     )
-    return with_file_columns(dataset, with_window(figures, valuation.window))
+    return with_window(figures, valuation.window)
 
 
 def with_window(figures: pd.DataFrame, window: Window | None) -> pd.DataFrame:
@@ -78,28 +70,52 @@ def with_window(figures: pd.DataFrame, window: Window | None) -> pd.DataFrame:
     return extended
 
 
-def with_file_columns(dataset: Dataset, figures: pd.DataFrame) -> pd.DataFrame:
-    """Put the IDs before figures that are indexed by file row, and the other columns after them."""
+def with_file_columns(
+    dataset: Dataset, figures: pd.DataFrame, readable: bool = False
+) -> pd.DataFrame:
+    """Put the IDs before figures that are indexed by file row, and the other columns after them.
+
+    The file's columns stay as they were typed. With `readable`, which is for a page's download,
+    they are `file_cells` under the names that pages show.
+    """
     ids = id_columns(dataset).loc[figures.index]
     internal = [column.name for column in dataset.schema.columns if column.internal]
-    other_columns = dataset.table.cells.drop(columns=[*ids.columns, *internal], errors="ignore")
-    return join_columns(ids, figures, other_columns.loc[figures.index])
+    names = [name for name in dataset.table.cells if name not in (*ids.columns, *internal)]
+    if not readable:
+        return join_columns(ids, figures, dataset.table.cells.loc[figures.index, names])
+    cells = file_cells(dataset, figures.index, names)
+    return join_columns(with_labels(dataset, ids), figures, with_labels(dataset, cells))
+
+
+def file_cells(dataset: Dataset, rows: pd.Index, names: Sequence[str]) -> pd.DataFrame:
+    """Some of a file's cells, with numbers as numbers, and coded values as what they stand for."""
+    table = dataset.table
+    cells = table.cells.loc[rows, list(names)]
+    for name in names:
+        column = dataset.schema.column(name)
+        if column.role is Role.NUMBER and not column.dates:
+            cells[name] = to_numbers(cells[name], table.decimal, column.time_unit).convert_dtypes()
+        elif column.value_names:
+            cells[name] = column.spell_out(cells[name])
+    return cells
+
+
+def with_labels(dataset: Dataset, cells: pd.DataFrame) -> pd.DataFrame:
+    """Columns of a file under the names that pages show, in place of the file's own."""
+    return cells.set_axis(dataset.schema.make_readable(cells.head(0)).columns, axis=1)
 
 
 def join_columns(
     ids: pd.DataFrame, figures: pd.DataFrame, other_columns: pd.DataFrame
 ) -> pd.DataFrame:
     """Put the three side by side. A file's column whose name is taken gets a number added."""
-    taken_names = [*figures.columns, *ids.columns]
-    ids = ids.rename(columns=lambda name: unique_name(name, figures.columns))
-    other_columns = other_columns.rename(columns=lambda name: unique_name(name, taken_names))
+    ids = _with_free_names(ids, figures.columns)
+    other_columns = _with_free_names(other_columns, [*figures.columns, *ids.columns])
     return pd.concat([ids, figures, other_columns], axis=1)
 
 
-def _status_names(words: OutcomeWords) -> dict[int, str]:
-    """What a table calls each `Status`, in the outcome's own words where it has some."""
-    names = {status.value: upper_first(status.label) for status in Status}
-    names[Status.ACTIVE] = upper_first(words.remaining)
-    names[Status.LEFT] = upper_first(words.already)
-    names[Status.BOUGHT] = upper_first(words.already)
-    return names
+def _with_free_names(table: pd.DataFrame, taken: Sequence[str]) -> pd.DataFrame:
+    names: list[str] = []
+    for name in table:
+        names.append(unique_name(name, [*taken, *names]))
+    return table.set_axis(names, axis=1)

@@ -6,7 +6,6 @@ overrules the outcomes in files whose as-of day is no later than its own.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -75,14 +74,7 @@ def ids_reported_by_file(dataset: Dataset, first: Dataset) -> ReportedIds:
     first
         The dataset's first file.
     """
-    if dataset is first:
-        statuses = first.statuses
-    else:
-        statuses = np.full(dataset.row_count, Status.ACTIVE)
-        # The file may have been stored for a model of another outcome.
-        with suppress(InputError):
-            statuses = first.source.later_statuses(dataset, first)
-    had_outcome = np.isin(statuses, _WITH_OUTCOME)
+    had_outcome = _rows_with_outcome(dataset, first)
     opted_out = {
         column: _ids_of_rows(dataset, rows) for column, rows in find_opt_outs(dataset).items()
     }
@@ -94,10 +86,36 @@ def ids_reported_by_file(dataset: Dataset, first: Dataset) -> ReportedIds:
     )
 
 
+def stated_statuses(dataset: Dataset, first: Dataset) -> Array:
+    """Each row's `Status` as the file itself states it. It is `first`, or conformed to it."""
+    if dataset is first:
+        return first.statuses
+    try:
+        return first.source.later_statuses(dataset, first)
+    except InputError:
+        # The file may have been stored for a model of another outcome.
+        return np.full(dataset.row_count, Status.ACTIVE)
+
+
+def active_keys(dataset: Dataset, first: Dataset) -> pd.Series:
+    """The keys of a file's customers whom a later file could report to have had the outcome.
+
+    The arguments are those of `ids_reported_by_file`. For a purchase log, there are none.
+    """
+    if not dataset.source.outcome_is_final:
+        return pd.Series(dtype="str")
+    rows = dataset.latest_rows
+    had_outcome = _spread_to_customers(dataset, _rows_with_outcome(dataset, first))
+    keys = customer_keys(dataset, BY_ROW) if dataset.ids is None else dataset.ids
+    return keys.iloc[rows[~had_outcome[rows]]].dropna()
+
+
 def absent_ids(file: ReportedIds, earlier_files: Sequence[ReportedIds]) -> ReportedIds:
-    """Report as leavers the customers of earlier files whom a file of all today's ones lacks."""
+    """Report as leavers those whom earlier files leave active, and a full export then lacks."""
     known = pd.concat([earlier.present for earlier in earlier_files], ignore_index=True)
-    is_absent = look_up_ids(known, file.present) == NO_MATCH
+    # Those who are known to have left need not be in the export.
+    accounted_for = [file.present, *(earlier.had_outcome for earlier in earlier_files)]
+    is_absent = look_up_ids(known, pd.concat(accounted_for, ignore_index=True)) == NO_MATCH
     return ReportedIds(known[is_absent], opted_out={}, as_of=file.as_of)
 
 
@@ -149,6 +167,10 @@ def opted_out_rows(dataset: Dataset, history: Sequence[ReportedRows]) -> dict[st
             spelling = next(same_columns, column)
             opt_outs[spelling] = rows | opt_outs.get(spelling, False)
     return opt_outs
+
+
+def _rows_with_outcome(dataset: Dataset, first: Dataset) -> Array:
+    return np.isin(stated_statuses(dataset, first), _WITH_OUTCOME)
 
 
 def _is_outdated(reported: ReportedIds, dataset: Dataset) -> bool:

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from churnlab.campaigns.customer_tables import id_columns, join_columns, with_window
+from churnlab.campaigns.customer_tables import (
+    file_cells,
+    id_columns,
+    join_columns,
+    with_labels,
+    with_window,
+)
 from churnlab.campaigns.suppression import customer_keys
 from churnlab.data.dataset import Dataset
-from churnlab.data.files.cells import to_numbers
-from churnlab.data.schema import Role
 from churnlab.data.sources.purchases.features import DAYS_SINCE_LAST_PURCHASE
 from churnlab.value.quadrants import ValueMap
 from churnlab.value.valuation import Valuation
@@ -61,6 +65,7 @@ def member_list(
     value_heading: str,
     window: Window | None,
     reason_count: int,
+    readable: bool = False,
 ) -> pd.DataFrame:
     """Lay out a campaign's contacts, or its controls, for download.
 
@@ -78,6 +83,8 @@ def member_list(
         The period that the probabilities cover, if it is known.
     reason_count
         How many reasons to show for each customer.
+    readable
+        Whether the file's columns go by the names that pages show, and not by their own.
     """
     figures = {
         "Probability": members["probability"].round(4),
@@ -88,36 +95,34 @@ def member_list(
     }
     for number in range(1, reason_count + 1):
         figures[f"Reason {number}"] = members[f"reason_{number}"]
-    return _with_chosen_columns(dataset, with_window(pd.DataFrame(figures), window), file_columns)
+    table = with_window(pd.DataFrame(figures), window)
+    return _with_chosen_columns(dataset, table, file_columns, readable)
 
 
 def win_back_list(
-    rows: pd.Index, dataset: Dataset, valuation: Valuation, file_columns: Sequence[str]
+    rows: pd.Index,
+    dataset: Dataset,
+    valuation: Valuation,
+    file_columns: Sequence[str],
+    readable: bool,
 ) -> pd.DataFrame:
     """Lay out the lapsed customers in these rows of a purchase log, the most valuable first."""
     values = valuation.value_map.customers["value"].loc[rows]
     values = values.sort_values(ascending=False, kind="stable")
     figures = pd.DataFrame({valuation.value_label: values.round(2)})
-    return _with_chosen_columns(dataset, figures, [DAYS_SINCE_LAST_PURCHASE, *file_columns])
+    names = [DAYS_SINCE_LAST_PURCHASE, *file_columns]
+    return _with_chosen_columns(dataset, figures, names, readable)
 
 
 def _with_chosen_columns(
-    dataset: Dataset, figures: pd.DataFrame, names: Sequence[str]
+    dataset: Dataset, figures: pd.DataFrame, names: Sequence[str], readable: bool
 ) -> pd.DataFrame:
-    """Put the IDs before the figures, and the named columns of the file after them.
-
-    Numbers are given as numbers, and coded values as what they stand for.
-    """
-    rows = figures.index
-    table = dataset.table
-    ids = id_columns(dataset).loc[rows]
-    named_columns = [dataset.schema.column(name) for name in names]
-    columns = {column.name: column for column in named_columns if column.name not in ids}
-
-    cells = table.cells.loc[rows, list(columns)].astype("str")
-    for name, column in columns.items():
-        if column.role is Role.NUMBER and not column.dates:
-            cells[name] = to_numbers(table.cells[name], table.decimal).convert_dtypes().loc[rows]
-        elif column.codes:
-            cells[name] = cells[name].replace(column.codes)
+    """Put the IDs before the figures, and the named columns of the file after them."""
+    ids = id_columns(dataset).loc[figures.index]
+    spellings = dict.fromkeys(dataset.schema.column(name).name for name in names)
+    cells = file_cells(dataset, figures.index, [name for name in spellings if name not in ids])
+    cells = cells.astype(dict.fromkeys(cells.select_dtypes("category"), "str"))
+    if readable:
+        ids = with_labels(dataset, ids)
+        cells = with_labels(dataset, cells)
     return join_columns(ids, figures, cells).reset_index(drop=True)

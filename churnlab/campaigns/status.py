@@ -44,6 +44,9 @@ class ContactStatus(IntEnum):
         first one's readout.
     RESTING
         The customer was a contact of a campaign that ended a short while ago.
+    UNCHECKED
+        What bars the customer cannot be looked up, as when their file lacks the IDs. No list is
+        made from such a file, so this only occurs as a mark in a table of scores.
     """
 
     ACTIVE = 0
@@ -56,11 +59,7 @@ class ContactStatus(IntEnum):
     OPEN_CONTROL = 7
     OPEN_CONTACT = 8
     RESTING = 9
-
-    @property
-    def label(self) -> str:
-        """The status as the `score` command spells it, such as "opted out"."""
-        return self.name.lower().replace("_", " ")
+    UNCHECKED = 10
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Start with `reasons`, which splits a score into the contributions of the file's columns.
 `top_reasons` puts the largest of them into words. `drift` compares a new file's columns with those
 that the model learned from, and `broken_columns` finds those that are emptied, recoded or in
-another unit.
+another unit. `group_moves` finds who has changed quadrant between the two files.
 
 Nothing here touches the workspace: `workflows.scoring` loads what these functions need.
 """

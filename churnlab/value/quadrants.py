@@ -49,35 +49,35 @@ class ValueGroup:
         return f"{self.name} ({self.position.lower()})"
 
 
-_CALL_FIRST = "Call them first, where an offer pays."
-_SERVE_WELL = "Thank and serve them well. Few need an offer."
-_SEND_EMAIL = "Most repay only a cheap contact, such as e-mail."
-_SPEND_NOTHING = "Spend nothing on retention. Look for upgrades."
-_KEEP_CLOSE = "Keep them close. Few will take this offer."
-_SEND_LETTER = "Most repay only a cheap contact, such as a letter."
-_LEAVE_OUT = "Leave them out of this campaign."
+# Whom to contact depends on the costs and the budget, so the advice leaves that to the plan.
+_LOOK_FIRST = "Each has the most at stake. Look here first."
+_SERVE_WELL = "Thank and serve them well."
+_WEIGH_COST = "Less is at stake for each, so weigh an offer's cost."
+_LOOK_FOR_UPGRADES = "The least is at stake for each. Look for upgrades."
+_KEEP_CLOSE = "Keep them close."
+_LEAST_TO_WIN = "The least is to be won from each."
 
 _LOSS_QUADRANTS = (
-    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Rescue", "High value, high risk", _CALL_FIRST),
+    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Rescue", "High value, high risk", _LOOK_FIRST),
     ValueGroup(_HIGH_VALUE_LOW_RISK, "Nurture", "High value, low risk", _SERVE_WELL),
-    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, high risk", _SEND_EMAIL),
-    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, low risk", _SPEND_NOTHING),
+    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, high risk", _WEIGH_COST),
+    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, low risk", _LOOK_FOR_UPGRADES),
 )
 _GAIN_QUADRANTS = (
-    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Pursue", "High value, likely to buy", _CALL_FIRST),
+    ValueGroup(_HIGH_VALUE_HIGH_RISK, "Pursue", "High value, likely to buy", _LOOK_FIRST),
     ValueGroup(_HIGH_VALUE_LOW_RISK, "Nurture", "High value, unlikely to buy", _KEEP_CLOSE),
-    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, likely to buy", _SEND_LETTER),
-    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, unlikely to buy", _LEAVE_OUT),
+    ValueGroup(_LOW_VALUE_HIGH_RISK, "Nudge", "Low value, likely to buy", _WEIGH_COST),
+    ValueGroup(_LOW_VALUE_LOW_RISK, "Maintain", "Low value, unlikely to buy", _LEAST_TO_WIN),
 )
 _LOSS_BANDS = (
-    ValueGroup(_TOP_BAND, "Rescue", "Very high risk", _CALL_FIRST),
-    ValueGroup(_MIDDLE_BAND, "Nudge", "Raised risk", _SEND_EMAIL),
-    ValueGroup(_BOTTOM_BAND, "Maintain", "Low risk", _SPEND_NOTHING),
+    ValueGroup(_TOP_BAND, "Rescue", "Very high risk", _LOOK_FIRST),
+    ValueGroup(_MIDDLE_BAND, "Nudge", "Raised risk", _WEIGH_COST),
+    ValueGroup(_BOTTOM_BAND, "Maintain", "Low risk", _LOOK_FOR_UPGRADES),
 )
 _GAIN_BANDS = (
-    ValueGroup(_TOP_BAND, "Pursue", "Most likely to buy", _CALL_FIRST),
-    ValueGroup(_MIDDLE_BAND, "Nudge", "Fairly likely to buy", _SEND_LETTER),
-    ValueGroup(_BOTTOM_BAND, "Maintain", "Unlikely to buy", _LEAVE_OUT),
+    ValueGroup(_TOP_BAND, "Pursue", "Most likely to buy", _LOOK_FIRST),
+    ValueGroup(_MIDDLE_BAND, "Nudge", "Fairly likely to buy", _WEIGH_COST),
+    ValueGroup(_BOTTOM_BAND, "Maintain", "Unlikely to buy", _LEAST_TO_WIN),
 )
 
 

@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.plan import CampaignSettings, budget_reach, select_contacts
+from churnlab.campaigns.plan import (
+    CampaignSettings,
+    budget_reach,
+    forecast_without,
+    select_contacts,
+)
 
 
 def select(customers, seed=0, **options):
@@ -84,3 +89,27 @@ def test_the_budget_reaches_the_controls_for_free():
     # The budget pays for 40 contacts, who come with 10 controls.
     assert budget_reach(settings, terms, eligible_count=200) == pytest.approx(50 / 200)
     assert budget_reach(settings.replace(budget=None), terms, eligible_count=200) == 1
+
+
+@pytest.mark.parametrize("is_loss", [True, False])
+def test_a_list_without_some_contacts_has_the_forecast_of_one_made_without_them(is_loss):
+    rng = np.random.default_rng(0)
+    probability = rng.uniform(0.2, 0.6, 40)
+    # An offer that keeps a customer for longer than the window covers a greater risk.
+    offer_risk = 1 - (1 - probability) ** 2 if is_loss else probability
+    customers = pd.DataFrame(
+        {"probability": probability, "offer_risk": offer_risk, "worth": rng.uniform(900, 2000, 40)}
+    )
+    settings = CampaignSettings(contact_cost=2, offer_cost=15, control_share=0)
+    terms = settings.offer_terms((0, 0), is_loss)
+    whole = select_contacts(customers, settings, terms, seed=0)
+    stored = whole.chosen.drop(columns="offer_risk")
+
+    restated = forecast_without(whole.forecast, stored, stored.index < 10, terms)
+    smaller = select_contacts(customers[10:], settings, terms, seed=0).forecast
+    assert (restated.contacts, restated.cost) == (30, 30 * 17)
+    for figure in ("profit", "moved", "break_even"):
+        assert getattr(restated, figure) == pytest.approx(getattr(smaller, figure))
+    # A readout compares all 40 with the controls, though only 30 get the offer.
+    assert restated.effect == pytest.approx(smaller.effect * 30 / 40)
+    assert forecast_without(whole.forecast, stored, stored.index >= 0, terms).profit == 0

@@ -45,3 +45,14 @@ def test_a_list_that_was_never_sent_is_deleted_from_the_next_plan(workspace, mod
     app = without_errors(widget(app.button, "Delete it, and free").click().run())
     assert headline(app) == first_plan
     assert workspace.campaigns.all() == []
+
+
+def test_recent_contacts_rest_until_the_rest_is_set_to_nothing(model):
+    # The rest of the headline depends on which controls are drawn.
+    contacts_and_cost = headline(visit("campaign")).partition(", and expect")[0]
+    make_campaign(plan_for(model.training_customers, budget=1000, control_share=0))
+    app = visit("campaign")
+    assert not headline(app).startswith(contacts_and_cost)
+    assert any("rest until" in text.value for text in app.markdown)
+    app = without_errors(widget(app.number_input, "Days of rest").set_value(0).run())
+    assert headline(app).startswith(contacts_and_cost)

@@ -7,6 +7,7 @@ import pytest
 from tests.support import (
     store_dataset,
     train_run,
+    trained_model,
 )
 from tests.ui.pages import headline, visit, widget, without_errors
 
@@ -74,3 +75,15 @@ def test_a_what_if_moves_one_customers_score(model, customers):
     assert before in headline(app)
     app = without_errors(widget(app.selectbox, "Contract").select("Two years").run())
     assert float(app.metric[0].value[:-1]) < float(before[:-1]) - 5
+
+
+@pytest.mark.slow
+def test_a_group_opens_on_those_who_may_be_contacted(workspace, customers):
+    has_opted_out = customers.index % 4 == 0
+    trained_model(workspace, customers.assign(opt_out=has_opted_out))
+    app = without_errors(visit("value").button(key="open-0").click().run())
+    listed = app.dataframe[0].value["Customer ID"]
+    assert set(listed) <= set(customers["Customer ID"][~has_opted_out])
+    parts = widget(app.segmented_control, "Show").options
+    assert parts[0] == f"May be contacted ({len(listed)})"
+    assert parts[1].startswith("Must not be contacted")

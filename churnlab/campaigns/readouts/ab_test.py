@@ -235,18 +235,17 @@ def _find_positive_value(column: str, cells: pd.Series, answers: ReadoutAnswers)
     if answers.positive:
         return answers.positive
     values = outcome_values(cells)
-    # An empty answer, which is `NO_COLUMN`, gets this far too. Unlike None it is an answer, so the
-    # analyst is not asked again.
-    doubt = question_about_outcome(column, cells) if answers.positive is None else None
+    doubt = question_about_outcome(column, cells)
     if doubt and not values:
         raise InputError(doubt)
-    if doubt:
+    positive = None if doubt else suggest_positive(column, values)
+    if positive is None:
         raise AmbiguousInputError(
             f"Which value of {quote_names([column])} is the outcome?",
             "positive",
             as_choices(values),
         )
-    return str(suggest_positive(column, values))
+    return positive
 
 
 def _customer_ids(table: Table) -> pd.Series | None:

@@ -19,6 +19,9 @@ from churnlab.value.profit import OfferTerms
 
 # An arm counts as being in a file in full if less than this share of it is absent.
 _MAX_ABSENT_SHARE = 0.1
+# A file holds all customers, and not only a campaign's, if the share of the others whom it lacks is
+# below a half, and at most this much above the share of the members.
+_MAX_EXTRA_ABSENT_SHARE = 0.1
 # The label of an absent member, by the analyst's answer. Any other answer leaves it unknown.
 _ABSENT_LABELS: dict[AbsentOutcome | None, int] = {"yes": 1, "no": 0}
 
@@ -35,11 +38,14 @@ class CampaignResult:
         How many members were not in the file.
     had_outcome
         The sorted IDs of everyone who has had the outcome, whether a member or not.
+    absent_others
+        How many of those are no members, and count only because the file lacks them.
     """
 
     effect: TreatmentEffect
     absent_count: int
     had_outcome: list[str]
+    absent_others: int
 
 
 def measure_campaign(
@@ -48,6 +54,7 @@ def measure_campaign(
     absent_outcome: AbsentOutcome | None,
     terms: OfferTerms,
     words: OutcomeWords,
+    active_keys: pd.Series,
 ) -> CampaignResult:
     """Measure a campaign by intention to treat: members count in their arm, contacted or not.
 
@@ -63,6 +70,9 @@ def measure_campaign(
         The campaign's costs.
     words
         What the outcome is called, for a question.
+    active_keys
+        The IDs of all who were active in the campaign's file. What the later file says of a member,
+        by naming them or by lacking them, it says of the others too.
 
     Raises
     ------
@@ -83,7 +93,26 @@ def measure_campaign(
     had_outcome = set(members["key"][labels == 1])
     if observed.labels is not None:
         had_outcome.update(observed.ids[observed.labels == 1])
-    return CampaignResult(effect, int(is_absent.sum()), sorted(had_outcome))
+    others = active_keys[look_up_ids(active_keys, members["key"]) == NO_MATCH]
+    other_is_absent = look_up_ids(others, observed.ids.reset_index(drop=True)) == NO_MATCH
+    absent_others = others[:0]
+    if absent_outcome == "yes" and _holds_everyone(other_is_absent, is_absent):
+        absent_others = others[other_is_absent]
+    elif absent_outcome == "no" and observed.labels is None:
+        had_outcome.update(others[~other_is_absent])
+    had_outcome.update(absent_others)
+    return CampaignResult(effect, int(is_absent.sum()), sorted(had_outcome), len(absent_others))
+
+
+def _holds_everyone(other_is_absent: Array, member_is_absent: Array) -> bool:
+    """Whether a file was exported for all customers, so that absence means the same for all.
+
+    The members were chosen for their risk, so the others should not be absent much more often.
+    """
+    if not len(other_is_absent):
+        return False
+    limit = min(0.5, member_is_absent.mean() + _MAX_EXTRA_ABSENT_SHARE)
+    return bool(other_is_absent.mean() < limit)
 
 
 def _member_labels(

@@ -6,8 +6,8 @@ campaign with a control group is open until its customers are released for later
 
 from churnlab.campaigns.eligibility import ExclusionCounts
 from churnlab.key_figure import KeyFigure
-from churnlab.text import format_count, format_money, format_percent, format_points
-from churnlab.workspace.records.campaigns import Proposal
+from churnlab.text import format_count, format_date, format_money, format_percent, format_points
+from churnlab.workspace.records.campaigns import Campaign, Proposal
 
 # No campaign is likely to change a rate by more than 50 points.
 _LARGEST_LIKELY_EFFECT = 0.5
@@ -32,6 +32,8 @@ def headline(proposal: Proposal) -> str:
         return f"Contact nobody: the budget is less than one contact, {cost_of_one}"
     if open_contacts_left_off(proposal):
         return "Contact nobody more: beyond the open campaign, no contact would pay for itself"
+    if ExclusionCounts.from_stored(proposal.left_off).resting:
+        return "Contact nobody more: beyond those who are resting, no contact would pay for itself"
     return "Contact nobody: on these terms, no contact would pay for itself"
 
 
@@ -109,6 +111,19 @@ def caveats(proposal: Proposal) -> list[str]:
     elif earned.profit < earned.margin:
         sentences.append("On test customers, what this rule earned cannot be told from zero.")
     return sentences
+
+
+def describe_release(campaign: Campaign, rest_days: int) -> str:
+    """Say when a released campaign's customers may be on later lists."""
+    if not campaign.is_resting(rest_days):
+        return "Its contacts and controls are released, and may be on later lists."
+    day = end_of_rest_text(campaign, rest_days)
+    return f"Its controls are released, and its contacts rest until {day}."
+
+
+def end_of_rest_text(campaign: Campaign, rest_days: int) -> str:
+    """The day on which a campaign's contacts may be chosen again."""
+    return format_date(campaign.end_of_rest(rest_days).astimezone().date())
 
 
 def acceptance_label(proposal: Proposal) -> str:

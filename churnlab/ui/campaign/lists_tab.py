@@ -13,8 +13,9 @@ from churnlab.ui import cache
 from churnlab.ui.campaign.results import show_list_downloads, show_readout
 from churnlab.ui.campaign.settings_form import save_settings
 from churnlab.ui.widgets import uploads
-from churnlab.ui.widgets.controls import autosave, rename_or_delete
-from churnlab.ui.widgets.errors import safe_callback, warn_of_damage
+from churnlab.ui.widgets.address import choice_box
+from churnlab.ui.widgets.controls import action_button, rename_or_delete
+from churnlab.ui.widgets.errors import warn_of_damage
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.campaigns.contact_list import current_campaign
@@ -38,7 +39,7 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
         return
     campaign = _pick_campaign(campaigns, toolbar)
     with toolbar:
-        _rename_or_delete(campaign)
+        _rename_or_delete(campaign, campaigns)
 
     dataset = cache.campaign_dataset(campaign)
     campaign = current_campaign(cache.workspace(), campaign, dataset)
@@ -61,24 +62,11 @@ def _pick_campaign(oldest_first: Sequence[Campaign], toolbar: Container) -> Camp
     labels = unique_labels({campaign.id: campaign.name for campaign in by_id.values()})
     # The choice is kept under the newest campaign's ID, so that a new campaign shows at once.
     choice_key = f"campaign-{newest.id}"
-    picked = by_id.get(st.session_state.get(choice_key, newest.id), newest)
-
-    def save_choice(campaign_id: str) -> None:
-        st.session_state[choice_key] = campaign_id
-
-    toolbar.selectbox(
-        "Campaign",
-        labels,
-        format_func=labels.get,
-        label_visibility="collapsed",
-        icon=":material/campaign:",
-        width=280,
-        **autosave("campaign-box", picked.id, save_choice),
-    )
-    return picked
+    icon = ":material/campaign:"
+    return by_id[choice_box(toolbar, "campaign", choice_key, labels, icon=icon, width=280)]
 
 
-def _rename_or_delete(campaign: Campaign) -> None:
+def _rename_or_delete(campaign: Campaign, campaigns: Sequence[Campaign]) -> None:
     repository = cache.workspace().campaigns
     rename_or_delete(
         "campaign",
@@ -86,7 +74,8 @@ def _rename_or_delete(campaign: Campaign) -> None:
         campaign.name,
         rename=lambda name: repository.update(campaign, name=name),
         delete=lambda: repository.delete(campaign),
-        warning="Its list and control group go for good, and it can no longer be read out",
+        warning="Its list, control group and readouts go for good, and its customers are freed",
+        taken_names=[other.name for other in campaigns],
     )
 
 
@@ -122,7 +111,7 @@ def _show_readouts(campaign: Campaign, latest: Readout) -> None:
             "For one made from the wrong file or a wrong answer. Its customers are then held again."
         )
         remove = partial(remove_readout, cache.workspace(), campaign)
-        st.button("Remove it", on_click=safe_callback(remove))
+        action_button("Remove it", remove, key=f"remove-readout-{latest.created}")
     for earlier in campaign.readouts[:-1]:
         verdict = readout_words.headline(earlier.effect, currency, earnings_name)
         st.caption(escape_markdown(f"Earlier, from {earlier.file}: {verdict}."))
@@ -137,7 +126,7 @@ def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
         st.markdown(escape_markdown(comparison), width="content")
         if acceptance and acceptance != stored.campaign_settings.acceptance:
             save = partial(save_settings, stored, acceptance=acceptance)
-            st.button(f"Plan with {acceptance:.0%}", on_click=safe_callback(save))
+            action_button(f"Plan with {acceptance:.0%}", save, key="adopt-acceptance")
 
 
 def _readout_upload(campaign: Campaign) -> None:
@@ -167,7 +156,8 @@ def _release_control(campaign: Campaign) -> None:
     """Say whether the campaign's customers stay off later lists, and offer to release them."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if campaign.released:
-            st.caption("Its contacts and controls are released, and may be on later lists.")
+            settings = cache.workspace().dataset(campaign.dataset).campaign_settings
+            st.caption(campaign_words.describe_release(campaign, settings.rest_days))
             return
         st.caption(
             "Its contacts and controls stay off later lists until a readout is clear.",
@@ -179,4 +169,4 @@ def _release_control(campaign: Campaign) -> None:
                 "the effect of this one can no longer be measured."
             )
             release = partial(release_campaign, cache.workspace(), campaign)
-            st.button("Release them", on_click=safe_callback(release))
+            action_button("Release them", release, key=f"release-{campaign.id}")

@@ -6,20 +6,21 @@ import streamlit as st
 
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.charts.campaign import plot_backtest, plot_profit_curve
-from churnlab.report.wording import campaign_words, value_words
+from churnlab.report.wording import campaign_words, value_words, warning_words
 from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.campaign import settings_form
 from churnlab.ui.campaign.results import show_list_downloads
 from churnlab.ui.widgets import file_picker
 from churnlab.ui.widgets.charts import show_side_by_side
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.downloads import table_button
-from churnlab.ui.widgets.errors import safe_callback
-from churnlab.ui.widgets.layout import Container, link_to_page
-from churnlab.ui.widgets.model_picker import pick_model, warn_if_nothing_found
+from churnlab.ui.widgets.figure_warnings import confirm_scores, show_figure_warnings
+from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.model_picker import pick_model
 from churnlab.ui.widgets.money import value_settings
 from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key_figures
-from churnlab.workflows.campaigns.audience import Audience, load_segments
+from churnlab.workflows.campaigns.audience import Audience, build_audience, load_segments
 from churnlab.workflows.campaigns.contact_list import (
     CampaignPlan,
     current_campaign,
@@ -27,6 +28,8 @@ from churnlab.workflows.campaigns.contact_list import (
     make_campaign,
     plan_or_find_campaign,
 )
+from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workspace.records.campaigns import Campaign, Proposal
 from churnlab.workspace.records.datasets import StoredDataset
 
@@ -55,20 +58,22 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
             campaign = current_campaign(audience.workspace, campaign, audience.customers.dataset)
         proposal = campaign.proposal if campaign else plan.proposal
         headline(campaign_words.headline(proposal), campaign_words.detail(proposal))
+        show_figure_warnings(audience.customers)
         if campaign is None:
-            _show_open_campaigns(plan)
+            _show_earlier_campaigns(plan)
     with list_area:
         _make_list_button(plan, campaign, button_place)
         if campaign:
             show_list_downloads(campaign, audience.customers.dataset)
 
-    _show_forecast(proposal, stored.name)
+    caption_suffix = warning_words.caption_suffix(figure_warnings(audience.customers))
+    _show_forecast(proposal, stored.name, caption_suffix)
     _show_assumptions(stored, audience, proposal)
     if len(plan.lapsed_rows):
         lapsed = format_count(len(plan.lapsed_rows), "lapsed customer")
         table_button(
             f"Download the {lapsed}, for a win-back of their own",
-            partial(lapsed_list, plan),
+            partial(lapsed_list, plan, readable=True),
             f"{stored.name} lapsed",
         )
 
@@ -76,13 +81,12 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None:
     """Return the picked file's scored customers, or warn and return None if scores are unusable."""
     leaderboard = pick_model(stored, toolbar)
-    if warn_if_nothing_found(leaderboard.chosen):
-        link_to_page("data", "Go to Data")
-        return None
     model = cache.model(leaderboard.chosen)
     table_hash = file_picker.pick_file(model, toolbar, with_first=True) or stored.id
     customers = cache.customers(model, table_hash)
     if not file_picker.confirm_drift(customers):
+        return None
+    if not confirm_scores(customers, "Plan with these scores anyway", for_list=True):
         return None
     valuation = value_settings.valuation_or_ask(customers)
     return Audience(customers.workspace, customers, valuation, load_segments(customers))
@@ -103,11 +107,12 @@ def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
 
 def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
     area = st.container(gap=None)
-    eligibility_label = "Who is eligible: filters, opt-outs and do-not-contact lists"
+    eligibility_label = "Who is eligible: filters, rest, opt-outs and do-not-contact lists"
     with area.expander(eligibility_label, type="compact"):
         left, right = st.columns(2, gap="large")
         with left:
             settings_form.filter_inputs(stored, audience)
+            settings_form.rest_input(stored)
         with right:
             settings_form.opt_out_checkboxes(stored, audience.customers)
             settings_form.do_not_contact_lists(stored, audience.customers)
@@ -117,58 +122,77 @@ def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
         value_settings.assumptions_form(stored, audience.valuation)
 
 
-def _show_open_campaigns(plan: CampaignPlan) -> None:
-    """Name each open campaign that keeps customers off this plan, and offer a way to free them.
+def _show_earlier_campaigns(plan: CampaignPlan) -> None:
+    """Name each campaign that keeps customers off this plan, and offer a way to free them.
 
     Otherwise a list that was made as a trial, and never sent, would block the best customers.
     """
     customers = plan.audience.customers
     loader = customers.fact_loader
+    rest_days = plan.proposal.settings.rest_days
     dataset_names = {dataset.id: dataset.name for dataset in cache.workspace().datasets()}
     for campaign in plan.other_campaigns:
-        if not (campaign.is_open and loader.member_rows([campaign], controls=False).any()):
+        if not (campaign.is_open or campaign.is_resting(rest_days)):
+            continue
+        if not loader.member_rows([campaign], controls=False).any():
             continue
         name = f"“{campaign.name}”"
         if campaign.dataset != customers.model.dataset_id:
             name += f" of {dataset_names.get(campaign.dataset)}"
-        with st.container(horizontal=True, vertical_alignment="center"):
+        if campaign.is_open:
             notice = f"{name} is open, so its customers stay off this plan."
+        else:
+            day = campaign_words.end_of_rest_text(campaign, rest_days)
+            notice = f"The contacts of {name} rest until {day}."
+        with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(escape_markdown(notice), width="content")
-            if campaign.latest_readout:
+            if not campaign.latest_readout:
+                _delete_unsent_popover(campaign)
+            elif campaign.is_open:
                 st.caption("Release them under Lists and readouts.")
             else:
-                _delete_unsent_popover(campaign)
+                st.caption("Change the rest under Who is eligible.")
 
 
 def _delete_unsent_popover(campaign: Campaign) -> None:
     with st.popover("It was never sent", type="tertiary", key=f"unsent-{campaign.id}"):
         st.markdown("Its list and control group go for good, and it can no longer be read out.")
         delete = partial(cache.workspace().campaigns.delete, campaign)
-        st.button(
-            "Delete it, and free its customers",
-            key=f"free-{campaign.id}",
-            on_click=safe_callback(delete),
-        )
+        action_button("Delete it, and free its customers", delete, key=f"free-{campaign.id}")
 
 
 def _make_list_button(plan: CampaignPlan, campaign: Campaign | None, place: Container) -> None:
     """Show the button that stores the plan. It is disabled once the plan is a `campaign`."""
     can_be_made = campaign is None and plan.proposal.forecast.contacts > 0
-    is_pressed = place.button(
-        "Make the list",
-        type="primary",
-        disabled=not can_be_made,
-        help="Draws the control group, finds each contact's reasons, and stores the campaign.",
-        width="stretch",
-    )
-    if is_pressed:
-        stage = "Finding each contact's reasons"
-        progress_bar = st.progress(0.0, stage)
-        make_campaign(plan, lambda share_done: progress_bar.progress(share_done, stage))
-        st.rerun()
+    refusal_place = st.container()
+    with place:
+        action_button(
+            "Make the list",
+            partial(_make_list, plan.audience.customers),
+            key="make-list",
+            refusal_place=refusal_place,
+            type="primary",
+            disabled=not can_be_made,
+            help="Draws the control group, finds each contact's reasons, and stores the campaign.",
+            width="stretch",
+        )
 
 
-def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
+def _make_list(customers: ScoredCustomers) -> None:
+    """Store the plan, worked out afresh, as the analyst may have typed a figure just before."""
+    stored = customers.model.stored_dataset
+    audience = build_audience(customers, stored.assumptions)
+    plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
+    if campaign or not plan.proposal.forecast.contacts:
+        return
+    slot = st.empty()
+    try:
+        make_campaign(plan, lambda share: slot.progress(share, "Finding each contact's reasons"))
+    finally:
+        slot.empty()
+
+
+def _show_forecast(proposal: Proposal, training_file_name: str, caption_suffix: str) -> None:
     """Show the plan's key figures, its profit curve and its backtest, where it has them."""
     forecast = proposal.forecast
     assumptions = proposal.assumptions
@@ -178,12 +202,12 @@ def _show_forecast(proposal: Proposal, training_file_name: str) -> None:
     if not forecast.eligible:
         return
 
-    caption = f"{proposal.file_name} · {proposal.model_name}"
+    caption = f"{proposal.file_name} · {proposal.model_name}{caption_suffix}"
     charts = [plot_profit_curve(forecast, assumptions, caption)]
     backtest = proposal.backtest
     if backtest and backtest.has_enough_contacts and forecast.contacts:
         words = proposal.roles.required_outcome().words
-        caption = f"{training_file_name} · {proposal.model_name}"
+        caption = f"{training_file_name} · {proposal.model_name}{caption_suffix}"
         charts.append(plot_backtest(backtest, words, assumptions, caption))
     show_side_by_side(*charts)
 

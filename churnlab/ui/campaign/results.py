@@ -10,19 +10,18 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.export import MAX_EXCEL_ROWS
 from churnlab.data.outcome import OutcomeWords
 from churnlab.data.schema import Role
-from churnlab.report.wording import readout_words
+from churnlab.report.wording import campaign_words, readout_words
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.controls import column_labels
+from churnlab.ui.widgets.customer_table import figure_formats
 from churnlab.ui.widgets.downloads import table_button
-from churnlab.ui.widgets.text import headline, key_figures_with_notes
+from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
 from churnlab.workflows.campaigns.contact_list import campaign_list
+from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workspace.records.campaigns import Campaign, Readout
 
 _PREVIEW_ROWS = 200
-# A list's first three float columns are the probability, the value and the profit. Any further
-# ones come from the analyst's file, and keep their own format.
-_FIGURE_COLUMNS = 3
 
 
 def show_readout(
@@ -61,7 +60,7 @@ def show_readout(
 def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = False) -> None:
     """Show the buttons that download a campaign's lists and, with `preview`, its first contacts.
 
-    `dataset` is the file that the campaign was drawn from.
+    `campaign` comes from `current_campaign`, and `dataset` is the file that it was drawn from.
     """
     workspace = cache.workspace()
     forecast = campaign.proposal.forecast
@@ -82,7 +81,7 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
             placeholder="Add columns of the file to the list",
             label_visibility="collapsed",
         )
-        make_list = partial(campaign_list, workspace, campaign, dataset, columns)
+        make_list = partial(campaign_list, workspace, campaign, dataset, columns, readable=True)
         with buttons:
             table_button("Download the list", make_list, campaign.name, type="primary")
             if forecast.contacts <= MAX_EXCEL_ROWS:
@@ -95,19 +94,32 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
                     type="tertiary",
                 )
 
+        _show_withdrawals(campaign, dataset)
         if preview:
             _show_preview(make_list())
+
+
+def _show_withdrawals(campaign: Campaign, dataset: Dataset) -> None:
+    """If contacts have come off the list, say so beside its download, and offer their IDs."""
+    sentences = campaign_words.describe_withdrawals(campaign.proposal)
+    if not sentences:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(escape_markdown(" ".join(sentences)), width="stretch")
+        table_button(
+            "Taken off: do not contact",
+            partial(withdrawn_list, cache.workspace(), campaign, dataset),
+            f"{campaign.name} taken off",
+            type="tertiary",
+        )
 
 
 def _show_preview(contacts: pd.DataFrame) -> None:
     """Show the first contacts, with amounts as whole numbers and the probability in per cent."""
     shown = contacts.head(_PREVIEW_ROWS)
-    formats = dict.fromkeys(shown.select_dtypes("float").columns[:_FIGURE_COLUMNS], "%,.0f")
-    formats["Probability"] = "%.1f%%"
-    shown["Probability"] *= 100
-    column_config = {
-        name: st.column_config.NumberColumn(format=pattern) for name, pattern in formats.items()
-    }
     st.dataframe(
-        shown, hide_index=True, column_config=column_config, alt="The first contacts on the list"
+        shown,
+        hide_index=True,
+        column_config=figure_formats(shown),
+        alt="The first contacts on the list",
     )

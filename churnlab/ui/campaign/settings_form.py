@@ -1,6 +1,7 @@
 """The inputs of a plan's settings. Each change is saved with the dataset at once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,19 +10,20 @@ import streamlit as st
 
 from churnlab.campaigns.eligibility import count_opt_outs
 from churnlab.campaigns.filters import GROUP_COLUMN, SEGMENT_COLUMN, CustomerFilter
-from churnlab.campaigns.plan import MAX_AMOUNT, MAX_CONTROL_SHARE
+from churnlab.campaigns.plan import MAX_AMOUNT, MAX_CONTROL_SHARE, MAX_REST_DAYS
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
+from churnlab.errors import ChurnlabError
 from churnlab.text import format_count, format_money, unique_labels
 from churnlab.ui import cache
 from churnlab.ui.widgets import uploads
-from churnlab.ui.widgets.controls import autosave
-from churnlab.ui.widgets.errors import error_boundary, safe_callback
+from churnlab.ui.widgets.controls import action_button, autosave
+from churnlab.ui.widgets.errors import error_boundary
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.value.profit import OfferTerms
 from churnlab.workflows.campaigns.audience import Audience
-from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact, set_opt_out_column
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.records.datasets import StoredDataset
 
@@ -108,22 +110,38 @@ def filter_inputs(stored: StoredDataset, audience: Audience) -> None:
             _condition_inputs(stored, rule, escape_markdown(labels[name]), cells)
 
 
+def rest_input(stored: StoredDataset) -> None:
+    """Show the input for how long the contacts of an earlier campaign stay off the plan."""
+
+    def save(days: int) -> None:
+        save_settings(stored, rest_days=days)
+
+    st.number_input(
+        "Days of rest after a campaign",
+        min_value=0,
+        max_value=MAX_REST_DAYS,
+        step=30,
+        help="A campaign's contacts stay off new lists for this long. The days count from its "
+        "first clear readout or, without one, from the day of its list.",
+        **autosave("rest_days", stored.campaign_settings.rest_days, save),
+    )
+
+
 def opt_out_checkboxes(stored: StoredDataset, customers: ScoredCustomers) -> None:
     """Show a checkbox for each column that seems to record opt-outs. Unticked, it is ignored."""
     ignored = stored.campaign_settings.not_opt_outs
+    counts = {}
+    # The plan fails for the same reason, and says so at the top of the page.
+    with suppress(ChurnlabError):
+        facts = customers.fact_loader.all_facts(customers.file_statuses, campaigns=(), rest_days=0)
+        counts = count_opt_outs(facts, ignored, pd.Index(customers.dataset.latest_rows))
 
-    def save_tick(column: str, is_obeyed: bool) -> None:
-        columns = [other for other in ignored if other != column]
-        if not is_obeyed:
-            columns.append(column)
-        save_settings(stored, not_opt_outs=columns)
-
-    rows = pd.Index(customers.dataset.latest_rows)
-    for column, customer_count in count_opt_outs(customers.contact_facts(), ignored, rows).items():
-        count = format_count(customer_count, "customer")
+    for column, count in counts.items():
+        save = partial(set_opt_out_column, cache.workspace(), stored.id, column)
+        kept_off = format_count(count, "active customer")
         st.checkbox(
-            escape_markdown(f"“{column}” records who has said no ({count})"),
-            **autosave(f"obey-{column}", column not in ignored, partial(save_tick, column)),
+            escape_markdown(f"“{column}” records who has said no ({kept_off})"),
+            **autosave(f"obey-{column}", column not in ignored, save),
         )
 
 
@@ -134,13 +152,13 @@ def do_not_contact_lists(stored: StoredDataset, customers: ScoredCustomers) -> N
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(escape_markdown(stored_list.summary), width="stretch")
             with st.popover("Remove", type="tertiary", key=f"remove-{stored_list.id}"):
-                st.button(
+                action_button(
                     "Let these customers be contacted again",
+                    partial(repository.delete, stored_list),
                     key=f"sure-{stored_list.id}",
-                    on_click=safe_callback(partial(repository.delete, stored_list)),
                 )
     uploads.upload_and_store(
-        "Add a do-not-contact list of IDs. It applies to every later list too.",
+        "Add a do-not-contact list of IDs. It applies to every list, earlier or later.",
         f"block-{stored.id}",
         ReadOptions(),
         partial(add_do_not_contact, customers),

@@ -8,6 +8,7 @@ from churnlab.charts.style import BLUE
 from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.report.wording.warning_words import describe_auc
 from churnlab.text import format_percent, quote_names
+from churnlab.ui.new_data.overview import ABSENT_HAVE_LEFT
 from churnlab.ui.widgets.charts import show_side_by_side
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
@@ -76,11 +77,13 @@ def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
         st.info(escape_markdown(advice))
         return
     scores = performance.scores
-    if st.toggle(f"The {scores.labels.sum():,} customers who are no longer in the file have left"):
-        verdict = _verdict(model, performance)
-        st.markdown(f"{verdict} This tests the scores that they had in the first file.")
-        caption += f" · {len(scores.labels):,} customers of the first file"
-        show_side_by_side(plot_lift(scores, model.outcome, BLUE, caption))
+    if not customers.absent_have_left:
+        st.info(f"To test the model on those who are missing, tick “{ABSENT_HAVE_LEFT}” above.")
+        return
+    verdict = _verdict(model, performance)
+    st.markdown(f"{verdict} This tests the scores that they had in the first file.")
+    caption += f" · {len(scores.labels):,} customers of the first file"
+    show_side_by_side(plot_lift(scores, model.outcome, BLUE, caption))
 
 
 def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:

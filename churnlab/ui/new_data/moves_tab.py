@@ -9,8 +9,8 @@ from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.layout import link_to_page
 from churnlab.value.outcome_window import UnknownWindowError
+from churnlab.workflows.scoring.customer_lists import moved_customer_list, moves_since_first_file
 from churnlab.workflows.scoring.customers import ScoredCustomers
-from churnlab.workflows.scoring.group_moves import group_moves, moved_customer_list
 from churnlab.workflows.scoring.valuation import value_scored_customers
 
 
@@ -24,13 +24,12 @@ def show(customers: ScoredCustomers) -> None:
         link_to_page("value", "First say what a customer is worth")
         return
     try:
-        before = value_scored_customers(model.training_customers, model.assumptions)
-        after = value_scored_customers(customers, model.assumptions)
+        moves = moves_since_first_file(customers)
     except (UnknownWindowError, ChurnRateNeededError):
         link_to_page("value", "First say when these customers left")
         return
-    moves = group_moves(customers, before, after)
-    group_names = [totals.group.name for totals in before.value_map.totals]
+    value_map = value_scored_customers(customers, model.assumptions).value_map
+    group_names = [totals.group.name for totals in value_map.totals]
     show_chart(plot_group_transitions(moves, group_names, comparison_caption(customers)))
     table_button(
         "Download those who moved",

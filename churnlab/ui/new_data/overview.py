@@ -1,12 +1,15 @@
 """The top of the New data page: the uploader, and a later file's headline and key figures."""
 
+import streamlit as st
+
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.matching import NO_MATCH
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
+from churnlab.record import Array
 from churnlab.text import format_count, format_percent, quote_names
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import rename_or_delete
+from churnlab.ui.widgets.controls import autosave, rename_or_delete
 from churnlab.ui.widgets.file_picker import select_file
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.ui.widgets.uploads import upload_and_store
@@ -15,6 +18,8 @@ from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.later_performance import missing_from_later_file
 from churnlab.workspace.records.datasets import LaterFile
+
+ABSENT_HAVE_LEFT = "Those who are no longer in the file have left"
 
 
 def uploader(label: str, model: ScoringModel) -> None:
@@ -52,20 +57,27 @@ def rename_or_delete_file(file: LaterFile) -> None:
         file.name,
         rename=lambda name: workspace.later_files.update(file, name=name),
         delete=lambda: later_files.delete_later_file(workspace, file),
-        warning="It goes for good",
+        warning="It goes for good, with what it says about who has left or opted out",
+        taken_names=[other.name for other in workspace.later_files.undamaged(file.dataset)],
     )
 
 
-def show_headline(customers: ScoredCustomers, is_drift_accepted: bool) -> None:
+def headline_if_not_comparable(customers: ScoredCustomers, is_drift_accepted: bool) -> bool:
+    """If a column may have changed its meaning, such as its unit, say so. Return whether it has."""
+    if is_drift_accepted or all(drift.state != "broken" for drift in customers.drifts):
+        return False
+    count = format_count(customers.dataset.customer_count, "customer")
+    headline(
+        "This file cannot be compared with the first as it is", f"{customers.name} has {count}."
+    )
+    return True
+
+
+def show_headline(customers: ScoredCustomers) -> None:
     """Say how many customers were scored, and which columns differ from the first file's."""
     changed = [drift for drift in customers.drifts if drift.state != "steady"]
-    count = format_count(len(customers.dataset.latest_rows), "customer")
-    # A "broken" column may have changed its meaning, such as its unit, and not merely drifted.
-    if not is_drift_accepted and any(drift.state == "broken" for drift in changed):
-        headline(
-            "This file cannot be compared with the first as it is", f"{customers.name} has {count}."
-        )
-    elif changed:
+    count = format_count(customers.dataset.customer_count, "customer")
+    if changed:
         labels = quote_names((drift.column.label for drift in changed), max_names=3)
         verb = "has" if len(changed) == 1 else "have"
         headline(
@@ -88,9 +100,11 @@ def show_key_figures(customers: ScoredCustomers) -> None:
     if model.window:
         mean_label += f" {model.window.ahead_text}"
     mean_help = f"Of those who {words.remaining}."
+    first = model.training_customers
+    first_mean = _mean_probability(first, first.was_inactive)
     figures = [
-        (mean_label, _mean_probability(customers), mean_help),
-        ("In the first file", _mean_probability(model.training_customers), mean_help),
+        (mean_label, _mean_probability(customers, customers.is_inactive), mean_help),
+        ("In the first file", first_mean, mean_help),
     ]
     if both_files_have_ids(customers):
         new_count = (customers.training_rows[customers.dataset.latest_rows] == NO_MATCH).sum()
@@ -99,6 +113,25 @@ def show_key_figures(customers: ScoredCustomers) -> None:
         absent_help = f"Of those who {words.remaining} in the first file."
         figures.append(("No longer in the file", f"{absent_count:,}", absent_help))
     key_figures(*figures)
+
+
+def ask_about_absent(customers: ScoredCustomers, file: LaterFile) -> None:
+    """Let the analyst say that those who are missing from the file have left, if any are."""
+    model = customers.model
+    if not (model.predicts_loss and model.dataset.source.outcome_is_final):
+        return
+    if not (file.absent_have_left or customers.fact_loader.lacks_earlier_customers()):
+        return
+
+    def save(have_left: bool) -> None:
+        cache.workspace().later_files.update(file, absent_have_left=have_left)
+
+    st.checkbox(
+        ABSENT_HAVE_LEFT,
+        help="Tick this if the file holds all of today's customers. Those who are missing then "
+        "count as having left on every page, and come off every list.",
+        **autosave(f"absent-{file.id}", file.absent_have_left, save),
+    )
 
 
 def both_files_have_ids(customers: ScoredCustomers) -> bool:
@@ -113,11 +146,11 @@ def comparison_caption(customers: ScoredCustomers) -> str:
     return f"{customers.name} against {first_name} · {count:,} customers"
 
 
-def _mean_probability(customers: ScoredCustomers) -> str:
+def _mean_probability(customers: ScoredCustomers, is_inactive: Array) -> str:
     """Format the mean probability of the active customers, at the true rate if one is set."""
     model = customers.model
     latest_rows = customers.dataset.latest_rows
-    active_rows = latest_rows[~customers.is_inactive[latest_rows]]
+    active_rows = latest_rows[~is_inactive[latest_rows]]
     if len(active_rows) == 0:
         return "None"
     probability = shift_to_true_rate(

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from churnlab.campaigns.marks import contact_column
+from churnlab.campaigns.status import ContactStatus
 from churnlab.campaigns.suppression import customer_keys
 from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.reasons import plot_customer_reasons
@@ -12,6 +14,7 @@ from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.explain.reasons import DERIVED_FEATURES
 from churnlab.explain.top_reasons import describe_values
+from churnlab.record import Array
 from churnlab.text import (
     format_percent,
     format_points,
@@ -22,7 +25,8 @@ from churnlab.text import (
 )
 from churnlab.ui.value.why_view import NOT_CAUSES
 from churnlab.ui.widgets.charts import show_chart
-from churnlab.ui.widgets.file_picker import confirm_drift, pick_file_beside_headline
+from churnlab.ui.widgets.figure_warnings import show_figure_warnings
+from churnlab.ui.widgets.file_picker import confirm_file, pick_file_beside_headline
 from churnlab.ui.widgets.layout import column_grid
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
@@ -38,11 +42,13 @@ _NEGLIGIBLE_CHANGE = 5e-5
 def show(model: ScoringModel) -> None:
     """Let the analyst pick a customer, and show what raises and lowers that customer's score."""
     customers, headline_place = pick_file_beside_headline(model)
-    if not confirm_drift(customers):
+    if not confirm_file(customers):
         return
+    show_figure_warnings(customers, with_amounts=False)
+    marks = customers.contact_marks()
     left, right = st.columns([1.2, 1], gap="large")
     with right:
-        row, who = _pick_customer(customers)
+        row, who = _pick_customer(customers, marks)
     if row == NO_MATCH:
         with headline_place:
             headline(f"There is no {who}", "Check the spelling, or pick one from the list.")
@@ -70,7 +76,8 @@ def show(model: ScoringModel) -> None:
             chance += f" {model.window.ahead_text}"
         headline(
             f"The {chance} is {format_percent(probability)} for {who}",
-            _describe_main_reasons(customers, row, contributions, descriptions),
+            _describe_main_reasons(contributions, descriptions)
+            + _describe_bar(customers, row, marks),
         )
     with left:
         caption = (
@@ -86,7 +93,7 @@ def show(model: ScoringModel) -> None:
         _show_what_if(customers, row, contributions, probability)
 
 
-def _pick_customer(customers: ScoredCustomers) -> tuple[int, str]:
+def _pick_customer(customers: ScoredCustomers, marks: Array) -> tuple[int, str]:
     """Show a select box that suggests the highest scores, and takes any typed ID.
 
     Returns the customer's row, which is `NO_MATCH` for an unknown ID, and the words that name
@@ -96,8 +103,9 @@ def _pick_customer(customers: ScoredCustomers) -> tuple[int, str]:
     id_column = dataset.schema.id_column
     rows = dataset.latest_rows
     ids = dataset.memo("keys", lambda: customer_keys(dataset, id_column).iloc[rows])
-    # Taking 1 off the probability puts every inactive customer behind all active ones.
-    priority = pd.Series(customers.probability[rows] - customers.is_inactive[rows], index=rows)
+    # Taking 1 off the probability puts the barred behind all who may be contacted.
+    is_barred = marks[rows] != ContactStatus.ACTIVE
+    priority = pd.Series(customers.probability[rows] - is_barred, index=rows)
     suggested_rows = priority.nlargest(_SUGGESTED_CUSTOMERS).index
     likeliest = customers.model.outcome.words.likeliest
     label = f"Pick one of the {likeliest}, or type any {'ID' if id_column else 'row number'}"
@@ -111,19 +119,22 @@ def _pick_customer(customers: ScoredCustomers) -> tuple[int, str]:
     return int(row), f"{noun} {typed_id}"
 
 
-def _describe_main_reasons(
-    customers: ScoredCustomers, row: int, contributions: pd.Series, descriptions: dict[str, str]
-) -> str:
-    """Say what raises the customer's score most, and whether the outcome has already happened."""
+def _describe_main_reasons(contributions: pd.Series, descriptions: dict[str, str]) -> str:
+    """Say what raises the customer's score most."""
     raising = contributions[contributions > 0].nlargest(_REASONS_IN_HEADLINE)
     if raising.empty:
-        detail = "Nothing raises it."
-    else:
-        reasons = quote_names([descriptions[name] for name in raising.index], width=80)
-        detail = f"What raises it most: {reasons}."
+        return "Nothing raises it."
+    reasons = quote_names([descriptions[name] for name in raising.index], width=80)
+    return f"What raises it most: {reasons}."
+
+
+def _describe_bar(customers: ScoredCustomers, row: int, marks: Array) -> str:
+    """Say, after a space, why the customer must not be contacted, if that is so."""
     if customers.is_inactive[row]:
-        detail += f" This customer has {customers.model.outcome.words.already}."
-    return detail
+        return f" This customer has {customers.model.outcome.words.already}."
+    if marks[row] == ContactStatus.ACTIVE:
+        return ""
+    return f" May this customer be contacted? {contact_column(marks[[row]])[0]}."
 
 
 def _show_what_if(

@@ -5,32 +5,35 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from churnlab.campaigns.customer_tables import customer_list
+from churnlab.campaigns.marks import CONTACT_COLUMN, STATUS_COLUMN, GroupPart, group_parts
 from churnlab.charts.value import value_at_risk_label
-from churnlab.data.dataset import Dataset
 from churnlab.data.outcome import Outcome
 from churnlab.text import format_count, format_money, upper_first
+from churnlab.ui.widgets.customer_table import figure_formats
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.errors import error_boundary
 from churnlab.ui.widgets.layout import column_grid
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.value.quadrants import GroupTotals
+from churnlab.value.quadrants import GroupTotals, ValueGroup
 from churnlab.value.valuation import Valuation
+from churnlab.workflows.scoring.customer_lists import group_list, value_list
+from churnlab.workflows.scoring.customers import ScoredCustomers
 
 # The colour of a group's badge, by its rank. The ranks are named in `churnlab.value.quadrants`.
 _BADGE_COLOURS = ("red", "blue", "orange", "gray")
 _MAX_LISTED_CUSTOMERS = 1000
 
 
-def show(dataset: Dataset, valuation: Valuation, outcome: Outcome, file_name: str) -> None:
-    """Show the cards, two in a row. `file_name` is the start of the name of a group's download."""
+def show(customers: ScoredCustomers, valuation: Valuation) -> None:
+    """Show the cards, two in a row."""
+    outcome = customers.model.outcome
     groups = _in_card_order(valuation.value_map.totals)
     for place, totals in zip(column_grid(len(groups), per_row=2), groups, strict=False):
         rank = totals.group.rank
         with place.container(border=True, height="stretch", gap="xsmall", key=f"group-{rank}"):
             _show_card(totals, valuation, outcome)
             if st.button("See the customers", key=f"open-{rank}", icon=":material/list:"):
-                _customers_dialog(dataset, valuation, totals, outcome, file_name)
+                _customers_dialog(customers, valuation, totals.group)
 
 
 def _in_card_order(groups: Sequence[GroupTotals]) -> Sequence[GroupTotals]:
@@ -64,60 +67,68 @@ def _inactive_label(valuation: Valuation, outcome: Outcome) -> str | None:
 
 
 @st.dialog("Customers", width="large")
-def _customers_dialog(
-    dataset: Dataset, valuation: Valuation, totals: GroupTotals, outcome: Outcome, file_name: str
-) -> None:
-    """List a group's active or inactive customers, with the most value at risk first."""
+def _customers_dialog(customers: ScoredCustomers, valuation: Valuation, group: ValueGroup) -> None:
+    """List one part of a group, at first those who may be contacted, the most at risk on top."""
     with error_boundary():
-        words = outcome.words
-        group = totals.group
         st.markdown(f"**{group.name}** · {group.position}")
-        inactive_label = _inactive_label(valuation, outcome)
-        labels = {False: f"{upper_first(words.remaining)} ({totals.customers:,})"}
-        if inactive_label:
-            labels[True] = f"{upper_first(inactive_label)} ({totals.inactive:,})"
-        shows_inactive = st.segmented_control(
+        value_map = valuation.value_map
+        parts = group_parts(value_map, group.rank, customers.contact_marks())
+        names = _part_names(valuation, customers.model.outcome)
+        labels = {
+            part: f"{upper_first(name)} ({len(parts[part]):,})"
+            for part, name in names.items()
+            if len(parts[part]) or part is GroupPart.CONTACTABLE
+        }
+        part = st.segmented_control(
             "Show",
             labels,
-            default=False,
+            default=GroupPart.CONTACTABLE,
             required=True,
             format_func=labels.__getitem__,
             label_visibility="collapsed",
         )
 
-        customers = valuation.value_map.customers
-        # The "already" column is True for inactive customers.
-        is_listed = (customers["group"] == group.rank) & (customers["already"] == shows_inactive)
-        rows = customers.index[is_listed]
-        top = customers.loc[rows].nlargest(_MAX_LISTED_CUSTOMERS, ["value_at_risk", "value"])
-        _show_customer_table(dataset, customer_list(dataset, valuation, words, top.index))
+        rows = parts[part]
+        members = value_map.customers.loc[rows]
+        top = members.nlargest(_MAX_LISTED_CUSTOMERS, ["value_at_risk", "value"])
+        table = value_list(customers, valuation, top.index)
+        _show_customer_table(table, with_reasons=part is GroupPart.BARRED)
         if len(rows) > _MAX_LISTED_CUSTOMERS:
             st.caption(
                 f"The first {_MAX_LISTED_CUSTOMERS:,} are shown. The download holds them all."
             )
 
-        download_name = f"{file_name} {group.name}"
-        if shows_inactive:
-            download_name += f" {inactive_label}"
+        download_name = f"{customers.name} {group.name}"
+        if part is not GroupPart.CONTACTABLE:
+            download_name += f" {names[part]}"
         table_button(
             f"Download {format_count(len(rows), 'customer')}",
-            lambda: customer_list(dataset, valuation, words, rows),
+            lambda: group_list(customers, valuation, group.rank, part),
             download_name,
             type="primary",
         )
 
 
-def _show_customer_table(dataset: Dataset, table: pd.DataFrame) -> None:
-    """Show a `customer_list` without the two columns that are the same in every row here."""
-    table = table.drop(columns=["Group", "Status"])
-    column_config = {
-        name: st.column_config.NumberColumn(format="%,.0f") for name in table.select_dtypes("float")
-    }
-    column_config["Probability"] = st.column_config.NumberColumn(format="%.1f%%")
-    table = table.assign(Probability=table["Probability"] * 100)
+def _part_names(valuation: Valuation, outcome: Outcome) -> dict[GroupPart, str]:
+    """Return what each part of a group is called, for the parts that such a group can have."""
+    names = {GroupPart.CONTACTABLE: "may be contacted", GroupPart.BARRED: "must not be contacted"}
+    inactive_label = _inactive_label(valuation, outcome)
+    if valuation.basis == "spend":
+        names[GroupPart.WIN_BACK] = "lapsed, to win back"
+        names[GroupPart.INACTIVE] = "lapsed, must not be contacted"
+    elif inactive_label:
+        names[GroupPart.INACTIVE] = inactive_label
+    return names
+
+
+def _show_customer_table(table: pd.DataFrame, with_reasons: bool) -> None:
+    """Show a `value_list` without the columns that are the same in every row here."""
+    table = table.drop(columns=["Group", STATUS_COLUMN])
+    if not with_reasons:
+        table = table.drop(columns=CONTACT_COLUMN)
     st.dataframe(
-        dataset.schema.make_readable(table),
+        table,
         hide_index=True,
-        column_config=column_config,
+        column_config=figure_formats(table),
         alt="The customers in this group",
     )

@@ -2,20 +2,22 @@
 
 import streamlit as st
 
-from churnlab.campaigns.customer_tables import customer_list
 from churnlab.charts.value import plot_quadrants, plot_value_at_risk
 from churnlab.data.outcome import Outcome
-from churnlab.report.wording import value_words
+from churnlab.report.wording import value_words, warning_words
 from churnlab.text import format_percent
 from churnlab.ui.value import group_cards
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
-from churnlab.ui.widgets.file_picker import confirm_drift, pick_file_beside_headline
+from churnlab.ui.widgets.figure_warnings import show_figure_warnings
+from churnlab.ui.widgets.file_picker import confirm_file, pick_file_beside_headline
 from churnlab.ui.widgets.money import value_settings
 from churnlab.ui.widgets.money.saving import autosave_assumption, autosave_percentage
 from churnlab.ui.widgets.text import bullet_list, headline
 from churnlab.value.valuation import Valuation
+from churnlab.workflows.scoring.customer_lists import value_list
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workspace.records.datasets import StoredDataset
 
 _COLUMN_WIDTHS = (1.35, 1)
@@ -27,13 +29,14 @@ _RISK_SLIDER_REACH = 5
 def show(model: ScoringModel) -> None:
     """Show the groups as a chart and as cards, and below them what the amounts assume."""
     customers, headline_place = pick_file_beside_headline(model)
-    if not confirm_drift(customers):
+    if not confirm_file(customers):
         return
     stored = model.stored_dataset
     outcome = model.outcome
     valuation = value_settings.valuation_or_ask(customers)
     with headline_place:
         headline(value_words.headline(valuation, outcome), value_words.detail(valuation, outcome))
+    show_figure_warnings(customers)
 
     caption = _caption(customers, valuation)
     has_quadrants = valuation.value_map.value_cutoff is not None
@@ -48,18 +51,18 @@ def show(model: ScoringModel) -> None:
             )
         _cutoff_sliders(stored, valuation, outcome)
     with right:
-        group_cards.show(customers.dataset, valuation, outcome, customers.name)
+        group_cards.show(customers, valuation)
 
     left, right = st.columns(_COLUMN_WIDTHS)
     with right:
         st.subheader("What these amounts assume", anchor=False)
         value_settings.true_rate_input(stored, valuation, outcome)
         bullet_list(value_words.describe_assumptions(stored, valuation, outcome))
-        all_rows = valuation.value_map.customers.index
         table_button(
             "Download all customers",
-            lambda: customer_list(customers.dataset, valuation, outcome.words, all_rows),
+            lambda: value_list(customers, valuation),
             f"{customers.name} value",
+            help="Those who must not be contacted are marked, and come last.",
         )
     if has_quadrants:
         with left:
@@ -72,9 +75,7 @@ def _caption(customers: ScoredCustomers, valuation: Valuation) -> str:
     model = customers.model
     active_count = len(valuation.value_map.active)
     caption = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"
-    if not model.report.assessment.beats_chance:
-        caption += " · no better than guessing"
-    return caption
+    return caption + warning_words.caption_suffix(figure_warnings(customers))
 
 
 def _cutoff_sliders(stored: StoredDataset, valuation: Valuation, outcome: Outcome) -> None:

@@ -7,6 +7,8 @@ from churnlab.charts.models.reasons import plot_column_effects, plot_strongest_e
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.column_rates import pick_column
+from churnlab.ui.widgets.figure_warnings import confirm_scores, show_figure_warnings
+from churnlab.ui.widgets.file_picker import SHOW_ANYWAY
 from churnlab.ui.widgets.text import headline
 from churnlab.workflows.scoring.customers import ScoringModel
 
@@ -17,6 +19,8 @@ NOT_CAUSES = (
 
 def show(model: ScoringModel) -> None:
     """Chart the strongest effects on the score, and the effects of one column's values."""
+    if not confirm_scores(model.training_customers, SHOW_ANYWAY):
+        return
     schema = model.dataset.schema
     effects = cache.driver_effects(model)
     # The strongest column comes first. All tables cover the same sample, so any gives its size.
@@ -31,6 +35,7 @@ def show(model: ScoringModel) -> None:
     headline(
         chart.title, f"Each bar is what the model adds to a typical customer's score. {NOT_CAUSES}"
     )
+    show_figure_warnings(model.training_customers, with_amounts=False)
     left, right = st.columns(2)
     with left:
         show_chart(chart)

@@ -1,15 +1,17 @@
 """The choice of whose scores a page shows: the first file's customers, or a later file's."""
 
-from functools import partial
-
 import streamlit as st
 
 from churnlab.ui import cache
+from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.controls import autosave
+from churnlab.ui.widgets.figure_warnings import confirm_scores
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customer_facts import oldest_first
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+
+SHOW_ANYWAY = "Show the figures anyway, as an illustration"
 
 
 def select_file(dataset_id: str, table_hash: str) -> None:
@@ -40,20 +42,10 @@ def pick_file(model: ScoringModel, toolbar: Container, with_first: bool) -> str 
     labels = {file.id: file.name for file in reversed(files)}
     if with_first:
         labels[dataset_id] = "The first file"
-    table_hash = st.session_state.get(_choice_key(dataset_id))
-    if table_hash not in labels:
-        table_hash = next(iter(labels), None)
-    if len(labels) > 1:
-        toolbar.selectbox(
-            "File",
-            labels,
-            format_func=labels.get,
-            label_visibility="collapsed",
-            icon=":material/calendar_month:",
-            width=200,
-            **autosave("file-box", table_hash, partial(select_file, dataset_id)),
-        )
-    return table_hash
+    if len(labels) <= 1:
+        return next(iter(labels), None)
+    icon = ":material/calendar_month:"
+    return choice_box(toolbar, "file", _choice_key(dataset_id), labels, icon=icon, width=200)
 
 
 def pick_file_beside_headline(model: ScoringModel) -> tuple[ScoredCustomers, Container]:
@@ -65,6 +57,11 @@ def pick_file_beside_headline(model: ScoringModel) -> tuple[ScoredCustomers, Con
     headline_place = row.container()
     table_hash = pick_file(model, row, with_first=True) or model.dataset_id
     return cache.customers(model, table_hash), headline_place
+
+
+def confirm_file(customers: ScoredCustomers) -> bool:
+    """Return whether the Value page may show a file's figures, and if not, say why."""
+    return confirm_drift(customers) and confirm_scores(customers, SHOW_ANYWAY)
 
 
 def confirm_drift(customers: ScoredCustomers) -> bool:

@@ -14,8 +14,9 @@ from churnlab.value.assumptions import Assumptions
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.later_performance import later_performance
-from churnlab.workflows.scoring.segments import current_segment_run, segment_titles
+from churnlab.workflows.scoring.segments import segment_titles
 from churnlab.workflows.scoring.valuation import value_scored_customers
+from churnlab.workspace.segment_runs import current_segment_run
 from churnlab.workspace.store import Workspace
 
 
@@ -102,8 +103,8 @@ def warm_caches(customers: ScoredCustomers) -> None:
     """Precompute a later file's slow results, so that the analyst waits once, not on each page."""
     _ = (customers.probability, customers.drifts, customers.training_rows)
     load_segments(customers)
+    customers.contact_marks()
+    customers.model.training_customers.contact_marks()
     # An error is raised again, and shown, on the page that needs the result.
     with suppress(InputError):
-        for scored in (customers, customers.model.training_customers):
-            scored.contact_facts()
         later_performance(customers)

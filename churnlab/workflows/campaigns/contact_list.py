@@ -10,9 +10,8 @@ Who is barred from a list is decided by `campaigns.status.customer_statuses`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from churnlab.campaigns.backtest import backtest_plan, filters_for_test_rows
@@ -25,17 +24,16 @@ from churnlab.campaigns.plan import (
     forecast_without,
     select_contacts,
 )
-from churnlab.campaigns.status import CustomerStatuses, customer_statuses
+from churnlab.campaigns.status import customer_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
-from churnlab.data.status import Status
 from churnlab.errors import InputError
 from churnlab.explain.top_reasons import REASONS_PER_CUSTOMER
-from churnlab.text import quote_names, unique_name
+from churnlab.text import unique_name
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
-from churnlab.workflows.scoring.customer_facts import FactLoader
-from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.customer_facts import statuses_for_list
+from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workflows.scoring.explanations import ProgressCallback, top_reasons
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
@@ -87,7 +85,7 @@ def plan_campaign(
     model = customers.model
     dataset = customers.dataset
     valuation = audience.valuation
-    _check_can_be_listed(customers)
+    _check_beats_chance(model)
 
     # Who is eligible?
     campaigns = [
@@ -213,6 +211,7 @@ def campaign_list(
     dataset: Dataset,
     columns: Sequence[str] = (),
     controls: bool = False,
+    readable: bool = False,
 ) -> pd.DataFrame:
     """A stored campaign's list for download, best first, without contacts who are barred by now.
 
@@ -226,12 +225,14 @@ def campaign_list(
         Columns of that file to add to the list.
     controls
         Whether to list the control group instead of the contacts.
+    readable
+        Whether the file's columns go by the names that pages show, and not by their own.
     """
     members = workspace.campaigns.table(campaign).set_index("row")
     arm = members[members["control"] == controls]
     if not controls:
-        arm = arm[~_statuses_for_list(workspace, campaign, dataset).is_barred[arm.index]]
-    return _as_list(arm, campaign.proposal, dataset, columns, controls)
+        arm = arm[~statuses_for_list(workspace, campaign, dataset).is_barred[arm.index]]
+    return _as_list(arm, campaign.proposal, dataset, columns, controls, readable)
 
 
 def current_campaign(
@@ -256,7 +257,7 @@ def current_campaign(
     dataset = dataset or open_campaign_dataset(workspace, campaign)
     members = workspace.campaigns.table(campaign).set_index("row")
     contacts = members[~members["control"]]
-    statuses = _statuses_for_list(workspace, campaign, dataset)
+    statuses = statuses_for_list(workspace, campaign, dataset)
     inactive_label = proposal.roles.required_outcome().words.already
     by_reason = count_barred(statuses, contacts.index).to_stored(inactive_label)
 
@@ -268,28 +269,19 @@ def current_campaign(
     return campaign.replace(proposal=proposal.replace(forecast=forecast, withdrawals=withdrawals))
 
 
-def _statuses_for_list(
-    workspace: Workspace, campaign: Campaign, dataset: Dataset
-) -> CustomerStatuses:
-    """The statuses that apply to a stored list. Being on a list bars nobody from one."""
-    others = [other for other in workspace.campaigns.all() if other.id != campaign.id]
-    loader = FactLoader.for_campaign(workspace, campaign, dataset)
-    # The members were active in their own file, or they would not have been chosen.
-    facts = loader.all_facts(np.full(dataset.row_count, Status.ACTIVE), others, rest_days=0)
-    facts = replace(facts, is_open_contact=False, is_resting=False)
-    return customer_statuses(facts, campaign.proposal.settings.not_opt_outs)
-
-
 def empty_list(plan: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
     """A list with headings only, for a plan that contacts nobody and so is never stored."""
     members = _member_table(plan, lambda share_done: None)
     return _as_list(members, plan.proposal, plan.audience.customers.dataset, columns, controls)
 
 
-def lapsed_list(plan: CampaignPlan, columns: Sequence[str] = ()) -> pd.DataFrame:
+def lapsed_list(
+    plan: CampaignPlan, columns: Sequence[str] = (), readable: bool = False
+) -> pd.DataFrame:
     """A purchase log's lapsed customers who may be contacted, the most valuable first."""
     audience = plan.audience
-    return win_back_list(plan.lapsed_rows, audience.customers.dataset, audience.valuation, columns)
+    dataset = audience.customers.dataset
+    return win_back_list(plan.lapsed_rows, dataset, audience.valuation, columns, readable)
 
 
 def campaigns_for_model(workspace: Workspace, model: ScoringModel) -> list[Campaign]:
@@ -320,18 +312,10 @@ def open_campaign_dataset(
     return conform_to_dataset(later_table, first, ())
 
 
-def _check_can_be_listed(customers: ScoredCustomers) -> None:
-    """Raise InputError if the model does not beat chance, or if a later file lacks the IDs."""
-    model = customers.model
+def _check_beats_chance(model: ScoringModel) -> None:
     if not model.report.assessment.beats_chance:
         raise InputError(
             f"{model.name} cannot be told apart from guessing, so it cannot say whom to contact."
-        )
-    id_column = model.dataset.schema.id_column
-    if id_column and not customers.dataset.schema.id_column:
-        raise InputError(
-            f"The file lacks {quote_names([id_column])}, so a list could not say who is meant. "
-            "Export it again."
         )
 
 
@@ -351,6 +335,7 @@ def _as_list(
     dataset: Dataset,
     columns: Sequence[str],
     controls: bool,
+    readable: bool = False,
 ) -> pd.DataFrame:
     return member_list(
         members,
@@ -359,4 +344,5 @@ def _as_list(
         value_heading=value_label(proposal.assumptions, proposal.spend_days),
         window=proposal.window,
         reason_count=0 if controls else REASONS_PER_CUSTOMER,
+        readable=readable,
     )

@@ -1,8 +1,9 @@
-"""Store an uploaded do-not-contact list."""
+"""Store who must not be contacted: an uploaded list, or the choice of opt-out columns."""
 
 from collections.abc import Sequence
 
 from churnlab.campaigns.do_not_contact import match_do_not_contact_list
+from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import read_customer_list
 from churnlab.data.origin import ReadOptions
@@ -10,7 +11,8 @@ from churnlab.text import unique_name
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.identifiers import new_id
 from churnlab.workspace.records.base import utc_now
-from churnlab.workspace.records.campaigns import DoNotContactList
+from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
+from churnlab.workspace.store import Workspace
 
 
 def add_do_not_contact(
@@ -55,3 +57,25 @@ def add_do_not_contact(
             matched=match.matched_customers,
         )
         return repository.add(new_list, match.entries)
+
+
+def set_opt_out_column(workspace: Workspace, dataset_id: str, column: str, is_obeyed: bool) -> None:
+    """Store whether a column really records opt-outs.
+
+    If it does, it also takes its customers off the lists that were made while it was ignored.
+    """
+
+    def changed(settings: CampaignSettings) -> CampaignSettings:
+        ignored = [other for other in settings.not_opt_outs if other != column]
+        return settings.replace(not_opt_outs=ignored if is_obeyed else [*ignored, column])
+
+    def obeying(campaign: Campaign) -> Campaign:
+        proposal = campaign.proposal
+        return campaign.replace(proposal=proposal.replace(settings=changed(proposal.settings)))
+
+    with workspace.lock():
+        settings = workspace.dataset(dataset_id).campaign_settings
+        workspace.update_dataset(dataset_id, campaign_settings=changed(settings))
+        for campaign in workspace.campaigns.undamaged(dataset_id):
+            if is_obeyed and column in campaign.proposal.settings.not_opt_outs:
+                workspace.campaigns.change(campaign, obeying)

@@ -5,17 +5,21 @@ from dataclasses import replace
 
 import pandas as pd
 
+from churnlab.campaigns.history import active_keys
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.campaigns.readouts.members import measure_campaign
 from churnlab.campaigns.readouts.outcome_files import opted_out_ids, outcomes_in_table
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
+from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.intake import read_customer_list
+from churnlab.data.matching import conform_to_dataset
+from churnlab.data.origin import NO_COLUMN
 from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
-from churnlab.text import quote_names
+from churnlab.text import format_count, quote_names
 from churnlab.workflows.campaigns.contact_list import open_campaign_dataset
 from churnlab.workflows.scoring.scores import open_later_files
 from churnlab.workspace.identifiers import hash_table
@@ -46,22 +50,30 @@ def read_out_campaign(
         If the analyst has to say more, such as what it means that a customer is absent.
     """
     members = _load_members(workspace, campaign)
+    first = _open_first_file(workspace, campaign)
     observed = _outcomes_from_dates(workspace, campaign, files, answers)
     if observed is None:
         table = read_outcome_table(workspace, files, answers)
-        observed = _outcomes_from_table(workspace, campaign, members, table, answers)
-    return _store_readout(workspace, campaign, members, observed, files[0].name, answers)
+        observed = _outcomes_from_table(workspace, campaign, first, members, table, answers)
+    return _store_readout(workspace, campaign, first, members, observed, files[0].name, answers)
 
 
 def read_out_from_stored_file(
     workspace: Workspace, campaign: Campaign, table_hash: str, answers: ReadoutAnswers
 ) -> Readout:
     """Do as `read_out_campaign` does, with one of the `files_stored_since` the campaign."""
-    file_name = workspace.later_files.get(table_hash, campaign.dataset).name
+    file = workspace.later_files.get(table_hash, campaign.dataset)
     members = _load_members(workspace, campaign)
     table = workspace.later_table(campaign.dataset, table_hash)
-    observed = _outcomes_from_table(workspace, campaign, members, table, answers)
-    return _store_readout(workspace, campaign, members, observed, file_name, answers)
+    first = _open_first_file(workspace, campaign)
+    if file.absent_have_left:
+        # The analyst has said so on New data, and is not asked again.
+        answers = answers.replace(missing="yes")
+        later = conform_to_dataset(table, first, ())
+        if (first.source.later_labels(later, first) == UNLABELLED).all():
+            answers = answers.replace(target=NO_COLUMN)
+    observed = _outcomes_from_table(workspace, campaign, first, members, table, answers)
+    return _store_readout(workspace, campaign, first, members, observed, file.name, answers)
 
 
 def files_stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
@@ -77,7 +89,7 @@ def read_outcome_table(
     workspace: Workspace, files: Sequence[InputFile], answers: ReadoutAnswers
 ) -> Table:
     """Read the files of a readout or of an A/B test as a plain table, however small."""
-    with workspace.scratch.temporary_folder() as scratch:
+    with workspace.scratch.reading_folder() as scratch:
         return read_customer_list(files, answers, scratch)
 
 
@@ -98,6 +110,10 @@ def remove_readout(workspace: Workspace, campaign: Campaign) -> None:
 def release_campaign(workspace: Workspace, campaign: Campaign) -> None:
     """Let a campaign's contacts and controls onto later lists."""
     workspace.campaigns.update(campaign, released=True)
+
+
+def _open_first_file(workspace: Workspace, campaign: Campaign) -> Dataset:
+    return Dataset(workspace.table(campaign.dataset), campaign.proposal.roles)
 
 
 def _load_members(workspace: Workspace, campaign: Campaign) -> pd.DataFrame:
@@ -126,13 +142,13 @@ def _outcomes_from_dates(
 def _outcomes_from_table(
     workspace: Workspace,
     campaign: Campaign,
+    first: Dataset,
     members: pd.DataFrame,
     table: Table,
     answers: ReadoutAnswers,
 ) -> ObservedOutcomes:
     """Who has had the outcome, according to a later table's own rows and columns."""
     proposal = campaign.proposal
-    first = Dataset(workspace.table(campaign.dataset), proposal.roles)
     campaign_dataset = open_campaign_dataset(workspace, campaign, first)
     origin = workspace.dataset(campaign.dataset).origin
     outcome, first_values = first.source.stated_outcome(first, origin)
@@ -154,6 +170,7 @@ def _outcomes_from_table(
 def _store_readout(
     workspace: Workspace,
     campaign: Campaign,
+    first: Dataset,
     members: pd.DataFrame,
     observed: ObservedOutcomes,
     file_name: str,
@@ -162,16 +179,22 @@ def _store_readout(
     """Measure the effect, and add the readout to the stored campaign."""
     proposal = campaign.proposal
     words = proposal.roles.required_outcome().words
-    result = measure_campaign(members, observed, answers.missing, proposal.terms, words)
+    keys = active_keys(open_campaign_dataset(workspace, campaign, first), first)
+    result = measure_campaign(members, observed, answers.missing, proposal.terms, words, keys)
+    notes = observed.notes
+    if result.absent_others:
+        others = format_count(result.absent_others, "other customer")
+        notes += (f"The file also lacks {others}, who now count as {words.already}.",)
     readout = Readout(
         file=file_name,
         created=utc_now(),
         effect=result.effect,
         absent=result.absent_count,
         missing=answers.missing if result.absent_count else None,
-        notes=observed.notes,
+        notes=notes,
         had_outcome=result.had_outcome,
         refused=observed.opted_out,
+        as_of=observed.table.as_of if observed.table else None,
     )
 
     def with_readout(stored: Campaign) -> Campaign:

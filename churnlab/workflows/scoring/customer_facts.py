@@ -5,21 +5,28 @@ stored is listed afresh each time, so a new readout, file or list counts at once
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns import history, suppression
+from churnlab.campaigns import history, marks, suppression
 from churnlab.campaigns.history import ReportedIds, ReportedRows
-from churnlab.campaigns.status import CustomerFacts
+from churnlab.campaigns.status import (
+    ContactStatus,
+    CustomerFacts,
+    CustomerStatuses,
+    customer_statuses,
+)
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
+from churnlab.data.status import Status
+from churnlab.errors import InputError, WorkspaceError
 from churnlab.record import Array
-from churnlab.workspace.records.base import utc_now
+from churnlab.text import quote_names
+from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.campaigns import Campaign, DoNotContactList, Readout
 from churnlab.workspace.records.datasets import LaterFile
 from churnlab.workspace.store import Workspace
@@ -45,23 +52,25 @@ class FactLoader:
     dataset: Dataset
     table_hash: str
 
-    @classmethod
-    def for_campaign(cls, workspace: Workspace, campaign: Campaign, dataset: Dataset) -> Self:
-        """The loader for `dataset`, which is the file that the campaign was drawn from."""
-        proposal = campaign.proposal
-
-        def open_first_file() -> Dataset:
-            return Dataset(workspace.table(campaign.dataset), proposal.roles)
-
-        first = dataset
-        if proposal.table_hash != campaign.dataset:
-            first = dataset.memo("first file", open_first_file, proposal.roles)
-        return cls(workspace, campaign.dataset, first, dataset, proposal.table_hash)
-
     def known_statuses(self, file_statuses: Array) -> Array:
         """Each row's `Status`, given the file's own and all that files and readouts report."""
-        outcome = self.first.schema.required_outcome()
+        outcome = self.first.schema.outcome
+        if outcome is None:
+            return file_statuses
         return history.known_statuses(self.dataset, file_statuses, self._history, outcome.kind)
+
+    def contact_marks(self, file_statuses: Array) -> Array:
+        """Each row's `ContactStatus` under the Campaign page's settings, to mark it in a table.
+
+        The table's figures do not depend on it. So where a plan is refused, all are `UNCHECKED`.
+        """
+        settings = self.workspace.dataset(self.dataset_id).campaign_settings
+        try:
+            campaigns = self.workspace.campaigns.all()
+            facts = self.all_facts(file_statuses, campaigns, settings.rest_days)
+        except (InputError, WorkspaceError):
+            return np.full(self.dataset.row_count, ContactStatus.UNCHECKED)
+        return marks.contact_marks(customer_statuses(facts, settings.not_opt_outs), facts.statuses)
 
     def all_facts(
         self, file_statuses: Array, campaigns: Sequence[Campaign], rest_days: int
@@ -79,14 +88,22 @@ class FactLoader:
 
         Raises
         ------
+        InputError
+            If the file lacks a column by which barred customers are known.
         WorkspaceError
             If a stored record is damaged, since it may name customers who must stay off.
         """
-        self.workspace.later_files.all(self.dataset_id)
         ids = self.dataset.ids
-        now = utc_now()
+        id_column = self.first.schema.id_column
+        if id_column and ids is None:
+            raise InputError(
+                f"The file lacks {quote_names([id_column])}, so a list could not say who is meant. "
+                "Export it again."
+            )
+        # `_history` passes over a damaged record, which is good enough for a count but not here.
+        self.workspace.later_files.all(self.dataset_id)
         open_campaigns = [campaign for campaign in campaigns if campaign.is_open]
-        recent = [campaign for campaign in campaigns if now < campaign.end_of_rest(rest_days)]
+        recent = [campaign for campaign in campaigns if campaign.is_resting(rest_days)]
         return CustomerFacts(
             statuses=self.known_statuses(file_statuses),
             lacks_id=False if ids is None else ids.isna().to_numpy(),
@@ -96,6 +113,18 @@ class FactLoader:
             is_open_contact=self.member_rows(open_campaigns, controls=False),
             is_resting=self.member_rows(recent, controls=False),
         )
+
+    def lacks_earlier_customers(self) -> bool:
+        """Whether this stored later file lacks anyone whom the files before it leave active."""
+        if not self._has_ids:
+            return False
+        hashes = [self.dataset_id, *(file.id for file in self._later_files)]
+        earlier_hashes = hashes[: hashes.index(self.table_hash)]
+
+        def find() -> bool:
+            return not self._absent_ids(self.table_hash, earlier_hashes).had_outcome.empty
+
+        return self.dataset.memo("lacks earlier customers", find, earlier_hashes)
 
     def member_rows(self, campaigns: Iterable[Campaign], controls: bool) -> Array:
         """For each row, whether it is among the controls, or else the contacts, of any of these."""
@@ -138,6 +167,10 @@ class FactLoader:
         """What the dataset's other files and its readouts report about this file's rows."""
         return [*self._reports_of_files(), *self._reports_of_readouts()]
 
+    @cached_property
+    def _later_files(self) -> list[LaterFile]:
+        return oldest_first(self.workspace.later_files.undamaged(self.dataset_id))
+
     @property
     def _has_ids(self) -> bool:
         return self.dataset.ids is not None and self.first.ids is not None
@@ -146,13 +179,12 @@ class FactLoader:
         """What each stored file states, and who has left by being absent from one."""
         if not self._has_ids:
             return
-        later_files = oldest_first(self.workspace.later_files.undamaged(self.dataset_id))
-        hashes = [self.dataset_id, *(file.id for file in later_files)]
+        hashes = [self.dataset_id, *(file.id for file in self._later_files)]
         for table_hash in hashes:
             if table_hash != self.table_hash:
                 load = partial(self._stated_in, table_hash)
                 yield self.dataset.memo(("stated in", table_hash), load)
-        for position, file in enumerate(later_files, start=1):
+        for position, file in enumerate(self._later_files, start=1):
             if file.absent_have_left:
                 earlier_hashes = hashes[:position]
                 load = partial(self._absent_from, file.id, earlier_hashes)
@@ -162,9 +194,12 @@ class FactLoader:
         return history.match_reported_ids(self.dataset, self._ids_in_file(table_hash))
 
     def _absent_from(self, table_hash: str, earlier_hashes: Sequence[str]) -> ReportedRows:
-        earlier = [self._ids_in_file(earlier_hash) for earlier_hash in earlier_hashes]
-        absent = history.absent_ids(self._ids_in_file(table_hash), earlier)
+        absent = self._absent_ids(table_hash, earlier_hashes)
         return history.match_reported_ids(self.dataset, absent)
+
+    def _absent_ids(self, table_hash: str, earlier_hashes: Sequence[str]) -> ReportedIds:
+        earlier = [self._ids_in_file(earlier_hash) for earlier_hash in earlier_hashes]
+        return history.absent_ids(self._ids_in_file(table_hash), earlier)
 
     def _ids_in_file(self, table_hash: str) -> ReportedIds:
         """What a stored file reports. A table never changes under its hash."""
@@ -172,6 +207,8 @@ class FactLoader:
         def load() -> ReportedIds:
             if table_hash == self.dataset_id:
                 return history.ids_reported_by_file(self.first, self.first)
+            if table_hash == self.table_hash:
+                return history.ids_reported_by_file(self.dataset, self.first)
             table = self.workspace.later_table(self.dataset_id, table_hash)
             later = conform_to_dataset(table, self.first, ())
             return history.ids_reported_by_file(later, self.first)
@@ -199,6 +236,38 @@ class FactLoader:
         opted_out = {column: pd.Series(ids, dtype="str") for column, ids in readout.refused.items()}
         reported = ReportedIds(had_outcome, opted_out, readout.as_of)
         return history.match_reported_ids(self.dataset, reported)
+
+
+def statuses_for_list(
+    workspace: Workspace, campaign: Campaign, dataset: Dataset
+) -> CustomerStatuses:
+    """The statuses that apply to a stored list, for `dataset`, the file that it was drawn from.
+
+    Having been chosen for a list, this or another, takes nobody off it. All else does.
+    """
+    proposal = campaign.proposal
+
+    def open_first_file() -> Dataset:
+        return Dataset(workspace.table(campaign.dataset), proposal.roles)
+
+    first = dataset
+    if proposal.table_hash != campaign.dataset:
+        first = dataset.memo("first file", open_first_file, proposal.roles)
+    loader = FactLoader(workspace, campaign.dataset, first, dataset, proposal.table_hash)
+    others = [other for other in workspace.campaigns.all() if other.id != campaign.id]
+    # The members were active in their own file, or they would not have been chosen.
+    facts = loader.all_facts(np.full(dataset.row_count, Status.ACTIVE), others, rest_days=0)
+    facts = replace(facts, is_open_contact=False)
+    return customer_statuses(facts, proposal.settings.not_opt_outs)
+
+
+def contact_marks_without_model(
+    workspace: Workspace, dataset_id: str, first: Dataset, dataset: Dataset
+) -> Array:
+    """The `FactLoader.contact_marks` of a dataset's `first` file, or of one conformed to it."""
+    table_hash = dataset_id if dataset is first else hash_table(dataset.table)
+    loader = FactLoader(workspace, dataset_id, first, dataset, table_hash)
+    return loader.contact_marks(history.stated_statuses(dataset, first))
 
 
 def oldest_first(files: Sequence[LaterFile]) -> list[LaterFile]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.status import CustomerFacts, CustomerStatuses, customer_statuses
+from churnlab.campaigns.history import known_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import NO_MATCH, conform_to_dataset, match_customers, match_rows_among
 from churnlab.data.outcome import Outcome
@@ -25,6 +25,7 @@ from churnlab.models.valuation.projection import ValueProjector, chance_of_silen
 from churnlab.record import Array
 from churnlab.text import quote_names
 from churnlab.value.assumptions import Assumptions
+from churnlab.value.base_rate import without_copied_rate
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workflows.datasets.money_defaults import assumptions_for_another_outcome
@@ -92,10 +93,12 @@ class ScoringModel:
         """What the analyst assumes about money, as far as it applies to this model's outcome."""
         stored = self.stored_dataset
         if self.assumptions_override:
-            return self.assumptions_override
-        if stored.roles.outcome == self.outcome:
-            return stored.assumptions
-        return assumptions_for_another_outcome(stored.assumptions, self.dataset.schema)
+            assumptions = self.assumptions_override
+        elif stored.roles.outcome == self.outcome:
+            assumptions = stored.assumptions
+        else:
+            assumptions = assumptions_for_another_outcome(stored.assumptions, self.dataset.schema)
+        return without_copied_rate(assumptions, self.dataset.outcome_rate)
 
     @property
     def window(self) -> Window | None:
@@ -302,22 +305,23 @@ class ScoredCustomers:
         """For each row, whether the customer is not active."""
         return np.asarray(self.statuses != Status.ACTIVE)
 
+    @cached_property
+    def was_inactive(self) -> Array:
+        """For each row, whether the customer was not active by this file, whatever came later."""
+        kind = self.model.outcome.kind
+        return np.asarray(
+            known_statuses(self.dataset, self.file_statuses, (), kind) != Status.ACTIVE
+        )
+
     @property
     def is_unscored(self) -> Array:
         """For each row, whether a model of snapshots has no risk for it, as it is not active."""
         learned_from_snapshots = self.dataset.source.projection == "hazard"
         return np.asarray((self.file_statuses != Status.ACTIVE) & learned_from_snapshots)
 
-    def contact_facts(self) -> CustomerFacts:
-        """Everything that bars these customers from a list, with the Campaign page's rest."""
-        rest_days = self.model.stored_dataset.campaign_settings.rest_days
-        campaigns = self.workspace.campaigns.all()
-        return self.fact_loader.all_facts(self.file_statuses, campaigns, rest_days)
-
-    def contact_statuses(self) -> CustomerStatuses:
-        """Who may be contacted now, and why not, under the Campaign page's settings."""
-        settings = self.model.stored_dataset.campaign_settings
-        return customer_statuses(self.contact_facts(), settings.not_opt_outs)
+    def contact_marks(self) -> Array:
+        """For each row, the `ContactStatus` that says whether the customer may be contacted now."""
+        return self.fact_loader.contact_marks(self.file_statuses)
 
 
 def open_model(

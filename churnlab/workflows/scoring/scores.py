@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from churnlab.campaigns.customer_tables import id_columns, with_file_columns, with_window
+from churnlab.campaigns.customer_tables import id_columns
+from churnlab.campaigns.marks import contact_labels
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import Upload, read_upload
 from churnlab.data.origin import ReadOptions
@@ -58,7 +59,7 @@ def open_later_files(
     """Gather what a dataset's `DataSource` needs to read later files, with a scratch folder."""
     target = roles.outcome.column if roles.outcome else None
     origin = workspace.dataset(dataset_id).origin
-    with workspace.scratch.temporary_folder() as scratch:
+    with workspace.scratch.reading_folder() as scratch:
 
         def read(some_files: Sequence[InputFile], options: ReadOptions) -> Upload:
             return read_upload(
@@ -76,7 +77,7 @@ def score_table(customers: ScoredCustomers) -> pd.DataFrame:
     DataFrame
         A row for each input row, in order, or for each customer of a log. After the IDs comes the
         `probability`, and then, where each is known, `probability_at_true_rate`, `window_days`,
-        `value` and `status`.
+        `value` and `status`. The last column, `may_contact`, says who is barred from lists.
     """
     model = customers.model
     dataset = customers.dataset
@@ -96,27 +97,8 @@ def score_table(customers: ScoredCustomers) -> pd.DataFrame:
         scores["value"] = values.reindex(np.arange(dataset.row_count)).round(2)
     with suppress(InputError):
         scores["status"] = status_labels(customers.statuses)
+    scores["may_contact"] = contact_labels(customers.contact_marks())
 
     ids = id_columns(dataset, "row").rename(columns=lambda name: unique_name(name, scores))
     table = ids.assign(**scores)
     return table.iloc[dataset.latest_rows] if dataset.source.is_built else table
-
-
-def ranked_scores(customers: ScoredCustomers) -> pd.DataFrame:
-    """The scores as the New data page gives them.
-
-    Returns
-    -------
-    DataFrame
-        Each customer once, with their probability at the true rate and the file's own columns. The
-        highest probability comes first.
-    """
-    model = customers.model
-    rows = customers.dataset.latest_rows
-    probability = shift_to_true_rate(
-        customers.probability[rows], model.dataset.outcome_rate, model.assumptions.true_rate
-    )
-    probability = np.where(customers.is_unscored[rows], np.nan, probability)
-    figures = with_window(pd.DataFrame({"Probability": probability}, rows), model.window)
-    figures = figures.sort_values("Probability", ascending=False, kind="stable")
-    return with_file_columns(customers.dataset, figures.round(4))

@@ -11,7 +11,7 @@ from churnlab.campaigns.readouts.effect import TreatmentEffect
 from churnlab.record import Record
 from churnlab.value.profit import OfferTerms
 from churnlab.window import Window
-from churnlab.workspace.records.base import DatasetItem
+from churnlab.workspace.records.base import DatasetItem, utc_now
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
 
 
@@ -208,6 +208,10 @@ class Campaign(DatasetItem):
     def latest_readout(self) -> Readout | None:
         """The newest of the readouts, if there is any."""
         return self.readouts[-1] if self.readouts else None
+
+    def is_resting(self, rest_days: int) -> bool:
+        """Whether its contacts still rest, and so stay off new lists."""
+        return rest_days > 0 and utc_now() < self.end_of_rest(rest_days)
 
     def end_of_rest(self, rest_days: int) -> datetime:
         """When its contacts may be chosen again, as far as their rest goes.

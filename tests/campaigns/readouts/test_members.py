@@ -16,12 +16,29 @@ MEMBERS = pd.DataFrame(
 )
 
 
-def measure(ids, labels=None, absent_outcome=None):
+def measure(ids, labels=None, absent_outcome=None, others=""):
     """Read the campaign out from a file with one letter for each ID."""
     observed = ObservedOutcomes(pd.Series(list(ids)), None if labels is None else np.array(labels))
     terms = OfferTerms(contact_cost=1, offer_cost=10, acceptance=0.3, loss=True)
     words = Outcome(column="Churn", positive="Yes", kind="loss").words
-    return measure_campaign(MEMBERS, observed, absent_outcome, terms, words)
+    active_keys = pd.Series([*MEMBERS["key"], *others], dtype="str")
+    return measure_campaign(MEMBERS, observed, absent_outcome, terms, words, active_keys)
+
+
+@pytest.mark.parametrize(
+    ("listed", "absent_outcome", "leavers"),
+    [
+        ("axm", "no", "amx"),  # A list of those who left.
+        ("bcyznopq", "yes", "amx"),  # A list of all who stayed.
+        ("bcyz", "yes", "ax"),  # A list of the campaign's customers who stayed.
+        ("bcyzn", "yes", "ax"),  # A list that lacks too many others to be of everyone.
+    ],
+)
+def test_what_a_bare_list_says_of_members_it_says_of_other_customers(
+    listed, absent_outcome, leavers
+):
+    result = measure(listed, absent_outcome=absent_outcome, others="mnopq")
+    assert result.had_outcome == list(leavers)
 
 
 def test_any_row_gives_a_customer_the_outcome_and_other_leavers_are_recorded_too():

@@ -53,3 +53,10 @@ def test_any_test_with_its_profit_by_hand(workspace, arm_column, treated, contro
     repeated = table.assign(CustomerID=["", *(f"C{n // 4}" for n in range(1, 300))])
     notes = read_out(workspace, repeated).readout.notes
     assert notes[0] == "A customer with several rows counts once."
+
+
+def test_an_empty_answer_about_the_outcomes_value_is_asked_again(workspace):
+    table = pd.DataFrame({"treatment": [1, 0] * 50, "Result": ["red"] * 40 + ["blue"] * 60})
+    with pytest.raises(AmbiguousInputError, match="Which value of “Result”") as asked:
+        read_out(workspace, table, target="Result", positive="", kind="gain")
+    assert set(asked.value.choices) == {"red", "blue"}

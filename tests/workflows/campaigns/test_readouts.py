@@ -13,6 +13,7 @@ from churnlab.workflows.campaigns.readouts import (
     remove_readout,
 )
 from churnlab.workflows.scoring.later_files import store_later_file
+from churnlab.workflows.scoring.scores import score_table
 from tests.support import (
     later_customers,
     monthly_rows,
@@ -196,3 +197,39 @@ def test_a_log_is_read_out_by_who_bought_since_and_only_after_a_whole_window(wor
         read_out_from(workspace, campaign, first)
     with pytest.raises(InputError, match="every day after 30 September 2024"):
         read_out_from(workspace, campaign, log[log["Date"] >= "2024-11-01"], missing="yes")
+
+
+@pytest.mark.slow
+def test_a_newer_export_with_dates_overrules_a_readout_for_one_who_came_back(workspace):
+    rng = np.random.default_rng(0)
+    plans = rng.choice(["Basic", "Plus"], 1200)
+    start = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(0, 1090, 1200), "D")
+    days = rng.exponential(np.where(plans == "Basic", 250, 1500)).astype(int) + 1
+    rows = pd.DataFrame(
+        {
+            "customer_id": [f"C{number}" for number in range(1200)],
+            "plan": plans,
+            "monthly_price": rng.integers(20, 60, 1200),
+            "start_date": start,
+            "cancel_date": start + pd.to_timedelta(days, "D"),
+        }
+    )
+
+    def export(day):
+        started = rows[rows["start_date"] <= day]
+        return started.assign(cancel_date=started["cancel_date"].where(lambda end: end <= day))
+
+    model = trained_model(workspace, export("2024-03-31"))
+    campaign, contacts, _ = start_campaign(workspace, model)
+    readout = read_out_from(workspace, campaign, export("2024-07-15"))
+    returning, gone = sorted(set(readout.had_outcome) & set(contacts))[:2]
+    comeback = rows[rows["customer_id"] == returning].assign(
+        start_date=pd.Timestamp("2024-09-01"), cancel_date=pd.NaT
+    )
+
+    def statuses(scored):
+        return score_table(scored).set_index("customer_id")["status"][[returning, gone]].tolist()
+
+    assert statuses(model.training_customers) == ["left", "left"]
+    newer = later_customers(model, pd.concat([export("2024-10-31"), comeback]))
+    assert statuses(newer) == ["active", "left"]

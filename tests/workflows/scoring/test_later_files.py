@@ -8,14 +8,17 @@ from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.workflows.campaigns.contact_list import make_campaign
-from churnlab.workflows.scoring.group_moves import group_moves, moved_customer_list
+from churnlab.workflows.scoring.customer_lists import (
+    moved_customer_list,
+    moves_since_first_file,
+    ranked_scores,
+)
 from churnlab.workflows.scoring.later_files import delete_later_file, read_later_customers
 from churnlab.workflows.scoring.later_performance import (
     later_performance,
     later_performance_by_absence,
     missing_from_later_file,
 )
-from churnlab.workflows.scoring.scores import ranked_scores
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from tests.support import later_customers, on_disk, plan_for, with_shuffled_column
 
@@ -85,7 +88,7 @@ def test_only_customers_who_changed_move_between_groups(workspace, model, custom
     newcomers = customers.head(3).assign(**{"Customer ID": list("abc")})
     scored = later_customers(model, pd.concat([changed.iloc[::-1], newcomers]))
 
-    moves = group_moves(scored, before, value_scored_customers(scored, model.assumptions))
+    moves = moves_since_first_file(scored)
     moved = moved_customer_list(scored, moves)
     assert set(moved["Customer ID"]) == set(customers["Customer ID"][low_risk_rows])
     assert set(moved["Group before"]) == {"Nurture"}

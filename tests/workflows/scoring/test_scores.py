@@ -23,6 +23,7 @@ def test_known_customers_get_their_cross_fitted_probability(workspace, customers
         "window_days",
         "value",
         "status",
+        "may_contact",
     ]
     stored = workspace.predictions(run.id, "xgboost")["probability"]
     assert scores["probability"].tolist() == pytest.approx(stored[::-1].tolist())
