@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from churnlab.errors import AmbiguousInputError
 from tests.support import read_dataset
 
 # The choices for each field of a Form. The first is the default.
@@ -75,14 +74,8 @@ class Form:
         )
 
     def read_back(self, frame):
-        """Save a frame and read it again. Only a lone currency sign's code page may be asked."""
-        content = self.save(frame)
-        try:
-            return read_dataset(content)
-        except AmbiguousInputError as question:
-            if (self.encoding, question.setting) != ("cp1252", "encoding"):
-                raise
-        return read_dataset(content, encoding="cp1252")
+        """Save a frame and read it again."""
+        return read_dataset(self.save(frame))
 
     def save(self, frame):
         """Return the content of the file that holds a frame in this form."""

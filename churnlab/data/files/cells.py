@@ -45,6 +45,7 @@ _DECORATION = rf"{_CURRENCY}|%$|^'|\s"
 # Negative numbers as accountants and typesetters write them: (20), 20-, or with a long dash.
 _UNUSUAL_NEGATIVE = r"^\((.+)\)$|^([^-]+)-$|^[−–](.+)$"
 _NUMBER_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s([^\W\d_]{1,12})")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f\s]")
 _WHOLE_NUMBER_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0{1,2}")
 # A number of this size or more is a sentinel or a code, and is read as missing.
 _MAX_NUMBER = 1e30
@@ -199,6 +200,7 @@ class DistinctValues:
         if self._plain_numbers is None:
             if self.unit:
                 bare = pc.replace_substring_regex(bare, r"(\d)\pZ\pL+$", r"\1")
+            bare = _without_unknown_currency(bare, self.missing)
             # This turns wide digits and no-break spaces into the usual ones.
             bare = pc.utf8_normalize(bare, "NFKC")
             bare = pc.replace_substring_regex(bare, _DECORATION, "")
@@ -220,6 +222,20 @@ class DistinctValues:
         with_points = pc.if_else(has_comma, comma_as_point, forms.bare_text)
         plain = pc.replace_substring_regex(with_points, "[,'’+]", "")
         return _cast_to_floats(plain, where=forms.fits_point | forms.fits_comma)
+
+
+def _without_unknown_currency(text: pa.Array, is_missing: Array) -> pa.Array:
+    """Take off a sign that stands beside every amount of a column, as in 29,90 л or 4.50 đ."""
+    filled = text.filter(~is_missing)
+    signs = set(_NOT_ASCII.findall(filled[0].as_py())) if len(filled) else set()
+    if len(signs) != 1:
+        return text
+    sign = re.escape(signs.pop())
+    is_amount = matches_pattern(filled, rf"-?{sign} ?-?\d[\d.,' ]*|-?\d[\d.,' ]*\pZ?{sign}\.?")
+    # Without cents, they may be codes or grades, such as Ж12 or 3级.
+    if not is_amount.all() or not matches_pattern(filled, r".*[.,]\d\d\D*").any():
+        return text
+    return pc.replace_substring_regex(text, rf"{sign}(?:\.$)?", "")
 
 
 def _cast_to_floats(text: pa.Array, where: Array) -> Array:

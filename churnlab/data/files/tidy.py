@@ -42,7 +42,9 @@ def is_remark(row: Sequence[str]) -> bool:
 def keep_customer_rows(table: pa.Table, header: Sequence[str]) -> tuple[pa.Table, int]:
     """Return the customers' rows, and how many other rows were dropped that were not empty."""
     filled_cells = np.zeros(len(table), dtype=np.int16)
-    repeats_header = np.ones(len(table), dtype=bool)
+    # Where every name is a number, a row that equals them is as likely to be a customer's.
+    has_words = np.isnan(DistinctValues([name or "0" for name in header]).numbers(".")).any()
+    repeats_header = np.full(len(table), has_words)
     for name, cells in zip(header, table.columns, strict=True):
         filled_cells += np.asarray(pc.binary_length(cells)) > 0
         if repeats_header.any():

@@ -219,10 +219,9 @@ def _longest_well_observed(tenure_month: Array) -> int:
 def _final_rise(curve: Array, longest: int) -> float:
     """Return the monthly rise of the smooth part of the curve over its last 24 months, or 0.
 
-    A curve of under 48 months is measured over its second half. That rise is divided by 24 too,
-    so it comes out smaller than the slope over that half.
+    A curve of under 48 months is measured over its second half.
     """
     earlier = max(longest - _RISE_MONTHS, longest // 2, 1)
     terms = smooth_terms(np.array([earlier, longest]))
     at_earlier, at_longest = terms @ curve[: terms.shape[1]]
-    return float(max(at_longest - at_earlier, 0) / _RISE_MONTHS)
+    return float(max(at_longest - at_earlier, 0) / max(longest - earlier, 1))

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 from churnlab.data.files.cells import to_numbers
+from churnlab.data.files.formats.text import TextGrid
+from churnlab.data.origin import ReadOptions
 from churnlab.errors import AmbiguousInputError, InputError
-from tests.support import PNG, csv_bytes, table_of, upload_of
+from tests.support import PNG, csv_bytes, on_disk, table_of, upload_of
 
 CLEAN = pd.DataFrame(
     {
@@ -139,3 +141,29 @@ def test_damage_gives_a_table_or_a_message(seed):
         except InputError as error:
             results.add(str(error)[:15])
     assert results == {"Table", "“customers.csv”"}
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("ends_last_line", [True, False])
+def test_rows_are_counted_with_or_without_a_last_line_end(
+    tmp_path, line_end, encoding, ends_last_line
+):
+    lines = ["a,b", "1,x", "2,y", "3,z"]
+    if ends_last_line:
+        lines.append("")
+    with on_disk({"a.csv": line_end.join(lines).encode(encoding)}) as (file,):
+        assert TextGrid(file, ReadOptions(), tmp_path).max_rows() == 3
+
+
+def test_a_row_that_equals_numeric_names_is_kept():
+    table = table_of(b"1,2,3\n4,5,6\n1,2,3\n7,8,9\n")
+    assert table.cells["1"].tolist() == ["4", "1", "7"]
+
+
+@pytest.mark.parametrize("sign", ["£", "¥", "€"])
+@pytest.mark.parametrize("encoding", [None, "cp1252", "cp1250", "cp1251"])
+def test_amounts_are_read_whatever_their_sign_is_decoded_as(sign, encoding):
+    lines = ["id,fee", *(f"C{row},{sign}{20 + row}.50" for row in range(40))]
+    table = table_of("\n".join(lines).encode("cp1252"), encoding=encoding)
+    assert to_numbers(table.cells["fee"], ".").tolist() == [20.5 + row for row in range(40)]

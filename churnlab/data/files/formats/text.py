@@ -27,7 +27,6 @@ from churnlab.data.files.formats.grid import HEAD_ROWS, Grid, RaggedRowHandler
 from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.origin import ENCODINGS, SEPARATORS, FileInfo, ReadOptions
 from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.text import quote_names
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
 UNCLOSED_QUOTE = "has a quotation mark that is never closed. Close or remove it, or export again."
 
 _ENCODING_SAMPLE_BYTES = 2**24
+_DETECTED_ENCODINGS = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32")
 _HEAD_CHARACTERS = 2**21
 _MAX_ROW_LENGTH = 2**23
 _BLOCK_BYTES = 2**22
@@ -43,11 +43,6 @@ _NO_SEPARATOR = "\x1f"
 
 # How PDF, JSON, RTF, XML and HTML files start.
 _MARKUP = re.compile(r"\s*(%PDF|\{[\s\"\\]|\[\s*\{|<(\?xml|!doctype|html|table))", re.IGNORECASE)
-# A letter outside ASCII that is not itself a currency sign, beside an amount of money.
-_FOREIGN_LETTER = r"[^\W\x00-\x7f円元ƒ]"
-_AMOUNT = r"-?\d[\d.,'\s]*[.,]\d\d"
-_GARBLED_AMOUNT = re.compile(rf"-?{_FOREIGN_LETTER}\s?{_AMOUNT}|{_AMOUNT}\s?{_FOREIGN_LETTER}")
-_MIN_GARBLED_AMOUNTS = 5
 
 # A wrong separator makes one huge cell of a wide row. With the csv module's default limit, trying
 # that separator would raise an error rather than just score badly.
@@ -77,8 +72,6 @@ class TextGrid(Grid):
         separator_name = options.separator or _detect_separator(start)
         self._separator = SEPARATORS[separator_name] if separator_name else _NO_SEPARATOR
         self.head, self._lines_before_row = _parse_head(start, self._separator)
-        if options.encoding is None and not self._encoding.startswith("utf"):
-            self._check_currency_signs()
         has_space_before_quote = bool(re.search(f'{re.escape(self._separator)} +"', start))
         self._is_padded = separator_name == "space" or has_space_before_quote
         self.file_info = FileInfo(
@@ -86,14 +79,17 @@ class TextGrid(Grid):
         )
 
     def max_rows(self) -> int:
-        """Count the line ends, less one for the row of names."""
+        """Count the lines, less one for the row of names. The last line may have no line end."""
         line_feeds = 0
         carriage_returns = 0
+        ends_in_line_end = False
         with self._path.open("rb") as file:
             for block in iter(partial(file.read, _BLOCK_BYTES), b""):
                 line_feeds += block.count(b"\n")
                 carriage_returns += block.count(b"\r")
-        return (line_feeds or carriage_returns) - 1
+                ends_in_line_end = block.rstrip(b"\0").endswith((b"\n", b"\r"))
+        line_ends = line_feeds or carriage_returns
+        return line_ends - 1 if ends_in_line_end else line_ends
 
     def batches(
         self, start: int, width: int, columns: Sequence[int], on_ragged_row: RaggedRowHandler
@@ -172,19 +168,6 @@ class TextGrid(Grid):
                 raise InputError(UNCLOSED_QUOTE) from None
         return path
 
-    def _check_currency_signs(self) -> None:
-        """Ask for the encoding if amounts have a letter where their currency sign should be.
-
-        Under the wrong code page £29.85 is Ł29.85, and a column of money would pass for text.
-        """
-        garbled = [cell for row in self.head for cell in row if _GARBLED_AMOUNT.fullmatch(cell)]
-        if len(garbled) >= _MIN_GARBLED_AMOUNTS:
-            question = (
-                f"has amounts such as {quote_names(garbled[:1])}, whose currency sign is garbled. "
-                "Which is its encoding?"
-            )
-            raise AmbiguousInputError(question, "encoding", ENCODINGS)
-
     def _open(self) -> io.TextIOWrapper:
         """Open the file as text, without any byte-order mark."""
         encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
@@ -208,13 +191,15 @@ class TextGrid(Grid):
 def _detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
         sample = file.read(_ENCODING_SAMPLE_BYTES)
-    candidates = [*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"]
     encoding = chardet.detect(
-        sample, max_bytes=_ENCODING_SAMPLE_BYTES, include_encodings=candidates, compat_names=False
+        sample,
+        max_bytes=_ENCODING_SAMPLE_BYTES,
+        include_encodings=_DETECTED_ENCODINGS,
+        compat_names=False,
     )["encoding"]
     if encoding is None:
         raise _not_text_error()
-    # A file that starts in ASCII may have an accent further on.
+    # UTF-8 includes ASCII, and allows for an accent beyond the sample.
     return encoding.replace("ascii", "utf-8")
 
 
