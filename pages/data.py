@@ -7,8 +7,10 @@ from churnlab.ui.data import (
     columns,
     dataset_upload,
     excluded_columns,
+    other_reading,
     outcome_form,
     overview,
+    values,
     what_was_read,
 )
 from churnlab.ui.widgets.errors import warn_of_damage
@@ -43,10 +45,12 @@ if not dataset.source.is_built:
     with outcome_place:
         outcome_form.show(stored, dataset.table)
 what_was_read.show_reading_notes(stored)
+other_reading.show_notice(stored)
 what_was_read.show_time_settings(stored)
 excluded_columns.show(stored, dataset.table)
 
 if schema.features:
+    values.show(stored, dataset)
     columns.show_one_column(stored, dataset)
 left, right = st.columns(2)
 with left:

@@ -36,6 +36,8 @@ NO_MATCH = -1
 
 # Without IDs, two files hold the same people only if more than this share of the rows match.
 _MIN_MATCHED_SHARE = 0.9
+# A column under a new heading is the ID if more than this share of its cells are known IDs.
+_MIN_KNOWN_ID_SHARE = 0.5
 
 
 def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> Dataset:
@@ -62,6 +64,10 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
     """
     schema = old.schema
     new_names = _find_new_names(table, schema)
+    if schema.id_column and schema.id_column not in new_names:
+        unmatched = [name for name in table.cells if name not in new_names.values()]
+        if renamed_id := _find_renamed_id(table, unmatched, old):
+            new_names = {schema.id_column: renamed_id} | new_names
     cells = pd.DataFrame({name: table.cells[new_name] for name, new_name in new_names.items()})
     _check_present(cells, schema, needed)
     # An Instacart aisle that nobody bought from has no column, and its share is 0. Any other
@@ -151,6 +157,20 @@ def _find_new_names(table: Table, schema: Schema) -> dict[str, str]:
         elif name_key(column.name) in names_by_key:
             new_names[column.name] = names_by_key[name_key(column.name)]
     return new_names
+
+
+def _find_renamed_id(table: Table, names: Sequence[str], old: Dataset) -> str | None:
+    """Return the one of these columns that holds the old customers' IDs under another heading."""
+    assert old.ids is not None
+    known_ids = old.ids.iloc[old.latest_rows].dropna()
+    for name in names:
+        cells = table.cells[name].astype("str")
+        # Short numbers, such as those of rows or invoices, match running IDs by accident.
+        if not cells.is_unique or cells.str.fullmatch(r"\d{1,5}").any():
+            continue
+        if np.mean(look_up_ids(cells, known_ids) != NO_MATCH) > _MIN_KNOWN_ID_SHARE:
+            return name
+    return None
 
 
 def _check_present(cells: pd.DataFrame, schema: Schema, needed: Sequence[Column]) -> None:

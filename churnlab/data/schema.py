@@ -91,7 +91,8 @@ class Column(Record):
         The first of those cells, shortened for a message.
     leak_evidence
         For a column that was found to be a sure leak, the evidence without the verdict that
-        ``reason`` starts with.
+        ``reason`` starts with. A column that stays in use although it is suspected has its evidence
+        here too, and no ``leak``.
     time_unit
         For a column of durations or times of day, the unit in which they are read as numbers.
     value_findings

@@ -3,9 +3,6 @@
 These records are stored with a column, so their field names are part of the workspace format.
 """
 
-from collections.abc import Collection
-from typing import Self
-
 from churnlab.record import Record
 
 
@@ -46,13 +43,6 @@ class ValueChoices(Record):
     def is_empty(self) -> bool:
         """Whether she has said nothing."""
         return not (self.merged or self.missing_numbers or self.right_numbers)
-
-    def with_right_numbers(self, numbers: Collection[float]) -> Self:
-        """Return a copy in which these numbers are right, and so are not missing."""
-        return self.replace(
-            missing_numbers=sorted(set(self.missing_numbers) - set(numbers)),
-            right_numbers=sorted({*self.right_numbers, *numbers}),
-        )
 
     def set_aside(self, implausible: tuple[float, ...]) -> tuple[float, ...]:
         """Return those of the implausible numbers about which she has said nothing."""

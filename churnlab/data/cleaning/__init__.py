@@ -6,5 +6,6 @@ columns, so it goes on reading files as it did when it was trained.
 
 - `implausible` and `spellings` are the rules for numbers and for categories.
 - `defaults` applies them to a new table, and to a later file.
-- `choices` records what the analyst says, and `review` lists what is worth her attention.
+- `choices` records what the analyst says, `review` lists what is worth her attention, and
+  `notes` words that.
 """

@@ -1,6 +1,6 @@
 """Record what the analyst says about a column's values, and carry it over to another reading."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from churnlab.data.files.cells import value_key
 from churnlab.data.schema import Column, Schema, name_key
@@ -24,6 +24,18 @@ def merge_values(column: Column, values: Collection[str], meant: str) -> Column:
     return column.replace(value_choices=column.value_choices.replace(merged=merged))
 
 
+def merge_each(column: Column, meanings: Mapping[str, str]) -> Column:
+    """Read each of some categories as the one that it means."""
+    for value, meant in meanings.items():
+        column = merge_values(column, [value], meant)
+    return column
+
+
+def forget_merges(column: Column) -> Column:
+    """Take back all that the analyst has said about a column's categories."""
+    return column.replace(value_choices=column.value_choices.replace(merged={}))
+
+
 def keep_values_apart(column: Column, values: Collection[str]) -> Column:
     """Read each of some categories as itself, whatever was found or chosen before."""
     merged = column.value_choices.merged | {value_key(value): value for value in values}
@@ -42,7 +54,22 @@ def mark_numbers_missing(column: Column, numbers: Collection[float]) -> Column:
 
 def confirm_numbers(column: Column, numbers: Collection[float]) -> Column:
     """Read some numbers as they are written, however implausible they look."""
-    return column.replace(value_choices=column.value_choices.with_right_numbers(numbers))
+    choices = column.value_choices
+    changed = choices.replace(
+        missing_numbers=sorted(set(choices.missing_numbers) - set(numbers)),
+        right_numbers=sorted({*choices.right_numbers, *numbers}),
+    )
+    return column.replace(value_choices=changed)
+
+
+def forget_numbers(column: Column, numbers: Collection[float]) -> Column:
+    """Take back what the analyst has said about some numbers."""
+    choices = column.value_choices
+    changed = choices.replace(
+        missing_numbers=sorted(set(choices.missing_numbers) - set(numbers)),
+        right_numbers=sorted(set(choices.right_numbers) - set(numbers)),
+    )
+    return column.replace(value_choices=changed)
 
 
 def keep_value_choices(schema: Schema, earlier: Schema) -> Schema:

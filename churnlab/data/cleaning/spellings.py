@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from churnlab.data.files.cells import MISSING_WORDS, value_key
@@ -17,6 +18,8 @@ from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS
 _GAP_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_])[\s_\-‐–]+(?=[^\W\d_])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _WORD = re.compile(r"[^\W_]+")
+# These tell grades and ranges apart, as in "A+" and "A-".
+_SIGN = re.compile(r"[+<>#*]|-(?!\w)")
 # In a shorter value, such as "A-B", a gap may well mean something.
 _MIN_LENGTH_TO_IGNORE_GAPS = 5
 # Currency signs, stars, ticks and emoji are values in their own right.
@@ -99,19 +102,19 @@ def _is_junk(value: str) -> bool:
     return not _WORD.search(value) and not has_symbol
 
 
-def _plain_words(value: str) -> list[str]:
+@lru_cache(maxsize=_MAX_COMPARED_VALUES)
+def _plain_words(value: str) -> tuple[str, ...]:
     """Return a value's words in lower case, without accents."""
     decomposed = unicodedata.normalize("NFKD", value.casefold())
-    return _WORD.findall(re.sub("[\u0300-\u036f]", "", decomposed))
+    return tuple(_WORD.findall(re.sub("[\u0300-\u036f]", "", decomposed)))
 
 
 def _has_same_letters(value: str, other: str) -> bool:
     """Return whether two values differ only in accents, dots and the like."""
-    signs = re.compile(r"[\d+<>#-]")
-    if signs.findall(value) != signs.findall(other):
-        return False
     letters = "".join(_plain_words(value))
-    return letters.isalpha() and letters == "".join(_plain_words(other))
+    if not letters.isalpha() or letters != "".join(_plain_words(other)):
+        return False
+    return _SIGN.findall(value) == _SIGN.findall(other)
 
 
 def _is_short_for(value: str, other: str) -> bool:

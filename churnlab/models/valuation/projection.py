@@ -28,6 +28,7 @@ from churnlab.value.lifetime_value import (
     discount_factors,
     unit_lifetime_values,
 )
+from churnlab.value.outcome_kind import required_kind
 from churnlab.value.outcome_window import UnknownWindowError, window_of
 from churnlab.value.outlook import (
     Outlook,
@@ -95,7 +96,7 @@ class ValueProjector:
     @property
     def basis(self) -> ValueBasis:
         """Which formula gives the customers' value."""
-        if self.training_dataset.schema.required_outcome().kind == "gain":
+        if required_kind(self.training_dataset.schema.required_outcome()) == "gain":
             return "gain"
         if self.amount_source.period == "lifetime":
             return "given"

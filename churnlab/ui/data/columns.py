@@ -13,7 +13,7 @@ from churnlab.ui import cache
 from churnlab.ui.data.role_editing import edit_roles
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.column_rates import pick_column, show_outcome_rates
-from churnlab.ui.widgets.errors import safe_callback
+from churnlab.ui.widgets.errors import safe_callback, show_refusal
 from churnlab.workspace.records.datasets import StoredDataset
 
 _ROLE_LABELS = {
@@ -25,6 +25,7 @@ _ROLE_LABELS = {
 }
 _ROLES_BY_LABEL = {label: role for role, label in _ROLE_LABELS.items()}
 _EDIT_COUNT_KEY = "role_edits"
+_EDITOR_NAME = "roles"
 _PREVIEW_ROWS = 100
 # The sizes of the table of roles, in pixels.
 _HEADER_HEIGHT = 38
@@ -77,6 +78,7 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
     role_selector = st.column_config.SelectboxColumn(
         options=list(_ROLE_LABELS.values()), required=True, width=100
     )
+    show_refusal(_EDITOR_NAME)
     st.data_editor(
         pd.DataFrame(rows, columns=["Column", "Role", "Why"]),
         column_config={"Role": role_selector},
@@ -84,7 +86,7 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
         hide_index=True,
         height=min(_MAX_EDITOR_HEIGHT, _HEADER_HEIGHT + _ROW_HEIGHT * len(columns)),
         key=key,
-        on_change=safe_callback(save),
+        on_change=safe_callback(save, _EDITOR_NAME),
         alt="Each column's role, and the reason for it",
     )
 

@@ -20,8 +20,9 @@ from churnlab.data.origin import ReadOptions
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.ui import cache
 from churnlab.ui.data.read_options import file_options_form
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.dataset_picker import select_dataset
-from churnlab.ui.widgets.errors import safe_callback, show_error
+from churnlab.ui.widgets.errors import safe_callback, show_error, show_refusal
 from churnlab.ui.widgets.text import headline
 from churnlab.ui.widgets.upload_memory import release_uploads
 from churnlab.ui.widgets.uploads import offer_answers, write_to_folder
@@ -30,6 +31,7 @@ from churnlab.workspace.records.datasets import StoredDataset
 
 _WAITING_KEY = "waiting-upload"
 _UPLOAD_COUNT_KEY = "uploads"
+_REREAD_NAME = "reread"
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,15 @@ def uploader(label: str, add_to: StoredDataset | None = None) -> None:
     # A new key empties the widget once its files are taken in.
     upload_count = st.session_state.setdefault(_UPLOAD_COUNT_KEY, 0)
     key = f"upload-{add_to is None}-{upload_count}"
+    # The key changes with every upload, so a refusal finds its uploader by this name.
+    name = f"upload-{add_to is None}"
     if uploaded := st.file_uploader(label, accept_multiple_files=True, key=key):
         st.session_state[_UPLOAD_COUNT_KEY] += 1
         # `safe_callback` keeps any error in the session, so that it is shown after the rerun.
-        receive = safe_callback(partial(_receive, uploaded, add_to))
+        receive = safe_callback(partial(_receive, uploaded, add_to), name)
         receive()
         st.rerun()
+    show_refusal(name)
 
 
 def sample_buttons() -> None:
@@ -77,27 +82,34 @@ def sample_buttons() -> None:
         _discard_waiting_upload()
         select_dataset(add_sample(cache.workspace(), name).id)
 
-    row = st.container(horizontal=True, width="content")
-    row.button(
-        "Try the simulated sample",
-        icon=":material/science:",
-        on_click=safe_callback(partial(open_sample, SAMPLE_NAME)),
-    )
-    row.button(
-        "Try one with dates",
-        icon=":material/calendar_month:",
-        on_click=safe_callback(partial(open_sample, DATED_SAMPLE_NAME)),
-    )
+    with st.container(horizontal=True, width="content"):
+        action_button(
+            "Try the simulated sample",
+            partial(open_sample, SAMPLE_NAME),
+            key="try-sample",
+            icon=":material/science:",
+        )
+        action_button(
+            "Try one with dates",
+            partial(open_sample, DATED_SAMPLE_NAME),
+            key="try-dated-sample",
+            icon=":material/calendar_month:",
+        )
 
 
 def reread(stored: StoredDataset, options: ReadOptions, without: int | None = None) -> None:
     """Read a dataset's files again with these options, and rerun the page.
 
+    If they cannot be read that way, the reason is shown at the current position on the page.
     `without` is the position, among the dataset's uploads, of a file to take out.
     """
     uploads = cache.workspace().uploads(stored.id)
     files = tuple(file for position, file in enumerate(uploads) if position != without)
-    _read_and_rerun(_Attempt(files, options, dataset_id=stored.id))
+    attempt = _Attempt(files, options, dataset_id=stored.id)
+    read = safe_callback(partial(_read, attempt), _REREAD_NAME)
+    read()
+    if show_refusal(_REREAD_NAME) is None:
+        st.rerun()
 
 
 def show_waiting_upload() -> None:

@@ -12,6 +12,11 @@ from churnlab.workspace.records.datasets import StoredDataset
 
 # The ID of the picked dataset has this key both in the session and in the page's address.
 _DATASET_KEY = "dataset"
+# The sizes of the picker, in pixels.
+_MIN_PICKER_WIDTH = 230
+_MAX_PICKER_WIDTH = 380
+_PICKER_MARGINS = 80
+_LETTER_WIDTH = 7
 
 
 def select_dataset(dataset_id: str) -> None:
@@ -47,10 +52,17 @@ def pick_dataset(toolbar: Container) -> StoredDataset | None:
         format_func=labels.get,
         label_visibility="collapsed",
         icon=":material/database:",
-        width=230,
+        width=_picker_width(labels[picked_id]),
         **autosave("dataset-box", picked_id, select_dataset),
     )
     return datasets[picked_id]
+
+
+def _picker_width(name: str) -> int:
+    """Return a width in pixels that shows a dataset's name, whose end may be all that differs."""
+    return min(
+        max(_MIN_PICKER_WIDTH, _PICKER_MARGINS + _LETTER_WIDTH * len(name)), _MAX_PICKER_WIDTH
+    )
 
 
 def required_dataset(stored: StoredDataset | None) -> StoredDataset:

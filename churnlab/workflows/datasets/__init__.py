@@ -2,5 +2,6 @@
 
 Start with `storing`, which the Data page calls. `spec` reads files for a command or a script, where
 arguments name the columns' roles. `left_within` stores the period that a table's churn flag covers,
-and `money_defaults` says what a new dataset assumes about money.
+and `money_defaults` says what a new dataset assumes about money. `take_over` carries the
+analyst's choices over to another reading of the same files.
 """

@@ -1,21 +1,20 @@
 """Store uploaded files as a dataset, change its roles, and open it again."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from churnlab.data.cleaning.choices import confirm_numbers
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
-from churnlab.data.inference.role_changes import keep_chosen_roles
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.known.known_files import recognise_file
 from churnlab.data.known.simulated import SAMPLE_NAME, SAMPLES
 from churnlab.data.origin import ReadOptions
-from churnlab.data.outcome import Outcome
+from churnlab.data.readings import distinguishing_words
 from churnlab.data.schema import Schema
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
-from churnlab.errors import InputError
 from churnlab.text import unique_name, upper_first
 from churnlab.value.assumptions import Assumptions
 from churnlab.workflows.datasets.money_defaults import (
@@ -23,6 +22,12 @@ from churnlab.workflows.datasets.money_defaults import (
     currency_of,
     default_assumptions,
     with_number_choices,
+)
+from churnlab.workflows.datasets.take_over import (
+    has_choices_of_its_own,
+    schema_with_outcome,
+    take_over_choices,
+    with_earlier_value_choices,
 )
 from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.base import utc_now
@@ -51,7 +56,8 @@ def add_files(
     Returns
     -------
     StoredDataset
-        The new dataset, or the one that already has the same table.
+        The new dataset, or the one that already has the same table. A new export with the
+        columns of an earlier dataset takes over its merged and missing values.
 
     Raises
     ------
@@ -59,7 +65,8 @@ def add_files(
         If the files cannot be used, or `AmbiguousInputError` if the analyst has to be asked.
     """
     upload = _read_files(workspace, files, read_options)
-    return add_upload(workspace, upload, _schema_of(upload), files)
+    schema = with_earlier_value_choices(workspace, _schema_of(upload))
+    return add_upload(workspace, upload, schema, files)
 
 
 def add_sample(workspace: Workspace, name: str = SAMPLE_NAME) -> StoredDataset:
@@ -112,6 +119,16 @@ def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> St
     return workspace.update_dataset(stored.id, roles=schema, assumptions=assumptions)
 
 
+def confirm_amounts(
+    workspace: Workspace, dataset_id: str, column_name: str, amounts: Collection[float]
+) -> StoredDataset:
+    """Store that some amounts of a column are right, in the first file and in later ones."""
+    with workspace.lock():
+        stored = workspace.dataset(dataset_id)
+        column = confirm_numbers(stored.roles.column(column_name), amounts)
+        return set_roles(workspace, stored, stored.roles.with_column(column))
+
+
 def open_dataset(workspace: Workspace, request: Request) -> Dataset:
     """Load a request's table with the request's own roles, which may not be the current ones."""
     return Dataset(workspace.table(request.dataset), request.roles)
@@ -140,25 +157,43 @@ def reread_dataset(
     -------
     StoredDataset
         The dataset with the table that the files now give. A new table takes over the analyst's
-        choices, and the earlier dataset is deleted unless it has runs, jobs or other stored work.
+        choices. The earlier dataset is deleted only if nothing is lost with it: no run, job or
+        other stored work, and no choice that does not fit the new table. Otherwise the new one is
+        named after what sets it apart, and its `read_from` is the earlier one's ID.
     """
     known_ids = {dataset.id for dataset in workspace.datasets()}
     upload = _read_files(workspace, files, read_options)
     if read_options.tenure and earlier.origin and earlier.origin.tenure:
         # Snapshots that were made from a tenure are made again, with the same churn flag.
-        flag_schema = _schema_with_outcome(upload.table, earlier.origin.tenure.flag)
+        flag_schema = schema_with_outcome(upload.table, earlier.origin.tenure.flag)
         upload = as_tenure_snapshots(upload, flag_schema, read_options)
     stored = add_upload(workspace, upload, _schema_of(upload), files)
     if stored.id == earlier.id:
         # Files that change nothing yet, such as a product list, may matter with a later upload.
         return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
-    if stored.id in known_ids:
-        return stored
-    stored = _take_over_choices(workspace, stored, upload.table, earlier)
-    if _has_work(workspace, earlier.id):
-        return stored
-    workspace.delete_dataset(earlier.id)
-    return workspace.update_dataset(stored.id, name=earlier.name)
+    is_new = stored.id not in known_ids
+    if is_new:
+        stored = take_over_choices(workspace, stored, upload.table, earlier)
+    if _has_work(workspace, earlier.id) or has_choices_of_its_own(workspace, earlier, stored):
+        return _keep_beside(workspace, stored, earlier) if is_new else stored
+    if is_new and earlier.read_from in known_ids:
+        workspace.delete_dataset(earlier.id)
+        return _keep_beside(workspace, stored, workspace.dataset(earlier.read_from))
+    if is_new or earlier.read_from:
+        workspace.delete_dataset(earlier.id)
+    return workspace.update_dataset(stored.id, name=earlier.name) if is_new else stored
+
+
+def _keep_beside(workspace: Workspace, stored: StoredDataset, kept: StoredDataset) -> StoredDataset:
+    """Name a new dataset after its files' first reading and what sets it apart from `kept`."""
+    others = {dataset.id: dataset for dataset in workspace.datasets() if dataset.id != stored.id}
+    first = kept
+    unvisited = dict(others)
+    while first.read_from in unvisited:
+        first = unvisited.pop(first.read_from)
+    words = distinguishing_words(stored.origin, stored.roles, kept.origin, kept.roles)
+    name = unique_name(f"{first.name} ({words})", [dataset.name for dataset in others.values()])
+    return workspace.update_dataset(stored.id, name=name, read_from=kept.id)
 
 
 def _read_files(
@@ -171,11 +206,6 @@ def _read_files(
 def _schema_of(upload: Upload) -> Schema:
     """Return the roles that a built table comes with, or else guess them."""
     return upload.schema or infer_schema(upload.table)
-
-
-def _schema_with_outcome(table: Table, outcome: Outcome) -> Schema:
-    """Guess a table's roles, given its outcome."""
-    return infer_schema(table, outcome.column, outcome.positive, outcome.kind, outcome.also)
 
 
 def _recognised_name(table: Table, schema: Schema) -> str | None:
@@ -198,7 +228,7 @@ def _first_assumptions(upload: Upload, schema: Schema) -> Assumptions:
         or upload.origin.currency_symbol
         or currency_of(defaults.source, upload.table)
     )
-    return defaults.replace(currency=currency)
+    return with_number_choices(defaults.replace(currency=currency), schema)
 
 
 def _has_work(workspace: Workspace, dataset_id: str) -> bool:
@@ -209,54 +239,3 @@ def _has_work(workspace: Workspace, dataset_id: str) -> bool:
         or workspace.jobs.recent(dataset_id)
         or any(repository.folders(dataset_id) for repository in workspace.repositories)
     )
-
-
-def _take_over_choices(
-    workspace: Workspace, stored: StoredDataset, table: Table, earlier: StoredDataset
-) -> StoredDataset:
-    """Give a new dataset the choices that the analyst made for an earlier reading of its files.
-
-    Read in another way, a table may no longer hold a chosen column or value. Such choices are
-    dropped, and so are all campaign filters.
-    """
-    guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
-    schema = keep_chosen_roles(table, guessed, earlier.roles)
-    assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(guessed))
-    currency = stored.origin.currency_symbol if stored.origin else ""
-    if currency and earlier.origin and currency != earlier.origin.currency_symbol:
-        assumptions = assumptions.replace(currency=currency)
-    has_same_outcome = (
-        schema.outcome == earlier.roles.outcome
-        and schema.outcome_days == earlier.roles.outcome_days
-    )
-    if not has_same_outcome:
-        assumptions = assumptions_for_another_outcome(assumptions, schema)
-    return workspace.update_dataset(
-        stored.id,
-        roles=schema,
-        assumptions=assumptions,
-        campaign_settings=earlier.campaign_settings.replace(filters=()),
-    )
-
-
-def _with_earlier_outcome(table: Table, schema: Schema, earlier: Schema) -> Schema:
-    """Return roles with the earlier outcome if the table still has it, and else `schema` itself."""
-    if earlier.outcome is None or earlier.outcome == schema.outcome:
-        return schema
-    # A built table's outcome follows from its dates, and is nobody's choice.
-    if data_source(schema).is_built or data_source(earlier).is_built:
-        return schema
-    try:
-        return _schema_with_outcome(table, earlier.outcome)
-    except InputError:
-        return schema
-
-
-def _assumptions_that_fit(table: Table, earlier: Assumptions, defaults: Assumptions) -> Assumptions:
-    """Return the earlier assumptions, with defaults in place of columns that the table lacks."""
-    kept = earlier
-    if kept.source is None or not set(kept.source.columns) <= set(table.cells):
-        kept = kept.replace(source=defaults.source, currency=kept.currency or defaults.currency)
-    if kept.tenure_column not in table.cells:
-        kept = kept.replace(tenure_column=defaults.tenure_column)
-    return kept

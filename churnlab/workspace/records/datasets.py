@@ -40,6 +40,9 @@ class StoredDataset(Record):
         stored too. A dataset stored in workspace format 1 has none.
     campaign_settings : CampaignSettings
         What was last set on the Campaign page. It is stored as "brief".
+    read_from : str or None
+        The ID of the dataset whose files were read in another way to give this one, if that
+        dataset was kept.
     """
 
     id: str
@@ -53,6 +56,7 @@ class StoredDataset(Record):
     assumptions: StoredAssumptions
     origin: Origin | None = None
     campaign_settings: CampaignSettings = Field(default=CampaignSettings(), alias="brief")
+    read_from: str | None = None
 
 
 class LaterFile(DatasetItem):

@@ -8,6 +8,7 @@ from churnlab.data.schema import Role
 from churnlab.data.sources.registry import data_source
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import column_labels, select_by_label
+from churnlab.ui.widgets.errors import show_error
 from churnlab.ui.widgets.money.saving import save_assumptions
 from churnlab.value.assumptions import AmountPeriod, AmountSource
 from churnlab.workflows.datasets.money_defaults import currency_of, default_assumptions
@@ -96,8 +97,7 @@ def amount_source_form(stored: StoredDataset) -> None:
 
     source = _build_source(choice, amount, period, default_source)
     if source is None:
-        advice = "Type a price." if choice.column else "Type an amount, or choose a column."
-        st.error(advice, icon=":material/error:")
+        show_error("Type a price." if choice.column else "Type an amount, or choose a column.")
         return
     if not currency:
         currency = currency_of(source, cache.dataset(stored.id, stored.roles).table)

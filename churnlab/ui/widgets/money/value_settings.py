@@ -7,6 +7,7 @@ from churnlab.data.sources.registry import data_source
 from churnlab.errors import InputError
 from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.text import format_percent
+from churnlab.ui.widgets.kind_question import ask_loss_or_gain
 from churnlab.ui.widgets.layout import Container, column_grid
 from churnlab.ui.widgets.money import window_question
 from churnlab.ui.widgets.money.amount_source import (
@@ -17,6 +18,7 @@ from churnlab.ui.widgets.money.amount_source import (
 )
 from churnlab.ui.widgets.money.saving import autosave_assumption, autosave_percentage
 from churnlab.ui.widgets.text import headline
+from churnlab.value.outcome_kind import UnknownKindError
 from churnlab.value.outcome_window import UnknownWindowError, needs_left_within
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoredCustomers
@@ -34,6 +36,8 @@ def valuation_or_ask(customers: ScoredCustomers) -> Valuation:
     customers.check_outcomes()
     try:
         return value_scored_customers(customers, stored.assumptions)
+    except UnknownKindError:
+        ask_loss_or_gain(stored.id, customers.model.outcome)
     except UnknownWindowError:
         window_question.ask_when_they_left(stored)
     except ChurnRateNeededError:

@@ -12,9 +12,8 @@ import streamlit as st
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import autosave, column_labels, select_by_label
+from churnlab.ui.widgets.controls import action_button, autosave, column_labels, select_by_label
 from churnlab.ui.widgets.dataset_picker import select_dataset
-from churnlab.ui.widgets.errors import safe_callback
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.money.saving import save_assumptions
 from churnlab.ui.widgets.text import headline
@@ -44,9 +43,11 @@ def ask_when_they_left(stored: StoredDataset) -> NoReturn:
         "is asked once. “At any time” is for a file with everyone who has ever left.",
     )
     row = st.container(horizontal=True)
-    for answer, label in question.choices.items():
-        save = safe_callback(partial(_save_answer, stored, answer))
-        row.button(label, key=f"left-within-{answer}", on_click=save)
+    refusal_place = st.container()
+    with row:
+        for answer, label in question.choices.items():
+            save = partial(_save_answer, stored, answer)
+            action_button(label, save, key=f"left-within-{answer}", refusal_place=refusal_place)
     st.stop()
 
 
@@ -99,7 +100,11 @@ def _save_answer(stored: StoredDataset, answer: str) -> None:
     """Store the answer. "At any time" goes straight on to the snapshots, if a tenure is found."""
     store_left_within(cache.workspace(), stored.id, EVER if answer == EVER else float(answer))
     if answer == EVER and find_tenure_column(stored.roles, stored.assumptions):
-        st.session_state[_LEARN_FROM_TENURE_KEY] = stored.id
+        _ask_for_snapshots(stored)
+
+
+def _ask_for_snapshots(stored: StoredDataset) -> None:
+    st.session_state[_LEARN_FROM_TENURE_KEY] = stored.id
 
 
 def _offer_learning_from_tenure(model: ScoringModel, stored: StoredDataset) -> None:
@@ -113,8 +118,13 @@ def _offer_learning_from_tenure(model: ScoringModel, stored: StoredDataset) -> N
         tenure_column = select_by_label(
             "The time as a customer is in", labels, likely_column, width=320
         )
-        if st.button("Learn from tenure", type="primary", disabled=tenure_column is None):
-            st.session_state[_LEARN_FROM_TENURE_KEY] = stored.id
+        action_button(
+            "Learn from tenure",
+            partial(_ask_for_snapshots, stored),
+            key="learn-from-tenure",
+            type="primary",
+            disabled=tenure_column is None,
+        )
     if tenure_column and st.session_state.get(_LEARN_FROM_TENURE_KEY) == stored.id:
         run_with_questions(
             f"tenure-{stored.id}-{tenure_column}",

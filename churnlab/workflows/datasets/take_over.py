@@ -1,0 +1,130 @@
+"""Carry the analyst's choices over to another reading of some files, or to a newer export."""
+
+from churnlab.campaigns.plan import CampaignSettings
+from churnlab.data.cleaning.choices import keep_value_choices, value_choices_of
+from churnlab.data.inference.infer_schema import infer_schema
+from churnlab.data.inference.role_changes import keep_chosen_roles
+from churnlab.data.outcome import Outcome
+from churnlab.data.schema import Schema, name_key
+from churnlab.data.sources.registry import data_source
+from churnlab.data.table import Table
+from churnlab.errors import InputError
+from churnlab.value.assumptions import Assumptions
+from churnlab.workflows.datasets.money_defaults import (
+    assumptions_for_another_outcome,
+    default_assumptions,
+    with_number_choices,
+)
+from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.store import Workspace
+
+
+def take_over_choices(
+    workspace: Workspace, stored: StoredDataset, table: Table, earlier: StoredDataset
+) -> StoredDataset:
+    """Give a new dataset the choices that the analyst made for an earlier reading of its files.
+
+    Read in another way, a table may no longer hold a chosen column or value. Such choices are
+    dropped, and so are all campaign filters.
+    """
+    guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
+    schema = keep_chosen_roles(table, guessed, earlier.roles)
+    assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(guessed))
+    currency = stored.origin.currency_symbol if stored.origin else ""
+    if currency and earlier.origin and currency != earlier.origin.currency_symbol:
+        assumptions = assumptions.replace(currency=currency)
+    has_same_outcome = (
+        schema.outcome == earlier.roles.outcome
+        and schema.outcome_days == earlier.roles.outcome_days
+    )
+    if not has_same_outcome:
+        assumptions = assumptions_for_another_outcome(assumptions, schema)
+    return workspace.update_dataset(
+        stored.id,
+        roles=schema,
+        assumptions=with_number_choices(assumptions, schema),
+        campaign_settings=earlier.campaign_settings.replace(filters=()),
+    )
+
+
+def with_earlier_value_choices(workspace: Workspace, schema: Schema) -> Schema:
+    """Give a new table what was said about the values of the last dataset with the same columns."""
+    names = _column_keys(schema)
+    for earlier in workspace.datasets():
+        if _column_keys(earlier.roles) == names:
+            return keep_value_choices(schema, earlier.roles)
+    return schema
+
+
+def has_choices_of_its_own(
+    workspace: Workspace, earlier: StoredDataset, other: StoredDataset
+) -> bool:
+    """Return whether the analyst has chosen something for `earlier` that `other` does not have."""
+    schema = earlier.roles
+    for column in schema.columns:
+        counterpart = other.roles.find_column(column.name)
+        if column.chosen_by_user and (counterpart is None or counterpart.role is not column.role):
+            return True
+    other_choices = value_choices_of(other.roles)
+    if any(other_choices.get(name) != said for name, said in value_choices_of(schema).items()):
+        return True
+    if earlier.campaign_settings not in (other.campaign_settings, CampaignSettings()):
+        return True
+    if _has_assumptions_of_its_own(earlier, other):
+        return True
+    if data_source(schema).is_built:
+        return False
+    # An outcome or a leak has no mark of being chosen, so it is compared with a fresh guess.
+    guessed = infer_schema(workspace.table(earlier.id))
+    if schema.outcome not in (guessed.outcome, other.roles.outcome):
+        return True
+    return bool(
+        _confirmed_leaks(schema) - _confirmed_leaks(guessed) - _confirmed_leaks(other.roles)
+    )
+
+
+def schema_with_outcome(table: Table, outcome: Outcome) -> Schema:
+    """Guess a table's roles, given its outcome."""
+    return infer_schema(table, outcome.column, outcome.positive, outcome.stated_kind, outcome.also)
+
+
+def _has_assumptions_of_its_own(earlier: StoredDataset, other: StoredDataset) -> bool:
+    defaults = dict(default_assumptions(earlier.roles))
+    others = dict(other.assumptions)
+    # The currency is usually read from the file, and is read again on the way back.
+    return any(
+        value not in (defaults[name], others[name])
+        for name, value in earlier.assumptions
+        if name != "currency"
+    )
+
+
+def _confirmed_leaks(schema: Schema) -> set[str]:
+    return {column.name for column in schema.columns if column.leak == "sure"}
+
+
+def _column_keys(schema: Schema) -> set[str]:
+    return {name_key(column.name) for column in schema.columns}
+
+
+def _with_earlier_outcome(table: Table, schema: Schema, earlier: Schema) -> Schema:
+    """Return roles with the earlier outcome if the table still has it, and else `schema` itself."""
+    if earlier.outcome is None or earlier.outcome == schema.outcome:
+        return schema
+    # A built table's outcome follows from its dates, and is nobody's choice.
+    if data_source(schema).is_built or data_source(earlier).is_built:
+        return schema
+    try:
+        return schema_with_outcome(table, earlier.outcome)
+    except InputError:
+        return schema
+
+
+def _assumptions_that_fit(table: Table, earlier: Assumptions, defaults: Assumptions) -> Assumptions:
+    """Return the earlier assumptions, with defaults in place of columns that the table lacks."""
+    kept = earlier
+    if kept.source is None or not set(kept.source.columns) <= set(table.cells):
+        kept = kept.replace(source=defaults.source, currency=kept.currency or defaults.currency)
+    if kept.tenure_column not in table.cells:
+        kept = kept.replace(tenure_column=defaults.tenure_column)
+    return kept
