@@ -20,8 +20,10 @@ from churnlab.data.origin import (
     ReadOptions,
     SubscriptionInfo,
 )
+from churnlab.text import quote_names
 from churnlab.ui.widgets.controls import select_by_label
 from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.text import escape_markdown
 
 _ROW_KIND_LABELS = {
     "customers": "Customers",
@@ -141,6 +143,9 @@ def _subscriptions_form(
             placeholder="Each row is one",
         )
         date_order = _date_order_input(right, options)
+        if used.guests and not used.date_column:
+            label = escape_markdown(f"{quote_names(used.guests)} is a real customer")
+            chosen["guests"] = () if st.checkbox(label) else used.guests
         if not st.form_submit_button("Work out again"):
             return None
     # An empty select box gives None, but `used` records "no column" as "". That is not a change.

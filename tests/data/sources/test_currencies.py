@@ -59,6 +59,17 @@ def test_one_currency_in_two_spellings_and_an_amount_that_names_its_own_need_no_
     assert read_totals(converted, currency="") == totals_of(ORDERS)
 
 
+def test_an_amount_goes_with_its_own_currency_and_refund():
+    log = with_column("currency", "EUR", "JPY").assign(refunded=AMOUNTS)
+    log = log.assign(payout_total=ORDERS["total"], payout_currency="EUR", payout_refunded=0)
+    assert read_totals(log, amount="payout_total") == totals_of(ORDERS)
+
+
+def test_words_and_units_are_no_currencies():
+    table = ORDERS.assign(tier=np.where(PAYS_YEN, "TOP", "ALL"), parcel="3 KGS")
+    assert upload_of(table, rows="customers").origin.currencies is None
+
+
 def test_a_customer_who_changes_currency_has_not_stopped_buying():
     is_late = ORDERS["order_date"] > "2024-10-01"
     log = ORDERS.assign(currency=np.where(PAYS_YEN & is_late, "JPY", "EUR"))

@@ -92,6 +92,7 @@ def test_what_describes_the_customer_drops_no_order():
     log = ORDERS.assign(
         status=np.where(has_left, "cancelled", "paid"),
         state=np.where(has_left, "OK", "TX"),
+        estado=drawn(["Bahia", "Goiás", "Pará"], [0.4, 0.3, 0.3]),
         channel=drawn(["web", "shop"], [0.8, 0.2]),
     )
     assert read_totals(log) == totals_of(ORDERS)
@@ -127,7 +128,18 @@ def test_a_refund_on_a_line_of_its_own_is_taken_off(sale, refund, sign):
     refunds = ORDERS.assign(total=sign * REFUNDS, status=refund)[FATE > 0]
     refunds["order_date"] += pd.Timedelta(days=1)
     log = pd.concat([ORDERS.assign(status=sale), refunds])
-    assert read_totals(log[log["order_date"] <= "2025-01-01"], as_of="2025-01-01") == NET
+    assert read_totals(log, as_of="2025-01-01") == NET
+
+
+def test_a_return_is_the_order_itself_or_its_refund():
+    returned_orders = with_statuses("status", "delivered", "return", "return")
+    assert read_totals(returned_orders, **first_answer(returned_orders)) == totals_of(PAID)
+    assert read_totals(ORDERS.assign(Returns=(FATE > 0).astype(int))) == totals_of(PAID)
+
+    refunds = ORDERS[FATE > 0].assign(type="Return", order_date=ORDERS["order_date"].max())
+    log = pd.concat([ORDERS.assign(type="Sale"), refunds]).drop(columns="order_id")
+    assert read_totals(log)[1] == totals_of(PAID)[1]
+    assert read_totals(log.replace("Return", "returned"))[1] == totals_of(PAID)[1]
 
 
 def test_the_refund_of_a_dropped_order_is_not_taken_off_too():

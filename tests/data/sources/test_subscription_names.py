@@ -23,6 +23,12 @@ def test_columns_named_like_built_ones_stay_the_files_own(export):
         assert not dataset.source.changes_with_time(dataset.schema.column(name))
 
 
+def test_subscriptions_under_the_id_0_are_not_one_customer(export):
+    partly_unknown = export.assign(customer_id=export["customer_id"].mask(export.index < 30, "0"))
+    assert upload_of(partly_unknown).origin.counts == upload_of(export).origin.counts
+    assert upload_of(partly_unknown, guests="").origin.counts["customers"] == len(export) - 29
+
+
 def test_subscriptions_that_end_beside_a_running_one_are_explained(export):
     running = export.assign(cancel_date=pd.NaT)
     upload = upload_of(pd.concat([export.dropna(), running]))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,7 @@ _CODE = (
     "|SAR|SBD|SCR|SDG|SEK|SGD|SHP|SLE|SOS|SRD|SSP|STN|SYP|SZL|THB|TJS|TMT|TND|TOP|TRY|TTD|TWD|TZS"
     "|UAH|UGX|USD|UYU|UZS|VES|VND|VUV|WST|XAF|XCD|XOF|XPF|YER|ZAR|ZMW"
 )
+_COMMON_CODE = "usd|eur|gbp|chf|jpy|cny|cad|aud|inr|brl|mxn|sek|nok|dkk|pln"
 _SIGNS_BY_CODE = {
     "AUD": ("A$", "AU$"),
     "BRL": ("R$",),
@@ -105,26 +106,31 @@ def merge_marks(row_counts: Mapping[str, int], known: Collection[str]) -> dict[s
     return currencies
 
 
-def find_currency_column(sample: Mapping[str, DistinctValues]) -> str | None:
-    """Return the column whose values are currencies, or else one that is named so."""
+def find_currency_column(sample: Mapping[str, DistinctValues], amount: str = "") -> str | None:
+    """Return the column that is named as the currency, or else one whose values are currencies.
+
+    Of several, the one is taken whose name goes best with that of the `amount`.
+    """
     short = {
         name: values
         for name, values in sample.items()
         if len(values.text) <= _MAX_CURRENCIES and not values.missing.all()
     }
     named = [name for name in short if _CURRENCY_NAME.fullmatch(plain_words(name))]
-    # Without a telling name, codes must be in capitals, as "all" and "top" are words too.
-    by_values = [
-        name
-        for name, values in short.items()
-        if values.row_share(_are_marks(values.text)) > _MIN_SHARE_MARKS
-    ]
-    return next(iter(named or by_values), None)
+    by_values = [name for name, values in short.items() if _holds_currencies(values)]
+    return next(iter(names_closest_to(amount, named or by_values)), None)
+
+
+def names_closest_to(amount: str, names: Sequence[str]) -> list[str]:
+    """Return the names that best match an amount's, as "Paid currency" matches "Paid amount"."""
+    amount_words = set(plain_words(amount).split())
+    differences = {name: len(set(plain_words(name).split()) ^ amount_words) for name in names}
+    return [name for name in names if differences[name] == min(differences.values())]
 
 
 def names_own_currency(column: str) -> bool:
     """Return whether a column's name says what its amounts are in, as "Total (EUR)" does."""
-    return bool(re.search(r"\b(usd|eur|gbp|chf|jpy|cad|aud)\b", plain_words(column)))
+    return bool(re.search(rf"\b({_COMMON_CODE})\b", plain_words(column)))
 
 
 def column_marks(values: DistinctValues) -> Array:
@@ -163,9 +169,11 @@ def amounts_without_marks(values: DistinctValues, marks: Array, decimal: Decimal
     return numbers
 
 
-def _are_marks(text: pa.Array) -> Array:
-    is_code = np.asarray(pc.match_substring_regex(text, f"^({_CODE})$"))
-    return np.asarray(is_code | matches_pattern(text, r"[A-Z]{0,2}\p{Sc}|eur|usd|gbp|jpy|chf"))
+def _holds_currencies(values: DistinctValues) -> bool:
+    """Return whether values are currencies. One must be a common one, as "TOP" is a word too."""
+    is_mark = matches_pattern(values.text, _MARK)
+    is_common = matches_pattern(values.text, rf"{_COMMON_CODE}|\p{{Sc}}")
+    return values.row_share(is_mark) > _MIN_SHARE_MARKS and bool(is_common.any())
 
 
 def _amount_part(values: DistinctValues, group: str) -> pa.Array:

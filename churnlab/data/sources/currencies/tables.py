@@ -131,7 +131,8 @@ def _marked_columns(sample: Mapping[str, DistinctValues], decimal: DecimalMark) 
     mixed = [name for name, marks in marks_by_column.items() if len(marks) > 1]
     if mixed or len(set().union(*marks_by_column.values())) > 1:
         return mixed
-    return list(marks_by_column)
+    # A lone mark could be a unit, such as "kgs", so the name has to speak of money too.
+    return [name for name in marks_by_column if _MONEY_NAME.search(plain_words(name))]
 
 
 def _row_marks(table: Table, currency_column: str | None, columns: list[str]) -> Array:

@@ -31,6 +31,7 @@ from churnlab.data.sources.logs.sample import (
     has_decimals,
     number_columns,
     row_days,
+    row_numbers,
     sampled_values,
 )
 from churnlab.data.sources.logs.status_columns import find_status_columns
@@ -138,7 +139,10 @@ def _with_amounts(log: FileTable, options: ReadOptions, numeric: list[str]) -> R
     quantity = _choose_column(log, "quantity", options.quantity, quantities)
 
     numeric = [name for name in numeric if name != quantity]
-    amounts = amount_candidates(log, numeric) or [NO_COLUMN, *_with_decimals(log, numeric)]
+    with_decimals = sorted(
+        _with_decimals(log, numeric), key=lambda name: -row_numbers(log, name).sum()
+    )
+    amounts = amount_candidates(log, numeric) or [*with_decimals, NO_COLUMN]
     amount = _choose_column(log, "amount", options.amount, amounts)
 
     if not (quantity and amount):
@@ -171,7 +175,9 @@ def _with_refunds_and_currency(
     if options.currency_column is not None:
         currency_column: str | None = _given_column(log, "currency_column", options.currency_column)
     else:
-        currency_column = None if names_own_currency(amount) else find_currency_column(log.sample)
+        currency_column = (
+            None if names_own_currency(amount) else find_currency_column(log.sample, amount)
+        )
     return options.replace(refund_column=refund_column, currency_column=currency_column)
 
 

@@ -26,7 +26,8 @@ _MIN_LINES = 30
 _MIN_DAYS_IF_NOT_MOST = 50
 # A way of writing IDs is unusual if no more than this share of the others have it.
 _MAX_SHARE_UNUSUAL = 0.01
-_FILLER_ID = re.compile(r"\D*0+|-\d+|\D*9{4,}|[0-]+")
+# What systems write where they have no ID, such as 0, -1, C0000 and 99999.
+FILLER_ID = re.compile(r"\D*0+|-\d+|\D*9{4,}|[0-]+")
 
 _BUSIEST_QUERY = """
     SELECT customer, count(*) AS lines, count(DISTINCT date_text) AS days
@@ -103,7 +104,7 @@ def _far_beyond_others(busiest: pd.DataFrame, factor: float) -> list[str]:
 
 
 def _is_unusual(customer: str, usual_ids: list[str]) -> bool:
-    if _FILLER_ID.fullmatch(customer):
+    if FILLER_ID.fullmatch(customer):
         return True
     spelling = _spelling(customer)
     alike = sum(_spelling(other) == spelling for other in usual_ids)

@@ -15,7 +15,8 @@ OTHER_DATE_WORDS = (
     r"|refund|update)"
 )
 TOTAL_WORDS = (
-    r"\b(amount|amt|total|revenue|sales|value|spend|spent|paid|gmv|betrag|umsatz|montant|importe)\b"
+    r"\b(amount|amt|total|revenue|sales|value|spend|spent|paid|gmv|montant|importe)\b"
+    r"|(betrag|umsatz)\b|^gross$"
 )
 PRICE_WORDS = r"(price|preis|prix|precio)\b"
 QUANTITY_WORDS = r"\b(quantity|qty|units|items|menge|anzahl|number of \w+)\b"
@@ -26,8 +27,9 @@ REFUND_WORDS = (
 # "VAT" is an amount beside that of the purchase, but "Total incl. VAT" is the purchase's own.
 SIDE_AMOUNT_WORDS = (
     r"\b(tax(es)?|vat|disc(ounts?)?|coupon|shipping|freight|cost|profit|fees?|tip|balance)\b"
+    r"|rabatt|steuer|mwst|versand"
 )
-QUALIFIER_WORDS = r"\b(incl|excl|inc|ex|with|without|before|after|net of)\w*\b"
+QUALIFIER_WORDS = r"\b(incl|excl|inc|ex|with|without|before|after|net of|inkl|exkl)\w*\b"
 ORDER_ID_NAME = (
     r"^(order|invoice|receipt|transaction|basket) ?(id|no|nr|number|#)\.?$"
     r"|^(bestell|rechnungs|auftrags|beleg)-?(nr|nummer)\.?$"

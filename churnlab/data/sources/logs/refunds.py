@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from churnlab.data.files.file_table import FileTable
 from churnlab.data.origin import NO_COLUMN
+from churnlab.data.sources.currencies.marks import names_closest_to
 from churnlab.data.sources.logs.names import (
     QUALIFIER_WORDS,
     QUANTITY_WORDS,
@@ -60,7 +61,7 @@ def refund_candidates(
         # The amount may be net of refunds already, or only of tax.
         return [NO_COLUMN, *named]
     if named:
-        return names_matching(named, TOTAL_WORDS) or named
+        return names_closest_to(amount, names_matching(named, TOTAL_WORDS) or named)
 
     possible = [name for name in money if _fits_refunds(log, name, amount)]
     if likely := [name for name in possible if _is_often_in_full(log, name, amount)]:
@@ -71,9 +72,8 @@ def refund_candidates(
 
 
 def _is_flag(log: FileTable, name: str) -> bool:
-    """Return whether a column has only 0 and 1, or only 0 under a name that is not of money."""
-    numbers = set(row_numbers(log, name).dropna())
-    return numbers <= {0, 1} and (1 in numbers or not name_matches(name, REFUND_WORDS))
+    """Return whether a column has a 1, and otherwise only 0."""
+    return set(row_numbers(log, name).dropna()) - {0} == {1}
 
 
 def _fits_refunds(log: FileTable, name: str, amount: str) -> bool:

@@ -68,12 +68,12 @@ def find_status_columns(
         labels = status_labels(name, values)
         if _describes_customers(pd.Series(labels.take(values.codes)), customers):
             continue
-        meanings = [label_meaning(label, [name]) for label in labels.drop_null().to_pylist()]
-        is_named = name_matches(name, _STATUS_NAME) and bool(meanings)
+        meanings = [label_meaning(label, name) for label in labels.drop_null().to_pylist()]
+        is_named = is_named_as_status(name) and bool(meanings)
         is_understood = Meaning.PURCHASE in meanings or None not in meanings
         if any(meaning in _FAILURES for meaning in meanings) and (is_named or is_understood):
             failing.append(name)
-        elif is_named and not _holds_regions(values):
+        elif is_named and not _holds_regions(name, values):
             named.append(name)
         elif not are_names_understood and _has_one_usual_word(values):
             unnamed.append(name)
@@ -120,14 +120,13 @@ def status_labels(column: str, values: DistinctValues) -> pa.Array:
     return pa.array(labels, pa.string())
 
 
-def label_meaning(label: str, columns: list[str]) -> Meaning | None:
+def label_meaning(label: str, column: str) -> Meaning | None:
     """Return what a label from `status_labels` means, or None if that is in doubt."""
     prefix, _, value = label.rpartition(": ")
-    for column in columns:
-        if prefix == value_key(column):
-            is_set = True if value == _ANY_DATE else flag_value(value)
-            return None if is_set is None else flag_meaning(column, is_set)
-    return status_meaning(label)
+    if prefix != value_key(column):
+        return status_meaning(label)
+    is_set = True if value == _ANY_DATE else flag_value(value)
+    return None if is_set is None else flag_meaning(column, is_set)
 
 
 def _is_dated(name: str, values: DistinctValues) -> bool:
@@ -149,12 +148,16 @@ def _describes_customers(labels: pd.Series, customers: pd.Series) -> bool:
     )
 
 
-def _holds_regions(values: DistinctValues) -> bool:
-    """Return whether a column named "State" has the likes of "TX", or very many values."""
-    is_abbreviation = matches_pattern(values.text, "[a-z]{2}") & ~matches_pattern(values.text, "ok")
-    is_understood = any(status_meaning(text) for text in values.text.to_pylist())
-    has_many = len(values.text) > _MAX_UNNAMED_STATUSES
-    return not is_understood and (has_many or values.row_share(is_abbreviation) == 1)
+def _holds_regions(name: str, values: DistinctValues) -> bool:
+    """Return whether a column named like "State" is more likely a place than a status."""
+    if name_matches(name, "statu") or any(map(status_meaning, values.text.to_pylist())):
+        return False
+    return not _has_one_usual_word(values)
+
+
+def is_named_as_status(name: str) -> bool:
+    """Return whether a column is named as the state of an order, and not, say, as its type."""
+    return name_matches(name, _STATUS_NAME)
 
 
 def _has_one_usual_word(values: DistinctValues) -> bool:

@@ -25,12 +25,15 @@ class Meaning(Enum):
         It was paid back. Some files mark a separate line for the refund in this way too.
     REFUND
         The line is itself money that was paid back.
+    RETURN
+        One of those two, and neither the words nor the lines say which.
     """
 
     PURCHASE = "purchase"
     UNPAID = "unpaid"
     REFUNDED = "refunded"
     REFUND = "refund"
+    RETURN = "return"
 
 
 def _without_accents(text: str) -> str:
@@ -98,7 +101,11 @@ def flag_meaning(column: str, is_set: bool) -> Meaning | None:
     """Return what a yes or a no means in a column such as "Cancelled" or "Is paid"."""
     words = _without_accents(plain_words(column))
     if failure := _failure(words):
-        return failure if is_set else Meaning.PURCHASE
+        if not is_set:
+            return Meaning.PURCHASE
+        # "Returns" marks the orders that came back, and "Is refund" the lines that pay money back.
+        marks_orders = failure is Meaning.REFUND and words.endswith("s")
+        return Meaning.REFUNDED if marks_orders else failure
     if _PAYMENT_FLAG.search(words):
         return Meaning.PURCHASE if is_set else Meaning.UNPAID
     return None

@@ -7,16 +7,22 @@ from churnlab.data.files.cells import value_key
 from churnlab.data.option_values import names_as_text
 from churnlab.data.origin import ReadOptions
 from churnlab.data.sources.logs.database import Database, fetch_counts
-from churnlab.data.sources.logs.status_columns import MAX_STATUSES, label_meaning
+from churnlab.data.sources.logs.status_columns import (
+    MAX_STATUSES,
+    is_named_as_status,
+    label_meaning,
+)
 from churnlab.data.sources.logs.status_words import Meaning
 from churnlab.data.sources.questions import StatusQuestion
-from churnlab.errors import InputError
+from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.text import format_count, quote_names
 
 # Statuses in doubt are asked about from this share of the lines. Fewer count, and are named.
 _MIN_SHARE_TO_ASK = 0.01
 # A status marks refunds if this share of its lines are negative, or follow their order's first day.
 _MIN_SHARE_OF_REFUNDS = 0.9
+# So it does if they repeat an earlier amount of their customer this much more often than is usual.
+_MIN_EXCESS_OF_REPEATS = 0.5
 _MAX_NAMED_IN_ANSWER = 3
 
 _STATUSES_QUERY = """
@@ -24,11 +30,14 @@ _STATUSES_QUERY = """
         {column},
         count(*) AS line_count,
         avg(is_return::INT) AS share_negative,
-        avg(coalesce(day > first_day, false)::INT) AS share_later
-    FROM lines JOIN calendar USING (date_text) LEFT JOIN (
-        SELECT order_id, min(day) AS first_day FROM lines JOIN calendar USING (date_text)
-        WHERE order_id != '' GROUP BY order_id
-    ) USING (order_id)
+        avg(coalesce(is_later, false)::INT) AS share_later,
+        avg(coalesce(is_repeat, false)::INT) AS share_repeats
+    FROM (
+        SELECT
+            {column}, is_return,
+            order_id != '' AND day > min(day) OVER (PARTITION BY order_id) AS is_later,
+            amount > 0 AND day > min(day) OVER (PARTITION BY customer, amount) AS is_repeat
+        FROM lines JOIN calendar USING (date_text))
     WHERE {column} IS NOT NULL GROUP BY {column} ORDER BY line_count DESC, {column}"""
 _CUSTOMERS_QUERY = "SELECT count(DISTINCT customer) FROM lines"
 # An order that does not count was never added, so its refund must not be taken off.
@@ -36,6 +45,16 @@ _DELETE_REFUNDS_OF_UNPAID = """
     DELETE FROM lines WHERE is_return AND NOT ({is_unpaid}) AND order_id IN (
         SELECT order_id FROM lines WHERE order_id != '' AND NOT is_return
         GROUP BY order_id HAVING bool_and({is_unpaid}))"""
+
+
+class _Tally(NamedTuple):
+    """The lines with one status, as `_STATUSES_QUERY` sums them up."""
+
+    label: str
+    line_count: int
+    share_negative: float
+    share_later: float
+    share_repeats: float
 
 
 class _Status(NamedTuple):
@@ -90,6 +109,8 @@ def apply_statuses(db: Database, options: ReadOptions) -> StatusChoice:
     # For a later file, the first one's choices stand, and only its new statuses are open.
     new = {key: statuses[key] for key in statuses if key not in (options.known_statuses or ())}
     refund_rows = given_refunds
+    if options.refund_rows is None and options.unpaid is None and not is_later:
+        _ask_about_returns(statuses)
     if options.refund_rows is None or is_later:
         found = [key for key, status in new.items() if status.meaning is Meaning.REFUND]
         refund_rows = [*given_refunds, *(key for key in found if key not in given_unpaid)]
@@ -112,14 +133,28 @@ def _read_statuses(db: Database, columns: list[str]) -> dict[str, _Status]:
                 f"{quote_names([column])} has {len(rows):,} different values, which is too many "
                 "for a status. Choose another column, or none."
             )
-        for rank, (label, line_count, share_negative, share_later) in enumerate(rows):
-            meaning = label_meaning(label, columns)
-            is_own_line = meaning is Meaning.REFUNDED and share_later > _MIN_SHARE_OF_REFUNDS
-            is_negative = meaning is not Meaning.UNPAID and share_negative > _MIN_SHARE_OF_REFUNDS
-            if is_own_line or is_negative:
-                meaning = Meaning.REFUND
-            statuses.setdefault(label, _Status(line_count, meaning, is_commonest=rank == 0))
+        tallies = [_Tally(*row) for row in rows]
+        for tally in tallies:
+            meaning = _meaning_of(tally, tallies[0], column)
+            status = _Status(tally.line_count, meaning, is_commonest=tally is tallies[0])
+            statuses.setdefault(tally.label, status)
     return statuses
+
+
+def _meaning_of(tally: _Tally, commonest: _Tally, column: str) -> Meaning | None:
+    """Return what a status means by its words, unless its lines show that they are refunds."""
+    meaning = label_meaning(tally.label, column)
+    if meaning is not Meaning.UNPAID and tally.share_negative > _MIN_SHARE_OF_REFUNDS:
+        return Meaning.REFUND
+    follows_purchase = (
+        tally.share_later > _MIN_SHARE_OF_REFUNDS
+        or tally.share_repeats > commonest.share_repeats + _MIN_EXCESS_OF_REPEATS
+    )
+    if meaning in (Meaning.REFUNDED, Meaning.REFUND) and follows_purchase:
+        return Meaning.REFUND
+    if meaning is Meaning.REFUND and is_named_as_status(column):
+        return Meaning.RETURN
+    return meaning
 
 
 def _given_statuses(
@@ -137,6 +172,21 @@ def _given_statuses(
     return keys
 
 
+def _ask_about_returns(statuses: dict[str, _Status]) -> None:
+    """Ask whether lines with a status such as "return" are the orders, or their refunds."""
+    returns = [key for key, status in statuses.items() if status.meaning is Meaning.RETURN]
+    if not returns:
+        return
+    refunds = [key for key, status in statuses.items() if status.meaning is Meaning.REFUND]
+    lines = format_count(sum(statuses[key].line_count for key in returns), "line")
+    choices = {
+        names_as_text(refunds): "The order that came back: leave it out",
+        names_as_text([*refunds, *returns]): "A refund of an earlier line: take it off the spend",
+    }
+    message = f"The log has {lines} with the status {quote_names(returns)}. What is such a line?"
+    raise AmbiguousInputError(message, "refund_rows", choices)
+
+
 def _find_unpaid(
     statuses: dict[str, _Status],
     undecided: dict[str, _Status],
@@ -145,7 +195,7 @@ def _find_unpaid(
     columns: list[str],
 ) -> list[str]:
     """Add the `undecided` statuses that are no purchases to the settled ones, or ask."""
-    failures = (Meaning.UNPAID, Meaning.REFUNDED)
+    failures = (Meaning.UNPAID, Meaning.REFUNDED, Meaning.RETURN, Meaning.REFUND)
     unpaid = [*settled_unpaid, *(key for key in undecided if undecided[key].meaning in failures)]
     doubtful = [key for key, status in undecided.items() if status.meaning is None]
     counted = [key for key in statuses if key not in unpaid and key not in refund_rows]

@@ -94,7 +94,7 @@ _MONEY_FEATURES = (
         "sum(if(ago <= 90, spent, if(ago <= 180, -spent, 0)))",
         "Trend: the last 90 days less the 90 before",
     ),
-    SqlFeature("Returns", "count_if(returned)", "The days with a negative quantity or amount"),
+    SqlFeature("Returns", "count_if(returned)", "The days with a return or a refund"),
     SqlFeature(
         "Percent returned",
         "least(100 * sum(refunded) / greatest(sum(spent), 0.01), 100)",

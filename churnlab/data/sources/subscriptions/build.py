@@ -19,6 +19,7 @@ from churnlab.data.sources.logs.dates import check_as_of
 from churnlab.data.sources.subscriptions.as_of import find_export_day
 from churnlab.data.sources.subscriptions.date_columns import DateColumns
 from churnlab.data.sources.subscriptions.dates import SubscriptionDates, read_dates
+from churnlab.data.sources.subscriptions.shared_ids import without_shared_ids
 from churnlab.data.sources.subscriptions.snapshots.calendar import choose_calendar
 from churnlab.data.sources.subscriptions.snapshots.days import OPEN, day_number, to_date
 from churnlab.data.sources.subscriptions.snapshots.hindsight import Lifetimes, exclude_hindsight
@@ -87,6 +88,9 @@ def build_subscription_table(
         id_column: str | None = required_name(file.cells, options.customer)
     else:
         id_column = _find_id_column(file, file_columns, date_columns)
+    guests: tuple[str, ...] = ()
+    if id_column:
+        file, guests = without_shared_ids(file, id_column, options.guests)
     customer = _customer_numbers(file, id_column)
     rows = np.flatnonzero(dates.is_usable & ~_is_repeated_row(file, customer))
     spells = Spells.from_unsorted(customer[rows], dates.start[rows], dates.end[rows], rows)
@@ -124,6 +128,7 @@ def build_subscription_table(
         start_column=date_columns.start,
         end_column=date_columns.end,
         customer=id_column,
+        guests=guests or options.guests,
         dates=dates.date_order,
     )
     return BuiltTable(
