@@ -11,6 +11,7 @@ from churnlab.evaluation.assessment import Assessment, ScoredRows
 from churnlab.evaluation.intervals import Interval
 from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.record import Record
+from churnlab.value.valuation import Valuation
 
 # Customers' behaviour is rarely foreseen this well, unless a column was written after the outcome.
 _NEAR_PERFECT_AUC = 0.95
@@ -100,7 +101,29 @@ class DoubtfulColumns(Record):
     columns: tuple[str, ...]
 
 
-FigureWarning = UnconfirmedAuc | NearPerfectAuc | WorseOnLaterFile | DoubtfulColumns
+class AmountsSetAside(Record):
+    """Amounts that look like typing errors or placeholders, and so count as nothing.
+
+    Attributes
+    ----------
+    column
+        The label of their column.
+    count
+        How many there are.
+    example, largest_kept
+        The one furthest from zero, and the largest of the column's other amounts.
+    """
+
+    code: Literal["amounts_set_aside"] = "amounts_set_aside"
+    column: str
+    count: int
+    example: float
+    largest_kept: float
+
+
+FigureWarning = (
+    UnconfirmedAuc | NearPerfectAuc | WorseOnLaterFile | DoubtfulColumns | AmountsSetAside
+)
 
 
 def blocking_warning(warnings: Sequence[FigureWarning]) -> FigureWarning | None:
@@ -160,6 +183,19 @@ def warning_from_later_file(
         test_auc=assessment.test["roc_auc"],
         rows=len(performance.scores.labels),
     )
+
+
+def warnings_from_valuation(valuation: Valuation) -> list[AmountsSetAside]:
+    """Warn of each column of which some amounts are left out of the money."""
+    return [
+        AmountsSetAside(
+            column=found.label,
+            count=found.customers,
+            example=found.amounts[0],
+            largest_kept=found.largest_kept,
+        )
+        for found in valuation.set_aside
+    ]
 
 
 def _carrying_columns(auc_losses: Mapping[str, float]) -> tuple[str, ...]:

@@ -40,16 +40,19 @@ class LaterPerformance:
     auc, interval
         The area under the ROC curve, and its bootstrap interval.
     known_rows
-        How many rows with the outcome only repeat what the training file said.
+        How many rows have an outcome that the training file had already.
+    contacted_rows
+        How many other rows are a campaign's contacts, whose outcome the offer may have changed.
     is_fresh
-        Whether `scores` are without such rows. If too few others are left, all rows are measured,
-        which is no evidence that the model predicts.
+        Whether `scores` are without both kinds of row. If too few others are left, all rows are
+        measured, which is no fair test.
     """
 
     scores: ScoredRows
     auc: float
     interval: Interval
     known_rows: int = 0
+    contacted_rows: int = 0
     is_fresh: bool = True
 
     @property
@@ -86,7 +89,7 @@ def can_be_measured(labels: Array) -> bool:
 
 
 def measure_performance(
-    rows: ScoredRows, customer: Array | None = None, is_known: Array | None = None
+    rows: ScoredRows, is_known: Array, is_contacted: Array, customer: Array | None = None
 ) -> LaterPerformance | None:
     """Measure the AUC on the new outcomes, with its bootstrap interval.
 
@@ -94,10 +97,11 @@ def measure_performance(
     ----------
     rows
         The later outcomes, with the model's probabilities.
+    is_known, is_contacted
+        For each row, whether the training file had its outcome already, and whether a campaign has
+        contacted its customer. A good campaign keeps just those whom the model expects to leave.
     customer
         A number for each row's customer, if some have several rows. Those are resampled together.
-    is_known
-        For each row, whether the training file had its outcome already. By default none had.
 
     Returns
     -------
@@ -108,40 +112,40 @@ def measure_performance(
         return None
     if customer is None:
         customer = np.arange(len(rows.labels))
-    if is_known is None:
-        is_known = np.zeros(len(rows.labels), dtype=bool)
 
-    known_rows = int(rows.labels[is_known].sum())
-    is_fresh = can_be_measured(rows.labels[~is_known])
+    is_fair = ~is_known & ~is_contacted
+    is_fresh = can_be_measured(rows.labels[is_fair])
     if is_fresh:
-        rows = ScoredRows(rows.labels[~is_known], rows.probability[~is_known])
-        customer = customer[~is_known]
+        rows = ScoredRows(rows.labels[is_fair], rows.probability[is_fair])
+        customer = customer[is_fair]
     draws = bootstrap_metrics(rows.labels, rows.probability, _ANY_THRESHOLD, customer, paired=False)
     return LaterPerformance(
         scores=rows,
         auc=roc_auc(rows.labels, rows.probability),
         interval=percentile_interval(draws["roc_auc"]),
-        known_rows=known_rows,
+        known_rows=int(is_known.sum()),
+        contacted_rows=int((is_contacted & ~is_known).sum()),
         is_fresh=is_fresh,
     )
 
 
-def known_outcomes(later: Dataset, training: Dataset, labels: Array, was_inactive: Array) -> Array:
+def known_outcomes(later: Dataset, training: Dataset, was_inactive: Array) -> Array:
     """Return, for each row of a later file, whether the training file had its outcome already.
 
     Parameters
     ----------
     later, training
         The two files.
-    labels, was_inactive
-        For each later row: its outcome, and whether its customer had the outcome in training.
+    was_inactive
+        For each later row, whether its customer had the outcome in training. All such rows are
+        known, whatever they say now, since choosing rows by their outcome would bias the AUC.
     """
     period_columns = list(later.schema.period)
     if period_columns:
         labelled_cells = training.table.cells[period_columns][training.labels != UNLABELLED]
         periods = pd.MultiIndex.from_frame(later.table.cells[period_columns])
         return np.asarray(periods.isin(pd.MultiIndex.from_frame(labelled_cells.drop_duplicates())))
-    return np.asarray(was_inactive & (labels == 1))
+    return was_inactive
 
 
 def at_rate_of_later_file(

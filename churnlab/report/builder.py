@@ -4,16 +4,28 @@ from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
+from churnlab.evaluation.figure_warnings import blocking_warning, warnings_from_valuation
 from churnlab.key_figure import KeyFigure
 from churnlab.models.valuation.projection import ChurnRateNeededError
-from churnlab.report import topics
-from churnlab.report.content import Report, Section
-from churnlab.report.topics import ReportTopic
+from churnlab.report import campaign_topics, topics
+from churnlab.report.content import Report, ReportTopic, Section
+from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
+from churnlab.text import lower_first, quote_names
 from churnlab.value.outcome_window import UnknownWindowError
-from churnlab.workflows.campaigns.audience import build_audience
-from churnlab.workflows.campaigns.contact_list import plan_or_find_campaign
+from churnlab.workflows.campaigns.audience import Audience, build_audience
+from churnlab.workflows.campaigns.contact_list import (
+    campaign_list,
+    campaigns_for_model,
+    current_campaign,
+    plan_or_find_campaign,
+)
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import driver_effects
+from churnlab.workflows.scoring.figure_warnings import (
+    decisive_later_test,
+    figure_warnings,
+    warnings_of_other_model,
+)
 from churnlab.workflows.scoring.later_files import check_drift_accepted
 from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.base import utc_now
@@ -31,8 +43,9 @@ def build_report(
 ) -> Report:
     """Build the report on a model's customers: the money at risk, why, the plan and its result.
 
-    If the model is no better than guessing, the money, the reasons and the plan are left out. If no
-    amounts can be worked out, the money and any new plan are. A campaign's readout comes first.
+    If the scores are of no use, the money, the reasons and the plan are left out. If no amounts can
+    be worked out, the money and any new plan are. A campaign's own readout comes first. Without
+    one, the latest readout of an earlier campaign follows the plan.
 
     Parameters
     ----------
@@ -58,14 +71,24 @@ def build_report(
     model = customers.model
     report_topics = []
     if campaign:
-        campaign = _with_currency(campaign, model.assumptions.currency)
+        campaign = _as_it_stands(campaign, customers)
         if campaign.latest_readout:
-            report_topics.append(topics.readout_topic(campaign, campaign.latest_readout))
-    if model.report.assessment.beats_chance:
-        report_topics += _topics_of_useful_model(customers, campaign, effects)
+            report_topics.append(campaign_topics.readout_topic(campaign, campaign.latest_readout))
+
+    blocking = blocking_warning(figure_warnings(customers, with_amounts=False))
+    quality_topics = _quality_topics(customers, is_usable=blocking is None)
+    earlier_topics = _earlier_readout_topics(model, campaign)
+    if blocking:
+        verdict = describe_warning(blocking, model.outcome.words)
+        report_topics.append(topics.unusable_model_topic(verdict))
+        if campaign and not campaign.latest_readout:
+            report_topics.append(campaign_topics.unforecast_list_topic(campaign))
+        report_topics += [*quality_topics, *earlier_topics, topics.current_segments_topic(model)]
     else:
-        report_topics += [topics.nothing_found_topic(), topics.current_segments_topic(model)]
-    report_topics.append(topics.model_quality_topic(model))
+        report_topics += _topics_of_useful_model(customers, campaign, effects)
+        report_topics += [*earlier_topics, *quality_topics]
+    if campaign and not _was_drawn_with(campaign, model):
+        report_topics.append(campaign_topics.two_models_topic(campaign, model.name))
     return _combine_topics(model.stored_dataset.name, report_topics)
 
 
@@ -87,6 +110,12 @@ def build_segments_report(segments: ChosenSegments, dataset_name: str) -> Report
     return _combine_topics(dataset_name, [topics.detailed_segments_topic(segments, dataset_name)])
 
 
+def _as_it_stands(campaign: Campaign, customers: ScoredCustomers) -> Campaign:
+    """A stored campaign with today's counts. `customers` are those of its file."""
+    campaign = current_campaign(customers.workspace, campaign, customers.dataset)
+    return _with_currency(campaign, customers.model.assumptions.currency)
+
+
 def _with_currency(campaign: Campaign, currency: str) -> Campaign:
     """Give a currency to a campaign that was made without one. Nothing is converted."""
     assumptions = campaign.proposal.assumptions
@@ -96,14 +125,37 @@ def _with_currency(campaign: Campaign, currency: str) -> Campaign:
     return campaign.replace(proposal=proposal)
 
 
+def _quality_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTopic]:
+    """How the model did on a later file, if one has given a clear verdict, and in its own test."""
+    model = customers.model
+    later_test = decisive_later_test(customers)
+    quality_topics = [topics.later_test_topic(model, later_test)] if later_test else []
+    quality_topics.append(topics.model_quality_topic(model, is_usable))
+    warnings = _model_warnings(customers)
+    return [topic.with_warnings(warnings) for topic in quality_topics]
+
+
+def _earlier_readout_topics(model: ScoringModel, campaign: Campaign | None) -> list[ReportTopic]:
+    """The latest readout of another campaign, unless the one that is reported has its own."""
+    if campaign and campaign.latest_readout:
+        return []
+    stored = campaigns_for_model(model.workspace, model)
+    read_out = [other for other in stored if other.readouts]
+    if not read_out:
+        return []
+    latest = max(read_out, key=lambda other: other.readouts[-1].created)
+    latest = _with_currency(latest, model.assumptions.currency)
+    return [campaign_topics.earlier_readout_topic(latest, latest.readouts[-1])]
+
+
 def _topics_of_useful_model(
     customers: ScoredCustomers, campaign: Campaign | None, effects: _EffectsFunction
 ) -> list[ReportTopic]:
     """The money at risk, the reasons, the segments and the plan, as far as amounts are known."""
     model = customers.model
-    dataset_name = model.stored_dataset.name
+    model_warnings = _model_warnings(customers)
     explanations = [
-        topics.reasons_topic(model, effects(model)),
+        topics.reasons_topic(model, effects(model)).with_warnings(model_warnings),
         topics.current_segments_topic(model),
     ]
     # A campaign is reported with the assumptions that it was made under.
@@ -124,37 +176,89 @@ def _topics_of_useful_model(
         without_amounts = [*explanations, topics.no_amounts_topic(reason)]
         if campaign:
             # A campaign's figures are stored with it, so they need no new valuation.
-            without_amounts.append(topics.plan_topic(campaign.proposal, campaign, dataset_name))
+            without_amounts.append(_stored_plan_topic(campaign, customers))
         return without_amounts
 
-    if campaign:
-        proposal = campaign.proposal
-    else:
-        plan, _ = plan_or_find_campaign(audience, model.stored_dataset.campaign_settings)
-        proposal = plan.proposal
+    valuation = audience.valuation
+    amount_warnings = describe_warnings(warnings_from_valuation(valuation), model.outcome.words)
+    value = topics.value_topic(customers, valuation).with_warnings(model_warnings)
+    plan = _stored_plan_topic(campaign, customers) if campaign else _current_plan_topic(audience)
     return [
-        topics.value_topic(audience.customers, audience.valuation),
+        value.with_warnings(amount_warnings),
         *explanations,
-        topics.plan_topic(proposal, campaign, dataset_name),
+        plan.with_warnings(amount_warnings),
     ]
+
+
+def _current_plan_topic(audience: Audience) -> ReportTopic:
+    """The plan as the Campaign page has it, which is a stored list if one was made from it."""
+    customers = audience.customers
+    stored = customers.model.stored_dataset
+    plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
+    if campaign:
+        return _stored_plan_topic(_as_it_stands(campaign, customers), customers)
+    contact_rows = plan.chosen.index[~plan.chosen["control"]]
+    groups = audience.valuation.value_map.group_names.loc[contact_rows].value_counts()
+    topic = campaign_topics.plan_topic(plan.proposal, None, stored.name, groups.to_dict())
+    return topic.with_warnings(_model_warnings(customers))
+
+
+def _stored_plan_topic(campaign: Campaign, customers: ScoredCustomers) -> ReportTopic:
+    """A stored list's forecast, with the warnings of the model that it was drawn with."""
+    proposal = campaign.proposal
+    if campaign.latest_readout:
+        return campaign_topics.tested_plan_topic(proposal)
+
+    model = customers.model
+    if _was_drawn_with(campaign, model):
+        texts = _model_warnings(customers)
+    else:
+        warnings = warnings_of_other_model(model, proposal.run, proposal.model)
+        name = quote_names([proposal.model_name])
+        texts = [
+            text._replace(headline=f"About {name}: {lower_first(text.headline)}")
+            for text in describe_warnings(warnings, model.outcome.words)
+        ]
+        if blocking_warning(warnings):
+            return campaign_topics.unforecast_list_topic(campaign).with_warnings(texts)
+
+    contacts = campaign_list(customers.workspace, campaign, customers.dataset)
+    groups = contacts["Group"].value_counts().to_dict()
+    topic = campaign_topics.plan_topic(proposal, campaign, model.stored_dataset.name, groups)
+    return topic.with_warnings(texts)
+
+
+def _was_drawn_with(campaign: Campaign, model: ScoringModel) -> bool:
+    return campaign.proposal.run == model.run.id and campaign.proposal.model == model.report.key
+
+
+def _model_warnings(customers: ScoredCustomers) -> list[WarningText]:
+    """The warnings about the scores. Those about amounts come from the report's own valuation."""
+    warnings = figure_warnings(customers, with_amounts=False)
+    return describe_warnings(warnings, customers.model.outcome.words)
 
 
 def _combine_topics(title: str, report_topics: Sequence[ReportTopic]) -> Report:
     """Join topics in their order. The earlier ones supply the headline and the key figures."""
     figures: list[KeyFigure] = []
+    warnings: list[WarningText] = []
     findings: dict[str, str] = {}
     sections: list[Section] = []
     assumptions: dict[str, Sequence[str]] = {}
     for topic in report_topics:
         figures.extend(topic.figures)
+        warnings.extend(topic.warnings)
         findings.update(topic.findings)
         sections.extend(topic.sections)
         assumptions.update(topic.assumptions)
+    headline = next(topic.headline for topic in report_topics if topic.headline)
     return Report(
         title=title,
         day=utc_now().astimezone().date(),
-        headline=next(topic.headline for topic in report_topics if topic.headline),
+        headline=headline,
         figures=figures[:_MAX_KEY_FIGURES],
+        # Several topics share a warning, and one may be the headline already.
+        warnings=[warning for warning in dict.fromkeys(warnings) if warning.headline != headline],
         findings=findings,
         sections=sections,
         assumptions=assumptions,

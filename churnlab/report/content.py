@@ -4,14 +4,15 @@ The template `page.html` reads these classes' attributes by name.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
 from churnlab.charts.chart import Chart
 from churnlab.key_figure import KeyFigure
+from churnlab.report.wording.warning_words import WarningText
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Section:
         Short paragraphs that explain the chart.
     source
         The caption at the foot of the slide, which names the dataset, model and rows.
+    warnings
+        The headlines of the warnings that belong to its figures, as a page may be shown alone.
     """
 
     topic: str
@@ -85,6 +88,42 @@ class Section:
     slide_chart: SlideChart
     notes: Sequence[str]
     source: str
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ReportTopic:
+    """What one topic adds to a report. Any part may be empty.
+
+    Attributes
+    ----------
+    headline
+        The topic's answer. The report takes the first that any topic offers.
+    figures
+        Key figures, the most important first. The report takes the first few of all topics.
+    findings
+        Paragraphs for the summary, by their headings.
+    sections
+        Pages for after the summary.
+    assumptions
+        Paragraphs for the last page, by their heading.
+    warnings
+        What a reader of its figures must know.
+    """
+
+    headline: str = ""
+    figures: Sequence[KeyFigure] = ()
+    findings: dict[str, str] = field(default_factory=dict)
+    sections: Sequence[Section] = ()
+    assumptions: dict[str, Sequence[str]] = field(default_factory=dict)
+    warnings: Sequence[WarningText] = ()
+
+    def with_warnings(self, warnings: Sequence[WarningText]) -> Self:
+        """Return a copy with these further warnings, which each of its sections names too."""
+        warnings = [*self.warnings, *warnings]
+        headlines = [warning.headline for warning in warnings]
+        sections = [replace(section, warnings=headlines) for section in self.sections]
+        return replace(self, warnings=warnings, sections=sections)
 
 
 @dataclass(frozen=True)
@@ -101,11 +140,13 @@ class Report:
         The summary's answer, in one sentence without a full stop.
     figures
         The summary's key figures. There is at least one.
+    warnings
+        What a reader of those figures must know. They stand right below them.
     findings
         The summary's paragraphs, by their headings.
     sections
-        The pages after the summary. The HTML file shows the first one's chart in the summary, and
-        gives that section no page of its own.
+        The pages after the summary. The HTML file shows the first one in the summary, and gives it
+        no page of its own.
     assumptions
         Paragraphs under at most two headings, for the last page. They are empty if the report has
         neither a valuation nor a plan.
@@ -115,6 +156,14 @@ class Report:
     day: date
     headline: str
     figures: Sequence[KeyFigure]
+    warnings: Sequence[WarningText]
     findings: dict[str, str]
     sections: Sequence[Section]
     assumptions: dict[str, Sequence[str]]
+
+    @property
+    def summary_notes(self) -> list[str]:
+        """The first section's notes, without those that the rest of the summary already says."""
+        warnings = [warning.paragraph for warning in self.warnings]
+        summary = " ".join([*warnings, *self.findings.values()])
+        return [note for note in self.sections[0].notes if note not in summary]

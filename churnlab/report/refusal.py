@@ -15,7 +15,7 @@ def check_scores_usable(
     `accept_changes` excuses a failure on a later file, but not a model that never beat guessing.
     `how_to_accept` tells the user how to set it.
     """
-    warning = blocking_warning(figure_warnings(customers))
+    warning = blocking_warning(figure_warnings(customers, with_amounts=False))
     if warning is None:
         return
     message = describe_warning(warning, customers.model.outcome.words).paragraph

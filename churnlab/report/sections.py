@@ -18,9 +18,19 @@ from churnlab.charts.segments.overview import plot_segment_outcomes, segment_mea
 from churnlab.charts.style import BLUE, GROUP_COLOURS, INK, SEGMENT_COLOURS, outcome_colour
 from churnlab.charts.traces import sample_for_scatter
 from churnlab.data.outcome import Outcome
+from churnlab.evaluation.assessment import ScoredRows
+from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.report.content import Section, SlideChart, SlideSeries
 from churnlab.report.wording import campaign_words, readout_words, segment_words
-from churnlab.text import format_count, format_money, upper_first
+from churnlab.report.wording.warning_words import describe_auc
+from churnlab.text import (
+    format_count,
+    format_money,
+    format_percent,
+    join_with_and,
+    lower_first,
+    upper_first,
+)
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workflows.scoring.segments import ChosenSegments
@@ -31,10 +41,8 @@ _PERCENT_FORMAT = "0.0%"
 _SIGNED_FORMAT = "+0.0;\\−0.0"
 _LIFT_FORMAT = "0.0\\×"
 
-# The notes beside the segments' bars have room for this many traits in all, shared out evenly. With
-# more segments than this, none is named.
-_MAX_TRAITS_IN_NOTES = 8
-_MAX_TRAITS_PER_SEGMENT = 2
+# With more segments than this, the notes beside their bars name one trait for each, and not two.
+_MAX_SEGMENTS_WITH_TWO_TRAITS = 4
 
 
 def value_at_risk_section(valuation: Valuation, outcome: Outcome, caption: str) -> Section:
@@ -66,7 +74,10 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, caption: str) -> S
     risks = points["probability"].round(4)
     values = points["value_if_staying"].clip(upper=ceiling or None).round(2)
     series = []
-    notes = []
+    notes = [
+        f"High value starts at {format_money(value_map.value_cutoff or 0, currency)}, "
+        f"and a high {outcome.words.chance} at {format_percent(value_map.risk_cutoffs[0])}."
+    ]
     for totals in value_map.totals:
         group = totals.group
         is_member = points["group"] == group.rank
@@ -76,7 +87,10 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, caption: str) -> S
             )
         )
         customers = format_count(totals.customers, "customer")
-        notes.append(f"{group.title}: {customers}, worth {format_money(totals.value, currency)}.")
+        value = f"{format_money(totals.value, currency)} of {lower_first(valuation.value_label)}"
+        notes.append(f"{group.title}: {customers}, with {value}.")
+    if valuation.value_axis_label != valuation.value_label:
+        notes.append("Unlike the chart's values, these totals allow for each customer's risk.")
     slide_chart = SlideChart(
         "points",
         series,
@@ -115,7 +129,7 @@ def reasons_section(
 def segments_section(segments: ChosenSegments, caption: str) -> Section:
     """The section "Segments": each segment's outcome rate or size, with its top traits."""
     solution = segments.solution
-    outcome = segments.run.request.roles.outcome
+    outcome = segments.outcome
     chart = plot_segment_outcomes(solution, outcome, caption)
     slide_chart = _slide_bars(
         chart,
@@ -124,7 +138,7 @@ def segments_section(segments: ChosenSegments, caption: str) -> Section:
         colours=SEGMENT_COLOURS[: solution.k],
         number_format=_PERCENT_FORMAT,
     )
-    trait_count = min(_MAX_TRAITS_IN_NOTES // solution.k, _MAX_TRAITS_PER_SEGMENT)
+    trait_count = 2 if solution.k <= _MAX_SEGMENTS_WITH_TWO_TRAITS else 1
     notes = [
         f"{solution.letter(segment)}: {format_count(profile.size, 'customer')}. "
         + segment_words.describe_traits(profile, trait_count)
@@ -155,8 +169,11 @@ def segment_traits_section(segments: ChosenSegments, segment: int, caption: str)
     return Section(topic, chart, slide_chart, notes, caption)
 
 
-def profit_curve_section(proposal: Proposal, caption: str) -> Section:
-    """The section "The plan": the expected profit for each number of contacts."""
+def profit_curve_section(proposal: Proposal, groups: Mapping[str, int], caption: str) -> Section:
+    """The section "The plan": the expected profit for each number of contacts.
+
+    `groups` has the number of contacts in each group of value and risk, by the group's name.
+    """
     forecast = proposal.forecast
     chart = campaign_charts.plot_profit_curve(forecast, proposal.assumptions, caption)
     profit_label = campaign_charts.expected_profit_label(proposal.assumptions)
@@ -176,6 +193,8 @@ def profit_curve_section(proposal: Proposal, caption: str) -> Section:
     )
     notes = [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
     if forecast.contacts:
+        counts = join_with_and([f"{count:,} in {name}" for name, count in groups.items()])
+        notes.append(f"Contacts are chosen one by one, whatever their group: {counts}.")
         notes.append(campaign_words.describe_power(proposal))
     return Section("The plan", chart, slide_chart, notes, caption)
 
@@ -222,28 +241,41 @@ def readout_section(proposal: Proposal, readout: Readout, caption: str) -> Secti
         number_format=_PERCENT_FORMAT,
     )
     figures = readout_words.impact_figures(effect, assumptions.currency, assumptions.earnings_name)
-    notes = [f"{figure.label}: {figure.value} ({figure.help})." for figure in figures]
-    notes.append(readout_words.compare_with_plan(proposal, effect))
-    notes.append(readout_words.detail(readout, words))
+    warning = readout_words.unknown_outcomes_warning(effect)
+    notes = [warning.evidence] if warning else []
+    notes.append(readout_words.describe_result(readout, words))
+    notes += [f"{figure.label}: {figure.value} ({figure.help})." for figure in figures]
+    notes += [readout_words.compare_with_plan(proposal, effect), readout_words.INTENTION_TO_TREAT]
+    notes += readout_words.margin_caveats(proposal)
     return Section("Did it work?", chart, slide_chart, notes, caption)
 
 
 def lift_section(model: ScoringModel, caption: str) -> Section:
     """The section "How good the model is": its lift and its AUC on the test rows."""
-    test_rows = model.test_scores
-    chart = performance.plot_lift(test_rows, model.outcome, BLUE, caption)
-    series = SlideSeries("Lift", chart.table["Tenth"], chart.table["Lift"], [BLUE])
-    x_title, y_title = performance.lift_axis_titles(model.outcome)
-    slide_chart = SlideChart("columns", [series], x_title, y_title, y_format=_LIFT_FORMAT)
     assessment = model.report.assessment
-    low, high = assessment.intervals["roc_auc"]
+    auc = describe_auc(assessment.test["roc_auc"], assessment.intervals["roc_auc"])
+    return _lift_section("How good the model is", model.test_scores, auc, model.outcome, caption)
+
+
+def later_lift_section(model: ScoringModel, later: LaterPerformance, caption: str) -> Section:
+    """The section "How the model held up later": its lift and its AUC on a later file."""
+    auc = describe_auc(later.auc, later.interval)
+    return _lift_section("How the model held up later", later.scores, auc, model.outcome, caption)
+
+
+def _lift_section(
+    topic: str, rows: ScoredRows, auc: str, outcome: Outcome, caption: str
+) -> Section:
+    chart = performance.plot_lift(rows, outcome, BLUE, caption)
+    series = SlideSeries("Lift", chart.table["Tenth"], chart.table["Lift"], [BLUE])
+    x_title, y_title = performance.lift_axis_titles(outcome)
+    slide_chart = SlideChart("columns", [series], x_title, y_title, y_format=_LIFT_FORMAT)
     notes = [
-        f"Measured on {len(test_rows.labels):,} customers whom the model never saw, "
-        f"{test_rows.labels.sum():,} of them {model.outcome.words.people}.",
-        f"The AUC is {assessment.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}). "
-        "Guessing gets 0.5, and a perfect ranking 1.",
+        f"Measured on {len(rows.labels):,} outcomes that the model never saw, "
+        f"with {rows.labels.sum():,} {outcome.words.people} among them.",
+        f"The AUC is {auc}. Guessing gets 0.5, and a perfect ranking 1.",
     ]
-    return Section("How good the model is", chart, slide_chart, notes, caption)
+    return Section(topic, chart, slide_chart, notes, caption)
 
 
 def _slide_bars(

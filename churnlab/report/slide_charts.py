@@ -27,6 +27,8 @@ SLIDE_FONT = "Arial"
 Box = tuple[int, int, int, int]
 
 _MAX_LABEL_LENGTH = 110
+# Above this share, PowerPoint would choose an axis that goes on beyond 100%.
+_NEARLY_ALL = 0.9
 
 
 def rgb_colour(colour: str) -> RGBColor:
@@ -150,6 +152,9 @@ def _add_scatter_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
     chart.legend.include_in_layout = False
     chart.category_axis.tick_labels.number_format = slide_chart.x_format
     chart.category_axis.minimum_scale = 0
+    highest = max((series.x.max() for series in all_series), default=0)
+    if slide_chart.x_format.endswith("%") and highest > _NEARLY_ALL:
+        chart.category_axis.maximum_scale = 1
     return shape
 
 

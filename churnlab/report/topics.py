@@ -1,10 +1,9 @@
 """The topics that a report can cover, each with what it adds to the summary and the pages after it.
 
-`builder.py` chooses among them, and puts them in order.
+Those on a campaign are in `campaign_topics.py`. `builder.py` chooses among them, and orders them.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -15,10 +14,11 @@ from churnlab.charts.models.reasons import EFFECT_HEADING, SIGN_HEADING
 from churnlab.data.outcome import Outcome
 from churnlab.key_figure import KeyFigure
 from churnlab.report import sections
-from churnlab.report.content import Section
-from churnlab.report.wording import campaign_words, readout_words, segment_words, value_words
+from churnlab.report.content import ReportTopic
+from churnlab.report.wording import segment_words, value_words
+from churnlab.report.wording.warning_words import WarningText
 from churnlab.text import (
-    format_count,
+    format_date,
     format_money,
     format_percent,
     lower_first,
@@ -27,59 +27,16 @@ from churnlab.text import (
 )
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.figure_warnings import LaterTest
 from churnlab.workflows.scoring.segments import (
     ChosenSegments,
     open_current_segments,
 )
-from churnlab.workspace.records.campaigns import Campaign, Proposal, Readout
 
 # A sign is a column with a value that goes with the outcome, such as "Contract: Monthly".
 _MAX_SIGNS_NAMED = 3
 # With more segments than this, the summary has room for their names, but not their sizes and rates.
 _MAX_SEGMENTS_DESCRIBED = 6
-
-
-@dataclass(frozen=True)
-class ReportTopic:
-    """What one topic adds to a report. Any part may be empty.
-
-    Attributes
-    ----------
-    headline
-        The topic's answer. The report takes the first that any topic offers.
-    figures
-        Key figures, the most important first. The report takes the first few of all topics.
-    findings
-        Paragraphs for the summary, by their headings.
-    sections
-        Pages for after the summary.
-    assumptions
-        Paragraphs for the last page, by their heading.
-    """
-
-    headline: str = ""
-    figures: Sequence[KeyFigure] = ()
-    findings: dict[str, str] = field(default_factory=dict)
-    sections: Sequence[Section] = ()
-    assumptions: dict[str, Sequence[str]] = field(default_factory=dict)
-
-
-def readout_topic(campaign: Campaign, readout: Readout) -> ReportTopic:
-    """Whether a campaign worked, and how that compares with its plan."""
-    proposal = campaign.proposal
-    currency = proposal.assumptions.currency
-    earnings_name = proposal.assumptions.earnings_name
-    caption = f"{campaign.name} · outcomes from {readout.file}"
-    return ReportTopic(
-        headline=readout_words.headline(readout.effect, currency, earnings_name),
-        figures=[
-            KeyFigure("Customers on the list", f"{proposal.forecast.contacts:,}", campaign.name),
-            *readout_words.impact_figures(readout.effect, currency, earnings_name),
-            campaign_words.expected_profit_figure(proposal),
-        ],
-        findings={"The result": readout_words.compare_with_plan(proposal, readout.effect)},
-        sections=[sections.readout_section(proposal, readout, caption)],
-    )
 
 
 def value_topic(customers: ScoredCustomers, valuation: Valuation) -> ReportTopic:
@@ -97,8 +54,10 @@ def value_topic(customers: ScoredCustomers, valuation: Valuation) -> ReportTopic
     top = value_charts.group_most_at_risk(value_map)
     total = value_charts.describe_amount_at_risk(value_map.value_at_risk, valuation, outcome)
     top_amount = format_money(top.value_at_risk, valuation.assumptions.currency)
+    as_of = customers.dataset.as_of
+    when = f" as of {format_date(as_of)}" if as_of and model.dataset.source.is_dated else ""
     finding = (
-        f"Of {total} in {customers.name}, {top_amount} lies with "
+        f"Of {total} in {customers.name}{when}, {top_amount} lies with "
         f"{top.customers:,} customers ({top.group.position.lower()})."
     )
     assumptions = value_words.describe_assumptions(model.stored_dataset, valuation, outcome)
@@ -146,13 +105,20 @@ def no_amounts_topic(reason: str) -> ReportTopic:
     return ReportTopic(findings={"Money": f"{reason}, so there are no amounts."})
 
 
-def nothing_found_topic() -> ReportTopic:
-    """The headline and the advice for a model that is no better than guessing."""
-    advice = "Do not act on these scores. Add more customers, or more telling columns."
-    return ReportTopic(
-        headline="Nothing was found: the model cannot be told apart from guessing",
-        findings={"What to do": advice},
-    )
+def unusable_model_topic(warning: WarningText) -> ReportTopic:
+    """The headline and the advice for a model whose scores are of no use."""
+    findings = {"The evidence": warning.evidence, "What to do": warning.repair}
+    return ReportTopic(headline=warning.headline, findings=findings)
+
+
+def later_test_topic(model: ScoringModel, test: LaterTest) -> ReportTopic:
+    """How the model did on a later file's new outcomes."""
+    performance = test.performance
+    row_count = len(performance.scores.labels)
+    caption = f"{test.file_name} · {model.name} · {row_count:,} rows{window_suffix(model.window)}"
+    figure = KeyFigure("AUC on the later file", f"{performance.auc:.3f}", f"In {test.file_name}.")
+    section = sections.later_lift_section(model, performance, caption)
+    return ReportTopic(figures=[figure], sections=[section])
 
 
 def reasons_topic(model: ScoringModel, effects: Mapping[str, pd.DataFrame]) -> ReportTopic:
@@ -216,59 +182,7 @@ def detailed_segments_topic(segments: ChosenSegments, dataset_name: str) -> Repo
     return ReportTopic(segment_words.headline(segments), figures, findings, segment_sections)
 
 
-def plan_topic(proposal: Proposal, campaign: Campaign | None, dataset_name: str) -> ReportTopic:
-    """Whom to contact, and what that should earn.
-
-    `campaign` is the one that was made from the proposal, if any. `dataset_name` names the file
-    that the model was tested on, which need not be the file that the contacts come from.
-    """
-    forecast = proposal.forecast
-    plan_name = campaign.name if campaign else "a plan, not yet a list"
-    figures = []
-    plan_sections = []
-    if forecast.eligible:
-        caption = f"{proposal.file_name} · {proposal.model_name} · {plan_name}"
-        plan_sections.append(sections.profit_curve_section(proposal, caption))
-    if forecast.contacts:
-        cost = format_money(forecast.cost, proposal.assumptions.currency)
-        figures = [
-            KeyFigure("Customers to contact", f"{forecast.contacts:,}", f"For at most {cost}."),
-            campaign_words.expected_profit_figure(proposal),
-        ]
-        if proposal.backtest and proposal.backtest.has_enough_contacts:
-            caption = f"{dataset_name} · {proposal.model_name}"
-            plan_sections.append(sections.backtest_section(proposal, proposal.backtest, caption))
-    return ReportTopic(
-        figures=figures,
-        findings={"The plan": _plan_finding(proposal)},
-        sections=plan_sections,
-        assumptions={"The campaign": campaign_words.describe_assumptions(proposal)},
-    )
-
-
-def _plan_finding(proposal: Proposal) -> str:
-    """The plan in one paragraph, with all that a reader of the summary alone must know."""
-    forecast = proposal.forecast
-    sentences = [f"{campaign_words.headline(proposal)}."]
-    if forecast.contacts:
-        sentences.append(
-            f"That assumes {proposal.terms.acceptance:.0%} "
-            f"{campaign_words.acceptance_label(proposal)}, "
-            f"and breaks even at {format_percent(forecast.break_even or 0)}."
-        )
-        sentences += campaign_words.caveats(proposal)
-        if proposal.settings.contact_cost is None or proposal.settings.offer_cost is None:
-            sentences.append("The costs are starting guesses.")
-        if proposal.assumptions.margin is None:
-            sentences.append("No margin is given, so the profit is smaller.")
-    open_contacts = campaign_words.open_contacts_left_off(proposal)
-    if open_contacts:
-        contacts = format_count(open_contacts, "contact")
-        sentences.append(f"It leaves out {contacts} of an open campaign.")
-    return " ".join(sentences)
-
-
-def model_quality_topic(model: ScoringModel) -> ReportTopic:
+def model_quality_topic(model: ScoringModel, is_usable: bool) -> ReportTopic:
     """How well the model did on the test rows. It always has a headline, figures and a section."""
     assessment = model.report.assessment
     test_size = len(model.test_scores.labels)
@@ -277,17 +191,19 @@ def model_quality_topic(model: ScoringModel) -> ReportTopic:
         f"{test_size:,} test rows{window_suffix(model.window)}"
     )
     auc_figure = KeyFigure(
-        "AUC", f"{assessment.test['roc_auc']:.3f}", "Guessing gets 0.5, and a perfect ranking 1."
+        "Test AUC",
+        f"{assessment.test['roc_auc']:.3f}",
+        "Guessing gets 0.5, and a perfect ranking 1.",
     )
     top_decile = describe_top_decile(model.test_scores, model.outcome)
     findings = {}
-    if assessment.beats_chance:
+    if is_usable:
         findings["How sure"] = (
             f"Among {test_size:,} customers whom the model never saw, {lower_first(top_decile)}."
         )
     return ReportTopic(
         headline=top_decile,
-        figures=[_outcome_rate_figure(model), auc_figure],
+        figures=[auc_figure, _outcome_rate_figure(model)],
         findings=findings,
         sections=[sections.lift_section(model, caption)],
     )

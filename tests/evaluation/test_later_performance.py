@@ -20,8 +20,13 @@ def assessment():
     return assess(rows, rows, rows, np.arange(1400))
 
 
+def measured(labels, probability):
+    nobody = np.zeros(len(labels), dtype=bool)
+    return measure_performance(ScoredRows(labels, probability), nobody, nobody)
+
+
 def verdict(assessment, labels, probability):
-    return measure_performance(ScoredRows(labels, probability)).verdict(assessment)
+    return measured(labels, probability).verdict(assessment)
 
 
 def test_outcomes_that_ignore_or_reverse_the_scores_are_a_failure(assessment):
@@ -47,8 +52,6 @@ def test_noisy_outcomes_only_weaken_a_model(assessment):
 def test_a_file_of_customers_with_one_level_of_risk_is_not_held_against_the_model(assessment):
     rows = scored_truly(8000, seed=3)
     are_alike = (rows.probability > 0.45) & (rows.probability < 0.55)
-    performance = measure_performance(
-        ScoredRows(rows.labels[are_alike], rows.probability[are_alike])
-    )
+    performance = measured(rows.labels[are_alike], rows.probability[are_alike])
     assert performance.interval[1] < 0.62
     assert performance.verdict(assessment) not in ("failed", "weakened")

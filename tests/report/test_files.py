@@ -6,19 +6,18 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from pptx import Presentation
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.export import to_csv, to_excel
 from churnlab.progress import Progress
 from churnlab.report.builder import build_report, build_segments_report
-from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
 from churnlab.report.wording import campaign_words
 from churnlab.workflows.campaigns.contact_list import campaign_list, make_campaign
 from churnlab.workflows.scoring.segments import chosen_segments
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.requests import SegmentRequest
+from tests.report.reading import deck_of
 from tests.support import (
     MARKUP,
     plan_for,
@@ -36,10 +35,6 @@ TEXT_AND_NUMBERS = {"s", "n"}
 def workbook_cells(content):
     sheet = openpyxl.load_workbook(BytesIO(content)).active
     return [cell for row in sheet.iter_rows() for cell in row]
-
-
-def deck_of(report):
-    return Presentation(BytesIO(to_pptx(report)))
 
 
 def shapes_of(deck):
@@ -125,7 +120,7 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
 
     guessing = report_on(with_shuffled_column(customers))
     assert guessing.headline.startswith("Nothing was found")
-    assert list(guessing.findings) == ["What to do"]
+    assert list(guessing.findings) == ["The evidence", "What to do"]
 
     for report in (without_amounts, guessing):
         assert report.headline in text_of(deck_of(report))
@@ -149,8 +144,8 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
         return {figure.label: figure.value for figure in report.figures}["Measured net revenue"]
 
     no_difference = report_after(contacts[::10] + controls[::10])
-    assert no_difference.headline.startswith("Too early")
-    assert measured_profit(no_difference) == "Not yet clear"
+    assert no_difference.headline.startswith("No clear effect")
+    assert measured_profit(no_difference) == "Not clear"
     assert no_difference.sections[0].topic == "Did it work?"
 
     twenty_kept = report_after(contacts[:5] + controls[:25])
@@ -158,7 +153,7 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
     assert measured_profit(twenty_kept).startswith("€")
     # The plan expected its customers kept at the default acceptance of 30%.
     acceptance = 0.3 * 20 / campaign.proposal.forecast.moved
-    assert f"matches {acceptance:.0%}" in twenty_kept.findings["The result"]
+    assert f"matches {acceptance:.0%}" in twenty_kept.findings["The plan"]
 
 
 def test_a_plan_for_a_handful_is_not_backtested(model):

@@ -74,6 +74,11 @@ class ArmOutcomes(Record):
         low, high = binomtest(self.events, self.customers).proportion_ci(method="wilson")
         return IntervalEstimate(value=self.events / self.customers, low=low, high=high)
 
+    @property
+    def size(self) -> int:
+        """How many customers the arm has, whether their outcome is known or not."""
+        return self.customers + self.unknown
+
 
 class TreatmentEffect(Record):
     """What contacting customers changed, against the control group.
@@ -104,6 +109,16 @@ class TreatmentEffect(Record):
         """The customers that the campaign kept or won. It is negative if the campaign did harm."""
         sign = -1 if self.loss else 1
         return self.difference.scaled_by(self.contacts.customers * sign)
+
+    @property
+    def difference_bounds(self) -> tuple[float, float]:
+        """The least and the most that the difference could be, were all outcomes known."""
+        contacts = self.contacts
+        controls = self.controls
+        known_part = contacts.events / contacts.size - controls.events / controls.size
+        least = known_part - controls.unknown / controls.size
+        most = known_part + contacts.unknown / contacts.size
+        return least, most
 
     @property
     def is_conclusive(self) -> bool:
@@ -193,7 +208,7 @@ def with_profit(
     contact_gains = gains[~is_control] - terms.offer_cost * stayed_or_bought[~is_control]
     control_gains = gains[is_control]
     contact_count = effect.contacts.customers
-    contact_costs = terms.contact_cost * (contact_count + effect.contacts.unknown)
+    contact_costs = terms.contact_cost * effect.contacts.size
     profit = contact_count * (contact_gains.mean() - control_gains.mean()) - contact_costs
 
     variance = contact_gains.var() / len(contact_gains) + control_gains.var() / len(control_gains)

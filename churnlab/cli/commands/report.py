@@ -5,8 +5,10 @@ from pathlib import Path
 import click
 
 from churnlab.cli.input_options import tenure_option, tenure_unit_option
-from churnlab.cli.options import OUTPUT_PATH, check_output_paths, left_within_option, model_option
+from churnlab.cli.options import OUTPUT_PATH, left_within_option, model_option
+from churnlab.cli.output_files import check_output_paths, write_files
 from churnlab.cli.terminal import json_option, print_json, show_progress, window_json
+from churnlab.cli.warning_output import print_figure_warnings
 from churnlab.data.origin import ReadOptions, TenureUnit
 from churnlab.errors import InputError
 from churnlab.text import quote_names
@@ -64,13 +66,16 @@ def report(
         # A campaign is reported on the file that it was made from. Without a campaign, the report
         # is on the newest file that was scored after training, or else on the training file.
         table_hash = campaign.proposal.table_hash if campaign else None
-        content = build_report(open_customers(scoring_model, table_hash), campaign)
+        customers = open_customers(scoring_model, table_hash)
+        content = build_report(customers, campaign)
         progress.raise_if_stopped()
-    out.write_bytes(to_bytes(content))
+    write_files({out: to_bytes(content)})
 
+    warnings = print_figure_warnings(customers)
     if as_json:
         written = {"run": run, "campaign": campaign.id if campaign else None, "out": str(out)}
-        print_json({**written, **window_json(scoring_model.window, scoring_model.dataset.as_of)})
+        period = window_json(scoring_model.window, customers.dataset.as_of)
+        print_json({**written, **period, "warnings": warnings})
     else:
         click.echo(f"Wrote {out}: {content.headline}.")
 

@@ -2,7 +2,8 @@
 
 There is a module for each subject: `value_words`, `campaign_words`, `readout_words` and
 `segment_words`. Each has a `headline`, which is the answer in one sentence without a full stop. A
-`detail` is the paragraph that follows it. Start with `value_words`.
+`detail` is the paragraph that follows it. Start with `value_words`. `warning_words` has the
+warnings that stand beside all of them.
 
 Nothing here imports `charts`, so a command that only prints does not wait for Plotly to load.
 """

@@ -10,25 +10,38 @@ from churnlab.campaigns.readouts.effect import IntervalEstimate, TreatmentEffect
 from churnlab.data.outcome import OutcomeWords
 from churnlab.key_figure import KeyFigure
 from churnlab.report.wording.campaign_words import acceptance_label, customers_moved_label
+from churnlab.report.wording.warning_words import WarningText
 from churnlab.text import format_count, format_money, format_points
 from churnlab.workspace.records.campaigns import Proposal, Readout
+
+INTENTION_TO_TREAT = "Everyone counts in the group that they were put in, whether reached or not."
 
 
 def headline(effect: TreatmentEffect, currency: str, earnings_name: str = "profit") -> str:
     """Whether the campaign worked. An amount is only named if its interval excludes zero."""
     if effect.unfinished:
-        return "Too early to tell: outcomes are still coming in"
+        return f"{effect.verdict_label}: outcomes are still coming in"
     if not effect.is_conclusive:
-        return "Too early to tell: the difference could be chance"
+        return f"{effect.verdict_label}: the difference could be chance"
+    result = f"{effect.verdict_label}: {_describe_impact(effect, currency, earnings_name)}"
+    for arm, noun in ((effect.contacts, "contact"), (effect.controls, "control")):
+        if arm.unknown:
+            verb = "has" if arm.unknown == 1 else "have"
+            return f"{result}; {format_count(arm.unknown, noun)} {verb} no outcome"
+    return result
+
+
+def _describe_impact(effect: TreatmentEffect, currency: str, earnings_name: str) -> str:
+    """The customers that a conclusive campaign kept, won or lost, and what that earned."""
     customers = format_count(round(abs(effect.incremental_customers.value)), "customer")
     if effect.incremental_customers.value < 0:
-        return f"It backfired: the campaign lost about {customers}"
+        return f"the campaign lost about {customers}"
 
-    worked = f"It worked: the campaign {_kept_or_won(effect)} about {customers}"
+    worked = f"the campaign {_kept_or_won(effect)} about {customers}"
     if effect.profit is None:
         return worked
     if not effect.profit.excludes_zero:
-        return f"{worked}, though whether it paid is not yet clear"
+        return f"{worked}, though whether it paid is not clear"
     amount = format_money(abs(effect.profit.value), currency)
     if effect.profit.value > 0:
         return f"{worked}, for a {earnings_name} of {amount}"
@@ -37,25 +50,42 @@ def headline(effect: TreatmentEffect, currency: str, earnings_name: str = "profi
 
 def detail(readout: Readout, words: OutcomeWords) -> str:
     """A paragraph on the intention-to-treat difference, and on who was counted in each group."""
-    effect = readout.effect
-    difference = effect.difference
+    sentences = [describe_result(readout, words), INTENTION_TO_TREAT]
+    warning = unknown_outcomes_warning(readout.effect)
+    if warning:
+        sentences.append(warning.paragraph)
+    return " ".join(sentences)
+
+
+def describe_result(readout: Readout, words: OutcomeWords) -> str:
+    """The difference between the arms with its interval, and how the outcomes were read."""
+    difference = readout.effect.difference
     sentences = [
         f"The {words.rate} differs by {format_points(difference.value)} points "
         f"from the control group's (95% interval {format_points(difference.low)} "
-        f"to {format_points(difference.high)}).",
-        "Everyone counts in the group that they were put in, whether reached or not.",
+        f"to {format_points(difference.high)})."
     ]
     if readout.absent:
         outcome = _outcome_of_absent(readout, words)
         sentences.append(f"Not in the file: {readout.absent:,}, taken as {outcome}.")
-    if effect.contacts.unknown or effect.controls.unknown:
-        contacts = format_count(effect.contacts.unknown, "contact")
-        controls = format_count(effect.controls.unknown, "control")
-        sentences.append(
-            f"No outcome is known for {contacts} and {controls}. "
-            "They are set aside, which misleads if they differ."
-        )
     return " ".join([*sentences, *readout.notes])
+
+
+def unknown_outcomes_warning(effect: TreatmentEffect) -> WarningText | None:
+    """Say how many customers have no known outcome, if any, and how much that could change."""
+    counts = [
+        f"{arm.unknown:,} of {format_count(arm.size, noun)}"
+        for arm, noun in ((effect.contacts, "contact"), (effect.controls, "control"))
+        if arm.unknown
+    ]
+    if not counts:
+        return None
+    least, most = effect.difference_bounds
+    return WarningText(
+        f"No outcome is known for {' and '.join(counts)}",
+        "They are set aside. With their outcomes, the difference could be anything "
+        f"from {format_points(least)} to {format_points(most)} points.",
+    )
 
 
 def _outcome_of_absent(readout: Readout, words: OutcomeWords) -> str:
@@ -71,8 +101,8 @@ def key_figures(
     effect: TreatmentEffect, words: OutcomeWords, currency: str, earnings_name: str = "profit"
 ) -> list[KeyFigure]:
     """The change in the outcome's rate, then the `impact_figures`, each with its 95% interval."""
-    label = f"Change in the {words.rate}, in points"
-    change = _figure_with_interval(label, effect.difference, format_points)
+    change = _figure_with_interval(f"Change in the {words.rate}", effect.difference, format_points)
+    change = change._replace(value=f"{change.value} points")
     return [change, *impact_figures(effect, currency, earnings_name)]
 
 
@@ -89,7 +119,7 @@ def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -
     if effect.unfinished or not effect.profit.excludes_zero:
         # A few valuable customers can tip the estimate far to either side, and it would be quoted
         # without its interval.
-        profit = profit._replace(value="Not yet clear")
+        profit = profit._replace(value="Not yet clear" if effect.unfinished else "Not clear")
     return [customers, profit]
 
 
@@ -111,6 +141,13 @@ def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
     # The measured acceptance is capped at 100%.
     or_more = " or more" if acceptance == 1 else ""
     return f"{expected} The result matches {acceptance:.0%}{or_more}."
+
+
+def margin_caveats(proposal: Proposal) -> list[str]:
+    """The sentence, if one is needed, that keeps net revenue from reading as profit."""
+    if proposal.assumptions.margin is None:
+        return ["No margin is given, so the profit is smaller."]
+    return []
 
 
 def _kept_or_won(effect: TreatmentEffect) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from churnlab.data.outcome import OutcomeWords
 from churnlab.evaluation.assessment import CHANCE_AUC
 from churnlab.evaluation.figure_warnings import (
+    AmountsSetAside,
     DoubtfulColumns,
     FigureWarning,
     NearPerfectAuc,
@@ -13,7 +14,7 @@ from churnlab.evaluation.figure_warnings import (
     WorseOnLaterFile,
 )
 from churnlab.evaluation.intervals import Interval
-from churnlab.text import quote_names
+from churnlab.text import format_count, format_number, quote_names
 
 # From this test AUC on, a reader would not believe "guessing" without the reason.
 _PROMISING_AUC = 0.65
@@ -25,6 +26,7 @@ _CAPTION_WORDS = {
     "failed_on_later_file": "the model failed on a later file",
     "weakened_on_later_file": "the model has weakened",
     "uses_left_out_columns": "uses columns now left out",
+    "amounts_set_aside": "implausible amounts left out",
 }
 
 
@@ -38,17 +40,17 @@ class WarningText(NamedTuple):
     evidence
         The figures that show it.
     repair
-        What the analyst can do about it. A report for a director may leave this out.
+        What the analyst can do about it, if anything.
     """
 
     headline: str
     evidence: str
-    repair: str
+    repair: str = ""
 
     @property
     def detail(self) -> str:
         """The paragraph that follows the headline."""
-        return f"{self.evidence} {self.repair}"
+        return f"{self.evidence} {self.repair}".rstrip()
 
     @property
     def paragraph(self) -> str:
@@ -67,6 +69,13 @@ def describe_warning(warning: FigureWarning, words: OutcomeWords) -> WarningText
             return _describe_later_file(warning)
         case DoubtfulColumns():
             return _describe_doubtful_columns(warning)
+        case AmountsSetAside():
+            return _describe_set_aside(warning)
+
+
+def describe_warnings(warnings: Sequence[FigureWarning], words: OutcomeWords) -> list[WarningText]:
+    """Word several warnings, in their order."""
+    return [describe_warning(warning, words) for warning in warnings]
 
 
 def caption_suffix(warnings: Sequence[FigureWarning]) -> str:
@@ -127,7 +136,7 @@ def _describe_near_perfect(warning: NearPerfectAuc) -> WarningText:
     return WarningText(
         "The model may be too good to be true",
         evidence,
-        "Leave out on Data any column that is not known beforehand, and train again.",
+        "Leave out any column that is not known beforehand, and train again.",
     )
 
 
@@ -138,7 +147,7 @@ def _describe_later_file(warning: WorseOnLaterFile) -> WarningText:
         f"On {warning.rows:,} outcomes that it had not seen, its AUC is {later_auc}, "
         f"against {warning.test_auc:.3f} in its test."
     )
-    repair = "Upload that file on Data, and train on it."
+    repair = "Train a new model on that file."
     if warning.code == "failed_on_later_file":
         return WarningText(
             f"The model failed on {file}",
@@ -149,6 +158,18 @@ def _describe_later_file(warning: WorseOnLaterFile) -> WarningText:
         f"The model has weakened on {file}",
         f"{evidence} Amounts and plans are less sure than they look.",
         repair,
+    )
+
+
+def _describe_set_aside(warning: AmountsSetAside) -> WarningText:
+    is_single = warning.count == 1
+    amounts = f"{format_count(warning.count, 'amount')} in {quote_names([warning.column])}"
+    example = format_number(warning.example)
+    return WarningText(
+        f"{amounts} {'is' if is_single else 'are'} left out of the money",
+        f"{example} looks like a typing error or a placeholder, "
+        f"as the largest other amount is {format_number(warning.largest_kept)}.",
+        "If it is right, say so on Data.",
     )
 
 

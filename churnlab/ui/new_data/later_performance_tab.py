@@ -7,8 +7,8 @@ from churnlab.charts.models.performance import plot_calibration, plot_lift
 from churnlab.charts.style import BLUE
 from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.report.wording.warning_words import describe_auc
-from churnlab.text import format_percent, quote_names
 from churnlab.ui.new_data.overview import ABSENT_HAVE_LEFT
+from churnlab.text import format_count, format_percent, quote_names
 from churnlab.ui.widgets.charts import show_side_by_side
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
@@ -41,16 +41,7 @@ def show(customers: ScoredCustomers) -> None:
         f"{_verdict(model, performance)} It expected a {words.rate} of {expected_rate}, and the "
         f"file has {observed_rate}."
     )
-    if not performance.is_fresh:
-        st.caption(
-            f"The first file already had {performance.known_rows:,} of these "
-            f"{scores.labels.sum():,} {words.people}, so this is no fresh test."
-        )
-    elif performance.known_rows:
-        st.caption(
-            f"Only new outcomes count, without {performance.known_rows:,} {words.people} "
-            "whom the first file already had."
-        )
+    _note_unfair_rows(performance)
     caption += f" · {len(scores.labels):,} rows"
     show_side_by_side(
         plot_lift(scores, model.outcome, BLUE, caption),
@@ -84,6 +75,19 @@ def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
     st.markdown(f"{verdict} This tests the scores that they had in the first file.")
     caption += f" · {len(scores.labels):,} customers of the first file"
     show_side_by_side(plot_lift(scores, model.outcome, BLUE, caption))
+
+
+def _note_unfair_rows(performance: LaterPerformance) -> None:
+    """Name the rows that are no test of the model, and say whether they were left out."""
+    kinds = []
+    if performance.known_rows:
+        kinds.append(f"{format_count(performance.known_rows, 'outcome')} known from the first file")
+    if performance.contacted_rows:
+        kinds.append(f"{format_count(performance.contacted_rows, 'contact')} of a campaign")
+    if not performance.is_fresh:
+        st.caption(f"This is no fresh test, as it rests on {' and '.join(kinds)}.")
+    elif kinds:
+        st.caption(f"These are no test of the model, and are left out: {' and '.join(kinds)}.")
 
 
 def _verdict(model: ScoringModel, performance: LaterPerformance) -> str:

@@ -7,8 +7,10 @@ from churnlab.report.deck import to_pptx
 from churnlab.report.html import to_html
 from churnlab.text import unique_labels
 from churnlab.ui import cache
+from churnlab.ui.widgets import address
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import file_button
+from churnlab.ui.widgets.figure_warnings import show_warning_texts
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
 from churnlab.workflows.campaigns.contact_list import campaigns_for_model
@@ -28,10 +30,10 @@ def pick_campaign(model: ScoringModel, toolbar: Container) -> Campaign | None:
     if not campaigns:
         return None
     names = {campaign.id: campaign.name for campaign in campaigns.values()}
-    labels = unique_labels(names | {"": _CURRENT_PLAN})
-    campaign_id = toolbar.selectbox(
-        "Campaign", labels, format_func=labels.get, label_visibility="collapsed", width=205
-    )
+    labels = unique_labels(names | {"plan": _CURRENT_PLAN})
+    # The key changes with each new campaign, so that the page then opens on that one.
+    choice_key = f"report-campaign-{stored_campaigns[0].id}"
+    campaign_id = address.choice_box(toolbar, "campaign", choice_key, labels, width=205)
     return campaigns.get(campaign_id)
 
 
@@ -59,8 +61,9 @@ def note_changed_assumptions(campaign: Campaign, model: ScoringModel) -> None:
 
 
 def show_summary(report: Report) -> None:
-    """Show what both downloads open with: the key figures, the findings and the first chart."""
+    """Show what both downloads open with: key figures, warnings, findings and a chart."""
     key_figures_with_notes(report.figures)
+    show_warning_texts(report.warnings)
     left, right = st.columns([1, 1.3], gap="large")
     with left:
         for topic, finding in report.findings.items():

@@ -1,9 +1,11 @@
 """The warnings that stand beside a model's figures, and the stop for scores that are of no use."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from churnlab.evaluation.figure_warnings import blocking_warning
-from churnlab.report.wording.warning_words import WarningText, describe_warning
+from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
 from churnlab.ui.widgets.layout import link_to_page
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.customers import ScoredCustomers
@@ -12,12 +14,11 @@ from churnlab.workflows.scoring.figure_warnings import figure_warnings
 
 def show_figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) -> None:
     """Show every warning that belongs to these customers' figures. Call it below the headline."""
-    words = customers.model.outcome.words
     warnings = figure_warnings(customers, with_amounts)
-    show_warning_texts([describe_warning(warning, words) for warning in warnings])
+    show_warning_texts(describe_warnings(warnings, customers.model.outcome.words))
 
 
-def show_warning_texts(texts: list[WarningText]) -> None:
+def show_warning_texts(texts: Sequence[WarningText]) -> None:
     """Show warnings that have been worded already."""
     # The container is always there, so that the elements below keep their place and their state.
     with st.container() if texts else st.empty():
@@ -28,7 +29,7 @@ def show_warning_texts(texts: list[WarningText]) -> None:
 
 def headline_if_unusable(customers: ScoredCustomers) -> bool:
     """If the scores are of no use, make that the page's headline. Return whether they are so."""
-    warning = blocking_warning(figure_warnings(customers))
+    warning = blocking_warning(figure_warnings(customers, with_amounts=False))
     if warning is None:
         return False
     text = describe_warning(warning, customers.model.outcome.words)
@@ -49,12 +50,13 @@ def confirm_scores(customers: ScoredCustomers, anyway_label: str, for_list: bool
         Whether the page makes a contact list. A model that never beat guessing then has no toggle.
     """
     model = customers.model
-    warning = blocking_warning(figure_warnings(customers))
+    warning = blocking_warning(figure_warnings(customers, with_amounts=False))
     if warning is None:
         return True
     can_go_on = model.report.assessment.beats_chance or not for_list
     key = f"anyway-{anyway_label}-{model.run.id}-{model.report.key}"
     if not (can_go_on and st.session_state.get(key)):
         headline_if_unusable(customers)
-        link_to_page("data", "Go to Data")
+        has_failed = warning.code == "failed_on_later_file"
+        link_to_page("data", "Upload that file on Data" if has_failed else "Go to Data")
     return can_go_on and st.toggle(anyway_label, key=key)

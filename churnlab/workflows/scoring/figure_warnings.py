@@ -4,24 +4,42 @@ Every page, report and command that shows such a figure calls `figure_warnings`.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
-from churnlab.errors import ChurnlabError, InputError
+from churnlab.data.dataset import Dataset
+from churnlab.data.schema import Schema
+from churnlab.errors import ChurnlabError, InputError, WorkspaceError
 from churnlab.evaluation.figure_warnings import (
     DoubtfulColumns,
     FigureWarning,
     warning_from_later_file,
     warning_from_test,
+    warnings_from_valuation,
 )
 from churnlab.evaluation.later_performance import LaterPerformance
-from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.scoring.customer_facts import oldest_first
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import (
     check_drift_accepted,
-    oldest_first,
     open_customers,
 )
-from churnlab.workflows.scoring.later_performance import later_performance
+from churnlab.workflows.scoring.later_performance import (
+    campaigns_before,
+    later_performance,
+    later_performance_by_absence,
+)
+from churnlab.workflows.scoring.valuation import value_scored_customers
+from churnlab.workspace.leaderboard import excluded_columns
 from churnlab.workspace.records.datasets import LaterFile
+
+
+class LaterTest(NamedTuple):
+    """How a model did on the later file with this name."""
+
+    file_name: str
+    performance: LaterPerformance
 
 
 def figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) -> list[FigureWarning]:
@@ -37,12 +55,49 @@ def figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) -> li
         Whether money is shown, and so whether the warnings about amounts belong too.
     """
     model = customers.model
-    warnings = [
+    warnings: list[FigureWarning | None] = [
         _later_file_warning(customers),
         warning_from_test(model.report.assessment, model.test_scores, _auc_losses(model)),
         _left_out_columns_warning(model),
     ]
+    if with_amounts:
+        # While a question about money is open, there are no amounts to warn of.
+        with suppress(InputError):
+            warnings += warnings_from_valuation(
+                value_scored_customers(customers, model.assumptions)
+            )
     return [warning for warning in warnings if warning]
+
+
+def warnings_of_other_model(model: ScoringModel, run_id: str, key: str) -> list[FigureWarning]:
+    """Return the warnings of another model of the same dataset. A deleted model has none."""
+
+    def with_roles(dataset_id: str, roles: Schema) -> Dataset:
+        return Dataset(model.dataset.table, roles)
+
+    open_other = partial(open_model, model.workspace, run_id, key, with_roles)
+    try:
+        other = model.training_customers.memo("other model", open_other, (run_id, key))
+        return figure_warnings(other.training_customers, with_amounts=False)
+    except WorkspaceError:
+        return []
+
+
+def decisive_later_test(customers: ScoredCustomers) -> LaterTest | None:
+    """Return the later file's test by which the scores of these customers are judged, if any.
+
+    That is the newest with a clear verdict, unless the model failed on this very file.
+    """
+    assessment = customers.model.report.assessment
+    if not assessment.beats_chance:
+        return None
+    own = _performance(customers) if customers.is_later else None
+    if own and own.verdict(assessment) == "failed":
+        return LaterTest(customers.name, own)
+    for name, performance in _performances_newest_first(customers, own):
+        if performance and performance.verdict(assessment) != "unclear":
+            return LaterTest(name, performance)
+    return None
 
 
 def _auc_losses(model: ScoringModel) -> dict[str, float]:
@@ -55,28 +110,19 @@ def _auc_losses(model: ScoringModel) -> dict[str, float]:
 
 
 def _left_out_columns_warning(model: ScoringModel) -> FigureWarning | None:
-    roles = model.run.request.roles
-    read_columns = roles.columns_in_use if model.report.findings.orders else roles.features
     current_roles = model.stored_dataset.roles
     if current_roles.outcome != model.outcome:
         return None
-    names_in_use = {column.name for column in current_roles.columns_in_use}
-    labels = tuple(column.label for column in read_columns if column.name not in names_in_use)
+    labels = excluded_columns(model.run, model.report, current_roles)
     return DoubtfulColumns(code="uses_left_out_columns", columns=labels) if labels else None
 
 
 def _later_file_warning(customers: ScoredCustomers) -> FigureWarning | None:
-    """Go by the newest file with a clear verdict, unless the model failed on this very file."""
-    assessment = customers.model.report.assessment
-    if not assessment.beats_chance:
+    test = decisive_later_test(customers)
+    if test is None:
         return None
-    own = _performance(customers) if customers.is_later else None
-    if own and own.verdict(assessment) == "failed":
-        return warning_from_later_file(assessment, own, customers.name)
-    for name, performance in _performances_newest_first(customers, own):
-        if performance and performance.verdict(assessment) != "unclear":
-            return warning_from_later_file(assessment, performance, name)
-    return None
+    assessment = customers.model.report.assessment
+    return warning_from_later_file(assessment, test.performance, test.file_name)
 
 
 def _performances_newest_first(
@@ -92,7 +138,8 @@ def _performances_newest_first(
             yield file.name, own
         else:
             measure = partial(_performance_on_stored_file, model, file)
-            yield file.name, model.training_customers.memo(("later", file.id), measure, file)
+            depends_on = (file, [campaign.id for campaign in campaigns_before(model, file.id)])
+            yield file.name, model.training_customers.memo(("later", file.id), measure, depends_on)
 
 
 def _performance_on_stored_file(model: ScoringModel, file: LaterFile) -> LaterPerformance | None:
@@ -110,6 +157,10 @@ def _performance_on_stored_file(model: ScoringModel, file: LaterFile) -> LaterPe
 def _performance(customers: ScoredCustomers) -> LaterPerformance | None:
     """The performance on a later file, or None if its outcomes are too few or cannot be read."""
     try:
-        return later_performance(customers)
+        performance = later_performance(customers)
     except InputError:
         return None
+    has_new_outcomes = performance is not None and performance.is_fresh
+    if not has_new_outcomes and customers.absent_have_left:
+        return later_performance_by_absence(customers)
+    return performance

@@ -15,16 +15,19 @@ from churnlab.evaluation.later_performance import (
     known_outcomes,
     measure_performance,
 )
-from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.record import Array
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workspace.records.base import utc_now
+from churnlab.workspace.records.campaigns import Campaign
 
 
 def later_performance(customers: ScoredCustomers) -> LaterPerformance | None:
     """Test the model on the outcomes in a later file. It is None if there are too few."""
     model = customers.model
     measure = _performance_from_dates if model.dataset.source.is_dated else _performance_from_labels
-    return customers.memo(
-        "later performance", lambda: measure(customers), model.assumptions.true_rate
-    )
+    campaigns = campaigns_before(model, customers.table_hash)
+    depends_on = (model.assumptions.true_rate, [campaign.id for campaign in campaigns])
+    return customers.memo("later performance", lambda: measure(customers, campaigns), depends_on)
 
 
 def later_performance_by_absence(customers: ScoredCustomers) -> LaterPerformance | None:
@@ -36,12 +39,28 @@ def later_performance_by_absence(customers: ScoredCustomers) -> LaterPerformance
     if not model.predicts_loss or customers.dataset.ids is None or model.dataset.ids is None:
         return None
 
+    campaigns = campaigns_before(model, customers.table_hash)
+
     def measure() -> LaterPerformance | None:
         has_left = missing_from_later_file(customers)
-        probability = model.training_customers.probability[has_left.index]
-        return measure_performance(ScoredRows(has_left.to_numpy(int), probability))
+        return _measure_first_scores(
+            model, has_left.index.to_numpy(), has_left.to_numpy(), campaigns
+        )
 
-    return customers.memo("later performance by absence", measure)
+    depends_on = [campaign.id for campaign in campaigns]
+    return customers.memo("later performance by absence", measure, depends_on)
+
+
+def campaigns_before(model: ScoringModel, table_hash: str) -> list[Campaign]:
+    """The campaigns that may have changed the outcomes in the later file with this hash."""
+    workspace = model.workspace
+    files = workspace.later_files.undamaged(model.dataset_id)
+    uploaded = next((file.created for file in files if file.id == table_hash), utc_now())
+    return [
+        campaign
+        for campaign in workspace.campaigns.undamaged(model.dataset_id)
+        if campaign.created < uploaded and campaign.proposal.table_hash != table_hash
+    ]
 
 
 def missing_from_later_file(customers: ScoredCustomers) -> pd.Series:
@@ -50,7 +69,9 @@ def missing_from_later_file(customers: ScoredCustomers) -> pd.Series:
     return pd.Series(np.isin(rows, customers.training_rows, invert=True), rows)
 
 
-def _performance_from_dates(customers: ScoredCustomers) -> LaterPerformance | None:
+def _performance_from_dates(
+    customers: ScoredCustomers, campaigns: list[Campaign]
+) -> LaterPerformance | None:
     """Test the training file's scores: a later file's dates show who left within their window."""
     model = customers.model
     training = model.dataset
@@ -62,11 +83,22 @@ def _performance_from_dates(customers: ScoredCustomers) -> LaterPerformance | No
     if has_left is None:
         return None
     rows = np.flatnonzero(customers.carry_over_flags(~training.is_inactive))
-    probability = model.training_customers.probability[customers.training_rows[rows]]
-    return measure_performance(ScoredRows(has_left[rows].astype(int), probability))
+    return _measure_first_scores(model, customers.training_rows[rows], has_left[rows], campaigns)
 
 
-def _performance_from_labels(customers: ScoredCustomers) -> LaterPerformance | None:
+def _measure_first_scores(
+    model: ScoringModel, rows: Array, has_left: Array, campaigns: list[Campaign]
+) -> LaterPerformance | None:
+    """Test the scores of these active rows of the training file against who has left since."""
+    first = model.training_customers
+    scores = ScoredRows(has_left.astype(int), first.probability[rows])
+    is_contacted = first.fact_loader.member_rows(campaigns, controls=False)[rows]
+    return measure_performance(scores, np.zeros_like(is_contacted), is_contacted)
+
+
+def _performance_from_labels(
+    customers: ScoredCustomers, campaigns: list[Campaign]
+) -> LaterPerformance | None:
     """Test the later file's own scores against its outcome column."""
     model = customers.model
     training = model.dataset
@@ -83,5 +115,6 @@ def _performance_from_labels(customers: ScoredCustomers) -> LaterPerformance | N
     if ids is not None:
         customer, _ = pd.factorize(ids[is_labelled], use_na_sentinel=False)
     was_inactive = customers.carry_over_flags(training.is_inactive)
-    is_known = known_outcomes(customers.dataset, training, customers.labels, was_inactive)
-    return measure_performance(rows, customer, is_known[is_labelled])
+    is_known = known_outcomes(customers.dataset, training, was_inactive)
+    is_contacted = customers.fact_loader.member_rows(campaigns, controls=False)
+    return measure_performance(rows, is_known[is_labelled], is_contacted[is_labelled], customer)

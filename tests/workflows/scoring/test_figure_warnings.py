@@ -6,10 +6,18 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from churnlab.data.known.simulated import simulate_customers
+from churnlab.value.assumptions import AmountSource
+from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.later_files import delete_later_file, store_later_file
 from churnlab.workflows.scoring.later_performance import later_performance
-from tests.support import later_customers, monthly_rows, trained_model, with_shuffled_column
+from tests.support import (
+    later_customers,
+    monthly_rows,
+    plan_for,
+    trained_model,
+    with_shuffled_column,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -61,6 +69,35 @@ def test_leavers_whom_the_model_learned_from_cannot_hide_a_failure(model, custom
     assert warning.code == "failed_on_later_file"
     assert warning.rows == len(stayers)
     assert codes(later_customers(model, customers.iloc[::-1])) == []
+
+    (on_noise,) = figure_warnings(later_customers(model, with_shuffled_column(customers)))
+    assert on_noise.rows == len(stayers)
+    assert on_noise.auc == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_campaign_that_keeps_the_riskiest_does_not_fail_its_model(workspace, model, customers):
+    same_for_all = AmountSource(constant=1000, period="lifetime")
+    assumptions = model.assumptions.replace(source=same_for_all)
+    workspace.update_dataset(model.dataset_id, assumptions=assumptions)
+    later = customers.assign(risk=model.training_customers.probability).query("Churn == 'No'")
+    settings = {"budget": 300, "contact_cost": 1, "offer_cost": 0, "control_share": 0}
+    plan = plan_for(model.training_customers, **settings)
+    members = workspace.campaigns.table(make_campaign(plan))
+    is_contact = later["Customer ID"].isin(members["key"][~members["control"]])
+    would_leave = np.random.default_rng(0).random(len(later)) < later["risk"]
+    later["Churn"] = np.where(would_leave & ~is_contact, "Yes", "No")
+    assert roc_auc_score(later["Churn"], later["risk"]) < 0.58
+    assert codes(stored_later(model, later.drop(columns="risk"))) == []
+
+
+def test_absence_can_fail_a_model_once_it_is_said_to_mean_leaving(workspace, model, customers):
+    stayers = customers.query("Churn == 'No'").drop(columns="Churn")
+    export = stored_later(model, stayers.sample(frac=0.8, random_state=0))
+    assert codes(model.training_customers) == []
+    workspace.later_files.update(
+        workspace.later_files.get(export.table_hash), absent_have_left=True
+    )
+    assert codes(model.training_customers) == ["failed_on_later_file"]
 
 
 def test_the_months_that_a_model_learned_from_are_no_test_of_it(workspace):
