@@ -93,11 +93,12 @@ class DoubtfulColumns(Record):
     ----------
     code
         "uses_left_out_columns" if they have been left out since the model was trained.
+        "suspected_leak" if they may give the outcome away, and the analyst has not cleared them.
     columns
         Their labels.
     """
 
-    code: Literal["uses_left_out_columns"]
+    code: Literal["uses_left_out_columns", "suspected_leak"]
     columns: tuple[str, ...]
 
 

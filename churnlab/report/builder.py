@@ -173,6 +173,8 @@ def _topics_of_useful_model(
         audience = build_audience(customers, assumptions.replace(left_within=left_within))
     except (UnknownWindowError, ChurnRateNeededError):
         reason = "It has not been said when the file's leavers left"
+        if model.outcome.kind_is_assumed:
+            reason = "It has not been said whether the outcome is a loss or a gain"
         without_amounts = [*explanations, topics.no_amounts_topic(reason)]
         if campaign:
             # A campaign's figures are stored with it, so they need no new valuation.

@@ -27,11 +27,10 @@ pytestmark = pytest.mark.slow
 
 
 def with_hidden_leak(customers):
-    """Add three columns that tell who has left, though no one or two of them do."""
-    rng = np.random.default_rng(0)
-    saldo, visitas = rng.normal(50, 10, (2, len(customers)))
-    puntos = saldo + visitas + 8 * (customers["Churn"] == "Yes") + rng.normal(0, 2, len(customers))
-    return customers.assign(Saldo=saldo.round(1), Visitas=visitas.round(1), Puntos=puntos.round(1))
+    """Add three columns, each with an AUC of 0.86 and so no leak. Together they reach 0.97."""
+    noise = np.random.default_rng(1).normal(50, 10, (3, len(customers)))
+    saldo, visitas, puntos = (noise + 15 * (customers["Churn"] == "Yes").to_numpy()).round(1)
+    return customers.assign(Saldo=saldo, Visitas=visitas, Puntos=puntos)
 
 
 def read_out_with_gaps(workspace, model):
@@ -98,10 +97,10 @@ def test_a_report_on_another_models_list_names_both_models(workspace, model):
 def test_a_list_keeps_the_warning_of_its_own_model_until_that_is_deleted(workspace, customers):
     model = trained_model(workspace, with_hidden_leak(customers))
     campaign = make_campaign(plan_for(model.training_customers, budget=50, contact_cost=1))
-    other = open_model(workspace, train_run(workspace, model.stored_dataset, "naive-bayes").id)
+    other_run = train_run(workspace, model.stored_dataset, "naive-bayes")
 
     def plan_warnings():
-        report = build_report(other.training_customers, campaign)
+        report = build_report(open_model(workspace, other_run.id).training_customers, campaign)
         return next(section.warnings for section in report.sections if section.topic == "The plan")
 
     assert plan_warnings() == [f"About “{model.name}”: the model may be too good to be true"]
@@ -129,6 +128,14 @@ def test_a_near_perfect_auc_is_flagged_on_every_page_that_rests_on_it(workspace,
         assert "“Saldo”" in texts[0]
         assert "“Puntos”" in texts[0]
         assert all("too good to be true" in text for text in texts)
+
+
+def test_an_outcome_of_unknown_kind_is_not_reported_as_leaving(workspace, customers):
+    frame = customers.drop(columns="Churn").assign(y=(customers["Churn"] == "Yes").astype(int))
+    model = trained_model(workspace, frame, left_within=None)
+    text = " ".join(slide_texts(build_report(model.training_customers, None)))
+    assert "whether the outcome is a loss or a gain" in text
+    assert not any(word in text.lower() for word in ("churn", "leav", "left"))
 
 
 def test_an_amount_that_was_set_aside_is_named_beside_the_money_alone(workspace, customers):

@@ -26,6 +26,7 @@ _CAPTION_WORDS = {
     "failed_on_later_file": "the model failed on a later file",
     "weakened_on_later_file": "the model has weakened",
     "uses_left_out_columns": "uses columns now left out",
+    "suspected_leak": "a column may give the outcome away",
     "amounts_set_aside": "implausible amounts left out",
 }
 
@@ -174,8 +175,15 @@ def _describe_set_aside(warning: AmountsSetAside) -> WarningText:
 
 
 def _describe_doubtful_columns(warning: DoubtfulColumns) -> WarningText:
+    columns = quote_names(warning.columns)
+    if warning.code == "suspected_leak":
+        return WarningText(
+            f"{columns} may give the outcome away",
+            "If that was recorded after the outcome, the model is worse than it looks.",
+            "Say on Data whether it was known beforehand.",
+        )
     return WarningText(
-        f"The model uses {quote_names(warning.columns)}, now left out on Data",
+        f"The model uses {columns}, now left out on Data",
         "Its figures date from before that change.",
         "Train again.",
     )

@@ -7,8 +7,8 @@ from churnlab.charts.models.performance import plot_calibration, plot_lift
 from churnlab.charts.style import BLUE
 from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.report.wording.warning_words import describe_auc
-from churnlab.ui.new_data.overview import ABSENT_HAVE_LEFT
 from churnlab.text import format_count, format_percent, quote_names
+from churnlab.ui.new_data.overview import ABSENT_HAVE_LEFT
 from churnlab.ui.widgets.charts import show_side_by_side
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel

@@ -13,6 +13,7 @@ from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.figure_warnings import show_warning_texts
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
+from churnlab.value.base_rate import without_copied_rate
 from churnlab.workflows.campaigns.contact_list import campaigns_for_model
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.campaigns import Campaign
@@ -49,13 +50,13 @@ def show_headline_and_downloads(report: Report, dataset_name: str) -> None:
 
 
 def note_changed_assumptions(campaign: Campaign, model: ScoringModel) -> None:
-    """Warn if an assumption other than the currency has changed since the campaign was planned."""
-    current = model.assumptions
+    """Warn if an assumption other than the currency differs from those of the campaign's plan."""
+    current = without_copied_rate(model.assumptions, model.dataset.outcome_rate)
     planned = campaign.proposal.assumptions.replace(currency=current.currency)
     if planned != current:
         note = (
             f"The amounts are those that “{campaign.name}” was planned with. The settings on Value "
-            f"have changed since: for those, choose “{_CURRENT_PLAN}” above."
+            f"differ: for those, choose “{_CURRENT_PLAN}” above."
         )
         st.info(escape_markdown(note), icon=":material/history:")
 
@@ -70,7 +71,7 @@ def show_summary(report: Report) -> None:
             st.markdown(f"**{topic}**  \n{escape_markdown(finding)}")
     with right:
         show_chart(report.sections[0].chart)
-    topics = ", ".join(section.topic for section in report.sections)
+    topics = " · ".join(section.topic for section in report.sections)
     st.caption(
         f"Both files open with this summary, and name no customer. They go on with: {topics}."
     )

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from churnlab.data.dataset import Dataset
+from churnlab.data.inference.leaks import suspected_columns
 from churnlab.data.schema import Schema
 from churnlab.errors import ChurnlabError, InputError, WorkspaceError
 from churnlab.evaluation.figure_warnings import (
@@ -58,7 +59,7 @@ def figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) -> li
     warnings: list[FigureWarning | None] = [
         _later_file_warning(customers),
         warning_from_test(model.report.assessment, model.test_scores, _auc_losses(model)),
-        _left_out_columns_warning(model),
+        *_column_warnings(model),
     ]
     if with_amounts:
         # While a question about money is open, there are no amounts to warn of.
@@ -109,12 +110,18 @@ def _auc_losses(model: ScoringModel) -> dict[str, float]:
     }
 
 
-def _left_out_columns_warning(model: ScoringModel) -> FigureWarning | None:
+def _column_warnings(model: ScoringModel) -> Iterator[DoubtfulColumns]:
+    """Yield what the dataset's current roles say against the columns that the model reads."""
     current_roles = model.stored_dataset.roles
     if current_roles.outcome != model.outcome:
-        return None
-    labels = excluded_columns(model.run, model.report, current_roles)
-    return DoubtfulColumns(code="uses_left_out_columns", columns=labels) if labels else None
+        return
+    left_out = excluded_columns(model.run, model.report, current_roles)
+    if left_out:
+        yield DoubtfulColumns(code="uses_left_out_columns", columns=left_out)
+    read_names = {column.name for column in model.dataset.schema.model_features}
+    suspected = [column for column in suspected_columns(current_roles) if column.name in read_names]
+    if suspected:
+        yield DoubtfulColumns(code="suspected_leak", columns=[column.label for column in suspected])
 
 
 def _later_file_warning(customers: ScoredCustomers) -> FigureWarning | None:

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from churnlab.data.known.simulated import simulate_customers
+from churnlab.data.schema import Role
 from churnlab.value.assumptions import AmountSource
 from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
@@ -112,6 +113,23 @@ def test_a_file_in_another_unit_is_not_held_against_the_model(model):
     frame = with_shuffled_column(newcomers(1000))
     stored_later(model, frame.assign(**{"Monthly bill": frame["Monthly bill"] * 100}))
     assert codes(model.training_customers) == []
+
+
+def test_a_suspected_column_is_named_before_and_after_it_is_left_out(workspace, customers):
+    noise = np.random.default_rng(1).normal(50, 10, len(customers))
+    frame = customers.assign(Saldo=(noise + 24 * (customers["Churn"] == "Yes")).round(1))
+    model = trained_model(workspace, frame)
+    warning = figure_warnings(model.training_customers)[-1]
+    assert (warning.code, warning.columns) == ("suspected_leak", ("Saldo",))
+
+    roles = model.stored_dataset.roles
+    columns = [
+        column.reassigned(Role.EXCLUDED, "Left out") if column.name == "Saldo" else column
+        for column in roles.columns
+    ]
+    workspace.update_dataset(model.dataset_id, roles=roles.replace(columns=columns))
+    warning = figure_warnings(model.training_customers)[-1]
+    assert (warning.code, warning.columns) == ("uses_left_out_columns", ("Saldo",))
 
 
 def test_a_near_perfect_auc_names_the_columns_that_carry_it(workspace):
