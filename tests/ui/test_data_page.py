@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from churnlab.text import upper_first
+from tests.data.inference.tables import simulate_members
 from tests.support import (
     store_dataset,
+    trained_model,
 )
 from tests.ui.pages import headline, plain_text, visit, widget, without_errors
 
@@ -90,3 +92,38 @@ def test_more_values_can_mark_the_outcome(workspace, customers):
     )
     app = without_errors(widget(app.multiselect, "Other values").select("Expired").run())
     assert headline(app) == f"{left.sum()} of 1,200 customers have left"
+
+
+@pytest.mark.slow
+def test_the_outcome_and_its_kind_take_one_click_each(workspace):
+    members, left = simulate_members()
+    store_dataset(workspace, members.assign(odszedl=np.where(left, "tak", "nie")))
+    app = visit("data")
+    first_answer = next(button for button in app.button if "likely" in str(button.key))
+    app = without_errors(first_answer.click().run())
+    assert headline(app) == f"{left.sum()} of 800 customers have had the outcome"
+    assert "churn" not in " ".join(figure.label for figure in app.metric).lower()
+    app = without_errors(widget(app.button, "A loss").click().run())
+    assert headline(app) == f"{left.sum()} of 800 customers have left"
+    assert not any(button.label.startswith("A loss") for button in app.button)
+
+
+@pytest.mark.slow
+def test_value_asks_for_the_kind_before_it_shows_money(workspace, customers):
+    trained_model(workspace, customers.rename(columns={"Churn": "y"}), left_within=None)
+    app = visit("value")
+    assert headline(app) == "Is “Yes” in “y” a loss or a gain?"
+    app = without_errors(widget(app.button, "A gain").click().run())
+    assert "to win" in headline(app)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("answer", "role"), [("Yes, keep", "category"), ("No, leave", "excluded")])
+def test_a_suspected_column_is_asked_about_once(workspace, answer, role):
+    members, left = simulate_members()
+    term = np.array(["mensal", "trimestral", "anual", "anual"])[members.index % 4]
+    stored = store_dataset(workspace, members.assign(umowa=term, churned=left | (term == "mensal")))
+    assert stored.roles.column("umowa").role == "category"
+    app = without_errors(widget(visit("data").button, answer).click().run())
+    assert workspace.datasets()[0].roles.column("umowa").role == role
+    assert not any(button.label.startswith(answer) for button in app.button)

@@ -16,8 +16,10 @@ _MAX_FEW_VALUES = 12
 # count and this percentage of all customers.
 _MAX_COPIES = 20
 _MAX_COPIES_PERCENT = 1
-# Values are taken to come from a list only if at least this share of the rows repeat rare ones.
-_MIN_LISTED_SHARE = 0.02
+# A row is unusual if chance would give its values to fewer than this many other rows. Values may
+# come from a list if this share of all rows are unusual, and yet repeat another customer's.
+_MAX_CHANCE_TWINS = 0.1
+_MIN_LISTED_SHARE = 0.3
 # Copies agree on a column if Cohen's kappa is at least this. It is 0 for chance, and 1 for always.
 _MIN_KAPPA = 0.5
 
@@ -91,7 +93,8 @@ def _come_from_a_list(
     repeats_another = customer_of_row != customer_of_row[first_row]
     if not repeats_another.any():
         return False
-    repeats = np.flatnonzero(repeats_another & _is_rare(many_valued))
+    is_unusual = _bits(many_valued) > np.log2(len(first_row) / _MAX_CHANCE_TWINS)
+    repeats = np.flatnonzero(repeats_another & is_unusual)
     if len(repeats) < _MIN_LISTED_SHARE * len(first_row):
         return False
     kappas = [_kappa(column, repeats, first_row[repeats]) for column in few_valued if column.any()]
@@ -115,19 +118,17 @@ def _match_customers(codes: list[Array], customer_of_row: Array) -> Array:
     if (first_alike == customers).all():
         return customers
 
-    has_rare_row = np.bincount(customer_of_row, _is_rare(codes)) > 0
+    # With n rows there are about n² pairs, so values rarer than 1 / n² should not repeat by chance.
+    is_rare = _bits(codes) > 2 * np.log2(len(customer_of_row))
+    has_rare_row = np.bincount(customer_of_row, is_rare) > 0
     max_copies = max(_MAX_COPIES, len(customers) * _MAX_COPIES_PERCENT / 100)
     is_default = np.bincount(first_alike)[first_alike] > max_copies
     return np.where(has_rare_row & ~is_default, first_alike, customers)
 
 
-def _is_rare(codes: list[Array]) -> Array:
-    """Return, for each row, whether its values are too rare to repeat by chance."""
-    row_count = len(codes[0])
-    # `bits` is -log2 of the probability of a row's values, if the columns are independent. With n
-    # rows there are about n² pairs, so values rarer than 1 / n² should not repeat by chance.
-    bits = sum(-np.log2(np.bincount(column) / row_count)[column] for column in codes)
-    return np.asarray(bits > 2 * np.log2(row_count))
+def _bits(codes: list[Array]) -> Array:
+    """Return -log2 of the probability of each row's values, if the columns are independent."""
+    return np.asarray(sum(-np.log2(np.bincount(column) / len(column))[column] for column in codes))
 
 
 def _row_hashes(codes: list[Array]) -> Array:

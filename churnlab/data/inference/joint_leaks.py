@@ -66,6 +66,11 @@ class _BrokenEquation(NamedTuple):
     leaver_share: float
     stayer_share: float
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of the terms' columns, each once."""
+        return list(dict.fromkeys(name for term in self.terms for name in term.columns))
+
 
 def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
     """Leave out enough columns to undo each leak that takes several numbers to see.
@@ -81,8 +86,12 @@ def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
     terms = _terms(table, schema, rows)
 
     while equation := _find_broken_equation(terms, has_left, outcome_rate):
-        dates = [term for term in equation.terms if term.is_date]
-        culprit = max(dates or equation.terms, key=lambda term: _auc_alone(term, has_left))
+        # A year goes together with its month, even if the equation has them as two terms.
+        dates = [term for term in terms if term.is_date and set(term.columns) <= set(equation.columns)]
+        culprit = max(
+            dates or equation.terms,
+            key=lambda term: (len(term.columns), _auc_alone(term, has_left)),
+        )
         schema = _exclude_term(schema, culprit, equation)
         terms = [term for term in terms if not set(term.columns) & set(culprit.columns)]
     return schema
@@ -235,9 +244,9 @@ def _auc_alone(term: _Term, has_left: Array) -> float:
 
 def _exclude_term(schema: Schema, culprit: _Term, equation: _BrokenEquation) -> Schema:
     """Leave out the columns of one of an equation's terms, with the equation as the evidence."""
-    names = dict.fromkeys(name for term in equation.terms for name in term.columns)
     for name in culprit.columns:
-        partners = quote_names(schema.column(other).label for other in names if other != name)
+        others = [other for other in equation.columns if other != name]
+        partners = quote_names(schema.column(other).label for other in others)
         evidence = (
             f"it is out of step with {partners} in {equation.leaver_share:.0%} of the rows with "
             f"the outcome, and in {equation.stayer_share:.0%} of the others"

@@ -7,6 +7,7 @@ import pytest
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.role_changes import change_role
 from churnlab.data.schema import Role
+from churnlab.evaluation.splits import split_dataset
 from tests.support import dataset_of
 
 
@@ -38,3 +39,48 @@ def test_a_repeating_id_joins_its_rows_even_when_left_out(customers, name):
         dataset.table, change_role(dataset.table, dataset.schema, name, Role.EXCLUDED)
     )
     assert len(set(dataset.customer_numbers)) == len(set(left_out.customer_numbers)) == 200
+
+
+def subscriptions_from_a_price_list(accounts=300, rows=2400):
+    """Simulate several subscriptions for each account, with prices that follow from the seats."""
+    rng = np.random.default_rng(0)
+    seats = rng.integers(1, 60, rows)
+    plan = rng.integers(0, 3, rows)
+    monthly = seats * np.array([15, 40, 150])[plan]
+    return pd.DataFrame(
+        {
+            "subscription_id": [f"S-{number}" for number in range(rows)],
+            "account_id": [f"A-{number % accounts}" for number in range(rows)],
+            "plan": np.array(["small", "medium", "large"])[plan],
+            "seats": seats,
+            "mrr": monthly,
+            "arr": 12 * monthly,
+            "is_trial": rng.random(rows) < 0.15,
+            "billing": rng.choice(["monthly", "annual"], rows),
+            "churn_flag": rng.random(rows) < 0.1,
+        }
+    )
+
+
+def test_prices_from_a_list_make_no_copies():
+    frame = subscriptions_from_a_price_list()
+    dataset = dataset_of(frame)
+    assert dataset.customer_numbers.tolist() == pd.factorize(frame["account_id"])[0].tolist()
+    assert split_dataset(dataset).test.mean() == pytest.approx(0.2)
+    without_accounts = dataset_of(frame.drop(columns="account_id"))
+    assert len(set(without_accounts.customer_numbers)) == len(frame)
+
+
+def test_one_shared_row_does_not_chain_customers_but_a_whole_copy_is_found(customers):
+    # Each account's last row is also the first of the next, and the last account repeats the first.
+    positions = [account + step for account in range(200) for step in (0, 1)] + [1, 0]
+    frame = customers.iloc[positions].assign(**{"Customer ID": np.arange(402) // 2 + 1000})
+    customer_numbers = dataset_of(frame).customer_numbers
+    assert customer_numbers.tolist() == [*(np.arange(400) // 2), 0, 0]
+
+
+def test_many_copies_that_differ_in_a_label_are_found(customers):
+    leavers = customers[customers["Churn"] == "Yes"]
+    frame = pd.concat([customers, leavers.assign(Region="Moon"), leavers.assign(Region="Mars")])
+    frame["Customer ID"] = [f"C{number}" for number in range(len(frame))]
+    assert len(set(dataset_of(frame).customer_numbers)) == len(customers)

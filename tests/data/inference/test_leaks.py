@@ -7,6 +7,7 @@ import pytest
 from churnlab.data.inference.leaks import check_for_leak
 from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Role
+from tests.data.inference.tables import left_out, simulate_members
 from tests.support import dataset_of, real_file
 
 
@@ -119,3 +120,54 @@ def test_telcos_leaks_are_caught_under_meaningless_names(name, target, leaks):
     assert [column.name for column in schema.columns if column.leak] == [
         names[leak] for leak in leaks
     ]
+
+
+def suspects(schema):
+    return [column.name for column in schema.features if "check that it" in column.reason]
+
+
+@pytest.mark.parametrize("heading", ["contract", "duracao_contrato", "v9"])
+@pytest.mark.parametrize(
+    "terms", [("Monthly", "Quarterly", "Annual"), ("mensal", "trimestral", "anual"), (1, 3, 12)]
+)
+def test_a_contract_whose_holders_all_leave_stays_under_any_name(heading, terms):
+    members, left = simulate_members()
+    term = np.random.default_rng(1).choice(3, len(members), p=[0.22, 0.39, 0.39])
+    frame = members.assign(**{heading: np.array(terms)[term]}, churned=left | (term == 0))
+    schema = dataset_of(frame).schema
+    assert left_out(schema) == {}
+    if schema.column(heading).role is Role.CATEGORY:
+        assert suspects(schema) == [heading]
+
+
+@pytest.mark.parametrize("heading", ["plan", "tarif"])
+def test_a_plan_that_is_reset_on_leaving_goes_under_any_name(heading):
+    members, left = simulate_members()
+    rng = np.random.default_rng(1)
+    is_reset = left & (rng.random(len(left)) < 0.93)
+    plan = np.where(is_reset, "gratis", rng.choice(["S", "M", "L"], len(left)))
+    schema = dataset_of(members.assign(**{heading: plan}, churned=left)).schema
+    assert left_out(schema) == {heading: "sure"}
+
+
+def test_a_count_that_is_cleared_for_some_leavers_is_no_contract():
+    members, left = simulate_members()
+    rng = np.random.default_rng(1)
+    lines = np.where(left & (rng.random(len(left)) < 0.6), 0, rng.integers(1, 4, len(left)))
+    assert left_out(dataset_of(members.assign(linie=lines, churned=left)).schema) == {
+        "linie": "sure"
+    }
+
+
+def test_a_day_of_last_use_is_doubted_under_any_name():
+    members, left = simulate_members()
+    rng = np.random.default_rng(1)
+    today = pd.Timestamp("2025-03-31")
+    since_use = rng.integers(0, 60, len(left)) + left * rng.integers(0, 50, len(left))
+    since_joining = rng.integers(60, np.where(left & (rng.random(len(left)) < 0.6), 400, 1500))
+    frame = members.assign(
+        logowanie=today - pd.to_timedelta(since_use, "D"),
+        zapis=today - pd.to_timedelta(since_joining, "D"),
+        churned=left,
+    )
+    assert left_out(dataset_of(frame).schema) == {"logowanie": "doubtful"}
