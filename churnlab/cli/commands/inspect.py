@@ -9,6 +9,7 @@ import click
 
 from churnlab.cli.input_options import dataset_options
 from churnlab.cli.terminal import json_option, print_json, print_table, window_json
+from churnlab.data.cleaning.notes import describe_cleaning
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.leaks import suspected_columns
 from churnlab.data.inference.outcome_candidates import OutcomeCandidate, outcome_candidates
@@ -43,7 +44,7 @@ def _row_count(dataset: Dataset, count: OutcomeCount | None) -> int:
 def _notes(dataset: Dataset) -> list[str]:
     """Sentences on how the files were read, on their rows, and on why there is no outcome."""
     schema = dataset.schema
-    notes = [*dataset.table.notes, *describe_rows(dataset)]
+    notes = [*dataset.table.notes, *describe_cleaning(dataset), *describe_rows(dataset)]
     if schema.outcome is None and schema.no_outcome:
         notes.append(schema.no_outcome)
     if schema.outcome and schema.outcome.kind_is_assumed:

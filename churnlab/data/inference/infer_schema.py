@@ -121,7 +121,7 @@ def _without_outcome(table: Table, schema: Schema, question: str) -> Schema:
     """Return the schema with the question that is open about the outcome, and likely answers."""
     if candidates := outcome_candidates(table):
         answers = "; ".join(candidate.description for candidate in candidates)
-        question += f" Likeliest first, it may be that {answers}."
+        question += f" Likely outcomes, the likeliest first: {answers}."
     return with_unnamed_id(table, schema, labels=None).replace(no_outcome=question)
 
 

@@ -16,7 +16,7 @@ from churnlab.auc import roc_auc
 from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.typed_columns import typed_column
 from churnlab.data.inference.date_features import MIN_AUC_GAIN
-from churnlab.data.inference.leaks import LeakFinding, exclude_as_leak
+from churnlab.data.inference.leaks import LeakFinding, exclude_as_leak, keep_as_suspect
 from churnlab.data.sampling import subsample_rows
 from churnlab.data.schema import Role, Schema
 from churnlab.data.table import Table
@@ -36,7 +36,9 @@ _MAX_UNEXPLAINED = 0.15
 # other stayers may have paused, or come back.
 _FITTING_STAYERS = 0.95
 _TOLERANCE_FACTOR = 1.25
-# As a share of the standard deviation, what rounding may leave of an exact fit.
+# An equation is exact if that distance is at most this share of the standard deviation.
+_MAX_EXACT_TOLERANCE = 0.2
+# As a share of the standard deviation, what floating-point arithmetic may leave of a perfect fit.
 _ROUNDING_ERROR = 1e-6
 # A leak needs this share of the leavers to break the equation, and this share of those who break
 # it to be leavers. If most leavers break it, the first is enough, as it must be where few leave.
@@ -60,11 +62,15 @@ class _Term(NamedTuple):
 
 
 class _BrokenEquation(NamedTuple):
-    """Some terms whose equation leavers break, with the share of each class that does."""
+    """Some terms whose equation leavers break, with the share of each class that does.
+
+    An equation that `is_exact` among stayers is a definition, rather than a habit of theirs.
+    """
 
     terms: list[_Term]
     leaver_share: float
     stayer_share: float
+    is_exact: bool
 
     @property
     def columns(self) -> list[str]:
@@ -76,7 +82,8 @@ def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
     """Leave out enough columns to undo each leak that takes several numbers to see.
 
     If one of them is a date, such as the year of joining, that one goes, as a sure leak. Otherwise
-    the one that tells most by itself goes, until the analyst says that it was known before.
+    the one that tells most by itself goes, until the analyst says that it was known before. If the
+    equation is loose, as between two months' usage, that column stays, and is only suspected.
     """
     stayers = subsample_rows(np.flatnonzero(labels == 0), _MAX_ROWS_PER_CLASS)
     leavers = subsample_rows(np.flatnonzero(labels == 1), _MAX_ROWS_PER_CLASS)
@@ -87,12 +94,14 @@ def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
 
     while equation := _find_broken_equation(terms, has_left, outcome_rate):
         # A year goes together with its month, even if the equation has them as two terms.
-        dates = [term for term in terms if term.is_date and set(term.columns) <= set(equation.columns)]
+        dates = [
+            term for term in terms if term.is_date and set(term.columns) <= set(equation.columns)
+        ]
         culprit = max(
             dates or equation.terms,
             key=lambda term: (len(term.columns), _auc_alone(term, has_left)),
         )
-        schema = _exclude_term(schema, culprit, equation)
+        schema = _judge_term(schema, culprit, equation)
         terms = [term for term in terms if not set(term.columns) & set(culprit.columns)]
     return schema
 
@@ -204,7 +213,8 @@ def _test_equation(
         return None
     errors = _fitting_errors(matrix[is_complete], ~is_leaver)
     tolerance = _TOLERANCE_FACTOR * np.quantile(errors[~is_leaver], _FITTING_STAYERS)
-    breaks = errors > tolerance + _ROUNDING_ERROR * matrix[is_complete, 0].std()
+    spread = matrix[is_complete, 0].std()
+    breaks = errors > tolerance + _ROUNDING_ERROR * spread
     leaver_share = breaks[is_leaver].sum() / has_left.sum()
     stayer_share = breaks[~is_leaver].sum() / (~has_left).sum()
     if leaver_share < _MIN_SHARE_OF_LEAVERS or breaks[is_leaver].sum() < _MIN_LEAVERS:
@@ -219,7 +229,8 @@ def _test_equation(
     best_alone = max(_auc_alone(term, has_left) for term in terms)
     if roc_auc(is_leaver.astype(int), errors) < best_alone + MIN_AUC_GAIN:
         return None
-    return _BrokenEquation(terms, float(leaver_share), float(stayer_share))
+    is_exact = bool(tolerance <= _MAX_EXACT_TOLERANCE * spread)
+    return _BrokenEquation(terms, float(leaver_share), float(stayer_share), is_exact)
 
 
 def _fitting_errors(matrix: Array, is_stayer: Array) -> Array:
@@ -242,8 +253,8 @@ def _auc_alone(term: _Term, has_left: Array) -> float:
     return single_column_auc(pd.Series(term.values), has_left.astype(int))
 
 
-def _exclude_term(schema: Schema, culprit: _Term, equation: _BrokenEquation) -> Schema:
-    """Leave out the columns of one of an equation's terms, with the equation as the evidence."""
+def _judge_term(schema: Schema, culprit: _Term, equation: _BrokenEquation) -> Schema:
+    """Leave out or suspect the columns of one term, with its equation as the evidence."""
     for name in culprit.columns:
         others = [other for other in equation.columns if other != name]
         partners = quote_names(schema.column(other).label for other in others)
@@ -251,6 +262,12 @@ def _exclude_term(schema: Schema, culprit: _Term, equation: _BrokenEquation) -> 
             f"it is out of step with {partners} in {equation.leaver_share:.0%} of the rows with "
             f"the outcome, and in {equation.stayer_share:.0%} of the others"
         )
-        finding = LeakFinding("sure" if culprit.is_date else "doubtful", evidence)
-        schema = schema.with_column(exclude_as_leak(schema.column(name), finding))
+        column = schema.column(name)
+        if culprit.is_date:
+            column = exclude_as_leak(column, LeakFinding("sure", evidence))
+        elif equation.is_exact:
+            column = exclude_as_leak(column, LeakFinding("doubtful", evidence))
+        else:
+            column = keep_as_suspect(column, LeakFinding(None, evidence))
+        schema = schema.with_column(column)
     return schema

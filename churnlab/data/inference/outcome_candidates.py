@@ -43,7 +43,7 @@ from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import format_count, quote_names
 
-_MAX_OFFERED = 4
+_MAX_OFFERED = 3
 # The signs are looked for in a sample of the rows. Only the best few candidates are predicted, each
 # from at most so many columns.
 _MAX_SAMPLE_ROWS = 5000

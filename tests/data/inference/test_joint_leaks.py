@@ -66,6 +66,15 @@ def test_a_price_rise_that_drives_people_away_stays(seed):
     assert left_out(dataset_of(frame).schema) == {}
 
 
+def test_a_fall_in_usage_stays_with_a_remark():
+    members, left = simulate_members()
+    rng = np.random.default_rng(1)
+    change = np.where(left, rng.uniform(0.3, 1.1, len(left)), rng.normal(1, 0.1, len(left)))
+    schema = dataset_of(members.assign(teraz=members["oplata"] * change, churned=left)).schema
+    assert left_out(schema) == {}
+    assert "out of step with “Oplata”" in schema.column("teraz").reason
+
+
 @pytest.mark.slow
 def test_the_model_is_as_good_as_its_honest_columns(workspace):
     members, columns = members_with_histories()

@@ -79,10 +79,7 @@ def test_name_and_values_together_need_no_question(way, headings, classes):
     members, left = simulate_members()
     members["class"] = np.random.default_rng(1).choice(classes, len(left))
     columns = dict(zip(headings, outcome_columns(left)[way].values(), strict=True))
-    frame = members.assign(**columns)
-    if way == "flag" or len(classes) == 2:
-        frame = frame.rename(columns={"class": "klasa"})
-    dataset = dataset_of(frame)
+    dataset = dataset_of(members.assign(**columns))
     assert dataset.schema.outcome.column == headings[0]
     assert dataset.schema.outcome.words.positive == "Left"
     assert dataset.labels.tolist() == left.tolist()
