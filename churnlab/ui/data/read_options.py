@@ -184,9 +184,7 @@ def _purchase_log_form(key: str, options: ReadOptions, log: PurchaseLogInfo) -> 
         chosen["amount"] = select_by_label("Amount", columns_or_none, used.amount, left)
         chosen["quantity"] = select_by_label("Quantity", columns_or_none, used.quantity, right)
         date_order = _date_order_input(left, options)
-        # The height of a label, so that the checkbox is level with the select box beside it.
-        right.space(28)
-        chosen["per_item"] = right.checkbox(
+        chosen["per_item"] = st.checkbox(
             "The amount is the price of one item", value=bool(used.per_item)
         )
         if not st.form_submit_button("Work out again"):

@@ -53,6 +53,12 @@ def test_another_code_that_repeats_is_offered_first():
     assert read_totals(log, customer="Karte") == totals_of(ORDERS)
 
 
+def test_a_table_of_customers_is_no_log_of_a_column_that_repeats():
+    table = with_new_ids(1).drop(columns="order_id")
+    for name in ("Premium", "account_id"):
+        assert upload_of(table.assign(**{name: ORDERS["customer_id"]})).schema is None
+
+
 @pytest.mark.parametrize("name", ["CUSTOMERNAME", "Kundenname", "Asiakas"])
 def test_a_wide_log_may_know_its_customers_by_name_only(name):
     number = ORDERS["customer_id"]

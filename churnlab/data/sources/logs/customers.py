@@ -83,8 +83,11 @@ def customer_candidates(log: FileTable, date_column: str) -> list[str]:
     named = _distinct_groupings(log, columns_named_as_customer(log))
     if not named:
         return _without_traits(log, _columns_of_returning_codes(log, date_column, days))
+    # In a table of customers no ID repeats, and any column that does is no sign of another person.
+    has_orders = bool(names_matching(log.column_names, ORDER_ID_NAME))
     if len(named) > 1:
-        return [name for name in named if _anyone_returns(log, name, days)] or named
+        returning = [name for name in named if _anyone_returns(log, name, days)]
+        return returning if returning and has_orders else named
 
     (id_column,) = named
     personal = [*_id_columns(log), *names_matching(log.column_names, _EMAIL_NAME)]
@@ -94,10 +97,14 @@ def customer_candidates(log: FileTable, date_column: str) -> list[str]:
 
     ids = row_codes(log, id_column)
     is_new_for_most_orders = ids.nunique() > days.groupby(ids).nunique().sum() / 2
-    if not is_new_for_most_orders:
+    if not (has_orders and is_new_for_most_orders):
         return named
     codes = _without_traits(log, _columns_of_returning_codes(log, date_column, days, id_column))
-    rivals = [name for name in codes if _knows_people_better(log, name, id_column, days)]
+    rivals = [
+        name
+        for name in codes
+        if not _has_small_numbers(log, name) and _knows_people_better(log, name, id_column, days)
+    ]
     if _anyone_returns(log, id_column, days):
         return [id_column, *rivals]
     return [*rivals, id_column]
@@ -195,11 +202,14 @@ def _columns_of_returning_codes(
     return [name for name, count in distinct_counts.items() if count > fewest]
 
 
+def _has_small_numbers(log: FileTable, name: str) -> bool:
+    return bool(matches_pattern(log.sample[name].text, r"[1-9]\d?\d?|0|").all())
+
+
 def _looks_like_customers(log: FileTable, name: str, days: pd.Series) -> bool:
     """Return whether a column has many codes, of which some occur on several days."""
     values = log.sample[name]
-    has_small_numbers = matches_pattern(values.text, r"[1-9]\d?\d?|0|").all()
-    min_count = _MIN_CUSTOMERS_IF_SMALL_NUMBERS if has_small_numbers else _MIN_CUSTOMERS
+    min_count = _MIN_CUSTOMERS_IF_SMALL_NUMBERS if _has_small_numbers(log, name) else _MIN_CUSTOMERS
     if len(values.text) < min_count:
         return False
     visits = days.groupby(row_codes(log, name)).nunique()
