@@ -68,7 +68,8 @@ def test_the_leaderboard_has_expected_maximum_profit(model):
 def leaderboard_of(app):
     """Return the leaderboard as it reads on the page, by the models' names."""
     (table,) = [*app.table, *app.dataframe]
-    return table.value.map(lambda cell: cell.replace("\\", "")).set_index("Model")
+    cells = table.value.map(lambda cell: " ".join(cell.replace("\\", "").split()))
+    return cells.set_index("Model")
 
 
 @pytest.fixture
@@ -137,7 +138,7 @@ def test_recall_and_precision_follow_the_slider(model):
     for card, score in zip(app.metric[2:4], (recall_score, precision_score), strict=True):
         expected = 100 * score(scores.labels, is_flagged)
         assert float(plain_text(card).strip("%")) == pytest.approx(expected, abs=0.06)
-        assert "threshold of 70" in card.label
+        assert "threshold 70" in card.label
 
 
 @pytest.mark.slow

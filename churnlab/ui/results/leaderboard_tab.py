@@ -24,6 +24,12 @@ _VERDICT_LABELS = {
     "ahead": "Ahead on test",
 }
 _MAX_CHARTED_MODELS = 10
+_VERDICT_HELP = (
+    "The order and the recommendation come from validation loss on the development rows; the test "
+    "rows only report. “Tied” means that the 95% interval of a model's AUC difference from the "
+    "recommended one, on the same resampled customers, includes zero; “Behind” and “Ahead on test” "
+    "mean that it does not."
+)
 _PROFIT_HELP = (
     "Expected maximum profit for each customer in the file: what contacting down the ranking earns "
     "on the test rows, if you stop at the best point. It uses the Campaign page's costs, over "
@@ -36,20 +42,9 @@ _TIME_HELP = (
 
 
 def show(leaderboard: LeaderboardView) -> None:
-    """Show the table of models beside the chart of their AUC intervals."""
-    left, right = st.columns([1.45, 1])
-    with left:
-        _show_table(leaderboard)
-    with right:
-        charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
-        models = [leaderboard.compared_model(entry) for entry in charted_entries]
-        caption = leaderboard.test_caption(with_model=False)
-        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), caption))
-
-
-def _show_table(leaderboard: LeaderboardView) -> None:
-    profit_heading = "Max. profit" if leaderboard.dataset.assumptions.margin else "Max. gain"
+    """Show the table of models and, below it, the chart of their AUC intervals and the notes."""
     table = pd.DataFrame([_table_row(entry) for entry in leaderboard.entries])
+    profit_heading = "Max. profit" if leaderboard.dataset.assumptions.margin else "Max. gain"
     if profits := _maximum_profits(leaderboard):
         table.insert(table.columns.get_loc("Test AUC") + 1, profit_heading, profits)
     # Unlike `st.dataframe`, this wraps a long name instead of cutting it. Its cells are Markdown.
@@ -59,26 +54,21 @@ def _show_table(leaderboard: LeaderboardView) -> None:
         border="horizontal",
         alt="The models, best first",
     )
-    explanations = {
+    left, right = st.columns(2)
+    with left:
+        charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
+        models = [leaderboard.compared_model(entry) for entry in charted_entries]
+        caption = leaderboard.test_caption(with_model=False)
+        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), caption))
+    notes = {
+        "Verdict": _VERDICT_HELP,
         "Test AUC": METRICS["roc_auc"].help,
         profit_heading: _PROFIT_HELP,
         "Validation loss": METRICS["log_loss"].help,
         "Time": _TIME_HELP,
     }
-    st.caption(
-        "The order and the recommendation come from validation loss on the development rows; "
-        "the test rows only report. “Tied” means that the 95% interval of a model's AUC "
-        "difference from the recommended one, on the same resampled customers, includes zero; "
-        "“Behind” and “Ahead on test” mean that it does not."
-    )
-    with st.expander("What the columns mean", type="compact"):
-        st.caption(
-            "\n\n".join(
-                f"**{heading}:** {text}"
-                for heading, text in explanations.items()
-                if heading in table
-            )
-        )
+    for heading in table.columns.intersection(list(notes)):
+        right.caption(f"**{heading}:** {notes[heading]}")
 
 
 def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
@@ -93,10 +83,15 @@ def _table_row(entry: LeaderboardEntry) -> dict[str, str]:
     return {
         "Model": entry.name,
         "Verdict": verdict,
-        "Test AUC": f"{assessment.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})",
+        "Test AUC": _unbroken(f"{assessment.test['roc_auc']:.3f} ({low:.3f} to {high:.3f})"),
         "Validation loss": f"{assessment.validation['log_loss']:.4f}",
-        "Time": format_duration(entry.seconds),
+        "Time": _unbroken(format_duration(entry.seconds)),
     }
+
+
+def _unbroken(figure: str) -> str:
+    """Keep a figure on one line, so that it is a long name that wraps."""
+    return figure.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:

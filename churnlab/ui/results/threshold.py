@@ -60,11 +60,11 @@ def recall_and_precision(leaderboard: LeaderboardView) -> tuple[FigureTexts, Fig
     people = leaderboard.outcome.words.people.capitalize()
     if threshold == leaderboard.chosen.report.assessment.threshold:
         recall_label = f"{people} found (recall)"
-        precision_label = "Flags that are right (precision)"
+        precision_label = "Right flags (precision)"
         note = f"At the default threshold of {format_percent(threshold)}."
     else:
-        recall_label = f"Recall at a threshold of {format_percent(threshold)}"
-        precision_label = f"Precision at a threshold of {format_percent(threshold)}"
+        recall_label = f"Recall, threshold {format_percent(threshold)}"
+        precision_label = f"Precision, threshold {format_percent(threshold)}"
         note = "The threshold is set under Confusion matrix."
     return (
         (recall_label, recall, f"{METRICS['recall'].help} {note}"),

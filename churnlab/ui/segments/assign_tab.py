@@ -15,7 +15,7 @@ from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.uploads import answers_key_for, run_with_questions, temporary_files
 from churnlab.workflows.scoring.scores import read_for_scoring
-from churnlab.workflows.scoring.segments import new_customer_segments
+from churnlab.workflows.scoring.segment_lists import new_customer_list
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
 
@@ -41,7 +41,7 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
 
 
 def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
-    assigned = new_customer_segments(cache.workspace(), run, cache.run_dataset(run), table)
+    assigned = new_customer_list(cache.workspace(), run, cache.run_dataset(run), table)
     solution = run.sweep.solution(run.k)
     sizes = np.array([(assigned["Segment"] == title).sum() for title in solution.titles])
     customers = format_count(sizes.sum(), "customer")

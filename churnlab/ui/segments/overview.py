@@ -16,7 +16,7 @@ from churnlab.ui.widgets.controls import MAX_NAME_LENGTH, autosave
 from churnlab.ui.widgets.downloads import file_button, table_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
-from churnlab.workflows.scoring.segments import customer_segments
+from churnlab.workflows.scoring.segment_lists import own_customer_list
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.segment_runs import current_segment_run
@@ -141,7 +141,7 @@ def _rename_popover(run: SegmentRun) -> None:
 
 def _download_buttons(run: SegmentRun, stored: StoredDataset) -> None:
     name = f"{stored.name} segments"
-    make_table = partial(customer_segments, cache.workspace(), run, cache.run_dataset(run))
+    make_table = partial(own_customer_list, cache.workspace(), run, cache.run_dataset(run))
     table_button("Download each customer's segment", make_table, name)
     segments = cache.segments(run, stored)
     file_button(

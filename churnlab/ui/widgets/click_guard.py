@@ -3,7 +3,7 @@
 - The browser does not send a number that is out of its range. The server would go on with the value
   before it, and start a job with a budget other than the one that the analyst sees.
 - A download is asked for at once, but a value that the same click commits is sent a moment later.
-- A change of page that reaches the server together with a button's click cancels that click.
+- A change of page right after a button's click would cancel that click, so it waits a moment.
 
 `script_runs` and `latest_download` are the server's side of the last two.
 """
@@ -15,12 +15,16 @@ _SCRIPT = """
 window.guardClick ??= (() => {
     const BUTTON = ".stButton button, .stFormSubmitButton button";
     const DOWNLOAD = ".stDownloadButton button";
-    const PAGE_LINK = "[data-testid=stTopNavLink], [data-testid=stPageLink-NavLink]";
+    const PAGE_LINK = "[data-testid=stTopNavLink]";
     const STOP_BUTTON = "[class*=st-key-stop-]";
-    const MS_BEFORE_LEAVING = 400;
+    const RUNNING = "[data-test-script-state=running]";
+    const MIN_MS_BEFORE_LEAVING = 400;
+    const MAX_MS_BEFORE_LEAVING = 2500;
+    const MS_BETWEEN_TRIES = 50;
     const MS_TO_UNFOLD = 600;
     let pressedAt = -Infinity;
     let isRepeating = false;
+    let leavingTimer;
 
     function invalidNumber() {
         return [...document.querySelectorAll(".stNumberInput input")].find(
@@ -32,7 +36,12 @@ window.guardClick ??= (() => {
     function pointTo(input) {
         const folded = input.closest("details:not([open])");
         folded?.querySelector("summary").click();
-        setTimeout(() => input.reportValidity(), folded ? MS_TO_UNFOLD : 0);
+        setTimeout(() => {
+            input.scrollIntoView({block: "center"});
+            // Streamlit's input would suppress the message if this event reached it.
+            addEventListener("invalid", (e) => e.stopPropagation(), {capture: true, once: true});
+            input.reportValidity();
+        }, folded ? MS_TO_UNFOLD : 0);
     }
 
     function cancel(event) {
@@ -40,13 +49,25 @@ window.guardClick ??= (() => {
         event.stopPropagation();
     }
 
-    function postpone(event, element, ms) {
-        cancel(event);
-        setTimeout(() => {
-            isRepeating = true;
-            element.click();
-            isRepeating = false;
-        }, ms);
+    function repeatClick(element) {
+        isRepeating = true;
+        element.click();
+        isRepeating = false;
+    }
+
+    function isPressUnderWay() {
+        const ms = performance.now() - pressedAt;
+        const isRunning = document.querySelector(RUNNING);
+        return ms < (isRunning ? MAX_MS_BEFORE_LEAVING : MIN_MS_BEFORE_LEAVING);
+    }
+
+    function followAfterPress(link) {
+        clearTimeout(leavingTimer);
+        if (isPressUnderWay()) {
+            leavingTimer = setTimeout(followAfterPress, MS_BETWEEN_TRIES, link);
+        } else {
+            repeatClick(link);
+        }
     }
 
     return (event) => {
@@ -54,8 +75,8 @@ window.guardClick ??= (() => {
         const button = event.target.closest(BUTTON);
         const download = event.target.closest(DOWNLOAD);
         const link = event.target.closest(PAGE_LINK);
+        const opensNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
         const invalid = invalidNumber();
-        const msLeft = pressedAt + MS_BEFORE_LEAVING - performance.now();
         if (invalid && (button || download)) {
             cancel(event);
             pointTo(invalid);
@@ -63,9 +84,11 @@ window.guardClick ??= (() => {
             pressedAt = performance.now();
         } else if (download) {
             // Timers run in order, so Streamlit's own sends the typed value first.
-            postpone(event, download, 50);
-        } else if (link && msLeft > 0) {
-            postpone(event, link, msLeft);
+            cancel(event);
+            setTimeout(repeatClick, MS_BETWEEN_TRIES, download);
+        } else if (link && !opensNewTab && isPressUnderWay()) {
+            cancel(event);
+            followAfterPress(link);
         }
     };
 })();

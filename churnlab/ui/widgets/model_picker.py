@@ -9,14 +9,14 @@ from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.comparison import ComparedModel
 from churnlab.charts.style import model_colours
 from churnlab.data.outcome import Outcome
-from churnlab.text import format_count, quote_names
+from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.dataset_picker import required_outcome
 from churnlab.ui.widgets.errors import warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
 from churnlab.ui.widgets.layout import Container, stop_with_next_step
-from churnlab.ui.widgets.text import escape_markdown, headline
+from churnlab.ui.widgets.text import escape_markdown
 from churnlab.value.outcome_window import window_of
 from churnlab.window import Window
 from churnlab.workspace.leaderboard import LeaderboardEntry, build_leaderboard, comparable_runs
@@ -117,29 +117,7 @@ def pick_model(stored: StoredDataset, toolbar: Container) -> LeaderboardView:
         )
     entries = build_leaderboard(stored, runs)
     chosen = _pick_entry(stored, entries, toolbar)
-    # The slot is always there, so that the elements below keep their place and their state.
-    slot = st.empty()
-    if chosen.excluded_columns:
-        columns = quote_names(chosen.excluded_columns)
-        warning = f"{chosen.name} uses {columns}, now left out on Data. Train again."
-        slot.warning(escape_markdown(warning))
     return LeaderboardView(stored, outcome, entries, chosen)
-
-
-def warn_if_nothing_found(entry: LeaderboardEntry) -> bool:
-    """Show a headline if the model is no better than guessing, and return whether it was shown."""
-    assessment = entry.report.assessment
-    if assessment.beats_chance:
-        return False
-    low, high = assessment.intervals["roc_auc"]
-    headline(
-        f"Nothing was found: {entry.name} cannot be told apart from guessing",
-        f"Its test AUC is {assessment.test['roc_auc']:.3f} (95% interval {low:.3f} to {high:.3f}) "
-        f"and its validation AUC {assessment.validation['roc_auc']:.3f}; guessing gets 0.5. Do not "
-        "act on these scores. Check the outcome column, or add more customers or more telling "
-        "columns.",
-    )
-    return True
 
 
 def _explain_hidden_runs(runs: list[TrainRun]) -> None:

@@ -35,7 +35,7 @@ from churnlab.window import Window
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
-from churnlab.workspace.segment_runs import current_segment_run as current_segment_run
+from churnlab.workspace.segment_runs import current_segment_run
 from churnlab.workspace.store import Workspace
 
 _MEMBERSHIP_DECIMALS = 4
@@ -125,21 +125,35 @@ def open_current_segments(model: ScoringModel) -> ChosenSegments | None:
 
 
 def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:
-    """List the run's own customers with their segments, for a download.
+    """List the run's own customers with their segments, under the file's own headings.
 
     `dataset` has the run's roles. The result has the IDs, the "Segment", a fuzzy method's
     memberships, and then the file's other columns.
     """
+    return with_file_columns(dataset, segment_figures(workspace, run, dataset))
+
+
+def segment_figures(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> pd.DataFrame:
+    """Return the `titled_segments` of the run's own customers. `dataset` has the run's roles."""
     solution = run.sweep.solution(run.k)
     rows = dataset.current_rows
-    segment = workspace.sweep_tables(run.id).segments(run.k)[rows]
-    figures = _segment_figures(solution, segment, pd.Index(rows))
+    memberships = pd.DataFrame(index=rows)
     if solution.fuzzifier:
         segmenter = _load_segmenter(workspace, run, solution)
-        memberships = segmenter.customer_memberships(dataset.features.iloc[rows])
-        names = _membership_headings(solution)
-        figures[names] = memberships.astype(float).round(_MEMBERSHIP_DECIMALS)
-    return with_file_columns(dataset, figures)
+        memberships = _memberships(segmenter, dataset.features.iloc[rows])
+    segment = workspace.sweep_tables(run.id).segments(run.k)[rows]
+    return titled_segments(solution, segment, memberships)
+
+
+def titled_segments(
+    solution: SegmentSolution, segment: Array, memberships: pd.DataFrame
+) -> pd.DataFrame:
+    """Return each customer's "Segment" and a fuzzy method's memberships, indexed like those."""
+    figures = pd.DataFrame({"Segment": _titles(solution, segment).set_axis(memberships.index)})
+    if solution.fuzzifier:
+        names = [f"Membership of {letter}" for letter in _letters(solution)]
+        figures[names] = memberships.round(_MEMBERSHIP_DECIMALS)
+    return figures
 
 
 def assign_segments(
@@ -176,29 +190,14 @@ def assign_segments(
         choices = ", ".join(map(str, run.sweep.ks))
         raise InputError(f"This run has no {k} segments. Choose one of {choices}.")
     solution = run.sweep.solution(k or run.k)
-    new, memberships = _place_customers(workspace, run, solution, old, table)
+    new, memberships = place_customers(workspace, run, solution, old, table)
     assigned = _assignment_table(solution, memberships.to_numpy(), memberships.index)
-    ids = id_columns(new, "row").iloc[new.current_rows]
+    ids = id_columns(with_renamed_id(new, old), "row").iloc[new.current_rows]
     ids = ids.rename(columns=lambda name: unique_name(name, assigned.columns))
     return ids.join(assigned).reset_index(drop=True)
 
 
-def new_customer_segments(
-    workspace: Workspace, run: SegmentRun, old: Dataset, table: Table
-) -> pd.DataFrame:
-    """List a new file's customers in the way that `customer_segments` lists the run's own.
-
-    The parameters, the errors and the customers are those of `assign_segments`.
-    """
-    solution = run.sweep.solution(run.k)
-    new, memberships = _place_customers(workspace, run, solution, old, table)
-    figures = _segment_figures(solution, memberships.to_numpy().argmax(axis=1), memberships.index)
-    if solution.fuzzifier:
-        figures[_membership_headings(solution)] = memberships.round(_MEMBERSHIP_DECIMALS)
-    return with_file_columns(new, figures.reindex(new.current_rows))
-
-
-def _place_customers(
+def place_customers(
     workspace: Workspace, run: SegmentRun, solution: SegmentSolution, old: Dataset, table: Table
 ) -> tuple[Dataset, pd.DataFrame]:
     """Read a new file, and return it with the memberships of those who can be placed, by row."""
@@ -207,18 +206,11 @@ def _place_customers(
     new = conform_to_dataset(table, old, columns)
     raise_if_broken(find_drift(new, old, columns))
     features = new.features[segmenter.columns].iloc[new.current_rows]
-    memberships = pd.DataFrame(
-        segmenter.customer_memberships(features), features.index, dtype=float
-    )
-    return with_renamed_id(new, old), memberships[features.notna().any(axis=1)]
+    return new, _memberships(segmenter, features)[features.notna().any(axis=1)]
 
 
-def _segment_figures(solution: SegmentSolution, segment: Array, rows: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame({"Segment": _titles(solution, segment).set_axis(rows)})
-
-
-def _membership_headings(solution: SegmentSolution) -> list[str]:
-    return [f"Membership of {letter}" for letter in _letters(solution)]
+def _memberships(segmenter: Segmenter, features: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(segmenter.customer_memberships(features), features.index, dtype=float)
 
 
 def _assignment_table(

@@ -11,6 +11,7 @@ from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.scores import read_for_scoring
+from churnlab.workflows.scoring.segment_lists import new_customer_list, own_customer_list
 from churnlab.workflows.scoring.segments import (
     assign_segments,
     comparable_segment_runs,
@@ -137,6 +138,21 @@ def test_ids_under_another_heading_stay_with_their_segments(workspace, customers
     assigned = assign(workspace, run, table_of(later.assign(Beleg=new_ids, 顧客=known_ids)))
     assert assigned.iloc[:, 0].tolist() == known_ids
     assert assign(workspace, run, table_of(later)).columns[0] == "row"
+
+
+def test_the_pages_lists_are_readable_and_mark_those_who_have_left(workspace, customers):
+    customers = customers.rename(columns={"Monthly bill": "monthly_bill"})
+    run = find_segments(workspace, store_dataset(workspace, customers), columns=("Contract",))
+    dataset = open_dataset(workspace, run.request)
+    own = own_customer_list(workspace, run, dataset)
+    assert own["Monthly bill"].tolist() == customers["monthly_bill"].tolist()
+    assert (own["May be contacted"] == "Yes").tolist() == (customers["Churn"] == "No").tolist()
+
+    # A new file's list has that file's columns and no others, whatever its ID is called.
+    later = customers[["Contract", "monthly_bill"]].head(30).assign(Nr=range(501, 531))
+    new = new_customer_list(workspace, run, dataset, table_of(later))
+    assert list(new) == ["Nr", "Segment", "May be contacted", "Contract", "Monthly bill"]
+    assert new["Segment"].tolist() == own["Segment"].head(30).tolist()
 
 
 def test_only_the_chosen_columns_count(workspace, customers):
