@@ -4,7 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
-from churnlab.evaluation.figure_warnings import blocking_warning, warnings_from_valuation
+from churnlab.evaluation.figure_warnings import (
+    FigureWarning,
+    blocking_warning,
+    warnings_from_valuation,
+)
 from churnlab.key_figure import KeyFigure
 from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.report import campaign_topics, topics
@@ -79,10 +83,7 @@ def build_report(
     quality_topics = _quality_topics(customers, is_usable=blocking is None)
     earlier_topics = _earlier_readout_topics(model, campaign)
     if blocking:
-        verdict = describe_warning(blocking, model.outcome.words)
-        report_topics.append(topics.unusable_model_topic(verdict))
-        if campaign and not campaign.latest_readout:
-            report_topics.append(campaign_topics.unforecast_list_topic(campaign))
+        report_topics += _topics_of_unusable_model(customers, campaign, blocking)
         report_topics += [*quality_topics, *earlier_topics, topics.current_segments_topic(model)]
     else:
         report_topics += _topics_of_useful_model(customers, campaign, effects)
@@ -146,6 +147,20 @@ def _earlier_readout_topics(model: ScoringModel, campaign: Campaign | None) -> l
     latest = max(read_out, key=lambda other: other.readouts[-1].created)
     latest = _with_currency(latest, model.assumptions.currency)
     return [campaign_topics.earlier_readout_topic(latest, latest.readouts[-1])]
+
+
+def _topics_of_unusable_model(
+    customers: ScoredCustomers, campaign: Campaign | None, warning: FigureWarning
+) -> list[ReportTopic]:
+    """Why the scores are of no use. Below a readout's headline, that is an ordinary warning."""
+    verdict = topics.unusable_model_topic(describe_warning(warning, customers.model.outcome.words))
+    if campaign is None:
+        # If a column looks broken, the fault may lie with the file, and not with the model.
+        check_drift_accepted(customers)
+        return [verdict]
+    if campaign.latest_readout:
+        return []
+    return [verdict, campaign_topics.unforecast_list_topic(campaign)]
 
 
 def _topics_of_useful_model(

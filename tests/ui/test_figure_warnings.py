@@ -40,6 +40,18 @@ def test_no_money_comes_from_a_model_that_failed_until_the_analyst_insists(model
     assert warning["message"] == warning_texts(app)[0]
 
 
+def test_an_amount_that_is_set_aside_counts_once_it_is_confirmed(workspace, customers):
+    customers.loc[customers.index[customers["Churn"] == "No"][0], "Monthly bill"] = 999_999
+    trained_model(workspace, customers)
+    app = visit("value")
+    assert warning_texts(app)[0].startswith("1 amount in “Monthly bill” is left out")
+    without_it = headline(app)
+    (confirm,) = [button for button in app.button if "is right" in button.label]
+    without_errors(confirm.click().run())
+    assert warning_texts(app) == []
+    assert headline(app) != without_it
+
+
 def test_a_near_perfect_auc_has_one_warning_everywhere(workspace, customers, tmp_path):
     frame = with_hidden_leak(customers)
     model = trained_model(workspace, frame)

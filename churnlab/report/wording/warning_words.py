@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from churnlab.data.cleaning.notes import format_exact_numbers
 from churnlab.data.outcome import OutcomeWords
 from churnlab.evaluation.assessment import CHANCE_AUC
 from churnlab.evaluation.figure_warnings import (
@@ -14,7 +15,7 @@ from churnlab.evaluation.figure_warnings import (
     WorseOnLaterFile,
 )
 from churnlab.evaluation.intervals import Interval
-from churnlab.text import format_count, format_number, quote_names
+from churnlab.text import format_count, quote_names
 
 # From this test AUC on, a reader would not believe "guessing" without the reason.
 _PROMISING_AUC = 0.65
@@ -163,14 +164,15 @@ def _describe_later_file(warning: WorseOnLaterFile) -> WarningText:
 
 
 def _describe_set_aside(warning: AmountsSetAside) -> WarningText:
-    is_single = warning.count == 1
     amounts = f"{format_count(warning.count, 'amount')} in {quote_names([warning.column])}"
-    example = format_number(warning.example)
+    verb = "is" if warning.count == 1 else "are"
+    example = format_exact_numbers([warning.example])
+    largest_kept = format_exact_numbers([warning.largest_kept])
     return WarningText(
-        f"{amounts} {'is' if is_single else 'are'} left out of the money",
+        f"{amounts} {verb} left out of the money",
         f"{example} looks like a typing error or a placeholder, "
-        f"as the largest other amount is {format_number(warning.largest_kept)}.",
-        "If it is right, say so on Data.",
+        f"as the largest other amount is {largest_kept}.",
+        "If it is right, confirm it on Value.",
     )
 
 

@@ -38,8 +38,8 @@ def show(customers: ScoredCustomers) -> None:
     expected_rate = format_percent(scores.probability.mean())
     observed_rate = format_percent(scores.labels.mean())
     st.markdown(
-        f"{_verdict(model, performance)} It expected a {words.rate} of {expected_rate}, and the "
-        f"file has {observed_rate}."
+        f"{_verdict(model, performance)} It expected a {words.rate} of {expected_rate}, and these "
+        f"rows have {observed_rate}."
     )
     _note_unfair_rows(performance)
     caption += f" · {len(scores.labels):,} rows"

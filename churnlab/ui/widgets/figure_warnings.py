@@ -7,24 +7,33 @@ import streamlit as st
 from churnlab.evaluation.figure_warnings import blocking_warning
 from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
 from churnlab.ui.widgets.layout import link_to_page
+from churnlab.ui.widgets.money.set_aside import confirm_amounts_buttons
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
+from churnlab.workflows.scoring.valuation import value_scored_customers
 
 
 def show_figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) -> None:
     """Show every warning that belongs to these customers' figures. Call it below the headline."""
     warnings = figure_warnings(customers, with_amounts)
-    show_warning_texts(describe_warnings(warnings, customers.model.outcome.words))
+    model = customers.model
+    if not warnings:
+        # The elements below keep their place, and so their state, if a warning appears.
+        st.empty()
+        return
+    with st.container(gap="xsmall"):
+        show_warning_texts(describe_warnings(warnings, model.outcome.words))
+        if any(warning.code == "amounts_set_aside" for warning in warnings):
+            valuation = value_scored_customers(customers, model.assumptions)
+            confirm_amounts_buttons(model.dataset_id, valuation.set_aside)
 
 
 def show_warning_texts(texts: Sequence[WarningText]) -> None:
     """Show warnings that have been worded already."""
-    # The container is always there, so that the elements below keep their place and their state.
-    with st.container() if texts else st.empty():
-        for text in texts:
-            body = f"**{escape_markdown(text.headline)}.** {escape_markdown(text.detail)}"
-            st.warning(body, icon=":material/warning:")
+    for text in texts:
+        body = f"**{escape_markdown(text.headline)}.** {escape_markdown(text.detail)}"
+        st.warning(body, icon=":material/warning:")
 
 
 def headline_if_unusable(customers: ScoredCustomers) -> bool:
@@ -34,6 +43,8 @@ def headline_if_unusable(customers: ScoredCustomers) -> bool:
         return False
     text = describe_warning(warning, customers.model.outcome.words)
     headline(text.headline, text.detail)
+    has_failed = warning.code == "failed_on_later_file"
+    link_to_page("data", "Upload that file on Data" if has_failed else "Go to Data")
     return True
 
 
@@ -50,13 +61,10 @@ def confirm_scores(customers: ScoredCustomers, anyway_label: str, for_list: bool
         Whether the page makes a contact list. A model that never beat guessing then has no toggle.
     """
     model = customers.model
-    warning = blocking_warning(figure_warnings(customers, with_amounts=False))
-    if warning is None:
+    if blocking_warning(figure_warnings(customers, with_amounts=False)) is None:
         return True
     can_go_on = model.report.assessment.beats_chance or not for_list
     key = f"anyway-{anyway_label}-{model.run.id}-{model.report.key}"
     if not (can_go_on and st.session_state.get(key)):
         headline_if_unusable(customers)
-        has_failed = warning.code == "failed_on_later_file"
-        link_to_page("data", "Upload that file on Data" if has_failed else "Go to Data")
     return can_go_on and st.toggle(anyway_label, key=key)
