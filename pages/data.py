@@ -52,13 +52,11 @@ excluded_columns.show(stored, dataset.table)
 if schema.features:
     values.show(stored, dataset)
     columns.show_one_column(stored, dataset)
-left, right = st.columns(2)
-with left:
-    st.markdown("**Columns** &ensp; :gray[Double-click a role to change it.]")
-    columns.roles_editor(stored, dataset)
-with right:
-    st.markdown("**Missing values**")
-    columns.show_empty_cells(stored, dataset)
+st.markdown("**Columns** &ensp; :gray[Double-click a role to change it.]")
+columns.roles_editor(stored, dataset)
+
+st.markdown("**Missing values**")
+columns.show_empty_cells(stored, dataset)
 
 st.markdown("**First rows**")
 columns.show_first_rows(dataset)

@@ -31,7 +31,7 @@ def test_values_are_merged_marked_and_confirmed(workspace, customers):
     app = without_errors(widget(app.button, "It is right").click().run())
     assert features(workspace)["Monthly bill"][7] == 999999
 
-    app = widget(app.selectbox, "Column").select("Region").run()
+    app = widget(app.selectbox, "In the column").select("Region").run()
     widget(app.multiselect, "These values").select("North")
     widget(app.selectbox, "Are read as").select("")
     app = without_errors(widget(app.button, "Apply").click().run())

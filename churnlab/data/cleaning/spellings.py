@@ -19,7 +19,7 @@ _GAP_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_])[\s_\-‐–]+(?=[^\W\d_])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _WORD = re.compile(r"[^\W_]+")
 # These tell grades and ranges apart, as in "A+" and "A-".
-_SIGN = re.compile(r"[+<>#*]|-(?!\w)")
+_SIGN = re.compile(r"[+<>#]|-(?!\w)")
 # In a shorter value, such as "A-B", a gap may well mean something.
 _MIN_LENGTH_TO_IGNORE_GAPS = 5
 # Currency signs, stars, ticks and emoji are values in their own right.

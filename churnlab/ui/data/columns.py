@@ -7,7 +7,7 @@ from churnlab.charts.data.overview import plot_distribution, plot_empty_cells
 from churnlab.data.breakdown import value_distribution
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.role_changes import change_role
-from churnlab.data.schema import Role, Schema
+from churnlab.data.schema import Column, Role, Schema
 from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.data.role_editing import edit_roles
@@ -74,7 +74,7 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
         st.session_state[_EDIT_COUNT_KEY] += 1
         edit_roles(stored.id, apply_edits)
 
-    rows = [(column.label, _ROLE_LABELS[column.role], column.reason) for column in columns]
+    rows = [(column.label, _ROLE_LABELS[column.role], _reason(column)) for column in columns]
     role_selector = st.column_config.SelectboxColumn(
         options=list(_ROLE_LABELS.values()), required=True, width=100
     )
@@ -89,6 +89,13 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
         on_change=safe_callback(save, _EDITOR_NAME),
         alt="Each column's role, and the reason for it",
     )
+
+
+def _reason(column: Column) -> str:
+    """Return the reason for a column's role, which describes its values as they are written."""
+    if column.missing_numbers or column.value_names != column.codes:
+        return f"{column.reason}; some values are read differently, as listed above"
+    return column.reason
 
 
 def show_empty_cells(stored: StoredDataset, dataset: Dataset) -> None:

@@ -35,7 +35,7 @@ def show(stored: StoredDataset, dataset: Dataset) -> None:
     notes = review_values(dataset)
     with st.container(border=bool(notes), gap="xsmall", key="values"):
         if notes:
-            st.markdown("**Values that are not what they seem**")
+            st.markdown("**Values to check**")
         unfolded = _unfolded(notes)
         for note in unfolded:
             _show_note(stored, note)
@@ -116,7 +116,7 @@ def _show_form(stored: StoredDataset, dataset: Dataset, notes: list[ValueNote]) 
     labels = column_labels(columns)
     row = st.container(horizontal=True, vertical_alignment="bottom")
     name = row.selectbox(
-        "Column", labels, format_func=labels.__getitem__, key=f"values-of-{stored.id}", width=240
+        "In the column", labels, format_func=labels.__getitem__, key=f"values-of-{stored.id}", width=240
     )
     if name is None:
         return
