@@ -23,6 +23,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.formats.dataframe import write_dataframe
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
+from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
@@ -40,6 +41,7 @@ from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.left_within import model_for_left_within
+from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.segments import customer_segments
 from churnlab.workflows.training.requests import segment_columns, train_requests
@@ -92,6 +94,7 @@ def train(
     budget: float | None = None,
     trials: int | None = None,
     seed: int = 0,
+    kind: OutcomeKind | None = None,
     left_within: LeftWithin | None = None,
     start: str | None = None,
     end: str | None = None,
@@ -122,6 +125,9 @@ def train(
         How many candidates to try. Without `budget`, there is then no time limit.
     seed : int, default 0
         Fixes the random choices of the search and of the model.
+    kind : "loss" or "gain", optional
+        What the outcome is for the business. Amounts of money need this if the column does not
+        say, as one named ``y`` does not.
     left_within : float or "ever", optional
         For a table with a churn flag, the number of months within which its leavers left, or
         ``"ever"`` for at any time. Amounts of money need this.
@@ -162,6 +168,7 @@ def train(
             read_options,
             target=target,
             positive=() if positive is None else (str(positive),),
+            kind=_checked_kind(kind),
             exclude=_as_tuple(exclude),
             left_within=left_within,
         )
@@ -297,6 +304,7 @@ def campaign(
     offer_cost: float | None = None,
     value: float | None = None,
     rest_days: int = CampaignSettings().rest_days,
+    kind: OutcomeKind | None = None,
     left_within: LeftWithin | None = None,
     accept_changes: bool = False,
     read: ReadSettings | None = None,
@@ -325,6 +333,8 @@ def campaign(
         says.
     rest_days : int, default 90
         The days for which the contacts of an earlier campaign stay off this list.
+    kind : "loss" or "gain", optional
+        As in `train`. It is needed here only if it is not known for this dataset yet.
     left_within : float or "ever", optional
         As in `train`. It is needed here only if it has not been given for this dataset before.
     accept_changes : bool, default False
@@ -346,6 +356,7 @@ def campaign(
     """
     left_within = _checked_left_within(left_within)
     model = open_model(Workspace(), run)
+    model = model_with_kind(model, _checked_kind(kind))
     model = model_for_left_within(model, left_within, _read_options(read), Progress())
     if value is not None:
         same_for_all = AmountSource(constant=value, period="lifetime")
@@ -432,6 +443,12 @@ def _warn_about_figures(customers: ScoredCustomers, with_amounts: bool = True) -
     for warning in figure_warnings(customers, with_amounts):
         # Level 3 is the line that called the API.
         warnings.warn(describe_warning(warning, words).paragraph, ChurnlabWarning, stacklevel=3)
+
+
+def _checked_kind(kind: OutcomeKind | None) -> OutcomeKind | None:
+    if kind not in (None, "loss", "gain"):
+        raise InputError(f'kind cannot be {kind!r}. Give "loss" or "gain".')
+    return kind
 
 
 def _checked_left_within(left_within: LeftWithin | None) -> LeftWithin | None:

@@ -189,9 +189,9 @@ def readable_name(name: str) -> str:
     """
     words = _WORD_EDGE.sub(" ", name).split()
     is_phrase = words == name.split() and any(word.islower() for word in words[1:])
-    if is_phrase:
-        return upper_first(" ".join(words))
-    label = " ".join(word.lower() if word.istitle() else word for word in words)
+    if not is_phrase:
+        words = [word.lower() if word.istitle() else word for word in words]
+    label = " ".join("ID" if word == "id" else word for word in words)
     return upper_first(label) or name
 
 

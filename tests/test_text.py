@@ -37,6 +37,7 @@ from churnlab.text import (
         (readable_name("days_since_order"), "Days since order"),
         (readable_name("Laufzeit bei Abschluss"), "Laufzeit bei Abschluss"),
         (readable_name("Total Charges"), "Total charges"),
+        (readable_name("customer_id"), "Customer ID"),
         (quote_names("abc"), "“a”, “b” and “c”"),
         (quote_names("abcd", max_names=2), "“a”, “b” and 2 more"),
         (unique_name("Auto", ["Auto", "Auto 2"]), "Auto 3"),

@@ -2,8 +2,6 @@
 
 import io
 import os
-import shlex
-import subprocess
 import sys
 import threading
 from typing import Any
@@ -21,6 +19,7 @@ from churnlab.cli.commands.report import report
 from churnlab.cli.commands.score import score
 from churnlab.cli.commands.segments import assign, segment
 from churnlab.cli.commands.train import train
+from churnlab.cli.terminal import join_for_shell
 from churnlab.data.sources.questions import CurrencyQuestion
 from churnlab.errors import AmbiguousInputError, describe_error, is_expected_error
 
@@ -65,7 +64,6 @@ def _how_to_answer(question: AmbiguousInputError) -> str:
     """List each possible answer as the option to type, quoted for this system's shell."""
     # An option is named after its setting: `tenure_unit` is --tenure-unit, `end_column` is --end.
     option = "--" + question.setting.removesuffix("_column").replace("_", "-")
-    join_for_shell = subprocess.list2cmdline if os.name == "nt" else shlex.join
     lines = ["Answer with:"]
     for answer, label in question.choices.items():
         lines.append(f"  {join_for_shell([option, answer])}  ({label})")

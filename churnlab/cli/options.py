@@ -80,6 +80,9 @@ accept_changes_option = click.option(
         "or the model has failed on a later file."
     ),
 )
+kind_option = click.option(
+    "--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase."
+)
 left_within_option = click.option(
     "--left-within",
     type=MonthsType(),

@@ -1,7 +1,10 @@
 """What commands print: results on standard output, and progress and warnings on standard error."""
 
 import json
+import os
+import shlex
 import signal
+import subprocess
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -49,6 +52,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     if not console.is_terminal:
         console.width = _UNLIMITED_WIDTH
     console.print(table)
+
+
+def join_for_shell(words: Sequence[str]) -> str:
+    """Join words as they are to be typed, with the quotes that this system's shell needs."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def print_warning(message: str) -> None:

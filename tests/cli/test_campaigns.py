@@ -92,3 +92,14 @@ def test_a_report_has_the_value_that_its_campaign_was_given(workspace, customers
     json_output(f"report {run} --out report.html")
     report = Path("report.html").read_text(encoding="utf-8")
     assert f"Contact {plan['contacts']} customers" in report
+
+
+@pytest.mark.slow
+def test_money_waits_until_a_nameless_outcome_is_called_a_loss_or_a_gain(customers):
+    frame = customers.assign(y=lambda table: (table.pop("Churn") == "Yes").astype(int))
+    frame.to_csv("customers.csv", index=False)
+    run = json_output("train customers.csv --model logistic --trials 1")["run"]
+    command = f"campaign {run} --value 900 --dry-run"
+    assert "--kind gain" in refusal(command)
+    assert "leave" not in text_output(f"{command} --kind gain")
+    assert "leave" not in text_output(command)

@@ -17,6 +17,7 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.campaigns.contact_list import campaign_list, open_campaign_dataset
+from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
@@ -237,7 +238,12 @@ def test_a_campaign_gives_its_list_and_still_holds_its_controls(example):
     (stored,) = workspace.datasets()
     dataset = open_campaign_dataset(workspace, campaign)
     contacts = campaign_list(workspace, campaign, dataset, ["Lines"])
-    assert to_csv(contacts) == (example / "list.csv").read_bytes()
+    # The list is the one that was stored, without the contacts who had left by its readout.
+    leavers = {customer.encode() for customer in campaign.latest_readout.had_outcome}
+    lines = (example / "list.csv").read_bytes().splitlines()
+    kept = [line for line in lines if line.partition(b",")[0] not in leavers]
+    assert to_csv(contacts).splitlines() == kept
+    assert len(withdrawn_list(workspace, campaign, dataset)) == len(lines) - len(kept)
     assert campaign.latest_readout.effect.verdict == "too early to tell"
     assert stored.campaign_settings == campaign.proposal.settings
 

@@ -19,6 +19,7 @@ from churnlab.cli.options import (
     OUTPUT_PATH,
     AmountType,
     accept_changes_option,
+    kind_option,
     left_within_option,
     model_option,
     spend_days_option,
@@ -27,6 +28,7 @@ from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
+from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import Schema
 from churnlab.errors import InputError
 from churnlab.progress import Progress
@@ -40,6 +42,7 @@ from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.left_within import model_for_left_within
+from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.store import Workspace
 
@@ -78,6 +81,7 @@ class _Options:
     true_rate: float | None
     kept_months: int | None
     spend_days: int | None
+    kind: OutcomeKind | None
     left_within: LeftWithin | None
     accept_changes: bool
     model: str | None
@@ -172,6 +176,7 @@ class _Options:
     is_flag=True,
     help="Give the figures, and make no list. --do-not-contact is still kept.",
 )
+@kind_option
 @left_within_option
 @spend_days_option
 @accept_changes_option
@@ -255,6 +260,7 @@ def _load_audience(
     progress: Progress,
 ) -> Audience:
     """The customers of the files, or else the run's own, valued as the options say."""
+    model = model_with_kind(model, options.kind)
     model = model_for_left_within(model, options.left_within, read_options, progress)
     model = replace(model, assumptions_override=_assumptions(model, options))
     if files:

@@ -1,14 +1,11 @@
 """The `inspect` command, which shows how files are understood."""
 
-import os
-import shlex
-import subprocess
 from typing import Any
 
 import click
 
 from churnlab.cli.input_options import dataset_options
-from churnlab.cli.terminal import json_option, print_json, print_table, window_json
+from churnlab.cli.terminal import join_for_shell, json_option, print_json, print_table, window_json
 from churnlab.data.cleaning.notes import describe_cleaning
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.leaks import suspected_columns
@@ -74,7 +71,6 @@ def _print_dataset(dataset: Dataset, origin: Origin, count: OutcomeCount | None)
     lines += [f"{file.name}: {file.description}." for file in origin.files]
     lines += _notes(dataset)
     if candidates := _candidates(dataset):
-        join_for_shell = subprocess.list2cmdline if os.name == "nt" else shlex.join
         lines.append("Choose the outcome with:")
         for column, positive, _ in candidates:
             lines.append(f"  {join_for_shell(['--target', column, '--positive', positive])}")

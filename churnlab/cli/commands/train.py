@@ -175,7 +175,9 @@ def _prepare_requests(
     """
     upload, dataset = spec.read()
     # This raises if there is no outcome, before anything is stored.
-    dataset.schema.required_outcome()
+    outcome = dataset.schema.required_outcome()
+    if outcome.kind_is_assumed:
+        print_warning(f"amounts wait for an answer. {outcome.kind_question} Say so with --kind.")
     if spec.left_within == EVER and not dataset.source.is_built:
         print_warning(
             "no tenure column was found, so the scores only rank. Name one with --tenure."
