@@ -58,9 +58,9 @@ _DATES = 1.0
 _MINORITY = 1.0
 _CONFIRMED = 3.0
 _TELLING_NAME = 3.0
-_LAST_COLUMN = 2.5
+_LAST_COLUMN = 2.0
 _FIRST_COLUMN = 1.25
-_PREDICTED = 1.0
+_PREDICTED = 2.25
 # The points that a column loses if less than this share of its cells say anything.
 _OFTEN_UNKNOWN = 2.0
 _MIN_KNOWN_SHARE = 0.75
@@ -71,9 +71,9 @@ _MAX_MINORITY_SHARE = 0.45
 _MAX_LIKELY_YES_SHARE = 0.6
 # Two candidates say the same if this share of the rows that either marks are marked by both.
 _MIN_OVERLAP = 0.9
-# The AUC of the best other column earns all its points from the first of these on. From the second
+# The AUC of the best other column earns its points gradually over this range. From the last figure
 # on it earns none, as the candidate is then just a part of that column.
-_WELL_PREDICTED_AUC = 0.65
+_PREDICTED_AUC_RANGE = (0.53, 0.6)
 _DERIVED_AUC = 0.97
 
 _TELLING_WORDS = re.compile(
@@ -295,4 +295,4 @@ def _prediction_points(table: Table, marking: _Marking, twins: set[str], rows: A
     best_auc = max(aucs, default=0.5)
     if best_auc >= _DERIVED_AUC:
         return 0.0
-    return float(np.interp(best_auc, [0.5, _WELL_PREDICTED_AUC], [0, _PREDICTED]))
+    return float(np.interp(best_auc, _PREDICTED_AUC_RANGE, [0, _PREDICTED]))

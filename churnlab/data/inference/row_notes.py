@@ -78,8 +78,13 @@ def describe_copies(dataset: Dataset, customer_of_row: Array) -> str | None:
     is_copy = np.bincount(customer_of_row)[customer_of_row] > 1
     if not is_copy.any():
         return None
-    groups = format_count(len(np.unique(customer_of_row[is_copy])), "group")
-    note = f"{is_copy.sum():,} rows look alike, in {groups}"
+    group_count = len(np.unique(customer_of_row[is_copy]))
+    ids = dataset.ids
+    if ids is not None and ids[is_copy].notna().all() and ids[is_copy].nunique() == group_count:
+        likeness = "share their ID with another"
+    else:
+        likeness = "look alike"
+    note = f"{is_copy.sum():,} rows {likeness}, in {format_count(group_count, 'group')}"
 
     if exact_repeats := int(dataset.table.cells[is_copy].duplicated().sum()):
         note += f"; {exact_repeats:,} are exact repeats of an earlier row"

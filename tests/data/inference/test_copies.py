@@ -6,6 +6,7 @@ import pytest
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.role_changes import change_role
+from churnlab.data.inference.row_notes import describe_rows
 from churnlab.data.schema import Role
 from churnlab.evaluation.splits import split_dataset
 from tests.support import dataset_of
@@ -66,6 +67,7 @@ def test_prices_from_a_list_make_no_copies():
     frame = subscriptions_from_a_price_list()
     dataset = dataset_of(frame)
     assert dataset.customer_numbers.tolist() == pd.factorize(frame["account_id"])[0].tolist()
+    assert describe_rows(dataset)[0].startswith("2,400 rows share their ID with another, in 300 ")
     assert split_dataset(dataset).test.mean() == pytest.approx(0.2)
     without_accounts = dataset_of(frame.drop(columns="account_id"))
     assert len(set(without_accounts.customer_numbers)) == len(frame)

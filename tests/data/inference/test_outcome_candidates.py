@@ -66,6 +66,13 @@ def test_a_flag_in_the_middle_is_first_if_a_date_agrees_with_it(tmp_path):
     assert inspected(tmp_path, frame)["candidates"][0]["target"] == "usuniety"
 
 
+def test_a_flag_that_others_predict_comes_before_a_last_one_that_none_does(tmp_path):
+    members, left = simulate_members()
+    consents = np.random.default_rng(1).random(len(left)) < 0.3
+    frame = members.assign(odszedl=left.astype(int), zgoda=consents.astype(int))
+    assert inspected(tmp_path, frame)["candidates"][0]["target"] == "odszedl"
+
+
 @pytest.mark.parametrize(
     ("way", "headings"),
     [
