@@ -155,12 +155,12 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     schema = schema.replace(columns=columns, outcome=outcome)
 
     if not schema.period:
-        # One at a time, as each date is also checked beside the date features before it.
         for column in schema.with_role(Role.DATE):
             schema = schema.with_column(_try_date_feature(table, schema, column, labels))
     elif _marks_every_period(table, schema, labels):
         schema = schema.replace(outcome_days=None)
-    return exclude_joint_leaks(table, schema, labels)
+    schema = exclude_joint_leaks(table, schema, labels)
+    return _exclude_partnered_dates(table, schema, labels)
 
 
 def _check_column(table: Table, column: Column, labels: Array) -> Column:
@@ -185,7 +185,7 @@ def _check_column(table: Table, column: Column, labels: Array) -> Column:
 def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Array) -> Column:
     """Make a column of dates a feature for models, unless it is constant or leaks the outcome."""
     feature = as_date_feature(table, column).replace(only_for="models")
-    rows = subsample_rows(np.flatnonzero(labels != UNLABELLED), _MAX_CHECKED_ROWS)
+    rows = _checked_rows(labels)
     days = typed_column(table, feature, schema.as_of).iloc[rows]
     if days.nunique() < 2:
         return column
@@ -198,18 +198,33 @@ def _try_date_feature(table: Table, schema: Schema, column: Column, labels: Arra
         return leave_out(finding)
 
     auc = single_column_auc(days, labels[rows])
-    changes_later = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
-    if (
-        changes_later or stops_for_leavers(days.to_numpy(), labels[rows])
-    ) and auc > _SUSPECT_DATE_AUC:
+    is_named_so = re.search(f"{CHANGING_DATE_WORDS}|{END_DATE_WORDS}", plain_words(column.name))
+    changes_later = is_named_so or stops_for_leavers(days.to_numpy(), labels[rows])
+    if changes_later and auc > _SUSPECT_DATE_AUC:
         evidence = f"such a date stops when one leaves (AUC {auc:.2f} alone)"
         return leave_out(LeakFinding("doubtful", evidence))
-
-    numbers = typed_columns(table, schema.with_role(Role.NUMBER), schema.as_of).iloc[rows]
-    if partner := find_leaking_partner(days.to_numpy(), numbers, labels[rows]):
-        evidence = f"beside {quote_names([schema.column(partner).label])}, it shows who has stopped"
-        return leave_out(LeakFinding("sure", evidence))
     return feature
+
+
+def _exclude_partnered_dates(table: Table, schema: Schema, labels: Array) -> Schema:
+    """Leave out each date feature that shows who has stopped beside a loosely related number."""
+    dates = [column for column in schema.with_role(Role.NUMBER) if column.dates]
+    partners = [column for column in schema.with_role(Role.NUMBER) if not column.dates]
+    for column in dates:
+        rows = _checked_rows(labels)
+        days = typed_column(table, column, schema.as_of).to_numpy()[rows]
+        numbers = typed_columns(table, partners, schema.as_of).iloc[rows]
+        partner = find_leaking_partner(days, numbers, labels[rows])
+        if partner is None:
+            partners.append(column)
+            continue
+        evidence = f"beside {quote_names([schema.column(partner).label])}, it shows who has stopped"
+        schema = schema.with_column(exclude_as_leak(column, LeakFinding("sure", evidence)))
+    return schema
+
+
+def _checked_rows(labels: Array) -> Array:
+    return subsample_rows(np.flatnonzero(labels != UNLABELLED), _MAX_CHECKED_ROWS)
 
 
 def _marks_every_period(table: Table, schema: Schema, labels: Array) -> bool:

@@ -81,9 +81,9 @@ class _BrokenEquation(NamedTuple):
 def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
     """Leave out enough columns to undo each leak that takes several numbers to see.
 
-    If one of them is a date, such as the year of joining, that one goes, as a sure leak. Otherwise
-    the one that tells most by itself goes, until the analyst says that it was known before. If the
-    equation is loose, as between two months' usage, that column stays, and is only suspected.
+    Beside a date, such as the year of joining, the number that stopped growing goes as a sure leak.
+    Otherwise the one that tells most by itself goes, until the analyst says that it was known
+    before. If the equation is loose, as between two months' usage, that one is only suspected.
     """
     stayers = subsample_rows(np.flatnonzero(labels == 0), _MAX_ROWS_PER_CLASS)
     leavers = subsample_rows(np.flatnonzero(labels == 1), _MAX_ROWS_PER_CLASS)
@@ -93,14 +93,7 @@ def exclude_joint_leaks(table: Table, schema: Schema, labels: Array) -> Schema:
     terms = _terms(table, schema, rows)
 
     while equation := _find_broken_equation(terms, has_left, outcome_rate):
-        # A year goes together with its month, even if the equation has them as two terms.
-        dates = [
-            term for term in terms if term.is_date and set(term.columns) <= set(equation.columns)
-        ]
-        culprit = max(
-            dates or equation.terms,
-            key=lambda term: (len(term.columns), _auc_alone(term, has_left)),
-        )
+        culprit = _find_culprit(equation, has_left)
         schema = _judge_term(schema, culprit, equation)
         terms = [term for term in terms if not set(term.columns) & set(culprit.columns)]
     return schema
@@ -249,6 +242,16 @@ def _fitting_errors(matrix: Array, is_stayer: Array) -> Array:
     return errors_when_fitted_to(is_stayer & fits_well)
 
 
+def _find_culprit(equation: _BrokenEquation, has_left: Array) -> _Term:
+    """Return the term that stops on leaving. Beside a date, it is the one that grows with it."""
+    dates = [term for term in equation.terms if term.is_date]
+    numbers = [term for term in equation.terms if not term.is_date]
+    if not dates or not numbers:
+        return max(equation.terms, key=lambda term: _auc_alone(term, has_left))
+    stayers = np.column_stack([term.values[~has_left] for term in (dates[0], *numbers)])
+    return numbers[int(np.abs(_correlations(stayers)[0, 1:]).argmax())]
+
+
 def _auc_alone(term: _Term, has_left: Array) -> float:
     return single_column_auc(pd.Series(term.values), has_left.astype(int))
 
@@ -263,7 +266,7 @@ def _judge_term(schema: Schema, culprit: _Term, equation: _BrokenEquation) -> Sc
             f"the outcome, and in {equation.stayer_share:.0%} of the others"
         )
         column = schema.column(name)
-        if culprit.is_date:
+        if any(term.is_date for term in equation.terms):
             column = exclude_as_leak(column, LeakFinding("sure", evidence))
         elif equation.is_exact:
             column = exclude_as_leak(column, LeakFinding("doubtful", evidence))

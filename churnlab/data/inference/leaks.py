@@ -84,6 +84,9 @@ class LeakFinding(NamedTuple):
 def exclude_as_leak(column: Column, finding: LeakFinding) -> Column:
     """Return the column left out, with a sure or doubtful finding as its reason."""
     evidence = finding.evidence if finding.leak == "sure" else ""
+    if column.dates:
+        # Left out, the column holds dates again, and not the days since them.
+        column = column.replace(label=readable_name(column.name), dates=None)
     return column.reassigned(
         Role.EXCLUDED, finding.reason, leak=finding.leak, leak_evidence=evidence
     )

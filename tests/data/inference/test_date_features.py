@@ -54,11 +54,21 @@ def test_dates_that_give_the_outcome_away_are_left_out(customers):
         },
     )
     dataset = dataset_of(frame)
-    assert "beside “Months as customer”" in dataset.schema.column("Joined").reason
-    assert [dataset.schema.column(name).role for name in ("Joined", "Last login")] == [
-        Role.EXCLUDED
-    ] * 2
+    assert "with “Days since joined”" in dataset.schema.column("Months as customer").reason
+    roles = [dataset.schema.column(name).role for name in ("Months as customer", "Last login")]
+    assert roles == [Role.EXCLUDED] * 2
     assert (
         put_column_back(dataset.table, dataset.schema, "Last login").column("Last login").label
         == "Days since last login"
     )
+
+
+def test_a_date_goes_if_a_loosely_related_number_shows_who_stopped(customers):
+    rng = np.random.default_rng(0)
+    days = rng.integers(200, 2000, len(customers))
+    pace = rng.normal(np.where(customers["Churn"] == "Yes", 0.6, 1), 0.3).clip(0.05)
+    frame = customers.assign(Joined=TODAY - pd.to_timedelta(days, "D"), Orders=days * pace / 30)
+    joined = dataset_of(frame).schema.column("Joined")
+    assert joined.role is Role.EXCLUDED
+    assert joined.label == "Joined"
+    assert "beside “Orders”" in joined.reason

@@ -1,6 +1,7 @@
 """Numbers that give the outcome away only together are found, and honest relations are not."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.data.inference.tables import left_out, simulate_members
@@ -20,6 +21,7 @@ def members_with_histories(seed=0):
         "rok": year,
         "miesiac": month + 1,
         "okres": 100 * year + month + 1,
+        "dzien": pd.to_datetime({"year": year, "month": month + 1, "day": 15}),
         "od_zapisu": since_joining,
         "staz": tenure,
         "dni": tenure * 30 + rng.integers(0, 30, len(left)),
@@ -31,17 +33,18 @@ def members_with_histories(seed=0):
 @pytest.mark.parametrize(
     ("names", "leaks"),
     [
-        (["rok", "miesiac", "staz"], {"rok": "sure", "miesiac": "sure"}),
-        (["rok", "miesiac", "dni", "suma"], {"rok": "sure", "miesiac": "sure"}),
-        (["rok", "miesiac", "suma"], {"rok": "sure", "miesiac": "sure"}),
-        (["okres", "staz"], {"okres": "sure"}),
-        (["rok", "staz"], {"rok": "sure"}),
+        (["rok", "miesiac", "staz"], {"staz": "sure"}),
+        (["rok", "miesiac", "dni", "suma"], {"dni": "sure", "suma": "sure"}),
+        (["rok", "miesiac", "suma"], {"suma": "sure"}),
+        (["okres", "staz"], {"staz": "sure"}),
+        (["rok", "staz"], {"staz": "sure"}),
+        (["dzien", "staz", "suma"], {"staz": "sure", "suma": "sure"}),
         (["od_zapisu", "staz"], {"staz": "doubtful"}),
         (["rok", "miesiac", "od_zapisu"], {}),
         (["staz", "dni", "suma"], {}),
     ],
 )
-def test_a_joining_date_goes_if_another_number_shows_who_stopped(names, leaks):
+def test_a_number_goes_if_the_joining_date_shows_that_it_stopped(names, leaks):
     members, columns = members_with_histories()
     frame = members.assign(**{name: columns[name] for name in names})
     assert left_out(dataset_of(frame).schema) == leaks
@@ -53,7 +56,7 @@ def test_gaps_and_a_few_stayers_who_paused_do_not_hide_the_leak():
     tenure = columns["staz"] - 6.0 * (rng.random(len(members)) < 0.02)
     tenure[rng.random(len(members)) < 0.1] = np.nan
     frame = members.assign(rok=columns["rok"], miesiac=columns["miesiac"], staz=tenure)
-    assert left_out(dataset_of(frame).schema) == {"rok": "sure", "miesiac": "sure"}
+    assert left_out(dataset_of(frame).schema) == {"staz": "sure"}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -80,5 +83,5 @@ def test_the_model_is_as_good_as_its_honest_columns(workspace):
     members, columns = members_with_histories()
     frame = members.assign(**{name: columns[name] for name in ("rok", "miesiac", "staz")})
     run = train_run(workspace, store_dataset(workspace, frame))
-    # Only a model that reads the leak comes near 1.
-    assert 0.65 < run.models[0].assessment.test["roc_auc"] < 0.88
+    # The true risks have an AUC of about 0.7, so much more would prove a leak.
+    assert 0.65 < run.models[0].assessment.test["roc_auc"] < 0.82
