@@ -37,7 +37,7 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.campaigns import Proposal, Readout
 
 # Number formats in Excel's notation, where a backslash makes the next character literal.
-_PERCENT_FORMAT = "0.0%"
+_PERCENT_FORMAT = "[<0.02]0.00%;0.0%"
 _SIGNED_FORMAT = "+0.0;\\−0.0"
 _LIFT_FORMAT = "0.0\\×"
 
