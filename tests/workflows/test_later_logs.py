@@ -68,6 +68,13 @@ def test_a_readout_counts_no_unpaid_order_and_any_currency(workspace):
     assert set(observed.ids[observed.labels == 0]) == set(buyers.astype(str))
 
 
+def test_a_later_log_may_lack_idle_columns_and_keeps_a_real_customer_0(workspace):
+    log = ORDERS.assign(customer_id=ORDERS["customer_id"] - 1001, status="paid")
+    stored = store_dataset(workspace, log)
+    later = log[~log["customer_id"].between(1, 9)].drop(columns=["order_id", "status"])
+    assert customers_and_spend(read_later(workspace, stored, later)) == totals_of(later)
+
+
 def test_a_later_table_is_converted_at_the_first_ones_rates(workspace, customers):
     fees = np.arange(len(customers)) % 50 + 20
     pays_yen = customers.index % 5 == 0

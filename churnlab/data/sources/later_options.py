@@ -30,6 +30,11 @@ def options_for_later_files(
     given = later.options.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     settings = first_used.model_dump(include=set(kept)) if first_used else {}
     if origin := later.first_origin:
+        # A column that made no difference to the first file may be missing from a later one.
+        if settings.get("amount_per") != "order":
+            settings["order_column"] = origin.reading.order_column
+        if not (settings.get("unpaid") or settings.get("refund_rows")):
+            settings["status"] = origin.reading.status
         settings["currency_column"] = origin.reading.currency_column
         settings["known_statuses"] = tuple(origin.statuses) or None
     if origin and origin.currencies:
@@ -40,7 +45,7 @@ def options_for_later_files(
 
 
 def with_known_values(origin: Origin) -> Origin:
-    """Record what the analyst's choices were made from, so that an added file's news stays open."""
+    """Record what the analyst's choices were made from, so that an added file may ask again."""
     reading = origin.reading
     if reading.unpaid is not None:
         reading = reading.replace(known_statuses=tuple(origin.statuses))

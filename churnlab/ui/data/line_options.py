@@ -13,6 +13,7 @@ from churnlab.ui.widgets.controls import select_by_label
 from churnlab.ui.widgets.own_answers import rates_input, unpaid_statuses_input
 from churnlab.ui.widgets.text import escape_markdown
 
+_SETTINGS_LABEL = "Guests, statuses, refunds and orders"
 _AMOUNT_PER_LABELS = {"line": "The line", "order": "The whole order"}
 
 
@@ -23,7 +24,10 @@ def lines_form(key: str, origin: Origin) -> ReadOptions | None:
     used = log.used
     refund_rows = list(used.refund_rows or ())
     line_counts = {key: count for key, count in origin.statuses.items() if key not in refund_rows}
-    with st.form(f"lines-{key}", border=False):
+    has_own_controls = bool(line_counts or origin.set_aside_amounts or used.keep_large_amounts)
+    # Where there is nothing to tick, the whole form is folded away, with its button.
+    frame = st.container(border=True) if has_own_controls else st.expander(_SETTINGS_LABEL)
+    with frame, st.form(f"lines-{key}", border=False):
         if line_counts:
             st.markdown("**Statuses that count as purchases**")
         unpaid = unpaid_statuses_input(line_counts, used.unpaid or ()) if line_counts else []
@@ -32,7 +36,7 @@ def lines_form(key: str, origin: Origin) -> ReadOptions | None:
             chosen["keep_large_amounts"] = st.checkbox(
                 "The amounts that look mistyped are right", value=bool(used.keep_large_amounts)
             )
-        with st.expander("Guests, statuses, refunds and orders", type="compact"):
+        with st.expander(_SETTINGS_LABEL, type="compact") if has_own_controls else st.container():
             chosen |= _log_settings(used, log.columns, list(origin.statuses))
         if not st.form_submit_button("Count again"):
             return None

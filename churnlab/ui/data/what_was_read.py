@@ -57,10 +57,8 @@ def show_time_settings(stored: StoredDataset) -> None:
 def _show_what_counts(stored: StoredDataset, origin: Origin) -> None:
     """Show the controls for a log's lines, and for the currencies of a file that has several."""
     log = origin.purchases or origin.subscriptions
-    if log and log.used.date_column:
-        with st.container(border=True, key="what-counts"):
-            if new_options := lines_form(stored.id, origin):
-                dataset_upload.reread(stored, new_options)
+    if log and log.used.date_column and (new_options := lines_form(stored.id, origin)):
+        dataset_upload.reread(stored, new_options)
     if origin.currencies and len(origin.currencies.rows) > 1:
         with st.container(border=True, key="currencies"):
             if new_options := currency_form(stored.id, origin.reading, origin.currencies):

@@ -84,8 +84,9 @@ def choose_currencies(
         return CurrencyChoice(info, dict.fromkeys(rows_by_mark, 1.0), [note])
 
     main = _main_currency(rates)
+    target = f" into {main}" if main else ""
     notes = [
-        f"{format_count(rows[code], noun)} in {code}: converted at {rate:g} {main}".strip() + "."
+        f"{format_count(rows[code], noun)} in {code}: converted{target} at a rate of {rate:g}."
         for code, rate in rates.items()
         if code in rows and code != main
     ]

@@ -4,6 +4,7 @@ Read as a customer, such an ID would be the best one by far, and head every list
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -43,6 +44,7 @@ _LONE_FILLERS_QUERY = """
     WHERE (number = 0 AND NOT EXISTS (FROM numbered WHERE number > 0))
         OR (number = -1 AND NOT EXISTS (FROM numbered WHERE number < -1))
     ORDER BY customer"""
+_REAL_ZERO_QUERY = "SELECT count(*) FROM lines WHERE regexp_full_match(customer, '0+|-1')"
 
 
 class _Spelling(NamedTuple):
@@ -67,6 +69,15 @@ def remove_guests(db: Database, options: ReadOptions) -> dict[str, int]:
         guests = id_keys(pa.array(options.guests, pa.string())).to_pylist()
     statement = "UPDATE lines SET customer = NULL WHERE customer = ?"
     return {guest: fetch_counts(db, statement, [guest])[0] for guest in guests}
+
+
+def guests_for_later_files(db: Database, guests: Sequence[str]) -> tuple[str, ...] | None:
+    """Return the IDs that are guests' in later files too, or None if they are to be looked for.
+
+    If 0 is a real customer here, it must stay one in a short log that lacks its neighbours.
+    """
+    (real_zero_lines,) = fetch_counts(db, _REAL_ZERO_QUERY)
+    return tuple(guests) if guests or real_zero_lines else None
 
 
 def _find_guests(db: Database) -> list[str]:

@@ -19,7 +19,7 @@ from churnlab.data.files.file_table import FileTable
 from churnlab.data.origin import CurrencyInfo, ReadOptions
 from churnlab.data.sources.logs.database import Database, fetch_counts
 from churnlab.data.sources.logs.dates import check_as_of, load_calendar
-from churnlab.data.sources.logs.guests import remove_guests
+from churnlab.data.sources.logs.guests import guests_for_later_files, remove_guests
 from churnlab.data.sources.logs.mistyped import (
     describe_mistyped_amounts,
     set_aside_mistyped_amounts,
@@ -147,6 +147,11 @@ def load_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOpti
         notes += _count_note(count, f"of {quote_names([guest])}, which stands for guests: not used")
     statuses = apply_statuses(db, options)
     notes += statuses.notes
+    used = options.replace(dates=date_order)
+    if options.guests is None:
+        used = used.replace(guests=guests_for_later_files(db, list(guests)))
+    if statuses.line_counts:
+        used = used.replace(unpaid=statuses.unpaid, refund_rows=statuses.refund_rows)
     notes += _remove_repeats(db, file_tables, options)
     set_aside = () if options.keep_large_amounts else set_aside_mistyped_amounts(db)
     notes += describe_mistyped_amounts(set_aside)
@@ -171,9 +176,6 @@ def load_lines(db: Database, file_tables: Sequence[FileTable], options: ReadOpti
             notes.append(
                 f"The lines after {format_date(last_day)}, the as-of day that you chose: not used."
             )
-    used = options.replace(dates=date_order, guests=tuple(guests) or options.guests)
-    if statuses.line_counts:
-        used = used.replace(unpaid=statuses.unpaid, refund_rows=statuses.refund_rows)
     return LogSummary(
         line_count=counts.total,
         anonymous_count=counts.anonymous + sum(guests.values()),
