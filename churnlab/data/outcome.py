@@ -97,7 +97,7 @@ _PAUSE_WORDS = OutcomeWords(
 )
 _NEUTRAL_WORDS = OutcomeWords(
     rate="outcome rate",
-    people="customers with the outcome",
+    people="cases",
     verb="have the outcome",
     positive="Had the outcome",
     negative="Did not have it",

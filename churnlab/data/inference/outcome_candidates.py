@@ -71,9 +71,11 @@ _MAX_MINORITY_SHARE = 0.45
 _MAX_LIKELY_YES_SHARE = 0.6
 # Two candidates say the same if this share of the rows that either marks are marked by both.
 _MIN_OVERLAP = 0.9
-# The AUC of the best other column earns its points gradually over this range. From the last figure
-# on it earns none, as the candidate is then just a part of that column.
-_PREDICTED_AUC_RANGE = (0.53, 0.6)
+# The AUC of the best other column counts from this many standard errors above 0.5, and earns all
+# its points this much further on. From the last figure on it earns none, as the candidate is then
+# just a part of that column.
+_CHANCE_ERRORS = 3
+_FULL_POINTS_AUC_GAIN = 0.06
 _DERIVED_AUC = 0.97
 
 _TELLING_WORDS = re.compile(
@@ -295,4 +297,8 @@ def _prediction_points(table: Table, marking: _Marking, twins: set[str], rows: A
     best_auc = max(aucs, default=0.5)
     if best_auc >= _DERIVED_AUC:
         return 0.0
-    return float(np.interp(best_auc, _PREDICTED_AUC_RANGE, [0, _PREDICTED]))
+    # This is the standard error of the AUC of random scores.
+    pairs = max(labels.sum() * (len(labels) - labels.sum()), 1)
+    standard_error = np.sqrt((len(labels) + 1) / (12 * pairs))
+    gain = best_auc - 0.5 - _CHANCE_ERRORS * standard_error
+    return float(np.interp(gain, [0, _FULL_POINTS_AUC_GAIN], [0, _PREDICTED]))

@@ -34,8 +34,6 @@ from churnlab.workspace.records.datasets import StoredDataset
 
 def show(stored: StoredDataset, table: Table) -> None:
     """Show the controls. Each appears once the choices before it have been made."""
-    if stored.roles.outcome is None:
-        _show_likely_answers(stored.id, table)
     candidates, suggested = _candidate_columns(stored.id, table)
     outcome = stored.roles.outcome
     if outcome:
@@ -89,20 +87,16 @@ def show(stored: StoredDataset, table: Table) -> None:
         )
 
 
-def _show_likely_answers(dataset_id: str, table: Table) -> None:
+def show_likely_answers(dataset_id: str, table: Table) -> None:
     """Show a button for each of the likeliest outcomes, with the first one highlighted."""
-    candidates = outcome_candidates(table)
-    if not candidates:
-        return
     with st.container(horizontal=True, key="likely-outcomes"):
-        for position, candidate in enumerate(candidates):
+        for position, candidate in enumerate(outcome_candidates(table)):
             action_button(
                 escape_markdown(candidate.description),
                 partial(_choose_outcome, dataset_id, table, candidate.column, candidate.positive),
                 key=f"likely-outcome-{dataset_id}-{position}",
                 type="primary" if position == 0 else "secondary",
             )
-    st.caption("If it is none of these, choose the column and its value yourself.")
 
 
 def _possible_positives(cells: pd.Series) -> list[str]:

@@ -11,7 +11,7 @@ from churnlab.data.schema import Role
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.text import format_count, format_percent
 from churnlab.ui import cache
-from churnlab.ui.data import dataset_upload
+from churnlab.ui.data import dataset_upload, outcome_form
 from churnlab.ui.widgets.controls import action_button, rename_or_delete
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.kind_question import show_kind_question
@@ -63,6 +63,7 @@ def rename_or_delete_dataset(stored: StoredDataset) -> None:
 def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
     """Say how many customers have the outcome, or why no outcome is known, and ask what is open."""
     schema = dataset.schema
+    has_likely_answers = False
     if schema.outcome is not None:
         answer, detail = dataset.source.headline(dataset)
         if stored.assumptions.true_rate:
@@ -74,10 +75,13 @@ def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
     else:
         answer = "Which column says who left or bought?"
         advice = schema.no_outcome or ""
-        if outcome_candidates(dataset.table):
-            advice = "Press the right answer below. The likeliest comes first."
+        has_likely_answers = bool(outcome_candidates(dataset.table))
+        if has_likely_answers:
+            advice = "The likeliest answer comes first. If none is right, choose another below."
         detail = f"The file has {format_count(stored.rows, 'row')}. {advice}"
     headline(answer, f"{_describe_recognition(stored)} {detail}")
+    if has_likely_answers:
+        outcome_form.show_likely_answers(stored.id, dataset.table)
     if schema.outcome and schema.outcome.kind_is_assumed:
         show_kind_question(stored.id, schema.outcome)
 
