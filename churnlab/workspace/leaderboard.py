@@ -50,19 +50,26 @@ class LeaderboardEntry:
 
     @property
     def seconds(self) -> float:
-        """The time that the model cost, including any stages that come before its search.
+        """The time that the model cost: that of its candidates, and of any stages that it needs.
 
-        For the model that was asked for, that is the whole run. One that was trained on the way
-        costs its own candidates and, if it needs the run's segments or chosen columns, all that
-        the run did besides its search.
+        Stages are not timed on their own, so all that the run did besides its search counts.
         """
-        if self.is_requested_model:
-            return self.run.seconds
-        request = self.run.request
-        if not (request.added_selection or request.segments):
+        if not self._has_stages:
             return self.report.seconds
-        other_candidates = self.run.models[0].seconds - self.report.seconds
-        return max(self.run.seconds - max(other_candidates, 0), self.report.seconds)
+        besides_the_search = max(self.run.seconds - self.run.models[0].seconds, 0)
+        return self.report.seconds + besides_the_search
+
+    @property
+    def _has_stages(self) -> bool:
+        """Whether the model has segments, a choice of columns or a system's other stages."""
+        request = self.run.request
+        if request.added_selection or request.segments:
+            return True
+        # The baseline shows what a model's own stages are worth, so it does without them.
+        if self.report.key == BASELINE_CANDIDATE.learner:
+            return False
+        model = request.catalogue_entry
+        return bool(model.stages or model.selection or model.segment_methods)
 
     @property
     def training_order(self) -> int:

@@ -145,7 +145,8 @@ def test_recall_and_precision_follow_the_slider(model):
 def test_a_models_time_includes_the_stages_before_its_search(workspace, xgboost_run):
     requested, baseline = xgboost_run.models
     models = [requested.replace(seconds=2.9), baseline.replace(seconds=0.4)]
-    workspace.update_run(xgboost_run.id, seconds=48, models=models)
+    system = xgboost_run.request.replace(model="boa-drnn")
+    workspace.update_run(xgboost_run.id, seconds=48, models=models, request=system)
     app = visit("results")
     times = leaderboard_of(app)["Time"]
     assert times.to_dict() == {"XGBoost": "48 s", "Logistic regression": "0.4 s"}
@@ -157,10 +158,12 @@ def test_a_models_time_includes_the_stages_before_its_search(workspace, xgboost_
     assert seconds["XGBoost"] == [48]
 
     # On chosen columns, the baseline needs all of the run but the other model's candidates.
-    request = xgboost_run.request.replace(selection=SelectionRecipe())
-    workspace.update_run(xgboost_run.id, request=request)
-    entries = build_leaderboard(workspace.datasets()[0], workspace.runs())
-    assert sorted(entry.seconds for entry in entries) == pytest.approx([45.5, 48])
+    plain = xgboost_run.request
+    on_chosen_columns = plain.replace(selection=SelectionRecipe())
+    for request, expected in ((on_chosen_columns, [45.5, 48]), (plain, [0.4, 2.9])):
+        workspace.update_run(xgboost_run.id, request=request)
+        entries = build_leaderboard(workspace.datasets()[0], workspace.runs())
+        assert sorted(entry.seconds for entry in entries) == pytest.approx(expected)
 
 
 def plotted_x(trace):

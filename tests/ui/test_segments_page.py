@@ -78,7 +78,7 @@ def test_the_rates_are_those_of_the_outcome_as_it_was_corrected(workspace, custo
     text = text_of(visit("segments"))
     assert "churn rate" not in text
     for rate in (customers["Renewed"] == "Yes").groupby(customers["Contract"]).mean():
-        assert f"{outcome.words.rate} **{rate:.1%}**" in text
+        assert f"{outcome.words.rate}\N{NO-BREAK SPACE}**{rate:.1%}**" in text
 
     workspace.update_dataset(stored.id, roles=run.request.roles.replace(outcome=None))
     assert " rate" not in text_of(visit("segments"))

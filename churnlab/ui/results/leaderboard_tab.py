@@ -36,8 +36,8 @@ _PROFIT_HELP = (
     "acceptance rates around 30%. Without a margin, it is revenue less those costs."
 )
 _TIME_HELP = (
-    "The whole run, with any segments, choice of columns and other stages. A model that was "
-    "trained on the way, such as the baseline, counts its own candidates and the stages it needs."
+    "The time of all the candidates that were tried for the model. For a model with segments, a "
+    "choice of columns or other stages, the rest of its run counts too."
 )
 
 

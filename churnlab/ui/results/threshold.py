@@ -60,7 +60,7 @@ def recall_and_precision(leaderboard: LeaderboardView) -> tuple[FigureTexts, Fig
     people = leaderboard.outcome.words.people.capitalize()
     if threshold == leaderboard.chosen.report.assessment.threshold:
         recall_label = f"{people} found (recall)"
-        precision_label = "Right flags (precision)"
+        precision_label = "Flags that are right (precision)"
         note = f"At the default threshold of {format_percent(threshold)}."
     else:
         recall_label = f"Recall, threshold {format_percent(threshold)}"

@@ -34,7 +34,9 @@ def _describe_size_and_rate(
 ) -> str:
     text = f"**{profile.size:,}** customers ({profile.size / customer_count:.0%})"
     if outcome is not None and profile.outcome_rate is not None:
-        text += f" · {outcome.words.rate} **{format_percent(profile.outcome_rate)}**"
+        text += (
+            f" · {outcome.words.rate}\N{NO-BREAK SPACE}**{format_percent(profile.outcome_rate)}**"
+        )
     return text
 
 

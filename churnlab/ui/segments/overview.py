@@ -94,8 +94,10 @@ def show_controls(run: SegmentRun, stored: StoredDataset) -> None:
             **autosave(f"k-{run.id}", run.k, save_k),
         )
         st.space("stretch")
-        _rename_popover(run)
-        _download_buttons(run, stored)
+        # In a narrow window, these three go to the next row together.
+        with st.container(horizontal=True, width="content"):
+            _rename_popover(run)
+            _download_buttons(run, stored)
 
 
 def _describe_structure(solution: SegmentSolution) -> str:

@@ -48,15 +48,20 @@ def bullet_list(lines: Iterable[str]) -> None:
     st.markdown(markdown_bullets(lines))
 
 
+def key_figure(label: str, value: str, help_text: str | None = None) -> None:
+    """Show one figure under its label. The label wraps, which a metric's own does not."""
+    tooltip = escape_markdown(help_text) if help_text else None
+    st.markdown(f":small[{escape_markdown(label)}]", help=tooltip)
+    st.metric(escape_markdown(label), escape_markdown(value), label_visibility="collapsed")
+
+
 def key_figures(*figures: FigureTexts) -> None:
     """Show a row of figures, each with its explanation as a tooltip."""
     for column, (label, value, help_text) in zip(st.columns(len(figures)), figures, strict=True):
-        column.metric(
-            escape_markdown(label),
-            escape_markdown(value),
-            help=escape_markdown(help_text),
-            border=True,
-        )
+        with column.container(
+            border=True, gap=None, height="stretch", vertical_alignment="distribute"
+        ):
+            key_figure(label, value, help_text)
 
 
 def key_figures_with_notes(figures: Sequence[FigureTexts], across: bool = True) -> None:
@@ -67,5 +72,5 @@ def key_figures_with_notes(figures: Sequence[FigureTexts], across: bool = True) 
     places = st.columns(len(figures)) if across else [st.container()] * len(figures)
     for place, (label, value, note) in zip(places, figures, strict=True):
         with place.container(border=True, gap=None, height="stretch" if across else "content"):
-            st.metric(escape_markdown(label), escape_markdown(value))
+            key_figure(label, value)
             st.caption(escape_markdown(note))
