@@ -4,6 +4,7 @@ The old dataset is the one that a run learned from. The new one is a later expor
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -77,7 +78,7 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
 
     matched_names = set(new_names.values())
     extra = [name for name in table.cells if name not in matched_names]
-    table = Table(cells.join(table.cells[extra]), table.decimal, table.notes, as_of=table.as_of)
+    table = replace(table, cells=cells.join(table.cells[extra]), is_built=False)
     _check_numbers(table, needed)
 
     columns = [
@@ -213,7 +214,6 @@ def _check_numbers(table: Table, needed: Sequence[Column]) -> None:
 
 def _with_later_findings(table: Table, columns: list[Column], old: Dataset) -> list[Column]:
     """Set aside the new file's own implausible numbers, and merge its own new spellings."""
-
     old_features = old.features
 
     def check(column: Column) -> Column:

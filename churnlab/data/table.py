@@ -63,6 +63,9 @@ class Table:
         Whether churnlab has just built the table from a log or from dates, rather than read it.
     as_of
         The day of the export, where it is known.
+    set_aside_lines
+        For a table that was built from a log, the amount of each line that looked mistyped, and
+        was counted as zero.
     memo
         What has been worked out about these cells. A changed copy starts with an empty one.
     """
@@ -72,6 +75,7 @@ class Table:
     notes: tuple[str, ...] = ()
     is_built: bool = False
     as_of: date | None = None
+    set_aside_lines: tuple[float, ...] = ()
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
 

@@ -46,6 +46,8 @@ class Valuation:
     set_aside
         For each column of amounts that has any, the active customers' implausible amounts. Those
         customers count with no amount, and are not among `without_amount`.
+    set_aside_lines
+        For a log, the amount of each line that looked mistyped, and was counted as zero.
     """
 
     value_map: ValueMap
@@ -58,6 +60,7 @@ class Valuation:
     default_costs: tuple[float, float]
     spend_model: SpendModel | None = None
     set_aside: tuple[SetAsideAmounts, ...] = ()
+    set_aside_lines: tuple[float, ...] = ()
 
     @property
     def is_monthly(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from churnlab.data.files.cells import value_key
 from churnlab.data.schema import Column, Schema, name_key
-from churnlab.data.value_readings import ValueChoices
+from churnlab.data.value_readings import ValueChoices, ValueFindings
 
 
 def merge_values(column: Column, values: Collection[str], meant: str) -> Column:
@@ -81,6 +81,22 @@ def keep_value_choices(schema: Schema, earlier: Schema) -> Schema:
         column.replace(value_choices=choices.get(name_key(column.name), column.value_choices))
         for column in schema.columns
     ]
+    return schema.replace(columns=columns)
+
+
+def with_missing_findings(schema: Schema, checked: Schema) -> Schema:
+    """Give the columns whose values were never checked whatever `checked` has found in them."""
+    checked_columns = {
+        column.name: column
+        for column in checked.columns
+        if column.value_findings not in (None, ValueFindings())
+    }
+    columns = []
+    for column in schema.columns:
+        counterpart = checked_columns.get(column.name)
+        if column.value_findings is None and counterpart and counterpart.role is column.role:
+            column = column.replace(value_findings=counterpart.value_findings)
+        columns.append(column)
     return schema.replace(columns=columns)
 
 

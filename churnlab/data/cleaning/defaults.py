@@ -5,6 +5,7 @@ set aside, unless the rest of their row shows a very large customer.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,15 +38,15 @@ _MIN_SHARE_IN_ANOTHER_UNIT = 0.01
 def with_value_findings(table: Table, columns: Sequence[Column]) -> tuple[Column, ...]:
     """Check the values of a new table, and return its columns with what was found."""
     row_count = len(table.cells)
-    tidied = map_columns(lambda column: _with_spellings(table, column), columns, row_count)
+    tidied = map_columns(partial(_with_spellings, table), columns, row_count)
+    return tuple(map_columns(partial(_with_implausible, table, columns=tidied), tidied, row_count))
 
-    def check_numbers(column: Column) -> Column:
-        if not holds_plain_numbers(column):
-            return column
-        implausible = implausible_numbers(table, column, tidied)
-        return column.replace(value_findings=ValueFindings(implausible=implausible))
 
-    return tuple(map_columns(check_numbers, tidied, row_count))
+def with_findings_for_role(table: Table, column: Column, columns: Sequence[Column]) -> Column:
+    """Check the values of one column afresh, as the analyst has given it another role."""
+    if column.role is Role.CATEGORY:
+        return _with_sure_spellings(table, column)
+    return _with_implausible(table, column, columns)
 
 
 def with_later_findings(
@@ -100,6 +101,8 @@ def implausible_numbers(
         For a later file, the column's sound numbers in the first one.
     """
     numbers = uncleaned_column(table, column).to_numpy()
+    if trusted is not None and _lies_within(numbers, trusted):
+        return ()
     found = find_implausible(numbers, trusted=trusted)
     if trusted is not None and _shows_another_unit(numbers, found):
         return tuple(found.placeholders.tolist())
@@ -129,14 +132,23 @@ def _with_spellings(table: Table, column: Column) -> Column:
     """Make a column of times a number, and merge the sure spellings of a category."""
     if column.role is Role.NUMBER or column.codes:
         return column
-    if timed := _as_times(table, column):
-        return timed
-    if column.role is not Role.CATEGORY:
+    return _as_times(table, column) or _with_sure_spellings(table, column)
+
+
+def _with_sure_spellings(table: Table, column: Column) -> Column:
+    if column.role is not Role.CATEGORY or column.codes:
         return column
     values = uncleaned_column(table, column)
     is_tidied = len(values.cat.categories) <= _MAX_TIDIED_VALUES
     spellings = sure_spellings(rows_by_value(values)) if is_tidied else {}
     return column.replace(value_findings=ValueFindings(spellings=spellings))
+
+
+def _with_implausible(table: Table, column: Column, columns: Sequence[Column]) -> Column:
+    if not holds_plain_numbers(column):
+        return column
+    implausible = implausible_numbers(table, column, columns)
+    return column.replace(value_findings=ValueFindings(implausible=implausible))
 
 
 def _as_times(table: Table, column: Column) -> Column | None:
@@ -153,6 +165,13 @@ def _as_times(table: Table, column: Column) -> Column | None:
     example = quote_names([values.text[first].as_py()])
     reason = f"Times in {unit}: {example} is read as {format_number(times[first])}"
     return column.reassigned(Role.NUMBER, reason, unit=unit, time_unit=unit)
+
+
+def _lies_within(numbers: Array, trusted: Array) -> bool:
+    """Return whether no number is outside the range of the trusted ones. This is the quick way."""
+    is_too_high = numbers > np.nanmax(trusted, initial=-np.inf)
+    is_too_low = numbers < np.nanmin(trusted, initial=np.inf)
+    return not (is_too_high | is_too_low).any()
 
 
 def _shows_another_unit(numbers: Array, found: ImplausibleNumbers) -> bool:

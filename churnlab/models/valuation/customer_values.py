@@ -53,6 +53,7 @@ def value_training_customers(projector: ValueProjector, probability: Array) -> V
         default_costs=_guess_costs(amounts, customers, basis),
         spend_model=fitted_spend_model(dataset) if basis == "spend" else None,
         set_aside=_set_aside(projector, dataset, customers),
+        set_aside_lines=dataset.table.set_aside_lines,
     )
 
 
@@ -85,6 +86,7 @@ def value_later_customers(
         value_map=value_map,
         without_amount=_count_without_amount(projector, dataset, value_map.customers),
         set_aside=_set_aside(projector, dataset, value_map.customers),
+        set_aside_lines=dataset.table.set_aside_lines,
         repeated_rows=_count_repeated_rows(dataset),
     )
 

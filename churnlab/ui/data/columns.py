@@ -30,7 +30,8 @@ _PREVIEW_ROWS = 100
 # The sizes of the table of roles, in pixels.
 _HEADER_HEIGHT = 38
 _ROW_HEIGHT = 35
-_MAX_EDITOR_HEIGHT = 448
+_MAX_EDITOR_HEIGHT = 458
+_REASON_WIDTH = 520
 
 
 def show_one_column(stored: StoredDataset, dataset: Dataset) -> None:
@@ -81,7 +82,10 @@ def roles_editor(stored: StoredDataset, dataset: Dataset) -> None:
     show_refusal(_EDITOR_NAME)
     st.data_editor(
         pd.DataFrame(rows, columns=["Column", "Role", "Why"]),
-        column_config={"Role": role_selector},
+        column_config={
+            "Role": role_selector,
+            "Why": st.column_config.TextColumn(width=_REASON_WIDTH),
+        },
         disabled=["Column", "Why"],
         hide_index=True,
         height=min(_MAX_EDITOR_HEIGHT, _HEADER_HEIGHT + _ROW_HEIGHT * len(columns)),

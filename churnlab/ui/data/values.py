@@ -63,18 +63,20 @@ def _unfolded(notes: list[ValueNote]) -> list[ValueNote]:
 
 
 def _show_note(stored: StoredDataset, note: ValueNote) -> None:
-    row = st.container(horizontal=True, vertical_alignment="center")
-    row.markdown(escape_markdown(describe_note(note)), width="stretch")
+    is_question = note.issue is ValueIssue.LIKELY_MERGE
+    widths = [2, 1] if is_question else [5, 1]
+    text_place, button_place = st.columns(widths, vertical_alignment="center")
+    text_place.markdown(escape_markdown(describe_note(note)))
     refusal_place = st.container()
-    with row:
+    with button_place.container(horizontal=True, horizontal_alignment="right"):
         for label, change in _answers(note).items():
             action_button(
                 label,
                 partial(edit_column, stored.id, note.column.name, change),
                 key=f"values-{stored.id}-{note.issue.name}-{label}-{note.column.name}",
                 refusal_place=refusal_place,
-                type="secondary" if note.issue is ValueIssue.LIKELY_MERGE else "tertiary",
-                icon=None if note.issue is ValueIssue.LIKELY_MERGE else ":material/undo:",
+                type="secondary" if is_question else "tertiary",
+                icon=None if is_question else ":material/undo:",
             )
 
 
@@ -116,7 +118,11 @@ def _show_form(stored: StoredDataset, dataset: Dataset, notes: list[ValueNote]) 
     labels = column_labels(columns)
     row = st.container(horizontal=True, vertical_alignment="bottom")
     name = row.selectbox(
-        "In the column", labels, format_func=labels.__getitem__, key=f"values-of-{stored.id}", width=240
+        "In the column",
+        labels,
+        format_func=labels.__getitem__,
+        key=f"values-of-{stored.id}",
+        width=240,
     )
     if name is None:
         return

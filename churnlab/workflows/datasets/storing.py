@@ -3,7 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
-from churnlab.data.cleaning.choices import confirm_numbers
+from churnlab.data.cleaning.choices import (
+    confirm_numbers,
+    keep_value_choices,
+    with_missing_findings,
+)
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema
@@ -87,7 +91,8 @@ def add_upload(
     """Store a table that has been read from `files`, with `schema` as its roles.
 
     A table that is already stored keeps its name and the analyst's choices. It takes the new roles
-    only if they have an outcome and its own have none.
+    only if they have an outcome and its own have none. If its values were never checked, it takes
+    what is found in them now.
     """
     check_has_features(schema)
     table = upload.table
@@ -107,8 +112,9 @@ def add_upload(
     )
     stored = workspace.add_dataset(record, table, files)
     if schema.outcome and not stored.roles.outcome:
-        return set_roles(workspace, stored, schema)
-    return stored
+        return set_roles(workspace, stored, keep_value_choices(schema, stored.roles))
+    roles = with_missing_findings(stored.roles, schema)
+    return stored if roles == stored.roles else set_roles(workspace, stored, roles)
 
 
 def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:

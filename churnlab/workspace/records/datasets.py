@@ -75,6 +75,8 @@ class LaterFile(DatasetItem):
     absent_have_left : bool
         Whether the analyst has said that the customers of earlier files who are not in this one
         have left.
+    set_aside_lines : tuple of float
+        For a log, the amount of each line that looked mistyped, and was counted as zero.
     """
 
     decimal: DecimalMark
@@ -82,3 +84,4 @@ class LaterFile(DatasetItem):
     accepted: bool = False
     as_of: date | None = None
     absent_have_left: bool = False
+    set_aside_lines: tuple[float, ...] = ()

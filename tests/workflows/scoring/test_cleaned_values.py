@@ -102,6 +102,7 @@ def test_a_run_whose_values_were_never_checked_keeps_its_scores_and_gets_sound_m
     assert later.probability == pytest.approx(model.training_customers.probability[:500], abs=1e-5)
     assert valued(model.training_customers).set_aside[0].amounts == (999999,)
     assert valued(later).set_aside[0].amounts == (999999,)
+    assert store_dataset(workspace, mistyped).roles.column(BILL).missing_numbers == (999999,)
 
 
 def test_a_sum_of_subscriptions_does_not_hide_a_mistyped_fee():
