@@ -119,11 +119,17 @@ def _profit_curve_title(forecast: CampaignForecast, assumptions: Assumptions) ->
 def _plan_annotation(
     forecast: CampaignForecast, currency: str, last_contact: float
 ) -> dict[str, Any]:
-    """The label under the plan's point, on the side where the axis leaves room for it."""
+    """The label of the plan's point, on the side where the axes leave room for it."""
     contacts = format_count(forecast.contacts, "contact")
     profit = escape_text(format_money(forecast.profit, currency))
     has_room_on_right = forecast.contacts < 0.7 * last_contact
+    bottom, top = profit_axis_range(forecast)
+    if forecast.profit > bottom + 0.45 * (top - bottom):
+        place = {"yanchor": "top", "ax": 12 if has_room_on_right else 0, "ay": 44}
+    else:
+        place = {"yanchor": "bottom", "ax": 50 if has_room_on_right else -50, "ay": 0}
     return {
+        **place,
         "x": forecast.contacts,
         "y": forecast.profit,
         "text": f"<b>This plan</b><br>{contacts}<br>{profit}",
@@ -131,9 +137,6 @@ def _plan_annotation(
         "arrowwidth": 1,
         "standoff": 6,
         "xanchor": "left" if has_room_on_right else "right",
-        "yanchor": "top",
-        "ax": 12 if has_room_on_right else 0,
-        "ay": 44,
         "bgcolor": "rgba(255,255,255,0.85)",
         "align": "left",
     }
@@ -234,6 +237,6 @@ def plot_readout(
         table,
         height=300,
         bargap=0.45,
-        xaxis=bar_axis(rate_label, table["95% high"].max(), tickformat=PERCENT_TICKS),
+        xaxis=bar_axis(rate_label, table["95% high"].max() * 1.02, tickformat=PERCENT_TICKS),
         yaxis=row_axis(arm_names),
     )

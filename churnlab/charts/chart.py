@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from churnlab.charts.fitting.margins import fit_margins
 from churnlab.charts.fitting.point_labels import place_point_labels
-from churnlab.charts.fitting.wrapping import wrap_text
+from churnlab.charts.fitting.wrapping import wrap_evenly
 from churnlab.charts.labels import escape_lines
 from churnlab.charts.style import BASE_LAYOUT, CAPTION_FONT, MUTED, TEMPLATE, TITLE_FONT
 from churnlab.window import Window
@@ -22,7 +22,7 @@ _FRAME_WIDTH = 46
 
 _HEADING_INDENT = 6
 # The space above the title, and between the caption and the plot.
-_HEADING_PADDING = 32
+_HEADING_PADDING = 38
 _MAX_TITLE_LINES = 7
 _MAX_CAPTION_LINES = 6
 
@@ -159,13 +159,8 @@ def window_suffix(window: Window | None) -> str:
 def _fit_heading(title: str, caption: str, width: int) -> tuple[dict[str, Any], float]:
     """The settings that put the title and the caption in the top left corner, and their height."""
     room = width - 2 * _HEADING_INDENT
-    title_lines = wrap_text(title, room, _MAX_TITLE_LINES, TITLE_FONT)
-    if len(title_lines) > 1 and " " not in title_lines[-1]:
-        # Narrower lines may keep a word from standing alone on the last one.
-        narrower = wrap_text(title, room * 0.85, _MAX_TITLE_LINES + 1, TITLE_FONT)
-        if len(narrower) == len(title_lines):
-            title_lines = narrower
-    caption_lines = wrap_text(caption, room, _MAX_CAPTION_LINES, CAPTION_FONT)
+    title_lines = wrap_evenly(title, room, _MAX_TITLE_LINES, TITLE_FONT)
+    caption_lines = wrap_evenly(caption, room, _MAX_CAPTION_LINES, CAPTION_FONT)
     # Plotly anchors a title of several lines by its first baseline, and a single line by its top.
     top_padding = 20 if len(title_lines) > 1 else 8
     settings = {

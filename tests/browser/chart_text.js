@@ -6,7 +6,7 @@
   // The four corners on the screen, as a label may be tilted.
   const cornersOf = (text) => {
     const { x, y, width, height } = text.getBBox();
-    const [left, right, top, bottom] = [x + 1, x + width - 1, y + SLACK, y + height - SLACK];
+    const [left, right, top, bottom] = [x, x + width, y + SLACK, y + height - SLACK];
     return [[left, top], [right, top], [right, bottom], [left, bottom]].map((corner) =>
       new DOMPoint(...corner).matrixTransform(text.getScreenCTM())
     );

@@ -97,8 +97,8 @@ def _data_charts(model):
     yield overview.plot_top_aisles(aisles, CAPTION)
     yield overview.plot_purchase_gaps({7: 50, 14: 30, 60: 20}, 90, CAPTION)
     dates = Timeline(
-        first_day=date(2023, 1, 1),
-        learned=(date(2023, 5, 30), date(2025, 9, 30)),
+        first_day=date(2025, 1, 1),
+        learned=(date(2025, 5, 30), date(2025, 9, 30)),
         tested=(date(2025, 10, 1), date(2025, 12, 30)),
         as_of=date(2025, 12, 30),
         window=90,
@@ -166,7 +166,7 @@ def _model_charts(model):
     yield comparison.plot_precision_recall(compared, outcome, CAPTION)
     accuracy = [0.999, 0.998, 0.9981, 0.9979, 0.997, 0.93, 1]
     points = pareto_points(MODEL_NAMES, accuracy, [0.01, 0.011, 0.012, 0.011, 0.013, 0.2, 0.02])
-    points["seconds"] = [60, 0.01, 3, 4000, 20, 0.1, 3]
+    points["seconds"] = [60, 0, 3, 4000, 20, 0.1, 3]
     yield comparison.plot_pareto_front(points, "accuracy", "log_loss", "model", CAPTION)
     yield comparison.plot_pareto_front(points, "seconds", "log_loss", "model", CAPTION)
     matrix = ConfusionMatrix(
@@ -212,6 +212,8 @@ def _money_charts(model):
     yield value.plot_value_at_risk(valuation, outcome, CAPTION)
     proposal = plan_for(model.training_customers, budget=5000).proposal
     yield campaign.plot_profit_curve(proposal.forecast, proposal.assumptions, CAPTION)
+    small_plan = plan_for(model.training_customers, budget=200).proposal
+    yield campaign.plot_profit_curve(small_plan.forecast, proposal.assumptions, CAPTION)
     yield campaign.plot_backtest(proposal.backtest, outcome.words, proposal.assumptions, CAPTION)
     is_control = np.arange(200) < 100
     effect = compare_arms((np.arange(200) < 190).astype(int), is_control, is_loss=True)

@@ -52,7 +52,8 @@ def plot_timeline(timeline: Timeline, caption: str) -> Chart:
         pd.DataFrame(rows, columns=["Part", "From", "To"]),
         height=340,
         shapes=[vertical_guide(timeline.as_of)],
-        xaxis={"title": "Date", "type": "date"},
+        # With the year on a line of its own, the ticks' labels are narrow enough to stay apart.
+        xaxis={"title": "Date", "type": "date", "tickformat": "%-d %b\n%Y"},
         yaxis=row_axis(labels),
     )
 

@@ -15,7 +15,7 @@ from churnlab.record import Array
 # The least pixels between two labels.
 _LABEL_GAP = 6
 # Labels get fewer lines if the rows would be taller than this, as the text on a slide would shrink.
-_MAX_HEIGHT_OF_ROWS = 520
+_MAX_HEIGHT_OF_ROWS = 560
 _MIN_ROW_LINES = 3
 _MAX_LABEL_LINES = 6
 
@@ -24,6 +24,7 @@ _TILTED_LABEL_WIDTH = 220
 
 # In a plot that is at least this wide, Plotly's own ticks are far enough apart.
 _WIDTH_FOR_AUTOMATIC_TICKS = 280
+_MIN_TICK_SPACING = 32
 
 
 def fit_row_labels(axis: dict[str, Any], room: float) -> tuple[float, float]:
@@ -41,7 +42,7 @@ def fit_row_labels(axis: dict[str, Any], room: float) -> tuple[float, float]:
         if row_height * len(labels) <= _MAX_HEIGHT_OF_ROWS:
             break
     axis["ticktext"] = [escape_lines(lines) for lines in wrapped]
-    return max(map(TICK_FONT.widest, wrapped)), row_height
+    return max(map(TICK_FONT.widest, wrapped), default=0), row_height
 
 
 def fit_column_labels(axis: dict[str, Any], plot_width: float) -> tuple[float, float]:
@@ -92,7 +93,8 @@ def _round_step(axis: dict[str, Any], plot_width: float) -> float:
             texts = [f"{tick * 100:g}%" for tick in ticks]
         else:
             texts = [f"{tick:,.10g}" for tick in ticks]
-        if TICK_FONT.widest(texts) + _LABEL_GAP <= plot_width * step / (end - start):
+        least_spacing = max(TICK_FONT.widest(texts) + _LABEL_GAP, _MIN_TICK_SPACING)
+        if plot_width * step / (end - start) >= least_spacing:
             break
     return float(step)
 

@@ -12,7 +12,7 @@ from churnlab.charts.fitting.axis_labels import (
     fit_row_labels,
     fit_ticks,
 )
-from churnlab.charts.fitting.wrapping import wrap_text
+from churnlab.charts.fitting.wrapping import wrap_evenly, wrap_text
 from churnlab.charts.labels import escape_lines, plain_lines
 from churnlab.charts.style import (
     AXIS_TITLE_GAP,
@@ -124,7 +124,7 @@ def fit_margins(
 
 def _fit_axis_title(axis: dict[str, Any], room: float) -> list[str]:
     """Wrap and escape an axis's title, and return its plain lines."""
-    lines = wrap_text(axis.get("title") or "", room, _MAX_AXIS_TITLE_LINES, TEXT_FONT)
+    lines = wrap_evenly(axis.get("title") or "", room, _MAX_AXIS_TITLE_LINES, TEXT_FONT)
     axis["title"] = escape_lines(lines) or None
     return lines
 
@@ -224,7 +224,7 @@ def _overhangs(
             if label.is_on_left:
                 left = max(left, label.width - share * plot_width)
             else:
-                right = max(right, label.width - (1 - share) * plot_width)
+                right = max(right, label.width + _EDGE - (1 - share) * plot_width)
     return left, right
 
 
@@ -240,7 +240,8 @@ def _fit_legend(traces: Sequence[Any], width: float, plot_width: float) -> float
                 entries.append(lines)
     widths = [LEGEND_FONT.widest(lines) + _LEGEND_SYMBOL_WIDTH for lines in entries]
     # Plotly puts the entries into one row if they fit the plot's width, or else into equal columns.
-    per_row = len(entries) if sum(widths) <= plot_width else max(1, int(plot_width // max(widths)))
+    fitting_count = len(entries) if sum(widths) <= plot_width else int(plot_width // max(widths))
+    per_row = max(1, fitting_count)
     height = float(_LEGEND_PADDING)
     for start in range(0, len(entries), per_row):
         line_count = max(map(len, entries[start : start + per_row]))

@@ -5,7 +5,7 @@ Where lines then run through names, other orders are tried.
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,11 @@ from churnlab.charts.labels import escape_lines
 from churnlab.charts.style import TICK_FONT
 from churnlab.record import Array
 
+# More names than this would hide the points.
+_MAX_NAMES = 16
+
 # All sizes are in pixels.
-_LABEL_WIDTH = 150
+_LABEL_WIDTH = 175
 _MAX_LABEL_LINES = 3
 _LABEL_PADDING = 2
 _POINT_RADIUS = 9
@@ -35,7 +38,9 @@ _MAX_STRETCH = np.array([3.0, 1.5])
 _COST_OF_LINE_THROUGH_NAME = 300
 _COST_OF_LINE_THROUGH_POINT = 25
 _COST_OF_NO_PLACE = 2000
-_MAX_ORDERS_TRIED = 12
+# These keep the search quick: the places tried for a name, and the names placed in all orders.
+_MAX_PLACES = 120
+_MAX_NAMES_TRIED = 80
 
 # The side of a name at which its line ends, by the sign of the name's offset from its point.
 _X_ANCHORS = {-1: "right", 0: "center", 1: "left"}
@@ -47,6 +52,13 @@ _OFFSET = 1
 _HALF_SIZE = 2
 
 
+class _Places(NamedTuple):
+    """The boxes that one point's name could take, and what each costs while no other is taken."""
+
+    boxes: Array
+    costs: Array
+
+
 def place_point_labels(
     points: pd.DataFrame, layout: dict[str, Any], plot: PlotSize
 ) -> list[dict[str, Any]]:
@@ -56,8 +68,8 @@ def place_point_labels(
     ----------
     points
         A row for each point, with its `x` and `y`, its `label` as plain text, its `colour`, and
-        whether it `is_joined` to others by a line from left to right. The first rows get the best
-        places. A point whose label is empty is only kept uncovered.
+        whether it `is_joined` to others by a line from left to right. The first 16 labels are
+        drawn. Any other point is only kept uncovered.
     layout
         The chart's layout, in which both axes have a range.
     plot
@@ -73,31 +85,38 @@ def place_point_labels(
     drawn_line = _joining_line(positions[points["is_joined"].to_numpy()])
 
     lines = [wrap_text(text, _LABEL_WIDTH, _MAX_LABEL_LINES, TICK_FONT) for text in points["label"]]
-    places = {}
-    for row, label_lines in enumerate(lines):
-        if label_lines:
-            around = _places_around(positions[row], label_lines, plot_size)
-            places[row] = around[~_overlaps(around, point_boxes).any(axis=1)]
+    named_rows = [row for row, label_lines in enumerate(lines) if label_lines][:_MAX_NAMES]
+    places = {
+        row: _price_places(_places_around(positions[row], lines[row], plot_size), point_boxes, row)
+        for row in named_rows
+    }
 
     xs = axis_units(x_axis, points["x"])
     ys = axis_units(y_axis, points["y"])
     annotations = [
         _annotation(xs[row], ys[row], lines[row], points["colour"].iloc[row], place)
-        for row, place in _best_arrangement(places, point_boxes, drawn_line).items()
+        for row, place in _best_arrangement(places, drawn_line).items()
     ]
     # The longest lines are drawn first, so that one which has to cross a name passes behind it.
     return sorted(annotations, key=lambda note: -np.hypot(note["ax"], note["ay"]))
 
 
-def _best_arrangement(
-    places: dict[int, Array], point_boxes: Array, drawn_line: Array
-) -> dict[int, Array]:
+def _price_places(boxes: Array, point_boxes: Array, row: int) -> _Places:
+    """Keep the nearest places for one point's name, of those that cover no point."""
+    boxes = boxes[~_overlaps(boxes, point_boxes).any(axis=1)][:_MAX_PLACES]
+    other_points = np.delete(point_boxes, row, axis=0)
+    crosses_point = _overlaps(_leading_lines(boxes), other_points).any(axis=(1, 2))
+    distances = np.linalg.norm(_line_ends(boxes), axis=1).round()
+    return _Places(boxes, distances + _COST_OF_LINE_THROUGH_POINT * crosses_point)
+
+
+def _best_arrangement(places: dict[int, _Places], drawn_line: Array) -> dict[int, Array]:
     """Choose one of each point's `places`. The choice is the same every time."""
     rng = np.random.default_rng(0)
     order = list(places)
     arrangements = []
-    for _ in range(_MAX_ORDERS_TRIED):
-        chosen, costs = _arrange({row: places[row] for row in order}, point_boxes, drawn_line)
+    for _ in range(max(1, _MAX_NAMES_TRIED // max(1, len(order)))):
+        chosen, costs = _arrange({row: places[row] for row in order}, drawn_line)
         arrangements.append((sum(costs), chosen))
         if max(costs, default=0) < _COST_OF_LINE_THROUGH_NAME:
             break
@@ -106,28 +125,23 @@ def _best_arrangement(
     return best
 
 
-def _arrange(
-    places: dict[int, Array], point_boxes: Array, drawn_line: Array
-) -> tuple[dict[int, Array], list[float]]:
+def _arrange(places: dict[int, _Places], drawn_line: Array) -> tuple[dict[int, Array], list[float]]:
     """Give each point in turn its cheapest free place. Returns the places, and their costs."""
-    name_boxes = point_boxes[:0]
+    name_boxes = drawn_line[:0]
     line_boxes = drawn_line
     chosen = {}
     costs: list[float] = []
     for row, around in places.items():
-        free = around[~_overlaps(around, name_boxes).any(axis=1)]
-        if not len(free):
+        is_free = ~_overlaps(around.boxes, name_boxes).any(axis=1)
+        if not is_free.any():
             costs.append(_COST_OF_NO_PLACE)
             continue
+        free = around.boxes[is_free]
         leads = _leading_lines(free)
-        other_points = np.delete(point_boxes, row, axis=0)
-        cost = (
-            np.linalg.norm(_line_ends(free), axis=1)
-            + _COST_OF_LINE_THROUGH_NAME * _overlaps(free, line_boxes).any(axis=1)
-            + _COST_OF_LINE_THROUGH_NAME * _overlaps(leads, name_boxes).any(axis=1).sum(axis=1)
-            + _COST_OF_LINE_THROUGH_POINT * _overlaps(leads, other_points).any(axis=(1, 2))
-        )
-        cheapest = cost.round().argmin()
+        names_crossed = _overlaps(leads, name_boxes).any(axis=1).sum(axis=1)
+        is_crossed = _overlaps(free, line_boxes).any(axis=1)
+        cost = around.costs[is_free] + _COST_OF_LINE_THROUGH_NAME * (names_crossed + is_crossed)
+        cheapest = cost.argmin()
         chosen[row] = free[cheapest]
         costs.append(cost[cheapest])
         name_boxes = np.concatenate([name_boxes, [free[cheapest]]])

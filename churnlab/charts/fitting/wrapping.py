@@ -10,6 +10,7 @@ _WORD = re.compile(r"[\S\N{NO-BREAK SPACE}]+")
 # Where the parts of a joined word end: in "pay_by_card", "month-to-month" and "PaperlessBilling".
 _JOINT = re.compile(r"(?<=[-_/.,;:|@+&])(?=\w)|(?<=[a-z])(?=[A-Z])")
 _ELLIPSIS = "… "
+_SHORTER_LINE_SHARE = 0.85
 # A cell may hold pages of text. No label shows more than this of its start and of its end.
 _MAX_CHARACTERS = 600
 
@@ -45,6 +46,16 @@ def wrap_text(text: str, width: float, max_lines: int, font: Font) -> list[str]:
             return [*lines, _without_middle(pieces, width, font)]
         lines.append("".join(pieces[:count]).rstrip())
         pieces = pieces[count:]
+    return lines
+
+
+def wrap_evenly(text: str, width: float, max_lines: int, font: Font) -> list[str]:
+    """Like `wrap_text`, with shorter lines if that keeps a word from being alone on the last."""
+    lines = wrap_text(text, width, max_lines, font)
+    if len(lines) > 1 and " " not in lines[-1]:
+        shorter = wrap_text(text, width * _SHORTER_LINE_SHARE, max_lines + 1, font)
+        if len(shorter) == len(lines) and " ".join(shorter) == " ".join(lines):
+            return shorter
     return lines
 
 

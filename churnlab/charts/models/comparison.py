@@ -23,6 +23,8 @@ FALSE_POSITIVE_RATE_TITLE = "False alarms among the others (1 − specificity)"
 
 # Up to this many points all have room for their names, so their colours need no legend.
 _MAX_POINTS_WITHOUT_LEGEND = 12
+# A log axis has no place for zero.
+_LEAST_ON_LOG_AXIS = 0.001
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, caption: str
         caption,
         traces,
         pd.DataFrame(rows, columns=["Model", "Test AUC", "Lower bound", "Upper bound"]),
-        height=max(340, 150 + 44 * len(models)),
+        height=max(340, 190 + 40 * len(models)),
         span=0.8,
         xaxis={
             "title": "Test AUC, with its 95% interval",
@@ -260,6 +262,8 @@ def plot_pareto_front(
     """
     x_axis = PARETO_AXES[x_metric]
     y_axis = PARETO_AXES[y_metric]
+    if x_axis.is_logarithmic:
+        points = points.assign(**{x_metric: points[x_metric].clip(lower=_LEAST_ON_LOG_AXIS)})
     # `pareto_front` takes costs, in which lower is better.
     signs = [-1 if axis.higher_is_better else 1 for axis in (x_axis, y_axis)]
     points = points.assign(front=pareto_front(points[[x_metric, y_metric]].to_numpy() * signs))
@@ -326,7 +330,7 @@ def plot_pareto_front(
         caption,
         traces,
         points[["name", x_metric, y_metric, "front"]].set_axis(headings, axis=1),
-        height=480,
+        height=490,
         span=span,
         point_labels=labels.loc[front_first],
         showlegend=True,

@@ -147,7 +147,7 @@ def plot_calibration(rows: ScoredRows, outcome: Outcome, colour: str, caption: s
     # This is the expected calibration error (ECE).
     mean_gap = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["customers"])
     # Both axes end a little above the highest rate, so that a rare outcome still fills the chart.
-    axis_end = min(1.0, bins[["predicted", "observed"]].max().max() * 1.12)
+    axis_end = np.clip(bins[["predicted", "observed"]].max().max() * 1.12, 0.001, 1)
     axis = {"tickformat": PERCENT_TICKS, "range": [0, axis_end]}
     diagonal = go.Scatter(
         x=[0, axis_end], y=[0, axis_end], mode="lines", line=GUIDE_LINE, hoverinfo="skip"
