@@ -70,7 +70,7 @@ def plot_subset_front(selection: ColumnSelection, caption: str) -> Chart:
     most_accurate = front.iloc[-1]
 
     title = f"With {format_count(kept['Columns'], 'column')} the AUC is {kept['AUC']:.3f}"
-    if most_accurate["AUC"] > kept["AUC"]:
+    if round(most_accurate["AUC"], 3) > round(kept["AUC"], 3):
         title += (
             f"; the highest, {most_accurate['AUC']:.3f}, takes {most_accurate['Columns']} columns"
         )
