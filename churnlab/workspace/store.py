@@ -130,13 +130,22 @@ class Workspace:
         """Return a dataset's table of text cells."""
         stored = self.dataset(dataset_id)
         cells = read_cells(self._dataset_folder(dataset_id) / _DATASET_TABLE)
-        return Table(cells, stored.decimal, stored.notes, as_of=stored.roles.as_of)
+        set_aside = stored.origin.set_aside_amounts if stored.origin else ()
+        return Table(
+            cells, stored.decimal, stored.notes, as_of=stored.roles.as_of, set_aside_lines=set_aside
+        )
 
     def later_table(self, dataset_id: str, table_hash: str) -> Table:
         """Return the table of one of a dataset's later files."""
         later = self.later_files.get(table_hash, dataset_id)
         cells = self.later_files.table(later, read_cells)
-        return Table(cells, later.decimal, later.notes, as_of=later.as_of)
+        return Table(
+            cells,
+            later.decimal,
+            later.notes,
+            as_of=later.as_of,
+            set_aside_lines=later.set_aside_lines,
+        )
 
     def uploads(self, dataset_id: str) -> list[InputFile]:
         """Return a dataset's files as they were uploaded. A dataset from format 1 has none."""

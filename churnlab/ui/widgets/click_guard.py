@@ -28,7 +28,7 @@ window.guardClick ??= (() => {
 
     function invalidNumber() {
         return [...document.querySelectorAll(".stNumberInput input")].find(
-            ({validity}) => validity.rangeUnderflow || validity.rangeOverflow || validity.badInput
+            (input) => input.getAttribute("aria-invalid") === "true" || input.validity.badInput
         );
     }
 
