@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import click
 
-from churnlab.cli.options import DAYS, left_within_option
+from churnlab.cli.options import DAYS, kind_option, left_within_option
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import SEPARATORS, ReadOptions, TenureUnit
 from churnlab.data.outcome import OutcomeKind
@@ -160,9 +160,7 @@ def dataset_options(command: Command) -> Command:
         multiple=True,
         help="The value in it that is the outcome. Repeat for more.",
     )
-    @click.option(
-        "--kind", type=click.Choice(["loss", "gain"]), help="A loss is churn; a gain is a purchase."
-    )
+    @kind_option
     @click.option(
         "--exclude", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat for more."
     )

@@ -223,5 +223,6 @@ def _dataset_name(file: InputFile, options: ReadOptions, name_of: DatasetNamer) 
 
 def _built_upload(built: BuiltTable, origin: Origin) -> Upload:
     """Return a table that a source has built as an upload."""
-    table = replace(built.table, is_built=True)
-    return Upload(table, with_known_values(origin.replace(**built.origin_fields)), built.schema)
+    origin = with_known_values(origin.replace(**built.origin_fields))
+    table = replace(built.table, is_built=True, set_aside_lines=origin.set_aside_amounts)
+    return Upload(table, origin, built.schema)

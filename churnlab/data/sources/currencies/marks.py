@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnlab.data.files.cells import DecimalMark, DistinctValues, matches_pattern
@@ -64,6 +63,8 @@ _MARKED_AMOUNT = (
     rf"(?i)^(?P<minus>[-−–(]?)\pZ*(?P<before>{_MARK})?(?P<number>{_NUMBER})(?P<after>{_MARK})?"
     r"(?P<end>[-)]?)$"
 )
+# This is much quicker to compile and to try, and every marked amount matches it.
+_NUMBER_BESIDE_TEXT = r"\d.*[^\d.,]|[^\d.,+-].*\d"
 _CURRENCY_NAME = re.compile(
     r"(.* )?(currency|ccy|curr|w(ä|ae)hrung|devise|moneda|moeda|divisa|valuta|waluta|měna|валюта"
     r"|通貨|货币|币种|통화|para birimi)( (iso )?(code|iso))?"
@@ -141,12 +142,11 @@ def column_marks(values: DistinctValues) -> Array:
 
 def amount_marks(values: DistinctValues) -> Array:
     """Return the currency that stands beside each value of a column of amounts, or "" for none."""
-    if not pc.any(
-        pc.match_substring_regex(values.text, r"\d.*[\pL\p{Sc}]|[\pL\p{Sc}].*\d")
-    ).as_py():
+    if not pc.any(pc.match_substring_regex(values.text, _NUMBER_BESIDE_TEXT)).as_py():
         return np.full(len(values.text), "", dtype=object)
-    before = _amount_part(values, "before")
-    after = _amount_part(values, "after")
+    parts = pc.extract_regex(values.text, _MARKED_AMOUNT)
+    before = pc.struct_field(parts, "before").fill_null("")
+    after = pc.struct_field(parts, "after").fill_null("")
     marks = DistinctValues(pc.if_else(pc.equal(after, ""), before, after))
     return np.asarray(column_marks(marks)[marks.codes])
 
@@ -171,11 +171,6 @@ def amounts_without_marks(values: DistinctValues, marks: Array, decimal: Decimal
 
 def _holds_currencies(values: DistinctValues) -> bool:
     """Return whether values are currencies. One must be a common one, as "TOP" is a word too."""
-    is_mark = matches_pattern(values.text, _MARK)
-    is_common = matches_pattern(values.text, rf"{_COMMON_CODE}|\p{{Sc}}")
-    return values.row_share(is_mark) > _MIN_SHARE_MARKS and bool(is_common.any())
-
-
-def _amount_part(values: DistinctValues, group: str) -> pa.Array:
-    parts = pc.extract_regex(values.text, _MARKED_AMOUNT)
-    return pc.struct_field(parts, group).fill_null("")
+    if not matches_pattern(values.text, rf"{_COMMON_CODE}|\p{{Sc}}").any():
+        return False
+    return values.row_share(matches_pattern(values.text, _MARK)) > _MIN_SHARE_MARKS

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnlab.data.files.cells import DecimalMark, DistinctValues
 from churnlab.data.inference.vocabulary import MONEY_WORDS, plain_words
@@ -47,16 +49,17 @@ def in_one_currency(table: Table, options: ReadOptions) -> tuple[Table, Currency
     AmbiguousInputError
         If the amounts are in several currencies, and the options do not say what to do.
     """
-    step = 1 + len(table.cells) // _SAMPLE_ROWS
-    sample = {name: DistinctValues(cells) for name, cells in table.cells.iloc[::step].items()}
+    # Most columns of a wide table are plain numbers, which need no closer look yet.
+    sample = _sample(table, [name for name, cells in table.cells.items() if _has_text(cells)])
     if options.currency_column is None:
         currency_column = find_currency_column(sample)
     else:
-        currency_column = options.currency_column and required_name(sample, options.currency_column)
+        currency_column = options.currency_column and required_name(table.cells, options.currency_column)
 
     if options.money is not None:
         columns = _given_columns(table, options)
     elif currency_column:
+        sample = _sample(table, list(table.cells))
         columns = _money_columns(sample, sample[currency_column], table.decimal)
     else:
         columns = _marked_columns(sample, table.decimal)
@@ -80,6 +83,17 @@ def in_one_currency(table: Table, options: ReadOptions) -> tuple[Table, Currency
     if left_out := int((rates == 0).sum()):
         notes.append(f"{format_count(left_out, 'row')} in {choice.left_out}: not used.")
     return replace(table, cells=cells, notes=tuple(notes)), info
+
+
+def _has_text(cells: pd.Series) -> bool:
+    is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+    values = cells.dtype.categories if is_categorical else cells
+    return bool(pc.any(pc.match_substring_regex(pa.array(values.array), r"[^\d.,-]")).as_py())
+
+
+def _sample(table: Table, names: list[str]) -> dict[str, DistinctValues]:
+    step = 1 + len(table.cells) // _SAMPLE_ROWS
+    return {name: DistinctValues(table.cells[name].iloc[::step]) for name in names}
 
 
 def _given_columns(table: Table, options: ReadOptions) -> list[str]:

@@ -127,6 +127,9 @@ def _id_columns(log: FileTable) -> list[str]:
 
 def _email_columns(log: FileTable) -> list[str]:
     """Return the columns of e-mail addresses, whatever their names, with the most varied first."""
+    if log.head and not any("@" in cell for row in log.head for cell in row):
+        # This spares a wide table of customers the reading of its sample.
+        return []
     columns = [
         name
         for name, values in log.sample.items()

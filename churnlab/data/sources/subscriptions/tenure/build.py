@@ -73,6 +73,7 @@ def build_tenure_table(dataset: Dataset, options: ReadOptions) -> BuiltTable:
     customers = dataset.take(dataset.latest_rows)
     file = customers.table
     tenure = to_numbers(file.cells[tenure_column.name], file.decimal).to_numpy()
+    tenure = np.where(np.isin(tenure, tenure_column.missing_numbers), np.nan, tenure)
     if not (tenure > 0).any():
         raise InputError(
             f"{quote_names([tenure_column.label])} holds no number above zero. Choose the column "

@@ -1,10 +1,13 @@
-"""Subscriptions whose columns are named like churnlab's own, or of which no customer has left."""
+"""Subscriptions with misleading names, IDs or tenures, or of which no customer has left."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks.businesses import simulate_business
+from churnlab.data.inference.infer_schema import infer_schema
+from churnlab.data.intake import as_tenure_snapshots
+from churnlab.data.origin import ReadOptions
 from tests.support import read_dataset, real_file, upload_of
 
 
@@ -27,6 +30,15 @@ def test_subscriptions_under_the_id_0_are_not_one_customer(export):
     partly_unknown = export.assign(customer_id=export["customer_id"].mask(export.index < 30, "0"))
     assert upload_of(partly_unknown).origin.counts == upload_of(export).origin.counts
     assert upload_of(partly_unknown, guests="").origin.counts["customers"] == len(export) - 29
+
+
+def test_a_tenure_of_9999_is_not_known():
+    table = simulate_business(300).tenure_table()
+    table.loc[0, "tenure_months"] = 9999
+    upload = upload_of(table)
+    options = ReadOptions(tenure="tenure_months")
+    snapshots = as_tenure_snapshots(upload, infer_schema(upload.table), options).table.cells
+    assert snapshots["Months since start"][0] == ""
 
 
 def test_subscriptions_that_end_beside_a_running_one_are_explained(export):
