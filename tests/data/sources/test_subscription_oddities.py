@@ -32,9 +32,9 @@ def test_subscriptions_under_the_id_0_are_not_one_customer(export):
     assert upload_of(partly_unknown, guests="").origin.counts["customers"] == len(export) - 29
 
 
-def test_a_tenure_of_9999_is_not_known():
+def test_a_tenure_of_999_is_not_known():
     table = simulate_business(300).tenure_table()
-    table.loc[0, "tenure_months"] = 9999
+    table.loc[0, "tenure_months"] = 999
     upload = upload_of(table)
     options = ReadOptions(tenure="tenure_months")
     snapshots = as_tenure_snapshots(upload, infer_schema(upload.table), options).table.cells

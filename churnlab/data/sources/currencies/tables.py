@@ -54,7 +54,9 @@ def in_one_currency(table: Table, options: ReadOptions) -> tuple[Table, Currency
     if options.currency_column is None:
         currency_column = find_currency_column(sample)
     else:
-        currency_column = options.currency_column and required_name(table.cells, options.currency_column)
+        currency_column = options.currency_column and required_name(
+            table.cells, options.currency_column
+        )
 
     if options.money is not None:
         columns = _given_columns(table, options)
