@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from churnlab.data.cleaning.choices import keep_value_choices
+from churnlab.data.cleaning.defaults import with_findings_for_role
 from churnlab.data.files.cells import DistinctValues
 from churnlab.data.files.dates import holds_dates
 from churnlab.data.inference.date_features import as_date_feature
@@ -57,7 +58,7 @@ def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
     chosen = column.reassigned(role, "Your choice", chosen_by_user=True)
     if schema.built_from:
         return schema.with_column(chosen)
-    changed = schema.with_column(chosen)
+    changed = schema.with_column(with_findings_for_role(table, chosen, schema.columns))
     # An ID that is left out still tells which rows are one customer.
     id_is_left_out = schema.id_column and changed.column(schema.id_column).role is Role.EXCLUDED
     if id_is_left_out and role is not Role.ID:

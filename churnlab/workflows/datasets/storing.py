@@ -177,17 +177,24 @@ def reread_dataset(
     if stored.id == earlier.id:
         # Files that change nothing yet, such as a product list, may matter with a later upload.
         return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
-    is_new = stored.id not in known_ids
-    if is_new:
-        stored = take_over_choices(workspace, stored, upload.table, earlier)
-    if _has_work(workspace, earlier.id) or has_choices_of_its_own(workspace, earlier, stored):
-        return _keep_beside(workspace, stored, earlier) if is_new else stored
-    if is_new and earlier.read_from in known_ids:
-        workspace.delete_dataset(earlier.id)
+    if stored.id in known_ids:
+        # On the way back, a reading that was only tried out is not left behind.
+        if earlier.read_from and not _must_be_kept(workspace, earlier, stored):
+            workspace.delete_dataset(earlier.id)
+        return stored
+
+    stored = take_over_choices(workspace, stored, upload.table, earlier)
+    if _must_be_kept(workspace, earlier, stored):
+        return _keep_beside(workspace, stored, earlier)
+    workspace.delete_dataset(earlier.id)
+    if earlier.read_from in known_ids:
         return _keep_beside(workspace, stored, workspace.dataset(earlier.read_from))
-    if is_new or earlier.read_from:
-        workspace.delete_dataset(earlier.id)
-    return workspace.update_dataset(stored.id, name=earlier.name) if is_new else stored
+    return workspace.update_dataset(stored.id, name=earlier.name)
+
+
+def _must_be_kept(workspace: Workspace, earlier: StoredDataset, other: StoredDataset) -> bool:
+    """Return whether anything would be lost if `other` took the place of `earlier`."""
+    return _has_work(workspace, earlier.id) or has_choices_of_its_own(workspace, earlier, other)
 
 
 def _keep_beside(workspace: Workspace, stored: StoredDataset, kept: StoredDataset) -> StoredDataset:

@@ -7,17 +7,21 @@ import pytest
 from churnlab.campaigns.filters import CustomerFilter
 from churnlab.data.cleaning.choices import mark_numbers_missing, merge_values
 from churnlab.data.inference.infer_schema import change_outcome
+from churnlab.data.inference.role_changes import change_role
 from churnlab.data.known.simulated import simulate_subscriptions
+from churnlab.data.schema import Role
 from churnlab.segments.embedding import Embedding
 from churnlab.value.assumptions import AmountSource
 from churnlab.workflows.datasets.storing import confirm_amounts, set_roles
 from churnlab.workflows.scoring.customers import open_model
+from churnlab.workflows.scoring.later_files import open_customers, store_later_file
 from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from tests.support import (
     dataset_of,
     later_customers,
     plan_for,
+    purchase_log,
     read_dataset,
     store_dataset,
     train_run,
@@ -167,3 +171,24 @@ def test_a_true_rate_that_is_the_files_own_shifts_no_score(workspace, model, cus
 def test_a_later_file_keeps_its_ids_under_another_heading(model, customers):
     later = later_customers(model, customers.tail(50).rename(columns={"Customer ID": "Kundennr"}))
     assert later.training_rows.tolist() == list(range(1150, 1200))
+
+
+def test_a_column_that_she_makes_a_number_is_checked_as_one(customers):
+    visits = (customers.index % 25).astype(str).where(customers.index % 4 > 0, "none yet")
+    dataset = dataset_of(customers.assign(Visits=visits.where(customers.index != 1, "9999")))
+    assert dataset.schema.column("Visits").role is Role.CATEGORY
+    schema = change_role(dataset.table, dataset.schema, "Visits", Role.NUMBER)
+    assert schema.column("Visits").missing_numbers == (9999,)
+
+
+@pytest.mark.slow
+def test_a_logs_mistyped_line_is_reported_with_its_money(workspace):
+    log = purchase_log()
+    log.loc[50, "Amount"] = 999999
+    model = trained_model(workspace, log)
+    assert valued(model.training_customers).set_aside_lines == (999999,)
+    log.loc[60, "Amount"] = 99999
+    later = later_customers(model, log)
+    store_later_file(later)
+    reopened = open_customers(model, later.table_hash)
+    assert sorted(valued(reopened).set_aside_lines) == [99999, 999999]
