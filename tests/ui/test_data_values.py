@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from churnlab.data.dataset import Dataset
-from tests.support import store_dataset
+from churnlab.data.known.simulated import simulate_subscriptions
+from tests.support import store_dataset, train_run
 from tests.ui.pages import plain_text, visit, widget, without_errors
 
 
@@ -50,3 +51,15 @@ def test_a_reading_that_fails_says_so_below_its_form(workspace, customers):
     assert "only one column" in plain_text(error)
     form_box = next(box for box in app.expander if box.label.startswith("Read it another way"))
     assert len(form_box.error) == 1
+
+
+@pytest.mark.slow
+def test_a_new_window_says_that_it_made_a_new_dataset(workspace):
+    stored = store_dataset(workspace, simulate_subscriptions(500), "billing.csv")
+    train_run(workspace, stored)
+    app = visit("data")
+    widget(app.number_input, "Window in days").set_value(60)
+    app = without_errors(widget(app.button, "Work out again").click().run())
+    assert "This is a new dataset, “Billing (60-day window)”" in plain_text(app.info[0])
+    app = without_errors(widget(app.button, "Go back to").click().run())
+    assert widget(app.selectbox, "Dataset").value == stored.id

@@ -15,6 +15,7 @@ from churnlab.data.cleaning.spellings import sure_spellings
 from churnlab.data.files.cells import DistinctValues, holds_times, value_key
 from churnlab.data.files.durations import choose_time_unit, to_times
 from churnlab.data.files.typed_columns import typed_column, uncleaned_column
+from churnlab.data.inference.vocabulary import plain_words
 from churnlab.data.schema import Column, Role
 from churnlab.data.table import Table, map_columns
 from churnlab.data.value_readings import ValueFindings
@@ -154,7 +155,8 @@ def _with_implausible(table: Table, column: Column, columns: Sequence[Column]) -
 def _as_times(table: Table, column: Column) -> Column | None:
     """Return the column as a number with a unit, or None unless it holds times that differ."""
     cells = table.cells[column.name]
-    if not holds_times(cells):
+    is_named_id = "id" in plain_words(column.name).split()
+    if is_named_id or not holds_times(cells):
         return None
     values = DistinctValues(cells)
     unit = choose_time_unit(column.name, values.text)

@@ -30,8 +30,10 @@ def show_notice(stored: StoredDataset) -> None:
         f"This is a new dataset, {quote_names([stored.name], width=80)}. Press Analyse to work "
         f"with it. {quote_names([earlier.name], width=80)} {kept}."
     )
-    with slot.container(horizontal=True, vertical_alignment="center"):
+    with slot.container():
         st.info(escape_markdown(notice), icon=":material/info:")
         action_button(
-            "Go back to it", partial(select_dataset, earlier.id), key=f"back-from-{stored.id}"
+            escape_markdown(f"Go back to {quote_names([earlier.name], width=80)}"),
+            partial(select_dataset, earlier.id),
+            key=f"back-from-{stored.id}",
         )

@@ -92,3 +92,8 @@ def test_durations_that_were_left_out_come_back_as_numbers():
     dataset = read_dataset(FORMS["workbook"])
     without = change_role(dataset.table, dataset.schema, "Talk", Role.EXCLUDED)
     assert put_column_back(dataset.table, without, "Talk").column("Talk").role is Role.NUMBER
+
+
+def test_an_id_that_looks_like_a_time_stays_the_id():
+    frame = OTHERS.assign(**{"Customer ID": [f"{number}:01" for number in range(80)]})
+    assert read_dataset(frame).schema.id_column == "Customer ID"
