@@ -59,6 +59,12 @@ def test_one_currency_in_two_spellings_and_an_amount_that_names_its_own_need_no_
     assert read_totals(converted, currency="") == totals_of(ORDERS)
 
 
+@pytest.mark.parametrize("rows", ["purchases", "customers"])
+def test_rates_are_not_ignored_when_the_currencies_are_missing(rows):
+    question = question_about(ORDERS.assign(total=AMOUNTS), currency=RATES, rows=rows)
+    assert "does not say which amounts are in EUR and JPY" in str(question)
+
+
 def test_an_amount_goes_with_its_own_currency_and_refund():
     log = with_column("currency", "EUR", "JPY").assign(refunded=AMOUNTS)
     log = log.assign(payout_total=ORDERS["total"], payout_currency="EUR", payout_refunded=0)

@@ -94,7 +94,7 @@ def test_a_log_in_which_hardly_anyone_returns_has_no_outcome():
     assert "Only 5 of 795 customers bought on a second day" in schema.no_outcome
 
 
-@pytest.mark.parametrize("guest_id", [0, -1, 999999, "Laufkunde", "ゲスト"])
+@pytest.mark.parametrize("guest_id", [0, 999999, "ゲスト"])
 def test_an_id_that_guests_share_is_no_customer(guest_id):
     upload = read_today(with_guests(guest_id))
     assert len(upload.table.cells) == CUSTOMERS

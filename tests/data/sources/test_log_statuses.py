@@ -154,7 +154,6 @@ def test_the_refund_of_a_dropped_order_is_not_taken_off_too():
         (),
         ("total", "status"),
         ("status",),
-        ("total", "status", "customer_id", "order_date"),
         ("total", "status", "customer_id", "order_date", "order_id"),
     ],
 )

@@ -8,7 +8,7 @@ from churnlab.data.option_values import rates_as_text
 from churnlab.data.origin import CurrencyInfo, ReadOptions
 from churnlab.data.sources.currencies.marks import currency_key, currency_symbol, merge_marks
 from churnlab.data.sources.questions import CurrencyQuestion
-from churnlab.errors import InputError
+from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.text import format_count, join_with_and, quote_names
 
 _MAX_OFFERED_CURRENCIES = 3
@@ -65,12 +65,16 @@ def choose_currencies(
 
     Raises
     ------
-    CurrencyQuestion
-        If there are several currencies and no choice, or if a later file has a new one.
+    AmbiguousInputError
+        If there are several currencies and no choice, if a later file has a new one, or if several
+        are expected and the file marks none.
     """
     chosen = [currency_key(code) for code in options.currency or ()]
     currency_by_mark = merge_marks(rows_by_mark, [*chosen, *(options.known_currencies or ())])
     if not currency_by_mark:
+        expected = list(dict.fromkeys([*chosen, *(options.known_currencies or ())]))
+        if rows_by_mark and chosen and len(expected) > 1:
+            raise _unmarked_question(expected)
         return None
     counter: Counter[str] = Counter()
     for mark, count in sorted(rows_by_mark.items()):
@@ -146,6 +150,14 @@ def _later_question(
         "file did not have. What should happen to those amounts?"
     )
     return CurrencyQuestion(message, choices, list(dict.fromkeys([main, *rates, *new])), rates)
+
+
+def _unmarked_question(expected: list[str]) -> AmbiguousInputError:
+    message = (
+        f"This file does not say which amounts are in {join_with_and(expected)}. Export it again "
+        "with each amount's currency, unless they are all in the currency of the results."
+    )
+    return AmbiguousInputError(message, "currency", {"": _AS_THEY_ARE})
 
 
 def _describe(rows: dict[str, int], noun: str) -> str:

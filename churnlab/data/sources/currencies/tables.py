@@ -65,7 +65,7 @@ def in_one_currency(table: Table, options: ReadOptions) -> tuple[Table, Currency
         columns = _money_columns(sample, sample[currency_column], table.decimal)
     else:
         columns = _marked_columns(sample, table.decimal)
-    if not columns:
+    if not columns and (currency_column or not options.currency):
         return table, None
 
     marks = _row_marks(table, currency_column, columns)
