@@ -122,8 +122,27 @@ class AmountsSetAside(Record):
     largest_kept: float
 
 
+class LinesSetAside(Record):
+    """Lines of a log whose amounts look like typing errors or placeholders, and so are not counted.
+
+    Attributes
+    ----------
+    count, example
+        How many lines there are, and the amount that is furthest from zero.
+    """
+
+    code: Literal["lines_set_aside"] = "lines_set_aside"
+    count: int
+    example: float
+
+
 FigureWarning = (
-    UnconfirmedAuc | NearPerfectAuc | WorseOnLaterFile | DoubtfulColumns | AmountsSetAside
+    UnconfirmedAuc
+    | NearPerfectAuc
+    | WorseOnLaterFile
+    | DoubtfulColumns
+    | AmountsSetAside
+    | LinesSetAside
 )
 
 
@@ -186,9 +205,9 @@ def warning_from_later_file(
     )
 
 
-def warnings_from_valuation(valuation: Valuation) -> list[AmountsSetAside]:
-    """Warn of each column of which some amounts are left out of the money."""
-    return [
+def warnings_from_valuation(valuation: Valuation) -> list[FigureWarning]:
+    """Warn of the amounts that are left out of the money: each column's, and a log's."""
+    warnings: list[FigureWarning] = [
         AmountsSetAside(
             column=found.label,
             count=found.customers,
@@ -197,6 +216,10 @@ def warnings_from_valuation(valuation: Valuation) -> list[AmountsSetAside]:
         )
         for found in valuation.set_aside
     ]
+    line_amounts = valuation.set_aside_lines
+    if line_amounts:
+        warnings.append(LinesSetAside(count=len(line_amounts), example=max(line_amounts, key=abs)))
+    return warnings
 
 
 def _carrying_columns(auc_losses: Mapping[str, float]) -> tuple[str, ...]:

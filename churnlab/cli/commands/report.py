@@ -5,17 +5,19 @@ from pathlib import Path
 import click
 
 from churnlab.cli.input_options import tenure_option, tenure_unit_option
-from churnlab.cli.options import OUTPUT_PATH, left_within_option, model_option
+from churnlab.cli.options import OUTPUT_PATH, kind_option, left_within_option, model_option
 from churnlab.cli.output_files import check_output_paths, write_files
 from churnlab.cli.terminal import json_option, print_json, show_progress, window_json
 from churnlab.cli.warning_output import print_figure_warnings
 from churnlab.data.origin import ReadOptions, TenureUnit
+from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import InputError
 from churnlab.text import quote_names
 from churnlab.value.assumptions import LeftWithin
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.left_within import model_for_left_within
+from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.store import Workspace
 
@@ -29,6 +31,7 @@ from churnlab.workspace.store import Workspace
     metavar="ID",
     help="By default the newest, or else the plan on the Campaign page.",
 )
+@kind_option
 @left_within_option
 @tenure_option
 @tenure_unit_option
@@ -38,6 +41,7 @@ def report(
     run: str,
     out: Path,
     campaign_id: str | None,
+    kind: OutcomeKind | None,
     left_within: LeftWithin | None,
     tenure: str | None,
     tenure_unit: TenureUnit | None,
@@ -60,7 +64,7 @@ def report(
         progress.update(stage="Writing the report")
         read_options = ReadOptions(tenure=tenure, tenure_unit=tenure_unit)
         workspace = Workspace()
-        scoring_model = open_model(workspace, run, model)
+        scoring_model = model_with_kind(open_model(workspace, run, model), kind)
         scoring_model = model_for_left_within(scoring_model, left_within, read_options, progress)
         campaign = _choose_campaign(campaigns_for_model(workspace, scoring_model), campaign_id)
         # A campaign is reported on the file that it was made from. Without a campaign, the report

@@ -10,6 +10,7 @@ from churnlab.evaluation.figure_warnings import (
     AmountsSetAside,
     DoubtfulColumns,
     FigureWarning,
+    LinesSetAside,
     NearPerfectAuc,
     UnconfirmedAuc,
     WorseOnLaterFile,
@@ -29,6 +30,7 @@ _CAPTION_WORDS = {
     "uses_left_out_columns": "uses columns now left out",
     "suspected_leak": "a column may give the outcome away",
     "amounts_set_aside": "implausible amounts left out",
+    "lines_set_aside": "implausible amounts left out",
 }
 
 
@@ -73,6 +75,8 @@ def describe_warning(warning: FigureWarning, words: OutcomeWords) -> WarningText
             return _describe_doubtful_columns(warning)
         case AmountsSetAside():
             return _describe_set_aside(warning)
+        case LinesSetAside():
+            return _describe_lines_set_aside(warning)
 
 
 def describe_warnings(warnings: Sequence[FigureWarning], words: OutcomeWords) -> list[WarningText]:
@@ -165,15 +169,31 @@ def _describe_later_file(warning: WorseOnLaterFile) -> WarningText:
 
 def _describe_set_aside(warning: AmountsSetAside) -> WarningText:
     amounts = f"{format_count(warning.count, 'amount')} in {quote_names([warning.column])}"
-    verb = "is" if warning.count == 1 else "are"
-    example = format_exact_numbers([warning.example])
-    largest_kept = format_exact_numbers([warning.largest_kept])
+    evidence = _describe_implausible(warning.example)
+    if warning.example > warning.largest_kept:
+        evidence += f" The largest other amount is {format_exact_numbers([warning.largest_kept])}."
     return WarningText(
-        f"{amounts} {verb} left out of the money",
-        f"{example} looks like a typing error or a placeholder, "
-        f"as the largest other amount is {largest_kept}.",
-        "If it is right, confirm it on Value.",
+        _left_out_headline(amounts, warning.count),
+        evidence,
+        "If it is right, confirm it on the Value page.",
     )
+
+
+def _describe_lines_set_aside(warning: LinesSetAside) -> WarningText:
+    return WarningText(
+        _left_out_headline(f"{format_count(warning.count, 'line')} of the log", warning.count),
+        _describe_implausible(warning.example),
+        "If it is right, tick “The amounts that look mistyped are right” on Data.",
+    )
+
+
+def _left_out_headline(subject: str, count: int) -> str:
+    verb = "is" if count == 1 else "are"
+    return f"{subject} {verb} left out of the money"
+
+
+def _describe_implausible(amount: float) -> str:
+    return f"{format_exact_numbers([amount])} looks like a typing error or a placeholder."
 
 
 def _describe_doubtful_columns(warning: DoubtfulColumns) -> WarningText:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from churnlab.evaluation.figure_warnings import blocking_warning
-from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
+from churnlab.evaluation.figure_warnings import AmountsSetAside, blocking_warning
+from churnlab.report.wording.warning_words import WarningText, describe_warning
 from churnlab.ui.widgets.layout import link_to_page
 from churnlab.ui.widgets.money.set_aside import confirm_amounts_buttons
 from churnlab.ui.widgets.text import escape_markdown, headline
@@ -23,8 +23,12 @@ def show_figure_warnings(customers: ScoredCustomers, with_amounts: bool = True) 
         st.empty()
         return
     with st.container(gap="xsmall"):
-        show_warning_texts(describe_warnings(warnings, model.outcome.words))
-        if any(warning.code == "amounts_set_aside" for warning in warnings):
+        for warning in warnings:
+            text = describe_warning(warning, model.outcome.words)
+            # Here a button takes the place of the sentence that says where to confirm an amount.
+            has_button = isinstance(warning, AmountsSetAside)
+            show_warning_texts([text._replace(repair="") if has_button else text])
+        if any(isinstance(warning, AmountsSetAside) for warning in warnings):
             valuation = value_scored_customers(customers, model.assumptions)
             confirm_amounts_buttons(model.dataset_id, valuation.set_aside)
 

@@ -10,6 +10,7 @@ customer_facts     loads what other files, readouts, lists and campaigns say abo
 scores             reads a new file for scoring, and lays out its scores
 later_files        reads, stores, reopens and deletes later files
 later_performance  tests a model against the outcomes in a later file
+figure_warnings    gathers the warnings that stand beside a model's and a file's figures
 customer_lists     lays out the tables of customers on the Value and New data pages
 valuation          values scored customers, and places them in the quadrants
 left_within        applies the analyst's answer about the period that a churn flag covers

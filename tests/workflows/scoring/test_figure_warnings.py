@@ -16,6 +16,7 @@ from tests.support import (
     later_customers,
     monthly_rows,
     plan_for,
+    purchase_log,
     trained_model,
     with_shuffled_column,
 )
@@ -130,6 +131,15 @@ def test_a_suspected_column_is_named_before_and_after_it_is_left_out(workspace, 
     workspace.update_dataset(model.dataset_id, roles=roles.replace(columns=columns))
     warning = figure_warnings(model.training_customers)[-1]
     assert (warning.code, warning.columns) == ("uses_left_out_columns", ("Saldo",))
+
+
+def test_a_mistyped_line_of_a_log_is_named_beside_the_money(workspace):
+    log = purchase_log()
+    log.loc[100, "Amount"] = 999_999
+    customers = trained_model(workspace, log).training_customers
+    warning = figure_warnings(customers)[-1]
+    assert (warning.code, warning.count, warning.example) == ("lines_set_aside", 1, 999_999)
+    assert warning not in figure_warnings(customers, with_amounts=False)
 
 
 def test_a_near_perfect_auc_names_the_columns_that_carry_it(workspace):
