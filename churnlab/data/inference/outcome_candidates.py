@@ -10,7 +10,9 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from churnlab.auc import roc_auc
 from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.cells import DistinctValues, value_key
 from churnlab.data.files.typed_columns import typed_column
@@ -290,15 +292,26 @@ def _prediction_points(table: Table, marking: _Marking, twins: set[str], rows: A
         if column.role in (Role.NUMBER, Role.CATEGORY) and column.name not in twins
     ]
     labels = marking.is_positive.astype(int)
+    if not 0 < labels.mean() < 1:
+        return 0.0
     aucs = [
-        single_column_auc(typed_column(table, column).iloc[rows], labels)
+        _auc(typed_column(table, column).iloc[rows], labels)
         for column in predictors[:_MAX_PREDICTORS]
     ]
     best_auc = max(aucs, default=0.5)
     if best_auc >= _DERIVED_AUC:
         return 0.0
     # This is the standard error of the AUC of random scores.
-    pairs = max(labels.sum() * (len(labels) - labels.sum()), 1)
+    pairs = labels.sum() * (len(labels) - labels.sum())
     standard_error = np.sqrt((len(labels) + 1) / (12 * pairs))
     gain = best_auc - 0.5 - _CHANCE_ERRORS * standard_error
     return float(np.interp(gain, [0, _FULL_POINTS_AUC_GAIN], [0, _PREDICTED]))
+
+
+def _auc(values: pd.Series, labels: Array) -> float:
+    """Return a column's AUC. A number's own order counts too, as it shows a weak trend sooner."""
+    any_shape = single_column_auc(values, labels)
+    if not pd.api.types.is_float_dtype(values) or values.isna().all():
+        return any_shape
+    in_order = roc_auc(labels, values.fillna(values.median()).to_numpy())
+    return max(any_shape, in_order, 1 - in_order)
