@@ -63,6 +63,7 @@ def member_list(
     file_columns: Sequence[str],
     *,
     value_heading: str,
+    profit_heading: str,
     window: Window | None,
     reason_count: int,
     readable: bool = False,
@@ -77,8 +78,8 @@ def member_list(
         The file that they were chosen from.
     file_columns
         Columns of that file to add at the end.
-    value_heading
-        What the customers' value is called, such as "Lifetime revenue".
+    value_heading, profit_heading
+        What the customers' value is called, such as "Lifetime revenue", and what a contact earns.
     window
         The period that the probabilities cover, if it is known.
     reason_count
@@ -89,7 +90,7 @@ def member_list(
     figures = {
         "Probability": members["probability"].round(4),
         value_heading: members["value"].round(2),
-        EXPECTED_PROFIT_COLUMN: members["profit"].round(2),
+        profit_heading: members["profit"].round(2),
         "Group": members["group"],
         "Segment": members["segment"],
     }

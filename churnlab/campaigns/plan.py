@@ -265,7 +265,9 @@ def _forecast(
     if control_count:
         detectable = detectable_effect(chosen["probability"].mean(), len(contacts), control_count)
 
-    curve_contacts, curve_profits = _profit_curve(profits, len(chosen), control_share)
+    curve_contacts, curve_profits = _profit_curve(
+        profits, chosen["control"].to_numpy(), control_share
+    )
     return CampaignForecast(
         eligible=len(profits),
         profitable_count=(profits > 0).sum(),
@@ -282,10 +284,16 @@ def _forecast(
     )
 
 
-def _profit_curve(profits: Array, chosen_count: int, control_share: float) -> tuple[Array, Array]:
-    """Numbers of contacts from none to all, the plan's among them, and the profit of each."""
+def _profit_curve(profits: Array, is_control: Array, control_share: float) -> tuple[Array, Array]:
+    """Numbers of contacts from none to all, the plan's among them, and the profit of each.
+
+    `is_control` is for the chosen customers, best first, so that the curve passes through the plan.
+    Beyond them, no controls have been drawn, and their share is taken off.
+    """
     evenly_spaced = np.linspace(0, len(profits), _CURVE_POINTS).astype(int)
-    sizes = np.unique(np.r_[evenly_spaced, chosen_count])
-    cumulative_profit = np.r_[0, np.sort(profits)[::-1].cumsum()]
-    contacted_share = 1 - control_share
-    return sizes * contacted_share, cumulative_profit[sizes] * contacted_share
+    sizes = np.unique(np.r_[evenly_spaced, len(is_control)])
+    contacted_share = np.full(len(profits), 1.0 - control_share)
+    contacted_share[: len(is_control)] = ~is_control
+    cumulative_contacts = np.r_[0, contacted_share.cumsum()]
+    cumulative_profit = np.r_[0, (np.sort(profits)[::-1] * contacted_share).cumsum()]
+    return cumulative_contacts[sizes], cumulative_profit[sizes]

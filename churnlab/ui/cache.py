@@ -176,7 +176,7 @@ def _model(run_id: str, model_key: str, current_roles: Schema) -> ScoringModel:
 
 
 def _model_cache_key(scoring_model: ScoringModel) -> tuple[str, ...]:
-    return scoring_model.run.id, scoring_model.report.key, scoring_model.outcome.kind
+    return scoring_model.run.id, scoring_model.report.key, str(scoring_model.outcome.stated_kind)
 
 
 def customers(scoring_model: ScoringModel, table_hash: str) -> ScoredCustomers:

@@ -84,13 +84,13 @@ def list_within_a_budget(tab, workspace, path):
     content = tab.download(button).read_bytes()
     # Two more pick the file in the system's dialog.
     assert tab.page.evaluate("window.clicks") + 2 == 8
-    contacts = pd.read_csv(io.BytesIO(content))
+    contacts = pd.read_csv(io.BytesIO(content)).rename(columns={"Customer ID": "customerID"})
     (campaign,) = workspace.campaigns.all()
     assert len(contacts) == 20_000 // campaign.proposal.terms.max_cost(1)
     assert set(pd.read_csv(path).merge(contacts)["Churn"]) == {"No"}
     assert contacts[["Group", "Segment", "Reason 1", "Reason 2", "Reason 3"]].notna().all(axis=None)
     assert tab.figure("profit-curve")["traces"][1]["y"] == pytest.approx(
-        [contacts["Expected profit"].sum()], abs=2
+        [contacts["Expected net revenue"].sum()], abs=2
     )
     assert tab.errors() == tab.clipped() == []
     assert tab.download(button).read_bytes() == content
@@ -227,7 +227,7 @@ def check_quadrants(tab, active_count, left_count, rate):
     # where it is not.
     population = still_here if rate < left_count / (left_count + active_count) else everyone
     assert population["Probability"].mean() == pytest.approx(rate, rel=0.1)
-    amount = still_here.filter(regex="^Monthly(Charges|Revenue)$").clip(lower=0).sum(axis=1)
+    amount = still_here.filter(regex="^Monthly (charges|revenue)$").clip(lower=0).sum(axis=1)
     amount = still_here["Lifetime revenue"] if value_at_risk.name == "Revenue to win" else amount
     assert value_at_risk.sum() == pytest.approx(
         (still_here["Probability"] * amount).sum(), rel=2e-3
@@ -241,6 +241,7 @@ def check_quadrants(tab, active_count, left_count, rate):
             tab.page.get_by_role("dialog").get_by_role("button", name=re.compile(r"Download \d"))
         )
     )
-    assert len(urgent) == next(iter(counts.values()))
-    assert urgent["Probability"].min() >= round(rate, 4)
+    in_first_group = still_here[still_here["Group"] == next(iter(counts))]
+    assert len(urgent) == (in_first_group["May be contacted"] == "Yes").sum()
+    assert (urgent["Probability"] >= round(rate, 4)).all()
     tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()

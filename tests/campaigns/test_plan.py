@@ -113,3 +113,11 @@ def test_a_list_without_some_contacts_has_the_forecast_of_one_made_without_them(
     # A readout compares all 40 with the controls, though only 30 get the offer.
     assert restated.effect == pytest.approx(smaller.effect * 30 / 40)
     assert forecast_without(whole.forecast, stored, stored.index >= 0, terms).profit == 0
+
+
+def test_the_profit_curve_peaks_at_a_plan_without_a_budget():
+    customers = simulated(np.random.default_rng(1), 60)
+    forecast = select(customers, contact_cost=2, offer_cost=15, control_share=0.3).forecast
+    peak = np.argmax(forecast.curve)
+    assert forecast.curve[peak] == pytest.approx(forecast.profit, abs=0.01)
+    assert forecast.curve_contacts[peak] == pytest.approx(forecast.contacts)

@@ -64,6 +64,7 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
     """
     workspace = cache.workspace()
     forecast = campaign.proposal.forecast
+    withdrawal_sentences = campaign_words.describe_withdrawals(campaign.proposal)
     # A column with an `order_lag` describes one earlier order, and only serves sequence models.
     labels = column_labels(
         column
@@ -86,6 +87,13 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
             table_button("Download the list", make_list, campaign.name, type="primary")
             if forecast.contacts <= MAX_EXCEL_ROWS:
                 table_button("As Excel", make_list, campaign.name, excel=True)
+            if withdrawal_sentences:
+                table_button(
+                    "Taken off: do not contact",
+                    partial(withdrawn_list, workspace, campaign, dataset),
+                    f"{campaign.name} taken off",
+                    type="tertiary",
+                )
             if forecast.controls:
                 table_button(
                     "Control group: do not contact",
@@ -94,24 +102,10 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
                     type="tertiary",
                 )
 
-        _show_withdrawals(campaign, dataset)
         if preview:
+            if withdrawal_sentences:
+                st.caption(escape_markdown(" ".join(withdrawal_sentences)))
             _show_preview(make_list())
-
-
-def _show_withdrawals(campaign: Campaign, dataset: Dataset) -> None:
-    """If contacts have come off the list, say so beside its download, and offer their IDs."""
-    sentences = campaign_words.describe_withdrawals(campaign.proposal)
-    if not sentences:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(escape_markdown(" ".join(sentences)), width="stretch")
-        table_button(
-            "Taken off: do not contact",
-            partial(withdrawn_list, cache.workspace(), campaign, dataset),
-            f"{campaign.name} taken off",
-            type="tertiary",
-        )
 
 
 def _show_preview(contacts: pd.DataFrame) -> None:

@@ -60,7 +60,7 @@ def terms_inputs(
         stored,
         "contact_cost",
         label="Cost of a contact",
-        placeholder=f"Guess: {format_money(default_terms.contact_cost, currency)}",
+        placeholder=f"{format_money(default_terms.contact_cost, currency)} (guess)",
         help_text="The call, letter or message, for each customer.",
     )
     _amount_input(
@@ -68,7 +68,7 @@ def terms_inputs(
         stored,
         "offer_cost",
         label="Cost of the offer",
-        placeholder=f"Guess: {format_money(default_terms.offer_cost, currency)}",
+        placeholder=f"{format_money(default_terms.offer_cost, currency)} (guess)",
         help_text="The whole discount or gift, for each who takes it.",
     )
     if default_terms.loss:

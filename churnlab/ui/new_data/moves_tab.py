@@ -8,6 +8,7 @@ from churnlab.ui.new_data.overview import both_files_have_ids, comparison_captio
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.layout import link_to_page
+from churnlab.value.outcome_kind import UnknownKindError
 from churnlab.value.outcome_window import UnknownWindowError
 from churnlab.workflows.scoring.customer_lists import moved_customer_list, moves_since_first_file
 from churnlab.workflows.scoring.customers import ScoredCustomers
@@ -25,6 +26,9 @@ def show(customers: ScoredCustomers) -> None:
         return
     try:
         moves = moves_since_first_file(customers)
+    except UnknownKindError:
+        link_to_page("value", "First say whether the outcome is a loss or a gain")
+        return
     except (UnknownWindowError, ChurnRateNeededError):
         link_to_page("value", "First say when these customers left")
         return

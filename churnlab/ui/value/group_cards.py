@@ -13,7 +13,7 @@ from churnlab.ui.widgets.customer_table import figure_formats
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.errors import error_boundary
 from churnlab.ui.widgets.layout import column_grid
-from churnlab.ui.widgets.text import escape_markdown
+from churnlab.ui.widgets.text import key_figure
 from churnlab.value.quadrants import GroupTotals, ValueGroup
 from churnlab.value.valuation import Valuation
 from churnlab.workflows.scoring.customer_lists import group_list, value_list
@@ -32,7 +32,7 @@ def show(customers: ScoredCustomers, valuation: Valuation) -> None:
         rank = totals.group.rank
         with place.container(border=True, height="stretch", gap="xsmall", key=f"group-{rank}"):
             _show_card(totals, valuation, outcome)
-            if st.button("See the customers", key=f"open-{rank}", icon=":material/list:"):
+            if st.button("See the customers", key=f"open-{rank}"):
                 _customers_dialog(customers, valuation, totals.group)
 
 
@@ -50,7 +50,7 @@ def _show_card(totals: GroupTotals, valuation: Valuation, outcome: Outcome) -> N
     badge = f":{_BADGE_COLOURS[group.rank]}-badge[**{group.name}**]"
     st.markdown(f"{badge}  \n:small[:gray[{group.position}]]")
     amount = format_money(totals.value_at_risk, valuation.assumptions.currency)
-    st.metric(value_at_risk_label(valuation, outcome), escape_markdown(amount))
+    key_figure(value_at_risk_label(valuation, outcome), amount)
     counts = f"**{totals.customers:,}** {outcome.words.remaining}"
     if inactive_label := _inactive_label(valuation, outcome):
         counts += f"  \n:gray[{totals.inactive:,} {inactive_label}]"
@@ -92,7 +92,7 @@ def _customers_dialog(customers: ScoredCustomers, valuation: Valuation, group: V
         members = value_map.customers.loc[rows]
         top = members.nlargest(_MAX_LISTED_CUSTOMERS, ["value_at_risk", "value"])
         table = value_list(customers, valuation, top.index)
-        _show_customer_table(table, with_reasons=part is GroupPart.BARRED)
+        _show_customer_table(table, with_reasons=part in (GroupPart.BARRED, GroupPart.INACTIVE))
         if len(rows) > _MAX_LISTED_CUSTOMERS:
             st.caption(
                 f"The first {_MAX_LISTED_CUSTOMERS:,} are shown. The download holds them all."

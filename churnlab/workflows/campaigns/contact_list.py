@@ -17,7 +17,12 @@ import pandas as pd
 from churnlab.campaigns.backtest import backtest_plan, filters_for_test_rows
 from churnlab.campaigns.eligibility import count_barred, find_eligible
 from churnlab.campaigns.filters import apply_filters
-from churnlab.campaigns.list_tables import member_list, member_table, win_back_list
+from churnlab.campaigns.list_tables import (
+    EXPECTED_PROFIT_COLUMN,
+    member_list,
+    member_table,
+    win_back_list,
+)
 from churnlab.campaigns.plan import (
     CampaignSettings,
     budget_reach,
@@ -226,7 +231,7 @@ def campaign_list(
     controls
         Whether to list the control group instead of the contacts.
     readable
-        Whether the file's columns go by the names that pages show, and not by their own.
+        Whether the columns go by the names that pages show, and not by those that scripts read.
     """
     members = workspace.campaigns.table(campaign).set_index("row")
     arm = members[members["control"] == controls]
@@ -337,11 +342,13 @@ def _as_list(
     controls: bool,
     readable: bool = False,
 ) -> pd.DataFrame:
+    earnings_heading = f"Expected {proposal.assumptions.earnings_name}"
     return member_list(
         members,
         dataset,
         columns,
         value_heading=value_label(proposal.assumptions, proposal.spend_days),
+        profit_heading=earnings_heading if readable else EXPECTED_PROFIT_COLUMN,
         window=proposal.window,
         reason_count=0 if controls else REASONS_PER_CUSTOMER,
         readable=readable,

@@ -103,6 +103,7 @@ def store_later_file(customers: ScoredCustomers, accepted: bool = False) -> None
                 notes=table.notes,
                 accepted=accepted,
                 as_of=table.as_of,
+                set_aside_lines=table.set_aside_lines,
             )
             workspace.later_files.add(new_file, table.cells)
 

@@ -16,6 +16,7 @@ from churnlab.value.outcome_window import (
 )
 from churnlab.workflows.datasets.left_within import add_tenure_snapshots, store_left_within
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
+from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.training.requests import request_on_snapshots
 from churnlab.workflows.training.runs import run_training
 from churnlab.workspace.records.requests import TrainRequest
@@ -72,6 +73,9 @@ def _with_answer(model: ScoringModel, left_within: LeftWithin) -> ScoringModel:
     # A model on snapshots already allows for customers who left at any time.
     if left_within == EVER and model.hazard_model:
         return model
+    if model.outcome.kind_is_assumed:
+        # Only leavers have left within some time, so this answers that question too.
+        model = model_with_kind(model, "loss")
     check_left_within_applies(model.dataset.schema)
     stored = model.stored_dataset
     if stored.assumptions.left_within is None and stored.roles.outcome == model.outcome:
