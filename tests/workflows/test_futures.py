@@ -215,7 +215,8 @@ def test_a_later_export_reads_a_campaign_out_and_tests_the_first_scores(workspac
         later = later_customers(model, export.iloc[::-1])
         ends = export["cancel_date"][export["start_date"] <= day]
         left_in_window = ends.between(day, day + pd.Timedelta(days=90), inclusive="right")
-        assert later_performance(later).scores.labels.sum() == left_in_window.sum()
+        was_contacted = export["customer_id"][ends.index].isin(members["key"][~members["control"]])
+        assert later_performance(later).scores.labels.sum() == left_in_window[~was_contacted].sum()
 
         store_later_file(later)
         workspace.campaigns.delete(campaign)

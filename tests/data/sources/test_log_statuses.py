@@ -61,6 +61,7 @@ def test_failed_orders_are_dropped_in_any_spelling(column):
         ("status", "paid", "pending", "failed"),
         ("status", "bezahlt", "nicht bezahlt", "storniert"),
         ("status_code", 5, 7, 9),
+        ("status", "", "hylätty", "hylätty"),
     ],
 )
 def test_statuses_in_doubt_are_asked_about_with_the_right_answer_first(column):

@@ -27,7 +27,7 @@ _MAX_NAMED_IN_ANSWER = 3
 
 _STATUSES_QUERY = """
     SELECT
-        {column},
+        coalesce({column}, '') AS label,
         count(*) AS line_count,
         avg(is_return::INT) AS share_negative,
         avg(coalesce(is_later, false)::INT) AS share_later,
@@ -38,7 +38,7 @@ _STATUSES_QUERY = """
             order_id != '' AND day > min(day) OVER (PARTITION BY order_id) AS is_later,
             amount > 0 AND day > min(day) OVER (PARTITION BY customer, amount) AS is_repeat
         FROM lines JOIN calendar USING (date_text))
-    WHERE {column} IS NOT NULL GROUP BY {column} ORDER BY line_count DESC, {column}"""
+    GROUP BY {column} ORDER BY line_count DESC, {column}"""
 _CUSTOMERS_QUERY = "SELECT count(DISTINCT customer) FROM lines"
 # An order that does not count was never added, so its refund must not be taken off.
 _DELETE_REFUNDS_OF_UNPAID = """
@@ -134,7 +134,8 @@ def _read_statuses(db: Database, columns: list[str]) -> dict[str, _Status]:
                 "for a status. Choose another column, or none."
             )
         tallies = [_Tally(*row) for row in rows]
-        for tally in tallies:
+        # Lines without a status are purchases, but they may be the commonest.
+        for tally in (tally for tally in tallies if tally.label):
             meaning = _meaning_of(tally, tallies[0], column)
             status = _Status(tally.line_count, meaning, is_commonest=tally is tallies[0])
             statuses.setdefault(tally.label, status)
@@ -224,7 +225,7 @@ def _describe_answer(line_counts: dict[str, int], unpaid: list[str]) -> str:
     counted = [key for key in line_counts if key not in unpaid]
     if not unpaid:
         return "All of them"
-    if len(counted) <= max(_MAX_NAMED_IN_ANSWER, len(unpaid)):
+    if 0 < len(counted) <= max(_MAX_NAMED_IN_ANSWER, len(unpaid)):
         return f"Only {quote_names(counted)}"
     return f"All but {quote_names(unpaid)}"
 

@@ -98,8 +98,12 @@ def build_purchase_table(
     rows = pa.concat_tables([*past.values(), today], promote_options="default")
     id_name = unique_name(id_name, [name for name in rows.column_names if name != CUSTOMER_ID])
     cells = _as_cells(rows, id_name)
-    notes = (*_describe_log(log, len(today), len(past), cutoff, window), *log.notes)
-    table = Table(cells, notes=notes, as_of=log.as_of)
+    (returning_count,) = fetch_counts(db, _RETURNING_QUERY)
+    has_returning_customers = returning_count >= _MIN_SHARE_RETURNING * len(today)
+    notes = [_describe_log(log, len(today))]
+    if has_returning_customers:
+        notes.append(_describe_learning(len(past), cutoff, window))
+    table = Table(cells, notes=(*notes, *log.notes), as_of=log.as_of)
 
     id_column = built_column(id_name, Role.ID, "The customer in the log", readable_name(id_name))
     columns = _describe_columns(cells, features, backtest, cutoff, window)
@@ -109,11 +113,10 @@ def build_purchase_table(
     schema = log_schema("purchases", id_column, columns, window).replace(
         as_of=log.as_of, embargo=len(overlapping_test), tests_latest=tests_latest
     )
-    (returning_count,) = fetch_counts(db, _RETURNING_QUERY)
-    if returning_count < _MIN_SHARE_RETURNING * len(today):
-        schema = schema.replace(no_outcome=_describe_few_returning(returning_count, len(today)))
-    else:
+    if has_returning_customers:
         schema = with_outcome_if_learnable(table, schema, _OUTCOME, _ADVICE_IF_TOO_FEW)
+    else:
+        schema = schema.replace(no_outcome=_describe_few_returning(returning_count, len(today)))
 
     origin_fields: dict[str, Any] = {
         **log.origin_fields,
@@ -149,18 +152,20 @@ def _as_cells(rows: pa.Table, id_name: str) -> pd.DataFrame:
     return pd.DataFrame(cells)
 
 
-def _describe_log(
-    log: LogSummary, customer_count: int, cutoff_count: int, latest_cutoff: date, window: int
-) -> list[str]:
-    """Say what the log holds, and what models learn from it."""
-    return [
+def _describe_log(log: LogSummary, customer_count: int) -> str:
+    return (
         f"A log of {format_count(log.line_count, 'line')} and "
         f"{format_count(customer_count, 'customer')}, from {format_date(log.first_day)} to "
-        f"{format_date(log.last_day)}. Every customer is scored as of {format_date(log.as_of)}.",
+        f"{format_date(log.last_day)}. Every customer is scored as of {format_date(log.as_of)}."
+    )
+
+
+def _describe_learning(cutoff_count: int, latest_cutoff: date, window: int) -> str:
+    return (
         "Models learn from the customers who were active at "
         f"{format_count(cutoff_count, 'cut-off')}, the latest on {format_date(latest_cutoff)}. "
-        f"Those who then bought nothing for {window} days count as churned.",
-    ]
+        f"Those who then bought nothing for {window} days count as churned."
+    )
 
 
 def _describe_few_returning(returning_count: int, customer_count: int) -> str:
