@@ -65,7 +65,9 @@ def campaigns_before(model: ScoringModel, table_hash: str) -> list[Campaign]:
 
 def missing_from_later_file(customers: ScoredCustomers) -> pd.Series:
     """For each active customer of the training file, by row: whether the later file lacks them."""
-    rows = customers.model.dataset.active_rows
+    first = customers.model.training_customers
+    rows = first.dataset.latest_rows
+    rows = rows[~first.was_inactive[rows]]
     return pd.Series(np.isin(rows, customers.training_rows, invert=True), rows)
 
 
