@@ -6,6 +6,8 @@ Finding the outcome in a file is the job of ``inference.outcome_column`` and
 
 from typing import Literal, Self
 
+from pydantic import Field
+
 from churnlab.record import Record
 from churnlab.text import quote_names
 
@@ -138,7 +140,8 @@ class Outcome(Record):
     also: tuple[str, ...] = ()
     empty_is_no: bool = False
     pause: bool = False
-    kind_is_assumed: bool = False
+    # Written only if it is set, as an outcome's JSON feeds the IDs of stored experiments.
+    kind_is_assumed: bool = Field(default=False, exclude_if=lambda is_assumed: not is_assumed)
 
     @property
     def stated_kind(self) -> OutcomeKind | None:
