@@ -38,6 +38,8 @@ def show(stored: StoredDataset, table: Table) -> None:
     outcome = stored.roles.outcome
     if outcome:
         column: str | None = outcome.column
+        # A command may have chosen a column that would not be offered here.
+        candidates = list(dict.fromkeys([*candidates, outcome.column]))
     else:
         column = suggested if suggested in candidates else None
     column = st.session_state.get(_pending_key(stored.id), column)
