@@ -204,7 +204,7 @@ def _spread_to_customers(dataset: Dataset, is_marked: Array) -> Array:
     Where a customer has a row for each period, only a mark on the latest one spreads.
     """
     ids = dataset.ids
-    if ids is None:
+    if ids is None or dataset.customer_count == dataset.row_count:
         return is_marked
     customer = dataset.memo("comparable IDs", lambda: pd.factorize(comparable_ids(ids))[0])
     current_rows = dataset.current_rows
