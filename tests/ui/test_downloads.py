@@ -81,7 +81,7 @@ def test_libreoffice_shows_the_pages_figures_in_the_workbook(
     shown = pd.read_csv(convert(workbook, CSV_AS_SHOWN), dtype="str")
 
     assert plan_headline.startswith(f"Contact {len(shown):,} customers")
-    profit = shown["Expected profit"].str.replace(",", "").astype(float).sum()
+    profit = shown["Expected net revenue"].str.replace(",", "").astype(float).sum()
     assert format_money(profit, "") == expected_profit
     probabilities = pd.read_csv(io.BytesIO(downloads["Download the list"]()))["Probability"]
     percentages = shown["Probability"].str.fullmatch(r"\d+\.\d%")
