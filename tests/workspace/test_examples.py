@@ -12,16 +12,18 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.files.export import to_csv
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
+from churnlab.data.status import Status
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.campaigns.contact_list import campaign_list, open_campaign_dataset
 from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
-from churnlab.workflows.scoring.scores import read_for_scoring
+from churnlab.workflows.scoring.scores import read_for_scoring, score_table
 from churnlab.workflows.scoring.segments import assign_segments
 from churnlab.workflows.training.research import _experiment_id
 from churnlab.workspace.format_version import FORMAT_VERSION
@@ -362,3 +364,35 @@ def test_an_experiment_keeps_its_id_so_that_it_can_be_resumed(example):
     (replication,) = Workspace(example / "experiments").replications.all()
     planned = replication.experiment.replace(results=())
     assert _experiment_id(replication.request, planned, replication.versions) == replication.id
+
+
+# Format 11: cleaned values, a log's statuses and currencies, and the rest after a campaign
+
+
+@pytest.mark.parametrize("version", [11])
+def test_cleaned_values_give_the_scores_that_they_gave(example):
+    workspace = Workspace(example / "cleaned")
+    (run,) = workspace.runs()
+    roles = run.request.roles
+    assert roles.column("Monthly bill").set_aside_numbers == (999999,)
+    assert roles.column("Region").value_choices.merged["n"] == "North"
+    assert roles.column("Call time").time_unit == "minutes"
+
+    model = open_model(workspace, run.id)
+    expected = pd.read_csv(example / "later-scores.csv")
+    assert_same_scores(score_table(open_customers(model, None)), expected)
+    # The later file holds the first 300 customers, and the others were said to have left.
+    assert set(model.training_customers.statuses[300:]) == {Status.LEFT}
+    (campaign,) = workspace.campaigns.all()
+    assert campaign.proposal.settings.rest_days == 30
+
+
+@pytest.mark.parametrize("version", [11])
+def test_answers_about_a_log_and_an_open_question_are_kept(example):
+    (log,) = Workspace(example / "log").datasets()
+    used = log.origin.purchases.used
+    assert (used.unpaid, used.guests) == (("hylätty",), ("1001",))
+    assert used.currency == {"EUR": 1, "JPY": 0.005}
+    assert upload_dialect(log.origin, log.decimal) == (";", ",")
+    (nameless,) = Workspace(example / "nameless").datasets()
+    assert nameless.roles.outcome.kind_is_assumed
