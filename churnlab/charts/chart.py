@@ -148,7 +148,8 @@ def build_chart(
         if trace.type == "scatter":
             # A point at 0% or at 100% lies on the plot's edge, and is drawn whole.
             trace.cliponaxis = False
-    return Chart(name, title, go.Figure(traces, full_layout), _with_yes_and_no(table), width)
+    figure = go.Figure(traces, full_layout)
+    return Chart(name.replace("_", "-"), title, figure, _with_yes_and_no(table), width)
 
 
 def window_suffix(window: Window | None) -> str:

@@ -94,6 +94,7 @@ def test_no_axis_of_a_rate_or_an_auc_passes_its_limits():
 
 def test_tables_use_readable_names():
     for chart in all_charts():
+        assert "_" not in chart.name
         for heading in chart.table.columns:
             assert "_" not in heading, chart.name
             assert not heading[0].islower(), chart.name

@@ -130,7 +130,6 @@ def plot_auc_intervals(models: Sequence[ComparedModel], title: str, caption: str
         traces,
         pd.DataFrame(rows, columns=["Model", "Test AUC", "Lower bound", "Upper bound"]),
         height=max(340, 190 + 40 * len(models)),
-        span=0.8,
         xaxis={
             "title": "Test AUC, with its 95% interval",
             "range": padded_range(all_values, min_span=0.01),

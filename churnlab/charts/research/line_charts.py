@@ -95,7 +95,7 @@ def plot_curves(
     lead = lines[0]
     score = lead.measurement.scores[metric.name]
     return _plot_series(
-        kind.replace("_", "-"),
+        kind,
         f"{lead.label} has an {lower_first(metric.label)} of {score:.3f}",
         caption,
         pd.DataFrame(rows, columns=headings),
