@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from churnlab.campaigns.plan import MAX_AMOUNT
-from churnlab.cli.output_files import check_output_paths as check_output_paths  # TEMP
 from churnlab.models.training.cluster.connection import CLUSTER_VARIABLE
 from churnlab.value.assumptions import EVER
 from churnlab.workspace.records.requests import MAX_SEED

@@ -7,32 +7,33 @@ a result is issued as a `churnlab.errors.ChurnlabWarning`.
 """
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from os import PathLike
-from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 import pandas as pd
-from pydantic import ValidationError
 
+from churnlab.api.arguments import (
+    Data,
+    ReadSettings,
+    as_files,
+    as_tuple,
+    checked_kind,
+    checked_left_within,
+    checked_read_options,
+    with_index_of,
+    with_settings,
+)
 from churnlab.campaigns.plan import CampaignSettings
-from churnlab.data.dataset import Dataset
-from churnlab.data.files.formats.dataframe import write_dataframe
-from churnlab.data.files.input_file import InputFile
-from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
-from churnlab.record import Record
 from churnlab.report.refusal import check_scores_usable
 from churnlab.report.wording.warning_words import describe_warning
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import quote_names
-from churnlab.value.assumptions import AmountSource, Assumptions, LeftWithin
+from churnlab.value.assumptions import AmountSource, LeftWithin
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import build_audience
@@ -50,10 +51,6 @@ from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 __all__ = ["Trained", "campaign", "score", "segment", "train"]
-
-RecordT = TypeVar("RecordT", bound=Record)
-Data: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
-ReadSettings: TypeAlias = Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -157,19 +154,19 @@ def train(
     workspace = Workspace()
     # The budget's clock starts here, so that it covers reading the data too.
     progress = Progress()
-    read_options = _read_options(
+    read_options = checked_read_options(
         read, start_column=start, end_column=end, as_of=as_of, window=window
     )
-    left_within = _checked_left_within(left_within)
+    left_within = checked_left_within(left_within)
 
-    with _as_files(workspace, data) as files:
+    with as_files(workspace, data) as files:
         spec = DatasetSpec(
             files,
             read_options,
             target=target,
             positive=() if positive is None else (str(positive),),
-            kind=_checked_kind(kind),
-            exclude=_as_tuple(exclude),
+            kind=checked_kind(kind),
+            exclude=as_tuple(exclude),
             left_within=left_within,
         )
         upload, dataset = spec.read()
@@ -227,7 +224,7 @@ def score(
     model = open_model(Workspace(), run)
     customers = _read_customers(model, data, accept_changes, read)
     _warn_about_figures(customers)
-    return _with_index_of(data, customers.dataset, score_table(customers))
+    return with_index_of(data, customers.dataset, score_table(customers))
 
 
 def segment(
@@ -276,10 +273,10 @@ def segment(
         raise InputError(f"k is {k}. Give a number of segments from 2 to {MAX_SEGMENTS}.")
 
     workspace = Workspace()
-    with _as_files(workspace, data) as files:
-        spec = DatasetSpec(files, _read_options(read))
+    with as_files(workspace, data) as files:
+        spec = DatasetSpec(files, checked_read_options(read))
         upload, dataset = spec.read()
-        chosen_columns = segment_columns(dataset.schema, _as_tuple(columns))
+        chosen_columns = segment_columns(dataset.schema, as_tuple(columns))
         stored = spec.store(workspace, upload, dataset)
 
     request = SegmentRequest(
@@ -292,7 +289,7 @@ def segment(
     if k is not None:
         request = request.replace(smallest_k=k, largest_k=k)
     run = run_segmentation(workspace, request, Progress())
-    return _with_index_of(data, dataset, customer_segments(workspace, run, dataset))
+    return with_index_of(data, dataset, customer_segments(workspace, run, dataset))
 
 
 def campaign(
@@ -354,10 +351,10 @@ def campaign(
     churnlab.errors.ChurnlabError
         If there is no such run, the data does not fit it, or the customers' value is not known.
     """
-    left_within = _checked_left_within(left_within)
+    left_within = checked_left_within(left_within)
     model = open_model(Workspace(), run)
-    model = model_with_kind(model, _checked_kind(kind))
-    model = model_for_left_within(model, left_within, _read_options(read), Progress())
+    model = model_with_kind(model, checked_kind(kind))
+    model = model_for_left_within(model, left_within, checked_read_options(read), Progress())
     if value is not None:
         same_for_all = AmountSource(constant=value, period="lifetime")
         model = replace(model, assumptions_override=model.assumptions.replace(source=same_for_all))
@@ -368,7 +365,7 @@ def campaign(
 
     check_scores_usable(customers, accept_changes, "pass accept_changes=True")
 
-    settings = _with_settings(
+    settings = with_settings(
         CampaignSettings(),
         budget=spend,
         contact_cost=contact_cost,
@@ -389,52 +386,11 @@ def _read_customers(
     model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None
 ) -> ScoredCustomers:
     """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
-    with _as_files(model.workspace, data) as files:
-        customers = later_files.read_later_customers(model, files, _read_options(read))
+    with as_files(model.workspace, data) as files:
+        customers = later_files.read_later_customers(model, files, checked_read_options(read))
     if not accept_changes:
         later_files.check_drift_accepted(customers)
     return customers
-
-
-@contextmanager
-def _as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
-    """Offer the data as files. A DataFrame's file lasts only until the block ends."""
-    if isinstance(data, pd.DataFrame):
-        with workspace.scratch.reading_folder() as folder:
-            yield [write_dataframe(data, folder)]
-    else:
-        paths = [data] if isinstance(data, str | PathLike) else data
-        yield [InputFile(Path(path).name, Path(path)) for path in paths]
-
-
-def _with_index_of(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.DataFrame:
-    """Give a result the index of the DataFrame that it came from, if their rows correspond.
-
-    pandas matches rows by their index, so a column of the result can then be assigned to the
-    frame, however that is sorted.
-    """
-    if not isinstance(data, pd.DataFrame) or not dataset.source.keeps_file_rows:
-        return result
-    # A built dataset can hold several snapshots of one input row, so only the latest are counted.
-    rows_read = len(dataset.latest_rows) if dataset.source.is_built else dataset.row_count
-    if rows_read != len(data):
-        return result
-    # A named index is also a column of the result, and one name for both would be ambiguous.
-    index = data.index[result.index].set_names([None] * data.index.nlevels)
-    return result.set_axis(index)
-
-
-def _read_options(read: ReadSettings | None, **keywords: object) -> ReadOptions:
-    """Return the options in `read`. Keywords that are not None take the place of its entries."""
-    given = {name: value for name, value in keywords.items() if value is not None}
-    settings = {**(read or {}), **given}
-    unknown_names = [str(name) for name in settings if name not in ReadOptions.model_fields]
-    if unknown_names:
-        raise InputError(
-            f"read cannot hold {quote_names(unknown_names)}. "
-            f"Choose from {quote_names(ReadOptions.model_fields, max_names=40)}."
-        )
-    return _with_settings(ReadOptions(), **settings)
 
 
 def _warn_about_figures(customers: ScoredCustomers, with_amounts: bool = True) -> None:
@@ -443,29 +399,3 @@ def _warn_about_figures(customers: ScoredCustomers, with_amounts: bool = True) -
     for warning in figure_warnings(customers, with_amounts):
         # Level 3 is the line that called the API.
         warnings.warn(describe_warning(warning, words).paragraph, ChurnlabWarning, stacklevel=3)
-
-
-def _checked_kind(kind: OutcomeKind | None) -> OutcomeKind | None:
-    if kind not in (None, "loss", "gain"):
-        raise InputError(f'kind cannot be {kind!r}. Give "loss" or "gain".')
-    return kind
-
-
-def _checked_left_within(left_within: LeftWithin | None) -> LeftWithin | None:
-    """Return the setting as it will be stored, or raise an InputError if it cannot be."""
-    return _with_settings(Assumptions(), left_within=left_within).left_within
-
-
-def _with_settings(record: RecordT, **settings: object) -> RecordT:
-    """Return a record with these settings. A wrong one is an InputError, like any other mistake."""
-    try:
-        return record.replace(**settings)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            f"{problem['loc'][0]} cannot be {problem['input']!r}. {problem['msg']}."
-        ) from None
-
-
-def _as_tuple(names: str | Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
