@@ -61,6 +61,7 @@ def test_failed_orders_are_dropped_in_any_spelling(column):
         ("status", "paid", "pending", "failed"),
         ("status", "bezahlt", "nicht bezahlt", "storniert"),
         ("status_code", 5, 7, 9),
+        ("ord_stat", "C", "X", "F"),
         ("status", "", "hylätty", "hylätty"),
     ],
 )

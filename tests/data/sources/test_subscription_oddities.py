@@ -8,6 +8,7 @@ from benchmarks.businesses import simulate_business
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import as_tenure_snapshots
 from churnlab.data.origin import ReadOptions
+from churnlab.errors import AmbiguousInputError
 from tests.support import read_dataset, real_file, upload_of
 
 
@@ -55,3 +56,22 @@ def test_ravenstack_has_500_accounts_of_which_none_has_left():
     assert upload.origin.counts["customers"] == upload.origin.counts["active"] == 500
     assert "486 subscriptions have ended" in upload.schema.no_outcome
     assert upload_of(path, customer="subscription_id").origin.counts["left"] == 486
+
+
+def test_end_dates_that_repeat_are_not_taken_for_returning_customers():
+    rng = np.random.default_rng(0)
+    start = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(0, 700, 800), "D")
+    end = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, 800), "D"))
+    has_left = rng.random(800) < 0.4
+    export = pd.DataFrame(
+        {
+            "asiakas": [f"K{number:05}" for number in range(800)],
+            "maksu": rng.uniform(20, 80, 800).round(2),
+            "alku": start,
+            "loppu": end.where(has_left),
+        }
+    )
+    with pytest.raises(AmbiguousInputError) as question:
+        upload_of(export)
+    assert question.value.setting == "end_column"
+    assert next(iter(question.value.choices)) == "loppu"

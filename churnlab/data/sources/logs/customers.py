@@ -7,6 +7,7 @@ a new customer ID with each order, while the e-mail address stays the same.
 import pandas as pd
 
 from churnlab.data.files.cells import matches_pattern
+from churnlab.data.files.dates import holds_dates
 from churnlab.data.files.file_table import FileTable
 from churnlab.data.inference.roles import CUSTOMER_ID_NAME
 from churnlab.data.sources.logs.names import (
@@ -213,7 +214,7 @@ def _looks_like_customers(log: FileTable, name: str, days: pd.Series) -> bool:
     """Return whether a column has many codes, of which some occur on several days."""
     values = log.sample[name]
     min_count = _MIN_CUSTOMERS_IF_SMALL_NUMBERS if _has_small_numbers(log, name) else _MIN_CUSTOMERS
-    if len(values.text) < min_count:
+    if len(values.text) < min_count or holds_dates(name, values):
         return False
     visits = days.groupby(row_codes(log, name)).nunique()
     return bool(visits.mean() > _MIN_VISITS_PER_CUSTOMER) and not has_decimals(values)

@@ -24,8 +24,8 @@ from churnlab.data.sources.logs.status_words import (
 
 MAX_STATUSES = 30
 _STATUS_NAME = (
-    r"status|\b(state|statut|[ée]tat|estado|estatus|stato|situa[cç][aã]o|zustand|stav|stan|tila"
-    r"|durumu?|[aá]llapot|stare)\b|статус|состояние|状态|狀態|状態|状況|ステータス|상태"
+    r"status|\b(state?|sts|statut|[ée]tat|estado|estatus|stato|situa[cç][aã]o|zustand|stav|stan"
+    r"|tila|durumu?|[aá]llapot|stare)\b|статус|состояние|状态|狀態|状態|状況|ステータス|상태"
 )
 # Such a status describes the customer or an address, and not the order.
 _OTHER_STATUS_NAME = (
