@@ -89,6 +89,9 @@ def test_a_reload_keeps_model_and_tab_and_a_double_click_deletes_once(dashboard,
     tab.page.reload()
     tab.sees("whom Mrs Weber")
     expect(tab.page.get_by_role("tab", selected=True)).to_have_text("All metrics", timeout=10_000)
+    tab.go("Train")
+    tab.go("Results")
+    expect(tab.page.get_by_role("tab", selected=True)).to_have_text("Leaderboard", timeout=30_000)
 
     tab.press("Rename or delete")
     tab.page.get_by_text("goes, for good").click()

@@ -33,11 +33,23 @@ def lazy_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: An
     *arguments
         What the open tab's function is called with.
     """
-    tabs = st.tabs(list(views), key=key, on_change="rerun", bind="query-params")
-    for tab, draw in zip(tabs, views.values(), strict=True):
+    # With `bind="query-params"`, a tab would stay open after a visit to another page, and a link
+    # such as "Plan a campaign" would lead to the wrong one.
+    if key not in st.session_state and st.query_params.get(key) in views:
+        st.session_state[key] = st.query_params[key]
+    tabs = st.tabs(list(views), key=key, on_change="rerun")
+    for tab, (label, draw) in zip(tabs, views.items(), strict=True):
         if tab.open:
+            _keep_in_address(key, label, default=next(iter(views)))
             with tab:
                 draw(*arguments)
+
+
+def _keep_in_address(parameter: str, value: str, default: str) -> None:
+    if value == default:
+        st.query_params.pop(parameter, None)
+    elif st.query_params.get(parameter) != value:
+        st.query_params[parameter] = value
 
 
 def page_path(page: str) -> str:
