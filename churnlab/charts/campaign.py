@@ -122,7 +122,7 @@ def _plan_annotation(
     """The label of the plan's point, on the side where the axes leave room for it."""
     contacts = format_count(forecast.contacts, "contact")
     profit = escape_text(format_money(forecast.profit, currency))
-    has_room_on_right = forecast.contacts < 0.7 * last_contact
+    has_room_on_right = forecast.contacts < 0.6 * last_contact
     bottom, top = profit_axis_range(forecast)
     if forecast.profit > bottom + 0.45 * (top - bottom):
         place = {"yanchor": "top", "ax": 12 if has_room_on_right else 0, "ay": 44}
