@@ -150,7 +150,8 @@ def _describes_customers(labels: pd.Series, customers: pd.Series) -> bool:
 
 def _holds_regions(name: str, values: DistinctValues) -> bool:
     """Return whether a column named like "State" is more likely a place than a status."""
-    if name_matches(name, "statu") or any(map(status_meaning, values.text.to_pylist())):
+    is_plainly_named = name_matches(name, r"statu|\b(stat|sts)\b")
+    if is_plainly_named or any(map(status_meaning, values.text.to_pylist())):
         return False
     return not _has_one_usual_word(values)
 
