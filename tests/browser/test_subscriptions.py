@@ -31,5 +31,5 @@ def test_a_billing_export_from_upload_to_list(dashboard):
     tab.go("Campaign")
     tab.press("Make the list")
     contacts = pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the list")))
-    assert set(contacts["customer_id"]) < set(pd.read_csv(BILLING / "truth.csv")["customer_id"])
+    assert set(contacts["Customer ID"]) < set(pd.read_csv(BILLING / "truth.csv")["customer_id"])
     assert set(contacts["Window in days"]) == {90}

@@ -17,6 +17,7 @@ from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS
 # Only between letters do these mean nothing. "A-" is not "A", and "1-2" is not "12".
 _GAP_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d_])[\s_\-‐–]+(?=[^\W\d_])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_FINAL_FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")
 _WORD = re.compile(r"[^\W_]+")
 # These tell grades and ranges apart, as in "A+" and "A-".
 _SIGN = re.compile(r"[+<>#]|-(?!\w)")
@@ -47,7 +48,8 @@ def sure_spellings(rows_by_value: Mapping[str, int]) -> dict[str, str]:
     """Return what is read in place of the values that are beyond doubt not values of their own.
 
     The result has the `value_key` of each such value. It gives the first value that differs only in
-    its gaps and invisible characters, or "" for a spreadsheet's error and for mere punctuation.
+    its gaps, invisible characters or a final full stop, or "" for a spreadsheet's error and for
+    mere punctuation.
     """
     spellings = {}
     first_by_form: dict[str, str] = {}
@@ -90,6 +92,7 @@ def likely_merges(rows_by_value: Mapping[str, int]) -> list[LikelyMerge]:
 def _without_gaps(value: str) -> str:
     """Return the form that "Month-to-month" and "month to month" share."""
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", value_key(value))).casefold()
+    plain = _FINAL_FULL_STOP.sub("", plain)
     joined = _GAP_BETWEEN_LETTERS.sub("", plain)
     return joined if len(joined) >= _MIN_LENGTH_TO_IGNORE_GAPS else plain
 

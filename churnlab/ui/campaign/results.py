@@ -79,7 +79,7 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
             labels,
             format_func=labels.__getitem__,
             key=f"columns-{campaign.id}",
-            placeholder="Add columns of the file to the list",
+            placeholder="Add columns of the file",
             label_visibility="collapsed",
         )
         make_list = partial(campaign_list, workspace, campaign, dataset, columns, readable=True)

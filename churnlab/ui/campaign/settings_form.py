@@ -60,16 +60,16 @@ def terms_inputs(
         stored,
         "contact_cost",
         label="Cost of a contact",
-        placeholder=f"{format_money(default_terms.contact_cost, currency)} (guess)",
-        help_text="The call, letter or message, for each customer.",
+        placeholder=f"≈ {format_money(default_terms.contact_cost, currency)}",
+        help_text="The call, letter or message, for each customer. The grey figure is a guess.",
     )
     _amount_input(
         offer_place,
         stored,
         "offer_cost",
         label="Cost of the offer",
-        placeholder=f"{format_money(default_terms.offer_cost, currency)} (guess)",
-        help_text="The whole discount or gift, for each who takes it.",
+        placeholder=f"≈ {format_money(default_terms.offer_cost, currency)}",
+        help_text="The whole discount or gift, for each who takes it. The grey figure is a guess.",
     )
     if default_terms.loss:
         label = "Share who accept"

@@ -17,6 +17,7 @@ def counted(*values):
         (("東京", "大阪", "―"), {"―": ""}),
         (("Month-to-month", "Year", "month_to month"), {"month_to month": "Month-to-month"}),
         (("Straße", "Weg", "STRASSE", "Weg\u200b"), {"strasse": "Straße", "weg\u200b": "Weg"}),
+        (("Card", "Cash", "Card."), {"card.": "Card"}),
         (("Yes", "-"), {}),
         (("+", "-", "neutral", "unsure"), {}),
         (("CHF", "USD", "€", "$", "★★"), {}),
