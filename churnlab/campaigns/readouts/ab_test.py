@@ -152,9 +152,8 @@ def _choose_arms(column: str, arms: Sequence[str], answers: ReadoutAnswers) -> t
     """The treated arm and the control arm, as the column spells them."""
     quoted_column = quote_names([column])
     if len(arms) < 2:
-        raise InputError(
-            f"{quoted_column} holds only {quote_names(arms)}. A test needs contacts and controls."
-        )
+        content = f"holds only {quote_names(arms)}" if arms else "is empty"
+        raise InputError(f"{quoted_column} {content}. A test needs contacts and controls.")
     spellings = {value_key(arm): arm for arm in arms}
     answered = [arm for arm in (answers.treated, answers.control) if arm]
     unknown = [arm for arm in answered if value_key(arm) not in spellings]
