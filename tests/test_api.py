@@ -90,7 +90,10 @@ def test_a_frame_with_its_own_outcome_and_an_index(workspace, customers):
     scores = api.score(trained.run, frame.drop(columns=["Gone", "Region"]))
     assert scores["Customer ID"].tolist() == frame.index.tolist()
     assert scores["probability"].mean() == pytest.approx(frame["Gone"].mean(), abs=0.01)
-    assert set(api.campaign(trained.run, spend=500, value=900)["Lifetime revenue"]) == {900}
+    with pytest.raises(AmbiguousInputError, match="a loss or a gain"):
+        api.campaign(trained.run, spend=500, value=900)
+    contacts = api.campaign(trained.run, spend=500, value=900, kind="loss")
+    assert set(contacts["Lifetime revenue"]) == {900}
     assert api.campaign(trained.run, offer_cost=1e6, left_within=3).empty
     for wrong in ({"k": 1}, {"method": "guess"}):
         with pytest.raises(InputError):

@@ -19,7 +19,12 @@ def test_a_bare_flag_is_asked_about_once_and_only_for_amounts(customers):
     run = trained["run"]
     assert trained["window_days"] is None
     json_output(f"score {run} table.csv --out scores.csv")
-    assert list(pd.read_csv("scores.csv")) == ["Customer ID", "probability", "status"]
+    assert list(pd.read_csv("scores.csv")) == [
+        "Customer ID",
+        "probability",
+        "status",
+        "may_contact",
+    ]
     json_output(f"report {run} --out report.html")
     assert "there are no amounts" in Path("report.html").read_text(encoding="utf-8")
 
