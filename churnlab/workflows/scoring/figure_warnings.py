@@ -141,18 +141,23 @@ def _performances_newest_first(
     if all(file.id != customers.table_hash for file in files):
         yield customers.name, own
     for file in reversed(files):
-        if file.id == customers.table_hash:
-            yield file.name, own
-        else:
-            measure = partial(_performance_on_stored_file, model, file)
-            depends_on = (file, [campaign.id for campaign in campaigns_before(model, file.id)])
-            yield file.name, model.training_customers.memo(("later", file.id), measure, depends_on)
+        # The open file's result is remembered too, so that other pages need not score it again.
+        measure = partial(_performance_on_stored_file, customers, file)
+        depends_on = (file, [campaign.id for campaign in campaigns_before(model, file.id)])
+        performance = model.training_customers.memo(("later", file.id), measure, depends_on)
+        yield file.name, own if file.id == customers.table_hash else performance
 
 
-def _performance_on_stored_file(model: ScoringModel, file: LaterFile) -> LaterPerformance | None:
-    """A file that is damaged, or that this model cannot read, says nothing about the model."""
+def _performance_on_stored_file(
+    open_file: ScoredCustomers, file: LaterFile
+) -> LaterPerformance | None:
+    """Test the model of the open file on a stored one, which may be the same.
+
+    A file that is damaged, or that this model cannot read, says nothing about the model.
+    """
     try:
-        customers = open_customers(model, file.id)
+        is_open = file.id == open_file.table_hash
+        customers = open_file if is_open else open_customers(open_file.model, file.id)
         performance = _performance(customers)
         if performance:
             check_drift_accepted(customers)

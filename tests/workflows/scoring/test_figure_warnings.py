@@ -153,3 +153,10 @@ def test_a_near_perfect_auc_names_the_columns_that_carry_it(workspace):
     (warning,) = figure_warnings(model.training_customers)
     assert warning.code == "near_perfect_auc"
     assert set(warning.columns) == {"Saldo", "Punkte"}
+
+
+def test_a_stored_file_that_was_open_is_not_scored_again(workspace, model, monkeypatch):
+    failed_on = stored_later(model, with_shuffled_column(newcomers(1000)))
+    (warning,) = figure_warnings(failed_on, with_amounts=False)
+    monkeypatch.setattr(workspace, "later_table", lambda *_: pytest.fail("it was opened again"))
+    assert figure_warnings(model.training_customers, with_amounts=False) == [warning]
