@@ -89,13 +89,19 @@ def decisive_later_test(customers: ScoredCustomers) -> LaterTest | None:
 
     That is the newest with a clear verdict, unless the model failed on this very file.
     """
-    assessment = customers.model.report.assessment
+    model = customers.model
+    assessment = model.report.assessment
     if not assessment.beats_chance:
         return None
+    files = oldest_first(model.workspace.later_files.undamaged(model.dataset_id))
+    for file in files:
+        if file.id == customers.table_hash:
+            # Other pages then need not score this file a second time.
+            _remembered_performance(customers, file)
     own = _performance(customers) if customers.is_later else None
     if own and own.verdict(assessment) == "failed":
         return LaterTest(customers.name, own)
-    for name, performance in _performances_newest_first(customers, own):
+    for name, performance in _performances_newest_first(customers, own, files):
         if performance and performance.verdict(assessment) != "unclear":
             return LaterTest(name, performance)
     return None
@@ -133,19 +139,22 @@ def _later_file_warning(customers: ScoredCustomers) -> FigureWarning | None:
 
 
 def _performances_newest_first(
-    customers: ScoredCustomers, own: LaterPerformance | None
+    customers: ScoredCustomers, own: LaterPerformance | None, files: list[LaterFile]
 ) -> Iterator[tuple[str, LaterPerformance | None]]:
     """Yield each later file's name and performance. A file that is not stored is the newest."""
-    model = customers.model
-    files = oldest_first(model.workspace.later_files.undamaged(model.dataset_id))
     if all(file.id != customers.table_hash for file in files):
         yield customers.name, own
     for file in reversed(files):
-        # The open file's result is remembered too, so that other pages need not score it again.
-        measure = partial(_performance_on_stored_file, customers, file)
-        depends_on = (file, [campaign.id for campaign in campaigns_before(model, file.id)])
-        performance = model.training_customers.memo(("later", file.id), measure, depends_on)
-        yield file.name, own if file.id == customers.table_hash else performance
+        is_open = file.id == customers.table_hash
+        yield file.name, own if is_open else _remembered_performance(customers, file)
+
+
+def _remembered_performance(open_file: ScoredCustomers, file: LaterFile) -> LaterPerformance | None:
+    """The `_performance_on_stored_file`, which is kept with the model."""
+    model = open_file.model
+    measure = partial(_performance_on_stored_file, open_file, file)
+    depends_on = (file, [campaign.id for campaign in campaigns_before(model, file.id)])
+    return model.training_customers.memo(("later", file.id), measure, depends_on)
 
 
 def _performance_on_stored_file(
