@@ -103,8 +103,9 @@ def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
     tab.go("Value")
     if customers == 64:
         assert "aisle" in " ".join(workspace.runs()[0].sweep.solution(3).titles)
-        tab.sees("Nothing was found")
-        tab.page.get_by_text("Show the groups anyway").click()
+        # Which of its two headlines the page shows depends on the AUC of 13 test rows.
+        tab.sees(re.compile("Nothing was found|The model is not proven"))
+        tab.page.get_by_text("Show the figures anyway").click()
     else:
         assert 0.68 < auc < LEAKED_AUC
     tab.page.get_by_role("spinbutton", name="Price of one").fill("4")
