@@ -23,6 +23,8 @@ class Record(BaseModel):
         allow_inf_nan=False,
         validate_by_name=True,
         serialize_by_alias=True,
+        # A command uses few of the records, and need not wait for the others' validators.
+        defer_build=True,
     )
 
     def replace(self, **changes: Any) -> Self:

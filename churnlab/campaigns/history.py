@@ -16,7 +16,7 @@ from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.campaigns.suppression import BY_ROW, customer_keys
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import comparable_ids
-from churnlab.data.matching import NO_MATCH, look_up_ids
+from churnlab.data.matching import NO_MATCH, IdForms, look_up_ids
 from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import name_key
 from churnlab.data.status import Status
@@ -194,8 +194,12 @@ def _rows_with_ids(dataset: Dataset, ids: pd.Series) -> Array:
     """For each row, whether its ID or, in a file without IDs, its number is one of these."""
     if ids.empty:
         return np.zeros(dataset.row_count, dtype=bool)
-    keys = customer_keys(dataset, BY_ROW) if dataset.ids is None else dataset.ids
-    return np.asarray(look_up_ids(keys, ids.reset_index(drop=True)) != NO_MATCH)
+
+    def prepare_keys() -> IdForms:
+        return IdForms(customer_keys(dataset, BY_ROW) if dataset.ids is None else dataset.ids)
+
+    keys = dataset.memo("ID forms", prepare_keys)
+    return np.asarray(keys.look_up_in(ids.reset_index(drop=True)) != NO_MATCH)
 
 
 def _spread_to_customers(dataset: Dataset, is_marked: Array) -> Array:

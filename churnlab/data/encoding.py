@@ -20,6 +20,7 @@ MAX_LEVELS = 40
 _MIN_LEVEL_ROWS = 3
 # This keeps a wild value in a later file from overflowing a model's arithmetic.
 _MAX_STANDARDISED = 1e6
+_CELLS_PER_BLOCK = 200_000
 
 
 class NumberEncoder(Record):
@@ -60,7 +61,7 @@ class NumberEncoder(Record):
             scale = known.std()
         return cls(
             name=name,
-            fill=np.median(known),
+            fill=_median(known),
             centre=centre,
             scale=scale or 1.0,
             marks_missing=is_missing.any(),
@@ -70,15 +71,6 @@ class NumberEncoder(Record):
     def width(self) -> int:
         """The number of columns that this encoder takes in the matrix."""
         return 2 if self.marks_missing else 1
-
-    def write(self, values: pd.Series, out: Array) -> None:
-        """Encode a column into `out`, which is its part of the matrix."""
-        numbers = values.to_numpy()
-        is_missing = np.isnan(numbers)
-        standardised = (np.where(is_missing, self.fill, numbers) - self.centre) / self.scale
-        out[:, 0] = standardised.clip(-_MAX_STANDARDISED, _MAX_STANDARDISED)
-        if self.marks_missing:
-            out[:, 1] = is_missing
 
 
 class CategoryEncoder(Record):
@@ -106,10 +98,11 @@ class CategoryEncoder(Record):
         return len(self.levels)
 
     def write(self, values: pd.Series, out: Array) -> None:
-        """Encode a column into `out`, which is its part of the matrix."""
+        """Encode a column into `out`, which is its part of a matrix of zeros."""
         keys, key_of_row = category_keys(values)
         level_of_row = level_positions(keys, self.levels)[key_of_row]
-        out[:] = level_of_row[:, None] == np.arange(self.width)
+        rows = np.flatnonzero(level_of_row >= 0)
+        out[rows, level_of_row[rows]] = 1
 
 
 class TableEncoder(Record):
@@ -153,9 +146,36 @@ class TableEncoder(Record):
         # Writing by column is quickest in Fortran order, and the models read rows in C order.
         matrix = np.zeros((len(frame), self.width), dtype=np.float32, order="F")
         slices = self.column_slices()
+        numbers = [encoder for encoder in self.codes if isinstance(encoder, NumberEncoder)]
+        per_block = 1 + _CELLS_PER_BLOCK // max(len(frame), 1)
+        for start in range(0, len(numbers), per_block):
+            block = numbers[start : start + per_block]
+            positions = np.array([slices[encoder.name].start for encoder in block])
+            _write_numbers(block, frame, matrix, positions)
         for encoder in self.codes:
-            encoder.write(frame[encoder.name], matrix[:, slices[encoder.name]])
+            if isinstance(encoder, CategoryEncoder):
+                encoder.write(frame[encoder.name], matrix[:, slices[encoder.name]])
         return np.ascontiguousarray(matrix)
+
+
+def _write_numbers(
+    encoders: Sequence[NumberEncoder], frame: pd.DataFrame, matrix: Array, positions: Array
+) -> None:
+    """Encode several columns of numbers at once, into the matrix's columns at these positions."""
+    numbers = frame[[encoder.name for encoder in encoders]].to_numpy(float, copy=True)
+    is_missing = np.isnan(numbers)
+    np.copyto(numbers, [encoder.fill for encoder in encoders], where=is_missing)
+    numbers -= [encoder.centre for encoder in encoders]
+    numbers /= [encoder.scale for encoder in encoders]
+    matrix[:, positions] = numbers.clip(-_MAX_STANDARDISED, _MAX_STANDARDISED, out=numbers)
+    is_marked = np.array([encoder.marks_missing for encoder in encoders])
+    matrix[:, positions[is_marked] + 1] = is_missing[:, is_marked]
+
+
+def _median(numbers: Array) -> float:
+    """Return NumPy's `median`, by sorting, which modern processors do faster than partitioning."""
+    ordered = np.sort(numbers)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def common_levels(values: pd.Series, min_count: int) -> tuple[str, ...]:

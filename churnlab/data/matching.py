@@ -23,6 +23,7 @@ from churnlab.data.files.cells import (
     value_key,
     value_keys,
 )
+from churnlab.data.files.typed_columns import uncleaned_column
 from churnlab.data.inference.date_features import latest_date
 from churnlab.data.inference.roles import number_share
 from churnlab.data.inference.vocabulary import NO_WORDS, PLAIN_YES_WORDS
@@ -69,7 +70,7 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
         unmatched = [name for name in table.cells if name not in new_names.values()]
         if renamed_id := _find_renamed_id(table, unmatched, old):
             new_names = {schema.id_column: renamed_id} | new_names
-    cells = pd.DataFrame({name: table.cells[new_name] for name, new_name in new_names.items()})
+    cells = table.cells[list(new_names.values())].set_axis(list(new_names), axis="columns")
     _check_present(cells, schema, needed)
     # An Instacart aisle that nobody bought from has no column, and its share is 0. Any other
     # absent feature is one that the run does not read.
@@ -82,9 +83,7 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
     _check_numbers(table, needed)
 
     columns = [
-        _with_yes_no_codes(column, cells[column.name], old)
-        for column in schema.columns
-        if column.name in cells
+        _with_yes_no_codes(column, cells, old) for column in schema.columns if column.name in cells
     ]
     columns = _with_later_findings(table, columns, old)
     columns += [
@@ -134,18 +133,28 @@ def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
     return np.where(by_id == NO_MATCH, by_values, by_id)
 
 
-def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
-    """Return the index label that each ID has in `known`, or ``NO_MATCH``.
+class IdForms:
+    """Some IDs in the forms in which they are compared, ready for any number of look-ups."""
 
-    Case and leading zeros are ignored, unless that would confuse two IDs on either side.
-    """
-    exact = comparable_ids(ids)
-    exact_known = comparable_ids(known)
-    loose = loose_ids(exact)
-    loose_known = loose_ids(exact_known)
-    if _stay_distinct(exact, loose) and _stay_distinct(exact_known, loose_known):
-        return _look_up(loose, loose_known)
-    return _look_up(exact, exact_known)
+    def __init__(self, ids: pd.Series) -> None:
+        self._exact = comparable_ids(ids)
+        self._loose = loose_ids(self._exact)
+        self._stay_distinct = _stay_distinct(self._exact, self._loose)
+
+    def look_up_in(self, known: pd.Series) -> Array:
+        """Return the index label that each ID has in `known`, or ``NO_MATCH``.
+
+        Case and leading zeros are ignored, unless that would confuse two IDs on either side.
+        """
+        others = IdForms(known)
+        if self._stay_distinct and others._stay_distinct:
+            return _look_up(self._loose, others._loose)
+        return _look_up(self._exact, others._exact)
+
+
+def look_up_ids(ids: pd.Series, known: pd.Series) -> Array:
+    """Return the index label that each ID has in `known`, as `IdForms.look_up_in` does."""
+    return IdForms(ids).look_up_in(known)
 
 
 def _find_new_names(table: Table, schema: Schema) -> dict[str, str]:
@@ -200,6 +209,9 @@ def _check_numbers(table: Table, needed: Sequence[Column]) -> None:
     for column in needed:
         if column.role is not Role.NUMBER or column.dates:
             continue
+        numbers = uncleaned_column(table, column).to_numpy()
+        if 2 * np.count_nonzero(~np.isnan(numbers)) >= len(numbers) and not column.time_unit:
+            continue
         # One or two odd cells in a tiny file are read as empty, as they would be in a large one.
         filled_cells = (~is_missing(table.cells[column.name])).sum()
         is_text = filled_cells > 2 and number_share(table, column.name) < 0.5
@@ -239,7 +251,7 @@ def _as_of_day(table: Table, old_schema: Schema) -> date | None:
     return max(old_schema.as_of, latest) if latest else old_schema.as_of
 
 
-def _with_yes_no_codes(column: Column, cells: pd.Series, old: Dataset) -> Column:
+def _with_yes_no_codes(column: Column, cells: pd.DataFrame, old: Dataset) -> Column:
     """Where the old file said Yes and No, read Y and N, True and False, or 1 and 0 as those."""
     if column.role is not Role.CATEGORY or column.codes:
         return column
@@ -251,7 +263,9 @@ def _with_yes_no_codes(column: Column, cells: pd.Series, old: Dataset) -> Column
     if old_yes is None or old_no is None:
         return column
 
-    unseen = set(value_keys(cells).unique()) - set(old_values) - set(column.value_names)
+    unseen = (
+        set(value_keys(cells[column.name]).unique()) - set(old_values) - set(column.value_names)
+    )
     yes_codes = {key: old_yes for key in unseen if PLAIN_YES_WORDS.fullmatch(key)}
     no_codes = {key: old_no for key in unseen if NO_WORDS.fullmatch(key)}
     return column.replace(codes=yes_codes | no_codes)

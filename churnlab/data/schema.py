@@ -273,6 +273,9 @@ class Schema(Record):
 
     def column(self, name: str) -> Column:
         """Return the column with this name, or raise an InputError that lists the choices."""
+        for column in self.columns:
+            if column.name == name:
+                return column
         exact_name = required_name([column.name for column in self.columns], name)
         return next(column for column in self.columns if column.name == exact_name)
 

@@ -18,6 +18,9 @@ ResultT = TypeVar("ResultT")
 # On shorter columns, threads would mostly wait for each other.
 _MIN_ROWS_FOR_THREADS = 20_000
 _MAX_THREADS = 4
+# A table with more columns and fewer rows than these is short and wide.
+_MAX_NARROW_COLUMNS = 100
+_MIN_LONG_ROWS = 10_000
 
 
 class _MemoEntry(NamedTuple):
@@ -30,6 +33,10 @@ class Memo:
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, _MemoEntry] = {}
+
+    def __reduce__(self) -> tuple[type["Memo"], tuple[()]]:
+        """Send it to another process empty, as a result may point into this one's memory."""
+        return Memo, ()
 
     def __call__(
         self, key: Hashable, compute: Callable[[], ResultT], depends_on: object = None
@@ -77,6 +84,14 @@ class Table:
     as_of: date | None = None
     set_aside_lines: tuple[float, ...] = ()
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+
+
+def is_short_and_wide(row_count: int, column_count: int) -> bool:
+    """Return whether a table's time goes on the number of its columns, and not on their length.
+
+    Its cells are left as plain text, because `compact_column` would cost more than it saves.
+    """
+    return column_count > _MAX_NARROW_COLUMNS and row_count < _MIN_LONG_ROWS
 
 
 def compact_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:

@@ -45,7 +45,9 @@ _KNOWN_SHARE = 0.1
 def has_become_empty(new: pd.Series, old: pd.Series) -> bool:
     """Return whether a column that was mostly filled in is now blank throughout."""
     return bool(
-        len(new) >= _MIN_ROWS and new.isna().all() and old.notna().mean() > _MIN_FILLED_SHARE
+        len(new) >= _MIN_ROWS
+        and new.array.isna().all()
+        and 1 - old.array.isna().mean() > _MIN_FILLED_SHARE
     )
 
 
@@ -53,14 +55,13 @@ def describe_breakage(column: Column, new: pd.Series, old: pd.Series) -> str | N
     """Compare a column's distribution in the two files, and describe what is wrong."""
     if has_become_empty(new, old):
         return "is empty"
-    new_known = new.dropna()
-    old_known = old.dropna()
+    known_counts = [np.count_nonzero(~values.array.isna()) for values in (new, old)]
     # Columns only for segments, such as aisle shares, are built by churnlab in a fixed unit.
-    if min(len(new_known), len(old_known)) < _MIN_ROWS or column.only_for == "segments":
+    if min(known_counts) < _MIN_ROWS or column.only_for == "segments":
         return None
     if column.role is Role.NUMBER:
-        return _describe_unit_change(new_known.abs(), old_known.abs())
-    return _describe_recoding(new_known, old_known)
+        return _describe_unit_change(np.abs(new.to_numpy()), np.abs(old.to_numpy()))
+    return _describe_recoding(new.dropna(), old.dropna())
 
 
 def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Array) -> str | None:
@@ -69,13 +70,14 @@ def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Arr
     This also finds a change that stays within the old range. For each of the `new` values,
     `old_rows` has the same customer's position in `old`, or `NO_MATCH`.
     """
-    if not pd.api.types.is_float_dtype(new):
+    if len(new) < _MIN_ROWS_FOR_SCALE or not pd.api.types.is_float_dtype(new):
         return None
-    ratios = new.to_numpy() / old.where(old > 0).to_numpy()[old_rows]
-    ratios = ratios[(old_rows != NO_MATCH) & (ratios > 0)]
-    if len(ratios) < _MIN_ROWS_FOR_SCALE:
+    new_numbers = new.to_numpy()
+    old_numbers = old.to_numpy()[old_rows]
+    is_comparable = (old_rows != NO_MATCH) & (new_numbers > 0) & (old_numbers > 0)
+    if is_comparable.sum() < _MIN_ROWS_FOR_SCALE:
         return None
-    factor = np.median(ratios)
+    factor = float(np.median(new_numbers[is_comparable] / old_numbers[is_comparable]))
     if not _is_another_unit(factor):
         return None
     return (
@@ -84,29 +86,42 @@ def describe_same_customers_change(new: pd.Series, old: pd.Series, old_rows: Arr
     )
 
 
-def scale_factor(new: pd.Series, old: pd.Series) -> float | None:
+def scale_factor(new: Array, old: Array) -> float | None:
     """Return how many times larger the new numbers are, or None unless both have the same shape."""
     new = new[new > 0]
     old = old[old > 0]
-    if min(len(new), len(old)) < _MIN_ROWS_FOR_SCALE or new.nunique() <= _MAX_CODE_VALUES:
+    if min(len(new), len(old)) < _MIN_ROWS_FOR_SCALE or _is_a_code(new):
         return None
-    ratios = new.quantile(_SHAPE_QUANTILES) / old.quantile(_SHAPE_QUANTILES)
+    ratios = np.quantile(new, _SHAPE_QUANTILES) / np.quantile(old, _SHAPE_QUANTILES)
     has_same_shape = ratios.max() / ratios.min() < _SAME_SHAPE_FACTOR
-    return float(ratios.median()) if has_same_shape else None
+    return float(np.median(ratios)) if has_same_shape else None
 
 
 def _is_another_unit(factor: float) -> bool:
     return not 1 / _UNIT_FACTOR < factor < _UNIT_FACTOR
 
 
-def _describe_unit_change(new: pd.Series, old: pd.Series) -> str | None:
+def _is_a_code(numbers: Array) -> bool:
+    return len(pd.unique(numbers)) <= _MAX_CODE_VALUES
+
+
+def _describe_unit_change(new: Array, old: Array) -> str | None:
     """Describe a change of unit in all of a column's numbers, or in some of them."""
     new = new[new > 0]
     old = old[old > 0]
-    if (_has_far_median(new, old) or _is_rescaled(new, old)) and new.nunique() > _MAX_CODE_VALUES:
+    if not len(old):
+        return None
+    # Each sign of another unit needs numbers outside the old range.
+    is_outside = (new < old.min()) | (new > old.max())
+    if not is_outside.any():
+        return None
+    is_rescaled = is_outside.mean() > _OUTSIDE_SHARE and _is_another_unit(
+        scale_factor(new, old) or 1
+    )
+    if (is_rescaled or _has_far_median(new, old)) and not _is_a_code(new):
         return (
-            f"seems to be in another unit, as it is typically {format_number(new.median())} "
-            f"and was {format_number(old.median())}"
+            f"seems to be in another unit, as it is typically {format_number(np.median(new))} "
+            f"and was {format_number(np.median(old))}"
         )
     is_huge = new > _HUGE_FACTOR * old.max()
     if is_huge.sum() >= max(_MIN_HUGE_COUNT, len(new) / _VALUES_PER_HUGE_VALUE):
@@ -117,25 +132,15 @@ def _describe_unit_change(new: pd.Series, old: pd.Series) -> str | None:
     return None
 
 
-def _has_far_median(new: pd.Series, old: pd.Series) -> bool:
+def _has_far_median(new: Array, old: Array) -> bool:
     """Return whether the new median lies outside the old range, and far from the old median.
 
     A file may hold only the largest or the smallest customers. Its median then moves a long way
     too, but stays within the old range.
     """
-    highest = max(old.max(), _FAR_MEDIAN_FACTOR * old.median())
-    lowest = min(old.min(), old.median() / _FAR_MEDIAN_FACTOR)
-    median = new.median()
-    return bool(median > highest or median < lowest)
-
-
-def _is_rescaled(new: pd.Series, old: pd.Series) -> bool:
-    """Return whether the numbers have their old shape at another scale, and leave the old range."""
-    is_outside = ~new.between(old.min(), old.max())
-    if is_outside.mean() > _OUTSIDE_SHARE:
-        factor = scale_factor(new, old)
-        return bool(factor and _is_another_unit(factor))
-    return False
+    highest = max(old.max(), _FAR_MEDIAN_FACTOR * np.median(old))
+    lowest = min(old.min(), np.median(old) / _FAR_MEDIAN_FACTOR)
+    return not lowest <= np.median(new) <= highest
 
 
 def _describe_recoding(new: pd.Series, old: pd.Series) -> str | None:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
+from scipy.special import chdtrc
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import category_keys
@@ -144,7 +144,7 @@ class _FileComparison:
 
     def drift_of(self, column: Column) -> ColumnDrift:
         """Return the finding for one column."""
-        new = self._new.column_values(column).iloc[self._new_rows]
+        new = _take(self._new.column_values(column), self._new_rows)
         old = self._old.column_values(column)
         if column.dates or self._old.source.changes_with_time(column):
             rows = (self._old_row_sets[0], self._new_rows)
@@ -155,7 +155,7 @@ class _FileComparison:
             )
         shifts = [self._shift(column, new, old, old_rows) for old_rows in self._old_row_sets]
         mildest = min(shifts, key=lambda drift: drift.severity)
-        breakage = describe_breakage(column, new, old.iloc[self._all_old_rows])
+        breakage = describe_breakage(column, new, _take(old, self._all_old_rows))
         if breakage is None:
             breakage = describe_same_customers_change(new, old, self._matched_old_rows)
         if breakage is None:
@@ -166,7 +166,7 @@ class _FileComparison:
         self, column: Column, new: pd.Series, old: pd.Series, old_rows: Array
     ) -> ColumnDrift:
         """Test whether the new values are distributed like those in one set of the old rows."""
-        reference = old.iloc[old_rows]
+        reference = _take(old, old_rows)
         rows = (old_rows, self._new_rows)
         psi, p_value = _psi_and_p_value(new, reference)
         # The Bonferroni correction, for testing many columns.
@@ -174,6 +174,13 @@ class _FileComparison:
         if psi < NOTABLE_PSI or p_value > max_p_value:
             return ColumnDrift(column, psi, "steady", "has not clearly changed", rows)
         return ColumnDrift(column, psi, "shifted", _describe_shift(column, new, reference), rows)
+
+
+def _take(values: pd.Series, rows: Array) -> pd.Series:
+    """Return the values in some distinct rows. Over thousands of columns, `iloc` would be slow."""
+    if len(rows) == len(values) and np.array_equal(rows, np.arange(len(rows))):
+        return values
+    return pd.Series(values.array[rows], copy=False)
 
 
 def _psi_and_p_value(new: pd.Series, old: pd.Series) -> tuple[float, float]:
@@ -186,7 +193,7 @@ def _psi_and_p_value(new: pd.Series, old: pd.Series) -> tuple[float, float]:
         return np.asarray(counts.sum(axis=0) * min(len(new), len(old)) / counts.sum())
 
     # The contingency table has a row for each file, and a column for each group of values.
-    counts = _count_by_group(new, old).to_numpy().T
+    _, counts = _count_by_group(new, old)
     is_rare = expected_in_smaller_file(counts) < _MIN_EXPECTED
     counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
     counts = counts[:, expected_in_smaller_file(counts) >= _MIN_EXPECTED_IN_POOL]
@@ -196,31 +203,43 @@ def _psi_and_p_value(new: pd.Series, old: pd.Series) -> tuple[float, float]:
     smoothed = counts + 0.5
     new_shares, old_shares = smoothed / smoothed.sum(axis=1, keepdims=True)
     psi = ((new_shares - old_shares) * np.log(new_shares / old_shares)).sum()
-    return float(psi), float(chi2_contingency(counts).pvalue)
+    return float(psi), _chi_squared_p_value(counts)
 
 
-def _count_by_group(new: pd.Series, old: pd.Series) -> pd.DataFrame:
-    """Count the "new" and the "old" customers by category, or by decile of the old numbers.
+def _chi_squared_p_value(counts: Array) -> float:
+    """Return the p-value of SciPy's `chi2_contingency`, whose checks take many times as long."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    degrees_of_freedom = counts.shape[1] - 1
+    differences = np.abs(counts - expected)
+    if degrees_of_freedom == 1:
+        # This is Yates' correction for continuity.
+        differences = (differences - 0.5).clip(0)
+    return float(chdtrc(degrees_of_freedom, (differences**2 / expected).sum()))
 
-    Blanks are a group of their own.
+
+def _count_by_group(new: pd.Series, old: pd.Series) -> tuple[Array, Array]:
+    """Count the customers by category, or by decile of the old numbers. Blanks are a group too.
+
+    The result is each group's key or upper edge, and a row of counts for each file, the new first.
     """
     if pd.api.types.is_float_dtype(old):
-        edges = _bin_edges(old.dropna().to_numpy())
-        groups = [
-            np.where(values.isna(), -1, np.searchsorted(edges, values)) for values in (new, old)
-        ]
-    else:
-        groups = [keys[positions] for keys, positions in map(category_keys, (new, old))]
-    counts = [pd.Series(group).value_counts() for group in groups]
-    return pd.concat(counts, axis=1, keys=["new", "old"]).fillna(0)
+        sorted_numbers = [np.sort(values.to_numpy()) for values in (new, old)]
+        # Sorting and searching put NaN last.
+        edges = np.append(_bin_edges(sorted_numbers[1]), [np.inf, np.nan])
+        up_to_edges = [np.searchsorted(numbers, edges, side="right") for numbers in sorted_numbers]
+        return edges, np.diff(up_to_edges, prepend=0)
+    new_keys, new_positions = category_keys(new)
+    old_keys, old_positions = category_keys(old)
+    group_of_key, groups = pd.factorize(np.concatenate([new_keys, old_keys]))
+    groups_of_rows = (group_of_key[new_positions], group_of_key[len(new_keys) + old_positions])
+    return groups, np.array([np.bincount(group, minlength=len(groups)) for group in groups_of_rows])
 
 
-def _bin_edges(numbers: Array) -> Array:
-    distinct = np.unique(numbers)
-    if len(distinct) <= _MAX_BINS:
-        return distinct
-    deciles = np.quantile(numbers, np.arange(1, _MAX_BINS) / _MAX_BINS, method="nearest")
-    return np.unique(deciles)
+def _bin_edges(sorted_numbers: Array) -> Array:
+    known = sorted_numbers[: np.searchsorted(sorted_numbers, np.nan)]
+    if np.count_nonzero(np.diff(known)) >= _MAX_BINS:
+        known = known[np.rint(np.arange(1, _MAX_BINS) / _MAX_BINS * (len(known) - 1)).astype(int)]
+    return np.unique(known)
 
 
 def _describe_shift(column: Column, new: pd.Series, old: pd.Series) -> str:
@@ -238,7 +257,7 @@ def _describe_shift(column: Column, new: pd.Series, old: pd.Series) -> str:
 
 
 def _describe_number_shift(new: pd.Series, old: pd.Series) -> str:
-    factor = scale_factor(new, old)
+    factor = scale_factor(new.to_numpy(), old.to_numpy())
     if factor and not 1 / _NOTABLE_FACTOR < factor < _NOTABLE_FACTOR:
         return f"is {format_number(factor)} times what it was, which may be another unit"
     if abs(new.mean() - old.mean()) < _NOTABLE_MEAN_CHANGE * old.std():
@@ -248,10 +267,11 @@ def _describe_number_shift(new: pd.Series, old: pd.Series) -> str:
 
 def _describe_category_shift(new: pd.Series, old: pd.Series) -> str:
     """Name the category whose share has grown most."""
-    shares = _count_by_group(new, old) / [len(new), len(old)]
-    key = (shares["new"] - shares["old"]).idxmax()
-    new_share = shares.loc[key, "new"]
-    old_share = shares.loc[key, "old"]
+    groups, counts = _count_by_group(new, old)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    position = np.argmax(shares[0] - shares[1])
+    key = groups[position]
+    new_share, old_share = shares[:, position]
     if key:
         keys, _ = category_keys(new)
         # The first key stands for blanks, and the categories follow it.

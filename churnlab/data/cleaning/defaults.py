@@ -69,6 +69,8 @@ def with_later_findings(
         return column
     if holds_plain_numbers(column):
         new_numbers = implausible_numbers(table, column, columns, trusted=earlier.to_numpy())
+        if not new_numbers:
+            return column
         implausible = tuple(sorted({*findings.implausible, *new_numbers}))
         return column.replace(value_findings=findings.replace(implausible=implausible))
     if column.role is not Role.CATEGORY:

@@ -7,6 +7,7 @@ syntax.
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
@@ -98,6 +99,13 @@ class _NumberForms(NamedTuple):
         return int(self.fits_point.sum() - self.fits_comma.sum())
 
 
+def _to_arrow(cells: pd.Series | pa.Array | Sequence[str]) -> pa.Array | pa.ChunkedArray:
+    if isinstance(cells, pd.Series) and cells.dtype == "str":
+        # Arrow takes several times as long to look a Series over as to convert its array.
+        return pa.array(cells.array)
+    return cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells)
+
+
 class DistinctValues:
     """The distinct values of a column of text, so that each is examined only once.
 
@@ -114,7 +122,7 @@ class DistinctValues:
     """
 
     def __init__(self, cells: pd.Series | pa.Array | Sequence[str]) -> None:
-        array = cells if isinstance(cells, pa.Array | pa.ChunkedArray) else pa.array(cells)
+        array = _to_arrow(cells)
         if pa.types.is_dictionary(array.type):
             # Encoding the indices afresh drops the categories that no row has.
             encoded = pc.dictionary_encode(array.indices)
@@ -173,7 +181,7 @@ class DistinctValues:
         numbers = self._plain_numbers if decimal == "." else None
         if numbers is None:
             numbers = self._parse_formatted_numbers(decimal)
-        return np.where(np.abs(numbers) < _MAX_NUMBER, numbers, np.nan)
+        return _without_sentinels(numbers)
 
     def decimal_evidence(self) -> DecimalEvidence:
         """Return what this column shows about the decimal mark: nothing, unless it is numbers."""
@@ -238,6 +246,10 @@ def _without_unknown_currency(text: pa.Array, is_missing: Array) -> pa.Array:
     return pc.replace_substring_regex(text, rf"{sign}(?:\.$)?", "")
 
 
+def _without_sentinels(numbers: Array) -> Array:
+    return np.where(np.abs(numbers) < _MAX_NUMBER, numbers, np.nan)
+
+
 def _cast_to_floats(text: pa.Array, where: Array) -> Array:
     """Cast the values that `where` marks, and give NaN for the others."""
     floats = pc.if_else(where, text, None).cast(pa.float64())
@@ -252,11 +264,16 @@ def to_numbers(
     Times, such as 1:23:45, are read in `time_unit`. Without one, a column of nothing but times is
     read in days, as a spreadsheet counts them.
     """
+    if decimal == "." and not time_unit and cells.dtype == "str":
+        # This is the quick way, for numbers that are all written as a program would write them.
+        with suppress(pa.ArrowInvalid):
+            numbers = _to_arrow(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+            return pd.Series(_without_sentinels(numbers), index=cells.index, copy=False)
     values = DistinctValues(cells)
     numbers = values.numbers(decimal)
     if time_unit or (np.isnan(numbers).all() and could_be_times(values.text)):
         numbers = np.where(np.isnan(numbers), to_times(values.text, time_unit or "days"), numbers)
-    return pd.Series(numbers[values.codes], index=cells.index)
+    return pd.Series(numbers[values.codes], index=cells.index, copy=False)
 
 
 def holds_times(cells: pd.Series) -> bool:

@@ -6,6 +6,8 @@ It matters for a value such as 1,234 in a column that shows nothing clearer.
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnlab.data.files.cells import DecimalMark, DistinctValues, matches_pattern
 from churnlab.errors import AmbiguousInputError
@@ -23,6 +25,8 @@ def find_decimal_mark(columns: dict[str, DistinctValues], comma_separated: bool)
     AmbiguousInputError
         If a column's values could be read either way, and the rest of the file does not settle it.
     """
+    if not _could_have_decimal_commas(columns):
+        return "."
     evidence = {name: values.decimal_evidence() for name, values in columns.items()}
     point_lead = sum(column.point_lead for column in evidence.values())
     if point_lead < 0:
@@ -36,6 +40,16 @@ def find_decimal_mark(columns: dict[str, DistinctValues], comma_separated: bool)
         if is_undecided or _has_points_for_thousands(columns[name], example):
             raise _decimal_question(name, example)
     return "."
+
+
+def _could_have_decimal_commas(columns: dict[str, DistinctValues]) -> bool:
+    """Return whether any value has a comma beside a digit, or a point before three digits.
+
+    One look at all values spares a wide file the vote of each column.
+    """
+    text = pa.chunked_array([values.text for values in columns.values()], pa.large_string())
+    sign = r"\pN\pZ*[,，]|[,，]\pZ*\pN|[.．]\pZ*\pN{3}(?:\PN|$)"
+    return bool(pc.any(pc.match_substring_regex(text.combine_chunks(), sign)).as_py())
 
 
 def _has_points_for_thousands(values: DistinctValues, example: str) -> bool:

@@ -17,7 +17,7 @@ from churnlab.data.files.file_table import FileTable, open_file_tables
 from churnlab.data.files.input_file import InputFile, NotATableError, errors_prefixed_with
 from churnlab.data.inference.outcome_values import MAX_OUTCOME_VALUES
 from churnlab.data.origin import ReadOptions
-from churnlab.data.table import Table, compact_column, map_columns
+from churnlab.data.table import Table, compact_column, is_short_and_wide, map_columns
 from churnlab.errors import InputError
 from churnlab.text import quote_names
 
@@ -136,5 +136,7 @@ def _one_column_error(table: FileTable) -> NotATableError:
 def _compact(table: Table) -> Table:
     """Make the columns whose values repeat categorical."""
     cells = table.cells
+    if is_short_and_wide(*cells.shape):
+        return table
     columns = map_columns(lambda name: compact_column(pa.array(cells[name])), cells, len(cells))
     return replace(table, cells=pd.DataFrame(dict(zip(cells, columns, strict=True)), copy=False))

@@ -9,7 +9,7 @@ import pandas as pd
 from churnlab.data.files.cells import to_categories, to_numbers, value_keys
 from churnlab.data.inference.date_features import days_before
 from churnlab.data.schema import Column, Role
-from churnlab.data.table import Table, map_columns
+from churnlab.data.table import Table, is_short_and_wide, map_columns
 
 
 def typed_columns(
@@ -18,7 +18,9 @@ def typed_columns(
     """Read several columns with `typed_column`, as one frame with the table's index."""
     values = map_columns(partial(typed_column, table, as_of=as_of), columns, len(table.cells))
     names = [column.name for column in columns]
-    return pd.DataFrame(dict(zip(names, values, strict=True)), table.cells.index, copy=False)
+    # A copy joins the numbers in one block, from which rows are taken far quicker.
+    is_copied = is_short_and_wide(*table.cells.shape)
+    return pd.DataFrame(dict(zip(names, values, strict=True)), table.cells.index, copy=is_copied)
 
 
 def typed_column(table: Table, column: Column, as_of: date | None = None) -> pd.Series:

@@ -44,6 +44,13 @@ _OTHER_ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid|key)|id \w+"
     r"|(subscription|employee|policy|contract|patient|student) ?(id|no|number)"
 )
+# The ID of someone or something that serves many customers. Any other ID that repeats could be the
+# customer's own, so it stays an ID, and keeps its rows on one side of a split.
+_SHARED_ID_NAME = re.compile(
+    r"(.* )?(manager|mgr|supervisor|agent|rep|advis[eo]r|broker|coach|dealer|partner|reseller"
+    r"|store|shop|branch|office|team|department|dept|region|city|territory|site|location"
+    r"|product|plan|tariff|offer|campaign|channel|category) (id|key)"
+)
 _ORGANISATION_NAME = re.compile(r"(account|company|organi[sz]ation) name")
 _PERSON_NAME = re.compile(
     rf"(({_PERSON}|first|last|full|given|family|middle|contact|sur|fore|vor|nach) ?)?name"
@@ -169,11 +176,22 @@ def _suggest_column(
             reason = "Codes, shown by name"
             return Column(name=name, label=label, role=Role.CATEGORY, reason=reason, codes=codes)
 
-    suggestion = _suggest_role(readable_name(name).lower(), values, decimal)
+    words = readable_name(name).lower()
+    if _is_shared_id(words, values):
+        reason = f"{format_count(len(values.text), 'different code')}, each shared by customers"
+        return Column(name=name, label=label, role=Role.CATEGORY, reason=reason, only_for="models")
+
+    suggestion = _suggest_role(words, values, decimal)
     column = Column(name=name, label=label, **suggestion._asdict())
     if zero_is_unknown and column.role is Role.NUMBER:
         return column.replace(reason=f"{column.reason}; 0 means not known", codes={"0": ""})
     return column.replace(unit=unit) if unit else column
+
+
+def _is_shared_id(words: str, values: DistinctValues) -> bool:
+    """Return whether a column holds the codes of many managers, branches, products or the like."""
+    has_many_repeated_values = _MANY_VALUES < len(values.text) <= len(values.codes) / 2
+    return has_many_repeated_values and bool(_SHARED_ID_NAME.fullmatch(words))
 
 
 def _look_up(facts: Mapping[str, T], name: str) -> T | None:

@@ -108,3 +108,15 @@ def test_findings_do_not_depend_on_the_reason_and_go_with_it(customers):
     reworded = schema.with_column(column.replace(reason="Any other words"))
     changed = change_outcome(dataset.table, reworded, schema.outcome)
     assert changed.column("Monthly bill").role is Role.EXCLUDED
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("MGR_ID", Role.CATEGORY), ("Store id", Role.CATEGORY), ("Guest ID", Role.ID)],
+)
+def test_a_repeated_id_joins_rows_unless_it_names_who_serves_the_customers(customers, name, role):
+    codes = np.random.default_rng(0).integers(5000, 5200, len(customers))
+    dataset = dataset_of(customers.drop(columns="Customer ID").assign(**{name: codes}))
+    assert dataset.schema.column(name).role is role
+    assert dataset.customer_count == (len(set(codes)) if role is Role.ID else len(customers))
+    assert name not in [column.name for column in dataset.schema.segment_features]
