@@ -6,8 +6,8 @@ The classifiers' networks: start at `network.Network`, which holds weights and s
 
 The deep belief network that finds segments: `boltzmann` pretrains it, and `belief` fine-tunes it.
 
-`gradient_methods` has Adam and the other update rules, for `training` and `belief`. Only the
-modules that train load TensorFlow, and this one sets its environment variables before they do.
+`gradient_methods` has Adam and the other update rules, which work on `flat_weights`. Only
+`training` and `graphs` load TensorFlow, and this module sets its environment variables first.
 """
 
 import os

@@ -5,19 +5,13 @@ reconstruct each point, and to bring each point's code, the top layer's output, 
 centres. Equation numbers are those of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md.
 """
 
-from functools import cache
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
-import tensorflow as tf
+import numpy as np
 
-from churnlab.neural.boltzmann import (
-    BATCHES_SPEC,
-    MACHINE_SPEC,
-    MATRIX_SPEC,
-    SCALAR_SPEC,
-    MachineStack,
-    mean_outer_product,
-)
+from churnlab.neural.boltzmann import BoltzmannMachine, MachineStack, mean_outer_product
+from churnlab.neural.flat_weights import flatten, unflatten
 from churnlab.neural.gradient_methods import ADAM, Moments, adam_step_size, gradient_step
 from churnlab.record import Array
 
@@ -37,25 +31,13 @@ class FineTuningConfig(NamedTuple):
         The share of the loss that is reconstruction, the paper's e. The rest is clustering.
     """
 
-    learning_rate: float | tf.Tensor
-    hebbian_rate: float | tf.Tensor
-    reconstruction_share: float | tf.Tensor
-
-
-class _FineTuningState(NamedTuple):
-    """The machines, Adam's state, and the sum of the losses so far in this epoch.
-
-    `moments` has an entry for each tensor of the flattened stack.
-    """
-
-    stack: MachineStack
-    moments: tuple[Moments, ...]
-    steps_taken: tf.Tensor
-    total_loss: tf.Tensor
+    learning_rate: float
+    hebbian_rate: float
+    reconstruction_share: float
 
 
 class FineTuner:
-    """Fine-tunes a stack of pretrained machines, one epoch at a time.
+    """Fine-tunes a copy of a stack of pretrained machines, one epoch at a time.
 
     Parameters
     ----------
@@ -68,23 +50,23 @@ class FineTuner:
     """
 
     def __init__(self, stack: MachineStack, points: Array, config: FineTuningConfig) -> None:
-        moments = tuple(
-            Moments(tf.zeros_like(parameter), tf.zeros_like(parameter))
-            for parameter in tf.nest.flatten(stack)
-        )
-        self._state = _FineTuningState(stack, moments, tf.constant(0.0), tf.constant(0.0))
-        self._points = tf.constant(points, tf.float32)
+        parameters = list(chain.from_iterable(stack))
+        # The machines' arrays are views of this vector, and change with it.
+        self._flat = flatten(parameters)
+        views = iter(unflatten(self._flat, parameters))
+        self._stack = tuple(BoltzmannMachine(next(views), next(views), next(views)) for _ in stack)
+        self._moments = Moments(np.zeros_like(self._flat), np.zeros_like(self._flat))
+        self._steps_taken = 0
+        self._points = points.astype(np.float32)
         self._config = config
 
     def codes(self) -> Array:
         """Return each point's code: the top layer's output with the present weights."""
-        return activations(self._state.stack, self._points)[-1].numpy().astype(float)
+        return activations(self._stack, self._points)[-1]
 
     def encoder_layers(self) -> list[tuple[Array, Array]]:
         """Return the weights and the bias of each of the encoder's layers."""
-        return [
-            (machine.weights.numpy(), machine.hidden_bias.numpy()) for machine in self._state.stack
-        ]
+        return [(machine.weights, machine.hidden_bias) for machine in self._stack]
 
     def train_epoch(self, centres: Array, point_weights: Array, batches: Array) -> float:
         """Take a gradient step and a Hebbian step for each batch, and return the summed loss.
@@ -92,19 +74,32 @@ class FineTuner:
         `point_weights` has each point's weight in each cluster: its membership, raised to the
         fuzzifier. `batches` has the row numbers of each batch.
         """
-        run_epoch = _compiled_epoch(len(self._state.stack))
-        self._state = run_epoch(
-            self._state._replace(total_loss=tf.constant(0.0)),
-            self._points,
-            tf.constant(centres, tf.float32),
-            tf.constant(point_weights, tf.float32),
-            batches,
-            self._config,
+        config = self._config
+        centres = centres.astype(np.float32)
+        point_weights = np.ascontiguousarray(point_weights, dtype=np.float32)
+        total_loss = 0.0
+        for rows in batches:
+            layers = activations(self._stack, self._points[rows])
+            loss, gradients = joint_loss(
+                self._stack, layers, centres, point_weights[rows], config.reconstruction_share
+            )
+            total_loss += loss
+            self._take_gradient_step(gradients)
+            for machine, inputs, outputs in zip(self._stack, layers, layers[1:], strict=False):
+                change = oja_update(machine.weights, inputs, outputs)
+                machine.weights[:] += config.hebbian_rate * change
+        return total_loss
+
+    def _take_gradient_step(self, gradients: MachineStack) -> None:
+        self._steps_taken += 1
+        step_size = float(adam_step_size(self._config.learning_rate, self._steps_taken, np.sqrt))
+        gradient = flatten(list(chain.from_iterable(gradients)))
+        self._flat[:], self._moments = gradient_step(
+            ADAM, self._flat, gradient, self._moments, step_size, _ADAM_EPSILON, np.sqrt
         )
-        return float(self._state.total_loss)
 
 
-def activations(stack: MachineStack, points: tf.Tensor) -> list[tf.Tensor]:
+def activations(stack: MachineStack, points: Array) -> list[Array]:
     """Return the input, followed by each machine's output."""
     layers = [points]
     for machine in stack:
@@ -114,102 +109,60 @@ def activations(stack: MachineStack, points: tf.Tensor) -> list[tf.Tensor]:
 
 def joint_loss(
     stack: MachineStack,
-    layers: list[tf.Tensor],
-    centres: tf.Tensor,
-    point_weights: tf.Tensor,
-    reconstruction_share: float | tf.Tensor,
-) -> tf.Tensor:
-    """Return equation 15 with memberships, given the `activations` of a batch.
+    layers: list[Array],
+    centres: Array,
+    point_weights: Array,
+    reconstruction_share: float,
+) -> tuple[float, MachineStack]:
+    """Return equation 15 with memberships, and its gradient, given the `activations` of a batch.
 
     With the reconstruction's share e, it is
 
         e * reconstruction error + (1 - e) / 2 * sum of weight * squared distance to a centre
     """
-    inputs = layers[0]
     codes = layers[-1]
-    reconstruction = codes
+    # The decoder's output at each depth, from the reconstruction up to the codes.
+    decoded = [codes]
     for depth in reversed(range(len(stack))):
-        reconstruction = stack[depth].decode(reconstruction, real_valued=depth == 0)
-    squared_distances = tf.reduce_sum(tf.square(codes[:, None] - centres), 2)
-    scatter = tf.reduce_sum(point_weights * squared_distances, 1)
-    reconstruction_loss = reconstruction_share * tf.reduce_mean(tf.square(inputs - reconstruction))
-    clustering_loss = (1 - reconstruction_share) / 2 * tf.reduce_mean(scatter)
-    return reconstruction_loss + clustering_loss
+        decoded.insert(0, stack[depth].decode(decoded[0], real_valued=depth == 0))
+    residuals = decoded[0] - layers[0]
+
+    weight_sums = point_weights.sum(axis=1, keepdims=True)
+    weighted_centres = point_weights @ centres
+    # Half the gradient of a row's scatter, which also gives the scatter itself.
+    pull = weight_sums * codes - weighted_centres
+    scatter = np.vdot(codes, pull - weighted_centres) + point_weights.sum(0) @ (centres**2).sum(1)
+    clustering_share = (1 - reconstruction_share) / len(codes)
+    reconstruction_error = np.vdot(residuals, residuals) / residuals.size
+    loss = reconstruction_share * reconstruction_error + clustering_share / 2 * scatter
+
+    # The errors go back up through the decoder, and then down through the encoder. The slope of a
+    # sigmoid is its output times one less that output.
+    errors = (2 * reconstruction_share / residuals.size) * residuals
+    decoder_gradients = []
+    for depth, machine in enumerate(stack):
+        if depth > 0:
+            errors *= decoded[depth] * (1 - decoded[depth])
+        decoder_gradients.append((errors.T @ decoded[depth + 1], errors.sum(axis=0)))
+        errors = errors @ machine.weights
+    errors += clustering_share * pull
+    gradients: list[BoltzmannMachine] = []
+    for depth in reversed(range(len(stack))):
+        errors *= layers[depth + 1] * (1 - layers[depth + 1])
+        weights, visible_bias = decoder_gradients[depth]
+        weights += layers[depth].T @ errors
+        gradients.insert(0, BoltzmannMachine(weights, errors.sum(axis=0), visible_bias))
+        if depth > 0:
+            errors = errors @ stack[depth].weights.T
+    return float(loss), tuple(gradients)
 
 
-def oja_update(weights: tf.Tensor, inputs: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
+def oja_update(weights: Array, inputs: Array, outputs: Array) -> Array:
     """Return the change of a layer's weights by Oja's rule, before the learning rate.
 
     That is Hebb's rule with a decay, y * (x - y * w), on the deviations from the batch's means.
     """
-    centred_inputs = inputs - tf.reduce_mean(inputs, 0)  # x
-    centred_outputs = outputs - tf.reduce_mean(outputs, 0)  # y
-    hebbian_term = mean_outer_product(centred_inputs, centred_outputs)
-    decay = tf.reduce_mean(tf.square(centred_outputs), 0) * weights
-    return hebbian_term - decay
-
-
-@cache
-def _compiled_epoch(depth: int) -> Any:
-    """Compile `_fine_tuning_epoch` for stacks of this many machines, of any widths."""
-    stack = (MACHINE_SPEC,) * depth
-    moments = tuple(Moments(spec, spec) for spec in tf.nest.flatten(stack))
-    state = _FineTuningState(stack, moments, SCALAR_SPEC, SCALAR_SPEC)
-    config = FineTuningConfig(SCALAR_SPEC, SCALAR_SPEC, SCALAR_SPEC)
-    signature = [state, MATRIX_SPEC, MATRIX_SPEC, MATRIX_SPEC, BATCHES_SPEC, config]
-    return tf.function(_fine_tuning_epoch, signature, autograph=False)
-
-
-def _fine_tuning_epoch(
-    initial_state: _FineTuningState,
-    points: tf.Tensor,
-    centres: tf.Tensor,
-    point_weights: tf.Tensor,
-    batches: tf.Tensor,
-    config: FineTuningConfig,
-) -> _FineTuningState:
-    def train_on_batch(state: _FineTuningState, rows: tf.Tensor) -> _FineTuningState:
-        with tf.GradientTape() as tape:
-            tape.watch(state.stack)
-            layers = activations(state.stack, tf.gather(points, rows))
-            batch_weights = tf.gather(point_weights, rows)
-            loss = joint_loss(
-                state.stack, layers, centres, batch_weights, config.reconstruction_share
-            )
-        state = _gradient_step(state, tape.gradient(loss, state.stack), config.learning_rate)
-        stack = _hebbian_step(state.stack, layers, config.hebbian_rate)
-        return state._replace(stack=stack, total_loss=state.total_loss + loss)
-
-    final_state = tf.foldl(train_on_batch, batches, initial_state, parallel_iterations=1)
-    return _FineTuningState(*final_state)
-
-
-def _gradient_step(
-    state: _FineTuningState, gradients: MachineStack, learning_rate: tf.Tensor
-) -> _FineTuningState:
-    """Move every weight and bias of the stack by one step of Adam."""
-    step_number = state.steps_taken + 1
-    step_size = adam_step_size(learning_rate, step_number, tf.sqrt)
-    new_parameters = []
-    new_moments = []
-    for parameter, gradient, moments in zip(
-        tf.nest.flatten(state.stack), tf.nest.flatten(gradients), state.moments, strict=True
-    ):
-        parameter, moments = gradient_step(
-            ADAM, parameter, gradient, moments, step_size, _ADAM_EPSILON
-        )
-        new_parameters.append(parameter)
-        new_moments.append(moments)
-    stack = tf.nest.pack_sequence_as(state.stack, new_parameters)
-    return _FineTuningState(stack, tuple(new_moments), step_number, state.total_loss)
-
-
-def _hebbian_step(
-    stack: MachineStack, layers: list[tf.Tensor], hebbian_rate: tf.Tensor
-) -> MachineStack:
-    """Move each machine's weights by Oja's rule, given the `activations` of a batch."""
-    machines = []
-    for depth, machine in enumerate(stack):
-        change = oja_update(machine.weights, inputs=layers[depth], outputs=layers[depth + 1])
-        machines.append(machine._replace(weights=machine.weights + hebbian_rate * change))
-    return tuple(machines)
+    # The deviations y add up to 0, so the inputs need no centring for their product with them.
+    deviations = outputs - outputs.mean(axis=0)
+    variances = np.einsum("ij,ij->j", deviations, deviations) / len(deviations)
+    return np.asarray(mean_outer_product(inputs, deviations) - variances * weights)

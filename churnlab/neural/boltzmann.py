@@ -1,22 +1,15 @@
 """Restricted Boltzmann machines (RBMs), pretrained by contrastive divergence.
 
-Equation numbers are those of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md. Weights pass
-through the compiled epoch as values, so one trace serves every fit, on any thread.
+Equation numbers are those of the dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md. Layers this
+small train as fast in NumPy as in TensorFlow, which would take seconds to load.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 from churnlab.record import Array
-
-# The types of the compiled functions' arguments.
-SCALAR_SPEC = tf.TensorSpec([], tf.float32)
-VECTOR_SPEC = tf.TensorSpec([None], tf.float32)
-MATRIX_SPEC = tf.TensorSpec([None, None], tf.float32)
-BATCHES_SPEC = tf.TensorSpec([None, None], tf.int64)
 
 _EARLY_MOMENTUM = 0.5
 _LATER_MOMENTUM = 0.9
@@ -27,6 +20,7 @@ _MIN_BATCHES = 16
 _GAIN_RATIO = 0.995
 # The machines above the first read values between 0 and 1, and tolerate a higher learning rate.
 _UPPER_RATE_FACTOR = 10
+_MAX_EXPONENT = 30
 
 
 class BoltzmannMachine(NamedTuple):
@@ -34,26 +28,27 @@ class BoltzmannMachine(NamedTuple):
 
     Attributes
     ----------
-    weights : tensor of shape (n_visible, n_hidden)
-    hidden_bias : tensor of shape (n_hidden,)
-    visible_bias : tensor of shape (n_visible,)
+    weights : ndarray of shape (n_visible, n_hidden)
+    hidden_bias : ndarray of shape (n_hidden,)
+    visible_bias : ndarray of shape (n_visible,)
     """
 
-    weights: tf.Tensor
-    hidden_bias: tf.Tensor
-    visible_bias: tf.Tensor
+    weights: Array
+    hidden_bias: Array
+    visible_bias: Array
 
-    def encode(self, visible: tf.Tensor) -> tf.Tensor:
+    def encode(self, visible: Array) -> Array:
         """Return the chance that each hidden unit is on, given the visible units."""
-        return tf.sigmoid(tf.matmul(visible, self.weights) + self.hidden_bias)
+        return _sigmoid(visible @ self.weights, self.hidden_bias)
 
-    def decode(self, hidden: tf.Tensor, real_valued: bool | tf.Tensor) -> tf.Tensor:
+    def decode(self, hidden: Array, real_valued: bool) -> Array:
         """Return the visible units' means, which lie between 0 and 1 unless `real_valued`."""
-        sums = tf.matmul(hidden, self.weights, transpose_b=True) + self.visible_bias
-        return tf.where(real_valued, sums, tf.sigmoid(sums))
+        sums = hidden @ self.weights.T
+        if real_valued:
+            return np.asarray(sums + self.visible_bias)
+        return _sigmoid(sums, self.visible_bias)
 
 
-MACHINE_SPEC = BoltzmannMachine(MATRIX_SPEC, VECTOR_SPEC, VECTOR_SPEC)
 # A deep belief network: its machines from the input upwards.
 MachineStack = tuple[BoltzmannMachine, ...]
 
@@ -127,7 +122,7 @@ def pretrain(
     tuple of BoltzmannMachine
     """
     stack = []
-    visible = tf.constant(points, tf.float32)
+    visible = points.astype(np.float32)
     for depth, width in enumerate(widths):
         is_first = depth == 0
         rate = learning_rate if is_first else _UPPER_RATE_FACTOR * learning_rate
@@ -139,10 +134,10 @@ def pretrain(
 
 def contrastive_divergence(
     machine: BoltzmannMachine,
-    visible: tf.Tensor,
-    uniform_draws: tf.Tensor,
-    real_valued: bool | tf.Tensor,
-) -> tuple[BoltzmannMachine, tf.Tensor]:
+    visible: Array,
+    uniform_draws: Array,
+    real_valued: bool,
+) -> tuple[BoltzmannMachine, float]:
     """Estimate equation 11 by one Gibbs step on a batch.
 
     `uniform_draws` has a number between 0 and 1 for each row and hidden unit, which decides
@@ -150,26 +145,35 @@ def contrastive_divergence(
     the mean squared error of the step's reconstruction.
     """
     hidden = machine.encode(visible)
-    sampled_hidden = tf.cast(uniform_draws < hidden, tf.float32)
+    sampled_hidden = (uniform_draws < hidden).astype(hidden.dtype)
     reconstruction = machine.decode(sampled_hidden, real_valued)
     reconstructed_hidden = machine.encode(reconstruction)
     positive_phase = mean_outer_product(visible, hidden)
     negative_phase = mean_outer_product(reconstruction, reconstructed_hidden)
     change = BoltzmannMachine(
         weights=positive_phase - negative_phase,
-        hidden_bias=tf.reduce_mean(hidden - reconstructed_hidden, 0),
-        visible_bias=tf.reduce_mean(visible - reconstruction, 0),
+        hidden_bias=(hidden - reconstructed_hidden).mean(axis=0),
+        visible_bias=(visible - reconstruction).mean(axis=0),
     )
-    return change, tf.reduce_mean(tf.square(visible - reconstruction))
+    return change, float(np.square(visible - reconstruction).mean())
 
 
-def mean_outer_product(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+def mean_outer_product(left: Array, right: Array) -> Array:
     """Return the mean over the rows of each column of `left` times each column of `right`."""
-    return tf.matmul(left, right, transpose_a=True) / tf.cast(tf.shape(left)[0], tf.float32)
+    return np.asarray(left.T @ (right / len(left)))
+
+
+def _sigmoid(sums: Array, bias: Array) -> Array:
+    """Return the logistic function of `sums + bias`. It overwrites `sums`, which is far quicker."""
+    np.subtract(-bias, sums, out=sums)
+    # The limit keeps the exponential finite.
+    np.exp(np.minimum(sums, _MAX_EXPONENT, out=sums), out=sums)
+    sums += 1
+    return np.asarray(np.reciprocal(sums, out=sums))
 
 
 def _train_machine(
-    visible: tf.Tensor,
+    visible: Array,
     width: int,
     learning_rate: float,
     schedule: EpochSchedule,
@@ -178,67 +182,23 @@ def _train_machine(
     n_rows, n_visible = visible.shape
     weights = schedule.rng.normal(0, 1 / np.sqrt(max(n_visible, width)), (n_visible, width))
     machine = BoltzmannMachine(
-        tf.constant(weights, tf.float32), tf.zeros(width), tf.zeros(n_visible)
+        weights.astype(np.float32), np.zeros(width, np.float32), np.zeros(n_visible, np.float32)
     )
-    velocity = tf.nest.map_structure(tf.zeros_like, machine)
+    velocities = [np.zeros_like(parameter) for parameter in machine]
 
     def train_epoch(epoch: int) -> float:
-        nonlocal machine, velocity
+        """Take a step of contrastive divergence, with momentum, for each batch."""
         momentum = _EARLY_MOMENTUM if epoch < _EARLY_EPOCHS else _LATER_MOMENTUM
-        batches = schedule.draw_batches(n_rows)
-        seed = schedule.rng.integers(2**31)
-        machine, velocity, total_error = _pretraining_epoch(
-            machine, velocity, visible, batches, real_valued, learning_rate, momentum, seed
-        )
-        return float(total_error)
+        total_error = 0.0
+        for rows in schedule.draw_batches(n_rows):
+            draws = schedule.rng.random((len(rows), width), np.float32)
+            changes, error = contrastive_divergence(machine, visible[rows], draws, real_valued)
+            total_error += error
+            for parameter, velocity, change in zip(machine, velocities, changes, strict=True):
+                velocity *= momentum
+                velocity += learning_rate * change
+                parameter += velocity
+        return total_error
 
     schedule.run(train_epoch)
     return machine
-
-
-# A machine, the velocity of its parameters, and the sum of the batches' errors so far.
-_PretrainingState = tuple[BoltzmannMachine, BoltzmannMachine, tf.Tensor]
-
-
-@tf.function(
-    autograph=False,
-    input_signature=[
-        MACHINE_SPEC,
-        MACHINE_SPEC,
-        MATRIX_SPEC,
-        BATCHES_SPEC,
-        tf.TensorSpec([], tf.bool),
-        SCALAR_SPEC,
-        SCALAR_SPEC,
-        tf.TensorSpec([], tf.int64),
-    ],
-)
-def _pretraining_epoch(
-    initial_machine: BoltzmannMachine,
-    initial_velocity: BoltzmannMachine,
-    visible: tf.Tensor,
-    batches: tf.Tensor,
-    real_valued: tf.Tensor,
-    learning_rate: tf.Tensor,
-    momentum: tf.Tensor,
-    seed: tf.Tensor,
-) -> _PretrainingState:
-    """Take a step of contrastive divergence, with momentum, for each batch."""
-
-    def train_on_batch(state: _PretrainingState, batch: tf.Tensor) -> _PretrainingState:
-        machine, velocity, total_error = state
-        rows = batches[batch]
-        uniform_draws = tf.random.stateless_uniform(
-            [tf.size(rows), tf.size(machine.hidden_bias)], tf.stack([seed, batch])
-        )
-        change, error = contrastive_divergence(
-            machine, tf.gather(visible, rows), uniform_draws, real_valued
-        )
-        velocity = tf.nest.map_structure(
-            lambda old, new: momentum * old + learning_rate * new, velocity, change
-        )
-        return tf.nest.map_structure(tf.add, machine, velocity), velocity, total_error + error
-
-    batch_numbers = tf.range(tf.shape(batches, tf.int64)[0])
-    initial_state = (initial_machine, initial_velocity, tf.constant(0.0))
-    return tuple(tf.foldl(train_on_batch, batch_numbers, initial_state, parallel_iterations=1))

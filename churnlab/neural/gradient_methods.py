@@ -12,8 +12,6 @@ the gradient g, and the first and second moments m and v:
 from collections.abc import Callable
 from typing import NamedTuple
 
-import tensorflow as tf
-
 from churnlab.neural.operations import Tensor
 
 
@@ -70,6 +68,7 @@ def gradient_step(
     moments: Moments,
     step_size: Tensor,
     epsilon: float,
+    sqrt: Callable[[Tensor], Tensor],
     gradient_scale: Tensor = 1.0,
 ) -> tuple[Tensor, Moments]:
     """Take one step down the gradient.
@@ -86,6 +85,8 @@ def gradient_step(
         The learning rate or, for Adam, the result of `adam_step_size`.
     epsilon : float
         Keeps the divisor away from 0.
+    sqrt : callable
+        NumPy's or TensorFlow's, whichever suits the arguments.
     gradient_scale : scalar, optional
         Shortens the gradient, for clipping. It is folded into the coefficients, which saves a
         pass over the weights.
@@ -98,8 +99,8 @@ def gradient_step(
     first_gain = rule.first_gain * gradient_scale
     second_gain = rule.second_gain * gradient_scale * gradient_scale
     first = rule.first_decay * moments.first + first_gain * gradient
-    second = rule.second_decay * moments.second + second_gain * tf.square(gradient)
-    change = step_size * first / (tf.sqrt(second + rule.second_floor) + epsilon)
+    second = rule.second_decay * moments.second + second_gain * (gradient * gradient)
+    change = step_size * first / (sqrt(second + rule.second_floor) + epsilon)
     return weights - change, Moments(first, second)
 
 

@@ -221,11 +221,18 @@ def _update(
         + 2 * hyperparameters.l2 * kernels
     )
     # `gradient_step` squares the gradient too. TensorFlow merges the two into one operation.
-    inverse_norm = tf.math.rsqrt(tf.reduce_sum(tf.square(gradient)) + 1e-20)
+    inverse_norm = tf.math.rsqrt(tf.reduce_sum(gradient * gradient) + 1e-20)
     clipping_scale = tf.minimum(1.0, hyperparameters.max_gradient_norm * inverse_norm)
     decayed = state.weights - hyperparameters.decay_per_step * kernels
     weights, moments = gradient_step(
-        hyperparameters.rule, decayed, gradient, state.moments, step_size, _EPSILON, clipping_scale
+        hyperparameters.rule,
+        decayed,
+        gradient,
+        state.moments,
+        step_size,
+        _EPSILON,
+        tf.sqrt,
+        clipping_scale,
     )
     averaged = state.averaged_weights + averaging_rate * (weights - state.averaged_weights)
     return TrainingState(weights, moments, averaged)

@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from churnlab.neural.flat_weights import flatten, unflatten
 from churnlab.neural.gradient_methods import (
     GRADIENT_METHODS,
     Moments,
@@ -115,13 +116,16 @@ def train_epochs(
         plan = _plan_epoch(epoch, len(x), config, rng)
         state, loss = graph(inputs, targets, plan, hyperparameters, state)
         flat_weights = state.averaged_weights if config.averaging else state.weights
-        yield _with_flat_weights(network, flat_weights.numpy()), float(loss)
+        yield (
+            replace(network, weights=unflatten(flat_weights.numpy(), network.weights)),
+            float(loss),
+        )
 
 
 def fast_log_odds(network: Network, x: Array) -> Array:
     """Score rows with TensorFlow in single precision, for the validation after each epoch."""
     graph = scoring_graph(network)
-    flat_weights = _float32(_flatten(network.weights))
+    flat_weights = _float32(flatten(network.weights))
     return np.concatenate(
         [
             graph(_network_inputs(network, chunk), flat_weights).numpy()
@@ -153,7 +157,7 @@ def _plan_epoch(
 
 def _hyperparameters(network: Network, config: TrainingConfig) -> Hyperparameters:
     coefficients = GRADIENT_METHODS[config.method].rule
-    is_kernel = _flatten([np.full(weight.size, weight.ndim > 1) for weight in network.weights])
+    is_kernel = flatten([np.full(weight.size, weight.ndim > 1) for weight in network.weights])
     return Hyperparameters(
         rule=UpdateRule(*map(_float32, coefficients)),
         is_kernel=_float32(is_kernel),
@@ -166,7 +170,7 @@ def _hyperparameters(network: Network, config: TrainingConfig) -> Hyperparameter
 
 
 def _initial_state(network: Network, config: TrainingConfig) -> TrainingState:
-    weights = _flatten(network.weights)
+    weights = flatten(network.weights)
     second_moment = GRADIENT_METHODS[config.method].initial_second_moment
     moments = Moments(
         first=_float32(np.zeros_like(weights)),
@@ -184,18 +188,6 @@ def _network_inputs(network: Network, x: Array) -> NetworkInputs:
         weight_sizes=_int32([weight.size for weight in network.weights]),
         weight_shapes=_int32(shapes),
     )
-
-
-def _flatten(arrays: list[Array]) -> Array:
-    return np.concatenate([array.ravel() for array in arrays])
-
-
-def _with_flat_weights(network: Network, flat_weights: Array) -> Network:
-    """Return a copy of the network whose weights are cut from this flat vector."""
-    boundaries = np.cumsum([weight.size for weight in network.weights[:-1]])
-    parts = np.split(flat_weights, boundaries)
-    weights = [part.reshape(old.shape) for part, old in zip(parts, network.weights, strict=True)]
-    return replace(network, weights=weights)
 
 
 def _float32(values: ArrayLike) -> tf.Tensor:

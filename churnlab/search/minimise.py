@@ -207,7 +207,7 @@ class _SearchHistory(Generic[CandidateT]):
         self._check_limits()
         positions = _to_unit_cube(points)
         if self._domain.refine:
-            positions = np.array(list(self._map(self._domain.refine, positions)))
+            positions = self._domain.refine(positions)
         candidates = [self._domain.decode(position) for position in positions]
         keys = [self._domain.key(candidate) for candidate in candidates]
         new_candidates = {

@@ -163,7 +163,8 @@ class SearchDomain(Generic[CandidateT]):
     key : callable
         Identifies a candidate. Candidates with the same key are evaluated once.
     refine : callable, optional
-        Improves a position before it is decoded. The optimizer goes on from the improved one.
+        Improves a generation's positions, one in each row, before they are decoded. The optimizer
+        goes on from the improved ones.
     """
 
     starts: Array

@@ -1,20 +1,23 @@
 """What any clusterer learns, as plain data.
 
-That is enough to assign a new point to a cluster, without the clusterer and without TensorFlow.
+That is enough to assign a new point to a cluster, without the clusterer.
 """
 
 import base64
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from churnlab.neural.operations import Operations
 from churnlab.record import Array, Record
 
 # A matrix as a record stores it, row by row.
 StoredMatrix = tuple[tuple[float, ...], ...]
 
 _LITTLE_ENDIAN_FLOAT32 = "<f4"
+# These keep logarithms finite, and keep tiny numbers, which slow a processor down, out of sums.
+_MIN_SQUARED_DISTANCE = 1e-30
+_MIN_LOG_SHARE = -40.0
 
 
 class SigmoidLayer(Record):
@@ -41,7 +44,9 @@ class SigmoidLayer(Record):
         """Return the layer's output for each point."""
         packed = base64.b64decode(self.weights)
         weights = np.frombuffer(packed, _LITTLE_ENDIAN_FLOAT32).reshape(-1, len(self.bias))
-        return np.asarray(expit(points @ weights + self.bias))
+        return np.asarray(
+            Operations().sigmoid(points @ weights + np.array(self.bias, points.dtype))
+        )
 
 
 class AssignmentRule(Record):
@@ -85,12 +90,18 @@ class AssignmentRule(Record):
         centres = np.array(self.centres)
         if not self.scales:
             return squared_distances(codes, centres)
-        distances = weighted_squared_distances(codes, codes**2, centres, np.array(self.scales))
-        return np.asarray(distances + self.offsets)
+        scales = np.array(self.scales)
+        distances = codes**2 @ scales.T - codes @ (2 * scales * centres).T
+        return np.asarray(distances + (scales * centres**2).sum(axis=1) + self.offsets)
 
     def assign(self, points: Array) -> Array:
         """Return the number of each point's cluster."""
-        return np.asarray(self.costs(points).argmin(axis=1))
+        if self.scales:
+            return np.asarray(self.costs(points).argmin(axis=1))
+        # A point's own squared length is the same for every centre, so it is left out.
+        centres = np.array(self.centres)
+        products = self.encode(np.asarray(points, dtype=float)) @ centres.T
+        return np.asarray(((centres**2).sum(axis=1) / 2 - products).argmin(axis=1))
 
     def memberships(self, points: Array) -> Array:
         """Return how much each point belongs to each cluster. Each row adds up to 1.
@@ -117,24 +128,31 @@ class AssignmentRule(Record):
         return self.replace(**changes)
 
 
-def squared_distances(points: Array, centres: Array) -> Array:
-    """Return the squared Euclidean distance from each point to each centre."""
-    # Expanding the square leaves one matrix product, which is fast but can round to below 0.
-    point_norms = np.einsum("ij,ij->i", points, points)[:, None]
-    centre_norms = (centres**2).sum(axis=1)
-    return np.asarray((point_norms - 2 * points @ centres.T + centre_norms).clip(0))
+def squared_lengths(points: Array) -> Array:
+    """Return each point's squared distance from the origin."""
+    return np.asarray(np.einsum("ij,ij->i", points, points))
 
 
-def weighted_squared_distances(
-    points: Array, squared_points: Array, centres: Array, scales: Array
-) -> Array:
-    """Return the squared distance from each point to each centre, with that centre's `scales`.
+def squared_distances(points: Array, centres: Array, lengths: Array | None = None) -> Array:
+    """Return the squared Euclidean distance from each point to each centre, in the points' type.
 
-    `squared_points` is `points ** 2`, which a search works out once for all its candidates.
+    A loop can pass the points' `squared_lengths`. The result is in Fortran order, in which sums
+    and minima over a few centres are several times as quick.
     """
-    point_norms = squared_points @ scales.T
-    centre_norms = (scales * centres**2).sum(axis=1)
-    return np.asarray(point_norms - 2 * points @ (scales * centres).T + centre_norms)
+    centres = centres.astype(points.dtype)
+    # Expanding the square leaves one matrix product, which is fast but can round to below 0.
+    distances = -2 * centres @ points.T
+    distances += squared_lengths(points) if lengths is None else lengths
+    distances += squared_lengths(centres)[:, None]
+    return np.asarray(np.maximum(distances, 0, out=distances).T)
+
+
+def log_memberships(distances_squared: Array, fuzzifier: float) -> Array:
+    """Return the logarithms of `fuzzy_memberships`, which cannot overflow near a fuzzifier of 1."""
+    log_distances = np.log(distances_squared + _MIN_SQUARED_DISTANCE)
+    log_shares = (log_distances.min(axis=1, keepdims=True) - log_distances) / (fuzzifier - 1)
+    np.maximum(log_shares, _MIN_LOG_SHARE, out=log_shares)
+    return np.asarray(log_shares - np.log(np.exp(log_shares).sum(axis=1, keepdims=True)))
 
 
 def fuzzy_memberships(distances_squared: Array, fuzzifier: float) -> Array:
@@ -143,5 +161,4 @@ def fuzzy_memberships(distances_squared: Array, fuzzifier: float) -> Array:
     They are in proportion to squared distance ** (-1 / (fuzzifier - 1)), so a centre at no
     distance takes all.
     """
-    # Working with logarithms avoids an overflow where the fuzzifier is near 1.
-    return np.asarray(softmax(-np.log(distances_squared + 1e-300) / (fuzzifier - 1), axis=1))
+    return np.asarray(np.exp(log_memberships(distances_squared, fuzzifier)))

@@ -26,8 +26,7 @@ class SegmentMethod:
     label, summary : str
         The method's name on a page, and a sentence on how it works.
     estimator : str
-        The class, as "module:Class" within `segments.clusterers`. It is imported on first use,
-        because one of them loads TensorFlow.
+        The class, as "module:Class" within `segments.clusterers`. It is imported on first use.
     settings : mapping
         Arguments for that class.
     paper_settings : mapping

@@ -75,6 +75,7 @@ class Embedding(Record):
             if isinstance(encoder, NumberEncoder):
                 span = spans[encoder.name]
                 is_kept[span.start + 1 : span.stop] = False
-        encoded = matrix[:, is_kept].clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        encoded = matrix if is_kept.all() else matrix.compress(is_kept, axis=1)
+        encoded.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS, out=encoded)
         spelled = [spelling.transform(frame[spelling.name]) for spelling in self.spellings]
-        return np.hstack([encoded, *spelled])
+        return np.hstack([encoded, *spelled]) if spelled else encoded

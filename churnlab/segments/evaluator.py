@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
-from sklearn.metrics import davies_bouldin_score, pairwise_distances, silhouette_samples
+from sklearn.metrics import davies_bouldin_score
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.sampling import subsample_rows
@@ -17,8 +17,14 @@ from churnlab.data.schema import Column
 from churnlab.record import Array, rounded_floats
 from churnlab.segments.aisles import aisle_shares, top_aisles
 from churnlab.segments.embedding import Embedding
-from churnlab.segments.indices import IndexValues, dunn_index, outcome_agreement
-from churnlab.segments.profiles import SegmentProfiler
+from churnlab.segments.indices import (
+    IndexValues,
+    dunn_index,
+    outcome_agreement,
+    pairwise_distances,
+    silhouettes,
+)
+from churnlab.segments.profiles import SegmentProfile, SegmentProfiler
 from churnlab.segments.segmenter import Segmenter, row_chunks
 from churnlab.segments.solutions import SAMPLE_ROWS, SegmentSolution
 
@@ -61,7 +67,7 @@ class SegmentationEvaluator:
         self._sample_distances = pairwise_distances(self.sample_points)
         # The outcome only describes the finished segments. It takes no part in finding them.
         self._labels = dataset.labels if dataset.schema.outcome else None
-        self._profiler = SegmentProfiler(self.current_frame, columns, self._labels)
+        self._columns = columns
         self._aisle_shares = aisle_shares(dataset)
 
     def project_sample(self) -> tuple[pd.DataFrame, tuple[float, ...]]:
@@ -77,21 +83,31 @@ class SegmentationEvaluator:
         table = pd.DataFrame({"row": self.sample_rows, "x": x, "y": y})
         return table, rounded_floats(pca.explained_variance_ratio_)
 
+    def profiles(self, segments_by_k: Mapping[int, Array]) -> dict[int, tuple[SegmentProfile, ...]]:
+        """Describe and name the segments at each k."""
+        current = [segments[self._current_rows] for segments in segments_by_k.values()]
+        profiler = SegmentProfiler(self.current_frame, self._columns, self._labels, current)
+        return {
+            k: profiler.describe(segments, self._current_rows)
+            for k, segments in segments_by_k.items()
+        }
+
     def spreads(self, segments_by_k: Mapping[int, Array]) -> dict[int, float]:
         """Return for each k the sum of squares within the segments, as a share of the total.
 
         This uses all current rows, which are embedded once for all values of k.
         """
         n_axes = self.sample_points.shape[1]
-        segment_sums = {k: np.zeros((k, n_axes)) for k in segments_by_k}
+        ks = list(segments_by_k)
+        sums = np.zeros((sum(ks), n_axes))
         sum_of_squares = 0.0
         for chunk in row_chunks(self.current_frame):
             points = self.embedding.embed(chunk).astype(float)
             sum_of_squares += np.einsum("ij,ij", points, points)
-            for k, segments in segments_by_k.items():
-                # A chunk's index holds its rows' positions in the dataset.
-                is_member = np.eye(k)[segments[chunk.index]]
-                segment_sums[k] += is_member.T @ points
+            # A chunk's index holds its rows' positions in the dataset.
+            is_member = [np.arange(k)[:, None] == segments_by_k[k][chunk.index] for k in ks]
+            sums += np.vstack(is_member, dtype=float) @ points
+        segment_sums = dict(zip(ks, np.split(sums, np.cumsum(ks)[:-1]), strict=True))
 
         def squares_around_means(sums: Array, sizes: Array | int) -> float:
             # In each group, the sum of (x - mean)^2 is the sum of x^2, less (sum of x)^2 / size.
@@ -106,15 +122,21 @@ class SegmentationEvaluator:
         return spreads
 
     def evaluate(
-        self, segmenter: Segmenter, segments: Array, spread: float, stability: float, seconds: float
+        self,
+        segmenter: Segmenter,
+        segments: Array,
+        profiles: tuple[SegmentProfile, ...],
+        spread: float,
+        stability: float,
+        seconds: float,
     ) -> tuple[SegmentSolution, dict[str, Array]]:
         """Measure and describe one segmentation, given the figures that the caller has measured.
 
         Returns the solution, and the columns that it adds to `SweepTables.sample`.
         """
         k = len(segmenter.centres)
-        silhouettes = self.silhouettes(segments)
-        sample_columns = {f"silhouette_{k}": silhouettes}
+        sample_silhouettes = self.silhouettes(segments)
+        sample_columns = {f"silhouette_{k}": sample_silhouettes}
         mean_memberships = []
         if segmenter.fuzzifier is not None:
             memberships = segmenter.customer_memberships(self.frame.iloc[self.sample_rows])
@@ -126,8 +148,8 @@ class SegmentationEvaluator:
         solution = SegmentSolution(
             k=k,
             spread=spread,
-            silhouette=silhouettes.mean(),
-            profiles=self._profiler.describe(segments, self._current_rows),
+            silhouette=sample_silhouettes.mean(),
+            profiles=profiles,
             indices=IndexValues(**self.indices(segments), stability=stability, seconds=seconds),
             weights=[rounded_floats(row) for row in segmenter.weights],
             memberships=mean_memberships,
@@ -138,10 +160,7 @@ class SegmentationEvaluator:
 
     def silhouettes(self, segments: Array) -> Array:
         """Return the silhouette of each customer in the sample."""
-        sample_segments = segments[self.sample_rows]
-        return np.asarray(
-            silhouette_samples(self._sample_distances, sample_segments, metric="precomputed")
-        )
+        return silhouettes(self._sample_distances, segments[self.sample_rows])
 
     def indices(self, segments: Array) -> dict[str, float | None]:
         """Return Davies-Bouldin and Dunn and, if outcomes are known, Rand, Dice and F."""

@@ -6,12 +6,14 @@ docs/methods/segments.md defines each index.
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics.cluster import contingency_matrix, pair_confusion_matrix
+import pandas as pd
 
 from churnlab.record import Array, Record
+from churnlab.segments.assignment import squared_distances
 
 # A segment that is narrower than this has no width, apart from rounding errors.
 _MIN_DIAMETER = 1e-5
+_ROWS_PER_BLOCK = 128
 
 
 class IndexValues(Record):
@@ -112,16 +114,49 @@ QUALITY_INDICES = {
 }
 
 
+def pairwise_distances(points: Array) -> Array:
+    """Return the distance between each two points, as a float32 matrix."""
+    distances = np.empty((len(points), len(points)), np.float32)
+    # In single precision, two equal points would come out a little apart.
+    exact = points.astype(float)
+    for start in range(0, len(points), _ROWS_PER_BLOCK):
+        block = slice(start, start + _ROWS_PER_BLOCK)
+        distances[block] = squared_distances(exact, exact[block]).T
+    np.fill_diagonal(distances, 0)
+    return np.sqrt(distances, out=distances)
+
+
+def silhouettes(distances: Array, segments: Array) -> Array:
+    """Return each point's silhouette, which is 0 for one that is alone in its segment.
+
+    This equals scikit-learn's `silhouette_samples`, whose loop over the points is far slower.
+    """
+    _, segments, sizes = np.unique(segments, return_inverse=True, return_counts=True)
+    is_member = segments[:, None] == np.arange(len(sizes))
+    sums = distances @ is_member.astype(distances.dtype)
+    to_own = sums[is_member] / (sizes[segments] - 1).clip(1)
+    to_nearest_other = np.where(is_member, np.inf, sums / sizes).min(axis=1)
+    larger = np.maximum(to_own, to_nearest_other)
+    is_defined = (sizes[segments] > 1) & (larger > 0) & np.isfinite(larger)
+    return np.divide(to_nearest_other - to_own, larger, out=np.zeros(len(larger)), where=is_defined)
+
+
 def dunn_index(distances: Array, segments: Array) -> float | None:
     """Return the smallest distance between two segments over the largest distance within one.
 
     `distances` is the matrix of all pairs of points. The result is None if no segment has a width.
     """
-    same_segment = segments[:, None] == segments
-    largest_diameter = distances.max(where=same_segment, initial=0)
+    largest_diameter = 0.0
+    smallest_gap = np.inf
+    for segment in np.unique(segments):
+        is_member = segments == segment
+        members = np.flatnonzero(is_member)
+        for start in range(0, len(members), _ROWS_PER_BLOCK):
+            block = distances[members[start : start + _ROWS_PER_BLOCK]]
+            largest_diameter = block.max(axis=0)[is_member].max(initial=largest_diameter)
+            smallest_gap = block.min(axis=0)[~is_member].min(initial=smallest_gap)
     if largest_diameter <= _MIN_DIAMETER:
         return None
-    smallest_gap = distances.min(where=~same_segment, initial=np.inf)
     return float(smallest_gap / largest_diameter)
 
 
@@ -131,16 +166,24 @@ def outcome_agreement(labels: Array, segments: Array) -> dict[str, float]:
     Rand and Dice count pairs of customers. An F-measure on pairs would equal Dice, so this one
     matches each outcome with its best segment, and weights the outcomes by their size.
     """
-    pair_counts = pair_confusion_matrix(labels, segments).astype(float)
+    segment_count = int(segments.max()) + 1
+    outcome_of_row, outcomes = pd.factorize(labels)
+    cell = outcome_of_row * segment_count + segments
+    table = np.bincount(cell, minlength=len(outcomes) * segment_count).reshape(len(outcomes), -1)
+    outcome_sizes = table.sum(axis=1)
+    segment_sizes = table.sum(axis=0)
+
+    def pairs(sizes: Array) -> float:
+        return float((sizes * (sizes - 1)).sum() / 2)
+
     # Each name says what the two customers of a pair share.
-    (neither, segment_only), (outcome_only, both) = pair_counts
-    rand = (neither + both) / (neither + both + segment_only + outcome_only)
+    both = pairs(table)
+    segment_only = pairs(segment_sizes) - both
+    outcome_only = pairs(outcome_sizes) - both
+    rand = 1 - (segment_only + outcome_only) / pairs(table.sum())
     dice_denominator = 2 * both + segment_only + outcome_only
     dice = 2 * both / (dice_denominator or 1)
 
-    table = contingency_matrix(labels, segments)
-    outcome_sizes = table.sum(axis=1)
-    segment_sizes = table.sum(axis=0)
     f1_scores = 2 * table / np.add.outer(outcome_sizes, segment_sizes)
     f_measure = float(np.average(f1_scores.max(axis=1), weights=outcome_sizes))
     return {"rand": rand, "dice": dice, "f_measure": f_measure}

@@ -1,7 +1,7 @@
 """Describe each segment in the file's own units, and name it after what sets it apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -147,22 +147,42 @@ class SegmentProfiler:
     labels : ndarray or None
         The outcome of every row of the dataset, earlier periods included. A negative label is
         unknown.
+    segmentations : sequence of ndarray
+        The segment of each row of `frame`, in each segmentation that will be described.
     """
 
     def __init__(
-        self, frame: pd.DataFrame, columns: Sequence[Column], labels: Array | None
+        self,
+        frame: pd.DataFrame,
+        columns: Sequence[Column],
+        labels: Array | None,
+        segmentations: Sequence[Array],
     ) -> None:
+        # Customers who are together in every segmentation form a group. The groups are few, and
+        # each segment's sums are those of its groups.
+        group = np.zeros(len(frame), np.intp)
+        for segments in segmentations:
+            group, _ = pd.factorize(group * (int(segments.max()) + 1) + segments)
+        _, self._first_of_group, group_sizes = np.unique(
+            group, return_index=True, return_counts=True
+        )
+
         self._candidates: list[_TraitValues] = []
+        totals = []
+        deviations = []
+        step = 1 + len(frame) // _CORRELATION_ROWS
         for column in columns:
-            self._candidates += _possible_traits(column, frame[column.name])
-        self._overall_means = np.array(
-            [np.nanmean(trait.values, dtype=float) for trait in self._candidates]
-        )
+            for trait in _possible_traits(column, frame[column.name]):
+                totals.append(_sums_and_counts(trait.values, group, group_sizes))
+                deviations.append(_standard_deviation(trait.values))
+                self._candidates.append(replace(trait, values=trait.values[::step].astype(float)))
+        # The axes go from (trait, sum or count, group) to (sum or count, group, trait).
+        self._group_totals: Array = np.transpose(totals, (1, 2, 0))
+        sums, counts = self._group_totals.sum(axis=1)
+        self._overall_means = sums / counts
         # Dividing by infinity gives a constant column an effect of 0.
-        self._deviations = np.array(
-            [np.nanstd(trait.values, dtype=float) or np.inf for trait in self._candidates]
-        )
-        self._outcomes = None if labels is None else pd.Series(labels).where(labels >= 0)
+        self._deviations = np.array([deviation or np.inf for deviation in deviations])
+        self._labels = labels
 
     def describe(self, segments: Array, current_rows: Array) -> tuple[SegmentProfile, ...]:
         """Describe and name each segment.
@@ -206,9 +226,8 @@ class SegmentProfiler:
 
     def _means_and_effects(self, segments: Array, sizes: Array) -> tuple[Array, Array]:
         """Return two matrices, with a row for each segment and a column for each possible trait."""
-        totals = [_sums_and_counts(trait.values, segments, sizes) for trait in self._candidates]
-        # The axes go from (trait, sum or count, segment) to (sum or count, segment, trait).
-        sums, counts = np.transpose(totals, (1, 2, 0))
+        is_in_segment = np.arange(len(sizes))[:, None] == segments[self._first_of_group]
+        sums, counts = is_in_segment @ self._group_totals
         means = np.where(counts > 0, sums / np.maximum(counts, 1), self._overall_means)
         # A column that few of a segment's customers have filled in should not name it.
         filled_share = counts / sizes[:, None]
@@ -235,9 +254,11 @@ class SegmentProfiler:
         second = self._candidates[second_index]
         if first.column == second.column:
             return True
-        step = 1 + len(first.values) // _CORRELATION_ROWS
-        pair = pd.DataFrame({"first": first.values[::step], "second": second.values[::step]})
-        return bool(abs(pair.corr().iloc[0, 1]) > _MAX_CORRELATION)
+        is_known = ~np.isnan(first.values + second.values)
+        if not is_known.any():
+            return False
+        x, y = (trait.values[is_known] - trait.values[is_known].mean() for trait in (first, second))
+        return bool((x @ y) ** 2 > _MAX_CORRELATION**2 * (x @ x) * (y @ y))
 
     def _trait(self, index: int, inside: float, effect: float) -> Trait:
         candidate = self._candidates[index]
@@ -252,10 +273,11 @@ class SegmentProfiler:
         )
 
     def _outcome_rate(self, is_member: Array) -> float | None:
-        if self._outcomes is None:
+        if self._labels is None:
             return None
-        rate = self._outcomes[is_member].mean()
-        return None if np.isnan(rate) else rate
+        labelled_rows = np.count_nonzero(is_member & (self._labels >= 0))
+        positives = np.count_nonzero(is_member & (self._labels == 1))
+        return positives / labelled_rows if labelled_rows else None
 
 
 def _possible_traits(column: Column, values: pd.Series) -> list[_TraitValues]:
@@ -263,8 +285,9 @@ def _possible_traits(column: Column, values: pd.Series) -> list[_TraitValues]:
     if values.isna().all():
         return []
     if column.role is Role.NUMBER:
-        is_flag = values.dropna().isin((0, 1)).all()
-        return [_TraitValues(column, _YES if is_flag else None, values.to_numpy(np.float32))]
+        numbers = values.to_numpy(np.float32)
+        is_flag = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all()
+        return [_TraitValues(column, _YES if is_flag else None, numbers)]
 
     keys = {str(level): value_key(level) for level in values.value_counts().index[:MAX_LEVELS]}
     if set(keys.values()) in ({"yes", "no"}, {"true", "false"}):
@@ -285,6 +308,13 @@ def _sums_and_counts(values: Array, segments: Array, sizes: Array) -> tuple[Arra
     is_empty = np.isnan(values)
     sums = np.bincount(segments, np.where(is_empty, 0, values))
     return sums, sizes - np.bincount(segments[is_empty], minlength=len(sizes))
+
+
+def _standard_deviation(values: Array) -> float:
+    if values.dtype == bool:
+        share = np.count_nonzero(values) / len(values)
+        return float(np.sqrt(share * (1 - share)))
+    return float(values[~np.isnan(values)].std(dtype=float))
 
 
 def _suggest_name(top_traits: list[Trait], taken_names: list[str]) -> str:

@@ -12,7 +12,7 @@ from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
 from churnlab.segments.embedding import Embedding
 
 # A clusterer learns from at most this many rows.
-_MAX_FIT_ROWS = 100_000
+_MAX_FIT_ROWS = 20_000
 # Customers are embedded and assigned this many at a time, to bound the memory.
 _CHUNK_ROWS = 20_000
 

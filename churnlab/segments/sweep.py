@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from churnlab.progress import Progress
 from churnlab.record import Array
 from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.catalogue import Preset, SegmentMethod
+from churnlab.segments.clusterers.base import SharedWork
 from churnlab.segments.embedding import Embedding
 from churnlab.segments.evaluator import SegmentationEvaluator
 from churnlab.segments.segmenter import Segmenter, row_chunks, rows_to_learn_from
@@ -119,10 +121,11 @@ def run_sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepRes
 
     progress.update(stage="Describing the segments")
     sample, map_variance = evaluator.project_sample()
+    profiles = evaluator.profiles(segments_by_k)
     solutions = []
     for k, spread in evaluator.spreads(segments_by_k).items():
         solution, sample_columns = evaluator.evaluate(
-            segmenters[k], segments_by_k[k], spread, fits[k].stability, fits[k].seconds
+            segmenters[k], segments_by_k[k], profiles[k], spread, fits[k].stability, fits[k].seconds
         )
         solutions.append(solution)
         sample = sample.assign(**sample_columns)
@@ -155,51 +158,59 @@ class _SweepFitter:
         self._ks = ks
         self._progress = progress
         self._axis_columns = embedding.axis_columns()
-        rows = rows_to_learn_from(evaluator.current_frame, plan.seed)
-        self._points = embedding.embed(rows).astype(float)
-        self._sample_points = embedding.embed(evaluator.frame.iloc[evaluator.sample_rows])
+        points = embedding.embed(rows_to_learn_from(evaluator.current_frame, plan.seed))
+        # The real fit has the plan's seed, and each resample a seed of its own.
+        self._points_by_seed = {plan.seed: points.astype(float)}
+        for seed in range(plan.seed + 1, plan.seed + 1 + _RESAMPLES):
+            size = min(len(points), _MAX_RESAMPLE_ROWS)
+            self._points_by_seed[seed] = (
+                np.random.default_rng(seed).choice(points, size).astype(float)
+            )
+        self._shared_by_seed = {seed: SharedWork() for seed in self._points_by_seed}
+        sample = evaluator.frame.iloc[evaluator.sample_rows]
+        self._sample_points = embedding.embed(sample).astype(float)
         self._preparation_seconds = progress.elapsed
         # Unlike `+= 1`, taking a counter's next number is safe on several threads.
         self._fit_counter = count(1)
-        self._fits: dict[int, _Fit] = {}
+        self._rules: dict[tuple[int, int], AssignmentRule] = {}
+        self._seconds: dict[int, float] = {}
 
     def fit_all(self) -> dict[int, _Fit]:
         """Return the fit at each k that is finished before any stop request, the smallest first."""
         self._progress.update(stage=f"Trying {self._ks[0]} segments")
-        _run_in_threads(self._try_k, self._ks)
-        return dict(sorted(self._fits.items()))
-
-    def _try_k(self, k: int) -> None:
-        with suppress(StoppedError):
-            self._fits[k] = self._fit_with_stability(k)
-            self._progress.update(
-                stage=f"Tried {len(self._fits)} of {len(self._ks)} numbers of segments"
-            )
-
-    def _fit_with_stability(self, k: int) -> _Fit:
-        """Fit at one k, and compare the result with fits on resamples, each with another seed."""
-        resample_rows = min(len(self._points), _MAX_RESAMPLE_ROWS)
-        resampled_segments = []
-        for offset in range(1, _RESAMPLES + 1):
-            seed = self._plan.seed + offset
-            resample = np.random.default_rng(seed).choice(self._points, resample_rows)
-            resampled_segments.append(self._fit(k, seed, resample).assign(self._sample_points))
-
         # The real fit comes last, so that its time does not include loading libraries.
-        started = time.perf_counter()
-        rule = self._fit(k, self._plan.seed, self._points)
-        seconds = time.perf_counter() - started
+        seeds = sorted(self._points_by_seed, reverse=True)
+        _run_in_threads([partial(self._fit, k, seed) for k in self._ks for seed in seeds])
+        return {k: self._with_stability(k) for k in self._ks if self._is_finished(k)}
 
-        segments = rule.assign(self._sample_points)
-        agreements = [adjusted_rand_score(segments, other) for other in resampled_segments]
-        return _Fit(rule, stability=float(np.mean(agreements)), seconds=seconds)
+    def _is_finished(self, k: int) -> bool:
+        return all((k, seed) in self._rules for seed in self._points_by_seed)
 
-    def _fit(self, k: int, seed: int, points: Array) -> AssignmentRule:
-        self._progress.raise_if_stopped()
-        clusterer = self._plan.method.build(k, seed, self._plan.preset)
-        clusterer.fit(points, columns=self._axis_columns, on_step=self._progress.raise_if_stopped)
-        self._count_finished_fit()
-        return clusterer.rule_
+    def _with_stability(self, k: int) -> _Fit:
+        """Compare the real fit at one k with the fits on resamples."""
+        rules = [self._rules[k, seed] for seed in self._points_by_seed]
+        segments, *resampled = (rule.assign(self._sample_points) for rule in rules)
+        agreements = [adjusted_rand_score(segments, other) for other in resampled]
+        return _Fit(rules[0], stability=float(np.mean(agreements)), seconds=self._seconds[k])
+
+    def _fit(self, k: int, seed: int) -> None:
+        """Fit the clusterer once, and keep its rule. A stop request leaves nothing."""
+        with suppress(StoppedError):
+            self._progress.raise_if_stopped()
+            clusterer = self._plan.method.build(k, seed, self._plan.preset)
+            shared = self._shared_by_seed[seed]
+            # The time of a fit includes the work that it takes over from earlier ones.
+            started = time.perf_counter() - shared.seconds
+            clusterer.fit(
+                self._points_by_seed[seed],
+                columns=self._axis_columns,
+                on_step=self._progress.raise_if_stopped,
+                shared=shared,
+            )
+            if seed == self._plan.seed:
+                self._seconds[k] = time.perf_counter() - started
+            self._rules[k, seed] = clusterer.rule_
+            self._count_finished_fit()
 
     def _count_finished_fit(self) -> None:
         """Estimate the time that is left from the fits so far."""
@@ -209,17 +220,19 @@ class _SweepFitter:
         fitting_seconds = seconds_per_fit * remaining * _LATER_FITS_FACTOR
         # The time that the preparation took stands in for assigning and describing the customers.
         self._progress.expect_remaining(fitting_seconds + self._preparation_seconds)
+        if tried := sum(map(self._is_finished, self._ks)):
+            self._progress.update(stage=f"Tried {tried} of {len(self._ks)} numbers of segments")
 
 
-def _run_in_threads(task: Callable[[int], None], ks: list[int]) -> None:
-    """Run a task for each k, each on one core. The first error cancels those not yet started."""
+def _run_in_threads(tasks: list[Callable[[], None]]) -> None:
+    """Run the tasks in order, each on one core. The first error cancels those not yet started."""
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
     # OpenMP's limit belongs to a thread, so each of the pool's threads sets its own.
     with (
         threadpool_limits(1),
         ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
     ):
-        futures = [pool.submit(task, k) for k in ks]
+        futures = [pool.submit(task) for task in tasks]
         try:
             for future in futures:
                 # On Windows, a wait without a time limit would hold Ctrl+C back.
@@ -260,7 +273,7 @@ def _assign_all(
 
 def _feasible_ks(ks: Sequence[int], evaluator: SegmentationEvaluator) -> list[int]:
     """Drop each k above the sample's distinct points, or with under 10 customers a segment."""
-    distinct_customers = len(np.unique(evaluator.sample_points, axis=0))
+    distinct_customers = len({point.tobytes() for point in evaluator.sample_points})
     max_k = min(distinct_customers, len(evaluator.current_frame) // _MIN_CUSTOMERS_PER_SEGMENT)
     if max_k < ks[0]:
         raise _too_alike_error(ks[0])

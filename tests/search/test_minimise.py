@@ -190,9 +190,9 @@ def test_an_error_of_the_optimizer_itself_is_not_swallowed():
 def test_the_optimizer_goes_on_from_refined_positions():
     proposals = []
 
-    def refine(position):
-        proposals.append(position[0])
-        return np.array([0.25])
+    def refine(positions):
+        proposals.extend(positions[:, 0])
+        return np.full_like(positions, 0.25)
 
     domain = SearchDomain(
         starts=np.array([[0.9]]), decode=lambda position: position[0], key=float, refine=refine

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from churnlab.errors import StoppedError
 from churnlab.segments.assignment import AssignmentRule, fuzzy_memberships
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.clusterers.base import FitContext, SharedWork
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, PossibilisticFuzzyCMeans
 from churnlab.segments.clusterers.hierarchical import HierarchicalFuzzy
 from churnlab.segments.clusterers.subspace import SubspaceClustering
@@ -117,7 +118,8 @@ def test_complete_linkage_seeds_the_centres():
     # Single linkage would cut the widest gap, after 8.9. Complete linkage joins the points from 6
     # to 8.9 with those at 11, and not with those from 0 to 4.
     X = np.array([0, 1, 2.1, 4, 6.05, 7.5, 8.9, 11, 11.1])[:, None]
-    centres = HierarchicalFuzzy(2)._initial_centres(X)
+    context = FitContext(X, np.arange(1), np.random.default_rng(0), lambda: None, SharedWork())
+    centres = HierarchicalFuzzy(2)._initial_centres(X, context)
     assert sorted(centres.ravel()) == pytest.approx([X[:4].mean(), X[4:].mean()])
 
 

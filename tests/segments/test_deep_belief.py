@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from scipy.special import expit
 from sklearn.datasets import make_blobs
 
@@ -19,13 +18,14 @@ from churnlab.neural.boltzmann import (
     contrastive_divergence,
     pretrain,
 )
+from churnlab.neural.flat_weights import flatten, unflatten
 from churnlab.segments.clusterers.deep_belief import DeepBeliefClustering
 
 X, _ = make_blobs(300, centers=3 * np.eye(3, 6), random_state=0)
 MACHINE = BoltzmannMachine(
-    weights=tf.constant([[2.0], [-1.0]]),
-    hidden_bias=tf.constant([0.5]),
-    visible_bias=tf.constant([0.1, 0.2]),
+    weights=np.array([[2.0], [-1.0]]),
+    hidden_bias=np.array([0.5]),
+    visible_bias=np.array([0.1, 0.2]),
 )
 
 
@@ -37,33 +37,33 @@ def schedule(epochs):
 
 def test_contrastive_divergence_by_hand():
     change, error = contrastive_divergence(
-        MACHINE, tf.constant([[1.0, 2.0]]), uniform_draws=tf.constant([[0.3]]), real_valued=True
+        MACHINE, np.array([[1.0, 2.0]]), uniform_draws=np.array([[0.3]]), real_valued=True
     )
     # The hidden unit is on with a chance of 0.62, and so is on. That reconstructs the input as
     # (2.1, -0.8).
     hidden = expit(0.5)
     hidden_again = expit(2 * 2.1 + 0.8 + 0.5)
     weight_changes = [hidden - 2.1 * hidden_again, 2 * hidden + 0.8 * hidden_again]
-    assert change.weights.numpy().ravel() == pytest.approx(weight_changes)
-    assert change.hidden_bias.numpy() == pytest.approx([hidden - hidden_again])
-    assert change.visible_bias.numpy() == pytest.approx([-1.1, 2.8])
+    assert change.weights.ravel() == pytest.approx(weight_changes)
+    assert change.hidden_bias == pytest.approx([hidden - hidden_again])
+    assert change.visible_bias == pytest.approx([-1.1, 2.8])
     assert float(error) == pytest.approx((1.1**2 + 2.8**2) / 2)
 
 
 def test_ojas_rule_by_hand():
     # The deviations from the means are x = ±(1, 2) and y = ±0.5.
-    inputs = tf.constant([[2.0, 4], [0, 0]])
-    outputs = tf.constant([[1.0], [0]])
+    inputs = np.array([[2.0, 4], [0, 0]])
+    outputs = np.array([[1.0], [0]])
     change = oja_update(MACHINE.weights, inputs, outputs)
-    assert change.numpy().ravel() == pytest.approx([0.5 * (1 - 0.5 * 2), 0.5 * (2 + 0.5)])
+    assert change.ravel() == pytest.approx([0.5 * (1 - 0.5 * 2), 0.5 * (2 + 0.5)])
 
 
 def test_the_joint_loss_by_hand():
-    loss = joint_loss(
+    loss, _ = joint_loss(
         (MACHINE,),
-        activations((MACHINE,), tf.constant([[1.0, 2.0]])),
-        centres=tf.constant([[0.0], [1.0]]),
-        point_weights=tf.constant([[0.04, 0.64]]),
+        activations((MACHINE,), np.array([[1.0, 2.0]])),
+        centres=np.array([[0.0], [1.0]]),
+        point_weights=np.array([[0.04, 0.64]]),
         reconstruction_share=0.25,
     )
     code = expit(0.5)
@@ -72,10 +72,30 @@ def test_the_joint_loss_by_hand():
     assert float(loss) == pytest.approx(0.25 * reconstruction + 0.375 * scatter)
 
 
+def test_the_gradient_of_the_joint_loss_equals_finite_differences():
+    rng = np.random.default_rng(0)
+    shapes = [np.zeros(shape) for shape in [(6, 4), 4, 6, (4, 3), 3, 4]]
+    centres = rng.random((2, 3))
+    point_weights = rng.random((20, 2))
+
+    def loss_and_gradient(flat):
+        parameters = unflatten(flat, shapes)
+        stack = (BoltzmannMachine(*parameters[:3]), BoltzmannMachine(*parameters[3:]))
+        return joint_loss(stack, activations(stack, X[:20]), centres, point_weights, 0.3)
+
+    flat = rng.normal(0, 0.5, len(flatten(shapes)))
+    steps = 1e-6 * np.eye(len(flat))
+    rises = [
+        loss_and_gradient(flat + step)[0] - loss_and_gradient(flat - step)[0] for step in steps
+    ]
+    lower, upper = loss_and_gradient(flat)[1]
+    assert flatten([*lower, *upper]) == pytest.approx(np.array(rises) / 2e-6, abs=1e-6)
+
+
 def reconstruction_error(stack):
-    layers = activations(stack, tf.constant(X, tf.float32))
-    loss = joint_loss(
-        stack, layers, tf.zeros((1, 8)), tf.ones((len(X), 1)), reconstruction_share=1.0
+    layers = activations(stack, X)
+    loss, _ = joint_loss(
+        stack, layers, np.zeros((1, 8)), np.ones((len(X), 1)), reconstruction_share=1.0
     )
     return float(loss)
 

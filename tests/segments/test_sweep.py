@@ -9,6 +9,7 @@ from churnlab.errors import InputError
 from churnlab.progress import Progress
 from churnlab.segments import segmenter
 from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.clusterers.base import SharedWork
 from churnlab.segments.embedding import Embedding
 from churnlab.segments.sweep import SweepPlan, run_sweep
 from tests.support import dataset_of, with_shuffled_column
@@ -107,3 +108,15 @@ def test_gaps_and_an_unavoidable_tiny_segment_are_pointed_out():
 
     alike = pd.DataFrame({"Spend": [5.5] * 397 + [90.5] * 3, "Age": [30] * 397 + [60] * 3})
     assert "Segment B holds under 1%" in sweep_kmeans(alike).sweep.caveats(2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hfc", "dbn-hbl"])
+def test_work_that_is_shared_between_numbers_of_segments_changes_no_fit(name, brief_segments):
+    points = np.random.default_rng(0).normal(size=(400, 5))
+    method = SEGMENT_METHODS[name]
+    shared = SharedWork()
+    method.build(2, seed=1).fit(points, shared=shared)
+    assert shared.seconds > 0
+    after_another = method.build(4, seed=1).fit(points, shared=shared)
+    assert after_another.rule_ == method.build(4, seed=1).fit(points).rule_

@@ -1,11 +1,12 @@
 """What every clusterer shares: it learns an AssignmentRule, and avoids tiny clusters."""
 
 import math
+import time
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -16,6 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from churnlab.record import Array
 from churnlab.segments.assignment import AssignmentRule
+
+Result = TypeVar("Result")
 
 # A segment with a smaller share of the customers is too small to act on.
 TINY_SHARE = 0.01
@@ -28,12 +31,40 @@ _MIN_POINTS = 5
 _MAX_RESUMES = 3
 # The direction of a split is found on at most this many points.
 _SPLIT_SAMPLE_ROWS = 2000
+# The starts of k-means learn from at most this many points. The best then settles on all
+# points, until its centres move by less than this share of the mean variance.
+_ROWS_FOR_STARTS = 2500
+_TOLERANCE = 1e-3
 
 # k-means warns of duplicate centres, and a Gaussian mixture that it has not converged. Neither
 # matters, as they only give starting points, and tiny clusters are repaired afterwards.
 warnings.filterwarnings(
     "ignore", category=ConvergenceWarning, message="Number of distinct|Best performing init"
 )
+
+
+@dataclass
+class SharedWork:
+    """What fits of the same points and seed have in common, whatever their number of clusters.
+
+    Attributes
+    ----------
+    seconds : float
+        The time that this work has taken.
+    """
+
+    seconds: float = 0.0
+    _results: dict[str, Any] = field(default_factory=dict)
+
+    def __call__(self, name: str, compute: Callable[[], Result]) -> Result:
+        """Return the result of this name, which only the first fit has to `compute`."""
+        if name not in self._results:
+            started = time.perf_counter()
+            result = compute()
+            # Another thread may have done the same work meanwhile.
+            if self._results.setdefault(name, result) is result:
+                self.seconds += time.perf_counter() - started
+        return cast("Result", self._results[name])
 
 
 @dataclass(frozen=True)
@@ -50,12 +81,16 @@ class FitContext:
         The fit's random numbers.
     on_step : callable
         To be called often. It may raise an error to stop the fit.
+    shared : SharedWork
+        Keeps the work that does not depend on the number of clusters. That work must not draw from
+        `rng`, or a fit would depend on whether another had come first.
     """
 
     points: Array
     axis_columns: Array
     rng: np.random.Generator
     on_step: Callable[[], None]
+    shared: SharedWork
 
     def sample(self, max_rows: int) -> Array:
         """Return all the points, or a new random sample of them if there are too many."""
@@ -88,6 +123,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         y: Any = None,
         columns: Array | None = None,
         on_step: Callable[[], None] = lambda: None,
+        shared: SharedWork | None = None,
     ) -> Self:
         """Find the clusters.
 
@@ -102,6 +138,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             share one weight. By default, each axis is a column of its own.
         on_step : callable, optional
             Called often. It may raise an error to stop the fit.
+        shared : SharedWork, optional
+            What earlier fits with the same points and settings, but for `n_clusters`, have done.
 
         Returns
         -------
@@ -113,10 +151,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             axis_columns=np.arange(X.shape[1]) if columns is None else columns,
             rng=np.random.default_rng(self.random_state),
             on_step=on_step,
+            shared=shared or SharedWork(),
         )
-        self.rule_ = self._replace_tiny_clusters(self._fit(context), context)
+        self.rule_, self.labels_ = self._replace_tiny_clusters(self._fit(context), context)
         self.cluster_centers_ = np.array(self.rule_.centres)
-        self.labels_ = self.rule_.assign(X)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -141,20 +179,22 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def _replace_tiny_clusters(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
+    def _replace_tiny_clusters(
+        self, rule: AssignmentRule, context: FitContext
+    ) -> tuple[AssignmentRule, Array]:
         """Replace each cluster under `min_cluster_size` with one half of a large cluster.
 
         If that never gets rid of them, return the rule whose smallest cluster was the largest.
+        It comes with each point's cluster.
         """
         min_size = min_cluster_size(len(context.points), self.n_clusters)
-        best_rule = rule
         best_smallest_size = -1
         for attempt in range(_MAX_RESUMES + 2 * self.n_clusters):
             context.on_step()
             labels = rule.assign(context.points)
             sizes = np.bincount(labels, minlength=self.n_clusters)
             if sizes.min() > best_smallest_size:
-                best_rule = rule
+                best = (rule, labels)
                 best_smallest_size = sizes.min()
             if sizes.min() >= min_size:
                 break
@@ -162,7 +202,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             if split_rule is None:
                 break
             rule = self._resume(split_rule, context) if attempt < _MAX_RESUMES else split_rule
-        return best_rule
+        return best
 
 
 def min_cluster_size(n_points: int, n_clusters: int) -> int:
@@ -177,7 +217,11 @@ def min_cluster_size(n_points: int, n_clusters: int) -> int:
 
 def kmeans_centres(points: Array, n_clusters: int, n_starts: int, seed: int) -> Array:
     """Return the centres of the best of `n_starts` k-means runs, fitted in float32 for speed."""
-    kmeans = KMeans(n_clusters, n_init=n_starts, random_state=seed).fit(points.astype(np.float32))
+    points = points.astype(np.float32, copy=False)
+    sample = points[:: math.ceil(len(points) / _ROWS_FOR_STARTS)]
+    kmeans = KMeans(n_clusters, n_init=n_starts, random_state=seed).fit(sample)
+    if len(sample) < len(points):
+        kmeans = KMeans(n_clusters, init=kmeans.cluster_centers_, tol=_TOLERANCE).fit(points)
     return np.asarray(kmeans.cluster_centers_, float)
 
 

@@ -4,13 +4,16 @@ A point's code is the output of the network's top layer. The method follows sect
 dbn-hbl-boa-drnn paper. See docs/methods/dbn-hbl.md.
 """
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from churnlab.neural.belief import FineTuner, FineTuningConfig
-from churnlab.neural.boltzmann import EpochSchedule, pretrain
+from churnlab.neural.boltzmann import EpochSchedule, MachineStack, pretrain
 from churnlab.record import Array
 from churnlab.segments.assignment import AssignmentRule, SigmoidLayer, squared_distances
-from churnlab.segments.clusterers.base import Clusterer, FitContext
+from churnlab.segments.clusterers.base import Clusterer, FitContext, SharedWork
 from churnlab.segments.clusterers.fuzzy import (
     USUAL_FUZZIFIER,
     fit_fuzzy_centres,
@@ -25,6 +28,17 @@ _WIDEST_DEVIATION = 4.0
 # Pretrained codes hide a small, distant cluster. So the first memberships are held until the codes
 # have adapted: they first change after the epoch of this number, counted from 0.
 _FIRST_MEMBERSHIP_UPDATE = 3
+# With the seed, this gives pretraining random numbers of its own.
+_PRETRAINING_STREAM = 1
+
+
+class _Pretrained(NamedTuple):
+    """The sampled `points`, the `mean` and `scale` that make inputs of them, and the machines."""
+
+    points: Array
+    mean: Array
+    scale: float
+    stack: MachineStack
 
 
 class DeepBeliefClustering(Clusterer):
@@ -83,19 +97,11 @@ class DeepBeliefClustering(Clusterer):
         self.random_state = random_state
 
     def _fit(self, context: FitContext) -> AssignmentRule:
-        points = context.sample(self.rows)
-        mean = points.mean(axis=0)
-        largest_singular_value = np.linalg.norm(points - mean, 2) or 1
-        scale = _WIDEST_DEVIATION * np.sqrt(len(points)) / largest_singular_value
-        inputs = (points - mean) * scale
-
-        schedule = EpochSchedule(
-            self.epochs, self.patience, self.batch_size, context.rng, context.on_step
-        )
-        stack = pretrain(inputs, self.layers, self.learning_rate, schedule)
+        points, mean, scale, stack = context.shared("pretraining", lambda: self._pretrain(context))
+        schedule = self._schedule(context.rng, context)
         config = FineTuningConfig(self.learning_rate, self.hebbian_rate, self.balance)
-        tuner = FineTuner(stack, inputs, config)
-        centres = self._fine_tune(tuner, points, schedule)
+        tuner = FineTuner(stack, (points - mean) * scale, config)
+        centres = self._fine_tune(tuner, points, schedule, context.shared)
 
         rule = AssignmentRule(centres=centres, layers=_stored_layers(tuner, mean, scale))
         return _settle_centres(rule, points, context)
@@ -103,13 +109,29 @@ class DeepBeliefClustering(Clusterer):
     def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
         return _settle_centres(rule, context.sample(self.rows), context)
 
-    def _fine_tune(self, tuner: FineTuner, points: Array, schedule: EpochSchedule) -> Array:
+    def _pretrain(self, context: FitContext) -> _Pretrained:
+        """Train the machines on a sample. Nothing here depends on the number of clusters."""
+        rng = np.random.default_rng([self.random_state, _PRETRAINING_STREAM])
+        points = replace(context, rng=rng).sample(self.rows)
+        mean = points.mean(axis=0)
+        largest_singular_value = np.linalg.norm(points - mean, 2) or 1
+        scale = _WIDEST_DEVIATION * np.sqrt(len(points)) / largest_singular_value
+        schedule = self._schedule(rng, context)
+        stack = pretrain((points - mean) * scale, self.layers, self.learning_rate, schedule)
+        return _Pretrained(points, mean, scale, stack)
+
+    def _schedule(self, rng: np.random.Generator, context: FitContext) -> EpochSchedule:
+        return EpochSchedule(self.epochs, self.patience, self.batch_size, rng, context.on_step)
+
+    def _fine_tune(
+        self, tuner: FineTuner, points: Array, schedule: EpochSchedule, shared: SharedWork
+    ) -> Array:
         """Run the paper's Algorithm 1, and return the clusters' centres among the codes.
 
         The first memberships come from hierarchical fuzzy clustering of the points themselves.
         """
         initial = HierarchicalFuzzy(self.n_clusters, random_state=self.random_state)
-        initial.fit(points, on_step=schedule.on_step)
+        initial.fit(points, on_step=schedule.on_step, shared=shared)
         fuzzifier = initial.rule_.fuzzifier or USUAL_FUZZIFIER
         point_weights = initial.memberships(points) ** fuzzifier
         centres = weighted_centres(tuner.codes(), point_weights)
@@ -140,6 +162,9 @@ def _stored_layers(tuner: FineTuner, mean: Array, scale: float) -> list[SigmoidL
 def _settle_centres(rule: AssignmentRule, points: Array, context: FitContext) -> AssignmentRule:
     """Run fuzzy c-means on the points' codes, and leave the encoder as it is."""
     settled = fit_fuzzy_centres(
-        rule.encode(points), np.array(rule.centres), fuzzifier=None, on_step=context.on_step
+        rule.encode(points.astype(np.float32)),
+        np.array(rule.centres),
+        fuzzifier=None,
+        on_step=context.on_step,
     )
     return settled.replace(layers=rule.layers)

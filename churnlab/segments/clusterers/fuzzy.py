@@ -3,14 +3,18 @@
 See docs/methods/fuzzy-c-means.md and docs/methods/possibilistic-c-means.md.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from scipy.special import expit
 
 from churnlab.record import Array
-from churnlab.segments.assignment import AssignmentRule, fuzzy_memberships, squared_distances
+from churnlab.segments.assignment import (
+    AssignmentRule,
+    log_memberships,
+    squared_distances,
+    squared_lengths,
+)
 from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
 
 # Takes each point's squared distance to each centre, and the fuzzifier. Returns the weight that
@@ -29,17 +33,19 @@ _MAX_ROWS = 20_000
 _KMEANS_ROWS = 5000
 _KMEANS_STARTS = 10
 # Iterations run in rounds, and convergence is checked after each round.
-_MAX_ROUNDS = 20
-_ITERATIONS_PER_ROUND = 10
+_MAX_ROUNDS = 40
+_ITERATIONS_PER_ROUND = 5
 # The fit has converged when no centre's squared move exceeds this share of the total variance.
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-7
 # Keeps a cluster without any weight from being divided by 0.
-_TINY_WEIGHT = 1e-100
+_TINY_WEIGHT = 1e-20
+# Beyond this, a logarithm's exponential is as good as 0 or infinite.
+_MAX_LOGARITHM = 20.0
 
 
 def membership_weights(distances_squared: Array, fuzzifier: float) -> Array:
     """Return each point's weight in each centre under fuzzy c-means: membership ** fuzzifier."""
-    return np.asarray(fuzzy_memberships(distances_squared, fuzzifier) ** fuzzifier)
+    return np.asarray(np.exp(fuzzifier * log_memberships(distances_squared, fuzzifier)))
 
 
 def weighted_centres(points: Array, point_weights: Array) -> Array:
@@ -60,54 +66,76 @@ def fit_fuzzy_centres(
     Without a `fuzzifier`, use the largest of `_FUZZIFIERS` that never spoils the clusters (see
     `_are_spoilt`), or else the smallest.
     """
-    *preferred, last_resort = (fuzzifier,) if fuzzifier else _FUZZIFIERS
-    _, initial_scatter = _hard_clusters(points, initial_centres)
+    # Single precision is twice as fast. Far from the origin, it would lose the distances.
+    origin = points.mean(axis=0)
+    centred_points = (points - origin).astype(np.float32)
+    fuzzifiers = (fuzzifier,) if fuzzifier else _FUZZIFIERS
+    centres, fuzzifier = _first_sound_fit(
+        centred_points, initial_centres - origin, fuzzifiers, weighting, on_step
+    )
+    return AssignmentRule(centres=(centres + origin).tolist(), fuzzifier=fuzzifier)
+
+
+def _first_sound_fit(
+    points: Array,
+    initial_centres: Array,
+    fuzzifiers: Sequence[float],
+    weighting: PointWeighting,
+    on_step: Callable[[], None],
+) -> tuple[Array, float]:
+    """Return the centres under the first fuzzifier that never spoils them, and that fuzzifier."""
+    lengths = squared_lengths(points)
+    *preferred, last_resort = fuzzifiers
+    _, initial_scatter = _hard_clusters(points, lengths, initial_centres)
     max_scatter = _MAX_SCATTER_GROWTH * initial_scatter
     for candidate in preferred:
-        for centres in _iterate(points, initial_centres, candidate, weighting, on_step):
-            if _are_spoilt(points, centres, max_scatter):
+        for centres in _iterate(points, lengths, initial_centres, candidate, weighting, on_step):
+            if _are_spoilt(points, lengths, centres, max_scatter):
                 break
         else:
-            return AssignmentRule(centres=centres.tolist(), fuzzifier=candidate)
+            return centres, candidate
     # The last resort is not checked: it runs to the end, and its final centres are kept.
-    *_, centres = _iterate(points, initial_centres, last_resort, weighting, on_step)
-    return AssignmentRule(centres=centres.tolist(), fuzzifier=last_resort)
+    *_, centres = _iterate(points, lengths, initial_centres, last_resort, weighting, on_step)
+    return centres, last_resort
 
 
 def _iterate(
     points: Array,
+    lengths: Array,
     centres: Array,
     fuzzifier: float,
     weighting: PointWeighting,
     on_step: Callable[[], None],
 ) -> Iterator[Array]:
     """Alternate weights and centres, and yield the centres after each round until they converge."""
-    tolerance = _TOLERANCE * points.var(axis=0).sum()
+    tolerance = _TOLERANCE * lengths.mean()
     for _ in range(_MAX_ROUNDS):
         on_step()
         for _ in range(_ITERATIONS_PER_ROUND):
             previous = centres
-            point_weights = weighting(squared_distances(points, centres), fuzzifier)
+            point_weights = weighting(squared_distances(points, centres, lengths), fuzzifier)
             centres = weighted_centres(points, point_weights)
         yield centres
         if np.square(centres - previous).sum(axis=1).max() <= tolerance:
             return
 
 
-def _are_spoilt(points: Array, centres: Array, max_scatter: float) -> bool:
+def _are_spoilt(points: Array, lengths: Array, centres: Array, max_scatter: float) -> bool:
     """Say whether the within-cluster sum of squares exceeds `max_scatter`, or centres collapse.
 
     Two centres have collapsed if they are under half as far apart as the means of their points.
     """
-    means, scatter = _hard_clusters(points, centres)
+    means, scatter = _hard_clusters(points, lengths, centres)
     return bool(scatter > max_scatter or (pdist(centres) < pdist(means) / 2).any())
 
 
-def _hard_clusters(points: Array, centres: Array) -> tuple[Array, float]:
+def _hard_clusters(points: Array, lengths: Array, centres: Array) -> tuple[Array, float]:
     """Return the mean of the points nearest to each centre, and the sum of squares around those."""
-    is_nearest = np.eye(len(centres))[squared_distances(points, centres).argmin(axis=1)]
-    means = weighted_centres(points, is_nearest)
-    return means, float((is_nearest * squared_distances(points, means)).sum())
+    nearest = squared_distances(points, centres, lengths).argmin(axis=1)
+    means = weighted_centres(points, np.eye(len(centres), dtype=points.dtype)[nearest])
+    # In each cluster, the sum of (x - mean)^2 is the sum of x^2, less the size times mean^2.
+    sizes = np.bincount(nearest, minlength=len(centres))
+    return means, float(lengths.sum(dtype=float) - sizes @ squared_lengths(means))
 
 
 class FuzzyCMeans(Clusterer):
@@ -133,12 +161,12 @@ class FuzzyCMeans(Clusterer):
 
     def _fit(self, context: FitContext) -> AssignmentRule:
         points = context.sample(_MAX_ROWS)
-        return self._converge(points, self._initial_centres(points), context)
+        return self._converge(points, self._initial_centres(points, context), context)
 
     def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
         return self._converge(context.sample(_MAX_ROWS), np.array(rule.centres), context)
 
-    def _initial_centres(self, points: Array) -> Array:
+    def _initial_centres(self, points: Array, context: FitContext) -> Array:
         return kmeans_centres(
             points[:_KMEANS_ROWS], self.n_clusters, _KMEANS_STARTS, self.random_state
         )
@@ -191,12 +219,14 @@ class PossibilisticFuzzyCMeans(FuzzyCMeans):
             # m = 2 and falls with m. Otherwise, with many columns, the points near the overall
             # mean would be typical of every cluster.
             bandwidths = widths * fuzzifier / 2  # gamma
-            ratio = self.typicality_weight * distances_squared / bandwidths
-            # This is 1 / (1 + ratio ** (1 / (eta - 1))), in a form that cannot overflow.
-            typicality = expit(-np.log(ratio + 1e-300) / (fuzzifier - 1))
+            scales = (self.typicality_weight / bandwidths).astype(distances_squared.dtype)
+            # The typicality is 1 / (1 + ratio ** (1 / (eta - 1))). Logarithms avoid an overflow.
+            log_powers = np.log(distances_squared * scales + _TINY_WEIGHT) / (fuzzifier - 1)
+            powers = np.exp(log_powers.clip(-_MAX_LOGARITHM, _MAX_LOGARITHM))
+            log_typicality = -np.log(1 + powers)
             return np.asarray(
                 self.membership_weight * membership_weights(distances_squared, fuzzifier)
-                + self.typicality_weight * typicality**fuzzifier
+                + self.typicality_weight * np.exp(fuzzifier * log_typicality)
             )
 
         return fit_fuzzy_centres(points, plain_centres, self.fuzzifier, context.on_step, weighting)

@@ -5,6 +5,7 @@ docs/methods/csvw.md. `subspace_objective` has the paper's equations, and this m
 """
 
 import hashlib
+import math
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
@@ -20,12 +21,15 @@ from churnlab.segments.clusterers.subspace_objective import SubspaceObjective, W
 # The search takes a few local steps from each candidate, on a small sample.
 _SEARCH_ROWS = 2000
 _SEARCH_STEPS = 2
+_BATCH_CANDIDATES = 16
 # The best candidate then settles with more steps, on a larger sample.
 _SETTLING_ROWS = 20_000
 _SETTLING_STEPS = 30
 # The numbers of starts from Gaussian mixtures and from random points, besides one from k-means.
 _MIXTURE_STARTS = 3
 _RANDOM_STARTS = 6
+# A mixture is only a start, so it stops once a step gains less log-likelihood than this.
+_MIXTURE_TOLERANCE = 0.01
 # Candidates that agree to this many decimals are evaluated once.
 _KEY_DECIMALS = 9
 
@@ -84,28 +88,36 @@ class SubspaceClustering(Clusterer):
         objective = self._objective(points, context)
         starts = self._starts(points, objective, context)
 
-        def refine(position: Array) -> Array:
-            improved = objective.improve(objective.from_position(position), _SEARCH_STEPS)
-            return objective.to_position(improved)
+        costs: dict[bytes, float] = {}
+
+        def refine(positions: Array) -> Array:
+            """Take local steps from a generation's candidates, and note what they then cost."""
+            refined = []
+            for batch in np.array_split(positions, math.ceil(len(positions) / _BATCH_CANDIDATES)):
+                context.on_step()
+                improved = objective.improve(objective.from_position(batch), _SEARCH_STEPS)
+                refined.append(objective.to_position(improved))
+                keys = map(_fingerprint, refined[-1])
+                costs.update(zip(keys, objective.cost(improved).tolist(), strict=True))
+            return np.vstack(refined)
 
         domain = SearchDomain(
             starts=np.array([objective.to_position(start) for start in starts]),
-            decode=objective.from_position,
+            decode=lambda position: position,
             key=_fingerprint,
             refine=refine,
         )
         best = minimise(
             domain,
-            objective.cost,
+            lambda position: costs[_fingerprint(position)],
             self.optimizer or OPTIMIZERS["cuckoo"],
             self.random_state,
             SearchLimits(trials=self.trials, rounds=1),
-            on_candidate=lambda evaluated: context.on_step(),
             first_round_trials=self.trials,
         )
         assert best is not None  # Nothing ends this search before its first candidate.
         self.cost_ = best.loss
-        return self._resume(objective.to_rule(best.candidate), context)
+        return self._resume(objective.to_rule(objective.from_position(best.candidate)), context)
 
     def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:
         """Let a rule settle on a larger sample, unless that raises its cost."""
@@ -114,7 +126,9 @@ class SubspaceClustering(Clusterer):
         weights = np.array(rule.weights) ** (1 / self.beta)
         unsettled = WeightedClusters(weights, np.array(rule.centres))
         settled = objective.improve(unsettled, _SETTLING_STEPS)
-        return objective.to_rule(min(unsettled, settled, key=objective.cost))
+        return objective.to_rule(
+            min(unsettled, settled, key=lambda clusters: float(objective.cost(clusters)))
+        )
 
     def _objective(self, points: Array, context: FitContext) -> SubspaceObjective:
         return SubspaceObjective(
@@ -151,12 +165,12 @@ class SubspaceClustering(Clusterer):
             covariance_type="diag",
             reg_covar=variance_floor,
             init_params="random_from_data",
+            tol=_MIXTURE_TOLERANCE,
             random_state=seed,
         )
-        return mixture.fit(points)
+        return mixture.fit(points.astype(np.float32))
 
 
-def _fingerprint(clusters: WeightedClusters) -> bytes:
+def _fingerprint(position: Array) -> bytes:
     """Return a short key that identifies a candidate, so a long search holds little memory."""
-    values = np.hstack([clusters.weights, clusters.centres]).round(_KEY_DECIMALS)
-    return hashlib.sha1(values.tobytes()).digest()
+    return hashlib.sha1(position.round(_KEY_DECIMALS).tobytes()).digest()

@@ -9,10 +9,9 @@ but only one weight.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from churnlab.record import Array
-from churnlab.segments.assignment import AssignmentRule, weighted_squared_distances
+from churnlab.segments.assignment import AssignmentRule
 from churnlab.segments.clusterers.base import min_cluster_size
 
 # Keeps a divisor away from 0.
@@ -21,6 +20,9 @@ _EPSILON = 1e-12
 
 class WeightedClusters(NamedTuple):
     """One candidate of the search, which the paper calls a habitat.
+
+    With one more axis in front of both arrays, it is a batch of candidates. Every method of the
+    objective but `to_rule` takes either, and a batch is several times as fast.
 
     Attributes
     ----------
@@ -64,8 +66,12 @@ class SubspaceObjective:
         temperatures: tuple[float, ...],
         floor: float,
     ) -> None:
-        self._points = points
-        self._squared_points = points**2
+        # Each point's axes, their squares and a 1. So a cost is one product, and so are the sums
+        # that a cluster needs of its members. Single precision is twice as fast, and around the
+        # mean it loses little.
+        self._origin = points.mean(axis=0)
+        centred = (points - self._origin).astype(np.float32)
+        self._terms = np.hstack([centred, centred**2, np.ones((len(points), 1), np.float32)])
         self._axis_columns = axis_columns
         self._exponent = exponent
         self._temperatures = temperatures
@@ -85,31 +91,29 @@ class SubspaceObjective:
         self._axis_minima = points.min(axis=0)
         self._axis_ranges = np.ptp(points, axis=0) + _EPSILON
 
-    def cost(self, clusters: WeightedClusters) -> float:
+    def cost(self, clusters: WeightedClusters) -> Array:
         """Return equation 5's F, divided by the number of points and of columns.
 
         A candidate with a tiny cluster costs more than any candidate without one.
         """
-        costs = self._point_costs(clusters)
-        mean_cost = costs.min(axis=1).mean() / self._n_columns
-
-        n_points, n_clusters = costs.shape
-        sizes = np.bincount(costs.argmin(axis=1), minlength=n_clusters)
-        min_size = min_cluster_size(n_points, n_clusters)
+        lowest_costs, memberships = self._assign(clusters)
+        mean_cost = lowest_costs.mean(axis=-1, dtype=float) / self._n_columns
+        n_clusters, n_points = memberships.shape[-2:]
+        sizes = np.count_nonzero(memberships, axis=-1)
         # Each tiny cluster adds the share of the minimum size that it lacks.
-        shortfall = (1 - sizes / min_size).clip(0).sum()
-        if shortfall > 0:
-            # 1 + floor is the cost of one cluster for all points, with equal weights.
-            penalty = 1 + self._floor + shortfall
-            return float(mean_cost + penalty)
-        return float(mean_cost)
+        shortfall = (1 - sizes / min_cluster_size(n_points, n_clusters)).clip(0).sum(axis=-1)
+        # 1 + floor is the cost of one cluster for all points, with equal weights.
+        return np.asarray(mean_cost + np.where(shortfall > 0, 1 + self._floor + shortfall, 0))
 
     def improve(self, clusters: WeightedClusters, steps: int) -> WeightedClusters:
-        """Assign the points (equation 2) and fit the clusters to them, `steps` times."""
-        n_clusters = len(clusters.centres)
+        """Assign the points (equation 2) and fit the clusters to them, up to `steps` times."""
+        previous = None
         for _ in range(steps):
-            labels = self._point_costs(clusters).argmin(axis=1)
-            clusters = self.fit_to_members(clusters, np.eye(n_clusters)[labels].T)
+            _, memberships = self._assign(clusters)
+            if previous is not None and np.array_equal(memberships, previous):
+                break
+            clusters = self.fit_to_members(clusters, memberships)
+            previous = memberships
         return clusters
 
     def fit_to_members(self, clusters: WeightedClusters, memberships: Array) -> WeightedClusters:
@@ -118,16 +122,18 @@ class SubspaceObjective:
         `memberships` has a row for each cluster, and a column for each point. A cluster without
         members stays as it is.
         """
-        sizes = memberships.sum(axis=1, keepdims=True)
-        means = memberships @ self._points / sizes.clip(1)
-        mean_squares = memberships @ self._squared_points / sizes.clip(1)
+        flat_memberships = memberships.reshape(-1, len(self._terms)).astype(np.float32)
+        sums = (flat_memberships @ self._terms).reshape(*memberships.shape[:-1], -1).astype(float)
+        sizes = sums[..., -1:]
+        means = sums[..., : self._n_axes] / sizes.clip(1)
+        mean_squares = sums[..., self._n_axes : -1] / sizes.clip(1)
         variances = (mean_squares - means**2) @ self._sum_by_column
         dispersions = variances / self._column_scales + self._column_padding
         weights = self._best_weights(clusters.weights, dispersions)
         has_members = sizes >= 1
         return WeightedClusters(
             weights=np.where(has_members, weights, clusters.weights),
-            centres=np.where(has_members, means, clusters.centres),
+            centres=np.where(has_members, self._origin + means, clusters.centres),
         )
 
     def to_rule(self, clusters: WeightedClusters) -> AssignmentRule:
@@ -141,25 +147,28 @@ class SubspaceObjective:
 
     def to_position(self, clusters: WeightedClusters) -> Array:
         """Write a candidate as a position in the unit cube, in which the optimizer moves."""
-        weights = clusters.weights / (clusters.weights.max(axis=1, keepdims=True) + _EPSILON)
+        weights = clusters.weights / (clusters.weights.max(axis=-1, keepdims=True) + _EPSILON)
         centres = (clusters.centres - self._axis_minima) / self._axis_ranges
-        return np.hstack([weights, centres]).ravel()
+        return np.concatenate([weights, centres], axis=-1).reshape(*weights.shape[:-2], -1)
 
     def from_position(self, position: Array) -> WeightedClusters:
         """Read a candidate from a position in the unit cube."""
-        by_cluster = position.reshape(-1, self._n_columns + self._n_axes)
-        weights, centres = np.hsplit(by_cluster, [self._n_columns])
-        return WeightedClusters(weights, self._axis_minima + centres * self._axis_ranges)
+        by_cluster = position.reshape(*position.shape[:-1], -1, self._n_columns + self._n_axes)
+        centres = self._axis_minima + by_cluster[..., self._n_columns :] * self._axis_ranges
+        return WeightedClusters(by_cluster[..., : self._n_columns], centres)
 
     def _best_weights(self, current_weights: Array, dispersions: Array) -> Array:
         """Give each cluster the cheapest of its current weights and equation 4's at each h."""
-        proposals = [
-            softmax(-dispersions / temperature, axis=1) for temperature in self._temperatures
-        ]
-        # This array has the axes option, cluster and column.
-        options = np.array([current_weights, *proposals])
-        best_option = (self._powered(options) * dispersions).sum(axis=2).argmin(axis=0)
-        return np.asarray(options[best_option, np.arange(len(best_option))])
+        best_weights = current_weights
+        best_cost = (self._powered(best_weights) * dispersions).sum(axis=-1, keepdims=True)
+        excess = dispersions - dispersions.min(axis=-1, keepdims=True)
+        for temperature in self._temperatures:
+            weights = np.exp(-excess / temperature)
+            weights /= weights.sum(axis=-1, keepdims=True)
+            cost = (self._powered(weights) * dispersions).sum(axis=-1, keepdims=True)
+            best_weights = np.where(cost < best_cost, weights, best_weights)
+            best_cost = np.minimum(cost, best_cost)
+        return best_weights
 
     def _powered(self, weights: Array) -> Array:
         """Scale each cluster's weights to a mean of 1, and raise them to beta.
@@ -172,12 +181,24 @@ class SubspaceObjective:
     def _scales_and_offsets(self, weights: Array) -> tuple[Array, Array]:
         """Return each cluster's factor on each axis, and the padding that it adds to a cost."""
         powered = self._powered(weights)
-        scales = (powered / self._column_scales)[:, self._axis_columns]
+        scales = (powered / self._column_scales)[..., self._axis_columns]
         return scales, powered @ self._column_padding
 
-    def _point_costs(self, clusters: WeightedClusters) -> Array:
+    def _assign(self, clusters: WeightedClusters) -> tuple[Array, Array]:
+        """Return each point's lowest cost and, by cluster and point, where it has that cost."""
         scales, offsets = self._scales_and_offsets(clusters.weights)
-        distances = weighted_squared_distances(
-            self._points, self._squared_points, clusters.centres, scales
-        )
-        return np.asarray(distances + offsets)
+        centres = clusters.centres - self._origin
+        constants = offsets + (scales * centres**2).sum(axis=-1)
+        factors = np.concatenate([-2 * scales * centres, scales, constants[..., None]], axis=-1)
+        # Tiny numbers would slow the product down many times over.
+        factors = np.where(np.abs(factors) < _EPSILON, 0, factors).astype(np.float32)
+        costs = factors.reshape(-1, factors.shape[-1]) @ self._terms.T
+        costs = costs.reshape(*offsets.shape, -1)
+        lowest_costs = costs.min(axis=-2)
+        memberships = costs == lowest_costs[..., None, :]
+        # Of clusters that tie for a point, the first takes it.
+        is_taken = np.zeros(lowest_costs.shape, dtype=bool)
+        for is_member in np.moveaxis(memberships, -2, 0):
+            is_member &= ~is_taken
+            is_taken |= is_member
+        return lowest_costs, memberships
