@@ -52,6 +52,8 @@ class ProgressStatus(Record):
     saving : bool
         Whether the search is over, and its best model or its segments are being finished and
         stored. A worker in that phase gets longer to obey a stop request.
+    has_first_model : bool
+        Whether a first model has been stored, which pages can show while the search goes on.
     """
 
     stage: str = "Starting"
@@ -62,6 +64,7 @@ class ProgressStatus(Record):
     best_auc: float | None = None
     curve: LearningCurve | None = None
     saving: bool = False
+    has_first_model: bool = False
 
 
 class Progress:

@@ -14,9 +14,11 @@ from churnlab.ui.data import (
     what_was_read,
 )
 from churnlab.ui.widgets.errors import warn_of_damage
+from churnlab.ui.widgets.jobs.submit import prepare_for_analysis
 
 # The Analyse button switches to another page, which a self-refreshing status line would break.
 stored, toolbar = shell.enter(live_status=False)
+prepare_for_analysis()
 warn_of_damage()
 with st.container():
     dataset_upload.show_waiting_upload()

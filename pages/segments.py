@@ -5,7 +5,7 @@ import streamlit as st
 from churnlab.ui import cache, shell
 from churnlab.ui.segments import assign_tab, methods_tab, overview, profiles_tab, search_form
 from churnlab.ui.widgets.controls import rename_or_delete_run
-from churnlab.ui.widgets.errors import warn_of_damage
+from churnlab.ui.widgets.errors import rerun_if_damaged, warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
 from churnlab.ui.widgets.layout import lazy_tabs
 from churnlab.ui.widgets.text import headline
@@ -30,6 +30,7 @@ if run is None:
     search_form.show(stored)
     st.stop()
 
+rerun_if_damaged(run)
 with toolbar:
     search_form.show_in_popover(stored)
     rename_or_delete_run(run)

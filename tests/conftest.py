@@ -11,6 +11,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 import pytest
 
 from churnlab.data.known.simulated import simulate_customers
+from churnlab.jobs.supervisor import Supervisor
 from churnlab.research.sizes import EXPERIMENT_SIZES
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workspace.store import Workspace
@@ -43,6 +44,12 @@ def home(tmp_path, monkeypatch):
     """The folder of the test's workspace, so that no test touches the user's own."""
     monkeypatch.setenv("CHURNLAB_HOME", str(tmp_path / "workspace"))
     return tmp_path / "workspace"
+
+
+@pytest.fixture(autouse=True)
+def cold_workers(monkeypatch):
+    """Keep pages from starting workers for jobs that most tests never ask for."""
+    monkeypatch.setattr(Supervisor, "warm_up", lambda *arguments: None)
 
 
 @pytest.fixture

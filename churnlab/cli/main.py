@@ -1,49 +1,71 @@
-"""The `churnlab` command: its list of subcommands, and how it reports errors and exits."""
+"""The `churnlab` command: its list of subcommands, and how it reports errors and exits.
 
+A subcommand's module is imported when it is called, so that the list of them appears at once.
+"""
+
+import gc
 import io
 import os
 import sys
 import threading
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import click
 
 from churnlab import STARTED, __version__
-from churnlab.cli.commands.app import app
-from churnlab.cli.commands.campaign import campaign
-from churnlab.cli.commands.inspect import inspect
-from churnlab.cli.commands.listing import models, runs
-from churnlab.cli.commands.readout import readout
-from churnlab.cli.commands.replicate import replicate
-from churnlab.cli.commands.report import report
-from churnlab.cli.commands.score import score
-from churnlab.cli.commands.segments import assign, segment
-from churnlab.cli.commands.train import train
-from churnlab.cli.terminal import join_for_shell
-from churnlab.data.sources.questions import CurrencyQuestion
 from churnlab.errors import AmbiguousInputError, describe_error, is_expected_error
 
-_COMMANDS = [
-    app,
-    inspect,
-    segment,
-    assign,
-    train,
-    score,
-    campaign,
-    readout,
-    report,
-    replicate,
-    runs,
-    models,
-]
+
+class _Subcommand(NamedTuple):
+    """The `module` in `cli.commands` that holds a subcommand, and its `summary` for the list."""
+
+    module: str
+    summary: str
+
+
+_SUBCOMMANDS = {
+    "app": _Subcommand("app", "Start the dashboard."),
+    "inspect": _Subcommand("inspect", "Show how files are understood."),
+    "segment": _Subcommand("segments", "Find segments, and store the run."),
+    "assign": _Subcommand("segments", "Put the customers of a new file into a run's segments."),
+    "train": _Subcommand("train", "Tune and test a model, and store the run."),
+    "score": _Subcommand("score", "Write each customer's probability, value and status."),
+    "campaign": _Subcommand("campaign", "Choose whom to contact, and hold a control group back."),
+    "readout": _Subcommand("readout", "Compare those who were contacted with their control group."),
+    "report": _Subcommand("report", "Write a summary for a director, with the charts behind it."),
+    "replicate": _Subcommand("replicate", "Run a paper's experiment on your files."),
+    "runs": _Subcommand("listing", "List the stored runs and campaigns."),
+    "models": _Subcommand("listing", "List the models, optimizers and segment methods."),
+}
 # Click exits with the same code for an option that it refuses.
 _EXIT_USER_MISTAKE = 2
 _EXIT_FAILURE = 1
 
 
-class _ErrorReportingGroup(click.Group):
-    """A group of commands that report any error in words, without a traceback."""
+class _CommandGroup(click.Group):
+    """A group of commands that are imported on use, and report any error in words."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the subcommands' names, in the order of an analyst's work."""
+        return list(_SUBCOMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import a subcommand, if there is one of this name."""
+        if cmd_name not in _SUBCOMMANDS:
+            return None
+        module = _SUBCOMMANDS[cmd_name].module
+        command: click.Command = resolve_name(f"churnlab.cli.commands.{module}:{cmd_name}")
+        if not gc.isenabled():
+            # `run` has held the garbage collector back for these imports.
+            gc.freeze()
+            gc.enable()
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the subcommands without importing them."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in _SUBCOMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the subcommand. A mistake of the user's exits with 2, and any other error with 1."""
@@ -62,6 +84,10 @@ class _ErrorReportingGroup(click.Group):
 
 def _how_to_answer(question: AmbiguousInputError) -> str:
     """List each possible answer as the option to type, quoted for this system's shell."""
+    # These load the numeric libraries, as the subcommand that asked has done already.
+    from churnlab.cli.terminal import join_for_shell
+    from churnlab.data.sources.questions import CurrencyQuestion
+
     # An option is named after its setting: `tenure_unit` is --tenure-unit, `end_column` is --end.
     option = "--" + question.setting.removesuffix("_column").replace("_", "-")
     lines = ["Answer with:"]
@@ -73,7 +99,8 @@ def _how_to_answer(question: AmbiguousInputError) -> str:
     return "\n".join(lines)
 
 
-@click.group(cls=_ErrorReportingGroup, commands=_COMMANDS)
+# Click reads the stand-ins' names to suggest a command for a mistyped one.
+@click.group(cls=_CommandGroup, commands=[click.Command(name) for name in _SUBCOMMANDS])
 @click.version_option(__version__, prog_name="churnlab")
 def main() -> None:
     """Customer segments, churn models and the money at risk.
@@ -89,6 +116,9 @@ def run() -> None:
     Click's context object is the time at which the process started, from which a time budget
     counts.
     """
+    # Importing the libraries makes millions of lasting objects. Keeping the garbage collector away
+    # from them saves a second of every command.
+    gc.disable()
     # On Windows, piped output would otherwise be in a legacy code page, such as cp1252.
     # A file's name that is not UTF-8 is printed as the bytes that it was given in.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -102,6 +132,8 @@ def run() -> None:
         if _has_running_threads():
             sys.stdout.flush()
             os._exit(exit_request.code if isinstance(exit_request.code, int) else 0)
+        # Nor does Python need to look through every object for garbage before it exits.
+        gc.freeze()
         raise
 
 

@@ -1,5 +1,6 @@
 """Assess one model. Choices rest on its validation rows, and reported figures on its test rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -83,7 +84,11 @@ class Assessment(Record):
 
 
 def assess(
-    training: ScoredRows, validation: ScoredRows, test: ScoredRows, test_customers: Array
+    training: ScoredRows,
+    validation: ScoredRows,
+    test: ScoredRows,
+    test_customers: Array,
+    resamples: Sequence[Array] | None = None,
 ) -> Assessment:
     """Choose a model's threshold, and work out its metrics and their intervals.
 
@@ -97,6 +102,8 @@ def assess(
         Predictions of the test rows.
     test_customers
         The customer of each test row. The bootstrap draws whole customers.
+    resamples
+        The `bootstrap_weights` of the test rows, if several models share them.
     """
     threshold = best_threshold(validation.labels, validation.probability)
 
@@ -104,7 +111,9 @@ def assess(
         return compute_metrics(rows.labels, rows.probability, threshold)
 
     validation_metrics = metrics_of(validation)
-    draws = bootstrap_metrics(test.labels, test.probability, threshold, test_customers)
+    draws = bootstrap_metrics(
+        test.labels, test.probability, threshold, test_customers, resamples=resamples
+    )
     intervals = {name: percentile_interval(values) for name, values in draws.items()}
 
     # A tiny test set can be sorted perfectly by luck, and its bootstrap would not show it. So the

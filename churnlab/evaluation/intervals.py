@@ -13,6 +13,8 @@ from churnlab.record import Array
 
 # The lower and the upper end.
 Interval = tuple[float, float]
+# The ends of the interval that holds the middle 95%.
+PERCENTILES = (2.5, 97.5)
 
 _RESAMPLES = 500
 _RESAMPLES_PER_BATCH = 20
@@ -51,27 +53,33 @@ def bootstrap_weights(labels: Array, customer: Array) -> Iterator[Array]:
     Yields
     ------
     Array
-        An array of shape (resamples, rows) that says how often each row was drawn.
+        An array of shape (resamples, rows) that says in a byte how often each row was drawn.
     """
     # Stored draws are paired with later ones, and RandomState is the one stream that NumPy
     # promises never to change.
     rng = np.random.RandomState(0)
     customer_position = np.unique(customer, return_inverse=True)[1]
     customer_count = customer_position.max() + 1
-    is_positive = labels == 1
+    positives = np.flatnonzero(labels == 1)
     for _ in range(_RESAMPLES // _RESAMPLES_PER_BATCH):
         batch: list[Array] = []
         while len(batch) < _RESAMPLES_PER_BATCH:
             drawn = rng.randint(customer_count, size=customer_count, dtype=np.int64)
-            weights = np.bincount(drawn, minlength=customer_count)[customer_position]
-            positives_drawn = np.count_nonzero(is_positive & (weights > 0))
-            if 0 < positives_drawn < np.count_nonzero(weights):
+            weights = np.bincount(drawn, minlength=customer_count).astype(np.uint8)[
+                customer_position
+            ]
+            if 0 < np.count_nonzero(weights[positives]) < np.count_nonzero(weights):
                 batch.append(weights)
-        yield np.array(batch, dtype=float)
+        yield np.array(batch)
 
 
 def bootstrap_metrics(
-    labels: Array, probability: Array, threshold: float, customer: Array, paired: bool = True
+    labels: Array,
+    probability: Array,
+    threshold: float,
+    customer: Array,
+    paired: bool = True,
+    resamples: Iterable[Array] | None = None,
 ) -> dict[str, Array]:
     """Return every metric on each of 500 bootstrap resamples.
 
@@ -84,13 +92,15 @@ def bootstrap_metrics(
     paired
         Whether the draws will be compared with another model's. If not, a table of over 20,000 rows
         with one row for each customer is resampled by band, which is far faster.
+    resamples
+        The `bootstrap_weights` of these rows, if they were drawn for an earlier model.
 
     Returns
     -------
     dict
         For each metric's name, an array with its value in each resample.
     """
-    batches: Iterable[Array] = bootstrap_weights(labels, customer)
+    batches = resamples or bootstrap_weights(labels, customer)
     if len(labels) > _MAX_UNBANDED_ROWS:
         group, labels, probability = _merge_into_bands(labels, probability, threshold)
         if paired or np.bincount(customer).max() > 1:
@@ -98,14 +108,15 @@ def bootstrap_metrics(
         else:
             batches = [_draw_group_weights(group)]
     metrics_by_batch = [
-        compute_weighted_metrics(labels, probability, threshold, weights) for weights in batches
+        compute_weighted_metrics(labels, probability, threshold, weights.astype(float, copy=False))
+        for weights in batches
     ]
     return {name: np.concatenate([batch[name] for batch in metrics_by_batch]) for name in METRICS}
 
 
 def percentile_interval(draws: Array | Sequence[float]) -> Interval:
     """Return the interval that holds the middle 95% of the draws."""
-    low, high = np.percentile(draws, [2.5, 97.5])
+    low, high = np.percentile(draws, PERCENTILES)
     return float(low), float(high)
 
 

@@ -316,10 +316,10 @@ def _ranking_metrics(labels: Array, probability: Array, sample_weights: Array) -
     """Return the AUC and the average precision, which depend only on the order of the scores."""
     order = np.argsort(-probability, kind="stable")
     last_of_ties = np.append(np.flatnonzero(np.diff(probability[order])), len(order) - 1)
-    sorted_weights = sample_weights[:, order]
+    sorted_weights = sample_weights.take(order, axis=1)
     # From here on there is a column for each distinct probability, the highest first.
-    flagged = sorted_weights.cumsum(axis=1)[:, last_of_ties]
-    true_positives = (sorted_weights * labels[order]).cumsum(axis=1)[:, last_of_ties]
+    flagged = sorted_weights.cumsum(axis=1).take(last_of_ties, axis=1)
+    true_positives = (sorted_weights * labels[order]).cumsum(axis=1).take(last_of_ties, axis=1)
     positives = np.diff(true_positives, prepend=0)
     negatives = np.diff(flagged, prepend=0) - positives
     precision = _ratio_or_zero(true_positives, flagged)

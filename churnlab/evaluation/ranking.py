@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from churnlab.evaluation.assessment import Assessment
-from churnlab.evaluation.intervals import percentile_interval
+from churnlab.evaluation.intervals import PERCENTILES
 from churnlab.record import Array
 
 RankVerdict = Literal["recommended", "tied", "behind", "ahead"]
@@ -55,9 +55,10 @@ def rank_models(
 
     leader, *others = sorted(range(len(assessments)), key=sort_key)
     standings = [ModelStanding(leader, "recommended")]
-    for index in others:
-        verdict = _compare_with_leader(assessments[index], assessments[leader])
-        standings.append(ModelStanding(index, verdict))
+    if others:
+        draws = np.array([assessments[index].auc_draws for index in others])
+        lows, highs = np.percentile(draws - assessments[leader].auc_draws, PERCENTILES, axis=1)
+        standings += map(ModelStanding, others, map(_verdict, lows, highs))
     return standings
 
 
@@ -81,8 +82,8 @@ def pareto_front(costs: Array) -> Array:
     return np.asarray((second_cost < lowest_before)[point_of_row])
 
 
-def _compare_with_leader(model: Assessment, leader: Assessment) -> RankVerdict:
-    low, high = percentile_interval(np.subtract(model.auc_draws, leader.auc_draws))
+def _verdict(low: float, high: float) -> RankVerdict:
+    """Judge the interval of a model's test AUC less the leader's."""
     if low > 0:
         return "ahead"
     if high < 0:

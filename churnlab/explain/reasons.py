@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.classifiers.base import Classifier
-from churnlab.models.ensemble import Ensemble, FoldModel
+from churnlab.models.ensemble import Encoder, Ensemble
 from churnlab.record import Array
 
 # In place of a column's name, this stands for the segments that a model is given, and for whatever
@@ -96,12 +97,14 @@ def ensemble_contributions(
         rows = (fold == fold_number) | (fold == NO_FOLD)
         if not rows.any():
             continue
-        matrix = fold_model.pipeline.transform(frame[rows])
-        background = fold_model.pipeline.transform(typical)
-        sources = _source_positions(fold_model, names, matrix.shape[1])
+        matrices = fold_model.matrices(frame[rows])
+        backgrounds = fold_model.matrices(typical)
         fold_weight = np.where(fold[rows] == fold_number, 1, 1 / len(ensemble.folds))
-        for member, classifier in zip(ensemble.members, fold_model.classifiers, strict=True):
-            log_odds = _log_odds_contributions(classifier, matrix, background, sources, len(names))
+        for position, member in enumerate(ensemble.members):
+            shares = _source_shares(fold_model.encoders.of_kind(member.candidate.matrix), names)
+            log_odds = _log_odds_contributions(
+                fold_model.classifiers[position], matrices[position], backgrounds[position], shares
+            )
             probability = log_odds.transformed(expit)
             weight = member.weight * fold_weight
             base_value[rows] += weight * probability.base_value
@@ -116,32 +119,38 @@ def _source_names(ensemble: Ensemble) -> list[str]:
     return list(dict.fromkeys([*names, DERIVED_FEATURES]))
 
 
-def _source_positions(fold_model: FoldModel, names: list[str], width: int) -> Array:
-    """For each column of the encoded matrix, return the position in `names` of its source."""
-    sources = np.full(width, names.index(DERIVED_FEATURES))
-    for name, matrix_columns in fold_model.pipeline.spans().items():
-        sources[matrix_columns] = names.index(name or DERIVED_FEATURES)
-    return sources
+def _source_shares(encoder: Encoder, names: list[str]) -> csr_array:
+    """Return the share of each of the matrix's columns that belongs to each of `names`.
+
+    A category's one-hot columns all belong to it, and a combination half to each of its two parts.
+    """
+    position_of = {name: position for position, name in enumerate(names)}
+    sources = encoder.sources()
+    counts = np.array([len(parts) for parts in sources])
+    positions = [position_of[name or DERIVED_FEATURES] for parts in sources for name in parts]
+    matrix_columns = np.repeat(np.arange(len(sources)), counts)
+    shares = 1 / counts[matrix_columns]
+    return csr_array((shares, (matrix_columns, positions)), shape=(len(sources), len(names)))
 
 
 def _log_odds_contributions(
-    classifier: Classifier, matrix: Array, background: Array, sources: Array, source_count: int
+    classifier: Classifier, matrix: Array, background: Array, shares: csr_array
 ) -> Contributions:
     """Explain one classifier's log-odds: exactly if it can do that itself, and else by sampling."""
-    by_source = np.zeros((source_count, len(matrix)))
     exact = classifier.contributions(matrix, background)
     if exact:
         base_value, by_matrix_column = exact
-        # Sum the encoded columns, such as a category's one-hot columns, into their source column.
-        np.add.at(by_source, sources, by_matrix_column.T)
+        by_source = by_matrix_column @ shares
     else:
-        used_sources, players = np.unique(sources, return_inverse=True)
+        # Such a classifier reads the standard matrix, in which every column has one source.
+        used_sources, players = np.unique(shares.indices, return_inverse=True)
         base_value, by_player = _sample_shapley_values(
             classifier, matrix, background.mean(axis=0), players
         )
-        by_source[used_sources] = by_player
+        by_source = np.zeros((len(matrix), shares.shape[1]))
+        by_source[:, used_sources] = by_player.T
     base_values = np.broadcast_to(base_value, len(matrix)).astype(float)
-    return Contributions(base_values, pd.DataFrame(by_source.T))
+    return Contributions(base_values, pd.DataFrame(by_source))
 
 
 def _sample_shapley_values(

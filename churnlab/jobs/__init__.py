@@ -1,5 +1,6 @@
 """The dashboard's background jobs.
 
-A page puts a request into `workspace.jobs`. A thread of the server, in `supervisor`, starts one
-`worker` process for each job, and the two talk through the job's record. Start with `supervisor`.
+A page puts a request into `workspace.jobs`. Threads of the server, in `supervisor`, hand each job
+to a `worker` process, and the two talk through the job's record. `worker_process` starts and ends
+such a process. Start with `supervisor`.
 """

@@ -1,19 +1,15 @@
-"""The thread that runs queued jobs, one at a time, each in a worker process of its own."""
+"""The threads that hand queued jobs to worker processes: one for models, and one for segments."""
 
 import logging
-import os
-import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
-import psutil
 from filelock import Timeout
 
 from churnlab.errors import WorkspaceError, describe_error, is_expected_error
-from churnlab.workspace.records.jobs import Job
+from churnlab.jobs.worker_process import WorkerProcess
+from churnlab.workspace.records.jobs import Job, Lane
 from churnlab.workspace.store import Workspace
 
 INTERRUPTED = "The dashboard was closed while this ran. Start it again."
@@ -25,57 +21,122 @@ _RETRY_SECONDS = 2
 # model gets longer.
 _STOP_GRACE_SECONDS = 8.0
 _SAVING_GRACE_SECONDS = 120.0
-# Windows has priority classes. Other systems have a niceness, where more means a lower priority.
-_LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
+# A worker is kept for the next job, unless it holds more memory than this or has waited this long.
+_MAX_IDLE_BYTES = 1_300_000_000
+_MAX_IDLE_SECONDS = 1800.0
 
 
 class Supervisor:
-    """A background thread that serves a workspace's job queue.
+    """Serves a workspace's job queue, with a lane for segments and one for all other jobs.
 
-    Several supervisors may watch one workspace. Only the holder of the queue's lock runs a job.
+    Several supervisors may watch one workspace. Only the holder of a lane's lock runs its jobs.
 
     Parameters
     ----------
     workspace : Workspace
         The workspace whose jobs are run.
-
-    Attributes
-    ----------
-    queue_error : str or None
-        Why jobs cannot go on at the moment, such as a full disk. Pages read it from here, because
-        it cannot be written into the jobs' records either.
     """
 
     def __init__(self, workspace: Workspace) -> None:
-        self.queue_error: str | None = None
-        self._workspace = workspace
-        self._jobs = workspace.jobs
-        self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="churnlab-supervisor", daemon=True)
+        self._lanes = {lane: _LaneThread(workspace, lane) for lane in Lane}
+
+    @property
+    def queue_error(self) -> str | None:
+        """Why jobs cannot go on at the moment, such as a full disk.
+
+        Pages read it from here, because it cannot be written into the jobs' records either.
+        """
+        return next((lane.queue_error for lane in self._lanes.values() if lane.queue_error), None)
 
     def start(self) -> None:
-        """Mark the jobs that an earlier server left behind as interrupted, and start the thread."""
+        """Mark the jobs that an earlier server left as interrupted, and start the threads."""
+        for lane in self._lanes.values():
+            lane.start()
+
+    def warm_up(self, lane: Lane, name: str) -> None:
+        """Get a worker ready for the model or the segment method that is likely to be asked for."""
+        self._lanes[lane].warm_up(name)
+
+    def look_for_jobs(self) -> None:
+        """Look at the queue now, and not only at the next poll."""
+        for lane in self._lanes.values():
+            lane.wake()
+
+    def close(self) -> None:
+        """Kill the workers, and wait for the threads to end."""
+        for lane in self._lanes.values():
+            lane.close()
+
+
+class _LaneThread:
+    """Runs the jobs of one lane, one at a time. Only its own thread touches its worker."""
+
+    def __init__(self, workspace: Workspace, lane: Lane) -> None:
+        self.queue_error: str | None = None
+        self._folder = workspace.folder
+        self._jobs = workspace.jobs
+        self._lane = lane
+        self._worker: WorkerProcess | None = None
+        self._names_to_prepare: set[str] = set()
+        self._woken = threading.Event()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._loop, name=f"churnlab-{lane}", daemon=True)
+
+    def start(self) -> None:
         # Another supervisor may hold the lock, and a read-only workspace can still be looked at.
-        with suppress(OSError, WorkspaceError), self._jobs.lock():
+        with suppress(OSError, WorkspaceError), self._jobs.lock(self._lane):
             self._mark_interrupted()
         self._thread.start()
 
+    def warm_up(self, name: str) -> None:
+        self._names_to_prepare.add(name)
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
     def close(self) -> None:
-        """Kill the running worker, if there is one, and wait for the thread to end."""
         self._closed.set()
+        self.wake()
         self._thread.join()
 
     def _loop(self) -> None:
-        while not self._closed.wait(_POLL_SECONDS):
+        while not self._closed.is_set():
+            self._woken.clear()
             try:
-                if self._jobs.active():
-                    self._take_turn()
+                has_run_a_job = bool(self._jobs.active(self._lane)) and self._take_turn()
                 self.queue_error = None
             except Exception as error:
                 # The thread must outlive a full disk or a locked database, or no later job would
                 # ever start.
                 self._note_queue_error(error)
                 self._closed.wait(_RETRY_SECONDS)
+                continue
+            if not has_run_a_job:
+                self._tend_idle_worker()
+                self._woken.wait(_POLL_SECONDS)
+        self._dismiss_worker()
+
+    def _tend_idle_worker(self) -> None:
+        """Warm a worker up if a page has asked for that, and end one that nobody wants."""
+        # In a read-only workspace no worker can start, and no job will need one.
+        with suppress(OSError):
+            while self._names_to_prepare:
+                name = self._names_to_prepare.pop()
+                self._living_worker().prepare(name)
+        if self._worker and time.monotonic() - self._worker.last_used > _MAX_IDLE_SECONDS:
+            self._dismiss_worker()
+
+    def _living_worker(self) -> WorkerProcess:
+        if self._worker is None or not self._worker.is_alive:
+            self._dismiss_worker()
+            self._worker = WorkerProcess(self._folder, self._jobs.log_path(self._lane))
+        return self._worker
+
+    def _dismiss_worker(self) -> None:
+        if self._worker:
+            self._worker.kill()
+        self._worker = None
 
     def _note_queue_error(self, error: Exception) -> None:
         """Keep the error for pages to show. An unexpected one is logged, but not at each retry."""
@@ -84,35 +145,45 @@ class Supervisor:
             logging.getLogger(__name__).exception("The job queue could not be served")
         self.queue_error = message
 
-    def _take_turn(self) -> None:
-        """Run the next queued job to its end, unless another supervisor holds the lock."""
-        with suppress(Timeout), self._jobs.lock():
+    def _take_turn(self) -> bool:
+        """Run the next queued job to its end, and return whether there was one to run.
+
+        There is none while another supervisor holds the lock.
+        """
+        with suppress(Timeout), self._jobs.lock(self._lane):
             self._mark_interrupted()
             self.queue_error = None
-            job = self._jobs.start_next()
-            if job is None:
-                return
-            try:
-                self._supervise(job)
-            except OSError as error:
-                self._jobs.end(job.id, "failed", message=describe_error(error))
+            if job := self._jobs.start_next(self._lane):
+                try:
+                    self._supervise(job)
+                except OSError as error:
+                    self._jobs.end(job.id, "failed", message=describe_error(error))
+                return True
+        return False
 
     def _mark_interrupted(self) -> None:
         """End the jobs that still show as running. The lock was free, so nobody is running them.
 
         Queued jobs stay queued, because `JobQueue.end` only changes a running job.
         """
-        for job in self._jobs.active():
+        for job in self._jobs.active(self._lane):
             self._jobs.end(job.id, "interrupted", message=self.queue_error or INTERRUPTED)
 
     def _supervise(self, job: Job) -> None:
-        """Start a worker for the job, and see to it that both of them end."""
-        worker = self._launch(job)
+        """Hand the job to the worker, and see to it that the job ends.
+
+        Only a worker that has finished its job is kept, as any other may still be busy with it.
+        """
+        self._jobs.log_path(self._lane).write_bytes(b"")
+        worker = self._living_worker()
+        has_finished = False
         try:
-            self._wait(worker, job.id)
+            worker.start_job(job.id)
+            has_finished = self._wait(worker, job.id)
         finally:
-            worker.kill()
-            worker.wait()
+            worker.last_used = time.monotonic()
+            if not has_finished or worker.memory_bytes > _MAX_IDLE_BYTES:
+                self._dismiss_worker()
         # If the worker has already recorded how its job ended, the calls of `end` have no effect.
         latest = self._jobs.get(job.id)
         if latest and latest.stop_requested:
@@ -122,38 +193,22 @@ class Supervisor:
         else:
             self._jobs.end(job.id, "failed", message=CRASHED)
 
-    def _launch(self, job: Job) -> subprocess.Popen[bytes]:
-        # This avoids multiprocessing, whose child would run app.py again.
-        arguments = [str(self._workspace.folder), str(job.id), str(os.getpid())]
-        with self._jobs.log_path.open("wb") as log:
-            worker = subprocess.Popen(
-                [sys.executable, "-m", "churnlab.jobs.worker", *arguments],
-                # From this folder, `-m` finds this very package, and none of the user's files.
-                cwd=Path(__file__).parents[2],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        # At a low priority, pages stay quick while the worker fills every core.
-        with suppress(psutil.Error):
-            psutil.Process(worker.pid).nice(_LOW_PRIORITY)
-        return worker
+    def _wait(self, worker: WorkerProcess, job_id: int) -> bool:
+        """Wait until the job is over for the worker, and return whether it has finished it.
 
-    def _wait(self, worker: subprocess.Popen[bytes], job_id: int) -> None:
-        """Return when the worker has exited or should be killed.
-
-        It should be killed when this supervisor is closed, when its job has ended or was deleted,
-        and when it has ignored a stop request for too long.
+        It is also over when the worker exits, when this supervisor is closed, when the job was
+        deleted, and when the worker has ignored a stop request for too long.
         """
         stop_seen_at = None
-        while worker.poll() is None and not self._closed.wait(_POLL_SECONDS):
+        while worker.is_alive and not self._closed.wait(_POLL_SECONDS):
             job = self._jobs.get(job_id)
             if job is None or not job.is_active:
-                return
+                return job is not None and job.state == "finished"
             if not job.stop_requested:
                 continue
             if stop_seen_at is None:
                 stop_seen_at = time.monotonic()
             grace_seconds = _SAVING_GRACE_SECONDS if job.status.saving else _STOP_GRACE_SECONDS
             if time.monotonic() - stop_seen_at > grace_seconds:
-                return
+                break
+        return False

@@ -1,37 +1,47 @@
-"""The process that carries out one job. The supervisor starts it as
+"""The process that carries out jobs, one after another. The supervisor starts it as
 
-python -m churnlab.jobs.worker WORKSPACE JOB SUPERVISOR_PID
+python -m churnlab.jobs.worker WORKSPACE SUPERVISOR_PID
+
+It reads an order from each line of its standard input, and exits when that is closed. The orders
+are "prepare NAME", which loads a model's or a segment method's libraries, and "run JOB TIME".
 """
 
+import gc
 import os
 import signal
 import sys
 import threading
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import psutil
 
-from churnlab import STARTED
 from churnlab.errors import StoppedError, WorkspaceError, describe_error
 from churnlab.progress import Progress
-from churnlab.workflows.training.runs import run_request
+from churnlab.workflows.training.runs import load_libraries, run_request
 from churnlab.workspace.job_queue import JobQueue
 from churnlab.workspace.records.jobs import Job
 from churnlab.workspace.store import Workspace
 
-_HEARTBEAT_SECONDS = 0.3
+_HEARTBEAT_SECONDS = 0.15
 
 
-def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
+def run_job(
+    workspace: Workspace,
+    job: Job,
+    progress: Progress,
+    while_working: AbstractContextManager[None] | None = None,
+) -> None:
     """Carry out a running job's request, and write into its record how it ended.
 
     An error does not escape. Its message goes into the record, and its traceback into the log.
     """
     try:
-        run = run_request(workspace, job.request, progress)
+        with while_working or nullcontext():
+            run = run_request(workspace, job.request, progress)
     except StoppedError:
         workspace.jobs.end(job.id, "stopped")
     except Exception as error:
@@ -42,23 +52,38 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> None:
         workspace.jobs.end(job.id, "stopped" if run.stopped else "finished", run=run.id)
 
 
-def _heartbeat(jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process) -> None:
-    """Publish the progress and pass on any stop request, every `_HEARTBEAT_SECONDS`.
+@contextmanager
+def _heartbeat(
+    jobs: JobQueue, job_id: int, progress: Progress, supervisor: psutil.Process
+) -> Iterator[None]:
+    """Publish the progress and pass on any stop request, from a thread, until the block ends.
 
-    When the job or the supervisor's process is gone, this ends the whole worker process.
+    When the job or the supervisor's process is gone before that, this ends the whole process.
     """
-    while _is_alive(supervisor):
-        # A busy or full database costs one beat, not the run.
-        with suppress(WorkspaceError):
-            job = jobs.get(job_id)
-            if job is None or not job.is_active:
-                break
-            if job.stop_requested:
-                progress.request_stop()
-            jobs.report_status(job_id, progress.status())
-        time.sleep(_HEARTBEAT_SECONDS)
-    # sys.exit would end only this thread.
-    os._exit(1)
+    has_ended = threading.Event()
+
+    def beat() -> None:
+        while _is_alive(supervisor):
+            # A busy or full database costs one beat, not the run.
+            with suppress(WorkspaceError):
+                job = jobs.get(job_id)
+                if job is None or not job.is_active:
+                    break
+                if job.stop_requested:
+                    progress.request_stop()
+                jobs.report_status(job_id, progress.status())
+            if has_ended.wait(_HEARTBEAT_SECONDS):
+                return
+        # sys.exit would end only this thread.
+        os._exit(1)
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -68,21 +93,31 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def main(folder: str, job_id: str, supervisor_pid: str) -> None:
-    """Run the job with this ID in the workspace in `folder`, with a heartbeat beside it."""
+def _run_ordered_job(
+    folder: Path, job_id: int, ordered_at: float, supervisor: psutil.Process
+) -> None:
+    """Run a job. Its time budget includes the wait since `ordered_at`, which is a `time.time()`."""
+    progress = Progress(time.monotonic() - max(0.0, time.time() - ordered_at))
+    workspace = Workspace(folder)
+    if job := workspace.jobs.get(job_id):
+        run_job(workspace, job, progress, _heartbeat(workspace.jobs, job.id, progress, supervisor))
+
+
+def main(folder: str, supervisor_pid: str) -> None:
+    """Obey the supervisor's orders for the workspace in `folder`, for as long as it gives any."""
     # Ctrl+C in the terminal is meant for the server. This process leaves once the server is gone.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     supervisor = psutil.Process(int(supervisor_pid))
-    progress = Progress(STARTED)
-    workspace = Workspace(Path(folder))
-    job = workspace.jobs.get(int(job_id))
-    if job is None:
-        return
-    heartbeat = threading.Thread(
-        target=_heartbeat, args=(workspace.jobs, job.id, progress, supervisor), daemon=True
-    )
-    heartbeat.start()
-    run_job(workspace, job, progress)
+    # The libraries' objects last for ever, and would slow every collection.
+    gc.freeze()
+    for line in sys.stdin:
+        order, *arguments = line.split()
+        if order == "prepare":
+            load_libraries(*arguments)
+        else:
+            job_id, ordered_at = arguments
+            _run_ordered_job(Path(folder), int(job_id), float(ordered_at), supervisor)
+        gc.collect()
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from churnlab.models.learners import (
     CATBOOST,
     CLASSICAL_LEARNERS,
     EVERYDAY_LEARNERS,
+    EXTRA_TREES,
     LIGHTGBM,
     LOGISTIC,
     NAIVE_BAYES,
-    NETWORK,
+    RANK_NETWORK,
     SPLINE,
-    XGBOOST,
 )
 from churnlab.models.published.baselines import BASELINE_NETWORKS, PPFCM_ANN
 from churnlab.models.published.systems import PLAIN_INFERRER, SYSTEMS
@@ -27,7 +27,7 @@ AUTO = ModelEntry(
     name="auto",
     label="Auto",
     summary=(
-        "Tries regressions, boosted trees and a network, tunes the trees while that "
+        "Tries regressions, trees, a network and combinations of columns for as long as that "
         "pays, and blends whatever helps."
     ),
     learner=LIGHTGBM,
@@ -37,19 +37,11 @@ AUTO = ModelEntry(
         BASELINE_CANDIDATE,
         LIGHTGBM.candidate(),
         NAIVE_BAYES.candidate(),
-        LIGHTGBM.candidate(
-            leaves=31, learning_rate=0.05, leaf_size=8, column_share=0.7, split_share=0.5, penalty=5
-        ),
-        SPLINE.candidate(),
-        LIGHTGBM.candidate(
-            cuts="random", leaves=6, learning_rate=0.12, leaf_size=20, column_share=0.3, penalty=30
-        ),
         CATBOOST.candidate(),
-        LIGHTGBM.candidate(
-            cuts="random", leaves=24, learning_rate=0.08, leaf_size=3, column_share=0.7, penalty=3
-        ),
-        XGBOOST.candidate(),
-        NETWORK.candidate(),
+        RANK_NETWORK.candidate(),
+        LIGHTGBM.candidate(leaves=64, leaf_size=5, column_share=0.6, split_share=0.5, penalty=5),
+        SPLINE.candidate(),
+        EXTRA_TREES.candidate(),
     ),
     is_blend=True,
     uses_target_encoding=True,

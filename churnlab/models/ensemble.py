@@ -1,6 +1,6 @@
 """A finished model: for each fold, a blend of classifiers that never saw that fold's customers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -10,10 +10,14 @@ import pandas as pd
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import NO_FOLD
 from churnlab.models.classifiers.base import Classifier
-from churnlab.models.entry import Candidate
+from churnlab.models.entry import Candidate, MatrixKind
 from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.record import Array, Record
+
+# What turns a table's rows into the matrix that a classifier reads.
+Encoder = FeaturePipeline | TreeEncoder
 
 
 class EnsembleMember(Record):
@@ -35,19 +39,60 @@ class EnsembleMember(Record):
 
 
 @dataclass(frozen=True)
+class FoldEncoders:
+    """The encoders that were fitted without one fold.
+
+    Attributes
+    ----------
+    pipeline
+        The encoders of the standard matrix.
+    for_trees
+        The encoder of each other kind of matrix that is in use.
+    """
+
+    pipeline: FeaturePipeline
+    for_trees: Mapping[MatrixKind, TreeEncoder]
+
+    def of_kind(self, kind: MatrixKind) -> Encoder:
+        """Return the encoder of one kind of matrix."""
+        return self.pipeline if kind == "standard" else self.for_trees[kind]
+
+
+@dataclass(frozen=True)
 class FoldModel:
     """All that was fitted without one fold.
 
     Attributes
     ----------
-    pipeline
-        The encoders that make the classifiers' matrix.
-    classifiers
-        One fitted classifier for each member of the ensemble.
+    encoders
+        What makes the classifiers' matrices.
+    classifiers, matrix_kinds
+        One fitted classifier for each member of the ensemble, and the matrix that each reads.
     """
 
-    pipeline: FeaturePipeline
+    encoders: FoldEncoders
     classifiers: tuple[Classifier, ...]
+    matrix_kinds: tuple[MatrixKind, ...]
+
+    @property
+    def pipeline(self) -> FeaturePipeline:
+        """The encoders of the standard matrix."""
+        return self.encoders.pipeline
+
+    def matrices(self, frame: pd.DataFrame) -> list[Array]:
+        """Return each classifier's matrix of these rows. Each kind is made once."""
+        by_kind = {
+            kind: self.encoders.of_kind(kind).transform(frame) for kind in set(self.matrix_kinds)
+        }
+        return [by_kind[kind] for kind in self.matrix_kinds]
+
+    def take(self, positions: Sequence[int]) -> "FoldModel":
+        """Return the model that has only the classifiers at these positions."""
+        return FoldModel(
+            self.encoders,
+            classifiers=tuple(self.classifiers[position] for position in positions),
+            matrix_kinds=tuple(self.matrix_kinds[position] for position in positions),
+        )
 
 
 @dataclass(frozen=True)
@@ -105,8 +150,8 @@ def member_probabilities(
             batches.append(to_score[start : start + size])
 
     def score_batch(model: FoldModel, batch: Array) -> Array:
-        matrix = model.pipeline.transform(frame.iloc[rows[batch]])
-        return np.array([member.predict_proba(matrix)[:, 1] for member in model.classifiers])
+        members = zip(model.classifiers, model.matrices(frame.iloc[rows[batch]]), strict=True)
+        return np.array([classifier.probability(matrix) for classifier, matrix in members])
 
     total = np.zeros((len(fold_models[0].classifiers), len(rows)))
     with ThreadPoolExecutor(PARALLEL_FOLDS) as pool:

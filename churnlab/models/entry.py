@@ -8,7 +8,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import Field
 
 from churnlab.models.classifiers.base import Classifier
 from churnlab.models.features.selection import SelectionRecipe
@@ -27,7 +29,11 @@ from churnlab.segments.catalogue import Preset
 EPOCH = "Epoch"
 TREE = "Tree"
 
-_DEFAULT_BUDGET_SECONDS = 60.0
+DEFAULT_BUDGET_SECONDS = 60.0
+
+# The matrix that a candidate reads: that of a `FeaturePipeline`, that of a `TreeEncoder`, or that
+# of a `TreeEncoder` with the combinations of columns that a search has found.
+MatrixKind = Literal["standard", "trees", "combinations"]
 
 
 class Candidate(Record):
@@ -39,10 +45,13 @@ class Candidate(Record):
         A key of `catalogue.LEARNERS`.
     settings
         The estimator's parameters, by name.
+    matrix
+        The kind of matrix that it reads.
     """
 
     learner: str
     settings: Settings
+    matrix: MatrixKind = Field("standard", exclude_if=lambda kind: kind == "standard")
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,14 @@ class Learner:
         Whether it reads a customer's real orders as a sequence, if the dataset has them.
     reads_value
         Whether it is given each customer's value as a last column.
+    reads_categories
+        Whether it can read the matrix for trees, with its categories and missing values.
+    relative_cost
+        About how long it takes to train, as a multiple of LightGBM's time.
+    is_bulky
+        Whether its fits are so large that a blend's run stores them only if the blend uses them.
+    trains_in_numpy
+        Whether it is a network that does without TensorFlow.
     """
 
     name: str
@@ -79,11 +96,20 @@ class Learner:
     fixed_settings: Mapping[str, SettingValue] = field(default_factory=dict)
     reads_orders: bool = False
     reads_value: bool = False
+    reads_categories: bool = False
+    relative_cost: float = 1.0
+    is_bulky: bool = False
+    trains_in_numpy: bool = False
 
     @property
     def learns_in_epochs(self) -> bool:
-        """Whether it is a network, which needs TensorFlow to train."""
+        """Whether it is a network."""
         return self.step_name == EPOCH
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        """Whether it is trained by TensorFlow, which takes seconds to load."""
+        return self.learns_in_epochs and not self.trains_in_numpy
 
     def build(self, settings: Settings, seed: int = 0) -> Classifier:
         """Return an unfitted classifier. `settings` are added to the fixed ones, and override."""
@@ -151,9 +177,11 @@ class ModelEntry:
     portfolio
         Candidates of any learner, which are tried in order before the search.
     is_blend
-        Whether the result is a blend of the candidates, and not only the best one.
+        Whether the result is a blend of the candidates, and not only the best one. Its search also
+        looks for combinations of columns.
     uses_target_encoding
-        Whether a categorical column with many values is also target encoded.
+        Whether a categorical column with many values is also target encoded, and a learner that
+        `reads_categories` gets the matrix for trees.
     optimizer
         A key of `search.optimizers.OPTIMIZERS`.
     swarm
@@ -182,7 +210,7 @@ class ModelEntry:
     uses_target_encoding: bool = False
     optimizer: str = DEFAULT_OPTIMIZER
     swarm: SwarmSize | None = None
-    budget: float = _DEFAULT_BUDGET_SECONDS
+    budget: float = DEFAULT_BUDGET_SECONDS
     selection: SelectionRecipe | None = None
     segment_methods: tuple[str, ...] = ()
     segment_preset: Preset = "quick"

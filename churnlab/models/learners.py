@@ -15,6 +15,7 @@ LOGISTIC = Learner(
     summary="One weight for each column. Quick, and the baseline that any other model must beat.",
     estimator="churnlab.models.classifiers.logistic:LogisticClassifier",
     space=(NumericRange("penalty", "Penalty", 0.01, 3000, default=10, log=True),),
+    relative_cost=0.1,
 )
 SPLINE = Learner(
     name="spline",
@@ -25,6 +26,7 @@ SPLINE = Learner(
         NumericRange("penalty", "Penalty", 1, 3000, default=30, log=True),
         NumericRange("pieces", "Pieces", 3, 12, default=8, integer=True),
     ),
+    relative_cost=0.3,
 )
 XGBOOST = Learner(
     name="xgboost",
@@ -49,7 +51,7 @@ LIGHTGBM = Learner(
     ),
     estimator="churnlab.models.classifiers.lightgbm_classifier:LightGBMClassifier",
     space=(
-        NumericRange("leaves", "Leaves", 3, 64, default=12, log=True, integer=True),
+        NumericRange("leaves", "Leaves", 3, 128, default=12, log=True, integer=True),
         NumericRange("learning_rate", "Learning rate", 0.025, 0.15, default=0.06, log=True),
         NumericRange("leaf_size", "Smallest leaf", 2, 200, default=30, log=True, integer=True),
         NumericRange("column_share", "Share of columns", 0.15, 1, default=0.4),
@@ -58,6 +60,7 @@ LIGHTGBM = Learner(
         CategoricalRange("cuts", "Cuts", ("best", "random"), default="best"),
     ),
     step_name=TREE,
+    reads_categories=True,
 )
 CATBOOST = Learner(
     name="catboost",
@@ -66,11 +69,40 @@ CATBOOST = Learner(
     estimator="churnlab.models.classifiers.catboost_classifier:CatBoostClassifier",
     space=(
         NumericRange("depth", "Tree depth", 2, 8, default=5, integer=True),
-        NumericRange("learning_rate", "Learning rate", 0.03, 0.2, default=0.08, log=True),
+        NumericRange("learning_rate", "Learning rate", 0.03, 0.2, default=0.1, log=True),
         NumericRange("column_share", "Share of columns", 0.15, 1, default=0.4),
         NumericRange("penalty", "Penalty", 0.5, 100, default=3, log=True),
     ),
     step_name=TREE,
+    reads_categories=True,
+    relative_cost=1.3,
+)
+EXTRA_TREES = Learner(
+    name="extra-trees",
+    label="Extra trees",
+    summary="Averages deep trees with random cuts. Good where close neighbours behave alike.",
+    estimator="churnlab.models.classifiers.extra_trees:ExtraTreesClassifier",
+    space=(
+        NumericRange("leaf_size", "Smallest leaf", 1, 50, default=3, log=True, integer=True),
+        NumericRange("column_share", "Share of columns", 0.1, 1, default=0.35),
+    ),
+    reads_categories=True,
+    relative_cost=3.0,
+    is_bulky=True,
+)
+RANK_NETWORK = Learner(
+    name="rank-network",
+    label="Small network",
+    summary="A quick network on each number's rank. Good where the risk changes smoothly.",
+    estimator="churnlab.models.classifiers.rank_network:RankNetworkClassifier",
+    space=(
+        CategoricalRange("units", "Units in a layer", (32, 64, 128), default=64),
+        NumericRange("dropout", "Dropout", 0, 0.5, default=0.15),
+        NumericRange("learning_rate", "Learning rate", 0.001, 0.01, default=0.003, log=True),
+    ),
+    step_name=EPOCH,
+    relative_cost=1.2,
+    trains_in_numpy=True,
 )
 NAIVE_BAYES = Learner(
     name="naive-bayes",
@@ -81,6 +113,7 @@ NAIVE_BAYES = Learner(
         NumericRange("smoothing", "Smoothing", 0.3, 4, default=1.5, log=True),
         NumericRange("prior", "Prior", 1, 300, default=10, log=True),
     ),
+    relative_cost=0.15,
 )
 NETWORK = Learner(
     name="ann",
@@ -98,7 +131,16 @@ NETWORK = Learner(
 )
 
 # These are offered first on the Train page, and get target encoding.
-EVERYDAY_LEARNERS = (LOGISTIC, SPLINE, LIGHTGBM, XGBOOST, CATBOOST, NETWORK)
+EVERYDAY_LEARNERS = (
+    LOGISTIC,
+    SPLINE,
+    LIGHTGBM,
+    XGBOOST,
+    CATBOOST,
+    EXTRA_TREES,
+    RANK_NETWORK,
+    NETWORK,
+)
 
 # These are offered for comparison.
 CLASSICAL_LEARNERS = (

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from churnlab.evaluation.assessment import Assessment
 from churnlab.models.ensemble import Ensemble, EnsembleMember
+from churnlab.models.features.combinations import Combination
 from churnlab.models.published.findings import SystemFindings
 from churnlab.models.survival.carry_over import CarryOver
 from churnlab.progress import LearningCurve
@@ -53,6 +54,8 @@ class ModelReport(Record):
         What is particular to a published system.
     carry_over
         What joins the model to the run's hazard model, if the run has one.
+    combinations
+        The combinations of columns that any of its folds reads, beside the file's own.
     """
 
     key: str
@@ -66,6 +69,7 @@ class ModelReport(Record):
     sample_rows: int | None = Field(default=None, alias="sampled")
     findings: SystemFindings = SystemFindings()
     carry_over: CarryOver | None = None
+    combinations: tuple[Combination, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def prediction_scores(rows: ScoredRows, profits: Array) -> dict[str, float]:
 def bootstrap_scores(rows: ScoredRows, profits: Array, customer_numbers: Array) -> dict[str, Array]:
     """Return every prediction metric on each bootstrap resample of the customers."""
     batches = [
-        _weighted_scores(rows, profits, sample_weight)
+        _weighted_scores(rows, profits, sample_weight.astype(float))
         for sample_weight in bootstrap_weights(rows.labels, customer_numbers)
     ]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -73,9 +73,9 @@ def workspace() -> Workspace:
     return _server().workspace
 
 
-def queue_error() -> str | None:
-    """Return the reason why the supervisor cannot run jobs at present, or None if it can."""
-    return _server().supervisor.queue_error
+def supervisor() -> Supervisor:
+    """Return what runs the workspace's jobs in the background."""
+    return _server().supervisor
 
 
 # Datasets

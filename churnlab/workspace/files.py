@@ -11,14 +11,16 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from churnlab.data.table import compact_column
+from churnlab.data.table import compact_column, is_short_and_wide
 from churnlab.errors import READ_ONLY, WorkspaceError
 
 Key = TypeVar("Key")
@@ -28,6 +30,7 @@ Loaded = TypeVar("Loaded")
 OWNER_ONLY = 0o700
 
 _LOCK_TIMEOUT_SECONDS = 60
+_REMEMBERED_RECORDS = 1000
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _RENAME_RETRY_SECONDS = (0.05, 0.2, 0.5, 1.5)
 
@@ -176,6 +179,20 @@ def reading(path: Path) -> Iterator[Path]:
         ) from error
 
 
+def read_record(path: Path, parse: Callable[[bytes], Loaded]) -> Loaded:
+    """Read a file of JSON, or raise `WorkspaceError`. The same text is parsed only once.
+
+    A page asks for the same records many times. They are immutable, and so can be shared.
+    """
+    with reading(path):
+        return cast("Loaded", _parse_once(parse, path.read_bytes()))
+
+
+@lru_cache(maxsize=_REMEMBERED_RECORDS)
+def _parse_once(parse: Callable[[bytes], object], text: bytes) -> object:
+    return parse(text)
+
+
 def read_undamaged(read: Callable[[Key], Loaded], keys: Iterable[Key]) -> list[Loaded]:
     """Call `read` for each key, and leave out what is damaged or has just been deleted.
 
@@ -202,7 +219,13 @@ def read_parquet(path: Path) -> pd.DataFrame:
 def read_cells(path: Path) -> pd.DataFrame:
     """Read a table of text cells, with each column in the form that takes the least memory."""
     with reading(path):
-        names = pq.read_schema(path).names
+        metadata = pq.read_metadata(path)
+        if is_short_and_wide(metadata.num_rows, metadata.num_columns):
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                cells = file.read()
+            text = pa.schema(dict.fromkeys(cells.column_names, pa.large_string()))
+            return pd.DataFrame(cells.cast(text).to_pandas())
+        names = metadata.schema.names
         with pq.ParquetFile(path, read_dictionary=names, page_checksum_verification=True) as file:
             # Reading one column at a time leaves far less memory behind.
             columns = {

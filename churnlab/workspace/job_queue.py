@@ -12,7 +12,7 @@ from filelock import FileLock
 from churnlab.errors import DISK_FULL, READ_ONLY, WorkspaceError
 from churnlab.progress import ProgressStatus
 from churnlab.workspace.records.base import utc_now
-from churnlab.workspace.records.jobs import Job, JobState
+from churnlab.workspace.records.jobs import Job, JobState, Lane
 from churnlab.workspace.records.requests import Request
 
 _CREATE_TABLE = """
@@ -27,6 +27,10 @@ CREATE TABLE IF NOT EXISTS jobs (
     message TEXT
 )"""
 _BUSY_TIMEOUT_SECONDS = 30
+_FILE_PREFIXES = {Lane.MODELS: "", Lane.SEGMENTS: "segment-"}
+
+# For some jobs: the ID, whether it is active, and whether it has stored a first model.
+Fingerprint = list[tuple[int, bool, bool]]
 
 
 class JobQueue:
@@ -38,24 +42,22 @@ class JobQueue:
     ----------
     folder : Path
         The workspace's folder.
-
-    Attributes
-    ----------
-    log_path : Path
-        The file that takes what the latest worker printed.
     """
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "jobs.sqlite"
-        self.log_path = folder / "worker.log"
 
-    def lock(self) -> FileLock:
-        """Return the lock that a supervisor holds for as long as a job runs.
+    def log_path(self, lane: Lane) -> Path:
+        """Return the file that takes what was printed during a lane's latest job."""
+        return self._path.with_name(f"{_FILE_PREFIXES[lane]}worker.log")
+
+    def lock(self, lane: Lane) -> FileLock:
+        """Return the lock that a supervisor holds for as long as a job of this lane runs.
 
         Taking it raises `filelock.Timeout` at once if it is held. The system releases it when its
         holder dies.
         """
-        return FileLock(self._path.with_name("jobs.lock"), blocking=False)
+        return FileLock(self._path.with_name(f"{_FILE_PREFIXES[lane]}jobs.lock"), blocking=False)
 
     # Reading
 
@@ -64,9 +66,10 @@ class JobQueue:
         jobs = self._select("WHERE id = ?", job_id)
         return jobs[0] if jobs else None
 
-    def active(self) -> list[Job]:
-        """Return the jobs that are queued or running, oldest first."""
-        return self._select("WHERE state IN ('queued', 'running') ORDER BY id")
+    def active(self, lane: Lane | None = None) -> list[Job]:
+        """Return the jobs that are queued or running, of one lane or of both, oldest first."""
+        jobs = self._select("WHERE state IN ('queued', 'running') ORDER BY id")
+        return [job for job in jobs if lane in (None, job.lane)]
 
     def recent(self, dataset_id: str, limit: int = 20) -> list[Job]:
         """Return a dataset's latest jobs in any state, newest first."""
@@ -76,15 +79,21 @@ class JobQueue:
             limit,
         )
 
-    def fingerprint(self) -> list[tuple[int, bool]]:
-        """Return a value that changes whenever a job is added or ends, for pages to poll.
+    def fingerprint(self) -> Fingerprint:
+        """Return a value that changes when a job is added, has a first model or ends.
 
-        It includes the newest job, so it also changes if a job came and went between two looks.
+        Pages poll it. It includes the newest job, so it also changes if a job came and went between
+        two looks.
         """
-        jobs = self._select(
-            "WHERE state IN ('queued', 'running') OR id = (SELECT max(id) FROM jobs) ORDER BY id"
+        rows = self._execute(
+            "SELECT id, state IN ('queued', 'running'), json_extract(status, '$.has_first_model') "
+            "FROM jobs WHERE state IN ('queued', 'running') OR id = (SELECT max(id) FROM jobs) "
+            "ORDER BY id"
         )
-        return [(job.id, job.is_active) for job in jobs]
+        return [
+            (job_id, bool(is_active), bool(has_model))
+            for job_id, is_active, has_model in map(dict.values, rows)
+        ]
 
     # Changing
 
@@ -96,17 +105,20 @@ class JobQueue:
             job_id = cursor.lastrowid
         return self._select("WHERE id = ?", job_id)[0]
 
-    def start_next(self) -> Job | None:
-        """Mark the oldest queued job as running, and return it.
+    def start_next(self, lane: Lane) -> Job | None:
+        """Mark a lane's oldest queued job as running, and return it.
 
-        Only the holder of the lock may call this, and only while no job is running.
+        Only the holder of the lane's lock may call this, while none of its jobs is running.
         """
-        self._execute(
-            "UPDATE jobs SET state = 'running' "
-            "WHERE id = (SELECT min(id) FROM jobs WHERE state = 'queued')"
-        )
-        jobs = self._select("WHERE state = 'running' ORDER BY id DESC LIMIT 1")
-        return jobs[0] if jobs else None
+        for job in self.active(lane):
+            # The analyst may have cancelled it in the meantime.
+            self._execute(
+                "UPDATE jobs SET state = 'running' WHERE id = ? AND state = 'queued'", job.id
+            )
+            started = self.get(job.id)
+            if started and started.state == "running":
+                return started
+        return None
 
     def report_status(self, job_id: int, status: ProgressStatus) -> None:
         """Store the progress of a running job."""

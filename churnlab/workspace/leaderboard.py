@@ -1,8 +1,9 @@
 """The leaderboard: the stored models of one dataset and outcome, ranked side by side."""
 
+from collections import ChainMap
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from churnlab.data.schema import Schema
 from churnlab.evaluation.ranking import ModelStanding, rank_models
@@ -119,23 +120,27 @@ def build_leaderboard(stored: StoredDataset, runs: list[TrainRun]) -> list[Leade
 
 def _list_models(runs: list[TrainRun]) -> list[_ListedModel]:
     """List each run's own model, and the others that it trained unless they are repeats."""
-    run_names = {run.name for run in runs}
+    run_names: dict[str, Any] = dict.fromkeys(run.name for run in runs)
+    listed = set()
     models: dict[str, _ListedModel] = {}
 
     def add(name: str, run: TrainRun, report: ModelReport) -> None:
         name = unique_name(name, models)
         models[name] = _ListedModel(name, run, report)
+        listed.add(_fingerprint(report))
 
     for run in runs:
         add(run.name, run, run.models[0])
         for report in run.models[1:]:
-            if not any(_is_same_model(report, listed.report) for listed in models.values()):
-                add(_name_of_side_model(run, report, run_names | models.keys()), run, report)
+            if _fingerprint(report) not in listed:
+                add(_name_of_side_model(run, report, ChainMap(run_names, models)), run, report)
     return list(models.values())
 
 
-def _is_same_model(report: ModelReport, other: ModelReport) -> bool:
-    return report.key == other.key and report.assessment == other.assessment
+def _fingerprint(report: ModelReport) -> tuple[str, float, float]:
+    """Return what two reports share only if they are of the same fits."""
+    assessment = report.assessment
+    return report.key, assessment.validation["log_loss"], assessment.test["log_loss"]
 
 
 def _name_of_side_model(run: TrainRun, report: ModelReport, taken: Collection[str]) -> str:

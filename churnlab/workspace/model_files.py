@@ -7,12 +7,15 @@ in a folder of its own, as NumPy arrays or in its library's own format.
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
 from churnlab.evaluation.calibration import Calibration
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.base import Classifier, ClassifierState
-from churnlab.models.ensemble import Ensemble, EnsembleMember, FoldModel
+from churnlab.models.ensemble import Ensemble, EnsembleMember, FoldEncoders, FoldModel
+from churnlab.models.entry import MatrixKind
 from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.record import Record
 
 _MODEL_FILE = "model.json"
@@ -20,19 +23,29 @@ _ARRAYS_FILE = "arrays.npz"
 
 
 class _ModelDescription(Record):
-    """The content of model.json. `features` has the feature pipeline of each fold."""
+    """The content of model.json.
+
+    `features` has the feature pipeline of each fold, and `tree_features` each fold's encoder for
+    every other kind of matrix that a member reads.
+    """
 
     members: tuple[EnsembleMember, ...]
     features: tuple[FeaturePipeline, ...]
     calibration: Calibration
+    tree_features: dict[MatrixKind, tuple[TreeEncoder, ...]] = Field(default_factory=dict)
 
 
 def write_ensemble(folder: Path, ensemble: Ensemble) -> None:
     """Write a fitted model into an existing folder."""
+    kinds = sorted({member.candidate.matrix for member in ensemble.members} - {"standard"})
     description = _ModelDescription(
         members=ensemble.members,
         features=tuple(fold_model.pipeline for fold_model in ensemble.folds),
         calibration=ensemble.calibration,
+        tree_features={
+            kind: [fold_model.encoders.for_trees[kind] for fold_model in ensemble.folds]
+            for kind in kinds
+        },
     )
     (folder / _MODEL_FILE).write_text(description.model_dump_json(), encoding="utf-8")
     for fold, fold_model in enumerate(ensemble.folds):
@@ -43,13 +56,15 @@ def write_ensemble(folder: Path, ensemble: Ensemble) -> None:
 def read_ensemble(folder: Path) -> Ensemble:
     """Read the fitted model that `write_ensemble` wrote into a folder."""
     description = _ModelDescription.model_validate_json((folder / _MODEL_FILE).read_bytes())
+    kinds = tuple(member.candidate.matrix for member in description.members)
     fold_models = []
     for fold, pipeline in enumerate(description.features):
         classifiers = tuple(
             _read_classifier(_state_folder(folder, fold, position), member)
             for position, member in enumerate(description.members)
         )
-        fold_models.append(FoldModel(pipeline, classifiers))
+        for_trees = {kind: by_fold[fold] for kind, by_fold in description.tree_features.items()}
+        fold_models.append(FoldModel(FoldEncoders(pipeline, for_trees), classifiers, kinds))
     return Ensemble(description.members, tuple(fold_models), description.calibration)
 
 

@@ -11,8 +11,8 @@ from churnlab.text import quote_names
 from churnlab.workspace.files import (
     ScratchFolder,
     read_parquet,
+    read_record,
     read_undamaged,
-    reading,
     write_parquet,
 )
 from churnlab.workspace.records.base import DatasetItem, with_tidy_name
@@ -122,5 +122,4 @@ class Repository(Generic[Item]):
         return self._datasets_folder / item.dataset / self._name / item.id
 
     def _read(self, folder: Path) -> Item:
-        with reading(folder / _RECORD_FILE) as path:
-            return self._record_type.model_validate_json(path.read_bytes())
+        return read_record(folder / _RECORD_FILE, self._record_type.model_validate_json)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from churnlab.data.schema import Schema
+from churnlab.workspace.files import read_undamaged
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.records.runs import Run, SegmentRun
+from churnlab.workspace.store import Workspace
 
 
 def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
@@ -17,6 +19,14 @@ def current_segment_run(runs: Iterable[Run]) -> SegmentRun | None:
     asked_for = [run for run in segment_runs if not run.request.for_comparison]
     candidates = asked_for or segment_runs
     return candidates[-1] if candidates else None
+
+
+def open_current_segment_run(workspace: Workspace, dataset_id: str) -> SegmentRun | None:
+    """Return a dataset's `current_segment_run`, among those whose files are whole."""
+    runs = workspace.runs(dataset_id)
+    while (run := current_segment_run(runs)) and not read_undamaged(workspace.run, [run.id]):
+        runs.remove(run)
+    return run
 
 
 def renewed_request(run: SegmentRun, roles: Schema) -> SegmentRequest | None:

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 import platformdirs
-from pydantic import TypeAdapter
 
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import Origin
@@ -24,11 +23,12 @@ from churnlab.segments.segmenter import Segmenter
 from churnlab.segments.solutions import SweepResult, SweepTables
 from churnlab.text import quote_names
 from churnlab.workspace import run_files
-from churnlab.workspace.checksums import verify_checksums, write_checksums
+from churnlab.workspace.checksums import write_checksums
 from churnlab.workspace.files import (
     ScratchFolder,
     read_cells,
     read_parquet,
+    read_record,
     read_undamaged,
     reading,
     write_parquet,
@@ -41,8 +41,7 @@ from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
 from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
 from churnlab.workspace.repository import ALL_DATASETS, Repository
-
-_RUN_ADAPTER: TypeAdapter[Run] = TypeAdapter(Run)
+from churnlab.workspace.run_reader import RunReader
 
 # What a dataset's folder holds, beside its splits, runs and repositories.
 _DATASET_RECORD = "dataset.json"
@@ -53,8 +52,8 @@ _UPLOADS = "uploads"
 class Workspace:
     """The folder in which churnlab keeps datasets, runs, campaigns and jobs.
 
-    Several tabs, commands and workers may use one folder at once. No record is cached, so each
-    call gives what is stored now. What is missing or damaged raises `WorkspaceError`.
+    Several tabs, commands and workers may use one folder at once. Each call reads what is stored
+    now. What is missing or damaged raises `WorkspaceError`.
 
     Parameters
     ----------
@@ -85,7 +84,7 @@ class Workspace:
         )
         self.campaigns = Repository(self.folder, "campaigns", Campaign, self.scratch)
         self.replications = Repository(self.folder, "experiments", Replication, self.scratch)
-        self._verified_run_ids: set[str] = set()
+        self._run_reader = RunReader()
         prepare_folder(self.folder, self.scratch)
         self.scratch.remove_abandoned()
 
@@ -94,12 +93,18 @@ class Workspace:
         """The repository of every kind of item that is kept beside datasets."""
         return (self.later_files, self.do_not_contact, self.campaigns, self.replications)
 
-    def damaged_folders(self, dataset_id: str = ALL_DATASETS) -> list[Path]:
-        """Return the folders of the datasets, runs and items that do not open."""
+    def damaged_folders(
+        self, dataset_id: str = ALL_DATASETS, verify_runs: bool = True
+    ) -> list[Path]:
+        """Return the folders of the datasets, runs and items that do not open.
+
+        Without `verify_runs`, damage to a run's files counts only once opening it has shown that.
+        """
         # The folders are listed first, or one that a job adds meanwhile would pass for damaged.
         folders = [*self.folder.glob(f"datasets/{dataset_id}/"), *self._run_folders(dataset_id)]
         opened_ids = {dataset.id for dataset in self.datasets()}
-        opened_ids |= {run.id for run in self.runs(dataset_id)}
+        read_run = self._run_reader.verified if verify_runs else self._run_reader.listed
+        opened_ids |= {run.id for run in read_undamaged(read_run, self._run_folders(dataset_id))}
         for repository in self.repositories:
             folders += repository.folders(dataset_id)
             opened_ids |= {item.id for item in repository.undamaged(dataset_id)}
@@ -123,8 +128,8 @@ class Workspace:
             raise WorkspaceError(
                 "This dataset has been deleted. Upload its file again to go on with it."
             )
-        with reading(self._dataset_folder(dataset_id) / _DATASET_RECORD) as path:
-            return StoredDataset.model_validate_json(path.read_bytes())
+        path = self._dataset_folder(dataset_id) / _DATASET_RECORD
+        return read_record(path, StoredDataset.model_validate_json)
 
     def table(self, dataset_id: str) -> Table:
         """Return a dataset's table of text cells."""
@@ -219,9 +224,13 @@ class Workspace:
     # Runs
 
     def runs(self, dataset_id: str = ALL_DATASETS) -> list[Run]:
-        """Return a dataset's undamaged runs, oldest first."""
-        ids = (folder.name for folder in self._run_folders(dataset_id))
-        return sorted(read_undamaged(self.run, ids), key=lambda run: run.created)
+        """Return a dataset's runs, oldest first, without first models that have been replaced.
+
+        A run is left out if its record is damaged, or if `run` has found its files to be.
+        """
+        runs = read_undamaged(self._run_reader.listed, self._run_folders(dataset_id))
+        replaced = {run.replaces for run in runs if isinstance(run, TrainRun)}
+        return sorted((run for run in runs if run.id not in replaced), key=lambda run: run.created)
 
     def has_run(self, run_id: str) -> bool:
         """Return whether the run is stored, be it damaged or not."""
@@ -229,12 +238,7 @@ class Workspace:
 
     def run(self, run_id: str) -> Run:
         """Return a run's record. The first call for a run also verifies its files' checksums."""
-        folder = self._run_folder(run_id)
-        if run_id not in self._verified_run_ids:
-            verify_checksums(folder)
-            self._verified_run_ids.add(run_id)
-        with reading(folder / run_files.RECORD) as path:
-            return _RUN_ADAPTER.validate_json(path.read_bytes())
+        return self._run_reader.verified(self._run_folder(run_id))
 
     def add_segment_run(self, run: SegmentRun, result: SweepResult) -> None:
         """Store a segment run with its tables and segmenters."""
@@ -259,38 +263,47 @@ class Workspace:
         )
 
     def delete_run(self, run_id: str) -> None:
-        """Delete a run with all its files, even if it is damaged."""
+        """Delete a run with all its files, even if it is damaged. Its first model goes with it."""
         with self.lock():
-            self.scratch.remove(self._run_folder(run_id))
+            folder = self._run_folder(run_id)
+            for run in read_undamaged(self._run_reader.listed, [folder]):
+                if isinstance(run, TrainRun) and run.replaces and self.has_run(run.replaces):
+                    self.scratch.remove(self._run_folder(run.replaces))
+            self.scratch.remove(folder)
 
     def sweep_tables(self, run_id: str) -> SweepTables:
         """Return a segment run's tables: each row's segments, and the sample for the map."""
-        folder = self._run_folder(run_id)
+        folder = self._verified_folder(run_id)
         members = read_parquet(folder / run_files.MEMBERS)
         sample = read_parquet(folder / run_files.SAMPLE)
         return SweepTables(members, sample)
 
     def segmenter(self, run_id: str, k: int) -> Segmenter:
         """Return the segmenter that places a customer in one of a run's `k` segments."""
-        with reading(self._run_folder(run_id) / run_files.segmenter_file(k)) as path:
+        with reading(self._verified_folder(run_id) / run_files.segmenter_file(k)) as path:
             return Segmenter.model_validate_json(path.read_bytes())
 
     def predictions(self, run_id: str, model_key: str) -> pd.DataFrame:
         """Return each row's out-of-fold `probability`, and each test row's `test_probability`."""
-        return read_parquet(self._run_folder(run_id) / model_key / run_files.PREDICTIONS)
+        return read_parquet(self._verified_folder(run_id) / model_key / run_files.PREDICTIONS)
 
     def hazard_model(self, run_id: str) -> HazardModel:
         """Return a run's hazard model. Only a run on snapshots has one."""
-        with reading(self._run_folder(run_id) / run_files.HAZARD_MODEL) as path:
+        with reading(self._verified_folder(run_id) / run_files.HAZARD_MODEL) as path:
             return HazardModel.model_validate_json(path.read_bytes())
 
     def ensemble(self, run_id: str, model_key: str) -> Ensemble:
         """Return one of a run's fitted models."""
         # The checksums are verified anew, as a server may have been running for weeks.
-        self._verified_run_ids.discard(run_id)
-        run = self.run(run_id)
-        with reading(self._run_folder(run.id) / model_key) as folder:
+        run_folder = self._run_folder(run_id)
+        self._run_reader.verified(run_folder, anew=True)
+        with reading(run_folder / model_key) as folder:
             return read_ensemble(folder)
+
+    def _verified_folder(self, run_id: str) -> Path:
+        folder = self._run_folder(run_id)
+        self._run_reader.verified(folder)
+        return folder
 
     def _change_run(self, run_id: str, edit: Callable[[Any], Run]) -> None:
         with self.lock():

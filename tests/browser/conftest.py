@@ -56,7 +56,7 @@ def dashboard(opened_dashboard):
     yield opened_dashboard
     for dataset in workspace.datasets():
         workspace.delete_dataset(dataset.id)
-    eventually(lambda: not server.process.children())
+    eventually(lambda: not server.busy_workers())
     tab.resize(1440, 900)
     tab.go("Train")
     tab.go("Data")

@@ -35,11 +35,11 @@ def spoilt_chart_text(page):
     return page.evaluate(Path(__file__).with_name("chart_text.js").read_text())
 
 
-def end_the_search_early(workspace, candidates=2):
-    """Stop the jobs once they have tried a few candidates, as a whole search takes a minute."""
-    eventually(lambda: all(len(job.status.losses) >= candidates for job in workspace.jobs.active()))
-    for job in workspace.jobs.active():
-        workspace.jobs.request_stop(job.id)
+def wait_for_analysis(workspace):
+    """Wait until both jobs of the Analyse button have ended, and return their runs."""
+    eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active())
+    segment_run, train_run = sorted(workspace.runs(), key=lambda run: run.kind)
+    return segment_run, train_run
 
 
 class Server:
@@ -63,6 +63,15 @@ class Server:
         return {
             c.laddr.ip for c in self.process.net_connections() if c.status == psutil.CONN_LISTEN
         }
+
+    def busy_workers(self):
+        """The workers that use the processor. Others only wait for a job."""
+        busy = []
+        for worker in self.process.children():
+            with suppress(psutil.NoSuchProcess):
+                if worker.cpu_percent(interval=0.3) > 5:
+                    busy.append(worker)
+        return busy
 
     def has_loaded(self, library):
         return any(library in mapped.path for mapped in self.process.memory_maps())

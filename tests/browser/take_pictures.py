@@ -13,8 +13,8 @@ from playwright.sync_api import sync_playwright
 
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.workspace.store import Workspace
-from tests.browser.dashboard import Server, Tab, launch
-from tests.support import ROOT, eventually
+from tests.browser.dashboard import Server, Tab, launch, wait_for_analysis
+from tests.support import ROOT
 
 PICTURES = ROOT / "assets/guide"
 WIDTH = 1360
@@ -42,7 +42,7 @@ def analyse_the_sample(tab, workspace):
     tab.press("Try the simulated sample")
     take_picture(tab, "data", "distribution", height=1060)
     tab.press("Analyse")
-    eventually(lambda: len(workspace.runs()) == 2 and not workspace.jobs.active())
+    wait_for_analysis(workspace)
     take_picture(tab, "segments", "segment-map", height=1000)
     tab.go("Results")
     take_picture(tab, "results", "leaderboard", height=950)

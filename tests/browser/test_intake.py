@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.dashboard import end_the_search_early
+from tests.browser.dashboard import wait_for_analysis
 from tests.data.forms import Form, rows_of, workbook
 from tests.public_files import PUBLIC_CASES, RETAIL_CUTOFF, RETAIL_WINDOW
 from tests.support import RETAIL, WATSON, eventually, real_file, train_run
@@ -67,11 +67,10 @@ def test_public_files_give_their_known_answers(dashboard):
 def analyse(tab, workspace):
     tab.press("Analyse")
     tab.sees("Your customers fall into")
-    end_the_search_early(workspace)
+    wait_for_analysis(workspace)
     assert tab.figure("segment-map")["traces"]
     assert tab.errors() == tab.clipped() == []
     tab.go("Results")
-    eventually(lambda: not workspace.jobs.active())
     tab.figure("leaderboard")
     tab.settle()
     return float(tab.page.get_by_test_id("stMetricValue").first.inner_text().replace("\u2060", ""))
@@ -102,7 +101,8 @@ def test_instacart_from_upload_to_quadrants(name, customers, dashboard):
     auc = analyse(tab, workspace)
     tab.go("Value")
     if customers == 64:
-        assert "aisle" in " ".join(workspace.runs()[0].sweep.solution(3).titles)
+        segment_run, _ = wait_for_analysis(workspace)
+        assert "aisle" in " ".join(segment_run.sweep.solution(3).titles)
         # Which of its two headlines the page shows depends on the AUC of 13 test rows.
         tab.sees(re.compile("Nothing was found|The model is not proven"))
         tab.page.get_by_text("Show the figures anyway").click()

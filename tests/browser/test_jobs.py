@@ -50,7 +50,7 @@ def test_a_job_outlives_its_tab_and_stops_with_its_best_model(browser, serve, wo
     assert [active.id for active in workspace.jobs.active()] == [job.id]
     second.press("Stop")
     second.sees("The best result so far was kept")
-    eventually(lambda: not server.process.children())
+    eventually(lambda: not server.busy_workers())
     second.page.get_by_role("link", name="Open").click()
     second.sees("whom Neural network never saw")
     assert not server.has_loaded("tensorflow")
@@ -65,14 +65,16 @@ def test_a_killed_worker_and_a_killed_server(browser, serve, workspace, customer
 
     workspace.jobs.submit(endless)
     wait_for_search(workspace)
-    server.process.children()[0].kill()
+    for worker in server.process.children():
+        worker.kill()
     tab.sees("Failed")
 
     workspace.jobs.submit(endless)
     wait_for_search(workspace)
-    (worker,) = server.process.children(recursive=True)
+    assert eventually(server.busy_workers)
+    workers = server.process.children(recursive=True)
     server.process.kill()
-    eventually(lambda: has_ended(worker))
+    eventually(lambda: all(map(has_ended, workers)))
     tab = Tab(browser, f"{serve().url}/train")
     tab.sees("Interrupted")
     expect(tab.page.get_by_text("Running")).to_have_count(0)

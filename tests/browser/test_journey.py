@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from tests.browser.dashboard import end_the_search_early
+from tests.browser.dashboard import wait_for_analysis
 from tests.support import CELL2CELL, TELCO, TIC, eventually, real_file
 
 # Only a leak takes a model this far on these files: the best known score is about 0.86.
@@ -37,16 +37,14 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     tab.sees(f"Recognised as {name}")
     tab.press("Analyse")
     tab.sees("Your customers fall into")
-    end_the_search_early(workspace)
+    segment_run, run = wait_for_analysis(workspace)
     if name == "Telco":
         contacts = list_within_a_budget(tab, workspace, path)
         tab.go("Segments")
-    check_segments(tab, workspace.runs()[0], rows)
+    check_segments(tab, segment_run, rows)
 
     tab.go("Results")
-    eventually(lambda: not workspace.jobs.active())
     tab.sees("test customers whom")
-    run = workspace.runs()[1]
     tab.choose("Model", re.compile("^Auto"))
     tested = workspace.predictions(run.id, "auto")["test_probability"].dropna()
     assert len(tested) == pytest.approx(rows / 5, rel=0.01)
@@ -175,7 +173,8 @@ def check_confusion(tab, truth, probability, threshold):
 def check_roc(tab, auc, models):
     tab.view("ROC")
     traces = tab.figure("roc")["traces"]
-    assert len(traces) == models + 1
+    # The chart has the best six models, and the line of guessing.
+    assert len(traces) == min(models, 6) + 1
     assert traces[-1]["name"] == f"Auto ({auc:.3f})"
     assert np.trapezoid(traces[-1]["y"], traces[-1]["x"]) == pytest.approx(auc, abs=0.002)
     assert tab.errors() == tab.clipped() == []

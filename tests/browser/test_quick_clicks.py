@@ -57,8 +57,8 @@ def test_buttons_start_their_jobs_although_another_page_follows_at_once(dashboar
     for page, label, job_count in (("Train", "Train", 1), ("Data", "Analyse", 2)):
         tab.go(page)
         click_quickly(tab, button(tab, label), link_to(tab, "Report"))
-        tab.sees("on the way")
-        assert len(workspace.jobs.active()) >= job_count
+        expect(tab.page).to_have_title("Report · churnlab")
+        eventually(lambda count=job_count: len(workspace.jobs.recent(stored.id)) == count)
         workspace.jobs.delete_for_dataset(stored.id)
 
 

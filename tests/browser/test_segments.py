@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from churnlab.progress import Progress
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.training.runs import run_segmentation
-from tests.browser.dashboard import end_the_search_early
 from tests.support import CATALOGUE, INSTACART, TELCO, eventually, real_file
 
 NAME = "<b>=*Loyal*</b>"
@@ -95,7 +94,10 @@ def test_methods_are_compared_and_segments_put_to_use(dashboard, tmp_path, brief
     tab.page.keyboard.press("Enter")
     tab.settle()
     tab.press("Train")
-    end_the_search_early(workspace)
+    (job,) = eventually(
+        lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2]
+    )
+    workspace.jobs.request_stop(job.id)
     tab.go("Results")
     tab.view("Chosen columns")
     tried = workspace.runs()[-1].selections[0].tried

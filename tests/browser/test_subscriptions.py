@@ -5,8 +5,9 @@ import re
 import pandas as pd
 import pytest
 
+from tests.browser.dashboard import wait_for_analysis
 from tests.futures import BILLING
-from tests.support import eventually, real_file
+from tests.support import real_file
 
 
 def test_a_billing_export_from_upload_to_list(dashboard):
@@ -16,11 +17,7 @@ def test_a_billing_export_from_upload_to_list(dashboard):
     assert "tested on the latest 90 days" in tab.figure("timeline")["title"]
     assert tab.errors() == tab.clipped() == []
     tab.press("Analyse")
-    (job,) = eventually(
-        lambda: [job for job in workspace.jobs.active() if len(job.status.losses) >= 2]
-    )
-    workspace.jobs.request_stop(job.id)
-    eventually(lambda: not workspace.jobs.active())
+    wait_for_analysis(workspace)
     tab.go("Value")
     tab.sees("of 7,129 customers are expected to leave in the next 90 days")
     leavers, paying = re.findall(r"[\d,]{3,}", tab.page.locator("h2").first.inner_text())[::2]

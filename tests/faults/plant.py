@@ -46,8 +46,8 @@ SEARCH_TESTS = ("tests/search",)
 FAULTS = {
     "protocol: the search sees the test rows": Fault(
         file="models/training/protocol.py",
-        right="development = _row_pool(dataset, split, split.development)",
-        wrong="development = _row_pool(dataset, split, split.labelled)",
+        right="development = RowPool.of_rows(dataset, split, split.development)",
+        wrong="development = RowPool.of_rows(dataset, split, split.labelled)",
         tests=PROTOCOL_TESTS,
     ),
     "protocol: a fit learns from the fold that it scores": Fault(
@@ -70,8 +70,8 @@ FAULTS = {
     ),
     "protocol: an experiment's search sees its test rows": Fault(
         file="models/training/protocol.py",
-        right="pool = _row_pool(dataset, split, split.development)",
-        wrong="pool = _row_pool(dataset, split, split.labelled)",
+        right="pool = RowPool.of_rows(dataset, split, split.development)",
+        wrong="pool = RowPool.of_rows(dataset, split, split.labelled)",
         tests=("tests/research/test_cells.py",),
     ),
     "leaks: empty cells are not looked at": Fault(

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from churnlab.errors import WorkspaceError
+from churnlab.workflows.scoring.segments import open_current_segments
 from churnlab.workspace.checksums import verify_checksums
 from churnlab.workspace.store import Workspace
 from tests.faults.filled_workspace import PAGES, stored_work, training_customers
@@ -80,8 +81,16 @@ def test_trees_that_are_damaged_while_the_server_runs_are_never_loaded(workspace
 def test_the_pages_name_a_damaged_run_and_go_on_with_the_others(workspace):
     first = workspace.runs()[0]
     DAMAGE["overwritten"](next(workspace.folder.rglob(f"{first.id}/*/predictions.parquet")))
+    # Results reads every run's test scores, and so finds the damage.
+    assert first.id in messages_on("results")
     assert [page for page in PAGES if first.id not in messages_on(page)] == ["train"]
     assert "of the churners" in headline(visit("results"))
+
+
+def test_damaged_segments_leave_a_model_its_customers(workspace):
+    (members,) = workspace.folder.rglob("members.parquet")
+    DAMAGE["overwritten"](members)
+    assert open_current_segments(training_customers(Workspace()).model) is None
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -18,6 +18,7 @@ from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.campaigns.readouts import read_out_campaign
 from churnlab.workspace.job_queue import JobQueue
+from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.store import Workspace
 from tests.faults.filled_workspace import CUSTOMERS, stored_work, training_customers
 from tests.support import (
@@ -142,7 +143,7 @@ def test_a_rename_waits_for_a_reader_as_windows_demands(workspace, monkeypatch):
 @pytest.mark.slow
 def test_a_job_whose_end_cannot_be_recorded_is_explained_then_and_later(workspace, monkeypatch):
     job = workspace.jobs.submit(train_request_for(workspace.datasets()[0]))
-    workspace.jobs.start_next()
+    workspace.jobs.start_next(Lane.MODELS)
 
     def full_disk(*_, **__):
         raise WorkspaceError(DISK_FULL)

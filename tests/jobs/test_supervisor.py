@@ -1,13 +1,18 @@
 """Jobs run in real worker processes, which are stopped, killed, frozen and left without a job."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 
 from churnlab.jobs.supervisor import CRASHED, Supervisor
+from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import eventually, store_dataset, train_request_for
 
 pytestmark = pytest.mark.slow
+# Every test starts with this method turned off.
+WARM_UP = Supervisor.warm_up
 
 
 @pytest.fixture
@@ -23,8 +28,12 @@ def stored(workspace, customers):
 
 
 def workers():
-    children = psutil.Process().children()
-    return [child for child in children if "churnlab.jobs.worker" in child.cmdline()]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if "churnlab.jobs.worker" in child.cmdline():
+                found.append(child)
+    return found
 
 
 def wait_for_end(workspace, job):
@@ -41,11 +50,14 @@ def start_endless_search(workspace, stored):
     return job
 
 
+def quick_segments(stored):
+    return SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3)
+
+
 def test_stop_keeps_the_best_model_and_the_queue_goes_on(workspace, stored):
     running = start_endless_search(workspace, stored)
     cancelled = workspace.jobs.submit(train_request_for(stored))
-    segment_request = SegmentRequest(dataset=stored.id, roles=stored.roles, largest_k=3)
-    waiting = workspace.jobs.submit(segment_request)
+    waiting = workspace.jobs.submit(train_request_for(stored, model="logistic", trials=1))
     assert [job.state for job in workspace.jobs.active()] == ["running", "queued", "queued"]
     assert workspace.jobs.get(running.id).status.curve.step == "Tree"
 
@@ -56,6 +68,33 @@ def test_stop_keeps_the_best_model_and_the_queue_goes_on(workspace, stored):
     run, _ = workspace.runs()
     assert run.stopped
     assert run.models[0].assessment.beats_chance
+
+
+def test_segments_do_not_wait_for_a_model(workspace, stored):
+    search = start_endless_search(workspace, stored)
+    segments = workspace.jobs.submit(quick_segments(stored))
+    assert wait_for_end(workspace, segments).state == "finished"
+    assert workspace.jobs.get(search.id).state == "running"
+
+
+def test_a_warm_worker_serves_job_after_job_until_it_is_idle_too_long(
+    workspace, customers, monkeypatch
+):
+    monkeypatch.setattr(Supervisor, "warm_up", WARM_UP)
+    stored = store_dataset(workspace, customers)
+    supervisor = Supervisor(workspace)
+    supervisor.start()
+    try:
+        supervisor.warm_up(Lane.SEGMENTS, "kmeans")
+        (worker,) = eventually(workers)
+        for _ in range(2):
+            job = workspace.jobs.submit(quick_segments(stored))
+            assert wait_for_end(workspace, job).state == "finished"
+            assert workers() == [worker]
+        monkeypatch.setattr("churnlab.jobs.supervisor._MAX_IDLE_SECONDS", 0)
+        eventually(lambda: not workers())
+    finally:
+        supervisor.close()
 
 
 def test_a_killed_worker_and_a_failing_job_are_reported(workspace, stored):

@@ -14,6 +14,7 @@ from churnlab.progress import Progress
 from churnlab.research.public_files import identify_public_file
 from churnlab.research.runner import measure_cell
 from churnlab.workflows.training import research
+from churnlab.workspace.records.jobs import Lane
 from tests.support import (
     BIGML,
     CATALOGUE,
@@ -99,7 +100,7 @@ def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
 
     def run_as_job(progress):
         workspace.jobs.submit(request)
-        job = workspace.jobs.start_next()
+        job = workspace.jobs.start_next(Lane.MODELS)
         run_job(workspace, job, progress)
         (replication,) = workspace.replications.all()
         return workspace.jobs.get(job.id).state, replication

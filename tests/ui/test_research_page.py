@@ -45,7 +45,7 @@ def test_a_users_run_stands_beside_the_shipped_one_and_a_job_is_offered(
         return measurement
 
     monkeypatch.setattr(research, "measure_cell", measure_and_stop)
-    monkeypatch.setattr("churnlab.jobs.supervisor.Supervisor._take_turn", lambda self: None)
+    monkeypatch.setattr("churnlab.jobs.supervisor._LaneThread._take_turn", lambda self: False)
     replication = research.replicate(
         workspace, research.research_request(stored, "pso-composite", False), progress
     )

@@ -13,6 +13,7 @@ from churnlab.models.features.selection import SelectionRecipe
 from churnlab.progress import ProgressStatus
 from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.workspace.leaderboard import build_leaderboard
+from churnlab.workspace.records.jobs import Lane
 from tests.support import (
     purchase_log,
     store_dataset,
@@ -50,9 +51,9 @@ def test_failed_candidates_are_named_on_results(workspace, customers, monkeypatc
 @pytest.mark.slow
 def test_a_model_can_be_taken_before_its_search_ends(workspace, customers):
     stored = store_dataset(workspace, customers)
-    with workspace.jobs.lock():
+    with workspace.jobs.lock(Lane.MODELS):
         workspace.jobs.submit(train_request_for(stored))
-        job = workspace.jobs.start_next()
+        job = workspace.jobs.start_next(Lane.MODELS)
         assert "Use the best so far" not in [button.label for button in visit("results").button]
         workspace.jobs.report_status(job.id, ProgressStatus(best_auc=0.8123))
         app = visit("results")

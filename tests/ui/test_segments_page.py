@@ -11,6 +11,7 @@ from churnlab.jobs.worker import run_job
 from churnlab.progress import Progress
 from churnlab.search.algorithms.cuckoo import Cuckoo
 from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import (
     ROOT,
@@ -43,8 +44,9 @@ def test_an_error_in_a_search_on_a_background_thread_reaches_the_page(
     run_segmentation(workspace, request, Progress())
     monkeypatch.setattr(Cuckoo, "move", lambda *_: 1 / 0)
     workspace.jobs.submit(request.replace(method="csvw"))
+    job = workspace.jobs.start_next(Lane.SEGMENTS)
     with ThreadPoolExecutor() as pool:
-        pool.submit(run_job, workspace, workspace.jobs.start_next(), Progress()).result()
+        pool.submit(run_job, workspace, job, Progress()).result()
     app = open_page("segments")
     assert "Cuckoo weighting" in app.error[0].value
     assert "division by zero" in app.error[0].value
@@ -105,7 +107,7 @@ def test_names_follow_their_customers_into_a_new_search(workspace, customers):
 def test_analyse_again_keeps_the_segments_unless_their_columns_have_changed(workspace, customers):
     stored = store_dataset(workspace, customers)
     find_segments(workspace, stored, columns=("Contract", "Region"))
-    with workspace.jobs.lock():
+    with workspace.jobs.lock(Lane.MODELS), workspace.jobs.lock(Lane.SEGMENTS):
         widget(visit("data").button, "Analyse").click().run()
         assert [job.request.kind for job in workspace.jobs.active()] == ["train"]
 
@@ -121,7 +123,7 @@ def test_analyse_again_keeps_the_segments_unless_their_columns_have_changed(work
 
 def test_a_search_uses_the_seed_that_arrives_with_the_click(workspace, customers):
     stored = store_dataset(workspace, customers)
-    with workspace.jobs.lock():
+    with workspace.jobs.lock(Lane.SEGMENTS):
         app = visit("segments")
         widget(app.number_input, "Seed").set_value(7)
         without_errors(widget(app.button, "Find segments").click().run())

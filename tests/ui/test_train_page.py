@@ -3,6 +3,7 @@
 import pytest
 
 from churnlab.data.schema import Role
+from churnlab.workspace.records.jobs import Lane
 from tests.support import store_dataset
 from tests.ui.pages import visit, widget, without_errors
 
@@ -11,7 +12,7 @@ from tests.ui.pages import visit, widget, without_errors
 def stored(workspace, customers):
     """A dataset whose jobs stay in the queue, as the test holds the supervisor's lock."""
     stored = store_dataset(workspace, customers)
-    with workspace.jobs.lock():
+    with workspace.jobs.lock(Lane.MODELS):
         yield stored
         workspace.delete_dataset(stored.id)
 

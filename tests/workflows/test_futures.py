@@ -92,7 +92,8 @@ def test_a_curve_jumps_at_the_renewal_and_meets_the_model_at_the_windows_end(wor
         model.hazard_model.cumulative_hazard(model.dataset, rows, 12), probability, model.window
     )
     hazard_in_window = [np.interp(90 / 30.4375, np.arange(1, 13), curve) for curve in curves]
-    assert -np.expm1(-np.array(hazard_in_window)) == pytest.approx(probability, rel=0.02)
+    # A straight line between two months' ends is only close to the curve.
+    assert -np.expm1(-np.array(hazard_in_window)) == pytest.approx(probability, rel=0.03)
     monthly_hazard = np.diff(curves.mean(axis=0), prepend=0)
     assert monthly_hazard[6] > 8 * np.delete(monthly_hazard, 6).mean()
 

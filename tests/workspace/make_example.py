@@ -12,64 +12,39 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
-from churnlab.data.cleaning.choices import merge_values
-from churnlab.data.known.simulated import simulate_customers
-from churnlab.workflows.campaigns.contact_list import make_campaign
-from churnlab.workflows.datasets.storing import set_roles
-from churnlab.workflows.scoring.customers import open_model
-from churnlab.workflows.scoring.later_files import store_later_file
-from churnlab.workflows.scoring.scores import score_table
+from churnlab.progress import Progress
+from churnlab.workflows.training.runs import run_training
 from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.store import Workspace
-from tests.data.sources.shop import drawn, shop_orders
-from tests.support import csv_bytes, later_customers, plan_for, store_dataset, train_run
+from tests.models.support import customers_with_combinations
+from tests.support import score_with_run, store_dataset, table_of, train_request_for, train_run
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 11
+BUILT_FORMAT = 12
 
 
 def build(folder):
-    """Write what format 11 adds, in a workspace for each of three kinds of file."""
-    build_cleaned_table(folder)
-    build_log(folder)
-    nameless = simulate_customers(100).assign(y=lambda table: table.pop("Churn") == "Yes")
-    store_dataset(Workspace(folder / "nameless"), nameless, "simulated.csv", left_within=None)
-
-
-def build_cleaned_table(folder):
-    """Write a model on cleaned values, a later file with its scores, and a campaign's rest."""
-    customers = simulate_customers(400).rename(columns={"Simulated customer": "Customer ID"})
-    customers.loc[0, "Monthly bill"] = 999999
-    customers.loc[:19, "Region"] = "N"
-    customers["Call time"] = [f"0:{number % 50:02}:30" for number in customers.index]
-    workspace = Workspace(folder / "cleaned")
+    """Write what format 12 adds: a first model, combinations, and the new kinds of classifier."""
+    customers = customers_with_combinations(1200)
+    workspace = Workspace(folder / "auto")
     stored = store_dataset(workspace, customers, "simulated.csv")
-    region = merge_values(stored.roles.column("Region"), ["N"], "North")
-    stored = set_roles(workspace, stored, stored.roles.with_column(region))
-    model = open_model(workspace, train_run(workspace, stored).id)
+    request = train_request_for(stored, trials=6)
+    runs = [run_training(workspace, request, Progress(), with_first_model=True)]
+    runs.append(train_run(workspace, stored, "extra-trees"))
 
-    later = later_customers(model, customers.head(300).drop(columns="Churn"))
-    score_table(later)[["probability"]].to_csv(folder / "later-scores.csv", index=False)
-    store_later_file(later)
-    (later_file,) = workspace.later_files.all()
-    workspace.later_files.update(later_file, absent_have_left=True)
-    make_campaign(plan_for(later, budget=200, rest_days=30))
-
-
-def build_log(folder):
-    """Write a log with the analyst's answers about its statuses, guests and currencies."""
-    orders = shop_orders()
-    pays_yen = orders["customer_id"] % 5 == 0
-    log = orders.assign(
-        total=orders["total"].mask(pays_yen, 200 * orders["total"]).round(2),
-        currency=np.where(pays_yen, "JPY", "EUR"),
-        status=drawn(["valmis", "hylätty"], [0.9, 0.1]),
-    )
-    answers = {"unpaid": "hylätty", "currency": "EUR,JPY=0.005", "guests": "1001"}
-    content = csv_bytes(log, sep=";", decimal=",")
-    store_dataset(Workspace(folder / "log"), content, "simulated.csv", **answers)
+    later = customers_with_combinations(60, seed=1).drop(columns="Churn")
+    later = later.assign(**{"Customer ID": "New " + later["Customer ID"]})
+    later.to_csv(folder / "later.csv", index=False)
+    scores = {
+        f"{run.id}/{report.key}": score_with_run(workspace, run.id, table_of(later), report.key)[
+            "probability"
+        ]
+        for run in runs
+        for report in run.models
+    }
+    pd.DataFrame(scores).to_csv(folder / "later-scores.csv", index=False)
 
 
 def main():

@@ -396,3 +396,21 @@ def test_answers_about_a_log_and_an_open_question_are_kept(example):
     assert upload_dialect(log.origin, log.decimal) == (";", ",")
     (nameless,) = Workspace(example / "nameless").datasets()
     assert nameless.roles.outcome.kind_is_assumed
+
+
+# Format 12: matrices for trees, combinations, two more classifiers, and first models
+
+
+@pytest.mark.parametrize("version", [12])
+def test_trees_on_categories_and_combinations_give_the_scores_that_they_gave(example):
+    workspace = Workspace(example / "auto")
+    auto, _ = workspace.runs()
+    assert workspace.run(auto.replaces).is_first_model
+    assert {member.operation for member in auto.models[0].combinations} > {"values"}
+    later = table_of(pd.read_csv(example / "later.csv"))
+    expected = pd.read_csv(example / "later-scores.csv")
+    assert {"extra-trees", "rank-network"} < {name.split("/")[1] for name in expected}
+    for name, probability in expected.items():
+        run_id, key = name.split("/")
+        scores = score_with_run(workspace, run_id, later, key)
+        assert scores["probability"].tolist() == pytest.approx(probability.tolist(), abs=1e-6)

@@ -24,6 +24,7 @@ from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.campaigns.readouts import read_out_campaign
 from churnlab.workflows.training.research import replicate, research_request
 from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import (
     later_customers,
@@ -88,7 +89,7 @@ def test_a_job_whose_model_has_segments_chosen_columns_and_a_target_encoder(work
     }
     for settings in ({}, extras):
         workspace.jobs.submit(train_request_for(stored, model="logistic", trials=1, **settings))
-        run_job(workspace, workspace.jobs.start_next(), Progress())
+        run_job(workspace, workspace.jobs.start_next(Lane.MODELS), Progress())
     assert [job.state for job in workspace.jobs.recent(stored.id)] == ["finished", "finished"]
     assert files_that_are_not_plain_data(workspace.folder) == {}
 

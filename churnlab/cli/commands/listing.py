@@ -1,16 +1,18 @@
 """The `runs` command, which lists what is stored, and `models`, which lists the catalogues."""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from churnlab.cli.terminal import json_option, print_json, print_table, print_warning
+from churnlab.data.table import Memo
 from churnlab.errors import ChurnlabError
 from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import ModelEntry
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
 from churnlab.segments.catalogue import SEGMENT_METHODS, SegmentMethod
-from churnlab.workflows.campaigns.contact_list import current_campaign
+from churnlab.workflows.campaigns.contact_list import current_campaign, open_campaign_dataset
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.records.runs import Run, SegmentRun
 from churnlab.workspace.store import Workspace
@@ -26,11 +28,14 @@ def runs(as_json: bool) -> None:
     # What belongs to a damaged dataset is not listed either.
     dataset_names = {dataset.id: dataset.name for dataset in workspace.datasets()}
     stored_runs = [run for run in workspace.runs() if run.request.dataset in dataset_names]
-    campaigns = [
-        _as_it_stands(workspace, campaign)
-        for campaign in workspace.campaigns.undamaged()
-        if campaign.dataset in dataset_names
-    ]
+    campaigns = _as_they_stand(
+        workspace,
+        [
+            campaign
+            for campaign in workspace.campaigns.undamaged()
+            if campaign.dataset in dataset_names
+        ],
+    )
     if as_json:
         print_json(
             {
@@ -55,13 +60,23 @@ def runs(as_json: bool) -> None:
         click.echo("No runs yet. Start with: churnlab train FILE")
 
 
-def _as_it_stands(workspace: Workspace, campaign: Campaign) -> Campaign:
-    """The campaign without the contacts who have been withdrawn, as far as that can be told."""
-    try:
-        return current_campaign(workspace, campaign)
-    except ChurnlabError:
-        # Damage elsewhere in the workspace has been warned of, and must not hide this campaign.
-        return campaign
+def _as_they_stand(workspace: Workspace, campaigns: list[Campaign]) -> list[Campaign]:
+    """The campaigns without the contacts who have been withdrawn, as far as that can be told."""
+    # Lists that were drawn one after another mostly share their file, which is then opened once.
+    last_opened = Memo()
+    current = []
+    for campaign in campaigns:
+        proposal = campaign.proposal
+        open_file = partial(open_campaign_dataset, workspace, campaign)
+        try:
+            dataset = last_opened(
+                "file", open_file, (campaign.dataset, proposal.table_hash, proposal.roles)
+            )
+            current.append(current_campaign(workspace, campaign, dataset))
+        except ChurnlabError:
+            # Damage elsewhere in the workspace has been warned of, and must not hide this campaign.
+            current.append(campaign)
+    return current
 
 
 def _run_json(run: Run, dataset_name: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy.special import expit, logit
@@ -10,8 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from churnlab.data.table import Memo
 from churnlab.models.classifiers.balancing import Balancing
 from churnlab.record import Array
+
+Prepared = TypeVar("Prepared")
 
 # Standardised inputs are limited to this many standard deviations.
 _MAX_INPUT = 5
@@ -44,16 +47,27 @@ class TrainingRows(NamedTuple):
     Attributes
     ----------
     X
-        The numeric matrix, without missing values.
+        The numeric matrix.
     y
         1 for each row that has the outcome, and 0 for the others.
     sample_weight
         How much each row counts. The mean is 1, or about 1 in a subset.
+    categories
+        The positions of the columns whose numbers, from 0 up, stand for the values of a category.
+    memo
+        If many classifiers learn from these rows, with the same validation rows, it keeps what the
+        first has prepared for the others.
     """
 
     X: Array
     y: Array
     sample_weight: Array
+    categories: tuple[int, ...] = ()
+    memo: Memo | None = None
+
+    def shared(self, name: str, prepare: Callable[[], Prepared]) -> Prepared:
+        """Return the result of `prepare`, which only the first classifier on these rows calls."""
+        return self.memo(name, prepare) if self.memo else prepare()
 
     @property
     def outcome_rate(self) -> float:
@@ -67,7 +81,7 @@ class TrainingRows(NamedTuple):
 
     def take(self, rows: Array) -> "TrainingRows":
         """Return the rows at these positions, or under this mask."""
-        return TrainingRows(self.X[rows], self.y[rows], self.sample_weight[rows])
+        return TrainingRows(self.X[rows], self.y[rows], self.sample_weight[rows], self.categories)
 
     def balanced(self, balancing: Balancing | None) -> "TrainingRows":
         """Return the rows with both outcomes counting the same, if there is a `balancing`."""
@@ -88,7 +102,7 @@ class TrainingRows(NamedTuple):
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """A binary classifier on a numeric matrix without missing values.
+    """A binary classifier on a numeric matrix.
 
     A subclass implements `_fit`, `_log_odds`, `_state` and `_restore`. One that learns in steps
     (trees or epochs) also has a parameter `steps`, and implements `keep_steps`.
@@ -107,12 +121,18 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     balances_itself : bool
         True for a subclass that holds rows out inside `_fit`. It is given the rows as they are, and
         balances them after the split, so that no copy of a held-out row is learned from.
+    allows_missing : bool
+        Whether the matrix may hold NaN for a missing value.
+    is_additive : bool
+        Whether each of its `contributions` depends on that one column alone.
     """
 
     best_steps_: int | None
     losses_: list[float]
     shift = 0.0
     balances_itself = False
+    allows_missing = False
+    is_additive = False
 
     def fit(
         self,
@@ -122,13 +142,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         on_step: StepCallback | None = None,
         row_weights: Array | None = None,
         balancing: Balancing | None = None,
+        categories: tuple[int, ...] = (),
+        memo: Memo | None = None,
     ) -> Self:
         """Learn from the rows.
 
         Parameters
         ----------
         X : array-like of shape (rows, columns)
-            The numeric matrix, without missing values.
+            The numeric matrix.
         y : array-like of shape (rows,)
             Each row's class. There must be exactly two.
         validation : (X, y), optional
@@ -142,12 +164,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             samples or bins its rows cannot promise that.
         balancing : Balancing, optional
             How to make both outcomes count the same. The probabilities keep the true rate.
+        categories, memo : optional
+            As in `TrainingRows`.
 
         Returns
         -------
         self
         """
-        X, y = validate_data(self, X, y, dtype=np.float32)
+        X, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite=self._finiteness)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
@@ -156,7 +180,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             )
         self.best_steps_ = None
         self._balancing = balancing
-        rows = TrainingRows(X, labels, np.ones(len(X)) if row_weights is None else row_weights)
+        weights = np.ones(len(X)) if row_weights is None else row_weights
+        rows = TrainingRows(X, labels, weights, categories, memo)
         rows_to_fit = rows if self.balances_itself else rows.balanced(balancing)
         self._fit(rows_to_fit, validation, on_step or _ignore_step)
         if balancing:
@@ -166,13 +191,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> Array:
         """Return each row's log-odds of the outcome, which is the second class."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float32, reset=False)
+        X = validate_data(
+            self, X, dtype=np.float32, reset=False, ensure_all_finite=self._finiteness
+        )
         return self._log_odds(X).astype(float) + self.shift
 
     def predict_proba(self, X: Any) -> Array:
         """Return each row's probability of the two classes, with the outcome in column 1."""
         probability = expit(self.decision_function(X))
         return np.column_stack([1 - probability, probability])
+
+    def probability(self, matrix: Array) -> Array:
+        """Return each row's probability of the outcome, for an encoder's matrix, without checks."""
+        return np.asarray(expit(self._log_odds(matrix).astype(float) + self.shift))
 
     def predict(self, X: Any) -> Array:
         """Return each row's likelier class."""
@@ -217,7 +248,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = self.allows_missing
         return tags
+
+    @property
+    def _finiteness(self) -> bool | str:
+        return "allow-nan" if self.allows_missing else True
 
     @abstractmethod
     def _fit(

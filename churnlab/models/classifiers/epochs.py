@@ -20,6 +20,15 @@ from churnlab.record import Array
 
 Learned = TypeVar("Learned")
 
+_BATCHES_PER_EPOCH = 24
+_MIN_BATCH_SIZE = 16
+_MAX_BATCH_SIZE = 512
+
+
+def default_batch_size(row_count: int) -> int:
+    """Return the size that gives an epoch 24 batches, but from 16 to 512 rows."""
+    return int(np.clip(row_count // _BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE))
+
 
 class EpochResult(NamedTuple, Generic[Learned]):
     """Where training stands after one epoch.

@@ -48,14 +48,17 @@ class LogisticClassifier(Classifier):
     penalty: float = 10.0
     pieces: int = 1
 
+    is_additive = True
+
     def contributions(self, X: Array, typical: Array) -> tuple[Array, Array]:
         """Return each weight times the distance from the typical row. Ramps join their column."""
         column_count = X.shape[1]
         centre = self._design_matrix(typical).mean(axis=0, dtype=float)
         terms = (self._design_matrix(X) - centre) * self.weights_
         ramp_columns = self.ramps_[:, 0].astype(int)
-        # Add each ramp's term to its column's. Unlike +=, this copes with repeated columns.
-        np.add.at(terms.T, ramp_columns, terms.T[column_count:].copy())
+        # A column's ramps stand side by side, and their sum is added to its own term.
+        with_ramps, first_ramps = np.unique(ramp_columns, return_index=True)
+        terms[:, with_ramps] += np.add.reduceat(terms[:, column_count:], first_ramps, axis=1)
         base_value = centre @ self.weights_ + self.intercept_ + self.shift
         return base_value, terms[:, :column_count]
 

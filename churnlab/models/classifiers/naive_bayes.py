@@ -52,6 +52,8 @@ class NaiveBayesClassifier(Classifier):
     smoothing: float = 1.5
     prior: float = 10.0
 
+    is_additive = True
+
     def contributions(self, X: Array, typical: Array) -> tuple[Array, Array]:
         """Return the effect of each cell's bin, less the column's mean effect in typical rows."""
         centre = _look_up(self.effects_, self._bins_of(typical)).mean(axis=0, dtype=float)

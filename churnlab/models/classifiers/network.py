@@ -16,7 +16,7 @@ from churnlab.models.classifiers.base import (
     TrainingRows,
     clip_inputs,
 )
-from churnlab.models.classifiers.epochs import EpochClassifier, EpochResult
+from churnlab.models.classifiers.epochs import EpochClassifier, EpochResult, default_batch_size
 from churnlab.neural.network import (
     ArchitectureSpec,
     Network,
@@ -46,9 +46,6 @@ REGULARISERS = {
     "elastic net": PenaltyShares(l1=0.05, l2=0.5),
 }
 
-_BATCHES_PER_EPOCH = 24
-_MIN_BATCH_SIZE = 16
-_MAX_BATCH_SIZE = 512
 # The starting weights are scaled to suit about this many rows.
 _ROWS_FOR_INITIALISING = 64
 
@@ -141,9 +138,7 @@ class NetworkClassifier(EpochClassifier[Network]):
 
     def rows_per_batch(self, row_count: int) -> int:
         """Return the batch size for a table of this many rows."""
-        if self.batch_size:
-            return self.batch_size
-        return int(np.clip(row_count // _BATCHES_PER_EPOCH, _MIN_BATCH_SIZE, _MAX_BATCH_SIZE))
+        return self.batch_size or default_batch_size(row_count)
 
     def train_epochs(
         self, rows: TrainingRows, validation_X: Array | None, on_step: StepCallback

@@ -74,6 +74,23 @@ class FeaturePipeline(Record):
             spans.setdefault(self.value.source.columns[0], []).append(-1)
         return spans
 
+    def sources(self) -> list[tuple[str | None, ...]]:
+        """Return for each column of the matrix the key of `spans` that it comes from, or None."""
+        width = self.encoder.width + len(self.rates)
+        width += sum(len(segmenter.centres) for segmenter in self._segmenters)
+        if self.orders:
+            width += len(self.orders.columns) * self.orders.width
+        if self.value:
+            width += 1
+        sources: list[tuple[str | None, ...]] = [(None,)] * width
+        for name, positions in self.spans().items():
+            for position in positions:
+                sources[position] = (name,)
+        return sources
+
+    def update_derived(self, matrix: Array) -> None:
+        """Do nothing: each of this matrix's columns is in a span, and changes with it."""
+
     def transform(self, frame: pd.DataFrame) -> Array:
         """Return the rows' matrix. It is filled in batches, so that it is never in memory twice."""
         size = self.rows_per_batch

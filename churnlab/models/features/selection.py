@@ -8,11 +8,10 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-import xgboost
 from pydantic import Field
 
 from churnlab.auc import roc_auc
@@ -22,6 +21,9 @@ from churnlab.search.minimise import EvaluatedCandidate, SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import SearchDomain
 from churnlab.value.base_rate import shift_log_odds
+
+if TYPE_CHECKING:
+    import xgboost
 
 DEFAULT_SUBSETS = 200
 
@@ -242,5 +244,8 @@ def _informed_starts(columns_by_gain: Array, seed: int) -> Array:
     return np.asarray(0.5 + side * distance)
 
 
-def _fit_trees(matrix: Array, labels: Array) -> xgboost.Booster:
+def _fit_trees(matrix: Array, labels: Array) -> "xgboost.Booster":
+    # Few runs select columns, so the others need not wait for this import.
+    import xgboost
+
     return xgboost.train(_BOOSTER_PARAMS, xgboost.DMatrix(matrix, labels, nthread=1), _TREES)

@@ -1,23 +1,29 @@
 """Fit a candidate once for each fold, side by side, and give up at once when asked."""
 
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from churnlab.evaluation.splits import FOLDS
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.classifiers.balancing import BalancingMethod
 from churnlab.models.classifiers.base import Classifier, StepLosses
-from churnlab.models.entry import Candidate, Learner
+from churnlab.models.ensemble import FoldEncoders
+from churnlab.models.entry import Candidate, Learner, MatrixKind
+from churnlab.models.features.combinations import Combination
 from churnlab.models.features.pipeline import FeaturePipeline
+from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.models.parallel import PARALLEL_FOLDS, GiveUp, abandon_on_exit, for_each_fold
 from churnlab.models.training.cluster.connection import DaskCluster
 from churnlab.models.training.cluster.remote_fits import RemoteFits
 from churnlab.models.training.fitting import FoldFit, FoldFitter, matrix_settings_of
-from churnlab.models.training.folds import FitPipeline, FoldRows, RowPool
+from churnlab.models.training.folds import FoldRows, RowPool
+from churnlab.models.training.inputs import FoldInputs, standard_rows
 from churnlab.models.training.pruner import Pruner
 from churnlab.progress import LearningCurve
 from churnlab.record import Array, rounded_floats
@@ -103,8 +109,8 @@ class CrossValidator:
     ----------
     pool
         The only rows that are used.
-    fit_pipeline
-        Fits the encoders for one fold.
+    inputs
+        The choices from which each fold's encoders are fitted.
     seed
         The seed of the fits.
     balance
@@ -116,20 +122,22 @@ class CrossValidator:
     ----------
     rows, labels, fold : Array
         The validation rows' positions in the table, their labels and their folds.
-    pipelines, fold_rows : tuple
-        Each fold's encoders, and its encoded rows.
+    inputs : FoldInputs
+        As given, and with any combinations that were added since.
+    pipelines : tuple of FeaturePipeline
+        Each fold's encoders of the standard matrix.
     fitter : FoldFitter
         What fits a candidate on one fold.
     row_limit, training_row_count : int
         The most rows that a fit may learn from, and the number that the first fold's does.
     preparing_seconds : float
-        The time that it took to make the matrices.
+        The time that it took to make the standard matrices.
     """
 
     def __init__(
         self,
         pool: RowPool,
-        fit_pipeline: FitPipeline,
+        inputs: FoldInputs,
         seed: int,
         balance: BalancingMethod | None = None,
         cluster: DaskCluster | None = None,
@@ -140,20 +148,38 @@ class CrossValidator:
         self.rows = pool.validation_rows(self.row_limit * FOLDS // (FOLDS - 1))
         self.labels = pool.labels[self.rows]
         self.fold = pool.fold[self.rows]
+        self.inputs = inputs
+        self._pool = pool
+        self._cluster = cluster
+        self._remote: dict[MatrixKind, RemoteFits] = {}
+        self._tree_encoders: list[dict[MatrixKind, TreeEncoder]] = [{} for _ in range(FOLDS)]
 
-        def prepare_fold(fold_number: int) -> tuple[FeaturePipeline, FoldRows]:
-            pipeline, training = pool.training_rows(fold_number, self.row_limit, fit_pipeline)
-            in_fold = self.rows[self.fold == fold_number]
-            validation_X = pipeline.transform(pool.frame.iloc[in_fold])
-            return pipeline, FoldRows(training, validation_X, pool.labels[in_fold])
-
-        prepared = for_each_fold(prepare_fold)
+        prepared = for_each_fold(self._prepare_standard_rows)
         self.pipelines = tuple(pipeline for pipeline, _ in prepared)
-        self.fold_rows = tuple(rows for _, rows in prepared)
-        self.training_row_count = len(self.fold_rows[0].training.y)
+        self._fold_rows: dict[MatrixKind, tuple[FoldRows, ...]] = {
+            "standard": tuple(rows for _, rows in prepared)
+        }
+        self.training_row_count = len(self.fold_rows()[0].training.y)
         self.fitter = FoldFitter(seed, balance, matrix_settings_of(self.pipelines[0]))
         self.preparing_seconds = time.monotonic() - started
-        self._remote = RemoteFits(cluster, self.fitter, self.fold_rows) if cluster else None
+
+    def fold_rows(self, kind: MatrixKind = "standard") -> tuple[FoldRows, ...]:
+        """Return each fold's rows in one kind of matrix, which is made when it is first needed."""
+        if kind not in self._fold_rows:
+            self._fold_rows[kind] = for_each_fold(partial(self._prepare_tree_rows, kind))
+        return self._fold_rows[kind]
+
+    def encoders(self, fold_number: int) -> FoldEncoders:
+        """Return one fold's encoders, for every kind of matrix that has been made."""
+        return FoldEncoders(self.pipelines[fold_number], self._tree_encoders[fold_number])
+
+    def validation_frame(self, positions: Array) -> pd.DataFrame:
+        """Return the typed columns of the validation rows at these positions, or under a mask."""
+        return self._pool.frame.iloc[self.rows[positions]]
+
+    def add_combinations(self, by_fold: Sequence[tuple[Combination, ...]]) -> None:
+        """Say which combinations of columns each fold's matrix of that kind is to have."""
+        self.inputs = replace(self.inputs, combinations=tuple(by_fold))
 
     def validate(
         self,
@@ -176,14 +202,14 @@ class CrossValidator:
             Raises TrialPruned if the candidate falls far behind.
         """
         monitor = _FitMonitor(LEARNERS[candidate.learner], on_curve, pruner)
-        if self._remote:
-            fold_fits = self._remote.wait_for(candidate, give_up)
+        if self._cluster:
+            fold_fits = self._remote_fits(self._cluster, candidate).wait_for(candidate, give_up)
             monitor.replay(fold_fits)
         else:
             fold_fits = self._fit_locally(candidate, give_up, monitor)
         classifiers = tuple(fit.classifier for fit in fold_fits)
         steps = _keep_median_steps(classifiers)
-        out_of_fold, scoring_seconds = self._score_out_of_fold(classifiers)
+        out_of_fold, scoring_seconds = self._score_out_of_fold(classifiers, candidate.matrix)
         seconds = sum(fit.seconds for fit in fold_fits) / PARALLEL_FOLDS + scoring_seconds
         return CandidateFit(
             candidate, classifiers, steps, out_of_fold, monitor.curve(), seconds, scoring_seconds
@@ -191,20 +217,44 @@ class CrossValidator:
 
     def prefetch(self, candidates: Iterable[Candidate]) -> None:
         """Say which candidates will be asked for next, so that a cluster can start on them all."""
-        if self._remote:
-            self._remote.submit(candidates)
+        if self._cluster:
+            for candidate in candidates:
+                self._remote_fits(self._cluster, candidate).submit([candidate])
 
     def release_cluster(self) -> None:
         """Stop using the cluster. Dask then drops the rows, and the fits that nobody waits for."""
-        self._remote = None
+        self._cluster = None
+        self._remote.clear()
 
     def release_rows(self) -> None:
         """Free the matrices, once nothing more will be validated or tested."""
-        self.fold_rows = ()
+        self._fold_rows.clear()
+
+    def _remote_fits(self, cluster: DaskCluster, candidate: Candidate) -> RemoteFits:
+        """Return what fits on the candidate's kind of matrix. The first call sends those rows."""
+        kind = candidate.matrix
+        if kind not in self._remote:
+            self._remote[kind] = RemoteFits(cluster, self.fitter, self.fold_rows(kind))
+        return self._remote[kind]
+
+    def _prepare_standard_rows(self, fold_number: int) -> tuple[FeaturePipeline, FoldRows]:
+        sample = self._pool.training_sample(fold_number, self.row_limit)
+        pipeline = self.inputs.fit_pipeline(sample)
+        validation_X = pipeline.transform(self.validation_frame(self.fold == fold_number))
+        validation_y = self.labels[self.fold == fold_number]
+        return pipeline, FoldRows(standard_rows(pipeline, sample), validation_X, validation_y)
+
+    def _prepare_tree_rows(self, kind: MatrixKind, fold_number: int) -> FoldRows:
+        sample = self._pool.training_sample(fold_number, self.row_limit)
+        encoder, training = self.inputs.encode_for_trees(sample, kind)
+        self._tree_encoders[fold_number][kind] = encoder
+        validation_X = encoder.transform(self.validation_frame(self.fold == fold_number))
+        return FoldRows(training, validation_X, self.labels[self.fold == fold_number])
 
     def _fit_locally(
         self, candidate: Candidate, give_up: GiveUp, monitor: "_FitMonitor"
     ) -> tuple[FoldFit, ...]:
+        fold_rows = self.fold_rows(candidate.matrix)
         with abandon_on_exit() as raise_if_abandoned:
 
             def fit_without(fold_number: int) -> FoldFit:
@@ -213,21 +263,24 @@ class CrossValidator:
                     if losses is not None and fold_number == 0:
                         monitor.after_step(losses)
 
-                rows = self.fold_rows[fold_number]
+                rows = fold_rows[fold_number]
                 fit = self.fitter.fit_with_validation(candidate, fold_number, rows, on_step)
                 monitor.after_fold(fold_number, fit)
                 return fit
 
             return for_each_fold(fit_without, give_up)
 
-    def _score_out_of_fold(self, classifiers: tuple[Classifier, ...]) -> tuple[Array, float]:
+    def _score_out_of_fold(
+        self, classifiers: tuple[Classifier, ...], kind: MatrixKind
+    ) -> tuple[Array, float]:
         """Return the validation rows' probabilities, and the seconds that scoring them takes."""
         probability = np.empty(len(self.labels))
+        fold_rows = self.fold_rows(kind)
 
         def score_fold(fold_number: int) -> float:
             started = time.perf_counter()
-            X = self.fold_rows[fold_number].validation_X
-            probability[self.fold == fold_number] = classifiers[fold_number].predict_proba(X)[:, 1]
+            X = fold_rows[fold_number].validation_X
+            probability[self.fold == fold_number] = classifiers[fold_number].probability(X)
             return time.perf_counter() - started
 
         # The quickest fold was least disturbed by other work.

@@ -32,7 +32,7 @@ class _SegmentCost(NamedTuple):
 
 
 _SEGMENT_COSTS = {
-    "csvw": _SegmentCost(per_row=100, per_cell=1.65, max_rows=2000),
+    "csvw": _SegmentCost(per_row=30, per_cell=0.5, max_rows=2000),
     "dbn-hbl": _SegmentCost(per_row=18, per_cell=0.1, max_rows=20_000),
     "hfc": _SegmentCost(per_row=0.1, per_cell=0.002, max_rows=20_000),
 }

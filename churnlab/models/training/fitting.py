@@ -88,7 +88,16 @@ class FoldFitter:
         balancing = Balancing(self.balancing_method, seed) if self.balancing_method else None
         settings = candidate.settings | self.matrix_settings
         classifier = LEARNERS[candidate.learner].build(settings, seed)
-        return classifier.fit(rows.X, rows.y, validation, on_step, rows.sample_weight, balancing)
+        return classifier.fit(
+            rows.X,
+            rows.y,
+            validation=validation,
+            on_step=on_step,
+            row_weights=rows.sample_weight,
+            balancing=balancing,
+            categories=rows.categories,
+            memo=rows.memo,
+        )
 
 
 def matrix_settings_of(pipeline: FeaturePipeline) -> Settings:

@@ -1,20 +1,17 @@
 """The rows that each fold's fits learn from and are validated on. A large table is sampled."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import MAX_LEVELS
 from churnlab.data.sampling import subsample_rows
-from churnlab.evaluation.splits import FOLDS
+from churnlab.evaluation.splits import FOLDS, Split
 from churnlab.models.classifiers.base import TrainingRows
-from churnlab.models.features.pipeline import FeaturePipeline
 from churnlab.record import Array
-
-# Fits a fold's pipeline, given the fold's number, and the rows outside it with their labels.
-FitPipeline = Callable[[int, pd.DataFrame, Array], FeaturePipeline]
 
 # What one fit of a search may learn from. The limits ignore the time budget, so that a seed still
 # fixes the result.
@@ -45,14 +42,35 @@ class FoldRows:
     validation_y: Array
 
 
+class FoldSample(NamedTuple):
+    """The rows that one fold's fits learn from, before they are encoded.
+
+    Attributes
+    ----------
+    fold_number
+        The fold that is left out.
+    frame, labels, fold, customer
+        The typed columns, the label, the fold and the customer's number of each row.
+    weights
+        How much each row counts, 1 on average.
+    """
+
+    fold_number: int
+    frame: pd.DataFrame
+    labels: Array
+    fold: Array
+    customer: Array
+    weights: Array
+
+
 @dataclass(frozen=True)
 class RowPool:
     """The rows that may be used for fitting. No fit is handed a row from outside its pool.
 
     Attributes
     ----------
-    frame, labels, fold
-        The typed columns, the label and the fold of every row of the table.
+    frame, labels, fold, customer
+        The typed columns, the label, the fold and the customer's number of every row of the table.
     rows
         The positions of the rows that may be used.
     """
@@ -60,7 +78,14 @@ class RowPool:
     frame: pd.DataFrame
     labels: Array
     fold: Array
+    customer: Array
     rows: Array
+
+    @classmethod
+    def of_rows(cls, dataset: Dataset, split: Split, is_usable: Array) -> Self:
+        """Return the pool of a dataset's rows that `is_usable` marks."""
+        rows = np.flatnonzero(is_usable)
+        return cls(dataset.features, dataset.labels, split.fold, split.customer, rows)
 
     def row_limit(self) -> int:
         """Return the most rows that one fit may learn from. A wide table gets fewer."""
@@ -86,10 +111,8 @@ class RowPool:
             samples.append(subsample_rows(members, 1 + len(members) * size // len(self.rows)))
         return np.sort(np.concatenate(samples))
 
-    def training_rows(
-        self, fold_number: int, max_rows: int, fit_pipeline: FitPipeline
-    ) -> tuple[FeaturePipeline, TrainingRows]:
-        """Fit a pipeline on the rows outside a fold, and return it with those rows encoded.
+    def training_sample(self, fold_number: int, max_rows: int) -> FoldSample:
+        """Return the rows outside a fold.
 
         If there are more than `max_rows`, a sample spends up to half of them on the rarer outcome,
         and weights restore the rate.
@@ -99,18 +122,18 @@ class RowPool:
         rare, common = sorted(classes, key=len)
         rare_sample = subsample_rows(rare, max_rows // 2, fold_number)
         common_sample = subsample_rows(common, max_rows - len(rare_sample), fold_number)
-        rows = np.union1d(rare_sample, common_sample)
-        weights = np.where(
-            np.isin(rows, rare_sample),
-            len(rare) / len(rare_sample),
-            len(common) / len(common_sample),
-        )
-
-        frame = self.frame.iloc[rows]
+        rows = np.sort(np.concatenate([rare_sample, common_sample]))
         labels = self.labels[rows]
-        pipeline = fit_pipeline(fold_number, frame, labels)
-        matrix = pipeline.transform_for_training(frame, labels, self.fold[rows])
-        return pipeline, TrainingRows(matrix, labels, weights / weights.mean())
+        is_rare = labels == self.labels[rare[0]]
+        weights = np.where(is_rare, len(rare) / len(rare_sample), len(common) / len(common_sample))
+        return FoldSample(
+            fold_number=fold_number,
+            frame=self.frame.iloc[rows],
+            labels=labels,
+            fold=self.fold[rows],
+            customer=self.customer[rows],
+            weights=weights / weights.mean(),
+        )
 
 
 def _encoded_width(values: pd.Series) -> int:

@@ -8,22 +8,25 @@ The baseline gets only the first round.
 from dataclasses import dataclass, replace
 from functools import partial
 
-import pandas as pd
-
 from churnlab.data.dataset import Dataset
 from churnlab.data.encoding import TableEncoder
+from churnlab.data.table import Memo
 from churnlab.errors import StoppedError
 from churnlab.evaluation.splits import FOLDS, Split
+from churnlab.models.classifiers.base import TrainingRows
+from churnlab.models.entry import MatrixKind
+from churnlab.models.features.combinations import Combination, LabelledRows
 from churnlab.models.features.order_encoder import OrderColumns, OrderEncoder
 from churnlab.models.features.pipeline import FeaturePipeline
 from churnlab.models.features.selection import ColumnSelection, SelectionRecipe, select_columns
 from churnlab.models.features.target_encoder import fit_target_encoders
+from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.models.features.value_encoder import ValueEncoder, make_value_encoder
 from churnlab.models.parallel import for_each_fold
+from churnlab.models.training.folds import FoldSample
 from churnlab.models.training.plan import TrainPlan
 from churnlab.neural.architectures import NETWORK_CLUSTERS
 from churnlab.progress import Progress
-from churnlab.record import Array
 from churnlab.search.minimise import SearchLimits
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.segmenter import Segmenter, SegmentRecipe, fit_segmenter
@@ -35,7 +38,7 @@ _SUBSETS_PER_STATUS = 25
 
 @dataclass(frozen=True)
 class FoldInputs:
-    """The choices from which each fold's feature pipeline is fitted.
+    """The choices from which each fold's encoders are fitted.
 
     Attributes
     ----------
@@ -53,6 +56,8 @@ class FoldInputs:
         The customer's value, if the model reads it.
     uses_target_encoding
         Whether categories with many values are also target encoded.
+    combinations
+        For each fold, the combinations of columns that a search has found, if it has found any.
     """
 
     columns: tuple[str, ...]
@@ -62,19 +67,46 @@ class FoldInputs:
     order_columns: OrderColumns = ()
     value_encoder: ValueEncoder | None = None
     uses_target_encoding: bool = False
+    combinations: tuple[tuple[Combination, ...], ...] = ()
 
-    def fit_pipeline(self, fold_number: int, frame: pd.DataFrame, labels: Array) -> FeaturePipeline:
-        """Fit one fold's encoders. `frame` and `labels` must hold no row of that fold."""
-        names = self.selections[fold_number].kept if self.selections else self.columns
-        kept = frame[list(names)]
+    def fit_pipeline(self, sample: FoldSample) -> FeaturePipeline:
+        """Fit the encoders of one fold's standard matrix."""
+        frame = sample.frame
+        kept = frame[list(self._kept_columns(sample))]
         return FeaturePipeline(
             encoder=TableEncoder.fit(kept),
-            rates=fit_target_encoders(kept, labels) if self.uses_target_encoding else (),
-            segmenter=self.segmenters[fold_number] if self.segmenters else None,
-            clusters=[by_fold[fold_number] for by_fold in self.system_segmenters],
+            rates=fit_target_encoders(kept, sample.labels) if self.uses_target_encoding else (),
+            segmenter=self._segmenter(sample),
+            clusters=[by_fold[sample.fold_number] for by_fold in self.system_segmenters],
             orders=OrderEncoder.fit(frame, self.order_columns) if self.order_columns else None,
             value=self.value_encoder,
         )
+
+    def encode_for_trees(
+        self, sample: FoldSample, kind: MatrixKind
+    ) -> tuple[TreeEncoder, TrainingRows]:
+        """Fit one fold's encoder of a matrix for trees, and return it with the encoded sample."""
+        encoder, matrix = TreeEncoder.fit_transform(
+            sample.frame,
+            self._kept_columns(sample),
+            LabelledRows(sample.labels, sample.customer),
+            self._segmenter(sample),
+            self.combinations[sample.fold_number] if kind == "combinations" else (),
+        )
+        rows = TrainingRows(matrix, sample.labels, sample.weights, encoder.categories, Memo())
+        return encoder, rows
+
+    def _kept_columns(self, sample: FoldSample) -> tuple[str, ...]:
+        return self.selections[sample.fold_number].kept if self.selections else self.columns
+
+    def _segmenter(self, sample: FoldSample) -> Segmenter | None:
+        return self.segmenters[sample.fold_number] if self.segmenters else None
+
+
+def standard_rows(pipeline: FeaturePipeline, sample: FoldSample) -> TrainingRows:
+    """Return the standard matrix of the sample that a pipeline was fitted on."""
+    matrix = pipeline.transform_for_training(sample.frame, sample.labels, sample.fold)
+    return TrainingRows(matrix, sample.labels, sample.weights)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from churnlab.data.dataset import Dataset
@@ -25,29 +23,21 @@ from churnlab.models.catalogue import BASELINE_CANDIDATE
 from churnlab.models.features.selection import ColumnSelection
 from churnlab.models.parallel import Abandoned
 from churnlab.models.report import TrainedModel
-from churnlab.models.survival.carry_over import CarryOver
 from churnlab.models.survival.hazard import HazardModel
 from churnlab.models.training.cross_validation import CandidateFit, CrossValidator
+from churnlab.models.training.finishing import Baseline, Finisher
 from churnlab.models.training.finishing_costs import FinishingCosts
 from churnlab.models.training.folds import RowPool
 from churnlab.models.training.inputs import FoldInputs, InputFinder
 from churnlab.models.training.plan import TrainPlan
-from churnlab.models.training.refit import refit
 from churnlab.models.training.testing.finalists import (
     calibrated_ensemble,
-    choose_finalists,
-    evaluate_finalists,
 )
-from churnlab.models.training.testing.system_findings import measure_system
 from churnlab.models.training.tuning.result import SearchResult
 from churnlab.models.training.tuning.time_budget import TimeBudget, refit_deadline
 from churnlab.models.training.tuning.trials import FailedTrial, Trial
 from churnlab.models.training.tuning.tuner import Tuner
 from churnlab.progress import Progress
-from churnlab.record import Array
-from churnlab.window import Window
-
-PerModel = TypeVar("PerModel")
 
 
 @dataclass(frozen=True)
@@ -93,14 +83,13 @@ class ExperimentResult:
     candidates: int
 
 
-class _Setup(NamedTuple):
-    """Some inputs, with the cross-validator that was prepared from them."""
-
-    inputs: FoldInputs
-    validator: CrossValidator
-
-
-def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -> TrainingResult:
+def train(
+    dataset: Dataset,
+    split: Split,
+    plan: TrainPlan,
+    progress: Progress,
+    on_first_model: Callable[[TrainingResult], None] | None = None,
+) -> TrainingResult:
     """Tune, test and refit a model.
 
     Parameters
@@ -112,6 +101,8 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
     progress
         Receives progress updates, and has the clock for the time budget. After a stop request, the
         best model so far is tested and returned.
+    on_first_model
+        If the model is a blend, this is handed its first tested form while the search goes on.
 
     Raises
     ------
@@ -127,51 +118,41 @@ def train(dataset: Dataset, split: Split, plan: TrainPlan, progress: Progress) -
 
         # Step 1: the search.
         progress.update(stage="Preparing the columns")
-        development = _row_pool(dataset, split, split.development)
-        validator = CrossValidator(
-            development, inputs.fit_pipeline, plan.seed, plan.balance, plan.cluster
-        )
-        setup = _Setup(inputs, validator)
-        baseline, baseline_setup = _fit_baseline(
-            setup, requested_inputs, development, plan, progress
-        )
+        development = RowPool.of_rows(dataset, split, split.development)
+        validator = CrossValidator(development, inputs, plan.seed, plan.balance, plan.cluster)
+        baseline = _fit_baseline(validator, requested_inputs, development, plan, progress)
         costs = FinishingCosts.estimate(validator, split)
-        deadline = plan.budget - (costs.testing_seconds([baseline]) if baseline else 0)
-        search = _search(validator, plan, TimeBudget(deadline, costs, progress), progress)
+        finisher = Finisher(dataset, split, plan, validator, baseline, hazard)
+
+        def hand_over_first_model(search: SearchResult) -> None:
+            if on_first_model:
+                progress.update(stage="Testing a first model")
+                models = finisher.test(search, only_essential=True)
+                if costs.refits_all:
+                    models = finisher.refit_all(models)
+                on_first_model(_result(finisher, search, models))
+
+        deadline = plan.budget - (costs.testing_seconds([baseline.fit]) if baseline else 0)
+        tuner = Tuner(plan, validator, TimeBudget(deadline, costs, progress), progress)
+        search = tuner.run(hand_over_first_model)
         validator.release_cluster()
 
-        # Step 2: the test.
+        # Step 2: the test. After Stop, the analyst waits only for the model and the baseline.
         progress.update(stage="Testing", saving=True)
         progress.expect_remaining(search.finishing_seconds)
-        finalists = choose_finalists(plan.entry, search, baseline)
-        if progress.stop_requested:
-            # After Stop, the analyst waits only for the first two: the model and the baseline.
-            finalists = finalists[:2]
-        models = _apply_by_setup(
-            lambda group, used: evaluate_finalists(group, used.validator, dataset, split),
-            finalists,
-            setup,
-            baseline_setup,
-        )
-        if baseline and not plan.entry.is_blend:
-            findings = measure_system(
-                search.best.main_fit, baseline, validator, plan.entry, dataset
-            )
-            models[0] = replace(models[0], report=models[0].report.replace(findings=findings))
+        models = finisher.test(search, only_essential=progress.stop_requested)
         validator.release_rows()
 
         # Step 3: the refit.
-        labelled = _row_pool(dataset, split, split.labelled)
         if costs.refits_all:
-            models = _refit_all(models, labelled, setup, baseline_setup, progress)
+            progress.update(stage="Learning from the latest window too")
+            models = finisher.refit_all(models)
         else:
             last_moment = refit_deadline(plan.budget, progress.elapsed, costs, search.best)
-            models[0] = _refit_in_time(models[0], labelled, setup, last_moment, progress)
+            models[0] = finisher.refit_in_time(models[0], last_moment, progress)
 
         # Step 4: the months after the window.
-        if hazard:
-            models = [_with_carry_over(model, hazard, dataset) for model in models]
-    return TrainingResult(tuple(models), search.trials, search.failures, inputs.selections, hazard)
+        return _result(finisher, search, models)
 
 
 def prepare_inputs(
@@ -194,10 +175,10 @@ def train_for_experiment(
     `inputs` come from `prepare_inputs`, and the other parameters are `train`'s.
     """
     with threadpool_limits(1):
-        pool = _row_pool(dataset, split, split.development)
-        validator = CrossValidator(pool, inputs.fit_pipeline, plan.seed, plan.balance)
+        pool = RowPool.of_rows(dataset, split, split.development)
+        validator = CrossValidator(pool, inputs, plan.seed, plan.balance)
         no_limit = TimeBudget(math.inf, FinishingCosts.estimate(validator, split), progress)
-        search = _search(validator, plan, no_limit, progress)
+        search = Tuner(plan, validator, no_limit, progress).run()
         progress.raise_if_stopped()
         ensemble = calibrated_ensemble(search.best, validator)
         test_probability = ensemble.predict(dataset.features[split.test], split.test_folds)
@@ -219,96 +200,32 @@ def _input_finder(
     return InputFinder(dataset, split, plan, progress)
 
 
-def _row_pool(dataset: Dataset, split: Split, is_usable: Array) -> RowPool:
-    return RowPool(dataset.features, dataset.labels, split.fold, np.flatnonzero(is_usable))
-
-
-def _search(
-    validator: CrossValidator, plan: TrainPlan, time_budget: TimeBudget, progress: Progress
-) -> SearchResult:
-    return Tuner(plan.entry, validator, time_budget, plan.trials, progress).run(plan.optimizer)
-
-
 def _fit_baseline(
-    setup: _Setup, requested_inputs: FoldInputs, pool: RowPool, plan: TrainPlan, progress: Progress
-) -> tuple[CandidateFit | None, _Setup]:
-    """Fit plain logistic regression, unless the search will, and return it with its setup.
+    validator: CrossValidator,
+    requested_inputs: FoldInputs,
+    pool: RowPool,
+    plan: TrainPlan,
+    progress: Progress,
+) -> Baseline | None:
+    """Fit plain logistic regression, unless the search will.
 
     The baseline shows what a model's own stages, and balancing, are worth. So it does without them.
     """
-    has_extras = setup.inputs != requested_inputs or plan.balance is not None
+    has_extras = validator.inputs != requested_inputs or plan.balance is not None
     is_the_model = plan.entry.name == BASELINE_CANDIDATE.learner
     if is_the_model or (BASELINE_CANDIDATE in plan.entry.portfolio and not has_extras):
-        return None, setup
+        return None
     if has_extras:
-        validator = CrossValidator(pool, requested_inputs.fit_pipeline, plan.seed)
-        setup = _Setup(requested_inputs, validator)
+        validator = CrossValidator(pool, requested_inputs, plan.seed)
     try:
-        fit = setup.validator.validate(
+        fit = validator.validate(
             BASELINE_CANDIDATE,
             give_up=lambda seconds: progress.stop_requested,
             on_curve=lambda curve: None,
         )
     except Abandoned:
         raise StoppedError from None
-    return fit, setup
-
-
-def _apply_by_setup(
-    work: Callable[[list[PerModel], _Setup], list[TrainedModel]],
-    items: list[PerModel],
-    setup: _Setup,
-    baseline_setup: _Setup,
-) -> list[TrainedModel]:
-    """Call `work` on the items that share a setup, and return its results in the items' order.
-
-    The second item is the baseline's, which may have a setup of its own.
-    """
-    if baseline_setup is setup:
-        return work(items, setup)
-    main_item, baseline_item, *other_items = items
-    main, *others = work([main_item, *other_items], setup)
-    (baseline,) = work([baseline_item], baseline_setup)
-    return [main, baseline, *others]
-
-
-def _refit_all(
-    models: list[TrainedModel],
-    pool: RowPool,
-    setup: _Setup,
-    baseline_setup: _Setup,
-    progress: Progress,
-) -> list[TrainedModel]:
-    """Refit and recalibrate every model after a test by time, whatever the clock or a stop says.
-
-    A fit without the latest window would not know the newest channel or plan.
-    """
-
-    def refit_group(group: list[TrainedModel], used: _Setup) -> list[TrainedModel]:
-        return refit(group, pool, used.inputs.fit_pipeline, used.validator, recalibrate=True)
-
-    progress.update(stage="Learning from the latest window too")
-    return _apply_by_setup(refit_group, models, setup, baseline_setup)
-
-
-def _refit_in_time(
-    model: TrainedModel, pool: RowPool, setup: _Setup, deadline: float, progress: Progress
-) -> TrainedModel:
-    """Refit a model, unless there is a stop request or the deadline passes.
-
-    Then the search's own fits stay. They too never saw the customers that they score.
-    """
-
-    def give_up(seconds: float) -> bool:
-        return progress.stop_requested or progress.elapsed > deadline
-
-    if give_up(0):
-        return model
-    progress.update(stage="Learning from every customer")
-    try:
-        return refit([model], pool, setup.inputs.fit_pipeline, setup.validator, give_up)[0]
-    except Abandoned:
-        return model
+    return Baseline(fit, validator)
 
 
 def _fit_hazard_model(dataset: Dataset, progress: Progress) -> HazardModel | None:
@@ -318,8 +235,11 @@ def _fit_hazard_model(dataset: Dataset, progress: Progress) -> HazardModel | Non
     return HazardModel.fit(dataset)
 
 
-def _with_carry_over(model: TrainedModel, hazard: HazardModel, dataset: Dataset) -> TrainedModel:
-    window = Window(dataset.schema.outcome_days or 0)
-    probability = model.predictions["probability"].to_numpy()
-    carry_over = CarryOver.fit(hazard, dataset, probability, window)
-    return replace(model, report=model.report.replace(carry_over=carry_over))
+def _result(finisher: Finisher, search: SearchResult, models: list[TrainedModel]) -> TrainingResult:
+    return TrainingResult(
+        models=tuple(map(finisher.with_carry_over, models)),
+        trials=search.trials,
+        failures=search.failures,
+        selections=finisher.validator.inputs.selections,
+        hazard=finisher.hazard,
+    )

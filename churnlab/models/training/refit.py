@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from churnlab.evaluation.calibration import Calibration
-from churnlab.models.ensemble import EnsembleMember, FoldModel, member_probabilities
-from churnlab.models.entry import Candidate
+from churnlab.models.classifiers.base import TrainingRows
+from churnlab.models.ensemble import EnsembleMember, FoldEncoders, FoldModel, member_probabilities
+from churnlab.models.entry import Candidate, MatrixKind
+from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.models.parallel import GiveUp, abandon_on_exit, for_each_fold, never_give_up
 from churnlab.models.report import TrainedModel
 from churnlab.models.training.cross_validation import CrossValidator
-from churnlab.models.training.folds import FitPipeline, RowPool
+from churnlab.models.training.folds import RowPool
+from churnlab.models.training.inputs import standard_rows
 
 # The refit is done once, and only a few folds are in memory at a time. So it may use this many
 # times as many rows of a large table as a search does.
@@ -21,7 +24,6 @@ REFIT_ROW_FACTOR = 3
 def refit(
     models: Sequence[TrainedModel],
     pool: RowPool,
-    fit_pipeline: FitPipeline,
     validator: CrossValidator,
     give_up: GiveUp = never_give_up,
     recalibrate: bool = False,
@@ -34,9 +36,8 @@ def refit(
         The models to fit again. A member of several of them is fitted once.
     pool
         All labelled rows.
-    fit_pipeline, validator
-        The encoders' recipe and the cross-validator of the search. The refit takes its seed, its
-        balancing and its row limit from the latter.
+    validator
+        The search's cross-validator, whose inputs, seed, balancing and row limit the refit takes.
     give_up
         Asked while the fits run. If it says so, Abandoned is raised.
     recalibrate
@@ -55,17 +56,14 @@ def refit(
             if candidate not in candidates:
                 candidates.append(candidate)
 
-    fold_models = _fit_candidates(candidates, pool, fit_pipeline, validator, give_up)
+    fold_models = _fit_candidates(candidates, pool, validator, give_up)
     all_rows = np.arange(len(pool.frame))
     probabilities = member_probabilities(fold_models, pool.frame, all_rows, pool.fold)
 
     def with_new_fits(model: TrainedModel) -> TrainedModel:
         ensemble = model.ensemble
         positions = [candidates.index(_with_chosen_steps(member)) for member in ensemble.members]
-        folds = tuple(
-            FoldModel(fold.pipeline, tuple(fold.classifiers[position] for position in positions))
-            for fold in fold_models
-        )
+        folds = tuple(fold_model.take(positions) for fold_model in fold_models)
         blended = ensemble.weights @ probabilities[positions]
         calibration = ensemble.calibration
         if recalibrate:
@@ -82,21 +80,35 @@ def refit(
 def _fit_candidates(
     candidates: Sequence[Candidate],
     pool: RowPool,
-    fit_pipeline: FitPipeline,
     validator: CrossValidator,
     give_up: GiveUp,
 ) -> tuple[FoldModel, ...]:
     """Fit all the candidates without each fold in turn, and without early stopping."""
     max_rows = REFIT_ROW_FACTOR * validator.row_limit
+    kinds = tuple(candidate.matrix for candidate in candidates)
     with abandon_on_exit() as raise_if_abandoned:
 
         def fit_without(fold_number: int) -> FoldModel:
-            pipeline, rows = pool.training_rows(fold_number, max_rows, fit_pipeline)
+            sample = pool.training_sample(fold_number, max_rows)
+            # The standard matrix's encoders are only fitted again if a candidate reads it.
+            pipeline = validator.pipelines[fold_number]
+            tree_encoders: dict[MatrixKind, TreeEncoder] = {}
+            rows: dict[MatrixKind, TrainingRows] = {}
+            for kind in set(kinds):
+                if kind == "standard":
+                    pipeline = validator.inputs.fit_pipeline(sample)
+                    rows[kind] = standard_rows(pipeline, sample)
+                else:
+                    tree_encoders[kind], rows[kind] = validator.inputs.encode_for_trees(
+                        sample, kind
+                    )
             classifiers = tuple(
-                validator.fitter.fit(candidate, fold_number, rows, on_step=raise_if_abandoned)
+                validator.fitter.fit(
+                    candidate, fold_number, rows[candidate.matrix], on_step=raise_if_abandoned
+                )
                 for candidate in candidates
             )
-            return FoldModel(pipeline, classifiers)
+            return FoldModel(FoldEncoders(pipeline, tree_encoders), classifiers, kinds)
 
         return for_each_fold(fit_without, give_up)
 

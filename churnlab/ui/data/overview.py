@@ -1,5 +1,6 @@
 """The top of the Data page: the welcome, a dataset's headline and figures, and Analyse."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -8,6 +9,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.inference.outcome_candidates import outcome_candidates
 from churnlab.data.known.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.data.schema import Role
+from churnlab.errors import InputError
 from churnlab.models.training.cluster.connection import configured_cluster_address
 from churnlab.text import format_count, format_percent
 from churnlab.ui import cache
@@ -19,6 +21,7 @@ from churnlab.ui.widgets.layout import page_path
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.training.requests import analysis_requests
+from churnlab.workflows.training.runs import stored_split
 from churnlab.workspace.records.datasets import StoredDataset
 
 
@@ -34,8 +37,8 @@ def show_welcome() -> None:
         st.title("Who is about to leave, and what will it cost?", anchor=False)
         st.markdown(
             "Bring a table of customers with a column that says who left or bought, their "
-            "subscriptions with start and end dates, or a log of invoices or purchases. In a "
-            f"minute you have segments, a tested model and the money at risk. {where_data_goes}"
+            "subscriptions with start and end dates, or a log of invoices or purchases. In "
+            f"seconds you have segments, a tested model and the money at risk. {where_data_goes}"
         )
         dataset_upload.uploader(
             "CSV, Excel, Parquet or zip. Drop files that belong together at once."
@@ -104,7 +107,7 @@ def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
             width=150,
         )
         if schema.outcome:
-            st.caption("Finds segments and trains a model, in about a minute.")
+            st.caption("Finds segments and trains a model. First results come in seconds.")
         else:
             st.caption("Finds segments only.")
     if has_started:
@@ -113,7 +116,15 @@ def analyse_button(stored: StoredDataset, dataset: Dataset) -> None:
 
 def _start_analysis(dataset_id: str) -> None:
     """Queue the jobs for the roles as they are stored now, which a last click may have changed."""
-    submit_jobs(*analysis_requests(cache.workspace(), dataset_id))
+    workspace = cache.workspace()
+    requests = analysis_requests(workspace, dataset_id)
+    roles = workspace.dataset(dataset_id).roles
+    if roles.outcome:
+        # This page has found the copies of customers already, which a worker would do again. If
+        # the customers are too few to split, the job says so.
+        with suppress(InputError):
+            stored_split(workspace, dataset_id, cache.dataset(dataset_id, roles))
+    submit_jobs(*requests)
 
 
 def show_key_figures(stored: StoredDataset, dataset: Dataset) -> None:

@@ -24,6 +24,8 @@ _VERDICT_LABELS = {
     "ahead": "Ahead on test",
 }
 _MAX_CHARTED_MODELS = 10
+# Each profit needs its model's test scores, which a full workspace would take seconds to load.
+_MAX_VALUED_MODELS = 30
 _VERDICT_HELP = (
     "The order and the recommendation come from validation loss on the development rows; the test "
     "rows only report. “Tied” means that the 95% interval of a model's AUC difference from the "
@@ -33,7 +35,8 @@ _VERDICT_HELP = (
 _PROFIT_HELP = (
     "Expected maximum profit for each customer in the file: what contacting down the ranking earns "
     "on the test rows, if you stop at the best point. It uses the Campaign page's costs, over "
-    "acceptance rates around 30%. Without a margin, it is revenue less those costs."
+    "acceptance rates around 30%. Without a margin, it is revenue less those costs. "
+    f"It is given for the best {_MAX_VALUED_MODELS} models."
 )
 _TIME_HELP = (
     "The time of all the candidates that were tried for the model. For a model with segments, a "
@@ -106,10 +109,11 @@ def _maximum_profits(leaderboard: LeaderboardView) -> list[str]:
         return []
     terms = stored.campaign_settings.offer_terms(valuation.default_costs, model.predicts_loss)
     profits = [
-        expected_maximum_profit_per_customer(valuation, terms, cache.test_scores(entry))
-        for entry in leaderboard.entries
+        expected_maximum_profit_per_customer(valuation, terms, leaderboard.test_scores(entry))
+        for entry in leaderboard.entries[:_MAX_VALUED_MODELS]
     ]
-    return [format_money(profit, stored.assumptions.currency) for profit in profits]
+    cells = [format_money(profit, stored.assumptions.currency) for profit in profits]
+    return cells + ["–"] * (len(leaderboard.entries) - len(cells))
 
 
 def _chart_title(leaderboard: LeaderboardView) -> str:

@@ -1,11 +1,15 @@
 """The Tuning tab: how the search went, and what the chosen model is made of."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import streamlit as st
 
 from churnlab.charts.models.tuning import plot_learning_curve, plot_trials
+from churnlab.data.schema import Schema
 from churnlab.models.catalogue import LEARNERS
 from churnlab.models.ensemble import EnsembleMember
+from churnlab.models.features.combinations import Combination
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import format_setting
 from churnlab.text import format_count, format_duration
@@ -13,6 +17,10 @@ from churnlab.ui.widgets.charts import show_side_by_side
 from churnlab.ui.widgets.model_picker import LeaderboardView
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workspace.leaderboard import LeaderboardEntry
+from churnlab.workspace.records.runs import TrainRun
+
+_MAX_NAMED_COMBINATIONS = 6
+_OPERATION_WORDS = {"difference": "minus", "sum": "plus", "ratio": "divided by", "product": "times"}
 
 
 def show(leaderboard: LeaderboardView) -> None:
@@ -26,6 +34,8 @@ def show(leaderboard: LeaderboardView) -> None:
     show_side_by_side(*charts)
     members = pd.DataFrame([_member_row(member) for member in report.members])
     st.table(members, hide_index=True, border="horizontal", alt="What the model is made of")
+    if report.combinations:
+        st.caption(escape_markdown(_describe_combinations(report.combinations, run.request.roles)))
     st.caption(_describe_run(leaderboard.chosen))
     if run.failures:
         first_failure = run.failures[0]
@@ -52,16 +62,37 @@ def _member_row(member: EnsembleMember) -> dict[str, str]:
     }
 
 
+def _describe_combinations(combinations: Sequence[Combination], schema: Schema) -> str:
+    """Name the columns that the search has made of the file's own."""
+    names = []
+    for combination in combinations[:_MAX_NAMED_COMBINATIONS]:
+        labels = [f"“{schema.column(name).label}”" for name in combination.columns]
+        if combination.operation == "values":
+            names.append(f"the exact value of {' with '.join(labels)}")
+        else:
+            names.append(f" {_OPERATION_WORDS[combination.operation]} ".join(labels))
+    if len(combinations) > len(names):
+        names.append(f"and {len(combinations) - len(names)} more")
+    return f"Its trees also read these combinations of your columns: {'; '.join(names)}."
+
+
+def _describe_search(run: TrainRun) -> str:
+    model = run.request.catalogue_entry
+    portfolio = [(member.learner, member.settings) for member in model.portfolio]
+    tried = [(trial.candidate.learner, trial.candidate.settings) for trial in run.trials]
+    if all(candidate in portfolio for candidate in tried):
+        return "Auto's standard candidates"
+    return OPTIMIZERS[model.optimizer].label if model.learner.space else "No search"
+
+
 def _describe_run(entry: LeaderboardEntry) -> str:
     """Say how the run searched, how long it took, and from which rows its fits learned."""
     run = entry.run
     report = entry.report
-    model = run.request.catalogue_entry
-    search = OPTIMIZERS[model.optimizer].label if model.learner.space else "No search"
     verb = "was stopped after" if run.stopped else "took"
     candidates = format_count(len(run.trials), "candidate")
     sentences = [
-        f"{search}, seed {run.request.seed}.",
+        f"{_describe_search(run)}, seed {run.request.seed}.",
         f"The run {verb} {format_duration(run.seconds)} and {candidates}.",
     ]
     if report.sample_rows:

@@ -10,7 +10,7 @@ from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import action_button, column_labels
 from churnlab.ui.widgets.jobs.status import show_job_error
-from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.jobs.submit import prepare_for_segments, submit_jobs
 from churnlab.workflows.training.requests import segment_columns
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import MAX_SEED, SegmentRequest
@@ -39,6 +39,7 @@ def show(stored: StoredDataset) -> None:
         width=_WIDTH,
     )
     method = SEGMENT_METHODS[method_name]
+    prepare_for_segments(method.name)
     st.caption(method.summary, width=_WIDTH)
     labels = column_labels(schema.features)
     st.multiselect(

@@ -25,7 +25,7 @@ from churnlab.segments.catalogue import Preset
 from churnlab.text import format_rough_duration, unique_labels
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import action_button, select_by_label
-from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.jobs.submit import prepare_for_model, submit_jobs
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.scoring.segments import open_segment_run
@@ -48,6 +48,7 @@ def show(stored: StoredDataset) -> None:
         expert_place = st.expander("Expert settings", type="compact")
 
         entry = _pick_entry(top_row, expert_place)
+        prepare_for_model(entry.name)
         with switches_row:
             _switches(stored, entry)
         entry_at_preset = entry.for_preset(_chosen_preset(entry, st.session_state.to_dict()))

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from churnlab.errors import describe_error, is_expected_error
+from churnlab.errors import WorkspaceError, describe_error, is_expected_error
 from churnlab.ui import cache
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.script_runs import uninterrupted
 from churnlab.ui.widgets.text import escape_markdown
+from churnlab.workspace.records.runs import Run
 from churnlab.workspace.repository import ALL_DATASETS
 
 _LOG = logging.getLogger(__name__)
@@ -112,13 +113,27 @@ def warn_of_damage(dataset_id: str = ALL_DATASETS) -> None:
     """Name the stored folders that cannot be read: those of one dataset, or by default of all."""
     # The slot is always there, so that the elements below keep their place and their state.
     slot = st.empty()
-    folders = ", ".join(str(folder) for folder in cache.workspace().damaged_folders(dataset_id))
+    folders = ", ".join(map(str, cache.workspace().damaged_folders(dataset_id, verify_runs=False)))
     if folders:
         advice = (
             "Some stored work is damaged and is not listed. Restore it from a backup, or delete "
             f"it: {folders}"
         )
         slot.warning(escape_markdown(advice), icon=":material/warning:")
+
+
+def rerun_if_damaged(run: Run) -> None:
+    """Verify the files of a run that a page needs. If they are damaged, start the page anew.
+
+    The run is then no longer listed, and `warn_of_damage` names it.
+    """
+    workspace = cache.workspace()
+    try:
+        workspace.run(run.id)
+    except WorkspaceError:
+        if run in workspace.runs(run.request.dataset):
+            raise
+        st.rerun()
 
 
 def _log_and_describe(error: Exception) -> str:

@@ -9,11 +9,12 @@ from churnlab.charts.chart import window_suffix
 from churnlab.charts.models.comparison import ComparedModel
 from churnlab.charts.style import model_colours
 from churnlab.data.outcome import Outcome
+from churnlab.evaluation.assessment import ScoredRows
 from churnlab.text import format_count
 from churnlab.ui import cache
 from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.dataset_picker import required_outcome
-from churnlab.ui.widgets.errors import warn_of_damage
+from churnlab.ui.widgets.errors import rerun_if_damaged, warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
 from churnlab.ui.widgets.layout import Container, stop_with_next_step
 from churnlab.ui.widgets.text import escape_markdown
@@ -54,10 +55,15 @@ class LeaderboardView:
         """Return the colour that a model has in every chart."""
         return model_colours(self.entries)[entry.id]
 
+    def test_scores(self, entry: LeaderboardEntry) -> ScoredRows:
+        """Return any listed model's test scores, or start the page anew if its run is damaged."""
+        rerun_if_damaged(entry.run)
+        return cache.test_scores(entry)
+
     def compared_model(self, entry: LeaderboardEntry) -> ComparedModel:
         """Return what the charts that compare models need to know about one of them."""
         return ComparedModel(
-            entry.name, self.colour(entry), entry.report.assessment, cache.test_scores(entry)
+            entry.name, self.colour(entry), entry.report.assessment, self.test_scores(entry)
         )
 
     def test_caption(self, with_model: bool = True) -> str:
@@ -104,20 +110,36 @@ def pick_model(stored: StoredDataset, toolbar: Container) -> LeaderboardView:
     all_runs = cache.workspace().runs(stored.id)
     runs = comparable_runs(stored, all_runs)
     warn_of_damage(stored.id)
-    hidden_runs = [run for run in all_runs if isinstance(run, TrainRun) and run not in runs]
+    shown_ids = {run.id for run in runs}
+    hidden_runs = [run for run in all_runs if isinstance(run, TrainRun) and run.id not in shown_ids]
     if hidden_runs:
         _explain_hidden_runs(hidden_runs)
     if not runs:
         wait_or_explain(stored, "train", awaited="Your model is")
         stop_with_next_step(
             "No model has been trained yet",
-            "Auto takes a minute at most.",
+            "Auto has a first model in seconds.",
             page="train",
             label="Go to Train",
         )
     entries = build_leaderboard(stored, runs)
     chosen = _pick_entry(stored, entries, toolbar)
+    rerun_if_damaged(chosen.run)
+    _explain_first_model(chosen.run)
     return LeaderboardView(stored, outcome, entries, chosen)
+
+
+def _explain_first_model(run: TrainRun) -> None:
+    """Say that the figures will change, while the search behind a first model goes on."""
+    # The slot is always there, so that the elements below keep their place and their state.
+    slot = st.empty()
+    if run.is_first_model and any(
+        job.request == run.request for job in cache.workspace().jobs.active()
+    ):
+        slot.caption(
+            ":material/hourglass_top: This is a first model, tested like any other. Auto is "
+            "looking for a better one, which will take its place here."
+        )
 
 
 def _explain_hidden_runs(runs: list[TrainRun]) -> None:

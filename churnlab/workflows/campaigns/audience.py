@@ -16,7 +16,7 @@ from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.later_performance import later_performance
 from churnlab.workflows.scoring.segments import segment_titles
 from churnlab.workflows.scoring.valuation import value_scored_customers
-from churnlab.workspace.segment_runs import current_segment_run
+from churnlab.workspace.segment_runs import open_current_segment_run
 from churnlab.workspace.store import Workspace
 
 
@@ -70,7 +70,7 @@ def load_segments(customers: ScoredCustomers) -> pd.Series:
     """The title of each row's segment in the dataset's current segment run, or ""."""
     workspace = customers.workspace
     model = customers.model
-    run = current_segment_run(workspace.runs(model.dataset_id))
+    run = open_current_segment_run(workspace, model.dataset_id)
     later_table = customers.raw_table if customers.is_later else None
     # The analyst may choose another number of segments, or rename one, while the file is open.
     depends_on = (run.id, *run.sweep.solution(run.k).titles) if run else None

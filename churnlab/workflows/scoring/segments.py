@@ -35,7 +35,7 @@ from churnlab.window import Window
 from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
-from churnlab.workspace.segment_runs import current_segment_run
+from churnlab.workspace.segment_runs import open_current_segment_run
 from churnlab.workspace.store import Workspace
 
 _MEMBERSHIP_DECIMALS = 4
@@ -117,7 +117,7 @@ def chosen_segments(
 def open_current_segments(model: ScoringModel) -> ChosenSegments | None:
     """Load the current segments of a model's dataset, or return None if it has none."""
     workspace = model.workspace
-    run = current_segment_run(workspace.runs(model.dataset_id))
+    run = open_current_segment_run(workspace, model.dataset_id)
     if run is None:
         return None
     dataset = Dataset(model.dataset.table, run.request.roles)

@@ -21,7 +21,7 @@ from churnlab.workspace.records.requests import (
     TrainRequest,
 )
 from churnlab.workspace.records.runs import SegmentRun
-from churnlab.workspace.segment_runs import current_segment_run, renewed_request
+from churnlab.workspace.segment_runs import open_current_segment_run, renewed_request
 from churnlab.workspace.store import Workspace
 
 
@@ -38,7 +38,7 @@ def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
     roles = workspace.dataset(dataset_id).roles
     check_has_features(roles)
     requests: list[Request] = []
-    segment_run = current_segment_run(workspace.runs(dataset_id))
+    segment_run = open_current_segment_run(workspace, dataset_id)
     if segment_run is None:
         requests.append(SegmentRequest(dataset=dataset_id, roles=roles))
     elif renewed := renewed_request(segment_run, roles):

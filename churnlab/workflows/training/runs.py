@@ -1,11 +1,13 @@
 """Carry out a request to find segments or to train a model, and store its run."""
 
+import importlib
 import math
 from typing import Any
 
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.errors import InputError
-from churnlab.evaluation.splits import split_dataset
+from churnlab.evaluation.splits import Split, split_dataset
+from churnlab.models.catalogue import LEARNERS, MODELS
 from churnlab.models.training import protocol
 from churnlab.models.training.cluster.connection import (
     DaskCluster,
@@ -28,6 +30,7 @@ from churnlab.workflows.training.requests import (
 from churnlab.workflows.training.research import replicate
 from churnlab.workflows.training.versions import library_versions
 from churnlab.workspace.identifiers import new_id, split_key
+from churnlab.workspace.leaderboard import comparable_runs
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.requests import (
     Request,
@@ -36,7 +39,7 @@ from churnlab.workspace.records.requests import (
     TrainRequest,
 )
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
-from churnlab.workspace.segment_runs import current_segment_run
+from churnlab.workspace.segment_runs import open_current_segment_run
 from churnlab.workspace.store import Workspace
 
 
@@ -50,7 +53,21 @@ def run_request(workspace: Workspace, request: Request, progress: Progress) -> R
     if isinstance(request, ResearchRequest):
         return replicate(workspace, request, progress)
     with connect_to_cluster(configured_cluster_address()) as cluster:
-        return run_training(workspace, request, progress, cluster)
+        return run_training(workspace, request, progress, cluster, with_first_model=True)
+
+
+def load_libraries(name: str) -> None:
+    """Import what the model or the segment method of this name needs, ahead of its job."""
+    if name in SEGMENT_METHODS:
+        SEGMENT_METHODS[name].build(k=2, seed=0)
+        return
+    entry = MODELS[name]
+    for learner in (entry.learner, *(LEARNERS[member.learner] for member in entry.portfolio)):
+        learner.build({})
+    if not entry.is_blend:
+        OPTIMIZERS[entry.optimizer].build(seed=0)
+    if entry.learner.needs_tensorflow:
+        importlib.import_module("churnlab.neural.training")
 
 
 def run_segmentation(
@@ -84,7 +101,7 @@ def run_segmentation(
         request=request,
         sweep=result.sweep,
         k=result.sweep.suggested_k,
-        **_common_run_fields(workspace, request, progress),
+        **_common_run_fields(workspace, request, progress, request_title(request)),
     )
     if not request.for_comparison:
         run = _with_earlier_names(workspace, run, result.tables)
@@ -94,7 +111,7 @@ def run_segmentation(
 
 def _with_earlier_names(workspace: Workspace, run: SegmentRun, tables: SweepTables) -> SegmentRun:
     """Give a new run the names that the analyst gave to the same segments in the current one."""
-    earlier = current_segment_run(workspace.runs(run.request.dataset))
+    earlier = open_current_segment_run(workspace, run.request.dataset)
     if earlier is None:
         return run
     sweep = with_given_names(run.sweep, tables, earlier.sweep, workspace.sweep_tables(earlier.id))
@@ -109,6 +126,7 @@ def run_training(
     progress: Progress,
     cluster: DaskCluster | None = None,
     dataset: Dataset | None = None,
+    with_first_model: bool = False,
 ) -> TrainRun:
     """Tune and test a model, and store it.
 
@@ -124,6 +142,8 @@ def run_training(
         The cluster on which to fit the candidates.
     dataset : Dataset, optional
         The request's dataset, if the caller has it at hand. Otherwise it is loaded.
+    with_first_model : bool, default False
+        Whether Auto stores a first model as soon as it has one, if the dataset has no other yet.
 
     Returns
     -------
@@ -135,25 +155,50 @@ def run_training(
 
     progress.update(stage="Setting test rows aside")
     dataset = dataset or open_dataset(workspace, request)
-    key = split_key(request.roles)
-    split = workspace.get_or_create_split(request.dataset, key, lambda: split_dataset(dataset))
+    split = stored_split(workspace, request.dataset, dataset)
     if request.preset == "paper" and math.isinf(plan.budget):
         # Without a time budget, the time remaining has to come from an estimate.
         progress.expect_remaining(estimate_training_seconds(plan.entry, dataset, request.trials))
-    result = protocol.train(dataset, split, plan, progress)
+    first_run: TrainRun | None = None
 
-    progress.update(stage="Saving")
-    run = TrainRun(
-        request=request,
-        split=key,
-        models=tuple(model.report for model in result.models),
-        trials=result.trials,
-        failures=result.failures,
-        selections=result.selections,
-        **_common_run_fields(workspace, request, progress),
+    def store(result: protocol.TrainingResult, title: str, **fields: Any) -> TrainRun:
+        run = TrainRun(
+            request=request,
+            split=split_key(request.roles),
+            models=tuple(model.report for model in result.models),
+            trials=result.trials,
+            failures=result.failures,
+            selections=result.selections,
+            **_common_run_fields(workspace, request, progress, title),
+            **fields,
+        )
+        workspace.add_train_run(run, result.models, result.hazard)
+        return run
+
+    def store_first_model(result: protocol.TrainingResult) -> None:
+        nonlocal first_run
+        first_run = store(result, f"{request_title(request)} (first model)", is_first_model=True)
+        progress.update(has_first_model=True)
+
+    needs_first_model = with_first_model and not _has_model(workspace, request)
+    result = protocol.train(
+        dataset, split, plan, progress, store_first_model if needs_first_model else None
     )
-    workspace.add_train_run(run, result.models, result.hazard)
-    return run
+    progress.update(stage="Saving")
+    return store(result, request_title(request), replaces=first_run.id if first_run else None)
+
+
+def stored_split(workspace: Workspace, dataset_id: str, dataset: Dataset) -> Split:
+    """Return the split that all runs on a dataset share, which is made and stored if need be."""
+    key = split_key(dataset.schema)
+    return workspace.get_or_create_split(dataset_id, key, lambda: split_dataset(dataset))
+
+
+def _has_model(workspace: Workspace, request: TrainRequest) -> bool:
+    """Return whether pages already have a model to show for a request's dataset."""
+    return bool(
+        comparable_runs(workspace.dataset(request.dataset), workspace.runs(request.dataset))
+    )
 
 
 def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
@@ -196,13 +241,13 @@ def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> TrainPlan
 
 
 def _common_run_fields(
-    workspace: Workspace, request: Request, progress: Progress
+    workspace: Workspace, request: Request, progress: Progress, title: str
 ) -> dict[str, Any]:
     """Return the fields that every kind of run has, for one that has just ended."""
     taken_names = [run.name for run in workspace.runs(request.dataset)]
     return {
         "id": new_id(),
-        "name": unique_name(request_title(request), taken_names),
+        "name": unique_name(title, taken_names),
         "created": utc_now(),
         "seconds": progress.elapsed,
         "stopped": progress.stop_requested,

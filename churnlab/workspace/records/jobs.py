@@ -1,6 +1,7 @@
 """The record of a background job."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal
 
 from churnlab.progress import ProgressStatus
@@ -10,13 +11,20 @@ from churnlab.workspace.records.requests import Request
 JobState = Literal["queued", "running", "finished", "stopped", "failed", "interrupted"]
 
 
+class Lane(StrEnum):
+    """A part of the queue whose jobs run one at a time, beside those of the other part."""
+
+    MODELS = "models"
+    SEGMENTS = "segments"
+
+
 class Job(Record):
     """A request that the dashboard has queued, and what has become of it.
 
     Attributes
     ----------
     id : int
-        The job's number. Jobs run in the order of their numbers.
+        The job's number. The jobs of a lane run in the order of their numbers.
     request : Request
         The work to be done.
     created : datetime
@@ -42,6 +50,11 @@ class Job(Record):
     status: ProgressStatus
     run: str | None
     message: str | None
+
+    @property
+    def lane(self) -> Lane:
+        """The part of the queue in which it waits."""
+        return Lane.SEGMENTS if self.request.kind == "segment" else Lane.MODELS
 
     @property
     def is_active(self) -> bool:

@@ -79,6 +79,11 @@ class TrainRun(_BaseRun):
         The candidates that could not be fitted.
     selections : tuple of ColumnSelection
         The columns that were chosen for each fold. It is empty if no columns were chosen.
+    is_first_model : bool
+        Whether it was stored early in a search, for pages to show until that search had ended.
+    replaces : str or None
+        The ID of this run's first model, if it had one. That is no longer listed, and stays only
+        for what was made with it in the meantime.
     """
 
     kind: Literal["train"] = "train"
@@ -88,6 +93,8 @@ class TrainRun(_BaseRun):
     trials: tuple[Trial, ...]
     failures: tuple[FailedTrial, ...] = ()
     selections: tuple[ColumnSelection, ...] = ()
+    is_first_model: bool = False
+    replaces: str | None = None
 
 
 Run = Annotated[SegmentRun | TrainRun, Field(discriminator="kind")]

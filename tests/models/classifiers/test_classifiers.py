@@ -25,7 +25,7 @@ def fit_with_validation(learner, **options):
     )
 
 
-@pytest.mark.parametrize("name", ["xgboost", "lightgbm", "catboost", "ann", "cvlv"])
+@pytest.mark.parametrize("name", ["xgboost", "lightgbm", "catboost", "ann", "rank-network", "cvlv"])
 def test_early_stopping_rolls_back_to_the_best_step(name):
     steps = []
     classifier = fit_with_validation(LEARNERS[name], on_step=steps.append)
@@ -39,7 +39,19 @@ def test_early_stopping_rolls_back_to_the_best_step(name):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
-    ["spline", "xgboost", "lightgbm", "catboost", "naive-bayes", "ann", "knn", "tree", "svm"],
+    [
+        "spline",
+        "xgboost",
+        "lightgbm",
+        "catboost",
+        "naive-bayes",
+        "ann",
+        "knn",
+        "tree",
+        "svm",
+        "extra-trees",
+        "rank-network",
+    ],
 )
 def test_scikit_learns_estimator_checks(name):
     settings = {}
@@ -99,7 +111,7 @@ def test_naive_bayes_adds_up_many_weak_columns():
     assert log_loss(y[4000:], probability) < 0.87 * log_loss(y[4000:], np.full(4000, 0.1))
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "catboost"])
+@pytest.mark.parametrize("name", ["lightgbm", "catboost", "extra-trees", "rank-network"])
 def test_a_fit_ends_when_a_step_raises(name):
     steps = []
     with pytest.raises(ZeroDivisionError):

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -26,8 +25,7 @@ from tests.support import ROOT, eventually, store_dataset, train_request_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-# Without the network, which a test of its own covers.
-AUTO = replace(MODELS["auto"], portfolio=MODELS["auto"].portfolio[:-1])
+AUTO = MODELS["auto"]
 
 
 @contextmanager
@@ -141,7 +139,8 @@ def test_the_result_is_that_of_one_machine_also_when_a_worker_is_killed(
     sent = local_cluster.client.run_on_scheduler(
         lambda dask_scheduler: {transition[0] for transition in dask_scheduler.transition_log}
     )
-    assert sum(key.startswith("_hold_rows") for key in sent) == 4
+    # Each of the three kinds of matrix is sent once for each fold.
+    assert sum(key.startswith("_hold_rows") for key in sent) == 3 * 4
     kill_a_worker = ActAfterTrials(6, local_cluster.workers[0].kill)
     assert comparable(search(customers, AUTO, 13, local_cluster.address, kill_a_worker)) == local
     assert local_cluster.workers[0].wait() == -9

@@ -59,6 +59,7 @@ def test_a_sample_keeps_the_rare_outcome_and_never_the_customer_it_scores(
 
     monkeypatch.setattr(LogisticClassifier, "_fit", memorise)
     monkeypatch.setattr(LogisticClassifier, "_log_odds", recognise)
+    monkeypatch.setattr(LogisticClassifier, "is_additive", False)
     model = first_model(rare, budget=budget)
     left = rare["Churn"] == "Yes"
     assert model.predictions.stack().dropna().round(12).nunique() == 1

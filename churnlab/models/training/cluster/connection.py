@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from churnlab.errors import ClusterError, first_line_of
+from churnlab.installed import installed_version
 from churnlab.text import quote_names
 
 Result = TypeVar("Result")
@@ -195,7 +195,7 @@ def _problem_with_workers(client: Any) -> str | None:
     except TimeoutError:
         return "has no workers. Start one with dask worker."
     for package, local_version in _local_versions().items():
-        versions = client.run(version, package, on_error="return")
+        versions = client.run(installed_version, package, on_error="return")
         mismatched = [worker for worker in versions if versions[worker] != local_version]
         if mismatched:
             return (
@@ -206,4 +206,4 @@ def _problem_with_workers(client: Any) -> str | None:
 
 
 def _local_versions() -> dict[str, str]:
-    return {package: version(package) for package in _PACKAGES_THAT_MUST_MATCH}
+    return {package: installed_version(package) for package in _PACKAGES_THAT_MUST_MATCH}

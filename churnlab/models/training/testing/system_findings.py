@@ -67,7 +67,7 @@ def _profile_segments(
     nearest = segmenter.customer_memberships(frame).argmax(axis=1)
     # The segments are numbered anew, as one may have no row of the sample.
     segment = np.unique(nearest, return_inverse=True)[1]
-    profiler = SegmentProfiler(frame, columns, validator.labels[sample])
+    profiler = SegmentProfiler(frame, columns, validator.labels[sample], [segment])
     return profiler.describe(segment, np.arange(len(sample)))
 
 
@@ -80,9 +80,9 @@ def _measure_routes(
     """Return the figures of each quadrant, on validation rows that were routed out of fold."""
     quadrant = np.empty(len(validator.labels), int)
     for fold_number, routed in enumerate(routed_by_fold):
-        X = validator.fold_rows[fold_number].validation_X
+        X = validator.fold_rows()[fold_number].validation_X
         quadrant[validator.fold == fold_number] = routed.quadrants(X)
-    scoring_seconds = _time_experts(routed_by_fold[0], validator.fold_rows[0].training.X)
+    scoring_seconds = _time_experts(routed_by_fold[0], validator.fold_rows()[0].training.X)
 
     routes = []
     for index, expert in enumerate(QUADRANT_EXPERTS):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from churnlab.evaluation.metrics import log_loss
 from churnlab.record import Array
 
 _MAX_PICKS = 10
 # Each member costs time at every later step, so it must lower the loss by this share.
 _PENALTY_PER_MEMBER = 2e-4
+# This keeps the logarithm finite where a prediction is sure and wrong.
+_MIN_CHANCE = 1e-15
 
 
 def choose_blend(labels: Array, predictions: Sequence[Array]) -> dict[int, float]:
@@ -31,19 +32,19 @@ def choose_blend(labels: Array, predictions: Sequence[Array]) -> dict[int, float
     dict
         The members' weights by their position in `predictions`, the heaviest first.
     """
+    # The chance that a blend gives to the true outcome is the blend of its members' chances.
+    chances = np.abs(1 - labels - np.array(predictions)).clip(_MIN_CHANCE).astype(np.float32)
     picks: list[int] = []
-    sum_of_picks = np.zeros(len(labels))
+    sum_of_picks = np.zeros(len(labels), np.float32)
     best_picks: list[int] = []
     best_cost = np.inf
     for pick_count in range(1, _MAX_PICKS + 1):
-        costs = []
-        for index, prediction in enumerate(predictions):
-            loss = log_loss(labels, (sum_of_picks + prediction) / pick_count)
-            member_count = len({*picks, index})
-            costs.append(loss * (1 + _PENALTY_PER_MEMBER * member_count))
+        losses = -np.log((sum_of_picks + chances) / pick_count).mean(axis=1, dtype=float)
+        member_counts = np.array([len({*picks, index}) for index in range(len(chances))])
+        costs = losses * (1 + _PENALTY_PER_MEMBER * member_counts)
         pick = int(np.argmin(costs))
         picks.append(pick)
-        sum_of_picks += predictions[pick]
+        sum_of_picks += chances[pick]
         if costs[pick] < best_cost:
             best_cost = costs[pick]
             best_picks = list(picks)

@@ -44,7 +44,9 @@ class TimeBudget:
         """Return the time that would still be needed if the search ended now."""
         return self._seconds_to_finish(best, self._will_refit)
 
-    def is_too_late(self, best: BestFits, trial_count: int, training_seconds: float) -> bool:
+    def is_too_late(
+        self, best: BestFits, trial_count: int, training_seconds: float, ahead: float
+    ) -> bool:
         """Say whether the present candidate could no longer be finished in time, should it win.
 
         Parameters
@@ -54,7 +56,9 @@ class TimeBudget:
         trial_count
             The number of trials before this candidate.
         training_seconds
-            How long this candidate has trained.
+            How long this candidate has trained, or will have.
+        ahead
+            The part of that time which is still to come.
         """
         if trial_count == 0:
             # The first candidate ignores the clock: a late model is better than none.
@@ -70,7 +74,7 @@ class TimeBudget:
             # The candidate would replace the leader, so only one of the two must be finished.
             added = self._costs.added_seconds(training_seconds, with_refit, best.leader.main_fit)
             needed = max(for_leader, self._costs.testing_seconds([]) + added)
-        return needed > self.seconds_left
+        return needed + ahead > self.seconds_left
 
     def _seconds_to_finish(self, best: BestFits, with_refit: bool) -> float:
         seconds = self._costs.testing_seconds(best.fits_to_test)

@@ -7,6 +7,7 @@ is cut, so any run can be repeated from its number of trials.
 import time
 import traceback
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,16 @@ import numpy as np
 from churnlab.errors import StoppedError
 from churnlab.evaluation.metrics import compute_metrics
 from churnlab.models.catalogue import LEARNERS
-from churnlab.models.entry import Candidate, ModelEntry
+from churnlab.models.entry import Candidate, MatrixKind
 from churnlab.models.parallel import Abandoned
 from churnlab.models.training.cross_validation import CandidateFit, CrossValidator
+from churnlab.models.training.plan import TrainPlan
 from churnlab.models.training.pruner import Pruner, TrialPruned, allows_pruning
 from churnlab.models.training.tuning.best_fits import BestFits
+from churnlab.models.training.tuning.combination_search import search_combinations
 from churnlab.models.training.tuning.reporting import SearchReporter
 from churnlab.models.training.tuning.result import SearchResult
-from churnlab.models.training.tuning.stopping import has_tried_enough
+from churnlab.models.training.tuning.stopping import StoppingRule
 from churnlab.models.training.tuning.time_budget import TimeBudget
 from churnlab.models.training.tuning.trials import Trial, TrialHistory
 from churnlab.progress import Progress
@@ -29,8 +32,8 @@ from churnlab.search.minimise import FIRST_ROUND_TRIALS, SearchLimits, evaluate_
 from churnlab.search.optimizers import Optimizer
 from churnlab.search.space import Settings, settings_domain
 
-# TensorFlow takes about this long to load, and cannot be interrupted meanwhile.
-_TENSORFLOW_LOADING_SECONDS = 8.0
+# A blend's first model has this many of its portfolio's candidates: the baseline, and LightGBM.
+_FIRST_MODEL_CANDIDATES = 2
 
 
 class Tuner:
@@ -38,37 +41,48 @@ class Tuner:
 
     Parameters
     ----------
-    entry
-        The model to tune.
+    plan
+        The model to tune, and the choices for this run.
     validator
         Fits and scores each candidate.
     time_budget
         Says when the search must end.
-    max_trials
-        The number of candidates to try. With None, the search ends when it stops gaining.
     progress
         Receives progress updates, and may ask the search to stop.
     """
 
     def __init__(
         self,
-        entry: ModelEntry,
+        plan: TrainPlan,
         validator: CrossValidator,
         time_budget: TimeBudget,
-        max_trials: int | None,
         progress: Progress,
     ) -> None:
+        entry = plan.entry
         self._entry = entry
+        self._optimizer = plan.optimizer
         self._validator = validator
         self._time_budget = time_budget
-        self._max_trials = max_trials
+        self._max_trials = plan.trials
         self._progress = progress
         self._history = TrialHistory()
         self._best = BestFits(validator.labels, entry.is_blend)
-        self._reporter = SearchReporter(entry, time_budget, max_trials, progress)
+        self._reporter = SearchReporter(entry, time_budget, plan.trials, progress)
+        self._stopping = StoppingRule(
+            entry,
+            plan.trials,
+            plan.budget,
+            validator.training_row_count,
+            len(validator.inputs.columns),
+        )
+        # Resampling needs complete rows, between which it can draw new ones.
+        has_tree_matrix = entry.uses_target_encoding and plan.balance is None
+        self._tree_matrix: MatrixKind = "trees" if has_tree_matrix else "standard"
 
-    def run(self, optimizer: Optimizer) -> SearchResult:
+    def run(self, on_first_model: Callable[[SearchResult], None] | None = None) -> SearchResult:
         """Search, and return the best that was found.
+
+        A blend hands `on_first_model` its first useful result, and then goes on.
 
         A candidate that fails is noted and passed over. Its error is raised only if no candidate
         works. StoppedError is raised if a stop request comes before the first result.
@@ -76,26 +90,80 @@ class Tuner:
         learner = self._entry.learner
         if not learner.space:
             self._try_in_order([learner.candidate()])
-        elif self._try_in_order(self._entry.portfolio):
-            self._optimise(optimizer)
+        elif self._try_portfolio(on_first_model):
+            self._optimise(self._optimizer)
 
         if not self._history.trials:
             if self._history.errors and not self._progress.stop_requested:
                 raise self._history.errors[0]
             raise StoppedError
+        return self._result()
+
+    def _result(self) -> SearchResult:
         return SearchResult(
             best=self._best.leader,
-            best_by_learner=self._best.by_learner,
+            best_by_learner=dict(self._best.by_learner),
             trials=tuple(self._history.trials),
             failures=self._history.failed_trials(),
             finishing_seconds=self._time_budget.finishing_seconds(self._best),
         )
 
-    def _try_in_order(self, candidates: Sequence[Candidate]) -> bool:
+    def _try_portfolio(self, on_first_model: Callable[[SearchResult], None] | None) -> bool:
+        """Try the portfolio and a blend's combinations, and say whether the search may go on."""
+        portfolio = self._entry.portfolio
+        if not self._entry.is_blend:
+            return self._try_in_order(portfolio)
+        if not self._try_in_order(portfolio[:_FIRST_MODEL_CANDIDATES], is_essential=True):
+            return False
+        if self._stopping.must_end(self._history) or self._progress.stop_requested:
+            return False
+        if on_first_model and self._history.trials:
+            on_first_model(self._result())
+        return self._try_combinations() and self._try_in_order(portfolio[_FIRST_MODEL_CANDIDATES:])
+
+    def _try_combinations(self) -> bool:
+        """Give the best trees the combinations that their errors point to, if there are any.
+
+        If validation then finds them better, all later trees get the combinations too. The result
+        is whether the search may go on.
+        """
+        plain = self._best.by_learner.get(self._entry.learner.name)
+        if plain is None or self._tree_matrix != "trees" or self._validator.inputs.selections:
+            return True
+
+        def raise_if_too_late() -> None:
+            # Combinations are of no use without the time to train on them.
+            if self._must_give_up(plain.seconds, ahead=plain.seconds):
+                raise Abandoned
+
+        self._progress.update(stage="Trying combinations of columns")
+        try:
+            by_fold = search_combinations(
+                self._validator, plain, self._best.leader, raise_if_too_late
+            )
+        except Abandoned:
+            return False
+        if not any(by_fold):
+            return True
+        self._validator.add_combinations(by_fold)
+        self._tree_matrix = "combinations"
+        may_go_on = self._try_in_order([plain.candidate], is_essential=True)
+        if self._best.by_learner[self._entry.learner.name] is plain:
+            self._tree_matrix = "trees"
+        return may_go_on
+
+    def _try_in_order(self, candidates: Sequence[Candidate], is_essential: bool = False) -> bool:
         """Try each candidate, and return whether the search may go on after them."""
         self._prefetch(candidates)
+        loss_of = partial(self._loss_of, is_essential=is_essential)
         # `evaluate_candidate` gives None once the search must end, and `all` stops there.
-        return all(evaluate_candidate(self._loss_of, candidate) for candidate in candidates)
+        return all(evaluate_candidate(loss_of, candidate) for candidate in candidates)
+
+    def _with_matrix(self, candidate: Candidate) -> Candidate:
+        """Return the candidate with the best kind of matrix that its learner can read."""
+        if LEARNERS[candidate.learner].reads_categories:
+            return candidate.replace(matrix=self._tree_matrix)
+        return candidate
 
     def _optimise(self, optimizer: Optimizer) -> None:
         """Try the settings that the optimizer proposes, until `_loss_of` ends the search."""
@@ -134,20 +202,25 @@ class Tuner:
 
     def _prefetch(self, candidates: Iterable[Candidate]) -> None:
         """Let a cluster start on the new candidates that the trial count leaves room for."""
+        candidates = map(self._with_matrix, candidates)
         new = [candidate for candidate in candidates if not self._history.trial_of(candidate)]
         if self._max_trials is not None:
             new = new[: self._max_trials - len(self._history.trials)]
         self._validator.prefetch(new)
 
-    def _loss_of(self, candidate: Candidate) -> float | None:
-        """Return a candidate's loss, or None to end the search. No candidate is fitted twice."""
+    def _loss_of(self, candidate: Candidate, is_essential: bool = False) -> float | None:
+        """Return a candidate's loss, or None to end the search. No candidate is fitted twice.
+
+        One that `is_essential` is tried however little those before it have gained.
+        """
+        candidate = self._with_matrix(candidate)
         if earlier_trial := self._history.trial_of(candidate):
             return earlier_trial.log_loss
         if earlier_error := self._history.error_of(candidate):
             raise earlier_error
-        if has_tried_enough(self._entry, self._history, self._max_trials):
+        if self._stopping.must_end(self._history) or self._must_give_up(0):
             return None
-        if self._must_give_up(self._uninterruptible_seconds(candidate)):
+        if not is_essential and self._stopping.has_stopped_gaining(self._history.trials, candidate):
             return None
         try:
             trial = self._run_trial(candidate)
@@ -205,15 +278,9 @@ class Tuner:
             best_log_loss=self._best.leader_loss,
         )
 
-    def _must_give_up(self, training_seconds: float) -> bool:
-        """Say whether to abandon a candidate that has trained for this long."""
+    def _must_give_up(self, training_seconds: float, ahead: float = 0) -> bool:
+        """Say whether to abandon a candidate that trains for this long, `ahead` of it to come."""
         if self._progress.stop_requested:
             return True
         trial_count = len(self._history.trials)
-        return self._time_budget.is_too_late(self._best, trial_count, training_seconds)
-
-    def _uninterruptible_seconds(self, candidate: Candidate) -> float:
-        """Return the least time that a candidate takes: a blend's network must load TensorFlow."""
-        if self._entry.is_blend and LEARNERS[candidate.learner].learns_in_epochs:
-            return _TENSORFLOW_LOADING_SECONDS
-        return 0.0
+        return self._time_budget.is_too_late(self._best, trial_count, training_seconds, ahead)

@@ -9,7 +9,7 @@ from churnlab.ui.widgets.errors import error_boundary, safe_callback
 from churnlab.ui.widgets.jobs.status import describe_time_left, stop_callback
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.training.requests import request_title
-from churnlab.workspace.records.jobs import Job
+from churnlab.workspace.records.jobs import Job, Lane
 
 # If more jobs than this are waiting, they are folded away.
 _MAX_UNFOLDED_WAITING_JOBS = 2
@@ -48,15 +48,19 @@ def _refresh_panel() -> None:
         panel = st.container(border=bool(active_jobs))
         if not active_jobs:
             return
-        first_job, *waiting_jobs = active_jobs
+        # Each lane's oldest job is running, or is about to.
+        lane_heads = {job.lane: job for job in reversed(active_jobs)}
+        waiting_jobs = [job for job in active_jobs if job is not lane_heads[job.lane]]
         with panel:
-            _show_job_row(first_job, dataset_names)
+            for job in sorted(lane_heads.values(), key=lambda job: job.id):
+                _show_job_row(job, dataset_names)
             if len(waiting_jobs) > _MAX_UNFOLDED_WAITING_JOBS:
                 _show_folded_jobs(waiting_jobs, dataset_names)
             else:
                 for job in waiting_jobs:
                     _show_job_row(job, dataset_names)
-        _show_live_charts(first_job, dataset_names)
+        if Lane.MODELS in lane_heads:
+            _show_live_charts(lane_heads[Lane.MODELS], dataset_names)
 
 
 def _show_folded_jobs(waiting_jobs: list[Job], dataset_names: dict[str, str]) -> None:

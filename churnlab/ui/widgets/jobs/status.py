@@ -13,11 +13,15 @@ from churnlab.ui.widgets.latest_download import explain_withheld_download
 from churnlab.ui.widgets.layout import Container, link_to_page, page_path
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.training.requests import request_title
+from churnlab.workspace.job_queue import Fingerprint
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.jobs import Job
 
 # Less time than this is shown in whole seconds, where `format_duration` would add a decimal.
 _COUNTDOWN_SECONDS = 10
+# How often the status line looks at the queue, while a job is active and while none is.
+_BUSY_REFRESH_SECONDS = 0.4
+_IDLE_REFRESH_SECONDS = 1.0
 
 
 def show_status_link() -> None:
@@ -31,28 +35,30 @@ def show_status_link() -> None:
 
 def show_status_line() -> None:
     """Show the running job's progress bar, and rerun the page whenever a job starts or ends."""
-    _refresh_status_line(cache.workspace().jobs.fingerprint())
+    fingerprint = cache.workspace().jobs.fingerprint()
+    is_busy = any(is_active for _, is_active, _ in fingerprint)
+    seconds = _BUSY_REFRESH_SECONDS if is_busy else _IDLE_REFRESH_SECONDS
+    st.fragment(_refresh_status_line, run_every=seconds)(fingerprint)
 
 
-@st.fragment(run_every=1)
-def _refresh_status_line(fingerprint_when_drawn: list[tuple[int, bool]]) -> None:
-    """Draw the line. Streamlit repeats this call, with the same argument, every second."""
+def _refresh_status_line(fingerprint_when_drawn: Fingerprint) -> None:
+    """Draw the line. Streamlit repeats this call, with the same argument."""
     with error_boundary():
         explain_withheld_download()
         queue = cache.workspace().jobs
         if queue.fingerprint() != fingerprint_when_drawn:
-            # A job has ended, or another browser tab has started one, so the page may be stale.
+            # A job has a result, or another browser tab has started one, so the page may be stale.
             st.rerun()
         active_jobs = queue.active()
         if not active_jobs:
             return
-        if problem := cache.queue_error():
+        if problem := cache.supervisor().queue_error:
             show_error(problem)
             return
-        job, *waiting_jobs = active_jobs
+        job, *other_jobs = active_jobs
         text = f"{request_title(job.request)}: {describe_time_left(job)}"
-        if waiting_jobs:
-            text += f" · {len(waiting_jobs)} waiting"
+        if other_jobs:
+            text += f" · {len(other_jobs)} more"
         st.progress(job.status.fraction, escape_markdown(text))
 
 

@@ -1,0 +1,27 @@
+"""The list of commands needs none of the numeric libraries, and leads to every command."""
+
+import subprocess
+import sys
+
+from click.testing import CliRunner
+
+from churnlab.cli.main import main
+from tests.support import ROOT
+
+
+def test_help_loads_no_numeric_library():
+    command = [sys.executable, "-X", "importtime", "-m", "churnlab", "--help"]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert "Tune and test a model" in result.stdout
+    assert "click" in result.stderr
+    assert "numpy" not in result.stderr
+
+
+def test_every_listed_command_exists_and_a_mistyped_one_is_refused():
+    runner = CliRunner()
+    listing = runner.invoke(main, ["--help"]).output.partition("Commands:")[2]
+    names = [line.split()[0] for line in listing.splitlines() if line[2:3].strip()]
+    assert len(names) == 12
+    for name in names:
+        assert f"{name} [OPTIONS]" in runner.invoke(main, [name, "--help"]).output
+    assert "Did you mean 'train'" in runner.invoke(main, ["trian"]).output
