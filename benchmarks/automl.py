@@ -1,34 +1,27 @@
-"""Compare Auto with AutoGluon and FLAML, on the same rows and cores, one command after another.
+"""Compare Auto with AutoGluon, on the same rows and cores, one command after another.
 
-python -m benchmarks.automl DATA_FOLDER PEERS_PYTHON OUT_FOLDER [--folds]
+python -m benchmarks.automl DATA_FOLDER PEERS_PYTHON OUT_FOLDER
 
-PEERS_PYTHON is the interpreter of an environment that has those two. The scores are written to
-OUT_FOLDER as they come. At the end, `automl_report` prints the tables and draws the chart.
+PEERS_PYTHON is the interpreter of an environment that has AutoGluon. Each command's scores are
+written to OUT_FOLDER as they come, and a command whose scores are there is not run again. At the
+end, `automl_report` prints the tables and draws the chart.
 """
 
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from benchmarks import automl_report
 from benchmarks.accuracy import train_by_command
-from benchmarks.automl_report import Entrant
+from benchmarks.automl_report import AUTOGLUON, QUICK_AUTO, SLOW_AUTO, STACKED_AUTOGLUON, Entrant
 from benchmarks.splits import PUBLIC_TABLES, PublicTable, TrainTestSplit, fixed_split
 
-ENTRANTS = [
-    Entrant("Auto", 10),
-    Entrant("Auto", 24),
-    Entrant("Auto", 120),
-    Entrant("AutoGluon", 120),
-    Entrant("FLAML", 24),
-    Entrant("FLAML", 120),
-]
+# The stacked AutoGluon takes ten minutes for each table, and so gets only these.
+STACKED_TABLES = ("Telco", "Cell2Cell", "Motor lapses", "Amazon access")
 
 
 def train_and_score(
@@ -72,29 +65,20 @@ def _run_peer(entrant: Entrant, table: PublicTable, peers_python: Path, folder: 
     return float((folder / "trained-at.txt").read_text()) - started
 
 
-def all_splits(data: Path, use_folds: bool) -> Iterator[tuple[str, int, TrainTestSplit]]:
-    """Yield a name, a number and a split: each table's fixed one, or its training rows' folds."""
-    for name in PUBLIC_TABLES:
-        fixed = fixed_split(name, data)
-        splits = fixed.folds() if use_folds else [fixed]
-        for fold, split in enumerate(splits):
-            yield name, fold, split
-
-
-def main(data: Path, peers_python: Path, out: Path, use_folds: bool) -> None:
-    """Run every entrant on every split, and report."""
+def main(data: Path, peers_python: Path, out: Path) -> None:
+    """Run every entrant on each of its tables, and report."""
     out.mkdir(exist_ok=True)
-    results = []
-    for name, fold, split in all_splits(data, use_folds):
-        for entrant in ENTRANTS:
+    for entrant in (QUICK_AUTO, SLOW_AUTO, AUTOGLUON, STACKED_AUTOGLUON):
+        for name in STACKED_TABLES if entrant is STACKED_AUTOGLUON else PUBLIC_TABLES:
+            path = out / f"{name}, {entrant.label}.parquet"
+            if path.exists():
+                continue
             with tempfile.TemporaryDirectory() as scratch:
+                split = fixed_split(name, data)
                 result = train_and_score(entrant, split, peers_python, Path(scratch))
-            results.append(result.assign(file=name, fold=fold))
-            auc = roc_auc_score(result["truth"], result["score"])
+            result.assign(file=name).to_parquet(path)
             seconds = result["seconds"].iloc[0]
-            message = f"{name} {fold}, {entrant.label}: {auc:.4f} in {seconds:.0f} s"
-            print(message, file=sys.stderr, flush=True)
-            pd.concat(results).to_parquet(out / "scores.parquet")
+            print(f"{name}, {entrant.label}: {seconds:.0f} s", file=sys.stderr, flush=True)
     automl_report.main(out)
 
 
@@ -104,5 +88,4 @@ if __name__ == "__main__":
         # Resolving the interpreter's link would lead out of its environment.
         peers_python=Path(sys.argv[2]).absolute(),
         out=Path(sys.argv[3]),
-        use_folds="--folds" in sys.argv,
     )

@@ -14,9 +14,11 @@ from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.markdown import print_header, print_row
+from benchmarks.splits import PUBLIC_TABLES
+from churnlab.auc import roc_auc
 from churnlab.charts.axes import padded_range
 from churnlab.charts.chart import build_chart
-from churnlab.charts.style import BLUE, GREEN, ORANGE
+from churnlab.charts.style import BLUE, ORANGE
 from tests.browser.dashboard import launch
 
 
@@ -36,25 +38,23 @@ class Entrant(NamedTuple):
         return scores[(scores["system"] == self.system) & (scores["budget"] == self.budget)]
 
 
-COMPARED_PAIRS = [
-    (Entrant("Auto", 24), Entrant("AutoGluon", 120)),
-    (Entrant("Auto", 120), Entrant("AutoGluon", 120)),
-    (Entrant("Auto", 24), Entrant("FLAML", 24)),
-    (Entrant("Auto", 120), Entrant("FLAML", 120)),
-]
-_COLOURS = {"Auto": BLUE, "AutoGluon": ORANGE, "FLAML": GREEN}
-_BOOTSTRAP_DRAWS = 1000
+QUICK_AUTO = Entrant("Auto", 12)
+SLOW_AUTO = Entrant("Auto", 120)
+AUTOGLUON = Entrant("AutoGluon", 120)
+STACKED_AUTOGLUON = Entrant("AutoGluon stacked", 600)
+
+_COLOURS = {"Auto": BLUE, "AutoGluon": ORANGE}
+_BOOTSTRAP_DRAWS = 500
 
 
 def results_by_file(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return the `auc` and `seconds` of each entrant on each file, as means over the folds."""
+    """Return the `auc` and `seconds` of each entrant on each file."""
 
     def summarise(rows: pd.DataFrame) -> pd.Series:
         auc = roc_auc_score(rows["truth"], rows["score"])
         return pd.Series({"auc": auc, "seconds": rows["seconds"].mean()})
 
-    runs = scores.groupby(["system", "budget", "file", "fold"], sort=False).apply(summarise)
-    return runs.groupby(["system", "budget", "file"], sort=False).mean()
+    return scores.groupby(["system", "budget", "file"], sort=False).apply(summarise)
 
 
 def auc_lead(scores: pd.DataFrame, first: Entrant, second: Entrant) -> np.ndarray:
@@ -63,61 +63,55 @@ def auc_lead(scores: pd.DataFrame, first: Entrant, second: Entrant) -> np.ndarra
     The first number is the lead as measured. The others are the lead on bootstrap resamples of the
     test rows, which both entrants share.
     """
+    truth = first.rows_in(scores)["truth"].to_numpy()
+    first_scores = first.rows_in(scores)["score"].to_numpy()
+    second_scores = second.rows_in(scores)["score"].to_numpy()
+    leads = [roc_auc_score(truth, first_scores) - roc_auc_score(truth, second_scores)]
     rng = np.random.default_rng(0)
-    leads_by_fold = []
-    for _, fold in scores.groupby("fold"):
-        truth = first.rows_in(fold)["truth"].to_numpy()
-        first_scores = first.rows_in(fold)["score"].to_numpy()
-        second_scores = second.rows_in(fold)["score"].to_numpy()
-        resamples = rng.integers(len(truth), size=(_BOOTSTRAP_DRAWS, len(truth)))
-        leads = [
-            roc_auc_score(truth[rows], first_scores[rows])
-            - roc_auc_score(truth[rows], second_scores[rows])
-            for rows in [np.arange(len(truth)), *resamples]
-        ]
-        leads_by_fold.append(leads)
-    return np.asarray(np.mean(leads_by_fold, axis=0))
-
-
-def print_auc_table(scores: pd.DataFrame) -> None:
-    """Print each entrant's AUC on each file, and its times."""
-    print_header("System, budget", *scores["file"].unique(), "Mean", "Seconds: mean, most")
-    by_entrant = results_by_file(scores).groupby(["system", "budget"], sort=False)
-    for (system, budget), results in by_entrant:
-        seconds = results["seconds"]
-        print_row(
-            f"{system}, {budget} s",
-            *(f"{auc:.3f}" for auc in results["auc"]),
-            f"{results['auc'].mean():.4f}",
-            f"{seconds.mean():.0f}, {seconds.max():.0f}",
+    for _ in range(_BOOTSTRAP_DRAWS):
+        rows = rng.integers(len(truth), size=len(truth))
+        leads.append(
+            roc_auc(truth[rows], first_scores[rows]) - roc_auc(truth[rows], second_scores[rows])
         )
+    return np.array(leads)
 
 
-def print_lead_table(scores: pd.DataFrame) -> None:
-    """Print Auto's lead in each of `COMPARED_PAIRS`, with 95% intervals."""
-    files = list(scores["file"].unique())
-    print_header("Lead in thousandths of AUC", *files, "Mean")
-    for first, second in COMPARED_PAIRS:
-        leads = [1000 * auc_lead(scores[scores["file"] == name], first, second) for name in files]
-        cells = [_with_interval(lead) for lead in (*leads, np.mean(leads, axis=0))]
-        print_row(f"{first.label} on {second.label}", *cells)
+def print_comparison(scores: pd.DataFrame, peer: Entrant) -> None:
+    """Print the AUCs on each file that the peer has run on, and Auto's lead over it."""
+    autos = (QUICK_AUTO, SLOW_AUTO)
+    entrants = (*autos, peer)
+    peers_files = set(peer.rows_in(scores)["file"])
+    files = [name for name in PUBLIC_TABLES if name in peers_files]
+    results = results_by_file(scores)
+    by_entrant = [
+        results.loc[entrant.system].loc[entrant.budget].loc[files] for entrant in entrants
+    ]
+    aucs = np.array([result["auc"] for result in by_entrant]).T
+    leads = np.array(
+        [[auc_lead(scores[scores["file"] == name], auto, peer) for auto in autos] for name in files]
+    )
 
-
-def _with_interval(lead: np.ndarray) -> str:
-    low, high = np.percentile(lead[1:], [2.5, 97.5])
-    return f"{lead[0]:+.1f} ({low:+.1f} to {high:+.1f})"
+    lead_titles = [f"Lead at {auto.budget} s" for auto in autos]
+    print_header("Table", *(entrant.label for entrant in entrants), *lead_titles)
+    rows = zip([*files, "**Mean**"], [*aucs, aucs.mean(0)], [*leads, leads.mean(0)], strict=True)
+    for name, row_aucs, row_leads in rows:
+        lead_cells = [f"{1000 * lead[0]:+.1f} ± {1000 * lead[1:].std():.1f}" for lead in row_leads]
+        print_row(name, *(f"{auc:.4f}" for auc in row_aucs), *lead_cells)
+    times = [
+        f"{result['seconds'].mean():.0f}, {result['seconds'].max():.0f}" for result in by_entrant
+    ]
+    print_row("Seconds: mean, most", *times)
 
 
 def quality_against_time(scores: pd.DataFrame) -> go.Figure:
     """Draw each system's mean AUC against the time that it took, at each of its budgets."""
     means = results_by_file(scores).groupby(["system", "budget"]).mean().reset_index()
     lines = [_system_line(system, results) for system, results in means.groupby("system")]
-    rows = "three folds of the training rows" if scores["fold"].max() else "the fixed test rows"
     auc_limits = [means["auc"].min() - 0.003, means["auc"].max() + 0.003]
     chart = build_chart(
         "quality-against-time",
         "Accuracy against the time that training takes",
-        f"Means over {scores['file'].nunique()} public files · {rows} · two cores, one run",
+        f"Means over {scores['file'].nunique()} public tables · the fixed test rows · two cores",
         lines,
         means,
         span=1.6,
@@ -151,10 +145,11 @@ def _system_line(system: str, results: pd.DataFrame) -> go.Scatter:
 
 def main(out: Path) -> None:
     """Print both tables, and write quality-against-time.png beside the scores."""
-    scores = pd.read_parquet(out / "scores.parquet")
-    print_auc_table(scores)
-    print()
-    print_lead_table(scores)
+    scores = pd.concat(map(pd.read_parquet, out.glob("*.parquet")), ignore_index=True)
+    for peer in (AUTOGLUON, STACKED_AUTOGLUON):
+        print_comparison(scores, peer)
+        print()
+    scores = scores[scores["system"] != STACKED_AUTOGLUON.system]
     with sync_playwright() as playwright:
         browser = launch(playwright)
         page = browser.new_page(viewport={"width": 880, "height": 450}, device_scale_factor=2)

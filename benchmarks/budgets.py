@@ -14,7 +14,7 @@ from benchmarks.accuracy import train_by_command
 from benchmarks.markdown import print_header, print_row
 from benchmarks.splits import PUBLIC_TABLES
 
-_BUDGET_SECONDS = (10, 30, 120)
+_BUDGET_SECONDS = (8, 12, 60)
 
 
 def calibration_error(truth: np.ndarray, probability: np.ndarray) -> float:

@@ -189,7 +189,7 @@ def main(rows: int, folder: Path) -> None:
     finally:
         server.kill()
 
-    _, model_run = Workspace().runs()
+    (model_run,) = (run for run in Workspace().runs() if run.kind == "train")
     small_seconds = scoring_seconds(model_run.id, small_file)
     large_seconds = scoring_seconds(model_run.id, later_file)
     print(

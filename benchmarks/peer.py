@@ -1,8 +1,8 @@
-"""Train AutoGluon or FLAML on train.csv and score test.csv, both in the current folder.
+"""Train AutoGluon on train.csv and score test.csv, both in the current folder.
 
 python peer.py SYSTEM SECONDS TARGET POSITIVE
 
-`benchmarks.automl` runs this in those libraries' own environment, so it imports nothing from here.
+`benchmarks.automl` runs this in AutoGluon's own environment, so it imports nothing from here.
 """
 
 import sys
@@ -33,16 +33,20 @@ def train_autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scor
     return lambda test: predictor.predict_proba(test)[1]
 
 
-def train_flaml(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
-    """Train FLAML with its defaults."""
-    from flaml import AutoML
+def train_stacked_autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
+    """Train AutoGluon with its best preset as it comes: with stacking, and with all its models."""
+    from autogluon.tabular import TabularPredictor
 
-    search = AutoML()
-    search.fit(rows, labels, task="classification", metric="roc_auc", time_budget=seconds, seed=0)
-    return lambda test: pd.Series(search.predict_proba(test)[:, 1])
+    predictor = TabularPredictor("outcome", eval_metric="roc_auc", path="autogluon").fit(
+        rows.assign(outcome=labels), presets="best_quality", time_limit=seconds
+    )
+    return lambda test: predictor.predict_proba(test)[1]
 
 
-TRAINERS = {"AutoGluon": train_autogluon, "FLAML": train_flaml}
+TRAINERS = {
+    "AutoGluon": train_autogluon,
+    "AutoGluon stacked": train_stacked_autogluon,
+}
 
 
 def main(system: str, seconds: str, target: str, positive: str) -> None:

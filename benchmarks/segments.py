@@ -1,16 +1,16 @@
-"""Compare every segment method on the public files, through `churnlab segment`.
+"""Compare every segment method on the public files, through `churnlab segment` in two checkouts.
 
-python -m benchmarks.segments DATA_FOLDER
+python -m benchmarks.segments DATA_FOLDER OTHER_CHECKOUT [NAME...]
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+import pandas as pd
+
+from benchmarks.checkout import THIS_CHECKOUT, Checkout, with_ratio
 from benchmarks.markdown import print_header, print_row
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
@@ -19,10 +19,11 @@ from churnlab.data.intake import read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.segments.indices import QUALITY_INDICES
+from churnlab.segments.solutions import SweepSummary
 from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workspace.store import Workspace
 
-# The number of segments at which the methods are compared. It is the csvw paper's for Instacart.
+# The number of segments at which single stages are compared. It is the csvw paper's for Instacart.
 COMPARED_K = 4
 _CATALOGUE = [f"instacart/{name}.csv" for name in ("products", "aisles", "departments")]
 PUBLIC_FILES = {
@@ -40,36 +41,46 @@ def read_public_table(name: str, data: Path) -> Dataset:
     return Dataset(table, infer_schema(table))
 
 
-def print_method(method: str, files: list[Path]) -> None:
-    """Run one method, and print its indices, its smallest segment at any k, and its time."""
-    arguments = ["segment", *map(str, files), "--method", method, "--json"]
-    started = time.perf_counter()
-    result = subprocess.run(
-        [sys.executable, "-m", "churnlab", *arguments], check=True, capture_output=True
-    )
-    seconds = time.perf_counter() - started
-    sweep = open_segment_run(Workspace(), json.loads(result.stdout)["run"]).sweep
-    smallest_size = min(min(solution.sizes) for solution in sweep.solutions)
-    scores = sweep.solution(COMPARED_K).scores
-    print_row(
-        f"`{method}`",
-        *(QUALITY_INDICES[name].format_value(value) for name, value in scores.items()),
-        f"{smallest_size / sweep.customer_count:.1%}",
-        f"{seconds:.0f}",
-    )
+def run_method(checkout: Checkout, method: str, files: list[Path]) -> tuple[SweepSummary, float]:
+    """Run one method in an empty workspace, and return its result and the command's time."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        finished = checkout.churnlab(scratch, "segment", *files, "--method", method, "--json")
+        run_id = json.loads(finished.printed)["run"]
+        return open_segment_run(Workspace(scratch / "workspace"), run_id).sweep, finished.seconds
 
 
-def main(data: Path) -> None:
-    """Print a group of rows for each public file, with a row for each method."""
-    index_labels = [index.label for index in QUALITY_INDICES.values()]
-    print_header("Method", *index_labels, "Smallest segment", "Seconds, whole command")
-    for name, files in PUBLIC_FILES.items():
+def _mean_indices(sweep: SweepSummary) -> dict[str, float | None]:
+    """Return each index's mean over all numbers of segments, or None where one is missing."""
+    scores = pd.DataFrame([solution.scores for solution in sweep.solutions], dtype=float)
+    means = scores.drop(columns="seconds").mean(skipna=False)
+    return {name: None if pd.isna(mean) else mean for name, mean in means.items()}
+
+
+def main(data: Path, other: Checkout, names: list[str]) -> None:
+    """Print a row for each file and method. The other checkout's indices stand in brackets."""
+    indices = {name: index for name, index in QUALITY_INDICES.items() if name != "seconds"}
+    labels = [index.label for index in indices.values()]
+    print_header("Method", *labels, "Smallest segment", "Seconds (ratio)")
+    for name in names or PUBLIC_FILES:
         print_row(f"**{name}**")
+        files = [data / file for file in PUBLIC_FILES[name]]
         for method in SEGMENT_METHODS:
-            print_method(method, [data / file for file in files])
+            sweep, seconds = run_method(THIS_CHECKOUT, method, files)
+            other_sweep, other_seconds = run_method(other, method, files)
+            here = _mean_indices(sweep)
+            there = _mean_indices(other_sweep)
+            smallest_size = min(min(solution.sizes) for solution in sweep.solutions)
+            print_row(
+                f"`{method}`",
+                *(
+                    f"{index.format_value(here[key])} ({index.format_value(there[key])})"
+                    for key, index in indices.items()
+                ),
+                f"{smallest_size / sweep.customer_count:.1%}",
+                with_ratio(seconds, other_seconds),
+            )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["CHURNLAB_HOME"] = home
-        main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]).resolve(), Checkout(Path(sys.argv[2]).resolve()), sys.argv[3:])

@@ -1,14 +1,12 @@
-"""Six public customer tables, each with a fixed split, and without its IDs and leaking columns.
+"""Sixteen public tables, each with a fixed split, and without its IDs and leaking columns.
 
 Nothing here uses churnlab, so that other systems get exactly the same rows.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
 
 
 class PublicTable(NamedTuple):
@@ -22,13 +20,20 @@ class PublicTable(NamedTuple):
         The outcome's column, and the value in it that marks the outcome.
     dropped : tuple of str
         The columns that no system gets.
+    separator : str
+        What stands between two cells.
     """
 
     file: str
     target: str
     positive: str
     dropped: tuple[str, ...] = ()
+    separator: str = ","
 
+
+_MORE = "../more-data/benchmark"
+# The name that pandas gives to a first column without a heading, which holds the row's number.
+_ROW_NUMBER = "Unnamed: 0"
 
 PUBLIC_TABLES = {
     "Telco": PublicTable(
@@ -41,6 +46,34 @@ PUBLIC_TABLES = {
         "kdd2009/orange_small_balanced_7344.csv", "churn", "1", ("appetency", "upselling")
     ),
     "Santander": PublicTable("santander/santander_sample_5000.csv.gz", "target", "1"),
+    "Motor lapses": PublicTable(f"{_MORE}/eudirectlapse/eudirectlapse.csv", "lapse", "1"),
+    "Online shoppers": PublicTable(
+        f"{_MORE}/online_shoppers/online_shoppers_intention.csv", "Revenue", "TRUE", separator=";"
+    ),
+    "Card default": PublicTable(
+        f"{_MORE}/credit_card_default/UCI_Credit_Card.csv.zip",
+        "default.payment.next.month",
+        "1",
+        ("ID",),
+    ),
+    "Amazon access": PublicTable(f"{_MORE}/amazon_access/train.csv", "ACTION", "0"),
+    "HELOC": PublicTable(f"{_MORE}/heloc/heloc_dataset_v1.csv", "RiskPerformance", "Bad"),
+    "Adult": PublicTable(f"{_MORE}/adult/income.csv.gz", "income >50K", "1"),
+    "Good customer": PublicTable(
+        f"{_MORE}/good_customer/Is-this-a-good-customer.csv", "bad_client_target", "1"
+    ),
+    "Job change": PublicTable(
+        f"{_MORE}/hr_job_change/aug_train.csv", "target", "1", ("enrollee_id",)
+    ),
+    "Travel insurance": PublicTable(
+        f"{_MORE}/travel_insurance/TravelInsurancePrediction.csv",
+        "TravelInsurance",
+        "1",
+        (_ROW_NUMBER,),
+    ),
+    "Give me credit": PublicTable(
+        f"{_MORE}/give_me_some_credit/cs-training.csv.zip", "SeriousDlqin2yrs", "1", (_ROW_NUMBER,)
+    ),
 }
 
 
@@ -57,14 +90,6 @@ class TrainTestSplit(NamedTuple):
         self.test.drop(columns=self.table.target).to_csv(folder / "test.csv", index=False)
         return self.test[self.table.target] == self.table.positive
 
-    def folds(self) -> Iterator["TrainTestSplit"]:
-        """Split the training rows three times, for a comparison that never sees the test rows."""
-        splitter = StratifiedKFold(3, shuffle=True, random_state=0)
-        for train_rows, test_rows in splitter.split(self.train, self.train[self.table.target]):
-            yield TrainTestSplit(
-                self.table, self.train.iloc[train_rows], self.train.iloc[test_rows]
-            )
-
 
 def fixed_split(name: str, data: Path) -> TrainTestSplit:
     """Read one of `PUBLIC_TABLES` from the folder `data`, and split it.
@@ -75,7 +100,7 @@ def fixed_split(name: str, data: Path) -> TrainTestSplit:
     table = PUBLIC_TABLES[name]
 
     def read(file: str) -> pd.DataFrame:
-        rows = pd.read_csv(data / file, dtype=str, keep_default_na=False)
+        rows = pd.read_csv(data / file, sep=table.separator, dtype=str, keep_default_na=False)
         return rows.drop(columns=list(table.dropped))
 
     rows = read(table.file)
