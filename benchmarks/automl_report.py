@@ -147,8 +147,9 @@ def main(out: Path) -> None:
     """Print both tables, and write quality-against-time.png beside the scores."""
     scores = pd.concat(map(pd.read_parquet, out.glob("*.parquet")), ignore_index=True)
     for peer in (AUTOGLUON, STACKED_AUTOGLUON):
-        print_comparison(scores, peer)
-        print()
+        if not peer.rows_in(scores).empty:
+            print_comparison(scores, peer)
+            print()
     scores = scores[scores["system"] != STACKED_AUTOGLUON.system]
     with sync_playwright() as playwright:
         browser = launch(playwright)

@@ -18,8 +18,10 @@ _BLEND_PATIENCE = 2
 # A blend's search also ends before it would spend more work than this without a gain. The work of
 # a candidate is its learner's relative cost, times the cells that it learns from.
 _MAX_FRUITLESS_WORK = 4_500_000
-# Each row costs as much again as this many of its cells.
+# Each row costs as much again as this many cells, and so does each column, whose cuts a tree has to
+# try however few the rows are.
 _CELLS_PER_ROW = 10
+_CELLS_PER_COLUMN = 1000
 # A gain counts if it is more than this share of the loss: in an ordinary search, in those two,
 # and as a reason to tune a blend's learner.
 _MIN_GAIN = 3e-4
@@ -77,7 +79,7 @@ class StoppingRule:
         if tuned_count > _BLEND_PATIENCE * self._generosity:
             return True
         cost = sum(LEARNERS[other.learner].relative_cost for other in fruitless)
-        cells = self.rows * (self.columns + _CELLS_PER_ROW)
+        cells = self.rows * (self.columns + _CELLS_PER_ROW) + self.columns * _CELLS_PER_COLUMN
         return cost * cells > _MAX_FRUITLESS_WORK * self._generosity
 
     def _is_in_portfolio(self, candidate: Candidate) -> bool:
