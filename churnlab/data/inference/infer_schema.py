@@ -33,6 +33,7 @@ from churnlab.data.inference.outcome_values import (
     to_labels,
 )
 from churnlab.data.inference.roles import choose_id_column, suggest_columns
+from churnlab.data.inference.shared_id import with_id_of_outcomes, with_id_of_periods
 from churnlab.data.inference.unnamed_id import with_unnamed_id
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
 from churnlab.data.outcome import Outcome, OutcomeKind
@@ -82,7 +83,7 @@ def infer_schema(
     """
     columns = suggest_columns(table)
     schema = Schema(columns=columns, id_column=choose_id_column(columns))
-    schema = _with_period(table, schema)
+    schema = _with_period(table, with_id_of_periods(table, schema))
     if date_columns := schema.with_role(Role.DATE):
         schema = schema.replace(as_of=table.as_of or latest_date(table, date_columns))
 
@@ -141,6 +142,7 @@ def _with_outcome(table: Table, schema: Schema, outcome: Outcome) -> Schema:
     """Set the outcome, check the other columns against it, and make features of the safe dates."""
     labels = to_labels(table.cells[outcome.column], outcome)
     check_learnable(labels, outcome)
+    schema = with_id_of_outcomes(table, schema, labels)
     schema = with_unnamed_id(table, schema, labels)
     target_reason = f"{upper_first(outcome.quoted_values)} is the outcome"
     if outcome.empty_is_no:

@@ -140,6 +140,12 @@ def is_row_number_name(name: str) -> bool:
     return name_key(name) != "id" and bool(_ROW_ID_NAME.fullmatch(readable_name(name).lower()))
 
 
+def is_shared_id(column: Column) -> bool:
+    """Return whether a column was made a category for holding the IDs of stores or the like."""
+    has_shared_name = bool(_SHARED_ID_NAME.fullmatch(readable_name(column.name).lower()))
+    return column.role is Role.CATEGORY and column.only_for == "models" and has_shared_name
+
+
 def number_share(table: Table, name: str) -> float:
     """Return the share of a column's filled cells that are numbers."""
     if holds_times(table.cells[name]):
@@ -177,7 +183,7 @@ def _suggest_column(
             return Column(name=name, label=label, role=Role.CATEGORY, reason=reason, codes=codes)
 
     words = readable_name(name).lower()
-    if _is_shared_id(words, values):
+    if _holds_shared_ids(words, values):
         reason = f"{format_count(len(values.text), 'different code')}, each shared by customers"
         return Column(name=name, label=label, role=Role.CATEGORY, reason=reason, only_for="models")
 
@@ -188,7 +194,7 @@ def _suggest_column(
     return column.replace(unit=unit) if unit else column
 
 
-def _is_shared_id(words: str, values: DistinctValues) -> bool:
+def _holds_shared_ids(words: str, values: DistinctValues) -> bool:
     """Return whether a column holds the codes of many managers, branches, products or the like."""
     has_many_repeated_values = _MANY_VALUES < len(values.text) <= len(values.codes) / 2
     return has_many_repeated_values and bool(_SHARED_ID_NAME.fullmatch(words))

@@ -120,3 +120,17 @@ def test_a_repeated_id_joins_rows_unless_it_names_who_serves_the_customers(custo
     assert dataset.schema.column(name).role is role
     assert dataset.customer_count == (len(set(codes)) if role is Role.ID else len(customers))
     assert name not in [column.name for column in dataset.schema.segment_features]
+
+
+@pytest.mark.parametrize("sign", ["a row for each month", "one outcome"])
+def test_a_store_that_is_the_customer_keeps_its_rows_together(customers, sign):
+    store = np.arange(len(customers)) // 6
+    rows = customers.drop(columns="Customer ID").assign(**{"Store ID": 5000 + 7 * store})
+    if sign == "one outcome":
+        rows["Churn"] = customers["Churn"].to_numpy()[store]
+    else:
+        rows["Month"] = [f"2025-0{1 + row % 6}-01" for row in range(len(rows))]
+    dataset = dataset_of(rows)
+    assert dataset.schema.id_column == "Store ID"
+    assert dataset.customer_count == len(customers) // 6
+    assert bool(dataset.schema.period) == (sign == "a row for each month")
