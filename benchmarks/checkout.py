@@ -57,4 +57,5 @@ THIS_CHECKOUT = Checkout(Path(__file__).parents[1])
 
 def with_ratio(seconds: float, other_seconds: float) -> str:
     """Write a time, and in brackets its ratio to the other checkout's."""
-    return f"{seconds:.1f} ({seconds / other_seconds:.2f})"
+    decimals = 1 if seconds >= 1 else 2
+    return f"{seconds:.{decimals}f} ({seconds / other_seconds:.2f})"
