@@ -65,9 +65,8 @@ def bootstrap_weights(labels: Array, customer: Array) -> Iterator[Array]:
         batch: list[Array] = []
         while len(batch) < _RESAMPLES_PER_BATCH:
             drawn = rng.randint(customer_count, size=customer_count, dtype=np.int64)
-            weights = np.bincount(drawn, minlength=customer_count).astype(np.uint8)[
-                customer_position
-            ]
+            times_drawn = np.bincount(drawn, minlength=customer_count).astype(np.uint8)
+            weights = times_drawn[customer_position]
             if 0 < np.count_nonzero(weights[positives]) < np.count_nonzero(weights):
                 batch.append(weights)
         yield np.array(batch)

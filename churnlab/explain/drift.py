@@ -271,7 +271,8 @@ def _describe_category_shift(new: pd.Series, old: pd.Series) -> str:
     shares = counts / counts.sum(axis=1, keepdims=True)
     position = np.argmax(shares[0] - shares[1])
     key = groups[position]
-    new_share, old_share = shares[:, position]
+    new_share = shares[0, position]
+    old_share = shares[1, position]
     if key:
         keys, _ = category_keys(new)
         # The first key stands for blanks, and the categories follow it.

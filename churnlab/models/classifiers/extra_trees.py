@@ -68,9 +68,8 @@ class ExtraTreesClassifier(Classifier):
         change = by_column.sum(axis=1)
         base_value = self._log_odds_of(root_sum)
         has_changed = np.abs(change) > 1e-9
-        slope = (self._log_odds_of(root_sum + change) - base_value) / np.where(
-            has_changed, change, 1
-        )
+        log_odds_change = self._log_odds_of(root_sum + change) - base_value
+        slope = log_odds_change / np.where(has_changed, change, 1)
         return base_value + self.shift, by_column * slope[:, None]
 
     def _fit(
