@@ -12,7 +12,7 @@ from churnlab.ui.widgets.errors import error_boundary, show_pending_error
 from churnlab.ui.widgets.jobs.status import show_status_line, show_status_link
 from churnlab.ui.widgets.latest_download import forget_buttons
 from churnlab.ui.widgets.layout import Container, page_path
-from churnlab.ui.widgets.script_runs import wait_for_earlier_clicks
+from churnlab.ui.widgets.script_runs import keep_earlier_downloads, wait_for_earlier_clicks
 from churnlab.workspace.records.datasets import StoredDataset
 
 # The scripts in pages/, in the order of the navigation bar. A page's title is made from its name.
@@ -39,6 +39,7 @@ def run() -> None:
     st.session_state[_ROUTED_KEY] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
+    keep_earlier_downloads()
     wait_for_earlier_clicks()
     forget_buttons()
     with error_boundary():

@@ -17,6 +17,15 @@ CLICK_IN_TURN = """async (elements) => {
     }
 }"""
 
+# What was typed reaches the server at once, and all else long after the page is drawn again.
+DELAY_ALL_BUT = """(typed) => {
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        const delay = new TextDecoder().decode(message).includes(typed) ? 0 : 1500;
+        setTimeout(() => send.call(this, message), delay);
+    };
+}"""
+
 
 def click_quickly(tab, *locators):
     tab.page.evaluate(CLICK_IN_TURN, [locator.element_handle() for locator in locators])
@@ -37,15 +46,17 @@ def test_a_download_has_the_name_that_was_typed_just_before(dashboard, customers
     run_segmentation(workspace, request, Progress())
     tab.go("Segments")
 
-    def type_and_download(name, label):
+    def type_and_download(name, label, arrives_late=False):
         tab.settle()
         tab.press("Rename segments")
+        if arrives_late:
+            tab.page.evaluate(DELAY_ALL_BUT, name)
         tab.page.get_by_label("Segment A", exact=True).fill(name)
         return tab.download(button(tab, label))
 
     listed = pd.read_csv(type_and_download("Newcomers", "Download each customer's segment"))
     assert "A · Newcomers" in set(listed["Segment"])
-    slides = Presentation(str(type_and_download("Regulars", "Slides"))).slides
+    slides = Presentation(str(type_and_download("Regulars", "Slides", arrives_late=True))).slides
     parts = " ".join(slide.part.blob.decode() for slide in slides)
     assert "Regulars" in parts
     assert "Newcomers" not in parts

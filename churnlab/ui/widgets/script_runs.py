@@ -4,9 +4,9 @@ Each click or change starts a run of the page's script on a new thread, and tell
 to stop at its next call to Streamlit. A download is made on yet another thread. Left alone, a quick
 second click would therefore cut the work of the first one short, or read what it has yet to store.
 
-Streamlit has no public way to let a run finish a step, or to ask whether one is under way. The
-private names that are used here may change in any release, so `pyproject.toml` allows only the
-minor version that was tested. tests/browser/test_quick_clicks.py checks them.
+Streamlit has no public way to let a run finish a step, to ask whether one is under way, or to keep
+a download. The private names that are used here may change in any release, so `pyproject.toml`
+allows only the minor version that was tested. tests/browser/test_quick_clicks.py checks them.
 """
 
 import threading
@@ -20,10 +20,13 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 _LOCK_KEY = "turn-lock"
+_REPLACED_DOWNLOADS_KEY = "replaced-downloads"
 # Storing a setting takes far less. Reading a large file takes more, and must not freeze the page.
 _MAX_SECONDS_FOR_A_TURN = 5
 _MAX_SECONDS_FOR_A_PAGE = 60
 _POLL_SECONDS = 0.02
+# For this long, the browser may still ask for a download of a page that has been drawn again.
+_MAX_SECONDS_FOR_A_CLICK = 60
 
 
 @contextmanager
@@ -60,6 +63,28 @@ def page_waiter() -> Callable[[], None]:
             time.sleep(_POLL_SECONDS)
 
     return wait
+
+
+def keep_earlier_downloads() -> None:
+    """Let the download buttons of the page as it was drawn before go on working for a while.
+
+    Streamlit gives each button a new address in every run, and forgets the old one when the run
+    ends. A quick page would thereby lose a click that is still on its way. Call this before a page
+    is drawn.
+    """
+    if not Runtime.exists():
+        return
+    context: Any = get_script_run_ctx()
+    manager = Runtime.instance().media_file_mgr
+    now = time.monotonic()
+    known = st.session_state.get(_REPLACED_DOWNLOADS_KEY, {})
+    with manager._lock:
+        file_ids = manager._deferred_ids_by_session.get(context.session_id, ())
+        replaced_at = {file_id: known.get(file_id, now) for file_id in file_ids}
+        for file_id, moment in replaced_at.items():
+            if now - moment < _MAX_SECONDS_FOR_A_CLICK:
+                manager._files_by_session_and_coord[context.session_id][file_id] = file_id
+    st.session_state[_REPLACED_DOWNLOADS_KEY] = replaced_at
 
 
 @contextmanager
