@@ -60,6 +60,8 @@ def test_a_download_has_the_name_that_was_typed_just_before(dashboard, customers
     parts = " ".join(slide.part.blob.decode() for slide in slides)
     assert "Regulars" in parts
     assert "Newcomers" not in parts
+    # The next tests share this tab, and must not be delayed.
+    tab.page.reload()
 
 
 def test_buttons_start_their_jobs_although_another_page_follows_at_once(dashboard, customers):

@@ -40,9 +40,19 @@ def autosave(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, A
     dict
         The widget's `key` and `on_change` arguments.
     """
+    saved_value = value
+
+    def save_change() -> None:
+        nonlocal saved_value
+        new_value = st.session_state[key]
+        # After a double click, Streamlit may report a change in a widget that has not changed.
+        if new_value != saved_value:
+            save(new_value)
+            saved_value = new_value
+
     show_refusal(key)
     st.session_state[key] = value
-    return {"key": key, "on_change": safe_callback(lambda: save(st.session_state[key]), key)}
+    return {"key": key, "on_change": safe_callback(save_change, key)}
 
 
 def action_button(
