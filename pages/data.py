@@ -18,7 +18,7 @@ from churnlab.ui.widgets.jobs.submit import prepare_for_analysis
 
 # The Analyse button switches to another page, which a self-refreshing status line would break.
 stored, toolbar = shell.enter(live_status=False)
-prepare_for_analysis()
+prepare_for_analysis(stored)
 warn_of_damage()
 with st.container():
     dataset_upload.show_waiting_upload()

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 
 from filelock import Timeout
@@ -53,9 +54,13 @@ class Supervisor:
         for lane in self._lanes.values():
             lane.start()
 
-    def warm_up(self, lane: Lane, name: str) -> None:
-        """Get a worker ready for the model or the segment method that is likely to be asked for."""
-        self._lanes[lane].warm_up(name)
+    def warm_up(self, lane: Lane, name: str, dataset_id: str | None = None) -> None:
+        """Get a worker ready for the job that is likely to be asked for next.
+
+        It loads the libraries of the model or the segment method of this `name`, and the table of
+        the dataset if one is given.
+        """
+        self._lanes[lane].warm_up(name, dataset_id)
 
     def look_for_jobs(self) -> None:
         """Look at the queue now, and not only at the next poll."""
@@ -78,6 +83,7 @@ class _LaneThread:
         self._lane = lane
         self._worker: WorkerProcess | None = None
         self._names_to_prepare: set[str] = set()
+        self._datasets_to_preload: deque[str] = deque(maxlen=1)
         self._woken = threading.Event()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._loop, name=f"churnlab-{lane}", daemon=True)
@@ -88,8 +94,10 @@ class _LaneThread:
             self._mark_interrupted()
         self._thread.start()
 
-    def warm_up(self, name: str) -> None:
+    def warm_up(self, name: str, dataset_id: str | None) -> None:
         self._names_to_prepare.add(name)
+        if dataset_id:
+            self._datasets_to_preload.append(dataset_id)
         self.wake()
 
     def wake(self) -> None:
@@ -124,6 +132,9 @@ class _LaneThread:
             while self._names_to_prepare:
                 name = self._names_to_prepare.pop()
                 self._living_worker().prepare(name)
+            while self._datasets_to_preload:
+                dataset_id = self._datasets_to_preload.pop()
+                self._living_worker().preload(dataset_id)
         if self._worker and time.monotonic() - self._worker.last_used > _MAX_IDLE_SECONDS:
             self._dismiss_worker()
 
@@ -182,6 +193,8 @@ class _LaneThread:
             has_finished = self._wait(worker, job.id)
         finally:
             worker.last_used = time.monotonic()
+            # A table that was asked for during the job was meant for that job.
+            self._datasets_to_preload.clear()
             if not has_finished or worker.memory_bytes > _MAX_IDLE_BYTES:
                 self._dismiss_worker()
         # If the worker has already recorded how its job ended, the calls of `end` have no effect.

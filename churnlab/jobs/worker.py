@@ -3,7 +3,8 @@
 python -m churnlab.jobs.worker WORKSPACE SUPERVISOR_PID
 
 It reads an order from each line of its standard input, and exits when that is closed. The orders
-are "prepare NAME", which loads a model's or a segment method's libraries, and "run JOB TIME".
+are "prepare NAME", which loads a model's or a segment method's libraries, "preload DATASET", which
+reads a table for the next job, and "run JOB TIME".
 """
 
 import gc
@@ -20,6 +21,7 @@ from pathlib import Path
 import psutil
 
 from churnlab.errors import StoppedError, WorkspaceError, describe_error
+from churnlab.jobs.preloaded_table import PreloadedTable
 from churnlab.progress import Progress
 from churnlab.workflows.training.runs import load_libraries, run_request
 from churnlab.workspace.job_queue import JobQueue
@@ -34,6 +36,7 @@ def run_job(
     job: Job,
     progress: Progress,
     while_working: AbstractContextManager[None] | None = None,
+    preloaded: PreloadedTable | None = None,
 ) -> None:
     """Carry out a running job's request, and write into its record how it ended.
 
@@ -41,7 +44,8 @@ def run_job(
     """
     try:
         with while_working or nullcontext():
-            run = run_request(workspace, job.request, progress)
+            table = preloaded.take(workspace, job.request.dataset) if preloaded else None
+            run = run_request(workspace, job.request, progress, table)
     except StoppedError:
         workspace.jobs.end(job.id, "stopped")
     except Exception as error:
@@ -94,13 +98,18 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _run_ordered_job(
-    folder: Path, job_id: int, ordered_at: float, supervisor: psutil.Process
+    folder: Path,
+    job_id: int,
+    ordered_at: float,
+    supervisor: psutil.Process,
+    preloaded: PreloadedTable,
 ) -> None:
     """Run a job. Its time budget includes the wait since `ordered_at`, which is a `time.time()`."""
     progress = Progress(time.monotonic() - max(0.0, time.time() - ordered_at))
     workspace = Workspace(folder)
     if job := workspace.jobs.get(job_id):
-        run_job(workspace, job, progress, _heartbeat(workspace.jobs, job.id, progress, supervisor))
+        heartbeat = _heartbeat(workspace.jobs, job.id, progress, supervisor)
+        run_job(workspace, job, progress, heartbeat, preloaded)
 
 
 def main(folder: str, supervisor_pid: str) -> None:
@@ -110,13 +119,16 @@ def main(folder: str, supervisor_pid: str) -> None:
     supervisor = psutil.Process(int(supervisor_pid))
     # The libraries' objects last for ever, and would slow every collection.
     gc.freeze()
+    preloaded = PreloadedTable()
     for line in sys.stdin:
         order, *arguments = line.split()
         if order == "prepare":
             load_libraries(*arguments)
+        elif order == "preload":
+            preloaded.load(Workspace(Path(folder)), *arguments)
         else:
             job_id, ordered_at = arguments
-            _run_ordered_job(Path(folder), int(job_id), float(ordered_at), supervisor)
+            _run_ordered_job(Path(folder), int(job_id), float(ordered_at), supervisor, preloaded)
         gc.collect()
 
 

@@ -43,6 +43,7 @@ class WorkerProcess:
             )
         self.last_used = time.monotonic()
         self._prepared: set[str] = set()
+        self._preloaded_dataset_id: str | None = None
         # At a low priority, pages stay quick while the worker fills every core.
         with suppress(psutil.Error):
             psutil.Process(self._process.pid).nice(_LOW_PRIORITY)
@@ -69,8 +70,16 @@ class WorkerProcess:
             self._prepared.add(name)
             self._send(f"prepare {name}")
 
+    def preload(self, dataset_id: str) -> None:
+        """Have it read a dataset's table, which its next job is likely to need."""
+        self.last_used = time.monotonic()
+        if dataset_id != self._preloaded_dataset_id:
+            self._preloaded_dataset_id = dataset_id
+            self._send(f"preload {dataset_id}")
+
     def start_job(self, job_id: int) -> None:
         """Have it carry out a running job, whose time counts from now."""
+        self._preloaded_dataset_id = None
         self._send(f"run {job_id} {time.time()}")
 
     def kill(self) -> None:

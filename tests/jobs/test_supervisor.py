@@ -85,7 +85,7 @@ def test_a_warm_worker_serves_job_after_job_until_it_is_idle_too_long(
     supervisor = Supervisor(workspace)
     supervisor.start()
     try:
-        supervisor.warm_up(Lane.SEGMENTS, "kmeans")
+        supervisor.warm_up(Lane.SEGMENTS, "kmeans", stored.id)
         (worker,) = eventually(workers)
         for _ in range(2):
             job = workspace.jobs.submit(quick_segments(stored))

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from churnlab.data.dataset import Dataset, check_has_features
+from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.evaluation.splits import Split, split_dataset
 from churnlab.models.catalogue import LEARNERS, MODELS
@@ -43,17 +44,21 @@ from churnlab.workspace.segment_runs import open_current_segment_run
 from churnlab.workspace.store import Workspace
 
 
-def run_request(workspace: Workspace, request: Request, progress: Progress) -> Run | Replication:
+def run_request(
+    workspace: Workspace, request: Request, progress: Progress, table: Table | None = None
+) -> Run | Replication:
     """Carry out any kind of request, for a background job.
 
-    A model is trained on the cluster that the dashboard was started with, if there is one.
+    A model is trained on the cluster that the dashboard was started with, if there is one. `table`
+    is that of the request's dataset, if the caller has it at hand.
     """
-    if isinstance(request, SegmentRequest):
-        return run_segmentation(workspace, request, progress)
     if isinstance(request, ResearchRequest):
         return replicate(workspace, request, progress)
+    dataset = Dataset(table, request.roles) if table else None
+    if isinstance(request, SegmentRequest):
+        return run_segmentation(workspace, request, progress, dataset)
     with connect_to_cluster(configured_cluster_address()) as cluster:
-        return run_training(workspace, request, progress, cluster, with_first_model=True)
+        return run_training(workspace, request, progress, cluster, dataset, with_first_model=True)
 
 
 def load_libraries(name: str) -> None:
@@ -71,7 +76,10 @@ def load_libraries(name: str) -> None:
 
 
 def run_segmentation(
-    workspace: Workspace, request: SegmentRequest, progress: Progress
+    workspace: Workspace,
+    request: SegmentRequest,
+    progress: Progress,
+    dataset: Dataset | None = None,
 ) -> SegmentRun:
     """Run a sweep, which finds segments for each number k in the request's range, and store it.
 
@@ -83,6 +91,8 @@ def run_segmentation(
         What to do.
     progress : Progress
         It takes the status, and may ask for an early stop.
+    dataset : Dataset, optional
+        The request's dataset, if the caller has it at hand. Otherwise it is loaded.
 
     Returns
     -------
@@ -94,7 +104,7 @@ def run_segmentation(
     ks = range(request.smallest_k, request.largest_k + 1)
     method = SEGMENT_METHODS[request.method]
     plan = SweepPlan(method, request.used_columns, ks, request.seed, request.preset)
-    result = run_sweep(open_dataset(workspace, request), plan, progress)
+    result = run_sweep(dataset or open_dataset(workspace, request), plan, progress)
 
     progress.update(stage="Saving")
     run = SegmentRun(

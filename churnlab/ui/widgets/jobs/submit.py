@@ -3,6 +3,7 @@
 from churnlab.models.catalogue import AUTO
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD
 from churnlab.ui import cache
+from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.records.requests import Request
 
@@ -31,7 +32,15 @@ def prepare_for_segments(method: str) -> None:
     cache.supervisor().warm_up(Lane.SEGMENTS, method)
 
 
-def prepare_for_analysis() -> None:
-    """Get workers ready for both jobs of the Analyse button."""
-    prepare_for_segments(DEFAULT_SEGMENT_METHOD)
-    prepare_for_model(AUTO.name)
+def prepare_for_analysis(stored: StoredDataset | None) -> None:
+    """Get workers ready for both jobs of the Analyse button.
+
+    They also read the dataset's table, but only until its first job: after that, the button is
+    seldom pressed, and the memory is better left to the pages.
+    """
+    workspace = cache.workspace()
+    dataset_id = None
+    if stored and not workspace.jobs.recent(stored.id) and not workspace.runs(stored.id):
+        dataset_id = stored.id
+    cache.supervisor().warm_up(Lane.SEGMENTS, DEFAULT_SEGMENT_METHOD, dataset_id)
+    cache.supervisor().warm_up(Lane.MODELS, AUTO.name, dataset_id)
