@@ -11,7 +11,7 @@ from churnlab.data.files.cells import is_missing, to_numbers
 from churnlab.data.files.typed_columns import typed_column, typed_columns
 from churnlab.data.inference.copies import find_copies, value_codes
 from churnlab.data.inference.outcome_values import outcome_values, to_labels
-from churnlab.data.inference.roles import suggest_columns
+from churnlab.data.inference.roles import as_first_suggested
 from churnlab.data.periods import period_ranks
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.sources.base import DataSource
@@ -180,9 +180,10 @@ class Dataset:
     def _find_copy_groups(self, not_compared: set[str | None]) -> Array:
         # The suggested roles are used rather than the schema's, so that the analyst's choices
         # cannot change the groups, and with them the split.
+        columns = [column for column in self.schema.columns if column.name != self.schema.id_column]
         compared = [
             column
-            for column in suggest_columns(self.table)
+            for column in as_first_suggested(self.table, columns)
             if column.role in (Role.NUMBER, Role.CATEGORY) and column.name not in not_compared
         ]
         codes = map_columns(

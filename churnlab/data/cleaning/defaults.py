@@ -36,11 +36,14 @@ _MIN_ROWS_IN_ANOTHER_UNIT = 5
 _MIN_SHARE_IN_ANOTHER_UNIT = 0.01
 
 
-def with_value_findings(table: Table, columns: Sequence[Column]) -> tuple[Column, ...]:
-    """Check the values of a new table, and return its columns with what was found."""
+def with_value_findings(
+    table: Table, columns: Sequence[Column], others: Sequence[Column]
+) -> tuple[Column, ...]:
+    """Check the values of some of a new table's columns, beside `others` that have been checked."""
     row_count = len(table.cells)
     tidied = map_columns(partial(_with_spellings, table), columns, row_count)
-    return tuple(map_columns(partial(_with_implausible, table, columns=tidied), tidied, row_count))
+    check_numbers = partial(_with_implausible, table, columns=[*tidied, *others])
+    return tuple(map_columns(check_numbers, tidied, row_count))
 
 
 def with_findings_for_role(table: Table, column: Column, columns: Sequence[Column]) -> Column:

@@ -5,7 +5,7 @@ patterns for names are matched against the name as lower-case words, such as "cu
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -110,16 +110,35 @@ class _Suggestion(NamedTuple):
 
 def suggest_columns(table: Table) -> tuple[Column, ...]:
     """Suggest a role, a label and a reason for every column. The table remembers the result."""
+    return table.memo("roles", lambda: _suggest_some(table, list(table.cells), others=()))
+
+
+def as_first_suggested(table: Table, columns: Sequence[Column]) -> tuple[Column, ...]:
+    """Return a schema's columns with the roles and the values that `suggest_columns` gave them.
+
+    Only those are examined again which the analyst, or the search for leaks, may have changed.
+    """
+    unchanged = [column for column in columns if _is_as_suggested(column)]
+    names = [column.name for column in columns if not _is_as_suggested(column)]
+    return (*unchanged, *_suggest_some(table, names, others=unchanged))
+
+
+def _is_as_suggested(column: Column) -> bool:
+    is_checked_feature = column.role in (Role.NUMBER, Role.CATEGORY) and column.value_findings
+    is_touched = column.chosen_by_user or column.dates or not column.value_choices.is_empty
+    return bool(is_checked_feature and not is_touched)
+
+
+def _suggest_some(
+    table: Table, names: Sequence[str], others: Sequence[Column]
+) -> tuple[Column, ...]:
+    """Suggest the named columns. The `others` may bear their large numbers out."""
     known_file = recognise_file(table.cells.columns)
 
     def suggest(name: str) -> Column:
         return _suggest_column(name, DistinctValues(table.cells[name]), table.decimal, known_file)
 
-    def suggest_all() -> tuple[Column, ...]:
-        columns = map_columns(suggest, table.cells, len(table.cells))
-        return with_value_findings(table, columns)
-
-    return table.memo("roles", suggest_all)
+    return with_value_findings(table, map_columns(suggest, names, len(table.cells)), others)
 
 
 def choose_id_column(columns: tuple[Column, ...]) -> str | None:

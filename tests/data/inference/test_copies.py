@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from churnlab.data.cleaning.choices import merge_values
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.role_changes import change_role
+from churnlab.data.inference.roles import as_first_suggested, suggest_columns
 from churnlab.data.inference.row_notes import describe_rows
 from churnlab.data.schema import Role
 from churnlab.evaluation.splits import split_dataset
@@ -40,6 +42,21 @@ def test_a_repeating_id_joins_its_rows_even_when_left_out(customers, name):
         dataset.table, change_role(dataset.table, dataset.schema, name, Role.EXCLUDED)
     )
     assert len(set(dataset.customer_numbers)) == len(set(left_out.customer_numbers)) == 200
+
+
+def test_the_analysts_choices_do_not_change_the_columns_that_are_compared(customers):
+    dataset = dataset_of(customers)
+    table = dataset.table
+    schema = change_role(table, dataset.schema, "Monthly bill", Role.EXCLUDED)
+    schema = change_role(table, schema, "Data use in GB", Role.CATEGORY)
+    regions = sorted(set(customers["Region"]))
+    schema = schema.with_column(merge_values(schema.column("Region"), regions[:2], regions[0]))
+    assert schema.features != dataset.schema.features
+
+    restored = as_first_suggested(table, schema.columns)
+    assert {column.name: column for column in restored} == {
+        column.name: column for column in suggest_columns(table)
+    }
 
 
 def subscriptions_from_a_price_list(accounts=300, rows=2400):
