@@ -87,7 +87,7 @@ def fill_workspace(workspace: Path, run: str) -> None:
     for folder, record_name, count in copies:
         record = json.loads((folder / record_name).read_bytes())
         for number in range(1, count):
-            copy = shutil.copytree(folder, folder.with_name(f"{folder.name[:-3]}{number:03}"))
+            copy = shutil.copytree(folder, folder.with_name(f"{number:0{len(folder.name)}}"))
             changed = record | {"id": copy.name, "name": f"{record['name']} {number}"}
             (copy / record_name).write_text(json.dumps(changed))
 
