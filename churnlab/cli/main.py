@@ -41,6 +41,8 @@ _SUBCOMMANDS = {
 # Click exits with the same code for an option that it refuses.
 _EXIT_USER_MISTAKE = 2
 _EXIT_FAILURE = 1
+# With Python's 700, the libraries that a command loads on its way would set off many collections.
+_NEW_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _CommandGroup(click.Group):
@@ -59,6 +61,7 @@ class _CommandGroup(click.Group):
         if not gc.isenabled():
             # `run` has held the garbage collector back for these imports.
             gc.freeze()
+            gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
             gc.enable()
         return command
 

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, logit
 
 from churnlab.record import Array, Record
@@ -51,7 +51,9 @@ class Calibration(Record):
             return loss, np.array([(error * log_odds).mean(), error.mean()])
 
         bounds = [_SLOPE_BOUNDS, (None, None)]
-        slope, intercept = minimize(loss_and_gradient, [1.0, 0.0], jac=True, bounds=bounds).x
+        slope, intercept = scipy.optimize.minimize(
+            loss_and_gradient, [1.0, 0.0], jac=True, bounds=bounds
+        ).x
         return cls(slope=slope, intercept=intercept)
 
     def apply(self, probability: Array) -> Array:

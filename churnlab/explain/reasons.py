@@ -6,6 +6,7 @@ customer's.
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,11 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from churnlab.evaluation.splits import NO_FOLD
-from churnlab.models.classifiers.base import Classifier
 from churnlab.models.ensemble import Encoder, Ensemble
 from churnlab.record import Array
+
+if TYPE_CHECKING:
+    from churnlab.models.classifiers.base import Classifier
 
 # In place of a column's name, this stands for the segments that a model is given, and for whatever
 # else it derives from several columns at once.
@@ -134,7 +137,7 @@ def _source_shares(encoder: Encoder, names: list[str]) -> csr_array:
 
 
 def _log_odds_contributions(
-    classifier: Classifier, matrix: Array, background: Array, shares: csr_array
+    classifier: "Classifier", matrix: Array, background: Array, shares: csr_array
 ) -> Contributions:
     """Explain one classifier's log-odds: exactly if it can do that itself, and else by sampling."""
     exact = classifier.contributions(matrix, background)
@@ -154,7 +157,7 @@ def _log_odds_contributions(
 
 
 def _sample_shapley_values(
-    classifier: Classifier, matrix: Array, average: Array, players: Array
+    classifier: "Classifier", matrix: Array, average: Array, players: Array
 ) -> tuple[Array, Array]:
     """Estimate Shapley values of the log-odds by permutation sampling.
 

@@ -3,18 +3,21 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from churnlab.evaluation.calibration import Calibration
 from churnlab.evaluation.splits import NO_FOLD
-from churnlab.models.classifiers.base import Classifier
 from churnlab.models.entry import Candidate, MatrixKind
 from churnlab.models.features.pipeline import FeaturePipeline
 from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.record import Array, Record
+
+if TYPE_CHECKING:
+    from churnlab.models.classifiers.base import Classifier
 
 # What turns a table's rows into the matrix that a classifier reads.
 Encoder = FeaturePipeline | TreeEncoder
@@ -71,7 +74,7 @@ class FoldModel:
     """
 
     encoders: FoldEncoders
-    classifiers: tuple[Classifier, ...]
+    classifiers: tuple["Classifier", ...]
     matrix_kinds: tuple[MatrixKind, ...]
 
     @property

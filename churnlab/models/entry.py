@@ -8,11 +8,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from churnlab.models.classifiers.base import Classifier
 from churnlab.models.features.selection import SelectionRecipe
 from churnlab.record import Record
 from churnlab.search.optimizers import DEFAULT_OPTIMIZER
@@ -24,6 +23,9 @@ from churnlab.search.space import (
     default_settings,
 )
 from churnlab.segments.catalogue import Preset
+
+if TYPE_CHECKING:
+    from churnlab.models.classifiers.base import Classifier
 
 # The values of `Learner.step_name`.
 EPOCH = "Epoch"
@@ -111,7 +113,7 @@ class Learner:
         """Whether it is trained by TensorFlow, which takes seconds to load."""
         return self.learns_in_epochs and not self.trains_in_numpy
 
-    def build(self, settings: Settings, seed: int = 0) -> Classifier:
+    def build(self, settings: Settings, seed: int = 0) -> "Classifier":
         """Return an unfitted classifier. `settings` are added to the fixed ones, and override."""
         estimator_class = resolve_name(self.estimator)
         classifier: Classifier = estimator_class(**{**self.fixed_settings, **settings})

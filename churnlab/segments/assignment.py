@@ -14,6 +14,9 @@ from churnlab.record import Array, Record
 # A matrix as a record stores it, row by row.
 StoredMatrix = tuple[tuple[float, ...], ...]
 
+# A segment with a smaller share of the customers is too small to act on.
+TINY_SHARE = 0.01
+
 _LITTLE_ENDIAN_FLOAT32 = "<f4"
 # These keep logarithms finite, and keep tiny numbers, which slow a processor down, out of sums.
 _MIN_SQUARED_DISTANCE = 1e-30

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.clusterers.base import Clusterer
+
+if TYPE_CHECKING:
+    from churnlab.segments.clusterers.base import Clusterer
 
 # "quick" is our own settings, and "paper" the published ones.
 Preset = Literal["quick", "paper"]
@@ -43,7 +45,7 @@ class SegmentMethod:
     paper_settings: Mapping[str, Any] = field(default_factory=dict)
     reads_spelling: bool = False
 
-    def build(self, k: int, seed: int, preset: Preset = "quick") -> Clusterer:
+    def build(self, k: int, seed: int, preset: Preset = "quick") -> "Clusterer":
         """Create an unfitted clusterer for `k` segments."""
         settings = dict(self.settings)
         if preset == "paper":

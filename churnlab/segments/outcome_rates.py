@@ -1,7 +1,7 @@
 """The segments' outcome rates: whether they really differ, and what they are in the population."""
 
 import numpy as np
-from scipy.stats import chi2_contingency
+import scipy
 
 from churnlab.record import Array
 from churnlab.segments.solutions import SegmentSolution, SweepSummary
@@ -30,7 +30,7 @@ def outcome_rates_differ(segment: Array, labels: Array, k: int) -> bool:
     if not has_both_labels:
         return False
     filled_segments = counts[counts.any(axis=1)]
-    return bool(chi2_contingency(filled_segments).pvalue < _SIGNIFICANCE_LEVEL)
+    return bool(scipy.stats.chi2_contingency(filled_segments).pvalue < _SIGNIFICANCE_LEVEL)
 
 
 def with_outcome_rates(

@@ -9,8 +9,7 @@ import pandas as pd
 
 from churnlab.record import Array, Record
 from churnlab.segments.aisles import Aisle
-from churnlab.segments.assignment import StoredMatrix
-from churnlab.segments.clusterers.base import TINY_SHARE
+from churnlab.segments.assignment import TINY_SHARE, StoredMatrix
 from churnlab.segments.indices import QUALITY_INDICES, IndexValues
 from churnlab.segments.profiles import SegmentProfile
 from churnlab.segments.segmenter import Segmenter

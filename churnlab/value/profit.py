@@ -3,9 +3,8 @@
 from decimal import Decimal
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy.stats import beta
-from sklearn.isotonic import IsotonicRegression
 
 from churnlab.record import Array, Record
 
@@ -178,6 +177,9 @@ def expected_maximum_profit(
     tuple of float
         The mean profit over all customers, contacted or not, and the share who are contacted.
     """
+    # Every stored campaign needs this module, and few commands need scikit-learn.
+    from sklearn.isotonic import IsotonicRegression
+
     # The steps of an isotonic fit are the edges of the ROC curve's convex hull. The customers on
     # one step are contacted together, from the acceptance rate at which that step pays.
     fitted_rates = IsotonicRegression().fit_transform(scores, labels, sample_weight=sample_weight)
@@ -193,8 +195,8 @@ def expected_maximum_profit(
     # E[X | X > t] * P(X > t) = a / (a + b) * P(Beta(a + 1, b) > t).
     a = _ACCEPTANCE_ALPHA
     b = _ACCEPTANCE_BETA
-    chance_of_contact = beta.sf(break_even, a, b)
-    gain = max_gain * a / (a + b) * beta.sf(break_even, a + 1, b)
+    chance_of_contact = scipy.stats.beta.sf(break_even, a, b)
+    gain = max_gain * a / (a + b) * scipy.stats.beta.sf(break_even, a + 1, b)
     profit = gain - cost * chance_of_contact
 
     mean_profit = float(np.average(profit, weights=step_weights))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import exprel, gammaln, logsumexp
 
 from churnlab.record import Array
@@ -94,7 +94,9 @@ class ParetoNBD:
             return -float(np.average(model.log_likelihood(distinct), weights=counts))
 
         start = np.log(_PARETO_NBD_START)
-        optimum = minimize(loss, start, method="L-BFGS-B", bounds=_PARETO_NBD_LOG_BOUNDS)
+        optimum = scipy.optimize.minimize(
+            loss, start, method="L-BFGS-B", bounds=_PARETO_NBD_LOG_BOUNDS
+        )
         return cls(*np.exp(optimum.x))
 
     def log_likelihood(self, histories: PurchaseHistories) -> Array:
@@ -194,7 +196,9 @@ class GammaGamma:
             return -float(np.mean(log_factor + log_density))
 
         start = np.log([2, 3, average_size.mean()])
-        optimum = minimize(loss, start, method="L-BFGS-B", bounds=_GAMMA_GAMMA_LOG_BOUNDS)
+        optimum = scipy.optimize.minimize(
+            loss, start, method="L-BFGS-B", bounds=_GAMMA_GAMMA_LOG_BOUNDS
+        )
         p, q, gamma = np.exp(optimum.x)
         return cls(prior_mean=p * gamma / (q - 1), prior_weight=(q - 1) / p)
 

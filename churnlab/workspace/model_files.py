@@ -5,18 +5,21 @@ in a folder of its own, as NumPy arrays or in its library's own format.
 """
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 from churnlab.evaluation.calibration import Calibration
 from churnlab.models.catalogue import LEARNERS
-from churnlab.models.classifiers.base import Classifier, ClassifierState
 from churnlab.models.ensemble import Ensemble, EnsembleMember, FoldEncoders, FoldModel
 from churnlab.models.entry import MatrixKind
 from churnlab.models.features.pipeline import FeaturePipeline
 from churnlab.models.features.tree_encoder import TreeEncoder
 from churnlab.record import Record
+
+if TYPE_CHECKING:
+    from churnlab.models.classifiers.base import Classifier, ClassifierState
 
 _MODEL_FILE = "model.json"
 _ARRAYS_FILE = "arrays.npz"
@@ -72,14 +75,14 @@ def _state_folder(folder: Path, fold: int, position: int) -> Path:
     return folder / f"fold{fold}-member{position}"
 
 
-def _read_classifier(folder: Path, member: EnsembleMember) -> Classifier:
+def _read_classifier(folder: Path, member: EnsembleMember) -> "Classifier":
     """Build a classifier by its catalogue key, as no file names a class, and restore its state."""
     state = _read_state(folder)
     learner = LEARNERS[member.candidate.learner]
     return learner.build(member.candidate.settings).restore(state)
 
 
-def _write_state(folder: Path, state: ClassifierState) -> None:
+def _write_state(folder: Path, state: "ClassifierState") -> None:
     """Write each entry that is bytes as a file of its name, and all the arrays into one file."""
     folder.mkdir()
     arrays = {}
@@ -92,7 +95,7 @@ def _write_state(folder: Path, state: ClassifierState) -> None:
         np.savez(folder / _ARRAYS_FILE, allow_pickle=False, **arrays)
 
 
-def _read_state(folder: Path) -> ClassifierState:
+def _read_state(folder: Path) -> "ClassifierState":
     state: ClassifierState = {}
     for path in folder.iterdir():
         if path.name == _ARRAYS_FILE:

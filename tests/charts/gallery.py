@@ -22,8 +22,7 @@ from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import Timeline
 from churnlab.evaluation.metrics import ConfusionMatrix
 from churnlab.models.features.selection import ColumnSelection, SubsetScore
-from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute
-from churnlab.models.published.refined_network import WeightRefinement
+from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute, WeightRefinement
 from churnlab.progress import LearningCurve, Progress
 from churnlab.research.comparison import compare_with_published
 from churnlab.research.papers import PAPERS

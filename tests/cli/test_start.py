@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from click.testing import CliRunner
 
 from churnlab.cli.main import main
@@ -15,6 +16,17 @@ def test_help_loads_no_numeric_library():
     assert "Tune and test a model" in result.stdout
     assert "click" in result.stderr
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.slow
+def test_a_command_that_fits_nothing_loads_no_library_for_fitting():
+    modules = ("inspect", "listing", "readout")
+    imports = "; ".join(f"import churnlab.cli.commands.{module}" for module in modules)
+    command = [sys.executable, "-X", "importtime", "-c", imports]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert "pandas" in result.stderr
+    assert "sklearn" not in result.stderr
+    assert "scipy.stats" not in result.stderr
 
 
 def test_every_listed_command_exists_and_a_mistyped_one_is_refused():

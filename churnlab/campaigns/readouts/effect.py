@@ -7,13 +7,13 @@ where that is not known. Every interval is a 95% confidence interval.
 from typing import Literal, Self
 
 import numpy as np
-from scipy.stats import binomtest, norm
+import scipy
 
 from churnlab.record import Array, Record
 from churnlab.value.profit import OfferTerms
 
 # A 95% interval reaches this many standard errors to either side.
-Z_95 = float(norm.ppf(0.975))
+Z_95 = float(scipy.special.ndtri(0.975))
 # The statistical power at which the minimum detectable effect is worked out.
 _POWER = 0.8
 
@@ -71,7 +71,9 @@ class ArmOutcomes(Record):
     @property
     def rate(self) -> IntervalEstimate:
         """The share who had the outcome, with Wilson's interval."""
-        low, high = binomtest(self.events, self.customers).proportion_ci(method="wilson")
+        low, high = scipy.stats.binomtest(self.events, self.customers).proportion_ci(
+            method="wilson"
+        )
         return IntervalEstimate(value=self.events / self.customers, low=low, high=high)
 
     @property
@@ -237,4 +239,4 @@ def detectable_effect(rate: float, contacts: int, controls: int) -> float:
         The sizes of the two arms.
     """
     standard_error = np.sqrt(rate * (1 - rate) * (1 / contacts + 1 / controls))
-    return float((Z_95 + norm.ppf(_POWER)) * standard_error)
+    return float((Z_95 + scipy.special.ndtri(_POWER)) * standard_error)

@@ -17,8 +17,7 @@ from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, GROUP_COLOURS, LEGEND_BELOW, MUTED, PALE, outcome_colour
 from churnlab.charts.traces import bars_with_notes, ring_marker
 from churnlab.data.outcome import Outcome
-from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute
-from churnlab.models.published.refined_network import WeightRefinement
+from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute, WeightRefinement
 from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.text import format_count, format_percent, upper_first
 from churnlab.value.quadrants import quadrant_groups

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+import scipy
 
 from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.cells import DistinctValues
@@ -129,4 +129,4 @@ def _are_correlated(days: Array, numbers: Array) -> bool:
     """Return whether a number clearly rises or falls with the days."""
     if len(days) < _MIN_STAYERS or np.ptp(numbers) == 0 or np.ptp(days) == 0:
         return False
-    return bool(abs(spearmanr(days, numbers).statistic) >= _MIN_CORRELATION)
+    return bool(abs(scipy.stats.spearmanr(days, numbers).statistic) >= _MIN_CORRELATION)

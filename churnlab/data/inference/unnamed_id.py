@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kstest, spearmanr
+import scipy
 
 from churnlab.data.files.cells import DistinctValues, matches_pattern
 from churnlab.data.files.dates import MEASURE_NAME
@@ -65,7 +65,7 @@ def _is_customer_number(table: Table, schema: Schema, column: Column, labels: Ar
 
     digits = len(f"{numbers.max():.0f}")
     has_one_length = digits >= _MIN_CODE_DIGITS and digits == len(f"{numbers.min():.0f}")
-    spread = kstest(numbers, "uniform", args=(numbers.min(), np.ptp(numbers)))
+    spread = scipy.stats.kstest(numbers, "uniform", args=(numbers.min(), np.ptp(numbers)))
     signs = [has_one_length, spread.pvalue > _MAX_P_VALUE, column == schema.columns[0]]
     return sum(signs) >= 2 and _predicts_nothing(table, schema, column, labels)
 
@@ -100,6 +100,8 @@ def _predicts_nothing(table: Table, schema: Schema, column: Column, labels: Arra
         if len(np.unique(other[is_known])) < 2:
             continue
         # The more columns are tried, the likelier one of them correlates by chance.
-        if spearmanr(numbers[is_known], other[is_known]).pvalue < _MAX_P_VALUE / len(others):
+        if scipy.stats.spearmanr(numbers[is_known], other[is_known]).pvalue < _MAX_P_VALUE / len(
+            others
+        ):
             return False
     return True

@@ -4,7 +4,6 @@
 """
 
 from churnlab.models.features.value_encoder import ValueEncoder
-from churnlab.models.published.refined_network import WeightRefinement
 from churnlab.record import Record
 from churnlab.segments.profiles import SegmentProfile
 
@@ -22,6 +21,25 @@ class ClusterProfiles(Record):
 
     method: str
     profiles: tuple[SegmentProfile, ...]
+
+
+class WeightRefinement(Record):
+    """What the butterfly search gained for one fit.
+
+    Attributes
+    ----------
+    before, after
+        The log loss before and after the search, on rows that neither gradient descent nor the
+        search has seen.
+    """
+
+    before: float
+    after: float
+
+    @property
+    def was_kept(self) -> bool:
+        """Whether the search's weights replaced those of gradient descent."""
+        return self.after < self.before
 
 
 class QuadrantRoute(Record):

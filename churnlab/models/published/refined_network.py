@@ -15,8 +15,9 @@ from churnlab.models.classifiers.base import (
     clip_inputs,
 )
 from churnlab.models.classifiers.network import NetworkClassifier
+from churnlab.models.published.findings import WeightRefinement
 from churnlab.neural.network import Network
-from churnlab.record import Array, Record
+from churnlab.record import Array
 from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.search.space import SearchDomain
@@ -26,25 +27,6 @@ _SEARCHED_WEIGHTS = 8
 _MAX_SEARCH_ROWS = 4000
 # This keeps the logarithm of a probability of 0 finite.
 _EPSILON = 1e-15
-
-
-class WeightRefinement(Record):
-    """What the butterfly search gained for one fit.
-
-    Attributes
-    ----------
-    before, after
-        The log loss before and after the search, on rows that neither gradient descent nor the
-        search has seen.
-    """
-
-    before: float
-    after: float
-
-    @property
-    def was_kept(self) -> bool:
-        """Whether the search's weights replaced those of gradient descent."""
-        return self.after < self.before
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -4,7 +4,7 @@ import math
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.sampling import subsample_rows
@@ -75,7 +75,7 @@ class CarryOver(Record):
             # The offset keeps the expected total fixed, so that term of the Poisson loss drops out.
             return -float(months.events @ (share * log_ratio + offset_for(share)))
 
-        share = minimize_scalar(
+        share = scipy.optimize.minimize_scalar(
             negative_log_likelihood, bounds=(0, 1), method="bounded", options={"xatol": 0.01}
         ).x
         return cls(share=share, offset=offset_for(share))

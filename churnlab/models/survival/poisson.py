@@ -1,7 +1,7 @@
 """Find the hazard model's weights: a Poisson regression with Gaussian priors, by L-BFGS."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from churnlab.models.survival.hazard_terms import (
     CURVE_PRIOR_SD,
@@ -88,7 +88,7 @@ def fit_hazard_weights(
         data_gradient = sum_by_weight(expected - events, curve_basis, matrix, effect_basis)
         return float(loss), (data_gradient + prior_precision * weights) * unit
 
-    result = minimize(
+    result = scipy.optimize.minimize(
         loss_and_gradient, np.zeros(len(unit)), jac=True, method="L-BFGS-B", options=_LBFGS_OPTIONS
     )
     curve, effects = unpack(result.x * unit)

@@ -16,13 +16,11 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from churnlab.record import Array
-from churnlab.segments.assignment import AssignmentRule
+from churnlab.segments.assignment import TINY_SHARE, AssignmentRule
 
 Result = TypeVar("Result")
 
-# A segment with a smaller share of the customers is too small to act on.
-TINY_SHARE = 0.01
-# The rows that are learned from may be a sample, so a cluster needs a little more than that share.
+# The rows that are learned from may be a sample, so a cluster needs a little more than TINY_SHARE.
 _SAMPLING_MARGIN = 1.1
 # In a small file, a cluster should still have this many points.
 _MIN_POINTS = 5

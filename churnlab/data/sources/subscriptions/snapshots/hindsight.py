@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+import scipy
 
 from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.typed_columns import typed_column
@@ -163,7 +163,7 @@ def _grows_with_tenure(values: Array, lifetimes: Lifetimes) -> bool:
         months = lifetimes.months[group]
         if len(numbers) < _MIN_GROUP_SIZE or np.ptp(numbers) == 0 or np.ptp(months) == 0:
             continue
-        correlation = spearmanr(numbers, months).statistic
+        correlation = scipy.stats.spearmanr(numbers, months).statistic
         if abs(correlation) > _RESTATING_CORRELATION:
             return True
         short_tenure, long_tenure = np.quantile(months, [0.15, 0.75])
