@@ -288,7 +288,7 @@ def segment(
     )
     if k is not None:
         request = request.replace(smallest_k=k, largest_k=k)
-    run = run_segmentation(workspace, request, Progress())
+    run = run_segmentation(workspace, request, Progress(), dataset)
     return with_index_of(data, dataset, customer_segments(workspace, run, dataset))
 
 

@@ -105,7 +105,7 @@ def segment(
             preset=preset,
             seed=seed,
         )
-        run = run_segmentation(workspace, request, progress)
+        run = run_segmentation(workspace, request, progress, dataset)
     if as_json:
         print_json(_run_json(run))
     else:

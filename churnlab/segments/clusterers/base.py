@@ -10,7 +10,6 @@ from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -29,10 +28,6 @@ _MIN_POINTS = 5
 _MAX_RESUMES = 3
 # The direction of a split is found on at most this many points.
 _SPLIT_SAMPLE_ROWS = 2000
-# The starts of k-means learn from at most this many points. The best then settles on all
-# points, until its centres move by less than this share of the mean variance.
-_ROWS_FOR_STARTS = 2500
-_TOLERANCE = 1e-3
 
 # k-means warns of duplicate centres, and a Gaussian mixture that it has not converged. Neither
 # matters, as they only give starting points, and tiny clusters are repaired afterwards.
@@ -211,16 +206,6 @@ def min_cluster_size(n_points: int, n_clusters: int) -> int:
     by_share = math.ceil(_SAMPLING_MARGIN * TINY_SHARE * n_points)
     third_of_mean_size = n_points // (3 * n_clusters)
     return max(by_share, min(_MIN_POINTS, third_of_mean_size))
-
-
-def kmeans_centres(points: Array, n_clusters: int, n_starts: int, seed: int) -> Array:
-    """Return the centres of the best of `n_starts` k-means runs, fitted in float32 for speed."""
-    points = points.astype(np.float32, copy=False)
-    sample = points[:: math.ceil(len(points) / _ROWS_FOR_STARTS)]
-    kmeans = KMeans(n_clusters, n_init=n_starts, random_state=seed).fit(sample)
-    if len(sample) < len(points):
-        kmeans = KMeans(n_clusters, init=kmeans.cluster_centers_, tol=_TOLERANCE).fit(points)
-    return np.asarray(kmeans.cluster_centers_, float)
 
 
 def _split_a_cluster(

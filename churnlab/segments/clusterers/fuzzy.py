@@ -15,7 +15,8 @@ from churnlab.segments.assignment import (
     squared_distances,
     squared_lengths,
 )
-from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
+from churnlab.segments.clusterers.base import Clusterer, FitContext
+from churnlab.segments.clusterers.starting_centres import best_kmeans_centres
 
 # Takes each point's squared distance to each centre, and the fuzzifier. Returns the weight that
 # each point has in each centre.
@@ -167,8 +168,12 @@ class FuzzyCMeans(Clusterer):
         return self._converge(context.sample(_MAX_ROWS), np.array(rule.centres), context)
 
     def _initial_centres(self, points: Array, context: FitContext) -> Array:
-        return kmeans_centres(
-            points[:_KMEANS_ROWS], self.n_clusters, _KMEANS_STARTS, self.random_state
+        return best_kmeans_centres(
+            points[:_KMEANS_ROWS],
+            self.n_clusters,
+            _KMEANS_STARTS,
+            self.random_state,
+            context.shared,
         )
 
     def _converge(self, points: Array, centres: Array, context: FitContext) -> AssignmentRule:

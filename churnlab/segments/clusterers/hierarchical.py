@@ -11,8 +11,9 @@ from scipy.cluster.hierarchy import complete, cut_tree
 
 from churnlab.record import Array
 from churnlab.segments.assignment import squared_distances
-from churnlab.segments.clusterers.base import FitContext, kmeans_centres
+from churnlab.segments.clusterers.base import FitContext
 from churnlab.segments.clusterers.fuzzy import FuzzyCMeans, weighted_centres
+from churnlab.segments.clusterers.starting_centres import kmeans_centres
 
 # Distinct points are looked for in the first `leaves` times this many rows. If there are no more
 # than `leaves` of them, they are the tree's leaves. Otherwise k-means centres are.
@@ -84,7 +85,7 @@ class HierarchicalFuzzy(FuzzyCMeans):
         leaves = first_points[~is_repeat].to_numpy()
         if len(leaves) > self.leaves:
             sample = points[:: 1 + len(points) // _KMEANS_ROWS]
-            leaves = kmeans_centres(sample, self.leaves, n_starts=1, seed=self.random_state)
+            leaves = kmeans_centres(sample, self.leaves, self.random_state)
         nearest_leaf = squared_distances(points, leaves).argmin(axis=1)
         sizes = np.bincount(nearest_leaf, minlength=len(leaves))
         cuts = cut_tree(complete(leaves)).T[::-1] if len(leaves) > 1 else []

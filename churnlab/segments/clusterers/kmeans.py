@@ -4,13 +4,14 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from churnlab.segments.assignment import AssignmentRule
-from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
+from churnlab.segments.clusterers.base import Clusterer, FitContext
+from churnlab.segments.clusterers.starting_centres import best_kmeans_centres
 
-_STARTS = 4
+_STARTS = 8
 
 
 class KMeansClustering(Clusterer):
-    """The best of four runs of k-means.
+    """The best of eight runs of k-means.
 
     Parameters
     ----------
@@ -25,7 +26,9 @@ class KMeansClustering(Clusterer):
         self.random_state = random_state
 
     def _fit(self, context: FitContext) -> AssignmentRule:
-        centres = kmeans_centres(context.points, self.n_clusters, _STARTS, self.random_state)
+        centres = best_kmeans_centres(
+            context.points, self.n_clusters, _STARTS, self.random_state, context.shared
+        )
         return AssignmentRule(centres=centres.tolist())
 
     def _resume(self, rule: AssignmentRule, context: FitContext) -> AssignmentRule:

@@ -15,7 +15,8 @@ from churnlab.search.minimise import SearchLimits, minimise
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
 from churnlab.search.space import SearchDomain
 from churnlab.segments.assignment import AssignmentRule
-from churnlab.segments.clusterers.base import Clusterer, FitContext, kmeans_centres
+from churnlab.segments.clusterers.base import Clusterer, FitContext
+from churnlab.segments.clusterers.starting_centres import kmeans_centres
 from churnlab.segments.clusterers.subspace_objective import SubspaceObjective, WeightedClusters
 
 # The search takes a few local steps from each candidate, on a small sample.
@@ -144,7 +145,7 @@ class SubspaceClustering(Clusterer):
         whom, and a Gaussian mixture's soft memberships get past that.
         """
         equal_weights = np.ones((self.n_clusters, context.axis_columns.max() + 1))
-        centres = kmeans_centres(points, self.n_clusters, n_starts=1, seed=self.random_state)
+        centres = kmeans_centres(points, self.n_clusters, self.random_state)
         starts = [WeightedClusters(equal_weights, centres)]
 
         for seed in context.rng.integers(2**31, size=_MIXTURE_STARTS):
