@@ -216,21 +216,27 @@ def _split_a_cluster(
     Returns None if no other cluster can be split.
     """
     codes = rule.encode(points)
-    other_clusters = np.unique(labels[labels != tiny]).tolist()
-    halves = {cluster: _bisect(codes[labels == cluster]) for cluster in other_clusters}
-    smaller_half = {
-        cluster: min(len(first), len(second)) for cluster, (first, second) in halves.items()
-    }
-    if not any(smaller_half.values()):
+    sizes = np.bincount(labels, minlength=len(rule.centres))
+    sizes[tiny] = 0
+    parent = None
+    smaller_half = 0
+    for cluster in np.argsort(-sizes, kind="stable"):
+        # Neither this cluster nor any smaller one could do better.
+        if sizes[cluster] // 2 <= smaller_half:
+            break
+        halves = _bisect(codes[labels == cluster])
+        if min(map(len, halves)) > smaller_half:
+            parent = cluster
+            first_half, second_half = halves
+            smaller_half = min(map(len, halves))
+    if parent is None:
         return None
-    parent = max(other_clusters, key=lambda cluster: smaller_half[cluster])
 
     # The tiny cluster first becomes a copy of the parent, so that it inherits any column weights.
     sources = np.arange(len(rule.centres))
     sources[tiny] = parent
     new_rule = rule.take_clusters(sources)
     centres = np.array(new_rule.centres)
-    first_half, second_half = halves[parent]
     centres[parent] = first_half.mean(axis=0)
     centres[tiny] = second_half.mean(axis=0)
     return new_rule.replace(centres=centres.tolist())
