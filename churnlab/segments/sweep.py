@@ -104,6 +104,13 @@ def run_sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepRes
     StoppedError
         If the sweep is stopped before any k is finished.
     """
+    # Fits run side by side, so each library keeps to one thread. That holds between the fits too,
+    # where its idle threads would spin, and take a core from the model that is being trained.
+    with threadpool_limits(1):
+        return _sweep(dataset, plan, progress)
+
+
+def _sweep(dataset: Dataset, plan: SweepPlan, progress: Progress) -> SweepResult:
     progress.update(stage="Preparing the columns")
     evaluator = SegmentationEvaluator(dataset, plan.columns)
     ks = _feasible_ks(plan.ks, evaluator)
@@ -228,10 +235,7 @@ def _run_in_threads(tasks: list[Callable[[], None]]) -> None:
     """Run the tasks in order, each on one core. The first error cancels those not yet started."""
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
     # OpenMP's limit belongs to a thread, so each of the pool's threads sets its own.
-    with (
-        threadpool_limits(1),
-        ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
-    ):
+    with ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
         futures = [pool.submit(task) for task in tasks]
         try:
             for future in futures:
