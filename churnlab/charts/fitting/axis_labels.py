@@ -20,7 +20,8 @@ _MIN_ROW_LINES = 3
 _MAX_LABEL_LINES = 6
 
 _TILT_IN_DEGREES = 55
-_TILTED_LABEL_WIDTH = 220
+# Longer tilted labels would take over a quarter of a slide's height, and so shrink its text.
+_TILTED_LABEL_WIDTH = 200
 
 # In a plot that is at least this wide, Plotly's own ticks are far enough apart.
 _WIDTH_FOR_AUTOMATIC_TICKS = 280
