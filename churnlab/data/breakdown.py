@@ -49,9 +49,18 @@ def mean_by_group(values: pd.Series, measure: Array, name: str) -> pd.DataFrame:
         The columns ``group``, ``customers`` and `name`. The ranges of a number are in their own
         order, and categories have the highest mean first.
     """
-    groups = pd.Series(measure, index=values.index).groupby(group_values(values), observed=True)
-    table = groups.agg(["size", "mean"]).reset_index()
-    table = table.set_axis(["group", "customers", name], axis=1).astype({"group": "str"})
+    groups = group_values(values).cat
+    group_of_row = groups.codes.to_numpy()
+    sizes = np.bincount(group_of_row)
+    sums = np.bincount(group_of_row, measure)
+    occupied = np.flatnonzero(sizes)
+    table = pd.DataFrame(
+        {
+            "group": groups.categories[occupied].astype("str"),
+            "customers": sizes[occupied],
+            name: sums[occupied] / sizes[occupied],
+        }
+    )
     if pd.api.types.is_float_dtype(values):
         return table
     return table.sort_values(name, ascending=False, ignore_index=True)

@@ -51,8 +51,10 @@ MIN_ROWS_PER_CLASS = 10
 
 # "None" is an answer in an outcome column, as in one of cancellation types.
 _UNKNOWN_OUTCOME = "|".join(map(re.escape, MISSING_WORDS - {"none"}))
-# A quick first test for a date: digits around a separator, or a word before two digits.
-_MAY_BE_A_DATE = r".*\d\d.*[\d/.-].*\d.*|.*\pL{3}.*\d\d.*"
+# A quick first test for a date: a small number is none, nor is text with at most one digit.
+_PLAINLY_NO_DATE = r"-?\d{1,3}(?:\.\d+)?|\D*\d?\D*"
+# Beside dates, a column may have this many distinct stand-ins for "no date".
+_MAX_STAND_INS = 4
 _YEAR = r"(19|20)\d\d([.,]0+)?"
 _STAND_IN_FOR_NO = rf"{NO_WORDS.pattern}|0[.,]0+"
 _OPPOSITE_KIND: dict[OutcomeKind, OutcomeKind] = {"loss": "gain", "gain": "loss"}
@@ -319,15 +321,16 @@ def _known_kind(table: Table, column: str, positive: str) -> OutcomeKind | None:
 def _holds_outcome_dates(values: DistinctValues) -> bool:
     """Return whether some rows have a date, and the others a blank or a word in its place."""
     # The first values rule most columns out, before all of them are parsed.
-    if len(values.text) < 2 or not matches_pattern(values.text[:20], _MAY_BE_A_DATE).any():
+    first_values = values.text[:20]
+    if matches_pattern(first_values, _PLAINLY_NO_DATE).sum() > _MAX_STAND_INS:
         return False
-    if len(values.text) > 100 and not is_date(DistinctValues(values.text[:100])).any():
+    if len(values.text) > 100 and (~is_date(DistinctValues(first_values))).sum() > _MAX_STAND_INS:
         return False
     is_date_value = is_date(values)
     date_count = is_date_value.sum()
     # These count distinct values. A stand-in for "no date" is a blank, "-", "active" or the like.
     stand_in_count = (~is_date_value).sum()
-    return bool(0 < stand_in_count <= min(4, 3 * date_count))
+    return bool(0 < stand_in_count <= min(_MAX_STAND_INS, 3 * date_count))
 
 
 def _is_named_after_staying(column: str) -> bool:
