@@ -20,7 +20,6 @@ _MIN_BATCHES = 16
 _GAIN_RATIO = 0.995
 # The machines above the first read values between 0 and 1, and tolerate a higher learning rate.
 _UPPER_RATE_FACTOR = 10
-_MAX_EXPONENT = 30
 
 
 class BoltzmannMachine(NamedTuple):
@@ -165,11 +164,13 @@ def mean_outer_product(left: Array, right: Array) -> Array:
 
 def _sigmoid(sums: Array, bias: Array) -> Array:
     """Return the logistic function of `sums + bias`. It overwrites `sums`, which is far quicker."""
-    np.subtract(-bias, sums, out=sums)
-    # The limit keeps the exponential finite.
-    np.exp(np.minimum(sums, _MAX_EXPONENT, out=sums), out=sums)
-    sums += 1
-    return np.asarray(np.reciprocal(sums, out=sums))
+    # As (1 + tanh(x / 2)) / 2 it cannot overflow, and takes half the time of an exponential.
+    sums += bias
+    sums *= 0.5
+    np.tanh(sums, out=sums)
+    sums *= 0.5
+    sums += 0.5
+    return sums
 
 
 def _train_machine(
