@@ -70,9 +70,11 @@ def time_commands(checkout: Checkout, scratch: Path) -> tuple[Times, str]:
 
 
 def time_in_process(checkout: Checkout, scratch: Path, run: str) -> Times:
-    """Time the pages and Python's functions, in a new process."""
+    """Time the pages and Python's functions, in a new process and on a copy of the workspace."""
     script = Path(__file__).with_name("features_in_process.py")
-    printed = checkout.run_python(scratch, script, checkout.folder / "app.py", run).printed
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(scratch, Path(folder) / "copy")
+        printed = checkout.run_python(copy, script, checkout.folder / "app.py", run).printed
     return dict(json.loads(printed))
 
 
@@ -102,7 +104,11 @@ def measure(checkout: Checkout, name: str) -> Iterator[tuple[str, Times]]:
         outcomes = first[["Customer ID"]].assign(Churn=first["Churn"].to_numpy()[::-1])
         outcomes.to_csv(scratch / "outcomes.csv", index=False)
         times, run = time_commands(checkout, scratch)
-        yield name, times | time_in_process(checkout, scratch, run)
+        times |= time_in_process(checkout, scratch, run)
+        if name != "Wide":
+            experiment = checkout.churnlab(scratch, "replicate", "cvlv", "first.csv")
+            times["`churnlab replicate cvlv`"] = experiment.seconds
+        yield name, times
         if name == "Small":
             fill_workspace(scratch / "workspace", run)
             score = checkout.churnlab(scratch, "score", run, "later.csv", "--out", "scores.csv")

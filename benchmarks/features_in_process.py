@@ -21,7 +21,17 @@ from streamlit.testing.v1 import AppTest
 from churnlab import api
 
 # Value comes first, so that no other page has loaded anything for it.
-_PAGES = ("value", "data", "segments", "train", "results", "campaign", "new_data", "report")
+_PAGES = (
+    "value",
+    "data",
+    "segments",
+    "train",
+    "results",
+    "campaign",
+    "new_data",
+    "report",
+    "research",
+)
 
 
 def visit(app: AppTest, page: str) -> None:
@@ -51,7 +61,14 @@ def main(script: str, run: str) -> None:
         label = f"The {page.replace('_', ' ').capitalize()} page"
         times[label] = processor_seconds(partial(visit, app, page))
     st.cache_resource.clear()
-    times["`api.score`"] = processor_seconds(partial(api.score, run, "later.csv"))
+    calls = {
+        "score": partial(api.score, run, "later.csv"),
+        "campaign": partial(api.campaign, run, spend=3000),
+        "segment": partial(api.segment, "first.csv"),
+        "train": partial(api.train, "first.csv"),
+    }
+    for name, call in calls.items():
+        times[f"`api.{name}`"] = processor_seconds(call)
     print(json.dumps(times))
 
 
