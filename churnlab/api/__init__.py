@@ -8,7 +8,7 @@ a result is issued as a `churnlab.errors.ChurnlabWarning`.
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -24,10 +24,10 @@ from churnlab.api.arguments import (
     with_index_of,
     with_settings,
 )
+from churnlab.api.trained import Trained
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import ChurnlabWarning, InputError
-from churnlab.evaluation.intervals import Interval
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
 from churnlab.report.wording.warning_words import describe_warning
@@ -51,34 +51,6 @@ from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 __all__ = ["Trained", "campaign", "score", "segment", "train"]
-
-
-@dataclass(frozen=True)
-class Trained:
-    """The result of `train`: a stored model, and how well it did on the test rows.
-
-    Attributes
-    ----------
-    run : str
-        The run's ID, which `score` and `campaign` take.
-    metrics : dict of str to float
-        Each test metric by its name, such as ``"roc_auc"``.
-    intervals : dict of str to (float, float)
-        The 95% bootstrap interval of each test metric.
-    beats_chance : bool
-        Whether the model is clearly better than guessing. If not, do not act on its scores.
-    window_days : int or None
-        How many days a probability covers. None if that is not known.
-    as_of : datetime.date or None
-        The day from which those days count. None if the data has no dates.
-    """
-
-    run: str
-    metrics: dict[str, float]
-    intervals: dict[str, Interval]
-    beats_chance: bool
-    window_days: int | None
-    as_of: date | None
 
 
 def train(
