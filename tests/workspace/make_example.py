@@ -3,8 +3,9 @@
 python -m tests.workspace.make_example
 
 An example holds only what its format adds, because the earlier examples already cover the rest. For
-a new format, rewrite `build`, run this once, and add a test of what is new to test_examples.py. An
-existing example is never replaced: it stands for the workspaces that users have.
+a new format, rewrite `build`, run this once, and add a test of what is new to
+test_later_formats.py. An existing example is never replaced: it stands for the workspaces that
+users have.
 """
 
 import shutil

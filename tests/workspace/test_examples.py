@@ -6,33 +6,25 @@ only what its format adds. make_example.py writes a new one.
 """
 
 import json
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.files.export import to_csv
-from churnlab.data.origin import ReadOptions
-from churnlab.data.schema import Role
-from churnlab.data.status import Status
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.campaigns.contact_list import campaign_list, open_campaign_dataset
 from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
-from churnlab.workflows.scoring.scores import read_for_scoring, score_table
 from churnlab.workflows.scoring.segments import assign_segments
-from churnlab.workflows.training.research import _experiment_id
 from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.records.runs import TrainRun
 from churnlab.workspace.store import Workspace
 from tests.support import plan_for, score_with_run, store_dataset, table_of, train_run
+from tests.workspace.example_checks import assert_same_scores, reread_uploads
 from tests.workspace.plain_data import files_that_are_not_plain_data
 
-EXAMPLES = Path(__file__).parent / "examples"
 LAST_CUMULATIVE_FORMAT = 9
 every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
@@ -40,25 +32,6 @@ every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def cumulative_formats(since):
     """Run a test on the format that added something, and on the later examples that repeat it."""
     return pytest.mark.parametrize("version", range(since, LAST_CUMULATIVE_FORMAT + 1))
-
-
-@pytest.fixture
-def example(version, tmp_path):
-    """The folder into which the example of the test's `version` is unpacked."""
-    folder = tmp_path / "example"
-    shutil.unpack_archive(EXAMPLES / f"format-{version}.zip", folder)
-    return folder
-
-
-def assert_same_scores(scores, expected):
-    """Compare only the expected columns, as a later release may add some, such as the value."""
-    pd.testing.assert_frame_equal(scores[expected.columns], expected, atol=1e-6)
-
-
-def reread_uploads(workspace, run):
-    """Read the files of a run's own dataset again, as a file to score."""
-    uploads = workspace.uploads(run.request.dataset)
-    return read_for_scoring(workspace, run.id, uploads, ReadOptions())
 
 
 def assert_log_scores_as_stored(workspace, run, model_key):
@@ -312,105 +285,3 @@ def test_hazard_models_give_the_values_that_they_gave(example):
         assert expected["value"].sum() > 0
         scores = score_with_run(workspace, run.id, reread_uploads(workspace, run))
         assert_same_scores(scores, expected)
-
-
-@pytest.mark.parametrize("version", [8])
-@pytest.mark.parametrize(("typed", "months"), [(12.0, None), (6.0, 6.0)])
-def test_a_window_that_was_typed_is_kept_and_the_old_default_is_no_answer(example, typed, months):
-    (path,) = example.glob("workspace/datasets/*/dataset.json")
-    path.write_text(path.read_text().replace('"window_months": 12.0', f'"window_months": {typed}'))
-    assert Workspace(example / "workspace").datasets()[0].assumptions.left_within == months
-
-
-# Format 10: a column's findings as fields
-
-
-@pytest.mark.parametrize("version", [10])
-def test_findings_about_columns_are_stored_as_fields(example):
-    (stored,) = Workspace(example / "findings").datasets()
-    region = stored.roles.column("Region")
-    assert (region.role, region.chosen_by_user) == (Role.EXCLUDED, True)
-    bill = stored.roles.column("Monthly bill")
-    assert (bill.unreadable_cells, bill.unreadable_example) == (2, "ask")
-    assert not bill.chosen_by_user
-    leak = stored.roles.column("Why")
-    assert leak.leak == "sure"
-    assert leak.leak_evidence
-
-
-@pytest.mark.parametrize("version", [9])
-def test_every_record_with_roles_gets_the_findings_that_its_old_reasons_state(example):
-    folder = example / "campaigns"
-    (dataset_file,) = folder.glob("datasets/*/dataset.json")
-    (run_file,) = folder.glob("datasets/*/runs/*/run.json")
-    (campaign_file,) = folder.glob("datasets/*/campaigns/*/record.json")
-    for path, parent in ((dataset_file, None), (run_file, "request"), (campaign_file, "proposal")):
-        record = json.loads(path.read_bytes())
-        roles = record[parent]["roles"] if parent else record["roles"]
-        roles["columns"][1]["reason"] = "Your choice"
-        path.write_text(json.dumps(record))
-
-    workspace = Workspace(folder)
-    for roles in (
-        workspace.datasets()[0].roles,
-        workspace.runs()[0].request.roles,
-        workspace.campaigns.all()[0].proposal.roles,
-    ):
-        assert [column for column in roles.columns if column.chosen_by_user] == [roles.columns[1]]
-
-
-@pytest.mark.parametrize("version", [9])
-def test_an_experiment_keeps_its_id_so_that_it_can_be_resumed(example):
-    (replication,) = Workspace(example / "experiments").replications.all()
-    planned = replication.experiment.replace(results=())
-    assert _experiment_id(replication.request, planned, replication.versions) == replication.id
-
-
-# Format 11: cleaned values, a log's statuses and currencies, and the rest after a campaign
-
-
-@pytest.mark.parametrize("version", [11])
-def test_cleaned_values_give_the_scores_that_they_gave(example):
-    workspace = Workspace(example / "cleaned")
-    (run,) = workspace.runs()
-    roles = run.request.roles
-    assert roles.column("Monthly bill").set_aside_numbers == (999999,)
-    assert roles.column("Region").value_choices.merged["n"] == "North"
-    assert roles.column("Call time").time_unit == "minutes"
-
-    model = open_model(workspace, run.id)
-    expected = pd.read_csv(example / "later-scores.csv")
-    assert_same_scores(score_table(open_customers(model, None)), expected)
-    # The later file holds the first 300 customers, and the others were said to have left.
-    assert set(model.training_customers.statuses[300:]) == {Status.LEFT}
-    (campaign,) = workspace.campaigns.all()
-    assert campaign.proposal.settings.rest_days == 30
-
-
-@pytest.mark.parametrize("version", [11])
-def test_answers_about_a_log_and_an_open_question_are_kept(example):
-    (log,) = Workspace(example / "log").datasets()
-    used = log.origin.purchases.used
-    assert (used.unpaid, used.guests) == (("hylätty",), ("1001",))
-    assert used.currency == {"EUR": 1, "JPY": 0.005}
-    assert upload_dialect(log.origin, log.decimal) == (";", ",")
-    (nameless,) = Workspace(example / "nameless").datasets()
-    assert nameless.roles.outcome.kind_is_assumed
-
-
-# Format 12: matrices for trees, combinations, two more classifiers, and first models
-
-
-@pytest.mark.parametrize("version", [12])
-def test_trees_on_categories_and_combinations_give_the_scores_that_they_gave(example):
-    workspace = Workspace(example / "auto")
-    auto, _ = workspace.runs()
-    assert workspace.run(auto.replaces).is_first_model
-    assert {member.operation for member in auto.models[0].combinations} > {"values"}
-    later = table_of(pd.read_csv(example / "later.csv"))
-    expected = pd.read_csv(example / "later-scores.csv")
-    assert {"extra-trees", "rank-network"} < {name.split("/")[1] for name in expected}
-    for name, probability in expected.items():
-        run_id, key = name.split("/")
-        scores = score_with_run(workspace, run_id, later, key)
-        assert scores["probability"].tolist() == pytest.approx(probability.tolist(), abs=1e-6)
