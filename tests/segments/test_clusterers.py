@@ -55,6 +55,15 @@ def test_small_clusters_beside_large_ones_are_recovered(method, sizes):
     assert adjusted_rand_score(truth, labels) >= 0.9
 
 
+def test_k_means_finds_clusters_that_hundreds_of_noise_columns_hide():
+    centres = np.pad(7 * np.eye(4), ((0, 0), (0, 396))) + 5
+    X, truth = make_blobs([400, 300, 200, 100], centers=centres, random_state=0)
+    clusterer = SEGMENT_METHODS["kmeans"].build(4, seed=0).fit(X)
+    assert adjusted_rand_score(truth, clusterer.labels_) >= 0.95
+    found_centres = clusterer.cluster_centers_[clusterer.predict(centres)]
+    assert found_centres == pytest.approx(centres, abs=0.5)
+
+
 @every_method
 def test_outliers_get_no_cluster_of_their_own(method):
     X = np.random.default_rng(0).normal(size=(800, 3))

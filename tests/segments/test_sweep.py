@@ -111,7 +111,7 @@ def test_gaps_and_an_unavoidable_tiny_segment_are_pointed_out():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["hfc", "dbn-hbl"])
+@pytest.mark.parametrize("name", ["kmeans", "fcm", "pfcm", "hfc", "dbn-hbl"])
 def test_work_that_is_shared_between_numbers_of_segments_changes_no_fit(name, brief_segments):
     points = np.random.default_rng(0).normal(size=(400, 5))
     method = SEGMENT_METHODS[name]

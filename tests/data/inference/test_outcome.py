@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from churnlab.data.dataset import check_has_features
-from churnlab.data.inference.outcome_values import suggest_outcome_kind
+from churnlab.data.inference.outcome_values import could_be_outcome, suggest_outcome_kind
 from churnlab.errors import InputError
 from tests.support import dataset_of
 
@@ -149,3 +149,11 @@ def test_several_values_can_mark_the_outcome(customers):
     )
     assert (dataset_of(status, positive="Cancelled").labels == left & first).all()
     assert (dataset_of(status, positive="Cancelled", also=["expired"]).labels == left).all()
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%y", "%d %b %Y", "%Y%m%d"])
+def test_a_column_of_dates_may_be_the_outcome_even_if_its_stand_ins_come_first(spelling):
+    dates = list(pd.date_range("2024-01-01", periods=300).strftime(spelling))
+    stand_ins = ["", "-", "active", "0"]
+    assert could_be_outcome(pd.Series([*stand_ins, *dates], dtype="str"))
+    assert not could_be_outcome(pd.Series([*stand_ins, "moved", *dates], dtype="str"))
