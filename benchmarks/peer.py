@@ -34,11 +34,17 @@ def train_autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scor
 
 
 def train_stacked_autogluon(rows: pd.DataFrame, labels: pd.Series, seconds: int) -> Scorer:
-    """Train AutoGluon with its best preset as it comes: with stacking, and with all its models."""
+    """Train AutoGluon with its best preset, with stacking and with all its models."""
     from autogluon.tabular import TabularPredictor
 
+    # The last two settings keep AutoGluon from starting Ray, which queries the metadata addresses
+    # of cloud providers even when its usage statistics are off.
     predictor = TabularPredictor("outcome", eval_metric="roc_auc", path="autogluon").fit(
-        rows.assign(outcome=labels), presets="best_quality", time_limit=seconds
+        rows.assign(outcome=labels),
+        presets="best_quality",
+        time_limit=seconds,
+        ds_args={"memory_safe_fits": False},
+        ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
     )
     return lambda test: predictor.predict_proba(test)[1]
 
