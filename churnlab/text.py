@@ -232,3 +232,8 @@ def unique_labels(names: dict[str, str]) -> dict[str, str]:
         labels[key] = unique_name(name, taken)
         taken.add(labels[key])
     return labels
+
+
+def with_published_name(label: str, published_name: str | None) -> str:
+    """Add the name that a paper uses to our plain one, as in "Cuckoo weighting (CSVW)"."""
+    return f"{label} ({published_name})" if published_name else label

@@ -17,7 +17,7 @@ from churnlab.models.learners import (
     SPLINE,
 )
 from churnlab.models.published.baselines import BASELINE_NETWORKS, PPFCM_ANN
-from churnlab.models.published.systems import PLAIN_INFERRER, SYSTEMS
+from churnlab.models.published.systems import CVLV_BASELINES, PLAIN_INFERRER, SYSTEMS
 from churnlab.text import quote_names
 
 # Every run also fits this, as the model that any other must beat.
@@ -53,6 +53,7 @@ EVERYDAY_MODELS = (
 )
 _COMPARISON_MODELS = (
     *(ModelEntry.for_learner(learner) for learner in (*CLASSICAL_LEARNERS, *BASELINE_NETWORKS)),
+    *CVLV_BASELINES,
     ModelEntry.for_learner(PPFCM_ANN, segment_methods=("pfcm",)),
     PLAIN_INFERRER,
 )

@@ -23,6 +23,7 @@ from churnlab.search.space import (
     default_settings,
 )
 from churnlab.segments.catalogue import Preset
+from churnlab.text import with_published_name
 
 if TYPE_CHECKING:
     from churnlab.models.classifiers.base import Classifier
@@ -197,6 +198,8 @@ class ModelEntry:
         `segments.catalogue.SEGMENT_METHODS`, and their preset.
     uses_past_value
         Whether a customer's value is the revenue so far: the amount times tenure.
+    published_name
+        What its paper calls a published system.
     stages, baselines
         For a published system, its diagram and the models that its paper compares it with.
     paper_preset
@@ -217,6 +220,7 @@ class ModelEntry:
     segment_methods: tuple[str, ...] = ()
     segment_preset: Preset = "quick"
     uses_past_value: bool = False
+    published_name: str | None = None
     stages: tuple[DiagramStage, ...] = ()
     baselines: tuple[str, ...] = ()
     paper_preset: "ModelEntry | None" = None
@@ -225,6 +229,11 @@ class ModelEntry:
     def for_learner(cls, learner: Learner, **fields: Any) -> Self:
         """Return an entry that has the learner's name, label and summary, and these `fields`."""
         return cls(learner.name, learner.label, learner.summary, learner, **fields)
+
+    @property
+    def full_label(self) -> str:
+        """The label with the published name, so that a picker finds it by either."""
+        return with_published_name(self.label, self.published_name)
 
     @property
     def expected_candidates(self) -> int:

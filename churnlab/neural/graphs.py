@@ -18,7 +18,7 @@ from churnlab.neural.gradient_methods import Moments, UpdateRule, gradient_step
 from churnlab.neural.layers import Layers
 from churnlab.neural.network import ArchitectureSpec, Network
 from churnlab.neural.operations import Tensor
-from churnlab.neural.tensorflow_operations import TensorFlowOperations
+from churnlab.neural.tensorflow_operations import DropoutRates, TensorFlowOperations
 
 # TensorFlow mistakes a trace for each architecture for needless retracing, and warns of it.
 tf.get_logger().setLevel(logging.ERROR)
@@ -92,7 +92,7 @@ class Hyperparameters(NamedTuple):
         The share of each kernel's values that weight decay removes in one step.
     max_gradient_norm : scalar
         The gradient's norm is clipped to this.
-    dropout : scalar
+    dropout : DropoutRates
         The share of units that each dropout layer drops.
     """
 
@@ -102,7 +102,7 @@ class Hyperparameters(NamedTuple):
     l2: Tensor
     decay_per_step: Tensor
     max_gradient_norm: Tensor
-    dropout: Tensor
+    dropout: DropoutRates
 
 
 class TrainingState(NamedTuple):
@@ -281,7 +281,7 @@ def _epoch_signature(key: _GraphKey) -> tuple[Any, ...]:
         l2=scalar,
         decay_per_step=scalar,
         max_gradient_norm=scalar,
-        dropout=scalar,
+        dropout=DropoutRates(scalar, scalar),
     )
     state = TrainingState(vector, Moments(vector, vector), vector)
     return _inputs_signature(key), Targets(vector, vector), plan, hyperparameters, state

@@ -1,6 +1,7 @@
 """The operations that layers are made of, in TensorFlow, for graphs that are being traced."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -13,13 +14,20 @@ from churnlab.neural.operations import (
 )
 
 
+class DropoutRates(NamedTuple):
+    """The share of units that a network's first dropout layer drops, and that each other drops."""
+
+    first: Tensor
+    others: Tensor
+
+
 class TensorFlowOperations(Operations):
     """TensorFlow's operations, for one forward pass.
 
     Parameters
     ----------
-    dropout_rate : scalar tensor, optional
-        The share of units that `dropout` drops. Without it, nothing is dropped.
+    dropout_rates : DropoutRates, optional
+        The shares of units that `dropout` drops. Without them, nothing is dropped.
     seed : scalar tensor, optional
         Fixes which units are dropped.
     """
@@ -40,16 +48,17 @@ class TensorFlowOperations(Operations):
     shape = staticmethod(tf.shape)
     sum = staticmethod(tf.reduce_sum)
 
-    def __init__(self, dropout_rate: Tensor = None, seed: Tensor = None) -> None:
-        self._dropout_rate = dropout_rate
+    def __init__(self, dropout_rates: DropoutRates | None = None, seed: Tensor = None) -> None:
+        self._dropout_rates = dropout_rates
         self._seed = seed
         self._dropout_layers = 0
 
     def dropout(self, x: Tensor) -> Tensor:
         """Set random units to 0, and scale the others up to keep the mean."""
-        rate = self._dropout_rate
-        if rate is None:
+        rates = self._dropout_rates
+        if rates is None:
             return x
+        rate = rates.others if self._dropout_layers else rates.first
         # Each dropout layer adds its number to the seed, so that each drops other units.
         self._dropout_layers += 1
         draws = tf.random.stateless_uniform(

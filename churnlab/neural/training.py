@@ -29,6 +29,7 @@ from churnlab.neural.graphs import (
     scoring_graph,
 )
 from churnlab.neural.network import Network, with_zero_column
+from churnlab.neural.tensorflow_operations import DropoutRates
 from churnlab.record import Array
 
 
@@ -54,6 +55,8 @@ class TrainingConfig:
         weight.
     dropout : float
         The share of units that each dropout layer drops.
+    first_dropout : float
+        That share for the first dropout layer alone. With 0, it is `dropout`.
     clip : float
         The gradient's norm is clipped to this. The default in effect turns clipping off.
     averaging : bool
@@ -68,6 +71,7 @@ class TrainingConfig:
     l2: float = 0.0
     weight_decay: float = 0.0
     dropout: float = 0.0
+    first_dropout: float = 0.0
     clip: float = 1e9
     averaging: bool = False
 
@@ -165,7 +169,9 @@ def _hyperparameters(network: Network, config: TrainingConfig) -> Hyperparameter
         l2=_float32(config.l2),
         decay_per_step=_float32(config.learning_rate * config.weight_decay),
         max_gradient_norm=_float32(config.clip),
-        dropout=_float32(config.dropout),
+        dropout=DropoutRates(
+            first=_float32(config.first_dropout or config.dropout), others=_float32(config.dropout)
+        ),
     )
 
 

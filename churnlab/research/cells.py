@@ -98,12 +98,17 @@ class PredictionCell(Record):
         Settings that are fixed, and so not tuned.
     clusters : tuple of str
         The segment methods whose segments are added as columns, in place of the model's own.
+    segment_preset : {"quick", "paper"}
+        Whether those methods have our settings, or the published ones.
     selection : SelectionRecipe or None
         How columns are selected, in place of the model's own way. With None, all are used.
     optimizer : str or None
         A key of OPTIMIZERS, or None for the model's own optimizer.
     printed : bool
         Whether the optimizer takes the form that the paper prints, without our repairs.
+    class_weights : bool
+        Whether both outcomes count the same in training. The papers' threshold of 50% then applies
+        to the weighted model's own output.
     curves : bool
         Whether to keep the learning, ROC and precision-recall curves.
     """
@@ -115,9 +120,11 @@ class PredictionCell(Record):
     preset: Preset = "quick"
     settings: Settings = {}  # noqa: RUF012 (pydantic copies defaults)
     clusters: tuple[str, ...] = ()
+    segment_preset: Preset = "quick"
     selection: SelectionRecipe | None = None
     optimizer: str | None = None
     printed: bool = False
+    class_weights: bool = False
     curves: bool = False
 
     @property
@@ -129,9 +136,14 @@ class PredictionCell(Record):
             learner=entry.learner.with_fixed_settings(None, **self.settings),
             optimizer=self.optimizer or entry.optimizer,
             segment_methods=self.clusters,
-            segment_preset="quick",
+            segment_preset=self.segment_preset,
             selection=self.selection,
         )
+
+    @property
+    def catalogue_names(self) -> set[str]:
+        """The names of the model and of the segment methods that the cell runs."""
+        return {self.model, *self.clusters}
 
     @property
     def fit_count(self) -> int:
@@ -155,6 +167,8 @@ class ClusteringCell(Record):
         The customers and their split. If no part is held out, all of them are measured.
     seed : int
         Fixes the rows that are learned from, and the fit.
+    preset : {"quick", "paper"}
+        Our settings, or the published ones.
     settings : dict
         Parameters of the clusterer, in place of the method's own.
     optimizer : str or None
@@ -166,8 +180,14 @@ class ClusteringCell(Record):
     rows: int
     holdout: Holdout = Holdout()
     seed: int = 0
+    preset: Preset = "quick"
     settings: Settings = {}  # noqa: RUF012
     optimizer: str | None = None
+
+    @property
+    def catalogue_names(self) -> set[str]:
+        """The name of the segment method that the cell runs."""
+        return {self.method}
 
     @property
     def fit_count(self) -> int:
@@ -189,17 +209,20 @@ class Measurement(Record):
     """The result of one cell.
 
     Where a cell tests each part in turn, the scores pool all its test rows. The other figures are
-    then those of its first split. A model in a contrast keeps only three scores (AUC, log loss and
-    profit), the counts and the time.
+    then those of its first split. A model in a contrast keeps only the scores by which stages are
+    judged, the counts and the time.
 
     Attributes
     ----------
     scores : dict
-        Each metric on the test rows, at a threshold of 50%, or each index of a clustering.
+        Each metric on the test rows, or each index of a clustering. The threshold is 50%, unless
+        the metric's name says that it is the validation threshold.
     intervals : dict
         The 95% bootstrap interval of each metric.
     validation : dict
         The AUC, accuracy and log loss on the validation rows.
+    threshold : float or None
+        The validation threshold: the one with the highest F1 on the validation rows.
     learned, tested : int
         The number of rows that were learned from, and that were measured.
     candidates : int
@@ -212,11 +235,14 @@ class Measurement(Record):
         The time that the cell took.
     failure : str or None
         Why the cell could not be measured. It then has no other figure but its time.
+    release : str or None
+        The version of churnlab that measured it, if it was taken over from another version's run.
     """
 
     scores: MetricValues = {}  # noqa: RUF012
     intervals: dict[str, Interval] = {}  # noqa: RUF012
     validation: MetricValues = {}  # noqa: RUF012
+    threshold: float | None = None
     learned: int = 0
     tested: int = 0
     candidates: int = 0
@@ -226,3 +252,4 @@ class Measurement(Record):
     precision_recall: Curve | None = None
     seconds: float = 0.0
     failure: str | None = None
+    release: str | None = None

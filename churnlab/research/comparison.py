@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from churnlab.evaluation.intervals import Interval
 from churnlab.research.cells import ExperimentCell, PredictionCell
 from churnlab.research.experiment import Exhibit, Experiment, MeasuredLine
-from churnlab.research.metrics import RESEARCH_METRICS
+from churnlab.research.metrics import RESEARCH_METRICS, at_papers_threshold
 from churnlab.research.paper import PublishedFigure
 from churnlab.research.papers import PAPERS
 
 _METRICS_FOR_EVERY_PAPER = ("roc_auc", "accuracy", "majority_accuracy", "f1")
+
+# How a measured figure stands to the published one.
+Standing = Literal["reached", "within our interval", "not reached"]
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,38 @@ class MetricComparison:
     @property
     def published_text(self) -> str:
         """The published figure with all the digits that the paper gives, or a dash."""
+        return format_published(self.metric, self.published) if self.published else "–"
+
+    @property
+    def standing(self) -> Standing | None:
+        """Whether the published figure was reached, or None if there is none."""
         if self.published is None:
-            return "–"
-        if RESEARCH_METRICS[self.metric].is_share:
-            return f"{100 * self.published.value:g}%"
-        return f"{self.published.value:g}"
+            return None
+        lead = self.measured - self.published.value
+        if not RESEARCH_METRICS[self.metric].higher_is_better:
+            lead = -lead
+        if lead >= 0:
+            return "reached"
+        if self.interval and self.interval[0] <= self.published.value <= self.interval[1]:
+            return "within our interval"
+        return "not reached"
 
     @property
     def is_sound(self) -> bool:
         """Whether the cell's split is free of any deliberate leak."""
         return self.line.cell.holdout.flaw is None
+
+
+def format_published(metric: str, figure: PublishedFigure) -> str:
+    """Write a published figure with all the digits that the paper gives."""
+    if RESEARCH_METRICS[metric].is_share:
+        return f"{100 * figure.value:g}%"
+    return f"{figure.value:g}"
+
+
+def unbuilt_rivals(experiment: Experiment, metric: str) -> dict[str, PublishedFigure]:
+    """Return the paper's figures for the models that churnlab cannot measure, by their names."""
+    return PAPERS[experiment.paper].unbuilt_figures(experiment.file, at_papers_threshold(metric))
 
 
 def paper_metrics(paper: str) -> list[str]:
@@ -120,4 +146,6 @@ def _published_figure(
     """Return the paper's figure, but only for a model with no leak and all its training rows."""
     if not isinstance(cell, PredictionCell) or cell.holdout.flaw or cell.holdout.share != 1:
         return None
-    return PAPERS[experiment.paper].published_figure(experiment.file, cell, metric)
+    return PAPERS[experiment.paper].published_figure(
+        experiment.file, cell, at_papers_threshold(metric)
+    )

@@ -1,6 +1,8 @@
 """The builder with which each paper designs its experiment, and the parts that designs share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from churnlab.models.catalogue import AUTO, MODELS
@@ -56,6 +58,8 @@ class ExperimentBuilder:
         Whether the dataset has an outcome to predict.
     has_copies : bool
         Whether over 20% of its rows with the outcome repeat a customer.
+    has_rare_outcome : bool
+        Whether under 10% of its rows have the outcome.
     column_count : int
         The number of columns that a model reads.
     cells, lines, contrasts : list
@@ -66,6 +70,7 @@ class ExperimentBuilder:
     file: str | None
     has_outcome: bool
     has_copies: bool
+    has_rare_outcome: bool
     column_count: int
     cells: list[ExperimentCell] = field(default_factory=list)
     lines: list[ExhibitLine] = field(default_factory=list)
@@ -99,6 +104,7 @@ class ExperimentBuilder:
             preset=preset,
             settings=settings,
             clusters=entry.segment_methods,
+            segment_preset=entry.segment_preset,
             selection=selection,
         )
 
@@ -123,26 +129,46 @@ class ExperimentBuilder:
         self,
         system: PredictionCell,
         as_published: PredictionCell,
-        baseline_trials: int | None = None,
+        baselines: Sequence[PredictionCell] | None = None,
     ) -> None:
         """Add the main exhibit: a system, and then other models on the system's split.
 
-        Those are the paper's baselines and the reference models. `as_published` is the system
-        with the paper's own settings, which only a full-sized experiment runs.
+        Those are the paper's `baselines` and the reference models. By default, each baseline is
+        tuned with the size's number of trials. `as_published` is the system with the paper's own
+        settings, which only a full-sized experiment runs. Where the outcome is rare, few customers
+        reach 50%, so every other model is also shown with class weights.
         """
+        trials = self.size.baseline_trials
+        if baselines is None:
+            baselines = [self.model_cell(name, trials) for name in MODELS[system.model].baselines]
+        others = {cell.model: cell.replace(curves=system.curves) for cell in baselines}
+        for name in _REFERENCE_MODELS:
+            others[name] = others.get(name, self.model_cell(name, trials)).replace(curves=False)
+        other_cells = [cell.replace(holdout=system.holdout) for cell in others.values()]
+
         self.add_line("scores", system)
         if self.size.published:
             self.add_line("scores", as_published)
-        for name in dict.fromkeys([*MODELS[system.model].baselines, *_REFERENCE_MODELS]):
-            cell = self.model_cell(name, trials=baseline_trials or self.size.baseline_trials)
-            keeps_curves = system.curves and name not in _REFERENCE_MODELS
-            self.add_line("scores", cell.replace(holdout=system.holdout, curves=keeps_curves))
+        for cell in other_cells:
+            self.add_line("scores", cell, MODELS[cell.model].label)
+        if self.has_rare_outcome:
+            for cell in [system, *other_cells]:
+                weighted = cell.replace(class_weights=True, curves=False)
+                self.add_line("weighted", weighted, MODELS[cell.model].label)
 
-    def add_cluster_indices(self, *methods: str) -> None:
-        """Add the exhibit that measures these segment methods at each of the size's values of k."""
+    def add_cluster_indices(self, methods: Sequence[str], papers_k: int) -> None:
+        """Add the exhibit that measures these segment methods at each of the size's values of k.
+
+        The first method is the paper's. Its published settings are slow, so only a full-sized
+        experiment runs them, and only for `papers_k` segments.
+        """
         for method in methods:
             for k in self.size.ks:
                 self.add_line("clusters", self.clustering_cell(method, k))
+        if self.size.published:
+            cells = [self.clustering_cell(method, papers_k) for method in methods]
+            for cell in [cells[0].replace(preset="paper"), *cells]:
+                self.add_line("published clusters", cell)
 
     def add_misleading_splits(self, system: str) -> None:
         """Add the exhibit that tests a system and deep trees on a sound and two unsound splits."""
@@ -187,39 +213,58 @@ class ExperimentBuilder:
             first_number = self._register(first.replace(seed=seed, holdout=holdout))
             second_number = self._register(second.replace(seed=seed, holdout=holdout))
             pairs.append((first_number, second_number))
-        if metric is None:
-            metric = "silhouette" if isinstance(first, ClusteringCell) else "roc_auc"
+        metric = metric or _usual_metric(first)
         self.contrasts.append(
             Contrast(topic=topic, label=label, noun=noun, metric=metric, pairs=pairs)
         )
 
+    def add_stage_contrast(
+        self, *, label: str, noun: str, first: ExperimentCell, second: ExperimentCell, claim: str
+    ) -> None:
+        """Judge one of a paper's stages by `claim`, the metric that the paper says it improves.
+
+        If that is not the AUC or the silhouette, the same cells are compared by that too.
+        """
+        add = partial(self.add_contrast, label=label, noun=noun, first=first, second=second)
+        add("stage", metric=claim)
+        if claim != _usual_metric(first):
+            add("check")
+
     def add_time_steps_contrast(self, system: PredictionCell) -> None:
-        """Contrast cutting a row into two time steps, as we do, with a step for each column."""
+        """Contrast cutting a row into a few time steps, as we do, with a step for each column."""
         customers = self.size.contrast_customers
         if self.column_count > _WIDE_TABLE_COLUMNS:
             customers = min(customers, _MAX_WIDE_TABLE_CUSTOMERS)
+        steps = system.entry.learner.fixed_settings["time_steps"]
         self.add_contrast(
             "repair",
-            label="Two steps, against one for each column",
-            noun="reading in two steps",
+            label=f"{steps} steps, against one for each column",
+            noun=f"reading in {steps} steps",
             first=system,
             second=self.model_cell(system.model, time_steps=0),
             customers=customers,
         )
 
-    def add_tuning_contrasts(self, system: str, optimizer_was_repaired: bool = False) -> None:
-        """Add the contrasts that say what a system's tuning adds, and whether it beats Auto."""
+    def add_tuning_contrasts(
+        self, system: str, claim: str | None, optimizer_was_repaired: bool = False
+    ) -> None:
+        """Add the contrasts that say what a system's tuning adds, and whether it beats Auto.
+
+        `claim` is the metric that the paper says its optimizer's tuning improves. It is None where
+        tuning by that optimizer is our own addition.
+        """
         tuned = self.tuned_cell(system)
         optimizer_label = OPTIMIZERS[MODELS[system].optimizer].label
-        self.add_contrast(
-            "stage",
+        add: Callable[..., None] = partial(self.add_contrast, "addition")
+        if claim:
+            add = partial(self.add_stage_contrast, claim=claim)
+        add(
             label="Tuning, against default settings",
             noun="tuning",
             first=tuned,
             second=self.model_cell(system),
         )
-        self.add_contrast(
-            "stage",
+        add(
             label=f"{optimizer_label} tuning, against random search",
             noun="its optimizer",
             first=tuned,
@@ -255,8 +300,13 @@ class ExperimentBuilder:
         return self.cells.index(cell)
 
 
+def _usual_metric(cell: ExperimentCell) -> str:
+    return "silhouette" if isinstance(cell, ClusteringCell) else "roc_auc"
+
+
 def _default_label(cell: ExperimentCell) -> str:
     if isinstance(cell, ClusteringCell):
-        return SEGMENT_METHODS[cell.method].label
-    label = MODELS[cell.model].label
+        label = SEGMENT_METHODS[cell.method].label
+    else:
+        label = MODELS[cell.model].label
     return f"{label}, published settings" if cell.preset == "paper" else label

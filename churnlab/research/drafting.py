@@ -1,19 +1,22 @@
 """From a paper and a dataset to an experiment that has yet to be run."""
 
 from churnlab.data.dataset import Dataset
-from churnlab.research.cells import ExperimentCell, PredictionCell
+from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.research.design import ExperimentBuilder
 from churnlab.research.experiment import Experiment
 from churnlab.research.paper import Paper
 from churnlab.research.public_files import INSTACART, PUBLIC_FILES, identify_public_file
+from churnlab.research.reductions import ReductionFinder
 from churnlab.research.sizes import ExperimentSize
-from churnlab.text import format_count
 
 # The "copies" flaw puts the file's own repeated rows on both sides of a split. That only shows an
 # effect if more than this share of the rows with the outcome repeat a customer.
 _MIN_COPY_SHARE = 0.2
-# A file with a smaller share of a public dataset's customers is called a sample of it.
-_WHOLE_FILE_SHARE = 0.99
+# Below this rate, so few customers reach a probability of 50% that class weights are shown too.
+_RARE_OUTCOME_RATE = 0.1
+_OTHER_FILE_NOTE = (
+    "This is not one of the paper's datasets, so no published figure stands beside it."
+)
 
 
 def draft_experiment(paper: Paper, dataset: Dataset, size: ExperimentSize) -> Experiment:
@@ -47,16 +50,24 @@ def draft_experiment(paper: Paper, dataset: Dataset, size: ExperimentSize) -> Ex
         file=file,
         has_outcome=has_outcome,
         has_copies=has_outcome and _has_many_copies(dataset),
+        has_rare_outcome=has_outcome and _outcome_rate(dataset) < _RARE_OUTCOME_RATE,
         column_count=len(schema.model_features),
     )
     paper.design(builder)
+
+    file_rows = len(dataset.current_rows)
+    finder = ReductionFinder(paper, file_rows, PUBLIC_FILES[file].customers if file else file_rows)
+    cells = builder.cells
     return Experiment(
         paper=paper.name,
         file=file,
-        cells=builder.cells,
-        lines=builder.lines,
-        contrasts=builder.contrasts,
-        notes=_notes_on_rows(file, dataset, size) + _notes_on_epochs(paper, builder.cells),
+        cells=cells,
+        lines=[line.replace(reductions=finder.of_line(cells[line.cell])) for line in builder.lines],
+        contrasts=[
+            contrast.replace(reductions=finder.of_settings(cells[contrast.pairs[0][0]]))
+            for contrast in builder.contrasts
+        ],
+        notes=[paper.file_notes[file] if file else _OTHER_FILE_NOTE],
     )
 
 
@@ -75,32 +86,6 @@ def _has_many_copies(dataset: Dataset) -> bool:
     return distinct_customers < (1 - _MIN_COPY_SHARE) * len(customer_of_row)
 
 
-def _notes_on_rows(file: str | None, dataset: Dataset, size: ExperimentSize) -> list[str]:
-    row_count = len(dataset.current_rows)
-    notes = []
-    if file is None:
-        notes.append(
-            "This is not one of the paper's datasets, so no published figure stands beside it."
-        )
-    elif row_count < _WHOLE_FILE_SHARE * PUBLIC_FILES[file].customers:
-        notes.append(
-            f"This file is a sample: it has {row_count:,} rows, and the whole of {file} has "
-            f"{PUBLIC_FILES[file].customers:,} customers."
-        )
-    if row_count > size.customers:
-        notes.append(f"This size uses at most {size.customers:,} of its rows.")
-    return notes
-
-
-def _notes_on_epochs(paper: Paper, cells: list[ExperimentCell]) -> list[str]:
-    system_cells = [
-        cell for cell in cells if isinstance(cell, PredictionCell) and cell.model == paper.system
-    ]
-    if not system_cells:
-        return []
-    max_epochs = int(system_cells[0].entry.learner.fixed_settings["steps"])
-    epochs = format_count(max_epochs, "epoch")
-    note = f"With our settings the system stops early, after {epochs} at most"
-    if paper.epochs and paper.epochs > max_epochs:
-        note += f"; the paper gives {paper.epochs}"
-    return [f"{note}."]
+def _outcome_rate(dataset: Dataset) -> float:
+    labels = dataset.labels
+    return float(labels[labels != UNLABELLED].mean())

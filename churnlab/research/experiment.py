@@ -12,15 +12,19 @@ from churnlab.research.cells import ExperimentCell, Measurement
 # An exhibit is a table or chart of the results.
 Exhibit = Literal[
     "scores",  # The system, its baselines and the reference models.
+    "weighted",  # The same models with class weights, where the outcome is rare.
     "ratios",  # The system at several ratios of training to test rows.
     "customers",  # The error by the number of customers that a model learns from.
     "clusters",  # The segment methods' indices at each k.
+    "published clusters",  # The paper's segment method at its published settings, and the others.
     "repeats",  # The segment methods with many seeds, for the rank tests.
     "misleading",  # A sound split beside unsound ones.
 ]
 # What a contrast is about.
 Topic = Literal[
-    "stage",  # One of the system's stages.
+    "stage",  # One of the system's stages, by the measure that its paper claims for it.
+    "check",  # The same stage by a second measure: the AUC, or the silhouette.
+    "addition",  # Something that we add to the system, and for which its paper claims nothing.
     "repair",  # Our repair of something, against its printed form.
     "for auto",  # A stage that is given to Auto.
     "against auto",  # The whole system, against Auto.
@@ -38,11 +42,14 @@ class ExhibitLine(Record):
         Its name there.
     cell : int
         The position of its cell in the experiment's `cells`.
+    reductions : tuple of str
+        Where the cell does less than the paper did, as in "30 epochs, not 200".
     """
 
     exhibit: Exhibit
     label: str
     cell: int
+    reductions: tuple[str, ...] = ()
 
 
 class Contrast(Record):
@@ -57,10 +64,12 @@ class Contrast(Record):
     noun : str
         What is tested, as a sentence names it: "tuning".
     metric : str
-        The score that is compared. Higher is better.
+        The score that is compared.
     pairs : tuple of (int, int)
         For each seed, the positions of the two variants' cells. The question is whether the first
         beats the second.
+    reductions : tuple of str
+        Where the first variant does less than the paper did.
     """
 
     topic: Topic
@@ -68,15 +77,17 @@ class Contrast(Record):
     noun: str
     metric: str
     pairs: tuple[tuple[int, int], ...]
+    reductions: tuple[str, ...] = ()
 
 
 class MeasuredLine(NamedTuple):
-    """A line of an exhibit, with its cell, that cell's position, and its result."""
+    """A line of an exhibit, with its cell, that cell's position, its result and reductions."""
 
     label: str
     cell_number: int
     cell: ExperimentCell
     measurement: Measurement
+    reductions: tuple[str, ...] = ()
 
 
 class Experiment(Record):
@@ -95,7 +106,7 @@ class Experiment(Record):
     contrasts : tuple of Contrast
         The paired comparisons.
     notes : tuple of str
-        Sentences on where this run falls short of the paper's.
+        Sentences on how this run's file compares with the paper's.
     results : tuple of Measurement
         The results so far, in the order of `cells`.
     """
@@ -126,5 +137,7 @@ class Experiment(Record):
             measurement = self.result(line.cell)
             if line.exhibit in exhibits and measurement is not None:
                 cell = self.cells[line.cell]
-                measured.append(MeasuredLine(line.label, line.cell, cell, measurement))
+                measured.append(
+                    MeasuredLine(line.label, line.cell, cell, measurement, line.reductions)
+                )
         return measured

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from churnlab.data.schema import Schema
+from churnlab.models.catalogue import MODELS
+from churnlab.models.entry import SwarmSize
 from churnlab.research.cells import PredictionCell
 from churnlab.research.design import ExperimentBuilder
 from churnlab.research.public_files import PublicFile
@@ -24,7 +26,8 @@ class PublishedTable:
     metrics : tuple of str
         The metric of each column, as a key of RESEARCH_METRICS.
     rows : mapping of str to tuple of float
-        Each model's numbers, by its key in our catalogue.
+        Each model's numbers, by its key in our catalogue. A model that churnlab lacks goes by the
+        paper's name for it.
     out_of : {1, 100}
         100 where the paper prints percentages.
     quoted : collection of str
@@ -41,11 +44,21 @@ class PublishedTable:
     quoted: Collection[str] = ()
     test_share: float | None = None
 
+    def is_about(self, file: str | None) -> bool:
+        """Say whether the table has figures for the dataset of this name."""
+        return any(public_file.name == file for public_file in self.files)
+
     def covers(self, file: str | None, cell: PredictionCell) -> bool:
         """Say whether the table has a row for this cell's model and split, on this dataset."""
-        has_file = any(public_file.name == file for public_file in self.files)
         has_split = self.test_share is None or self.test_share == cell.holdout.test_share
-        return has_file and has_split and cell.model in self.rows
+        return self.is_about(file) and has_split and cell.model in self.rows
+
+    def figure(self, model: str, metric: str) -> "PublishedFigure":
+        """Return the number in one model's row and one metric's column."""
+        printed = self.rows[model][self.metrics.index(metric)]
+        # Rounding removes the floating-point noise of the division.
+        value = round(printed / self.out_of, 6)
+        return PublishedFigure(value, self.name, is_quoted=model in self.quoted)
 
 
 @dataclass(frozen=True)
@@ -122,8 +135,14 @@ class Paper:
         Adds the cells of its experiment to an ExperimentBuilder.
     notes : tuple of str
         Sentences on how we read its figures.
-    epochs : int or None
-        The epochs that its networks ran for, if it says.
+    file_notes : mapping of str to str
+        For each of its datasets by name, how well our file fits what the paper says of its own.
+    stated_settings : mapping of str to dict
+        For a model's key, those sizes that the paper states and that a rerun may fall short of.
+    swarm : SwarmSize or None
+        The size of the search that tunes its system, if it says.
+    folds : int or None
+        The folds of its cross-validation, if that gives its figures.
     needs_outcome : bool
         False if part of its experiment can run on a dataset without an outcome.
     published_settings : mapping of str to PublishedSettings
@@ -140,7 +159,10 @@ class Paper:
     tables: tuple[PublishedTable, ...]
     design: Callable[[ExperimentBuilder], None]
     notes: tuple[str, ...]
-    epochs: int | None = None
+    file_notes: Mapping[str, str]
+    stated_settings: Mapping[str, Settings] = field(default_factory=dict)
+    swarm: SwarmSize | None = None
+    folds: int | None = None
     needs_outcome: bool = True
     published_settings: Mapping[str, PublishedSettings] = field(default_factory=dict)
     published_rank_tests: Mapping[str, PublishedRankTests] = field(default_factory=dict)
@@ -156,8 +178,15 @@ class Paper:
         """Return the paper's figure for a cell's model on the dataset of this name, or None."""
         for table in self.tables:
             if metric in table.metrics and table.covers(file, cell):
-                printed = table.rows[cell.model][table.metrics.index(metric)]
-                # Rounding removes the floating-point noise of the division.
-                value = round(printed / table.out_of, 6)
-                return PublishedFigure(value, table.name, is_quoted=cell.model in table.quoted)
+                return table.figure(cell.model, metric)
         return None
+
+    def unbuilt_figures(self, file: str | None, metric: str) -> dict[str, PublishedFigure]:
+        """Return the paper's figures for the rivals that churnlab lacks, by their names."""
+        return {
+            model: table.figure(model, metric)
+            for table in self.tables
+            if metric in table.metrics and table.is_about(file)
+            for model in table.rows
+            if model not in MODELS
+        }

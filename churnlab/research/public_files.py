@@ -36,6 +36,12 @@ class PublicFile:
 _KNOWN_SIGNATURES = {known.name: known.signature for known in KNOWN_FILES}
 
 TELCO = PublicFile("Telco", 7043, _KNOWN_SIGNATURES["Telco"])
+# IBM's customers, with further columns and some changed values. It is known as "JB Link".
+REWORKED_TELCO = PublicFile(
+    "Reworked Telco",
+    7043,
+    ("Tenure in Months", "Total Regular Charges", "Total Customer Svc Requests", "Churn Value"),
+)
 CELL2CELL = PublicFile("Cell2Cell", 51_047, _KNOWN_SIGNATURES["Cell2Cell"])
 # The Insurance Company benchmark, from the CoIL Challenge 2000.
 TIC = PublicFile("TIC", 5822, _KNOWN_SIGNATURES["TIC"])
@@ -51,7 +57,8 @@ SANTANDER = PublicFile("Santander", 200_000, ("var_0", "var_81", "var_139", "var
 INSTACART = PublicFile("Instacart", 206_209)
 
 PUBLIC_FILES = {
-    file.name: file for file in (TELCO, CELL2CELL, TIC, BIGML, KDD, WATSON, SANTANDER, INSTACART)
+    file.name: file
+    for file in (TELCO, REWORKED_TELCO, CELL2CELL, TIC, BIGML, KDD, WATSON, SANTANDER, INSTACART)
 }
 
 

@@ -12,7 +12,7 @@ from churnlab.errors import InputError, first_line_of
 from churnlab.evaluation import curves
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.intervals import percentile_interval
-from churnlab.evaluation.metrics import compute_metrics
+from churnlab.evaluation.metrics import best_threshold, compute_metrics
 from churnlab.evaluation.splits import Split, require_usable_split
 from churnlab.models.features.value_encoder import make_value_encoder
 from churnlab.models.training import protocol
@@ -28,6 +28,8 @@ from churnlab.research.cells import (
 )
 from churnlab.research.metrics import (
     PAPERS_THRESHOLD,
+    Thresholds,
+    at_validation_threshold,
     bootstrap_scores,
     prediction_scores,
     realised_profits,
@@ -42,7 +44,14 @@ from churnlab.value.assumptions import AmountSource
 _SCORE_DECIMALS = 5
 _CURVE_DECIMALS = 4
 # Most cells belong to contrasts, which need no more than these.
-_CONTRAST_METRICS = ("roc_auc", "log_loss", "profit")
+_CONTRAST_METRICS = (
+    "roc_auc",
+    "log_loss",
+    "profit",
+    "accuracy",
+    "balanced_accuracy",
+    at_validation_threshold("f1"),
+)
 _VALIDATION_METRICS = ("roc_auc", "accuracy", "log_loss")
 
 
@@ -108,7 +117,8 @@ def _measure_prediction(
     probabilities = np.concatenate([result.test.probability for result in results])
     test = ScoredRows(sample.labels[test_rows], probabilities)
     profits = _test_profits(test, sample.dataset.features.iloc[test_rows], data)
-    scores = _rounded(prediction_scores(test, profits))
+    thresholds = _thresholds(cell, results)
+    scores = _rounded(prediction_scores(test, profits, thresholds))
     measurement = Measurement(
         learned=splits[0].development.sum(),
         tested=len(test_rows),
@@ -118,7 +128,8 @@ def _measure_prediction(
     if is_part_of_a_contrast:
         return measurement.replace(scores={name: scores[name] for name in _CONTRAST_METRICS})
 
-    resampled_scores = bootstrap_scores(test, profits, sample.customer_numbers[test_rows])
+    test_customers = sample.customer_numbers[test_rows]
+    resampled_scores = bootstrap_scores(test, profits, thresholds, test_customers)
     measurement = measurement.replace(
         scores=scores,
         intervals={
@@ -126,6 +137,7 @@ def _measure_prediction(
             for name, values in resampled_scores.items()
         },
         validation=_validation_scores(first_result.validation),
+        threshold=_validation_threshold(first_result),
         settings=_tuned_settings(cell, first_result),
     )
     if not cell.curves:
@@ -146,7 +158,13 @@ def _train_and_test(
     if cell.printed:
         optimizer = optimizer.with_parameters(published=True)
     plan = TrainPlan(
-        entry, optimizer, cell.seed, trials=cell.trials, value=data.value, tenure=data.tenure
+        entry,
+        optimizer,
+        cell.seed,
+        trials=cell.trials,
+        balance="weights" if cell.class_weights else None,
+        value=data.value,
+        tenure=data.tenure,
     )
 
     # Finding segments and selecting columns is slow, so cells with the same inputs share them.
@@ -156,10 +174,26 @@ def _train_and_test(
         entry.learner.reads_value,
         entry.learner.reads_orders,
     )
-    key = ("inputs", cell.clusters, cell.selection, cell.seed, extra_inputs, split.fold.tobytes())
+    segments = (cell.clusters, cell.segment_preset)
+    key = ("inputs", segments, cell.selection, cell.seed, extra_inputs, split.fold.tobytes())
     dataset = sample.dataset
     inputs = dataset.memo(key, lambda: protocol.prepare_inputs(dataset, split, plan, progress))
     return protocol.train_for_experiment(dataset, split, inputs, plan, progress)
+
+
+def _thresholds(cell: PredictionCell, results: list[protocol.ExperimentResult]) -> Thresholds:
+    """Return the thresholds for the pooled test rows. Validation rows alone decide them."""
+    papers_threshold = PAPERS_THRESHOLD
+    if cell.class_weights:
+        # Training shifts a weighted model's output back to the file's rate. What was 50% before
+        # that shift is the base rate after it.
+        papers_threshold = float(results[0].validation.labels.mean())
+    by_row = [np.full(len(result.test.labels), _validation_threshold(result)) for result in results]
+    return Thresholds(papers_threshold, np.concatenate(by_row))
+
+
+def _validation_threshold(result: protocol.ExperimentResult) -> float:
+    return best_threshold(result.validation.labels, result.validation.probability)
 
 
 def _test_profits(test: ScoredRows, features: pd.DataFrame, data: ExperimentData) -> Array:
@@ -198,9 +232,8 @@ def _measure_clustering(cell: ClusteringCell, dataset: Dataset, progress: Progre
         lambda: SegmentationEvaluator(sample.dataset.take(measured_rows), columns),
         cell.holdout,
     )
-    recipe = SegmentRecipe(
-        method=cell.method, k=cell.k, columns=[column.name for column in columns]
-    )
+    column_names = [column.name for column in columns]
+    recipe = SegmentRecipe(method=cell.method, k=cell.k, columns=column_names, preset=cell.preset)
     parameters: dict[str, object] = dict(cell.settings)
     if cell.optimizer:
         parameters["optimizer"] = OPTIMIZERS[cell.optimizer]

@@ -11,7 +11,8 @@ from churnlab.evaluation.intervals import Interval
 from churnlab.record import Array
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.experiment import Contrast, Experiment
-from churnlab.text import join_with_and
+from churnlab.research.metrics import RESEARCH_METRICS
+from churnlab.text import join_with_and, lower_first, upper_first
 
 Conclusion = Literal["helps", "no difference", "hurts"]
 
@@ -36,7 +37,7 @@ class Verdict:
     first_mean, second_mean : float
         Each variant's mean score over the seeds.
     interval : Interval
-        Student's 95% interval of the mean paired difference.
+        Student's 95% interval of the gain.
     """
 
     contrast: Contrast
@@ -46,8 +47,8 @@ class Verdict:
 
     @property
     def gain(self) -> float:
-        """How much higher the first variant scores than the second."""
-        return self.first_mean - self.second_mean
+        """How much better the first variant scores than the second, which for a loss is lower."""
+        return _direction(self.contrast) * (self.first_mean - self.second_mean)
 
     @property
     def conclusion(self) -> Conclusion:
@@ -89,7 +90,7 @@ def contrast_verdicts(experiment: Experiment) -> list[Verdict]:
         scores = _paired_scores(experiment, contrast)
         if scores is None:
             continue
-        gains = scores[:, 0] - scores[:, 1]
+        gains = _direction(contrast) * (scores[:, 0] - scores[:, 1])
         t_value = stats.t.ppf(_UPPER_QUANTILE, len(gains) - 1)
         margin = t_value * gains.std(ddof=1) / np.sqrt(len(gains))
         first_mean, second_mean = scores.mean(axis=0).tolist()
@@ -101,6 +102,8 @@ def contrast_verdicts(experiment: Experiment) -> list[Verdict]:
 def summarise_reruns(experiments: Sequence[Experiment]) -> str | None:
     """Say in a line how a paper's system compares with Auto, and which of its stages help.
 
+    Each stage is judged by the measure that its paper claims for it, and the line names that.
+
     Parameters
     ----------
     experiments : sequence of Experiment
@@ -111,13 +114,17 @@ def summarise_reruns(experiments: Sequence[Experiment]) -> str | None:
     str or None
         None if no experiment has a verdict against Auto.
     """
-    verdicts = [verdict for experiment in experiments for verdict in contrast_verdicts(experiment)]
+    by_file = [contrast_verdicts(experiment) for experiment in experiments]
     against_auto = [
-        verdict.conclusion for verdict in verdicts if verdict.contrast.topic == "against auto"
+        verdict.conclusion
+        for verdicts in by_file
+        for verdict in verdicts
+        if verdict.contrast.topic == "against auto"
     ]
     if not against_auto:
         return None
-    return f"In our reruns, {_standing_against_auto(against_auto)}. {_stage_sentences(verdicts)}"
+    standing = _standing_against_auto(against_auto)
+    return f"In our reruns its AUC is {standing}. {_stage_sentences(by_file)}"
 
 
 def rank_tests(experiment: Experiment) -> list[RankTest]:
@@ -154,41 +161,60 @@ def _paired_scores(experiment: Experiment, contrast: Contrast) -> Array | None:
     return np.array(scores)
 
 
+def _direction(contrast: Contrast) -> int:
+    """Return 1 if a higher score is better in this contrast, and -1 if a lower one is."""
+    return 1 if RESEARCH_METRICS[contrast.metric].higher_is_better else -1
+
+
 def _standing_against_auto(conclusions: list[Conclusion]) -> str:
-    """Word the conclusions on all datasets, as in "behind Auto on 1 of 2 files"."""
-    sides: dict[Conclusion, str] = {"helps": "ahead of Auto", "hurts": "behind Auto"}
-    phrases = []
-    for conclusion, side in sides.items():
-        files = conclusions.count(conclusion)
-        if files == len(conclusions):
-            phrases.append(side)
-        elif files > 0:
-            phrases.append(f"{side} on {files} of {len(conclusions)} files")
-    return join_with_and(phrases) if phrases else "not clearly better or worse than Auto"
-
-
-def _stage_sentences(verdicts: list[Verdict]) -> str:
-    """Name the stages that help and that hurt, without any that does both."""
-    helped = _stages_with(verdicts, "helps")
-    hurt = _stages_with(verdicts, "hurts")
-    only_helped = [stage for stage in helped if stage not in hurt]
-    only_hurt = [stage for stage in hurt if stage not in helped]
-    text = (
-        f"What helps: {join_with_and(only_helped)}." if only_helped else "No stage clearly helps."
-    )
-    if only_hurt:
-        text += f" What hurts: {join_with_and(only_hurt)}."
-    return text
-
-
-def _stages_with(verdicts: list[Verdict], conclusion: Conclusion) -> list[str]:
-    """Return each stage that has this conclusion in any verdict, once."""
-    stages = [
-        verdict.contrast.noun
-        for verdict in verdicts
-        if verdict.contrast.topic == "stage" and verdict.conclusion == conclusion
+    """Word the conclusions on all datasets, as in "below Auto's on 1 of 2 files"."""
+    sides: dict[Conclusion, str] = {"helps": "above Auto's", "hurts": "below Auto's"}
+    phrases = [
+        side + _on_files(conclusions.count(conclusion), len(conclusions))
+        for conclusion, side in sides.items()
+        if conclusion in conclusions
     ]
-    return list(dict.fromkeys(stages))
+    return join_with_and(phrases) if phrases else "not clearly different from Auto's"
+
+
+def _on_files(count: int, total: int) -> str:
+    return "" if count == total else f" on {count} of {total} files"
+
+
+def _stage_sentences(verdicts_by_file: list[list[Verdict]]) -> str:
+    """Say which stages clearly change the measure that is claimed for them, and on which files."""
+    # For each stage and its measure, the conclusions on each file.
+    conclusions: dict[tuple[str, str], dict[int, set[Conclusion]]] = {}
+    for file_number, verdicts in enumerate(verdicts_by_file):
+        for verdict in verdicts:
+            contrast = verdict.contrast
+            if contrast.topic == "stage":
+                by_file = conclusions.setdefault((contrast.noun, _measure_name(contrast)), {})
+                by_file.setdefault(file_number, set()).add(verdict.conclusion)
+
+    verbs: dict[Conclusion, str] = {"helps": "improves", "hurts": "worsens"}
+    sentences = []
+    changed_measures = set()
+    for (stage, measure), by_file in conclusions.items():
+        for conclusion, verb in verbs.items():
+            if file_count := sum(conclusion in found for found in by_file.values()):
+                files = _on_files(file_count, len(by_file))
+                sentences.append(f"{upper_first(stage)} {verb} {measure}{files}.")
+                changed_measures.add(measure)
+    measures = dict.fromkeys(measure for _, measure in conclusions)
+    if unchanged := [measure for measure in measures if measure not in changed_measures]:
+        sentences.append(f"No stage clearly changes {' or '.join(unchanged)}.")
+    return " ".join(sentences)
+
+
+def _measure_name(contrast: Contrast) -> str:
+    """Return what a sentence calls a contrast's metric."""
+    names = {
+        "profit": "profit",
+        "silhouette": "the silhouette",
+        "davies_bouldin": "the Davies-Bouldin index",
+    }
+    return names.get(contrast.metric, lower_first(RESEARCH_METRICS[contrast.metric].label))
 
 
 def _repeated_silhouettes(experiment: Experiment) -> dict[str, dict[int, float]]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, Self
 
+from churnlab.text import with_published_name
+
 
 @dataclass(frozen=True)
 class Optimizer:
@@ -22,6 +24,8 @@ class Optimizer:
     parameters : mapping
         Arguments for that class, which suit a budget of tens or hundreds of candidates. The
         classes' own defaults are the papers'.
+    published_name : str or None
+        The abbreviation by which papers know it.
     """
 
     name: str
@@ -29,6 +33,12 @@ class Optimizer:
     summary: str
     algorithm: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    published_name: str | None = None
+
+    @property
+    def full_label(self) -> str:
+        """The label with the published name, so that a picker finds it by either."""
+        return with_published_name(self.label, self.published_name)
 
     def build(self, **kwargs: Any) -> Any:
         """Create the algorithm, with further arguments such as `seed` and `starts`."""
@@ -46,6 +56,7 @@ OPTIMIZERS = {
         Optimizer(
             name="pso",
             label="Particle swarm",
+            published_name="PSO",
             summary="Candidates fly towards the best settings found so far, and slow down.",
             algorithm="particle_swarm:ParticleSwarm",
             parameters={"population_size": 8},
@@ -53,6 +64,7 @@ OPTIMIZERS = {
         Optimizer(
             name="archimedes",
             label="Archimedes",
+            published_name="AOA",
             summary="Candidates first jostle each other, and then circle the best one.",
             algorithm="archimedes:Archimedes",
             parameters={"population_size": 10},
@@ -60,6 +72,7 @@ OPTIMIZERS = {
         Optimizer(
             name="teo",
             label="Thermal exchange",
+            published_name="TEO",
             summary="Good and poor candidates pair up, and cool towards each other.",
             algorithm="thermal_exchange:ThermalExchange",
             parameters={"population_size": 8},
@@ -67,6 +80,7 @@ OPTIMIZERS = {
         Optimizer(
             name="butterfly",
             label="Butterfly",
+            published_name="BOA",
             summary="Candidates take uneven steps towards the best one, and keep those that help.",
             algorithm="butterfly:Butterfly",
             parameters={"population_size": 10},
@@ -74,6 +88,7 @@ OPTIMIZERS = {
         Optimizer(
             name="cuckoo",
             label="Cuckoo",
+            published_name="COA",
             summary="Good candidates lay eggs nearby, and all migrate towards the best group.",
             algorithm="cuckoo:Cuckoo",
             parameters={"population_size": 6, "most_cuckoos": 4, "eggs": (1, 3), "radius": 1.0},
@@ -81,6 +96,7 @@ OPTIMIZERS = {
         Optimizer(
             name="gwo",
             label="Grey wolf",
+            published_name="GWO",
             summary="Candidates close in on the three best found so far.",
             algorithm="grey_wolf:GreyWolf",
             parameters={"population_size": 8},

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from churnlab.search.optimizers import OPTIMIZERS
+from churnlab.text import with_published_name
 
 if TYPE_CHECKING:
     from churnlab.segments.clusterers.base import Clusterer
@@ -35,6 +36,8 @@ class SegmentMethod:
         The published settings, where they differ. The "paper" preset adds them.
     reads_spelling : bool
         Whether text is compared by its Levenshtein distance, and not only as same or different.
+    published_name : str or None
+        The abbreviation by which papers know it.
     """
 
     name: str
@@ -44,6 +47,12 @@ class SegmentMethod:
     settings: Mapping[str, Any] = field(default_factory=dict)
     paper_settings: Mapping[str, Any] = field(default_factory=dict)
     reads_spelling: bool = False
+    published_name: str | None = None
+
+    @property
+    def full_label(self) -> str:
+        """The label with the published name, so that a picker finds it by either."""
+        return with_published_name(self.label, self.published_name)
 
     def build(self, k: int, seed: int, preset: Preset = "quick") -> "Clusterer":
         """Create an unfitted clusterer for `k` segments."""
@@ -66,6 +75,7 @@ SEGMENT_METHODS = {
         SegmentMethod(
             name="csvw",
             label="Cuckoo weighting",
+            published_name="CSVW",
             summary=(
                 "Lets each segment be defined by columns of its own, and finds their weights by "
                 "cuckoo search."
@@ -82,6 +92,7 @@ SEGMENT_METHODS = {
         SegmentMethod(
             name="hfc",
             label="Hierarchical fuzzy",
+            published_name="HFC",
             summary=(
                 "Joins similar customers step by step, and shares those on a border. Text counts "
                 "by its spelling."
@@ -92,6 +103,7 @@ SEGMENT_METHODS = {
         SegmentMethod(
             name="dbn-hbl",
             label="Deep belief",
+            published_name="DBN-HBL",
             summary=(
                 "A neural network learns a short description of each customer, and fuzzy segments "
                 "are found in that."
@@ -108,18 +120,21 @@ SEGMENT_METHODS = {
         SegmentMethod(
             name="fcm",
             label="Fuzzy c-means",
+            published_name="FCM",
             summary="Like k-means, but a customer can belong partly to several.",
             estimator="fuzzy:FuzzyCMeans",
         ),
         SegmentMethod(
             name="pfcm",
             label="Possibilistic c-means",
+            published_name="PFCM",
             summary="Fuzzy c-means in which unusual customers count for less.",
             estimator="fuzzy:PossibilisticFuzzyCMeans",
         ),
         SegmentMethod(
             name="gwo-weighted",
             label="Grey wolf weighting",
+            published_name="GWO",
             summary="Like cuckoo weighting, with the grey wolf optimizer.",
             estimator="subspace:SubspaceClustering",
             settings={"optimizer": OPTIMIZERS["gwo"]},
@@ -127,6 +142,7 @@ SEGMENT_METHODS = {
         SegmentMethod(
             name="pso-weighted",
             label="Swarm weighting",
+            published_name="PSO",
             summary="Like cuckoo weighting, with a particle swarm.",
             estimator="subspace:SubspaceClustering",
             settings={"optimizer": OPTIMIZERS["pso"]},

@@ -6,24 +6,23 @@ An exhibit is one table or chart of their results. `research/experiment.py` defi
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple
 
 import click
 
 from churnlab.cli.input_options import dataset_options
 from churnlab.cli.options import OUTPUT_PATH
 from churnlab.cli.output_files import check_output_paths, write_files
-from churnlab.cli.terminal import json_option, print_json, print_table, print_warning, show_progress
+from churnlab.cli.replication_output import print_replication, replications_json
+from churnlab.cli.terminal import json_option, print_json, print_table, show_progress
 from churnlab.data.dataset import Dataset
 from churnlab.data.intake import group_files_by_dataset
 from churnlab.errors import InputError
-from churnlab.research.cells import ClusteringCell
-from churnlab.research.comparison import MetricComparison, compare_with_published, paper_metrics
-from churnlab.research.experiment import Exhibit, Experiment
-from churnlab.research.metrics import CLUSTER_INDICES, RESEARCH_METRICS, format_metric
+from churnlab.models.catalogue import MODELS
+from churnlab.research.metrics import RESEARCH_METRICS
 from churnlab.research.papers import PAPERS
 from churnlab.research.public_files import identify_public_file
-from churnlab.research.verdicts import Verdict, contrast_verdicts, rank_tests
+from churnlab.segments.catalogue import SEGMENT_METHODS
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.training import research
 from churnlab.workspace.records.requests import ResearchRequest
@@ -49,10 +48,29 @@ class _PreparedRequest(NamedTuple):
     type=click.IntRange(0),
     help="Only run this cell again, and show it beside its stored figures.",
 )
+@click.option(
+    "--reuse",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file that --out wrote. Its results are taken over where the cells are the same.",
+)
+@click.option(
+    "--again",
+    type=click.Choice([*MODELS, *SEGMENT_METHODS]),
+    multiple=True,
+    metavar="NAME",
+    help="With --reuse, measure this model or segment method again. It can be repeated.",
+)
 @click.option("--out", type=OUTPUT_PATH, help="Also write the results to this JSON file.")
 @json_option
 def replicate(
-    spec: DatasetSpec, paper: str, full: bool, cell: int | None, out: Path | None, as_json: bool
+    spec: DatasetSpec,
+    paper: str,
+    full: bool,
+    cell: int | None,
+    reuse: Path | None,
+    again: tuple[str, ...],
+    out: Path | None,
+    as_json: bool,
 ) -> None:
     """Run a paper's experiment on each dataset among the files. After a stop, the same command
     goes on.
@@ -63,7 +81,12 @@ def replicate(
         raise InputError(
             "--out writes a whole run, and --cell runs one step of it. Give one of the two."
         )
+    if reuse and cell is not None:
+        raise InputError("--reuse is for a whole run, and --cell runs one step of it. Give one.")
+    if again and not reuse:
+        raise InputError("--again names what not to take over. Give --reuse too.")
     check_output_paths([out], spec.files)
+    earlier = research.EarlierResults(research.read_replications(reuse), again) if reuse else None
     workspace = Workspace()
     prepared = _prepare_requests(workspace, spec, paper, full)
     if cell is not None:
@@ -72,14 +95,14 @@ def replicate(
         _rerun_cell(workspace, prepared[0].request, cell, as_json)
         return
 
-    replications = _run_experiments(workspace, prepared)
+    replications = _run_experiments(workspace, prepared, earlier)
     if out:
         write_files({out: research.replications_to_json(replications)})
     if as_json:
-        print_json(_replications_json(workspace, paper, replications))
+        print_json(replications_json(workspace, paper, replications))
     else:
         for replication in replications:
-            _print_replication(replication, _file_name(workspace, replication))
+            print_replication(workspace, replication)
 
 
 def _prepare_requests(
@@ -101,12 +124,14 @@ def _prepare_requests(
     return prepared
 
 
-def _run_experiments(workspace: Workspace, prepared: list[_PreparedRequest]) -> list[Replication]:
+def _run_experiments(
+    workspace: Workspace, prepared: list[_PreparedRequest], earlier: research.EarlierResults | None
+) -> list[Replication]:
     """Run the experiments in turn. After Ctrl+C, the last one that is returned is unfinished."""
     replications = []
     for request, dataset in prepared:
         with show_progress(from_start=False) as progress:
-            replication = research.replicate(workspace, request, progress, dataset)
+            replication = research.replicate(workspace, request, progress, dataset, earlier)
         replications.append(replication)
         if replication.stopped:
             click.echo("Stopped. The same command goes on from here.", err=True)
@@ -137,154 +162,3 @@ def _rerun_cell(
             for metric, score in measured.scores.items()
         ]
         print_table(["Figure", "Stored", "Now"], rows)
-
-
-def _file_name(workspace: Workspace, replication: Replication) -> str:
-    """The name of the paper's dataset that this is, or else the name that it is stored under."""
-    return replication.experiment.file or workspace.dataset(replication.dataset).name
-
-
-def _failures(experiment: Experiment) -> list[str]:
-    """The message of each cell that could not be measured."""
-    return [result.failure for result in experiment.results if result.failure]
-
-
-def _replications_json(
-    workspace: Workspace, paper: str, replications: list[Replication]
-) -> dict[str, Any]:
-    """All experiments' results in flat lists, in which each entry names its file."""
-    metrics = [*paper_metrics(paper), *CLUSTER_INDICES]
-    rows = []
-    stages = []
-    tests = []
-    files = []
-    for replication in replications:
-        experiment = replication.experiment
-        file = _file_name(workspace, replication)
-        for exhibit in get_args(Exhibit):
-            for comparison in compare_with_published(experiment, exhibit, metrics):
-                rows.append({"file": file, "exhibit": exhibit, **_comparison_json(comparison)})
-        for verdict in contrast_verdicts(experiment):
-            stages.append({"file": file, **_verdict_json(verdict)})
-        for test in rank_tests(experiment):
-            tests.append(
-                {
-                    "file": file,
-                    "method": test.method,
-                    "statistic": test.statistic,
-                    "p_value": test.p_value,
-                    "gain": test.gain,
-                }
-            )
-        files.append(
-            {
-                "file": file,
-                "cells": len(experiment.cells),
-                "measured": len(experiment.results),
-                "failures": _failures(experiment),
-                "notes": experiment.notes,
-                "seconds": replication.seconds,
-            }
-        )
-    return {
-        "paper": paper,
-        "size": replications[0].request.size,
-        "finished": not replications[-1].stopped,
-        "rows": rows,
-        "stages": stages,
-        "rank_tests": tests,
-        "files": files,
-    }
-
-
-def _comparison_json(comparison: MetricComparison) -> dict[str, Any]:
-    published = comparison.published
-    line = comparison.line
-    row = {
-        "model": comparison.model,
-        "label": line.label,
-        "metric": comparison.metric,
-        "published": published.value if published else None,
-        "source": published.source if published else None,
-        "quoted": published.is_quoted if published else False,
-        "measured": comparison.measured,
-        "interval": comparison.interval,
-        "sound": comparison.is_sound,
-        "cell": line.cell_number,
-    }
-    if isinstance(line.cell, ClusteringCell):
-        return {**row, "k": line.cell.k, "seed": line.cell.seed}
-    return {**row, "learned": line.measurement.learned}
-
-
-def _verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "stage": verdict.contrast.label,
-        "metric": verdict.contrast.metric,
-        "verdict": verdict.conclusion,
-        "gain": verdict.gain,
-        "interval": verdict.interval,
-    }
-
-
-def _print_replication(replication: Replication, file_name: str) -> None:
-    experiment = replication.experiment
-    click.echo("\n".join([f"\n{replication.name} on {file_name}", *experiment.notes, ""]))
-    _print_scores(experiment, metric=PAPERS[replication.request.paper].metrics[0])
-    _print_stage_gains(experiment)
-    _print_unsound_splits(experiment)
-    failures = _failures(experiment)
-    if failures:
-        print_warning(f"{len(failures)} of the steps could not be measured: {failures[0]}")
-
-
-def _print_scores(experiment: Experiment, metric: str) -> None:
-    """Print each model's published and measured figure, if any has been measured."""
-    rows = [
-        (
-            comparison.line.label,
-            _describe_published(comparison),
-            format_metric(metric, comparison.measured),
-        )
-        for comparison in compare_with_published(experiment, "scores", [metric])
-    ]
-    if rows:
-        print_table([RESEARCH_METRICS[metric].label, "Published", "Measured"], rows)
-        click.echo()
-
-
-def _describe_published(comparison: MetricComparison) -> str:
-    """The published figure with its place in the paper, or nothing if there is none."""
-    if comparison.published is None:
-        return ""
-    source = comparison.published.source
-    if comparison.published.is_quoted:
-        source += ", quoted"
-    return f"{comparison.published_text} ({source})"
-
-
-def _print_stage_gains(experiment: Experiment) -> None:
-    rows = [
-        (
-            verdict.contrast.label,
-            format_metric(verdict.contrast.metric, verdict.gain, signed=True),
-            verdict.conclusion,
-        )
-        for verdict in contrast_verdicts(experiment)
-    ]
-    print_table(["Stage", "Gain", "Verdict"], rows)
-
-
-def _print_unsound_splits(experiment: Experiment) -> None:
-    """Print the AUC with sound and with unsound splits, if the experiment compares those."""
-    rows = [
-        (
-            comparison.line.label,
-            format_metric(comparison.metric, comparison.measured),
-            "sound" if comparison.is_sound else "unsound",
-        )
-        for comparison in compare_with_published(experiment, "misleading", ["roc_auc"])
-    ]
-    if rows:
-        click.echo()
-        print_table(["How a score can mislead", "AUC", ""], rows)

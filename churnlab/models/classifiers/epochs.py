@@ -57,12 +57,15 @@ class EpochClassifier(Classifier, Generic[Learned]):
         The number of epochs, or the most epochs when there are validation rows.
     patience : int
         How many epochs in a row may gain nothing on the validation rows.
+    min_gain : float
+        An epoch gains something if it lowers the validation loss by more than this.
     learned_
         The snapshot that the classifier scores with.
     """
 
     steps: int
     patience: int
+    min_gain: float = 0.0
     learned_: Learned
     _snapshots: list[Learned]
 
@@ -83,6 +86,8 @@ class EpochClassifier(Classifier, Generic[Learned]):
         self._snapshots = []
         self.losses_ = []
         validation_X, validation_y = validation or (None, None)
+        loss_at_last_gain = np.inf
+        epochs_without_gain = 0
         for epoch in islice(self.train_epochs(rows, validation_X, on_step), self.steps):
             self.learned_ = epoch.learned
             if not np.isfinite(epoch.training_loss):
@@ -95,5 +100,10 @@ class EpochClassifier(Classifier, Generic[Learned]):
             self.losses_.append(log_loss(validation_y, probability))
             on_step(StepLosses(epoch.training_loss, self.losses_[-1]))
             self.best_steps_ = int(np.argmin(self.losses_)) + 1
-            if len(self.losses_) - self.best_steps_ >= self.patience:
+            if self.losses_[-1] < loss_at_last_gain - self.min_gain:
+                loss_at_last_gain = self.losses_[-1]
+                epochs_without_gain = 0
+            else:
+                epochs_without_gain += 1
+            if epochs_without_gain >= self.patience:
                 break

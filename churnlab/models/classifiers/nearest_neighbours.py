@@ -18,7 +18,7 @@ from churnlab.models.classifiers.base import (
 from churnlab.record import Array
 
 # The time grows with the square of the rows, so only a sample is remembered.
-_MAX_ROWS = 10_000
+MAX_ROWS = 10_000
 # This is added to every squared distance, so that rounding errors cannot rank identical rows.
 _MIN_SQUARED_DISTANCE = 1e-3
 # With so high a power, a vote is nearly whole until close to the farthest neighbour.
@@ -46,7 +46,7 @@ class NeighbourClassifier(Classifier):
     def _fit(
         self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
     ) -> None:
-        sample = rows.sample(_MAX_ROWS, self.random_state)
+        sample = rows.sample(MAX_ROWS, self.random_state)
         self.known_rows_ = sample._replace(X=clip_inputs(sample.X))
 
     def _log_odds(self, X: Array) -> Array:

@@ -71,6 +71,8 @@ class NetworkClassifier(EpochClassifier[Network]):
         The number of epochs, or the most epochs when there are validation rows.
     patience : int
         How many epochs in a row may gain nothing on the validation rows.
+    min_gain : float
+        An epoch gains something if it lowers the validation loss by more than this.
     pretraining : int
         The number of epochs in which an autoencoder first learns to reconstruct its input.
     method : {"adam", "rmsprop", "adagrad", "momentum", "sgd"}
@@ -87,6 +89,8 @@ class NetworkClassifier(EpochClassifier[Network]):
         How fast the weights shrink towards 0, as a multiple of the learning rate.
     dropout : float
         The share of a layer's outputs that are dropped in training.
+    first_dropout : float
+        That share for the first layer alone. With 0, it is `dropout`.
     clip : float
         A gradient whose norm is above this is scaled down to it. The default means no clipping.
     averaging : {0, 1}
@@ -111,6 +115,7 @@ class NetworkClassifier(EpochClassifier[Network]):
     order_width: int = 0
     steps: int = 100
     patience: int = 8
+    min_gain: float = 0.0
     pretraining: int = 0
     method: str = "adam"
     batch_size: int = 0
@@ -120,6 +125,7 @@ class NetworkClassifier(EpochClassifier[Network]):
     rate_decay: float = 1.0
     weight_decay: float = 0.0
     dropout: float = 0.0
+    first_dropout: float = 0.0
     clip: float = 1e9
     averaging: int = 1
     random_state: int = 0
@@ -157,6 +163,7 @@ class NetworkClassifier(EpochClassifier[Network]):
             l2=self.strength * shares.l2,
             weight_decay=self.weight_decay,
             dropout=self.dropout,
+            first_dropout=self.first_dropout,
             clip=self.clip,
             averaging=bool(self.averaging),
         )
@@ -165,7 +172,7 @@ class NetworkClassifier(EpochClassifier[Network]):
 
         # Pretraining has no labels, and learns to reconstruct the input. A penalty would only
         # shrink the classifier's layers to 0, as reconstruction does not use them.
-        unpenalised = replace(config, l1=0, l2=0, weight_decay=0, dropout=0)
+        unpenalised = replace(config, l1=0, l2=0, weight_decay=0, dropout=0, first_dropout=0)
         pretraining = training.train_epochs(
             network, X, None, rows.sample_weight, unpenalised, self.random_state
         )

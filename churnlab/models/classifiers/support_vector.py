@@ -22,7 +22,7 @@ from churnlab.record import Array
 from churnlab.value.base_rate import shift_log_odds
 
 # The time grows with the square of the rows, so the machine learns from a sample.
-_MAX_ROWS = 4000
+MAX_ROWS = 4000
 _ROWS_PER_BATCH = 4000
 _CALIBRATION_FOLDS = 3
 
@@ -56,7 +56,7 @@ class SupportVectorClassifier(Classifier):
     def _fit(
         self, rows: TrainingRows, validation: ValidationSet | None, on_step: StepCallback
     ) -> None:
-        sample = rows.sample(_MAX_ROWS, self.random_state)
+        sample = rows.sample(MAX_ROWS, self.random_state)
         X = clip_inputs(sample.X).astype(float)
         gamma = self.sharpness / (X.var(axis=0).sum() or 1.0)
         kernel = rbf_kernel(X, gamma=gamma)

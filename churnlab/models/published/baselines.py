@@ -113,17 +113,24 @@ BASELINE_NETWORKS = (
     network_learner("cnn", "CNN", "Two convolutions, then a dense layer.", "cnn", time_steps=2),
     DRNN,
     _FUZZY_NETWORK,
-    _dense_learner("ann-3", "ANN with 3 layers", layers=3, units=128),
-    _dense_learner("ann-4", "ANN with 4 layers", layers=4, units=128),
-    _dense_learner("ann-6", "ANN with 6 layers", layers=6, units=128),
-    recurrent_learner("rnn", "Basic RNN", "One plain recurrent layer.", "rnn"),
-    recurrent_learner(
-        name="rnn-2",
-        label="Two-layer RNN",
-        summary="Two LSTM layers, of 64 and 32 units.",
-        architecture="lstm",
-        space=_FIXED_WIDTH_SPACE,
-        layers=2,
-        units=64,
-    ),
+)
+
+# The five networks that the CVLV paper compares, with its limit of epochs and its patience.
+CVLV_NETWORKS = tuple(
+    learner.with_fixed_settings(steps=100, patience=15)
+    for learner in (
+        _dense_learner("ann-3", "ANN with 3 layers", layers=3, units=128),
+        _dense_learner("ann-4", "ANN with 4 layers", layers=4, units=128),
+        _dense_learner("ann-6", "ANN with 6 layers", layers=6, units=128),
+        recurrent_learner("rnn", "Basic RNN", "One plain recurrent layer.", "rnn"),
+        recurrent_learner(
+            name="rnn-2",
+            label="Two-layer RNN",
+            summary="Two LSTM layers, of 64 and 32 units.",
+            architecture="lstm",
+            space=_FIXED_WIDTH_SPACE,
+            layers=2,
+            units=64,
+        ),
+    )
 )

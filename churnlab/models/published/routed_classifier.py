@@ -70,8 +70,10 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
         The penalty of the logistic regression.
     time_steps, orders, order_width : int
         The LSTM's sequence, as in NetworkClassifier.
-    steps, patience, batch_size, strength, learning_rate, dropout, clip, averaging
+    steps, patience, min_gain, batch_size, strength, learning_rate, dropout, clip, averaging
         The training of both networks, as in NetworkClassifier. They stop together.
+    first_dropout : float
+        The dropout after the ANN's first layer, as in NetworkClassifier.
     random_state : int
         The seed for the inner folds, the router and both networks.
 
@@ -96,10 +98,12 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
     order_width: int = 0
     steps: int = 40
     patience: int = 4
+    min_gain: float = 0.0
     batch_size: int = 0
     strength: float = 0.001
     learning_rate: float = 0.003
     dropout: float = 0.2
+    first_dropout: float = 0.0
     clip: float = 1.0
     averaging: int = 1
     random_state: int = 0
@@ -138,7 +142,8 @@ class RoutedClassifier(EpochClassifier[ExpertNetworks]):
             order_width=self.order_width,
             **shared,
         )
-        return lstm, NetworkClassifier(layers=3, units=128, **shared)
+        ann = NetworkClassifier(layers=3, units=128, first_dropout=self.first_dropout, **shared)
+        return lstm, ann
 
     def train_epochs(
         self, rows: TrainingRows, validation_X: Array | None, on_step: StepCallback

@@ -11,6 +11,7 @@ from typing import Any
 from churnlab.models.entry import EPOCH, DiagramStage, Learner, ModelEntry, SwarmSize
 from churnlab.models.features.selection import SelectionRecipe
 from churnlab.models.published.baselines import (
+    CVLV_NETWORKS,
     DRNN,
     DROPOUT,
     LEARNING_RATE,
@@ -19,7 +20,7 @@ from churnlab.models.published.baselines import (
     network_learner,
     recurrent_learner,
 )
-from churnlab.search.space import CategoricalRange, NumericRange
+from churnlab.search.space import CategoricalRange, NumericRange, Settings
 
 _BUDGET_SECONDS = 120.0
 _ACTIVATION = CategoricalRange("activation", "Activation", ("relu", "selu"), default="relu")
@@ -59,6 +60,7 @@ _PAPER_GRID = (
 )
 PSO_COMPOSITE = ModelEntry.for_learner(
     _COMPOSITE,
+    published_name="PSO-composite",
     budget=_BUDGET_SECONDS,
     stages=(
         DiagramStage("Particle swarm", "chooses five settings"),
@@ -99,6 +101,7 @@ _AUTOENCODER = network_learner(
 )
 AOAFS_HDLCP = ModelEntry.for_learner(
     _AUTOENCODER,
+    published_name="AOAFS-HDLCP",
     optimizer="teo",
     budget=_BUDGET_SECONDS,
     selection=SelectionRecipe(alpha=0.99),
@@ -129,6 +132,7 @@ _REFINED = replace(
 )
 BOA_DRNN = ModelEntry.for_learner(
     _REFINED,
+    published_name="DBN-HBL and BOA-DRNN",
     optimizer="butterfly",
     budget=_BUDGET_SECONDS,
     segment_methods=("hfc", "dbn-hbl"),
@@ -154,6 +158,10 @@ BOA_DRNN = ModelEntry.for_learner(
 
 
 # The deep inferrer: segments by cuckoo search, and a network with a fuzzy last layer.
+
+# Its two poolings each halve the steps. Five are the fewest that leave two for its BiLSTMs, which
+# would otherwise have nothing to recur over.
+_INFERRER_STEPS = 5
 
 
 def _inferrer_entry(learner: Learner, **fields: Any) -> ModelEntry:
@@ -186,7 +194,9 @@ DEEP_INFERRER = _inferrer_entry(
         ),
         architecture="inferrer",
         space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
+        time_steps=_INFERRER_STEPS,
     ),
+    published_name="CSVW and fuzzy soft-max",
     stages=(
         DiagramStage("Cuckoo segments", "each with its own columns"),
         DiagramStage("Convolution, BiLSTM", "two layers of each"),
@@ -201,10 +211,38 @@ PLAIN_INFERRER = _inferrer_entry(
         summary="The deep inferrer, with an ordinary last layer.",
         architecture="plain_inferrer",
         space=DEEP_INFERRER.learner.space,
+        time_steps=_INFERRER_STEPS,
     )
 )
 
 # CVLV (Customer Lifetime Value aware Churn): a customer's value and risk choose their model.
+
+# How the paper trains all its networks.
+_CVLV_TRAINING: Settings = {
+    "learning_rate": 0.001,
+    "strength": 0.001,
+    "dropout": 0.2,
+    "clip": 1.0,
+    "batch_size": 64,
+    "steps": 100,
+    "patience": 15,
+    "min_gain": 0.001,
+    "averaging": 0,
+}
+# It gives a feed-forward network's dropout as "0.3/0.2", which we read as first and later layers.
+_CVLV_FIRST_DENSE_DROPOUT = 0.3
+
+
+def _cvlv_network_entry(learner: Learner) -> ModelEntry:
+    """Return the entry of one of the paper's five networks, with its published settings."""
+    settings = dict(_CVLV_TRAINING)
+    if learner.fixed_settings["architecture"] == "feedforward":
+        settings["first_dropout"] = _CVLV_FIRST_DENSE_DROPOUT
+    published_learner = learner.with_fixed_settings((), **settings)
+    return ModelEntry.for_learner(learner).with_paper_preset(learner=published_learner)
+
+
+CVLV_BASELINES = tuple(_cvlv_network_entry(learner) for learner in CVLV_NETWORKS)
 
 _ROUTED = Learner(
     name="cvlv",
@@ -228,26 +266,22 @@ _ROUTED = Learner(
 )
 CVLV = ModelEntry.for_learner(
     _ROUTED,
+    published_name="CVLV",
     budget=_BUDGET_SECONDS,
     stages=(
         DiagramStage("Value and risk", "risk by XGBoost"),
         DiagramStage("Four quadrants", "route each customer"),
         DiagramStage("LSTM, ANN, regression", "one for each quadrant"),
     ),
-    baselines=("ann-3", "ann-4", "ann-6", "rnn", "rnn-2"),
+    baselines=tuple(entry.name for entry in CVLV_BASELINES),
 ).with_paper_preset(
     learner=_ROUTED.with_fixed_settings(
         space=(),
         risk_cutoff=0.5,
         outside=0,
         penalty=1,
-        learning_rate=0.001,
-        strength=0.001,
-        dropout=0.2,
-        batch_size=64,
-        steps=100,
-        patience=15,
-        averaging=0,
+        first_dropout=_CVLV_FIRST_DENSE_DROPOUT,
+        **_CVLV_TRAINING,
     ),
     uses_past_value=True,
 )

@@ -13,6 +13,8 @@ _SYSTEM = "aoafs-hdlcp"
 _MEAN_METRICS = ("balanced_accuracy", "mean_precision", "mean_f1", "roc_auc")
 _CLASS_METRICS = ("precision", "recall", "f1", "other_precision", "specificity", "other_f1")
 _METRICS = _MEAN_METRICS + _CLASS_METRICS
+# The paper's "accuracy", by which it says that its stages make the system better.
+_CLAIM = "balanced_accuracy"
 
 # The paper's table and its test figures, in the order of _METRICS, for each split. The key is the
 # test share in tenths, so 3 is the 70:30 split.
@@ -23,8 +25,11 @@ _RESULTS_BY_TENTHS = {
     4: ("Table 3", (91.58, 97.70, 94.33, 91.58, 98.22, 83.42, 90.22, 97.17, 99.74, 98.43)),
 }
 _HEADLINE_TENTHS = 3
-# The baselines' figures, in the order of _MEAN_METRICS.
+# The baselines' figures, in the order of _MEAN_METRICS. The first two are other papers' systems,
+# which churnlab does not have.
 _TABLE_4 = {
+    "AIJOA-CPDE": (91.28, 95.52, 94.08, 91.29),
+    "ISMOTE-OWELM": (90.48, 91.65, 89.64, 89.85),
     "logistic": (80.53, 79.31, 79.05, 82.18),
     "tree": (76.67, 56.78, 64.97, 78.25),
     "svm": (84.29, 84.54, 85.59, 83.98),
@@ -56,19 +61,19 @@ def _system_at_ratio(builder: ExperimentBuilder, tenths: int) -> PredictionCell:
 def _add_contrasts(builder: ExperimentBuilder, as_published: PredictionCell) -> None:
     system = builder.model_cell(_SYSTEM)
     assert system.selection is not None  # Column selection is one of this system's stages.
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Chosen columns, against all",
         noun="choosing columns",
         first=system,
         second=system.replace(selection=None),
+        claim=_CLAIM,
     )
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Archimedes' choice of columns, against random search",
         noun="Archimedes",
         first=system,
         second=system.replace(selection=system.selection.replace(optimizer="random")),
+        claim=_CLAIM,
     )
     builder.add_contrast(
         "repair",
@@ -77,14 +82,14 @@ def _add_contrasts(builder: ExperimentBuilder, as_published: PredictionCell) -> 
         first=system,
         second=system.replace(selection=as_published.selection),
     )
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Pretraining the autoencoder, against none",
         noun="pretraining",
         first=system,
         second=builder.model_cell(_SYSTEM, pretraining=0),
+        claim=_CLAIM,
     )
-    builder.add_tuning_contrasts(_SYSTEM, optimizer_was_repaired=True)
+    builder.add_tuning_contrasts(_SYSTEM, _CLAIM, optimizer_was_repaired=True)
     builder.add_auto_contrast(
         label="Auto with chosen columns, against all",
         noun="choosing columns",
@@ -119,6 +124,14 @@ PAPER = Paper(
         "The paper's “accuracy” is the mean of the two classes' recalls, so it stands beside "
         "balanced accuracy. Its AUC is the same number. Ours is the area under the ROC curve.",
         "Its headline is the 70:30 split, the highest of its four. Its baselines are quoted from "
-        "other work, which may define their figures in another way.",
+        "other work, which may define their figures in another way. It states no threshold.",
+        "Two of those baselines, AIJOA-CPDE and ISMOTE-OWELM, are other papers' systems. churnlab "
+        "does not have them, so their figures are quoted and not measured.",
     ),
+    file_notes={
+        BIGML.name: (
+            "The whole BigML file fits the paper exactly: 3,333 customers, 21 columns and 483 "
+            "churners."
+        )
+    },
 )

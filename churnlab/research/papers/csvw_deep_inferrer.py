@@ -1,6 +1,7 @@
 """The csvw-deep-inferrer paper: cuckoo-weighted clusters, and a network with a fuzzy soft-max."""
 
 from churnlab.research.design import ExperimentBuilder
+from churnlab.research.metrics import at_validation_threshold
 from churnlab.research.paper import (
     Paper,
     PublishedRankTests,
@@ -16,6 +17,10 @@ _SEGMENT_METHODS = ("csvw", "kmeans", "fcm", "gwo-weighted", "pso-weighted")
 # The numbers of segments that the paper settles on: for TIC, and for its other dataset.
 _TIC_SEGMENTS = 2
 _OTHER_SEGMENTS = 4
+_CLUSTERING_CLAIM = "silhouette"
+# The paper claims a higher accuracy, precision, recall and F1 for its fuzzy soft-max. At 50%, no
+# model flags anyone on TIC, so those could not tell two models apart.
+_CLASSIFICATION_CLAIM = at_validation_threshold("f1")
 
 _METRICS = (
     "accuracy",
@@ -68,27 +73,27 @@ def _add_classification(builder: ExperimentBuilder) -> None:
         builder.tuned_cell(_SYSTEM).replace(curves=True),
         as_published=builder.model_cell(_SYSTEM, preset="paper"),
         # The baseline differs only in its soft-max, so it is tuned as much as the system.
-        baseline_trials=builder.size.trials,
+        baselines=[builder.tuned_cell(_PLAIN_SOFTMAX)],
     )
     builder.add_misleading_splits(_SYSTEM)
 
     system = builder.model_cell(_SYSTEM)
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Fuzzy soft-max, against a plain one",
         noun="the fuzzy soft-max",
         first=system,
         second=builder.model_cell(_PLAIN_SOFTMAX),
+        claim=_CLASSIFICATION_CLAIM,
     )
     builder.add_contrast(
-        "stage",
+        "addition",
         label="Segments as columns, against none",
         noun="its segments",
         first=system,
         second=system.replace(clusters=()),
     )
     builder.add_time_steps_contrast(system)
-    builder.add_tuning_contrasts(_SYSTEM)
+    builder.add_tuning_contrasts(_SYSTEM, claim=None)
     builder.add_auto_contrast(
         label="Auto with these segments, against none",
         noun="cuckoo segments",
@@ -97,26 +102,26 @@ def _add_classification(builder: ExperimentBuilder) -> None:
 
 
 def _add_clustering(builder: ExperimentBuilder) -> None:
-    builder.add_cluster_indices(*_SEGMENT_METHODS)
     k = _TIC_SEGMENTS if builder.file == TIC.name else _OTHER_SEGMENTS
+    builder.add_cluster_indices(_SEGMENT_METHODS, k)
     for seed in range(builder.size.repeats):
         for method in _SEGMENT_METHODS:
             builder.add_line("repeats", builder.clustering_cell(method, k, seed))
 
     cuckoo_weighting = builder.clustering_cell("csvw", k)
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Weighted segments, against k-means",
-        noun="weighting",
+        noun="weighting the segments",
         first=cuckoo_weighting,
         second=builder.clustering_cell("kmeans", k),
+        claim=_CLUSTERING_CLAIM,
     )
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Cuckoo search for the weights, against random search",
         noun="cuckoo search",
         first=cuckoo_weighting,
         second=cuckoo_weighting.replace(optimizer="random"),
+        claim=_CLUSTERING_CLAIM,
     )
 
 
@@ -133,13 +138,24 @@ PAPER = Paper(
     tables=(PublishedTable("Table 3", (TIC,), _METRICS, _TABLE_3),),
     design=_design,
     notes=(
-        "The paper states neither its test rows nor its epochs. We test on a fifth of the "
-        "customers.",
+        "The paper states neither its test rows, its threshold nor its epochs. We test on a "
+        "fifth of the customers.",
         "It draws its silhouettes without a table. We measure every method in one common space, on "
         "the same customers.",
-        "Each cuckoo search judges 300 candidates, where the paper's 100 generations have about "
-        "68,000.",
+        "It describes its clustering and its classifier apart. Giving the segments to the "
+        "classifier, and tuning that by cuckoo search, are our additions.",
     ),
+    file_notes={
+        TIC.name: (
+            "The paper describes TIC's 5,822 training and 4,000 evaluation customers, of whom 6% "
+            "have the outcome. Its Table 3 does not fit that rate: the two recalls of its plain "
+            "soft-max would give a precision of 58%, not 86%."
+        ),
+        INSTACART.name: (
+            "The paper describes all 206,209 Instacart customers, and not which columns it "
+            "clusters. It gives no table of silhouettes to compare with."
+        ),
+    },
     needs_outcome=False,
     published_rank_tests=_RANK_TESTS,
 )

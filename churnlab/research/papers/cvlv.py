@@ -3,9 +3,11 @@
 CVLV is the paper's name for its "Customer Lifetime Value aware Churn" framework.
 """
 
+from churnlab.models.catalogue import MODELS
 from churnlab.research.design import ExperimentBuilder
 from churnlab.research.paper import Paper, PublishedTable
 from churnlab.research.public_files import SANTANDER, TELCO
+from churnlab.search.space import Settings
 
 _SYSTEM = "cvlv"
 _FILES = (TELCO, SANTANDER)
@@ -17,6 +19,7 @@ _FIGURES = {
     "r2": ("Figure 3", (0.65, 0.55, 0.75, 0.85, 0.40)),
     "rmse": ("Figure 4", (0.22, 0.25, 0.18, 0.14, 0.30)),
 }
+_STATED_TRAINING: Settings = {"steps": 100, "patience": 15}
 # The models that routing is set against, and how a label words each.
 _UNROUTED_MODELS = {"ann-3": "one network for all", "logistic": "logistic regression for all"}
 
@@ -26,27 +29,24 @@ def _design(builder: ExperimentBuilder) -> None:
     holdout = builder.holdout(parts=20, held=(2, 7, 12))
     as_published = builder.model_cell(_SYSTEM, preset="paper")
     builder.add_scores(
-        builder.tuned_cell(_SYSTEM).replace(holdout=holdout), as_published.replace(holdout=holdout)
+        builder.tuned_cell(_SYSTEM).replace(holdout=holdout),
+        as_published.replace(holdout=holdout),
+        # The paper's figures are about these, and they are fast enough to have all their epochs.
+        baselines=[
+            builder.model_cell(name, preset="paper", **_STATED_TRAINING)
+            for name in MODELS[_SYSTEM].baselines
+        ],
     )
     builder.add_misleading_splits(_SYSTEM)
 
     routed = builder.model_cell(_SYSTEM)
     for name, description in _UNROUTED_MODELS.items():
-        unrouted = builder.model_cell(name)
-        builder.add_contrast(
-            "stage",
+        builder.add_stage_contrast(
             label=f"Routing, against {description}",
             noun="routing",
             first=routed,
-            second=unrouted,
-        )
-        builder.add_contrast(
-            "stage",
-            label=f"Profit of routing, against {description}",
-            noun="routing",
-            first=routed,
-            second=unrouted,
-            metric="profit",
+            second=builder.model_cell(name),
+            claim="profit",
         )
     builder.add_contrast(
         "repair",
@@ -55,7 +55,7 @@ def _design(builder: ExperimentBuilder) -> None:
         first=routed,
         second=as_published,
     )
-    builder.add_tuning_contrasts(_SYSTEM)
+    builder.add_tuning_contrasts(_SYSTEM, claim=None)
 
 
 def _published_tables() -> tuple[PublishedTable, ...]:
@@ -83,7 +83,19 @@ PAPER = Paper(
         "six-layer network an accuracy of 0.90.",
         "It has no figures for the routed system, and describes no experiment for its 25 to 35% "
         "gain in return.",
-        "We test on 15% of the customers, as it does.",
+        "We test on 15% of the customers, as it does, and its five networks have its published "
+        "settings.",
     ),
-    epochs=100,
+    file_notes={
+        TELCO.name: (
+            "This file has the paper's 7,043 customers and 21 columns. The paper gives one set of "
+            "figures for its five networks, without saying for which of its two files."
+        ),
+        SANTANDER.name: (
+            "The paper's Santander has 200,000 customers. Nine in ten lack the outcome, so "
+            "flagging nobody is about 90% accurate. The paper gives one set of figures for its "
+            "five networks, without saying for which of its two files."
+        ),
+    },
+    stated_settings=dict.fromkeys((_SYSTEM, *_NETWORKS), _STATED_TRAINING),
 )

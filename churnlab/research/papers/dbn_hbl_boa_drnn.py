@@ -5,13 +5,23 @@ recurrent neural network. The experiment has cross-validation (ten folds at full
 indices, and the error by the number of customers.
 """
 
+from churnlab.models.catalogue import MODELS
 from churnlab.neural.architectures import NETWORK_CLUSTERS
 from churnlab.research.design import ExperimentBuilder
 from churnlab.research.paper import Paper, PublishedTable
 from churnlab.research.public_files import KDD, TELCO, WATSON
+from churnlab.search.space import Settings
 
 _SYSTEM = "boa-drnn"
 _METRICS = ("accuracy", "recall", "specificity", "f1", "precision")
+# The paper says that the belief network and its Hebbian step lower the Davies-Bouldin index. It
+# calls their silhouette similar to that of hierarchical fuzzy clustering.
+_CLUSTERING_CLAIM = "davies_bouldin"
+_PREDICTION_CLAIM = "accuracy"
+# Its Table 2, which is about the recurrent network with and without the butterflies.
+_STATED_SIZE: Settings = {"units": 200, "steps": 200}
+# Ten folds are slow, so these keep their default settings.
+_UNTUNED_MODELS = (*MODELS[_SYSTEM].baselines, "logistic", "xgboost")
 _TABLE_3 = {
     KDD: {
         "knn": (68.67, 67.56, 68.36, 67.46, 68.32),
@@ -64,9 +74,9 @@ def _design(builder: ExperimentBuilder) -> None:
     builder.add_scores(
         builder.model_cell(_SYSTEM).replace(holdout=folds),
         as_published=builder.model_cell(_SYSTEM, preset="paper"),
-        baseline_trials=1,
+        baselines=[builder.model_cell(name) for name in _UNTUNED_MODELS],
     )
-    builder.add_cluster_indices("dbn-hbl", "hfc", "pfcm", "kmeans")
+    builder.add_cluster_indices(("dbn-hbl", "hfc", "pfcm", "kmeans"), NETWORK_CLUSTERS)
     for name in (_SYSTEM, "knn", "svm", "dnn", "cnn", "logistic"):
         for share in builder.size.shares:
             cell = builder.model_cell(name).replace(holdout=builder.holdout(share=share))
@@ -78,39 +88,39 @@ def _design(builder: ExperimentBuilder) -> None:
 
 def _add_clustering_contrasts(builder: ExperimentBuilder) -> None:
     deep_belief = builder.clustering_cell("dbn-hbl", NETWORK_CLUSTERS)
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Deep belief segments, against hierarchical fuzzy ones",
         noun="the belief network",
         first=deep_belief,
         second=builder.clustering_cell("hfc", NETWORK_CLUSTERS),
+        claim=_CLUSTERING_CLAIM,
     )
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="The Hebbian step, against none",
         noun="the Hebbian step",
         first=deep_belief,
         second=deep_belief.replace(settings={"hebbian_rate": 0}),
+        claim=_CLUSTERING_CLAIM,
     )
 
 
 def _add_prediction_contrasts(builder: ExperimentBuilder) -> None:
     system = builder.model_cell(_SYSTEM)
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Segments as columns, against none",
         noun="its segments",
         first=system,
         second=system.replace(clusters=()),
+        claim=_PREDICTION_CLAIM,
     )
-    builder.add_contrast(
-        "stage",
+    builder.add_stage_contrast(
         label="Butterfly's refinement, against none",
         noun="refinement",
         first=system,
         second=builder.model_cell("drnn").replace(clusters=system.clusters),
+        claim=_PREDICTION_CLAIM,
     )
-    builder.add_tuning_contrasts(_SYSTEM, optimizer_was_repaired=True)
+    builder.add_tuning_contrasts(_SYSTEM, claim=None, optimizer_was_repaired=True)
     builder.add_auto_contrast(
         label="Auto with these segments, against none",
         noun="fuzzy segments",
@@ -144,12 +154,29 @@ PAPER = Paper(
         "The paper numbers its datasets. We take them in the order in which it lists them: KDD "
         "2009, Telco, Watson.",
         "Every customer is tested once, and no model but Auto is tuned. A full run has the paper's "
-        "ten folds, and adds “published settings” on one 80:20 split, with the default belief "
-        "network.",
+        "ten folds, and adds “published settings” on one 80:20 split. The paper states no "
+        "threshold.",
         "The equations of IFNN and PPFCM-ANN were not found, so their figures stand beside our "
         "stand-ins.",
         "The paper draws its cluster indices, and its error by number of customers, without a "
-        "table.",
+        "table. We compare its published belief network with the others at four segments.",
     ),
-    epochs=200,
+    file_notes={
+        TELCO.name: (
+            "The paper names IBM's Telco without its size or columns, so it is uncertain which "
+            "version it used. This is the classic one."
+        ),
+        KDD.name: (
+            "The paper names the small Orange set of KDD Cup 2009, without its size or which of "
+            "its three outcomes it predicts. We predict churn. The whole set has 50,000 customers "
+            "and 7% churn, so accuracy on a balanced sample of it is not comparable."
+        ),
+        WATSON.name: (
+            "The paper names this file without saying what it predicts. We predict the response. "
+            "Its 1,308 responders are 218 customers, six times each, and we keep such copies on "
+            "one side of a split."
+        ),
+    },
+    stated_settings={_SYSTEM: _STATED_SIZE, "drnn": _STATED_SIZE},
+    folds=10,
 )

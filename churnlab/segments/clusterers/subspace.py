@@ -20,7 +20,7 @@ from churnlab.segments.clusterers.starting_centres import kmeans_centres
 from churnlab.segments.clusterers.subspace_objective import SubspaceObjective, WeightedClusters
 
 # The search takes a few local steps from each candidate, on a small sample.
-_SEARCH_ROWS = 2000
+SEARCH_ROWS = 2000
 _SEARCH_STEPS = 2
 _BATCH_CANDIDATES = 16
 # The best candidate then settles with more steps, on a larger sample.
@@ -85,7 +85,7 @@ class SubspaceClustering(Clusterer):
         self.random_state = random_state
 
     def _fit(self, context: FitContext) -> AssignmentRule:
-        points = context.sample(_SEARCH_ROWS)
+        points = context.sample(SEARCH_ROWS)
         objective = self._objective(points, context)
         starts = self._starts(points, objective, context)
 

@@ -33,7 +33,7 @@ def show(stored: StoredDataset) -> None:
     method_name = st.selectbox(
         "Method",
         list(SEGMENT_METHODS),
-        format_func=lambda name: SEGMENT_METHODS[name].label,
+        format_func=lambda name: SEGMENT_METHODS[name].full_label,
         key="method",
         persist_state="session",
         width=_WIDTH,

@@ -154,7 +154,7 @@ def _pick_entry(picker_place: Container, expert_place: Container) -> ModelEntry:
     picked_name = picker_place.selectbox(
         "Model",
         names,
-        format_func=lambda name: MODELS[name].label,
+        format_func=lambda name: MODELS[name].full_label,
         key="model",
         persist_state="session",
     )
@@ -260,7 +260,7 @@ def _search_settings(entry: ModelEntry) -> None:
     summaries = [f"**{optimizer.label}.** {optimizer.summary}" for optimizer in OPTIMIZERS.values()]
     select_by_label(
         "Tuning",
-        {name: optimizer.label for name, optimizer in OPTIMIZERS.items()},
+        {name: optimizer.full_label for name, optimizer in OPTIMIZERS.items()},
         entry.optimizer,
         key=_optimizer_key(entry),
         help="\n\n".join(summaries),

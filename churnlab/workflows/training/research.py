@@ -5,10 +5,11 @@ with the results of the cells that are done.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from churnlab import DASHBOARD
 from churnlab.data.dataset import Dataset, check_has_features
@@ -20,6 +21,7 @@ from churnlab.research.cells import ExperimentCell, Measurement, PredictionCell
 from churnlab.research.drafting import draft_experiment
 from churnlab.research.experiment import Experiment
 from churnlab.research.papers import PAPERS
+from churnlab.research.reuse import reusable_results
 from churnlab.research.runner import ExperimentData, measure_cell
 from churnlab.research.sizes import EXPERIMENT_SIZES
 from churnlab.segments.catalogue import SEGMENT_METHODS
@@ -34,6 +36,21 @@ from churnlab.workspace.store import Workspace
 # It has a JSON file for each paper, with the results on the public files.
 SHIPPED_RESULTS_FOLDER = DASHBOARD / "assets" / "research"
 _REPLICATION_LIST = TypeAdapter(list[Replication])
+
+
+class EarlierResults(NamedTuple):
+    """Earlier experiments, whose results a new one takes over where its cells are the same.
+
+    Attributes
+    ----------
+    replications : sequence of Replication
+        The experiments, on any datasets.
+    changed_names : collection of str
+        The models and segment methods whose cells are measured again all the same.
+    """
+
+    replications: Sequence[Replication]
+    changed_names: Collection[str] = ()
 
 
 def research_request(stored: StoredDataset, paper: str, full: bool) -> ResearchRequest:
@@ -61,6 +78,7 @@ def replicate(
     request: ResearchRequest,
     progress: Progress,
     dataset: Dataset | None = None,
+    earlier: EarlierResults | None = None,
 ) -> Replication:
     """Measure the cells of a paper's experiment in turn, and store each result.
 
@@ -77,6 +95,8 @@ def replicate(
         It takes the status, and may ask for an early stop.
     dataset : Dataset, optional
         The request's dataset, if the caller has it at hand. Otherwise it is loaded.
+    earlier : EarlierResults, optional
+        Results to take over, so that only new and changed cells are measured.
 
     Returns
     -------
@@ -88,18 +108,19 @@ def replicate(
     data = ExperimentData(dataset, request.value, request.tenure)
     replication = _start_or_resume(workspace, request, data.dataset)
     cells = replication.experiment.cells
+    reused = _reused_results(replication, earlier) if earlier else {}
+    fits_by_cell = [0 if number in reused else cell.fit_count for number, cell in enumerate(cells)]
     resumed_at = len(replication.experiment.results)
     start_seconds = progress.elapsed
 
     while len(replication.experiment.results) < len(cells) and not progress.stop_requested:
         number = len(replication.experiment.results)
         progress.update(stage=f"Step {number + 1} of {len(cells)}: {_cell_label(cells[number])}")
-        if number > resumed_at:
+        if fits_done := sum(fits_by_cell[resumed_at:number]):
             seconds_used = progress.elapsed - start_seconds
-            fits_done = _fit_count(cells[resumed_at:number])
-            progress.expect_remaining(seconds_used * _fit_count(cells[number:]) / fits_done)
+            progress.expect_remaining(seconds_used * sum(fits_by_cell[number:]) / fits_done)
         try:
-            result = measure_cell(cells[number], data, progress.for_subtask())
+            result = reused.get(number) or measure_cell(cells[number], data, progress.for_subtask())
         except StoppedError:
             break
         replication = _store_result(workspace, replication, result)
@@ -134,12 +155,45 @@ def rerun_cell(
 
 def shipped_replications(paper: str) -> list[Replication]:
     """Return the results on the public files that come with churnlab, for a key of `PAPERS`."""
-    return _REPLICATION_LIST.validate_json((SHIPPED_RESULTS_FOLDER / f"{paper}.json").read_bytes())
+    return read_replications(SHIPPED_RESULTS_FOLDER / f"{paper}.json")
 
 
 def replications_to_json(replications: Sequence[Replication]) -> bytes:
     """Return results as JSON in the shipped files' format, which holds no customer's data."""
     return _REPLICATION_LIST.dump_json(list(replications), exclude_defaults=True) + b"\n"
+
+
+def read_replications(path: Path) -> list[Replication]:
+    """Read a file that `replications_to_json` wrote, or raise an InputError if it is none."""
+    try:
+        return _REPLICATION_LIST.validate_json(path.read_bytes())
+    except ValidationError:
+        raise InputError(
+            f"{path.name} does not hold results of `churnlab replicate`. Give a file that its "
+            "--out has written."
+        ) from None
+
+
+def _reused_results(replication: Replication, earlier: EarlierResults) -> dict[int, Measurement]:
+    """Return the results to take over by their cell's number, each marked with its release."""
+    results = {}
+    for other in earlier.replications:
+        if _inputs_of(other.request) != _inputs_of(replication.request):
+            continue
+        reusable = reusable_results(replication.experiment, other.experiment, earlier.changed_names)
+        for number, result in reusable.items():
+            release = result.release or other.versions["churnlab"]
+            is_same_release = release == replication.versions["churnlab"]
+            results[number] = result.replace(release=None if is_same_release else release)
+    return results
+
+
+def _inputs_of(request: ResearchRequest) -> tuple[object, ...]:
+    """Return what a cell's result depends on besides the cell: the table, and how it is read."""
+    roles = [(column.name, column.role) for column in request.roles.columns]
+    outcome = request.roles.outcome
+    positive = outcome.positive if outcome else None
+    return request.dataset, roles, positive, request.value, request.tenure
 
 
 def _find_replication(workspace: Workspace, request: ResearchRequest) -> Replication:
@@ -218,8 +272,3 @@ def _cell_label(cell: ExperimentCell) -> str:
     if isinstance(cell, PredictionCell):
         return MODELS[cell.model].label
     return SEGMENT_METHODS[cell.method].label
-
-
-def _fit_count(cells: Sequence[ExperimentCell]) -> int:
-    """Return how many fits these cells take, as a measure of their time."""
-    return sum(cell.fit_count for cell in cells)
