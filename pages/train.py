@@ -17,10 +17,10 @@ if window := window_of(stored.roles, stored.assumptions):
 test_set = data_source(stored.roles).test_set_name(stored.roles)
 headline(
     goal,
-    f"Run one of five published systems, or any model below; Auto suits most files. {test_set} is "
-    "set aside for the test. The work goes on if you close this tab.",
+    f"Press Train: Auto suits most files. {test_set} is set aside for the test. The work goes on "
+    "if you close this tab.",
 )
 show_active_jobs()
-system_cards.show(stored)
 model_form.show(stored)
+system_cards.show(stored)
 job_history.show(stored)

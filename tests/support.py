@@ -34,6 +34,7 @@ DATA = Path(os.environ.get("CHURNLAB_TEST_DATA", ROOT.parent / "shared/data")).r
 
 # Public files, relative to DATA.
 TELCO = "telco/WA_Fn-UseC_-Telco-Customer-Churn.csv"
+REWORKED_TELCO = "telco/telco_churn_data.csv"
 CELL2CELL = "cell2cell/cell2celltrain.csv"
 TIC = "tic/tic_2000_train_data.csv"
 WATSON = "watson/WA_Fn-UseC_-Marketing-Customer-Value-Analysis.csv"

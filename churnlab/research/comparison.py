@@ -67,6 +67,13 @@ class MetricComparison:
         return "not reached"
 
     @property
+    def is_like_guessing(self) -> bool:
+        """Whether this is an accuracy that is not clearly above guessing the majority."""
+        if self.metric != "accuracy" or self.interval is None:
+            return False
+        return self.interval[0] <= self.line.measurement.scores["majority_accuracy"]
+
+    @property
     def is_sound(self) -> bool:
         """Whether the cell's split is free of any deliberate leak."""
         return self.line.cell.holdout.flaw is None

@@ -64,7 +64,7 @@ def draft_experiment(paper: Paper, dataset: Dataset, size: ExperimentSize) -> Ex
         cells=cells,
         lines=[line.replace(reductions=finder.of_line(cells[line.cell])) for line in builder.lines],
         contrasts=[
-            contrast.replace(reductions=finder.of_settings(cells[contrast.pairs[0][0]]))
+            contrast.replace(reductions=finder.of_contrast(cells[contrast.pairs[0][0]]))
             for contrast in builder.contrasts
         ],
         notes=[paper.file_notes[file] if file else _OTHER_FILE_NOTE],

@@ -14,7 +14,7 @@ from churnlab.evaluation.intervals import bootstrap_weights
 from churnlab.evaluation.metrics import METRICS, Metric, compute_weighted_metrics
 from churnlab.record import Array
 from churnlab.segments.indices import QUALITY_INDICES
-from churnlab.text import format_percent
+from churnlab.text import format_percent, lower_first
 from churnlab.value.profit import (
     DEFAULT_ACCEPTANCE,
     DEFAULT_CUSTOMER_VALUE,
@@ -118,6 +118,16 @@ class Thresholds(NamedTuple):
 
     papers: float
     validation: float | Array
+
+
+def metric_in_sentence(name: str) -> str:
+    """Return what the middle of a sentence calls one of RESEARCH_METRICS."""
+    special_names = {
+        "silhouette": "the silhouette",
+        "davies_bouldin": "the Davies-Bouldin index",
+        "profit": "profit",
+    }
+    return special_names.get(name, lower_first(RESEARCH_METRICS[name].label))
 
 
 def format_metric(name: str, value: float, signed: bool = False) -> str:

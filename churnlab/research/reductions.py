@@ -6,7 +6,7 @@ Each phrase is worked out from the settings that the cell runs with, as in "30 e
 from dataclasses import dataclass
 
 from churnlab.models.classifiers import nearest_neighbours, support_vector
-from churnlab.research.cells import ClusteringCell, ExperimentCell, PredictionCell
+from churnlab.research.cells import ClusteringCell, ExperimentCell
 from churnlab.research.paper import Paper
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
@@ -21,6 +21,8 @@ _SETTING_PHRASES = {
 }
 # The models that learn from a sample, as their time grows with the square of the rows.
 _MAX_MODEL_ROWS = {"knn": nearest_neighbours.MAX_ROWS, "svm": support_vector.MAX_ROWS}
+# The segment methods that search for their weights on a sample.
+_WEIGHTING_METHODS = ("csvw", "gwo-weighted", "pso-weighted")
 # A fit learns from at most this share of a cell's customers. The others test or validate it.
 _FITTED_SHARE = 0.675
 # A cell with a smaller share of a dataset's customers is said to use a sample of them.
@@ -46,25 +48,28 @@ class ReductionFinder:
     whole_rows: int
 
     def of_line(self, cell: ExperimentCell) -> list[str]:
-        """Return all reductions of a cell in an exhibit, the smaller sample first."""
+        """Return the reductions of a cell in an exhibit: of its rows, split and settings."""
+        return self._of_rows(cell) + self._of_split(cell) + self._of_settings(cell)
+
+    def of_contrast(self, cell: ExperimentCell) -> list[str]:
+        """Return the reductions of a cell in a contrast, whose split no paper has."""
+        return self._of_rows(cell) + self._of_settings(cell)
+
+    def _of_rows(self, cell: ExperimentCell) -> list[str]:
         used_rows = min(self.file_rows, cell.holdout.customers or self.file_rows)
-        phrases = []
         if isinstance(cell, ClusteringCell):
             used_rows = min(used_rows, cell.rows)
+        phrases = []
         if used_rows < _WHOLE_FILE_SHARE * self.whole_rows:
             phrases.append(f"{used_rows:,} of {self.whole_rows:,} customers")
         if isinstance(cell, ClusteringCell):
-            if cell.method == "csvw" and used_rows > SEARCH_ROWS:
-                phrases.append(f"a search on {SEARCH_ROWS:,} of them")
-        else:
-            max_rows = _MAX_MODEL_ROWS.get(cell.model)
-            if max_rows and max_rows < _FITTED_SHARE * used_rows:
-                phrases.append(f"at most {max_rows:,} rows in a fit")
-            phrases += self._of_split(cell)
-        return phrases + self.of_settings(cell)
+            if cell.method in _WEIGHTING_METHODS and used_rows > SEARCH_ROWS:
+                phrases.append(f"a search on {SEARCH_ROWS:,} customers")
+        elif _MAX_MODEL_ROWS.get(cell.model, used_rows) < _FITTED_SHARE * used_rows:
+            phrases.append(f"at most {_MAX_MODEL_ROWS[cell.model]:,} rows in a fit")
+        return phrases
 
-    def of_settings(self, cell: ExperimentCell) -> list[str]:
-        """Return the reductions of a cell's model and segment methods, whatever rows they get."""
+    def _of_settings(self, cell: ExperimentCell) -> list[str]:
         if isinstance(cell, ClusteringCell):
             return _of_segment_method(cell.method, cell.preset)
         phrases = []
@@ -74,9 +79,9 @@ class ReductionFinder:
             phrases.append(
                 f"{candidates}, not {swarm.agents} particles over {swarm.iterations} iterations"
             )
-        settings = cell.entry.learner.candidate().settings
+        learner = cell.entry.learner
         for name, theirs in self.paper.stated_settings.get(cell.model, {}).items():
-            ours = settings[name]
+            ours = learner.build(learner.candidate().settings).get_params()[name]
             if name == "time_steps":
                 if ours != theirs:
                     phrases.append(f"{ours} time steps, not one for each column")
@@ -86,13 +91,16 @@ class ReductionFinder:
             phrases += _of_segment_method(method, cell.segment_preset)
         return phrases
 
-    def _of_split(self, cell: PredictionCell) -> list[str]:
+    def _of_split(self, cell: ExperimentCell) -> list[str]:
+        if isinstance(cell, ClusteringCell):
+            return []
         holdout = cell.holdout
         papers_folds = self.paper.folds
         if papers_folds is None or len(holdout.test_parts) >= papers_folds:
             return []
-        split = holdout.label if holdout.in_turn else "one split"
-        return [f"{split}, not {papers_folds} folds"]
+        if holdout.in_turn:
+            return [f"{holdout.label}, not {papers_folds}"]
+        return [f"one split, not {papers_folds} folds"]
 
 
 def _of_segment_method(name: str, preset: Preset) -> list[str]:

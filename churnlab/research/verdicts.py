@@ -11,8 +11,8 @@ from churnlab.evaluation.intervals import Interval
 from churnlab.record import Array
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.experiment import Contrast, Experiment
-from churnlab.research.metrics import RESEARCH_METRICS
-from churnlab.text import join_with_and, lower_first, upper_first
+from churnlab.research.metrics import RESEARCH_METRICS, metric_in_sentence
+from churnlab.text import join_with_and, upper_first
 
 Conclusion = Literal["helps", "no difference", "hurts"]
 
@@ -189,7 +189,8 @@ def _stage_sentences(verdicts_by_file: list[list[Verdict]]) -> str:
         for verdict in verdicts:
             contrast = verdict.contrast
             if contrast.topic == "stage":
-                by_file = conclusions.setdefault((contrast.noun, _measure_name(contrast)), {})
+                key = (contrast.noun, metric_in_sentence(contrast.metric))
+                by_file = conclusions.setdefault(key, {})
                 by_file.setdefault(file_number, set()).add(verdict.conclusion)
 
     verbs: dict[Conclusion, str] = {"helps": "improves", "hurts": "worsens"}
@@ -205,16 +206,6 @@ def _stage_sentences(verdicts_by_file: list[list[Verdict]]) -> str:
     if unchanged := [measure for measure in measures if measure not in changed_measures]:
         sentences.append(f"No stage clearly changes {' or '.join(unchanged)}.")
     return " ".join(sentences)
-
-
-def _measure_name(contrast: Contrast) -> str:
-    """Return what a sentence calls a contrast's metric."""
-    names = {
-        "profit": "profit",
-        "silhouette": "the silhouette",
-        "davies_bouldin": "the Davies-Bouldin index",
-    }
-    return names.get(contrast.metric, lower_first(RESEARCH_METRICS[contrast.metric].label))
 
 
 def _repeated_silhouettes(experiment: Experiment) -> dict[str, dict[int, float]]:

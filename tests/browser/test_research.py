@@ -11,7 +11,7 @@ def test_every_paper_is_drawn_whole_and_a_run_can_be_started_and_stopped(dashboa
     tab.resize(1280, 720)
     tab.go("Research")
     for paper in sorted(PAPERS.values(), key=lambda paper: not paper.needs_outcome):
-        tab.choose("Paper", MODELS[paper.system].label)
+        tab.choose("Paper", MODELS[paper.system].published_name, typing=True)
         tab.view("Published and measured")
         assert "published" in tab.figure("published-and-measured-0-0")["title"]
         assert (tab.errors(), tab.clipped()) == ([], [])
@@ -26,6 +26,6 @@ def test_every_paper_is_drawn_whole_and_a_run_can_be_started_and_stopped(dashboa
     tab.page.keyboard.press("Escape")
     tab.press("Stop")
     eventually(lambda: not workspace.jobs.active())
-    tab.choose("File", "Customers")
+    tab.sees("Your quick run stopped after")
     tab.sees("not one of the paper's datasets")
     assert tab.errors() == []

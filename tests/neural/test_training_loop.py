@@ -7,9 +7,11 @@ import keras
 import numpy as np
 import pytest
 
+from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.neural.architectures import ARCHITECTURES
 from churnlab.neural.graphs import epoch_graph
 from churnlab.neural.network import ArchitectureSpec, Network, equal_steps_layout
+from churnlab.neural.tensorflow_operations import DropoutRates, TensorFlowOperations
 from churnlab.neural.training import TrainingConfig, fast_log_odds, train_epochs
 
 RNG = np.random.default_rng(0)
@@ -118,3 +120,23 @@ def test_one_graph_serves_every_width_rate_and_method():
     looping = graph_that_trains(units=8, method="adam", columns=12, steps=12)
     assert graph_that_trains(units=9, method="adam", columns=10, steps=10) is looping
     assert looping is not unrolled
+
+
+def test_the_first_dropout_layer_may_have_a_rate_of_its_own():
+    ops = TensorFlowOperations(DropoutRates(first=0.3, others=0.2), seed=0)
+    ones = np.ones((200, 200), np.float32)
+    dropped_shares = [(ops.dropout(ones).numpy() == 0).mean() for _ in range(3)]
+    assert dropped_shares == pytest.approx([0.3, 0.2, 0.2], abs=0.01)
+
+
+@pytest.mark.parametrize("min_gain", [0, 0.004])
+def test_training_stops_where_keras_would(min_gain):
+    classifier = NetworkClassifier(units=8, steps=300, patience=3, min_gain=min_gain)
+    losses = classifier.fit(X[:40], Y[:40], (X[40:], Y[40:])).losses_
+    stopping = keras.callbacks.EarlyStopping(min_delta=min_gain, patience=3, mode="min")
+    stopping.set_model(keras.Sequential())
+    stopping.on_train_begin()
+    for epoch, loss in enumerate(losses):
+        assert stopping.stopped_epoch == 0
+        stopping.on_epoch_end(epoch, {"val_loss": loss})
+    assert stopping.stopped_epoch == len(losses) - 1

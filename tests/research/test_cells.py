@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import f1_score, precision_score, roc_auc_score, silhouette_score
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score, silhouette_score
 
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.splits import make_split
@@ -13,7 +15,7 @@ from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.research.cells import ClusteringCell, Holdout, PredictionCell
 from churnlab.research.design import ExperimentBuilder
-from churnlab.research.metrics import prediction_scores, realised_profits
+from churnlab.research.metrics import Thresholds, prediction_scores, realised_profits
 from churnlab.research.runner import ExperimentData, measure_cell
 from churnlab.research.samples import draw_sample
 from churnlab.research.sizes import EXPERIMENT_SIZES
@@ -42,6 +44,7 @@ def quick_builder(has_copies):
         file=None,
         has_outcome=True,
         has_copies=has_copies,
+        has_rare_outcome=False,
         column_count=10,
     )
 
@@ -156,11 +159,54 @@ def test_the_other_class_and_the_means_agree_with_scikit_learn():
     probability = rng.beta(2, 3, 300)
     labels = (draws < probability).astype(int)
     is_flagged = probability >= 0.5
-    scores = prediction_scores(ScoredRows(labels, probability), profits=np.zeros(300))
+    thresholds = Thresholds(papers=0.5, validation=0.3)
+    scores = prediction_scores(ScoredRows(labels, probability), np.zeros(300), thresholds)
+    assert scores["recall"] == pytest.approx(recall_score(labels, is_flagged))
+    validated_f1 = f1_score(labels, probability >= 0.3)
+    assert scores["f1_at_validation_threshold"] == pytest.approx(validated_f1)
     assert scores["roc_auc"] == pytest.approx(roc_auc_score(labels, probability))
     for name, metric in (("precision", precision_score), ("f1", f1_score)):
         assert scores[f"other_{name}"] == pytest.approx(metric(labels, is_flagged, pos_label=0))
         assert scores[f"mean_{name}"] == pytest.approx(metric(labels, is_flagged, average="macro"))
+
+
+def rare_outcome(flip_test_rows=False):
+    """Simulated customers of whom 5% leave, and whose true risk is never above 30%."""
+    rng = np.random.default_rng(0)
+    calls = rng.normal(size=4000).round(2)
+    has_left = rng.random(4000) < 0.3 * expit(2 * calls - 2.7)
+    frame = pd.DataFrame({"Calls": calls, "Churn": np.where(has_left, "Yes", "No")})
+    frame["Spend"] = rng.uniform(10, 90, 4000).round(2)
+    if flip_test_rows:
+        dataset = dataset_of(frame)
+        is_test = make_split(dataset.labels, dataset.customer_numbers).test
+        frame.loc[is_test, "Calls"] *= -1
+    return dataset_of(frame)
+
+
+def test_a_rare_outcome_is_found_at_the_validation_threshold_and_with_class_weights():
+    cell = PredictionCell(model="logistic")
+    plain = measured(cell, rare_outcome())
+    assert plain.scores["recall"] < 0.1
+    assert plain.scores["recall_at_validation_threshold"] > 0.3
+
+    # The outside truth is scikit-learn's weighted regression, cut at its own 50%.
+    dataset = rare_outcome()
+    split = make_split(dataset.labels, dataset.customer_numbers)
+    reference = LogisticRegression(class_weight="balanced")
+    reference.fit(dataset.features[split.development], dataset.labels[split.development])
+    is_flagged = reference.predict(dataset.features[split.test])
+    weighted = measured(cell.replace(class_weights=True), dataset)
+    for name, metric, tolerance in (
+        ("recall", recall_score, 0.08),
+        ("precision", precision_score, 0.02),
+    ):
+        expected = metric(dataset.labels[split.test], is_flagged)
+        assert weighted.scores[name] == pytest.approx(expected, abs=tolerance)
+
+    flipped = measured(cell, rare_outcome(flip_test_rows=True))
+    assert flipped.scores["roc_auc"] < 0.5
+    assert flipped.threshold == plain.threshold
 
 
 def test_profit_by_hand():

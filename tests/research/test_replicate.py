@@ -11,6 +11,8 @@ from churnlab.data.origin import ReadOptions
 from churnlab.errors import WorkspaceError
 from churnlab.jobs.worker import run_job
 from churnlab.progress import Progress
+from churnlab.research.cells import Measurement
+from churnlab.research.metrics import RESEARCH_METRICS
 from churnlab.research.public_files import identify_public_file
 from churnlab.research.runner import measure_cell
 from churnlab.workflows.training import research
@@ -19,6 +21,7 @@ from tests.support import (
     BIGML,
     CATALOGUE,
     INSTACART,
+    REWORKED_TELCO,
     TELCO,
     TIC,
     WATSON,
@@ -44,7 +47,7 @@ def json_output(*arguments):
 @pytest.mark.parametrize(
     ("paper", "file", "model", "metric", "published", "source"),
     [
-        ("pso-composite", TELCO, "pso-composite", "roc_auc", 0.93, "Table 10"),
+        ("pso-composite", REWORKED_TELCO, "pso-composite", "roc_auc", 0.93, "Table 10"),
         ("aoafs-hdlcp", BIGML, "aoafs-hdlcp", "balanced_accuracy", 0.9465, "Table 3"),
         ("dbn-hbl-boa-drnn", WATSON, "boa-drnn", "accuracy", 0.9798, "Table 3"),
         ("csvw-deep-inferrer", TIC, "deep-inferrer", "accuracy", 0.965, "Table 3"),
@@ -71,6 +74,12 @@ def test_every_experiment_runs(paper, file, model, metric, published, source, wo
     assert {"logistic", "xgboost", "auto"} <= scored_models
     unsound = {(row["exhibit"], row["published"]) for row in rows if not row["sound"]}
     assert unsound == {("misleading", None)}
+
+    rivals = {
+        (row["label"], row["published"]) for row in output["quoted_only"] if row["metric"] == metric
+    }
+    expected_rivals = {("AIJOA-CPDE", 0.9128), ("ISMOTE-OWELM", 0.9048)} if file == BIGML else set()
+    assert rivals == expected_rivals
 
     (replication,) = workspace.replications.all()
     experiment = replication.experiment
@@ -122,6 +131,45 @@ def test_a_stopped_job_goes_on_where_it_was_and_ends_as_an_unbroken_one(
     assert all_scores(unbroken) == all_scores(resumed)
 
 
+def test_only_new_and_changed_cells_are_measured_again(workspace, customers, tmp_path, monkeypatch):
+    measured_cells = []
+
+    def note_the_cell(cell, *_):
+        measured_cells.append(cell)
+        return Measurement(scores=dict.fromkeys(RESEARCH_METRICS, len(measured_cells)))
+
+    def replicate(file, *options):
+        for replication in workspace.replications.all():
+            workspace.replications.delete(replication)
+        measured_cells.clear()
+        json_output("replicate", "cvlv", file, *options)
+        return workspace.replications.all()[0].experiment
+
+    monkeypatch.setattr(research, "measure_cell", note_the_cell)
+    monkeypatch.chdir(tmp_path)
+    customers.to_csv("c.csv", index=False)
+    customers.head(900).to_csv("other.csv", index=False)
+    first = replicate("c.csv", "--out", "first.json")
+
+    # An older release wrote the file, and its first result lacks a score that is shown now.
+    (stored,) = json.loads((tmp_path / "first.json").read_text())
+    stored["versions"]["churnlab"] = "0.7.0"
+    del stored["experiment"]["results"][0]["scores"]["f1_at_validation_threshold"]
+    (tmp_path / "first.json").write_text(json.dumps([stored]))
+    second = replicate("c.csv", "--reuse", "first.json", "--again", "auto")
+    auto_cells = [cell for cell in first.cells if cell.model == "auto"]
+    assert measured_cells == [first.cells[0], *auto_cells]
+    for cell, before, after in zip(first.cells, first.results, second.results, strict=True):
+        if cell in measured_cells:
+            assert after.release is None
+        else:
+            assert after == before.replace(release="0.7.0")
+
+    for other_input in (["other.csv"], ["c.csv", "--exclude", "Lines"]):
+        experiment = replicate(*other_input, "--reuse", "first.json")
+        assert measured_cells == list(experiment.cells)
+
+
 def test_a_damaged_experiment_is_named_and_not_overwritten(workspace, customers):
     request = research.research_request(store_dataset(workspace, customers), "cvlv", False)
     stopped = Progress()
@@ -152,6 +200,9 @@ def test_files_are_grouped_into_the_papers_datasets():
         (["cvlv", "c.csv", "--out", "c.csv"], "overwrite"),
         (["cvlv", "c.csv", "--cell", "0"], "Run it first"),
         (["cvlv", "c.csv", "--cell", "0", "--out", "x.json"], "one of the two"),
+        (["cvlv", "c.csv", "--again", "auto"], "Give --reuse too"),
+        (["cvlv", "c.csv", "--reuse", "c.csv"], "does not hold results"),
+        (["cvlv", "c.csv", "--reuse", "c.csv", "--cell", "0"], "Give one"),
     ],
 )
 def test_a_mistake_is_explained_and_stores_nothing(

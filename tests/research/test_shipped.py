@@ -5,14 +5,27 @@ import re
 from dataclasses import replace
 from itertools import chain
 
+import pandas as pd
 import pytest
 
 from churnlab.models.catalogue import AUTO
 from churnlab.progress import Progress
+from churnlab.research.comparison import headline_comparison
+from churnlab.research.drafting import draft_experiment
 from churnlab.research.papers import PAPERS
+from churnlab.research.sizes import EXPERIMENT_SIZES
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.training import research
-from tests.support import DATA, TELCO, real_file, store_dataset
+from tests.support import (
+    BIGML,
+    DATA,
+    REWORKED_TELCO,
+    TELCO,
+    TIC,
+    read_dataset,
+    real_file,
+    store_dataset,
+)
 
 # Auto has to tune with some optimizer, so it may keep this one without evidence that it helps.
 DEFAULT_STAGE = "the particle swarm"
@@ -32,6 +45,42 @@ def test_each_of_a_papers_files_has_a_whole_run(paper):
         for contrast in experiment.contrasts:
             for number in chain.from_iterable(contrast.pairs):
                 assert experiment.cells[number].holdout.development
+
+
+@pytest.mark.parametrize(
+    ("paper", "file"),
+    [
+        ("pso-composite", TELCO),
+        ("aoafs-hdlcp", BIGML),
+        ("dbn-hbl-boa-drnn", TELCO),
+        ("csvw-deep-inferrer", TIC),
+        ("cvlv", TELCO),
+    ],
+)
+def test_a_shipped_run_has_the_design_that_the_command_has_today(paper, file):
+    shipped = research.shipped_replications(paper)[0].experiment
+    dataset = read_dataset(real_file(file))
+    drafted = draft_experiment(PAPERS[paper], dataset, EXPERIMENT_SIZES["full"])
+    assert shipped.replace(results=()) == drafted
+
+
+def test_the_published_auc_is_reached_on_the_reworked_telco_alone_and_without_its_leaks():
+    classic, reworked, _ = research.shipped_replications("pso-composite")
+    assert headline_comparison(classic.experiment).standing == "not reached"
+    comparison = headline_comparison(reworked.experiment)
+    assert comparison.measured >= comparison.published.value == 0.93
+    read_columns = {column.name for column in reworked.request.roles.features}
+    assert read_columns.isdisjoint({"Churn Category", "Churn Reason", "Customer Satisfaction"})
+
+
+def test_the_note_on_the_reworked_telco_is_true_of_the_file():
+    both = pd.read_csv(real_file(REWORKED_TELCO)).merge(
+        pd.read_csv(real_file(TELCO)), left_on="Customer ID", right_on="customerID"
+    )
+    is_raised = (both["Monthly Charge"] / both["MonthlyCharges"]).round(3) == 1.04
+    assert set(both.loc[is_raised, "Churn"]) == {"Yes"}
+    note = PAPERS["pso-composite"].file_notes["Reworked Telco"]
+    assert f"{is_raised.sum():,} leavers by 4%" in note
 
 
 @pytest.fixture(scope="module")

@@ -63,7 +63,24 @@ def test_no_verdict_rests_on_some_of_its_seeds():
     assert contrast_verdicts(failed) == []
 
 
-def test_the_summary_says_what_the_verdicts_say():
+def in_metric(experiment, metric):
+    """The same experiment, with all its scores and contrasts in another metric."""
+    return experiment.replace(
+        contrasts=[contrast.replace(metric=metric) for contrast in experiment.contrasts],
+        results=[
+            Measurement(scores={metric: result.scores["roc_auc"]}) for result in experiment.results
+        ],
+    )
+
+
+def test_a_higher_davies_bouldin_index_hurts():
+    experiment = in_metric(experiment_with(("stage", "weighting", CLEAR_GAINS)), "davies_bouldin")
+    (verdict,) = contrast_verdicts(experiment)
+    assert verdict.conclusion == "hurts"
+    assert verdict.interval[0] < verdict.gain == pytest.approx(-0.01)
+
+
+def test_the_summary_names_each_measure_and_reads_only_the_papers_claims():
     first = experiment_with(
         ("against auto", "", CLEAR_LOSSES),
         ("stage", "tuning", CLEAR_GAINS),
@@ -74,15 +91,19 @@ def test_the_summary_says_what_the_verdicts_say():
         ("stage", "routing", CLEAR_LOSSES),
         ("repair", "ours", CLEAR_GAINS),
     )
-    assert summarise_reruns([first]) == (
-        "In our reruns, behind Auto. What helps: tuning and routing."
-    )
-    assert summarise_reruns([second]) == (
-        "In our reruns, not clearly better or worse than Auto. No stage clearly helps. "
-        "What hurts: routing."
-    )
     assert summarise_reruns([first, second]) == (
-        "In our reruns, behind Auto on 1 of 2 files. What helps: tuning."
+        "In our reruns its AUC is below Auto's on 1 of 2 files. Tuning improves AUC. "
+        "Routing improves AUC on 1 of 2 files. Routing worsens AUC on 1 of 2 files."
+    )
+    by_auc = experiment_with(
+        ("against auto", "", NOISY_GAINS),
+        ("check", "routing", CLEAR_LOSSES),
+        ("addition", "tuning", CLEAR_LOSSES),
+    )
+    by_profit = in_metric(experiment_with(("stage", "routing", NOISY_GAINS)), "profit")
+    assert summarise_reruns([by_auc, by_profit]) == (
+        "In our reruns its AUC is not clearly different from Auto's. "
+        "No stage clearly changes profit."
     )
 
 

@@ -43,3 +43,16 @@ def test_a_refusal_stands_in_the_card_whose_button_was_pressed(workspace, stored
     assert len(app.error) == 1
     without_errors(app.run())
     assert workspace.jobs.active() == []
+
+
+def test_auto_comes_first_and_each_system_has_its_published_name(workspace, stored):
+    app = visit("train")
+    labels = [button.label for button in app.button]
+    assert labels.index("Train") < labels.index("Run")
+    assert widget(app.selectbox, "Model").value == "auto"
+    models = " ".join(widget(app.selectbox, "Model").options)
+    cards = " ".join(element.value for element in app.markdown)
+    for name in ("PSO", "AOAFS-HDLCP", "DBN-HBL", "BOA-DRNN", "CSVW", "CVLV"):
+        assert name in models
+        assert name in cards
+    assert "Particle swarm (PSO)" in widget(app.selectbox, "Tuning").options

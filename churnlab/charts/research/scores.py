@@ -1,6 +1,6 @@
 """Charts of a rerun's scores: beside the published ones, by stage, and with unsound splits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,10 +10,11 @@ from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import BLUE, GREEN, LEGEND_BELOW, MUTED, ORANGE, RED
 from churnlab.charts.traces import horizontal_bars, side_labels, vertical_guide
 from churnlab.evaluation.intervals import Interval
-from churnlab.research.comparison import MetricComparison
-from churnlab.research.metrics import RESEARCH_METRICS, format_metric
+from churnlab.research.comparison import MetricComparison, format_published
+from churnlab.research.metrics import RESEARCH_METRICS, format_metric, metric_in_sentence
+from churnlab.research.paper import PublishedFigure
 from churnlab.research.verdicts import Verdict
-from churnlab.text import format_count, join_with_and, lower_first
+from churnlab.text import format_count, lower_first
 
 # The markers' orange is too pale for text.
 _DARK_ORANGE = "#9A6700"
@@ -21,24 +22,28 @@ _CONCLUSION_COLOURS = {"helps": GREEN, "no difference": MUTED, "hurts": RED}
 
 
 def plot_published_and_measured(
-    comparisons: Sequence[MetricComparison], caption: str, name: str = "published-and-measured"
+    comparisons: Sequence[MetricComparison],
+    caption: str,
+    name: str = "published-and-measured",
+    unbuilt: Mapping[str, PublishedFigure] | None = None,
 ) -> Chart:
     """Plot each model's measured figure and its interval, beside the figure that the paper gives.
 
     All `comparisons` must be of one metric. A page with several such charts gives each its `name`.
+    `unbuilt` has the paper's figures for models that were not measured, which get the last rows.
     """
+    unbuilt = unbuilt or {}
     metric = RESEARCH_METRICS[comparisons[0].metric]
     intervals = {position: _interval_of(item) for position, item in enumerate(comparisons)}
     measured = {position: item.measured for position, item in enumerate(comparisons)}
     traces = [
         _interval_lines(intervals, BLUE),
         _markers(measured, "Measured, with its 95% interval", BLUE),
-        *_published_markers(comparisons),
-        *_value_labels(comparisons),
+        *_published_markers([*(item.published for item in comparisons), *unbuilt.values()]),
+        *_value_labels(comparisons, unbuilt),
     ]
-    rows = []
+    rows: list[tuple[str | float | None, ...]] = []
     drawn_values: list[float] = []
-    paper_tables = set()
     for position, comparison in enumerate(comparisons):
         low, high = intervals[position]
         drawn_values += [low, high]
@@ -46,10 +51,10 @@ def plot_published_and_measured(
         if comparison.published:
             published_value = comparison.published.value
             drawn_values.append(published_value)
-            paper_tables.add(comparison.published.source)
         rows.append((comparison.line.label, published_value, comparison.measured, low, high))
-    if paper_tables:
-        caption += f" · the paper's {join_with_and(sorted(paper_tables))}"
+    for label, figure in unbuilt.items():
+        drawn_values.append(figure.value)
+        rows.append((f"{label} (not built)", figure.value, None, None, None))
     headings = [
         "Model",
         f"{metric.label}, published",
@@ -63,7 +68,7 @@ def plot_published_and_measured(
         caption,
         traces,
         pd.DataFrame(rows, columns=headings),
-        height=max(360, 190 + 30 * len(comparisons)),
+        height=max(360, 190 + 30 * len(rows)),
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis={
@@ -71,7 +76,7 @@ def plot_published_and_measured(
             "range": padded_range(drawn_values, min_span=0.02),
             "tickformat": PERCENT_TICKS if metric.is_share else None,
         },
-        yaxis=row_axis(comparison.line.label for comparison in comparisons),
+        yaxis=row_axis(str(row[0]) for row in rows),
     )
 
 
@@ -103,17 +108,17 @@ def _interval_of(comparison: MetricComparison) -> Interval:
     return comparison.interval or (comparison.measured, comparison.measured)
 
 
-def _published_markers(comparisons: Sequence[MetricComparison]) -> list[go.Scatter]:
+def _published_markers(figures: Sequence[PublishedFigure | None]) -> list[go.Scatter]:
     """Filled diamonds for the paper's own figures, and open ones for those that it only quotes."""
     own_values = {}
     quoted_values = {}
-    for position, comparison in enumerate(comparisons):
-        if comparison.published is None:
+    for position, figure in enumerate(figures):
+        if figure is None:
             continue
-        if comparison.published.is_quoted:
-            quoted_values[position] = comparison.published.value
+        if figure.is_quoted:
+            quoted_values[position] = figure.value
         else:
-            own_values[position] = comparison.published.value
+            own_values[position] = figure.value
     traces = []
     if own_values:
         traces.append(_markers(own_values, "Published", ORANGE, "diamond"))
@@ -122,7 +127,9 @@ def _published_markers(comparisons: Sequence[MetricComparison]) -> list[go.Scatt
     return traces
 
 
-def _value_labels(comparisons: Sequence[MetricComparison]) -> list[go.Scatter]:
+def _value_labels(
+    comparisons: Sequence[MetricComparison], unbuilt: Mapping[str, PublishedFigure]
+) -> list[go.Scatter]:
     """The measured and the published figures as text, at opposite ends of each row."""
     measured_labels = []
     published_labels = []
@@ -140,6 +147,9 @@ def _value_labels(comparisons: Sequence[MetricComparison]) -> list[go.Scatter]:
         else:
             measured_labels.append((high, measured_text, False))
             published_labels.append((min(published.value, low), comparison.published_text, True))
+    for figure in unbuilt.values():
+        text = format_published(comparisons[0].metric, figure)
+        published_labels.append((figure.value, text, False))
     return [
         _labels(measured_labels, BLUE),
         _labels(published_labels, _DARK_ORANGE),
@@ -180,11 +190,11 @@ def plot_stage_gains(verdicts: Sequence[Verdict], caption: str) -> Chart:
         for verdict in verdicts
     ]
     interval_ends = [end for verdict in verdicts for end in verdict.interval]
-    seed_count = len(verdicts[0].contrast.pairs)
+    change = "Gain" if metric.higher_is_better else "Fall"
     return build_chart(
         f"stages-{metric.name}",
         title,
-        f"{caption} · development rows, {seed_count} seeds",
+        caption,
         traces,
         pd.DataFrame(rows, columns=["Comparison", "Gain", "Lower bound", "Upper bound", "Verdict"]),
         height=max(300, 190 + 44 * len(verdicts)),
@@ -192,7 +202,7 @@ def plot_stage_gains(verdicts: Sequence[Verdict], caption: str) -> Chart:
         legend=LEGEND_BELOW,
         shapes=[vertical_guide(0)],
         xaxis={
-            "title": f"Gain in {lower_first(metric.label)}, with its 95% interval",
+            "title": f"{change} in {metric_in_sentence(metric.name)}, with its 95% interval",
             "range": padded_range([0, *interval_ends], min_span=0.01),
         },
         yaxis=row_axis(verdict.contrast.label for verdict in verdicts),

@@ -132,7 +132,7 @@ _REFINED = replace(
 )
 BOA_DRNN = ModelEntry.for_learner(
     _REFINED,
-    published_name="DBN-HBL and BOA-DRNN",
+    published_name="DBN-HBL, BOA-DRNN",
     optimizer="butterfly",
     budget=_BUDGET_SECONDS,
     segment_methods=("hfc", "dbn-hbl"),
@@ -196,7 +196,7 @@ DEEP_INFERRER = _inferrer_entry(
         space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
         time_steps=_INFERRER_STEPS,
     ),
-    published_name="CSVW and fuzzy soft-max",
+    published_name="CSVW, Bi-LSTM",
     stages=(
         DiagramStage("Cuckoo segments", "each with its own columns"),
         DiagramStage("Convolution, BiLSTM", "two layers of each"),

@@ -19,7 +19,8 @@ _FIGURES = {
     "r2": ("Figure 3", (0.65, 0.55, 0.75, 0.85, 0.40)),
     "rmse": ("Figure 4", (0.22, 0.25, 0.18, 0.14, 0.30)),
 }
-_STATED_TRAINING: Settings = {"steps": 100, "patience": 15}
+_STATED_EPOCHS = 100
+_STATED_TRAINING: Settings = {"steps": _STATED_EPOCHS, "patience": 15}
 # The models that routing is set against, and how a label words each.
 _UNROUTED_MODELS = {"ann-3": "one network for all", "logistic": "logistic regression for all"}
 
@@ -33,7 +34,7 @@ def _design(builder: ExperimentBuilder) -> None:
         as_published.replace(holdout=holdout),
         # The paper's figures are about these, and they are fast enough to have all their epochs.
         baselines=[
-            builder.model_cell(name, preset="paper", **_STATED_TRAINING)
+            builder.model_cell(name, preset="paper", steps=_STATED_EPOCHS)
             for name in MODELS[_SYSTEM].baselines
         ],
     )

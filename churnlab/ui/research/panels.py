@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +12,15 @@ from churnlab.ui.research.replication_picker import ReplicationView
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.text import escape_markdown
 
-Panel: TypeAlias = Chart | pd.DataFrame
+
+class Table(NamedTuple):
+    """A table of text, and the footnotes that stand under it."""
+
+    cells: pd.DataFrame
+    footnotes: str = ""
+
+
+Panel: TypeAlias = Chart | Table
 
 
 def show_panels(
@@ -47,15 +55,17 @@ def show_panels(
 
 
 def _without_empty_tables(panels: Iterable[Panel]) -> list[Panel]:
-    return [panel for panel in panels if isinstance(panel, Chart) or not panel.empty]
+    return [panel for panel in panels if isinstance(panel, Chart) or not panel.cells.empty]
 
 
-def _show_table(table: pd.DataFrame, caption: str | None) -> None:
+def _show_table(table: Table, caption: str | None) -> None:
     if caption:
         st.caption(escape_markdown(caption))
     st.table(
-        table.map(escape_markdown),
+        table.cells.map(escape_markdown),
         hide_index=True,
         border="horizontal",
-        alt=", ".join(table.columns),
+        alt=", ".join(table.cells.columns),
     )
+    if table.footnotes:
+        st.caption(escape_markdown(table.footnotes))

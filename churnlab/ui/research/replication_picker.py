@@ -38,7 +38,7 @@ class ReplicationView:
     replication : Replication
         The stored rerun.
     file_name : str
-        The name of the paper's dataset that it ran on, or else of the analyst's dataset.
+        The name of the analyst's dataset or, for a shipped rerun, of the paper's.
     is_own : bool
         Whether the analyst ran it. If not, it comes with churnlab.
     """
@@ -58,11 +58,6 @@ class ReplicationView:
         return PAPERS[self.experiment.paper]
 
     @property
-    def file_key(self) -> str:
-        """The option of the file picker under which the rerun is shown."""
-        return self.experiment.file or self.replication.dataset
-
-    @property
     def name(self) -> str:
         """What a sentence calls the rerun, such as "your quick run"."""
         owner = "your" if self.is_own else "our"
@@ -74,19 +69,22 @@ class ReplicationView:
         return f"{self.file_name} · {self.name}"
 
 
-def pick_replications(toolbar: Container) -> list[ReplicationView]:
+def pick_replications(
+    toolbar: Container, own_views: list[ReplicationView]
+) -> list[ReplicationView]:
     """Add the pickers of a paper and a file to the toolbar, and return the reruns for that choice.
 
-    They are the one that comes with churnlab, the analyst's own, or both in that order.
+    They are the one that comes with churnlab, one of the analyst's `own_views`, or both.
     """
-    own_views = _own_views()
     _follow_link(own_views)
-    paper_labels = {name: MODELS[paper.system].label for name, paper in PAPERS.items()}
+    paper_labels = {name: MODELS[paper.system].full_label for name, paper in PAPERS.items()}
     paper_name = choice_box(
-        toolbar, "paper", _PAPER_KEY, paper_labels, icon=":material/article:", width=290
+        toolbar, "paper", _PAPER_KEY, paper_labels, icon=":material/article:", width=410
     )
     views_by_file = _views_by_file(paper_name, own_views)
-    file_labels = unique_labels({key: views[0].file_name for key, views in views_by_file.items()})
+    file_labels = unique_labels(
+        {key: _file_label(views[0]) for key, views in views_by_file.items()}
+    )
     choice_key = _file_picker_key(paper_name)
     file_key = choice_box(
         toolbar,
@@ -95,27 +93,46 @@ def pick_replications(toolbar: Container) -> list[ReplicationView]:
         file_labels,
         label="File",
         icon=":material/database:",
-        width=230,
+        width=200,
     )
     with toolbar.popover("Run it on your data", icon=":material/play_arrow:"):
         _offer_own_run(PAPERS[paper_name])
     return views_by_file[file_key]
 
 
+def load_own_views() -> list[ReplicationView]:
+    """Return the analyst's reruns of all papers, oldest first."""
+    workspace = cache.workspace()
+    dataset_names = {stored.id: stored.name for stored in workspace.datasets()}
+    return [
+        ReplicationView(replication, dataset_names[replication.dataset], is_own=True)
+        for replication in workspace.replications.undamaged()
+        if replication.dataset in dataset_names
+    ]
+
+
+def move_to(view: ReplicationView) -> None:
+    """Set the pickers to one of the analyst's reruns."""
+    paper_name = view.paper.name
+    st.session_state[_LINKED_RUN_KEY] = view.replication.id
+    st.session_state[_PAPER_KEY] = paper_name
+    st.session_state[_file_picker_key(paper_name)] = _file_key(paper_name, view.replication.dataset)
+
+
 def _file_picker_key(paper_name: str) -> str:
     return f"research-file-{paper_name}"
 
 
-def _own_views() -> list[ReplicationView]:
-    """Return the analyst's reruns of all papers, oldest first."""
-    workspace = cache.workspace()
-    dataset_names = {stored.id: stored.name for stored in workspace.datasets()}
-    views = []
-    for replication in workspace.replications.undamaged():
-        if replication.dataset in dataset_names:
-            file_name = replication.experiment.file or dataset_names[replication.dataset]
-            views.append(ReplicationView(replication, file_name, is_own=True))
-    return views
+def _file_key(paper_name: str, dataset_id: str) -> str:
+    """Return a dataset's option in the file picker, which is a shipped run's for its table."""
+    for replication in cache.shipped_replications(paper_name):
+        if replication.dataset == dataset_id:
+            return str(replication.experiment.file)
+    return dataset_id
+
+
+def _file_label(view: ReplicationView) -> str:
+    return f"Yours: {view.file_name}" if view.is_own else view.file_name
 
 
 def _follow_link(own_views: list[ReplicationView]) -> None:
@@ -123,29 +140,36 @@ def _follow_link(own_views: list[ReplicationView]) -> None:
     linked_id = st.query_params.pop("run", None)
     for view in own_views:
         if view.replication.id == linked_id:
-            st.session_state[_LINKED_RUN_KEY] = linked_id
-            st.session_state[_PAPER_KEY] = view.paper.name
-            st.session_state[_file_picker_key(view.paper.name)] = view.file_key
+            move_to(view)
 
 
 def _views_by_file(
     paper_name: str, own_views: list[ReplicationView]
 ) -> dict[str, list[ReplicationView]]:
-    """Group a paper's reruns by file: the shipped one first, then one of the analyst's."""
-    views_by_file = {}
+    """Group a paper's reruns by the file picker's options. The first of each gives the headline.
+
+    The analyst's run on a shipped table stands after the shipped run. Any other table of hers is
+    an option of its own, followed by the shipped run on the public dataset with its columns.
+    """
+    shipped_views = {}
     for replication in cache.shipped_replications(paper_name):
         file_name = str(replication.experiment.file)
-        views_by_file[file_name] = [ReplicationView(replication, file_name, is_own=False)]
+        shipped_views[file_name] = ReplicationView(replication, file_name, is_own=False)
+    views_by_file = {file_name: [view] for file_name, view in shipped_views.items()}
 
-    # Only one of the analyst's reruns is shown for each file: the one that a link led to, or else
+    # Only one of the analyst's reruns is shown for each table: the one that a link led to, or else
     # the newest. The stable sort moves the linked one to the end, and the dict keeps the last.
     linked_id = st.session_state.get(_LINKED_RUN_KEY)
     linked_last = sorted(own_views, key=lambda view: view.replication.id == linked_id)
     own_view_by_file = {
-        view.file_key: view for view in linked_last if view.paper.name == paper_name
+        _file_key(paper_name, view.replication.dataset): view
+        for view in linked_last
+        if view.paper.name == paper_name
     }
     for file_key, view in own_view_by_file.items():
         views_by_file.setdefault(file_key, []).append(view)
+        if file_key not in shipped_views and view.experiment.file in shipped_views:
+            views_by_file[file_key].append(shipped_views[view.experiment.file])
     return views_by_file
 
 
@@ -171,6 +195,9 @@ def _offer_own_run(paper: Paper) -> None:
 
     def start() -> None:
         submit_jobs(research_request(stored, paper.name, st.session_state[_IS_FULL_KEY]))
+        # The page moves to this run as soon as it is stored.
+        st.session_state.pop(_LINKED_RUN_KEY, None)
+        st.session_state[_file_picker_key(paper.name)] = _file_key(paper.name, stored.id)
 
     action_button("Start", start, key="start-experiment", type="primary")
     st.caption(

@@ -1,5 +1,6 @@
 """The tab "Sources": the paper, our method, and the files and versions behind each rerun."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,8 +23,8 @@ def show(views: Sequence[ReplicationView]) -> None:
     bullet_list(paper.notes)
     st.markdown(
         "**Our method.** Every sound figure comes from the protocol behind the Results page, with "
-        "a threshold of 50%. We cannot know exactly what the authors ran. A gap says that we did "
-        "not reach their figure, and not why."
+        "a threshold of 50% unless it names another. We cannot know exactly what the authors ran. "
+        "A gap says that we did not reach their figure, and not why."
     )
     for place, view in zip(st.columns(2), views, strict=False):
         with place.container(border=True):
@@ -41,6 +42,9 @@ def _describe_replication(replication: Replication) -> list[str]:
         *experiment.notes,
         f"Files: {', '.join(replication.files)}.",
     ]
+    releases = Counter(result.release for result in experiment.results if result.release)
+    for release, count in releases.items():
+        lines.append(f"{count} of the steps were taken over from a run with churnlab {release}.")
     failures = [result.failure for result in experiment.results if result.failure]
     if failures:
         lines.append(f"{len(failures)} of the steps could not be measured: {failures[0]}")

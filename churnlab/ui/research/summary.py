@@ -7,35 +7,61 @@ import streamlit as st
 from churnlab.research.cells import ClusteringCell
 from churnlab.research.comparison import (
     MetricComparison,
+    Standing,
     compare_with_published,
     headline_comparison,
 )
+from churnlab.research.experiment import Experiment, MeasuredLine
+from churnlab.research.footnotes import describe_reductions
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
 from churnlab.text import lower_first, upper_first
+from churnlab.ui import cache
 from churnlab.ui.research.replication_picker import ReplicationView
 from churnlab.ui.widgets.text import FigureTexts, headline, key_figures_with_notes
 
 # These general-purpose models are shown beside the paper's system, as baselines.
 _REFERENCE_MODELS = ("auto", "logistic")
+_STANDING_COLOURS: dict[Standing, str] = {
+    "reached": "green",
+    "within our interval": "blue",
+    "not reached": "orange",
+}
 
 
 def show(views: Sequence[ReplicationView]) -> None:
     """Show the headline and the key figures of the first rerun, with the other's figure too."""
     first_view, *other_views = views
-    notes = " ".join(first_view.experiment.notes)
-    if main_comparison := headline_comparison(first_view.experiment):
-        headline(_describe_comparison(main_comparison, first_view), notes)
+    experiment = first_view.experiment
+    if main_comparison := headline_comparison(experiment):
+        detail = _detail(experiment, main_comparison.line)
+        headline(_describe_comparison(main_comparison, first_view), detail)
         key_figures_with_notes(_key_figures(main_comparison, first_view, other_views))
     else:
-        headline(_describe_clustering(first_view), notes)
-    for view in views:
-        experiment = view.experiment
-        if view.is_own and not experiment.finished:
-            st.info(
-                f"Your run has {len(experiment.results)} of its {len(experiment.cells)} steps so "
-                "far.",
-                icon=":material/hourglass_top:",
-            )
+        first_line = next(iter(experiment.measured_lines("repeats")), None)
+        headline(_describe_clustering(first_view), _detail(experiment, first_line))
+    _show_standings(first_view.paper.name)
+
+
+def _detail(experiment: Experiment, line: MeasuredLine | None) -> str:
+    """Say how the file compares with the paper's, and where the headline's run was reduced."""
+    reductions = describe_reductions(line.reductions if line else ())
+    return " ".join([*experiment.notes, reductions])
+
+
+def _show_standings(paper_name: str) -> None:
+    """Say for each shipped rerun whether it reached the paper's main figure."""
+    badges = []
+    for replication in cache.shipped_replications(paper_name):
+        comparison = headline_comparison(replication.experiment)
+        if comparison and comparison.standing:
+            measured = format_metric(comparison.metric, comparison.measured)
+            standing = comparison.standing
+            text = f"{replication.experiment.file}: {measured} for {comparison.published_text}"
+            if comparison.is_like_guessing and standing != "not reached":
+                badges.append(f":gray-badge[{text}, {standing}, as by guessing the majority]")
+            else:
+                badges.append(f":{_STANDING_COLOURS[standing]}-badge[{text}, {standing}]")
+    st.markdown(f":small[Our runs on the paper's files:] {' '.join(badges)}")
 
 
 def _describe_comparison(comparison: MetricComparison, view: ReplicationView) -> str:
@@ -44,7 +70,8 @@ def _describe_comparison(comparison: MetricComparison, view: ReplicationView) ->
     if comparison.published is None:
         return f"{comparison.line.label}: {metric} on {view.file_name} is {measured}"
     published = comparison.published_text
-    return f"The paper's {metric} is {published}. We measure {measured} on {view.file_name}"
+    who = "Your run measures" if view.is_own else "We measure"
+    return f"The paper's {metric} is {published}. {who} {measured} on {view.file_name}"
 
 
 def _key_figures(

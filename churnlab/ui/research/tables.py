@@ -1,14 +1,15 @@
 """The tables of the Research page. Every cell is a formatted string."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from churnlab.models.catalogue import MODELS
-from churnlab.research.cells import PredictionCell
-from churnlab.research.comparison import MetricComparison, compare_with_published
-from churnlab.research.experiment import Experiment
+from churnlab.research.cells import ClusteringCell, PredictionCell
+from churnlab.research.comparison import MetricComparison, compare_with_published, format_published
+from churnlab.research.experiment import Experiment, Topic
 from churnlab.research.metrics import RESEARCH_METRICS, format_metric
+from churnlab.research.paper import PublishedFigure
 from churnlab.research.papers import PAPERS
 from churnlab.research.verdicts import Verdict, rank_tests
 from churnlab.search.space import Settings, format_setting
@@ -17,6 +18,14 @@ from churnlab.text import lower_first
 
 _NO_VALUE = "–"
 _SMALLEST_SHOWN_P_VALUE = 1e-4
+_TOPIC_LABELS: dict[Topic, str] = {
+    "stage": "The paper's claim",
+    "check": "A second measure",
+    "addition": "Our addition",
+    "repair": "Our change",
+    "for auto": "Use in Auto",
+    "against auto": "The whole",
+}
 _UNSOUND_SPLIT_HEADINGS = {
     "roc_auc": "AUC",
     "f1": "F1",
@@ -25,17 +34,38 @@ _UNSOUND_SPLIT_HEADINGS = {
 }
 
 
-def published_and_measured_table(comparisons: Sequence[MetricComparison]) -> pd.DataFrame:
-    """Return a row for each model, with its published figure beside the measured one."""
+def published_and_measured_table(
+    comparisons: Sequence[MetricComparison], unbuilt: Mapping[str, PublishedFigure]
+) -> pd.DataFrame:
+    """Return a row for each model, with its published figure beside the measured one.
+
+    The paper's `unbuilt` rivals come last, with nothing measured.
+    """
+    rows = [
+        (
+            comparison.line.label,
+            comparison.published_text,
+            _describe_source(comparison.published),
+            format_metric(comparison.metric, comparison.measured),
+            _format_interval(comparison),
+        )
+        for comparison in comparisons
+    ]
+    for label, figure in unbuilt.items():
+        published = format_published(comparisons[0].metric, figure)
+        rows.append((label, published, _describe_source(figure), "Not built", ""))
+    return pd.DataFrame(rows, columns=["Model", "Published", "From", "Measured", "95% interval"])
+
+
+def published_clusters_table(experiment: Experiment, index: str) -> pd.DataFrame:
+    """Return one index of the paper's segment method at its published settings, and the others'."""
     return pd.DataFrame(
         {
-            "Model": comparison.line.label,
-            "Published": comparison.published_text,
-            "From": _describe_published_source(comparison),
-            "Measured": format_metric(comparison.metric, comparison.measured),
-            "95% interval": _format_interval(comparison),
+            f"At {line.cell.k} segments": line.label,
+            RESEARCH_METRICS[index].label: format_metric(index, line.measurement.scores[index]),
         }
-        for comparison in comparisons
+        for line in experiment.measured_lines("published clusters")
+        if isinstance(line.cell, ClusteringCell) and index in line.measurement.scores
     )
 
 
@@ -59,6 +89,7 @@ def verdict_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Comparison": verdict.contrast.label,
+            "It tests": _TOPIC_LABELS[verdict.contrast.topic],
             "The first": format_metric(verdict.contrast.metric, verdict.first_mean),
             "The second": format_metric(verdict.contrast.metric, verdict.second_mean),
             "Verdict": verdict.conclusion.capitalize(),
@@ -124,9 +155,8 @@ def rank_test_table(experiment: Experiment) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _describe_published_source(comparison: MetricComparison) -> str:
+def _describe_source(published: PublishedFigure | None) -> str:
     """Say where the paper prints a figure, and whether it quotes that from another work."""
-    published = comparison.published
     if not published:
         return ""
     return f"{published.source}, quoted" if published.is_quoted else published.source

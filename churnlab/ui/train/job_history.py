@@ -50,7 +50,7 @@ def _describe_ending(job: Job, has_run: bool) -> str:
         if job.state != "stopped":
             return ""
         if job.request.kind == "research":
-            return "The finished steps were kept. Start it again to go on."
+            return "The finished steps were kept. Open it to go on."
         return "The best result so far was kept."
     if job.message:
         return job.message

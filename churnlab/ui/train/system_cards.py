@@ -13,6 +13,7 @@ from churnlab.text import format_count, format_duration
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.layout import link_to_page
 from churnlab.ui.widgets.text import escape_markdown
 from churnlab.workflows.training.requests import train_requests
 from churnlab.workspace.records.datasets import StoredDataset
@@ -20,6 +21,9 @@ from churnlab.workspace.records.datasets import StoredDataset
 
 def show(stored: StoredDataset) -> None:
     """Show the cards in one row."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Or run one of five published systems", anchor=False, width="content")
+        link_to_page("research", "How they did against their papers")
     columns = st.columns(len(SYSTEMS), gap="xsmall")
     for column, system in zip(columns, SYSTEMS.values(), strict=True):
         key = f"system-{system.name}"
@@ -29,7 +33,8 @@ def show(stored: StoredDataset) -> None:
 
 
 def _describe_system(system: ModelEntry) -> None:
-    st.markdown(f"**{system.label}**  \n:small[:gray[{system.summary}]]")
+    names = f"**{system.label}**  \n:small[**{system.published_name}**]"
+    st.markdown(f"{names}  \n:small[:gray[{system.summary}]]")
     if summary := cache.rerun_summary(system.name):
         st.markdown(f":small[{escape_markdown(summary)}]")
     st.space("stretch")

@@ -21,6 +21,8 @@ from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workspace.records.datasets import StoredDataset
 
 _COLUMN_WIDTHS = (1.35, 1)
+# CVLV is the name by which readers of the paper know these quadrants.
+_QUADRANTS_NAME = "Value-by-risk (CVLV) quadrants"
 # The slider for the risk cut-off ends at about this many times the base rate, and at 99% at most,
 # so that it can be set finely where the outcome is rare.
 _RISK_SLIDER_REACH = 5
@@ -43,7 +45,7 @@ def show(model: ScoringModel) -> None:
     left, right = st.columns(_COLUMN_WIDTHS)
     with left:
         if has_quadrants:
-            show_chart(plot_quadrants(valuation, outcome, caption))
+            show_chart(plot_quadrants(valuation, outcome, f"{_QUADRANTS_NAME} · {caption}"))
         else:
             show_chart(plot_value_at_risk(valuation, outcome, caption))
             st.caption(
