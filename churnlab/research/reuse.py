@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from churnlab.research.cells import Measurement
 from churnlab.research.experiment import Experiment
-from churnlab.research.metrics import at_validation_threshold
 
 
 def reusable_results(
@@ -13,7 +12,7 @@ def reusable_results(
     """Match an experiment's cells with the results of an earlier one on the same dataset.
 
     A result is taken over if its cell is the same in every field, and it has every score that the
-    new experiment shows of it.
+    new experiment's contrasts compare it by.
 
     Parameters
     ----------
@@ -41,11 +40,8 @@ def reusable_results(
 
 
 def _needed_scores(experiment: Experiment) -> list[set[str]]:
-    """Return, for each cell, the scores that it is shown by and that an older result may lack."""
+    """Return, for each cell, the scores that contrasts compare it by."""
     needed_scores: list[set[str]] = [set() for _ in experiment.cells]
-    for line in experiment.lines:
-        if line.exhibit == "scores":
-            needed_scores[line.cell].add(at_validation_threshold("f1"))
     for contrast in experiment.contrasts:
         for pair in contrast.pairs:
             for number in pair:

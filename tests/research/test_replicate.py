@@ -151,14 +151,17 @@ def test_only_new_and_changed_cells_are_measured_again(workspace, customers, tmp
     customers.head(900).to_csv("other.csv", index=False)
     first = replicate("c.csv", "--out", "first.json")
 
-    # An older release wrote the file, and its first result lacks a score that is shown now.
+    # An older release wrote the file, and one result lacks the score that its contrast needs.
     (stored,) = json.loads((tmp_path / "first.json").read_text())
     stored["versions"]["churnlab"] = "0.7.0"
-    del stored["experiment"]["results"][0]["scores"]["f1_at_validation_threshold"]
+    lacking = first.contrasts[0].pairs[0][0]
+    del stored["experiment"]["results"][lacking]["scores"]["profit"]
     (tmp_path / "first.json").write_text(json.dumps([stored]))
     second = replicate("c.csv", "--reuse", "first.json", "--again", "auto")
-    auto_cells = [cell for cell in first.cells if cell.model == "auto"]
-    assert measured_cells == [first.cells[0], *auto_cells]
+    expected = [
+        cell for cell in first.cells if cell.model == "auto" or cell == first.cells[lacking]
+    ]
+    assert measured_cells == expected
     for cell, before, after in zip(first.cells, first.results, second.results, strict=True):
         if cell in measured_cells:
             assert after.release is None

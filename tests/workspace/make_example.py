@@ -11,41 +11,38 @@ users have.
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from churnlab.data.known.simulated import simulate_customers
 from churnlab.progress import Progress
-from churnlab.workflows.training.runs import run_training
+from churnlab.research.sizes import EXPERIMENT_SIZES
+from churnlab.workflows.training import research
 from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.store import Workspace
-from tests.models.support import customers_with_combinations
-from tests.support import score_with_run, store_dataset, table_of, train_request_for, train_run
+from tests.support import TINY, score_with_run, store_dataset, table_of, train_run
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 12
+BUILT_FORMAT = 13
 
 
 def build(folder):
-    """Write what format 12 adds: a first model, combinations, and the new kinds of classifier."""
-    customers = customers_with_combinations(1200)
-    workspace = Workspace(folder / "auto")
+    """Write what format 13 adds: an experiment on a rare outcome, and a network's new settings."""
+    everyone = simulate_customers()
+    leavers = everyone.query("Churn == 'Yes'").head(70)
+    stayers = everyone.query("Churn == 'No'")
+    customers = pd.concat([leavers, stayers.head(730)]).sort_index()
+    workspace = Workspace(folder / "experiment")
     stored = store_dataset(workspace, customers, "simulated.csv")
-    request = train_request_for(stored, trials=6)
-    runs = [run_training(workspace, request, Progress(), with_first_model=True)]
-    runs.append(train_run(workspace, stored, "extra-trees"))
+    EXPERIMENT_SIZES["quick"] = replace(TINY, customers=800, contrast_customers=800)
+    research.replicate(workspace, research.research_request(stored, "cvlv", False), Progress())
 
-    later = customers_with_combinations(60, seed=1).drop(columns="Churn")
-    later = later.assign(**{"Customer ID": "New " + later["Customer ID"]})
-    later.to_csv(folder / "later.csv", index=False)
-    scores = {
-        f"{run.id}/{report.key}": score_with_run(workspace, run.id, table_of(later), report.key)[
-            "probability"
-        ]
-        for run in runs
-        for report in run.models
-    }
-    pd.DataFrame(scores).to_csv(folder / "later-scores.csv", index=False)
+    run = train_run(workspace, stored, "ann-3", preset="paper", epochs=3)
+    later = stayers.tail(40).drop(columns="Churn").reset_index(drop=True)
+    probability = score_with_run(workspace, run.id, table_of(later))["probability"]
+    later.assign(probability=probability).to_csv(folder / "later.csv", index=False)
 
 
 def main():

@@ -8,10 +8,10 @@ import pytest
 from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
+from churnlab.research.thresholds import threshold_table
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.scores import score_table
-from churnlab.workflows.training.research import _experiment_id
 from churnlab.workspace.store import Workspace
 from tests.support import score_with_run, table_of
 from tests.workspace.example_checks import assert_same_scores
@@ -62,13 +62,6 @@ def test_every_record_with_roles_gets_the_findings_that_its_old_reasons_state(ex
         assert [column for column in roles.columns if column.chosen_by_user] == [roles.columns[1]]
 
 
-@pytest.mark.parametrize("version", [9])
-def test_an_experiment_keeps_its_id_so_that_it_can_be_resumed(example):
-    (replication,) = Workspace(example / "experiments").replications.all()
-    planned = replication.experiment.replace(results=())
-    assert _experiment_id(replication.request, planned, replication.versions) == replication.id
-
-
 # Format 11: cleaned values, a log's statuses and currencies, and the rest after a campaign
 
 
@@ -117,3 +110,37 @@ def test_trees_on_categories_and_combinations_give_the_scores_that_they_gave(exa
         run_id, key = name.split("/")
         scores = score_with_run(workspace, run_id, later, key)
         assert scores["probability"].tolist() == pytest.approx(probability.tolist(), abs=1e-6)
+
+
+# Format 13: an experiment's thresholds, class weights, published clusterers and reductions
+
+
+@pytest.mark.parametrize("version", [9])
+def test_an_earlier_experiment_opens_without_reductions(example):
+    (replication,) = Workspace(example / "experiments").replications.all()
+    experiment = replication.experiment
+    assert experiment.results
+    assert {line.reductions for line in experiment.lines} == {()}
+    assert {result.threshold for result in experiment.results} == {None}
+
+
+@pytest.mark.parametrize("version", [13])
+def test_an_experiment_keeps_its_thresholds_and_reductions(example):
+    (replication,) = Workspace(example / "experiment").replications.all()
+    experiment = replication.experiment
+    system = experiment.measured_lines("scores")[0]
+    assert 0 < system.measurement.threshold < 0.5
+    assert "a patience of 4, not 15" in system.reductions
+    assert all(line.cell.class_weights for line in experiment.measured_lines("weighted"))
+    assert len(threshold_table(experiment)) == len(experiment.measured_lines("scores")) > 5
+    assert {"check", "addition"} < {contrast.topic for contrast in experiment.contrasts}
+
+
+@pytest.mark.parametrize("version", [13])
+def test_a_network_with_the_new_settings_gives_the_scores_that_it_gave(example):
+    workspace = Workspace(example / "experiment")
+    (run,) = workspace.runs()
+    assert run.models[0].members[0].candidate.settings["first_dropout"] == 0.3
+    later = pd.read_csv(example / "later.csv")
+    scores = score_with_run(workspace, run.id, table_of(later.drop(columns="probability")))
+    assert scores["probability"].tolist() == pytest.approx(later["probability"].tolist(), abs=1e-6)

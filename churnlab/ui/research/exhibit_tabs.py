@@ -92,6 +92,8 @@ def _show_scores(views: Views) -> None:
         comparisons = compare_with_published(experiment, exhibit, [metric])
         if not comparisons:
             return []
+        if lacking := len(experiment.measured_lines(exhibit)) - len(comparisons):
+            footnotes += f" An earlier release measured {lacking} other models, at 50% only."
         unbuilt = unbuilt_rivals(experiment, metric)
         details = [_test_rows(comparisons[0].line), _paper_tables(comparisons)]
         if metric in THRESHOLD_METRICS:

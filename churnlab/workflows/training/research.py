@@ -13,7 +13,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from churnlab import DASHBOARD
 from churnlab.data.dataset import Dataset, check_has_features
-from churnlab.data.schema import COLUMN_FINDING_FIELDS
 from churnlab.errors import InputError, StoppedError
 from churnlab.models.catalogue import MODELS
 from churnlab.progress import Progress
@@ -239,10 +238,7 @@ def _experiment_id(
     request: ResearchRequest, experiment: Experiment, versions: dict[str, str]
 ) -> str:
     """Hash all that the results depend on, so that the same experiment gets the same ID again."""
-    # Findings about columns are left out. They change no result, and IDs from before workspace
-    # format 10 were hashed without them.
-    findings = {"roles": {"columns": {"__all__": set(COLUMN_FINDING_FIELDS)}}}
-    basis = request.model_dump_json(exclude=findings) + experiment.model_dump_json() + str(versions)
+    basis = request.model_dump_json() + experiment.model_dump_json() + str(versions)
     return hashlib.sha256(basis.encode()).hexdigest()[:12]
 
 
