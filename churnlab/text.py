@@ -207,7 +207,7 @@ def upper_first(text: str) -> str:
 
 def lower_first(text: str) -> str:
     """Fit a label into the middle of a sentence, unless it starts with an abbreviation."""
-    starts_with_abbreviation = text[1:2].isupper()
+    starts_with_abbreviation = text[1:2].isupper() or text[1:2].isdigit()
     return text if starts_with_abbreviation else text[:1].lower() + text[1:]
 
 

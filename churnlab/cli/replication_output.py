@@ -162,7 +162,7 @@ def _print_scores(experiment: Experiment, metric: str) -> None:
     for label, figure in unbuilt_rivals(experiment, metric).items():
         published = f"{format_published(metric, figure)} ({figure.source}, quoted)"
         rows.append((label, published, "not built", ""))
-    print_table([RESEARCH_METRICS[metric].label, "Published", "Measured", "Reduced to"], rows)
+    print_table([RESEARCH_METRICS[metric].label, "Published", "Measured", "Reductions"], rows)
     click.echo()
 
 
@@ -184,7 +184,7 @@ def _print_published_clusters(experiment: Experiment) -> None:
         for comparison in compare_with_published(experiment, "published clusters", ["silhouette"])
     ]
     if rows:
-        print_table(["Segment method", "Silhouette", "Reduced to"], rows)
+        print_table(["Segment method", "Silhouette", "Reductions"], rows)
         click.echo()
 
 

@@ -136,7 +136,7 @@ class ExperimentBuilder:
         Those are the paper's `baselines` and the reference models. By default, each baseline is
         tuned with the size's number of trials. `as_published` is the system with the paper's own
         settings, which only a full-sized experiment runs. Where the outcome is rare, few customers
-        reach 50%, so every other model is also shown with class weights.
+        reach 50%, so every model is also shown with class weights.
         """
         trials = self.size.baseline_trials
         if baselines is None:
@@ -146,15 +146,14 @@ class ExperimentBuilder:
             others[name] = others.get(name, self.model_cell(name, trials)).replace(curves=False)
         other_cells = [cell.replace(holdout=system.holdout) for cell in others.values()]
 
-        self.add_line("scores", system)
-        if self.size.published:
-            self.add_line("scores", as_published)
-        for cell in other_cells:
-            self.add_line("scores", cell, MODELS[cell.model].label)
+        system_cells = [system, as_published] if self.size.published else [system]
+        labelled_cells = [(cell, _default_label(cell)) for cell in system_cells]
+        labelled_cells += [(cell, MODELS[cell.model].label) for cell in other_cells]
+        for cell, label in labelled_cells:
+            self.add_line("scores", cell, label)
         if self.has_rare_outcome:
-            for cell in [system, *other_cells]:
-                weighted = cell.replace(class_weights=True, curves=False)
-                self.add_line("weighted", weighted, MODELS[cell.model].label)
+            for cell, label in labelled_cells:
+                self.add_line("weighted", cell.replace(class_weights=True, curves=False), label)
 
     def add_cluster_indices(self, methods: Sequence[str], papers_k: int) -> None:
         """Add the exhibit that measures these segment methods at each of the size's values of k.

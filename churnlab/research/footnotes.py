@@ -18,9 +18,9 @@ class Footnoted(NamedTuple):
     text: str
 
 
-def footnote_exhibit(experiment: Experiment, exhibit: Exhibit) -> Footnoted:
-    """Mark the reductions of one exhibit's lines. The other lines are dropped."""
-    lines = [line for line in experiment.lines if line.exhibit == exhibit]
+def footnote_exhibit(experiment: Experiment, *exhibits: Exhibit) -> Footnoted:
+    """Mark the reductions of these exhibits' lines. The other lines are dropped."""
+    lines = [line for line in experiment.lines if line.exhibit in exhibits]
     labels, text = _footnotes(lines)
     marked = [line.replace(label=labels[line.label]) for line in lines]
     return Footnoted(experiment.replace(lines=marked), text)
@@ -37,7 +37,7 @@ def footnote_contrasts(experiment: Experiment, metric: str) -> Footnoted:
 def describe_reductions(phrases: Iterable[str]) -> str:
     """Join reductions into a sentence, which is empty if there are none."""
     joined = "; ".join(phrases)
-    return f"Reduced to {joined}." if joined else ""
+    return f"Reduced: {joined}." if joined else ""
 
 
 def _footnotes(rows: Sequence[ExhibitLine | Contrast]) -> tuple[dict[str, str], str]:

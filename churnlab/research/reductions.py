@@ -114,7 +114,7 @@ def _of_segment_method(name: str, preset: Preset) -> list[str]:
         our_birds = OPTIMIZERS["cuckoo"].parameters["most_cuckoos"]
         their_birds = theirs["optimizer"].parameters["most_cuckoos"]
         our_size = f"{our_birds} cuckoos and {ours['trials']:,} candidates"
-        their_size = f"{their_birds} and about {theirs['trials']:,}"
+        their_size = f"{their_birds} and up to {theirs['trials']:,}"
     else:
         our_size = f"{ours['layers'][0]} units and {ours['epochs']} epochs"
         their_size = f"{theirs['layers'][0]} and {theirs['epochs']}"

@@ -62,7 +62,7 @@ def test_the_five_networks_of_cvlv_train_as_published(size):
             "csvw-deep-inferrer",
             TIC,
             "Cuckoo weighting",
-            "CSVW with 4 cuckoos and 300 candidates, not 80 and about 68,000",
+            "CSVW with 4 cuckoos and 300 candidates, not 80 and up to 68,000",
         ),
         (
             "dbn-hbl-boa-drnn",
@@ -97,7 +97,7 @@ def test_fewer_epochs_folds_and_particles_are_stated():
 
 
 def test_only_a_rare_outcome_gets_class_weights():
-    assert len(reductions_by_label(drafted("csvw-deep-inferrer", TIC), "weighted")) == 5
+    assert len(reductions_by_label(drafted("csvw-deep-inferrer", TIC), "weighted")) == 6
     assert reductions_by_label(drafted("csvw-deep-inferrer", TELCO), "weighted") == {}
 
 
@@ -109,4 +109,4 @@ def test_footnotes_by_hand():
     ]
     experiment, text = footnote_exhibit(drafted("cvlv", TELCO).replace(lines=lines), "scores")
     assert [line.label for line in experiment.lines] == ["A¹", "B²", "C"]
-    assert text == "Reduced to rows. ¹\xa0Reduced to units; epochs. ²\xa0Reduced to folds."
+    assert text == "Reduced: rows. ¹\xa0Reduced: units; epochs. ²\xa0Reduced: folds."

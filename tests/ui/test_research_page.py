@@ -118,8 +118,8 @@ def test_starting_a_run_moves_the_page_to_it(workspace, customers, idle_queue):
 
 def test_both_telcos_stand_beside_the_published_figure():
     text = page_text(visit("research"))
-    assert re.search(r"\[Telco: 0\.8\d\d for 0\.93, not reached", text)
-    assert re.search(r"\[Reworked Telco: 0\.9\d\d for 0\.93, reached", text)
+    assert re.search(r"\[Telco: 0\.8\d\d against 0\.93, not reached", text)
+    assert re.search(r"\[Reworked Telco: 0\.9\d\d against 0\.93, reached", text)
     assert "uncertain which Telco" in text
 
 

@@ -88,7 +88,7 @@ def _show_scores(views: Views) -> None:
         metric = at_validation_threshold(metric)
 
     def make_panels(view: ReplicationView) -> list[Panel]:
-        experiment, footnotes = footnote_exhibit(view.experiment, exhibit)
+        experiment, footnotes = footnote_exhibit(view.experiment, "scores", "weighted")
         comparisons = compare_with_published(experiment, exhibit, [metric])
         if not comparisons:
             return []
@@ -101,8 +101,10 @@ def _show_scores(views: Views) -> None:
         caption = _caption(view, footnotes, *details)
         return [
             plot_published_and_measured(comparisons, caption, unbuilt=unbuilt),
-            Table(tables.published_and_measured_table(comparisons, unbuilt), footnotes),
-            Table(threshold_table(view.experiment), _THRESHOLD_NOTE),
+            [
+                Table(tables.published_and_measured_table(comparisons, unbuilt), footnotes),
+                Table(threshold_table(experiment), _THRESHOLD_NOTE),
+            ],
         ]
 
     show_panels(views, make_panels, [RESEARCH_METRICS[metric].help, *paper.notes, paper.citation])
@@ -127,7 +129,7 @@ def _pick_flagging(views: Views, metric: str) -> str:
 
 def _show_settings(views: Views) -> None:
     def make_panels(view: ReplicationView) -> list[Panel]:
-        return [Table(tables.settings_table(view.experiment))]
+        return [[Table(tables.settings_table(view.experiment))]]
 
     note = (
         "Each search keeps the candidate with the lowest validation loss. Many settings do nearly "
@@ -146,7 +148,7 @@ def _show_split_ratios(views: Views) -> None:
         caption = _caption(view, footnotes, *details)
         return [
             plot_published_and_measured(comparisons, caption, "split-ratios"),
-            Table(tables.split_ratio_table(experiment), footnotes),
+            [Table(tables.split_ratio_table(experiment), footnotes)],
         ]
 
     note = "Precision, recall and F1 are the churners'. Specificity is the other class's recall."
@@ -212,13 +214,13 @@ def _show_clusters(views: Views) -> None:
         detail = f"measured on {lines[0].measurement.tested:,} customers, in one common space"
         published = footnote_exhibit(view.experiment, "published clusters")
         repeats = view.experiment.measured_lines("repeats")
+        repeats_note = describe_reductions(repeats[0].reductions if repeats else ())
         return [
             line_charts.plot_index_by_k(lines, index, _caption(view, footnotes, detail)),
-            Table(tables.published_clusters_table(published.experiment, index), published.text),
-            Table(
-                tables.rank_test_table(view.experiment),
-                describe_reductions(repeats[0].reductions if repeats else ()),
-            ),
+            [
+                Table(tables.published_clusters_table(published.experiment, index), published.text),
+                Table(tables.rank_test_table(view.experiment), repeats_note),
+            ],
         ]
 
     notes = [RESEARCH_METRICS[index].help]
@@ -256,7 +258,7 @@ def _show_stage_gains(views: Views) -> None:
             if verdicts := contrast_verdicts(experiment):
                 detail = f"development rows, {len(verdicts[0].contrast.pairs)} seeds"
                 panels.append(plot_stage_gains(verdicts, _caption(view, footnotes, detail)))
-                panels.append(Table(tables.verdict_table(verdicts), footnotes))
+                panels.append([Table(tables.verdict_table(verdicts), footnotes)])
         return panels
 
     note = (
@@ -278,7 +280,7 @@ def _show_unsound_splits(views: Views) -> None:
             return []
         return [
             plot_unsound_splits(comparisons, _caption(view, footnotes)),
-            Table(tables.unsound_split_table(experiment), footnotes),
+            [Table(tables.unsound_split_table(experiment), footnotes)],
         ]
 
     note = (

@@ -1,4 +1,4 @@
-"""The layout of a Research tab. A panel is one chart or one table, half of the page wide."""
+"""The layout of a Research tab. A panel is a chart or some tables, half of the page wide."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
@@ -20,7 +20,7 @@ class Table(NamedTuple):
     footnotes: str = ""
 
 
-Panel: TypeAlias = Chart | Table
+Panel: TypeAlias = Chart | list[Table]
 
 
 def show_panels(
@@ -48,19 +48,26 @@ def show_panels(
                 if isinstance(panel, Chart):
                     show_chart(panel, key=f"{panel.name}-{row}-{side}")
                 elif panel is not None:
-                    # A chart names its rerun under its title, so only a table needs a caption.
-                    _show_table(panel, caption=views[side].caption if is_comparison else None)
+                    # A chart names its rerun under its title, so only tables need a caption.
+                    if is_comparison:
+                        st.caption(escape_markdown(views[side].caption))
+                    for table in panel:
+                        _show_table(table)
     if notes:
         st.caption("  \n".join(escape_markdown(note) for note in notes if note))
 
 
 def _without_empty_tables(panels: Iterable[Panel]) -> list[Panel]:
-    return [panel for panel in panels if isinstance(panel, Chart) or not panel.cells.empty]
+    kept: list[Panel] = []
+    for panel in panels:
+        if isinstance(panel, Chart):
+            kept.append(panel)
+        elif tables := [table for table in panel if not table.cells.empty]:
+            kept.append(tables)
+    return kept
 
 
-def _show_table(table: Table, caption: str | None) -> None:
-    if caption:
-        st.caption(escape_markdown(caption))
+def _show_table(table: Table) -> None:
     st.table(
         table.cells.map(escape_markdown),
         hide_index=True,

@@ -79,7 +79,7 @@ def pick_replications(
     _follow_link(own_views)
     paper_labels = {name: MODELS[paper.system].full_label for name, paper in PAPERS.items()}
     paper_name = choice_box(
-        toolbar, "paper", _PAPER_KEY, paper_labels, icon=":material/article:", width=410
+        toolbar, "paper", _PAPER_KEY, paper_labels, icon=":material/article:", width=390
     )
     views_by_file = _views_by_file(paper_name, own_views)
     file_labels = unique_labels(

@@ -56,7 +56,7 @@ def _show_standings(paper_name: str) -> None:
         if comparison and comparison.standing:
             measured = format_metric(comparison.metric, comparison.measured)
             standing = comparison.standing
-            text = f"{replication.experiment.file}: {measured} for {comparison.published_text}"
+            text = f"{replication.experiment.file}: {measured} against {comparison.published_text}"
             if comparison.is_like_guessing and standing != "not reached":
                 badges.append(f":gray-badge[{text}, {standing}, as by guessing the majority]")
             else:

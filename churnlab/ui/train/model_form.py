@@ -35,6 +35,8 @@ from churnlab.workspace.records.requests import MAX_SEED, TrainRequest
 from churnlab.workspace.records.runs import SegmentRun
 
 _SECONDS_IN_A_DAY = 86_400
+# In pixels. The longest system's name just fits, with its published one.
+_MODEL_PICKER_WIDTH = 365
 
 
 def show(stored: StoredDataset) -> None:
@@ -156,6 +158,7 @@ def _pick_entry(picker_place: Container, expert_place: Container) -> ModelEntry:
         names,
         format_func=lambda name: MODELS[name].full_label,
         key="model",
+        width=_MODEL_PICKER_WIDTH,
         persist_state="session",
     )
     return MODELS[picked_name]
