@@ -245,25 +245,29 @@ class ExperimentBuilder:
         )
 
     def add_tuning_contrasts(
-        self, system: str, claim: str | None, optimizer_was_repaired: bool = False
+        self,
+        system: str,
+        claim: str | None,
+        claims_optimizer: bool = False,
+        optimizer_was_repaired: bool = False,
     ) -> None:
         """Add the contrasts that say what a system's tuning adds, and whether it beats Auto.
 
-        `claim` is the metric that the paper says its optimizer's tuning improves. It is None where
-        tuning by that optimizer is our own addition.
+        `claim` is the metric that the paper says tuning improves, or None if it does not say so.
+        `claims_optimizer` is whether it also says that its optimizer beats random search.
         """
         tuned = self.tuned_cell(system)
         optimizer_label = OPTIMIZERS[MODELS[system].optimizer].label
-        add: Callable[..., None] = partial(self.add_contrast, "addition")
-        if claim:
-            add = partial(self.add_stage_contrast, claim=claim)
-        add(
+        add_unclaimed: Callable[..., None] = partial(self.add_contrast, "addition")
+        add_claimed = partial(self.add_stage_contrast, claim=claim) if claim else add_unclaimed
+        add_for_optimizer = add_claimed if claims_optimizer else add_unclaimed
+        add_claimed(
             label="Tuning, against default settings",
             noun="tuning",
             first=tuned,
             second=self.model_cell(system),
         )
-        add(
+        add_for_optimizer(
             label=f"{optimizer_label} tuning, against random search",
             noun="its optimizer",
             first=tuned,

@@ -24,7 +24,7 @@ Exhibit = Literal[
 Topic = Literal[
     "stage",  # One of the system's stages, by the measure that its paper claims for it.
     "check",  # The same stage by a second measure: the AUC, or the silhouette.
-    "addition",  # Something that we add to the system, and for which its paper claims nothing.
+    "addition",  # Something that we add or compare, and for which the paper claims nothing.
     "repair",  # Our repair of something, against its printed form.
     "for auto",  # A stage that is given to Auto.
     "against auto",  # The whole system, against Auto.

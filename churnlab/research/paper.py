@@ -143,6 +143,8 @@ class Paper:
         The size of the search that tunes its system, if it says.
     folds : int or None
         The folds of its cross-validation, if that gives its figures.
+    tuning : str or None
+        How it tunes its system, if the rerun's main figure comes from an untuned one.
     needs_outcome : bool
         False if part of its experiment can run on a dataset without an outcome.
     published_settings : mapping of str to PublishedSettings
@@ -163,6 +165,7 @@ class Paper:
     stated_settings: Mapping[str, Settings] = field(default_factory=dict)
     swarm: SwarmSize | None = None
     folds: int | None = None
+    tuning: str | None = None
     needs_outcome: bool = True
     published_settings: Mapping[str, PublishedSettings] = field(default_factory=dict)
     published_rank_tests: Mapping[str, PublishedRankTests] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from churnlab.models.classifiers import nearest_neighbours, support_vector
 from churnlab.research.cells import ClusteringCell, ExperimentCell
 from churnlab.research.paper import Paper
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
+from churnlab.segments.catalogue import PUBLISHED_GENERATIONS, SEGMENT_METHODS, Preset
 from churnlab.segments.clusterers.subspace import SEARCH_ROWS
 from churnlab.text import format_count
 
@@ -79,6 +79,8 @@ class ReductionFinder:
             phrases.append(
                 f"{candidates}, not {swarm.agents} particles over {swarm.iterations} iterations"
             )
+        if self.paper.tuning and cell.model == self.paper.system and cell.trials == 1:
+            phrases.append(f"no tuning, where the paper has {self.paper.tuning}")
         learner = cell.entry.learner
         for name, theirs in self.paper.stated_settings.get(cell.model, {}).items():
             ours = learner.build(learner.candidate().settings).get_params()[name]
@@ -114,7 +116,7 @@ def _of_segment_method(name: str, preset: Preset) -> list[str]:
         our_birds = OPTIMIZERS["cuckoo"].parameters["most_cuckoos"]
         their_birds = theirs["optimizer"].parameters["most_cuckoos"]
         our_size = f"{our_birds} cuckoos and {ours['trials']:,} candidates"
-        their_size = f"{their_birds} and up to {theirs['trials']:,}"
+        their_size = f"{their_birds} cuckoos over {PUBLISHED_GENERATIONS} generations"
     else:
         our_size = f"{ours['layers'][0]} units and {ours['epochs']} epochs"
         their_size = f"{theirs['layers'][0]} and {theirs['epochs']}"

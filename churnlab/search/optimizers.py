@@ -23,7 +23,7 @@ class Optimizer:
         because NiaPy loads pyplot, which is slow.
     parameters : mapping
         Arguments for that class, which suit a budget of tens or hundreds of candidates. The
-        classes' own defaults are the papers'.
+        classes' own defaults are the papers', where those give any.
     published_name : str or None
         The abbreviation by which papers know it.
     """

@@ -63,6 +63,9 @@ class SegmentMethod:
         return clusterer_class(k, random_state=seed, **settings)
 
 
+# The length of the cuckoo search in the paper behind "csvw".
+PUBLISHED_GENERATIONS = 100
+
 SEGMENT_METHODS = {
     method.name: method
     for method in (
@@ -85,8 +88,8 @@ SEGMENT_METHODS = {
                 "optimizer": OPTIMIZERS["cuckoo"].with_parameters(
                     population_size=10, most_cuckoos=80, eggs=(5, 10), radius=5.0
                 ),
-                # 100 generations * 80 cuckoos * (1 habitat + 7.5 eggs on average).
-                "trials": 68_000,
+                # Each generation has 80 cuckoos, with 1 habitat and 7.5 eggs on average.
+                "trials": PUBLISHED_GENERATIONS * 680,
             },
         ),
         SegmentMethod(

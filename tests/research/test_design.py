@@ -62,7 +62,7 @@ def test_the_five_networks_of_cvlv_train_as_published(size):
             "csvw-deep-inferrer",
             TIC,
             "Cuckoo weighting",
-            "CSVW with 4 cuckoos and 300 candidates, not 80 and up to 68,000",
+            "CSVW with 4 cuckoos and 300 candidates, not 80 cuckoos over 100 generations",
         ),
         (
             "dbn-hbl-boa-drnn",

@@ -179,8 +179,8 @@ def test_thermal_exchange_redraws_one_axis():
     [
         (False, 0.5, [1, 3 + 0.25 * (1 - 3) * 2]),
         (False, 0.9, [1 + 0.81 * (3 - 1), 3 + 0.81 * (1 - 3) * 2]),
-        (True, 0.5, [1 + (0.25 - 1) * 0.01, 3 + (0.25 - 3) * 0.02]),
-        (True, 0.9, [1 + (0.81 * 3 - 1) * 0.01, 3 + (0.81 - 3) * 0.02]),
+        (True, 0.5, [1 + (0.25 - 1), 3 + (0.25 - 3) * 2]),
+        (True, 0.9, [1 + (0.81 * 3 - 1), 3 + (0.81 - 3) * 2]),
     ],
 )
 def test_butterfly(published, draw, expected):
@@ -191,7 +191,7 @@ def test_butterfly(published, draw, expected):
         Butterfly(2, published=published), generation, draw, picks=[[1, 0], [0, 1]]
     )
     assert next_points(butterflies, generation) == expected
-    assert butterflies.current_modality == pytest.approx(0.01 + 0.25 if published else 1 + 0.0025)
+    assert butterflies.current_modality == pytest.approx(1 + 0.0025)
 
 
 def test_cuckoo():

@@ -189,8 +189,8 @@ DEEP_INFERRER = _inferrer_entry(
         name="deep-inferrer",
         label="Deep inferrer",
         summary=(
-            "Finds segments by cuckoo search, and predicts with convolutions, a two-way LSTM "
-            "and a fuzzy last layer."
+            "Predicts with convolutions, a two-way LSTM and a fuzzy last layer. We add the "
+            "paper's cuckoo segments as inputs."
         ),
         architecture="inferrer",
         space=(replace(UNITS, default=16), LEARNING_RATE, PENALTY_STRENGTH, DROPOUT),
@@ -199,7 +199,7 @@ DEEP_INFERRER = _inferrer_entry(
     published_name="CSVW, Bi-LSTM",
     stages=(
         DiagramStage("Cuckoo segments", "each with its own columns"),
-        DiagramStage("Convolution, BiLSTM", "two layers of each"),
+        DiagramStage("Convolution, BiLSTM", "reads the row both ways"),
         DiagramStage("Fuzzy soft-max", "weighs each signal"),
     ),
     baselines=("plain-inferrer",),

@@ -68,12 +68,12 @@ def _add_contrasts(builder: ExperimentBuilder, as_published: PredictionCell) -> 
         second=system.replace(selection=None),
         claim=_CLAIM,
     )
-    builder.add_stage_contrast(
+    builder.add_contrast(
+        "addition",
         label="Archimedes' choice of columns, against random search",
         noun="Archimedes",
         first=system,
         second=system.replace(selection=system.selection.replace(optimizer="random")),
-        claim=_CLAIM,
     )
     builder.add_contrast(
         "repair",
@@ -82,12 +82,12 @@ def _add_contrasts(builder: ExperimentBuilder, as_published: PredictionCell) -> 
         first=system,
         second=system.replace(selection=as_published.selection),
     )
-    builder.add_stage_contrast(
+    builder.add_contrast(
+        "addition",
         label="Pretraining the autoencoder, against none",
         noun="pretraining",
         first=system,
         second=builder.model_cell(_SYSTEM, pretraining=0),
-        claim=_CLAIM,
     )
     builder.add_tuning_contrasts(_SYSTEM, _CLAIM, optimizer_was_repaired=True)
     builder.add_auto_contrast(
@@ -121,10 +121,13 @@ PAPER = Paper(
     tables=_published_tables(),
     design=_design,
     notes=(
-        "The paper's “accuracy” is the mean of the two classes' recalls, so it stands beside "
-        "balanced accuracy. Its AUC is the same number. Ours is the area under the ROC curve.",
-        "Its headline is the 70:30 split, the highest of its four. Its baselines are quoted from "
-        "other work, which may define their figures in another way. It states no threshold.",
+        "The paper defines accuracy in the usual way, but its own figures equal the mean of the "
+        "two classes' recalls, so they stand beside balanced accuracy. Its AUC is the same number. "
+        "Ours is the area under the ROC curve.",
+        "Its headline is the 70:30 split, the highest of its four. It states no threshold, and "
+        "its text gives no sizes for its network or its searches, so those are ours.",
+        "Its baselines are quoted from other work. Their accuracies differ from their recalls, so "
+        "they may be ordinary accuracies.",
         "Two of those baselines, AIJOA-CPDE and ISMOTE-OWELM, are other papers' systems. churnlab "
         "does not have them, so their figures are quoted and not measured.",
     ),

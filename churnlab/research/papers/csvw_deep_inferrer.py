@@ -116,12 +116,12 @@ def _add_clustering(builder: ExperimentBuilder) -> None:
         second=builder.clustering_cell("kmeans", k),
         claim=_CLUSTERING_CLAIM,
     )
-    builder.add_stage_contrast(
+    builder.add_contrast(
+        "addition",
         label="Cuckoo search for the weights, against random search",
         noun="cuckoo search",
         first=cuckoo_weighting,
         second=cuckoo_weighting.replace(optimizer="random"),
-        claim=_CLUSTERING_CLAIM,
     )
 
 
@@ -138,8 +138,13 @@ PAPER = Paper(
     tables=(PublishedTable("Table 3", (TIC,), _METRICS, _TABLE_3),),
     design=_design,
     notes=(
-        "The paper states neither its test rows, its threshold nor its epochs. We test on a "
-        "fifth of the customers.",
+        "The paper's text states neither its test rows, its widths nor its epochs, so those are "
+        "ours. We test on a fifth of the customers.",
+        "It picks the class with the higher score, which is a threshold of 50%. On TIC nobody "
+        "reaches that, so we judge its fuzzy soft-max by F1 at our own validation threshold.",
+        "Its fuzzy, grey wolf and swarm rivals are weighting methods from three other papers. We "
+        "do not have them, so plain fuzzy c-means and our weighting with those two optimizers "
+        "stand in.",
         "It draws its silhouettes without a table. We measure every method in one common space, on "
         "the same customers.",
         "It describes its clustering and its classifier apart. Giving the segments to the "
@@ -147,9 +152,10 @@ PAPER = Paper(
     ),
     file_notes={
         TIC.name: (
-            "The paper describes TIC's 5,822 training and 4,000 evaluation customers, of whom 6% "
-            "have the outcome. Its Table 3 does not fit that rate: the two recalls of its plain "
-            "soft-max would give a precision of 58%, not 86%."
+            "The paper describes TIC's 5,822 training and 4,000 evaluation customers, and may have "
+            "tested on the latter. Our shipped run has only the 5,822. In both files 6% have the "
+            "outcome, and Table 3 does not fit that rate: the two recalls of its plain soft-max "
+            "would give a precision of 58%, not 86%."
         ),
         INSTACART.name: (
             "The paper describes all 206,209 Instacart customers, and not which columns it "

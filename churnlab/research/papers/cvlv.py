@@ -82,10 +82,14 @@ PAPER = Paper(
         "The paper gives one set of figures and does not say for which file, so they stand beside "
         "both. They are read from its text about Figures 1 to 4. Its text about Table 3 gives the "
         "six-layer network an accuracy of 0.90.",
-        "It has no figures for the routed system, and describes no experiment for its 25 to 35% "
-        "gain in return.",
-        "We test on 15% of the customers, as it does, and its five networks have its published "
-        "settings.",
+        "Its text has no overall figure for the routed system, and no experiment for its 25 to "
+        "35% gain in return. Its discussion gives the 0.90 for high-value, high-risk customers and "
+        "the 0.875 for high-value, stable ones, while its results name no group. We measure both "
+        "on all test customers.",
+        "We test on 15% of the customers, as it does. Its text specifies the two-layer RNN and the "
+        "three-layer ANN. The other three networks get the same training settings, and their "
+        "widths are ours. Our LSTM layers use tanh, where it names ReLU.",
+        "Our copy of the paper lacks its tables, figures and equations, which may say more.",
     ),
     file_notes={
         TELCO.name: (

@@ -14,8 +14,8 @@ from churnlab.search.space import Settings
 
 _SYSTEM = "boa-drnn"
 _METRICS = ("accuracy", "recall", "specificity", "f1", "precision")
-# The paper says that the belief network and its Hebbian step lower the Davies-Bouldin index. It
-# calls their silhouette similar to that of hierarchical fuzzy clustering.
+# The paper claims the best value of every index. Of the Davies-Bouldin index, it says that the
+# belief network and the Hebbian step together lower it.
 _CLUSTERING_CLAIM = "davies_bouldin"
 _PREDICTION_CLAIM = "accuracy"
 # Its Table 2, which is about the recurrent network with and without the butterflies.
@@ -120,7 +120,7 @@ def _add_prediction_contrasts(builder: ExperimentBuilder) -> None:
         second=builder.model_cell("drnn").replace(clusters=system.clusters),
         claim=_PREDICTION_CLAIM,
     )
-    builder.add_tuning_contrasts(_SYSTEM, claim=None, optimizer_was_repaired=True)
+    builder.add_tuning_contrasts(_SYSTEM, _PREDICTION_CLAIM, optimizer_was_repaired=True)
     builder.add_auto_contrast(
         label="Auto with these segments, against none",
         noun="fuzzy segments",
@@ -152,31 +152,38 @@ PAPER = Paper(
     design=_design,
     notes=(
         "The paper numbers its datasets. We take them in the order in which it lists them: KDD "
-        "2009, Telco, Watson.",
-        "Every customer is tested once, and no model but Auto is tuned. A full run has the paper's "
-        "ten folds, and adds “published settings” on one 80:20 split. The paper states no "
-        "threshold.",
-        "The equations of IFNN and PPFCM-ANN were not found, so their figures stand beside our "
-        "stand-ins.",
+        "2009, Telco, Watson. Its section 6.3 implies that they grow in size, which would be "
+        "another order. Its system's three accuracies differ by under one point.",
+        "It says that it predicts whether a customer will buy, and that it also studied "
+        "attractiveness and upselling. It names no outcome column, and states no threshold.",
+        "It tunes by grid search in every fold. In our folds, no model but Auto is tuned. A full "
+        "run has its ten folds, and adds “published settings” on one 80:20 split. Those are "
+        "Dataset 2's for every file, without its dropout.",
+        "It trains the network with the butterfly search, and does not say which weights that "
+        "moves. Ours moves only nine of the output's, after gradient descent.",
+        "The equations of IFNN, PPFCM and PPFCM-ANN were not found, so we measure stand-ins. "
+        "Possibilistic c-means is the one for PPFCM.",
         "The paper draws its cluster indices, and its error by number of customers, without a "
         "table. We compare its published belief network with the others at four segments.",
     ),
     file_notes={
         TELCO.name: (
-            "The paper names IBM's Telco without its size or columns, so it is uncertain which "
-            "version it used. This is the classic one."
+            "The paper names IBM's Telco without its size, its columns or its outcome. This is the "
+            "classic one, and we predict churn, which may not be what its tables measure."
         ),
         KDD.name: (
-            "The paper names the small Orange set of KDD Cup 2009, without its size or which of "
-            "its three outcomes it predicts. We predict churn. The whole set has 50,000 customers "
-            "and 7% churn, so accuracy on a balanced sample of it is not comparable."
+            "The paper names the small Orange set of KDD Cup 2009, without its size or its outcome "
+            "column. We predict churn, which may not be what its tables measure. The whole set has "
+            "50,000 customers and 7% churn, and our shipped run has a balanced sample. The paper "
+            "does not say whether it balanced its data, but its precisions fit balanced classes."
         ),
         WATSON.name: (
-            "The paper names this file without saying what it predicts. We predict the response. "
+            "The paper names this file without its outcome column. We predict the response. "
             "Its 1,308 responders are 218 customers, six times each, and we keep such copies on "
             "one side of a split."
         ),
     },
     stated_settings={_SYSTEM: _STATED_SIZE, "drnn": _STATED_SIZE},
     folds=10,
+    tuning="a grid search in each fold",
 )

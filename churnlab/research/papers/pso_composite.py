@@ -48,7 +48,7 @@ def _design(builder: ExperimentBuilder) -> None:
     builder.add_scores(builder.tuned_cell(_SYSTEM), as_published.replace(holdout=papers_holdout))
     builder.add_misleading_splits(_SYSTEM)
 
-    builder.add_tuning_contrasts(_SYSTEM, claim=_CLAIM)
+    builder.add_tuning_contrasts(_SYSTEM, _CLAIM, claims_optimizer=True)
     system = builder.model_cell(_SYSTEM)
     builder.add_stage_contrast(
         label="The stack, against one GRU layer",
@@ -91,21 +91,21 @@ PAPER = Paper(
         "The paper states neither its split, its threshold nor its epochs. We test on a fifth of "
         "the customers.",
         "Tables 9 and 10 give four networks the same figures on both files. We read XGBoost's "
-        "“072” as 0.72 and its “.085” as 0.85. For Cell2Cell, Table 7 gives the system's accuracy "
-        "as 93.24%, and Table 9 as 0.832.",
+        "“072” as 0.72 and its “.085” as 0.85, and “LSRM_GRU” as LSTM-GRU. For Cell2Cell, Table 7 "
+        "gives the system's accuracy as 93.24%, and Table 9 as 0.832.",
         "A full run adds “published settings”: the paper's grid and swarm, on at most 7,043 "
         "customers, the number that its Table 2 gives for both files. It reads a row in two steps.",
     ),
     file_notes={
         TELCO.name: (
             "It is uncertain which Telco the paper used. Its Table 2 fits this classic one, with "
-            "21 columns, but its section 4-1 describes the reworked one."
+            "21 columns, but its section 4-1 describes a reworked one."
         ),
         REWORKED_TELCO.name: (
-            "It is uncertain which Telco the paper used. Its section 4-1 describes this reworked "
-            "one, but its Table 2 fits the classic one. We leave out three columns that give the "
-            "outcome away, yet the file is still easier than real data: the reworking raised the "
-            "monthly charge of 1,756 leavers by 4%, and of nobody who stayed."
+            "It is uncertain which Telco the paper used. Its section 4-1 describes its own version "
+            "of this reworked one, but its Table 2 fits the classic one. We leave out three "
+            "columns that give the outcome away, yet the file is still easier than real data: the "
+            "reworking raised the monthly charge of 1,756 leavers by 4%, and of nobody who stayed."
         ),
         CELL2CELL.name: (
             "This file has the 58 columns and the 28.8% churn of the paper's Table 2. It has "

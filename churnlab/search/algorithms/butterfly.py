@@ -15,9 +15,7 @@ from churnlab.search.algorithms.base import (
     keep_improvements,
 )
 
-_PUBLISHED_MODALITY = 0.01
-# With the published value, the steps are too short for a small budget.
-_DEFAULT_MODALITY = 1.0
+# The paper gives no values for this, nor for the modality, the exponent and the switch.
 _MODALITY_GROWTH = 0.025
 
 
@@ -30,8 +28,8 @@ class Butterfly(PopulationAlgorithm):
     ----------
     population_size : int
         The number of butterflies.
-    modality : float, optional
-        The sensory modality at the start, the paper's c. By default 1, or 0.01 if `published`.
+    modality : float
+        The sensory modality at the start, the paper's c.
     exponent : float
         The power of the loss in the fragrance, the paper's a.
     switch : float
@@ -46,7 +44,7 @@ class Butterfly(PopulationAlgorithm):
     def __init__(
         self,
         population_size: int = 12,
-        modality: float | None = None,
+        modality: float = 1.0,
         exponent: float = 0.1,
         switch: float = 0.8,
         published: bool = False,
@@ -60,8 +58,7 @@ class Butterfly(PopulationAlgorithm):
 
     def initialise_state(self, generation: Generation) -> None:
         """Set the modality to its starting value, from which it grows in every iteration."""
-        default = _PUBLISHED_MODALITY if self.published else _DEFAULT_MODALITY
-        self.current_modality = self.modality or default
+        self.current_modality = self.modality
 
     def move(self, generation: Generation) -> Array:
         """Fly each butterfly in its direction, as far as its fragrance and chance decide."""

@@ -29,7 +29,7 @@ class ThermalExchange(PopulationAlgorithm):
     c1, c2 : float
         How much an environment is disturbed: `c1` throughout, and `c2` early in the search.
     redraw : float
-        The chance that an agent draws one axis anew, the paper's Pro.
+        The chance that an agent draws one axis anew.
     published : bool
         Whether to follow the paper as printed, and shrink environments towards the origin instead
         of towards the best point.

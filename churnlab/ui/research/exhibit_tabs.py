@@ -132,8 +132,8 @@ def _show_settings(views: Views) -> None:
         return [[Table(tables.settings_table(view.experiment))]]
 
     note = (
-        "Each search keeps the candidate with the lowest validation loss. Many settings do nearly "
-        "as well."
+        "Each of our searches keeps the candidate with the lowest validation loss. Many settings "
+        "do nearly as well."
     )
     show_panels(views, make_panels, [note])
 

@@ -177,8 +177,8 @@ def _offer_own_run(paper: Paper) -> None:
     """Show the choice of a dataset and a size, and the button that queues the experiment."""
     file_names = join_with_and([file.name for file in paper.files])
     st.caption(
-        f"The paper uses {file_names}. Any other customer table works too, without published "
-        "figures.",
+        f"Published figures stand beside {file_names}. Any other customer table works too, "
+        "without them.",
         width=_POPOVER_WIDTH,
     )
     stored = pick_dataset(st.container())

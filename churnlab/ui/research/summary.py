@@ -61,7 +61,7 @@ def _show_standings(paper_name: str) -> None:
                 badges.append(f":gray-badge[{text}, {standing}, as by guessing the majority]")
             else:
                 badges.append(f":{_STANDING_COLOURS[standing]}-badge[{text}, {standing}]")
-    st.markdown(f":small[Our runs on the paper's files:] {' '.join(badges)}")
+    st.markdown(f":small[Our runs on public files:] {' '.join(badges)}")
 
 
 def _describe_comparison(comparison: MetricComparison, view: ReplicationView) -> str:

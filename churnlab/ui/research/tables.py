@@ -21,7 +21,7 @@ _SMALLEST_SHOWN_P_VALUE = 1e-4
 _TOPIC_LABELS: dict[Topic, str] = {
     "stage": "The paper's claim",
     "check": "A second measure",
-    "addition": "Our addition",
+    "addition": "Our own question",
     "repair": "Our change",
     "for auto": "Use in Auto",
     "against auto": "The whole",

@@ -180,7 +180,10 @@ def _switches(stored: StoredDataset, entry: ModelEntry) -> None:
     if entry.paper_preset is not None:
         st.toggle(
             "Published settings",
-            help="As the paper gives them. Slower, and seldom more accurate.",
+            help=(
+                "These are the paper's settings where it gives them, and ours where it does not. "
+                "They are slower, and seldom more accurate."
+            ),
             key="published",
             persist_state="session",
         )
