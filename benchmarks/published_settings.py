@@ -15,10 +15,9 @@ import pandas as pd
 from benchmarks.checkout import THIS_CHECKOUT
 from benchmarks.markdown import print_header, print_row
 
-_TELCO = "telco/WA_Fn-UseC_-Telco-Customer-Churn.csv"
 _BIGML = "bigml/bigml_59c28831336c6604c800002a.csv"
 FILES = {
-    "pso-composite": _TELCO,
+    "pso-composite": "cell2cell/cell2celltrain.csv",
     "aoafs-hdlcp": _BIGML,
     "boa-drnn": _BIGML,
     "deep-inferrer": _BIGML,

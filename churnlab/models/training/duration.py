@@ -2,11 +2,11 @@
 
 One batch is timed through the network in NumPy, which measures both the network's size and this
 computer's speed. The factors were measured on the Telco and TIC datasets of docs/benchmarks.md.
-Early stopping makes the result uncertain by a factor of two or three.
+Early stopping makes the result uncertain by a factor of about two.
 """
 
 import timeit
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,13 +39,13 @@ _SEGMENT_COSTS = {
 # What one subset of a column selection costs, in the same units.
 _SUBSET_COST = 40.0
 
-_START_UP_SECONDS = 15.0
+_START_UP_SECONDS = 8.0
 _DEVELOPMENT_SHARE = 0.8
 _ROWS_FOR_ESTIMATING_WIDTH = 5000
 _COLUMNS_PER_ORDER = 3
 # Training on a batch takes this many times as long as scoring it in NumPy.
 _TRAINING_FACTOR = 1.3
-# On top of that, a batch costs this much for each time step of its sequence.
+# On top of that, a batch costs this much for each time step that has to wait for the one before.
 _SECONDS_PER_TIME_STEP = 2e-4
 # A typical fit has its lowest validation loss after this many epochs.
 _EPOCHS_TO_BEST = 15
@@ -93,23 +93,28 @@ def _fit_seconds(entry: ModelEntry, rows: int, width: int, order_count: int) -> 
     if order_count and entry.learner.reads_orders:
         classifier = classifier.set_params(orders=order_count, order_width=_COLUMNS_PER_ORDER)
         width += _COLUMNS_PER_ORDER * order_count
+    # The learners that read orders are the recurrent ones. A convolution takes all steps at once.
+    epoch_seconds_of = partial(_epoch_seconds, width=width, is_recurrent=entry.learner.reads_orders)
     if isinstance(classifier, RoutedClassifier):
         high_value_rows = int(rows * (1 - classifier.value_percentile / 100))
         networks = classifier.unfitted_networks()
-        epoch_seconds = sum(_epoch_seconds(network, high_value_rows, width) for network in networks)
+        epoch_seconds = sum(epoch_seconds_of(network, high_value_rows) for network in networks)
     else:
-        epoch_seconds = _epoch_seconds(classifier, rows, width)
+        epoch_seconds = epoch_seconds_of(classifier, rows)
     settings = classifier.get_params()
     return epoch_seconds * min(settings["steps"], _EPOCHS_TO_BEST + settings["patience"])
 
 
-def _epoch_seconds(classifier: NetworkClassifier, rows: int, width: int) -> float:
+def _epoch_seconds(
+    classifier: NetworkClassifier, rows: int, width: int, is_recurrent: bool
+) -> float:
     """Estimate one epoch, by timing how long the untrained network takes to score one batch."""
     size = classifier.rows_per_batch(rows)
     batch = TrainingRows(np.ones((size, width), np.float32), np.arange(size) % 2, np.ones(size))
     network = classifier.new_network(batch)
     scoring = min(timeit.repeat(lambda: network.log_odds(batch.X), number=1, repeat=3))
-    batch_seconds = _TRAINING_FACTOR * scoring + _SECONDS_PER_TIME_STEP * len(network.layout)
+    waiting_steps = len(network.layout) if is_recurrent else 1
+    batch_seconds = _TRAINING_FACTOR * scoring + _SECONDS_PER_TIME_STEP * waiting_steps
     return rows / size * batch_seconds
 
 
