@@ -37,6 +37,7 @@ from churnlab.workspace.records.runs import SegmentRun
 _SECONDS_IN_A_DAY = 86_400
 # In pixels. The longest system's name just fits, with its published one.
 _MODEL_PICKER_WIDTH = 365
+_OPTIMIZER_PICKER_WIDTH = 230
 
 
 def show(stored: StoredDataset) -> None:
@@ -272,6 +273,7 @@ def _search_settings(entry: ModelEntry) -> None:
         help="\n\n".join(summaries),
         disabled=not entry.learner.space,
         persist_state="session",
+        width=_OPTIMIZER_PICKER_WIDTH,
     )
     st.number_input(
         "Time budget in seconds",
