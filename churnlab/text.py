@@ -11,6 +11,8 @@ _DAY = 24 * _HOUR
 
 # Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+# One or two file extensions, such as ".xlsx" or ".csv.gz".
+_FILE_ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,6}){1,2}$")
 # Each match is one Latin letter wider on the screen than its length: five Greek or Cyrillic letters
 # take the room of six, and a Chinese, Japanese or Korean character takes the room of two.
 _WIDE_TEXT = re.compile(
@@ -193,6 +195,11 @@ def readable_name(name: str) -> str:
         words = [word.lower() if word.istitle() else word for word in words]
     label = " ".join("ID" if word == "id" else word for word in words)
     return upper_first(label) or name
+
+
+def without_file_ending(file_name: str) -> str:
+    """Turn "march_export.csv.gz" into "march_export"."""
+    return _FILE_ENDINGS.sub("", file_name)
 
 
 def with_unit(label: str, unit: str) -> str:

@@ -120,6 +120,27 @@ _READ_OPTIONS = (
     click.option("--as-of", type=_DATE, help="The day of the export. Later dates are ignored."),
     tenure_option,
     tenure_unit_option,
+    click.option(
+        "--main-table", metavar="TABLE", help="Of several tables: the one with the customers."
+    ),
+    click.option(
+        "--links",
+        metavar="TABLE.COLUMN=TABLE.COLUMN,...",
+        help="Links to correct. With nothing after =, a column is not linked.",
+    ),
+    click.option(
+        "--event-dates", metavar="TABLE.COLUMN,...", help="The dates that tables' rows count from."
+    ),
+    click.option(
+        "--known-at-once",
+        metavar="TABLE.COLUMN,...",
+        help="Columns of events that never change, although they look as if they might.",
+    ),
+    click.option(
+        "--events-until",
+        metavar="DAY|COLUMN",
+        help='With a flagged table: the last day whose events count, or "" for none.',
+    ),
 )
 
 

@@ -171,6 +171,8 @@ class Dataset:
         schema = self.schema
         outcome_column = schema.outcome.column if schema.outcome else None
         not_compared = {schema.id_column, outcome_column, *schema.period}
+        # Features of events were chosen on the split, so they must not change it.
+        not_compared |= {column.name for column in schema.columns if column.from_events}
         return self.table.memo(
             "copy groups",
             partial(self._find_copy_groups, not_compared),

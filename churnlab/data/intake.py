@@ -1,11 +1,13 @@
 """The way in for data: read whatever was uploaded as one table of customers.
 
-`files` opens the upload, and `sources` builds customers from a log or from dates. Where a file can
-be read in several ways, an AmbiguousInputError asks the analyst which is meant.
+`files` opens the upload, and `sources` builds customers from a log or from dates. `related`
+adds what other tables say about them. Where a file can be read in several ways, an
+AmbiguousInputError asks the analyst which is meant.
 """
 
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -19,7 +21,14 @@ from churnlab.data.files.dialect import shown_decimal_mark
 from churnlab.data.files.file_table import FileTable, clean_cells, open_file_tables
 from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_table, read_parts
+from churnlab.data.inference.infer_schema import infer_schema
+from churnlab.data.inference.roles import choose_id_column, suggest_columns
 from churnlab.data.origin import Origin, ReadOptions
+from churnlab.data.related.history import FeatureChooser, HistoryRequest, add_history
+from churnlab.data.related.joining import log_files, read_with_details
+from churnlab.data.related.later import later_layout
+from churnlab.data.related.layout import Layout, find_layout, layout_of_log
+from churnlab.data.related.records import RelatedTables
 from churnlab.data.schema import Schema
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.currencies.tables import in_one_currency
@@ -64,6 +73,8 @@ def read_upload(
     scratch: Path | None = None,
     for_training: bool = True,
     earliest_as_of: date | None = None,
+    first_tables: RelatedTables | None = None,
+    choose: FeatureChooser | None = None,
 ) -> Upload:
     """Read files as one table of customers.
 
@@ -82,6 +93,11 @@ def read_upload(
         customers as of its last day.
     earliest_as_of
         For subscriptions, the earliest that this last day can be.
+    first_tables
+        For later files, the related tables of the first ones, with the features to work out again.
+    choose
+        For first files, what chooses among the features of related tables. Without it, each table
+        of events gives a few.
 
     Returns
     -------
@@ -96,6 +112,12 @@ def read_upload(
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder_name:
         folder = Path(folder_name)
         tables, notes = open_tables(files, options, folder)
+        if first_tables:
+            layout = later_layout(tables, options, first_tables)
+        else:
+            layout = find_layout(tables, options, target)
+        if layout:
+            tables = layout.files_in_use()
         origin = Origin(
             uploads=tuple(file.name for file in files),
             reading=options,
@@ -112,22 +134,65 @@ def read_upload(
             earliest_as_of=earliest_as_of,
             opening_notes=notes,
         )
-        # The sources get two chances to claim the upload. A log must be claimed before loading, as
-        # it may not fit into memory, while subscriptions are recognised only in the loaded table.
-        if built := build_from_files(request):
-            return _built_upload(built, origin)
-        table = read_as_one_table(tables, target)
-        distinct_notes = tuple(dict.fromkeys([*notes, *table.notes]))
-        table = replace(table, notes=distinct_notes, as_of=options.as_of)
-        # A later table is converted only if the model's own was, or if the analyst says so.
-        if for_training or options.currency is not None:
-            table, currencies = in_one_currency(table, options)
-            origin = origin.replace(currencies=currencies)
-        if built := build_from_table(table, request):
-            return _built_upload(built, origin)
-        if options.rows is None and (note := lone_orders_note(table)):
-            table = replace(table, notes=(*table.notes, note))
-        return Upload(table, with_known_values(origin))
+        upload, joined = _read_main_table(request, origin, layout)
+        layout = layout or (layout_of_log(tables, upload.origin) if for_training else None)
+        if layout is None:
+            return upload
+        history = HistoryRequest(layout, request, upload.origin, joined, first_tables, choose)
+        return _with_history(upload, history)
+
+
+def _read_main_table(
+    request: ReadRequest, origin: Origin, layout: Layout | None
+) -> tuple[Upload, dict[str, tuple[str, ...]]]:
+    """Read the table that gives the customers, and say which columns came from which details."""
+    options = request.options
+    if layout and layout.main.kind == "log":
+        request = replace(request, file_tables=log_files(layout, options, request.scratch))
+    elif layout:
+        request = replace(request, file_tables=layout.main.table.parts)
+    # The sources get two chances to claim the upload. A log must be claimed before loading, as it
+    # may not fit into memory, while subscriptions are recognised only in the loaded table.
+    if built := build_from_files(request):
+        return _built_upload(built, origin), {}
+
+    joined: dict[str, tuple[str, ...]] = {}
+    if layout and layout.main.kind == "table":
+        table, joined = read_with_details(layout, layout.joins, request.target)
+        details = [part for name in layout.details for part in layout.tables[name].parts]
+        request = replace(request, file_tables=[*request.file_tables, *details])
+    else:
+        table = read_as_one_table(request.file_tables, request.target)
+    distinct_notes = tuple(dict.fromkeys([*request.opening_notes, *table.notes]))
+    table = replace(table, notes=distinct_notes, as_of=options.as_of)
+    # A later table is converted only if the model's own was, or if the analyst says so.
+    if request.for_training or options.currency is not None:
+        table, currencies = in_one_currency(table, options)
+        origin = origin.replace(currencies=currencies)
+    if built := build_from_table(table, request):
+        return _built_upload(built, origin), joined
+    if options.rows is None and (note := lone_orders_note(table)):
+        table = replace(table, notes=(*table.notes, note))
+    return Upload(table, with_known_values(origin)), joined
+
+
+def _with_history(upload: Upload, request: HistoryRequest) -> Upload:
+    """Add what the other tables say about each customer, and what a log's other columns do."""
+    schema = upload.schema or _provisional_schema(upload.table, request.read)
+    dataset, related = add_history(Dataset(upload.table, schema), request)
+    if len(related.tables) == 1 and not related.features:
+        return upload
+    origin = upload.origin.replace(related=related)
+    return Upload(dataset.table, origin, dataset.schema if upload.schema else None)
+
+
+def _provisional_schema(table: Table, request: ReadRequest) -> Schema:
+    """Guess a plain table's roles. What is wrong with its outcome is said when they are settled."""
+    if request.for_training:
+        with suppress(InputError):
+            return infer_schema(table, request.target)
+    columns = suggest_columns(table)
+    return Schema(columns=columns, id_column=choose_id_column(columns))
 
 
 def as_tenure_snapshots(upload: Upload, schema: Schema, options: ReadOptions) -> Upload:

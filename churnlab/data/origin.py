@@ -4,14 +4,15 @@ These records are stored with a dataset, so their field names are part of the wo
 """
 
 from datetime import date
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.files.dates import DateOrder
 from churnlab.data.option_values import Names, Rates
 from churnlab.data.outcome import Outcome
+from churnlab.data.related.records import RelatedTables
 from churnlab.record import Record
 
 # The separators of a text file, by the names that `ReadOptions.separator` takes.
@@ -107,6 +108,19 @@ class ReadOptions(Record):
         "has left at some time", rather than "left within one window".
     tenure_unit
         What that column counts.
+    main_table
+        Among related tables, the name of the one that gives the customers and the outcome.
+    links
+        Corrections to the links between them, each as "Table.column=Table.column". One with nothing
+        after the equals sign takes a column's link away.
+    event_dates
+        For tables of events, the column that each one's rows count from, as "Table.column".
+    known_at_once
+        Columns of events, written in the same way, that are filled in with their row and never
+        change, although they look as if they might.
+    events_until
+        For a flagged table, the last day whose events count, or the column that has it for each
+        row. With NO_COLUMN, the events are left out.
     """
 
     encoding: str | None = None
@@ -140,6 +154,11 @@ class ReadOptions(Record):
     as_of: date | None = None
     tenure: str | None = None
     tenure_unit: TenureUnit | None = None
+    main_table: str | None = None
+    links: Names | None = None
+    event_dates: Names | None = None
+    known_at_once: Names | None = None
+    events_until: Annotated[str, BeforeValidator(str)] | None = None
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with some fields changed.
@@ -335,6 +354,8 @@ class Origin(Record):
         The currencies of the amounts, if the file names any.
     set_aside_amounts
         For a log, the amount of each line that looks mistyped, and so counts as 0.
+    related
+        How the tables are linked, if there are several, and the features that their events gave.
     """
 
     uploads: tuple[str, ...]
@@ -349,6 +370,7 @@ class Origin(Record):
     statuses: dict[str, int] = {}  # noqa: RUF012
     currencies: CurrencyInfo | None = None
     set_aside_amounts: tuple[float, ...] = ()
+    related: RelatedTables | None = None
 
     @property
     def currency_symbol(self) -> str:

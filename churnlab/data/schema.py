@@ -71,8 +71,8 @@ class Column(Record):
     only_for
         Set if only models, or only segments, use the column by default.
     order_lag
-        The lag, in orders, of a column that describes one earlier order of the customer's. Only
-        the networks that read a sequence use such a column.
+        The lag, in orders, of a column that describes one earlier order of the customer's, or one
+        earlier month. Only the networks that read a sequence use such a column.
     dates
         Set if the cells are dates, which as a feature are read as the days since each. The value
         says whether the day, the month or the year comes first.
@@ -100,6 +100,8 @@ class Column(Record):
         a later file's are not either.
     value_choices
         What the analyst has said about single values.
+    from_events
+        For a column that churnlab has worked out from a table of events, that table's name.
     """
 
     name: str
@@ -125,6 +127,7 @@ class Column(Record):
     value_choices: ValueChoices = Field(
         default=ValueChoices(), exclude_if=lambda said: said.is_empty
     )
+    from_events: str | None = Field(default=None, exclude_if=lambda table: table is None)
 
     @property
     def value_names(self) -> dict[str, str]:

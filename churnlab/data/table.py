@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from churnlab.data.files.cells import DecimalMark
+from churnlab.data.schema import Column
 
 ColumnT = TypeVar("ColumnT")
 ResultT = TypeVar("ResultT")
@@ -73,6 +74,8 @@ class Table:
     set_aside_lines
         For a table that was built from a log, the amount of each line that looked mistyped, and
         was counted as zero.
+    built_columns
+        The descriptions of the columns that were worked out from related tables.
     memo
         What has been worked out about these cells. A changed copy starts with an empty one.
     """
@@ -83,6 +86,7 @@ class Table:
     is_built: bool = False
     as_of: date | None = None
     set_aside_lines: tuple[float, ...] = ()
+    built_columns: tuple[Column, ...] = ()
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
 

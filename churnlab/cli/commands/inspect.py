@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from churnlab.cli.input_options import dataset_options
+from churnlab.cli.related_output import print_related_tables, related_json
 from churnlab.cli.terminal import join_for_shell, json_option, print_json, print_table, window_json
 from churnlab.data.cleaning.notes import describe_cleaning
 from churnlab.data.dataset import Dataset
@@ -74,7 +75,13 @@ def _print_dataset(dataset: Dataset, origin: Origin, count: OutcomeCount | None)
         lines.append("Choose the outcome with:")
         for column, positive, _ in candidates:
             lines.append(f"  {join_for_shell(['--target', column, '--positive', positive])}")
+    if origin.related and origin.related.question:
+        lines.append(f"{origin.related.question.text} Answer with:")
+        for answer, label in origin.related.question.choices.items():
+            lines.append(f"  {join_for_shell(['--events-until', answer])}  ({label})")
     click.echo("\n".join(lines))
+    if origin.related:
+        print_related_tables(origin.related)
     columns = dataset.schema.shown_columns
     rows = [(column.name, column.role.value, column.reason) for column in columns]
     print_table(["Column", "Role", "Reason"], rows)
@@ -107,6 +114,7 @@ def _dataset_json(
         "files": [file.model_dump(exclude={"sheets"}) for file in origin.files],
         "log": _log_json(origin),
         "subscriptions": _subscriptions_json(origin),
+        **related_json(origin.related),
     }
 
 

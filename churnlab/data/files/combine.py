@@ -19,6 +19,7 @@ from churnlab.data.known.known_files import recognise_file
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.record import Array
 from churnlab.text import format_count, quote_names, unique_name
 
 _DECIMAL_SAMPLE_ROWS = 1000
@@ -88,7 +89,7 @@ def combine_tables(
     """
     if len(parts) == 1:
         return parts[0].table
-    decimal = _shared_decimal_mark(parts)
+    decimal = shared_decimal_mark(parts)
 
     tables = [part for part in parts if part.width > 1]
     for part in parts:
@@ -101,7 +102,7 @@ def combine_tables(
     return replace(combined.table, decimal=decimal)
 
 
-def _shared_decimal_mark(parts: Sequence[TablePart]) -> DecimalMark:
+def shared_decimal_mark(parts: Sequence[TablePart]) -> DecimalMark:
     """Return the one decimal mark of all the tables, or refuse them if they have both."""
     with_comma = next((part for part in parts if part.table.decimal == ","), None)
     if with_comma is None:
@@ -246,25 +247,38 @@ def _join(main: TablePart, other: TablePart, keep_every_id: bool) -> TablePart:
     if not other_ids.is_unique:
         raise InputError(
             f"{quote_names([other.name])} has several rows for one {quote_names([id_column])}, so "
-            f"it cannot be joined to {quote_names([main.name])}. Upload them one at a time."
+            f"it cannot be joined to {quote_names([main.name])}. If its rows are events, export "
+            "them with their dates. Otherwise upload the files one at a time."
         )
 
-    by_id = other.cells.drop(columns=other_id_column).set_axis(other_ids)
-    aligned = by_id.reindex(main_ids).set_axis(main_ids.index)
-    cells = _add_columns(main, other, aligned)
+    return join_rows(main, other, other_id_column, pd.Index(other_ids).get_indexer(main_ids))
 
-    note = f"{quote_names([other.name])} was joined by {quote_names([id_column])}."
-    if unmatched_rows := int((~main_ids.isin(other_ids)).sum()):
+
+def join_rows(main: TablePart, other: TablePart, key: str, rows: Array) -> TablePart:
+    """Add to each row of `main` the cells of one row of `other`, apart from its `key` column.
+
+    `rows` has the position in `other` for each row of `main`, or -1 where there is none.
+    """
+    aligned = other.cells.drop(columns=key).reindex(rows).set_axis(main.cells.index)
+    used_rows = len(np.unique(rows[rows >= 0]))
+    is_one_to_one = used_rows == np.sum(rows >= 0)
+    cells = _add_columns(main, other, aligned, must_agree=bool(is_one_to_one))
+
+    note = f"{quote_names([other.name])} was joined by {quote_names([key])}."
+    if unmatched_rows := int(np.sum(rows < 0)):
         note += f" It has nothing for {format_count(unmatched_rows, 'row')}."
-    if lost_ids:
+    if lost_ids := other.cells[key].nunique() - used_rows:
         note += f" {lost_ids:,} of its IDs are not in {quote_names([main.name])}."
     return main.with_cells(cells, *other.table.notes, note)
 
 
-def _add_columns(main: TablePart, other: TablePart, aligned: pd.DataFrame) -> pd.DataFrame:
+def _add_columns(
+    main: TablePart, other: TablePart, aligned: pd.DataFrame, must_agree: bool
+) -> pd.DataFrame:
     """Return the cells of `main` with those of `other`, which are `aligned` to its rows.
 
     A column that both tables have is merged if they never disagree, and is otherwise kept twice.
+    With `must_agree`, the tables are refused if most such columns disagree.
     """
     outcome_column = suggest_target(other.table)
     if outcome_column and name_key(outcome_column) not in main.names_by_key:
@@ -287,7 +301,7 @@ def _add_columns(main: TablePart, other: TablePart, aligned: pd.DataFrame) -> pd
             cells[unique_name(main_name, cells.columns)] = added
 
     # IDs can match by accident, as two files may each number their own customers from 1.
-    if len(agreements) > 1 and np.median(agreements) < _MIN_AGREEMENT:
+    if must_agree and len(agreements) > 1 and np.median(agreements) < _MIN_AGREEMENT:
         raise _unrelated_error(main, other)
     return cells
 

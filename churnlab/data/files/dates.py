@@ -46,6 +46,7 @@ _MONTH_STEMS = (
 _MONTH_NAME = rf"(?:{'|'.join(_MONTH_STEMS)})[a-zà-ÿ]*\.?"
 _MONTH_NUMBER = r"(?:0?[1-9]|1[0-2])"
 _YEAR = r"(?:19|20)\d\d"
+_ISO_DAY = r"^(?:\d{4}-\d\d-\d\d(?:$|[T ]\d\d:\d\d)|$)"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-zà-ÿ]*,? "
 _TIME = "|".join(
     [
@@ -116,6 +117,9 @@ _SAMPLE_VALUES = 500
 
 def without_time(text: pa.Array) -> pa.Array:
     """Return the values in lower case, without any weekday or time of day."""
+    if pc.all(pc.match_substring_regex(text, _ISO_DAY)).as_py():
+        # This is the quick way, for millions of times as a database writes them.
+        return pc.utf8_slice_codeunits(text, 0, len("2024-03-05"))
     text = pc.replace_substring_regex(pc.utf8_lower(text), _WEEKDAY, "")
     text = pc.replace_substring_regex(text, _YEAR_AFTER_TIME, r"\1 \2")
     return pc.replace_substring_regex(text, _TIME, r"\1\2")

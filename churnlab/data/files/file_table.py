@@ -89,6 +89,12 @@ class FileTable:
         self._options = options
         self._remark_count = 0
 
+    @cached_property
+    def other_sheets(self) -> list["FileTable"]:
+        """The tables on the other visible sheets of its workbook."""
+        grids = self._grid.other_sheets
+        return [FileTable(grid, find_layout(grid.head), self._options) for grid in grids]
+
     def max_rows(self) -> int:
         """Return an upper bound on the number of rows, without reading them into memory."""
         return self._grid.max_rows()

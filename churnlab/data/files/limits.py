@@ -32,6 +32,15 @@ def check_columns(columns: int) -> None:
         )
 
 
+def check_lookup_rows(rows: int) -> None:
+    """Raise an InputError if a table that others refer to is too long to keep its keys in memory."""
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"has {rows:,} rows. A table that other tables refer to may have {MAX_ROWS:,}: export "
+            "a shorter history, or add the customer's ID and the date to the tables that refer to it."
+        )
+
+
 def check_table(rows: int, columns: int) -> None:
     """Raise an InputError if a table of this shape is too large to keep in memory."""
     check_columns(columns)

@@ -79,7 +79,7 @@ def read_as_one_table(tables: Sequence[FileTable], target: str | None) -> Table:
 
     `target` is the name of the outcome column, if the analyst has given it.
     """
-    table = _compact(combine_tables(read_parts(tables), target))
+    table = compact_table(combine_tables(read_parts(tables), target))
     pa.default_memory_pool().release_unused()
     return table
 
@@ -133,7 +133,7 @@ def _one_column_error(table: FileTable) -> NotATableError:
     )
 
 
-def _compact(table: Table) -> Table:
+def compact_table(table: Table) -> Table:
     """Make the columns whose values repeat categorical."""
     cells = table.cells
     if is_short_and_wide(*cells.shape):

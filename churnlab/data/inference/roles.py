@@ -138,7 +138,10 @@ def _suggest_some(
     def suggest(name: str) -> Column:
         return _suggest_column(name, DistinctValues(table.cells[name]), table.decimal, known_file)
 
-    return with_value_findings(table, map_columns(suggest, names, len(table.cells)), others)
+    columns = {column.name: column for column in table.built_columns}
+    suggested = map_columns(suggest, [n for n in names if n not in columns], len(table.cells))
+    columns |= {column.name: column for column in with_value_findings(table, suggested, others)}
+    return tuple(columns[name] for name in names)
 
 
 def choose_id_column(columns: tuple[Column, ...]) -> str | None:

@@ -136,6 +136,14 @@ class DataSource(ABC):
         """Return the day on which the customers are described, if the file has dates."""
         return dataset.schema.as_of
 
+    def row_days(self, dataset: "Dataset") -> tuple[Array, Array] | None:
+        """Return the day that each row describes, and its customer's first day, as day numbers.
+
+        Events up to the first of these may become the row's features. The result is None if the
+        rows have no days of their own.
+        """
+        return None
+
     def observed_share_of_month(self, dataset: "Dataset") -> Array | float:
         """Return the factor that scales down `count_columns` for those seen for under a month."""
         return 1.0

@@ -12,7 +12,8 @@ from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import Role, Schema, name_key
 from churnlab.data.sources.logs.detection import options_suggest_log
 from churnlab.data.sources.registry import data_source
-from churnlab.errors import InputError
+from churnlab.errors import AmbiguousInputError, InputError
+from churnlab.models.features.history_selection import choose_history_features
 from churnlab.text import quote_names
 from churnlab.value.assumptions import EVER, Assumptions, LeftWithin
 from churnlab.value.outcome_window import (
@@ -77,7 +78,9 @@ class DatasetSpec:
         """
         options = self._effective_options()
         # Snapshots by tenure are made further down, as they need the table's roles.
-        upload = read_upload(self.files, options.replace(tenure=None), self.target)
+        upload = read_upload(
+            self.files, options.replace(tenure=None), self.target, choose=choose_history_features
+        )
         schema = self._roles(upload)
         check_has_features(schema)
         self._check_left_within(schema)
@@ -97,8 +100,17 @@ class DatasetSpec:
 
         The returned record has the roles that were named here. If the table was stored before, the
         roles that the dashboard has for it are left as they are, but for the outcome's kind.
+
+        Raises
+        ------
+        AmbiguousInputError
+            If a flagged table came with events, and it is not known where to cut them.
         """
         schema = dataset.schema
+        related = upload.origin.related
+        if related and related.question:
+            question = related.question
+            raise AmbiguousInputError(question.text, "events_until", question.choices)
         stored = add_upload(workspace, upload, schema, self.files)
         kept = stored.roles.outcome
         is_kind_wanted = kept is not None and (self.kind is not None or kept.kind_is_assumed)

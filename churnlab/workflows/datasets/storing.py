@@ -1,6 +1,5 @@
 """Store uploaded files as a dataset, change its roles, and open it again."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from churnlab.data.cleaning.choices import (
@@ -19,7 +18,8 @@ from churnlab.data.readings import distinguishing_words
 from churnlab.data.schema import Schema
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
-from churnlab.text import unique_name, upper_first
+from churnlab.models.features.history_selection import choose_history_features
+from churnlab.text import unique_name, upper_first, without_file_ending
 from churnlab.value.assumptions import Assumptions
 from churnlab.workflows.datasets.money_defaults import (
     assumptions_for_another_outcome,
@@ -38,9 +38,6 @@ from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import Request
 from churnlab.workspace.store import Workspace
-
-# One or two file extensions, such as ".xlsx" or ".csv.gz".
-_FILE_ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,6}){1,2}$")
 
 
 def add_files(
@@ -97,7 +94,7 @@ def add_upload(
     check_has_features(schema)
     table = upload.table
     recognised_as = _recognised_name(table, schema)
-    wanted_name = name or recognised_as or _name_from_file(files[0].name)
+    wanted_name = name or recognised_as or _name_from_file(_main_file_name(upload, files))
     record = StoredDataset(
         id=hash_table(table),
         name=unique_name(wanted_name, [dataset.name for dataset in workspace.datasets()]),
@@ -213,7 +210,7 @@ def _read_files(
     workspace: Workspace, files: Sequence[InputFile], read_options: ReadOptions
 ) -> Upload:
     with workspace.scratch.temporary_folder() as scratch:
-        return read_upload(files, read_options, scratch=scratch)
+        return read_upload(files, read_options, scratch=scratch, choose=choose_history_features)
 
 
 def _schema_of(upload: Upload) -> Schema:
@@ -227,9 +224,16 @@ def _recognised_name(table: Table, schema: Schema) -> str | None:
     return data_source(schema).dataset_name or (known_file.name if known_file else None)
 
 
+def _main_file_name(upload: Upload, files: Sequence[InputFile]) -> str:
+    """Return the name of the first file or, among related tables, of the main table's."""
+    related = upload.origin.related
+    is_one_of_several = related is not None and len(files) > 1 and len(related.tables) > 1
+    return upload.origin.files[0].name if is_one_of_several else files[0].name
+
+
 def _name_from_file(file_name: str) -> str:
     """Turn "march_export.csv.gz" into "March export"."""
-    words = _FILE_ENDINGS.sub("", file_name).replace("_", " ").split()
+    words = without_file_ending(file_name).replace("_", " ").split()
     return upper_first(" ".join(words)) or "Customers"
 
 

@@ -25,6 +25,9 @@ def later_performance(customers: ScoredCustomers) -> LaterPerformance | None:
     """Test the model on the outcomes in a later file. It is None if there are too few."""
     model = customers.model
     measure = _performance_from_dates if model.dataset.source.is_dated else _performance_from_labels
+    related = model.workspace.dataset(model.dataset_id).related
+    if related and related.features and not (model.dataset.source.is_dated or related.cut_by):
+        measure = _performance_from_later_flags
     campaigns = campaigns_before(model, customers.table_hash)
     depends_on = (model.assumptions.true_rate, [campaign.id for campaign in campaigns])
     return customers.memo("later performance", lambda: measure(customers, campaigns), depends_on)
@@ -86,6 +89,20 @@ def _performance_from_dates(
         return None
     rows = np.flatnonzero(customers.carry_over_flags(~training.is_inactive))
     return _measure_first_scores(model, customers.training_rows[rows], has_left[rows], campaigns)
+
+
+def _performance_from_later_flags(
+    customers: ScoredCustomers, campaigns: list[Campaign]
+) -> LaterPerformance | None:
+    """Test the training file's scores against a later file's flags.
+
+    That file's own scores are from its events up to today, which show who has stopped.
+    """
+    model = customers.model
+    was_active = customers.carry_over_flags(~model.dataset.is_inactive)
+    rows = np.flatnonzero(was_active & (customers.labels != UNLABELLED))
+    has_left = customers.labels[rows] == 1
+    return _measure_first_scores(model, customers.training_rows[rows], has_left, campaigns)
 
 
 def _measure_first_scores(

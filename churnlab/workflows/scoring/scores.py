@@ -22,6 +22,7 @@ from churnlab.text import unique_name
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.valuation import value_scored_customers
+from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
 
@@ -43,9 +44,13 @@ def read_for_scoring(
         Their customers. A file with dates gives them as of its last day.
     """
     request = workspace.run(run_id).request
-    with open_later_files(workspace, request.dataset, request.roles, files, read_options) as later:
-        source = data_source(request.roles)
-        return source.read_later_table(later, for_segments=request.kind == "segment")
+    roles = request.roles
+    for_segments = isinstance(request, SegmentRequest)
+    needed = [column.name for column in roles.columns_in_use]
+    if isinstance(request, SegmentRequest):
+        needed = list(request.used_columns)
+    with open_later_files(workspace, request.dataset, roles, files, read_options, needed) as later:
+        return data_source(roles).read_later_table(later, for_segments)
 
 
 @contextmanager
@@ -55,15 +60,26 @@ def open_later_files(
     roles: Schema,
     files: Sequence[InputFile],
     read_options: ReadOptions,
+    needed_columns: Sequence[str] = (),
 ) -> Iterator[LaterFiles]:
-    """Gather what a dataset's `DataSource` needs to read later files, with a scratch folder."""
+    """Gather what a dataset's `DataSource` needs to read later files, with a scratch folder.
+
+    Of the columns that came from related tables, only the `needed_columns` are worked out again.
+    """
     target = roles.outcome.column if roles.outcome else None
     origin = workspace.dataset(dataset_id).origin
+    first_tables = origin.related.limited_to(needed_columns) if origin and origin.related else None
     with workspace.scratch.reading_folder() as scratch:
 
         def read(some_files: Sequence[InputFile], options: ReadOptions) -> Upload:
             return read_upload(
-                some_files, options, target, scratch, for_training=False, earliest_as_of=roles.as_of
+                some_files,
+                options,
+                target,
+                scratch,
+                for_training=False,
+                earliest_as_of=roles.as_of,
+                first_tables=first_tables,
             )
 
         yield LaterFiles(files, read_options, read, workspace.uploads(dataset_id), origin, roles)

@@ -7,6 +7,7 @@ from pydantic import Field
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.origin import Origin
+from churnlab.data.related.records import RelatedTables
 from churnlab.record import Record
 from churnlab.workspace.records.base import DatasetItem
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
@@ -57,6 +58,11 @@ class StoredDataset(Record):
     origin: Origin | None = None
     campaign_settings: CampaignSettings = Field(default=CampaignSettings(), alias="brief")
     read_from: str | None = None
+
+    @property
+    def related(self) -> RelatedTables | None:
+        """How its tables are linked, and what they gave, if it has related tables."""
+        return self.origin.related if self.origin else None
 
 
 class LaterFile(DatasetItem):

@@ -26,11 +26,14 @@ class Grid(ABC):
         The first rows as they are, titles and all.
     notes
         Sentences for the analyst about anything that went unread.
+    other_sheets
+        The other visible sheets of its workbook, which may hold related tables.
     """
 
     file_info: FileInfo
     head: list[list[str]]
     notes: tuple[str, ...] = ()
+    other_sheets: Sequence["Grid"] = ()
 
     @abstractmethod
     def max_rows(self) -> int:

@@ -91,6 +91,7 @@ def open_sheets(file: InputFile, options: ReadOptions, is_only_file: bool) -> li
             f"The customers seem to be on the sheet {quote_names(alike)}, "
             f"so {quote_names(unread)} went unread.",
         )
+    main.other_sheets = [grids[name] for name in visible if name not in alike]
     return [grids[name] for name in alike]
 
 

@@ -88,7 +88,7 @@ def find_log_columns(log: FileTable, options: ReadOptions) -> ReadOptions:
     options = options.replace(rows="purchases", customer=customer, date_column=date_column)
 
     numeric = [name for name in number_columns(log) if name not in (date_column, customer)]
-    options = _with_amounts(log, options, numeric)
+    options = with_amounts(log, options, numeric)
     are_names_understood = bool(names_matching(log.column_names, f"{TOTAL_WORDS}|{PRICE_WORDS}"))
     if options.amount:
         options = _with_refunds_and_currency(log, options, numeric, are_names_understood)
@@ -133,7 +133,8 @@ def amount_candidates(log: FileTable, numeric: list[str]) -> list[str]:
     return [name for name in named if not is_mostly_zero(log, name)] or named
 
 
-def _with_amounts(log: FileTable, options: ReadOptions, numeric: list[str]) -> ReadOptions:
+def with_amounts(log: FileTable, options: ReadOptions, numeric: list[str]) -> ReadOptions:
+    """Fill in which of the `numeric` columns hold the amount and the quantity, or ask."""
     bought = [name for name in numeric if not is_named_as_refund(name)]
     quantities = names_matching(bought, QUANTITY_WORDS)[:1] or [NO_COLUMN]
     quantity = _choose_column(log, "quantity", options.quantity, quantities)

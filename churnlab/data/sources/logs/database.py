@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
 
 from churnlab.data.files.file_table import FileTable
 
+BatchT = TypeVar("BatchT")
 Database = duckdb.DuckDBPyConnection
 # Some consecutive rows of a file, by column.
 Batch = dict[str, pa.Array]
@@ -57,9 +59,9 @@ def stream_batches(
     parse
         What to do with each batch. By default, it stays text.
 
-    Yields
-    ------
-    pyarrow.Table
+    Returns
+    -------
+    iterator of pyarrow.Table
         The parsed batches, in the file's order.
     """
     file_columns = list(dict.fromkeys(columns.values()))
@@ -69,7 +71,11 @@ def stream_batches(
             cells = dict(zip(file_columns, arrays, strict=True))
             yield pa.table(parse({name: cells[file_name] for name, file_name in columns.items()}))
 
-    batches = parsed_batches()
+    return read_ahead(parsed_batches())
+
+
+def read_ahead(batches: Iterator[BatchT]) -> Iterator[BatchT]:
+    """Yield some batches, and have another thread read the next while each is in use."""
     with ThreadPoolExecutor(1) as reader:
         next_batch = reader.submit(next, batches, None)
         while (batch := next_batch.result()) is not None:

@@ -72,7 +72,10 @@ def load_calendar(db: Database, options: ReadOptions) -> tuple[DateOrder, list[s
         )
 
     is_usable = ~is_unreadable & ~is_late
-    notes += _notes_on_hole(days[is_usable], line_counts[is_usable].sum())
+    if hole := describe_hole(days[is_usable], line_counts[is_usable].sum()):
+        notes.append(
+            f"There is no line {hole}. If a part is missing, add it: churn would be overstated."
+        )
     db.register("calendar", pa.table({"date_text": date_texts, "day": days}).filter(is_usable))
     return order, notes
 
@@ -166,18 +169,15 @@ def _are_too_many(unreadable_lines: int, all_lines: int) -> bool:
     return unreadable_lines >= max(_MAX_SHARE_UNREADABLE * all_lines, fewest_to_refuse)
 
 
-def _notes_on_hole(days: Array, line_count: int) -> list[str]:
-    """Point out a long stretch without lines. A month left out of the export looks like churn."""
+def describe_hole(days: Array, line_count: int) -> str | None:
+    """Say "between A and B" if a long stretch has no lines, as when an export lacks a month."""
     days = np.unique(days)
     steps = np.diff(days).astype(int)
     if not len(steps) or line_count < _MIN_LINES_PER_DAY * len(days):
-        return []
+        return None
     if steps.max() < max(_MIN_HOLE_DAYS, 10 * np.median(steps)):
-        return []
+        return None
     longest = steps.argmax()
     start = format_date(days[longest].item())
     end = format_date(days[longest + 1].item())
-    return [
-        f"There is no line between {start} and {end}. If a part is missing, add it: churn would be "
-        "overstated."
-    ]
+    return f"between {start} and {end}"

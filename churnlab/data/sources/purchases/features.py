@@ -14,14 +14,14 @@ from churnlab.window import MONTH_DAYS
 
 DAYS_SINCE_LAST_PURCHASE = "Days since last purchase"
 SPEND_A_MONTH = "Spend a month"
-_DAYS_SINCE_FIRST_PURCHASE = "Days since first purchase"
+DAYS_SINCE_FIRST_PURCHASE = "Days since first purchase"
 _PURCHASES = "Purchases"
 _TOTAL_SPEND = "Total spend"
 
 # The inputs of a forecast of spend, in the order of `value.purchase_models.PurchaseHistories`.
 SPEND_MODEL_COLUMNS = (
     _PURCHASES,
-    _DAYS_SINCE_FIRST_PURCHASE,
+    DAYS_SINCE_FIRST_PURCHASE,
     DAYS_SINCE_LAST_PURCHASE,
     _TOTAL_SPEND,
 )
@@ -32,7 +32,7 @@ SPEND_BACKTEST_COLUMNS = tuple(name + _BACKTEST_SUFFIX for name in SPEND_MODEL_C
 _TIMING_FEATURES = (
     SqlFeature(DAYS_SINCE_LAST_PURCHASE, "min(ago) FILTER (bought)", "Recency"),
     SqlFeature(
-        _DAYS_SINCE_FIRST_PURCHASE,
+        DAYS_SINCE_FIRST_PURCHASE,
         "max(ago) FILTER (bought)",
         "Counted from the start of the log at most",
     ),
@@ -139,7 +139,7 @@ def backtest_features(days_ago: int) -> list[SqlFeature]:
     earlier_purchases = f"FILTER (bought AND ago > {days_ago})"
     sql_by_column = {
         _PURCHASES: f"count(*) {earlier_purchases}",
-        _DAYS_SINCE_FIRST_PURCHASE: f"max(ago) {earlier_purchases} - {days_ago}",
+        DAYS_SINCE_FIRST_PURCHASE: f"max(ago) {earlier_purchases} - {days_ago}",
         DAYS_SINCE_LAST_PURCHASE: f"min(ago) {earlier_purchases} - {days_ago}",
         _TOTAL_SPEND: f"sum(spent - refunded) FILTER (ago > {days_ago})",
     }

@@ -9,6 +9,7 @@ import numpy as np
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.files.file_table import FileTable
 from churnlab.data.files.opening import read_as_one_table
+from churnlab.data.inference.date_features import column_days
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import PurchaseLogInfo, ReadOptions
 from churnlab.data.outcome import Outcome
@@ -41,6 +42,7 @@ from churnlab.data.sources.purchases.build import build_purchase_table
 from churnlab.data.sources.purchases.cutoffs import LAPSED
 from churnlab.data.sources.purchases.features import (
     COMPARABLE_COLUMNS,
+    DAYS_SINCE_FIRST_PURCHASE,
     DAYS_SINCE_LAST_PURCHASE,
     SPEND_A_MONTH,
 )
@@ -82,8 +84,8 @@ class PurchaseSource(DataSource):
         if has_log_among(file_tables):
             file_names = quote_names(table.file_info.name for table in file_tables)
             raise InputError(
-                f"{file_names} include a log of purchases, but their columns differ. Upload the "
-                "log by itself, or with files that continue it."
+                f"{file_names} include a log of purchases, but their columns differ, and no column "
+                "of one holds the IDs of another. Check the IDs, or upload the log by itself."
             )
         return self.build_from_table(read_as_one_table(file_tables, target=None), request)
 
@@ -119,6 +121,11 @@ class PurchaseSource(DataSource):
         """Return the as-of day. Before workspace format 9, only the table's cells held it."""
         return dataset.schema.as_of or date.fromisoformat(dataset.table.cells[AS_OF].iloc[-1])
 
+    def row_days(self, dataset: "Dataset") -> tuple[Array, Array]:
+        """Return the last day that each row's figures cover, and that of the first purchase."""
+        days = column_days(dataset.table, dataset.schema.column(AS_OF))
+        return days.astype(int), days + 1 - dataset.column_numbers(DAYS_SINCE_FIRST_PURCHASE)
+
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
         """Read a later log with the first one's columns and window, and check its span."""
         first_log = _first_log(later)
@@ -131,7 +138,7 @@ class PurchaseSource(DataSource):
 
     def changes_with_time(self, column: Column) -> bool:
         """Return whether a column changes with the log's length, as most of them do."""
-        return column.name not in COMPARABLE_COLUMNS
+        return column.name not in COMPARABLE_COLUMNS and not column.from_events
 
     def drift_row_sets(self, dataset: "Dataset") -> list[Array]:
         """Return the active customers only, as lapsed ones pile up while a log grows."""

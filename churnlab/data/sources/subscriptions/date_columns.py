@@ -27,11 +27,11 @@ from churnlab.record import Array
 from churnlab.text import quote_names
 
 # Patterns for the words in a column's name.
-_START_WORDS = (
+START_WORDS = (
     r"\b(start|begin|activat|subscribed|from|since|inception|effective|d[ée]but|in[ií]cio|alta"
     r"|eintritt)|beginn\b"
 )
-_SIGNUP_WORDS = r"\b(sign|join|creat|regist|open|enrol|acqui)"
+SIGNUP_WORDS = r"\b(sign|join|creat|regist|open|enrol|acqui)"
 _LEAVING_WORDS = r"cancel|churn|left|terminat|kündig|résil"
 _NEITHER_START_NOR_END_WORDS = r"birth|\bdob\b|geburt|trial"
 # A cell that is probably meant as a date: digits with separators, eight digits, or a month's name.
@@ -211,7 +211,7 @@ def _find_end(dates: _DatesByColumn, flag: _Flag | None, is_required: bool) -> s
     possible = [
         name
         for name in dates
-        if not _name_matches(name, f"{_NEITHER_START_NOR_END_WORDS}|{_START_WORDS}")
+        if not _name_matches(name, f"{_NEITHER_START_NOR_END_WORDS}|{START_WORDS}")
         and _possible_starts(dates, end=name)
     ]
     named_as_end = [name for name in possible if _name_matches(name, END_DATE_WORDS)]
@@ -244,7 +244,7 @@ def _find_end(dates: _DatesByColumn, flag: _Flag | None, is_required: bool) -> s
 def _find_start(dates: _DatesByColumn, end: str, is_required: bool) -> str | None:
     """Find the column of starts: by its name, or as the only one that fits the ends, or ask."""
     possible = _possible_starts(dates, end)
-    for pattern in (_START_WORDS, _SIGNUP_WORDS):
+    for pattern in (START_WORDS, SIGNUP_WORDS):
         for name in possible:
             if _name_matches(name, pattern):
                 return name

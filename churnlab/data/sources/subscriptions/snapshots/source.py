@@ -11,10 +11,11 @@ import pandas as pd
 
 from churnlab.data.files.cells import to_numbers
 from churnlab.data.files.input_file import InputFile, NotATableError
+from churnlab.data.inference.date_features import column_days
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.outcome import ANY_DATE
-from churnlab.data.schema import Column, Schema
+from churnlab.data.schema import SNAPSHOT_DAY, Column, Schema
 from churnlab.data.sources.base import DataSource, rows_of_latest_period
 from churnlab.data.sources.exchange import (
     Headline,
@@ -32,6 +33,7 @@ from churnlab.data.sources.subscriptions.snapshots.layout import (
     DAYS_OBSERVED,
     MAX_TEST_ROWS,
     STATUS,
+    TENURE_MONTHS,
     TIME_COLUMNS,
 )
 from churnlab.data.status import Status
@@ -39,6 +41,7 @@ from churnlab.errors import InputError
 from churnlab.key_figure import KeyFigure
 from churnlab.record import Array
 from churnlab.text import format_count, format_date, format_percent
+from churnlab.window import MONTH_DAYS
 
 if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
@@ -131,6 +134,18 @@ class DatedSnapshotSource(SnapshotSource):
         """Return the latest whole window's rows if it is the test, and else all labelled rows."""
         labelled = super().rated_rows(dataset)
         return rows_of_latest_period(dataset, labelled) if dataset.schema.tests_latest else labelled
+
+    def row_days(self, dataset: "Dataset") -> tuple[Array, Array]:
+        """Return each snapshot's day and start. Today's leavers are shown as they were before.
+
+        As of today they would have no events, and segments would be made of who has left.
+        """
+        days = column_days(dataset.table, dataset.schema.column(SNAPSHOT_DAY))
+        days_since_leaving = np.nan_to_num(-dataset.column_numbers(DAYS_OBSERVED))
+        has_left = dataset.statuses == Status.LEFT
+        ends = np.where(has_left, days - days_since_leaving, days)
+        starts = np.round(ends - dataset.column_numbers(TENURE_MONTHS) * MONTH_DAYS)
+        return np.where(has_left, ends - 1, days).astype(int), starts
 
     def left_within_days(self, later: "Dataset", since: date, days: float) -> Array | None:
         """Tell who left in `days` after `since` from the day of leaving, if those days are over."""

@@ -197,6 +197,9 @@ def _assign_roles(
     for column in schema.columns:
         if column.name in reasons:
             column = column.reassigned(Role.EXCLUDED, reasons[column.name], fixed=True)
+        elif column.from_events:
+            reason = "As of one day, which cannot be worked back to an earlier point of tenure"
+            column = column.reassigned(Role.EXCLUDED, reason, fixed=True)
         elif column.dates:
             # A snapshot has no day from which the days since a date could be counted.
             column = column.replace(role=Role.DATE, dates=None)
