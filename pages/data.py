@@ -10,6 +10,7 @@ from churnlab.ui.data import (
     other_reading,
     outcome_form,
     overview,
+    related_tables,
     values,
     what_was_read,
 )
@@ -46,6 +47,8 @@ if not dataset.source.is_built:
     outcome_place = st.expander("Change the outcome") if schema.outcome else st.container()
     with outcome_place:
         outcome_form.show(stored, dataset.table)
+related_tables.show_question(stored)
+related_tables.show(stored)
 what_was_read.show_reading_notes(stored)
 other_reading.show_notice(stored)
 what_was_read.show_time_settings(stored)

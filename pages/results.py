@@ -14,4 +14,4 @@ with toolbar:
 
 summary.show_headline(leaderboard, test_scores)
 summary.show_key_figures(leaderboard, test_scores)
-lazy_tabs(tabs_for(leaderboard.chosen), "view", leaderboard)
+lazy_tabs(tabs_for(leaderboard), "view", leaderboard)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tests.support import DATA
+from tests.support import DATA, real_file
 
 BILLING = DATA.parent / "cases/billing"
 CLUB = DATA.parent / "more-data/subscriptions/club/membership_woes.csv"
@@ -67,3 +67,114 @@ def _read_log(path):
         amount = (lines["Quantity"] * lines["UnitPrice"]).round(2)
     day = pd.to_datetime(moment).dt.tz_localize(None).dt.normalize()
     return pd.DataFrame({"customer": customer.astype(int), "date": day, "amount": amount})
+
+
+class RelatedCase(NamedTuple):
+    """A folder of related tables, with the structure that its publisher describes.
+
+    Attributes
+    ----------
+    folder : str
+        Its place in more-data.
+    customers : int
+        The number of customers.
+    roles : dict
+        What each table is for.
+    links : dict
+        The share of rows that match on each link, counted with pandas.
+    says : tuple of str
+        Words that the notes must contain.
+    """
+
+    folder: str
+    customers: int
+    roles: dict[str, str]
+    links: dict[str, float]
+    says: tuple[str, ...] = ()
+
+
+RELATED_TABLES = {
+    "Complete Journey": RelatedCase(
+        "retail/complete_journey",
+        customers=2469,
+        roles={
+            "Transactions": "main",
+            "Demographics": "details",
+            "Campaigns": "events",
+            "Coupon redemptions": "events",
+            "Campaign descriptions": "lookup",
+            "Products": "lookup",
+            "Coupons": "unused",
+        },
+        links={
+            "Transactions.product_id > Products": 1,
+            "Demographics.household_id > Transactions": 1,
+            "Campaigns.household_id > Transactions": 1,
+            "Campaigns.campaign_id > Campaign descriptions": 1,
+            "Coupon redemptions.household_id > Transactions": 1,
+            "Coupon redemptions.campaign_id > Campaign descriptions": 1,
+            "Coupons.campaign_id > Campaign descriptions": 1,
+            "Coupons.product_id > Products": 1,
+        },
+    ),
+    "RavenStack": RelatedCase(
+        "subscriptions/ravenstack",
+        customers=500,
+        roles={
+            "Accounts": "main",
+            "Subscriptions": "events",
+            "Feature usage": "events",
+            "Support tickets": "events",
+            "Churn events": "unused",
+        },
+        links={
+            "Subscriptions.account_id > Accounts": 1,
+            "Feature usage.subscription_id > Subscriptions": 1,
+            "Support tickets.account_id > Accounts": 1,
+            "Churn events.account_id > Accounts": 1,
+        },
+        says=(
+            "19,142 rows dated before",
+            "110 in “Accounts”, 352 in “Churn events” and 312 in “Subscriptions”",
+        ),
+    ),
+    "Interconnect": RelatedCase(
+        "subscriptions/interconnect",
+        customers=7043,
+        roles={
+            "Contract": "main",
+            "Internet": "details",
+            "Personal": "details",
+            "Phone": "details",
+        },
+        links={
+            "Internet.customerID > Contract": 1,
+            "Personal.customerID > Contract": 1,
+            "Phone.customerID > Contract": 1,
+        },
+        says=("It has nothing for 1,526 rows",),
+    ),
+    "Olist": RelatedCase(
+        "retail/olist_10k",
+        customers=9920,
+        roles={
+            "Orders": "main",
+            "Customers": "details",
+            "Order items": "events",
+            "Products": "lookup",
+            "Product category name translation": "lookup",
+        },
+        links={
+            "Orders.customer_id > Customers": 1,
+            "Order items.order_id > Orders": 1,
+            "Order items.product_id > Products": 1,
+            "Products.product_category_name > Product category name translation": 0.98,
+        },
+        says=("An order's amount is the sum of “price”",),
+    ),
+}
+
+
+def related_files(case):
+    """Return the paths of a case's files, or skip the test if they are missing."""
+    return sorted(real_file(f"../more-data/{case.folder}").iterdir())

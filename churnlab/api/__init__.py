@@ -75,9 +75,10 @@ def train(
 
     Parameters
     ----------
-    data : DataFrame, path or list of paths
+    data : DataFrame, dict of DataFrames, path or list of paths
         A table of customers, subscriptions, or a log of purchases or invoices. Several files are
-        stacked or joined. A DataFrame's index is read as a column if it has a name.
+        stacked, joined or linked, and so are the frames of a dict, whose keys name the tables. A
+        DataFrame's index is read as a column if it has a name.
     target : str, optional
         The outcome column. By default it is found by its name and its values.
     positive : object, optional
@@ -173,7 +174,7 @@ def score(
     ----------
     run : str
         The ID of a stored run, such as `Trained.run`.
-    data : DataFrame, path or list of paths
+    data : DataFrame, dict of DataFrames, path or list of paths
         The customers, in the form that the run learned from. The outcome may be absent.
     accept_changes : bool, default False
         Whether to go on even though a column seems emptied, recoded or in another unit.
@@ -212,7 +213,7 @@ def segment(
 
     Parameters
     ----------
-    data : DataFrame, path or list of paths
+    data : DataFrame, dict of DataFrames, path or list of paths
         The customers, in any form that `train` takes. They need no outcome.
     k : int, optional
         The number of segments, from 2 to 12. By default the best number from 2 to 9 is taken.
@@ -288,7 +289,7 @@ def campaign(
     ----------
     run : str
         The ID of a stored run, such as `Trained.run`.
-    data : DataFrame, path or list of paths, optional
+    data : DataFrame, dict of DataFrames, path or list of paths, optional
         The customers to choose from. By default they are those that the run learned from.
     spend : float, optional
         The campaign's budget. Without one, every customer whose contact is expected to make a

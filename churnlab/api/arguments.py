@@ -21,7 +21,9 @@ from churnlab.value.assumptions import Assumptions, LeftWithin
 from churnlab.workspace.store import Workspace
 
 RecordT = TypeVar("RecordT", bound=Record)
-Data: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
+Data: TypeAlias = (
+    pd.DataFrame | Mapping[str, pd.DataFrame] | str | PathLike[str] | Sequence[str | PathLike[str]]
+)
 ReadSettings: TypeAlias = Mapping[str, object]
 
 
@@ -31,6 +33,9 @@ def as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
     if isinstance(data, pd.DataFrame):
         with workspace.scratch.reading_folder() as folder:
             yield [write_dataframe(data, folder)]
+    elif isinstance(data, Mapping):
+        with workspace.scratch.reading_folder() as folder:
+            yield [write_dataframe(frame, folder, str(name)) for name, frame in data.items()]
     else:
         paths = [data] if isinstance(data, str | PathLike) else data
         yield [InputFile(Path(path).name, Path(path)) for path in paths]

@@ -6,7 +6,6 @@ from churnlab.cli.terminal import print_table
 from churnlab.data.related.links import column_path
 from churnlab.data.related.records import RelatedTables
 from churnlab.report.wording.table_words import TABLE_HEADINGS, table_rows
-from churnlab.text import format_percent
 
 
 def print_related_tables(related: RelatedTables) -> None:
@@ -16,7 +15,7 @@ def print_related_tables(related: RelatedTables) -> None:
         (
             column_path(link.table, link.column),
             column_path(link.parent, link.parent_column),
-            format_percent(link.share),
+            link.share_text,
         )
         for link in related.links
     ]
@@ -32,15 +31,11 @@ def related_json(related: RelatedTables | None) -> dict[str, Any]:
     tables = []
     for table in related.tables:
         gain = gains.get(table.name)
-        features = related.features.items()
         tables.append(
             {
                 **table.model_dump(mode="json", include={"name", "role", "rows", "span"}),
                 "date": column_path(*table.dated_by) if table.dated_by else None,
-                "columns": [
-                    *table.joined,
-                    *(n for n, each in features if each.table == table.name),
-                ],
+                "columns": related.columns_from(table.name),
                 "auc_gain": gain.model_dump(include={"gain", "low", "high"}) if gain else None,
                 "helps": gain.helps if gain else None,
             }

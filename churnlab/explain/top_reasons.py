@@ -9,6 +9,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.schema import Column, Role
 from churnlab.explain.reasons import DERIVED_FEATURES
 from churnlab.record import Array
+from churnlab.text import format_number
 
 REASONS_PER_CUSTOMER = 3
 # A column that adds less than this share of the score is not given as a reason.
@@ -60,11 +61,24 @@ def describe_values(dataset: Dataset, name: str, rows: Array) -> Array:
         texts = dataset.table.cells[name].iloc[rows]
     else:
         texts = values
+    usually = _usually(dataset, name) if column.from_events else ""
     descriptions = []
     for text, is_known in zip(texts, values.notna(), strict=True):
         value = _with_unit(text, column) if is_known else "not known"
-        descriptions.append(f"{column.label}: {value}")
+        descriptions.append(f"{column.label}: {value}{usually}")
     return np.array(descriptions, dtype=object)
+
+
+def _usually(dataset: Dataset, name: str) -> str:
+    """Word the median of today's active customers, which nobody knows by heart for such a count."""
+
+    def word_median() -> str:
+        values = dataset.features[name].iloc[dataset.active_rows].dropna()
+        if values.empty:
+            return ""
+        return f" (usually {format_number(values.quantile(0.5, interpolation='lower'))})"
+
+    return dataset.memo(("usually", name), word_median)
 
 
 def _with_unit(text: str, column: Column) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from churnlab.campaigns.readouts.effect import compare_arms
 from churnlab.charts import campaign, value
-from churnlab.charts.data import changes, overview, timeline
+from churnlab.charts.data import changes, links, overview, timeline
 from churnlab.charts.models import comparison, findings, performance, reasons, selection, tuning
 from churnlab.charts.research import line_charts, scores
 from churnlab.charts.segments import details, methods
@@ -20,6 +20,7 @@ from churnlab.charts.style import BLUE, SEGMENT_COLOURS
 from churnlab.data.breakdown import outcome_rate_by_group, value_distribution
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import Timeline
+from churnlab.data.related.records import TableGain
 from churnlab.evaluation.metrics import ConfusionMatrix
 from churnlab.models.features.selection import ColumnSelection, SubsetScore
 from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute, WeightRefinement
@@ -34,7 +35,7 @@ from churnlab.workflows.training.research import shipped_replications
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
-from tests.support import later_customers, plan_for, trained_model
+from tests.support import MARKUP, later_customers, plan_for, trained_model
 
 CONTRACT = "Vertragslaufzeit bei Abschluss des aktuellen Mobilfunkvertrags"
 MONTHLY = "Monatlich kündbar ohne Mindestvertragslaufzeit (Flex)"
@@ -103,6 +104,11 @@ def _data_charts(model):
         window=90,
     )
     yield timeline.plot_timeline(dates, CAPTION)
+    gains = [
+        TableGain(table="Logins", auc_before=0.71, gain=0.05, low=0.04, high=0.06),
+        TableGain(table=MARKUP[1], auc_before=0.76, gain=-0.001, low=-0.003, high=0.001),
+    ]
+    yield links.plot_table_gains(gains, "Subscriptions", CAPTION)
 
 
 def _later_file_charts(model, frame):

@@ -33,11 +33,11 @@ def check_columns(columns: int) -> None:
 
 
 def check_lookup_rows(rows: int) -> None:
-    """Raise an InputError if a table that others refer to is too long to keep its keys in memory."""
+    """Raise an InputError if a table that others refer to is too long to keep in memory."""
     if rows > MAX_ROWS:
         raise InputError(
             f"has {rows:,} rows. A table that other tables refer to may have {MAX_ROWS:,}: export "
-            "a shorter history, or add the customer's ID and the date to the tables that refer to it."
+            "a shorter history, or give those tables the customer's ID and the date."
         )
 
 

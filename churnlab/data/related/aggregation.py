@@ -153,7 +153,7 @@ class _BandTotals:
         return np.where(exposure.covers(days), total, np.nan)
 
     def _totals_of(self, feature: HistoryFeature) -> list[str]:
-        """Return the SQL of the totals that a feature is made of. It holds no text of the file's."""
+        """Return the SQL of the totals that make a feature. It holds no text of the file's."""
         if feature.kind == "recency":
             return [_NEWEST]
         if feature.kind == "delay":

@@ -62,7 +62,7 @@ class Coverage:
         return self.days_behind(day) > max(_MAX_DAYS_BEHIND, _MAX_PAUSES_BEHIND * self.usual_pause)
 
     def last_known_days(self, days: Array) -> Array:
-        """Return some days, with the table's last in place of any that lies unusually far beyond."""
+        """Return some days, with the table's last in place of any that lies far beyond it."""
         return np.where(days - self.last_day > self.usual_pause, self.last_day, days)
 
 

@@ -45,6 +45,8 @@ class EventTables:
         What became of the rows of every table that was loaded.
     coverage
         The days that each table covers, if it has any usable row.
+    late_columns
+        The table and the name of each column that was left out for being filled in later.
     notes
         Sentences for the analyst about all this.
     """
@@ -52,6 +54,7 @@ class EventTables:
     def __init__(self, loader: EventLoader, customer_count: int) -> None:
         self.counts: dict[str, EventCounts] = {}
         self.coverage: dict[str, Coverage] = {}
+        self.late_columns: list[tuple[str, str]] = []
         self.notes: list[str] = []
         self._loader = loader
         self._layout = loader.layout
@@ -95,6 +98,7 @@ class EventTables:
             return
         loaded.sample = loaded.events.sample()
         loaded.timing = find_cell_timing(loaded.events, loaded.sample, has_left, known_at_once)
+        self.late_columns += [(each.table, each.column) for each in loaded.timing.left_out]
         self.notes += notes.describe_timing(name, loaded.timing)
 
     def load_for_features(self, to_customer: Route, features: Sequence[HistoryFeature]) -> None:

@@ -39,16 +39,16 @@ _MIN_SHARE_OF_ROWS = 0.01
 _VALUE_WIDTH = 30
 
 _MEANINGS: dict[FeatureKind, str] = {
-    "count": "Counted",
-    "rate": "Counted over as much of that time as they were a customer",
-    "recency": "Up to a year, counted",
-    "trend": "Against as many days before, counted",
-    "month": "For networks that read a sequence, counted",
-    "sum": "Added up",
-    "average": "Averaged",
-    "share": "Counted",
-    "variety": "The number of different values, counted",
-    "delay": "Averaged",
+    "count": "The number of rows",
+    "rate": "For a newer customer, over the time since they joined",
+    "recency": "Since the last row, and a year at most",
+    "trend": "The number of rows, less that of as many days before",
+    "month": "The rows of 30 days, for networks that read a sequence",
+    "sum": "Added up over the rows",
+    "average": "Empty without any rows",
+    "share": "Empty without any rows",
+    "variety": "The number of different values",
+    "delay": "From a row's own date; empty without any rows",
 }
 
 
@@ -106,9 +106,9 @@ def candidate_features(
 
 def describe_feature(feature: HistoryFeature, name: str) -> Column:
     """Return the description of a feature's column."""
-    reason = f"{_MEANINGS[feature.kind]} as of each row's day"
+    reason = _MEANINGS[feature.kind]
     if feature.counted_from:
-        reason += f", from “{feature.counted_from}” on"
+        reason += f". A row counts from its “{feature.counted_from}”"
     return Column(
         name=name,
         label=name,

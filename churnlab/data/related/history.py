@@ -42,6 +42,11 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names, unique_name
 
+# A table starts late if it starts after this share of the snapshots.
+_SHARE_BEFORE_LATE_START = 0.1
+# A later table must cover the longest window that is read, or this share of the first one's days.
+_MIN_SHARE_OF_HISTORY = 0.75
+
 
 class FeatureChoice(NamedTuple):
     """The `features` that earn their place, the best first, and the `gains` of the tables."""
@@ -204,9 +209,9 @@ class _HistoryBuilder:
                     sentence = "has rows that do not each lead to one customer: not used."
                     self._notes.append(notes.about(name, sentence))
                 continue
-            if not is_main and self._dataset.source.outcome_is_final:
-                if (count := count_leavers(route)) is not None:
-                    leaver_counts[name] = count
+            has_leavers = not is_main and self._dataset.source.outcome_is_final
+            if has_leavers and (count := count_leavers(route)) is not None:
+                leaver_counts[name] = count
             if not is_main and names_leavers(layout.tables[name]):
                 self._notes.append(notes.about(name, "records leaving itself: not used."))
                 continue
@@ -294,7 +299,7 @@ class _HistoryBuilder:
             if name == self._layout.main_name:
                 continue
             coverage = self._events.coverage[name]
-            self._notes += notes.describe_late_start(name, coverage, known_days)
+            self._check_start(name, known_days)
             if not coverage.days_behind(last_day):
                 continue
             early_end = notes.describe_early_end(name, coverage, last_day)
@@ -305,6 +310,24 @@ class _HistoryBuilder:
             else:
                 advice = "It is not used, as customers would look inactive. Export it again."
                 self._events.leave_out(name, f"{early_end} {advice}")
+
+    def _check_start(self, name: str, days: Array) -> None:
+        """Point out a first table that starts late, and refuse a later one that is too short."""
+        coverage = self._events.coverage[name]
+        start = notes.describe_start(name, coverage)
+        first = self._request.first
+        if first is None:
+            if coverage.first_day > np.quantile(days, _SHARE_BEFORE_LATE_START):
+                self._notes.append(f"{start} Before then, its figures count as not known.")
+            return
+        (span,) = [table.span for table in first.tables if table.name == name and table.span]
+        longest = max(each.days_read for each in first.features.values() if each.table == name)
+        needed = min(longest, _MIN_SHARE_OF_HISTORY * (span[1] - span[0]).days)
+        if days.max() - coverage.first_day + coverage.usual_pause < needed:
+            raise InputError(
+                f"{start} This run reads {longest} days of it. Give the earlier rows too, in the "
+                "same file or beside it."
+            )
 
     def _check_for_leaks(self, moments: Moments) -> None:
         """Leave out the tables that tell who left by what they lack."""

@@ -302,7 +302,7 @@ def _find_event_dates(layout: Layout, options: ReadOptions) -> dict[str, tuple[s
 
 
 def _dates_rows(name: str, layout: Layout) -> bool:
-    """Return whether the rows that refer to a table happened on its date, as an order's lines do."""
+    """Return whether the rows that refer to a table share its date, as an order's lines do."""
     if name == layout.main_name:
         return layout.main.kind == "log"
     return name not in layout.details and names_activity(layout.tables[name])

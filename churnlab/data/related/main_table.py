@@ -158,7 +158,7 @@ class _Chooser:
         )
 
     def widest_of_its_kind(self, table: UploadedTable) -> UploadedTable:
-        """Return the widest table with the same rows as a flagged one, which may only hold flags."""
+        """Return the widest table with the same rows as this one, which may hold only flags."""
         if self._leavers_by_dates(table) is not None:
             return table
         alike = [

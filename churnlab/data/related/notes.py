@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import get_args
 
-import numpy as np
-
 from churnlab.data.related.attributes import MAX_ATTRIBUTES
 from churnlab.data.related.coverage import Coverage
 from churnlab.data.related.events import EventCounts
@@ -55,13 +53,12 @@ def describe_lookup(layout: Layout, link: Link, has_lookup_role: bool) -> list[s
     notes = []
     parent = layout.tables[link.parent]
     is_to_customers = link.parent == layout.main_name and link.parent_column == layout.main.customer
-    if not is_to_customers and parent.is_key(link.parent_column):
-        if repeated := parent.index(link.parent_column).repeated_rows:
-            key = quote_names([link.parent_column])
-            rows = format_count(repeated, "row")
-            notes.append(
-                about(link.parent, f"repeats a {key} in {rows}. The first of each is used.")
-            )
+    is_key = not is_to_customers and parent.is_key(link.parent_column)
+    if is_key and (repeated := parent.index(link.parent_column).repeated_rows):
+        rows = f"{format_count(repeated, 'row')} whose {quote_names([link.parent_column])}"
+        notes.append(
+            about(link.parent, f"has {rows} an earlier row has too: only the first counts.")
+        )
     if has_lookup_role and link.matched < link.rows:
         rows = format_count(link.rows - link.matched, "row")
         notes.append(about(link.parent, f"has nothing for {rows} of {quote_names([link.table])}."))
@@ -97,12 +94,9 @@ def describe_early_end(name: str, coverage: Coverage, day: int) -> str:
     return about(name, f"ends on {end}, {days} before {format_date(to_date(day))}.")
 
 
-def describe_late_start(name: str, coverage: Coverage, days: np.ndarray) -> list[str]:
-    """Point out a table that starts after a good part of the snapshots."""
-    if coverage.first_day <= np.quantile(days, 0.1):
-        return []
-    start = format_date(to_date(coverage.first_day))
-    return [about(name, f"starts on {start}. Before then, its figures count as not known.")]
+def describe_start(name: str, coverage: Coverage) -> str:
+    """Say when a table starts, as the start of a message."""
+    return about(name, f"starts on {format_date(to_date(coverage.first_day))}.")
 
 
 def describe_disagreement(leaver_counts: dict[str, int]) -> list[str]:

@@ -13,6 +13,13 @@ from churnlab.record import Record
 # - "events" has dated rows that belong to customers.
 # - "lookup" describes what events refer to, such as products.
 TableRole = Literal["main", "details", "events", "lookup", "unused"]
+ROLE_LABELS: dict[TableRole, str] = {
+    "main": "Main table",
+    "details": "Details",
+    "events": "Events",
+    "lookup": "Lookup",
+    "unused": "Not used",
+}
 # Whether the main table is a log, which is streamed, or a table that is read whole.
 MainKind = Literal["log", "table"]
 FeatureKind = Literal[
@@ -44,6 +51,11 @@ class Link(Record):
     def share(self) -> float:
         """The share of the table's rows that match."""
         return self.matched / max(self.rows, 1)
+
+    @property
+    def share_text(self) -> str:
+        """That share as a percentage. Only a link without a single orphan has 100%."""
+        return "100%" if self.matched == self.rows else f"{min(self.share, 0.999):.1%}"
 
     def reversed(self) -> "Link":
         """Return the link from the parent to the table, without its counts."""
@@ -88,6 +100,11 @@ class HistoryFeature(Record):
     attribute: Attribute | None = None
     value: str | None = None
     counted_from: str | None = None
+
+    @property
+    def days_read(self) -> int:
+        """The days of history that it needs. A trend compares two windows."""
+        return 2 * self.days if self.kind == "trend" else self.days
 
 
 class TableGain(Record):
@@ -182,6 +199,8 @@ class RelatedTables(Record):
         The descriptions of those columns.
     gains
         What each table adds, in the order in which they were added.
+    late_columns
+        The table and the name of each column that was left out for being filled in later.
     cut_by
         For a flagged table whose events were cut at a column's dates: that column, and how many
         days before each date the last day that counts is.
@@ -198,6 +217,7 @@ class RelatedTables(Record):
     features: dict[str, HistoryFeature] = {}  # noqa: RUF012 (pydantic copies defaults)
     columns: tuple[Column, ...] = ()
     gains: tuple[TableGain, ...] = ()
+    late_columns: tuple[tuple[str, str], ...] = ()
     cut_by: tuple[str, int] | None = None
     question: CutQuestion | None = None
 
@@ -217,7 +237,10 @@ class RelatedTables(Record):
             ],
         )
 
-    def feature_count(self, table: str) -> int:
-        """Count a table's features, without the single months that only some networks read."""
-        features = self.features.values()
-        return sum(feature.table == table and feature.kind != "month" for feature in features)
+    def columns_from(self, table: str) -> list[str]:
+        """Name the columns that a table gave, without the months that only some networks read."""
+        names = [name for each in self.tables if each.name == table for name in each.joined]
+        for name, feature in self.features.items():
+            if feature.table == table and feature.kind != "month":
+                names.append(name)
+        return names

@@ -50,6 +50,7 @@ def summarise_tables(
         main_kind=layout.main.kind,
         customer_column=layout.main.customer,
         id_column=None,
+        late_columns=events.late_columns,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
 import pandas as pd
 import pyarrow as pa
@@ -192,7 +192,9 @@ def name_tables(groups: Sequence[Sequence[FileTable]]) -> list[UploadedTable]:
         title = title_of(first)
         titles.append((_without_part_words(title) or title) if others else title)
     # The files of one export often start alike, as "Shop orders" and "Shop customers" do.
-    shared_start = commonprefix(titles).rpartition(" ")[0]
+    by_position = zip(*(title.split() for title in titles), strict=False)
+    shared_words = takewhile(lambda words: len(set(words)) == 1, by_position)
+    shared_start = " ".join(words[0] for words in shared_words)
     has_more = all(re.search(r"[^\W\d]", title.removeprefix(shared_start)) for title in titles)
     tables: list[UploadedTable] = []
     for title, parts in zip(titles, groups, strict=True):

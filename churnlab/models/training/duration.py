@@ -18,6 +18,7 @@ from churnlab.evaluation.splits import FOLDS
 from churnlab.models.classifiers.base import TrainingRows
 from churnlab.models.classifiers.network import NetworkClassifier
 from churnlab.models.entry import ModelEntry
+from churnlab.models.features.order_encoder import OrderColumns
 from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.models.published.routed_classifier import RoutedClassifier
 from churnlab.models.training.folds import MAX_TRAINING_ROWS
@@ -42,7 +43,6 @@ _SUBSET_COST = 40.0
 _START_UP_SECONDS = 8.0
 _DEVELOPMENT_SHARE = 0.8
 _ROWS_FOR_ESTIMATING_WIDTH = 5000
-_COLUMNS_PER_ORDER = 3
 # Training on a batch takes this many times as long as scoring it in NumPy.
 _TRAINING_FACTOR = 1.3
 # On top of that, a batch costs this much for each time step that has to wait for the one before.
@@ -71,13 +71,13 @@ def estimate_training_seconds(
     rows = min(int(labelled_rows * _DEVELOPMENT_SHARE * (FOLDS - 1) / FOLDS), MAX_TRAINING_ROWS)
     frame = dataset.features[[column.name for column in dataset.schema.model_features]]
     width = TableEncoder.fit(frame.iloc[:: 1 + rows // _ROWS_FOR_ESTIMATING_WIDTH]).width
-    order_count = len(dataset.schema.order_column_names)
+    orders = dataset.schema.order_column_names
 
     candidates = min(entry.expected_candidates, trials or np.inf)
     # The final refit is worth one more fit.
     whole_fits = 1 + max(1, candidates * _SHARE_BEFORE_PRUNING)
     with threadpool_limits(1):
-        fold_seconds = whole_fits * _fit_seconds(entry, rows, width, order_count)
+        fold_seconds = whole_fits * _fit_seconds(entry, rows, width, orders)
         for method in entry.segment_methods:
             cost = _SEGMENT_COSTS[method]
             cost_per_row = cost.per_row + cost.per_cell * width
@@ -87,12 +87,14 @@ def estimate_training_seconds(
     return _START_UP_SECONDS + fold_seconds * FOLDS / PARALLEL_FOLDS
 
 
-def _fit_seconds(entry: ModelEntry, rows: int, width: int, order_count: int) -> float:
+def _fit_seconds(entry: ModelEntry, rows: int, width: int, orders: OrderColumns) -> float:
     """Estimate one whole fit of the default candidate, on one fold."""
     classifier = entry.learner.build(entry.learner.candidate().settings)
-    if order_count and entry.learner.reads_orders:
-        classifier = classifier.set_params(orders=order_count, order_width=_COLUMNS_PER_ORDER)
-        width += _COLUMNS_PER_ORDER * order_count
+    if orders and entry.learner.reads_orders:
+        # Beside its measures, each order has a column that says whether it exists.
+        order_width = len(orders[0]) + 1
+        classifier = classifier.set_params(orders=len(orders), order_width=order_width)
+        width += order_width * len(orders)
     # The learners that read orders are the recurrent ones. A convolution takes all steps at once.
     epoch_seconds_of = partial(_epoch_seconds, width=width, is_recurrent=entry.learner.reads_orders)
     if isinstance(classifier, RoutedClassifier):

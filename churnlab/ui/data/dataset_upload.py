@@ -105,6 +105,9 @@ def reread(stored: StoredDataset, options: ReadOptions, without: int | None = No
     """
     uploads = cache.workspace().uploads(stored.id)
     files = tuple(file for position, file in enumerate(uploads) if position != without)
+    if without is not None:
+        # Corrections may name the table that is taken out.
+        options = options.replace(main_table=None, links=None, event_dates=None, known_at_once=None)
     attempt = _Attempt(files, options, dataset_id=stored.id)
     read = safe_callback(partial(_read, attempt), _REREAD_NAME)
     read()

@@ -37,8 +37,9 @@ def show_welcome() -> None:
         st.title("Who is about to leave, and what will it cost?", anchor=False)
         st.markdown(
             "Bring a table of customers with a column that says who left or bought, their "
-            "subscriptions with start and end dates, or a log of invoices or purchases. In "
-            f"seconds you have segments, a tested model and the money at risk. {where_data_goes}"
+            "subscriptions with start and end dates, or a log of invoices or purchases. Add "
+            "logins, tickets or any other tables that you have. In seconds you "
+            f"have segments, a tested model and the money at risk. {where_data_goes}"
         )
         dataset_upload.uploader(
             "CSV, Excel, Parquet or zip. Drop files that belong together at once."

@@ -95,7 +95,8 @@ def _show_reread_controls(stored: StoredDataset, origin: Origin) -> None:
     if new_options := file_options_form(stored.id, origin.reading, origin):
         dataset_upload.reread(stored, new_options)
     dataset_upload.uploader(
-        "Files that belong with these, such as outcomes, a test file or a catalogue", add_to=stored
+        "Files that belong with these, such as logins, tickets, outcomes or a catalogue",
+        add_to=stored,
     )
     row = st.container(horizontal=True)
     if len(origin.uploads) < 2:

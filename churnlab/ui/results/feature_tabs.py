@@ -1,7 +1,9 @@
 """The Results tabs about columns: which ones matter most, and which a feature selection kept."""
 
+import pandas as pd
 import streamlit as st
 
+from churnlab.charts.data.links import plot_table_gains
 from churnlab.charts.models.performance import plot_permutation_importance
 from churnlab.charts.models.selection import plot_kept_columns, plot_subset_front
 from churnlab.models.features.selection import SelectionRecipe
@@ -28,6 +30,33 @@ def show_drivers(leaderboard: LeaderboardView) -> None:
     st.caption(
         "These are associations, not causes. Columns that say the same thing share their "
         "importance."
+    )
+
+
+def show_table_gains(leaderboard: LeaderboardView) -> None:
+    """Chart what each related table adds, and list the columns that it gave."""
+    stored = leaderboard.dataset
+    related = stored.related
+    assert related is not None
+    left, right = st.columns(2)
+    with left:
+        show_chart(plot_table_gains(related.gains, related.main.name, stored.name))
+    with right:
+        used = {
+            column.name: column.label for column in leaderboard.chosen.run.request.roles.features
+        }
+        rows = [
+            (table.name, used[name])
+            for table in related.tables
+            for name in related.columns_from(table.name)
+            if name in used
+        ]
+        if rows:
+            st.dataframe(pd.DataFrame(rows, columns=["Table", "Column"]), hide_index=True)
+    st.caption(
+        "Each table is measured on top of those above it, so one that only repeats another adds "
+        "nothing. Next month, you need only the tables that gave columns. The test rows took no "
+        "part in this, and the gains are a little optimistic, as the same rows chose the columns."
     )
 
 

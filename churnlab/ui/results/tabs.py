@@ -11,11 +11,11 @@ from churnlab.ui.results import (
     tuning_tab,
 )
 from churnlab.ui.widgets.model_picker import LeaderboardView
-from churnlab.workspace.leaderboard import LeaderboardEntry
 
 
-def tabs_for(entry: LeaderboardEntry) -> dict[str, Callable[[LeaderboardView], None]]:
-    """Return the label of each tab that applies to a model, and the function that draws it."""
+def tabs_for(leaderboard: LeaderboardView) -> dict[str, Callable[[LeaderboardView], None]]:
+    """Return the label of each tab for the chosen model, and the function that draws it."""
+    entry = leaderboard.chosen
     tabs: dict[str, Callable[[LeaderboardView], None]] = {
         "Leaderboard": leaderboard_tab.show,
         "Confusion matrix": performance_tabs.show_confusion_matrix,
@@ -26,6 +26,9 @@ def tabs_for(entry: LeaderboardEntry) -> dict[str, Callable[[LeaderboardView], N
         "All metrics": performance_tabs.show_all_metrics,
         "Tuning": tuning_tab.show,
     }
+    related = leaderboard.dataset.related
+    if related and related.gains:
+        tabs["Tables"] = feature_tabs.show_table_gains
     has_stages = stages_tab.has_stages(entry)
     if has_stages:
         tabs["Stages"] = stages_tab.show

@@ -189,11 +189,12 @@ def _switches(stored: StoredDataset, entry: ModelEntry) -> None:
             persist_state="session",
         )
     if _can_read_orders(stored, entry):
+        steps = "months" if stored.roles.order_columns[0].from_events else "orders"
         st.toggle(
-            "Read each customer's orders",
+            f"Read each customer's {steps}",
             value=True,
             help=(
-                "Recurrent layers then read a customer's last orders in turn, as well as the "
+                f"Recurrent layers then read a customer's last {steps} in turn, as well as the "
                 "summary figures."
             ),
             key="read-orders",

@@ -8,6 +8,7 @@ pandas would save it as. Arrow spells integers and strings as pandas does. Other
 floats 1.0 and 1e-05, True, and a date without a time, are spelled by pandas before they are saved.
 """
 
+import uuid
 from pathlib import Path
 
 import pandas as pd
@@ -20,14 +21,13 @@ from churnlab.data.files.input_file import InputFile, errors_prefixed_with
 from churnlab.data.files.layout import starts_with_units
 from churnlab.errors import InputError
 
-_FILE_NAME = "Customers.parquet"
 
-
-def write_dataframe(frame: pd.DataFrame, folder: Path) -> InputFile:
+def write_dataframe(frame: pd.DataFrame, folder: Path, table_name: str = "Customers") -> InputFile:
     """Save a frame in `folder` as a file that can be uploaded.
 
     An index that has a name becomes the first column, or columns. Any other index is left out.
     """
+    file_name = f"{table_name}.parquet"
     names = _column_names(frame.columns)
     columns = [values for _, values in frame.items()]
     if any(frame.index.names):
@@ -35,15 +35,15 @@ def write_dataframe(frame: pd.DataFrame, folder: Path) -> InputFile:
         levels = range(frame.index.nlevels)
         columns = [pd.Series(frame.index.get_level_values(level)) for level in levels] + columns
     if not columns:
-        with errors_prefixed_with(_FILE_NAME):
+        with errors_prefixed_with(file_name):
             raise InputError("is empty: the DataFrame has no columns.")
 
     table = pa.Table.from_arrays([_to_arrow(values) for values in columns], names)
     if _has_row_of_units(table):
         table = table.slice(1).replace_schema_metadata({SKIPPED_ROWS_KEY: "1"})
-    path = folder / _FILE_NAME
+    path = folder / uuid.uuid4().hex
     parquet.write_table(table, path)
-    return InputFile(_FILE_NAME, path)
+    return InputFile(file_name, path)
 
 
 def _column_names(columns: pd.Index) -> list[str]:
