@@ -11,38 +11,31 @@ users have.
 import shutil
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from churnlab.data.known.simulated import simulate_customers
-from churnlab.progress import Progress
-from churnlab.research.sizes import EXPERIMENT_SIZES
-from churnlab.workflows.training import research
+from churnlab.data.origin import ReadOptions
+from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.store import Workspace
-from tests.support import TINY, score_with_run, store_dataset, table_of, train_run
+from tests.data.related.support import as_files, business
+from tests.support import score_with_run, store_dataset, train_run
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 13
+BUILT_FORMAT = 14
 
 
 def build(folder):
-    """Write what format 13 adds: an experiment on a rare outcome, and a network's new settings."""
-    everyone = simulate_customers()
-    leavers = everyone.query("Churn == 'Yes'").head(70)
-    stayers = everyone.query("Churn == 'No'")
-    customers = pd.concat([leavers, stayers.head(730)]).sort_index()
-    workspace = Workspace(folder / "experiment")
-    stored = store_dataset(workspace, customers, "simulated.csv")
-    EXPERIMENT_SIZES["quick"] = replace(TINY, customers=800, contrast_customers=800)
-    research.replicate(workspace, research.research_request(stored, "cvlv", False), Progress())
-
-    run = train_run(workspace, stored, "ann-3", preset="paper", epochs=3)
-    later = stayers.tail(40).drop(columns="Churn").reset_index(drop=True)
-    probability = score_with_run(workspace, run.id, table_of(later))["probability"]
-    later.assign(probability=probability).to_csv(folder / "later.csv", index=False)
+    """Write what format 14 adds: related tables, with corrections, features and their gains."""
+    tables = business(500, 9000)
+    tables["plans"] = pd.DataFrame({"plan": ["Basic", "Plus", "Team"], "support": [0, 1, 2]})
+    workspace = Workspace(folder / "related")
+    stored = store_dataset(workspace, as_files(tables), links="invoices.customer_id=")
+    run = train_run(workspace, stored)
+    later = read_for_scoring(workspace, run.id, workspace.uploads(stored.id), ReadOptions())
+    scores = score_with_run(workspace, run.id, later)
+    scores[["customer_id", "probability"]].to_csv(folder / "later-scores.csv", index=False)
 
 
 def main():

@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 
 from churnlab.data.files.dialect import upload_dialect
+from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.research.thresholds import threshold_table
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
-from churnlab.workflows.scoring.scores import score_table
+from churnlab.workflows.scoring.scores import read_for_scoring, score_table
 from churnlab.workspace.store import Workspace
 from tests.support import score_with_run, table_of
 from tests.workspace.example_checks import assert_same_scores
@@ -144,3 +145,19 @@ def test_a_network_with_the_new_settings_gives_the_scores_that_it_gave(example):
     later = pd.read_csv(example / "later.csv")
     scores = score_with_run(workspace, run.id, table_of(later.drop(columns="probability")))
     assert scores["probability"].tolist() == pytest.approx(later["probability"].tolist(), abs=1e-6)
+
+
+# Format 14: related tables
+
+
+@pytest.mark.parametrize("version", [14])
+def test_related_tables_give_the_features_and_the_scores_that_they_gave(example):
+    workspace = Workspace(example / "related")
+    (stored,) = workspace.datasets()
+    assert stored.origin.reading.links == ("invoices.customer_id=",)
+    assert [gain.table for gain in stored.related.gains if gain.helps] == ["Logins"]
+    (run,) = workspace.runs()
+    later = read_for_scoring(workspace, run.id, workspace.uploads(stored.id), ReadOptions())
+    scores = score_with_run(workspace, run.id, later)["probability"]
+    expected = pd.read_csv(example / "later-scores.csv")["probability"]
+    assert scores.tolist() == pytest.approx(expected.tolist(), abs=1e-6, nan_ok=True)

@@ -7,10 +7,11 @@ customers, their snapshots and the outcome. The others add columns to it. Start 
 - `links` finds which column refers to which, `main_table` chooses the main table, and `layout`
   says what each other table is for. `later` takes that over for a later upload.
 - `joining` adds the tables that describe a customer to the main one. `details` does so for a log.
-- `events` streams a table of dated rows to disk, each row with its customer. `attributes` chooses
-  the columns to take along, `late_cells` finds those that were filled in afterwards, and `coverage`
-  finds what a table leaves out.
-- `moments` says as of which day each row is described. `features` lists and names what can be
-  worked out for it, and `aggregation` does that in DuckDB.
-- `records` holds what is stored about all this, and `notes` words it.
+- `events` streams a table of dated rows to disk, each row with the customer that `routes` leads
+  to, and with its `attributes`. `event_tables` holds all such tables of an upload.
+- `late_cells` finds the cells that were filled in afterwards, `coverage` and `checks` what a table
+  leaves out, and `cuts` the day up to which a flagged table's events count.
+- `features` lists and names what can be worked out, and `aggregation` does that in DuckDB.
+- `records` holds what is stored about all this, which `summary` fills in. `notes` words it, and
+  `leavers` counts where the tables disagree.
 """

@@ -66,6 +66,11 @@ class EventTables:
         """The tables that can give features."""
         return list(self._usable)
 
+    @property
+    def other_names(self) -> list[str]:
+        """The same tables, but for a main log, whose own dates and counts need no checking."""
+        return [name for name in self._usable if name != self._layout.main_name]
+
     def load_for_training(
         self,
         to_customer: Route,

@@ -13,9 +13,8 @@ import numpy as np
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.origin import NO_COLUMN, Origin, ReadOptions
-from churnlab.data.related import cuts, notes
+from churnlab.data.related import checks, cuts, notes
 from churnlab.data.related.aggregation import Moments
-from churnlab.data.related.coverage import lacks_rows_of_leavers
 from churnlab.data.related.details import with_details
 from churnlab.data.related.event_tables import EventTables
 from churnlab.data.related.events import EventLoader
@@ -25,7 +24,7 @@ from churnlab.data.related.features import (
     feature_name,
     monthly_features,
 )
-from churnlab.data.related.keys import NOT_FOUND, KeyIndex, take_or
+from churnlab.data.related.keys import KeyIndex
 from churnlab.data.related.layout import Layout
 from churnlab.data.related.leavers import count_leavers
 from churnlab.data.related.links import required_column
@@ -37,15 +36,10 @@ from churnlab.data.schema import find_name
 from churnlab.data.sources.built import number_cells
 from churnlab.data.sources.exchange import ReadRequest
 from churnlab.data.sources.logs.database import open_database
-from churnlab.data.sources.subscriptions.snapshots.days import OPEN, day_number, to_date
+from churnlab.data.sources.subscriptions.snapshots.days import OPEN, day_number
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names, unique_name
-
-# A table starts late if it starts after this share of the snapshots.
-_SHARE_BEFORE_LATE_START = 0.1
-# A later table must cover the longest window that is read, or this share of the first one's days.
-_MIN_SHARE_OF_HISTORY = 0.75
 
 
 class FeatureChoice(NamedTuple):
@@ -146,7 +140,7 @@ class _HistoryBuilder:
             self._load_events()
         moments = self._find_moments() if self._events.names else None
         if moments:
-            self._check_ends(moments)
+            checks.check_spans(self._events, moments, first)
 
         gains: Sequence[TableGain] = ()
         if first:
@@ -289,69 +283,15 @@ class _HistoryBuilder:
         last_day = min(max(span.last_day for span in spans), day_number(date.today()))
         return min(span.first_day for span in spans), last_day
 
-    def _check_ends(self, moments: Moments) -> None:
-        """Deal with the tables that end before the last day on which a customer is described."""
-        known_days = moments.day[moments.day != OPEN]
-        if not len(known_days):
-            return
-        last_day = int(known_days.max())
-        for name in self._events.names:
-            if name == self._layout.main_name:
-                continue
-            coverage = self._events.coverage[name]
-            self._check_start(name, known_days)
-            if not coverage.days_behind(last_day):
-                continue
-            early_end = notes.describe_early_end(name, coverage, last_day)
-            if not coverage.is_too_old_for(last_day):
-                self._notes.append(f"{early_end} Its figures are as of its own last day.")
-            elif self._request.first:
-                raise InputError(f"{early_end} Customers would look inactive. Export it again.")
-            else:
-                advice = "It is not used, as customers would look inactive. Export it again."
-                self._events.leave_out(name, f"{early_end} {advice}")
-
-    def _check_start(self, name: str, days: Array) -> None:
-        """Point out a first table that starts late, and refuse a later one that is too short."""
-        coverage = self._events.coverage[name]
-        start = notes.describe_start(name, coverage)
-        first = self._request.first
-        if first is None:
-            if coverage.first_day > np.quantile(days, _SHARE_BEFORE_LATE_START):
-                self._notes.append(f"{start} Before then, its figures count as not known.")
-            return
-        (span,) = [table.span for table in first.tables if table.name == name and table.span]
-        longest = max(each.days_read for each in first.features.values() if each.table == name)
-        needed = min(longest, _MIN_SHARE_OF_HISTORY * (span[1] - span[0]).days)
-        if days.max() - coverage.first_day + coverage.usual_pause < needed:
-            raise InputError(
-                f"{start} This run reads {longest} days of it. Give the earlier rows too, in the "
-                "same file or beside it."
-            )
-
     def _check_for_leaks(self, moments: Moments) -> None:
-        """Leave out the tables that tell who left by what they lack."""
+        """Leave out what would tell who left by the rows that it lacks."""
         labels = self._dataset.labels
-        for name in self._events.names:
-            first_events = take_or(self._events.coverage[name].first_events, moments.customer, OPEN)
-            has_events = (first_events <= moments.day) & (moments.customer != NOT_FOUND)
-            if lacks_rows_of_leavers(has_events, labels, moments.day):
-                sentence = (
-                    "has hardly any rows of those who left, even from before they did, as if "
-                    "theirs were deleted. That would give them away, so it is not used."
-                )
-                self._events.leave_out(name, notes.about(name, sentence))
+        checks.leave_out_purged_tables(self._events, moments, labels)
         if self._cut is None or self._dataset.schema.required_outcome().kind != "loss":
             return
-        for name in self._events.names:
-            last_month, last_year, recency = self._events.compute(
-                basic_features(name), moments
-            ).values()
-            if cuts.have_stopped(last_month, last_year, recency, labels):
-                refused_day = to_date(np.median(moments.day[moments.day != OPEN]))
-                self._question = cuts.ask_for_cut(*self._span_of_events(), refused_day)
-                self._notes.remove(self._cut.describe())
-                return
+        if refused_day := checks.find_late_cut(self._events, moments, labels):
+            self._question = cuts.ask_for_cut(*self._span_of_events(), refused_day)
+            self._notes.remove(self._cut.describe())
 
     def _choose_features(self, moments: Moments | None) -> FeatureChoice:
         usable = moments if self._question is None else None
@@ -368,7 +308,7 @@ class _HistoryBuilder:
         choice = None
         if choose and has_options and self._dataset.schema.outcome:
             choice = choose(self._dataset, self._joined, candidates)
-        others = [name for name in self._events.names if usable and name != self._layout.main_name]
+        others = self._events.other_names if usable else []
         if choice is None:
             choice = FeatureChoice([each for name in others for each in basic_features(name)])
         if self._dataset.schema.order_columns:
