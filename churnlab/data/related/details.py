@@ -27,8 +27,9 @@ from churnlab.text import unique_name
 
 _CHANGING_NAME = re.compile(
     rf"{BAD_NEWS_WORDS}|\b(total|lifetime|cumulative|ytd|c?ltv|clv|last|latest|recen|orders?\b"
-    r"|purchases|visits|spen[dt]|revenue|points|balance|tier|level|status|segment|score|rfm|vip"
-    r"|active|tenure|frequency)"
+    r"|purchases|visits|spen[dt]|revenue|points|balance|tier|segment|score|rfm|vip"
+    r"|active|tenure|frequency|(?<!marital )(?<!employment )status"
+    r"|(?<!education )(?<!income )level)"
 )
 # A number that goes this closely with one of the log's own figures of today was made from the log.
 _RESTATING_CORRELATION = 0.7

@@ -105,7 +105,7 @@ def find_cell_timing(
         ]
         if is_named_late and date is None:
             left_out[attribute] = "name"
-        elif _newest_rows_lack_a_value(dated):
+        elif is_own and _newest_rows_lack_a_value(dated):
             left_out[attribute] = "newest rows"
         elif _only_leavers_have_a_value(dated, has_left):
             left_out[attribute] = "leavers"

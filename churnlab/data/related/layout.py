@@ -291,7 +291,7 @@ def _find_event_dates(layout: Layout, options: ReadOptions) -> dict[str, tuple[s
         if not path or name in layout.details:
             continue
         # A line has the date of its order, and a mailing that of its campaign's start.
-        sources = [name, *(link.parent for link in path if _dates_rows(link.parent, layout))]
+        sources = [name, *(link.parent for link in path if _dates_rows(link, layout))]
         dates = [(source, own_date(source)) for source in sources]
         for lookup in layout.lookup_paths(name):
             starts = _named(layout.tables[lookup].date_columns, _START_WORDS)
@@ -301,10 +301,11 @@ def _find_event_dates(layout: Layout, options: ReadOptions) -> dict[str, tuple[s
     return dated_by
 
 
-def _dates_rows(name: str, layout: Layout) -> bool:
-    """Return whether the rows that refer to a table share its date, as an order's lines do."""
+def _dates_rows(link: Link, layout: Layout) -> bool:
+    """Return whether the rows that follow a link share its parent's date, as an order's lines do."""
+    name = link.parent
     if name == layout.main_name:
-        return layout.main.kind == "log"
+        return layout.main.kind == "log" and link.parent_column != layout.main.customer
     return name not in layout.details and names_activity(layout.tables[name])
 
 

@@ -17,7 +17,7 @@ from churnlab.data.inference.roles import CUSTOMER_ID_NAME, is_row_number_name
 from churnlab.data.inference.vocabulary import MONEY_WORDS, plain_words
 from churnlab.data.related.keys import NOT_FOUND, KeyIndex
 from churnlab.data.related.records import Link
-from churnlab.data.related.tables import UploadedTable
+from churnlab.data.related.tables import KEY_WORDS, UploadedTable, is_named_after
 from churnlab.data.schema import find_name, name_key
 from churnlab.data.sources.logs.names import QUANTITY_WORDS
 from churnlab.errors import InputError
@@ -25,7 +25,6 @@ from churnlab.text import quote_names
 
 # Keys stand among the first columns, and a wide table has too many to try them all.
 _MAX_TRIED_COLUMNS = 60
-_KEY_WORDS = re.compile(r"\b(id|no|nr|num|number|key|code|ref|uuid|guid)\b")
 _MEASURE_WORDS = re.compile(
     rf"{MEASURE_NAME.pattern}|{QUANTITY_WORDS}"
     rf"|\b({MONEY_WORDS}|age|minutes|hours|seconds|secs|duration|score|seats|tenure|week|year)\b"
@@ -100,7 +99,7 @@ def choose_links(
     def preference(match: Match) -> tuple[object, ...]:
         link = match.link
         involves_main = main.name in (link.table, link.parent)
-        is_named_after_parent = _is_named_after(link.column, link.parent)
+        is_named_after_parent = is_named_after(link.column, link.parent)
         is_to_main = link.parent == main.name
         return (
             involves_main,
@@ -200,7 +199,7 @@ def _possible_keys(table: UploadedTable) -> list[str]:
     columns = []
     for position, (name, values) in enumerate(table.sample.items()):
         words = plain_words(name)
-        is_named_key = bool(_KEY_WORDS.search(words) or CUSTOMER_ID_NAME.fullmatch(words))
+        is_named_key = bool(KEY_WORDS.search(words) or CUSTOMER_ID_NAME.fullmatch(words))
         if not is_named_key and (position >= _MAX_TRIED_COLUMNS or _MEASURE_WORDS.search(words)):
             continue
         if values.missing.all() or (name in table.date_columns and not is_named_key):
@@ -219,8 +218,8 @@ def _names_agree(table: UploadedTable, column: str, parent: UploadedTable, key: 
         return name_key(key) == "id" and not table.date_columns and _are_as_long(table, parent)
     if name_key(column) == name_key(key):
         return True
-    is_bare_key = bool(_KEY_WORDS.fullmatch(plain_words(key)))
-    if (is_bare_key or _is_named_after(key, parent.name)) and _is_named_after(column, parent.name):
+    is_bare_key = bool(KEY_WORDS.fullmatch(plain_words(key)))
+    if (is_bare_key or is_named_after(key, parent.name)) and is_named_after(column, parent.name):
         return True
     return all(CUSTOMER_ID_NAME.fullmatch(plain_words(name)) for name in (column, key))
 
@@ -228,12 +227,6 @@ def _names_agree(table: UploadedTable, column: str, parent: UploadedTable, key: 
 def _are_as_long(table: UploadedTable, other: UploadedTable) -> bool:
     shorter, longer = sorted([table.max_rows, other.max_rows])
     return shorter >= _MIN_SHARE * longer
-
-
-def _is_named_after(column: str, table_name: str) -> bool:
-    """Return whether a column is named after a table, as `product_id` is after "Products"."""
-    stem = _KEY_WORDS.sub("", plain_words(column)).strip()
-    return bool(stem) and bool(re.search(rf"\b{re.escape(stem)}(e?s)?$", plain_words(table_name)))
 
 
 def _is_worth_trying(table: UploadedTable, column: str, sampled_keys: KeyIndex) -> bool:
@@ -291,6 +284,6 @@ def _fills_range(table: UploadedTable, column: str, index: KeyIndex) -> bool:
 def _refuse_if_too_long(parent: UploadedTable, key: str, is_named: bool) -> None:
     """Refuse a table that others plainly refer to, if it has too many rows to look them up."""
     values = parent.values(key)
-    is_own_key = _is_named_after(key, parent.name) and len(values.text) == len(values.codes)
+    is_own_key = is_named_after(key, parent.name) and len(values.text) == len(values.codes)
     if is_named and is_own_key and parent.max_rows > limits.MAX_ROWS:
         parent.whole([key])

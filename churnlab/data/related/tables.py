@@ -15,6 +15,7 @@ from churnlab.data.files.dates import holds_dates
 from churnlab.data.files.file_table import FileTable, clean_cells
 from churnlab.data.files.input_file import errors_prefixed_with
 from churnlab.data.inference.outcome_column import suggest_target
+from churnlab.data.inference.vocabulary import plain_words
 from churnlab.data.related.keys import KeyIndex
 from churnlab.data.schema import find_name, name_key
 from churnlab.data.sources.logs.sample import MIN_SHARE_READABLE
@@ -24,8 +25,11 @@ from churnlab.text import readable_name, unique_name, upper_first, without_file_
 # Some rows of a table, by column.
 Cells = dict[str, pa.Array]
 
-# A column is a table's key if at least this share of its filled cells are distinct.
+KEY_WORDS = re.compile(r"\b(id|no|nr|num|number|key|code|ref|uuid|guid)\b")
+# A column is a table's key if at least this share of its cells are distinct, give or take one. In
+# a table without dates, a column that is named after the table needs less.
 _MIN_SHARE_DISTINCT = 0.9
+_MIN_SHARE_DISTINCT_IF_NAMED = 0.4
 # A table with this many columns, all of which another has, may be that one without its outcome.
 _MIN_SHARED_COLUMNS = 4
 # The words by which the names of a table's parts differ, as in "Logins March 2025 (2)".
@@ -154,14 +158,19 @@ class UploadedTable:
     def is_key_in_sample(self, column: str) -> bool:
         """Return whether nearly every one of the first rows has a value of its own in a column."""
         values = self.values(column)
-        return bool((~values.missing).sum() >= _MIN_SHARE_DISTINCT * len(values.codes) > 0)
+        return self._are_enough_keys(column, int((~values.missing).sum()), len(values.codes))
 
     def is_key(self, column: str) -> bool:
         """Return whether nearly every row has a value of its own in a column."""
         if not self.is_key_in_sample(column) or self.max_rows > limits.MAX_ROWS:
             return False
         index = self.index(column)
-        return len(index) >= _MIN_SHARE_DISTINCT * (len(index) + index.repeated_rows)
+        return self._are_enough_keys(column, len(index), len(index) + index.repeated_rows)
+
+    def _are_enough_keys(self, column: str, distinct: int, rows: int) -> bool:
+        is_named = not self.date_columns and is_named_after(column, self.name)
+        share = _MIN_SHARE_DISTINCT_IF_NAMED if is_named else _MIN_SHARE_DISTINCT
+        return distinct >= max(share * rows - 1, 2)
 
 
 def group_tables(file_tables: Sequence[FileTable], target: str | None) -> list[UploadedTable]:
@@ -201,6 +210,12 @@ def name_tables(groups: Sequence[Sequence[FileTable]]) -> list[UploadedTable]:
         name = upper_first(title.removeprefix(shared_start).strip()) if has_more else title
         tables.append(UploadedTable(unique_name(name, [table.name for table in tables]), parts))
     return tables
+
+
+def is_named_after(column: str, table_name: str) -> bool:
+    """Return whether a column is named after a table, as `product_id` is after "Products"."""
+    stem = KEY_WORDS.sub("", plain_words(column)).strip()
+    return bool(stem) and bool(re.search(rf"\b{re.escape(stem)}(e?s)?$", plain_words(table_name)))
 
 
 def title_of(part: FileTable) -> str:

@@ -130,7 +130,7 @@ def test_nothing_after_a_snapshot_changes_its_features():
     names = list(first.origin.related.features)
     assert "Average rating of tickets in the last 90 days" in names
     is_before = (first.table.cells["Snapshot day"].astype(str) <= str(day.date())).to_numpy()
-    is_before &= (first.table.cells["Snapshot status"] == "").to_numpy()
+    is_before = is_before & (first.table.cells["Snapshot status"] == "").to_numpy()
     cells = [upload.table.cells[names].astype(str) for upload in (first, second)]
     assert is_before.sum() > 1000
     pd.testing.assert_frame_equal(cells[0][is_before], cells[1][is_before])

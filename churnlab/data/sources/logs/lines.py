@@ -296,5 +296,5 @@ def _describe_columns(log: FileTable, options: ReadOptions) -> str:
     used_columns = columns_by_field(log, options).values()
     unused_columns = [name for name in log.column_names if name not in used_columns]
     if unused_columns:
-        text += f" Not used: {quote_names(unused_columns)}."
+        text += f" Its other columns are {quote_names(unused_columns)}."
     return text

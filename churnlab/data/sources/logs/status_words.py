@@ -57,6 +57,7 @@ _PURCHASE = _stems(
 )
 _UNPAID = _stems(
     r"fail|declin|denied|reject|void|cancel|expired|unpaid|abandon|chargeback|charged back|revers"
+    r"|unavailable|out of stock"
     r"|uncollectible|unsuccessful|fraud|error|storn|abgebrochen|abgelehnt|fehlgeschlagen|unbezahlt"
     r"|ann?ul|échou|échec|refusée?\b|impayé|fall(id|it)|rechazad|recusad|falh|geannuleerd|mislukt"
     r"|avbruten|makulerad|zrušen|iptal|peru(u)?tettu|отмен|отклон|скасован",
