@@ -104,7 +104,9 @@ def test_two_files_with_telcos_columns_keep_their_own_runs(workspace):
     assert widget(app.metric, "Our full run")
 
     picker = widget(app.selectbox, "File")
-    without_errors(picker.select_index(picker.options.index("Yours: North")).run())
+    assert "Yours: North" in picker.options
+    (north,) = [stored.id for stored in workspace.datasets() if stored.name == "North"]
+    without_errors(picker.set_value(north).run())
     assert "Your run measures 0.611 on North" in headline(app)
 
 

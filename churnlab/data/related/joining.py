@@ -39,7 +39,9 @@ class JoinedTable(NamedTuple):
 
 def read_whole(table: UploadedTable, target: str | None = None) -> TablePart:
     """Read a table with all its parts, without the rows that hold titles or totals."""
-    return TablePart(table.widest.file_info.name, combine_tables(read_parts(table.parts), target))
+    file = table.widest.file_info
+    name = str(file.sheet) if len(file.sheets) > 1 else file.name
+    return TablePart(name, combine_tables(read_parts(table.parts), target))
 
 
 def read_with_details(layout: Layout, joins: Sequence[Link], target: str | None) -> JoinedTable:
