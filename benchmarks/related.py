@@ -31,8 +31,6 @@ from churnlab.workflows.datasets.spec import DatasetSpec
 
 _BILLING_FILES = ("subscriptions.csv", "logins.csv.gz", "tickets.csv.gz", "invoices.csv.gz")
 _PEERS = ("featuretools", "getml")
-# The one model that is trained on every system's features.
-_MODEL = {"n_estimators": 300, "learning_rate": 0.03, "num_leaves": 8, "min_child_samples": 200}
 
 
 def write_business(folder: Path, customers: int, logins: int) -> list[Path]:
@@ -98,9 +96,12 @@ def _write_for_peers(dataset: Dataset, event_files: list[Path], folder: Path) ->
 
 
 def _test_auc(dataset: Dataset, features: pd.DataFrame) -> float:
+    """Train the one model that every system's features get, and test it."""
     split = split_dataset(dataset)
     features = features.set_axis(range(features.shape[1]), axis="columns")
-    model = lightgbm.LGBMClassifier(**_MODEL, verbose=-1)
+    model = lightgbm.LGBMClassifier(
+        n_estimators=300, learning_rate=0.03, num_leaves=8, min_child_samples=200, verbose=-1
+    )
     model.fit(features[split.development], dataset.labels[split.development])
     scores = model.predict(features[split.test], raw_score=True)
     return float(roc_auc_score(dataset.labels[split.test], scores))

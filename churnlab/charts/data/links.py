@@ -30,24 +30,27 @@ def draw_links(related: RelatedTables) -> str:
     lines = [
         "rankdir=LR; nodesep=0.25; ranksep=0.35; bgcolor=transparent",
         f'node [shape=box, style="rounded,filled", color="{PALE}", fontcolor="{INK}", '
-        'fontname=Arial, fontsize=12, margin="0.16,0.09"]',
+        'fontname=Arial, fontsize=11, margin="0.16,0.09"]',
         f'edge [color="{PALE}", fontname=Arial, fontsize=10, arrowsize=0.7]',
     ]
     for table in related.tables:
         detail = f"{ROLE_LABELS[table.role]} · {format_count(table.rows, 'row')}"
-        label = f'<b>{_text(table.name)}</b><br/><font point-size="10">{detail}</font>'
+        label = f"{_text(table.name)}\\n{detail}"
         fill = _FILL_COLOURS[table.role]
-        lines.append(f'{numbers[table.name]} [label=<{label}>, fillcolor="{fill}"]')
+        lines.append(f'{numbers[table.name]} [label="{label}", fillcolor="{fill}"]')
     for link in related.links:
         colour = MUTED if link.share >= _MIN_SOUND_SHARE else RED
-        label = f"{_text(link.column)}<br/>{link.share_text} match"
+        label = f"{_text(link.column)}\\n{link.share_text} match"
         ends = f"{numbers[link.table]} -> {numbers[link.parent]}"
-        lines.append(f'{ends} [label=<{label}>, fontcolor="{colour}"]')
+        lines.append(f'{ends} [label="{label}", fontcolor="{colour}"]')
     return "digraph {\n" + "\n".join(lines) + "\n}"
 
 
 def plot_table_gains(gains: Sequence[TableGain], main_table: str, caption: str) -> Chart:
     """Plot how much each table raises a quick model's AUC, on top of those above it."""
+    # A main log is measured for what it has besides its customers, dates and amounts.
+    other_columns = {"table": f"Other columns of {main_table}"}
+    gains = [gain.replace(**other_columns) if gain.table == main_table else gain for gain in gains]
     table = pd.DataFrame(
         [(gain.table, gain.gain, gain.low, gain.high, gain.helps) for gain in gains],
         columns=["Table", "AUC added", "95% interval from", "To", "Clearly helps"],
@@ -81,5 +84,5 @@ def _gains_title(gains: Sequence[TableGain]) -> str:
 
 
 def _text(name: str) -> str:
-    """Make a name safe inside one of Graphviz's HTML-like labels, where a backslash escapes too."""
+    """Make a name safe inside a quoted label, where Graphviz reads entities and backslashes."""
     return escape(xml_safe(shorten(name, _NAME_WIDTH))).replace("\\", "\\\\")

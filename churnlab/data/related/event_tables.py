@@ -135,7 +135,7 @@ class EventTables:
         self, features: Sequence[HistoryFeature], moments: Moments
     ) -> dict[HistoryFeature, Array]:
         """Work out some features, of any of the tables, at some moments."""
-        values = {}
+        values: dict[HistoryFeature, Array] = {}
         for name, loaded in self._usable.items():
             if own := [feature for feature in features if feature.table == name]:
                 values |= compute_features(loaded.events, loaded.coverage, moments, own)

@@ -54,7 +54,8 @@ def show(stored: StoredDataset) -> None:
         st.markdown("**How the tables are linked**")
         with st.container(horizontal_alignment="center"):
             st.graphviz_chart(draw_links(related))
-        st.dataframe(pd.DataFrame(table_rows(related), columns=TABLE_HEADINGS), hide_index=True)
+        rows = pd.DataFrame(table_rows(related), columns=TABLE_HEADINGS)
+        st.table(rows.map(escape_markdown), border="horizontal", hide_index=True)
         with st.expander("Correct a link or a date", type="compact"):
             if options := _corrections_form(stored.id, stored.origin.reading, related):
                 dataset_upload.reread(stored, options)
@@ -133,7 +134,7 @@ def _date_inputs(key: str, related: RelatedTables) -> list[str]:
         is_own = table.dated_by is not None and table.dated_by[0] == table.name
         current = table.dated_by[1] if table.dated_by and is_own else None
         chosen = select_by_label(
-            escape_markdown(f"{table.name} count from"),
+            escape_markdown(f"The date of {table.name}"),
             {column: column for column in table.date_columns},
             current,
             places[number % _BOXES_IN_A_ROW],

@@ -46,9 +46,8 @@ def read_for_scoring(
     request = workspace.run(run_id).request
     roles = request.roles
     for_segments = isinstance(request, SegmentRequest)
-    needed = [column.name for column in roles.columns_in_use]
-    if isinstance(request, SegmentRequest):
-        needed = list(request.used_columns)
+    columns = request.used_columns if isinstance(request, SegmentRequest) else roles.columns_in_use
+    needed = [column.name for column in columns]
     with open_later_files(workspace, request.dataset, roles, files, read_options, needed) as later:
         return data_source(roles).read_later_table(later, for_segments)
 

@@ -26,7 +26,9 @@ def test_the_sheet_of_customers_is_read_and_another_can_be_chosen(customers):
         "Data": rows_of(customers.head(99)),
         "Old": rows_of(customers),
     }
-    sheets["Tickets"] = rows_of(customers.drop(columns=["Churn", "Customer ID"]).add_prefix("Ticket "))
+    sheets["Tickets"] = rows_of(
+        customers.drop(columns=["Churn", "Customer ID"]).add_prefix("Ticket ")
+    )
     content = workbook(sheets, hidden=["Old"])
     upload = upload_of(content)
     assert upload.origin.files[0].sheet == "Data"

@@ -8,10 +8,14 @@ from benchmarks.related_business import AS_OF
 from churnlab import api
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
+from churnlab.progress import Progress
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.explanations import top_reasons
 from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.later_performance import later_performance
+from churnlab.workflows.scoring.scores import read_for_scoring
+from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.data.related.support import LAST_QUARTER, as_files, business, flagged_business
 from tests.support import on_disk, store_dataset, train_run
@@ -83,6 +87,15 @@ def test_a_reason_has_the_usual_value_beside_the_customers(model):
     about_logins = reasons[reasons.str.startswith(RATE)]
     assert len(about_logins) > 10
     assert about_logins.str.fullmatch(rf"{RATE}: [\d.]+ \(usually {usual:.3g}\)").all()
+
+
+def test_a_later_file_is_put_into_segments_by_its_events(model):
+    workspace = model.workspace
+    stored = workspace.dataset(model.dataset_id)
+    request = SegmentRequest(dataset=stored.id, roles=stored.roles, smallest_k=2, largest_k=2)
+    run = run_segmentation(workspace, request, Progress())
+    with on_disk(as_files(business(2500, 100_000))) as files:
+        assert RATE in read_for_scoring(workspace, run.id, files, ReadOptions()).cells
 
 
 def test_a_recurrent_network_reads_the_real_months(model):
