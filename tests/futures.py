@@ -156,7 +156,8 @@ RELATED_TABLES = {
     ),
     "Olist": RelatedCase(
         "retail/olist_10k",
-        customers=9920,
+        # Of the 9,920 people, the others have only orders that were cancelled or unavailable.
+        customers=9768,
         roles={
             "Orders": "main",
             "Customers": "details",

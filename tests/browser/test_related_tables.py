@@ -45,6 +45,8 @@ def test_a_flagged_table_from_its_question_to_what_its_tables_add(dashboard, tmp
 
     tab.page.get_by_text("Correct a link or a date").click()
     tab.page.get_by_role("combobox", name="Refers to").nth(1).click()
+    tab.page.keyboard.press("Control+a")
+    tab.page.keyboard.type("Nothing")
     tab.page.get_by_role("option", name="Nothing").click()
     tab.press("Link again")
     tab.sees("“Pings” does not lead to a customer: not used.")

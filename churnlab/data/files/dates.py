@@ -22,6 +22,7 @@ DateOrder = Literal["day", "month", "year"]
 # also matches MEASURE_NAME, as "Days since signup" does.
 _DATE_NAME = re.compile(
     r"\b(date|datum|fecha|joined|since|created|signup|signed|started|registered|birth|timestamp)\b"
+    r"|ed at$"
 )
 MEASURE_NAME = re.compile(
     r"\b(spend|spent|revenue|amount|income|salary|balance|value|total|sales|price|days|diff|bytes"

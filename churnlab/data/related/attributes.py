@@ -73,8 +73,11 @@ def find_attributes(layout: Layout, name: str, skipped: Collection[str]) -> list
 
     `skipped` are those of its own columns that have another use.
     """
-    attributes = _attributes_of(layout.tables[name], skipped, is_lookup=False)
-    for lookup, links in layout.lookup_paths(name).items():
+    lookups = layout.lookup_paths(name)
+    own_links = [link for link in layout.links if link.table == name]
+    other_keys = [link.column for link in own_links if link.parent not in lookups]
+    attributes = _attributes_of(layout.tables[name], [*skipped, *other_keys], is_lookup=False)
+    for lookup, links in lookups.items():
         keys = [links[-1].parent_column]
         attributes += _attributes_of(layout.tables[lookup], keys, is_lookup=True)
     return attributes

@@ -22,6 +22,14 @@ _MIN_PERIODS = 4
 # Leavers' rows count as deleted if so few of them have any, where at least so many are expected to.
 _MAX_RATIO_IF_DELETED = 0.2
 _MIN_EXPECTED = 20
+# They also do if this share of the leavers have none, which is so many times that of the others.
+_MIN_SHARE_LACKING = 0.15
+_MIN_RATIO_LACKING = 8
+# Rows count as capped if this share of the customers have the most, which is at least so many, and
+# their first comes so many days after their start.
+_MIN_SHARE_CAPPED = 0.2
+_MIN_CAP = 5
+_MIN_DAYS_CUT_OFF = 90
 _LAST_DAY_OF_MONTH = "(last_day(DATE '1970-01-01' + day) - DATE '1970-01-01')::INT"
 
 
@@ -35,14 +43,15 @@ class Coverage:
         The numbers of the first and the last day with an event.
     usual_pause
         The days without events that are nothing unusual at the table's end.
-    first_events
-        The day of each customer's first event, or OPEN.
+    first_events, row_counts
+        The day of each customer's first event, or OPEN, and the number of their events.
     """
 
     first_day: int
     last_day: int
     usual_pause: int
     first_events: Array
+    row_counts: Array
 
     @classmethod
     def of(cls, events: Events, day_counts: pd.Series, customer_count: int) -> Self:
@@ -50,7 +59,18 @@ class Coverage:
         days = day_counts.index.to_numpy()
         days = days[~late_outliers(days, day_counts.to_numpy())]
         usual_pause = np.diff(days)[-_RECENT_GAPS:].max(initial=1)
-        return cls(int(days[0]), int(days[-1]), int(usual_pause), events.first_days(customer_count))
+        first_events, row_counts = events.by_customer(customer_count)
+        return cls(int(days[0]), int(days[-1]), int(usual_pause), first_events, row_counts)
+
+    def is_capped(self, starts: Array) -> bool:
+        """Return whether many customers have the most rows, and those begin long after `starts`."""
+        most_rows = self.row_counts.max()
+        has_most = self.row_counts == most_rows
+        is_common = has_most.sum() >= max(
+            _MIN_SHARE_CAPPED * np.count_nonzero(self.row_counts), _MIN_EXPECTED
+        )
+        delay = np.median((self.first_events - starts)[has_most])
+        return bool(most_rows >= _MIN_CAP and is_common and delay > _MIN_DAYS_CUT_OFF)
 
     def days_behind(self, day: int) -> int:
         """Return how many days before `day` the table ends, or 0 if that is a usual pause."""
@@ -86,6 +106,15 @@ def count_periods_from_their_end(events: Events) -> str | None:
         events.count_from("day + 6")
         return "week"
     return None
+
+
+def tells_who_left(has_no_rows: Array, has_left: Array) -> bool:
+    """Return whether a table lacks many of the leavers altogether, and hardly any of the others."""
+    if has_left.all() or np.sum(has_no_rows & has_left) < _MIN_EXPECTED:
+        return False
+    of_leavers = has_no_rows[has_left].mean()
+    of_stayers = has_no_rows[~has_left].mean()
+    return bool(of_leavers >= max(_MIN_SHARE_LACKING, _MIN_RATIO_LACKING * of_stayers))
 
 
 def lacks_rows_of_leavers(has_events: Array, labels: Array, days: Array) -> bool:

@@ -59,7 +59,10 @@ class Cut(NamedTuple):
     def describe(self) -> str:
         """Say where the events are cut."""
         if self.by is None:
-            return f"Events count up to {format_date(to_date(self.days[0]))}."
+            return (
+                f"Events count up to {format_date(to_date(self.days[0]))}. If some of the leavers "
+                "had gone by then, the test figures are too good."
+            )
         column, days_before = self.by
         place = "the start of its period in" if days_before else "its date in"
         return f"For each row, events count up to {place} {quote_names([column])}."
@@ -146,9 +149,12 @@ def have_stopped(last_month: Array, last_year: Array, recency: Array, labels: Ar
     year, and its days without an event.
     """
     is_labelled = labels != UNLABELLED
-    finding = check_for_leak("", pd.Series(recency[is_labelled]), labels[is_labelled])
-    if finding and finding.leak == "sure":
-        return True
+    for values in (last_month, last_year, recency):
+        known = is_labelled & ~np.isnan(values)
+        if 0 < labels[known].sum() < known.sum():
+            finding = check_for_leak("", pd.Series(values[known]), labels[known])
+            if finding and finding.leak:
+                return True
     is_known = ~np.isnan(last_month) & ~np.isnan(last_year)
     leavers = is_known & (labels == 1)
     stayers = is_known & (labels == 0)

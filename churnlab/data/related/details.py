@@ -16,6 +16,7 @@ from churnlab.data.files.typed_columns import typed_column
 from churnlab.data.inference.leaks import LeakFinding, check_for_leak, exclude_as_leak
 from churnlab.data.inference.roles import suggest_columns
 from churnlab.data.inference.vocabulary import BAD_NEWS_WORDS, plain_words
+from churnlab.data.related.coverage import tells_who_left
 from churnlab.data.related.joining import read_whole
 from churnlab.data.related.keys import NOT_FOUND, take_or
 from churnlab.data.related.routes import Customers, Route
@@ -25,10 +26,12 @@ from churnlab.data.table import Table
 from churnlab.record import Array
 from churnlab.text import unique_name
 
+_FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY)
 _CHANGING_NAME = re.compile(
     rf"{BAD_NEWS_WORDS}|\b(total|lifetime|cumulative|ytd|c?ltv|clv|last|latest|recen|orders?\b"
     r"|purchases|visits|spen[dt]|revenue|points|balance|tier|segment|score|rfm|vip"
     r"|active|tenure|frequency|(?<!marital )(?<!employment )status"
+    r"|accepts|consent|opt(ed)? ?(in|out)|newsletter|subscribed|health"
     r"|(?<!education )(?<!income )level)"
 )
 # A number that goes this closely with one of the log's own figures of today was made from the log.
@@ -60,6 +63,15 @@ def with_details(
             columns.append(column.replace(name=name))
     table = replace(dataset.table, cells=cells)
     checked = [_check(column, table, dataset) for column in columns]
+    today = dataset.latest_rows
+    if tells_who_left(rows[today] == NOT_FOUND, dataset.is_inactive[today]):
+        finding = LeakFinding(
+            "sure", "its table lacks many of those who have lapsed, and few others"
+        )
+        checked = [
+            exclude_as_leak(column, finding) if column.role in _FEATURE_ROLES else column
+            for column in checked
+        ]
     schema = dataset.schema.replace(columns=(*dataset.schema.columns, *checked))
     return Dataset(table, schema), tuple(column.name for column in columns)
 
@@ -77,7 +89,7 @@ def _check(column: Column, table: Table, built: Dataset) -> Column:
     """Leave a column out if it is no feature, or if a past snapshot may not know it."""
     if column.role is Role.ID:
         return column.reassigned(Role.EXCLUDED, "Another ID of the customer")
-    if column.role not in (Role.NUMBER, Role.CATEGORY):
+    if column.role not in _FEATURE_ROLES:
         return column
     values = typed_column(table, column)
     if _CHANGING_NAME.search(plain_words(column.name)) or _restates_log(values, built):

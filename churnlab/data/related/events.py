@@ -94,13 +94,16 @@ class Events:
         query = f"SELECT day, count(*) AS events FROM {self.view} GROUP BY day ORDER BY day"
         return self.db.sql(query).df().set_index("day")["events"]
 
-    def first_days(self, customer_count: int) -> Array:
-        """Return the day of each customer's first event, or OPEN."""
-        query = f"SELECT customer, min(day) AS day FROM {self.view} GROUP BY customer"
-        found = self.db.sql(query).fetchnumpy()
+    def by_customer(self, customer_count: int) -> tuple[Array, Array]:
+        """Return the day of each customer's first event, or OPEN, and their number of events."""
+        found = self.db.sql(
+            f"SELECT customer, min(day) AS day, count(*) AS events FROM {self.view} GROUP BY ALL"
+        ).fetchnumpy()
         days = np.full(customer_count, OPEN)
         days[found["customer"]] = found["day"]
-        return days
+        counts = np.zeros(customer_count, dtype=int)
+        counts[found["customer"]] = found["events"]
+        return days, counts
 
     def sample(self) -> pd.DataFrame:
         """Return all the events of some customers, about 200,000 rows in all."""
@@ -245,7 +248,7 @@ def _write(batches: Iterator[pa.Table], path: Path, table_name: str) -> None:
     if first is None:
         raise InputError(
             f"{quote_names([table_name])} has column names but no rows. Export it again, with its "
-            "rows, or leave it out."
+            "rows."
         )
     options = {"use_dictionary": False, "write_statistics": False, "compression": "lz4"}
     with parquet.ParquetWriter(path, first.schema, **options) as writer:

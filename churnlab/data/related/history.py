@@ -151,6 +151,8 @@ class _HistoryBuilder:
             choice = self._choose_features(moments)
             features = self._name_features(choice.features)
             gains = choice.gains
+            if self._dataset.source.is_dated:
+                self._notes += notes.describe_strong_details(gains, self._joined)
         related = summarise_tables(self._layout, self._events, self._joined).replace(
             id_column=self._customers.id_column if self._customers else None,
             features=features,
@@ -286,7 +288,8 @@ class _HistoryBuilder:
     def _check_for_leaks(self, moments: Moments) -> None:
         """Leave out what would tell who left by the rows that it lacks."""
         labels = self._dataset.labels
-        checks.leave_out_purged_tables(self._events, moments, labels)
+        checks.leave_out_purged_tables(self._events, moments, labels, self._has_left())
+        checks.leave_out_trimmed_tables(self._events, moments)
         if self._cut is None or self._dataset.schema.required_outcome().kind != "loss":
             return
         if refused_day := checks.find_late_cut(self._events, moments, labels):

@@ -24,13 +24,15 @@ from churnlab.record import Array
 # - "name": it is named like something that changes, and no date says when it did.
 # - "newest rows": the newest rows lack a value that earlier ones have, so it comes later.
 # - "leavers": only those who have left have some value, so it was written when they did.
-LateSign = Literal["name", "newest rows", "leavers"]
+# - "standing": a customer has one value in all their rows, so it is theirs as of the export.
+LateSign = Literal["name", "newest rows", "leavers", "standing"]
 
 _LATE_NAME = re.compile(
     rf"{REFUND_WORDS}|{BAD_NEWS_WORDS}|\b(status|rating|stars|satisfaction|csat|nps|feedback|review"
     r"|resol|solved|outcome|result|respon|repl[iy]|escalat|reopen|(un)?paid|settled|overdue|dunning"
     r"|disput|chargeback|written off|balance|deliver(ed|y (time|days))|current|active)"
 )
+_SURVEY_NAME = re.compile(r"survey|review|rating|feedback|\b(nps|csat)\b")
 _MAX_CLASSES = 8
 # The newest rows are those of this many days, or else this many rows. They are set against the rows
 # of the half year before them.
@@ -47,6 +49,9 @@ _MIN_ROWS_TO_COMPARE = 20
 # Cells are tied to a date if the shares of their values differ this much with it and without.
 _MIN_DIFFERENCE = 0.15
 _MIN_SHARE_LATER = 0.95
+# A column never varies if it has one value for this share of the customers with so many rows.
+_MIN_SHARE_UNVARYING = 0.99
+_MIN_ROWS_TO_VARY = 4
 
 
 class CellTiming(NamedTuple):
@@ -88,6 +93,8 @@ def find_cell_timing(
         for column, field in events.date_fields.items()
         if _follows(rows[field].to_numpy(), rows["day"].to_numpy())
     }
+    # In a table of answers, the answer is the event.
+    is_survey = bool(_SURVEY_NAME.search(plain_words(events.name)))
     counted_from: dict[Attribute, str | None] = {}
     left_out: dict[Attribute, LateSign] = {}
     for attribute, field in events.value_fields.items():
@@ -95,7 +102,7 @@ def find_cell_timing(
             counted_from[attribute] = None
             continue
         classes = _classes(rows[field].to_numpy(), attribute.is_number)
-        is_named_late = bool(_LATE_NAME.search(plain_words(attribute.column)))
+        is_named_late = bool(_LATE_NAME.search(plain_words(attribute.column))) and not is_survey
         is_own = attribute.table == events.name
         date = _tied_date(classes, later_days, is_named_late) if is_own else None
         days = np.maximum(rows["day"], later_days[date]) if date else rows["day"]
@@ -109,6 +116,8 @@ def find_cell_timing(
             left_out[attribute] = "newest rows"
         elif _only_leavers_have_a_value(dated, has_left):
             left_out[attribute] = "leavers"
+        elif is_own and _never_varies(rows, field):
+            left_out[attribute] = "standing"
         else:
             counted_from[attribute] = date
     return CellTiming(list(later_days), counted_from, left_out)
@@ -199,6 +208,17 @@ def _only_leavers_have_a_value(rows: pd.DataFrame, has_left: Array) -> bool:
         if is_common and _is_lacking(observed, expected, _MAX_RATIO_AMONG_STAYERS):
             return True
     return False
+
+
+def _never_varies(rows: pd.DataFrame, field: str) -> bool:
+    """Return whether a column differs between customers, and not between the days of one."""
+    by_customer = rows.groupby("customer")
+    has_many_days = by_customer["day"].nunique() >= _MIN_ROWS_TO_VARY
+    if has_many_days.sum() < _MIN_CUSTOMERS:
+        return False
+    is_unvarying = by_customer[field].nunique(dropna=False)[has_many_days] == 1
+    commonest_share = rows[field].value_counts(normalize=True, dropna=False).iloc[0]
+    return bool(is_unvarying.mean() >= _MIN_SHARE_UNVARYING > commonest_share)
 
 
 def _is_lacking(observed: float, expected: float, max_ratio: float) -> bool:

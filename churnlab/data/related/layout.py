@@ -302,7 +302,7 @@ def _find_event_dates(layout: Layout, options: ReadOptions) -> dict[str, tuple[s
 
 
 def _dates_rows(link: Link, layout: Layout) -> bool:
-    """Return whether the rows that follow a link share its parent's date, as an order's lines do."""
+    """Return whether rows share the date of a link's parent, as an order's lines do."""
     name = link.parent
     if name == layout.main_name:
         return layout.main.kind == "log" and link.parent_column != layout.main.customer

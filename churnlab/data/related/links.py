@@ -91,7 +91,8 @@ def choose_links(
 ) -> list[Link]:
     """Give each column one parent at most, and each pair of tables one link.
 
-    A link to the main table comes first. Of two tables with the same keys, the parent is the one
+    A link whose names agree comes first, and then one to the main table.
+    Of two tables with the same keys, the parent is the one
     that the key is named after, as "Customers" is for `customer_id`.
     """
     positions = {table.name: position for position, table in enumerate(tables)}
@@ -102,8 +103,8 @@ def choose_links(
         is_named_after_parent = is_named_after(link.column, link.parent)
         is_to_main = link.parent == main.name
         return (
-            involves_main,
             match.is_named,
+            involves_main,
             is_named_after_parent,
             is_to_main,
             match.share,
@@ -215,7 +216,8 @@ def _names_agree(table: UploadedTable, column: str, parent: UploadedTable, key: 
         return False
     if name_key(column) == "id":
         # A table's own "id" is the other's only where both have a row for each customer.
-        return name_key(key) == "id" and not table.date_columns and _are_as_long(table, parent)
+        is_as_long = table.max_rows == parent.max_rows
+        return name_key(key) == "id" and not table.date_columns and is_as_long
     if name_key(column) == name_key(key):
         return True
     is_bare_key = bool(KEY_WORDS.fullmatch(plain_words(key)))
@@ -224,16 +226,12 @@ def _names_agree(table: UploadedTable, column: str, parent: UploadedTable, key: 
     return all(CUSTOMER_ID_NAME.fullmatch(plain_words(name)) for name in (column, key))
 
 
-def _are_as_long(table: UploadedTable, other: UploadedTable) -> bool:
-    shorter, longer = sorted([table.max_rows, other.max_rows])
-    return shorter >= _MIN_SHARE * longer
-
-
 def _is_worth_trying(table: UploadedTable, column: str, sampled_keys: KeyIndex) -> bool:
     """Return whether a column without a fitting name shares values with a parent's first rows."""
     values = table.values(column)
-    is_row_number = _are_small_numbers(values) and table.is_key_in_sample(column)
-    if is_row_number:
+    words = plain_words(column)
+    names_something_else = words.endswith(" id") and not CUSTOMER_ID_NAME.fullmatch(words)
+    if _are_small_numbers(values) and (names_something_else or table.is_key_in_sample(column)):
         return False
     return bool((sampled_keys.positions_of_distinct(values) != NOT_FOUND).sum() >= 2)
 

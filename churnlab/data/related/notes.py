@@ -1,6 +1,6 @@
 """Sentences that tell the analyst what became of her tables, and of their rows and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import get_args
 
 from churnlab.data.related.attributes import MAX_ATTRIBUTES
@@ -8,14 +8,16 @@ from churnlab.data.related.coverage import Coverage
 from churnlab.data.related.events import EventCounts
 from churnlab.data.related.late_cells import CellTiming, LateSign
 from churnlab.data.related.layout import Layout
-from churnlab.data.related.records import Attribute, Link
+from churnlab.data.related.records import Attribute, Link, TableGain
 from churnlab.data.sources.subscriptions.snapshots.days import to_date
 from churnlab.text import format_count, format_date, join_with_and, quote_names
 
+_STRONG_GAIN = 0.03
 _LATE_SIGNS: dict[LateSign, str] = {
     "name": "Such cells are filled in or changed later, and no date says when",
     "newest rows": "The newest rows lack values that older ones have, so those come later",
     "leavers": "Only those who have left have some of the values, so those were written later",
+    "standing": "Each customer has one value in all rows, which may be today's",
 }
 
 
@@ -77,7 +79,22 @@ def describe_timing(name: str, timing: CellTiming) -> list[str]:
     for sign in get_args(LateSign):
         if late := [each for each, found in timing.left_out.items() if found == sign]:
             notes.append(f"Left out of {quote_names([name])}: {_quote(late)}. {_LATE_SIGNS[sign]}.")
+    if timing.left_out:
+        notes.append(
+            "If such a column never changes, say so under “Correct a link or a date”, or with "
+            "--known-at-once."
+        )
     return notes
+
+
+def describe_strong_details(gains: Iterable[TableGain], details: Collection[str]) -> list[str]:
+    """Point out the details that add so much that they may tell a past snapshot its future."""
+    sentence = (
+        "adds much to the forecast, and is as of the export. Leave out any of its columns that "
+        "change when a customer leaves."
+    )
+    strong = [gain for gain in gains if gain.table in details and gain.low >= _STRONG_GAIN]
+    return [about(gain.table, sentence) for gain in strong]
 
 
 def describe_surplus(name: str, attributes: list[Attribute]) -> str:

@@ -28,7 +28,7 @@ def summarise_tables(
                 role="unused" if role == "events" and name not in events.names else role,
                 columns=table.columns,
                 date_columns=table.date_columns,
-                rows=rows.get(name) or table.max_rows,
+                rows=rows.get(name) or table.known_rows,
                 dated_by=layout.dated_by.get(name),
                 span=(to_date(coverage.first_day), to_date(coverage.last_day))
                 if coverage

@@ -86,6 +86,11 @@ class UploadedTable:
         """An upper bound on the number of rows."""
         return sum(part.max_rows() for part in self.parts)
 
+    @property
+    def known_rows(self) -> int:
+        """The number of rows if a whole column has been read, and otherwise `max_rows`."""
+        return next((len(cells) for cells in self._whole_columns.values()), self.max_rows)
+
     @cached_property
     def date_columns(self) -> tuple[str, ...]:
         """The names of the columns that hold dates."""

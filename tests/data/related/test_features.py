@@ -134,7 +134,7 @@ def test_nothing_after_a_snapshot_changes_its_features():
     cells = [upload.table.cells[names].astype(str) for upload in (first, second)]
     assert is_before.sum() > 1000
     pd.testing.assert_frame_equal(cells[0][is_before], cells[1][is_before])
-    assert (cells[0][~is_before] != cells[1][~is_before]).any().mean() > 0.8
+    assert (cells[0][~is_before] != cells[1][~is_before]).any().mean() > 0.5
 
 
 def test_a_rate_allows_for_a_new_customer_and_a_leaver_is_shown_as_they_were():

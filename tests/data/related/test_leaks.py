@@ -47,6 +47,7 @@ def with_planted_cells():
     is_last = ~invoices.duplicated("customer_id", keep="last")
     is_marked = is_last & invoices["customer_id"].isin(leavers)
     invoices["x4"] = np.where(is_marked & (rng.random(len(invoices)) < 0.3), "p", "q")
+    invoices["x5"] = invoices["customer_id"].map(lambda name: int(name[1:]) % 7)
     invoices["refund"] = rng.integers(0, 2, len(invoices))
     return tables
 
@@ -58,7 +59,6 @@ def test_planted_late_cells_count_from_their_date_or_are_left_out():
         "device": None,
         "minutes": None,
         "priority": None,
-        "amount": None,
         "x1": "done_date",
         "x2": "done_date",
     }
@@ -66,28 +66,38 @@ def test_planted_late_cells_count_from_their_date_or_are_left_out():
     assert "the cells of “x1” and “x2” count from “done_date”" in notes
     assert "“x3”. The newest rows lack values" in notes
     assert "“x4”. Only those who have left" in notes
+    assert "“amount” and “x5”. Each customer has one value in all rows" in notes
     assert "“refund”. Such cells are filled in or changed later" in notes
 
 
 def test_the_analyst_may_vouch_for_a_column():
     tables = business(300, 3000)
     tables["invoices"]["status"] = np.resize(["paid", "paid", "declined"], len(tables["invoices"]))
-    assert read(tables).origin.related.late_columns == (("Invoices", "status"),)
+    assert ("Invoices", "status") in read(tables).origin.related.late_columns
     assert uses_of(read(tables, keep_all, known_at_once="invoices.status"))["status"] is None
 
 
-@pytest.mark.parametrize("days_kept", [0, 365])
-def test_a_table_from_which_leavers_were_deleted_is_not_used(days_kept):
+def test_a_table_with_only_each_customers_last_rows_is_not_used():
     tables = business()
+    tables["logins"] = tables["logins"].groupby("customer_id").tail(8)
+    tables["last payment"] = tables.pop("invoices").groupby("customer_id").tail(1)
+    upload = read(tables)
+    assert {each.table for each in upload.origin.related.features.values()} == {"Tickets"}
+    assert notes_of(upload).count("seems to keep only each customer's last rows") == 2
+
+
+@pytest.mark.parametrize(("days_kept", "one_in"), [(0, 1), (365, 1), (0, 2)])
+def test_a_table_from_which_leavers_were_deleted_is_not_used(days_kept, one_in):
+    tables = business(1500, 300_000)
     subscriptions = tables["subscriptions"]
-    deleted = subscriptions[subscriptions["cancel_date"] <= AS_OF - days_kept * DAY]
+    deleted = subscriptions[subscriptions["cancel_date"] <= AS_OF - days_kept * DAY][::one_in]
     logins = tables["logins"]
     upload = read({**tables, "logins": logins[~logins["customer_id"].isin(deleted["customer_id"])]})
     assert {each.table for each in upload.origin.related.features.values()} == {
         "Tickets",
         "Invoices",
     }
-    assert "“Logins” has hardly any rows of those who left" in notes_of(upload)
+    assert "“Logins” has no rows for many of those who left" in notes_of(upload)
 
 
 @pytest.mark.slow

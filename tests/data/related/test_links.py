@@ -63,6 +63,28 @@ def test_keys_are_found_by_their_values(are_numbers):
     }
 
 
+def test_the_row_numbers_of_a_database_dump_are_no_links():
+    tables = small_business()
+    for rows in tables.values():
+        rows["customer_id"] = rows["customer_id"].str[1:].astype(int) + 1
+    dump = {
+        "subscriptions": tables["subscriptions"].rename(columns={"customer_id": "id"}),
+        "logins": tables["logins"].rename(columns={"customer_id": "user_id"}),
+        "comments": tables["tickets"].rename(columns={"customer_id": "post_id"}),
+        "campaigns": pd.DataFrame({"id": range(1, 251), "budget": np.arange(250) * 1.5}),
+    }
+    assert links_of(read(dump).origin.related) == {"Logins.user_id > Subscriptions.id"}
+
+
+def test_unix_times_as_stripe_exports_them_give_the_same():
+    tables = small_business()
+    clean = features_of(read(tables))
+    rows = tables["subscriptions"]
+    for old, new in (("start_date", "created"), ("cancel_date", "canceled_at")):
+        rows[new] = (rows.pop(old) - pd.Timestamp("1970-01-01")).dt.total_seconds()
+    pd.testing.assert_frame_equal(features_of(read(tables)), clean)
+
+
 def test_a_workbook_with_a_sheet_for_each_table_gives_the_same():
     tables = business(200, 2000)
     sheets = {name: rows_of(rows.astype(str).fillna("")) for name, rows in tables.items()}
@@ -244,3 +266,7 @@ def test_details_of_a_shops_customers_are_used_unless_they_grew_with_the_purchas
         "Stamps",
         "Loyalty tier",
     ]
+
+    lapsed = log.groupby("Customer")["Date"].max().loc[lambda last: last < "2024-09-01"].index
+    without_lapsed = people[~people["Customer"].isin(lapsed[::2])]
+    assert read({"people": without_lapsed, "purchases": log}).schema.column("Region").leak

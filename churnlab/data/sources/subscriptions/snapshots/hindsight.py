@@ -33,6 +33,9 @@ _RUNNING_TOTAL_WORDS = re.compile(r"\b(tenure|lifetime|cumulative|to date|ytd|c?
 _RECENT_ACTIVITY_WORDS = re.compile(
     r"\b(last|latest|recent|recency|inactive|idle|(days|weeks|months) since|\d+ ?(d|days?))\b"
 )
+_STANDING_WORDS = re.compile(
+    r"\b(delinquent|past due|overdue|dunning|health score|(account|customer) health)\b"
+)
 _MAX_CHECKED_ROWS = 100_000
 
 # A running total has more distinct values than this.
@@ -132,7 +135,7 @@ def _check_feature(column: Column, values: pd.Series, lifetimes: Lifetimes) -> C
     if is_running_total:
         evidence = "it counts up to the day of leaving, so a past snapshot would know its future"
         return _exclude(column, evidence)
-    if _RECENT_ACTIVITY_WORDS.search(words):
+    if _RECENT_ACTIVITY_WORDS.search(words) or _STANDING_WORDS.search(words):
         evidence = "it describes the last days before the export, not those before a past snapshot"
         return _exclude(column, evidence)
 
