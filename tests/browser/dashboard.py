@@ -138,16 +138,21 @@ class Tab:
         self.settle()
 
     def choose(self, label, option, typing=False):
+        """Pick an option in the select box that has this label."""
+        self.pick(self.page.get_by_role("combobox", name=label), option, typing)
+
+    def pick(self, box, option, typing=False):
         """Pick an option in a select box.
 
         The list closes when the page shifts under it, as it does while it is being drawn, so this
         opens the list again until the click lands.
         """
-        box = self.page.get_by_role("combobox", name=label)
 
         def chosen():
             self.settle()
             if typing:
+                # The same text again would not open the list.
+                box.clear()
                 box.fill(option)
             elif box.get_attribute("aria-expanded") != "true":
                 box.click()

@@ -43,11 +43,12 @@ def test_a_flagged_table_from_its_question_to_what_its_tables_add(dashboard, tmp
     tab.press("31 March 2025: they left in the last quarter")
     tab.sees("Events count up to 31 March 2025.")
 
-    tab.page.get_by_text("Correct a link or a date").click()
-    tab.page.get_by_role("combobox", name="Refers to").nth(1).click()
-    tab.page.keyboard.press("Control+a")
-    tab.page.keyboard.type("Nothing")
-    tab.page.get_by_role("option", name="Nothing").click()
+    # Scrolling to a box would close its list.
+    tab.resize(1440, 2000)
+    tab.settle()
+    tab.page.get_by_text("Correct a link or a date", exact=True).click()
+    second_link = tab.page.locator("[class*=st-key-link-to-] input").nth(1)
+    tab.pick(second_link, "Nothing", typing=True)
     tab.press("Link again")
     tab.sees("“Pings” does not lead to a customer: not used.")
     eventually(lambda: len(diagram(tab)[1]) == 1)

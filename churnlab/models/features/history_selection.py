@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy.special import expit, logit
-from scipy.stats import rankdata
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.related.history import Candidates, FeatureChoice
@@ -228,8 +228,10 @@ def _gain(table: str, before: Array, after: Array, rows: _Rows) -> TableGain:
 
 def _placements(scores: Array, is_positive: Array) -> Array:
     """Return, for each row, the share of the other outcome's rows against which it ranks right."""
-    ranks = rankdata(scores)
+    ranks = scipy.stats.rankdata(scores)
     placements = np.empty(len(scores))
     for in_class in (is_positive, ~is_positive):
-        placements[in_class] = (ranks[in_class] - rankdata(scores[in_class])) / (~in_class).sum()
+        placements[in_class] = (ranks[in_class] - scipy.stats.rankdata(scores[in_class])) / (
+            ~in_class
+        ).sum()
     return np.where(is_positive, placements, 1 - placements)

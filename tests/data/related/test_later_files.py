@@ -18,7 +18,7 @@ from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.data.related.support import LAST_QUARTER, as_files, business, flagged_business
-from tests.support import on_disk, store_dataset, train_run
+from tests.support import on_disk, purchase_log, store_dataset, train_run
 
 pytestmark = pytest.mark.slow
 RATE = "Logins a month in the last 365 days"
@@ -96,6 +96,25 @@ def test_a_later_file_is_put_into_segments_by_its_events(model):
     run = run_segmentation(workspace, request, Progress())
     with on_disk(as_files(business(2500, 100_000))) as files:
         assert RATE in read_for_scoring(workspace, run.id, files, ReadOptions()).cells
+
+
+def test_a_later_log_gets_its_lines_amounts_and_its_details_again(workspace):
+    log = purchase_log().reset_index(names="order_id")
+    log["order_id"] = "O" + log["order_id"].astype(str)
+    people = log[["Customer"]].drop_duplicates()
+    tables = {
+        "orders": log.drop(columns="Amount").rename(columns={"Date": "Order date"}),
+        "order lines": pd.concat([log[["order_id"]].assign(price=log["Amount"].abs() / 2)] * 2),
+        "people": people.assign(Region=np.resize(["North", "South", "West"], len(people))),
+    }
+    stored = store_dataset(workspace, as_files(tables))
+    model = open_model(workspace, train_run(workspace, stored).id)
+    later = score(model, as_files(tables)).dataset
+    assert later.features["Total spend"].sum() == pytest.approx(log["Amount"].abs().sum())
+    assert set(later.features["Region"]) == {"North", "South", "West"}
+    del tables["people"]
+    with pytest.raises(InputError, match="The files lack “People”"):
+        score(model, as_files(tables))
 
 
 def test_a_recurrent_network_reads_the_real_months(model):
