@@ -136,14 +136,13 @@ class Workspace:
         stored = self.dataset(dataset_id)
         cells = read_cells(self._dataset_folder(dataset_id) / _DATASET_TABLE)
         set_aside = stored.origin.set_aside_amounts if stored.origin else ()
-        related = stored.origin.related if stored.origin else None
         return Table(
             cells,
             stored.decimal,
             stored.notes,
             as_of=stored.roles.as_of,
             set_aside_lines=set_aside,
-            built_columns=related.columns if related else (),
+            built_columns=stored.related.columns if stored.related else (),
         )
 
     def later_table(self, dataset_id: str, table_hash: str) -> Table:
