@@ -1,4 +1,4 @@
-"""churnlab from Python: `train`, `score`, `segment` and `campaign`. docs/python.md has examples.
+"""churnlab from Python, with a function for each step of the work. docs/python.md has examples.
 
 Each function reads its data as the Data page would. Runs and campaigns are stored in the
 workspace, where the dashboard shows them. A mistake in a file or a setting raises
@@ -6,7 +6,6 @@ workspace, where the dashboard shows them. A mistake in a file or a setting rais
 a result is issued as a `churnlab.errors.ChurnlabWarning`.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -24,13 +23,15 @@ from churnlab.api.arguments import (
     with_index_of,
     with_settings,
 )
+from churnlab.api.customers import read_customers, warn_about_figures
+from churnlab.api.outlooks import Forecasted, forecast, trends
 from churnlab.api.trained import Trained
 from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.outcome import OutcomeKind
-from churnlab.errors import ChurnlabWarning, InputError
+from churnlab.errors import InputError
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
-from churnlab.report.wording.warning_words import describe_warning
+from churnlab.report.trend_tables import Trends
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import quote_names
 from churnlab.value.assumptions import AmountSource, LeftWithin
@@ -38,9 +39,7 @@ from churnlab.value.outcome_window import window_of
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import build_audience
 from churnlab.workflows.datasets.spec import DatasetSpec
-from churnlab.workflows.scoring import later_files
-from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
-from churnlab.workflows.scoring.figure_warnings import figure_warnings
+from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.scoring.scores import score_table
@@ -50,7 +49,17 @@ from churnlab.workflows.training.runs import run_segmentation, run_training
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 
-__all__ = ["Trained", "campaign", "score", "segment", "train"]
+__all__ = [
+    "Forecasted",
+    "Trained",
+    "Trends",
+    "campaign",
+    "forecast",
+    "score",
+    "segment",
+    "train",
+    "trends",
+]
 
 
 def train(
@@ -152,7 +161,7 @@ def train(
     )
     run = run_training(workspace, request, progress, dataset=dataset)
     trained_model = open_model(workspace, run.id, open_dataset=lambda *_: dataset)
-    _warn_about_figures(trained_model.training_customers, with_amounts=False)
+    warn_about_figures(trained_model.training_customers, with_amounts=False)
     assessment = run.models[0].assessment
     outcome_window = window_of(dataset.schema, stored.assumptions)
     return Trained(
@@ -195,8 +204,8 @@ def score(
         If there is no such run, or the data lacks a column or no longer fits the model.
     """
     model = open_model(Workspace(), run)
-    customers = _read_customers(model, data, accept_changes, read)
-    _warn_about_figures(customers)
+    customers = read_customers(model, data, accept_changes, read)
+    warn_about_figures(customers)
     return with_index_of(data, customers.dataset, score_table(customers))
 
 
@@ -334,7 +343,7 @@ def campaign(
     if data is None:
         customers = model.training_customers
     else:
-        customers = _read_customers(model, data, accept_changes, read)
+        customers = read_customers(model, data, accept_changes, read)
 
     check_scores_usable(customers, accept_changes, "pass accept_changes=True")
 
@@ -347,28 +356,9 @@ def campaign(
     )
     audience = build_audience(customers, model.assumptions)
     plan, stored_campaign = contact_list.plan_or_find_campaign(audience, settings)
-    _warn_about_figures(customers)
+    warn_about_figures(customers)
     if stored_campaign is None:
         if not plan.proposal.forecast.contacts:
             return contact_list.empty_list(plan, columns=(), controls=False)
         stored_campaign = contact_list.make_campaign(plan)
     return contact_list.campaign_list(model.workspace, stored_campaign, customers.dataset)
-
-
-def _read_customers(
-    model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None
-) -> ScoredCustomers:
-    """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
-    with as_files(model.workspace, data) as files:
-        customers = later_files.read_later_customers(model, files, checked_read_options(read))
-    if not accept_changes:
-        later_files.check_drift_accepted(customers)
-    return customers
-
-
-def _warn_about_figures(customers: ScoredCustomers, with_amounts: bool = True) -> None:
-    """Issue what the pages say beside these customers' figures as Python's own warnings."""
-    words = customers.model.outcome.words
-    for warning in figure_warnings(customers, with_amounts):
-        # Level 3 is the line that called the API.
-        warnings.warn(describe_warning(warning, words).paragraph, ChurnlabWarning, stacklevel=3)

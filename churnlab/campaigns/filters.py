@@ -69,7 +69,10 @@ class CustomerFilter(Record):
         matches = np.ones(len(cells), dtype=bool)
         if self.values:
             wanted_keys = [value_key(value) for value in self.values]
-            matches &= value_keys(cells.astype("str").fillna("")).isin(wanted_keys).to_numpy()
+            # Each distinct value is looked at once, as a column may have millions of cells.
+            codes, values = pd.factorize(cells, use_na_sentinel=False)
+            keys = value_keys(pd.Series(values).astype("str").fillna(""))
+            matches &= keys.isin(wanted_keys).to_numpy()[codes]
         if self.has_limits:
             low = -np.inf if self.low is None else self.low
             high = np.inf if self.high is None else self.high

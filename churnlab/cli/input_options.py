@@ -43,7 +43,7 @@ _READ_OPTIONS = (
     ),
     click.option(
         "--rows",
-        type=click.Choice(["customers", "subscriptions", "invoices", "purchases"]),
+        type=click.Choice(["customers", "subscriptions", "changes", "invoices", "purchases"]),
         help="What the rows of the file are.",
     ),
     click.option(
@@ -117,6 +117,10 @@ _READ_OPTIONS = (
         metavar="COLUMN",
         help='In subscriptions: the day of leaving, or "" for none.',
     ),
+    click.option(
+        "--plan", "plan_column", metavar="COLUMN", help="In a history of changes: the new plan."
+    ),
+    click.option("--leaving", metavar="VALUE,...", help="The plans in it that mean leaving."),
     click.option("--as-of", type=_DATE, help="The day of the export. Later dates are ignored."),
     tenure_option,
     tenure_unit_option,

@@ -27,10 +27,12 @@ class _Subcommand(NamedTuple):
 _SUBCOMMANDS = {
     "app": _Subcommand("app", "Start the dashboard."),
     "inspect": _Subcommand("inspect", "Show how files are understood."),
+    "trends": _Subcommand("trends", "Show whether churn is rising, and where."),
     "segment": _Subcommand("segments", "Find segments, and store the run."),
     "assign": _Subcommand("segments", "Put the customers of a new file into a run's segments."),
     "train": _Subcommand("train", "Tune and test a model, and store the run."),
     "score": _Subcommand("score", "Write each customer's probability, value and status."),
+    "forecast": _Subcommand("trends", "Forecast the leavers, and the revenue that they take."),
     "campaign": _Subcommand("campaign", "Choose whom to contact, and hold a control group back."),
     "readout": _Subcommand("readout", "Compare those who were contacted with their control group."),
     "report": _Subcommand("report", "Write a summary for a director, with the charts behind it."),

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -15,6 +16,9 @@ from churnlab.data.files.input_file import InputFile
 from churnlab.errors import READ_ONLY, InputError
 from churnlab.text import quote_names
 from churnlab.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from churnlab.report.content import Report
 
 # A name with any other ending gets CSV.
 _TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {
@@ -75,6 +79,18 @@ def check_table_paths(
             raise InputError(
                 f"This would overwrite {name}, a file of this run's customers. Give another name."
             )
+
+
+def report_writer(path: Path) -> Callable[["Report"], bytes]:
+    """Return what writes a report in the format that a path's ending names, or refuse the path."""
+    # Importing Plotly and python-pptx at the top would slow the start of every other command.
+    from churnlab.report.deck import to_pptx
+    from churnlab.report.html import to_html
+
+    writers = {".html": to_html, ".pptx": to_pptx}
+    if path.suffix.lower() not in writers:
+        raise InputError(f"{quote_names([path.name])} must end in .html or .pptx.")
+    return writers[path.suffix.lower()]
 
 
 def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:

@@ -23,6 +23,7 @@ from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.files.opening import EMPTY_ARCHIVE, open_tables, read_as_one_table, read_parts
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.inference.roles import choose_id_column, suggest_columns
+from churnlab.data.ledger import Ledger
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.related.history import FeatureChooser, HistoryRequest, add_history
 from churnlab.data.related.joining import log_files, read_with_details
@@ -59,11 +60,14 @@ class Upload:
     schema
         The roles of a table that was built from a log or from dates. For any other table it is
         None, and `infer_schema` gives the roles.
+    ledger
+        The whole history of a file with dates, from which trends are counted.
     """
 
     table: Table
     origin: Origin
     schema: Schema | None = None
+    ledger: Ledger | None = None
 
 
 def read_upload(
@@ -183,7 +187,7 @@ def _with_history(upload: Upload, request: HistoryRequest) -> Upload:
     if len(related.tables) == 1 and not related.features:
         return upload
     origin = upload.origin.replace(related=related)
-    return Upload(dataset.table, origin, dataset.schema if upload.schema else None)
+    return Upload(dataset.table, origin, dataset.schema if upload.schema else None, upload.ledger)
 
 
 def _provisional_schema(table: Table, request: ReadRequest) -> Schema:
@@ -290,4 +294,4 @@ def _built_upload(built: BuiltTable, origin: Origin) -> Upload:
     """Return a table that a source has built as an upload."""
     origin = with_known_values(origin.replace(**built.origin_fields))
     table = replace(built.table, is_built=True, set_aside_lines=origin.set_aside_amounts)
-    return Upload(table, origin, built.schema)
+    return Upload(table, origin, built.schema, built.ledger)

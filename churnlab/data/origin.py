@@ -101,6 +101,9 @@ class ReadOptions(Record):
     start_column, end_column
         In a table of subscriptions, the columns with the day of starting and the day of leaving.
         An `end_column` of NO_COLUMN says that the table holds no subscriptions.
+    plan_column, leaving
+        In a history with a row for each change of plan, the column with the plan, and its values
+        that mean leaving. The day of each change is the `start_column`.
     as_of
         The day on which the customers are to be described, usually that of the export.
     tenure
@@ -127,7 +130,7 @@ class ReadOptions(Record):
     separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None
     sheet: str | None = None
     decimal: Literal["point", "comma"] | None = None
-    rows: Literal["customers", "purchases", "subscriptions", "invoices"] | None = None
+    rows: Literal["customers", "purchases", "subscriptions", "invoices", "changes"] | None = None
     customer: str | None = None
     date_column: str | None = None
     amount: str | None = None
@@ -151,6 +154,8 @@ class ReadOptions(Record):
     window: int | None = Field(None, ge=1, le=3650)
     start_column: str | None = None
     end_column: str | None = None
+    plan_column: str | None = None
+    leaving: Names | None = None
     as_of: date | None = None
     tenure: str | None = None
     tenure_unit: TenureUnit | None = None

@@ -61,7 +61,7 @@ class OutcomeWords(Record):
     already: str
 
 
-_LOSS_WORDS = OutcomeWords(
+LEAVING_WORDS = OutcomeWords(
     rate="churn rate",
     people="churners",
     verb="leave",
@@ -168,7 +168,7 @@ class Outcome(Record):
             return _NEUTRAL_WORDS
         if self.pause:
             return _PAUSE_WORDS
-        return _LOSS_WORDS if self.kind == "loss" else _GAIN_WORDS
+        return LEAVING_WORDS if self.kind == "loss" else _GAIN_WORDS
 
     @property
     def quoted_values(self) -> str:

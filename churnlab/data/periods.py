@@ -118,6 +118,24 @@ def period_ranks(table: Table, names: tuple[str, ...]) -> Array:
     return np.asarray(pd.factorize(np.where(ranks < 0, np.nan, ranks), sort=True)[0])
 
 
+def period_names(table: Table, names: tuple[str, ...], as_months: bool) -> list[str]:
+    """Name each period, in the order of `period_ranks`, as its first row does.
+
+    With `as_months`, dates are written like "2026-05", and so are a year and a month's number.
+    """
+    ranks, first_rows = np.unique(period_ranks(table, names), return_index=True)
+    cells = table.cells[list(names)].iloc[first_rows[ranks >= 0]].astype("str")
+    as_typed = cells.agg(" ".join, axis=1)
+    if as_months:
+        values = DistinctValues(as_typed.str.replace(r"^(\d{4}) (\d\d?)$", r"\1-\2", regex=True))
+        days = _times_of_dates(values)
+        if days is not None and not np.isnan(days).any():
+            months = days[values.codes].astype("datetime64[D]").astype("datetime64[M]")
+            if len(np.unique(months)) == len(months):
+                return list(months.astype(str).tolist())
+    return list(as_typed)
+
+
 def latest_testable_period(labels: Array, ranks: Array) -> int:
     """Return the rank of the last period with enough rows of both outcomes, or else of the last.
 

@@ -1,9 +1,11 @@
 """Put a report together from a model and what is stored beside it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from churnlab.errors import InputError
 from churnlab.evaluation.figure_warnings import (
     FigureWarning,
     blocking_warning,
@@ -11,8 +13,9 @@ from churnlab.evaluation.figure_warnings import (
 )
 from churnlab.key_figure import KeyFigure
 from churnlab.models.valuation.projection import ChurnRateNeededError
-from churnlab.report import campaign_topics, topics
+from churnlab.report import campaign_topics, topics, trend_topics
 from churnlab.report.content import Report, ReportTopic, Section
+from churnlab.report.wording.trend_words import describe_gap
 from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
 from churnlab.text import lower_first, quote_names
 from churnlab.value.outcome_window import UnknownWindowError
@@ -32,6 +35,7 @@ from churnlab.workflows.scoring.figure_warnings import (
 )
 from churnlab.workflows.scoring.later_files import check_drift_accepted
 from churnlab.workflows.scoring.segments import ChosenSegments
+from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.campaigns import Campaign
 
@@ -88,6 +92,7 @@ def build_report(
     else:
         report_topics += _topics_of_useful_model(customers, campaign, effects)
         report_topics += [*earlier_topics, *quality_topics]
+    report_topics += _trend_topics(customers, is_usable=blocking is None)
     if campaign and not _was_drawn_with(campaign, model):
         report_topics.append(campaign_topics.two_models_topic(campaign, model.name))
     return _combine_topics(model.stored_dataset.name, report_topics)
@@ -109,6 +114,40 @@ def build_segments_report(segments: ChosenSegments, dataset_name: str) -> Report
         The content, for `to_html` or `to_pptx`.
     """
     return _combine_topics(dataset_name, [topics.detailed_segments_topic(segments, dataset_name)])
+
+
+def build_trends_report(trends: DatasetTrends, by: str | None = None) -> Report:
+    """Build a report on trends alone. It needs no model.
+
+    Parameters
+    ----------
+    trends
+        A dataset's trends.
+    by
+        A column to split churn and survival by.
+
+    Raises
+    ------
+    InputError
+        If the dataset has no trend to show.
+    """
+    report_topics = [trend_topics.history_topic(trends, by), trend_topics.pockets_topic(trends)]
+    if not any(topic.sections for topic in report_topics):
+        raise InputError(f"This file gives no charts. {describe_gap(Gap.DATES)}")
+    return _combine_topics(trends.stored.name, report_topics)
+
+
+def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTopic]:
+    """The dataset's history and its pockets and, if the scores are of use, the forecast."""
+    model = customers.model
+    trends = DatasetTrends(model.workspace, model.stored_dataset, model.dataset)
+    found = [trend_topics.history_topic(trends), trend_topics.pockets_topic(trends)]
+    if is_usable:
+        found.append(
+            trend_topics.forecast_topic(customers).with_warnings(_model_warnings(customers))
+        )
+    # The summary's figures are the model's.
+    return [replace(topic, figures=()) for topic in found]
 
 
 def _as_it_stands(campaign: Campaign, customers: ScoredCustomers) -> Campaign:

@@ -26,9 +26,9 @@ class SlideSeries:
     x
         The labels of the bars, or the horizontal positions of the points.
     y
-        The values, one for each of `x`.
+        The values, one for each of `x`. In a grid, they are the cells' texts.
     colours
-        One colour for the whole series or, for bars, one for each.
+        One colour for the whole series or, for bars and a grid, one for each.
     """
 
     name: str
@@ -45,7 +45,8 @@ class SlideChart:
     ----------
     kind
         "bars" are horizontal and "columns" vertical, and both take exactly one series. In a "line"
-        chart, a series of a single point is drawn as a large dot.
+        chart, a series of a single point is drawn as a large dot. "lines" and "stacked" columns
+        take several series with the same labels. A "grid" is a table, with a series for each row.
     series
         The data.
     x_title, y_title
@@ -55,7 +56,7 @@ class SlideChart:
         Number formats in Excel's notation. Bars and columns do not use `x_format`.
     """
 
-    kind: Literal["bars", "columns", "line", "points"]
+    kind: Literal["bars", "columns", "line", "points", "lines", "stacked", "grid"]
     series: Sequence[SlideSeries]
     x_title: str
     y_title: str

@@ -9,6 +9,7 @@ from churnlab.key_figure import KeyFigure
 from churnlab.report.blank_deck import blank_deck
 from churnlab.report.content import Report, Section
 from churnlab.report.slide_charts import add_chart, fill_shape
+from churnlab.report.slide_grid import add_grid
 from churnlab.report.slide_text import Paragraph, add_text_box, box_at, shrunk_to_fit, write_text
 from churnlab.text import format_date, shorten
 
@@ -115,7 +116,8 @@ def _add_section_slide(deck: Any, section: Section) -> None:
     slide = _add_slide(deck, section.topic, section.chart.title)
     height = 5.2
     chart_box = box_at(_MARGIN, _CONTENT_TOP, width=8.3, height=height)
-    chart_shape = add_chart(slide.shapes, section.slide_chart, chart_box)
+    draw = add_grid if section.slide_chart.kind == "grid" else add_chart
+    chart_shape = draw(slide.shapes, section.slide_chart, chart_box)
     chart_shape.name = section.topic
 
     notes_width = 3.55

@@ -37,7 +37,7 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.campaigns import Proposal, Readout
 
 # Number formats in Excel's notation, where a backslash makes the next character literal.
-_PERCENT_FORMAT = "[<0.02]0.00%;0.0%"
+PERCENT_FORMAT = "[<0.02]0.00%;0.0%"
 _SIGNED_FORMAT = "+0.0;\\−0.0"
 _LIFT_FORMAT = "0.0\\×"
 
@@ -48,12 +48,12 @@ _MAX_SEGMENTS_WITH_TWO_TRAITS = 4
 def value_at_risk_section(valuation: Valuation, outcome: Outcome, caption: str) -> Section:
     """The section "Where the money is": each group's value at risk, and what to do about it."""
     chart = value_charts.plot_value_at_risk(valuation, outcome, caption)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading="Group",
         value_heading=value_charts.value_at_risk_label(valuation, outcome),
         colours=value_charts.group_colours(valuation.value_map),
-        number_format=_money_format(valuation.assumptions.currency),
+        number_format=money_format(valuation.assumptions.currency),
     )
     notes = [
         f"{totals.group.title}: {format_count(totals.customers, 'customer')}. {totals.group.action}"
@@ -96,7 +96,7 @@ def quadrants_section(valuation: Valuation, outcome: Outcome, caption: str) -> S
         series,
         x_title=value_charts.probability_label(valuation, outcome),
         y_title=valuation.value_axis_label,
-        y_format=_money_format(currency),
+        y_format=money_format(currency),
         x_format="0%",
     )
     chart = value_charts.plot_quadrants(valuation, outcome, caption)
@@ -110,7 +110,7 @@ def reasons_section(
     """The section "Why": the values that add most to the score, from the columns' `effects`."""
     outcome = model.outcome
     chart = reasons.plot_strongest_effects(effects, model.dataset.schema, outcome, caption)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading=reasons.SIGN_HEADING,
         value_heading=reasons.EFFECT_HEADING,
@@ -131,12 +131,12 @@ def segments_section(segments: ChosenSegments, caption: str) -> Section:
     solution = segments.solution
     outcome = segments.outcome
     chart = plot_segment_outcomes(solution, outcome, caption)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading="Segment",
         value_heading=segment_measure_label(outcome),
         colours=SEGMENT_COLOURS[: solution.k],
-        number_format=_PERCENT_FORMAT,
+        number_format=PERCENT_FORMAT,
     )
     trait_count = 2 if solution.k <= _MAX_SEGMENTS_WITH_TWO_TRAITS else 1
     notes = [
@@ -154,7 +154,7 @@ def segments_section(segments: ChosenSegments, caption: str) -> Section:
 def segment_traits_section(segments: ChosenSegments, segment: int, caption: str) -> Section:
     """A section such as "Segment A": how one segment differs from the average customer."""
     chart = plot_traits(segments.solution, segment, caption)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading="Trait",
         value_heading=TRAIT_EFFECT_LABEL,
@@ -189,7 +189,7 @@ def profit_curve_section(proposal: Proposal, groups: Mapping[str, int], caption:
         [curve, plan_point],
         x_title=campaign_charts.CONTACTS_AXIS_TITLE,
         y_title=profit_label,
-        y_format=_money_format(proposal.assumptions.currency),
+        y_format=money_format(proposal.assumptions.currency),
     )
     notes = [f"{campaign_words.headline(proposal)}.", campaign_words.detail(proposal)]
     if forecast.contacts:
@@ -205,12 +205,12 @@ def backtest_section(proposal: Proposal, backtest: Backtest, caption: str) -> Se
     words = proposal.roles.required_outcome().words
     chart = campaign_charts.plot_backtest(backtest, words, assumptions, caption)
     earnings = upper_first(assumptions.earnings_name)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading="Rule",
         value_heading=earnings,
         colours=campaign_charts.backtest_colours(backtest),
-        number_format=_money_format(assumptions.currency),
+        number_format=money_format(assumptions.currency),
         axis_title=f"{earnings} for each {PER_CUSTOMERS:,} customers",
     )
     plan = backtest.earnings_of("plan")
@@ -233,12 +233,12 @@ def readout_section(proposal: Proposal, readout: Readout, caption: str) -> Secti
     assumptions = proposal.assumptions
     words = proposal.roles.required_outcome().words
     chart = campaign_charts.plot_readout(effect, words, ("Contacted", "Control group"), caption)
-    slide_chart = _slide_bars(
+    slide_chart = slide_bars(
         chart,
         label_heading="Arm",
         value_heading=upper_first(words.rate),
         colours=campaign_charts.ARM_COLOURS,
-        number_format=_PERCENT_FORMAT,
+        number_format=PERCENT_FORMAT,
     )
     figures = readout_words.impact_figures(effect, assumptions.currency, assumptions.earnings_name)
     warning = readout_words.unknown_outcomes_warning(effect)
@@ -278,7 +278,7 @@ def _lift_section(
     return Section(topic, chart, slide_chart, notes, caption)
 
 
-def _slide_bars(
+def slide_bars(
     chart: Chart,
     *,
     label_heading: str,
@@ -299,7 +299,7 @@ def _slide_bars(
     )
 
 
-def _money_format(currency: str) -> str:
+def money_format(currency: str) -> str:
     """Excel's format for whole amounts in a currency. A code such as CHF is followed by a space."""
     sign = f"{currency} " if len(currency) > 1 else currency
     literal_sign = "".join(f"\\{character}" for character in sign)

@@ -46,6 +46,8 @@ def add_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
     """Add a chart to a slide's `shapes`, and return the new shape that holds it."""
     if slide_chart.kind in ("bars", "columns"):
         shape = _add_bar_chart(shapes, slide_chart, box)
+    elif slide_chart.kind in ("lines", "stacked"):
+        shape = _add_series_by_label(shapes, slide_chart, box)
     else:
         shape = _add_scatter_chart(shapes, slide_chart, box)
     chart = shape.chart
@@ -114,6 +116,45 @@ def _add_bar_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
     return shape
 
 
+def _add_series_by_label(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
+    """Add lines or stacked columns for series that share their labels, with a legend."""
+    labels = [shorten(xml_safe(str(label)), _MAX_LABEL_LENGTH) for label in slide_chart.series[0].x]
+    data = CategoryChartData()
+    data.categories = labels
+    for series in slide_chart.series:
+        data.add_series(
+            series.name, [None if pd.isna(value) else float(value) for value in series.y]
+        )
+    is_stacked = slide_chart.kind == "stacked"
+    chart_type = XL_CHART_TYPE.COLUMN_STACKED if is_stacked else XL_CHART_TYPE.LINE
+    shape = shapes.add_chart(chart_type, *box, data)
+    chart = shape.chart
+    columns = {series.name: list(series.y) for series in slide_chart.series}
+    chart.part.chart_workbook.update_from_xlsx_blob(to_excel(pd.DataFrame({"": labels, **columns})))
+    _add_legend(chart)
+    for drawn, series in zip(chart.series, slide_chart.series, strict=True):
+        colour = series.colours[0]
+        if is_stacked:
+            _colour_bars(drawn, (), series_colour=colour)
+        else:
+            _style_as_line(drawn, colour)
+            drawn.smooth = False
+            # Pale lines are the edges of an interval.
+            if colour == PALE:
+                drawn.format.line.width = Pt(1)
+    if is_stacked:
+        chart.plots[0].gap_width = 30
+    else:
+        chart.value_axis.minimum_scale = 0
+    return shape
+
+
+def _add_legend(chart: Any) -> None:
+    chart.has_legend = True
+    chart.legend.position = XL_LEGEND_POSITION.TOP
+    chart.legend.include_in_layout = False
+
+
 def _colour_bars(bars: Any, colours: Sequence[str], series_colour: str) -> None:
     """Colour the whole series, and then each bar whose own colour is another."""
     bars.invert_if_negative = False
@@ -135,7 +176,7 @@ def _add_scatter_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
     all_series.sort(key=lambda series: len(series.x), reverse=True)
     data = XyChartData()
     for series in all_series:
-        series_data = data.add_series(series.name)
+        series_data = data.add_series(xml_safe(series.name))
         for x, y in zip(series.x, series.y, strict=True):
             series_data.add_data_point(float(x), float(y))
 
@@ -147,14 +188,15 @@ def _add_scatter_chart(shapes: Any, slide_chart: SlideChart, box: Box) -> Any:
             _style_as_line(drawn, series.colours[0])
         else:
             _style_as_dots(drawn, series.colours[0], size=12 if is_line_chart else 4)
-    chart.has_legend = True
-    chart.legend.position = XL_LEGEND_POSITION.TOP
-    chart.legend.include_in_layout = False
+    _add_legend(chart)
     chart.category_axis.tick_labels.number_format = slide_chart.x_format
     chart.category_axis.minimum_scale = 0
     highest = max((series.x.max() for series in all_series), default=0)
     if slide_chart.x_format.endswith("%") and highest > _NEARLY_ALL:
         chart.category_axis.maximum_scale = 1
+    top = max((series.y.max() for series in all_series), default=0)
+    if slide_chart.y_format.endswith("%") and _NEARLY_ALL < top <= 1:
+        chart.value_axis.maximum_scale = 1
     return shape
 
 

@@ -18,6 +18,7 @@ from churnlab.workspace.records.datasets import StoredDataset
 # The scripts in pages/, in the order of the navigation bar. A page's title is made from its name.
 PAGES = (
     "data",
+    "trends",
     "segments",
     "train",
     "results",

@@ -12,6 +12,7 @@ import pandas as pd
 import platformdirs
 
 from churnlab.data.files.input_file import InputFile
+from churnlab.data.ledger import Ledger
 from churnlab.data.origin import Origin
 from churnlab.data.table import Table
 from churnlab.errors import WorkspaceError
@@ -35,6 +36,7 @@ from churnlab.workspace.files import (
 )
 from churnlab.workspace.format_version import prepare_folder
 from churnlab.workspace.job_queue import JobQueue
+from churnlab.workspace.ledger_files import read_ledger, write_ledger
 from churnlab.workspace.model_files import read_ensemble
 from churnlab.workspace.records.base import with_tidy_name
 from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
@@ -47,6 +49,7 @@ from churnlab.workspace.run_reader import RunReader
 _DATASET_RECORD = "dataset.json"
 _DATASET_TABLE = "table.parquet"
 _UPLOADS = "uploads"
+_LEDGER = "ledger"
 
 
 class Workspace:
@@ -179,6 +182,19 @@ class Workspace:
         if kept.origin:
             return kept
         return self.set_uploads(stored.id, files, stored.origin, kept.notes)
+
+    def ledger(self, dataset_id: str) -> Ledger | None:
+        """Return the ledger of a dataset with dates. One from before format 15 has none yet."""
+        folder = self._dataset_folder(dataset_id) / _LEDGER
+        return read_ledger(folder) if folder.exists() else None
+
+    def add_ledger(self, dataset_id: str, ledger: Ledger) -> None:
+        """Store a dataset's ledger, unless it has one."""
+        folder = self._dataset_folder(dataset_id) / _LEDGER
+        with self.lock(), self._adding_to(dataset_id):
+            if not folder.exists():
+                with self.scratch.atomic_write(folder) as draft:
+                    write_ledger(draft, ledger)
 
     def set_uploads(
         self,

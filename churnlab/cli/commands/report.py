@@ -6,7 +6,7 @@ import click
 
 from churnlab.cli.input_options import tenure_option, tenure_unit_option
 from churnlab.cli.options import OUTPUT_PATH, kind_option, left_within_option, model_option
-from churnlab.cli.output_files import check_output_paths, write_files
+from churnlab.cli.output_files import check_output_paths, report_writer, write_files
 from churnlab.cli.terminal import json_option, print_json, show_progress, window_json
 from churnlab.cli.warning_output import print_figure_warnings
 from churnlab.data.origin import ReadOptions, TenureUnit
@@ -49,16 +49,11 @@ def report(
     as_json: bool,
 ) -> None:
     """Write a summary for a director, with the charts behind it."""
-    # Importing Plotly and python-pptx at the top would slow the start of every other command.
+    # Importing Plotly at the top would slow the start of every other command.
     from churnlab.report.builder import build_report
-    from churnlab.report.deck import to_pptx
-    from churnlab.report.html import to_html
     from churnlab.workflows.campaigns.contact_list import campaigns_for_model
 
-    writers = {".html": to_html, ".pptx": to_pptx}
-    to_bytes = writers.get(out.suffix.lower())
-    if to_bytes is None:
-        raise InputError(f"{quote_names([out.name])} must end in .html or .pptx.")
+    to_bytes = report_writer(out)
     check_output_paths([out], [])
     with show_progress() as progress:
         progress.update(stage="Writing the report")

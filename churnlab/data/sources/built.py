@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from churnlab.data.ledger import Ledger
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.table import Table
 from churnlab.record import Array
@@ -30,11 +31,14 @@ class BuiltTable:
         The columns' roles and the outcome.
     origin_fields
         Values for fields of the upload's `Origin`, by name, such as "counts" and "timeline".
+    ledger
+        The whole history behind the table, if the file has dates and is read for training.
     """
 
     table: Table
     schema: Schema
     origin_fields: dict[str, Any]
+    ledger: Ledger | None = None
 
     def with_notes(self, notes: Sequence[str]) -> Self:
         """Return a copy whose table has these notes after its own."""

@@ -163,7 +163,7 @@ class ValueProjector:
         if basis == "pause":
             return pause_outlook(true_probability, amounts, assumptions)
 
-        window = self._required_window()
+        window = self.required_window()
         if basis == "spend":
             spend = fitted_spend_model(self.training_dataset).expected_spend(
                 _purchase_histories(dataset, rows), assumptions.spend_days, window.days
@@ -174,7 +174,7 @@ class ValueProjector:
         positions = np.flatnonzero(has_future)
         batch_count = 1 + len(positions) * curve_months(assumptions, window) // _CELLS_PER_BATCH
         for batch in np.array_split(positions, batch_count):
-            curves = self._cumulative_hazard(
+            curves = self.cumulative_hazard(
                 dataset, rows[batch], probability[batch], true_probability[batch], window
             )
             unit_values[:, batch] = unit_lifetime_values(curves, assumptions)
@@ -184,7 +184,7 @@ class ValueProjector:
     def _margin(self) -> float:
         return self.assumptions.margin or 1.0
 
-    def _required_window(self) -> Window:
+    def required_window(self) -> Window:
         """The window, or else the error that asks the analyst for what is lacking."""
         window = self.window
         if window is not None:
@@ -193,7 +193,7 @@ class ValueProjector:
             raise ChurnRateNeededError
         raise UnknownWindowError
 
-    def _cumulative_hazard(
+    def cumulative_hazard(
         self,
         dataset: Dataset,
         rows: Array,

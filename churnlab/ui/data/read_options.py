@@ -28,6 +28,7 @@ from churnlab.ui.widgets.text import escape_markdown
 _ROW_KIND_LABELS = {
     "customers": "Customers",
     "subscriptions": "Subscriptions",
+    "changes": "Changes of plan",
     "invoices": "Regular invoices",
     "purchases": "Purchases",
 }
@@ -117,6 +118,8 @@ def _subscriptions_form(
     # Only invoices have a `date_column`. Subscriptions have a start and an end instead.
     if used.date_column:
         column_fields = {"date_column": "Date", "amount": "Amount"}
+    elif used.plan_column:
+        column_fields = {"start_column": "Day of the change", "plan_column": "Plan"}
     else:
         column_fields = {"start_column": "Start date", "end_column": "End date"}
     chosen: dict[str, Any] = {}
@@ -148,6 +151,8 @@ def _subscriptions_form(
             chosen["guests"] = () if st.checkbox(label) else used.guests
         if not st.form_submit_button("Work out again"):
             return None
+    if used.plan_column:
+        options = options.replace(rows="changes")
     # An empty select box gives None, but `used` records "no column" as "". That is not a change.
     changes = {
         name: value for name, value in chosen.items() if value != (getattr(used, name) or None)

@@ -108,6 +108,8 @@ def add_upload(
         origin=upload.origin,
     )
     stored = workspace.add_dataset(record, table, files)
+    if upload.ledger:
+        workspace.add_ledger(stored.id, upload.ledger)
     if schema.outcome and not stored.roles.outcome:
         return set_roles(workspace, stored, keep_value_choices(schema, stored.roles))
     roles = with_missing_findings(stored.roles, schema)

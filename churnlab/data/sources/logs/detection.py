@@ -30,6 +30,7 @@ from churnlab.data.sources.logs.names import (
 )
 from churnlab.data.sources.logs.sample import column_parts, joined_cells, number_columns
 from churnlab.data.sources.logs.status_columns import describes_orders, find_status_columns
+from churnlab.data.sources.subscriptions.plan_changes import find_plan_history
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError
 from churnlab.text import quote_names
@@ -74,7 +75,8 @@ def is_purchase_log(
         return options.rows in ("purchases", "invoices")
     if options.date_column or options.cutoff:
         return True
-    if options.start_column or options.end_column or target is not None:
+    names_subscriptions = options.start_column or options.end_column
+    if names_subscriptions or options.plan_column or options.leaving or target is not None:
         return False
     try:
         return any(_looks_like_log(file_table) for file_table in file_tables)
@@ -135,6 +137,8 @@ def _looks_like_log(file_table: FileTable) -> bool:
         return False
     customer_column = customer_columns[0]
 
+    if find_plan_history(Table(_cells(file_table)), ReadOptions(), target=None):
+        return False
     sample = _sample_cells(file_table, date_column)
     outcome_column = suggest_target(Table(sample))
     is_date_of_sale = name_matches(date_column, SALE_WORDS)
@@ -171,13 +175,14 @@ def _looks_like_log(file_table: FileTable) -> bool:
 
 def _sample_cells(file_table: FileTable, date_column: str) -> pd.DataFrame:
     """Return the sample without the columns that speak of orders, and could pass for an outcome."""
-    return pd.DataFrame(
-        {
-            name: values.text.take(values.codes).to_pandas()
-            for name, values in file_table.sample.items()
-            if not describes_orders(file_table, name, date_column)
-        }
-    )
+    cells = _cells(file_table)
+    return cells[[name for name in cells if not describes_orders(file_table, name, date_column)]]
+
+
+def _cells(file_table: FileTable) -> pd.DataFrame:
+    """Return the whole sample as cells of text."""
+    columns = file_table.sample.items()
+    return pd.DataFrame({name: cells.text.take(cells.codes).to_pandas() for name, cells in columns})
 
 
 def _is_plainly_outcome(sample: pd.DataFrame, column: str, is_date_of_sale: bool) -> bool:

@@ -32,6 +32,7 @@ from churnlab.data.sources.purchases.cutoffs import (
     suggest_window,
 )
 from churnlab.data.sources.purchases.features import backtest_features, purchase_features
+from churnlab.data.sources.purchases.ledger import purchase_ledger
 from churnlab.data.table import Table
 from churnlab.text import format_count, format_date, readable_name, unique_name
 
@@ -136,7 +137,8 @@ def build_purchase_table(
     }
     if past:
         origin_fields["timeline"] = _timeline(log, min(past), cutoff, window, tests_latest)
-    return BuiltTable(table, schema, origin_fields)
+    ledger = purchase_ledger(db, log, window) if for_training else None
+    return BuiltTable(table, schema, origin_fields, ledger)
 
 
 def _as_cells(rows: pa.Table, id_name: str) -> pd.DataFrame:

@@ -29,6 +29,7 @@ from churnlab.data.sources.subscriptions.snapshots.history import (
     take_snapshots,
 )
 from churnlab.data.sources.subscriptions.snapshots.layout import snapshot_schema, snapshot_table
+from churnlab.data.sources.subscriptions.snapshots.ledger import cells_of_spells, ledger_of
 from churnlab.data.sources.subscriptions.snapshots.observation import find_observation
 from churnlab.data.sources.subscriptions.snapshots.spells import Spells
 from churnlab.data.status import Status
@@ -119,7 +120,11 @@ def build_subscription_table(
 
     columns = _assign_roles(file_columns, date_columns, id_column)
     if for_training:
-        columns = exclude_hindsight(file, columns, _lifetimes(spells, max(export_day, as_of)))
+        checked = exclude_hindsight(file, columns, _lifetimes(spells, max(export_day, as_of)))
+        columns = [
+            column if column.name in date_columns.dated else checked_column
+            for column, checked_column in zip(columns, checked, strict=True)
+        ]
     columns.append(_running_count_column(totals[RUNNING_COUNT]))
     schema = snapshot_schema("subscriptions", columns, id_column, calendar.window, to_date(as_of))
 
@@ -131,10 +136,15 @@ def build_subscription_table(
         guests=guests or options.guests,
         dates=dates.date_order,
     )
+    ledger = None
+    if for_training:
+        known = calendar.observation.spells
+        ledger = ledger_of(calendar.observation, known, cells_of_spells(file, columns, known))
     return BuiltTable(
         replace(table, notes=notes, as_of=to_date(as_of)),
         history.complete_schema(schema, _advice_if_too_few(history)),
         history.origin_fields(used, tuple(file.cells)),
+        ledger,
     )
 
 

@@ -64,11 +64,14 @@ class DateColumns:
         The columns with the day of starting and with the day of leaving.
     flag
         A column that also says who has left, and agrees with the dates, if there is one.
+    dated
+        The columns whose cells were already known on each row's start, as a new plan's name is.
     """
 
     start: str
     end: str
     flag: str | None = None
+    dated: frozenset[str] = frozenset()
 
 
 class _Flag(NamedTuple):

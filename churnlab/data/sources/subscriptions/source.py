@@ -4,7 +4,12 @@ from churnlab.data.outcome import Outcome
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.exchange import LaterFiles, ReadRequest
 from churnlab.data.sources.subscriptions.build import RUNNING_COUNT, build_subscription_table
-from churnlab.data.sources.subscriptions.date_columns import find_date_columns
+from churnlab.data.sources.subscriptions.date_columns import DateColumns, find_date_columns
+from churnlab.data.sources.subscriptions.plan_changes import (
+    as_subscriptions,
+    check_someone_leaves,
+    find_plan_history,
+)
 from churnlab.data.sources.subscriptions.snapshots.layout import rename_reserved_columns
 from churnlab.data.sources.subscriptions.snapshots.source import DatedSnapshotSource
 from churnlab.data.table import Table
@@ -19,10 +24,19 @@ class SubscriptionSource(DatedSnapshotSource):
     later_file_hint = "A newer export with the same columns"
 
     def build_from_table(self, table: Table, request: ReadRequest) -> BuiltTable | None:
-        """Accept a table with a column of starts and a column of ends."""
+        """Accept a table with a column of starts and a column of ends, or a history of plans."""
         file = rename_reserved_columns(table, [RUNNING_COUNT])
         options = request.options
-        date_columns = find_date_columns(file, options, request.target, request.for_training)
+        date_columns: DateColumns | None
+        if history := find_plan_history(file, options, request.target):
+            if request.for_training:
+                check_someone_leaves(file, history)
+            file, date_columns = as_subscriptions(file, history, options)
+            options = options.replace(
+                customer=history.customer, plan_column=history.plan, leaving=history.leaving
+            )
+        else:
+            date_columns = find_date_columns(file, options, request.target, request.for_training)
         if date_columns is None:
             return None
         return build_subscription_table(

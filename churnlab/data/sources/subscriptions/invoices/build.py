@@ -19,6 +19,7 @@ from churnlab.data.sources.subscriptions.invoices.intervals import (
     BillingSchedule,
     Invoices,
 )
+from churnlab.data.sources.subscriptions.invoices.ledger import invoice_ledger
 from churnlab.data.sources.subscriptions.snapshots.calendar import choose_calendar
 from churnlab.data.sources.subscriptions.snapshots.days import (
     LONGEST_MONTH_DAYS,
@@ -137,6 +138,7 @@ def build_invoice_table(
         replace(table, notes=notes, as_of=log.as_of),
         history.complete_schema(schema, _ADVICE_IF_TOO_FEW),
         origin_fields,
+        invoice_ledger(schedule, observation, bool(options.amount)) if for_training else None,
     )
 
 

@@ -22,12 +22,12 @@ from churnlab.record import Array
 MONTHLY_AMOUNT = "Monthly amount"
 DAYS_TO_INVOICE = "Days to next invoice"
 DAYS_OVERDUE = "Days overdue"
-_INTERVAL = "Billing interval"
+BILLING_INTERVAL = "Billing interval"
 _LAST_INVOICE = "Last invoice"
 _CHANGE_IN_INVOICE = "Change in invoice"
 
 _COLUMNS = (
-    built_column(_INTERVAL, Role.CATEGORY, "From the gap between the last two invoices"),
+    built_column(BILLING_INTERVAL, Role.CATEGORY, "From the gap between the last two invoices"),
     built_column(
         DAYS_TO_INVOICE, Role.NUMBER, "For those who pay less often than monthly", only_for="models"
     ),
@@ -72,7 +72,7 @@ def invoice_features(
 
     interval_names = [*(billing.name for billing in INTERVALS), "Not yet known"]
     features = {
-        _INTERVAL: coded_cells(np.where(is_known, interval, len(INTERVALS)), interval_names),
+        BILLING_INTERVAL: coded_cells(np.where(is_known, interval, len(INTERVALS)), interval_names),
         # For monthly payers who are all billed on the same day, this would only tell one snapshot
         # from another.
         DAYS_TO_INVOICE: number_cells(np.where(is_longer_than_month, days_to_due, np.nan)),

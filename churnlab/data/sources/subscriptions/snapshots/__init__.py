@@ -8,6 +8,7 @@ Any classifier can learn from such rows. Start with `layout.py`, which describes
 - `observation.py`: the part of a history in which leaving can be seen.
 - `calendar.py`: the days of the snapshots, the window, and which snapshot is the test.
 - `history.py`: the taking of the snapshots.
+- `ledger.py`: the whole history, which is kept for trends.
 - `hindsight.py`: the columns that would tell a past snapshot its future.
 - `renewals.py`: whether leaving peaks when contracts renew.
 - `source.py`: the base classes of the three sources.

@@ -22,6 +22,9 @@ _DAYS_TO_MID_MONTH = 14
 # point, and the later rate would have given at least this many leavers before it.
 _MIN_RATE_JUMP = 10
 _MIN_MISSING_LEAVERS = 2 * MIN_ROWS_PER_CLASS
+# A rise that is younger than this many months may be a real surge, as after a change of price. It
+# counts as a deletion only if it has _MIN_RATE_JUMP times as many leavers as all the time before.
+_MIN_MONTHS_SINCE_DELETION = 3
 
 
 @dataclass(frozen=True)
@@ -146,4 +149,9 @@ def _find_change_point(leavers: Array, at_risk: Array) -> int | None:
     if not is_abrupt.any():
         return None
     log_likelihood = xlogy(leavers_before, rate_before) + xlogy(leavers_after, rate_after)
-    return 1 + int(np.argmax(np.where(is_abrupt, log_likelihood, -np.inf)))
+    change_point = 1 + int(np.argmax(np.where(is_abrupt, log_likelihood, -np.inf)))
+    since_first_leaver = np.trim_zeros(leavers[change_point:], "f")
+    is_young = len(since_first_leaver) < _MIN_MONTHS_SINCE_DELETION
+    if is_young and leavers[:change_point].sum() * _MIN_RATE_JUMP > since_first_leaver.sum():
+        return None
+    return change_point

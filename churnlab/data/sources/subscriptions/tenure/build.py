@@ -80,7 +80,7 @@ def build_tenure_table(dataset: Dataset, options: ReadOptions) -> BuiltTable:
             "with the tenure."
         )
 
-    unit = options.tenure_unit or _find_unit(tenure_column, tenure)
+    unit = options.tenure_unit or find_tenure_unit(tenure_column, tenure)
     window = options.window or DEFAULT_WINDOW
     labels = customers.labels
     has_left = labels == 1
@@ -118,7 +118,7 @@ def build_tenure_table(dataset: Dataset, options: ReadOptions) -> BuiltTable:
     return BuiltTable(replace(table, notes=notes), schema, {"tenure": info, "counts": counts})
 
 
-def _find_unit(column: Column, tenure: Array) -> TenureUnit:
+def find_tenure_unit(column: Column, tenure: Array) -> TenureUnit:
     """Find what a tenure counts, from its column's name or unit, or from its size, or else ask."""
     words = f"{plain_words(column.name)} {column.unit}"
     for unit in MONTHS_PER_UNIT:

@@ -22,7 +22,7 @@ MONTHS_PER_UNIT: dict[TenureUnit, float] = {
     "years": 12,
 }
 # A tenure of more than a hundred years is a placeholder or an error, and counts as unknown.
-_MAX_TENURE_MONTHS = 1200
+MAX_TENURE_MONTHS = 1200
 
 
 def later_file_table(file: Table, info: TenureInfo) -> Table:
@@ -44,7 +44,7 @@ def snapshots_of_today(tenure: Array, info: TenureInfo) -> Snapshots:
     # If only completed units are counted, a customer is on average halfway through the next.
     units = tenure + 0.5 if info.rounded_down else tenure
     months = units * MONTHS_PER_UNIT[info.used.tenure_unit or "months"]
-    is_plausible = (tenure >= 0) & (months <= _MAX_TENURE_MONTHS)
+    is_plausible = (tenure >= 0) & (months <= MAX_TENURE_MONTHS)
     return Snapshots.of_today(
         row=np.arange(len(tenure)),
         day=0,

@@ -1,0 +1,11 @@
+"""Is churn rising, where, and what will it cost? Counts and their intervals, without a model.
+
+- `monthly.py`: customers and leavers in each month. Start here.
+- `change.py`: whether churn has really changed, or only the mix of customers has.
+- `revenue.py`: the movements of recurring revenue, and gross and net retention.
+- `cohorts.py`: those who joined together, followed through time. `shop.py` does that for a shop.
+- `survival.py`: Kaplan-Meier curves.
+- `pockets.py`: small groups with a high rate, which `rule_search.py` finds.
+- `forecast.py`: the interval around a model's expected leavers, and its past forecasts.
+- `rates.py`: the interval of a share.
+"""

@@ -1,0 +1,189 @@
+"""The interval around a model's expected leavers, and how its forecasts did in the past.
+
+The interval has three parts. *Chance* is who happens to leave, even if every probability is right.
+The *model's error* comes from its having learned from a limited number of leavers. The *swings* are
+whatever past forecasts missed by beyond those two, such as seasons, price changes and drift.
+"""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaincinv, stdtrit
+
+from churnlab.data.dataset import Dataset
+from churnlab.data.inference.outcome_values import UNLABELLED
+from churnlab.evaluation.splits import Split
+from churnlab.record import Array
+from churnlab.trends.rates import Z_95
+from churnlab.window import Window
+
+# Past forecasts from longer ago say little about the next one.
+_MAX_PAST_WINDOWS = 8
+# A past forecast needs this many earlier leavers to take its level from.
+_MIN_EARLIER_LEAVERS = 10
+
+
+class Estimate(NamedTuple):
+    """An expected `value`, with its 95% interval from `low` to `high`."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ForecastError:
+    """How far a forecast's level may be off for one window, as variances relative to that level.
+
+    Attributes
+    ----------
+    model
+        The model's own error.
+    swings
+        The swings of past windows. It is 0 if there are none to learn from.
+    windows
+        The number of separate windows from which the swings were estimated.
+    """
+
+    model: float
+    swings: float
+    windows: float
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What is expected of the customers who are active now. Those who join later are not in it.
+
+    Attributes
+    ----------
+    window, as_of
+        The period that `leavers` and `revenue` cover, and the day after which it starts.
+    customers
+        The number of active customers.
+    leavers
+        How many of them are expected to leave in the window.
+    revenue
+        What those pay a month, before any margin. None if monthly amounts are not known.
+    revenue_missed
+        What they would have paid from the day of leaving until the window ends, where customers
+        pay until they leave.
+    monthly_leavers, monthly_revenue
+        The totals up to the end of each `month` ahead: their `value`, from `low` to `high`. They
+        are None where nothing can be said beyond the window, as for a shop.
+    past
+        The model's `past_forecasts`, each with the name of its `period`.
+    error
+        The parts of the intervals besides chance.
+    """
+
+    window: Window
+    as_of: date | None
+    customers: int
+    leavers: Estimate
+    revenue: Estimate | None
+    revenue_missed: Estimate | None
+    monthly_leavers: pd.DataFrame | None
+    monthly_revenue: pd.DataFrame | None
+    past: pd.DataFrame
+    error: ForecastError
+
+
+def past_forecasts(dataset: Dataset, split: Split, predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return what would have been forecast at each past snapshot, and what then happened.
+
+    The test window's forecast is that of fits which saw nothing of it. An earlier one ranks
+    customers by fits that never saw them, and takes its level from the windows that were over by
+    its day. A dataset without periods has no past forecasts.
+
+    Returns
+    -------
+    pandas.DataFrame
+        For each period's `rank`, oldest first: its `customers`, the `forecast` and the `actual`
+        number of leavers, the relative `variance` that chance and the model's error would give, and
+        whether it `is_test`.
+    """
+    columns = ["rank", "customers", "forecast", "actual", "variance", "is_test"]
+    if dataset.period_ranks is None or not split.is_by_time:
+        return pd.DataFrame(columns=columns)
+    probability = predictions["test_probability"].fillna(predictions["probability"]).to_numpy()
+    rows = pd.DataFrame(
+        {
+            "rank": dataset.period_ranks,
+            "customers": 1,
+            "forecast": probability,
+            "actual": dataset.labels,
+            "chance": probability * (1 - probability),
+            "is_test": split.test,
+        }
+    )
+    periods = rows[split.labelled & ~dataset.is_inactive].groupby("rank").sum()
+    periods["is_test"] = periods["is_test"] > 0
+
+    # Windows overlap, so each leaver is counted at this many snapshots.
+    overlap = dataset.schema.embargo + 1
+    known = periods[["forecast", "actual"]].cumsum().shift(overlap)
+    earlier_leavers = known["actual"] / overlap
+    level = (known["actual"] / known["forecast"]).mask(periods["is_test"], 1)
+    periods["variance"] = periods["chance"] / periods["forecast"] ** 2 / level + 1 / earlier_leavers
+    periods["forecast"] *= level
+    usable = periods[earlier_leavers >= _MIN_EARLIER_LEAVERS]
+    return usable.tail(_MAX_PAST_WINDOWS * overlap).reset_index()[columns]
+
+
+def forecast_error(dataset: Dataset, split: Split, past: pd.DataFrame) -> ForecastError:
+    """Estimate how far the level of a model's next forecast may be off, given its `past` ones."""
+    labels = np.where(split.labelled, dataset.labels, UNLABELLED)
+    leaver_count = len(np.unique(split.customer[labels == 1]))
+    model = (1 - labels[labels != UNLABELLED].mean()) / max(leaver_count, 1)
+    if past.empty:
+        return ForecastError(model, swings=0, windows=0)
+
+    errors = np.log(past["actual"].clip(0.5) / past["forecast"]).to_numpy(float)
+    variances = past["variance"].to_numpy(float)
+    # This is the moment estimator of random effects, whose weights settle in a few rounds.
+    swings = 0.0
+    for _ in range(10):
+        weights = 1 / (variances + swings)
+        swings = max(float(np.average(errors**2 - variances, weights=weights)), 0)
+    return ForecastError(model, swings, windows=len(past) / (dataset.schema.embargo + 1))
+
+
+def estimate_total(
+    probability: Array,
+    amounts: Array,
+    error: ForecastError,
+    share_of_window: float = 1,
+    scale: float = 1,
+) -> Estimate:
+    """Return the expected sum of the `amounts` of those who leave, with its 95% interval.
+
+    Parameters
+    ----------
+    probability
+        Each customer's chance of leaving in the period.
+    amounts
+        What each customer counts for, which is 1 to count customers.
+    error
+        How far the level may be off in one window.
+    share_of_window
+        The period's length, in windows. The swings of a shorter one average out less.
+    scale
+        For a sample, the number of customers that each one stands for.
+    """
+    value = scale * float(probability @ amounts)
+    if value <= 0:
+        return Estimate(0, 0, 0)
+    chance = scale * float((probability * (1 - probability)) @ amounts**2) / value**2
+    swings = error.swings / min(share_of_window, 1)
+    variance = chance + error.model + swings
+    if swings:
+        # The swings are known from a few windows only. Satterthwaite's degrees of freedom say how
+        # much wider that makes the interval.
+        degrees = max(error.windows, 2) * (variance / swings) ** 2
+        variance *= (stdtrit(degrees, 0.975) / Z_95) ** 2
+    # A gamma distribution with this mean and variance is skewed as a small count is.
+    low, high = value * variance * gammaincinv(1 / variance, [0.025, 0.975])
+    return Estimate(value, float(low), float(min(high, scale * amounts.sum())))
