@@ -3,7 +3,15 @@
 import streamlit as st
 
 from churnlab.ui import cache, shell
-from churnlab.ui.segments import assign_tab, methods_tab, overview, profiles_tab, search_form
+from churnlab.ui.segments import (
+    assign_tab,
+    methods_tab,
+    moves_tab,
+    overview,
+    profiles_tab,
+    rfm_groups_tab,
+    search_form,
+)
 from churnlab.ui.widgets.controls import rename_or_delete_run
 from churnlab.ui.widgets.errors import rerun_if_damaged, warn_of_damage
 from churnlab.ui.widgets.jobs.status import wait_or_explain
@@ -14,6 +22,11 @@ from churnlab.workspace.records.runs import SegmentRun
 TABS = {
     "Profiles": profiles_tab.show,
     "Compare methods": methods_tab.show,
+    "Assign a new file": assign_tab.show,
+}
+RFM_TABS = {
+    "Groups": rfm_groups_tab.show,
+    "Who moved": moves_tab.show,
     "Assign a new file": assign_tab.show,
 }
 
@@ -38,4 +51,4 @@ search_form.show_last_failure(stored)
 overview.show_headline(run, stored)
 overview.point_to_lost_names(run, runs)
 overview.show_controls(run, stored)
-lazy_tabs(TABS, "segments-view", run, stored)
+lazy_tabs(RFM_TABS if run.request.is_rfm else TABS, "segments-view", run, stored)

@@ -31,7 +31,7 @@ from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
 from churnlab.report.wording.warning_words import describe_warning
-from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
+from churnlab.segments.catalogue import MAX_SEGMENTS, METHOD_DESCRIPTIONS
 from churnlab.text import quote_names
 from churnlab.value.assumptions import AmountSource, LeftWithin
 from churnlab.value.outcome_window import window_of
@@ -45,7 +45,11 @@ from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.scoring.scores import score_table
 from churnlab.workflows.scoring.segments import customer_segments
-from churnlab.workflows.training.requests import segment_columns, train_requests
+from churnlab.workflows.training.requests import (
+    choose_segment_method,
+    segment_columns,
+    train_requests,
+)
 from churnlab.workflows.training.runs import run_segmentation, run_training
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
@@ -204,7 +208,7 @@ def segment(
     data: Data,
     *,
     k: int | None = None,
-    method: str = DEFAULT_SEGMENT_METHOD,
+    method: str | None = None,
     columns: str | Sequence[str] = (),
     seed: int = 0,
     read: ReadSettings | None = None,
@@ -217,8 +221,9 @@ def segment(
         The customers, in any form that `train` takes. They need no outcome.
     k : int, optional
         The number of segments, from 2 to 12. By default the best number from 2 to 9 is taken.
-    method : str, default "kmeans"
-        The clustering method. ``churnlab segment --help`` lists them.
+    method : str, optional
+        The method. ``churnlab segment --help`` lists them. The default is "kmeans", but "rfm" for
+        a purchase log without `k` or `columns`.
     columns : str or list of str, optional
         The columns to segment on. By default they are all the features that suit segments.
     seed : int, default 0
@@ -229,18 +234,18 @@ def segment(
     Returns
     -------
     pandas.DataFrame
-        A row for each customer, with the ID, the ``Segment``, a fuzzy method's memberships, and
-        the other columns of `data`. A DataFrame's index is kept, as in `score`.
+        A row for each customer, with the ID, the ``Segment``, a fuzzy method's memberships or
+        the RFM scores, and the other columns of `data`. A DataFrame's index is kept, as in `score`.
 
     Raises
     ------
     churnlab.errors.ChurnlabError
         If the data cannot be read, or does not fit the settings.
     """
-    if method not in SEGMENT_METHODS:
+    if method is not None and method not in METHOD_DESCRIPTIONS:
         raise InputError(
             f"There is no method {quote_names([method])}. "
-            f"Choose one of {quote_names(SEGMENT_METHODS, max_names=20)}."
+            f"Choose one of {quote_names(METHOD_DESCRIPTIONS, max_names=20)}."
         )
     if k is not None and not 2 <= k <= MAX_SEGMENTS:
         raise InputError(f"k is {k}. Give a number of segments from 2 to {MAX_SEGMENTS}.")
@@ -250,6 +255,7 @@ def segment(
         spec = DatasetSpec(files, checked_read_options(read))
         upload, dataset = spec.read()
         chosen_columns = segment_columns(dataset.schema, as_tuple(columns))
+        method = choose_segment_method(dataset.schema, method, bool(k or chosen_columns))
         stored = spec.store(workspace, upload, dataset)
 
     request = SegmentRequest(

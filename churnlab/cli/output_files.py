@@ -68,13 +68,18 @@ def check_table_paths(
     check_output_paths(paths, input_files)
     dataset_id = workspace.run(run_id).request.dataset
     for path in filter(None, paths):
+        check_table_format(path)
         name = quote_names([path.name])
-        if path.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(f"{name} must end in .csv, .xlsx, .tsv or .parquet.")
         if path.is_file() and _is_customer_file(path, workspace, dataset_id):
             raise InputError(
                 f"This would overwrite {name}, a file of this run's customers. Give another name."
             )
+
+
+def check_table_format(path: Path) -> None:
+    """Refuse a table's name if its ending promises a format that is not written."""
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{quote_names([path.name])} must end in .csv, .xlsx, .tsv or .parquet.")
 
 
 def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:

@@ -20,6 +20,7 @@ from churnlab.charts.traces import sample_for_scatter
 from churnlab.data.outcome import Outcome
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.later_performance import LaterPerformance
+from churnlab.report import rfm_sections
 from churnlab.report.content import Section, SlideChart, SlideSeries
 from churnlab.report.wording import campaign_words, readout_words, segment_words
 from churnlab.report.wording.warning_words import describe_auc
@@ -129,6 +130,8 @@ def reasons_section(
 def segments_section(segments: ChosenSegments, caption: str) -> Section:
     """The section "Segments": each segment's outcome rate or size, with its top traits."""
     solution = segments.solution
+    if solution.rfm:
+        return rfm_sections.shares_section(solution, caption)
     outcome = segments.outcome
     chart = plot_segment_outcomes(solution, outcome, caption)
     slide_chart = _slide_bars(

@@ -8,6 +8,8 @@ range. On its way:
 - `evaluator` measures the segments by the `indices`, and describes them in `profiles` and `aisles`.
 - `solutions` holds the results, and suggests a k.
 
+`rfm` has a shop's named groups, which follow a rule and need no sweep.
+
 A `segmenter.Segmenter` is what is kept to place the customers of a later file. `outcome_rates`
 compares the finished segments' outcomes, and `given_names` carries the analyst's names over to a
 new sweep.

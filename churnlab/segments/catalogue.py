@@ -18,9 +18,9 @@ DEFAULT_SEGMENT_METHOD = "kmeans"
 MAX_SEGMENTS = 12
 
 
-@dataclass(frozen=True)
-class SegmentMethod:
-    """An entry of the catalogue: a clusterer, and the settings that it is built with.
+@dataclass(frozen=True, kw_only=True)
+class MethodDescription:
+    """What forms and commands say about a way of finding segments.
 
     Attributes
     ----------
@@ -28,6 +28,27 @@ class SegmentMethod:
         The key that the command line and stored runs use.
     label, summary : str
         The method's name on a page, and a sentence on how it works.
+    published_name : str or None
+        The abbreviation by which papers know it.
+    """
+
+    name: str
+    label: str
+    summary: str
+    published_name: str | None = None
+
+    @property
+    def full_label(self) -> str:
+        """The label with the published name, so that a picker finds it by either."""
+        return with_published_name(self.label, self.published_name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentMethod(MethodDescription):
+    """An entry of the catalogue: a clusterer, and the settings that it is built with.
+
+    Attributes
+    ----------
     estimator : str
         The class, as "module:Class" within `segments.clusterers`. It is imported on first use.
     settings : mapping
@@ -36,23 +57,12 @@ class SegmentMethod:
         The published settings, where they differ. The "paper" preset adds them.
     reads_spelling : bool
         Whether text is compared by its Levenshtein distance, and not only as same or different.
-    published_name : str or None
-        The abbreviation by which papers know it.
     """
 
-    name: str
-    label: str
-    summary: str
     estimator: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     paper_settings: Mapping[str, Any] = field(default_factory=dict)
     reads_spelling: bool = False
-    published_name: str | None = None
-
-    @property
-    def full_label(self) -> str:
-        """The label with the published name, so that a picker finds it by either."""
-        return with_published_name(self.label, self.published_name)
 
     def build(self, k: int, seed: int, preset: Preset = "quick") -> "Clusterer":
         """Create an unfitted clusterer for `k` segments."""
@@ -152,3 +162,15 @@ SEGMENT_METHODS = {
         ),
     )
 }
+
+# The named groups follow a rule, so they have no clusterer, and no number of segments to choose.
+RFM = MethodDescription(
+    name="rfm",
+    label="RFM groups",
+    summary=(
+        "Puts a shop's customers into the usual named groups, from Champions to Hibernating, by "
+        "how recently and how often they bought."
+    ),
+)
+# Every method that an analyst can ask for by name.
+METHOD_DESCRIPTIONS: dict[str, MethodDescription] = {**SEGMENT_METHODS, RFM.name: RFM}

@@ -31,4 +31,5 @@ def _overlaps(first: Array, second: Array, k: int) -> Array:
     """Return Jaccard's index of each segment of `first`, in rows, with each one of `second`."""
     shared = np.bincount(first.astype(np.intp) * k + second, minlength=k * k).reshape(k, k)
     in_either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    return np.asarray(shared / in_either)
+    # An RFM group may be empty in both.
+    return np.asarray(shared / np.maximum(in_either, 1))

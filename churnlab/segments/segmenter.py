@@ -5,11 +5,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from churnlab.data.sources.rfm_inputs import RfmColumns
 from churnlab.record import Array, Record
 from churnlab.segments.assignment import AssignmentRule
-from churnlab.segments.catalogue import SEGMENT_METHODS, Preset
+from churnlab.segments.catalogue import RFM, SEGMENT_METHODS, Preset
 from churnlab.segments.embedding import Embedding
+from churnlab.segments.rfm.scoring import RfmSegmenter
 
 # A clusterer learns from at most this many rows.
 _MAX_FIT_ROWS = 20_000
@@ -26,19 +29,22 @@ class SegmentRecipe(Record):
     Attributes
     ----------
     method : str
-        A key of SEGMENT_METHODS.
+        A key of METHOD_DESCRIPTIONS.
     k : int
         The number of segments.
     columns : tuple of str
-        The names of the columns to segment on.
+        The names of the columns to segment on. For RFM groups, they are in the order R, F, M.
     preset : {"quick", "paper"}
         Our settings, or the published ones.
+    window_days : float or None
+        For RFM groups, the days without a purchase after which a customer has lapsed.
     """
 
     method: str
     k: int
     columns: tuple[str, ...]
     preset: Preset = "quick"
+    window_days: float | None = Field(default=None, exclude_if=lambda days: days is None)
 
 
 class Segmenter(AssignmentRule, Embedding):
@@ -49,11 +55,30 @@ class Segmenter(AssignmentRule, Embedding):
         """Join the fields of an embedding and of a rule in one record."""
         return cls(**dict(embedding), **dict(rule))
 
+    @property
+    def segment_count(self) -> int:
+        """The number of segments."""
+        return len(self.centres)
+
     def customer_memberships(self, frame: pd.DataFrame) -> Array:
         """Return how much each customer belongs to each segment. Each row adds up to 1."""
         return np.vstack(
             [self.memberships(self.embed(chunk)).astype(np.float32) for chunk in row_chunks(frame)]
         )
+
+
+# Whatever places a customer in a segment: a clusterer's result, or the cut points of RFM groups.
+AnySegmenter = Segmenter | RfmSegmenter
+
+
+def fit_any_segmenter(
+    frame: pd.DataFrame, recipe: SegmentRecipe, seed: int, on_step: Callable[[], None]
+) -> AnySegmenter:
+    """Do as `fit_segmenter` does, for a recipe that may also be of RFM groups."""
+    if recipe.method != RFM.name:
+        return fit_segmenter(frame, recipe, seed, on_step)
+    assert recipe.window_days
+    return RfmSegmenter.fit(frame, RfmColumns(*recipe.columns), recipe.window_days)
 
 
 def fit_segmenter(
@@ -63,7 +88,7 @@ def fit_segmenter(
     on_step: Callable[[], None],
     **clusterer_parameters: object,
 ) -> Segmenter:
-    """Find one segmentation by a recipe, without measuring or describing it.
+    """Find one clusterer's segments by a recipe, without measuring or describing them.
 
     Parameters
     ----------

@@ -6,12 +6,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from churnlab.record import Array, Record
 from churnlab.segments.aisles import Aisle
 from churnlab.segments.assignment import TINY_SHARE, StoredMatrix
 from churnlab.segments.indices import QUALITY_INDICES, IndexValues
 from churnlab.segments.profiles import SegmentProfile
+from churnlab.segments.rfm.summary import RfmSummary
 from churnlab.segments.segmenter import Segmenter
 
 # Up to this mean silhouette, Kaufman and Rousseeuw's scale finds no substantial structure.
@@ -24,10 +26,14 @@ SAMPLE_ROWS = 4000
 _SILHOUETTE_TOLERANCE = 0.02
 # Above this share of empty cells, the user is warned that they inflate the silhouette.
 _MANY_EMPTY_CELLS = 0.3
+# The column of `SweepTables.members` with each customer's RFM group at the latest cut-off.
+GROUP_AT_CUTOFF = "group_at_cutoff"
 
 
 class SegmentSolution(Record):
     """The segmentation at one k. Its segments are numbered from 0, from the largest down.
+
+    RFM groups keep their own fixed order instead. They have no traits, and some may be empty.
 
     Attributes
     ----------
@@ -49,6 +55,8 @@ class SegmentSolution(Record):
         The fuzzifier that a fuzzy method chose.
     aisles : tuple of tuple of Aisle
         Each segment's largest aisles, for an Instacart upload with the products of each order.
+    rfm : RfmSummary or None
+        The cut points, the spend and the moves, if the segments are RFM groups.
     """
 
     k: int
@@ -60,6 +68,7 @@ class SegmentSolution(Record):
     memberships: StoredMatrix = ()
     fuzzifier: float | None = None
     aisles: tuple[tuple[Aisle, ...], ...] = ()
+    rfm: RfmSummary | None = Field(default=None, exclude_if=lambda rfm: rfm is None)
 
     @staticmethod
     def letter(index: int) -> str:
@@ -75,6 +84,11 @@ class SegmentSolution(Record):
     def sizes(self) -> list[int]:
         """The number of current customers in each segment."""
         return [profile.size for profile in self.profiles]
+
+    @property
+    def filled_segments(self) -> list[int]:
+        """The numbers of the segments that have customers. Only an RFM group can lack them."""
+        return [segment for segment, size in enumerate(self.sizes) if size]
 
     @property
     def has_tiny_segment(self) -> bool:
@@ -180,7 +194,8 @@ class SweepTables:
     Attributes
     ----------
     members : DataFrame
-        The segment of every row of the dataset, in the columns `segment_K`.
+        The segment of every row of the dataset, in the columns `segment_K`. RFM groups also have
+        GROUP_AT_CUTOFF, which is filled in today's rows, if the dataset has a cut-off.
     sample : DataFrame
         For each customer of the sample: their `row` in the dataset, their `x` and `y` on the map,
         their `silhouette_K` and, if the method is fuzzy, their largest `membership_K`.
@@ -205,7 +220,8 @@ class SweepResult:
     tables : SweepTables
         Each customer's segments.
     segmenters : mapping of int to Segmenter
-        For each k, what assigns the customers of a later file.
+        For each k, what assigns the customers of a later file. RFM groups have none here, as their
+        solution holds its own.
     """
 
     sweep: SweepSummary

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from churnlab.data.schema import Schema
+from churnlab.segments.rfm.columns import find_rfm_columns
 from churnlab.workspace.files import read_undamaged
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.records.runs import Run, SegmentRun
@@ -33,7 +34,10 @@ def renewed_request(run: SegmentRun, roles: Schema) -> SegmentRequest | None:
     """Return the request that brings a run up to date with `roles`, or None if it is so already.
 
     It keeps the run's method, its numbers of segments, and those chosen columns that are in use.
+    RFM groups give way to k-means if their columns are no longer in use.
     """
+    if run.request.is_rfm and find_rfm_columns(roles) is None:
+        return SegmentRequest(dataset=run.request.dataset, roles=roles)
     feature_names = {column.name for column in roles.features}
     columns = tuple(name for name in run.request.columns or () if name in feature_names)
     renewed = run.request.replace(

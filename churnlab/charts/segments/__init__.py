@@ -7,4 +7,5 @@ with one of its values, in a segment against all customers.
 - `overview.py`: what every segmentation has, from its rates and map to its elbow. Start here.
 - `details.py`: one segment's traits and aisles, column weights, fuzzy memberships, and a new file.
 - `methods.py`: several methods side by side.
+- `rfm.py`: a shop's named groups, and who moved between them.
 """

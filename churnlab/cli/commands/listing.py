@@ -11,7 +11,7 @@ from churnlab.errors import ChurnlabError
 from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import ModelEntry
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
-from churnlab.segments.catalogue import SEGMENT_METHODS, SegmentMethod
+from churnlab.segments.catalogue import METHOD_DESCRIPTIONS, MethodDescription
 from churnlab.workflows.campaigns.contact_list import current_campaign, open_campaign_dataset
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.records.runs import Run, SegmentRun
@@ -138,17 +138,17 @@ def models(as_json: bool) -> None:
             {
                 "models": [_model_json(entry) for entry in MODELS.values()],
                 "optimizers": [_entry_json(entry) for entry in OPTIMIZERS.values()],
-                "segment_methods": [_entry_json(entry) for entry in SEGMENT_METHODS.values()],
+                "segment_methods": [_entry_json(entry) for entry in METHOD_DESCRIPTIONS.values()],
             }
         )
         return
     rows = [("--model", entry.name, entry.summary) for entry in MODELS.values()]
     rows += [("--optimizer", entry.name, entry.summary) for entry in OPTIMIZERS.values()]
-    rows += [("--method", entry.name, entry.summary) for entry in SEGMENT_METHODS.values()]
+    rows += [("--method", entry.name, entry.summary) for entry in METHOD_DESCRIPTIONS.values()]
     print_table(["Option", "Name", "What it does"], rows)
 
 
-def _entry_json(entry: ModelEntry | Optimizer | SegmentMethod) -> dict[str, Any]:
+def _entry_json(entry: ModelEntry | Optimizer | MethodDescription) -> dict[str, Any]:
     return {"name": entry.name, "label": entry.label, "summary": entry.summary}
 
 

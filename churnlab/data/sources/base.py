@@ -22,6 +22,7 @@ from churnlab.data.sources.exchange import (
     OutcomeCount,
     ReadRequest,
 )
+from churnlab.data.sources.rfm_inputs import CustomersAtCutoff, RfmColumns
 from churnlab.data.status import Status
 from churnlab.data.table import Table
 from churnlab.key_figure import KeyFigure
@@ -61,6 +62,8 @@ class DataSource(ABC):
         The built column with each customer's monthly amount, if there is one.
     count_columns
         The built columns with a count a month, which needs a price to become an amount.
+    rfm_columns
+        The built columns with recency, frequency and monetary value, if customers have those.
     inactive_label
         What a contact list calls inactive customers, if the outcome's own words do not fit.
     later_file_hint
@@ -76,6 +79,7 @@ class DataSource(ABC):
     dataset_name: str | None = None
     amount_column: str | None = None
     count_columns: tuple[str, ...] = ()
+    rfm_columns: RfmColumns | None = None
     inactive_label: str | None = None
     later_file_hint = "The whole log, up to today"
 
@@ -147,6 +151,10 @@ class DataSource(ABC):
     def observed_share_of_month(self, dataset: "Dataset") -> Array | float:
         """Return the factor that scales down `count_columns` for those seen for under a month."""
         return 1.0
+
+    def customers_at_cutoff(self, dataset: "Dataset") -> CustomersAtCutoff | None:
+        """Return the earlier recency and frequency of today's customers, if the dataset tells."""
+        return None
 
     # A later file, to be scored
 

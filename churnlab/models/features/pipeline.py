@@ -8,7 +8,7 @@ from churnlab.models.features.order_encoder import OrderEncoder
 from churnlab.models.features.target_encoder import TargetEncoder
 from churnlab.models.features.value_encoder import ValueEncoder
 from churnlab.record import Array, Record
-from churnlab.segments.segmenter import Segmenter
+from churnlab.segments.segmenter import AnySegmenter, Segmenter
 
 _CELLS_PER_BATCH = 2_000_000
 
@@ -34,7 +34,7 @@ class FeaturePipeline(Record):
 
     encoder: TableEncoder
     rates: tuple[TargetEncoder, ...] = ()
-    segmenter: Segmenter | None = None
+    segmenter: AnySegmenter | None = None
     clusters: tuple[Segmenter, ...] = ()
     orders: OrderEncoder | None = None
     value: ValueEncoder | None = None
@@ -57,7 +57,7 @@ class FeaturePipeline(Record):
             spans[target_encoder.name].append(position)
 
         segments_start = self.encoder.width + len(self.rates)
-        segment_count = sum(len(segmenter.centres) for segmenter in self._segmenters)
+        segment_count = sum(segmenter.segment_count for segmenter in self._segmenters)
         orders_start = segments_start + segment_count
         if segment_count:
             spans[None] = list(range(segments_start, orders_start))
@@ -77,7 +77,7 @@ class FeaturePipeline(Record):
     def sources(self) -> list[tuple[str | None, ...]]:
         """Return for each column of the matrix the key of `spans` that it comes from, or None."""
         width = self.encoder.width + len(self.rates)
-        width += sum(len(segmenter.centres) for segmenter in self._segmenters)
+        width += sum(segmenter.segment_count for segmenter in self._segmenters)
         if self.orders:
             width += len(self.orders.columns) * self.orders.width
         if self.value:
@@ -131,5 +131,5 @@ class FeaturePipeline(Record):
         return np.hstack([matrix, *extras], dtype=np.float32) if extras else matrix
 
     @property
-    def _segmenters(self) -> tuple[Segmenter, ...]:
+    def _segmenters(self) -> tuple[AnySegmenter, ...]:
         return (self.segmenter, *self.clusters) if self.segmenter else self.clusters

@@ -15,7 +15,7 @@ from churnlab.models.features.combinations import (
     value_keys,
 )
 from churnlab.record import Array, Record
-from churnlab.segments.segmenter import Segmenter
+from churnlab.segments.segmenter import AnySegmenter
 
 # Trees cut a category with up to this many values by its values. A larger one is target encoded.
 MAX_CUT_LEVELS = 32
@@ -107,7 +107,7 @@ class TreeEncoder(Record):
     """
 
     columns: tuple[TreeColumn, ...]
-    segmenter: Segmenter | None = None
+    segmenter: AnySegmenter | None = None
     derived: tuple[DerivedColumn, ...] = ()
 
     @classmethod
@@ -116,7 +116,7 @@ class TreeEncoder(Record):
         frame: pd.DataFrame,
         names: Sequence[str],
         rows: LabelledRows,
-        segmenter: Segmenter | None = None,
+        segmenter: AnySegmenter | None = None,
         combinations: Sequence[Combination] = (),
     ) -> tuple[Self, Array]:
         """Learn an encoder of the named columns, and return it with the matrix of these rows.
@@ -203,4 +203,4 @@ class TreeEncoder(Record):
 
     @property
     def _plain_width(self) -> int:
-        return len(self.columns) + (len(self.segmenter.centres) if self.segmenter else 0)
+        return len(self.columns) + (self.segmenter.segment_count if self.segmenter else 0)

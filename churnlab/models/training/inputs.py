@@ -28,8 +28,8 @@ from churnlab.models.training.plan import TrainPlan
 from churnlab.neural.architectures import NETWORK_CLUSTERS
 from churnlab.progress import Progress
 from churnlab.search.minimise import SearchLimits
-from churnlab.segments.catalogue import SEGMENT_METHODS
-from churnlab.segments.segmenter import Segmenter, SegmentRecipe, fit_segmenter
+from churnlab.segments.catalogue import METHOD_DESCRIPTIONS
+from churnlab.segments.segmenter import AnySegmenter, SegmentRecipe, fit_any_segmenter
 
 # Column selection may take this share of the time that is left.
 _SELECTION_TIME_SHARE = 0.5
@@ -62,8 +62,8 @@ class FoldInputs:
 
     columns: tuple[str, ...]
     selections: tuple[ColumnSelection, ...] = ()
-    segmenters: tuple[Segmenter, ...] = ()
-    system_segmenters: tuple[tuple[Segmenter, ...], ...] = ()
+    segmenters: tuple[AnySegmenter, ...] = ()
+    system_segmenters: tuple[tuple[AnySegmenter, ...], ...] = ()
     order_columns: OrderColumns = ()
     value_encoder: ValueEncoder | None = None
     uses_target_encoding: bool = False
@@ -99,7 +99,7 @@ class FoldInputs:
     def _kept_columns(self, sample: FoldSample) -> tuple[str, ...]:
         return self.selections[sample.fold_number].kept if self.selections else self.columns
 
-    def _segmenter(self, sample: FoldSample) -> Segmenter | None:
+    def _segmenter(self, sample: FoldSample) -> AnySegmenter | None:
         return self.segmenters[sample.fold_number] if self.segmenters else None
 
 
@@ -159,16 +159,18 @@ class InputFinder:
             inputs = replace(inputs, order_columns=schema.order_column_names)
         return inputs
 
-    def _fit_segmenters(self, recipe: SegmentRecipe) -> tuple[Segmenter, ...]:
+    def _fit_segmenters(self, recipe: SegmentRecipe) -> tuple[AnySegmenter, ...]:
         """Find segments once for each fold, without that fold's rows."""
         frame = self.dataset.features[self.split.development]
         fold = self.split.fold[self.split.development]
-        method_label = SEGMENT_METHODS[recipe.method].label
+        method_label = METHOD_DESCRIPTIONS[recipe.method].label
         self.progress.update(stage=f"Finding segments in the training rows: {method_label}")
 
-        def fit_without(fold_number: int) -> Segmenter:
+        def fit_without(fold_number: int) -> AnySegmenter:
             outside = frame[fold != fold_number]
-            return fit_segmenter(outside, recipe, self.plan.seed, self.progress.raise_if_stopped)
+            return fit_any_segmenter(
+                outside, recipe, self.plan.seed, self.progress.raise_if_stopped
+            )
 
         return for_each_fold(fit_without)
 

@@ -1,6 +1,7 @@
 """The tab "Assign a new file": putting the customers of another file into the segments."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -11,9 +12,11 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.table import Table
 from churnlab.text import format_count
 from churnlab.ui import cache
+from churnlab.ui.segments.moves_tab import show_moves
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.downloads import table_button
 from churnlab.ui.widgets.uploads import answers_key_for, run_with_questions, temporary_files
+from churnlab.workflows.scoring.rfm_moves import moves_to_later_file
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workflows.scoring.segment_lists import new_customer_list
 from churnlab.workspace.records.datasets import StoredDataset
@@ -36,8 +39,24 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
         return _read_table(run.id, files_key, options.model_dump_json(), uploaded)
 
     table = run_with_questions(files_key, ReadOptions(), read)
-    if table is not None:
+    if table is None:
+        return
+    if run.request.is_rfm:
+        _show_rfm_assignment(run, table, file_name=uploaded[0].name)
+    else:
         _show_assignment(run, table, file_name=uploaded[0].name)
+
+
+def _show_rfm_assignment(run: SegmentRun, table: Table, file_name: str) -> None:
+    """Offer the later log's groups for download, and show who has moved since the first log."""
+    follow = partial(moves_to_later_file, cache.workspace(), run, cache.run_dataset(run), table)
+    # The table keeps the result, so that picking another move does not match the files again.
+    moves = table.memo("rfm moves", follow, depends_on=(run.id, run.sweep.solution(run.k).names))
+    customers = format_count(len(moves.groups), "customer")
+    table_button(
+        f"Download the segments of {customers}", moves.customer_list, "new segments", type="primary"
+    )
+    show_moves(moves, f"{file_name} · {run.name}", key=f"later-moves-{run.id}")
 
 
 def _show_assignment(run: SegmentRun, table: Table, file_name: str) -> None:

@@ -7,7 +7,8 @@ import streamlit as st
 
 from churnlab.report.builder import build_segments_report
 from churnlab.report.deck import to_pptx
-from churnlab.report.wording import segment_words
+from churnlab.report.rfm_sections import build_rfm_report
+from churnlab.report.wording import rfm_words, segment_words
 from churnlab.segments.solutions import CLEAR_SILHOUETTE, SegmentSolution
 from churnlab.text import format_percent, quote_names, unique_labels
 from churnlab.ui import cache
@@ -17,6 +18,7 @@ from churnlab.ui.widgets.downloads import file_button, table_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.scoring.segment_lists import own_customer_list
+from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.segment_runs import current_segment_run
@@ -63,6 +65,10 @@ def point_to_lost_names(run: SegmentRun, runs: Sequence[SegmentRun]) -> None:
 def show_headline(run: SegmentRun, stored: StoredDataset) -> None:
     """Say what the segments show, how distinct they are, and what to keep in mind about them."""
     segments = cache.segments(run, stored)
+    if run.request.is_rfm:
+        detail = f"{rfm_words.detail(segments.solution)} {_describe_true_rate(segments)}"
+        headline(rfm_words.headline(segments.solution), detail)
+        return
     sentences = [_describe_structure(segments.solution)]
     if len(run.sweep.ks) > 1:
         suggested_k = run.sweep.suggested_k
@@ -70,9 +76,7 @@ def show_headline(run: SegmentRun, stored: StoredDataset) -> None:
             sentences.append(f"{suggested_k} is the suggested number.")
         else:
             sentences.append(f"The suggested number is {suggested_k}.")
-    if segments.true_rate:
-        true_rate = format_percent(segments.true_rate)
-        sentences.append(f"Rates are shifted to the true overall rate of {true_rate}.")
+    sentences.append(_describe_true_rate(segments))
     sentences.append(_describe_use_of_outcome(run, stored))
     sentences.append(run.sweep.caveats(run.k))
     headline(segment_words.headline(segments), " ".join(sentences))
@@ -80,24 +84,34 @@ def show_headline(run: SegmentRun, stored: StoredDataset) -> None:
 
 def show_controls(run: SegmentRun, stored: StoredDataset) -> None:
     """Show the row with the number of segments, the popover for their names, and the downloads."""
-
-    def save_k(k: int) -> None:
-        cache.workspace().update_run(run.id, k=k)
-
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Number of segments", width="content")
-        st.segmented_control(
-            "Number of segments",
-            run.sweep.ks,
-            required=True,
-            label_visibility="collapsed",
-            **autosave(f"k-{run.id}", run.k, save_k),
-        )
-        st.space("stretch")
+        if not run.request.is_rfm:
+            _pick_k(run)
+            st.space("stretch")
         # In a narrow window, these three go to the next row together.
         with st.container(horizontal=True, width="content"):
             _rename_popover(run)
             _download_buttons(run, stored)
+
+
+def _pick_k(run: SegmentRun) -> None:
+    def save_k(k: int) -> None:
+        cache.workspace().update_run(run.id, k=k)
+
+    st.markdown("Number of segments", width="content")
+    st.segmented_control(
+        "Number of segments",
+        run.sweep.ks,
+        required=True,
+        label_visibility="collapsed",
+        **autosave(f"k-{run.id}", run.k, save_k),
+    )
+
+
+def _describe_true_rate(segments: ChosenSegments) -> str:
+    if not segments.true_rate:
+        return ""
+    return f"Rates are shifted to the true overall rate of {format_percent(segments.true_rate)}."
 
 
 def _describe_structure(solution: SegmentSolution) -> str:
@@ -146,6 +160,5 @@ def _download_buttons(run: SegmentRun, stored: StoredDataset) -> None:
     make_table = partial(own_customer_list, cache.workspace(), run, cache.run_dataset(run))
     table_button("Download each customer's segment", make_table, name)
     segments = cache.segments(run, stored)
-    file_button(
-        "Slides", lambda: to_pptx(build_segments_report(segments, stored.name)), name, "pptx"
-    )
+    build_report = build_rfm_report if run.request.is_rfm else build_segments_report
+    file_button("Slides", lambda: to_pptx(build_report(segments, stored.name)), name, "pptx")

@@ -15,6 +15,7 @@ customer_lists     lays out the tables of customers on the Value and New data pa
 valuation          values scored customers, and places them in the quadrants
 left_within        applies the analyst's answer about the period that a churn flag covers
 explanations       gives each customer's reasons, and each column's effect
+rfm_moves          follows customers from one RFM group to another
 segment_lists      lays out the Segments page's downloads
 segments           lists stored segments, and assigns a new file to them
 """

@@ -16,7 +16,12 @@ from churnlab.data.renamed_id import with_renamed_id
 from churnlab.data.schema import name_key
 from churnlab.data.table import Table
 from churnlab.workflows.scoring.customer_facts import contact_marks_without_model
-from churnlab.workflows.scoring.segments import place_customers, segment_figures, titled_segments
+from churnlab.workflows.scoring.segments import (
+    place_customers,
+    segment_figures,
+    titled_segments,
+    with_rfm_scores,
+)
 from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.store import Workspace
 
@@ -38,6 +43,7 @@ def new_customer_list(
     placed, memberships = place_customers(workspace, run, solution, old, table)
     segment = memberships.to_numpy().argmax(axis=1)
     figures = titled_segments(solution, segment, memberships).reindex(placed.current_rows)
+    figures = with_rfm_scores(figures, solution, placed)
 
     current = _with_current_roles(workspace, run, old)
     new = conform_to_dataset(table, current, needed=())

@@ -26,7 +26,8 @@ from churnlab.segments.outcome_rates import (
     with_outcome_rates,
     with_true_rates,
 )
-from churnlab.segments.segmenter import Segmenter
+from churnlab.segments.rfm.columns import rfm_values
+from churnlab.segments.segmenter import AnySegmenter
 from churnlab.segments.solutions import SegmentSolution, SweepTables
 from churnlab.text import quote_names, unique_name
 from churnlab.value.base_rate import without_copied_rate
@@ -99,7 +100,8 @@ def chosen_segments(
     roles = stored.roles
     if roles.outcome is None:
         return ChosenSegments(run, with_outcome_rates(solution, segment, None))
-    if roles.outcome != run.request.roles.outcome:
+    # The rates of RFM groups also cover lapsed customers, whom the labels leave out.
+    if roles.outcome != run.request.roles.outcome and not solution.rfm:
         table = dataset.table
         dataset = dataset.memo("with current roles", lambda: Dataset(table, roles), roles)
         solution = with_outcome_rates(solution, segment, dataset.labels)
@@ -128,7 +130,7 @@ def customer_segments(workspace: Workspace, run: SegmentRun, dataset: Dataset) -
     """List the run's own customers with their segments, under the file's own headings.
 
     `dataset` has the run's roles. The result has the IDs, the "Segment", a fuzzy method's
-    memberships, and then the file's other columns.
+    memberships or the scores behind RFM groups, and then the file's other columns.
     """
     return with_file_columns(dataset, segment_figures(workspace, run, dataset))
 
@@ -142,7 +144,18 @@ def segment_figures(workspace: Workspace, run: SegmentRun, dataset: Dataset) -> 
         segmenter = _load_segmenter(workspace, run, solution)
         memberships = _memberships(segmenter, dataset.features.iloc[rows])
     segment = workspace.sweep_tables(run.id).segments(run.k)[rows]
-    return titled_segments(solution, segment, memberships)
+    return with_rfm_scores(titled_segments(solution, segment, memberships), solution, dataset)
+
+
+def with_rfm_scores(
+    figures: pd.DataFrame, solution: SegmentSolution, dataset: Dataset
+) -> pd.DataFrame:
+    """Add the scores from 1 to 5 to figures by row of `dataset`, if the segments are RFM groups."""
+    if solution.rfm is None:
+        return figures
+    segmenter = solution.rfm.segmenter
+    values = rfm_values(dataset, segmenter.columns).loc[figures.index]
+    return figures.join(segmenter.scores(values))
 
 
 def titled_segments(
@@ -187,6 +200,11 @@ def assign_segments(
         If one of those columns is missing, or no longer means what it did.
     """
     if k is not None and k not in run.sweep.ks:
+        if run.request.is_rfm:
+            raise InputError(
+                f"This run has the {run.k} RFM groups. Leave out --k, or find segments again with "
+                f"--k {k}."
+            )
         choices = ", ".join(map(str, run.sweep.ks))
         raise InputError(f"This run has no {k} segments. Choose one of {choices}.")
     solution = run.sweep.solution(k or run.k)
@@ -209,7 +227,7 @@ def place_customers(
     return new, _memberships(segmenter, features)[features.notna().any(axis=1)]
 
 
-def _memberships(segmenter: Segmenter, features: pd.DataFrame) -> pd.DataFrame:
+def _memberships(segmenter: AnySegmenter, features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(segmenter.customer_memberships(features), features.index, dtype=float)
 
 
@@ -253,12 +271,14 @@ def comparable_segment_runs(run: SegmentRun, runs: Sequence[SegmentRun]) -> list
     """Return the runs whose quality can be compared with `run`'s, in the catalogue's order.
 
     They use the same columns and rows, and have a solution at `run`'s k. The result has `run`
-    itself, and the newest such run of every other method and preset.
+    itself, and the newest such run of every other clusterer and preset.
     """
     comparable = [
         other
         for other in runs
-        if _measuring_space(other) == _measuring_space(run) and run.k in other.sweep.ks
+        if _measuring_space(other) == _measuring_space(run)
+        and run.k in other.sweep.ks
+        and not other.request.is_rfm
     ]
     comparable.sort(key=lambda other: other.created)
     by_method = {}
@@ -289,7 +309,11 @@ def _blank_titles(table: Table) -> pd.Series:
     return pd.Series("", index=table.cells.index)
 
 
-def _load_segmenter(workspace: Workspace, run: SegmentRun, solution: SegmentSolution) -> Segmenter:
+def _load_segmenter(
+    workspace: Workspace, run: SegmentRun, solution: SegmentSolution
+) -> AnySegmenter:
+    if solution.rfm:
+        return solution.rfm.segmenter
     # Workspace formats 1 and 2 stored neither the quality indices nor the segmenters.
     if solution.indices is None:
         raise InputError(

@@ -10,7 +10,8 @@ from churnlab.models.catalogue import find_model
 from churnlab.models.classifiers.balancing import BALANCING_LABELS
 from churnlab.models.entry import EPOCH, ModelEntry
 from churnlab.models.published.systems import SYSTEMS
-from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD
+from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, RFM
+from churnlab.segments.rfm.columns import find_rfm_columns, required_rfm_columns
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.text import format_count, lower_first, quote_names
 from churnlab.workspace.records.datasets import StoredDataset
@@ -40,7 +41,8 @@ def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
     requests: list[Request] = []
     segment_run = open_current_segment_run(workspace, dataset_id)
     if segment_run is None:
-        requests.append(SegmentRequest(dataset=dataset_id, roles=roles))
+        method = choose_segment_method(roles)
+        requests.append(SegmentRequest(dataset=dataset_id, roles=roles, method=method))
     elif renewed := renewed_request(segment_run, roles):
         requests.append(renewed)
     if roles.outcome:
@@ -119,6 +121,43 @@ def request_on_snapshots(request: TrainRequest, stored: StoredDataset) -> TrainR
     return request.replace(dataset=stored.id, roles=stored.roles, segments=None, tenure=None)
 
 
+def choose_segment_method(
+    roles: Schema, method: str | None = None, has_k_or_columns: bool = False
+) -> str:
+    """Return the method that was asked for, or else the dataset's default.
+
+    Parameters
+    ----------
+    roles : Schema
+        The dataset's columns.
+    method : str, optional
+        A key of `METHOD_DESCRIPTIONS`.
+    has_k_or_columns : bool, default False
+        Whether a number of segments or some columns were chosen, as only clusterers allow.
+
+    Returns
+    -------
+    str
+        The default is RFM groups wherever they are possible, and otherwise k-means.
+
+    Raises
+    ------
+    InputError
+        If RFM groups are asked for where they are not possible.
+    """
+    if method is None:
+        suits_rfm = find_rfm_columns(roles) is not None and not has_k_or_columns
+        return RFM.name if suits_rfm else DEFAULT_SEGMENT_METHOD
+    if method == RFM.name:
+        required_rfm_columns(roles)
+        if has_k_or_columns:
+            raise InputError(
+                "RFM groups are always the same ten, on recency and frequency. Leave out the "
+                "number of segments and the columns, or choose another method, such as k-means."
+            )
+    return method
+
+
 def segment_columns(roles: Schema, names: Iterable[str]) -> tuple[str, ...]:
     """Return the named columns for a `SegmentRequest`, as the file spells them and in its order.
 
@@ -147,6 +186,11 @@ def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
     They have the run's method and number of segments, k, and those of the run's columns that are
     features in `roles`.
     """
+    if run.request.is_rfm:
+        columns = required_rfm_columns(roles).names
+        return SegmentRecipe(
+            method=RFM.name, k=run.k, columns=columns, window_days=roles.outcome_days
+        )
     feature_names = {column.name for column in roles.features}
     columns = tuple(
         column.name for column in run.request.used_columns if column.name in feature_names

@@ -19,8 +19,10 @@ from churnlab.models.training.duration import estimate_training_seconds
 from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
 from churnlab.search.optimizers import OPTIMIZERS
-from churnlab.segments.catalogue import SEGMENT_METHODS
+from churnlab.segments.catalogue import RFM, SEGMENT_METHODS
 from churnlab.segments.given_names import with_given_names
+from churnlab.segments.rfm.columns import required_rfm_columns
+from churnlab.segments.rfm.grouping import find_rfm_groups
 from churnlab.segments.solutions import SweepTables
 from churnlab.segments.sweep import SweepPlan, run_sweep
 from churnlab.text import unique_name
@@ -63,6 +65,8 @@ def run_request(
 
 def load_libraries(name: str) -> None:
     """Import what the model or the segment method of this name needs, ahead of its job."""
+    if name == RFM.name:
+        return
     if name in SEGMENT_METHODS:
         SEGMENT_METHODS[name].build(k=2, seed=0)
         return
@@ -81,7 +85,7 @@ def run_segmentation(
     progress: Progress,
     dataset: Dataset | None = None,
 ) -> SegmentRun:
-    """Run a sweep, which finds segments for each number k in the request's range, and store it.
+    """Find the RFM groups, or segments for each number k in the request's range, and store them.
 
     Parameters
     ----------
@@ -101,10 +105,14 @@ def run_segmentation(
         stays the chosen one. Otherwise that is the suggested k.
     """
     check_has_features(request.roles)
-    ks = range(request.smallest_k, request.largest_k + 1)
-    method = SEGMENT_METHODS[request.method]
-    plan = SweepPlan(method, request.used_columns, ks, request.seed, request.preset)
-    result = run_sweep(dataset or open_dataset(workspace, request), plan, progress)
+    dataset = dataset or open_dataset(workspace, request)
+    if request.is_rfm:
+        result = find_rfm_groups(dataset, required_rfm_columns(request.roles), progress)
+    else:
+        ks = range(request.smallest_k, request.largest_k + 1)
+        method = SEGMENT_METHODS[request.method]
+        plan = SweepPlan(method, request.used_columns, ks, request.seed, request.preset)
+        result = run_sweep(dataset, plan, progress)
 
     progress.update(stage="Saving")
     run = SegmentRun(

@@ -16,9 +16,11 @@ from churnlab.research.papers import PAPERS
 from churnlab.segments.catalogue import (
     DEFAULT_SEGMENT_METHOD,
     MAX_SEGMENTS,
+    RFM,
     SEGMENT_METHODS,
     Preset,
 )
+from churnlab.segments.rfm.columns import required_rfm_columns
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.assumptions import AmountSource
 from churnlab.workspace.upgrade import StoredSchema
@@ -51,7 +53,7 @@ class SegmentRequest(_BaseRequest):
     Attributes
     ----------
     method : str
-        A key of `SEGMENT_METHODS`.
+        A key of `METHOD_DESCRIPTIONS`. RFM groups use none of the next four settings.
     smallest_k, largest_k : int
         The fewest and the most segments to try.
     columns : tuple of str or None
@@ -72,8 +74,15 @@ class SegmentRequest(_BaseRequest):
     for_comparison: bool = False
 
     @property
+    def is_rfm(self) -> bool:
+        """Whether the named RFM groups are asked for, and not a clusterer's segments."""
+        return self.method == RFM.name
+
+    @property
     def method_label(self) -> str:
         """The method's label, which says so if the published settings are used."""
+        if self.is_rfm:
+            return RFM.label
         method = SEGMENT_METHODS[self.method]
         if self.preset == "paper" and method.paper_settings:
             return f"{method.label} (as published)"
@@ -82,6 +91,8 @@ class SegmentRequest(_BaseRequest):
     @property
     def used_columns(self) -> tuple[Column, ...]:
         """The columns that the segments are found on."""
+        if self.is_rfm:
+            return tuple(self.roles.column(name) for name in required_rfm_columns(self.roles).names)
         if self.columns:
             return tuple(self.roles.column(name) for name in self.columns)
         return self.roles.segment_features

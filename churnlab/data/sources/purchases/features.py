@@ -15,19 +15,22 @@ from churnlab.window import MONTH_DAYS
 DAYS_SINCE_LAST_PURCHASE = "Days since last purchase"
 SPEND_A_MONTH = "Spend a month"
 DAYS_SINCE_FIRST_PURCHASE = "Days since first purchase"
-_PURCHASES = "Purchases"
-_TOTAL_SPEND = "Total spend"
+PURCHASES = "Purchases"
+TOTAL_SPEND = "Total spend"
 
 # The inputs of a forecast of spend, in the order of `value.purchase_models.PurchaseHistories`.
 SPEND_MODEL_COLUMNS = (
-    _PURCHASES,
+    PURCHASES,
     DAYS_SINCE_FIRST_PURCHASE,
     DAYS_SINCE_LAST_PURCHASE,
-    _TOTAL_SPEND,
+    TOTAL_SPEND,
 )
 _BACKTEST_SUFFIX = " before the backtest"
 # The same figures as they were at the start of the forecast's backtest.
 SPEND_BACKTEST_COLUMNS = tuple(name + _BACKTEST_SUFFIX for name in SPEND_MODEL_COLUMNS)
+_DAYS_AGO = {"days_ago": "ago"}
+# How many days ago each of a customer's last purchases was, the latest first.
+DAYS_AGO_COLUMNS = tuple(feature.name for feature in sequence_features("purchase", _DAYS_AGO))
 
 _TIMING_FEATURES = (
     SqlFeature(DAYS_SINCE_LAST_PURCHASE, "min(ago) FILTER (bought)", "Recency"),
@@ -36,7 +39,7 @@ _TIMING_FEATURES = (
         "max(ago) FILTER (bought)",
         "Counted from the start of the log at most",
     ),
-    SqlFeature(_PURCHASES, "count_if(bought)", "Frequency: the days on which something was bought"),
+    SqlFeature(PURCHASES, "count_if(bought)", "Frequency: the days on which something was bought"),
     SqlFeature(
         "Purchases in 30 days",
         "count_if(bought AND ago <= 30)",
@@ -65,7 +68,7 @@ _TIMING_FEATURES = (
     ),
 )
 _MONEY_FEATURES = (
-    SqlFeature(_TOTAL_SPEND, "sum(spent - refunded)", "Less returns"),
+    SqlFeature(TOTAL_SPEND, "sum(spent - refunded)", "Less returns"),
     SqlFeature(
         SPEND_A_MONTH,
         f"sum(spent - refunded) * {MONTH_DAYS} / greatest(max(ago) FILTER (bought), 90)",
@@ -126,7 +129,7 @@ def purchase_features(options: ReadOptions) -> list[SqlFeature]:
     if options.quantity:
         features += _ITEM_FEATURES
 
-    measures = {"days_ago": "ago"}
+    measures = dict(_DAYS_AGO)
     if options.amount:
         measures["spend"] = "spent"
     elif options.quantity:
@@ -138,10 +141,10 @@ def backtest_features(days_ago: int) -> list[SqlFeature]:
     """Return the SPEND_BACKTEST_COLUMNS: the inputs of a forecast as they were `days_ago`."""
     earlier_purchases = f"FILTER (bought AND ago > {days_ago})"
     sql_by_column = {
-        _PURCHASES: f"count(*) {earlier_purchases}",
+        PURCHASES: f"count(*) {earlier_purchases}",
         DAYS_SINCE_FIRST_PURCHASE: f"max(ago) {earlier_purchases} - {days_ago}",
         DAYS_SINCE_LAST_PURCHASE: f"min(ago) {earlier_purchases} - {days_ago}",
-        _TOTAL_SPEND: f"sum(spent - refunded) FILTER (ago > {days_ago})",
+        TOTAL_SPEND: f"sum(spent - refunded) FILTER (ago > {days_ago})",
     }
     return [
         SqlFeature(name + _BACKTEST_SUFFIX, sql_by_column[name], "Kept for the backtest")

@@ -38,14 +38,18 @@ from churnlab.data.sources.logs.detection import (
 from churnlab.data.sources.logs.lines import load_lines
 from churnlab.data.sources.logs.parts import as_log, have_same_columns
 from churnlab.data.sources.logs.schema import AS_OF
+from churnlab.data.sources.purchases.at_cutoff import trace_back_to_cutoff
 from churnlab.data.sources.purchases.build import build_purchase_table
 from churnlab.data.sources.purchases.cutoffs import LAPSED
 from churnlab.data.sources.purchases.features import (
     COMPARABLE_COLUMNS,
     DAYS_SINCE_FIRST_PURCHASE,
     DAYS_SINCE_LAST_PURCHASE,
+    PURCHASES,
     SPEND_A_MONTH,
+    TOTAL_SPEND,
 )
+from churnlab.data.sources.rfm_inputs import CustomersAtCutoff, RfmColumns
 from churnlab.data.sources.subscriptions.invoices.build import are_invoices, build_invoice_table
 from churnlab.data.status import Status
 from churnlab.data.table import Table
@@ -72,6 +76,7 @@ class PurchaseSource(DataSource):
     has_lapsed_customers = True
     projection = "spend"
     amount_column = SPEND_A_MONTH
+    rfm_columns = RfmColumns(DAYS_SINCE_LAST_PURCHASE, PURCHASES, TOTAL_SPEND)
     inactive_label = "lapsed"
 
     def build_from_files(self, request: ReadRequest) -> BuiltTable | None:
@@ -125,6 +130,10 @@ class PurchaseSource(DataSource):
         """Return the last day that each row's figures cover, and that of the first purchase."""
         days = column_days(dataset.table, dataset.schema.column(AS_OF))
         return days.astype(int), days + 1 - dataset.column_numbers(DAYS_SINCE_FIRST_PURCHASE)
+
+    def customers_at_cutoff(self, dataset: "Dataset") -> CustomersAtCutoff | None:
+        """Trace every customer back to the latest cut-off, whether or not they were active then."""
+        return trace_back_to_cutoff(dataset)
 
     def read_later_table(self, later: LaterFiles, for_segments: bool) -> Table:
         """Read a later log with the first one's columns and window, and check its span."""
