@@ -9,6 +9,7 @@ from churnlab.report.wording import rfm_words
 from churnlab.segments.rfm.moves import GroupMoves, earlier_labels, later_labels
 from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_percent
+from churnlab.window import Window
 
 _MOVES_PRINTED = 10
 
@@ -61,7 +62,7 @@ def moves_json(solution: SegmentSolution, moves: GroupMoves | None) -> dict[str,
     }
 
 
-def print_groups(solution: SegmentSolution) -> None:
+def print_groups(solution: SegmentSolution, window: Window | None) -> None:
     """Print each group's definition, size, share of the spend and outcome rate."""
     rfm = solution.rfm
     assert rfm
@@ -74,7 +75,7 @@ def print_groups(solution: SegmentSolution) -> None:
             (solution.titles[group], rfm.definition(group), f"{profile.size:,}", spend, rate)
         )
     print_table(["Segment", "Who", "Customers", "Share of spend", "Outcome rate"], rows)
-    click.echo(rfm_words.detail(solution))
+    click.echo(rfm_words.detail(solution, window))
 
 
 def print_moves(solution: SegmentSolution, moves: GroupMoves) -> None:

@@ -1,16 +1,18 @@
 """The report's sections on RFM groups, and the slides that are about them alone."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import pandas as pd
 
 from churnlab.charts.chart import Chart, window_suffix
 from churnlab.charts.segments import rfm as rfm_charts
 from churnlab.charts.segments.overview import segment_measure_label
-from churnlab.charts.style import SEGMENT_COLOURS
+from churnlab.charts.style import GREEN, RED, SEGMENT_COLOURS
 from churnlab.key_figure import KeyFigure
 from churnlab.report.content import Report, Section, SlideChart, SlideSeries
 from churnlab.report.wording import rfm_words
+from churnlab.segments.rfm.groups import BEST_GROUPS, SLIPPED_GROUPS
 from churnlab.segments.rfm.moves import GroupMoves
 from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_percent, lower_first
@@ -32,11 +34,11 @@ def build_rfm_report(segments: ChosenSegments, dataset_name: str) -> Report:
         KeyFigure("Customers", f"{sum(solution.sizes):,}", f"In {dataset_name}."),
         KeyFigure("Groups", str(len(solution.filled_segments)), "By recency and frequency (RFM)."),
     ]
-    findings = {"The groups": rfm_words.detail(solution)}
+    findings = {"The groups": rfm_words.detail(solution, segments.window)}
     sections = [shares_section(solution, caption)]
     if segments.outcome and rfm_charts.has_rates(solution):
         sections.append(_rates_section(segments, caption + window_suffix(segments.window)))
-        findings["Who stops buying"] = f"{sections[-1].chart.title}."
+        findings["Churn"] = f"{sections[-1].chart.title}."
     if moves := solution.rfm.moves:
         period = f"From {rfm_words.moves_period(moves)}."
         figures.append(KeyFigure("Changed group", f"{moves.moved_count:,}", period))
@@ -74,26 +76,31 @@ def _rates_section(segments: ChosenSegments, caption: str) -> Section:
     solution = segments.solution
     chart = rfm_charts.plot_rfm_rates(solution, segments.outcome, caption)
     slide_chart = _group_bars(chart, segment_measure_label(segments.outcome))
-    notes = [rfm_words.describe_rates(solution)]
+    notes = [rfm_words.describe_rates(solution, segments.window)]
     if len(slide_chart.series[0].y) < len(chart.table):
         notes.append("Groups that had too few members on that day have no rate.")
     if segments.true_rate:
         notes.append(f"Rates are shifted to an overall {format_percent(segments.true_rate)}.")
-    return Section("Who stops buying", chart, slide_chart, notes, caption)
+    return Section("Churn", chart, slide_chart, notes, caption)
 
 
 def _moves_section(solution: SegmentSolution, moves: GroupMoves, caption: str) -> Section:
-    """PowerPoint has no grid of counts among its charts, so the slide has the commonest moves."""
+    """PowerPoint has no grid of counts among its charts, so the slide has bars for a few moves."""
     title = rfm_words.moves_headline(solution, moves)
     chart = rfm_charts.plot_rfm_moves(solution, moves, title, caption)
-    largest = pd.DataFrame(moves.largest(_MOVES_ON_A_SLIDE), columns=["before", "after", "count"])
-    names = pd.Series(solution.names)
-    labels = largest["before"].map(names) + " → " + largest["after"].map(names)
-    colours = [SEGMENT_COLOURS[group] for group in largest["after"]]
-    slide_chart = _bars("Customers", labels, largest["count"], colours, _COUNT_FORMAT)
+    if moves.between(BEST_GROUPS, SLIPPED_GROUPS):
+        pairs = [*product(BEST_GROUPS, SLIPPED_GROUPS), *product(SLIPPED_GROUPS, BEST_GROUPS)]
+        colours = [RED if before in BEST_GROUPS else GREEN for before, _ in pairs]
+    else:
+        pairs = [(before, after) for before, after, _ in moves.largest(_MOVES_ON_A_SLIDE)]
+        colours = [SEGMENT_COLOURS[after] for _, after in pairs]
+    names = solution.names
+    labels = pd.Series([f"{names[before]} → {names[after]}" for before, after in pairs])
+    counts = pd.Series([moves.counts[before][after] for before, after in pairs])
+    slide_chart = _bars("Customers", labels, counts, colours, _COUNT_FORMAT)
     notes = [
         rfm_words.moves_detail(moves),
-        "The bars are the commonest moves. The groups have the same cut points on both days.",
+        "The groups have the same cut points on both days.",
     ]
     return Section("Who moved", chart, slide_chart, notes, caption)
 

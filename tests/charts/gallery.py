@@ -14,7 +14,7 @@ from churnlab.charts import campaign, value
 from churnlab.charts.data import changes, links, overview, timeline
 from churnlab.charts.models import comparison, findings, performance, reasons, selection, tuning
 from churnlab.charts.research import line_charts, scores
-from churnlab.charts.segments import details, methods
+from churnlab.charts.segments import details, methods, rfm
 from churnlab.charts.segments import overview as segments
 from churnlab.charts.style import BLUE, SEGMENT_COLOURS
 from churnlab.data.breakdown import outcome_rate_by_group, value_distribution
@@ -25,6 +25,7 @@ from churnlab.evaluation.metrics import ConfusionMatrix
 from churnlab.models.features.selection import ColumnSelection, SubsetScore
 from churnlab.models.published.findings import ClusterProfiles, QuadrantRoute, WeightRefinement
 from churnlab.progress import LearningCurve, Progress
+from churnlab.report.wording import rfm_words
 from churnlab.research.comparison import compare_with_published
 from churnlab.research.papers import PAPERS
 from churnlab.research.verdicts import contrast_verdicts
@@ -35,7 +36,14 @@ from churnlab.workflows.training.research import shipped_replications
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
-from tests.support import MARKUP, later_customers, plan_for, trained_model
+from tests.support import (
+    MARKUP,
+    later_customers,
+    plan_for,
+    purchase_log,
+    store_dataset,
+    trained_model,
+)
 
 CONTRACT = "Vertragslaufzeit bei Abschluss des aktuellen Mobilfunkvertrags"
 MONTHLY = "Monatlich kündbar ohne Mindestvertragslaufzeit (Flex)"
@@ -69,6 +77,7 @@ def all_charts():
             *_data_charts(model),
             *_later_file_charts(model, frame),
             *_segment_charts(model),
+            *_rfm_charts(model.workspace),
             *_model_charts(model),
             *_system_charts(model),
             *_money_charts(model),
@@ -121,6 +130,21 @@ def _later_file_charts(model, frame):
     groups = ["Rescue", "Protect", "Watch", "Maintain"]
     moves = pd.DataFrame({"before": groups, "after": [*groups[1:], "No longer in the file"]})
     yield changes.plot_group_transitions(moves, groups, CAPTION)
+
+
+def _rfm_charts(workspace):
+    stored = store_dataset(workspace, purchase_log())
+    request = SegmentRequest(dataset=stored.id, roles=stored.roles, method="rfm")
+    run = run_segmentation(workspace, request, Progress())
+    usual = run.sweep.solution(run.k)
+    renamed = run.sweep.with_segment_name(run.k, 0, MONTHLY).solution(run.k)
+    # Every row and column of the moves is filled, as in a shop with a million customers.
+    crowded = usual.rfm.moves.replace(counts=np.full_like(usual.rfm.moves.matrix, 12_345).tolist())
+    for solution, moves in ((usual, crowded), (renamed, usual.rfm.moves)):
+        yield rfm.plot_rfm_shares(solution, rfm_words.headline(solution), CAPTION)
+        yield rfm.plot_rfm_rates(solution, stored.roles.outcome, CAPTION)
+        title = rfm_words.moves_headline(solution, moves)
+        yield rfm.plot_rfm_moves(solution, moves, title, CAPTION)
 
 
 def _segment_charts(model):

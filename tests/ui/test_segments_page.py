@@ -15,6 +15,7 @@ from churnlab.workspace.records.jobs import Lane
 from churnlab.workspace.records.requests import SegmentRequest
 from tests.support import (
     ROOT,
+    purchase_log,
     store_dataset,
 )
 from tests.ui.pages import headline, open_page, plain_text, visit, widget, without_errors
@@ -129,3 +130,32 @@ def test_a_search_uses_the_seed_that_arrives_with_the_click(workspace, customers
         without_errors(widget(app.button, "Find segments").click().run())
         assert workspace.jobs.active()[0].request.seed == 7
         workspace.delete_dataset(stored.id)
+
+
+def test_a_shop_gets_rfm_groups_without_a_choice_of_k_and_lists_its_movers(workspace):
+    stored = store_dataset(workspace, purchase_log())
+    app = visit("segments")
+    assert widget(app.selectbox, "Method").value == "rfm"
+    assert not app.slider
+    request = SegmentRequest(dataset=stored.id, roles=stored.roles, method="rfm")
+    run = run_segmentation(workspace, request, Progress())
+    workspace.rename_segment(run.id, run.k, 0, "**x**")
+    app = visit("segments")
+    assert "of the spend" in headline(app)
+    assert not app.segmented_control
+    assert any("A · **x**" in plain_text(text) for text in app.markdown)
+
+    app.session_state["segments-view"] = "Who moved"
+    app = without_errors(app.run())
+    widget(app.selectbox, "Moved from").set_value("0")
+    app.session_state["segments-view"] = "Who moved"
+    movers = without_errors(app.run()).dataframe[0].value
+    counts = run.sweep.solution(run.k).rfm.moves.counts
+    assert len(movers) == sum(counts[0][1:])
+    assert set(movers["Segment before"]) == {"A · **x**"}
+    assert movers["Total spend"].is_monotonic_decreasing
+
+
+def test_rfm_is_not_offered_for_a_table_of_customers(workspace, customers):
+    store_dataset(workspace, customers)
+    assert "RFM groups" not in widget(visit("segments").selectbox, "Method").options

@@ -6,9 +6,10 @@ import pandas as pd
 from churnlab.charts.axes import PERCENT_TICKS, bar_axis, column_axis, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.segments.overview import segment_measure_label
-from churnlab.charts.style import BLANK, PALE, RED, SEGMENT_COLOURS, SKY, tint
+from churnlab.charts.style import BLANK, GREEN, PALE, RED, SEGMENT_COLOURS, SKY, tint
 from churnlab.charts.traces import heatmap, horizontal_bars
 from churnlab.data.outcome import Outcome
+from churnlab.record import Array
 from churnlab.segments.rfm.groups import BEST_GROUPS, GROUP_COUNT, SLIPPED_GROUPS
 from churnlab.segments.rfm.moves import GroupMoves, earlier_labels, later_labels
 from churnlab.segments.solutions import SegmentSolution
@@ -18,10 +19,17 @@ CUSTOMER_SHARE_LABEL = "Share of customers"
 SPEND_SHARE_LABEL = "Share of spend"
 
 _BARS_HEIGHT = 520
-# A cell of the moves has a shade from 0 to 1, by its count, unless it is one of these two.
-_SLIPPED_SHADE = -1.0
-_STAYED_SHADE = -0.5
-_MOVES_SCALE = ((0, tint(RED, 0.5)), (0.25, tint(PALE, 0.45)), (0.5, BLANK), (1, SKY))
+# A cell of the moves has a shade from 0 to 1, by its count, unless it is one of these three.
+_CAME_BACK_SHADE = -3.0
+_SLIPPED_SHADE = -2.0
+_STAYED_SHADE = -1.0
+_MOVES_SCALE = (
+    (0, tint(GREEN, 0.45)),
+    (0.25, tint(RED, 0.5)),
+    (0.5, tint(PALE, 0.45)),
+    (0.75, BLANK),
+    (1, SKY),
+)
 
 
 def plot_rfm_shares(solution: SegmentSolution, title: str, caption: str) -> Chart:
@@ -58,7 +66,8 @@ def plot_rfm_shares(solution: SegmentSolution, title: str, caption: str) -> Char
 
 def has_rates(solution: SegmentSolution) -> bool:
     """Whether there is anything for `plot_rfm_rates` to draw."""
-    return any(solution.profiles[g].outcome_rate is not None for g in solution.filled_segments)
+    rates = [solution.profiles[group].outcome_rate for group in solution.filled_segments]
+    return any(rate is not None for rate in rates)
 
 
 def plot_rfm_rates(solution: SegmentSolution, outcome: Outcome, caption: str) -> Chart:
@@ -75,7 +84,7 @@ def plot_rfm_rates(solution: SegmentSolution, outcome: Outcome, caption: str) ->
             f"from {format_percent(rates.min())} for “{solution.names[rates.idxmin()]}” "
             f"to {format_percent(rates.max())} for “{solution.names[rates.idxmax()]}”"
         )
-    texts = ["Too few then" if np.isnan(rate) else format_percent(rate) for rate in rates]
+    texts = ["Too few to tell" if np.isnan(rate) else format_percent(rate) for rate in rates]
     since = format_date(solution.rfm.moves.since)
     return build_chart(
         "rfm-rates",
@@ -96,6 +105,7 @@ def plot_rfm_moves(solution: SegmentSolution, moves: GroupMoves, title: str, cap
     rows = np.flatnonzero(counts.any(axis=1))
     columns = np.flatnonzero(counts.any(axis=0))
     drawn = counts[np.ix_(rows, columns)]
+    shades = _move_shades(counts)[np.ix_(rows, columns)]
     row_names = [earlier_labels(solution.names)[row] for row in rows]
     column_names = [later_labels(solution.names)[column] for column in columns]
     texts = [[f"{count:,}" if count else "" for count in row] for row in drawn.tolist()]
@@ -109,15 +119,15 @@ def plot_rfm_moves(solution: SegmentSolution, moves: GroupMoves, title: str, cap
     )
     legend = "grey: stayed"
     if moves.between(BEST_GROUPS, SLIPPED_GROUPS):
-        legend += "; orange: slipped"
+        legend += "; orange: slipped; green: came back"
     return build_chart(
         "rfm-moves",
         title,
         f"{caption} · all {counts.sum():,} customers · the same cut points on both days · {legend}",
-        [heatmap(_move_shades(counts)[np.ix_(rows, columns)], texts, _MOVES_SCALE, low=-1, high=1)],
+        [heatmap(shades, texts, _MOVES_SCALE, low=_CAME_BACK_SHADE, high=1)],
         table.iloc[rows, columns].reset_index(),
         height=190 + 30 * len(rows),
-        span=2.2,
+        span=2,
         xaxis={**column_axis(column_names), "title": f"Group on {format_date(moves.until)}"},
         yaxis={**row_axis(row_labels), "title": f"Group on {format_date(moves.since)}"},
     )
@@ -141,11 +151,14 @@ def _group_table(solution: SegmentSolution) -> pd.DataFrame:
     return table.loc[solution.filled_segments]
 
 
-def _move_shades(counts: np.ndarray) -> np.ndarray:
+def _move_shades(counts: Array) -> Array:
     """Each cell's place on the colour scale. Square roots keep small counts visible."""
     has_stayed = np.zeros(counts.shape, dtype=bool)
     has_stayed[range(GROUP_COUNT), range(GROUP_COUNT)] = True
     shades = np.sqrt(counts / max(counts[~has_stayed].max(), 1))
     shades[has_stayed] = _STAYED_SHADE
-    shades[np.ix_(BEST_GROUPS, SLIPPED_GROUPS)] = _SLIPPED_SHADE
+    # The title speaks of these cells only if somebody has slipped.
+    if counts[np.ix_(BEST_GROUPS, SLIPPED_GROUPS)].any():
+        shades[np.ix_(BEST_GROUPS, SLIPPED_GROUPS)] = _SLIPPED_SHADE
+        shades[np.ix_(SLIPPED_GROUPS, BEST_GROUPS)] = _CAME_BACK_SHADE
     return np.where(counts > 0, shades, 0)

@@ -25,6 +25,8 @@ from churnlab.segments.catalogue import MAX_SEGMENTS, METHOD_DESCRIPTIONS, RFM, 
 from churnlab.segments.indices import QUALITY_INDICES
 from churnlab.segments.solutions import SegmentSolution, SweepSummary
 from churnlab.text import format_count, format_percent
+from churnlab.value.outcome_window import window_of
+from churnlab.window import Window
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.rfm_moves import moves_since_cutoff, moves_to_later_file
@@ -139,7 +141,7 @@ def segment(
     if as_json:
         print_json(_run_json(run))
     elif run.request.is_rfm:
-        _print_rfm_run(run)
+        _print_rfm_run(run, window_of(stored.roles, stored.assumptions))
     else:
         _print_run(run)
 
@@ -165,11 +167,11 @@ def _run_json(run: SegmentRun) -> dict[str, Any]:
     }
 
 
-def _print_rfm_run(run: SegmentRun) -> None:
+def _print_rfm_run(run: SegmentRun, window: Window | None) -> None:
     solution = run.sweep.solution(run.k)
     assert solution.rfm
     click.echo(f"Run {run.id}: RFM groups. {rfm_words.headline(solution)}.")
-    rfm_output.print_groups(solution)
+    rfm_output.print_groups(solution, window)
     if solution.rfm.moves:
         rfm_output.print_moves(solution, solution.rfm.moves)
 

@@ -6,6 +6,7 @@ from churnlab.segments.rfm.groups import BEST_GROUPS, SLIPPED_GROUPS
 from churnlab.segments.rfm.moves import GroupMoves
 from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_count, format_date, format_percent, join_with_and
+from churnlab.window import Window
 
 
 def headline(solution: SegmentSolution) -> str:
@@ -26,24 +27,25 @@ def headline(solution: SegmentSolution) -> str:
     )
 
 
-def detail(solution: SegmentSolution) -> str:
+def detail(solution: SegmentSolution, window: Window | None) -> str:
     """How the groups were made, and what their rates are if they have any."""
     text = (
         "Customers are grouped by how recently and how often they bought (RFM). "
         "All that they bought on one day counts once."
     )
-    return f"{text} {describe_rates(solution)}".strip()
+    return f"{text} {describe_rates(solution, window)}".strip()
 
 
-def describe_rates(solution: SegmentSolution) -> str:
+def describe_rates(solution: SegmentSolution, window: Window | None) -> str:
     """What the groups' outcome rates measure, or "" if they have none."""
     assert solution.rfm
     moves = solution.rfm.moves
     if moves is None or all(profile.outcome_rate is None for profile in solution.profiles):
         return ""
+    period = f" for {window.length_text}" if window else ""
     return (
         f"A rate is the share of the group's members on {format_date(moves.since)}, active or "
-        "lapsed, who then bought nothing."
+        f"lapsed, who then bought nothing{period}."
     )
 
 

@@ -74,6 +74,6 @@ def show_moves(moves: CustomerMoves, caption: str, key: str) -> None:
 
 def _pick_group(label: str, groups: dict[int, str], key: str) -> int | None:
     """Show a choice of groups, and return the picked one's number, or None for any."""
-    options = {_ANY_GROUP: "Any other group"} | {str(group): groups[group] for group in groups}
+    options = {_ANY_GROUP: "Any group"} | {str(group): groups[group] for group in groups}
     picked = select_by_label(label, options, _ANY_GROUP, key=key, width=_PICKER_WIDTH)
     return None if picked == _ANY_GROUP else int(picked)

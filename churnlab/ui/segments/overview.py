@@ -66,8 +66,8 @@ def show_headline(run: SegmentRun, stored: StoredDataset) -> None:
     """Say what the segments show, how distinct they are, and what to keep in mind about them."""
     segments = cache.segments(run, stored)
     if run.request.is_rfm:
-        detail = f"{rfm_words.detail(segments.solution)} {_describe_true_rate(segments)}"
-        headline(rfm_words.headline(segments.solution), detail)
+        detail = rfm_words.detail(segments.solution, segments.window)
+        headline(rfm_words.headline(segments.solution), f"{detail} {_describe_true_rate(segments)}")
         return
     sentences = [_describe_structure(segments.solution)]
     if len(run.sweep.ks) > 1:

@@ -21,7 +21,7 @@ def show(run: SegmentRun, stored: StoredDataset) -> None:
     cards.show_rfm_groups(solution, segments.outcome)
     sizes = zip(solution.names, solution.sizes, strict=True)
     if empty_names := [f"“{name}”" for name, size in sizes if not size]:
-        st.caption(escape_markdown(f"Nobody is in {join_with_and(empty_names)}."))
+        st.caption(escape_markdown(f"Without any customers today: {join_with_and(empty_names)}."))
 
     caption = f"{stored.name} · {run.request.method_label}"
     shares_caption = f"{caption} · all {run.sweep.customer_count:,} customers"
