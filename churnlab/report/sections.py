@@ -11,7 +11,7 @@ import pandas as pd
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
 from churnlab.charts import campaign as campaign_charts
 from churnlab.charts import value as value_charts
-from churnlab.charts.chart import Chart
+from churnlab.charts.chart import Chart, window_suffix
 from churnlab.charts.models import performance, reasons
 from churnlab.charts.segments.details import TRAIT_EFFECT_LABEL, plot_traits
 from churnlab.charts.segments.overview import plot_segment_outcomes, segment_measure_label
@@ -131,6 +131,8 @@ def segments_section(segments: ChosenSegments, caption: str) -> Section:
     """The section "Segments": each segment's outcome rate or size, with its top traits."""
     solution = segments.solution
     if solution.rfm:
+        # The shares cover the whole log, and not only the outcome's window.
+        caption = caption.removesuffix(window_suffix(segments.window))
         return rfm_sections.shares_section(solution, caption)
     outcome = segments.outcome
     chart = plot_segment_outcomes(solution, outcome, caption)

@@ -8,9 +8,12 @@ from churnlab.segments.solutions import SegmentSolution
 from churnlab.text import format_count, format_date, format_percent, join_with_and
 from churnlab.window import Window
 
+# A smaller share of the customers is no finding.
+_MIN_SHARE_IN_HEADLINE = 0.01
+
 
 def headline(solution: SegmentSolution) -> str:
-    """The group that brings the most spend or, without amounts, the best and the slipped ones."""
+    """The group with the most spend, or else the frequent buyers, or else the largest group."""
     assert solution.rfm
     customer_count = sum(solution.sizes)
     if spend_shares := solution.rfm.spend_shares:
@@ -21,6 +24,10 @@ def headline(solution: SegmentSolution) -> str:
         )
     best_count = sum(solution.sizes[group] for group in BEST_GROUPS)
     slipped_count = sum(solution.sizes[group] for group in SLIPPED_GROUPS)
+    if min(best_count, slipped_count) < _MIN_SHARE_IN_HEADLINE * customer_count:
+        largest = int(np.argmax(solution.sizes))
+        share = solution.sizes[largest] / customer_count
+        return f"The largest group is “{solution.names[largest]}”, with {share:.0%} of customers"
     return (
         f"{best_count / customer_count:.0%} of customers are {_either(solution, BEST_GROUPS)}, "
         f"and {slipped_count / customer_count:.0%} are {_either(solution, SLIPPED_GROUPS)}"

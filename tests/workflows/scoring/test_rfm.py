@@ -242,7 +242,9 @@ def test_renamed_groups_reach_a_new_search_models_campaigns_and_slides(workspace
         chosen = plan_for(model.training_customers, filters=[only_stars], contact_cost=0).chosen
         assert len(chosen)
         assert set(chosen.index) <= set(stars)
-    assert "Stars" in current_segments_topic(model).sections[0].chart.table["Segment"].iloc[0]
+    (section,) = current_segments_topic(model).sections
+    assert section.chart.table["Segment"].iloc[0] == "A · Stars"
+    assert "days" not in section.source
 
     segments = chosen_segments(run, stored, dataset, workspace.sweep_tables(run.id))
     deck = Presentation(io.BytesIO(to_pptx(build_rfm_report(segments, stored.name))))
