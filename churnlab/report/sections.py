@@ -11,7 +11,7 @@ import pandas as pd
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
 from churnlab.charts import campaign as campaign_charts
 from churnlab.charts import value as value_charts
-from churnlab.charts.chart import Chart
+from churnlab.charts.chart import Chart, window_suffix
 from churnlab.charts.models import performance, reasons
 from churnlab.charts.segments.details import TRAIT_EFFECT_LABEL, plot_traits
 from churnlab.charts.segments.overview import plot_segment_outcomes, segment_measure_label
@@ -20,6 +20,7 @@ from churnlab.charts.traces import sample_for_scatter
 from churnlab.data.outcome import Outcome
 from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.later_performance import LaterPerformance
+from churnlab.report import rfm_sections
 from churnlab.report.content import Section, SlideChart, SlideSeries
 from churnlab.report.wording import campaign_words, readout_words, segment_words
 from churnlab.report.wording.warning_words import describe_auc
@@ -129,6 +130,10 @@ def reasons_section(
 def segments_section(segments: ChosenSegments, caption: str) -> Section:
     """The section "Segments": each segment's outcome rate or size, with its top traits."""
     solution = segments.solution
+    if solution.rfm:
+        # The shares cover the whole log, and not only the outcome's window.
+        caption = caption.removesuffix(window_suffix(segments.window))
+        return rfm_sections.shares_section(solution, caption)
     outcome = segments.outcome
     chart = plot_segment_outcomes(solution, outcome, caption)
     slide_chart = slide_bars(

@@ -102,9 +102,10 @@ def group_sections(trends: DatasetTrends, by: str) -> list[Section]:
     y_title = f"Churn rate a month, {names['recent']}"
     slide_chart = SlideChart("bars", [series], "", y_title, PERCENT_FORMAT)
     notes = [
-        f"{row.group}: likely {format_percent(row.low)} to {format_percent(row.high)}."
+        f"{row.group}: {format_percent(row.low)} to {format_percent(row.high)}."
         for row in recent.itertuples()
     ]
+    notes.insert(0, "The 95% intervals are:")
     return [Section("Where", chart, slide_chart, notes, caption)]
 
 

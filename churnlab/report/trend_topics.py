@@ -7,7 +7,6 @@ from churnlab.key_figure import KeyFigure
 from churnlab.report import forecast_sections, trend_sections
 from churnlab.report.content import ReportTopic
 from churnlab.report.wording import forecast_words, pocket_words, trend_words
-from churnlab.text import lower_first
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 from churnlab.workflows.trends.forecasts import forecast_customers
@@ -67,6 +66,6 @@ def forecast_topic(customers: ScoredCustomers) -> ReportTopic:
     figure, *_ = forecast_words.forecast_figures(forecast, model.outcome.words, "")
     ahead = forecast_sections.ahead_sections(customers, forecast)
     return ReportTopic(
-        findings={"Next": f"{figure.label}: {figure.value}, and {lower_first(figure.help)}"},
+        findings={"Next": f"{figure.label}: {figure.value}. {figure.help}"},
         sections=[*ahead, *forecast_sections.past_sections(customers, forecast)],
     )

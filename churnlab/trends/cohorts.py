@@ -17,6 +17,9 @@ UNIT_MONTHS: dict[CohortUnit, int] = {"month": 1, "quarter": 3, "year": 12}
 # A slide has room for about this many cohorts.
 MAX_SHOWN_COHORTS = 13
 _MAX_COHORTS = 240
+# The longest histories, in months, that are shown by month and by quarter at first.
+_MAX_HISTORY_IN_MONTHS = 20
+_MAX_HISTORY_IN_QUARTERS = 120
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,13 @@ class CohortTriangle:
 
 
 def fitting_unit(ledger: Ledger) -> CohortUnit:
-    """Return the shortest unit in which the latest cohorts cover most of a history."""
+    """Return the length of a cohort that suits the length of a history."""
     months = (ledger.period.until - np.quantile(ledger.memberships.start, 0.05)) / MONTH_DAYS
     if ledger.period.early_leavers_missing:
         months = (ledger.period.until - ledger.period.since) / MONTH_DAYS
-    for unit, unit_months in UNIT_MONTHS.items():
-        if months <= 1.5 * MAX_SHOWN_COHORTS * unit_months:
-            return unit
-    return "year"
+    if months <= _MAX_HISTORY_IN_MONTHS:
+        return "month"
+    return "quarter" if months <= _MAX_HISTORY_IN_QUARTERS else "year"
 
 
 def cohort_name(number: int, unit: CohortUnit) -> str:

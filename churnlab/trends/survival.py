@@ -97,7 +97,12 @@ class SurvivalCurve:
         table = self.steps.iloc[positions].reset_index(drop=True).assign(days=days)
         table.loc[days > self.exits[-1], ["share", "low", "high"]] = np.nan
         at_risk = np.searchsorted(self.entries, days) - np.searchsorted(self.exits, days)
-        return table.assign(at_risk=at_risk)
+        # Until someone leaves, the usual band has no width, however few the customers are. The
+        # exact binomial limit for no leavers takes its place.
+        if_none_left = 0.025 ** (1 / at_risk.clip(1))
+        return table.assign(
+            low=table["low"].mask(table["share"] == 1, if_none_left), at_risk=at_risk
+        )
 
     def _first_day_at_half(self, column: str) -> float | None:
         # A share of exactly one half may be off by a rounding error.

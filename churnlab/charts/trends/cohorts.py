@@ -18,6 +18,7 @@ ALL_COHORTS = "All cohorts"
 # A share is marked as unsure if its cohort is so small that it may be off by this much.
 _UNSURE_MARGIN = 0.1
 _MIN_SURE_SIZE = (Z_95 * 0.5 / _UNSURE_MARGIN) ** 2
+_MIN_REACHED = 30
 _SPAN = 2.0
 
 
@@ -63,7 +64,9 @@ def plot_spend_triangle(triangle: CohortTriangle, currency: str, caption: str) -
 def shown_cells(triangle: CohortTriangle) -> pd.DataFrame:
     """Return the cells that a chart has room for: the latest cohorts, and below them all."""
     latest = triangle.values.tail(MAX_SHOWN_COHORTS).dropna(how="all", axis=1)
-    latest = latest.iloc[:, :MAX_SHOWN_COHORTS]
+    # An age that only a handful have reached would put their luck into the row for all cohorts.
+    reached = triangle.values.notna().mul(triangle.sizes, axis=0).sum()[latest.columns]
+    latest = latest.loc[:, reached >= min(_MIN_REACHED, reached.max())].iloc[:, :MAX_SHOWN_COHORTS]
     sizes = [*triangle.sizes[latest.index], triangle.sizes.sum()]
     latest.loc[ALL_COHORTS] = triangle.average()
     labels = [

@@ -43,7 +43,7 @@ def forecast_figures(forecast: Forecast, words: OutcomeWords, currency: str) -> 
         KeyFigure(
             f"Expected {words.people} in {length}",
             f"{leavers.value:,.0f}",
-            f"Likely {leavers.low:,.0f} to {leavers.high:,.0f}.",
+            f"95% interval: {leavers.low:,.0f} to {leavers.high:,.0f}.",
         )
     ]
     if forecast.revenue:
@@ -56,7 +56,7 @@ def forecast_figures(forecast: Forecast, words: OutcomeWords, currency: str) -> 
 
 def _money_figure(label: str, estimate: Estimate, currency: str) -> KeyFigure:
     value, low, high = (format_money(amount, currency) for amount in estimate)
-    return KeyFigure(label, value, f"Likely {low} to {high}.")
+    return KeyFigure(label, value, f"95% interval: {low} to {high}.")
 
 
 def forecast_definitions(forecast: Forecast) -> list[str]:

@@ -270,7 +270,9 @@ def survival_figures(curve: SurvivalCurve) -> list[KeyFigure]:
             point = curve.at(np.array([days])).iloc[0]
             interval = f"{format_percent(point['low'])} to {format_percent(point['high'])}"
             label = f"Still there after {describe_days(days)}"
-            figures.append(KeyFigure(label, format_percent(point["share"]), f"Likely {interval}."))
+            figures.append(
+                KeyFigure(label, format_percent(point["share"]), f"95% interval: {interval}.")
+            )
     return figures
 
 
@@ -281,7 +283,7 @@ def describe_median(curve: SurvivalCurve) -> tuple[str, str]:
     low, high = curve.median_interval
     start = describe_days(low or 0)
     interval = f"{start} or more" if high is None else f"{start} to {describe_days(high)}"
-    return describe_days(curve.median), f"Likely {interval}."
+    return describe_days(curve.median), f"95% interval: {interval}."
 
 
 def survival_definitions(trends: DatasetTrends) -> list[str]:
