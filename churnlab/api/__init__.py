@@ -7,7 +7,7 @@ a result is issued as a `churnlab.errors.ChurnlabWarning`.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -21,6 +21,7 @@ from churnlab.api.arguments import (
     checked_kind,
     checked_left_within,
     checked_read_options,
+    checked_reason_choices,
     with_index_of,
     with_settings,
 )
@@ -30,6 +31,7 @@ from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
+from churnlab.report.wording.reason_words import describe_unused_actions
 from churnlab.report.wording.warning_words import describe_warning
 from churnlab.segments.catalogue import DEFAULT_SEGMENT_METHOD, MAX_SEGMENTS, SEGMENT_METHODS
 from churnlab.text import quote_names
@@ -37,6 +39,7 @@ from churnlab.value.assumptions import AmountSource, LeftWithin
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import build_audience
+from churnlab.workflows.campaigns.list_reasons import replace_reasons
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
@@ -166,7 +169,12 @@ def train(
 
 
 def score(
-    run: str, data: Data, *, accept_changes: bool = False, read: ReadSettings | None = None
+    run: str,
+    data: Data,
+    *,
+    reasons: bool = False,
+    accept_changes: bool = False,
+    read: ReadSettings | None = None,
 ) -> pd.DataFrame:
     """Give each customer's probability of the outcome, as ``churnlab score`` does.
 
@@ -176,6 +184,8 @@ def score(
         The ID of a stored run, such as `Trained.run`.
     data : DataFrame, dict of DataFrames, path or list of paths
         The customers, in the form that the run learned from. The outcome may be absent.
+    reasons : bool, default False
+        Whether to add each active customer's reasons, which takes longer.
     accept_changes : bool, default False
         Whether to go on even though a column seems emptied, recoded or in another unit.
     read : dict, optional
@@ -197,7 +207,7 @@ def score(
     model = open_model(Workspace(), run)
     customers = _read_customers(model, data, accept_changes, read)
     _warn_about_figures(customers)
-    return with_index_of(data, customers.dataset, score_table(customers))
+    return with_index_of(data, customers.dataset, score_table(customers, reasons))
 
 
 def segment(
@@ -274,6 +284,8 @@ def campaign(
     offer_cost: float | None = None,
     value: float | None = None,
     rest_days: int = CampaignSettings().rest_days,
+    changeable: str | Sequence[str] | None = None,
+    actions: Mapping[str, str] | None = None,
     kind: OutcomeKind | None = None,
     left_within: LeftWithin | None = None,
     accept_changes: bool = False,
@@ -303,6 +315,14 @@ def campaign(
         says.
     rest_days : int, default 90
         The days for which the contacts of an earlier campaign stay off this list.
+    changeable : str or list of str, optional
+        The columns that the firm can change, whose reasons come first. By default they are those
+        marked on the Campaign page, which start as a guess from their names.
+    actions : dict, optional
+        What to do for a reason, such as ``{"Contract=Monthly": "Offer a year at 10% off"}``. A key
+        is a column, alone or with a value, which for a number is ``high`` or ``low``. By default
+        they are those of the Campaign page. If only `changeable` or `actions` differ from an
+        earlier call, its list keeps its contacts and takes the new reasons and actions.
     kind : "loss" or "gain", optional
         As in `train`. It is needed here only if it is not known for this dataset yet.
     left_within : float or "ever", optional
@@ -345,13 +365,18 @@ def campaign(
         offer_cost=offer_cost,
         rest_days=rest_days,
     )
+    choices = checked_reason_choices(model, changeable, actions)
     audience = build_audience(customers, model.assumptions)
     plan, stored_campaign = contact_list.plan_or_find_campaign(audience, settings)
     _warn_about_figures(customers)
     if stored_campaign is None:
         if not plan.proposal.forecast.contacts:
-            return contact_list.empty_list(plan, columns=(), controls=False)
-        stored_campaign = contact_list.make_campaign(plan)
+            return contact_list.empty_list(plan, columns=(), controls=False, choices=choices)
+        stored_campaign = contact_list.make_campaign(plan, choices=choices)
+    elif choices:
+        stored_campaign = replace_reasons(stored_campaign, customers, choices)
+    for sentence in describe_unused_actions(stored_campaign):
+        warnings.warn(sentence, ChurnlabWarning, stacklevel=2)
     return contact_list.campaign_list(model.workspace, stored_campaign, customers.dataset)
 
 

@@ -15,9 +15,12 @@ from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import InputError
+from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.explain.typed_choices import with_typed_choices
 from churnlab.record import Record
 from churnlab.text import quote_names
 from churnlab.value.assumptions import Assumptions, LeftWithin
+from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workspace.store import Workspace
 
 RecordT = TypeVar("RecordT", bound=Record)
@@ -81,6 +84,20 @@ def checked_kind(kind: OutcomeKind | None) -> OutcomeKind | None:
 def checked_left_within(left_within: LeftWithin | None) -> LeftWithin | None:
     """Return the setting as it will be stored, or raise an InputError if it cannot be."""
     return with_settings(Assumptions(), left_within=left_within).left_within
+
+
+def checked_reason_choices(
+    model: ScoringModel, changeable: str | Sequence[str] | None, actions: Mapping[str, str] | None
+) -> ReasonChoices | None:
+    """Return the choices about reasons that these arguments give, or None without either."""
+    if changeable is None and actions is None:
+        return None
+    if actions is not None:
+        if not isinstance(actions, Mapping):
+            raise InputError('actions must be a dict, such as {"Contract=Monthly": "Call them"}.')
+        actions = {str(reason): text for reason, text in actions.items()}
+    names = None if changeable is None else [str(name) for name in as_tuple(changeable)]
+    return with_typed_choices(model.stored_dataset.reason_choices, model.dataset, names, actions)
 
 
 def with_settings(record: RecordT, **settings: object) -> RecordT:

@@ -19,6 +19,15 @@ from churnlab.value.valuation import Valuation
 from churnlab.window import Window
 
 EXPECTED_PROFIT_COLUMN = "Expected profit"
+# The heading of each column of reasons in a `member_table`. A campaign without actions lacks the
+# last, and one of an earlier format the last two.
+_REASON_HEADINGS = {
+    "reason_1": "Reason 1",
+    "reason_2": "Reason 2",
+    "reason_3": "Reason 3",
+    "shared_reasons": "Shared reasons",
+    "action": "Action",
+}
 
 
 def member_table(
@@ -39,7 +48,7 @@ def member_table(
     value_map, segments
         The quadrant and the segment of that file's customers.
     reasons
-        The columns `reason_1`, `reason_2` and so on, for the rows of the contacts.
+        The columns of reasons and actions, for the rows of the contacts.
 
     Returns
     -------
@@ -65,7 +74,7 @@ def member_list(
     value_heading: str,
     profit_heading: str,
     window: Window | None,
-    reason_count: int,
+    with_reasons: bool,
     readable: bool = False,
 ) -> pd.DataFrame:
     """Lay out a campaign's contacts, or its controls, for download.
@@ -82,8 +91,8 @@ def member_list(
         What the customers' value is called, such as "Lifetime revenue", and what a contact earns.
     window
         The period that the probabilities cover, if it is known.
-    reason_count
-        How many reasons to show for each customer.
+    with_reasons
+        Whether to show each customer's reasons and action.
     readable
         Whether the file's columns go by the names that pages show, and not by their own.
     """
@@ -94,8 +103,9 @@ def member_list(
         "Group": members["group"],
         "Segment": members["segment"],
     }
-    for number in range(1, reason_count + 1):
-        figures[f"Reason {number}"] = members[f"reason_{number}"]
+    for name, heading in _REASON_HEADINGS.items():
+        if with_reasons and name in members:
+            figures[heading] = members[name]
     table = with_window(pd.DataFrame(figures), window)
     return _with_chosen_columns(dataset, table, file_columns, readable)
 

@@ -8,9 +8,9 @@ import click
 import pandas as pd
 
 from churnlab.campaigns.list_tables import EXPECTED_PROFIT_COLUMN
-from churnlab.cli.terminal import print_json, window_json
+from churnlab.cli.terminal import print_json, print_warning, window_json
 from churnlab.cli.warning_output import print_figure_warnings
-from churnlab.report.wording import campaign_words, value_words
+from churnlab.report.wording import campaign_words, reason_words, value_words
 from churnlab.text import format_count
 from churnlab.workflows.campaigns.contact_list import CampaignPlan
 from churnlab.workspace.records.campaigns import Campaign, Proposal
@@ -47,6 +47,9 @@ def print_plan(plan: CampaignPlan, as_json: bool, written: WrittenList | None = 
         profit = float(written.contacts[EXPECTED_PROFIT_COLUMN].sum())
 
     warnings = print_figure_warnings(plan.audience.customers)
+    if campaign:
+        for sentence in reason_words.describe_unused_actions(campaign):
+            print_warning(sentence)
     if as_json:
         print_json(
             {
@@ -68,6 +71,7 @@ def print_plan(plan: CampaignPlan, as_json: bool, written: WrittenList | None = 
         lines.append(campaign_words.describe_power(proposal))
     lines.extend(campaign_words.describe_assumptions(proposal))
     if campaign:
+        lines.extend(reason_words.describe_list_reasons(campaign))
         contacts = format_count(contact_count, "contact")
         lines.append(f"Campaign {campaign.id}: wrote {contacts} to {path}.")
     click.echo("\n".join(lines))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from churnlab.key_figure import KeyFigure
 from churnlab.report import sections
 from churnlab.report.content import ReportTopic
-from churnlab.report.wording import campaign_words, readout_words
+from churnlab.report.wording import campaign_words, readout_words, reason_words
 from churnlab.text import format_count, format_money, format_percent, quote_names
 from churnlab.workspace.records.campaigns import Campaign, Proposal, Readout
 
@@ -79,9 +79,12 @@ def plan_topic(
         if proposal.backtest and proposal.backtest.has_enough_contacts:
             caption = f"{dataset_name} · {proposal.model_name}"
             plan_sections.append(sections.backtest_section(proposal, proposal.backtest, caption))
+    findings = {"The plan": _plan_finding(proposal)}
+    if campaign and campaign.reasons and forecast.contacts:
+        findings["The list"] = " ".join(reason_words.describe_list_reasons(campaign))
     return ReportTopic(
         figures=figures,
-        findings={"The plan": _plan_finding(proposal)},
+        findings=findings,
         sections=plan_sections,
         assumptions={"The campaign": campaign_words.describe_assumptions(proposal)},
     )

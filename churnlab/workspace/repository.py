@@ -99,14 +99,24 @@ class Repository(Generic[Item]):
         """Set some fields of an item's stored record, and return the changed record."""
         return self.change(item, lambda latest: latest.replace(**with_tidy_name(changes)))
 
+    def update_with_table(self, item: Item, table: pd.DataFrame, **changes: object) -> Item:
+        """Replace an item's table, set some fields of its record, and return the changed record.
+
+        The table goes first, so that after a crash in between the record shows the work as undone.
+        """
+        with self._scratch.lock():
+            self._check_exists(item)
+            with self._scratch.atomic_write(self._folder(item) / _TABLE_FILE) as draft:
+                write_parquet(draft, table)
+            return self.update(item, **changes)
+
     def change(self, item: Item, edit: Callable[[Item], Item]) -> Item:
         """Replace an item's record with the result of `edit`, and return that.
 
         `edit` gets the record as it is stored now, which another tab or a command may have changed.
         """
         with self._scratch.lock():
-            if not self._folder(item).exists():
-                raise WorkspaceError("This has been deleted, so it cannot be changed.")
+            self._check_exists(item)
             changed = edit(self.get(item.id, item.dataset))
             self._scratch.write_text(self._folder(item) / _RECORD_FILE, changed.model_dump_json())
         return changed
@@ -117,6 +127,10 @@ class Repository(Generic[Item]):
         with self._scratch.lock():
             if folder.exists():
                 self._scratch.remove(folder)
+
+    def _check_exists(self, item: Item) -> None:
+        if not self._folder(item).exists():
+            raise WorkspaceError("This has been deleted, so it cannot be changed.")
 
     def _folder(self, item: Item) -> Path:
         return self._datasets_folder / item.dataset / self._name / item.id

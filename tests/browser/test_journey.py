@@ -86,7 +86,7 @@ def list_within_a_budget(tab, workspace, path):
     (campaign,) = workspace.campaigns.all()
     assert len(contacts) == 20_000 // campaign.proposal.terms.max_cost(1)
     assert set(pd.read_csv(path).merge(contacts)["Churn"]) == {"No"}
-    assert contacts[["Group", "Segment", "Reason 1", "Reason 2", "Reason 3"]].notna().all(axis=None)
+    assert contacts[["Group", "Segment", "Reason 1"]].notna().all(axis=None)
     assert tab.figure("profit-curve")["traces"][1]["y"] == pytest.approx(
         [contacts["Expected net revenue"].sum()], abs=2
     )

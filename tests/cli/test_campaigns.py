@@ -103,3 +103,20 @@ def test_money_waits_until_a_nameless_outcome_is_called_a_loss_or_a_gain(custome
     assert "--kind gain" in refusal(command)
     assert "leave" not in text_output(f"{command} --kind gain")
     assert "leave" not in text_output(command)
+
+
+@pytest.mark.slow
+def test_a_list_carries_the_actions_that_are_typed(workspace, model):
+    command = f"campaign {model.run.id} --spend 1000 --column Contract --out list.xlsx"
+    assert "“Monthly”" in refusal(f"{command} --action 'Contract=Weekly: Call'")
+    assert "no column “Price”" in refusal(f"{command} --changeable Price")
+    assert workspace.campaigns.all() == []
+
+    for text in ("=A year: 10% off", "A free month"):
+        output = text_output(f"{command} --changeable contract --action 'Contract=Monthly: {text}'")
+        contacts = pd.read_excel("list.xlsx", engine="openpyxl")
+        with_action = contacts.dropna(subset="Action")
+        assert set(with_action["Action"]) == {text}
+        assert set(with_action["Contract"]) == {"Monthly"}
+        assert f"an action for {len(with_action)} of {len(contacts)} contacts" in output
+    assert len(workspace.campaigns.all()) == 1

@@ -67,7 +67,7 @@ def test_text_stays_text_and_numbers_stay_numbers(workspace, customers):
     csv = pd.read_csv(BytesIO(to_csv(contact_list)), keep_default_na=False)
     assert not any(str(cell).startswith("=") for cell in [*csv.columns, *csv.to_numpy().ravel()])
     assert csv["Balance"].max() == -1000.5
-    assert "'=1+1: =1+1" in set(csv["Reason 1"])
+    assert csv["Reason 1"].str.startswith("'=1+1: =1+1 (").any()
 
     cells = workbook_cells(to_excel(contact_list))
     assert {cell.data_type for cell in cells} == TEXT_AND_NUMBERS

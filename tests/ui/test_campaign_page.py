@@ -56,3 +56,28 @@ def test_recent_contacts_rest_until_the_rest_is_set_to_nothing(model):
     assert any("rest until" in text.value for text in app.markdown)
     app = without_errors(widget(app.number_input, "Days of rest").set_value(0).run())
     assert headline(app).startswith(contacts_and_cost)
+
+
+def test_marks_and_actions_are_kept_and_reach_a_list_on_request(workspace, model):
+    def run_open(element):
+        # AppTest does not keep a folded section open between runs.
+        app.session_state["reasons-open"] = True
+        return without_errors(element.run())
+
+    app = visit("campaign")
+    plan = headline(app)
+    run_open(app)
+    assert "Region" not in widget(app.multiselect, "What you can change").value
+    run_open(widget(app.multiselect, "What you can change").select("Region"))
+    run_open(widget(app.text_input, "Action for Contract").set_value("**10%** off"))
+    assert model.stored_dataset.reason_choices.changeable == {"Region": True}
+    assert headline(app) == plan
+
+    run_open(widget(app.button, "Make the list").click())
+    run_open(widget(app.text_input, "Action for Contract").set_value("A free month"))
+    (campaign,) = workspace.campaigns.all()
+    assert "**10%** off" in set(workspace.campaigns.table(campaign)["action"])
+    run_open(widget(app.button, "Update them").click())
+    (campaign,) = workspace.campaigns.all()
+    assert set(workspace.campaigns.table(campaign)["action"].dropna()) <= {"A free month", ""}
+    assert not any(button.label.startswith("Update them") for button in app.button)

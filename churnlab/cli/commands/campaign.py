@@ -31,6 +31,8 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
 from churnlab.data.schema import Schema
 from churnlab.errors import InputError
+from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.explain.typed_choices import split_action, with_typed_choices
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
 from churnlab.text import quote_names
@@ -39,6 +41,7 @@ from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import Audience, build_audience
 from churnlab.workflows.campaigns.contact_list import CampaignPlan
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.campaigns.list_reasons import replace_reasons
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.left_within import model_for_left_within
@@ -64,6 +67,8 @@ class _Options:
     controls_out: Path | None
     lapsed_out: Path | None
     columns: Sequence[str]
+    changeable: Sequence[str]
+    actions: Sequence[str]
     dry_run: bool
     as_json: bool
     budget: float | None
@@ -169,6 +174,19 @@ class _Options:
     multiple=True,
     help="Add one of the file's. Repeat for more.",
 )
+@click.option(
+    "--changeable",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column that you can change, whose reasons come first. Repeat for more.",
+)
+@click.option(
+    "--action",
+    "actions",
+    metavar="'COLUMN[=VALUE]: TEXT'",
+    multiple=True,
+    help="What to do for a reason. A number's VALUE is high or low. Repeat for more.",
+)
 @click.option("--controls-out", type=OUTPUT_PATH, help="Also write the control group.")
 @click.option("--lapsed-out", type=OUTPUT_PATH, help="Also write a log's lapsed customers.")
 @click.option(
@@ -203,6 +221,7 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
         columns = _as_spelled_in(dataset.schema, options.columns)
         settings = _campaign_settings(dataset.schema, options)
+        choices = _reason_choices(audience.customers.model, options)
         for file in do_not_contact_files:
             added = add_do_not_contact(
                 audience.customers, [file], ReadOptions(sheet=read_options.sheet)
@@ -214,13 +233,18 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
             print_plan(plan, options.as_json)
             return
         new_campaign = None
+        on_progress = partial(_report_reasons_found, progress)
         if stored is None and plan.proposal.forecast.contacts:
-            on_progress = partial(_report_reasons_found, progress)
-            new_campaign = contact_list.make_campaign(plan, on_progress)
+            new_campaign = contact_list.make_campaign(plan, on_progress, choices)
             stored = new_campaign
+        elif stored and choices and not stored.was_made_with(choices):
+            stored = replace_reasons(stored, audience.customers, choices, on_progress)
+            click.echo(
+                "The stored list keeps its contacts, with new reasons and actions.", err=True
+            )
 
     try:
-        contacts = _write_lists(plan, stored, columns, options)
+        contacts = _write_lists(plan, stored, columns, choices, options)
     except BaseException:
         # A campaign whose list nobody has seen would keep the best customers off the next list.
         if new_campaign:
@@ -320,6 +344,15 @@ def _campaign_settings(schema: Schema, options: _Options) -> CampaignSettings:
     )
 
 
+def _reason_choices(model: ScoringModel, options: _Options) -> ReasonChoices | None:
+    """The choices about reasons that --changeable and --action give, or None without either."""
+    if not (options.changeable or options.actions):
+        return None
+    actions = dict(split_action(model.dataset, rule) for rule in options.actions)
+    stored = model.stored_dataset.reason_choices
+    return with_typed_choices(stored, model.dataset, options.changeable or None, actions or None)
+
+
 def _as_spelled_in(schema: Schema, names: Sequence[str]) -> list[str]:
     """The columns' names as the file spells them. Raises InputError for one that it lacks."""
     return [schema.column(name).name for name in names]
@@ -332,13 +365,17 @@ def _report_reasons_found(progress: Progress, share_done: float) -> None:
 
 
 def _write_lists(
-    plan: CampaignPlan, stored: Campaign | None, columns: list[str], options: _Options
+    plan: CampaignPlan,
+    stored: Campaign | None,
+    columns: list[str],
+    choices: ReasonChoices | None,
+    options: _Options,
 ) -> pd.DataFrame:
     """Write all the lists that the options ask for or none, and return that of the contacts."""
 
     def arm_list(controls: bool) -> pd.DataFrame:
         if stored is None:
-            return contact_list.empty_list(plan, columns, controls)
+            return contact_list.empty_list(plan, columns, controls, choices)
         audience = plan.audience
         dataset = audience.customers.dataset
         return contact_list.campaign_list(audience.workspace, stored, dataset, columns, controls)

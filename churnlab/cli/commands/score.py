@@ -29,6 +29,7 @@ from churnlab.workspace.store import Workspace
 @click.argument("run")
 @file_options()
 @out_option
+@click.option("--reasons", "with_reasons", is_flag=True, help="Add each active customer's reasons.")
 @model_option
 @spend_days_option
 @accept_changes_option
@@ -38,6 +39,7 @@ def score(
     files: list[InputFile],
     read_options: ReadOptions,
     out: Path,
+    with_reasons: bool,
     model: str | None,
     spend_days: int | None,
     accept_changes: bool,
@@ -55,7 +57,7 @@ def score(
         table = read_for_scoring(workspace, run, files, read_options)
         customers = scoring_model.later_customers(table, files[0].name)
         drifts = check_drift(customers, accept_changes)
-        scores = score_table(customers)
+        scores = score_table(customers, with_reasons)
         warnings = print_figure_warnings(customers)
         progress.raise_if_stopped()
     write_tables({out: scores})

@@ -9,7 +9,7 @@ from churnlab.charts.campaign import plot_backtest, plot_profit_curve
 from churnlab.report.wording import campaign_words, value_words, warning_words
 from churnlab.text import format_count
 from churnlab.ui import cache
-from churnlab.ui.campaign import settings_form
+from churnlab.ui.campaign import reasons_form, settings_form
 from churnlab.ui.campaign.results import show_list_downloads
 from churnlab.ui.widgets import file_picker
 from churnlab.ui.widgets.charts import show_side_by_side
@@ -50,7 +50,8 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
     headline_area = st.container()
     button_place = _settings_row(stored, audience)
     list_area = st.container()
-    _folded_settings(stored, audience)
+    folded_area = st.container(gap=None)
+    _folded_settings(stored, audience, folded_area)
 
     with headline_area:
         plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
@@ -65,6 +66,8 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
         _make_list_button(plan, campaign, button_place)
         if campaign:
             show_list_downloads(campaign, audience.customers.dataset)
+            reasons_form.show_update_offer(audience.customers, campaign)
+    _folded_reasons(plan, campaign, folded_area)
 
     caption_suffix = warning_words.caption_suffix(figure_warnings(audience.customers))
     _show_forecast(proposal, stored.name, caption_suffix)
@@ -105,8 +108,7 @@ def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
     return button_place
 
 
-def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
-    area = st.container(gap=None)
+def _folded_settings(stored: StoredDataset, audience: Audience, area: Container) -> None:
     eligibility_label = "Who is eligible: filters, rest, opt-outs and do-not-contact lists"
     with area.expander(eligibility_label, type="compact"):
         left, right = st.columns(2, gap="large")
@@ -120,6 +122,15 @@ def _folded_settings(stored: StoredDataset, audience: Audience) -> None:
     with area.expander(value_label, type="compact"):
         value_settings.true_rate_input(stored, audience.valuation, audience.customers.model.outcome)
         value_settings.assumptions_form(stored, audience.valuation)
+
+
+def _folded_reasons(plan: CampaignPlan, campaign: Campaign | None, area: Container) -> None:
+    """Show the choices about reasons. Finding reasons takes time, so it waits until they open."""
+    label = "Reasons and actions: what you can change, and what agents should do"
+    section = area.expander(label, type="compact", key="reasons-open", on_change="rerun")
+    if section.open:
+        with section:
+            reasons_form.show(plan, campaign)
 
 
 def _show_earlier_campaigns(plan: CampaignPlan) -> None:

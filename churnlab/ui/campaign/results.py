@@ -10,7 +10,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.export import MAX_EXCEL_ROWS
 from churnlab.data.outcome import OutcomeWords
 from churnlab.data.schema import Role
-from churnlab.report.wording import campaign_words, readout_words
+from churnlab.report.wording import campaign_words, readout_words, reason_words
 from churnlab.ui import cache
 from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.controls import column_labels
@@ -102,6 +102,8 @@ def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = Fa
                     type="tertiary",
                 )
 
+        if reason_sentences := reason_words.describe_list_reasons(campaign):
+            st.caption(escape_markdown(" ".join(reason_sentences)))
         if preview:
             if withdrawal_sentences:
                 st.caption(escape_markdown(" ".join(withdrawal_sentences)))

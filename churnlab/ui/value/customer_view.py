@@ -13,12 +13,12 @@ from churnlab.data.matching import NO_MATCH, look_up_ids
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.explain.reasons import DERIVED_FEATURES
-from churnlab.explain.top_reasons import describe_values
+from churnlab.explain.top_reasons import SEPARATOR
+from churnlab.explain.usual_values import compare_with_usual
 from churnlab.record import Array
 from churnlab.text import (
     format_percent,
     format_points,
-    quote_names,
     unique_labels,
     upper_first,
     with_unit,
@@ -28,12 +28,12 @@ from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.figure_warnings import show_figure_warnings
 from churnlab.ui.widgets.file_picker import confirm_file, pick_file_beside_headline
 from churnlab.ui.widgets.layout import column_grid
-from churnlab.ui.widgets.text import escape_markdown, headline
+from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline
+from churnlab.workflows.scoring.customer_reasons import top_reasons
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import explain_scores, what_if_probability
 
 _SUGGESTED_CUSTOMERS = 50
-_REASONS_IN_HEADLINE = 3
 _DEFAULT_WHAT_IF_COLUMNS = 4
 # A what-if that moves the probability by no more than this is shown as no change.
 _NEGLIGIBLE_CHANGE = 5e-5
@@ -67,28 +67,23 @@ def show(model: ScoringModel) -> None:
     probability = explanation.total[0]
     contributions = explanation.by_column.iloc[0]
     contributions = contributions[contributions != 0]
-    descriptions = {
-        name: describe_values(customers.dataset, name, rows)[0] for name in contributions.index
-    }
+    facts = [_describe_value(customers, name, rows) for name in contributions.index]
+    reasons = top_reasons(customers, rows).table.iloc[0]
     with headline_place:
         chance = model.outcome.words.chance
         if model.window:
             chance += f" {model.window.ahead_text}"
         headline(
             f"The {chance} is {format_percent(probability)} for {who}",
-            _describe_main_reasons(contributions, descriptions)
-            + _describe_bar(customers, row, marks),
+            _describe_bar(customers, row, marks),
         )
+        _show_reasons(reasons, may_be_contacted=marks[row] == ContactStatus.ACTIVE)
     with left:
         caption = (
             f"{customers.name} · {model.name}, scored unseen · {who}{window_suffix(model.window)}"
         )
         base_value = explanation.base_value[0]
-        show_chart(
-            plot_customer_reasons(
-                list(descriptions.values()), contributions, base_value, model.outcome, caption
-            )
-        )
+        show_chart(plot_customer_reasons(facts, contributions, base_value, model.outcome, caption))
     with right:
         _show_what_if(customers, row, contributions, probability)
 
@@ -119,22 +114,36 @@ def _pick_customer(customers: ScoredCustomers, marks: Array) -> tuple[int, str]:
     return int(row), f"{noun} {typed_id}"
 
 
-def _describe_main_reasons(contributions: pd.Series, descriptions: dict[str, str]) -> str:
-    """Say what raises the customer's score most."""
-    raising = contributions[contributions > 0].nlargest(_REASONS_IN_HEADLINE)
-    if raising.empty:
-        return "Nothing raises it."
-    reasons = quote_names([descriptions[name] for name in raising.index], width=80)
-    return f"What raises it most: {reasons}."
+def _describe_value(customers: ScoredCustomers, name: str, rows: Array) -> str:
+    """Word a customer's value for the chart, such as "Tenure: 2 months"."""
+    if name == DERIVED_FEATURES:
+        return "Segment, and other columns together"
+    compared = compare_with_usual(customers.dataset, customers.model.dataset, name, rows)
+    return str(compared["fact"][0])
+
+
+def _show_reasons(reasons: pd.Series, may_be_contacted: bool) -> None:
+    """Show a customer's row of `top_reasons`, as an agent would find it on a list."""
+    # The first shared reason may also stand in as the first reason, and is said only once.
+    shared = reasons["shared_reasons"].removeprefix(reasons["reason_1"]).removeprefix(SEPARATOR)
+    lines = [text for text in [*reasons.filter(like="reason_"), shared] if text]
+    if not lines:
+        st.markdown(":gray[No single column is a clear reason for a higher score.]")
+        return
+    with st.container(gap=None):
+        st.markdown(":gray[What raises it, with what you can act on first:]")
+        bullet_list(lines)
+        if may_be_contacted and reasons.get("action"):
+            st.markdown(f"**Your action:** {escape_markdown(reasons['action'])}")
 
 
 def _describe_bar(customers: ScoredCustomers, row: int, marks: Array) -> str:
-    """Say, after a space, why the customer must not be contacted, if that is so."""
+    """Say why the customer must not be contacted, if that is so."""
     if customers.is_inactive[row]:
-        return f" This customer has {customers.model.outcome.words.already}."
+        return f"This customer has {customers.model.outcome.words.already}."
     if marks[row] == ContactStatus.ACTIVE:
         return ""
-    return f" May this customer be contacted? {contact_column(marks[[row]])[0]}."
+    return f"May this customer be contacted? {contact_column(marks[[row]])[0]}."
 
 
 def _show_what_if(
@@ -147,6 +156,11 @@ def _show_what_if(
     )
     # Derived features, such as the segment, are not columns of the file and cannot be edited.
     column_contributions = contributions.drop(DERIVED_FEATURES, errors="ignore")
+    choices = model.stored_dataset.reason_choices
+    changeable = [column.name for column in model.input_columns if choices.is_changeable(column)]
+    can_be_lowered = column_contributions.index.isin(changeable) & (column_contributions > 0)
+    if can_be_lowered.any():
+        column_contributions = column_contributions[can_be_lowered]
     most_raising = column_contributions.nlargest(_DEFAULT_WHAT_IF_COLUMNS).index
     with st.container(border=True):
         names = st.multiselect(

@@ -5,6 +5,7 @@ barred from a list is in `churnlab.campaigns.status`.
 
 contact_list    plans a campaign, stores it, and hands out its lists
 audience        gathers the scored customers with their value and segment
+list_reasons    finds a list's reasons and actions, and replaces them on request
 do_not_contact  stores a do-not-contact list, and which columns record opt-outs
 withdrawals     lists the contacts who have come off a stored list
 readouts        reads out a stored campaign from a later file

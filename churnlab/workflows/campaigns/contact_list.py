@@ -33,17 +33,19 @@ from churnlab.campaigns.status import customer_statuses
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import conform_to_dataset
 from churnlab.errors import InputError
-from churnlab.explain.top_reasons import REASONS_PER_CUSTOMER
+from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.record import Array
 from churnlab.text import unique_name
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
+from churnlab.workflows.campaigns.list_reasons import find_list_reasons
 from churnlab.workflows.scoring.customer_facts import statuses_for_list
+from churnlab.workflows.scoring.customer_reasons import ProgressCallback
 from churnlab.workflows.scoring.customers import ScoringModel
-from churnlab.workflows.scoring.explanations import ProgressCallback, top_reasons
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
 from churnlab.workspace.records.base import utc_now
-from churnlab.workspace.records.campaigns import Campaign, Proposal, Withdrawals
+from churnlab.workspace.records.campaigns import Campaign, ListReasons, Proposal, Withdrawals
 from churnlab.workspace.store import Workspace
 
 
@@ -70,6 +72,11 @@ class CampaignPlan:
     chosen: pd.DataFrame
     lapsed_rows: pd.Index
     other_campaigns: list[Campaign]
+
+    @property
+    def contact_rows(self) -> Array:
+        """The file rows of the contacts, best first."""
+        return self.chosen.index[~self.chosen["control"]].to_numpy()
 
 
 def plan_campaign(
@@ -173,7 +180,9 @@ def plan_or_find_campaign(
 
 
 def make_campaign(
-    plan: CampaignPlan, on_progress: ProgressCallback = lambda share_done: None
+    plan: CampaignPlan,
+    on_progress: ProgressCallback = lambda share_done: None,
+    choices: ReasonChoices | None = None,
 ) -> Campaign:
     """Find each contact's reasons, and store the contacts and controls as a campaign.
 
@@ -183,6 +192,8 @@ def make_campaign(
         The plan to store. If it was drawn from a later file, that file is stored too.
     on_progress
         Called with the share of the reasons that have been found.
+    choices
+        What the firm can change, and the actions. By default they are the dataset's stored ones.
 
     Raises
     ------
@@ -192,7 +203,7 @@ def make_campaign(
     audience = plan.audience
     workspace = audience.workspace
     dataset_id = audience.customers.model.dataset_id
-    members = _member_table(plan, on_progress)
+    members, reasons = _members_and_reasons(plan, choices, on_progress)
     # Nobody gets this far with a file whose changes have not been accepted.
     store_later_file(audience.customers, accepted=True)
 
@@ -205,7 +216,12 @@ def make_campaign(
         names = [campaign.name for campaign in workspace.campaigns.all(dataset_id)]
         name = unique_name(f"Campaign {len(names) + 1}, {utc_now().astimezone():%d %b %Y}", names)
         campaign = Campaign(
-            id=new_id(), dataset=dataset_id, name=name, created=utc_now(), proposal=plan.proposal
+            id=new_id(),
+            dataset=dataset_id,
+            name=name,
+            created=utc_now(),
+            proposal=plan.proposal,
+            reasons=reasons,
         )
         return workspace.campaigns.add(campaign, members)
 
@@ -274,9 +290,11 @@ def current_campaign(
     return campaign.replace(proposal=proposal.replace(forecast=forecast, withdrawals=withdrawals))
 
 
-def empty_list(plan: CampaignPlan, columns: Sequence[str], controls: bool) -> pd.DataFrame:
+def empty_list(
+    plan: CampaignPlan, columns: Sequence[str], controls: bool, choices: ReasonChoices | None = None
+) -> pd.DataFrame:
     """A list with headings only, for a plan that contacts nobody and so is never stored."""
-    members = _member_table(plan, lambda share_done: None)
+    members, _ = _members_and_reasons(plan, choices, lambda share_done: None)
     return _as_list(members, plan.proposal, plan.audience.customers.dataset, columns, controls)
 
 
@@ -324,14 +342,17 @@ def _check_beats_chance(model: ScoringModel) -> None:
         )
 
 
-def _member_table(plan: CampaignPlan, on_progress: ProgressCallback) -> pd.DataFrame:
+def _members_and_reasons(
+    plan: CampaignPlan, choices: ReasonChoices | None, on_progress: ProgressCallback
+) -> tuple[pd.DataFrame, ListReasons]:
     audience = plan.audience
     customers = audience.customers
-    contact_rows = plan.chosen.index[~plan.chosen["control"]].to_numpy()
-    reasons = top_reasons(customers, contact_rows, on_progress)
-    return member_table(
-        plan.chosen, customers.dataset, audience.valuation.value_map, audience.segments, reasons
+    choices = choices or customers.model.stored_dataset.reason_choices
+    columns, summary = find_list_reasons(customers, plan.contact_rows, choices, on_progress)
+    members = member_table(
+        plan.chosen, customers.dataset, audience.valuation.value_map, audience.segments, columns
     )
+    return members, summary
 
 
 def _as_list(
@@ -350,6 +371,6 @@ def _as_list(
         value_heading=value_label(proposal.assumptions, proposal.spend_days),
         profit_heading=earnings_heading if readable else EXPECTED_PROFIT_COLUMN,
         window=proposal.window,
-        reason_count=0 if controls else REASONS_PER_CUSTOMER,
+        with_reasons=not controls,
         readable=readable,
     )

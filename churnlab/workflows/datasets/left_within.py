@@ -67,5 +67,6 @@ def add_tenure_snapshots(
                     left_within=None, true_rate=None, risk_cutoff=None, tenure_column=None
                 ),
                 campaign_settings=stored.campaign_settings,
+                reason_choices=stored.reason_choices,
             )
     return snapshots.replace(roles=upload.schema)

@@ -28,6 +28,7 @@ from churnlab.workflows.datasets.money_defaults import (
     with_number_choices,
 )
 from churnlab.workflows.datasets.take_over import (
+    earlier_reason_choices,
     has_choices_of_its_own,
     schema_with_outcome,
     take_over_choices,
@@ -58,7 +59,8 @@ def add_files(
     -------
     StoredDataset
         The new dataset, or the one that already has the same table. A new export with the
-        columns of an earlier dataset takes over its merged and missing values.
+        columns of an earlier dataset takes over its merged and missing values, and its choices
+        about reasons.
 
     Raises
     ------
@@ -106,6 +108,7 @@ def add_upload(
         roles=schema,
         assumptions=_first_assumptions(upload, schema),
         origin=upload.origin,
+        reason_choices=earlier_reason_choices(workspace, schema),
     )
     stored = workspace.add_dataset(record, table, files)
     if schema.outcome and not stored.roles.outcome:

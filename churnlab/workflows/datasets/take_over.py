@@ -9,6 +9,7 @@ from churnlab.data.schema import Schema, name_key
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
+from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.value.assumptions import Assumptions
 from churnlab.workflows.datasets.money_defaults import (
     assumptions_for_another_outcome,
@@ -44,16 +45,20 @@ def take_over_choices(
         roles=schema,
         assumptions=with_number_choices(assumptions, schema),
         campaign_settings=earlier.campaign_settings.replace(filters=()),
+        reason_choices=earlier.reason_choices,
     )
 
 
 def with_earlier_value_choices(workspace: Workspace, schema: Schema) -> Schema:
     """Give a new table what was said about the values of the last dataset with the same columns."""
-    names = _column_keys(schema)
-    for earlier in workspace.datasets():
-        if _column_keys(earlier.roles) == names:
-            return keep_value_choices(schema, earlier.roles)
-    return schema
+    earlier = _last_with_same_columns(workspace, schema)
+    return keep_value_choices(schema, earlier.roles) if earlier else schema
+
+
+def earlier_reason_choices(workspace: Workspace, schema: Schema) -> ReasonChoices:
+    """Return what was said about the reasons of the last dataset with the same columns."""
+    earlier = _last_with_same_columns(workspace, schema)
+    return earlier.reason_choices.spelled_as_in(schema) if earlier else ReasonChoices()
 
 
 def has_choices_of_its_own(
@@ -69,6 +74,8 @@ def has_choices_of_its_own(
     if any(other_choices.get(name) != said for name, said in value_choices_of(schema).items()):
         return True
     if earlier.campaign_settings not in (other.campaign_settings, CampaignSettings()):
+        return True
+    if earlier.reason_choices not in (other.reason_choices, ReasonChoices()):
         return True
     if _has_assumptions_of_its_own(earlier, other):
         return True
@@ -101,6 +108,12 @@ def _has_assumptions_of_its_own(earlier: StoredDataset, other: StoredDataset) ->
 
 def _confirmed_leaks(schema: Schema) -> set[str]:
     return {column.name for column in schema.columns if column.leak == "sure"}
+
+
+def _last_with_same_columns(workspace: Workspace, schema: Schema) -> StoredDataset | None:
+    names = _column_keys(schema)
+    matches = (stored for stored in workspace.datasets() if _column_keys(stored.roles) == names)
+    return next(matches, None)
 
 
 def _column_keys(schema: Schema) -> set[str]:

@@ -14,7 +14,8 @@ figure_warnings    gathers the warnings that stand beside a model's and a file's
 customer_lists     lays out the tables of customers on the Value and New data pages
 valuation          values scored customers, and places them in the quadrants
 left_within        applies the analyst's answer about the period that a churn flag covers
-explanations       gives each customer's reasons, and each column's effect
+explanations       splits scores into contributions, and gives each column's effect
+customer_reasons   gives each customer's reasons to act on
 segment_lists      lays out the Segments page's downloads
 segments           lists stored segments, and assigns a new file to them
 """

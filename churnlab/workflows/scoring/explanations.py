@@ -1,7 +1,6 @@
-"""Explain a stored model's scores: each customer's reasons, each column's effect, and what-ifs."""
+"""Explain a stored model's scores: contributions, each column's effect, and what-ifs."""
 
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,22 +9,12 @@ from churnlab.data.breakdown import mean_by_group
 from churnlab.data.dataset import Dataset
 from churnlab.data.sampling import subsample_rows
 from churnlab.explain.reasons import DERIVED_FEATURES, Contributions, ensemble_contributions
-from churnlab.explain.top_reasons import (
-    REASONS_PER_CUSTOMER,
-    strongest_reasons,
-)
-from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.record import Array
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 
-# It is called with the share of the work that is done.
-ProgressCallback = Callable[[float], object]
-
 # The size of the SHAP background: the sample of training customers who give the base value.
 _BACKGROUND_ROWS = 500
-# The number of customers whose reasons one thread works out at a time.
-_BATCH_ROWS = 500
 # The number of customers on whom the columns' effects are measured.
 _EFFECT_ROWS = 600
 
@@ -60,46 +49,6 @@ def explain_scores(
     return contributions.limited_to(features.columns).transformed(
         lambda probability: shift_to_true_rate(probability, model.dataset.outcome_rate, true_rate)
     )
-
-
-def top_reasons(
-    customers: ScoredCustomers, rows: Array, on_progress: ProgressCallback = lambda done: None
-) -> pd.DataFrame:
-    """Describe the values that raise each customer's score most, such as "Contract: Monthly".
-
-    Parameters
-    ----------
-    customers : ScoredCustomers
-        A file's customers, with the model that scored them.
-    rows : ndarray
-        The positions in that file of the customers to explain.
-    on_progress : callable, optional
-        It is called now and then, in the caller's thread, with the share that is done.
-
-    Returns
-    -------
-    DataFrame
-        The columns reason_1, reason_2 and so on, indexed by `rows`. Where fewer columns raise a
-        customer's score, the rest are "".
-    """
-
-    def reasons_for(batch: Array) -> Array:
-        by_column = explain_scores(customers, batch, None).by_column
-        return strongest_reasons(customers.dataset, batch, by_column, customers.probability[batch])
-
-    reasons = np.full((len(rows), REASONS_PER_CUSTOMER), "", dtype=object)
-    batches = [slice(start, start + _BATCH_ROWS) for start in range(0, len(rows), _BATCH_ROWS)]
-    pool = ThreadPoolExecutor(PARALLEL_FOLDS)
-    try:
-        futures = [pool.submit(reasons_for, rows[batch]) for batch in batches]
-        for batch, future in zip(batches, futures, strict=True):
-            on_progress(batch.start / len(rows))
-            reasons[batch] = future.result()
-    finally:
-        # `on_progress` raises when the analyst leaves the page. Waiting batches are then dropped.
-        pool.shutdown(cancel_futures=True)
-    names = [f"reason_{number}" for number in range(1, REASONS_PER_CUSTOMER + 1)]
-    return pd.DataFrame(reasons, index=rows, columns=names, dtype="str")
 
 
 def driver_effects(model: ScoringModel) -> dict[str, pd.DataFrame]:

@@ -20,6 +20,7 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.text import unique_name
 from churnlab.value.base_rate import shift_to_true_rate
+from churnlab.workflows.scoring.customer_reasons import top_reasons
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.records.requests import SegmentRequest
@@ -84,7 +85,7 @@ def open_later_files(
         yield LaterFiles(files, read_options, read, workspace.uploads(dataset_id), origin, roles)
 
 
-def score_table(customers: ScoredCustomers) -> pd.DataFrame:
+def score_table(customers: ScoredCustomers, with_reasons: bool = False) -> pd.DataFrame:
     """The scores as the `score` command and the Python API give them.
 
     Returns
@@ -92,7 +93,8 @@ def score_table(customers: ScoredCustomers) -> pd.DataFrame:
     DataFrame
         A row for each input row, in order, or for each customer of a log. After the IDs comes the
         `probability`, and then, where each is known, `probability_at_true_rate`, `window_days`,
-        `value` and `status`. The last column, `may_contact`, says who is barred from lists.
+        `value` and `status`. Then `may_contact` says who is barred from lists. `with_reasons` adds
+        the columns of `top_reasons`, which are empty for those who are not active.
     """
     model = customers.model
     dataset = customers.dataset
@@ -113,6 +115,11 @@ def score_table(customers: ScoredCustomers) -> pd.DataFrame:
     with suppress(InputError):
         scores["status"] = status_labels(customers.statuses)
     scores["may_contact"] = contact_labels(customers.contact_marks())
+    if with_reasons:
+        is_explained = ~(customers.is_inactive | customers.is_unscored)
+        rows = dataset.latest_rows if dataset.source.is_built else np.arange(dataset.row_count)
+        reasons = top_reasons(customers, rows[is_explained[rows]]).table
+        scores.update(reasons.reindex(np.arange(dataset.row_count), fill_value="").items())
 
     ids = id_columns(dataset, "row").rename(columns=lambda name: unique_name(name, scores))
     table = ids.assign(**scores)

@@ -8,6 +8,8 @@ from churnlab.campaigns.backtest import Backtest
 from churnlab.campaigns.plan import CampaignForecast, CampaignSettings
 from churnlab.campaigns.readouts.answers import AbsentOutcome
 from churnlab.campaigns.readouts.effect import TreatmentEffect
+from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.explain.top_reasons import ReasonCount
 from churnlab.record import Record
 from churnlab.value.profit import OfferTerms
 from churnlab.window import Window
@@ -182,6 +184,25 @@ class Proposal(Record):
         return round(min(1.0, acceptance), 2)
 
 
+class ListReasons(Record):
+    """What a list's reasons were made with, and a summary of them.
+
+    Attributes
+    ----------
+    choices : ReasonChoices
+        The changeable columns and the actions, as they were then.
+    contacts, contacts_with_action : int
+        The number of contacts that the list was made with, and of those who have an action.
+    counts : tuple of ReasonCount
+        The commonest reasons and all that have an action, the commonest first.
+    """
+
+    choices: ReasonChoices
+    contacts: int
+    contacts_with_action: int
+    counts: tuple[ReasonCount, ...]
+
+
 class Campaign(DatasetItem):
     """A contact list that was made. Its table has a row for each contact and each control.
 
@@ -193,11 +214,14 @@ class Campaign(DatasetItem):
         The measurements of its effect, oldest first.
     released : bool
         Whether the analyst has released its customers, so that other lists may take them again.
+    reasons : ListReasons or None
+        The summary of its contacts' reasons. A campaign of an earlier format has none.
     """
 
     proposal: Proposal
     readouts: tuple[Readout, ...] = ()
     released: bool = False
+    reasons: ListReasons | None = None
 
     @property
     def is_open(self) -> bool:
@@ -208,6 +232,10 @@ class Campaign(DatasetItem):
     def latest_readout(self) -> Readout | None:
         """The newest of the readouts, if there is any."""
         return self.readouts[-1] if self.readouts else None
+
+    def was_made_with(self, choices: ReasonChoices) -> bool:
+        """Whether its list's reasons and actions follow these choices."""
+        return self.reasons is not None and self.reasons.choices == choices
 
     def is_resting(self, rest_days: int) -> bool:
         """Whether its contacts still rest, and so stay off new lists."""

@@ -8,6 +8,7 @@ from churnlab.campaigns.plan import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.origin import Origin
 from churnlab.data.related.records import RelatedTables
+from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.record import Record
 from churnlab.workspace.records.base import DatasetItem
 from churnlab.workspace.upgrade import StoredAssumptions, StoredSchema
@@ -44,6 +45,8 @@ class StoredDataset(Record):
     read_from : str or None
         The ID of the dataset whose files were read in another way to give this one, if that
         dataset was kept.
+    reason_choices : ReasonChoices
+        Which columns the firm can change, and the actions that go with reasons.
     """
 
     id: str
@@ -58,6 +61,7 @@ class StoredDataset(Record):
     origin: Origin | None = None
     campaign_settings: CampaignSettings = Field(default=CampaignSettings(), alias="brief")
     read_from: str | None = None
+    reason_choices: ReasonChoices = ReasonChoices()
 
     @property
     def related(self) -> RelatedTables | None:

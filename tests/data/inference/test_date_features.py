@@ -8,7 +8,7 @@ import pytest
 
 from churnlab.data.inference.role_changes import put_column_back
 from churnlab.data.schema import Role
-from churnlab.explain.top_reasons import describe_values
+from churnlab.explain.usual_values import compare_with_usual
 from tests.support import dataset_of, later_customers, read_dataset, trained_model
 
 TODAY = pd.Timestamp("2025-03-31")
@@ -32,7 +32,8 @@ def test_a_date_is_the_days_before_the_as_of_day(joined):
         read_dataset(joined, as_of=date(2025, 4, 10)).features["Joined"].tolist()
         == (days + 10).tolist()
     )
-    assert describe_values(dataset, "Joined", np.array([0]))[0] == f"Days since joined: {days[0]:,}"
+    compared = compare_with_usual(dataset, dataset, "Joined", np.array([0]))
+    assert compared["fact"][0] == f"Days since joined: {days[0]:,}"
 
 
 @pytest.mark.slow

@@ -9,8 +9,8 @@ from churnlab import api
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.progress import Progress
+from churnlab.workflows.scoring.customer_reasons import top_reasons
 from churnlab.workflows.scoring.customers import open_model
-from churnlab.workflows.scoring.explanations import top_reasons
 from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.later_performance import later_performance
 from churnlab.workflows.scoring.scores import read_for_scoring
@@ -82,7 +82,7 @@ def test_a_reason_has_the_usual_value_beside_the_customers(model):
     customers = model.training_customers
     rows = customers.dataset.active_rows
     riskiest = rows[np.argsort(-customers.probability[rows])[:20]]
-    reasons = top_reasons(customers, riskiest).stack()
+    reasons = top_reasons(customers, riskiest).table.stack()
     usual = customers.dataset.features[RATE].iloc[rows].quantile(0.5, interpolation="lower")
     about_logins = reasons[reasons.str.startswith(RATE)]
     assert len(about_logins) > 10

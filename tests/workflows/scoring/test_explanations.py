@@ -1,15 +1,13 @@
-"""Contributions add up to the score, and the reasons are the ones that were planted."""
+"""Contributions add up to the score, and the effects are the ones that were planted."""
 
 from unittest import mock
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import logit
 
 from churnlab.evaluation.splits import FOLDS
 from churnlab.explain import reasons
-from churnlab.explain.top_reasons import describe_values
 from churnlab.models.features.selection import SelectionRecipe
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.base_rate import shift_to_true_rate
@@ -17,15 +15,11 @@ from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.explanations import (
     driver_effects,
     explain_scores,
-    top_reasons,
     what_if_probability,
 )
 from tests.support import (
-    TELCO,
     later_customers,
     purchase_log,
-    read_dataset,
-    real_file,
     store_dataset,
     train_run,
 )
@@ -57,15 +51,6 @@ def test_contributions_add_up_to_the_score(workspace, customers, name):
         assert explained.base_value.mean() == pytest.approx(0.025, abs=0.02)
 
 
-def test_values_are_described_with_their_units():
-    dataset = read_dataset(pd.read_csv(real_file(TELCO), nrows=600))
-    rows = np.array([0, 3])
-    charges = list(describe_values(dataset, "MonthlyCharges", rows))
-    assert charges == ["Monthly charges: $29.85", "Monthly charges: $42.30"]
-    tenures = list(describe_values(dataset, "tenure", rows))
-    assert tenures == ["Tenure: 1 month", "Tenure: 45 months"]
-
-
 @pytest.mark.slow
 def test_a_network_that_reads_orders_is_explained_too(workspace):
     stored = store_dataset(workspace, purchase_log(250), window=60)
@@ -88,24 +73,6 @@ def test_sampled_contributions_equal_the_exact_ones_of_a_linear_model(model, mon
 
     assert sampled.to_numpy() == pytest.approx(exact.to_numpy(), abs=2e-3)
     assert sampler.call_count == FOLDS
-
-
-def test_reasons_are_the_planted_ones_in_the_files_words(model, customers):
-    low_risk = {
-        "Contract": "Two years",
-        "Support calls": 0,
-        "Days since last use": 1,
-        "Payment": "Card",
-        "Lines": 2,
-        "Months as customer": 40,
-        "Monthly bill": 50,
-        "Data use in GB": 20,
-    }
-    twins = customers.head(2).assign(**low_risk)
-    twins.loc[0, ["Support calls", "Days since last use", "Contract"]] = [9, 25, "Monthly"]
-    risky, safe = top_reasons(later_customers(model, twins), np.arange(2)).to_numpy().tolist()
-    assert risky == ["Support calls: 9", "Days since last use: 25", "Contract: Monthly"]
-    assert not any(reason.startswith(("Support", "Days", "Contract")) for reason in safe)
 
 
 def test_effects_follow_the_planted_ones(model):
