@@ -5,7 +5,6 @@ values, and `arrange_reasons` lays them out. Between these steps, a table has a 
 of each customer.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,9 +74,7 @@ class CustomerReasons:
     counts: tuple[ReasonCount, ...]
 
 
-def strong_contributions(
-    by_column: pd.DataFrame, probability: Array, informative: Collection[str]
-) -> pd.DataFrame:
+def strong_contributions(by_column: pd.DataFrame, probability: Array) -> pd.DataFrame:
     """Keep the contributions that raise a customer's score enough to be a reason.
 
     Parameters
@@ -86,8 +83,6 @@ def strong_contributions(
         Each column's contribution, with a row for each customer, indexed by file row.
     probability
         The score of each of those customers.
-    informative
-        The names of the columns that are not noise.
 
     Returns
     -------
@@ -99,8 +94,7 @@ def strong_contributions(
     largest = contributions.max(axis=1, initial=0)
     threshold = np.minimum(_MIN_WEIGHT * raised_by, _ENOUGH_OF_LARGEST * largest)
     threshold = np.maximum(threshold, _MIN_SHARE_OF_SCORE * probability)
-    is_strong = (contributions > threshold[:, None]) & by_column.columns.isin(informative)
-    customer, column = np.nonzero(is_strong)
+    customer, column = np.nonzero(contributions > threshold[:, None])
     return pd.DataFrame(
         {
             "row": by_column.index[customer],

@@ -68,7 +68,8 @@ def show(model: ScoringModel) -> None:
     contributions = explanation.by_column.iloc[0]
     contributions = contributions[contributions != 0]
     facts = [_describe_value(customers, name, rows) for name in contributions.index]
-    reasons = top_reasons(customers, rows).table.iloc[0]
+    with headline_place, st.spinner("Finding the reasons"):
+        reasons = top_reasons(customers, rows).table.iloc[0]
     with headline_place:
         chance = model.outcome.words.chance
         if model.window:

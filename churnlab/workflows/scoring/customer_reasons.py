@@ -1,6 +1,6 @@
 """Find the reasons to act on for a file's customers: those on a list, or any others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -72,9 +72,17 @@ def preview_reasons(
     return arrange_reasons(reasons, rows, customers.dataset.schema, choices, as_list=True)
 
 
-def informative_columns(model: ScoringModel) -> set[str]:
-    """Return the names of the columns whose link with the outcome is more than noise."""
-    return model.training_customers.memo("informative columns", lambda: _test_columns(model))
+def informative_columns(model: ScoringModel, names: Iterable[str]) -> set[str]:
+    """Return those of the named columns whose link with the outcome is more than noise."""
+    memo = model.training_customers.memo
+    columns = {name for name in names if name in model.dataset.features}
+    informative = memo("informative by values", lambda: _test_values(model))
+    # The second test explains many customers, which takes some models long. It is seldom needed
+    # for one customer.
+    if not columns <= informative:
+        by_contributions = memo("informative by contributions", lambda: _test_contributions(model))
+        informative = informative | by_contributions
+    return columns & informative
 
 
 def _find_reasons(
@@ -82,14 +90,12 @@ def _find_reasons(
 ) -> pd.DataFrame:
     """Return a row for each reason of each of these customers, as `describe_reasons` gives it."""
     if not len(rows):
-        strong = strong_contributions(pd.DataFrame(), np.empty(0), ())
+        strong = strong_contributions(pd.DataFrame(), np.empty(0))
         return describe_reasons(strong, customers.dataset, customers.model.dataset)
-    on_progress(0)
-    informative = informative_columns(customers.model)
 
     def strong_in(batch: Array) -> pd.DataFrame:
         by_column = explain_scores(customers, batch, None).by_column
-        return strong_contributions(by_column, customers.probability[batch], informative)
+        return strong_contributions(by_column, customers.probability[batch])
 
     starts = range(0, len(rows), _BATCH_ROWS)
     parts = []
@@ -103,25 +109,28 @@ def _find_reasons(
         # `on_progress` raises when the analyst leaves the page. Waiting batches are then dropped.
         pool.shutdown(cancel_futures=True)
     strong = pd.concat(parts, ignore_index=True)
+    informative = informative_columns(customers.model, strong["column"].unique())
+    strong = strong[strong["column"].isin(informative)]
     return describe_reasons(strong, customers.dataset, customers.model.dataset)
 
 
-def _test_columns(model: ScoringModel) -> set[str]:
-    features = model.dataset.features
-    labels = model.dataset.labels
-    independent_rows = _independent_rows(model)
+def _test_values(model: ScoringModel) -> set[str]:
+    rows = subsample_rows(_independent_rows(model), _VALUE_TEST_ROWS)
+    labels = model.dataset.labels[rows]
+    columns = model.dataset.features.items()
+    return {name for name, values in columns if outcome_differs_by(values.iloc[rows], labels)}
 
-    rows = subsample_rows(independent_rows, _VALUE_TEST_ROWS)
-    names = {
-        name for name in features if outcome_differs_by(features[name].iloc[rows], labels[rows])
-    }
-    rows = subsample_rows(independent_rows, _CONTRIBUTION_TEST_ROWS)
+
+def _test_contributions(model: ScoringModel) -> set[str]:
+    rows = subsample_rows(_independent_rows(model), _CONTRIBUTION_TEST_ROWS)
+    labels = model.dataset.labels[rows]
     explained = explain_scores(model.training_customers, rows, None)
     probability = explained.total
-    for name, contribution in explained.by_column.items():
-        if name in features and improves_scores(contribution.to_numpy(), probability, labels[rows]):
-            names.add(name)
-    return names
+    return {
+        name
+        for name, contribution in explained.by_column.items()
+        if improves_scores(contribution.to_numpy(), probability, labels)
+    }
 
 
 def _independent_rows(model: ScoringModel) -> Array:

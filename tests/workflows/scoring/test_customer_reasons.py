@@ -82,12 +82,13 @@ def test_columns_that_matter_only_together_are_not_noise(workspace):
     frame[["Plan", "Device"]] = rng.choice(["A", "B"], (len(frame), 2))
     risk = np.where(frame["Plan"] == frame["Device"], 0.1, 0.6)
     frame["Churn"] = np.where(rng.random(len(frame)) < risk, "Yes", "No")
-    assert informative_columns(trained_model(workspace, frame, "xgboost")) == {"Plan", "Device"}
+    model = trained_model(workspace, frame, "xgboost")
+    assert informative_columns(model, frame.columns) == {"Plan", "Device"}
 
 
 def test_a_customers_many_rows_do_not_make_noise_a_reason(workspace):
     frame = monthly_rows(1500)
-    informative = informative_columns(trained_model(workspace, frame))
+    informative = informative_columns(trained_model(workspace, frame), frame.columns)
     assert "Complaints" in informative
     assert "Monthly bill" not in informative
 
