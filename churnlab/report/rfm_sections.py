@@ -11,6 +11,7 @@ from churnlab.charts.segments.overview import segment_measure_label
 from churnlab.charts.style import GREEN, RED, SEGMENT_COLOURS
 from churnlab.key_figure import KeyFigure
 from churnlab.report.content import Report, Section, SlideChart, SlideSeries
+from churnlab.report.sections import PERCENT_FORMAT
 from churnlab.report.wording import rfm_words
 from churnlab.segments.rfm.groups import BEST_GROUPS, SLIPPED_GROUPS
 from churnlab.segments.rfm.moves import GroupMoves
@@ -20,7 +21,6 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.base import utc_now
 
 # Number formats in Excel's notation.
-PERCENT_FORMAT = "[<0.02]0.00%;0.0%"
 _COUNT_FORMAT = "#,##0"
 _MOVES_ON_A_SLIDE = 8
 
