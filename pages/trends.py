@@ -21,10 +21,10 @@ if trends.ledger is None:
     del tabs["Cohorts"]
 if not trends.has_lifetimes:
     del tabs["Survival"]
-elif trends.ledger is None:
-    tabs["Survival"] = tabs.pop("Survival")
 if stored.roles.outcome and stored.roles.outcome.stated_kind == "gain":
     del tabs["Forecast"]
+if "Over time" not in tabs:
+    tabs = {"Pockets": tabs["Pockets"], **tabs}
 
 shared.slides_button(trends, toolbar)
 lazy_tabs(tabs, "trends-view")

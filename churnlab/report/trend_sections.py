@@ -148,6 +148,8 @@ def survival_section(trends: DatasetTrends, curves: list[SurvivalCurve], by: str
         title = survival.describe_difference(curves, grouping.label)
         caption = _grouped_caption(trends, by)
         colours = survival.group_colours(curves, grouping.groups.cat.categories)
+    if not isinstance(whole := trends.survival(), Gap) and whole[0].is_from_recent_rates:
+        caption += " · from the rates of the latest months"
     chart = survival.plot_survival(curves, title, colours, caption)
     series = [
         SlideSeries(

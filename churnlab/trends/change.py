@@ -1,6 +1,6 @@
 """Has churn really changed, or only the mix of new and old customers?
 
-The latest 3, 6 and 12 periods are each compared with up to 12 before them. Behaviour is measured by
+The latest 3, 6 and 12 periods are each compared with up to 24 before them. Behaviour is measured by
 the Mantel-Haenszel rate ratio, which compares customers of the same tenure only. Its variance is
 that of Greenland and Robins, plus that of the swings from one period to the next.
 """
@@ -16,12 +16,12 @@ from churnlab.record import Array
 from churnlab.trends.monthly import ChurnHistory
 
 _RECENT_SPANS = (3, 6, 12)
-_MAX_EARLIER_PERIODS = 12
+_MAX_EARLIER_PERIODS = 24
 _MONTHS_PER_YEAR = 12
 _MIN_LEAVERS = 20
 _NEW_PERIODS = 6
 # The chance of calling a steady business changed, which is shared among the spans that are tried.
-_FALSE_ALARM_RATE = 0.05
+_FALSE_ALARM_RATE = 0.06
 # A smaller change than this, as a logarithm, is not worth a headline however sure it is.
 _MIN_LOG_CHANGE = np.log(1.05)
 # Churn is called steady if its interval rules out a change of this size.

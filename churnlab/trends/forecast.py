@@ -1,4 +1,4 @@
-"""The interval around a model's expected leavers, and how its forecasts did in the past.
+"""The interval around a model's expected leavers.
 
 The interval has three parts. *Chance* is who happens to leave, even if every probability is right.
 The *model's error* comes from its having learned from a limited number of leavers. The *swings* are
@@ -19,11 +19,6 @@ from churnlab.evaluation.splits import Split
 from churnlab.record import Array
 from churnlab.trends.rates import Z_95
 from churnlab.window import Window
-
-# Past forecasts from longer ago say little about the next one.
-_MAX_PAST_WINDOWS = 8
-# A past forecast needs this many earlier leavers to take its level from.
-_MIN_EARLIER_LEAVERS = 10
 
 
 class Estimate(NamedTuple):
@@ -50,7 +45,7 @@ class ForecastError:
 
     model: float
     swings: float
-    windows: float
+    windows: int
 
 
 @dataclass(frozen=True)
@@ -91,48 +86,6 @@ class Forecast:
     error: ForecastError
 
 
-def past_forecasts(dataset: Dataset, split: Split, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return what would have been forecast at each past snapshot, and what then happened.
-
-    The test window's forecast is that of fits which saw nothing of it. An earlier one ranks
-    customers by fits that never saw them, and takes its level from the windows that were over by
-    its day. A dataset without periods has no past forecasts.
-
-    Returns
-    -------
-    pandas.DataFrame
-        For each period's `rank`, oldest first: its `customers`, the `forecast` and the `actual`
-        number of leavers, the relative `variance` that chance and the model's error would give, and
-        whether it `is_test`.
-    """
-    columns = ["rank", "customers", "forecast", "actual", "variance", "is_test"]
-    if dataset.period_ranks is None or not split.is_by_time:
-        return pd.DataFrame(columns=columns)
-    probability = predictions["test_probability"].fillna(predictions["probability"]).to_numpy()
-    rows = pd.DataFrame(
-        {
-            "rank": dataset.period_ranks,
-            "customers": 1,
-            "forecast": probability,
-            "actual": dataset.labels,
-            "chance": probability * (1 - probability),
-            "is_test": split.test,
-        }
-    )
-    periods = rows[split.labelled & ~dataset.is_inactive].groupby("rank").sum()
-    periods["is_test"] = periods["is_test"] > 0
-
-    # Windows overlap, so each leaver is counted at this many snapshots.
-    overlap = dataset.schema.embargo + 1
-    known = periods[["forecast", "actual"]].cumsum().shift(overlap)
-    earlier_leavers = known["actual"] / overlap
-    level = (known["actual"] / known["forecast"]).mask(periods["is_test"], 1)
-    periods["variance"] = periods["chance"] / periods["forecast"] ** 2 / level + 1 / earlier_leavers
-    periods["forecast"] *= level
-    usable = periods[earlier_leavers >= _MIN_EARLIER_LEAVERS]
-    return usable.tail(_MAX_PAST_WINDOWS * overlap).reset_index()[columns]
-
-
 def forecast_error(dataset: Dataset, split: Split, past: pd.DataFrame) -> ForecastError:
     """Estimate how far the level of a model's next forecast may be off, given its `past` ones."""
     labels = np.where(split.labelled, dataset.labels, UNLABELLED)
@@ -148,7 +101,7 @@ def forecast_error(dataset: Dataset, split: Split, past: pd.DataFrame) -> Foreca
     for _ in range(10):
         weights = 1 / (variances + swings)
         swings = max(float(np.average(errors**2 - variances, weights=weights)), 0)
-    return ForecastError(model, swings, windows=len(past) / (dataset.schema.embargo + 1))
+    return ForecastError(model, swings, windows=len(past))
 
 
 def estimate_total(

@@ -12,6 +12,7 @@ from churnlab.data.ledger import Ledger
 from churnlab.data.periods import period_names
 from churnlab.data.sources.subscriptions.snapshots.days import first_day_of, last_day_of, month_of
 from churnlab.record import Array
+from churnlab.trends.episodes import Episodes
 from churnlab.trends.rates import rates_with_intervals
 from churnlab.window import MONTH_DAYS
 
@@ -156,17 +157,18 @@ def churn_by_period(dataset: Dataset) -> ChurnHistory | None:
     return ChurnHistory(names, at_risk, lost, is_last_unfinished=not lost[-1].any(), unit=unit)
 
 
-def churn_by_group(ledger: Ledger, groups: pd.Series, months: range) -> pd.DataFrame:
+def churn_by_group(episodes: Episodes, groups: pd.Series, months: range) -> pd.DataFrame:
     """Return each group's monthly churn rate over some `months`, given by their numbers.
 
-    `groups` has a category for each of the ledger's memberships. The result has the `group`, its
+    `groups` has a category for each episode. The result has the `group`, its
     `customer_months` and its `lost`, with their rate and its interval.
     """
-    memberships = ledger.memberships
-    first = np.maximum(month_of(memberships.start) + 1, months.start)
-    last = np.minimum(month_of(memberships.end), months.stop - 1)
+    first = np.maximum(month_of(episodes.start) + 1, months.start)
+    last = np.minimum(month_of(episodes.end), months.stop - 1)
     months_at_risk = (last - first + 1).clip(0)
-    is_lost = (months_at_risk > 0) & (memberships.end < first_day_of(months.stop))
+    # A leaver counts for the group that they were in at the month's start.
+    day_of_leaving = episodes.end[episodes.is_last][episodes.membership]
+    is_lost = (months_at_risk > 0) & (day_of_leaving < first_day_of(last + 1))
 
     codes = groups.cat.codes.to_numpy()
     names = groups.cat.categories

@@ -223,9 +223,15 @@ def _tells_by_itself(value: str, column_count: int) -> bool:
 def _describe_limit(condition: CustomerFilter, column: Column, numbers: pd.Series) -> str:
     label = lower_first(column.label)
     limit = condition.low if condition.high is None else condition.high
-    amount = f"{limit:,.10g} {column.unit}".strip()
+    # A currency's sign goes before the number, and a word after it.
+    prefix = (
+        ""
+        if any(character.isalpha() or character == "%" for character in column.unit)
+        else column.unit
+    )
+    amount = f"{prefix}{limit:,.10g} {column.unit.removeprefix(prefix)}".strip()
     if numbers[condition.matches(numbers)].unique().tolist() == [limit]:
         return f"{label}: {amount}"
     if condition.low is not None and condition.high is not None:
-        return f"{label} {condition.low:,.10g} to {amount}"
+        return f"{label} {prefix}{condition.low:,.10g} to {amount}"
     return f"{label} {amount} or more" if condition.high is None else f"{label} up to {amount}"

@@ -29,7 +29,7 @@ _MAX_VALUES_IN_CONDITION = 3
 _MIN_ROWS = 30
 _MIN_SHARE = 0.005
 _MAX_SHARE = 0.6
-_MIN_LIFT = 1.25
+_MIN_ODDS_RATIO = 1.4
 # The chance of finding a rule in noise, which is shared among all the rules that could be made.
 _FALSE_ALARM_RATE = 0.05
 # A condition stays in a rule only if the rows that it alone keeps out have a rate that is lower by
@@ -103,7 +103,8 @@ def find_rules(features: pd.DataFrame, labels: Array) -> list[Rule]:
         # A beam tries far fewer rules than there are, and neighbouring thresholds are much alike.
         tries = condition_count * max(len(columns), 1) ** (len(conditions) - 1)
         chance = bdtrc(outcomes - 1, len(inside), base_rate)
-        if chance * tries > _FALSE_ALARM_RATE or outcomes < _MIN_LIFT * base_rate * len(inside):
+        least_outcomes = _MIN_ODDS_RATIO * base_rate / (1 - base_rate) * (len(inside) - outcomes)
+        if chance * tries > _FALSE_ALARM_RATE or outcomes < least_outcomes:
             break
         rules.append(_as_rule(search.columns, conditions))
         rows = np.setdiff1d(rows, inside, assume_unique=True)

@@ -15,6 +15,7 @@ import scipy
 from churnlab.data.ledger import Ledger
 from churnlab.record import Array
 from churnlab.text import format_count
+from churnlab.trends.episodes import Episodes
 from churnlab.trends.rates import Z_95
 from churnlab.window import MONTH_DAYS
 
@@ -34,17 +35,17 @@ class Lifetimes(NamedTuple):
 
     Attributes
     ----------
-    customer
-        The customer's position among the dataset's latest rows.
+    position
+        Its position among the episodes or, without a ledger, among the dataset's latest rows.
     entry
         The day after which their leaving would have been recorded, or FROM_THE_START.
     exit
-        The day on which they left, or on which the file ends.
+        The day on which they left or changed their group, or on which the file ends.
     has_left
         Whether they left on that day.
     """
 
-    customer: Array
+    position: Array
     entry: Array
     exit: Array
     has_left: Array
@@ -75,6 +76,11 @@ class SurvivalCurve:
     entries: Array
     exits: Array
     leavers: int
+
+    @property
+    def is_from_recent_rates(self) -> bool:
+        """Whether most customers were not seen from their start, so that few lived this curve."""
+        return bool(np.median(self.entries) > _FIRST_DAYS)
 
     @property
     def last_day(self) -> float:
@@ -112,16 +118,20 @@ class SurvivalCurve:
 
 def describe_days(days: float) -> str:
     """Write a lifetime in the unit that suits it, such as "45 days", "14 months" or "3.5 years"."""
-    if days < _MIN_DAYS_AS_MONTHS:
+    if days < _MIN_DAYS_AS_MONTHS and days != MONTH_DAYS:
         return format_count(round(days), "day")
     months = round(days / MONTH_DAYS)
     if months % 12 == 0:
         return format_count(months // 12, "year")
-    return f"{months} months" if months < _MIN_MONTHS_AS_YEARS else f"{months / 12:.1f} years"
+    return (
+        format_count(months, "month")
+        if months < _MIN_MONTHS_AS_YEARS
+        else f"{months / 12:.1f} years"
+    )
 
 
-def first_lifetimes(ledger: Ledger) -> tuple[Lifetimes, Array]:
-    """Return each customer's time until they first left, and its position among the memberships.
+def first_lifetimes(ledger: Ledger, episodes: Episodes) -> Lifetimes:
+    """Return the episodes of each customer's time until they first left.
 
     Where earlier leavers were deleted, a customer counts only from the day on which endings began
     to be recorded. Customers whose start is not known are left out.
@@ -129,18 +139,16 @@ def first_lifetimes(ledger: Ledger) -> tuple[Lifetimes, Array]:
     period = ledger.period
     memberships = ledger.memberships
     is_first = np.diff(memberships.customer, prepend=-1) != 0
-    is_counted = is_first & ledger.has_known_start & (memberships.start <= period.until)
-    entry = np.full(len(memberships), FROM_THE_START)
+    is_counted = (is_first & ledger.has_known_start)[episodes.membership]
+    joined = memberships.start[episodes.membership]
+    # A change of group comes half a day before any leaving on that day.
+    entry = np.where(episodes.start > joined, episodes.start - joined - 0.5, FROM_THE_START)
     if period.early_leavers_missing:
-        entry = np.maximum(entry, period.since - memberships.start)
-        is_counted &= memberships.end > period.since
-    lifetimes = Lifetimes(
-        customer=memberships.customer,
-        entry=entry,
-        exit=np.minimum(memberships.end, period.until) - memberships.start,
-        has_left=memberships.end <= period.until,
-    )
-    return lifetimes.take(is_counted), np.flatnonzero(is_counted)
+        entry = np.maximum(entry, period.since - joined)
+    exit_day = np.minimum(episodes.end, period.until) - joined - 0.5 * ~episodes.is_last
+    has_left = episodes.is_last & (episodes.end <= period.until)
+    lifetimes = Lifetimes(np.arange(len(entry)), entry, exit_day, has_left)
+    return lifetimes.take(is_counted & (exit_day >= 0) & (entry < exit_day))
 
 
 def lifetimes_from_tenure(tenure_days: Array, has_left: Array, window_days: float) -> Lifetimes:

@@ -13,6 +13,8 @@ from churnlab.charts.traces import heatmap
 from churnlab.text import format_count, format_money
 from churnlab.trends.cohorts import MAX_SHOWN_COHORTS, UNIT_MONTHS, CohortTriangle
 from churnlab.trends.rates import Z_95
+from churnlab.trends.survival import describe_days
+from churnlab.window import MONTH_DAYS
 
 ALL_COHORTS = "All cohorts"
 # A share is marked as unsure if its cohort is so small that it may be off by this much.
@@ -28,7 +30,7 @@ def plot_retention_triangle(triangle: CohortTriangle, caption: str) -> Chart:
     age = _telling_age(triangle)
     title = (
         f"{average[age]:.0%} of those who join are still there after "
-        f"{format_count(age, triangle.unit)}"
+        f"{describe_days(age * UNIT_MONTHS[triangle.unit] * MONTH_DAYS)}"
     )
     axis_title = f"{triangle.unit.capitalize()}s since joining"
     return _plot_triangle("cohorts", triangle, (title, caption, axis_title), "{:.0%}".format)

@@ -17,6 +17,8 @@ from churnlab.trends.forecast import Forecast
 MONTHS_HEADING = "Months from now"
 FORECAST_HEADING = "Forecast"
 ACTUAL_HEADING = "What happened"
+# Forecasts mostly erred one way if their net error is over this share of all their errors.
+_MOSTLY = 0.6
 
 
 def plot_leavers_ahead(forecast: Forecast, words: OutcomeWords, caption: str) -> Chart:
@@ -82,12 +84,11 @@ def plot_past_forecasts(
             **{**style, "mode": "markers"},
         ),
     ]
-    typical_miss = (past["forecast"] - past["actual"]).abs().sum() / max(past["actual"].sum(), 1)
     length = forecast.window.length_text
     highest = pd.concat([table[FORECAST_HEADING], table[ACTUAL_HEADING], pd.Series(high)])
     return build_chart(
         "past-forecasts",
-        f"Past forecasts for {length} were off by {typical_miss:.0%} on average",
+        _describe_misses(past, length),
         f"{caption} · {format_count(len(past), 'past forecast')} · line: 95% interval",
         traces,
         table,
@@ -97,6 +98,18 @@ def plot_past_forecasts(
         xaxis=period_axis([_short_day(name) for name in table["Made on"]], "Forecast made on"),
         yaxis=rate_axis(f"{upper_first(words.rate)} in {length}", highest, highest),
     )
+
+
+def _describe_misses(past: pd.DataFrame, length: str) -> str:
+    """Say how far past forecasts were off and, if they mostly erred one way, which."""
+    misses = (past["forecast"] - past["actual"]) / max(past["actual"].sum(), 1)
+    if len(past) == 1:
+        direction = "high" if misses.sum() > 0 else "low"
+        return f"The one past forecast for {length} was {abs(misses.sum()):.0%} too {direction}"
+    sentence = f"Past forecasts for {length} were off by {misses.abs().sum():.0%} on average"
+    if abs(misses.sum()) > _MOSTLY * misses.abs().sum():
+        sentence += f", and mostly too {'high' if misses.sum() > 0 else 'low'}"
+    return sentence
 
 
 def _short_day(name: str) -> str:

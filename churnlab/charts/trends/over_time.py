@@ -165,6 +165,7 @@ def plot_sales(sales: pd.DataFrame, currency: str, caption: str) -> Chart:
         _stacked_bars(parts, list(SALES_COLOURS.values()), shown["unfinished"]),
         table,
         currency,
+        span=2,
     )
 
 
@@ -296,6 +297,7 @@ def _stacked_chart(
     traces: list[Any],
     table: pd.DataFrame,
     currency: str,
+    span: float = 1,
 ) -> Chart:
     """Stack bars above and below zero. The `texts` are the title, the caption and the axis's."""
     title, caption, axis_title = texts
@@ -312,6 +314,7 @@ def _stacked_chart(
         table,
         showlegend=True,
         legend={**LEGEND_BELOW, "traceorder": "normal"},
+        span=span,
         barmode="relative",
         xaxis=_month_axis(shown["month"]),
         yaxis={

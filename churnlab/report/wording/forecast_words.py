@@ -6,9 +6,8 @@ from churnlab.text import format_count, format_money
 from churnlab.trends.forecast import Estimate, Forecast
 
 PAST_FORECASTS = (
-    "The latest past forecast is the model's test, of which it had seen nothing. Each earlier one "
-    "takes its level only from windows that were over by its day. It ranks customers with today's "
-    "model, so it may be a little closer than it would have been."
+    "Each past forecast was made only from what was known on its day. The latest is this model's "
+    "test. For the earlier ones, a quick model of the same columns stands in for it."
 )
 
 
@@ -47,7 +46,11 @@ def forecast_figures(forecast: Forecast, words: OutcomeWords, currency: str) -> 
         )
     ]
     if forecast.revenue:
-        figures.append(_money_figure("Monthly revenue lost by then", forecast.revenue, currency))
+        # A shop's customers may come back, so their spend is not lost for good.
+        label = (
+            "Monthly revenue lost by then" if forecast.revenue_missed else "What they spend a month"
+        )
+        figures.append(_money_figure(label, forecast.revenue, currency))
     if forecast.revenue_missed:
         label = f"Revenue missed within the {length}".replace("the 1 ", "the ")
         figures.append(_money_figure(label, forecast.revenue_missed, currency))

@@ -254,12 +254,18 @@ def cohort_definitions(trends: DatasetTrends, unit: CohortUnit) -> list[str]:
 
 def survival_headline(curve: SurvivalCurve) -> str:
     """Give the median lifetime or, if half have not left yet, the share who stay for some time."""
-    if curve.median is not None:
-        return f"Half of all customers have left after {describe_days(curve.median)}"
     years = curve.last_day // _DAYS_PER_YEAR
     days = min(years, 2) * _DAYS_PER_YEAR or curve.last_day
     share = curve.at(np.array([days]))["share"].iloc[0]
-    return f"{share:.0%} of customers are still there after {describe_days(days)}"
+    if curve.is_from_recent_rates:
+        if curve.median is not None:
+            return (
+                f"At recent rates, half of new customers leave within {describe_days(curve.median)}"
+            )
+        return f"At recent rates, {share:.0%} of new customers stay for {describe_days(days)}"
+    if curve.median is not None:
+        return f"Half of those who join leave within {describe_days(curve.median)}"
+    return f"{share:.0%} of those who join are still there after {describe_days(days)}"
 
 
 def survival_figures(curve: SurvivalCurve) -> list[KeyFigure]:
@@ -283,6 +289,8 @@ def describe_median(curve: SurvivalCurve) -> tuple[str, str]:
     low, high = curve.median_interval
     start = describe_days(low or 0)
     interval = f"{start} or more" if high is None else f"{start} to {describe_days(high)}"
+    if high is not None and describe_days(high) == start:
+        interval = f"about {start}"
     return describe_days(curve.median), f"95% interval: {interval}."
 
 
@@ -304,6 +312,8 @@ def survival_definitions(trends: DatasetTrends) -> list[str]:
             "Earlier leavers seem to have been deleted, so each customer counts only from the day "
             "on which endings began to be recorded."
         )
+    if ledger is not None and len(ledger.cells.columns):
+        lines.append("Split by a column that changes, time counts for the group of that time.")
     if ledger is not None and not ledger.has_known_start.all():
         lines.append("Those of the log's first month are left out, as their start is not known.")
     return lines

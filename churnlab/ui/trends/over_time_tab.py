@@ -26,8 +26,11 @@ def show(trends: DatasetTrends) -> None:
 
     definitions = trend_words.churn_definitions(trends, history)
     revenue = trends.revenue
-    if sections := trend_sections.revenue_sections(trends):
-        show_side_by_side(*(section.chart for section in sections))
+    charts = [section.chart for section in trend_sections.revenue_sections(trends)]
+    if len(charts) == 1:
+        show_chart(charts[0])
+    elif charts:
+        show_side_by_side(*charts)
     if not isinstance(revenue, Gap):
         definitions += trend_words.revenue_definitions(revenue)
     elif not trends.is_shop:

@@ -19,10 +19,10 @@ from churnlab.data.sources.subscriptions.tenure.build import find_tenure_unit
 from churnlab.data.sources.subscriptions.tenure.today import MAX_TENURE_MONTHS, MONTHS_PER_UNIT
 from churnlab.data.status import Status
 from churnlab.errors import AmbiguousInputError
-from churnlab.record import Array
 from churnlab.trends import cohorts, shop, survival
 from churnlab.trends.change import Trend, find_trend
 from churnlab.trends.cohorts import CohortTriangle, CohortUnit
+from churnlab.trends.episodes import Episodes, whole_memberships
 from churnlab.trends.monthly import ChurnHistory, churn_by_group, churn_by_month, churn_by_period
 from churnlab.trends.revenue import RevenueHistory, are_cleared_on_leaving, revenue_by_month
 from churnlab.trends.survival import Lifetimes, SurvivalCurve
@@ -160,11 +160,12 @@ class DatasetTrends:
         churn = self.churn
         if self.ledger is None or isinstance(churn, Gap) or churn.first_month is None:
             return None
-        assert self.trend is not None
+        grouping = self.grouping(name)
+        assert self.trend is not None and grouping.episodes is not None
         tables = []
         for span_name, span in self.trend.spans(churn).items():
             months = range(churn.first_month + span.start, churn.first_month + span.stop)
-            table = churn_by_group(self.ledger, self.grouping(name).groups, months)
+            table = churn_by_group(grouping.episodes, grouping.groups, months)
             tables.append(table.assign(span=span_name))
         by_group = pd.concat(tables).dropna(subset="rate")
         return by_group if (by_group["span"] == "recent").any() else None
@@ -216,23 +217,25 @@ class DatasetTrends:
 
     def survival(self, by: str | None = None) -> list[SurvivalCurve] | Gap:
         """Return the Kaplan-Meier curve of all customers, or one for each group of a `grouping`."""
-        found = self._lifetimes
-        if isinstance(found, Gap):
-            return found
-        lifetimes, positions = found
         if by is None:
-            depends_on = self.stored.assumptions
-            whole = self.dataset.memo(
-                "survival", lambda: survival.kaplan_meier(ALL_CUSTOMERS, lifetimes), depends_on
-            )
-            return [whole] if whole else Gap.TIME
-        group_of = self.grouping(by).groups
-        codes = group_of.cat.codes.to_numpy()[positions]
+            return self.dataset.memo("survival", self._whole_curve, self.stored.assumptions)
+        grouping = self.grouping(by)
+        lifetimes = self._lifetimes(grouping.episodes)
+        if isinstance(lifetimes, Gap):
+            return lifetimes
+        codes = grouping.groups.cat.codes.to_numpy()[lifetimes.position]
         curves = [
             survival.kaplan_meier(name, lifetimes.take(codes == code))
-            for code, name in enumerate(group_of.cat.categories)
+            for code, name in enumerate(grouping.groups.cat.categories)
         ]
         return [curve for curve in curves if curve] or Gap.TIME
+
+    def _whole_curve(self) -> list[SurvivalCurve] | Gap:
+        lifetimes = self._lifetimes(whole_memberships(self.ledger) if self.ledger else None)
+        if isinstance(lifetimes, Gap):
+            return lifetimes
+        curve = survival.kaplan_meier(ALL_CUSTOMERS, lifetimes)
+        return [curve] if curve else Gap.TIME
 
     @property
     def has_lifetimes(self) -> bool:
@@ -248,11 +251,10 @@ class DatasetTrends:
             return None
         return find_tenure_column(self.dataset.schema, self.stored.assumptions)
 
-    @cached_property
-    def _lifetimes(self) -> tuple[Lifetimes, Array] | Gap:
-        """The customers' lifetimes, and the position of each in a `Grouping`."""
-        if self.ledger is not None and not self.is_shop:
-            return survival.first_lifetimes(self.ledger)
+    def _lifetimes(self, episodes: Episodes | None) -> Lifetimes | Gap:
+        """Return the lifetimes in a ledger's `episodes`, or else those that a tenure gives."""
+        if self.ledger is not None and episodes is not None and not self.is_shop:
+            return survival.first_lifetimes(self.ledger, episodes)
         name = self.tenure_column
         if name is None:
             return self._missing_history
@@ -278,8 +280,7 @@ class DatasetTrends:
                 window_days = self.window.days
         days = np.where(tenure <= MAX_TENURE_MONTHS, tenure * MONTH_DAYS, np.nan)
         has_left = dataset.statuses[rows] == Status.LEFT
-        lifetimes = survival.lifetimes_from_tenure(days, has_left, window_days)
-        return lifetimes, lifetimes.customer
+        return survival.lifetimes_from_tenure(days, has_left, window_days)
 
     # Groups
 

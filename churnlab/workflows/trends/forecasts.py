@@ -16,8 +16,8 @@ from churnlab.trends.forecast import (
     Forecast,
     estimate_total,
     forecast_error,
-    past_forecasts,
 )
+from churnlab.trends.past_forecasts import past_forecasts
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.value.outcome_kind import required_kind
 from churnlab.window import Window
@@ -129,7 +129,12 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
 
 def _named_past_forecasts(model: ScoringModel) -> pd.DataFrame:
     dataset = model.dataset
-    past = past_forecasts(dataset, model.split, model.predictions)
+    test_probability = model.predictions["test_probability"].to_numpy()
+    ranked_columns = [driver.column for driver in model.report.drivers if driver.column]
+    past = model.training_customers.memo(
+        "past forecasts",
+        lambda: past_forecasts(dataset, model.split, test_probability, ranked_columns),
+    )
     if past.empty:
         return past.assign(period="")
     names = period_names(dataset.table, dataset.schema.period, as_months=False)

@@ -15,6 +15,7 @@ from churnlab.data.table import Table
 from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import quote_names, unique_labels, unique_name, with_unit
+from churnlab.trends.episodes import Episodes, episodes_by_group, whole_memberships
 from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.store import Workspace
 
@@ -32,9 +33,9 @@ class Grouping:
     label
         What they are grouped by, such as "Plan".
     groups
-        A category for each of a ledger's memberships or, without a ledger, for each customer.
-    is_by_segment
-        Whether the groups are the segments, in the order of their letters.
+        A category for each of the `episodes` or, without those, for each customer.
+    episodes
+        For a dataset with a ledger, the spans in which customers stayed in one group.
     is_as_last_seen
         Whether the groups describe customers as they were last seen, and so may follow from how
         long they stayed.
@@ -42,7 +43,7 @@ class Grouping:
 
     label: str
     groups: pd.Series
-    is_by_segment: bool = False
+    episodes: Episodes | None
     is_as_last_seen: bool = False
 
 
@@ -75,22 +76,22 @@ def by_segment(
     """Group the customers by their segment in a run."""
     segment = workspace.sweep_tables(run.id).segments(run.k)[_rows_of_today(dataset, ledger)]
     groups = pd.Series(pd.Categorical.from_codes(segment, run.sweep.solution(run.k).titles))
-    return Grouping(SEGMENT_COLUMN, _with_name_for_empty(groups), True, is_as_last_seen=True)
+    episodes = whole_memberships(ledger) if ledger else None
+    return Grouping(SEGMENT_COLUMN, _with_name_for_empty(groups), episodes, is_as_last_seen=True)
 
 
 def by_column(column: Column, dataset: Dataset, ledger: Ledger | None) -> Grouping:
-    """Group the customers by a column, as it was when they joined if the ledger knows that."""
+    """Group the customers by a column, as it was at each time if the ledger knows that."""
+    label = with_unit(column.label, column.unit)
     if ledger is not None and column.name in ledger.cells:
         spell_table = Table(ledger.cells[[column.name]], dataset.table.decimal)
-        all_values = typed_column(spell_table, column, dataset.schema.as_of)
-        values = all_values.take(_first_telling_spells(ledger, all_values))
-        is_as_last_seen = False
-    else:
-        all_values = typed_column(dataset.table, column, dataset.schema.as_of)
-        values = all_values.take(_rows_of_today(dataset, ledger))
-        is_as_last_seen = bool(ledger is None or column.from_events or dataset.source.amount_column)
-    groups = _fewer_groups(group_values(values.reset_index(drop=True)), values.dtype == float)
-    return Grouping(with_unit(column.label, column.unit), groups, is_as_last_seen=is_as_last_seen)
+        groups = _few_groups(typed_column(spell_table, column, dataset.schema.as_of))
+        episodes, spells = episodes_by_group(ledger, groups.cat.codes.to_numpy())
+        return Grouping(label, groups.take(spells), episodes)
+    values = typed_column(dataset.table, column, dataset.schema.as_of)
+    groups = _few_groups(values.take(_rows_of_today(dataset, ledger)))
+    is_as_last_seen = bool(ledger is None or column.from_events or dataset.source.amount_column)
+    return Grouping(label, groups, whole_memberships(ledger) if ledger else None, is_as_last_seen)
 
 
 def _rows_of_today(dataset: Dataset, ledger: Ledger | None) -> Array:
@@ -98,20 +99,10 @@ def _rows_of_today(dataset: Dataset, ledger: Ledger | None) -> Array:
     return rows if ledger is None else np.asarray(rows[ledger.memberships.customer])
 
 
-def _first_telling_spells(ledger: Ledger, values: pd.Series) -> Array:
-    """Return each membership's first spell or, if nearly all begin alike, its second if it has one.
-
-    That passes over a trial which everyone starts with.
-    """
-    membership = ledger.spells.membership_positions
-    firsts = np.flatnonzero(np.diff(membership, prepend=-1))
-    if values.take(firsts).value_counts(normalize=True, dropna=False).max() < 0.95:
-        return firsts
-    return np.asarray(firsts + (np.diff(firsts, append=len(membership)) > 1))
-
-
-def _fewer_groups(groups: pd.Series, are_ranges: bool) -> pd.Series:
-    """Drop the empty groups and, of too many, merge the smallest. Categories go largest first."""
+def _few_groups(values: pd.Series) -> pd.Series:
+    """Make ranges of numbers, or categories with the largest first. The smallest are merged."""
+    are_ranges = pd.api.types.is_float_dtype(values)
+    groups = group_values(values)
     sizes = groups.value_counts(sort=False)
     sizes = sizes[sizes > 0]
     by_size = sizes.sort_values(ascending=False, kind="stable").index
