@@ -43,7 +43,9 @@ RISING_KINDS: dict[str, dict[str, Any]] = {
     }
     for customers, months in ((8000, 3), (8000, 6), (8000, 12), (2000, 6))
 }
+# With one trial, Auto has only its first candidate, which is a plain model.
 FORECAST_KINDS: dict[str, dict[str, Any]] = {
+    "Steady, Auto": {"trials": 4},
     "Steady": {},
     "Monthly swings of 15%": {"swings": 0.15},
     "A drift of 4% a month": {"drift": 0.04},
@@ -111,9 +113,12 @@ def print_pockets(seeds: range) -> None:
 
 def forecast_of(settings: dict[str, Any], seed: int) -> list[float]:
     """Return one business's forecast leavers and revenue, each as value, low, high and actual."""
-    history = varied_history(seed, customers=2000 * (1 + seed % 5), **settings)
+    effects = {name: value for name, value in settings.items() if name != "trials"}
+    history = varied_history(seed, customers=2000 * (1 + seed % 5), **effects)
     with own_workspace():
-        forecast = api.forecast(api.train(history.export, trials=1, as_of=AS_OF.date()).run)
+        forecast = api.forecast(
+            api.train(history.export, trials=settings.get("trials", 1), as_of=AS_OF.date()).run
+        )
     leaves = history.leaves_within(forecast.window_days)
     assert forecast.monthly_revenue_lost
     lost = leaves @ history.export["mrr"]

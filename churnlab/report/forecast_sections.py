@@ -6,7 +6,7 @@ from churnlab.charts.chart import Chart
 from churnlab.charts.style import BLUE, PALE, RED
 from churnlab.charts.trends import forecast as charts
 from churnlab.report.content import Section, SlideChart, SlideSeries
-from churnlab.report.sections import money_format
+from churnlab.report.slide_parts import money_format
 from churnlab.report.wording import forecast_words
 from churnlab.text import upper_first
 from churnlab.trends.forecast import Forecast

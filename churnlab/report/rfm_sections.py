@@ -11,7 +11,7 @@ from churnlab.charts.segments.overview import segment_measure_label
 from churnlab.charts.style import GREEN, RED, SEGMENT_COLOURS
 from churnlab.key_figure import KeyFigure
 from churnlab.report.content import Report, Section, SlideChart, SlideSeries
-from churnlab.report.sections import PERCENT_FORMAT
+from churnlab.report.slide_parts import PERCENT_FORMAT
 from churnlab.report.wording import rfm_words
 from churnlab.segments.rfm.groups import BEST_GROUPS, SLIPPED_GROUPS
 from churnlab.segments.rfm.moves import GroupMoves

@@ -4,14 +4,14 @@ A section has one of the dashboard's charts, the same numbers in a form that Pow
 and a few notes. Each function's `caption` is the small line that names the dataset, model and rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
 from churnlab.charts import campaign as campaign_charts
 from churnlab.charts import value as value_charts
-from churnlab.charts.chart import Chart, window_suffix
+from churnlab.charts.chart import window_suffix
 from churnlab.charts.models import performance, reasons
 from churnlab.charts.segments.details import TRAIT_EFFECT_LABEL, plot_traits
 from churnlab.charts.segments.overview import plot_segment_outcomes, segment_measure_label
@@ -22,6 +22,7 @@ from churnlab.evaluation.assessment import ScoredRows
 from churnlab.evaluation.later_performance import LaterPerformance
 from churnlab.report import rfm_sections
 from churnlab.report.content import Section, SlideChart, SlideSeries
+from churnlab.report.slide_parts import PERCENT_FORMAT, money_format, slide_bars
 from churnlab.report.wording import campaign_words, readout_words, segment_words
 from churnlab.report.wording.warning_words import describe_auc
 from churnlab.text import (
@@ -38,7 +39,6 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workspace.records.campaigns import Proposal, Readout
 
 # Number formats in Excel's notation, where a backslash makes the next character literal.
-PERCENT_FORMAT = "[<0.02]0.00%;0.0%"
 _SIGNED_FORMAT = "+0.0;\\−0.0"
 _LIFT_FORMAT = "0.0\\×"
 
@@ -281,32 +281,3 @@ def _lift_section(
         f"The AUC is {auc}. Guessing gets 0.5, and a perfect ranking 1.",
     ]
     return Section(topic, chart, slide_chart, notes, caption)
-
-
-def slide_bars(
-    chart: Chart,
-    *,
-    label_heading: str,
-    value_heading: str,
-    colours: Sequence[str],
-    number_format: str,
-    axis_title: str | None = None,
-) -> SlideChart:
-    """Horizontal bars from two columns of a chart's table. `value_heading` is the default title."""
-    labels = chart.table[label_heading]
-    values = chart.table[value_heading]
-    return SlideChart(
-        "bars",
-        [SlideSeries(value_heading, labels, values, colours)],
-        x_title="",
-        y_title=axis_title or value_heading,
-        y_format=number_format,
-    )
-
-
-def money_format(currency: str) -> str:
-    """Excel's format for whole amounts in a currency. A code such as CHF is followed by a space."""
-    sign = f"{currency} " if len(currency) > 1 else currency
-    literal_sign = "".join(f"\\{character}" for character in sign)
-    # The part after the semicolon is for negative amounts.
-    return f"{literal_sign}#,##0;\\−{literal_sign}#,##0"

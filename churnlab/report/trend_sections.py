@@ -13,7 +13,7 @@ from churnlab.charts.style import BLUE, INK, PALE, RED, SKY, outcome_colour, tin
 from churnlab.charts.trends import cohorts, over_time, survival
 from churnlab.charts.trends.pockets import POCKET_HEADING, plot_pockets
 from churnlab.report.content import Section, SlideChart, SlideSeries
-from churnlab.report.sections import PERCENT_FORMAT, money_format, slide_bars
+from churnlab.report.slide_parts import PERCENT_FORMAT, money_format, slide_bars
 from churnlab.report.wording import pocket_words, trend_words
 from churnlab.text import format_percent, upper_first
 from churnlab.trends.cohorts import CohortTriangle, CohortUnit

@@ -1,8 +1,9 @@
 """The interval around a model's expected leavers.
 
 The interval has three parts. *Chance* is who happens to leave, even if every probability is right.
-The *model's error* comes from its having learned from a limited number of leavers. The *swings* are
-whatever past forecasts missed by beyond those two, such as seasons, price changes and drift.
+The *model's error* comes from its having learned from a limited number of leavers, and shows in
+how far a model of another form disagrees with it. The *swings* are whatever past forecasts missed
+by beyond chance and too few leavers, such as seasons, price changes and drift.
 """
 
 from dataclasses import dataclass
@@ -17,8 +18,12 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.evaluation.splits import Split
 from churnlab.record import Array
+from churnlab.trends.past_forecasts import TrackRecord
 from churnlab.trends.rates import Z_95
 from churnlab.window import Window
+
+# Each past window counts this much of the one after it, as a drift shows most in the latest.
+_RECENCY = 0.7
 
 
 class Estimate(NamedTuple):
@@ -40,12 +45,12 @@ class ForecastError:
     swings
         The swings of past windows. It is 0 if there are none to learn from.
     windows
-        The number of separate windows from which the swings were estimated.
+        The effective number of windows from which the swings were estimated.
     """
 
     model: float
     swings: float
-    windows: int
+    windows: float
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,7 @@ class Forecast:
         The totals up to the end of each `month` ahead: their `value`, from `low` to `high`. They
         are None where nothing can be said beyond the window, as for a shop.
     past
-        The model's `past_forecasts`, each with the name of its `period`.
+        The past of the model's `TrackRecord`, each with the name of its `period`.
     error
         The parts of the intervals besides chance.
     """
@@ -86,22 +91,25 @@ class Forecast:
     error: ForecastError
 
 
-def forecast_error(dataset: Dataset, split: Split, past: pd.DataFrame) -> ForecastError:
-    """Estimate how far the level of a model's next forecast may be off, given its `past` ones."""
+def forecast_error(dataset: Dataset, split: Split, record: TrackRecord) -> ForecastError:
+    """Estimate how far the level of a model's next forecast may be off."""
     labels = np.where(split.labelled, dataset.labels, UNLABELLED)
     leaver_count = len(np.unique(split.customer[labels == 1]))
     model = (1 - labels[labels != UNLABELLED].mean()) / max(leaver_count, 1)
+    model += record.disagreement**2
+    past = record.past
     if past.empty:
         return ForecastError(model, swings=0, windows=0)
 
     errors = np.log(past["actual"].clip(0.5) / past["forecast"]).to_numpy(float)
     variances = past["variance"].to_numpy(float)
     # This is the moment estimator of random effects, whose weights settle in a few rounds.
+    recency = _RECENCY ** np.arange(len(past))[::-1]
     swings = 0.0
     for _ in range(10):
-        weights = 1 / (variances + swings)
+        weights = recency / (variances + swings)
         swings = max(float(np.average(errors**2 - variances, weights=weights)), 0)
-    return ForecastError(model, swings, windows=len(past))
+    return ForecastError(model, swings, windows=recency.sum() ** 2 / (recency**2).sum())
 
 
 def estimate_total(

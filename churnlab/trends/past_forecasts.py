@@ -5,6 +5,8 @@ minutes, so a quick boosted model stands in for it there. Using today's model in
 the past, as it has learned how each cohort turned out.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +24,9 @@ _MAX_WINDOWS = 8
 _MIN_EARLIER_LEAVERS = 30
 # The quick model learns from at most this many rows of each outcome, weighted to stand for all.
 _MAX_ROWS_PER_OUTCOME = 15_000
+_MAX_ROWS_OF_TODAY = 10_000
+# A fit to n leavers misses the next total by a relative variance of about this number over n.
+_LEARNING_VARIANCE = 2
 _MAX_COLUMNS = 15
 _ROUNDS = 30
 _QUICK_MODEL = {
@@ -38,30 +43,41 @@ _QUICK_MODEL = {
 }
 
 
-def past_forecasts(
-    dataset: Dataset, split: Split, test_probability: Array, ranked_columns: list[str]
-) -> pd.DataFrame:
-    """Return the forecasts for the test window and for whole windows before it, oldest first.
+class TrackRecord(NamedTuple):
+    """What there is to judge a model's next forecast by.
+
+    Attributes
+    ----------
+    past
+        For each past window's `rank`, oldest first: its `customers`, the `forecast` and the
+        `actual` number of leavers, the relative `variance` that chance and the number of earlier
+        leavers account for, and whether it `is_test`.
+    disagreement
+        The logarithm of the model's expected leavers among today's customers, over the quick
+        model's. It shows a model whose form does not fit, as a straight line may not.
+    """
+
+    past: pd.DataFrame
+    disagreement: float
+
+
+def track_record(
+    dataset: Dataset, split: Split, predictions: pd.DataFrame, ranked_columns: list[str]
+) -> TrackRecord:
+    """Forecast the test window, whole windows before it, and the coming one with a quick model.
 
     Parameters
     ----------
     dataset, split
         The snapshots, and their split. Unless it is by time, there are no past forecasts.
-    test_probability
-        The model's probability for each test row, from fits that saw nothing of that window.
+    predictions
+        The model's `probability` for each row, and its `test_probability` for each test row.
     ranked_columns
         The model's strongest columns, which the quick model takes first.
-
-    Returns
-    -------
-    pandas.DataFrame
-        For each period's `rank`: its `customers`, the `forecast` and the `actual` number of
-        leavers, the relative `variance` that chance and the number of earlier leavers account for,
-        and whether it `is_test`.
     """
     ranks = dataset.period_ranks
     if ranks is None or not split.is_by_time:
-        return pd.DataFrame(columns=COLUMNS)
+        return TrackRecord(pd.DataFrame(columns=COLUMNS), disagreement=0)
     labels = dataset.labels
     is_usable = split.labelled
     # Windows overlap, so each leaver is counted at this many snapshots.
@@ -74,36 +90,50 @@ def past_forecasts(
         if leavers_so_far[rank - overlap] >= _MIN_EARLIER_LEAVERS
     ]
 
-    forecasts = {test_rank: (np.flatnonzero(split.test), test_probability[split.test])}
-    if origins:
-        forecasts |= _quick_forecasts(dataset, is_usable, origins, overlap, ranked_columns)
+    today = subsample_rows(dataset.active_rows, _MAX_ROWS_OF_TODAY)
+    # Each forecast is for some rows, and may learn from the periods up to some rank.
+    tasks = [(np.flatnonzero(is_usable & (ranks == rank)), rank - overlap) for rank in origins]
+    *earlier, for_today = _quick_forecasts(
+        dataset, is_usable, [*tasks, (today, test_rank)], ranked_columns
+    )
+    forecasts = {
+        test_rank: (
+            np.flatnonzero(split.test),
+            predictions["test_probability"].to_numpy()[split.test],
+        )
+    }
+    for rank, (customers, _), probability in zip(origins, tasks, earlier, strict=True):
+        if len(customers):
+            forecasts[rank] = (customers, probability)
+
     rows = []
     for rank, (customers, probability) in sorted(forecasts.items()):
         expected = probability.sum()
         chance = probability @ (1 - probability) / expected**2
-        learning = 1 / max(leavers_so_far[rank - overlap], 1)
+        learning = _LEARNING_VARIANCE / max(leavers_so_far[rank - overlap], 1)
         actual = int(labels[customers].sum())
         rows.append((rank, len(customers), expected, actual, chance + learning, rank == test_rank))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    model_total = predictions["probability"].to_numpy()[today].sum()
+    disagreement = float(np.log(model_total / for_today.sum())) if len(today) else 0
+    return TrackRecord(pd.DataFrame(rows, columns=COLUMNS), disagreement)
 
 
 def _quick_forecasts(
-    dataset: Dataset, is_usable: Array, origins: list[int], overlap: int, ranked_columns: list[str]
-) -> dict[int, tuple[Array, Array]]:
-    """Return the rows of each period in `origins`, with their probabilities from its past."""
+    dataset: Dataset, is_usable: Array, tasks: list[tuple[Array, int]], ranked_columns: list[str]
+) -> list[Array]:
+    """For each task's rows, return the probabilities of a fit to the periods up to its rank."""
     import lightgbm
 
     ranks = dataset.period_ranks
     labels = dataset.labels
     assert ranks is not None
-    is_past = is_usable & (ranks <= max(origins) - overlap)
-    by_outcome = [np.flatnonzero(is_past & (labels == outcome)) for outcome in (0, 1)]
+    by_outcome = [np.flatnonzero(is_usable & (labels == outcome)) for outcome in (0, 1)]
     samples = [subsample_rows(rows, _MAX_ROWS_PER_OUTCOME) for rows in by_outcome]
     weights = np.array(
         [len(rows) / len(sample) for rows, sample in zip(by_outcome, samples, strict=True)]
     )
     learned = np.sort(np.concatenate(samples))
-    scored = np.flatnonzero(is_usable & np.isin(ranks, origins))
+    scored = np.concatenate([rows for rows, _ in tasks])
 
     places = {name: place for place, name in enumerate(ranked_columns)}
     columns = sorted(dataset.schema.model_features, key=lambda each: places.get(each.name, np.inf))
@@ -116,15 +146,16 @@ def _quick_forecasts(
             for _, values in features.items()
         ]
     ).astype(np.float32)
-    learned_matrix, scored_matrix = np.vsplit(matrix, [len(learned)])
+    sizes = [len(learned), *(len(rows) for rows, _ in tasks)]
+    learned_matrix, *task_matrices = np.vsplit(matrix, np.cumsum(sizes)[:-1])
 
-    forecasts = {}
-    for origin in origins:
-        is_known = ranks[learned] <= origin - overlap
-        is_scored = ranks[scored] == origin
-        known_labels = labels[learned][is_known]
-        if not is_scored.any() or len(np.unique(known_labels)) < 2:
+    forecasts = []
+    for (_, last_rank), task_matrix in zip(tasks, task_matrices, strict=True):
+        is_known = ranks[learned] <= last_rank
+        if not len(task_matrix) or not is_known.any():
+            forecasts.append(np.full(len(task_matrix), labels[learned].mean()))
             continue
+        known_labels = labels[learned][is_known]
         known = lightgbm.Dataset(
             learned_matrix[is_known],
             known_labels,
@@ -132,8 +163,5 @@ def _quick_forecasts(
             categorical_feature=categories,
         )
         booster = lightgbm.train(_QUICK_MODEL, known, _ROUNDS)
-        forecasts[origin] = (
-            scored[is_scored],
-            np.asarray(booster.predict(scored_matrix[is_scored])),
-        )
+        forecasts.append(np.asarray(booster.predict(task_matrix)))
     return forecasts

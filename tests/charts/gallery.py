@@ -9,6 +9,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
+from benchmarks.businesses import simulate_business
 from churnlab.campaigns.readouts.effect import compare_arms
 from churnlab.charts import campaign, value
 from churnlab.charts.data import changes, links, overview, timeline
@@ -17,6 +18,7 @@ from churnlab.charts.research import line_charts, scores
 from churnlab.charts.segments import details, methods, rfm
 from churnlab.charts.segments import overview as segments
 from churnlab.charts.style import BLUE, SEGMENT_COLOURS
+from churnlab.charts.trends import cohorts, forecast, over_time, pockets, survival
 from churnlab.data.breakdown import outcome_rate_by_group, value_distribution
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import Timeline
@@ -34,6 +36,8 @@ from churnlab.workflows.scoring.explanations import driver_effects
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workflows.training.research import shipped_replications
 from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workflows.trends.forecasts import forecast_customers
+from churnlab.workflows.trends.pockets import list_pockets
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.support import (
@@ -44,6 +48,7 @@ from tests.support import (
     store_dataset,
     trained_model,
 )
+from tests.trends.support import stored_trends, trends_of
 
 CONTRACT = "Vertragslaufzeit bei Abschluss des aktuellen Mobilfunkvertrags"
 MONTHLY = "Monatlich kündbar ohne Mindestvertragslaufzeit (Flex)"
@@ -78,6 +83,7 @@ def all_charts():
             *_later_file_charts(model, frame),
             *_segment_charts(model),
             *_rfm_charts(model.workspace),
+            *_trend_charts(model.workspace),
             *_model_charts(model),
             *_system_charts(model),
             *_money_charts(model),
@@ -213,6 +219,32 @@ def _model_charts(model):
     yield reasons.plot_customer_reasons(facts, contributions, 0.3, outcome, CAPTION)
     yield tuning.plot_trials(model.run.trials, CAPTION)
     yield tuning.plot_convergence([0.5, 0.4, 0.45], [0.5, 0.4, 0.4], CAPTION)
+
+
+def _trend_charts(workspace):
+    export = simulate_business(2500).export.rename(columns={"billing": CONTRACT}).replace(_VALUES)
+    model = trained_model(workspace, export)
+    trends = stored_trends(workspace, model.stored_dataset)
+    words = model.outcome.words
+    title = "Churn is higher, at 2.4% a month, but only because more customers are new"
+    yield over_time.plot_churn_over_time(trends.churn, trends.trend, title, words, CAPTION, span=1)
+    yield over_time.plot_revenue_churn(trends.revenue, CAPTION)
+    yield over_time.plot_revenue_movements(trends.revenue, "CHF", CAPTION)
+    spans = {"recent": "Jan 2025 to Jun 2025", "earlier": "Jan 2023 to Dec 2024"}
+    yield over_time.plot_churn_by_group(trends.churn_by(CONTRACT), CONTRACT, spans, CAPTION)
+    yield cohorts.plot_retention_triangle(trends.cohorts("month"), CAPTION)
+    curves = trends.survival(CONTRACT)
+    difference = survival.describe_difference(curves, CONTRACT)
+    yield survival.plot_survival(curves, difference, SEGMENT_COLOURS, CAPTION)
+    yield pockets.plot_pockets(list_pockets(trends), model.outcome, "CHF", title, CAPTION)
+    ahead = forecast_customers(model.training_customers)
+    yield forecast.plot_leavers_ahead(ahead, words, CAPTION)
+    yield forecast.plot_revenue_ahead(ahead, "CHF", CAPTION)
+    yield forecast.plot_past_forecasts(ahead, words, CAPTION, span=1)
+    shop = trends_of(workspace, purchase_log())
+    yield over_time.plot_sales(shop.sales, "CHF", CAPTION)
+    yield cohorts.plot_repeat_triangle(shop.cohorts("month"), CAPTION)
+    yield cohorts.plot_spend_triangle(shop.cohort_spend("month"), "CHF", CAPTION)
 
 
 def _system_charts(model):

@@ -26,7 +26,7 @@ def test_every_script_in_pages_is_in_the_navigation():
 
 
 @pytest.mark.parametrize(
-    "page", ["segments", "train", "results", "value", "campaign", "new_data", "report"]
+    "page", ["trends", "segments", "train", "results", "value", "campaign", "new_data", "report"]
 )
 def test_an_empty_workspace_points_to_data(page):
     assert headline(visit(page)) == "Start with a customer file"

@@ -13,29 +13,36 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pandas as pd
-
-from churnlab.data.origin import ReadOptions
-from churnlab.workflows.scoring.scores import read_for_scoring
+from benchmarks.businesses import simulate_business
+from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.progress import Progress
+from churnlab.workflows.campaigns.contact_list import make_campaign
+from churnlab.workflows.scoring.customers import open_model
+from churnlab.workflows.training.requests import segment_recipe
+from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.format_version import FORMAT_VERSION
+from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
-from tests.data.related.support import as_files, business
-from tests.support import score_with_run, store_dataset, train_run
+from tests.support import plan_for, purchase_log, store_dataset, train_run
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 14
+BUILT_FORMAT = 15
 
 
 def build(folder):
-    """Write what format 14 adds: related tables, with corrections, features and their gains."""
-    tables = business(500, 9000)
-    tables["plans"] = pd.DataFrame({"plan": ["Basic", "Plus", "Team"], "support": [0, 1, 2]})
-    workspace = Workspace(folder / "related")
-    stored = store_dataset(workspace, as_files(tables), links="invoices.customer_id=")
-    run = train_run(workspace, stored)
-    later = read_for_scoring(workspace, run.id, workspace.uploads(stored.id), ReadOptions())
-    scores = score_with_run(workspace, run.id, later)
-    scores[["customer_id", "probability"]].to_csv(folder / "later-scores.csv", index=False)
+    """Write what format 15 adds: ledgers, RFM groups, and reasons with their actions."""
+    workspace = Workspace(folder / "trends")
+    stored = store_dataset(workspace, simulate_business(600).invoices(), name="invoices.csv")
+    choices = ReasonChoices(changeable={"Last invoice": True})
+    choices = choices.with_action("Billing interval", "Monthly", "Offer a year")
+    workspace.update_dataset(stored.id, reason_choices=choices)
+    model = open_model(workspace, train_run(workspace, stored).id)
+    make_campaign(plan_for(model.training_customers))
+
+    shop = store_dataset(workspace, purchase_log(200), name="shop.csv")
+    request = SegmentRequest(dataset=shop.id, roles=shop.roles, method="rfm")
+    groups = run_segmentation(workspace, request, Progress())
+    train_run(workspace, shop, segments=segment_recipe(groups, shop.roles))
 
 
 def main():

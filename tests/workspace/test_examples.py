@@ -22,6 +22,7 @@ from churnlab.workspace.format_version import FORMAT_VERSION
 from churnlab.workspace.records.runs import TrainRun
 from churnlab.workspace.store import Workspace
 from tests.support import plan_for, score_with_run, store_dataset, table_of, train_run
+from tests.trends.support import stored_trends
 from tests.workspace.example_checks import assert_same_scores, reread_uploads
 from tests.workspace.plain_data import files_that_are_not_plain_data
 
@@ -56,12 +57,14 @@ def read_whole_run(workspace, run):
         assert len(workspace.sweep_tables(run.id).members) == row_count
         # Formats 1 and 2 have neither quality indices nor segmenters.
         for solution in run.sweep.solutions:
-            if solution.indices is not None:
+            if solution.indices is not None and not solution.rfm:
                 assert len(workspace.segmenter(run.id, solution.k).centres) == solution.k
 
 
 def read_whole_dataset(workspace, stored):
     assert len(workspace.table(stored.id).cells) == stored.rows
+    trends = stored_trends(workspace, stored)
+    assert (trends.ledger is not None) == trends.dataset.source.is_dated
     assert all(file.path.exists() for file in workspace.uploads(stored.id))
     assert all(job.request.dataset == stored.id for job in workspace.jobs.recent(stored.id))
     for run in workspace.runs(stored.id):

@@ -161,3 +161,28 @@ def test_related_tables_give_the_features_and_the_scores_that_they_gave(example)
     scores = score_with_run(workspace, run.id, later)["probability"]
     expected = pd.read_csv(example / "later-scores.csv")["probability"]
     assert scores.tolist() == pytest.approx(expected.tolist(), abs=1e-6, nan_ok=True)
+
+
+# Format 15: ledgers, RFM groups, and reasons with their actions
+
+
+@pytest.mark.parametrize("version", [15])
+def test_ledgers_rfm_groups_and_actions_are_as_they_were_stored(example):
+    workspace = Workspace(example / "trends")
+    shop, invoices = workspace.datasets()
+    assert set(workspace.ledger(invoices.id).cells) == {"Billing interval", "Monthly amount"}
+    assert workspace.ledger(shop.id).purchases["spent"].sum() == pytest.approx(
+        pd.read_csv(workspace.uploads(shop.id)[0].path)["Amount"].sum(), rel=0.001
+    )
+    (campaign,) = workspace.campaigns.all()
+    assert campaign.reasons.choices == invoices.reason_choices
+    assert invoices.reason_choices.actions[0].text == "Offer a year"
+    groups, run = workspace.runs(shop.id)
+    assert sum(groups.sweep.solution(groups.k).sizes) == shop.origin.counts["customers"]
+    later = read_for_scoring(workspace, run.id, workspace.uploads(shop.id), ReadOptions())
+    scores = score_with_run(workspace, run.id, later)
+    stored = workspace.predictions(run.id, run.models[0].key)["probability"].tail(len(scores))
+    is_active = (scores["status"] == "active").to_numpy()
+    assert scores["probability"][is_active].tolist() == pytest.approx(
+        stored[is_active].tolist(), abs=1e-6
+    )

@@ -203,6 +203,11 @@ def churn_definitions(trends: DatasetTrends, history: ChurnHistory) -> list[str]
             "Earlier leavers seem to have been deleted from the file, so the months start with the "
             "first in which endings are recorded."
         )
+    if ledger is not None and ledger.period.starts_known_from:
+        lines.append(
+            "The log seems to begin after the business did, so the months start once all of its "
+            "customers can have appeared in it."
+        )
     lines.append(
         f"Behaviour has changed if customers of the same tenure, in {history.unit}s, leave at "
         "another rate than before, by more than chance and the usual swings. The rest of a change "
@@ -315,5 +320,5 @@ def survival_definitions(trends: DatasetTrends) -> list[str]:
     if ledger is not None and len(ledger.cells.columns):
         lines.append("Split by a column that changes, time counts for the group of that time.")
     if ledger is not None and not ledger.has_known_start.all():
-        lines.append("Those of the log's first month are left out, as their start is not known.")
+        lines.append("Those who may have joined before the log begins are left out.")
     return lines

@@ -17,7 +17,7 @@ from churnlab.trends.forecast import (
     estimate_total,
     forecast_error,
 )
-from churnlab.trends.past_forecasts import past_forecasts
+from churnlab.trends.past_forecasts import TrackRecord, track_record
 from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.value.outcome_kind import required_kind
 from churnlab.window import Window
@@ -79,8 +79,8 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
     true_probability = shift_to_true_rate(
         probability, model.dataset.outcome_rate, assumptions.true_rate
     )
-    past = _named_past_forecasts(model)
-    error = forecast_error(model.dataset, model.split, past)
+    record = model.training_customers.memo("track record", lambda: _track_record(model))
+    error = forecast_error(model.dataset, model.split, record)
 
     ones = np.ones(len(rows))
     forecast = Forecast(
@@ -92,7 +92,7 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
         revenue_missed=None,
         monthly_leavers=None,
         monthly_revenue=None,
-        past=past,
+        past=record.past,
         error=error,
     )
     amounts = None
@@ -127,18 +127,19 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
     return replace(forecast, monthly_revenue=monthly_revenue, revenue_missed=missed)
 
 
-def _named_past_forecasts(model: ScoringModel) -> pd.DataFrame:
+def _track_record(model: ScoringModel) -> TrackRecord:
+    """Return the model's track record, with the name of each past forecast's `period`."""
     dataset = model.dataset
-    test_probability = model.predictions["test_probability"].to_numpy()
     ranked_columns = [driver.column for driver in model.report.drivers if driver.column]
-    past = model.training_customers.memo(
-        "past forecasts",
-        lambda: past_forecasts(dataset, model.split, test_probability, ranked_columns),
+    record = track_record(dataset, model.split, model.predictions, ranked_columns)
+    names = (
+        period_names(dataset.table, dataset.schema.period, as_months=False)
+        if len(record.past)
+        else []
     )
-    if past.empty:
-        return past.assign(period="")
-    names = period_names(dataset.table, dataset.schema.period, as_months=False)
-    return past.assign(period=[names[rank] for rank in past["rank"]])
+    return record._replace(
+        past=record.past.assign(period=[names[rank] for rank in record.past["rank"]])
+    )
 
 
 def _revenue_missed(revenue: Estimate, by_month: pd.DataFrame, window: Window) -> Estimate:

@@ -9,6 +9,7 @@ from churnlab.data.ledger import Ledger
 from churnlab.data.sources.built import coded_cells, number_cells
 from churnlab.data.sources.subscriptions.invoices.features import BILLING_INTERVAL, MONTHLY_AMOUNT
 from churnlab.data.sources.subscriptions.invoices.intervals import (
+    INTERVAL_DAYS,
     INTERVAL_MONTHS,
     INTERVALS,
     BillingSchedule,
@@ -17,6 +18,7 @@ from churnlab.data.sources.subscriptions.snapshots.days import LONGEST_MONTH_DAY
 from churnlab.data.sources.subscriptions.snapshots.ledger import ledger_of
 from churnlab.data.sources.subscriptions.snapshots.observation import Observation
 from churnlab.data.sources.subscriptions.snapshots.spells import Spells
+from churnlab.record import Array
 
 # A log is taken to be cut from an older business if its first month brings this many times as many
 # customers as an average one of the three months after it.
@@ -46,16 +48,26 @@ def invoice_ledger(
     cells = {BILLING_INTERVAL: coded_cells(interval[starts_run], names)}
     if has_amounts:
         cells[MONTHLY_AMOUNT] = number_cells(amount[starts_run])
-    return ledger_of(
-        observation, replace(runs, end=ends), pd.DataFrame(cells), _starts_known_from(invoices)
-    )
+    starts_known_from = _starts_known_from(invoices, interval, observation.until)
+    if starts_known_from:
+        # Until everyone has been billed once, those who fail to renew never appear in the log.
+        since = max(observation.since, starts_known_from + schedule.grace_days)
+        observation = replace(observation, since=since)
+    return ledger_of(observation, replace(runs, end=ends), pd.DataFrame(cells), starts_known_from)
 
 
-def _starts_known_from(invoices: Spells) -> int | None:
-    """Return the end of the log's first month, if the customers in it are not all new."""
-    first_days = invoices.start[np.diff(invoices.customer, prepend=-1) != 0]
-    months_in = (first_days - first_days.min()) // LONGEST_MONTH_DAYS
-    arrivals = np.bincount(months_in, minlength=4)
+def _starts_known_from(invoices: Spells, interval: Array, until: int) -> int | None:
+    """If the log is cut from an older business, return the day by which all of it has been billed.
+
+    That takes the longest common interval, or a month if the log hardly outlasts that interval.
+    """
+    is_first = np.diff(invoices.customer, prepend=-1) != 0
+    first_days = invoices.start[is_first]
+    log_start = int(first_days.min())
+    arrivals = np.bincount((first_days - log_start) // LONGEST_MONTH_DAYS, minlength=4)
     if arrivals[0] < _MIN_FIRST_MONTH_EXCESS * arrivals[1:4].mean():
         return None
-    return int(first_days.min()) + LONGEST_MONTH_DAYS
+    longest = int(np.quantile(INTERVAL_DAYS[interval[is_first]], 0.95, method="lower"))
+    if log_start + longest + 3 * LONGEST_MONTH_DAYS > until:
+        longest = 0
+    return log_start + max(longest, LONGEST_MONTH_DAYS)
