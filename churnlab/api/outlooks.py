@@ -24,7 +24,11 @@ from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.trends.dataset_trends import read_trends
-from churnlab.workflows.trends.forecasts import forecast_customers, forecast_tables
+from churnlab.workflows.trends.forecasts import (
+    forecast_customers,
+    forecast_tables,
+    has_amounts_set_aside,
+)
 from churnlab.workspace.store import Workspace
 
 
@@ -152,7 +156,7 @@ def forecast(
     if data is not None:
         customers = read_customers(model, data, accept_changes, read)
     result = forecast_customers(customers)
-    warn_about_figures(customers)
+    warn_about_figures(customers, has_amounts_set_aside(customers))
     months, past = forecast_tables(result)
     return Forecasted(
         window_days=result.window.whole_days,

@@ -63,8 +63,7 @@ def shop_months(ledger: Ledger) -> ShopMonths:
     first_days = purchase_day[firsts]
     days_to_repeat = np.where(has_second, purchase_day[firsts + has_second] - first_days, np.inf)
 
-    # Looking each day up is many times quicker than working its month out.
-    month = month_of(np.arange(day.min(), day.max() + 1))[day - day.min()]
+    month = month_of(day)
     is_new_pair = (np.diff(customer, prepend=-1) != 0) | (np.diff(month, prepend=0) != 0)
     pairs = np.flatnonzero(is_new_pair)
     return ShopMonths(

@@ -34,7 +34,11 @@ from churnlab.workflows.scoring.later_files import read_later_customers
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.outcome_kind import model_with_kind
 from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap, read_trends
-from churnlab.workflows.trends.forecasts import forecast_customers, forecast_tables
+from churnlab.workflows.trends.forecasts import (
+    forecast_customers,
+    forecast_tables,
+    has_amounts_set_aside,
+)
 from churnlab.workspace.store import Workspace
 
 _PRINTED_MONTHS = 12
@@ -96,7 +100,7 @@ def forecast(
             customers = read_later_customers(scoring_model, files, read_options)
             check_drift(customers, accept_changes)
         result = forecast_customers(customers)
-        warnings = print_figure_warnings(customers)
+        warnings = print_figure_warnings(customers, has_amounts_set_aside(customers))
         progress.raise_if_stopped()
 
     months, past = forecast_tables(result)

@@ -19,7 +19,7 @@ from churnlab.value.outcome_kind import UnknownKindError
 from churnlab.value.outcome_window import UnknownWindowError
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.trends.dataset_trends import Gap
-from churnlab.workflows.trends.forecasts import forecast_customers
+from churnlab.workflows.trends.forecasts import forecast_customers, has_amounts_set_aside
 from churnlab.workspace.records.datasets import StoredDataset
 
 
@@ -37,7 +37,7 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
             forecast_words.forecast_headline(forecast, words, currency),
             forecast_words.forecast_detail(forecast),
         )
-    show_figure_warnings(customers, with_amounts=forecast.revenue is not None)
+    show_figure_warnings(customers, with_amounts=has_amounts_set_aside(customers))
     key_figures_with_notes(forecast_words.forecast_figures(forecast, words, currency))
     if ahead := forecast_sections.ahead_sections(customers, forecast):
         show_side_by_side(*(section.chart for section in ahead))

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from churnlab.report.builder import build_trends_report
-from churnlab.report.deck import to_pptx
 from churnlab.report.wording.trend_words import describe_gap
 from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.downloads import file_button
@@ -53,10 +51,18 @@ def slides_button(trends: DatasetTrends, toolbar: Container) -> None:
     with toolbar:
         file_button(
             "Slides",
-            lambda: to_pptx(build_trends_report(trends, by)),
+            lambda: _slides(trends, by),
             f"{trends.stored.name} trends",
             "pptx",
         )
+
+
+def _slides(trends: DatasetTrends, by: str | None) -> bytes:
+    # Importing these at the top would slow the page's first visit.
+    from churnlab.report.builder import build_trends_report
+    from churnlab.report.deck import to_pptx
+
+    return to_pptx(build_trends_report(trends, by))
 
 
 def _split_key(trends: DatasetTrends) -> str:

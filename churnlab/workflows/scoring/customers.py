@@ -227,13 +227,17 @@ class ScoredCustomers:
         return np.where(rows == NO_MATCH, NO_FOLD, split.fold[rows])
 
     @cached_property
+    def classifier_probability(self) -> Array:
+        """Each row's `probability` by the classifier, which holds for all but lapsed customers."""
+        if self.is_later:
+            return self.model.ensemble.predict(self.dataset.features, self.fold)
+        return np.asarray(self.model.predictions["probability"])
+
+    @cached_property
     def probability(self) -> Array:
         """Each row's probability of the outcome, before any shift to a true rate."""
         model = self.model
-        if self.is_later:
-            probability = model.ensemble.predict(self.dataset.features, self.fold)
-        else:
-            probability = model.predictions["probability"].to_numpy(copy=True)
+        probability = self.classifier_probability.copy()
         lapsed_rows = np.flatnonzero(self.dataset.statuses == Status.LAPSED)
         # The classifiers never learn from lapsed customers, so the spend model scores those. Runs
         # from before workspace format 9, whose schema has no as-of day, did learn from them, and

@@ -38,7 +38,9 @@ def value_scored_customers(customers: ScoredCustomers, assumptions: Assumptions)
         # The cut-offs are those of the training file as it was uploaded, so that nobody changes
         # quadrant because others are known to have left since.
         as_uploaded = value_as_uploaded(customers.model, assumptions)
-        if not customers.is_later and np.array_equal(statuses, customers.dataset.statuses):
+        rows = customers.dataset.latest_rows
+        is_as_uploaded = np.array_equal(statuses[rows], customers.dataset.statuses[rows])
+        if is_as_uploaded and not customers.is_later:
             return as_uploaded
         projector = customers.model.projector(as_uploaded.assumptions)
         return value_later_customers(

@@ -54,6 +54,19 @@ def forecast_customers(customers: ScoredCustomers) -> Forecast:
     )
 
 
+def has_amounts_set_aside(customers: ScoredCustomers) -> bool:
+    """Return whether a forecast's revenue leaves out amounts that look mistyped.
+
+    This is far quicker than valuing the customers, which the full warning needs.
+    """
+    assumptions = customers.model.assumptions
+    if not has_monthly_amounts(assumptions):
+        return False
+    columns = customers.model.projector(assumptions).checked_amounts(customers.dataset).values()
+    is_any_set_aside = any(column.is_set_aside.any() for column in columns)
+    return is_any_set_aside or bool(customers.dataset.table.set_aside_lines)
+
+
 def forecast_tables(forecast: Forecast) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the months ahead and the past forecasts, under the names that scripts read."""
     months = pd.DataFrame()
@@ -75,7 +88,7 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
     assumptions = projector.assumptions
     window = projector.required_window()
     rows = dataset.latest_rows[is_active[dataset.latest_rows]]
-    probability = customers.probability[rows]
+    probability = customers.classifier_probability[rows]
     true_probability = shift_to_true_rate(
         probability, model.dataset.outcome_rate, assumptions.true_rate
     )

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
 from churnlab.data.inference.outcome_values import MIN_ROWS_PER_CLASS
 from churnlab.record import Array
@@ -12,6 +13,7 @@ from churnlab.record import Array
 OPEN = 1_000_000
 LONGEST_MONTH_DAYS = 31
 
+_MIN_DAYS_TO_LOOK_UP = 10_000
 _EPOCH = date(1970, 1, 1)
 
 
@@ -27,7 +29,13 @@ def to_date(number: int) -> date:
 
 def month_of(days: Array | int) -> Array:
     """Return the number of the month in which each day lies."""
-    return np.asarray(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    days = np.asarray(days)
+    if days.size < _MIN_DAYS_TO_LOOK_UP:
+        return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    # Working a month out is slow, so it is done once for each distinct day.
+    positions, distinct = pd.factorize(days)
+    months = distinct.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return np.asarray(months[positions])
 
 
 def first_day_of(months: Array | int) -> Array:
