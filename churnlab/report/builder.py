@@ -134,7 +134,10 @@ def build_trends_report(trends: DatasetTrends, by: str | None = None) -> Report:
     report_topics = [trend_topics.history_topic(trends, by), trend_topics.pockets_topic(trends)]
     if not any(topic.sections for topic in report_topics):
         raise InputError(f"This file gives no charts. {describe_gap(Gap.DATES)}")
-    return _combine_topics(trends.stored.name, report_topics)
+    report = _combine_topics(trends.stored.name, report_topics)
+    return replace(
+        report, findings={each.topic: f"{each.chart.title}." for each in report.sections[1:]}
+    )
 
 
 def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTopic]:

@@ -183,7 +183,7 @@ def pocket_sections(trends: DatasetTrends, found: PocketList) -> list[Section]:
         number_format=PERCENT_FORMAT,
     )
     notes = [
-        f"{rank}. {pocket_words.describe_rate(pocket)}: "
+        f"Pocket {rank}: {pocket_words.describe_rate(pocket)}: "
         f"{pocket_words.describe_size_and_money(pocket, currency)}."
         for rank, pocket in enumerate(found.pockets, start=1)
     ]
@@ -208,8 +208,11 @@ def _by_month(
     table = chart.table.tail(max_months or len(chart.table))
     labels = table.iloc[:, 0].map(period_label)
     labels = labels.mask(table["Unfinished"] == "Yes", labels + " (part)")
+    if kind == "lines":
+        # On a slide, a line down to an unfinished month would look like a fall.
+        table = table[table["Unfinished"] == "No"] if len(table) > 1 else table
     series = [
-        SlideSeries(heading, labels, table[heading], [colour])
+        SlideSeries(heading, labels[table.index], table[heading], [colour])
         for heading, colour in colours.items()
         if table[heading].fillna(0).any() or heading == next(iter(colours))
     ]

@@ -3,42 +3,27 @@
 They are found on development rows, and measured on the test rows.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from churnlab.campaigns.filters import CustomerFilter
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.typed_columns import typed_column, typed_columns
 from churnlab.data.sampling import subsample_rows
-from churnlab.data.schema import Column
 from churnlab.data.sources.subscriptions.snapshots.layout import TENURE_YEARS
 from churnlab.evaluation.splits import Split
 from churnlab.record import Array
-from churnlab.text import lower_first, upper_first
 from churnlab.trends.rates import rates_with_intervals
 from churnlab.trends.rule_search import Rule, find_rules
+from churnlab.trends.rule_words import describe_rule
 from churnlab.value.base_rate import shift_to_true_rate
 
 _MAX_SEARCHED_ROWS = 60_000
 _MAX_SEARCHED_CELLS = 3_000_000
 # A pocket is listed only if chance would give its test rows so high a rate less often than this.
 _CONFIRMATION_LEVEL = 0.05
-# A category this short, or one of these words, says nothing without its column's name.
-_MIN_TELLING_LENGTH = 6
-_VAGUE_VALUES = {
-    "unknown",
-    "others",
-    "medium",
-    "normal",
-    "average",
-    "missing",
-    "enabled",
-    "disabled",
-}
 
 
 @dataclass(frozen=True)
@@ -152,7 +137,7 @@ def find_pockets(dataset: Dataset, split: Split, true_rate: float | None) -> Poc
         measured = rates_with_intervals(np.array([labels.sum()]), np.array([len(labels)]))
         rate, low, high = at_true_rate(measured.to_numpy()[0]).tolist()
         pocket = Pocket(
-            name=_describe_rule(rule, dataset, features),
+            name=describe_rule(rule, dataset.schema, features),
             rule=rule,
             test_rows=len(labels),
             test_outcomes=int(labels.sum()),
@@ -191,47 +176,3 @@ def _independent_rows(dataset: Dataset, split: Split, is_wanted: Array) -> Array
         window_months = max(round((dataset.schema.outcome_days or 0) / 30), 1)
         return subsample_rows(rows, len(rows) // window_months)
     return np.asarray(rows[~pd.Series(split.customer[rows]).duplicated().to_numpy()])
-
-
-def _describe_rule(rule: Rule, dataset: Dataset, features: pd.DataFrame) -> str:
-    """Write a rule in a few words: its categories first, by their values alone where those tell."""
-    categories = features.select_dtypes("category")
-    columns_with_value = Counter(
-        value for name in categories for value in categories[name].cat.categories
-    )
-    parts = []
-    for condition in sorted(rule, key=lambda condition: condition.has_limits):
-        column = dataset.schema.column(condition.column)
-        if condition.has_limits:
-            parts.append(_describe_limit(condition, column, features[column.name]))
-            continue
-        values = " or ".join(condition.values)
-        if all(_tells_by_itself(value, columns_with_value[value]) for value in condition.values):
-            parts.append(values)
-        else:
-            parts.append(f"{lower_first(column.label)}: {values}")
-    return upper_first(", ".join(parts))
-
-
-def _tells_by_itself(value: str, column_count: int) -> bool:
-    letters = sum(character.isalpha() for character in value)
-    return (
-        column_count == 1 and letters >= _MIN_TELLING_LENGTH and value.lower() not in _VAGUE_VALUES
-    )
-
-
-def _describe_limit(condition: CustomerFilter, column: Column, numbers: pd.Series) -> str:
-    label = lower_first(column.label)
-    limit = condition.low if condition.high is None else condition.high
-    # A currency's sign goes before the number, and a word after it.
-    prefix = (
-        ""
-        if any(character.isalpha() or character == "%" for character in column.unit)
-        else column.unit
-    )
-    amount = f"{prefix}{limit:,.10g} {column.unit.removeprefix(prefix)}".strip()
-    if numbers[condition.matches(numbers)].unique().tolist() == [limit]:
-        return f"{label}: {amount}"
-    if condition.low is not None and condition.high is not None:
-        return f"{label} {prefix}{condition.low:,.10g} to {amount}"
-    return f"{label} {amount} or more" if condition.high is None else f"{label} up to {amount}"

@@ -94,6 +94,14 @@ def follow_up(tab, later_file):
     take_picture(tab, "report")
 
 
+def show_trends(tab):
+    """Open the simulated subscriptions, and their trends."""
+    tab.press("Try one with dates")
+    tab.sees("active customers left in the latest")
+    tab.go("Trends")
+    take_picture(tab, "trends", "churn-by-group", height=960)
+
+
 def main():
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
@@ -101,6 +109,9 @@ def main():
         server = Server(folder)
         try:
             tab = Tab(launch(playwright), server.url, WIDTH)
+            show_trends(tab)
+            Workspace().delete_dataset(Workspace().datasets()[0].id)
+            tab.go("Data")
             probability = analyse_the_sample(tab, Workspace())
             contacts = make_a_list(tab)
             later_file = folder / "simulated-next-quarter.csv"

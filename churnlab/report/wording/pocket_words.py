@@ -11,7 +11,7 @@ def pockets_headline(found: PocketList, words: OutcomeWords) -> str:
     if not found.pockets:
         return f"No pocket of {words.people} stands out"
     pocket = found.pockets[0].pocket
-    return f"{pocket.name}: {pocket.lift:.1f} times the usual {words.rate}"
+    return f"“{pocket.name}” has {pocket.lift:.1f} times the usual {words.rate}"
 
 
 def pockets_detail(found: PocketList, words: OutcomeWords, window: Window | None) -> str:
