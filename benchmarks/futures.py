@@ -17,7 +17,7 @@ import pandas as pd
 from benchmarks.businesses import simulate_business
 from benchmarks.markdown import print_header, print_row
 from churnlab import api
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.value.quadrants import ValueMap
 from churnlab.workflows.campaigns.audience import build_audience
 from churnlab.workflows.campaigns.contact_list import plan_campaign

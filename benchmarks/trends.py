@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def own_workspace() -> Iterator[None]:
 
 def for_each(function: Callable[[Any], Any], items: Any) -> list[Any]:
     """Call a function for each item, on all cores."""
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         return list(pool.map(function, items))
 
 

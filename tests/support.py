@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.inference.infer_schema import infer_schema

@@ -26,14 +26,16 @@ from churnlab.api.arguments import (
     with_settings,
 )
 from churnlab.api.customers import read_customers, warn_about_figures
+from churnlab.api.effects import uplift
 from churnlab.api.outlooks import Forecasted, forecast, trends
 from churnlab.api.trained import Trained
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.outcome import OutcomeKind
 from churnlab.errors import ChurnlabWarning, InputError
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
 from churnlab.report.trend_tables import Trends
+from churnlab.report.uplift_tables import Uplift
 from churnlab.report.wording.reason_words import describe_unused_actions
 from churnlab.segments.catalogue import MAX_SEGMENTS, METHOD_DESCRIPTIONS
 from churnlab.text import quote_names
@@ -41,6 +43,7 @@ from churnlab.value.assumptions import AmountSource, LeftWithin
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import build_audience
+from churnlab.workflows.campaigns.effects import find_uplift_run, refuse_uplift_run, score_effects
 from churnlab.workflows.campaigns.list_reasons import replace_reasons
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring.customers import open_model
@@ -61,12 +64,14 @@ __all__ = [
     "Forecasted",
     "Trained",
     "Trends",
+    "Uplift",
     "campaign",
     "forecast",
     "score",
     "segment",
     "train",
     "trends",
+    "uplift",
 ]
 
 
@@ -211,14 +216,21 @@ def score(
         A row for each customer, in the order of `data`, with the ID, the ``probability`` and the
         ``status``. Where they are known, it also has ``window_days``, the ``value`` and the
         ``probability_at_true_rate``. A DataFrame's index is kept, unless it is a log or rows such
-        as totals were skipped.
+        as totals were skipped. For a run of `uplift`, it has the ``best_arm``, its ``effect``, and
+        whether the customer is ``like_tested``.
 
     Raises
     ------
     churnlab.errors.ChurnlabError
         If there is no such run, or the data lacks a column or no longer fits the model.
     """
-    model = open_model(Workspace(), run)
+    workspace = Workspace()
+    if uplift_run := find_uplift_run(workspace, run):
+        with as_files(workspace, data) as files:
+            options = checked_read_options(read)
+            dataset, effects = score_effects(workspace, uplift_run, files, options, accept_changes)
+        return with_index_of(data, dataset, effects)
+    model = open_model(workspace, run)
     customers = read_customers(model, data, accept_changes, read)
     warn_about_figures(customers)
     return with_index_of(data, customers.dataset, score_table(customers, reasons))
@@ -299,6 +311,9 @@ def campaign(
     contact_cost: float | None = None,
     offer_cost: float | None = None,
     value: float | None = None,
+    uplift: str | None = None,
+    offers: Mapping[str, float | None] | None = None,
+    beyond_tested: bool = False,
     rest_days: int = CampaignSettings().rest_days,
     changeable: str | Sequence[str] | None = None,
     actions: Mapping[str, str] | None = None,
@@ -329,6 +344,13 @@ def campaign(
     value : float, optional
         What every customer is worth over a lifetime. By default each is worth what the Value page
         says.
+    uplift : str, optional
+        The ID of a run of `uplift`, whose measured effects take the place of the assumed one.
+    offers : dict, optional
+        The cost of each offer, by its name. Several are split at random among the contacts. With
+        `uplift`, they are the costs of that test's offers, and each contact gets their best.
+    beyond_tested : bool, default False
+        Whether to choose also among customers who are unlike anyone in that test.
     rest_days : int, default 90
         The days for which the contacts of an earlier campaign stay off this list.
     changeable : str or list of str, optional
@@ -361,7 +383,11 @@ def campaign(
         If there is no such run, the data does not fit it, or the customers' value is not known.
     """
     left_within = checked_left_within(left_within)
-    model = open_model(Workspace(), run)
+    workspace = Workspace()
+    refuse_uplift_run(workspace, run)
+    if uplift is not None:
+        workspace.uplift_runs.get(uplift)
+    model = open_model(workspace, run)
     model = model_with_kind(model, checked_kind(kind))
     model = model_for_left_within(model, left_within, checked_read_options(read), Progress())
     if value is not None:
@@ -380,6 +406,9 @@ def campaign(
         contact_cost=contact_cost,
         offer_cost=offer_cost,
         rest_days=rest_days,
+        uplift=uplift,
+        offers=[{"name": name, "cost": cost} for name, cost in (offers or {}).items()],
+        beyond_tested=beyond_tested,
     )
     choices = checked_reason_choices(model, changeable, actions)
     audience = build_audience(customers, model.assumptions)

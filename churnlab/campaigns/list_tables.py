@@ -55,9 +55,11 @@ def member_table(
     DataFrame
         Each member's `control`, `probability`, `value`, `worth` and `profit` as in `chosen`; their
         file `row`; the `key` by which other files know them; their `group`, `segment` and reasons.
+        Their `offer` and their `effect` are there if `chosen` has them.
     """
     rows = chosen.index
-    members = chosen[["control", "probability", "value", "worth", "profit"]].assign(
+    names = ["control", "probability", "value", "worth", "profit", "offer", "effect"]
+    members = chosen.filter(names).assign(
         row=rows,
         key=customer_keys(dataset, dataset.schema.id_column).loc[rows],
         group=value_map.group_names.loc[rows].astype("str"),
@@ -103,6 +105,10 @@ def member_list(
         "Group": members["group"],
         "Segment": members["segment"],
     }
+    if "offer" in members and with_reasons:
+        figures["Offer"] = members["offer"]
+    if "effect" in members:
+        figures["Expected effect"] = members["effect"].round(4)
     for name, heading in _REASON_HEADINGS.items():
         if with_reasons and name in members:
             figures[heading] = members[name]

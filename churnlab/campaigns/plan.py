@@ -1,120 +1,20 @@
 """Whom to contact within a budget, who is held back as a control, and what that should earn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from churnlab.campaigns.filters import CustomerFilter
+from churnlab.campaigns.offers import MeasuredEffects, best_offers, measured_profits, offer_costs
 from churnlab.campaigns.readouts.effect import detectable_effect
-from churnlab.record import Array, Record, rounded_floats
-from churnlab.value.profit import DEFAULT_ACCEPTANCE, OfferTerms
+from churnlab.campaigns.settings import CampaignForecast, CampaignSettings, PlannedOffer
+from churnlab.record import Array, rounded_floats
+from churnlab.value.profit import OfferTerms
 
-# The largest budget, cost or value that the analyst may enter.
-MAX_AMOUNT = 1e12
-MAX_CONTROL_SHARE = 0.5
-MAX_REST_DAYS = 3650
 _CURVE_POINTS = 200
 # In floating point, 100 * 0.29 is just under 29, and would be rounded down to 28 without this.
 _ROUNDING_TOLERANCE = 1e-9
-
-
-class CampaignSettings(Record):
-    """What the analyst asks of a campaign.
-
-    Attributes
-    ----------
-    budget
-        The most that contacts and offers may cost together. None is no limit.
-    contact_cost, offer_cost
-        The cost of contacting a customer, and of an offer that is taken. A cost that is None is
-        guessed from the customers' value.
-    acceptance
-        For a loss, the share of would-be leavers whom the offer keeps. For a gain, see
-        `OfferTerms`.
-    control_share
-        The share of the chosen customers who are held back, to measure the effect.
-    filters
-        The conditions that a customer must meet.
-    not_opt_outs
-        Columns that only look as if they recorded consent, and so bar nobody.
-    rest_days
-        For how many days after an earlier campaign its contacts stay off this one.
-    """
-
-    budget: float | None = Field(None, ge=0, le=MAX_AMOUNT)
-    contact_cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
-    offer_cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
-    acceptance: float = Field(DEFAULT_ACCEPTANCE, ge=0, le=1)
-    control_share: float = Field(0.2, ge=0, le=MAX_CONTROL_SHARE)
-    filters: tuple[CustomerFilter, ...] = ()
-    not_opt_outs: tuple[str, ...] = ()
-    rest_days: int = Field(90, ge=0, le=MAX_REST_DAYS)
-
-    def without_empty_filters(self) -> Self:
-        """These settings without the filters that have a column but no condition yet."""
-        return self.replace(filters=[rule for rule in self.filters if rule.has_condition])
-
-    def offer_terms(self, default_costs: tuple[float, float], is_loss: bool) -> OfferTerms:
-        """The terms of the offer, with a guess for each cost that the analyst has not given.
-
-        Parameters
-        ----------
-        default_costs
-            The guesses for the cost of a contact and of the offer.
-        is_loss
-            Whether the outcome is a loss, such as leaving, and not a gain, such as buying.
-        """
-        default_contact_cost, default_offer_cost = default_costs
-        return OfferTerms(
-            contact_cost=default_contact_cost if self.contact_cost is None else self.contact_cost,
-            offer_cost=default_offer_cost if self.offer_cost is None else self.offer_cost,
-            acceptance=self.acceptance,
-            loss=is_loss,
-        )
-
-
-class CampaignForecast(Record):
-    """What a plan should cost and earn. Controls neither cost nor earn.
-
-    Attributes
-    ----------
-    eligible
-        How many customers could be chosen.
-    profitable_count
-        How many of those have an expected profit above zero if they are contacted.
-    contacts, controls
-        How many of the chosen are contacted, and how many are held back.
-    cost
-        The most that the campaign can cost, which is if every contact takes the offer.
-    profit
-        The expected profit of the contacts, after costs.
-    moved
-        How many customers should be kept or won.
-    break_even
-        The acceptance at which the campaign earns nothing. None if no acceptance covers its cost.
-    effect
-        The expected difference in the outcome's rate between contacts and controls.
-    detectable
-        The smallest such difference that a readout finds with 80% power. None without controls.
-    curve_contacts, curve
-        The profit curve: numbers of contacts, taken best first, and the profit of each number.
-    """
-
-    eligible: int
-    profitable_count: int = Field(alias="paying")
-    contacts: int
-    controls: int
-    cost: float
-    profit: float
-    moved: float
-    break_even: float | None
-    effect: float
-    detectable: float | None
-    curve_contacts: tuple[float, ...]
-    curve: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -125,13 +25,17 @@ class ContactSelection:
     ----------
     chosen
         Their rows of the table of eligible customers, best first. Two columns are added: the
-        expected `profit` of a contact, and whether the customer is a `control`.
+        expected `profit` of a contact, and whether the customer is a `control`. Named offers add
+        the `offer`, and measured effects the `effect`.
     forecast
         What contacting them should cost and earn.
+    terms
+        The terms, in which the offer's cost is the average over the contacts.
     """
 
     chosen: pd.DataFrame
     forecast: CampaignForecast
+    terms: OfferTerms
 
 
 def select_contacts(
@@ -156,14 +60,66 @@ def select_contacts(
     ContactSelection
         All customers with an expected profit above zero, or as many as the budget reaches.
     """
+    names = [offer.name for offer in settings.offers]
+    costs = offer_costs(names, settings.offers, terms.offer_cost)
+    if names:
+        terms = terms.replace(offer_cost=costs.mean())
     profits = terms.expected_profit(eligible["offer_risk"].to_numpy(), eligible["worth"].to_numpy())
     max_contacts = terms.affordable_contacts(settings.budget)
     positions = _best_positions(profits, max_contacts, settings.control_share)
     chosen = eligible.assign(profit=profits).iloc[positions]
 
-    control_count = int(_control_count(len(chosen), settings.control_share))
-    chosen["control"] = np.random.default_rng(seed).permutation(len(chosen)) < control_count
-    return ContactSelection(chosen, _forecast(chosen, profits, terms, settings.control_share))
+    lots, chosen["control"] = _draw_controls(len(chosen), settings.control_share, seed)
+    forecast = _forecast(chosen, profits, terms, settings.control_share)
+    if not names:
+        return ContactSelection(chosen, forecast, terms)
+
+    # The offers are dealt out by lot, the cheapest first, so they cost no more than their average.
+    turn = (lots - chosen["control"].sum()) % len(names)
+    dealt = np.array(names)[np.argsort(costs, kind="stable")][turn]
+    chosen["offer"] = np.where(chosen["control"], "", dealt)
+    return _with_offers(ContactSelection(chosen, forecast, terms), names, costs)
+
+
+def select_by_effect(
+    eligible: pd.DataFrame,
+    measured: MeasuredEffects,
+    settings: CampaignSettings,
+    terms: OfferTerms,
+    seed: int,
+) -> ContactSelection:
+    """Do as `select_contacts` does, with `measured` effects, and each customer's best offer."""
+    names = list(measured.effects.columns)
+    costs = offer_costs(names, settings.offers, terms.offer_cost)
+    effects, profits_by_offer = measured_profits(eligible, measured, terms, costs)
+    reserved = terms.contact_cost + costs
+    # Controls cost nothing, so the budget reaches further among the chosen.
+    reach = None if settings.budget is None else settings.budget / (1 - settings.control_share)
+    offer = best_offers(profits_by_offer, reserved, reach)
+    everyone = np.arange(len(eligible))
+    profits = profits_by_offer[everyone, offer]
+
+    if np.ptp(costs):
+        positions = _best_for_their_cost(profits, reserved[offer], settings, seed)
+    else:
+        terms = terms.replace(offer_cost=costs[0])
+        max_contacts = terms.affordable_contacts(settings.budget)
+        positions = _best_positions(profits, max_contacts, settings.control_share)
+    chosen = eligible.assign(profit=profits, effect=effects[everyone, offer]).iloc[positions]
+    _, chosen["control"] = _draw_controls(len(chosen), settings.control_share, seed)
+
+    order = np.concatenate([positions, np.setdiff1d(everyone, positions)])
+    forecast = _forecast(chosen, profits, terms, settings.control_share, order)
+    contact_effects = chosen.loc[~chosen["control"], "effect"]
+    forecast = _with_measured_effects(forecast, contact_effects, len(contact_effects))
+    if measured.amount_margin is not None:
+        forecast = forecast.replace(detectable=None)
+    selection = ContactSelection(chosen, forecast, terms)
+    if len(names) == 1:
+        return selection
+    # A control keeps the offer that they would have got, as that is whom they are compared with.
+    chosen["offer"] = np.array(names)[offer[positions]]
+    return _with_offers(selection, names, costs)
 
 
 def forecast_without(
@@ -187,11 +143,21 @@ def forecast_without(
         same, and the effect that is expected shrinks with the offers that are not made.
     """
     remaining = contacts[~is_withdrawn]
+    if "offer" in remaining:
+        names = [offer.name for offer in forecast.offers]
+        costs = np.array([offer.cost for offer in forecast.offers])
+        forecast = forecast.replace(offers=_count_offers(remaining, names, costs))
+    cost = _max_cost(len(remaining), forecast.offers, terms)
+    if "effect" in remaining:
+        forecast = forecast.replace(
+            contacts=len(remaining), cost=cost, profit=remaining["profit"].sum()
+        )
+        return _with_measured_effects(forecast, remaining["effect"], len(contacts))
     offer_risk = _offer_risk(remaining, terms)
     moved_in_window = _moved_in_window(offer_risk, remaining["probability"].to_numpy(), terms)
     return forecast.replace(
         contacts=len(remaining),
-        cost=terms.max_cost(len(remaining)),
+        cost=cost,
         profit=remaining["profit"].sum(),
         moved=float(terms.acceptance * terms.persuadable_chance(offer_risk).sum()),
         break_even=terms.break_even_acceptance(offer_risk, member_worth(remaining)),
@@ -228,6 +194,67 @@ def _best_positions(profits: Array, max_contacts: int | None, control_share: flo
     return paying[: sizes[contacts_by_size <= max_contacts].max()]
 
 
+def _best_for_their_cost(
+    profits: Array, costs: Array, settings: CampaignSettings, seed: int
+) -> Array:
+    """Like `_best_positions`, where contacts cost different amounts, which orders them too."""
+    paying = np.flatnonzero(profits > 0)
+    if settings.budget is None:
+        return np.asarray(paying[np.argsort(-profits[paying], kind="stable")])
+    paying = paying[np.argsort(-profits[paying] / costs[paying].clip(1e-9), kind="stable")]
+    expected_spending = costs[paying].cumsum() * (1 - settings.control_share)
+    count = int(np.searchsorted(expected_spending, settings.budget, side="right"))
+    # The controls that are drawn may happen to be those with cheap offers.
+    while (
+        costs[paying[:count]] @ ~_draw_controls(count, settings.control_share, seed)[1]
+        > settings.budget
+    ):
+        count -= 1 + count // 1000
+    return np.asarray(paying[:count])
+
+
+def _draw_controls(count: int, control_share: float, seed: int) -> tuple[Array, Array]:
+    """Give each of the chosen a lot from 0, and say who is a control: those with the lowest."""
+    lots = np.random.default_rng(seed).permutation(count)
+    return lots, lots < _control_count(count, control_share)
+
+
+def _with_offers(selection: ContactSelection, names: list[str], costs: Array) -> ContactSelection:
+    """Count a selection's contacts by their offer, and give it the cost that follows."""
+    contacts = selection.chosen[~selection.chosen["control"]]
+    offers = _count_offers(contacts, names, costs)
+    terms = selection.terms
+    forecast = selection.forecast.replace(
+        offers=offers, cost=_max_cost(len(contacts), offers, terms)
+    )
+    if "effect" in contacts and len(contacts):
+        terms = terms.replace(
+            offer_cost=np.average(costs, weights=[each.contacts for each in offers])
+        )
+    return ContactSelection(selection.chosen, forecast, terms)
+
+
+def _count_offers(contacts: pd.DataFrame, names: list[str], costs: Array) -> list[PlannedOffer]:
+    return [
+        PlannedOffer(name=name, cost=cost, contacts=(contacts["offer"] == name).sum())
+        for name, cost in zip(names, costs, strict=True)
+    ]
+
+
+def _max_cost(contact_count: int, offers: Sequence[PlannedOffer], terms: OfferTerms) -> float:
+    if not offers:
+        return terms.max_cost(contact_count)
+    return sum(terms.replace(offer_cost=each.cost).max_cost(each.contacts) for each in offers)
+
+
+def _with_measured_effects(
+    forecast: CampaignForecast, effects: pd.Series, drawn_count: int
+) -> CampaignForecast:
+    """Put the contacts' measured effects in the place of what an acceptance rate would give."""
+    moved = float(effects.sum())
+    return forecast.replace(moved=moved, effect=moved / max(drawn_count, 1), break_even=None)
+
+
 def _control_count(chosen_count: Array | int, control_share: float) -> Array:
     """How many of this many chosen customers are held back, rounded down."""
     return np.floor(np.multiply(chosen_count, control_share) + _ROUNDING_TOLERANCE).astype(int)
@@ -253,9 +280,16 @@ def _moved_in_window(offer_risk: Array, probability: Array, terms: OfferTerms) -
 
 
 def _forecast(
-    chosen: pd.DataFrame, profits: Array, terms: OfferTerms, control_share: float
+    chosen: pd.DataFrame,
+    profits: Array,
+    terms: OfferTerms,
+    control_share: float,
+    order: Array | None = None,
 ) -> CampaignForecast:
-    """Forecast the campaign. `profits` has the expected profit of every eligible customer."""
+    """Forecast the campaign. `profits` has the expected profit of every eligible customer.
+
+    An `order` of those starts with the chosen. By default, they are the most profitable.
+    """
     contacts = chosen[~chosen["control"]]
     control_count = len(chosen) - len(contacts)
     offer_risk = contacts["offer_risk"].to_numpy()
@@ -265,8 +299,11 @@ def _forecast(
     if control_count:
         detectable = detectable_effect(chosen["probability"].mean(), len(contacts), control_count)
 
+    ordered = profits.copy() if order is None else profits[order]
+    first_unordered = 0 if order is None else len(chosen)
+    ordered[first_unordered:] = np.sort(ordered[first_unordered:])[::-1]
     curve_contacts, curve_profits = _profit_curve(
-        profits, chosen["control"].to_numpy(), control_share
+        ordered, chosen["control"].to_numpy(), control_share
     )
     return CampaignForecast(
         eligible=len(profits),
@@ -295,5 +332,5 @@ def _profit_curve(profits: Array, is_control: Array, control_share: float) -> tu
     contacted_share = np.full(len(profits), 1.0 - control_share)
     contacted_share[: len(is_control)] = ~is_control
     cumulative_contacts = np.r_[0, contacted_share.cumsum()]
-    cumulative_profit = np.r_[0, (np.sort(profits)[::-1] * contacted_share).cumsum()]
+    cumulative_profit = np.r_[0, (profits * contacted_share).cumsum()]
     return cumulative_contacts[sizes], cumulative_profit[sizes]

@@ -6,15 +6,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnlab.campaigns.backtest import PER_CUSTOMERS, Backtest
-from churnlab.campaigns.plan import CampaignForecast
 from churnlab.campaigns.readouts.effect import TreatmentEffect
+from churnlab.campaigns.settings import CampaignForecast
 from churnlab.charts.axes import PERCENT_TICKS, bar_axis, money_ticks, row_axis, signed_bar_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.labels import escape_text
 from churnlab.charts.style import BLUE, INK, MUTED, PALE, tint
 from churnlab.charts.traces import bars_with_notes, horizontal_bars, side_labels
 from churnlab.data.outcome import OutcomeWords
-from churnlab.text import format_count, format_money, format_percent, upper_first
+from churnlab.text import format_count, format_money, format_percent, quote_names, upper_first
 from churnlab.value.assumptions import Assumptions
 
 CONTACTS_AXIS_TITLE = "Customers contacted, the most rewarding first"
@@ -199,15 +199,24 @@ def plot_backtest(
 def plot_readout(
     effect: TreatmentEffect, words: OutcomeWords, arm_names: tuple[str, str], caption: str
 ) -> Chart:
-    """Plot the outcome's rate among the contacts and among the controls, with 95% intervals.
+    """Plot the rate or the mean amount of the contacts and of the controls, with 95% intervals.
 
     `arm_names` are the labels of the contacts and of the controls.
     """
     arms = (effect.contacts, effect.controls)
-    rate_label = upper_first(words.rate)
+    if effect.amount:
+        subject = f"{quote_names([effect.amount.label])} per customer"
+        rate_label = subject
+        means = (effect.amount.contacts, effect.amount.controls)
+        values = [format_money(mean.value, "") for mean in means]
+    else:
+        subject = f"the {words.rate}"
+        rate_label = upper_first(words.rate)
+        means = (effect.contacts.rate, effect.controls.rate)
+        values = [format_percent(mean.value) for mean in means]
     rows = [
-        (name, arm.rate.value, arm.rate.low, arm.rate.high, arm.customers, arm.events)
-        for name, arm in zip(arm_names, arms, strict=True)
+        (name, mean.value, mean.low, mean.high, arm.customers, arm.events)
+        for name, mean, arm in zip(arm_names, means, arms, strict=True)
     ]
     headings = ["Arm", rate_label, "95% low", "95% high", "Customers", words.positive]
     table = pd.DataFrame(rows, columns=headings)
@@ -223,12 +232,9 @@ def plot_readout(
             "width": 6,
         }
     )
-    texts = [f"{format_percent(arm.rate.value)}\nof {arm.customers:,}" for arm in arms]
-    title = (
-        f"{effect.verdict_label}: the {words.rate} is "
-        f"{format_percent(effect.contacts.rate.value)} if contacted, "
-        f"and {format_percent(effect.controls.rate.value)} if not"
-    )
+    texts = [f"{value}\nof {arm.customers:,}" for value, arm in zip(values, arms, strict=True)]
+    title = f"{effect.verdict_label}: {subject} is {values[0]} if contacted, and {values[1]} if not"
+    ticks = "," if effect.amount else PERCENT_TICKS
     return build_chart(
         "readout",
         title,
@@ -237,6 +243,6 @@ def plot_readout(
         table,
         height=300,
         bargap=0.45,
-        xaxis=bar_axis(rate_label, table["95% high"].max() * 1.02, tickformat=PERCENT_TICKS),
+        xaxis=bar_axis(rate_label, table["95% high"].max() * 1.02, tickformat=ticks),
         yaxis=row_axis(arm_names),
     )

@@ -82,6 +82,8 @@ def _figures(proposal: Proposal, contact_count: int, profit: float) -> dict[str,
     forecast = proposal.forecast
     terms = proposal.terms.model_dump(exclude={"loss"})
     terms["kept_months"] = proposal.kept_months
+    if proposal.measured:
+        terms["acceptance"] = None
     backtest = None
     if proposal.backtest:
         backtest = [earnings.model_dump() for earnings in proposal.backtest.earned]
@@ -97,4 +99,6 @@ def _figures(proposal: Proposal, contact_count: int, profit: float) -> dict[str,
         "break_even_acceptance": forecast.break_even,
         "detectable_effect": forecast.detectable,
         "backtest": backtest,
+        "uplift": proposal.measured.model_dump() if proposal.measured else None,
+        "offers": [offer.model_dump() for offer in forecast.offers],
     }

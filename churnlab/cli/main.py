@@ -35,6 +35,7 @@ _SUBCOMMANDS = {
     "forecast": _Subcommand("trends", "Forecast the leavers, and the revenue that they take."),
     "campaign": _Subcommand("campaign", "Choose whom to contact, and hold a control group back."),
     "readout": _Subcommand("readout", "Compare those who were contacted with their control group."),
+    "uplift": _Subcommand("uplift", "Learn from a test whom an offer moves."),
     "report": _Subcommand("report", "Write a summary for a director, with the charts behind it."),
     "replicate": _Subcommand("replicate", "Run a paper's experiment on your files."),
     "runs": _Subcommand("listing", "List the stored runs and campaigns."),

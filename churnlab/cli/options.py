@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from churnlab.campaigns.plan import MAX_AMOUNT
+from churnlab.campaigns.settings import MAX_AMOUNT
 from churnlab.models.training.cluster.connection import CLUSTER_VARIABLE
 from churnlab.value.assumptions import EVER
 from churnlab.workspace.records.requests import MAX_SEED

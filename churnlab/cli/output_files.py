@@ -15,6 +15,7 @@ from churnlab.data.files.export import CsvDialect, to_csv, to_excel
 from churnlab.data.files.input_file import InputFile
 from churnlab.errors import READ_ONLY, InputError
 from churnlab.text import quote_names
+from churnlab.workflows.campaigns.effects import find_uplift_run
 from churnlab.workspace.store import Workspace
 
 if TYPE_CHECKING:
@@ -70,7 +71,8 @@ def check_table_paths(
 ) -> None:
     """Do `check_output_paths` for tables, and also protect the customer files that a run knows."""
     check_output_paths(paths, input_files)
-    dataset_id = workspace.run(run_id).request.dataset
+    uplift_run = find_uplift_run(workspace, run_id)
+    dataset_id = uplift_run.dataset if uplift_run else workspace.run(run_id).request.dataset
     for path in filter(None, paths):
         check_table_format(path)
         name = quote_names([path.name])

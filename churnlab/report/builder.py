@@ -15,9 +15,12 @@ from churnlab.key_figure import KeyFigure
 from churnlab.models.valuation.projection import ChurnRateNeededError
 from churnlab.report import campaign_topics, topics, trend_topics
 from churnlab.report.content import Report, ReportTopic, Section
+from churnlab.report.uplift_topics import uplift_topic
+from churnlab.report.wording import uplift_words
 from churnlab.report.wording.trend_words import describe_gap
 from churnlab.report.wording.warning_words import WarningText, describe_warning, describe_warnings
 from churnlab.text import lower_first, quote_names
+from churnlab.uplift.evaluation import Prices
 from churnlab.value.outcome_window import UnknownWindowError
 from churnlab.workflows.campaigns.audience import Audience, build_audience
 from churnlab.workflows.campaigns.contact_list import (
@@ -26,6 +29,7 @@ from churnlab.workflows.campaigns.contact_list import (
     current_campaign,
     plan_or_find_campaign,
 )
+from churnlab.workflows.campaigns.effects import find_uplift_run
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.explanations import driver_effects
 from churnlab.workflows.scoring.figure_warnings import (
@@ -38,6 +42,9 @@ from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.campaigns import Campaign
+from churnlab.workspace.records.uplift import UpliftRun
+from churnlab.workspace.store import Workspace
+from churnlab.workspace.uplift_files import read_held_out
 
 _MAX_KEY_FIGURES = 4
 
@@ -92,6 +99,7 @@ def build_report(
     else:
         report_topics += _topics_of_useful_model(customers, campaign, effects)
         report_topics += [*earlier_topics, *quality_topics]
+    report_topics += _uplift_topics(model, campaign)
     report_topics += _trend_topics(customers, is_usable=blocking is None)
     if campaign and not _was_drawn_with(campaign, model):
         report_topics.append(campaign_topics.two_models_topic(campaign, model.name))
@@ -138,6 +146,28 @@ def build_trends_report(trends: DatasetTrends, by: str | None = None) -> Report:
     return replace(
         report, findings={each.topic: f"{each.chart.title}." for each in report.sections[1:]}
     )
+
+
+def build_uplift_report(workspace: Workspace, run: UpliftRun, prices: Prices) -> Report:
+    """Build a report on whom an offer moves. It needs no model."""
+    topic = uplift_topic(run, read_held_out(workspace.uplift_runs, run), prices)
+    findings = {
+        "What the rule would have earned": f"{topic.sections[-1].chart.title}.",
+        "How the test was read": " ".join(uplift_words.describe_reading(run)),
+    }
+    return _combine_topics(run.name, [replace(topic, findings=findings)])
+
+
+def _uplift_topics(model: ScoringModel, campaign: Campaign | None) -> list[ReportTopic]:
+    """Whom the offer moves, by the test that the plan goes by, or else by the dataset's latest."""
+    workspace = model.workspace
+    settings = campaign.proposal.settings if campaign else model.stored_dataset.campaign_settings
+    run = find_uplift_run(workspace, settings.uplift)
+    runs = [run] if run else workspace.uplift_runs.undamaged(model.dataset_id)[-1:]
+    return [
+        replace(uplift_topic(run, read_held_out(workspace.uplift_runs, run), Prices()), figures=())
+        for run in runs
+    ]
 
 
 def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTopic]:

@@ -6,7 +6,7 @@ from churnlab.key_figure import KeyFigure
 from churnlab.report import sections
 from churnlab.report.content import ReportTopic
 from churnlab.report.wording import campaign_words, readout_words, reason_words
-from churnlab.text import format_count, format_money, format_percent, quote_names
+from churnlab.text import format_count, format_money, quote_names
 from churnlab.workspace.records.campaigns import Campaign, Proposal, Readout
 
 
@@ -117,11 +117,7 @@ def _plan_finding(proposal: Proposal) -> str:
     forecast = proposal.forecast
     sentences = [f"{campaign_words.headline(proposal)}."]
     if forecast.contacts:
-        sentences.append(
-            f"That assumes {proposal.terms.acceptance:.0%} "
-            f"{campaign_words.acceptance_label(proposal)}, "
-            f"and breaks even at {format_percent(forecast.break_even or 0)}."
-        )
+        sentences.append(campaign_words.describe_basis(proposal))
         sentences += campaign_words.caveats(proposal)
         if proposal.settings.contact_cost is None or proposal.settings.offer_cost is None:
             sentences.append("The costs are starting guesses.")

@@ -241,14 +241,15 @@ def readout_section(proposal: Proposal, readout: Readout, caption: str) -> Secti
     slide_chart = slide_bars(
         chart,
         label_heading="Arm",
-        value_heading=upper_first(words.rate),
+        value_heading=chart.table.columns[1],
         colours=campaign_charts.ARM_COLOURS,
-        number_format=PERCENT_FORMAT,
+        number_format="#,##0.00" if effect.amount else PERCENT_FORMAT,
     )
     figures = readout_words.impact_figures(effect, assumptions.currency, assumptions.earnings_name)
     warning = readout_words.unknown_outcomes_warning(effect)
     notes = [warning.evidence] if warning else []
     notes.append(readout_words.describe_result(readout, words))
+    notes += readout_words.describe_offers(readout, words)
     notes += [f"{figure.label}: {figure.value} ({figure.help})." for figure in figures]
     notes += [readout_words.compare_with_plan(proposal, effect), readout_words.INTENTION_TO_TREAT]
     notes += readout_words.margin_caveats(proposal)

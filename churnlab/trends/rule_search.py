@@ -18,7 +18,6 @@ from churnlab.record import Array
 
 Rule = tuple[CustomerFilter, ...]
 
-_MAX_RULES = 5
 _MAX_CONDITIONS = 3
 _BEAM_WIDTH = 5
 _MAX_COLUMNS = 30
@@ -70,8 +69,8 @@ class _Candidate(NamedTuple):
     conditions: tuple[_Condition, ...]
 
 
-def find_rules(features: pd.DataFrame, labels: Array) -> list[Rule]:
-    """Find up to five rules with a high rate of the outcome, the strongest first.
+def find_rules(features: pd.DataFrame, labels: Array, max_rules: int = 5) -> list[Rule]:
+    """Find rules with a high rate of the outcome, the strongest first.
 
     Parameters
     ----------
@@ -79,6 +78,8 @@ def find_rules(features: pd.DataFrame, labels: Array) -> list[Rule]:
         Typed columns, with independent rows.
     labels
         1 or 0 for each row.
+    max_rules
+        How many rules to look for.
 
     Returns
     -------
@@ -97,7 +98,7 @@ def find_rules(features: pd.DataFrame, labels: Array) -> list[Rule]:
 
     rules: list[Rule] = []
     rows = np.arange(len(labels))
-    while len(rules) < _MAX_RULES and (conditions := search.best_rule(rows)):
+    while len(rules) < max_rules and (conditions := search.best_rule(rows)):
         inside = search.rows_under(conditions, rows)
         outcomes = labels[inside].sum()
         # A beam tries far fewer rules than there are, and neighbouring thresholds are much alike.

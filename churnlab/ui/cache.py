@@ -29,8 +29,8 @@ from churnlab.jobs.supervisor import Supervisor
 from churnlab.research.papers import PAPERS
 from churnlab.research.verdicts import summarise_reruns
 from churnlab.segments.solutions import SweepTables
-from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import warm_caches
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
 from churnlab.workflows.scoring import explanations, later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
 from churnlab.workflows.scoring.segments import ChosenSegments, chosen_segments
@@ -220,7 +220,7 @@ def driver_effects(scoring_model: ScoringModel) -> dict[str, pd.DataFrame]:
 def campaign_dataset(campaign: Campaign) -> Dataset:
     """Open the file from which a campaign's list was drawn."""
     training_dataset = dataset(campaign.dataset, campaign.proposal.roles)
-    return contact_list.open_campaign_dataset(workspace(), campaign, training_dataset)
+    return open_campaign_dataset(workspace(), campaign, training_dataset)
 
 
 # Segments

@@ -1,6 +1,6 @@
 """Load and save the things of one kind that are kept beside datasets, such as campaigns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -79,19 +79,26 @@ class Repository(Generic[Item]):
         )
 
     def table(
-        self, item: Item, read: Callable[[Path], pd.DataFrame] = read_parquet
+        self, item: Item, read: Callable[[Path], pd.DataFrame] = read_parquet, name: str = "table"
     ) -> pd.DataFrame:
-        """Return the table that was stored with an item. `read` opens its file."""
-        return read(self._folder(item) / _TABLE_FILE)
+        """Return an item's table, or another of them by its `name`. `read` opens its file."""
+        return read(self._folder(item) / f"{name}.parquet")
 
-    def add(self, item: Item, table: pd.DataFrame | None = None) -> Item:
-        """Store a new item, with its table if it has one, and return the item."""
+    def add(
+        self,
+        item: Item,
+        table: pd.DataFrame | None = None,
+        other_tables: Mapping[str, pd.DataFrame] | None = None,
+    ) -> Item:
+        """Store a new item, with its table and any others by their names, and return the item."""
         folder = self._folder(item)
         folder.parent.mkdir(exist_ok=True)
         with self._scratch.atomic_write(folder) as draft:
             draft.mkdir()
             if table is not None:
                 write_parquet(draft / _TABLE_FILE, table)
+            for name, other in (other_tables or {}).items():
+                write_parquet(draft / f"{name}.parquet", other)
             (draft / _RECORD_FILE).write_text(item.model_dump_json(), encoding="utf-8")
         return item
 

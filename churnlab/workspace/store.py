@@ -42,6 +42,7 @@ from churnlab.workspace.records.base import with_tidy_name
 from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
 from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
+from churnlab.workspace.records.uplift import UpliftRun
 from churnlab.workspace.repository import ALL_DATASETS, Repository
 from churnlab.workspace.run_reader import RunReader
 
@@ -68,7 +69,7 @@ class Workspace:
     ----------
     jobs : JobQueue
         The dashboard's background jobs.
-    later_files, do_not_contact, campaigns, replications : Repository
+    later_files, do_not_contact, campaigns, uplift_runs, replications : Repository
         The items of each kind that are kept beside datasets.
     scratch : ScratchFolder
         The place for temporary files.
@@ -86,6 +87,7 @@ class Workspace:
             self.folder, "do-not-contact", DoNotContactList, self.scratch
         )
         self.campaigns = Repository(self.folder, "campaigns", Campaign, self.scratch)
+        self.uplift_runs = Repository(self.folder, "uplift", UpliftRun, self.scratch)
         self.replications = Repository(self.folder, "experiments", Replication, self.scratch)
         self._run_reader = RunReader()
         prepare_folder(self.folder, self.scratch)
@@ -94,7 +96,13 @@ class Workspace:
     @property
     def repositories(self) -> tuple[Repository[Any], ...]:
         """The repository of every kind of item that is kept beside datasets."""
-        return (self.later_files, self.do_not_contact, self.campaigns, self.replications)
+        return (
+            self.later_files,
+            self.do_not_contact,
+            self.campaigns,
+            self.uplift_runs,
+            self.replications,
+        )
 
     def damaged_folders(
         self, dataset_id: str = ALL_DATASETS, verify_runs: bool = True

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.progress import Progress
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workflows.training.runs import run_segmentation

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.errors import InputError
 
 REGIONS = pd.Series(["North", "East", None], dtype="category")

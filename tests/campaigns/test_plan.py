@@ -6,12 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnlab.campaigns.plan import (
-    CampaignSettings,
-    budget_reach,
-    forecast_without,
-    select_contacts,
-)
+from churnlab.campaigns.plan import budget_reach, forecast_without, select_contacts
+from churnlab.campaigns.settings import CampaignSettings
 
 
 def select(customers, seed=0, **options):

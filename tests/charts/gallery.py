@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.businesses import simulate_business
 from churnlab.campaigns.readouts.effect import compare_arms
-from churnlab.charts import campaign, value
+from churnlab.charts import campaign, uplift, value
 from churnlab.charts.data import changes, links, overview, timeline
 from churnlab.charts.models import comparison, findings, performance, reasons, selection, tuning
 from churnlab.charts.research import line_charts, scores
@@ -32,6 +32,8 @@ from churnlab.research.comparison import compare_with_published
 from churnlab.research.papers import PAPERS
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.segments.aisles import Aisle
+from churnlab.uplift.evaluation import HeldOut, Prices
+from churnlab.uplift.randomised_test import Measure
 from churnlab.workflows.scoring.explanations import driver_effects
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workflows.training.research import shipped_replications
@@ -87,6 +89,7 @@ def all_charts():
             *_model_charts(model),
             *_system_charts(model),
             *_money_charts(model),
+            *_uplift_charts(),
             *_research_charts(),
         ]
 
@@ -279,6 +282,19 @@ def _money_charts(model):
     is_control = np.arange(200) < 100
     effect = compare_arms((np.arange(200) < 190).astype(int), is_control, is_loss=True)
     yield campaign.plot_readout(effect, outcome.words, (MONTHLY, "Control group"), CAPTION)
+
+
+def _uplift_charts():
+    rng = np.random.default_rng(0)
+    effects = rng.normal(0.01, 0.08, (4000, 1))
+    held_out = HeldOut(effects, effects, rng.normal(effects, 0.6), rng.random(4000))
+    for measure in (
+        Measure(label="Left", is_loss=True),
+        Measure(label=CONTRACT, is_loss=False, is_amount=True),
+    ):
+        yield uplift.plot_qini(held_out, measure, CAPTION)
+        yield uplift.plot_fifths(held_out, measure, True, CAPTION)
+        yield uplift.plot_earnings(held_out, measure, Prices(600, 12, "CHF"), CAPTION)
 
 
 def _research_charts():

@@ -13,36 +13,33 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.businesses import simulate_business
-from churnlab.explain.reason_choices import ReasonChoices
+from churnlab.campaigns.offers import Offer
 from churnlab.progress import Progress
 from churnlab.workflows.campaigns.contact_list import make_campaign
-from churnlab.workflows.scoring.customers import open_model
-from churnlab.workflows.training.requests import segment_recipe
-from churnlab.workflows.training.runs import run_segmentation
+from churnlab.workflows.campaigns.effects import effects_for_plan
+from churnlab.workflows.campaigns.uplift import learn_from_campaigns
 from churnlab.workspace.format_version import FORMAT_VERSION
-from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
-from tests.support import plan_for, purchase_log, store_dataset, train_run
+from tests.support import later_customers, plan_for
+from tests.uplift.churners import COSTS, churn_model, run_campaign, simulate_churners
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 15
+BUILT_FORMAT = 16
 
 
 def build(folder):
-    """Write what format 15 adds: ledgers, RFM groups, and reasons with their actions."""
-    workspace = Workspace(folder / "trends")
-    stored = store_dataset(workspace, simulate_business(600).invoices(), name="invoices.csv")
-    choices = ReasonChoices(changeable={"Last invoice": True})
-    choices = choices.with_action("Billing interval", "Monthly", "Offer a year")
-    workspace.update_dataset(stored.id, reason_choices=choices)
-    model = open_model(workspace, train_run(workspace, stored).id)
-    make_campaign(plan_for(model.training_customers))
-
-    shop = store_dataset(workspace, purchase_log(200), name="shop.csv")
-    request = SegmentRequest(dataset=shop.id, roles=shop.roles, method="rfm")
-    groups = run_segmentation(workspace, request, Progress())
-    train_run(workspace, shop, segments=segment_recipe(groups, shop.roles))
+    """Write what format 16 adds: offers, amounts in a readout, an uplift run and a plan by it."""
+    workspace = Workspace(folder / "uplift")
+    model = churn_model(workspace, count=400)
+    earlier = simulate_churners(5000, seed=1)
+    offers = [Offer(name="Discount", cost=20), Offer(name="Gift", cost=10)]
+    customers = later_customers(model, earlier.traits)
+    run_campaign(customers, earlier, compare="Spend", offers=offers, control_share=0.4)
+    run = learn_from_campaigns(workspace, model.dataset_id, Progress())
+    assert run.found
+    make_campaign(plan_for(model.training_customers, uplift=run.id, offers=offers, **COSTS))
+    effects = effects_for_plan(run, model.training_customers).effects
+    effects.to_csv(folder / "effects.csv", index=False)
 
 
 def main():

@@ -12,7 +12,8 @@ import pytest
 
 from churnlab.data.files.export import to_csv
 from churnlab.research.verdicts import contrast_verdicts
-from churnlab.workflows.campaigns.contact_list import campaign_list, open_campaign_dataset
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
+from churnlab.workflows.campaigns.contact_list import campaign_list
 from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workflows.datasets.storing import open_dataset
 from churnlab.workflows.scoring.customers import open_model
@@ -71,7 +72,7 @@ def read_whole_dataset(workspace, stored):
         read_whole_run(workspace, run)
     for later in workspace.later_files.all(stored.id):
         assert len(workspace.later_table(stored.id, later.id).cells)
-    for repository in (workspace.campaigns, workspace.do_not_contact):
+    for repository in (workspace.campaigns, workspace.do_not_contact, workspace.uplift_runs):
         for item in repository.all(stored.id):
             assert len(repository.table(item))
 

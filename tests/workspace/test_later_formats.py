@@ -10,10 +10,12 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
 from churnlab.research.thresholds import threshold_table
+from churnlab.workflows.campaigns.effects import effects_for_plan
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.scores import read_for_scoring, score_table
 from churnlab.workspace.store import Workspace
+from churnlab.workspace.uplift_files import read_held_out
 from tests.support import score_with_run, table_of
 from tests.workspace.example_checks import assert_same_scores
 
@@ -186,3 +188,21 @@ def test_ledgers_rfm_groups_and_actions_are_as_they_were_stored(example):
     assert scores["probability"][is_active].tolist() == pytest.approx(
         stored[is_active].tolist(), abs=1e-6
     )
+
+
+# Format 16: offers, amounts in a readout, an uplift run and a plan by it
+
+
+@pytest.mark.parametrize("version", [16])
+def test_an_uplift_run_gives_the_effects_that_it_gave(example):
+    workspace = Workspace(example / "uplift")
+    (run,) = workspace.uplift_runs.all()
+    tested, planned = workspace.campaigns.all()
+    assert run.campaigns == (tested.id,)
+    assert list(tested.latest_readout.offers) == run.offer_names == ["Discount", "Gift"]
+    assert len(tested.latest_readout.member_amounts) == run.customers
+    assert planned.proposal.measured.run == run.id
+    assert read_held_out(workspace.uplift_runs, run).fifths()["value"].iloc[0] > 0
+    customers = open_model(workspace, planned.proposal.run).training_customers
+    effects = effects_for_plan(run, customers).effects.to_numpy()
+    assert effects == pytest.approx(pd.read_csv(example / "effects.csv").to_numpy(), abs=1e-6)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from churnlab.campaigns.readouts.amounts import amounts_in, holds_amounts
 from churnlab.campaigns.readouts.answers import (
     ReadoutAnswers,
     as_choices,
@@ -14,10 +15,17 @@ from churnlab.campaigns.readouts.answers import (
     columns_with_few_values,
     labels_from_column,
 )
-from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_arms, with_profit
-from churnlab.data.files.cells import is_missing, to_categories, value_key, value_keys
+from churnlab.campaigns.readouts.effect import (
+    TreatmentEffect,
+    compare_arms,
+    compare_means,
+    with_profit,
+)
+from churnlab.data.files.cells import is_missing, to_categories, value_key
+from churnlab.data.inference.arms import control_like_arms, find_arm_columns, is_named_as_arm
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import (
+    UNLABELLED,
     outcome_values,
     question_about_outcome,
     suggest_outcome_kind,
@@ -27,28 +35,15 @@ from churnlab.data.inference.roles import choose_id_column, suggest_columns
 from churnlab.data.inference.vocabulary import (
     GOOD_NEWS_WORDS,
     LOSS_WORDS,
-    NO_WORDS,
-    PLAIN_YES_WORDS,
     plain_words,
 )
-from churnlab.data.outcome import Outcome
-from churnlab.data.schema import required_name
+from churnlab.data.outcome import ANY_VALUE, Outcome
+from churnlab.data.schema import Role, required_name
 from churnlab.data.table import Table
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.record import Array
-from churnlab.text import format_count, quote_names
+from churnlab.text import format_count, quote_names, readable_name
 from churnlab.value.profit import OfferTerms
-
-# Names of arm columns in which a yes marks the control group.
-_CONTROL_FLAG_NAME = r"(is |in )?(control|hold ?out)( group| flag)?"
-_ARM_COLUMN_NAME = (
-    rf"{_CONTROL_FLAG_NAME}"
-    r"|(is )?(treat(ment|ed)?|contacted|arm|variant|(test|campaign|treatment) (group|arm))( flag)?"
-)
-# Values that give away an arm column of any name.
-_TELLTALE_VALUES = ["control", "holdout"]
-# Values of an arm column that name the control group, such as "No E-Mail".
-_CONTROL_VALUE = re.compile(r"(control|hold[ _-]?out)( group)?|untreated|none|not? \w.*")
 
 
 @dataclass(frozen=True)
@@ -67,6 +62,8 @@ class AbTest:
         Each customer's outcome, and whether they were held back.
     notes
         What a reader should know about how the table was read.
+    amounts
+        Each customer's amount, if the outcome is one. A label then says whether it is above zero.
     """
 
     arm_column: str
@@ -76,10 +73,23 @@ class AbTest:
     labels: Array
     is_control: Array
     notes: tuple[str, ...]
+    amounts: Array | None = None
 
     def effect(self, value: float, contact_cost: float, offer_cost: float) -> TreatmentEffect:
-        """Measure the effect, with the profit unless `value`, the worth of one customer, is 0."""
+        """Measure the effect, with the profit unless `value`, the worth of one customer, is 0.
+
+        An amount is its own value, so its profit needs only a cost.
+        """
         effect = compare_arms(self.labels, self.is_control, self.outcome.kind == "loss")
+        if self.amounts is not None:
+            amount = compare_means(
+                self.amounts, self.is_control, readable_name(self.outcome.column)
+            )
+            effect = effect.replace(amount=amount.replace(is_loss=effect.loss))
+            if not (contact_cost or offer_cost):
+                return effect
+            costs = contact_cost * effect.contacts.size + offer_cost * effect.contacts.events
+            return effect.replace(profit=effect.gain.shifted_by(-costs))
         if not value:
             return effect
         # The acceptance is only used for forecasts.
@@ -105,12 +115,23 @@ def parse_ab_test(table: Table, answers: ReadoutAnswers) -> AbTest:
     AmbiguousInputError
         If the analyst has to say what a column or a value means.
     """
-    arm_column = required_name(table.cells, answers.arm) if answers.arm else _find_arm_column(table)
+    arm_column = find_arm_column(table, answers)
     arms = to_categories(table.cells[arm_column])
-    treated, control = _choose_arms(arm_column, list(arms.value_counts().index), answers)
-    outcome = _find_outcome(table, arm_column, answers)
-    row_labels = labels_from_column(table.cells[outcome.column], outcome.positive)
-    customers = pd.DataFrame({"arm": arms, "label": row_labels})
+    arm_names = list(arms.value_counts().index)
+    control, treated = choose_control(arm_column, arm_names, answers)
+    offers = [arm for arm in arm_names if arm != control]
+    treated = treated or _only_one_or_ask(offers, "treated", "Which group is to be read out?")
+    column = find_outcome_column(table, arm_column, answers)
+    is_amount = holds_amounts(table, column) and not answers.positive
+    if is_amount:
+        row_amounts = amounts_in(table, column)
+        outcome = Outcome(column=column, positive=ANY_VALUE, kind=answers.kind or "gain")
+        row_labels = np.where(np.isnan(row_amounts), UNLABELLED, row_amounts > 0)
+    else:
+        row_amounts = np.full(len(arms), np.nan)
+        outcome = _find_outcome(table, column, answers)
+        row_labels = labels_from_column(table.cells[column], outcome.positive)
+    customers = pd.DataFrame({"arm": arms, "label": row_labels, "amount": row_amounts})
 
     notes = []
     ids = _customer_ids(table)
@@ -126,30 +147,30 @@ def parse_ab_test(table: Table, answers: ReadoutAnswers) -> AbTest:
     labels = customers["label"].to_numpy()
     is_control = (customers["arm"] == control).to_numpy()
     check_both_arms_have_outcomes(labels, is_control)
-    return AbTest(arm_column, treated, control, outcome, labels, is_control, tuple(notes))
+    amounts = customers["amount"].to_numpy() if is_amount else None
+    return AbTest(arm_column, treated, control, outcome, labels, is_control, tuple(notes), amounts)
 
 
-def _find_arm_column(table: Table) -> str:
-    """The one column whose name, or else whose values, say that it holds the arms."""
+def find_arm_column(table: Table, answers: ReadoutAnswers) -> str:
+    """The column that the analyst named, or else the one whose name or values say it has arms."""
+    if answers.arm:
+        return required_name(table.cells, answers.arm)
     candidates = columns_with_few_values(table)
     if not candidates:
         raise InputError(
             "No column has just a few values, so none can say who was contacted. Add one."
         )
-    likely = [name for name in candidates if re.fullmatch(_ARM_COLUMN_NAME, plain_words(name))]
-    if not likely:
-        likely = [
-            name
-            for name in candidates
-            if value_keys(table.cells[name]).isin(_TELLTALE_VALUES).any()
-        ]
+    likely = find_arm_columns(table, suggest_columns(table))
+    likely = likely or [name for name in candidates if is_named_as_arm(name)]
     if len(likely) == 1:
         return likely[0]
     raise AmbiguousInputError("Which column says who was contacted?", "arm", as_choices(candidates))
 
 
-def _choose_arms(column: str, arms: Sequence[str], answers: ReadoutAnswers) -> tuple[str, str]:
-    """The treated arm and the control arm, as the column spells them."""
+def choose_control(
+    column: str, arms: Sequence[str], answers: ReadoutAnswers
+) -> tuple[str, str | None]:
+    """The control arm and, if the analyst named one, the treated arm, as the column spells them."""
     quoted_column = quote_names([column])
     if len(arms) < 2:
         content = f"holds only {quote_names(arms)}" if arms else "is empty"
@@ -167,29 +188,13 @@ def _choose_arms(column: str, arms: Sequence[str], answers: ReadoutAnswers) -> t
     if answers.control:
         control = spellings[value_key(answers.control)]
     else:
-        control = _find_control_arm(column, [arm for arm in arms if arm != treated])
-    if not treated:
-        other_arms = [arm for arm in arms if arm != control]
-        treated = _only_one_or_ask(other_arms, "treated", "Which group is to be read out?")
+        others = [arm for arm in arms if arm != treated]
+        likely = control_like_arms(column, others)
+        question = "Which of these is the control group, which got no offer?"
+        control = likely[0] if len(likely) == 1 else _only_one_or_ask(others, "control", question)
     if treated == control:
         raise InputError(f"{quote_names([control])} cannot be both the contacts and the controls.")
-    return treated, control
-
-
-def _find_control_arm(column: str, arms: Sequence[str]) -> str:
-    """The one arm that reads like a control group in a column of this name."""
-    yes_is_control = re.fullmatch(_CONTROL_FLAG_NAME, plain_words(column))
-
-    def reads_like_control(arm: str) -> bool:
-        key = value_key(arm)
-        if yes_is_control:
-            return bool(PLAIN_YES_WORDS.fullmatch(key))
-        return bool(NO_WORDS.fullmatch(key) or _CONTROL_VALUE.fullmatch(key))
-
-    likely = [arm for arm in arms if reads_like_control(arm)]
-    if len(likely) == 1:
-        return likely[0]
-    return _only_one_or_ask(arms, "control", "Which of these is the control group?")
+    return control, treated
 
 
 def _only_one_or_ask(values: Sequence[str], setting: str, question: str) -> str:
@@ -198,11 +203,9 @@ def _only_one_or_ask(values: Sequence[str], setting: str, question: str) -> str:
     return values[0]
 
 
-def _find_outcome(table: Table, arm_column: str, answers: ReadoutAnswers) -> Outcome:
-    """The test's outcome: its column, its value, and whether it is a loss or a gain."""
-    other_columns = Table(table.cells.drop(columns=arm_column), table.decimal)
-    column = _find_outcome_column(other_columns, answers)
-    positive = _find_positive_value(column, table.cells[column], answers)
+def _find_outcome(table: Table, column: str, answers: ReadoutAnswers) -> Outcome:
+    """The outcome in a column: its value, and whether it is a loss or a gain."""
+    positive = find_positive_value(column, table.cells[column], answers)
     if answers.kind:
         return Outcome(column=column, positive=positive, kind=answers.kind)
 
@@ -217,19 +220,28 @@ def _find_outcome(table: Table, arm_column: str, answers: ReadoutAnswers) -> Out
     return Outcome(column=column, positive=positive, kind=suggest_outcome_kind(column, positive))
 
 
-def _find_outcome_column(table: Table, answers: ReadoutAnswers) -> str:
+def find_outcome_column(table: Table, arm_column: str, answers: ReadoutAnswers) -> str:
+    """The column that the analyst named, or else the one that is plainly a test's outcome."""
+    table = Table(table.cells.drop(columns=arm_column), table.decimal)
     if answers.target:
         return required_name(table.cells, answers.target)
     column = suggest_target(table)
     if column is not None:
         return column
-    candidates = columns_with_few_values(table)
+    candidates = possible_outcome_columns(table)
     if not candidates:
         raise InputError("No column holds a yes or a no, so none can be the outcome. Add one.")
     raise AmbiguousInputError("Which column holds the outcome?", "target", as_choices(candidates))
 
 
-def _find_positive_value(column: str, cells: pd.Series, answers: ReadoutAnswers) -> str:
+def possible_outcome_columns(table: Table) -> list[str]:
+    """The columns that hold a few values, and then those that hold amounts."""
+    few_valued = columns_with_few_values(table)
+    numbers = [column.name for column in suggest_columns(table) if column.role is Role.NUMBER]
+    return list(dict.fromkeys(few_valued + numbers))
+
+
+def find_positive_value(column: str, cells: pd.Series, answers: ReadoutAnswers) -> str:
     """The value of the outcome column that stands for the outcome."""
     if answers.positive:
         return answers.positive
@@ -268,4 +280,5 @@ def _one_row_per_customer(rows: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
             f"{format_count(in_several_arms.sum(), 'customer')}, such as {example}, "
             "are in more than one arm. Give each the arm that was drawn for them."
         )
-    return by_customer.agg({"arm": "first", "label": "max"})
+    merged = by_customer.agg({"arm": "first", "label": "max"})
+    return merged.assign(amount=by_customer["amount"].sum(min_count=1))

@@ -41,6 +41,8 @@ class ReadoutAnswers(ReadOptions):
         Whether an empty cell means no outcome, or one that is not known yet.
     arm, treated, control
         The column that holds the arms of an A/B test, and its values for contacts and controls.
+    compare
+        For a campaign, a column with an amount to compare too, such as what each has spent since.
     """
 
     id_column: str | None = None
@@ -52,6 +54,7 @@ class ReadoutAnswers(ReadOptions):
     arm: str | None = None
     treated: str | None = None
     control: str | None = None
+    compare: str | None = None
 
     @property
     def read_options(self) -> ReadOptions:

@@ -43,6 +43,10 @@ class IntervalEstimate(Record):
         low, high = sorted((self.low * factor, self.high * factor))
         return type(self)(value=self.value * factor, low=low, high=high)
 
+    def shifted_by(self, amount: float) -> Self:
+        """The estimate plus an amount."""
+        return type(self)(value=self.value + amount, low=self.low + amount, high=self.high + amount)
+
 
 class ArmOutcomes(Record):
     """The outcomes in one arm of a test: the contacts, or the controls.
@@ -82,6 +86,36 @@ class ArmOutcomes(Record):
         return self.customers + self.unknown
 
 
+class AmountEffect(Record):
+    """What contacting customers changed in an amount, such as their spend.
+
+    Attributes
+    ----------
+    label
+        The amount's name for people.
+    contacts, controls
+        The mean amount in each arm.
+    contact_count
+        How many contacts have a known amount.
+    difference
+        The contacts' mean less the controls'.
+    is_loss
+        Whether more of the amount is bad for the business.
+    """
+
+    label: str
+    contacts: IntervalEstimate
+    controls: IntervalEstimate
+    contact_count: int
+    difference: IntervalEstimate
+    is_loss: bool = False
+
+    @property
+    def total(self) -> IntervalEstimate:
+        """The difference over all contacts."""
+        return self.difference.scaled_by(self.contact_count)
+
+
 class TreatmentEffect(Record):
     """What contacting customers changed, against the control group.
 
@@ -97,6 +131,8 @@ class TreatmentEffect(Record):
         What the campaign earned after costs, if the customers' value is known.
     unfinished
         Whether outcomes are still coming in.
+    amount
+        The change in an amount, if one was compared too. It then decides the verdict.
     """
 
     contacts: ArmOutcomes
@@ -105,6 +141,7 @@ class TreatmentEffect(Record):
     difference: IntervalEstimate
     profit: IntervalEstimate | None = None
     unfinished: bool = False
+    amount: AmountEffect | None = None
 
     @property
     def incremental_customers(self) -> IntervalEstimate:
@@ -123,16 +160,23 @@ class TreatmentEffect(Record):
         return least, most
 
     @property
+    def gain(self) -> IntervalEstimate:
+        """What the verdict is about: the total of an amount, or else the customers kept or won."""
+        if self.amount is None:
+            return self.incremental_customers
+        return self.amount.total.scaled_by(-1 if self.amount.is_loss else 1)
+
+    @property
     def is_conclusive(self) -> bool:
         """Whether all outcomes are in, and the effect's 95% interval excludes zero."""
-        return not self.unfinished and self.incremental_customers.excludes_zero
+        return not self.unfinished and self.gain.excludes_zero
 
     @property
     def verdict(self) -> Literal["it worked", "it backfired", "too early to tell"]:
         """The result as one of three codes, for the commands' JSON. People get `verdict_label`."""
         if not self.is_conclusive:
             return "too early to tell"
-        return "it worked" if self.incremental_customers.value > 0 else "it backfired"
+        return "it worked" if self.gain.value > 0 else "it backfired"
 
     @property
     def verdict_label(self) -> str:
@@ -140,6 +184,36 @@ class TreatmentEffect(Record):
         if not self.is_conclusive and not self.unfinished:
             return "No clear effect"
         return self.verdict.capitalize()
+
+
+def compare_means(amounts: Array, is_control: Array, label: str = "") -> AmountEffect:
+    """Compare the contacts' mean amount with the controls', with Welch's interval.
+
+    An amount is NaN where it is not known. Both arms must have a known one.
+    """
+    is_known = ~np.isnan(amounts)
+    arms = [amounts[is_known & ~is_control], amounts[is_known & is_control]]
+    means = np.array([arm.mean() for arm in arms])
+    sizes = np.array([len(arm) for arm in arms])
+    # A small arm in which nobody happens to spend has no spread of its own.
+    variances = np.array([arm.var() or amounts[is_known].var() for arm in arms]) / (sizes - 1).clip(
+        1
+    )
+
+    def with_interval(value: float, parts: Array, part_sizes: Array) -> IntervalEstimate:
+        degrees = (
+            parts.sum() ** 2 / (parts**2 / (part_sizes - 1).clip(1)).sum() if parts.any() else 1
+        )
+        margin = scipy.special.stdtrit(degrees, 0.975) * np.sqrt(parts.sum())
+        return IntervalEstimate(value=value, low=value - margin, high=value + margin)
+
+    return AmountEffect(
+        label=label,
+        contacts=with_interval(means[0], variances[:1], sizes[:1]),
+        controls=with_interval(means[1], variances[1:], sizes[1:]),
+        contact_count=sizes[0],
+        difference=with_interval(means[0] - means[1], variances, sizes),
+    )
 
 
 def compare_arms(labels: Array, is_control: Array, is_loss: bool) -> TreatmentEffect:

@@ -40,12 +40,18 @@ class CampaignResult:
         The sorted IDs of everyone who has had the outcome, whether a member or not.
     absent_others
         How many of those are no members, and count only because the file lacks them.
+    unknown
+        The IDs of the members whose outcome is not known.
+    offers
+        For a campaign with several offers, each one's effect against its controls.
     """
 
     effect: TreatmentEffect
     absent_count: int
     had_outcome: list[str]
     absent_others: int
+    unknown: list[str]
+    offers: dict[str, TreatmentEffect]
 
 
 def measure_campaign(
@@ -101,7 +107,41 @@ def measure_campaign(
     elif absent_outcome == "no" and observed.labels is None:
         had_outcome.update(others[~other_is_absent])
     had_outcome.update(absent_others)
-    return CampaignResult(effect, int(is_absent.sum()), sorted(had_outcome), len(absent_others))
+    return CampaignResult(
+        effect=effect,
+        absent_count=int(is_absent.sum()),
+        had_outcome=sorted(had_outcome),
+        absent_others=len(absent_others),
+        unknown=list(members["key"][labels == UNLABELLED]),
+        offers=_effects_by_offer(members, labels, effect),
+    )
+
+
+def member_amounts(members: pd.DataFrame, observed: ObservedOutcomes, amounts: Array) -> Array:
+    """Add up each member's `amounts`, which are those of a later file's rows.
+
+    Someone who is not in the file has spent nothing. NaN stands for an amount that is not known.
+    """
+    ids = observed.ids.reset_index(drop=True)
+    totals = pd.Series(amounts).groupby(ids.to_numpy()).transform("sum", min_count=1).to_numpy()
+    positions = look_up_ids(members["key"], ids)
+    return np.where(positions == NO_MATCH, 0, totals[positions])
+
+
+def _effects_by_offer(
+    members: pd.DataFrame, labels: Array, overall: TreatmentEffect
+) -> dict[str, TreatmentEffect]:
+    """Compare each offer's contacts with all controls, or with those who would have got it."""
+    if "offer" not in members:
+        return {}
+    is_control = members["control"].to_numpy()
+    effects = {}
+    for name in sorted(set(members["offer"][~is_control])):
+        is_compared = members["offer"].isin([name, ""]).to_numpy()
+        if len(np.unique(is_control[is_compared & (labels != UNLABELLED)])) == 2:
+            effect = compare_arms(labels[is_compared], is_control[is_compared], overall.loss)
+            effects[name] = effect.replace(unfinished=overall.unfinished)
+    return effects if len(effects) > 1 else {}
 
 
 def _holds_everyone(other_is_absent: Array, member_is_absent: Array) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from churnlab.campaigns.customer_tables import ROW_COLUMN
 from churnlab.campaigns.opt_outs import find_opt_outs
+from churnlab.campaigns.readouts.amounts import compared_amounts
 from churnlab.campaigns.readouts.answers import (
     ReadoutAnswers,
     as_choices,
@@ -95,11 +96,20 @@ def outcomes_in_table(
         # A bare list of IDs may have no heading, so that its first ID was read as one.
         heading = pd.Series([table_id_column], dtype="str")
         all_ids = pd.concat([ids, heading], ignore_index=True)
-        return ObservedOutcomes(all_ids, None, notes, opted_out=opted_out)
+        amounts = compared_amounts(table, answers.compare)
+        amounts = None if amounts is None else np.append(amounts, np.nan)
+        return ObservedOutcomes(all_ids, None, notes, opted_out=opted_out, amounts=amounts)
 
     labels = _read_labels(table, outcome_column, outcome, first_values, answers)
     rows = _rows_that_count(table, campaign_dataset, labels)
-    return ObservedOutcomes(ids[rows], labels[rows], notes, opted_out=opted_out)
+    amounts = compared_amounts(table, answers.compare)
+    return ObservedOutcomes(
+        ids[rows],
+        labels[rows],
+        notes,
+        opted_out=opted_out,
+        amounts=None if amounts is None else amounts[rows],
+    )
 
 
 def opted_out_ids(

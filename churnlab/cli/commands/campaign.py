@@ -11,7 +11,8 @@ import click
 import pandas as pd
 
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import MAX_CONTROL_SHARE, MAX_REST_DAYS, CampaignSettings
+from churnlab.campaigns.offers import Offer
+from churnlab.campaigns.settings import MAX_CONTROL_SHARE, MAX_REST_DAYS, CampaignSettings
 from churnlab.cli.campaign_output import WrittenList, print_plan
 from churnlab.cli.commands.score import check_drift
 from churnlab.cli.input_options import file_options
@@ -41,6 +42,7 @@ from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import Audience, build_audience
 from churnlab.workflows.campaigns.contact_list import CampaignPlan
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
+from churnlab.workflows.campaigns.effects import refuse_uplift_run
 from churnlab.workflows.campaigns.list_reasons import replace_reasons
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import read_later_customers
@@ -75,6 +77,9 @@ class _Options:
     contact_cost: float | None
     offer_cost: float | None
     acceptance: float
+    uplift: str | None
+    offers: Sequence[str]
+    beyond_tested: bool
     control_share: float
     rest_days: int
     where: Sequence[str]
@@ -113,6 +118,17 @@ class _Options:
     type=AmountType(1),
     default=CampaignSettings().acceptance,
     help="The share who accept, such as 0.3.",
+)
+@click.option("--uplift", metavar="RUN", help="Go by this uplift run's effects, not --acceptance.")
+@click.option(
+    "--offer",
+    "offers",
+    metavar="NAME[=COST]",
+    multiple=True,
+    help="An offer to test or, with --uplift, the cost of a tested one. Repeat for more.",
+)
+@click.option(
+    "--beyond-tested", is_flag=True, help="Also choose customers unlike anyone in that test."
 )
 @click.option(
     "--kept-months",
@@ -210,6 +226,9 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
     do_not_contact_files = [InputFile(path.name, path) for path in options.do_not_contact]
     output_paths = [options.out, options.controls_out, options.lapsed_out]
     workspace = Workspace()
+    refuse_uplift_run(workspace, run)
+    if options.uplift:
+        workspace.uplift_runs.get(options.uplift)
     check_table_paths(output_paths, [*files, *do_not_contact_files], workspace, run)
 
     with show_progress() as progress:
@@ -337,11 +356,24 @@ def _campaign_settings(schema: Schema, options: _Options) -> CampaignSettings:
         contact_cost=options.contact_cost,
         offer_cost=options.offer_cost,
         acceptance=options.acceptance,
+        uplift=options.uplift,
+        offers=[_parse_offer(text) for text in options.offers],
+        beyond_tested=options.beyond_tested,
         control_share=options.control_share,
         rest_days=options.rest_days,
         filters=parse_filters(options.where),
         not_opt_outs=not_opt_outs,
     )
+
+
+def _parse_offer(text: str) -> Offer:
+    """Turn NAME or NAME=COST into an offer."""
+    name, has_cost, cost = text.rpartition("=")
+    if not (name if has_cost else text).strip():
+        raise InputError(f"{quote_names([text])} is no offer. Write NAME or NAME=COST.")
+    if not has_cost:
+        return Offer(name=text.strip())
+    return Offer(name=name.strip(), cost=AmountType().convert(cost, None, None))
 
 
 def _reason_choices(model: ScoringModel, options: _Options) -> ReasonChoices | None:

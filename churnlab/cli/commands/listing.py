@@ -12,10 +12,14 @@ from churnlab.models.catalogue import MODELS
 from churnlab.models.entry import ModelEntry
 from churnlab.search.optimizers import OPTIMIZERS, Optimizer
 from churnlab.segments.catalogue import METHOD_DESCRIPTIONS, MethodDescription
-from churnlab.workflows.campaigns.contact_list import current_campaign, open_campaign_dataset
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
+from churnlab.workflows.campaigns.contact_list import current_campaign
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.records.runs import Run, SegmentRun
+from churnlab.workspace.records.uplift import UpliftRun
 from churnlab.workspace.store import Workspace
+
+_UPLIFT_RESULTS = {True: "Effects differ", False: "One effect for all"}
 
 
 @click.command()
@@ -36,6 +40,7 @@ def runs(as_json: bool) -> None:
             if campaign.dataset in dataset_names
         ],
     )
+    tests = [run for run in workspace.uplift_runs.undamaged() if run.dataset in dataset_names]
     if as_json:
         print_json(
             {
@@ -44,9 +49,10 @@ def runs(as_json: bool) -> None:
                     _campaign_json(campaign, dataset_names[campaign.dataset])
                     for campaign in campaigns
                 ],
+                "uplift_runs": [_uplift_json(run, dataset_names[run.dataset]) for run in tests],
             }
         )
-    elif stored_runs or campaigns:
+    elif stored_runs or campaigns or tests:
         rows = [
             _table_row(run, dataset_names[run.request.dataset], _run_result(run))
             for run in stored_runs
@@ -54,6 +60,9 @@ def runs(as_json: bool) -> None:
         rows += [
             _table_row(campaign, dataset_names[campaign.dataset], _campaign_result(campaign))
             for campaign in campaigns
+        ]
+        rows += [
+            _table_row(run, dataset_names[run.dataset], _UPLIFT_RESULTS[run.found]) for run in tests
         ]
         print_table(["Run or campaign", "Name", "Dataset", "Created", "Result"], rows)
     else:
@@ -112,7 +121,17 @@ def _campaign_json(campaign: Campaign, dataset_name: str) -> dict[str, Any]:
     }
 
 
-def _table_row(record: Run | Campaign, dataset_name: str, result: str) -> list[str]:
+def _uplift_json(run: UpliftRun, dataset_name: str) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "name": run.name,
+        "dataset": dataset_name,
+        "created": run.created.isoformat(),
+        "found": run.found,
+    }
+
+
+def _table_row(record: Run | Campaign | UpliftRun, dataset_name: str, result: str) -> list[str]:
     local_time = f"{record.created.astimezone():%Y-%m-%d %H:%M}"
     return [record.id, record.name, dataset_name, local_time, result]
 

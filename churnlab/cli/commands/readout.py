@@ -71,6 +71,7 @@ class _ReadoutResult:
     type=click.Choice(["no", "unknown"]),
     help="What an empty outcome means, if all others are yes.",
 )
+@click.option("--compare", metavar="COLUMN", help="With a campaign: an amount to compare too.")
 @click.option(
     "--final",
     is_flag=True,
@@ -106,6 +107,8 @@ def readout(
     prices = AbTestPrices(value or 0, contact_cost, offer_cost)
     # The remaining options are named after the fields that ReadoutAnswers adds to ReadOptions.
     answers = ReadoutAnswers(**dict(read_options), **column_options)
+    if campaign_id is None and answers.compare:
+        raise InputError("Without a campaign, give the column of amounts as --target.")
     if campaign_id is None:
         result = _measure_ab_test(workspace, files, answers, prices)
     elif any(prices) or answers.arm or answers.treated or answers.control or answers.kind:
@@ -162,6 +165,8 @@ def _print_readout(result: _ReadoutResult) -> None:
     click.echo(readout_words.detail(result.readout, result.words))
     figures = readout_words.key_figures(effect, result.words, result.currency, result.earnings_name)
     print_table(["Figure", "Value", ""], figures)
+    for sentence in readout_words.describe_offers(result.readout, result.words):
+        click.echo(sentence)
 
 
 def _readout_json(result: _ReadoutResult) -> dict[str, Any]:
@@ -175,6 +180,10 @@ def _readout_json(result: _ReadoutResult) -> dict[str, Any]:
         "profit": effect.profit.model_dump() if effect.profit else None,
         "treated": _arm_json(effect.contacts),
         "control": _arm_json(effect.controls),
+        "amount": effect.amount.model_dump() if effect.amount else None,
+        "offers": {
+            name: each.difference.model_dump() for name, each in result.readout.offers.items()
+        },
         "absent": result.readout.absent,
         "notes": result.readout.notes,
     }

@@ -19,6 +19,7 @@ from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.explain.drift import ColumnDrift
 from churnlab.text import format_count, format_date
+from churnlab.workflows.campaigns.effects import find_uplift_run, score_effects
 from churnlab.workflows.scoring.customers import ScoredCustomers, open_model
 from churnlab.workflows.scoring.later_files import check_drift_accepted
 from churnlab.workflows.scoring.scores import read_for_scoring, score_table
@@ -45,9 +46,20 @@ def score(
     accept_changes: bool,
     as_json: bool,
 ) -> None:
-    """Write each customer's probability of the outcome, their value and their status."""
+    """Write each customer's probability of the outcome, their value and their status.
+
+    For an uplift run, write each customer's best arm, and its effect.
+    """
     workspace = Workspace()
     check_table_paths([out], files, workspace, run)
+    if uplift_run := find_uplift_run(workspace, run):
+        _, effects = score_effects(workspace, uplift_run, files, read_options, accept_changes)
+        write_tables({out: effects})
+        if as_json:
+            print_json({"run": run, "rows": len(effects), "out": str(out)})
+        else:
+            click.echo(f"Wrote the effects of {format_count(len(effects), 'customer')} to {out}.")
+        return
     with show_progress() as progress:
         progress.update(stage="Scoring")
         scoring_model = open_model(workspace, run, model)

@@ -9,6 +9,7 @@ from churnlab.data.breakdown import single_column_auc
 from churnlab.data.files.cells import is_missing
 from churnlab.data.files.typed_columns import typed_column, typed_columns
 from churnlab.data.inference import role_changes
+from churnlab.data.inference.arms import ARM_REASON, find_arm_columns
 from churnlab.data.inference.date_features import (
     as_date_feature,
     find_leaking_partner,
@@ -84,6 +85,8 @@ def infer_schema(
     columns = suggest_columns(table)
     schema = Schema(columns=columns, id_column=choose_id_column(columns))
     schema = _with_period(table, with_id_of_periods(table, schema))
+    for name in find_arm_columns(table, columns):
+        schema = schema.with_column(schema.column(name).reassigned(Role.EXCLUDED, ARM_REASON))
     if date_columns := schema.with_role(Role.DATE):
         schema = schema.replace(as_of=table.as_of or latest_date(table, date_columns))
 

@@ -107,6 +107,8 @@ class ObservedOutcomes:
         The file's table, with a row for each of the IDs, if there is one.
     opted_out
         For each column of that table that records consent, the IDs that have opted out.
+    amounts
+        Each one's amount, if a column of amounts is to be compared.
     """
 
     ids: pd.Series
@@ -116,6 +118,7 @@ class ObservedOutcomes:
     is_sparse: bool = False
     table: Table | None = None
     opted_out: dict[str, list[str]] = field(default_factory=dict)
+    amounts: Array | None = None
 
 
 class Headline(NamedTuple):

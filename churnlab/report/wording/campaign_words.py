@@ -5,9 +5,18 @@ campaign with a control group is open until its customers are released for later
 """
 
 from churnlab.campaigns.eligibility import ExclusionCounts
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.key_figure import KeyFigure
-from churnlab.text import format_count, format_date, format_money, format_percent, format_points
-from churnlab.workspace.records.campaigns import Campaign, Proposal
+from churnlab.text import (
+    format_count,
+    format_date,
+    format_money,
+    format_percent,
+    format_points,
+    join_with_and,
+    quote_names,
+)
+from churnlab.workspace.records.campaigns import Campaign, MeasuredBasis, Proposal
 
 # No campaign is likely to change a rate by more than 50 points.
 _LARGEST_LIKELY_EFFECT = 0.5
@@ -61,7 +70,34 @@ def detail(proposal: Proposal) -> str:
         sentences.append(f"{left_off}: {_list_counts(proposal.left_off)}.")
     if proposal.overlap:
         sentences.append(f"Also on an earlier list: {format_count(proposal.overlap, 'contact')}.")
+    if proposal.measured and proposal.measured.put_off:
+        put_off = format_count(proposal.measured.put_off, "customer")
+        sentences.append(f"Left alone, as the offer may put them off: {put_off}.")
     return " ".join([*sentences, *caveats(proposal)])
+
+
+def describe_basis(proposal: Proposal) -> str:
+    """Say in a sentence where the effect that the plan expects comes from."""
+    measured = proposal.measured
+    if measured is None:
+        return (
+            f"That assumes {proposal.terms.acceptance:.0%} {acceptance_label(proposal)}, "
+            f"and breaks even at {format_percent(proposal.forecast.break_even or 0)}."
+        )
+    test = f"{quote_names([measured.name])}, a test of {format_count(measured.tested, 'customer')}"
+    if measured.found:
+        return f"Each customer's effect is learned from {test}."
+    return f"Everyone has the average effect in {test}, which shows no difference between them."
+
+
+def _describe_reach(measured: MeasuredBasis, settings: CampaignSettings) -> list[str]:
+    """The sentence, if any, on the customers who are unlike anyone in the plan's test."""
+    if not measured.unlike_tested:
+        return []
+    customers = format_count(measured.unlike_tested, "customer")
+    if settings.beyond_tested:
+        return [f"Beware: it may choose among {customers} unlike anyone in the test, on a guess."]
+    return [f"Left off, as they are unlike anyone in the test: {customers}."]
 
 
 def describe_withdrawals(proposal: Proposal) -> list[str]:
@@ -92,6 +128,8 @@ def _drawn_contacts(proposal: Proposal) -> int:
 def caveats(proposal: Proposal) -> list[str]:
     """The sentences, if any, that must go with the expected profit wherever it is quoted."""
     sentences = describe_withdrawals(proposal)
+    if proposal.measured:
+        sentences += _describe_reach(proposal.measured, proposal.settings)
     if not proposal.forecast.contacts:
         return sentences
     amount_source = proposal.assumptions.source
@@ -101,6 +139,10 @@ def caveats(proposal: Proposal) -> list[str]:
     if proposal.roles.required_outcome().pause and proposal.window is None:
         sentences.append("A pause is valued as if the customer had left.")
 
+    if proposal.measured:
+        if not proposal.measured.is_clear:
+            sentences.append("Beware: the test could not tell the offer's effect from zero.")
+        return sentences
     if proposal.backtest is None or not proposal.backtest.has_enough_contacts:
         sentences.append("Too few test customers would be chosen to test this plan.")
         return sentences
@@ -139,25 +181,36 @@ def customers_moved_label(is_loss: bool) -> str:
 def key_figures(proposal: Proposal) -> list[KeyFigure]:
     """The plan's expected profit, customers kept or won, break-even point and control group."""
     forecast = proposal.forecast
-    break_even = "None" if forecast.break_even is None else format_percent(forecast.break_even)
+    is_amount = proposal.measured and proposal.measured.is_amount
     return [
         expected_profit_figure(proposal),
         KeyFigure(
-            customers_moved_label(proposal.terms.loss),
+            "Amount gained" if is_amount else customers_moved_label(proposal.terms.loss),
             f"{forecast.moved:,.0f}",
             "Expected, and only through the campaign.",
         ),
-        KeyFigure(
-            f"Break-even {acceptance_label(proposal)}",
-            break_even,
-            f"Below this, the plan loses money. It assumes {proposal.terms.acceptance:.0%}.",
-        ),
+        _effect_figure(proposal),
         KeyFigure(
             "Control group",
             f"{forecast.controls:,}",
             "Chosen like the contacts, and left alone to measure the effect.",
         ),
     ]
+
+
+def _effect_figure(proposal: Proposal) -> KeyFigure:
+    """The contacts' mean effect if that is measured, and otherwise the break-even acceptance."""
+    forecast = proposal.forecast
+    if proposal.measured:
+        effect = f"{format_points(forecast.effect)} points"
+        if proposal.measured.is_amount:
+            effect = format_money(forecast.effect, proposal.assumptions.currency)
+        return KeyFigure("Effect on a contact", effect, describe_basis(proposal))
+    return KeyFigure(
+        f"Break-even {acceptance_label(proposal)}",
+        "None" if forecast.break_even is None else format_percent(forecast.break_even),
+        f"Below this, the plan loses money. It assumes {proposal.terms.acceptance:.0%}.",
+    )
 
 
 def expected_profit_figure(proposal: Proposal) -> KeyFigure:
@@ -179,6 +232,8 @@ def expected_profit_figure(proposal: Proposal) -> KeyFigure:
 def describe_power(proposal: Proposal) -> str:
     """Compare the expected effect with the minimum detectable effect, which is at 80% power."""
     forecast = proposal.forecast
+    if forecast.detectable is None and forecast.controls:
+        return "To measure its effect, have its readout compare the same amount."
     if forecast.detectable is None:
         return "There is no control group, so the effect cannot be measured."
     if forecast.detectable > _LARGEST_LIKELY_EFFECT:
@@ -207,10 +262,13 @@ def describe_power(proposal: Proposal) -> str:
 def describe_assumptions(proposal: Proposal) -> list[str]:
     """A short paragraph for each thing that the plan's figures rest on."""
     assumptions = proposal.assumptions
-    paragraphs = [
-        f"{_describe_acceptance(proposal)} This is an assumption, which a readout can check.",
-        _describe_costs(proposal),
-    ]
+    effect = f"{_describe_acceptance(proposal)} This is an assumption, which a readout can check."
+    if proposal.measured:
+        effect = (
+            f"{describe_basis(proposal)} The offer is taken to work now as it did then, and those "
+            "whom it moves not to fall back afterwards. A readout can check the first."
+        )
+    paragraphs = [effect, _describe_costs(proposal), *_describe_offers(proposal)]
     if assumptions.margin is None:
         paragraphs.append(
             "No margin is given, so amounts are revenue less the campaign's costs. "
@@ -252,6 +310,19 @@ def _describe_acceptance(proposal: Proposal) -> str:
         f"The offer brings {per_hundred} extra buyers for each 100 who would buy anyway. "
         "Only they count."
     )
+
+
+def _describe_offers(proposal: Proposal) -> list[str]:
+    """The paragraph, if the plan has several offers, on how many contacts get each."""
+    currency = proposal.assumptions.currency
+    counts = [
+        f"{each.contacts:,} get {quote_names([each.name])} at {format_money(each.cost, currency)}"
+        for each in proposal.forecast.offers
+    ]
+    if len(counts) < 2:
+        return []
+    rule = "Each gets their best offer" if proposal.measured else "The offers are dealt by lot"
+    return [f"{rule}: {join_with_and(counts)}. The offer's cost above is their average."]
 
 
 def _describe_costs(proposal: Proposal) -> str:

@@ -6,12 +6,12 @@ revenue" if no margin is known.
 
 from collections.abc import Callable
 
-from churnlab.campaigns.readouts.effect import IntervalEstimate, TreatmentEffect
+from churnlab.campaigns.readouts.effect import AmountEffect, IntervalEstimate, TreatmentEffect
 from churnlab.data.outcome import OutcomeWords
 from churnlab.key_figure import KeyFigure
 from churnlab.report.wording.campaign_words import acceptance_label, customers_moved_label
 from churnlab.report.wording.warning_words import WarningText
-from churnlab.text import format_count, format_money, format_points
+from churnlab.text import format_count, format_money, format_points, quote_names
 from churnlab.workspace.records.campaigns import Proposal, Readout
 
 INTENTION_TO_TREAT = "Everyone counts in the group that they were put in, whether reached or not."
@@ -33,6 +33,12 @@ def headline(effect: TreatmentEffect, currency: str, earnings_name: str = "profi
 
 def _describe_impact(effect: TreatmentEffect, currency: str, earnings_name: str) -> str:
     """The customers that a conclusive campaign kept, won or lost, and what that earned."""
+    if effect.amount:
+        total = effect.amount.total.value
+        return (
+            f"the campaign {'raised' if total > 0 else 'lowered'} "
+            f"{quote_names([effect.amount.label])} by about {format_money(abs(total), currency)}"
+        )
     customers = format_count(round(abs(effect.incremental_customers.value)), "customer")
     if effect.incremental_customers.value < 0:
         return f"the campaign lost about {customers}"
@@ -65,10 +71,30 @@ def describe_result(readout: Readout, words: OutcomeWords) -> str:
         f"from the control group's (95% interval {format_points(difference.low)} "
         f"to {format_points(difference.high)})."
     ]
+    if amount := readout.effect.amount:
+        sentences.insert(0, _describe_amount(amount))
     if readout.absent:
         outcome = _outcome_of_absent(readout, words)
         sentences.append(f"Not in the file: {readout.absent:,}, taken as {outcome}.")
     return " ".join([*sentences, *readout.notes])
+
+
+def _describe_amount(amount: AmountEffect) -> str:
+    value, low, high = (format_money(each, "") for _, each in amount.difference)
+    return (
+        f"{quote_names([amount.label])} per customer differs by {value} from the control group's "
+        f"(95% interval {low} to {high})."
+    )
+
+
+def describe_offers(readout: Readout, words: OutcomeWords) -> list[str]:
+    """A sentence for each offer of a campaign that had several."""
+    return [
+        f"{quote_names([name])}, with {format_count(effect.contacts.size, 'contact')}: the "
+        f"{words.rate} differs by {format_points(effect.difference.value)} points "
+        f"({format_points(effect.difference.low)} to {format_points(effect.difference.high)})."
+        for name, effect in readout.offers.items()
+    ]
 
 
 def unknown_outcomes_warning(effect: TreatmentEffect) -> WarningText | None:
@@ -107,10 +133,16 @@ def key_figures(
 
 
 def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -> list[KeyFigure]:
-    """The customers kept or won and, if it was measured, the profit, each with its 95% interval."""
+    """The customers kept or won, or an amount's change, and any profit, with 95% intervals."""
     customers = _figure_with_interval(
         customers_moved_label(effect.loss), effect.incremental_customers, _format_customers
     )
+    if effect.amount:
+        customers = _figure_with_interval(
+            f"Change in {quote_names([effect.amount.label])}, over all contacts",
+            effect.amount.total,
+            lambda amount: format_money(amount, currency),
+        )
     if effect.profit is None:
         return [customers]
     profit = _figure_with_interval(
@@ -127,13 +159,17 @@ def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
     """Say what the plan expected and, if it worked, the acceptance rate that the result implies."""
     forecast = proposal.forecast
     assumptions = proposal.assumptions
-    customers = format_count(round(forecast.moved), "customer")
+    moved = f"{format_count(round(forecast.moved), 'customer')} {_kept_or_won(effect)}"
+    basis = f"at {proposal.terms.acceptance:.0%} {acceptance_label(proposal)}"
+    if proposal.measured:
+        basis = f"by the effects in {quote_names([proposal.measured.name])}"
+        if proposal.measured.is_amount:
+            moved = f"a gain of {format_money(forecast.moved, assumptions.currency)}"
     profit = format_money(forecast.profit, assumptions.currency)
     cost = format_money(forecast.cost, assumptions.currency)
     expected = (
-        f"The plan expected {customers} {_kept_or_won(effect)} "
-        f"and {profit} of {assumptions.earnings_name}, for at most {cost}, "
-        f"at {proposal.terms.acceptance:.0%} {acceptance_label(proposal)}."
+        f"The plan expected {moved} and {profit} of {assumptions.earnings_name}, "
+        f"for at most {cost}, {basis}."
     )
     acceptance = proposal.measured_acceptance(effect)
     if acceptance is None:

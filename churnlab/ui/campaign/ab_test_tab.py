@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from churnlab.campaigns.plan import MAX_AMOUNT
-from churnlab.campaigns.readouts.answers import ReadoutAnswers, columns_with_few_values
+from churnlab.campaigns.readouts.ab_test import possible_outcome_columns
+from churnlab.campaigns.readouts.answers import ReadoutAnswers
+from churnlab.campaigns.settings import MAX_AMOUNT
 from churnlab.data.table import Table
 from churnlab.text import quote_names
 from churnlab.ui import cache
@@ -63,7 +64,7 @@ def show() -> None:
         st.session_state[answers_key] = answers.replace(target=column, positive=None, kind=None)
 
     outcome_column = result.outcome.column
-    columns = columns_with_few_values(read_table(answers), excluding=[result.arm])
+    columns = [name for name in possible_outcome_columns(read_table(answers)) if name != result.arm]
     if outcome_column not in columns:
         columns.append(outcome_column)
     outcome_place.selectbox(

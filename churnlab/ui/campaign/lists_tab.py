@@ -127,6 +127,12 @@ def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
         if acceptance and acceptance != stored.campaign_settings.acceptance:
             save = partial(save_settings, stored, acceptance=acceptance)
             action_button(f"Plan with {acceptance:.0%}", save, key="adopt-acceptance")
+        if readout.has_every_members_outcome:
+            action_button("See whom it moves", _open_uplift_tab, key="to-uplift", type="tertiary")
+
+
+def _open_uplift_tab() -> None:
+    st.session_state["campaign-view"] = "Whom it moves"
 
 
 def _readout_upload(campaign: Campaign) -> None:
@@ -135,10 +141,13 @@ def _readout_upload(campaign: Campaign) -> None:
     roles = campaign.proposal.roles
     purpose = "read it out again" if campaign.latest_readout else "see whether it worked"
     wanted_file = data_source(roles).readout_file_hint(roles.required_outcome())
+    with st.expander("Compare an amount too, such as what each has spent since", type="compact"):
+        amount_column = st.text_input("Before you upload, give the name of its column", width=400)
+    answers = ReadoutAnswers(compare=amount_column.strip() or None)
     uploads.upload_and_store(
         f"To {purpose}, upload {wanted_file}",
         f"readout-{campaign.id}",
-        ReadoutAnswers(),
+        answers,
         partial(read_out_campaign, workspace, campaign),
     )
     stored_files = files_stored_since(workspace, campaign)
@@ -147,7 +156,7 @@ def _readout_upload(campaign: Campaign) -> None:
             "Or use a file from New data",
             f"readout-stored-{campaign.id}",
             stored_files,
-            ReadoutAnswers(),
+            answers,
             partial(read_out_from_stored_file, workspace, campaign),
         )
 

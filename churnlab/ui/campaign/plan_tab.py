@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.charts.campaign import plot_backtest, plot_profit_curve
 from churnlab.report.wording import campaign_words, value_words, warning_words
 from churnlab.text import format_count
 from churnlab.ui import cache
-from churnlab.ui.campaign import reasons_form, settings_form
+from churnlab.ui.campaign import offers_form, reasons_form, settings_form
 from churnlab.ui.campaign.results import show_list_downloads
 from churnlab.ui.widgets import file_picker
 from churnlab.ui.widgets.charts import show_side_by_side
@@ -28,6 +28,7 @@ from churnlab.workflows.campaigns.contact_list import (
     make_campaign,
     plan_or_find_campaign,
 )
+from churnlab.workflows.campaigns.effects import find_uplift_run
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workspace.records.campaigns import Campaign, Proposal
@@ -104,11 +105,16 @@ def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
         value_settings.kept_months_input(stored, places.pop(_KEPT_MONTHS_POSITION))
     is_loss = audience.customers.model.predicts_loss
     default_terms = CampaignSettings().offer_terms(valuation.default_costs, is_loss)
-    settings_form.terms_inputs(stored, default_terms, places)
+    uplift_run = find_uplift_run(audience.workspace, stored.campaign_settings.uplift)
+    settings_form.terms_inputs(stored, default_terms, places, is_measured=uplift_run is not None)
     return button_place
 
 
 def _folded_settings(stored: StoredDataset, audience: Audience, area: Container) -> None:
+    uplift_run = find_uplift_run(audience.workspace, stored.campaign_settings.uplift)
+    offers_label = "Offers and their effect: test several, or go by an earlier test"
+    with area.expander(offers_label, type="compact"):
+        offers_form.show(stored, audience.customers, uplift_run)
     eligibility_label = "Who is eligible: filters, rest, opt-outs and do-not-contact lists"
     with area.expander(eligibility_label, type="compact"):
         left, right = st.columns(2, gap="large")

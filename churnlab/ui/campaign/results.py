@@ -16,7 +16,7 @@ from churnlab.ui.widgets.charts import show_chart
 from churnlab.ui.widgets.controls import column_labels
 from churnlab.ui.widgets.customer_table import figure_formats
 from churnlab.ui.widgets.downloads import table_button
-from churnlab.ui.widgets.text import escape_markdown, headline, key_figures_with_notes
+from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key_figures_with_notes
 from churnlab.workflows.campaigns.contact_list import campaign_list
 from churnlab.workflows.campaigns.withdrawals import withdrawn_list
 from churnlab.workspace.records.campaigns import Campaign, Readout
@@ -55,6 +55,8 @@ def show_readout(
     with figures_column:
         figures = readout_words.key_figures(effect, words, currency, earnings_name)
         key_figures_with_notes(figures, across=False)
+    if offers := readout_words.describe_offers(readout, words):
+        bullet_list(offers)
 
 
 def show_list_downloads(campaign: Campaign, dataset: Dataset, preview: bool = False) -> None:

@@ -10,7 +10,7 @@ import streamlit as st
 
 from churnlab.campaigns.eligibility import count_opt_outs
 from churnlab.campaigns.filters import GROUP_COLUMN, SEGMENT_COLUMN, CustomerFilter
-from churnlab.campaigns.plan import MAX_AMOUNT, MAX_CONTROL_SHARE, MAX_REST_DAYS
+from churnlab.campaigns.settings import MAX_AMOUNT, MAX_CONTROL_SHARE, MAX_REST_DAYS
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.errors import ChurnlabError
@@ -39,11 +39,12 @@ def save_settings(stored: StoredDataset, **changes: Any) -> None:
 
 
 def terms_inputs(
-    stored: StoredDataset, default_terms: OfferTerms, places: Sequence[Container]
+    stored: StoredDataset, default_terms: OfferTerms, places: Sequence[Container], is_measured: bool
 ) -> None:
     """Show the budget, the two costs, the acceptance rate and the control share, in 5 `places`.
 
-    A cost that is left empty shows its value in `default_terms` as a placeholder.
+    A cost that is left empty shows its value in `default_terms` as a placeholder. If the effect
+    `is_measured`, there is no acceptance rate to ask for.
     """
     budget_place, contact_place, offer_place, acceptance_place, control_place = places
     currency = stored.assumptions.currency
@@ -77,7 +78,11 @@ def terms_inputs(
     else:
         label = "Extra buyers"
         help_text = "Those who buy for the offer, per 100 who would buy anyway."
-    _share_input(acceptance_place, stored, "acceptance", label=label, help_text=help_text)
+    if is_measured:
+        help_text = "It comes from a test. Change that under Offers and their effect."
+        acceptance_place.text_input("Effect", "Measured", disabled=True, help=help_text)
+    else:
+        _share_input(acceptance_place, stored, "acceptance", label=label, help_text=help_text)
     _share_input(
         control_place,
         stored,

@@ -23,21 +23,26 @@ from churnlab.campaigns.list_tables import (
     member_table,
     win_back_list,
 )
+from churnlab.campaigns.offers import MeasuredEffects, check_offers
 from churnlab.campaigns.plan import (
-    CampaignSettings,
+    ContactSelection,
     budget_reach,
     forecast_without,
+    select_by_effect,
     select_contacts,
 )
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.campaigns.status import customer_statuses
 from churnlab.data.dataset import Dataset
-from churnlab.data.matching import conform_to_dataset
 from churnlab.errors import InputError
 from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.record import Array
 from churnlab.text import unique_name
+from churnlab.value.profit import OfferTerms
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
+from churnlab.workflows.campaigns.effects import effects_for_plan, find_uplift_run, tested_offers
 from churnlab.workflows.campaigns.list_reasons import find_list_reasons
 from churnlab.workflows.scoring.customer_facts import statuses_for_list
 from churnlab.workflows.scoring.customer_reasons import ProgressCallback
@@ -45,7 +50,14 @@ from churnlab.workflows.scoring.customers import ScoringModel
 from churnlab.workflows.scoring.later_files import store_later_file
 from churnlab.workspace.identifiers import new_id
 from churnlab.workspace.records.base import utc_now
-from churnlab.workspace.records.campaigns import Campaign, ListReasons, Proposal, Withdrawals
+from churnlab.workspace.records.campaigns import (
+    Campaign,
+    ListReasons,
+    MeasuredBasis,
+    Proposal,
+    Withdrawals,
+)
+from churnlab.workspace.records.uplift import UpliftRun
 from churnlab.workspace.store import Workspace
 
 
@@ -97,7 +109,11 @@ def plan_campaign(
     model = customers.model
     dataset = customers.dataset
     valuation = audience.valuation
-    _check_beats_chance(model)
+    # A test that has been deleted since it was chosen leaves the assumed effect.
+    uplift_run = find_uplift_run(audience.workspace, settings.uplift)
+    if uplift_run is None:
+        _check_beats_chance(model)
+        check_offers(settings.offers)
 
     # Who is eligible?
     campaigns = [
@@ -114,17 +130,21 @@ def plan_campaign(
     # Who is chosen? Each campaign has a new seed, so that the controls are not always the same.
     terms = settings.offer_terms(valuation.default_costs, model.predicts_loss)
     seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
-    selection = select_contacts(eligible, settings, terms, seed)
+    backtest = None
+    measured = None
+    if uplift_run:
+        selection, measured = _select_by_test(uplift_run, audience, eligible, settings, terms, seed)
+    else:
+        selection = select_contacts(eligible, settings, terms, seed)
+        # How would that rule have done on the test rows?
+        backtest = backtest_plan(
+            load_test_customers(audience),
+            filters_for_test_rows(settings.filters, dataset.schema, model.dataset.schema),
+            valuation,
+            selection.terms,
+            max_share=budget_reach(settings, selection.terms, len(eligible)),
+        )
     contact_rows = selection.chosen.index[~selection.chosen["control"]]
-
-    # How would that rule have done on the test rows?
-    backtest = backtest_plan(
-        load_test_customers(audience),
-        filters_for_test_rows(settings.filters, dataset.schema, model.dataset.schema),
-        valuation,
-        terms,
-        max_share=budget_reach(settings, terms, len(eligible)),
-    )
 
     inactive_label = dataset.source.inactive_label or model.outcome.words.already
     proposal = Proposal(
@@ -136,7 +156,8 @@ def plan_campaign(
         roles=model.dataset.schema.replace(id_column=dataset.schema.id_column),
         assumptions=valuation.assumptions,
         settings=settings,
-        terms=terms,
+        terms=selection.terms,
+        measured=measured,
         forecast=selection.forecast,
         backtest=backtest,
         left_off=eligibility.exclusions.to_stored(inactive_label),
@@ -320,19 +341,36 @@ def campaigns_for_model(workspace: Workspace, model: ScoringModel) -> list[Campa
     ]
 
 
-def open_campaign_dataset(
-    workspace: Workspace, campaign: Campaign, first: Dataset | None = None
-) -> Dataset:
-    """Open the file that a campaign was drawn from. The campaign's model may have been deleted.
-
-    `first` is the dataset's first file, if the caller has that open already.
-    """
-    proposal = campaign.proposal
-    first = first or Dataset(workspace.table(campaign.dataset), proposal.roles)
-    if proposal.table_hash == campaign.dataset:
-        return first
-    later_table = workspace.later_table(campaign.dataset, proposal.table_hash)
-    return conform_to_dataset(later_table, first, ())
+def _select_by_test(
+    run: UpliftRun,
+    audience: Audience,
+    eligible: pd.DataFrame,
+    settings: CampaignSettings,
+    terms: OfferTerms,
+    seed: int,
+) -> tuple[ContactSelection, MeasuredBasis]:
+    """Choose by a test's effects, among the kinds of customer that it had unless told otherwise."""
+    check_offers(settings.offers, tested=run.offer_names)
+    # An offer costs what it did in its own campaign, unless the settings say otherwise.
+    priced = [offer for offer in settings.offers if offer.cost is not None]
+    settings = settings.replace(offers=[*tested_offers(audience.workspace, run), *priced])
+    effects, is_unlike_tested = effects_for_plan(run, audience.customers)
+    is_unlike = is_unlike_tested.loc[eligible.index]
+    if not settings.beyond_tested:
+        eligible = eligible[~is_unlike]
+    margin = (audience.valuation.assumptions.margin or 1) if run.measure.is_amount else None
+    selection = select_by_effect(eligible, MeasuredEffects(effects, margin), settings, terms, seed)
+    basis = MeasuredBasis(
+        run=run.id,
+        name=run.name,
+        tested=run.customers,
+        found=run.found,
+        is_clear=run.found or any(effect.low > 0 for effect in run.average_effects),
+        is_amount=run.measure.is_amount,
+        put_off=(effects.loc[eligible.index].max(axis=1) < 0).sum(),
+        unlike_tested=is_unlike.sum(),
+    )
+    return selection, basis
 
 
 def _check_beats_chance(model: ScoringModel) -> None:

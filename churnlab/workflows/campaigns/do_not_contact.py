@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from churnlab.campaigns.do_not_contact import match_do_not_contact_list
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import read_customer_list
 from churnlab.data.origin import ReadOptions

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from churnlab.campaigns.history import active_keys
-from churnlab.campaigns.readouts.answers import ReadoutAnswers
-from churnlab.campaigns.readouts.members import measure_campaign
+from churnlab.campaigns.readouts.amounts import compared_amounts
+from churnlab.campaigns.readouts.answers import ReadoutAnswers, check_both_arms_have_outcomes
+from churnlab.campaigns.readouts.effect import TreatmentEffect, compare_means
+from churnlab.campaigns.readouts.members import measure_campaign, member_amounts
 from churnlab.campaigns.readouts.outcome_files import opted_out_ids, outcomes_in_table
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
@@ -19,8 +22,9 @@ from churnlab.data.sources.exchange import ObservedOutcomes
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
-from churnlab.text import format_count, quote_names
-from churnlab.workflows.campaigns.contact_list import open_campaign_dataset
+from churnlab.record import Array
+from churnlab.text import format_count, quote_names, readable_name
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
 from churnlab.workflows.scoring.scores import open_later_files
 from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.base import utc_now
@@ -167,6 +171,21 @@ def _outcomes_from_table(
     )
 
 
+def _with_amount(
+    effect: TreatmentEffect, members: pd.DataFrame, observed: ObservedOutcomes, column: str | None
+) -> tuple[TreatmentEffect, Array]:
+    """Add the comparison of a `column` of amounts, if one is named, and return each member's."""
+    if not column:
+        return effect, np.zeros(0)
+    row_amounts = compared_amounts(observed.table, column) if observed.table else observed.amounts
+    if row_amounts is None:
+        raise InputError("An amount can be compared only in a table with a row for each customer.")
+    amounts = member_amounts(members, observed, row_amounts)
+    is_control = members["control"].to_numpy()
+    check_both_arms_have_outcomes(np.where(np.isnan(amounts), UNLABELLED, 0), is_control)
+    return effect.replace(amount=compare_means(amounts, is_control, readable_name(column))), amounts
+
+
 def _store_readout(
     workspace: Workspace,
     campaign: Campaign,
@@ -185,16 +204,20 @@ def _store_readout(
     if result.absent_others:
         others = format_count(result.absent_others, "other customer")
         notes += (f"The file also lacks {others}, who now count as {words.already}.",)
+    effect, amounts = _with_amount(result.effect, members, observed, answers.compare)
     readout = Readout(
         file=file_name,
         created=utc_now(),
-        effect=result.effect,
+        effect=effect,
         absent=result.absent_count,
         missing=answers.missing if result.absent_count else None,
         notes=notes,
         had_outcome=result.had_outcome,
         refused=observed.opted_out,
         as_of=observed.table.as_of if observed.table else None,
+        unknown=result.unknown,
+        offers=result.offers,
+        member_amounts=[None if np.isnan(amount) else amount for amount in amounts],
     )
 
     def with_readout(stored: Campaign) -> Campaign:

@@ -1,6 +1,6 @@
 """Carry the analyst's choices over to another reading of some files, or to a newer export."""
 
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.cleaning.choices import keep_value_choices, value_choices_of
 from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.inference.role_changes import keep_chosen_roles

@@ -5,9 +5,9 @@ from datetime import date, datetime, timedelta
 from pydantic import Field
 
 from churnlab.campaigns.backtest import Backtest
-from churnlab.campaigns.plan import CampaignForecast, CampaignSettings
 from churnlab.campaigns.readouts.answers import AbsentOutcome
 from churnlab.campaigns.readouts.effect import TreatmentEffect
+from churnlab.campaigns.settings import CampaignForecast, CampaignSettings
 from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.explain.top_reasons import ReasonCount
 from churnlab.record import Record
@@ -70,6 +70,12 @@ class Readout(Record):
         later lists.
     as_of : date or None
         The day of a file with dates. A newer file that shows a leaver as active overrules it.
+    unknown : tuple of str
+        The IDs of the members whose outcome is not known.
+    offers : dict of str to TreatmentEffect
+        For a campaign with several offers, each one's effect, by its name.
+    member_amounts : tuple of float or None
+        If an amount was compared, that of each member, in the order of the campaign's table.
     """
 
     file: str
@@ -81,6 +87,46 @@ class Readout(Record):
     had_outcome: tuple[str, ...] = ()
     refused: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 (pydantic copies defaults)
     as_of: date | None = None
+    unknown: tuple[str, ...] = ()
+    offers: dict[str, TreatmentEffect] = {}  # noqa: RUF012
+    member_amounts: tuple[float | None, ...] = ()
+
+    @property
+    def has_every_members_outcome(self) -> bool:
+        """Whether all outcomes are in, and it is known who has none, as it is from format 16."""
+        unknown_count = self.effect.contacts.unknown + self.effect.controls.unknown
+        return not self.effect.unfinished and len(self.unknown) == unknown_count
+
+
+class MeasuredBasis(Record):
+    """The test whose effects a plan uses in place of an assumed acceptance.
+
+    Attributes
+    ----------
+    run, name : str
+        The ID and the name of the uplift run.
+    tested : int
+        The number of customers in that test.
+    found : bool
+        Whether the effect differs between customers. If not, everyone has the average.
+    is_clear : bool
+        Whether that is so, or else some offer's average effect is clearly above zero.
+    is_amount : bool
+        Whether the effects are amounts, and not chances.
+    put_off : int
+        How many of the eligible customers every offer is expected to harm.
+    unlike_tested : int
+        How many customers who could otherwise be chosen are unlike anyone in the test.
+    """
+
+    run: str
+    name: str
+    tested: int
+    found: bool
+    is_clear: bool
+    is_amount: bool
+    put_off: int
+    unlike_tested: int
 
 
 class Withdrawals(Record):
@@ -145,6 +191,8 @@ class Proposal(Record):
         For a shop, the days of expected spend that a customer's value covers.
     kept_months : int or None
         How long an accepted offer keeps a customer, where amounts follow from survival curves.
+    measured : MeasuredBasis or None
+        The test that the effects come from, if they are not assumed.
     withdrawals : Withdrawals or None
         Who has come off the list by now. Only a campaign from `current_campaign` has this.
     """
@@ -166,6 +214,7 @@ class Proposal(Record):
     window_days: float | None = None
     spend_days: int | None = None
     kept_months: int | None = None
+    measured: MeasuredBasis | None = None
     withdrawals: Withdrawals | None = Field(default=None, exclude=True)
 
     @property
@@ -176,9 +225,14 @@ class Proposal(Record):
     def measured_acceptance(self, effect: TreatmentEffect) -> float | None:
         """Return the acceptance rate at which the plan would have expected the measured effect.
 
-        The result is None unless the campaign clearly worked.
+        The result is None unless the campaign clearly worked, and its plan assumed a rate.
         """
-        if effect.verdict != "it worked" or not self.forecast.effect:
+        if (
+            self.measured
+            or effect.amount
+            or effect.verdict != "it worked"
+            or not self.forecast.effect
+        ):
             return None
         acceptance = self.terms.acceptance * abs(effect.difference.value) / self.forecast.effect
         return round(min(1.0, acceptance), 2)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from pydantic import Field
 
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
 from churnlab.data.origin import Origin
 from churnlab.data.related.records import RelatedTables

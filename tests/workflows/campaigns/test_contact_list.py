@@ -6,16 +6,16 @@ import pytest
 
 from churnlab.campaigns.eligibility import ExclusionCounts
 from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.plan import CampaignSettings
+from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.workflows.campaigns.audience import build_audience
+from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
 from churnlab.workflows.campaigns.contact_list import (
     campaign_list,
     lapsed_list,
     make_campaign,
-    open_campaign_dataset,
     plan_or_find_campaign,
 )
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
