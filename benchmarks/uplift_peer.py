@@ -33,9 +33,9 @@ def methods(
     new_chance = np.full(len(new), treated.mean())
 
     def causalml(learner: type, needs_chance: bool = True) -> np.ndarray:
+        model = learner(learner=small_trees())
         # The R-learner's own processes would fight over the cores with LightGBM's threads.
-        settings = {"n_jobs": 1} if learner is meta.BaseRRegressor else {}
-        model = learner(learner=small_trees(), **settings)
+        model.cv_n_jobs = 1
         model.fit(X=x, treatment=treated, y=y, **({"p": chance} if needs_chance else {}))
         return np.ravel(model.predict(new, p=new_chance))
 

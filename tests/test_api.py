@@ -20,6 +20,8 @@ def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     stayers = customers.query("Churn == 'No'")
     customers.to_csv("customers.csv", index=False)
     stayers.drop(columns="Churn").to_csv("next-month.csv", index=False)
+    arms = ["Control", "Offer"] * (len(customers) // 2)
+    customers.assign(Arm=arms).to_csv("test.csv", index=False)
     page = (ROOT / "docs/python.md").read_text("utf-8")
     variables = {}
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
@@ -35,7 +37,9 @@ def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     again = api.campaign(trained.run, "next-month.csv", spend=2000, contact_cost=2, offer_cost=18)
     assert len(again) == 100
     assert again.equals(variables["contacts"])
-    assert len(workspace.datasets()) == 1
+    assert not variables["learned"].found
+    assert len(variables["effects"]) == len(stayers)
+    assert len(workspace.datasets()) == 2
     assert len(workspace.runs()) == 2
     assert len(workspace.campaigns.all()) == 1
 

@@ -30,7 +30,7 @@ BUILT_FORMAT = 16
 def build(folder):
     """Write what format 16 adds: offers, amounts in a readout, an uplift run and a plan by it."""
     workspace = Workspace(folder / "uplift")
-    model = churn_model(workspace, count=400)
+    model = churn_model(workspace, count=1200)
     earlier = simulate_churners(5000, seed=1)
     offers = [Offer(name="Discount", cost=20), Offer(name="Gift", cost=10)]
     customers = later_customers(model, earlier.traits)
