@@ -146,6 +146,7 @@ PUBLIC_CASES = {
         positives=9394,
         kind="gain",
         leaks=["conversion", "spend"],
+        left_out=["segment"],
     ),
     "Instacart": PublicCase(
         files=[*INSTACART, *CATALOGUE],

@@ -32,10 +32,11 @@ def qini_lines(measure: Measure) -> dict[str, str]:
 
 def gain_title(measure: Measure) -> str:
     """The title of an axis that shows what a rule gains."""
-    return f"{upper_first(measure.gain_name)} per {PER_CUSTOMERS:,}"
+    name = "Amount gained" if measure.is_amount else upper_first(measure.gain_name)
+    return f"{name} per {PER_CUSTOMERS:,}"
 
 
-def plot_qini(held_out: HeldOut, measure: Measure, caption: str) -> Chart:
+def plot_qini(held_out: HeldOut, measure: Measure, differs: bool, caption: str) -> Chart:
     """Plot the gain against the share that is contacted, for three orders of the customers."""
     lines = qini_lines(measure)
     table = held_out.qini_curve()[["share", "effect", "risk", "random", "low", "high"]].round(3)
@@ -60,7 +61,7 @@ def plot_qini(held_out: HeldOut, measure: Measure, caption: str) -> Chart:
     )
     return build_chart(
         "qini-curve",
-        title,
+        title if differs else "Going by effect does not clearly beat a random order",
         f"{caption} · Qini curve · band: 95% interval",
         traces,
         table,
@@ -130,7 +131,7 @@ def plot_earnings(held_out: HeldOut, measure: Measure, prices: Prices, caption: 
         return format_money(amount, prices.currency) if is_money else _signed(amount)
 
     texts = [
-        f"{write(value)} ± {write(high - value).lstrip('+')}\n{contacts:,.0f} contacts"
+        f"{write(value)}\n± {write(high - value).lstrip('+')}\n{contacts:,.0f} contacts"
         if contacts
         else "0"
         for value, high, contacts in earnings[["value", "high", "contacts"]].to_numpy()
@@ -141,13 +142,22 @@ def plot_earnings(held_out: HeldOut, measure: Measure, prices: Prices, caption: 
         f"Going by effect {result} per {PER_CUSTOMERS:,}, "
         f"against {by_risk} {measure.score_rule.lower()} and {everyone} for everyone"
     )
+    contacts = earnings["contacts"][0]
+    margin = earnings["high"][0] - earnings["value"][0]
+    if not contacts:
+        title = f"Going by effect contacts nobody; contacting everyone comes to {everyone}"
+    elif contacts == PER_CUSTOMERS:
+        title = (
+            f"Going by effect contacts everyone, and {result} per {PER_CUSTOMERS:,} "
+            f"(± {write(margin).lstrip('+')})"
+        )
     return build_chart(
         "rule-earnings",
         title,
         f"{caption} · ± 95%",
         bars_with_notes(table[heading], texts, EARNINGS_COLOURS),
         table,
-        height=380,
+        height=400,
         bargap=0.45,
         xaxis=signed_bar_axis(heading, table[heading], showticklabels=False),
         yaxis=row_axis(table["Rule"]),

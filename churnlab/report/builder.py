@@ -171,14 +171,21 @@ def _uplift_topics(model: ScoringModel, campaign: Campaign | None) -> list[Repor
 
 
 def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTopic]:
-    """The dataset's history and its pockets and, if the scores are of use, the forecast."""
+    """The dataset's history and, if the scores are of use, its pockets and the forecast.
+
+    Pockets rest on the model's columns and rows, so what is doubtful there is doubtful for them.
+    """
     model = customers.model
     trends = DatasetTrends(model.workspace, model.stored_dataset, model.dataset)
-    found = [trend_topics.history_topic(trends), trend_topics.pockets_topic(trends)]
+    found = [trend_topics.history_topic(trends)]
     if is_usable:
-        found.append(
-            trend_topics.forecast_topic(customers).with_warnings(_model_warnings(customers))
-        )
+        found += [
+            topic.with_warnings(_model_warnings(customers))
+            for topic in (
+                trend_topics.pockets_topic(trends),
+                trend_topics.forecast_topic(customers),
+            )
+        ]
     # The summary's figures are the model's.
     return [replace(topic, figures=()) for topic in found]
 

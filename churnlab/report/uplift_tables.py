@@ -1,6 +1,7 @@
 """What a test shows, as the tables that `churnlab uplift` prints and the API returns."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +25,11 @@ class Uplift:
         For each ``arm``, the control group first: its ``customers``, their ``mean`` outcome, and
         the average ``effect``, from ``low`` to ``high`` (95%).
     fifths : DataFrame
-        For each ``fifth`` of the test rows, the best first: its ``customers``, the ``predicted``
-        effect, and the measured ``value``, from ``low`` to ``high``.
+        For each ``offer`` and ``fifth`` of the test rows, the best first: its ``customers``, the
+        ``predicted`` effect, and the measured ``value``, from ``low`` to ``high``.
     qini : DataFrame
-        The gain for each 1,000 customers if a ``share`` is contacted: by ``effect``, from ``low``
-        to ``high``, by ``risk``, and at ``random``.
+        Each ``offer``'s gain for each 1,000 customers if a ``share`` is contacted: by ``effect``,
+        from ``low`` to ``high``, by ``risk``, and at ``random``.
     earnings : DataFrame
         For each ``rule``, its ``contacts`` and the ``value`` that it earns for each 1,000
         customers, from ``low`` to ``high``.
@@ -60,12 +61,20 @@ def uplift_tables(run: UpliftRun, held_out: HeldOut, prices: Prices) -> Uplift:
         {"arm": arm.name, "customers": arm.customers, "mean": arm.mean} for arm in run.arms
     )
     effects = pd.DataFrame(map(dict, run.average_effects), index=arms.index[1:])
+
+    def by_offer(table_of: Callable[[HeldOut], pd.DataFrame]) -> pd.DataFrame:
+        tables = [
+            table_of(held_out.of_offer(position)).assign(offer=name)
+            for position, name in enumerate(run.offer_names)
+        ]
+        return pd.concat(tables, ignore_index=True)
+
     return Uplift(
         run=run.id,
         found=run.found,
         arms=arms.join(effects.rename(columns={"value": "effect"})),
-        fifths=held_out.fifths(),
-        qini=held_out.qini_curve(),
+        fifths=by_offer(HeldOut.fifths),
+        qini=by_offer(HeldOut.qini_curve),
         earnings=held_out.earnings(*prices.for_measure(run.measure)),
         left_out=run.left_out,
     )

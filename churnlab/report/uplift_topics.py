@@ -10,8 +10,18 @@ from churnlab.workspace.records.uplift import UpliftRun
 _SIGNED_FORMAT = "+#,##0.0;\\−#,##0.0;0"
 
 
-def uplift_topic(run: UpliftRun, held_out: HeldOut, prices: Prices) -> ReportTopic:
-    """Whether customers differ, with the effect by fifth, the Qini curve and what rules earn."""
+def uplift_topic(
+    run: UpliftRun, held_out: HeldOut, prices: Prices, offer: int | None = None
+) -> ReportTopic:
+    """Whether customers differ, with the effect by fifth, the Qini curve and what rules earn.
+
+    The first two charts are of the `offer` at this position, or else of the most varied one.
+    """
+    offer = run.most_varied_offer if offer is None else offer
+    one_offer = held_out.of_offer(offer)
+    differs = bool(run.blends[offer].slope)
+    names = [run.name, run.offer_names[offer]] if len(run.blends) > 1 else [run.name]
+    offer_caption = " · ".join([*names, f"{len(one_offer):,} test rows"])
     headline = uplift_words.headline(run, held_out)
     caption = f"{run.name} · {len(held_out):,} test rows"
     findings = {"Whom the offer moves": f"{headline}. {uplift_words.detail(run)}"}
@@ -20,18 +30,18 @@ def uplift_topic(run: UpliftRun, held_out: HeldOut, prices: Prices) -> ReportTop
         figures=uplift_words.key_figures(run),
         findings=findings,
         sections=[
-            _fifths_section(run, held_out, caption),
-            _qini_section(run, held_out, caption),
+            _fifths_section(run, one_offer, differs, offer_caption),
+            _qini_section(run, one_offer, differs, offer_caption),
             _earnings_section(run, held_out, prices, caption),
         ],
     )
 
 
-def _fifths_section(run: UpliftRun, held_out: HeldOut, caption: str) -> Section:
-    chart = charts.plot_fifths(held_out, run.measure, run.found, caption)
+def _fifths_section(run: UpliftRun, held_out: HeldOut, differs: bool, caption: str) -> Section:
+    chart = charts.plot_fifths(held_out, run.measure, differs, caption)
     table = chart.table
     heading = table.columns[1]
-    colours = charts.fifth_colours(table[heading], run.found)
+    colours = charts.fifth_colours(table[heading], differs)
     series = SlideSeries(heading, table[charts.FIFTH_HEADING], table[heading], colours)
     slide_chart = SlideChart("columns", [series], charts.FIFTH_HEADING, heading, _SIGNED_FORMAT)
     margin = (held_out.fifths().eval("high - value")).max()
@@ -44,8 +54,8 @@ def _fifths_section(run: UpliftRun, held_out: HeldOut, caption: str) -> Section:
     return Section("Whom the offer moves", chart, slide_chart, notes, caption)
 
 
-def _qini_section(run: UpliftRun, held_out: HeldOut, caption: str) -> Section:
-    chart = charts.plot_qini(held_out, run.measure, caption)
+def _qini_section(run: UpliftRun, held_out: HeldOut, differs: bool, caption: str) -> Section:
+    chart = charts.plot_qini(held_out, run.measure, differs, caption)
     # A slide's lines have a label for each point, so it gets every tenth of the customers.
     table = chart.table.iloc[:: len(chart.table) // 10]
     shares = table[charts.SHARE_HEADING].map("{:.0%}".format)

@@ -72,6 +72,14 @@ class HeldOut:
     def __len__(self) -> int:
         return len(self.risk)
 
+    def of_offer(self, position: int) -> "HeldOut":
+        """Return the rows that could get one offer, with that offer's columns alone."""
+        rows = np.flatnonzero(~np.isnan(self.scores[:, position]))
+        cells = np.ix_(rows, [position])
+        return HeldOut(
+            self.effects[cells], self.ranking[cells], self.scores[cells], self.risk[rows]
+        )
+
     def _of_best_offer(self, by: Array, values: Array) -> Array:
         """Return each row's value for the offer that is highest `by` some matrix."""
         best = np.where(np.isnan(self.scores), -np.inf, by).argmax(axis=1)
@@ -79,7 +87,7 @@ class HeldOut:
 
     @cached_property
     def _best_first(self) -> Array:
-        return np.argsort(-self._of_best_offer(self.ranking, self.ranking), kind="stable")
+        return np.argsort(-self.ranking[:, 0], kind="stable")
 
     @cached_property
     def _common_offer_scores(self) -> Array:
@@ -91,9 +99,10 @@ class HeldOut:
         """Return the gain for each 1,000 customers, if a `share` of them is contacted.
 
         They are chosen by `effect`, with a band from `low` to `high`, by `risk`, or at `random`.
+        This and `fifths` are for a single offer, as `of_offer` gives it.
         """
-        scores = self._of_best_offer(self.ranking, self.scores)[self._best_first]
-        by_risk = self._common_offer_scores[np.argsort(-self.risk, kind="stable")]
+        scores = self.scores[self._best_first, 0]
+        by_risk = self.scores[np.argsort(-self.risk, kind="stable"), 0]
         counts = np.linspace(0, len(self), _CURVE_POINTS).round().astype(int)
 
         def total(values: Array) -> Array:
@@ -116,8 +125,8 @@ class HeldOut:
 
     def fifths(self) -> pd.DataFrame:
         """Return each fifth's `predicted` effect, and the measured `value` from `low` to `high`."""
-        scores = self._of_best_offer(self.ranking, self.scores)
-        effects = self._of_best_offer(self.ranking, self.effects)
+        scores = self.scores[:, 0]
+        effects = self.effects[:, 0]
         return pd.DataFrame(
             {
                 "fifth": number,

@@ -53,7 +53,7 @@ class Measure(Record):
     def gain_name(self) -> str:
         """What the effects of several customers add up to."""
         if self.is_amount:
-            return f"{quote_names([self.label])} {'saved' if self.is_loss else 'gained'}"
+            return f"{'less' if self.is_loss else 'extra'} {quote_names([self.label])}"
         return "customers kept" if self.is_loss else "customers won"
 
     @property

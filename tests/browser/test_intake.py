@@ -64,11 +64,11 @@ def test_public_files_give_their_known_answers(dashboard):
             assert len(tab.figure("top-aisles")["traces"][0]["y"]) == 30
 
 
-def analyse(tab, workspace):
+def analyse(tab, workspace, headline="Your customers fall into", chart="segment-map"):
     tab.press("Analyse")
-    tab.sees("Your customers fall into")
+    tab.sees(headline)
     wait_for_analysis(workspace)
-    assert tab.figure("segment-map")["traces"]
+    assert tab.figure(chart)["traces"]
     assert tab.errors() == tab.clipped() == []
     tab.go("Results")
     tab.figure("leaderboard")
@@ -86,7 +86,7 @@ def test_online_retail_from_upload_to_quadrants(dashboard):
     tab, server, workspace = dashboard
     upload_dataset(tab, workspace, real_file(RETAIL))
     set_the_retail_cutoff(tab)
-    assert 0.68 < analyse(tab, workspace) < LEAKED_AUC
+    assert 0.68 < analyse(tab, workspace, "“Champions” are", "rfm-shares") < LEAKED_AUC
     tab.go("Value")
     log = pd.read_csv(real_file(RETAIL))
     recent = log[(log["Quantity"] > 0) & (log["InvoiceDate"] >= "2011-09-11")]

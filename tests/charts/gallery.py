@@ -290,9 +290,9 @@ def _uplift_charts():
     held_out = HeldOut(effects, effects, rng.normal(effects, 0.6), rng.random(4000))
     for measure in (
         Measure(label="Left", is_loss=True),
-        Measure(label=CONTRACT, is_loss=False, is_amount=True),
+        Measure(label="Umsatz in den folgenden 90 Tagen", is_loss=False, is_amount=True),
     ):
-        yield uplift.plot_qini(held_out, measure, CAPTION)
+        yield uplift.plot_qini(held_out, measure, True, CAPTION)
         yield uplift.plot_fifths(held_out, measure, True, CAPTION)
         yield uplift.plot_earnings(held_out, measure, Prices(600, 12, "CHF"), CAPTION)
 

@@ -115,6 +115,8 @@ def test_a_report_claims_no_more_than_there_is(workspace, customers):
     assert [section.topic for section in without_amounts.sections] == [
         "Why",
         "How good the model is",
+        "Pockets",
+        "Forecast",
     ]
     assert without_amounts.assumptions == {}
 

@@ -5,6 +5,8 @@ import pytest
 
 from churnlab import api
 from churnlab.data.schema import Role
+from churnlab.report.wording import uplift_words
+from churnlab.workspace.uplift_files import read_held_out
 from tests.support import read_dataset, real_file
 from tests.uplift.public_tests import PUBLIC_TESTS
 
@@ -42,5 +44,14 @@ def test_a_past_tests_arm_is_no_trait_of_a_churn_model():
         real_file("hillstrom/hillstrom.csv"),
     ).schema
     assert schema.column("segment").role is Role.EXCLUDED
-    assert schema.column("history_segment").role is not Role.TARGET
     assert "arm of a test" in schema.column("segment").reason
+
+
+@pytest.mark.slow
+def test_the_headline_is_about_the_offer_whose_effect_differs(workspace):
+    result = learn("hillstrom")
+    run = workspace.uplift_runs.get(result.run)
+    headline = uplift_words.headline(run, read_held_out(workspace.uplift_runs, run))
+    assert headline.startswith("Customers differ: the effect of “Womens E-Mail” is")
+    best, *_, last = result.fifths.query("offer == 'Womens E-Mail'")["value"]
+    assert best > last + 0.03

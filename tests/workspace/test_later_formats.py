@@ -202,7 +202,13 @@ def test_an_uplift_run_gives_the_effects_that_it_gave(example):
     assert list(tested.latest_readout.offers) == run.offer_names == ["Discount", "Gift"]
     assert len(tested.latest_readout.member_amounts) == run.customers
     assert planned.proposal.measured.run == run.id
-    assert read_held_out(workspace.uplift_runs, run).fifths()["value"].iloc[0] > 0
+    assert (
+        read_held_out(workspace.uplift_runs, run)
+        .of_offer(run.most_varied_offer)
+        .fifths()["value"]
+        .iloc[0]
+        > 0
+    )
     customers = open_model(workspace, planned.proposal.run).training_customers
     effects = effects_for_plan(run, customers).effects.to_numpy()
     assert effects == pytest.approx(pd.read_csv(example / "effects.csv").to_numpy(), abs=1e-6)

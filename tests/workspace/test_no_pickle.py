@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.businesses import simulate_business
+from churnlab import api
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.data.origin import ReadOptions
 from churnlab.jobs.worker import run_job
@@ -36,6 +37,7 @@ from tests.support import (
     train_run,
     with_shuffled_column,
 )
+from tests.uplift.churners import random_test
 from tests.workspace.plain_data import files_that_are_not_plain_data
 
 
@@ -120,6 +122,7 @@ def test_everything_that_is_kept_beside_a_dataset(workspace, customers, model, t
 
     request = research_request(model.stored_dataset, "csvw-deep-inferrer", full=False)
     assert replicate(workspace, request, StopAtSecondCell()).experiment.results
+    assert api.uplift(random_test(6000)[0]).found
     assert all(repository.all() for repository in workspace.repositories)
     assert files_that_are_not_plain_data(workspace.folder) == {}
 

@@ -23,10 +23,16 @@ def headline(run: UpliftRun, held_out: HeldOut) -> str:
     """Whether the effect differs between customers at all and, if so, how far."""
     if not run.found:
         return "This test shows no difference between customers, so plan with the average effect"
-    fifths = held_out.fifths()["value"]
+    offer = run.most_varied_offer
+    best, *_, last = held_out.of_offer(offer).fifths()["value"]
+    subject = "the effect"
+    if len(run.offer_names) > 1:
+        subject += f" of {quote_names([run.offer_names[offer]])}"
+    if best <= last:
+        return f"Customers seem to differ in {subject}, though the test rows alone do not show it"
     return (
-        f"Customers differ: the effect is {run.measure.format_with_unit(fifths.iloc[0])} in the "
-        f"best fifth, and {run.measure.format(fifths.iloc[-1])} in the last"
+        f"Customers differ: {subject} is {run.measure.format_with_unit(best)} in the best fifth, "
+        f"and {run.measure.format(last)} in the last"
     )
 
 

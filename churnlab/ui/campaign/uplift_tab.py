@@ -20,7 +20,7 @@ from churnlab.ui.widgets.charts import show_chart, show_side_by_side
 from churnlab.ui.widgets.controls import action_button, rename_or_delete
 from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.layout import Container
-from churnlab.ui.widgets.text import bullet_list, headline, key_figures_with_notes
+from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key_figures_with_notes
 from churnlab.uplift.evaluation import Prices
 from churnlab.workflows.campaigns import uplift
 from churnlab.workflows.campaigns.pooling import campaigns_to_learn_from
@@ -88,6 +88,15 @@ def _show_run(run: UpliftRun, stored: StoredDataset | None) -> None:
     for first in range(0, len(figures), _FIGURES_IN_A_ROW):
         key_figures_with_notes(figures[first : first + _FIGURES_IN_A_ROW], across=True)
 
+    offer = None
+    if len(run.offer_names) > 1:
+        offer = st.pills(
+            "The first two charts are of",
+            range(len(run.offer_names)),
+            default=run.most_varied_offer,
+            format_func=lambda position: escape_markdown(run.offer_names[position]),
+            key=f"charted-offer-{run.id}",
+        )
     charts_area = st.container()
     earnings_place, notes_place = st.columns(2)
     with notes_place:
@@ -99,7 +108,8 @@ def _show_run(run: UpliftRun, stored: StoredDataset | None) -> None:
         with st.expander("How the test was read", type="compact"):
             bullet_list(uplift_words.describe_reading(run))
 
-    fifths, qini, earnings = (each.chart for each in uplift_topic(run, held_out, prices).sections)
+    topic = uplift_topic(run, held_out, prices, offer)
+    fifths, qini, earnings = (section.chart for section in topic.sections)
     with charts_area:
         show_side_by_side(qini, fifths)
     with earnings_place:

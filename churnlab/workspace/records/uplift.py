@@ -66,6 +66,12 @@ class UpliftRun(DatasetItem):
         return [arm.name for arm in self.arms[1:]]
 
     @property
+    def most_varied_offer(self) -> int:
+        """The position of the offer whose effect most surely differs between customers."""
+        strengths = [(bool(blend.slope), blend.evidence) for blend in self.blends]
+        return strengths.index(max(strengths))
+
+    @property
     def average_effects(self) -> list[IntervalEstimate]:
         """Each offer's average effect, with its 95% interval."""
         return [arm.difference.scaled_by(self.measure.sign) for arm in self.arms if arm.difference]
