@@ -152,8 +152,8 @@ def build_uplift_report(workspace: Workspace, run: UpliftRun, prices: Prices) ->
     """Build a report on whom an offer moves. It needs no model."""
     topic = uplift_topic(run, read_held_out(workspace.uplift_runs, run), prices)
     findings = {
-        "What the rule would have earned": f"{topic.sections[-1].chart.title}.",
-        "How the test was read": " ".join(uplift_words.describe_reading(run)),
+        "The rule": f"{topic.sections[-1].chart.title}.",
+        "The test": " ".join(uplift_words.describe_reading(run)),
     }
     return _combine_topics(run.name, [replace(topic, findings=findings)])
 

@@ -24,7 +24,7 @@ def uplift_topic(
     offer_caption = " · ".join([*names, f"{len(one_offer):,} test rows"])
     headline = uplift_words.headline(run, held_out)
     caption = f"{run.name} · {len(held_out):,} test rows"
-    findings = {"Whom the offer moves": f"{headline}. {uplift_words.detail(run)}"}
+    findings = {"The offer": f"{headline}. {uplift_words.detail(run)}"}
     return ReportTopic(
         headline=headline,
         figures=uplift_words.key_figures(run),

@@ -75,7 +75,7 @@ class HeldOut:
     def of_offer(self, position: int) -> "HeldOut":
         """Return the rows that could get one offer, with that offer's columns alone."""
         rows = np.flatnonzero(~np.isnan(self.scores[:, position]))
-        cells = np.ix_(rows, [position])
+        cells = (rows, slice(position, position + 1))
         return HeldOut(
             self.effects[cells], self.ranking[cells], self.scores[cells], self.risk[rows]
         )

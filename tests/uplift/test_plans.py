@@ -55,10 +55,11 @@ def test_two_campaigns_teach_a_plan_that_earns_twice_as_much_and_what_it_expects
     report = build_report(customers, campaign)
     assert "learned from “2 campaigns”" in report.findings["The plan"]
     assert "Qini curve" in [section.topic for section in report.sections]
+    assert report.findings["The offer"].startswith("Customers differ")
     assert to_pptx(report)
     # The list does not depend on the run that it was made with.
     workspace.uplift_runs.delete(run)
-    assert "Whom the offer moves" not in build_report(customers, campaign).findings
+    assert "The offer" not in build_report(customers, campaign).findings
 
 
 @pytest.mark.slow
