@@ -55,7 +55,8 @@ class UpliftModel:
     folds
         The learners of each fold. There are none if no offer's effect differs between customers.
     centres
-        The mean prediction of each fold, as an array of folds by offers by LEARNERS.
+        The mean prediction of each fold, as an array of folds by offers by LEARNERS. It is taken
+        over the rows that the offer's average effect is from, who may have been picked for it.
     """
 
     encoder: TableEncoder
@@ -200,7 +201,9 @@ def _cross_fit(
             held_out = subsample_rows(held_out, _ROWS_FOR_CENTRES)
         held_out_predictions = learners.predict(matrix[held_out], outcomes[held_out])
         # A fold's own average is left out, as it is low just where that of the other folds is high.
-        centres[number] = held_out_predictions.mean(axis=0)
+        for offer in test.offers:
+            is_compared = test.is_compared(offer)[held_out]
+            centres[number, offer - 1] = held_out_predictions[is_compared, offer - 1].mean(axis=0)
         predictions[held_out] = held_out_predictions - centres[number]
         return learners
 

@@ -123,6 +123,10 @@ class RandomisedTest:
         """The positions of all arms but the control group."""
         return range(1, len(self.arm_names))
 
+    def is_compared(self, offer: int) -> Array:
+        """Return, for each row, whether it got this offer, or is a control who could have."""
+        return np.asarray(np.isin(self.arm, (CONTROL, offer)) & (self.propensity[:, offer] > 0))
+
     def effect_scores(self, baseline: Array) -> Array:
         """Return an unbiased score of each row's effect, with a column for each offer.
 
@@ -152,8 +156,7 @@ class RandomisedTest:
 
     def _difference(self, offer: int) -> IntervalEstimate:
         """Compare an offer with the control group within each campaign, and weigh those by size."""
-        is_compared = np.isin(self.arm, (CONTROL, offer)) & (self.propensity[:, offer] > 0)
-        rows = np.flatnonzero(is_compared)
+        rows = np.flatnonzero(self.is_compared(offer))
         chances = pd.DataFrame(self.propensity[rows][:, [CONTROL, offer]])
         parts = []
         for positions in chances.groupby([0, 1]).indices.values():

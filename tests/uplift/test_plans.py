@@ -1,5 +1,6 @@
 """From a campaign, through its readout, to a plan by effect, judged by the simulated truth."""
 
+import numpy as np
 import pytest
 
 from churnlab import api
@@ -10,6 +11,7 @@ from churnlab.report.builder import build_report
 from churnlab.report.deck import to_pptx
 from churnlab.report.wording import campaign_words, readout_words
 from churnlab.workflows.campaigns.contact_list import make_campaign
+from churnlab.workflows.campaigns.effects import effects_for_plan
 from churnlab.workflows.campaigns.uplift import learn_from_campaigns
 from tests.support import later_customers, plan_for
 from tests.uplift.churners import (
@@ -94,6 +96,29 @@ def test_a_campaign_tests_two_offers_and_the_next_gives_each_their_best(workspac
         assert earned > now.true_profit(contacts[ID], name, cost)
     with pytest.raises(InputError, match="no offer “Voucher”"):
         api.campaign(model.run.id, now.traits, uplift=run, offers={"Voucher": 5})
+
+
+@pytest.mark.slow
+def test_a_campaign_that_gave_each_their_best_offer_is_pooled_without_bias(workspace):
+    model = churn_model(workspace)
+    offers = [Offer(name="Discount"), Offer(name="Gift")]
+    first = simulate_churners(16_000, seed=1)
+    run_campaign(later_customers(model, first.traits), first, 1, offers=offers, control_share=0.34)
+    run = learn_from_campaigns(workspace, model.dataset_id, Progress())
+    second = simulate_churners(30_000, seed=2)
+    campaign = run_campaign(later_customers(model, second.traits), second, 2, uplift=run.id)
+    dealt = given_offers(workspace, campaign)
+    for name, effect in campaign.latest_readout.offers.items():
+        truth = (second.risk[name] - second.risk["None"])[dealt.index[dealt == name]].mean()
+        assert effect.difference.value == pytest.approx(truth, abs=0.03)
+
+    pooled = learn_from_campaigns(workspace, model.dataset_id, Progress())
+    now = simulate_churners(6000, seed=3)
+    effects = effects_for_plan(pooled, later_customers(model, now.traits)).effects
+    for name in ("Discount", "Gift"):
+        truth = (now.risk["None"] - now.risk[name]).to_numpy()
+        assert np.corrcoef(effects[name], truth)[0, 1] > 0.85
+        assert effects[name].mean() == pytest.approx(truth.mean(), abs=0.02)
 
 
 def test_a_plan_stays_among_the_kind_of_customer_who_was_tested(workspace):
