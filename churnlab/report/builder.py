@@ -293,8 +293,7 @@ def _current_plan_topic(audience: Audience) -> ReportTopic:
     plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
     if campaign:
         return _stored_plan_topic(_as_it_stands(campaign, customers), customers)
-    contact_rows = plan.chosen.index[~plan.chosen["control"]]
-    groups = audience.valuation.value_map.group_names.loc[contact_rows].value_counts()
+    groups = audience.valuation.value_map.group_names.loc[plan.contact_rows].value_counts()
     topic = campaign_topics.plan_topic(plan.proposal, None, stored.name, groups.to_dict())
     return topic.with_warnings(_model_warnings(customers))
 

@@ -77,7 +77,9 @@ def _earnings_section(run: UpliftRun, held_out: HeldOut, prices: Prices, caption
         colours=charts.EARNINGS_COLOURS,
         number_format=_SIGNED_FORMAT,
     )
-    low, high = chart.table.loc[0, ["95% low", "95% high"]]
+    by_effect = chart.table.iloc[0]
+    low = by_effect["95% low"]
+    high = by_effect["95% high"]
     interval = f"By effect, the 95% interval is {low:,.1f} to {high:,.1f}.".replace("-", "−")
     notes = _notes(run, uplift_words.EARNINGS_NOTE, interval)
     return Section("What the rule would have earned", chart, slide_chart, notes, caption)

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincinv, stdtrit
 
+from churnlab.campaigns.readouts.effect import Z_95
 from churnlab.data.dataset import Dataset
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.evaluation.splits import Split
 from churnlab.record import Array
 from churnlab.trends.past_forecasts import TrackRecord
-from churnlab.trends.rates import Z_95
 from churnlab.window import Window
 
 # Each past window counts this much of the one after it, as a drift shows most in the latest.

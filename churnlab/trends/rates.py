@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from churnlab.campaigns.readouts.effect import Z_95
 from churnlab.record import Array
-
-# The standard normal quantile that leaves 2.5% in each tail.
-Z_95 = 1.959964
 
 
 def rates_with_intervals(events: Array, sizes: Array) -> pd.DataFrame:

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from churnlab.campaigns.readouts.effect import Z_95
 from churnlab.data.ledger import Ledger
 from churnlab.record import Array
 from churnlab.text import format_count
 from churnlab.trends.episodes import Episodes
-from churnlab.trends.rates import Z_95
 from churnlab.window import MONTH_DAYS
 
 # A curve is shown only as far as this many customers are at risk.

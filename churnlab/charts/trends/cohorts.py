@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from churnlab.campaigns.readouts.effect import Z_95
 from churnlab.charts.axes import column_axis, row_axis
 from churnlab.charts.chart import Chart, build_chart
 from churnlab.charts.style import HEATMAP_SCALE
 from churnlab.charts.traces import heatmap
 from churnlab.text import format_count, format_money
 from churnlab.trends.cohorts import MAX_SHOWN_COHORTS, UNIT_MONTHS, CohortTriangle
-from churnlab.trends.rates import Z_95
 from churnlab.trends.survival import describe_days
 from churnlab.window import MONTH_DAYS
 

@@ -1,6 +1,5 @@
 """The "Lists and readouts" tab: a stored campaign's lists, and whether it worked."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -8,13 +7,13 @@ import streamlit as st
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
 from churnlab.data.sources.registry import data_source
 from churnlab.report.wording import campaign_words, readout_words
-from churnlab.text import format_count, format_date, unique_labels
+from churnlab.text import format_count, format_date
 from churnlab.ui import cache
+from churnlab.ui.campaign.item_picker import pick_item
 from churnlab.ui.campaign.results import show_list_downloads, show_readout
 from churnlab.ui.campaign.settings_form import save_settings
 from churnlab.ui.widgets import uploads
-from churnlab.ui.widgets.address import choice_box
-from churnlab.ui.widgets.controls import action_button, rename_or_delete
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.errors import warn_of_damage
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
@@ -37,9 +36,16 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
     if not campaigns:
         headline("No list has been made yet", "Set a budget under Plan, and press “Make the list”.")
         return
-    campaign = _pick_campaign(campaigns, toolbar)
-    with toolbar:
-        _rename_or_delete(campaign, campaigns)
+    campaign = pick_item(
+        campaigns,
+        cache.workspace().campaigns,
+        toolbar,
+        noun="campaign",
+        icon=":material/campaign:",
+        delete_warning=(
+            "Its list, control group and readouts go for good, and its customers are freed"
+        ),
+    )
 
     dataset = cache.campaign_dataset(campaign)
     campaign = current_campaign(cache.workspace(), campaign, dataset)
@@ -53,30 +59,6 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 
     st.subheader("The list", anchor=False)
     show_list_downloads(campaign, dataset, preview=True)
-
-
-def _pick_campaign(oldest_first: Sequence[Campaign], toolbar: Container) -> Campaign:
-    """Show a select box of the campaigns, newest first, and return the one that is picked."""
-    newest = oldest_first[-1]
-    by_id = {campaign.id: campaign for campaign in reversed(oldest_first)}
-    labels = unique_labels({campaign.id: campaign.name for campaign in by_id.values()})
-    # The choice is kept under the newest campaign's ID, so that a new campaign shows at once.
-    choice_key = f"campaign-{newest.id}"
-    icon = ":material/campaign:"
-    return by_id[choice_box(toolbar, "campaign", choice_key, labels, icon=icon, width=280)]
-
-
-def _rename_or_delete(campaign: Campaign, campaigns: Sequence[Campaign]) -> None:
-    repository = cache.workspace().campaigns
-    rename_or_delete(
-        "campaign",
-        campaign.id,
-        campaign.name,
-        rename=lambda name: repository.update(campaign, name=name),
-        delete=lambda: repository.delete(campaign),
-        warning="Its list, control group and readouts go for good, and its customers are freed",
-        taken_names=[other.name for other in campaigns],
-    )
 
 
 def _show_waiting(campaign: Campaign) -> None:

@@ -33,6 +33,7 @@ from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workspace.records.campaigns import Campaign, Proposal
 from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.uplift import UpliftRun
 
 # The relative column widths in the row of settings: five inputs, and then the button. Where
 # customers have survival curves, a sixth input asks for how many months an offer keeps them.
@@ -49,10 +50,11 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
 
     # The settings are drawn before the plan is worked out, so that they are there if that fails.
     headline_area = st.container()
-    button_place = _settings_row(stored, audience)
+    uplift_run = find_uplift_run(audience.workspace, stored.campaign_settings.uplift)
+    button_place = _settings_row(stored, audience, is_measured=uplift_run is not None)
     list_area = st.container()
     folded_area = st.container(gap=None)
-    _folded_settings(stored, audience, folded_area)
+    _folded_settings(stored, audience, uplift_run, folded_area)
 
     with headline_area:
         plan, campaign = plan_or_find_campaign(audience, stored.campaign_settings)
@@ -96,7 +98,7 @@ def _pick_audience(stored: StoredDataset, toolbar: Container) -> Audience | None
     return Audience(customers.workspace, customers, valuation, load_segments(customers))
 
 
-def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
+def _settings_row(stored: StoredDataset, audience: Audience, is_measured: bool) -> Container:
     """Draw the row of amounts and shares, and return the place at its end for the button."""
     valuation = audience.valuation
     widths = _WIDTHS_WITH_KEPT_MONTHS if valuation.has_survival_curves else _WIDTHS
@@ -105,13 +107,13 @@ def _settings_row(stored: StoredDataset, audience: Audience) -> Container:
         value_settings.kept_months_input(stored, places.pop(_KEPT_MONTHS_POSITION))
     is_loss = audience.customers.model.predicts_loss
     default_terms = CampaignSettings().offer_terms(valuation.default_costs, is_loss)
-    uplift_run = find_uplift_run(audience.workspace, stored.campaign_settings.uplift)
-    settings_form.terms_inputs(stored, default_terms, places, is_measured=uplift_run is not None)
+    settings_form.terms_inputs(stored, default_terms, places, is_measured)
     return button_place
 
 
-def _folded_settings(stored: StoredDataset, audience: Audience, area: Container) -> None:
-    uplift_run = find_uplift_run(audience.workspace, stored.campaign_settings.uplift)
+def _folded_settings(
+    stored: StoredDataset, audience: Audience, uplift_run: UpliftRun | None, area: Container
+) -> None:
     offers_label = "Offers and their effect: test several, or go by an earlier test"
     with area.expander(offers_label, type="compact"):
         offers_form.show(stored, audience.customers, uplift_run)

@@ -11,13 +11,13 @@ from churnlab.data.files.input_file import InputFile
 from churnlab.progress import Progress
 from churnlab.report.uplift_topics import uplift_topic
 from churnlab.report.wording import uplift_words
-from churnlab.text import format_count, unique_labels
+from churnlab.text import format_count
 from churnlab.ui import cache
+from churnlab.ui.campaign.item_picker import pick_item
 from churnlab.ui.campaign.settings_form import save_settings
 from churnlab.ui.widgets import uploads
-from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.charts import show_chart, show_side_by_side
-from churnlab.ui.widgets.controls import action_button, rename_or_delete
+from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.downloads import file_button
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import bullet_list, escape_markdown, headline, key_figures_with_notes
@@ -36,7 +36,14 @@ def show(stored: StoredDataset | None, toolbar: Container) -> None:
     """Draw the tab. A test of any dataset can be picked, as it may have its own file."""
     runs = cache.workspace().uplift_runs.undamaged()
     if runs:
-        run = _pick_run(runs, toolbar)
+        run = pick_item(
+            runs,
+            cache.workspace().uplift_runs,
+            toolbar,
+            noun="test",
+            icon=":material/science:",
+            delete_warning="What was learned goes for good. Lists that were made with it stay",
+        )
         _show_run(run, stored)
         st.subheader("Learn more", anchor=False)
         if not run.campaigns:
@@ -56,28 +63,6 @@ def show(stored: StoredDataset | None, toolbar: Container) -> None:
         ReadoutAnswers(),
         _learn_from_files,
     )
-
-
-def _pick_run(oldest_first: Sequence[UpliftRun], toolbar: Container) -> UpliftRun:
-    """Show a select box of the tests, newest first, and a way to rename or delete the picked."""
-    by_id = {run.id: run for run in reversed(oldest_first)}
-    labels = unique_labels({run.id: run.name for run in by_id.values()})
-    # The choice is kept under the newest run's ID, so that a new one shows at once.
-    choice_key = f"uplift-{oldest_first[-1].id}"
-    icon = ":material/science:"
-    run = by_id[choice_box(toolbar, "test", choice_key, labels, icon=icon, width=280)]
-    repository = cache.workspace().uplift_runs
-    with toolbar:
-        rename_or_delete(
-            "test",
-            run.id,
-            run.name,
-            rename=lambda name: repository.update(run, name=name),
-            delete=lambda: repository.delete(run),
-            warning="What was learned goes for good. Lists that were made with it stay",
-            taken_names=[other.name for other in oldest_first],
-        )
-    return run
 
 
 def _show_run(run: UpliftRun, stored: StoredDataset | None) -> None:

@@ -53,10 +53,8 @@ def refuse_uplift_run(workspace: Workspace, run_id: str) -> None:
         )
 
 
-def tested_offers(workspace: Workspace, run: UpliftRun | None) -> list[Offer]:
+def tested_offers(workspace: Workspace, run: UpliftRun) -> list[Offer]:
     """Return the offers of the campaigns that a run was learned from, at their latest costs."""
-    if run is None:
-        return []
     offers = {
         offer.name: offer
         for campaign in workspace.campaigns.undamaged(run.dataset)
