@@ -1,11 +1,13 @@
 """What surrounds every page: the navigation, the toolbar and the line about background jobs."""
 
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
 from churnlab import DASHBOARD
 from churnlab.text import readable_name
+from churnlab.ui.sharing import local_only
+from churnlab.ui.sharing.account import show_account
 from churnlab.ui.widgets.click_guard import guard_clicks
 from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
 from churnlab.ui.widgets.errors import error_boundary, show_pending_error
@@ -35,11 +37,15 @@ _ROUTED_KEY = "routed"
 
 def run() -> None:
     """Draw the navigation and run the page that the browser asked for. `app.py` calls this."""
-    page = _navigation()
+    refusal = local_only.refusal_reason()
+    page = _navigation("hidden" if refusal else "top")
     assets = DASHBOARD / "assets"
-    st.session_state[_ROUTED_KEY] = True
     st.set_page_config(f"{page.title} · churnlab", assets / "icon.svg", layout="wide")
     st.logo(assets / "logo.svg", size="large")
+    if refusal:
+        local_only.show_refusal(refusal)
+        return
+    st.session_state[_ROUTED_KEY] = True
     keep_earlier_downloads()
     wait_for_earlier_clicks()
     forget_buttons()
@@ -97,13 +103,15 @@ def enter_without_dataset(live_status: bool = True) -> Container:
     """
     if not st.session_state.pop(_ROUTED_KEY, False):
         # If a server's first visit goes straight to a page's address, Streamlit runs that page
-        # without app.py. Once the navigation is declared, the rerun goes through app.py.
+        # without app.py. Once the navigation is declared, the rerun goes through app.py,
+        # which decides whether this visitor may see a page at all.
         _navigation()
         st.rerun()
     left, right = st.columns([2.6, 1], vertical_alignment="center")
     toolbar = left.container(horizontal=True, vertical_alignment="center")
     with right.container(gap=None):
         guard_clicks()
+        show_account()
         if live_status:
             show_status_line()
         else:
@@ -112,8 +120,8 @@ def enter_without_dataset(live_status: bool = True) -> Container:
     return toolbar
 
 
-def _navigation() -> Any:
+def _navigation(position: Literal["top", "hidden"] = "top") -> Any:
     """Declare the pages to Streamlit, and return the one that the browser asked for."""
     # No icons: the browser would fetch a page's Material icon from Google, to show it in the tab.
     pages = [st.Page(page_path(name), title=readable_name(name)) for name in PAGES]
-    return st.navigation(pages, position="top")
+    return st.navigation(pages, position=position)

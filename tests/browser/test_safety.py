@@ -70,7 +70,7 @@ def test_the_users_own_address_is_obeyed(serve):
         [*CHURNLAB_APP, "--address", "127.0.0.2", "--server.allowedHosts", "added.example"]
     )
     assert server.addresses() == {"127.0.0.2"}
-    hosts = ("127.0.0.2", socket.gethostname(), "added.example", "rebound.example")
+    hosts = ("127.0.0.2", "localhost", "added.example", "rebound.example")
     assert [handshake(server, host, "127.0.0.2") for host in hosts] == [101, 101, 101, 403]
 
 
