@@ -17,8 +17,8 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 def refusal_reason() -> str | None:
     """Return why this session may see no page without a sign-in, or None if it may."""
-    # Streamlit's AppTest runs pages without any server.
-    if is_shared() or st.get_option("global.appTest"):
+    # AppTest runs pages without a server. It sets this option where `st.get_option` cannot see it.
+    if is_shared() or config.get_option("global.appTest"):
         return None
     if _listens_beyond_loopback():
         return "It listens on an address that other computers can reach, and has no sign-in."
