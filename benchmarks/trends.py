@@ -75,7 +75,7 @@ def verdict_of(settings: dict[str, Any], months_kept: int | None, seed: int) -> 
     export = varied_history(seed, **settings).export
     if months_kept:
         export = export[~(export["cancel_date"] < AS_OF - pd.Timedelta(days=30 * months_kept))]
-    with own_workspace(), as_files(Workspace(), export) as files:
+    with own_workspace(), as_files(Workspace(), export, ReadOptions()) as files:
         spec = DatasetSpec(files, ReadOptions(as_of=export["start_date"].max().date()))
         trend = read_trends(Workspace(), spec).trend
     assert trend is not None

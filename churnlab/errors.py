@@ -48,6 +48,10 @@ class AmbiguousInputError(InputError):
         self.choices = choices
 
 
+class DatabaseError(InputError):
+    """A database cannot be reached or read. The message never holds a password."""
+
+
 class WorkspaceError(ChurnlabError):
     """Stored work cannot be found, read or written."""
 

@@ -7,6 +7,7 @@ from churnlab.ui.data import (
     columns,
     dataset_upload,
     excluded_columns,
+    newer_export,
     other_reading,
     outcome_form,
     overview,
@@ -36,8 +37,10 @@ with toolbar:
 left, right = st.columns([2.1, 1], gap="large")
 with right:
     dataset_upload.uploader("Start another dataset")
+    dataset_upload.database_button()
 with left:
     overview.show_headline(stored, dataset)
+    newer_export.offer_to_join(stored, dataset)
     overview.analyse_button(stored, dataset)
 
 if schema.outcome:

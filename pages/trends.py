@@ -7,24 +7,25 @@ from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 
 stored, toolbar = shell.enter_with_dataset()
 trends = DatasetTrends(cache.workspace(), stored, cache.dataset(stored.id, stored.roles))
+newest = trends.up_to_newest_export()
 tabs = {
-    "Over time": lambda: over_time_tab.show(trends),
-    "Cohorts": lambda: cohorts_tab.show_cohorts(trends),
-    "Survival": lambda: cohorts_tab.show_survival(trends),
+    "Over time": lambda: over_time_tab.show(newest),
+    "Cohorts": lambda: cohorts_tab.show_cohorts(newest),
+    "Survival": lambda: cohorts_tab.show_survival(newest),
     "Pockets": lambda: pockets_tab.show(trends),
     "Forecast": lambda: forecast_tab.show(stored, toolbar),
 }
 # A dataset gets only the views that it can support.
-if isinstance(trends.churn, Gap):
+if isinstance(newest.churn, Gap):
     del tabs["Over time"]
-if trends.ledger is None:
+if newest.ledger is None:
     del tabs["Cohorts"]
-if not trends.has_lifetimes:
+if not newest.has_lifetimes:
     del tabs["Survival"]
 if stored.roles.outcome and stored.roles.outcome.stated_kind == "gain":
     del tabs["Forecast"]
 if "Over time" not in tabs:
     tabs = {"Pockets": tabs["Pockets"], **tabs}
 
-shared.slides_button(trends, toolbar)
+shared.slides_button(trends, newest, toolbar)
 lazy_tabs(tabs, "trends-view")

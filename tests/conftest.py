@@ -37,6 +37,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         if item.nodeid.startswith(_ONE_AT_A_TIME):
             item.add_marker(pytest.mark.xdist_group("one-at-a-time"))
+        if item.nodeid.startswith("tests/databases"):
+            # One process then starts the servers for all of them.
+            item.add_marker(pytest.mark.xdist_group("databases"))
 
 
 @pytest.fixture(autouse=True)

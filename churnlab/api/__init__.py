@@ -22,12 +22,14 @@ from churnlab.api.arguments import (
     checked_left_within,
     checked_read_options,
     checked_reason_choices,
+    places_of,
     with_index_of,
     with_settings,
 )
 from churnlab.api.customers import read_customers, warn_about_figures
 from churnlab.api.effects import uplift
 from churnlab.api.outlooks import Forecasted, forecast, trends
+from churnlab.api.projects import Refreshed, refresh
 from churnlab.api.trained import Trained
 from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.outcome import OutcomeKind
@@ -45,7 +47,9 @@ from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import build_audience
 from churnlab.workflows.campaigns.effects import find_uplift_run, refuse_uplift_run, score_effects
 from churnlab.workflows.campaigns.list_reasons import replace_reasons
+from churnlab.workflows.datasets.projects import find_project
 from churnlab.workflows.datasets.spec import DatasetSpec
+from churnlab.workflows.projects.retraining import store_in_project
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.left_within import model_for_left_within
 from churnlab.workflows.scoring.outcome_kind import model_with_kind
@@ -62,11 +66,13 @@ from churnlab.workspace.store import Workspace
 
 __all__ = [
     "Forecasted",
+    "Refreshed",
     "Trained",
     "Trends",
     "Uplift",
     "campaign",
     "forecast",
+    "refresh",
     "score",
     "segment",
     "train",
@@ -91,6 +97,7 @@ def train(
     end: str | None = None,
     as_of: date | str | None = None,
     window: int | None = None,
+    project: str | None = None,
     read: ReadSettings | None = None,
 ) -> Trained:
     """Tune and test a model, and store it, as ``churnlab train`` does.
@@ -100,7 +107,8 @@ def train(
     data : DataFrame, dict of DataFrames, path or list of paths
         A table of customers, subscriptions, or a log of purchases or invoices. Several files are
         stacked, joined or linked, and so are the frames of a dict, whose keys name the tables. A
-        DataFrame's index is read as a column if it has a name.
+        DataFrame's index is read as a column if it has a name. A path may be that of an SQLite or
+        a DuckDB file, or a database's URL.
     target : str, optional
         The outcome column. By default it is found by its name and its values.
     positive : object, optional
@@ -130,6 +138,9 @@ def train(
         The day of the export, such as ``"2025-03-31"``. By default it follows from the dates.
     window : int, optional
         For data with dates, the number of days that a probability is to cover.
+    project : str, optional
+        The name of the project that the data starts, or continues with all its earlier choices.
+        Where the data was read from becomes the source for `refresh`.
     read : dict, optional
         How to read the data, such as ``{"sheet": "March", "currency": {"EUR": 1, "JPY": 0.006}}``.
         The keys are the command line's options for reading a file, with underscores, and with
@@ -154,7 +165,11 @@ def train(
     )
     left_within = checked_left_within(left_within)
 
-    with as_files(workspace, data) as files:
+    earlier = find_project(workspace, project) if project else None
+    if earlier and earlier.origin:
+        read_options = earlier.origin.with_same_tables(read_options)
+
+    with as_files(workspace, data, read_options) as files:
         spec = DatasetSpec(
             files,
             read_options,
@@ -163,11 +178,17 @@ def train(
             kind=checked_kind(kind),
             exclude=as_tuple(exclude),
             left_within=left_within,
+            places=places_of(data),
         )
+        if earlier:
+            spec = spec.continuing(earlier)
         upload, dataset = spec.read()
         # A table without an outcome is refused before it is stored.
         dataset.schema.required_outcome()
-        stored = spec.store(workspace, upload, dataset)
+        if project:
+            stored = store_in_project(workspace, project, spec, upload, dataset)
+        else:
+            stored = spec.store(workspace, upload, dataset)
 
     (request,) = train_requests(
         stored, model, with_baselines=False, budget=budget, trials=trials, seed=seed
@@ -226,8 +247,8 @@ def score(
     """
     workspace = Workspace()
     if uplift_run := find_uplift_run(workspace, run):
-        with as_files(workspace, data) as files:
-            options = checked_read_options(read)
+        options = checked_read_options(read)
+        with as_files(workspace, data, options) as files:
             dataset, effects = score_effects(workspace, uplift_run, files, options, accept_changes)
         return with_index_of(data, dataset, effects)
     model = open_model(workspace, run)
@@ -283,8 +304,9 @@ def segment(
         raise InputError(f"k is {k}. Give a number of segments from 2 to {MAX_SEGMENTS}.")
 
     workspace = Workspace()
-    with as_files(workspace, data) as files:
-        spec = DatasetSpec(files, checked_read_options(read))
+    options = checked_read_options(read)
+    with as_files(workspace, data, options) as files:
+        spec = DatasetSpec(files, options)
         upload, dataset = spec.read()
         chosen_columns = segment_columns(dataset.schema, as_tuple(columns))
         method = choose_segment_method(dataset.schema, method, bool(k or chosen_columns))

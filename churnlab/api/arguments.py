@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import pandas as pd
@@ -14,6 +13,7 @@ from churnlab.data.files.formats.dataframe import write_dataframe
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
+from churnlab.data.places import Place, fetch_files, parse_place
 from churnlab.errors import InputError
 from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.explain.typed_choices import with_typed_choices
@@ -31,8 +31,8 @@ ReadSettings: TypeAlias = Mapping[str, object]
 
 
 @contextmanager
-def as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
-    """Offer the data as files. A DataFrame's file lasts only until the block ends."""
+def as_files(workspace: Workspace, data: Data, options: ReadOptions) -> Iterator[list[InputFile]]:
+    """Offer the data as files. Those of DataFrames and databases last until the block ends."""
     if isinstance(data, pd.DataFrame):
         with workspace.scratch.reading_folder() as folder:
             yield [write_dataframe(data, folder)]
@@ -40,8 +40,15 @@ def as_files(workspace: Workspace, data: Data) -> Iterator[list[InputFile]]:
         with workspace.scratch.reading_folder() as folder:
             yield [write_dataframe(frame, folder, str(name)) for name, frame in data.items()]
     else:
-        paths = [data] if isinstance(data, str | PathLike) else data
-        yield [InputFile(Path(path).name, Path(path)) for path in paths]
+        with workspace.scratch.reading_folder() as folder:
+            yield fetch_files(places_of(data), options, folder)
+
+
+def places_of(data: Data) -> tuple[Place, ...]:
+    """Return the paths and the databases that the data names. DataFrames name none."""
+    if isinstance(data, pd.DataFrame | Mapping):
+        return ()
+    return tuple(map(parse_place, [data] if isinstance(data, str | PathLike) else data))
 
 
 def with_index_of(data: Data, dataset: Dataset, result: pd.DataFrame) -> pd.DataFrame:

@@ -14,8 +14,11 @@ def read_customers(
     model: ScoringModel, data: Data, accept_changes: bool, read: ReadSettings | None
 ) -> ScoredCustomers:
     """Read a file to score. Unless changes are accepted, refuse it if a column looks broken."""
-    with as_files(model.workspace, data) as files:
-        customers = later_files.read_later_customers(model, files, checked_read_options(read))
+    options = checked_read_options(read)
+    if origin := model.stored_dataset.origin:
+        options = origin.with_same_tables(options)
+    with as_files(model.workspace, data, options) as files:
+        customers = later_files.read_later_customers(model, files, options)
     if not accept_changes:
         later_files.check_drift_accepted(customers)
     return customers

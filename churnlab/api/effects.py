@@ -83,7 +83,7 @@ def uplift(
             target=target,
             kind=checked_kind(kind),
         )
-        with as_files(workspace, data) as files:
+        with as_files(workspace, data, answers) as files:
             run = learn_from_files(
                 workspace, files, answers, Progress(), as_tuple(exclude), as_tuple(include)
             )

@@ -106,7 +106,7 @@ def trends(
     read_options = checked_read_options(
         read, start_column=start, end_column=end, as_of=as_of, window=window
     )
-    with as_files(workspace, data) as files:
+    with as_files(workspace, data, read_options) as files:
         spec = DatasetSpec(
             files,
             read_options,

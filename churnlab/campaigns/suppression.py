@@ -59,13 +59,13 @@ def rows_on_list(
     same_file
         Whether the list was given for this very file, so that row numbers are valid.
     same_dataset
-        Whether it was given for any file of this dataset. A list of another dataset counts only
+        Whether it was given for any file of this project. A list of another project counts only
         where the columns agree.
 
     Raises
     ------
     InputError
-        If the list belongs to this dataset, but the file has none of its columns.
+        If the list belongs to this project, but the file has none of its columns.
     """
     is_listed = np.zeros(dataset.row_count, dtype=bool)
     lacking_columns = []

@@ -11,17 +11,46 @@ from typing import Any, get_args
 import click
 
 from churnlab.cli.options import DAYS, kind_option, left_within_option
+from churnlab.data.databases.connection import DEFAULT_TIME_LIMIT
 from churnlab.data.files.input_file import InputFile
-from churnlab.data.origin import SEPARATORS, ReadOptions, TenureUnit
+from churnlab.data.origin import MAX_TIME_LIMIT, SEPARATORS, Origin, ReadOptions, TenureUnit
 from churnlab.data.outcome import OutcomeKind
+from churnlab.data.places import Place, database_at, fetch_files, parse_place
 from churnlab.value.assumptions import LeftWithin
+from churnlab.workflows.datasets.projects import find_project
 from churnlab.workflows.datasets.spec import DatasetSpec
+from churnlab.workflows.datasets.storing import origin_of_run
+from churnlab.workspace.store import Workspace
 
 Command = Callable[..., None]
 
-_INPUT_PATH = click.Path(exists=True, dir_okay=False, path_type=Path)
-_DATE = click.DateTime(["%Y-%m-%d"])
+DATE = click.DateTime(["%Y-%m-%d"])
 
+
+class PlaceType(click.Path):
+    """The path of a file that exists, or a database's URL."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Return a `Place`. An error about a URL does not quote it, as it may hold a password."""
+        place = parse_place(value)
+        return Path(str(super().convert(place, param, ctx))) if isinstance(place, Path) else place
+
+
+project_option = click.option(
+    "--project", metavar="NAME", help="The project that the files continue, or that they start."
+)
+DATABASE_OPTIONS = (
+    click.option(
+        "--tables", metavar="TABLE,...", help="In a database: the tables to read. By default all."
+    ),
+    click.option("--query", metavar="SQL", help="In a database: a query whose rows are read."),
+    click.option(
+        "--time-limit",
+        type=click.IntRange(1, MAX_TIME_LIMIT),
+        metavar="SECONDS",
+        help=f"How long reading a database may take. By default {DEFAULT_TIME_LIMIT}.",
+    ),
+)
 tenure_option = click.option(
     "--tenure", metavar="COLUMN", help="With --left-within ever: the time as a customer."
 )
@@ -40,6 +69,10 @@ _READ_OPTIONS = (
     ),
     click.option(
         "--sheet", metavar="NAME", help="Of a workbook. * stacks the sheets with the same columns."
+    ),
+    *DATABASE_OPTIONS,
+    click.option(
+        "--renamed", metavar="NEW=OLD,...", help="Columns to read under their earlier names."
     ),
     click.option(
         "--rows",
@@ -103,7 +136,7 @@ _READ_OPTIONS = (
     click.option(
         "--dates", type=click.Choice(["day", "month", "year"]), help="What comes first in 01/02/03."
     ),
-    click.option("--cutoff", type=_DATE, help="In a log: the first day of the window."),
+    click.option("--cutoff", type=DATE, help="In a log: the first day of the window."),
     click.option("--window", type=DAYS, metavar="DAYS", help="The days that a risk covers."),
     click.option(
         "--start",
@@ -121,7 +154,7 @@ _READ_OPTIONS = (
         "--plan", "plan_column", metavar="COLUMN", help="In a history of changes: the new plan."
     ),
     click.option("--leaving", metavar="VALUE,...", help="The plans in it that mean leaving."),
-    click.option("--as-of", type=_DATE, help="The day of the export. Later dates are ignored."),
+    click.option("--as-of", type=DATE, help="The day of the export. Later dates are ignored."),
     tenure_option,
     tenure_unit_option,
     click.option(
@@ -152,29 +185,53 @@ def file_options(required: bool = True) -> Callable[[Command], Command]:
     """Make a decorator that adds the FILES argument, and the options that say how to read them.
 
     The command receives `files`, a list of InputFile, and `read_options`, a ReadOptions. Unless
-    files are `required`, the list may be empty.
+    files are `required`, the list may be empty. A database gives a file for each of its tables.
     """
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def gather_options(files: tuple[Path, ...], **options: Any) -> None:
+        def gather_options(files: tuple[Place, ...], **options: Any) -> None:
             settings = {name: options.pop(name, None) for name in ReadOptions.model_fields}
-            input_files = [InputFile.from_path(path) for path in files]
-            command(files=input_files, read_options=ReadOptions(**settings), **options)
+            read_options = ReadOptions(**settings)
+            if not any(map(database_at, files)):
+                input_files = [
+                    InputFile.from_path(path) for path in files if isinstance(path, Path)
+                ]
+                command(files=input_files, read_options=read_options, **options)
+                return
+            workspace = Workspace()
+            if origin := _earlier_origin(workspace, options):
+                read_options = origin.with_same_tables(read_options)
+            with workspace.scratch.reading_folder() as folder:
+                input_files = fetch_files(files, read_options, folder)
+                command(files=input_files, read_options=read_options, **options)
 
         decorated: Command = gather_options
         # As in a stack of decorators, the last is applied first. That keeps their order in --help.
         for add_option in reversed(_READ_OPTIONS):
             decorated = add_option(decorated)
-        return click.argument("files", nargs=-1, required=required, type=_INPUT_PATH)(decorated)
+        return click.argument(
+            "files", nargs=-1, required=required, type=PlaceType(exists=True, dir_okay=False)
+        )(decorated)
 
     return decorate
+
+
+def _earlier_origin(workspace: Workspace, options: dict[str, Any]) -> Origin | None:
+    """Return how the files of a command's run, campaign or project were read, if it names one."""
+    if options.get("project"):
+        stored = find_project(workspace, options["project"])
+        return stored.origin if stored else None
+    if options.get("campaign_id"):
+        return workspace.dataset(workspace.campaigns.get(options["campaign_id"]).dataset).origin
+    return origin_of_run(workspace, options["run"]) if options.get("run") else None
 
 
 def dataset_options(command: Command) -> Command:
     """Add the `file_options`, and the options that give columns their roles.
 
-    The command receives all of them as `spec`, a DatasetSpec.
+    The command receives all of them as `spec`, a DatasetSpec. If it has a `project_option` that
+    names a stored project, the spec continues that.
     """
 
     @file_options()
@@ -214,7 +271,10 @@ def dataset_options(command: Command) -> Command:
             exclude=exclude,
             include=include,
             left_within=left_within,
+            places=click.get_current_context().params["files"],
         )
+        if options.get("project") and (earlier := find_project(Workspace(), options["project"])):
+            spec = spec.continuing(earlier)
         command(spec=spec, **options)
 
     return gather_options

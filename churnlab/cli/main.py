@@ -37,6 +37,8 @@ _SUBCOMMANDS = {
     "readout": _Subcommand("readout", "Compare those who were contacted with their control group."),
     "uplift": _Subcommand("uplift", "Learn from a test whom an offer moves."),
     "report": _Subcommand("report", "Write a summary for a director, with the charts behind it."),
+    "project": _Subcommand("projects", "Show a project's history, and set up its refresh."),
+    "refresh": _Subcommand("projects", "Take in a project's newest data, and write its outputs."),
     "replicate": _Subcommand("replicate", "Run a paper's experiment on your files."),
     "runs": _Subcommand("listing", "List the stored runs and campaigns."),
     "models": _Subcommand("listing", "List the models, optimizers and segment methods."),

@@ -5,13 +5,12 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from churnlab.data.files.export import CsvDialect, to_csv, to_excel
+from churnlab.data.files.export import table_bytes
 from churnlab.data.files.input_file import InputFile
 from churnlab.errors import READ_ONLY, InputError
 from churnlab.text import quote_names
@@ -21,12 +20,6 @@ from churnlab.workspace.store import Workspace
 if TYPE_CHECKING:
     from churnlab.report.content import Report
 
-# A name with any other ending gets CSV.
-_TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {
-    ".xlsx": to_excel,
-    ".tsv": partial(to_csv, dialect=CsvDialect(separator="\t")),
-    ".parquet": lambda table: table.to_parquet(index=False),
-}
 # These endings promise a format that is not written, and CSV under such a name would not open.
 _OTHER_FORMATS = {
     ".xls",
@@ -102,11 +95,7 @@ def check_table_format(path: Path) -> None:
 
 def write_tables(tables: Mapping[Path, pd.DataFrame]) -> None:
     """Write each table as `write_files` does, in the format that its file's ending names."""
-    contents = {}
-    for path, table in tables.items():
-        to_bytes = _TABLE_WRITERS.get(path.suffix.lower(), to_csv)
-        contents[path] = to_bytes(table)
-    write_files(contents)
+    write_files({path: table_bytes(table, path.suffix) for path, table in tables.items()})
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

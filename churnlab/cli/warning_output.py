@@ -1,8 +1,11 @@
 """The warnings that travel with a model's figures, as the commands give them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from churnlab.cli.terminal import print_warning
+from churnlab.data.databases.address import PASSWORD_VARIABLE, ServerAddress
+from churnlab.data.places import Place
 from churnlab.report.wording.warning_words import describe_warning
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
@@ -21,3 +24,13 @@ def print_figure_warnings(
         print_warning(message)
         warnings_json.append({**warning.model_dump(mode="json"), "message": message})
     return warnings_json
+
+
+def warn_of_unkept_passwords(places: Sequence[Place]) -> None:
+    """Say where a refresh will look for a password that was given in a project's URL."""
+    for place in places:
+        if isinstance(place, ServerAddress) and place.has_password:
+            print_warning(
+                "the password in the URL is not stored. For a refresh, put it into the environment "
+                f"variable {PASSWORD_VARIABLE}."
+            )

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from churnlab.data.databases.export import with_databases_exported
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import combine_tables
@@ -30,6 +31,7 @@ from churnlab.data.related.joining import log_files, read_with_details
 from churnlab.data.related.later import later_layout
 from churnlab.data.related.layout import Layout, find_layout, layout_of_log
 from churnlab.data.related.records import RelatedTables
+from churnlab.data.related.renaming import rename_columns
 from churnlab.data.schema import Schema
 from churnlab.data.sources.built import BuiltTable
 from churnlab.data.sources.currencies.tables import in_one_currency
@@ -85,7 +87,7 @@ def read_upload(
     Parameters
     ----------
     files
-        Text files, workbooks, Parquet files, or archives of those.
+        Text files, workbooks, Parquet files, SQLite or DuckDB files, or archives of those.
     options
         The analyst's settings. What they leave open is detected.
     target
@@ -116,6 +118,7 @@ def read_upload(
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder_name:
         folder = Path(folder_name)
         tables, notes = open_tables(files, options, folder)
+        rename_columns(tables, options.renamed or ())
         if first_tables:
             layout = later_layout(tables, options, first_tables)
         else:
@@ -225,12 +228,13 @@ def read_customer_list(files: Sequence[InputFile], options: ReadOptions, scratch
     A bare list may have no header, so its first entry may have become the column's name. Whoever
     looks its entries up must try that name too.
     """
-    unpacked = Unpacker(scratch).unpack(files)
+    unpacked = with_databases_exported(Unpacker(scratch).unpack(files), options, scratch)
     tables: list[FileTable] = []
     for file in unpacked:
         tables += open_file_tables(file, options, scratch, is_only_file=len(unpacked) == 1)
     if not tables:
         raise InputError(EMPTY_ARCHIVE)
+    rename_columns(tables, options.renamed or ())
     tables = without_basket_tables(tables)
     if any(len(table.column_names) > 1 for table in tables):
         return combine_tables(read_parts(tables), target=None, keep_every_id=True)

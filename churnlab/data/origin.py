@@ -43,6 +43,8 @@ ALL_SHEETS = "*"
 # As the value of an option that names a column, this says that the file has no such column,
 # whereas None asks for it to be detected. No column that was read has an empty name.
 NO_COLUMN = ""
+# The longest that reading a database may be allowed to take, which is a day, in seconds.
+MAX_TIME_LIMIT = 86_400
 
 TenureUnit = Literal["days", "weeks", "months", "years"]
 
@@ -56,6 +58,13 @@ class ReadOptions(Record):
         How a text file is written.
     sheet
         The sheet of a workbook to read, or ALL_SHEETS.
+    tables, query
+        In a database, the tables to read, and a query whose rows are read. With neither, all its
+        tables are.
+    time_limit
+        The seconds that reading a database may take.
+    renamed
+        Columns to read under the names that earlier exports gave them, each as "new=old".
     decimal
         The decimal mark of the file's numbers.
     rows
@@ -129,6 +138,10 @@ class ReadOptions(Record):
     encoding: str | None = None
     separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = None
     sheet: str | None = None
+    tables: Names | None = None
+    query: str | None = None
+    time_limit: int | None = Field(None, ge=1, le=MAX_TIME_LIMIT)
+    renamed: Names | None = None
     decimal: Literal["point", "comma"] | None = None
     rows: Literal["customers", "purchases", "subscriptions", "invoices", "changes"] | None = None
     customer: str | None = None
@@ -200,6 +213,8 @@ class FileInfo(Record):
         The sheets that the workbook offers to choose from.
     decimal
         The decimal mark that a text file's first rows show, if they show one. Downloads follow it.
+    table
+        The table of a database that the file was made from.
     """
 
     name: str
@@ -209,10 +224,13 @@ class FileInfo(Record):
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     decimal: DecimalMark | None = None
+    table: str | None = None
 
     @property
     def description(self) -> str:
         """The format in words, such as "text in UTF-8, separated by commas"."""
+        if self.table:
+            return f"a database's table “{self.table}”"
         if self.format == "workbook":
             return f"workbook, sheet “{self.sheet}”"
         if self.format == "parquet":
@@ -376,6 +394,19 @@ class Origin(Record):
     currencies: CurrencyInfo | None = None
     set_aside_amounts: tuple[float, ...] = ()
     related: RelatedTables | None = None
+
+    @property
+    def used(self) -> ReadOptions:
+        """The options that the files were read with, including those that were found from them."""
+        found = self.subscriptions or self.purchases or self.tenure
+        return found.used if found else self.reading
+
+    def with_same_tables(self, options: ReadOptions) -> ReadOptions:
+        """Return options that read the same from a database as was read here, unless they say."""
+        if options.tables or options.query:
+            return options
+        tables = [file.table for file in self.files if file.table]
+        return options.replace(tables=tables or None, query=self.reading.query)
 
     @property
     def currency_symbol(self) -> str:

@@ -26,6 +26,7 @@ from churnlab.progress import Progress
 from churnlab.workflows.training.runs import load_libraries, run_request
 from churnlab.workspace.job_queue import JobQueue
 from churnlab.workspace.records.jobs import Job
+from churnlab.workspace.records.requests import RefreshRequest, Request
 from churnlab.workspace.store import Workspace
 
 _HEARTBEAT_SECONDS = 0.15
@@ -44,8 +45,7 @@ def run_job(
     """
     try:
         with while_working or nullcontext():
-            table = preloaded.take(workspace, job.request.dataset) if preloaded else None
-            run = run_request(workspace, job.request, progress, table)
+            run_id, is_stopped = _carry_out(workspace, job.request, progress, preloaded)
     except StoppedError:
         workspace.jobs.end(job.id, "stopped")
     except Exception as error:
@@ -53,7 +53,22 @@ def run_job(
         workspace.jobs.end(job.id, "failed", message=describe_error(error))
     else:
         workspace.jobs.report_status(job.id, progress.status())
-        workspace.jobs.end(job.id, "stopped" if run.stopped else "finished", run=run.id)
+        workspace.jobs.end(job.id, "stopped" if is_stopped else "finished", run=run_id)
+
+
+def _carry_out(
+    workspace: Workspace, request: Request, progress: Progress, preloaded: PreloadedTable | None
+) -> tuple[str | None, bool]:
+    """Carry out a request, and return the ID of any run, and whether that was stopped early."""
+    if isinstance(request, RefreshRequest):
+        # Importing Plotly for the report at the top would slow the start of every worker.
+        from churnlab.refresh.routine import refresh_project
+
+        refresh_project(workspace, request.dataset, progress)
+        return None, False
+    table = preloaded.take(workspace, request.dataset) if preloaded else None
+    run = run_request(workspace, request, progress, table)
+    return run.id, run.stopped
 
 
 @contextmanager

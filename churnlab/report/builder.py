@@ -25,7 +25,6 @@ from churnlab.value.outcome_window import UnknownWindowError
 from churnlab.workflows.campaigns.audience import Audience, build_audience
 from churnlab.workflows.campaigns.contact_list import (
     campaign_list,
-    campaigns_for_model,
     current_campaign,
     plan_or_find_campaign,
 )
@@ -124,7 +123,9 @@ def build_segments_report(segments: ChosenSegments, dataset_name: str) -> Report
     return _combine_topics(dataset_name, [topics.detailed_segments_topic(segments, dataset_name)])
 
 
-def build_trends_report(trends: DatasetTrends, by: str | None = None) -> Report:
+def build_trends_report(
+    trends: DatasetTrends, by: str | None = None, newest: DatasetTrends | None = None
+) -> Report:
     """Build a report on trends alone. It needs no model.
 
     Parameters
@@ -133,13 +134,18 @@ def build_trends_report(trends: DatasetTrends, by: str | None = None) -> Report:
         A dataset's trends.
     by
         A column to split churn and survival by.
+    newest
+        The trends of a newer export, whose history is shown instead.
 
     Raises
     ------
     InputError
         If the dataset has no trend to show.
     """
-    report_topics = [trend_topics.history_topic(trends, by), trend_topics.pockets_topic(trends)]
+    report_topics = [
+        trend_topics.history_topic(newest or trends, by),
+        trend_topics.pockets_topic(trends),
+    ]
     if not any(topic.sections for topic in report_topics):
         raise InputError(f"This file gives no charts. {describe_gap(Gap.DATES)}")
     report = _combine_topics(trends.stored.name, report_topics)
@@ -159,11 +165,12 @@ def build_uplift_report(workspace: Workspace, run: UpliftRun, prices: Prices) ->
 
 
 def _uplift_topics(model: ScoringModel, campaign: Campaign | None) -> list[ReportTopic]:
-    """Whom the offer moves, by the test that the plan goes by, or else by the dataset's latest."""
+    """Whom the offer moves, by the test that the plan goes by, or else by the project's latest."""
     workspace = model.workspace
     settings = campaign.proposal.settings if campaign else model.stored_dataset.campaign_settings
     run = find_uplift_run(workspace, settings.uplift)
-    runs = [run] if run else workspace.uplift_runs.undamaged(model.dataset_id)[-1:]
+    project = workspace.projects.of(model.dataset_id)
+    runs = [run] if run else workspace.uplift_runs.undamaged(project.datasets)[-1:]
     return [
         replace(uplift_topic(run, read_held_out(workspace.uplift_runs, run), Prices()), figures=())
         for run in runs
@@ -177,7 +184,7 @@ def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTop
     """
     model = customers.model
     trends = DatasetTrends(model.workspace, model.stored_dataset, model.dataset)
-    found = [trend_topics.history_topic(trends)]
+    found = [trend_topics.history_topic(trends.up_to_newest_export())]
     if is_usable:
         found += [
             topic.with_warnings(_model_warnings(customers))
@@ -219,8 +226,11 @@ def _earlier_readout_topics(model: ScoringModel, campaign: Campaign | None) -> l
     """The latest readout of another campaign, unless the one that is reported has its own."""
     if campaign and campaign.latest_readout:
         return []
-    stored = campaigns_for_model(model.workspace, model)
-    read_out = [other for other in stored if other.readouts]
+    read_out = [
+        other
+        for other in model.workspace.project_campaigns(model.dataset_id)
+        if other.readouts and other.proposal.roles.outcome == model.outcome
+    ]
     if not read_out:
         return []
     latest = max(read_out, key=lambda other: other.readouts[-1].created)

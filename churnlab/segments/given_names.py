@@ -18,7 +18,7 @@ def with_given_names(
     Segments are matched at the same number of segments, by their customers and not their letters.
     """
     for k in sorted(set(sweep.ks) & set(earlier.ks)):
-        if not earlier.solution(k).given_names:
+        if not earlier.solution(k).given_names or f"segment_{k}" not in earlier_tables.members:
             continue
         overlaps = _overlaps(earlier_tables.segments(k), tables.segments(k), k)
         for earlier_index, index in np.argwhere(overlaps >= _MIN_OVERLAP):

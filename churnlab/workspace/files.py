@@ -22,6 +22,7 @@ from filelock import FileLock, Timeout
 
 from churnlab.data.table import compact_column, is_short_and_wide
 from churnlab.errors import READ_ONLY, WorkspaceError
+from churnlab.workspace.pending_changes import PENDING, apply_pending_changes
 
 Key = TypeVar("Key")
 Loaded = TypeVar("Loaded")
@@ -65,6 +66,7 @@ class ScratchFolder:
                     "Another tab or command is still saving. Try again in a moment."
                 ) from None
         try:
+            apply_pending_changes(self._workspace, self._rename)
             yield
         finally:
             self._lock.release()
@@ -83,15 +85,29 @@ class ScratchFolder:
         with self.atomic_write(target) as draft:
             draft.write_text(text, encoding="utf-8")
 
+    def apply_together(self, changes: Path) -> None:
+        """Apply the changes that `gather_changes` has put into a folder, all or none."""
+        with self.lock():
+            _flush_to_disk(changes)
+            self._rename(changes, self._workspace / PENDING)
+            apply_pending_changes(self._workspace, self._rename)
+
+    def finish_pending_changes(self) -> None:
+        """Finish applying changes, if a crash has cut that short."""
+        if (self._workspace / PENDING).exists():
+            # Taking the lock does that. A read-only workspace is left as it is.
+            with suppress(WorkspaceError), self.lock():
+                pass
+
     def remove(self, target: Path) -> None:
         """Delete a file or a folder atomically, by moving it away first."""
         with self.temporary_folder() as folder:
             self._rename(target, folder / "removed")
 
     @contextmanager
-    def temporary_folder(self) -> Iterator[Path]:
-        """Yield an empty folder that is deleted when the block ends."""
-        folder = self.new_folder()
+    def temporary_folder(self, mark: str = "") -> Iterator[Path]:
+        """Yield an empty folder that is deleted when the block ends. Its name ends in `mark`."""
+        folder = self.new_folder(mark)
         try:
             yield folder
         finally:
@@ -111,9 +127,9 @@ class ScratchFolder:
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
                 yield Path(name)
 
-    def new_folder(self) -> Path:
+    def new_folder(self, mark: str = "") -> Path:
         """Return a new, empty folder, which `remove_abandoned` deletes once it is a day old."""
-        folder = self._folder / f"{int(time.time())}-{uuid.uuid4().hex}"
+        folder = self._folder / f"{int(time.time())}-{uuid.uuid4().hex}{mark}"
         with self._writing():
             self._folder.mkdir(OWNER_ONLY, exist_ok=True)
             folder.mkdir()
@@ -125,6 +141,11 @@ class ScratchFolder:
         cutoff = str(int(time.time()) - _ABANDONED_AFTER_SECONDS)
         abandoned = [folder for folder in self._folder.glob("*") if folder.name < cutoff]
         for folder in abandoned:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def remove_marked(self, mark: str) -> None:
+        """Delete the folders with this `mark`, for a caller who knows that none is in use."""
+        for folder in self._folder.glob(f"*{mark}"):
             shutil.rmtree(folder, ignore_errors=True)
 
     def _rename(self, path: Path, target: Path) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from churnlab.errors import WorkspaceError
 from churnlab.workspace.files import OWNER_ONLY, ScratchFolder, reading
 
-FORMAT_VERSION = 16
+FORMAT_VERSION = 17
 
 
 def prepare_folder(folder: Path, scratch: ScratchFolder) -> None:

@@ -1,6 +1,6 @@
 """Load and save the things of one kind that are kept beside datasets, such as campaigns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -21,6 +21,8 @@ Item = TypeVar("Item", bound=DatasetItem)
 
 # In place of a dataset's ID, this stands for all datasets, because the ID goes into a glob pattern.
 ALL_DATASETS = "*"
+# The ID of one dataset, or those of several, such as a project's.
+Datasets = str | Sequence[str]
 
 _RECORD_FILE = "record.json"
 _TABLE_FILE = "table.parquet"
@@ -49,7 +51,7 @@ class Repository(Generic[Item]):
         self._record_type = record_type
         self._scratch = scratch
 
-    def all(self, dataset_id: str = ALL_DATASETS) -> list[Item]:
+    def all(self, dataset_id: Datasets = ALL_DATASETS) -> list[Item]:
         """Return a dataset's items, oldest first.
 
         A damaged item raises `WorkspaceError`, because passing over it could put customers on a
@@ -58,14 +60,16 @@ class Repository(Generic[Item]):
         items = [self._read(folder) for folder in self.folders(dataset_id)]
         return sorted(items, key=lambda item: item.created)
 
-    def undamaged(self, dataset_id: str = ALL_DATASETS) -> list[Item]:
+    def undamaged(self, dataset_id: Datasets = ALL_DATASETS) -> list[Item]:
         """Return the items that can be read, oldest first. This is for listings only."""
         items = read_undamaged(self._read, self.folders(dataset_id))
         return sorted(items, key=lambda item: item.created)
 
-    def folders(self, dataset_id: str = ALL_DATASETS) -> list[Path]:
+    def folders(self, dataset_id: Datasets = ALL_DATASETS) -> list[Path]:
         """Return the folder of each item, damaged or not. A folder's name is its item's ID."""
-        return list(self._datasets_folder.glob(f"{dataset_id}/{self._name}/*/"))
+        ids = [dataset_id] if isinstance(dataset_id, str) else dataset_id
+        patterns = [f"{each}/{self._name}/*/" for each in ids]
+        return [folder for pattern in patterns for folder in self._datasets_folder.glob(pattern)]
 
     def get(self, item_id: str, dataset_id: str = ALL_DATASETS) -> Item:
         """Return the item with this ID, or raise `WorkspaceError`."""

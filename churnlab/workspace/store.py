@@ -1,7 +1,6 @@
 """`Workspace`, through which everything is loaded and saved. docs/workspace.md shows its files."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -36,21 +35,29 @@ from churnlab.workspace.files import (
 )
 from churnlab.workspace.format_version import prepare_folder
 from churnlab.workspace.job_queue import JobQueue
+from churnlab.workspace.later_file_store import (
+    LEDGER,
+    UPLOADS,
+    LaterFileStore,
+    copy_uploads,
+    stored_uploads,
+)
 from churnlab.workspace.ledger_files import read_ledger, write_ledger
 from churnlab.workspace.model_files import read_ensemble
+from churnlab.workspace.project_store import ProjectStore
 from churnlab.workspace.records.base import with_tidy_name
 from churnlab.workspace.records.campaigns import Campaign, DoNotContactList
 from churnlab.workspace.records.datasets import LaterFile, StoredDataset
+from churnlab.workspace.records.projects import PastForecast
 from churnlab.workspace.records.runs import Replication, Run, SegmentRun, TrainRun
 from churnlab.workspace.records.uplift import UpliftRun
+from churnlab.workspace.reported_id_files import ReportedIdFiles
 from churnlab.workspace.repository import ALL_DATASETS, Repository
 from churnlab.workspace.run_reader import RunReader
 
 # What a dataset's folder holds, beside its splits, runs and repositories.
 _DATASET_RECORD = "dataset.json"
 _DATASET_TABLE = "table.parquet"
-_UPLOADS = "uploads"
-_LEDGER = "ledger"
 
 
 class Workspace:
@@ -69,8 +76,12 @@ class Workspace:
     ----------
     jobs : JobQueue
         The dashboard's background jobs.
-    later_files, do_not_contact, campaigns, uplift_runs, replications : Repository
+    projects : ProjectStore
+        Which datasets belong to one business, and how that is refreshed.
+    later_files, do_not_contact, campaigns, uplift_runs, replications, forecasts : Repository
         The items of each kind that are kept beside datasets.
+    reported_ids : ReportedIdFiles
+        Who has left or opted out according to each stored file.
     scratch : ScratchFolder
         The place for temporary files.
     lock : callable
@@ -82,15 +93,19 @@ class Workspace:
         self.jobs = JobQueue(self.folder)
         self.scratch = ScratchFolder(self.folder)
         self.lock = self.scratch.lock
-        self.later_files = Repository(self.folder, "later", LaterFile, self.scratch)
+        self.projects = ProjectStore(self.folder, self.scratch)
+        self.later_files = LaterFileStore(self.folder, "later", LaterFile, self.scratch)
         self.do_not_contact = Repository(
             self.folder, "do-not-contact", DoNotContactList, self.scratch
         )
         self.campaigns = Repository(self.folder, "campaigns", Campaign, self.scratch)
         self.uplift_runs = Repository(self.folder, "uplift", UpliftRun, self.scratch)
         self.replications = Repository(self.folder, "experiments", Replication, self.scratch)
+        self.forecasts = Repository(self.folder, "forecasts", PastForecast, self.scratch)
+        self.reported_ids = ReportedIdFiles(self.folder, self.scratch)
         self._run_reader = RunReader()
         prepare_folder(self.folder, self.scratch)
+        self.scratch.finish_pending_changes()
         self.scratch.remove_abandoned()
 
     @property
@@ -102,6 +117,7 @@ class Workspace:
             self.campaigns,
             self.uplift_runs,
             self.replications,
+            self.forecasts,
         )
 
     def damaged_folders(
@@ -113,7 +129,9 @@ class Workspace:
         """
         # The folders are listed first, or one that a job adds meanwhile would pass for damaged.
         folders = [*self.folder.glob(f"datasets/{dataset_id}/"), *self._run_folders(dataset_id)]
+        folders += self.projects.folders()
         opened_ids = {dataset.id for dataset in self.datasets()}
+        opened_ids |= {project.id for project in self.projects.undamaged()}
         read_run = self._run_reader.verified if verify_runs else self._run_reader.listed
         opened_ids |= {run.id for run in read_undamaged(read_run, self._run_folders(dataset_id))}
         for repository in self.repositories:
@@ -158,22 +176,13 @@ class Workspace:
 
     def later_table(self, dataset_id: str, table_hash: str) -> Table:
         """Return the table of one of a dataset's later files."""
-        later = self.later_files.get(table_hash, dataset_id)
-        cells = self.later_files.table(later, read_cells)
-        return Table(
-            cells,
-            later.decimal,
-            later.notes,
-            as_of=later.as_of,
-            set_aside_lines=later.set_aside_lines,
-        )
+        return self.later_files.cells(self.later_files.get(table_hash, dataset_id))
 
     def uploads(self, dataset_id: str) -> list[InputFile]:
         """Return a dataset's files as they were uploaded. A dataset from format 1 has none."""
         origin = self.dataset(dataset_id).origin
         names = origin.uploads if origin else ()
-        folder = self._dataset_folder(dataset_id) / _UPLOADS
-        return [InputFile(name, folder / str(number)) for number, name in enumerate(names)]
+        return stored_uploads(names, self._dataset_folder(dataset_id) / UPLOADS)
 
     def add_dataset(
         self, stored: StoredDataset, table: Table, files: Sequence[InputFile]
@@ -193,12 +202,12 @@ class Workspace:
 
     def ledger(self, dataset_id: str) -> Ledger | None:
         """Return the ledger of a dataset with dates. One from before format 15 has none yet."""
-        folder = self._dataset_folder(dataset_id) / _LEDGER
+        folder = self._dataset_folder(dataset_id) / LEDGER
         return read_ledger(folder) if folder.exists() else None
 
     def add_ledger(self, dataset_id: str, ledger: Ledger) -> None:
         """Store a dataset's ledger, unless it has one."""
-        folder = self._dataset_folder(dataset_id) / _LEDGER
+        folder = self._dataset_folder(dataset_id) / LEDGER
         with self.lock(), self._adding_to(dataset_id):
             if not folder.exists():
                 with self.scratch.atomic_write(folder) as draft:
@@ -212,9 +221,9 @@ class Workspace:
         notes: tuple[str, ...],
     ) -> StoredDataset:
         """Replace a dataset's files, or the way they are read, where the table stays the same."""
-        folder = self._dataset_folder(dataset_id) / _UPLOADS
+        folder = self._dataset_folder(dataset_id) / UPLOADS
         with self.lock(), self.scratch.atomic_write(folder) as draft:
-            _copy_uploads(files, draft)
+            copy_uploads(files, draft)
             if folder.exists():
                 self.scratch.remove(folder)
         return self.update_dataset(dataset_id, origin=origin, notes=notes)
@@ -228,11 +237,26 @@ class Workspace:
         return changed
 
     def delete_dataset(self, dataset_id: str) -> None:
-        """Delete a dataset with its runs, jobs and all the items that are kept beside it."""
+        """Delete a dataset with its runs, jobs and all the items that are kept beside it.
+
+        Its project goes on with the dataset before, or goes too if there is none.
+        """
         with self.lock():
             stored = self.dataset(dataset_id)
+            project = self.projects.of(dataset_id)
+            others = [other for other in project.datasets if other != dataset_id]
+            if not others:
+                self.projects.delete(project)
             self.scratch.remove(self._dataset_folder(stored.id))
             self.jobs.delete_for_dataset(dataset_id)
+            if others:
+                self.projects.update(others[-1], datasets=others)
+            if others and project.current == dataset_id:
+                self.update_dataset(others[-1], name=stored.name)
+
+    def project_campaigns(self, dataset_id: str) -> list[Campaign]:
+        """Return the undamaged campaigns of a dataset's whole project, oldest first."""
+        return self.campaigns.undamaged(self.projects.of(dataset_id).datasets)
 
     # Splits
 
@@ -399,14 +423,7 @@ def _write_dataset(
     """Make a new dataset's folder. To save time, the files are copied as the table is written."""
     folder.mkdir()
     with ThreadPoolExecutor(1) as pool:
-        copying = pool.submit(_copy_uploads, files, folder / _UPLOADS)
+        copying = pool.submit(copy_uploads, files, folder / UPLOADS)
         write_parquet(folder / _DATASET_TABLE, table.cells)
         copying.result()
     (folder / _DATASET_RECORD).write_text(stored.model_dump_json(indent=1), encoding="utf-8")
-
-
-def _copy_uploads(files: Sequence[InputFile], folder: Path) -> None:
-    """Copy files into a new folder under their numbers. The dataset's origin has their names."""
-    folder.mkdir()
-    for number, file in enumerate(files):
-        shutil.copyfile(file.path, folder / str(number))

@@ -95,7 +95,7 @@ def plot_past_forecasts(
         span=span,
         showlegend=True,
         legend=LEGEND_BELOW,
-        xaxis=period_axis([_short_day(name) for name in table["Made on"]], "Forecast made on"),
+        xaxis=period_axis([short_day(name) for name in table["Made on"]], "Forecast made on"),
         yaxis=rate_axis(f"{upper_first(words.rate)} in {length}", highest, highest),
     )
 
@@ -112,7 +112,7 @@ def _describe_misses(past: pd.DataFrame, length: str) -> str:
     return sentence
 
 
-def _short_day(name: str) -> str:
+def short_day(name: str) -> str:
     """Write a day like "3 Mar 2025" with one break only, and leave any other name as it is."""
     try:
         day = date.fromisoformat(name)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from churnlab.cli.input_options import dataset_options
+from churnlab.cli.input_options import dataset_options, project_option
 from churnlab.cli.related_output import print_related_tables, related_json
 from churnlab.cli.terminal import join_for_shell, json_option, print_json, print_table, window_json
 from churnlab.data.cleaning.notes import describe_cleaning
@@ -21,9 +21,13 @@ from churnlab.workflows.datasets.spec import DatasetSpec
 
 @click.command()
 @dataset_options
+@project_option
 @json_option
-def inspect(spec: DatasetSpec, as_json: bool) -> None:
-    """Show how files are understood. Nothing is stored."""
+def inspect(spec: DatasetSpec, project: str | None, as_json: bool) -> None:
+    """Show how files are understood. Nothing is stored.
+
+    With --project, they are read with that project's choices.
+    """
     upload, dataset = spec.read()
     count = None
     if dataset.schema.outcome:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from churnlab.cli.input_options import dataset_options
+from churnlab.cli.input_options import dataset_options, project_option
 from churnlab.cli.options import cluster_option, seed_option
 from churnlab.cli.terminal import (
     json_option,
@@ -15,7 +15,7 @@ from churnlab.cli.terminal import (
     show_progress,
     window_json,
 )
-from churnlab.cli.warning_output import print_figure_warnings
+from churnlab.cli.warning_output import print_figure_warnings, warn_of_unkept_passwords
 from churnlab.data.dataset import Dataset
 from churnlab.errors import StoppedError
 from churnlab.evaluation.assessment import Assessment
@@ -28,6 +28,7 @@ from churnlab.text import format_count, format_duration, format_rough_duration, 
 from churnlab.value.assumptions import EVER
 from churnlab.value.outcome_window import window_of
 from churnlab.workflows.datasets.spec import DatasetSpec
+from churnlab.workflows.projects.retraining import store_in_project
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.segments import open_segment_run
 from churnlab.workflows.training.requests import segment_recipe, train_requests
@@ -112,6 +113,7 @@ def _check_seconds(
     type=click.IntRange(1),
     help=f"How many sets of columns to try. By default {DEFAULT_SUBSETS}.",
 )
+@project_option
 @cluster_option
 @seed_option
 @json_option
@@ -164,6 +166,7 @@ def train(
 def _prepare_requests(
     workspace: Workspace,
     spec: DatasetSpec,
+    project: str | None,
     segment_run_id: str | None,
     select_columns: bool,
     subsets: int | None,
@@ -185,7 +188,11 @@ def _prepare_requests(
     segments = None
     if segment_run_id:
         segments = segment_recipe(open_segment_run(workspace, segment_run_id), dataset.schema)
-    stored = spec.store(workspace, upload, dataset)
+    if project:
+        stored = store_in_project(workspace, project, spec, upload, dataset)
+        warn_of_unkept_passwords(spec.places)
+    else:
+        stored = spec.store(workspace, upload, dataset)
     selection = None
     if select_columns or subsets:
         selection = SelectionRecipe(subsets=subsets or DEFAULT_SUBSETS)

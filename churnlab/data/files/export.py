@@ -50,6 +50,19 @@ class _NumberFormat(NamedTuple):
     python: str
 
 
+def table_bytes(table: pd.DataFrame, ending: str) -> bytes:
+    """Return a table in the format that a file's ending names. Any other ending gets CSV."""
+    match ending.lower():
+        case ".xlsx":
+            return to_excel(table)
+        case ".tsv":
+            return to_csv(table, CsvDialect(separator="\t"))
+        case ".parquet":
+            return bytes(table.to_parquet(index=False))
+        case _:
+            return to_csv(table)
+
+
 def to_csv(table: pd.DataFrame, dialect: CsvDialect = PLAIN_CSV) -> bytes:
     """Return a table, without its index, as the content of a CSV file in UTF-8.
 

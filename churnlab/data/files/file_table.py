@@ -74,6 +74,8 @@ class FileTable:
         Whether the file names its columns. If not, they are "Column 1", "Column 2" and so on.
     notes
         Sentences for the analyst about anything in the file that goes unread.
+    foreign_keys
+        Those of its `Grid`.
     head
         The first few rows of values. For a Parquet file, it is empty.
     """
@@ -83,6 +85,7 @@ class FileTable:
         self.column_names = layout.column_names
         self.has_header = layout.has_header
         self.notes = grid.notes
+        self.foreign_keys = grid.foreign_keys
         self.head = grid.head[layout.start :]
         self._grid = grid
         self._layout = layout

@@ -9,6 +9,7 @@ _MEGABYTE = 2**20
 
 MAX_BYTES = 2000 * _MEGABYTE
 MAX_FILES = 200
+MAX_TABLES = 20
 MAX_COLUMNS = 10_000
 # These two hold for a table of customers, which is kept in memory. A log is not.
 MAX_ROWS = 5_000_000

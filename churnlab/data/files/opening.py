@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from churnlab.data.databases.export import with_databases_exported
 from churnlab.data.files import limits
 from churnlab.data.files.archives import Unpacker
 from churnlab.data.files.combine import TablePart, combine_tables
@@ -43,7 +44,7 @@ def open_tables(files: Sequence[InputFile], options: ReadOptions, scratch: Path)
     Parameters
     ----------
     files
-        The uploaded files, which may be archives.
+        The uploaded files, which may be archives or databases.
     options
         The analyst's settings. What they leave open is detected.
     scratch
@@ -54,7 +55,7 @@ def open_tables(files: Sequence[InputFile], options: ReadOptions, scratch: Path)
     InputError
         If a file is damaged, or none holds a table of several columns.
     """
-    unpacked = Unpacker(scratch).unpack(files)
+    unpacked = with_databases_exported(Unpacker(scratch).unpack(files), options, scratch)
     tables: list[FileTable] = []
     passed_over: dict[str, NotATableError] = {}
     for file in unpacked:

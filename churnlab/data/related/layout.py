@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from churnlab.data.files import limits
 from churnlab.data.files.file_table import FileTable
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.vocabulary import CHANGING_DATE_WORDS, END_DATE_WORDS, plain_words
@@ -15,6 +16,7 @@ from churnlab.data.related.links import (
     matches_to,
     required_column,
     with_corrections,
+    with_foreign_keys,
 )
 from churnlab.data.related.main_table import (
     MainTable,
@@ -31,7 +33,6 @@ from churnlab.data.sources.logs.sample import row_days
 from churnlab.errors import InputError
 from churnlab.text import quote_names
 
-MAX_TABLES = 20
 # A date that is known beforehand, or that says nothing of when a row came to be.
 PLANNED_DATE_WORDS = r"\b(due|estimat|limit|expect|plan|schedul|deadline|expir|valid|birth)"
 _START_WORDS = r"\b(start|begin|sent|launch)"
@@ -175,10 +176,10 @@ def find_layout(
         if part.other_sheets:
             # Its note says that the other sheets went unread.
             part.notes = ()
-    if len(layout.tables) > MAX_TABLES:
+    if len(layout.tables) > limits.MAX_TABLES:
         raise InputError(
-            f"The upload has {len(layout.tables)} different tables, and at most {MAX_TABLES} can "
-            "be linked. Leave some out."
+            f"The upload has {len(layout.tables)} different tables, and at most "
+            f"{limits.MAX_TABLES} can be linked. Leave some out."
         )
     return layout
 
@@ -216,10 +217,11 @@ def _has_named_columns(part: FileTable) -> bool:
 def _link_tables(
     tables: Sequence[UploadedTable], options: ReadOptions, target: str | None
 ) -> Layout:
-    matches = find_matches(tables)
+    matches = with_foreign_keys(find_matches(tables), tables)
     main = choose_main_table(tables, matches, options, target)
     if main.customer and not main.table.is_key(main.customer):
         matches += matches_to(main.table, main.customer, tables, must_be_key=False)
+        matches = with_foreign_keys(matches, tables)
     links = choose_links(matches, tables, main.table)
     by_name = {table.name: table for table in (main.table, *tables)}
     links = [link for link in links if not _is_copy(by_name[link.table], by_name[link.parent])]

@@ -86,6 +86,33 @@ def matches_to(
     return matches
 
 
+def with_foreign_keys(matches: Sequence[Match], tables: Sequence[UploadedTable]) -> list[Match]:
+    """Add the links that a database declares. They overrule what the values suggest."""
+    by_name = {table.widest.file_info.table: table for table in tables}
+    declared = []
+    referring = set()
+    for table in tables:
+        for column, parent_name, parent_column in table.widest.foreign_keys:
+            parent = by_name.get(parent_name)
+            if parent is None or parent is table:
+                continue
+            own_column = table.spelling_of(column)
+            key = parent.spelling_of(parent_column)
+            if own_column and key:
+                link = Link(
+                    table=table.name, column=own_column, parent=parent.name, parent_column=key
+                )
+                declared.append(Match(link, share=1.0, is_named=True))
+                referring.add((table.name, own_column))
+    linked_pairs = [{match.link.table, match.link.parent} for match in declared]
+    return declared + [
+        match
+        for match in matches
+        if (match.link.table, match.link.column) not in referring
+        and {match.link.table, match.link.parent} not in linked_pairs
+    ]
+
+
 def choose_links(
     matches: Sequence[Match], tables: Sequence[UploadedTable], main: UploadedTable
 ) -> list[Link]:

@@ -1,6 +1,8 @@
 """The options for a later file: it is read with the choices that were made for the first one."""
 
+import re
 from collections.abc import Set
+from typing import Any
 
 from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.sources.exchange import LaterFiles
@@ -11,6 +13,9 @@ LOG_OPTIONS = frozenset(
     | {"amount_per", "guests", "status", "unpaid", "refund_rows", "refund_column"}
     | {"keep_large_amounts"}
 )
+# The options that say what subscriptions' columns mean.
+SUBSCRIPTION_OPTIONS = frozenset({"start_column", "end_column", "plan_column", "leaving"})
+_DATASET_OPTIONS = LOG_OPTIONS | SUBSCRIPTION_OPTIONS | {"window", "tenure", "tenure_unit"}
 
 
 def options_for_later_files(
@@ -27,9 +32,32 @@ def options_for_later_files(
     kept
         The names of those to take over. The choice of currencies is always taken over.
     """
-    given = later.options.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     settings = first_used.model_dump(include=set(kept)) if first_used else {}
-    if origin := later.first_origin:
+    return _with_first_choices(later.options, later.first_origin, settings)
+
+
+def options_for_newer_export(options: ReadOptions, origin: Origin) -> ReadOptions:
+    """Return the options with which a newer export gives a dataset like an earlier one.
+
+    `options` overrule the earlier ones. The earlier export's own days are not taken over.
+    """
+    settings = origin.reading.model_dump(exclude={"as_of", "cutoff"})
+    settings |= origin.used.model_dump(include=set(_DATASET_OPTIONS), exclude_none=True)
+    if origin.purchases:
+        settings["rows"] = "purchases"
+    if re.fullmatch(r"[\d-]+", settings["events_until"] or ""):
+        settings["events_until"] = None
+    return _with_first_choices(options, origin, settings)
+
+
+def _with_first_choices(
+    options: ReadOptions, origin: Origin | None, settings: dict[str, Any]
+) -> ReadOptions:
+    """Return `options`, with the first file's choices and some more `settings` in their gaps."""
+    if origin:
+        options = origin.with_same_tables(options)
+        renamed = dict.fromkeys([*(origin.reading.renamed or ()), *(options.renamed or ())])
+        options = options.replace(renamed=tuple(renamed) or None)
         # A column that made no difference to the first file may be missing from a later one.
         if settings.get("amount_per") != "order":
             settings["order_column"] = origin.reading.order_column
@@ -41,6 +69,7 @@ def options_for_later_files(
         settings["money"] = origin.currencies.columns or None
         settings["currency"] = origin.currencies.rates
         settings["known_currencies"] = tuple(origin.currencies.rows)
+    given = options.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
     return ReadOptions(**settings).replace(**given)
 
 

@@ -30,8 +30,8 @@ from churnlab.workspace.records.datasets import StoredDataset
 
 
 def show(stored: StoredDataset, toolbar: Container) -> None:
-    """Draw the tab for one of the dataset's campaigns, which is picked in the `toolbar`."""
-    campaigns = cache.workspace().campaigns.undamaged(stored.id)
+    """Draw the tab for one of the project's campaigns, which is picked in the `toolbar`."""
+    campaigns = cache.workspace().project_campaigns(stored.id)
     warn_of_damage(stored.id)
     if not campaigns:
         headline("No list has been made yet", "Set a budget under Plan, and press “Make the list”.")
@@ -102,7 +102,7 @@ def _show_readouts(campaign: Campaign, latest: Readout) -> None:
 def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
     """Compare the effect with the forecast, and offer to adopt the measured acceptance rate."""
     acceptance = campaign.proposal.measured_acceptance(readout.effect)
-    stored = cache.workspace().dataset(campaign.dataset)
+    stored = _current_dataset(campaign)
     with st.container(horizontal=True, vertical_alignment="center"):
         comparison = readout_words.compare_with_plan(campaign.proposal, readout.effect)
         st.markdown(escape_markdown(comparison), width="content")
@@ -111,6 +111,12 @@ def _compare_with_plan(campaign: Campaign, readout: Readout) -> None:
             action_button(f"Plan with {acceptance:.0%}", save, key="adopt-acceptance")
         if readout.has_every_members_outcome:
             action_button("See whom it moves", _open_uplift_tab, key="to-uplift", type="tertiary")
+
+
+def _current_dataset(campaign: Campaign) -> StoredDataset:
+    """Return the dataset whose settings the next list of the campaign's project will have."""
+    workspace = cache.workspace()
+    return workspace.dataset(workspace.projects.of(campaign.dataset).current)
 
 
 def _open_uplift_tab() -> None:
@@ -147,7 +153,7 @@ def _release_control(campaign: Campaign) -> None:
     """Say whether the campaign's customers stay off later lists, and offer to release them."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if campaign.released:
-            settings = cache.workspace().dataset(campaign.dataset).campaign_settings
+            settings = _current_dataset(campaign).campaign_settings
             st.caption(campaign_words.describe_release(campaign, settings.rest_days))
             return
         st.caption(

@@ -17,21 +17,27 @@ from streamlit.typing import UploadedFile
 from churnlab.data.files.input_file import InputFile, NotATableError
 from churnlab.data.known.simulated import DATED_SAMPLE_NAME, SAMPLE_NAME
 from churnlab.data.origin import ReadOptions
+from churnlab.data.places import Place, fetch_files
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.ui import cache
 from churnlab.ui.data.read_options import file_options_form
+from churnlab.ui.sharing import is_shared
 from churnlab.ui.widgets.controls import action_button
 from churnlab.ui.widgets.dataset_picker import select_dataset
-from churnlab.ui.widgets.errors import safe_callback, show_error, show_refusal
+from churnlab.ui.widgets.errors import error_boundary, safe_callback, show_error, show_refusal
+from churnlab.ui.widgets.source_form import ChosenSource, source_form
 from churnlab.ui.widgets.text import headline
 from churnlab.ui.widgets.upload_memory import release_uploads
 from churnlab.ui.widgets.uploads import offer_answers, write_to_folder
 from churnlab.workflows.datasets.storing import add_files, add_sample, reread_dataset
+from churnlab.workflows.projects.sources import set_source
 from churnlab.workspace.records.datasets import StoredDataset
 
 _WAITING_KEY = "waiting-upload"
 _UPLOAD_COUNT_KEY = "uploads"
 _REREAD_NAME = "reread"
+# In pixels.
+_DATABASE_FORM_WIDTH = 520
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,8 @@ class _Attempt:
         The stored dataset that is being read again, or None for a new one.
     problem : InputError or None
         The question or the error with which the try ended.
+    place : Place or None
+        The database that the files were read from, which becomes the source of their project.
     """
 
     files: tuple[InputFile, ...]
@@ -57,6 +65,7 @@ class _Attempt:
     folder: Path | None = None
     dataset_id: str | None = None
     problem: InputError | None = None
+    place: Place | None = None
 
 
 def uploader(label: str, add_to: StoredDataset | None = None) -> None:
@@ -95,6 +104,34 @@ def sample_buttons() -> None:
             key="try-dated-sample",
             icon=":material/calendar_month:",
         )
+
+
+def database_button() -> None:
+    """Show the popover that reads a database, unless the dashboard is shared."""
+    if is_shared():
+        return
+    upload_count = st.session_state.setdefault(_UPLOAD_COUNT_KEY, 0)
+    # A new key closes the popover, and empties its form, once the tables are taken in.
+    key = f"database-{upload_count}"
+    popover = st.popover("Read a database", icon=":material/database:", key=key)
+    with popover.container(width=_DATABASE_FORM_WIDTH), error_boundary():
+        if chosen := source_form(key, "Read", takes_folder=False):
+            attempt = _fetch(chosen)
+            st.session_state[_UPLOAD_COUNT_KEY] += 1
+            _read_and_rerun(attempt)
+
+
+def _fetch(chosen: ChosenSource) -> _Attempt:
+    """Save the chosen tables of a database in a scratch folder."""
+    _discard_waiting_upload()
+    folder = cache.workspace().scratch.new_folder()
+    try:
+        with st.spinner("Reading", show_time=True):
+            files = fetch_files([chosen.place], chosen.options, folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return _Attempt(tuple(files), chosen.options, folder, place=chosen.place)
 
 
 def reread(stored: StoredDataset, options: ReadOptions, without: int | None = None) -> None:
@@ -208,7 +245,10 @@ def _store(attempt: _Attempt) -> StoredDataset:
     if attempt.dataset_id:
         stored = workspace.dataset(attempt.dataset_id)
         return reread_dataset(workspace, stored, attempt.files, attempt.options)
-    return add_files(workspace, attempt.files, attempt.options)
+    stored = add_files(workspace, attempt.files, attempt.options)
+    if attempt.place:
+        set_source(workspace, stored, [attempt.place], attempt.options)
+    return stored
 
 
 def _is_worth_waiting(attempt: _Attempt, problem: InputError) -> bool:

@@ -14,6 +14,7 @@ from churnlab.models.training.cluster.connection import configured_cluster_addre
 from churnlab.text import format_count, format_percent
 from churnlab.ui import cache
 from churnlab.ui.data import dataset_upload, outcome_form
+from churnlab.ui.sharing import is_shared
 from churnlab.ui.widgets.controls import action_button, rename_or_delete
 from churnlab.ui.widgets.jobs.submit import submit_jobs
 from churnlab.ui.widgets.kind_question import show_kind_question
@@ -29,6 +30,8 @@ def show_welcome() -> None:
     """Show what a new user sees first: what to bring, an uploader, and the samples."""
     if configured_cluster_address():
         where_data_goes = "Models train on your cluster."
+    elif is_shared():
+        where_data_goes = "Everyone who may sign in here sees your data."
     else:
         where_data_goes = "Your data stays on this computer."
     _, middle, _ = st.columns([1, 3, 1])
@@ -42,9 +45,11 @@ def show_welcome() -> None:
             f"have segments, a tested model and the money at risk. {where_data_goes}"
         )
         dataset_upload.uploader(
-            "CSV, Excel, Parquet or zip. Drop files that belong together at once."
+            "CSV, Excel, Parquet, SQLite or zip. Drop files that belong together at once."
         )
-        dataset_upload.sample_buttons()
+        with st.container(horizontal=True):
+            dataset_upload.sample_buttons()
+            dataset_upload.database_button()
 
 
 def rename_or_delete_dataset(stored: StoredDataset) -> None:

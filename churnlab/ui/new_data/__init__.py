@@ -2,6 +2,7 @@
 
 The model learned from the "first file". A "later file" is one that it scores after training.
 
-Start with `overview`, which has the uploader, the headline and the key figures. Each tab is a
-function of the later file's `ScoredCustomers`: `drift_tab`, `moves_tab`, `later_performance_tab`.
+The page has three views. `file_view` shows one later file: `overview` has its uploader, headline
+and key figures, and each tab is a function of its `ScoredCustomers`. `history_view` shows past
+forecasts. `refresh_view` runs the project's refresh, which `refresh_settings` sets up.
 """

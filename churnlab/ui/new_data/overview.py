@@ -9,15 +9,19 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import format_count, format_percent, quote_names
 from churnlab.ui import cache
-from churnlab.ui.widgets.controls import autosave, rename_or_delete
+from churnlab.ui.widgets.controls import action_button, autosave, rename_or_delete
 from churnlab.ui.widgets.file_picker import select_file
+from churnlab.ui.widgets.jobs.submit import submit_jobs
+from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.ui.widgets.uploads import upload_and_store
 from churnlab.value.base_rate import shift_to_true_rate
+from churnlab.workflows.datasets.exports import newest_export
+from churnlab.workflows.projects.retraining import add_newest_export, requests_as_before
 from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.later_performance import missing_from_later_file
-from churnlab.workspace.records.datasets import LaterFile
+from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 
 ABSENT_HAVE_LEFT = "Those who are no longer in the file have left"
 
@@ -32,7 +36,7 @@ def uploader(label: str, model: ScoringModel) -> None:
                 "This is the file that the model learned from. Its scores are on the Value page."
             )
         customers.check_outcomes()
-        later_files.store_later_file(customers)
+        later_files.store_later_upload(customers, files, options)
         select_file(model.dataset_id, customers.table_hash)
 
     upload_and_store(label, f"later-{model.dataset_id}", ReadOptions(), store)
@@ -46,6 +50,31 @@ def ask_for_file(model: ScoringModel) -> None:
         f"{hint}. You get each customer's score, and see what has changed.",
     )
     uploader("It is stored with this dataset, and campaigns can be drawn from it.", model)
+
+
+def train_on_newest_button(
+    stored: StoredDataset, file: LaterFile, refusal_place: Container
+) -> None:
+    """Show the button that trains on a later file with all choices so far, if it is the newest."""
+    workspace = cache.workspace()
+    is_current = workspace.projects.of(stored.id).current == stored.id
+    if not is_current or newest_export(workspace, stored).later_file != file:
+        return
+
+    def train() -> None:
+        earlier = workspace.dataset(stored.id)
+        with st.spinner("Reading", show_time=True):
+            newest = add_newest_export(workspace, earlier)
+        submit_jobs(*requests_as_before(workspace, newest, earlier))
+
+    action_button(
+        "Train on the newest",
+        train,
+        key=f"train-on-{file.id}",
+        refusal_place=refusal_place,
+        icon=":material/model_training:",
+        help="Your roles, assumptions, campaigns and opt-outs are kept, and so is the last model.",
+    )
 
 
 def rename_or_delete_file(file: LaterFile) -> None:

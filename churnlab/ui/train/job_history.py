@@ -19,7 +19,9 @@ def show(stored: StoredDataset) -> None:
     """List those of the dataset's latest jobs that have ended, if there are any."""
     workspace = cache.workspace()
     recent_jobs = workspace.jobs.recent(stored.id, limit=_MAX_JOBS)
-    ended_jobs = [job for job in recent_jobs if not job.is_active]
+    ended_jobs = [
+        job for job in recent_jobs if not job.is_active and job.request.kind in _RESULT_PAGES
+    ]
     if not ended_jobs:
         return
     st.subheader("Earlier jobs", anchor=False)

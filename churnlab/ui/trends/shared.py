@@ -42,27 +42,27 @@ def show_gap(gap: Gap) -> None:
     st.info(escape_markdown(describe_gap(gap)), icon=":material/info:")
 
 
-def slides_button(trends: DatasetTrends, toolbar: Container) -> None:
+def slides_button(trends: DatasetTrends, newest: DatasetTrends, toolbar: Container) -> None:
     """Add a download of all the charts that need no model to the toolbar, if there are dates."""
-    if isinstance(trends.churn, Gap):
+    if isinstance(newest.churn, Gap):
         return
     by = st.session_state.get(_split_key(trends))
-    by = by if by in trends.grouping_labels else None
+    by = by if by in newest.grouping_labels else None
     with toolbar:
         file_button(
             "Slides",
-            lambda: _slides(trends, by),
+            lambda: _slides(trends, newest, by),
             f"{trends.stored.name} trends",
             "pptx",
         )
 
 
-def _slides(trends: DatasetTrends, by: str | None) -> bytes:
+def _slides(trends: DatasetTrends, newest: DatasetTrends, by: str | None) -> bytes:
     # Importing these at the top would slow the page's first visit.
     from churnlab.report.builder import build_trends_report
     from churnlab.report.deck import to_pptx
 
-    return to_pptx(build_trends_report(trends, by))
+    return to_pptx(build_trends_report(trends, by, newest))
 
 
 def _split_key(trends: DatasetTrends) -> str:

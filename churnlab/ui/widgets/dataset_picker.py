@@ -7,11 +7,15 @@ from churnlab.data.sources.registry import data_source
 from churnlab.text import unique_labels
 from churnlab.ui import cache
 from churnlab.ui.widgets.controls import autosave
-from churnlab.ui.widgets.layout import Container, stop_with_next_step
+from churnlab.ui.widgets.layout import Container, page_path, stop_with_next_step
+from churnlab.workflows.datasets.projects import current_datasets
 from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.projects import Project
 
 # The ID of the picked dataset has this key both in the session and in the page's address.
 _DATASET_KEY = "dataset"
+# The session key of a project's earlier dataset that the analyst has opened on purpose.
+_EARLIER_KEY = "earlier-dataset"
 # The sizes of the picker, in pixels.
 _MIN_PICKER_WIDTH = 230
 _MAX_PICKER_WIDTH = 380
@@ -24,6 +28,13 @@ def select_dataset(dataset_id: str) -> None:
     st.session_state[_DATASET_KEY] = dataset_id
 
 
+def open_earlier_dataset(dataset_id: str) -> None:
+    """Do as `select_dataset` does, even if the dataset's project has a newer one."""
+    select_dataset(dataset_id)
+    is_current = cache.workspace().projects.of(dataset_id).current == dataset_id
+    st.session_state[_EARLIER_KEY] = None if is_current else dataset_id
+
+
 def selected_dataset_id() -> str | None:
     """Return the ID of the dataset that this session shows, if it has one."""
     return st.session_state.get(_DATASET_KEY)
@@ -32,13 +43,20 @@ def selected_dataset_id() -> str | None:
 def pick_dataset(toolbar: Container) -> StoredDataset | None:
     """Show the dataset picker and return its dataset, or return None if the workspace has none.
 
-    The choice is also kept in the page's address, so that it survives a reload.
+    It offers each project's current dataset, and follows a project to its next one. The choice is
+    also kept in the page's address, so that it survives a reload.
     """
-    datasets = {stored.id: stored for stored in cache.workspace().datasets()}
+    workspace = cache.workspace()
+    datasets = {stored.id: stored for stored in current_datasets(workspace)}
     if not datasets:
         return None
     # A remembered dataset may have been deleted, so the first of these that exists is taken.
     preferred_ids = [st.session_state.get(_DATASET_KEY), st.query_params.get(_DATASET_KEY)]
+    earlier_id = st.session_state.get(_EARLIER_KEY)
+    if earlier_id and earlier_id == preferred_ids[0] and workspace.has_dataset(earlier_id):
+        datasets[earlier_id] = workspace.dataset(earlier_id)
+    else:
+        preferred_ids = [workspace.projects.of(each).current for each in preferred_ids if each]
     picked_id = next(
         dataset_id for dataset_id in (*preferred_ids, *datasets) if dataset_id in datasets
     )
@@ -55,7 +73,19 @@ def pick_dataset(toolbar: Container) -> StoredDataset | None:
         width=_picker_width(labels[picked_id]),
         **autosave("dataset-box", picked_id, select_dataset),
     )
+    _link_to_stopped_refresh(workspace.projects.of(picked_id), toolbar)
     return datasets[picked_id]
+
+
+def _link_to_stopped_refresh(project: Project, toolbar: Container) -> None:
+    """Say on every page that its figures may be old, if the project's last refresh has stopped."""
+    if project.stop:
+        toolbar.page_link(
+            page_path("new_data"),
+            label="Refresh: a question" if project.stop.choices else "Refresh failed",
+            icon=":material/warning:",
+            query_params={"month": "Refresh"},
+        )
 
 
 def _picker_width(name: str) -> int:

@@ -8,7 +8,6 @@ from churnlab.ui.widgets.controls import autosave
 from churnlab.ui.widgets.figure_warnings import confirm_scores
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown
-from churnlab.workflows.scoring.customer_facts import oldest_first
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 
 SHOW_ANYWAY = "Show the figures anyway, as an illustration"
@@ -38,7 +37,7 @@ def pick_file(model: ScoringModel, toolbar: Container, with_first: bool) -> str 
         is the dataset's ID. None if there is no file to offer.
     """
     dataset_id = model.dataset_id
-    files = oldest_first(model.workspace.later_files.undamaged(dataset_id))
+    files = model.workspace.later_files.in_order(dataset_id)
     labels = {file.id: file.name for file in reversed(files)}
     if with_first:
         labels[dataset_id] = "The first file"

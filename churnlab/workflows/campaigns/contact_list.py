@@ -129,7 +129,8 @@ def plan_campaign(
 
     # Who is chosen? Each campaign has a new seed, so that the controls are not always the same.
     terms = settings.offer_terms(valuation.default_costs, model.predicts_loss)
-    seed = sum(campaign.dataset == model.dataset_id for campaign in campaigns)
+    project = audience.workspace.projects.of(model.dataset_id)
+    seed = sum(campaign.dataset in project.datasets for campaign in campaigns)
     backtest = None
     measured = None
     if uplift_run:
@@ -234,7 +235,7 @@ def make_campaign(
             raise InputError(
                 "Another list was made in the meantime, and its customers must stay off. Try again."
             )
-        names = [campaign.name for campaign in workspace.campaigns.all(dataset_id)]
+        names = [campaign.name for campaign in workspace.project_campaigns(dataset_id)]
         name = unique_name(f"Campaign {len(names) + 1}, {utc_now().astimezone():%d %b %Y}", names)
         campaign = Campaign(
             id=new_id(),

@@ -76,6 +76,6 @@ def set_opt_out_column(workspace: Workspace, dataset_id: str, column: str, is_ob
     with workspace.lock():
         settings = workspace.dataset(dataset_id).campaign_settings
         workspace.update_dataset(dataset_id, campaign_settings=changed(settings))
-        for campaign in workspace.campaigns.undamaged(dataset_id):
+        for campaign in workspace.project_campaigns(dataset_id):
             if is_obeyed and column in campaign.proposal.settings.not_opt_outs:
                 workspace.campaigns.change(campaign, obeying)

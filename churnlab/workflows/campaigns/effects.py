@@ -57,7 +57,7 @@ def tested_offers(workspace: Workspace, run: UpliftRun) -> list[Offer]:
     """Return the offers of the campaigns that a run was learned from, at their latest costs."""
     offers = {
         offer.name: offer
-        for campaign in workspace.campaigns.undamaged(run.dataset)
+        for campaign in workspace.project_campaigns(run.dataset)
         if campaign.id in run.campaigns
         for offer in campaign.proposal.settings.offers
     }

@@ -1,4 +1,4 @@
-"""Pool a dataset's read-out campaigns into one randomised test."""
+"""Pool a project's read-out campaigns into one randomised test."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,10 +31,10 @@ class PooledTest(NamedTuple):
 
 
 def campaigns_to_learn_from(workspace: Workspace, dataset_id: str) -> list[Campaign]:
-    """Return a dataset's campaigns whose outcomes are all in, for the latest one's outcome."""
+    """Return a project's campaigns whose outcomes are all in, for the latest one's outcome."""
     read_out = [
         campaign
-        for campaign in workspace.campaigns.undamaged(dataset_id)
+        for campaign in workspace.project_campaigns(dataset_id)
         if campaign.latest_readout and campaign.latest_readout.has_every_members_outcome
     ]
     outcome = read_out[-1].proposal.roles.outcome if read_out else None
@@ -61,8 +61,12 @@ def pool_campaigns(
             "group, and read it out once its outcomes are in."
         )
     roles = campaigns[-1].proposal.roles
-    first = Dataset(workspace.table(campaigns[-1].dataset), roles)
-    datasets = [open_campaign_dataset(workspace, campaign, first) for campaign in campaigns]
+    first_id = campaigns[-1].dataset
+    first = Dataset(workspace.table(first_id), roles)
+    datasets = [
+        open_campaign_dataset(workspace, each, first if each.dataset == first_id else None)
+        for each in campaigns
+    ]
     columns = [
         column
         for column in roles.model_features

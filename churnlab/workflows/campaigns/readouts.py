@@ -25,10 +25,12 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import format_count, quote_names, readable_name
 from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
+from churnlab.workflows.datasets.exports import StoredExport, newest_export
 from churnlab.workflows.scoring.scores import open_later_files
 from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.campaigns import Campaign, Readout
+from churnlab.workspace.records.datasets import LaterFile
 from churnlab.workspace.store import Workspace
 
 
@@ -63,12 +65,16 @@ def read_out_campaign(
 
 
 def read_out_from_stored_file(
-    workspace: Workspace, campaign: Campaign, table_hash: str, answers: ReadoutAnswers
+    workspace: Workspace, campaign: Campaign, key: str, answers: ReadoutAnswers
 ) -> Readout:
     """Do as `read_out_campaign` does, with one of the `files_stored_since` the campaign."""
-    file = workspace.later_files.get(table_hash, campaign.dataset)
+    if data_source(campaign.proposal.roles).is_built:
+        export = _newest_export(workspace, campaign)
+        answers = answers.replace(**export.options.model_dump(exclude_none=True))
+        return read_out_campaign(workspace, campaign, export.files, answers)
+    file = next(each for each in _files_since(workspace, campaign) if each.id == key)
     members = _load_members(workspace, campaign)
-    table = workspace.later_table(campaign.dataset, table_hash)
+    table = workspace.later_files.cells(file)
     first = _open_first_file(workspace, campaign)
     if file.absent_have_left:
         # The analyst has said so on New data, and is not asked again.
@@ -81,12 +87,24 @@ def read_out_from_stored_file(
 
 
 def files_stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, str]:
-    """The names of the stored later files that can read out the campaign, by their table's hash."""
-    if data_source(campaign.proposal.roles).is_built:
-        # Of a log, only the table that was built from it is stored, and a readout needs the dates.
-        return {}
-    files = workspace.later_files.undamaged(campaign.dataset)
-    return {file.id: file.name for file in files if file.created > campaign.created}
+    """The names of the stored later files that can read out the campaign, by their keys."""
+    if not data_source(campaign.proposal.roles).is_built:
+        return {file.id: file.name for file in _files_since(workspace, campaign)}
+    # The readout of a log needs its dates, and only the newest export is kept as it came.
+    export = _newest_export(workspace, campaign)
+    drawn_on = campaign.proposal.as_of or campaign.created.astimezone().date()
+    return {"newest": export.files[0].name} if export.files and export.day > drawn_on else {}
+
+
+def _files_since(workspace: Workspace, campaign: Campaign) -> list[LaterFile]:
+    """The later files of a campaign's project that were stored after it."""
+    files = workspace.later_files.undamaged(workspace.projects.of(campaign.dataset).datasets)
+    return [file for file in files if file.created > campaign.created]
+
+
+def _newest_export(workspace: Workspace, campaign: Campaign) -> StoredExport:
+    current = workspace.dataset(workspace.projects.of(campaign.dataset).current)
+    return newest_export(workspace, current)
 
 
 def read_outcome_table(

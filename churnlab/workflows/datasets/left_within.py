@@ -11,6 +11,7 @@ from churnlab.data.schema import Schema
 from churnlab.text import unique_name
 from churnlab.value.assumptions import LeftWithin
 from churnlab.value.outcome_window import with_left_within
+from churnlab.workflows.datasets.projects import join_project
 from churnlab.workflows.datasets.storing import add_upload
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.store import Workspace
@@ -69,4 +70,6 @@ def add_tenure_snapshots(
                 campaign_settings=stored.campaign_settings,
                 reason_choices=stored.reason_choices,
             )
+            if workspace.projects.of(stored.id).id:
+                snapshots = join_project(workspace, snapshots.id, stored.id)
     return snapshots.replace(roles=upload.schema)

@@ -1,6 +1,6 @@
 """Read files for a command or a script, where arguments name the columns' roles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from churnlab.data.dataset import Dataset, check_has_features
 from churnlab.data.files.input_file import InputFile
@@ -9,7 +9,9 @@ from churnlab.data.inference.role_changes import change_role, put_column_back
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.origin import ReadOptions
 from churnlab.data.outcome import OutcomeKind
+from churnlab.data.places import Place
 from churnlab.data.schema import Role, Schema, name_key
+from churnlab.data.sources.later_options import options_for_newer_export
 from churnlab.data.sources.logs.detection import options_suggest_log
 from churnlab.data.sources.registry import data_source
 from churnlab.errors import AmbiguousInputError, InputError
@@ -26,7 +28,8 @@ from churnlab.window import Window
 from churnlab.workflows.datasets.left_within import store_left_within
 from churnlab.workflows.datasets.money_defaults import default_assumptions
 from churnlab.workflows.datasets.outcome_kind import store_outcome_kind
-from churnlab.workflows.datasets.storing import add_upload
+from churnlab.workflows.datasets.storing import add_to_project, add_upload, start_project
+from churnlab.workflows.datasets.take_over import keep_earlier_roles, take_over_settings
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.store import Workspace
 
@@ -54,6 +57,10 @@ class DatasetSpec:
         Columns to use although they would be left out.
     left_within : LeftWithin or None
         Within how many months the flagged customers left, or `EVER`.
+    places : tuple of Place
+        The paths and the databases that the files came from, if they came from any.
+    earlier : StoredDataset or None
+        The current dataset of the project that these files continue. See `continuing`.
     """
 
     files: list[InputFile]
@@ -64,6 +71,32 @@ class DatasetSpec:
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     left_within: LeftWithin | None = None
+    places: tuple[Place, ...] = ()
+    earlier: StoredDataset | None = None
+
+    def continuing(self, earlier: StoredDataset) -> "DatasetSpec":
+        """Return the spec for a newer export of a dataset, with all that was chosen for that one.
+
+        Whatever this spec names overrules the earlier choice.
+        """
+        spec = replace(self, earlier=earlier)
+        origin = earlier.origin
+        outcome = None if data_source(earlier.roles).is_built else earlier.roles.outcome
+        if origin:
+            options = options_for_newer_export(self.read_options, origin)
+            spec = replace(spec, read_options=options)
+        if origin and origin.tenure:
+            outcome = origin.tenure.flag
+            spec = replace(spec, left_within=self.left_within or EVER)
+        if outcome is None or self.target:
+            return spec
+        return replace(
+            spec,
+            read_options=spec.read_options.replace(rows=spec.read_options.rows or "customers"),
+            target=outcome.column,
+            positive=self.positive or (outcome.positive, *outcome.also),
+            kind=self.kind or outcome.stated_kind,
+        )
 
     def read(self) -> tuple[Upload, Dataset]:
         """Read the files, without storing anything.
@@ -76,11 +109,14 @@ class DatasetSpec:
             The table with the roles that were named. For customers who left "at any time", in a
             table that has a tenure, both results are the snapshots made from it.
         """
+        # Snapshots by tenure are made afterwards, as they need the table's roles.
+        options = self._effective_options().replace(tenure=None)
+        upload = read_upload(self.files, options, self.target, choose=choose_history_features)
+        return self.with_roles(upload)
+
+    def with_roles(self, upload: Upload) -> tuple[Upload, Dataset]:
+        """Give the table of an upload its roles, and return what `read` does."""
         options = self._effective_options()
-        # Snapshots by tenure are made further down, as they need the table's roles.
-        upload = read_upload(
-            self.files, options.replace(tenure=None), self.target, choose=choose_history_features
-        )
         schema = self._roles(upload)
         check_has_features(schema)
         self._check_left_within(schema)
@@ -95,23 +131,36 @@ class DatasetSpec:
         """Return the window of the dataset that `read` gave, ignoring a stored `left_within`."""
         return window_of(schema, Assumptions(left_within=self.left_within))
 
-    def store(self, workspace: Workspace, upload: Upload, dataset: Dataset) -> StoredDataset:
+    def store(
+        self,
+        workspace: Workspace,
+        upload: Upload,
+        dataset: Dataset,
+        may_ask: bool = True,
+        project_name: str | None = None,
+    ) -> StoredDataset:
         """Store the results of `read`, and return the dataset's record.
 
         The returned record has the roles that were named here. If the table was stored before, the
         roles that the dashboard has for it are left as they are, but for the outcome's kind.
+        A dataset that continues an `earlier` one becomes the current one of its project. Any other
+        starts the project of `project_name`, if that is given.
 
         Raises
         ------
         AmbiguousInputError
-            If a flagged table came with events, and it is not known where to cut them.
+            If a flagged table came with events, and it is not known where to cut them. Unless
+            it `may_ask`, the question waits on the Data page instead.
         """
         schema = dataset.schema
-        related = upload.origin.related
-        if related and related.question:
-            question = related.question
-            raise AmbiguousInputError(question.text, "events_until", question.choices)
-        stored = add_upload(workspace, upload, schema, self.files)
+        if may_ask:
+            _ask_for_cut(upload)
+        if self.earlier:
+            stored = add_to_project(workspace, self.earlier, upload, schema, self.files)
+        elif project_name:
+            stored = start_project(workspace, project_name, upload, schema, self.files)
+        else:
+            stored = add_upload(workspace, upload, schema, self.files)
         kept = stored.roles.outcome
         is_kind_wanted = kept is not None and (self.kind is not None or kept.kind_is_assumed)
         if is_kind_wanted and schema.outcome and schema.outcome.stated_kind:
@@ -120,6 +169,15 @@ class DatasetSpec:
         if self.left_within and needs_left_within(schema) and has_same_outcome:
             stored = store_left_within(workspace, stored.id, self.left_within)
         return stored.replace(roles=schema)
+
+    def store_on_trial(
+        self, workspace: Workspace, upload: Upload, dataset: Dataset
+    ) -> StoredDataset:
+        """Store a newer export with the `earlier` dataset's choices, but outside its project."""
+        assert self.earlier
+        _ask_for_cut(upload)
+        stored = add_upload(workspace, upload, dataset.schema, self.files, is_own_copy=True)
+        return take_over_settings(workspace, stored, dataset, self.earlier)
 
     @property
     def _first_positive(self) -> str | None:
@@ -150,6 +208,8 @@ class DatasetSpec:
             )
             if self.left_within and schema.outcome and schema.outcome.kind_is_assumed:
                 schema = schema.replace(outcome=schema.outcome.with_kind("loss"))
+        if self.earlier:
+            schema = keep_earlier_roles(table, schema, self.earlier.roles)
         for name in self.exclude:
             schema = change_role(table, schema, name, Role.EXCLUDED)
         for name in self.include:
@@ -192,3 +252,10 @@ class DatasetSpec:
             return
         schema.required_outcome()  # This raises InputError if there is none.
         check_left_within_applies(schema)
+
+
+def _ask_for_cut(upload: Upload) -> None:
+    """Raise the question of where to cut a flagged table's events, if that is open."""
+    related = upload.origin.related
+    if related and related.question:
+        raise AmbiguousInputError(related.question.text, "events_until", related.question.choices)

@@ -13,7 +13,7 @@ from churnlab.data.inference.infer_schema import infer_schema
 from churnlab.data.intake import Upload, as_tenure_snapshots, read_upload
 from churnlab.data.known.known_files import recognise_file
 from churnlab.data.known.simulated import SAMPLE_NAME, SAMPLES
-from churnlab.data.origin import ReadOptions
+from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.readings import distinguishing_words
 from churnlab.data.schema import Schema
 from churnlab.data.sources.registry import data_source
@@ -27,14 +27,16 @@ from churnlab.workflows.datasets.money_defaults import (
     default_assumptions,
     with_number_choices,
 )
+from churnlab.workflows.datasets.projects import join_project
 from churnlab.workflows.datasets.take_over import (
     earlier_reason_choices,
     has_choices_of_its_own,
     schema_with_outcome,
     take_over_choices,
+    take_over_settings,
     with_earlier_value_choices,
 )
-from churnlab.workspace.identifiers import hash_table
+from churnlab.workspace.identifiers import hash_table, new_id
 from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import Request
@@ -86,19 +88,23 @@ def add_upload(
     schema: Schema,
     files: Sequence[InputFile],
     name: str | None = None,
+    is_own_copy: bool = False,
 ) -> StoredDataset:
     """Store a table that has been read from `files`, with `schema` as its roles.
 
     A table that is already stored keeps its name and the analyst's choices. It takes the new roles
     only if they have an outcome and its own have none. If its values were never checked, it takes
-    what is found in them now.
+    what is found in them now. With `is_own_copy`, it is instead stored again, under another ID.
     """
     check_has_features(schema)
     table = upload.table
     recognised_as = _recognised_name(table, schema)
     wanted_name = name or recognised_as or _name_from_file(_main_file_name(upload, files))
+    dataset_id = hash_table(table)
+    if is_own_copy and workspace.has_dataset(dataset_id):
+        dataset_id += new_id()
     record = StoredDataset(
-        id=hash_table(table),
+        id=dataset_id,
         name=unique_name(wanted_name, [dataset.name for dataset in workspace.datasets()]),
         created=utc_now(),
         rows=len(table.cells),
@@ -117,6 +123,35 @@ def add_upload(
         return set_roles(workspace, stored, keep_value_choices(schema, stored.roles))
     roles = with_missing_findings(stored.roles, schema)
     return stored if roles == stored.roles else set_roles(workspace, stored, roles)
+
+
+def start_project(
+    workspace: Workspace, name: str, upload: Upload, schema: Schema, files: Sequence[InputFile]
+) -> StoredDataset:
+    """Store a table as the first dataset of a project with this name."""
+    with workspace.lock():
+        is_taken = bool(workspace.projects.of(hash_table(upload.table)).id)
+        stored = add_upload(workspace, upload, schema, files, is_own_copy=is_taken)
+        workspace.projects.update(stored.id)
+        stored = workspace.update_dataset(stored.id, name=name)
+        return set_roles(workspace, stored, schema)
+
+
+def add_to_project(
+    workspace: Workspace,
+    earlier: StoredDataset,
+    upload: Upload,
+    schema: Schema,
+    files: Sequence[InputFile],
+) -> StoredDataset:
+    """Store a newer export as the current dataset of `earlier`'s project, with its settings."""
+    with workspace.lock():
+        owner = workspace.projects.of(hash_table(upload.table))
+        is_taken = bool(owner.id) and earlier.id not in owner.datasets
+        stored = add_upload(workspace, upload, schema, files, is_own_copy=is_taken)
+        dataset = Dataset(upload.table, schema)
+        take_over_settings(workspace, stored, dataset, workspace.dataset(earlier.id))
+        return join_project(workspace, stored.id, earlier.id)
 
 
 def set_roles(workspace: Workspace, stored: StoredDataset, schema: Schema) -> StoredDataset:
@@ -140,6 +175,14 @@ def confirm_amounts(
 def open_dataset(workspace: Workspace, request: Request) -> Dataset:
     """Load a request's table with the request's own roles, which may not be the current ones."""
     return Dataset(workspace.table(request.dataset), request.roles)
+
+
+def origin_of_run(workspace: Workspace, run_id: str) -> Origin | None:
+    """Return how the files of a run of any kind were read, if there is such a run."""
+    if workspace.has_run(run_id):
+        return workspace.dataset(workspace.run(run_id).request.dataset).origin
+    tests = [run for run in workspace.uplift_runs.undamaged() if run.id == run_id]
+    return workspace.dataset(tests[0].dataset).origin if tests else None
 
 
 def reread_dataset(
@@ -167,7 +210,8 @@ def reread_dataset(
         The dataset with the table that the files now give. A new table takes over the analyst's
         choices. The earlier dataset is deleted only if nothing is lost with it: no run, job or
         other stored work, and no choice that does not fit the new table. Otherwise the new one is
-        named after what sets it apart, and its `read_from` is the earlier one's ID.
+        named after what sets it apart, and its `read_from` is the earlier one's ID. In a stored
+        project, the new one always becomes the current dataset.
     """
     known_ids = {dataset.id for dataset in workspace.datasets()}
     upload = _read_files(workspace, files, read_options)
@@ -179,6 +223,9 @@ def reread_dataset(
     if stored.id == earlier.id:
         # Files that change nothing yet, such as a product list, may matter with a later upload.
         return workspace.set_uploads(stored.id, files, upload.origin, upload.table.notes)
+    project = workspace.projects.of(earlier.id)
+    if project.id and (stored.id in project.datasets or not workspace.projects.of(stored.id).id):
+        return _continue_project(workspace, stored, upload.table, earlier)
     if stored.id in known_ids:
         # On the way back, a reading that was only tried out is not left behind.
         if earlier.read_from and not _must_be_kept(workspace, earlier, stored):
@@ -194,9 +241,20 @@ def reread_dataset(
     return workspace.update_dataset(stored.id, name=earlier.name)
 
 
+def _continue_project(
+    workspace: Workspace, stored: StoredDataset, table: Table, earlier: StoredDataset
+) -> StoredDataset:
+    """Let a project go on with another reading of its files, so that no opt-out is left behind."""
+    stored = take_over_choices(workspace, stored, table, earlier)
+    stored = join_project(workspace, stored.id, earlier.id)
+    if not _must_be_kept(workspace, workspace.dataset(earlier.id), stored):
+        workspace.delete_dataset(earlier.id)
+    return stored
+
+
 def _must_be_kept(workspace: Workspace, earlier: StoredDataset, other: StoredDataset) -> bool:
     """Return whether anything would be lost if `other` took the place of `earlier`."""
-    return _has_work(workspace, earlier.id) or has_choices_of_its_own(workspace, earlier, other)
+    return has_work(workspace, earlier.id) or has_choices_of_its_own(workspace, earlier, other)
 
 
 def _keep_beside(workspace: Workspace, stored: StoredDataset, kept: StoredDataset) -> StoredDataset:
@@ -253,7 +311,7 @@ def _first_assumptions(upload: Upload, schema: Schema) -> Assumptions:
     return with_number_choices(defaults.replace(currency=currency), schema)
 
 
-def _has_work(workspace: Workspace, dataset_id: str) -> bool:
+def has_work(workspace: Workspace, dataset_id: str) -> bool:
     """Return whether anything, even a damaged run, would be deleted along with the dataset."""
     return bool(
         workspace.runs(dataset_id)

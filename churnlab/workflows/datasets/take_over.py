@@ -2,10 +2,11 @@
 
 from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.cleaning.choices import keep_value_choices, value_choices_of
+from churnlab.data.dataset import Dataset
 from churnlab.data.inference.infer_schema import infer_schema
-from churnlab.data.inference.role_changes import keep_chosen_roles
+from churnlab.data.inference.role_changes import change_role, keep_chosen_roles
 from churnlab.data.outcome import Outcome
-from churnlab.data.schema import Schema, name_key
+from churnlab.data.schema import Role, Schema, name_key
 from churnlab.data.sources.registry import data_source
 from churnlab.data.table import Table
 from churnlab.errors import InputError
@@ -30,7 +31,17 @@ def take_over_choices(
     """
     guessed = _with_earlier_outcome(table, stored.roles, earlier.roles)
     schema = keep_chosen_roles(table, guessed, earlier.roles)
-    assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(guessed))
+    unfiltered = earlier.replace(campaign_settings=earlier.campaign_settings.replace(filters=()))
+    return take_over_settings(workspace, stored, Dataset(table, schema), unfiltered)
+
+
+def take_over_settings(
+    workspace: Workspace, stored: StoredDataset, dataset: Dataset, earlier: StoredDataset
+) -> StoredDataset:
+    """Store the roles of `dataset`, with an earlier dataset's assumptions and campaign settings."""
+    table = dataset.table
+    schema = dataset.schema
+    assumptions = _assumptions_that_fit(table, earlier.assumptions, default_assumptions(schema))
     currency = stored.origin.currency_symbol if stored.origin else ""
     if currency and earlier.origin and currency != earlier.origin.currency_symbol:
         assumptions = assumptions.replace(currency=currency)
@@ -44,9 +55,27 @@ def take_over_choices(
         stored.id,
         roles=schema,
         assumptions=with_number_choices(assumptions, schema),
-        campaign_settings=earlier.campaign_settings.replace(filters=()),
+        campaign_settings=earlier.campaign_settings,
         reason_choices=earlier.reason_choices,
     )
+
+
+def keep_earlier_roles(table: Table, schema: Schema, earlier: Schema) -> Schema:
+    """Give a newer export the roles that were chosen for an earlier one.
+
+    A column that gave the outcome away stays out, even if this export would not show that. The
+    customers keep their ID, by which opt-outs and campaigns know them.
+    """
+    schema = keep_chosen_roles(table, schema, earlier)
+    for column in earlier.columns:
+        own = schema.find_column(column.name)
+        if column.leak == "sure" and own and own in schema.features and not column.chosen_by_user:
+            schema = schema.with_column(column.replace(name=own.name))
+    id_column = schema.find_column(earlier.id_column) if earlier.id_column else None
+    if id_column and schema.id_column != id_column.name and not data_source(schema).is_built:
+        schema = change_role(table, schema, id_column.name, Role.ID)
+        schema = schema.replace(id_column=id_column.name)
+    return schema
 
 
 def with_earlier_value_choices(workspace: Workspace, schema: Schema) -> Schema:

@@ -6,11 +6,9 @@ stored is listed afresh each time, so a new readout, file or list counts at once
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cached_property, partial
 
 import numpy as np
-import pandas as pd
 
 from churnlab.campaigns import history, marks, suppression
 from churnlab.campaigns.history import ReportedIds, ReportedRows
@@ -21,14 +19,19 @@ from churnlab.campaigns.status import (
     customer_statuses,
 )
 from churnlab.data.dataset import Dataset
-from churnlab.data.matching import conform_to_dataset
+from churnlab.data.schema import Schema
 from churnlab.data.status import Status
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.record import Array
 from churnlab.text import quote_names
+from churnlab.workflows.scoring.project_reports import (
+    DatasetReports,
+    only_opt_outs,
+    reported_by_readout,
+)
+from churnlab.workspace.files import read_undamaged
 from churnlab.workspace.identifiers import hash_table
 from churnlab.workspace.records.campaigns import Campaign, DoNotContactList, Readout
-from churnlab.workspace.records.datasets import LaterFile
 from churnlab.workspace.store import Workspace
 
 
@@ -101,7 +104,10 @@ class FactLoader:
                 "Export it again."
             )
         # `_history` passes over a damaged record, which is good enough for a count but not here.
-        self.workspace.later_files.all(self.dataset_id)
+        self.workspace.projects.check_undamaged()
+        self.workspace.later_files.all(self._project_ids)
+        for dataset_id in self._project_ids:
+            self.workspace.dataset(dataset_id)
         open_campaigns = [campaign for campaign in campaigns if campaign.is_open]
         recent = [campaign for campaign in campaigns if campaign.is_resting(rest_days)]
         return CustomerFacts(
@@ -118,13 +124,13 @@ class FactLoader:
         """Whether this stored later file lacks anyone whom the files before it leave active."""
         if not self._has_ids:
             return False
-        hashes = [self.dataset_id, *(file.id for file in self._later_files)]
-        earlier_hashes = hashes[: hashes.index(self.table_hash)]
+        reports = self._own_reports
 
         def find() -> bool:
-            return not self._absent_ids(self.table_hash, earlier_hashes).had_outcome.empty
+            return not reports.absent_from(self.table_hash).had_outcome.empty
 
-        return self.dataset.memo("lacks earlier customers", find, earlier_hashes)
+        depends_on = (reports.hashes, reports.full_exports)
+        return self.dataset.memo("lacks earlier customers", find, depends_on)
 
     def member_rows(self, campaigns: Iterable[Campaign], controls: bool) -> Array:
         """For each row, whether it is among the controls, or else the contacts, of any of these."""
@@ -142,7 +148,7 @@ class FactLoader:
             id_column=campaign.proposal.roles.id_column,
             campaign_name=campaign.name,
             same_file=campaign.proposal.table_hash == self.table_hash,
-            must_be_found=controls and campaign.dataset == self.dataset_id,
+            must_be_found=controls and campaign.dataset in self._project_ids,
         )
 
     def _do_not_contact_rows(self) -> Array:
@@ -159,17 +165,23 @@ class FactLoader:
             self.workspace.do_not_contact.table(stored_list),
             list_name=stored_list.name,
             same_file=stored_list.table_hash == self.table_hash,
-            same_dataset=stored_list.dataset == self.dataset_id,
+            same_dataset=stored_list.dataset in self._project_ids,
         )
 
     @cached_property
-    def _history(self) -> list[ReportedRows]:
-        """What the dataset's other files and its readouts report about this file's rows."""
-        return [*self._reports_of_files(), *self._reports_of_readouts()]
+    def _project_ids(self) -> tuple[str, ...]:
+        """The IDs of the datasets of this file's project."""
+        return self.workspace.projects.of(self.dataset_id).datasets
 
     @cached_property
-    def _later_files(self) -> list[LaterFile]:
-        return oldest_first(self.workspace.later_files.undamaged(self.dataset_id))
+    def _own_reports(self) -> DatasetReports:
+        opened = {self.dataset_id: self.first, self.table_hash: self.dataset}
+        return DatasetReports(self.workspace, self.dataset_id, self.first.schema, opened)
+
+    @cached_property
+    def _history(self) -> list[ReportedRows]:
+        """What the project's other files and its readouts report about this file's rows."""
+        return [*self._reports_of_files(), *self._reports_of_readouts()]
 
     @property
     def _has_ids(self) -> bool:
@@ -179,45 +191,22 @@ class FactLoader:
         """What each stored file states, and who has left by being absent from one."""
         if not self._has_ids:
             return
-        hashes = [self.dataset_id, *(file.id for file in self._later_files)]
-        for table_hash in hashes:
-            if table_hash != self.table_hash:
-                load = partial(self._stated_in, table_hash)
-                yield self.dataset.memo(("stated in", table_hash), load)
-        for position, file in enumerate(self._later_files, start=1):
-            if file.absent_have_left:
-                earlier_hashes = hashes[:position]
-                load = partial(self._absent_from, file.id, earlier_hashes)
-                yield self.dataset.memo(("absent from", file.id), load, earlier_hashes)
+        for stored in read_undamaged(self.workspace.dataset, self._project_ids):
+            reports = self._own_reports
+            if stored.id != self.dataset_id:
+                reports = DatasetReports(self.workspace, stored.id, stored.roles)
+            depends_on = (reports.hashes, reports.full_exports, reports.roles.outcome)
+            load = partial(self._match_files, reports)
+            yield from self.dataset.memo(("files of", stored.id), load, depends_on)
 
-    def _stated_in(self, table_hash: str) -> ReportedRows:
-        return history.match_reported_ids(self.dataset, self._ids_in_file(table_hash))
-
-    def _absent_from(self, table_hash: str, earlier_hashes: Sequence[str]) -> ReportedRows:
-        absent = self._absent_ids(table_hash, earlier_hashes)
-        return history.match_reported_ids(self.dataset, absent)
-
-    def _absent_ids(self, table_hash: str, earlier_hashes: Sequence[str]) -> ReportedIds:
-        earlier = [self._ids_in_file(earlier_hash) for earlier_hash in earlier_hashes]
-        return history.absent_ids(self._ids_in_file(table_hash), earlier)
-
-    def _ids_in_file(self, table_hash: str) -> ReportedIds:
-        """What a stored file reports. A table never changes under its hash."""
-
-        def load() -> ReportedIds:
-            if table_hash == self.dataset_id:
-                return history.ids_reported_by_file(self.first, self.first)
-            if table_hash == self.table_hash:
-                return history.ids_reported_by_file(self.dataset, self.first)
-            table = self.workspace.later_table(self.dataset_id, table_hash)
-            later = conform_to_dataset(table, self.first, ())
-            return history.ids_reported_by_file(later, self.first)
-
-        return self.first.memo(("IDs in", table_hash), load)
+    def _match_files(self, reports: DatasetReports) -> list[ReportedRows]:
+        if reports.roles.id_column is None:
+            return []
+        return [self._match(each, reports.roles) for each in reports.all(without=self.table_hash)]
 
     def _reports_of_readouts(self) -> Iterator[ReportedRows]:
         """What each readout reports. Without IDs, only those of this very file's campaigns do."""
-        for campaign in self.workspace.campaigns.undamaged(self.dataset_id):
+        for campaign in self.workspace.campaigns.undamaged(self._project_ids):
             proposal = campaign.proposal
             if proposal.roles.id_column:
                 applies = self._has_ids
@@ -225,16 +214,17 @@ class FactLoader:
                 applies = self.dataset.ids is None and proposal.table_hash == self.table_hash
             if not applies:
                 continue
-            same_outcome = proposal.roles.outcome == self.first.schema.outcome
             for readout in campaign.readouts:
-                load = partial(self._read_out_in, readout, same_outcome)
+                load = partial(self._match_readout, readout, proposal.roles)
                 yield self.dataset.memo(("read out", campaign.id, readout.created), load)
 
-    def _read_out_in(self, readout: Readout, same_outcome: bool) -> ReportedRows:
-        """What a readout reports. If it measured another outcome, only its opt-outs count."""
-        had_outcome = pd.Series(readout.had_outcome if same_outcome else (), dtype="str")
-        opted_out = {column: pd.Series(ids, dtype="str") for column, ids in readout.refused.items()}
-        reported = ReportedIds(had_outcome, opted_out, readout.as_of)
+    def _match_readout(self, readout: Readout, roles: Schema) -> ReportedRows:
+        return self._match(reported_by_readout(readout), roles)
+
+    def _match(self, reported: ReportedIds, roles: Schema) -> ReportedRows:
+        """Find a report's customers. If it is about another outcome, only its opt-outs count."""
+        if roles.outcome != self.first.schema.outcome:
+            reported = only_opt_outs(reported)
         return history.match_reported_ids(self.dataset, reported)
 
 
@@ -268,10 +258,3 @@ def contact_marks_without_model(
     table_hash = dataset_id if dataset is first else hash_table(dataset.table)
     loader = FactLoader(workspace, dataset_id, first, dataset, table_hash)
     return loader.contact_marks(history.stated_statuses(dataset, first))
-
-
-def oldest_first(files: Sequence[LaterFile]) -> list[LaterFile]:
-    """Sort files by their as-of days if all have one, and else leave them in the order given."""
-    if all(file.as_of for file in files):
-        return sorted(files, key=lambda file: file.as_of or date.min)
-    return list(files)

@@ -31,6 +31,7 @@ from churnlab.window import Window
 from churnlab.workflows.datasets.money_defaults import assumptions_for_another_outcome
 from churnlab.workflows.scoring.customer_facts import FactLoader
 from churnlab.workspace.identifiers import hash_table, split_key
+from churnlab.workspace.leaderboard import build_leaderboard, comparable_runs
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.runs import TrainRun
 from churnlab.workspace.store import Workspace
@@ -326,6 +327,15 @@ class ScoredCustomers:
     def contact_marks(self) -> Array:
         """For each row, the `ContactStatus` that says whether the customer may be contacted now."""
         return self.fact_loader.contact_marks(self.file_statuses)
+
+
+def open_recommended_model(workspace: Workspace, stored: StoredDataset) -> ScoringModel | None:
+    """Open the model that leads a dataset's leaderboard, if it has any."""
+    runs = comparable_runs(stored, workspace.runs(stored.id))
+    if not runs:
+        return None
+    best = build_leaderboard(stored, runs)[0]
+    return open_model(workspace, best.run.id, best.report.key)
 
 
 def open_model(

@@ -20,7 +20,6 @@ from churnlab.evaluation.figure_warnings import (
     warnings_from_valuation,
 )
 from churnlab.evaluation.later_performance import LaterPerformance
-from churnlab.workflows.scoring.customer_facts import oldest_first
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
 from churnlab.workflows.scoring.later_files import (
     check_drift_accepted,
@@ -93,7 +92,7 @@ def decisive_later_test(customers: ScoredCustomers) -> LaterTest | None:
     assessment = model.report.assessment
     if not assessment.beats_chance:
         return None
-    files = oldest_first(model.workspace.later_files.undamaged(model.dataset_id))
+    files = model.workspace.later_files.in_order(model.dataset_id)
     for file in files:
         if file.id == customers.table_hash:
             # Other pages then need not score this file a second time.

@@ -7,7 +7,6 @@ from churnlab.data.origin import ReadOptions
 from churnlab.errors import InputError
 from churnlab.explain.drift import raise_if_broken
 from churnlab.text import quote_names, unique_name
-from churnlab.workflows.scoring.customer_facts import oldest_first
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.scores import read_for_scoring
 from churnlab.workspace.records.base import utc_now
@@ -55,7 +54,9 @@ def open_customers(model: ScoringModel, table_hash: str | None) -> ScoredCustome
         Those of that later file or, if there is no such file, the training customers.
     """
     workspace = model.workspace
-    files = oldest_first(workspace.later_files.all(model.dataset_id))
+    # A damaged file may be the newest, so it must not be passed over.
+    workspace.later_files.all(model.dataset_id)
+    files = workspace.later_files.in_order(model.dataset_id)
     if table_hash is not None:
         files = [file for file in files if file.id == table_hash]
     if not files:
@@ -108,6 +109,21 @@ def store_later_file(customers: ScoredCustomers, accepted: bool = False) -> None
             workspace.later_files.add(new_file, table.cells)
 
 
+def store_later_upload(
+    customers: ScoredCustomers,
+    files: Sequence[InputFile],
+    read_options: ReadOptions,
+    accepted: bool = False,
+) -> LaterFile:
+    """Do as `store_later_file` does. If it is the newest, keep the `files` too, for training."""
+    later_files = customers.workspace.later_files
+    with customers.workspace.lock():
+        store_later_file(customers, accepted)
+        file = later_files.get(customers.table_hash, customers.model.dataset_id)
+        later_files.keep_uploads(file, files, read_options)
+        return later_files.get(file.id, file.dataset)
+
+
 def delete_later_file(workspace: Workspace, file: LaterFile) -> None:
     """Delete a stored later file. Raises InputError while a campaign needs it for its list."""
     with workspace.lock():
@@ -121,6 +137,12 @@ def delete_later_file(workspace: Workspace, file: LaterFile) -> None:
                 f"{quote_names(campaign_names)} was drawn from this file. "
                 "Delete that on the Campaign page first."
             )
+        for forecast in workspace.forecasts.undamaged(workspace.projects.of(file.dataset).datasets):
+            if (forecast.dataset, forecast.id) == (file.dataset, file.id):
+                workspace.forecasts.delete(forecast)
+            elif forecast.shown_by and forecast.shown_by[0] == file.id:
+                workspace.forecasts.update(forecast, actual=None, shown_by=None)
+        workspace.reported_ids.clear(file.dataset)
         workspace.later_files.delete(file)
 
 

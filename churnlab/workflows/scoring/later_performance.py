@@ -61,7 +61,7 @@ def campaigns_before(model: ScoringModel, table_hash: str) -> list[Campaign]:
     uploaded = next((file.created for file in files if file.id == table_hash), utc_now())
     return [
         campaign
-        for campaign in workspace.campaigns.undamaged(model.dataset_id)
+        for campaign in workspace.project_campaigns(model.dataset_id)
         if campaign.created < uploaded and campaign.proposal.table_hash != table_hash
     ]
 

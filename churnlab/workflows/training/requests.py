@@ -16,6 +16,7 @@ from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.text import format_count, lower_first, quote_names
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import (
+    RefreshRequest,
     Request,
     ResearchRequest,
     SegmentRequest,
@@ -207,6 +208,8 @@ def segment_recipe(run: SegmentRun, roles: Schema) -> SegmentRecipe:
 
 def request_title(request: Request) -> str:
     """Return what a request's job and run are called, such as "XGBoost with segments"."""
+    if isinstance(request, RefreshRequest):
+        return "Refresh"
     if isinstance(request, ResearchRequest):
         return request.title
     if isinstance(request, SegmentRequest):

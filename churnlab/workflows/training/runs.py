@@ -4,9 +4,12 @@ import importlib
 import math
 from typing import Any
 
+import pandas as pd
+
 from churnlab.data.dataset import Dataset, check_has_features
+from churnlab.data.matching import conform_to_dataset
 from churnlab.data.table import Table
-from churnlab.errors import InputError
+from churnlab.errors import ChurnlabError, InputError
 from churnlab.evaluation.splits import Split, split_dataset
 from churnlab.models.catalogue import LEARNERS, MODELS
 from churnlab.models.training import protocol
@@ -47,9 +50,12 @@ from churnlab.workspace.store import Workspace
 
 
 def run_request(
-    workspace: Workspace, request: Request, progress: Progress, table: Table | None = None
+    workspace: Workspace,
+    request: SegmentRequest | TrainRequest | ResearchRequest,
+    progress: Progress,
+    table: Table | None = None,
 ) -> Run | Replication:
-    """Carry out any kind of request, for a background job.
+    """Find segments, train a model or rerun an experiment, for a background job.
 
     A model is trained on the cluster that the dashboard was started with, if there is one. `table`
     is that of the request's dataset, if the caller has it at hand.
@@ -122,20 +128,50 @@ def run_segmentation(
         **_common_run_fields(workspace, request, progress, request_title(request)),
     )
     if not request.for_comparison:
-        run = _with_earlier_names(workspace, run, result.tables)
+        run = _with_earlier_names(workspace, run, result.tables, dataset)
     workspace.add_segment_run(run, result)
     return run
 
 
-def _with_earlier_names(workspace: Workspace, run: SegmentRun, tables: SweepTables) -> SegmentRun:
+def _with_earlier_names(
+    workspace: Workspace, run: SegmentRun, tables: SweepTables, dataset: Dataset
+) -> SegmentRun:
     """Give a new run the names that the analyst gave to the same segments in the current one."""
     earlier = open_current_segment_run(workspace, run.request.dataset)
     if earlier is None:
-        return run
+        return _as_in_earlier_export(workspace, run, tables, dataset)
     sweep = with_given_names(run.sweep, tables, earlier.sweep, workspace.sweep_tables(earlier.id))
     if earlier.k in sweep.ks and sweep.solution(earlier.k).given_names:
         return run.replace(sweep=sweep, k=earlier.k)
     return run.replace(sweep=sweep)
+
+
+def _as_in_earlier_export(
+    workspace: Workspace, run: SegmentRun, tables: SweepTables, dataset: Dataset
+) -> SegmentRun:
+    """Give a dataset's first segments the number and the names of those of its project's last."""
+    datasets = workspace.projects.of(run.request.dataset).datasets
+    before = datasets[: datasets.index(run.request.dataset)]
+    earlier = open_current_segment_run(workspace, before[-1]) if before else None
+    if earlier is None or earlier.request.method != run.request.method:
+        return run
+    if earlier.k not in run.sweep.ks:
+        return run
+    # RFM groups are always the same ten. Other segments are matched by where the customers fall.
+    earlier_tables = tables
+    if not run.request.is_rfm:
+        try:
+            old = open_dataset(workspace, earlier.request)
+            customers = conform_to_dataset(dataset.table, old, earlier.request.used_columns)
+            segmenter = workspace.segmenter(earlier.id, earlier.k)
+        except ChurnlabError:
+            return run.replace(k=earlier.k)
+        segments = segmenter.customer_memberships(customers.features).argmax(axis=1)
+        earlier_tables = SweepTables(
+            pd.DataFrame({f"segment_{earlier.k}": segments}), tables.sample
+        )
+    sweep = with_given_names(run.sweep, tables, earlier.sweep, earlier_tables)
+    return run.replace(sweep=sweep, k=earlier.k)
 
 
 def run_training(

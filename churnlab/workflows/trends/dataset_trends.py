@@ -1,6 +1,6 @@
 """A dataset's trends, which need no model: churn by month, revenue, cohorts and survival."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from churnlab.data.dataset import Dataset
 from churnlab.data.files.typed_columns import typed_columns
 from churnlab.data.inference.outcome_values import UNLABELLED
 from churnlab.data.ledger import Ledger
+from churnlab.data.matching import conform_to_dataset
 from churnlab.data.sampling import subsample_rows
 from churnlab.data.schema import Role
 from churnlab.data.sources.subscriptions.snapshots.layout import TENURE_MONTHS
@@ -33,8 +34,13 @@ from churnlab.window import MONTH_DAYS, Window
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.trends import groups
 from churnlab.workflows.trends.groups import Grouping
-from churnlab.workflows.trends.ledgers import has_monthly_amounts, open_ledger, spell_amounts
-from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workflows.trends.ledgers import (
+    has_monthly_amounts,
+    open_later_ledger,
+    open_ledger,
+    spell_amounts,
+)
+from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.segment_runs import open_current_segment_run
 from churnlab.workspace.store import Workspace
@@ -77,19 +83,43 @@ class Gap(Enum):
 class DatasetTrends:
     """The trends of a stored dataset. Each is worked out on first use, and kept in `dataset.memo`.
 
-    Where the dataset cannot support one, a `Gap` stands in its place.
+    Where the dataset cannot support one, a `Gap` stands in its place. With a `later_file`, the
+    `dataset` is that file's customers.
     """
 
     workspace: Workspace
     stored: StoredDataset
     dataset: Dataset
+    later_file: LaterFile | None = None
 
     @property
     def ledger(self) -> Ledger | None:
         """The whole history of a dataset with dates."""
-        return self.dataset.table.memo(
-            "ledger", lambda: open_ledger(self.workspace, self.stored, self.dataset)
-        )
+
+        def load() -> Ledger | None:
+            if self.later_file:
+                return open_later_ledger(self.workspace, self.later_file, self.dataset)
+            return open_ledger(self.workspace, self.stored, self.dataset)
+
+        return self.dataset.table.memo("ledger", load)
+
+    def up_to_newest_export(self) -> "DatasetTrends":
+        """Return the trends of the newest later file, if it has a history, and otherwise these.
+
+        Pockets need the first file, as a later one has no rows to learn from.
+        """
+        files = self.workspace.later_files.in_order(self.stored.id)
+        newer = [file for file in files if file.uploads and file.day > self.stored.day]
+        if not (newer and self.dataset.source.is_dated):
+            return self
+        newest = newer[-1]
+
+        def open_file() -> Dataset:
+            return conform_to_dataset(self.workspace.later_files.cells(newest), self.dataset, ())
+
+        dataset = self.dataset.memo("newest export", open_file, newest.id)
+        trends = replace(self, dataset=dataset, later_file=newest)
+        return trends if trends.ledger else self
 
     @property
     def is_shop(self) -> bool:
@@ -286,7 +316,8 @@ class DatasetTrends:
 
     @cached_property
     def _segment_run(self) -> SegmentRun | None:
-        return open_current_segment_run(self.workspace, self.stored.id)
+        # A run has the segments of the first file's rows only.
+        return None if self.later_file else open_current_segment_run(self.workspace, self.stored.id)
 
     @property
     def grouping_labels(self) -> dict[str, str]:

@@ -29,10 +29,11 @@ _MONTHS_AHEAD = 12
 _MAX_CURVES = 20_000
 
 
-def forecast_customers(customers: ScoredCustomers) -> Forecast:
+def forecast_customers(customers: ScoredCustomers, as_exported: bool = False) -> Forecast:
     """Forecast the losses among a file's active customers, with the model that scored them.
 
-    The expected figures are those of the Value page.
+    The expected figures are those of the Value page. With `as_exported`, they are for all who were
+    active in the file itself, whatever later files and readouts have shown since.
 
     Raises
     ------
@@ -46,7 +47,7 @@ def forecast_customers(customers: ScoredCustomers) -> Forecast:
             "shows what there is to win."
         )
     projector = model.projector(model.assumptions.replace(margin=None))
-    is_active = ~customers.is_inactive
+    is_active = ~(customers.was_inactive if as_exported else customers.is_inactive)
     return customers.memo(
         "forecast",
         lambda: _forecast(customers, projector, is_active),

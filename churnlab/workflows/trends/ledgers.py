@@ -1,19 +1,23 @@
 """Open a dataset's ledger, and read the monthly amount of each spell in it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.cells import to_numbers
-from churnlab.data.intake import read_upload
+from churnlab.data.files.input_file import InputFile
+from churnlab.data.intake import Upload, read_upload
 from churnlab.data.ledger import Ledger
+from churnlab.data.origin import ReadOptions
+from churnlab.data.sources.later_options import options_for_newer_export
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.models.valuation.projection import ValueProjector
 from churnlab.record import Array
 from churnlab.value.amounts import customer_amounts
 from churnlab.value.assumptions import Assumptions
-from churnlab.workspace.records.datasets import StoredDataset
+from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 from churnlab.workspace.store import Workspace
 
 _MONTHS_PER_YEAR = 12
@@ -28,7 +32,11 @@ def open_ledger(workspace: Workspace, stored: StoredDataset, dataset: Dataset) -
         return None
     if ledger := workspace.ledger(stored.id):
         return ledger
-    ledger = _read_again(workspace, stored, dataset)
+    ledger = None
+    if stored.origin and (stored.origin.subscriptions or stored.origin.purchases):
+        used = stored.origin.used
+        options = used.replace(rows=used.rows or "purchases")
+        ledger = _read_again(workspace.uploads(stored.id), options, dataset)
     if ledger:
         # In a folder that is read-only, the ledger is still good for this visit.
         with suppress(WorkspaceError):
@@ -36,16 +44,33 @@ def open_ledger(workspace: Workspace, stored: StoredDataset, dataset: Dataset) -
     return ledger
 
 
-def _read_again(workspace: Workspace, stored: StoredDataset, dataset: Dataset) -> Ledger | None:
-    """Read a dataset's uploads as they were read then, if that still gives the same customers."""
-    found = stored.origin and (stored.origin.subscriptions or stored.origin.purchases)
-    if not found:
+def open_later_ledger(workspace: Workspace, file: LaterFile, dataset: Dataset) -> Ledger | None:
+    """Return the ledger of a later file, whose customers are `dataset`, if its uploads are kept."""
+    origin = workspace.dataset(file.dataset).origin
+    if not (dataset.source.is_dated and file.uploads and origin):
         return None
-    options = found.used.replace(rows=found.used.rows or "purchases")
+    if ledger := workspace.later_files.ledger(file):
+        return ledger
+    options = options_for_newer_export(file.reading, origin).replace(as_of=file.as_of)
+    ledger = _read_again(workspace.later_files.uploads(file), options, dataset)
+    if ledger:
+        with suppress(WorkspaceError):
+            workspace.later_files.add_ledger(file, ledger)
+    return ledger
+
+
+def _read_again(
+    files: Sequence[InputFile], options: ReadOptions, dataset: Dataset
+) -> Ledger | None:
+    """Read stored uploads for their ledger, if that gives the same customers as it did then."""
     try:
-        upload = read_upload(workspace.uploads(stored.id), options)
+        return ledger_for(dataset, read_upload(files, options))
     except InputError:
         return None
+
+
+def ledger_for(dataset: Dataset, upload: Upload) -> Ledger | None:
+    """Return an upload's ledger, if it has the customers of `dataset` in the same order."""
     if upload.schema is None:
         return None
     again = Dataset(upload.table, upload.schema)

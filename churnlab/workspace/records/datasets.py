@@ -6,7 +6,7 @@ from pydantic import Field
 
 from churnlab.campaigns.settings import CampaignSettings
 from churnlab.data.files.cells import DecimalMark
-from churnlab.data.origin import Origin
+from churnlab.data.origin import Origin, ReadOptions
 from churnlab.data.related.records import RelatedTables
 from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.record import Record
@@ -20,7 +20,8 @@ class StoredDataset(Record):
     Attributes
     ----------
     id : str
-        The hash of the table, so that the same table is stored only once.
+        The hash of the table, so that the same table is stored only once. A second project that
+        starts from the same table gets a copy under another ID.
     name : str
         What pages call the dataset.
     created : datetime
@@ -64,6 +65,12 @@ class StoredDataset(Record):
     reason_choices: ReasonChoices = ReasonChoices()
 
     @property
+    def day(self) -> date:
+        """Its as-of day or, if it has none, the day on which it was stored."""
+        given = self.origin.reading.as_of if self.origin else None
+        return self.roles.as_of or given or self.created.astimezone().date()
+
+    @property
     def related(self) -> RelatedTables | None:
         """How its tables are linked, and what they gave, if it has related tables."""
         return self.origin.related if self.origin else None
@@ -87,6 +94,10 @@ class LaterFile(DatasetItem):
         have left.
     set_aside_lines : tuple of float
         For a log, the amount of each line that looked mistyped, and was counted as zero.
+    uploads : tuple of str
+        The names of its files as they came. Only a dataset's newest later file keeps those.
+    reading : ReadOptions
+        What the analyst said about how to read them.
     """
 
     decimal: DecimalMark
@@ -95,3 +106,10 @@ class LaterFile(DatasetItem):
     as_of: date | None = None
     absent_have_left: bool = False
     set_aside_lines: tuple[float, ...] = ()
+    uploads: tuple[str, ...] = ()
+    reading: ReadOptions = ReadOptions()
+
+    @property
+    def day(self) -> date:
+        """Its as-of day or, if it has none, the day on which it was stored."""
+        return self.as_of or self.created.astimezone().date()

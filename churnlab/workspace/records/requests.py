@@ -208,4 +208,12 @@ class ResearchRequest(_BaseRequest):
         return f"{self.size.capitalize()} experiment: {system.label}"
 
 
-Request = Annotated[SegmentRequest | TrainRequest | ResearchRequest, Field(discriminator="kind")]
+class RefreshRequest(_BaseRequest):
+    """A request to refresh the dataset's project."""
+
+    kind: Literal["refresh"] = "refresh"
+
+
+Request = Annotated[
+    SegmentRequest | TrainRequest | ResearchRequest | RefreshRequest, Field(discriminator="kind")
+]

@@ -6,7 +6,6 @@ import pytest
 
 from benchmarks.related_business import AS_OF
 from churnlab.data.files import limits
-from churnlab.data.related import layout
 from churnlab.errors import AmbiguousInputError, InputError
 from tests.data.forms import rows_of, workbook
 from tests.data.related.support import (
@@ -213,7 +212,7 @@ def test_dates_that_could_be_read_in_two_ways_are_a_question():
 def test_the_limits_are_refusals(monkeypatch):
     tables = small_business()
     tables["replies"] = tables["tickets"][["ticket_id", "opened_date"]].loc[[*range(400)] * 2]
-    monkeypatch.setattr(layout, "MAX_TABLES", 4)
+    monkeypatch.setattr("churnlab.data.files.limits.MAX_TABLES", 4)
     with pytest.raises(InputError, match="5 different tables, and at most 4"):
         read(tables)
     monkeypatch.setattr(limits, "MAX_ROWS", 400)

@@ -28,12 +28,15 @@ class Grid(ABC):
         Sentences for the analyst about anything that went unread.
     other_sheets
         The other visible sheets of its workbook, which may hold related tables.
+    foreign_keys
+        For a database's table, each referring column, with the table and the column it refers to.
     """
 
     file_info: FileInfo
     head: list[list[str]]
     notes: tuple[str, ...] = ()
     other_sheets: Sequence["Grid"] = ()
+    foreign_keys: Sequence[Sequence[str]] = ()
 
     @abstractmethod
     def max_rows(self) -> int:

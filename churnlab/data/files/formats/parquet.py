@@ -1,5 +1,6 @@
 """Parquet files, read by Arrow."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,9 @@ from churnlab.text import quote_names
 PARQUET_SIGNATURE = b"PAR1"
 # Under this key, the metadata of a file made from a DataFrame counts the rows that were left out.
 SKIPPED_ROWS_KEY = b"churnlab.skipped_rows"
+# Under these keys, that of a file made from a database has the table's name and its foreign keys.
+TABLE_NAME_KEY = b"churnlab.table"
+FOREIGN_KEYS_KEY = b"churnlab.foreign_keys"
 
 _BATCH_CELLS = 2_000_000
 # Whole floats below this size fit in a 64-bit integer.
@@ -40,14 +44,17 @@ class ParquetGrid(Grid):
 
     def __init__(self, file: InputFile) -> None:
         self._path = file.path
-        self.file_info = FileInfo(name=file.name, format="parquet")
         with self._open() as reader:
             row_groups = map(reader.metadata.row_group, range(reader.num_row_groups))
             limits.check_bytes(sum(group.total_byte_size for group in row_groups))
             self._row_count = int(reader.metadata.num_rows)
             schema = reader.schema_arrow
             pandas_indexes = (schema.pandas_metadata or {}).get("index_columns", [])
-            self.skipped_rows = int((schema.metadata or {}).get(SKIPPED_ROWS_KEY, 0))
+            metadata = schema.metadata or {}
+            self.skipped_rows = int(metadata.get(SKIPPED_ROWS_KEY, 0))
+            self.foreign_keys = json.loads(metadata.get(FOREIGN_KEYS_KEY, "[]"))
+            table_name = metadata.get(TABLE_NAME_KEY, b"").decode() or None
+        self.file_info = FileInfo(name=file.name, format="parquet", table=table_name)
 
         self._field_names: list[str] = schema.names
         self._readable_fields = [
@@ -93,7 +100,7 @@ class ParquetGrid(Grid):
                 for column, index in enumerate(self._range_indexes, start=field_count):
                     arrays[column] = pa.array(index["start"] + index["step"] * row_numbers)
                 rows_read += len(batch)
-                yield [_as_text(arrays[column]) for column in columns]
+                yield [as_text(arrays[column]) for column in columns]
 
     @contextmanager
     def _open(self) -> Iterator[parquet.ParquetFile]:
@@ -116,7 +123,7 @@ def _is_readable(data_type: pa.DataType) -> bool:
     return not (pa.types.is_nested(data_type) or "binary" in str(data_type))
 
 
-def _as_text(values: pa.Array) -> pa.Array:
+def as_text(values: pa.Array) -> pa.Array:
     """Spell typed values as cells, with "" for a missing one."""
     data_type = values.type
     if isinstance(data_type, pa.BaseExtensionType):

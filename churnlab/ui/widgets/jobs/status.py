@@ -6,7 +6,7 @@ from functools import partial
 
 import streamlit as st
 
-from churnlab.text import format_duration
+from churnlab.text import format_duration, lower_first
 from churnlab.ui import cache
 from churnlab.ui.widgets.errors import error_boundary, safe_callback, show_error
 from churnlab.ui.widgets.latest_download import explain_withheld_download
@@ -125,6 +125,8 @@ def describe_time_left(job: Job) -> str:
     """Say in a few words how long an active job may still take."""
     if job.stop_requested:
         return "stopping"
+    if job.request.kind == "refresh":
+        return lower_first(job.status.stage)
     if job.status.seconds_left is None:
         return "starting"
     seconds = math.ceil(job.status.seconds_left)

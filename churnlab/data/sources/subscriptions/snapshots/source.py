@@ -25,6 +25,7 @@ from churnlab.data.sources.exchange import (
 )
 from churnlab.data.sources.later_options import (
     LOG_OPTIONS,
+    SUBSCRIPTION_OPTIONS,
     ignoring_currencies,
     options_for_later_files,
 )
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
     from churnlab.data.dataset import Dataset
 
 # The options that a later file takes over from the first one.
-_KEPT_OPTIONS = LOG_OPTIONS | {"start_column", "end_column", "plan_column", "leaving", "window"}
+_KEPT_OPTIONS = LOG_OPTIONS | SUBSCRIPTION_OPTIONS | {"window"}
 # A later file counts as covering a window even if it ends up to this many days too soon.
 _DAYS_OF_TOLERANCE = 3
 # A test with more rows than this was probably sampled. A sample has only about MAX_TEST_ROWS.

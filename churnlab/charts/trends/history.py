@@ -1,0 +1,104 @@
+"""The charts of a project's history: each export's forecast beside what then happened."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnlab.charts.axes import money_ticks
+from churnlab.charts.chart import Chart, build_chart
+from churnlab.charts.style import BLUE, LEGEND_BELOW, RED
+from churnlab.charts.trends.forecast import ACTUAL_HEADING, FORECAST_HEADING, short_day
+from churnlab.charts.trends.parts import band, period_axis
+from churnlab.text import format_money
+from churnlab.trends.forecast import Estimate
+from churnlab.workspace.records.projects import PastForecast
+
+_DAY_HEADING = "Forecast made on"
+
+
+def plot_leavers_history(forecasts: Sequence[PastForecast], caption: str, span: float = 1) -> Chart:
+    """Plot how many leavers each export's forecast expected, and how many there were."""
+    table = _history_table(
+        forecasts,
+        [each.leavers for each in forecasts],
+        [each.actual.leavers if each.actual else None for each in forecasts],
+    )
+    expected, actual = _totals(table)
+    title = f"The latest forecast is {table[FORECAST_HEADING].iloc[-1]:,.0f} leavers"
+    if actual:
+        title = f"Forecasts of leavers were {_describe_miss(expected, actual)}"
+    axis = {"title": f"Leavers in {_window_text(forecasts)}", "tickformat": ",d"}
+    return _plot("leavers-history", table, title, caption, axis, span)
+
+
+def plot_revenue_history(forecasts: Sequence[PastForecast], currency: str, caption: str) -> Chart:
+    """Plot the monthly revenue that each export's forecast expected to lose, and what was lost."""
+    table = _history_table(
+        forecasts,
+        [each.revenue for each in forecasts if each.revenue],
+        [each.actual.revenue if each.actual else None for each in forecasts],
+    )
+    expected, actual = _totals(table)
+    latest = format_money(table[FORECAST_HEADING].iloc[-1], currency)
+    title = f"The latest forecast is {latest} of monthly revenue lost"
+    if actual:
+        title = f"Forecasts of lost revenue were {_describe_miss(expected, actual)}"
+    axis = {
+        "title": f"Monthly revenue lost in {_window_text(forecasts)}",
+        **money_ticks(table[["High", ACTUAL_HEADING]].max(axis=None), currency),
+    }
+    return _plot("revenue-history", table, title, caption, axis, span=1)
+
+
+def _history_table(
+    forecasts: Sequence[PastForecast], expected: list[Estimate], actual: Sequence[float | None]
+) -> pd.DataFrame:
+    table = pd.DataFrame(expected, columns=[FORECAST_HEADING, "Low", "High"])
+    table.insert(0, _DAY_HEADING, [forecast.day.isoformat() for forecast in forecasts])
+    table[ACTUAL_HEADING] = pd.Series(actual, dtype=float)
+    return table.round(2)
+
+
+def _totals(table: pd.DataFrame) -> tuple[float, float]:
+    """Add up the forecasts whose outcome is known, and those outcomes."""
+    settled = table.dropna()
+    return settled[FORECAST_HEADING].sum(), settled[ACTUAL_HEADING].sum()
+
+
+def _describe_miss(expected: float, actual: float) -> str:
+    miss = expected / actual - 1
+    if abs(miss) < 0.01:
+        return "within 1% of what happened, in all"
+    return f"{abs(miss):.0%} too {'high' if miss > 0 else 'low'}, in all"
+
+
+def _window_text(forecasts: Sequence[PastForecast]) -> str:
+    lengths = {forecast.window_days for forecast in forecasts}
+    return f"{lengths.pop()} days" if len(lengths) == 1 else "the window"
+
+
+def _plot(
+    name: str, table: pd.DataFrame, title: str, caption: str, axis: dict[str, Any], span: float
+) -> Chart:
+    x = list(table.index)
+    style = {"x": x, "mode": "lines+markers", "yhoverformat": ",.0f", "hoverinfo": "y"}
+    traces = [
+        band(x, list(table["Low"]), list(table["High"]), BLUE),
+        go.Scatter(y=table[FORECAST_HEADING], name=FORECAST_HEADING, line_color=BLUE, **style),
+        go.Scatter(y=table[ACTUAL_HEADING], name=ACTUAL_HEADING, line_color=RED, **style),
+    ]
+    highest = table[["High", ACTUAL_HEADING]].max(axis=None)
+    return build_chart(
+        name,
+        title,
+        f"{caption} · band: 95% interval",
+        traces,
+        table,
+        span=span,
+        showlegend=True,
+        legend=LEGEND_BELOW,
+        xaxis=period_axis([short_day(day) for day in table[_DAY_HEADING]], _DAY_HEADING),
+        yaxis={**axis, "range": [0, highest * 1.05 or 1]},
+    )
