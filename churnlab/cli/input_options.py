@@ -13,7 +13,14 @@ import click
 from churnlab.cli.options import DAYS, kind_option, left_within_option
 from churnlab.data.databases.connection import DEFAULT_TIME_LIMIT
 from churnlab.data.files.input_file import InputFile
-from churnlab.data.origin import MAX_TIME_LIMIT, SEPARATORS, Origin, ReadOptions, TenureUnit
+from churnlab.data.origin import (
+    MAX_HISTORY_MONTHS,
+    MAX_TIME_LIMIT,
+    SEPARATORS,
+    Origin,
+    ReadOptions,
+    TenureUnit,
+)
 from churnlab.data.outcome import OutcomeKind
 from churnlab.data.places import Place, database_at, fetch_files, parse_place
 from churnlab.value.assumptions import LeftWithin
@@ -138,6 +145,12 @@ _READ_OPTIONS = (
     ),
     click.option("--cutoff", type=DATE, help="In a log: the first day of the window."),
     click.option("--window", type=DAYS, metavar="DAYS", help="The days that a risk covers."),
+    click.option(
+        "--history",
+        type=click.IntRange(1, MAX_HISTORY_MONTHS),
+        metavar="MONTHS",
+        help="In subscriptions: the months before the test to learn from. By default 36.",
+    ),
     click.option(
         "--start",
         "start_column",

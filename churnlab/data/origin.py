@@ -45,6 +45,7 @@ ALL_SHEETS = "*"
 NO_COLUMN = ""
 # The longest that reading a database may be allowed to take, which is a day, in seconds.
 MAX_TIME_LIMIT = 86_400
+MAX_HISTORY_MONTHS = 120
 
 TenureUnit = Literal["days", "weeks", "months", "years"]
 
@@ -107,6 +108,8 @@ class ReadOptions(Record):
         In a log of purchases, the first day of the latest window that models learn from.
     window
         The number of days that the outcome covers.
+    history
+        For subscriptions and invoices, how many months before the test's window are learned from.
     start_column, end_column
         In a table of subscriptions, the columns with the day of starting and the day of leaving.
         An `end_column` of NO_COLUMN says that the table holds no subscriptions.
@@ -165,6 +168,7 @@ class ReadOptions(Record):
     dates: DateOrder | None = None
     cutoff: date | None = None
     window: int | None = Field(None, ge=1, le=3650)
+    history: int | None = Field(None, ge=1, le=MAX_HISTORY_MONTHS)
     start_column: str | None = None
     end_column: str | None = None
     plan_column: str | None = None

@@ -12,6 +12,7 @@ from churnlab.data.schema import Role, name_key
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.text import format_date, quote_names
 from churnlab.workflows.datasets.exports import StoredExport
+from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workspace.records.projects import Project
 
@@ -60,10 +61,17 @@ def check_columns(
         raise AmbiguousInputError(question, RENAMED, choices)
 
 
-def check_not_older(customers: ScoredCustomers, earlier: StoredExport) -> None:
-    """Refuse an export that is older than the last one, or that has been stored before."""
-    as_of = customers.dataset.as_of
-    if customers.dataset.source.is_dated and as_of and as_of < earlier.day:
+def check_not_older(customers: ScoredCustomers, spec: DatasetSpec, earlier: StoredExport) -> None:
+    """Refuse an export that is older than the last one, or that has been stored before.
+
+    `spec` reads the export as a dataset of its own.
+    """
+    as_of = customers.dataset.as_of if customers.dataset.source.is_dated else None
+    if as_of and as_of == customers.model.dataset.as_of:
+        # For scoring, a file is never taken to be older than the model's own, but this one may be.
+        _, by_itself = spec.read()
+        as_of = by_itself.as_of
+    if as_of and as_of < earlier.day:
         raise InputError(
             f"The newest data ends on {format_date(as_of)}, and the project has data up to "
             f"{format_date(earlier.day)}. Check that the export is complete."

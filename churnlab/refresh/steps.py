@@ -6,17 +6,12 @@ from datetime import date
 from pathlib import Path
 
 from churnlab.campaigns.readouts.answers import ReadoutAnswers
-from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.intake import Upload
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import name_key
 from churnlab.errors import AmbiguousInputError, InputError
 from churnlab.evaluation.figure_warnings import blocking_warning
-from churnlab.models.training.cluster.connection import (
-    configured_cluster_address,
-    connect_to_cluster,
-)
 from churnlab.progress import Progress
 from churnlab.refresh import checks
 from churnlab.report.wording import readout_words
@@ -32,9 +27,9 @@ from churnlab.workflows.campaigns.readouts import read_out_campaign, release_cam
 from churnlab.workflows.datasets.exports import StoredExport
 from churnlab.workflows.datasets.projects import join_project
 from churnlab.workflows.datasets.spec import DatasetSpec
-from churnlab.workflows.projects import retraining
+from churnlab.workflows.projects import retraining, trials
 from churnlab.workflows.projects.history import record_outcomes, update_history
-from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel, open_model
+from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.later_files import (
     open_customers,
@@ -42,7 +37,7 @@ from churnlab.workflows.scoring.later_files import (
     store_later_file,
     store_later_upload,
 )
-from churnlab.workflows.training.runs import run_segmentation, run_training
+from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workflows.trends.ledgers import ledger_for
 from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.records.datasets import LaterFile
@@ -107,7 +102,7 @@ class RefreshSteps:
             return self._replace_model(files)
         if customers.table_hash == earlier_customers.table_hash:
             return earlier_customers
-        checks.check_not_older(customers, earlier)
+        checks.check_not_older(customers, self._spec(files), earlier)
         customers.check_outcomes()
         checks.check_size(customers, earlier_customers, self.accepted)
         checks.check_drift(customers, self.accepted)
@@ -204,32 +199,29 @@ class RefreshSteps:
     def _replace_model(self, files: list[InputFile]) -> ScoredCustomers:
         """Train on files that the current model cannot score, and take the new model as it is."""
         update_history(self.model)
-        spec = self._spec(files)
-        new_model = self._train(spec, *spec.read())
-        self._read_out_due_campaigns(files, new_model.stored_dataset.day)
+        self._begin("Training on the newest data", 0.3)
+        trial = trials.train_on_trial(self.workspace, self._spec(files), self.model, self.progress)
+        self._read_out_due_campaigns(files, trial.model.stored_dataset.day)
         self.notes.append("A new model was trained, as the last one needs a column that is gone.")
-        return self._adopt(new_model)
+        return self._adopt(trial.model)
 
     def _with_better_model(
         self, customers: ScoredCustomers, file: LaterFile, files: list[InputFile]
     ) -> ScoredCustomers:
         """Train on the newest export, and return its customers with the better model."""
-        self._begin("Reading the newest data for training", 0.2)
-        spec = self._spec(files)
+        self._begin("Training on the newest data", 0.3)
         try:
-            upload, dataset = spec.read()
-            self._remember_known_values(upload)
-            if ledger := ledger_for(customers.dataset, upload):
-                self.workspace.later_files.add_ledger(file, ledger)
-            new_model = self._train(spec, upload, dataset)
+            trial, comparison = trials.best_trial(self._spec(files), self.model, self.progress)
         except InputError as reason:
             self.notes.append(
                 f"The model was kept, as the newest data cannot be trained on: {reason}"
             )
             return customers
-
+        self._remember_known_values(trial.upload)
+        if ledger := ledger_for(customers.dataset, trial.upload):
+            self.workspace.later_files.add_ledger(file, ledger)
         record_outcomes(customers, file)
-        comparison = retraining.compare_models(self.model, new_model, spec, upload)
+
         losses = f"log loss {comparison.new:.4f} against {comparison.current:.4f}"
         if any(drift.state == "broken" for drift in customers.drifts):
             self.notes.append("A new model was trained, as a column has changed its meaning.")
@@ -241,38 +233,25 @@ class RefreshSteps:
             self.notes.append(
                 f"The model was kept, as a new one was not clearly better ({losses})."
             )
-            self.workspace.delete_dataset(new_model.dataset_id)
+            self.workspace.delete_dataset(trial.model.dataset_id)
             return customers
+        if trial.spec.read_options.history:
+            self.notes.append(
+                "It learns from recent months only, as the earlier ones were different."
+            )
         self.workspace.later_files.drop_uploads(file)
-        return self._adopt(new_model)
+        return self._adopt(trial.model)
 
     def _spec(self, files: list[InputFile]) -> DatasetSpec:
         return DatasetSpec(files, self._read_options).continuing(self.model.stored_dataset)
 
     def _remember_known_values(self, upload: Upload) -> None:
         """Note which statuses and currencies were answered for, so that others are asked about."""
-        known = upload.origin.reading.model_dump(include={"known_statuses", "known_currencies"})
+        reading = upload.origin.reading
         if self.answers.unpaid is not None:
-            self.answers = self.answers.replace(known_statuses=known["known_statuses"])
+            self.answers = self.answers.replace(known_statuses=reading.known_statuses)
         if self.answers.currency is not None:
-            self.answers = self.answers.replace(known_currencies=known["known_currencies"])
-
-    def _train(self, spec: DatasetSpec, upload: Upload, dataset: Dataset) -> ScoringModel:
-        """Store the newest export as a dataset outside the project, and train the model on it."""
-        dataset.schema.required_outcome()
-        stored = spec.store_on_trial(self.workspace, upload, dataset)
-        request = retraining.train_request_as_before(stored, self.model.run.request)
-        self._begin("Training on the newest data", 0.3)
-        try:
-            with connect_to_cluster(configured_cluster_address()) as cluster:
-                # The model's time budget has a clock of its own.
-                subtask = self.progress.for_subtask()
-                run = run_training(self.workspace, request, subtask, cluster, dataset)
-        except InputError:
-            self.workspace.delete_dataset(stored.id)
-            raise
-        self.progress.raise_if_stopped()
-        return open_model(self.workspace, run.id, open_dataset=lambda *_: dataset)
+            self.answers = self.answers.replace(known_currencies=reading.known_currencies)
 
     def _adopt(self, new_model: ScoringModel) -> ScoredCustomers:
         """Make a new model's dataset the project's current one, with segments as before."""

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from unittest import mock
 
@@ -18,7 +18,7 @@ from churnlab.charts.research import line_charts, scores
 from churnlab.charts.segments import details, methods, rfm
 from churnlab.charts.segments import overview as segments
 from churnlab.charts.style import BLUE, SEGMENT_COLOURS
-from churnlab.charts.trends import cohorts, forecast, over_time, pockets, survival
+from churnlab.charts.trends import cohorts, forecast, history, over_time, pockets, survival
 from churnlab.data.breakdown import outcome_rate_by_group, value_distribution
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.data.origin import Timeline
@@ -34,12 +34,14 @@ from churnlab.research.verdicts import contrast_verdicts
 from churnlab.segments.aisles import Aisle
 from churnlab.uplift.evaluation import HeldOut, Prices
 from churnlab.uplift.randomised_test import Measure
+from churnlab.workflows.projects.history import past_forecasts, update_history
 from churnlab.workflows.scoring.explanations import driver_effects
 from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workflows.training.research import shipped_replications
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workflows.trends.forecasts import forecast_customers
 from churnlab.workflows.trends.pockets import list_pockets
+from churnlab.workspace.records.projects import ActualOutcome
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.support import (
@@ -244,6 +246,17 @@ def _trend_charts(workspace):
     yield forecast.plot_leavers_ahead(ahead, words, CAPTION)
     yield forecast.plot_revenue_ahead(ahead, "CHF", CAPTION)
     yield forecast.plot_past_forecasts(ahead, words, CAPTION, span=1)
+    update_history(model)
+    (latest,) = past_forecasts(workspace, model.dataset_id)
+    actual = ActualOutcome(leavers=123, revenue=4567, unknown=0)
+    earlier = [
+        latest.replace(
+            day=latest.day - timedelta(30 * months), actual=actual if months > 2 else None
+        )
+        for months in range(24, -1, -1)
+    ]
+    yield history.plot_leavers_history(earlier, CAPTION)
+    yield history.plot_revenue_history(earlier, "CHF", CAPTION)
     shop = trends_of(workspace, purchase_log())
     yield over_time.plot_sales(shop.sales, "CHF", CAPTION)
     yield cohorts.plot_repeat_triangle(shop.cohorts("month"), CAPTION)

@@ -33,7 +33,7 @@ def test_every_listed_command_exists_and_a_mistyped_one_is_refused():
     runner = CliRunner()
     listing = runner.invoke(main, ["--help"]).output.partition("Commands:")[2]
     names = [line.split()[0] for line in listing.splitlines() if line[2:3].strip()]
-    assert len(names) == 15
+    assert len(names) == 17
     for name in names:
         assert f"{name} [OPTIONS]" in runner.invoke(main, [name, "--help"]).output
     assert "Did you mean 'train'" in runner.invoke(main, ["trian"]).output

@@ -72,7 +72,6 @@ def test_twelve_months(exports, out, home, tmp_path):
         opted_out = business.opted_out(month) & active
         assert set(scores.index[scores["may_contact"].str.contains("opted out")]) == opted_out
 
-        print(month, result["notes"])
         if len(result["outputs"]) == 2:
             # The shift turns the risks around, so that for a while no model passes its test.
             assert month > SHIFT_MONTH

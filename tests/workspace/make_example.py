@@ -8,38 +8,49 @@ test_later_formats.py. An existing example is never replaced: it stands for the 
 users have.
 """
 
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from churnlab.campaigns.offers import Offer
+from benchmarks.moving_business import simulate_moving_business
+from churnlab import api
 from churnlab.progress import Progress
-from churnlab.workflows.campaigns.contact_list import make_campaign
-from churnlab.workflows.campaigns.effects import effects_for_plan
-from churnlab.workflows.campaigns.uplift import learn_from_campaigns
+from churnlab.refresh.routine import refresh_project
+from churnlab.workflows.projects.settings import set_outputs
 from churnlab.workspace.format_version import FORMAT_VERSION
+from churnlab.workspace.records.projects import ExportSource
 from churnlab.workspace.store import Workspace
-from tests.support import later_customers, plan_for
-from tests.uplift.churners import COSTS, churn_model, run_campaign, simulate_churners
+from tests.projects.support import save_export
 
 # The format whose additions `build` writes.
-BUILT_FORMAT = 16
+BUILT_FORMAT = 17
 
 
 def build(folder):
-    """Write what format 16 adds: offers, amounts in a readout, an uplift run and a plan by it."""
-    workspace = Workspace(folder / "uplift")
-    model = churn_model(workspace, count=1200)
-    earlier = simulate_churners(5000, seed=1)
-    offers = [Offer(name="Discount", cost=20), Offer(name="Gift", cost=10)]
-    customers = later_customers(model, earlier.traits)
-    run_campaign(customers, earlier, compare="Spend", offers=offers, control_share=0.4)
-    run = learn_from_campaigns(workspace, model.dataset_id, Progress())
-    assert run.found
-    make_campaign(plan_for(model.training_customers, uplift=run.id, offers=offers, **COSTS))
-    effects = effects_for_plan(run, model.training_customers).effects
-    effects.to_csv(folder / "effects.csv", index=False)
+    """Write what format 17 adds: a project of two datasets, with its history and its outputs."""
+    os.environ["CHURNLAB_HOME"] = str(folder / "project")
+    business = simulate_moving_business(1500, shift_month=0)
+    api.train(save_export(folder, business, 0), project="Club", model="logistic", trials=1)
+    workspace = Workspace()
+    dataset_id = workspace.datasets()[0].id
+    set_outputs(
+        workspace,
+        dataset_id,
+        new_lists=True,
+        report_format="pptx",
+        column_names={"probability": "Risk"},
+    )
+    for month in (0, 4):
+        save_export(folder, business, month)
+        refresh_project(workspace, dataset_id, Progress())
+    project = workspace.projects.of(dataset_id)
+    assert len(project.datasets) == 2
+    # The example must not hold the path of the computer that made it.
+    workspace.projects.update(
+        dataset_id, source=ExportSource(places=["."], files=project.source.files)
+    )
 
 
 def main():

@@ -21,8 +21,8 @@ def files_that_are_not_plain_data(folder):
     assert paths
     problems = {}
     for path in paths:
-        # An upload is the user's own file, copied as it came.
-        if path.parent.name != "uploads" and (problem := _problem(path)):
+        # An upload is the user's own file, copied as it came, and an output is never read back.
+        if path.parent.name not in ("uploads", "outputs") and (problem := _problem(path)):
             problems[path.relative_to(folder).as_posix()] = problem
     return problems
 

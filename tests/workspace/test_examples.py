@@ -11,11 +11,17 @@ import pandas as pd
 import pytest
 
 from churnlab.data.files.export import to_csv
+from churnlab.data.origin import ReadOptions
+from churnlab.progress import Progress
+from churnlab.refresh.routine import refresh_project
 from churnlab.research.verdicts import contrast_verdicts
 from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
 from churnlab.workflows.campaigns.contact_list import campaign_list
 from churnlab.workflows.campaigns.withdrawals import withdrawn_list
+from churnlab.workflows.datasets.projects import current_datasets, required_project
 from churnlab.workflows.datasets.storing import open_dataset
+from churnlab.workflows.projects.retraining import keep_forecasts
+from churnlab.workflows.projects.sources import set_source
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.segments import assign_segments
@@ -93,6 +99,15 @@ def test_every_workspace_in_an_example_opens_whole(example, version):
         assert workspace.datasets()
         for stored in workspace.datasets():
             read_whole_dataset(workspace, stored)
+        # Every dataset is in one project, which its name finds, and whose history can be made.
+        currents = current_datasets(workspace)
+        members = [
+            each for stored in currents for each in workspace.projects.of(stored.id).datasets
+        ]
+        assert sorted(members) == sorted(stored.id for stored in workspace.datasets())
+        for stored in currents:
+            assert required_project(workspace, stored.name) == stored
+            keep_forecasts(workspace, stored)
 
 
 @every_format
@@ -121,6 +136,17 @@ def test_the_first_workspace_has_what_was_stored(example):
     jobs = [(job.state, job.run) for job in workspace.jobs.recent(stored.id)]
     assert jobs == [("finished", run.id), ("finished", segments.id)]
     assert train_run(workspace, stored).split == run.split
+
+
+@pytest.mark.slow
+@cumulative_formats(since=1)
+def test_the_first_workspace_is_refreshed_as_a_project(example):
+    workspace = Workspace(example / "workspace")
+    (stored,) = workspace.datasets()
+    set_source(workspace, stored, [example / "later.csv"], ReadOptions())
+    result = refresh_project(workspace, stored.id, Progress(), accept_changes=True)
+    assert len(pd.read_csv(result.outputs[0])) == len(pd.read_csv(example / "later.csv"))
+    assert required_project(workspace, "Renamed").assumptions.margin == 0.4
 
 
 @cumulative_formats(since=1)

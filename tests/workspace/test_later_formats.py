@@ -5,17 +5,23 @@ import json
 import pandas as pd
 import pytest
 
+from benchmarks.moving_business import simulate_moving_business
 from churnlab.data.files.dialect import upload_dialect
 from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.data.status import Status
+from churnlab.progress import Progress
+from churnlab.refresh.routine import refresh_project
 from churnlab.research.thresholds import threshold_table
 from churnlab.workflows.campaigns.effects import effects_for_plan
+from churnlab.workflows.datasets.projects import current_datasets
+from churnlab.workflows.projects.history import past_forecasts
 from churnlab.workflows.scoring.customers import open_model
 from churnlab.workflows.scoring.later_files import open_customers
 from churnlab.workflows.scoring.scores import read_for_scoring, score_table
 from churnlab.workspace.store import Workspace
 from churnlab.workspace.uplift_files import read_held_out
+from tests.projects.support import save_export
 from tests.support import score_with_run, table_of
 from tests.workspace.example_checks import assert_same_scores
 
@@ -212,3 +218,24 @@ def test_an_uplift_run_gives_the_effects_that_it_gave(example):
     customers = open_model(workspace, planned.proposal.run).training_customers
     effects = effects_for_plan(run, customers).effects.to_numpy()
     assert effects == pytest.approx(pd.read_csv(example / "effects.csv").to_numpy(), abs=1e-6)
+
+
+# Format 17: a project of two datasets, with its history and its outputs
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [17])
+def test_a_project_keeps_its_history_and_is_refreshed(example, monkeypatch):
+    workspace = Workspace(example / "project")
+    (stored,) = current_datasets(workspace)
+    project = workspace.projects.of(stored.id)
+    business = simulate_moving_business(1500, shift_month=0)
+    first, second = past_forecasts(workspace, stored.id)
+    assert first.actual.leavers == len(business.leavers(business.day(0), 90))
+    assert (second.actual, len(project.datasets)) == (None, 2)
+    assert "Risk" in pd.read_csv(workspace.projects.outputs_folder(project) / "scores.csv")
+
+    monkeypatch.chdir(example)
+    save_export(example, business, 7).touch()
+    assert refresh_project(workspace, stored.id, Progress()).changed
+    assert past_forecasts(workspace, stored.id)[1].actual

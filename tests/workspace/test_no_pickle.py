@@ -23,6 +23,7 @@ from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.workflows.campaigns.contact_list import make_campaign
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.campaigns.readouts import read_out_campaign
+from churnlab.workflows.projects.history import update_history
 from churnlab.workflows.training.research import replicate, research_request
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workspace.records.jobs import Lane
@@ -123,6 +124,7 @@ def test_everything_that_is_kept_beside_a_dataset(workspace, customers, model, t
     request = research_request(model.stored_dataset, "csvw-deep-inferrer", full=False)
     assert replicate(workspace, request, StopAtSecondCell()).experiment.results
     assert api.uplift(random_test(6000)[0]).found
+    update_history(model)
     assert all(repository.all() for repository in workspace.repositories)
     assert files_that_are_not_plain_data(workspace.folder) == {}
 

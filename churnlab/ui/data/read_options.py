@@ -13,6 +13,7 @@ import streamlit as st
 from churnlab.data.origin import (
     ALL_SHEETS,
     ENCODINGS,
+    MAX_HISTORY_MONTHS,
     NO_COLUMN,
     SEPARATORS,
     Origin,
@@ -146,6 +147,14 @@ def _subscriptions_form(
             placeholder="Each row is one",
         )
         date_order = _date_order_input(right, options)
+        chosen["history"] = left.number_input(
+            "Months to learn from",
+            min_value=1,
+            max_value=MAX_HISTORY_MONTHS,
+            value=used.history,
+            placeholder="Up to 36",
+            help="They end where the test begins. Take fewer if your business has changed.",
+        )
         if used.guests and not used.date_column:
             label = escape_markdown(f"{quote_names(used.guests)} is a real customer")
             chosen["guests"] = () if st.checkbox(label) else used.guests

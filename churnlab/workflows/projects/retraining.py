@@ -1,50 +1,24 @@
-"""Train on a project's newest export with all earlier choices, and compare the two models."""
+"""Train on a project's newest export with all earlier choices."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
-
-import numpy as np
-from scipy.special import xlogy
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
-from churnlab.data.intake import Upload, read_upload
+from churnlab.data.intake import Upload
 from churnlab.data.origin import ReadOptions
-from churnlab.data.sources.base import rows_of_latest_period
 from churnlab.errors import InputError
-from churnlab.record import Array
 from churnlab.workflows.datasets.exports import newest_export
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.datasets.storing import has_work
 from churnlab.workflows.projects.history import update_history
 from churnlab.workflows.projects.sources import set_source
-from churnlab.workflows.scoring.customers import ScoringModel, open_recommended_model
+from churnlab.workflows.scoring.customers import open_recommended_model
 from churnlab.workflows.training.requests import analysis_requests
 from churnlab.workspace.records.base import with_tidy_name
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.requests import Request, SegmentRequest, TrainRequest
 from churnlab.workspace.segment_runs import open_current_segment_run, renewed_request
 from churnlab.workspace.store import Workspace
-
-# A probability is kept this far from 0 and 1, so that one sure mistake cannot decide a comparison.
-_MIN_PROBABILITY = 1e-4
-
-
-class ModelComparison(NamedTuple):
-    """The log losses of the `current` and the `new` model on the latest window's customers.
-
-    `standard_error` is that of their difference.
-    """
-
-    current: float
-    new: float
-    standard_error: float
-
-    @property
-    def is_new_better(self) -> bool:
-        """Whether the new model leads by more than one standard error. A tie changes nothing."""
-        return self.current - self.new > self.standard_error
 
 
 def add_newest_export(workspace: Workspace, earlier: StoredDataset) -> StoredDataset:
@@ -148,50 +122,3 @@ def train_request_as_before(stored: StoredDataset, request: TrainRequest) -> Tra
         assumptions = stored.assumptions
         return request.replace(value=assumptions.source, tenure=assumptions.tenure_column)
     return request
-
-
-def compare_models(
-    current: ScoringModel, new: ScoringModel, spec: DatasetSpec, upload: Upload
-) -> ModelComparison:
-    """Score the latest window of a new model's dataset with it and with the current model.
-
-    Each customer is scored, in either model, by the fit that never saw them. `spec` and `upload`
-    are what the new dataset was read from.
-    """
-    dataset = new.dataset
-    rows = rows_of_latest_period(dataset, dataset.rated_rows)
-    table = _with_features_of(current, dataset, spec, upload).take(rows).table
-    labels = dataset.labels[rows]
-    current_losses = _log_losses(labels, current.later_customers(table).classifier_probability)
-    new_losses = _log_losses(labels, new.predictions["probability"].to_numpy()[rows])
-    # A customer's rows are not independent of each other, so their differences are added up.
-    differences = current_losses - new_losses
-    by_customer = np.bincount(new.split.customer[rows], differences - differences.mean())
-    standard_error = np.sqrt((by_customer**2).sum()) / len(rows)
-    return ModelComparison(current_losses.mean(), new_losses.mean(), standard_error)
-
-
-def _with_features_of(
-    model: ScoringModel, dataset: Dataset, spec: DatasetSpec, upload: Upload
-) -> Dataset:
-    """Return a new dataset's rows with the features of related tables that an older model reads."""
-    needed = [column.name for column in model.input_columns]
-    related = model.stored_dataset.related
-    if related is None or all(name in dataset.table.cells for name in needed):
-        return dataset
-    again = read_upload(
-        spec.files,
-        upload.origin.reading.replace(tenure=None),
-        spec.target,
-        first_tables=related.limited_to(needed),
-    )
-    with suppress(InputError):
-        again, _ = spec.with_roles(again)
-    if len(again.table.cells) != dataset.row_count:
-        raise InputError("The current model cannot be tried on the rows of the newest export.")
-    return Dataset(again.table, dataset.schema)
-
-
-def _log_losses(labels: Array, probability: Array) -> Array:
-    probability = probability.clip(_MIN_PROBABILITY, 1 - _MIN_PROBABILITY)
-    return np.asarray(-xlogy(labels, probability) - xlogy(1 - labels, 1 - probability))

@@ -104,7 +104,9 @@ def build_subscription_table(
         _check_chosen_as_of(options.as_of, spells, export_day, for_training)
         as_of = day_number(options.as_of)
 
-    calendar = choose_calendar(find_observation(spells.known_on(as_of), as_of), options.window)
+    calendar = choose_calendar(
+        find_observation(spells.known_on(as_of), as_of), options.window, options.history
+    )
     first_rows = np.unique(customer, return_index=True)[1]
     fallback_statuses = _statuses_without_spells(customer, dates)
     history = take_snapshots(calendar, as_of, first_rows, fallback_statuses, for_training)

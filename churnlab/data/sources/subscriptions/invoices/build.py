@@ -103,7 +103,7 @@ def build_invoice_table(
     as_of = day_number(log.as_of)
     schedule = BillingSchedule.infer(_load_invoices(db, len(ids)), as_of)
     observation = _observe(schedule, as_of)
-    calendar = choose_calendar(observation, options.window)
+    calendar = choose_calendar(observation, options.window, options.history)
     # Every customer has an invoice, and so a spell. Only the length of the fallbacks matters.
     fallback_rows = np.zeros(len(ids), dtype=int)
     fallback_statuses = np.full(len(ids), Status.NOT_STARTED)

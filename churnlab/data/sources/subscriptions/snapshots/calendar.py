@@ -18,7 +18,7 @@ _LONGER_WINDOWS = (180, 365)
 _ONE_MONTH_WINDOW = 30
 _DAYS_BETWEEN_SNAPSHOTS = 30
 # Behaviour from longer ago says little about today.
-_MAX_SNAPSHOTS_BEFORE_TEST = 36
+_DEFAULT_SNAPSHOTS_BEFORE_TEST = 36
 # With fewer leavers than this in the test window, another window is tried.
 _PREFERRED_TEST_LEAVERS = 20
 
@@ -48,20 +48,24 @@ class SnapshotCalendar:
     tests_latest: bool = True
 
     @classmethod
-    def for_window(cls, observation: Observation, window: int) -> "SnapshotCalendar":
+    def for_window(
+        cls, observation: Observation, window: int, history: int | None = None
+    ) -> "SnapshotCalendar":
         """Place monthly snapshots so that one window ends on the last day that is observed.
 
-        The snapshots go on after that one, although their windows are not finished.
+        The snapshots go on after that one, although their windows are not finished. Before it,
+        there are those of `history` months, or by default of three years.
         """
+        before_test = history or _DEFAULT_SNAPSHOTS_BEFORE_TEST
         if observation.by_month:
             window_months = max(round(window / MONTH_DAYS), 1)
-            offsets = np.arange(-_MAX_SNAPSHOTS_BEFORE_TEST, window_months)
+            offsets = np.arange(-before_test, window_months)
             months = month_of(observation.until) - window_months + offsets
             days = last_day_of(months)
             window_ends = last_day_of(months + window_months)
         else:
             snapshots_in_window = math.ceil(window / _DAYS_BETWEEN_SNAPSHOTS)
-            offsets = np.arange(-_MAX_SNAPSHOTS_BEFORE_TEST, snapshots_in_window)
+            offsets = np.arange(-before_test, snapshots_in_window)
             days = observation.until - window + _DAYS_BETWEEN_SNAPSHOTS * offsets
             window_ends = days + window
         is_observed = days >= observation.since
@@ -124,14 +128,16 @@ class SnapshotCalendar:
         )
 
 
-def choose_calendar(observation: Observation, window: int | None) -> SnapshotCalendar:
+def choose_calendar(
+    observation: Observation, window: int | None, history: int | None = None
+) -> SnapshotCalendar:
     """Choose the window, unless the analyst gave one, and return its calendar.
 
     The window is 90 days. It is longer if leavers are too few, and 30 days if the history is too
     short. If no window allows a test on the latest one, customers are set aside instead.
     """
     windows = (window,) if window else (DEFAULT_WINDOW, *_LONGER_WINDOWS, _ONE_MONTH_WINDOW)
-    calendars = {days: SnapshotCalendar.for_window(observation, days) for days in windows}
+    calendars = {days: SnapshotCalendar.for_window(observation, days, history) for days in windows}
     for min_test_leavers in (_PREFERRED_TEST_LEAVERS, MIN_ROWS_PER_CLASS):
         for days in windows:
             if calendars[days].can_test(min_test_leavers):
