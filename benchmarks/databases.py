@@ -15,7 +15,7 @@ import sqlalchemy
 
 from benchmarks.markdown import print_header, print_row
 from benchmarks.measure import in_own_process
-from benchmarks.moving_business import simulate_moving_business
+from benchmarks.moving_business import FIRST_EXPORT, simulate_moving_business
 from churnlab import api
 from churnlab.data.origin import ReadOptions
 from churnlab.data.places import fetch_files, parse_place
@@ -23,7 +23,7 @@ from tests.databases.servers import PASSWORD, Postgres, postgres_server
 
 _DEFAULT_ROWS = 10_000_000
 _CUSTOMERS = 200_000
-# Each subscription gets events at random times of its life.
+# All subscriptions get events at the same pace, at random times of their lives.
 _EVENTS = """
     CREATE TABLE events AS SELECT
         row_number() OVER () AS event_id,
@@ -33,8 +33,7 @@ _EVENTS = """
         (ARRAY['login', 'search', 'export', 'ticket'])[1 + (random() * 3)::int] AS kind,
         round((random() * 60)::numeric, 2) AS minutes
     FROM (SELECT *, coalesce(cancel_date, DATE '2023-06-30') AS last_day FROM subscriptions) AS s,
-        generate_series(1, {per_customer})
-    LIMIT {rows}"""
+        generate_series(1, ceil((last_day - start_date) * {per_day})::int)"""
 
 
 def _server() -> Postgres:
@@ -86,8 +85,10 @@ def main(rows: int) -> None:
         os.environ.update(BENCHMARK_PORT=str(server.port), CHURNLAB_PASSWORD=PASSWORD)
         subscriptions = simulate_moving_business(_CUSTOMERS).export(0)
         server.load("subscriptions", subscriptions)
-        per_customer = rows // len(subscriptions) + 1
-        server.run(_EVENTS.format(per_customer=per_customer, rows=rows), "VACUUM ANALYZE")
+        lives = subscriptions["cancel_date"].fillna(FIRST_EXPORT) - subscriptions["start_date"]
+        per_day = rows / lives.dt.days.sum()
+        server.run(_EVENTS.format(per_day=per_day), "VACUUM ANALYZE")
+        ((rows,),) = server.run("SELECT count(*) FROM events")
         costs = {name: in_own_process(work, Path(folder)) for name, work in ways.items()}
     peer_seconds = next(iter(costs.values())).seconds
     print_header(f"{rows:,} events", "Seconds", "Times as fast as the first", "Peak memory")

@@ -119,14 +119,17 @@ def absent_ids(file: ReportedIds, earlier_files: Sequence[ReportedIds]) -> Repor
     return ReportedIds(known[is_absent], opted_out={}, as_of=file.as_of)
 
 
-def match_reported_ids(dataset: Dataset, reported: ReportedIds) -> ReportedRows:
-    """Find, among the rows of `dataset`, the customers that another file or a readout reports."""
-    if _is_outdated(reported, dataset):
-        had_outcome = np.zeros(dataset.row_count, dtype=bool)
-    else:
-        had_outcome = _rows_with_ids(dataset, reported.had_outcome)
-    opted_out = {column: _rows_with_ids(dataset, ids) for column, ids in reported.opted_out.items()}
-    return ReportedRows(had_outcome, opted_out)
+def match_reported_ids(dataset: Dataset, *reports: ReportedIds) -> ReportedRows:
+    """Find, among the rows of `dataset`, the customers that other files or readouts report."""
+    had_outcome = [each.had_outcome for each in reports if not _is_outdated(each, dataset)]
+    opted_out: dict[str, list[pd.Series]] = {}
+    for reported in reports:
+        for column, ids in reported.opted_out.items():
+            opted_out.setdefault(column, []).append(ids)
+    return ReportedRows(
+        _rows_in_any(dataset, had_outcome),
+        {column: _rows_in_any(dataset, id_sets) for column, id_sets in opted_out.items()},
+    )
 
 
 def known_statuses(
@@ -188,6 +191,19 @@ def _ids_of_rows(dataset: Dataset, is_marked: Array) -> pd.Series:
     latest = dataset.latest_rows
     marked_rows = latest[_spread_to_customers(dataset, is_marked)[latest]]
     return dataset.ids.iloc[marked_rows].dropna().astype("str")
+
+
+def _rows_in_any(dataset: Dataset, id_sets: Sequence[pd.Series]) -> Array:
+    """Do as `_rows_with_ids` does for several sets of IDs, if possible in one look-up."""
+    if len(id_sets) > 1:
+        merged = pd.concat(id_sets).drop_duplicates()
+        # If one file has "007" and another "7", each is matched by its own way of writing IDs.
+        if IdForms(merged).stay_distinct:
+            id_sets = [merged]
+    is_found = np.zeros(dataset.row_count, dtype=bool)
+    for ids in id_sets:
+        is_found |= _rows_with_ids(dataset, ids)
+    return is_found
 
 
 def _rows_with_ids(dataset: Dataset, ids: pd.Series) -> Array:

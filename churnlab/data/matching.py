@@ -134,12 +134,15 @@ def match_rows_among(new: Dataset, old: Dataset, among: Array) -> Array:
 
 
 class IdForms:
-    """Some IDs in the forms in which they are compared, ready for any number of look-ups."""
+    """Some IDs in the forms in which they are compared, ready for any number of look-ups.
+
+    They `stay_distinct` if no two of them differ only in case or in leading zeros.
+    """
 
     def __init__(self, ids: pd.Series) -> None:
         self._exact = comparable_ids(ids)
         self._loose = loose_ids(self._exact)
-        self._stay_distinct = _stay_distinct(self._exact, self._loose)
+        self.stay_distinct = _stay_distinct(self._exact, self._loose)
 
     def look_up_in(self, known: pd.Series) -> Array:
         """Return the index label that each ID has in `known`, or ``NO_MATCH``.
@@ -147,7 +150,7 @@ class IdForms:
         Case and leading zeros are ignored, unless that would confuse two IDs on either side.
         """
         others = IdForms(known)
-        if self._stay_distinct and others._stay_distinct:
+        if self.stay_distinct and others.stay_distinct:
             return _look_up(self._loose, others._loose)
         return _look_up(self._exact, others._exact)
 

@@ -7,7 +7,7 @@ them or to delete them.
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,8 +53,15 @@ def make_outputs(
     }
     write_report = to_pptx if settings.report_format == "pptx" else to_html
     contents[f"report.{settings.report_format}"] = write_report(build_report(customers, campaign))
-    columns = {name_key(name): name for table in reversed(tables.values()) for name in table}
-    return Outputs(contents, tuple(columns.values()))
+    return Outputs(contents, distinct_columns(name for table in tables.values() for name in table))
+
+
+def distinct_columns(names: Iterable[str]) -> tuple[str, ...]:
+    """Return some names without those that `with_column_names` takes for an earlier one."""
+    by_key: dict[str, str] = {}
+    for name in names:
+        by_key.setdefault(name_key(name), name)
+    return tuple(by_key.values())
 
 
 def with_column_names(table: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from churnlab.data.files.input_file import InputFile
-from churnlab.data.schema import name_key
+from churnlab.data.schema import find_name
 from churnlab.errors import InputError, StoppedError, WorkspaceError
 from churnlab.progress import Progress
 from churnlab.refresh import outputs
@@ -183,14 +183,12 @@ def _take_steps(
     campaign = new_campaign or steps.campaign_of(customers)
     made = outputs.make_outputs(customers, campaign, new_campaign is not None, project.outputs)
     steps.note_warnings(customers)
-    known_keys = {name_key(name) for name in (*made.columns, *(last.columns if last else ()))}
-    if unknown := [
-        name for name in project.outputs.column_names if name_key(name) not in known_keys
-    ]:
+    # A month without a list does not make the list's columns unknown.
+    columns = outputs.distinct_columns([*made.columns, *(last.columns if last else ())])
+    if unknown := [name for name in project.outputs.column_names if not find_name(columns, name)]:
         steps.notes.append(f"No output has a column {quote_names(unknown)} to rename.")
 
     project = workspace.projects.of(dataset_id)
-    columns = {name_key(name): name for name in (*made.columns, *(last.columns if last else ()))}
     refresh = Refresh(
         id=new_id(),
         created=utc_now(),
@@ -198,7 +196,7 @@ def _take_steps(
         basis=_basis(workspace, project),
         files=tuple(made.contents),
         folder=project.outputs.folder,
-        columns=tuple(columns.values()),
+        columns=columns,
         notes=[describe_export(customers), *steps.notes],
     )
     # An export's day, and the changes that were accepted, say nothing about the next export.

@@ -85,7 +85,7 @@ def test_training_on_the_newest_keeps_everything(workspace):
     assert [bool(file.uploads) for file in workspace.later_files.all()] == [False, True]
     trends = DatasetTrends(workspace, stored, model.dataset).up_to_newest_export()
     assert trends.dataset.as_of == BUSINESS.day(2).date()
-    assert trends.churn.months["lost"].iloc[-1] == len(BUSINESS.leavers(BUSINESS.day(1), 31))
+    assert trends.churn.lost[-1] == len(BUSINESS.leavers(BUSINESS.day(1), 31))
     newer = train_on_newest(workspace, stored.id)
 
     current = newer.stored_dataset

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -47,7 +48,7 @@ def plot_revenue_history(forecasts: Sequence[PastForecast], currency: str, capti
         title = f"Forecasts of lost revenue were {_describe_miss(expected, actual)}"
     axis = {
         "title": f"Monthly revenue lost in {_window_text(forecasts)}",
-        **money_ticks(table[["High", ACTUAL_HEADING]].max(axis=None), currency),
+        **money_ticks(_highest(table), currency),
     }
     return _plot("revenue-history", table, title, caption, axis, span=1)
 
@@ -74,6 +75,12 @@ def _describe_miss(expected: float, actual: float) -> str:
     return f"{abs(miss):.0%} too {'high' if miss > 0 else 'low'}, in all"
 
 
+def _highest(table: pd.DataFrame) -> float:
+    """Return the highest value to show. A very wide band runs off the top."""
+    highest_line = table[[FORECAST_HEADING, ACTUAL_HEADING]].max(axis=None)
+    return float(np.clip(table["High"].max(), highest_line, 2 * highest_line))
+
+
 def _window_text(forecasts: Sequence[PastForecast]) -> str:
     lengths = {forecast.window_days for forecast in forecasts}
     return f"{lengths.pop()} days" if len(lengths) == 1 else "the window"
@@ -89,7 +96,6 @@ def _plot(
         go.Scatter(y=table[FORECAST_HEADING], name=FORECAST_HEADING, line_color=BLUE, **style),
         go.Scatter(y=table[ACTUAL_HEADING], name=ACTUAL_HEADING, line_color=RED, **style),
     ]
-    highest = table[["High", ACTUAL_HEADING]].max(axis=None)
     return build_chart(
         name,
         title,
@@ -100,5 +106,5 @@ def _plot(
         showlegend=True,
         legend=LEGEND_BELOW,
         xaxis=period_axis([short_day(day) for day in table[_DAY_HEADING]], _DAY_HEADING),
-        yaxis={**axis, "range": [0, highest * 1.05 or 1]},
+        yaxis={**axis, "range": [0, _highest(table) * 1.05 or 1]},
     )

@@ -79,7 +79,8 @@ def pick_dataset(toolbar: Container) -> StoredDataset | None:
 
 def _link_to_stopped_refresh(project: Project, toolbar: Container) -> None:
     """Say on every page that its figures may be old, if the project's last refresh has stopped."""
-    if project.stop:
+    # The New data page, whose views have this key, says so itself.
+    if project.stop and st.session_state.get("month") != "Refresh":
         toolbar.page_link(
             page_path("new_data"),
             label="Refresh: a question" if project.stop.choices else "Refresh failed",

@@ -1,6 +1,6 @@
 """The arrangement of a page: grids, tabs, and links to other pages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import streamlit as st
@@ -33,16 +33,31 @@ def lazy_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: An
     *arguments
         What the open tab's function is called with.
     """
-    # With `bind="query-params"`, a tab would stay open after a visit to another page, and a link
-    # such as "Plan a campaign" would lead to the wrong one.
-    if key not in st.session_state and st.query_params.get(key) in views:
-        st.session_state[key] = st.query_params[key]
+    _open_from_address(key, views)
     tabs = st.tabs(list(views), key=key, on_change="rerun")
     for tab, (label, draw) in zip(tabs, views.items(), strict=True):
         if tab.open:
             _keep_in_address(key, label, default=next(iter(views)))
             with tab:
                 draw(*arguments)
+
+
+def pick_view(labels: Sequence[str], key: str, toolbar: Container) -> str:
+    """Show a page's views in its toolbar, and return the one that is open. See `lazy_tabs`."""
+    _open_from_address(key, labels)
+    st.session_state.setdefault(key, labels[0])
+    label: str = toolbar.segmented_control(
+        "View", labels, required=True, label_visibility="collapsed", key=key
+    )
+    _keep_in_address(key, label, default=labels[0])
+    return label
+
+
+def _open_from_address(key: str, labels: Collection[str]) -> None:
+    # With `bind="query-params"`, a view would stay open after a visit to another page, and a link
+    # such as "Plan a campaign" would lead to the wrong one.
+    if key not in st.session_state and st.query_params.get(key) in labels:
+        st.session_state[key] = st.query_params[key]
 
 
 def _keep_in_address(parameter: str, value: str, default: str) -> None:

@@ -4,7 +4,7 @@ Each look-up is cached in a dataset's memo, so that a page can ask again at ever
 stored is listed afresh each time, so a new readout, file or list counts at once.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -31,7 +31,7 @@ from churnlab.workflows.scoring.project_reports import (
 )
 from churnlab.workspace.files import read_undamaged
 from churnlab.workspace.identifiers import hash_table
-from churnlab.workspace.records.campaigns import Campaign, DoNotContactList, Readout
+from churnlab.workspace.records.campaigns import Campaign, DoNotContactList, Proposal
 from churnlab.workspace.store import Workspace
 
 
@@ -181,51 +181,58 @@ class FactLoader:
     @cached_property
     def _history(self) -> list[ReportedRows]:
         """What the project's other files and its readouts report about this file's rows."""
-        return [*self._reports_of_files(), *self._reports_of_readouts()]
+        datasets = self._dataset_reports()
+        campaigns = self._campaigns_with_readouts()
+
+        def match() -> ReportedRows:
+            reports = [
+                self._as_it_applies(reported, dataset.roles)
+                for dataset in datasets
+                for reported in dataset.all(without=self.table_hash)
+            ]
+            reports += [
+                self._as_it_applies(reported_by_readout(readout), campaign.proposal.roles)
+                for campaign in campaigns
+                for readout in campaign.readouts
+            ]
+            return history.match_reported_ids(self.dataset, *reports)
+
+        depends_on = (
+            [(each.hashes, each.full_exports, each.roles.outcome) for each in datasets],
+            [(each.id, readout.created) for each in campaigns for readout in each.readouts],
+        )
+        return [self.dataset.memo("history", match, depends_on)]
 
     @property
     def _has_ids(self) -> bool:
         return self.dataset.ids is not None and self.first.ids is not None
 
-    def _reports_of_files(self) -> Iterator[ReportedRows]:
-        """What each stored file states, and who has left by being absent from one."""
+    def _dataset_reports(self) -> list[DatasetReports]:
+        """The reports of each of the project's datasets whose customers can be matched by ID."""
         if not self._has_ids:
-            return
-        for stored in read_undamaged(self.workspace.dataset, self._project_ids):
-            reports = self._own_reports
-            if stored.id != self.dataset_id:
-                reports = DatasetReports(self.workspace, stored.id, stored.roles)
-            depends_on = (reports.hashes, reports.full_exports, reports.roles.outcome)
-            load = partial(self._match_files, reports)
-            yield from self.dataset.memo(("files of", stored.id), load, depends_on)
-
-    def _match_files(self, reports: DatasetReports) -> list[ReportedRows]:
-        if reports.roles.id_column is None:
             return []
-        return [self._match(each, reports.roles) for each in reports.all(without=self.table_hash)]
+        other_ids = [each for each in self._project_ids if each != self.dataset_id]
+        others = read_undamaged(self.workspace.dataset, other_ids)
+        return [self._own_reports] + [
+            DatasetReports(self.workspace, stored.id, stored.roles)
+            for stored in others
+            if stored.roles.id_column
+        ]
 
-    def _reports_of_readouts(self) -> Iterator[ReportedRows]:
-        """What each readout reports. Without IDs, only those of this very file's campaigns do."""
-        for campaign in self.workspace.campaigns.undamaged(self._project_ids):
-            proposal = campaign.proposal
+    def _campaigns_with_readouts(self) -> list[Campaign]:
+        """The campaigns whose readouts apply. Without IDs, only those of this very file do."""
+
+        def applies(proposal: Proposal) -> bool:
             if proposal.roles.id_column:
-                applies = self._has_ids
-            else:
-                applies = self.dataset.ids is None and proposal.table_hash == self.table_hash
-            if not applies:
-                continue
-            for readout in campaign.readouts:
-                load = partial(self._match_readout, readout, proposal.roles)
-                yield self.dataset.memo(("read out", campaign.id, readout.created), load)
+                return self._has_ids
+            return self.dataset.ids is None and proposal.table_hash == self.table_hash
 
-    def _match_readout(self, readout: Readout, roles: Schema) -> ReportedRows:
-        return self._match(reported_by_readout(readout), roles)
+        campaigns = self.workspace.campaigns.undamaged(self._project_ids)
+        return [each for each in campaigns if each.readouts and applies(each.proposal)]
 
-    def _match(self, reported: ReportedIds, roles: Schema) -> ReportedRows:
-        """Find a report's customers. If it is about another outcome, only its opt-outs count."""
-        if roles.outcome != self.first.schema.outcome:
-            reported = only_opt_outs(reported)
-        return history.match_reported_ids(self.dataset, reported)
+    def _as_it_applies(self, reported: ReportedIds, roles: Schema) -> ReportedIds:
+        """Return a report or, if it is about another outcome than this file's, its opt-outs."""
+        return reported if roles.outcome == self.first.schema.outcome else only_opt_outs(reported)
 
 
 def statuses_for_list(

@@ -34,6 +34,9 @@ from churnlab.workflows.scoring.valuation import value_scored_customers
 from churnlab.workspace.leaderboard import excluded_columns
 from churnlab.workspace.records.datasets import LaterFile
 
+# The newest file may be of no use, as when its columns are in doubt, so one more is tried.
+_MAX_DATED_FILES = 2
+
 
 class LaterTest(NamedTuple):
     """How a model did on the later file with this name."""
@@ -92,7 +95,7 @@ def decisive_later_test(customers: ScoredCustomers) -> LaterTest | None:
     assessment = model.report.assessment
     if not assessment.beats_chance:
         return None
-    files = model.workspace.later_files.in_order(model.dataset_id)
+    files = _files_to_test_on(model)
     for file in files:
         if file.id == customers.table_hash:
             # Other pages then need not score this file a second time.
@@ -104,6 +107,20 @@ def decisive_later_test(customers: ScoredCustomers) -> LaterTest | None:
         if performance and performance.verdict(assessment) != "unclear":
             return LaterTest(name, performance)
     return None
+
+
+def _files_to_test_on(model: ScoringModel) -> list[LaterFile]:
+    """Return a dataset's later files, oldest first, without those that can add nothing.
+
+    Files with dates all test the first file's scores over the same window. So the newest will do,
+    and none will before that window is nearly over.
+    """
+    files = model.workspace.later_files.in_order(model.dataset_id)
+    as_of = model.dataset.as_of
+    if not (model.dataset.source.is_dated and as_of and model.window):
+        return files
+    files = [file for file in files if (file.day - as_of).days > model.window.days / 2]
+    return files[-_MAX_DATED_FILES:]
 
 
 def _auc_losses(model: ScoringModel) -> dict[str, float]:
