@@ -42,6 +42,12 @@ PROTOCOL_TESTS = ("tests/evaluation", "tests/models/training/test_protocol.py")
 LEAK_TESTS = ("tests/data/inference/test_leaks.py",)
 MONEY_TESTS = ("tests/value", "tests/campaigns/test_plan.py")
 SEARCH_TESTS = ("tests/search",)
+SNAPSHOT_TESTS = (
+    "tests/data/sources/test_subscriptions.py",
+    "tests/data/sources/test_purchases.py",
+)
+LINK_TESTS = ("tests/data/related", "tests/databases/test_files.py")
+UPLIFT_TESTS = ("tests/uplift/test_learning.py", "tests/uplift/test_plans.py")
 
 FAULTS = {
     "protocol: the search sees the test rows": Fault(
@@ -127,6 +133,66 @@ FAULTS = {
         right="best_group = np.argmin",
         wrong="best_group = np.argmax",
         tests=SEARCH_TESTS,
+    ),
+    "snapshots: tuning sees windows that reach into the test's": Fault(
+        file="data/sources/subscriptions/snapshots/calendar.py",
+        right="self.window_ends <= self.test_day",
+        wrong="self.days < self.test_day",
+        tests=SNAPSHOT_TESTS,
+    ),
+    "snapshots: a customer is still active on the day of leaving": Fault(
+        file="data/sources/subscriptions/snapshots/spells.py",
+        right="(day < self.end)",
+        wrong="(day <= self.end)",
+        tests=SNAPSHOT_TESTS,
+    ),
+    "snapshots: an ending after the export is known": Fault(
+        file="data/sources/subscriptions/snapshots/spells.py",
+        right="np.where(self.end > day, OPEN, self.end)",
+        wrong="self.end",
+        tests=SNAPSHOT_TESTS,
+    ),
+    "money: a kept leaver is worth the gain of all customers": Fault(
+        file="value/lifetime_value.py",
+        right="value_if_kept - lifetime_value,\n        offer_risk,",
+        wrong="value_if_kept - lifetime_value,\n        1,",
+        tests=MONEY_TESTS,
+    ),
+    "money: a window's risk is taken for a month's": Fault(
+        file="value/lifetime_value.py",
+        right="-np.log1p(-probability) / window.months",
+        wrong="-np.log1p(-probability)",
+        tests=MONEY_TESTS,
+    ),
+    "links: the next day's events count": Fault(
+        file="data/related/aggregation.py",
+        right="SELECT *, until - {self._day} AS ago",
+        wrong="SELECT *, until + 1 - {self._day} AS ago",
+        tests=LINK_TESTS,
+    ),
+    "links: an unknown key belongs to the last row": Fault(
+        file="data/related/keys.py",
+        right="np.append(values, np.array(otherwise, values.dtype))[positions]",
+        wrong="values[positions]",
+        tests=LINK_TESTS,
+    ),
+    "links: the values overrule a foreign key": Fault(
+        file="data/related/links.py",
+        right="return declared + [",
+        wrong="return list(matches) + declared + [",
+        tests=LINK_TESTS,
+    ),
+    "uplift: the learners see the test rows": Fault(
+        file="uplift/model.py",
+        right="_cross_fit(test, matrix, fold, is_development)",
+        wrong="_cross_fit(test, matrix, fold, is_development | is_test)",
+        tests=UPLIFT_TESTS,
+    ),
+    "uplift: more churn counts as a gain": Fault(
+        file="uplift/model.py",
+        right="test.measure.sign * arm.difference.value",
+        wrong="arm.difference.value",
+        tests=UPLIFT_TESTS,
     ),
 }
 

@@ -8,7 +8,9 @@ import io
 import os
 import random
 import zipfile
+from contextlib import suppress
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -16,9 +18,12 @@ from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.cli.commands.campaign import parse_filters
 from churnlab.data.breakdown import value_distribution
 from churnlab.data.inference.row_notes import describe_rows
+from churnlab.data.origin import ReadOptions
+from churnlab.data.places import fetch_files, parse_place
 from churnlab.errors import AmbiguousInputError, InputError
 from tests.data.forms import rows_of, workbook
 from tests.faults.filled_workspace import CUSTOMERS
+from tests.projects.support import save_sqlite
 from tests.support import MARKUP, csv_bytes, monthly_rows, purchase_log, read_dataset
 
 SEEDS = range(int(os.environ.get("CHURNLAB_FUZZ_SEEDS", 2)))
@@ -135,6 +140,69 @@ def test_damaged_containers(seed):
     rng = random.Random(seed)
     files = list(containers().items()) * 10
     assert "refused" in {try_to_read({name: with_damage(content, rng)}) for name, content in files}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_odd_and_damaged_databases(seed, tmp_path):
+    rng = random.Random(seed)
+    results = set()
+    for number in range(12):
+        names = rng.sample([*ODD_CELLS[-12:], *MARKUP, "a.b", "a/b", '"'], 2)
+        tables = {name: with_odd_cells(rng.choice(list(TABLES.values())), rng) for name in names}
+        tables = {
+            name: table.loc[:, ~table.columns.str.lower().duplicated()]
+            for name, table in tables.items()
+        }
+        path = tmp_path / str(number)
+        if number % 2:
+            save_sqlite(path, {"t": TABLES["customers"]})
+            with suppress(ValueError):
+                save_sqlite(path, tables, "DROP TABLE t")
+        else:
+            with duckdb.connect(path) as db:
+                db.from_df(next(iter(tables.values()))).create("t")
+        content = path.read_bytes()
+        results.add(try_to_read({"a.db": content}))
+        results.update(try_to_read({"a.db": with_damage(content, rng)}) for _ in range(2))
+    assert results == {"read", "refused"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_typed_queries_and_urls(seed, tmp_path):
+    rng = random.Random(seed)
+    path = save_sqlite(tmp_path / "a.db", {"t": TABLES["customers"]})
+    content = path.read_bytes()
+    words = [
+        "SELECT",
+        "*",
+        "FROM t",
+        "DELETE",
+        ";",
+        "--",
+        "/*",
+        "*/",
+        "'",
+        "(",
+        "\0",
+        "?",
+        ":a",
+        "%s",
+    ]
+    url_parts = ["host", ":", "5432", "/", "?", "a=b", "@", "[", "%", " "]
+    read_count = 0
+    for _ in range(200):
+        query = "SELECT * FROM t " + " ".join(rng.choices(words + ODD_CELLS, k=rng.randint(0, 3)))
+        with suppress(InputError):
+            read_count += len(fetch_files([path], ReadOptions(query=query), tmp_path))
+        url = "postgresql://ann:hunter2@" + "".join(rng.choices(url_parts, k=rng.randint(0, 6)))
+        try:
+            shown = str(parse_place(url))
+        except InputError as error:
+            shown = str(error)
+        assert "hunter2" not in shown
+    assert read_count
+    assert path.read_bytes() == content
 
 
 @pytest.mark.parametrize("seed", SEEDS)
