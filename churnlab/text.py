@@ -12,6 +12,15 @@ _DAY = 24 * _HOUR
 # Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # One or two file extensions, such as ".xlsx" or ".csv.gz".
+_MONTH_NAME = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|(jan|febr)uary|march|april|june|july"
+    r"|august|(septem|octo|novem|decem)ber)"
+)
+_DATE_PART = rf"({_MONTH_NAME}|q[1-4]|\d\d?)"
+# A year, with up to two parts of a date on either side of it.
+_DATE_IN_TITLE = re.compile(
+    rf"\b({_DATE_PART}[-. ]){{0,2}}20\d\d([-. ]?{_DATE_PART}){{0,2}}\b", re.IGNORECASE
+)
 _FILE_ENDINGS = re.compile(r"(\.[A-Za-z]\w{0,6}){1,2}$")
 # Each match is one Latin letter wider on the screen than its length: five Greek or Cyrillic letters
 # take the room of six, and a Chinese, Japanese or Korean character takes the room of two.
@@ -200,6 +209,12 @@ def readable_name(name: str) -> str:
 def without_file_ending(file_name: str) -> str:
     """Turn "march_export.csv.gz" into "march_export"."""
     return _FILE_ENDINGS.sub("", file_name)
+
+
+def without_date(title: str) -> str:
+    """Turn "Orders 2026-06" or "June 2026 orders" into "Orders". A date alone stays as it is."""
+    rest = " ".join(_DATE_IN_TITLE.sub(" ", title).split()).strip(" -.")
+    return upper_first(rest) if rest and rest != title else title
 
 
 def with_unit(label: str, unit: str) -> str:

@@ -119,7 +119,10 @@ class FilterColumns:
             if name_key(name) == name_key(SEGMENT_COLUMN):
                 # The letter stays the same when the analyst renames the segment.
                 return self.segments.loc[rows].str[:1]
-        column = schema.column(name)
+        try:
+            column = schema.column(name)
+        except InputError as error:
+            raise InputError(f"A filter on who is eligible does not fit. {error}") from None
         if column.role not in (Role.NUMBER, Role.CATEGORY):
             column = column.replace(role=feature_role(self.dataset.table, column.name))
         return typed_column(self.dataset.table, column, schema.as_of).loc[rows]

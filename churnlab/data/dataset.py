@@ -57,6 +57,12 @@ class Dataset:
         return self.source.as_of(self)
 
     @property
+    def known_day(self) -> date | None:
+        """The day of the export, where it is stated, or follows from a history or from periods."""
+        has_own_day = self.source.is_dated or bool(self.schema.period)
+        return self.table.as_of or (self.as_of if has_own_day else None)
+
+    @property
     def row_count(self) -> int:
         """The number of rows, which can exceed `customer_count`."""
         return len(self.table.cells)

@@ -248,9 +248,11 @@ def _as_of_day(table: Table, old_schema: Schema) -> date | None:
     if table.as_of or old_schema.as_of is None:
         return table.as_of
     date_columns = [
-        column for column in old_schema.columns if column.dates and column.name in table.cells
+        column
+        for column in old_schema.columns
+        if column.dates or (column.role is Role.DATE and column.name in old_schema.period)
     ]
-    latest = latest_date(table, date_columns)
+    latest = latest_date(table, [column for column in date_columns if column.name in table.cells])
     return max(old_schema.as_of, latest) if latest else old_schema.as_of
 
 

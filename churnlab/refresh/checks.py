@@ -3,17 +3,25 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from churnlab.campaigns.opt_outs import find_opt_outs
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.files.opening import open_tables
+from churnlab.data.matching import NO_MATCH, look_up_ids
 from churnlab.data.origin import ReadOptions
 from churnlab.data.related.renaming import lost_columns, rename_columns
 from churnlab.data.schema import Role, name_key
+from churnlab.data.sources.logs.dates import notes_on_holes
+from churnlab.data.status import Status
 from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.text import format_date, quote_names
+from churnlab.record import Array
+from churnlab.text import quote_names
 from churnlab.workflows.datasets.exports import StoredExport
 from churnlab.workflows.datasets.spec import DatasetSpec
+from churnlab.workflows.projects.succession import check_not_before
 from churnlab.workflows.scoring.customers import ScoredCustomers
+from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.projects import Project
 
 # The setting of a question whose one answer says that a doubtful change is real.
@@ -21,12 +29,15 @@ ACCEPTED = "accepted"
 # The setting of the question about a lost column. An answer that starts with "=" drops the column.
 RENAMED = "renamed"
 
-_FEWER_CUSTOMERS = "fewer customers"
 _FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY)
 # An export is doubted if it has under this share of the last one's customers. One with dates holds
 # its leavers too, and so has no reason to shrink.
 _MIN_SHARE_WITH_DATES = 0.9
 _MIN_SHARE = 2 / 3
+# One with dates must also have this share of the very customers who were active.
+_MIN_SHARE_FOUND_WITH_DATES = 0.97
+_MAX_SHARE_RETURNED = 0.5
+_MIN_CUSTOMERS_IN_DOUBT = 10
 
 
 def check_columns(
@@ -66,16 +77,12 @@ def check_not_older(customers: ScoredCustomers, spec: DatasetSpec, earlier: Stor
 
     `spec` reads the export as a dataset of its own.
     """
-    as_of = customers.dataset.as_of if customers.dataset.source.is_dated else None
-    if as_of and as_of == customers.model.dataset.as_of:
+    day = customers.dataset.known_day
+    if day and day == customers.model.dataset.as_of:
         # For scoring, a file is never taken to be older than the model's own, but this one may be.
         _, by_itself = spec.read()
-        as_of = by_itself.as_of
-    if as_of and as_of < earlier.day:
-        raise InputError(
-            f"The newest data ends on {format_date(as_of)}, and the project has data up to "
-            f"{format_date(earlier.day)}. Check that the export is complete."
-        )
+        day = by_itself.known_day
+    check_not_before(day, earlier)
     stored = customers.workspace.later_files.undamaged(customers.model.dataset_id)
     if not customers.is_later or any(file.id == customers.table_hash for file in stored):
         raise InputError(
@@ -84,38 +91,128 @@ def check_not_older(customers: ScoredCustomers, spec: DatasetSpec, earlier: Stor
         )
 
 
-def check_size(
+def check_complete(
     customers: ScoredCustomers, earlier: ScoredCustomers, accepted: Sequence[str] | None
 ) -> None:
-    """Ask about an export that has lost many customers, as one that was cut short has.
+    """Ask about an export that lacks customers, leavers or days which there should be.
 
     `accepted` has the doubts that are settled. None accepts all.
     """
-    source = customers.dataset.source
-    count = customers.dataset.customer_count
-    earlier_count = earlier.dataset.customer_count
-    min_share = _MIN_SHARE_WITH_DATES if source.is_dated else _MIN_SHARE
-    # An export may leave out those who had left by the one before.
-    earlier_active = (~earlier.was_inactive[earlier.dataset.latest_rows]).sum()
-    is_in_doubt = count < min_share * (earlier_count if source.is_dated else earlier_active)
-    if is_in_doubt and accepted is not None and _FEWER_CUSTOMERS not in accepted:
-        raise AmbiguousInputError(
-            f"The newest data has {count:,} customers, and the last export had {earlier_count:,}. "
-            "If it was cut short, export it again. Is it complete?",
-            ACCEPTED,
-            {_FEWER_CUSTOMERS: "It is complete: go on"},
-        )
+    findings = {
+        "fewer customers": _describe_fewer_customers(customers, earlier),
+        "missing customers": _describe_missing_customers(customers, earlier),
+        "returned leavers": _describe_returned_leavers(customers, earlier),
+        "missing days": _describe_new_hole(customers, earlier),
+    }
+    if findings["fewer customers"]:
+        del findings["missing customers"]
+    for doubt, finding in findings.items():
+        if finding and _is_unsettled(doubt, accepted):
+            choices = {doubt: "It is complete: go on"}
+            raise AmbiguousInputError(f"{finding} Is it complete?", ACCEPTED, choices)
 
 
 def check_drift(customers: ScoredCustomers, accepted: Sequence[str] | None) -> None:
-    """Ask about a column that no longer seems to mean what it did. See `check_size`."""
+    """Ask about a column that no longer seems to mean what it did. See `check_complete`."""
     for drift in customers.drifts:
-        if drift.state == "broken" and accepted is not None and drift.column.name not in accepted:
-            raise AmbiguousInputError(
-                f"{drift.sentence} If that is a mistake, export the data as before. Is it real?",
-                ACCEPTED,
-                {drift.column.name: "The change is real: go on, and train on it"},
+        if drift.state == "broken" and _is_unsettled(drift.column.name, accepted):
+            raise _question_on_change(drift.sentence, drift.column.name)
+
+
+def check_tables(
+    new: StoredDataset, earlier: StoredDataset, accepted: Sequence[str] | None
+) -> bool:
+    """Ask about a table of events that has shrunk, and return whether any has.
+
+    Missing events would pass for customers who have gone quiet. See `check_complete`.
+    """
+    if not (new.related and earlier.related):
+        return False
+    # A file's name may change from month to month, so tables are known by their columns.
+    earlier_rows = {frozenset(table.columns): table.rows for table in earlier.related.tables}
+    has_shrunk = False
+    for table in new.related.tables:
+        rows_before = earlier_rows.get(frozenset(table.columns), 0)
+        if table.role != "events" or table.rows >= _MIN_SHARE * rows_before:
+            continue
+        if _is_unsettled(table.name, accepted):
+            finding = (
+                f"{quote_names([table.name])} has {table.rows:,} rows, and had {rows_before:,}."
             )
+            raise _question_on_change(finding, table.name)
+        has_shrunk = True
+    return has_shrunk
+
+
+def _is_unsettled(doubt: str, accepted: Sequence[str] | None) -> bool:
+    return accepted is not None and doubt not in accepted
+
+
+def _question_on_change(finding: str, doubt: str) -> AmbiguousInputError:
+    return AmbiguousInputError(
+        f"{finding} If that is a mistake, export the data as before. Is it real?",
+        ACCEPTED,
+        {doubt: "The change is real: go on, and train on it"},
+    )
+
+
+def _describe_fewer_customers(customers: ScoredCustomers, earlier: ScoredCustomers) -> str | None:
+    count = customers.dataset.customer_count
+    earlier_count = earlier.dataset.customer_count
+    if customers.dataset.source.is_dated:
+        min_count = _MIN_SHARE_WITH_DATES * earlier_count
+    else:
+        # An export may leave out those who had left by the one before.
+        min_count = _MIN_SHARE * len(_active_rows(earlier))
+    if count >= min_count:
+        return None
+    return (
+        f"The newest data has {count:,} customers, and the last export had {earlier_count:,}. "
+        "If it was cut short, export it again."
+    )
+
+
+def _describe_missing_customers(customers: ScoredCustomers, earlier: ScoredCustomers) -> str | None:
+    ids = customers.dataset.ids
+    if ids is None or earlier.dataset.ids is None:
+        return None
+    expected = earlier.dataset.ids.iloc[_active_rows(earlier)].dropna()
+    found = look_up_ids(expected, ids.iloc[customers.dataset.latest_rows].dropna())
+    missing = np.count_nonzero(found == NO_MATCH)
+    min_share = _MIN_SHARE_FOUND_WITH_DATES if customers.dataset.source.is_dated else _MIN_SHARE
+    if missing < max(_MIN_CUSTOMERS_IN_DOUBT, (1 - min_share) * len(expected)):
+        return None
+    return (
+        f"The newest data lacks {missing:,} of the last export's {len(expected):,} active "
+        "customers. If their IDs have changed, export the old ones: opt-outs and campaigns know "
+        "customers only by those."
+    )
+
+
+def _describe_returned_leavers(customers: ScoredCustomers, earlier: ScoredCustomers) -> str | None:
+    ids = customers.dataset.ids
+    if ids is None or earlier.dataset.ids is None:
+        return None
+    rows = earlier.dataset.latest_rows
+    leavers = earlier.dataset.ids.iloc[rows[earlier.file_statuses[rows] == Status.LEFT]].dropna()
+    found = look_up_ids(leavers, ids.iloc[_active_rows(customers)].dropna())
+    returned = np.count_nonzero(found != NO_MATCH)
+    if returned < max(_MIN_CUSTOMERS_IN_DOUBT, _MAX_SHARE_RETURNED * len(leavers)):
+        return None
+    return (
+        f"In the newest data, {returned:,} of the last export's {len(leavers):,} leavers are "
+        "active again. Check the column that says who has left."
+    )
+
+
+def _describe_new_hole(customers: ScoredCustomers, earlier: ScoredCustomers) -> str | None:
+    holes = notes_on_holes(customers.raw_table.notes)
+    return next((note for note in holes if note not in earlier.raw_table.notes), None)
+
+
+def _active_rows(customers: ScoredCustomers) -> Array:
+    rows = customers.dataset.latest_rows
+    return np.asarray(rows[~customers.was_inactive[rows]])
 
 
 def _unneeded_columns(customers: ScoredCustomers) -> set[str]:

@@ -8,6 +8,7 @@ them or to delete them.
 import os
 import shutil
 from collections.abc import Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,15 +36,19 @@ class Outputs(NamedTuple):
 
 
 def make_outputs(
-    customers: ScoredCustomers, campaign: Campaign | None, is_new: bool, settings: OutputSettings
+    customers: ScoredCustomers,
+    day: date,
+    campaign: Campaign | None,
+    is_new: bool,
+    settings: OutputSettings,
 ) -> Outputs:
     """Make the scores and the report, and the list of a `campaign` that `is_new`.
 
-    A list's name has its day and its campaign's ID, so that no list is ever taken for another.
+    A list's name has the export's `day` and its campaign's ID, so that none is taken for another.
     """
-    tables = {"scores": score_table(customers)}
+    # A CRM wants one score for each customer, and not one for each of their periods.
+    tables = {"scores": score_table(customers).loc[customers.dataset.current_rows]}
     if campaign and is_new:
-        day = campaign.proposal.as_of or campaign.created.astimezone().date()
         contacts = campaign_list(customers.workspace, campaign, customers.dataset)
         tables[f"contacts-{day}-{campaign.id}"] = contacts
     ending = f".{settings.table_format}"

@@ -16,7 +16,7 @@ from churnlab.refresh import outputs
 from churnlab.refresh.questions import record_stop
 from churnlab.refresh.result import Refreshed
 from churnlab.refresh.steps import RefreshSteps, describe_export
-from churnlab.text import quote_names
+from churnlab.text import format_date, quote_names
 from churnlab.workflows.datasets.exports import have_same_data, newest_export
 from churnlab.workflows.projects.history import update_history
 from churnlab.workflows.projects.sources import fetch_newest
@@ -123,6 +123,11 @@ def _refresh(
     files = fetch_newest(project.source, folder)
     stored_export = newest_export(workspace, workspace.dataset(project.current))
     is_new = not have_same_data(files, stored_export.files)
+    if as_of and not is_new and as_of != stored_export.day:
+        raise InputError(
+            f"The newest data is stored already, as of {format_date(stored_export.day)}. To give "
+            "it another day, delete it in the dashboard, and refresh again."
+        )
     last = project.last_refresh
     if not is_new and last and last.basis == _basis(workspace, project):
         return False
@@ -171,17 +176,17 @@ def _take_steps(
     else:
         customers = steps.open_stored_export(export)
         steps.check_accepted(customers)
+        steps.read_out_from_stored(export)
     last = project.last_refresh
     if last and last.basis == _basis(workspace, workspace.projects.of(dataset_id)):
         return None
 
     update_history(steps.model, customers)
-    new_campaign = steps.make_list(
-        customers, newest_export(workspace, steps.model.stored_dataset).day
-    )
+    day = newest_export(workspace, steps.model.stored_dataset).day
+    new_campaign = steps.make_list(customers, day)
     progress.update(stage="Writing the scores and the report", fraction=0.9)
     campaign = new_campaign or steps.campaign_of(customers)
-    made = outputs.make_outputs(customers, campaign, new_campaign is not None, project.outputs)
+    made = outputs.make_outputs(customers, day, campaign, new_campaign is not None, project.outputs)
     steps.note_warnings(customers)
     # A month without a list does not make the list's columns unknown.
     columns = outputs.distinct_columns([*made.columns, *(last.columns if last else ())])

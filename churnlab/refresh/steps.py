@@ -28,7 +28,8 @@ from churnlab.workflows.datasets.exports import StoredExport
 from churnlab.workflows.datasets.projects import join_project
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.projects import retraining, trials
-from churnlab.workflows.projects.history import record_outcomes, update_history
+from churnlab.workflows.projects.history import correct_outcomes, record_outcomes, update_history
+from churnlab.workflows.projects.succession import check_not_before
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.figure_warnings import figure_warnings
 from churnlab.workflows.scoring.later_files import (
@@ -40,7 +41,7 @@ from churnlab.workflows.scoring.later_files import (
 from churnlab.workflows.training.runs import run_segmentation
 from churnlab.workflows.trends.ledgers import ledger_for
 from churnlab.workspace.records.campaigns import Campaign
-from churnlab.workspace.records.datasets import LaterFile
+from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 from churnlab.workspace.records.projects import Project
 from churnlab.workspace.store import Workspace
 
@@ -99,12 +100,12 @@ class RefreshSteps:
         checks.check_columns(files, options, earlier, earlier_customers, self.project, scratch)
         customers = self._read_for_current_model(files)
         if customers is None:
-            return self._replace_model(files)
+            return self._replace_model(files, earlier, earlier_customers)
         if customers.table_hash == earlier_customers.table_hash:
             return earlier_customers
         checks.check_not_older(customers, self._spec(files), earlier)
         customers.check_outcomes()
-        checks.check_size(customers, earlier_customers, self.accepted)
+        checks.check_complete(customers, earlier_customers, self.accepted)
         checks.check_drift(customers, self.accepted)
         self.notes += [drift.sentence for drift in customers.drifts if drift.state != "steady"]
 
@@ -114,6 +115,7 @@ class RefreshSteps:
             earlier.later_file and earlier_customers.absent_have_left
         ):
             file = self.workspace.later_files.update(file, absent_have_left=True)
+        correct_outcomes(customers, file)
         self._read_out_due_campaigns(files, file.day)
         return self._with_better_model(customers, file, files)
 
@@ -121,14 +123,22 @@ class RefreshSteps:
         """Make a contact list if the project asks for one, and has none of the month of `day`."""
         if not self.project.outputs.new_lists:
             return None
-        for campaign in self.workspace.project_campaigns(self.model.dataset_id):
-            if f"{self._day_of(campaign):%Y-%m}" == f"{day:%Y-%m}":
-                return None
+        campaigns = self.workspace.project_campaigns(self.model.dataset_id)
+        if any(f"{self._day_of(campaign):%Y-%m}" == f"{day:%Y-%m}" for campaign in campaigns):
+            return None
         self._begin("Making the list", 0.8)
         if blocking_warning(figure_warnings(customers, with_amounts=False)):
             self.notes.append("No list was made, as the scores cannot be relied on.")
             return None
         settings = self.model.stored_dataset.campaign_settings.without_empty_filters()
+        is_anyone_held = any(
+            each.is_open or each.is_resting(settings.rest_days) for each in campaigns
+        )
+        if customers.dataset.ids is None and is_anyone_held:
+            self.notes.append(
+                "No list was made: without IDs, the customers of the last one cannot be left out."
+            )
+            return None
         plan = plan_campaign(build_audience(customers, self.model.assumptions), settings)
         forecast = plan.proposal.forecast
         if not forecast.contacts:
@@ -139,6 +149,11 @@ class RefreshSteps:
         controls = format_count(forecast.controls, "control")
         self.notes.append(f"{quote_names([campaign.name])} has {contacts} and {controls}.")
         return campaign
+
+    def read_out_from_stored(self, export: StoredExport) -> None:
+        """Read out the campaigns that are due, from an export that was uploaded by hand."""
+        if export.files:
+            self._read_out_due_campaigns(export.files, export.day)
 
     def check_accepted(self, customers: ScoredCustomers) -> None:
         """Ask about the doubtful columns of a stored export, unless they were accepted before."""
@@ -196,11 +211,16 @@ class RefreshSteps:
                 return None
             raise
 
-    def _replace_model(self, files: list[InputFile]) -> ScoredCustomers:
+    def _replace_model(
+        self, files: list[InputFile], earlier: StoredExport, earlier_customers: ScoredCustomers
+    ) -> ScoredCustomers:
         """Train on files that the current model cannot score, and take the new model as it is."""
         update_history(self.model)
         self._begin("Training on the newest data", 0.3)
         trial = trials.train_on_trial(self.workspace, self._spec(files), self.model, self.progress)
+        check_not_before(trial.model.dataset.known_day, earlier)
+        checks.check_complete(trial.model.training_customers, earlier_customers, self.accepted)
+        checks.check_tables(trial.model.stored_dataset, self.model.stored_dataset, self.accepted)
         self._read_out_due_campaigns(files, trial.model.stored_dataset.day)
         self.notes.append("A new model was trained, as the last one needs a column that is gone.")
         return self._adopt(trial.model)
@@ -217,6 +237,8 @@ class RefreshSteps:
                 f"The model was kept, as the newest data cannot be trained on: {reason}"
             )
             return customers
+        stored = self.model.stored_dataset
+        has_shrunk_table = checks.check_tables(trial.model.stored_dataset, stored, self.accepted)
         self._remember_known_values(trial.upload)
         if ledger := ledger_for(customers.dataset, trial.upload):
             self.workspace.later_files.add_ledger(file, ledger)
@@ -225,6 +247,15 @@ class RefreshSteps:
         losses = f"log loss {comparison.new:.4f} against {comparison.current:.4f}"
         if any(drift.state == "broken" for drift in customers.drifts):
             self.notes.append("A new model was trained, as a column has changed its meaning.")
+        elif has_shrunk_table:
+            self.notes.append("A new model was trained, as a table has far fewer rows.")
+        elif lost := _lost_filter_columns(stored, trial.model.stored_dataset):
+            self.notes.append(
+                f"The model was kept, as a new one would lack {quote_names(lost)}, which the "
+                "campaign's filter needs."
+            )
+            self.workspace.delete_dataset(trial.model.dataset_id)
+            return customers
         elif comparison.is_new_better:
             self.notes.append(
                 f"A new model was better on the latest window ({losses}), and is now used."
@@ -235,7 +266,10 @@ class RefreshSteps:
             )
             self.workspace.delete_dataset(trial.model.dataset_id)
             return customers
-        if trial.spec.read_options.history:
+        history = trial.spec.read_options.history
+        if history != self._spec(files).read_options.history:
+            self.workspace.projects.update(stored.id, history_after_shift=history)
+        if history and history == self.workspace.projects.of(stored.id).history_after_shift:
             self.notes.append(
                 "It learns from recent months only, as the earlier ones were different."
             )
@@ -274,7 +308,14 @@ class RefreshSteps:
             if not campaign.is_open or (day - self._day_of(campaign)).days < days_needed:
                 continue
             answers = self.answers.replace(**self._read_options.model_dump(exclude_none=True))
-            readout = read_out_campaign(self.workspace, campaign, files, answers)
+            try:
+                readout = read_out_campaign(self.workspace, campaign, files, answers)
+            except AmbiguousInputError:
+                raise
+            except InputError as reason:
+                name = quote_names([campaign.name])
+                self.notes.append(f"{name} stays open, as it cannot be read out: {reason}")
+                continue
             if readout.effect.unfinished:
                 continue
             # Waiting longer would not make an unclear effect any clearer.
@@ -291,11 +332,26 @@ class RefreshSteps:
             return campaign.proposal.as_of
         table_hash = campaign.proposal.table_hash
         if table_hash == campaign.dataset:
-            origin = self.workspace.dataset(campaign.dataset).origin
-            stated = origin.reading.as_of if origin else None
+            stored = self.workspace.dataset(campaign.dataset)
+            stated = stored.origin.reading.as_of if stored.origin else None
+            if stored.roles.period:
+                stated = stored.roles.as_of or stated
         else:
-            stated = self.workspace.later_files.get(table_hash, campaign.dataset).reading.as_of
+            stated = self.workspace.later_files.get(table_hash, campaign.dataset).as_of
         return stated or campaign.created.astimezone().date()
+
+
+def _lost_filter_columns(earlier: StoredDataset, new: StoredDataset) -> list[str]:
+    """Return the columns of the campaign's filters that a newer dataset lacks.
+
+    Each dataset chooses its own features of related tables.
+    """
+    names = [condition.column for condition in earlier.campaign_settings.filters]
+    return [
+        name
+        for name in names
+        if earlier.roles.find_column(name) and not new.roles.find_column(name)
+    ]
 
 
 def describe_export(customers: ScoredCustomers) -> str:

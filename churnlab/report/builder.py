@@ -1,6 +1,7 @@
 """Put a report together from a model and what is stored beside it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -36,7 +37,7 @@ from churnlab.workflows.scoring.figure_warnings import (
     figure_warnings,
     warnings_of_other_model,
 )
-from churnlab.workflows.scoring.later_files import check_drift_accepted
+from churnlab.workflows.scoring.later_files import check_drift_accepted, open_customers
 from churnlab.workflows.scoring.segments import ChosenSegments
 from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 from churnlab.workspace.records.base import utc_now
@@ -67,7 +68,7 @@ def build_report(
         The customers, with the model that scored them.
     campaign
         A campaign that was made from these customers. Without one, the report has the plan as it
-        stands on the Campaign page.
+        stands on the Campaign page. With one, what lies ahead is taken from any newer export.
     effects
         Stands in for `driver_effects`, which is slow. A page passes a cached version of it.
 
@@ -84,7 +85,9 @@ def build_report(
     """
     model = customers.model
     report_topics = []
+    today = customers
     if campaign:
+        today = _newest_customers(customers)
         campaign = _as_it_stands(campaign, customers)
         if campaign.latest_readout:
             report_topics.append(campaign_topics.readout_topic(campaign, campaign.latest_readout))
@@ -96,10 +99,10 @@ def build_report(
         report_topics += _topics_of_unusable_model(customers, campaign, blocking)
         report_topics += [*quality_topics, *earlier_topics, topics.current_segments_topic(model)]
     else:
-        report_topics += _topics_of_useful_model(customers, campaign, effects)
+        report_topics += _topics_of_useful_model(customers, today, campaign, effects)
         report_topics += [*earlier_topics, *quality_topics]
     report_topics += _uplift_topics(model, campaign)
-    report_topics += _trend_topics(customers, is_usable=blocking is None)
+    report_topics += _trend_topics(today, is_usable=blocking is None)
     if campaign and not _was_drawn_with(campaign, model):
         report_topics.append(campaign_topics.two_models_topic(campaign, model.name))
     return _combine_topics(model.stored_dataset.name, report_topics)
@@ -197,6 +200,18 @@ def _trend_topics(customers: ScoredCustomers, is_usable: bool) -> list[ReportTop
     return [replace(topic, figures=()) for topic in found]
 
 
+def _newest_customers(customers: ScoredCustomers) -> ScoredCustomers:
+    """Those of the newest export, if it is known to be later than these, and can be relied on."""
+    day = customers.dataset.known_day
+    later_files = customers.workspace.later_files.in_order(customers.model.dataset_id)
+    if day and later_files and (later_files[-1].as_of or day) > day:
+        with suppress(InputError):
+            newest = open_customers(customers.model, later_files[-1].id)
+            check_drift_accepted(newest)
+            return newest
+    return customers
+
+
 def _as_it_stands(campaign: Campaign, customers: ScoredCustomers) -> Campaign:
     """A stored campaign with today's counts. `customers` are those of its file."""
     campaign = current_campaign(customers.workspace, campaign, customers.dataset)
@@ -253,9 +268,12 @@ def _topics_of_unusable_model(
 
 
 def _topics_of_useful_model(
-    customers: ScoredCustomers, campaign: Campaign | None, effects: _EffectsFunction
+    customers: ScoredCustomers,
+    today: ScoredCustomers,
+    campaign: Campaign | None,
+    effects: _EffectsFunction,
 ) -> list[ReportTopic]:
-    """The money at risk, the reasons, the segments and the plan, as far as amounts are known."""
+    """The money at risk `today`, the reasons, the segments and the plan, if amounts are known."""
     model = customers.model
     model_warnings = _model_warnings(customers)
     explanations = [
@@ -274,7 +292,7 @@ def _topics_of_useful_model(
     # it, the model's current ones may have it.
     left_within = assumptions.left_within or model.assumptions.left_within
     try:
-        audience = build_audience(customers, assumptions.replace(left_within=left_within))
+        audience = build_audience(today, assumptions.replace(left_within=left_within))
     except (UnknownWindowError, ChurnRateNeededError):
         reason = "It has not been said when the file's leavers left"
         if model.outcome.kind_is_assumed:
@@ -287,7 +305,7 @@ def _topics_of_useful_model(
 
     valuation = audience.valuation
     amount_warnings = describe_warnings(warnings_from_valuation(valuation), model.outcome.words)
-    value = topics.value_topic(customers, valuation).with_warnings(model_warnings)
+    value = topics.value_topic(today, valuation).with_warnings(model_warnings)
     plan = _stored_plan_topic(campaign, customers) if campaign else _current_plan_topic(audience)
     return [
         value.with_warnings(amount_warnings),

@@ -7,6 +7,7 @@ from churnlab.key_figure import KeyFigure
 from churnlab.report import forecast_sections, trend_sections
 from churnlab.report.content import ReportTopic
 from churnlab.report.wording import forecast_words, pocket_words, trend_words
+from churnlab.text import format_date
 from churnlab.workflows.scoring.customers import ScoredCustomers
 from churnlab.workflows.trends.dataset_trends import DatasetTrends, Gap
 from churnlab.workflows.trends.forecasts import forecast_customers
@@ -65,7 +66,8 @@ def forecast_topic(customers: ScoredCustomers) -> ReportTopic:
     model = customers.model
     figure, *_ = forecast_words.forecast_figures(forecast, model.outcome.words, "")
     ahead = forecast_sections.ahead_sections(customers, forecast)
+    since = f" from {format_date(forecast.as_of)}" if forecast.as_of else ""
     return ReportTopic(
-        findings={"Next": f"{figure.label}: {figure.value}. {figure.help}"},
+        findings={"Next": f"{figure.label}{since}: {figure.value}. {figure.help}"},
         sections=[*ahead, *forecast_sections.past_sections(customers, forecast)],
     )

@@ -255,7 +255,7 @@ def _trend_charts(workspace):
         )
         for months in range(24, -1, -1)
     ]
-    yield history.plot_leavers_history(earlier, CAPTION)
+    yield history.plot_leavers_history(earlier, {earlier[0].day: 20}, CAPTION)
     yield history.plot_revenue_history(earlier, "CHF", CAPTION)
     shop = trends_of(workspace, purchase_log())
     yield over_time.plot_sales(shop.sales, "CHF", CAPTION)

@@ -13,7 +13,7 @@ from churnlab.data.databases.connection import with_database
 from churnlab.data.databases.queries import checked_query
 from churnlab.data.places import database_at
 from churnlab.errors import DatabaseError, InputError
-from tests.cli.commands import json_output, refusal
+from tests.cli.commands import json_output, refusal, text_output
 from tests.projects.support import contents_of, save_sqlite
 from tests.support import store_dataset, table_of, upload_of
 
@@ -53,6 +53,20 @@ def test_a_database_in_use_is_read_with_its_latest_changes(tmp_path, customers):
         writer.execute("DELETE FROM customers WHERE rowid > 900")
         writer.commit()
         assert json_output(f"inspect '{path}'")["rows"] == 900
+
+
+def test_duckdb_types_that_parquet_lacks_are_read(tmp_path):
+    export = simulate_moving_business(1500).export(0)
+    columns = "* REPLACE (coalesce(cancel_date::DATE, 'infinity') AS cancel_date)"
+    with duckdb.connect(tmp_path / "club.duckdb") as db:
+        odd = "to_days(3) AS trial, [to_days(1)] AS pauses, union_value(a := 1) AS tag"
+        db.from_df(export).project(f"{columns}, {odd}").create("subscriptions")
+    export.to_csv(tmp_path / "club.csv", index=False)
+    from_file, from_database = (
+        text_output(f"inspect {tmp_path}/club.{ending}").splitlines()[:2]
+        for ending in ("csv", "duckdb")
+    )
+    assert from_database == from_file
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "duckdb"])

@@ -38,11 +38,14 @@ def training_customers(workspace):
 
 
 def stored_work(workspace):
-    """Return the hash of every file that belongs to a dataset, by its path in the workspace."""
+    """Return the hash of every file that belongs to a dataset, by its path in the workspace.
+
+    The files in "reported" are left out, as they only save time.
+    """
     return {
         path.relative_to(workspace.folder): hashlib.sha256(path.read_bytes()).digest()
         for path in (workspace.folder / "datasets").rglob("*")
-        if path.is_file()
+        if path.is_file() and path.parent.name != "reported"
     }
 
 

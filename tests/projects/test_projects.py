@@ -15,13 +15,15 @@ from churnlab.data.origin import ReadOptions
 from churnlab.data.schema import Role
 from churnlab.errors import InputError, WorkspaceError
 from churnlab.progress import Progress
+from churnlab.report.builder import build_report
+from churnlab.report.html import to_html
 from churnlab.workflows.campaigns.contact_list import campaign_list, make_campaign
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
 from churnlab.workflows.campaigns.readouts import files_stored_since, read_out_from_stored_file
 from churnlab.workflows.datasets import projects
 from churnlab.workflows.datasets.storing import reread_dataset, set_roles
 from churnlab.workflows.projects import retraining
-from churnlab.workflows.projects.history import past_forecasts, update_history
+from churnlab.workflows.projects.history import kept_by_campaigns, past_forecasts, update_history
 from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import open_model, open_recommended_model
 from churnlab.workflows.training.runs import run_request
@@ -67,7 +69,7 @@ def test_training_on_the_newest_keeps_everything(workspace):
     stored = workspace.update_dataset(
         stored.id, assumptions=assumptions, campaign_settings=settings
     )
-    request = SegmentRequest(dataset=stored.id, roles=roles, largest_k=4)
+    request = SegmentRequest(dataset=stored.id, roles=roles, columns=("plan", "mrr"), largest_k=4)
     segments = run_request(workspace, request, Progress())
     workspace.update_run(segments.id, k=2)
     workspace.rename_segment(segments.id, 2, 0, "Our own name")
@@ -85,7 +87,7 @@ def test_training_on_the_newest_keeps_everything(workspace):
     assert [bool(file.uploads) for file in workspace.later_files.all()] == [False, True]
     trends = DatasetTrends(workspace, stored, model.dataset).up_to_newest_export()
     assert trends.dataset.as_of == BUSINESS.day(2).date()
-    assert trends.churn.lost[-1] == len(BUSINESS.leavers(BUSINESS.day(1), 31))
+    assert trends.churn.lost[-1].sum() == len(BUSINESS.leavers(BUSINESS.day(1), 31))
     newer = train_on_newest(workspace, stored.id)
 
     current = newer.stored_dataset
@@ -229,3 +231,29 @@ def test_an_export_without_outcomes_cannot_be_trained_on_and_changes_nothing(
     with pytest.raises(InputError, match="Churn"):
         retraining.add_newest_export(workspace, model.stored_dataset)
     assert len(workspace.datasets()) == 1
+
+
+def test_after_a_readout_the_report_looks_ahead_from_the_newest_export(workspace):
+    stored = store_dataset(workspace, BUSINESS.export(0), "club_2023-06.csv")
+    model = open_model(workspace, train_run(workspace, stored).id)
+    campaign = make_campaign(plan_for(model.training_customers, contact_cost=0, offer_cost=0))
+    members = workspace.campaigns.table(campaign)
+    # The simulated campaign keeps all its contacts.
+    newer = BUSINESS.export(4)
+    is_contact = newer["customer_id"].isin(members["key"][~members["control"]])
+    newer["cancel_date"] = newer["cancel_date"].mask(is_contact)
+    upload_later(model, newer)
+    read_out_from_stored_file(workspace, campaign, "newest", ReadoutAnswers())
+
+    report = build_report(model.training_customers, workspace.campaigns.all()[0])
+    assert "from 31 October 2023" in report.findings["Next"]
+    assert "projected, not booked: the value kept over 36 months" in report.findings["The plan"]
+    assert f"{newer['cancel_date'].isna().sum():,}" in to_html(report).decode()
+
+    update_history(model)
+    forecast, _ = past_forecasts(workspace, stored.id)
+    (kept,) = kept_by_campaigns(workspace, stored.id).values()
+    without_campaign = len(BUSINESS.leavers(BUSINESS.day(0), 90))
+    assert forecast.actual.leavers + kept == pytest.approx(without_campaign, rel=0.5)
+    assert forecast.actual.leavers < without_campaign / 2
+    assert train_on_newest(workspace, stored.id).stored_dataset.name == "Club"

@@ -194,9 +194,9 @@ def test_a_flagged_table_is_refreshed_with_or_without_its_flag(exports, workspac
     save(0)
     text_output(f"train {exports}/crm.csv --project CRM --left-within {left_within} {QUICK}")
     save(1)
-    assert "log loss" in text_output("refresh CRM --as-of 2024-02-29")
+    assert "log loss" in text_output("refresh CRM --as-of 2024-02-29 --accept-changes")
     save(2, without=["Churn"])
-    result = json_output("refresh CRM --as-of 2024-03-31")
+    result = json_output("refresh CRM --as-of 2024-03-31 --accept-changes")
     assert "cannot be trained on" in " ".join(result["notes"])
     assert read_output(result, "scores")["ID"].str.endswith("-2").all()
 

@@ -143,7 +143,7 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
         return build_report(model.training_customers, workspace.campaigns.get(campaign.id))
 
     def measured_profit(report):
-        return {figure.label: figure.value for figure in report.figures}["Measured net revenue"]
+        return {figure.label: figure.value for figure in report.figures}["Projected net revenue"]
 
     no_difference = report_after(contacts[::10] + controls[::10])
     assert no_difference.headline.startswith("No clear effect")

@@ -1,6 +1,7 @@
 """The charts of a project's history: each export's forecast beside what then happened."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,23 @@ from churnlab.workspace.records.projects import PastForecast
 _DAY_HEADING = "Forecast made on"
 
 
-def plot_leavers_history(forecasts: Sequence[PastForecast], caption: str, span: float = 1) -> Chart:
-    """Plot how many leavers each export's forecast expected, and how many there were."""
+def plot_leavers_history(
+    forecasts: Sequence[PastForecast], kept: Mapping[date, float], caption: str, span: float = 1
+) -> Chart:
+    """Plot each export's forecast of leavers, and how many left or were `kept` by a campaign."""
     table = _history_table(
         forecasts,
         [each.leavers for each in forecasts],
-        [each.actual.leavers if each.actual else None for each in forecasts],
+        [
+            each.actual.leavers + round(kept.get(each.day, 0)) if each.actual else None
+            for each in forecasts
+        ],
     )
-    expected, actual = _totals(table)
     title = f"The latest forecast is {table[FORECAST_HEADING].iloc[-1]:,.0f} leavers"
-    if actual:
-        title = f"Forecasts of leavers were {_describe_miss(expected, actual)}"
+    if table[ACTUAL_HEADING].sum():
+        title = f"Forecasts of leavers were {_describe_miss(table)}"
+    if kept:
+        caption += " · with those whom campaigns kept"
     axis = {"title": f"Leavers in {_window_text(forecasts)}", "tickformat": ",d"}
     return _plot("leavers-history", table, title, caption, axis, span)
 
@@ -41,11 +48,10 @@ def plot_revenue_history(forecasts: Sequence[PastForecast], currency: str, capti
         [each.revenue for each in forecasts if each.revenue],
         [each.actual.revenue if each.actual else None for each in forecasts],
     )
-    expected, actual = _totals(table)
     latest = format_money(table[FORECAST_HEADING].iloc[-1], currency)
     title = f"The latest forecast is {latest} of monthly revenue lost"
-    if actual:
-        title = f"Forecasts of lost revenue were {_describe_miss(expected, actual)}"
+    if table[ACTUAL_HEADING].sum():
+        title = f"Forecasts of lost revenue were {_describe_miss(table)}"
     axis = {
         "title": f"Monthly revenue lost in {_window_text(forecasts)}",
         **money_ticks(_highest(table), currency),
@@ -62,17 +68,11 @@ def _history_table(
     return table.round(2)
 
 
-def _totals(table: pd.DataFrame) -> tuple[float, float]:
-    """Add up the forecasts whose outcome is known, and those outcomes."""
+def _describe_miss(table: pd.DataFrame) -> str:
+    """Say how far the settled forecasts were off. Misses on opposite sides do not cancel out."""
     settled = table.dropna()
-    return settled[FORECAST_HEADING].sum(), settled[ACTUAL_HEADING].sum()
-
-
-def _describe_miss(expected: float, actual: float) -> str:
-    miss = expected / actual - 1
-    if abs(miss) < 0.01:
-        return "within 1% of what happened, in all"
-    return f"{abs(miss):.0%} too {'high' if miss > 0 else 'low'}, in all"
+    misses = (settled[FORECAST_HEADING] - settled[ACTUAL_HEADING]).abs()
+    return f"off by {misses.sum() / settled[ACTUAL_HEADING].sum():.0%} on average"
 
 
 def _highest(table: pd.DataFrame) -> float:

@@ -17,7 +17,7 @@ from churnlab.refresh.questions import answer_question, forget_answers
 from churnlab.report.wording import project_words
 from churnlab.text import quote_names
 from churnlab.workflows.datasets.projects import current_datasets, required_project
-from churnlab.workflows.projects.history import past_forecasts
+from churnlab.workflows.projects.history import kept_by_campaigns, past_forecasts
 from churnlab.workflows.projects.retraining import keep_forecasts
 from churnlab.workflows.projects.settings import set_outputs
 from churnlab.workflows.projects.sources import set_source
@@ -210,7 +210,9 @@ def _show_project(workspace: Workspace, stored: StoredDataset, as_json: bool) ->
     if record.stop:
         click.echo(record.stop.message)
     if forecasts:
-        table = project_words.history_table(forecasts, stored.assumptions.currency)
+        table = project_words.history_table(
+            forecasts, kept_by_campaigns(workspace, stored.id), stored.assumptions.currency
+        )
         print_table(list(table), table.to_numpy().tolist())
 
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 from churnlab.data.databases.base import Catalogue, Database, ForeignKey, TableName
 
 _BATCH_ROWS = 250_000
+# These may be, or hold, a type that Parquet lacks.
+_TYPES_READ_AS_TEXT = ("interval", "union", "list", "array", "struct", "map")
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -49,7 +51,17 @@ class DuckDbFile(Database):
 
     def batches(self, query: str) -> Iterator[pa.RecordBatch]:
         """Run a query, and yield its rows a batch at a time."""
-        return iter(self._connection.sql(query).to_arrow_reader(_BATCH_ROWS))
+        rows = self._connection.sql(query)
+        replacements = []
+        for name, column_type in zip(rows.columns, rows.types, strict=True):
+            column = '"' + name.replace('"', '""') + '"'
+            if column_type.id.startswith(("date", "timestamp")):
+                replacements.append(f"if(isfinite({column}), {column}, NULL) AS {column}")
+            elif column_type.id in _TYPES_READ_AS_TEXT:
+                replacements.append(f"{column}::TEXT AS {column}")
+        if replacements:
+            rows = rows.project(f"* REPLACE ({', '.join(replacements)})")
+        return iter(rows.to_arrow_reader(_BATCH_ROWS))
 
     def cancel(self) -> None:
         """Interrupt the running query."""

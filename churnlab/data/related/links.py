@@ -17,8 +17,8 @@ from churnlab.data.inference.roles import CUSTOMER_ID_NAME, is_row_number_name
 from churnlab.data.inference.vocabulary import MONEY_WORDS, plain_words
 from churnlab.data.related.keys import NOT_FOUND, KeyIndex
 from churnlab.data.related.records import Link
-from churnlab.data.related.tables import KEY_WORDS, UploadedTable, is_named_after
-from churnlab.data.schema import find_name, name_key
+from churnlab.data.related.tables import KEY_WORDS, UploadedTable, find_table, is_named_after
+from churnlab.data.schema import name_key
 from churnlab.data.sources.logs.names import QUANTITY_WORDS
 from churnlab.errors import InputError
 from churnlab.text import quote_names
@@ -187,7 +187,7 @@ def _find_column(path: str, tables: Sequence[UploadedTable]) -> tuple[str, str] 
     for table_name, column in _splits(path, "."):
         for table in tables:
             own_column = table.spelling_of(column.strip())
-            if own_column and find_name([table.name], table_name.strip()):
+            if own_column and find_table(tables, table_name.strip()) is table:
                 return table.name, own_column
     return None
 

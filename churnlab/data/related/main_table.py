@@ -17,8 +17,7 @@ from churnlab.data.inference.vocabulary import LOSS_WORDS, plain_words
 from churnlab.data.origin import ReadOptions
 from churnlab.data.related.links import Match
 from churnlab.data.related.records import MainKind
-from churnlab.data.related.tables import UploadedTable
-from churnlab.data.schema import find_name
+from churnlab.data.related.tables import UploadedTable, find_table
 from churnlab.data.sources.logs.columns import amount_candidates, date_candidates
 from churnlab.data.sources.logs.customers import columns_named_as_customer, customer_candidates
 from churnlab.data.sources.logs.detection import has_log_among
@@ -93,12 +92,12 @@ def _allowed_tables(
 ) -> list[UploadedTable]:
     """Return the table that the analyst named, or else those with the columns that she named."""
     if options.main_table:
-        name = find_name([table.name for table in tables], options.main_table)
-        if name is None:
+        main = find_table(tables, options.main_table)
+        if main is None:
             question = f"There is no table {quote_names([options.main_table])}. Which is meant?"
             choices = {table.name: table.name for table in tables}
             raise AmbiguousInputError(question, "main_table", choices)
-        return [table for table in tables if table.name == name]
+        return [main]
     named = [target, options.start_column, options.date_column]
     allowed = [table for table in tables if all(table.spelling_of(name) for name in named if name)]
     return allowed or list(tables)

@@ -20,7 +20,7 @@ from churnlab.data.related.keys import KeyIndex
 from churnlab.data.schema import find_name, name_key
 from churnlab.data.sources.logs.sample import MIN_SHARE_READABLE
 from churnlab.data.table import Table
-from churnlab.text import readable_name, unique_name, upper_first, without_file_ending
+from churnlab.text import readable_name, unique_name, upper_first, without_date, without_file_ending
 
 # Some rows of a table, by column.
 Cells = dict[str, pa.Array]
@@ -205,6 +205,11 @@ def name_tables(groups: Sequence[Sequence[FileTable]]) -> list[UploadedTable]:
     for first, *others in groups:
         title = title_of(first)
         titles.append((_without_part_words(title) or title) if others else title)
+    # A table's name enters those of its features, which must hold for next month's export too.
+    undated = [without_date(title) for title in titles]
+    titles = [
+        new if undated.count(new) == 1 else old for old, new in zip(titles, undated, strict=True)
+    ]
     # The files of one export often start alike, as "Shop orders" and "Shop customers" do.
     by_position = zip(*(title.split() for title in titles), strict=False)
     shared_words = takewhile(lambda words: len(set(words)) == 1, by_position)
@@ -215,6 +220,13 @@ def name_tables(groups: Sequence[Sequence[FileTable]]) -> list[UploadedTable]:
         name = upper_first(title.removeprefix(shared_start).strip()) if has_more else title
         tables.append(UploadedTable(unique_name(name, [table.name for table in tables]), parts))
     return tables
+
+
+def find_table(tables: Sequence[UploadedTable], name: str) -> UploadedTable | None:
+    """Return the table of this name, which may be given with the date that its file's name has."""
+    by_name = {table.name: table for table in tables}
+    own_name = find_name(by_name, name) or find_name(by_name, without_date(readable_name(name)))
+    return by_name[own_name] if own_name else None
 
 
 def is_named_after(column: str, table_name: str) -> bool:

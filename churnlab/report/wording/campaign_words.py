@@ -213,19 +213,22 @@ def _effect_figure(proposal: Proposal) -> KeyFigure:
     )
 
 
+def describe_income(proposal: Proposal) -> str:
+    """What a campaign is taken to earn before its costs, as the start of a sentence."""
+    if proposal.kept_months:
+        return f"The value kept over {proposal.assumptions.horizon_months} months"
+    if proposal.spend_days:
+        return f"The spend kept over {proposal.spend_days} days"
+    return "The value kept or won"
+
+
 def expected_profit_figure(proposal: Proposal) -> KeyFigure:
     """The plan's expected profit, with a line that says what it counts."""
     assumptions = proposal.assumptions
-    if proposal.kept_months:
-        income = f"The value kept over {assumptions.horizon_months} months"
-    elif proposal.spend_days:
-        income = f"The spend kept over {proposal.spend_days} days"
-    else:
-        income = "The value kept or won"
     return KeyFigure(
         f"Expected {assumptions.earnings_name}",
         format_money(proposal.forecast.profit, assumptions.currency),
-        f"{income}, less offers and contacts.",
+        f"{describe_income(proposal)}, less offers and contacts.",
     )
 
 

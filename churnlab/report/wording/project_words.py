@@ -1,6 +1,7 @@
 """The words for a project's source, outputs and history."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 
 import pandas as pd
 
@@ -48,8 +49,10 @@ def describe_state(project: Project) -> str:
     return "Not run yet"
 
 
-def history_headline(forecasts: Sequence[PastForecast]) -> tuple[str, str]:
-    """Say how the forecasts compare with what happened, and add a line of detail."""
+def history_headline(
+    forecasts: Sequence[PastForecast], kept: Mapping[date, float]
+) -> tuple[str, str]:
+    """Say how the forecasts compare with what happened, and with what campaigns have `kept`."""
     settled = [(each, each.actual) for each in forecasts if each.actual]
     if not settled:
         return (
@@ -58,16 +61,25 @@ def history_headline(forecasts: Sequence[PastForecast]) -> tuple[str, str]:
             "of that day will show what happened.",
         )
     latest, actual = settled[-1]
-    inside = sum(each.leavers.low <= real.leavers <= each.leavers.high for each, real in settled)
+    inside = sum(
+        each.leavers.low <= real.leavers + kept.get(each.day, 0) <= each.leavers.high
+        for each, real in settled
+    )
+    result = f"{actual.leavers:,} left"
+    if kept.get(latest.day, 0) > 0:
+        result += f" after a campaign kept about {kept[latest.day]:,.0f}"
+    campaigns = ", so those whom they clearly kept count as leavers here" if kept else ""
     return (
         f"On {format_date(latest.day)} the forecast was {latest.leavers.value:,.0f} leavers, and "
-        f"{actual.leavers:,} left",
+        f"{result}",
         f"What happened lay within the 95% interval in {inside} of "
-        f"{format_count(len(settled), 'forecast')}. A forecast leaves out what campaigns achieve.",
+        f"{format_count(len(settled), 'forecast')}. A forecast leaves out campaigns{campaigns}.",
     )
 
 
-def history_table(forecasts: Sequence[PastForecast], currency: str) -> pd.DataFrame:
+def history_table(
+    forecasts: Sequence[PastForecast], kept: Mapping[date, float], currency: str
+) -> pd.DataFrame:
     """Lay out a project's forecasts beside what then happened, as text, the newest first."""
     rows = []
     for forecast in reversed(forecasts):
@@ -80,6 +92,8 @@ def history_table(forecasts: Sequence[PastForecast], currency: str) -> pd.DataFr
             "Leavers forecast": f"{value:,.0f} ({low:,.0f} to {high:,.0f})",
             "Left": f"{actual.leavers:,}" if actual else "Not known yet",
         }
+        if forecast.day in kept:
+            row["Kept by a campaign"] = f"{kept[forecast.day]:,.0f}"
         if actual and actual.unknown:
             row["No longer exported"] = f"{actual.unknown:,}"
         if forecast.revenue:

@@ -9,9 +9,13 @@ from collections.abc import Callable
 from churnlab.campaigns.readouts.effect import AmountEffect, IntervalEstimate, TreatmentEffect
 from churnlab.data.outcome import OutcomeWords
 from churnlab.key_figure import KeyFigure
-from churnlab.report.wording.campaign_words import acceptance_label, customers_moved_label
+from churnlab.report.wording.campaign_words import (
+    acceptance_label,
+    customers_moved_label,
+    describe_income,
+)
 from churnlab.report.wording.warning_words import WarningText
-from churnlab.text import format_count, format_money, format_points, quote_names
+from churnlab.text import format_count, format_money, format_points, lower_first, quote_names
 from churnlab.workspace.records.campaigns import Proposal, Readout
 
 INTENTION_TO_TREAT = "Everyone counts in the group that they were put in, whether reached or not."
@@ -50,8 +54,8 @@ def _describe_impact(effect: TreatmentEffect, currency: str, earnings_name: str)
         return f"{worked}, though whether it paid is not clear"
     amount = format_money(abs(effect.profit.value), currency)
     if effect.profit.value > 0:
-        return f"{worked}, for a {earnings_name} of {amount}"
-    return f"{worked}, but at a loss of {amount}"
+        return f"{worked}, for a projected {earnings_name} of {amount}"
+    return f"{worked}, but at a projected loss of {amount}"
 
 
 def detail(readout: Readout, words: OutcomeWords) -> str:
@@ -146,7 +150,7 @@ def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -
     if effect.profit is None:
         return [customers]
     profit = _figure_with_interval(
-        f"Measured {earnings_name}", effect.profit, lambda amount: format_money(amount, currency)
+        f"Projected {earnings_name}", effect.profit, lambda amount: format_money(amount, currency)
     )
     if effect.unfinished or not effect.profit.excludes_zero:
         # A few valuable customers can tip the estimate far to either side, and it would be quoted
@@ -156,7 +160,10 @@ def impact_figures(effect: TreatmentEffect, currency: str, earnings_name: str) -
 
 
 def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
-    """Say what the plan expected and, if it worked, the acceptance rate that the result implies."""
+    """Say what the plan expected and, if it worked, the acceptance rate that the result implies.
+
+    It ends with what the money rests on.
+    """
     forecast = proposal.forecast
     assumptions = proposal.assumptions
     moved = f"{format_count(round(forecast.moved), 'customer')} {_kept_or_won(effect)}"
@@ -172,11 +179,20 @@ def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
         f"for at most {cost}, {basis}."
     )
     acceptance = proposal.measured_acceptance(effect)
-    if acceptance is None:
-        return expected
-    # The measured acceptance is capped at 100%.
-    or_more = " or more" if acceptance == 1 else ""
-    return f"{expected} The result matches {acceptance:.0%}{or_more}."
+    if acceptance is not None:
+        # The measured acceptance is capped at 100%.
+        or_more = " or more" if acceptance == 1 else ""
+        expected += f" The result points to {acceptance:.0%}{or_more} {acceptance_label(proposal)}."
+    return f"{expected} {_describe_projection(proposal)}"
+
+
+def _describe_projection(proposal: Proposal) -> str:
+    """Say that only the customers are counted, while the money rests on the plan's assumptions."""
+    settings = proposal.settings
+    is_guessed = settings.contact_cost is None or settings.offer_cost is None
+    costs = "costs that are starting guesses" if is_guessed else "the costs"
+    income = lower_first(describe_income(proposal))
+    return f"The money is projected, not booked: {income}, less {costs}."
 
 
 def margin_caveats(proposal: Proposal) -> list[str]:

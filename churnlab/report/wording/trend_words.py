@@ -75,7 +75,9 @@ def trend_headline(history: ChurnHistory, trend: Trend, words: OutcomeWords) -> 
     if trend.verdict in (Verdict.RISING, Verdict.FALLING):
         if is_higher == (trend.verdict is Verdict.RISING) and now != before:
             return f"{subject} is {trend.verdict}: {now} {each}, from {before}"
-        return f"{subject} is {trend.verdict} among customers of the same tenure"
+        return (
+            f"{subject} is {trend.verdict} among customers of the same tenure, though not overall"
+        )
     if trend.verdict is Verdict.MIX:
         return f"{moved}, but only because {_mix_cause(comparison)}"
     if trend.verdict is Verdict.SEASON:

@@ -1,5 +1,7 @@
 """What a test shows of whom an offer moves, for the Campaign page, the command line and reports."""
 
+import math
+
 from churnlab.campaigns.readouts.effect import IntervalEstimate
 from churnlab.key_figure import KeyFigure
 from churnlab.text import format_count, format_percent, quote_names
@@ -24,11 +26,13 @@ def headline(run: UpliftRun, held_out: HeldOut) -> str:
     if not run.found:
         return "This test shows no difference between customers, so plan with the average effect"
     offer = run.most_varied_offer
-    best, *_, last = held_out.of_offer(offer).fifths()["value"]
+    fifths = held_out.of_offer(offer).fifths()
+    best, *_, last = fifths["value"]
+    best_margin, *_, last_margin = (fifths["high"] - fifths["low"]) / 2
     subject = "the effect"
     if len(run.offer_names) > 1:
         subject += f" of {quote_names([run.offer_names[offer]])}"
-    if best <= last:
+    if best - last <= math.hypot(best_margin, last_margin):
         return f"Customers seem to differ in {subject}, though the test rows alone do not show it"
     return (
         f"Customers differ: {subject} is {run.measure.format_with_unit(best)} in the best fifth, "
@@ -74,7 +78,7 @@ def key_figures(run: UpliftRun) -> list[KeyFigure]:
 
 def describe_groups(run: UpliftRun) -> list[str]:
     """A sentence for each group that an offer moves most or least, or puts off."""
-    sentences = [_describe_group(run, group) for group in run.groups]
+    sentences = [_describe_group(run, group) for group in run.groups if _is_borne_out(run, group)]
     blends = dict(zip(run.offer_names, run.blends, strict=True))
     same = [name for name, blend in blends.items() if not blend.slope]
     if run.found and same:
@@ -91,6 +95,12 @@ def describe_reading(run: UpliftRun) -> list[str]:
         labels = [label for label, other in run.left_out.items() if other == reason]
         sentences.append(f"Left out: {quote_names(labels)}. {reason}.")
     return sentences
+
+
+def _is_borne_out(run: UpliftRun, group: MovedGroup) -> bool:
+    """Whether the test rows put a group on the side of the average effect that its name claims."""
+    average = run.average_effects[list(run.offer_names).index(group.offer)]
+    return (group.effect.value > average.value) == group.is_most_moved
 
 
 def _describe_group(run: UpliftRun, group: MovedGroup) -> str:

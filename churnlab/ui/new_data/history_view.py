@@ -16,7 +16,7 @@ from churnlab.ui.widgets.dataset_picker import open_earlier_dataset
 from churnlab.ui.widgets.layout import Container
 from churnlab.ui.widgets.text import escape_markdown, headline
 from churnlab.workflows.datasets.projects import delete_project
-from churnlab.workflows.projects.history import past_forecasts, update_history
+from churnlab.workflows.projects.history import kept_by_campaigns, past_forecasts, update_history
 from churnlab.workspace.leaderboard import build_leaderboard, comparable_runs
 from churnlab.workspace.records.datasets import StoredDataset
 
@@ -29,8 +29,9 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
         with st.spinner("Checking the forecasts"), suppress(WorkspaceError):
             update_history(cache.model(build_leaderboard(stored, runs)[0]))
     forecasts = past_forecasts(workspace, stored.id)
+    kept = kept_by_campaigns(workspace, stored.id)
     if forecasts:
-        headline(*project_words.history_headline(forecasts))
+        headline(*project_words.history_headline(forecasts, kept))
     else:
         headline(
             "There is no forecast to check yet",
@@ -41,13 +42,13 @@ def show(stored: StoredDataset, toolbar: Container) -> None:
         caption = f"{stored.name} · {format_count(len(forecasts), 'export')}"
         if all(forecast.revenue for forecast in forecasts):
             show_side_by_side(
-                plot_leavers_history(forecasts, caption),
+                plot_leavers_history(forecasts, kept, caption),
                 plot_revenue_history(forecasts, currency, caption),
             )
         else:
-            show_chart(plot_leavers_history(forecasts, caption, span=2))
+            show_chart(plot_leavers_history(forecasts, kept, caption, span=2))
     if forecasts:
-        st.dataframe(project_words.history_table(forecasts, currency), hide_index=True)
+        st.dataframe(project_words.history_table(forecasts, kept, currency), hide_index=True)
     _show_datasets(stored)
 
 

@@ -55,8 +55,8 @@ def _show_without_outcomes(customers: ScoredCustomers, caption: str) -> None:
     performance = later_performance_by_absence(customers)
     if model.dataset.source.is_built:
         st.info(
-            "This file cannot test the first one's scores yet. Upload it on Data to test and train "
-            "on it."
+            "This file cannot test each customer's score. **History** checks the forecast once its "
+            "window is over, and **Train on the newest** tests a new model on the latest window."
         )
         return
     if performance is None:

@@ -105,7 +105,10 @@ def headline_if_not_comparable(customers: ScoredCustomers, is_drift_accepted: bo
 def show_headline(customers: ScoredCustomers) -> None:
     """Say how many customers were scored, and which columns differ from the first file's."""
     changed = [drift for drift in customers.drifts if drift.state != "steady"]
-    count = format_count(customers.dataset.customer_count, "customer")
+    dataset = customers.dataset
+    count = format_count(dataset.customer_count, "customer")
+    if dataset.source.is_dated:
+        count = format_count(len(dataset.active_rows), "active customer")
     if changed:
         labels = quote_names((drift.column.label for drift in changed), max_names=3)
         verb = "has" if len(changed) == 1 else "have"

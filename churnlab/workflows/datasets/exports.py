@@ -27,6 +27,8 @@ class StoredExport(NamedTuple):
         The later file, or None if the export is the dataset's first file.
     day
         Its as-of day or, if it has none, the day on which it was stored.
+    has_known_day
+        Whether that is its as-of day.
     files
         Its files as they came. There are none if they were not kept.
     options
@@ -35,6 +37,7 @@ class StoredExport(NamedTuple):
 
     later_file: LaterFile | None
     day: date
+    has_known_day: bool
     files: list[InputFile]
     options: ReadOptions
 
@@ -44,8 +47,10 @@ def newest_export(workspace: Workspace, stored: StoredDataset) -> StoredExport:
     later_files = workspace.later_files.in_order(stored.id)
     newest = later_files[-1] if later_files else None
     if newest is None or (newest.as_of and stored.roles.as_of and newest.day < stored.day):
-        return StoredExport(None, stored.day, workspace.uploads(stored.id), ReadOptions())
-    return StoredExport(newest, newest.day, workspace.later_files.uploads(newest), newest.reading)
+        has_day = bool(stored.roles.as_of or (stored.origin and stored.origin.reading.as_of))
+        return StoredExport(None, stored.day, has_day, workspace.uploads(stored.id), ReadOptions())
+    files = workspace.later_files.uploads(newest)
+    return StoredExport(newest, newest.day, newest.as_of is not None, files, newest.reading)
 
 
 def have_same_data(files: Sequence[InputFile], others: Sequence[InputFile]) -> bool:

@@ -2,9 +2,9 @@
 
 from churnlab.data.dataset import Dataset
 from churnlab.data.matching import NO_MATCH, look_up_ids
-from churnlab.data.schema import name_key
+from churnlab.data.schema import find_name, name_key
 from churnlab.errors import InputError
-from churnlab.text import quote_names, unique_name
+from churnlab.text import quote_names, unique_name, without_date, without_file_ending
 from churnlab.workspace.records.datasets import StoredDataset
 from churnlab.workspace.records.projects import Project
 from churnlab.workspace.store import Workspace
@@ -56,11 +56,12 @@ def join_project(workspace: Workspace, dataset_id: str, member_id: str) -> Store
         earlier = workspace.dataset(workspace.projects.of(member_id).current)
         if earlier.id == dataset_id:
             return earlier
+        name = _lasting_name(workspace, earlier)
         workspace.projects.change(member_id, joined)
-        stored = workspace.update_dataset(dataset_id, name=earlier.name)
+        stored = workspace.update_dataset(dataset_id, name=name)
         taken = [other.name for other in workspace.datasets()]
         day = f"{earlier.day.day} {earlier.day:%b %Y}"
-        workspace.update_dataset(earlier.id, name=unique_name(f"{earlier.name} ({day})", taken))
+        workspace.update_dataset(earlier.id, name=unique_name(f"{name} ({day})", taken))
         return stored
 
 
@@ -94,6 +95,19 @@ def project_continued_by(
         if (found != NO_MATCH).mean() > _MIN_SHARE_KNOWN:
             return other
     return None
+
+
+def _lasting_name(workspace: Workspace, stored: StoredDataset) -> str:
+    """Return a project's name, less a date that it took from its first file's.
+
+    One with a source keeps its name, as a schedule may call it by that.
+    """
+    uploads = stored.origin.uploads if stored.origin else ()
+    is_named_after_file = find_name(map(without_file_ending, uploads), stored.name) is not None
+    if not is_named_after_file or workspace.projects.of(stored.id).source:
+        return stored.name
+    undated = without_date(stored.name)
+    return stored.name if find_project(workspace, undated) else undated
 
 
 def _own_columns(stored: StoredDataset) -> set[str]:

@@ -32,10 +32,30 @@ Export = StoredDataset | LaterFile
 
 
 def past_forecasts(workspace: Workspace, dataset_id: str) -> list[PastForecast]:
-    """Return a project's forecasts, oldest first. Of several for one day, the last counts."""
+    """Return a project's forecasts, oldest first.
+
+    Of several for one day the first counts, unless a corrected export has other customers.
+    """
     forecasts = workspace.forecasts.undamaged(workspace.projects.of(dataset_id).datasets)
-    by_day = {forecast.day: forecast for forecast in forecasts}
+    by_day: dict[date, PastForecast] = {}
+    for forecast in forecasts:
+        first = by_day.setdefault(forecast.day, forecast)
+        if (first.customers, first.window_days) != (forecast.customers, forecast.window_days):
+            by_day[forecast.day] = forecast
     return [by_day[day] for day in sorted(by_day)]
+
+
+def kept_by_campaigns(workspace: Workspace, dataset_id: str) -> dict[date, float]:
+    """Return how many customers the campaigns of each export's day were measured to have kept."""
+    forecasts = workspace.forecasts.undamaged(workspace.projects.of(dataset_id).datasets)
+    days = {(forecast.dataset, forecast.id): forecast.day for forecast in forecasts}
+    kept: dict[date, float] = {}
+    for campaign in workspace.project_campaigns(dataset_id):
+        day = days.get((campaign.dataset, campaign.proposal.table_hash))
+        effect = campaign.latest_readout.effect if campaign.latest_readout else None
+        if day and effect and effect.is_conclusive and not effect.unfinished:
+            kept[day] = kept.get(day, 0) + effect.incremental_customers.value
+    return kept
 
 
 def update_history(model: ScoringModel, newest: ScoredCustomers | None = None) -> None:
@@ -92,6 +112,24 @@ def record_outcomes(customers: ScoredCustomers, export: Export) -> None:
             unknown=0 if absent_have_left else is_absent.sum(),
         )
         workspace.forecasts.update(forecast, actual=actual, shown_by=_outcome_basis(export))
+
+
+def correct_outcomes(customers: ScoredCustomers, file: LaterFile) -> None:
+    """Let a later file replace the outcomes that another export of the same day has shown."""
+    workspace = customers.workspace
+    dataset_ids = workspace.projects.of(file.dataset).datasets
+    exports: list[Export] = [*map(workspace.dataset, dataset_ids)]
+    exports += workspace.later_files.undamaged(dataset_ids)
+    replaced_ids = {export.id for export in exports if export.day == file.day} - {file.id}
+    outdated = [
+        forecast
+        for forecast in workspace.forecasts.undamaged(dataset_ids)
+        if forecast.shown_by and forecast.shown_by[0] in replaced_ids
+    ]
+    for forecast in outdated:
+        workspace.forecasts.update(forecast, actual=None, shown_by=None)
+    if outdated:
+        record_outcomes(customers, file)
 
 
 def _can_forecast(model: ScoringModel) -> bool:

@@ -12,6 +12,7 @@ from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.datasets.storing import has_work
 from churnlab.workflows.projects.history import update_history
 from churnlab.workflows.projects.sources import set_source
+from churnlab.workflows.projects.succession import check_flag_moves_on, check_not_before
 from churnlab.workflows.scoring.customers import open_recommended_model
 from churnlab.workflows.training.requests import analysis_requests
 from churnlab.workspace.records.base import with_tidy_name
@@ -60,6 +61,7 @@ def _add_export(
     spec = DatasetSpec(list(files), options).continuing(earlier)
     upload, dataset = spec.read()
     dataset.schema.required_outcome()
+    check_flag_moves_on(workspace, spec, dataset)
     keep_forecasts(workspace, earlier)
     return spec.store(workspace, upload, dataset, may_ask=False)
 
@@ -73,6 +75,8 @@ def store_in_project(
     """
     name = with_tidy_name({"name": name})["name"]
     if spec.earlier:
+        check_not_before(dataset.known_day, newest_export(workspace, spec.earlier))
+        check_flag_moves_on(workspace, spec, dataset)
         keep_forecasts(workspace, spec.earlier)
     stored = spec.store(workspace, upload, dataset, project_name=name)
     if spec.places:

@@ -21,6 +21,7 @@ from churnlab.record import Array
 from churnlab.window import MONTH_DAYS
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.projects.retraining import train_request_as_before
+from churnlab.workflows.projects.succession import check_flag_moves_on
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
 from churnlab.workflows.training.runs import run_training
 from churnlab.workspace.store import Workspace
@@ -72,7 +73,10 @@ def best_trial(
     """
     workspace = current.workspace
     trials = [train_on_trial(workspace, spec, current, progress)]
-    if other_spec := _with_other_history(trials[0]):
+    project = workspace.projects.of(current.dataset_id)
+    # Months that the analyst has set herself are left alone.
+    may_vary = trials[0].spec.read_options.history in (None, project.history_after_shift)
+    if may_vary and (other_spec := _with_other_history(trials[0])):
         with suppress(InputError):
             trials.append(train_on_trial(workspace, other_spec, current, progress))
     kept = None
@@ -92,6 +96,7 @@ def train_on_trial(
     """Store a newer export outside its project, and train the current kind of model on it."""
     upload, dataset = spec.read()
     dataset.schema.required_outcome()
+    check_flag_moves_on(workspace, spec, dataset)
     stored = spec.store_on_trial(workspace, upload, dataset)
     request = train_request_as_before(stored, current.run.request)
     try:

@@ -103,7 +103,7 @@ def store_later_file(customers: ScoredCustomers, accepted: bool = False) -> None
                 decimal=table.decimal,
                 notes=table.notes,
                 accepted=accepted,
-                as_of=table.as_of,
+                as_of=customers.dataset.known_day,
                 set_aside_lines=table.set_aside_lines,
             )
             workspace.later_files.add(new_file, table.cells)

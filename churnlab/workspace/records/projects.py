@@ -135,6 +135,8 @@ class Project(Record):
         The columns that she has said are no longer exported.
     accepted : tuple of str
         The doubtful changes that she has said are real. They count for one refresh.
+    history_after_shift : int or None
+        The months that the model learns from, if a refresh has chosen those and not the analyst.
     stop : Stop or None
         Why the latest refresh did not go through, if it did not.
     last_refresh : Refresh or None
@@ -148,6 +150,7 @@ class Project(Record):
     answers: ReadoutAnswers = ReadoutAnswers()
     dropped_columns: tuple[str, ...] = ()
     accepted: tuple[str, ...] = ()
+    history_after_shift: int | None = None
     stop: Stop | None = None
     last_refresh: Refresh | None = None
 

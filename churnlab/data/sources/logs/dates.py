@@ -1,5 +1,6 @@
 """Read the dates of a log, and check them. Tables of subscriptions use the same checks."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -21,6 +22,7 @@ _FAR_FUTURE = np.timedelta64(3 * 365, "D")
 # this many lines on the days that have any.
 _MIN_HOLE_DAYS = 21
 _MIN_LINES_PER_DAY = 3
+_HOLE_ADVICE = "If a part is missing, add it: churn would be overstated."
 # Late dates count as outliers only if more than this many days part them from the date before.
 _MIN_LEAP_DAYS = 60
 # An as-of day may lie up to this many days after a file's last record.
@@ -73,11 +75,14 @@ def load_calendar(db: Database, options: ReadOptions) -> tuple[DateOrder, list[s
 
     is_usable = ~is_unreadable & ~is_late
     if hole := describe_hole(days[is_usable], line_counts[is_usable].sum()):
-        notes.append(
-            f"There is no line {hole}. If a part is missing, add it: churn would be overstated."
-        )
+        notes.append(f"There is no line {hole}. {_HOLE_ADVICE}")
     db.register("calendar", pa.table({"date_text": date_texts, "day": days}).filter(is_usable))
     return order, notes
+
+
+def notes_on_holes(notes: Sequence[str]) -> list[str]:
+    """Return those of a log's notes that point out a long stretch without lines."""
+    return [note for note in notes if note.endswith(_HOLE_ADVICE)]
 
 
 def find_date_order(date_texts: pa.Array, subject: str) -> DateOrder:

@@ -36,6 +36,7 @@ from churnlab.data.sources.logs.detection import (
     options_suggest_log,
 )
 from churnlab.data.sources.logs.lines import load_lines
+from churnlab.data.sources.logs.opt_outs import with_opt_outs
 from churnlab.data.sources.logs.parts import as_log, have_same_columns
 from churnlab.data.sources.logs.schema import AS_OF
 from churnlab.data.sources.purchases.at_cutoff import trace_back_to_cutoff
@@ -253,7 +254,7 @@ def _build_from_log(
         else:
             build = build_purchase_table
         built = build(db, log, id_name, log_columns, request.for_training)
-    return built.with_notes(file_notes)
+    return with_opt_outs(built, file_tables, options).with_notes(file_notes)
 
 
 def _first_log(later: LaterFiles) -> PurchaseLogInfo:

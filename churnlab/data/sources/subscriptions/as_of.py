@@ -3,6 +3,7 @@
 from datetime import date
 
 import numpy as np
+import scipy
 
 from churnlab.data.sources.logs.dates import late_outliers
 from churnlab.data.sources.subscriptions.dates import nearly_all_have_an_end
@@ -22,6 +23,11 @@ _MAX_SHARE_LATER_ENDS = 0.8
 _MIN_LATER_ENDS = 10
 # The longest lull between starts is looked for among this many of the last days that had a start.
 _RECENT_START_DAYS = 30
+# Up to this many of the last starts are taken for bookings or typing errors if, at the pace of the
+# days before them, so few would come in so long a time with less than this probability.
+_MAX_STRAY_STARTS = 5
+_PACE_DAYS = 90
+_STRAY_PROBABILITY = 1e-6
 
 
 def find_export_day(start: Array, end: Array, may_ask: bool) -> int:
@@ -45,7 +51,7 @@ def find_export_day(start: Array, end: Array, may_ask: bool) -> int:
     """
     today = day_number(date.today())
     starts = start[start <= today] if np.mean(start <= today) > _MIN_SHARE_STARTED else start
-    last_start = _last_ordinary_day(starts)
+    last_start = _last_before_strays(starts[starts <= _last_ordinary_day(starts)])
     ends = end[(end < OPEN) & (end <= max(today, last_start))]
     later_ends = ends[ends > last_start]
     # If nearly every row has an end, those are the ends of contract terms, which may lie ahead.
@@ -78,6 +84,20 @@ def _last_ordinary_day(days: Array) -> int:
     """Return the last of some days, ignoring late outliers such as a mistyped year."""
     distinct, counts = np.unique(days, return_counts=True)
     return int(distinct[~late_outliers(distinct, counts)].max())
+
+
+def _last_before_strays(starts: Array) -> int:
+    """Return the last day of starting, ignoring a few that trail weeks behind a steady flow."""
+    starts = np.sort(starts)
+    stray_counts = np.arange(min(_MAX_STRAY_STARTS + 1, len(starts)))
+    last_days = starts[-1 - stray_counts]
+    pace_starts = np.searchsorted(starts, last_days - _PACE_DAYS, side="right")
+    starts_a_day = (len(starts) - stray_counts - pace_starts) / _PACE_DAYS
+    days_after = starts[-1] - last_days
+    probability = scipy.special.pdtr(stray_counts, starts_a_day * days_after)
+    probability[days_after <= _FEW_DAYS] = 1
+    is_stray = probability.min() < _STRAY_PROBABILITY
+    return int(last_days[probability.argmin()] if is_stray else starts[-1])
 
 
 def _relative_pace(ends: Array, last_start: int) -> float:
