@@ -19,6 +19,7 @@ def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stayers = customers.query("Churn == 'No'")
     customers.to_csv("customers.csv", index=False)
+    customers.iloc[100:].to_csv("club.csv", index=False)
     stayers.drop(columns="Churn").to_csv("next-month.csv", index=False)
     arms = ["Control", "Offer"] * (len(customers) // 2)
     customers.assign(Arm=arms).to_csv("test.csv", index=False)
@@ -39,8 +40,8 @@ def test_the_examples_in_the_docs(workspace, customers, tmp_path, monkeypatch):
     assert again.equals(variables["contacts"])
     assert not variables["learned"].found
     assert len(variables["effects"]) == len(stayers)
-    assert len(workspace.datasets()) == 2
-    assert len(workspace.runs()) == 2
+    assert len(workspace.datasets()) == 3
+    assert len(workspace.runs()) == 3
     assert len(workspace.campaigns.all()) == 1
 
 

@@ -155,7 +155,7 @@ def test_a_report_leads_with_the_result_and_quotes_no_profit_that_could_be_a_los
     assert measured_profit(twenty_kept).startswith("€")
     # The plan expected its customers kept at the default acceptance of 30%.
     acceptance = 0.3 * 20 / campaign.proposal.forecast.moved
-    assert f"matches {acceptance:.0%}" in twenty_kept.findings["The plan"]
+    assert f"points to {acceptance:.0%} acceptance" in twenty_kept.findings["The plan"]
 
 
 def test_a_plan_for_a_handful_is_not_backtested(model):

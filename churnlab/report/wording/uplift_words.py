@@ -1,14 +1,17 @@
 """What a test shows of whom an offer moves, for the Campaign page, the command line and reports."""
 
-import math
+import numpy as np
+import pandas as pd
 
-from churnlab.campaigns.readouts.effect import IntervalEstimate
+from churnlab.campaigns.readouts.effect import Z_95, IntervalEstimate
 from churnlab.key_figure import KeyFigure
 from churnlab.text import format_count, format_percent, quote_names
 from churnlab.uplift.evaluation import HeldOut
 from churnlab.uplift.randomised_test import ArmSummary, Measure
 from churnlab.uplift.results import MovedGroup
 from churnlab.workspace.records.uplift import UpliftRun
+
+_ONE_SIDED_Z_95 = 1.645
 
 QINI_NOTE = (
     "The curve is what contacting a share of the customers adds to contacting nobody. "
@@ -28,11 +31,10 @@ def headline(run: UpliftRun, held_out: HeldOut) -> str:
     offer = run.most_varied_offer
     fifths = held_out.of_offer(offer).fifths()
     best, *_, last = fifths["value"]
-    best_margin, *_, last_margin = (fifths["high"] - fifths["low"]) / 2
     subject = "the effect"
     if len(run.offer_names) > 1:
         subject += f" of {quote_names([run.offer_names[offer]])}"
-    if best - last <= math.hypot(best_margin, last_margin):
+    if best <= last or not _fall_clearly(fifths):
         return f"Customers seem to differ in {subject}, though the test rows alone do not show it"
     return (
         f"Customers differ: {subject} is {run.measure.format_with_unit(best)} in the best fifth, "
@@ -95,6 +97,14 @@ def describe_reading(run: UpliftRun) -> list[str]:
         labels = [label for label, other in run.left_out.items() if other == reason]
         sentences.append(f"Left out: {quote_names(labels)}. {reason}.")
     return sentences
+
+
+def _fall_clearly(fifths: pd.DataFrame) -> bool:
+    """Whether the measured effect falls from fifth to fifth, by a one-sided test of its slope."""
+    weights = fifths["fifth"].mean() - fifths["fifth"]
+    standard_errors = (fifths["high"] - fifths["low"]) / (2 * Z_95)
+    slope = weights @ fifths["value"]
+    return bool(slope > _ONE_SIDED_Z_95 * np.linalg.norm(weights * standard_errors))
 
 
 def _is_borne_out(run: UpliftRun, group: MovedGroup) -> bool:
