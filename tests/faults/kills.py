@@ -154,7 +154,8 @@ def kill_training(killer, folder, kills):
     seconds = run(
         home, f"train {save_export(folder / 'exports', BUSINESS, 1)} --project Club {QUICK}"
     )
-    for month in itertools.cycle(range(2, 25)):
+    for turn in itertools.count():
+        month = min(2 + turn // 3, 24)
         line = f"train {save_export(folder / 'exports', BUSINESS, month)} --project Club {QUICK}"
         workspace = killer.kill("training", home, line, seconds, renames=10)
         # Wherever the kill fell, the project still has its name and its campaign.

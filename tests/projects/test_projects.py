@@ -1,5 +1,8 @@
 """A newer export joins its project, keeps all that was chosen, and forgets no opt-out."""
 
+import os
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,6 +32,7 @@ from churnlab.workflows.scoring.customers import open_model, open_recommended_mo
 from churnlab.workflows.training.runs import run_request
 from churnlab.workflows.trends.dataset_trends import DatasetTrends
 from churnlab.workspace.records.requests import SegmentRequest
+from churnlab.workspace.store import Workspace
 from tests.cli.commands import json_output, refusal, text_output
 from tests.projects.support import QUICK, save_export
 from tests.support import on_disk, plan_for, store_dataset, train_run, trained_model
@@ -257,3 +261,21 @@ def test_after_a_readout_the_report_looks_ahead_from_the_newest_export(workspace
     assert forecast.actual.leavers + kept == pytest.approx(without_campaign, rel=0.5)
     assert forecast.actual.leavers < without_campaign / 2
     assert train_on_newest(workspace, stored.id).stored_dataset.name == "Club"
+
+
+def test_a_project_keeps_its_name_wherever_joining_is_cut_off(workspace, monkeypatch, tmp_path):
+    first = store_dataset(workspace, BUSINESS.export(0), "club.csv")
+    workspace.projects.update(first.id)
+    newer = store_dataset(workspace, BUSINESS.export(1), "july.csv")
+    copies = []
+
+    def take_a_copy(_):
+        copies.append(shutil.copytree(workspace.folder, tmp_path / f"copy {len(copies)}"))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", take_a_copy)
+        projects.join_project(workspace, newer.id, first.id)
+    assert len(copies) >= 3
+    for left_behind in map(Workspace, copies):
+        found = projects.required_project(left_behind, "Club")
+        assert first.id in left_behind.projects.of(found.id).datasets

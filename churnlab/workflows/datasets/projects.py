@@ -25,7 +25,10 @@ def current_datasets(workspace: Workspace) -> list[StoredDataset]:
 
 def find_project(workspace: Workspace, name: str) -> StoredDataset | None:
     """Return the current dataset of the project with this name, in any case, if there is one."""
-    datasets = current_datasets(workspace)
+    # An export that was about to join a project may have its name already.
+    datasets = sorted(
+        current_datasets(workspace), key=lambda stored: not workspace.projects.of(stored.id).id
+    )
     same = [stored for stored in datasets if stored.name == name]
     alike = [stored for stored in datasets if name_key(stored.name) == name_key(name)]
     return next(iter(same or alike), None)
@@ -57,8 +60,9 @@ def join_project(workspace: Workspace, dataset_id: str, member_id: str) -> Store
         if earlier.id == dataset_id:
             return earlier
         name = _lasting_name(workspace, earlier)
-        workspace.projects.change(member_id, joined)
+        # In this order, the project has its name wherever the program is killed.
         stored = workspace.update_dataset(dataset_id, name=name)
+        workspace.projects.change(member_id, joined)
         taken = [other.name for other in workspace.datasets()]
         day = f"{earlier.day.day} {earlier.day:%b %Y}"
         workspace.update_dataset(earlier.id, name=unique_name(f"{name} ({day})", taken))
