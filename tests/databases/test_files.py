@@ -23,17 +23,18 @@ BUSINESS = simulate_moving_business(1500)
 def test_an_uploaded_database_is_read_with_its_foreign_keys(workspace, tmp_path):
     logins = BUSINESS.logins(0)
     # The values of both columns are customers' IDs, and the wrong one has the fitting name.
-    logins["customer_id"] = logins["account"].sample(frac=1, random_state=0).to_numpy()
+    logins = logins.rename(columns={"account": "made_by"})
+    logins["customer_id"] = logins["made_by"].sample(frac=1, random_state=0).to_numpy()
     path = save_sqlite(
         tmp_path / "club.db",
         {"subscriptions": BUSINESS.export(0), "logins": logins},
-        "CREATE TABLE logins (account REFERENCES subscriptions (customer_id), login_date, minutes,"
+        "CREATE TABLE logins (made_by REFERENCES subscriptions (customer_id), login_date, minutes,"
         " customer_id)",
         "CREATE TABLE nothing_yet (a, b)",
     )
     stored = store_dataset(workspace, path, "club.db")
     assert stored.name == "Club"
-    assert [(link.column, link.share) for link in stored.related.links] == [("account", 1)]
+    assert [(link.column, link.share) for link in stored.related.links] == [("made_by", 1)]
 
 
 def test_a_column_of_mixed_types_keeps_each_value(tmp_path):
