@@ -22,7 +22,11 @@ from churnlab.report.builder import build_report
 from churnlab.report.html import to_html
 from churnlab.workflows.campaigns.contact_list import campaign_list, make_campaign
 from churnlab.workflows.campaigns.do_not_contact import add_do_not_contact
-from churnlab.workflows.campaigns.readouts import files_stored_since, read_out_from_stored_file
+from churnlab.workflows.campaigns.readouts import (
+    files_stored_since,
+    read_out_from_stored_file,
+    remove_readout,
+)
 from churnlab.workflows.datasets import projects
 from churnlab.workflows.datasets.storing import reread_dataset, set_roles
 from churnlab.workflows.projects import retraining
@@ -31,6 +35,7 @@ from churnlab.workflows.scoring import later_files
 from churnlab.workflows.scoring.customers import open_model, open_recommended_model
 from churnlab.workflows.training.runs import run_request
 from churnlab.workflows.trends.dataset_trends import DatasetTrends
+from churnlab.workflows.trends.forecasts import forecast_customers
 from churnlab.workspace.records.requests import SegmentRequest
 from churnlab.workspace.store import Workspace
 from tests.cli.commands import json_output, refusal, text_output
@@ -260,7 +265,14 @@ def test_after_a_readout_the_report_looks_ahead_from_the_newest_export(workspace
     without_campaign = len(BUSINESS.leavers(BUSINESS.day(0), 90))
     assert forecast.actual.leavers + kept == pytest.approx(without_campaign, rel=0.5)
     assert forecast.actual.leavers < without_campaign / 2
-    assert train_on_newest(workspace, stored.id).stored_dataset.name == "Club"
+    retrained = train_on_newest(workspace, stored.id)
+    assert retrained.stored_dataset.name == "Club"
+
+    # The campaign's success does not count as a miss that widens the next interval.
+    _, low, high = forecast_customers(retrained.training_customers).leavers
+    remove_readout(workspace, workspace.campaigns.all()[0])
+    _, blind_low, blind_high = forecast_customers(retrained.training_customers).leavers
+    assert high - low < 0.8 * (blind_high - blind_low)
 
 
 def test_a_project_keeps_its_name_wherever_joining_is_cut_off(workspace, monkeypatch, tmp_path):

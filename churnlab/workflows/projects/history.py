@@ -17,6 +17,7 @@ from churnlab.record import Array
 from churnlab.trends.outcomes_since import left_between
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
 from churnlab.workflows.scoring.later_files import check_drift_accepted, open_customers
+from churnlab.workflows.trends.campaign_effects import clear_effects
 from churnlab.workflows.trends.forecasts import forecast_customers
 from churnlab.workflows.trends.ledgers import open_later_ledger, open_ledger, revenue_projector
 from churnlab.workspace.records.base import utc_now
@@ -48,13 +49,11 @@ def past_forecasts(workspace: Workspace, dataset_id: str) -> list[PastForecast]:
 def kept_by_campaigns(workspace: Workspace, dataset_id: str) -> dict[date, float]:
     """Return how many customers the campaigns of each export's day were measured to have kept."""
     forecasts = workspace.forecasts.undamaged(workspace.projects.of(dataset_id).datasets)
-    days = {(forecast.dataset, forecast.id): forecast.day for forecast in forecasts}
+    days = {forecast.id: forecast.day for forecast in forecasts}
     kept: dict[date, float] = {}
-    for campaign in workspace.project_campaigns(dataset_id):
-        day = days.get((campaign.dataset, campaign.proposal.table_hash))
-        effect = campaign.latest_readout.effect if campaign.latest_readout else None
-        if day and effect and effect.is_conclusive and not effect.unfinished:
-            kept[day] = kept.get(day, 0) + effect.incremental_customers.value
+    for proposal, customers in clear_effects(workspace, dataset_id):
+        if day := days.get(proposal.table_hash):
+            kept[day] = kept.get(day, 0) + customers
     return kept
 
 

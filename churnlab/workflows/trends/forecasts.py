@@ -22,6 +22,11 @@ from churnlab.value.base_rate import shift_to_true_rate
 from churnlab.value.outcome_kind import required_kind
 from churnlab.window import Window
 from churnlab.workflows.scoring.customers import ScoredCustomers, ScoringModel
+from churnlab.workflows.trends.campaign_effects import (
+    KeptCustomers,
+    clear_effects,
+    without_campaigns,
+)
 from churnlab.workflows.trends.ledgers import has_monthly_amounts
 
 _MONTHS_AHEAD = 12
@@ -48,10 +53,11 @@ def forecast_customers(customers: ScoredCustomers, as_exported: bool = False) ->
         )
     projector = model.projector(model.assumptions.replace(margin=None))
     is_active = ~(customers.was_inactive if as_exported else customers.is_inactive)
+    effects = clear_effects(model.workspace, model.dataset_id)
     return customers.memo(
         "forecast",
-        lambda: _forecast(customers, projector, is_active),
-        depends_on=(projector.assumptions, is_active.tobytes()),
+        lambda: _forecast(customers, projector, is_active, effects),
+        depends_on=(projector.assumptions, is_active.tobytes(), effects),
     )
 
 
@@ -83,7 +89,12 @@ def forecast_tables(forecast: Forecast) -> tuple[pd.DataFrame, pd.DataFrame]:
     return months, past[["made_on", "customers", "forecast", "actual", "is_test"]]
 
 
-def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: Array) -> Forecast:
+def _forecast(
+    customers: ScoredCustomers,
+    projector: ValueProjector,
+    is_active: Array,
+    effects: list[KeptCustomers],
+) -> Forecast:
     model = customers.model
     dataset = customers.dataset
     assumptions = projector.assumptions
@@ -94,7 +105,9 @@ def _forecast(customers: ScoredCustomers, projector: ValueProjector, is_active: 
         probability, model.dataset.outcome_rate, assumptions.true_rate
     )
     record = model.training_customers.memo("track record", lambda: _track_record(model))
-    error = forecast_error(model.dataset, model.split, record)
+    is_dated = model.dataset.source.is_dated
+    fair_record = without_campaigns(record, effects, window.days) if is_dated else record
+    error = forecast_error(model.dataset, model.split, fair_record)
 
     ones = np.ones(len(rows))
     forecast = Forecast(
