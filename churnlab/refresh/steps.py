@@ -139,6 +139,11 @@ class RefreshSteps:
                 "No list was made: without IDs, the customers of the last one cannot be left out."
             )
             return None
+        if self.model.assumptions.source is None:
+            raise InputError(
+                "The project asks for a list, which needs to know what a customer is worth. Say "
+                "that on the Value page, or turn new lists off."
+            )
         plan = plan_campaign(build_audience(customers, self.model.assumptions), settings)
         forecast = plan.proposal.forecast
         if not forecast.contacts:

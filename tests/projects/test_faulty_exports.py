@@ -197,3 +197,21 @@ def test_opt_outs_in_a_log_are_obeyed(exports, column, barred, allowed):
     scores = read_output(result, "scores").query("status == 'active'")
     is_barred = scores["may_contact"].str.contains("opted out")
     assert (is_barred == scores["Customer"].isin(refusing)).all()
+
+
+def test_opt_outs_beside_a_log_are_obeyed_and_a_list_needs_amounts(exports):
+    log = purchase_log(900)
+    log["Customer"] = "C" + log["Customer"]
+    people = pd.DataFrame({"Customer": log["Customer"].unique()})
+    people["Opt out"] = np.where(people.index % 3, "no", "yes")
+    log.to_csv(exports / "orders.csv", index=False)
+    people.to_csv(exports / "people.csv", index=False)
+    text_output(f"train {exports}/orders.csv {exports}/people.csv --project Shop {QUICK}")
+    text_output("project Shop --new-lists")
+    contacts = read_output(json_output("refresh Shop"), "contacts")
+    assert set(people["Customer"][::3]).isdisjoint(contacts["Customer"])
+
+    log.drop(columns="Amount").to_csv(exports / "visits.csv", index=False)
+    text_output(f"train {exports}/visits.csv --project Visits {QUICK}")
+    text_output("project Visits --new-lists")
+    assert "turn new lists off" in refusal("refresh Visits")
