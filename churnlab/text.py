@@ -12,11 +12,12 @@ _DAY = 24 * _HOUR
 # Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # One or two file extensions, such as ".xlsx" or ".csv.gz".
-_MONTH_NAME = (
+# A pattern for the English name of a month, in full or short.
+MONTH_NAME = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|(jan|febr)uary|march|april|june|july"
     r"|august|(septem|octo|novem|decem)ber)"
 )
-_DATE_PART = rf"({_MONTH_NAME}|q[1-4]|\d\d?)"
+_DATE_PART = rf"({MONTH_NAME}|q[1-4]|\d\d?)"
 # A year, with up to two parts of a date on either side of it.
 _DATE_IN_TITLE = re.compile(
     rf"\b({_DATE_PART}[-. ]){{0,2}}20\d\d([-. ]?{_DATE_PART}){{0,2}}\b", re.IGNORECASE

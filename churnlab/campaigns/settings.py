@@ -61,6 +61,11 @@ class CampaignSettings(Record):
         """These settings without the filters that have a column but no condition yet."""
         return self.replace(filters=[rule for rule in self.filters if rule.has_condition])
 
+    @property
+    def has_guessed_costs(self) -> bool:
+        """Whether the cost of the contact or of the offer is left to a guess."""
+        return self.contact_cost is None or self.offer_cost is None
+
     def offer_terms(self, default_costs: tuple[float, float], is_loss: bool) -> OfferTerms:
         """The terms of the offer, with a guess for each cost that the analyst has not given.
 

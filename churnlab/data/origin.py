@@ -412,6 +412,11 @@ class Origin(Record):
         tables = [file.table for file in self.files if file.table]
         return options.replace(tables=tables or None, query=self.reading.query)
 
+    def with_same_renamings(self, options: ReadOptions) -> ReadOptions:
+        """Return options that rename the columns which were renamed here, besides their own."""
+        renamed = dict.fromkeys([*(self.reading.renamed or ()), *(options.renamed or ())])
+        return options.replace(renamed=tuple(renamed) or None)
+
     @property
     def currency_symbol(self) -> str:
         """The sign or code of the amounts as they were read, or "" if the file does not say."""

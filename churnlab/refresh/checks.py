@@ -15,7 +15,6 @@ from churnlab.data.schema import Role, name_key
 from churnlab.data.sources.logs.dates import notes_on_holes
 from churnlab.data.status import Status
 from churnlab.errors import AmbiguousInputError, InputError
-from churnlab.record import Array
 from churnlab.text import quote_names
 from churnlab.workflows.datasets.exports import StoredExport
 from churnlab.workflows.datasets.spec import DatasetSpec
@@ -163,7 +162,7 @@ def _describe_fewer_customers(customers: ScoredCustomers, earlier: ScoredCustome
         min_count = _MIN_SHARE_WITH_DATES * earlier_count
     else:
         # An export may leave out those who had left by the one before.
-        min_count = _MIN_SHARE * len(_active_rows(earlier))
+        min_count = _MIN_SHARE * len(earlier.rows_active_as_exported)
     if count >= min_count:
         return None
     return (
@@ -176,7 +175,7 @@ def _describe_missing_customers(customers: ScoredCustomers, earlier: ScoredCusto
     ids = customers.dataset.ids
     if ids is None or earlier.dataset.ids is None:
         return None
-    expected = earlier.dataset.ids.iloc[_active_rows(earlier)].dropna()
+    expected = earlier.dataset.ids.iloc[earlier.rows_active_as_exported].dropna()
     found = look_up_ids(expected, ids.iloc[customers.dataset.latest_rows].dropna())
     missing = np.count_nonzero(found == NO_MATCH)
     min_share = _MIN_SHARE_FOUND_WITH_DATES if customers.dataset.source.is_dated else _MIN_SHARE
@@ -195,7 +194,7 @@ def _describe_returned_leavers(customers: ScoredCustomers, earlier: ScoredCustom
         return None
     rows = earlier.dataset.latest_rows
     leavers = earlier.dataset.ids.iloc[rows[earlier.file_statuses[rows] == Status.LEFT]].dropna()
-    found = look_up_ids(leavers, ids.iloc[_active_rows(customers)].dropna())
+    found = look_up_ids(leavers, ids.iloc[customers.rows_active_as_exported].dropna())
     returned = np.count_nonzero(found != NO_MATCH)
     if returned < max(_MIN_CUSTOMERS_IN_DOUBT, _MAX_SHARE_RETURNED * len(leavers)):
         return None
@@ -208,11 +207,6 @@ def _describe_returned_leavers(customers: ScoredCustomers, earlier: ScoredCustom
 def _describe_new_hole(customers: ScoredCustomers, earlier: ScoredCustomers) -> str | None:
     holes = notes_on_holes(customers.raw_table.notes)
     return next((note for note in holes if note not in earlier.raw_table.notes), None)
-
-
-def _active_rows(customers: ScoredCustomers) -> Array:
-    rows = customers.dataset.latest_rows
-    return np.asarray(rows[~customers.was_inactive[rows]])
 
 
 def _unneeded_columns(customers: ScoredCustomers) -> set[str]:

@@ -190,11 +190,10 @@ class RefreshSteps:
         written = origin.reading.model_dump(
             include={"encoding", "separator", "sheet", "decimal", "dates"}
         )
-        renamed = dict.fromkeys([*(origin.reading.renamed or ()), *(given.renamed or ())])
         unanswered = {
             name: value for name, value in written.items() if getattr(given, name) is None
         }
-        return given.replace(**unanswered, renamed=tuple(renamed) or None)
+        return origin.with_same_renamings(given.replace(**unanswered))
 
     def _begin(self, stage: str, fraction: float) -> None:
         self.progress.raise_if_stopped()
@@ -249,26 +248,9 @@ class RefreshSteps:
             self.workspace.later_files.add_ledger(file, ledger)
         record_outcomes(customers, file)
 
-        losses = f"log loss {comparison.new:.4f} against {comparison.current:.4f}"
-        if any(drift.state == "broken" for drift in customers.drifts):
-            self.notes.append("A new model was trained, as a column has changed its meaning.")
-        elif has_shrunk_table:
-            self.notes.append("A new model was trained, as a table has far fewer rows.")
-        elif lost := _lost_filter_columns(stored, trial.model.stored_dataset):
-            self.notes.append(
-                f"The model was kept, as a new one would lack {quote_names(lost)}, which the "
-                "campaign's filter needs."
-            )
-            self.workspace.delete_dataset(trial.model.dataset_id)
-            return customers
-        elif comparison.is_new_better:
-            self.notes.append(
-                f"A new model was better on the latest window ({losses}), and is now used."
-            )
-        else:
-            self.notes.append(
-                f"The model was kept, as a new one was not clearly better ({losses})."
-            )
+        is_new_used, verdict = _choose_model(customers, trial, comparison, has_shrunk_table)
+        self.notes.append(verdict)
+        if not is_new_used:
             self.workspace.delete_dataset(trial.model.dataset_id)
             return customers
         history = trial.spec.read_options.history
@@ -344,6 +326,28 @@ class RefreshSteps:
         else:
             stated = self.workspace.later_files.get(table_hash, campaign.dataset).as_of
         return stated or campaign.created.astimezone().date()
+
+
+def _choose_model(
+    customers: ScoredCustomers,
+    trial: trials.Trial,
+    comparison: trials.ModelComparison,
+    has_shrunk_table: bool,
+) -> tuple[bool, str]:
+    """Return whether a trial's model replaces that of `customers`, and a sentence on why."""
+    if any(drift.state == "broken" for drift in customers.drifts):
+        return True, "A new model was trained, as a column has changed its meaning."
+    if has_shrunk_table:
+        return True, "A new model was trained, as a table has far fewer rows."
+    if lost := _lost_filter_columns(customers.model.stored_dataset, trial.model.stored_dataset):
+        return False, (
+            f"The model was kept, as a new one would lack {quote_names(lost)}, which the "
+            "campaign's filter needs."
+        )
+    losses = f"log loss {comparison.new:.4f} against {comparison.current:.4f}"
+    if comparison.is_new_better:
+        return True, f"A new model was better on the latest window ({losses}), and is now used."
+    return False, f"The model was kept, as a new one was not clearly better ({losses})."
 
 
 def _lost_filter_columns(earlier: StoredDataset, new: StoredDataset) -> list[str]:

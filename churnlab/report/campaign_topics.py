@@ -119,7 +119,7 @@ def _plan_finding(proposal: Proposal) -> str:
     if forecast.contacts:
         sentences.append(campaign_words.describe_basis(proposal))
         sentences += campaign_words.caveats(proposal)
-        if proposal.settings.contact_cost is None or proposal.settings.offer_cost is None:
+        if proposal.settings.has_guessed_costs:
             sentences.append("The costs are starting guesses.")
         sentences += readout_words.margin_caveats(proposal)
     open_contacts = campaign_words.open_contacts_left_off(proposal)

@@ -67,9 +67,13 @@ class Database(ABC):
         """Write a table's or a column's name for a query."""
         return '"' + name.replace('"', '""') + '"'
 
+    def quoted_table(self, table: TableName) -> str:
+        """Write a table's name for a query, after its schema's if it has one."""
+        return ".".join(self.quoted(part) for part in table if part)
+
     def select_all(self, table: TableName) -> str:
         """Return the query for a whole table."""
-        return "SELECT * FROM " + ".".join(self.quoted(part) for part in table if part)
+        return f"SELECT * FROM {self.quoted_table(table)}"
 
 
 def missing_driver(kind: str, package: str) -> InputError:

@@ -54,7 +54,7 @@ class DuckDbFile(Database):
         rows = self._connection.sql(query)
         replacements = []
         for name, column_type in zip(rows.columns, rows.types, strict=True):
-            column = '"' + name.replace('"', '""') + '"'
+            column = self.quoted(name)
             if column_type.id.startswith(("date", "timestamp")):
                 replacements.append(f"if(isfinite({column}), {column}, NULL) AS {column}")
             elif column_type.id in _TYPES_READ_AS_TEXT:

@@ -72,7 +72,7 @@ class PostgresDatabase(Database):
 
     def foreign_keys(self, table: TableName) -> list[ForeignKey]:
         """List a table's foreign keys that consist of one column."""
-        name = ".".join(self.quoted(part) for part in table if part)
+        name = self.quoted_table(table)
         return [
             ForeignKey(column, TableName(schema, parent), parent_column)
             for column, schema, parent, parent_column in self._rows(_FOREIGN_KEYS_QUERY, name)

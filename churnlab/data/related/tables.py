@@ -20,7 +20,14 @@ from churnlab.data.related.keys import KeyIndex
 from churnlab.data.schema import find_name, name_key
 from churnlab.data.sources.logs.sample import MIN_SHARE_READABLE
 from churnlab.data.table import Table
-from churnlab.text import readable_name, unique_name, upper_first, without_date, without_file_ending
+from churnlab.text import (
+    MONTH_NAME,
+    readable_name,
+    unique_name,
+    upper_first,
+    without_date,
+    without_file_ending,
+)
 
 # Some rows of a table, by column.
 Cells = dict[str, pa.Array]
@@ -34,9 +41,7 @@ _MIN_SHARE_DISTINCT_IF_NAMED = 0.4
 _MIN_SHARED_COLUMNS = 4
 # The words by which the names of a table's parts differ, as in "Logins March 2025 (2)".
 _PART_WORDS = re.compile(
-    r"\b(q[1-4]|h[12]|part|old|new|later|earlier|copy|export|jan|feb|mar|apr|may|jun|jul|aug|sept?"
-    r"|oct|nov|dec|(jan|febr)uary|march|april|june|july|august|(septem|octo|novem|decem)ber)\b"
-    r"|\d+|[()\-.]",
+    rf"\b(q[1-4]|h[12]|part|old|new|later|earlier|copy|export|{MONTH_NAME})\b|\d+|[()\-.]",
     re.IGNORECASE,
 )
 

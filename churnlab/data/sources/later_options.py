@@ -55,9 +55,7 @@ def _with_first_choices(
 ) -> ReadOptions:
     """Return `options`, with the first file's choices and some more `settings` in their gaps."""
     if origin:
-        options = origin.with_same_tables(options)
-        renamed = dict.fromkeys([*(origin.reading.renamed or ()), *(options.renamed or ())])
-        options = options.replace(renamed=tuple(renamed) or None)
+        options = origin.with_same_renamings(origin.with_same_tables(options))
         # A column that made no difference to the first file may be missing from a later one.
         if settings.get("amount_per") != "order":
             settings["order_column"] = origin.reading.order_column

@@ -188,8 +188,7 @@ def compare_with_plan(proposal: Proposal, effect: TreatmentEffect) -> str:
 
 def _describe_projection(proposal: Proposal) -> str:
     """Say that only the customers are counted, while the money rests on the plan's assumptions."""
-    settings = proposal.settings
-    is_guessed = settings.contact_cost is None or settings.offer_cost is None
+    is_guessed = proposal.settings.has_guessed_costs
     costs = "costs that are starting guesses" if is_guessed else "the costs"
     income = lower_first(describe_income(proposal))
     return f"The money is projected, not booked: {income}, less {costs}."

@@ -47,7 +47,7 @@ def newest_export(workspace: Workspace, stored: StoredDataset) -> StoredExport:
     later_files = workspace.later_files.in_order(stored.id)
     newest = later_files[-1] if later_files else None
     if newest is None or (newest.as_of and stored.roles.as_of and newest.day < stored.day):
-        has_day = bool(stored.roles.as_of or (stored.origin and stored.origin.reading.as_of))
+        has_day = stored.as_of is not None
         return StoredExport(None, stored.day, has_day, workspace.uploads(stored.id), ReadOptions())
     files = workspace.later_files.uploads(newest)
     return StoredExport(newest, newest.day, newest.as_of is not None, files, newest.reading)

@@ -142,7 +142,7 @@ def _record_forecast(customers: ScoredCustomers, export: Export) -> None:
     if dataset.ids is None:
         return
     forecast = forecast_customers(customers, as_exported=True)
-    rows = dataset.latest_rows[~customers.was_inactive[dataset.latest_rows]]
+    rows = customers.rows_active_as_exported
     members = pd.DataFrame({"key": dataset.ids.iloc[rows].astype("str").fillna("")})
     if forecast.revenue:
         amounts = revenue_projector(model.dataset, model.assumptions).amounts(dataset)

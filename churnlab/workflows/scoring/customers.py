@@ -319,6 +319,12 @@ class ScoredCustomers:
         )
 
     @property
+    def rows_active_as_exported(self) -> Array:
+        """The latest row of each customer who was active by this file, whatever came later."""
+        rows = self.dataset.latest_rows
+        return np.asarray(rows[~self.was_inactive[rows]])
+
+    @property
     def is_unscored(self) -> Array:
         """For each row, whether a model of snapshots has no risk for it, as it is not active."""
         learned_from_snapshots = self.dataset.source.projection == "hazard"

@@ -68,9 +68,7 @@ def campaigns_before(model: ScoringModel, table_hash: str) -> list[Campaign]:
 
 def missing_from_later_file(customers: ScoredCustomers) -> pd.Series:
     """For each active customer of the training file, by row: whether the later file lacks them."""
-    first = customers.model.training_customers
-    rows = first.dataset.latest_rows
-    rows = rows[~first.was_inactive[rows]]
+    rows = customers.model.training_customers.rows_active_as_exported
     return pd.Series(np.isin(rows, customers.training_rows, invert=True), rows)
 
 

@@ -16,7 +16,7 @@ KeptCustomers = tuple[Proposal, float]
 def clear_effects(workspace: Workspace, dataset_id: str) -> list[KeptCustomers]:
     """Return what each of a project's campaigns against churn has kept, if that is clear."""
     effects = []
-    for campaign in workspace.campaigns.undamaged(workspace.projects.of(dataset_id).datasets):
+    for campaign in workspace.project_campaigns(dataset_id):
         effect = campaign.latest_readout.effect if campaign.latest_readout else None
         if effect and effect.loss and effect.is_conclusive and not effect.unfinished:
             effects.append((campaign.proposal, effect.incremental_customers.value))

@@ -65,10 +65,14 @@ class StoredDataset(Record):
     reason_choices: ReasonChoices = ReasonChoices()
 
     @property
+    def as_of(self) -> date | None:
+        """The day that its dates show or, failing that, which the analyst has given."""
+        return self.roles.as_of or (self.origin.reading.as_of if self.origin else None)
+
+    @property
     def day(self) -> date:
         """Its as-of day or, if it has none, the day on which it was stored."""
-        given = self.origin.reading.as_of if self.origin else None
-        return self.roles.as_of or given or self.created.astimezone().date()
+        return self.as_of or self.created.astimezone().date()
 
     @property
     def related(self) -> RelatedTables | None:
