@@ -16,6 +16,9 @@ _MONTHLY_HAZARD = 0.022
 _MONTH_DAYS = 365.25 / 12
 # After the shift, the customers who came by referral leave this many times as fast.
 _SHIFT_FACTOR = 8
+# The logarithms of the factors by which a plan and a channel change the risk.
+_PLAN_RISKS = {"Basic": 0.4, "Plus": 0, "Team": -0.6}
+_CHANNEL_RISKS = {"Organic": 0, "Ads": 0.4, "Referral": -0.8}
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,13 @@ class MovingBusiness:
         active = self.active(day)
         return active[active["cancel_date"] <= day + pd.Timedelta(days=days)]
 
+    @staticmethod
+    def daily_hazard(customers: pd.DataFrame) -> np.ndarray:
+        """Return some customers' true rate of leaving a day, before any shift."""
+        log_ratio = customers["plan"].map(_PLAN_RISKS) + customers["channel"].map(_CHANNEL_RISKS)
+        log_ratio = log_ratio.astype(float) - 0.6 * customers["fit_score"]
+        return np.asarray(_MONTHLY_HAZARD / _MONTH_DAYS * np.exp(log_ratio))
+
     def logins(self, month: int, per_customer: int = 12) -> pd.DataFrame:
         """Return the logins up to an export's day. They stop weeks before a customer leaves."""
         rng = np.random.default_rng(len(self.truth))
@@ -83,9 +93,12 @@ def simulate_moving_business(
     plan = rng.choice(3, customers, p=[0.5, 0.35, 0.15])
     channel = rng.choice(3, customers)
     fit_score = rng.normal(size=customers).round(2)
-    log_ratio = np.array([0.4, 0, -0.6])[plan] + np.array([0, 0.4, -0.8])[channel] - 0.6 * fit_score
-    hazard = _MONTHLY_HAZARD / _MONTH_DAYS * np.exp(log_ratio)
-    end = start + rng.exponential(1 / hazard)
+    traits = {
+        "plan": np.array(list(_PLAN_RISKS))[plan],
+        "channel": np.array(list(_CHANNEL_RISKS))[channel],
+        "fit_score": fit_score,
+    }
+    end = start + rng.exponential(1 / MovingBusiness.daily_hazard(pd.DataFrame(traits)))
     if shift_month is not None:
         shift = np.maximum((MovingBusiness.day(shift_month) - FIRST_EXPORT).days, start)
         is_hit = (channel == 2) & (end > shift)
@@ -100,9 +113,7 @@ def simulate_moving_business(
             "customer_id": np.char.add("C", np.arange(customers).astype(str)),
             "start_date": as_dates(start),
             "cancel_date": as_dates(end),
-            "plan": np.array(["Basic", "Plus", "Team"])[plan],
-            "channel": np.array(["Organic", "Ads", "Referral"])[channel],
-            "fit_score": fit_score,
+            **traits,
             "mrr": np.array([15.5, 25.25, 40.0])[plan] * (1 + rng.poisson(plan)),
             "opt_out_date": as_dates(opt_out),
         }

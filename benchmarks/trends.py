@@ -1,6 +1,6 @@
 """Hold the Trends page's claims against known truths.
 
-python -m benchmarks.trends [verdicts] [pockets] [forecasts] [club] [--runs N] [--first-seed N]
+python -m benchmarks.trends [verdicts] [pockets] [forecasts] [club] [shops] [--runs N] [--first-seed N]
 """
 
 import argparse
@@ -27,7 +27,7 @@ from churnlab.data.origin import ReadOptions
 from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.trends.dataset_trends import read_trends
 from churnlab.workspace.store import Workspace
-from tests.futures import CLUB, club_leavers
+from tests.futures import CLUB, SHOPS, club_leavers, shop_lapses
 from tests.trends.planted import PLANTED_COLUMNS, table_with_pocket
 
 # Each kind of business, with the settings of its `varied_history`.
@@ -53,6 +53,13 @@ FORECAST_KINDS: dict[str, dict[str, Any]] = {
 }
 _FORECAST_RUNS = 100
 _CLUB_QUARTERS = pd.date_range("2011-08-31", periods=9, freq="91D")
+# Each real log is cut off on these days, which leave it 60 days to show who lapses.
+_SHOP_WINDOW_DAYS = 60
+_SHOP_CUTOFFS = {
+    "CDNOW": pd.date_range("1997-07-31", periods=5, freq="61D"),
+    "Complete Journey": pd.date_range("2017-06-30", periods=3, freq="61D"),
+    "Online Retail": pd.date_range("2011-05-31", periods=3, freq="61D"),
+}
 
 
 @contextmanager
@@ -163,11 +170,29 @@ def print_club(_: range) -> None:
         print_row(f"{day:%Y-%m-%d}", f"{value:.0f}", f"{low:.0f} to {high:.0f}", str(actual))
 
 
+def shop_forecast(name: str, day: pd.Timestamp) -> list[float]:
+    """Return the forecast for a real shop cut off on a day, and how many really lapsed."""
+    log, lapses = shop_lapses(SHOPS[name], day, _SHOP_WINDOW_DAYS)
+    with own_workspace():
+        trained = api.train(log, trials=3, as_of=day.date(), window=_SHOP_WINDOW_DAYS)
+        return [*api.forecast(trained.run).leavers, lapses]
+
+
+def print_shops(_: range) -> None:
+    """Print three real shops' forecasts, each from the log as it was then."""
+    print_header("Log", "Cut off on", "Forecast", "95% interval", "Lapsed")
+    for name, days in _SHOP_CUTOFFS.items():
+        for day, result in zip(days, for_each(partial(shop_forecast, name), days), strict=True):
+            value, low, high, actual = result
+            print_row(name, f"{day:%Y-%m-%d}", f"{value:.0f}", f"{low:.0f} to {high:.0f}", actual)
+
+
 PARTS = {
     "verdicts": print_verdicts,
     "pockets": print_pockets,
     "forecasts": print_forecasts,
     "club": print_club,
+    "shops": print_shops,
 }
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
 
 # Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
+_ABBREVIATIONS = ("arpu", "arr", "clv", "crm", "csat", "ltv", "mrr", "nps", "sms", "tv", "vip")
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # One or two file extensions, such as ".xlsx" or ".csv.gz".
 # A pattern for the English name of a month, in full or short.
@@ -205,6 +206,12 @@ def readable_name(name: str) -> str:
         words = [word.lower() if word.istitle() else word for word in words]
     label = " ".join("ID" if word == "id" else word for word in words)
     return upper_first(label) or name
+
+
+def column_label(name: str) -> str:
+    """Return a column's `readable_name`, with the trade's abbreviations in capitals: "Net MRR"."""
+    words = readable_name(name).split()
+    return " ".join(word.upper() if word.lower() in _ABBREVIATIONS else word for word in words)
 
 
 def without_file_ending(file_name: str) -> str:

@@ -38,6 +38,21 @@ def shop_future(shop):
     return past, future.groupby("customer")["amount"].sum().reindex(payers, fill_value=0)
 
 
+def shop_lapses(shop, day, days):
+    """Return a shop's log up to a day, and how many of its recent buyers then bought nothing.
+
+    Both "recent" and "then" are so many `days` long.
+    """
+    log = _read_log(DATA / shop.file)
+    span = pd.Timedelta(days=days)
+    purchases = log[log["amount"] > 0]
+
+    def buyers(after):
+        return set(purchases["customer"][purchases["date"].between(after, after + span, "right")])
+
+    return log[log["date"] <= day], len(buyers(day - span) - buyers(day))
+
+
 def club_leavers(day):
     """Count the club's members on a day who had left 90 days later."""
     members = pd.read_csv(CLUB, dtype=str)

@@ -18,4 +18,5 @@ backtest         says what the plan's rule would have earned on the model's test
 list_tables      lays out a campaign's members and its lists
 customer_tables  lays out any table of customers for download
 readouts/        measures the effect afterwards
+untreated        weights later rows, so that a model learns what happens without the campaigns
 """

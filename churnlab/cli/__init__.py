@@ -7,7 +7,8 @@ text or, with `--json`, as one JSON object. Start with `main.py`, which lists th
 - `input_options.py` has the options that say how files are read and what their columns are for.
 - `options.py` has the other options and value types that several commands share.
 - `terminal.py` prints JSON, tables and progress, and handles Ctrl+C.
-- `campaign_output.py` prints what the `campaign` command found.
+- `campaign_options.py` turns the options of `campaign` into settings, and `campaign_output.py`
+  prints what it found.
 
 A command's docstring is its `--help` text, so it is written for users.
 """

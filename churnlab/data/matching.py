@@ -31,7 +31,7 @@ from churnlab.data.schema import Column, Role, Schema, name_key
 from churnlab.data.table import Table, map_columns
 from churnlab.errors import InputError
 from churnlab.record import Array
-from churnlab.text import quote_names, readable_name
+from churnlab.text import column_label, quote_names
 
 # Stands in for the old row of a customer who has none.
 NO_MATCH = -1
@@ -87,7 +87,7 @@ def conform_to_dataset(table: Table, old: Dataset, needed: Sequence[Column]) -> 
     ]
     columns = _with_later_findings(table, columns, old)
     columns += [
-        Column(name=name, label=readable_name(name), role=Role.EXCLUDED, reason="New")
+        Column(name=name, label=column_label(name), role=Role.EXCLUDED, reason="New")
         for name in extra
     ]
     new_schema = Schema(

@@ -18,7 +18,7 @@ from churnlab.data.outcome import Outcome
 from churnlab.data.value_readings import ValueChoices, ValueFindings
 from churnlab.errors import InputError
 from churnlab.record import Record
-from churnlab.text import quote_names, readable_name, unique_labels
+from churnlab.text import column_label, quote_names, unique_labels
 
 # The name under which a kind of source is listed in `data.sources.registry`, such as "purchases".
 SourceKind = str
@@ -295,7 +295,7 @@ class Schema(Record):
         labels = {}
         for column in self.columns:
             # The cells are still dates, so a label such as "Days since joined" would be wrong.
-            labels[column.name] = readable_name(column.name) if column.dates else column.label
+            labels[column.name] = column_label(column.name) if column.dates else column.label
 
         as_text = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
         for column in self.columns:

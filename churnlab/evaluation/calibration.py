@@ -27,7 +27,7 @@ class Calibration(Record):
     intercept: float
 
     @classmethod
-    def fit(cls, labels: Array, probability: Array) -> Self:
+    def fit(cls, labels: Array, probability: Array, weights: Array | None = None) -> Self:
         """Find the line with the lowest log loss.
 
         Parameters
@@ -36,6 +36,8 @@ class Calibration(Record):
             1 for each row that has the outcome, and 0 for the others.
         probability
             Each row's raw probability, from a fit that did not learn from that row.
+        weights
+            How much each row counts. By default they count alike.
         """
         log_odds = _finite_log_odds(probability)
         positives = labels.sum()
@@ -46,9 +48,10 @@ class Calibration(Record):
         def loss_and_gradient(line: Array) -> tuple[float, Array]:
             slope, intercept = line
             calibrated = slope * log_odds + intercept
-            loss = (np.logaddexp(0, calibrated) - target * calibrated).mean()
+            loss = np.average(np.logaddexp(0, calibrated) - target * calibrated, weights=weights)
             error = expit(calibrated) - target
-            return loss, np.array([(error * log_odds).mean(), error.mean()])
+            slope_gradient = np.average(error * log_odds, weights=weights)
+            return float(loss), np.array([slope_gradient, np.average(error, weights=weights)])
 
         bounds = [_SLOPE_BOUNDS, (None, None)]
         slope, intercept = scipy.optimize.minimize(

@@ -24,6 +24,7 @@ from churnlab.workflows.campaigns.contact_list import (
     plan_campaign,
 )
 from churnlab.workflows.campaigns.readouts import read_out_campaign, release_campaign
+from churnlab.workflows.datasets.campaign_days import campaign_day
 from churnlab.workflows.datasets.exports import StoredExport
 from churnlab.workflows.datasets.projects import join_project
 from churnlab.workflows.datasets.spec import DatasetSpec
@@ -124,7 +125,8 @@ class RefreshSteps:
         if not self.project.outputs.new_lists:
             return None
         campaigns = self.workspace.project_campaigns(self.model.dataset_id)
-        if any(f"{self._day_of(campaign):%Y-%m}" == f"{day:%Y-%m}" for campaign in campaigns):
+        list_days = [campaign_day(self.workspace, campaign) for campaign in campaigns]
+        if any(f"{list_day:%Y-%m}" == f"{day:%Y-%m}" for list_day in list_days):
             return None
         self._begin("Making the list", 0.8)
         if blocking_warning(figure_warnings(customers, with_amounts=False)):
@@ -292,7 +294,8 @@ class RefreshSteps:
             proposal = campaign.proposal
             window_days = proposal.window_days or _DEFAULT_WINDOW_DAYS
             days_needed = window_days if proposal.as_of else window_days - _DAYS_EARLY
-            if not campaign.is_open or (day - self._day_of(campaign)).days < days_needed:
+            days_passed = (day - campaign_day(self.workspace, campaign)).days
+            if not campaign.is_open or days_passed < days_needed:
                 continue
             answers = self.answers.replace(**self._read_options.model_dump(exclude_none=True))
             try:
@@ -312,20 +315,6 @@ class RefreshSteps:
                 readout.effect, assumptions.currency, assumptions.earnings_name
             )
             self.notes.append(f"{quote_names([campaign.name])} was read out: {verdict}.")
-
-    def _day_of(self, campaign: Campaign) -> date:
-        """Return the day of a campaign's export or, if that was not stated, of its list."""
-        if campaign.proposal.as_of:
-            return campaign.proposal.as_of
-        table_hash = campaign.proposal.table_hash
-        if table_hash == campaign.dataset:
-            stored = self.workspace.dataset(campaign.dataset)
-            stated = stored.origin.reading.as_of if stored.origin else None
-            if stored.roles.period:
-                stated = stored.roles.as_of or stated
-        else:
-            stated = self.workspace.later_files.get(table_hash, campaign.dataset).as_of
-        return stated or campaign.created.astimezone().date()
 
 
 def _choose_model(

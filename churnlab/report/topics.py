@@ -45,7 +45,7 @@ def value_topic(customers: ScoredCustomers, valuation: Valuation) -> ReportTopic
     outcome = model.outcome
     value_map = valuation.value_map
     caption = (
-        f"{customers.name} · {model.name}, each scored unseen · {len(value_map.active):,} customers"
+        f"{customers.name} · {model.name}, cross-validated · {len(value_map.active):,} customers"
     )
     value_sections = [sections.value_at_risk_section(valuation, outcome, caption)]
     if value_map.value_cutoff is not None:

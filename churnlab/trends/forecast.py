@@ -3,7 +3,8 @@
 The interval has three parts. *Chance* is who happens to leave, even if every probability is right.
 The *model's error* comes from its having learned from a limited number of leavers, and shows in
 how far a model of another form disagrees with it. The *swings* are whatever past forecasts missed
-by beyond chance and too few leavers, such as seasons, price changes and drift.
+by beyond chance and too few leavers, such as seasons, price changes and drift. A short
+history cannot show them, so some are then assumed.
 """
 
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ from churnlab.window import Window
 
 # Each past window counts this much of the one after it, as a drift shows most in the latest.
 _RECENCY = 0.7
+# Real businesses swing from one window to the next, whether or not their file shows it. Without any
+# past window, the swings are taken to have this relative standard deviation. One window halves it.
+_ASSUMED_SWINGS = 0.15
 
 
 class Estimate(NamedTuple):
@@ -51,6 +55,11 @@ class ForecastError:
     model: float
     swings: float
     windows: float
+
+    @property
+    def unseen_swings(self) -> float:
+        """The swings that are assumed besides, as a short history may be calm by luck."""
+        return (_ASSUMED_SWINGS / (1 + self.windows)) ** 2
 
 
 @dataclass(frozen=True)
@@ -139,7 +148,7 @@ def estimate_total(
         return Estimate(0, 0, 0)
     chance = scale * float((probability * (1 - probability)) @ amounts**2) / value**2
     swings = error.swings / min(share_of_window, 1)
-    variance = chance + error.model + swings
+    variance = chance + error.model + error.unseen_swings + swings
     if swings:
         # The swings are known from a few windows only. Satterthwaite's degrees of freedom say how
         # much wider that makes the interval.

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from churnlab.campaigns.opt_outs import find_opt_outs
-from churnlab.cli.commands.campaign import parse_filters
+from churnlab.cli.campaign_options import parse_filters
 from churnlab.data.breakdown import value_distribution
 from churnlab.data.inference.row_notes import describe_rows
 from churnlab.data.origin import ReadOptions

@@ -199,11 +199,12 @@ def test_opt_outs_in_a_log_are_obeyed(exports, column, barred, allowed):
     assert (is_barred == scores["Customer"].isin(refusing)).all()
 
 
-def test_opt_outs_beside_a_log_are_obeyed_and_a_list_needs_amounts(exports):
+@pytest.mark.parametrize("column", ["Opt out", "Unsubscribed"])
+def test_opt_outs_beside_a_log_are_obeyed_and_a_list_needs_amounts(exports, column):
     log = purchase_log(900)
     log["Customer"] = "C" + log["Customer"]
     people = pd.DataFrame({"Customer": log["Customer"].unique()})
-    people["Opt out"] = np.where(people.index % 3, "no", "yes")
+    people[column] = np.where(people.index % 3, "no", "yes")
     log.to_csv(exports / "orders.csv", index=False)
     people.to_csv(exports / "people.csv", index=False)
     text_output(f"train {exports}/orders.csv {exports}/people.csv --project Shop {QUICK}")

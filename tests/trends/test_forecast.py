@@ -21,6 +21,15 @@ def forecast_for(workspace, history):
     return forecast_customers(model.training_customers), model
 
 
+def test_without_past_windows_an_interval_still_holds_an_ordinary_swing():
+    probability = np.full(100_000, 0.1)
+    ones = np.ones(len(probability))
+    unseen = estimate_total(probability, ones, ForecastError(0.0001, 0, windows=0))
+    calm_for_long = estimate_total(probability, ones, ForecastError(0.0001, 0, windows=5))
+    assert unseen.low < 8000 < calm_for_long.low
+    assert calm_for_long.high < 11_000 < 12_500 < unseen.high
+
+
 def test_an_interval_covers_95_of_100_draws_of_chance_and_swings():
     rng = np.random.default_rng(0)
     probability = rng.beta(1, 15, 3000)

@@ -1,8 +1,6 @@
 """The `campaign` command, which makes a contact list."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,9 +8,14 @@ from typing import Any
 import click
 import pandas as pd
 
-from churnlab.campaigns.filters import CustomerFilter
-from churnlab.campaigns.offers import Offer
 from churnlab.campaigns.settings import MAX_CONTROL_SHARE, MAX_REST_DAYS, CampaignSettings
+from churnlab.cli.campaign_options import (
+    CampaignOptions,
+    as_spelled_in,
+    assumptions_from,
+    campaign_settings_from,
+    reason_choices_from,
+)
 from churnlab.cli.campaign_output import WrittenList, print_plan
 from churnlab.cli.commands.score import check_drift
 from churnlab.cli.input_options import file_options
@@ -29,15 +32,10 @@ from churnlab.cli.output_files import check_table_paths, write_tables
 from churnlab.cli.terminal import json_option, show_progress
 from churnlab.data.files.input_file import InputFile
 from churnlab.data.origin import ReadOptions
-from churnlab.data.outcome import OutcomeKind
-from churnlab.data.schema import Schema
 from churnlab.errors import InputError
 from churnlab.explain.reason_choices import ReasonChoices
-from churnlab.explain.typed_choices import split_action, with_typed_choices
 from churnlab.progress import Progress
 from churnlab.report.refusal import check_scores_usable
-from churnlab.text import quote_names
-from churnlab.value.assumptions import AmountPeriod, AmountSource, Assumptions, LeftWithin
 from churnlab.workflows.campaigns import contact_list
 from churnlab.workflows.campaigns.audience import Audience, build_audience
 from churnlab.workflows.campaigns.contact_list import CampaignPlan
@@ -52,49 +50,6 @@ from churnlab.workspace.records.campaigns import Campaign
 from churnlab.workspace.store import Workspace
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-# Text that looks like a number, which tells an amount in --value from a misspelt column.
-_NUMBER = re.compile(r"[-+\d.e]+")
-# COLUMN>=NUMBER, COLUMN<=NUMBER or COLUMN=VALUE. The "=" of "!=" does not count.
-_RULE = re.compile(
-    r"(?P<column>.+?)\s*"
-    r"(?:(?P<side>[<>])=\s*(?P<limit>-?\d+(?:\.\d+)?)|(?<![<>!])=\s*(?P<value>.+))"
-)
-
-
-@dataclass(frozen=True)
-class _Options:
-    """The command's options, which their help texts below explain. `budget` is --spend."""
-
-    out: Path | None
-    controls_out: Path | None
-    lapsed_out: Path | None
-    columns: Sequence[str]
-    changeable: Sequence[str]
-    actions: Sequence[str]
-    dry_run: bool
-    as_json: bool
-    budget: float | None
-    contact_cost: float | None
-    offer_cost: float | None
-    acceptance: float
-    uplift: str | None
-    offers: Sequence[str]
-    beyond_tested: bool
-    control_share: float
-    rest_days: int
-    where: Sequence[str]
-    do_not_contact: Sequence[Path]
-    not_opt_outs: Sequence[str]
-    value: str | None
-    period: AmountPeriod | None
-    margin: float | None
-    true_rate: float | None
-    kept_months: int | None
-    spend_days: int | None
-    kind: OutcomeKind | None
-    left_within: LeftWithin | None
-    accept_changes: bool
-    model: str | None
 
 
 @click.command()
@@ -220,7 +175,7 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
     """Choose whom to contact among the run's customers, or those in FILES, and hold a control group
     back.
     """
-    options = _Options(**values)
+    options = CampaignOptions(**values)
     if options.out is None and not options.dry_run:
         raise click.UsageError("Give --out, the file to write the list to, or --dry-run.")
     do_not_contact_files = [InputFile(path.name, path) for path in options.do_not_contact]
@@ -238,9 +193,9 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
         dataset = audience.customers.dataset
         if options.lapsed_out and not dataset.source.has_lapsed_customers:
             raise InputError("Only a purchase log has lapsed customers. Leave --lapsed-out out.")
-        columns = _as_spelled_in(dataset.schema, options.columns)
-        settings = _campaign_settings(dataset.schema, options)
-        choices = _reason_choices(audience.customers.model, options)
+        columns = as_spelled_in(dataset.schema, options.columns)
+        settings = campaign_settings_from(dataset.schema, options)
+        choices = reason_choices_from(audience.customers.model, options)
         for file in do_not_contact_files:
             added = add_do_not_contact(
                 audience.customers, [file], ReadOptions(sheet=read_options.sheet)
@@ -274,38 +229,17 @@ def campaign(run: str, files: list[InputFile], read_options: ReadOptions, **valu
     print_plan(plan, options.as_json, WrittenList(stored, contacts, options.out))
 
 
-def parse_filters(rules: Iterable[str]) -> list[CustomerFilter]:
-    """Turn the rules of --where into filters. Several values for one column are alternatives."""
-    filters: dict[str, CustomerFilter] = {}
-    for rule in rules:
-        match = _RULE.fullmatch(rule)
-        if match is None:
-            raise InputError(
-                f"{quote_names([rule])} is no rule. "
-                "Write COLUMN=VALUE, COLUMN>=NUMBER or COLUMN<=NUMBER."
-            )
-        column = match["column"]
-        so_far = filters.get(column, CustomerFilter(column=column))
-        if match["side"] == ">":
-            filters[column] = so_far.replace(low=float(match["limit"]))
-        elif match["side"] == "<":
-            filters[column] = so_far.replace(high=float(match["limit"]))
-        else:
-            filters[column] = so_far.replace(values=(*so_far.values, match["value"]))
-    return list(filters.values())
-
-
 def _load_audience(
     model: ScoringModel,
     files: list[InputFile],
     read_options: ReadOptions,
-    options: _Options,
+    options: CampaignOptions,
     progress: Progress,
 ) -> Audience:
     """The customers of the files, or else the run's own, valued as the options say."""
     model = model_with_kind(model, options.kind)
     model = model_for_left_within(model, options.left_within, read_options, progress)
-    model = replace(model, assumptions_override=_assumptions(model, options))
+    model = replace(model, assumptions_override=assumptions_from(model, options))
     if files:
         customers = read_later_customers(model, files, read_options)
     else:
@@ -313,81 +247,6 @@ def _load_audience(
     check_drift(customers, options.accept_changes)
     check_scores_usable(customers, options.accept_changes)
     return build_audience(customers, model.assumptions)
-
-
-def _assumptions(model: ScoringModel, options: _Options) -> Assumptions:
-    """The stored assumptions about money, with those that the options give in their place."""
-    stored = model.assumptions
-    return stored.replace(
-        margin=options.margin or stored.margin,
-        true_rate=options.true_rate or stored.true_rate,
-        kept_months=options.kept_months or stored.kept_months,
-        spend_days=options.spend_days or stored.spend_days,
-        source=_amount_source(stored.source, model.dataset.schema, options),
-    )
-
-
-def _amount_source(stored: AmountSource | None, schema: Schema, options: _Options) -> AmountSource:
-    """What a customer is worth, from --value and --period as far as they are given."""
-    if options.value is None:
-        if stored is None:
-            raise InputError(
-                "Say what a customer is worth: give --value an amount, "
-                "or a column together with --period."
-            )
-        return stored.replace(period=options.period or stored.period)
-
-    if schema.find_column(options.value) is None and _NUMBER.fullmatch(options.value):
-        amount = AmountType(above_zero=True).convert(options.value, None, None)
-        return AmountSource(constant=amount, period=options.period or "lifetime")
-
-    column = schema.column(options.value).name
-    if options.period is None:
-        raise InputError(
-            f"Say what {quote_names([column])} covers: add --period monthly, yearly or lifetime."
-        )
-    return AmountSource(columns=(column,), period=options.period)
-
-
-def _campaign_settings(schema: Schema, options: _Options) -> CampaignSettings:
-    not_opt_outs = _as_spelled_in(schema, options.not_opt_outs)
-    return CampaignSettings(
-        budget=options.budget,
-        contact_cost=options.contact_cost,
-        offer_cost=options.offer_cost,
-        acceptance=options.acceptance,
-        uplift=options.uplift,
-        offers=[_parse_offer(text) for text in options.offers],
-        beyond_tested=options.beyond_tested,
-        control_share=options.control_share,
-        rest_days=options.rest_days,
-        filters=parse_filters(options.where),
-        not_opt_outs=not_opt_outs,
-    )
-
-
-def _parse_offer(text: str) -> Offer:
-    """Turn NAME or NAME=COST into an offer."""
-    name, has_cost, cost = text.rpartition("=")
-    if not (name if has_cost else text).strip():
-        raise InputError(f"{quote_names([text])} is no offer. Write NAME or NAME=COST.")
-    if not has_cost:
-        return Offer(name=text.strip())
-    return Offer(name=name.strip(), cost=AmountType().convert(cost, None, None))
-
-
-def _reason_choices(model: ScoringModel, options: _Options) -> ReasonChoices | None:
-    """The choices about reasons that --changeable and --action give, or None without either."""
-    if not (options.changeable or options.actions):
-        return None
-    actions = dict(split_action(model.dataset, rule) for rule in options.actions)
-    stored = model.stored_dataset.reason_choices
-    return with_typed_choices(stored, model.dataset, options.changeable or None, actions or None)
-
-
-def _as_spelled_in(schema: Schema, names: Sequence[str]) -> list[str]:
-    """The columns' names as the file spells them. Raises InputError for one that it lacks."""
-    return [schema.column(name).name for name in names]
 
 
 def _report_reasons_found(progress: Progress, share_done: float) -> None:
@@ -401,7 +260,7 @@ def _write_lists(
     stored: Campaign | None,
     columns: list[str],
     choices: ReasonChoices | None,
-    options: _Options,
+    options: CampaignOptions,
 ) -> pd.DataFrame:
     """Write all the lists that the options ask for or none, and return that of the contacts."""
 

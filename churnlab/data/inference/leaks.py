@@ -22,7 +22,7 @@ from churnlab.data.inference.pure_groups import (
 from churnlab.data.inference.vocabulary import BAD_NEWS_WORDS
 from churnlab.data.schema import Column, LeakCertainty, Role, Schema
 from churnlab.record import Array
-from churnlab.text import format_percent, readable_name
+from churnlab.text import column_label, format_percent, readable_name
 
 # If the AUC of a column alone is at least this, then:
 _PERFECT_AUC = 0.98  # it is a leak, whatever its name.
@@ -86,7 +86,7 @@ def exclude_as_leak(column: Column, finding: LeakFinding) -> Column:
     evidence = finding.evidence if finding.leak == "sure" else ""
     if column.dates:
         # Left out, the column holds dates again, and not the days since them.
-        column = column.replace(label=readable_name(column.name), dates=None)
+        column = column.replace(label=column_label(column.name), dates=None)
     return column.reassigned(
         Role.EXCLUDED, finding.reason, leak=finding.leak, leak_evidence=evidence
     )

@@ -11,7 +11,7 @@ from churnlab.data.inference.roles import choose_id_column, feature_role, number
 from churnlab.data.schema import Column, Role, Schema
 from churnlab.data.table import Table
 from churnlab.errors import InputError
-from churnlab.text import quote_names, readable_name
+from churnlab.text import column_label, quote_names
 
 
 def change_role(table: Table, schema: Schema, name: str, role: Role) -> Schema:
@@ -88,7 +88,7 @@ def _prepare_for_role(table: Table, column: Column, role: Role) -> Column:
     if _holds_dates(table, column):
         if role is Role.NUMBER:
             return as_date_feature(table, column)
-        return column.replace(label=readable_name(column.name))
+        return column.replace(label=column_label(column.name))
 
     becomes_number = role is Role.NUMBER and column.role is not Role.NUMBER
     if becomes_number and number_share(table, column.name) < 0.5:

@@ -25,7 +25,7 @@ from churnlab.data.known.known_files import KnownFile, recognise_file
 from churnlab.data.schema import Column, Role, name_key
 from churnlab.data.table import Table, map_columns
 from churnlab.record import Array
-from churnlab.text import format_count, quote_names, readable_name, shorten
+from churnlab.text import column_label, format_count, quote_names, readable_name, shorten
 
 T = TypeVar("T")
 
@@ -193,7 +193,7 @@ def _suggest_column(
     name: str, values: DistinctValues, decimal: DecimalMark, known_file: KnownFile | None
 ) -> Column:
     """Suggest one column, with what a known file's documentation adds to it."""
-    label = readable_name(name)
+    label = column_label(name)
     unit = ""
     zero_is_unknown = False
     if known_file:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from churnlab.data.files.dates import is_date
+from churnlab.data.inference.consent import is_named_for_consent
 from churnlab.data.inference.outcome_candidates import outcome_candidates, plain_candidate_column
 from churnlab.data.inference.outcome_column import suggest_target
 from churnlab.data.inference.outcome_values import MIN_ROWS_PER_CLASS
@@ -181,10 +182,15 @@ class _Chooser:
             return table.spelling_of(self._target) is not None
         flag = suggest_target(table.sample_table)
         if self._has_customer_key(table) and not names_activity(table):
-            return bool(flag or plain_candidate_column(table.sample_table))
+            flag = flag or plain_candidate_column(table.sample_table)
+            # Beside a shop's log, "Unsubscribed" says who may be mailed, and not who has left.
+            return flag is not None and not (is_named_for_consent(flag) and self._has_sales_log())
         # This may be a table with a row for each customer and month.
         is_plain_flag = flag is not None and name_matches(flag, "churn|exit|attrit")
         return is_plain_flag and flag not in table.date_columns
+
+    def _has_sales_log(self) -> bool:
+        return any(_is_log(table) and _sale_evidence(table) for table in self._tables.values())
 
     def _leavers_by_dates(self, table: UploadedTable) -> int | None:
         """Count the sampled customers whose subscriptions have all ended, or return None.

@@ -26,6 +26,7 @@ from churnlab.models.survival.hazard_terms import (
 )
 from churnlab.models.survival.poisson import fit_hazard_weights
 from churnlab.record import Array, Record, rounded_floats
+from churnlab.window import Window
 
 _MAX_COLUMNS = 20
 _ROWS_FOR_RANKING_COLUMNS = 20_000
@@ -74,8 +75,11 @@ class HazardModel(Record):
     rise: float
 
     @classmethod
-    def fit(cls, dataset: Dataset) -> Self:
-        """Learn from all past snapshots of a dataset, also those whose window is not over."""
+    def fit(cls, dataset: Dataset, row_weights: Array | None = None) -> Self:
+        """Learn from all past snapshots of a dataset, also those whose window is not over.
+
+        `row_weights` say how much each snapshot's outcome counts, if not all count alike.
+        """
         follow_up = follow_up_of(dataset)
         names = _choose_columns(dataset)
         frame = dataset.features[names]
@@ -89,6 +93,12 @@ class HazardModel(Record):
         # One month of a customer's life is month 1 after one snapshot, month 2 after the one
         # before, and so on. Weights of 1 / month, scaled to add up to 1, count it about once.
         weight = 1 / months.month / np.sum(1 / np.arange(1, last_month + 1))
+        events = months.events
+        if row_weights is not None:
+            is_in_window = months.month <= Window(dataset.schema.outcome_days or 0).months + 0.5
+            events = events * np.where(
+                is_in_window, row_weights[follow_up.rows[months.snapshot]], 1
+            )
 
         training_frame = frame.iloc[follow_up.rows[months.snapshot]]
         encoder = TableEncoder.fit(training_frame) if names else None
@@ -101,7 +111,7 @@ class HazardModel(Record):
             matrix - centres,
             tenure=_tenure_month(tenure[months.snapshot], months.month),
             ahead=months.month,
-            events=months.events * weight,
+            events=events * weight,
             exposure=months.exposure * weight,
             longest=longest,
         )

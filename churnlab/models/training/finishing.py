@@ -62,7 +62,7 @@ class Finisher:
         self._dataset = dataset
         self._entry = plan.entry
         self._baseline_fit = baseline.fit if baseline else None
-        self._labelled = RowPool.of_rows(dataset, split, split.labelled)
+        self._labelled = RowPool.of_rows(dataset, split, split.labelled, plan.row_weights)
         self._tester = FinalistTester(validator, dataset, split)
         self._baseline_tester = self._tester
         if baseline and baseline.validator is not validator:
@@ -82,9 +82,10 @@ class Finisher:
         return models
 
     def refit_all(self, models: list[TrainedModel]) -> list[TrainedModel]:
-        """Refit and recalibrate all models after a test by time, in spite of clock and stop.
+        """Refit and recalibrate all models, in spite of clock and stop.
 
-        A fit without the latest window would not know the newest channel or plan.
+        After a test by time, a fit without the latest window would not know the newest channel or
+        plan. With row weights, a fit without them would forecast the wrong level.
         """
 
         def refit_group(group: list[TrainedModel], tester: FinalistTester) -> list[TrainedModel]:

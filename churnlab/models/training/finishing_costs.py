@@ -48,7 +48,8 @@ class FinishingCosts:
     refit_growth
         The rows of a refit, as a multiple of the rows of a fit in the search.
     refits_all
-        Whether every model must be refitted, as after a test by time. That then counts as testing.
+        Whether every model must be refitted, as after a test by time or for row weights. That then
+        counts as testing.
     """
 
     preparing_seconds: float
@@ -60,7 +61,7 @@ class FinishingCosts:
     refits_all: bool
 
     @classmethod
-    def estimate(cls, validator: CrossValidator, split: Split) -> Self:
+    def estimate(cls, validator: CrossValidator, split: Split, has_weights: bool = False) -> Self:
         """Work out the sizes for a search that is about to start."""
         all_rows = len(split.fold)
         test_rows = int(split.test.sum())
@@ -84,7 +85,7 @@ class FinishingCosts:
             driver_passes=rows_scored_for_drivers(validator) / validation_rows,
             rescoring_passes=scored_after_refit / validation_rows,
             refit_growth=min(refit_rows / validator.training_row_count, REFIT_ROW_FACTOR),
-            refits_all=split.is_by_time,
+            refits_all=split.is_by_time or has_weights,
         )
 
     def testing_seconds(self, fits: Collection[CandidateFit]) -> float:

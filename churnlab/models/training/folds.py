@@ -73,6 +73,8 @@ class RowPool:
         The typed columns, the label, the fold and the customer's number of every row of the table.
     rows
         The positions of the rows that may be used.
+    weights
+        How much each row of the table counts.
     """
 
     frame: pd.DataFrame
@@ -80,12 +82,17 @@ class RowPool:
     fold: Array
     customer: Array
     rows: Array
+    weights: Array
 
     @classmethod
-    def of_rows(cls, dataset: Dataset, split: Split, is_usable: Array) -> Self:
+    def of_rows(
+        cls, dataset: Dataset, split: Split, is_usable: Array, weights: Array | None = None
+    ) -> Self:
         """Return the pool of a dataset's rows that `is_usable` marks."""
         rows = np.flatnonzero(is_usable)
-        return cls(dataset.features, dataset.labels, split.fold, split.customer, rows)
+        if weights is None:
+            weights = np.ones(dataset.row_count)
+        return cls(dataset.features, dataset.labels, split.fold, split.customer, rows, weights)
 
     def row_limit(self) -> int:
         """Return the most rows that one fit may learn from. A wide table gets fewer."""
@@ -126,6 +133,7 @@ class RowPool:
         labels = self.labels[rows]
         is_rare = labels == self.labels[rare[0]]
         weights = np.where(is_rare, len(rare) / len(rare_sample), len(common) / len(common_sample))
+        weights *= self.weights[rows]
         return FoldSample(
             fold_number=fold_number,
             frame=self.frame.iloc[rows],

@@ -7,6 +7,7 @@ from churnlab.models.classifiers.balancing import BalancingMethod
 from churnlab.models.entry import ModelEntry
 from churnlab.models.features.selection import SelectionRecipe
 from churnlab.models.training.cluster.connection import DaskCluster
+from churnlab.record import Array
 from churnlab.search.optimizers import Optimizer
 from churnlab.segments.segmenter import SegmentRecipe
 from churnlab.value.assumptions import AmountSource
@@ -41,6 +42,9 @@ class TrainPlan:
         routes by value.
     cluster
         The Dask cluster that runs the search, if there is one.
+    row_weights
+        How much each row of the table counts in the final refit, if not all count alike. The
+        search and the test go by the rows as they are.
     """
 
     entry: ModelEntry
@@ -55,3 +59,4 @@ class TrainPlan:
     value: AmountSource | None = None
     tenure: str | None = None
     cluster: DaskCluster | None = None
+    row_weights: Array | None = None

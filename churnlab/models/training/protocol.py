@@ -113,7 +113,7 @@ def train(
     with threadpool_limits(1):
         finder = _input_finder(dataset, split, plan, progress)
         requested_inputs = finder.requested_inputs()
-        hazard = _fit_hazard_model(dataset, progress)
+        hazard = _fit_hazard_model(dataset, plan, progress)
         inputs = finder.add_model_stages(requested_inputs)
 
         # Step 1: the search.
@@ -121,7 +121,7 @@ def train(
         development = RowPool.of_rows(dataset, split, split.development)
         validator = CrossValidator(development, inputs, plan.seed, plan.balance, plan.cluster)
         baseline = _fit_baseline(validator, requested_inputs, development, plan, progress)
-        costs = FinishingCosts.estimate(validator, split)
+        costs = FinishingCosts.estimate(validator, split, plan.row_weights is not None)
         finisher = Finisher(dataset, split, plan, validator, baseline, hazard)
 
         def hand_over_first_model(search: SearchResult) -> None:
@@ -145,7 +145,7 @@ def train(
 
         # Step 3: the refit.
         if costs.refits_all:
-            progress.update(stage="Learning from the latest window too")
+            progress.update(stage="Learning from every customer")
             models = finisher.refit_all(models)
         else:
             last_moment = refit_deadline(plan.budget, progress.elapsed, costs, search.best)
@@ -228,11 +228,11 @@ def _fit_baseline(
     return Baseline(fit, validator)
 
 
-def _fit_hazard_model(dataset: Dataset, progress: Progress) -> HazardModel | None:
+def _fit_hazard_model(dataset: Dataset, plan: TrainPlan, progress: Progress) -> HazardModel | None:
     if dataset.source.projection != "hazard":
         return None
     progress.update(stage="Learning how risk changes with tenure")
-    return HazardModel.fit(dataset)
+    return HazardModel.fit(dataset, plan.row_weights)
 
 
 def _result(finisher: Finisher, search: SearchResult, models: list[TrainedModel]) -> TrainingResult:

@@ -42,7 +42,7 @@ def refit(
         Asked while the fits run. If it says so, Abandoned is raised.
     recalibrate
         Whether the calibration is learned again too, as it must be when the rows now reach up to
-        today.
+        today, or have weights.
 
     Returns
     -------
@@ -67,7 +67,8 @@ def refit(
         blended = ensemble.weights @ probabilities[positions]
         calibration = ensemble.calibration
         if recalibrate:
-            calibration = Calibration.fit(pool.labels[pool.rows], blended[pool.rows])
+            rows = pool.rows
+            calibration = Calibration.fit(pool.labels[rows], blended[rows], pool.weights[rows])
         return TrainedModel(
             report=model.report.replace(refitted=True),
             ensemble=replace(ensemble, folds=folds, calibration=calibration),

@@ -26,7 +26,7 @@ def forecast_detail(forecast: Forecast) -> str:
     if forecast.past.empty:
         return (
             f"{covered} The 95% intervals allow for chance and the model's own error. The file "
-            "has no earlier periods to show their swings, so the truth may well lie outside."
+            "has no earlier periods to show their swings, so ordinary ones are assumed."
         )
     return (
         f"{covered} The 95% intervals allow for chance, the model's own error and how far past "

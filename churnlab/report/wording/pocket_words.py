@@ -21,7 +21,7 @@ def pockets_detail(found: PocketList, words: OutcomeWords, window: Window | None
     if not found.pockets:
         return f"{overall} No rule of up to three conditions marks a group clearly above that."
     return (
-        f"{overall} Each pocket was found on development rows, and is measured on "
+        f"{overall} Each pocket was found on training rows, and is measured on "
         f"{found.test_rows:,} others. A customer may be in several."
     )
 

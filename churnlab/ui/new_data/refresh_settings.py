@@ -1,5 +1,8 @@
 """The settings of a project's refresh: where it reads from, and what it writes where."""
 
+import os
+import shlex
+import subprocess
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -46,7 +49,14 @@ def _source_settings(stored: StoredDataset, project: Project) -> None:
                 st.rerun()
     if project.source:
         st.markdown("**To run it by itself**, give cron or the Task Scheduler this command:")
-        st.code(f'churnlab refresh "{stored.name}"', language=None, wrap_lines=True)
+        st.code(_refresh_command(stored.name), language=None, wrap_lines=True)
+
+
+def _refresh_command(project_name: str) -> str:
+    """Return the command as this computer's shell must be given it, whatever the name holds."""
+    end_of_options = ["--"] if project_name.startswith("-") else []
+    words = ["churnlab", "refresh", *end_of_options, project_name]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _output_settings(stored: StoredDataset, project: Project) -> None:

@@ -81,7 +81,7 @@ def show(model: ScoringModel) -> None:
         _show_reasons(reasons, may_be_contacted=marks[row] == ContactStatus.ACTIVE)
     with left:
         caption = (
-            f"{customers.name} · {model.name}, scored unseen · {who}{window_suffix(model.window)}"
+            f"{customers.name} · {model.name}, cross-validated · {who}{window_suffix(model.window)}"
         )
         base_value = explanation.base_value[0]
         show_chart(plot_customer_reasons(facts, contributions, base_value, model.outcome, caption))

@@ -76,7 +76,7 @@ def show(model: ScoringModel) -> None:
 def _caption(customers: ScoredCustomers, valuation: Valuation) -> str:
     model = customers.model
     active_count = len(valuation.value_map.active)
-    caption = f"{customers.name} · {model.name}, each scored unseen · {active_count:,} customers"
+    caption = f"{customers.name} · {model.name}, cross-validated · {active_count:,} customers"
     return caption + warning_words.caption_suffix(figure_warnings(customers))
 
 

@@ -23,12 +23,10 @@ from churnlab.campaigns.list_tables import (
     member_table,
     win_back_list,
 )
-from churnlab.campaigns.offers import MeasuredEffects, check_offers
+from churnlab.campaigns.offers import check_offers
 from churnlab.campaigns.plan import (
-    ContactSelection,
     budget_reach,
     forecast_without,
-    select_by_effect,
     select_contacts,
 )
 from churnlab.campaigns.settings import CampaignSettings
@@ -38,12 +36,12 @@ from churnlab.errors import InputError
 from churnlab.explain.reason_choices import ReasonChoices
 from churnlab.record import Array
 from churnlab.text import unique_name
-from churnlab.value.profit import OfferTerms
 from churnlab.value.valuation import value_label
 from churnlab.workflows.campaigns.audience import Audience, load_test_customers
 from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
-from churnlab.workflows.campaigns.effects import effects_for_plan, find_uplift_run, tested_offers
+from churnlab.workflows.campaigns.effects import find_uplift_run
 from churnlab.workflows.campaigns.list_reasons import find_list_reasons
+from churnlab.workflows.campaigns.measured_selection import select_by_test
 from churnlab.workflows.scoring.customer_facts import statuses_for_list
 from churnlab.workflows.scoring.customer_reasons import ProgressCallback
 from churnlab.workflows.scoring.customers import ScoringModel
@@ -53,11 +51,9 @@ from churnlab.workspace.records.base import utc_now
 from churnlab.workspace.records.campaigns import (
     Campaign,
     ListReasons,
-    MeasuredBasis,
     Proposal,
     Withdrawals,
 )
-from churnlab.workspace.records.uplift import UpliftRun
 from churnlab.workspace.store import Workspace
 
 
@@ -134,7 +130,7 @@ def plan_campaign(
     backtest = None
     measured = None
     if uplift_run:
-        selection, measured = _select_by_test(uplift_run, audience, eligible, settings, terms, seed)
+        selection, measured = select_by_test(uplift_run, audience, eligible, settings, terms, seed)
     else:
         selection = select_contacts(eligible, settings, terms, seed)
         # How would that rule have done on the test rows?
@@ -340,38 +336,6 @@ def campaigns_for_model(workspace: Workspace, model: ScoringModel) -> list[Campa
         for campaign in reversed(stored)
         if campaign.proposal.roles.outcome == model.outcome
     ]
-
-
-def _select_by_test(
-    run: UpliftRun,
-    audience: Audience,
-    eligible: pd.DataFrame,
-    settings: CampaignSettings,
-    terms: OfferTerms,
-    seed: int,
-) -> tuple[ContactSelection, MeasuredBasis]:
-    """Choose by a test's effects, among the kinds of customer that it had unless told otherwise."""
-    check_offers(settings.offers, tested=run.offer_names)
-    # An offer costs what it did in its own campaign, unless the settings say otherwise.
-    priced = [offer for offer in settings.offers if offer.cost is not None]
-    settings = settings.replace(offers=[*tested_offers(audience.workspace, run), *priced])
-    effects, is_unlike_tested = effects_for_plan(run, audience.customers)
-    is_unlike = is_unlike_tested.loc[eligible.index]
-    if not settings.beyond_tested:
-        eligible = eligible[~is_unlike]
-    margin = (audience.valuation.assumptions.margin or 1) if run.measure.is_amount else None
-    selection = select_by_effect(eligible, MeasuredEffects(effects, margin), settings, terms, seed)
-    basis = MeasuredBasis(
-        run=run.id,
-        name=run.name,
-        tested=run.customers,
-        found=run.found,
-        is_clear=run.found or any(effect.low > 0 for effect in run.average_effects),
-        is_amount=run.measure.is_amount,
-        put_off=(effects.loc[eligible.index].max(axis=1) < 0).sum(),
-        unlike_tested=is_unlike.sum(),
-    )
-    return selection, basis
 
 
 def _check_beats_chance(model: ScoringModel) -> None:

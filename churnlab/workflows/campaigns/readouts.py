@@ -25,6 +25,7 @@ from churnlab.errors import InputError
 from churnlab.record import Array
 from churnlab.text import format_count, quote_names, readable_name
 from churnlab.workflows.campaigns.campaign_files import open_campaign_dataset
+from churnlab.workflows.datasets.campaign_days import campaign_day
 from churnlab.workflows.datasets.exports import StoredExport, newest_export
 from churnlab.workflows.scoring.scores import open_later_files
 from churnlab.workspace.identifiers import hash_table
@@ -92,7 +93,7 @@ def files_stored_since(workspace: Workspace, campaign: Campaign) -> dict[str, st
         return {file.id: file.name for file in _files_since(workspace, campaign)}
     # The readout of a log needs its dates, and only the newest export is kept as it came.
     export = _newest_export(workspace, campaign)
-    drawn_on = campaign.proposal.as_of or campaign.created.astimezone().date()
+    drawn_on = campaign_day(workspace, campaign)
     return {"newest": export.files[0].name} if export.files and export.day > drawn_on else {}
 
 

@@ -23,6 +23,7 @@ from churnlab.workflows.datasets.spec import DatasetSpec
 from churnlab.workflows.projects.retraining import train_request_as_before
 from churnlab.workflows.projects.succession import check_flag_moves_on
 from churnlab.workflows.scoring.customers import ScoringModel, open_model
+from churnlab.workflows.training.campaign_weights import campaign_weights
 from churnlab.workflows.training.runs import run_training
 from churnlab.workspace.store import Workspace
 
@@ -102,7 +103,14 @@ def train_on_trial(
     try:
         with connect_to_cluster(configured_cluster_address()) as cluster:
             # The model's time budget has a clock of its own.
-            run = run_training(workspace, request, progress.for_subtask(), cluster, dataset)
+            run = run_training(
+                workspace,
+                request,
+                progress.for_subtask(),
+                cluster,
+                dataset,
+                project_of=current.dataset_id,
+            )
     except InputError:
         workspace.delete_dataset(stored.id)
         raise
@@ -139,7 +147,8 @@ def _shows_shift(model: ScoringModel) -> bool:
 def compare_models(current: ScoringModel, trial: Trial) -> ModelComparison:
     """Score the latest window of a new model's dataset with it and with the current model.
 
-    Each customer is scored, in either model, by the fit that never saw them.
+    Each customer is scored, in either model, by the fit that never saw them. A campaign's members
+    are weighted as in training, or the model that expects the campaign's success would win.
     """
     new = trial.model
     dataset = new.dataset
@@ -148,11 +157,15 @@ def compare_models(current: ScoringModel, trial: Trial) -> ModelComparison:
     labels = dataset.labels[rows]
     current_losses = _log_losses(labels, current.later_customers(table).classifier_probability)
     new_losses = _log_losses(labels, new.predictions["probability"].to_numpy()[rows])
+    weights = campaign_weights(new.workspace, new.stored_dataset, dataset, current.dataset_id)
+    shares = np.ones(len(rows)) if weights is None else weights[rows]
+    shares = shares / shares.sum()
     # A customer's rows are not independent of each other, so their differences are added up.
-    differences = current_losses - new_losses
-    by_customer = np.bincount(new.split.customer[rows], differences - differences.mean())
-    standard_error = np.sqrt((by_customer**2).sum()) / len(rows)
-    return ModelComparison(current_losses.mean(), new_losses.mean(), standard_error)
+    current_loss = shares @ current_losses
+    new_loss = shares @ new_losses
+    deviations = shares * (current_losses - new_losses - (current_loss - new_loss))
+    by_customer = np.bincount(new.split.customer[rows], deviations)
+    return ModelComparison(current_loss, new_loss, np.sqrt((by_customer**2).sum()))
 
 
 def _with_features_of(model: ScoringModel, trial: Trial) -> Dataset:

@@ -21,6 +21,7 @@ from churnlab.models.training.cluster.connection import (
 from churnlab.models.training.duration import estimate_training_seconds
 from churnlab.models.training.plan import TrainPlan
 from churnlab.progress import Progress
+from churnlab.record import Array
 from churnlab.search.optimizers import OPTIMIZERS
 from churnlab.segments.catalogue import RFM, SEGMENT_METHODS
 from churnlab.segments.given_names import with_given_names
@@ -30,6 +31,7 @@ from churnlab.segments.solutions import SweepTables
 from churnlab.segments.sweep import SweepPlan, run_sweep
 from churnlab.text import unique_name
 from churnlab.workflows.datasets.storing import open_dataset
+from churnlab.workflows.training.campaign_weights import campaign_weights
 from churnlab.workflows.training.requests import (
     request_title,
 )
@@ -181,6 +183,7 @@ def run_training(
     cluster: DaskCluster | None = None,
     dataset: Dataset | None = None,
     with_first_model: bool = False,
+    project_of: str | None = None,
 ) -> TrainRun:
     """Tune and test a model, and store it.
 
@@ -198,6 +201,9 @@ def run_training(
         The request's dataset, if the caller has it at hand. Otherwise it is loaded.
     with_first_model : bool, default False
         Whether Auto stores a first model as soon as it has one, if the dataset has no other yet.
+    project_of : str, optional
+        The ID of a dataset of the project whose campaigns are allowed for, if the request's dataset
+        has not joined it yet.
 
     Returns
     -------
@@ -205,11 +211,12 @@ def run_training(
         The stored run. After an early stop, it has the best model that was found until then.
     """
     check_has_features(request.roles)
-    plan = _train_plan(request, cluster)
 
     progress.update(stage="Setting test rows aside")
     dataset = dataset or open_dataset(workspace, request)
     split = stored_split(workspace, request.dataset, dataset)
+    weights = campaign_weights(workspace, workspace.dataset(request.dataset), dataset, project_of)
+    plan = _train_plan(request, cluster, weights)
     if request.preset == "paper" and math.isinf(plan.budget):
         # Without a time budget, the time remaining has to come from an estimate.
         progress.expect_remaining(estimate_training_seconds(plan.entry, dataset, request.trials))
@@ -275,7 +282,9 @@ def expected_seconds(workspace: Workspace, request: TrainRequest) -> float:
     return budget
 
 
-def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> TrainPlan:
+def _train_plan(
+    request: TrainRequest, cluster: DaskCluster | None, row_weights: Array | None
+) -> TrainPlan:
     """Turn a stored request, which only names things, into the plan that `models` works from."""
     entry = request.catalogue_entry
     return TrainPlan(
@@ -291,6 +300,7 @@ def _train_plan(request: TrainRequest, cluster: DaskCluster | None) -> TrainPlan
         value=request.value,
         tenure=request.tenure,
         cluster=cluster,
+        row_weights=row_weights,
     )
 
 

@@ -1,6 +1,5 @@
 """The customers whom campaigns kept, so that a forecast is not blamed for a campaign's success."""
 
-import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -29,8 +28,7 @@ def without_campaigns(
     """Add the customers whom campaigns kept to the `actual` leavers of past forecasts.
 
     A campaign counts for the share of its window that it has in common with a forecast's, whose
-    `period` must be a day. The model has learned from those windows as they were, so its level is
-    in doubt by the share of their leavers that was kept.
+    `period` must be a day.
     """
     past = record.past
     actual = past["actual"].astype(float)
@@ -38,5 +36,4 @@ def without_campaigns(
         if proposal.as_of:
             days_apart = (pd.to_datetime(past["period"]) - pd.Timestamp(proposal.as_of)).dt.days
             actual += kept * (1 - days_apart.abs() / window_days).clip(lower=0)
-    share_kept = (actual - past["actual"]).sum() / max(actual.sum(), 1)
-    return TrackRecord(past.assign(actual=actual), math.hypot(record.disagreement, share_kept))
+    return record._replace(past=past.assign(actual=actual))
