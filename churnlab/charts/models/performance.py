@@ -25,9 +25,16 @@ _CONFUSION_CELL_NAMES = (("Found", "Missed"), ("False alarms", "Rightly left alo
 
 
 def plot_confusion_matrix(
-    confusion: ConfusionMatrix, threshold: float, outcome: Outcome, caption: str
+    confusion: ConfusionMatrix,
+    threshold: float,
+    outcome: Outcome,
+    caption: str,
+    true_rate: float | None = None,
 ) -> Chart:
-    """Plot the actual outcomes, in rows, against the predictions at a threshold, in columns."""
+    """Plot the actual outcomes, in rows, against the predictions at a threshold, in columns.
+
+    For an oversampled file, the title says how many flags would be right at the `true_rate`.
+    """
     words = outcome.words
     counts = np.array(
         [
@@ -42,10 +49,14 @@ def plot_confusion_matrix(
     )
     if confusion.true_positives or confusion.false_positives:
         metrics = confusion.metrics()
-        title = (
-            f"The model finds {metrics['recall']:.0%} of the {words.people}, "
-            f"and {metrics['precision']:.0%} of those it flags do {words.verb}"
-        )
+        title = f"The model finds {metrics['recall']:.0%} of the {words.people}"
+        if true_rate:
+            right = true_rate * metrics["recall"]
+            wrong = (1 - true_rate) * (1 - metrics["specificity"])
+            precision = format_percent(right / (right + wrong))
+            title += f"; at the real {words.rate}, {precision} of those it flags {words.verb}"
+        else:
+            title += f", and {metrics['precision']:.0%} of those it flags do {words.verb}"
     else:
         title = "At this threshold nobody is flagged"
     shapes, annotations = _confusion_cells(counts, row_colours=(outcome_colour(outcome), MUTED))

@@ -233,8 +233,8 @@ def _silhouette_by_k_title(sweep: SweepSummary, k: int) -> str:
             f"with a silhouette of {best.silhouette:.2f}"
         )
     return (
-        f"The suggested {suggested.k} segments have a silhouette of {suggested.silhouette:.3f}, "
-        f"against {best.silhouette:.3f} at best"
+        f"The silhouette is highest with {best.k} segments ({best.silhouette:.3f}), and "
+        f"{suggested.silhouette:.3f} with the {suggested.k} that the elbow suggests"
     )
 
 

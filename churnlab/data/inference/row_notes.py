@@ -100,8 +100,8 @@ def describe_copies(dataset: Dataset, customer_of_row: Array) -> str | None:
             people = len(np.unique(customer_of_row[is_positive]))
             note += f". The {is_positive.sum():,} {outcome.words.people} are only {people:,} people"
     return (
-        f"{note}. None is removed. A group stays on one side of the test, or a model could "
-        "recognise its rows."
+        f"{note}. None is removed. Copies are tested together or not at all, so that a model "
+        "cannot pass its test by remembering them."
     )
 
 

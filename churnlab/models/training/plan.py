@@ -42,6 +42,8 @@ class TrainPlan:
         routes by value.
     cluster
         The Dask cluster that runs the search, if there is one.
+    must_tune
+        Whether a blend must use the optimizer, even where tuning is unlikely to pay.
     row_weights
         How much each row of the table counts in the final refit, if not all count alike. The
         search and the test go by the rows as they are.
@@ -59,4 +61,5 @@ class TrainPlan:
     value: AmountSource | None = None
     tenure: str | None = None
     cluster: DaskCluster | None = None
+    must_tune: bool = False
     row_weights: Array | None = None

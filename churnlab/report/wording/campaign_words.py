@@ -66,6 +66,8 @@ def detail(proposal: Proposal) -> str:
         limit = ", and the budget did not reach them all"
         left_off = "Left off then"
     sentences = [f"{paying}{limit}." if is_limited else f"{paying}."]
+    if forecast.controls:
+        sentences.append(f"Held back as a control group: {forecast.controls:,}.")
     if proposal.left_off:
         sentences.append(f"{left_off}: {_list_counts(proposal.left_off)}.")
     if proposal.overlap:

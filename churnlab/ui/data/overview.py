@@ -11,7 +11,7 @@ from churnlab.data.known.simulated import DATED_SAMPLE_ID, SAMPLE_NAME
 from churnlab.data.schema import Role
 from churnlab.errors import InputError
 from churnlab.models.training.cluster.connection import configured_cluster_address
-from churnlab.text import format_count, format_percent
+from churnlab.text import format_count, format_percent, lower_first
 from churnlab.ui import cache
 from churnlab.ui.data import dataset_upload, outcome_form
 from churnlab.ui.sharing import is_shared
@@ -75,9 +75,12 @@ def show_headline(stored: StoredDataset, dataset: Dataset) -> None:
     has_likely_answers = False
     if schema.outcome is not None:
         answer, detail = dataset.source.headline(dataset)
-        if stored.assumptions.true_rate:
-            rate_name = schema.outcome.words.rate
-            detail += f" Rates here are at your real {rate_name}, which you can change on Value."
+        if true_rate := stored.assumptions.true_rate:
+            detail += (
+                f" The file's {format_percent(dataset.outcome_rate)} is not the real "
+                f"{schema.outcome.words.rate}, so rates here are shifted to "
+                f"{format_percent(true_rate)}. You can change that on Value."
+            )
     elif dataset.source.is_built:
         answer = f"These {dataset.customer_count:,} rows can be segmented, but have no outcome"
         detail = str(schema.no_outcome)
@@ -141,8 +144,9 @@ def show_key_figures(stored: StoredDataset, dataset: Dataset) -> None:
     if window := window_of(schema, stored.assumptions):
         rate_label += f" in {window.length_text}"
     if true_rate := stored.assumptions.true_rate:
+        rate_label = f"Real {lower_first(rate_label)}"
         rate = format_percent(true_rate)
-        rate_help = "The real rate. The file holds another share."
+        rate_help = f"In the file it is {format_percent(dataset.outcome_rate)}."
     columns = [column for column in schema.shown_columns if column.role is not Role.TARGET]
     columns_used = f"{len(schema.columns_in_use):,} of {len(columns):,}"
     key_figures(

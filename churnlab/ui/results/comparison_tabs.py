@@ -28,11 +28,15 @@ _AXES_BY_VIEW = {
 def show_curves(leaderboard: LeaderboardView) -> None:
     """Chart the ROC and precision-recall curves of the chosen model and of some others."""
     others = {entry.name: entry for entry in leaderboard.entries if entry is not leaderboard.chosen}
+    # The curves of one run's models all but coincide. So each other run shows its best one.
+    best_of_runs = {entry.run.id: name for name, entry in reversed(others.items())}
+    best_of_runs.pop(leaderboard.chosen.run.id, None)
+    other_runs = [name for name in others if name in best_of_runs.values()]
     charts_place = st.container()
     picked_names = st.multiselect(
         "Compare with",
         others,
-        default=list(others)[: _MAX_COMPARED_MODELS - 1],
+        default=other_runs[: _MAX_COMPARED_MODELS - 1] or list(others)[-1:],
         max_selections=_MAX_COMPARED_MODELS,
     )
     entries = [leaderboard.chosen, *(others[name] for name in picked_names)]

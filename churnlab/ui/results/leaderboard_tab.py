@@ -45,7 +45,7 @@ _TIME_HELP = (
 
 
 def show(leaderboard: LeaderboardView) -> None:
-    """Show the table of models and, below it, the chart of their AUC intervals and the notes."""
+    """Show the table of models and, below it, the notes and the chart of their AUC intervals."""
     table = pd.DataFrame([_table_row(entry) for entry in leaderboard.entries])
     profit_heading = "Max. profit" if leaderboard.dataset.assumptions.margin else "Max. gain"
     if profits := _maximum_profits(leaderboard):
@@ -57,12 +57,6 @@ def show(leaderboard: LeaderboardView) -> None:
         border="horizontal",
         alt="The models, best first",
     )
-    left, right = st.columns(2)
-    with left:
-        charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
-        models = [leaderboard.compared_model(entry) for entry in charted_entries]
-        caption = leaderboard.test_caption(with_model=False)
-        show_chart(plot_auc_intervals(models, _chart_title(leaderboard), caption))
     notes = {
         "Verdict": _VERDICT_HELP,
         "Test AUC": METRICS["roc_auc"].help,
@@ -70,8 +64,13 @@ def show(leaderboard: LeaderboardView) -> None:
         "Validation loss": METRICS["log_loss"].help,
         "Time": _TIME_HELP,
     }
-    for heading in table.columns.intersection(list(notes)):
-        right.caption(f"**{heading}:** {notes[heading]}")
+    with st.expander("What the columns mean", type="compact"):
+        for heading in table.columns.intersection(list(notes)):
+            st.caption(f"**{heading}:** {notes[heading]}")
+    charted_entries = leaderboard.entries[:_MAX_CHARTED_MODELS]
+    models = [leaderboard.compared_model(entry) for entry in charted_entries]
+    caption = leaderboard.test_caption(with_model=False)
+    show_chart(plot_auc_intervals(models, _chart_title(leaderboard), caption))
 
 
 def _table_row(entry: LeaderboardEntry) -> dict[str, str]:

@@ -42,7 +42,10 @@ def show_confusion_matrix(leaderboard: LeaderboardView) -> None:
         _show_per_class_metrics(matrix, leaderboard.outcome.words)
     with left:
         caption = leaderboard.test_caption()
-        show_chart(plot_confusion_matrix(matrix, threshold, leaderboard.outcome, caption))
+        true_rate = leaderboard.dataset.assumptions.true_rate
+        show_chart(
+            plot_confusion_matrix(matrix, threshold, leaderboard.outcome, caption, true_rate)
+        )
 
 
 def show_lift_and_calibration(leaderboard: LeaderboardView) -> None:

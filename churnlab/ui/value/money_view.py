@@ -55,10 +55,9 @@ def show(model: ScoringModel) -> None:
     with right:
         group_cards.show(customers, valuation)
 
+    st.subheader("What these amounts assume", anchor=False)
     left, right = st.columns(_COLUMN_WIDTHS)
-    with right:
-        st.subheader("What these amounts assume", anchor=False)
-        value_settings.true_rate_input(stored, valuation, outcome)
+    with left:
         bullet_list(value_words.describe_assumptions(stored, valuation, outcome))
         table_button(
             "Download all customers",
@@ -66,9 +65,8 @@ def show(model: ScoringModel) -> None:
             f"{customers.name} value",
             help="Those who must not be contacted are marked, and come last.",
         )
-    if has_quadrants:
-        with left:
-            show_chart(plot_value_at_risk(valuation, outcome, caption))
+    with right:
+        value_settings.true_rate_input(stored, valuation, outcome)
     with st.expander("Change the value, margin, currency or horizon", icon=":material/tune:"):
         value_settings.assumptions_form(stored, valuation)
 

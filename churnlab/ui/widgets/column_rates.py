@@ -36,6 +36,8 @@ def show_outcome_rates(
         which_rows = "rows with a known outcome"
     window = window_of(schema, stored.assumptions)
     caption = f"{stored.name} · {len(rows):,} {which_rows}{window_suffix(window)}"
+    if true_rate:
+        caption += " · shifted to the real rate"
     overall_rate = true_rate or dataset.outcome_rate
     column = schema.column(column_name)
     show_chart(plot_outcome_rates(groups, overall_rate, column, schema.required_outcome(), caption))

@@ -10,7 +10,7 @@ from churnlab.charts.models.comparison import ComparedModel
 from churnlab.charts.style import model_colours
 from churnlab.data.outcome import Outcome
 from churnlab.evaluation.assessment import ScoredRows
-from churnlab.text import format_count
+from churnlab.text import format_count, format_percent
 from churnlab.ui import cache
 from churnlab.ui.widgets.address import choice_box
 from churnlab.ui.widgets.dataset_picker import required_outcome
@@ -69,7 +69,10 @@ class LeaderboardView:
     def test_caption(self, with_model: bool = True) -> str:
         """Return the caption of a chart that is drawn from the test rows."""
         split = cache.split(self.dataset.id, self.chosen.run.split)
-        return self._caption(f"{split.test.sum():,} test rows", with_model)
+        caption = self._caption(f"{split.test.sum():,} test rows", with_model)
+        if true_rate := self.dataset.assumptions.true_rate:
+            caption += f" · at the file's rate, not the real {format_percent(true_rate)}"
+        return caption
 
     def development_caption(self, with_model: bool = True) -> str:
         """Return the caption of a chart of cross-validated figures."""

@@ -6,7 +6,7 @@ from typing import Any
 from churnlab.data.dataset import check_has_features
 from churnlab.data.schema import Role, Schema
 from churnlab.errors import InputError
-from churnlab.models.catalogue import find_model
+from churnlab.models.catalogue import AUTO, find_model
 from churnlab.models.classifiers.balancing import BALANCING_LABELS
 from churnlab.models.entry import EPOCH, ModelEntry
 from churnlab.models.published.systems import SYSTEMS
@@ -26,6 +26,9 @@ from churnlab.workspace.records.runs import SegmentRun
 from churnlab.workspace.segment_runs import open_current_segment_run, renewed_request
 from churnlab.workspace.store import Workspace
 
+# Up to this size, tuning takes a few seconds, and a first model is on show meanwhile.
+_MAX_CELLS_ALWAYS_TUNED = 1_000_000
+
 
 def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
     """Build the requests behind Analyse: segments and, if there is an outcome, an Auto model.
@@ -37,7 +40,8 @@ def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
     InputError
         If no column is in use.
     """
-    roles = workspace.dataset(dataset_id).roles
+    stored = workspace.dataset(dataset_id)
+    roles = stored.roles
     check_has_features(roles)
     requests: list[Request] = []
     segment_run = open_current_segment_run(workspace, dataset_id)
@@ -47,7 +51,9 @@ def analysis_requests(workspace: Workspace, dataset_id: str) -> list[Request]:
     elif renewed := renewed_request(segment_run, roles):
         requests.append(renewed)
     if roles.outcome:
-        requests.append(TrainRequest(dataset=dataset_id, roles=roles))
+        is_small = stored.rows * len(roles.model_features) <= _MAX_CELLS_ALWAYS_TUNED
+        optimizer = AUTO.optimizer if is_small else None
+        requests.append(TrainRequest(dataset=dataset_id, roles=roles, optimizer=optimizer))
     return requests
 
 

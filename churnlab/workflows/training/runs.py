@@ -300,6 +300,7 @@ def _train_plan(
         value=request.value,
         tenure=request.tenure,
         cluster=cluster,
+        must_tune=entry.is_blend and request.optimizer is not None,
         row_weights=row_weights,
     )
 

@@ -106,7 +106,8 @@ class TrainRequest(_BaseRequest):
     model : str
         The model's name in the catalogue.
     optimizer : str or None
-        A key of `OPTIMIZERS`, to search with in place of the model's own.
+        A key of `OPTIMIZERS`, to search with in place of the model's own. Without one, Auto tunes
+        only where that is likely to pay.
     budget : float or None
         The time limit in seconds. With neither `budget` nor `trials`, the model's default applies.
     trials : int or None

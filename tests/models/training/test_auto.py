@@ -11,8 +11,11 @@ from churnlab.models.features.tree_encoder import TreeColumn
 from churnlab.models.training.tuning.combination_search import find_combinations
 from churnlab.models.training.tuning.stopping import StoppingRule
 from churnlab.models.training.tuning.trials import Trial
+from churnlab.progress import Progress
+from churnlab.workflows.training.requests import analysis_requests
+from churnlab.workflows.training.runs import run_training
 from tests.models.support import customers_with_combinations, split_frame, train_frame
-from tests.support import dataset_of, with_shuffled_column
+from tests.support import dataset_of, store_dataset, with_shuffled_column
 
 BILLS = {"Last bill", "Monthly bill"}
 
@@ -99,6 +102,22 @@ def candidates_tried(rows, losses, budget=60.0):
         figures = {"steps": None, "roc_auc": 0.7, "accuracy": 0.7, "seconds": 0}
         trials.append(Trial(candidate=candidate, log_loss=loss, best_log_loss=loss, **figures))
     return len(trials)
+
+
+@pytest.mark.slow
+def test_an_optimizer_that_is_named_gets_its_turn_and_analyse_names_one(workspace, customers):
+    stored = store_dataset(workspace, customers)
+    *_, from_analyse = analysis_requests(workspace, stored.id)
+
+    def tuned_settings(optimizer):
+        run = run_training(workspace, from_analyse.replace(optimizer=optimizer), Progress())
+        candidates = [trial.candidate.replace(matrix="standard") for trial in run.trials]
+        return [each.settings for each in candidates if each not in AUTO.portfolio]
+
+    by_default = tuned_settings(from_analyse.optimizer)
+    by_grey_wolf = tuned_settings("gwo")
+    assert min(len(by_default), len(by_grey_wolf)) >= 16
+    assert by_default != by_grey_wolf
 
 
 def test_time_goes_where_it_pays():

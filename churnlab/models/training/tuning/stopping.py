@@ -15,6 +15,9 @@ _PATIENCE = 20
 # A network's candidates are costly, and a blend has already tried its portfolio. They get fewer.
 _NETWORK_PATIENCE = 10
 _BLEND_PATIENCE = 2
+# If an optimizer was asked for by name, a blend tries this many of its candidates in any case. That
+# is about two generations, the first of which is random.
+_REQUESTED_TUNING_TRIALS = 16
 # A blend's search also ends before it would spend more work than this without a gain. The work of
 # a candidate is its learner's relative cost, times the cells that it learns from.
 _MAX_FRUITLESS_WORK = 4_500_000
@@ -45,6 +48,8 @@ class StoppingRule:
         The time limit in seconds. One above the model's own makes the search more patient.
     rows, columns
         The size of the table that one fit learns from.
+    must_tune
+        Whether a blend's optimizer gets its turn even where tuning is unlikely to pay.
     """
 
     entry: ModelEntry
@@ -52,6 +57,7 @@ class StoppingRule:
     budget: float
     rows: int
     columns: int
+    must_tune: bool = False
 
     def must_end(self, history: TrialHistory) -> bool:
         """Say whether the trials are used up, too many have failed, or the cluster is lost."""
@@ -71,6 +77,10 @@ class StoppingRule:
             )
         if not self.entry.is_blend:
             return len(trials) - _trials_up_to_last_gain(trials, _MIN_GAIN) >= _PATIENCE
+        if self.must_tune and not self._is_in_portfolio(candidate):
+            tuned_so_far = sum(not self._is_in_portfolio(trial.candidate) for trial in trials)
+            if tuned_so_far < _REQUESTED_TUNING_TRIALS:
+                return False
         last_gain = _trials_up_to_last_gain(trials, _MIN_COSTLY_GAIN)
         fruitless = [*(trial.candidate for trial in trials[last_gain:]), candidate]
         tuned_count = sum(not self._is_in_portfolio(other) for other in fruitless)

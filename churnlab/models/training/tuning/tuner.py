@@ -74,6 +74,7 @@ class Tuner:
             plan.budget,
             validator.training_row_count,
             len(validator.inputs.columns),
+            plan.must_tune,
         )
         # Resampling needs complete rows, between which it can draw new ones.
         has_tree_matrix = entry.uses_target_encoding and plan.balance is None
@@ -90,7 +91,7 @@ class Tuner:
         learner = self._entry.learner
         if not learner.space:
             self._try_in_order([learner.candidate()])
-        elif self._try_portfolio(on_first_model):
+        elif self._try_portfolio(on_first_model) or self._stopping.must_tune:
             self._optimise(self._optimizer)
 
         if not self._history.trials:
