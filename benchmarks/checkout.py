@@ -55,7 +55,11 @@ class Checkout(NamedTuple):
 THIS_CHECKOUT = Checkout(Path(__file__).parents[1])
 
 
+def format_seconds(seconds: float) -> str:
+    """Write a time with two significant digits or more."""
+    return f"{seconds:.1f}" if seconds >= 1 else f"{seconds:.2f}"
+
+
 def with_ratio(seconds: float, other_seconds: float) -> str:
     """Write a time, and in brackets its ratio to the other checkout's."""
-    decimals = 1 if seconds >= 1 else 2
-    return f"{seconds:.{decimals}f} ({seconds / other_seconds:.2f})"
+    return f"{format_seconds(seconds)} ({seconds / other_seconds:.2f})"

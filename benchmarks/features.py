@@ -1,10 +1,10 @@
-"""Time every feature on simulated files, in this checkout and in another.
+"""Time every feature on simulated files: by command, on its page and from Python.
 
-python -m benchmarks.features OTHER_CHECKOUT [Small] [Tall] [Wide]
+python -m benchmarks.features [INPUT...]
 
-Each cell has this checkout's seconds, and in brackets their ratio to the other's. Commands are
-timed whole. Pages and Python's functions are timed by `features_in_process`. The column "Full"
-is the small file's, in a workspace with 150 runs and 40 campaigns.
+Commands are timed whole. Pages and Python's functions are timed by `features_in_process`. The last
+row is the yardstick from the same run: a script that imports pandas and reads the first export.
+The column "Full" is the small file's, in a workspace with 150 runs and 40 campaigns.
 """
 
 import json
@@ -15,67 +15,68 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from benchmarks.checkout import THIS_CHECKOUT, Checkout, with_ratio
+from benchmarks.checkout import THIS_CHECKOUT, format_seconds
+from benchmarks.feature_inputs import INPUTS, Exports, randomised_test
 from benchmarks.markdown import print_header, print_row
-from benchmarks.million import wide_customers
-from churnlab.data.known.simulated import simulate_customers
 
 _FULL_RUNS = 150
 _FULL_CAMPAIGNS = 40
+_YARDSTICK = "pandas reads the first export"
+_READ_WITH_PANDAS = "import sys, pandas; [pandas.read_csv(path) for path in sys.argv[1:]]"
 # The seconds of each feature, by its name in the table.
 Times = dict[str, float]
 
 
-def simulated_files(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the customers to train on, and a later file to score."""
-    if name == "Tall":
-        return wide_customers(100_000, seed=20), wide_customers(100_000, seed=21)
-    rows = 5000 if name == "Small" else 2000
-    first, later = (
-        simulate_customers(rows, seed).rename(columns={"Simulated customer": "Customer ID"})
-        for seed in (20, 21)
-    )
-    if name == "Small":
-        return first, later
-    amounts = np.random.default_rng(0).lognormal(size=(rows, 1500 - first.shape[1])).round(2)
-    noise = pd.DataFrame(amounts).add_prefix("Amount ")
-    return first.join(noise), later.join(noise).head(10)
+def save_exports(exports: Exports, scratch: Path) -> None:
+    """Write the exports into the folders "first" and "later", and a test as large as the first."""
+    for folder, tables in {"first": exports.first, "later": exports.later}.items():
+        (scratch / folder).mkdir()
+        for name, table in tables.items():
+            table.to_csv(scratch / folder / f"{name}.csv", index=False)
+    rows = len(next(iter(exports.first.values())))
+    randomised_test(rows).to_csv(scratch / "test.csv", index=False)
 
 
-def time_commands(checkout: Checkout, scratch: Path) -> tuple[Times, str]:
+def time_commands(exports: Exports, scratch: Path) -> tuple[Times, str]:
     """Go through the commands as an analyst would. Return their times, and the model's run."""
     times = {}
 
-    def timed(label: str, *arguments: object) -> Any:
-        finished = checkout.churnlab(scratch, *arguments, "--json")
-        times[f"`churnlab {label}`"] = finished.seconds
+    def timed(command: str, *arguments: object) -> Any:
+        finished = THIS_CHECKOUT.churnlab(scratch, command, *arguments, "--json")
+        times[f"`churnlab {command}`"] = finished.seconds
         return json.loads(finished.printed)
 
-    times["`churnlab --help`"] = checkout.churnlab(scratch, "--help").seconds
-    asks_window = b"--left-within" in checkout.churnlab(scratch, "train", "--help").printed
-    window = ["--left-within", 3] if asks_window else []
-    timed("inspect", "inspect", "first.csv")
-    segments = timed("segment", "segment", "first.csv")["run"]
-    timed("assign", "assign", segments, "later.csv", "--out", "segments.csv")
-    run = timed("train", "train", "first.csv", *window)["run"]
-    timed("score", "score", run, "later.csv", "--out", "scores.csv")
-    campaign = timed("campaign", "campaign", run, "--spend", 5000, "--out", "list.csv")["campaign"]
-    timed("readout", "readout", "outcomes.csv", "--campaign", campaign)
-    timed("report", "report", run, "--out", "report.pptx")
-    timed("runs", "runs")
+    first = sorted(scratch.glob("first/*"))
+    later = sorted(scratch.glob("later/*"))
+    times["`churnlab --help`"] = THIS_CHECKOUT.churnlab(scratch, "--help").seconds
+    timed("inspect", *first)
+    timed("trends", *first)
+    run = timed("train", *first, *exports.options, "--project", "Firm")["run"]
+    segments = timed("segment", *first)["run"]
+    timed("assign", segments, *later, "--out", "segments.csv")
+    timed("forecast", run)
+    campaign = timed("campaign", run, "--spend", 5000, "--out", "list.csv")["campaign"]
+    timed("report", run, "--out", "report.pptx")
+    timed("runs")
+    # The pages are timed on a copy of the workspace as it is now, before next month's files come.
+    shutil.copytree(scratch / "workspace", scratch / "before")
+    timed("score", run, *later, "--out", "scores.csv")
+    timed("readout", *later, "--campaign", campaign)
+    timed("uplift", "test.csv")
+    THIS_CHECKOUT.churnlab(scratch, "project", "Firm", "--source", scratch / "later")
+    timed("refresh", "Firm", "--accept-changes")
+    shutil.rmtree(scratch / "workspace")
+    (scratch / "before").rename(scratch / "workspace")
     return times, run
 
 
-def time_in_process(checkout: Checkout, scratch: Path, run: str) -> Times:
+def time_in_process(scratch: Path, run: str) -> Times:
     """Time the pages and Python's functions, in a new process and on a copy of the workspace."""
     script = Path(__file__).with_name("features_in_process.py")
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(scratch, Path(folder) / "copy")
-        printed = checkout.run_python(copy, script, checkout.folder / "app.py", run).printed
-    return dict(json.loads(printed))
+        app = THIS_CHECKOUT.folder / "app.py"
+        return dict(json.loads(THIS_CHECKOUT.run_python(copy, script, app, run).printed))
 
 
 def fill_workspace(workspace: Path, run: str) -> None:
@@ -94,46 +95,37 @@ def fill_workspace(workspace: Path, run: str) -> None:
             (copy / record_name).write_text(json.dumps(changed))
 
 
-def measure(checkout: Checkout, name: str) -> Iterator[tuple[str, Times]]:
-    """Yield the name and the times of each of the table's columns that one file gives."""
+def measure(name: str) -> Iterator[tuple[str, Times]]:
+    """Yield the name and the times of each of the table's columns that one input gives."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        first, later = simulated_files(name)
-        first.to_csv(scratch / "first.csv", index=False)
-        later.drop(columns="Churn").to_csv(scratch / "later.csv", index=False)
-        outcomes = first[["Customer ID"]].assign(Churn=first["Churn"].to_numpy()[::-1])
-        outcomes.to_csv(scratch / "outcomes.csv", index=False)
-        times, run = time_commands(checkout, scratch)
-        times |= time_in_process(checkout, scratch, run)
-        if name != "Wide":
-            experiment = checkout.churnlab(scratch, "replicate", "cvlv", "first.csv")
-            times["`churnlab replicate cvlv`"] = experiment.seconds
-        yield name, times
+        exports = INPUTS[name]()
+        save_exports(exports, scratch)
+        times, run = time_commands(exports, scratch)
+        times |= time_in_process(scratch, run)
+        reading = THIS_CHECKOUT.run_python(
+            scratch, "-c", _READ_WITH_PANDAS, *scratch.glob("first/*")
+        )
+        yield name, times | {_YARDSTICK: reading.seconds}
         if name == "Small":
             fill_workspace(scratch / "workspace", run)
-            score = checkout.churnlab(scratch, "score", run, "later.csv", "--out", "scores.csv")
-            times = {
-                "`churnlab score`": score.seconds,
-                "`churnlab runs`": checkout.churnlab(scratch, "runs").seconds,
-            }
-            yield "Full", times | time_in_process(checkout, scratch, run)
+            listing = THIS_CHECKOUT.churnlab(scratch, "runs")
+            yield "Full", {"`churnlab runs`": listing.seconds} | time_in_process(scratch, run)
 
 
-def main(other: Checkout, names: list[str]) -> None:
+def main(names: list[str]) -> None:
     """Print a row for each feature, with a column for each kind of input."""
-    here: dict[str, Times] = {}
-    there: dict[str, Times] = {}
-    for name in names or ["Small", "Tall", "Wide"]:
-        here.update(measure(THIS_CHECKOUT, name))
-        there.update(measure(other, name))
-    print_header("Feature", *here)
-    for feature in next(iter(here.values())):
+    columns: dict[str, Times] = {}
+    for name in names or INPUTS:
+        columns.update(measure(name))
+    print_header("Feature", *columns)
+    for feature in next(iter(columns.values())):
         cells = [
-            with_ratio(times[feature], there[column][feature]) if feature in times else "–"
-            for column, times in here.items()
+            format_seconds(times[feature]) if feature in times else "–"
+            for times in columns.values()
         ]
         print_row(feature, *cells)
 
 
 if __name__ == "__main__":
-    main(Checkout(Path(sys.argv[1]).resolve()), sys.argv[2:])
+    main(sys.argv[1:])

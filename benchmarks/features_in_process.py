@@ -2,7 +2,7 @@
 
 python features_in_process.py APP RUN
 
-`benchmarks.features` runs this with the code of any checkout, so it uses only documented names.
+`benchmarks.features` runs this in a folder that has the exports and their workspace.
 Before any page is timed, all are visited in an empty workspace, which loads their modules.
 """
 
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import streamlit as st
@@ -24,6 +25,7 @@ from churnlab import api
 _PAGES = (
     "value",
     "data",
+    "trends",
     "segments",
     "train",
     "results",
@@ -61,11 +63,15 @@ def main(script: str, run: str) -> None:
         label = f"The {page.replace('_', ' ').capitalize()} page"
         times[label] = processor_seconds(partial(visit, app, page))
     st.cache_resource.clear()
+    first = sorted(Path("first").iterdir())
     calls = {
-        "score": partial(api.score, run, "later.csv"),
+        "forecast": partial(api.forecast, run),
         "campaign": partial(api.campaign, run, spend=3000),
-        "segment": partial(api.segment, "first.csv"),
-        "train": partial(api.train, "first.csv"),
+        "score": partial(api.score, run, sorted(Path("later").iterdir())),
+        "trends": partial(api.trends, first),
+        "segment": partial(api.segment, first),
+        "train": partial(api.train, first),
+        "uplift": partial(api.uplift, "test.csv"),
     }
     for name, call in calls.items():
         times[f"`api.{name}`"] = processor_seconds(call)

@@ -7,7 +7,7 @@ Scripts use `churnlab.api`. The dashboard (`ui`), the command line (`cli`) and t
 import time
 from pathlib import Path
 
-__version__ = "0.18.0"
+__version__ = "0.19.0"
 
 # When the program started. It is taken before the slow imports, so that a time budget covers them.
 STARTED = time.monotonic()

@@ -69,6 +69,6 @@ def _fan(chart: Chart, y_format: str) -> SlideChart:
     heading = table.columns[1]
     series = [
         SlideSeries(name, months, table[name], [colour])
-        for name, colour in ((heading, RED), ("Low", PALE), ("High", PALE))
+        for name, colour in ((heading, RED), ("95% low", PALE), ("95% high", PALE))
     ]
     return SlideChart("lines", series, charts.MONTHS_HEADING, heading, y_format)

@@ -37,7 +37,7 @@ def churn_sections(trends: DatasetTrends, span: float = 1) -> list[Section]:
     title = trend_words.trend_headline(history, trend, words)
     chart = over_time.plot_churn_over_time(history, trend, title, words, caption, span)
     rate = upper_first(words.rate)
-    colours = {rate: RED, "Low": PALE, "High": PALE, over_time.EXPECTED_HEADING: INK}
+    colours = {rate: RED, "95% low": PALE, "95% high": PALE, over_time.EXPECTED_HEADING: INK}
     slide_chart = _by_month(chart, "lines", colours, f"{rate} a {history.unit}", _RATE_AXIS_FORMAT)
     notes = [
         trend_words.trend_detail(history, trend, words),
@@ -76,7 +76,7 @@ def revenue_sections(trends: DatasetTrends) -> list[Section]:
         over_time.MAX_BAR_MONTHS,
     )
     churn = over_time.plot_revenue_churn(revenue, caption)
-    colours = {"Revenue churn": RED, "Low": PALE, "High": PALE}
+    colours = {"Revenue churn": RED, "95% low": PALE, "95% high": PALE}
     churn_slide = _by_month(churn, "lines", colours, "Revenue churn a month", _RATE_AXIS_FORMAT)
     return [
         Section(

@@ -2,7 +2,8 @@
 
 The learners are cross-fitted on the development rows, where they are also blended, and shrunk by
 how much of their spread comes true. The test rows are scored once. Only if customers are found to
-differ are the learners fitted again on all rows. Otherwise everyone gets the average effect.
+differ are the learners fitted again on all rows, unless the test is so large that they take a
+sample anyway. Otherwise everyone gets the average effect.
 """
 
 from collections.abc import Callable, Sequence
@@ -120,10 +121,7 @@ def fit_uplift(
     on_stage("Testing")
     predictions = fitted.predictions
     outcomes = fitted.outcomes
-    unseen = np.full(is_test.sum(), NO_FOLD)
-    predictions[is_test] = _predict(fitted.folds, fitted.centres, matrix[is_test], unseen)
-    by_fold = [predict_outcomes(each.outcome_models, matrix[is_test]) for each in fitted.folds]
-    outcomes[is_test] = np.mean(by_fold, axis=0)
+    outcomes[is_test], predictions[is_test] = fitted.predict_unseen(matrix[is_test])
     outcomes = _more_is_better(test, outcomes)
     scores = test.effect_scores(baseline=outcomes.mean(axis=1))
 
@@ -138,10 +136,17 @@ def fit_uplift(
     ranking = np.array(averages) + _blended(predictions, blends)
     model = UpliftModel(encoder, blends, folds=(), centres=np.zeros(0))
     if any(blend.slope for blend in blends):
-        on_stage("Learning from all customers")
-        refitted = _cross_fit(test, matrix, fold, np.ones(len(fold), dtype=bool), predicts=False)
-        model = UpliftModel(encoder, blends, refitted.folds, refitted.centres)
+        if _could_learn_more(test):
+            on_stage("Learning from all customers")
+            fitted = _cross_fit(test, matrix, fold, np.ones(len(fold), dtype=bool), predicts=False)
+        model = UpliftModel(encoder, blends, fitted.folds, fitted.centres)
     return UpliftFit(model, fold, is_test, ranking, scores, outcomes[:, CONTROL])
+
+
+def _could_learn_more(test: RandomisedTest) -> bool:
+    """Return whether the test rows would add a tenth to what a fit may take of the smallest arm."""
+    share_in_one_fit = (1 - 1 / TEST_ONE_IN) * (1 - 1 / FOLDS)
+    return bool(1.1 * share_in_one_fit * np.bincount(test.arm).min() < _MAX_ROWS_PER_ARM)
 
 
 @dataclass(frozen=True)
@@ -152,6 +157,17 @@ class _CrossFit:
     centres: Array
     outcomes: Array
     predictions: Array
+
+    def predict_unseen(self, matrix: Array) -> tuple[Array, Array]:
+        """Return the outcomes and the centred predictions of other rows, as the folds' means."""
+
+        def predict(number: int) -> tuple[Array, Array]:
+            learners = self.folds[number]
+            outcomes = predict_outcomes(learners.outcome_models, matrix)
+            return outcomes, learners.predict(matrix, outcomes) - self.centres[number]
+
+        outcomes, predictions = zip(*for_each_fold(predict), strict=True)
+        return np.mean(outcomes, axis=0), np.mean(predictions, axis=0)
 
 
 def _cross_fit(
@@ -290,6 +306,5 @@ def _slope(predicted: Array, scores: Array) -> tuple[float, float]:
     centred = predicted - predicted.mean()
     products = centred * (scores - scores.mean())
     spread = np.sqrt(products @ products)
-    return float(products.sum() / (centred @ centred)), float(
-        products.sum() / spread
-    ) if spread else 0.0
+    slope = float(products.sum() / (centred @ centred))
+    return slope, float(products.sum() / spread) if spread else 0.0

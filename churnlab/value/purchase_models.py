@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy
-from scipy.special import exprel, gammaln, logsumexp
+from scipy.special import exprel, gammaln
 
 from churnlab.record import Array
 
@@ -157,7 +157,10 @@ class ParetoNBD:
         nodes = np.log(at_last_purchase)[:, None] + width[:, None] * (_NODES + 1) / 2
         day = (np.exp(nodes) - self.alpha).clip(0)
         log_density = (1 - shape[:, None]) * nodes - (self.s + 1) * np.log(self.beta + day)
-        log_sum = logsumexp(log_density + np.log(_NODE_WEIGHTS), axis=1)
+        # The density is taken relative to the first node's, which keeps it within range.
+        log_sum = log_density[:, 0] + np.log(
+            np.exp(log_density - log_density[:, :1]) @ _NODE_WEIGHTS
+        )
         return np.asarray(log_sum + np.log(self.s * width / 2))
 
 

@@ -74,6 +74,7 @@ def test_a_newer_export_is_trained_on_in_one_click(dashboard, tmp_path):
     tab.upload(paths[2])
     tab.press("Train on the newest")
     eventually(lambda: len(workspace.runs()) == 3 and not workspace.jobs.active())
+    tab.sees("The riskiest 10% hold")
     tab.go("Data")
     tab.sees("As of 30 August 2023")
     assert tab.page.get_by_role("combobox", name="Dataset").input_value() == "Club"

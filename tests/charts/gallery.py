@@ -213,6 +213,7 @@ def _model_charts(model):
         true_positives=212_000, false_negatives=9_000, false_positives=400, true_negatives=778_600
     )
     yield performance.plot_confusion_matrix(matrix, 0.3, outcome, CAPTION)
+    yield performance.plot_confusion_matrix(matrix, 0.3, outcome, CAPTION, true_rate=0.02)
     yield performance.plot_lift(test, outcome, BLUE, CAPTION)
     yield performance.plot_calibration(test, outcome, BLUE, CAPTION)
     yield performance.plot_permutation_importance(model.report.drivers, schema, BLUE, CAPTION)

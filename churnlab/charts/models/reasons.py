@@ -24,6 +24,8 @@ EFFECT_HEADING = "Points added"
 SIGN_HEADING = "Customers with"
 
 _MAX_BARS = 8
+# An effect below this share of the largest would be an empty bar.
+_MIN_DRAWN_SHARE = 0.01
 # A mean effect over fewer customers is noise.
 _MIN_GROUP_SIZE = 10
 
@@ -48,6 +50,8 @@ def plot_strongest_effects(
         rows.append((f"{column_title(column)}: {top['group']}", top["effect"]))
     table = pd.DataFrame(rows, columns=[SIGN_HEADING, EFFECT_HEADING])
     table = table.sort_values(EFFECT_HEADING, ascending=False).reset_index(drop=True)
+    is_visible = table[EFFECT_HEADING] >= _MIN_DRAWN_SHARE * table[EFFECT_HEADING].iloc[0]
+    table = table[is_visible | (table.index == 0)]
     strongest = table[SIGN_HEADING].iloc[0]
     title = f"“{strongest}” goes with the largest rise in the {outcome.words.chance}"
     return _plot_effects("strongest-reasons", title, caption, table, SIGN_HEADING, outcome)

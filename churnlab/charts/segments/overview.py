@@ -233,8 +233,8 @@ def _silhouette_by_k_title(sweep: SweepSummary, k: int) -> str:
             f"with a silhouette of {best.silhouette:.2f}"
         )
     return (
-        f"The silhouette is highest with {best.k} segments ({best.silhouette:.3f}), and "
-        f"{suggested.silhouette:.3f} with the {suggested.k} that the elbow suggests"
+        f"The silhouette peaks at {best.k} segments ({best.silhouette:.3f}); with the elbow in "
+        f"view, {suggested.k} are suggested ({suggested.silhouette:.3f})"
     )
 
 

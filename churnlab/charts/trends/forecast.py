@@ -132,7 +132,12 @@ def _plot_ahead(
         line={"color": RED, "width": 2.5},
         hovertemplate="%{y:,.0f} by month %{x}<extra></extra>",
     )
-    headings = {"month": MONTHS_HEADING, "value": axis["title"], "low": "Low", "high": "High"}
+    headings = {
+        "month": MONTHS_HEADING,
+        "value": axis["title"],
+        "low": "95% low",
+        "high": "95% high",
+    }
     return build_chart(
         name,
         title,

@@ -62,7 +62,7 @@ def plot_revenue_history(forecasts: Sequence[PastForecast], currency: str, capti
 def _history_table(
     forecasts: Sequence[PastForecast], expected: list[Estimate], actual: Sequence[float | None]
 ) -> pd.DataFrame:
-    table = pd.DataFrame(expected, columns=[FORECAST_HEADING, "Low", "High"])
+    table = pd.DataFrame(expected, columns=[FORECAST_HEADING, "95% low", "95% high"])
     table.insert(0, _DAY_HEADING, [forecast.day.isoformat() for forecast in forecasts])
     table[ACTUAL_HEADING] = pd.Series(actual, dtype=float)
     return table.round(2)
@@ -78,7 +78,7 @@ def _describe_miss(table: pd.DataFrame) -> str:
 def _highest(table: pd.DataFrame) -> float:
     """Return the highest value to show. A very wide band runs off the top."""
     highest_line = table[[FORECAST_HEADING, ACTUAL_HEADING]].max(axis=None)
-    return float(np.clip(table["High"].max(), highest_line, 2 * highest_line))
+    return float(np.clip(table["95% high"].max(), highest_line, 2 * highest_line))
 
 
 def _window_text(forecasts: Sequence[PastForecast]) -> str:
@@ -92,7 +92,7 @@ def _plot(
     x = list(table.index)
     style = {"x": x, "mode": "lines+markers", "yhoverformat": ",.0f", "hoverinfo": "y"}
     traces = [
-        band(x, list(table["Low"]), list(table["High"]), BLUE),
+        band(x, list(table["95% low"]), list(table["95% high"]), BLUE),
         go.Scatter(y=table[FORECAST_HEADING], name=FORECAST_HEADING, line_color=BLUE, **style),
         go.Scatter(y=table[ACTUAL_HEADING], name=ACTUAL_HEADING, line_color=RED, **style),
     ]

@@ -58,8 +58,8 @@ def plot_churn_over_time(
         "customers": "Customers at its start",
         "lost": words.positive,
         "rate": rate_name,
-        "low": "Low",
-        "high": "High",
+        "low": "95% low",
+        "high": "95% high",
         "expected": EXPECTED_HEADING,
         "unfinished": "Unfinished",
     }
@@ -89,8 +89,8 @@ def plot_revenue_churn(revenue: RevenueHistory, caption: str) -> Chart:
         "start": "MRR at its start",
         "churn": "Lost to churn",
         "rate": "Revenue churn",
-        "low": "Low",
-        "high": "High",
+        "low": "95% low",
+        "high": "95% high",
         "unfinished": "Unfinished",
     }
     return build_chart(
@@ -206,8 +206,8 @@ def plot_churn_by_group(
         "customer_months": "Customer-months",
         "lost": "Left",
         "rate": "Churn rate",
-        "low": "Low",
-        "high": "High",
+        "low": "95% low",
+        "high": "95% high",
     }
     table = by_group.assign(span=by_group["span"].map(span_names))
     return build_chart(

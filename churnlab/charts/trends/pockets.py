@@ -29,8 +29,8 @@ def plot_pockets(
             {
                 POCKET_HEADING: pocket.name,
                 rate_heading: pocket.rate,
-                "Low": pocket.low,
-                "High": pocket.high,
+                "95% low": pocket.low,
+                "95% high": pocket.high,
                 "Lift": pocket.lift,
                 "Test rows": pocket.test_rows,
                 "Active customers": len(valued.rows),
@@ -49,14 +49,14 @@ def plot_pockets(
     table = pd.DataFrame(rows).dropna(how="all", axis=1)
 
     rates = table[rate_heading]
-    ends = table["High"].fillna(found.rate)
+    ends = table["95% high"].fillna(found.rate)
     colours = [outcome_colour(outcome)] * len(found.pockets) + [PALE]
     intervals = go.Scatter(
         x=rates[:-1],
         y=table.index[:-1],
         mode="markers",
         marker={"opacity": 0},
-        error_x=error_bars(rates[:-1], table["Low"][:-1], ends[:-1], INK),
+        error_x=error_bars(rates[:-1], table["95% low"][:-1], ends[:-1], INK),
         hoverinfo="skip",
     )
     traces = [

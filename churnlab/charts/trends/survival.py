@@ -70,8 +70,8 @@ def plot_survival(
         "days": "Days since joining",
         "months": MONTHS_HEADING,
         "share": SHARE_HEADING,
-        "low": "Low",
-        "high": "High",
+        "low": "95% low",
+        "high": "95% high",
         "at_risk": "At risk",
     }
     rows_height = _ROW_HEIGHT * (len(curves) + 1.5)

@@ -130,6 +130,8 @@ class CrossValidator:
         What fits a candidate on one fold.
     row_limit, training_row_count : int
         The most rows that a fit may learn from, and the number that the first fold's does.
+    refit_row_limit : int
+        The most rows that the final refit may learn from.
     preparing_seconds : float
         The time that it took to make the standard matrices.
     """
@@ -144,6 +146,7 @@ class CrossValidator:
     ) -> None:
         started = time.monotonic()
         self.row_limit = pool.row_limit()
+        self.refit_row_limit = pool.refit_row_factor * self.row_limit
         # A fit learns from all folds but one, so all folds together may hold more than its limit.
         self.rows = pool.validation_rows(self.row_limit * FOLDS // (FOLDS - 1))
         self.labels = pool.labels[self.rows]

@@ -11,7 +11,6 @@ from typing import Self
 from churnlab.evaluation.splits import FOLDS, Split
 from churnlab.models.parallel import PARALLEL_FOLDS
 from churnlab.models.training.cross_validation import CandidateFit, CrossValidator
-from churnlab.models.training.refit import REFIT_ROW_FACTOR
 from churnlab.models.training.testing.drivers import rows_scored_for_drivers
 from churnlab.models.training.testing.finalists import IN_SAMPLE_ROWS
 
@@ -70,6 +69,8 @@ class FinishingCosts:
 
         scored_by_every_fold = test_rows + unlabelled_rows + min(validation_rows, IN_SAMPLE_ROWS)
         scored_in_testing = FOLDS * scored_by_every_fold + all_rows - validation_rows
+        if split.is_by_time:
+            scored_in_testing = FOLDS * (test_rows + min(validation_rows, IN_SAMPLE_ROWS))
         scored_after_refit = all_rows + (FOLDS - 1) * unlabelled_rows
         bootstrap_rows = min(test_rows, _BANDED_TEST_ROWS + test_rows / 2)
         model_seconds = (
@@ -84,7 +85,7 @@ class FinishingCosts:
             testing_passes=scored_in_testing / validation_rows,
             driver_passes=rows_scored_for_drivers(validator) / validation_rows,
             rescoring_passes=scored_after_refit / validation_rows,
-            refit_growth=min(refit_rows / validator.training_row_count, REFIT_ROW_FACTOR),
+            refit_growth=min(refit_rows, validator.refit_row_limit) / validator.training_row_count,
             refits_all=split.is_by_time or has_weights,
         )
 

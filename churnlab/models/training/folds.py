@@ -18,6 +18,10 @@ from churnlab.record import Array
 MAX_TRAINING_ROWS = 120_000
 _MAX_TRAINING_CELLS = 25_000_000
 _MIN_ROW_LIMIT = 10_000
+# The refit is done once, and only a few folds are in memory at a time. So it may use this many
+# times as many rows of a large table as a search does. Snapshots repeat each customer many times,
+# so more of them would cost time and add next to nothing.
+_REFIT_ROW_FACTOR = 3
 
 _ROWS_FOR_ESTIMATING_WIDTH = 10_000
 # The validation sample grows, up to this factor, until it has this many rows of the rarer outcome.
@@ -75,6 +79,8 @@ class RowPool:
         The positions of the rows that may be used.
     weights
         How much each row of the table counts.
+    refit_row_factor
+        How many times as many rows the final refit may learn from as a fit of the search.
     """
 
     frame: pd.DataFrame
@@ -83,6 +89,7 @@ class RowPool:
     customer: Array
     rows: Array
     weights: Array
+    refit_row_factor: int
 
     @classmethod
     def of_rows(
@@ -92,7 +99,10 @@ class RowPool:
         rows = np.flatnonzero(is_usable)
         if weights is None:
             weights = np.ones(dataset.row_count)
-        return cls(dataset.features, dataset.labels, split.fold, split.customer, rows, weights)
+        factor = 1 if dataset.source.is_dated else _REFIT_ROW_FACTOR
+        return cls(
+            dataset.features, dataset.labels, split.fold, split.customer, rows, weights, factor
+        )
 
     def row_limit(self) -> int:
         """Return the most rows that one fit may learn from. A wide table gets fewer."""

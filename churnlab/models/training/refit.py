@@ -16,10 +16,6 @@ from churnlab.models.training.cross_validation import CrossValidator
 from churnlab.models.training.folds import RowPool
 from churnlab.models.training.inputs import standard_rows
 
-# The refit is done once, and only a few folds are in memory at a time. So it may use this many
-# times as many rows of a large table as a search does.
-REFIT_ROW_FACTOR = 3
-
 
 def refit(
     models: Sequence[TrainedModel],
@@ -85,12 +81,11 @@ def _fit_candidates(
     give_up: GiveUp,
 ) -> tuple[FoldModel, ...]:
     """Fit all the candidates without each fold in turn, and without early stopping."""
-    max_rows = REFIT_ROW_FACTOR * validator.row_limit
     kinds = tuple(candidate.matrix for candidate in candidates)
     with abandon_on_exit() as raise_if_abandoned:
 
         def fit_without(fold_number: int) -> FoldModel:
-            sample = pool.training_sample(fold_number, max_rows)
+            sample = pool.training_sample(fold_number, validator.refit_row_limit)
             # The standard matrix's encoders are only fitted again if a candidate reads it.
             pipeline = validator.pipelines[fold_number]
             tree_encoders: dict[MatrixKind, TreeEncoder] = {}

@@ -12,7 +12,7 @@ from churnlab.ui import cache
 from churnlab.ui.widgets.controls import action_button, autosave, rename_or_delete
 from churnlab.ui.widgets.file_picker import select_file
 from churnlab.ui.widgets.jobs.submit import submit_jobs
-from churnlab.ui.widgets.layout import Container
+from churnlab.ui.widgets.layout import Container, page_path
 from churnlab.ui.widgets.text import headline, key_figures
 from churnlab.ui.widgets.uploads import upload_and_store
 from churnlab.value.base_rate import shift_to_true_rate
@@ -67,7 +67,7 @@ def train_on_newest_button(
             newest = add_newest_export(workspace, earlier)
         submit_jobs(*requests_as_before(workspace, newest, earlier))
 
-    action_button(
+    has_started = action_button(
         "Train on the newest",
         train,
         key=f"train-on-{file.id}",
@@ -75,6 +75,8 @@ def train_on_newest_button(
         icon=":material/model_training:",
         help="Your roles, assumptions, campaigns and opt-outs are kept, and so is the last model.",
     )
+    if has_started:
+        st.switch_page(page_path("results"))
 
 
 def rename_or_delete_file(file: LaterFile) -> None:

@@ -99,7 +99,7 @@ def _describe_run(entry: LeaderboardEntry) -> str:
         sentences.append(
             f"Each fit of the search learned from a sample of {report.sample_rows:,} rows."
         )
-        rows = "up to three times as many" if report.refitted else "such a sample"
+        rows = "a sample of all labelled rows" if report.refitted else "such a sample"
     else:
         rows = "all labelled rows" if report.refitted else "the development rows"
     sentences.append(f"Each customer is scored by a fit on {rows}, with that customer left out.")

@@ -63,7 +63,8 @@ class _FitProbabilities(NamedTuple):
     in_sample, test
         Those of a sample of the development rows, from all folds' fits, and those of the test rows.
     out_of_fold
-        Those of every row of the table, each from outside its own fold.
+        Those of every row of the table, each from outside its own fold. After a test by time,
+        only the validation rows have one, as the refit then scores them all.
     """
 
     in_sample: Array
@@ -139,11 +140,12 @@ class FinalistTester:
         def score(rows: Array, fold: Array) -> Array:
             return member_probabilities(fold_models, frame, rows, fold)
 
-        out_of_fold = np.empty((len(fits), len(frame)))
+        out_of_fold = np.full((len(fits), len(frame)), np.nan)
         # The search has already scored the validation rows.
         out_of_fold[:, validator.rows] = [fit.out_of_fold for fit in fits]
-        other_rows = np.delete(np.arange(len(frame)), validator.rows)
-        out_of_fold[:, other_rows] = score(other_rows, split.fold[other_rows])
+        if not split.is_by_time:
+            other_rows = np.delete(np.arange(len(frame)), validator.rows)
+            out_of_fold[:, other_rows] = score(other_rows, split.fold[other_rows])
         in_sample = score(self._in_sample_rows, np.full(len(self._in_sample_rows), NO_FOLD))
         test = score(np.flatnonzero(split.test), split.test_folds)
         for index, fit in enumerate(fits):
