@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.checkout import THIS_CHECKOUT, Checkout
+from benchmarks.checkout import THIS_CHECKOUT
 from benchmarks.splits import PublicTable, fixed_split
 
 
@@ -17,8 +17,8 @@ class CommandRun:
 
     Attributes
     ----------
-    checkout, folder
-        The code, and the folder in which the command ran. That holds the workspace.
+    folder : Path
+        The folder in which the command ran, which holds the workspace.
     run : str
         The run's ID.
     trials : int
@@ -27,7 +27,6 @@ class CommandRun:
         The time of the whole command.
     """
 
-    checkout: Checkout
     folder: Path
     run: str
     trials: int
@@ -35,7 +34,7 @@ class CommandRun:
 
     def score(self, file: Path, *options: str) -> pd.Series:
         """Run `churnlab score` on a file, and return each row's probability."""
-        self.checkout.churnlab(
+        THIS_CHECKOUT.churnlab(
             self.folder, "score", self.run, file, "--out", "scores.csv", *options
         )
         return pd.read_csv(self.folder / "scores.csv")["probability"]
@@ -61,19 +60,15 @@ class Accuracy:
     seconds: float
 
 
-def train_by_command(
-    file: Path, table: PublicTable, folder: Path, *options: str, checkout: Checkout = THIS_CHECKOUT
-) -> CommandRun:
+def train_by_command(file: Path, table: PublicTable, folder: Path, *options: str) -> CommandRun:
     """Run `churnlab train` in `folder`, on a file with this table's outcome."""
     outcome = ("--target", table.target, "--positive", table.positive)
-    finished = checkout.churnlab(folder, "train", file, *outcome, *options, "--json")
+    finished = THIS_CHECKOUT.churnlab(folder, "train", file, *outcome, *options, "--json")
     result = json.loads(finished.printed)
-    return CommandRun(checkout, folder, result["run"], result["trials"], finished.seconds)
+    return CommandRun(folder, result["run"], result["trials"], finished.seconds)
 
 
-def measure_accuracy(
-    name: str, data: Path, folder: Path, *options: str, checkout: Checkout = THIS_CHECKOUT
-) -> Accuracy:
+def measure_accuracy(name: str, data: Path, folder: Path, *options: str) -> Accuracy:
     """Train on a public table's fixed training rows, and score its test rows.
 
     `data` is the folder of public data, `folder` an empty one to work in, and `options` go to
@@ -81,7 +76,7 @@ def measure_accuracy(
     """
     split = fixed_split(name, data)
     truth = split.write(folder)
-    run = train_by_command(folder / "train.csv", split.table, folder, *options, checkout=checkout)
+    run = train_by_command(folder / "train.csv", split.table, folder, *options)
     auc = roc_auc_score(truth, run.score(folder / "test.csv"))
     baseline_auc = roc_auc_score(truth, run.score(folder / "test.csv", "--model", "logistic"))
     return Accuracy(auc, baseline_auc, run.trials, run.seconds)

@@ -27,7 +27,7 @@ LAST_ELEMENT = {
     "Segments": ".st-key-silhouette-by-segment .gtitle",
     "Train": "h3:has-text('Earlier jobs')",
     "Results": ".st-key-leaderboard .gtitle",
-    "Value": ".st-key-money-by-group .gtitle",
+    "Value": ".st-key-quadrants .gtitle",
     "Campaign": ".st-key-backtest .gtitle",
     "Report": "button:has-text('PowerPoint')",
 }

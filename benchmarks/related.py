@@ -20,7 +20,7 @@ import pyarrow.csv
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.markdown import print_header, print_row
-from benchmarks.million_subscriptions import run_command
+from benchmarks.measure import run_command
 from benchmarks.related_business import simulate_related_business
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile

@@ -1,6 +1,6 @@
-"""Compare every segment method on the public files, through `churnlab segment` in two checkouts.
+"""Compare every segment method on the public files, through `churnlab segment`.
 
-python -m benchmarks.segments DATA_FOLDER OTHER_CHECKOUT [NAME...]
+python -m benchmarks.segments DATA_FOLDER [NAME...]
 """
 
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.checkout import THIS_CHECKOUT, Checkout, with_ratio
+from benchmarks.checkout import THIS_CHECKOUT, format_seconds
 from benchmarks.markdown import print_header, print_row
 from churnlab.data.dataset import Dataset
 from churnlab.data.files.input_file import InputFile
@@ -41,11 +41,11 @@ def read_public_table(name: str, data: Path) -> Dataset:
     return Dataset(table, infer_schema(table))
 
 
-def run_method(checkout: Checkout, method: str, files: list[Path]) -> tuple[SweepSummary, float]:
+def run_method(method: str, files: list[Path]) -> tuple[SweepSummary, float]:
     """Run one method in an empty workspace, and return its result and the command's time."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        finished = checkout.churnlab(scratch, "segment", *files, "--method", method, "--json")
+        finished = THIS_CHECKOUT.churnlab(scratch, "segment", *files, "--method", method, "--json")
         run_id = json.loads(finished.printed)["run"]
         return open_segment_run(Workspace(scratch / "workspace"), run_id).sweep, finished.seconds
 
@@ -57,30 +57,25 @@ def _mean_indices(sweep: SweepSummary) -> dict[str, float | None]:
     return {name: None if pd.isna(mean) else mean for name, mean in means.items()}
 
 
-def main(data: Path, other: Checkout, names: list[str]) -> None:
-    """Print a row for each file and method. The other checkout's indices stand in brackets."""
+def main(data: Path, names: list[str]) -> None:
+    """Print a row for each file and method."""
     indices = {name: index for name, index in QUALITY_INDICES.items() if name != "seconds"}
     labels = [index.label for index in indices.values()]
-    print_header("Method", *labels, "Smallest segment", "Seconds (ratio)")
+    print_header("Method", *labels, "Smallest segment", "Seconds")
     for name in names or PUBLIC_FILES:
         print_row(f"**{name}**")
         files = [data / file for file in PUBLIC_FILES[name]]
         for method in SEGMENT_METHODS:
-            sweep, seconds = run_method(THIS_CHECKOUT, method, files)
-            other_sweep, other_seconds = run_method(other, method, files)
-            here = _mean_indices(sweep)
-            there = _mean_indices(other_sweep)
+            sweep, seconds = run_method(method, files)
+            means = _mean_indices(sweep)
             smallest_size = min(min(solution.sizes) for solution in sweep.solutions)
             print_row(
                 f"`{method}`",
-                *(
-                    f"{index.format_value(here[key])} ({index.format_value(there[key])})"
-                    for key, index in indices.items()
-                ),
+                *(index.format_value(means[key]) for key, index in indices.items()),
                 f"{smallest_size / sweep.customer_count:.1%}",
-                with_ratio(seconds, other_seconds),
+                format_seconds(seconds),
             )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Checkout(Path(sys.argv[2]).resolve()), sys.argv[3:])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

@@ -8,6 +8,7 @@ from churnlab import DASHBOARD
 from churnlab.text import readable_name
 from churnlab.ui.sharing import local_only
 from churnlab.ui.sharing.account import show_account
+from churnlab.ui.sharing.lookups import turn_off_address_lookups
 from churnlab.ui.widgets.click_guard import guard_clicks
 from churnlab.ui.widgets.dataset_picker import pick_dataset, required_dataset
 from churnlab.ui.widgets.errors import error_boundary, show_pending_error
@@ -37,6 +38,7 @@ _ROUTED_KEY = "routed"
 
 def run() -> None:
     """Draw the navigation and run the page that the browser asked for. `app.py` calls this."""
+    turn_off_address_lookups()
     refusal = local_only.refusal_reason()
     page = _navigation("hidden" if refusal else "top")
     assets = DASHBOARD / "assets"

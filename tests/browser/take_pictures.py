@@ -1,10 +1,12 @@
-"""Retake the pictures of docs/guide.md, by following its steps on the simulated sample.
+"""Retake the pictures of docs/guide.md, by following its steps on the simulated sample,
+and those of the README on the public Telco file.
 
 Run `python -m tests.browser.take_pictures` after a page's look has changed.
 """
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,10 @@ from playwright.sync_api import sync_playwright
 from churnlab.data.known.simulated import simulate_customers
 from churnlab.workspace.store import Workspace
 from tests.browser.dashboard import Server, Tab, launch, wait_for_analysis
-from tests.support import ROOT
+from tests.support import ROOT, TELCO, real_file
 
-PICTURES = ROOT / "assets/guide"
+GUIDE_PICTURES = ROOT / "assets/guide"
+README_PICTURES = ROOT / "assets/screenshots"
 WIDTH = 1360
 CUSTOMER_ID = "Simulated customer"
 # The simulated quarter after the campaign: an offer keeps this share of those who would have left.
@@ -24,7 +27,7 @@ SHARE_KEPT = 0.4
 PRICE_RISE = 1.15
 
 
-def take_picture(tab, name, chart=None, height=900):
+def take_picture(tab, name, chart=None, height=900, folder=GUIDE_PICTURES):
     """Save the top `height` pixels of the page, once `chart` has been drawn."""
     tab.resize(WIDTH, height)
     if chart is not None:
@@ -34,7 +37,7 @@ def take_picture(tab, name, chart=None, height=900):
     tab.settle()
     tab.page.wait_for_timeout(1500)
     assert tab.errors() == tab.clipped() == []
-    tab.page.screenshot(path=PICTURES / f"{name}.png")
+    tab.page.screenshot(path=folder / f"{name}.png")
 
 
 def analyse_the_sample(tab, workspace):
@@ -56,13 +59,17 @@ def analyse_the_sample(tab, workspace):
     return customers.set_index(CUSTOMER_ID)["Probability"]
 
 
+def set_budget(tab, amount):
+    budget = tab.page.get_by_label("Budget", exact=True)
+    budget.fill(str(amount))
+    budget.press("Enter")
+    tab.settle()
+
+
 def make_a_list(tab):
     """Plan a campaign within a budget. Return the IDs of its contacts."""
     tab.go("Campaign")
-    budget = tab.page.get_by_label("Budget", exact=True)
-    budget.fill("10000")
-    budget.press("Enter")
-    tab.settle()
+    set_budget(tab, 10_000)
     take_picture(tab, "campaign", "profit-curve", height=1100)
     tab.press("Make the list")
     contacts = pd.read_csv(tab.download(tab.page.get_by_role("button", name="Download the list")))
@@ -102,13 +109,36 @@ def show_trends(tab):
     take_picture(tab, "trends", "churn-by-group", height=960)
 
 
+def show_telco(tab, workspace):
+    """Analyse Telco, and take the README's pictures."""
+    take = partial(take_picture, tab, folder=README_PICTURES)
+    tab.upload(real_file(TELCO))
+    tab.sees("Recognised as")
+    tab.press("Analyse")
+    wait_for_analysis(workspace)
+    take("segments", "segment-map", height=960)
+    tab.go("Train")
+    take("train", height=860)
+    tab.go("Results")
+    tab.view("Confusion matrix")
+    take("confusion", "confusion-matrix", height=960)
+    tab.go("Value")
+    take("value", "quadrants", height=860)
+    tab.go("Campaign")
+    set_budget(tab, 10_000)
+    take("campaign", "profit-curve", height=1100)
+    tab.go("Research")
+    take("research", height=860)
+
+
 def main():
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         os.environ["CHURNLAB_HOME"] = str(folder / "workspace")
         server = Server(folder)
         try:
-            tab = Tab(launch(playwright), server.url, WIDTH)
+            browser = launch(playwright)
+            tab = Tab(browser, server.url, WIDTH)
             show_trends(tab)
             Workspace().delete_dataset(Workspace().datasets()[0].id)
             tab.go("Data")
@@ -117,6 +147,8 @@ def main():
             later_file = folder / "simulated-next-quarter.csv"
             simulate_next_quarter(probability, contacts).to_csv(later_file, index=False)
             follow_up(tab, later_file)
+            Workspace().delete_dataset(Workspace().datasets()[0].id)
+            show_telco(Tab(browser, server.url, WIDTH), Workspace())
         finally:
             server.kill()
 

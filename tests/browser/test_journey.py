@@ -50,7 +50,7 @@ def test_upload_analyse_and_read(name, dashboard, tmp_path):
     assert len(tested) == pytest.approx(rows / 5, rel=0.01)
     assert least_auc < roc_auc_score(truth[tested.index], tested) < LEAKED_AUC
     check_confusion(tab, truth[tested.index], tested, run.models[0].assessment.threshold)
-    check_roc(tab, roc_auc_score(truth[tested.index], tested), len(run.models))
+    check_roc(tab, roc_auc_score(truth[tested.index], tested))
     check_pareto(tab, run)
     for view, chart in [("Lift", "calibration"), ("Drivers", "drivers"), ("Tuning", "convergence")]:
         tab.view(view)
@@ -170,11 +170,12 @@ def check_confusion(tab, truth, probability, threshold):
     eventually(lambda: drawn() == expected(round(threshold + 0.02, 3)))
 
 
-def check_roc(tab, auc, models):
+def check_roc(tab, auc):
     tab.view("ROC")
     traces = tab.figure("roc")["traces"]
-    # The chart has the best six models, and the line of guessing.
-    assert len(traces) == min(models, 6) + 1
+    # The chart has the model, its baseline, and the line of guessing.
+    assert len(traces) == 3
+    assert any(trace["name"].startswith("Logistic regression") for trace in traces)
     assert traces[-1]["name"] == f"Auto ({auc:.3f})"
     assert np.trapezoid(traces[-1]["y"], traces[-1]["x"]) == pytest.approx(auc, abs=0.002)
     assert tab.errors() == tab.clipped() == []
@@ -206,6 +207,12 @@ def check_pareto(tab, run):
         tab.settle()
 
 
+def amount_in(text):
+    """Read an amount as a page writes it, such as "$8,400" or "1.24M"."""
+    digits, unit = re.search(r"([\d,.]+)([KMB]?)$", text).groups()
+    return float(digits.replace(",", "")) * {"": 1, "K": 1e3, "M": 1e6, "B": 1e9}[unit]
+
+
 def check_quadrants(tab, active_count, left_count, rate):
     notes = tab.figure("quadrants")["notes"]
     counts = {
@@ -231,8 +238,9 @@ def check_quadrants(tab, active_count, left_count, rate):
     assert value_at_risk.sum() == pytest.approx(
         (still_here["Probability"] * amount).sum(), rel=2e-3
     )
-    assert sum(tab.figure("money-by-group")["traces"][0]["x"]) == pytest.approx(
-        value_at_risk.sum(), rel=1e-4
+    on_cards = tab.page.locator("[class*=st-key-group-] [data-testid=stMetricValue]")
+    assert sum(map(amount_in, on_cards.all_inner_texts())) == pytest.approx(
+        value_at_risk.sum(), rel=0.01
     )
     tab.page.locator(".st-key-open-0 button").first.click()
     urgent = pd.read_csv(

@@ -21,6 +21,7 @@ _TABS = {
 
 def show(stored: StoredDataset, toolbar: Container) -> None:
     """Show the later file that is picked or, if there is none, ask for one."""
+    overview.follow_training()
     model = cache.model(pick_model(stored, toolbar).chosen)
     table_hash = pick_file(model, toolbar, with_first=False)
     if table_hash is None:

@@ -24,6 +24,7 @@ from churnlab.workflows.scoring.later_performance import missing_from_later_file
 from churnlab.workspace.records.datasets import LaterFile, StoredDataset
 
 ABSENT_HAVE_LEFT = "Those who are no longer in the file have left"
+_TRAINING_KEY = "has-started-on-newest"
 
 
 def uploader(label: str, model: ScoringModel) -> None:
@@ -66,8 +67,9 @@ def train_on_newest_button(
         with st.spinner("Reading", show_time=True):
             newest = add_newest_export(workspace, earlier)
         submit_jobs(*requests_as_before(workspace, newest, earlier))
+        st.session_state[_TRAINING_KEY] = True
 
-    has_started = action_button(
+    action_button(
         "Train on the newest",
         train,
         key=f"train-on-{file.id}",
@@ -75,7 +77,11 @@ def train_on_newest_button(
         icon=":material/model_training:",
         help="Your roles, assumptions, campaigns and opt-outs are kept, and so is the last model.",
     )
-    if has_started:
+
+
+def follow_training() -> None:
+    """Go on to Results if Train on the newest has just been pressed, which removes its button."""
+    if st.session_state.pop(_TRAINING_KEY, False):
         st.switch_page(page_path("results"))
 
 

@@ -10,7 +10,7 @@ from churnlab.charts.models.comparison import (
     plot_roc_curves,
 )
 from churnlab.charts.style import MODEL_COLOURS
-from churnlab.models.catalogue import LEARNERS
+from churnlab.models.catalogue import BASELINE_CANDIDATE, LEARNERS
 from churnlab.ui.widgets.charts import show_chart, show_side_by_side
 from churnlab.ui.widgets.model_picker import LeaderboardView
 
@@ -28,15 +28,11 @@ _AXES_BY_VIEW = {
 def show_curves(leaderboard: LeaderboardView) -> None:
     """Chart the ROC and precision-recall curves of the chosen model and of some others."""
     others = {entry.name: entry for entry in leaderboard.entries if entry is not leaderboard.chosen}
-    # The curves of one run's models all but coincide. So each other run shows its best one.
-    best_of_runs = {entry.run.id: name for name, entry in reversed(others.items())}
-    best_of_runs.pop(leaderboard.chosen.run.id, None)
-    other_runs = [name for name in others if name in best_of_runs.values()]
     charts_place = st.container()
     picked_names = st.multiselect(
         "Compare with",
         others,
-        default=other_runs[: _MAX_COMPARED_MODELS - 1] or list(others)[-1:],
+        default=_compared_by_default(leaderboard),
         max_selections=_MAX_COMPARED_MODELS,
     )
     entries = [leaderboard.chosen, *(others[name] for name in picked_names)]
@@ -47,6 +43,20 @@ def show_curves(leaderboard: LeaderboardView) -> None:
             plot_roc_curves(models, leaderboard.outcome, caption),
             plot_precision_recall(models, leaderboard.outcome, caption),
         )
+
+
+def _compared_by_default(leaderboard: LeaderboardView) -> list[str]:
+    """Name the chosen run's baseline, and each other run's best model.
+
+    The curves of one run's other models all but coincide.
+    """
+    chosen = leaderboard.chosen
+    names_by_run: dict[str, str] = {}
+    for entry in leaderboard.entries:
+        is_baseline = entry.report.key == BASELINE_CANDIDATE.learner and entry is not chosen
+        if is_baseline or entry.run.id != chosen.run.id:
+            names_by_run.setdefault(entry.run.id, entry.name)
+    return list(names_by_run.values())[: _MAX_COMPARED_MODELS - 1]
 
 
 def show_pareto_front(leaderboard: LeaderboardView) -> None:

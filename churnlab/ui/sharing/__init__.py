@@ -5,6 +5,7 @@ reads who is signed in with `sign_ins`, and admits those whom the `settings` lis
 gets one of the `refusal_pages`.
 
 Any other server has no guard, so `local_only` keeps its pages from other computers.
+`lookups` keeps both kinds from asking the internet for their own address.
 """
 
 from churnlab.ui.sharing.mode import is_shared

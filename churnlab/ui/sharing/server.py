@@ -10,6 +10,7 @@ from starlette.middleware import Middleware
 from churnlab import DASHBOARD
 from churnlab.errors import first_line_of
 from churnlab.ui.sharing.guard import SignInGuard
+from churnlab.ui.sharing.lookups import turn_off_address_lookups
 from churnlab.ui.sharing.loopback import is_loopback_url
 from churnlab.ui.sharing.mode import mark_as_shared
 from churnlab.ui.sharing.settings import current_settings
@@ -21,6 +22,7 @@ _SIGN_IN_LOGGER = "streamlit.web.server.starlette.starlette_auth_routes"
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     """Mark the process as shared, and say where the dashboard is."""
     mark_as_shared()
+    turn_off_address_lookups()
     logging.getLogger(_SIGN_IN_LOGGER).addFilter(_without_traceback)
     url = current_settings().url()
     print(f"The dashboard is shared at {url} with the people on its list.", flush=True)
