@@ -9,7 +9,6 @@ import pandas as pd
 
 from benchmarks.million import wide_customers
 from benchmarks.moving_business import simulate_moving_business
-from benchmarks.trend_speed import simulate_shop
 from churnlab.data.known.simulated import simulate_customers
 
 _WIDE_COLUMNS = 1500
@@ -51,6 +50,20 @@ def subscriptions(customers: int) -> Exports:
         for month in (12, 16)
     )
     return Exports(first, later)
+
+
+def simulate_shop(customers: int) -> pd.DataFrame:
+    """Simulate two years of purchases. Each customer has a pace, and may stop for good."""
+    rng = np.random.default_rng(0)
+    first_day = rng.integers(0, 730, customers)
+    last_day = np.minimum(first_day + rng.exponential(300, customers), 730)
+    counts = 1 + rng.poisson((last_day - first_day) / rng.uniform(15, 120, customers))
+    buyer = np.repeat(np.arange(customers), counts)
+    days = pd.to_timedelta(rng.uniform(first_day[buyer], last_day[buyer]).astype(int), "D")
+    amounts = rng.gamma(2, 20, len(buyer)).round(2)
+    return pd.DataFrame(
+        {"customer_id": buyer + 1, "date": pd.Timestamp("2024-01-01") + days, "amount": amounts}
+    )
 
 
 def shop(customers: int) -> Exports:

@@ -1,6 +1,8 @@
 """Hold the Trends page's claims against known truths.
 
-python -m benchmarks.trends [verdicts] [pockets] [forecasts] [club] [shops] [--runs N] [--first-seed N]
+python -m benchmarks.trends [PART...] [--runs N] [--first-seed N]
+
+The parts are verdicts, pockets, forecasts, club and shops.
 """
 
 import argparse

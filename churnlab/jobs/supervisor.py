@@ -25,6 +25,8 @@ _SAVING_GRACE_SECONDS = 120.0
 # A worker is kept for the next job, unless it holds more memory than this or has waited this long.
 _MAX_IDLE_BYTES = 1_300_000_000
 _MAX_IDLE_SECONDS = 1800.0
+# Nor is it kept after a table with more cells than this, whose memory it would not give back.
+_MAX_CELLS_TO_KEEP_WORKER = 10_000_000
 
 
 class Supervisor:
@@ -78,7 +80,7 @@ class _LaneThread:
 
     def __init__(self, workspace: Workspace, lane: Lane) -> None:
         self.queue_error: str | None = None
-        self._folder = workspace.folder
+        self._workspace = workspace
         self._jobs = workspace.jobs
         self._lane = lane
         self._worker: WorkerProcess | None = None
@@ -141,7 +143,7 @@ class _LaneThread:
     def _living_worker(self) -> WorkerProcess:
         if self._worker is None or not self._worker.is_alive:
             self._dismiss_worker()
-            self._worker = WorkerProcess(self._folder, self._jobs.log_path(self._lane))
+            self._worker = WorkerProcess(self._workspace.folder, self._jobs.log_path(self._lane))
         return self._worker
 
     def _dismiss_worker(self) -> None:
@@ -187,6 +189,7 @@ class _LaneThread:
         """
         self._jobs.log_path(self._lane).write_bytes(b"")
         worker = self._living_worker()
+        has_large_table = self._has_large_table(job)
         has_finished = False
         try:
             worker.start_job(job.id)
@@ -195,7 +198,7 @@ class _LaneThread:
             worker.last_used = time.monotonic()
             # A table that was asked for during the job was meant for that job.
             self._datasets_to_preload.clear()
-            if not has_finished or worker.memory_bytes > _MAX_IDLE_BYTES:
+            if not has_finished or has_large_table or worker.memory_bytes > _MAX_IDLE_BYTES:
                 self._dismiss_worker()
         # If the worker has already recorded how its job ended, the calls of `end` have no effect.
         latest = self._jobs.get(job.id)
@@ -205,6 +208,13 @@ class _LaneThread:
             self._jobs.end(job.id, "interrupted", message=INTERRUPTED)
         else:
             self._jobs.end(job.id, "failed", message=CRASHED)
+
+    def _has_large_table(self, job: Job) -> bool:
+        # A dataset that is gone or damaged is for the job itself to report.
+        with suppress(WorkspaceError):
+            stored = self._workspace.dataset(job.request.dataset)
+            return stored.rows * len(stored.roles.columns) > _MAX_CELLS_TO_KEEP_WORKER
+        return False
 
     def _wait(self, worker: WorkerProcess, job_id: int) -> bool:
         """Wait until the job is over for the worker, and return whether it has finished it.

@@ -97,6 +97,13 @@ def test_a_warm_worker_serves_job_after_job_until_it_is_idle_too_long(
         supervisor.close()
 
 
+def test_a_worker_ends_after_a_large_table(workspace, stored, monkeypatch):
+    monkeypatch.setattr("churnlab.jobs.supervisor._MAX_CELLS_TO_KEEP_WORKER", stored.rows)
+    job = workspace.jobs.submit(quick_segments(stored))
+    assert wait_for_end(workspace, job).state == "finished"
+    eventually(lambda: not workers(), seconds=20)
+
+
 def test_a_killed_worker_and_a_failing_job_are_reported(workspace, stored):
     job = start_endless_search(workspace, stored)
     workers()[0].kill()
