@@ -4,13 +4,13 @@ import pytest
 from rich.cells import cell_len
 
 from churnlab.text import (
+    column_label,
     format_axis_money,
     format_duration,
     format_money,
     format_percent,
     format_rough_duration,
     quote_names,
-    column_label,
     readable_name,
     shorten,
     unique_name,

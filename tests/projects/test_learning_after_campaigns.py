@@ -55,7 +55,9 @@ def flagged_export(seed, kept=()):
 
 
 @pytest.mark.slow
-def test_a_flag_is_scored_as_without_the_campaign_after_a_refresh_and_after_training(workspace, tmp_path):
+def test_a_flag_is_scored_as_without_the_campaign_after_a_refresh_and_after_training(
+    workspace, tmp_path
+):
     first, risk = flagged_export(seed=1)
     first.to_csv(tmp_path / "customers.csv", index=False)
     text_output(f"train {tmp_path}/customers.csv --project Club --left-within 1 {QUICK}")
