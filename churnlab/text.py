@@ -9,8 +9,9 @@ _MINUTE = 60
 _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
 
-# Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
+# The words that a column's label has in capitals.
 _ABBREVIATIONS = ("arpu", "arr", "clv", "crm", "csat", "ltv", "mrr", "nps", "sms", "tv", "vip")
+# Where one word of a column's name ends: in "monthlyCharges", in "CLVScore", or at underscores.
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # One or two file extensions, such as ".xlsx" or ".csv.gz".
 # A pattern for the English name of a month, in full or short.

@@ -294,8 +294,9 @@ class RefreshSteps:
             proposal = campaign.proposal
             window_days = proposal.window_days or _DEFAULT_WINDOW_DAYS
             days_needed = window_days if proposal.as_of else window_days - _DAYS_EARLY
-            days_passed = (day - campaign_day(self.workspace, campaign)).days
-            if not campaign.is_open or days_passed < days_needed:
+            if not campaign.is_open:
+                continue
+            if (day - campaign_day(self.workspace, campaign)).days < days_needed:
                 continue
             answers = self.answers.replace(**self._read_options.model_dump(exclude_none=True))
             try:

@@ -19,6 +19,7 @@ from churnlab.evaluation.metrics import ConfusionMatrix
 from churnlab.models.report import Driver
 from churnlab.record import Array
 from churnlab.text import format_percent, lower_first, upper_first
+from churnlab.value.base_rate import shift_to_true_rate
 
 _MAX_COLUMNS_DRAWN = 12
 _CONFUSION_CELL_NAMES = (("Found", "Missed"), ("False alarms", "Rightly left alone"))
@@ -51,9 +52,9 @@ def plot_confusion_matrix(
         metrics = confusion.metrics()
         title = f"The model finds {metrics['recall']:.0%} of the {words.people}"
         if true_rate:
-            right = true_rate * metrics["recall"]
-            wrong = (1 - true_rate) * (1 - metrics["specificity"])
-            precision = format_percent(right / (right + wrong))
+            file_rate = confusion.positives / counts.sum()
+            shifted = shift_to_true_rate(np.array(metrics["precision"]), file_rate, true_rate)
+            precision = format_percent(float(shifted))
             title += f"; at the real {words.rate}, {precision} of those it flags {words.verb}"
         else:
             title += f", and {metrics['precision']:.0%} of those it flags do {words.verb}"

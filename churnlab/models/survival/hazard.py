@@ -96,9 +96,8 @@ class HazardModel(Record):
         events = months.events
         if row_weights is not None:
             is_in_window = months.month <= Window(dataset.schema.outcome_days or 0).months + 0.5
-            events = events * np.where(
-                is_in_window, row_weights[follow_up.rows[months.snapshot]], 1
-            )
+            snapshot_weights = row_weights[follow_up.rows[months.snapshot]]
+            events = events * np.where(is_in_window, snapshot_weights, 1)
 
         training_frame = frame.iloc[follow_up.rows[months.snapshot]]
         encoder = TableEncoder.fit(training_frame) if names else None

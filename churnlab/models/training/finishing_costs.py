@@ -67,10 +67,10 @@ class FinishingCosts:
         validation_rows = len(validator.rows)
         unlabelled_rows = all_rows - int(split.labelled.sum())
 
-        scored_by_every_fold = test_rows + unlabelled_rows + min(validation_rows, IN_SAMPLE_ROWS)
-        scored_in_testing = FOLDS * scored_by_every_fold + all_rows - validation_rows
-        if split.is_by_time:
-            scored_in_testing = FOLDS * (test_rows + min(validation_rows, IN_SAMPLE_ROWS))
+        scored_in_testing = FOLDS * (test_rows + min(validation_rows, IN_SAMPLE_ROWS))
+        # After a test by time, the other rows are left to the refit.
+        if not split.is_by_time:
+            scored_in_testing += FOLDS * unlabelled_rows + all_rows - validation_rows
         scored_after_refit = all_rows + (FOLDS - 1) * unlabelled_rows
         bootstrap_rows = min(test_rows, _BANDED_TEST_ROWS + test_rows / 2)
         model_seconds = (
